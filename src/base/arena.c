@@ -1,0 +1,128 @@
+#include "base/arena.h"
+
+#include "base/mem.h"
+
+#include <stdalign.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    FIRST_BLOCK = 4 << 10,
+    LARGEST_BLOCK = 256 << 10,
+    ALIGNMENT = 8, /* enough for pointers, int64_t and double */
+};
+
+struct ArenaBlock {
+    struct ArenaBlock *previous;
+    alignas(ALIGNMENT) char bytes[];
+};
+
+static char *add_block(Arena *arena, size_t size)
+{
+    struct ArenaBlock *block = xcalloc(1, sizeof *block + size);
+    block->previous = arena->blocks;
+    arena->blocks = block;
+    return block->bytes;
+}
+
+void *arena_alloc(Arena *arena, size_t count, size_t size)
+{
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
+        die("out of memory");
+    bytes = (MAX_OF(bytes, 1) + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
+
+    if (!arena->next || bytes > (size_t)(arena->end - arena->next)) {
+        size_t grown = arena->block_size ? MIN_OF(arena->block_size * 2, LARGEST_BLOCK) : FIRST_BLOCK;
+        /* A large item gets a block to itself, so that the current one is not abandoned half full. */
+        if (bytes > grown / 2)
+            return add_block(arena, bytes);
+        arena->next = add_block(arena, grown);
+        arena->end = arena->next + grown;
+        arena->block_size = grown;
+    }
+    void *memory = arena->next;
+    arena->next += bytes;
+    return memory;
+}
+
+void *arena_copy(Arena *arena, const void *items, size_t count, size_t size)
+{
+    void *copy = arena_alloc(arena, count, size);
+    if (count)
+        memcpy(copy, items, count * size);
+    return copy;
+}
+
+char *arena_strndup(Arena *arena, const char *text, size_t length)
+{
+    char *copy = arena_alloc(arena, length + 1, 1);
+    if (length)
+        memcpy(copy, text, length);
+    return copy;
+}
+
+char *arena_strdup(Arena *arena, const char *text)
+{
+    return text ? arena_strndup(arena, text, strlen(text)) : NULL;
+}
+
+char *arena_vprintf(Arena *arena, const char *format, va_list arguments)
+{
+    va_list measuring;
+    va_copy(measuring, arguments);
+    int length = vsnprintf(NULL, 0, format, measuring);
+    va_end(measuring);
+
+    size_t size = (size_t)MAX_OF(length, 0) + 1;
+    char *text = arena_alloc(arena, size, 1);
+    vsnprintf(text, size, format, arguments);
+    return text;
+}
+
+char *arena_printf(Arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = arena_vprintf(arena, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+void arena_free(Arena *arena)
+{
+    /* The arena may live inside one of its own blocks, so it is not touched once they start to go. */
+    struct ArenaBlock *block = arena->blocks;
+    *arena = (Arena){0};
+    while (block) {
+        struct ArenaBlock *previous = block->previous;
+        free(block);
+        block = previous;
+    }
+}
+
+void *arena_reserve(Arena *arena, void *items, size_t count, size_t *capacity, size_t wanted, size_t size)
+{
+    if (items && wanted <= *capacity)
+        return items;
+    *capacity = MAX_OF(MAX_OF(wanted, 2), count * 2);
+    void *grown = arena_alloc(arena, *capacity, size);
+    if (items)
+        memcpy(grown, items, count * size);
+    return grown;
+}
+
+void sort_items(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
+{
+    if (count > 1)
+        qsort(items, count, size, compare);
+}
+
+bool strings_contain(const StringList *list, const char *text)
+{
+    FOR_EACH (const char *, item, *list)
+        if (strcmp(*item, text) == 0)
+            return true;
+    return false;
+}

@@ -1,0 +1,26 @@
+/* A growable run of bytes on the heap. A zeroed Buf is empty; its owner calls buf_free. */
+#pragma once
+
+#include "base/arena.h"
+
+typedef struct Buf {
+    char *data; /* NULL until the first write, then always followed by a NUL */
+    size_t length, capacity;
+} Buf;
+
+void buf_append(Buf *buf, const void *bytes, size_t length);
+void buf_puts(Buf *buf, const char *text);
+void buf_putc(Buf *buf, char c);
+void buf_printf(Buf *buf, const char *format, ...) PRINTF_LIKE(2, 3);
+void buf_vprintf(Buf *buf, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
+
+/* Room for `more` bytes at the end, to be filled directly and then kept with buf_commit. */
+char *buf_reserve(Buf *buf, size_t more) __attribute__((returns_nonnull));
+void buf_commit(Buf *buf, size_t written);
+
+/* The contents as a string: "" when empty. Valid until the next write. */
+const char *buf_text(const Buf *buf);
+/* Moves the contents into an arena, and frees the buffer. */
+char *buf_finish(Buf *buf, Arena *arena);
+void buf_clear(Buf *buf);
+void buf_free(Buf *buf);

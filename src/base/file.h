@@ -1,0 +1,17 @@
+/* Whole files and folders. Every error message names the path. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/error.h"
+
+/* Appends a file's bytes to `out`; "-" is standard input. Fails with STATUS_BAD_INPUT, also past `limit`. */
+bool file_read(const char *path, size_t limit, Buf *out, Error *error);
+/* Replaces a file whole or not at all, and syncs it. A device or pipe is written to in place.
+ * Fails with STATUS_FAILED. */
+bool file_replace(const char *path, const void *bytes, size_t length, Error *error);
+/* Like mkdir -p. Fails with STATUS_FAILED. */
+bool file_make_folders(const char *path, unsigned mode, Error *error);
+/* Writes everything, through short writes and signals. On failure errno says why. */
+bool file_write_all(int fd, const void *bytes, size_t length);
+/* The length of the UTF-8 byte-order mark that `text` starts with, or 0. */
+size_t file_bom_length(const char *text);

@@ -1,0 +1,27 @@
+/* Reads JSON through cJSON. The getters accept a NULL object, and treat a member of the wrong type as
+ * missing; a caller that must tell those apart looks at json_get itself. */
+#pragma once
+
+#include "base/error.h"
+#include "base/ids.h"
+
+#include <cJSON.h>
+
+/* Parses one whole document, after any byte-order mark. The caller frees it with cJSON_Delete.
+ * Fails with STATUS_BAD_INPUT, naming `source` and the line. */
+cJSON *json_parse(const char *text, size_t length, const char *source, Error *error);
+
+const cJSON *json_get(const cJSON *object, const char *key);
+/* NULL if missing. The string belongs to the tree. */
+const char *json_get_string(const cJSON *object, const char *key);
+bool json_get_bool(const cJSON *object, const char *key);
+/* UNKNOWN if missing, negative or not a whole number. */
+int64_t json_get_known(const cJSON *object, const char *key);
+/* The same for a node id, partition index or epoch: UNKNOWN too if it does not fit. */
+int32_t json_get_id(const cJSON *object, const char *key);
+/* Copies into the arena, leaving out elements of another type. */
+IdList json_get_ids(Arena *arena, const cJSON *object, const char *key);
+StringList json_get_strings(Arena *arena, const cJSON *object, const char *key);
+
+/* json_get_known, for a value rather than a member. */
+int64_t json_as_known(const cJSON *value);

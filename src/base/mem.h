@@ -1,0 +1,14 @@
+/* Heap allocation that never returns NULL: running out of memory ends the process. */
+#pragma once
+
+#include "base/base.h"
+
+void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
+void *xrealloc(void *memory, size_t size) __attribute__((returns_nonnull));
+char *xstrdup(const char *text) __attribute__((returns_nonnull));
+
+/* Runs the exit hook, prints the reason and aborts. For states that no caller can recover from. */
+_Noreturn void die(const char *reason);
+
+/* Sets what `die` runs first, so that the console can restore the terminal. NULL removes it. */
+void die_set_hook(void (*hook)(void));
