@@ -1,0 +1,39 @@
+/* ApiVersions: what a listener serves. Every connection asks this first, by itself. */
+#pragma once
+
+#include "kafka/types.h"
+
+typedef enum ApiKey {
+    API_FETCH = 1,
+    API_LIST_OFFSETS = 2,
+    API_METADATA = 3,
+    API_VERSIONS = 18,
+    API_DESCRIBE_CONFIGS = 32,
+    API_DESCRIBE_LOG_DIRS = 35,
+    API_ELECT_LEADERS = 43,
+    API_ALTER_CONFIGS = 44,
+    API_ALTER_REASSIGNMENTS = 45,
+    API_LIST_REASSIGNMENTS = 46,
+    API_DESCRIBE_QUORUM = 55,
+    API_DESCRIBE_CLUSTER = 60,
+    API_DESCRIBE_PARTITIONS = 75,
+    API_KEY_LIMIT,
+} ApiKey;
+
+typedef struct ApiVersions {
+    struct {
+        bool served;
+        int16_t oldest, newest;
+    } keys[API_KEY_LIMIT];
+    bool kraft;           /* false for a broker under ZooKeeper */
+    bool controller;      /* a controller's listener, which serves no Metadata */
+    bool elr;             /* eligible leader replicas are switched on */
+    int metadata_version; /* the finalized level, or UNKNOWN */
+} ApiVersions;
+
+Call *api_versions_start(Client *client, Route route);
+bool api_versions_finish(Call *call, ApiVersions *reply, Fault *fault);
+bool api_versions_decode(Payload payload, ApiVersions *reply, Fault *fault);
+
+/* What the newest connection to this address was told, without asking again. False if there was none. */
+bool client_versions(const Client *client, Address address, ApiVersions *versions);

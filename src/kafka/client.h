@@ -1,0 +1,56 @@
+/* Calls to many nodes at once, on one thread. Nothing moves except inside a wait or a finish, and each of
+ * those moves every call. Connections are opened on demand and kept. The requests are in kafka.h. */
+#pragma once
+
+#include "config/settings.h"
+#include "kafka/fault.h"
+
+typedef struct Client Client;
+typedef struct Call Call;
+
+typedef enum ClientMode {
+    CLIENT_READER,
+    CLIENT_WRITER, /* may send changes, unless the settings are read-only */
+} ClientMode;
+
+/* A node serves one request at a time on a connection, so each lane to it is a connection. Calls on one
+ * lane to one node take turns, in the order of starting. */
+typedef enum Lane {
+    LANE_MAIN,
+    LANE_FORWARDED, /* what a broker passes to the controller, which can hang for a minute */
+    LANE_BULK,
+    LANE_CONFIGS,
+    LANE_PROBES,
+} Lane;
+
+typedef struct Route {
+    Address address; /* copied */
+    Lane lane;
+    int64_t deadline; /* on clock_monotonic; it covers connecting and waiting in line */
+} Route;
+
+/* Never NULL. The settings must outlive the client. */
+Client *client_new(const Settings *settings, ClientMode mode);
+/* Frees its unfinished calls too. NULL is ignored. */
+void client_free(Client *client);
+
+/* These wait until all, or any, of the calls are done, and return true; or they return false, at `until`
+ * (on clock_monotonic) or when woken. NULL entries are skipped. With nothing to wait for, `all` is true at
+ * once and `any` is a sleep. An `until` in the past still does the I/O that is ready. */
+bool client_wait_all(Client *client, Call *const *calls, size_t count, int64_t until);
+bool client_wait_any(Client *client, Call *const *calls, size_t count, int64_t until);
+
+/* These two may be called from any thread, or from a signal handler.
+ * Waking ends the present or the next client_wait_*; a finish is not disturbed.
+ * Cancelling is for good: every call, present or future, fails at once, and no wait blocks. */
+void client_wake(Client *client);
+void client_cancel(Client *client);
+
+/* Whether finishing it would return at once. */
+bool call_done(const Call *call);
+/* Done, and a reply came. */
+bool call_answered(const Call *call);
+/* Milliseconds from its start until it was done, or until now. */
+int64_t call_elapsed(const Call *call);
+/* Frees a call without reading it. If it is in flight, its connection is closed. NULL is ignored. */
+void call_abandon(Call *call);

@@ -1,0 +1,20 @@
+/* DescribeCluster: the brokers, fenced ones too; or, from a controller's listener, the controllers. */
+#pragma once
+
+#include "kafka/types.h"
+
+typedef enum EndpointType {
+    ENDPOINTS_BROKERS = 1,
+    ENDPOINTS_CONTROLLERS = 2, /* Kafka 3.7 and later */
+} EndpointType;
+
+typedef struct DescribeClusterReply {
+    const char *cluster_id;
+    int32_t controller; /* from a controller: the active one, or NO_NODE; from a KRaft broker: random */
+    NodeAddressList nodes;
+    bool lists_fenced; /* brokers of Kafka 4.0 and later */
+} DescribeClusterReply;
+
+Call *describe_cluster_start(Client *client, Route route, EndpointType type);
+bool describe_cluster_finish(Call *call, Arena *arena, DescribeClusterReply *reply, Fault *fault);
+bool describe_cluster_decode(Payload payload, Arena *arena, DescribeClusterReply *reply, Fault *fault);

@@ -1,0 +1,37 @@
+/* ListOffsets: where a log starts or ends. */
+#pragma once
+
+#include "kafka/types.h"
+
+typedef enum OffsetView {
+    OFFSETS_OF_LEADER = -1,  /* what consumers see: the latest is the high watermark */
+    OFFSETS_OF_REPLICA = -2, /* this broker's own copy, even with no leader: the latest is its log end */
+} OffsetView;
+
+typedef enum OffsetKind {
+    OFFSET_LATEST = -1,
+    OFFSET_EARLIEST = -2,
+    OFFSET_MAX_TIMESTAMP = -3,
+} OffsetKind;
+
+typedef struct ListOffsetsAsk {
+    OffsetView view;
+    OffsetKind kind;
+    const PartitionName *partitions; /* each at most once */
+    size_t partition_count;
+} ListOffsetsAsk;
+
+typedef struct ListedOffset {
+    const char *topic;
+    int32_t partition;
+    int code;
+    int64_t offset;       /* or UNKNOWN */
+    int64_t timestamp;    /* UNKNOWN but for OFFSET_MAX_TIMESTAMP */
+    int32_t leader_epoch; /* for OFFSET_LATEST the partition's present epoch, not the log's last */
+} ListedOffset;
+
+typedef LIST(ListedOffset) ListOffsetsReply;
+
+Call *list_offsets_start(Client *client, Route route, ListOffsetsAsk ask);
+bool list_offsets_finish(Call *call, Arena *arena, ListOffsetsReply *reply, Fault *fault);
+bool list_offsets_decode(Payload payload, Arena *arena, ListOffsetsReply *reply, Fault *fault);
