@@ -1,0 +1,78 @@
+/* The table of actions. Each has a file of its own, which opens with its descriptor. The command line, the
+ * console's menu and the runbooks all draft through here. */
+#pragma once
+
+#include "actions/plan.h"
+#include "observe/observer.h"
+
+/* The arguments that actions take; argument_table describes each. */
+typedef enum Argument {
+    ARG_TOPIC,
+    ARG_PARTITION,
+    ARG_ALL_OFFLINE,
+    ARG_LEADER,
+    ARG_BROKER,
+    ARG_TO,
+    ARG_THROTTLE,
+    ARG_COUNT,
+} Argument;
+
+#define ARG_BIT(argument) (1U << (argument))
+
+typedef struct ArgumentInfo {
+    const char *name;  /* "topic", as in --topic */
+    const char *value; /* "T"; NULL for a switch */
+    const char *help;
+} ArgumentInfo;
+
+extern const ArgumentInfo argument_table[ARG_COUNT];
+
+/* What the operator asked for. Start it with intent_init, and end it with intent_free. */
+typedef struct Intent {
+    Arena arena;
+    const struct Action *action;
+    unsigned given; /* ARG_BITs */
+    const char *topic;
+    int32_t partition, leader;
+    IdList brokers, to;
+    int64_t throttle;
+} Intent;
+
+typedef struct Action {
+    const char *name;
+    const char *usage;        /* "--broker IDS [--to IDS] [--throttle RATE]" */
+    const char *summary;      /* one line for help and menus */
+    unsigned takes, requires; /* ARG_BITs */
+    unsigned parts;           /* the PART_BITs that drafting needs of a look */
+
+    /* Optional: checks how the arguments go together. Fails with STATUS_BAD_INPUT. */
+    bool (*check)(const Intent *intent, Error *error);
+    /* Optional: reads what a look leaves out, such as the survivors' logs. */
+    void (*gather)(const Intent *intent, Observer *observer, Snapshot *snapshot);
+    /* The planner: a pure function. Fails with STATUS_REFUSED if the change is unsafe or impossible. */
+    bool (*draft)(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error);
+    /* The action's own part of plan_explain. */
+    void (*explain)(const Plan *plan, size_t row_limit, Doc *doc);
+    /* How the runner carries it out: see actions/run/steps.h. */
+    const struct Steps *steps;
+} Action;
+
+/* Ends with NULL. */
+extern const Action *const action_table[];
+
+/* NULL if there is none of that name. */
+const Action *action_find(const char *name);
+
+void intent_init(Intent *intent, const Action *action);
+void intent_free(Intent *intent);
+/* Takes one argument by its name; `value` is NULL for a switch. These two fail with STATUS_BAD_INPUT. */
+bool intent_set(Intent *intent, const char *name, const char *value, Error *error);
+bool intent_check(const Intent *intent, Error *error);
+
+/* Looks, gathers and drafts: a sealed plan for the caller to free. It waits on the network and changes
+ * nothing. Fails with STATUS_REFUSED when the change is unsafe or every target is skipped; `*refused`, unless
+ * `refused` is NULL, then receives the plan that lists the skips, if there is one, which cannot be applied.
+ */
+Plan *action_draft(const Intent *intent, Observer *observer, Plan **refused, Error *error);
+/* The same from a snapshot alone, such as a recording's. */
+Plan *action_draft_from(const Intent *intent, const Snapshot *snapshot, Plan **refused, Error *error);

@@ -1,0 +1,75 @@
+/* A drafted change: the cluster, the exact partitions, and the earlier values that its safety rests on.
+ * What is shown is what is sent. A plan owns all that it points to, and is immutable once sealed. */
+#pragma once
+
+#include "base/doc.h"
+#include "base/error.h"
+#include "base/json_read.h"
+#include "base/json_write.h"
+#include "model/snapshot.h"
+
+#define PLAN_FORMAT 1
+
+typedef struct PlanRow {
+    const char *topic;
+    Uuid topic_id;
+    int32_t partition;
+    IdList before, replicas; /* the replicas when drafted, and when the plan is done */
+    int32_t leader_before;
+    int32_t leader_epoch; /* when drafted */
+    int32_t leader;       /* whom an election is to make leader; else NO_NODE */
+    int64_t bytes;        /* the size of one copy, for a move */
+
+    /* For an election that loses data. */
+    CopyList candidates;  /* best first */
+    int32_t default_pick; /* whom Kafka would elect unsteered */
+    int64_t lost_at_least;
+    GroupOffsetList groups; /* those whose commit lies beyond the winner's end */
+} PlanRow;
+
+typedef struct PlanSkip {
+    const char *topic;
+    int32_t partition;
+    const char *reason; /* with the way out, where there is one */
+} PlanSkip;
+
+typedef struct Plan {
+    Arena arena;
+    const struct Action *action;
+    const char *id; /* a digest of all the rest, so that an edited file is noticed */
+    const char *cluster_id;
+    int64_t created;
+    const char *summary; /* one line: "move 12 replicas off broker 1" */
+    const char
+        *confirm;     /* the phrase to type, which names the effect; ASCII, and short enough for 80 columns */
+    bool loses_data;  /* then it also takes an approver and a reason */
+    int64_t throttle; /* bytes a second, for a move; else UNKNOWN */
+    LIST(PlanRow) rows; /* in the order in which they are carried out */
+    LIST(PlanSkip) skipped;
+    bool groups_complete;
+    StringList warnings; /* whole sentences: risks, and checks that could not run */
+} Plan;
+
+Plan *plan_new(const struct Action *action, const char *cluster_id, int64_t created);
+/* NULL is fine. */
+void plan_free(Plan *plan);
+/* A row with the partition's present state as both before and after, and all else unknown. */
+PlanRow *plan_add_row(Plan *plan, const Snapshot *snapshot, const Partition *partition);
+void plan_skip(Plan *plan, const Snapshot *snapshot, const Partition *partition, const char *format, ...)
+    PRINTF_LIKE(4, 5);
+void plan_warn(Plan *plan, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Whether applying it would change nothing. */
+bool plan_is_empty(const Plan *plan);
+
+/* Gives a finished draft its id. */
+void plan_seal(Plan *plan);
+void plan_write(const Plan *plan, JsonWriter *json, const char *key);
+/* Fails with STATUS_FAILED. */
+bool plan_save(const Plan *plan, const char *path, Error *error);
+/* These fail with STATUS_BAD_INPUT, naming the source and what is wrong; so does a plan that was edited. */
+Plan *plan_load(const char *path, Error *error);
+Plan *plan_from_json(const cJSON *document, const char *source, Error *error);
+
+/* Everything a person needs before confirming: the effect, each partition (at most `row_limit`, then a
+ * count), what is lost, what is skipped and why, and the equivalent Kafka command. */
+void plan_explain(const Plan *plan, size_t row_limit, Doc *doc);

@@ -1,0 +1,13 @@
+/* The ways in which the runner carries out a plan. An action's descriptor names one. */
+#pragma once
+
+typedef struct Steps Steps;
+
+/* Elects each row's `leader`, which is the first of its replicas. */
+extern const Steps preferred_steps;
+/* Makes each row's `leader` the leader of an offline partition: puts it first in the replica list, elects
+ * uncleanly, and then sets the row's `replicas`. If `leader` is not among `before`, it starts empty. */
+extern const Steps unclean_steps;
+/* Takes each row from `before` to `replicas`, in the rows' order and a few per broker at a time, under the
+ * plan's throttle. */
+extern const Steps move_steps;

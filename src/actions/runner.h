@@ -1,0 +1,39 @@
+/* The runner: the only code that sends a request that changes anything. */
+#pragma once
+
+#include "actions/history.h"
+#include "config/settings.h"
+
+typedef struct Confirmation {
+    const char *phrase;
+    const char *approved_by, *reason; /* needed by a plan that loses data */
+} Confirmation;
+
+/* Told each sentence that the runner adds to the journal, as it happens. `say` may be NULL. */
+typedef struct Narrator {
+    void (*say)(void *context, Role role, const char *text);
+    void *context;
+} Narrator;
+
+/* Whether the settings allow any change at all. Fails with STATUS_REFUSED. */
+bool runner_may_change(const Settings *settings, Error *error);
+/* Whether a confirmation is enough for a plan. Fails with STATUS_REFUSED, naming what is missing. */
+bool runner_accepts(const Plan *plan, const Confirmation *confirmation, Error *error);
+
+/* Carries a plan out to its verified end, which can take hours. It outlives a hang-up; on SIGINT or SIGTERM
+ * it sends nothing more and leaves the rest to `resume`. Fills `result`, in `arena`, whatever happens.
+ * Returns true if the plan is done; else the error's status is the exit status. */
+bool runner_apply(const Settings *settings, const Plan *plan, const Confirmation *confirmation,
+                  Narrator narrator, Arena *arena, RunResult *result, Error *error);
+
+typedef LIST(RunResult) RunResults;
+
+/* Finishes every plan that was interrupted, follows those still running to their end, and settles what
+ * dead brokers owed. Adds a result for each plan. Fails with the worst status among them. */
+bool runner_resume(const Settings *settings, Narrator narrator, Arena *arena, RunResults *results,
+                   Error *error);
+
+/* Starts `kmedic apply` on a plan, or with a NULL plan `kmedic resume`, as a process of its own that outlives
+ * this one, and returns at once. Follow it through the history: even a refusal reaches the journal. */
+bool runner_launch(const Settings *settings, const char *cluster_id, const Plan *plan,
+                   const Confirmation *confirmation, Error *error);

@@ -1,0 +1,52 @@
+/* The kinds of journal entry. Every line has "format", "at" (milliseconds since 1970), "type", "user" and,
+ * where it concerns one, "plan". Most have "text": one sentence for the timeline and the report.
+ * A reader passes over types and fields that it does not know. */
+#pragma once
+
+/* clang-format off */
+#define ENTRY_TYPES(X)                                                                                       \
+    /* text */                                                                                               \
+    X(ENTRY_NOTE, "note")                                                                                    \
+    /* A change that a console saw: text, severity ("critical", "warning", "good", "info"), and for a        \
+     * finding that came or went, finding */                                                                 \
+    X(ENTRY_OBSERVED, "observed")                                                                            \
+    /* The last seen of partitions that then lost their leader:                                              \
+     * partitions [{topic, topic_id, partition, leader_epoch, high_watermark}] */                            \
+    X(ENTRY_WATERMARKS, "watermarks")                                                                        \
+    /* What a person did in a runbook: text, runbook, step, and more: see runbook/progress.h */              \
+    X(ENTRY_RUNBOOK, "runbook")                                                                              \
+    /* text, action, approved_by, reason, and document: the whole plan */                                    \
+    X(ENTRY_CONFIRMED, "confirmed")                                                                          \
+    /* Synced before a request that changes anything: text, request, and rows (indices into the plan's       \
+     * partitions) or settings */                                                                            \
+    X(ENTRY_INTENT, "intent")                                                                                \
+    /* How that request ended: text, request, and delivery ("answered", "unsent", "unanswered") */           \
+    X(ENTRY_REPLY, "reply")                                                                                  \
+    /* Rows whose end was read back: rows [{row, outcome, detail}] */                                        \
+    X(ENTRY_SETTLED, "settled")                                                                              \
+    /* text, done, total, bytes_done, bytes_total, rate, time_to_go, throttle, paused, stall */              \
+    X(ENTRY_PROGRESS, "progress")                                                                            \
+    /* Something the operator should know of a plan: text, severity */                                       \
+    X(ENTRY_NOTICE, "notice")                                                                                \
+    /* text, topic, topic_id, partition, leader, offset, last_timestamp, lost_at_least, groups_complete,     \
+     * groups [{group, committed}]. A later one for the same plan and partition replaces it */               \
+    X(ENTRY_CUT, "cut")                                                                                      \
+    /* Synced before a setting is changed for a while: scope ("topic", "broker"), name, key, value, earlier. \
+     * A later one for the same plan, scope, name and key replaces it */                                     \
+    X(ENTRY_DEBT, "debt")                                                                                    \
+    /* scope, name, key: that plan's debt is settled */                                                      \
+    X(ENTRY_REPAID, "repaid")                                                                                \
+    /* To the runner: text, order ("pause", "continue", "throttle", "stop", "cancel"), rate */               \
+    X(ENTRY_ORDER, "order")                                                                                  \
+    /* text, outcome ("done", "unchanged", "partial", "unknown"), and open: true if `resume` has work left */\
+    X(ENTRY_FINISHED, "finished")
+/* clang-format on */
+
+typedef enum EntryType {
+#define X(constant, name) constant,
+    ENTRY_TYPES(X)
+#undef X
+    ENTRY_UNKNOWN,
+} EntryType;
+
+const char *entry_type_name(EntryType type);

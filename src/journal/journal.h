@@ -1,0 +1,49 @@
+/* The incident's record: one file of JSON lines for each cluster, only ever appended to, and shared by
+ * every kmedic that uses the same state folder. journal/entries.h lists what the lines say.
+ * A Journal belongs to one thread; several may be open on one file. */
+#pragma once
+
+#include "base/error.h"
+#include "base/json_read.h"
+#include "base/json_write.h"
+#include "journal/entries.h"
+
+#define JOURNAL_FORMAT 1
+
+typedef struct Journal Journal;
+
+typedef struct Entry {
+    EntryType type;
+    int64_t at;
+    const char *user;
+    const char *plan; /* the id of the plan that it concerns, or NULL */
+    const cJSON *fields;
+} Entry;
+
+/* Touches nothing: the folder is made by the first append, so that looking works on a read-only home.
+ * With a NULL folder or cluster id the journal is empty, and appending says why it cannot. */
+Journal *journal_open(const char *state_dir, const char *cluster_id);
+void journal_close(Journal *journal);
+/* The cluster's folder, or NULL. */
+const char *journal_folder(const Journal *journal);
+
+/* Starts an entry; add its fields to `json`, then append it. `plan` may be NULL. */
+void journal_begin(JsonWriter *json, EntryType type, const char *plan);
+/* Ends the entry, writes it as one line, syncs it and frees `json`. Fails with STATUS_FAILED. */
+bool journal_append(Journal *journal, JsonWriter *json, Error *error);
+
+/* Hands `visit` each entry written since the last call, which is cheap when there is none. An entry lasts
+ * only for its visit. A line torn by a crash is passed over, and counted. Fails with STATUS_FAILED if the
+ * file cannot be read, or a newer kmedic wrote it in a format that this one does not know. */
+bool journal_read(Journal *journal, void (*visit)(void *context, const Entry *entry), void *context,
+                  Error *error);
+size_t journal_damaged_lines(const Journal *journal);
+
+/* Takes a named lock in the cluster's folder without waiting, until journal_close or the process's end.
+ * Fails with STATUS_REFUSED if another holds it, else STATUS_FAILED. */
+bool journal_lock(Journal *journal, const char *name, Error *error);
+/* Whether any Journal, in any process, holds that lock. */
+bool journal_is_locked(const Journal *journal, const char *name);
+
+/* The clusters that have a journal in a state folder, the most recently written first. */
+StringList journal_clusters(Arena *arena, const char *state_dir);

@@ -1,0 +1,53 @@
+/* What a snapshot carries from before its own moment: recent samples, and what the journal remembers. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/uuid.h"
+
+typedef struct Counts {
+    int64_t partitions, offline;
+    int64_t under_replicated, under_min_isr, at_min_isr; /* over partitions with a leader; these overlap */
+} Counts;
+
+typedef struct Sample {
+    int64_t at;
+    Counts counts;
+    int32_t quorum_epoch;
+} Sample;
+
+typedef struct GroupOffset {
+    const char *group;
+    int64_t committed;
+} GroupOffset;
+
+typedef LIST(GroupOffset) GroupOffsetList;
+
+/* Where an unclean election ended a log. Offsets from there on are reused by new records. */
+typedef struct Cut {
+    const char *plan, *topic;
+    Uuid topic_id;
+    int32_t partition;
+    int64_t at, offset;
+    GroupOffsetList groups; /* those that had read past it, with their commits then */
+} Cut;
+
+typedef enum ConfigScope {
+    SCOPE_TOPIC,
+    SCOPE_BROKER,
+} ConfigScope;
+
+/* A setting that a plan changed, and that has not been put back. */
+typedef struct Debt {
+    const char *plan;
+    ConfigScope scope;
+    const char *name; /* the topic, or the broker's id in decimal */
+    const char *key;
+    const char *value, *earlier; /* NULL: not set */
+    int64_t at;
+} Debt;
+
+typedef struct Past {
+    LIST(Sample) samples; /* oldest first; empty in a single look */
+    LIST(Cut) cuts;
+    LIST(Debt) debts;
+} Past;

@@ -1,0 +1,228 @@
+/* The cluster as seen at one moment: flat arrays in one arena, with the age and the error of each part.
+ *
+ * Whoever creates a snapshot fills it and calls snapshot_index. Once a second reference exists it is
+ * immutable, and any thread may read it. Numbers that were not learned are UNKNOWN, ids NO_NODE, and
+ * strings NULL. Times are on the wall clock. */
+#pragma once
+
+#include "base/ids.h"
+#include "base/uuid.h"
+#include "model/past.h"
+#include "model/quorum.h"
+
+#include <stdatomic.h>
+
+#define OFFSETS_TOPIC "__consumer_offsets"
+#define TRANSACTIONS_TOPIC "__transaction_state"
+
+typedef enum Source {
+    SOURCE_CLUSTER,
+    SOURCE_RECORDING,
+    SOURCE_TEXT,
+} Source;
+
+typedef enum ClusterMode {
+    MODE_UNKNOWN,
+    MODE_KRAFT,
+    MODE_ZOOKEEPER,
+} ClusterMode;
+
+/* The parts of a snapshot that are learned, and can fail, separately. */
+typedef enum Part {
+    PART_PARTITIONS,    /* the brokers, topics, leaders, replicas and ISRs; without it there is no look */
+    PART_REACH,         /* whether each listed broker answers from here */
+    PART_MIN_ISR,       /* Topic.min_isr */
+    PART_TOPIC_CONFIGS, /* Topic.configs, and Topic.min_isr_source */
+    PART_BROKER_CONFIGS,
+    PART_ELIGIBLE, /* the ELR of the offline partitions */
+    PART_MOVES,
+    PART_LOG_DIRS,
+    PART_QUORUM,
+    PART_COPIES, /* each replica's own log, for some partitions: see PartitionDetail.copies */
+    PART_GROUPS,
+    PART_COUNT,
+} Part;
+
+typedef struct PartState {
+    int64_t at;        /* when it was last learned; 0 if never */
+    const char *error; /* why the last try failed, or NULL. With `at` set too, the facts are old or partial */
+} PartState;
+
+typedef enum ConfigSource {
+    CONFIG_UNKNOWN,
+    CONFIG_OWN,     /* set on this very topic or broker, while running */
+    CONFIG_CLUSTER, /* inherited from a broker's or the cluster's dynamic setting */
+    CONFIG_FILE,    /* a broker's properties file */
+    CONFIG_DEFAULT,
+} ConfigSource;
+
+typedef struct Config {
+    const char *key, *value;
+    ConfigSource source;
+} Config;
+
+typedef LIST(Config) ConfigList;
+
+typedef enum BrokerState {
+    BROKER_UP,
+    BROKER_DOWN,        /* it holds replicas, or is registered, and the cluster does not list it */
+    BROKER_UNREACHABLE, /* listed, but no answer from here */
+    BROKER_UNKNOWN,     /* pasted text names it, and does not show whether it runs */
+} BrokerState;
+
+typedef struct LogDir {
+    const char *path;
+    bool offline;
+    int64_t total_bytes, usable_bytes; /* of its volume; UNKNOWN before Kafka 3.3 */
+} LogDir;
+
+typedef struct Broker {
+    int32_t id;
+    BrokerState state;
+    const char *host, *rack; /* of a broker that is down, the last known */
+    int port;
+    const char *error; /* why it is unreachable */
+    int64_t since;     /* when it was seen to enter this state; UNKNOWN if it was found so */
+    LIST(LogDir) log_dirs;
+    ConfigList configs; /* those that kmedic reasons about; empty if they could not be read */
+} Broker;
+
+typedef struct Topic {
+    const char *name;
+    Uuid id;
+    int32_t min_isr; /* as configured, not capped by the replicas */
+    ConfigSource min_isr_source;
+    bool configs_known;
+    ConfigList configs;  /* the few that kmedic reasons about: throttles, unclean election, message size */
+    size_t first, count; /* its partitions, in Snapshot.partitions */
+} Topic;
+
+/* One replica's own log, as that broker reports it. */
+typedef struct Copy {
+    int32_t broker;
+    int32_t last_epoch; /* of its last record; UNKNOWN too if it has none */
+    int64_t log_start, log_end;
+    int64_t last_timestamp;
+    int64_t size;
+    const char *error;            /* why its end could not be read */
+    LIST(struct EpochEnd) epochs; /* where its latest epochs end, newest first; shows where copies diverge */
+} Copy;
+
+typedef struct EpochEnd {
+    int32_t epoch;
+    int64_t end;
+} EpochEnd;
+
+typedef LIST(Copy) CopyList;
+
+/* What only some partitions have. */
+typedef struct PartitionDetail {
+    bool eligible_known;
+    IdList eligible, last_leader; /* the ELR, and Kafka's LastKnownElr */
+    IdList offline_replicas;      /* on a broker that is down or in a failed log directory */
+    IdList adding, removing;      /* of a move in progress */
+    IdList observers;             /* Confluent's replicas that are never in sync */
+    CopyList copies;              /* one for each replica on a listed broker, if they were asked */
+    int64_t unhealthy_since;      /* UNKNOWN if it was found so */
+    int64_t last_high_watermark;  /* the last seen while it had a leader */
+} PartitionDetail;
+
+typedef struct Partition {
+    const int32_t *ids;      /* the replicas, then the ISR: read them through the functions below */
+    PartitionDetail *detail; /* NULL for most: read it through partition_detail */
+    int32_t topic;           /* an index into Snapshot.topics */
+    int32_t index;
+    int32_t leader; /* NO_NODE if it has none */
+    int32_t leader_epoch;
+    uint16_t replica_count, isr_count;
+} Partition;
+
+typedef LIST(const Partition *) PartitionList;
+
+typedef struct Commit {
+    const char *topic;
+    int32_t partition;
+    int64_t offset;
+    int64_t log_end; /* the partition's, read after the commit was */
+} Commit;
+
+typedef struct Group {
+    const char *id;
+    const char *state; /* Kafka's word: Stable, Empty, ... */
+    const char *error; /* why its commits could not be read */
+    LIST(Commit) commits;
+} Group;
+
+typedef struct Snapshot {
+    Arena arena;
+    atomic_int references;
+    Source source;
+    int64_t at;
+    const char *cluster_id;
+    ClusterMode mode;
+    int32_t controller;    /* the controlling broker, on ZooKeeper only */
+    bool eligible_enabled; /* the cluster keeps an ELR */
+    bool frozen;           /* no quorum leader: the brokers serve their last view, however old */
+    StringList gaps;       /* why partitions may be missing or out of date; empty for a complete view */
+    PartState parts[PART_COUNT];
+    LIST(Broker) brokers;       /* by id */
+    LIST(Topic) topics;         /* by name */
+    LIST(Partition) partitions; /* a topic's are together, by index; the topics' runs are in any order */
+    LIST(Group) groups;         /* by id */
+    Quorum quorum;
+    Past past;
+} Snapshot;
+
+/* An empty snapshot with one reference. */
+Snapshot *snapshot_new(Source source, int64_t at);
+const Snapshot *snapshot_retain(const Snapshot *snapshot);
+/* NULL is fine. */
+void snapshot_release(const Snapshot *snapshot);
+/* A deep copy with one reference, free to be changed. */
+Snapshot *snapshot_clone(const Snapshot *snapshot);
+
+/* Filling. These copy their arguments, and set all else to unknown. A returned pointer lasts until the next
+ * addition to the same list. */
+Broker *snapshot_add_broker(Snapshot *snapshot, int32_t id, BrokerState state);
+Topic *snapshot_add_topic(Snapshot *snapshot, const char *name, Uuid id);
+/* Adds to the topic that was added last. */
+Partition *snapshot_add_partition(Snapshot *snapshot, int32_t index, int32_t leader, IdList replicas,
+                                  IdList isr);
+/* Gives the partition a detail if it has none. */
+PartitionDetail *snapshot_edit_detail(Snapshot *snapshot, const Partition *partition);
+/* Sorts the lists, and adds each replica's broker that is not there as `absent`. The look-ups need it. */
+void snapshot_index(Snapshot *snapshot, BrokerState absent);
+
+/* Look-ups, in logarithmic time. NULL if there is none. */
+const Broker *snapshot_broker(const Snapshot *snapshot, int32_t id);
+const Topic *snapshot_topic(const Snapshot *snapshot, const char *name);
+const Partition *snapshot_partition(const Snapshot *snapshot, const char *topic, int32_t index);
+const Group *snapshot_group(const Snapshot *snapshot, const char *id);
+const Config *config_find(const ConfigList *configs, const char *key);
+const Copy *partition_copy(const Partition *partition, int32_t broker);
+
+/* Whether the cluster counts a broker as alive, even if it cannot be reached from here. */
+bool snapshot_lists(const Snapshot *snapshot, int32_t broker);
+/* Whether a part was learned, and its last try did not fail. */
+bool snapshot_knows(const Snapshot *snapshot, Part part);
+/* A part's name for people, such as "running moves". */
+const char *part_name(Part part);
+
+/* Never NULL: a partition without one reads as empty and unknown. */
+const PartitionDetail *partition_detail(const Partition *partition);
+bool partition_is_moving(const Partition *partition);
+
+static inline IdList partition_replicas(const Partition *partition)
+{
+    return (IdList){partition->ids, partition->replica_count};
+}
+
+static inline IdList partition_isr(const Partition *partition)
+{
+    return (IdList){partition->ids + partition->replica_count, partition->isr_count};
+}
+
+static inline const Topic *partition_topic(const Snapshot *snapshot, const Partition *partition)
+{
+    return &snapshot->topics.items[partition->topic];
+}

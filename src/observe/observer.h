@@ -1,0 +1,54 @@
+/* Looks at a live cluster, and never changes it. An Observer belongs to one thread, and keeps its
+ * connections between looks. */
+#pragma once
+
+#include "base/error.h"
+#include "config/settings.h"
+#include "model/snapshot.h"
+
+typedef struct Observer Observer;
+
+#define PART_BIT(part) (1U << (part))
+
+/* What a look is for. The brokers and the partitions of the topics in scope are always read. */
+typedef struct Scope {
+    unsigned parts;           /* PART_BITs; PART_COPIES here means those of the offline partitions */
+    const StringList *topics; /* NULL: all. One that does not exist is simply not in the snapshot */
+} Scope;
+
+/* Told how far a long read has got. May be NULL. */
+typedef struct Progress {
+    void (*report)(void *context, const char *what, size_t done, size_t total);
+    void *context;
+} Progress;
+
+/* Opens nothing yet. The settings must outlive it. */
+Observer *observer_new(const Settings *settings);
+void observer_free(Observer *observer);
+void observer_set_progress(Observer *observer, Progress progress);
+/* From any thread: makes the look in progress, and all later ones, give up soon. */
+void observer_cancel(Observer *observer);
+
+/* One look, which waits for silent nodes no longer than the settings' timeout. Returns a snapshot with one
+ * reference, or NULL with STATUS_FAILED if no broker gave the partitions. Any other part that fails says so
+ * in the snapshot. The past is filled in from the cluster's journal, if it has one. */
+Snapshot *observer_look(Observer *observer, Scope scope, Error *error);
+/* The look behind `status`: all that the findings need. It reads a file instead if the settings name one,
+ * and then fails with STATUS_BAD_INPUT. */
+Snapshot *observer_survey(Observer *observer, Error *error);
+
+/* These add to a snapshot that is not yet shared. What fails is recorded in it. */
+
+typedef enum CopyFacts {
+    COPY_ENDS = 1,   /* log start and end */
+    COPY_SIZES = 2,  /* bytes on disk */
+    COPY_EPOCHS = 4, /* epochs and the last timestamp; implies COPY_ENDS */
+} CopyFacts;
+
+/* Asks every listed replica of these partitions about its own log. */
+void observer_read_copies(Observer *observer, Snapshot *snapshot, const PartitionList *partitions,
+                          unsigned facts);
+/* Reads the commits on these partitions (NULL: on any) of these groups (NULL: of all). PART_GROUPS has an
+ * error if a group may be missing, as when its coordinator is offline. */
+void observer_read_groups(Observer *observer, Snapshot *snapshot, const PartitionList *partitions,
+                          const StringList *groups);
