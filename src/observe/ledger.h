@@ -1,0 +1,31 @@
+/* What a cluster's journal still holds against the present: cuts, unpaid debts, and the last high
+ * watermarks of partitions that lost their leader. Each update reads only the new entries. */
+#pragma once
+
+#include "journal/journal.h"
+#include "model/snapshot.h"
+
+typedef struct Watermark {
+    const char *topic;
+    Uuid topic_id;
+    int32_t partition, leader_epoch;
+    int64_t high_watermark;
+} Watermark;
+
+typedef struct Ledger Ledger;
+
+/* Never NULL. Either argument may be NULL, and then it stays empty. */
+Ledger *ledger_open(const char *state_dir, const char *cluster_id);
+void ledger_close(Ledger *ledger);
+
+/* Reads what was appended since the last call, by any process. Fails as journal_read does. */
+bool ledger_update(Ledger *ledger, Error *error);
+/* Takes in one entry: for a caller that reads a journal itself. */
+void ledger_note(Ledger *ledger, const Entry *entry);
+
+/* The cuts and the unpaid debts, each in the order of their first entry; there are no samples.
+ * Valid until the next update or note. */
+const Past *ledger_past(Ledger *ledger);
+/* Copies those into an indexed snapshot, and gives each offline partition the last high watermark that
+ * was seen under its last leader. */
+void ledger_fill(Ledger *ledger, Snapshot *snapshot);

@@ -1,0 +1,47 @@
+/* Keeps looking at the cluster on a thread of its own, so that the screen never waits for the network.
+ * One other thread calls these functions, and none of them blocks. If the settings name a file, the poller
+ * shows that file's last frame and then rests. */
+#pragma once
+
+#include "base/error.h"
+#include "config/settings.h"
+#include "model/snapshot.h"
+
+typedef struct Poller Poller;
+
+typedef struct Poll {
+    /* The newest, or NULL before the first. The caller releases it. While `silent_since` is set it is the
+     * last good one, and its PART_PARTITIONS has an error. */
+    const Snapshot *snapshot;
+    uint64_t serial;      /* differs whenever the snapshot does */
+    int64_t silent_since; /* since when no broker has answered, on the wall clock; 0 while one does */
+    Error error;          /* why, if `silent_since` is set */
+} Poll;
+
+typedef struct FocusPartition {
+    const char *topic;
+    int32_t index;
+} FocusPartition;
+
+/* What the operator is looking at. Zeroed, it asks for nothing more than the sweep. */
+typedef struct Focus {
+    StringList topics;               /* those on screen: read every second, however large the cluster */
+    LIST(FocusPartition) partitions; /* under inspection: their copies are read */
+    IdList brokers;                  /* under inspection: their settings and disks are read every second */
+    bool groups;                     /* keep reading the consumer groups */
+} Focus;
+
+/* The settings must outlive it. Fails with STATUS_BAD_INPUT if they name a file that cannot be read, and
+ * with STATUS_FAILED if there is no thread to be had. A cluster that does not answer is no failure. */
+Poller *poller_start(const Settings *settings, Error *error);
+/* Ends the thread within a moment, and frees the poller. Snapshots that were taken live on. NULL is fine. */
+void poller_stop(Poller *poller);
+
+/* Readable from when there is news until the next poller_take. Only for poll(2): do not read or close it. */
+int poller_fd(const Poller *poller);
+Poll poller_take(Poller *poller);
+
+/* Copies the focus. It is cheap to repeat the same one after every draw. */
+void poller_focus(Poller *poller, const Focus *focus);
+/* Reads everything again as soon as it can, as after an action or on the operator's key. */
+void poller_sweep_now(Poller *poller);
