@@ -1,0 +1,25 @@
+/* The runbooks on offer: those compiled in, and a team's own. Immutable once open. */
+#pragma once
+
+#include "runbook/runbook.h"
+
+struct Findings;
+
+typedef struct Library {
+    Arena arena;
+    LIST(const Runbook *) runbooks; /* by id */
+    StringList mistakes;            /* "FILE:LINE: ..." for the files that were left out; not yet gated */
+} Library;
+
+/* Reads the built-in runbooks, then each *.yaml and *.yml in `folder`; one with a built-in's id replaces it.
+ * A NULL folder means $XDG_DATA_HOME/kmedic/runbooks, which need not exist. Never fails: a file with
+ * mistakes is left out and reported, and replaces nothing. `actions` is not kept. */
+Library *library_open(const char *folder, const ActionCatalog *actions);
+/* NULL is fine. */
+void library_close(Library *library);
+
+/* NULL if there is none of that id. */
+const Runbook *library_find(const Library *library, const char *id);
+/* The runbook for the worst finding that has one, a team's before a built-in; NULL if none is suggested.
+ * A console should stay on its runbook when this turns NULL, since the last steps come after the cure. */
+const Runbook *library_suggest(const Library *library, const struct Findings *findings);

@@ -1,0 +1,31 @@
+/* What people have done in the runbooks: skips, ticks and answers, together called marks. They are kept in
+ * the journal, so they survive a restart and reach every console on the same state folder.
+ *
+ * A mark belongs to one incident. It lapses when a broker is lost that was not lost when it was made, when
+ * the runbook's findings return after they had gone, or when its runbook has had no mark for 12 hours.
+ *
+ * An ENTRY_RUNBOOK has: text, runbook, event ("skip", "tick", "answer", "reopen", "calm"), troubled, lost,
+ * and where they apply step, reason and answer. A Progress belongs to one thread. */
+#pragma once
+
+#include "runbook/view.h"
+
+typedef struct Progress Progress;
+
+/* Reads what the journal holds. With a NULL folder or cluster id, marks are kept in memory only. */
+Progress *progress_open(const char *state_dir, const char *cluster_id);
+/* NULL is fine. */
+void progress_close(Progress *progress);
+/* Catches up with other consoles, cheaply. True if something changed, so that views are out of date. */
+bool progress_refresh(Progress *progress);
+/* A console calls this with each new view, so that the end of an incident is on record. */
+void progress_follow(Progress *progress, const RunbookView *view);
+
+/* `step` is an index into the view's steps; evaluate again afterwards. These fail with
+ * - STATUS_BAD_INPUT if the step does not allow it, or the reason is blank: nothing changed;
+ * - STATUS_PARTIAL if the journal could not be written: the mark holds, in this process only. */
+bool progress_skip(Progress *progress, const RunbookView *view, size_t step, const char *reason,
+                   Error *error);
+bool progress_tick(Progress *progress, const RunbookView *view, size_t step, Error *error);
+bool progress_answer(Progress *progress, const RunbookView *view, size_t step, size_t answer, Error *error);
+bool progress_reopen(Progress *progress, const RunbookView *view, size_t step, Error *error);
