@@ -1,0 +1,186 @@
+#include "unit.h"
+
+#include "base/file.h"
+#include "journal/journal.h"
+
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static Arena arena;
+static char *state_dir;
+
+static int make_state_dir(void **state __attribute__((unused)))
+{
+    state_dir = mkdtemp(arena_strdup(&arena, "/tmp/kmedic-test-XXXXXX"));
+    return state_dir == NULL;
+}
+
+static int remove_one(const char *path, const struct stat *file __attribute__((unused)),
+                      int kind __attribute__((unused)), struct FTW *walk __attribute__((unused)))
+{
+    return remove(path);
+}
+
+static int remove_state_dir(void **state __attribute__((unused)))
+{
+    int failed = nftw(state_dir, remove_one, 8, FTW_DEPTH | FTW_PHYS);
+    arena_free(&arena);
+    return failed;
+}
+
+static bool note(Journal *journal, const char *text, Error *error)
+{
+    JsonWriter json;
+    journal_begin(&json, ENTRY_NOTE, NULL);
+    json_put_string(&json, "text", text);
+    return journal_append(journal, &json, error);
+}
+
+static void collect(void *context, const Entry *entry)
+{
+    buf_printf(context, "%s:%s;", entry_type_name(entry->type), json_get_string(entry->fields, "text"));
+}
+
+static const char *news(Journal *journal)
+{
+    Buf seen = {0};
+    assert_true(journal_read(journal, collect, &seen, NULL));
+    return buf_finish(&seen, &arena);
+}
+
+static const char *file_of(const Journal *journal)
+{
+    return arena_printf(&arena, "%s/journal.jsonl", journal_folder(journal));
+}
+
+static void append_raw(const Journal *journal, const char *bytes)
+{
+    int fd = open(file_of(journal), O_WRONLY | O_APPEND);
+    assert_true(file_write_all(fd, bytes, strlen(bytes)));
+    close(fd);
+}
+
+TEST(a_reader_follows_another_writer)
+{
+    Journal *writer = journal_open(state_dir, "c"), *reader = journal_open(state_dir, "c");
+    assert_string_equal(news(reader), "");
+    assert_int_equal(journal_clusters(&arena, state_dir).count, 0);
+    assert_true(note(writer, "one\ntwo", NULL));
+    assert_string_equal(news(reader), "note:one\ntwo;");
+    assert_true(note(writer, "three", NULL));
+    assert_string_equal(news(reader), "note:three;");
+    assert_string_equal(news(reader), "");
+    journal_close(writer);
+    journal_close(reader);
+}
+
+TEST(a_line_longer_than_one_read_is_whole)
+{
+    Journal *journal = journal_open(state_dir, "c");
+    const char *text = arena_printf(&arena, "%300000s", "end");
+    assert_true(note(journal, "first", NULL) && note(journal, text, NULL) && note(journal, "last", NULL));
+    assert_string_equal(news(journal), arena_printf(&arena, "note:first;note:%s;note:last;", text));
+    journal_close(journal);
+}
+
+TEST(a_torn_line_costs_only_itself)
+{
+    Journal *journal = journal_open(state_dir, "c");
+    assert_true(note(journal, "before", NULL));
+    append_raw(journal, "{\"format\":1,\"at\":5,\"type\":\"no");
+    assert_string_equal(news(journal), "note:before;");
+    assert_true(note(journal, "after", NULL));
+    assert_string_equal(news(journal), "note:after;");
+    assert_int_equal(journal_damaged_lines(journal), 1);
+    journal_close(journal);
+}
+
+TEST(a_new_type_is_handed_on_but_a_new_format_is_refused)
+{
+    Journal *journal = journal_open(state_dir, "c");
+    assert_true(note(journal, "a", NULL));
+    append_raw(journal, "{\"format\":1,\"at\":5,\"type\":\"later\",\"text\":\"b\"}\n");
+    assert_string_equal(news(journal), "note:a;unknown:b;");
+    append_raw(journal, "{\"format\":2,\"at\":5}\n");
+    Error error;
+    assert_false(journal_read(journal, collect, NULL, &error));
+    assert_contains(error.message, "newer kmedic");
+    journal_close(journal);
+}
+
+TEST(a_cluster_id_cannot_leave_the_state_folder)
+{
+    Journal *journal = journal_open(state_dir, "../x y");
+    assert_true(note(journal, "a", NULL));
+    assert_string_equal(journal_folder(journal), arena_printf(&arena, "%s/%%2E%%2E%%2Fx%%20y", state_dir));
+    assert_string_equal(journal_clusters(&arena, state_dir).items[0], "../x y");
+    journal_close(journal);
+}
+
+static mode_t mode_of_new_journal(const char *cluster)
+{
+    Journal *journal = journal_open(state_dir, cluster);
+    struct stat file = {0};
+    assert_true(note(journal, "a", NULL) && stat(file_of(journal), &file) == 0);
+    journal_close(journal);
+    return file.st_mode & 0777;
+}
+
+TEST(a_journal_is_private_unless_the_folder_is_shared)
+{
+    assert_int_equal(mode_of_new_journal("own"), 0600);
+    chmod(state_dir, 0770);
+    assert_int_equal(mode_of_new_journal("shared"), 0660);
+}
+
+TEST(a_failed_write_names_the_cause)
+{
+    Error error;
+    Journal *journal = journal_open(state_dir, "c");
+    assert_int_equal(mkdir(journal_folder(journal), 0700), 0);
+    assert_int_equal(symlink("/dev/full", file_of(journal)), 0);
+    assert_false(note(journal, "a", &error));
+    assert_contains(error.message, "No space left");
+    journal_close(journal);
+
+    journal = journal_open(NULL, "c");
+    assert_false(note(journal, "a", &error));
+    assert_contains(error.message, "--state-dir");
+    journal_close(journal);
+}
+
+TEST(a_lock_has_one_holder_until_it_closes)
+{
+    Error error;
+    Journal *first = journal_open(state_dir, "c"), *second = journal_open(state_dir, "c");
+    assert_false(journal_is_locked(second, "moves"));
+    assert_true(journal_lock(first, "moves", NULL));
+    assert_true(journal_is_locked(first, "moves") && journal_is_locked(second, "moves"));
+    assert_false(journal_lock(second, "moves", &error));
+    assert_int_equal(error.status, STATUS_REFUSED);
+    assert_true(journal_lock(second, "other", NULL));
+    journal_close(first);
+    assert_true(journal_lock(second, "moves", NULL));
+    journal_close(second);
+}
+
+#define IN_STATE_DIR(test) cmocka_unit_test_setup_teardown(test, make_state_dir, remove_state_dir)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        IN_STATE_DIR(a_reader_follows_another_writer),
+        IN_STATE_DIR(a_line_longer_than_one_read_is_whole),
+        IN_STATE_DIR(a_torn_line_costs_only_itself),
+        IN_STATE_DIR(a_new_type_is_handed_on_but_a_new_format_is_refused),
+        IN_STATE_DIR(a_cluster_id_cannot_leave_the_state_folder),
+        IN_STATE_DIR(a_journal_is_private_unless_the_folder_is_shared),
+        IN_STATE_DIR(a_failed_write_names_the_cause),
+        IN_STATE_DIR(a_lock_has_one_holder_until_it_closes),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
