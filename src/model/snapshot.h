@@ -171,6 +171,11 @@ typedef struct Snapshot {
     LIST(Group) groups;         /* by id */
     Quorum quorum;
     Past past;
+
+    /* Private to snapshot.c and lookup.c. */
+    int32_t *spare_ids; /* partitions take their ids from here, a block at a time */
+    size_t spare_count;
+    uint16_t broker_hints[1024]; /* where in `brokers` an id with these low bits was, when indexed */
 } Snapshot;
 
 /* An empty snapshot with one reference. */
@@ -181,16 +186,28 @@ void snapshot_release(const Snapshot *snapshot);
 /* A deep copy with one reference, free to be changed. */
 Snapshot *snapshot_clone(const Snapshot *snapshot);
 
+/* Deep copies of single facts, for carrying them from one snapshot into another's arena. */
+ConfigList configs_clone(Arena *arena, ConfigList configs);
+CopyList copies_clone(Arena *arena, CopyList copies);
+Broker broker_clone(Arena *arena, const Broker *broker);
+Group group_clone(Arena *arena, const Group *group);
+Quorum quorum_clone(Arena *arena, const Quorum *quorum);
+Past past_clone(Arena *arena, const Past *past);
+
 /* Filling. These copy their arguments, and set all else to unknown. A returned pointer lasts until the next
  * addition to the same list. */
 Broker *snapshot_add_broker(Snapshot *snapshot, int32_t id, BrokerState state);
 Topic *snapshot_add_topic(Snapshot *snapshot, const char *name, Uuid id);
-/* Adds to the topic that was added last. */
+/* Adds to the topic that was added last. A caller that knows how many there will be saves memory with
+ * LIST_RESERVE on Snapshot.partitions. A list is cut short at UINT16_MAX ids. */
 Partition *snapshot_add_partition(Snapshot *snapshot, int32_t index, int32_t leader, IdList replicas,
                                   IdList isr);
+/* Gives the partition other replicas and another ISR, which may be views of its present ones. */
+void snapshot_set_replicas(Snapshot *snapshot, const Partition *partition, IdList replicas, IdList isr);
 /* Gives the partition a detail if it has none. */
 PartitionDetail *snapshot_edit_detail(Snapshot *snapshot, const Partition *partition);
-/* Sorts the lists, and adds each replica's broker that is not there as `absent`. The look-ups need it. */
+/* Sorts the lists, and adds each replica's broker that is not there as `absent`. The look-ups need it.
+ * It moves the lists' items, and may be called again after more additions. */
 void snapshot_index(Snapshot *snapshot, BrokerState absent);
 
 /* Look-ups, in logarithmic time. NULL if there is none. */
@@ -201,13 +218,17 @@ const Group *snapshot_group(const Snapshot *snapshot, const char *id);
 const Config *config_find(const ConfigList *configs, const char *key);
 const Copy *partition_copy(const Partition *partition, int32_t broker);
 
-/* Whether the cluster counts a broker as alive, even if it cannot be reached from here. */
+/* Whether the cluster counts a broker as alive, even if it cannot be reached from here. False for
+ * BROKER_UNKNOWN, which snapshot_lost does not count as dead either. */
 bool snapshot_lists(const Snapshot *snapshot, int32_t broker);
+bool snapshot_lost(const Snapshot *snapshot, int32_t broker);
 /* Whether a part was learned, and its last try did not fail. */
 bool snapshot_knows(const Snapshot *snapshot, Part part);
 /* A part's name for people, such as "running moves". */
 const char *part_name(Part part);
 
+/* "orders-7" */
+char *partition_name(Arena *arena, const Snapshot *snapshot, const Partition *partition);
 /* Never NULL: a partition without one reads as empty and unknown. */
 const PartitionDetail *partition_detail(const Partition *partition);
 bool partition_is_moving(const Partition *partition);

@@ -1,0 +1,130 @@
+/* Finding things in an indexed snapshot. */
+#include "model/snapshot.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define SEARCH(key, list, compare) search(key, (list).items, (list).count, sizeof(*(list).items), compare)
+
+static const void *search(const void *key, const void *items, size_t count, size_t size,
+                          int (*compare)(const void *, const void *))
+{
+    return key && count ? bsearch(key, items, count, size, compare) : NULL;
+}
+
+static int match_broker(const void *id, const void *broker)
+{
+    return COMPARE(*(const int32_t *)id, ((const Broker *)broker)->id);
+}
+
+static int match_topic(const void *name, const void *topic)
+{
+    return strcmp(name, ((const Topic *)topic)->name);
+}
+
+static int match_partition(const void *index, const void *partition)
+{
+    return COMPARE(*(const int32_t *)index, ((const Partition *)partition)->index);
+}
+
+static int match_group(const void *id, const void *group)
+{
+    return strcmp(id, ((const Group *)group)->id);
+}
+
+const Broker *snapshot_broker(const Snapshot *snapshot, int32_t id)
+{
+    /* This is asked for every replica of every partition, and the hint nearly always saves the search. */
+    size_t hint = snapshot->broker_hints[(uint32_t)id % COUNT_OF(snapshot->broker_hints)];
+    if (hint < snapshot->brokers.count && snapshot->brokers.items[hint].id == id)
+        return &snapshot->brokers.items[hint];
+    int32_t key = id;
+    return SEARCH(&key, snapshot->brokers, match_broker);
+}
+
+const Topic *snapshot_topic(const Snapshot *snapshot, const char *name)
+{
+    return SEARCH(name, snapshot->topics, match_topic);
+}
+
+const Partition *snapshot_partition(const Snapshot *snapshot, const char *topic, int32_t index)
+{
+    const Topic *found = snapshot_topic(snapshot, topic);
+    if (!found || found->count == 0)
+        return NULL;
+    const Partition *run = &snapshot->partitions.items[found->first];
+    return search(&index, run, found->count, sizeof *run, match_partition);
+}
+
+const Group *snapshot_group(const Snapshot *snapshot, const char *id)
+{
+    return SEARCH(id, snapshot->groups, match_group);
+}
+
+const Config *config_find(const ConfigList *configs, const char *key)
+{
+    FOR_EACH (const Config, config, *configs)
+        if (strcmp(config->key, key) == 0)
+            return config;
+    return NULL;
+}
+
+const Copy *partition_copy(const Partition *partition, int32_t broker)
+{
+    FOR_EACH (const Copy, copy, partition_detail(partition)->copies)
+        if (copy->broker == broker)
+            return copy;
+    return NULL;
+}
+
+bool snapshot_lists(const Snapshot *snapshot, int32_t broker)
+{
+    const Broker *found = snapshot_broker(snapshot, broker);
+    return found && (found->state == BROKER_UP || found->state == BROKER_UNREACHABLE);
+}
+
+bool snapshot_lost(const Snapshot *snapshot, int32_t broker)
+{
+    const Broker *found = snapshot_broker(snapshot, broker);
+    return !found || found->state == BROKER_DOWN;
+}
+
+bool snapshot_knows(const Snapshot *snapshot, Part part)
+{
+    return snapshot->parts[part].at != 0 && !snapshot->parts[part].error;
+}
+
+const char *part_name(Part part)
+{
+    static const char *const names[PART_COUNT] = {
+        [PART_PARTITIONS] = "partitions",
+        [PART_REACH] = "reach of the brokers",
+        [PART_MIN_ISR] = "min ISR",
+        [PART_TOPIC_CONFIGS] = "topic settings",
+        [PART_BROKER_CONFIGS] = "broker settings",
+        [PART_ELIGIBLE] = "eligible leaders",
+        [PART_MOVES] = "running moves",
+        [PART_LOG_DIRS] = "log directories",
+        [PART_QUORUM] = "quorum",
+        [PART_COPIES] = "replicas' logs",
+        [PART_GROUPS] = "consumer groups",
+    };
+    return names[part];
+}
+
+char *partition_name(Arena *arena, const Snapshot *snapshot, const Partition *partition)
+{
+    return arena_printf(arena, "%s-%d", partition_topic(snapshot, partition)->name, partition->index);
+}
+
+const PartitionDetail *partition_detail(const Partition *partition)
+{
+    static const PartitionDetail none = {.unhealthy_since = UNKNOWN, .last_high_watermark = UNKNOWN};
+    return partition->detail ? partition->detail : &none;
+}
+
+bool partition_is_moving(const Partition *partition)
+{
+    const PartitionDetail *detail = partition->detail;
+    return detail && (detail->adding.count > 0 || detail->removing.count > 0);
+}

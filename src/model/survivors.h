@@ -1,0 +1,70 @@
+/* The copies that an offline partition has left: which is best, which Kafka would take, and what is lost.
+ * Pure functions. A Copy's log_end is UNKNOWN if it could not be read. */
+#pragma once
+
+#include "base/doc.h"
+#include "model/snapshot.h"
+
+/* The rules by which Kafka chooses a leader, in the order in which it tries them. */
+typedef enum PickRule {
+    PICK_NONE,        /* no replica runs */
+    PICK_IN_SYNC,     /* a live member of the ISR */
+    PICK_ELIGIBLE,    /* a live member of the ELR */
+    PICK_LAST_LEADER, /* ISR and ELR are empty. Any change elects it, a reorder too, whatever it holds */
+    PICK_LIST_ORDER,  /* the first live replica: the only rule that a reorder can steer */
+} PickRule;
+
+typedef struct Pick {
+    int32_t broker; /* NO_NODE with PICK_NONE */
+    PickRule rule;
+} Pick;
+
+typedef struct Survivors {
+    CopyList ranked; /* the live copies that could be read, best first; empty ones too, last */
+    IdList unread;   /* live replicas whose logs could not be read: any of them may be better */
+    Pick kafka;      /* whom an unclean election takes if it is not steered */
+} Survivors;
+
+/* What two copies share, and what each holds alone. */
+typedef struct Divergence {
+    bool diverged;          /* each holds records that the other lacks, or that cannot be ruled out */
+    int64_t at;             /* the first offset that they do not share; UNKNOWN if the epochs do not show */
+    int64_t only_a, only_b; /* records from there on; UNKNOWN with `at` */
+} Divergence;
+
+/* Whether the cluster lists its broker, and its log directory is online. */
+bool replica_is_live(const Snapshot *snapshot, const Partition *partition, int32_t broker);
+Pick kafka_pick(const Snapshot *snapshot, const Partition *partition);
+/* Equal copies keep the order of the replica list, so that no election is steered for nothing. */
+Survivors survivors_of(Arena *arena, const Snapshot *snapshot, const Partition *partition);
+
+/* Whether it was read, and has never held a record. */
+bool copy_is_empty(const Copy *copy);
+/* Negative if `a` is the better: by the epoch of the last record, then by the end. */
+int copy_compare(const Copy *a, const Copy *b);
+Divergence copies_diverge(const Copy *a, const Copy *b);
+/* The first of the ranked copies that has diverged from the best, or NULL. A person must then choose. */
+const Copy *survivors_rival(const Survivors *survivors);
+
+/* The groups whose commit on the partition lies beyond `end`. */
+GroupOffsetList groups_past(Arena *arena, const Snapshot *snapshot, const Partition *partition, int64_t end);
+/* The least that is lost if the log ends at `end` (0 for a restart with no copy), by the last high
+ * watermark seen and the groups' commits. UNKNOWN if neither shows that the dead leader got that far. */
+int64_t least_loss(const Snapshot *snapshot, const Partition *partition, int64_t end);
+/* The same for electing a copy: it counts what other survivors hold, and the winner lacks, too. */
+int64_t least_loss_electing(const Snapshot *snapshot, const Partition *partition, const Copy *winner);
+
+/* A group that will skip records unless it is rewound. */
+typedef struct Overrun {
+    const char *group, *topic;
+    int32_t partition;
+    int64_t committed;
+    int64_t rewind_to; /* the cut; with none on record, the log's end */
+    const Cut *cut;    /* NULL if the commit is merely beyond the log's end */
+} Overrun;
+
+typedef LIST(Overrun) OverrunList;
+
+/* Commits that were past a cut at its election and have not moved since, or that lie beyond the end of their
+ * log. By group; `group` is NULL for all. */
+OverrunList overruns_of(Arena *arena, const Snapshot *snapshot, const char *group);
