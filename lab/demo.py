@@ -1,0 +1,113 @@
+"""`make demo`: stages an outage on a throwaway cluster and opens the console on it."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Sequence
+
+from lab.cluster import Cluster
+from lab.outages import OUTAGES, Outage
+from lab.release import Release
+from lab.shape import STANDARD
+from lab.traffic import start_traffic
+from lab.wait import LabError
+
+MEGABYTES_ON_LOST_BROKER = 240
+
+
+class Steps:
+    """One line for each step on standard error, with a running clock if that is a terminal."""
+
+    def __init__(self) -> None:
+        self.step, self.began, self.lock = "", 0.0, threading.Lock()
+        self.live = sys.stderr.isatty()
+        if self.live:
+            threading.Thread(target=self.tick, daemon=True).start()
+
+    def say(self, step: str) -> None:
+        """Ends the current step and begins another, or with "" none."""
+        with self.lock:
+            if self.live and self.step:
+                self.draw("\n")
+            elif step and not self.live:
+                print(step, file=sys.stderr)
+            self.step, self.began = step, time.monotonic()
+
+    def tick(self) -> None:
+        while True:
+            time.sleep(0.2)
+            with self.lock:
+                if self.step:
+                    self.draw("")
+
+    def draw(self, end: str) -> None:
+        print(
+            f"\r  {self.step:<64}{time.monotonic() - self.began:4.0f} s", end=end, file=sys.stderr, flush=True
+        )
+
+
+def run_product(command: Sequence[str]) -> int:
+    """Asks the console to leave if this process is told to, so that it restores the terminal."""
+    with subprocess.Popen(command) as product:
+        try:
+            return product.wait()
+        finally:
+            product.terminate()
+
+
+def demo(binary: str, outage: Outage, steps: Steps) -> int:
+    print(f"Drill {outage.name}: {outage.summary}.", file=sys.stderr)
+    release = Release(STANDARD.version)
+    if not release.libs.exists():
+        steps.say(f"Downloading Apache Kafka {release.version} from Maven Central, once")
+        release.download()
+    steps.say(f"Starting Kafka {release.version} on loopback: 3 controllers, 4 brokers")
+    with Cluster(STANDARD) as cluster:
+        outage.stage(cluster, MEGABYTES_ON_LOST_BROKER, steps.say)
+        steps.say("Starting a producer and a consumer group")
+        start_traffic(cluster, "clicks", "analytics")
+        steps.say("")
+        source = [
+            "-b",
+            ",".join(map(cluster.address, cluster.brokers)),
+            "--state-dir",
+            str(cluster.dir / "state"),
+        ]
+        interactive = sys.stdin.isatty() and sys.stdout.isatty()
+        status = run_product([binary, *source, *([] if interactive else ["status"])])
+    print("The cluster and its files are gone.", file=sys.stderr)
+    return status
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python3 -m lab.demo", description=__doc__)
+    parser.add_argument("binary", help="the kmedic to run")
+    parser.add_argument("drill", nargs="?", default=next(iter(OUTAGES)))
+    options = parser.parse_args()
+    if options.drill not in OUTAGES:
+        print(f"There is no drill called {options.drill!r}. The drills:", file=sys.stderr)
+        for outage in OUTAGES.values():
+            print(f"  {outage.name:<18}{outage.summary}", file=sys.stderr)
+        return 2
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    steps = Steps()
+    try:
+        return demo(os.path.abspath(options.binary), OUTAGES[options.drill], steps)
+    except (LabError, OSError) as error:
+        steps.say("")
+        print(f"The demo stopped: {error}", file=sys.stderr)
+        return 1
+    finally:
+        steps.say("")
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,58 @@
+"""Returns a used cluster to the state of a new one, which is much quicker than starting another."""
+
+from __future__ import annotations
+
+from lab.cluster import BROKER, OFFSETS, TOPIC, Cluster
+from lab.wait import until
+
+
+def heal(cluster: Cluster) -> None:
+    """Raises LabError if the cluster is beyond repair."""
+    revive_nodes(cluster)
+    until("the topics to go", lambda: delete_topics(cluster), 30)
+    restore_settings(cluster)
+    until("the offsets topic to be in place", lambda: restore_offsets_topic(cluster), 30)
+    cluster.settle()
+    cluster.elect_preferred()
+    until("the groups to go", lambda: delete_groups(cluster), 30)
+
+
+def revive_nodes(cluster: Cluster) -> None:
+    cluster.resume(*cluster.paused)
+    cluster.start(*(node for node in cluster.shape.nodes if node not in cluster.running))
+    until("every broker", cluster.agreed)
+
+
+def delete_topics(cluster: Cluster) -> bool:
+    # With ZooKeeper, a topic that is moving cannot be deleted.
+    for topic, partition in [] if cluster.controllers else cluster.moves():
+        cluster.reassign(topic, partition, None)
+    topics = sorted({topic for broker in cluster.live for topic in cluster.topics(broker)} - {OFFSETS})
+    if topics:
+        cluster.admin("DeleteTopics", 5, TopicNames=topics, TimeoutMs=10000)
+    return not topics
+
+
+def restore_settings(cluster: Cluster) -> None:
+    for broker in cluster.brokers:
+        for key in cluster.configs(BROKER, broker):
+            cluster.set_config(BROKER, broker, key, None)
+    for key in cluster.configs(TOPIC, OFFSETS).keys() - {"cleanup.policy"}:
+        cluster.set_config(TOPIC, OFFSETS, key, None)
+
+
+def restore_offsets_topic(cluster: Cluster) -> bool:
+    if cluster.moves():
+        return False
+    if cluster.replicas(OFFSETS) == cluster.offsets_replicas:
+        return True
+    for partition, replicas in enumerate(cluster.offsets_replicas):
+        cluster.reassign(OFFSETS, partition, replicas)
+    return False
+
+
+def delete_groups(cluster: Cluster) -> bool:
+    groups = cluster.groups()
+    for group in groups:
+        cluster.call(cluster.coordinator(group), "DeleteGroups", 2, GroupsNames=[group])
+    return not groups

@@ -1,0 +1,96 @@
+"""Outages to stage on a healthy cluster with brokers 1 to 4. The demo and the tests share them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from lab.cluster import Cluster
+
+Progress = Callable[[str], None]
+
+# Brokers 1 and 4 share a rack, so each can stand in for the other.
+ACROSS_RACKS = [[1, 2, 3], [2, 3, 4], [3, 1, 2], [4, 3, 2], [2, 1, 3], [3, 4, 2]]
+BULK_RECORD = 10_000
+
+
+def open_shop(cluster: Cluster, megabytes: int) -> None:
+    """Topics that survive the loss of any one broker, with about `megabytes` on each of brokers 1 and 4."""
+    cluster.create("clicks", ACROSS_RACKS * 2, min_insync_replicas=2)
+    cluster.create("shipments", ACROSS_RACKS, min_insync_replicas=2)
+    for partition in range(12):
+        cluster.produce("clicks", partition, megabytes * 1_000_000 // 6 // BULK_RECORD, BULK_RECORD)
+
+
+def strand(
+    cluster: Cluster,
+    partitions: list[tuple[str, int]],
+    order: list[int],
+    counts: list[int],
+    crash: bool = True,
+) -> None:
+    """Takes partitions with min ISR 1 offline, leaving survivors of unequal length.
+
+    `order` is the leader, then its followers. The first follower gets counts[0] records, the next one
+    counts[1] more, and only the leader gets the last count. Then the leader crashes, or is frozen.
+    """
+    leader, *followers = order
+    for broker, count in zip([*followers, leader], counts, strict=True):
+        for topic, partition in partitions:
+            cluster.produce(topic, partition, count)
+        if broker == leader and crash:
+            cluster.kill(broker)
+        else:
+            cluster.freeze(broker)
+    cluster.resume(*followers)
+    cluster.settle()
+
+
+def lose_broker(cluster: Cluster, say: Progress) -> None:
+    cluster.create("orders", [[1, 2, 3], [2, 3, 4], [1, 2, 3], [4, 3, 2]], min_insync_replicas=1)
+    cluster.create("payments", ACROSS_RACKS[:4], min_insync_replicas=3)
+    cluster.create("audit", [[1], [4]])
+    for partition in range(4):
+        cluster.produce("payments", partition, 2000)
+    for partition in range(2):
+        cluster.produce("audit", partition, 300)
+    cluster.commit("billing", "orders", 0, 9500)
+    say("Brokers 2 and 3 fall behind, then broker 1 crashes")
+    strand(cluster, [("orders", 0), ("orders", 2)], [1, 2, 3], [1000, 8000, 700])
+
+
+def lose_replicas(cluster: Cluster, say: Progress) -> None:
+    say("Broker 1 crashes")
+    cluster.kill(1)
+
+
+def lose_rack(cluster: Cluster, say: Progress) -> None:
+    cluster.create("sessions", [[1, 4], [4, 1], [2, 3], [1, 2]], min_insync_replicas=1)
+    for partition in range(4):
+        cluster.produce("sessions", partition, 2000)
+    say("Brokers 1 and 4 crash")
+    cluster.kill(1, 4)
+
+
+@dataclass(frozen=True)
+class Outage:
+    name: str
+    summary: str
+    strike: Callable[[Cluster, Progress], None]
+
+    def stage(self, cluster: Cluster, megabytes: int = 1, say: Progress = lambda _: None) -> None:
+        say("Writing topics")
+        open_shop(cluster, megabytes)
+        self.strike(cluster, say)
+        cluster.settle()
+        cluster.elect_preferred()
+
+
+OUTAGES = {
+    outage.name: outage
+    for outage in (
+        Outage("broker-loss", "a broker is gone for good, and some partitions with it", lose_broker),
+        Outage("under-replicated", "a broker is gone, and every partition still has a leader", lose_replicas),
+        Outage("rack-loss", "both brokers of a rack are gone, and one topic ignored racks", lose_rack),
+    )
+}

@@ -1,0 +1,35 @@
+"""Shares one cluster between the tests that need its shape."""
+
+import warnings
+
+import pytest
+
+from lab.cluster import Cluster
+from lab.heal import heal
+from lab.shape import KRAFT_3_0, KRAFT_3_9, STANDARD, ZOOKEEPER_3_9
+from lab.wait import LabError
+
+on_every_kafka = pytest.mark.shapes(STANDARD, KRAFT_3_9, ZOOKEEPER_3_9, KRAFT_3_0)
+
+
+class SharedCluster:
+    """At most one cluster is alive. It is healed before each loan, and replaced if that fails."""
+
+    def __init__(self):
+        self.cluster = None
+
+    def borrow(self, shape):
+        if self.cluster and self.cluster.shape == shape:
+            try:
+                heal(self.cluster)
+                return self.cluster
+            except (LabError, OSError) as error:
+                warnings.warn(f"replacing a cluster that did not heal: {error}", stacklevel=1)
+        self.close()
+        self.cluster = Cluster(shape).__enter__()
+        return self.cluster
+
+    def close(self):
+        if self.cluster:
+            self.cluster.close()
+        self.cluster = None
