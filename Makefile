@@ -3,60 +3,62 @@ VERSION := 0.1.0
 BUILD ?= build
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
+PREFIX ?= /usr/local
+# The system's Python is the one that sees the system's packages.
+PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+export CC PKG_CONFIG PYTHON
 
 MODULES := ncursesw rdkafka libcjson yaml-0.1 libssl libcrypto
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes -Wstrict-prototypes -Wwrite-strings -Wvla
-KM_CPPFLAGS := -Isrc -D_GNU_SOURCE -DKMEDIC_VERSION='"$(VERSION)"' $(shell $(PKG_CONFIG) --cflags $(MODULES))
+KM_CPPFLAGS := -Isrc -D_GNU_SOURCE -DKMEDIC_VERSION='"$(VERSION)"' $(shell $(PKG_CONFIG) --cflags $(MODULES) 2>/dev/null)
 KM_CFLAGS := -std=c11 -pthread $(WARNINGS)
-KM_LDLIBS := $(shell $(PKG_CONFIG) --libs $(MODULES)) -lm
-SANITIZE := -O0 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+KM_LDLIBS := $(shell $(PKG_CONFIG) --libs $(MODULES) 2>/dev/null) -lm
 
 SOURCES := $(sort $(wildcard src/*/*.c src/*/*/*.c))
 EMBEDDED := $(sort $(wildcard runbooks/*.yaml))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o) $(BUILD)/obj/embedded.o
-SANITIZED := $(SOURCES:%.c=$(BUILD)/asan/%.o) $(BUILD)/asan/embedded.o
-UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/asan/%.o,$(wildcard tests/unit/support/*.c))
-UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 
 COMPILE = $(CC) $(KM_CPPFLAGS) $(CPPFLAGS) $(KM_CFLAGS) -MMD -MP -c
 
-.PHONY: all unit clean
+# Goals that install packages go on in a second make, which asks pkg-config afresh and uses every core.
+IN_PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell getconf _NPROCESSORS_ONLN))
+
+.PHONY: all libraries install demo clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/kmedic
 
+libraries:
+	@scripts/packages check build
+
 $(BUILD)/kmedic: $(OBJECTS)
 	$(CC) $(KM_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(KM_LDLIBS) $(LDLIBS)
 
-$(BUILD)/obj/%.o: %.c
+$(BUILD)/obj/%.o: %.c | libraries
 	@mkdir -p $(@D)
 	$(COMPILE) $(CFLAGS) -o $@ $<
-
-$(BUILD)/asan/%.o: %.c
-	@mkdir -p $(@D)
-	$(COMPILE) $(SANITIZE) -o $@ $<
 
 $(BUILD)/embedded.c: scripts/embed $(EMBEDDED)
 	@mkdir -p $(@D)
 	scripts/embed $(EMBEDDED) >$@
 
-$(BUILD)/obj/embedded.o $(BUILD)/asan/embedded.o: $(BUILD)/embedded.c
+$(BUILD)/obj/embedded.o $(BUILD)/asan/embedded.o: $(BUILD)/embedded.c | libraries
 	@mkdir -p $(@D)
 	$(COMPILE) -o $@ $<
 
-$(BUILD)/asan/libkmedic.a: $(filter-out %/main.o,$(SANITIZED)) $(UNIT_SUPPORT)
-	$(RM) $@
-	$(AR) rcs $@ $^
+install: $(BUILD)/kmedic
+	install -d $(DESTDIR)$(PREFIX)/bin
+	install $< $(DESTDIR)$(PREFIX)/bin
 
-$(BUILD)/unit/%: $(BUILD)/asan/tests/unit/%.o $(BUILD)/asan/libkmedic.a
-	@mkdir -p $(@D)
-	$(CC) $(KM_CFLAGS) $(SANITIZE) -o $@ $^ $(KM_LDLIBS) $(shell $(PKG_CONFIG) --libs cmocka)
-
-unit: $(UNIT_TESTS)
-	@set -e; for test in $^; do $$test; done
+demo:
+	@scripts/packages install build python kafka
+	@echo "Building kmedic" >&2
+	@$(MAKE) -s $(IN_PARALLEL) all
+	@exec $(PYTHON) -m lab.demo $(BUILD)/kmedic $${DRILL:+"$$DRILL"}
 
 clean:
 	$(RM) -r $(BUILD)
 
--include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+include mk/test.mk mk/lint.mk
+-include $(shell find $(BUILD) -name '*.d' -type f 2>/dev/null)

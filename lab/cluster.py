@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from lab.nodes import Nodes
-from lab.shape import STANDARD, Shape
+from lab.shape import OFFSETS_PARTITIONS, STANDARD, Shape
 from lab.wait import LabError, RefusedError, until
 from lab.wire import Message
 
@@ -27,7 +27,7 @@ class Cluster(Nodes):
 
     def __init__(self, shape: Shape = STANDARD):
         super().__init__(shape)
-        self.offsets_replicas = [self.brokers[::-1][:3]] * 2
+        self.offsets_replicas = [self.brokers[::-1][:3]] * OFFSETS_PARTITIONS
 
     def __enter__(self) -> Cluster:
         try:

@@ -9,6 +9,7 @@ from lab.release import NEWEST
 
 ZOOKEEPER_NODE = 0
 FETCH_WAIT_MS = 200
+OFFSETS_PARTITIONS = 2
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ SMALL_AND_QUICK = {
     "log.cleaner.dedupe.buffer.size": 2 << 20,
     "log.index.size.max.bytes": 1 << 20,
     "log.segment.delete.delay.ms": 1000,
+    "offsets.topic.num.partitions": OFFSETS_PARTITIONS,
     "group.initial.rebalance.delay.ms": 0,
     "auto.leader.rebalance.enable": "false",
     "replica.lag.time.max.ms": 10000,

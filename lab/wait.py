@@ -17,7 +17,7 @@ class RefusedError(LabError):
     """Kafka answered with an error code."""
 
 
-def until(what: str, check: Callable[[], T | None], seconds: float = 90) -> T:
+def until(what: str, check: Callable[[], T | None], seconds: float = 45) -> T:
     """Returns the first true result of `check`. A node that is silent or refuses counts as "not yet"."""
     deadline, last = time.monotonic() + seconds, ""
     while True:
