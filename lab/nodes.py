@@ -201,7 +201,7 @@ class Nodes:
             until(f"brokers {brokers} to leave", self.agreed)
 
     def fence(self, broker: int) -> None:
-        """Has the controller end a silent broker's session now, as it would in nine seconds."""
+        """Has the controller end a silent broker's session now, as it would some seconds later."""
         epochs = re.findall(r"registered broker \d+ with broker epoch (\d+)", self.log(broker).read_text())
         for controller in filter(self.answers, self.controllers if epochs else []):
             beat = {"BrokerId": broker, "BrokerEpoch": int(epochs[-1]), "WantFence": True}

@@ -40,6 +40,8 @@ node.id=1
 process.roles=broker,controller
 listeners=PLAINTEXT://127.0.0.1:9092,CONTROLLER://127.0.0.1:9093
 controller.listener.names=CONTROLLER
+listener.security.protocol.map=CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT
+advertised.listeners=PLAINTEXT://127.0.0.1:9092
 controller.quorum.voters=1@127.0.0.1:9093
 log.dirs={}
 """

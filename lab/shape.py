@@ -84,6 +84,7 @@ def node_settings(
             "listener.security.protocol.map": "CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT",
             "controller.quorum.voters": ",".join(f"{c}@127.0.0.1:{p}" for c, p in controller_ports.items()),
             "broker.heartbeat.interval.ms": 300,
+            "broker.session.timeout.ms": 5000,
             "initial.broker.registration.timeout.ms": 180000,
         }
     else:
