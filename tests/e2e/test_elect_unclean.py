@@ -1,0 +1,118 @@
+"""elect-unclean and restart-empty: the actions that lose data."""
+
+import pytest
+
+from lab.outages import strand
+from lab.wait import until
+from support.clusters import on_every_kafka
+from support.product import REFUSED
+from support.truth import arrangement, eventually, names
+
+SHORT, LONG, ALL = 1000, 9000, 9700
+
+
+@pytest.fixture
+def stranded(kmedic, cluster):
+    """Broker 1 is lost. Kafka would elect broker 2, which holds less than broker 3."""
+    cluster.create("orders", [[1, 2, 3]], min_insync_replicas=1)
+    cluster.create("audit", [[1]])
+    strand(cluster, [("orders", 0)], [1, 2, 3], [SHORT, LONG - SHORT, ALL - LONG], crash=False)
+    kmedic.aim(cluster.bootstrap, "--timeout", 2)
+
+
+@on_every_kafka
+@pytest.mark.usefixtures("stranded")
+def test_the_best_copy_wins_and_the_order_is_restored(kmedic, cluster):
+    cluster.commit("billing", "orders", 0, LONG + 500)
+    cluster.commit("search", "orders", 0, LONG)
+
+    plan = kmedic.plan("elect-unclean", "--all-offline")
+
+    [row] = plan["partitions"]
+    assert [(copy["broker"], copy["log_end"]) for copy in row["candidates"]] == [(3, LONG), (2, SHORT)]
+    assert all(copy["last_epoch"] >= 0 for copy in row["candidates"])
+    assert (row["leader"], row["replicas"], row["lost_at_least"]) == (3, [1, 2, 3], 500)
+    assert [(group["group"], group["committed"]) for group in row["groups"]] == [("billing", LONG + 500)]
+    assert plan["groups_complete"] is True
+    assert names(plan["skipped"]) == ["audit-0"]
+
+    outcome = kmedic.apply(plan)
+
+    assert [outcome["outcome"], *(row["outcome"] for row in outcome["partitions"])] == ["done", "done"]
+    eventually(lambda: (cluster.leaders("orders"), cluster.replicas("orders")), ([3], [[1, 2, 3]]))
+    eventually(lambda: [cluster.log_end(broker, "orders") for broker in (2, 3)], [LONG, LONG], 30)
+    assert cluster.leaders("audit") == [-1]
+    report = kmedic.run("report").stdout.replace(",", "")
+    for fact in ("orders-0", "data-owner", "a test", str(LONG), "billing"):
+        assert fact in report
+
+    kmedic.apply(kmedic.plan("restart-empty", "--topic", "audit", "--partition", 0))
+    until("audit to have a leader", lambda: cluster.leaders("audit")[0] in cluster.live, 10)
+    cluster.produce("audit", 0, 5)
+    assert cluster.log_end(cluster.leaders("audit")[0], "audit") == 5
+
+
+@pytest.mark.usefixtures("stranded")
+def test_nothing_is_lost_without_consent_or_need(kmedic, cluster):
+    cluster.create("healthy", [[2, 3]])
+    plan, before = kmedic.plan("elect-unclean", "--topic", "orders"), arrangement(cluster)
+    assert plan["partitions"][0]["lost_at_least"] is None
+    confirmed = ["apply", plan.path, "--confirm", plan["confirm"]]
+
+    for attempt in (
+        confirmed,
+        [*confirmed, "--approved-by", "data-owner"],
+        [*confirmed, "--reason", "a test"],
+        ["apply", plan.path, "--approved-by", "data-owner", "--reason", "a test"],
+        [*plan.signed, "--read-only"],
+        ["plan", "elect-unclean", "--topic", "audit"],
+        ["plan", "elect-unclean", "--topic", "orders", "--partition", 0, "--leader", 4],
+        ["plan", "restart-empty", "--topic", "orders", "--partition", 0],
+        ["plan", "restart-empty", "--topic", "healthy", "--partition", 0],
+        ["plan", "evacuate", "--broker", 1],
+    ):
+        kmedic.run(*attempt, status=REFUSED)
+
+    assert arrangement(cluster) == before
+
+
+@pytest.mark.usefixtures("stranded")
+def test_plans_are_stale_once_the_leader_is_back(kmedic, cluster):
+    election = kmedic.plan("elect-unclean", "--topic", "orders")
+    restart = kmedic.plan("restart-empty", "--topic", "audit", "--partition", 0)
+    cluster.resume(1)
+    cluster.wait_for_all("broker 1 to lead again", lambda row: row["LeaderId"] >= 0)
+
+    assert "orders-0" in kmedic.run(*election.signed, status=REFUSED).stderr
+    kmedic.run(*restart.signed, status=REFUSED)
+
+    assert (cluster.replicas("orders"), cluster.replicas("audit")) == ([[1, 2, 3]], [[1]])
+    assert cluster.log_end(1, "orders") == ALL
+
+
+@pytest.mark.usefixtures("stranded")
+def test_a_plan_is_stale_once_a_better_copy_is_back(kmedic, cluster):
+    cluster.freeze(3)
+    kmedic.aim(cluster.bootstrap, "--timeout", 2)
+    plan = kmedic.plan("elect-unclean", "--topic", "orders")
+    assert plan["partitions"][0]["leader"] == 2
+    cluster.resume(3)
+
+    kmedic.run(*plan.signed, status=REFUSED)
+
+    assert (cluster.leaders("orders"), cluster.log_end(3, "orders")) == ([-1], LONG)
+
+
+def test_each_partition_gets_its_own_best_copy_unless_one_is_named(kmedic, cluster):
+    cluster.create("orders", [[1, 2, 3], [1, 3, 2], [1, 2, 4], [1, 2, 3]], min_insync_replicas=1)
+    cluster.freeze(4)
+    strand(cluster, [("orders", number) for number in range(4)], [1, 2, 3], [10, 20, 30], crash=False)
+    cluster.resume(4)
+    kmedic.aim(cluster.bootstrap, "--timeout", 2)
+
+    kmedic.apply(kmedic.plan("elect-unclean", "--topic", "orders", "--partition", 3, "--leader", 2))
+    eventually(lambda: cluster.leaders("orders"), [-1, -1, -1, 2])
+    kmedic.apply(kmedic.plan("elect-unclean", "--topic", "orders"))
+
+    eventually(lambda: cluster.leaders("orders"), [3, 3, 2, 2])
+    eventually(lambda: cluster.replicas("orders"), [[1, 2, 3], [1, 3, 2], [1, 2, 4], [1, 2, 3]])
