@@ -41,12 +41,24 @@ size_t partition_wanted_isr(const Partition *partition);
 size_t partition_in_sync(const Snapshot *snapshot, const Partition *partition);
 /* Whether a preferred election would move its leader now. */
 bool partition_can_prefer(const Snapshot *snapshot, const Partition *partition);
+/* Whether Kafka itself may elect a copy that is out of sync. */
+bool topic_elects_uncleanly(const Topic *topic);
+/* Whether groups or transactions depend on it. */
+bool topic_coordinates(const Topic *topic);
 /* The dead brokers in an offline partition's last ISR or its ELR. Empty if it has a leader. */
 IdList partition_awaits(Arena *arena, const Snapshot *snapshot, const Partition *partition);
+bool partition_awaits_broker(const Snapshot *snapshot, const Partition *partition, int32_t broker);
+/* Whether an offline partition gets a leader once these brokers are back, even if they crashed. */
+bool partition_returns_with(const Snapshot *snapshot, const Partition *partition, IdList brokers);
 ReplicaState replica_state(const Snapshot *snapshot, const Partition *partition, int32_t broker);
 
 /* The two counts against min ISR are UNKNOWN if it is known for no topic. All are, without a look. */
 Counts counts_of(const Snapshot *snapshot);
+/* The steps of counts_of, for partitions as they would be: the flags of one that has a leader, and adding it.
+ */
+unsigned flags_when_led(size_t in_sync, size_t wanted, int32_t min_isr);
+Counts counts_empty(const Snapshot *snapshot);
+void counts_add(Counts *counts, unsigned flags);
 /* Worst first, then by topic and index; the healthy ones too if `all`. */
 PartitionList partitions_worst_first(Arena *arena, const Snapshot *snapshot, bool all);
 
@@ -97,6 +109,8 @@ typedef enum VoterVerdict {
 QuorumState quorum_state(const Snapshot *snapshot);
 /* For a voter or an observer. */
 VoterVerdict voter_verdict(const Quorum *quorum, const QuorumNode *node);
+/* Whether it gives no answer from here, and the network is not the likely reason. */
+bool voter_is_silent(const Quorum *quorum, const QuorumNode *node);
 /* NULL if it is not a voter. */
 const QuorumNode *quorum_voter(const Quorum *quorum, int32_t id);
 size_t quorum_majority(const Quorum *quorum);

@@ -32,6 +32,13 @@ static int match_group(const void *id, const void *group)
     return strcmp(id, ((const Group *)group)->id);
 }
 
+static int match_commit(const void *key, const void *commit)
+{
+    const Commit *wanted = key, *found = commit;
+    int order = strcmp(wanted->topic, found->topic);
+    return order ? order : COMPARE(wanted->partition, found->partition);
+}
+
 const Broker *snapshot_broker(const Snapshot *snapshot, int32_t id)
 {
     /* This is asked for every replica of every partition, and the hint nearly always saves the search. */
@@ -59,6 +66,12 @@ const Partition *snapshot_partition(const Snapshot *snapshot, const char *topic,
 const Group *snapshot_group(const Snapshot *snapshot, const char *id)
 {
     return SEARCH(id, snapshot->groups, match_group);
+}
+
+const Commit *group_commit(const Group *group, const char *topic, int32_t partition)
+{
+    Commit key = {.topic = topic, .partition = partition};
+    return SEARCH(&key, group->commits, match_commit);
 }
 
 const Config *config_find(const ConfigList *configs, const char *key)

@@ -135,6 +135,13 @@ static int compare_groups(const void *a, const void *b)
     return strcmp(((const Group *)a)->id, ((const Group *)b)->id);
 }
 
+static int compare_commits(const void *a, const void *b)
+{
+    const Commit *first = a, *second = b;
+    int order = strcmp(first->topic, second->topic);
+    return order ? order : COMPARE(first->partition, second->partition);
+}
+
 static int compare_nodes(const void *a, const void *b)
 {
     return COMPARE(((const QuorumNode *)a)->id, ((const QuorumNode *)b)->id);
@@ -206,6 +213,8 @@ void snapshot_index(Snapshot *snapshot, BrokerState absent)
     index_brokers(snapshot, absent);
     index_topics(snapshot);
     LIST_SORT(snapshot->groups, compare_groups);
+    FOR_EACH (Group, group, snapshot->groups)
+        LIST_SORT(group->commits, compare_commits);
     LIST_SORT(snapshot->quorum.voters, compare_nodes);
     LIST_SORT(snapshot->quorum.observers, compare_nodes);
 }

@@ -148,9 +148,9 @@ typedef struct Commit {
 
 typedef struct Group {
     const char *id;
-    const char *state; /* Kafka's word: Stable, Empty, ... */
-    const char *error; /* why its commits could not be read */
-    LIST(Commit) commits;
+    const char *state;    /* Kafka's word: Stable, Empty, ... */
+    const char *error;    /* why its commits could not be read */
+    LIST(Commit) commits; /* by topic, then partition */
 } Group;
 
 typedef struct Snapshot {
@@ -215,6 +215,7 @@ const Broker *snapshot_broker(const Snapshot *snapshot, int32_t id);
 const Topic *snapshot_topic(const Snapshot *snapshot, const char *name);
 const Partition *snapshot_partition(const Snapshot *snapshot, const char *topic, int32_t index);
 const Group *snapshot_group(const Snapshot *snapshot, const char *id);
+const Commit *group_commit(const Group *group, const char *topic, int32_t partition);
 const Config *config_find(const ConfigList *configs, const char *key);
 const Copy *partition_copy(const Partition *partition, int32_t broker);
 

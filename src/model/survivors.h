@@ -2,7 +2,6 @@
  * Pure functions. A Copy's log_end is UNKNOWN if it could not be read. */
 #pragma once
 
-#include "base/doc.h"
 #include "model/snapshot.h"
 
 /* The rules by which Kafka chooses a leader, in the order in which it tries them. */
@@ -45,6 +44,10 @@ int copy_compare(const Copy *a, const Copy *b);
 Divergence copies_diverge(const Copy *a, const Copy *b);
 /* The first of the ranked copies that has diverged from the best, or NULL. A person must then choose. */
 const Copy *survivors_rival(const Survivors *survivors);
+
+/* Whether Kafka is about to elect a last leader that holds less than another live copy: see PICK_LAST_LEADER.
+ * Also true while the logs that would rule it out are unread. */
+bool last_leader_endangers(const Snapshot *snapshot, const Partition *partition);
 
 /* The groups whose commit on the partition lies beyond `end`. */
 GroupOffsetList groups_past(Arena *arena, const Snapshot *snapshot, const Partition *partition, int64_t end);

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "model/health.h"
 
-/* An id names a broker, a voter, or a node that is both. Stops are clean ones, and come before starts. */
+/* An id names a broker, a voter, or a node that is both. */
 typedef struct Change {
     IdList stop, start;
     const char *stop_rack; /* or NULL */
@@ -25,8 +25,9 @@ typedef struct WhatIf {
     /* These point into the snapshot that was given. */
     PartitionList go_offline, go_under_min_isr; /* under it, or further under it */
     PartitionList come_back;
-    const char *summary; /* one line: the verdict and its chief reason */
-    Doc doc;             /* the rest; it does not repeat the summary */
+    PartitionList lose_data; /* Kafka would elect a copy that is out of sync, by itself */
+    const char *summary;     /* one line: the verdict and its chief reason */
+    Doc doc;                 /* the rest; it does not repeat the summary */
 } WhatIf;
 
 /* Fails with STATUS_BAD_INPUT for a node or rack that the cluster does not have, or an empty change. */

@@ -1,0 +1,238 @@
+/* The health of partitions, one by one and counted. */
+#include "model/health.h"
+
+#include "base/text.h"
+
+#include <strings.h>
+
+bool partition_is_offline(const Snapshot *snapshot, const Partition *partition)
+{
+    return partition->leader == NO_NODE || snapshot_lost(snapshot, partition->leader);
+}
+
+size_t partition_wanted_isr(const Partition *partition)
+{
+    const PartitionDetail *detail = partition->detail;
+    if (!detail)
+        return partition->replica_count;
+    /* Moves are listed apart from the replicas, so they may name a broker that is not among them yet. */
+    size_t wanted = 0;
+    FOR_EACH_ID (id, partition_replicas(partition))
+        wanted += !ids_contain(detail->adding, id) && !ids_contain(detail->observers, id);
+    return wanted;
+}
+
+size_t partition_in_sync(const Snapshot *snapshot, const Partition *partition)
+{
+    return partition_is_offline(snapshot, partition) ? 0 : partition->isr_count;
+}
+
+unsigned flags_when_led(size_t in_sync, size_t wanted, int32_t min_isr)
+{
+    unsigned flags = in_sync < wanted ? FLAG_UNDER_REPLICATED : 0;
+    if ((int64_t)in_sync < min_isr)
+        flags |= FLAG_UNDER_MIN_ISR;
+    if ((int64_t)in_sync == min_isr)
+        flags |= FLAG_AT_MIN_ISR;
+    return flags;
+}
+
+unsigned partition_flags(const Snapshot *snapshot, const Partition *partition)
+{
+    if (partition_is_offline(snapshot, partition))
+        return FLAG_OFFLINE;
+    return flags_when_led(partition->isr_count, partition_wanted_isr(partition),
+                          partition_topic(snapshot, partition)->min_isr);
+}
+
+Health partition_health(const Snapshot *snapshot, const Partition *partition)
+{
+    unsigned flags = partition_flags(snapshot, partition);
+    if (flags & FLAG_OFFLINE)
+        return HEALTH_OFFLINE;
+    if (flags & FLAG_UNDER_MIN_ISR)
+        return HEALTH_UNDER_MIN_ISR;
+    return flags & FLAG_UNDER_REPLICATED ? HEALTH_UNDER_REPLICATED : HEALTH_OK;
+}
+
+bool partition_can_prefer(const Snapshot *snapshot, const Partition *partition)
+{
+    if (partition->replica_count == 0)
+        return false;
+    int32_t preferred = partition->ids[0];
+    return partition->leader != preferred && ids_contain(partition_isr(partition), preferred) &&
+           !partition_is_offline(snapshot, partition) && !snapshot_lost(snapshot, preferred);
+}
+
+bool topic_elects_uncleanly(const Topic *topic)
+{
+    const Config *config = config_find(&topic->configs, "unclean.leader.election.enable");
+    return config && config->value && strcasecmp(config->value, "true") == 0;
+}
+
+bool topic_coordinates(const Topic *topic)
+{
+    return text_equal(topic->name, OFFSETS_TOPIC) || text_equal(topic->name, TRANSACTIONS_TOPIC);
+}
+
+bool partition_awaits_broker(const Snapshot *snapshot, const Partition *partition, int32_t broker)
+{
+    if (!partition_is_offline(snapshot, partition) || snapshot_lists(snapshot, broker))
+        return false;
+    const PartitionDetail *detail = partition_detail(partition);
+    if (ids_contain(partition_isr(partition), broker) || ids_contain(detail->eligible, broker))
+        return true;
+    /* Even if the ELR could not be read, a sole replica must be it. */
+    return !detail->eligible_known && partition->replica_count == 1 && partition->ids[0] == broker;
+}
+
+IdList partition_awaits(Arena *arena, const Snapshot *snapshot, const Partition *partition)
+{
+    IdList awaited = {0};
+    FOR_EACH_ID (id, partition_replicas(partition))
+        if (partition_awaits_broker(snapshot, partition, id))
+            awaited = ids_with(arena, awaited, id);
+    return awaited;
+}
+
+bool partition_returns_with(const Snapshot *snapshot, const Partition *partition, IdList brokers)
+{
+    bool any = false, all = true;
+    FOR_EACH_ID (id, partition_replicas(partition)) {
+        if (!partition_awaits_broker(snapshot, partition, id))
+            continue;
+        any = any || ids_contain(brokers, id);
+        all = all && ids_contain(brokers, id);
+    }
+    if (partition->isr_count > 0)
+        return any;
+
+    /* A broker that crashed leaves the ELR as it returns. When the last has, the last leader is elected. */
+    FOR_EACH_ID (id, partition_detail(partition)->last_leader)
+        all = all && (ids_contain(brokers, id) || snapshot_lists(snapshot, id));
+    return any && all;
+}
+
+ReplicaState replica_state(const Snapshot *snapshot, const Partition *partition, int32_t broker)
+{
+    const PartitionDetail *detail = partition_detail(partition);
+    if (snapshot_lost(snapshot, broker) || partition_awaits_broker(snapshot, partition, broker))
+        return REPLICA_DOWN;
+    if (ids_contain(detail->offline_replicas, broker))
+        return snapshot_lists(snapshot, broker) ? REPLICA_FAILED_DIR : REPLICA_DOWN;
+    if (ids_contain(partition_isr(partition), broker))
+        return REPLICA_IN_SYNC;
+    if (ids_contain(detail->adding, broker))
+        return REPLICA_ADDING;
+    return ids_contain(detail->observers, broker) ? REPLICA_OBSERVER : REPLICA_BEHIND;
+}
+
+static bool has_looked(const Snapshot *snapshot)
+{
+    return snapshot->parts[PART_PARTITIONS].at != 0 || snapshot->partitions.count > 0;
+}
+
+Counts counts_empty(const Snapshot *snapshot)
+{
+    if (!has_looked(snapshot))
+        return (Counts){UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN};
+    bool known = snapshot->topics.count == 0;
+    FOR_EACH (const Topic, topic, snapshot->topics)
+        known = known || topic->min_isr != UNKNOWN;
+    return (Counts){.under_min_isr = known ? 0 : UNKNOWN, .at_min_isr = known ? 0 : UNKNOWN};
+}
+
+void counts_add(Counts *counts, unsigned flags)
+{
+    counts->partitions++;
+    counts->offline += (flags & FLAG_OFFLINE) != 0;
+    counts->under_replicated += (flags & FLAG_UNDER_REPLICATED) != 0;
+    counts->under_min_isr += (flags & FLAG_UNDER_MIN_ISR) != 0;
+    counts->at_min_isr += (flags & FLAG_AT_MIN_ISR) != 0;
+}
+
+Counts counts_of(const Snapshot *snapshot)
+{
+    Counts counts = counts_empty(snapshot);
+    FOR_EACH (const Partition, partition, snapshot->partitions)
+        counts_add(&counts, partition_flags(snapshot, partition));
+    return counts;
+}
+
+PartitionList partitions_worst_first(Arena *arena, const Snapshot *snapshot, bool all)
+{
+    /* A counting sort: the topics are already in order, and there are only four classes. */
+    size_t sizes[HEALTH_OFFLINE + 1] = {0}, next[HEALTH_OFFLINE + 1] = {0};
+    FOR_EACH (const Partition, partition, snapshot->partitions)
+        sizes[partition_health(snapshot, partition)]++;
+    for (Health health = HEALTH_OFFLINE; health > HEALTH_OK; health--)
+        next[health - 1] = next[health] + sizes[health];
+
+    size_t count = next[HEALTH_OK] + (all ? sizes[HEALTH_OK] : 0);
+    PartitionList list = {ARENA_ARRAY(arena, const Partition *, count), count, count};
+    FOR_EACH (const Topic, topic, snapshot->topics) {
+        for (size_t i = 0; count > 0 && i < topic->count; i++) {
+            const Partition *partition = &snapshot->partitions.items[topic->first + i];
+            Health health = partition_health(snapshot, partition);
+            if (all || health != HEALTH_OK)
+                list.items[next[health]++] = partition;
+        }
+    }
+    return list;
+}
+
+static bool is_frozen(const Snapshot *snapshot)
+{
+    return snapshot->frozen || snapshot->quorum.leaderless;
+}
+
+bool view_is_complete(const Snapshot *snapshot)
+{
+    return snapshot->gaps.count == 0 && !is_frozen(snapshot) && has_looked(snapshot) &&
+           !snapshot->parts[PART_PARTITIONS].error;
+}
+
+StringList view_gaps(Arena *arena, const Snapshot *snapshot)
+{
+    StringList gaps = {0};
+    FOR_EACH (const char *, gap, snapshot->gaps)
+        LIST_ADD(arena, gaps, *gap);
+    if (gaps.count > 0 || view_is_complete(snapshot))
+        return gaps;
+
+    const char *error = snapshot->parts[PART_PARTITIONS].error;
+    if (is_frozen(snapshot))
+        LIST_ADD(arena, gaps, "the quorum has no leader, so the brokers' view is frozen");
+    else if (error)
+        LIST_ADD(arena, gaps, arena_printf(arena, "the partitions could not be read: %s", error));
+    else
+        LIST_ADD(arena, gaps, "the partitions have not been read");
+    return gaps;
+}
+
+const char *health_name(Health health)
+{
+    static const char *const names[] = {
+        [HEALTH_OK] = "ok",
+        [HEALTH_UNDER_REPLICATED] = "under-replicated",
+        [HEALTH_UNDER_MIN_ISR] = "under-min-isr",
+        [HEALTH_OFFLINE] = "offline",
+    };
+    return names[health];
+}
+
+const char *replica_state_name(ReplicaState state)
+{
+    static const char *const names[] = {
+        [REPLICA_IN_SYNC] = "in sync",    [REPLICA_BEHIND] = "out of sync",
+        [REPLICA_DOWN] = "down",          [REPLICA_FAILED_DIR] = "failed disk",
+        [REPLICA_ADDING] = "being added", [REPLICA_OBSERVER] = "observer",
+    };
+    return names[state];
+}
+
+const char *cluster_mode_name(ClusterMode mode)
+{
+    static const char *const names[] = {[MODE_KRAFT] = "kraft", [MODE_ZOOKEEPER] = "zookeeper"};
+    return names[mode];
+}

@@ -1,0 +1,107 @@
+/* What each broker holds, and what its absence costs. */
+#include "model/health.h"
+
+const char *broker_state_name(BrokerState state)
+{
+    static const char *const names[] = {
+        [BROKER_UP] = "up",
+        [BROKER_DOWN] = "down",
+        [BROKER_UNREACHABLE] = "unreachable",
+        [BROKER_UNKNOWN] = "unknown",
+    };
+    return names[state];
+}
+
+int log_dir_percent(const LogDir *dir)
+{
+    if (dir->offline || dir->total_bytes <= 0 || dir->usable_bytes < 0)
+        return UNKNOWN;
+    int64_t used = MAX_OF(dir->total_bytes - dir->usable_bytes, 0);
+    return (int)((double)used * 100 / (double)dir->total_bytes);
+}
+
+static void add_offline(BrokerLoad *load, const Snapshot *snapshot, const Partition *partition)
+{
+    int32_t id = load->broker->id;
+    if (!partition_awaits_broker(snapshot, partition, id))
+        return;
+    load->awaited_by++;
+    load->restores_offline += partition_returns_with(snapshot, partition, IDS(id));
+    if (topic_coordinates(partition_topic(snapshot, partition)))
+        load->awaited_by_internal = true;
+}
+
+static void add_short(BrokerLoad *load, const Snapshot *snapshot, const Partition *partition)
+{
+    const PartitionDetail *detail = partition_detail(partition);
+    int32_t id = load->broker->id;
+    if (ids_contain(partition_isr(partition), id) || ids_contain(detail->adding, id) ||
+        ids_contain(detail->observers, id))
+        return;
+    load->out_of_sync++;
+    if (load->broker->state == BROKER_DOWN)
+        load->restores_min_isr += partition->isr_count + 1 == partition_topic(snapshot, partition)->min_isr;
+}
+
+static void add_partition(BrokerLoads *loads, const Snapshot *snapshot, const Partition *partition)
+{
+    bool offline = partition_is_offline(snapshot, partition);
+    FOR_EACH_ID (id, partition_replicas(partition)) {
+        const Broker *broker = snapshot_broker(snapshot, id);
+        if (!broker)
+            continue;
+        BrokerLoad *load = &loads->items[broker - snapshot->brokers.items];
+        load->replicas++;
+        load->leaders += !offline && partition->leader == id;
+        if (offline)
+            add_offline(load, snapshot, partition);
+        else if (partition->isr_count < partition->replica_count)
+            add_short(load, snapshot, partition);
+    }
+}
+
+BrokerLoads broker_loads(Arena *arena, const Snapshot *snapshot)
+{
+    BrokerLoads loads = {0};
+    LIST_RESERVE(arena, loads, snapshot->brokers.count);
+    FOR_EACH (const Broker, broker, snapshot->brokers) {
+        int fullest = UNKNOWN;
+        FOR_EACH (const LogDir, dir, broker->log_dirs)
+            fullest = MAX_OF(fullest, log_dir_percent(dir));
+        LIST_ADD(arena, loads, (BrokerLoad){.broker = broker, .disk_percent = fullest});
+    }
+    FOR_EACH (const Partition, partition, snapshot->partitions)
+        add_partition(&loads, snapshot, partition);
+    return loads;
+}
+
+static int compare_urgency(const void *a, const void *b)
+{
+    const BrokerLoad *first = a, *second = b;
+    /* One offline coordinator stops its groups on every topic, so it outranks any count. */
+    const int orders[] = {
+        COMPARE(second->awaited_by_internal, first->awaited_by_internal),
+        COMPARE(second->restores_offline, first->restores_offline),
+        COMPARE(second->awaited_by, first->awaited_by),
+        COMPARE(second->restores_min_isr, first->restores_min_isr),
+        COMPARE(second->out_of_sync, first->out_of_sync),
+    };
+    for (size_t i = 0; i < COUNT_OF(orders); i++)
+        if (orders[i])
+            return orders[i];
+    return COMPARE(first->broker->id, second->broker->id);
+}
+
+IdList brokers_return_order(Arena *arena, const BrokerLoads *loads)
+{
+    BrokerLoads down = {0};
+    FOR_EACH (const BrokerLoad, load, *loads)
+        if (load->broker->state == BROKER_DOWN || load->awaited_by > 0)
+            LIST_ADD(arena, down, *load);
+    LIST_SORT(down, compare_urgency);
+
+    int32_t *ids = ARENA_ARRAY(arena, int32_t, down.count);
+    for (size_t i = 0; i < down.count; i++)
+        ids[i] = down.items[i].broker->id;
+    return (IdList){ids, down.count};
+}

@@ -1,0 +1,86 @@
+/* Groups that have read past the point where an election cut a log. */
+#include "base/text.h"
+#include "model/survivors.h"
+
+#include <string.h>
+
+static bool cut_applies(const Snapshot *snapshot, const Cut *cut)
+{
+    const Topic *topic = snapshot_topic(snapshot, cut->topic);
+    return topic && !uuid_conflict(topic->id, cut->topic_id);
+}
+
+static const Cut *latest_cut(const Snapshot *snapshot, const Commit *commit)
+{
+    const Cut *latest = NULL;
+    FOR_EACH (const Cut, cut, snapshot->past.cuts)
+        if (cut->partition == commit->partition && text_equal(cut->topic, commit->topic) &&
+            cut->offset <= commit->log_end && cut_applies(snapshot, cut) && (!latest || cut->at > latest->at))
+            latest = cut;
+    return latest;
+}
+
+static Overrun overrun(const Group *group, const Commit *commit, const Cut *cut)
+{
+    return (Overrun){.group = group->id,
+                     .topic = commit->topic,
+                     .partition = commit->partition,
+                     .committed = commit->offset,
+                     .rewind_to = cut ? cut->offset : commit->log_end,
+                     .cut = cut};
+}
+
+static void add_unmoved(Arena *arena, OverrunList *list, const Snapshot *snapshot, const Cut *cut,
+                        const char *wanted)
+{
+    FOR_EACH (const GroupOffset, then, cut->groups) {
+        const Group *group = snapshot_group(snapshot, then->group);
+        if (!group || (wanted && !text_equal(wanted, group->id)))
+            continue;
+        const Commit *commit = group_commit(group, cut->topic, cut->partition);
+        if (commit && commit->offset == then->committed && commit->offset > cut->offset)
+            LIST_ADD(arena, *list, overrun(group, commit, cut));
+    }
+}
+
+static void add_beyond_end(Arena *arena, OverrunList *list, const Snapshot *snapshot, const Group *group)
+{
+    FOR_EACH (const Commit, commit, group->commits)
+        if (commit->log_end != UNKNOWN && commit->offset > commit->log_end)
+            LIST_ADD(arena, *list, overrun(group, commit, latest_cut(snapshot, commit)));
+}
+
+static int compare_commits(const Overrun *a, const Overrun *b)
+{
+    int order = strcmp(a->group, b->group);
+    if (order == 0)
+        order = strcmp(a->topic, b->topic);
+    return order ? order : COMPARE(a->partition, b->partition);
+}
+
+static int compare_overruns(const void *a, const void *b)
+{
+    const Overrun *first = a, *second = b;
+    int order = compare_commits(first, second);
+    return order ? order : COMPARE(first->rewind_to, second->rewind_to);
+}
+
+OverrunList overruns_of(Arena *arena, const Snapshot *snapshot, const char *group)
+{
+    OverrunList list = {0};
+    FOR_EACH (const Cut, cut, snapshot->past.cuts)
+        if (cut_applies(snapshot, cut))
+            add_unmoved(arena, &list, snapshot, cut, group);
+    FOR_EACH (const Group, each, snapshot->groups)
+        if (!group || text_equal(group, each->id))
+            add_beyond_end(arena, &list, snapshot, each);
+
+    /* Of several for one commit the earliest offset stays: reading twice is better than skipping. */
+    LIST_SORT(list, compare_overruns);
+    size_t kept = 0;
+    for (size_t i = 0; i < list.count; i++)
+        if (kept == 0 || compare_commits(&list.items[kept - 1], &list.items[i]) != 0)
+            list.items[kept++] = list.items[i];
+    list.count = kept;
+    return list;
+}

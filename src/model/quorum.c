@@ -1,0 +1,120 @@
+/* Verdicts on the quorum and its voters. Kafka lists a dead voter as a follower, so they rest on ages. */
+#include "base/clock.h"
+#include "model/health.h"
+
+enum {
+    /* A follower fetches twice a second, and calls an election after two seconds without an answer. */
+    LONGEST_SILENCE = SECONDS(4),
+    LONGEST_CATCH_UP = SECONDS(10),
+    LARGEST_LAG = 1000, /* records; for leaders before Kafka 3.3, which give no ages */
+    OLDEST_FACTS = SECONDS(15),
+};
+
+const QuorumNode *quorum_voter(const Quorum *quorum, int32_t id)
+{
+    FOR_EACH (const QuorumNode, voter, quorum->voters)
+        if (voter->id == id)
+            return voter;
+    return NULL;
+}
+
+size_t quorum_majority(const Quorum *quorum)
+{
+    return quorum->voters.count / 2 + 1;
+}
+
+/* If others answer, it is not just behind a firewall. */
+bool voter_is_silent(const Quorum *quorum, const QuorumNode *node)
+{
+    if (node->reach != REACH_NO)
+        return false;
+    FOR_EACH (const QuorumNode, voter, quorum->voters)
+        if (voter->reach == REACH_YES)
+            return true;
+    return quorum->leaderless;
+}
+
+static bool has_old_epoch(const Quorum *quorum, const QuorumNode *node)
+{
+    return node->epoch != UNKNOWN && node->epoch < quorum->epoch;
+}
+
+static bool has_stopped_fetching(const Quorum *quorum, const QuorumNode *node)
+{
+    if (node->fetch_age != UNKNOWN)
+        return node->fetch_age > LONGEST_SILENCE;
+    return node->log_end == UNKNOWN || voter_is_silent(quorum, node);
+}
+
+static VoterVerdict verdict_of_leader(const Quorum *quorum, const QuorumNode *node)
+{
+    if (node->id == quorum->leader)
+        return VOTER_LEADER;
+    if (has_stopped_fetching(quorum, node))
+        return node->reach == REACH_YES ? VOTER_BEHIND : VOTER_DOWN;
+    bool lags = node->caught_up_age == UNKNOWN ? node->lag > LARGEST_LAG
+                                               : node->lag != 0 && node->caught_up_age > LONGEST_CATCH_UP;
+    return lags || has_old_epoch(quorum, node) ? VOTER_BEHIND : VOTER_FOLLOWER;
+}
+
+static VoterVerdict verdict_of_its_own(const Quorum *quorum, const QuorumNode *node)
+{
+    if (node->reach != REACH_YES)
+        return voter_is_silent(quorum, node) ? VOTER_DOWN : VOTER_UNKNOWN;
+    if (quorum->leaderless)
+        return VOTER_LEADERLESS;
+    if (has_old_epoch(quorum, node))
+        return VOTER_BEHIND;
+    if (quorum->leader == NO_NODE || node->leader != quorum->leader)
+        return VOTER_UNKNOWN;
+    return node->id == quorum->leader ? VOTER_LEADER : VOTER_FOLLOWER;
+}
+
+VoterVerdict voter_verdict(const Quorum *quorum, const QuorumNode *node)
+{
+    bool led = quorum->described && !quorum->leaderless;
+    return led ? verdict_of_leader(quorum, node) : verdict_of_its_own(quorum, node);
+}
+
+QuorumState quorum_state(const Snapshot *snapshot)
+{
+    const Quorum *quorum = &snapshot->quorum;
+    const PartState *part = &snapshot->parts[PART_QUORUM];
+    if (snapshot->mode == MODE_ZOOKEEPER)
+        return QUORUM_UNKNOWN;
+    if (quorum->leaderless)
+        return QUORUM_NO_LEADER;
+    bool outdated = part->error && part->at != 0 && snapshot->at - part->at > OLDEST_FACTS;
+    if (outdated || quorum->leader == NO_NODE || quorum->voters.count == 0)
+        return QUORUM_UNKNOWN;
+
+    QuorumState state = QUORUM_HEALTHY;
+    FOR_EACH (const QuorumNode, voter, quorum->voters) {
+        VoterVerdict verdict = voter_verdict(quorum, voter);
+        if (verdict == VOTER_DOWN || verdict == VOTER_BEHIND)
+            return QUORUM_DEGRADED;
+        if (verdict == VOTER_UNKNOWN)
+            state = QUORUM_UNKNOWN;
+    }
+    return state;
+}
+
+const char *quorum_state_name(QuorumState state)
+{
+    static const char *const names[] = {
+        [QUORUM_UNKNOWN] = "unknown",
+        [QUORUM_HEALTHY] = "healthy",
+        [QUORUM_DEGRADED] = "degraded",
+        [QUORUM_NO_LEADER] = "no-leader",
+    };
+    return names[state];
+}
+
+const char *voter_verdict_name(VoterVerdict verdict)
+{
+    static const char *const names[] = {
+        [VOTER_UNKNOWN] = "unknown", [VOTER_LEADER] = "leader", [VOTER_FOLLOWER] = "follower",
+        [VOTER_BEHIND] = "behind",   [VOTER_DOWN] = "down",     [VOTER_LEADERLESS] = "no-leader",
+    };
+    return names[verdict];
+}

@@ -1,0 +1,191 @@
+#include "model/survivors.h"
+
+#include "model/health.h"
+
+bool replica_is_live(const Snapshot *snapshot, const Partition *partition, int32_t broker)
+{
+    return snapshot_lists(snapshot, broker) &&
+           !ids_contain(partition_detail(partition)->offline_replicas, broker);
+}
+
+/* Every rule goes by the order of the replica list, whatever the order of `among`. */
+static Pick first_live(const Snapshot *snapshot, const Partition *partition, IdList among, PickRule rule)
+{
+    FOR_EACH_ID (id, partition_replicas(partition))
+        if (ids_contain(among, id) && replica_is_live(snapshot, partition, id))
+            return (Pick){id, rule};
+    return (Pick){NO_NODE, PICK_NONE};
+}
+
+Pick kafka_pick(const Snapshot *snapshot, const Partition *partition)
+{
+    const PartitionDetail *detail = partition_detail(partition);
+    Pick pick;
+    if (partition->isr_count > 0)
+        pick = first_live(snapshot, partition, partition_isr(partition), PICK_IN_SYNC);
+    else if (detail->eligible.count > 0)
+        pick = first_live(snapshot, partition, detail->eligible, PICK_ELIGIBLE);
+    else
+        pick = first_live(snapshot, partition, detail->last_leader, PICK_LAST_LEADER);
+    if (pick.rule != PICK_NONE)
+        return pick;
+    return first_live(snapshot, partition, partition_replicas(partition), PICK_LIST_ORDER);
+}
+
+static bool was_read(const Copy *copy)
+{
+    return copy && copy->log_end != UNKNOWN;
+}
+
+bool copy_is_empty(const Copy *copy)
+{
+    return copy->log_end == 0;
+}
+
+/* Retention can leave a log that ends far from 0 and holds nothing. */
+static bool holds_records(const Copy *copy)
+{
+    return copy->log_end > MAX_OF(copy->log_start, 0);
+}
+
+int copy_compare(const Copy *a, const Copy *b)
+{
+    bool by_epoch = a->last_epoch != UNKNOWN && b->last_epoch != UNKNOWN && a->log_end > 0 && b->log_end > 0;
+    if (by_epoch && a->last_epoch != b->last_epoch)
+        return COMPARE(b->last_epoch, a->last_epoch);
+    return COMPARE(b->log_end, a->log_end);
+}
+
+static void insert_ranked(Arena *arena, CopyList *ranked, const Copy *copy)
+{
+    Copy *place = LIST_ADD(arena, *ranked, *copy);
+    for (; place > ranked->items && copy_compare(copy, place - 1) < 0; place--)
+        *place = place[-1];
+    *place = *copy;
+}
+
+Survivors survivors_of(Arena *arena, const Snapshot *snapshot, const Partition *partition)
+{
+    Survivors survivors = {.kafka = kafka_pick(snapshot, partition)};
+    FOR_EACH_ID (id, partition_replicas(partition)) {
+        if (!replica_is_live(snapshot, partition, id))
+            continue;
+        const Copy *copy = partition_copy(partition, id);
+        if (was_read(copy))
+            insert_ranked(arena, &survivors.ranked, copy);
+        else
+            survivors.unread = ids_with(arena, survivors.unread, id);
+    }
+    return survivors;
+}
+
+/* A copy's latest epoch that is not above `epoch`. The end is UNKNOWN if its epochs do not go back so far. */
+static EpochEnd epoch_at_most(const Copy *copy, int32_t epoch)
+{
+    if (copy->last_epoch <= epoch)
+        return (EpochEnd){copy->last_epoch, copy->log_end};
+    FOR_EACH (const EpochEnd, known, copy->epochs)
+        if (known->epoch <= epoch)
+            return *known;
+    return (EpochEnd){UNKNOWN, UNKNOWN};
+}
+
+/* As a follower finds where to truncate: one leader wrote each epoch, so two logs agree up to the earlier end
+ * of the latest epoch that both have. */
+static int64_t shared_end(const Copy *a, const Copy *b)
+{
+    if (a->last_epoch == UNKNOWN || b->last_epoch == UNKNOWN)
+        return UNKNOWN;
+    for (int32_t epoch = MIN_OF(a->last_epoch, b->last_epoch);;) {
+        EpochEnd in_a = epoch_at_most(a, epoch), in_b = epoch_at_most(b, epoch);
+        if (in_a.end == UNKNOWN || in_b.end == UNKNOWN)
+            return UNKNOWN;
+        if (in_a.epoch == in_b.epoch)
+            return MIN_OF(MIN_OF(in_a.end, in_b.end), MIN_OF(a->log_end, b->log_end));
+        epoch = MIN_OF(in_a.epoch, in_b.epoch);
+    }
+}
+
+static int64_t records_from(const Copy *copy, int64_t offset)
+{
+    return MAX_OF(copy->log_end - MAX_OF(offset, copy->log_start), 0);
+}
+
+Divergence copies_diverge(const Copy *a, const Copy *b)
+{
+    int64_t at = UNKNOWN;
+    if (was_read(a) && was_read(b))
+        at = holds_records(a) && holds_records(b) ? shared_end(a, b) : MIN_OF(a->log_end, b->log_end);
+    if (at == UNKNOWN)
+        return (Divergence){true, UNKNOWN, UNKNOWN, UNKNOWN};
+    int64_t only_a = records_from(a, at), only_b = records_from(b, at);
+    return (Divergence){only_a > 0 && only_b > 0, at, only_a, only_b};
+}
+
+const Copy *survivors_rival(const Survivors *survivors)
+{
+    const Copy *copies = survivors->ranked.items;
+    for (size_t i = 1; i < survivors->ranked.count; i++)
+        if (copies_diverge(&copies[0], &copies[i]).diverged)
+            return &copies[i];
+    return NULL;
+}
+
+bool last_leader_endangers(const Snapshot *snapshot, const Partition *partition)
+{
+    if (!partition_is_offline(snapshot, partition))
+        return false;
+    Pick pick = kafka_pick(snapshot, partition);
+    if (pick.rule != PICK_LAST_LEADER)
+        return false;
+    const Copy *own = partition_copy(partition, pick.broker);
+    FOR_EACH_ID (id, partition_replicas(partition)) {
+        if (id == pick.broker)
+            continue;
+        /* A copy on a broker that is down is erased too, as soon as that broker starts. */
+        if (!replica_is_live(snapshot, partition, id)) {
+            if (was_read(own) && copy_is_empty(own))
+                return true;
+            continue;
+        }
+        const Copy *other = partition_copy(partition, id);
+        if (!was_read(own) || !was_read(other) || copy_compare(other, own) < 0)
+            return true;
+    }
+    return false;
+}
+
+GroupOffsetList groups_past(Arena *arena, const Snapshot *snapshot, const Partition *partition, int64_t end)
+{
+    GroupOffsetList past = {0};
+    const char *topic = partition_topic(snapshot, partition)->name;
+    FOR_EACH (const Group, group, snapshot->groups) {
+        const Commit *commit = group_commit(group, topic, partition->index);
+        if (commit && commit->offset > end)
+            LIST_ADD(arena, past, (GroupOffset){group->id, commit->offset});
+    }
+    return past;
+}
+
+int64_t least_loss(const Snapshot *snapshot, const Partition *partition, int64_t end)
+{
+    int64_t reached = partition_detail(partition)->last_high_watermark;
+    const char *topic = partition_topic(snapshot, partition)->name;
+    FOR_EACH (const Group, group, snapshot->groups) {
+        const Commit *commit = group_commit(group, topic, partition->index);
+        if (commit)
+            reached = MAX_OF(reached, commit->offset);
+    }
+    return end >= 0 && reached >= end ? reached - end : UNKNOWN;
+}
+
+int64_t least_loss_electing(const Snapshot *snapshot, const Partition *partition, const Copy *winner)
+{
+    int64_t loss = least_loss(snapshot, partition, winner->log_end);
+    FOR_EACH (const Copy, other, partition_detail(partition)->copies) {
+        int64_t erased = other->broker == winner->broker ? 0 : copies_diverge(winner, other).only_b;
+        if (erased > 0)
+            loss = MAX_OF(loss, erased);
+    }
+    return loss;
+}

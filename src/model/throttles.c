@@ -1,0 +1,85 @@
+#include "model/throttles.h"
+
+#include "base/parse.h"
+#include "base/text.h"
+
+typedef struct Search {
+    Arena *arena;
+    const Snapshot *snapshot;
+    bool *busy_topics, *busy_brokers; /* with a part in a move; in the order of the snapshot's lists */
+    ThrottleList found;
+} Search;
+
+static bool is_throttle(ConfigScope scope, const char *key)
+{
+    if (scope == SCOPE_TOPIC)
+        return text_equal(key, LEADER_THROTTLED_REPLICAS) || text_equal(key, FOLLOWER_THROTTLED_REPLICAS);
+    return text_equal(key, LEADER_THROTTLED_RATE) || text_equal(key, FOLLOWER_THROTTLED_RATE);
+}
+
+static void mark_moves(Search *search)
+{
+    const Snapshot *snapshot = search->snapshot;
+    search->busy_topics = ARENA_ARRAY(search->arena, bool, snapshot->topics.count);
+    search->busy_brokers = ARENA_ARRAY(search->arena, bool, snapshot->brokers.count);
+    FOR_EACH (const Partition, partition, snapshot->partitions) {
+        if (!partition->detail || !partition_is_moving(partition))
+            continue;
+        search->busy_topics[partition->topic] = true;
+        FOR_EACH_ID (id, partition_replicas(partition)) {
+            const Broker *broker = snapshot_broker(snapshot, id);
+            if (broker)
+                search->busy_brokers[broker - snapshot->brokers.items] = true;
+        }
+    }
+}
+
+static const Debt *find_debt(const Snapshot *snapshot, ConfigScope scope, const char *name, const char *key)
+{
+    FOR_EACH (const Debt, debt, snapshot->past.debts)
+        if (debt->scope == scope && text_equal(debt->name, name) && text_equal(debt->key, key))
+            return debt;
+    return NULL;
+}
+
+static void add_set(Search *search, ConfigScope scope, const char *name, const ConfigList *configs)
+{
+    FOR_EACH (const Config, config, *configs) {
+        bool own = config->source == CONFIG_OWN || config->source == CONFIG_UNKNOWN;
+        if (!own || text_is_blank(config->value) || !is_throttle(scope, config->key))
+            continue;
+        const Debt *debt = find_debt(search->snapshot, scope, name, config->key);
+        LIST_ADD(search->arena, search->found,
+                 (Throttle){scope, name, config->key, config->value, debt, false});
+    }
+}
+
+static void add_owed(Search *search, const Debt *debt)
+{
+    int64_t id;
+    if (debt->scope != SCOPE_BROKER || !is_throttle(debt->scope, debt->key) ||
+        !parse_int(debt->name, 0, INT32_MAX, &id) || !snapshot_lost(search->snapshot, (int32_t)id))
+        return;
+    LIST_ADD(search->arena, search->found,
+             (Throttle){SCOPE_BROKER, debt->name, debt->key, debt->value, debt, true});
+}
+
+ThrottleList orphan_throttles(Arena *arena, const Snapshot *snapshot)
+{
+    Search search = {.arena = arena, .snapshot = snapshot};
+    if (!snapshot_knows(snapshot, PART_MOVES))
+        return search.found;
+
+    mark_moves(&search);
+    for (size_t i = 0; i < snapshot->topics.count; i++)
+        if (!search.busy_topics[i])
+            add_set(&search, SCOPE_TOPIC, snapshot->topics.items[i].name, &snapshot->topics.items[i].configs);
+    for (size_t i = 0; i < snapshot->brokers.count; i++) {
+        const Broker *broker = &snapshot->brokers.items[i];
+        if (!search.busy_brokers[i] && broker->state != BROKER_DOWN)
+            add_set(&search, SCOPE_BROKER, arena_printf(arena, "%d", broker->id), &broker->configs);
+    }
+    FOR_EACH (const Debt, debt, snapshot->past.debts)
+        add_owed(&search, debt);
+    return search.found;
+}

@@ -1,0 +1,338 @@
+#include "model/whatif.h"
+
+#include "base/text.h"
+#include "model/survivors.h"
+#include "model/words.h"
+
+typedef struct Trial {
+    const Snapshot *snapshot;
+    Arena *arena;
+    WhatIf *result;
+    IdList returning;                /* the started brokers that are not running now */
+    size_t voters_sure, voters_most; /* that would be running */
+    PartitionList min_isr_unknown, rest_on_silent, may_come_back, doubtful_leader;
+    StringList doubts; /* why it cannot be called safe */
+} Trial;
+
+/* A partition afterwards. It is offline with nothing in sync. */
+typedef struct Fate {
+    size_t in_sync;
+    size_t unreachable; /* of those */
+    bool unclean;
+} Fate;
+
+static bool check_nodes(const Snapshot *snapshot, IdList ids, Error *error)
+{
+    FOR_EACH_ID (id, ids)
+        if (!snapshot_broker(snapshot, id) && !quorum_voter(&snapshot->quorum, id))
+            return FAIL(error, STATUS_BAD_INPUT, "the cluster shows no broker or voter with the id %d", id);
+    return true;
+}
+
+static bool resolve(const Snapshot *snapshot, Change change, Arena *arena, WhatIf *result, Error *error)
+{
+    IdList rack = {0};
+    FOR_EACH (const Broker, broker, snapshot->brokers)
+        if (change.stop_rack && text_equal(broker->rack, change.stop_rack))
+            rack = ids_with(arena, rack, broker->id);
+    if (change.stop_rack && rack.count == 0)
+        return FAIL(error, STATUS_BAD_INPUT, "no broker is known to be in the rack '%s'", change.stop_rack);
+
+    result->stopped = ids_union(arena, change.stop, rack);
+    result->started = ids_copy(arena, change.start);
+    IdList both = ids_common(arena, result->stopped, result->started);
+    if (both.count > 0)
+        return FAIL(error, STATUS_BAD_INPUT, "%s cannot both stop and start", fmt_nodes("node", both).text);
+    if (result->stopped.count + result->started.count == 0)
+        return FAIL(error, STATUS_BAD_INPUT, "name a node to stop or to start");
+    return check_nodes(snapshot, result->stopped, error) && check_nodes(snapshot, result->started, error);
+}
+
+static bool will_run(const Trial *trial, const Partition *partition, int32_t id)
+{
+    if (ids_contain(trial->result->stopped, id))
+        return false;
+    ReplicaState state = replica_state(trial->snapshot, partition, id);
+    return ids_contain(trial->returning, id) || (state != REPLICA_DOWN && state != REPLICA_FAILED_DIR);
+}
+
+/* How many of `among` would be running and could catch up. */
+static size_t count_running(const Trial *trial, const Partition *partition, IdList among)
+{
+    const PartitionDetail *detail = partition_detail(partition);
+    size_t count = 0;
+    FOR_EACH_ID (id, partition_replicas(partition))
+        count += ids_contain(among, id) && will_run(trial, partition, id) &&
+                 !ids_contain(detail->observers, id) && !ids_contain(detail->adding, id);
+    return count;
+}
+
+/* A follower that runs and is out of sync now is not assumed to recover. */
+static Fate fate_of_led(const Trial *trial, const Partition *partition)
+{
+    Fate fate = {0};
+    FOR_EACH_ID (id, partition_isr(partition)) {
+        if (ids_contain(trial->result->stopped, id) || ids_contain(trial->returning, id))
+            continue;
+        const Broker *broker = snapshot_broker(trial->snapshot, id);
+        fate.in_sync++;
+        fate.unreachable += !broker || broker->state == BROKER_UNREACHABLE || broker->state == BROKER_DOWN;
+    }
+    if (fate.in_sync == 0 && count_running(trial, partition, partition_detail(partition)->eligible) > 0)
+        fate.in_sync = 1;
+    if (fate.in_sync == 0 && count_running(trial, partition, partition_replicas(partition)) > 0 &&
+        topic_elects_uncleanly(partition_topic(trial->snapshot, partition)))
+        return (Fate){count_running(trial, partition, partition_replicas(partition)), .unclean = true};
+    if (fate.in_sync > 0 && trial->returning.count > 0)
+        fate.in_sync += count_running(trial, partition, trial->returning);
+    return fate;
+}
+
+static Fate fate_of_offline(Trial *trial, const Partition *partition)
+{
+    const Snapshot *snapshot = trial->snapshot;
+    const PartitionDetail *detail = partition_detail(partition);
+    Fate whole = {.in_sync = count_running(trial, partition, partition_replicas(partition))};
+    if (trial->returning.count == 0)
+        return (Fate){0};
+    if (partition_returns_with(snapshot, partition, trial->returning))
+        return whole;
+
+    /* The start of any broker makes the controller try every offline partition again. */
+    if (partition->isr_count + detail->eligible.count == 0 &&
+        count_running(trial, partition, detail->last_leader) > 0) {
+        whole.unclean = last_leader_endangers(snapshot, partition);
+        if (count_running(trial, partition, trial->returning) > 0 && partition->replica_count > 1 &&
+            ids_subset(detail->last_leader, trial->returning))
+            LIST_ADD(trial->arena, trial->doubtful_leader, partition);
+        return whole;
+    }
+    whole.unclean = whole.in_sync > 0 && topic_elects_uncleanly(partition_topic(snapshot, partition));
+    if (whole.unclean)
+        return whole;
+    if (count_running(trial, partition, detail->eligible) > 0)
+        LIST_ADD(trial->arena, trial->may_come_back, partition);
+    return (Fate){0};
+}
+
+static void judge_shrinking(Trial *trial, const Partition *partition, Fate fate)
+{
+    int32_t min_isr = partition_topic(trial->snapshot, partition)->min_isr;
+    if (fate.in_sync == 0)
+        LIST_ADD(trial->arena, trial->result->go_offline, partition);
+    else if ((int64_t)fate.in_sync < min_isr)
+        LIST_ADD(trial->arena, trial->result->go_under_min_isr, partition);
+    else if (min_isr == UNKNOWN)
+        LIST_ADD(trial->arena, trial->min_isr_unknown, partition);
+    else if ((int64_t)(fate.in_sync - fate.unreachable) < min_isr)
+        LIST_ADD(trial->arena, trial->rest_on_silent, partition);
+}
+
+static void try_partition(Trial *trial, const Partition *partition)
+{
+    WhatIf *result = trial->result;
+    bool offline = partition_is_offline(trial->snapshot, partition);
+    Fate fate = offline ? fate_of_offline(trial, partition) : fate_of_led(trial, partition);
+    int32_t min_isr = partition_topic(trial->snapshot, partition)->min_isr;
+    counts_add(&result->after, fate.in_sync
+                                   ? flags_when_led(fate.in_sync, partition_wanted_isr(partition), min_isr)
+                                   : FLAG_OFFLINE);
+
+    if (fate.unclean)
+        LIST_ADD(trial->arena, result->lose_data, partition);
+    else if (offline && fate.in_sync > 0)
+        LIST_ADD(trial->arena, result->come_back, partition);
+    else if (!offline && fate.in_sync < partition->isr_count)
+        judge_shrinking(trial, partition, fate);
+}
+
+static QuorumState try_quorum(Trial *trial)
+{
+    const Quorum *quorum = &trial->snapshot->quorum;
+    QuorumState now = quorum_state(trial->snapshot);
+    bool touched = false, unsure = false;
+    FOR_EACH (const QuorumNode, voter, quorum->voters) {
+        VoterVerdict verdict = voter_verdict(quorum, voter);
+        bool stops = ids_contain(trial->result->stopped, voter->id);
+        bool starts = ids_contain(trial->result->started, voter->id);
+        touched = touched || stops || starts;
+        if (stops || (verdict == VOTER_DOWN && !starts))
+            continue;
+        trial->voters_most++;
+        unsure = unsure || (!starts && (verdict == VOTER_UNKNOWN || now == QUORUM_UNKNOWN));
+        trial->voters_sure += starts || (verdict != VOTER_UNKNOWN && verdict != VOTER_BEHIND &&
+                                         !voter_is_silent(quorum, voter));
+    }
+    if (!touched)
+        return now;
+    if (trial->voters_most < quorum_majority(quorum))
+        return QUORUM_NO_LEADER;
+    if (unsure || trial->voters_sure < quorum_majority(quorum)) {
+        LIST_ADD(trial->arena, trial->doubts, "too few of the other voters are known to be well");
+        return QUORUM_UNKNOWN;
+    }
+    return trial->voters_sure == quorum->voters.count ? QUORUM_HEALTHY : QUORUM_DEGRADED;
+}
+
+static void doubt_partitions(Trial *trial, const char *why, const PartitionList *partitions)
+{
+    if (partitions->count > 0)
+        LIST_ADD(trial->arena, trial->doubts,
+                 arena_printf(trial->arena, "%s %s", why,
+                              words_which_partitions(trial->arena, trial->snapshot, partitions)));
+}
+
+static void gather_doubts(Trial *trial)
+{
+    const Snapshot *snapshot = trial->snapshot;
+    StringList gaps = view_gaps(trial->arena, snapshot);
+    FOR_EACH (const char *, gap, gaps)
+        LIST_ADD(trial->arena, trial->doubts, *gap);
+    if (snapshot->mode == MODE_KRAFT && snapshot->quorum.voters.count == 0 &&
+        trial->result->stopped.count > 0)
+        LIST_ADD(trial->arena, trial->doubts, "the voters are not known, and a broker can be one");
+    doubt_partitions(trial, "min ISR is not known for", &trial->min_isr_unknown);
+    doubt_partitions(trial, "an unreachable broker would have to carry", &trial->rest_on_silent);
+    doubt_partitions(trial, "whatever its disk holds, it would lead", &trial->doubtful_leader);
+}
+
+/* The worst thing that would happen, or NULL. */
+static const char *chief_harm(const Trial *trial)
+{
+    const WhatIf *result = trial->result;
+    if (result->quorum == QUORUM_NO_LEADER && result->stopped.count > 0)
+        return "the quorum would have no majority";
+    const struct {
+        const PartitionList *partitions;
+        const char *fate;
+    } harms[] = {
+        {&result->lose_data, "would lose records"},
+        {&result->go_offline, "would go offline"},
+        {&result->go_under_min_isr, "would fall under min ISR"},
+    };
+    for (size_t i = 0; i < COUNT_OF(harms); i++)
+        if (harms[i].partitions->count > 0)
+            return arena_printf(trial->arena, "%s %s",
+                                words_which_partitions(trial->arena, trial->snapshot, harms[i].partitions),
+                                harms[i].fate);
+    return NULL;
+}
+
+static const char *name_nodes(const Trial *trial, const char *verb, IdList ids)
+{
+    size_t brokers = 0;
+    FOR_EACH_ID (id, ids)
+        brokers += snapshot_broker(trial->snapshot, id) != NULL;
+    const char *noun = brokers == ids.count ? "broker" : "node";
+    return ids.count
+               ? arena_printf(trial->arena, "%s %s", verb, fmt_nodes(brokers ? noun : "voter", ids).text)
+               : "";
+}
+
+static void conclude(Trial *trial)
+{
+    WhatIf *result = trial->result;
+    const char *change = arena_printf(trial->arena, "%s%s%s", name_nodes(trial, "stop", result->stopped),
+                                      result->stopped.count && result->started.count ? " and " : "",
+                                      name_nodes(trial, "start", result->started));
+    const char *harm = chief_harm(trial);
+    if (harm) {
+        result->safety = SAFETY_UNSAFE;
+        result->summary = arena_printf(trial->arena, "not safe to %s: %s", change, harm);
+    } else if (trial->doubts.count > 0) {
+        result->safety = SAFETY_UNKNOWN;
+        result->summary =
+            arena_printf(trial->arena, "not known to be safe to %s: %s", change, trial->doubts.items[0]);
+    } else {
+        result->safety = SAFETY_SAFE;
+        result->summary = arena_printf(trial->arena, "safe to %s", change);
+    }
+}
+
+static void add_row(Doc *doc, const char *name, const char *before, const char *after)
+{
+    doc_add(doc, ROLE_TABLE, 0, "%-17s %10s %10s", name, before, after);
+}
+
+static void explain_counts(const Trial *trial, Doc *doc)
+{
+    Counts before = trial->result->before, after = trial->result->after;
+    add_row(doc, "", "NOW", "AFTER");
+    add_row(doc, "offline", fmt_count(before.offline).text, fmt_count(after.offline).text);
+    add_row(doc, "under min ISR", fmt_count(before.under_min_isr).text, fmt_count(after.under_min_isr).text);
+    add_row(doc, "at min ISR", fmt_count(before.at_min_isr).text, fmt_count(after.at_min_isr).text);
+    add_row(doc, "under-replicated", fmt_count(before.under_replicated).text,
+            fmt_count(after.under_replicated).text);
+    if (trial->snapshot->mode != MODE_ZOOKEEPER)
+        add_row(doc, "quorum", quorum_state_name(quorum_state(trial->snapshot)),
+                quorum_state_name(trial->result->quorum));
+    doc_gap(doc);
+}
+
+static void list_partitions(const Trial *trial, Role role, const char *label, const PartitionList *partitions)
+{
+    if (partitions->count > 0)
+        doc_add(&trial->result->doc, role, 0, "%s: %s.", label,
+                words_partitions(trial->arena, trial->snapshot, partitions));
+}
+
+/* An old leader cuts its extra records while it starts. */
+static void warn_of_cuts(const Trial *trial)
+{
+    PartitionList erased = {0};
+    FOR_EACH (const Cut, cut, trial->snapshot->past.cuts) {
+        const Partition *partition = snapshot_partition(trial->snapshot, cut->topic, cut->partition);
+        if (partition && count_running(trial, partition, trial->returning) > 0)
+            LIST_ADD(trial->arena, erased, partition);
+    }
+    list_partitions(trial, ROLE_WARNING,
+                    "A start erases the records past an unclean election's cut, so first copy the folders of",
+                    &erased);
+}
+
+static void explain(const Trial *trial)
+{
+    WhatIf *result = trial->result;
+    Doc *doc = &result->doc;
+    const Quorum *quorum = &trial->snapshot->quorum;
+    explain_counts(trial, doc);
+    if (result->quorum == QUORUM_NO_LEADER)
+        doc_add(doc, ROLE_CRITICAL, 0,
+                "%zu of %zu voters would run, and a majority is %zu: no leader could be elected.",
+                trial->voters_most, quorum->voters.count, quorum_majority(quorum));
+    list_partitions(trial, ROLE_CRITICAL, "Kafka would elect a copy that is out of sync", &result->lose_data);
+    list_partitions(trial, ROLE_CRITICAL, "Would go offline", &result->go_offline);
+    list_partitions(trial, ROLE_CRITICAL, "Would refuse acks=all writes", &result->go_under_min_isr);
+    list_partitions(trial, ROLE_GOOD, "Would come back", &result->come_back);
+    list_partitions(trial, ROLE_TEXT, "Would come back only if the broker had stopped cleanly",
+                    &trial->may_come_back);
+    warn_of_cuts(trial);
+    FOR_EACH (const char *, doubt, trial->doubts)
+        doc_add(doc, ROLE_WARNING, 0, "In doubt: %s.", *doubt);
+    if (trial->snapshot->mode == MODE_UNKNOWN)
+        doc_add(doc, ROLE_WARNING, 0, "The quorum was not checked: this source does not show it.");
+    if (result->started.count > 0)
+        doc_add(doc, ROLE_DIM, 0, "This assumes that what starts still has its data, and has caught up.");
+}
+
+bool whatif(const Snapshot *snapshot, Change change, Arena *arena, WhatIf *result, Error *error)
+{
+    *result = (WhatIf){.doc.arena = arena};
+    if (!resolve(snapshot, change, arena, result, error))
+        return false;
+
+    Trial trial = {.snapshot = snapshot, .arena = arena, .result = result};
+    FOR_EACH_ID (id, result->started)
+        if (snapshot_broker(snapshot, id) && !snapshot_lists(snapshot, id))
+            trial.returning = ids_with(arena, trial.returning, id);
+
+    result->before = counts_of(snapshot);
+    result->after = counts_empty(snapshot);
+    FOR_EACH (const Partition, partition, snapshot->partitions)
+        try_partition(&trial, partition);
+    result->quorum = try_quorum(&trial);
+    gather_doubts(&trial);
+    conclude(&trial);
+    explain(&trial);
+    return true;
+}
