@@ -1,5 +1,6 @@
-/* Calls to many nodes at once, on one thread. Nothing moves except inside a wait or a finish, and each of
- * those moves every call. Connections are opened on demand and kept. The requests are in kafka.h. */
+/* Calls to many nodes at once, on one thread. A call may leave as it starts; after that it moves only inside
+ * a wait or a finish, each of which moves every call. Connections are opened on demand and kept.
+ * The requests are in kafka.h. */
 #pragma once
 
 #include "config/settings.h"

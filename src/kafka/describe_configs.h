@@ -10,19 +10,19 @@ typedef struct DescribeConfigsAsk {
     size_t key_count;
 } DescribeConfigsAsk;
 
-typedef enum ConfigSource {
+typedef enum ConfigOrigin {
     CONFIG_FROM_UNKNOWN = 0,
     CONFIG_FROM_TOPIC = 1,   /* set on this topic */
     CONFIG_FROM_BROKER = 2,  /* set on this broker, at run time */
     CONFIG_FROM_CLUSTER = 3, /* set for all brokers, at run time */
     CONFIG_FROM_FILE = 4,
     CONFIG_FROM_DEFAULT = 5,
-} ConfigSource;
+} ConfigOrigin;
 
 typedef struct ConfigEntry {
     const char *key;
     const char *value; /* NULL if it has none, or if it is withheld */
-    ConfigSource source;
+    ConfigOrigin source;
     bool sensitive;
 } ConfigEntry;
 

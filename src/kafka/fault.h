@@ -32,5 +32,7 @@ typedef struct Fault {
 
 /* Sets the kind and the message, and keeps the rest. Always false. */
 bool fault_set(Fault *fault, FaultKind kind, const char *format, ...) PRINTF_LIKE(3, 4);
+/* Sets all of it, for a refusal with a code and perhaps the node's own words. Always false. */
+bool fault_refused(Fault *fault, int code, const char *words);
 /* For a change that failed: true if its outcome is unknown, false if nothing changed. */
 bool fault_may_have_applied(const Fault *fault);

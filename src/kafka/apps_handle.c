@@ -1,0 +1,209 @@
+#include "kafka/apps_handle.h"
+
+#include "base/buf.h"
+#include "base/clock.h"
+#include "base/mem.h"
+#include "kafka/thread.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    WAIT_SLICE = 50,          /* how soon a cancel is noticed */
+    RESULT_MARGIN = 150,      /* between a request's own timeout and the deadline */
+    DESTROY_PATIENCE = 300,   /* after which the handle is left to end by itself */
+    FAILURE_RELEVANT = 35000, /* librdkafka repeats a lasting failure every 30 s */
+};
+
+struct Apps {
+    const Settings *settings;
+    bool may_change;
+    atomic_bool cancelled;
+    rd_kafka_t *handle;
+    int destroyed; /* closed when the handle is gone, or -1 */
+
+    pthread_mutex_t lock; /* librdkafka's threads write what follows */
+    char failure[256];
+    int64_t failed_at;
+};
+
+static const struct {
+    const char *name, *value;
+} PROPERTIES[] = {
+    {"client.id", "kmedic"},
+    {"allow.auto.create.topics", "false"},
+    {"enable.auto.commit", "false"},
+    {"enable.auto.offset.store", "false"},
+    {"auto.offset.reset", "error"},
+    {"enable.partition.eof", "true"},
+    {"isolation.level", "read_uncommitted"},
+    {"queued.min.messages", "1"},
+    {"fetch.message.max.bytes", "65536"},
+    {"fetch.wait.max.ms", "50"},
+    {"fetch.error.backoff.ms", "100"},
+    {"reconnect.backoff.max.ms", "1000"},
+    {"socket.nagle.disable", "true"},
+    {"log.thread.name", "false"},
+};
+
+Apps *apps_new(const Settings *settings, ClientMode mode)
+{
+    Apps *apps = xcalloc(1, sizeof *apps);
+    apps->settings = settings;
+    apps->may_change = mode == CLIENT_WRITER && !settings->read_only;
+    apps->destroyed = -1;
+    pthread_mutex_init(&apps->lock, NULL);
+    return apps;
+}
+
+static void *destroy(void *argument)
+{
+    Apps *apps = argument;
+    int destroyed = apps->destroyed;
+    if (apps->handle)
+        rd_kafka_destroy_flags(apps->handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
+    pthread_mutex_destroy(&apps->lock);
+    free(apps);
+    if (destroyed >= 0)
+        close(destroyed);
+    return NULL;
+}
+
+/* librdkafka joins its threads, and one of them may be stuck in a name lookup. */
+void apps_free(Apps *apps)
+{
+    int gone[2];
+    if (!apps)
+        return;
+    if (!apps->handle || pipe2(gone, O_CLOEXEC) != 0) {
+        destroy(apps);
+        return;
+    }
+    apps->destroyed = gone[1];
+    if (!thread_detach(destroy, apps))
+        destroy(apps);
+    poll(&(struct pollfd){.fd = gone[0], .events = POLLIN}, 1, DESTROY_PATIENCE);
+    close(gone[0]);
+}
+
+void apps_cancel(Apps *apps)
+{
+    apps->cancelled = true;
+}
+
+bool apps_may_change(const Apps *apps)
+{
+    return apps->may_change;
+}
+
+/* Of all that librdkafka logs, only a connection's failure explains a call that timed out. */
+static void keep_failure(const rd_kafka_t *handle, int level, const char *facility, const char *text)
+{
+    (void)level;
+    Apps *apps = handle ? rd_kafka_opaque(handle) : NULL;
+    if (!apps || strcmp(facility, "FAIL") != 0)
+        return;
+    pthread_mutex_lock(&apps->lock);
+    snprintf(apps->failure, sizeof apps->failure, "%s", text);
+    apps->failed_at = clock_monotonic();
+    pthread_mutex_unlock(&apps->lock);
+}
+
+static bool configure(rd_kafka_conf_t *conf, const Settings *settings, char *reason, size_t size)
+{
+    Buf servers = {0};
+    FOR_EACH (const Address, address, settings->brokers)
+        buf_printf(&servers, strchr(address->host, ':') ? "%s[%s]:%d" : "%s%s:%d", servers.length ? "," : "",
+                   address->host, address->port);
+    bool sound =
+        rd_kafka_conf_set(conf, "bootstrap.servers", buf_text(&servers), reason, size) == RD_KAFKA_CONF_OK;
+    buf_free(&servers);
+    for (size_t i = 0; sound && i < COUNT_OF(PROPERTIES); i++)
+        sound = rd_kafka_conf_set(conf, PROPERTIES[i].name, PROPERTIES[i].value, reason, size) ==
+                RD_KAFKA_CONF_OK;
+    return sound;
+}
+
+rd_kafka_t *apps_handle(Apps *apps, Fault *fault)
+{
+    if (fault)
+        *fault = (Fault){0};
+    if (apps->cancelled) {
+        fault_set(fault, FAULT_CANCELLED, "cancelled");
+        return NULL;
+    }
+    if (apps->handle)
+        return apps->handle;
+
+    char reason[256] = "no broker's address is known";
+    rd_kafka_conf_t *conf = rd_kafka_conf_new();
+    rd_kafka_conf_set_opaque(conf, apps);
+    rd_kafka_conf_set_log_cb(conf, keep_failure);
+    if (apps->settings->brokers.count && configure(conf, apps->settings, reason, sizeof reason))
+        apps->handle = rd_kafka_new(RD_KAFKA_CONSUMER, conf, reason, sizeof reason);
+    if (!apps->handle) {
+        rd_kafka_conf_destroy(conf);
+        fault_set(fault, FAULT_UNSUPPORTED, "librdkafka cannot start: %s", reason);
+    }
+    return apps->handle;
+}
+
+rd_kafka_AdminOptions_t *apps_options(rd_kafka_t *handle, int64_t deadline)
+{
+    int64_t now = clock_monotonic();
+    int64_t left = deadline > now ? MIN_OF(deadline - now, MINUTES(60)) : 0;
+    int timeout = (int)MAX_OF(left - MIN_OF(left / 4, RESULT_MARGIN), 1);
+    char ignored[128];
+    rd_kafka_AdminOptions_t *options = rd_kafka_AdminOptions_new(handle, RD_KAFKA_ADMIN_OP_ANY);
+    rd_kafka_AdminOptions_set_request_timeout(options, timeout, ignored, sizeof ignored);
+    return options;
+}
+
+int apps_next_wait(const Apps *apps, int64_t deadline)
+{
+    int64_t now = clock_monotonic();
+    return apps->cancelled || now >= deadline ? 0 : (int)MIN_OF(deadline - now, WAIT_SLICE);
+}
+
+rd_kafka_event_t *apps_next_event(const Apps *apps, rd_kafka_queue_t *queue, int64_t deadline)
+{
+    for (;;) {
+        int wait = apps_next_wait(apps, deadline);
+        rd_kafka_event_t *event = rd_kafka_queue_poll(queue, wait);
+        if (event || !wait)
+            return event;
+    }
+}
+
+bool apps_fail(Apps *apps, rd_kafka_resp_err_t code, Fault *fault)
+{
+    if (code >= RD_KAFKA_RESP_ERR_UNKNOWN)
+        return fault_refused(fault, code, kafka_code_name(code) ? NULL : rd_kafka_err2str(code));
+
+    /* librdkafka does not tell how far a request got. */
+    if (fault)
+        *fault = (Fault){.stage = STAGE_READY, .sent = true};
+    if (apps->cancelled)
+        return fault_set(fault, FAULT_CANCELLED, "cancelled");
+    bool late = code == RD_KAFKA_RESP_ERR__TIMED_OUT || code == RD_KAFKA_RESP_ERR__TIMED_OUT_QUEUE;
+    pthread_mutex_lock(&apps->lock);
+    bool explained = apps->failure[0] && clock_monotonic() - apps->failed_at < FAILURE_RELEVANT;
+    fault_set(fault, late ? FAULT_TIMEOUT : FAULT_NETWORK, "%s%s%s",
+              late ? "no answer in time" : rd_kafka_err2str(code),
+              explained ? "; librdkafka's last failure was " : "", explained ? apps->failure : "");
+    pthread_mutex_unlock(&apps->lock);
+    return false;
+}
+
+const char *apps_reason(Apps *apps, rd_kafka_resp_err_t code, Arena *arena)
+{
+    Fault fault;
+    apps_fail(apps, code, &fault);
+    return arena_strdup(arena, fault.message);
+}

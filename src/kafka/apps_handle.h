@@ -1,0 +1,22 @@
+/* The librdkafka handle behind Apps, for the files that make its calls. */
+#pragma once
+
+#include "kafka/apps.h"
+
+#include <librdkafka/rdkafka.h>
+
+/* Creates the handle on first use. NULL, with all of the Fault set, if that fails or Apps was cancelled. */
+rd_kafka_t *apps_handle(Apps *apps, Fault *fault);
+bool apps_may_change(const Apps *apps);
+
+/* Options that end a request a little before the deadline, so that what it has by then still arrives. */
+rd_kafka_AdminOptions_t *apps_options(rd_kafka_t *handle, int64_t deadline);
+/* How long to block before asking again; 0 at the deadline or when cancelled. */
+int apps_next_wait(const Apps *apps, int64_t deadline);
+/* NULL at the deadline or when cancelled. */
+rd_kafka_event_t *apps_next_event(const Apps *apps, rd_kafka_queue_t *queue, int64_t deadline);
+
+/* Sets all of the Fault from one of librdkafka's codes. Always false. */
+bool apps_fail(Apps *apps, rd_kafka_resp_err_t code, Fault *fault);
+/* The same as words, in the arena. */
+const char *apps_reason(Apps *apps, rd_kafka_resp_err_t code, Arena *arena);

@@ -1,0 +1,312 @@
+#include "kafka/connection.h"
+
+#include "base/clock.h"
+
+#include <unistd.h>
+
+enum {
+    /* How long one of a name's addresses is tried, while there are others. */
+    ENDPOINT_PATIENCE = 750,
+    /* A firewall can drop an idle connection without a word, which would leave a change's outcome unknown.
+     * So a change does not go out on one that has been idle for longer than this. */
+    FRESH_FOR_CHANGES = 5000,
+};
+
+void connection_init(Connection *connection, Address address, Lane lane)
+{
+    *connection = (Connection){
+        .address = address, .lane = lane, .lookup = -1, .transport.descriptor = -1, .greeted = UNKNOWN};
+}
+
+void connection_close(Connection *connection)
+{
+    if (connection->lookup >= 0)
+        close(connection->lookup);
+    connection->lookup = -1;
+    transport_close(&connection->transport);
+    exchange_clear(&connection->exchange);
+    connection->stage = STAGE_RESOLVE;
+    connection->used = false;
+}
+
+static bool in_flight(const Connection *connection, const Call *call)
+{
+    return call == connection->first && connection->stage == STAGE_READY && connection->exchange.active;
+}
+
+static void leave_line(Connection *connection, Call *call)
+{
+    Call **link = &connection->first, *ahead = NULL;
+    while (*link != call) {
+        ahead = *link;
+        link = &ahead->behind;
+    }
+    *link = call->behind;
+    if (connection->last == call)
+        connection->last = ahead;
+    call->connection = NULL;
+    call->ended = clock_monotonic();
+}
+
+void connection_remove(Connection *connection, Call *call, const Fault *fault)
+{
+    bool sent = call->fault.sent, flying = in_flight(connection, call);
+    call->fault = *fault;
+    call->fault.stage = connection->stage;
+    call->fault.sent = sent;
+    leave_line(connection, call);
+
+    /* A lookup is left to run, so that a name server slower than any one deadline still gets its say. */
+    bool opening = connection->stage == STAGE_CONNECT || connection->stage == STAGE_VERSIONS;
+    if (flying || (opening && !connection->first))
+        connection_close(connection);
+}
+
+static void fail_opening(Connection *connection, const Fault *fault)
+{
+    while (connection->first)
+        connection_remove(connection, connection->first, fault);
+    connection_close(connection);
+}
+
+/* `fault` is why the last endpoint failed, should there be no other. */
+static void try_next_endpoint(Connection *connection, Fault *fault)
+{
+    connection->stage = STAGE_CONNECT;
+    transport_close(&connection->transport);
+    while (connection->tried < connection->endpoints.count) {
+        if (transport_open(&connection->transport, &connection->endpoints.items[connection->tried++],
+                           fault)) {
+            bool more = connection->tried < connection->endpoints.count;
+            connection->try_next_at = more ? clock_monotonic() + ENDPOINT_PATIENCE : INT64_MAX;
+            return;
+        }
+    }
+    fail_opening(connection, fault);
+}
+
+static int32_t next_correlation(Connection *connection)
+{
+    connection->correlation = connection->correlation % INT32_MAX + 1;
+    return connection->correlation;
+}
+
+/* Each of the steps below returns true if there may be more to do without waiting. */
+
+static bool step_resolve(Connection *connection, bool ready)
+{
+    Fault fault = {0};
+    bool resolved = false;
+    if (connection->lookup >= 0) {
+        if (!ready)
+            return false;
+        resolved = resolve_finish(connection->lookup, &connection->endpoints, &fault);
+        connection_close(connection);
+    } else if (connection->address.port < 1 || connection->address.port > UINT16_MAX) {
+        fault_set(&fault, FAULT_NETWORK, "%d is not a port", connection->address.port);
+    } else if (resolve_numeric(connection->address, &connection->endpoints)) {
+        resolved = true;
+    } else {
+        connection->lookup = resolve_start(connection->address, &fault);
+        if (connection->lookup >= 0)
+            return false;
+    }
+    connection->tried = 0;
+    if (resolved)
+        try_next_endpoint(connection, &fault);
+    else
+        fail_opening(connection, &fault);
+    return false;
+}
+
+static bool step_connect(Connection *connection, bool ready)
+{
+    Fault fault = {0};
+    if (ready && transport_connected(&connection->transport, &fault)) {
+        Request greeting = api_versions_request();
+        exchange_begin(&connection->exchange, &greeting, greeting.newest, next_correlation(connection));
+        buf_free(&greeting.bodies[0]);
+        connection->stage = STAGE_VERSIONS;
+        return true;
+    }
+    if (ready || clock_monotonic() >= connection->try_next_at)
+        try_next_endpoint(connection, &fault);
+    return false;
+}
+
+static bool step_versions(Connection *connection)
+{
+    Fault fault = {0};
+    ApiVersions versions;
+    Transfer transfer = exchange_continue(&connection->exchange, &connection->transport, &fault);
+    if (transfer == TRANSFER_BLOCKED)
+        return false;
+    if (transfer == TRANSFER_FAILED ||
+        !api_versions_decode(connection->exchange.payload, &versions, &fault)) {
+        if (fault.kind == FAULT_NETWORK)
+            fault_set(&fault, FAULT_NETWORK,
+                      "connected, but was cut off: the node is stopping, expects TLS, or is not Kafka");
+        fail_opening(connection, &fault);
+        return false;
+    }
+    exchange_clear(&connection->exchange);
+    connection->versions = versions;
+    connection->greeted = connection->last_answer = clock_monotonic();
+    connection->stage = STAGE_READY;
+    return true;
+}
+
+/* A node drops the connection on a request that it does not serve, so none is ever sent. */
+static bool choose_version(const ApiVersions *versions, const Request *request, int *version, Fault *fault)
+{
+    if (!versions->keys[request->key].served && versions->controller)
+        return fault_set(fault, FAULT_UNSUPPORTED, "this is a controller's listener, which does not serve %s",
+                         request->name);
+    if (!versions->keys[request->key].served)
+        return fault_set(fault, FAULT_UNSUPPORTED, "this broker does not serve %s", request->name);
+    int oldest = versions->keys[request->key].oldest, newest = versions->keys[request->key].newest;
+    *version = MIN_OF(request->newest, newest);
+    if (*version < MAX_OF(request->oldest, oldest))
+        return fault_set(fault, FAULT_UNSUPPORTED, "this version of Kafka is too %s: it serves %s %d to %d",
+                         newest < request->oldest ? "old" : "new", request->name, oldest, newest);
+    return true;
+}
+
+static void time_out(Connection *connection, Call *call)
+{
+    static const char *const WAITING_FOR[] = {
+        [STAGE_RESOLVE] = "cannot resolve the name: no answer",
+        [STAGE_CONNECT] = "cannot connect: no answer",
+        [STAGE_VERSIONS] = "connected, but no answer",
+        [STAGE_READY] = "no answer",
+    };
+    Fault fault = {0};
+    int64_t allowed = call->deadline > call->started ? call->deadline - call->started : 0;
+    fault_set(&fault, FAULT_TIMEOUT, "%s in %.3g s", WAITING_FOR[connection->stage],
+              (double)((allowed + 50) / 100) / 10);
+    connection_remove(connection, call, &fault);
+}
+
+static bool begin_call(Connection *connection, Call *call)
+{
+    Fault fault = {0};
+    int version = 0;
+    int64_t now = clock_monotonic();
+    bool kept = connection->used || connection->greeted < call->started;
+    bool aged = call->request.changes && now - connection->last_answer > FRESH_FOR_CHANGES;
+    if (now >= call->deadline)
+        time_out(connection, call);
+    else if (kept && (aged || !transport_is_quiet(&connection->transport)))
+        connection_close(connection);
+    else if (!choose_version(&connection->versions, &call->request, &version, &fault))
+        connection_remove(connection, call, &fault);
+    else
+        exchange_begin(&connection->exchange, &call->request, version, next_correlation(connection));
+    return true;
+}
+
+static void deliver(Connection *connection, Call *call)
+{
+    call->fault.stage = STAGE_READY;
+    call->payload = connection->exchange.payload;
+    call->storage = connection->exchange.reply;
+    connection->exchange.reply = NULL;
+    exchange_clear(&connection->exchange);
+    leave_line(connection, call);
+    connection->used = true;
+    connection->last_answer = call->ended;
+}
+
+/* The peer may have closed a kept connection just as the request left. */
+static bool deserves_retry(const Connection *connection, const Call *call, const Fault *fault)
+{
+    return fault->kind == FAULT_NETWORK && connection->used && !connection->exchange.prefix_read &&
+           !call->retried && !(call->request.changes && call->fault.sent);
+}
+
+static bool step_call(Connection *connection)
+{
+    Call *call = connection->first;
+    if (!connection->exchange.active)
+        return begin_call(connection, call);
+
+    Fault fault = {0};
+    Transfer transfer = exchange_continue(&connection->exchange, &connection->transport, &fault);
+    if (connection->exchange.written)
+        call->fault.sent = true;
+    if (transfer == TRANSFER_BLOCKED)
+        return false;
+    if (transfer == TRANSFER_DONE) {
+        deliver(connection, call);
+    } else if (deserves_retry(connection, call, &fault)) {
+        call->retried = true;
+        connection_close(connection);
+    } else {
+        connection_remove(connection, call, &fault);
+    }
+    return true;
+}
+
+static bool step(Connection *connection, bool ready)
+{
+    switch (connection->stage) {
+    case STAGE_RESOLVE:
+        return step_resolve(connection, ready);
+    case STAGE_CONNECT:
+        return step_connect(connection, ready);
+    case STAGE_VERSIONS:
+        return step_versions(connection);
+    case STAGE_READY:
+        return step_call(connection);
+    }
+    return false;
+}
+
+static void run(Connection *connection, bool ready)
+{
+    while (connection->first && step(connection, ready))
+        ready = false;
+}
+
+void connection_add(Connection *connection, Call *call)
+{
+    call->connection = connection;
+    *(connection->last ? &connection->last->behind : &connection->first) = call;
+    connection->last = call;
+    if (connection->first == call)
+        run(connection, false);
+}
+
+/* Nothing is under way that poll could report. */
+static bool is_between_calls(const Connection *connection)
+{
+    return connection->stage == STAGE_RESOLVE
+               ? connection->lookup < 0
+               : connection->stage == STAGE_READY && !connection->exchange.active;
+}
+
+struct pollfd connection_interest(const Connection *connection, int64_t *until)
+{
+    for (const Call *call = connection->first; call; call = call->behind)
+        *until = MIN_OF(*until, call->deadline);
+    if (connection->stage == STAGE_CONNECT)
+        *until = MIN_OF(*until, connection->try_next_at);
+    if (is_between_calls(connection))
+        *until = 0;
+    if (connection->stage == STAGE_RESOLVE)
+        return (struct pollfd){.fd = connection->lookup, .events = POLLIN};
+    return (struct pollfd){.fd = connection->transport.descriptor, .events = connection->transport.awaits};
+}
+
+void connection_advance(Connection *connection, bool ready)
+{
+    /* I/O comes first: a reply that arrived while the caller was busy is not late. */
+    if (ready || connection->stage == STAGE_CONNECT || is_between_calls(connection))
+        run(connection, ready);
+    int64_t now = clock_monotonic();
+    for (Call *call = connection->first, *behind; call; call = behind) {
+        behind = call->behind;
+        if (now >= call->deadline)
+            time_out(connection, call);
+    }
+}

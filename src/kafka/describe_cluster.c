@@ -1,0 +1,53 @@
+#include "kafka/describe_cluster.h"
+
+#include "kafka/request.h"
+
+Call *describe_cluster_start(Client *client, Route route, EndpointType type)
+{
+    bool brokers = type == ENDPOINTS_BROKERS;
+    Request request = {.name = "DescribeCluster",
+                       .key = API_DESCRIBE_CLUSTER,
+                       .oldest = brokers ? 0 : 1,
+                       .newest = brokers ? 2 : 1};
+    for (int version = request.oldest; version <= request.newest; version++) {
+        Buf *out = &request.bodies[version - request.oldest];
+        write_i8(out, false); /* include authorized operations */
+        if (version >= 1)
+            write_i8(out, (int)type);
+        if (version >= 2)
+            write_i8(out, true); /* include fenced brokers */
+        write_tags(out);
+    }
+    return call_start(client, route, request);
+}
+
+bool describe_cluster_decode(Payload payload, Arena *arena, DescribeClusterReply *reply, Fault *fault)
+{
+    Reader reader = reader_of(payload, arena), *in = &reader;
+    DescribeClusterReply found = {.lists_fenced = payload.version >= 2};
+    read_i32(in); /* throttle time */
+    int code = read_i16(in);
+    const char *words = read_nullable_string(in);
+    if (payload.version >= 1)
+        read_u8(in); /* endpoint type */
+    found.cluster_id = read_string(in);
+    found.controller = read_i32(in);
+    for (size_t left = read_count(in); read_more(in, &left); read_tags(in)) {
+        NodeAddress node = read_node(in);
+        node.fenced = found.lists_fenced && read_bool(in);
+        LIST_ADD(arena, found.nodes, node);
+    }
+    read_i32(in); /* authorized operations */
+    read_tags(in);
+    bool sound = reader_conclude(in, code, words, fault);
+    *reply = sound ? found : (DescribeClusterReply){0};
+    return sound;
+}
+
+bool describe_cluster_finish(Call *call, Arena *arena, DescribeClusterReply *reply, Fault *fault)
+{
+    Payload payload;
+    *reply = (DescribeClusterReply){0};
+    return call_end(call, call_await(call, &payload, fault) &&
+                              describe_cluster_decode(payload, arena, reply, fault));
+}

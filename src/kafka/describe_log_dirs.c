@@ -1,0 +1,59 @@
+#include "kafka/describe_log_dirs.h"
+
+#include "kafka/request.h"
+
+Call *describe_log_dirs_start(Client *client, Route route, DescribeLogDirsAsk ask)
+{
+    Request request = {.name = "DescribeLogDirs", .key = API_DESCRIBE_LOG_DIRS, .oldest = 2, .newest = 4};
+    Buf *out = &request.bodies[0];
+    if (ask.all_partitions)
+        write_null(out);
+    else
+        write_partition_names(out, ask.partitions, ask.partition_count);
+    write_tags(out);
+    return call_start(client, route, request);
+}
+
+static DescribedLogDir read_dir(Reader *in, int version)
+{
+    DescribedLogDir dir = {.code = read_i16(in)};
+    dir.path = read_string(in);
+    for (size_t topics = read_count(in); read_more(in, &topics); read_tags(in)) {
+        StoredReplica replica = {.topic = read_string(in)};
+        for (size_t partitions = read_count(in); read_more(in, &partitions); read_tags(in)) {
+            replica.partition = read_i32(in);
+            replica.bytes = read_quantity(in);
+            read_i64(in); /* "offset lag", which is not the lag behind the leader */
+            replica.future = read_bool(in);
+            LIST_ADD(in->arena, dir.replicas, replica);
+        }
+    }
+    dir.total_bytes = version >= 4 ? read_quantity(in) : UNKNOWN;
+    dir.usable_bytes = version >= 4 ? read_quantity(in) : UNKNOWN;
+    return dir;
+}
+
+bool describe_log_dirs_decode(Payload payload, Arena *arena, DescribeLogDirsReply *reply, Fault *fault)
+{
+    Reader reader = reader_of(payload, arena), *in = &reader;
+    DescribeLogDirsReply found = {0};
+    read_i32(in); /* throttle time */
+    int code = payload.version >= 3 ? read_i16(in) : KAFKA_OK;
+    for (size_t left = read_count(in); read_more(in, &left); read_tags(in))
+        LIST_ADD(arena, found, read_dir(in, payload.version));
+    read_tags(in);
+    /* Every broker has a directory, and this version has no other way to say no. */
+    if (payload.version < 3 && !found.count)
+        code = KAFKA_CLUSTER_AUTHORIZATION_FAILED;
+    bool sound = reader_conclude(in, code, NULL, fault);
+    *reply = sound ? found : (DescribeLogDirsReply){0};
+    return sound;
+}
+
+bool describe_log_dirs_finish(Call *call, Arena *arena, DescribeLogDirsReply *reply, Fault *fault)
+{
+    Payload payload;
+    *reply = (DescribeLogDirsReply){0};
+    return call_end(call, call_await(call, &payload, fault) &&
+                              describe_log_dirs_decode(payload, arena, reply, fault));
+}

@@ -1,0 +1,79 @@
+#include "kafka/describe_partitions.h"
+
+#include "kafka/request.h"
+
+/* The byte before a structure that may be null. */
+enum {
+    ABSENT = 0xff,
+    PRESENT = 1,
+};
+
+Call *describe_partitions_start(Client *client, Route route, DescribePartitionsAsk ask)
+{
+    Request request = {.name = "DescribeTopicPartitions", .key = API_DESCRIBE_PARTITIONS};
+    Buf *out = &request.bodies[0];
+    write_count(out, ask.topic_count);
+    for (size_t i = 0; i < ask.topic_count; i++) {
+        write_string(out, ask.topics[i]);
+        write_tags(out);
+    }
+    write_i32(out, ask.limit > 0 ? ask.limit : INT32_MAX);
+    write_i8(out, ask.cursor.topic ? PRESENT : ABSENT);
+    if (ask.cursor.topic) {
+        write_string(out, ask.cursor.topic);
+        write_i32(out, ask.cursor.partition);
+        write_tags(out);
+    }
+    write_tags(out);
+    return call_start(client, route, request);
+}
+
+static void read_topic(Reader *in, DescribePartitionsReply *found)
+{
+    DescribedPartition row = {
+        .code = read_i16(in), .partition = UNKNOWN, .leader = NO_NODE, .leader_epoch = UNKNOWN};
+    row.topic = read_string(in);
+    row.topic_id = read_uuid(in);
+    read_bool(in); /* internal */
+    if (row.code != KAFKA_OK)
+        LIST_ADD(in->arena, found->partitions, row);
+    for (size_t left = read_count(in); read_more(in, &left); read_tags(in)) {
+        row.code = read_i16(in);
+        row.partition = read_i32(in);
+        row.leader = read_i32(in);
+        row.leader_epoch = read_i32(in);
+        row.replicas = read_ids(in);
+        row.isr = read_ids(in);
+        row.elr = read_ids(in);
+        row.last_known_elr = read_ids(in);
+        row.offline = read_ids(in);
+        LIST_ADD(in->arena, found->partitions, row);
+    }
+    read_i32(in); /* authorized operations */
+}
+
+bool describe_partitions_decode(Payload payload, Arena *arena, DescribePartitionsReply *reply, Fault *fault)
+{
+    Reader reader = reader_of(payload, arena), *in = &reader;
+    DescribePartitionsReply found = {0};
+    read_i32(in); /* throttle time */
+    for (size_t left = read_count(in); read_more(in, &left); read_tags(in))
+        read_topic(in, &found);
+    if (read_u8(in) != ABSENT) {
+        found.next.topic = read_string(in);
+        found.next.partition = read_i32(in);
+        read_tags(in);
+    }
+    read_tags(in);
+    bool sound = reader_conclude(in, KAFKA_OK, NULL, fault);
+    *reply = sound ? found : (DescribePartitionsReply){0};
+    return sound;
+}
+
+bool describe_partitions_finish(Call *call, Arena *arena, DescribePartitionsReply *reply, Fault *fault)
+{
+    Payload payload;
+    *reply = (DescribePartitionsReply){0};
+    return call_end(call, call_await(call, &payload, fault) &&
+                              describe_partitions_decode(payload, arena, reply, fault));
+}

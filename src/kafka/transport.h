@@ -1,0 +1,27 @@
+/* A non-blocking stream of bytes to one node. All of a connection's reads and writes pass through here. */
+#pragma once
+
+#include "kafka/resolve.h"
+
+typedef struct Transport {
+    int descriptor; /* -1 when closed */
+    short awaits;   /* the poll event that lets the last unfinished operation go on */
+} Transport;
+
+typedef enum Transfer {
+    TRANSFER_DONE,
+    TRANSFER_BLOCKED,
+    TRANSFER_FAILED, /* the Fault is filled */
+} Transfer;
+
+/* Starts to connect. Once the descriptor is ready, transport_connected says how it went. */
+bool transport_open(Transport *transport, const Endpoint *endpoint, Fault *fault);
+bool transport_connected(Transport *transport, Fault *fault);
+void transport_close(Transport *transport);
+
+/* These go on from `*done`, and advance it, until it reaches `length`. */
+Transfer transport_write(Transport *transport, const void *bytes, size_t length, size_t *done, Fault *fault);
+Transfer transport_read(Transport *transport, void *bytes, size_t length, size_t *done, Fault *fault);
+
+/* For an idle stream: false if the peer has closed it, or has sent something unasked. */
+bool transport_is_quiet(const Transport *transport);

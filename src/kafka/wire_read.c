@@ -1,0 +1,149 @@
+#include "kafka/wire_read.h"
+
+#include <string.h>
+
+Reader reader_of(Payload payload, Arena *arena)
+{
+    static const uint8_t nothing[1];
+    const uint8_t *bytes = payload.bytes ? payload.bytes : nothing;
+    return (Reader){.at = bytes, .end = bytes + payload.length, .arena = arena};
+}
+
+bool reader_conclude(const Reader *in, int code, const char *words, Fault *fault)
+{
+    if (in->failed || reader_left(in)) {
+        if (fault)
+            *fault = (Fault){.stage = STAGE_READY, .sent = true};
+        return fault_set(fault, FAULT_PROTOCOL, "the reply is malformed");
+    }
+    return code == KAFKA_OK || fault_refused(fault, code, words);
+}
+
+uint32_t read_long_varint(Reader *in)
+{
+    uint64_t value = 0;
+    for (int shift = 0; shift < 35; shift += 7) {
+        uint8_t byte = read_u8(in);
+        value |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80 && value <= UINT32_MAX)
+            return in->failed ? 0 : (uint32_t)value;
+    }
+    reader_fail(in);
+    return 0;
+}
+
+int64_t read_i64(Reader *in)
+{
+    return read_skip(in, 8) ? (int64_t)((uint64_t)load_u32(in->at - 8) << 32 | load_u32(in->at - 4)) : 0;
+}
+
+int64_t read_quantity(Reader *in)
+{
+    int64_t value = read_i64(in);
+    return value < 0 ? UNKNOWN : value;
+}
+
+Uuid read_uuid(Reader *in)
+{
+    Uuid id = {0};
+    if (read_skip(in, sizeof id.bytes))
+        memcpy(id.bytes, in->at - sizeof id.bytes, sizeof id.bytes);
+    return id;
+}
+
+const char *read_nullable_string(Reader *in)
+{
+    uint32_t stored = read_varint(in);
+    const char *text = (const char *)in->at;
+    return stored && read_skip(in, stored - 1) ? arena_strndup(in->arena, text, stored - 1) : NULL;
+}
+
+const char *read_string(Reader *in)
+{
+    const char *text = read_nullable_string(in);
+    if (!text)
+        reader_fail(in);
+    return text ? text : "";
+}
+
+const char *read_message(Reader *in)
+{
+    const char *text = read_nullable_string(in);
+    return text && *text ? text : NULL;
+}
+
+void read_skip_bytes(Reader *in)
+{
+    read_skip(in, read_count(in));
+}
+
+bool read_string_is(Reader *in, const char *text)
+{
+    size_t length = read_count(in);
+    return read_skip(in, length) && length == strlen(text) && memcmp(in->at - length, text, length) == 0;
+}
+
+IdList read_ids(Reader *in)
+{
+    size_t count = read_count(in);
+    const uint8_t *bytes = in->at;
+    if (!count || !read_skip(in, count * 4))
+        return (IdList){0};
+    int32_t *ids = ARENA_ARRAY(in->arena, int32_t, count);
+    for (size_t i = 0; i < count; i++)
+        ids[i] = (int32_t)load_u32(bytes + i * 4);
+    return (IdList){ids, count};
+}
+
+Resource read_resource(Reader *in)
+{
+    Resource resource = {.type = (ResourceType)read_u8(in)};
+    resource.name = read_string(in);
+    return resource;
+}
+
+NodeAddress read_node(Reader *in)
+{
+    NodeAddress node = {.id = read_i32(in)};
+    node.address.host = read_string(in);
+    node.address.port = read_i32(in);
+    node.rack = read_nullable_string(in);
+    return node;
+}
+
+PartitionResults read_partition_results(Reader *in)
+{
+    PartitionResults results = {0};
+    for (size_t topics = read_count(in); read_more(in, &topics); read_tags(in)) {
+        PartitionResult result = {.topic = read_string(in)};
+        for (size_t partitions = read_count(in); read_more(in, &partitions); read_tags(in)) {
+            result.partition = read_i32(in);
+            result.code = read_i16(in);
+            result.message = read_message(in);
+            LIST_ADD(in->arena, results, result);
+        }
+    }
+    return results;
+}
+
+Reader read_tags_keeping(Reader *in, uint32_t tag)
+{
+    Reader kept = {.at = in->end, .end = in->end, .arena = in->arena};
+    for (size_t left = read_varint(in); read_more(in, &left);) {
+        uint32_t found = read_varint(in);
+        uint32_t length = read_varint(in);
+        if (read_skip(in, length) && found == tag) {
+            kept.at = in->at - length;
+            kept.end = in->at;
+        }
+    }
+    return kept;
+}
+
+void read_tags(Reader *in)
+{
+    if (in->at != in->end && *in->at == 0)
+        in->at++;
+    else
+        read_tags_keeping(in, 0);
+}

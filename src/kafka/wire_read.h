@@ -1,0 +1,109 @@
+/* Reads Kafka's flexible encoding. A read past the end fails the reader for good and yields zeroes, so a
+ * decoder reads straight through and checks once, with reader_conclude. */
+#pragma once
+
+#include "kafka/types.h"
+
+typedef struct Reader {
+    const uint8_t *at, *end;
+    Arena *arena; /* for strings and lists */
+    bool failed;
+} Reader;
+
+Reader reader_of(Payload payload, Arena *arena);
+/* True if the reply was whole, with nothing left over, and its top-level code is no error. */
+bool reader_conclude(const Reader *in, int code, const char *words, Fault *fault);
+
+static inline void reader_fail(Reader *in)
+{
+    in->failed = true;
+    in->at = in->end;
+}
+
+static inline size_t reader_left(const Reader *in)
+{
+    return (size_t)(in->end - in->at);
+}
+
+/* Steps past `length` bytes. False if there are not so many. */
+static inline bool read_skip(Reader *in, size_t length)
+{
+    if (length > reader_left(in))
+        reader_fail(in);
+    else
+        in->at += length;
+    return !in->failed;
+}
+
+static inline uint32_t load_u32(const uint8_t *bytes)
+{
+    return (uint32_t)bytes[0] << 24 | (uint32_t)bytes[1] << 16 | (uint32_t)bytes[2] << 8 | bytes[3];
+}
+
+static inline uint8_t read_u8(Reader *in)
+{
+    return read_skip(in, 1) ? in->at[-1] : 0;
+}
+
+static inline bool read_bool(Reader *in)
+{
+    return read_u8(in) != 0;
+}
+
+static inline int16_t read_i16(Reader *in)
+{
+    return (int16_t)(read_skip(in, 2) ? in->at[-2] << 8 | in->at[-1] : 0);
+}
+
+static inline int32_t read_i32(Reader *in)
+{
+    return read_skip(in, 4) ? (int32_t)load_u32(in->at - 4) : 0;
+}
+
+uint32_t read_long_varint(Reader *in);
+
+static inline uint32_t read_varint(Reader *in)
+{
+    return in->at != in->end && *in->at < 0x80 ? *in->at++ : read_long_varint(in);
+}
+
+/* The length of an array, checked against the bytes left. Null counts as empty. */
+static inline size_t read_count(Reader *in)
+{
+    uint32_t stored = read_varint(in);
+    size_t count = stored ? stored - 1 : 0;
+    if (count > reader_left(in))
+        reader_fail(in);
+    return in->failed ? 0 : count;
+}
+
+/* for (size_t left = read_count(in); read_more(in, &left);) visits an array, and stops at a failure. */
+static inline bool read_more(const Reader *in, size_t *left)
+{
+    return !in->failed && (*left)-- > 0;
+}
+
+int64_t read_i64(Reader *in);
+/* An offset, size or time: whatever is negative becomes UNKNOWN. */
+int64_t read_quantity(Reader *in);
+Uuid read_uuid(Reader *in);
+const char *read_nullable_string(Reader *in);
+/* Never NULL: a null fails the reader. */
+const char *read_string(Reader *in);
+/* The words beside an error code; NULL if there are none. */
+const char *read_message(Reader *in);
+/* Steps past a string or a run of bytes. */
+void read_skip_bytes(Reader *in);
+/* Whether the next string is `text`. */
+bool read_string_is(Reader *in, const char *text);
+IdList read_ids(Reader *in);
+Resource read_resource(Reader *in);
+/* The id, host, port and rack that Metadata and DescribeCluster share. */
+NodeAddress read_node(Reader *in);
+/* The topics, with a code and a message for each partition, that answer a change. */
+PartitionResults read_partition_results(Reader *in);
+
+/* Each structure ends in tagged fields. These skip them all; or all but one, for which they return a reader
+ * that is empty if the field is absent. */
+void read_tags(Reader *in);
+Reader read_tags_keeping(Reader *in, uint32_t tag);
