@@ -18,6 +18,7 @@ typedef enum Argument {
 } Argument;
 
 #define ARG_BIT(argument) (1U << (argument))
+#define DEFAULT_THROTTLE 50000000
 
 typedef struct ArgumentInfo {
     const char *name;  /* "topic", as in --topic */
@@ -44,6 +45,7 @@ typedef struct Action {
     const char *summary;      /* one line for help and menus */
     unsigned takes, requires; /* ARG_BITs */
     unsigned parts;           /* the PART_BITs that drafting needs of a look */
+    bool weighs_load;         /* it chooses brokers, so it looks at every topic even when given one */
 
     /* Optional: checks how the arguments go together. Fails with STATUS_BAD_INPUT. */
     bool (*check)(const Intent *intent, Error *error);
@@ -51,11 +53,17 @@ typedef struct Action {
     void (*gather)(const Intent *intent, Observer *observer, Snapshot *snapshot);
     /* The planner: a pure function. Fails with STATUS_REFUSED if the change is unsafe or impossible. */
     bool (*draft)(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error);
+    /* Whether a row read from a file is one that this action could have drafted. */
+    bool (*admits)(const Plan *plan, const PlanRow *row, Error *error);
     /* The action's own part of plan_explain. */
     void (*explain)(const Plan *plan, size_t row_limit, Doc *doc);
+    /* The end of plan_explain: the same change with Kafka's own tools. */
+    void (*explain_command)(const Plan *plan, Doc *doc);
     /* How the runner carries it out: see actions/run/steps.h. */
     const struct Steps *steps;
 } Action;
+
+extern const Action elect_preferred_action, elect_unclean_action, restart_empty_action, evacuate_action;
 
 /* Ends with NULL. */
 extern const Action *const action_table[];
@@ -68,11 +76,12 @@ void intent_free(Intent *intent);
 /* Takes one argument by its name; `value` is NULL for a switch. These two fail with STATUS_BAD_INPUT. */
 bool intent_set(Intent *intent, const char *name, const char *value, Error *error);
 bool intent_check(const Intent *intent, Error *error);
+bool intent_has(const Intent *intent, Argument argument);
 
 /* Looks, gathers and drafts: a sealed plan for the caller to free. It waits on the network and changes
- * nothing. Fails with STATUS_REFUSED when the change is unsafe or every target is skipped; `*refused`, unless
- * `refused` is NULL, then receives the plan that lists the skips, if there is one, which cannot be applied.
- */
+ * nothing. Fails with STATUS_BAD_INPUT if the intent names what the cluster does not have, and with
+ * STATUS_REFUSED when the change is unsafe or every target is skipped. `*refused`, unless `refused` is NULL,
+ * then receives the plan that lists the skips, if there is one; it has no id, and cannot be applied. */
 Plan *action_draft(const Intent *intent, Observer *observer, Plan **refused, Error *error);
 /* The same from a snapshot alone, such as a recording's. */
 Plan *action_draft_from(const Intent *intent, const Snapshot *snapshot, Plan **refused, Error *error);

@@ -9,12 +9,14 @@
 #include "model/snapshot.h"
 
 #define PLAN_FORMAT 1
+#define CONFIRM_LIMIT 60
 
 typedef struct PlanRow {
     const char *topic;
     Uuid topic_id;
     int32_t partition;
     IdList before, replicas; /* the replicas when drafted, and when the plan is done */
+    IdList isr;              /* when drafted */
     int32_t leader_before;
     int32_t leader_epoch; /* when drafted */
     int32_t leader;       /* whom an election is to make leader; else NO_NODE */
@@ -36,18 +38,18 @@ typedef struct PlanSkip {
 typedef struct Plan {
     Arena arena;
     const struct Action *action;
-    const char *id; /* a digest of all the rest, so that an edited file is noticed */
+    const char *id; /* a digest of all the rest, so that an edited file is noticed; NULL until sealed */
     const char *cluster_id;
     int64_t created;
     const char *summary; /* one line: "move 12 replicas off broker 1" */
-    const char
-        *confirm;     /* the phrase to type, which names the effect; ASCII, and short enough for 80 columns */
-    bool loses_data;  /* then it also takes an approver and a reason */
-    int64_t throttle; /* bytes a second, for a move; else UNKNOWN */
-    LIST(PlanRow) rows; /* in the order in which they are carried out */
+    const char *confirm; /* the phrase to type, which names the effect; ASCII, under CONFIRM_LIMIT long */
+    bool loses_data;     /* then it also takes an approver and a reason */
+    int64_t throttle;    /* bytes a second, for a move; else UNKNOWN */
+    LIST(PlanRow) rows;  /* in the order in which they are carried out */
     LIST(PlanSkip) skipped;
     bool groups_complete;
-    StringList warnings; /* whole sentences: risks, and checks that could not run */
+    StringList warnings;  /* whole sentences: risks, and checks that could not run */
+    const char *document; /* the JSON it was read from, so that another release's fields are kept; or NULL */
 } Plan;
 
 Plan *plan_new(const struct Action *action, const char *cluster_id, int64_t created);

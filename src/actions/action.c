@@ -1,0 +1,132 @@
+#include "actions/action.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+
+const Action *const action_table[] = {
+    &elect_preferred_action, &elect_unclean_action, &restart_empty_action, &evacuate_action, NULL,
+};
+
+const Action *action_find(const char *name)
+{
+    const Action *const *action = action_table;
+    while (*action && !text_equal((*action)->name, name))
+        action++;
+    return *action;
+}
+
+static bool check_view(const Snapshot *snapshot, Error *error)
+{
+    if (!snapshot->cluster_id)
+        return FAIL(
+            error, STATUS_REFUSED,
+            "a plan names its cluster, and this view has no cluster id: draft it on the live cluster");
+    if (snapshot->frozen)
+        return FAIL(error, STATUS_REFUSED,
+                    "the quorum has no leader, so the brokers' view may be out of date and no change can be "
+                    "made: bring back a majority of the controllers first");
+    return true;
+}
+
+static bool check_topic(const Intent *intent, const Snapshot *snapshot, Error *error)
+{
+    if (!intent->topic)
+        return true;
+    const Topic *topic = snapshot_topic(snapshot, intent->topic);
+    if (!topic && snapshot->gaps.count > 0)
+        return FAIL(error, STATUS_REFUSED, "topic \"%s\" is not in view, and the view is incomplete: %s",
+                    intent->topic, snapshot->gaps.items[0]);
+    if (!topic)
+        return FAIL(error, STATUS_BAD_INPUT, "the cluster has no topic \"%s\"", intent->topic);
+    if (intent_has(intent, ARG_PARTITION) && !snapshot_partition(snapshot, intent->topic, intent->partition))
+        return FAIL(error, STATUS_BAD_INPUT, "topic \"%s\" has no partition %d: it has %s, numbered from 0",
+                    intent->topic, intent->partition, fmt_count((int64_t)topic->count).text);
+    return true;
+}
+
+static bool check_brokers(const Snapshot *snapshot, IdList brokers, Error *error)
+{
+    FOR_EACH_ID (broker, brokers)
+        if (broker != NO_NODE && !snapshot_broker(snapshot, broker))
+            return FAIL(error, STATUS_BAD_INPUT,
+                        "the cluster does not list broker %d, and no replica in view is on it", broker);
+    return true;
+}
+
+static bool check_names(const Intent *intent, const Snapshot *snapshot, Error *error)
+{
+    return check_topic(intent, snapshot, error) && check_brokers(snapshot, intent->brokers, error) &&
+           check_brokers(snapshot, intent->to, error) && check_brokers(snapshot, IDS(intent->leader), error);
+}
+
+/* What is in an incomplete view can be acted on, since the runner reads it again. But such a view cannot
+ * show that there is nothing to do. */
+static bool check_gaps(const Snapshot *snapshot, Plan *plan, Error *error)
+{
+    if (snapshot->gaps.count > 0 && plan_is_empty(plan) && plan->skipped.count == 0)
+        return FAIL(error, STATUS_REFUSED, "nothing in view needs %s, but the view is incomplete: %s",
+                    plan->action->name, snapshot->gaps.items[0]);
+    FOR_EACH (const char *, gap, snapshot->gaps)
+        plan_warn(plan, "The view is incomplete, so this plan may miss partitions: %s.", *gap);
+    return true;
+}
+
+static bool check_skips(const Plan *plan, Error *error)
+{
+    if (!plan_is_empty(plan) || plan->skipped.count == 0)
+        return true;
+    const PlanSkip *first = &plan->skipped.items[0];
+    if (plan->skipped.count == 1)
+        return FAIL(error, STATUS_REFUSED, "%s-%d: %s", first->topic, first->partition, first->reason);
+    return FAIL(error, STATUS_REFUSED, "all %s partitions are skipped; the first, %s-%d: %s",
+                fmt_count((int64_t)plan->skipped.count).text, first->topic, first->partition, first->reason);
+}
+
+static bool may_draft(const Intent *intent, const Snapshot *snapshot, Error *error)
+{
+    return intent_check(intent, error) && check_view(snapshot, error) && check_names(intent, snapshot, error);
+}
+
+Plan *action_draft_from(const Intent *intent, const Snapshot *snapshot, Plan **refused, Error *error)
+{
+    if (refused)
+        *refused = NULL;
+    if (!may_draft(intent, snapshot, error))
+        return NULL;
+    Plan *plan = plan_new(intent->action, snapshot->cluster_id, clock_wall());
+    bool drafted = intent->action->draft(intent, snapshot, plan, error) && check_gaps(snapshot, plan, error);
+    if (drafted && check_skips(plan, error)) {
+        plan_seal(plan);
+        return plan;
+    }
+    if (drafted && refused)
+        *refused = plan;
+    else
+        plan_free(plan);
+    return NULL;
+}
+
+static Snapshot *look(const Intent *intent, Observer *observer, Error *error)
+{
+    /* The quorum shows whether the view is frozen, and the offsets topic whether any group is hidden. */
+    Scope scope = {.parts = intent->action->parts | PART_BIT(PART_REACH) | PART_BIT(PART_QUORUM)};
+    const char *names[] = {intent->topic, OFFSETS_TOPIC};
+    StringList topics = {.items = names, .count = text_equal(intent->topic, OFFSETS_TOPIC) ? 1 : 2};
+    if (intent->topic && !intent->action->weighs_load)
+        scope.topics = &topics;
+    return observer_look(observer, scope, error);
+}
+
+Plan *action_draft(const Intent *intent, Observer *observer, Plan **refused, Error *error)
+{
+    if (refused)
+        *refused = NULL;
+    Snapshot *snapshot = intent_check(intent, error) ? look(intent, observer, error) : NULL;
+    if (!snapshot)
+        return NULL;
+    if (intent->action->gather && may_draft(intent, snapshot, NULL))
+        intent->action->gather(intent, observer, snapshot);
+    Plan *plan = action_draft_from(intent, snapshot, refused, error);
+    snapshot_release(snapshot);
+    return plan;
+}

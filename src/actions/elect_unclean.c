@@ -1,0 +1,302 @@
+/* elect-unclean: makes the best surviving copy the leader of an offline partition. Kafka would take the first
+ * in the replica list, however little it holds. */
+#include "actions/loss.h"
+#include "actions/run/steps.h"
+#include "actions/targets.h"
+#include "actions/wording.h"
+#include "model/health.h"
+#include "model/survivors.h"
+
+static bool check(const Intent *intent, Error *error);
+static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error);
+static bool admits(const Plan *plan, const PlanRow *row, Error *error);
+static void explain(const Plan *plan, size_t row_limit, Doc *doc);
+static void explain_command(const Plan *plan, Doc *doc);
+
+const Action elect_unclean_action = {
+    .name = "elect-unclean",
+    .usage = "(--topic T [--partition P] | --all-offline) [--leader ID]",
+    .summary = "bring offline partitions back on their best copy; loses data",
+    .takes = ARG_BIT(ARG_TOPIC) | ARG_BIT(ARG_PARTITION) | ARG_BIT(ARG_ALL_OFFLINE) | ARG_BIT(ARG_LEADER),
+    .parts = PART_BIT(PART_MIN_ISR) | PART_BIT(PART_ELIGIBLE) | PART_BIT(PART_MOVES),
+    .check = check,
+    .gather = loss_gather,
+    .draft = draft,
+    .admits = admits,
+    .explain = explain,
+    .explain_command = explain_command,
+    .steps = &unclean_steps,
+};
+
+/* One partition, while its winner is chosen. */
+typedef struct Election {
+    Plan *plan;
+    const Snapshot *snapshot;
+    const Partition *partition;
+    Survivors survivors;
+    int32_t asked; /* --leader, or NO_NODE */
+} Election;
+
+typedef struct Risks {
+    Tally unread, unread_winner, worse, empty;
+} Risks;
+
+/* Skips the election's partition, and is NO_NODE. */
+#define SKIP(election, ...)                                                                                  \
+    (plan_skip((election)->plan, (election)->snapshot, (election)->partition, __VA_ARGS__), NO_NODE)
+
+static bool check(const Intent *intent, Error *error)
+{
+    if (intent_has(intent, ARG_TOPIC) != intent_has(intent, ARG_ALL_OFFLINE))
+        return true;
+    return FAIL(error, STATUS_BAD_INPUT, "elect-unclean takes either --topic or --all-offline");
+}
+
+static const Copy *find_copy(const CopyList *copies, int32_t broker)
+{
+    FOR_EACH (const Copy, copy, *copies)
+        if (copy->broker == broker)
+            return copy;
+    return NULL;
+}
+
+static const char *why_unread(const Partition *partition, int32_t broker)
+{
+    const Copy *copy = partition_copy(partition, broker);
+    return copy && copy->error ? copy->error : "not read";
+}
+
+static int32_t skip_diverged(const Election *election, const Copy *best, const Copy *rival)
+{
+    Divergence split = copies_diverge(best, rival);
+    if (split.at == UNKNOWN)
+        return SKIP(
+            election,
+            "its copies may each hold records that the other lacks, so choose: --leader %d keeps epoch "
+            "%s to offset %s; --leader %d keeps epoch %s to offset %s",
+            best->broker, fmt_count(best->last_epoch).text, fmt_count(best->log_end).text, rival->broker,
+            fmt_count(rival->last_epoch).text, fmt_count(rival->log_end).text);
+    return SKIP(election,
+                "its copies diverge at offset %s, so choose: --leader %d gives up %s that broker %d holds; "
+                "--leader %d gives up %s that broker %d holds",
+                fmt_count(split.at).text, best->broker, fmt_counted(split.only_b, "older record").text,
+                rival->broker, rival->broker, fmt_counted(split.only_a, "newer record").text, best->broker);
+}
+
+static int32_t skip_unsteerable(const Election *election, int32_t wanted)
+{
+    static const char *const standing[] = {
+        [PICK_IN_SYNC] = "is in its ISR",
+        [PICK_ELIGIBLE] = "is an eligible leader replica",
+        [PICK_LAST_LEADER] = "was its last leader",
+    };
+    Pick pick = election->survivors.kafka;
+    const Copy *theirs = find_copy(&election->survivors.ranked, pick.broker);
+    const Copy *ours = find_copy(&election->survivors.ranked, wanted);
+    return SKIP(
+        election,
+        "broker %d %s and would win in any order, with a log that ends at %s where broker %d's ends at "
+        "%s: stop broker %d, draft this again, and start it after the election",
+        pick.broker, standing[pick.rule], fmt_count(theirs ? theirs->log_end : UNKNOWN).text, wanted,
+        fmt_count(ours ? ours->log_end : UNKNOWN).text, pick.broker);
+}
+
+static int32_t choose_best(const Election *election)
+{
+    const Survivors *survivors = &election->survivors;
+    if (survivors->unread.count > 0) {
+        int32_t broker = survivors->unread.ids[0];
+        return SKIP(election,
+                    "the copy on broker %d cannot be read from here (%s), and may be the best: reach that "
+                    "broker, or choose with --leader",
+                    broker, why_unread(election->partition, broker));
+    }
+    const Copy *best = &survivors->ranked.items[0], *rival = survivors_rival(survivors);
+    if (rival)
+        return skip_diverged(election, best, rival);
+    const Copy *picked = find_copy(&survivors->ranked, survivors->kafka.broker);
+    return picked && copy_compare(picked, best) == 0 ? picked->broker : best->broker;
+}
+
+/* The winner; or NO_NODE, with the partition skipped. */
+static int32_t choose(const Election *election)
+{
+    const Partition *partition = election->partition;
+    const Snapshot *snapshot = election->snapshot;
+    Pick pick = election->survivors.kafka;
+    if (pick.rule == PICK_NONE)
+        return SKIP(election,
+                    "no surviving copy: bring back %s; if the data is gone for good, use restart-empty %s",
+                    partition->replica_count == 1 ? fmt_nodes("broker", partition_replicas(partition)).text
+                                                  : "one of its brokers",
+                    wording_options(&election->plan->arena, partition_topic(snapshot, partition)->name,
+                                    partition->index));
+    if (snapshot->eligible_enabled && !partition_detail(partition)->eligible_known)
+        return SKIP(
+            election,
+            "its eligible leader replicas are not known (%s), and they can decide the election: try again",
+            targets_why_unknown(snapshot, PART_ELIGIBLE));
+
+    int32_t winner = election->asked == NO_NODE ? choose_best(election) : election->asked;
+    if (winner == NO_NODE)
+        return NO_NODE;
+    if (!ids_contain(partition_replicas(partition), winner) || !replica_is_live(snapshot, partition, winner))
+        return SKIP(election, "broker %d has no live copy of it: choose another --leader, or none", winner);
+    if (pick.rule != PICK_LIST_ORDER && pick.broker != winner)
+        return skip_unsteerable(election, winner);
+    return winner;
+}
+
+static void add_candidates(const Election *election, PlanRow *row)
+{
+    Arena *arena = &election->plan->arena;
+    FOR_EACH (const Copy, ranked, election->survivors.ranked) {
+        Copy *copy = LIST_ADD(arena, row->candidates, *ranked);
+        copy->error = arena_strdup(arena, copy->error);
+        copy->epochs.items = arena_copy(arena, copy->epochs.items, copy->epochs.count, sizeof(EpochEnd));
+        copy->epochs.capacity = copy->epochs.count;
+    }
+    FOR_EACH_ID (broker, election->survivors.unread) {
+        const char *error = arena_strdup(arena, why_unread(election->partition, broker));
+        LIST_ADD(arena, row->candidates,
+                 (Copy){broker, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, error, {0}});
+    }
+}
+
+static bool another_holds_more(const CopyList *copies, const Copy *winner)
+{
+    FOR_EACH (const Copy, copy, *copies)
+        if (copy != winner && (copy_compare(copy, winner) < 0 || copies_diverge(copy, winner).diverged))
+            return true;
+    return false;
+}
+
+static void add_row(const Election *election, int32_t leader, Risks *risks)
+{
+    PlanRow *row = plan_add_row(election->plan, election->snapshot, election->partition);
+    row->leader = leader;
+    row->default_pick = election->survivors.kafka.broker;
+    add_candidates(election, row);
+
+    const Copy *winner = find_copy(&election->survivors.ranked, leader);
+    if (!winner) {
+        tally_add(&risks->unread_winner, row->topic, row->partition);
+        return;
+    }
+    row->lost_at_least = least_loss_electing(election->snapshot, election->partition, winner);
+    loss_note_groups(election->plan, row, election->snapshot, election->partition, winner->log_end);
+    if (election->survivors.unread.count > 0)
+        tally_add(&risks->unread, row->topic, row->partition);
+    if (another_holds_more(&election->survivors.ranked, winner))
+        tally_add(&risks->worse, row->topic, row->partition);
+    if (copy_is_empty(winner))
+        tally_add(&risks->empty, row->topic, row->partition);
+}
+
+static void warn(Plan *plan, const Risks *risks)
+{
+    Arena *arena = &plan->arena;
+    if (risks->empty.count > 0)
+        plan_warn(plan, "The chosen copy of %s is empty: no record is kept.",
+                  tally_text(arena, risks->empty));
+    if (risks->worse.count > 0)
+        plan_warn(plan,
+                  "Another survivor of %s holds records that the chosen copy lacks, and erases them at the "
+                  "election: copy its partition directory first.",
+                  tally_text(arena, risks->worse));
+    if (risks->unread_winner.count > 0)
+        plan_warn(
+            plan,
+            "The chosen copy of %s cannot be read from here. It may be empty, and the loss and the groups "
+            "past the cut are not known.",
+            tally_text(arena, risks->unread_winner));
+    if (risks->unread.count > 0)
+        plan_warn(plan, "A survivor of %s cannot be read from here, and may hold more than the chosen copy.",
+                  tally_text(arena, risks->unread));
+}
+
+static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error)
+{
+    PartitionList targets = targets_of(&plan->arena, intent, snapshot, partition_is_offline);
+    if (targets.count > 0 && !targets_need_moves(snapshot, error))
+        return false;
+    Risks risks = {0};
+    FOR_EACH (const Partition *, target, targets) {
+        if (loss_skips(plan, snapshot, *target))
+            continue;
+        Election election = {plan, snapshot, *target, survivors_of(&plan->arena, snapshot, *target),
+                             intent->leader};
+        int32_t winner = choose(&election);
+        if (winner != NO_NODE)
+            add_row(&election, winner, &risks);
+    }
+    if (plan_is_empty(plan))
+        return true;
+
+    warn(plan, &risks);
+    loss_finish(plan, snapshot);
+    plan->groups_complete &= risks.unread_winner.count == 0;
+    plan->confirm = wording_phrase(plan, "lose data on");
+    plan->summary = wording_phrase(plan, "force a leader for");
+    return true;
+}
+
+static bool admits(const Plan *plan, const PlanRow *row, Error *error)
+{
+    if (plan->loses_data && ids_equal(row->before, row->replicas) && find_copy(&row->candidates, row->leader))
+        return true;
+    return FAIL(error, STATUS_BAD_INPUT,
+                "an unclean election loses data, keeps the replicas and elects a candidate");
+}
+
+static const char *remark(const PlanRow *row, const Copy *copy)
+{
+    if (copy->broker == row->leader)
+        return copy->broker == row->default_pick ? "<- elect; Kafka's pick too" : "<- elect";
+    if (copy->broker == row->default_pick)
+        return "Kafka's pick";
+    return copy->log_end == UNKNOWN ? "cannot be read" : "";
+}
+
+static void explain_row(const PlanRow *row, bool alone, Doc *doc)
+{
+    doc_gap(doc);
+    doc_add(doc, ROLE_HEADING, 0, "%s-%d", row->topic, row->partition);
+    doc_add(doc, ROLE_TABLE, 2, "BROKER  LAST EPOCH        LOG END  LAST RECORD");
+    FOR_EACH (const Copy, copy, row->candidates) {
+        bool empty = copy_is_empty(copy);
+        doc_add(doc, ROLE_TABLE, 2, "%-6d  %10s  %13s  %-20s  %s", copy->broker,
+                empty ? "-" : fmt_count(copy->last_epoch).text, fmt_count(copy->log_end).text,
+                empty ? "none" : fmt_timestamp(copy->last_timestamp).text, remark(row, copy));
+    }
+    FOR_EACH_ID (broker, row->before)
+        if (!find_copy(&row->candidates, broker))
+            doc_add(doc, ROLE_TABLE, 2, "%-6d  %10s  %13s  %-20s  down", broker, "?", "?", "?");
+    if (!alone && row->lost_at_least > 0)
+        doc_add(doc, ROLE_CRITICAL, 2, "It loses at least %s.",
+                fmt_counted(row->lost_at_least, "record").text);
+    loss_explain_groups(row, find_copy(&row->candidates, row->leader)->log_end, doc);
+}
+
+static void explain(const Plan *plan, size_t row_limit, Doc *doc)
+{
+    loss_explain_total(plan, doc);
+    for (size_t i = 0; i < MIN_OF(plan->rows.count, row_limit); i++)
+        explain_row(&plan->rows.items[i], plan->rows.count == 1, doc);
+    wording_rest(plan->rows.count, row_limit, "more partition", doc);
+}
+
+static void explain_command(const Plan *plan, Doc *doc)
+{
+    FOR_EACH (const PlanRow, row, plan->rows) {
+        if (row->leader != row->default_pick) {
+            doc_add(
+                doc, ROLE_DIM, 0,
+                "Kafka's own tools have no equivalent: they cannot steer an election. kmedic puts the chosen "
+                "broker first in the replica list, elects, and restores the order.");
+            return;
+        }
+    }
+    wording_kafka_intro(plan->rows.count > 1, doc);
+    wording_kafka_election(plan, "unclean", doc);
+}

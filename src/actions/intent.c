@@ -1,0 +1,106 @@
+#include "actions/action.h"
+
+#include "base/parse.h"
+#include "base/text.h"
+
+#include <string.h>
+
+const ArgumentInfo argument_table[ARG_COUNT] = {
+    [ARG_TOPIC] = {"topic", "T", "only this topic"},
+    [ARG_PARTITION] = {"partition", "P", "only this partition of the topic"},
+    [ARG_ALL_OFFLINE] = {"all-offline", NULL, "every offline partition"},
+    [ARG_LEADER] = {"leader", "ID", "the broker whose copy to keep; by default the best"},
+    [ARG_BROKER] = {"broker", "IDS", "the brokers to move replicas off, such as 1 or 1,4"},
+    [ARG_TO] = {"to", "IDS", "the brokers that may receive them; by default any"},
+    [ARG_THROTTLE] = {"throttle", "RATE", "the most that a broker copies in a second; by default 50MB"},
+};
+
+void intent_init(Intent *intent, const Action *action)
+{
+    *intent =
+        (Intent){.action = action, .partition = UNKNOWN, .leader = NO_NODE, .throttle = DEFAULT_THROTTLE};
+}
+
+void intent_free(Intent *intent)
+{
+    arena_free(&intent->arena);
+}
+
+bool intent_has(const Intent *intent, Argument argument)
+{
+    return intent->given & ARG_BIT(argument);
+}
+
+static bool parse_index(const char *text, const char *what, int32_t *index, Error *error)
+{
+    int64_t value;
+    if (!parse_int(text, 0, INT32_MAX, &value))
+        return FAIL(error, STATUS_BAD_INPUT, "\"%s\" is not a %s", text, what);
+    *index = (int32_t)value;
+    return true;
+}
+
+static bool parse_value(Intent *intent, Argument argument, const char *value, Error *error)
+{
+    switch (argument) {
+    case ARG_TOPIC:
+        intent->topic = arena_strdup(&intent->arena, value);
+        return true;
+    case ARG_PARTITION:
+        return parse_index(value, "partition number", &intent->partition, error);
+    case ARG_LEADER:
+        return parse_index(value, "broker id", &intent->leader, error);
+    case ARG_BROKER:
+        return parse_ids(&intent->arena, value, &intent->brokers, error);
+    case ARG_TO:
+        return parse_ids(&intent->arena, value, &intent->to, error);
+    case ARG_THROTTLE:
+        return parse_rate(value, &intent->throttle, error);
+    case ARG_ALL_OFFLINE:
+    case ARG_COUNT:
+        break;
+    }
+    return true;
+}
+
+static Argument find_argument(const char *name)
+{
+    Argument argument = 0;
+    while (argument < ARG_COUNT && strcmp(argument_table[argument].name, name) != 0)
+        argument++;
+    return argument;
+}
+
+bool intent_set(Intent *intent, const char *name, const char *value, Error *error)
+{
+    const Action *action = intent->action;
+    Argument argument = find_argument(name);
+    if (argument == ARG_COUNT || !(action->takes & ARG_BIT(argument)))
+        return FAIL(error, STATUS_BAD_INPUT, "%s has no --%s: it takes %s", action->name, name,
+                    action->usage);
+    if (intent_has(intent, argument))
+        return FAIL(error, STATUS_BAD_INPUT, "--%s is given twice", name);
+
+    const char *wanted = argument_table[argument].value;
+    if (wanted && text_is_blank(value))
+        return FAIL(error, STATUS_BAD_INPUT, "--%s needs a value: --%s %s", name, name, wanted);
+    if (!wanted && value)
+        return FAIL(error, STATUS_BAD_INPUT, "--%s takes no value", name);
+    Error cause;
+    if (!parse_value(intent, argument, value, &cause))
+        return FAIL(error, STATUS_BAD_INPUT, "--%s: %s", name, cause.message);
+    intent->given |= ARG_BIT(argument);
+    return true;
+}
+
+bool intent_check(const Intent *intent, Error *error)
+{
+    const Action *action = intent->action;
+    for (Argument argument = 0; argument < ARG_COUNT; argument++)
+        if ((action->requires & ARG_BIT(argument)) && !intent_has(intent, argument))
+            return FAIL(error, STATUS_BAD_INPUT, "%s needs --%s: it takes %s", action->name,
+                        argument_table[argument].name, action->usage);
+    if (intent_has(intent, ARG_PARTITION) && !intent_has(intent, ARG_TOPIC))
+        return FAIL(error, STATUS_BAD_INPUT, "--partition needs --topic");
+    return !action->check || action->check(intent, error);
+}

@@ -1,0 +1,18 @@
+/* What the two actions that give up records share: elect-unclean and restart-empty. */
+#pragma once
+
+#include "actions/action.h"
+
+/* Reads the survivors' logs and the groups' commits, for the offline partitions that the intent names. */
+void loss_gather(const Intent *intent, Observer *observer, Snapshot *snapshot);
+/* Skips a partition that has a leader or is moving, and says whether it did. */
+bool loss_skips(Plan *plan, const Snapshot *snapshot, const Partition *partition);
+/* Fills in the groups that have read past the row's new end. */
+void loss_note_groups(Plan *plan, PlanRow *row, const Snapshot *snapshot, const Partition *partition,
+                      int64_t end);
+/* Marks a plan with rows as losing data, and warns of what follows from any unclean election. */
+void loss_finish(Plan *plan, const Snapshot *snapshot);
+
+/* The sum of what the plan is known to lose. */
+void loss_explain_total(const Plan *plan, Doc *doc);
+void loss_explain_groups(const PlanRow *row, int64_t end, Doc *doc);

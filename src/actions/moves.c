@@ -1,0 +1,116 @@
+#include "actions/moves.h"
+
+#include "actions/wording.h"
+#include "base/clock.h"
+
+/* Bytes that one broker sends or receives. Each direction has a throttle of its own. */
+typedef struct Flow {
+    int32_t broker;
+    bool outgoing;
+    int64_t bytes;
+} Flow;
+
+int64_t moves_size(const Partition *partition)
+{
+    int64_t size = UNKNOWN;
+    FOR_EACH (const Copy, copy, partition_detail(partition)->copies)
+        size = MAX_OF(size, copy->size);
+    return size;
+}
+
+size_t moves_copies(const PlanRow *row)
+{
+    size_t copies = 0;
+    FOR_EACH_ID (broker, row->replicas)
+        copies += !ids_contain(row->before, broker);
+    return copies;
+}
+
+static int compare_flows(const void *a, const void *b)
+{
+    const Flow *first = a, *second = b;
+    return first->broker != second->broker ? COMPARE(first->broker, second->broker)
+                                           : COMPARE(first->outgoing, second->outgoing);
+}
+
+int64_t moves_duration(const Plan *plan)
+{
+    Arena arena = {0};
+    LIST(Flow) flows = {0};
+    FOR_EACH (const PlanRow, row, plan->rows) {
+        FOR_EACH_ID (broker, row->replicas) {
+            if (row->bytes == UNKNOWN || ids_contain(row->before, broker))
+                continue;
+            LIST_ADD(&arena, flows, (Flow){broker, false, row->bytes});
+            LIST_ADD(&arena, flows, (Flow){row->leader_before, true, row->bytes});
+        }
+    }
+    LIST_SORT(flows, compare_flows);
+    int64_t busiest = 0, sum = 0;
+    FOR_EACH (const Flow, flow, flows) {
+        sum = flow->bytes + (flow != flows.items && compare_flows(flow - 1, flow) == 0 ? sum : 0);
+        busiest = MAX_OF(busiest, sum);
+    }
+    arena_free(&arena);
+    return (int64_t)MIN_OF((double)busiest / (double)plan->throttle * (double)SECONDS(1), 0x1p62);
+}
+
+bool moves_admit(const Plan *plan, const PlanRow *row, Error *error)
+{
+    if (plan->throttle > 0 && row->leader == NO_NODE && !ids_equal(row->before, row->replicas))
+        return true;
+    return FAIL(error, STATUS_BAD_INPUT, "a move has a throttle, changes the replicas and elects nobody");
+}
+
+static const char *cells(Arena *arena, const PlanRow *row)
+{
+    const char *sync = arena_printf(arena, "%zu of %zu", row->isr.count, row->before.count);
+    return arena_printf(arena, "%-7s  %6s  %s -> %s", sync, fmt_bytes(row->bytes).text,
+                        fmt_ids(row->before).text, fmt_ids(row->replicas).text);
+}
+
+static void explain_cost(const Plan *plan, Doc *doc)
+{
+    int64_t bytes = 0;
+    size_t unsized = 0;
+    FOR_EACH (const PlanRow, row, plan->rows) {
+        bytes += MAX_OF(row->bytes, 0) * (int64_t)moves_copies(row);
+        unsized += row->bytes == UNKNOWN;
+    }
+    Short rate = fmt_rate(plan->throttle);
+    if (unsized == plan->rows.count) {
+        doc_add(doc, ROLE_WARNING, 0, "The sizes could not be read, so the time at %s a broker is not known.",
+                rate.text);
+        return;
+    }
+    int64_t duration = moves_duration(plan);
+    if (duration < SECONDS(1))
+        doc_add(doc, ROLE_TEXT, 0, "It copies %s: a moment, at %s a broker.", fmt_bytes(bytes).text,
+                rate.text);
+    else
+        doc_add(doc, ROLE_TEXT, 0, "It copies %s: at least %s at %s a broker, more under live writes.",
+                fmt_bytes(bytes).text, fmt_duration(duration).text, rate.text);
+    if (unsized > 0)
+        doc_add(doc, ROLE_WARNING, 0, "That leaves out %s whose size could not be read.",
+                fmt_counted((int64_t)unsized, "partition").text);
+}
+
+void moves_explain(const Plan *plan, size_t row_limit, Doc *doc)
+{
+    explain_cost(plan, doc);
+    doc_add(
+        doc, ROLE_TEXT, 0,
+        "No data is lost: an old replica goes only once the new one is in sync. The partitions most at risk "
+        "go first.");
+    wording_table(plan, row_limit, "IN SYNC    SIZE  REPLICAS", cells, doc);
+}
+
+void moves_explain_command(const Plan *plan, Doc *doc)
+{
+    wording_kafka_intro(true, doc);
+    wording_kafka_move(plan, doc);
+    doc_add(
+        doc, ROLE_DIM, 0,
+        "That starts every move at once and leaves its throttles set. If a replica is on a dead broker, it "
+        "times out and moves nothing.");
+}

@@ -1,0 +1,212 @@
+#include "actions/placement.h"
+
+#include "base/text.h"
+
+enum {
+    NO_RACK = -1,
+    REPLICA_WEIGHT = 1000, /* of a replica of the typical size */
+};
+
+typedef struct Host {
+    int32_t id;
+    int32_t rack; /* the index of the first host in its rack */
+    bool eligible, assigned;
+    int64_t weight; /* of all its replicas */
+    int64_t leads;  /* how many lists it is first in */
+    int64_t total_bytes, free_bytes;
+} Host;
+
+struct Placement {
+    LIST(Host) hosts; /* by id */
+    Host **table;     /* the same, hashed by id: it is asked once for every replica in the cluster */
+    uint32_t mask;
+    int64_t typical_bytes;
+    int64_t lead_weight; /* such that an even share of the leaders weighs as much as one of the replicas */
+};
+
+const char *placement_obstacle(const Broker *broker)
+{
+    if (broker->state == BROKER_DOWN)
+        return "is down";
+    if (broker->state == BROKER_UNREACHABLE)
+        return "does not answer from here";
+    if (broker->state != BROKER_UP)
+        return "is not known to be up";
+    FOR_EACH (const LogDir, dir, broker->log_dirs)
+        if (!dir->offline)
+            return NULL;
+    return broker->log_dirs.count > 0 ? "has only failed log directories" : NULL;
+}
+
+static Host **table_slot(const Placement *placement, int32_t id)
+{
+    uint32_t at = (uint32_t)id * 2654435761U >> 8;
+    while (placement->table[at & placement->mask] && placement->table[at & placement->mask]->id != id)
+        at++;
+    return &placement->table[at & placement->mask];
+}
+
+static Host *find_host(const Placement *placement, int32_t id)
+{
+    return *table_slot(placement, id);
+}
+
+static void index_hosts(Placement *placement, Arena *arena)
+{
+    uint32_t size = 8;
+    while (size < 4 * placement->hosts.count)
+        size *= 2;
+    placement->table = ARENA_ARRAY(arena, Host *, size);
+    placement->mask = size - 1;
+    FOR_EACH (Host, host, placement->hosts)
+        *table_slot(placement, host->id) = host;
+}
+
+static int32_t rack_of(const Snapshot *snapshot, const Broker *broker)
+{
+    if (text_is_blank(broker->rack))
+        return NO_RACK;
+    int32_t first = 0;
+    while (!text_equal(snapshot->brokers.items[first].rack, broker->rack))
+        first++;
+    return first;
+}
+
+static void measure_disks(Host *host, const Broker *broker)
+{
+    FOR_EACH (const LogDir, dir, broker->log_dirs) {
+        if (dir->offline || dir->total_bytes <= 0 || dir->usable_bytes < 0)
+            continue;
+        host->total_bytes += dir->total_bytes;
+        host->free_bytes += dir->usable_bytes;
+    }
+}
+
+/* A running move is counted as if it had finished. */
+static void count_load(Placement *placement, const Snapshot *snapshot)
+{
+    int64_t replicas = 0;
+    FOR_EACH (const Partition, partition, snapshot->partitions) {
+        bool first = true;
+        FOR_EACH_ID (id, partition_replicas(partition)) {
+            Host *host = find_host(placement, id);
+            if (!host || (partition->detail && ids_contain(partition->detail->removing, id)))
+                continue;
+            host->weight += REPLICA_WEIGHT;
+            host->leads += first;
+            first = false;
+            replicas++;
+        }
+    }
+    placement->lead_weight = REPLICA_WEIGHT * replicas / MAX_OF((int64_t)snapshot->partitions.count, 1);
+}
+
+Placement *placement_new(Arena *arena, const Snapshot *snapshot, IdList only, IdList never,
+                         int64_t typical_bytes)
+{
+    Placement *placement = ARENA_NEW(arena, Placement);
+    placement->typical_bytes = typical_bytes;
+    FOR_EACH (const Broker, broker, snapshot->brokers) {
+        bool wanted = (only.count == 0 || ids_contain(only, broker->id)) && !ids_contain(never, broker->id);
+        Host host = {.id = broker->id,
+                     .rack = rack_of(snapshot, broker),
+                     .eligible = wanted && !placement_obstacle(broker)};
+        measure_disks(&host, broker);
+        LIST_ADD(arena, placement->hosts, host);
+    }
+    index_hosts(placement, arena);
+    count_load(placement, snapshot);
+    return placement;
+}
+
+static bool has_room(const Host *host, int64_t bytes)
+{
+    return host->total_bytes == 0 || host->free_bytes > bytes;
+}
+
+static bool nearly_full(const Host *host, int64_t bytes)
+{
+    return host->total_bytes > 0 &&
+           host->free_bytes - bytes < host->total_bytes / 100 * (100 - NEARLY_FULL_PERCENT);
+}
+
+static int rack_mates(const Placement *placement, const Host *host, IdList staying)
+{
+    if (host->rack == NO_RACK)
+        return 0;
+    int mates = 0;
+    FOR_EACH_ID (id, staying) {
+        const Host *other = find_host(placement, id);
+        mates += other && other->rack == host->rack;
+    }
+    return mates;
+}
+
+/* Lower is better, member by member. */
+typedef struct Cost {
+    int rack_mates;
+    bool nearly_full;
+    int64_t load;
+} Cost;
+
+static bool cheaper(Cost a, Cost b)
+{
+    if (a.rack_mates != b.rack_mates)
+        return a.rack_mates < b.rack_mates;
+    if (a.nearly_full != b.nearly_full)
+        return b.nearly_full;
+    return a.load < b.load;
+}
+
+Choice placement_choose(const Placement *placement, Vacancy vacancy)
+{
+    Choice choice = {.broker = NO_NODE};
+    Cost least = {0};
+    int64_t bytes = MAX_OF(vacancy.bytes, 0);
+    bool any_full = false;
+    FOR_EACH (const Host, host, placement->hosts) {
+        Cost cost = {.nearly_full = nearly_full(host, bytes),
+                     .load = host->weight + (vacancy.leads ? host->leads * placement->lead_weight : 0)};
+        /* Most brokers lose to the best so far even with a rack of their own. */
+        if (!host->eligible || (choice.broker != NO_NODE && !cheaper(cost, least)))
+            continue;
+        if (ids_contain(vacancy.staying, host->id))
+            continue;
+        cost.rack_mates = rack_mates(placement, host, vacancy.staying);
+        if (!has_room(host, bytes)) {
+            any_full = true;
+        } else if (choice.broker == NO_NODE || cheaper(cost, least)) {
+            choice.broker = host->id;
+            least = cost;
+        }
+    }
+    choice.shares_rack = least.rack_mates > 0;
+    choice.no_room = any_full && choice.broker == NO_NODE;
+    return choice;
+}
+
+/* Half for being a replica and half for its size, so that both counts and bytes even out. */
+static int64_t weigh(const Placement *placement, int64_t bytes)
+{
+    if (bytes < 0 || placement->typical_bytes <= 0)
+        return REPLICA_WEIGHT;
+    return (int64_t)(REPLICA_WEIGHT * (1 + (double)bytes / (double)placement->typical_bytes) / 2);
+}
+
+void placement_assign(Placement *placement, int32_t broker, int64_t bytes, bool leads)
+{
+    Host *host = find_host(placement, broker);
+    host->assigned = true;
+    host->weight += weigh(placement, bytes);
+    host->leads += leads;
+    host->free_bytes -= MAX_OF(bytes, 0);
+}
+
+IdList placement_crowded(const Placement *placement, Arena *arena)
+{
+    IdList crowded = {0};
+    FOR_EACH (const Host, host, placement->hosts)
+        if (host->assigned && nearly_full(host, 0))
+            crowded = ids_with(arena, crowded, host->id);
+    return crowded;
+}

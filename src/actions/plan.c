@@ -1,0 +1,72 @@
+#include "actions/plan.h"
+
+#include "base/mem.h"
+
+#include <stdlib.h>
+
+Plan *plan_new(const struct Action *action, const char *cluster_id, int64_t created)
+{
+    Plan *plan = xcalloc(1, sizeof *plan);
+    plan->action = action;
+    plan->cluster_id = arena_strdup(&plan->arena, cluster_id);
+    plan->created = created;
+    plan->summary = plan->confirm = "change nothing";
+    plan->throttle = UNKNOWN;
+    return plan;
+}
+
+void plan_free(Plan *plan)
+{
+    if (!plan)
+        return;
+    arena_free(&plan->arena);
+    free(plan);
+}
+
+PlanRow *plan_add_row(Plan *plan, const Snapshot *snapshot, const Partition *partition)
+{
+    const Topic *topic = partition_topic(snapshot, partition);
+    IdList replicas = ids_copy(&plan->arena, partition_replicas(partition));
+    PlanRow row = {
+        .topic = arena_strdup(&plan->arena, topic->name),
+        .topic_id = topic->id,
+        .partition = partition->index,
+        .before = replicas,
+        .replicas = replicas,
+        .isr = ids_copy(&plan->arena, partition_isr(partition)),
+        .leader_before = partition->leader,
+        .leader_epoch = partition->leader_epoch,
+        .leader = NO_NODE,
+        .bytes = UNKNOWN,
+        .default_pick = NO_NODE,
+        .lost_at_least = UNKNOWN,
+    };
+    return LIST_ADD(&plan->arena, plan->rows, row);
+}
+
+void plan_skip(Plan *plan, const Snapshot *snapshot, const Partition *partition, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    PlanSkip skip = {
+        .topic = arena_strdup(&plan->arena, partition_topic(snapshot, partition)->name),
+        .partition = partition->index,
+        .reason = arena_vprintf(&plan->arena, format, arguments),
+    };
+    va_end(arguments);
+    LIST_ADD(&plan->arena, plan->skipped, skip);
+}
+
+void plan_warn(Plan *plan, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *warning = arena_vprintf(&plan->arena, format, arguments);
+    va_end(arguments);
+    LIST_ADD(&plan->arena, plan->warnings, warning);
+}
+
+bool plan_is_empty(const Plan *plan)
+{
+    return plan->rows.count == 0;
+}

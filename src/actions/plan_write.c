@@ -1,0 +1,158 @@
+/* A plan as JSON. The fields are described in docs/actions.md. */
+#include "actions/action.h"
+#include "actions/plan_digest.h"
+#include "base/file.h"
+#include "base/mem.h"
+
+static void write_candidate(JsonWriter *json, const Copy *copy)
+{
+    json_begin_object(json, NULL);
+    json_put_int(json, "broker", copy->broker);
+    json_put_known(json, "last_epoch", copy->last_epoch);
+    json_put_known(json, "log_end", copy->log_end);
+    json_put_known(json, "log_start", copy->log_start);
+    json_put_known(json, "last_timestamp", copy->last_timestamp);
+    json_put_known(json, "bytes", copy->size);
+    json_put_string(json, "error", copy->error);
+    json_begin_array(json, "epochs");
+    FOR_EACH (const EpochEnd, epoch, copy->epochs) {
+        json_begin_object(json, NULL);
+        json_put_known(json, "epoch", epoch->epoch);
+        json_put_known(json, "end", epoch->end);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    json_end_object(json);
+}
+
+static void write_loss(JsonWriter *json, const PlanRow *row)
+{
+    json_begin_array(json, "candidates");
+    FOR_EACH (const Copy, copy, row->candidates)
+        write_candidate(json, copy);
+    json_end_array(json);
+    json_put_known(json, "default_pick", row->default_pick);
+    json_put_known(json, "lost_at_least", row->lost_at_least);
+    json_begin_array(json, "groups");
+    FOR_EACH (const GroupOffset, group, row->groups) {
+        json_begin_object(json, NULL);
+        json_put_string(json, "group", group->group);
+        json_put_known(json, "committed", group->committed);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void write_row(JsonWriter *json, const PlanRow *row, bool loses_data)
+{
+    json_begin_object(json, NULL);
+    json_put_string(json, "topic", row->topic);
+    json_put_int(json, "partition", row->partition);
+    json_put_ids(json, "replicas", row->replicas);
+    json_put_known(json, "leader", row->leader);
+    json_put_ids(json, "before", row->before);
+    json_put_ids(json, "isr", row->isr);
+    json_put_known(json, "leader_before", row->leader_before);
+    json_put_known(json, "leader_epoch", row->leader_epoch);
+    json_put_string(json, "topic_id", uuid_known(row->topic_id) ? uuid_format(row->topic_id).text : NULL);
+    json_put_known(json, "bytes", row->bytes);
+    if (loses_data)
+        write_loss(json, row);
+    json_end_object(json);
+}
+
+static void write_skip(JsonWriter *json, const PlanSkip *skip)
+{
+    json_begin_object(json, NULL);
+    json_put_string(json, "topic", skip->topic);
+    json_put_int(json, "partition", skip->partition);
+    json_put_string(json, "reason", skip->reason);
+    json_end_object(json);
+}
+
+static void write_draft(const Plan *plan, JsonWriter *json, const char *key)
+{
+    json_begin_object(json, key);
+    json_put_int(json, "format", PLAN_FORMAT);
+    json_put_string(json, "id", plan->id);
+    json_put_string(json, "action", plan->action->name);
+    json_put_string(json, "cluster_id", plan->cluster_id);
+    json_put_known(json, "created", plan->created);
+    json_put_string(json, "summary", plan->summary);
+    json_put_string(json, "confirm", plan->confirm);
+    json_put_bool(json, "loses_data", plan->loses_data);
+    json_put_known(json, "throttle", plan->throttle);
+    json_put_strings(json, "warnings", &plan->warnings);
+    json_begin_array(json, "partitions");
+    FOR_EACH (const PlanRow, row, plan->rows)
+        write_row(json, row, plan->loses_data);
+    json_end_array(json);
+    json_put_bool(json, "groups_complete", plan->groups_complete);
+    json_begin_array(json, "skipped");
+    FOR_EACH (const PlanSkip, skip, plan->skipped)
+        write_skip(json, skip);
+    json_end_array(json);
+    json_end_object(json);
+}
+
+/* Every number in a plan is whole. */
+static void write_tree(const cJSON *value, JsonWriter *json, const char *key)
+{
+    if (cJSON_IsObject(value)) {
+        json_begin_object(json, key);
+        for (const cJSON *member = value->child; member; member = member->next)
+            write_tree(member, json, member->string);
+        json_end_object(json);
+    } else if (cJSON_IsArray(value)) {
+        json_begin_array(json, key);
+        for (const cJSON *element = value->child; element; element = element->next)
+            write_tree(element, json, NULL);
+        json_end_array(json);
+    } else if (cJSON_IsBool(value)) {
+        json_put_bool(json, key, cJSON_IsTrue(value));
+    } else if (cJSON_IsNumber(value)) {
+        json_put_known(json, key, json_as_known(value));
+    } else {
+        json_put_string(json, key, cJSON_GetStringValue(value));
+    }
+}
+
+static cJSON *parse_own(const char *text)
+{
+    cJSON *document = cJSON_Parse(text);
+    if (!document)
+        die("out of memory");
+    return document;
+}
+
+void plan_write(const Plan *plan, JsonWriter *json, const char *key)
+{
+    if (!plan->document) {
+        write_draft(plan, json, key);
+        return;
+    }
+    cJSON *document = parse_own(plan->document);
+    write_tree(document, json, key);
+    cJSON_Delete(document);
+}
+
+void plan_seal(Plan *plan)
+{
+    JsonWriter json = {0};
+    write_draft(plan, &json, NULL);
+    cJSON *document = parse_own(buf_text(&json.out));
+    plan->id = arena_strdup(&plan->arena, plan_digest(document).text);
+    plan->document = NULL;
+    cJSON_Delete(document);
+    buf_free(&json.out);
+}
+
+bool plan_save(const Plan *plan, const char *path, Error *error)
+{
+    JsonWriter json = {.pretty = true};
+    plan_write(plan, &json, NULL);
+    buf_putc(&json.out, '\n');
+    bool saved = file_replace(path, json.out.data, json.out.length, error);
+    buf_free(&json.out);
+    return saved;
+}

@@ -1,0 +1,34 @@
+#include "actions/targets.h"
+
+PartitionList targets_of(Arena *arena, const Intent *intent, const Snapshot *snapshot,
+                         bool (*wanted)(const Snapshot *, const Partition *))
+{
+    PartitionList targets = {0};
+    const Topic *only = intent->topic ? snapshot_topic(snapshot, intent->topic) : NULL;
+    bool numbered = intent_has(intent, ARG_PARTITION);
+    FOR_EACH (const Topic, topic, snapshot->topics) {
+        if (intent->topic && topic != only)
+            continue;
+        for (size_t i = 0; i < topic->count; i++) {
+            const Partition *partition = &snapshot->partitions.items[topic->first + i];
+            if (numbered ? partition->index == intent->partition : !wanted || wanted(snapshot, partition))
+                LIST_ADD(arena, targets, partition);
+        }
+    }
+    return targets;
+}
+
+const char *targets_why_unknown(const Snapshot *snapshot, Part part)
+{
+    return snapshot->parts[part].error ? snapshot->parts[part].error : "not read";
+}
+
+bool targets_need_moves(const Snapshot *snapshot, Error *error)
+{
+    if (snapshot_knows(snapshot, PART_MOVES))
+        return true;
+    return FAIL(
+        error, STATUS_REFUSED,
+        "the running moves are not known (%s), and it is not safe to change a partition that is moving",
+        targets_why_unknown(snapshot, PART_MOVES));
+}

@@ -1,0 +1,15 @@
+/* What the planners share: the partitions that an intent names, and the checks on them. */
+#pragma once
+
+#include "actions/action.h"
+
+/* Those of --topic and --partition, or else all, by topic and index. `wanted`, if given, narrows them,
+ * except that a partition named by its number is always a target, so that it gets an answer. */
+PartitionList targets_of(Arena *arena, const Intent *intent, const Snapshot *snapshot,
+                         bool (*wanted)(const Snapshot *, const Partition *));
+
+/* Why a part of the snapshot is not known. */
+const char *targets_why_unknown(const Snapshot *snapshot, Part part);
+/* Kafka mishandles a new replica list for a partition that is moving, so a planner that writes one must
+ * know the running moves. Fails with STATUS_REFUSED. */
+bool targets_need_moves(const Snapshot *snapshot, Error *error);

@@ -1,0 +1,125 @@
+#include "actions/wording.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    WIDEST_NAME = 30, /* a longer one gets a line to itself */
+};
+
+void tally_add(Tally *tally, const char *topic, int32_t partition)
+{
+    if (tally->count++ > 0)
+        return;
+    tally->topic = topic;
+    tally->partition = partition;
+}
+
+const char *tally_text(Arena *arena, Tally tally)
+{
+    if (tally.count == 1)
+        return arena_printf(arena, "%s-%d", tally.topic, tally.partition);
+    return arena_printf(arena, "%s-%d and %s", tally.topic, tally.partition,
+                        fmt_counted((int64_t)tally.count - 1, "more partition").text);
+}
+
+const char *wording_row(Arena *arena, const PlanRow *row)
+{
+    return arena_printf(arena, "%s-%d", row->topic, row->partition);
+}
+
+/* Both ends are kept, since long names tend to differ at one of them. */
+static const char *typable(Arena *arena, const char *name, size_t room)
+{
+    size_t length = strlen(name), end = (room - 3) / 2;
+    char *text = length <= room ? arena_strdup(arena, name)
+                                : arena_printf(arena, "%.*s...%s", (int)end, name, name + length - end);
+    for (char *at = text; *at; at++)
+        if (*at <= ' ' || *at > '~')
+            *at = '_';
+    return text;
+}
+
+static bool has_one_topic(const Plan *plan)
+{
+    FOR_EACH (const PlanRow, row, plan->rows)
+        if (strcmp(row->topic, plan->rows.items[0].topic) != 0)
+            return false;
+    return true;
+}
+
+const char *wording_phrase(Plan *plan, const char *effect)
+{
+    Arena *arena = &plan->arena;
+    const PlanRow *first = &plan->rows.items[0];
+    if (plan->rows.count == 1)
+        return arena_printf(arena, "%s %s", effect,
+                            typable(arena, wording_row(arena, first), CONFIRM_LIMIT - 2 - strlen(effect)));
+
+    const char *counted = arena_printf(arena, "%s %zu partitions", effect, plan->rows.count);
+    const char *named = arena_printf(arena, "%s of %s", counted, typable(arena, first->topic, CONFIRM_LIMIT));
+    return has_one_topic(plan) && strlen(named) < CONFIRM_LIMIT ? named : counted;
+}
+
+const char *wording_options(Arena *arena, const char *topic, int32_t partition)
+{
+    Buf options = {0};
+    buf_puts(&options, "--topic ");
+    text_shell_word(&options, topic);
+    buf_printf(&options, " --partition %d", partition);
+    return buf_finish(&options, arena);
+}
+
+void wording_rest(size_t count, size_t row_limit, const char *noun, Doc *doc)
+{
+    if (count > row_limit)
+        doc_add(doc, ROLE_DIM, 2, "and %s, listed in the plan file",
+                fmt_counted((int64_t)(count - row_limit), noun).text);
+}
+
+void wording_table(const Plan *plan, size_t row_limit, const char *heading,
+                   const char *(*cells)(Arena *arena, const PlanRow *row), Doc *doc)
+{
+    size_t shown = MIN_OF(plan->rows.count, row_limit), width = strlen("PARTITION");
+    const char **names = ARENA_ARRAY(doc->arena, const char *, shown);
+    for (size_t i = 0; i < shown; i++) {
+        names[i] = wording_row(doc->arena, &plan->rows.items[i]);
+        if (strlen(names[i]) <= WIDEST_NAME)
+            width = MAX_OF(width, strlen(names[i]));
+    }
+    doc_gap(doc);
+    doc_add(doc, ROLE_TABLE, 2, "%-*s  %s", (int)width, "PARTITION", heading);
+    for (size_t i = 0; i < shown; i++) {
+        bool fits = strlen(names[i]) <= width;
+        if (!fits)
+            doc_add(doc, ROLE_TEXT, 2, "%s", names[i]);
+        doc_add(doc, ROLE_TABLE, 2, "%-*s  %s", (int)width, fits ? names[i] : "",
+                cells(doc->arena, &plan->rows.items[i]));
+    }
+    wording_rest(plan->rows.count, row_limit, "more partition", doc);
+}
+
+void wording_kafka_intro(bool uses_file, Doc *doc)
+{
+    doc_add(doc, ROLE_DIM, 0, "With Kafka's own tools, and none of kmedic's checks%s:",
+            uses_file ? " (plan.json is this plan)" : "");
+}
+
+void wording_kafka_election(const Plan *plan, const char *type, Doc *doc)
+{
+    const PlanRow *first = &plan->rows.items[0];
+    doc_add(doc, ROLE_COMMAND, 2, "kafka-leader-election.sh --bootstrap-server \"$BROKERS\" \\");
+    doc_add(doc, ROLE_COMMAND, 4, "--election-type %s %s", type,
+            plan->rows.count == 1 ? wording_options(doc->arena, first->topic, first->partition)
+                                  : "--path-to-json-file plan.json");
+}
+
+void wording_kafka_move(const Plan *plan, Doc *doc)
+{
+    const char *throttle =
+        plan->throttle > 0 ? arena_printf(doc->arena, " --throttle %" PRId64, plan->throttle) : "";
+    doc_add(doc, ROLE_COMMAND, 2, "kafka-reassign-partitions.sh --bootstrap-server \"$BROKERS\" \\");
+    doc_add(doc, ROLE_COMMAND, 4, "--execute --reassignment-json-file plan.json%s", throttle);
+}

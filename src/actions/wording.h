@@ -1,0 +1,33 @@
+/* The phrases, tables and commands that the actions share. Strings are returned in the arena given. */
+#pragma once
+
+#include "actions/plan.h"
+
+/* The partitions that one warning is about, so that it is given once however many they are. */
+typedef struct Tally {
+    size_t count;
+    const char *topic; /* of the first */
+    int32_t partition;
+} Tally;
+
+void tally_add(Tally *tally, const char *topic, int32_t partition);
+/* "orders-7", or "orders-7 and 3 more partitions". */
+const char *tally_text(Arena *arena, Tally tally);
+
+/* "orders-7". */
+const char *wording_row(Arena *arena, const PlanRow *row);
+/* A confirmation phrase: `effect`, then "orders-7", "3 partitions of orders" or "12 partitions". */
+const char *wording_phrase(Plan *plan, const char *effect);
+/* The options that name a partition, "--topic orders --partition 7", quoted for a shell. */
+const char *wording_options(Arena *arena, const char *topic, int32_t partition);
+
+/* A table of a plan's first rows: the partition, then what `cells` gives under `heading`. */
+void wording_table(const Plan *plan, size_t row_limit, const char *heading,
+                   const char *(*cells)(Arena *arena, const PlanRow *row), Doc *doc);
+/* Counts the rows past the limit, if there are any. */
+void wording_rest(size_t count, size_t row_limit, const char *noun, Doc *doc);
+
+/* Kafka's own tools read a plan file as it is, since they ignore the fields that they do not know. */
+void wording_kafka_intro(bool uses_file, Doc *doc);
+void wording_kafka_election(const Plan *plan, const char *type, Doc *doc);
+void wording_kafka_move(const Plan *plan, Doc *doc);
