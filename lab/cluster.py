@@ -160,8 +160,11 @@ class Cluster(Nodes):
             first = row["ReplicaNodes"][0]
             return row["LeaderId"] in (first, -1) or first not in row["IsrNodes"]
 
-        ask = [{"Topic": topic, "Partitions": list(rows)} for topic, rows in self.topics().items()]
-        self.admin("ElectLeaders", 2, ElectionType=0, TopicPartitions=ask)
+        topics = self.topics()
+        astray = [topic for topic, rows in topics.items() if not all(map(in_place, rows.values()))]
+        if astray:
+            ask = [{"Topic": topic, "Partitions": list(topics[topic])} for topic in astray]
+            accepted("electing", self.admin("ElectLeaders", 2, ElectionType=0, TopicPartitions=ask))
         self.wait_for_all("the preferred leaders", in_place)
 
     def configs(self, kind: int, name: int | str) -> dict[str, str]:

@@ -91,7 +91,7 @@ def node_settings(
         settings |= {
             "broker.id": node,
             "zookeeper.connect": f"127.0.0.1:{ports[ZOOKEEPER_NODE]}",
-            "zookeeper.session.timeout.ms": 4000,
+            "zookeeper.session.timeout.ms": 3000,
             "zookeeper.connection.timeout.ms": 60000,
         }
     return settings | dict(shape.settings)

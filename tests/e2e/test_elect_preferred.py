@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support.clusters import on_every_kafka
+from support.clusters import on_every_kafka_that_elects
 from support.product import BAD_INPUT, REFUSED
 from support.truth import arrangement, eventually, names
 
@@ -19,7 +19,7 @@ def unbalanced(cluster):
     cluster.wait_for_all("the new order", lambda row: row["ReplicaNodes"][0] != 1)
 
 
-@on_every_kafka
+@on_every_kafka_that_elects
 @pytest.mark.usefixtures("unbalanced")
 def test_only_the_named_leaders_return(kmedic, cluster):
     one = kmedic.plan("elect-preferred", "--topic", "orders", "--partition", 1)

@@ -3,9 +3,10 @@
 import pytest
 
 from lab.outages import strand
+from lab.shape import KRAFT_3_0
 from lab.wait import until
-from support.clusters import on_every_kafka
-from support.product import REFUSED
+from support.clusters import on_every_kafka_that_elects
+from support.product import FAILED, REFUSED
 from support.truth import arrangement, eventually, names
 
 SHORT, LONG, ALL = 1000, 9000, 9700
@@ -20,7 +21,7 @@ def stranded(kmedic, cluster):
     kmedic.aim(cluster.bootstrap, "--timeout", 2)
 
 
-@on_every_kafka
+@on_every_kafka_that_elects
 @pytest.mark.usefixtures("stranded")
 def test_the_best_copy_wins_and_the_order_is_restored(kmedic, cluster):
     cluster.commit("billing", "orders", 0, LONG + 500)
@@ -116,3 +117,14 @@ def test_each_partition_gets_its_own_best_copy_unless_one_is_named(kmedic, clust
 
     eventually(lambda: cluster.leaders("orders"), [3, 3, 2, 2])
     eventually(lambda: cluster.replicas("orders"), [[1, 2, 3], [1, 3, 2], [1, 2, 4], [1, 2, 3]])
+
+
+@pytest.mark.shapes(KRAFT_3_0)
+@pytest.mark.usefixtures("stranded")
+def test_an_election_that_kafka_refuses_leaves_the_order_as_it_was(kmedic, cluster):
+    plan = kmedic.plan("elect-unclean", "--topic", "orders")
+
+    done = kmedic.run(*plan.signed, status=FAILED)
+
+    assert "support" in done.stderr.lower()
+    eventually(lambda: (cluster.leaders("orders"), cluster.replicas("orders")), ([-1], [[1, 2, 3]]))

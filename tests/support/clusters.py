@@ -6,10 +6,12 @@ import pytest
 
 from lab.cluster import Cluster
 from lab.heal import heal
-from lab.shape import KRAFT_3_0, KRAFT_3_9, STANDARD, ZOOKEEPER_3_9
+from lab.shape import KRAFT_3_0, KRAFT_3_9, STANDARD, ZOOKEEPER_3_0, ZOOKEEPER_3_9
 from lab.wait import LabError
 
 on_every_kafka = pytest.mark.shapes(STANDARD, KRAFT_3_9, ZOOKEEPER_3_9, KRAFT_3_0)
+# Kafka 3.0 holds elections on request only with ZooKeeper.
+on_every_kafka_that_elects = pytest.mark.shapes(STANDARD, KRAFT_3_9, ZOOKEEPER_3_9, ZOOKEEPER_3_0)
 
 
 class SharedCluster:
