@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/error.h"
 
 typedef struct Address {
     const char *host; /* an IPv6 literal is kept without its brackets */
@@ -22,3 +23,12 @@ typedef struct Settings {
     bool read_only;
     StringList arguments; /* the options that give another kmedic process these same settings */
 } Settings;
+
+/* The built-in defaults, which name no cluster. End with settings_free. */
+void settings_init(Settings *settings);
+void settings_free(Settings *settings);
+/* Once the options are in: fills what they left out from the environment, checks that they go together, and
+ * derives `arguments`. Fails with STATUS_BAD_INPUT. */
+bool settings_complete(Settings *settings, Error *error);
+/* Whether there is anything to look at: an address or a file. */
+bool settings_have_source(const Settings *settings);

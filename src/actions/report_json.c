@@ -1,0 +1,141 @@
+#include "actions/action.h"
+#include "actions/report.h"
+
+static void put_present(const Report *report, JsonWriter *json)
+{
+    if (!report->present) {
+        json_put_null(json, "present");
+        return;
+    }
+    json_begin_object(json, "present");
+    json_put_int(json, "at", report->present->at);
+    json_put_bool(json, "complete", view_is_complete(report->present));
+    json_begin_array(json, "findings");
+    FOR_EACH (const Finding, finding, report->findings) {
+        json_begin_object(json, NULL);
+        json_put_string(json, "id", finding->kind->id);
+        json_put_string(json, "severity", severity_name(finding->severity));
+        json_put_string(json, "summary", finding->summary);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    json_end_object(json);
+}
+
+static void put_causes(const Report *report, JsonWriter *json)
+{
+    json_begin_array(json, "causes");
+    FOR_EACH (const ReportCause, cause, report->causes) {
+        json_begin_object(json, NULL);
+        json_put_string(json, "finding", cause->finding);
+        json_put_string(json, "severity", severity_name(cause->severity));
+        json_put_string(json, "text", cause->text);
+        json_put_known(json, "first_seen", cause->first_seen);
+        json_put_known(json, "cleared", cause->cleared);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void put_events(const Report *report, JsonWriter *json, const char *key, bool only_notes)
+{
+    json_begin_array(json, key);
+    FOR_EACH (const ReportEvent, event, report->events) {
+        if (only_notes && event->type != ENTRY_NOTE)
+            continue;
+        json_begin_object(json, NULL);
+        json_put_known(json, "at", event->at);
+        json_put_string(json, "type", event->type == ENTRY_UNKNOWN ? NULL : entry_type_name(event->type));
+        json_put_string(json, "user", event->user);
+        json_put_string(json, "plan", event->plan);
+        json_put_string(json, "text", event->text);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void put_run(const Run *run, JsonWriter *json)
+{
+    json_begin_object(json, NULL);
+    json_put_string(json, "id", run->plan->id);
+    json_put_string(json, "action", run->plan->action->name);
+    json_put_string(json, "summary", run->plan->summary);
+    json_put_string(json, "user", run->user);
+    json_put_string(json, "approved_by", run->approved_by);
+    json_put_string(json, "reason", run->reason);
+    json_put_known(json, "confirmed_at", run->confirmed_at);
+    json_put_known(json, "finished_at", run->finished_at);
+    json_put_string(json, "state", report_state_name(run->state));
+    json_put_string(json, "outcome", outcome_name(run->result.outcome));
+    json_put_string(json, "result", run->result.text);
+    json_begin_array(json, "partitions");
+    FOR_EACH (const RowResult, row, run->result.rows) {
+        json_begin_object(json, NULL);
+        json_put_string(json, "topic", row->topic);
+        json_put_known(json, "partition", row->partition);
+        json_put_string(json, "outcome", outcome_name(row->outcome));
+        json_put_string(json, "detail", row->detail);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    json_end_object(json);
+}
+
+static void put_cut(const ReportCut *found, JsonWriter *json)
+{
+    json_begin_object(json, NULL);
+    json_put_string(json, "plan", found->cut.plan);
+    json_put_string(json, "topic", found->cut.topic);
+    json_put_known(json, "partition", found->cut.partition);
+    json_put_known(json, "at", found->cut.at);
+    json_put_known(json, "leader", found->leader);
+    json_put_known(json, "offset", found->cut.offset);
+    json_put_known(json, "last_timestamp", found->last_timestamp);
+    json_put_known(json, "lost_at_least", found->lost_at_least);
+    json_put_bool(json, "groups_complete", found->groups_complete);
+    json_begin_array(json, "groups");
+    FOR_EACH (const GroupOffset, group, found->cut.groups) {
+        json_begin_object(json, NULL);
+        json_put_string(json, "group", group->group);
+        json_put_known(json, "committed", group->committed);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    json_end_object(json);
+}
+
+static void put_debt(const Debt *debt, JsonWriter *json)
+{
+    json_begin_object(json, NULL);
+    json_put_string(json, "plan", debt->plan);
+    json_put_string(json, "scope", debt->scope == SCOPE_TOPIC ? "topic" : "broker");
+    json_put_string(json, "name", debt->name);
+    json_put_string(json, "key", debt->key);
+    json_put_string(json, "value", debt->value);
+    json_put_string(json, "earlier", debt->earlier);
+    json_put_known(json, "at", debt->at);
+    json_end_object(json);
+}
+
+void report_json(const Report *report, JsonWriter *json)
+{
+    json_put_string(json, "cluster_id", report->cluster_id);
+    json_put_int(json, "at", report->at);
+    json_put_int(json, "damaged_lines", (int64_t)report->damaged_lines);
+    put_present(report, json);
+    put_causes(report, json);
+    put_events(report, json, "timeline", false);
+    put_events(report, json, "notes", true);
+    json_begin_array(json, "plans");
+    for (size_t i = 0; i < history_count(report->history); i++)
+        put_run(history_at(report->history, i), json);
+    json_end_array(json);
+    json_begin_array(json, "cuts");
+    FOR_EACH (const ReportCut, cut, report->cuts)
+        put_cut(cut, json);
+    json_end_array(json);
+    json_begin_array(json, "debts");
+    FOR_EACH (const Debt, debt, report->owed->debts)
+        put_debt(debt, json);
+    json_end_array(json);
+}

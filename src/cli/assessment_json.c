@@ -1,0 +1,138 @@
+#include "cli/assessment.h"
+
+void assessment_put_counts(JsonWriter *json, const char *key, Counts counts)
+{
+    json_begin_object(json, key);
+    json_put_known(json, "partitions", counts.partitions);
+    json_put_known(json, "offline", counts.offline);
+    json_put_known(json, "under_replicated", counts.under_replicated);
+    json_put_known(json, "under_min_isr", counts.under_min_isr);
+    json_put_known(json, "at_min_isr", counts.at_min_isr);
+    json_end_object(json);
+}
+
+static void put_broker(JsonWriter *json, const BrokerLoad *load)
+{
+    const Broker *broker = load->broker;
+    json_begin_object(json, NULL);
+    json_put_int(json, "id", broker->id);
+    json_put_string(json, "state", broker_state_name(broker->state));
+    json_put_known(json, "awaited_by", load->awaited_by);
+    json_put_string(json, "host", broker->host);
+    json_put_known(json, "port", broker->host ? broker->port : UNKNOWN);
+    json_put_string(json, "rack", broker->rack);
+    json_put_known(json, "replicas", load->replicas);
+    json_put_known(json, "leaders", load->leaders);
+    json_put_known(json, "out_of_sync", load->out_of_sync);
+    json_put_known(json, "disk_percent", load->disk_percent);
+    json_put_string(json, "problem", broker->error);
+    json_end_object(json);
+}
+
+static void put_voter(JsonWriter *json, const Quorum *quorum, const QuorumNode *voter)
+{
+    json_begin_object(json, NULL);
+    json_put_int(json, "id", voter->id);
+    if (voter->reach == REACH_UNKNOWN)
+        json_put_null(json, "reachable");
+    else
+        json_put_bool(json, "reachable", voter->reach == REACH_YES);
+    json_put_known(json, "epoch", voter->epoch);
+    json_put_string(json, "state", voter_verdict_name(voter_verdict(quorum, voter)));
+    json_put_known(json, "log_end", voter->log_end);
+    json_put_known(json, "lag", voter->lag);
+    json_put_string(json, "problem", voter->error);
+    json_end_object(json);
+}
+
+static void put_quorum(JsonWriter *json, const Snapshot *snapshot)
+{
+    if (snapshot->mode == MODE_ZOOKEEPER) {
+        json_put_null(json, "quorum");
+        return;
+    }
+    const Quorum *quorum = &snapshot->quorum;
+    json_begin_object(json, "quorum");
+    json_put_string(json, "state", quorum_state_name(quorum_state(snapshot)));
+    json_put_known(json, "leader", quorum->leader);
+    json_put_known(json, "epoch", quorum->epoch);
+    json_begin_array(json, "voters");
+    FOR_EACH (const QuorumNode, voter, quorum->voters)
+        put_voter(json, quorum, voter);
+    json_end_array(json);
+    json_end_object(json);
+}
+
+static void put_partition(JsonWriter *json, Arena *arena, const Snapshot *snapshot,
+                          const Partition *partition)
+{
+    const Topic *topic = partition_topic(snapshot, partition);
+    const PartitionDetail *detail = partition_detail(partition);
+    Health health = partition_health(snapshot, partition);
+    json_begin_object(json, NULL);
+    json_put_string(json, "topic", topic->name);
+    json_put_int(json, "partition", partition->index);
+    json_put_string(json, "state", health_name(health));
+    json_put_known(json, "leader", health == HEALTH_OFFLINE ? NO_NODE : partition->leader);
+    json_put_ids(json, "replicas", partition_replicas(partition));
+    json_put_ids(json, "isr", partition_isr(partition));
+    json_put_known(json, "min_isr", topic->min_isr);
+    json_put_ids(json, "awaits", partition_awaits(arena, snapshot, partition));
+    if (detail->eligible_known)
+        json_put_ids(json, "elr", detail->eligible);
+    if (partition_is_moving(partition)) {
+        json_put_ids(json, "adding", detail->adding);
+        json_put_ids(json, "removing", detail->removing);
+    }
+    json_end_object(json);
+}
+
+static void put_finding(JsonWriter *json, const Finding *finding)
+{
+    json_begin_object(json, NULL);
+    json_put_string(json, "id", finding->kind->id);
+    json_put_string(json, "severity", severity_name(finding->severity));
+    json_put_string(json, "summary", finding->summary);
+    json_put_string(json, "runbook", finding->kind->runbook);
+    json_put_ids(json, "brokers", finding->brokers);
+    json_put_strings(json, "topics", &finding->topics);
+    json_put_int(json, "partition_count", (int64_t)finding->partitions.count);
+    json_begin_array(json, "details");
+    FOR_EACH (const DocLine, line, finding->doc.lines)
+        if (*line->text)
+            json_put_string(json, NULL, line->text);
+    json_end_array(json);
+    json_end_object(json);
+}
+
+void assessment_json(const Assessment *assessment, bool all, JsonWriter *json)
+{
+    const Snapshot *snapshot = assessment->snapshot;
+    json_put_known(json, "at", snapshot->at);
+    json_put_bool(json, "complete", view_is_complete(snapshot));
+    json_put_strings(json, "gaps", &assessment->gaps);
+    json_put_strings(json, "not_checked", &assessment->unchecked);
+    json_begin_object(json, "cluster");
+    json_put_string(json, "id", snapshot->cluster_id);
+    json_put_string(json, "mode", cluster_mode_name(snapshot->mode));
+    json_end_object(json);
+    assessment_put_counts(json, "counts", assessment->counts);
+
+    json_begin_array(json, "findings");
+    FOR_EACH (const Finding, finding, assessment->findings)
+        put_finding(json, finding);
+    json_end_array(json);
+    json_begin_array(json, "brokers");
+    FOR_EACH (const BrokerLoad, load, assessment->loads)
+        put_broker(json, load);
+    json_end_array(json);
+    put_quorum(json, snapshot);
+
+    Arena arena = {0};
+    PartitionList partitions = partitions_worst_first(&arena, snapshot, all);
+    json_begin_array(json, "partitions");
+    FOR_EACH (const Partition *, partition, partitions)
+        put_partition(json, &arena, snapshot, *partition);
+    json_end_array(json);
+    arena_free(&arena);
+}

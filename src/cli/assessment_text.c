@@ -1,0 +1,191 @@
+/* `status` for a person: how bad, why, what is not known, and only then the detail. */
+#include "cli/assessment.h"
+#include "cli/table.h"
+
+#include <string.h>
+
+enum {
+    INDENT = 2,
+    SUMMARY_INDENT = INDENT + 10,
+    PARTITIONS_SHOWN = 20,
+};
+
+static void add_heading(Doc *doc, const char *heading)
+{
+    doc_gap(doc);
+    doc_add(doc, ROLE_HEADING, 0, "%s", heading);
+}
+
+static void add_verdict(const Assessment *assessment, Doc *doc)
+{
+    static const Role roles[] = {ROLE_GOOD, ROLE_WARNING, ROLE_CRITICAL, ROLE_WARNING};
+    static const char *const modes[] = {
+        [MODE_UNKNOWN] = "", [MODE_KRAFT] = ", KRaft", [MODE_ZOOKEEPER] = ", ZooKeeper"};
+    const Snapshot *snapshot = assessment->snapshot;
+    Counts counts = assessment->counts;
+    /* The verdict is never followed by good news alone. */
+    bool tally_explains = counts.offline > 0 || counts.under_min_isr > 0 || counts.under_replicated > 0;
+    bool leads_with_reason = assessment->reason && (!tally_explains || assessment->verdict == CHECK_UNKNOWN);
+    doc_add(doc, roles[assessment->verdict], 0, "%s: %s", monitor_word(assessment->verdict),
+            leads_with_reason ? assessment->reason : assessment->tally);
+    if (leads_with_reason)
+        doc_add(doc, ROLE_TEXT, 0, "As seen: %s", assessment->tally);
+    doc_add(doc, ROLE_DIM, 0, "Cluster %s%s, %s %s",
+            snapshot->cluster_id ? snapshot->cluster_id : "of unknown id", modes[snapshot->mode],
+            snapshot->source == SOURCE_CLUSTER ? "seen" : "recorded", fmt_timestamp(snapshot->at).text);
+}
+
+/* The first finding is the cause of most others, so it alone is told in full. */
+static void add_findings(const Assessment *assessment, Doc *doc)
+{
+    if (assessment->findings.count == 0)
+        return;
+    add_heading(doc, "Findings");
+    FOR_EACH (const Finding, finding, assessment->findings)
+        doc_add(doc, severity_role(finding->severity), INDENT, "%-*s%s", SUMMARY_INDENT - INDENT,
+                severity_name(finding->severity), finding->summary);
+    const Finding *first = assessment->findings.items;
+    if (first->severity == SEVERITY_ADVICE)
+        return;
+    add_heading(doc, arena_printf(doc->arena, "First: %s", first->summary));
+    doc_append(doc, &first->doc, INDENT);
+}
+
+static void add_unknowns(const Assessment *assessment, Doc *doc)
+{
+    if (assessment->gaps.count > 0)
+        add_heading(doc, "Partitions may be missing or out of date");
+    FOR_EACH (const char *, gap, assessment->gaps)
+        doc_add(doc, ROLE_WARNING, INDENT, "%s", *gap);
+    if (assessment->unchecked.count > 0)
+        add_heading(doc, "Not checked");
+    FOR_EACH (const char *, part, assessment->unchecked)
+        doc_add(doc, ROLE_WARNING, INDENT, "%s", *part);
+}
+
+static const char *address_of(Arena *arena, const char *host, int port)
+{
+    if (!host)
+        return "";
+    return strchr(host, ':') ? arena_printf(arena, "[%s]:%d", host, port)
+                             : arena_printf(arena, "%s:%d", host, port);
+}
+
+static const char *count_if_any(Arena *arena, int64_t count)
+{
+    return count == 0 ? "" : arena_strdup(arena, fmt_count(count).text);
+}
+
+static void add_broker(Table *table, const BrokerLoad *load)
+{
+    Arena *arena = table->doc->arena;
+    const Broker *broker = load->broker;
+    table_cell(table, "%d", broker->id);
+    table_cell(table, "%s", broker_state_name(broker->state));
+    table_cell(table, "%s", address_of(arena, broker->host, broker->port));
+    table_cell(table, "%s", broker->rack ? broker->rack : "");
+    table_cell(table, "%s", fmt_count(load->leaders).text);
+    table_cell(table, "%s", fmt_count(load->replicas).text);
+    table_cell(table, "%s", load->disk_percent < 0 ? "?" : arena_printf(arena, "%d%%", load->disk_percent));
+    table_cell(table, "%s", count_if_any(arena, load->out_of_sync));
+    table_cell(table, "%s", count_if_any(arena, load->awaited_by));
+}
+
+static void add_brokers(const Assessment *assessment, Doc *doc)
+{
+    if (assessment->loads.count == 0)
+        return;
+    size_t up = 0;
+    Table table = {.doc = doc};
+    TABLE_HEAD(&table, "ID", "STATE", "ADDRESS", "RACK", "LEADS", "HOLDS", "DISK", "BEHIND", "AWAITED BY");
+    FOR_EACH (const BrokerLoad, load, assessment->loads) {
+        up += load->broker->state == BROKER_UP;
+        add_broker(&table, load);
+    }
+    add_heading(doc, arena_printf(doc->arena, "Brokers: %zu of %zu up", up, assessment->loads.count));
+    table_end(&table, INDENT);
+}
+
+static void add_quorum(const Snapshot *snapshot, Doc *doc)
+{
+    const Quorum *quorum = &snapshot->quorum;
+    if (snapshot->mode == MODE_ZOOKEEPER)
+        return;
+    const char *leader = quorum->leader == NO_NODE
+                             ? ""
+                             : arena_printf(doc->arena, ", leader %d, epoch %s", quorum->leader,
+                                            fmt_count(quorum->epoch).text);
+    add_heading(doc,
+                arena_printf(doc->arena, "Quorum: %s%s", quorum_state_name(quorum_state(snapshot)), leader));
+    if (quorum->voters.count == 0)
+        return;
+    Table table = {.doc = doc};
+    TABLE_HEAD(&table, "VOTER", "STATE", "EPOCH", "LAG", "ADDRESS", "FROM HERE");
+    FOR_EACH (const QuorumNode, voter, quorum->voters) {
+        table_cell(&table, "%d", voter->id);
+        table_cell(&table, "%s", voter_verdict_name(voter_verdict(quorum, voter)));
+        table_cell(&table, "%s", fmt_count(voter->epoch).text);
+        table_cell(&table, "%s", fmt_count(voter->lag).text);
+        table_cell(&table, "%s", address_of(doc->arena, voter->host, voter->port));
+        table_cell(&table, "%s", voter->reach == REACH_YES || !voter->error ? "" : voter->error);
+    }
+    table_end(&table, INDENT);
+}
+
+static const char *marked_replicas(Arena *arena, const Snapshot *snapshot, const Partition *partition)
+{
+    static const char *const marks[] = {
+        [REPLICA_IN_SYNC] = "",     [REPLICA_BEHIND] = "-", [REPLICA_DOWN] = "x",
+        [REPLICA_FAILED_DIR] = "!", [REPLICA_ADDING] = "+", [REPLICA_OBSERVER] = "o",
+    };
+    Buf text = {0};
+    FOR_EACH_ID (broker, partition_replicas(partition))
+        buf_printf(&text, "%s%d%s", text.length ? " " : "", broker,
+                   marks[replica_state(snapshot, partition, broker)]);
+    return buf_finish(&text, arena);
+}
+
+static void add_partition(Table *table, const Snapshot *snapshot, const Partition *partition)
+{
+    Arena *arena = table->doc->arena;
+    const Topic *topic = partition_topic(snapshot, partition);
+    Health health = partition_health(snapshot, partition);
+    IdList awaits = partition_awaits(arena, snapshot, partition);
+    table_cell(table, "%s-%d", topic->name, partition->index);
+    table_cell(table, "%s", health_name(health));
+    if (health == HEALTH_OFFLINE)
+        table_cell(table, "none");
+    else
+        table_cell(table, "%d", partition->leader);
+    table_cell(table, "%s", marked_replicas(arena, snapshot, partition));
+    table_cell(table, "%zu/%s", partition_in_sync(snapshot, partition), fmt_count(topic->min_isr).text);
+    table_cell(table, "%s", awaits.count > 0 ? arena_strdup(arena, fmt_ids(awaits).text) : "");
+}
+
+static void add_partitions(const Snapshot *snapshot, bool all, Doc *doc)
+{
+    PartitionList partitions = partitions_worst_first(doc->arena, snapshot, all);
+    size_t shown = all ? partitions.count : MIN_OF(partitions.count, (size_t)PARTITIONS_SHOWN);
+    if (shown == 0)
+        return;
+    add_heading(doc, all ? "Partitions, worst first" : "Unhealthy partitions, worst first");
+    Table table = {.doc = doc};
+    TABLE_HEAD(&table, "PARTITION", "STATE", "LEADER", "REPLICAS", "ISR/MIN", "AWAITS");
+    for (size_t i = 0; i < shown; i++)
+        add_partition(&table, snapshot, partitions.items[i]);
+    table_end(&table, INDENT);
+    if (shown < partitions.count)
+        doc_add(doc, ROLE_TEXT, INDENT, "and %s more; --all or --json lists them",
+                fmt_count((int64_t)(partitions.count - shown)).text);
+    doc_add(doc, ROLE_DIM, INDENT, "x down   - out of sync   ! failed disk   + being added   o observer");
+}
+
+void assessment_explain(const Assessment *assessment, bool all, Doc *doc)
+{
+    add_verdict(assessment, doc);
+    add_findings(assessment, doc);
+    add_unknowns(assessment, doc);
+    add_brokers(assessment, doc);
+    add_quorum(assessment->snapshot, doc);
+    add_partitions(assessment->snapshot, all, doc);
+}

@@ -1,0 +1,51 @@
+/* The table of commands. Each has a file in commands/, which opens with its descriptor. */
+#pragma once
+
+#include "actions/action.h"
+#include "cli/options.h"
+#include "cli/output.h"
+
+/* One run of kmedic: what was asked, and the answer so far. */
+typedef struct Invocation {
+    Arena arena;
+    Settings settings;
+    const struct Command *command; /* never NULL: with none named, the console */
+    StringList operands;           /* the words after the command */
+    /* NULL if it was not given; "" for a switch that was. */
+    const char *options[OPT_COUNT];
+    const char *arguments[ARG_COUNT];
+
+    Output output;
+    int verdict; /* the exit status of a command that did its job, where that is its answer */
+} Invocation;
+
+typedef struct Command {
+    const char *name;
+    const char *usage;   /* what follows the name */
+    const char *summary; /* one line */
+    const char *details; /* a paragraph */
+    const char *exits;   /* what its exit statuses mean */
+    uint64_t takes;      /* OPT_BITs, besides the global options */
+    size_t most_operands;
+    bool takes_arguments; /* those of an action */
+    bool needs_source;
+    bool monitors; /* it speaks to a monitoring system, so every failure is UNKNOWN */
+    bool changes;  /* its exit status tells what became of the cluster, even if printing then fails */
+
+    bool (*run)(Invocation *call, Error *error);
+    /* Optional: more for `help COMMAND`. */
+    void (*explain)(Doc *doc);
+} Command;
+
+extern const Command command_console, command_status, command_check, command_whatif, command_plan,
+    command_apply, command_resume, command_runbook, command_record, command_report, command_help;
+
+/* Ends with NULL. */
+extern const Command *const command_table[];
+
+/* Fails with STATUS_BAD_INPUT, suggesting the nearest name. */
+const Command *command_find(const char *name, Error *error);
+/* Fails with STATUS_BAD_INPUT, saying how to name a cluster, if the settings name nothing to look at. */
+bool command_require_source(const Invocation *call, Error *error);
+/* The look behind `status`, for the caller to release. Fails as observer_survey does. */
+Snapshot *command_survey(const Invocation *call, Error *error);

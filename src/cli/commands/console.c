@@ -1,0 +1,26 @@
+#include "ui/console.h"
+#include "cli/command.h"
+
+#include <unistd.h>
+
+static bool run(Invocation *call, Error *error);
+
+const Command command_console = {
+    .name = "console",
+    .usage = "[--json] [--all]",
+    .summary = "watch, follow a runbook and act; the default command",
+    .details =
+        "Opens the console, where ? lists the keys. With no terminal, or with --json or --all, it is the "
+        "same as 'kmedic status'.",
+    .exits = "0 you quit; 1 the terminal could not be used; 2 bad arguments, recording or runbook.",
+    .takes = OPT_BIT(OPT_JSON) | OPT_BIT(OPT_ALL),
+    .needs_source = true,
+    .run = run,
+};
+
+static bool run(Invocation *call, Error *error)
+{
+    if (call->options[OPT_JSON] || call->options[OPT_ALL] || !isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
+        return command_status.run(call, error);
+    return console_run(&call->settings, error);
+}

@@ -1,0 +1,104 @@
+#include "model/whatif.h"
+#include "base/parse.h"
+#include "cli/assessment.h"
+#include "cli/command.h"
+
+static bool run(Invocation *call, Error *error);
+
+const Command command_whatif = {
+    .name = "whatif",
+    .usage = "--stop IDS | --stop-rack RACK | --start IDS [--json]",
+    .summary = "the cluster after nodes stop or start",
+    .details =
+        "Works out the cluster after these nodes stop or start, and changes nothing. A stop is safe if "
+        "it takes no partition offline, takes none under min ISR or further under it, and leaves the "
+        "quorum a majority. The options can be combined.",
+    .exits = "0 safe; 1 no broker answered; 2 bad arguments; 3 not safe, or too little was seen to tell.",
+    .takes = OPT_BIT(OPT_STOP) | OPT_BIT(OPT_STOP_RACK) | OPT_BIT(OPT_START) | OPT_BIT(OPT_JSON),
+    .run = run,
+};
+
+static bool read_ids(Invocation *call, OptionId option, IdList *ids, Error *error)
+{
+    Error cause;
+    return !call->options[option] || parse_ids(&call->arena, call->options[option], ids, &cause) ||
+           FAIL(error, cause.status, "--%s: %s", option_table[option].name, cause.message);
+}
+
+static bool read_change(Invocation *call, Change *change, Error *error)
+{
+    *change = (Change){.stop_rack = call->options[OPT_STOP_RACK]};
+    if (!call->options[OPT_STOP] && !call->options[OPT_START] && !change->stop_rack)
+        return FAIL(error, STATUS_BAD_INPUT, "'whatif' needs --stop IDS, --stop-rack RACK or --start IDS");
+    return read_ids(call, OPT_STOP, &change->stop, error) && read_ids(call, OPT_START, &change->start, error);
+}
+
+static void put_partitions(JsonWriter *json, const char *key, const Snapshot *snapshot,
+                           const PartitionList *list)
+{
+    json_begin_array(json, key);
+    FOR_EACH (const Partition *const, partition, *list) {
+        json_begin_object(json, NULL);
+        json_put_string(json, "topic", partition_topic(snapshot, *partition)->name);
+        json_put_int(json, "partition", (*partition)->index);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void put_result(JsonWriter *json, const Snapshot *snapshot, const WhatIf *result)
+{
+    if (result->safety == SAFETY_UNKNOWN)
+        json_put_null(json, "safe");
+    else
+        json_put_bool(json, "safe", result->safety == SAFETY_SAFE);
+    json_put_string(json, "summary", result->summary);
+    json_put_bool(json, "complete", view_is_complete(snapshot));
+    json_put_ids(json, "stopped", result->stopped);
+    json_put_ids(json, "started", result->started);
+    assessment_put_counts(json, "counts", result->after);
+    assessment_put_counts(json, "counts_before", result->before);
+    if (snapshot->mode == MODE_ZOOKEEPER) {
+        json_put_null(json, "quorum");
+    } else {
+        json_begin_object(json, "quorum");
+        json_put_string(json, "state", quorum_state_name(result->quorum));
+        json_end_object(json);
+    }
+    put_partitions(json, "go_offline", snapshot, &result->go_offline);
+    put_partitions(json, "go_under_min_isr", snapshot, &result->go_under_min_isr);
+    put_partitions(json, "come_back", snapshot, &result->come_back);
+}
+
+static void print_result(Invocation *call, const WhatIf *result)
+{
+    static const Role roles[] = {
+        [SAFETY_UNKNOWN] = ROLE_WARNING,
+        [SAFETY_SAFE] = ROLE_GOOD,
+        [SAFETY_UNSAFE] = ROLE_CRITICAL,
+    };
+    Doc doc = {.arena = &call->arena};
+    doc_add(&doc, roles[result->safety], 0, "%s", result->summary);
+    doc_gap(&doc);
+    doc_append(&doc, &result->doc, 0);
+    output_doc(&call->output, &doc);
+}
+
+static bool run(Invocation *call, Error *error)
+{
+    Change change;
+    if (!read_change(call, &change, error) || !command_require_source(call, error))
+        return false;
+    Snapshot *snapshot = command_survey(call, error);
+    WhatIf result;
+    bool answered = snapshot && whatif(snapshot, change, &call->arena, &result, error);
+    if (answered) {
+        call->verdict = result.safety == SAFETY_SAFE ? STATUS_DONE : STATUS_REFUSED;
+        if (call->options[OPT_JSON])
+            put_result(output_json(&call->output), snapshot, &result);
+        else
+            print_result(call, &result);
+    }
+    snapshot_release(snapshot);
+    return answered;
+}

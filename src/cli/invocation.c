@@ -1,0 +1,221 @@
+#include "cli/invocation.h"
+
+#include "base/text.h"
+#include "cli/suggest.h"
+
+#include <string.h>
+
+typedef struct Parser {
+    Invocation *call;
+    const char *const *next, *const *end;
+    StringList words; /* those that are not options */
+} Parser;
+
+/* A row of option_table or of argument_table, and where its value goes. */
+typedef struct Slot {
+    const char *name, *value;
+    const Option *option; /* NULL for an action's argument */
+    const char **given;
+} Slot;
+
+enum {
+    SLOT_COUNT = OPT_COUNT + ARG_COUNT,
+};
+
+static Slot slot_at(Invocation *call, size_t index)
+{
+    if (index < OPT_COUNT) {
+        const Option *option = &option_table[index];
+        return (Slot){option->name, option->value, option, &call->options[index]};
+    }
+    index -= OPT_COUNT;
+    return (Slot){argument_table[index].name, argument_table[index].value, NULL, &call->arguments[index]};
+}
+
+/* Finds the slot that a word spells, and the value attached to it, as in --timeout=2 or -oFILE. */
+static bool find_slot(Invocation *call, const char *word, Slot *slot, const char **attached)
+{
+    bool is_long = text_starts_with(word, "--");
+    size_t length = is_long ? strcspn(word + 2, "=") : 0;
+    for (size_t i = 0; i < SLOT_COUNT; i++) {
+        *slot = slot_at(call, i);
+        if (is_long && strlen(slot->name) == length && strncmp(slot->name, word + 2, length) == 0) {
+            *attached = word[2 + length] ? word + 3 + length : NULL;
+            return true;
+        }
+        if (!is_long && slot->option && slot->option->letter == word[1] && (slot->value || !word[2])) {
+            *attached = word[2] ? word + 2 + (word[2] == '=') : NULL;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_option(const char *word)
+{
+    return word[0] == '-' && word[1];
+}
+
+/* The name that a word gives, without its dashes or its value. */
+static const char *bare_name(Invocation *call, const char *word)
+{
+    word += strspn(word, "-");
+    return arena_strndup(&call->arena, word, strcspn(word, "="));
+}
+
+static bool fail_unknown(Invocation *call, const char *word, Error *error)
+{
+    Suggestion suggestion = {.typed = bare_name(call, word)};
+    for (size_t i = 0; i < SLOT_COUNT; i++)
+        suggest_consider(&suggestion, slot_at(call, i).name);
+    /* The value is left out: it may be a password meant for another tool. */
+    return FAIL(error, STATUS_BAD_INPUT, "unknown option '%.*s'; %s", (int)strcspn(word, "="), word,
+                suggest_text(&suggestion, "--", "'kmedic --help' lists the options").text);
+}
+
+/* A long option with one dash, such as -output, must not be read as -o with the value "utput". */
+static bool lacks_a_dash(Invocation *call, const char *word)
+{
+    const char *name = bare_name(call, word);
+    for (size_t i = 0; word[1] != '-' && i < SLOT_COUNT; i++)
+        if (text_equal(slot_at(call, i).name, name))
+            return true;
+    return false;
+}
+
+/* The next word, unless it is itself an option: then this one's value was forgotten. */
+static const char *take_value(Parser *parser)
+{
+    Slot slot;
+    const char *attached;
+    if (parser->next == parser->end)
+        return NULL;
+    const char *word = *parser->next;
+    if (is_option(word) && find_slot(parser->call, word, &slot, &attached) && (word[1] == '-' || !attached))
+        return NULL;
+    parser->next++;
+    return word;
+}
+
+static bool store(Invocation *call, const Slot *slot, const char *value, Error *error)
+{
+    const Option *option = slot->option;
+    if (slot->value && !*value && !(option && option->may_be_empty))
+        return FAIL(error, STATUS_BAD_INPUT, "--%s needs %s, and got an empty value", slot->name,
+                    slot->value);
+    if (*slot->given && !text_equal(*slot->given, value) && !(option && option->repeats))
+        return FAIL(error, STATUS_BAD_INPUT, "--%s is given twice, as '%s' and as '%s'", slot->name,
+                    *slot->given, value);
+    *slot->given = value;
+    Error cause;
+    if (option && option->set &&
+        !option->set(&call->settings, arena_strdup(&call->settings.arena, value), &cause))
+        return FAIL(error, cause.status, "--%s: %s", slot->name, cause.message);
+    return true;
+}
+
+static bool read_option(Parser *parser, const char *word, Error *error)
+{
+    Slot slot;
+    const char *value;
+    if (lacks_a_dash(parser->call, word) || !find_slot(parser->call, word, &slot, &value))
+        return fail_unknown(parser->call, word, error);
+    if (!slot.value) {
+        *slot.given = "";
+        return value ? FAIL(error, STATUS_BAD_INPUT, "--%s takes no value", slot.name)
+                     : store(parser->call, &slot, "", error);
+    }
+    if (!value)
+        value = take_value(parser);
+    if (!value)
+        return FAIL(error, STATUS_BAD_INPUT, "--%s needs a value: --%s %s", slot.name, slot.name, slot.value);
+    return store(parser->call, &slot, value, error);
+}
+
+/* Reads on past a mistake, since --json or the command may come after it. */
+static bool read_words(Parser *parser, Error *error)
+{
+    bool valid = true;
+    bool options_ended = false;
+    while (parser->next != parser->end) {
+        const char *word = *parser->next++;
+        if (options_ended || !is_option(word))
+            LIST_ADD(&parser->call->arena, parser->words, word);
+        else if (text_equal(word, "--"))
+            options_ended = true;
+        else if (!read_option(parser, word, valid ? error : NULL))
+            valid = false;
+    }
+    return valid;
+}
+
+/* After an unknown option, the first word may be its value rather than the command. */
+static void guess_command(const Parser *parser)
+{
+    FOR_EACH (const char *, word, parser->words) {
+        const Command *command = command_find(*word, NULL);
+        if (command) {
+            parser->call->command = command;
+            return;
+        }
+    }
+}
+
+static bool choose_command(const Parser *parser, Error *error)
+{
+    Invocation *call = parser->call;
+    guess_command(parser);
+    if (parser->words.count > 0 && !command_find(parser->words.items[0], error))
+        return false;
+    for (size_t i = 1; i < parser->words.count; i++)
+        LIST_ADD(&call->arena, call->operands, parser->words.items[i]);
+    return true;
+}
+
+static bool takes(const Command *command, size_t index)
+{
+    if (index >= OPT_COUNT)
+        return command->takes_arguments;
+    return option_table[index].global || (command->takes & OPT_BIT(index));
+}
+
+static bool check_fit(Invocation *call, Error *error)
+{
+    const Command *command = call->command;
+    for (size_t i = 0; i < SLOT_COUNT; i++) {
+        Slot slot = slot_at(call, i);
+        if (*slot.given && !takes(command, i))
+            return FAIL(error, STATUS_BAD_INPUT,
+                        "'%s' does not take --%s; 'kmedic help %s' lists its options", command->name,
+                        slot.name, command->name);
+    }
+    if (call->operands.count > command->most_operands)
+        return FAIL(error, STATUS_BAD_INPUT, "unexpected argument '%s'; usage: kmedic %s%s%s",
+                    call->operands.items[command->most_operands], command->name, *command->usage ? " " : "",
+                    command->usage);
+    return true;
+}
+
+bool invocation_parse(Invocation *call, const char *const *words, size_t count, Error *error)
+{
+    *call = (Invocation){.command = &command_console};
+    settings_init(&call->settings);
+    Parser parser = {.call = call, .next = words, .end = words + count};
+    if (!read_words(&parser, error)) {
+        guess_command(&parser);
+        return false;
+    }
+    if (!choose_command(&parser, error))
+        return false;
+    if (call->options[OPT_HELP] && parser.words.count == 0)
+        call->command = &command_help;
+    if (call->options[OPT_HELP] || call->options[OPT_VERSION])
+        return true;
+    return check_fit(call, error) && settings_complete(&call->settings, error);
+}
+
+void invocation_free(Invocation *call)
+{
+    settings_free(&call->settings);
+    arena_free(&call->arena);
+}

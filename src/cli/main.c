@@ -1,0 +1,78 @@
+
+#include "cli/help.h"
+#include "cli/invocation.h"
+#include "cli/monitor.h"
+#include "cli/version.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+/* If a standard descriptor is closed, the next file opened takes its number, and messages would land in the
+ * journal or on a broker's socket. Opened the wrong way round, its stand-in still fails as it would have. */
+static void reserve_standard_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) < 0)
+            return;
+}
+
+static bool dispatch(Invocation *call, Error *error)
+{
+    if (call->options[OPT_HELP])
+        help_print(call, call->command == &command_help ? NULL : call->command);
+    else if (call->options[OPT_VERSION])
+        version_print(call);
+    else if (call->command->needs_source && !command_require_source(call, error))
+        return false;
+    else
+        return call->command->run(call, error);
+    return true;
+}
+
+static int tell_failure(Invocation *call, const Error *error)
+{
+    int status = call->command->monitors ? (int)CHECK_UNKNOWN : (int)error->status;
+    if (call->options[OPT_JSON]) {
+        JsonWriter *json = output_json(&call->output);
+        json_put_string(json, "error", error->message);
+        json_put_int(json, "exit_status", status);
+    } else if (call->command->monitors) {
+        monitor_line(&call->output.text, CHECK_UNKNOWN, error->message);
+        buf_putc(&call->output.text, '\n');
+    }
+    return status;
+}
+
+static int tell_write_failure(const Command *command, int status)
+{
+    /* A reader that has seen enough, such as head, needs no message. */
+    if (errno != EPIPE)
+        output_say(ROLE_TEXT, "kmedic: cannot write to standard output: %s", strerror(errno));
+    if (command->changes || status != STATUS_DONE)
+        return status;
+    return command->monitors ? (int)CHECK_UNKNOWN : (int)STATUS_FAILED;
+}
+
+int main(int argc, char **argv)
+{
+    reserve_standard_descriptors();
+    /* A closed pipe or a file size limit must fail one write, not end a change halfway. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+
+    Invocation call;
+    Error error = {0};
+    size_t count = argc > 0 ? (size_t)argc - 1 : 0;
+    bool done =
+        invocation_parse(&call, (const char *const *)argv + 1, count, &error) && dispatch(&call, &error);
+    int status = done ? call.verdict : tell_failure(&call, &error);
+    if (!output_flush(&call.output))
+        status = tell_write_failure(call.command, status);
+    if (!done)
+        output_say(ROLE_TEXT, "kmedic: %s", error.message);
+    invocation_free(&call);
+    return status;
+}

@@ -1,0 +1,44 @@
+/* The table of options. Parsing and help both come from it; the actions' own are in argument_table. */
+#pragma once
+
+#include "config/settings.h"
+
+typedef enum OptionId {
+    OPT_BOOTSTRAP_SERVER,
+    OPT_BOOTSTRAP_CONTROLLER,
+    OPT_FROM,
+    OPT_TIMEOUT,
+    OPT_READ_ONLY,
+    OPT_STATE_DIR,
+    OPT_RUNBOOK_DIR,
+    OPT_HELP,
+    OPT_VERSION,
+    OPT_JSON,
+    OPT_ALL,
+    OPT_STOP,
+    OPT_STOP_RACK,
+    OPT_START,
+    OPT_OUTPUT,
+    OPT_FOR,
+    OPT_CONFIRM,
+    OPT_APPROVED_BY,
+    OPT_REASON,
+    OPT_CLUSTER_ID,
+    OPT_COUNT,
+} OptionId;
+
+#define OPT_BIT(option) (UINT64_C(1) << (option))
+
+typedef struct Option {
+    const char *name;  /* "timeout", as in --timeout */
+    const char *value; /* "SECONDS"; NULL for a switch */
+    const char *help;
+    /* For an option that is a setting. The value lives in the settings' arena. */
+    bool (*set)(Settings *settings, const char *value, Error *error);
+    char letter; /* or 0 */
+    bool global; /* every command takes it */
+    bool repeats;
+    bool may_be_empty; /* the command judges an empty value itself */
+} Option;
+
+extern const Option option_table[OPT_COUNT];

@@ -1,0 +1,34 @@
+/* Asks for one line on the terminal, such that only what is typed after the question can answer it. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/error.h"
+
+typedef enum PasteRule {
+    PASTE_REFUSED, /* a paste ends the prompt, unanswered */
+    PASTE_AS_TEXT, /* a paste is text on the line, and never submits it */
+} PasteRule;
+
+/* Where the person at standard input sees things, even if standard error goes elsewhere. */
+int prompt_screen(void);
+/* Reads standard input, which must be a terminal, and leaves it as it was found. The answer lives in the
+ * arena. Fails with STATUS_REFUSED on Ctrl-C, Ctrl-D, a hang-up or a refused paste. */
+const char *prompt_ask(Arena *arena, const char *question, PasteRule rule, Error *error);
+
+/* The line editor behind it, fed a byte at a time. Zeroed but for `rule`, it is ready; free its two Bufs. */
+
+typedef enum LineState {
+    LINE_OPEN,
+    LINE_ENTERED,
+    LINE_CANCELLED,
+    LINE_PASTED,
+} LineState;
+
+typedef struct LineEditor {
+    PasteRule rule;
+    Buf text;
+    Buf sequence; /* the escape sequence being read */
+    bool pasting;
+} LineEditor;
+
+LineState prompt_feed(LineEditor *editor, unsigned char byte);

@@ -1,0 +1,114 @@
+#include "config/settings.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "config/address.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+void settings_init(Settings *settings)
+{
+    *settings = (Settings){.timeout = SECONDS(5)};
+}
+
+void settings_free(Settings *settings)
+{
+    arena_free(&settings->arena);
+    *settings = (Settings){0};
+}
+
+bool settings_have_source(const Settings *settings)
+{
+    return settings->from || settings->brokers.count > 0 || settings->controllers.count > 0;
+}
+
+/* As the XDG specification says, a value that is empty or relative counts as unset. */
+static const char *xdg_path(Arena *arena, const char *variable, const char *under_home, const char *name)
+{
+    const char *base = getenv(variable);
+    if (base && *base == '/')
+        return arena_printf(arena, "%s/%s", base, name);
+    const char *home = getenv("HOME");
+    return home && *home == '/' ? arena_printf(arena, "%s/%s/%s", home, under_home, name) : NULL;
+}
+
+static bool is_folder(const char *path)
+{
+    struct stat found;
+    return stat(path, &found) == 0 && S_ISDIR(found.st_mode);
+}
+
+static bool complete_folders(Settings *settings, Error *error)
+{
+    struct stat found;
+    if (!settings->state_dir)
+        settings->state_dir = xdg_path(&settings->arena, "XDG_STATE_HOME", ".local/state", "kmedic");
+    else if (stat(settings->state_dir, &found) == 0 && !S_ISDIR(found.st_mode))
+        return FAIL(error, STATUS_BAD_INPUT, "--state-dir: %s is not a folder", settings->state_dir);
+
+    if (settings->runbook_dir)
+        return is_folder(settings->runbook_dir) ||
+               FAIL(error, STATUS_BAD_INPUT, "--runbook-dir: %s is not a folder", settings->runbook_dir);
+    const char *usual = xdg_path(&settings->arena, "XDG_DATA_HOME", ".local/share", "kmedic/runbooks");
+    settings->runbook_dir = usual && is_folder(usual) ? usual : NULL;
+    return true;
+}
+
+/* Whoever sets a guard means it, so only a plain "no" leaves it off. */
+static bool environment_says_read_only(void)
+{
+    static const char *const off[] = {"", "0", "false", "no", "off"};
+    const char *value = getenv("KMEDIC_READ_ONLY");
+    for (size_t i = 0; value && i < COUNT_OF(off); i++)
+        if (strcasecmp(value, off[i]) == 0)
+            return false;
+    return value != NULL;
+}
+
+static void add_argument(Settings *settings, const char *option, const char *value)
+{
+    Arena *arena = &settings->arena;
+    if (!text_is_blank(value))
+        LIST_ADD(arena, settings->arguments, arena_printf(arena, "--%s=%s", option, value));
+}
+
+/* The other process may run in another folder. */
+static const char *absolute(Arena *arena, const char *path)
+{
+    if (!path || *path == '/' || text_equal(path, "-"))
+        return path;
+    char *here = realpath(".", NULL);
+    const char *whole = here ? arena_printf(arena, "%s/%s", here, path) : path;
+    free(here);
+    return whole;
+}
+
+static void derive_arguments(Settings *settings)
+{
+    Arena *arena = &settings->arena;
+    add_argument(settings, "bootstrap-server", address_join(arena, &settings->brokers));
+    add_argument(settings, "bootstrap-controller", address_join(arena, &settings->controllers));
+    add_argument(settings, "from", absolute(arena, settings->from));
+    add_argument(settings, "state-dir", absolute(arena, settings->state_dir));
+    add_argument(settings, "runbook-dir", absolute(arena, settings->runbook_dir));
+    add_argument(settings, "timeout",
+                 arena_printf(arena, "%" PRId64 ".%03" PRId64, settings->timeout / SECONDS(1),
+                              settings->timeout % SECONDS(1)));
+    if (settings->read_only)
+        LIST_ADD(arena, settings->arguments, "--read-only");
+}
+
+bool settings_complete(Settings *settings, Error *error)
+{
+    if (settings->from && (settings->brokers.count > 0 || settings->controllers.count > 0))
+        return FAIL(error, STATUS_BAD_INPUT,
+                    "--from reads a file instead of a cluster; give it or a bootstrap address, not both");
+    if (!complete_folders(settings, error))
+        return false;
+    settings->read_only = settings->read_only || environment_says_read_only();
+    derive_arguments(settings);
+    return true;
+}
