@@ -27,6 +27,7 @@ typedef struct GroupListing {
     const char *incomplete;
 } GroupListing;
 
+/* Fails if a broker gave no list and the others named no group. */
 bool apps_list_groups(Apps *apps, int64_t deadline, Arena *arena, GroupListing *listing, Fault *fault);
 
 typedef struct PartitionOffset {

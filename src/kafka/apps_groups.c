@@ -38,8 +38,8 @@ static void merge_repeats(GroupListing *listing)
     listing->groups.count = kept;
 }
 
-static void read_listing(Apps *apps, const rd_kafka_ListConsumerGroups_result_t *result, Arena *arena,
-                         GroupListing *listing)
+static bool read_listing(Apps *apps, const rd_kafka_ListConsumerGroups_result_t *result, Arena *arena,
+                         GroupListing *listing, Fault *fault)
 {
     size_t count = 0;
     const rd_kafka_ConsumerGroupListing_t **groups = rd_kafka_ListConsumerGroups_result_valid(result, &count);
@@ -57,10 +57,14 @@ static void read_listing(Apps *apps, const rd_kafka_ListConsumerGroups_result_t 
     merge_repeats(listing);
 
     const rd_kafka_error_t **errors = rd_kafka_ListConsumerGroups_result_errors(result, &count);
+    /* With no broker in reach, librdkafka reports a successful, empty list beside one error. */
+    if (count && !listing->groups.count)
+        return apps_fail(apps, rd_kafka_error_code(errors[0]), fault);
     if (count)
         listing->incomplete =
             arena_printf(arena, "%s gave no list: %s", fmt_counted((int64_t)count, "broker").text,
                          apps_reason(apps, rd_kafka_error_code(errors[0]), arena));
+    return true;
 }
 
 bool apps_list_groups(Apps *apps, int64_t deadline, Arena *arena, GroupListing *listing, Fault *fault)
@@ -77,9 +81,9 @@ bool apps_list_groups(Apps *apps, int64_t deadline, Arena *arena, GroupListing *
     rd_kafka_event_t *event = await_result(apps, queue, deadline, fault);
     if (!event)
         return false;
-    read_listing(apps, rd_kafka_event_ListConsumerGroups_result(event), arena, listing);
+    bool listed = read_listing(apps, rd_kafka_event_ListConsumerGroups_result(event), arena, listing, fault);
     rd_kafka_event_destroy(event);
-    return true;
+    return listed;
 }
 
 /* The partitions of the one group in a result, or NULL with the reason in `*code`. */

@@ -1,10 +1,13 @@
 /* Reading one record, with librdkafka's simple consumer, which needs no group. */
 #include "kafka/apps_handle.h"
 
+#include "base/clock.h"
+
 #include <string.h>
 
 enum {
-    BATCH = 128, /* partitions that are read at once */
+    BATCH = 128,        /* partitions that are read at once */
+    LEAST_SHARE = 2000, /* of the time, for one batch */
 };
 
 typedef struct Batch {
@@ -116,6 +119,13 @@ static void read_batch(Batch *batch, rd_kafka_t *handle, int64_t deadline)
     rd_kafka_queue_destroy(queue);
 }
 
+/* A partition that never answers must not use up the time of the batches after its own. */
+static int64_t batch_deadline(int64_t deadline, size_t partitions_left)
+{
+    int64_t now = clock_monotonic(), batches = (int64_t)((partitions_left + BATCH - 1) / BATCH);
+    return MIN_OF(deadline, now + MAX_OF((deadline - now) / batches, LEAST_SHARE));
+}
+
 RecordProof *apps_read_records(Apps *apps, int64_t deadline, const PartitionOffset *wanted, size_t count,
                                Arena *arena)
 {
@@ -129,7 +139,7 @@ RecordProof *apps_read_records(Apps *apps, int64_t deadline, const PartitionOffs
     for (size_t done = 0; handle && done < count && apps_next_wait(apps, deadline);) {
         Batch batch = {.apps = apps, .arena = arena, .wanted = wanted + done, .proofs = proofs + done};
         batch.count = batch_length(batch.wanted, count - done);
-        read_batch(&batch, handle, deadline);
+        read_batch(&batch, handle, batch_deadline(deadline, count - done));
         done += batch.count;
     }
     return proofs;

@@ -25,9 +25,10 @@ typedef struct ListedOffset {
     const char *topic;
     int32_t partition;
     int code;
-    int64_t offset;       /* or UNKNOWN */
-    int64_t timestamp;    /* UNKNOWN but for OFFSET_MAX_TIMESTAMP */
-    int32_t leader_epoch; /* for OFFSET_LATEST the partition's present epoch, not the log's last */
+    int64_t offset;    /* or UNKNOWN */
+    int64_t timestamp; /* UNKNOWN but for OFFSET_MAX_TIMESTAMP */
+    int32_t
+        leader_epoch; /* for OFFSET_LATEST the partition's present epoch, not the log's last; or UNKNOWN */
 } ListedOffset;
 
 typedef LIST(ListedOffset) ListOffsetsReply;
