@@ -4,8 +4,8 @@ BUILD ?= build
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 PREFIX ?= /usr/local
-# The system's Python is the one that sees the system's packages.
-PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+# Only Debian's own Python sees the packages that apt installs.
+PYTHON ?= $(if $(wildcard /usr/bin/apt-get),/usr/bin/)python3
 export CC PKG_CONFIG PYTHON
 
 MODULES := ncursesw rdkafka libcjson yaml-0.1 libssl libcrypto

@@ -15,11 +15,13 @@ BULK_RECORD = 10_000
 
 
 def open_shop(cluster: Cluster, megabytes: int) -> None:
-    """Topics that survive the loss of any one broker, with about `megabytes` on each of brokers 1 and 4."""
-    cluster.create("clicks", ACROSS_RACKS * 2, min_insync_replicas=2)
+    """Topics that survive the loss of any one broker, with about `megabytes` on broker 1."""
+    clicks = ACROSS_RACKS * 2
+    cluster.create("clicks", clicks, min_insync_replicas=2)
     cluster.create("shipments", ACROSS_RACKS, min_insync_replicas=2)
-    for partition in range(12):
-        cluster.produce("clicks", partition, megabytes * 1_000_000 // 6 // BULK_RECORD, BULK_RECORD)
+    records = megabytes * 1_000_000 // BULK_RECORD // sum(1 in replicas for replicas in clicks)
+    for partition, replicas in enumerate(clicks):
+        cluster.produce("clicks", partition, records if 1 in replicas else records // 10, BULK_RECORD)
 
 
 def strand(
