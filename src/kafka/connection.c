@@ -181,9 +181,8 @@ static void time_out(Connection *connection, Call *call)
         [STAGE_READY] = "no answer",
     };
     Fault fault = {0};
-    int64_t allowed = call->deadline > call->started ? call->deadline - call->started : 0;
-    fault_set(&fault, FAULT_TIMEOUT, "%s in %.3g s", WAITING_FOR[connection->stage],
-              (double)((allowed + 50) / 100) / 10);
+    int64_t tenths = call->deadline > call->started ? (call->deadline - call->started + 50) / 100 : 0;
+    fault_set(&fault, FAULT_TIMEOUT, "%s in %g s", WAITING_FOR[connection->stage], (double)tenths / 10);
     connection_remove(connection, call, &fault);
 }
 
