@@ -49,7 +49,7 @@ typedef struct GroupCommits {
     LIST(PartitionOffset) commits; /* only where it has one */
 } GroupCommits;
 
-/* One entry for each group, in the order asked. */
+/* One entry for each group, in the order asked. A group with no coordinator takes until the deadline. */
 GroupCommits *apps_read_commits(Apps *apps, int64_t deadline, CommitsAsk ask, Arena *arena);
 
 /* A change, which Kafka refuses while the group has members. True if it was answered; then each

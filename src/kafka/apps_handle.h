@@ -3,7 +3,11 @@
 
 #include "kafka/apps.h"
 
+/* Recent versions of this header do not pass -Wextra, which shows outside the system's folders. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wignored-qualifiers"
 #include <librdkafka/rdkafka.h>
+#pragma GCC diagnostic pop
 
 /* Creates the handle on first use. NULL, with all of the Fault set, if that fails or Apps was cancelled. */
 rd_kafka_t *apps_handle(Apps *apps, Fault *fault);
