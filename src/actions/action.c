@@ -67,7 +67,8 @@ static bool check_gaps(const Snapshot *snapshot, Plan *plan, Error *error)
         return FAIL(error, STATUS_REFUSED, "nothing in view needs %s, but the view is incomplete: %s",
                     plan->action->name, snapshot->gaps.items[0]);
     FOR_EACH (const char *, gap, snapshot->gaps)
-        plan_warn(plan, "The view is incomplete, so this plan may miss partitions: %s.", *gap);
+        plan_warn(plan, "The view is incomplete, so this plan may be out of date or miss partitions: %s.",
+                  *gap);
     return true;
 }
 

@@ -150,12 +150,7 @@ static int32_t choose(const Election *election)
 static void add_candidates(const Election *election, PlanRow *row)
 {
     Arena *arena = &election->plan->arena;
-    FOR_EACH (const Copy, ranked, election->survivors.ranked) {
-        Copy *copy = LIST_ADD(arena, row->candidates, *ranked);
-        copy->error = arena_strdup(arena, copy->error);
-        copy->epochs.items = arena_copy(arena, copy->epochs.items, copy->epochs.count, sizeof(EpochEnd));
-        copy->epochs.capacity = copy->epochs.count;
-    }
+    row->candidates = copies_clone(arena, election->survivors.ranked);
     FOR_EACH_ID (broker, election->survivors.unread) {
         const char *error = arena_strdup(arena, why_unread(election->partition, broker));
         LIST_ADD(arena, row->candidates,
@@ -237,7 +232,7 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
     loss_finish(plan, snapshot);
     plan->groups_complete &= risks.unread_winner.count == 0;
     plan->confirm = wording_phrase(plan, "lose data on");
-    plan->summary = wording_phrase(plan, "force a leader for");
+    plan->summary = wording_phrase(plan, "force an unclean election on");
     return true;
 }
 

@@ -71,8 +71,8 @@ static void warn_of_old_leaders(Plan *plan, const Snapshot *snapshot)
     }
     if (absent.count > 0)
         plan_warn(plan,
-                  "The lost records may still be on the disks of %s. After this, a broker that starts erases "
-                  "them: copy its partition directories before anyone starts it.",
+                  "The lost records may still be on the disks of %s, which will erase them on starting. Copy "
+                  "the partition directories first.",
                   fmt_nodes("broker", ids_sorted(&plan->arena, absent)).text);
 }
 

@@ -4,6 +4,8 @@
 #include "base/file.h"
 #include "base/mem.h"
 
+#include <math.h>
+
 static void write_candidate(JsonWriter *json, const Copy *copy)
 {
     json_begin_object(json, NULL);
@@ -111,7 +113,7 @@ static void write_tree(const cJSON *value, JsonWriter *json, const char *key)
     } else if (cJSON_IsBool(value)) {
         json_put_bool(json, key, cJSON_IsTrue(value));
     } else if (cJSON_IsNumber(value)) {
-        json_put_known(json, key, json_as_known(value));
+        json_put_int(json, key, (int64_t)fmax(-0x1p62, fmin(value->valuedouble, 0x1p62)));
     } else {
         json_put_string(json, key, cJSON_GetStringValue(value));
     }

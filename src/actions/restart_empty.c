@@ -101,8 +101,8 @@ static void explain(const Plan *plan, size_t row_limit, Doc *doc)
         doc_add(doc, ROLE_TEXT, 0, "Do it only if the data on %s is gone for good.",
                 fmt_nodes("broker", row->before).text);
         doc_gap(doc);
-        doc_add(doc, ROLE_TEXT, 2, "It starts again at offset 0 on %s, led by broker %d.",
-                fmt_nodes("broker", row->replicas).text, row->leader);
+        doc_add(doc, ROLE_TEXT, 2, "It starts again at offset 0 on %s.",
+                fmt_nodes("broker", row->replicas).text);
         if (row->lost_at_least > 0)
             doc_add(doc, ROLE_TEXT, 2, "Its log had reached at least offset %s.",
                     fmt_count(row->lost_at_least).text);

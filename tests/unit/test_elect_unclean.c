@@ -1,0 +1,235 @@
+#include "support/drafting.h"
+#include "support/fixture.h"
+#include "unit.h"
+
+#define OFFLINE "brokers 2,3,4; topic orders min=1; p 7 replicas=1,2,3 isr=1;"
+#define UNEQUAL OFFLINE "copy 2 epoch=4 end=1000; copy 3 epoch=4 end=9000;"
+#define ELECT "elect-unclean --topic orders"
+
+static const PlanRow *only_row(const Draft *result)
+{
+    assert_drafted(result);
+    assert_int_equal(result->plan->rows.count, 1);
+    return &result->plan->rows.items[0];
+}
+
+TEST(the_best_copy_wins_over_kafkas_pick)
+{
+    const Draft *result = draft(UNEQUAL "group billing; commit orders 7 offset=9500;"
+                                        "group search; commit orders 7 offset=9000",
+                                ELECT);
+    const PlanRow *row = only_row(result);
+    assert_int_equal(row->leader, 3);
+    assert_int_equal(row->default_pick, 2);
+    assert_ids(row->replicas, "1,2,3");
+    assert_int_equal(row->candidates.items[0].log_end, 9000);
+    assert_int_equal(row->candidates.items[1].log_end, 1000);
+    assert_int_equal(row->lost_at_least, 500);
+    assert_int_equal(row->groups.count, 1);
+    assert_string_equal(row->groups.items[0].group, "billing");
+    assert_true(result->plan->loses_data && result->plan->groups_complete);
+    assert_string_equal(result->plan->confirm, "lose data on orders-7");
+    assert_contains(result->text, "at least 500 records");
+    assert_contains(result->text, "disks of broker 1");
+    assert_contains(result->text, "no equivalent");
+}
+
+TEST(loss_is_unknown_unless_something_shows_it)
+{
+    const Draft *result = draft(UNEQUAL, ELECT);
+    assert_int_equal(only_row(result)->lost_at_least, UNKNOWN);
+    assert_contains(result->text, "Nothing shows how many");
+    result = draft("brokers 2; topic orders; p 0 replicas=1,2 isr=1 hwm=70; copy 2 epoch=0 end=50", ELECT);
+    assert_int_equal(only_row(result)->lost_at_least, 20);
+}
+
+TEST(equal_copies_are_not_steered)
+{
+    const Draft *result = draft(OFFLINE "copy 2 epoch=4 end=50; copy 3 epoch=4 end=50", ELECT);
+    assert_int_equal(only_row(result)->leader, 2);
+    assert_contains(result->text, "--election-type unclean --topic orders --partition 7");
+}
+
+TEST(choosing_a_worse_copy_counts_what_the_better_loses)
+{
+    const Draft *result = draft(UNEQUAL, ELECT " --leader 2");
+    assert_int_equal(only_row(result)->leader, 2);
+    assert_int_equal(only_row(result)->lost_at_least, 8000);
+    assert_contains(result->text, "holds records that the chosen copy lacks");
+    assert_fails(draft(UNEQUAL, ELECT " --leader 1"), STATUS_REFUSED, "broker 1 has no live copy");
+    assert_fails(draft(UNEQUAL, ELECT " --leader 4"), STATUS_REFUSED, "broker 4 has no live copy");
+}
+
+TEST(an_unread_survivor_needs_a_choice)
+{
+    const char *cluster = OFFLINE "copy 2 epoch=4 end=1000; copy 3";
+    assert_fails(draft(cluster, ELECT), STATUS_REFUSED, "broker 3 cannot be read");
+    assert_contains(draft(cluster, ELECT " --leader 2")->text, "may hold more than the chosen copy");
+    const Draft *result = draft(cluster, ELECT " --leader 3");
+    assert_int_equal(only_row(result)->lost_at_least, UNKNOWN);
+    assert_false(result->plan->groups_complete);
+    assert_contains(result->text, "It may be empty");
+}
+
+TEST(diverged_copies_need_a_choice)
+{
+    const char *cluster =
+        OFFLINE "copy 2 epoch=4 end=900 epochs=4:900; copy 3 epoch=5 end=600 epochs=5:600,4:500";
+    const Draft *result = draft(cluster, ELECT);
+    assert_fails(result, STATUS_REFUSED, "diverge at offset 500");
+    assert_contains(result->error.message, "--leader 3 gives up 400 older records");
+    assert_contains(result->error.message, "--leader 2 gives up 100 newer records");
+    assert_int_equal(only_row(draft(cluster, ELECT " --leader 3"))->lost_at_least, 400);
+    assert_fails(draft(OFFLINE "copy 2 epoch=4 end=900; copy 3 epoch=5 end=600", ELECT), STATUS_REFUSED,
+                 "may each hold");
+}
+
+#define WIPED                                                                                                \
+    "topic orders min=2; p 0 replicas=1,2,3 isr= elr= last=3; copy 1 epoch=0 end=100; copy 2 epoch=0 "       \
+    "end=300;"
+
+TEST(a_last_leader_that_would_win_must_be_stopped_first)
+{
+    const char *running = "cluster elr; brokers 1,2,3;" WIPED "copy 3 end=0";
+    assert_fails(draft(running, ELECT), STATUS_REFUSED, "stop broker 3");
+    assert_fails(draft(running, ELECT " --leader 2"), STATUS_REFUSED, "stop broker 3");
+    assert_contains(draft(running, ELECT " --leader 3")->text, "is empty: no record is kept");
+    assert_int_equal(only_row(draft("cluster elr; brokers 1,2;" WIPED, ELECT))->leader, 2);
+    assert_int_equal(
+        only_row(draft("cluster elr; brokers 1,2,3;" WIPED "copy 3 epoch=0 end=300", ELECT))->leader, 3);
+}
+
+TEST(a_live_isr_or_elr_member_cannot_be_steered_past)
+{
+    assert_fails(draft("cluster elr; brokers 2,3; topic orders; p 0 replicas=1,2,3 isr= elr=1,3;"
+                       "copy 2 epoch=0 end=9; copy 3 epoch=0 end=5",
+                       ELECT),
+                 STATUS_REFUSED, "broker 3 is an eligible leader replica");
+    assert_fails(
+        draft("brokers 2,3; topic orders; p 0 replicas=2,3 isr=3; copy 2 epoch=0 end=9; copy 3 epoch=0 end=5",
+              ELECT),
+        STATUS_REFUSED, "broker 3 is in its ISR");
+}
+
+TEST(what_the_election_rests_on_must_be_known)
+{
+    assert_fails(draft("unknown moves;" UNEQUAL, ELECT), STATUS_REFUSED, "moves are not known");
+    Snapshot *snapshot = fixture("cluster elr;" UNEQUAL);
+    snapshot->partitions.items[0].detail->eligible_known = false;
+    assert_fails(draft_on(snapshot, ELECT " --leader 3"), STATUS_REFUSED,
+                 "eligible leader replicas are not known");
+    snapshot_release(snapshot);
+}
+
+TEST(the_others_are_skipped_with_a_way_out)
+{
+    const char *cluster = UNEQUAL "p 8 replicas=2,3; p 9 replicas=4,1 isr=1 adding=4; copy 4 end=0;"
+                                  "topic audit; p 0 replicas=1 isr=1";
+    const Draft *result = draft(cluster, "elect-unclean --all-offline");
+    assert_int_equal(only_row(result)->partition, 7);
+    assert_int_equal(result->plan->skipped.count, 2);
+    assert_contains(result->plan->skipped.items[0].reason, "restart-empty --topic audit --partition 0");
+    assert_contains(result->plan->skipped.items[1].reason, "it is moving");
+    assert_fails(draft(cluster, ELECT " --partition 8"), STATUS_REFUSED, "broker 2 leads it");
+}
+
+TEST(it_says_when_writes_work_again)
+{
+    assert_null(strstr(draft(UNEQUAL, ELECT)->text, "acks=all"));
+    assert_contains(draft("cluster elr; brokers 1,2;" WIPED, ELECT)->text, "until enough followers");
+    assert_contains(
+        draft("brokers 2; topic orders min=2; p 0 replicas=1,2 isr=1; copy 2 epoch=0 end=5", ELECT)->text,
+        "will still fail");
+    assert_contains(
+        draft("brokers 2; topic orders; p 0 replicas=1,2 isr=1; copy 2 epoch=0 end=5", ELECT)->text,
+        "min ISR of orders-0 is not known");
+}
+
+TEST(internal_topics_and_hidden_groups_are_warned_of)
+{
+    const Draft *result =
+        draft("brokers 2; topic __consumer_offsets; p 0 replicas=1,2 isr=1; copy 2 epoch=0 end=5;"
+              "topic __transaction_state; p 0 replicas=1,2 isr=1; copy 2 epoch=0 end=5",
+              "elect-unclean --all-offline");
+    assert_string_equal(result->plan->confirm, "lose data on 2 partitions");
+    assert_contains(result->text, "holds the groups' commits");
+    assert_contains(result->text, "read_committed");
+    assert_false(result->plan->groups_complete);
+    assert_false(draft("failed groups;" UNEQUAL, ELECT)->plan->groups_complete);
+}
+
+TEST(a_phrase_stays_short_whatever_the_name)
+{
+    for (int length = 1; length <= 249; length += 4) {
+        for (int partitions = 1; partitions <= 2; partitions++) {
+            Buf cluster = {0};
+            buf_printf(&cluster, "brokers 2; topic %0*d;", length, 0);
+            for (int i = 0; i < partitions; i++)
+                buf_printf(&cluster, "p %d replicas=1,2 isr=1; copy 2 epoch=0 end=5;", 12345 + i);
+            const char *phrase = draft(cluster.data, "elect-unclean --all-offline")->plan->confirm;
+            assert_in_range(strlen(phrase), 1, CONFIRM_LIMIT - 1);
+            assert_contains(phrase, partitions == 1 ? "0-12345" : "lose data on 2 partitions");
+            buf_free(&cluster);
+        }
+    }
+}
+
+#define RESTART "restart-empty --topic audit --partition 0"
+
+TEST(a_restart_picks_idle_brokers_in_separate_racks)
+{
+    const Draft *result =
+        draft("broker 3 rack=a; broker 4 rack=a; broker 5 rack=b; topic busy; p 0 replicas=3,5;"
+              "topic audit min=1; p 0 replicas=1,2 isr=1; group g; commit audit 0 offset=40",
+              RESTART);
+    const PlanRow *row = only_row(result);
+    assert_ids(row->replicas, "4,5");
+    assert_int_equal(row->leader, 4);
+    assert_int_equal(row->lost_at_least, 40);
+    assert_int_equal(row->groups.count, 1);
+    assert_true(result->plan->loses_data);
+    assert_string_equal(result->plan->confirm, "lose all data on audit-0");
+}
+
+TEST(a_restart_takes_the_brokers_that_there_are)
+{
+    const Draft *result = draft("brokers 2,3; topic audit; p 0 replicas=1,2 isr=2 offline=1,2", RESTART);
+    assert_ids(only_row(result)->replicas, "3");
+    assert_contains(result->text, "1 replica instead of 2");
+    assert_fails(draft("broker 2 unreachable; topic audit; p 0 replicas=1 isr=1", RESTART), STATUS_REFUSED,
+                 "no other broker");
+}
+
+TEST(a_restart_never_throws_away_a_copy)
+{
+    assert_fails(draft("brokers 2,3; topic audit; p 0 replicas=1,2 isr=1", RESTART), STATUS_REFUSED,
+                 "survives on broker 2");
+    assert_fails(draft("broker 2 unreachable; broker 3; topic audit; p 0 replicas=1,2 isr=1", RESTART),
+                 STATUS_REFUSED, "survives on broker 2");
+    assert_fails(draft("brokers 2,3; topic audit; p 0 replicas=2", RESTART), STATUS_REFUSED, "not offline");
+    assert_fails(draft("broker 3; topic audit; p 0 replicas=2,1 isr=1 adding=2", RESTART), STATUS_REFUSED,
+                 "moving");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_best_copy_wins_over_kafkas_pick),
+        cmocka_unit_test(loss_is_unknown_unless_something_shows_it),
+        cmocka_unit_test(equal_copies_are_not_steered),
+        cmocka_unit_test(choosing_a_worse_copy_counts_what_the_better_loses),
+        cmocka_unit_test(an_unread_survivor_needs_a_choice),
+        cmocka_unit_test(diverged_copies_need_a_choice),
+        cmocka_unit_test(a_last_leader_that_would_win_must_be_stopped_first),
+        cmocka_unit_test(a_live_isr_or_elr_member_cannot_be_steered_past),
+        cmocka_unit_test(what_the_election_rests_on_must_be_known),
+        cmocka_unit_test(the_others_are_skipped_with_a_way_out),
+        cmocka_unit_test(it_says_when_writes_work_again),
+        cmocka_unit_test(internal_topics_and_hidden_groups_are_warned_of),
+        cmocka_unit_test(a_phrase_stays_short_whatever_the_name),
+        cmocka_unit_test(a_restart_picks_idle_brokers_in_separate_racks),
+        cmocka_unit_test(a_restart_takes_the_brokers_that_there_are),
+        cmocka_unit_test(a_restart_never_throws_away_a_copy),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
