@@ -247,10 +247,16 @@ static bool admits(const Plan *plan, const PlanRow *row, Error *error)
 static const char *remark(const PlanRow *row, const Copy *copy)
 {
     if (copy->broker == row->leader)
-        return copy->broker == row->default_pick ? "<- elect; Kafka's pick too" : "<- elect";
+        return copy->broker == row->default_pick ? "<- elect, as Kafka" : "<- elect";
     if (copy->broker == row->default_pick)
         return "Kafka's pick";
     return copy->log_end == UNKNOWN ? "cannot be read" : "";
+}
+
+static void explain_copy(Doc *doc, int32_t broker, const char *epoch, const char *end, const char *time,
+                         const char *note)
+{
+    doc_add(doc, ROLE_TABLE, 2, "%-6d  %10s  %13s  %-*s%s", broker, epoch, end, *note ? 22 : 0, time, note);
 }
 
 static void explain_row(const PlanRow *row, bool alone, Doc *doc)
@@ -259,14 +265,15 @@ static void explain_row(const PlanRow *row, bool alone, Doc *doc)
     doc_add(doc, ROLE_HEADING, 0, "%s-%d", row->topic, row->partition);
     doc_add(doc, ROLE_TABLE, 2, "BROKER  LAST EPOCH        LOG END  LAST RECORD");
     FOR_EACH (const Copy, copy, row->candidates) {
-        bool empty = copy_is_empty(copy);
-        doc_add(doc, ROLE_TABLE, 2, "%-6d  %10s  %13s  %-20s  %s", copy->broker,
-                empty ? "-" : fmt_count(copy->last_epoch).text, fmt_count(copy->log_end).text,
-                empty ? "none" : fmt_timestamp(copy->last_timestamp).text, remark(row, copy));
+        if (copy_is_empty(copy))
+            explain_copy(doc, copy->broker, "-", "0", "none", remark(row, copy));
+        else
+            explain_copy(doc, copy->broker, fmt_count(copy->last_epoch).text, fmt_count(copy->log_end).text,
+                         fmt_timestamp(copy->last_timestamp).text, remark(row, copy));
     }
     FOR_EACH_ID (broker, row->before)
         if (!find_copy(&row->candidates, broker))
-            doc_add(doc, ROLE_TABLE, 2, "%-6d  %10s  %13s  %-20s  down", broker, "?", "?", "?");
+            explain_copy(doc, broker, "?", "?", "?", "down");
     if (!alone && row->lost_at_least > 0)
         doc_add(doc, ROLE_CRITICAL, 2, "It loses at least %s.",
                 fmt_counted(row->lost_at_least, "record").text);

@@ -15,7 +15,8 @@
     "topic audit min=1; p 0 replicas=1 isr=1; group billing; commit orders 7 offset=9500"
 
 static const char *const commands[] = {"elect-unclean --all-offline", "evacuate --broker 1",
-                                       "elect-preferred", "restart-empty --topic audit --partition 0"};
+                                       "elect-preferred", "restart-empty --topic audit --partition 0",
+                                       "elect-unclean --topic orders --leader 2"};
 
 static char *text_of(Arena *arena, const Plan *plan)
 {
