@@ -1,9 +1,8 @@
 /* The runbooks on offer: those compiled in, and a team's own. Immutable once open. */
 #pragma once
 
+#include "model/findings.h"
 #include "runbook/runbook.h"
-
-struct Findings;
 
 typedef struct Library {
     Arena arena;
@@ -22,4 +21,4 @@ void library_close(Library *library);
 const Runbook *library_find(const Library *library, const char *id);
 /* The runbook for the worst finding that has one, a team's before a built-in; NULL if none is suggested.
  * A console should stay on its runbook when this turns NULL, since the last steps come after the cure. */
-const Runbook *library_suggest(const Library *library, const struct Findings *findings);
+const Runbook *library_suggest(const Library *library, const FindingList *findings);

@@ -5,27 +5,26 @@
  * the runbook's findings return after they had gone, or when its runbook has had no mark for 12 hours.
  *
  * An ENTRY_RUNBOOK has: text, runbook, event ("skip", "tick", "answer", "reopen", "calm"), troubled, lost,
- * and where they apply step, reason and answer. A Progress belongs to one thread. */
+ * and where they apply step, reason and answer. The Marks belong to one thread. */
 #pragma once
 
 #include "runbook/view.h"
 
-typedef struct Progress Progress;
+typedef struct Marks Marks;
 
 /* Reads what the journal holds. With a NULL folder or cluster id, marks are kept in memory only. */
-Progress *progress_open(const char *state_dir, const char *cluster_id);
+Marks *progress_open(const char *state_dir, const char *cluster_id);
 /* NULL is fine. */
-void progress_close(Progress *progress);
+void progress_close(Marks *progress);
 /* Catches up with other consoles, cheaply. True if something changed, so that views are out of date. */
-bool progress_refresh(Progress *progress);
+bool progress_refresh(Marks *progress);
 /* A console calls this with each new view, so that the end of an incident is on record. */
-void progress_follow(Progress *progress, const RunbookView *view);
+void progress_follow(Marks *progress, const RunbookView *view);
 
 /* `step` is an index into the view's steps; evaluate again afterwards. These fail with
  * - STATUS_BAD_INPUT if the step does not allow it, or the reason is blank: nothing changed;
  * - STATUS_PARTIAL if the journal could not be written: the mark holds, in this process only. */
-bool progress_skip(Progress *progress, const RunbookView *view, size_t step, const char *reason,
-                   Error *error);
-bool progress_tick(Progress *progress, const RunbookView *view, size_t step, Error *error);
-bool progress_answer(Progress *progress, const RunbookView *view, size_t step, size_t answer, Error *error);
-bool progress_reopen(Progress *progress, const RunbookView *view, size_t step, Error *error);
+bool progress_skip(Marks *progress, const RunbookView *view, size_t step, const char *reason, Error *error);
+bool progress_tick(Marks *progress, const RunbookView *view, size_t step, Error *error);
+bool progress_answer(Marks *progress, const RunbookView *view, size_t step, size_t answer, Error *error);
+bool progress_reopen(Marks *progress, const RunbookView *view, size_t step, Error *error);

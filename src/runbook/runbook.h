@@ -25,6 +25,7 @@ typedef struct Runbook {
     const char *id, *title;
     const char *summary; /* one line; "" if it has none */
     const char *source;  /* the file's path */
+    size_t id_line;
     bool built_in;
     StringList suggested_by; /* finding ids */
     LIST(struct Step) steps; /* see runbook/step.h; the faces read steps through a RunbookView */

@@ -2,11 +2,10 @@
 #pragma once
 
 #include "base/json_write.h"
-#include "model/snapshot.h"
+#include "model/findings.h"
 #include "runbook/runbook.h"
 
-struct Findings;
-struct Progress;
+struct Marks;
 
 typedef enum StepState {
     STEP_LATER,       /* still to do, after the current one */
@@ -57,12 +56,13 @@ typedef struct RunbookView {
     LIST(StepView) steps;
     int current;   /* an index into the steps, or UNKNOWN when none is left to do */
     bool troubled; /* a warning or worse suggests this runbook */
+    bool calm;     /* none does, and the look was complete */
     IdList lost;   /* the brokers that are down */
 } RunbookView;
 
 /* A pure function, linear in the partitions. `progress` may be NULL. Never NULL. */
-RunbookView *runbook_evaluate(const Runbook *runbook, const Snapshot *snapshot,
-                              const struct Findings *findings, const struct Progress *progress);
+RunbookView *runbook_evaluate(const Runbook *runbook, const Snapshot *snapshot, const FindingList *findings,
+                              const struct Marks *progress);
 /* NULL is fine. */
 void runbook_view_free(RunbookView *view);
 

@@ -1,0 +1,226 @@
+format: 1
+id: broker-loss
+title: Broker loss
+summary: A broker is gone, and partitions are offline or under-replicated.
+suggested-by:
+  - broker-down
+  - broker-unreachable
+  - partitions-offline
+  - log-dir-offline
+  - disk-filling
+  - coordinator-offline
+  - group-past-cut
+  - empty-leader-waiting
+  - leader-imbalance
+  - move-stalled
+  - orphan-throttle
+  - single-rack
+  - unclean-election-enabled
+
+steps:
+  - id: assess
+    title: Find what is affected
+    done: complete or offline > 0 or under_replicated > 0
+    body:
+      - for: gaps
+        text: "This view is incomplete: {{item}}"
+        style: warning
+      - findings: [quorum-no-leader, broker-down, log-dir-offline, broker-unreachable]
+      - if: offline > 0
+        text: "{{offline}} offline: no reads or writes. In {{offline_topics}}."
+        style: critical
+      - if: under_min_isr > 0
+        text: "{{under_min_isr}} under min ISR: acks=all writes fail."
+        style: critical
+      - if: under_replicated > 0
+        text: "{{under_replicated}} under-replicated: serving, with less margin."
+        style: warning
+      - if: offsets_offline
+        text: __consumer_offsets is hit, so some consumer groups cannot join or commit.
+        style: critical
+      - if: transactions_offline
+        text: __transaction_state is hit, so some transactions cannot start or end.
+        style: critical
+      - if: offline == 0 and under_replicated == 0
+        text: Every partition has a leader, and all its replicas in sync.
+        style: good
+
+  - id: bring-back
+    title: Bring the brokers back
+    done: count(lost_brokers) == 0 and offline == 0 and under_replicated == 0
+    body:
+      - if: count(lost_brokers) > 0
+        body:
+          - if: count(lost_brokers) == 1
+            text: Start {{lost_brokers|broker}} again. That is nearly always the right fix.
+          - if: count(lost_brokers) > 1
+            text: "Start the brokers in this order: {{lost_brokers}}. That is nearly always the right fix."
+          - if: offline > 0
+            text: >
+              Disks gone? Do not start it: an empty last leader can erase the other copies.
+              Skip this step and do step 3 first.
+            style: critical
+          - if: offline == 0
+            text: If it will not return, skip this step.
+      - findings: [log-dir-offline, empty-leader-waiting]
+      - if: count(behind_brokers) > 0
+        text: Waiting for {{behind_brokers|broker}} to catch up; {{under_replicated}} still under-replicated.
+      - if: known(time_to_recover)
+        text: The count is falling, with about {{time_to_recover}} to go.
+        style: good
+      - for: lost_brokers
+        limit: 3
+        body:
+          - text: Why did broker {{broker.id}} die?
+            style: heading
+          - if: broker.awaited_by > 0
+            text: It is awaited by {{broker.awaited_by|offline partition}}.
+          - if: known(broker.host)
+            text: "Run these on {{broker.host}}:"
+          - if: not known(broker.host)
+            text: "Run these on its host:"
+          - command: journalctl -u kafka -n 100
+          - command: df -h -- {{broker.log_dirs}}
+          - command: dmesg -T | grep -i 'out of memory'
+          - command: grep -E 'FATAL|OutOfMem' server.log
+      - if: count(lost_brokers) > 0
+        body:
+          - text: Then
+            style: heading
+          - "Full disk: free other files, or grow the volume. Never delete segments under a running broker."
+          - "Out of memory: check the heap's size, and leave room for the page cache."
+          - "Lost machine: start a new one with the same id and the same disks."
+      - if: count(lost_brokers) == 0 and offline == 0 and under_replicated == 0
+        text: No partition waits for a broker.
+        style: good
+
+  - id: unclean
+    title: "Last resort: unclean election"
+    when: offline > 0
+    done: offline == 0 and count(cut_partitions) > 0
+    body:
+      - if: offline > 0
+        body:
+          - text: This loses data. Do it only if every in-sync copy is gone for good.
+            style: critical
+          - findings: [empty-leader-waiting]
+          - for: electable_partitions
+            body:
+              - text: "{{partition.name}}"
+                style: heading
+              - show: partition.survivors
+          - if: count(copyless_partitions) > 0
+            body:
+              - text: No copy survives
+                style: heading
+              - "{{copyless_partitions}}: a restart is empty, and loses every record."
+          - text: Before you elect
+            style: heading
+          - Get the data owner's sign-off. The plan asks for their name and a reason.
+          - >
+            The old leader erases its extra records if it ever starts.
+            If its disk can be read, copy the partition's directory first.
+          - if: offsets_offline
+            text: Electing __consumer_offsets can erase commits, so that groups replay or skip healthy topics.
+            style: warning
+          - if: transactions_offline
+            text: Electing __transaction_state can leave transactions hanging, which stalls read_committed consumers.
+            style: warning
+          - for: electable_partitions
+            action: elect-unclean
+            label: Elect the best copy of {{partition.name}}
+            with: {topic: "{{partition.topic}}", partition: "{{partition.index}}"}
+          - if: count(electable_partitions) > 1
+            action: elect-unclean
+            label: Elect the best copy of all {{count(electable_partitions)}}
+            with: {all-offline: true}
+          - for: copyless_partitions
+            limit: 3
+            action: restart-empty
+            label: Restart {{partition.name}} empty
+            with: {topic: "{{partition.topic}}", partition: "{{partition.index}}"}
+      - if: count(cut_partitions) > 0
+        body:
+          - text: After the election
+            style: heading
+          - for: cut_partitions
+            body:
+              - "{{partition.name}} was cut at offset {{partition.cut}}."
+              - if: partition.state == 'under-min-isr'
+                text: Its acks=all writes fail until {{partition.min_isr}} replicas are in sync.
+                style: warning
+              - if: partition.min_isr <= count(partition.isr) and partition.state != 'offline'
+                text: It takes acks=all writes again.
+                style: good
+          - findings: [group-past-cut]
+          - "The report says what to reconcile from the source system:"
+          - command: kmedic report
+      - if: offline == 0 and count(cut_partitions) == 0
+        text: No partition is offline, so there is nothing to elect.
+
+  - id: replace
+    title: Replace the lost replicas
+    done: lost_replicas == 0 and moving == 0
+    body:
+      - if: moving > 0
+        text: Moving {{moving|partition}}. This step ends when every new replica is in sync.
+      - findings: [move-stalled, orphan-throttle]
+      - if: lost_replicas > 0
+        body:
+          - "Lost with {{lost_brokers|broker}}: {{lost_replicas|replica}}. Replace only those of a broker that will not return."
+          - The plan copies them to live brokers under a throttle, those most at risk first. Review it before you confirm.
+          - if: offline > 0
+            text: "It leaves out {{offline|offline partition}}: there is no leader to copy from. Do step 3 first."
+            style: warning
+          - for: lost_brokers
+            action: evacuate
+            label: Move the replicas off broker {{broker.id}}
+            with: {broker: "{{broker.id}}"}
+          - if: count(lost_brokers) > 1
+            action: evacuate
+            label: Move the replicas off {{lost_brokers|broker}}
+            with: {broker: "{{lost_brokers}}"}
+      - if: lost_replicas == 0 and moving == 0
+        text: Every replica is on a live broker.
+        style: good
+
+  - id: rebalance
+    title: Restore the balance
+    done: misplaced_leaders == 0
+    body:
+      - if: misplaced_leaders > 0
+        text: "Not led by the first replica: {{misplaced_leaders|partition}}. Some brokers carry extra load."
+      - if: movable_leaders > 0
+        body:
+          - A preferred election moves {{movable_leaders|leader}} back. It loses nothing; clients retry for a moment.
+          - action: elect-preferred
+            label: Move {{movable_leaders|leader}} back
+      - if: misplaced_leaders > movable_leaders
+        text: A leader cannot move back until its first replica is in sync.
+        style: dim
+      - if: misplaced_leaders == 0
+        text: Every partition is led by its first replica.
+        style: good
+
+  - id: prevent
+    title: Prevent the next one
+    body:
+      - if: count(thin_topics) > 0
+        text: Give three replicas to {{thin_topics}}.
+        style: warning
+      - if: count(low_min_isr_topics) > 0
+        text: Set min ISR 2, with three replicas, on {{low_min_isr_topics}}.
+        style: warning
+      - findings: [min-isr-equals-rf, unclean-election-enabled, single-rack]
+      - if: count(racks) == 0
+        text: Set broker.rack, so that replicas are spread across racks.
+        style: warning
+      - for: full_brokers
+        text: Broker {{broker.id}}'s disk is {{broker.disk_percent}}% full. Keep it under 75%.
+        style: warning
+      - text: What kmedic cannot see
+        style: heading
+      - Check that producers use acks=all.
+      - "Alert on the offline and under-replicated counts, for instance with:"
+      - command: kmedic check
+      - Tick this step off when each point has an owner.

@@ -1,0 +1,63 @@
+#include "runbook/facts.h"
+
+#include "base/text.h"
+#include "runbook/tally.h"
+
+const Fact *fact_at(size_t index)
+{
+    const Fact *const halves[] = {cluster_facts, loop_facts};
+    for (size_t i = 0; i < COUNT_OF(halves); i++)
+        for (const Fact *fact = halves[i]; fact->name; fact++)
+            if (index-- == 0)
+                return fact;
+    return NULL;
+}
+
+const Fact *fact_find(const char *name)
+{
+    const Fact *fact;
+    for (size_t i = 0; (fact = fact_at(i)) != NULL; i++)
+        if (text_equal(fact->name, name))
+            break;
+    return fact;
+}
+
+Subject subject_of_list(Type type)
+{
+    if (type == TYPE_BROKERS)
+        return OF_BROKER;
+    return type == TYPE_PARTITIONS ? OF_PARTITION : OF_ITEM;
+}
+
+Facts facts_gather(Arena *arena, const Snapshot *snapshot, const FindingList *findings)
+{
+    return (Facts){
+        .arena = arena, .snapshot = snapshot, .findings = findings, .tally = tally_of(arena, snapshot)};
+}
+
+/* The part of a look, beyond the partitions, without which a finding cannot be ruled out. */
+static const Part evidence[FINDING_COUNT] = {
+    [FINDING_QUORUM_NO_LEADER] = PART_QUORUM,
+    [FINDING_VOTER_DOWN] = PART_QUORUM,
+    [FINDING_VOTER_BEHIND] = PART_QUORUM,
+    [FINDING_BROKER_UNREACHABLE] = PART_REACH,
+    [FINDING_GROUP_PAST_CUT] = PART_GROUPS,
+    [FINDING_RF_BELOW_MIN_ISR] = PART_MIN_ISR,
+    [FINDING_UNDER_MIN_ISR] = PART_MIN_ISR,
+    [FINDING_MIN_ISR_EQUALS_RF] = PART_MIN_ISR,
+    [FINDING_DISK_FILLING] = PART_LOG_DIRS,
+    [FINDING_MOVE_STALLED] = PART_MOVES,
+    [FINDING_ORPHAN_THROTTLE] = PART_MOVES,
+    [FINDING_UNCLEAN_ELECTION_ENABLED] = PART_TOPIC_CONFIGS,
+    [FINDING_AUTO_CREATE_SINGLE_REPLICA] = PART_BROKER_CONFIGS,
+};
+
+Value facts_finding(const Facts *facts, const char *id)
+{
+    if (findings_find(facts->findings, id))
+        return value_flag(true);
+    Part part = evidence[finding_kind(id) - finding_kinds];
+    bool moot = part == PART_QUORUM && facts->snapshot->mode == MODE_ZOOKEEPER;
+    bool looked = facts->tally->complete && (moot || snapshot_knows(facts->snapshot, part));
+    return looked ? value_flag(false) : VALUE_UNKNOWN;
+}

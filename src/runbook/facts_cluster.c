@@ -1,0 +1,239 @@
+/* The facts of the cluster as a whole. */
+#include "runbook/facts.h"
+
+#include "runbook/tally.h"
+
+/* A partial look can show that something is wrong, but never that nothing is. */
+static Value seen_number(const Facts *facts, int64_t number)
+{
+    return number > 0 || facts->tally->complete ? value_number(number) : VALUE_UNKNOWN;
+}
+
+static Value seen_flag(const Facts *facts, bool flag)
+{
+    return flag || facts->tally->complete ? value_flag(flag) : VALUE_UNKNOWN;
+}
+
+static Value seen(const Facts *facts, Type type, Value list)
+{
+    return value_count(type, list) > 0 || facts->tally->complete ? list : VALUE_UNKNOWN;
+}
+
+static Value seen_brokers(const Facts *facts, IdList brokers)
+{
+    if (brokers.count == 0 && !facts->tally->states_known)
+        return VALUE_UNKNOWN;
+    return seen(facts, TYPE_BROKERS, value_brokers(brokers));
+}
+
+static Value read_complete(const Facts *facts)
+{
+    return value_flag(facts->tally->complete);
+}
+
+static Value read_gaps(const Facts *facts)
+{
+    return value_texts(view_gaps(facts->arena, facts->snapshot));
+}
+
+static Value read_cluster_id(const Facts *facts)
+{
+    return value_text(facts->snapshot->cluster_id);
+}
+
+static Value read_mode(const Facts *facts)
+{
+    return value_text(cluster_mode_name(facts->snapshot->mode));
+}
+
+static Value read_quorum_state(const Facts *facts)
+{
+    QuorumState state = quorum_state(facts->snapshot);
+    return value_text(state == QUORUM_UNKNOWN ? NULL : quorum_state_name(state));
+}
+
+static Value read_offline(const Facts *facts)
+{
+    return seen_number(facts, facts->tally->counts.offline);
+}
+
+static Value read_under_min_isr(const Facts *facts)
+{
+    return facts->tally->counts.under_min_isr == 0 && !facts->tally->min_isrs_known
+               ? VALUE_UNKNOWN
+               : seen_number(facts, facts->tally->counts.under_min_isr);
+}
+
+static Value read_under_replicated(const Facts *facts)
+{
+    return seen_number(facts, facts->tally->counts.under_replicated);
+}
+
+static Value read_time_to_recover(const Facts *facts)
+{
+    return value_number(time_to_recover(facts->snapshot, facts->tally->counts));
+}
+
+static Value read_offline_partitions(const Facts *facts)
+{
+    return seen(facts, TYPE_PARTITIONS, value_partitions(facts->tally->offline));
+}
+
+static Value read_electable_partitions(const Facts *facts)
+{
+    return seen(facts, TYPE_PARTITIONS, value_partitions(facts->tally->electable));
+}
+
+static Value read_copyless_partitions(const Facts *facts)
+{
+    return seen(facts, TYPE_PARTITIONS, value_partitions(facts->tally->copyless));
+}
+
+static Value read_under_min_isr_partitions(const Facts *facts)
+{
+    return read_under_min_isr(facts).known ? value_partitions(facts->tally->under_min_isr) : VALUE_UNKNOWN;
+}
+
+static Value read_cut_partitions(const Facts *facts)
+{
+    return value_partitions(facts->tally->cut);
+}
+
+static Value read_offline_topics(const Facts *facts)
+{
+    return seen(facts, TYPE_TEXTS, value_texts(facts->tally->offline_topics));
+}
+
+static Value read_offsets_offline(const Facts *facts)
+{
+    return seen_flag(facts, facts->tally->offsets_offline);
+}
+
+static Value read_transactions_offline(const Facts *facts)
+{
+    return seen_flag(facts, facts->tally->transactions_offline);
+}
+
+static Value read_live_brokers(const Facts *facts)
+{
+    return seen_brokers(facts, facts->tally->live);
+}
+
+static Value read_down_brokers(const Facts *facts)
+{
+    return seen_brokers(facts, facts->tally->down);
+}
+
+static Value read_lost_brokers(const Facts *facts)
+{
+    return seen_brokers(facts, facts->tally->lost);
+}
+
+static Value read_unreachable_brokers(const Facts *facts)
+{
+    return snapshot_knows(facts->snapshot, PART_REACH) ? value_brokers(facts->tally->unreachable)
+                                                       : VALUE_UNKNOWN;
+}
+
+static Value read_behind_brokers(const Facts *facts)
+{
+    return seen_brokers(facts, facts->tally->behind);
+}
+
+static Value read_full_brokers(const Facts *facts)
+{
+    return facts->tally->full.count > 0 || facts->tally->disks_known ? value_brokers(facts->tally->full)
+                                                                     : VALUE_UNKNOWN;
+}
+
+static Value read_racks(const Facts *facts)
+{
+    return facts->snapshot->source != SOURCE_TEXT && facts->tally->states_known
+               ? value_texts(facts->tally->racks)
+               : VALUE_UNKNOWN;
+}
+
+static Value read_lost_replicas(const Facts *facts)
+{
+    return read_lost_brokers(facts).known ? value_number(facts->tally->lost_replicas) : VALUE_UNKNOWN;
+}
+
+static Value read_moving(const Facts *facts)
+{
+    return facts->tally->moving > 0 || snapshot_knows(facts->snapshot, PART_MOVES)
+               ? seen_number(facts, facts->tally->moving)
+               : VALUE_UNKNOWN;
+}
+
+static Value read_misplaced_leaders(const Facts *facts)
+{
+    return seen_number(facts, facts->tally->misplaced_leaders);
+}
+
+static Value read_movable_leaders(const Facts *facts)
+{
+    return seen_number(facts, facts->tally->movable_leaders);
+}
+
+static Value read_thin_topics(const Facts *facts)
+{
+    return seen(facts, TYPE_TEXTS, value_texts(facts->tally->thin_topics));
+}
+
+static Value read_low_min_isr_topics(const Facts *facts)
+{
+    return facts->tally->low_min_isr_topics.count > 0 || facts->tally->min_isrs_known
+               ? seen(facts, TYPE_TEXTS, value_texts(facts->tally->low_min_isr_topics))
+               : VALUE_UNKNOWN;
+}
+
+const Fact cluster_facts[] = {
+    {"complete", TYPE_FLAG, OF_CLUSTER, read_complete,
+     "no partition can be missing or out of date in this look"},
+    {"gaps", TYPE_TEXTS, OF_CLUSTER, read_gaps, "why the look is not complete"},
+    {"cluster_id", TYPE_TEXT, OF_CLUSTER, read_cluster_id, "the cluster's id"},
+    {"mode", TYPE_TEXT, OF_CLUSTER, read_mode, "kraft or zookeeper"},
+    {"quorum_state", TYPE_TEXT, OF_CLUSTER, read_quorum_state,
+     "healthy, degraded or no-leader; unknown on ZooKeeper"},
+    {"offline", TYPE_NUMBER, OF_CLUSTER, read_offline, "partitions with no live leader"},
+    {"under_min_isr", TYPE_NUMBER, OF_CLUSTER, read_under_min_isr,
+     "partitions with a leader and fewer in sync than min ISR"},
+    {"under_replicated", TYPE_NUMBER, OF_CLUSTER, read_under_replicated,
+     "partitions with a leader and a replica out of sync"},
+    {"time_to_recover", TYPE_SECONDS, OF_CLUSTER, read_time_to_recover,
+     "until all are in sync, at the pace of the last two minutes; unknown unless the count is falling"},
+    {"offline_partitions", TYPE_PARTITIONS, OF_CLUSTER, read_offline_partitions, "those with no live leader"},
+    {"electable_partitions", TYPE_PARTITIONS, OF_CLUSTER, read_electable_partitions,
+     "offline, with a replica that runs or may run"},
+    {"copyless_partitions", TYPE_PARTITIONS, OF_CLUSTER, read_copyless_partitions,
+     "offline, with no replica running"},
+    {"under_min_isr_partitions", TYPE_PARTITIONS, OF_CLUSTER, read_under_min_isr_partitions,
+     "those that under_min_isr counts"},
+    {"cut_partitions", TYPE_PARTITIONS, OF_CLUSTER, read_cut_partitions,
+     "those that the journal has as elected uncleanly in the last 12 hours"},
+    {"offline_topics", TYPE_TEXTS, OF_CLUSTER, read_offline_topics, "topics with an offline partition"},
+    {"offsets_offline", TYPE_FLAG, OF_CLUSTER, read_offsets_offline,
+     "a partition of __consumer_offsets is offline"},
+    {"transactions_offline", TYPE_FLAG, OF_CLUSTER, read_transactions_offline,
+     "a partition of __transaction_state is offline"},
+    {"live_brokers", TYPE_BROKERS, OF_CLUSTER, read_live_brokers, "those that the cluster lists"},
+    {"down_brokers", TYPE_BROKERS, OF_CLUSTER, read_down_brokers,
+     "those that are down, the one to bring back first in front"},
+    {"lost_brokers", TYPE_BROKERS, OF_CLUSTER, read_lost_brokers,
+     "the same, less those that no longer hold a replica"},
+    {"unreachable_brokers", TYPE_BROKERS, OF_CLUSTER, read_unreachable_brokers,
+     "listed, with no answer from here"},
+    {"behind_brokers", TYPE_BROKERS, OF_CLUSTER, read_behind_brokers,
+     "live, and out of sync for some partition"},
+    {"full_brokers", TYPE_BROKERS, OF_CLUSTER, read_full_brokers, "those with a volume at 75% or more"},
+    {"racks", TYPE_TEXTS, OF_CLUSTER, read_racks, "the racks of the live brokers"},
+    {"lost_replicas", TYPE_NUMBER, OF_CLUSTER, read_lost_replicas, "replicas on brokers that are down"},
+    {"moving", TYPE_NUMBER, OF_CLUSTER, read_moving, "partitions being reassigned"},
+    {"misplaced_leaders", TYPE_NUMBER, OF_CLUSTER, read_misplaced_leaders,
+     "partitions not led by their first replica"},
+    {"movable_leaders", TYPE_NUMBER, OF_CLUSTER, read_movable_leaders,
+     "those that a preferred election would move now"},
+    {"thin_topics", TYPE_TEXTS, OF_CLUSTER, read_thin_topics, "topics with fewer than three replicas"},
+    {"low_min_isr_topics", TYPE_TEXTS, OF_CLUSTER, read_low_min_isr_topics, "topics with min ISR 1"},
+    {0},
+};

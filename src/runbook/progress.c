@@ -1,0 +1,199 @@
+#include "runbook/mark.h"
+
+#include "base/clock.h"
+#include "base/mem.h"
+#include "base/text.h"
+#include "journal/journal.h"
+
+#include <stdlib.h>
+
+#define QUIET_LIMIT MINUTES(12 * 60)
+
+struct Marks {
+    Arena arena;
+    Journal *journal;
+    LIST(Mark) marks; /* oldest first */
+};
+
+static const char *const events[] = {
+    [MARK_SKIP] = "skip",     [MARK_TICK] = "tick", [MARK_ANSWER] = "answer",
+    [MARK_REOPEN] = "reopen", [MARK_CALM] = "calm",
+};
+
+static void remember(Marks *progress, Mark mark)
+{
+    const char **texts[] = {&mark.runbook, &mark.step, &mark.user, &mark.reason, &mark.answer};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        *texts[i] = arena_strdup(&progress->arena, *texts[i]);
+    mark.lost = ids_copy(&progress->arena, mark.lost);
+    LIST_ADD(&progress->arena, progress->marks, mark);
+}
+
+static void take_entry(void *context, const Entry *entry)
+{
+    Marks *progress = context;
+    if (entry->type != ENTRY_RUNBOOK)
+        return;
+    for (MarkKind kind = MARK_SKIP; kind <= MARK_CALM; kind++)
+        if (text_equal(json_get_string(entry->fields, "event"), events[kind]))
+            remember(progress, (Mark){.kind = kind,
+                                      .runbook = json_get_string(entry->fields, "runbook"),
+                                      .step = json_get_string(entry->fields, "step"),
+                                      .user = entry->user,
+                                      .reason = json_get_string(entry->fields, "reason"),
+                                      .answer = json_get_string(entry->fields, "answer"),
+                                      .at = entry->at,
+                                      .troubled = json_get_bool(entry->fields, "troubled"),
+                                      .lost = json_get_ids(&progress->arena, entry->fields, "lost")});
+}
+
+Marks *progress_open(const char *state_dir, const char *cluster_id)
+{
+    Marks *progress = xcalloc(1, sizeof *progress);
+    progress->journal = journal_open(state_dir, cluster_id);
+    progress_refresh(progress);
+    return progress;
+}
+
+void progress_close(Marks *progress)
+{
+    if (!progress)
+        return;
+    journal_close(progress->journal);
+    arena_free(&progress->arena);
+    free(progress);
+}
+
+bool progress_refresh(Marks *progress)
+{
+    size_t before = progress->marks.count;
+    /* An unreadable journal leaves steps open, which is the safe side. */
+    (void)journal_read(progress->journal, take_entry, progress, NULL);
+    return progress->marks.count != before;
+}
+
+/* Whether the brokers that are lost now were lost then, and have not been back in between. */
+static bool same_losses(const Mark *mark, const RunbookView *view, const Snapshot *snapshot)
+{
+    FOR_EACH_ID (id, view->lost)
+        if (!ids_contain(mark->lost, id) || snapshot_broker(snapshot, id)->since > mark->at)
+            return false;
+    return true;
+}
+
+const Mark *progress_mark(const Marks *progress, const RunbookView *view, const Snapshot *snapshot,
+                          const char *step)
+{
+    /* Walks back through the incident, and stops where the one before it ended. */
+    int64_t later_at = snapshot->at;
+    bool troubled_later = view->troubled;
+    for (size_t i = progress ? progress->marks.count : 0; i-- > 0;) {
+        const Mark *mark = &progress->marks.items[i];
+        if (!text_equal(mark->runbook, view->runbook->id))
+            continue;
+        if (later_at - mark->at > QUIET_LIMIT || (troubled_later && !mark->troubled))
+            return NULL;
+        if (mark->kind != MARK_CALM && text_equal(mark->step, step))
+            return mark->kind != MARK_REOPEN && same_losses(mark, view, snapshot) ? mark : NULL;
+        troubled_later |= mark->troubled;
+        if (mark->kind != MARK_CALM)
+            later_at = mark->at;
+    }
+    return NULL;
+}
+
+static bool record(Marks *progress, const RunbookView *view, Mark mark, const char *text, Error *error)
+{
+    mark.runbook = view->runbook->id;
+    mark.troubled = view->troubled;
+    mark.lost = view->lost;
+
+    JsonWriter json = {0};
+    journal_begin(&json, ENTRY_RUNBOOK, NULL);
+    json_put_string(&json, "text", text);
+    json_put_string(&json, "runbook", mark.runbook);
+    json_put_string(&json, "event", events[mark.kind]);
+    json_put_string(&json, "step", mark.step);
+    json_put_string(&json, "reason", mark.reason);
+    json_put_string(&json, "answer", mark.answer);
+    json_put_bool(&json, "troubled", mark.troubled);
+    json_put_ids(&json, "lost", mark.lost);
+    Error cause;
+    if (journal_append(progress->journal, &json, &cause) &&
+        journal_read(progress->journal, take_entry, progress, &cause))
+        return true;
+
+    mark.at = clock_wall();
+    remember(progress, mark);
+    return FAIL(error, STATUS_PARTIAL, "kept only until kmedic ends: %s", cause.message);
+}
+
+void progress_follow(Marks *progress, const RunbookView *view)
+{
+    if (!view->calm)
+        return;
+    const Mark *last = NULL;
+    FOR_EACH (const Mark, mark, progress->marks)
+        if (text_equal(mark->runbook, view->runbook->id))
+            last = mark;
+    if (!last || !last->troubled || clock_wall() - last->at > QUIET_LIMIT)
+        return;
+    Buf text = {0};
+    buf_printf(&text, "%s: the findings behind this runbook have cleared", view->runbook->title);
+    (void)record(progress, view, (Mark){.kind = MARK_CALM}, buf_text(&text), NULL);
+    buf_free(&text);
+}
+
+static bool mark_step(Marks *progress, const RunbookView *view, size_t index, Mark mark, Error *error)
+{
+    static const char *const verbs[] = {[MARK_SKIP] = "skipped",
+                                        [MARK_TICK] = "ticked off",
+                                        [MARK_ANSWER] = "answered",
+                                        [MARK_REOPEN] = "reopened"};
+    const StepView *step = &view->steps.items[index];
+    mark.step = step->id;
+    Buf text = {0};
+    buf_printf(&text, "%s: %s step %zu, \"%s\"", view->runbook->title, verbs[mark.kind], index + 1,
+               step->title);
+    if (mark.reason || mark.answer)
+        buf_printf(&text, ": %s", mark.reason ? mark.reason : mark.answer);
+    bool kept = record(progress, view, mark, buf_text(&text), error);
+    buf_free(&text);
+    return kept;
+}
+
+bool progress_skip(Marks *progress, const RunbookView *view, size_t step, const char *reason, Error *error)
+{
+    if (step >= view->steps.count || !view->steps.items[step].can_skip)
+        return FAIL(error, STATUS_BAD_INPUT, "step %zu has nothing left to skip", step + 1);
+    if (text_is_blank(reason))
+        return FAIL(error, STATUS_BAD_INPUT, "a skip needs a reason");
+    return mark_step(progress, view, step, (Mark){.kind = MARK_SKIP, .reason = reason}, error);
+}
+
+bool progress_tick(Marks *progress, const RunbookView *view, size_t step, Error *error)
+{
+    if (step >= view->steps.count || !view->steps.items[step].can_skip)
+        return FAIL(error, STATUS_BAD_INPUT, "step %zu has nothing left to do", step + 1);
+    if (view->steps.items[step].question)
+        return FAIL(error, STATUS_BAD_INPUT, "step %zu is done by answering its question", step + 1);
+    if (!view->steps.items[step].can_tick)
+        return FAIL(error, STATUS_BAD_INPUT,
+                    "step %zu ticks itself off when the cluster shows it; skip it instead", step + 1);
+    return mark_step(progress, view, step, (Mark){.kind = MARK_TICK}, error);
+}
+
+bool progress_answer(Marks *progress, const RunbookView *view, size_t step, size_t answer, Error *error)
+{
+    if (step >= view->steps.count || answer >= view->steps.items[step].answers.count)
+        return FAIL(error, STATUS_BAD_INPUT, "step %zu has no answer %zu", step + 1, answer + 1);
+    const char *text = view->steps.items[step].answers.items[answer];
+    return mark_step(progress, view, step, (Mark){.kind = MARK_ANSWER, .answer = text}, error);
+}
+
+bool progress_reopen(Marks *progress, const RunbookView *view, size_t step, Error *error)
+{
+    if (step >= view->steps.count || !view->steps.items[step].can_reopen)
+        return FAIL(error, STATUS_BAD_INPUT, "step %zu was not skipped, ticked or answered", step + 1);
+    return mark_step(progress, view, step, (Mark){.kind = MARK_REOPEN}, error);
+}

@@ -1,0 +1,71 @@
+/* A runbook's steps as they were read, for this layer alone. */
+#pragma once
+
+#include "runbook/runbook.h"
+#include "runbook/template.h"
+#include "runbook/tree.h"
+#include "runbook/view.h"
+
+typedef enum BlockKind {
+    BLOCK_TEXT,
+    BLOCK_COMMAND,
+    BLOCK_ACTION,
+    BLOCK_SHOW,
+    BLOCK_FINDINGS,
+    BLOCK_GROUP,
+} BlockKind;
+
+typedef struct BlockArgument {
+    const char *name;
+    bool is_switch;
+    Template value;
+} BlockArgument;
+
+typedef LIST(struct Block) BlockList;
+
+typedef struct Block {
+    BlockKind kind;
+    const Expr *each; /* the list that it is repeated for, or NULL */
+    size_t limit;
+    const Expr *condition; /* tested for each repetition; may be NULL */
+
+    Template text; /* the paragraph, the command or the action's label */
+    Role role;
+    const char *action;
+    LIST(BlockArgument) arguments;
+    const Expr *table;
+    StringList findings;
+    BlockList body;
+} Block;
+
+/* A jump is the index of a later step, or the number of steps for the end. */
+#define NO_JUMP 0
+
+typedef struct Answer {
+    const char *text;
+    size_t jump;
+} Answer;
+
+typedef struct Step {
+    const char *id, *title;
+    const Expr *when, *done; /* either may be NULL */
+    BlockList body;
+    Template question;
+    LIST(Answer) answers; /* empty if it asks none */
+    size_t jump;
+} Step;
+
+typedef struct Reader {
+    Arena *arena;
+    Mistakes *mistakes;
+    const ActionCatalog *actions;
+} Reader;
+
+/* These report their mistakes, and take a NULL node as absent. `subjects` are the loops' around the node. */
+const Expr *read_condition(const Reader *reader, const Node *node, unsigned subjects);
+Template read_template(const Reader *reader, const Node *node, TemplateUse use, unsigned subjects);
+StringList read_findings(const Reader *reader, const Node *node);
+BlockList read_body(const Reader *reader, const Node *node, unsigned subjects);
+
+/* Fills a step's body, offers, commands and question, in the arena of `view->body`. */
+void step_fill(const Step *step, const Facts *facts, StepView *view);

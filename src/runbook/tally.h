@@ -1,0 +1,28 @@
+/* The sums and lists behind the facts, gathered once for each evaluation. */
+#pragma once
+
+#include "model/health.h"
+
+typedef struct Tally {
+    bool complete;
+    Counts counts;
+    BrokerLoads loads;
+    IdList live, unreachable, behind, full;
+    IdList down, lost;     /* in the order to bring them back; the lost ones still hold replicas */
+    bool states_known;     /* of every broker */
+    bool disks_known;      /* of every live broker */
+    bool min_isrs_known;   /* of every topic */
+    int64_t lost_replicas; /* on brokers that are down */
+    int64_t moving, misplaced_leaders, movable_leaders;
+    bool offsets_offline, transactions_offline;
+    PartitionList offline, electable, copyless, under_min_isr, cut;
+    StringList offline_topics, thin_topics, low_min_isr_topics, racks;
+} Tally;
+
+/* Linear in the partitions, and allocates nothing for a healthy one. */
+const Tally *tally_of(Arena *arena, const Snapshot *snapshot);
+/* The latest unclean election of a partition in this incident, or NULL. */
+const Cut *recent_cut(const Snapshot *snapshot, const Partition *partition);
+/* Seconds until no partition is short of replicas, at the recent pace; UNKNOWN unless the count is falling.
+ */
+int64_t time_to_recover(const Snapshot *snapshot, Counts now);

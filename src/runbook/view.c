@@ -1,0 +1,144 @@
+/* Decides each step's state. */
+#include "runbook/view.h"
+
+#include "base/mem.h"
+#include "base/text.h"
+#include "runbook/mark.h"
+#include "runbook/step.h"
+#include "runbook/tally.h"
+
+#include <stdlib.h>
+
+/* Where the answers so far lead. */
+typedef struct Route {
+    size_t resume_at; /* the steps before this one are passed over */
+    size_t decided_by;
+    bool undecided; /* a question is open, so any later step may be off the route */
+} Route;
+
+static bool is_troubled(const Runbook *runbook, const FindingList *findings)
+{
+    FOR_EACH (const Finding, finding, *findings)
+        if (finding->severity > SEVERITY_ADVICE && strings_contain(&runbook->suggested_by, finding->kind->id))
+            return true;
+    return false;
+}
+
+static int answer_index(const Step *step, const char *text)
+{
+    for (size_t i = 0; i < step->answers.count; i++)
+        if (text_equal(step->answers.items[i].text, text))
+            return (int)i;
+    return UNKNOWN;
+}
+
+/* A tick gives way to a cluster that shows otherwise, and an answer to a runbook that no longer offers it. */
+static bool mark_stands(const Mark *mark, const Step *step, const StepView *view)
+{
+    if (!mark)
+        return false;
+    if (mark->kind == MARK_ANSWER)
+        return answer_index(step, mark->answer) != UNKNOWN;
+    return mark->kind == MARK_SKIP || view->can_tick;
+}
+
+static void apply_mark(Arena *arena, const Mark *mark, const Step *step, StepView *view)
+{
+    view->can_reopen = true;
+    view->user = arena_strdup(arena, mark->user);
+    view->reason = arena_strdup(arena, mark->reason);
+    view->marked_at = mark->at;
+    view->answer = answer_index(step, mark->answer);
+    const char *words = mark->reason ? mark->reason : mark->answer;
+    view->note = arena_printf(arena, "%s, %s%s%s", words ? arena_printf(arena, "\"%s\"", words) : "ticked",
+                              mark->user ? mark->user : "", mark->user ? ", " : "", fmt_time(mark->at).text);
+}
+
+static void judge(Arena *arena, const Step *step, const Facts *facts, const Mark *mark, StepView *view)
+{
+    Value needed = step->when ? expr_evaluate(step->when, facts) : value_flag(true);
+    Value done = step->done ? expr_evaluate(step->done, facts) : value_flag(false);
+    bool asks = step->answers.count > 0;
+    view->can_tick = !asks && (!step->done || !done.known);
+    bool marked = mark_stands(mark, step, view);
+    if (marked)
+        apply_mark(arena, mark, step, view);
+
+    /* An answer picks the route; where the cluster can show the step done, that still has to happen. */
+    bool by_hand = marked && (!step->done || !done.known);
+    if (marked && mark->kind == MARK_SKIP) {
+        view->state = STEP_SKIPPED;
+    } else if (by_hand || (done.known && done.flag)) {
+        view->state = STEP_DONE;
+    } else if (needed.known && !needed.flag) {
+        view->state = STEP_NOT_NEEDED;
+    } else if (!needed.known || !done.known) {
+        view->state = STEP_CANNOT_TELL;
+        view->note =
+            arena_printf(arena, "cannot tell: %s is not known", needed.known ? done.missing : needed.missing);
+    } else {
+        view->state = STEP_LATER;
+    }
+    view->can_skip = view->state == STEP_LATER || view->state == STEP_CANNOT_TELL;
+    view->can_tick &= view->can_skip;
+}
+
+static void steer(Route *route, size_t index, const Step *step, const StepView *view)
+{
+    size_t jump = view->answer != UNKNOWN ? step->answers.items[view->answer].jump : NO_JUMP;
+    route->undecided |= step->answers.count > 0 && view->answer == UNKNOWN && view->can_skip;
+    if (jump == NO_JUMP && !route->undecided && view->state != STEP_NOT_NEEDED &&
+        view->state != STEP_CANNOT_TELL)
+        jump = step->jump;
+    if (jump != NO_JUMP) {
+        route->resume_at = jump;
+        route->decided_by = index;
+    }
+}
+
+RunbookView *runbook_evaluate(const Runbook *runbook, const Snapshot *snapshot, const FindingList *findings,
+                              const Marks *progress)
+{
+    Arena scratch = {0};
+    Facts facts = facts_gather(&scratch, snapshot, findings);
+    RunbookView *view = xcalloc(1, sizeof *view);
+    Arena *arena = &view->arena;
+    view->runbook = runbook;
+    view->current = UNKNOWN;
+    view->troubled = is_troubled(runbook, findings);
+    view->calm = !view->troubled && facts.tally->complete;
+    view->lost = ids_copy(arena, facts.tally->down);
+
+    Route route = {0};
+    for (size_t i = 0; i < runbook->steps.count; i++) {
+        const Step *step = &runbook->steps.items[i];
+        StepView *shown = LIST_ADD(arena, view->steps,
+                                   (StepView){.id = step->id,
+                                              .title = step->title,
+                                              .body = {.arena = arena},
+                                              .answer = UNKNOWN,
+                                              .marked_at = UNKNOWN});
+        step_fill(step, &facts, shown);
+        if (i < route.resume_at) {
+            shown->state = STEP_NOT_NEEDED;
+            shown->note = arena_printf(arena, "step %zu leads past it", route.decided_by + 1);
+            continue;
+        }
+        judge(arena, step, &facts, progress_mark(progress, view, snapshot, step->id), shown);
+        steer(&route, i, step, shown);
+        if (shown->can_skip && view->current == UNKNOWN) {
+            view->current = (int)i;
+            shown->state = shown->state == STEP_LATER ? STEP_NOW : shown->state;
+        }
+    }
+    arena_free(&scratch);
+    return view;
+}
+
+void runbook_view_free(RunbookView *view)
+{
+    if (!view)
+        return;
+    arena_free(&view->arena);
+    free(view);
+}
