@@ -141,7 +141,8 @@ static void print_plan(Invocation *call, const Plan *plan, const char *path)
     } else if (plan_is_empty(plan)) {
         doc_add(&doc, ROLE_TEXT, 0, "Applying this plan would change nothing.");
     } else if (path) {
-        doc_add(&doc, ROLE_TEXT, 0, "Nothing has changed yet. To carry the plan out:");
+        doc_add(&doc, ROLE_TEXT, 0,
+                "Nothing has changed yet. To carry the plan out, run this and type \"%s\":", plan->confirm);
         doc_add(&doc, ROLE_COMMAND, 2, "%s", apply_command(call, path));
     } else {
         doc_add(&doc, ROLE_TEXT, 0, "Nothing has changed. Add -o FILE to save the plan for 'kmedic apply'.");

@@ -1,0 +1,211 @@
+#include "actions/catalog.h"
+#include "base/text.h"
+#include "cli/help.h"
+#include "cli/suggest.h"
+#include "cli/table.h"
+#include "model/findings.h"
+#include "runbook/library.h"
+#include "runbook/progress.h"
+
+static bool run(Invocation *call, Error *error);
+static void explain(Doc *doc);
+
+const Command command_runbook = {
+    .name = "runbook",
+    .usage = "list | show ID | check FILE | run ID [--json]",
+    .summary = "list, read, check or try the runbooks",
+    .details =
+        "Works with the built-in runbooks and those in --runbook-dir. It changes nothing, and never runs "
+        "a runbook's shell commands.",
+    .exits = "0 done; 1 no broker answered; 2 bad arguments, or a runbook has mistakes.",
+    .takes = OPT_BIT(OPT_JSON),
+    .most_operands = 2,
+    .run = run,
+    .explain = explain,
+};
+
+static const char *origin(const Runbook *runbook)
+{
+    return runbook->built_in ? "built in" : runbook->source;
+}
+
+static void put_runbook(JsonWriter *json, const Runbook *runbook)
+{
+    json_put_string(json, "id", runbook->id);
+    json_put_string(json, "title", runbook->title);
+    json_put_string(json, "summary", runbook->summary);
+    json_put_string(json, "source", runbook->source);
+    json_put_bool(json, "built_in", runbook->built_in);
+    json_put_strings(json, "suggested_by", &runbook->suggested_by);
+}
+
+/* Tells every mistake, and fails with the first. */
+static bool fail_with(Invocation *call, const StringList *mistakes, Error *error)
+{
+    if (call->options[OPT_JSON]) {
+        json_put_strings(output_json(&call->output), "mistakes", mistakes);
+    } else if (mistakes->count > 1) {
+        Doc doc = {.arena = &call->arena};
+        FOR_EACH (const char *, mistake, *mistakes)
+            doc_add(&doc, ROLE_TABLE, 0, "%s", *mistake);
+        output_doc(&call->output, &doc);
+    }
+    if (mistakes->count == 1)
+        return FAIL(error, STATUS_BAD_INPUT, "%s", mistakes->items[0]);
+    return FAIL(error, STATUS_BAD_INPUT, "%s (the first of %zu mistakes)", mistakes->items[0],
+                mistakes->count);
+}
+
+static bool list(Invocation *call, const Library *library, Error *error)
+{
+    if (call->options[OPT_JSON]) {
+        JsonWriter *json = output_json(&call->output);
+        json_begin_array(json, "runbooks");
+        FOR_EACH (const Runbook *, runbook, library->runbooks) {
+            json_begin_object(json, NULL);
+            put_runbook(json, *runbook);
+            json_end_object(json);
+        }
+        json_end_array(json);
+    } else {
+        Doc doc = {.arena = &call->arena};
+        Table table = {.doc = &doc};
+        TABLE_HEAD(&table, "ID", "TITLE", "FROM");
+        FOR_EACH (const Runbook *, runbook, library->runbooks) {
+            table_cell(&table, "%s", (*runbook)->id);
+            table_cell(&table, "%s", (*runbook)->title);
+            table_cell(&table, "%s", origin(*runbook));
+        }
+        table_end(&table, 0);
+        output_doc(&call->output, &doc);
+    }
+    return library->mistakes.count == 0 || fail_with(call, &library->mistakes, error);
+}
+
+/* One bad file must not keep an operator from the good ones, so here its mistakes are only warnings. */
+static const Runbook *find(const Invocation *call, const Library *library, Error *error)
+{
+    FOR_EACH (const char *, mistake, library->mistakes)
+        output_say(ROLE_WARNING, "kmedic: a runbook was left out: %s", *mistake);
+    Suggestion suggestion = {.typed = call->operands.items[1]};
+    const Runbook *found = library_find(library, suggestion.typed);
+    if (found)
+        return found;
+    FOR_EACH (const Runbook *, runbook, library->runbooks)
+        suggest_consider(&suggestion, (*runbook)->id);
+    error_set(error, STATUS_BAD_INPUT, "unknown runbook '%s'; %s", suggestion.typed,
+              suggest_text(&suggestion, "", "'kmedic runbook list' names them").text);
+    return NULL;
+}
+
+static bool show(Invocation *call, const Library *library, Error *error)
+{
+    const Runbook *runbook = find(call, library, error);
+    if (!runbook)
+        return false;
+    Doc doc = {.arena = &call->arena};
+    runbook_describe(runbook, &doc);
+    if (call->options[OPT_JSON]) {
+        Buf text = {0};
+        doc_render(&doc, 0, &text);
+        put_runbook(output_json(&call->output), runbook);
+        json_put_string(output_json(&call->output), "text", buf_finish(&text, &call->arena));
+    } else {
+        output_doc(&call->output, &doc);
+    }
+    return true;
+}
+
+static bool check(Invocation *call, const Library *library, Error *error)
+{
+    (void)library;
+    ActionCatalog actions = action_catalog(&call->arena);
+    StringList mistakes = {0};
+    const Runbook *runbook = runbook_read(&call->arena, call->operands.items[1], &actions, &mistakes);
+    if (!runbook)
+        return fail_with(call, &mistakes, error);
+    if (call->options[OPT_JSON]) {
+        put_runbook(output_json(&call->output), runbook);
+        json_put_strings(output_json(&call->output), "mistakes", &mistakes);
+    } else {
+        Doc doc = {.arena = &call->arena};
+        doc_add(&doc, ROLE_GOOD, 0, "%s: runbook %s has %s, and no mistakes", runbook->source, runbook->id,
+                fmt_counted((int64_t)runbook->steps.count, "step").text);
+        output_doc(&call->output, &doc);
+    }
+    return true;
+}
+
+static bool evaluate(Invocation *call, const Library *library, Error *error)
+{
+    const Runbook *runbook = find(call, library, error);
+    Snapshot *snapshot = runbook && command_require_source(call, error) ? command_survey(call, error) : NULL;
+    if (!snapshot)
+        return false;
+    FindingList findings = findings_of(snapshot, &call->arena);
+    /* Today's skips and ticks say nothing about a recording. */
+    Marks *marks = progress_open(call->settings.from ? NULL : call->settings.state_dir, snapshot->cluster_id);
+    RunbookView *view = runbook_evaluate(runbook, snapshot, &findings, marks);
+    if (call->options[OPT_JSON]) {
+        runbook_view_json(view, output_json(&call->output));
+    } else {
+        Doc doc = {.arena = &call->arena};
+        runbook_view_describe(view, &doc);
+        output_doc(&call->output, &doc);
+    }
+    runbook_view_free(view);
+    progress_close(marks);
+    snapshot_release(snapshot);
+    return true;
+}
+
+typedef struct Verb {
+    const char *name;
+    const char *operand; /* or NULL */
+    const char *help;
+    bool (*run)(Invocation *call, const Library *library, Error *error);
+} Verb;
+
+static const Verb verbs[] = {
+    {"list", NULL, "name the runbooks, and where each comes from", list},
+    {"show", "ID", "print every step and branch, without a cluster", show},
+    {"check", "FILE", "find the mistakes in a runbook, each with its line", check},
+    {"run", "ID", "test each step against the cluster", evaluate},
+};
+
+static void explain(Doc *doc)
+{
+    for (const Verb *verb = verbs; verb != verbs + COUNT_OF(verbs); verb++)
+        help_entry(doc, arena_printf(doc->arena, "%s %s", verb->name, verb->operand ? verb->operand : ""),
+                   verb->help);
+}
+
+static const Verb *choose_verb(const StringList *words, Error *error)
+{
+    Suggestion suggestion = {.typed = words->count > 0 ? words->items[0] : "list"};
+    for (const Verb *verb = verbs; verb != verbs + COUNT_OF(verbs); verb++) {
+        if (text_equal(verb->name, suggestion.typed))
+            return verb;
+        suggest_consider(&suggestion, verb->name);
+    }
+    error_set(error, STATUS_BAD_INPUT, "unknown command 'runbook %s'; %s", suggestion.typed,
+              suggest_text(&suggestion, "runbook ", "'kmedic help runbook' lists them").text);
+    return NULL;
+}
+
+static bool run(Invocation *call, Error *error)
+{
+    const Verb *verb = choose_verb(&call->operands, error);
+    if (!verb)
+        return false;
+    if (verb->operand && call->operands.count < 2)
+        return FAIL(error, STATUS_BAD_INPUT, "'runbook %s' needs its %s", verb->name, verb->operand);
+    if (!verb->operand && call->operands.count > 1)
+        return FAIL(error, STATUS_BAD_INPUT, "unexpected argument '%s'; usage: kmedic runbook %s",
+                    call->operands.items[1], verb->name);
+    ActionCatalog actions = action_catalog(&call->arena);
+    Library *library = library_open(call->settings.runbook_dir, &actions);
+    bool done = verb->run(call, library, error);
+    library_close(library);
+    return done;
+}

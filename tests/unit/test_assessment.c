@@ -1,0 +1,80 @@
+#include "unit.h"
+
+#include "cli/assessment.h"
+#include "support/fixture.h"
+
+#define QUORUM "quorum leader=101 epoch=3; voter 101;"
+#define OUTAGE                                                                                               \
+    QUORUM "brokers 2,3; topic orders min=2; p 0 replicas=2,3; p 1 leader=2 replicas=1,2,3 isr=2,3;"         \
+           "p 2 leader=3 replicas=1,3 isr=3; p 3 replicas=1,2 isr=1"
+
+static void assert_verdict(const char *cluster, CheckStatus wanted)
+{
+    Arena arena = {0};
+    Snapshot *snapshot = fixture(cluster);
+    assert_int_equal(assess(&arena, snapshot).verdict, wanted);
+    snapshot_release(snapshot);
+    arena_free(&arena);
+}
+
+TEST(the_verdict_is_the_worst_finding_and_ignores_advice)
+{
+    assert_verdict(QUORUM "brokers 1,2,3; topic t min=2; p 0 replicas=1,2,3", CHECK_OK);
+    assert_verdict(QUORUM "brokers 1,2,3; topic t min=2; p 0 leader=2 replicas=1,2,3 isr=1,2,3", CHECK_OK);
+    assert_verdict(QUORUM "brokers 2,3; topic t min=1; p 0 leader=2 replicas=1,2,3 isr=2,3", CHECK_WARNING);
+    assert_verdict(OUTAGE, CHECK_CRITICAL);
+}
+
+TEST(a_partial_view_is_never_ok)
+{
+    assert_verdict(QUORUM "gap filtered; brokers 1,2,3; topic t min=2; p 0 replicas=1,2,3", CHECK_UNKNOWN);
+    assert_verdict(QUORUM "brokers 1,2,3; topic t; p 0 replicas=1,2,3", CHECK_UNKNOWN);
+    assert_verdict("failed quorum; brokers 1,2,3; topic t min=2; p 0 replicas=1,2,3", CHECK_UNKNOWN);
+    assert_verdict("gap filtered;" OUTAGE, CHECK_CRITICAL);
+}
+
+TEST(the_text_leads_with_how_bad_it_is)
+{
+    Arena arena = {0};
+    Snapshot *snapshot = fixture("failed moves;" OUTAGE);
+    Assessment assessment = assess(&arena, snapshot);
+    Doc doc = {.arena = &arena};
+    assessment_explain(&assessment, false, &doc);
+    assert_string_equal(doc.lines.items[0].text,
+                        "CRITICAL: 1 offline, 1 under min ISR, 2 under-replicated, of 4 partitions");
+    assert_contains(doc_text(&doc), "Not checked\n  running moves: ");
+    assert_contains(doc_text(&doc), "Brokers: 2 of 3 up");
+    assert_contains(doc_text(&doc), "AWAITS\n  orders-3   offline           none    1x 2-     0/2      1\n");
+    assert_null(strstr(doc_text(&doc), "orders-0"));
+    snapshot_release(snapshot);
+    arena_free(&arena);
+}
+
+TEST(what_is_not_known_is_null)
+{
+    Arena arena = {0};
+    Snapshot *snapshot =
+        fixture("cluster zookeeper; brokers 2; topic t; p 0 replicas=1 isr=1; p 1 replicas=2");
+    Assessment assessment = assess(&arena, snapshot);
+    JsonWriter json = {0};
+    json_begin_object(&json, NULL);
+    assessment_json(&assessment, false, &json);
+    json_end_object(&json);
+    assert_contains(json.out.data, "\"under_min_isr\":null");
+    assert_contains(json.out.data, "\"quorum\":null");
+    assert_contains(json.out.data, "\"state\":\"offline\",\"leader\":null");
+    buf_free(&json.out);
+    snapshot_release(snapshot);
+    arena_free(&arena);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_verdict_is_the_worst_finding_and_ignores_advice),
+        cmocka_unit_test(a_partial_view_is_never_ok),
+        cmocka_unit_test(the_text_leads_with_how_bad_it_is),
+        cmocka_unit_test(what_is_not_known_is_null),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
