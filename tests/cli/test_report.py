@@ -1,0 +1,109 @@
+"""The report, from journals alone."""
+
+import json
+import re
+
+from support.product import BAD_INPUT, FAILED
+
+START = 1775790371000  # 2026-04-10T03:06:11Z
+CUT = {"type": "cut", "plan": "p1", "topic": "orders", "partition": 7, "leader": 3, "text": "cut"}
+RATE = {"plan": "p2", "scope": "broker", "key": "leader.replication.throttled.rate"}
+INCIDENT = [
+    {"type": "observed", "finding": "broker-down", "severity": "warning", "text": "broker 1 is down"},
+    {"type": "observed", "finding": "broker-down", "severity": "critical", "text": "broker 1 explains all 2"},
+    {"type": "note", "text": "disk destroyed"},
+    CUT | {"offset": 8000},
+    CUT | {"offset": 9000, "lost_at_least": 500, "groups": [{"group": "billing", "committed": 9500}]},
+    RATE | {"type": "debt", "name": "1", "value": "500000", "earlier": None},
+    RATE | {"type": "debt", "name": "2", "value": "500000", "earlier": None},
+    RATE | {"type": "repaid", "name": "2"},
+    {"type": "progress", "plan": "p2", "text": "halfway"},
+    {"type": "observed", "finding": "broker-down", "severity": "good", "text": "broker 1 is back"},
+]
+
+
+def write_journal(kmedic, cluster_id, entries):
+    path = kmedic.state_dir / cluster_id / "journal.jsonl"
+    path.parent.mkdir(parents=True)
+    stamped = (
+        {"format": 1, "at": START + 60_000 * i, "user": "ana"} | entry for i, entry in enumerate(entries)
+    )
+    path.write_text("".join(json.dumps(entry) + "\n" for entry in stamped))
+    return path
+
+
+def sections(markdown):
+    return dict(part.split("\n", 1) for part in markdown.split("\n## ")[1:])
+
+
+def test_the_report_tells_the_incident(kmedic):
+    write_journal(kmedic, "east", INCIDENT)
+    report = sections(kmedic.run("report").stdout)
+    assert "at least 500 records" in report["Summary"]
+    assert (
+        "03:06:11Z | 2026-04-10T03:15:11Z | critical | broker-down | broker 1 explains"
+        in report["Causes seen"]
+    )
+    assert "halfway" not in report["Timeline"]
+    assert "ana: disk destroyed" in report["Notes"]
+    cuts = report["Cuts, and what to reconcile"]
+    assert re.findall(r"offset \**(\d+)", cuts) == ["9000", "9500"]
+    assert "billing" in cuts
+    assert "Not every consumer group" in cuts
+    assert re.findall(r"Broker (\d)", report["Still owed"]) == ["1"]
+
+
+def test_the_report_as_json(kmedic):
+    write_journal(kmedic, "east", INCIDENT)
+    report = kmedic.json("report")
+    assert (report["cluster_id"], report["present"], report["plans"]) == ("east", None, [])
+    assert [(c["offset"], c["lost_at_least"], c["last_timestamp"]) for c in report["cuts"]] == [
+        (9000, 500, None)
+    ]
+    assert [(debt["name"], debt["earlier"]) for debt in report["debts"]] == [("1", None)]
+    assert [note["text"] for note in report["notes"]] == ["disk destroyed"]
+
+
+def test_an_unknown_loss_is_not_zero(kmedic):
+    write_journal(kmedic, "east", [CUT | {"offset": 0, "lost_at_least": None}])
+    report = kmedic.run("report").stdout
+    assert "nothing shows how much was lost" in report
+    assert "0 records" not in report
+
+
+def test_notes_stay_text(kmedic):
+    write_journal(kmedic, "east", [{"type": "note", "user": "*me*", "text": "a|b\n# Done <b>[x](y)\x1b[2J"}])
+    report = kmedic.run("report").stdout
+    assert not re.search(r"\x1b|\n# Done|<b>|\[x\]|a\|b|\*me\*", report)
+    assert report.count("Done") == 2
+
+
+def test_it_works_when_the_cluster_does_not(kmedic, closed_port):
+    write_journal(kmedic, "east", INCIDENT)
+    done = kmedic.run("report", "-b", closed_port, "--timeout", 0.5)
+    assert "disk destroyed" in done.stdout
+    assert "journal alone" in done.stderr
+
+
+def test_several_journals_need_a_choice(kmedic):
+    assert "no journal" in kmedic.run("report", status=FAILED).stderr
+    write_journal(kmedic, "east", INCIDENT)
+    write_journal(kmedic, "west", [])
+    for wrong in ([], ["--cluster-id", "north"]):
+        error = kmedic.json("report", *wrong, status=BAD_INPUT)["error"]
+        assert "east" in error
+        assert "west" in error
+    assert kmedic.json("report", "--cluster-id", "west")["timeline"] == []
+
+
+def test_a_damaged_line_is_owned_up_to(kmedic):
+    path = write_journal(kmedic, "east", INCIDENT)
+    path.write_text('{"format": 1, "at\n' + path.read_text())
+    report = kmedic.run("report").stdout
+    assert "1 line of the journal could not be read" in report
+    assert "disk destroyed" in report
+
+
+def test_a_journal_from_a_later_release_is_refused(kmedic):
+    write_journal(kmedic, "east", [{"format": 2, "type": "note", "text": "x"}])
+    assert "format" in kmedic.json("report", status=FAILED)["error"]
