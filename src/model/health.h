@@ -83,7 +83,7 @@ typedef LIST(BrokerLoad) BrokerLoads;
 
 /* One for each of Snapshot.brokers, in the same order. One pass over the partitions. */
 BrokerLoads broker_loads(Arena *arena, const Snapshot *snapshot);
-/* The brokers that are down, the one to bring back first in front. */
+/* The brokers that are down, or that look so in pasted text; the one to bring back first is in front. */
 IdList brokers_return_order(Arena *arena, const BrokerLoads *loads);
 /* How full its volume is, or UNKNOWN. */
 int log_dir_percent(const LogDir *dir);

@@ -39,7 +39,7 @@ static void add_short(BrokerLoad *load, const Snapshot *snapshot, const Partitio
         ids_contain(detail->observers, id))
         return;
     load->out_of_sync++;
-    if (load->broker->state == BROKER_DOWN)
+    if (!snapshot_lists(snapshot, id))
         load->restores_min_isr += partition->isr_count + 1 == partition_topic(snapshot, partition)->min_isr;
 }
 
@@ -92,11 +92,18 @@ static int compare_urgency(const void *a, const void *b)
     return COMPARE(first->broker->id, second->broker->id);
 }
 
+static bool looks_down(const BrokerLoad *load)
+{
+    if (load->broker->state == BROKER_UNKNOWN)
+        return load->awaited_by + load->out_of_sync > 0;
+    return load->broker->state == BROKER_DOWN;
+}
+
 IdList brokers_return_order(Arena *arena, const BrokerLoads *loads)
 {
     BrokerLoads down = {0};
     FOR_EACH (const BrokerLoad, load, *loads)
-        if (load->broker->state == BROKER_DOWN || load->awaited_by > 0)
+        if (looks_down(load))
             LIST_ADD(arena, down, *load);
     LIST_SORT(down, compare_urgency);
 

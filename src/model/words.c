@@ -1,6 +1,6 @@
 #include "model/words.h"
 
-#include "base/text.h"
+#include "base/buf.h"
 
 enum {
     MOST_NAMES = 6,
@@ -90,11 +90,4 @@ const char *words_harm(Arena *arena, Counts counts)
     add_count(&text, counts.under_min_isr, "under min ISR");
     add_count(&text, counts.under_replicated, "under-replicated");
     return text.length ? buf_finish(&text, arena) : "nothing";
-}
-
-const char *words_shell(Arena *arena, const char *text)
-{
-    Buf word = {0};
-    text_shell_word(&word, text);
-    return buf_finish(&word, arena);
 }

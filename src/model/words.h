@@ -18,8 +18,6 @@ const char *words_for(Arena *arena, const Snapshot *snapshot, int64_t since);
 const char *words_source(ConfigSource source);
 /* "2 offline, 38 under min ISR, 412 under-replicated", without those that are 0; "nothing" if all are. */
 const char *words_harm(Arena *arena, Counts counts);
-/* Text as one word of a shell command. */
-const char *words_shell(Arena *arena, const char *text);
 
 static inline const char *one_or_many(size_t count, const char *one, const char *many)
 {

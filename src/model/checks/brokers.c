@@ -1,0 +1,264 @@
+/* Brokers that are down or out of reach, and their disks. */
+#include "model/checks/checks.h"
+
+enum {
+    DISK_ADVICE = 75, /* percent */
+    DISK_WARNING = 85,
+    DISK_CRITICAL = 95,
+};
+
+static const BrokerLoad *load_of(const Survey *survey, int32_t id)
+{
+    return &survey->loads.items[snapshot_broker(survey->snapshot, id) - survey->snapshot->brokers.items];
+}
+
+static bool offline_for_a_broker(const Snapshot *snapshot, const Partition *partition)
+{
+    const PartitionDetail *detail = partition_detail(partition);
+    bool unnamed = partition->isr_count + detail->eligible.count == 0;
+    FOR_EACH_ID (id, partition_replicas(partition))
+        if (partition_awaits_broker(snapshot, partition, id) ||
+            (unnamed && !snapshot_lists(snapshot, id) &&
+             (detail->last_leader.count == 0 || ids_contain(detail->last_leader, id))))
+            return true;
+    return false;
+}
+
+static bool short_of_a_broker(const Snapshot *snapshot, const Partition *partition)
+{
+    const PartitionDetail *detail = partition_detail(partition);
+    FOR_EACH_ID (id, partition_replicas(partition))
+        if (!ids_contain(partition_isr(partition), id) && !snapshot_lists(snapshot, id) &&
+            !ids_contain(detail->adding, id) && !ids_contain(detail->observers, id))
+            return true;
+    return false;
+}
+
+static PartitionList explained_by_brokers(const Survey *survey, Counts *counts)
+{
+    PartitionList explained = {0};
+    FOR_EACH (const Partition *, partition, survey->offline)
+        if (offline_for_a_broker(survey->snapshot, *partition))
+            LIST_ADD(survey->arena, explained, *partition);
+    FOR_EACH (const Partition *, partition, survey->under_replicated)
+        if (short_of_a_broker(survey->snapshot, *partition))
+            LIST_ADD(survey->arena, explained, *partition);
+    FOR_EACH (const Partition *, partition, explained)
+        counts_add(counts, partition_flags(survey->snapshot, *partition));
+    return explained;
+}
+
+static void put_share(Buf *text, int64_t part, int64_t whole, const char *what)
+{
+    if (part == 0)
+        return;
+    buf_printf(text, "%s%s", text->length ? " and " : "", fmt_count(part).text);
+    if (part < whole)
+        buf_printf(text, " of %s", fmt_count(whole).text);
+    buf_printf(text, " %s", what);
+}
+
+/* "explains all 2 offline and 412 under-replicated" */
+static const char *effect_of(const Survey *survey, Counts part, int64_t replicas)
+{
+    Counts whole = survey->counts;
+    if (part.partitions == 0)
+        return replicas ? "no partition is short of a replica yet" : "no replicas there, so no harm";
+    Buf shares = {0};
+    put_share(&shares, part.offline, whole.offline, "offline");
+    put_share(&shares, part.under_replicated, whole.under_replicated, "under-replicated");
+    const char *article = (part.offline ? part.offline : part.under_replicated) > 1 ? "all " : "the ";
+    bool all = part.partitions == whole.offline + whole.under_replicated;
+    return arena_printf(survey->arena, "explains %s%s", all ? article : "",
+                        buf_finish(&shares, survey->arena));
+}
+
+static const char *why_first(Arena *arena, const BrokerLoad *load)
+{
+    if (load->awaited_by_internal)
+        return "groups or transactions wait for it";
+    if (load->restores_offline > 0)
+        return arena_printf(arena, "it restores %s",
+                            fmt_counted(load->restores_offline, "offline partition").text);
+    if (load->awaited_by > 0)
+        return arena_printf(arena, "it is needed by %s",
+                            fmt_counted(load->awaited_by, "offline partition").text);
+    if (load->restores_min_isr > 0)
+        return arena_printf(arena, "it restores writes to %s",
+                            fmt_counted(load->restores_min_isr, "partition").text);
+    return arena_printf(arena, "it restores the margin of %s",
+                        fmt_counted(load->out_of_sync, "partition").text);
+}
+
+static void advise_return(const Survey *survey, Doc *doc, IdList order)
+{
+    const BrokerLoad *first = load_of(survey, order.ids[0]);
+    doc_add(doc, ROLE_TEXT, 0, "Bring broker %d back%s: %s.", first->broker->id,
+            order.count > 1 ? " first" : "", why_first(survey->arena, first));
+    if (first->awaited_by > 0)
+        doc_add(
+            doc, ROLE_WARNING, 0,
+            "If its disks are gone, do not start it yet: an empty last leader can erase the other copies.");
+    doc_gap(doc);
+    doc_add(doc, ROLE_TABLE, 0, "%-7s %9s %11s %9s %12s  %s", "BROKER", "REPLICAS", "AWAITED BY", "RESTORES",
+            "OUT OF SYNC", "LAST SEEN AT");
+    FOR_EACH_ID (id, order) {
+        const BrokerLoad *load = load_of(survey, id);
+        const char *place = words_place(survey->arena, load->broker);
+        doc_add(doc, ROLE_TABLE, 0, "%-7d %9s %11s %9s %12s  %s", id, fmt_count(load->replicas).text,
+                fmt_count(load->awaited_by).text, fmt_count(load->restores_offline).text,
+                fmt_count(load->out_of_sync).text, place ? place : "?");
+    }
+    doc_gap(doc);
+}
+
+void check_brokers_down(Survey *survey)
+{
+    IdList all = brokers_return_order(survey->arena, &survey->loads), holding = {0};
+    if (all.count == 0)
+        return;
+    FOR_EACH_ID (id, all)
+        if (load_of(survey, id)->replicas > 0)
+            holding = ids_with(survey->arena, holding, id);
+
+    /* A broker that was emptied stays registered, and is no part of a later outage. */
+    IdList order = holding.count ? holding : all;
+    const BrokerLoad *first = load_of(survey, order.ids[0]);
+    Counts counts = {0};
+    PartitionList explained = explained_by_brokers(survey, &counts);
+    Finding *finding = survey_report(
+        survey, FINDING_BROKER_DOWN, holding.count ? survey_severity(survey, &explained) : SEVERITY_ADVICE,
+        "%s %sdown%s: %s",
+        order.count > 3 ? fmt_counted((int64_t)order.count, "broker").text : fmt_nodes("broker", order).text,
+        first->broker->state == BROKER_UNKNOWN ? "probably " : "",
+        order.count == 1 ? words_for(survey->arena, survey->snapshot, first->broker->since) : "",
+        effect_of(survey, counts, first->replicas));
+    finding->brokers = order;
+
+    if (holding.count == 0) {
+        doc_add(&finding->doc, ROLE_TEXT, 0, "If it will not return, it can be unregistered.");
+        return;
+    }
+    if (explained.count > 0)
+        doc_add(&finding->doc, ROLE_TEXT, 0, "The cost so far: %s.", words_harm(survey->arena, counts));
+    advise_return(survey, &finding->doc, order);
+    survey_attach(survey, finding, explained);
+}
+
+void check_brokers_unreachable(Survey *survey)
+{
+    IdList silent = {0};
+    int64_t leaders = 0;
+    FOR_EACH (const BrokerLoad, load, survey->loads) {
+        if (load->broker->state == BROKER_UNREACHABLE) {
+            silent = ids_with(survey->arena, silent, load->broker->id);
+            leaders += load->leaders;
+        }
+    }
+    if (silent.count == 0)
+        return;
+
+    bool frozen = quorum_state(survey->snapshot) == QUORUM_NO_LEADER;
+    Finding *finding = survey_report(
+        survey, FINDING_BROKER_UNREACHABLE, frozen && leaders > 0 ? SEVERITY_CRITICAL : SEVERITY_WARNING,
+        "no answer from %s, listed as leading %s", fmt_nodes("broker", silent).text,
+        fmt_counted(leaders, "partition").text);
+    finding->brokers = silent;
+    FOR_EACH_ID (id, silent) {
+        const Broker *broker = load_of(survey, id)->broker;
+        const char *place = words_place(survey->arena, broker);
+        doc_add(&finding->doc, ROLE_TEXT, 0, "Broker %d (%s): %s.", id, place ? place : "no address",
+                broker->error ? broker->error : "no answer");
+    }
+    doc_add(
+        &finding->doc, ROLE_TEXT, 0, "%s",
+        frozen
+            ? "With no quorum leader a dead broker stays listed, and keeps its partitions. Count them as "
+              "offline."
+            : "A broker that has just died or frozen is dropped within about 20 s. If it stays listed, check "
+              "the route from here and its advertised address; --address-map serves for a tunnel.");
+}
+
+static void add_failed_replicas(Survey *survey, const PartitionList *among, PartitionList *touched,
+                                IdList *brokers)
+{
+    FOR_EACH (const Partition *, partition, *among) {
+        bool failed = false;
+        FOR_EACH_ID (id, partition_detail(*partition)->offline_replicas) {
+            if (snapshot_lists(survey->snapshot, id)) {
+                *brokers = ids_with(survey->arena, *brokers, id);
+                failed = true;
+            }
+        }
+        if (failed)
+            LIST_ADD(survey->arena, *touched, *partition);
+    }
+}
+
+void check_log_dirs(Survey *survey)
+{
+    IdList brokers = {0};
+    Doc dirs = {.arena = survey->arena};
+    FOR_EACH (const Broker, broker, survey->snapshot->brokers) {
+        FOR_EACH (const LogDir, dir, broker->log_dirs) {
+            if (dir->offline && broker->state != BROKER_DOWN) {
+                brokers = ids_with(survey->arena, brokers, broker->id);
+                doc_add(&dirs, ROLE_TEXT, 0, "Broker %d: %s is offline.", broker->id, dir->path);
+            }
+        }
+    }
+    PartitionList touched = {0};
+    add_failed_replicas(survey, &survey->offline, &touched, &brokers);
+    add_failed_replicas(survey, &survey->under_replicated, &touched, &brokers);
+    if (brokers.count == 0)
+        return;
+
+    Finding *finding =
+        survey_report(survey, FINDING_LOG_DIR_OFFLINE, survey_severity(survey, &touched),
+                      "a log directory has failed on %s: %s hit", fmt_nodes("broker", brokers).text,
+                      words_which_partitions(survey->arena, survey->snapshot, &touched));
+    finding->brokers = brokers;
+    finding->doc = dirs;
+    doc_add(&finding->doc, ROLE_TEXT, 0,
+            "The broker runs, so this looks like lag, but these replicas will not catch up. Free, repair or "
+            "replace "
+            "the disk, then restart the broker.");
+    survey_attach(survey, finding, touched);
+}
+
+static Severity disk_severity(int percent)
+{
+    if (percent >= DISK_CRITICAL)
+        return SEVERITY_CRITICAL;
+    return percent >= DISK_WARNING ? SEVERITY_WARNING : SEVERITY_ADVICE;
+}
+
+void check_disks(Survey *survey)
+{
+    IdList brokers = {0};
+    int fullest = 0;
+    Doc dirs = {.arena = survey->arena};
+    FOR_EACH (const Broker, broker, survey->snapshot->brokers) {
+        FOR_EACH (const LogDir, dir, broker->log_dirs) {
+            int percent = log_dir_percent(dir);
+            if (percent < DISK_ADVICE || broker->state == BROKER_DOWN)
+                continue;
+            brokers = ids_with(survey->arena, brokers, broker->id);
+            fullest = MAX_OF(fullest, percent);
+            doc_add(&dirs, ROLE_TEXT, 0, "Broker %d: %s is %d%% full, with %s free.", broker->id, dir->path,
+                    percent, fmt_bytes(dir->usable_bytes).text);
+        }
+    }
+    if (brokers.count == 0)
+        return;
+
+    Finding *finding =
+        survey_report(survey, FINDING_DISK_FILLING, disk_severity(fullest), "disk %s%d%% full on %s",
+                      dirs.lines.count > 1 ? "up to " : "", fullest, fmt_nodes("broker", brokers).text);
+    finding->brokers = brokers;
+    finding->doc = dirs;
+    doc_add(
+        &finding->doc, ROLE_TEXT, 0,
+        "A full disk stops its broker. Grow the volume, free other files or shorten retention. Never delete "
+        "segments under a running broker.");
+}

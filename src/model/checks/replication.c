@@ -1,0 +1,186 @@
+/* Followers that run and do not keep up, and the writes that fail for it. */
+#include "model/checks/checks.h"
+
+enum {
+    /* With a single follower out, one or two partitions say too little to blame the leader. */
+    LEAST_ABANDONED = 3,
+};
+
+/* A broker's part in replication. */
+typedef struct Links {
+    bool followed, follows; /* some follower of its is in sync; it is in sync with some leader */
+    int64_t abandoned;      /* partitions that it leads with a running follower out of sync */
+    IdList followers_out;
+    int64_t behind; /* partitions in which it is that follower */
+    IdList leaders_ahead;
+} Links;
+
+static Links *links_of(const Survey *survey, Links *all, int32_t id)
+{
+    const Snapshot *snapshot = survey->snapshot;
+    const Broker *broker = snapshot_broker(snapshot, id);
+    /* The spare last entry takes an ISR member that is not a replica, which pasted text can hold. */
+    return broker ? &all[broker - snapshot->brokers.items] : &all[snapshot->brokers.count];
+}
+
+static bool is_behind(const Snapshot *snapshot, const Partition *partition, int32_t id)
+{
+    return id != partition->leader && !ids_contain(partition_isr(partition), id) &&
+           snapshot_lists(snapshot, id) && replica_state(snapshot, partition, id) == REPLICA_BEHIND;
+}
+
+static PartitionList trace_lagging(const Survey *survey, Links *all)
+{
+    PartitionList lagging = {0};
+    FOR_EACH (const Partition *, partition, survey->under_replicated) {
+        Links *leader = links_of(survey, all, (*partition)->leader);
+        bool lags = false;
+        FOR_EACH_ID (id, partition_replicas(*partition)) {
+            if (!is_behind(survey->snapshot, *partition, id))
+                continue;
+            Links *follower = links_of(survey, all, id);
+            follower->behind++;
+            follower->leaders_ahead = ids_with(survey->arena, follower->leaders_ahead, (*partition)->leader);
+            leader->followers_out = ids_with(survey->arena, leader->followers_out, id);
+            lags = true;
+        }
+        leader->abandoned += lags;
+        if (lags)
+            LIST_ADD(survey->arena, lagging, *partition);
+    }
+    return lagging;
+}
+
+static void trace_in_sync(const Survey *survey, Links *all)
+{
+    FOR_EACH (const Partition, partition, survey->snapshot->partitions) {
+        if (partition->leader == NO_NODE || partition->isr_count < 2)
+            continue;
+        links_of(survey, all, partition->leader)->followed = true;
+        FOR_EACH_ID (id, partition_isr(partition))
+            if (id != partition->leader)
+                links_of(survey, all, id)->follows = true;
+    }
+}
+
+/* Nobody keeps up with it, and the fault is not better put on its followers. */
+static bool is_isolated(const Survey *survey, Links *all, const Links *leader)
+{
+    if (leader->followed || leader->abandoned == 0)
+        return false;
+    bool vouched = false, blameless = true;
+    FOR_EACH_ID (id, leader->followers_out) {
+        const Links *follower = links_of(survey, all, id);
+        vouched = vouched || follower->follows;
+        blameless = blameless && follower->leaders_ahead.count == 1;
+    }
+    if (leader->followers_out.count > 1)
+        return vouched || blameless;
+    return vouched && blameless && leader->abandoned >= LEAST_ABANDONED;
+}
+
+static void report_isolated(Survey *survey, Links *all, IdList leaders, PartitionList partitions)
+{
+    Finding *finding =
+        survey_report(survey, FINDING_LEADER_ISOLATED, survey_severity(survey, &partitions),
+                      "no follower keeps up with %s: suspect the leader", fmt_nodes("broker", leaders).text);
+    finding->brokers = leaders;
+    FOR_EACH_ID (id, leaders) {
+        const char *place = words_place(survey->arena, snapshot_broker(survey->snapshot, id));
+        doc_add(&finding->doc, ROLE_TEXT, 0,
+                "Broker %d (%s) is alone in the ISR wherever it leads. Running, and out of sync: %s.", id,
+                place ? place : "no address",
+                fmt_nodes("broker", links_of(survey, all, id)->followers_out).text);
+    }
+    doc_add(&finding->doc, ROLE_TEXT, 0,
+            "Check its advertised inter-broker address, its firewall and its certificates. Do not stop it to "
+            "test "
+            "this: it holds the only in-sync copies.");
+    survey_attach(survey, finding, partitions);
+}
+
+static void report_behind(Survey *survey, Links *all, IdList isolated, PartitionList partitions)
+{
+    IdList followers = {0};
+    FOR_EACH (const Broker, broker, survey->snapshot->brokers)
+        if (!ids_subset(links_of(survey, all, broker->id)->leaders_ahead, isolated))
+            followers = ids_with(survey->arena, followers, broker->id);
+
+    Finding *finding = survey_report(survey, FINDING_FOLLOWER_BEHIND, survey_severity(survey, &partitions),
+                                     "%s %s, but out of sync on %s", fmt_nodes("broker", followers).text,
+                                     one_or_many(followers.count, "is up", "are up"),
+                                     words_which_partitions(survey->arena, survey->snapshot, &partitions));
+    finding->brokers = followers;
+    FOR_EACH_ID (id, followers) {
+        const Links *links = links_of(survey, all, id);
+        doc_add(&finding->doc, ROLE_TEXT, 0, "Broker %d trails %s on %s.", id,
+                fmt_nodes("leader", ids_sorted(survey->arena, links->leaders_ahead)).text,
+                fmt_counted(links->behind, "partition").text);
+    }
+    doc_add(&finding->doc, ROLE_TEXT, 0,
+            "After a restart or an election this passes by itself: watch the count fall. If it does not, "
+            "look for "
+            "ReplicaFetcher errors in the follower's log, and for a throttle.");
+    if (!snapshot_knows(survey->snapshot, PART_MOVES))
+        doc_add(&finding->doc, ROLE_DIM, 0,
+                "The running moves are not known: a replica being added looks the same.");
+    survey_attach(survey, finding, partitions);
+}
+
+void check_followers(Survey *survey)
+{
+    Links *all = ARENA_ARRAY(survey->arena, Links, survey->snapshot->brokers.count + 1);
+    PartitionList lagging = trace_lagging(survey, all);
+    if (lagging.count == 0)
+        return;
+    trace_in_sync(survey, all);
+
+    IdList isolated = {0};
+    FOR_EACH (const Broker, broker, survey->snapshot->brokers)
+        if (is_isolated(survey, all, links_of(survey, all, broker->id)))
+            isolated = ids_with(survey->arena, isolated, broker->id);
+    PartitionList for_leader = {0}, for_follower = {0};
+    FOR_EACH (const Partition *, partition, lagging) {
+        PartitionList *list = ids_contain(isolated, (*partition)->leader) ? &for_leader : &for_follower;
+        LIST_ADD(survey->arena, *list, *partition);
+    }
+    if (for_leader.count > 0)
+        report_isolated(survey, all, isolated, for_leader);
+    if (for_follower.count > 0)
+        report_behind(survey, all, isolated, for_follower);
+}
+
+/* A partition that has all of its replicas, and still too few, is rf-below-min-isr instead. */
+void check_under_min_isr(Survey *survey)
+{
+    const Snapshot *snapshot = survey->snapshot;
+    PartitionList blocked = {0};
+    IdList missing = {0};
+    FOR_EACH (const Partition *, partition, survey->under_replicated) {
+        if (partition_health(snapshot, *partition) != HEALTH_UNDER_MIN_ISR)
+            continue;
+        LIST_ADD(survey->arena, blocked, *partition);
+        FOR_EACH_ID (id, partition_replicas(*partition)) {
+            ReplicaState state = replica_state(snapshot, *partition, id);
+            if (!ids_contain(partition_isr(*partition), id) && state != REPLICA_ADDING &&
+                state != REPLICA_OBSERVER)
+                missing = ids_with(survey->arena, missing, id);
+        }
+    }
+    if (blocked.count == 0)
+        return;
+
+    Finding *finding = survey_report(survey, FINDING_UNDER_MIN_ISR, SEVERITY_CRITICAL,
+                                     "%s under min ISR: acks=all writes fail",
+                                     words_which_partitions(survey->arena, snapshot, &blocked));
+    finding->brokers = ids_sorted(survey->arena, missing);
+    doc_add(&finding->doc, ROLE_TEXT, 0,
+            "Producers get NOT_ENOUGH_REPLICAS. From Kafka 3.7, consumers see no new records there either, "
+            "whatever "
+            "the acks.");
+    doc_add(&finding->doc, ROLE_TEXT, 0,
+            "Missing from the ISR: %s. Get them back in sync; lowering min ISR gives up durability, and "
+            "comes last.",
+            fmt_nodes("broker", finding->brokers).text);
+    survey_attach(survey, finding, blocked);
+}

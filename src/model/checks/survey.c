@@ -1,0 +1,102 @@
+#include "base/text.h"
+#include "model/checks/checks.h"
+
+/* For each broker, the first broker in its rack, so that racks compare as pointers. NULL if none has one. */
+static const Broker **name_racks(const Snapshot *snapshot, Arena *arena)
+{
+    const Broker **racks = ARENA_ARRAY(arena, const Broker *, snapshot->brokers.count);
+    bool any = false;
+    for (size_t i = 0; i < snapshot->brokers.count; i++) {
+        const char *rack = snapshot->brokers.items[i].rack;
+        for (size_t first = 0; !text_is_blank(rack) && !racks[i]; first++)
+            if (text_equal(snapshot->brokers.items[first].rack, rack))
+                racks[i] = &snapshot->brokers.items[first];
+        any = any || racks[i];
+    }
+    return any ? racks : NULL;
+}
+
+static bool in_one_rack(const Snapshot *snapshot, const Broker **racks, const Partition *partition)
+{
+    const Broker *shared = NULL;
+    FOR_EACH_ID (id, partition_replicas(partition)) {
+        const Broker *broker = snapshot_broker(snapshot, id);
+        const Broker *rack = broker ? racks[broker - snapshot->brokers.items] : NULL;
+        if (!rack || (shared && rack != shared))
+            return false;
+        shared = rack;
+    }
+    return partition->replica_count > 1;
+}
+
+static void survey_partition(Survey *survey, const Partition *partition, TopicShape *shape)
+{
+    const Snapshot *snapshot = survey->snapshot;
+    unsigned flags = partition_flags(snapshot, partition);
+    counts_add(&survey->counts, flags);
+    if (flags & FLAG_OFFLINE)
+        LIST_ADD(survey->arena, survey->offline, partition);
+    if (flags & FLAG_UNDER_REPLICATED)
+        LIST_ADD(survey->arena, survey->under_replicated, partition);
+    if (flags & (FLAG_OFFLINE | FLAG_UNDER_REPLICATED))
+        shape->unhealthy = true;
+
+    if (partition_is_moving(partition))
+        LIST_ADD(survey->arena, survey->moving, partition);
+    else if (partition_can_prefer(snapshot, partition))
+        LIST_ADD(survey->arena, survey->misled, partition);
+
+    size_t replicas = partition_wanted_isr(partition);
+    if (shape->least_replicas == 0 || replicas < shape->least_replicas)
+        shape->least_replicas = replicas;
+}
+
+Survey survey_take(const Snapshot *snapshot, Arena *arena)
+{
+    Survey survey = {.snapshot = snapshot,
+                     .arena = arena,
+                     .counts = counts_empty(snapshot),
+                     .shapes = ARENA_ARRAY(arena, TopicShape, snapshot->topics.count)};
+    const Broker **racks = name_racks(snapshot, arena);
+    FOR_EACH (const Topic, topic, snapshot->topics) {
+        TopicShape *shape = &survey.shapes[topic - snapshot->topics.items];
+        for (size_t i = 0; i < topic->count; i++) {
+            const Partition *partition = &snapshot->partitions.items[topic->first + i];
+            survey_partition(&survey, partition, shape);
+            shape->one_rack = shape->one_rack || (racks && in_one_rack(snapshot, racks, partition));
+        }
+    }
+    FOR_EACH (const Broker, broker, snapshot->brokers)
+        if (broker->state != BROKER_UP && survey.loads.count == 0)
+            survey.loads = broker_loads(arena, snapshot);
+    return survey;
+}
+
+Finding *survey_report(Survey *survey, FindingId id, Severity severity, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    Finding finding = {.kind = &finding_kinds[id],
+                       .severity = severity,
+                       .summary = arena_vprintf(survey->arena, format, arguments),
+                       .doc.arena = survey->arena};
+    va_end(arguments);
+    return LIST_ADD(survey->arena, survey->findings, finding);
+}
+
+Severity survey_severity(const Survey *survey, const PartitionList *partitions)
+{
+    FOR_EACH (const Partition *, partition, *partitions)
+        if (partition_health(survey->snapshot, *partition) >= HEALTH_UNDER_MIN_ISR)
+            return SEVERITY_CRITICAL;
+    return SEVERITY_WARNING;
+}
+
+void survey_attach(const Survey *survey, Finding *finding, PartitionList partitions)
+{
+    finding->partitions = partitions;
+    if (partitions.count > 0)
+        doc_add(&finding->doc, ROLE_DIM, 0, "%s: %s.",
+                one_or_many(partitions.count, "Partition", "Partitions"),
+                words_partitions(survey->arena, survey->snapshot, &partitions));
+}

@@ -1,0 +1,157 @@
+/* Settings and layouts that make the next outage worse. */
+#include "base/text.h"
+#include "model/checks/checks.h"
+
+#include <strings.h>
+
+enum {
+    MOST_ROWS = 12,
+};
+
+typedef struct Selection {
+    StringList names;
+    bool unhealthy; /* one of them is short of a replica now */
+} Selection;
+
+typedef bool TopicTest(const Topic *topic, const TopicShape *shape);
+
+static Selection select_topics(const Survey *survey, TopicTest *test)
+{
+    Selection selection = {0};
+    for (size_t i = 0; i < survey->snapshot->topics.count; i++) {
+        const Topic *topic = &survey->snapshot->topics.items[i];
+        if (topic->count > 0 && test(topic, &survey->shapes[i])) {
+            LIST_ADD(survey->arena, selection.names, topic->name);
+            selection.unhealthy = selection.unhealthy || survey->shapes[i].unhealthy;
+        }
+    }
+    return selection;
+}
+
+static bool has_too_few_replicas(const Topic *topic, const TopicShape *shape)
+{
+    return (int64_t)shape->least_replicas < topic->min_isr;
+}
+
+/* With one replica, it is not min ISR that makes a loss hurt. */
+static bool has_no_margin(const Topic *topic, const TopicShape *shape)
+{
+    return (int64_t)shape->least_replicas == topic->min_isr && topic->min_isr > 1;
+}
+
+static bool elects_uncleanly(const Topic *topic, const TopicShape *shape)
+{
+    return shape->least_replicas > 1 && topic_elects_uncleanly(topic);
+}
+
+static bool shares_a_rack(const Topic *topic, const TopicShape *shape)
+{
+    (void)topic;
+    return shape->one_rack;
+}
+
+static bool has_one_replica(const Topic *topic, const TopicShape *shape)
+{
+    (void)topic;
+    return shape->least_replicas == 1;
+}
+
+static void show_min_isr(const Survey *survey, Finding *finding, StringList names)
+{
+    finding->topics = names;
+    for (size_t i = 0; i < MIN_OF(names.count, MOST_ROWS); i++) {
+        const Topic *topic = snapshot_topic(survey->snapshot, names.items[i]);
+        size_t replicas = survey->shapes[topic - survey->snapshot->topics.items].least_replicas;
+        doc_add(&finding->doc, ROLE_TEXT, 2, "%s: %s, min ISR %d (%s)", topic->name,
+                fmt_counted((int64_t)replicas, "replica").text, topic->min_isr,
+                words_source(topic->min_isr_source));
+    }
+    if (names.count > MOST_ROWS)
+        doc_add(&finding->doc, ROLE_DIM, 2, "and %zu more", names.count - MOST_ROWS);
+}
+
+void check_min_isr_settings(Survey *survey)
+{
+    Selection below = select_topics(survey, has_too_few_replicas);
+    if (below.names.count > 0) {
+        Finding *finding = survey_report(survey, FINDING_RF_BELOW_MIN_ISR, SEVERITY_WARNING,
+                                         "fewer replicas than min ISR on %s",
+                                         words_which(survey->arena, "topic", &below.names));
+        doc_add(&finding->doc, ROLE_TEXT, 0,
+                "Up to Kafka 3.6 every acks=all write there fails. From 3.7 it succeeds, on fewer copies "
+                "than min ISR "
+                "promises. Raise the replication factor.");
+        show_min_isr(survey, finding, below.names);
+    }
+    Selection equal = select_topics(survey, has_no_margin);
+    if (equal.names.count > 0) {
+        Finding *finding = survey_report(
+            survey, FINDING_MIN_ISR_EQUALS_RF, equal.unhealthy ? SEVERITY_WARNING : SEVERITY_ADVICE,
+            "min ISR equals the replication factor on %s", words_which(survey->arena, "topic", &equal.names));
+        doc_add(&finding->doc, ROLE_TEXT, 0,
+                "Any one loss or restart blocks acks=all writes. Keep one more replica than min ISR: three "
+                "and two is usual.");
+        show_min_isr(survey, finding, equal.names);
+    }
+}
+
+static void name_topics(const Survey *survey, Finding *finding, const char *label, StringList names)
+{
+    finding->topics = names;
+    if (names.count > 0)
+        doc_add(&finding->doc, ROLE_DIM, 0, "%s: %s.", label, words_names(survey->arena, &names));
+}
+
+void check_unclean_settings(Survey *survey)
+{
+    Selection topics = select_topics(survey, elects_uncleanly);
+    if (topics.names.count == 0)
+        return;
+    Finding *finding = survey_report(survey, FINDING_UNCLEAN_ELECTION_ENABLED,
+                                     topics.unhealthy ? SEVERITY_WARNING : SEVERITY_ADVICE,
+                                     "unclean election is on for %s: Kafka may drop records",
+                                     words_which(survey->arena, "topic", &topics.names));
+    doc_add(&finding->doc, ROLE_TEXT, 0,
+            "When the last in-sync replica goes, Kafka elects the first live one in the list, however short "
+            "its log. "
+            "Set unclean.leader.election.enable=false unless these records can be spared.");
+    name_topics(survey, finding, "Topics", topics.names);
+}
+
+void check_racks(Survey *survey)
+{
+    Selection topics = select_topics(survey, shares_a_rack);
+    if (topics.names.count == 0)
+        return;
+    Finding *finding = survey_report(survey, FINDING_SINGLE_RACK, SEVERITY_ADVICE,
+                                     "partitions of %s have every replica in one rack",
+                                     words_which(survey->arena, "topic", &topics.names));
+    doc_add(&finding->doc, ROLE_TEXT, 0,
+            "Losing that rack takes them offline. Move a replica to another rack.");
+    name_topics(survey, finding, "Topics", topics.names);
+}
+
+static bool is_set_to(const Broker *broker, const char *key, const char *value)
+{
+    const Config *config = config_find(&broker->configs, key);
+    return config && config->value && strcasecmp(config->value, value) == 0;
+}
+
+void check_auto_creation(Survey *survey)
+{
+    IdList brokers = {0};
+    FOR_EACH (const Broker, broker, survey->snapshot->brokers)
+        if (is_set_to(broker, "auto.create.topics.enable", "true") &&
+            is_set_to(broker, "default.replication.factor", "1"))
+            brokers = ids_with(survey->arena, brokers, broker->id);
+    if (brokers.count == 0 || survey->snapshot->brokers.count < 2)
+        return;
+
+    Finding *finding = survey_report(survey, FINDING_AUTO_CREATE_SINGLE_REPLICA, SEVERITY_ADVICE,
+                                     "topics are created on first use, with a single replica");
+    finding->brokers = brokers;
+    doc_add(&finding->doc, ROLE_TEXT, 0,
+            "On %s, raise default.replication.factor or set auto.create.topics.enable=false.",
+            fmt_nodes("broker", brokers).text);
+    name_topics(survey, finding, "With one replica now", select_topics(survey, has_one_replica).names);
+}

@@ -1,0 +1,110 @@
+/* What a recovery can leave unfinished: moves, throttles and the balance of leaders. */
+#include "model/checks/checks.h"
+#include "model/throttles.h"
+
+enum {
+    MOST_ROWS = 12,
+};
+
+/* Whether a move waits for this replica in vain. Some versions finish without an old replica that the target
+ * keeps, so that one counts only once the new replicas are in sync and the move still runs. */
+static bool blocks_move(const Snapshot *snapshot, const Partition *partition, int32_t id)
+{
+    const PartitionDetail *detail = partition_detail(partition);
+    ReplicaState state = replica_state(snapshot, partition, id);
+    if ((state != REPLICA_DOWN && state != REPLICA_FAILED_DIR) || ids_contain(detail->removing, id))
+        return false;
+    return ids_contain(detail->adding, id) || ids_subset(detail->adding, partition_isr(partition));
+}
+
+void check_moves(Survey *survey)
+{
+    PartitionList stalled = {0}, leaderless = {0};
+    IdList blockers = {0};
+    FOR_EACH (const Partition *, partition, survey->moving) {
+        bool stalls = partition_is_offline(survey->snapshot, *partition);
+        if (stalls)
+            LIST_ADD(survey->arena, leaderless, *partition);
+        FOR_EACH_ID (id, partition_replicas(*partition)) {
+            if (blocks_move(survey->snapshot, *partition, id)) {
+                blockers = ids_with(survey->arena, blockers, id);
+                stalls = true;
+            }
+        }
+        if (stalls)
+            LIST_ADD(survey->arena, stalled, *partition);
+    }
+    if (stalled.count == 0)
+        return;
+
+    const char *why = blockers.count
+                          ? arena_printf(survey->arena, "waiting for %s", fmt_nodes("broker", blockers).text)
+                          : "no leader to copy from";
+    Finding *finding =
+        survey_report(survey, FINDING_MOVE_STALLED, SEVERITY_WARNING, "the move of %s cannot finish: %s",
+                      words_which_partitions(survey->arena, survey->snapshot, &stalled), why);
+    finding->brokers = blockers;
+    if (blockers.count > 0)
+        doc_add(
+            &finding->doc, ROLE_TEXT, 0,
+            "A replica of the target is down or on a failed disk. Bring it back, or cancel the move before "
+            "planning another: a new target for a running move can stick.");
+    if (leaderless.count > 0)
+        doc_add(&finding->doc, ROLE_CRITICAL, 0,
+                "Offline while moving: %s. An unclean election there can pick a new, empty replica, and lose "
+                "everything.",
+                words_partitions(survey->arena, survey->snapshot, &leaderless));
+    survey_attach(survey, finding, stalled);
+}
+
+static void show_throttle(Doc *doc, const Throttle *throttle)
+{
+    const char *owner =
+        throttle->debt ? arena_printf(doc->arena, ", from plan %s", throttle->debt->plan) : "";
+    doc_add(doc, ROLE_TEXT, 2, "%s %s%s: %s=%.60s%s", throttle->scope == SCOPE_TOPIC ? "topic" : "broker",
+            throttle->name, throttle->out_of_reach ? " (down)" : "", throttle->key,
+            throttle->value ? throttle->value : "", owner);
+}
+
+void check_throttles(Survey *survey)
+{
+    ThrottleList throttles = orphan_throttles(survey->arena, survey->snapshot);
+    if (throttles.count == 0)
+        return;
+    size_t owed = 0;
+    bool ours = false;
+    FOR_EACH (const Throttle, throttle, throttles) {
+        owed += throttle->out_of_reach;
+        ours = ours || (throttle->debt && !throttle->out_of_reach);
+    }
+
+    /* Somebody else's may be meant to stay, and matters only while a replica has to catch up. */
+    bool harms = ours || (owed < throttles.count && survey->counts.under_replicated > 0);
+    Finding *finding =
+        survey_report(survey, FINDING_ORPHAN_THROTTLE, harms ? SEVERITY_WARNING : SEVERITY_ADVICE,
+                      "%s left %s", fmt_counted((int64_t)throttles.count, "throttle setting").text,
+                      owed == throttles.count ? "on a broker that is down" : "with no move to throttle");
+    doc_add(&finding->doc, ROLE_TEXT, 0,
+            "Kafka never clears a throttle. It holds back any listed replica that has to catch up.");
+    FOR_EACH (const Throttle, throttle, throttles) {
+        if (throttle - throttles.items < MOST_ROWS)
+            show_throttle(&finding->doc, throttle);
+    }
+    if (throttles.count > MOST_ROWS)
+        doc_add(&finding->doc, ROLE_DIM, 2, "and %zu more", throttles.count - MOST_ROWS);
+    if (owed > 0)
+        doc_add(&finding->doc, ROLE_TEXT, 0,
+                "A broker that is down keeps its rate. Once it is back, `kmedic resume` restores it.");
+}
+
+void check_leader_balance(Survey *survey)
+{
+    if (survey->misled.count == 0)
+        return;
+    Finding *finding = survey_report(
+        survey, FINDING_LEADER_IMBALANCE, SEVERITY_ADVICE, "%s not led by the preferred replica",
+        words_which_partitions(survey->arena, survey->snapshot, &survey->misled));
+    doc_add(&finding->doc, ROLE_TEXT, 0,
+            "The preferred replicas are in sync, so a preferred election evens the load and copies no data.");
+    survey_attach(survey, finding, survey->misled);
+}

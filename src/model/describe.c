@@ -1,0 +1,329 @@
+#include "model/describe.h"
+
+#include "model/survivors.h"
+#include "model/words.h"
+
+enum {
+    MOST_COMMITS = 500,
+};
+
+static void add_field(Doc *doc, const char *name, const char *value)
+{
+    if (value)
+        doc_add(doc, ROLE_TABLE, 0, "%-13s %s", name, value);
+}
+
+/* Says why a part's facts are missing or old, if they are. */
+static void add_caveat(Doc *doc, const Snapshot *snapshot, Part part)
+{
+    const PartState *state = &snapshot->parts[part];
+    if (!snapshot_knows(snapshot, part))
+        doc_add(doc, ROLE_DIM, 0, "%s %s%s%s.",
+                state->at ? "Old or partial:" : "Not checked:", part_name(part), state->error ? ": " : "",
+                state->error ? state->error : "");
+}
+
+void describe_finding(Doc *doc, const Finding *finding)
+{
+    doc_add(doc, ROLE_HEADING, 0, "%s", finding->summary);
+    doc_add(doc, severity_role(finding->severity), 0, "%s: %s (runbook %s)", severity_name(finding->severity),
+            finding->kind->id, finding->kind->runbook);
+    doc_gap(doc);
+    doc_append(doc, &finding->doc, 0);
+}
+
+static const char *copy_note(const Survivors *survivors, const Copy *copy)
+{
+    bool best = copy == survivors->ranked.items;
+    if (copy->broker == survivors->kafka.broker)
+        return best ? "  best, and Kafka's pick" : "  Kafka's pick";
+    return best ? "  best" : "";
+}
+
+static void describe_rival(Doc *doc, int indent, const Survivors *survivors)
+{
+    const Copy *best = survivors->ranked.items, *rival = survivors_rival(survivors);
+    if (!rival)
+        return;
+    Divergence split = copies_diverge(best, rival);
+    if (split.at == UNKNOWN)
+        doc_add(doc, ROLE_WARNING, indent,
+                "Brokers %d and %d may each hold records that the other lacks: their epochs do not show.",
+                best->broker, rival->broker);
+    else
+        doc_add(doc, ROLE_WARNING, indent,
+                "The copies diverge at offset %s: broker %d alone holds %s, and broker %d alone %s.",
+                fmt_count(split.at).text, best->broker, fmt_counted(split.only_a, "record").text,
+                rival->broker, fmt_count(split.only_b).text);
+}
+
+static void describe_loss(Doc *doc, int indent, const Snapshot *snapshot, const Partition *partition,
+                          const Copy *best)
+{
+    int64_t loss = least_loss_electing(snapshot, partition, best);
+    if (loss > 0)
+        doc_add(doc, ROLE_WARNING, indent, "Electing broker %d loses at least %s.", best->broker,
+                fmt_counted(loss, "record").text);
+    else
+        doc_add(doc, ROLE_WARNING, indent,
+                "Electing broker %d loses whatever the last leader took after offset %s.", best->broker,
+                fmt_count(best->log_end).text);
+    GroupOffsetList past = groups_past(doc->arena, snapshot, partition, best->log_end);
+    FOR_EACH (const GroupOffset, group, past)
+        doc_add(doc, ROLE_WARNING, indent, "Group %s has read past that cut, to %s.", group->group,
+                fmt_count(group->committed).text);
+}
+
+void describe_survivors(Doc *doc, int indent, const Snapshot *snapshot, const Partition *partition)
+{
+    Survivors survivors = survivors_of(doc->arena, snapshot, partition);
+    if (survivors.kafka.rule == PICK_NONE) {
+        doc_add(doc, ROLE_CRITICAL, indent, "No copy is on a broker that is known to run.");
+        return;
+    }
+    FOR_EACH (const Copy, copy, survivors.ranked)
+        doc_add(doc, ROLE_TABLE, indent, "broker %-4d epoch %-3s ends at %s%s", copy->broker,
+                fmt_count(copy->last_epoch).text, fmt_count(copy->log_end).text, copy_note(&survivors, copy));
+    FOR_EACH_ID (id, survivors.unread) {
+        const Copy *copy = partition_copy(partition, id);
+        doc_add(doc, ROLE_WARNING, indent, "broker %d: not read%s%s", id, copy && copy->error ? ": " : "",
+                copy && copy->error ? copy->error : "");
+    }
+    if (last_leader_endangers(snapshot, partition))
+        doc_add(doc, ROLE_CRITICAL, indent,
+                "Any change elects broker %d, the last leader, whatever it holds. Stop it first.",
+                survivors.kafka.broker);
+    describe_rival(doc, indent, &survivors);
+    if (survivors.ranked.count > 0 && survivors.unread.count == 0)
+        describe_loss(doc, indent, snapshot, partition, survivors.ranked.items);
+}
+
+static void describe_health(Doc *doc, const Snapshot *snapshot, const Partition *partition)
+{
+    static const struct {
+        Role role;
+        const char *name, *meaning;
+    } classes[] = {
+        [HEALTH_OK] = {ROLE_GOOD, "Healthy", "every replica is in sync"},
+        [HEALTH_UNDER_REPLICATED] = {ROLE_WARNING, "Under-replicated", "it serves, with less margin"},
+        [HEALTH_UNDER_MIN_ISR] = {ROLE_CRITICAL, "Under min ISR", "acks=all writes fail"},
+        [HEALTH_OFFLINE] = {ROLE_CRITICAL, "Offline", "no reads or writes"},
+    };
+    Health health = partition_health(snapshot, partition);
+    const char *meaning = classes[health].meaning;
+    if (health == HEALTH_UNDER_MIN_ISR && partition->isr_count >= partition_wanted_isr(partition))
+        meaning = "it has too few replicas ever to reach it";
+    if (health == HEALTH_UNDER_REPLICATED && partition_topic(snapshot, partition)->min_isr == UNKNOWN)
+        meaning = "min ISR is not known, so writes may be failing";
+    const char *age = words_for(doc->arena, snapshot, partition_detail(partition)->unhealthy_since);
+    doc_add(doc, classes[health].role, 0, "%s%s%s: %s.", classes[health].name, *age ? " for" : "", age,
+            meaning);
+    if (quorum_state(snapshot) == QUORUM_NO_LEADER)
+        doc_add(doc, ROLE_WARNING, 0, "The quorum has no leader, so this may be long out of date.");
+    IdList awaited = partition_awaits(doc->arena, snapshot, partition);
+    if (awaited.count > 0)
+        doc_add(doc, ROLE_TEXT, 0, "It awaits %s%s.", fmt_nodes("broker", awaited).text,
+                awaited.count > 1 && partition->isr_count == 0 ? ": any that stopped cleanly, or else all"
+                                                               : "");
+}
+
+static void describe_replicas(Doc *doc, const Snapshot *snapshot, const Partition *partition)
+{
+    const PartitionDetail *detail = partition_detail(partition);
+    doc_add(doc, ROLE_TABLE, 0, "%-7s %-12s %13s %8s  %s", "REPLICA", "STATE", "LOG END", "SIZE", "WHERE");
+    FOR_EACH_ID (id, partition_replicas(partition)) {
+        const Broker *broker = snapshot_broker(snapshot, id);
+        const char *place = broker ? words_place(doc->arena, broker) : NULL;
+        const Copy *copy = partition_copy(partition, id);
+        ReplicaState state = replica_state(snapshot, partition, id);
+        bool leads = id == partition->leader && state == REPLICA_IN_SYNC;
+        doc_add(doc, ROLE_TABLE, 0, "%-7d %-12s %13s %8s  %s%s", id,
+                leads ? "leader" : replica_state_name(state), fmt_count(copy ? copy->log_end : UNKNOWN).text,
+                fmt_bytes(copy ? copy->size : UNKNOWN).text, place ? place : "?",
+                ids_contain(detail->removing, id) ? " (leaving)" : "");
+    }
+}
+
+void describe_partition(Doc *doc, const Snapshot *snapshot, const Partition *partition)
+{
+    Arena *arena = doc->arena;
+    const Topic *topic = partition_topic(snapshot, partition);
+    const PartitionDetail *detail = partition_detail(partition);
+    bool offline = partition_is_offline(snapshot, partition);
+    doc_add(doc, ROLE_HEADING, 0, "Partition %s", partition_name(arena, snapshot, partition));
+    describe_health(doc, snapshot, partition);
+    doc_gap(doc);
+    describe_replicas(doc, snapshot, partition);
+    doc_gap(doc);
+    add_field(doc, "leader epoch", fmt_count(partition->leader_epoch).text);
+    add_field(doc, offline ? "last ISR" : "ISR", fmt_ids(partition_isr(partition)).text);
+    add_field(doc, "min ISR",
+              topic->min_isr == UNKNOWN
+                  ? "?"
+                  : arena_printf(arena, "%d, %s", topic->min_isr, words_source(topic->min_isr_source)));
+    if (detail->eligible_known && snapshot->eligible_enabled)
+        add_field(doc, "eligible", fmt_ids(detail->eligible).text);
+    if (detail->last_leader.count > 0)
+        add_field(doc, "last leader", fmt_ids(detail->last_leader).text);
+    if (uuid_known(topic->id))
+        add_field(doc, "topic id", uuid_format(topic->id).text);
+    if (topic_elects_uncleanly(topic))
+        doc_add(doc, ROLE_WARNING, 0, "Unclean election is on: Kafka may elect a copy that is out of sync.");
+    if (offline) {
+        doc_gap(doc);
+        doc_add(doc, ROLE_HEADING, 0, "Surviving copies");
+        describe_survivors(doc, 0, snapshot, partition);
+        add_caveat(doc, snapshot, PART_GROUPS);
+    }
+}
+
+static void describe_standing(Doc *doc, const Snapshot *snapshot, const BrokerLoad *load)
+{
+    const Broker *broker = load->broker;
+    const char *age = words_for(doc->arena, snapshot, broker->since), *lead = *age ? " for" : "";
+    if (broker->state == BROKER_UP)
+        doc_add(doc, ROLE_GOOD, 0, "Up%s%s.", lead, age);
+    else if (broker->state == BROKER_UNREACHABLE)
+        doc_add(doc, ROLE_WARNING, 0, "Listed, but unreachable from here%s%s: %s.", lead, age,
+                broker->error ? broker->error : "no answer");
+    else if (broker->state == BROKER_DOWN)
+        doc_add(doc, ROLE_CRITICAL, 0, "Down%s%s: the cluster does not list it.", lead, age);
+    else
+        doc_add(doc, ROLE_WARNING, 0, "This source does not show whether it runs.");
+
+    if (load->awaited_by > 0)
+        doc_add(doc, ROLE_TEXT, 0, "It is awaited by %s, and its return alone restores %s.",
+                fmt_counted(load->awaited_by, "offline partition").text,
+                fmt_count(load->restores_offline).text);
+    if (load->restores_min_isr > 0)
+        doc_add(doc, ROLE_TEXT, 0, "Once it has caught up, acks=all writes work again on %s.",
+                fmt_counted(load->restores_min_isr, "partition").text);
+}
+
+static void describe_log_dirs(Doc *doc, const Snapshot *snapshot, const Broker *broker)
+{
+    FOR_EACH (const LogDir, dir, broker->log_dirs) {
+        int percent = log_dir_percent(dir);
+        if (dir->offline)
+            doc_add(doc, ROLE_CRITICAL, 0, "%s: offline", dir->path);
+        else if (percent == UNKNOWN)
+            doc_add(doc, ROLE_TEXT, 0, "%s: online, of unknown size", dir->path);
+        else
+            doc_add(doc, ROLE_TEXT, 0, "%s: %d%% full, %s free of %s", dir->path, percent,
+                    fmt_bytes(dir->usable_bytes).text, fmt_bytes(dir->total_bytes).text);
+    }
+    if (broker->log_dirs.count == 0 && broker->state != BROKER_DOWN)
+        add_caveat(doc, snapshot, PART_LOG_DIRS);
+}
+
+void describe_broker(Doc *doc, const Snapshot *snapshot, const Broker *broker)
+{
+    BrokerLoads loads = broker_loads(doc->arena, snapshot);
+    const BrokerLoad *load = &loads.items[broker - snapshot->brokers.items];
+    doc_add(doc, ROLE_HEADING, 0, "Broker %d", broker->id);
+    describe_standing(doc, snapshot, load);
+    doc_gap(doc);
+    add_field(doc, broker->state == BROKER_DOWN ? "last seen at" : "address",
+              words_place(doc->arena, broker));
+    add_field(doc, "replicas", fmt_count(load->replicas).text);
+    add_field(doc, "leads", fmt_count(load->leaders).text);
+    add_field(doc, "out of sync", fmt_count(load->out_of_sync).text);
+    if (snapshot->controller == broker->id)
+        add_field(doc, "also", "the controller");
+    if (quorum_voter(&snapshot->quorum, broker->id))
+        add_field(doc, "also", "a voter in the quorum");
+    doc_gap(doc);
+    describe_log_dirs(doc, snapshot, broker);
+    doc_gap(doc);
+    FOR_EACH (const Config, config, broker->configs)
+        if (config->value)
+            doc_add(doc, ROLE_DIM, 0, "%s=%s", config->key, config->value);
+}
+
+void describe_voter(Doc *doc, const Snapshot *snapshot, const QuorumNode *node)
+{
+    static const struct {
+        Role role;
+        const char *text;
+    } verdicts[] = {
+        [VOTER_UNKNOWN] = {ROLE_WARNING, "Too little is known to judge it."},
+        [VOTER_LEADER] = {ROLE_GOOD, "It leads the quorum."},
+        [VOTER_FOLLOWER] = {ROLE_GOOD, "It follows the leader, and keeps up."},
+        [VOTER_BEHIND] = {ROLE_WARNING, "It runs, and trails the leader."},
+        [VOTER_DOWN] = {ROLE_CRITICAL, "It is down, or cut off from the others."},
+        [VOTER_LEADERLESS] = {ROLE_CRITICAL, "It runs, and the quorum has no leader."},
+    };
+    const Quorum *quorum = &snapshot->quorum;
+    VoterVerdict verdict = voter_verdict(quorum, node);
+    doc_add(doc, ROLE_HEADING, 0, "%s %d", quorum_voter(quorum, node->id) ? "Voter" : "Observer", node->id);
+    doc_add(doc, verdicts[verdict].role, 0, "%s", verdicts[verdict].text);
+    if (node->host)
+        add_field(doc, "address", arena_printf(doc->arena, "%s:%d", node->host, node->port));
+
+    doc_gap(doc);
+    doc_add(doc, ROLE_HEADING, 0, "By its own word");
+    if (node->epoch != UNKNOWN) {
+        add_field(doc, "epoch", fmt_count(node->epoch).text);
+        add_field(doc, "its leader", node->leader == NO_NODE ? "none" : fmt_ids(IDS(node->leader)).text);
+    } else {
+        doc_add(doc, ROLE_DIM, 0, "Not known: %s.", node->error ? node->error : "it was not asked");
+    }
+
+    doc_gap(doc);
+    if (quorum->described) {
+        doc_add(doc, ROLE_HEADING, 0, "By the word of leader %d, in epoch %d", quorum->leader, quorum->epoch);
+        add_field(doc, "log end", fmt_count(node->log_end).text);
+        add_field(doc, "lag", fmt_count(node->lag).text);
+        add_field(doc, "since a fetch", fmt_duration(node->fetch_age).text);
+        add_field(doc, "since in step", fmt_duration(node->caught_up_age).text);
+    }
+    add_caveat(doc, snapshot, PART_QUORUM);
+}
+
+static int64_t commit_lag(const Commit *commit)
+{
+    return commit->offset >= 0 && commit->log_end >= commit->offset ? commit->log_end - commit->offset
+                                                                    : UNKNOWN;
+}
+
+int64_t group_lag(const Group *group)
+{
+    int64_t lag = 0;
+    FOR_EACH (const Commit, commit, group->commits)
+        if (commit_lag(commit) == UNKNOWN || __builtin_add_overflow(lag, commit_lag(commit), &lag))
+            return UNKNOWN;
+    return group->error ? UNKNOWN : lag;
+}
+
+static void describe_commit(Doc *doc, const Snapshot *snapshot, const Commit *commit)
+{
+    const Partition *partition = snapshot_partition(snapshot, commit->topic, commit->partition);
+    doc_add(doc, ROLE_TABLE, 0, "%-24s %13s %13s %10s%s",
+            arena_printf(doc->arena, "%s-%d", commit->topic, commit->partition),
+            fmt_count(commit->offset).text, fmt_count(commit->log_end).text,
+            fmt_count(commit_lag(commit)).text,
+            partition && partition_is_offline(snapshot, partition) ? "  offline" : "");
+}
+
+void describe_group(Doc *doc, const Snapshot *snapshot, const Group *group)
+{
+    doc_add(doc, ROLE_HEADING, 0, "Group %s", group->id);
+    add_field(doc, "state", group->state);
+    add_field(doc, "lag", fmt_count(group_lag(group)).text);
+    if (group->error)
+        doc_add(doc, ROLE_WARNING, 0, "Its commits could not be read: %s.", group->error);
+    OverrunList overruns = overruns_of(doc->arena, snapshot, group->id);
+    FOR_EACH (const Overrun, overrun, overruns)
+        doc_add(doc, ROLE_CRITICAL, 0, "On %s-%d it can skip %s: rewind it to %s.", overrun->topic,
+                overrun->partition, fmt_counted(overrun->committed - overrun->rewind_to, "new record").text,
+                fmt_count(overrun->rewind_to).text);
+    if (group->commits.count == 0)
+        return;
+
+    doc_gap(doc);
+    doc_add(doc, ROLE_TABLE, 0, "%-24s %13s %13s %10s", "PARTITION", "COMMITTED", "LOG END", "LAG");
+    for (size_t i = 0; i < MIN_OF(group->commits.count, MOST_COMMITS); i++)
+        describe_commit(doc, snapshot, &group->commits.items[i]);
+    if (group->commits.count > MOST_COMMITS)
+        doc_add(doc, ROLE_DIM, 0, "and %zu more", group->commits.count - MOST_COMMITS);
+}

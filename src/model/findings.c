@@ -1,0 +1,110 @@
+#include "model/findings.h"
+
+#include "base/text.h"
+#include "model/checks/checks.h"
+
+#define BROKER_LOSS "broker-loss"
+#define NOT_ENOUGH_REPLICAS "not-enough-replicas"
+#define REPLICA_FETCHER "replica-fetcher"
+#define QUORUM_EPOCH "quorum-epoch"
+
+const FindingKind finding_kinds[FINDING_COUNT] = {
+    [FINDING_QUORUM_NO_LEADER] = {"quorum-no-leader", QUORUM_EPOCH,
+                                  "The controllers have no leader, so nothing can change."},
+    [FINDING_BROKER_DOWN] = {"broker-down", BROKER_LOSS, "The cluster has lost a broker."},
+    [FINDING_LOG_DIR_OFFLINE] = {"log-dir-offline", BROKER_LOSS,
+                                 "A running broker has lost a log directory."},
+    [FINDING_EMPTY_LEADER_WAITING] = {"empty-leader-waiting", BROKER_LOSS,
+                                      "Kafka is about to elect a copy that will erase better ones."},
+    [FINDING_BROKER_UNREACHABLE] = {"broker-unreachable", BROKER_LOSS,
+                                    "The cluster lists a broker that does not answer from here."},
+    [FINDING_LEADER_ISOLATED] = {"leader-isolated", REPLICA_FETCHER, "No follower keeps up with one leader."},
+    [FINDING_FOLLOWER_BEHIND] = {"follower-behind", REPLICA_FETCHER, "A running broker is outside the ISR."},
+    [FINDING_PARTITIONS_OFFLINE] = {"partitions-offline", BROKER_LOSS,
+                                    "Partitions have no leader: no reads or writes."},
+    [FINDING_COORDINATOR_OFFLINE] = {"coordinator-offline", BROKER_LOSS,
+                                     "Some groups or transactions have no coordinator."},
+    [FINDING_GROUP_PAST_CUT] = {"group-past-cut", BROKER_LOSS,
+                                "A group's commit lies past the point where a log was cut."},
+    [FINDING_RF_BELOW_MIN_ISR] = {"rf-below-min-isr", NOT_ENOUGH_REPLICAS,
+                                  "A topic has fewer replicas than its min ISR."},
+    [FINDING_UNDER_MIN_ISR] = {"under-min-isr", NOT_ENOUGH_REPLICAS,
+                               "Too few replicas are in sync: acks=all writes fail."},
+    [FINDING_VOTER_DOWN] = {"voter-down", QUORUM_EPOCH, "A controller has left the quorum."},
+    [FINDING_VOTER_BEHIND] = {"voter-behind", QUORUM_EPOCH,
+                              "A running controller trails the leader's epoch or log."},
+    [FINDING_DISK_FILLING] = {"disk-filling", BROKER_LOSS, "A broker's volume is at least 75% full."},
+    [FINDING_MOVE_STALLED] = {"move-stalled", BROKER_LOSS, "A move of replicas cannot finish."},
+    [FINDING_ORPHAN_THROTTLE] = {"orphan-throttle", BROKER_LOSS,
+                                 "A replication throttle has no move behind it."},
+    [FINDING_MIN_ISR_EQUALS_RF] = {"min-isr-equals-rf", NOT_ENOUGH_REPLICAS,
+                                   "The loss of any one replica blocks a topic's writes."},
+    [FINDING_UNCLEAN_ELECTION_ENABLED] = {"unclean-election-enabled", BROKER_LOSS,
+                                          "Kafka may give up a topic's records without asking."},
+    [FINDING_SINGLE_RACK] = {"single-rack", BROKER_LOSS, "All of a partition's replicas share a rack."},
+    [FINDING_AUTO_CREATE_SINGLE_REPLICA] = {"auto-create-single-replica", NOT_ENOUGH_REPLICAS,
+                                            "Topics that clients create by accident get one replica."},
+    [FINDING_LEADER_IMBALANCE] = {"leader-imbalance", BROKER_LOSS,
+                                  "Preferred replicas are in sync, and do not lead."},
+};
+
+static void (*const checks[])(Survey *survey) = {
+    check_quorum,    check_brokers_down,   check_brokers_unreachable, check_log_dirs,
+    check_disks,     check_offline,        check_coordinators,        check_last_leaders,
+    check_groups,    check_followers,      check_under_min_isr,       check_moves,
+    check_throttles, check_leader_balance, check_min_isr_settings,    check_unclean_settings,
+    check_racks,     check_auto_creation,
+};
+
+static int compare_findings(const void *a, const void *b)
+{
+    const Finding *first = a, *second = b;
+    if (first->severity != second->severity)
+        return COMPARE(second->severity, first->severity);
+    return COMPARE(first->kind, second->kind);
+}
+
+FindingList findings_of(const Snapshot *snapshot, Arena *arena)
+{
+    Survey survey = survey_take(snapshot, arena);
+    for (size_t i = 0; i < COUNT_OF(checks); i++)
+        checks[i](&survey);
+    LIST_SORT(survey.findings, compare_findings);
+    return survey.findings;
+}
+
+const Finding *findings_find(const FindingList *findings, const char *id)
+{
+    FOR_EACH (const Finding, finding, *findings)
+        if (text_equal(finding->kind->id, id))
+            return finding;
+    return NULL;
+}
+
+const FindingKind *finding_kind(const char *id)
+{
+    for (size_t i = 0; i < FINDING_COUNT; i++)
+        if (text_equal(finding_kinds[i].id, id))
+            return &finding_kinds[i];
+    return NULL;
+}
+
+const char *severity_name(Severity severity)
+{
+    static const char *const names[] = {
+        [SEVERITY_ADVICE] = "advice",
+        [SEVERITY_WARNING] = "warning",
+        [SEVERITY_CRITICAL] = "critical",
+    };
+    return names[severity];
+}
+
+Role severity_role(Severity severity)
+{
+    static const Role roles[] = {
+        [SEVERITY_ADVICE] = ROLE_TEXT,
+        [SEVERITY_WARNING] = ROLE_WARNING,
+        [SEVERITY_CRITICAL] = ROLE_CRITICAL,
+    };
+    return roles[severity];
+}
