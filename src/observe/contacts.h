@@ -1,0 +1,37 @@
+/* What an observer remembers of nodes from one look to the next: where they are, and how they answered. */
+#pragma once
+
+#include "kafka/types.h"
+
+typedef struct Contact {
+    Address address;
+    int64_t answered_at, failed_at; /* on clock_monotonic; 0 if never */
+    bool silent;                    /* it let a whole time-out pass, and has not answered since */
+    Fault silence;                  /* that time-out */
+    Call *watch;                    /* a question left open, to learn when a silent node is back */
+} Contact;
+
+/* Zeroed, it is empty. It grows only when a node is new or has moved. */
+typedef struct Contacts {
+    Arena arena;
+    LIST(Contact *) all;
+    NodeAddressList brokers, voters; /* every one that was ever seen, as last seen */
+} Contacts;
+
+void contacts_free(Contacts *contacts);
+/* Adds it if it is new. The pointer lasts as long as the contacts. */
+Contact *contacts_get(Contacts *contacts, Address address);
+void contacts_remember(Contacts *contacts, NodeAddressList *list, const NodeAddress *node);
+
+/* Its last call failed, and not long ago. */
+bool contact_is_doubtful(const Contact *contact);
+/* Keeps a question open to each silent node, and takes in the answers. It does not wait. */
+void contacts_watch_silent(Contacts *contacts, Client *client, int64_t timeout);
+
+/* NULL if the list has no such node. */
+const NodeAddress *nodes_find(const NodeAddressList *nodes, int32_t id);
+bool address_same(Address a, Address b);
+/* Appends it unless it is there. */
+void addresses_add(Arena *arena, AddressList *list, Address address);
+/* "host:9092" */
+const char *address_label(Arena *arena, Address address);

@@ -1,0 +1,203 @@
+/* Entries are only appended as they are read. When their state is asked for, one sort brings those about the
+ * same thing together, and the latest of each stays. */
+#include "observe/ledger.h"
+
+#include "base/mem.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct Record {
+    const char *key; /* equal for records that replace one another */
+    size_t order;
+    EntryType type;
+    union {
+        Cut cut;
+        Debt debt;
+        Watermark watermark;
+    };
+} Record;
+
+typedef LIST(Record) RecordList;
+
+struct Ledger {
+    Journal *journal;
+    Arena arena;
+    RecordList records;
+    size_t written;
+    bool settled; /* `past` is up to date, and each key has one record */
+    Past past;
+};
+
+Ledger *ledger_open(const char *state_dir, const char *cluster_id)
+{
+    Ledger *ledger = xcalloc(1, sizeof *ledger);
+    ledger->journal = journal_open(state_dir, cluster_id);
+    return ledger;
+}
+
+void ledger_close(Ledger *ledger)
+{
+    if (!ledger)
+        return;
+    journal_close(ledger->journal);
+    arena_free(&ledger->arena);
+    free(ledger);
+}
+
+static void add(Ledger *ledger, Record record)
+{
+    record.order = ledger->written++;
+    LIST_ADD(&ledger->arena, ledger->records, record);
+    ledger->settled = false;
+}
+
+static const char *take_string(Ledger *ledger, const cJSON *fields, const char *key)
+{
+    return arena_strdup(&ledger->arena, json_get_string(fields, key));
+}
+
+static const char *watermark_key(Ledger *ledger, const char *topic, int32_t partition)
+{
+    return arena_printf(&ledger->arena, "watermark\n%s\n%d", topic, partition);
+}
+
+static void note_cut(Ledger *ledger, const Entry *entry)
+{
+    Arena *arena = &ledger->arena;
+    Cut cut = {.plan = arena_strdup(arena, entry->plan ? entry->plan : ""),
+               .topic = take_string(ledger, entry->fields, "topic"),
+               .partition = json_get_id(entry->fields, "partition"),
+               .at = entry->at,
+               .offset = json_get_known(entry->fields, "offset")};
+    if (!cut.topic || cut.partition == UNKNOWN)
+        return;
+    uuid_parse(json_get_string(entry->fields, "topic_id"), &cut.topic_id);
+    const cJSON *group, *groups = json_get(entry->fields, "groups");
+    cJSON_ArrayForEach (group, groups)
+        if (json_get_string(group, "group"))
+            LIST_ADD(arena, cut.groups,
+                     (GroupOffset){take_string(ledger, group, "group"), json_get_known(group, "committed")});
+    const char *key = arena_printf(arena, "cut\n%s\n%s\n%d", cut.plan, cut.topic, cut.partition);
+    add(ledger, (Record){key, .type = ENTRY_CUT, .cut = cut});
+}
+
+static void note_debt(Ledger *ledger, const Entry *entry)
+{
+    const char *scope = json_get_string(entry->fields, "scope");
+    Debt debt = {.plan = arena_strdup(&ledger->arena, entry->plan ? entry->plan : ""),
+                 .scope = text_equal(scope, "broker") ? SCOPE_BROKER : SCOPE_TOPIC,
+                 .name = take_string(ledger, entry->fields, "name"),
+                 .key = take_string(ledger, entry->fields, "key"),
+                 .value = take_string(ledger, entry->fields, "value"),
+                 .earlier = take_string(ledger, entry->fields, "earlier"),
+                 .at = entry->at};
+    if (!debt.name || !debt.key || (debt.scope == SCOPE_TOPIC && !text_equal(scope, "topic")))
+        return;
+    const char *key =
+        arena_printf(&ledger->arena, "debt\n%s\n%s\n%s\n%s", debt.plan, scope, debt.name, debt.key);
+    add(ledger, (Record){key, .type = entry->type, .debt = debt});
+}
+
+static void note_watermarks(Ledger *ledger, const Entry *entry)
+{
+    const cJSON *row, *rows = json_get(entry->fields, "partitions");
+    cJSON_ArrayForEach (row, rows) {
+        Watermark mark = {.topic = take_string(ledger, row, "topic"),
+                          .partition = json_get_id(row, "partition"),
+                          .leader_epoch = json_get_id(row, "leader_epoch"),
+                          .high_watermark = json_get_known(row, "high_watermark")};
+        uuid_parse(json_get_string(row, "topic_id"), &mark.topic_id);
+        if (mark.topic && mark.partition != UNKNOWN)
+            add(ledger, (Record){watermark_key(ledger, mark.topic, mark.partition), .type = ENTRY_WATERMARKS,
+                                 .watermark = mark});
+    }
+}
+
+void ledger_note(Ledger *ledger, const Entry *entry)
+{
+    if (entry->type == ENTRY_CUT)
+        note_cut(ledger, entry);
+    else if (entry->type == ENTRY_DEBT || entry->type == ENTRY_REPAID)
+        note_debt(ledger, entry);
+    else if (entry->type == ENTRY_WATERMARKS)
+        note_watermarks(ledger, entry);
+}
+
+static void visit(void *context, const Entry *entry)
+{
+    ledger_note(context, entry);
+}
+
+bool ledger_update(Ledger *ledger, Error *error)
+{
+    return journal_read(ledger->journal, visit, ledger, error);
+}
+
+static int compare_order(const void *a, const void *b)
+{
+    return COMPARE(((const Record *)a)->order, ((const Record *)b)->order);
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+    int order = strcmp(((const Record *)a)->key, ((const Record *)b)->key);
+    return order ? order : compare_order(a, b);
+}
+
+static void keep_latest(RecordList *records)
+{
+    LIST_SORT(*records, compare_keys);
+    size_t kept = 0;
+    for (size_t i = 0; i < records->count; i++) {
+        Record record = records->items[i];
+        if (kept && strcmp(records->items[kept - 1].key, record.key) == 0)
+            record.order = records->items[--kept].order;
+        if (record.type != ENTRY_REPAID)
+            records->items[kept++] = record;
+    }
+    records->count = kept;
+    LIST_SORT(*records, compare_order);
+}
+
+const Past *ledger_past(Ledger *ledger)
+{
+    Past *past = &ledger->past;
+    if (ledger->settled)
+        return past;
+    keep_latest(&ledger->records);
+    past->cuts.count = past->debts.count = 0;
+    FOR_EACH (const Record, record, ledger->records) {
+        if (record->type == ENTRY_CUT)
+            LIST_ADD(&ledger->arena, past->cuts, record->cut);
+        else if (record->type == ENTRY_DEBT)
+            LIST_ADD(&ledger->arena, past->debts, record->debt);
+    }
+    ledger->settled = true;
+    return past;
+}
+
+/* A reorder raises the epoch of an offline partition by one. More may hide an election, and a shorter log. */
+static void fill_watermark(Snapshot *snapshot, const Watermark *mark)
+{
+    const Partition *partition = snapshot_partition(snapshot, mark->topic, mark->partition);
+    if (!partition || partition->leader != NO_NODE ||
+        uuid_conflict(partition_topic(snapshot, partition)->id, mark->topic_id))
+        return;
+    int64_t epochs_since = (int64_t)partition->leader_epoch - mark->leader_epoch;
+    if (epochs_since < 0 || epochs_since > 1)
+        return;
+    PartitionDetail *detail = snapshot_edit_detail(snapshot, partition);
+    detail->last_high_watermark = MAX_OF(detail->last_high_watermark, mark->high_watermark);
+}
+
+void ledger_fill(Ledger *ledger, Snapshot *snapshot)
+{
+    Past past = past_clone(&snapshot->arena, ledger_past(ledger));
+    snapshot->past.cuts = past.cuts;
+    snapshot->past.debts = past.debts;
+    FOR_EACH (const Record, record, ledger->records)
+        if (record->type == ENTRY_WATERMARKS)
+            fill_watermark(snapshot, &record->watermark);
+}

@@ -1,0 +1,15 @@
+/* What the quorum's members say of themselves, which they do with or without a majority. Private. */
+#pragma once
+
+#include "observe/look.h"
+
+/* Finds the voters' addresses in every way there is, and asks each for its own epoch and leader. */
+void voters_ask(Look *look);
+/* Adds a voter to the snapshot if it is new, and asks it if this is the first address heard for it. */
+void voters_meet(Look *look, const NodeAddress *voter);
+/* Adds it if it is new. The pointer lasts until the next addition. */
+QuorumNode *voters_get(Snapshot *snapshot, int32_t id);
+
+/* Reads "1@host:9093,2@[::1]:9093", or the same without ids, which are then NO_NODE. What is not in
+ * that form is left out. */
+NodeAddressList voters_parse(Arena *arena, const char *text);
