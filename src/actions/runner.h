@@ -37,3 +37,15 @@ bool runner_resume(const Settings *settings, Narrator narrator, Arena *arena, Ru
  * this one, and returns at once. Follow it through the history: even a refusal reaches the journal. */
 bool runner_launch(const Settings *settings, const char *cluster_id, const Plan *plan,
                    const Confirmation *confirmation, Error *error);
+
+typedef enum Order {
+    ORDER_PAUSE, /* start no more copies; those in flight finish */
+    ORDER_CONTINUE,
+    ORDER_THROTTLE, /* takes a rate */
+    ORDER_STOP,     /* a pause for good: the plan ends when the copies in flight have */
+} Order;
+
+/* The plan that is moving replicas now, or NULL. */
+const Run *runner_moving(const History *history);
+/* Leaves an order in the journal, which that plan's runner reads within a second or so. */
+bool runner_order(const Settings *settings, const Run *run, Order order, int64_t rate, Error *error);

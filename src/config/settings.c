@@ -1,6 +1,7 @@
 #include "config/settings.h"
 
 #include "base/clock.h"
+#include "base/parse.h"
 #include "base/text.h"
 #include "config/address.h"
 
@@ -11,7 +12,8 @@
 
 void settings_init(Settings *settings)
 {
-    *settings = (Settings){.timeout = SECONDS(5)};
+    /* A broker holds a change for up to 60 s while it looks for the controller. */
+    *settings = (Settings){.timeout = SECONDS(5), .settle_time = SECONDS(70)};
 }
 
 void settings_free(Settings *settings)
@@ -108,6 +110,10 @@ bool settings_complete(Settings *settings, Error *error)
                     "--from reads a file instead of a cluster; give it or a bootstrap address, not both");
     if (!complete_folders(settings, error))
         return false;
+    const char *settle_time = getenv("KMEDIC_SETTLE_TIME");
+    if (!text_is_blank(settle_time) && !parse_seconds(settle_time, &settings->settle_time))
+        return FAIL(error, STATUS_BAD_INPUT, "KMEDIC_SETTLE_TIME: '%s' is not a number of seconds",
+                    settle_time);
     settings->read_only = settings->read_only || environment_says_read_only();
     derive_arguments(settings);
     return true;

@@ -20,6 +20,7 @@ typedef struct Settings {
     const char *state_dir;   /* NULL if none was given and there is no home to derive one from */
     const char *runbook_dir; /* a team's own runbooks, or NULL */
     int64_t timeout;         /* the longest that one whole look waits for silent nodes, in milliseconds */
+    int64_t settle_time;     /* how long a change whose reply was lost may still take effect */
     bool read_only;
     StringList arguments; /* the options that give another kmedic process these same settings */
 } Settings;

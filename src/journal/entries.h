@@ -17,18 +17,19 @@
     X(ENTRY_RUNBOOK, "runbook")                                                                              \
     /* text, action, approved_by, reason, and document: the whole plan */                                    \
     X(ENTRY_CONFIRMED, "confirmed")                                                                          \
-    /* Synced before a request that changes anything: text, request, and rows (indices into the plan's       \
-     * partitions) or settings */                                                                            \
+    /* Synced before a request that changes anything: text, request (see actions/run/memory.c), and rows     \
+     * (indices into the plan's partitions) or configs [{scope, name, key, value}] */                        \
     X(ENTRY_INTENT, "intent")                                                                                \
-    /* How that request ended: text, request, and delivery ("answered", "unsent", "unanswered") */           \
+    /* How that request ended: text if badly, request, and answers [{delivery ("accepted", "refused",        \
+     * "unanswered"), why, hopeless, and rows or configs (indices into the intent's)}] */                    \
     X(ENTRY_REPLY, "reply")                                                                                  \
-    /* Rows whose end was read back: rows [{row, outcome, detail}] */                                        \
+    /* Rows whose state was read back: rows [{row, outcome, detail, and open if `resume` may go on}] */      \
     X(ENTRY_SETTLED, "settled")                                                                              \
     /* text, done, total, bytes_done, bytes_total, rate, time_to_go, throttle, paused, stall */              \
     X(ENTRY_PROGRESS, "progress")                                                                            \
     /* Something the operator should know of a plan: text, severity */                                       \
     X(ENTRY_NOTICE, "notice")                                                                                \
-    /* text, topic, topic_id, partition, leader, offset, last_timestamp, lost_at_least, groups_complete,     \
+    /* text, row, topic, topic_id, partition, leader, offset, last_timestamp, lost_at_least, groups_complete,\
      * groups [{group, committed}]. A later one for the same plan and partition replaces it */               \
     X(ENTRY_CUT, "cut")                                                                                      \
     /* Synced before a setting is changed for a while: scope ("topic", "broker"), name, key, value, earlier. \
@@ -36,7 +37,7 @@
     X(ENTRY_DEBT, "debt")                                                                                    \
     /* scope, name, key: that plan's debt is settled */                                                      \
     X(ENTRY_REPAID, "repaid")                                                                                \
-    /* To the runner: text, order ("pause", "continue", "throttle", "stop", "cancel"), rate */               \
+    /* To the runner: text, order ("pause", "continue", "throttle", "stop"), rate */                         \
     X(ENTRY_ORDER, "order")                                                                                  \
     /* text, outcome ("done", "unchanged", "partial", "unknown"), and open: true if `resume` has work left */\
     X(ENTRY_FINISHED, "finished")

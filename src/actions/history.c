@@ -1,0 +1,200 @@
+#include "actions/history.h"
+
+#include "actions/run/memory.h"
+#include "base/mem.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+
+/* A Run, with what only the history needs of it. */
+typedef struct Record {
+    Run run;
+    Plan *plan;
+    Arena progress_text; /* replaced by each report, so that a long move does not grow the history */
+} Record;
+
+struct History {
+    Arena arena;
+    Journal *journal;
+    LIST(Record *) records;
+    bool changed;
+};
+
+History *history_open(const char *state_dir, const char *cluster_id)
+{
+    History *history = xcalloc(1, sizeof *history);
+    history->journal = journal_open(state_dir, cluster_id);
+    return history;
+}
+
+void history_close(History *history)
+{
+    if (!history)
+        return;
+    FOR_EACH (Record *, record, history->records) {
+        plan_free((*record)->plan);
+        arena_free(&(*record)->progress_text);
+    }
+    journal_close(history->journal);
+    arena_free(&history->arena);
+    free(history);
+}
+
+size_t history_count(const History *history)
+{
+    return history->records.count;
+}
+
+const Run *history_at(const History *history, size_t index)
+{
+    return &history->records.items[index]->run;
+}
+
+static Record *find_record(const History *history, const char *plan_id)
+{
+    for (size_t i = history->records.count; i-- > 0;)
+        if (text_equal(history->records.items[i]->plan->id, plan_id))
+            return history->records.items[i];
+    return NULL;
+}
+
+const Run *history_find(const History *history, const char *plan_id)
+{
+    const Record *record = find_record(history, plan_id);
+    return record ? &record->run : NULL;
+}
+
+static Record *add_record(History *history, const Entry *entry)
+{
+    Plan *plan = plan_from_json(json_get(entry->fields, "document"), "the journal", NULL);
+    if (!plan)
+        return NULL;
+    Record *record = ARENA_NEW(&history->arena, Record);
+    record->run.plan = record->plan = plan;
+    record->run.progress = (RunProgress){.total = (int64_t)plan->rows.count,
+                                         .bytes_done = UNKNOWN,
+                                         .bytes_total = UNKNOWN,
+                                         .rate = UNKNOWN,
+                                         .time_to_go = UNKNOWN,
+                                         .throttle = plan->throttle};
+    memory_start(&history->arena, &record->run);
+    return *LIST_ADD(&history->arena, history->records, record);
+}
+
+/* A plan that is confirmed again carries on where it was. */
+static void note_confirmed(Arena *arena, Run *run, const Entry *entry)
+{
+    run->user = arena_strdup(arena, entry->user);
+    run->approved_by = arena_strdup(arena, json_get_string(entry->fields, "approved_by"));
+    run->reason = arena_strdup(arena, json_get_string(entry->fields, "reason"));
+    run->confirmed_at = entry->at;
+    run->finished_at = UNKNOWN;
+    run->memory->open = true;
+}
+
+static void note_progress(Record *record, const cJSON *fields)
+{
+    arena_free(&record->progress_text);
+    record->run.progress = (RunProgress){
+        .text = arena_strdup(&record->progress_text, json_get_string(fields, "text")),
+        .done = json_get_known(fields, "done"),
+        .total = json_get_known(fields, "total"),
+        .bytes_done = json_get_known(fields, "bytes_done"),
+        .bytes_total = json_get_known(fields, "bytes_total"),
+        .rate = json_get_known(fields, "rate"),
+        .time_to_go = json_get_known(fields, "time_to_go"),
+        .throttle = json_get_known(fields, "throttle"),
+        .paused = json_get_bool(fields, "paused"),
+        .stall = arena_strdup(&record->progress_text, json_get_string(fields, "stall")),
+    };
+}
+
+static Role role_of(const Entry *entry)
+{
+    const char *severity = json_get_string(entry->fields, "severity");
+    if (text_equal(severity, "critical"))
+        return ROLE_CRITICAL;
+    if (text_equal(severity, "warning"))
+        return ROLE_WARNING;
+    return text_equal(severity, "good") ? ROLE_GOOD : ROLE_TEXT;
+}
+
+static void note_entry(void *context, const Entry *entry)
+{
+    History *history = context;
+    Record *record = find_record(history, entry->plan);
+    if (!record && entry->type == ENTRY_CONFIRMED)
+        record = add_record(history, entry);
+    if (!record)
+        return;
+
+    history->changed = true;
+    if (entry->type == ENTRY_PROGRESS) {
+        note_progress(record, entry->fields);
+        return;
+    }
+    if (entry->type == ENTRY_CONFIRMED)
+        note_confirmed(&history->arena, &record->run, entry);
+    memory_note(&history->arena, &record->run, entry);
+
+    const char *text = json_get_string(entry->fields, "text");
+    if (text)
+        LIST_ADD(&history->arena, record->run.story,
+                 (Notice){entry->at, role_of(entry), arena_strdup(&history->arena, text)});
+}
+
+static bool has_runner(const History *history, const Run *run)
+{
+    return run->memory->open && journal_is_locked(history->journal, run_lock_name(run->plan->id).text);
+}
+
+static RunState state_of(const History *history, const Run *run, bool was_running)
+{
+    if (!run->memory->open)
+        return RUN_FINISHED;
+    if (was_running || has_runner(history, run))
+        return RUN_RUNNING;
+    bool lapsed = !run->memory->touched && clock_wall() - run->confirmed_at > CONFIRMATION_LIFE;
+    return lapsed ? RUN_FINISHED : RUN_INTERRUPTED;
+}
+
+static void sum_up(Run *run)
+{
+    if (run->finished_at != UNKNOWN)
+        return;
+    /* Without its last entry a plan is not done, whatever its rows say: the clean-up may be missing. */
+    Outcome outcome = memory_outcome(run);
+    bool unfinished = outcome == OUTCOME_DONE || (outcome == OUTCOME_UNCHANGED && run->memory->configs.count);
+    run->result.outcome = unfinished ? OUTCOME_PARTIAL : outcome;
+    if (run->state == RUN_RUNNING)
+        run->result.text = "it is running";
+    else
+        run->result.text = run->state == RUN_INTERRUPTED ? "it was interrupted; `kmedic resume` finishes it"
+                                                         : "it was interrupted before it sent anything";
+}
+
+bool history_refresh(History *history, bool *changed, Error *error)
+{
+    /* A runner writes its last entry and then lets go of its lock. Testing the locks before the last read
+     * keeps one that ends in between from looking interrupted. */
+    history->changed = false;
+    bool sound = journal_read(history->journal, note_entry, history, error);
+    size_t known = history->records.count;
+    bool *running = xcalloc(known, sizeof *running);
+    for (size_t i = 0; i < known; i++)
+        running[i] = has_runner(history, history_at(history, i));
+    sound = sound && journal_read(history->journal, note_entry, history, error);
+
+    for (size_t i = 0; i < history->records.count; i++) {
+        Run *run = &history->records.items[i]->run;
+        RunState state = state_of(history, run, i >= known || running[i]);
+        history->changed |= state != run->state;
+        run->state = state;
+        if (history->changed)
+            sum_up(run);
+    }
+    free(running);
+    if (changed)
+        *changed = history->changed;
+    return sound;
+}

@@ -1,0 +1,189 @@
+#include "actions/run/configs.h"
+
+#include "actions/run/delivery.h"
+#include "base/parse.h"
+#include "base/text.h"
+#include "kafka/kafka.h"
+
+enum {
+    READ_BACK_GAP = 50, /* milliseconds; it doubles up to a second */
+};
+
+Snapshot *configs_look(Job *job, const StringList *topics)
+{
+    return job_look(job, PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_BROKER_CONFIGS), topics);
+}
+
+static const Broker *broker_named(const Snapshot *snapshot, const char *name)
+{
+    int64_t id;
+    return parse_int(name, 0, INT32_MAX, &id) && snapshot_lists(snapshot, (int32_t)id)
+               ? snapshot_broker(snapshot, (int32_t)id)
+               : NULL;
+}
+
+Reading configs_read(const Snapshot *snapshot, ConfigScope scope, const char *name, const char *key,
+                     const char **value)
+{
+    *value = NULL;
+    const ConfigList *configs;
+    if (scope == SCOPE_TOPIC) {
+        const Topic *topic = snapshot_topic(snapshot, name);
+        if (!topic || !topic->configs_known)
+            return topic ? READING_FAILED : READING_GONE;
+        configs = &topic->configs;
+    } else {
+        const Broker *broker = broker_named(snapshot, name);
+        if (!broker || broker->configs.count == 0)
+            return broker ? READING_FAILED : READING_DOWN;
+        configs = &broker->configs;
+    }
+    const Config *config = config_find(configs, key);
+    if (!config || config->source != CONFIG_OWN)
+        return READING_KNOWN;
+    *value = config->value;
+    return config->value ? READING_KNOWN : READING_FAILED;
+}
+
+static const char *subject_of(Job *job, const ConfigChange *change)
+{
+    return arena_printf(&job->scratch, "%s of %s %s", change->key, scope_name(change->scope), change->name);
+}
+
+static bool record_intent(Job *job, const ConfigChanges *changes)
+{
+    JsonWriter json;
+    job_begin(job, &json, ENTRY_INTENT, ROLE_TEXT, NULL);
+    json_put_string(&json, "request", request_name(REQUEST_CONFIGS));
+    json_begin_array(&json, "configs");
+    FOR_EACH (const ConfigChange, change, *changes) {
+        json_begin_object(&json, NULL);
+        json_put_string(&json, "scope", scope_name(change->scope));
+        json_put_string(&json, "name", change->name);
+        json_put_string(&json, "key", change->key);
+        json_put_string(&json, "value", change->value);
+        json_end_object(&json);
+    }
+    json_end_array(&json);
+    return job_record(job, &json);
+}
+
+/* Topics' settings travel together; each broker's go to that broker. */
+static bool travel_together(const ConfigChange *a, const ConfigChange *b)
+{
+    return a->scope == b->scope && (a->scope == SCOPE_TOPIC || text_equal(a->name, b->name));
+}
+
+static bool route_for(Job *job, const Snapshot *snapshot, const ConfigChange *change, Route *route,
+                      Fault *fault)
+{
+    if (change->scope == SCOPE_TOPIC)
+        return route_to_controller(job, snapshot, route, fault);
+    const Broker *broker = broker_named(snapshot, change->name);
+    *fault = (Fault){0};
+    return broker ? route_to_broker(job, broker, route, fault)
+                  : fault_set(fault, FAULT_NETWORK, "the broker is down");
+}
+
+static Answer answer_for(Job *job, const ConfigChange *change, const AlterConfigsReply *reply)
+{
+    FOR_EACH (const ResourceResult, result, *reply)
+        if (text_equal(result->resource.name, change->name))
+            return answer_from_code(job, result->code, result->message);
+    return (Answer){.delivery = DELIVERY_UNANSWERED, .why = "the reply did not mention it"};
+}
+
+/* Sends the change at `first` with the later ones that can go with it, and fills in their answers. */
+static void send_together(Job *job, const Snapshot *snapshot, const ConfigChanges *changes, size_t first,
+                          Answer *answers)
+{
+    LIST(size_t) members = {0};
+    LIST(ConfigEdit) edits = {0};
+    for (size_t i = first; i < changes->count && edits.count < LARGEST_BATCH; i++) {
+        const ConfigChange *change = &changes->items[i];
+        if (!travel_together(&changes->items[first], change))
+            continue;
+        Resource resource = {change->scope == SCOPE_TOPIC ? RESOURCE_TOPIC : RESOURCE_BROKER, change->name};
+        LIST_ADD(
+            &job->scratch, edits,
+            (ConfigEdit){resource, change->key, change->value ? CONFIG_SET : CONFIG_DELETE, change->value});
+        LIST_ADD(&job->scratch, members, i);
+    }
+
+    Route route;
+    Fault fault;
+    AlterConfigsReply reply = {0};
+    bool answered = route_for(job, snapshot, &changes->items[first], &route, &fault);
+    if (answered) {
+        route.deadline = request_deadline(job);
+        Call *call =
+            alter_configs_start(job->writer, route, (AlterConfigsAsk){edits.items, edits.count, false});
+        answered = alter_configs_finish(call, &job->scratch, &reply, &fault);
+    }
+    FOR_EACH (const size_t, member, members) {
+        const ConfigChange *change = &changes->items[*member];
+        answers[*member] = answered ? answer_for(job, change, &reply) : answer_from_fault(job, &fault);
+        answers[*member].index = *member;
+        answers[*member].subject = subject_of(job, change);
+    }
+}
+
+bool configs_change(Job *job, const Snapshot *snapshot, const ConfigChanges *changes, Error *error)
+{
+    if (!job_pause(job, 0) || !record_intent(job, changes))
+        return FAIL(error, STATUS_FAILED, "%s", job->why.message);
+
+    Answer *answers = ARENA_ARRAY(&job->scratch, Answer, changes->count);
+    for (size_t i = 0; i < changes->count; i++)
+        if (!answers[i].subject)
+            send_together(job, snapshot, changes, i, answers);
+    answers_record(job, REQUEST_CONFIGS, answers, changes->count);
+
+    if (!configs_await(job, error))
+        return false;
+    for (size_t i = 0; i < changes->count; i++)
+        if (answers[i].delivery == DELIVERY_REFUSED)
+            return FAIL(error, STATUS_FAILED, "%s: %s", answers[i].subject, answers[i].why);
+    return true;
+}
+
+/* The first change that was sent and does not show, or NULL. Sets `waiting` if one of them may still come. */
+static const ConfigChange *first_unseen(const Job *job, const Snapshot *snapshot, bool *waiting)
+{
+    const RunMemory *memory = job->run->memory;
+    const ConfigChange *unseen = NULL;
+    *waiting = false;
+    FOR_EACH (const ConfigChange, change, memory->configs) {
+        const char *value;
+        Reading reading = configs_read(snapshot, change->scope, change->name, change->key, &value);
+        bool shows = reading == READING_KNOWN && text_equal(value, change->value);
+        if (change->delivery == DELIVERY_REFUSED || shows || reading == READING_GONE ||
+            reading == READING_DOWN)
+            continue;
+        *waiting |= clock_wall() < memory->configs_at + doubt_window(job, change->delivery);
+        unseen = unseen ? unseen : change;
+    }
+    return unseen;
+}
+
+bool configs_await(Job *job, Error *error)
+{
+    StringList topics = {0};
+    FOR_EACH (const ConfigChange, change, job->run->memory->configs) {
+        job->configs_in_doubt |= change->delivery != DELIVERY_REFUSED;
+        if (change->scope == SCOPE_TOPIC && !strings_contain(&topics, change->name))
+            LIST_ADD(&job->scratch, topics, change->name);
+    }
+
+    const ConfigChange *unseen = NULL;
+    for (int64_t gap = 0; job->configs_in_doubt; gap = MIN_OF(MAX_OF(gap * 2, READ_BACK_GAP), SECONDS(1))) {
+        if (!job_pause(job, gap))
+            return FAIL(error, STATUS_FAILED, "%s", job->why.message);
+        Snapshot *snapshot = configs_look(job, &topics);
+        if (snapshot)
+            unseen = first_unseen(job, snapshot, &job->configs_in_doubt);
+        snapshot_release(snapshot);
+    }
+    return !unseen ||
+           FAIL(error, STATUS_FAILED, "the change to %s did not take effect", subject_of(job, unseen));
+}

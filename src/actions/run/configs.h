@@ -1,0 +1,24 @@
+/* Changing topics' and brokers' settings, and seeing that they changed. */
+#pragma once
+
+#include "actions/run/job.h"
+
+typedef enum Reading {
+    READING_KNOWN,
+    READING_GONE,   /* the topic does not exist */
+    READING_DOWN,   /* the broker is not listed, and only it can change its settings */
+    READING_FAILED, /* it is there, but did not say */
+} Reading;
+
+/* A look with the settings of the brokers and of these topics; as job_look. */
+Snapshot *configs_look(Job *job, const StringList *topics);
+/* The value set on that very topic or broker, or NULL. It belongs to the snapshot. */
+Reading configs_read(const Snapshot *snapshot, ConfigScope scope, const char *name, const char *key,
+                     const char **value);
+
+/* Journals the changes, sends them, and waits to read them back. False, with the reason, unless all were seen
+ * or their brokers have gone down. */
+bool configs_change(Job *job, const Snapshot *snapshot, const ConfigChanges *changes, Error *error);
+/* Waits until the last changes in the journal are seen, or can no longer apply: a late one would undo what
+ * came after it. Returns as configs_change does. */
+bool configs_await(Job *job, Error *error);

@@ -1,0 +1,164 @@
+#include "actions/run/delivery.h"
+
+#include "base/text.h"
+#include "kafka/kafka.h"
+
+#include <string.h>
+
+/* Routes */
+
+typedef LIST(const Broker *) BrokerList;
+
+static bool is_of_our_cluster(Job *job, Call *call, Fault *fault)
+{
+    MetadataReply reply;
+    bool ours = metadata_finish(call, &job->scratch, &reply, fault) &&
+                (text_equal(reply.cluster_id, job->plan->cluster_id) ||
+                 fault_set(fault, FAULT_PROTOCOL, "its address leads to another cluster from here"));
+    metadata_release(&reply);
+    return ours;
+}
+
+/* Asks all the candidates at once, on the connection that the change will use, and takes the first to answer.
+ */
+static bool race(Job *job, const BrokerList *candidates, Route *route, Fault *fault)
+{
+    int64_t deadline = clock_monotonic() + job->settings->timeout;
+    Route *routes = ARENA_ARRAY(&job->scratch, Route, candidates->count);
+    Call **calls = ARENA_ARRAY(&job->scratch, Call *, candidates->count);
+    for (size_t i = 0; i < candidates->count; i++) {
+        routes[i] =
+            (Route){{candidates->items[i]->host, candidates->items[i]->port}, LANE_FORWARDED, deadline};
+        calls[i] = metadata_start(job->writer, routes[i], (MetadataAsk){0});
+    }
+
+    *fault = (Fault){0};
+    fault_set(fault, FAULT_NETWORK, "the cluster lists no broker that could take it");
+    bool found = false;
+    for (size_t pending = candidates->count; pending > 0 && !found;) {
+        client_wait_any(job->writer, calls, candidates->count, deadline + SECONDS(1));
+        for (size_t i = 0; i < candidates->count && !found; i++) {
+            if (!calls[i] || !call_done(calls[i]))
+                continue;
+            found = is_of_our_cluster(job, calls[i], fault);
+            *route = routes[i];
+            calls[i] = NULL;
+            pending--;
+        }
+    }
+    for (size_t i = 0; i < candidates->count; i++)
+        call_abandon(calls[i]);
+    fault->sent = false;
+    fault->code = KAFKA_OK;
+    return found;
+}
+
+bool route_to_controller(Job *job, const Snapshot *snapshot, Route *route, Fault *fault)
+{
+    BrokerList candidates = {0};
+    FOR_EACH (const Broker, broker, snapshot->brokers)
+        if (broker->host && snapshot_lists(snapshot, broker->id) &&
+            (snapshot->mode != MODE_ZOOKEEPER || broker->id == snapshot->controller))
+            LIST_ADD(&job->scratch, candidates, broker);
+    return race(job, &candidates, route, fault);
+}
+
+bool route_to_broker(Job *job, const Broker *broker, Route *route, Fault *fault)
+{
+    return race(job, &(BrokerList){.items = &broker, .count = 1}, route, fault);
+}
+
+int64_t request_deadline(const Job *job)
+{
+    return clock_monotonic() + request_patience(job);
+}
+
+/* Answers */
+
+static bool is_hopeless(int code)
+{
+    return kafka_code_is_denial(code) || code == KAFKA_UNSUPPORTED_VERSION ||
+           code == KAFKA_POLICY_VIOLATION || code == KAFKA_INVALID_REQUEST || code == KAFKA_INVALID_CONFIG ||
+           code == KAFKA_INVALID_REPLICA_ASSIGNMENT;
+}
+
+Answer answer_from_code(Job *job, int code, const char *message)
+{
+    if (code == KAFKA_OK)
+        return (Answer){.delivery = DELIVERY_ACCEPTED};
+    bool explained = !text_is_blank(message);
+    return (Answer){
+        .delivery = kafka_code_is_uncertain(code) ? DELIVERY_UNANSWERED : DELIVERY_REFUSED,
+        .why = arena_printf(&job->scratch, "Kafka answered: %s%s%s", kafka_code_text(code).text,
+                            explained ? ": " : "", explained ? message : ""),
+        .hopeless = is_hopeless(code),
+    };
+}
+
+Answer answer_from_fault(Job *job, const Fault *fault)
+{
+    return (Answer){
+        .delivery = fault_may_have_applied(fault) ? DELIVERY_UNANSWERED : DELIVERY_REFUSED,
+        .why = arena_printf(&job->scratch, "%s%s", fault->sent ? "" : "not sent: ", fault->message),
+        .hopeless =
+            fault->kind == FAULT_UNSUPPORTED || fault->kind == FAULT_FORBIDDEN || is_hopeless(fault->code),
+    };
+}
+
+static int compare_fates(const Answer *a, const Answer *b)
+{
+    int order = COMPARE(a->delivery, b->delivery);
+    return order ? order : strcmp(a->why ? a->why : "", b->why ? b->why : "");
+}
+
+static int compare_answers(const void *left, const void *right)
+{
+    const Answer *a = left, *b = right;
+    int order = compare_fates(a, b);
+    return order ? order : COMPARE(a->index, b->index);
+}
+
+/* A sentence on the first answer that was not an acceptance, or NULL. */
+static const char *describe_trouble(Job *job, const Answer *answers, size_t count)
+{
+    const Answer *first = NULL;
+    size_t troubled = 0;
+    for (size_t i = 0; i < count; i++)
+        if (answers[i].delivery != DELIVERY_ACCEPTED && troubled++ == 0)
+            first = &answers[i];
+    if (!first)
+        return NULL;
+
+    Buf text = {0};
+    buf_puts(&text, first->subject);
+    if (troubled > 1)
+        buf_printf(&text, " and %zu more", troubled - 1);
+    buf_printf(&text, ": %s", first->why);
+    if (first->delivery == DELIVERY_UNANSWERED)
+        buf_printf(&text, "; it may still apply, so watching for up to %s",
+                   fmt_duration(job->settings->settle_time).text);
+    return buf_finish(&text, &job->scratch);
+}
+
+void answers_record(Job *job, Request request, Answer *answers, size_t count)
+{
+    sort_items(answers, count, sizeof *answers, compare_answers);
+    JsonWriter json;
+    job_begin(job, &json, ENTRY_REPLY, ROLE_WARNING, describe_trouble(job, answers, count));
+    json_put_string(&json, "request", request_name(request));
+    json_begin_array(&json, "answers");
+    for (size_t i = 0; i < count;) {
+        const Answer *fate = &answers[i];
+        json_begin_object(&json, NULL);
+        json_put_string(&json, "delivery", delivery_name(fate->delivery));
+        json_put_string(&json, "why", fate->why);
+        json_put_bool(&json, "hopeless", fate->hopeless);
+        json_begin_array(&json, request == REQUEST_CONFIGS ? "configs" : "rows");
+        for (; i < count && compare_fates(fate, &answers[i]) == 0; i++)
+            json_put_int(&json, NULL, (int64_t)answers[i].index);
+        json_end_array(&json);
+        json_end_object(&json);
+    }
+    json_end_array(&json);
+    job_record(job, &json);
+}

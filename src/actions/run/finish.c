@@ -1,0 +1,194 @@
+#include "actions/run/finish.h"
+
+#include "actions/action.h"
+#include "actions/run/configs.h"
+#include "actions/run/rounds.h"
+#include "actions/run/throttles.h"
+#include "base/text.h"
+
+#define MOVES_LOCK "moves"
+
+bool finish_lock(Job *job)
+{
+    Error error;
+    if (job->halted)
+        return false;
+    if (journal_lock(job->journal, run_lock_name(job->plan->id).text, &error))
+        return job_catch_up(job);
+    if (error.status == STATUS_REFUSED)
+        job_halt(job, error.status, "this plan is already running; `kmedic resume` follows it");
+    else
+        job_halt(job, error.status, "%s; with no journal there is no change", error.message);
+    return false;
+}
+
+/* Two plans that each set throttles would each put back the other's. */
+static void claim_throttles(Job *job)
+{
+    Error error;
+    bool locked = journal_lock(job->journal, MOVES_LOCK, &error);
+    if (!locked && error.status != STATUS_REFUSED)
+        job_halt(job, error.status, "%s", error.message);
+    else if (!locked)
+        job_halt(job, STATUS_REFUSED, "another plan is moving replicas; `kmedic resume` follows it");
+
+    for (size_t i = 0; !job->run->memory->touched && i < history_count(job->history); i++) {
+        const Run *other = history_at(job->history, i);
+        if (other != job->run && other->state == RUN_INTERRUPTED &&
+            other->plan->action->steps->owns_throttles && throttles_owed(job->ledger, other->plan->id, NULL))
+            job_halt(job, STATUS_REFUSED,
+                     "plan %s was interrupted with its throttles set; run `kmedic resume` first",
+                     other->plan->id);
+    }
+    job->closed = job->halted && !job->run->memory->touched;
+}
+
+static bool has_rows_in_flight(const Job *job)
+{
+    FOR_EACH (const Task, task, job->tasks)
+        if (task->active && task->memory->made)
+            return true;
+    return false;
+}
+
+/* Returns whether nothing is owed but on brokers that are down. */
+static bool clean_up(Job *job)
+{
+    if (!throttles_owed(job->ledger, job->plan->id, NULL))
+        return true;
+    /* Moves that go on without their runner stay throttled. */
+    if (job_interrupted() || job->blind_since || job->configs_in_doubt || has_rows_in_flight(job))
+        return false;
+
+    /* A halt is no reason to leave throttles behind. If it was the journal's, it will come again. */
+    bool was_halted = job->halted;
+    Error first = job->why, error;
+    job->halted = false;
+    bool repaid = throttles_repay(job, &error);
+    job->halted |= was_halted;
+    if (was_halted)
+        job->why = first;
+    else if (!repaid)
+        error_set(&job->why, STATUS_FAILED, "the throttles are not all back: %s", error.message);
+
+    if (repaid && throttles_owed(job->ledger, job->plan->id, NULL))
+        job_notice(
+            job, ROLE_WARNING,
+            "a broker that is down still has this plan's throttle; run `kmedic resume` when it is back");
+    else if (repaid)
+        job_notice(job, ROLE_TEXT, "the throttles are as they were found");
+    return repaid;
+}
+
+static Outcome outcome_of(const Job *job, bool clean)
+{
+    Outcome rows = memory_outcome(job->run);
+    if (job->configs_in_doubt)
+        return OUTCOME_UNKNOWN;
+    if (rows == OUTCOME_UNKNOWN || clean)
+        return job->halted && job->plan->rows.count == 0 ? OUTCOME_UNCHANGED : rows;
+    return rows == OUTCOME_UNCHANGED && job->run->memory->configs.count == 0 ? OUTCOME_UNCHANGED
+                                                                             : OUTCOME_PARTIAL;
+}
+
+static bool has_open_rows(const Job *job)
+{
+    for (size_t i = 0; i < job->plan->rows.count; i++)
+        if (!job->run->memory->rows[i].closed)
+            return true;
+    return false;
+}
+
+static const char *first_detail(Job *job)
+{
+    FOR_EACH (const RowResult, row, job->run->result.rows)
+        if (row->outcome != OUTCOME_DONE && row->detail)
+            return arena_printf(&job->scratch, "%s-%d: %s", row->topic, row->partition, row->detail);
+    return "not every partition was reached";
+}
+
+static const char *describe_end(Job *job, Outcome outcome, bool open)
+{
+    if (outcome == OUTCOME_DONE)
+        return arena_printf(&job->scratch, "done, and read back: %s", job->plan->summary);
+
+    const char *why = job->why.status ? job->why.message : first_detail(job);
+    if (outcome == OUTCOME_UNCHANGED)
+        return arena_printf(&job->scratch, "nothing was changed: %s", why);
+
+    int64_t done = 0;
+    FOR_EACH (const RowResult, row, job->run->result.rows)
+        done += row->outcome == OUTCOME_DONE;
+    return arena_printf(&job->scratch, "%s, with %s of %s done: %s%s",
+                        outcome == OUTCOME_PARTIAL ? "partly applied" : "outcome unknown",
+                        fmt_count(done).text, fmt_counted((int64_t)job->plan->rows.count, "partition").text,
+                        why, open ? "; `kmedic resume` carries on from here" : "");
+}
+
+RunResult finish_copy_result(Arena *arena, const RunResult *result)
+{
+    RunResult copy = {.plan = arena_strdup(arena, result->plan),
+                      .outcome = result->outcome,
+                      .text = arena_strdup(arena, result->text)};
+    FOR_EACH (const RowResult, row, result->rows)
+        LIST_ADD(arena, copy.rows,
+                 (RowResult){arena_strdup(arena, row->topic), row->partition, row->outcome,
+                             arena_strdup(arena, row->detail)});
+    return copy;
+}
+
+Status finish_status(Outcome outcome, Status otherwise)
+{
+    switch (outcome) {
+    case OUTCOME_DONE:
+        return STATUS_DONE;
+    case OUTCOME_PARTIAL:
+        return STATUS_PARTIAL;
+    case OUTCOME_UNKNOWN:
+        return STATUS_UNKNOWN;
+    default:
+        return otherwise ? otherwise : STATUS_FAILED;
+    }
+}
+
+bool finish_run(Job *job, Arena *arena, RunResult *result, Error *error)
+{
+    bool owns_throttles = job->plan->action->steps->owns_throttles;
+    if (owns_throttles && !job->halted)
+        claim_throttles(job);
+    bool began = !job->halted;
+    if (began) {
+        configs_await(job, NULL);
+        rounds_run(job);
+    }
+    bool clean =
+        !owns_throttles || (began ? clean_up(job) : !throttles_owed(job->ledger, job->plan->id, NULL));
+
+    Outcome outcome = outcome_of(job, clean);
+    bool open = !job->closed && (!clean || job->configs_in_doubt || has_open_rows(job));
+    *result = finish_copy_result(arena, &job->run->result);
+    result->outcome = outcome;
+    result->text = arena_strdup(arena, describe_end(job, outcome, open));
+    Status status = finish_status(outcome, job->why.status);
+
+    /* The caller shows the result, so the narrator is spared it. Should this entry fail, `resume` finds
+     * nothing left to do, and writes it. */
+    JsonWriter json;
+    job->narrator.say = NULL;
+    job_begin(job, &json, ENTRY_FINISHED, outcome == OUTCOME_DONE ? ROLE_GOOD : ROLE_CRITICAL, result->text);
+    json_put_string(&json, "outcome", outcome_name(outcome));
+    json_put_bool(&json, "open", open);
+    job_record(job, &json);
+    return outcome == OUTCOME_DONE || FAIL(error, status, "%s", result->text);
+}
+
+bool finish_debts(Job *job, Error *error)
+{
+    claim_throttles(job);
+    if (!job->halted)
+        configs_await(job, NULL);
+    if (!job->halted && clean_up(job))
+        return true;
+    return FAIL(error, job->configs_in_doubt ? STATUS_UNKNOWN : job->why.status, "plan %s: %s", job->plan->id,
+                job->why.message);
+}

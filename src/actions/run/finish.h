@@ -1,0 +1,16 @@
+/* Takes a confirmed plan as far as it will go, cleans up, and says truthfully how it ended. */
+#pragma once
+
+#include "actions/run/job.h"
+
+/* Takes the plan's lock. Halts the job, with STATUS_REFUSED if another runner has it. */
+bool finish_lock(Job *job);
+/* The job holds that lock, and its run is in the journal. Returns as runner_apply does. */
+bool finish_run(Job *job, Arena *arena, RunResult *result, Error *error);
+/* The same for a plan that has ended, and owes throttles to brokers that have since come back. */
+bool finish_debts(Job *job, Error *error);
+
+/* Copies a run's result into an arena. */
+RunResult finish_copy_result(Arena *arena, const RunResult *result);
+/* The exit status of an outcome; `otherwise` for one that changed nothing. */
+Status finish_status(Outcome outcome, Status otherwise);

@@ -1,0 +1,227 @@
+#include "actions/run/job.h"
+
+#include "base/text.h"
+
+#include <signal.h>
+
+static volatile sig_atomic_t interrupted;
+
+static void note_interruption(int signal_number)
+{
+    (void)signal_number;
+    interrupted = true;
+}
+
+void job_watch_signals(void)
+{
+    /* A second signal ends the process at once, which the journal makes safe too. */
+    struct sigaction halt = {.sa_handler = note_interruption, .sa_flags = SA_RESETHAND};
+    struct sigaction ignore = {.sa_handler = SIG_IGN};
+    sigaction(SIGINT, &halt, NULL);
+    sigaction(SIGTERM, &halt, NULL);
+    sigaction(SIGHUP, &ignore, NULL);
+    sigaction(SIGPIPE, &ignore, NULL);
+    sigaction(SIGTTOU, &ignore, NULL);
+    sigaction(SIGXFSZ, &ignore, NULL);
+}
+
+bool job_interrupted(void)
+{
+    return interrupted;
+}
+
+void job_open(Job *job, const Settings *settings, const Plan *plan, Observer *observer, Narrator narrator)
+{
+    *job = (Job){
+        .settings = settings,
+        .plan = plan,
+        .narrator = narrator,
+        .journal = journal_open(settings->state_dir, plan->cluster_id),
+        .history = history_open(settings->state_dir, plan->cluster_id),
+        .ledger = ledger_open(settings->state_dir, plan->cluster_id),
+        .observer = observer,
+        .writer = client_new(settings, CLIENT_WRITER),
+        .told = SIZE_MAX,
+    };
+    job_catch_up(job);
+    job->told = job->run ? job->run->story.count : 0;
+}
+
+void job_close(Job *job)
+{
+    snapshot_release(job->snapshot);
+    client_free(job->writer);
+    ledger_close(job->ledger);
+    history_close(job->history);
+    journal_close(job->journal);
+    arena_free(&job->scratch);
+    arena_free(&job->arena);
+}
+
+void job_halt(Job *job, Status status, const char *format, ...)
+{
+    if (job->halted)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    error_set(&job->why, status, "%s", arena_vprintf(&job->scratch, format, arguments));
+    va_end(arguments);
+    job->halted = true;
+}
+
+bool job_pause(Job *job, int64_t milliseconds)
+{
+    if (!job->halted && !interrupted)
+        clock_sleep(milliseconds);
+    if (interrupted)
+        job_halt(job, STATUS_FAILED, "interrupted by a signal");
+    return !job->halted;
+}
+
+/* The journal */
+
+static const char *severity_of(Role role)
+{
+    switch (role) {
+    case ROLE_CRITICAL:
+        return "critical";
+    case ROLE_WARNING:
+        return "warning";
+    case ROLE_GOOD:
+        return "good";
+    default:
+        return "info";
+    }
+}
+
+void job_begin(const Job *job, JsonWriter *json, EntryType type, Role role, const char *text)
+{
+    journal_begin(json, type, job->plan->id);
+    if (text) {
+        json_put_string(json, "text", text);
+        json_put_string(json, "severity", severity_of(role));
+    }
+}
+
+bool job_catch_up(Job *job)
+{
+    Error error;
+    if (!history_refresh(job->history, NULL, &error) || !ledger_update(job->ledger, &error)) {
+        job_halt(job, STATUS_FAILED, "%s", error.message);
+        return false;
+    }
+    job->run = history_find(job->history, job->plan->id);
+    for (; job->run && job->told < job->run->story.count; job->told++) {
+        const Notice *notice = &job->run->story.items[job->told];
+        if (job->narrator.say)
+            job->narrator.say(job->narrator.context, notice->role, notice->text);
+    }
+    return true;
+}
+
+bool job_record(Job *job, JsonWriter *json)
+{
+    Error error;
+    if (journal_append(job->journal, json, &error))
+        return job_catch_up(job);
+    job_halt(job, STATUS_FAILED, "%s", error.message);
+    return false;
+}
+
+void job_notice(Job *job, Role role, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    JsonWriter json;
+    job_begin(job, &json, ENTRY_NOTICE, role, arena_vprintf(&job->scratch, format, arguments));
+    va_end(arguments);
+    job_record(job, &json);
+}
+
+/* Looking */
+
+int64_t request_patience(const Job *job)
+{
+    return MIN_OF(job->settings->timeout * 3, job->settings->settle_time);
+}
+
+int64_t doubt_window(const Job *job, Delivery delivery)
+{
+    /* An accepted change only has to reach the brokers. */
+    return delivery == DELIVERY_ACCEPTED ? MIN_OF(SECONDS(20), job->settings->settle_time)
+                                         : job->settings->settle_time;
+}
+
+static bool fit_to_act_on(const Job *job, const Snapshot *snapshot, unsigned parts, Error *error)
+{
+    if (!text_equal(snapshot->cluster_id, job->plan->cluster_id))
+        return FAIL(error, STATUS_REFUSED, "the plan is for cluster %s, and this is cluster %s",
+                    job->plan->cluster_id, snapshot->cluster_id ? snapshot->cluster_id : "(no id)");
+    if (snapshot->frozen)
+        return FAIL(error, STATUS_REFUSED, "the quorum has no leader, so the brokers' view is frozen");
+    /* Only the controller lists the moves, so this also shows that there is one. */
+    if (parts & PART_BIT(PART_MOVES) && !snapshot_knows(snapshot, PART_MOVES)) {
+        const char *why = snapshot->parts[PART_MOVES].error;
+        return FAIL(error, STATUS_FAILED, "the controller did not list the running moves: %s",
+                    why ? why : "no answer");
+    }
+    return true;
+}
+
+static void go_blind(Job *job, const Error *error)
+{
+    /* Once something was sent, it is worth outlasting a failover to see how it ends. */
+    int64_t now = clock_monotonic(),
+            patience = job->run->memory->touched ? job->settings->settle_time * 2 : 0;
+    if (!job->blind_since) {
+        job->blind_since = now;
+        if (patience)
+            job_notice(job, ROLE_WARNING, "cannot see the cluster, and keeps trying: %s", error->message);
+    }
+    if (now - job->blind_since >= patience)
+        job_halt(job, error->status, "%s", error->message);
+}
+
+Snapshot *job_look(Job *job, unsigned parts, const StringList *topics)
+{
+    Error error;
+    Snapshot *snapshot = observer_look(job->observer, (Scope){parts, topics}, &error);
+    if (!snapshot || !fit_to_act_on(job, snapshot, parts, &error)) {
+        snapshot_release(snapshot);
+        go_blind(job, &error);
+        return NULL;
+    }
+    if (job->blind_since)
+        job_notice(job, ROLE_TEXT, "sees the cluster again");
+    job->blind_since = 0;
+    return snapshot;
+}
+
+/* Tasks */
+
+const char *task_name(Job *job, const Task *task)
+{
+    return arena_printf(&job->scratch, "%s-%d", task->row->topic, task->row->partition);
+}
+
+const char *tasks_name(Job *job, const TaskList *tasks)
+{
+    if (tasks->count == 1)
+        return task_name(job, tasks->items[0]);
+    return arena_strdup(&job->scratch, fmt_counted((int64_t)tasks->count, "partition").text);
+}
+
+Verdict verdict_send(Outcome so_far, Request request, IdList replicas)
+{
+    return (Verdict){.next = NEXT_SEND, .outcome = so_far, .request = request, .replicas = replicas};
+}
+
+Verdict verdict_of(Job *job, Next next, Outcome so_far, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    Verdict verdict = {
+        .next = next, .outcome = so_far, .detail = arena_vprintf(&job->scratch, format, arguments)};
+    va_end(arguments);
+    return verdict;
+}

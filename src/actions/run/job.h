@@ -1,0 +1,130 @@
+/* One process's turn at one plan. Private to the runner.
+ *
+ * A job goes round: look, judge each partition, journal, send. Whatever goes wrong halts it, and a halted
+ * job sends nothing more, so most functions here report failure only by halting. */
+#pragma once
+
+#include "actions/run/memory.h"
+#include "actions/run/steps.h"
+#include "actions/runner.h"
+#include "kafka/client.h"
+#include "observe/ledger.h"
+#include "observe/observer.h"
+
+/* Kafka fails, or its controller resigns, at 10,000 partitions in one request. */
+#define LARGEST_BATCH 1000
+#define MOST_TRIES 3
+
+typedef enum Next {
+    NEXT_SEND,    /* `request` is due */
+    NEXT_QUEUED,  /* it would be, but must wait its turn */
+    NEXT_WATCH,   /* Kafka is at work on it */
+    NEXT_BLOCKED, /* it cannot go on now, but that may pass */
+    NEXT_LAPSED,  /* it needs a new confirmation */
+    NEXT_STALE,   /* what the plan rests on has moved */
+    NEXT_END,     /* nothing is left to do */
+} Next;
+
+/* What a look says of one partition. It lasts until the next look. */
+typedef struct Verdict {
+    Next next;
+    Outcome outcome;    /* if it were left as it is */
+    const char *detail; /* why it is blocked or stale, or what to know of its end */
+    Request request;
+    IdList replicas; /* for a request that sets them */
+} Verdict;
+
+typedef struct Task {
+    size_t index;
+    const PlanRow *row;
+    const RowMemory *memory;
+    const Partition *partition; /* in the latest look; NULL if it is gone */
+    Verdict verdict;
+    bool active;      /* this job still works on it */
+    bool effect_seen; /* of its last request */
+    bool in_doubt;    /* that effect is neither seen nor ruled out */
+    int64_t since;    /* when `verdict.next` last changed */
+    uint8_t tries[REQUEST_COUNT];
+} Task;
+
+typedef LIST(Task *) TaskList;
+
+typedef struct Job {
+    Arena arena;   /* until the job's end */
+    Arena scratch; /* until the next round */
+    const Settings *settings;
+    const Plan *plan;
+    Narrator narrator;
+    bool resuming;
+
+    Journal *journal;
+    History *history;
+    Ledger *ledger;
+    const Run *run;
+    size_t told; /* how much of the run's story the narrator has had */
+
+    Observer *observer;
+    Client *writer;
+    Snapshot *snapshot;  /* the latest good look */
+    int64_t blind_since; /* when looks began to fail, or 0 */
+
+    LIST(Task) tasks;
+    void *steps_state;
+    bool configs_in_doubt;
+
+    bool halted;
+    bool closed; /* by a refusal that resuming would not overcome */
+    Error why;   /* of the halt, or else of the first partition that was not done */
+} Job;
+
+struct Steps {
+    unsigned parts;      /* PART_BITs, for each look */
+    bool owns_throttles; /* then only one such plan runs at a time */
+    /* Optional: adds to a fresh look. */
+    void (*gather)(Job *job);
+    /* Reads, and changes nothing. The task's partition exists, and no request for it is in doubt. */
+    Verdict (*judge)(Job *job, const Task *task);
+    /* Optional: sees all the verdicts before they are acted on, and may hold some back. */
+    void (*attend)(Job *job);
+};
+
+/* Opens the plan's journal; nothing is written or sent yet. */
+void job_open(Job *job, const Settings *settings, const Plan *plan, Observer *observer, Narrator narrator);
+void job_close(Job *job);
+
+/* The first halt is the one that is reported. */
+void job_halt(Job *job, Status status, const char *format, ...) PRINTF_LIKE(3, 4);
+/* Makes this process outlive a hang-up, and halt its jobs on SIGINT or SIGTERM. */
+void job_watch_signals(void);
+bool job_interrupted(void);
+/* Sleeps, and returns whether the job may go on. */
+bool job_pause(Job *job, int64_t milliseconds);
+
+/* Starts an entry of this plan. `text` may be NULL. */
+void job_begin(const Job *job, JsonWriter *json, EntryType type, Role role, const char *text);
+/* Appends it, and catches up with the journal. False, and halted, if that failed. */
+bool job_record(Job *job, JsonWriter *json);
+bool job_catch_up(Job *job);
+void job_notice(Job *job, Role role, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* How long a request may take to be answered. */
+int64_t request_patience(const Job *job);
+/* How long after its journal entry a request may yet show its effect. */
+int64_t doubt_window(const Job *job, Delivery delivery);
+
+/* A look at some topics that is fit to act on: of this cluster, not frozen, and with the moves if those were
+ * asked for. Else NULL, and after too many of those the job halts. The caller releases it. */
+Snapshot *job_look(Job *job, unsigned parts, const StringList *topics);
+
+/* "orders-7", in the scratch arena. */
+const char *task_name(Job *job, const Task *task);
+/* "orders-7", or "12 partitions". */
+const char *tasks_name(Job *job, const TaskList *tasks);
+
+static inline bool task_made(const Task *task, Request request)
+{
+    return task->memory->made & REQUEST_BIT(request);
+}
+
+Verdict verdict_send(Outcome so_far, Request request, IdList replicas);
+Verdict verdict_of(Job *job, Next next, Outcome so_far, const char *format, ...) PRINTF_LIKE(4, 5);

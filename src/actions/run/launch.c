@@ -1,0 +1,155 @@
+/* Starts a runner as a process of its own, and gives orders to one that runs. */
+#include "actions/action.h"
+#include "actions/run/job.h"
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define THIS_PROGRAM "/proc/self/exe"
+
+static StringList command_line(Arena *arena, const Settings *settings, const Plan *plan,
+                               const Confirmation *confirmation)
+{
+    StringList words = {0};
+    LIST_ADD(arena, words, "kmedic");
+    FOR_EACH (const char *, argument, settings->arguments)
+        LIST_ADD(arena, words, *argument);
+    LIST_ADD(arena, words, plan ? "apply" : "resume");
+    if (plan) {
+        LIST_ADD(arena, words, "-");
+        LIST_ADD(arena, words, arena_printf(arena, "--confirm=%s", confirmation->phrase));
+        if (confirmation->approved_by && *confirmation->approved_by)
+            LIST_ADD(arena, words, arena_printf(arena, "--approved-by=%s", confirmation->approved_by));
+        if (confirmation->reason && *confirmation->reason)
+            LIST_ADD(arena, words, arena_printf(arena, "--reason=%s", confirmation->reason));
+    }
+    LIST_ADD(arena, words, NULL);
+    return words;
+}
+
+/* The runner's standard input: the plan, in memory, where nobody can change it in between. -1 sets errno. */
+static int plan_as_input(const Plan *plan)
+{
+    JsonWriter json = {0};
+    if (plan)
+        plan_write(plan, &json, NULL);
+    int fd = memfd_create("kmedic-plan", MFD_CLOEXEC);
+    if (fd >= 0 && (!file_write_all(fd, json.out.data, json.out.length) || lseek(fd, 0, SEEK_SET) != 0)) {
+        close(fd);
+        fd = -1;
+    }
+    buf_free(&json.out);
+    return fd;
+}
+
+static void *reap(void *child)
+{
+    waitpid((pid_t)(intptr_t)child, NULL, 0);
+    return NULL;
+}
+
+/* Returns 0 or an errno value. */
+static int spawn_detached(const StringList *words, int input)
+{
+    posix_spawn_file_actions_t files;
+    posix_spawn_file_actions_init(&files);
+    posix_spawn_file_actions_adddup2(&files, input, STDIN_FILENO);
+    posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
+
+    sigset_t none;
+    sigemptyset(&none);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
+
+    /* The link runs this very version even after an upgrade, but would be listed by `ps` as "exe". */
+    char path[PATH_MAX] = "";
+    bool in_place = readlink(THIS_PROGRAM, path, sizeof path - 1) > 0 && access(path, X_OK) == 0;
+    pid_t child;
+    int cause = posix_spawn(&child, in_place ? path : THIS_PROGRAM, &files, &attributes,
+                            (char *const *)words->items, environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&files);
+
+    pthread_t reaper;
+    if (!cause && pthread_create(&reaper, NULL, reap, (void *)(intptr_t)child) ==
+                      0) // NOLINT(performance-no-int-to-ptr)
+        pthread_detach(reaper);
+    return cause;
+}
+
+static bool append(const Settings *settings, const char *cluster_id, JsonWriter *json, Error *error)
+{
+    Journal *journal = journal_open(settings->state_dir, cluster_id);
+    bool written = journal_append(journal, json, error);
+    journal_close(journal);
+    return written;
+}
+
+bool runner_launch(const Settings *settings, const char *cluster_id, const Plan *plan,
+                   const Confirmation *confirmation, Error *error)
+{
+    if (!runner_may_change(settings, error) || (plan && !runner_accepts(plan, confirmation, error)))
+        return false;
+
+    /* The journal is the runner's only voice, so it is tried while there is still somebody to tell. */
+    JsonWriter json;
+    journal_begin(&json, ENTRY_NOTICE, plan ? plan->id : NULL);
+    json_put_bool(&json, "launching", true);
+    if (!append(settings, cluster_id, &json, error))
+        return FAIL(error, STATUS_FAILED, "%s; with no journal there is no change", error->message);
+
+    Arena arena = {0};
+    StringList words = command_line(&arena, settings, plan, confirmation);
+    int input = plan_as_input(plan), cause = input < 0 ? errno : spawn_detached(&words, input);
+    if (input >= 0)
+        close(input);
+    arena_free(&arena);
+    return !cause || FAIL(error, STATUS_FAILED, "cannot start the runner: %s", strerror(cause));
+}
+
+const Run *runner_moving(const History *history)
+{
+    for (size_t i = history_count(history); i-- > 0;) {
+        const Run *run = history_at(history, i);
+        if (run->state == RUN_RUNNING && run->plan->action->steps->owns_throttles)
+            return run;
+    }
+    return NULL;
+}
+
+bool runner_order(const Settings *settings, const Run *run, Order order, int64_t rate, Error *error)
+{
+    static const struct {
+        const char *name, *text;
+    } orders[] = {
+        [ORDER_PAUSE] = {"pause", "ordered a pause: no more copies start, and those in flight finish"},
+        [ORDER_CONTINUE] = {"continue", "ordered the move to continue"},
+        [ORDER_THROTTLE] = {"throttle", "ordered a throttle of "},
+        [ORDER_STOP] = {"stop", "ordered a stop: the copies in flight finish, and the rest are dropped"},
+    };
+    if (!runner_may_change(settings, error))
+        return false;
+
+    Buf text = {0};
+    buf_printf(&text, "%s%s", orders[order].text, order == ORDER_THROTTLE ? fmt_rate(rate).text : "");
+    JsonWriter json;
+    journal_begin(&json, ENTRY_ORDER, run->plan->id);
+    json_put_string(&json, "text", buf_text(&text));
+    json_put_string(&json, "order", orders[order].name);
+    if (order == ORDER_THROTTLE)
+        json_put_int(&json, "rate", rate);
+    buf_free(&text);
+    return append(settings, run->plan->cluster_id, &json, error);
+}

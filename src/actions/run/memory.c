@@ -1,0 +1,235 @@
+#include "actions/run/memory.h"
+
+#include "base/text.h"
+
+#include <stdio.h>
+
+static const char *const request_names[REQUEST_COUNT] = {
+    [REQUEST_NONE] = "none",       [REQUEST_ELECT_PREFERRED] = "elect-preferred",
+    [REQUEST_STEER] = "steer",     [REQUEST_ELECT_UNCLEAN] = "elect-unclean",
+    [REQUEST_COPY] = "copy",       [REQUEST_ARRANGE] = "arrange",
+    [REQUEST_CONFIGS] = "configs",
+};
+static const char *const delivery_names[] = {
+    [DELIVERY_UNANSWERED] = "unanswered",
+    [DELIVERY_ACCEPTED] = "accepted",
+    [DELIVERY_REFUSED] = "refused",
+};
+static const char *const outcome_names[] = {
+    [OUTCOME_UNCHANGED] = "unchanged",
+    [OUTCOME_DONE] = "done",
+    [OUTCOME_PARTIAL] = "partial",
+    [OUTCOME_UNKNOWN] = "unknown",
+};
+static const char *const scope_names[] = {[SCOPE_TOPIC] = "topic", [SCOPE_BROKER] = "broker"};
+
+const char *request_name(Request request)
+{
+    return request_names[request];
+}
+
+const char *delivery_name(Delivery delivery)
+{
+    return delivery_names[delivery];
+}
+
+const char *outcome_name(Outcome outcome)
+{
+    return outcome_names[outcome];
+}
+
+const char *scope_name(ConfigScope scope)
+{
+    return scope_names[scope];
+}
+
+static int index_of(const char *name, const char *const *names, size_t count, int otherwise)
+{
+    for (size_t i = 0; i < count; i++)
+        if (text_equal(names[i], name))
+            return (int)i;
+    return otherwise;
+}
+
+#define READ_NAMED(fields, key, names, otherwise)                                                            \
+    index_of(json_get_string(fields, key), names, COUNT_OF(names), otherwise)
+
+Short run_lock_name(const char *plan_id)
+{
+    Short name;
+    snprintf(name.text, sizeof name.text, "plan %s", plan_id);
+    return name;
+}
+
+void memory_start(Arena *arena, Run *run)
+{
+    run->memory = ARENA_NEW(arena, RunMemory);
+    run->memory->rows = ARENA_ARRAY(arena, RowMemory, run->plan->rows.count);
+    LIST_ADD(arena, run->memory->rates, run->plan->throttle);
+    run->result.plan = run->plan->id;
+    LIST_RESERVE(arena, run->result.rows, run->plan->rows.count);
+    FOR_EACH (const PlanRow, row, run->plan->rows)
+        LIST_ADD(arena, run->result.rows, (RowResult){row->topic, row->partition, OUTCOME_UNCHANGED, NULL});
+}
+
+Outcome memory_outcome(const Run *run)
+{
+    size_t counts[COUNT_OF(outcome_names)] = {0};
+    FOR_EACH (const RowResult, row, run->result.rows)
+        counts[row->outcome]++;
+    if (counts[OUTCOME_UNKNOWN])
+        return OUTCOME_UNKNOWN;
+    if (counts[OUTCOME_DONE] == run->result.rows.count)
+        return OUTCOME_DONE;
+    return counts[OUTCOME_UNCHANGED] == run->result.rows.count ? OUTCOME_UNCHANGED : OUTCOME_PARTIAL;
+}
+
+static bool is_row(const Run *run, int64_t index)
+{
+    return index >= 0 && (size_t)index < run->plan->rows.count;
+}
+
+static void note_intent(Arena *arena, Run *run, const Entry *entry)
+{
+    RunMemory *memory = run->memory;
+    Request request = READ_NAMED(entry->fields, "request", request_names, REQUEST_NONE);
+    memory->touched = true;
+
+    const cJSON *item, *rows = json_get(entry->fields, "rows"), *configs = json_get(entry->fields, "configs");
+    cJSON_ArrayForEach (item, rows) {
+        int64_t index = json_as_known(item);
+        if (!is_row(run, index))
+            continue;
+        RowMemory *row = &memory->rows[index];
+        *row = (RowMemory){.made = row->made | REQUEST_BIT(request),
+                           .made_earlier = row->made,
+                           .last = request,
+                           .delivery = DELIVERY_UNANSWERED,
+                           .at = entry->at,
+                           .cut_recorded = row->cut_recorded,
+                           .won = row->won};
+        run->result.rows.items[index].outcome = OUTCOME_UNKNOWN;
+        run->result.rows.items[index].detail = "a request was sent, and its end has not been read back";
+    }
+    if (request != REQUEST_CONFIGS)
+        return;
+
+    memory->configs.count = 0;
+    memory->configs_at = entry->at;
+    cJSON_ArrayForEach (item, configs) {
+        ConfigChange change = {.scope = READ_NAMED(item, "scope", scope_names, SCOPE_TOPIC),
+                               .name = arena_strdup(arena, json_get_string(item, "name")),
+                               .key = arena_strdup(arena, json_get_string(item, "key")),
+                               .value = arena_strdup(arena, json_get_string(item, "value")),
+                               .delivery = DELIVERY_UNANSWERED};
+        if (change.name && change.key)
+            LIST_ADD(arena, memory->configs, change);
+    }
+}
+
+/* One answer covers the rows, or the settings, to which the same thing happened. */
+static void note_answer(Arena *arena, Run *run, const cJSON *answer, int64_t at)
+{
+    RunMemory *memory = run->memory;
+    Delivery delivery = READ_NAMED(answer, "delivery", delivery_names, DELIVERY_UNANSWERED);
+    const char *why = arena_strdup(arena, json_get_string(answer, "why"));
+
+    const cJSON *item, *rows = json_get(answer, "rows"), *configs = json_get(answer, "configs");
+    cJSON_ArrayForEach (item, rows) {
+        int64_t index = json_as_known(item);
+        if (!is_row(run, index))
+            continue;
+        RowMemory *row = &memory->rows[index];
+        row->delivery = delivery;
+        row->at = at;
+        row->refusal = why;
+        row->hopeless = json_get_bool(answer, "hopeless");
+        if (delivery == DELIVERY_REFUSED)
+            row->made = row->made_earlier;
+        if (!row->made)
+            run->result.rows.items[index].outcome = OUTCOME_UNCHANGED;
+        if (why)
+            run->result.rows.items[index].detail = why;
+    }
+    cJSON_ArrayForEach (item, configs) {
+        int64_t index = json_as_known(item);
+        if (index >= 0 && (size_t)index < memory->configs.count)
+            memory->configs.items[index].delivery = delivery;
+        memory->configs_at = at;
+    }
+}
+
+static void note_settled(Arena *arena, Run *run, const cJSON *settled)
+{
+    int64_t index = json_get_known(settled, "row");
+    if (!is_row(run, index))
+        return;
+    RowResult *result = &run->result.rows.items[index];
+    result->outcome = READ_NAMED(settled, "outcome", outcome_names, OUTCOME_UNKNOWN);
+    result->detail = arena_strdup(arena, json_get_string(settled, "detail"));
+    run->memory->rows[index].closed = !json_get_bool(settled, "open");
+}
+
+static void note_cut(Run *run, const Entry *entry)
+{
+    int64_t index = json_get_known(entry->fields, "row");
+    if (!is_row(run, index))
+        return;
+    run->memory->rows[index].cut_recorded = true;
+    run->memory->rows[index].won =
+        json_get_id(entry->fields, "leader") == run->plan->rows.items[index].leader;
+}
+
+static void note_order(Arena *arena, Run *run, const Entry *entry)
+{
+    RunMemory *memory = run->memory;
+    const char *order = json_get_string(entry->fields, "order");
+    int64_t rate = json_get_known(entry->fields, "rate");
+    if (text_equal(order, "pause"))
+        memory->paused = true;
+    else if (text_equal(order, "continue"))
+        memory->paused = false;
+    else if (text_equal(order, "stop"))
+        memory->stopped_by = arena_strdup(arena, entry->user ? entry->user : "an operator");
+    else if (text_equal(order, "throttle") && rate > 0)
+        LIST_ADD(arena, memory->rates, rate);
+}
+
+static void note_finished(Arena *arena, Run *run, const Entry *entry)
+{
+    run->finished_at = entry->at;
+    run->memory->open = json_get_bool(entry->fields, "open");
+    run->result.outcome = READ_NAMED(entry->fields, "outcome", outcome_names, OUTCOME_UNKNOWN);
+    run->result.text = arena_strdup(arena, json_get_string(entry->fields, "text"));
+}
+
+void memory_note(Arena *arena, Run *run, const Entry *entry)
+{
+    const cJSON *item;
+    switch (entry->type) {
+    case ENTRY_INTENT:
+        note_intent(arena, run, entry);
+        if (run->memory->open)
+            run->finished_at = UNKNOWN;
+        break;
+    case ENTRY_REPLY:
+        cJSON_ArrayForEach (item, json_get(entry->fields, "answers"))
+            note_answer(arena, run, item, entry->at);
+        break;
+    case ENTRY_SETTLED:
+        cJSON_ArrayForEach (item, json_get(entry->fields, "rows"))
+            note_settled(arena, run, item);
+        break;
+    case ENTRY_CUT:
+        note_cut(run, entry);
+        break;
+    case ENTRY_ORDER:
+        note_order(arena, run, entry);
+        break;
+    case ENTRY_FINISHED:
+        note_finished(arena, run, entry);
+        break;
+    default:
+        break;
+    }
+}

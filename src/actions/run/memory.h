@@ -1,0 +1,78 @@
+/* What the journal says was sent for a plan. The runner decides from this and from a fresh look, and from
+ * nothing else, so that resuming is no different from carrying on. The History keeps it up to date. */
+#pragma once
+
+#include "actions/history.h"
+#include "base/clock.h"
+
+/* How long a confirmation covers a plan that has not begun, or a step that loses data. */
+#define CONFIRMATION_LIFE MINUTES(10)
+
+typedef enum Request {
+    REQUEST_NONE,
+    REQUEST_ELECT_PREFERRED,
+    REQUEST_STEER, /* put the chosen replica first */
+    REQUEST_ELECT_UNCLEAN,
+    REQUEST_COPY,    /* add the new replicas, last */
+    REQUEST_ARRANGE, /* set the final list */
+    REQUEST_CONFIGS,
+    REQUEST_COUNT,
+} Request;
+
+#define REQUEST_BIT(request) (1U << (request))
+
+typedef enum Delivery {
+    DELIVERY_UNANSWERED, /* it may have been applied, or may still be */
+    DELIVERY_ACCEPTED,
+    DELIVERY_REFUSED, /* or never sent: it changed nothing */
+} Delivery;
+
+/* Their names in the journal. */
+const char *request_name(Request request);
+const char *delivery_name(Delivery delivery);
+const char *scope_name(ConfigScope scope);
+
+typedef struct RowMemory {
+    unsigned made;         /* the REQUEST_BITs of those that were, or may have been, applied */
+    unsigned made_earlier; /* the same, before the last request */
+    Request last;
+    Delivery delivery;
+    int64_t at;          /* of the last request, or of its reply */
+    const char *refusal; /* why the last request was not accepted */
+    bool hopeless;       /* asking again will not help */
+    bool cut_recorded;
+    bool won;    /* the cut was that of the chosen copy */
+    bool closed; /* its outcome is final */
+} RowMemory;
+
+typedef struct ConfigChange {
+    ConfigScope scope;
+    const char *name, *key;
+    const char *value; /* NULL deletes it */
+    Delivery delivery;
+} ConfigChange;
+
+typedef LIST(ConfigChange) ConfigChanges;
+
+typedef struct RunMemory {
+    RowMemory *rows;       /* one for each of the plan's */
+    ConfigChanges configs; /* those of the last request for settings */
+    int64_t configs_at;
+    bool touched; /* some request was journalled */
+    bool open;    /* `resume` has work to do */
+
+    /* The operators' orders. */
+    bool paused;
+    const char *stopped_by;
+    LIST(int64_t) rates; /* the plan's throttle, then each that was ordered */
+} RunMemory;
+
+/* Starts a run's memory and its result from its plan. */
+void memory_start(Arena *arena, Run *run);
+/* Takes in one of the run's entries. */
+void memory_note(Arena *arena, Run *run, const Entry *entry);
+/* What a run's rows add up to. */
+Outcome memory_outcome(const Run *run);
+
+/* The name of the lock that a plan's runner holds. */
+Short run_lock_name(const char *plan_id);

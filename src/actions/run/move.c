@@ -1,0 +1,222 @@
+/* The steps of a move. First the new replicas are added, last in the list, so that no election can prefer an
+ * empty one. Only when they are in sync does the partition take its final list and drop its old copies. */
+#include "actions/run/job.h"
+#include "actions/run/move_watch.h"
+#include "actions/run/throttles.h"
+
+enum {
+    COPIES_PER_BROKER = 4, /* in flight, as sender or as receiver */
+};
+
+typedef struct Mover {
+    size_t rates_applied; /* how many of the run's rates this job has put into effect */
+    int failures;         /* to set the throttles, in a row */
+    MoveWatch watch;
+} Mover;
+
+static IdList added_by(Job *job, const PlanRow *row)
+{
+    return ids_minus(&job->scratch, row->replicas, row->before);
+}
+
+static int32_t first_dead(const Job *job, IdList brokers)
+{
+    FOR_EACH_ID (broker, brokers)
+        if (!snapshot_lists(job->snapshot, broker))
+            return broker;
+    return NO_NODE;
+}
+
+/* The old replicas that stay or are in sync, then the new ones. Some versions never finish a move whose
+ * target holds a replica that cannot catch up, so those that are to go anyway go now. */
+static IdList copying_list(Job *job, const Task *task)
+{
+    IdList useful = ids_union(&job->scratch, task->row->replicas, partition_isr(task->partition));
+    return ids_union(&job->scratch, ids_common(&job->scratch, task->row->before, useful),
+                     task->row->replicas);
+}
+
+/* The final list may drop in-sync copies only once all of its own new ones are in sync, and enough others. */
+static Verdict judge_arranging(Job *job, const Task *task, Outcome so_far)
+{
+    const PlanRow *row = task->row;
+    IdList isr = partition_isr(task->partition), staying = ids_common(&job->scratch, isr, row->replicas);
+    int32_t min_isr = partition_topic(job->snapshot, task->partition)->min_isr;
+    size_t needed = MIN_OF(MIN_OF(isr.count, row->replicas.count), (size_t)MAX_OF(min_isr, 1));
+
+    if (task->partition->leader == NO_NODE)
+        return verdict_of(job, NEXT_BLOCKED, so_far, "it has no leader");
+    if (staying.count < isr.count && (staying.count < needed || !ids_subset(added_by(job, row), isr)))
+        return verdict_of(job, NEXT_BLOCKED, so_far,
+                          "of its final replicas %s, only %s in sync: the old copies are kept",
+                          fmt_ids(row->replicas).text, fmt_ids(staying).text);
+    return verdict_send(so_far, REQUEST_ARRANGE, row->replicas);
+}
+
+static Verdict judge_moving(Job *job, const Task *task)
+{
+    const PlanRow *row = task->row;
+    const Partition *partition = task->partition;
+    IdList replicas = partition_replicas(partition), removing = partition_detail(partition)->removing;
+    bool ours = task->memory->made && ids_subset(row->replicas, replicas) &&
+                ids_subset(replicas, ids_union(&job->scratch, row->before, row->replicas)) &&
+                ids_common(&job->scratch, removing, row->replicas).count == 0;
+    if (!ours)
+        return verdict_of(job, NEXT_STALE, task->memory->made ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED,
+                          "somebody else is moving it");
+
+    /* An old replica that died during the copy would hold the move up for ever. */
+    IdList to_go = ids_minus(&job->scratch, ids_minus(&job->scratch, replicas, row->replicas), removing);
+    if (first_dead(job, to_go) != NO_NODE && ids_subset(row->replicas, partition_isr(partition)) &&
+        partition->leader != NO_NODE)
+        return verdict_send(OUTCOME_PARTIAL, REQUEST_ARRANGE, row->replicas);
+    return verdict_of(job, NEXT_WATCH, OUTCOME_PARTIAL, "it is still moving");
+}
+
+static Verdict judge_unstarted(Job *job, const Task *task)
+{
+    IdList added = added_by(job, task->row);
+    if (added.count == 0)
+        return judge_arranging(job, task, OUTCOME_UNCHANGED);
+    if (task->partition->leader == NO_NODE)
+        return verdict_of(job, NEXT_BLOCKED, OUTCOME_UNCHANGED, "it has no leader to copy from");
+    int32_t dead = first_dead(job, task->row->replicas);
+    if (dead != NO_NODE)
+        return verdict_of(job, NEXT_BLOCKED, OUTCOME_UNCHANGED, "broker %d of its new list is down", dead);
+    return verdict_send(OUTCOME_UNCHANGED, REQUEST_COPY, copying_list(job, task));
+}
+
+static Verdict judge(Job *job, const Task *task)
+{
+    const PlanRow *row = task->row;
+    const RowMemory *memory = task->memory;
+    IdList replicas = partition_replicas(task->partition);
+    if (partition_is_moving(task->partition))
+        return judge_moving(job, task);
+
+    /* A broker can list the new replicas before it hears of the move, but not as in sync. */
+    IdList lagging = ids_minus(&job->scratch, added_by(job, row), partition_isr(task->partition));
+    if (ids_equal(replicas, row->replicas) && lagging.count)
+        return verdict_of(job, NEXT_BLOCKED, memory->made ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED,
+                          "it has its new list, but %s is not in sync", fmt_nodes("broker", lagging).text);
+    if (ids_equal(replicas, row->replicas))
+        return (Verdict){.next = NEXT_END, .outcome = OUTCOME_DONE};
+
+    bool as_before = ids_equal(replicas, row->before);
+    bool had_begun =
+        task->effect_seen || (memory->last == REQUEST_COPY && memory->delivery == DELIVERY_ACCEPTED);
+    if (as_before && !had_begun)
+        return judge_unstarted(job, task);
+    if (memory->made && ids_same_set(replicas, row->before) && added_by(job, row).count)
+        return verdict_of(job, NEXT_STALE, as_before ? OUTCOME_UNCHANGED : OUTCOME_PARTIAL,
+                          "its move was cancelled, and its replicas are %s", fmt_ids(replicas).text);
+    if (task_made(task, REQUEST_COPY) && ids_subset(row->replicas, replicas) &&
+        ids_subset(replicas, ids_union(&job->scratch, row->before, row->replicas)))
+        return judge_arranging(job, task, OUTCOME_PARTIAL);
+    return verdict_of(job, NEXT_STALE, memory->made ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED,
+                      "its replicas were %s and are now %s", fmt_ids(row->before).text,
+                      fmt_ids(replicas).text);
+}
+
+/* Pacing */
+
+static bool is_in_flight(const Task *task)
+{
+    return task->active && task->partition && task->verdict.next == NEXT_WATCH &&
+           task_made(task, REQUEST_COPY);
+}
+
+/* Counts a copy against its sender and its receivers, if `always` or all of them have room. */
+static bool take_room(Job *job, int *load, const Task *task, bool always)
+{
+    IdList brokers = ids_with(&job->scratch, added_by(job, task->row), task->partition->leader);
+    FOR_EACH_ID (id, brokers) {
+        const Broker *broker = snapshot_broker(job->snapshot, id);
+        if (broker && !always && load[broker - job->snapshot->brokers.items] >= COPIES_PER_BROKER)
+            return false;
+    }
+    FOR_EACH_ID (id, brokers) {
+        const Broker *broker = snapshot_broker(job->snapshot, id);
+        if (broker)
+            load[broker - job->snapshot->brokers.items]++;
+    }
+    return true;
+}
+
+static TaskList admit(Job *job, const TaskList *in_flight)
+{
+    int *load = ARENA_ARRAY(&job->scratch, int, job->snapshot->brokers.count);
+    FOR_EACH (Task *, task, *in_flight)
+        take_room(job, load, *task, true);
+
+    TaskList starting = {0};
+    FOR_EACH (Task, task, job->tasks) {
+        if (!task->active || task->verdict.next != NEXT_SEND)
+            continue;
+        bool copies = task->verdict.request == REQUEST_COPY;
+        if ((job->run->memory->paused && !task->memory->made) ||
+            (copies && !take_room(job, load, task, false)))
+            task->verdict.next = NEXT_QUEUED;
+        else if (copies)
+            LIST_ADD(&job->scratch, starting, task);
+    }
+    return starting;
+}
+
+/* Returns whether the starting tasks may be sent on the strength of the present look. */
+static bool throttle(Job *job, Mover *mover, const TaskList *in_flight, const TaskList *starting)
+{
+    size_t rates = job->run->memory->rates.count;
+    bool ordered = mover->rates_applied != rates;
+    if (throttles_rate(job) == UNKNOWN || (starting->count == 0 && !(ordered && in_flight->count)))
+        return true;
+
+    TaskList covered = {0};
+    FOR_EACH (Task *, task, *in_flight)
+        LIST_ADD(&job->scratch, covered, *task);
+    FOR_EACH (Task *, task, *starting)
+        LIST_ADD(&job->scratch, covered, *task);
+
+    Error error;
+    int64_t began = clock_monotonic();
+    Throttling result = throttles_cover(job, &covered, ordered, &error);
+    if (result == THROTTLING_FAILED) {
+        if (!job->blind_since && ++mover->failures >= MOST_TRIES)
+            job_halt(job, STATUS_FAILED, "cannot set the throttles: %s", error.message);
+        job_pause(job, SECONDS(1));
+        return false;
+    }
+    if (ordered)
+        job_notice(job, ROLE_TEXT, "throttled to %s for each broker", fmt_rate(throttles_rate(job)).text);
+    mover->failures = 0;
+    mover->rates_applied = rates;
+    return result == THROTTLING_IN_PLACE || clock_monotonic() - began < SECONDS(1);
+}
+
+static void attend(Job *job)
+{
+    if (!job->steps_state)
+        job->steps_state = ARENA_NEW(&job->arena, Mover);
+    Mover *mover = job->steps_state;
+
+    TaskList in_flight = {0};
+    FOR_EACH (Task, task, job->tasks)
+        if (is_in_flight(task))
+            LIST_ADD(&job->scratch, in_flight, task);
+    TaskList starting = admit(job, &in_flight);
+
+    if (!throttle(job, mover, &in_flight, &starting)) {
+        FOR_EACH (Task, task, job->tasks)
+            if (task->verdict.next == NEXT_SEND)
+                task->verdict.next = NEXT_QUEUED;
+    } else {
+        move_watch(job, &mover->watch, &in_flight);
+    }
+}
+
+const Steps move_steps = {
+    .parts = PART_BIT(PART_MOVES) | PART_BIT(PART_MIN_ISR),
+    .owns_throttles = true,
+    .judge = judge,
+    .attend = attend,
+};

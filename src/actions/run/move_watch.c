@@ -1,0 +1,211 @@
+#include "actions/run/move_watch.h"
+
+#include "actions/run/throttles.h"
+#include "base/text.h"
+
+#include <string.h>
+
+#define EARLY_GAP SECONDS(2)
+#define LATER_GAP SECONDS(10) /* after the first minutes, to keep the journal small */
+#define NARRATION_GAP SECONDS(10)
+#define SHORTEST_RATE_SPAN SECONDS(4)
+#define FETCH_SIZE (10 << 20)
+
+static int64_t size_on(const Partition *partition, int32_t broker)
+{
+    const Copy *copy = partition_copy(partition, broker);
+    return copy ? copy->size : UNKNOWN;
+}
+
+static void read_sizes(Job *job, const TaskList *in_flight)
+{
+    PartitionList partitions = {0};
+    FOR_EACH (Task *, task, *in_flight)
+        LIST_ADD(&job->scratch, partitions, (*task)->partition);
+    if (partitions.count)
+        observer_read_copies(job->observer, job->snapshot, &partitions, COPY_SIZES);
+}
+
+/* Adds one partition to the progress. A size that is not known makes the byte totals unknown too. */
+static void count_task(const Job *job, const Task *task, RunProgress *progress, bool *sizes_known)
+{
+    Outcome outcome = task->active ? task->verdict.outcome : job->run->result.rows.items[task->index].outcome;
+    bool copying = task->active && task->partition && task_made(task, REQUEST_COPY);
+    progress->done += outcome == OUTCOME_DONE;
+    if (!task->active && outcome != OUTCOME_DONE)
+        return;
+
+    int64_t size = copying ? size_on(task->partition, task->partition->leader) : UNKNOWN;
+    size = size == UNKNOWN ? task->row->bytes : size;
+    FOR_EACH_ID (broker, task->row->replicas) {
+        if (ids_contain(task->row->before, broker))
+            continue;
+        *sizes_known &= size != UNKNOWN;
+        progress->bytes_total += size;
+        if (outcome == OUTCOME_DONE || (copying && ids_contain(partition_isr(task->partition), broker)))
+            progress->bytes_done += size;
+        else if (copying)
+            progress->bytes_done += MIN_OF(MAX_OF(size_on(task->partition, broker), 0), size);
+    }
+}
+
+static void add_sample(MoveWatch *watch, CopySample sample)
+{
+    if (watch->sample_count == WATCH_SAMPLES)
+        memmove(watch->samples, watch->samples + 1, --watch->sample_count * sizeof *watch->samples);
+    watch->samples[watch->sample_count++] = sample;
+}
+
+/* The time to go follows from how fast the gap closes, since producers keep adding to it. */
+static void estimate(const MoveWatch *watch, RunProgress *progress)
+{
+    const CopySample *first = &watch->samples[0], *last = &watch->samples[watch->sample_count - 1];
+    int64_t span = last->at - first->at, closed = first->remaining - last->remaining;
+    if (progress->bytes_total == UNKNOWN || span < SHORTEST_RATE_SPAN || last->copied <= first->copied)
+        return;
+    progress->rate = (last->copied - first->copied) * SECONDS(1) / span;
+    if (closed > 0 && !progress->paused)
+        progress->time_to_go = (int64_t)((double)last->remaining / (double)closed * (double)span);
+}
+
+static const char *stall_of_task(Job *job, const Task *task)
+{
+    Arena *arena = &job->scratch;
+    if (task->partition->leader == NO_NODE)
+        return arena_printf(arena, "%s has lost its leader; bring that broker back, and the copy goes on",
+                            task_name(job, task));
+    FOR_EACH_ID (broker, task->row->replicas) {
+        bool failed_disk = ids_contain(partition_detail(task->partition)->offline_replicas, broker);
+        if (!snapshot_lists(job->snapshot, broker) || failed_disk)
+            return arena_printf(
+                arena, "%s waits for broker %d, %s; bring it back, or cancel the move", task_name(job, task),
+                broker, snapshot_lists(job->snapshot, broker) ? "whose disk has failed" : "which is down");
+    }
+    return NULL;
+}
+
+static const char *stall_of_rate(Job *job, const MoveWatch *watch, const RunProgress *progress)
+{
+    /* A low throttle lets one whole fetch through and then nothing for a long while, which is no stall. */
+    const CopySample *first = &watch->samples[0], *last = &watch->samples[watch->sample_count - 1];
+    int64_t span = last->at - first->at, gained = first->remaining - last->remaining;
+    if (progress->bytes_total == UNKNOWN || watch->sample_count < WATCH_SAMPLES || gained > 0 ||
+        last->remaining == 0)
+        return NULL;
+
+    int64_t inflow = (last->copied - first->copied - gained) * SECONDS(1) / span;
+    if (inflow > 0)
+        return arena_printf(&job->scratch,
+                            "the copy is not gaining on the producers, who write %s; raise the throttle: "
+                            "`kmedic control throttle %lldMB`",
+                            fmt_rate(inflow).text,
+                            (long long)(MAX_OF(inflow * 4, progress->throttle * 2) / 1000000 + 1));
+    if (progress->throttle != UNKNOWN && progress->throttle * (span / SECONDS(1)) < (int64_t)2 * FETCH_SIZE)
+        return NULL;
+    return arena_printf(&job->scratch,
+                        "nothing was copied in %s; look at the new replicas' logs for fetcher errors",
+                        fmt_duration(span).text);
+}
+
+static const char *find_stall(Job *job, const MoveWatch *watch, const TaskList *in_flight,
+                              const RunProgress *progress)
+{
+    FOR_EACH (Task *, task, *in_flight) {
+        const char *stall = stall_of_task(job, *task);
+        if (stall)
+            return stall;
+    }
+    const char *tampering = throttles_tampering(job, in_flight);
+    if (tampering)
+        return arena_printf(&job->scratch, "%s; `kmedic control throttle %lld` sets it again", tampering,
+                            (long long)progress->throttle);
+    return in_flight->count ? stall_of_rate(job, watch, progress) : NULL;
+}
+
+static const char *describe(Job *job, const RunProgress *progress, size_t in_flight)
+{
+    Buf text = {0};
+    buf_printf(&text, "%s of %s moved", fmt_count(progress->done).text,
+               fmt_counted(progress->total, "partition").text);
+    if (progress->bytes_total != UNKNOWN)
+        buf_printf(&text, ", %s of %s", fmt_bytes(progress->bytes_done).text,
+                   fmt_bytes(progress->bytes_total).text);
+    if (progress->rate != UNKNOWN)
+        buf_printf(&text, ", %s", fmt_rate(progress->rate).text);
+    if (progress->time_to_go != UNKNOWN)
+        buf_printf(&text, ", %s to go", fmt_duration(progress->time_to_go).text);
+    if (progress->paused)
+        buf_printf(&text, "; paused, with %zu still copying", in_flight);
+    return buf_finish(&text, &job->scratch);
+}
+
+static void record(Job *job, const RunProgress *progress)
+{
+    JsonWriter json;
+    job_begin(job, &json, ENTRY_PROGRESS, ROLE_TEXT, progress->text);
+    json_put_known(&json, "done", progress->done);
+    json_put_known(&json, "total", progress->total);
+    json_put_known(&json, "bytes_done", progress->bytes_done);
+    json_put_known(&json, "bytes_total", progress->bytes_total);
+    json_put_known(&json, "rate", progress->rate);
+    json_put_known(&json, "time_to_go", progress->time_to_go);
+    json_put_known(&json, "throttle", progress->throttle);
+    json_put_bool(&json, "paused", progress->paused);
+    json_put_string(&json, "stall", progress->stall);
+    job_record(job, &json);
+}
+
+static void report(Job *job, MoveWatch *watch, const RunProgress *progress, int64_t now)
+{
+    const RunProgress *last = &job->run->progress;
+    if (progress->stall && !last->stall)
+        job_notice(job, ROLE_WARNING, "%s", progress->stall);
+    if (!text_equal(progress->text, last->text) || !text_equal(progress->stall, last->stall) ||
+        progress->throttle != last->throttle)
+        record(job, progress);
+    if (job->narrator.say && now - watch->narrated_at >= NARRATION_GAP) {
+        job->narrator.say(job->narrator.context, ROLE_DIM, progress->text);
+        watch->narrated_at = now;
+    }
+}
+
+static bool is_due(const Job *job, const MoveWatch *watch, int64_t now)
+{
+    bool all_at_an_end = true;
+    FOR_EACH (const Task, task, job->tasks)
+        all_at_an_end &= !task->active || task->verdict.next == NEXT_END;
+    if (watch->sample_count == 0 || all_at_an_end || job->run->memory->paused != job->run->progress.paused)
+        return true;
+    int64_t gap = now - watch->began < MINUTES(5) ? EARLY_GAP : LATER_GAP;
+    return now - watch->samples[watch->sample_count - 1].at >= gap;
+}
+
+void move_watch(Job *job, MoveWatch *watch, const TaskList *in_flight)
+{
+    int64_t now = clock_monotonic();
+    const RunMemory *memory = job->run->memory;
+    if (watch->rates != memory->rates.count)
+        *watch = (MoveWatch){.began = now, .narrated_at = watch->narrated_at, .rates = memory->rates.count};
+    if (!is_due(job, watch, now))
+        return;
+
+    read_sizes(job, in_flight);
+    RunProgress progress = {.total = (int64_t)job->tasks.count,
+                            .rate = UNKNOWN,
+                            .time_to_go = UNKNOWN,
+                            .throttle = throttles_rate(job),
+                            .paused = memory->paused};
+    bool sizes_known = true;
+    FOR_EACH (const Task, task, job->tasks)
+        count_task(job, task, &progress, &sizes_known);
+    if (!sizes_known)
+        progress.bytes_done = progress.bytes_total = UNKNOWN;
+
+    if (in_flight->count == 0 || !sizes_known)
+        watch->sample_count = 0;
+    add_sample(watch, (CopySample){now, progress.bytes_done, progress.bytes_total - progress.bytes_done});
+    estimate(watch, &progress);
+    progress.stall = find_stall(job, watch, in_flight, &progress);
+    progress.text = describe(job, &progress, in_flight->count);
+    report(job, watch, &progress, now);
+}

@@ -1,0 +1,23 @@
+/* Measures a running move, notices when it stalls, and reports both to the journal. */
+#pragma once
+
+#include "actions/run/job.h"
+
+/* Bytes arrive in steps of 10 MB, so a rate is taken over all of these samples: half a minute or more. */
+#define WATCH_SAMPLES 16
+
+typedef struct CopySample {
+    int64_t at;
+    int64_t copied, remaining; /* bytes, of the whole plan */
+} CopySample;
+
+/* Zeroed, it is ready. */
+typedef struct MoveWatch {
+    CopySample samples[WATCH_SAMPLES]; /* oldest first */
+    size_t sample_count;
+    int64_t began, narrated_at;
+    size_t rates; /* how many the run had when the samples began */
+} MoveWatch;
+
+/* Call it every round; it does its work every few seconds. */
+void move_watch(Job *job, MoveWatch *watch, const TaskList *in_flight);

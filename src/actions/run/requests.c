@@ -1,0 +1,122 @@
+#include "actions/run/requests.h"
+
+#include "actions/run/delivery.h"
+#include "kafka/kafka.h"
+
+#include <string.h>
+
+static bool starts_with(IdList list, IdList head)
+{
+    return list.count >= head.count && ids_equal((IdList){list.ids, head.count}, head);
+}
+
+bool request_shows(Request request, const PlanRow *row, const Partition *partition)
+{
+    IdList replicas = partition_replicas(partition);
+    switch (request) {
+    case REQUEST_ELECT_PREFERRED:
+        return partition->leader == row->leader;
+    case REQUEST_STEER:
+        return starts_with(replicas, IDS(row->leader));
+    case REQUEST_ELECT_UNCLEAN:
+        return partition->leader != NO_NODE;
+    case REQUEST_COPY:
+        return ids_subset(row->replicas, replicas);
+    case REQUEST_ARRANGE:
+        /* While it removes replicas, Kafka lists them after the target. */
+        return ids_equal(replicas, row->replicas) ||
+               (starts_with(replicas, row->replicas) &&
+                partition_detail(partition)->removing.count == replicas.count - row->replicas.count);
+    default:
+        return false;
+    }
+}
+
+static const char *describe(Job *job, Request request, const TaskList *batch)
+{
+    static const char *const phrases[REQUEST_COUNT] = {
+        [REQUEST_ELECT_PREFERRED] = "electing the preferred leader of",
+        [REQUEST_STEER] = "putting the chosen replica first in",
+        [REQUEST_ELECT_UNCLEAN] = "electing uncleanly for",
+        [REQUEST_COPY] = "starting to copy",
+        [REQUEST_ARRANGE] = "setting the final replica list of",
+    };
+    return arena_printf(&job->scratch, "%s %s", phrases[request], tasks_name(job, batch));
+}
+
+static bool record_intent(Job *job, Request request, const TaskList *batch)
+{
+    JsonWriter json;
+    job_begin(job, &json, ENTRY_INTENT, ROLE_TEXT, describe(job, request, batch));
+    json_put_string(&json, "request", request_name(request));
+    json_begin_array(&json, "rows");
+    FOR_EACH (Task *, task, *batch)
+        json_put_int(&json, NULL, (int64_t)(*task)->index);
+    json_end_array(&json);
+    return job_record(job, &json);
+}
+
+static bool elect(Job *job, Route route, ElectionType type, const TaskList *batch, PartitionResults *results,
+                  Fault *fault)
+{
+    LIST(PartitionName) names = {0};
+    FOR_EACH (Task *, task, *batch)
+        LIST_ADD(&job->scratch, names, (PartitionName){(*task)->row->topic, (*task)->row->partition});
+    Call *call = elect_leaders_start(job->writer, route, (ElectLeadersAsk){type, names.items, names.count});
+    return elect_leaders_finish(call, &job->scratch, results, fault);
+}
+
+static bool reassign(Job *job, Route route, const TaskList *batch, PartitionResults *results, Fault *fault)
+{
+    LIST(ReassignmentAsk) asks = {0};
+    FOR_EACH (Task *, task, *batch)
+        LIST_ADD(&job->scratch, asks,
+                 (ReassignmentAsk){.topic = (*task)->row->topic,
+                                   .partition = (*task)->row->partition,
+                                   .replicas = (*task)->verdict.replicas});
+    Call *call = alter_reassignments_start(job->writer, route, asks.items, asks.count);
+    return alter_reassignments_finish(call, &job->scratch, results, fault);
+}
+
+static bool exchange(Job *job, Route route, Request request, const TaskList *batch, PartitionResults *results,
+                     Fault *fault)
+{
+    if (request == REQUEST_ELECT_PREFERRED)
+        return elect(job, route, ELECTION_PREFERRED, batch, results, fault);
+    if (request == REQUEST_ELECT_UNCLEAN)
+        return elect(job, route, ELECTION_UNCLEAN, batch, results, fault);
+    return reassign(job, route, batch, results, fault);
+}
+
+static Answer answer_for(Job *job, const PlanRow *row, const PartitionResults *results)
+{
+    FOR_EACH (const PartitionResult, result, *results)
+        if (result->partition == row->partition && strcmp(result->topic, row->topic) == 0)
+            return answer_from_code(job, result->code, result->message);
+    return (Answer){.delivery = DELIVERY_UNANSWERED, .why = "the reply did not mention it"};
+}
+
+void requests_send(Job *job, Request request, const TaskList *batch)
+{
+    Route route;
+    Fault fault;
+    bool routed = route_to_controller(job, job->snapshot, &route, &fault);
+    if (!job_pause(job, 0) || !record_intent(job, request, batch))
+        return;
+
+    PartitionResults results = {0};
+    route.deadline = request_deadline(job);
+    bool answered = routed && exchange(job, route, request, batch, &results, &fault);
+
+    Answer *answers = ARENA_ARRAY(&job->scratch, Answer, batch->count);
+    for (size_t i = 0; i < batch->count; i++) {
+        Task *task = batch->items[i];
+        answers[i] = answered ? answer_for(job, task->row, &results) : answer_from_fault(job, &fault);
+        answers[i].index = task->index;
+        answers[i].subject = task_name(job, task);
+        task->tries[request]++;
+        task->effect_seen = false;
+        task->in_doubt = answers[i].delivery != DELIVERY_REFUSED;
+    }
+    answers_record(job, request, answers, batch->count);
+}

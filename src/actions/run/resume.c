@@ -1,0 +1,165 @@
+/* Picks up what earlier runners left: see runner_resume. */
+#include "actions/action.h"
+#include "actions/run/finish.h"
+#include "actions/run/throttles.h"
+#include "base/text.h"
+
+typedef struct Resumption {
+    const Settings *settings;
+    Narrator narrator;
+    Observer *observer;
+    const Snapshot *brokers;
+    History *history;
+    Arena *arena;
+    RunResults *results;
+    Error worst;
+} Resumption;
+
+static void say(const Resumption *resumption, Role role, const char *text)
+{
+    if (resumption->narrator.say)
+        resumption->narrator.say(resumption->narrator.context, role, text);
+}
+
+static void note_failure(Resumption *resumption, const Error *error)
+{
+    if (error->status > resumption->worst.status)
+        resumption->worst = *error;
+}
+
+static void add_result_of(Resumption *resumption, const Run *run, const char *why)
+{
+    Error error;
+    const RunResult *result = LIST_ADD(resumption->arena, *resumption->results,
+                                       finish_copy_result(resumption->arena, &run->result));
+    error_set(&error, finish_status(result->outcome, STATUS_FAILED), "%s", why ? why : result->text);
+    note_failure(resumption, &error);
+}
+
+/* Returns once the run has no runner, or on a signal. */
+static void follow(Resumption *resumption, const Run *run)
+{
+    say(resumption, ROLE_TEXT,
+        arena_printf(resumption->arena, "following plan %s: %s", run->plan->id, run->plan->summary));
+    size_t told = run->story.count;
+    Error error;
+    for (int64_t progress_due = 0; run->state == RUN_RUNNING && !job_interrupted();) {
+        if (run->progress.text && clock_monotonic() >= progress_due) {
+            say(resumption, ROLE_DIM, run->progress.text);
+            progress_due = clock_monotonic() + SECONDS(10);
+        }
+        clock_sleep(250);
+        if (!history_refresh(resumption->history, NULL, &error)) {
+            note_failure(resumption, &error);
+            return;
+        }
+        for (; run->state == RUN_RUNNING && told < run->story.count; told++)
+            say(resumption, run->story.items[told].role, run->story.items[told].text);
+    }
+}
+
+/* False if another runner took it first. */
+static bool take_over(Resumption *resumption, const Run *run)
+{
+    Job job;
+    job_open(&job, resumption->settings, run->plan, resumption->observer, resumption->narrator);
+    job.resuming = true;
+    bool locked = finish_lock(&job), taken = locked || job.why.status != STATUS_REFUSED;
+    if (locked) {
+        RunResult result;
+        Error error;
+        job_notice(&job, ROLE_TEXT, "resuming plan %s: %s", run->plan->id, run->plan->summary);
+        if (!finish_run(&job, resumption->arena, &result, &error))
+            note_failure(resumption, &error);
+        LIST_ADD(resumption->arena, *resumption->results, result);
+    } else if (taken) {
+        add_result_of(resumption, run, job.why.message);
+    }
+    job_close(&job);
+    return taken;
+}
+
+static void see_through(Resumption *resumption, const Run *run)
+{
+    if (run->state == RUN_RUNNING) {
+        follow(resumption, run);
+        /* A runner that ended of its own accord has had its try. One that was killed has not. */
+        if (run->state != RUN_INTERRUPTED || run->finished_at != UNKNOWN) {
+            add_result_of(resumption, run, NULL);
+            return;
+        }
+    }
+    if (!take_over(resumption, run) && history_refresh(resumption->history, NULL, NULL)) {
+        follow(resumption, run);
+        add_result_of(resumption, run, NULL);
+    }
+}
+
+/* A finished plan owes only what its brokers, being down, could not take back. */
+static void collect_debts(Resumption *resumption, const Run *run)
+{
+    Job job;
+    job_open(&job, resumption->settings, run->plan, resumption->observer, resumption->narrator);
+    Error error;
+    if (!throttles_owed(job.ledger, run->plan->id, resumption->brokers)) {
+        say(resumption, ROLE_WARNING,
+            arena_printf(resumption->arena, "a broker that is down still has the throttle of plan %s",
+                         run->plan->id));
+    } else if (finish_lock(&job) && !finish_debts(&job, &error)) {
+        note_failure(resumption, &error);
+    } else if (job.halted) {
+        note_failure(resumption, &job.why);
+    }
+    job_close(&job);
+}
+
+static void resume_all(Resumption *resumption)
+{
+    /* Elections first: they are urgent, and a move can take hours. */
+    size_t count = history_count(resumption->history);
+    bool *open = ARENA_ARRAY(resumption->arena, bool, count);
+    for (size_t i = 0; i < count; i++)
+        open[i] = history_at(resumption->history, i)->state != RUN_FINISHED;
+    for (int moves = 0; moves <= 1; moves++) {
+        for (size_t i = 0; i < count; i++) {
+            const Run *run = history_at(resumption->history, i);
+            if (open[i] && run->plan->action->steps->owns_throttles == moves)
+                see_through(resumption, run);
+        }
+    }
+
+    /* Newest first, since a later plan may have found an earlier one's throttle and put that back. */
+    Ledger *ledger = ledger_open(resumption->settings->state_dir, resumption->brokers->cluster_id);
+    ledger_update(ledger, NULL);
+    for (size_t i = count; i-- > 0 && !job_interrupted();) {
+        const Run *run = history_at(resumption->history, i);
+        if (!open[i] && run->plan->action->steps->owns_throttles &&
+            throttles_owed(ledger, run->plan->id, NULL))
+            collect_debts(resumption, run);
+    }
+    ledger_close(ledger);
+}
+
+bool runner_resume(const Settings *settings, Narrator narrator, Arena *arena, RunResults *results,
+                   Error *error)
+{
+    if (!runner_may_change(settings, error))
+        return false;
+    job_watch_signals();
+    Resumption resumption = {.settings = settings,
+                             .narrator = narrator,
+                             .observer = observer_new(settings),
+                             .arena = arena,
+                             .results = results};
+    resumption.brokers =
+        observer_look(resumption.observer, (Scope){.topics = &(StringList){0}}, &resumption.worst);
+    if (resumption.brokers) {
+        resumption.history = history_open(settings->state_dir, resumption.brokers->cluster_id);
+        if (history_refresh(resumption.history, NULL, &resumption.worst))
+            resume_all(&resumption);
+    }
+    history_close(resumption.history);
+    snapshot_release(resumption.brokers);
+    observer_free(resumption.observer);
+    return !resumption.worst.status || FAIL(error, resumption.worst.status, "%s", resumption.worst.message);
+}

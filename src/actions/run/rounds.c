@@ -1,0 +1,310 @@
+#include "actions/run/rounds.h"
+
+#include "actions/action.h"
+#include "actions/run/requests.h"
+
+#include <string.h>
+
+enum {
+    BRISK_ROUND = 50,      /* milliseconds, after a request */
+    SLOW_ROUND = 500,      /* while Kafka is at work */
+    RETRY_GAP = 1000,      /* after a refusal */
+    DISAGREEMENT = 3000,   /* how long brokers and controller may differ before the difference is believed */
+    BLOCKED_PATIENCE = 30, /* seconds */
+};
+
+static void add_tasks(Job *job)
+{
+    LIST_RESERVE(&job->arena, job->tasks, job->plan->rows.count);
+    for (size_t i = 0; i < job->plan->rows.count; i++) {
+        const RowMemory *memory = &job->run->memory->rows[i];
+        LIST_ADD(
+            &job->arena, job->tasks,
+            (Task){
+                .index = i, .row = &job->plan->rows.items[i], .memory = memory, .active = !memory->closed});
+    }
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static StringList active_topics(Job *job)
+{
+    StringList all = {0}, distinct = {0};
+    FOR_EACH (const Task, task, job->tasks)
+        if (task->active)
+            LIST_ADD(&job->scratch, all, task->row->topic);
+    LIST_SORT(all, compare_names);
+    for (size_t i = 0; i < all.count; i++)
+        if (i == 0 || strcmp(all.items[i], all.items[i - 1]) != 0)
+            LIST_ADD(&job->scratch, distinct, all.items[i]);
+    return distinct;
+}
+
+static bool look(Job *job, const StringList *topics)
+{
+    const Steps *steps = job->plan->action->steps;
+    Snapshot *snapshot = job_look(job, steps->parts, topics);
+    if (!snapshot)
+        return false;
+    snapshot_release(job->snapshot);
+    job->snapshot = snapshot;
+
+    FOR_EACH (Task, task, job->tasks) {
+        const Partition *found =
+            task->active ? snapshot_partition(snapshot, task->row->topic, task->row->partition) : NULL;
+        bool same_topic = found && !uuid_conflict(partition_topic(snapshot, found)->id, task->row->topic_id);
+        task->partition = same_topic ? found : NULL;
+    }
+    if (steps->gather)
+        steps->gather(job);
+    return true;
+}
+
+/* Judging */
+
+/* Nothing may follow a request until its effect is seen, or it can no longer have one. */
+static bool is_in_doubt(const Job *job, Task *task)
+{
+    const RowMemory *memory = task->memory;
+    if (memory->last == REQUEST_NONE || memory->delivery == DELIVERY_REFUSED || !task->partition)
+        return false;
+    task->effect_seen |= request_shows(memory->last, task->row, task->partition);
+    return !task->effect_seen && clock_wall() < memory->at + doubt_window(job, memory->delivery);
+}
+
+static Verdict judge(Job *job, Task *task)
+{
+    task->in_doubt = is_in_doubt(job, task);
+    if (task->in_doubt)
+        return verdict_of(job, NEXT_WATCH, OUTCOME_UNKNOWN,
+                          "a request was sent, and its effect has not been seen");
+    if (!task->partition) {
+        bool recreated = snapshot_partition(job->snapshot, task->row->topic, task->row->partition);
+        return verdict_of(job, NEXT_STALE, task->memory->made ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED, "%s",
+                          recreated ? "its topic was deleted and created again" : "it no longer exists");
+    }
+    Verdict verdict = job->plan->action->steps->judge(job, task);
+    const char *stopped_by = job->run->memory->stopped_by;
+    if (stopped_by && !task->memory->made && verdict.next != NEXT_END)
+        return verdict_of(job, NEXT_END, OUTCOME_UNCHANGED, "%s stopped the plan before its turn",
+                          stopped_by);
+    return verdict;
+}
+
+static void judge_all(Job *job)
+{
+    int64_t now = clock_monotonic();
+    FOR_EACH (Task, task, job->tasks) {
+        if (!task->active)
+            continue;
+        Verdict verdict = judge(job, task);
+        if (verdict.next != task->verdict.next || !task->since)
+            task->since = now;
+        task->verdict = verdict;
+    }
+}
+
+/* Until something has changed, one stale partition refuses the whole plan. */
+static void refuse_if_stale(Job *job)
+{
+    TaskList stale = {0};
+    FOR_EACH (Task, task, job->tasks)
+        if (task->active && (task->verdict.next == NEXT_STALE || task->verdict.next == NEXT_BLOCKED))
+            LIST_ADD(&job->scratch, stale, task);
+    if (job->run->memory->touched || stale.count == 0)
+        return;
+
+    const Task *first = stale.items[0];
+    const char *others =
+        stale.count > 1 ? arena_printf(&job->scratch, " (and %zu more differ)", stale.count - 1) : "";
+    job_halt(job, STATUS_REFUSED, "the plan is stale: %s: %s%s; draft it again", task_name(job, first),
+             first->verdict.detail, others);
+    job->closed = true;
+}
+
+/* Settling */
+
+typedef enum Fate {
+    FATE_GO_ON,
+    FATE_CLOSE,
+    FATE_LEAVE, /* for `resume` */
+} Fate;
+
+/* A second try at an untouched partition is the last, so that no plan stays open for ever. */
+static Fate give_up(const Job *job, const Task *task)
+{
+    return job->resuming && task->verdict.outcome == OUTCOME_UNCHANGED ? FATE_CLOSE : FATE_LEAVE;
+}
+
+static Fate fate_of_request(Job *job, Task *task)
+{
+    const RowMemory *memory = task->memory;
+    Verdict *verdict = &task->verdict;
+    unsigned tries = task->tries[verdict->request];
+    bool hopeless = tries > 0 && memory->last == verdict->request && memory->hopeless;
+    if (!hopeless && tries < MOST_TRIES)
+        return FATE_GO_ON;
+
+    if (memory->delivery == DELIVERY_ACCEPTED) {
+        verdict->outcome = OUTCOME_UNKNOWN;
+        verdict->detail = "Kafka accepted the request, but its effect does not show";
+    } else {
+        verdict->detail = memory->refusal ? memory->refusal : "the request had no effect";
+    }
+    if (!job->why.status)
+        error_set(&job->why, STATUS_FAILED, "%s: %s", task_name(job, task), verdict->detail);
+    return hopeless ? give_up(job, task) : FATE_LEAVE;
+}
+
+static Fate fate_of(Job *job, Task *task)
+{
+    int64_t lasted = clock_monotonic() - task->since;
+    switch (task->verdict.next) {
+    case NEXT_END:
+        return FATE_CLOSE;
+    case NEXT_STALE:
+        return !task->memory->made || lasted >= DISAGREEMENT ? FATE_CLOSE : FATE_GO_ON;
+    case NEXT_BLOCKED:
+        return lasted >= MIN_OF(SECONDS(BLOCKED_PATIENCE), job->settings->settle_time) ? give_up(job, task)
+                                                                                       : FATE_GO_ON;
+    case NEXT_LAPSED:
+        return give_up(job, task);
+    case NEXT_SEND:
+        return fate_of_request(job, task);
+    default:
+        return FATE_GO_ON;
+    }
+}
+
+static void record_settled(Job *job, const TaskList *tasks, bool open)
+{
+    if (tasks->count == 0)
+        return;
+    TaskList short_of_done = {0};
+    FOR_EACH (Task *, task, *tasks)
+        if ((*task)->verdict.outcome != OUTCOME_DONE)
+            LIST_ADD(&job->scratch, short_of_done, *task);
+
+    const char *text = NULL;
+    if (short_of_done.count && !job->halted) {
+        const Task *first = short_of_done.items[0];
+        const char *why = arena_printf(&job->scratch, "%s: %s", task_name(job, first), first->verdict.detail);
+        text = arena_printf(&job->scratch, "%s not done; %s",
+                            fmt_counted((int64_t)short_of_done.count, "partition").text, why);
+        if (!job->why.status)
+            error_set(&job->why, STATUS_REFUSED, "%s", why);
+    }
+
+    JsonWriter json;
+    job_begin(job, &json, ENTRY_SETTLED, ROLE_WARNING, text);
+    json_begin_array(&json, "rows");
+    FOR_EACH (Task *, settled, *tasks) {
+        Task *task = *settled;
+        task->active = false;
+        json_begin_object(&json, NULL);
+        json_put_int(&json, "row", (int64_t)task->index);
+        json_put_string(&json, "outcome", outcome_name(task->verdict.outcome));
+        if (task->verdict.detail)
+            json_put_string(&json, "detail", task->verdict.detail);
+        if (open)
+            json_put_bool(&json, "open", true);
+        json_end_object(&json);
+    }
+    json_end_array(&json);
+    job_record(job, &json);
+}
+
+static void settle(Job *job)
+{
+    TaskList closed = {0}, left = {0};
+    FOR_EACH (Task, task, job->tasks) {
+        Fate fate = task->active ? fate_of(job, task) : FATE_GO_ON;
+        if (fate == FATE_CLOSE)
+            LIST_ADD(&job->scratch, closed, task);
+        else if (fate == FATE_LEAVE)
+            LIST_ADD(&job->scratch, left, task);
+    }
+    record_settled(job, &closed, false);
+    record_settled(job, &left, true);
+}
+
+/* After a halt, the last look still tells how far the partitions had got. */
+static void leave_as_last_seen(Job *job)
+{
+    TaskList seen = {0};
+    FOR_EACH (Task, task, job->tasks)
+        if (task->active && task->memory->made && !task->in_doubt && task->verdict.outcome != OUTCOME_DONE)
+            LIST_ADD(&job->scratch, seen, task);
+    record_settled(job, &seen, true);
+}
+
+/* Sending */
+
+/* One batch a round, so that each rests on a look of its own. The later steps go first. */
+static bool send_batch(Job *job)
+{
+    int64_t now = clock_wall();
+    for (Request request = REQUEST_COUNT - 1; request > REQUEST_NONE; request--) {
+        TaskList batch = {0};
+        FOR_EACH (Task, task, job->tasks) {
+            bool due = task->active && task->verdict.next == NEXT_SEND && task->verdict.request == request;
+            bool too_soon =
+                task->tries[request] > 0 && now < task->memory->at + RETRY_GAP && now >= task->memory->at;
+            if (due && !too_soon && batch.count < LARGEST_BATCH)
+                LIST_ADD(&job->scratch, batch, task);
+        }
+        if (batch.count > 0) {
+            requests_send(job, request, &batch);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool awaits_an_effect(const Job *job)
+{
+    FOR_EACH (const Task, task, job->tasks)
+        if (task->active && (task->verdict.next == NEXT_SEND ||
+                             (task->in_doubt && task->memory->delivery == DELIVERY_ACCEPTED)))
+            return true;
+    return false;
+}
+
+void rounds_run(Job *job)
+{
+    const Steps *steps = job->plan->action->steps;
+    add_tasks(job);
+    bool judged = false;
+    for (int64_t rest = 0; job_pause(job, rest) && job_catch_up(job);) {
+        arena_free(&job->scratch);
+        judged = false;
+        StringList topics = active_topics(job);
+        if (topics.count == 0)
+            return;
+
+        int64_t began = clock_monotonic();
+        rest = SLOW_ROUND;
+        if (!look(job, &topics))
+            continue;
+        int64_t cost = clock_monotonic() - began;
+
+        judge_all(job);
+        judged = true;
+        refuse_if_stale(job);
+        if (!job->halted && steps->attend)
+            steps->attend(job);
+        if (!job->halted)
+            settle(job);
+        if ((!job->halted && send_batch(job)) || awaits_an_effect(job))
+            rest = BRISK_ROUND;
+        else if (active_topics(job).count == 0)
+            rest = 0;
+        else
+            rest = MAX_OF(SLOW_ROUND, MIN_OF(cost * 4, SECONDS(5)));
+    }
+    if (judged && !job->blind_since)
+        leave_as_last_seen(job);
+}

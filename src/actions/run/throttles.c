@@ -1,0 +1,262 @@
+#include "actions/run/throttles.h"
+
+#include "actions/run/configs.h"
+#include "actions/run/throttle_list.h"
+#include "base/parse.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define LEADER_RATE "leader.replication.throttled.rate"
+#define FOLLOWER_RATE "follower.replication.throttled.rate"
+#define LEADER_LIST "leader.replication.throttled.replicas"
+#define FOLLOWER_LIST "follower.replication.throttled.replicas"
+
+/* One setting that the plan needs, or owes. Its strings are in the scratch arena. */
+typedef struct Need {
+    ConfigScope scope;
+    const char *name, *key;
+    bool wanted;
+    StringList items; /* of a topic's list */
+    bool owed;
+    const char *owed_value, *earlier;
+} Need;
+
+typedef LIST(Need) Needs;
+
+int64_t throttles_rate(const Job *job)
+{
+    const RunMemory *memory = job->run->memory;
+    return memory->rates.items[memory->rates.count - 1];
+}
+
+static Need *need_for(Job *job, Needs *needs, ConfigScope scope, const char *name, const char *key)
+{
+    FOR_EACH (Need, need, *needs)
+        if (need->scope == scope && strcmp(need->name, name) == 0 && strcmp(need->key, key) == 0)
+            return need;
+    Arena *arena = &job->scratch;
+    return LIST_ADD(
+        arena, *needs,
+        (Need){.scope = scope, .name = arena_strdup(arena, name), .key = arena_strdup(arena, key)});
+}
+
+static void want_replica(Job *job, Needs *needs, const PlanRow *row, int32_t broker, const char *list,
+                         const char *rate)
+{
+    Need *need = need_for(job, needs, SCOPE_TOPIC, row->topic, list);
+    need->wanted = true;
+    LIST_ADD(&job->scratch, need->items, arena_printf(&job->scratch, "%d:%d", row->partition, broker));
+    need_for(job, needs, SCOPE_BROKER, arena_printf(&job->scratch, "%d", broker), rate)->wanted = true;
+}
+
+/* Any old replica may come to lead, and so to send; only the new ones are slowed in receiving. */
+static Needs needs_of(Job *job, const TaskList *tasks)
+{
+    Needs needs = {0};
+    FOR_EACH (Task *, task, *tasks) {
+        const PlanRow *row = (*task)->row;
+        FOR_EACH_ID (broker, row->before)
+            if (snapshot_lists(job->snapshot, broker))
+                want_replica(job, &needs, row, broker, LEADER_LIST, LEADER_RATE);
+        FOR_EACH_ID (broker, row->replicas)
+            if (!ids_contain(row->before, broker))
+                want_replica(job, &needs, row, broker, FOLLOWER_LIST, FOLLOWER_RATE);
+    }
+    FOR_EACH (const Debt, debt, ledger_past(job->ledger)->debts) {
+        if (!text_equal(debt->plan, job->plan->id))
+            continue;
+        Need *need = need_for(job, &needs, debt->scope, debt->name, debt->key);
+        need->owed = true;
+        need->owed_value = arena_strdup(&job->scratch, debt->value);
+        need->earlier = arena_strdup(&job->scratch, debt->earlier);
+    }
+    return needs;
+}
+
+static Snapshot *look_at(Job *job, const Needs *needs)
+{
+    StringList topics = {0};
+    FOR_EACH (const Need, need, *needs)
+        if (need->scope == SCOPE_TOPIC && !strings_contain(&topics, need->name))
+            LIST_ADD(&job->scratch, topics, need->name);
+    return configs_look(job, &topics);
+}
+
+static bool is_our_rate(const Job *job, const char *value)
+{
+    int64_t rate;
+    if (parse_int(value, 0, INT64_MAX, &rate))
+        FOR_EACH (const int64_t, ours, job->run->memory->rates)
+            if (*ours == rate)
+                return true;
+    return false;
+}
+
+static void begin_debt_entry(const Job *job, JsonWriter *json, EntryType type, const Need *need)
+{
+    job_begin(job, json, type, ROLE_TEXT, NULL);
+    json_put_string(json, "scope", scope_name(need->scope));
+    json_put_string(json, "name", need->name);
+    json_put_string(json, "key", need->key);
+}
+
+/* What one setting should become, and the debt that goes with that. */
+typedef struct Target {
+    const char *value;
+    const char *owed_value, *earlier;
+} Target;
+
+static Target target_of_list(Job *job, const Need *need, const char *current)
+{
+    const char *earlier = need->owed ? need->earlier : current;
+    ListEdit edit = throttle_list_edit(&job->scratch, current, need->owed_value, earlier, &need->items);
+    return (Target){edit.value, edit.ours, earlier};
+}
+
+static Target target_of_rate(Job *job, const Need *need, const char *current, bool finishing, bool insist)
+{
+    bool ours = need->owed && is_our_rate(job, current);
+    if (finishing)
+        return (Target){ours ? need->earlier : current, need->owed_value, need->earlier};
+
+    bool replaced = need->owed && !ours && current && !text_equal(current, need->earlier);
+    if (replaced ? !insist || !need->wanted : !need->wanted && !ours)
+        return (Target){current, need->owed_value, need->earlier};
+    const char *rate = arena_printf(&job->scratch, "%" PRId64, throttles_rate(job));
+    return (Target){rate, rate, need->owed && !replaced ? need->earlier : current};
+}
+
+static void record_debt(Job *job, const Need *need, const Target *target)
+{
+    JsonWriter json;
+    begin_debt_entry(job, &json, ENTRY_DEBT, need);
+    json_put_string(&json, "value", target->owed_value);
+    json_put_string(&json, "earlier", target->earlier);
+    job_record(job, &json);
+}
+
+static void record_repaid(Job *job, const Need *need)
+{
+    JsonWriter json;
+    begin_debt_entry(job, &json, ENTRY_REPAID, need);
+    job_record(job, &json);
+}
+
+typedef struct Pass {
+    bool finishing, insist;
+    ConfigChanges changes;
+    bool failed;
+} Pass;
+
+static void reconcile_one(Job *job, const Snapshot *snapshot, const Need *need, Pass *pass, Error *error)
+{
+    const char *current;
+    Reading reading = configs_read(snapshot, need->scope, need->name, need->key, &current);
+    if (reading == READING_GONE && need->owed)
+        record_repaid(job, need);
+    if (reading == READING_FAILED && (need->wanted || pass->finishing))
+        pass->failed = !FAIL(error, STATUS_FAILED, "cannot read %s of %s %s", need->key,
+                             scope_name(need->scope), need->name);
+    if (reading != READING_KNOWN)
+        return;
+
+    Target target = need->scope == SCOPE_TOPIC
+                        ? target_of_list(job, need, current)
+                        : target_of_rate(job, need, current, pass->finishing, pass->insist);
+    if (text_equal(target.value, current)) {
+        if (need->owed && !need->wanted && (need->scope == SCOPE_TOPIC || pass->finishing))
+            record_repaid(job, need);
+    } else if (target.value && strlen(target.value) > LONGEST_SETTING) {
+        pass->failed =
+            !FAIL(error, STATUS_FAILED,
+                  "%s of topic %s is already as long as Kafka allows; see `kmedic plan clear-throttles`",
+                  need->key, need->name);
+    } else {
+        if (need->wanted || !text_equal(target.owed_value, need->owed_value))
+            record_debt(job, need, &target);
+        LIST_ADD(&job->scratch, pass->changes,
+                 (ConfigChange){
+                     .scope = need->scope, .name = need->name, .key = need->key, .value = target.value});
+    }
+}
+
+static Throttling reconcile(Job *job, const TaskList *tasks, Pass pass, Error *error)
+{
+    Needs needs = needs_of(job, tasks);
+    if (needs.count == 0)
+        return THROTTLING_IN_PLACE;
+    Snapshot *snapshot = look_at(job, &needs);
+    if (!snapshot) {
+        error_set(error, STATUS_FAILED, "cannot read the throttles");
+        return THROTTLING_FAILED;
+    }
+    FOR_EACH (const Need, need, needs)
+        if (!job->halted)
+            reconcile_one(job, snapshot, need, &pass, error);
+
+    /* Half a set of throttles is of no use, but each one put back is. */
+    if (pass.changes.count > 0 && (!pass.failed || pass.finishing))
+        pass.failed |= !configs_change(job, snapshot, &pass.changes, error);
+    snapshot_release(snapshot);
+    if (job->halted)
+        error_set(error, STATUS_FAILED, "%s", job->why.message);
+    if (pass.failed || job->halted)
+        return THROTTLING_FAILED;
+    return pass.changes.count ? THROTTLING_CHANGED : THROTTLING_IN_PLACE;
+}
+
+Throttling throttles_cover(Job *job, const TaskList *tasks, bool insist, Error *error)
+{
+    return reconcile(job, tasks, (Pass){.insist = insist}, error);
+}
+
+bool throttles_repay(Job *job, Error *error)
+{
+    /* A debt is settled by the pass after the one that changes it: the one that reads it back. */
+    error_set(error, STATUS_FAILED, "somebody keeps setting them again");
+    for (int tries = 0; tries <= MOST_TRIES && !job->halted; tries += !job->blind_since) {
+        Throttling result = reconcile(job, &(TaskList){0}, (Pass){.finishing = true}, error);
+        if (result == THROTTLING_IN_PLACE)
+            return true;
+        if (result == THROTTLING_FAILED)
+            job_pause(job, SECONDS(1));
+    }
+    return false;
+}
+
+static const char *tampering_with(Job *job, const Snapshot *snapshot, const Need *need)
+{
+    const char *current;
+    if (!need->wanted || !need->owed ||
+        configs_read(snapshot, need->scope, need->name, need->key, &current) != READING_KNOWN)
+        return NULL;
+    if (need->scope == SCOPE_TOPIC ? throttle_list_covers(&job->scratch, current, &need->items)
+                                   : is_our_rate(job, current))
+        return NULL;
+    const char *deed = need->scope == SCOPE_BROKER && current ? "changed" : "removed";
+    return arena_printf(&job->scratch, "somebody %s the throttle on %s %s", deed, scope_name(need->scope),
+                        need->name);
+}
+
+const char *throttles_tampering(Job *job, const TaskList *tasks)
+{
+    Needs needs = needs_of(job, tasks);
+    Snapshot *snapshot = tasks->count ? look_at(job, &needs) : NULL;
+    const char *tampering = NULL;
+    for (size_t i = 0; snapshot && !tampering && i < needs.count; i++)
+        tampering = tampering_with(job, snapshot, &needs.items[i]);
+    snapshot_release(snapshot);
+    return tampering;
+}
+
+bool throttles_owed(Ledger *ledger, const char *plan_id, const Snapshot *snapshot)
+{
+    const char *value;
+    FOR_EACH (const Debt, debt, ledger_past(ledger)->debts)
+        if (text_equal(debt->plan, plan_id) &&
+            (!snapshot || configs_read(snapshot, debt->scope, debt->name, debt->key, &value) != READING_DOWN))
+            return true;
+    return false;
+}

@@ -1,0 +1,25 @@
+/* A move's throttles: set on live brokers only, for the partitions in flight only, and put back as they were
+ * found. Each is a debt in the journal from before it is set until it is seen to be gone. */
+#pragma once
+
+#include "actions/run/job.h"
+
+/* The rate that the plan, or the latest order, asks for. */
+int64_t throttles_rate(const Job *job);
+
+typedef enum Throttling {
+    THROTTLING_IN_PLACE,
+    THROTTLING_CHANGED, /* they are in place now, but that took time: look again before acting */
+    THROTTLING_FAILED,
+} Throttling;
+
+/* Makes the throttles cover exactly these tasks. A rate that somebody else has set in place of the plan's is
+ * left alone unless `insist`. */
+Throttling throttles_cover(Job *job, const TaskList *tasks, bool insist, Error *error);
+/* What somebody else has done to the throttles that cover these tasks, as a phrase; NULL if nothing. */
+const char *throttles_tampering(Job *job, const TaskList *tasks);
+
+/* Puts back all that the plan owes, except on brokers that are down. False if something else is left. */
+bool throttles_repay(Job *job, Error *error);
+/* Whether a plan owes any setting; with a snapshot, any that is not on a broker which is down. */
+bool throttles_owed(Ledger *ledger, const char *plan_id, const Snapshot *snapshot);

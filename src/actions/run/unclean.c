@@ -1,0 +1,230 @@
+/* The steps of an unclean election. Kafka takes the first live replica in the list, however little it holds,
+ * so the chosen one is put first, elected, and only then given its old place again. */
+#include "actions/run/job.h"
+#include "model/survivors.h"
+
+static bool starts_empty(const PlanRow *row)
+{
+    return !ids_contain(row->before, row->leader);
+}
+
+static const Copy *shown_copy(const PlanRow *row, int32_t broker)
+{
+    FOR_EACH (const Copy, candidate, row->candidates)
+        if (candidate->broker == broker)
+            return candidate;
+    return NULL;
+}
+
+static void gather(Job *job)
+{
+    PartitionList offline = {0};
+    FOR_EACH (const Task, task, job->tasks)
+        if (task->partition && task->partition->leader == NO_NODE)
+            LIST_ADD(&job->scratch, offline, task->partition);
+    if (offline.count)
+        observer_read_copies(job->observer, job->snapshot, &offline, COPY_EPOCHS);
+}
+
+/* Before the election */
+
+/* Whether a live replica is as the person who confirmed the plan saw it; if not, the verdict says how. */
+static bool is_as_shown(Job *job, const Task *task, int32_t broker, Verdict *verdict)
+{
+    const Copy *now = partition_copy(task->partition, broker), *shown = shown_copy(task->row, broker);
+    const Copy *winner = shown_copy(task->row, task->row->leader);
+    Outcome so_far = verdict->outcome;
+
+    if (!now || now->log_end == UNKNOWN) {
+        if (shown && shown->log_end == UNKNOWN)
+            return true;
+        *verdict = verdict_of(job, NEXT_BLOCKED, so_far, "the copy on broker %d cannot be read: %s", broker,
+                              now && now->error ? now->error : "no answer");
+        return false;
+    }
+    if (shown && shown->log_end != UNKNOWN) {
+        if (now->log_end == shown->log_end && now->last_epoch == shown->last_epoch)
+            return true;
+        *verdict = verdict_of(job, NEXT_STALE, so_far,
+                              "the copy on broker %d ended at %s in epoch %s, and now ends at %s in epoch %s",
+                              broker, fmt_count(shown->log_end).text, fmt_count(shown->last_epoch).text,
+                              fmt_count(now->log_end).text, fmt_count(now->last_epoch).text);
+        return false;
+    }
+
+    /* A copy that the plan did not weigh matters only if the winner lacks some of it. */
+    const Copy *kept =
+        winner && winner->log_end != UNKNOWN ? partition_copy(task->partition, winner->broker) : NULL;
+    bool within_winner = kept && kept->log_end != UNKNOWN && copy_compare(kept, now) <= 0 &&
+                         !copies_diverge(kept, now).diverged;
+    if (within_winner || (copy_is_empty(now) && broker != task->row->leader))
+        return true;
+    *verdict =
+        verdict_of(job, NEXT_STALE, so_far, "broker %d has a copy that the plan did not show, ending at %s",
+                   broker, fmt_count(now->log_end).text);
+    return false;
+}
+
+static bool is_our_list(Job *job, const Task *task, IdList steered)
+{
+    IdList replicas = partition_replicas(task->partition);
+    if (ids_equal(replicas, task->row->before))
+        return !partition_is_moving(task->partition);
+    if (!task_made(task, REQUEST_STEER))
+        return false;
+    /* New replicas make it a move, which lists the old ones after them until there is a leader. */
+    if (starts_empty(task->row))
+        return ids_equal(replicas, ids_union(&job->scratch, steered, task->row->before));
+    return ids_equal(replicas, steered) && !partition_is_moving(task->partition);
+}
+
+static Verdict judge_leaderless(Job *job, const Task *task)
+{
+    const PlanRow *row = task->row;
+    const Partition *partition = task->partition;
+    IdList replicas = partition_replicas(partition),
+           steered = ids_union(&job->scratch, IDS(row->leader), row->replicas);
+    Verdict verdict = {.outcome = task->memory->made && !ids_equal(replicas, row->before)
+                                      ? OUTCOME_PARTIAL
+                                      : OUTCOME_UNCHANGED};
+
+    if (!is_our_list(job, task, steered))
+        return verdict_of(job, NEXT_STALE, task->memory->made ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED,
+                          "its replicas were %s and are now %s%s", fmt_ids(row->before).text,
+                          fmt_ids(replicas).text, partition_is_moving(partition) ? ", and moving" : "");
+    if (starts_empty(row) ? !snapshot_lists(job->snapshot, row->leader)
+                          : !replica_is_live(job->snapshot, partition, row->leader))
+        return verdict_of(job, NEXT_BLOCKED, verdict.outcome, "broker %d, which was to lead it, is down",
+                          row->leader);
+    if (job->snapshot->eligible_enabled && !partition_detail(partition)->eligible_known)
+        return verdict_of(job, NEXT_BLOCKED, verdict.outcome, "its eligible leaders cannot be read");
+    FOR_EACH_ID (broker, row->before)
+        if (replica_is_live(job->snapshot, partition, broker) && !is_as_shown(job, task, broker, &verdict))
+            return verdict;
+
+    Pick pick = kafka_pick(job->snapshot, partition);
+    if (pick.broker != row->leader && pick.rule != PICK_LIST_ORDER && pick.rule != PICK_NONE)
+        return verdict_of(job, NEXT_STALE, verdict.outcome,
+                          "Kafka would now elect broker %d, whatever the order", pick.broker);
+    if (clock_wall() - job->run->confirmed_at > CONFIRMATION_LIFE)
+        return verdict_of(job, NEXT_LAPSED, verdict.outcome,
+                          "its confirmation is more than %s old; apply the plan again, or draft it anew",
+                          fmt_duration(CONFIRMATION_LIFE).text);
+    if (pick.broker == row->leader)
+        return verdict_send(verdict.outcome, REQUEST_ELECT_UNCLEAN, (IdList){0});
+    if (!ids_equal(replicas, row->before))
+        return verdict_of(job, NEXT_BLOCKED, verdict.outcome,
+                          "broker %d is first in its list, but Kafka would not elect it", row->leader);
+    return verdict_send(verdict.outcome, REQUEST_STEER, steered);
+}
+
+/* After it */
+
+/* A reorder can itself elect, so the chosen replica in the lead counts even if no election was sent. */
+static bool was_elected(const Task *task)
+{
+    return task->memory->cut_recorded ||
+           (task->memory->made && task->partition->leader == task->row->leader) ||
+           (task_made(task, REQUEST_ELECT_UNCLEAN) && task->partition->leader != NO_NODE);
+}
+
+static Verdict judge_led(Job *job, const Task *task)
+{
+    const PlanRow *row = task->row;
+    const Partition *partition = task->partition;
+    IdList replicas = partition_replicas(partition),
+           steered = ids_union(&job->scratch, IDS(row->leader), row->replicas);
+    bool elected = was_elected(task), moving = partition_is_moving(partition);
+
+    if (!elected && ids_equal(replicas, row->before))
+        return verdict_of(job, task->memory->made ? NEXT_END : NEXT_STALE, OUTCOME_UNCHANGED,
+                          "it has a leader again, broker %d, and needs no election", partition->leader);
+    if (!task->memory->made)
+        return verdict_of(job, NEXT_STALE, OUTCOME_UNCHANGED, "it has a leader again, broker %d",
+                          partition->leader);
+    if (ids_equal(replicas, row->replicas) && !moving) {
+        if (partition->leader == NO_NODE)
+            return verdict_of(job, NEXT_END, OUTCOME_PARTIAL,
+                              "it was elected, and has lost its leader again");
+        if (partition->leader != row->leader && !task->memory->won)
+            return verdict_of(job, NEXT_END, OUTCOME_PARTIAL, "broker %d leads it, and not broker %d",
+                              partition->leader, row->leader);
+        return (Verdict){.next = NEXT_END, .outcome = OUTCOME_DONE};
+    }
+    if (partition->leader == NO_NODE)
+        return verdict_of(job, NEXT_BLOCKED, OUTCOME_PARTIAL,
+                          "it was elected, and has lost its leader again");
+
+    if (starts_empty(row) && ids_subset(row->replicas, replicas)) {
+        /* Under ZooKeeper an election does not wake a pending move; repeating its target does. */
+        bool dormant =
+            job->snapshot->mode == MODE_ZOOKEEPER && ids_subset(row->replicas, partition_isr(partition));
+        if (dormant && !task_made(task, REQUEST_ARRANGE))
+            return verdict_send(OUTCOME_PARTIAL, REQUEST_ARRANGE, row->replicas);
+        return verdict_of(job, NEXT_BLOCKED, OUTCOME_PARTIAL,
+                          "it has a leader, but its move to %s has not finished",
+                          fmt_ids(row->replicas).text);
+    }
+    if (moving || !ids_equal(replicas, steered))
+        return verdict_of(job, NEXT_STALE, OUTCOME_PARTIAL, "somebody else has since set its replicas to %s",
+                          fmt_ids(replicas).text);
+    return verdict_send(OUTCOME_PARTIAL, REQUEST_ARRANGE, row->replicas);
+}
+
+static Verdict judge(Job *job, const Task *task)
+{
+    bool leaderless = task->partition->leader == NO_NODE && !task->memory->cut_recorded;
+    return leaderless ? judge_leaderless(job, task) : judge_led(job, task);
+}
+
+static void record_cut(Job *job, const Task *task)
+{
+    const PlanRow *row = task->row;
+    /* A leader that was no survivor has come back with its own log. Then only an election that Kafka
+     * accepted cut anything, and it cut at the chosen copy. */
+    int32_t leader = task->partition->leader;
+    if (leader != row->leader && !shown_copy(row, leader)) {
+        if (task->memory->last != REQUEST_ELECT_UNCLEAN || task->memory->delivery != DELIVERY_ACCEPTED)
+            return;
+        leader = row->leader;
+    }
+    const Copy *winner = shown_copy(row, leader);
+    int64_t offset = winner ? winner->log_end : 0;
+
+    JsonWriter json;
+    job_begin(job, &json, ENTRY_CUT, ROLE_WARNING,
+              arena_printf(&job->scratch, "broker %d leads %s, whose log now ends at offset %s", leader,
+                           task_name(job, task), fmt_count(offset).text));
+    json_put_int(&json, "row", (int64_t)task->index);
+    json_put_string(&json, "topic", row->topic);
+    json_put_string(&json, "topic_id", uuid_known(row->topic_id) ? uuid_format(row->topic_id).text : NULL);
+    json_put_int(&json, "partition", row->partition);
+    json_put_int(&json, "leader", leader);
+    json_put_known(&json, "offset", offset);
+    json_put_known(&json, "last_timestamp", winner ? winner->last_timestamp : UNKNOWN);
+    json_put_known(&json, "lost_at_least", leader == row->leader ? row->lost_at_least : UNKNOWN);
+    json_put_bool(&json, "groups_complete", job->plan->groups_complete && leader == row->leader);
+    json_begin_array(&json, "groups");
+    FOR_EACH (const GroupOffset, group, row->groups) {
+        json_begin_object(&json, NULL);
+        json_put_string(&json, "group", group->group);
+        json_put_int(&json, "committed", group->committed);
+        json_end_object(&json);
+    }
+    json_end_array(&json);
+    job_record(job, &json);
+}
+
+static void attend(Job *job)
+{
+    FOR_EACH (const Task, task, job->tasks)
+        if (!job->halted && task->partition && !task->memory->cut_recorded && was_elected(task))
+            record_cut(job, task);
+}
+
+const Steps unclean_steps = {
+    .parts = PART_BIT(PART_MOVES) | PART_BIT(PART_ELIGIBLE),
+    .gather = gather,
+    .judge = judge,
+    .attend = attend,
+};

@@ -1,0 +1,113 @@
+#include "actions/runner.h"
+
+#include "actions/action.h"
+#include "actions/run/finish.h"
+#include "base/text.h"
+
+bool runner_may_change(const Settings *settings, Error *error)
+{
+    if (settings->read_only)
+        return FAIL(error, STATUS_REFUSED, "kmedic is read-only here, and changes nothing");
+    if (settings->from)
+        return FAIL(error, STATUS_REFUSED,
+                    "this is a file and not a cluster: plans can be drafted, but not applied");
+    return true;
+}
+
+bool runner_accepts(const Plan *plan, const Confirmation *confirmation, Error *error)
+{
+    if (text_is_blank(confirmation->phrase))
+        return FAIL(error, STATUS_REFUSED, "not confirmed: the phrase for this plan is '%s'", plan->confirm);
+    if (!text_equal(confirmation->phrase, plan->confirm))
+        return FAIL(error, STATUS_REFUSED, "not confirmed: the phrase is '%s', not '%s'", plan->confirm,
+                    confirmation->phrase);
+    if (plan->loses_data && (text_is_blank(confirmation->approved_by) || text_is_blank(confirmation->reason)))
+        return FAIL(error, STATUS_REFUSED,
+                    "this plan loses data, so it needs the data owner's name and a reason (--approved-by and "
+                    "--reason)");
+    return true;
+}
+
+static void refuse_if_applied(Job *job)
+{
+    const Run *run = job->run;
+    if (run && !run->memory->open && run->memory->touched)
+        job_halt(job, STATUS_REFUSED, "this plan was already applied, at %s, and ended %s; draft a new one",
+                 fmt_timestamp(run->confirmed_at).text, outcome_name(run->result.outcome));
+}
+
+static void record_confirmation(Job *job, const Confirmation *confirmation)
+{
+    Buf text = {0};
+    buf_printf(&text, "confirmed plan %s: %s", job->plan->id, job->plan->summary);
+    if (!text_is_blank(confirmation->approved_by))
+        buf_printf(&text, "; approved by %s", confirmation->approved_by);
+
+    JsonWriter json;
+    job_begin(job, &json, ENTRY_CONFIRMED, ROLE_TEXT, buf_finish(&text, &job->scratch));
+    json_put_string(&json, "action", job->plan->action->name);
+    json_put_string(&json, "approved_by", confirmation->approved_by);
+    json_put_string(&json, "reason", confirmation->reason);
+    plan_write(job->plan, &json, "document");
+    if (job_record(job, &json) && !job->run)
+        job_halt(job, STATUS_FAILED, "the journal in %s does not keep what is written to it",
+                 journal_folder(job->journal));
+}
+
+/* A cluster that does not answer passes here. The job meets that again, where the journal keeps it. */
+static bool is_its_cluster(Observer *observer, const Plan *plan, Error *unreachable, Error *error)
+{
+    Snapshot *snapshot = observer_look(observer, (Scope){.topics = &(StringList){0}}, unreachable);
+    bool same = !snapshot || text_equal(snapshot->cluster_id, plan->cluster_id) ||
+                FAIL(error, STATUS_REFUSED, "the plan is for cluster %s, and this is cluster %s",
+                     plan->cluster_id, snapshot->cluster_id ? snapshot->cluster_id : "(no id)");
+    snapshot_release(snapshot);
+    return same;
+}
+
+static RunResult untouched(Arena *arena, const Plan *plan, const Error *error)
+{
+    RunResult result = {.plan = arena_strdup(arena, plan->id),
+                        .outcome = OUTCOME_UNCHANGED,
+                        .text = arena_strdup(arena, error->message)};
+    FOR_EACH (const PlanRow, row, plan->rows)
+        LIST_ADD(arena, result.rows,
+                 (RowResult){arena_strdup(arena, row->topic), row->partition, OUTCOME_UNCHANGED, NULL});
+    return result;
+}
+
+static bool begin(Job *job, const Confirmation *confirmation)
+{
+    if (finish_lock(job))
+        refuse_if_applied(job);
+    if (!job->halted)
+        record_confirmation(job, confirmation);
+    return !job->halted;
+}
+
+bool runner_apply(const Settings *settings, const Plan *plan, const Confirmation *confirmation,
+                  Narrator narrator, Arena *arena, RunResult *result, Error *error)
+{
+    Error unreachable = {0};
+    Observer *observer = observer_new(settings);
+    job_watch_signals();
+    bool done = false;
+    if (runner_may_change(settings, error) && runner_accepts(plan, confirmation, error) &&
+        is_its_cluster(observer, plan, &unreachable, error)) {
+        Job job;
+        job_open(&job, settings, plan, observer, narrator);
+        if (begin(&job, confirmation)) {
+            if (unreachable.status)
+                job_halt(&job, unreachable.status, "%s", unreachable.message);
+            done = finish_run(&job, arena, result, error);
+        } else {
+            *error = job.why;
+            *result = untouched(arena, plan, error);
+        }
+        job_close(&job);
+    } else {
+        *result = untouched(arena, plan, error);
+    }
+    observer_free(observer);
+    return done;
+}
