@@ -1,0 +1,150 @@
+/* Conditions and templates, held against a cluster. */
+#include "unit.h"
+
+#include "runbook/tally.h"
+#include "runbook/template.h"
+#include "support/fixture.h"
+
+#define CLUSTER                                                                                              \
+    "broker 2 rack=a; dir /data/a total=100 usable=10; dir /it's;broker 3 rack=b; topic orders min=2;"       \
+    "p 0 leader=2 replicas=1,2,3 isr=2,3; p 1 replicas=1,2,3 isr=1; unknown moves;"
+
+static Arena arena;
+
+static const char *filled(const char *cluster, const char *text, TemplateUse use)
+{
+    Snapshot *snapshot = fixture(cluster);
+    FindingList findings = findings_of(snapshot, &arena);
+    Facts facts = facts_gather(&arena, snapshot, &findings);
+    facts.broker = 2;
+    StringList faults = {0}, missing = {0};
+    Template template = template_parse(&arena, text, use, OF_BROKER, &faults);
+    assert_int_equal(faults.count, 0);
+    const char *result = template_fill(&template, &facts, &arena, &missing);
+    snapshot_release(snapshot);
+    return result;
+}
+
+static void assert_comes_to(const char *cluster, const char *expression, const char *wanted)
+{
+    const char *found = filled(cluster, arena_printf(&arena, "{{%s}}", expression), USE_PROSE);
+    if (strcmp(found, wanted) != 0)
+        fail_msg("%s is \"%s\", not \"%s\"", expression, found, wanted);
+}
+
+TEST(conditions_have_three_values)
+{
+    static const char *const cases[][2] = {
+        {"moving == 0", "?"},
+        {"not moving == 0", "?"},
+        {"moving == 0 and true", "?"},
+        {"true and moving == 0", "?"},
+        {"moving == 0 and false", "no"},
+        {"false and moving == 0", "no"},
+        {"moving == 0 or true", "yes"},
+        {"true or moving == 0", "yes"},
+        {"moving == 0 or false", "?"},
+        {"false or moving == 0", "?"},
+        {"known(moving)", "no"},
+        {"true or false and false", "yes"},
+        {"(true or false) and false", "no"},
+        {"offline == 1 and offline <= 1 and offline >= 1", "yes"},
+        {"offline != 1 or offline < 1 or offline > 1", "no"},
+        {"offline < 2 and offline <= 2 and offline != 2", "yes"},
+        {"offline > 0 and offline >= 0 and offline != 0", "yes"},
+        {"1 in down_brokers and not 4294967297 in down_brokers", "yes"},
+        {"'orders' in offline_topics and mode == \"kraft\"", "yes"},
+        {"finding('broker-down')", "yes"},
+        {"finding('voter-down')", "no"},
+        {"finding('move-stalled')", "?"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_comes_to(CLUSTER, cases[i][0], cases[i][1]);
+}
+
+TEST(facts_read_as_people_say_them)
+{
+    static const char *const cases[][2] = {
+        {"offline|partition", "1 partition"},
+        {"live_brokers|broker", "brokers 2 and 3"},
+        {"behind_brokers|broker", "no broker"},
+        {"offline_partitions", "orders-1"},
+        {"racks", "a and b"},
+        {"full_brokers", "2"},
+        {"lost_replicas", "2"},
+        {"misplaced_leaders", "2"},
+        {"movable_leaders", "0"},
+        {"12000", "12,000"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_comes_to(CLUSTER, cases[i][0], cases[i][1]);
+}
+
+TEST(a_partial_look_never_shows_that_nothing_is_wrong)
+{
+    const char *partial = "brokers 2; gap hidden; topic t min=1; p 0 leader=2 replicas=1,2 isr=2";
+    assert_comes_to(partial, "under_replicated", "1");
+    assert_comes_to(partial, "offline", "?");
+    assert_comes_to(partial, "offline_topics", "?");
+    assert_comes_to(partial, "offsets_offline", "?");
+    assert_comes_to("brokers 2; topic t; p 0 replicas=2", "under_min_isr", "?");
+    assert_comes_to("brokers 2; topic t; p 0 replicas=2", "full_brokers", "?");
+}
+
+TEST(commands_are_exact_and_quoted)
+{
+    assert_string_equal(filled(CLUSTER, "df {{broker.log_dirs}} {{12000}} {{live_brokers}}", USE_COMMAND),
+                        "df /data/a '/it'\\''s' 12000 2,3");
+    assert_string_equal(filled(CLUSTER, "echo {{moving}} {{gaps}} '{{{{.Id}}' ${HOME}", USE_COMMAND),
+                        "echo MOVING '' '{{.Id}}' ${HOME}");
+}
+
+TEST(every_fact_can_be_read_of_any_cluster)
+{
+    const char *const clusters[] = {CLUSTER, "cluster text; broker 2 unknown; topic t; p 0 replicas=2 isr="};
+    for (size_t c = 0; c < COUNT_OF(clusters); c++) {
+        Snapshot *snapshot = fixture(clusters[c]);
+        Facts facts = facts_gather(&arena, snapshot, &(FindingList){0});
+        facts.broker = 2;
+        facts.partition = &snapshot->partitions.items[snapshot->partitions.count - 1];
+        const Fact *fact;
+        for (size_t i = 0; (fact = fact_at(i)) != NULL; i++) {
+            assert_ptr_equal(fact_find(fact->name), fact);
+            Value value = fact->read(&facts);
+            Buf out = {0};
+            if (fact->type != TYPE_TABLE)
+                value_write(&out, fact->type, value, NULL, snapshot);
+            assert_true(fact->type == TYPE_TABLE ? value.table.lines.count > 0 : out.length > 0);
+            buf_free(&out);
+        }
+        snapshot_release(snapshot);
+    }
+}
+
+TEST(a_time_to_go_needs_a_falling_count)
+{
+    Snapshot *snapshot = fixture("brokers 1");
+    LIST_ADD(&snapshot->arena, snapshot->past.samples,
+             (Sample){FIXTURE_NOW - 600000, {.under_replicated = 900}, 0});
+    LIST_ADD(&snapshot->arena, snapshot->past.samples,
+             (Sample){FIXTURE_NOW - 20000, {.under_replicated = 50}, 0});
+    assert_int_equal(time_to_recover(snapshot, (Counts){.under_replicated = 40}), 81);
+    assert_int_equal(time_to_recover(snapshot, (Counts){.under_replicated = 50}), UNKNOWN);
+    assert_int_equal(time_to_recover(snapshot, (Counts){.under_replicated = 60}), UNKNOWN);
+    snapshot_release(snapshot);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(conditions_have_three_values),
+        cmocka_unit_test(facts_read_as_people_say_them),
+        cmocka_unit_test(a_partial_look_never_shows_that_nothing_is_wrong),
+        cmocka_unit_test(commands_are_exact_and_quoted),
+        cmocka_unit_test(every_fact_can_be_read_of_any_cluster),
+        cmocka_unit_test(a_time_to_go_needs_a_falling_count),
+    };
+    int failed = cmocka_run_group_tests(tests, NULL, NULL);
+    arena_free(&arena);
+    return failed;
+}
