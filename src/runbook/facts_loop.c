@@ -82,7 +82,7 @@ static Value read_broker_awaited_by(const Facts *facts)
 
 static Value read_partition_name(const Facts *facts)
 {
-    return value_text(arena_printf(facts->arena, "%s-%d", topic_of(facts)->name, facts->partition->index));
+    return value_text(partition_name(facts->arena, facts->snapshot, facts->partition));
 }
 
 static Value read_partition_topic(const Facts *facts)
