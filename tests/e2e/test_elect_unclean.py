@@ -6,7 +6,7 @@ from lab.outages import strand
 from lab.shape import KRAFT_3_0
 from lab.wait import until
 from support.clusters import on_every_kafka_that_elects
-from support.product import FAILED, REFUSED
+from support.product import PARTIAL, REFUSED
 from support.truth import arrangement, eventually, names
 
 SHORT, LONG, ALL = 1000, 9000, 9700
@@ -121,10 +121,10 @@ def test_each_partition_gets_its_own_best_copy_unless_one_is_named(kmedic, clust
 
 @pytest.mark.shapes(KRAFT_3_0)
 @pytest.mark.usefixtures("stranded")
-def test_an_election_that_kafka_refuses_leaves_the_order_as_it_was(kmedic, cluster):
+def test_an_election_that_kafka_refuses_is_partial_and_leaves_the_best_copy_first(kmedic, cluster):
     plan = kmedic.plan("elect-unclean", "--topic", "orders")
 
-    done = kmedic.run(*plan.signed, status=FAILED)
+    done = kmedic.run(*plan.signed, status=PARTIAL)
 
-    assert "support" in done.stderr.lower()
-    eventually(lambda: (cluster.leaders("orders"), cluster.replicas("orders")), ([-1], [[1, 2, 3]]))
+    assert "support" in (done.stdout + done.stderr).lower()
+    eventually(lambda: (cluster.leaders("orders"), cluster.replicas("orders")[0][0]), ([-1], 3))

@@ -41,7 +41,7 @@ class Kmedic:
         self.env = {
             key: value for key, value in os.environ.items() if not key.startswith(("KMEDIC_", "NO_COLOR"))
         }
-        self.env |= {"XDG_STATE_HOME": str(home / "state"), "XDG_CONFIG_HOME": str(home / "config")}
+        self.env |= {f"XDG_{kind.upper()}_HOME": str(home / kind) for kind in ("state", "config", "data")}
         self.plans = 0
         self.processes, self.terminals = [], []
 
