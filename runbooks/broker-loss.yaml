@@ -57,8 +57,8 @@ steps:
             text: "Start the brokers in this order: {{lost_brokers}}. That is nearly always the right fix."
           - if: offline > 0
             text: >
-              Disks gone? Do not start it: an empty last leader can erase the other copies.
-              Skip this step and do step 3 first.
+              Never start one whose disks are gone: an empty last leader can erase the other copies.
+              For such a broker, skip to step 3.
             style: critical
           - if: offline == 0
             text: If it will not return, skip this step.
@@ -85,7 +85,7 @@ steps:
           - command: grep -E 'FATAL|OutOfMem' server.log
       - if: count(lost_brokers) > 0
         body:
-          - text: Then
+          - text: Usual causes
             style: heading
           - "Full disk: free other files, or grow the volume. Never delete segments under a running broker."
           - "Out of memory: check the heap's size, and leave room for the page cache."
@@ -126,14 +126,14 @@ steps:
           - if: transactions_offline
             text: Electing __transaction_state can leave transactions hanging, which stalls read_committed consumers.
             style: warning
+          - if: count(electable_partitions) > 1
+            action: elect-unclean
+            label: Elect the best copies of {{count(electable_partitions)|partition}}
+            with: {all-offline: true}
           - for: electable_partitions
             action: elect-unclean
             label: Elect the best copy of {{partition.name}}
             with: {topic: "{{partition.topic}}", partition: "{{partition.index}}"}
-          - if: count(electable_partitions) > 1
-            action: elect-unclean
-            label: Elect the best copy of all {{count(electable_partitions)}}
-            with: {all-offline: true}
           - for: copyless_partitions
             limit: 3
             action: restart-empty

@@ -130,10 +130,10 @@ TEST(each_offline_partition_gets_the_action_that_it_needs)
     Scene *scene = *state;
     look(scene, OUTAGE
          "topic __consumer_offsets min=2; p 0 replicas=1,2 isr=1; topic solo min=1; p 1200 replicas=5 isr=5");
-    assert_string_equal(
-        view_offers(scene->view, 2),
-        "elect-unclean topic=__consumer_offsets partition=0; elect-unclean topic=orders partition=1; "
-        "elect-unclean all-offline; restart-empty topic=solo partition=1200");
+    assert_string_equal(view_offers(scene->view, 2),
+                        "elect-unclean all-offline; elect-unclean topic=__consumer_offsets partition=0; "
+                        "elect-unclean topic=orders partition=1; "
+                        "restart-empty topic=solo partition=1200");
     assert_contains(body(scene, 2), "Electing __consumer_offsets can erase commits");
     assert_string_equal(view_offers(scene->view, 3),
                         "evacuate broker=1; evacuate broker=5; evacuate broker=1,5");
