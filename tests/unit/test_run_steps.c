@@ -1,0 +1,293 @@
+/* What the runner makes of a look: each rule by which it goes on, waits or refuses. */
+#include "unit.h"
+
+#include "actions/action.h"
+#include "actions/run/job.h"
+#include "actions/run/requests.h"
+#include "support/fixture.h"
+
+static Arena arena;
+
+static int free_arena(void **state __attribute__((unused)))
+{
+    arena_free(&arena);
+    return 0;
+}
+
+typedef struct Case {
+    const Steps *steps;
+    PlanRow row;
+    RowMemory memory;
+    int64_t confirmed_ago;
+    bool effect_seen;
+} Case;
+
+/* The verdict on partition t-0 of the cluster, as "next outcome request replicas: detail". */
+static const char *verdict(const Case *given, const char *cluster)
+{
+    static const char *const nexts[] = {
+        [NEXT_SEND] = "send",       [NEXT_QUEUED] = "queued", [NEXT_WATCH] = "watch",
+        [NEXT_BLOCKED] = "blocked", [NEXT_LAPSED] = "lapsed", [NEXT_STALE] = "stale",
+        [NEXT_END] = "end",
+    };
+    Job job = {.snapshot = fixture(cluster),
+               .run = &(Run){.confirmed_at = clock_wall() - given->confirmed_ago}};
+    Task task = {.row = &given->row,
+                 .memory = &given->memory,
+                 .partition = snapshot_partition(job.snapshot, "t", 0),
+                 .effect_seen = given->effect_seen};
+    Verdict found = given->steps->judge(&job, &task);
+
+    Buf text = {0};
+    buf_printf(&text, "%s %s", nexts[found.next], outcome_name(found.outcome));
+    if (found.next == NEXT_SEND)
+        buf_printf(&text, " %s %s", request_name(found.request), fmt_ids(found.replicas).text);
+    if (found.detail)
+        buf_printf(&text, ": %s", found.detail);
+    snapshot_release(job.snapshot);
+    arena_free(&job.scratch);
+    return buf_finish(&text, &arena);
+}
+
+static void accepted(Case *given, Request request)
+{
+    given->memory.made |= REQUEST_BIT(request);
+    given->memory.last = request;
+    given->memory.delivery = DELIVERY_ACCEPTED;
+    given->effect_seen = true;
+}
+
+/* Unclean elections */
+
+#define SURVIVORS "copy 2 epoch=4 end=1000; copy 3 epoch=4 end=9000"
+
+static Case election(void)
+{
+    IdList order = ids_copy(&arena, IDS(1, 2, 3));
+    Case given = {.steps = &unclean_steps,
+                  .row = {.topic = "t", .before = order, .replicas = order, .leader = 3}};
+    LIST_ADD(&arena, given.row.candidates, (Copy){.broker = 3, .last_epoch = 4, .log_end = 9000});
+    LIST_ADD(&arena, given.row.candidates, (Copy){.broker = 2, .last_epoch = 4, .log_end = 1000});
+    return given;
+}
+
+TEST(an_election_is_steered_sent_and_then_put_in_order)
+{
+    Case given = election();
+    assert_string_equal(verdict(&given, "brokers 2,3; topic t; p 0 replicas=1,2,3 isr=1;" SURVIVORS),
+                        "send unchanged steer 3,1,2");
+    accepted(&given, REQUEST_STEER);
+    assert_string_equal(verdict(&given, "brokers 2,3; topic t; p 0 replicas=3,1,2 isr=1;" SURVIVORS),
+                        "send partial elect-unclean none");
+    accepted(&given, REQUEST_ELECT_UNCLEAN);
+    assert_string_equal(verdict(&given, "brokers 2,3; topic t; p 0 replicas=3,1,2 leader=3 isr=3"),
+                        "send partial arrange 1,2,3");
+    assert_string_equal(verdict(&given, "brokers 2,3; topic t; p 0 replicas=1,2,3 leader=3 isr=3"),
+                        "end done");
+}
+
+TEST(no_election_follows_a_leaders_return)
+{
+    Case given = election();
+    assert_contains(verdict(&given, "brokers 1,2,3; topic t; p 0 replicas=1,2,3 leader=1 isr=1"),
+                    "stale unchanged: it has a leader again");
+    accepted(&given, REQUEST_STEER);
+    assert_string_equal(verdict(&given, "brokers 1,2,3; topic t; p 0 replicas=3,1,2 leader=1 isr=1"),
+                        "send partial arrange 1,2,3");
+    assert_contains(verdict(&given, "brokers 1,2,3; topic t; p 0 replicas=1,2,3 leader=1 isr=1"),
+                    "end unchanged");
+}
+
+TEST(no_election_follows_a_change_in_the_copies)
+{
+    Case given = election();
+    assert_contains(
+        verdict(&given,
+                "brokers 2,3; topic t; p 0 replicas=1,2,3 isr=1; copy 2 epoch=4 end=1000; copy 3 end=0"),
+        "stale unchanged: the copy on broker 3 ended at 9,000");
+    assert_contains(
+        verdict(&given,
+                "brokers 1,2,3; topic t; p 0 replicas=1,2,3 isr=; copy 1 epoch=4 end=9500;" SURVIVORS),
+        "stale unchanged: broker 1 has a copy that the plan did not show");
+    assert_contains(
+        verdict(&given, "brokers 2,3; topic t; p 0 replicas=1,2,3 isr=1; copy 3 epoch=4 end=9000"),
+        "blocked unchanged: the copy on broker 2 cannot be read");
+    assert_contains(verdict(&given, "brokers 2; topic t; p 0 replicas=1,2,3 isr=1; copy 2 epoch=4 end=1000"),
+                    "blocked unchanged: broker 3");
+}
+
+TEST(a_lesser_copy_that_appears_does_not_stop_an_election)
+{
+    Case given = election();
+    assert_string_equal(
+        verdict(&given, "brokers 1,2,3; topic t; p 0 replicas=1,2,3 isr=; copy 1 epoch=4 end=10;" SURVIVORS),
+        "send unchanged steer 3,1,2");
+}
+
+TEST(nothing_is_reordered_while_an_empty_last_leader_waits)
+{
+    Case given = election();
+    assert_contains(verdict(&given, "cluster elr; brokers 1,2,3; topic t; p 0 replicas=1,2,3 isr= elr= "
+                                    "last=1; copy 1 end=0;" SURVIVORS),
+                    "stale unchanged: Kafka would now elect broker 1");
+}
+
+TEST(a_moving_partition_is_never_reordered)
+{
+    Case given = election();
+    assert_contains(verdict(&given, "brokers 2,3; topic t; p 0 replicas=1,2,3 isr=1 removing=3;" SURVIVORS),
+                    "stale unchanged");
+}
+
+TEST(a_confirmation_lapses_but_the_order_is_still_put_back)
+{
+    Case given = election();
+    given.confirmed_ago = MINUTES(11);
+    assert_contains(verdict(&given, "brokers 2,3; topic t; p 0 replicas=1,2,3 isr=1;" SURVIVORS),
+                    "lapsed unchanged");
+    accepted(&given, REQUEST_STEER);
+    assert_contains(verdict(&given, "brokers 2,3; topic t; p 0 replicas=3,1,2 isr=1;" SURVIVORS),
+                    "lapsed partial");
+    assert_string_equal(verdict(&given, "brokers 2,3; topic t; p 0 replicas=3,1,2 leader=3 isr=3"),
+                        "send partial arrange 1,2,3");
+}
+
+TEST(another_winner_is_not_a_success)
+{
+    Case given = election();
+    accepted(&given, REQUEST_ELECT_UNCLEAN);
+    assert_string_equal(verdict(&given, "brokers 2; topic t; p 0 replicas=1,2,3 leader=2 isr=2"),
+                        "end partial: broker 2 leads it, and not broker 3");
+}
+
+TEST(a_partition_is_not_restarted_empty_once_a_copy_is_back)
+{
+    Case given = {.steps = &unclean_steps,
+                  .row = {.topic = "t", .before = IDS(1, 2), .replicas = IDS(3, 4), .leader = 3}};
+    assert_string_equal(verdict(&given, "brokers 3,4; topic t; p 0 replicas=1,2 isr=1"),
+                        "send unchanged steer 3,4");
+    accepted(&given, REQUEST_STEER);
+    assert_string_equal(
+        verdict(&given, "brokers 3,4; topic t; p 0 replicas=3,4,1,2 isr=1 adding=3,4 removing=1,2"),
+        "send partial elect-unclean none");
+    assert_contains(verdict(&given, "brokers 2,3,4; topic t; p 0 replicas=3,4,1,2 isr=1 adding=3,4 "
+                                    "removing=1,2; copy 2 epoch=1 end=70"),
+                    "stale partial: broker 2 has a copy");
+}
+
+/* Moves */
+
+static Case move(void)
+{
+    return (Case){.steps = &move_steps,
+                  .row = {.topic = "t",
+                          .before = ids_copy(&arena, IDS(1, 2)),
+                          .replicas = ids_copy(&arena, IDS(4, 2))}};
+}
+
+TEST(a_move_lists_its_empty_replica_last_until_it_is_in_sync)
+{
+    Case given = move();
+    assert_string_equal(verdict(&given, "brokers 2,4; topic t; p 0 replicas=1,2 leader=2 isr=2"),
+                        "send unchanged copy 2,4");
+    accepted(&given, REQUEST_COPY);
+    assert_contains(
+        verdict(&given, "brokers 2,4; topic t; p 0 replicas=2,4,1 leader=2 isr=2 adding=4 removing=1"),
+        "watch partial");
+    assert_string_equal(verdict(&given, "brokers 2,4; topic t; p 0 replicas=2,4 leader=2 isr=2,4"),
+                        "send partial arrange 4,2");
+    assert_string_equal(verdict(&given, "brokers 2,4; topic t; p 0 replicas=4,2 leader=2 isr=2,4"),
+                        "end done");
+}
+
+TEST(a_live_copy_is_dropped_only_when_its_replacement_is_in_sync)
+{
+    Case given = move();
+    assert_string_equal(verdict(&given, "brokers 1,2,4; topic t; p 0 replicas=1,2"),
+                        "send unchanged copy 1,2,4");
+    accepted(&given, REQUEST_COPY);
+    assert_contains(verdict(&given, "brokers 1,2,4; topic t; p 0 replicas=1,2,4 leader=1 isr=1,2"),
+                    "blocked partial");
+    assert_contains(verdict(&given, "brokers 1,4; topic t min=2; p 0 replicas=1,2,4 leader=1 isr=1,4"),
+                    "blocked partial");
+    assert_string_equal(verdict(&given, "brokers 1,2,4; topic t; p 0 replicas=1,2,4"),
+                        "send partial arrange 4,2");
+}
+
+TEST(an_old_replica_that_dies_does_not_hold_a_move_up)
+{
+    Case given = move();
+    accepted(&given, REQUEST_COPY);
+    assert_string_equal(verdict(&given, "brokers 2,4; topic t; p 0 replicas=1,2,4 leader=2 isr=2,4 adding=4"),
+                        "send partial arrange 4,2");
+}
+
+TEST(a_move_needs_its_list_a_leader_and_live_targets)
+{
+    Case given = move();
+    assert_contains(verdict(&given, "brokers 2,4; topic t; p 0 replicas=1,2 isr=1"),
+                    "blocked unchanged: it has no leader");
+    assert_contains(verdict(&given, "brokers 2; topic t; p 0 replicas=1,2 leader=2 isr=2"),
+                    "blocked unchanged: broker 4");
+    assert_string_equal(verdict(&given, "brokers 2,3,4; topic t; p 0 replicas=3,2"),
+                        "stale unchanged: its replicas were 1,2 and are now 3,2");
+    assert_contains(
+        verdict(&given, "brokers 2,4; topic t; p 0 replicas=2,4,1 leader=2 isr=2 adding=4 removing=1"),
+        "stale unchanged: somebody else");
+}
+
+TEST(a_move_that_somebody_cancelled_is_not_started_again)
+{
+    Case given = move();
+    accepted(&given, REQUEST_COPY);
+    assert_contains(verdict(&given, "brokers 2,4; topic t; p 0 replicas=2,1 leader=2 isr=2"),
+                    "stale partial: its move was cancelled");
+    assert_contains(verdict(&given, "brokers 2,4; topic t; p 0 replicas=1,2 leader=2 isr=2"),
+                    "stale unchanged: its move was cancelled");
+}
+
+TEST(a_preferred_election_needs_its_replica_first_and_in_sync)
+{
+    Case given = {.steps = &preferred_steps,
+                  .row = {.topic = "t", .before = IDS(1, 2), .replicas = IDS(1, 2), .leader = 1}};
+    assert_string_equal(verdict(&given, "brokers 1,2; topic t; p 0 replicas=1,2 leader=2 isr=1,2"),
+                        "send unchanged elect-preferred none");
+    assert_contains(verdict(&given, "brokers 1,2; topic t; p 0 replicas=1,2 leader=2 isr=2"),
+                    "blocked unchanged");
+    assert_contains(verdict(&given, "brokers 1,2; topic t; p 0 replicas=2,1"), "stale unchanged");
+    assert_string_equal(verdict(&given, "brokers 1,2; topic t; p 0 replicas=1,2"), "end done");
+}
+
+TEST(a_list_that_merely_starts_right_does_not_show_its_arrangement)
+{
+    PlanRow row = {.replicas = IDS(1, 2)};
+    Snapshot *snapshot = fixture(
+        "brokers 1,2,3; topic t; p 0 replicas=1,2,3; p 1 replicas=1,2,3 removing=3; p 2 replicas=1,2");
+    assert_false(request_shows(REQUEST_ARRANGE, &row, snapshot_partition(snapshot, "t", 0)));
+    assert_true(request_shows(REQUEST_ARRANGE, &row, snapshot_partition(snapshot, "t", 1)));
+    assert_true(request_shows(REQUEST_ARRANGE, &row, snapshot_partition(snapshot, "t", 2)));
+    snapshot_release(snapshot);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_election_is_steered_sent_and_then_put_in_order),
+        cmocka_unit_test(no_election_follows_a_leaders_return),
+        cmocka_unit_test(no_election_follows_a_change_in_the_copies),
+        cmocka_unit_test(a_lesser_copy_that_appears_does_not_stop_an_election),
+        cmocka_unit_test(nothing_is_reordered_while_an_empty_last_leader_waits),
+        cmocka_unit_test(a_moving_partition_is_never_reordered),
+        cmocka_unit_test(a_confirmation_lapses_but_the_order_is_still_put_back),
+        cmocka_unit_test(another_winner_is_not_a_success),
+        cmocka_unit_test(a_partition_is_not_restarted_empty_once_a_copy_is_back),
+        cmocka_unit_test(a_move_lists_its_empty_replica_last_until_it_is_in_sync),
+        cmocka_unit_test(a_live_copy_is_dropped_only_when_its_replacement_is_in_sync),
+        cmocka_unit_test(an_old_replica_that_dies_does_not_hold_a_move_up),
+        cmocka_unit_test(a_move_needs_its_list_a_leader_and_live_targets),
+        cmocka_unit_test(a_move_that_somebody_cancelled_is_not_started_again),
+        cmocka_unit_test(a_preferred_election_needs_its_replica_first_and_in_sync),
+        cmocka_unit_test(a_list_that_merely_starts_right_does_not_show_its_arrangement),
+    };
+    return cmocka_run_group_tests(tests, NULL, free_arena);
+}
