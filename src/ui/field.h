@@ -1,0 +1,17 @@
+/* One line of text being typed. Zeroed, it is empty. */
+#pragma once
+
+#include "ui/canvas.h"
+#include "ui/input.h"
+
+typedef struct Field {
+    char text[1024]; /* UTF-8 */
+    size_t caret;    /* in bytes */
+} Field;
+
+/* Keeps as many whole characters as fit. */
+void field_set(Field *field, const char *text);
+/* Edits by a key, and ignores a key that does not edit. False if a character did not fit. */
+bool field_edit(Field *field, Key key);
+/* Draws the text after `label` on the area's first row, scrolled to its caret if it is being typed in. */
+void field_draw(const Field *field, Canvas *canvas, Rect area, Line label, bool typing);

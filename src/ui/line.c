@@ -1,0 +1,220 @@
+#include "ui/line.h"
+
+#include "base/text.h"
+
+#include <stdio.h>
+#include <wchar.h>
+
+static void put_cell(Line *line, Style style, uint32_t character)
+{
+    LIST_ADD(line->arena, line->cells, (Cell){character, (uint8_t)style, false});
+}
+
+static char ascii_stand_in(uint32_t character)
+{
+    static const struct {
+        uint32_t character;
+        char ascii;
+    } stand_ins[] = {
+        {U'─', '-'}, {U'━', '='}, {U'│', '|'}, {U'…', '~'}, {U'░', '.'}, {U'█', '#'}, {U'▁', '_'}, {U'▂', '.'},
+        {U'▃', ':'}, {U'▄', '-'}, {U'▅', '='}, {U'▆', '+'}, {U'▇', '*'}, {U'↑', '^'}, {U'↓', 'v'},
+    };
+    for (size_t i = 0; i < COUNT_OF(stand_ins); i++)
+        if (stand_ins[i].character == character)
+            return stand_ins[i].ascii;
+    return '\0';
+}
+
+static void put_character(Line *line, Style style, uint32_t character)
+{
+    int width = character < 0x80 ? 1 : wcwidth((wchar_t)character);
+    if (width > 0) {
+        put_cell(line, style, character);
+        if (width > 1)
+            put_cell(line, style, CELL_SPILL);
+        return;
+    }
+    /* Combining marks come here too: terminals disagree on their width, and a name must not shift its row. */
+    char spelled[16] = {ascii_stand_in(character)};
+    if (!spelled[0])
+        snprintf(spelled, sizeof spelled, character > 0xffff ? "\\U%08x" : "\\u%04x", character);
+    for (const char *at = spelled; *at; at++)
+        put_cell(line, style, (unsigned char)*at);
+}
+
+void line_put(Line *line, Style style, const char *text)
+{
+    Buf gated = {0};
+    text_escape(&gated, text);
+    for (const char *at = buf_text(&gated); *at;)
+        put_character(line, style, text_next(&at));
+    buf_free(&gated);
+}
+
+void line_printf(Line *line, Style style, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    line_put(line, style, arena_vprintf(line->arena, format, arguments));
+    va_end(arguments);
+}
+
+void line_badge(Line *line, Style style, const char *text)
+{
+    Line badge = {.arena = line->arena};
+    line_printf(&badge, style, " %s ", text);
+    line_reverse(&badge);
+    line_append(line, &badge);
+}
+
+void line_append(Line *line, const Line *other)
+{
+    FOR_EACH (const Cell, cell, other->cells)
+        LIST_ADD(line->arena, line->cells, *cell);
+}
+
+bool line_append_if_fits(Line *line, const Line *other, int gap, int width)
+{
+    if (line_width(other) == 0)
+        return true;
+    if (line_width(line) + gap + line_width(other) > width)
+        return false;
+    line_fill(line, STYLE_PLAIN, " ", line_width(line) + gap);
+    line_append(line, other);
+    return true;
+}
+
+void line_fill(Line *line, Style style, const char *text, int width)
+{
+    uint32_t character = text_next(&text);
+    while (line_width(line) < width)
+        put_character(line, style, character);
+}
+
+void line_clip(Line *line, int width)
+{
+    if (line_width(line) <= width)
+        return;
+    if (width <= 0) {
+        line->cells.count = 0;
+        return;
+    }
+    size_t kept = (size_t)width - 1;
+    if (kept > 0 && line->cells.items[kept].character == CELL_SPILL)
+        kept--;
+    line->cells.count = kept;
+    line_put(line, STYLE_DIM, "…");
+}
+
+void line_tab(Line *line, int column)
+{
+    line_fill(line, STYLE_PLAIN, " ", MAX_OF(column, line_width(line) + 1));
+}
+
+void line_column(Line *line, int column)
+{
+    line_clip(line, column - 1);
+    line_tab(line, column);
+}
+
+void line_reverse(Line *line)
+{
+    FOR_EACH (Cell, cell, line->cells)
+        cell->reversed = true;
+}
+
+void line_gauge(Line *line, Style style, int64_t part, int64_t whole, int width)
+{
+    int start = line_width(line), filled = 0;
+    if (whole > 0 && part >= whole)
+        filled = width;
+    else if (whole > 0 && part > 0)
+        filled = MIN_OF(width - 1, (int)((double)part / (double)whole * width + 0.5));
+    line_fill(line, style, "█", start + filled);
+    line_fill(line, STYLE_DIM, "░", start + width);
+}
+
+void line_sparkline(Line *line, Style style, const int64_t *values, size_t count)
+{
+    static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇"};
+    const int64_t top = COUNT_OF(bars) - 1;
+    int64_t largest = 1;
+    for (size_t i = 0; i < count; i++)
+        largest = MAX_OF(largest, values[i]);
+    /* Rounding up keeps the lowest bar for zero alone. */
+    for (size_t i = 0; i < count; i++)
+        line_put(line, values[i] > 0 ? style : STYLE_DIM,
+                 values[i] < 0 ? " " : bars[(values[i] * top + largest - 1) / largest]);
+}
+
+const char *line_text(const Line *line)
+{
+    Buf text = {0};
+    FOR_EACH (const Cell, cell, line->cells)
+        if (cell->character != CELL_SPILL)
+            buf_printf(&text, "%lc", (wint_t)cell->character);
+    return buf_finish(&text, line->arena);
+}
+
+Style style_of_role(Role role)
+{
+    switch (role) {
+    case ROLE_HEADING:
+        return STYLE_STRONG;
+    case ROLE_DIM:
+        return STYLE_DIM;
+    case ROLE_GOOD:
+        return STYLE_GOOD;
+    case ROLE_WARNING:
+        return STYLE_WARNING;
+    case ROLE_CRITICAL:
+        return STYLE_CRITICAL;
+    case ROLE_COMMAND:
+        return STYLE_ACCENT;
+    default:
+        return STYLE_PLAIN;
+    }
+}
+
+/* How many cells go on a row that has `room`: up to its last space, or else all that fit. */
+static size_t break_at(const Cell *cells, size_t count, size_t room)
+{
+    if (count <= room)
+        return count;
+    size_t first_word = 0;
+    while (first_word < room && cells[first_word].character == ' ')
+        first_word++;
+    for (size_t at = room; at > first_word; at--)
+        if (cells[at].character == ' ')
+            return at;
+    return cells[room].character == CELL_SPILL ? room - 1 : room;
+}
+
+void line_wrap(const Line *line, int width, int hang, LineList *rows)
+{
+    width = MAX_OF(width, 4);
+    hang = MIN_OF(hang, width / 2);
+    size_t at = 0, count = line->cells.count;
+    do {
+        Line row = {.arena = line->arena};
+        line_fill(&row, STYLE_PLAIN, " ", at ? hang : 0);
+        size_t length = count ? break_at(line->cells.items + at, count - at, width - line_width(&row)) : 0;
+        LIST_RESERVE(row.arena, row.cells, row.cells.count + length);
+        for (size_t end = at + length; at < end; at++)
+            LIST_ADD(row.arena, row.cells, line->cells.items[at]);
+        LIST_ADD(line->arena, *rows, row);
+        while (at < count && line->cells.items[at].character == ' ')
+            at++;
+    } while (at < count);
+}
+
+void doc_wrap(const Doc *doc, int width, LineList *rows)
+{
+    FOR_EACH (const DocLine, source, doc->lines) {
+        Line line = {.arena = doc->arena};
+        line_fill(&line, STYLE_PLAIN, " ", source->indent);
+        line_put(&line, style_of_role(source->role), source->text);
+        bool is_prose = source->role != ROLE_TABLE && source->role != ROLE_COMMAND;
+        line_wrap(&line, width, source->indent + (is_prose ? 0 : 4), rows);
+    }
+}

@@ -1,0 +1,304 @@
+#include "ui/terminal.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/mem.h"
+#include "base/parse.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <locale.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <termios.h>
+#include <unistd.h>
+
+#define NCURSES_WIDECHAR 1
+#include <curses.h>
+
+#define PASTE_ON "\033[?2004h"
+#define PASTE_OFF "\033[?2004l"
+#define DEFAULT_ESCAPE_DELAY 40
+
+static const int caught_signals[] = {SIGWINCH, SIGTSTP, SIGCONT, SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+
+struct Terminal {
+    SCREEN *screen;
+    Input input;
+    attr_t attributes[STYLE_COUNT];
+    short pairs[STYLE_COUNT];
+    int signal_pipe[2];
+    struct sigaction earlier_handlers[COUNT_OF(caught_signals)];
+    int saved_stderr; /* or -1 */
+    char notice[200];
+};
+
+/* A signal handler and the hook of `die` take no argument, so they find the terminal here. */
+static Terminal *volatile the_terminal;
+
+static void on_signal(int number)
+{
+    int saved = errno;
+    unsigned char byte = (unsigned char)number;
+    const Terminal *terminal = the_terminal;
+    /* A write can fail only on a full pipe, which wakes the loop as well. */
+    if (terminal && write(terminal->signal_pipe[1], &byte, 1) < 0)
+        errno = saved;
+}
+
+static void catch_signals(Terminal *terminal)
+{
+    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+    for (size_t i = 0; i < COUNT_OF(caught_signals); i++)
+        sigaction(caught_signals[i], &action, &terminal->earlier_handlers[i]);
+}
+
+static void release_signals(Terminal *terminal)
+{
+    for (size_t i = 0; i < COUNT_OF(caught_signals); i++)
+        sigaction(caught_signals[i], &terminal->earlier_handlers[i], NULL);
+    the_terminal = NULL;
+    close(terminal->signal_pipe[0]);
+    close(terminal->signal_pipe[1]);
+}
+
+static void mark_pastes(const char *sequence)
+{
+        file_write_all(STDOUT_FILENO, sequence, strlen(sequence));
+}
+
+/* A library's complaint would land in the middle of the screen. */
+static void silence_stderr(Terminal *terminal)
+{
+    terminal->saved_stderr = -1;
+    int sink = isatty(STDERR_FILENO) ? open("/dev/null", O_WRONLY | O_CLOEXEC) : -1;
+    if (sink < 0)
+        return;
+    terminal->saved_stderr = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 3);
+    if (terminal->saved_stderr >= 0)
+        dup2(sink, STDERR_FILENO);
+    close(sink);
+}
+
+static void give_back(void)
+{
+    Terminal *terminal = the_terminal;
+    mark_pastes(PASTE_OFF);
+    endwin();
+    /* What was typed for the console must not run in the shell. */
+    tcflush(STDIN_FILENO, TCIFLUSH);
+    if (terminal->saved_stderr >= 0) {
+        dup2(terminal->saved_stderr, STDERR_FILENO);
+        close(terminal->saved_stderr);
+        terminal->saved_stderr = -1;
+    }
+}
+
+static void take_over(Terminal *terminal)
+{
+    silence_stderr(terminal);
+    clearok(curscr, true);
+    refresh();
+    mark_pastes(PASTE_ON);
+}
+
+static void choose_looks(Terminal *terminal)
+{
+    static const struct {
+        short colour;
+        attr_t with_colour, without;
+    } looks[STYLE_COUNT] = {
+        [STYLE_PLAIN] = {-1, A_NORMAL, A_NORMAL},
+        [STYLE_STRONG] = {-1, A_BOLD, A_BOLD},
+        [STYLE_DIM] = {-1, A_DIM, A_DIM},
+        [STYLE_GOOD] = {COLOR_GREEN, A_NORMAL, A_NORMAL},
+        [STYLE_WARNING] = {COLOR_YELLOW, A_NORMAL, A_BOLD},
+        [STYLE_CRITICAL] = {COLOR_RED, A_BOLD, A_BOLD},
+        [STYLE_ACCENT] = {COLOR_CYAN, A_NORMAL, A_BOLD},
+    };
+    const char *no_colour = getenv("NO_COLOR");
+    bool coloured =
+        !(no_colour && *no_colour) && has_colors() && start_color() == OK && use_default_colors() == OK;
+    for (int style = 0; style < STYLE_COUNT; style++) {
+        terminal->attributes[style] = coloured ? looks[style].with_colour : looks[style].without;
+        if (coloured && looks[style].colour >= 0 && init_pair((short)style, looks[style].colour, -1) == OK)
+            terminal->pairs[style] = (short)style;
+    }
+}
+
+/* A jump host seldom knows the newest terminals, and all of them understand xterm's sequences. */
+static bool start_curses(Terminal *terminal, Error *error)
+{
+    const char *wanted = getenv("TERM");
+    wanted = wanted && *wanted ? wanted : "unknown";
+    const char *const types[] = {wanted, "xterm-256color", "vt100"};
+    for (size_t i = 0; i < COUNT_OF(types) && !terminal->screen; i++) {
+        terminal->screen = newterm(types[i], stdout, stdin);
+        if (terminal->screen && i > 0)
+            snprintf(terminal->notice, sizeof terminal->notice,
+                     "This host does not know the terminal %.60s: using %s.", wanted, types[i]);
+    }
+    if (!terminal->screen)
+        return FAIL(error, STATUS_FAILED, "no terminfo entry for %s, xterm-256color or vt100", wanted);
+    if (!tigetstr("cup")) {
+        endwin();
+        delscreen(terminal->screen);
+        return FAIL(error, STATUS_FAILED, "the terminal %s cannot move its cursor: use `kmedic status`", wanted);
+    }
+    /* Raw, so that a Ctrl-C or Ctrl-Z inside a paste is only a byte. */
+    raw();
+    noecho();
+    nonl();
+    typeahead(-1);
+    choose_looks(terminal);
+    return true;
+}
+
+Terminal *terminal_open(Error *error)
+{
+    setlocale(LC_CTYPE, "");
+    Terminal *terminal = xcalloc(1, sizeof *terminal);
+    if (!parse_int(getenv("ESCDELAY"), 0, SECONDS(2), &terminal->input.escape_delay))
+        terminal->input.escape_delay = DEFAULT_ESCAPE_DELAY;
+    if (pipe2(terminal->signal_pipe, O_CLOEXEC | O_NONBLOCK) < 0) {
+        error_set(error, STATUS_FAILED, "cannot make a pipe: %s", strerror(errno));
+        free(terminal);
+        return NULL;
+    }
+    /* First, because ncurses installs handlers of its own where it finds none. */
+    the_terminal = terminal;
+    catch_signals(terminal);
+    if (!start_curses(terminal, error)) {
+        release_signals(terminal);
+        free(terminal);
+        return NULL;
+    }
+    take_over(terminal);
+    die_set_hook(give_back);
+    return terminal;
+}
+
+void terminal_close(Terminal *terminal)
+{
+    die_set_hook(NULL);
+    give_back();
+    delscreen(terminal->screen);
+    release_signals(terminal);
+    free(terminal);
+}
+
+const char *terminal_notice(const Terminal *terminal)
+{
+    return terminal->notice[0] ? terminal->notice : NULL;
+}
+
+Canvas terminal_canvas(Terminal *terminal, Arena *arena)
+{
+    /* The terminal is asked, because an exported LINES or COLUMNS would pin what ncurses believes. */
+    struct winsize size;
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row > 0 && size.ws_col > 0 &&
+        is_term_resized(size.ws_row, size.ws_col)) {
+        resize_term(size.ws_row, size.ws_col);
+        terminal_repaint(terminal);
+    }
+    return canvas_new(arena, getmaxx(stdscr), getmaxy(stdscr));
+}
+
+void terminal_show(Terminal *terminal, const Canvas *canvas)
+{
+    cchar_t *row = ARENA_ARRAY(canvas->arena, cchar_t, (size_t)canvas->width);
+    const Cell *cell = canvas->cells;
+    for (int y = 0; y < canvas->height; y++) {
+        int count = 0;
+        for (int x = 0; x < canvas->width; x++, cell++) {
+            const wchar_t text[] = {(wchar_t)cell->character, L'\0'};
+            attr_t attributes = terminal->attributes[cell->style] | (cell->reversed ? A_REVERSE : A_NORMAL);
+            if (cell->character != CELL_SPILL)
+                setcchar(&row[count++], text, attributes, terminal->pairs[cell->style], NULL);
+        }
+        mvadd_wchnstr(y, 0, row, count);
+    }
+    bool typing = canvas->caret_x >= 0;
+    leaveok(stdscr, !typing);
+    if (typing)
+        move(canvas->caret_y, canvas->caret_x);
+    curs_set(typing);
+    refresh();
+}
+
+void terminal_repaint(Terminal *terminal __attribute__((unused)))
+{
+    clearok(curscr, true);
+}
+
+void terminal_suspend(Terminal *terminal)
+{
+    struct sigaction stop = {.sa_handler = SIG_DFL}, ours;
+    give_back();
+    sigaction(SIGTSTP, &stop, &ours);
+    kill(0, SIGTSTP);
+    sigaction(SIGTSTP, &ours, NULL);
+    take_over(terminal);
+}
+
+static bool handle_signals(Terminal *terminal)
+{
+    unsigned char number;
+    while (read(terminal->signal_pipe[0], &number, 1) == 1) {
+        if (number == SIGTSTP) {
+            terminal_suspend(terminal);
+        } else if (number == SIGCONT) {
+            /* After a SIGSTOP, which gives no warning, the shell has had the terminal. */
+            reset_prog_mode();
+            mark_pastes(PASTE_ON);
+            terminal_repaint(terminal);
+        } else if (number != SIGWINCH) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool read_keys(Terminal *terminal, Arena *arena, KeyList *keys)
+{
+    char bytes[4096];
+    ssize_t count = read(STDIN_FILENO, bytes, sizeof bytes);
+    if (count <= 0)
+        return count < 0 && (errno == EINTR || errno == EAGAIN);
+    input_feed(&terminal->input, bytes, (size_t)count, clock_monotonic(), arena, keys);
+    return true;
+}
+
+bool terminal_wait(Terminal *terminal, int wake_fd, int64_t timeout, Arena *arena, KeyList *keys)
+{
+    struct pollfd watched[] = {
+        {.fd = STDIN_FILENO, .events = POLLIN},
+        {.fd = terminal->signal_pipe[0], .events = POLLIN},
+        {.fd = wake_fd, .events = POLLIN},
+    };
+    timeout = MIN_OF(timeout, input_deadline(&terminal->input) - clock_monotonic());
+    if (poll(watched, COUNT_OF(watched), (int)MAX_OF(timeout, 0)) < 0)
+        return errno == EINTR && handle_signals(terminal);
+    /* A dead terminal does not always bring a SIGHUP, and is readable for ever. */
+    if (watched[0].revents & (POLLHUP | POLLERR | POLLNVAL))
+        return false;
+    if (watched[1].revents)
+        return handle_signals(terminal);
+    if (watched[0].revents)
+        return read_keys(terminal, arena, keys);
+    input_feed(&terminal->input, NULL, 0, clock_monotonic(), arena, keys);
+    return true;
+}
+
+void terminal_discard_input(Terminal *terminal)
+{
+    /* Decoded rather than flushed: a flush could take a paste's opening marker and leave its text. */
+    Arena arena = {0};
+    struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
+    while (poll(&input, 1, 0) > 0 && input.revents == POLLIN && read_keys(terminal, &arena, &(KeyList){0}))
+        arena_free(&arena);
+    arena_free(&arena);
+}
