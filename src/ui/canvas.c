@@ -29,6 +29,19 @@ void canvas_draw(Canvas *canvas, Rect area, int row, Line line)
     memcpy(&canvas->cells[y * canvas->width + area.x], fitted.cells.items, (size_t)width * sizeof(Cell));
 }
 
+void canvas_draw_lines(Canvas *canvas, Rect area, const LineList *lines)
+{
+    for (size_t i = 0; i < lines->count; i++)
+        canvas_draw(canvas, area, (int)i, lines->items[i]);
+}
+
+void canvas_fade(Canvas *canvas, Rect area)
+{
+    for (int y = area.y; y < MIN_OF(area.y + area.height, canvas->height); y++)
+        for (int x = area.x; x < MIN_OF(area.x + area.width, canvas->width); x++)
+            canvas->cells[y * canvas->width + x].style = STYLE_DIM;
+}
+
 void canvas_clear(Canvas *canvas, Rect area)
 {
     for (int row = 0; row < area.height; row++)
@@ -79,4 +92,9 @@ Rect rect_below(Rect area, int rows)
 Rect rect_bottom(Rect area, int rows)
 {
     return rect_below(area, MAX_OF(0, area.height - rows));
+}
+
+Rect rect_inset(Rect area)
+{
+    return area.width > 2 ? (Rect){area.x + 1, area.y, area.width - 2, area.height} : area;
 }

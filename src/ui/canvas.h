@@ -19,7 +19,10 @@ Canvas canvas_new(Arena *arena, int width, int height);
 Line canvas_line(const Canvas *canvas);
 /* Replaces row `row` of the area with the line, clipped or padded to fit. */
 void canvas_draw(Canvas *canvas, Rect area, int row, Line line);
+void canvas_draw_lines(Canvas *canvas, Rect area, const LineList *lines);
 void canvas_clear(Canvas *canvas, Rect area);
+/* Takes the colour out of what has been drawn. */
+void canvas_fade(Canvas *canvas, Rect area);
 /* A rule across the area's first row, with a title on the left, and a note on the right if there is room. */
 void canvas_title(Canvas *canvas, Rect area, bool focused, const char *title, const Line *note);
 /* A row of the canvas as text, without trailing spaces. */
@@ -29,3 +32,5 @@ const char *canvas_row_text(const Canvas *canvas, int row);
 Rect rect_below(Rect area, int rows);
 /* Its last `rows` rows, or all of it if it has fewer. */
 Rect rect_bottom(Rect area, int rows);
+/* The area without a column on each side. */
+Rect rect_inset(Rect area);

@@ -61,10 +61,10 @@ void line_printf(Line *line, Style style, const char *format, ...)
 
 void line_badge(Line *line, Style style, const char *text)
 {
-    Line badge = {.arena = line->arena};
-    line_printf(&badge, style, " %s ", text);
-    line_reverse(&badge);
-    line_append(line, &badge);
+    size_t start = line->cells.count;
+    line_printf(line, style, " %s ", text);
+    for (size_t i = start; i < line->cells.count; i++)
+        line->cells.items[i].reversed = true;
 }
 
 void line_append(Line *line, const Line *other)
@@ -117,10 +117,10 @@ void line_column(Line *line, int column)
     line_tab(line, column);
 }
 
-void line_reverse(Line *line)
+void line_highlight(Line *line)
 {
     FOR_EACH (Cell, cell, line->cells)
-        cell->reversed = true;
+        *cell = (Cell){cell->character, STYLE_PLAIN, true};
 }
 
 void line_gauge(Line *line, Style style, int64_t part, int64_t whole, int width)
@@ -173,48 +173,5 @@ Style style_of_role(Role role)
         return STYLE_ACCENT;
     default:
         return STYLE_PLAIN;
-    }
-}
-
-/* How many cells go on a row that has `room`: up to its last space, or else all that fit. */
-static size_t break_at(const Cell *cells, size_t count, size_t room)
-{
-    if (count <= room)
-        return count;
-    size_t first_word = 0;
-    while (first_word < room && cells[first_word].character == ' ')
-        first_word++;
-    for (size_t at = room; at > first_word; at--)
-        if (cells[at].character == ' ')
-            return at;
-    return cells[room].character == CELL_SPILL ? room - 1 : room;
-}
-
-void line_wrap(const Line *line, int width, int hang, LineList *rows)
-{
-    width = MAX_OF(width, 4);
-    hang = MIN_OF(hang, width / 2);
-    size_t at = 0, count = line->cells.count;
-    do {
-        Line row = {.arena = line->arena};
-        line_fill(&row, STYLE_PLAIN, " ", at ? hang : 0);
-        size_t length = count ? break_at(line->cells.items + at, count - at, width - line_width(&row)) : 0;
-        LIST_RESERVE(row.arena, row.cells, row.cells.count + length);
-        for (size_t end = at + length; at < end; at++)
-            LIST_ADD(row.arena, row.cells, line->cells.items[at]);
-        LIST_ADD(line->arena, *rows, row);
-        while (at < count && line->cells.items[at].character == ' ')
-            at++;
-    } while (at < count);
-}
-
-void doc_wrap(const Doc *doc, int width, LineList *rows)
-{
-    FOR_EACH (const DocLine, source, doc->lines) {
-        Line line = {.arena = doc->arena};
-        line_fill(&line, STYLE_PLAIN, " ", source->indent);
-        line_put(&line, style_of_role(source->role), source->text);
-        bool is_prose = source->role != ROLE_TABLE && source->role != ROLE_COMMAND;
-        line_wrap(&line, width, source->indent + (is_prose ? 0 : 4), rows);
     }
 }

@@ -53,7 +53,8 @@ void line_clip(Line *line, int width);
 void line_tab(Line *line, int column);
 /* The same, but text that has run past is clipped. */
 void line_column(Line *line, int column);
-void line_reverse(Line *line);
+/* Reverse video in one colour, for the row under a cursor. */
+void line_highlight(Line *line);
 
 /* A gauge of `width` cells, which is full only when `part` is all of `whole`. */
 void line_gauge(Line *line, Style style, int64_t part, int64_t whole, int width);
@@ -64,7 +65,3 @@ void line_sparkline(Line *line, Style style, const int64_t *values, size_t count
 const char *line_text(const Line *line);
 
 Style style_of_role(Role role);
-/* Adds the rows that a line takes at `width`, with later rows indented by `hang`. Nothing is left out. */
-void line_wrap(const Line *line, int width, int hang, LineList *rows);
-/* The same for a whole document, in the document's arena. */
-void doc_wrap(const Doc *doc, int width, LineList *rows);

@@ -1,0 +1,120 @@
+/* A pane is a list of rows. Its kind says what the rows are; scrolling, filtering, sorting and the cursor are
+ * the same for all. Only the rows on screen are formatted. */
+#pragma once
+
+#include "ui/field.h"
+#include "ui/layout.h"
+#include "ui/scene.h"
+
+/* For a parameter that one callback of a table has no use for. */
+#define UNUSED __attribute__((unused))
+
+typedef enum Motion {
+    MOTION_NONE,
+    MOTION_UP,
+    MOTION_DOWN,
+    MOTION_PAGE_UP,
+    MOTION_PAGE_DOWN,
+    MOTION_FIRST,
+    MOTION_LAST,
+} Motion;
+
+/* What a row is about. It names the same thing in the next snapshot, wherever that sorts. */
+typedef struct RowId {
+    const char *name; /* never NULL */
+    int64_t number;
+} RowId;
+
+/* What a row offers to an action, a what-if and the poller. */
+typedef struct Subject {
+    const char *topic; /* or NULL */
+    int32_t partition, broker;
+} Subject;
+
+#define NO_SUBJECT ((Subject){NULL, UNKNOWN, NO_NODE})
+
+typedef struct Row {
+    const void *item; /* points into the scene */
+    int64_t rank;
+    size_t position; /* keeps rows of one rank in the order in which they were added */
+} Row;
+
+typedef struct Pane Pane;
+
+/* One row being formatted. */
+typedef struct RowCanvas {
+    const Pane *pane;
+    const Scene *scene;
+    int width, height; /* the most that the row can have */
+    bool at_cursor;
+    Line line;     /* its first line */
+    LineList more; /* any further ones */
+} RowCanvas;
+
+typedef struct PaneKind {
+    const char *name;
+    const char *const *orders; /* the names of its sort orders, ending in NULL; or NULL */
+    const char *legend; /* what the marks in its rows mean; or NULL */
+    bool needs_snapshot;
+
+    /* Calls pane_add for each row. */
+    void (*list)(Pane *pane, const Scene *scene);
+    RowId (*identify)(const Scene *scene, const void *item);
+    void (*format)(RowCanvas *row, const void *item);
+    /* False if the thing is no longer there. */
+    bool (*describe)(const Scene *scene, RowId id, Doc *doc);
+    /* Why there are no rows. */
+    void (*explain_empty)(const Pane *pane, const Scene *scene, Doc *doc);
+
+    /* The rest are optional. */
+    void (*summarize)(const Pane *pane, const Scene *scene, Line *line); /* for the title */
+    void (*name_columns)(RowCanvas *row);
+    Subject (*subject)(const Scene *scene, const void *item);
+    /* The text that a filter searches, where formatting every row would be too slow. */
+    void (*words)(const Scene *scene, const void *item, Buf *out);
+} PaneKind;
+
+/* Start one with `Pane pane = {.kind = ...}`. */
+struct Pane {
+    const PaneKind *kind;
+    Field filter; /* a case-blind substring; a leading ! inverts it */
+    int order;
+    bool show_all;
+
+    uint64_t version; /* of the scene that the rows point into; 0 asks for them to be listed again */
+    Arena arena;      /* lasts as long as the rows */
+    LIST(Row) rows;
+    size_t hidden;        /* by the filter */
+    const void *home;     /* the item on which the cursor rests until it is moved; else the first */
+    int name_width;       /* of the longest name, for kinds that have such a column */
+    Buf words;
+
+    size_t cursor;
+    char *pinned_name; /* with the number, the row that the cursor follows; NULL while it rests */
+    int64_t pinned_number;
+    size_t top, shown; /* the rows on screen */
+};
+
+extern const PaneKind *const pane_kinds[PANE_COUNT];
+
+void pane_free(Pane *pane);
+/* Lists the rows again if the scene or the pane's settings have changed. The rest need this first. */
+void pane_sync(Pane *pane, const Scene *scene);
+/* For PaneKind.list. Rows are shown by rising rank. */
+void pane_add(Pane *pane, const Scene *scene, const void *item, int64_t rank);
+
+/* The item under the cursor, or NULL. */
+const void *pane_item(const Pane *pane);
+Subject pane_subject(const Pane *pane, const Scene *scene);
+void pane_move(Pane *pane, const Scene *scene, Motion motion);
+/* Sends the cursor back to where it rests. */
+void pane_unpin(Pane *pane);
+
+/* The height, up to about `most`, at which the pane shows all that it has. */
+int pane_wanted_height(const Pane *pane, const Scene *scene, Arena *arena, int width, int most);
+void pane_draw(Pane *pane, const Scene *scene, Canvas *canvas, Rect area, const char *title, bool focused);
+
+/* For PaneKind.format: wraps the row's first line instead of letting it be clipped. */
+void row_wrap(RowCanvas *row, int hang);
+/* Where a motion leads in a list of `count`, of which `page` are on screen. */
+size_t motion_apply(Motion motion, size_t at, size_t count, size_t page);

@@ -1,0 +1,159 @@
+#include "ui/panes/panes.h"
+
+enum {
+    BY_STATE,
+    BY_ID,
+    BY_DISK,
+    BY_REPLICAS,
+};
+
+static const char *const orders[] = {
+    [BY_STATE] = "state", [BY_ID] = "id", [BY_DISK] = "disk", [BY_REPLICAS] = "replicas", NULL};
+
+/* Where each column starts; those after the rack move right by its width. */
+enum {
+    AT_STATE = 5,
+    AT_RACK = 17,
+    AT_LEADS = 17,
+    AT_DISK = 33,
+    AT_NOTES = 44,
+};
+
+static int64_t rank_of(const BrokerLoad *load, int order)
+{
+    switch (order) {
+    case BY_STATE:
+        return load->broker->state == BROKER_UP ? 1 : -load->restores_offline;
+    case BY_DISK:
+        return -load->disk_percent;
+    case BY_REPLICAS:
+        return -load->replicas;
+    default:
+        return 0;
+    }
+}
+
+static void list(Pane *pane, const Scene *scene)
+{
+    FOR_EACH (const BrokerLoad, load, scene->loads) {
+        if (load->broker->rack)
+            pane->name_width = MAX_OF(pane->name_width, (int)strlen(load->broker->rack));
+        pane_add(pane, scene, load, rank_of(load, pane->order));
+    }
+}
+
+static int rack_width(const RowCanvas *row)
+{
+    return MIN_OF(MAX_OF(row->pane->name_width, 4), 14) + 1;
+}
+
+static RowId identify(const Scene *scene UNUSED, const void *item)
+{
+    return (RowId){"", ((const BrokerLoad *)item)->broker->id};
+}
+
+static void name_columns(RowCanvas *row)
+{
+    line_printf(&row->line, STYLE_DIM, "%-*s%-*s%-*s%-*s%s", AT_STATE, "ID", AT_RACK - AT_STATE, "STATE",
+                rack_width(row), "RACK", AT_DISK - AT_LEADS, "LEADS/HOLDS", "DISK");
+}
+
+static void put_disk(Line *line, int percent)
+{
+    if (percent == UNKNOWN) {
+        line_put(line, STYLE_DIM, "?");
+        return;
+    }
+    line_gauge(line, STYLE_PLAIN, percent, 100, 5);
+    line_printf(line, STYLE_PLAIN, " %d%%", percent);
+}
+
+static void put_notes(Line *line, const Scene *scene, const BrokerLoad *load)
+{
+    const Broker *broker = load->broker;
+    int64_t failed = 0;
+    FOR_EACH (const LogDir, dir, broker->log_dirs)
+        failed += dir->offline;
+
+    if (load->restores_offline > 0 || load->restores_min_isr > 0)
+        line_printf(line, STYLE_STRONG, "restores %s leaderless, %s under min", fmt_count(load->restores_offline).text,
+                    fmt_count(load->restores_min_isr).text);
+    else if (broker->error)
+        line_put(line, STYLE_WARNING, broker->error);
+    else if (failed > 0)
+        line_printf(line, STYLE_CRITICAL, "%s of %zu log dirs failed", fmt_count(failed).text, broker->log_dirs.count);
+    else if (load->out_of_sync > 0)
+        line_printf(line, STYLE_WARNING, "%s out of sync", fmt_count(load->out_of_sync).text);
+    else if (broker->host)
+        line_printf(line, STYLE_DIM, "%s:%d", broker->host, broker->port);
+    if (broker->state == BROKER_UP && broker->log_dirs.count > 1 && failed == 0)
+        line_printf(line, STYLE_DIM, ", %zu log dirs", broker->log_dirs.count);
+    if (broker->id == scene->snapshot->controller)
+        line_put(line, STYLE_DIM, ", controller");
+}
+
+static void format(RowCanvas *row, const void *item)
+{
+    static const Style styles[] = {[BROKER_UP] = STYLE_GOOD,
+                                   [BROKER_DOWN] = STYLE_CRITICAL,
+                                   [BROKER_UNREACHABLE] = STYLE_WARNING,
+                                   [BROKER_UNKNOWN] = STYLE_DIM};
+    const BrokerLoad *load = item;
+    const Broker *broker = load->broker;
+    Line *line = &row->line;
+    int shift = rack_width(row);
+
+    line_printf(line, STYLE_PLAIN, "%d", broker->id);
+    line_tab(line, AT_STATE);
+    line_put(line, styles[broker->state], broker_state_name(broker->state));
+    if (broker->state == BROKER_DOWN && broker->since != UNKNOWN)
+        line_printf(line, STYLE_DIM, " %s", fmt_duration(MAX_OF(row->scene->now - broker->since, 0)).text);
+    line_column(line, AT_RACK);
+    line_put(line, broker->rack ? STYLE_PLAIN : STYLE_DIM, broker->rack ? broker->rack : "-");
+    line_column(line, AT_LEADS + shift);
+    line_printf(line, STYLE_PLAIN, "%s/%s", fmt_count(load->leaders).text, fmt_count(load->replicas).text);
+    line_tab(line, AT_DISK + shift);
+    /* The disk of a broker that is down is not known, and what its return gives back needs the room. */
+    if (broker->state != BROKER_DOWN) {
+        put_disk(line, load->disk_percent);
+        line_tab(line, AT_NOTES + shift);
+    }
+    put_notes(line, row->scene, load);
+}
+
+static bool describe(const Scene *scene, RowId id, Doc *doc)
+{
+    const Broker *broker = snapshot_broker(scene->snapshot, (int32_t)id.number);
+    if (broker)
+        describe_broker(doc, scene->snapshot, broker);
+    return broker != NULL;
+}
+
+static void explain_empty(const Pane *pane UNUSED, const Scene *scene UNUSED, Doc *doc)
+{
+    doc_add(doc, ROLE_WARNING, 2, "No broker is known.");
+}
+
+static void summarize(const Pane *pane UNUSED, const Scene *scene, Line *line)
+{
+    mark_failed_part(scene, PART_LOG_DIRS, line);
+}
+
+static Subject subject(const Scene *scene UNUSED, const void *item)
+{
+    return (Subject){NULL, UNKNOWN, ((const BrokerLoad *)item)->broker->id};
+}
+
+const PaneKind brokers_pane = {
+    .name = "Brokers",
+    .orders = orders,
+    .needs_snapshot = true,
+    .list = list,
+    .identify = identify,
+    .format = format,
+    .describe = describe,
+    .explain_empty = explain_empty,
+    .summarize = summarize,
+    .name_columns = name_columns,
+    .subject = subject,
+};

@@ -1,0 +1,83 @@
+#include "ui/panes/panes.h"
+
+#define TAG_WIDTH 5
+
+static void list(Pane *pane, const Scene *scene)
+{
+    FOR_EACH (const Finding, finding, scene->findings)
+        pane_add(pane, scene, finding, 0);
+}
+
+static RowId identify(const Scene *scene, const void *item)
+{
+    const Finding *finding = item;
+    int64_t ordinal = 0;
+    for (const Finding *earlier = scene->findings.items; earlier < finding; earlier++)
+        ordinal += earlier->kind == finding->kind;
+    return (RowId){finding->kind->id, ordinal};
+}
+
+static void format(RowCanvas *row, const void *item)
+{
+    static const char *const tags[] = {
+        [SEVERITY_ADVICE] = "note", [SEVERITY_WARNING] = "WARN", [SEVERITY_CRITICAL] = "CRIT"};
+    const Finding *finding = item;
+    bool advice = finding->severity == SEVERITY_ADVICE;
+    line_put(&row->line, advice ? STYLE_DIM : style_of_role(severity_role(finding->severity)),
+             tags[finding->severity]);
+    line_tab(&row->line, TAG_WIDTH);
+    line_put(&row->line, advice ? STYLE_DIM : STYLE_PLAIN, finding->summary);
+    row_wrap(row, TAG_WIDTH);
+}
+
+static bool describe(const Scene *scene, RowId id, Doc *doc)
+{
+    FOR_EACH (const Finding, finding, scene->findings)
+        if (text_equal(finding->kind->id, id.name) && id.number-- == 0) {
+            describe_finding(doc, finding);
+            return true;
+        }
+    return false;
+}
+
+static void explain_empty(const Pane *pane UNUSED, const Scene *scene, Doc *doc)
+{
+    if (scene->gaps.count > 0)
+        doc_add(doc, ROLE_WARNING, 2, "Nothing found, but the view is incomplete.");
+    else
+        doc_add(doc, ROLE_GOOD, 2, "Nothing found.");
+}
+
+/* A part that could not be read hides the findings that rest on it. */
+static void summarize(const Pane *pane UNUSED, const Scene *scene, Line *line)
+{
+    for (int part = PART_PARTITIONS + 1; part < PART_COUNT; part++)
+        if (scene->snapshot->parts[part].error)
+            line_printf(line, STYLE_WARNING, "%s%s", line_width(line) ? ", " : "not fully checked: ",
+                        part_name((Part)part));
+}
+
+static Subject subject(const Scene *scene, const void *item)
+{
+    const Finding *finding = item;
+    Subject about = NO_SUBJECT;
+    if (finding->brokers.count > 0)
+        about.broker = finding->brokers.ids[0];
+    if (finding->partitions.count == 1) {
+        about.topic = partition_topic(scene->snapshot, finding->partitions.items[0])->name;
+        about.partition = finding->partitions.items[0]->index;
+    }
+    return about;
+}
+
+const PaneKind findings_pane = {
+    .name = "Findings",
+    .needs_snapshot = true,
+    .list = list,
+    .identify = identify,
+    .format = format,
+    .describe = describe,
+    .explain_empty = explain_empty,
+    .summarize = summarize,
+    .subject = subject,
+};

@@ -1,0 +1,23 @@
+#include "ui/panes/panes.h"
+
+const PaneKind *const pane_kinds[PANE_COUNT] = {
+    [PANE_FINDINGS] = &findings_pane, [PANE_PARTITIONS] = &partitions_pane, [PANE_BROKERS] = &brokers_pane,
+    [PANE_QUORUM] = &quorum_pane,     [PANE_RUNBOOK] = &runbook_pane,       [PANE_TIMELINE] = &timeline_pane,
+    [PANE_GROUPS] = &groups_pane,     [PANE_PLANS] = &plans_pane,
+};
+
+bool explain_unknown_part(const Scene *scene, Part part, Doc *doc)
+{
+    const PartState *state = &scene->snapshot->parts[part];
+    if (state->error)
+        doc_add(doc, ROLE_WARNING, 2, "Not checked: %s", state->error);
+    else if (!state->at)
+        doc_add(doc, ROLE_DIM, 2, scene_is_live(scene) ? "Not read yet." : "Not in this recording.");
+    return !snapshot_knows(scene->snapshot, part);
+}
+
+void mark_failed_part(const Scene *scene, Part part, Line *line)
+{
+    if (scene->snapshot->parts[part].error)
+        line_printf(line, STYLE_WARNING, "%s%s incomplete", line_width(line) ? ", " : "", part_name(part));
+}

@@ -1,0 +1,236 @@
+#include "ui/panes/panes.h"
+
+enum {
+    BY_HARM,
+    BY_NAME,
+    BY_LEADER,
+    BY_AGE,
+};
+
+static const char *const orders[] = {
+    [BY_HARM] = "harm", [BY_NAME] = "name", [BY_LEADER] = "leader", [BY_AGE] = "age", NULL};
+
+static const struct {
+    const char *word;
+    Style style;
+} healths[] = {
+    [HEALTH_OK] = {"ok", STYLE_GOOD},
+    [HEALTH_UNDER_REPLICATED] = {"under-replicated", STYLE_WARNING},
+    [HEALTH_UNDER_MIN_ISR] = {"under min ISR", STYLE_CRITICAL},
+    [HEALTH_OFFLINE] = {"offline", STYLE_CRITICAL},
+};
+
+static const struct {
+    const char *mark;
+    Style style;
+} replica_looks[] = {
+    [REPLICA_IN_SYNC] = {"", STYLE_PLAIN},  [REPLICA_BEHIND] = {"-", STYLE_WARNING},
+    [REPLICA_DOWN] = {"x", STYLE_CRITICAL}, [REPLICA_FAILED_DIR] = {"!", STYLE_CRITICAL},
+    [REPLICA_ADDING] = {"+", STYLE_ACCENT}, [REPLICA_OBSERVER] = {"o", STYLE_DIM},
+};
+
+/* Where each column starts. */
+typedef struct Columns {
+    int state, leader, replicas, isr, age, notes;
+} Columns;
+
+static Columns columns_of(const RowCanvas *row)
+{
+    const int state = 17, leader = 7, isr = 8, age = 8;
+    int replicas = row->width >= 100 ? 20 : 13;
+    int spare = row->width - state - leader - replicas - isr - age;
+    int name = MAX_OF(MIN_OF(row->pane->name_width + 2, spare), 12);
+    Columns at = {.state = name, .leader = name + state, .replicas = name + state + leader};
+    at.isr = at.replicas + replicas;
+    at.age = at.isr + isr;
+    at.notes = at.age + age;
+    return at;
+}
+
+static int64_t rank_of(const Partition *partition, int order)
+{
+    int64_t since = partition_detail(partition)->unhealthy_since;
+    switch (order) {
+    case BY_NAME:
+        return (int64_t)partition->topic << 32 | partition->index;
+    case BY_LEADER:
+        return partition->leader;
+    case BY_AGE:
+        return since == UNKNOWN ? INT64_MAX : since;
+    default:
+        return 0;
+    }
+}
+
+static int digits_of(int32_t number)
+{
+    int digits = 1;
+    for (; number >= 10; number /= 10)
+        digits++;
+    return digits;
+}
+
+static void add(Pane *pane, const Scene *scene, const Partition *partition)
+{
+    int width = (int)strlen(partition_topic(scene->snapshot, partition)->name) + 1 + digits_of(partition->index);
+    pane->name_width = MAX_OF(pane->name_width, width);
+    pane_add(pane, scene, partition, rank_of(partition, pane->order));
+}
+
+static void list(Pane *pane, const Scene *scene)
+{
+    const Snapshot *snapshot = scene->snapshot;
+    PartitionList partitions = partitions_worst_first(&pane->arena, snapshot, pane->show_all);
+    LIST_RESERVE(&pane->arena, pane->rows, partitions.count);
+    for (size_t i = 0; i < partitions.count; i++)
+        add(pane, scene, partitions.items[i]);
+    if (pane->show_all)
+        return;
+    /* A move is worth watching even where the partition is healthy. */
+    FOR_EACH (const Partition, partition, snapshot->partitions)
+        if (partition_is_moving(partition) && partition_health(snapshot, partition) == HEALTH_OK)
+            add(pane, scene, partition);
+}
+
+static RowId identify(const Scene *scene, const void *item)
+{
+    const Partition *partition = item;
+    return (RowId){partition_topic(scene->snapshot, partition)->name, partition->index};
+}
+
+static void name_columns(RowCanvas *row)
+{
+    Columns at = columns_of(row);
+    line_printf(&row->line, STYLE_DIM, "%-*s%-*s%-*s%-*s%-*s%s", at.state, "PARTITION", at.leader - at.state,
+                "STATE", at.replicas - at.leader, "LEADER", at.isr - at.replicas, "REPLICAS", at.age - at.isr,
+                "ISR/MIN", "FOR");
+}
+
+/* A long name loses its topic's end, never the number that tells its partitions apart. */
+static void put_name(Line *line, const char *topic, int32_t index, int width)
+{
+    line_put(line, STYLE_PLAIN, topic);
+    line_clip(line, width - 2 - digits_of(index));
+    line_printf(line, STYLE_PLAIN, "-%d", index);
+}
+
+static void put_replicas(Line *line, const Snapshot *snapshot, const Partition *partition)
+{
+    FOR_EACH_ID (broker, partition_replicas(partition)) {
+        ReplicaState state = replica_state(snapshot, partition, broker);
+        line_printf(line, replica_looks[state].style, "%s%d%s", broker_at ? " " : "", broker,
+                    replica_looks[state].mark);
+    }
+}
+
+static void put_notes(RowCanvas *row, const Partition *partition, int column)
+{
+    const PartitionDetail *detail = partition_detail(partition);
+    Line notes = {.arena = row->line.arena};
+    if (detail->eligible.count > 0)
+        line_printf(&notes, STYLE_PLAIN, "ELR %s", fmt_ids(detail->eligible).text);
+    if (partition_is_moving(partition))
+        line_printf(&notes, STYLE_ACCENT, "%smoving", line_width(&notes) ? ", " : "");
+    if (detail->removing.count > 0 && row->width - column > 24)
+        line_printf(&notes, STYLE_ACCENT, " off %s", fmt_ids(detail->removing).text);
+    line_append_if_fits(&row->line, &notes, MAX_OF(column - line_width(&row->line), 1), row->width);
+}
+
+static void format(RowCanvas *row, const void *item)
+{
+    const Snapshot *snapshot = row->scene->snapshot;
+    const Partition *partition = item;
+    const Topic *topic = partition_topic(snapshot, partition);
+    Health health = partition_health(snapshot, partition);
+    int64_t since = partition_detail(partition)->unhealthy_since;
+    Columns at = columns_of(row);
+    Line *line = &row->line;
+
+    put_name(line, topic->name, partition->index, at.state);
+    line_tab(line, at.state);
+    line_put(line, healths[health].style, healths[health].word);
+    line_tab(line, at.leader);
+    if (partition->leader == NO_NODE)
+        line_put(line, STYLE_CRITICAL, "none");
+    else
+        line_printf(line, STYLE_PLAIN, "%d", partition->leader);
+    line_tab(line, at.replicas);
+    put_replicas(line, snapshot, partition);
+    line_tab(line, at.isr);
+    line_printf(line, STYLE_PLAIN, "%zu/%s", partition_in_sync(snapshot, partition), fmt_count(topic->min_isr).text);
+    if (health != HEALTH_OK) {
+        line_tab(line, at.age);
+        line_put(line, STYLE_DIM, since == UNKNOWN ? "?" : fmt_duration(MAX_OF(row->scene->now - since, 0)).text);
+    }
+    put_notes(row, partition, at.notes);
+}
+
+/* Without printf, which would make a key in the filter slow on a large cluster. */
+static void words(const Scene *scene, const void *item, Buf *out)
+{
+    const Partition *partition = item;
+    buf_puts(out, partition_topic(scene->snapshot, partition)->name);
+    buf_putc(out, '-');
+    int digits = digits_of(partition->index);
+    char *number = buf_reserve(out, (size_t)digits);
+    for (int32_t rest = partition->index, at = digits; at > 0; rest /= 10)
+        number[--at] = (char)('0' + rest % 10);
+    buf_commit(out, (size_t)digits);
+    buf_putc(out, ' ');
+    buf_puts(out, healths[partition_health(scene->snapshot, partition)].word);
+    if (partition_is_moving(partition))
+        buf_puts(out, " moving");
+}
+
+static bool describe(const Scene *scene, RowId id, Doc *doc)
+{
+    const Partition *partition = snapshot_partition(scene->snapshot, id.name, (int32_t)id.number);
+    if (partition)
+        describe_partition(doc, scene->snapshot, partition);
+    return partition != NULL;
+}
+
+static void explain_empty(const Pane *pane UNUSED, const Scene *scene, Doc *doc)
+{
+    if (scene->gaps.count > 0)
+        doc_add(doc, ROLE_WARNING, 2, "None seen unhealthy, but the view is incomplete.");
+    else if (scene->counts.partitions == 0)
+        doc_add(doc, ROLE_DIM, 2, "The cluster has no partitions.");
+    else
+        doc_add(doc, ROLE_GOOD, 2, "Every partition has a leader and all its replicas in sync.");
+}
+
+static void summarize(const Pane *pane, const Scene *scene, Line *line)
+{
+    if (pane->show_all)
+        line_printf(line, STYLE_PLAIN, "all %s", fmt_count(scene->counts.partitions).text);
+    else
+        line_printf(line, STYLE_PLAIN, "%s of %s to watch", fmt_count((int64_t)(pane->rows.count + pane->hidden)).text,
+                    fmt_count(scene->counts.partitions).text);
+}
+
+static Subject subject(const Scene *scene, const void *item)
+{
+    const Partition *partition = item;
+    Subject about = {partition_topic(scene->snapshot, partition)->name, partition->index, NO_NODE};
+    FOR_EACH_ID (broker, partition_replicas(partition))
+        if (about.broker == NO_NODE && snapshot_lost(scene->snapshot, broker))
+            about.broker = broker;
+    return about;
+}
+
+const PaneKind partitions_pane = {
+    .name = "Partitions",
+    .orders = orders,
+    .needs_snapshot = true,
+    .legend = "x down  - out of sync  + being added  ! failed disk",
+    .list = list,
+    .identify = identify,
+    .format = format,
+    .describe = describe,
+    .explain_empty = explain_empty,
+    .summarize = summarize,
+    .name_columns = name_columns,
+    .subject = subject,
+    .words = words,
+};

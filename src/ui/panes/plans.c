@@ -1,0 +1,146 @@
+#include "ui/panes/panes.h"
+
+#include "ui/keys.h"
+#include "ui/wrap.h"
+
+#define INDENT 9      /* past the time */
+#define ROW_LIMIT 200 /* of the partitions in a run's details, which are written anew as it goes */
+
+Role run_role(const Run *run)
+{
+    static const Role outcomes[] = {[OUTCOME_UNCHANGED] = ROLE_WARNING,
+                                    [OUTCOME_DONE] = ROLE_GOOD,
+                                    [OUTCOME_PARTIAL] = ROLE_CRITICAL,
+                                    [OUTCOME_UNKNOWN] = ROLE_CRITICAL};
+    if (run->state == RUN_FINISHED)
+        return outcomes[run->result.outcome];
+    return run->state == RUN_RUNNING ? ROLE_TEXT : ROLE_CRITICAL;
+}
+
+void format_run_state(Line *line, const Run *run)
+{
+    const RunProgress *progress = &run->progress;
+    Style style = style_of_role(run_role(run));
+    if (run->state == RUN_INTERRUPTED) {
+        line_printf(line, style, "interrupted: %s resumes it", key_label(COMMAND_RESUME));
+    } else if (run->state == RUN_FINISHED) {
+        line_printf(line, style, "%s: %s", outcome_name(run->result.outcome), run->result.text ? run->result.text : "");
+    } else if (!progress->text) {
+        line_put(line, style, "running");
+    } else {
+        bool by_bytes = progress->bytes_total > 0 && progress->bytes_done >= 0;
+        line_gauge(line, STYLE_ACCENT, by_bytes ? progress->bytes_done : progress->done,
+                   by_bytes ? progress->bytes_total : progress->total, 10);
+        line_printf(line, progress->stall || progress->paused ? STYLE_WARNING : style, " %s", progress->text);
+    }
+}
+
+/* Those with work left come first, then the newest. */
+static void list(Pane *pane, const Scene *scene)
+{
+    for (size_t i = scene->history ? history_count(scene->history) : 0; i > 0; i--) {
+        const Run *run = history_at(scene->history, i - 1);
+        pane_add(pane, scene, run, run->state == RUN_FINISHED);
+    }
+}
+
+static RowId identify(const Scene *scene UNUSED, const void *item)
+{
+    return (RowId){((const Run *)item)->plan->id, 0};
+}
+
+static void format(RowCanvas *row, const void *item)
+{
+    const Run *run = item;
+    line_printf(&row->line, STYLE_DIM, "%s ", fmt_time(run->confirmed_at).text);
+    line_put(&row->line, STYLE_STRONG, run->plan->summary);
+
+    Line state = {.arena = row->line.arena};
+    line_tab(&state, INDENT);
+    format_run_state(&state, run);
+    line_wrap(&state, row->width, INDENT, &row->more);
+    if (run->state == RUN_RUNNING && run->progress.stall)
+        doc_line_wrap(&(DocLine){ROLE_WARNING, INDENT, run->progress.stall}, state.arena, row->width, &row->more);
+}
+
+static void describe_unfinished_rows(const Run *run, Doc *doc)
+{
+    int64_t count = 0;
+    FOR_EACH (const RowResult, row, run->result.rows)
+        if (row->detail && count++ < ROW_LIMIT)
+            doc_add(doc, row->outcome == OUTCOME_DONE ? ROLE_TEXT : ROLE_WARNING, 0, "%s-%d, %s: %s", row->topic,
+                    row->partition, outcome_name(row->outcome), row->detail);
+    if (count > ROW_LIMIT)
+        doc_add(doc, ROLE_DIM, 0, "And %s more.", fmt_count(count - ROW_LIMIT).text);
+}
+
+static void describe_run(const Run *run, Doc *doc)
+{
+    Line state = {.arena = doc->arena};
+    format_run_state(&state, run);
+    doc_add(doc, ROLE_HEADING, 0, "%s", run->plan->summary);
+    doc_add(doc, run_role(run), 0, "%s", line_text(&state));
+    if (run->state == RUN_RUNNING && run->progress.stall)
+        doc_add(doc, ROLE_WARNING, 0, "%s", run->progress.stall);
+    if (run->state == RUN_RUNNING)
+        doc_add(doc, ROLE_DIM, 0, "It goes on if you leave this screen, quit or lose the link.");
+    doc_add(doc, ROLE_DIM, 0, "Plan %s, confirmed by %s at %s.", run->plan->id, run->user ? run->user : "?",
+            fmt_time(run->confirmed_at).text);
+    if (run->approved_by)
+        doc_add(doc, ROLE_DIM, 0, "Approved by %s: %s", run->approved_by, run->reason ? run->reason : "");
+    doc_gap(doc);
+    if (run->state != RUN_RUNNING)
+        describe_unfinished_rows(run, doc);
+    doc_gap(doc);
+    for (size_t i = run->story.count; i > 0; i--) {
+        const Notice *notice = &run->story.items[i - 1];
+        doc_add(doc, notice->role, 0, "%s %s", fmt_time(notice->at).text, notice->text);
+    }
+    doc_gap(doc);
+    doc_add(doc, ROLE_DIM, 0, "The plan, as it was confirmed:");
+    plan_explain(run->plan, ROW_LIMIT, doc);
+}
+
+static bool describe(const Scene *scene, RowId id, Doc *doc)
+{
+    const Run *run = scene->history ? history_find(scene->history, id.name) : NULL;
+    if (run) {
+        describe_run(run, doc);
+    } else {
+        doc_add(doc, ROLE_TEXT, 0, "Waiting for plan %s to appear in the journal.", id.name);
+        doc_add(doc, ROLE_DIM, 0, "The runner sends nothing to the cluster before it does.");
+    }
+    if (scene->history_error.status != STATUS_DONE)
+        doc_add(doc, ROLE_CRITICAL, 0, "%s", scene->history_error.message);
+    return true;
+}
+
+static void explain_empty(const Pane *pane UNUSED, const Scene *scene, Doc *doc)
+{
+    if (scene->history_error.status != STATUS_DONE)
+        doc_add(doc, ROLE_WARNING, 2, "Not known: %s", scene->history_error.message);
+    else if (scene_is_live(scene))
+        doc_add(doc, ROLE_DIM, 2, "This cluster's journal has no plan.");
+    else
+        doc_add(doc, ROLE_DIM, 2, "Plans can be drafted on a recording, but not applied.");
+}
+
+/* The cluster's own count, which includes the moves that other tools started. */
+static void summarize(const Pane *pane UNUSED, const Scene *scene, Line *line)
+{
+    if (!snapshot_knows(scene->snapshot, PART_MOVES))
+        line_put(line, STYLE_DIM, "moves not known");
+    else if (scene->moving > 0)
+        line_printf(line, STYLE_ACCENT, "%s moving", fmt_counted(scene->moving, "partition").text);
+}
+
+const PaneKind plans_pane = {
+    .name = "Plans",
+    .needs_snapshot = true,
+    .list = list,
+    .identify = identify,
+    .format = format,
+    .describe = describe,
+    .explain_empty = explain_empty,
+    .summarize = summarize,
+};

@@ -1,0 +1,147 @@
+#include "ui/panes/panes.h"
+
+#include "ui/keys.h"
+#include "ui/wrap.h"
+
+#define TAG_WIDTH 5
+#define INDENT 2
+
+static const Style state_styles[] = {
+    [STEP_LATER] = STYLE_PLAIN,     [STEP_NOW] = STYLE_ACCENT,     [STEP_DONE] = STYLE_GOOD,
+    [STEP_SKIPPED] = STYLE_WARNING, [STEP_NOT_NEEDED] = STYLE_DIM, [STEP_CANNOT_TELL] = STYLE_WARNING,
+};
+
+static void list(Pane *pane, const Scene *scene)
+{
+    if (!scene->steps)
+        return;
+    FOR_EACH (const StepView, step, scene->steps->steps)
+        pane_add(pane, scene, step, 0);
+    if (scene->steps->steps.count > 0) {
+        size_t last = scene->steps->steps.count - 1;
+        pane->home = &scene->steps->steps.items[scene->steps->current == UNKNOWN ? last : (size_t)scene->steps->current];
+    }
+}
+
+static RowId identify(const Scene *scene, const void *item)
+{
+    return (RowId){scene->runbook->id, (const StepView *)item - scene->steps->steps.items};
+}
+
+static void add_choice(const RowCanvas *row, LineList *lines, Command command, const char *text)
+{
+    Line line = {.arena = row->line.arena};
+    line_tab(&line, INDENT);
+    line_badge(&line, STYLE_ACCENT, key_label(command));
+    line_printf(&line, STYLE_STRONG, " %s", text);
+    line_wrap(&line, row->width, INDENT + 4, lines);
+}
+
+/* What the operator can do about a step. These lines stay when its text has to be cut short. */
+static LineList choices_of(const RowCanvas *row, const StepView *step)
+{
+    Arena *arena = row->line.arena;
+    LineList lines = {0};
+    if (step->question && step->answer == UNKNOWN)
+        add_choice(row, &lines, COMMAND_ANSWER, step->question);
+    if (step->offers.count == 1)
+        add_choice(row, &lines, COMMAND_DRAFT, step->offers.items[0].label);
+    else if (step->offers.count > 1)
+        add_choice(row, &lines, COMMAND_DRAFT,
+                   arena_printf(arena, "%s, or %s", step->offers.items[0].label,
+                                fmt_counted((int64_t)step->offers.count - 1, "other plan").text));
+    if (lines.count == 0 && step->can_tick)
+        add_choice(row, &lines, COMMAND_TICK, "Tick this step when it is done");
+    return lines;
+}
+
+static void open_step(RowCanvas *row, const StepView *step)
+{
+    Arena *arena = row->line.arena;
+    LineList choices = choices_of(row, step), text = {0};
+    size_t room = (size_t)MAX_OF(0, row->height - 1 - (int)row->more.count - (int)choices.count);
+    /* A pane that cannot hold the text has no rows to spare for the gaps between paragraphs. */
+    bool tight = step->body.lines.count > room / 2;
+    FOR_EACH (const DocLine, line, step->body.lines)
+        if (text.count <= room && (*line->text || !tight))
+            doc_line_wrap(&(DocLine){line->role, line->indent + INDENT, line->text}, arena, row->width, &text);
+
+    if (text.count > room) {
+        Line more = {.arena = arena};
+        line_printf(&more, STYLE_DIM, "%*s… %s, then %s, for the whole step", INDENT, "",
+                    fmt_count(PANE_RUNBOOK + 1).text, key_label(COMMAND_DETAILS));
+        text.count = room;
+        if (room > 0)
+            text.items[room - 1] = more;
+    }
+    FOR_EACH (const Line, line, text)
+        LIST_ADD(arena, row->more, *line);
+    FOR_EACH (const Line, line, choices)
+        LIST_ADD(arena, row->more, *line);
+}
+
+static void format(RowCanvas *row, const void *item)
+{
+    const StepView *step = item;
+    bool behind_us = step->state == STEP_DONE || step->state == STEP_SKIPPED || step->state == STEP_NOT_NEEDED;
+    line_put(&row->line, state_styles[step->state], step_state_tag(step->state));
+    line_tab(&row->line, TAG_WIDTH);
+    line_printf(&row->line, row->at_cursor ? STYLE_STRONG : behind_us ? STYLE_DIM : STYLE_PLAIN, "%d %s",
+                (int)identify(row->scene, step).number + 1, step->title);
+    if (step->note)
+        doc_line_wrap(&(DocLine){ROLE_DIM, TAG_WIDTH + 2, step->note}, row->line.arena, row->width, &row->more);
+    if (row->at_cursor)
+        open_step(row, step);
+}
+
+static bool describe(const Scene *scene, RowId id, Doc *doc)
+{
+    if (!scene->steps || !text_equal(scene->runbook->id, id.name))
+        return false;
+    const StepView *step = &scene->steps->steps.items[id.number];
+    doc_add(doc, ROLE_HEADING, 0, "Step %d: %s (%s)", (int)id.number + 1, step->title, step_state_name(step->state));
+    if (step->note)
+        doc_add(doc, ROLE_DIM, 0, "%s", step->note);
+    doc_gap(doc);
+    doc_append(doc, &step->body, 0);
+    doc_gap(doc);
+    if (step->question)
+        doc_add(doc, ROLE_HEADING, 0, "%s (%s answers)", step->question, key_label(COMMAND_ANSWER));
+    for (size_t i = 0; i < step->answers.count; i++)
+        doc_add(doc, ROLE_TEXT, 2, "%s %s", (int)i == step->answer ? "*" : "-", step->answers.items[i]);
+    doc_gap(doc);
+    if (step->offers.count > 0)
+        doc_add(doc, ROLE_HEADING, 0, "Plans for this step (%s drafts)", key_label(COMMAND_DRAFT));
+    FOR_EACH (const Offer, offer, step->offers)
+        doc_add(doc, ROLE_TEXT, 2, "- %s", offer->label);
+    return true;
+}
+
+static void explain_empty(const Pane *pane UNUSED, const Scene *scene, Doc *doc)
+{
+    doc_add(doc, ROLE_DIM, 2, "No finding calls for a runbook. %s opens one.", key_label(COMMAND_CHOOSE_RUNBOOK));
+    FOR_EACH (const char *const, mistake, scene->library->mistakes)
+        doc_add(doc, ROLE_WARNING, 2, "Left out: %s", *mistake);
+}
+
+static void summarize(const Pane *pane UNUSED, const Scene *scene, Line *line)
+{
+    if (!scene->steps)
+        return;
+    if (scene->steps->current == UNKNOWN)
+        line_printf(line, STYLE_PLAIN, "%s: no step left", scene->runbook->id);
+    else
+        line_printf(line, STYLE_PLAIN, "%s: step %d of %zu", scene->runbook->id, scene->steps->current + 1,
+                    scene->steps->steps.count);
+}
+
+const PaneKind runbook_pane = {
+    .name = "Runbook",
+    .needs_snapshot = true,
+    .list = list,
+    .identify = identify,
+    .format = format,
+    .describe = describe,
+    .explain_empty = explain_empty,
+    .summarize = summarize,
+};

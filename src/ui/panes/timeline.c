@@ -1,0 +1,79 @@
+#include "ui/panes/panes.h"
+
+#include "base/clock.h"
+
+static const Role tone_roles[] = {
+    [TONE_INFO] = ROLE_TEXT, [TONE_GOOD] = ROLE_GOOD, [TONE_WARNING] = ROLE_WARNING, [TONE_CRITICAL] = ROLE_CRITICAL};
+
+/* Newest first, so that a pane of two rows shows what just happened. */
+static void list(Pane *pane, const Scene *scene)
+{
+    const TimelineLines *lines = timeline_lines(scene->timeline);
+    for (size_t i = lines->count; i > 0; i--)
+        pane_add(pane, scene, &lines->items[i - 1], 0);
+}
+
+static RowId identify(const Scene *scene UNUSED, const void *item)
+{
+    const TimelineLine *event = item;
+    return (RowId){event->text, event->at};
+}
+
+static void format(RowCanvas *row, const void *item)
+{
+    const TimelineLine *event = item;
+    bool is_today = row->scene->now - event->at < MINUTES(20 * 60);
+    if (is_today)
+        line_printf(&row->line, STYLE_DIM, "%s ", fmt_time(event->at).text);
+    else
+        line_printf(&row->line, STYLE_DIM, "%s ago ", fmt_duration(row->scene->now - event->at).text);
+    int hang = line_width(&row->line);
+    if (event->type == ENTRY_NOTE)
+        line_printf(&row->line, STYLE_ACCENT, "%s: ", event->user ? event->user : "note");
+    line_put(&row->line, style_of_role(tone_roles[event->tone]), event->text);
+    if (!event->saved && event->type == ENTRY_NOTE)
+        line_put(&row->line, STYLE_WARNING, " (not saved)");
+    if (row->at_cursor)
+        row_wrap(row, hang);
+}
+
+static bool describe(const Scene *scene, RowId id, Doc *doc)
+{
+    FOR_EACH (const TimelineLine, event, *timeline_lines(scene->timeline)) {
+        if (event->at != id.number || !text_equal(event->text, id.name))
+            continue;
+        doc_add(doc, ROLE_HEADING, 0, "%s, %s", fmt_timestamp(event->at).text, entry_type_name(event->type));
+        doc_add(doc, tone_roles[event->tone], 0, "%s", event->text);
+        doc_gap(doc);
+        if (event->user)
+            doc_add(doc, ROLE_DIM, 0, "Written by %s.", event->user);
+        if (event->plan)
+            doc_add(doc, ROLE_DIM, 0, "Part of plan %s.", event->plan);
+        if (!event->saved)
+            doc_add(doc, ROLE_WARNING, 0, "This is not in the journal, and is lost when the console ends.");
+        return true;
+    }
+    return false;
+}
+
+static void explain_empty(const Pane *pane UNUSED, const Scene *scene UNUSED, Doc *doc)
+{
+    doc_add(doc, ROLE_DIM, 2, "Nothing has happened yet.");
+}
+
+static void summarize(const Pane *pane UNUSED, const Scene *scene, Line *line)
+{
+    const char *problem = timeline_problem(scene->timeline);
+    if (problem)
+        line_put(line, STYLE_WARNING, problem);
+}
+
+const PaneKind timeline_pane = {
+    .name = "Timeline",
+    .list = list,
+    .identify = identify,
+    .format = format,
+    .describe = describe,
+    .explain_empty = explain_empty,
+    .summarize = summarize,
+};

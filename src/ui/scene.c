@@ -1,0 +1,146 @@
+#include "ui/scene.h"
+
+#include "actions/catalog.h"
+#include "actions/runner.h"
+#include "base/clock.h"
+#include "base/mem.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+
+static bool open_library(Scene *scene, Error *error)
+{
+    Arena arena = {0};
+    ActionCatalog catalog = action_catalog(&arena);
+    scene->library = library_open(scene->settings->runbook_dir, &catalog);
+    arena_free(&arena);
+    /* A folder named for this run is an argument. A mistake in the default one must not lock the operator out. */
+    if (scene->settings->runbook_dir && scene->library->mistakes.count > 0)
+        return FAIL(error, STATUS_BAD_INPUT, "%s", scene->library->mistakes.items[0]);
+    return true;
+}
+
+bool scene_open(Scene *scene, const Settings *settings, Error *error)
+{
+    *scene = (Scene){.settings = settings, .version = 1, .timeline = timeline_new(settings)};
+    scene->marks = progress_open(NULL, NULL);
+    if (!open_library(scene, error))
+        return false;
+    scene->poller = poller_start(settings, error);
+    return scene->poller != NULL;
+}
+
+void scene_close(Scene *scene)
+{
+    poller_stop(scene->poller);
+    runbook_view_free(scene->steps);
+    progress_close(scene->marks);
+    library_close(scene->library);
+    if (scene->history)
+        history_close(scene->history);
+    timeline_free(scene->timeline);
+    free(scene->cluster_id);
+    arena_free(&scene->arena);
+    snapshot_release(scene->snapshot);
+}
+
+/* A recording leaves the journal alone: marks made while reading it are not part of the cluster's incident. */
+static void follow_journal(Scene *scene)
+{
+    const char *id = scene->snapshot->cluster_id;
+    if (!scene_is_live(scene) || !id || text_equal(id, scene->cluster_id))
+        return;
+    free(scene->cluster_id);
+    scene->cluster_id = xstrdup(id);
+    if (scene->history)
+        history_close(scene->history);
+    scene->history = history_open(scene->settings->state_dir, id);
+    progress_close(scene->marks);
+    scene->marks = progress_open(scene->settings->state_dir, id);
+}
+
+void scene_evaluate_runbook(Scene *scene)
+{
+    scene->version++;
+    runbook_view_free(scene->steps);
+    scene->steps = NULL;
+    if (!scene->snapshot)
+        return;
+    const Runbook *suggested = library_suggest(scene->library, &scene->findings);
+    if (suggested && !scene->runbook_chosen)
+        scene->runbook = suggested;
+    if (!scene->runbook)
+        return;
+    scene->steps = runbook_evaluate(scene->runbook, scene->snapshot, &scene->findings, scene->marks);
+    if (!scene_is_old(scene))
+        progress_follow(scene->marks, scene->steps);
+}
+
+void scene_show(Scene *scene, const Snapshot *snapshot)
+{
+    snapshot_retain(snapshot);
+    snapshot_release(scene->snapshot);
+    arena_free(&scene->arena);
+    scene->snapshot = snapshot;
+    scene->counts = counts_of(snapshot);
+    scene->moving = 0;
+    FOR_EACH (const Partition, partition, snapshot->partitions)
+        scene->moving += partition_is_moving(partition);
+    scene->findings = findings_of(snapshot, &scene->arena);
+    scene->loads = broker_loads(&scene->arena, snapshot);
+    scene->gaps = view_gaps(&scene->arena, snapshot);
+    follow_journal(scene);
+    scene_evaluate_runbook(scene);
+}
+
+static bool refresh_history(Scene *scene)
+{
+    bool changed = false;
+    scene->history_error.status = STATUS_DONE;
+    if (scene->history)
+        history_refresh(scene->history, &changed, &scene->history_error);
+    return changed;
+}
+
+void scene_refresh(Scene *scene)
+{
+    uint64_t serial = scene->poll.serial;
+    scene->poll = poller_take(scene->poller);
+    if (scene->poll.snapshot && (!scene->snapshot || scene->poll.serial != serial))
+        scene_show(scene, scene->poll.snapshot);
+    snapshot_release(scene->poll.snapshot);
+    scene->poll.snapshot = NULL;
+    scene->now = scene->snapshot && !scene_is_live(scene) ? scene->snapshot->at : clock_wall();
+
+    if (progress_refresh(scene->marks))
+        scene_evaluate_runbook(scene);
+    if (timeline_update(scene->timeline, scene->poller))
+        scene->version++;
+    if (refresh_history(scene))
+        scene->version++;
+}
+
+bool scene_is_live(const Scene *scene)
+{
+    return scene->settings->from == NULL;
+}
+
+bool scene_is_old(const Scene *scene)
+{
+    return scene->snapshot && scene->poll.silent_since != 0;
+}
+
+const Run *scene_run(const Scene *scene, RunState state)
+{
+    for (size_t i = scene->history ? history_count(scene->history) : 0; i > 0; i--)
+        if (history_at(scene->history, i - 1)->state == state)
+            return history_at(scene->history, i - 1);
+    return NULL;
+}
+
+bool scene_may_change(const Scene *scene, Error *error)
+{
+    if (!scene_is_live(scene))
+        return FAIL(error, STATUS_REFUSED, "this is a recording, and there is no cluster to change");
+    return runner_may_change(scene->settings, error);
+}

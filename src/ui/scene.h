@@ -1,0 +1,54 @@
+/* All that the console knows at one moment: the newest snapshot, what the lower layers make of it, and what
+ * the journal says. Nothing here waits for the network. */
+#pragma once
+
+#include "actions/history.h"
+#include "model/findings.h"
+#include "observe/timeline.h"
+#include "runbook/library.h"
+#include "runbook/progress.h"
+
+typedef struct Scene {
+    const Settings *settings;
+    Poller *poller;
+    Poll poll;
+    uint64_t version; /* grows whenever pointers into the scene go stale */
+    int64_t now;      /* on the wall clock; of a recording, the moment that it shows */
+
+    const Snapshot *snapshot; /* NULL before the first look */
+    Arena arena;              /* holds the lists below */
+    Counts counts;
+    int64_t moving; /* partitions */
+    FindingList findings;
+    BrokerLoads loads;
+    StringList gaps;
+
+    Timeline *timeline;
+    char *cluster_id;       /* whose journal the history and the marks follow, or NULL */
+    History *history;       /* NULL without a cluster id */
+    Error history_error;    /* why it cannot be read; STATUS_DONE if it can */
+    Library *library;
+    Progress *marks;
+    const Runbook *runbook;
+    bool runbook_chosen;    /* by the operator, so that findings no longer change it */
+    RunbookView *steps;     /* NULL without a snapshot or a runbook */
+} Scene;
+
+/* Fails with STATUS_BAD_INPUT for a bad runbook folder or file to look at. Close it either way. */
+bool scene_open(Scene *scene, const Settings *settings, Error *error);
+void scene_close(Scene *scene);
+/* Takes in what the poller and the journal have to tell. Cheap when there is nothing. */
+void scene_refresh(Scene *scene);
+/* Takes a snapshot in place of the last, and keeps a reference to it. */
+void scene_show(Scene *scene, const Snapshot *snapshot);
+/* Holds the runbook against the cluster again, after a mark or a change of runbook. */
+void scene_evaluate_runbook(Scene *scene);
+
+/* Whether it looks at a cluster, and not at a file. */
+bool scene_is_live(const Scene *scene);
+/* Whether the snapshot is the last of a cluster that has stopped answering. */
+bool scene_is_old(const Scene *scene);
+/* The newest run in that state, or NULL. */
+const Run *scene_run(const Scene *scene, RunState state);
+/* Whether a plan can be applied from here. Fails with STATUS_REFUSED. */
+bool scene_may_change(const Scene *scene, Error *error);
