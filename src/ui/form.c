@@ -25,7 +25,8 @@ static bool submits(Form *form, Key key)
         return false;
     }
     if (key.crowded)
-        return FAIL(&form->problem, STATUS_REFUSED, "Enter came with other keys, like a paste: press it again");
+        return FAIL(&form->problem, STATUS_REFUSED,
+                    "Enter came with other keys, like a paste: press it again");
     return true;
 }
 

@@ -13,7 +13,8 @@ typedef struct Arrangement {
     Slot left[MOST_IN_COLUMN], right[MOST_IN_COLUMN];
 } Arrangement;
 
-/* The first that fits is used. A pane that has no slot borrows that of the partitions while it has the focus. */
+/* The first that fits is used. A pane that has no slot borrows that of the partitions while it has the focus.
+ */
 static const Arrangement arrangements[] = {
     {130,
      34,
@@ -73,8 +74,8 @@ static Layout arrange(Arrangement arrangement, Rect area, PaneId focus, const in
     if (arrangement.right[0].weight) {
         int left = MAX_OF(area.width * 11 / 20, area.width - 100);
         layout.divider = (Rect){area.x + left, area.y, 1, area.height};
-        stack(arrangement.right, (Rect){area.x + left + 1, area.y, area.width - left - 1, area.height}, wanted,
-              &layout);
+        stack(arrangement.right, (Rect){area.x + left + 1, area.y, area.width - left - 1, area.height},
+              wanted, &layout);
         area.width = left;
     }
     stack(arrangement.left, area, wanted, &layout);

@@ -1,4 +1,5 @@
-/* A scrolled view of a document. Only what is on screen is wrapped, so a plan of any length costs the same. */
+/* A scrolled view of a document. Only what is on screen is wrapped, so a plan of any length costs the same.
+ */
 #pragma once
 
 #include "ui/pane.h"

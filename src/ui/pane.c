@@ -252,16 +252,19 @@ static Line title_note(const Pane *pane, const Scene *scene, Arena *arena)
 {
     Line note = {.arena = arena}, summary = {.arena = arena};
     if (pane->filter.text[0])
-        line_printf(&note, STYLE_WARNING, "/%s hides %s", pane->filter.text, fmt_count((int64_t)pane->hidden).text);
+        line_printf(&note, STYLE_WARNING, "/%s hides %s", pane->filter.text,
+                    fmt_count((int64_t)pane->hidden).text);
     if (pane->kind->summarize && (scene->snapshot || !pane->kind->needs_snapshot))
         pane->kind->summarize(pane, scene, &summary);
     line_append_if_fits(&note, &summary, line_width(&note) ? 2 : 0, UNLIMITED);
     if (pane->order > 0)
-        line_printf(&note, STYLE_PLAIN, "%sby %s", line_width(&note) ? ", " : "", pane->kind->orders[pane->order]);
+        line_printf(&note, STYLE_PLAIN, "%sby %s", line_width(&note) ? ", " : "",
+                    pane->kind->orders[pane->order]);
 
     size_t below = pane->shown ? pane->rows.count - pane->top - pane->shown : 0;
     if (pane->shown && pane->top > 0)
-        line_printf(&note, STYLE_DIM, "%s↑%s", line_width(&note) ? "  " : "", fmt_count((int64_t)pane->top).text);
+        line_printf(&note, STYLE_DIM, "%s↑%s", line_width(&note) ? "  " : "",
+                    fmt_count((int64_t)pane->top).text);
     if (below > 0)
         line_printf(&note, STYLE_DIM, "%s↓%s", line_width(&note) ? "  " : "", fmt_count((int64_t)below).text);
     return note;

@@ -54,7 +54,7 @@ typedef struct RowCanvas {
 typedef struct PaneKind {
     const char *name;
     const char *const *orders; /* the names of its sort orders, ending in NULL; or NULL */
-    const char *legend; /* what the marks in its rows mean; or NULL */
+    const char *legend;        /* what the marks in its rows mean; or NULL */
     bool needs_snapshot;
 
     /* Calls pane_add for each row. */
@@ -84,9 +84,9 @@ struct Pane {
     uint64_t version; /* of the scene that the rows point into; 0 asks for them to be listed again */
     Arena arena;      /* lasts as long as the rows */
     LIST(Row) rows;
-    size_t hidden;        /* by the filter */
-    const void *home;     /* the item on which the cursor rests until it is moved; else the first */
-    int name_width;       /* of the longest name, for kinds that have such a column */
+    size_t hidden;    /* by the filter */
+    const void *home; /* the item on which the cursor rests until it is moved; else the first */
+    int name_width;   /* of the longest name, for kinds that have such a column */
     Buf words;
 
     size_t cursor;

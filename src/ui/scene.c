@@ -14,7 +14,8 @@ static bool open_library(Scene *scene, Error *error)
     ActionCatalog catalog = action_catalog(&arena);
     scene->library = library_open(scene->settings->runbook_dir, &catalog);
     arena_free(&arena);
-    /* A folder named for this run is an argument. A mistake in the default one must not lock the operator out. */
+    /* A folder named for this run is an argument. A mistake in the default one must not lock the operator
+     * out. */
     if (scene->settings->runbook_dir && scene->library->mistakes.count > 0)
         return FAIL(error, STATUS_BAD_INPUT, "%s", scene->library->mistakes.items[0]);
     return true;
@@ -44,7 +45,8 @@ void scene_close(Scene *scene)
     snapshot_release(scene->snapshot);
 }
 
-/* A recording leaves the journal alone: marks made while reading it are not part of the cluster's incident. */
+/* A recording leaves the journal alone: marks made while reading it are not part of the cluster's incident.
+ */
 static void follow_journal(Scene *scene)
 {
     const char *id = scene->snapshot->cluster_id;

@@ -24,14 +24,14 @@ typedef struct Scene {
     StringList gaps;
 
     Timeline *timeline;
-    char *cluster_id;       /* whose journal the history and the marks follow, or NULL */
-    History *history;       /* NULL without a cluster id */
-    Error history_error;    /* why it cannot be read; STATUS_DONE if it can */
+    char *cluster_id;    /* whose journal the history and the marks follow, or NULL */
+    History *history;    /* NULL without a cluster id */
+    Error history_error; /* why it cannot be read; STATUS_DONE if it can */
     Library *library;
-    Progress *marks;
+    Marks *marks;
     const Runbook *runbook;
-    bool runbook_chosen;    /* by the operator, so that findings no longer change it */
-    RunbookView *steps;     /* NULL without a snapshot or a runbook */
+    bool runbook_chosen; /* by the operator, so that findings no longer change it */
+    RunbookView *steps;  /* NULL without a snapshot or a runbook */
 } Scene;
 
 /* Fails with STATUS_BAD_INPUT for a bad runbook folder or file to look at. Close it either way. */

@@ -67,7 +67,7 @@ static void release_signals(Terminal *terminal)
 
 static void mark_pastes(const char *sequence)
 {
-        file_write_all(STDOUT_FILENO, sequence, strlen(sequence));
+    file_write_all(STDOUT_FILENO, sequence, strlen(sequence));
 }
 
 /* A library's complaint would land in the middle of the screen. */
@@ -146,7 +146,8 @@ static bool start_curses(Terminal *terminal, Error *error)
     if (!tigetstr("cup")) {
         endwin();
         delscreen(terminal->screen);
-        return FAIL(error, STATUS_FAILED, "the terminal %s cannot move its cursor: use `kmedic status`", wanted);
+        return FAIL(error, STATUS_FAILED, "the terminal %s cannot move its cursor: use `kmedic status`",
+                    wanted);
     }
     /* Raw, so that a Ctrl-C or Ctrl-Z inside a paste is only a byte. */
     raw();

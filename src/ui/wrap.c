@@ -64,7 +64,8 @@ static Quoting read_character(Quoting quoting, uint32_t before, uint32_t charact
 }
 
 /* The end of the row that starts at `start`: after the last space between words, or else inside a word. */
-static size_t command_break(const Line *line, size_t start, size_t room, Quoting *quoting, bool *between_words)
+static size_t command_break(const Line *line, size_t start, size_t room, Quoting *quoting,
+                            bool *between_words)
 {
     const Cell *cells = line->cells.items;
     Quoting now = *quoting;
@@ -95,9 +96,10 @@ static void wrap_command(const Line *line, int width, int indent, LineList *rows
     for (size_t at = 0, count = line->cells.count; at < count;) {
         int room = width - line_width(&row);
         bool between_words = false;
-        size_t end = count - at <= (size_t)MAX_OF(room, 0)
-                         ? count
-                         : command_break(line, at, (size_t)MAX_OF(room - continuation, 1), &quoting, &between_words);
+        size_t end =
+            count - at <= (size_t)MAX_OF(room, 0)
+                ? count
+                : command_break(line, at, (size_t)MAX_OF(room - continuation, 1), &quoting, &between_words);
         for (; at < end; at++)
             LIST_ADD(row.arena, row.cells, line->cells.items[at]);
         if (at == count)

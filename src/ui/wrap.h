@@ -1,4 +1,5 @@
-/* Breaks text into rows of a given width, leaving nothing out. Each function appends at least one row for a line. */
+/* Breaks text into rows of a given width, leaving nothing out. Each function appends at least one row for a
+ * line. */
 #pragma once
 
 #include "ui/line.h"

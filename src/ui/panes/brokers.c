@@ -76,12 +76,13 @@ static void put_notes(Line *line, const Scene *scene, const BrokerLoad *load)
         failed += dir->offline;
 
     if (load->restores_offline > 0 || load->restores_min_isr > 0)
-        line_printf(line, STYLE_STRONG, "restores %s leaderless, %s under min", fmt_count(load->restores_offline).text,
-                    fmt_count(load->restores_min_isr).text);
+        line_printf(line, STYLE_STRONG, "restores %s leaderless, %s under min",
+                    fmt_count(load->restores_offline).text, fmt_count(load->restores_min_isr).text);
     else if (broker->error)
         line_put(line, STYLE_WARNING, broker->error);
     else if (failed > 0)
-        line_printf(line, STYLE_CRITICAL, "%s of %zu log dirs failed", fmt_count(failed).text, broker->log_dirs.count);
+        line_printf(line, STYLE_CRITICAL, "%s of %zu log dirs failed", fmt_count(failed).text,
+                    broker->log_dirs.count);
     else if (load->out_of_sync > 0)
         line_printf(line, STYLE_WARNING, "%s out of sync", fmt_count(load->out_of_sync).text);
     else if (broker->host)

@@ -53,8 +53,8 @@ static void summarize(const Pane *pane UNUSED, const Scene *scene, Line *line)
 {
     for (int part = PART_PARTITIONS + 1; part < PART_COUNT; part++)
         if (scene->snapshot->parts[part].error)
-            line_printf(line, STYLE_WARNING, "%s%s", line_width(line) ? ", " : "not fully checked: ",
-                        part_name((Part)part));
+            line_printf(line, STYLE_WARNING, "%s%s",
+                        line_width(line) ? ", " : "not fully checked: ", part_name((Part)part));
 }
 
 static Subject subject(const Scene *scene, const void *item)

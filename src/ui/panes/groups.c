@@ -32,7 +32,8 @@ static int name_width(const RowCanvas *row)
 
 static void name_columns(RowCanvas *row)
 {
-    line_printf(&row->line, STYLE_DIM, "%-*s" ROW_FORMAT, name_width(row), "GROUP", "STATE", "PARTITIONS", "LAG");
+    line_printf(&row->line, STYLE_DIM, "%-*s" ROW_FORMAT, name_width(row), "GROUP", "STATE", "PARTITIONS",
+                "LAG");
 }
 
 static void format(RowCanvas *row, const void *item)

@@ -72,7 +72,8 @@ static int digits_of(int32_t number)
 
 static void add(Pane *pane, const Scene *scene, const Partition *partition)
 {
-    int width = (int)strlen(partition_topic(scene->snapshot, partition)->name) + 1 + digits_of(partition->index);
+    int width =
+        (int)strlen(partition_topic(scene->snapshot, partition)->name) + 1 + digits_of(partition->index);
     pane->name_width = MAX_OF(pane->name_width, width);
     pane_add(pane, scene, partition, rank_of(partition, pane->order));
 }
@@ -157,10 +158,12 @@ static void format(RowCanvas *row, const void *item)
     line_tab(line, at.replicas);
     put_replicas(line, snapshot, partition);
     line_tab(line, at.isr);
-    line_printf(line, STYLE_PLAIN, "%zu/%s", partition_in_sync(snapshot, partition), fmt_count(topic->min_isr).text);
+    line_printf(line, STYLE_PLAIN, "%zu/%s", partition_in_sync(snapshot, partition),
+                fmt_count(topic->min_isr).text);
     if (health != HEALTH_OK) {
         line_tab(line, at.age);
-        line_put(line, STYLE_DIM, since == UNKNOWN ? "?" : fmt_duration(MAX_OF(row->scene->now - since, 0)).text);
+        line_put(line, STYLE_DIM,
+                 since == UNKNOWN ? "?" : fmt_duration(MAX_OF(row->scene->now - since, 0)).text);
     }
     put_notes(row, partition, at.notes);
 }
@@ -205,7 +208,8 @@ static void summarize(const Pane *pane, const Scene *scene, Line *line)
     if (pane->show_all)
         line_printf(line, STYLE_PLAIN, "all %s", fmt_count(scene->counts.partitions).text);
     else
-        line_printf(line, STYLE_PLAIN, "%s of %s to watch", fmt_count((int64_t)(pane->rows.count + pane->hidden)).text,
+        line_printf(line, STYLE_PLAIN, "%s of %s to watch",
+                    fmt_count((int64_t)(pane->rows.count + pane->hidden)).text,
                     fmt_count(scene->counts.partitions).text);
 }
 

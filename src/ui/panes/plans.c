@@ -24,7 +24,8 @@ void format_run_state(Line *line, const Run *run)
     if (run->state == RUN_INTERRUPTED) {
         line_printf(line, style, "interrupted: %s resumes it", key_label(COMMAND_RESUME));
     } else if (run->state == RUN_FINISHED) {
-        line_printf(line, style, "%s: %s", outcome_name(run->result.outcome), run->result.text ? run->result.text : "");
+        line_printf(line, style, "%s: %s", outcome_name(run->result.outcome),
+                    run->result.text ? run->result.text : "");
     } else if (!progress->text) {
         line_put(line, style, "running");
     } else {
@@ -60,7 +61,8 @@ static void format(RowCanvas *row, const void *item)
     format_run_state(&state, run);
     line_wrap(&state, row->width, INDENT, &row->more);
     if (run->state == RUN_RUNNING && run->progress.stall)
-        doc_line_wrap(&(DocLine){ROLE_WARNING, INDENT, run->progress.stall}, state.arena, row->width, &row->more);
+        doc_line_wrap(&(DocLine){ROLE_WARNING, INDENT, run->progress.stall}, state.arena, row->width,
+                      &row->more);
 }
 
 static void describe_unfinished_rows(const Run *run, Doc *doc)
@@ -68,8 +70,8 @@ static void describe_unfinished_rows(const Run *run, Doc *doc)
     int64_t count = 0;
     FOR_EACH (const RowResult, row, run->result.rows)
         if (row->detail && count++ < ROW_LIMIT)
-            doc_add(doc, row->outcome == OUTCOME_DONE ? ROLE_TEXT : ROLE_WARNING, 0, "%s-%d, %s: %s", row->topic,
-                    row->partition, outcome_name(row->outcome), row->detail);
+            doc_add(doc, row->outcome == OUTCOME_DONE ? ROLE_TEXT : ROLE_WARNING, 0, "%s-%d, %s: %s",
+                    row->topic, row->partition, outcome_name(row->outcome), row->detail);
     if (count > ROW_LIMIT)
         doc_add(doc, ROLE_DIM, 0, "And %s more.", fmt_count(count - ROW_LIMIT).text);
 }

@@ -20,8 +20,8 @@ static RowId identify(const Scene *scene UNUSED, const void *item)
 
 static void name_columns(RowCanvas *row)
 {
-    line_printf(&row->line, STYLE_DIM, "%-*s%-*s" ROW_FORMAT, AT_VERDICT, "VOTER", AT_EPOCH - AT_VERDICT, "STATE",
-                "EPOCH", "LAG", "LAST FETCH");
+    line_printf(&row->line, STYLE_DIM, "%-*s%-*s" ROW_FORMAT, AT_VERDICT, "VOTER", AT_EPOCH - AT_VERDICT,
+                "STATE", "EPOCH", "LAG", "LAST FETCH");
 }
 
 static void format(RowCanvas *row, const void *item)

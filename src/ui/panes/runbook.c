@@ -19,7 +19,8 @@ static void list(Pane *pane, const Scene *scene)
         pane_add(pane, scene, step, 0);
     if (scene->steps->steps.count > 0) {
         size_t last = scene->steps->steps.count - 1;
-        pane->home = &scene->steps->steps.items[scene->steps->current == UNKNOWN ? last : (size_t)scene->steps->current];
+        pane->home = &scene->steps->steps
+                          .items[scene->steps->current == UNKNOWN ? last : (size_t)scene->steps->current];
     }
 }
 
@@ -64,7 +65,8 @@ static void open_step(RowCanvas *row, const StepView *step)
     bool tight = step->body.lines.count > room / 2;
     FOR_EACH (const DocLine, line, step->body.lines)
         if (text.count <= room && (*line->text || !tight))
-            doc_line_wrap(&(DocLine){line->role, line->indent + INDENT, line->text}, arena, row->width, &text);
+            doc_line_wrap(&(DocLine){line->role, line->indent + INDENT, line->text}, arena, row->width,
+                          &text);
 
     if (text.count > room) {
         Line more = {.arena = arena};
@@ -83,13 +85,18 @@ static void open_step(RowCanvas *row, const StepView *step)
 static void format(RowCanvas *row, const void *item)
 {
     const StepView *step = item;
-    bool behind_us = step->state == STEP_DONE || step->state == STEP_SKIPPED || step->state == STEP_NOT_NEEDED;
+    bool behind_us =
+        step->state == STEP_DONE || step->state == STEP_SKIPPED || step->state == STEP_NOT_NEEDED;
     line_put(&row->line, state_styles[step->state], step_state_tag(step->state));
     line_tab(&row->line, TAG_WIDTH);
-    line_printf(&row->line, row->at_cursor ? STYLE_STRONG : behind_us ? STYLE_DIM : STYLE_PLAIN, "%d %s",
-                (int)identify(row->scene, step).number + 1, step->title);
+    line_printf(&row->line,
+                row->at_cursor ? STYLE_STRONG
+                : behind_us    ? STYLE_DIM
+                               : STYLE_PLAIN,
+                "%d %s", (int)identify(row->scene, step).number + 1, step->title);
     if (step->note)
-        doc_line_wrap(&(DocLine){ROLE_DIM, TAG_WIDTH + 2, step->note}, row->line.arena, row->width, &row->more);
+        doc_line_wrap(&(DocLine){ROLE_DIM, TAG_WIDTH + 2, step->note}, row->line.arena, row->width,
+                      &row->more);
     if (row->at_cursor)
         open_step(row, step);
 }
@@ -99,7 +106,8 @@ static bool describe(const Scene *scene, RowId id, Doc *doc)
     if (!scene->steps || !text_equal(scene->runbook->id, id.name))
         return false;
     const StepView *step = &scene->steps->steps.items[id.number];
-    doc_add(doc, ROLE_HEADING, 0, "Step %d: %s (%s)", (int)id.number + 1, step->title, step_state_name(step->state));
+    doc_add(doc, ROLE_HEADING, 0, "Step %d: %s (%s)", (int)id.number + 1, step->title,
+            step_state_name(step->state));
     if (step->note)
         doc_add(doc, ROLE_DIM, 0, "%s", step->note);
     doc_gap(doc);
@@ -119,7 +127,8 @@ static bool describe(const Scene *scene, RowId id, Doc *doc)
 
 static void explain_empty(const Pane *pane UNUSED, const Scene *scene, Doc *doc)
 {
-    doc_add(doc, ROLE_DIM, 2, "No finding calls for a runbook. %s opens one.", key_label(COMMAND_CHOOSE_RUNBOOK));
+    doc_add(doc, ROLE_DIM, 2, "No finding calls for a runbook. %s opens one.",
+            key_label(COMMAND_CHOOSE_RUNBOOK));
     FOR_EACH (const char *const, mistake, scene->library->mistakes)
         doc_add(doc, ROLE_WARNING, 2, "Left out: %s", *mistake);
 }

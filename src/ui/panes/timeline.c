@@ -2,8 +2,10 @@
 
 #include "base/clock.h"
 
-static const Role tone_roles[] = {
-    [TONE_INFO] = ROLE_TEXT, [TONE_GOOD] = ROLE_GOOD, [TONE_WARNING] = ROLE_WARNING, [TONE_CRITICAL] = ROLE_CRITICAL};
+static const Role tone_roles[] = {[TONE_INFO] = ROLE_TEXT,
+                                  [TONE_GOOD] = ROLE_GOOD,
+                                  [TONE_WARNING] = ROLE_WARNING,
+                                  [TONE_CRITICAL] = ROLE_CRITICAL};
 
 /* Newest first, so that a pane of two rows shows what just happened. */
 static void list(Pane *pane, const Scene *scene)

@@ -1,0 +1,159 @@
+#include "ui/commands.h"
+
+#include "model/whatif.h"
+#include "ui/dialogs/dialogs.h"
+
+static const Pane *focused(const Console *console)
+{
+    return &console->panes[console->focus];
+}
+
+void focus_next(Console *console, Key key UNUSED)
+{
+    console->focus = (console->focus + 1) % PANE_COUNT;
+}
+
+void focus_previous(Console *console, Key key UNUSED)
+{
+    console->focus = (console->focus + PANE_COUNT - 1) % PANE_COUNT;
+}
+
+void focus_numbered(Console *console, Key key)
+{
+    console->focus = (PaneId)(key.code - '1');
+}
+
+void enlarge_pane(Console *console, Key key UNUSED)
+{
+    console->enlarged = !console->enlarged;
+}
+
+const char *needs_row(const Console *console)
+{
+    return pane_item(focused(console)) ? NULL : "This pane has no row to open.";
+}
+
+void open_details(Console *console, Key key UNUSED)
+{
+    Pane *pane = &console->panes[console->focus];
+    /* Pinned, so that a key pressed over the details acts on the row that they show. */
+    pane_move(pane, &console->scene, MOTION_NONE);
+    reader_open(console, pane->kind->name, pane->kind->describe,
+                pane->kind->identify(&console->scene, pane_item(pane)), pane_subject(pane, &console->scene));
+}
+
+void go_back(Console *console, Key key UNUSED)
+{
+    Pane *pane = &console->panes[console->focus];
+    if (pane->filter.text[0])
+        field_set(&pane->filter, "");
+    else if (console->enlarged)
+        console->enlarged = false;
+    else
+        pane_unpin(pane);
+    pane->version = 0;
+}
+
+void start_filter(Console *console, Key key UNUSED)
+{
+    console->filtering = true;
+}
+
+const char *needs_orders(const Console *console)
+{
+    return focused(console)->kind->orders ? NULL : "This pane has only one order.";
+}
+
+void next_order(Console *console, Key key UNUSED)
+{
+    Pane *pane = &console->panes[console->focus];
+    pane->order = pane->kind->orders[pane->order + 1] ? pane->order + 1 : 0;
+    pane_unpin(pane);
+    console_say(console, ROLE_DIM, "Sorted by %s.", pane->kind->orders[pane->order]);
+}
+
+const char *needs_partitions(const Console *console)
+{
+    return console->focus == PANE_PARTITIONS ? NULL : "That key is for the Partitions pane: press 2 first.";
+}
+
+void toggle_all(Console *console, Key key UNUSED)
+{
+    Pane *pane = &console->panes[PANE_PARTITIONS];
+    pane->show_all = !pane->show_all;
+    pane->version = 0;
+}
+
+const char *needs_broker(const Console *console)
+{
+    bool named = pane_subject(focused(console), &console->scene).broker != NO_NODE;
+    return named ? NULL : "This row names no broker: pick one in the Brokers pane (3).";
+}
+
+static bool describe_what_if(const Scene *scene, RowId id, Doc *doc)
+{
+    static const Role roles[] = {
+        [SAFETY_UNKNOWN] = ROLE_WARNING, [SAFETY_SAFE] = ROLE_GOOD, [SAFETY_UNSAFE] = ROLE_CRITICAL};
+    const int32_t node = (int32_t)id.number;
+    const IdList nodes = {&node, 1};
+    const QuorumNode *voter = quorum_voter(&scene->snapshot->quorum, node);
+    bool down = snapshot_lost(scene->snapshot, node) ||
+                (voter && voter_verdict(&scene->snapshot->quorum, voter) == VOTER_DOWN);
+    doc_add(doc, ROLE_HEADING, 0, "If %s %d %s",
+            snapshot_broker(scene->snapshot, node) ? "broker" : "controller", node,
+            down ? "came back" : "stopped");
+
+    WhatIf result;
+    Error error;
+    if (!whatif(scene->snapshot, down ? (Change){.start = nodes} : (Change){.stop = nodes}, doc->arena,
+                &result, &error)) {
+        doc_add(doc, ROLE_WARNING, 0, "%s", error.message);
+        return true;
+    }
+    doc_add(doc, roles[result.safety], 0, "%s", result.summary);
+    doc_gap(doc);
+    doc_append(doc, &result.doc, 0);
+    return true;
+}
+
+void open_what_if(Console *console, Key key UNUSED)
+{
+    Subject subject = pane_subject(focused(console), &console->scene);
+    reader_open(console, "What if", describe_what_if, (RowId){"", subject.broker}, NO_SUBJECT);
+}
+
+static bool describe_help(const Scene *scene UNUSED, RowId id UNUSED, Doc *doc)
+{
+    doc_add(doc, ROLE_TEXT, 0,
+            "No single key changes the cluster. A change is drafted, shown whole, and applied "
+            "only when you type its phrase.");
+    keys_describe(doc);
+    doc_gap(doc);
+    doc_add(doc, ROLE_HEADING, 0, "Marks");
+    for (int pane = 0; pane < PANE_COUNT; pane++)
+        if (pane_kinds[pane]->legend)
+            doc_add(doc, ROLE_TABLE, 2, "%-12s%s", pane_kinds[pane]->name, pane_kinds[pane]->legend);
+    doc_add(doc, ROLE_TABLE, 2, "%-12s%s", "Anywhere", "? not known");
+    return true;
+}
+
+void open_help(Console *console, Key key UNUSED)
+{
+    reader_open(console, "Help", describe_help, (RowId){"", 0}, NO_SUBJECT);
+}
+
+void repaint(Console *console, Key key UNUSED)
+{
+    console->requests.repaint = true;
+    poller_sweep_now(console->scene.poller);
+}
+
+void suspend(Console *console, Key key UNUSED)
+{
+    console->requests.suspend = true;
+}
+
+void quit(Console *console, Key key UNUSED)
+{
+    console->requests.quit = true;
+}

@@ -1,0 +1,187 @@
+#include "ui/commands.h"
+
+#include "base/text.h"
+#include "ui/dialogs/dialogs.h"
+
+/* The step that a dialog was opened on. The runbook may change under it. */
+typedef struct StepName {
+    const Runbook *runbook;
+    size_t index;
+} StepName;
+
+/* The open step, if it is on screen. */
+static const StepView *open_step(const Console *console)
+{
+    return console->layout.panes[PANE_RUNBOOK].height > 0 || console->focus == PANE_RUNBOOK
+               ? pane_item(&console->panes[PANE_RUNBOOK])
+               : NULL;
+}
+
+static StepName *name_open_step(const Console *console, Arena *arena)
+{
+    StepName name = {console->scene.runbook,
+                     (size_t)(open_step(console) - console->scene.steps->steps.items)};
+    return arena_copy(arena, &name, 1, sizeof name);
+}
+
+static bool still_shown(const Console *console, const StepName *step, Error *error)
+{
+    return step->runbook == console->scene.runbook ||
+           FAIL(error, STATUS_BAD_INPUT, "another runbook has been opened");
+}
+
+/* Shows what a mark did, and moves on to the step that is current now. */
+static void after_mark(Console *console, bool saved, const Error *error)
+{
+    if (!saved)
+        console_say(console, ROLE_WARNING, "%s", error->message);
+    scene_evaluate_runbook(&console->scene);
+    pane_unpin(&console->panes[PANE_RUNBOOK]);
+}
+
+static const char *unless(const StepView *step, bool allowed, const char *otherwise)
+{
+    if (!step)
+        return "No runbook step is open: see the Runbook pane (5).";
+    return allowed ? NULL : otherwise;
+}
+
+const char *needs_offer(const Console *console)
+{
+    const StepView *step = open_step(console);
+    return unless(step, step && step->offers.count > 0, "This step has no plan to draft now.");
+}
+
+const char *needs_question(const Console *console)
+{
+    const StepView *step = open_step(console);
+    return unless(step, step && step->question, "This step asks no question.");
+}
+
+const char *needs_skippable(const Console *console)
+{
+    const StepView *step = open_step(console);
+    return unless(step, step && step->can_skip, "This step has nothing left to skip.");
+}
+
+const char *needs_tickable(const Console *console)
+{
+    const StepView *step = open_step(console);
+    return unless(step, step && step->can_tick, "This step cannot be ticked by hand.");
+}
+
+const char *needs_marked(const Console *console)
+{
+    const StepView *step = open_step(console);
+    return unless(step, step && step->can_reopen, "Nobody has skipped, ticked or answered this step.");
+}
+
+static const Offer *copy_offer(Arena *arena, const Offer *offer)
+{
+    Offer *copy = ARENA_NEW(arena, Offer);
+    copy->action = arena_strdup(arena, offer->action);
+    FOR_EACH (const ActionArgument, argument, offer->arguments)
+        LIST_ADD(arena, copy->arguments,
+                 (ActionArgument){arena_strdup(arena, argument->name), arena_strdup(arena, argument->value)});
+    return copy;
+}
+
+static void choose_offer(Console *console, const Menu *menu UNUSED, const MenuItem *item)
+{
+    const Offer *offer = item->value;
+    open_action_form(console, offer->action, &offer->arguments);
+}
+
+void draft_step(Console *console, Key key UNUSED)
+{
+    const StepView *step = open_step(console);
+    if (step->offers.count == 1) {
+        open_action_form(console, step->offers.items[0].action, &step->offers.items[0].arguments);
+        return;
+    }
+    Menu *menu = menu_open(console, step->title, choose_offer);
+    FOR_EACH (const Offer, offer, step->offers)
+        menu_add(menu, offer->label, NULL, copy_offer(&menu->dialog.arena, offer));
+}
+
+static void choose_answer(Console *console, const Menu *menu, const MenuItem *item)
+{
+    Scene *scene = &console->scene;
+    const StepName *step = menu->context;
+    size_t answer = (size_t)(item - menu->items.items);
+    Error error;
+    bool saved = still_shown(console, step, &error) &&
+                 progress_answer(scene->marks, scene->steps, step->index, answer, &error);
+    after_mark(console, saved, &error);
+}
+
+void answer_step(Console *console, Key key UNUSED)
+{
+    const StepView *step = open_step(console);
+    Menu *menu = menu_open(console, step->title, choose_answer);
+    menu->context = name_open_step(console, &menu->dialog.arena);
+    doc_add(&menu->intro, ROLE_HEADING, 0, "%s", step->question);
+    for (size_t i = 0; i < step->answers.count; i++)
+        menu_add(menu, step->answers.items[i], NULL, NULL);
+}
+
+static bool submit_skip(Console *console, const Prompt *prompt, Error *error)
+{
+    Scene *scene = &console->scene;
+    const StepName *step = prompt->context;
+    Error failure;
+    bool saved =
+        still_shown(console, step, &failure) &&
+        progress_skip(scene->marks, scene->steps, step->index, form_text(&prompt->form, 0), &failure);
+    if (!saved && failure.status == STATUS_BAD_INPUT)
+        return FAIL(error, failure.status, "%s", failure.message);
+    after_mark(console, saved, &failure);
+    return true;
+}
+
+void skip_step(Console *console, Key key UNUSED)
+{
+    Prompt *prompt = prompt_open(console, "Skip a step", submit_skip);
+    prompt->context = name_open_step(console, &prompt->dialog.arena);
+    doc_add(&prompt->intro, ROLE_HEADING, 0, "%s", open_step(console)->title);
+    form_add(&prompt->form, FORM_TEXT, "Reason", "It goes in the timeline and the report.", "");
+}
+
+static void mark_open_step(Console *console, bool (*mark)(Marks *, const RunbookView *, size_t, Error *))
+{
+    Scene *scene = &console->scene;
+    Error error;
+    bool saved =
+        mark(scene->marks, scene->steps, (size_t)(open_step(console) - scene->steps->steps.items), &error);
+    after_mark(console, saved, &error);
+}
+
+void tick_step(Console *console, Key key UNUSED)
+{
+    mark_open_step(console, progress_tick);
+}
+
+void reopen_step(Console *console, Key key UNUSED)
+{
+    mark_open_step(console, progress_reopen);
+}
+
+static void open_runbook(Console *console, const Menu *menu UNUSED, const MenuItem *item)
+{
+    console->scene.runbook_chosen = item->value != NULL;
+    console->scene.runbook = item->value;
+    console->focus = PANE_RUNBOOK;
+    after_mark(console, true, NULL);
+}
+
+void choose_runbook(Console *console, Key key UNUSED)
+{
+    const Library *library = console->scene.library;
+    Menu *menu = menu_open(console, "Runbooks", open_runbook);
+    for (size_t i = 0; i < library->runbooks.count; i++)
+        menu_add(menu, library->runbooks.items[i]->id, library->runbooks.items[i]->title,
+                 library->runbooks.items[i]);
+    menu_add(menu, "automatic", "Whichever the findings suggest", NULL);
+    for (size_t i = 0; i < library->mistakes.count; i++)
+        doc_add(&menu->intro, ROLE_WARNING, 0, "Left out: %s", library->mistakes.items[i]);
+}

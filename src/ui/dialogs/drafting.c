@@ -1,0 +1,71 @@
+#include "ui/dialogs/dialogs.h"
+
+#include "base/clock.h"
+#include "base/format.h"
+#include "ui/drafter.h"
+
+typedef struct Drafting {
+    Dialog dialog;
+    const char *title;
+    Drafter *drafter;
+    int64_t started;
+} Drafting;
+
+/* Keys typed while it works are meant for a screen that the operator has not seen yet. */
+static void key(Console *console UNUSED, Dialog *dialog UNUSED, Key pressed UNUSED)
+{
+}
+
+static void tick(Console *console, Dialog *dialog)
+{
+    Drafter *drafter = ((Drafting *)dialog)->drafter;
+    if (!drafter_status(drafter).finished)
+        return;
+    Error error;
+    Plan *refused;
+    Plan *plan = drafter_take(drafter, &refused, &error);
+    review_open(console, plan ? plan : refused, plan ? NULL : error.message);
+}
+
+static void draw(Console *console UNUSED, Dialog *dialog, Canvas *canvas, Rect area)
+{
+    const Drafting *drafting = (Drafting *)dialog;
+    DraftStatus status = drafter_status(drafting->drafter);
+    Doc intro = {.arena = canvas->arena};
+    doc_add(&intro, ROLE_DIM, 0, "Drafting only reads. Nothing changes until you confirm the plan.");
+
+    Line line = canvas_line(canvas);
+    line_printf(&line, STYLE_PLAIN, "%s  %s ", fmt_duration(clock_monotonic() - drafting->started).text,
+                status.what[0] ? status.what : "looking at the cluster");
+    if (status.total > 0) {
+        line_gauge(&line, STYLE_ACCENT, (int64_t)status.done, (int64_t)status.total, 10);
+        line_printf(&line, STYLE_PLAIN, " %s of %s", fmt_count((int64_t)status.done).text,
+                    fmt_count((int64_t)status.total).text);
+    }
+    canvas_draw(canvas, sheet_draw(canvas, area, drafting->title, &intro, 1), 0, line);
+}
+
+static void release(Dialog *dialog)
+{
+    drafter_abandon(((Drafting *)dialog)->drafter);
+}
+
+static const DialogKind kind = {
+    .key = key,
+    .draw = draw,
+    .tick = tick,
+    .release = release,
+    .hints = {{"Esc", "abandon"}},
+};
+
+bool drafting_open(Console *console, const char *action, const ActionArgumentList *arguments, Error *error)
+{
+    Drafter *drafter = drafter_start(&console->drafters, &console->scene, action, arguments, error);
+    if (!drafter)
+        return false;
+    Drafting *drafting = dialog_open(console, &kind, sizeof *drafting);
+    drafting->title = arena_printf(&drafting->dialog.arena, "Drafting %s", action);
+    drafting->drafter = drafter;
+    drafting->started = clock_monotonic();
+    return true;
+}

@@ -1,0 +1,76 @@
+#include "ui/dialogs/dialogs.h"
+
+#include "ui/pager.h"
+
+typedef struct Reader {
+    Dialog dialog;
+    const char *title;
+    Describe *describe;
+    RowId id;
+    Subject subject;
+    uint64_t version; /* of the scene that the document tells of */
+    Arena text;
+    Doc doc;
+    Pager pager;
+} Reader;
+
+static void rewrite(Reader *reader, const Scene *scene)
+{
+    if (reader->version == scene->version)
+        return;
+    reader->version = scene->version;
+    arena_free(&reader->text);
+    reader->doc = (Doc){.arena = &reader->text};
+    if (!reader->describe(scene, reader->id, &reader->doc))
+        doc_add(&reader->doc, ROLE_DIM, 0, "The latest look at the cluster no longer shows this.");
+}
+
+static void key(Console *console, Dialog *dialog, Key pressed)
+{
+    Reader *reader = (Reader *)dialog;
+    const Binding *binding = key_binding(pressed);
+    if (!binding)
+        return;
+    pager_move(&reader->pager, &reader->doc, binding->motion);
+    bool usable = binding->over_details && !(binding->obstacle && binding->obstacle(console));
+    if (usable || binding == &key_table[COMMAND_DETAILS] || binding == &key_table[COMMAND_QUIT])
+        dialog_close(console);
+    if (binding->over_details)
+        key_dispatch(console, pressed);
+}
+
+static void draw(Console *console, Dialog *dialog, Canvas *canvas, Rect area)
+{
+    Reader *reader = (Reader *)dialog;
+    rewrite(reader, &console->scene);
+    pager_draw(&reader->pager, &reader->doc, canvas, area, reader->title);
+}
+
+static void release(Dialog *dialog)
+{
+    arena_free(&((Reader *)dialog)->text);
+}
+
+static const DialogKind kind = {
+    .key = key,
+    .draw = draw,
+    .release = release,
+    .hints = {{"Up Down Space", "scroll"}, {"Esc", "back"}},
+};
+
+void reader_open(Console *console, const char *title, Describe *describe, RowId id, Subject subject)
+{
+    Reader *reader = dialog_open(console, &kind, sizeof *reader);
+    Arena *arena = &reader->dialog.arena;
+    reader->title = arena_strdup(arena, title);
+    reader->describe = describe;
+    reader->id = (RowId){arena_strdup(arena, id.name), id.number};
+    reader->subject = (Subject){arena_strdup(arena, subject.topic), subject.partition, subject.broker};
+    rewrite(reader, &console->scene);
+}
+
+Subject reader_subject(const Console *console)
+{
+    return console->dialog && console->dialog->kind == &kind ? ((Reader *)console->dialog)->subject
+                                                             : NO_SUBJECT;
+}

@@ -1,0 +1,145 @@
+#include "ui/drafter.h"
+
+#include "base/mem.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct Drafter {
+    Drafter *next;
+    bool abandoned;
+    pthread_t thread;
+    Intent intent;
+    Observer *observer;       /* of a live cluster; */
+    const Snapshot *snapshot; /* or else the recording's */
+
+    Plan *plan, *refused; /* with the error, the thread's own until it has finished */
+    Error error;
+
+    pthread_mutex_t lock; /* guards the status, and the end of the observer */
+    DraftStatus status;
+};
+
+static void report(void *context, const char *what, size_t done, size_t total)
+{
+    Drafter *drafter = context;
+    pthread_mutex_lock(&drafter->lock);
+    snprintf(drafter->status.what, sizeof drafter->status.what, "%s", what);
+    drafter->status.done = done;
+    drafter->status.total = total;
+    pthread_mutex_unlock(&drafter->lock);
+}
+
+static void *draft(void *context)
+{
+    Drafter *drafter = context;
+    if (drafter->observer)
+        drafter->plan = action_draft(&drafter->intent, drafter->observer, &drafter->refused, &drafter->error);
+    else
+        drafter->plan =
+            action_draft_from(&drafter->intent, drafter->snapshot, &drafter->refused, &drafter->error);
+
+    /* Closing the connections can wait too, so it happens here. */
+    pthread_mutex_lock(&drafter->lock);
+    Observer *observer = drafter->observer;
+    drafter->observer = NULL;
+    pthread_mutex_unlock(&drafter->lock);
+    if (observer)
+        observer_free(observer);
+
+    pthread_mutex_lock(&drafter->lock);
+    drafter->status.finished = true;
+    pthread_mutex_unlock(&drafter->lock);
+    return NULL;
+}
+
+static void drafter_free(Drafter *drafter)
+{
+    if (drafter->observer)
+        observer_free(drafter->observer);
+    snapshot_release(drafter->snapshot);
+    plan_free(drafter->plan);
+    plan_free(drafter->refused);
+    intent_free(&drafter->intent);
+    pthread_mutex_destroy(&drafter->lock);
+    free(drafter);
+}
+
+static bool launch(Drafter *drafter, const Scene *scene, const ActionArgumentList *arguments, Error *error)
+{
+    FOR_EACH (const ActionArgument, argument, *arguments)
+        if (!intent_set(&drafter->intent, argument->name, argument->value, error))
+            return false;
+    if (!intent_check(&drafter->intent, error))
+        return false;
+
+    if (scene_is_live(scene)) {
+        drafter->observer = observer_new(scene->settings);
+        observer_set_progress(drafter->observer, (Progress){report, drafter});
+    } else {
+        drafter->snapshot = snapshot_retain(scene->snapshot);
+    }
+    int failure = pthread_create(&drafter->thread, NULL, draft, drafter);
+    return !failure || FAIL(error, STATUS_FAILED, "cannot start a thread: %s", strerror(failure));
+}
+
+Drafter *drafter_start(Drafter **drafters, const Scene *scene, const char *action,
+                       const ActionArgumentList *arguments, Error *error)
+{
+    if (!action_find(action)) {
+        error_set(error, STATUS_BAD_INPUT, "there is no action \"%s\"", action);
+        return NULL;
+    }
+    Drafter *drafter = xcalloc(1, sizeof *drafter);
+    pthread_mutex_init(&drafter->lock, NULL);
+    intent_init(&drafter->intent, action_find(action));
+    if (!launch(drafter, scene, arguments, error)) {
+        drafter_free(drafter);
+        return NULL;
+    }
+    drafter->next = *drafters;
+    *drafters = drafter;
+    return drafter;
+}
+
+DraftStatus drafter_status(Drafter *drafter)
+{
+    pthread_mutex_lock(&drafter->lock);
+    DraftStatus status = drafter->status;
+    pthread_mutex_unlock(&drafter->lock);
+    return status;
+}
+
+Plan *drafter_take(Drafter *drafter, Plan **refused, Error *error)
+{
+    Plan *plan = drafter->plan;
+    *refused = drafter->refused;
+    *error = drafter->error;
+    drafter->plan = drafter->refused = NULL;
+    return plan;
+}
+
+void drafter_abandon(Drafter *drafter)
+{
+    drafter->abandoned = true;
+    pthread_mutex_lock(&drafter->lock);
+    if (drafter->observer)
+        observer_cancel(drafter->observer);
+    pthread_mutex_unlock(&drafter->lock);
+}
+
+void drafters_reap(Drafter **drafters, bool wait)
+{
+    while (*drafters) {
+        Drafter *drafter = *drafters;
+        if (!drafter->abandoned || !(wait || drafter_status(drafter).finished)) {
+            drafters = &drafter->next;
+            continue;
+        }
+        *drafters = drafter->next;
+        pthread_join(drafter->thread, NULL);
+        drafter_free(drafter);
+    }
+}

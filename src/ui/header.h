@@ -1,0 +1,9 @@
+/* The rows above the panes: how bad it is, of which cluster, how far to trust the view, and what is running.
+ */
+#pragma once
+
+#include "ui/line.h"
+#include "ui/scene.h"
+
+/* The most important row first. */
+LineList header_lines(const Scene *scene, Arena *arena, int width);

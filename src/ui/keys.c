@@ -1,0 +1,109 @@
+#include "ui/keys.h"
+
+#include "ui/commands.h"
+
+/* clang-format off */
+const Binding key_table[COMMAND_COUNT] = {
+    [COMMAND_UP] = {"Moving", {INPUT_UP, 'k'}, "Up k", "the row above", .motion = MOTION_UP},
+    [COMMAND_DOWN] = {NULL, {INPUT_DOWN, 'j'}, "Down j", "the row below", .motion = MOTION_DOWN},
+    [COMMAND_PAGE_UP] = {NULL, {INPUT_PAGE_UP}, "PgUp", "a page up", .motion = MOTION_PAGE_UP},
+    [COMMAND_PAGE_DOWN] = {NULL, {INPUT_PAGE_DOWN, ' '}, "PgDn Space", "a page down", .motion = MOTION_PAGE_DOWN},
+    [COMMAND_FIRST] = {NULL, {INPUT_HOME, 'g'}, "Home g", "the first row", .motion = MOTION_FIRST},
+    [COMMAND_LAST] = {NULL, {INPUT_END, 'G'}, "End G", "the last row", .motion = MOTION_LAST},
+    [COMMAND_NEXT_PANE] = {NULL, {INPUT_TAB}, "Tab", "the next pane", "pane", 6, .run = focus_next},
+    [COMMAND_PREVIOUS_PANE] = {NULL, {INPUT_BACK_TAB}, "Shift-Tab", "the pane before", .run = focus_previous},
+    [COMMAND_GO_TO_PANE] = {NULL, {'1', '2', '3', '4', '5', '6', '7', '8'}, "1-8", "the pane of that number",
+        .run = focus_numbered},
+    [COMMAND_ENLARGE] = {NULL, {'+'}, "+", "give this pane the whole screen, or give it back", "enlarge", 1,
+        .run = enlarge_pane},
+
+    [COMMAND_DETAILS] = {"Looking", {INPUT_ENTER}, "Enter", "the details of this row, kept up to date", "details", 8,
+        .run = open_details, .obstacle = needs_row},
+    [COMMAND_BACK] = {NULL, {INPUT_ESCAPE}, "Esc", "go back: clear the filter, or put the cursor back",
+        .run = go_back},
+    [COMMAND_FILTER] = {NULL, {'/'}, "/", "show only rows that hold a text; !text shows the others", "filter", 3,
+        .run = start_filter},
+    [COMMAND_SORT] = {NULL, {'o'}, "o", "sort in the next order", "sort", 2,
+        .run = next_order, .obstacle = needs_orders},
+    [COMMAND_SHOW_ALL] = {NULL, {'v'}, "v", "show all partitions, or only those to watch", "all", 4,
+        .run = toggle_all, .obstacle = needs_partitions},
+    [COMMAND_WHAT_IF] = {NULL, {'w'}, "w", "what if this row's broker stopped, or came back", "what if", 4,
+        .run = open_what_if, .obstacle = needs_broker, .over_details = true},
+
+    [COMMAND_DRAFT] = {"The runbook's open step", {'d'}, "d", "draft its plan", "draft", 7,
+        .run = draft_step, .obstacle = needs_offer, .over_details = true},
+    [COMMAND_ANSWER] = {NULL, {'c'}, "c", "choose an answer to its question", "answer", 7,
+        .run = answer_step, .obstacle = needs_question, .over_details = true},
+    [COMMAND_SKIP] = {NULL, {'s'}, "s", "skip it, with a reason", "skip", 3,
+        .run = skip_step, .obstacle = needs_skippable, .over_details = true},
+    [COMMAND_TICK] = {NULL, {'t'}, "t", "tick it as done, where the cluster cannot show that", "tick", 7,
+        .run = tick_step, .obstacle = needs_tickable, .alone = true, .over_details = true},
+    [COMMAND_REOPEN] = {NULL, {'r'}, "r", "reopen it: take back a skip, tick or answer", "reopen", 5,
+        .run = reopen_step, .obstacle = needs_marked, .alone = true, .over_details = true},
+    [COMMAND_CHOOSE_RUNBOOK] = {NULL, {'b'}, "b", "choose another runbook", .run = choose_runbook},
+
+    [COMMAND_ACTIONS] = {"Acting", {'a'}, "a", "draft any action, starting from this row", "actions", 7,
+        .run = open_actions, .obstacle = needs_snapshot, .over_details = true},
+    [COMMAND_RESUME] = {NULL, {'R'}, "R", "resume the plans that were interrupted", "resume", 8,
+        .run = open_resume, .obstacle = needs_interrupted, .over_details = true},
+    [COMMAND_NOTE] = {NULL, {'n'}, "n", "add a note to the timeline", "note", 5,
+        .run = open_note, .over_details = true},
+
+    [COMMAND_REPAINT] = {"The console", {CONTROL('L')}, "Ctrl-L", "repaint the screen, and read the cluster again",
+        .run = repaint},
+    [COMMAND_SUSPEND] = {NULL, {CONTROL('Z')}, "Ctrl-Z", "suspend to the shell", .run = suspend, .alone = true},
+    [COMMAND_HELP] = {NULL, {'?', INPUT_F1}, "?", "this list", "help", 10, .run = open_help, .over_details = true},
+    [COMMAND_QUIT] = {NULL, {'q', CONTROL('C')}, "q", "quit, as does Ctrl-C; a running plan goes on", "quit", 9,
+        .run = quit, .alone = true},
+};
+/* clang-format on */
+
+const Binding *key_binding(Key key)
+{
+    for (size_t i = 0; i < COMMAND_COUNT && !key.pasted; i++)
+        for (size_t k = 0; k < COUNT_OF(key_table[i].codes) && key_table[i].codes[k]; k++)
+            if (key_table[i].codes[k] == key.code)
+                return &key_table[i];
+    return NULL;
+}
+
+Motion key_motion(Key key)
+{
+    const Binding *binding = key_binding(key);
+    return binding ? binding->motion : MOTION_NONE;
+}
+
+const char *key_label(Command command)
+{
+    return key_table[command].label;
+}
+
+void key_dispatch(Console *console, Key key)
+{
+    const Binding *binding = key_binding(key);
+    const char *obstacle = binding && binding->obstacle ? binding->obstacle(console) : NULL;
+    if (key.pasted)
+        console_say(console, ROLE_DIM, "A paste is ignored outside a text field.");
+    else if (!binding)
+        return;
+    else if (binding->motion)
+        pane_move(&console->panes[console->focus], &console->scene, binding->motion);
+    else if (obstacle)
+        console_say(console, ROLE_WARNING, "%s", obstacle);
+    else if (binding->alone && key.crowded)
+        console_say(console, ROLE_WARNING, "%s came with other keys, like a paste: press it again.",
+                    binding->label);
+    else
+        binding->run(console, key);
+}
+
+void keys_describe(Doc *doc)
+{
+    for (size_t i = 0; i < COMMAND_COUNT; i++) {
+        if (key_table[i].section) {
+            doc_gap(doc);
+            doc_add(doc, ROLE_HEADING, 0, "%s", key_table[i].section);
+        }
+        doc_add(doc, ROLE_TABLE, 2, "%-12s%s", key_table[i].label, key_table[i].help);
+    }
+}

@@ -1,0 +1,65 @@
+/* The one table of keys. Dispatch, the footer, the help screen and the manual's list all come from it. */
+#pragma once
+
+#include "ui/pane.h"
+
+typedef struct Console Console;
+
+/* In the order of the help screen. */
+typedef enum Command {
+    COMMAND_UP,
+    COMMAND_DOWN,
+    COMMAND_PAGE_UP,
+    COMMAND_PAGE_DOWN,
+    COMMAND_FIRST,
+    COMMAND_LAST,
+    COMMAND_NEXT_PANE,
+    COMMAND_PREVIOUS_PANE,
+    COMMAND_GO_TO_PANE,
+    COMMAND_ENLARGE,
+    COMMAND_DETAILS,
+    COMMAND_BACK,
+    COMMAND_FILTER,
+    COMMAND_SORT,
+    COMMAND_SHOW_ALL,
+    COMMAND_WHAT_IF,
+    COMMAND_DRAFT,
+    COMMAND_ANSWER,
+    COMMAND_SKIP,
+    COMMAND_TICK,
+    COMMAND_REOPEN,
+    COMMAND_CHOOSE_RUNBOOK,
+    COMMAND_ACTIONS,
+    COMMAND_RESUME,
+    COMMAND_NOTE,
+    COMMAND_REPAINT,
+    COMMAND_SUSPEND,
+    COMMAND_HELP,
+    COMMAND_QUIT,
+    COMMAND_COUNT,
+} Command;
+
+typedef struct Binding {
+    const char *section; /* the help screen starts a new one here; else NULL */
+    uint32_t codes[PANE_COUNT];
+    const char *label; /* the keys, as people read them */
+    const char *help;
+    const char *hint; /* its word in the footer, or NULL */
+    int priority;     /* a narrow footer drops the lowest first */
+    Motion motion;    /* instead of `run` */
+    void (*run)(Console *console, Key key);
+    /* Optional: why it cannot be used now, or NULL if it can. */
+    const char *(*obstacle)(const Console *console);
+    bool alone;        /* it acts at once, so it is ignored in a burst of keys, which may be a paste */
+    bool over_details; /* it also works while a row's details are open */
+} Binding;
+
+extern const Binding key_table[COMMAND_COUNT];
+
+/* NULL for a key that does nothing, as a pasted one never does. */
+const Binding *key_binding(Key key);
+Motion key_motion(Key key);
+const char *key_label(Command command);
+/* Runs a key's command, or tells the operator why not. */
+void key_dispatch(Console *console, Key key);
+void keys_describe(Doc *doc);

@@ -1,0 +1,158 @@
+#include "ui/screen.h"
+
+#include "ui/dialogs/dialogs.h"
+#include "ui/header.h"
+#include "ui/wrap.h"
+
+#define MOST_PRIORITY 10
+#define MOST_MESSAGE_ROWS 3
+
+static void put_hint(Line *line, const char *key, const char *word)
+{
+    line_printf(line, STYLE_ACCENT, " %s", key);
+    line_printf(line, STYLE_PLAIN, " %s ", word);
+}
+
+static Line usable_keys(const Console *console, Arena *arena, int least_priority)
+{
+    Line line = {.arena = arena};
+    for (const Binding *binding = key_table; binding < key_table + COMMAND_COUNT; binding++)
+        if (binding->hint && binding->priority >= least_priority &&
+            !(binding->obstacle && binding->obstacle(console)))
+            put_hint(&line, binding->label, binding->hint);
+    return line;
+}
+
+static void draw_footer(const Console *console, Canvas *canvas, Rect area)
+{
+    Line line = canvas_line(canvas);
+    if (console->filtering) {
+        line_put(&line, STYLE_ACCENT, " Filter (Enter keeps, Esc clears): ");
+        field_draw(&console->panes[console->focus].filter, canvas, area, line, true);
+        return;
+    }
+    if (console->dialog) {
+        for (const Hint *hint = console->dialog->kind->hints; hint->key; hint++)
+            put_hint(&line, hint->key, hint->word);
+    } else {
+        int priority = 0;
+        do
+            line = usable_keys(console, canvas->arena, priority);
+        while (line_width(&line) > area.width && ++priority <= MOST_PRIORITY);
+    }
+    canvas_draw(canvas, area, 0, line);
+}
+
+static const char *pane_title(Arena *arena, int id)
+{
+    return arena_printf(arena, "%d %s", id + 1, pane_kinds[id]->name);
+}
+
+/* Closes the panes, and names those that are not on screen. */
+static void draw_last_rule(const Console *console, Canvas *canvas, Rect area)
+{
+    Line line = canvas_line(canvas), legend = canvas_line(canvas);
+    for (int id = 0; id < PANE_COUNT; id++) {
+        if (console->layout.panes[id].height == 0) {
+            line_put(&line, STYLE_DIM, line_width(&line) ? " " : "─ ");
+            line_printf(&line, STYLE_ACCENT, "%d", id + 1);
+            line_printf(&line, STYLE_PLAIN, " %s ", pane_kinds[id]->name);
+        } else if (pane_kinds[id]->legend && console->panes[id].shown > 0) {
+            line_printf(&legend, STYLE_DIM, " %s ─", pane_kinds[id]->legend);
+        }
+    }
+    /* The legend wins in its own pane, where it is being read. */
+    if (pane_kinds[console->focus]->legend && line_width(&line) + line_width(&legend) >= area.width)
+        line.cells.count = 0;
+    if (line_width(&line) + line_width(&legend) < area.width) {
+        line_fill(&line, STYLE_DIM, "─", area.width - line_width(&legend));
+        line_append(&line, &legend);
+    }
+    line_fill(&line, STYLE_DIM, "─", area.width);
+    canvas_draw(canvas, area, 0, line);
+}
+
+static Layout fit_panes(const Console *console, Arena *arena, Rect area)
+{
+    /* The first pass gives the widths, on which the wanted heights depend. */
+    int wanted[PANE_COUNT] = {0};
+    Layout widths = layout_panes(area, console->focus, console->enlarged, wanted);
+    for (int id = 0; id < PANE_COUNT; id++)
+        if (widths.panes[id].height > 0)
+            wanted[id] = pane_wanted_height(&console->panes[id], &console->scene, arena,
+                                            widths.panes[id].width, area.height);
+    return layout_panes(area, console->focus, console->enlarged, wanted);
+}
+
+static void draw_panes(Console *console, Canvas *canvas, Rect area)
+{
+    Rect rule = rect_bottom(area, area.height >= 8);
+    area.height -= rule.height;
+    console->layout = fit_panes(console, canvas->arena, area);
+    for (int id = 0; id < PANE_COUNT; id++) {
+        console->panes[id].shown = 0;
+        if (console->layout.panes[id].height > 0)
+            pane_draw(&console->panes[id], &console->scene, canvas, console->layout.panes[id],
+                      pane_title(canvas->arena, id), id == (int)console->focus);
+    }
+    Line bar = canvas_line(canvas);
+    line_put(&bar, STYLE_DIM, "│");
+    for (int row = 0; row < console->layout.divider.height; row++)
+        canvas_draw(canvas, console->layout.divider, row, bar);
+    if (scene_is_old(&console->scene))
+        canvas_fade(canvas, area);
+    draw_last_rule(console, canvas, rule);
+}
+
+static LineList message_lines(const Console *console, Arena *arena, int width)
+{
+    LineList lines = {0};
+    if (console->message.length > 0)
+        doc_line_wrap(&(DocLine){console->message_role, 1, buf_text(&console->message)}, arena, width,
+                      &lines);
+    lines.count = MIN_OF(lines.count, MOST_MESSAGE_ROWS);
+    return lines;
+}
+
+void screen_draw(Console *console, Canvas *canvas)
+{
+    console_sync(console);
+    Rect area = {0, 0, canvas->width, canvas->height};
+    LineList header = header_lines(&console->scene, canvas->arena, area.width);
+    header.count = MIN_OF(header.count, (size_t)MAX_OF(1, area.height / 3));
+    canvas_draw_lines(canvas, area, &header);
+    area = rect_below(area, (int)header.count);
+
+    Rect footer = rect_bottom(area, 1);
+    area.height -= footer.height;
+    draw_panes(console, canvas, area);
+
+    /* A message may lie over the panes, but never over a dialog, whose confirmation has to be seen whole. */
+    LineList message = message_lines(console, canvas->arena, area.width);
+    Rect message_area = rect_bottom(area, (int)message.count);
+    area.height -= message_area.height;
+    if (console->dialog)
+        console->dialog->kind->draw(console, console->dialog, canvas, area);
+    canvas_draw_lines(canvas, message_area, &message);
+    draw_footer(console, canvas, footer);
+}
+
+Focus screen_focus(const Console *console, Arena *arena)
+{
+    Focus focus = {.groups = console->layout.panes[PANE_GROUPS].height > 0};
+    for (const Pane *pane = console->panes; pane < console->panes + PANE_COUNT; pane++)
+        for (size_t i = pane->top; pane->kind->subject && i < pane->top + pane->shown; i++) {
+            const char *topic = pane->kind->subject(&console->scene, pane->rows.items[i].item).topic;
+            if (topic && !strings_contain(&focus.topics, topic))
+                LIST_ADD(arena, focus.topics, topic);
+        }
+
+    Subject inspected = reader_subject(console);
+    if (inspected.topic)
+        LIST_ADD(arena, focus.partitions, (FocusPartition){inspected.topic, inspected.partition});
+    else if (inspected.broker != NO_NODE)
+        focus.brokers = ids_with(arena, focus.brokers, inspected.broker);
+    if (inspected.topic && !strings_contain(&focus.topics, inspected.topic))
+        LIST_ADD(arena, focus.topics, inspected.topic);
+    return focus;
+}

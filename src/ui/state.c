@@ -1,0 +1,143 @@
+#include "ui/state.h"
+
+#include "base/clock.h"
+#include "base/mem.h"
+#include "ui/drafter.h"
+#include "ui/panes/panes.h"
+
+#include <stdlib.h>
+
+#define MESSAGE_TIME SECONDS(12)
+
+bool console_open(Console *console, const Settings *settings, Error *error)
+{
+    *console = (Console){.endings_seen_until = clock_wall()};
+    for (int id = 0; id < PANE_COUNT; id++)
+        console->panes[id].kind = pane_kinds[id];
+    if (!scene_open(&console->scene, settings, error))
+        return false;
+    const StringList *mistakes = &console->scene.library->mistakes;
+    if (mistakes->count > 0)
+        console_say(console, ROLE_WARNING, "A runbook was left out: %s", mistakes->items[0]);
+    console_tick(console);
+    return true;
+}
+
+static void free_closed_dialogs(Console *console)
+{
+    while (console->closed) {
+        Dialog *dialog = console->closed;
+        console->closed = dialog->next_closed;
+        if (dialog->kind->release)
+            dialog->kind->release(dialog);
+        arena_free(&dialog->arena);
+        free(dialog);
+    }
+}
+
+void console_close(Console *console)
+{
+    dialog_close(console);
+    free_closed_dialogs(console);
+    drafters_reap(&console->drafters, true);
+    for (int id = 0; id < PANE_COUNT; id++)
+        pane_free(&console->panes[id]);
+    buf_free(&console->message);
+    scene_close(&console->scene);
+}
+
+void console_sync(Console *console)
+{
+    for (int id = 0; id < PANE_COUNT; id++)
+        pane_sync(&console->panes[id], &console->scene);
+}
+
+/* Tells of each plan that has ended since the last tick, whoever started it. */
+static void announce_endings(Console *console)
+{
+    const Scene *scene = &console->scene;
+    int64_t since = console->endings_seen_until;
+    for (size_t i = 0; scene->history && i < history_count(scene->history); i++) {
+        const Run *run = history_at(scene->history, i);
+        if (run->state != RUN_FINISHED || run->finished_at <= since)
+            continue;
+        console->endings_seen_until = MAX_OF(console->endings_seen_until, run->finished_at);
+        console_say(console, run_role(run), "Plan %s: %s", outcome_name(run->result.outcome),
+                    run->result.text ? run->result.text : run->plan->summary);
+        poller_sweep_now(scene->poller);
+    }
+}
+
+void console_tick(Console *console)
+{
+    scene_refresh(&console->scene);
+    announce_endings(console);
+    if (console->dialog && console->dialog->kind->tick)
+        console->dialog->kind->tick(console, console->dialog);
+    free_closed_dialogs(console);
+    drafters_reap(&console->drafters, false);
+    if (clock_monotonic() > console->message_until)
+        buf_clear(&console->message);
+    console_sync(console);
+}
+
+static void edit_filter(Console *console, Key key)
+{
+    Pane *pane = &console->panes[console->focus];
+    if (key.code == INPUT_ESCAPE)
+        field_set(&pane->filter, "");
+    else
+        field_edit(&pane->filter, key);
+    console->filtering = key.code != INPUT_ESCAPE && key.code != INPUT_ENTER;
+    pane->version = 0;
+}
+
+void console_key(Console *console, Key key)
+{
+    buf_clear(&console->message);
+    bool typing_or_reading = console->dialog || console->filtering;
+    if (typing_or_reading && key.code == CONTROL('C'))
+        key.code = INPUT_ESCAPE;
+
+    /* The rows are listed again only when they are needed, so that a pasted filter costs one pass. */
+    if (!console->filtering)
+        console_sync(console);
+    if (typing_or_reading && (key.code == CONTROL('L') || key.code == CONTROL('Z')))
+        key_dispatch(console, key);
+    else if (console->filtering)
+        edit_filter(console, key);
+    else if (!console->dialog)
+        key_dispatch(console, key);
+    else if (key.code == INPUT_ESCAPE)
+        dialog_close(console);
+    else
+        console->dialog->kind->key(console, console->dialog, key);
+}
+
+void console_say(Console *console, Role role, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    buf_clear(&console->message);
+    buf_vprintf(&console->message, format, arguments);
+    va_end(arguments);
+    console->message_role = role;
+    console->message_until = clock_monotonic() + MESSAGE_TIME;
+}
+
+void *dialog_open(Console *console, const DialogKind *kind, size_t size)
+{
+    dialog_close(console);
+    console->dialog = xcalloc(1, size);
+    console->dialog->kind = kind;
+    return console->dialog;
+}
+
+void dialog_close(Console *console)
+{
+    if (!console->dialog)
+        return;
+    console->dialog->next_closed = console->closed;
+    console->closed = console->dialog;
+    console->dialog = NULL;
+}

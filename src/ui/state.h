@@ -1,0 +1,67 @@
+/* The console without its terminal: keys and time go in, and a canvas comes out. */
+#pragma once
+
+#include "ui/keys.h"
+
+typedef struct Dialog Dialog;
+
+typedef struct Hint {
+    const char *key, *word;
+} Hint;
+
+/* Something that stands in front of the panes, and takes every key. */
+typedef struct DialogKind {
+    void (*key)(Console *console, Dialog *dialog, Key key);
+    void (*draw)(Console *console, Dialog *dialog, Canvas *canvas, Rect area);
+    void (*tick)(Console *console, Dialog *dialog); /* optional */
+    void (*release)(Dialog *dialog);                /* optional: frees what is not in its arena */
+    Hint hints[5];                                  /* for the footer */
+} DialogKind;
+
+/* The first member of each kind's own struct. */
+struct Dialog {
+    const DialogKind *kind;
+    Arena arena;
+    Dialog *next_closed;
+};
+
+/* What a key asks of the terminal. */
+typedef struct Requests {
+    bool quit, suspend, repaint;
+    bool discard_input; /* a confirmation has opened: nothing typed before it is on screen may reach it */
+} Requests;
+
+struct Console {
+    Scene scene;
+    Pane panes[PANE_COUNT];
+    PaneId focus;
+    bool enlarged;
+    bool filtering; /* keys go to the filter of the pane in focus */
+    Layout layout;  /* as last drawn */
+
+    Dialog *dialog; /* or NULL */
+    Dialog *closed; /* freed on the next tick, since a dialog closes from inside its own callback */
+    struct Drafter *drafters;
+    int64_t endings_seen_until; /* plans that ended before this need no announcement */
+
+    Buf message;
+    Role message_role;
+    int64_t message_until;
+    Requests requests;
+};
+
+/* Fails as scene_open does. Close it either way. */
+bool console_open(Console *console, const Settings *settings, Error *error);
+void console_close(Console *console);
+/* Takes in what has happened since the last call. */
+void console_tick(Console *console);
+void console_key(Console *console, Key key);
+
+/* Shows a message above the footer, until the next key or for some seconds. */
+void console_say(Console *console, Role role, const char *format, ...) PRINTF_LIKE(3, 4);
+/* Brings every pane's rows up to date with the scene. */
+void console_sync(Console *console);
+
+/* A zeroed dialog of `size` bytes, which takes the place of any other. The console owns it. */
+void *dialog_open(Console *console, const DialogKind *kind, size_t size);
+void dialog_close(Console *console);
