@@ -208,13 +208,18 @@ static void index_topics(Snapshot *snapshot)
     }
 }
 
+void snapshot_index_groups(Snapshot *snapshot)
+{
+    LIST_SORT(snapshot->groups, compare_groups);
+    FOR_EACH (Group, group, snapshot->groups)
+        LIST_SORT(group->commits, compare_commits);
+}
+
 void snapshot_index(Snapshot *snapshot, BrokerState absent)
 {
     index_brokers(snapshot, absent);
     index_topics(snapshot);
-    LIST_SORT(snapshot->groups, compare_groups);
-    FOR_EACH (Group, group, snapshot->groups)
-        LIST_SORT(group->commits, compare_commits);
+    snapshot_index_groups(snapshot);
     LIST_SORT(snapshot->quorum.voters, compare_nodes);
     LIST_SORT(snapshot->quorum.observers, compare_nodes);
 }

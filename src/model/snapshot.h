@@ -209,6 +209,8 @@ PartitionDetail *snapshot_edit_detail(Snapshot *snapshot, const Partition *parti
 /* Sorts the lists, and adds each replica's broker that is not there as `absent`. The look-ups need it.
  * It moves the lists' items, and may be called again after more additions. */
 void snapshot_index(Snapshot *snapshot, BrokerState absent);
+/* The part of it that sorts the groups and their commits, for when nothing else has changed. */
+void snapshot_index_groups(Snapshot *snapshot);
 
 /* Look-ups, in logarithmic time. NULL if there is none. */
 const Broker *snapshot_broker(const Snapshot *snapshot, int32_t id);
