@@ -43,19 +43,32 @@ static void add_short(BrokerLoad *load, const Snapshot *snapshot, const Partitio
         load->restores_min_isr += partition->isr_count + 1 == partition_topic(snapshot, partition)->min_isr;
 }
 
-static void add_partition(BrokerLoads *loads, const Snapshot *snapshot, const Partition *partition)
+static BrokerLoad *load_of(const BrokerLoads *loads, const Snapshot *snapshot, int32_t id)
+{
+    const Broker *broker = snapshot_broker(snapshot, id);
+    return broker ? &loads->items[broker - snapshot->brokers.items] : NULL;
+}
+
+static void count_replicas(const BrokerLoads *loads, const Snapshot *snapshot, const Partition *partition)
+{
+    FOR_EACH_ID (id, partition_replicas(partition)) {
+        BrokerLoad *load = load_of(loads, snapshot, id);
+        if (!load)
+            continue;
+        load->replicas++;
+        if (id == partition->leader)
+            load->leaders += load->broker->state != BROKER_DOWN;
+    }
+}
+
+static void count_harm(const BrokerLoads *loads, const Snapshot *snapshot, const Partition *partition)
 {
     bool offline = partition_is_offline(snapshot, partition);
     FOR_EACH_ID (id, partition_replicas(partition)) {
-        const Broker *broker = snapshot_broker(snapshot, id);
-        if (!broker)
-            continue;
-        BrokerLoad *load = &loads->items[broker - snapshot->brokers.items];
-        load->replicas++;
-        load->leaders += !offline && partition->leader == id;
-        if (offline)
+        BrokerLoad *load = load_of(loads, snapshot, id);
+        if (load && offline)
             add_offline(load, snapshot, partition);
-        else if (partition->isr_count < partition->replica_count)
+        else if (load)
             add_short(load, snapshot, partition);
     }
 }
@@ -70,8 +83,11 @@ BrokerLoads broker_loads(Arena *arena, const Snapshot *snapshot)
             fullest = MAX_OF(fullest, log_dir_percent(dir));
         LIST_ADD(arena, loads, (BrokerLoad){.broker = broker, .disk_percent = fullest});
     }
-    FOR_EACH (const Partition, partition, snapshot->partitions)
-        add_partition(&loads, snapshot, partition);
+    FOR_EACH (const Partition, partition, snapshot->partitions) {
+        count_replicas(&loads, snapshot, partition);
+        if (partition->isr_count < partition->replica_count || snapshot_lost(snapshot, partition->leader))
+            count_harm(&loads, snapshot, partition);
+    }
     return loads;
 }
 

@@ -39,14 +39,9 @@ static int match_commit(const void *key, const void *commit)
     return order ? order : COMPARE(wanted->partition, found->partition);
 }
 
-const Broker *snapshot_broker(const Snapshot *snapshot, int32_t id)
+const Broker *snapshot_search_broker(const Snapshot *snapshot, int32_t id)
 {
-    /* This is asked for every replica of every partition, and the hint nearly always saves the search. */
-    size_t hint = snapshot->broker_hints[(uint32_t)id % COUNT_OF(snapshot->broker_hints)];
-    if (hint < snapshot->brokers.count && snapshot->brokers.items[hint].id == id)
-        return &snapshot->brokers.items[hint];
-    int32_t key = id;
-    return SEARCH(&key, snapshot->brokers, match_broker);
+    return SEARCH(&id, snapshot->brokers, match_broker);
 }
 
 const Topic *snapshot_topic(const Snapshot *snapshot, const char *name)
@@ -90,18 +85,6 @@ const Copy *partition_copy(const Partition *partition, int32_t broker)
     return NULL;
 }
 
-bool snapshot_lists(const Snapshot *snapshot, int32_t broker)
-{
-    const Broker *found = snapshot_broker(snapshot, broker);
-    return found && (found->state == BROKER_UP || found->state == BROKER_UNREACHABLE);
-}
-
-bool snapshot_lost(const Snapshot *snapshot, int32_t broker)
-{
-    const Broker *found = snapshot_broker(snapshot, broker);
-    return !found || found->state == BROKER_DOWN;
-}
-
 bool snapshot_knows(const Snapshot *snapshot, Part part)
 {
     return snapshot->parts[part].at != 0 && !snapshot->parts[part].error;
@@ -134,10 +117,4 @@ const PartitionDetail *partition_detail(const Partition *partition)
 {
     static const PartitionDetail none = {.unhealthy_since = UNKNOWN, .last_high_watermark = UNKNOWN};
     return partition->detail ? partition->detail : &none;
-}
-
-bool partition_is_moving(const Partition *partition)
-{
-    const PartitionDetail *detail = partition->detail;
-    return detail && (detail->adding.count > 0 || detail->removing.count > 0);
 }

@@ -172,7 +172,7 @@ typedef struct Snapshot {
     Quorum quorum;
     Past past;
 
-    /* Private to snapshot.c and lookup.c. */
+    /* Private to the functions below. */
     int32_t *spare_ids; /* partitions take their ids from here, a block at a time */
     size_t spare_count;
     uint16_t broker_hints[1024]; /* where in `brokers` an id with these low bits was, when indexed */
@@ -213,7 +213,7 @@ void snapshot_index(Snapshot *snapshot, BrokerState absent);
 void snapshot_index_groups(Snapshot *snapshot);
 
 /* Look-ups, in logarithmic time. NULL if there is none. */
-const Broker *snapshot_broker(const Snapshot *snapshot, int32_t id);
+const Broker *snapshot_search_broker(const Snapshot *snapshot, int32_t id); /* behind snapshot_broker */
 const Topic *snapshot_topic(const Snapshot *snapshot, const char *name);
 const Partition *snapshot_partition(const Snapshot *snapshot, const char *topic, int32_t index);
 const Group *snapshot_group(const Snapshot *snapshot, const char *id);
@@ -221,10 +221,6 @@ const Commit *group_commit(const Group *group, const char *topic, int32_t partit
 const Config *config_find(const ConfigList *configs, const char *key);
 const Copy *partition_copy(const Partition *partition, int32_t broker);
 
-/* Whether the cluster counts a broker as alive, even if it cannot be reached from here. False for
- * BROKER_UNKNOWN, which snapshot_lost does not count as dead either. */
-bool snapshot_lists(const Snapshot *snapshot, int32_t broker);
-bool snapshot_lost(const Snapshot *snapshot, int32_t broker);
 /* Whether a part was learned, and its last try did not fail. */
 bool snapshot_knows(const Snapshot *snapshot, Part part);
 /* A part's name for people, such as "running moves". */
@@ -234,7 +230,6 @@ const char *part_name(Part part);
 char *partition_name(Arena *arena, const Snapshot *snapshot, const Partition *partition);
 /* Never NULL: a partition without one reads as empty and unknown. */
 const PartitionDetail *partition_detail(const Partition *partition);
-bool partition_is_moving(const Partition *partition);
 
 static inline IdList partition_replicas(const Partition *partition)
 {
@@ -249,4 +244,33 @@ static inline IdList partition_isr(const Partition *partition)
 static inline const Topic *partition_topic(const Snapshot *snapshot, const Partition *partition)
 {
     return &snapshot->topics.items[partition->topic];
+}
+
+static inline bool partition_is_moving(const Partition *partition)
+{
+    const PartitionDetail *detail = partition->detail;
+    return detail && (detail->adding.count > 0 || detail->removing.count > 0);
+}
+
+/* This is asked for every replica of every partition, and the hint nearly always saves the search. */
+static inline const Broker *snapshot_broker(const Snapshot *snapshot, int32_t id)
+{
+    size_t hint = snapshot->broker_hints[(uint32_t)id % COUNT_OF(snapshot->broker_hints)];
+    if (hint < snapshot->brokers.count && snapshot->brokers.items[hint].id == id)
+        return &snapshot->brokers.items[hint];
+    return snapshot_search_broker(snapshot, id);
+}
+
+/* Whether the cluster counts a broker as alive, even if it cannot be reached from here. False for
+ * BROKER_UNKNOWN, which snapshot_lost does not count as dead either. */
+static inline bool snapshot_lists(const Snapshot *snapshot, int32_t broker)
+{
+    const Broker *found = snapshot_broker(snapshot, broker);
+    return found && (found->state == BROKER_UP || found->state == BROKER_UNREACHABLE);
+}
+
+static inline bool snapshot_lost(const Snapshot *snapshot, int32_t broker)
+{
+    const Broker *found = snapshot_broker(snapshot, broker);
+    return !found || found->state == BROKER_DOWN;
 }

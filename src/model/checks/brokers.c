@@ -61,7 +61,8 @@ static void put_share(Buf *text, int64_t part, int64_t whole, const char *what)
 /* "explains all 2 offline and 412 under-replicated" */
 static const char *effect_of(const Survey *survey, Counts part, int64_t replicas)
 {
-    Counts whole = survey->counts;
+    Counts whole = {.offline = (int64_t)survey->offline.count,
+                    .under_replicated = (int64_t)survey->under_replicated.count};
     if (part.partitions == 0)
         return replicas ? "no partition is short of a replica yet" : "no replicas there, so no harm";
     Buf shares = {0};

@@ -14,7 +14,6 @@ typedef struct TopicShape {
 typedef struct Survey {
     const Snapshot *snapshot;
     Arena *arena;
-    Counts counts;
     PartitionList offline, under_replicated, moving, misled;
     TopicShape *shapes; /* one for each of Snapshot.topics */
     BrokerLoads loads;  /* empty if every broker is up */

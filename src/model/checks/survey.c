@@ -29,11 +29,18 @@ static bool in_one_rack(const Snapshot *snapshot, const Broker **racks, const Pa
     return partition->replica_count > 1;
 }
 
-static void survey_partition(Survey *survey, const Partition *partition, TopicShape *shape)
+/* Nearly all are like this, and need no closer look. */
+static bool is_unremarkable(const Snapshot *snapshot, const Partition *partition)
+{
+    return !partition->detail && partition->replica_count > 0 &&
+           partition->isr_count == partition->replica_count && partition->leader == partition->ids[0] &&
+           !snapshot_lost(snapshot, partition->leader);
+}
+
+static void classify(Survey *survey, const Partition *partition, TopicShape *shape)
 {
     const Snapshot *snapshot = survey->snapshot;
     unsigned flags = partition_flags(snapshot, partition);
-    counts_add(&survey->counts, flags);
     if (flags & FLAG_OFFLINE)
         LIST_ADD(survey->arena, survey->offline, partition);
     if (flags & FLAG_UNDER_REPLICATED)
@@ -45,8 +52,15 @@ static void survey_partition(Survey *survey, const Partition *partition, TopicSh
         LIST_ADD(survey->arena, survey->moving, partition);
     else if (partition_can_prefer(snapshot, partition))
         LIST_ADD(survey->arena, survey->misled, partition);
+}
 
-    size_t replicas = partition_wanted_isr(partition);
+static void survey_partition(Survey *survey, const Partition *partition, TopicShape *shape)
+{
+    size_t replicas = partition->replica_count;
+    if (!is_unremarkable(survey->snapshot, partition)) {
+        classify(survey, partition, shape);
+        replicas = partition_wanted_isr(partition);
+    }
     if (shape->least_replicas == 0 || replicas < shape->least_replicas)
         shape->least_replicas = replicas;
 }
@@ -55,7 +69,6 @@ Survey survey_take(const Snapshot *snapshot, Arena *arena)
 {
     Survey survey = {.snapshot = snapshot,
                      .arena = arena,
-                     .counts = counts_empty(snapshot),
                      .shapes = ARENA_ARRAY(arena, TopicShape, snapshot->topics.count)};
     const Broker **racks = name_racks(snapshot, arena);
     FOR_EACH (const Topic, topic, snapshot->topics) {

@@ -79,7 +79,7 @@ void check_throttles(Survey *survey)
     }
 
     /* Somebody else's may be meant to stay, and matters only while a replica has to catch up. */
-    bool harms = ours || (owed < throttles.count && survey->counts.under_replicated > 0);
+    bool harms = ours || (owed < throttles.count && survey->under_replicated.count > 0);
     Finding *finding =
         survey_report(survey, FINDING_ORPHAN_THROTTLE, harms ? SEVERITY_WARNING : SEVERITY_ADVICE,
                       "%s left %s", fmt_counted((int64_t)throttles.count, "throttle setting").text,
