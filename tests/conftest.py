@@ -7,12 +7,13 @@ from lab.shape import STANDARD
 pytest.register_assert_rewrite("support")
 
 from support.clusters import SharedCluster  # noqa: E402
-from support.product import Kmedic  # noqa: E402
+from support.product import BINARY, Kmedic  # noqa: E402
 
 
 @pytest.fixture
 def kmedic(tmp_path, request):
     """The binary. In a test that takes `cluster`, it is aimed at all of its brokers."""
+    assert BINARY.exists(), f"{BINARY} is not built: run make"
     product = Kmedic(tmp_path)
     if "cluster" in request.fixturenames:
         product.aim(request.getfixturevalue("cluster").bootstrap)
