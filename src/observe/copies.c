@@ -100,6 +100,8 @@ static void on_epochs(Look *look, Task *task)
     Fault fault;
     if (!epoch_probe_finish(task->call, &scratch, &reply, &fault))
         fail(look, visit, look_why(look, task->address, &fault));
+    else
+        look_learned(look, PART_COPIES);
     FOR_EACH (const EpochAnswer, answer, reply)
         take_epoch(look, visit, answer);
     arena_free(&scratch);

@@ -19,6 +19,7 @@ struct Observer {
     Address source; /* the broker whose view was last taken; no host before the first look */
     bool impatient; /* a node that is known to be silent is not waited for again */
     bool disputed;  /* the brokers disagreed in the last look */
+    int64_t cost;   /* milliseconds that the source took over the last partitions */
     Ledger *ledger;
     char *ledger_cluster;
 };

@@ -130,7 +130,7 @@ static bool finish(Look *look, const Task *task, void *context, Fault *fault)
     if (!metadata_finish(task->call, &look->arena, &reply, fault))
         return false;
     look->observer->source = contacts_get(&look->observer->contacts, task->address)->address;
-    look->parts[PART_PARTITIONS].cost = cost;
+    look->observer->cost = cost;
     fill(look, &reply);
     metadata_release(&reply);
     reading->error->status = STATUS_DONE;

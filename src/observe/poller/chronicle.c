@@ -1,0 +1,312 @@
+#include "observe/poller/chronicle.h"
+
+#include "base/clock.h"
+#include "base/mem.h"
+#include "base/text.h"
+#include "model/findings.h"
+#include "observe/poller/carry.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The state of a subject about which there is nothing to say. */
+#define FINE "ok"
+
+typedef char State[24];
+
+typedef struct Subject {
+    const char *name;
+    State told;      /* as this process last settled it; empty at first */
+    State journaled; /* as the journal has it */
+    int64_t differs_since;
+    int64_t quiet_at; /* when it has earned its whole burst back */
+    char summary[200];
+} Subject;
+
+struct Chronicle {
+    const char *state_dir;
+    Desk *desk;
+    int64_t now;
+
+    Arena arena; /* holds what belongs to one cluster */
+    const char *cluster_id;
+    Journal *journal;
+    LIST(Subject *) subjects;
+};
+
+typedef struct Observation {
+    const char *state, *text;
+    Tone tone;
+    const char *finding;
+} Observation;
+
+Chronicle *chronicle_new(const char *state_dir, Desk *desk)
+{
+    Chronicle *chronicle = xcalloc(1, sizeof *chronicle);
+    *chronicle = (Chronicle){state_dir, desk, .journal = journal_open(state_dir, NULL)};
+    return chronicle;
+}
+
+void chronicle_free(Chronicle *chronicle)
+{
+    if (!chronicle)
+        return;
+    journal_close(chronicle->journal);
+    arena_free(&chronicle->arena);
+    free(chronicle);
+}
+
+static void set_state(State state, const char *text)
+{
+    snprintf(state, sizeof(State), "%s", text);
+}
+
+static Subject *subject_named(Chronicle *chronicle, const char *name)
+{
+    FOR_EACH (Subject *, subject, chronicle->subjects)
+        if (strcmp((*subject)->name, name) == 0)
+            return *subject;
+    Subject *subject = ARENA_NEW(&chronicle->arena, Subject);
+    subject->name = arena_strdup(&chronicle->arena, name);
+    set_state(subject->journaled, FINE);
+    LIST_ADD(&chronicle->arena, chronicle->subjects, subject);
+    return subject;
+}
+
+static void note_entry(void *context, const Entry *entry)
+{
+    const char *name = json_get_string(entry->fields, "subject");
+    const char *state = json_get_string(entry->fields, "state");
+    if (entry->type == ENTRY_OBSERVED && name && state)
+        set_state(subject_named(context, name)->journaled, state);
+}
+
+static void catch_up(Chronicle *chronicle)
+{
+    journal_read(chronicle->journal, note_entry, chronicle, NULL);
+}
+
+static void follow_cluster(Chronicle *chronicle, const char *cluster_id)
+{
+    if (!text_equal(chronicle->cluster_id, cluster_id)) {
+        journal_close(chronicle->journal);
+        arena_free(&chronicle->arena);
+        *chronicle = (Chronicle){chronicle->state_dir, chronicle->desk, chronicle->now,
+                                 .journal = journal_open(chronicle->state_dir, cluster_id)};
+        chronicle->cluster_id = arena_strdup(&chronicle->arena, cluster_id);
+    }
+    catch_up(chronicle);
+}
+
+static bool may_speak(const Chronicle *chronicle, const Subject *subject)
+{
+    return subject->quiet_at - chronicle->now <= (int64_t)(CHRONICLE_BURST - 1) * CHRONICLE_RECOVERY;
+}
+
+static void spend(const Chronicle *chronicle, Subject *subject)
+{
+    subject->quiet_at = MAX_OF(subject->quiet_at, chronicle->now) + CHRONICLE_RECOVERY;
+}
+
+static void write_line(Chronicle *chronicle, Subject *subject, Observation seen)
+{
+    spend(chronicle, subject);
+    Buf text = {0};
+    buf_printf(&text, "%s%s", seen.text, may_speak(chronicle, subject) ? "" : " (it keeps changing)");
+    JsonWriter json;
+    journal_begin(&json, ENTRY_OBSERVED, NULL);
+    json_put_string(&json, "text", buf_text(&text));
+    json_put_string(&json, "severity", tone_name(seen.tone));
+    if (seen.finding)
+        json_put_string(&json, "finding", seen.finding);
+    json_put_string(&json, "subject", subject->name);
+    json_put_string(&json, "state", seen.state);
+    Error error;
+    if (!journal_append(chronicle->journal, &json, &error))
+        desk_add_unsaved(chronicle->desk, (Unsaved){clock_wall(), seen.tone, buf_text(&text),
+                                                    chronicle->cluster_id ? error.message : NULL});
+    set_state(subject->journaled, seen.state);
+    buf_free(&text);
+}
+
+/* Whether there is something to tell: a state that is new both to this process and to the journal. */
+static bool is_news(Subject *subject, const char *state)
+{
+    if (strcmp(subject->journaled, state) == 0)
+        set_state(subject->told, state);
+    if (strcmp(subject->told, state) != 0)
+        return true;
+    subject->differs_since = 0;
+    return false;
+}
+
+/* What is not told now is still news at the next look. */
+static void tell(Chronicle *chronicle, Subject *subject, Observation seen)
+{
+    if (!may_speak(chronicle, subject))
+        return;
+    Journal *turn = journal_open(chronicle->state_dir, chronicle->cluster_id);
+    Error error;
+    bool others_turn = !journal_lock(turn, "timeline", &error) && error.status == STATUS_REFUSED;
+    catch_up(chronicle);
+    if (!others_turn && is_news(subject, seen.state)) {
+        write_line(chronicle, subject, seen);
+        set_state(subject->told, seen.state);
+        subject->differs_since = 0;
+    }
+    journal_close(turn);
+}
+
+static void see_broker(Chronicle *chronicle, const Broker *broker, Arena *arena)
+{
+    Subject *subject = subject_named(chronicle, arena_printf(arena, "broker %d", broker->id));
+    Observation seen = {broker->state == BROKER_UP ? FINE : broker_state_name(broker->state),
+                        .tone = TONE_GOOD};
+    if (!is_news(subject, seen.state))
+        return;
+    const char *what = text_equal(subject->journaled, "down") ? "is back" : "answers again";
+    if (broker->state == BROKER_DOWN) {
+        what = broker->since == UNKNOWN ? "is down" : "left the cluster";
+        seen.tone = TONE_CRITICAL;
+    } else if (broker->state == BROKER_UNREACHABLE) {
+        what = "is listed, but does not answer";
+        seen.tone = TONE_WARNING;
+    }
+    seen.text = arena_printf(arena, "%s %s", subject->name, what);
+    tell(chronicle, subject, seen);
+}
+
+static void see_offline(Chronicle *chronicle, const Snapshot *snapshot, Arena *arena)
+{
+    int64_t count = 0;
+    const Partition *first = NULL;
+    FOR_EACH (const Partition, partition, snapshot->partitions)
+        if (partition->leader == NO_NODE && count++ == 0)
+            first = partition;
+    Subject *subject = subject_named(chronicle, "offline");
+    Observation seen = {FINE, "every partition has a leader again", .tone = TONE_GOOD};
+    if (count)
+        seen.state = arena_printf(arena, "%lld", (long long)count);
+    if (!is_news(subject, seen.state))
+        return;
+    if (first) {
+        const char *name = partition_name(arena, snapshot, first), *verb = count == 1 ? "is" : "are";
+        if (text_equal(subject->told, FINE))
+            verb = "went";
+        else if (*subject->told)
+            verb = count == 1 ? "is now" : "are now";
+        seen.text =
+            arena_printf(arena, "%s %s offline: %s%s", fmt_counted(count, "partition").text, verb, name,
+                         count > 1 ? arena_printf(arena, " and %s more", fmt_count(count - 1).text) : "");
+        seen.tone = TONE_CRITICAL;
+    }
+    tell(chronicle, subject, seen);
+}
+
+static void see_finding(Chronicle *chronicle, const FindingKind *kind, const Finding *finding, Arena *arena)
+{
+    Subject *subject = subject_named(chronicle, arena_printf(arena, "finding %s", kind->id));
+    Observation seen = {FINE, NULL, TONE_GOOD, kind->id};
+    if (finding && finding->severity > SEVERITY_ADVICE) {
+        seen = (Observation){severity_name(finding->severity), finding->summary,
+                             finding->severity == SEVERITY_CRITICAL ? TONE_CRITICAL : TONE_WARNING, kind->id};
+        snprintf(subject->summary, sizeof subject->summary, "%s", finding->summary);
+    }
+    if (!is_news(subject, seen.state))
+        return;
+    if (!subject->differs_since)
+        subject->differs_since = chronicle->now;
+    if (chronicle->now - subject->differs_since < CHRONICLE_FINDING_WAIT)
+        return;
+    if (!seen.text)
+        seen.text = arena_printf(arena, "over: %s", *subject->summary ? subject->summary : kind->id);
+    tell(chronicle, subject, seen);
+}
+
+static void see_findings(Chronicle *chronicle, const Snapshot *snapshot, Arena *arena)
+{
+    FindingList findings = findings_of(snapshot, arena);
+    for (FindingId id = 0; id < FINDING_COUNT; id++) {
+        const Finding *finding = findings_find(&findings, finding_kinds[id].id);
+        bool told_otherwise =
+            id == FINDING_BROKER_DOWN || id == FINDING_BROKER_UNREACHABLE || id == FINDING_PARTITIONS_OFFLINE;
+        bool unchecked = id == FINDING_GROUP_PAST_CUT && !finding && !snapshot_knows(snapshot, PART_GROUPS);
+        if (!told_otherwise && !unchecked)
+            see_finding(chronicle, &finding_kinds[id], finding, arena);
+    }
+}
+
+static void put_watermark(JsonWriter *json, const Snapshot *snapshot, const Partition *partition)
+{
+    const Topic *topic = partition_topic(snapshot, partition);
+    json_begin_object(json, NULL);
+    json_put_string(json, "topic", topic->name);
+    json_put_string(json, "topic_id", uuid_known(topic->id) ? uuid_format(topic->id).text : NULL);
+    json_put_int(json, "partition", partition->index);
+    json_put_known(json, "leader_epoch", partition->leader_epoch);
+    json_put_int(json, "high_watermark", partition->detail->last_high_watermark);
+    json_end_object(json);
+}
+
+static void keep_watermarks(Chronicle *chronicle, const Snapshot *snapshot, const Snapshot *previous,
+                            Arena *arena)
+{
+    PartitionList fallen = {0};
+    FOR_EACH (const Partition, partition, snapshot->partitions) {
+        if (partition->leader != NO_NODE || partition_detail(partition)->last_high_watermark == UNKNOWN)
+            continue;
+        const Partition *old = carry_counterpart(previous, snapshot, partition);
+        if (old && (old->leader != NO_NODE ||
+                    partition_detail(old)->last_high_watermark < partition->detail->last_high_watermark))
+            LIST_ADD(arena, fallen, partition);
+    }
+    Subject *subject = subject_named(chronicle, "watermarks");
+    if (!fallen.count || !may_speak(chronicle, subject))
+        return;
+    spend(chronicle, subject);
+    JsonWriter json;
+    journal_begin(&json, ENTRY_WATERMARKS, NULL);
+    json_begin_array(&json, "partitions");
+    FOR_EACH (const Partition *, partition, fallen)
+        put_watermark(&json, snapshot, *partition);
+    json_end_array(&json);
+    /* If this fails the snapshots still carry them, and the line about the same partitions says why. */
+    journal_append(chronicle->journal, &json, NULL);
+}
+
+static void see_contact(Chronicle *chronicle, Observation seen)
+{
+    Subject *subject = subject_named(chronicle, "contact");
+    if (is_news(subject, seen.state))
+        tell(chronicle, subject, seen);
+}
+
+void chronicle_see(Chronicle *chronicle, const Snapshot *snapshot, const Snapshot *previous, int64_t now)
+{
+    Arena arena = {0};
+    chronicle->now = now;
+    Observation contact = {FINE, "the cluster answers again", .tone = TONE_GOOD};
+    if (!chronicle->cluster_id)
+        see_contact(chronicle, contact);
+    follow_cluster(chronicle, snapshot->cluster_id);
+    see_contact(chronicle, contact);
+    if (previous)
+        keep_watermarks(chronicle, snapshot, previous, &arena);
+
+    /* Until every broker has been tried, the absence of a fault means nothing. */
+    if (snapshot->parts[PART_REACH].at) {
+        FOR_EACH (const Broker, broker, snapshot->brokers)
+            see_broker(chronicle, broker, &arena);
+        see_offline(chronicle, snapshot, &arena);
+        see_findings(chronicle, snapshot, &arena);
+    }
+    arena_free(&arena);
+}
+
+void chronicle_see_silence(Chronicle *chronicle, const char *why, int64_t now)
+{
+    chronicle->now = now;
+    catch_up(chronicle);
+    see_contact(chronicle, (Observation){"silent", why, .tone = TONE_CRITICAL});
+}

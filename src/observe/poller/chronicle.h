@@ -1,0 +1,20 @@
+/* Turns what the poller sees into lines of the journal. Each line gives the new state of one subject, such
+ * as a broker. It is written only if the journal does not already end in that state, so two consoles, or
+ * one that restarts, do not repeat it. What the journal will not take is left on the desk. */
+#pragma once
+
+#include "observe/poller/desk.h"
+
+#define CHRONICLE_BURST 6           /* lines about one subject, before it is held to one for each... */
+#define CHRONICLE_RECOVERY 60000    /* ...of these, in milliseconds */
+#define CHRONICLE_FINDING_WAIT 2000 /* a finding must have come or gone for this long */
+
+typedef struct Chronicle Chronicle;
+
+/* Never NULL. Both arguments must outlive it; the folder may be NULL. */
+Chronicle *chronicle_new(const char *state_dir, Desk *desk);
+void chronicle_free(Chronicle *chronicle);
+
+/* `previous` may be NULL. `now` is on clock_monotonic. */
+void chronicle_see(Chronicle *chronicle, const Snapshot *snapshot, const Snapshot *previous, int64_t now);
+void chronicle_see_silence(Chronicle *chronicle, const char *why, int64_t now);

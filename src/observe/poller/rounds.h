@@ -1,0 +1,13 @@
+/* The poller's thread: a look each second, a sweep when one is due, and the workers' facts as they come. */
+#pragma once
+
+#include "observe/poller/desk.h"
+
+typedef struct Rounds Rounds;
+
+/* Both arguments must outlive it. NULL if no thread can be started. */
+Rounds *rounds_start(const Settings *settings, Desk *desk);
+/* Makes it read the desk's wishes. */
+void rounds_wake(Rounds *rounds);
+/* NULL is fine. */
+void rounds_stop(Rounds *rounds);

@@ -1,0 +1,142 @@
+#include "observe/poller/worker.h"
+
+#include "base/clock.h"
+#include "base/mem.h"
+#include "observe/poller/desk.h"
+
+#include <stdlib.h>
+
+struct Worker {
+    pthread_t thread;
+    Observer *observer;
+    Work *work;
+    Client *listener;
+    atomic_bool stopping;
+
+    pthread_mutex_t mutex; /* guards the rest */
+    bool busy;
+    Order order; /* not yet begun, if it has a view */
+    Snapshot *delivery;
+    int64_t cost;
+};
+
+static void hand_in(Worker *worker, Snapshot *snapshot, bool last, int64_t cost)
+{
+    pthread_mutex_lock(&worker->mutex);
+    Snapshot *uncollected = worker->delivery;
+    worker->delivery = snapshot;
+    worker->busy = !last;
+    if (cost != UNKNOWN)
+        worker->cost = cost;
+    pthread_mutex_unlock(&worker->mutex);
+    snapshot_release(uncollected);
+    client_wake(worker->listener);
+}
+
+void worker_deliver(Worker *worker, Snapshot *snapshot)
+{
+    hand_in(worker, snapshot, false, UNKNOWN);
+}
+
+static Order take_order(Worker *worker)
+{
+    pthread_mutex_lock(&worker->mutex);
+    Order order = worker->order;
+    worker->order = (Order){0};
+    pthread_mutex_unlock(&worker->mutex);
+    return order;
+}
+
+static void *run(void *argument)
+{
+    Worker *worker = argument;
+    Observer *observer = worker->observer;
+    while (!worker->stopping) {
+        contacts_watch_silent(&observer->contacts, observer->client, observer->settings->timeout);
+        Order order = take_order(worker);
+        if (!order.view) {
+            client_wait_any(observer->client, NULL, 0, clock_monotonic() + SECONDS(1));
+            continue;
+        }
+        observer->source = contacts_get(&observer->contacts, order.source)->address;
+        int64_t cost = worker->work(worker, observer, &order);
+        arena_free(&order.arena);
+        hand_in(worker, order.view, true, cost);
+    }
+    return NULL;
+}
+
+static void destroy(Worker *worker)
+{
+    observer_free(worker->observer);
+    snapshot_release(worker->order.view);
+    arena_free(&worker->order.arena);
+    snapshot_release(worker->delivery);
+    pthread_mutex_destroy(&worker->mutex);
+    free(worker);
+}
+
+Worker *worker_start(const Settings *settings, Work *work, Client *listener)
+{
+    Worker *worker = xcalloc(1, sizeof *worker);
+    worker->observer = observer_new(settings);
+    worker->observer->impatient = true;
+    worker->work = work;
+    worker->listener = listener;
+    pthread_mutex_init(&worker->mutex, NULL);
+    if (thread_start_deaf(&worker->thread, run, worker))
+        return worker;
+    destroy(worker);
+    return NULL;
+}
+
+void worker_cancel(Worker *worker)
+{
+    if (!worker)
+        return;
+    worker->stopping = true;
+    observer_cancel(worker->observer);
+}
+
+void worker_stop(Worker *worker)
+{
+    if (!worker)
+        return;
+    worker_cancel(worker);
+    pthread_join(worker->thread, NULL);
+    destroy(worker);
+}
+
+bool worker_is_idle(Worker *worker)
+{
+    pthread_mutex_lock(&worker->mutex);
+    bool idle = !worker->busy && !worker->delivery;
+    pthread_mutex_unlock(&worker->mutex);
+    return idle;
+}
+
+void worker_give(Worker *worker, Order order)
+{
+    pthread_mutex_lock(&worker->mutex);
+    worker->order = order;
+    worker->busy = true;
+    pthread_mutex_unlock(&worker->mutex);
+    client_wake(worker->observer->client);
+}
+
+Snapshot *worker_collect(Worker *worker)
+{
+    pthread_mutex_lock(&worker->mutex);
+    Snapshot *delivery = worker->delivery;
+    worker->delivery = NULL;
+    pthread_mutex_unlock(&worker->mutex);
+    return delivery;
+}
+
+int64_t worker_cost(Worker *worker)
+{
+    pthread_mutex_lock(&worker->mutex);
+    int64_t cost = worker->cost;
+    pthread_mutex_unlock(&worker->mutex);
+    return cost;
+}

@@ -1,0 +1,42 @@
+/* A thread that adds slow facts to a copy of the view, so that the poller itself never waits for them.
+ * Only the poller's thread calls these, apart from worker_cancel and worker_deliver. */
+#pragma once
+
+#include "observe/look.h"
+
+typedef struct Order {
+    Arena arena;    /* holds what follows */
+    Snapshot *view; /* the worker's to fill and to deliver */
+    Address source;
+    bool thorough;            /* else only what is cheap, or under inspection */
+    PartitionList partitions; /* of `view` */
+    IdList brokers;
+} Order;
+
+typedef struct Worker Worker;
+
+/* Fills the order's view. Returns the milliseconds that the brokers spent on it. */
+typedef int64_t Work(Worker *worker, Observer *observer, const Order *order);
+
+/* Wakes `listener` at each delivery. NULL if no thread can be started. */
+Worker *worker_start(const Settings *settings, Work *work, Client *listener);
+/* From any thread. */
+void worker_cancel(Worker *worker);
+/* Cancels, joins and frees. NULL is fine. */
+void worker_stop(Worker *worker);
+
+/* Whether it has neither an order nor a delivery. */
+bool worker_is_idle(Worker *worker);
+/* Hands the order over, to a worker that is idle. */
+void worker_give(Worker *worker, Order order);
+/* The latest delivery, which is then the caller's, or NULL. */
+Snapshot *worker_collect(Worker *worker);
+/* What the last thorough order cost. */
+int64_t worker_cost(Worker *worker);
+/* For a Work that has something to show before it ends. It takes the snapshot. */
+void worker_deliver(Worker *worker, Snapshot *snapshot);
+
+/* All but the groups. */
+int64_t work_details(Worker *worker, Observer *observer, const Order *order);
+/* The commits on the order's partitions, or if it is thorough on all. */
+int64_t work_groups(Worker *worker, Observer *observer, const Order *order);
