@@ -92,7 +92,9 @@ static bool apply(Invocation *call, const Plan *plan, Error *error)
         .approved_by = call->options[OPT_APPROVED_BY],
         .reason = call->options[OPT_REASON],
     };
-    bool asks = !confirmation.phrase && !plan_is_empty(plan) && isatty(STDIN_FILENO);
+    if (!confirmation.phrase && plan_is_empty(plan))
+        confirmation.phrase = plan->confirm; /* there is no effect to confirm */
+    bool asks = !confirmation.phrase && isatty(STDIN_FILENO);
     RunResult result = {0};
     bool done = false;
     if (asks && !ask(call, plan, &confirmation, error))
