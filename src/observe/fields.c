@@ -35,7 +35,7 @@ static const cJSON *member(Fields *fields, const cJSON *object, const char *key)
     return json_get(object, key);
 }
 
-int64_t value_number(Fields *fields, const cJSON *value, const char *name, int64_t most)
+int64_t element_number(Fields *fields, const cJSON *value, const char *name, int64_t most)
 {
     if (!expect(fields, value, name, cJSON_IsNumber, "a number"))
         return UNKNOWN;
@@ -46,7 +46,7 @@ int64_t value_number(Fields *fields, const cJSON *value, const char *name, int64
     return UNKNOWN;
 }
 
-IdList value_ids(Fields *fields, Arena *arena, const cJSON *value, const char *name)
+IdList element_ids(Fields *fields, Arena *arena, const cJSON *value, const char *name)
 {
     const cJSON *element, *array = expect(fields, value, name, cJSON_IsArray, "a list");
     size_t count = 0, length = (size_t)cJSON_GetArraySize(array);
@@ -56,19 +56,19 @@ IdList value_ids(Fields *fields, Arena *arena, const cJSON *value, const char *n
         return (IdList){0};
     int32_t *ids = ARENA_ARRAY(arena, int32_t, length);
     cJSON_ArrayForEach (element, array)
-        if ((ids[count++] = (int32_t)value_number(fields, element, name, INT32_MAX)) == UNKNOWN)
+        if ((ids[count++] = (int32_t)element_number(fields, element, name, INT32_MAX)) == UNKNOWN)
             fields_flaw(fields, "\"%s\" holds a null", name);
     return (IdList){ids, count};
 }
 
 int64_t field_number(Fields *fields, const cJSON *object, const char *key)
 {
-    return value_number(fields, member(fields, object, key), key, INT64_MAX);
+    return element_number(fields, member(fields, object, key), key, INT64_MAX);
 }
 
 int32_t field_id(Fields *fields, const cJSON *object, const char *key)
 {
-    return (int32_t)value_number(fields, member(fields, object, key), key, INT32_MAX);
+    return (int32_t)element_number(fields, member(fields, object, key), key, INT32_MAX);
 }
 
 bool field_flag(Fields *fields, const cJSON *object, const char *key)
@@ -84,7 +84,7 @@ const char *field_text(Fields *fields, const cJSON *object, const char *key)
 
 IdList field_ids(Fields *fields, const cJSON *object, const char *key)
 {
-    return value_ids(fields, fields->arena, member(fields, object, key), key);
+    return element_ids(fields, fields->arena, member(fields, object, key), key);
 }
 
 Uuid field_uuid(Fields *fields, const cJSON *object, const char *key)

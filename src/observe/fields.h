@@ -13,8 +13,8 @@ typedef struct Fields {
 void fields_flaw(Fields *fields, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* These take a value, which may be NULL, and the name that it has in messages. */
-int64_t value_number(Fields *fields, const cJSON *value, const char *name, int64_t most);
-IdList value_ids(Fields *fields, Arena *arena, const cJSON *value, const char *name);
+int64_t element_number(Fields *fields, const cJSON *value, const char *name, int64_t most);
+IdList element_ids(Fields *fields, Arena *arena, const cJSON *value, const char *name);
 
 int64_t field_number(Fields *fields, const cJSON *object, const char *key);
 int32_t field_id(Fields *fields, const cJSON *object, const char *key);

@@ -73,18 +73,19 @@ static void read_detail(Fields *fields, const cJSON *json, PartitionDetail *deta
 
 static void read_partition(Fields *fields, const cJSON *json, Snapshot *snapshot, Arena *scratch)
 {
-    int32_t index = (int32_t)value_number(fields, cJSON_GetArrayItem(json, 0), "index", INT32_MAX);
+    int32_t index = (int32_t)element_number(fields, cJSON_GetArrayItem(json, 0), "index", INT32_MAX);
     if (!cJSON_IsArray(json) || cJSON_GetArraySize(json) < 5 || index == UNKNOWN) {
         fields_flaw(fields, "a partition is not [index, leader, epoch, replicas, isr]");
         return;
     }
-    int32_t leader = (int32_t)value_number(fields, cJSON_GetArrayItem(json, 1), "leader", INT32_MAX);
-    IdList replicas = value_ids(fields, scratch, cJSON_GetArrayItem(json, 3), "replicas");
-    IdList isr = value_ids(fields, scratch, cJSON_GetArrayItem(json, 4), "isr");
+    int32_t leader = (int32_t)element_number(fields, cJSON_GetArrayItem(json, 1), "leader", INT32_MAX);
+    IdList replicas = element_ids(fields, scratch, cJSON_GetArrayItem(json, 3), "replicas");
+    IdList isr = element_ids(fields, scratch, cJSON_GetArrayItem(json, 4), "isr");
     if (!replicas.count)
         fields_flaw(fields, "a partition has no replicas");
     Partition *partition = snapshot_add_partition(snapshot, index, leader, replicas, isr);
-    partition->leader_epoch = (int32_t)value_number(fields, cJSON_GetArrayItem(json, 2), "epoch", INT32_MAX);
+    partition->leader_epoch =
+        (int32_t)element_number(fields, cJSON_GetArrayItem(json, 2), "epoch", INT32_MAX);
     const cJSON *detail = cJSON_GetArrayItem(json, 5);
     if (detail)
         read_detail(fields, detail, snapshot_edit_detail(snapshot, partition));
