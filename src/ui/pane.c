@@ -71,6 +71,7 @@ static void pin(Pane *pane, const Scene *scene)
     free(pane->pinned_name);
     pane->pinned_name = xstrdup(id.name);
     pane->pinned_number = id.number;
+    pane->pinned_at_home = pane_item(pane) == pane->home;
 }
 
 static bool is_cursor_row(const Pane *pane, const Scene *scene, const void *item)
@@ -152,6 +153,7 @@ void pane_unpin(Pane *pane)
 {
     free(pane->pinned_name);
     pane->pinned_name = NULL;
+    pane->pinned_at_home = false;
     pane->version = 0;
 }
 

@@ -92,7 +92,8 @@ struct Pane {
     size_t cursor;
     char *pinned_name; /* with the number, the row that the cursor follows; NULL while it rests */
     int64_t pinned_number;
-    size_t top, shown; /* the rows on screen */
+    bool pinned_at_home; /* the row was the home when the cursor came to it */
+    size_t top, shown;   /* the rows on screen */
 };
 
 extern const PaneKind *const pane_kinds[PANE_COUNT];

@@ -78,6 +78,9 @@ void console_tick(Console *console)
     drafters_reap(&console->drafters, false);
     if (clock_monotonic() > console->message_until)
         buf_clear(&console->message);
+    /* A cursor that was left on the current step moves on with it, though not from under a dialog. */
+    if (!console->dialog && console->panes[PANE_RUNBOOK].pinned_at_home)
+        pane_unpin(&console->panes[PANE_RUNBOOK]);
     console_sync(console);
 }
 

@@ -1,0 +1,274 @@
+/* The whole console but its terminal: keys in, rows out. */
+#include "support/fixture.h"
+#include "unit.h"
+
+#include "actions/action.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "observe/recording.h"
+#include "ui/dialogs/dialogs.h"
+#include "ui/screen.h"
+
+#include <locale.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define OUTAGE                                                                                               \
+    "broker 1 down rack=a for=360; broker 2 rack=b; broker 3 rack=c; broker 4 rack=a;"                       \
+    "topic orders min=2; p 0 leader=2 replicas=1,2,3 isr=2,3; p 1 replicas=2,3,4;"                           \
+    "p 7 replicas=1,2,3 isr=1 for=360; copy 2 epoch=4 end=1000; copy 3 epoch=4 end=9000;"                    \
+    "quorum leader=101 epoch=7; voter 101 epoch=7 lag=0; group billing; commit orders 7 offset=9500"
+
+static Settings settings;
+static Console console;
+static Arena arena;
+
+static int open_on_outage(void **state UNUSED)
+{
+    char path[] = "/tmp/kmedic-console-XXXXXX";
+    int fd = mkstemp(path);
+    Snapshot *snapshot = fixture(OUTAGE);
+    Buf file = {0};
+    recording_write_header(&file);
+    recording_write_frame(&file, snapshot);
+    assert_true(file_write_all(fd, file.data, file.length));
+    close(fd);
+    buf_free(&file);
+    snapshot_release(snapshot);
+
+    Error error;
+    settings = (Settings){.from = arena_strdup(&arena, path)};
+    assert_true(console_open(&console, &settings, &error));
+    while (!console.scene.snapshot)
+        console_tick(&console);
+    unlink(path);
+    return 0;
+}
+
+static int close_console(void **state UNUSED)
+{
+    console_close(&console);
+    arena_free(&arena);
+    return 0;
+}
+
+static const char *screen(int width, int height)
+{
+    Arena frame = {0};
+    Canvas canvas = canvas_new(&frame, width, height);
+    screen_draw(&console, &canvas);
+    Buf text = {0};
+    for (int row = 0; row < height; row++)
+        buf_printf(&text, "%s\n", canvas_row_text(&canvas, row));
+    arena_free(&frame);
+    return buf_finish(&text, &arena);
+}
+
+static void type(const char *keys)
+{
+    while (*keys)
+        console_key(&console, (Key){.code = text_next(&keys)});
+}
+
+static void show(const char *text)
+{
+    Snapshot *snapshot = fixture(text);
+    scene_show(&console.scene, snapshot);
+    snapshot_release(snapshot);
+}
+
+/* Opens the review as it is on a live cluster. With no folder for a journal, nothing can be launched. */
+static const Plan *review_election(void)
+{
+    Intent intent;
+    Error error;
+    intent_init(&intent, action_find("elect-unclean"));
+    assert_true(intent_set(&intent, "all-offline", NULL, &error));
+    Plan *plan = action_draft_from(&intent, console.scene.snapshot, NULL, &error);
+    assert_non_null(plan);
+    intent_free(&intent);
+    settings.from = NULL;
+    review_open(&console, plan, NULL);
+    return plan;
+}
+
+TEST(the_first_screen_says_how_bad_why_and_what_now)
+{
+    const char *text = screen(80, 24);
+    assert_contains(text, " CRITICAL   1 offline  0 under min ISR  1 under-replicated");
+    assert_contains(text, "> CRIT ");
+    assert_contains(text, "orders-7    offline          none   1x 2- 3-     0/2     6 min");
+    assert_contains(text, "now  2 Bring the brokers back");
+}
+
+TEST(what_is_unknown_is_neither_zero_nor_healthy)
+{
+    show("gap stale; brokers 1; unknown groups; topic orders; p 0 replicas=1");
+    const char *text = screen(200, 60);
+    assert_contains(text, " UNKNOWN   0 offline  ? under min ISR");
+    assert_contains(text, "The view is incomplete: stale");
+    assert_null(strstr(text, "Every partition has a leader and"));
+    assert_null(strstr(text, "no consumer groups"));
+}
+
+TEST(the_cursor_follows_its_partition_through_a_new_order)
+{
+    type("2j");
+    assert_contains(screen(80, 24), "> orders-0 ");
+    show("brokers 2,3; topic alerts; p 0 replicas=1 isr=1; p 1 replicas=1 isr=1;"
+         "topic orders; p 0 leader=2 replicas=1,2,3 isr=2,3");
+    assert_contains(screen(80, 24), "> orders-0 ");
+}
+
+TEST(details_are_live_and_outlast_their_subject)
+{
+    type("2\r");
+    assert_contains(screen(80, 24), "orders-7");
+    show("brokers 1; topic other; p 0 replicas=1");
+    assert_contains(screen(80, 24), "no longer shows this");
+}
+
+TEST(a_filter_says_what_it_hides_and_can_be_inverted)
+{
+    type("2v/!OFFL\r");
+    const char *text = screen(80, 24);
+    assert_contains(text, "/!OFFL hides 1");
+    assert_contains(text, "orders-1 ");
+    assert_null(strstr(text, "orders-7    offline"));
+    type("\033");
+    assert_contains(screen(80, 24), "orders-7    offline");
+}
+
+TEST(text_entry_swallows_every_key)
+{
+    type("/q\003");
+    type("nq\003");
+    assert_false(console.requests.quit);
+    console_key(&console, (Key){.code = 'q', .pasted = true});
+    console_key(&console, (Key){.code = 'q', .crowded = true});
+    assert_false(console.requests.quit);
+    type("q");
+    assert_true(console.requests.quit);
+}
+
+TEST(only_the_typed_phrase_with_its_sign_off_gets_past_the_review)
+{
+    const Plan *plan = review_election();
+    assert_true(console.requests.discard_input);
+    assert_contains(screen(80, 24), plan->confirm);
+    type("ana\rdisk gone\r\r");
+    assert_contains(screen(80, 24), "> Phrase:");
+
+    for (const char *at = plan->confirm; *at; at++)
+        console_key(&console, (Key){.code = (uint32_t)*at, .pasted = true});
+    assert_contains(screen(80, 24), "Phrase:\n a paste does not confirm");
+
+    type(plan->confirm);
+    console_key(&console, (Key){.code = INPUT_ENTER, .crowded = true});
+    assert_contains(screen(80, 24), "like a paste");
+}
+
+TEST(a_review_takes_no_keys_until_it_has_been_seen_whole)
+{
+    review_election();
+    type("early");
+    assert_contains(screen(40, 10), "Enlarge the terminal");
+    type("blind");
+    assert_contains(screen(80, 24), "> Approved by:\n");
+}
+
+TEST(read_only_shows_the_plan_and_asks_for_nothing)
+{
+    settings.read_only = true;
+    review_election();
+    const char *text = screen(80, 24);
+    assert_contains(text, "READ-ONLY");
+    assert_contains(text, "cannot be applied from here");
+    assert_null(strstr(text, "Phrase:"));
+}
+
+TEST(random_keys_at_any_size_do_no_harm)
+{
+    const uint32_t codes[] = {INPUT_ENTER,
+                              INPUT_ENTER,
+                              INPUT_ESCAPE,
+                              INPUT_TAB,
+                              INPUT_UP,
+                              INPUT_DOWN,
+                              INPUT_END,
+                              INPUT_PAGE_DOWN,
+                              INPUT_BACKSPACE,
+                              0x65e5,
+                              'a',
+                              'b',
+                              'c',
+                              'd',
+                              'n',
+                              'o',
+                              'r',
+                              's',
+                              't',
+                              'v',
+                              'w',
+                              '/',
+                              '+',
+                              '?',
+                              ' ',
+                              '5'};
+    unsigned seed = 1;
+    for (int i = 0; i < 1500; i++) {
+        console_key(&console, (Key){.code = codes[(size_t)rand_r(&seed) % COUNT_OF(codes)]});
+        console_tick(&console);
+        int most = i % 8 ? 14 : 140;
+        screen(1 + rand_r(&seed) % most, 1 + rand_r(&seed) % MIN_OF(most, 40));
+        assert_false(console.requests.quit);
+    }
+}
+
+TEST(no_two_commands_share_a_key)
+{
+    for (const Binding *binding = key_table; binding < key_table + COMMAND_COUNT; binding++) {
+        assert_true(binding->run || binding->motion);
+        for (size_t i = 0; i < COUNT_OF(binding->codes) && binding->codes[i]; i++)
+            assert_ptr_equal(key_binding((Key){.code = binding->codes[i]}), binding);
+    }
+}
+
+TEST(the_manual_lists_the_key_table)
+{
+    Buf wanted = {0}, manual = {0};
+    for (const Binding *binding = key_table; binding < key_table + COMMAND_COUNT; binding++) {
+        if (binding->section)
+            buf_printf(&wanted, "| **%s** | |\n", binding->section);
+        buf_printf(&wanted, "| `%s` | %s |\n", binding->label, binding->help);
+    }
+    Error error;
+    assert_true(file_read("docs/console.md", 1 << 20, &manual, &error));
+    if (!strstr(buf_text(&manual), buf_text(&wanted)))
+        fail_msg("docs/console.md should have:\n%s", buf_text(&wanted));
+    buf_free(&wanted);
+    buf_free(&manual);
+}
+
+#define ON_OUTAGE(test) cmocka_unit_test_setup_teardown(test, open_on_outage, close_console)
+
+int main(void)
+{
+    setlocale(LC_CTYPE, "C.UTF-8");
+    setenv("XDG_DATA_HOME", "/nonexistent", true);
+    const struct CMUnitTest tests[] = {
+        ON_OUTAGE(the_first_screen_says_how_bad_why_and_what_now),
+        ON_OUTAGE(what_is_unknown_is_neither_zero_nor_healthy),
+        ON_OUTAGE(the_cursor_follows_its_partition_through_a_new_order),
+        ON_OUTAGE(details_are_live_and_outlast_their_subject),
+        ON_OUTAGE(a_filter_says_what_it_hides_and_can_be_inverted),
+        ON_OUTAGE(text_entry_swallows_every_key),
+        ON_OUTAGE(only_the_typed_phrase_with_its_sign_off_gets_past_the_review),
+        ON_OUTAGE(a_review_takes_no_keys_until_it_has_been_seen_whole),
+        ON_OUTAGE(read_only_shows_the_plan_and_asks_for_nothing),
+        ON_OUTAGE(random_keys_at_any_size_do_no_harm),
+        cmocka_unit_test(no_two_commands_share_a_key),
+        cmocka_unit_test(the_manual_lists_the_key_table),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
