@@ -37,7 +37,7 @@ def test_only_the_named_leaders_return(kmedic, cluster):
     nothing = kmedic.plan("elect-preferred")
     assert nothing["partitions"] == []
     kmedic.apply(nothing)
-    assert one["id"] in kmedic.run("history").stdout
+    assert one["id"] in kmedic.run("report").stdout
     kmedic.run("resume")
 
 
