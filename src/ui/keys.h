@@ -45,7 +45,7 @@ typedef struct Binding {
     const char *label; /* the keys, as people read them */
     const char *help;
     const char *hint; /* its word in the footer, or NULL */
-    int priority;     /* a narrow footer drops the lowest first */
+    int priority;     /* 1 to 10 if it has a hint: a narrow footer drops the lowest first */
     Motion motion;    /* instead of `run` */
     void (*run)(Console *console, Key key);
     /* Optional: why it cannot be used now, or NULL if it can. */

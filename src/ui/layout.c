@@ -36,18 +36,18 @@ static bool holds(const Slot *column, PaneId pane)
     return false;
 }
 
-/* Who gets the next row: of those that want more, the one furthest below its share. Else the weightiest. */
+/* Who gets the next row: the pane furthest below its share, but first those that have more to show. */
 static int neediest(const Slot *column, int count, const int *heights, const int *wanted)
 {
-    int best = -1, weightiest = 0;
-    for (int i = 0; i < count; i++) {
-        if (column[i].weight > column[weightiest].weight)
-            weightiest = i;
-        if (heights[i] < wanted[column[i].pane] &&
-            (best < 0 || heights[i] * column[best].weight < heights[best] * column[i].weight))
+    int best = 0;
+    for (int i = 1; i < count; i++) {
+        bool wants = heights[i] < wanted[column[i].pane],
+             best_wants = heights[best] < wanted[column[best].pane];
+        bool further_below = heights[i] * column[best].weight < heights[best] * column[i].weight;
+        if (wants != best_wants ? wants : further_below)
             best = i;
     }
-    return best >= 0 ? best : weightiest;
+    return best;
 }
 
 static void stack(const Slot *column, Rect area, const int *wanted, Layout *layout)
@@ -69,6 +69,11 @@ static Layout arrange(Arrangement arrangement, Rect area, PaneId focus, const in
         for (int i = 0; i < MOST_IN_COLUMN; i++)
             if (arrangement.left[i].pane == PANE_PARTITIONS)
                 arrangement.left[i].pane = focus;
+
+    /* In a single column the runbook seldom fits, so it grows while it is being read. */
+    for (int i = 0; i < MOST_IN_COLUMN; i++)
+        if (arrangement.left[i].pane == PANE_RUNBOOK && focus == PANE_RUNBOOK)
+            arrangement.left[i].weight *= 3;
 
     Layout layout = {0};
     if (arrangement.right[0].weight) {

@@ -16,8 +16,8 @@ static char ascii_stand_in(uint32_t character)
         uint32_t character;
         char ascii;
     } stand_ins[] = {
-        {U'─', '-'}, {U'━', '='}, {U'│', '|'}, {U'…', '~'}, {U'░', '.'},
-        {U'█', '#'}, {U'▁', '_'}, {U'▂', '.'}, {U'▃', ':'}, {U'▄', '-'},
+        {U'─', '-'}, {U'━', '='}, {U'│', '|'}, {U'…', '~'}, {U'·', '.'},
+        {U'■', '#'}, {U'▁', '_'}, {U'▂', '.'}, {U'▃', ':'}, {U'▄', '-'},
         {U'▅', '='}, {U'▆', '+'}, {U'▇', '*'}, {U'↑', '^'}, {U'↓', 'v'},
     };
     for (size_t i = 0; i < COUNT_OF(stand_ins); i++)
@@ -131,8 +131,8 @@ void line_gauge(Line *line, Style style, int64_t part, int64_t whole, int width)
         filled = width;
     else if (whole > 0 && part > 0)
         filled = MIN_OF(width - 1, (int)((double)part / (double)whole * width + 0.5));
-    line_fill(line, style, "█", start + filled);
-    line_fill(line, STYLE_DIM, "░", start + width);
+    line_fill(line, style, "■", start + filled);
+    line_fill(line, STYLE_DIM, "·", start + width);
 }
 
 void line_sparkline(Line *line, Style style, const int64_t *values, size_t count)

@@ -143,6 +143,6 @@ const Run *scene_run(const Scene *scene, RunState state)
 bool scene_may_change(const Scene *scene, Error *error)
 {
     if (!scene_is_live(scene))
-        return FAIL(error, STATUS_REFUSED, "this is a recording, and there is no cluster to change");
+        return FAIL(error, STATUS_REFUSED, "this is a recording");
     return runner_may_change(scene->settings, error);
 }

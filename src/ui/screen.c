@@ -13,14 +13,23 @@ static void put_hint(Line *line, const char *key, const char *word)
     line_printf(line, STYLE_PLAIN, " %s ", word);
 }
 
-static Line usable_keys(const Console *console, Arena *arena, int least_priority)
+/* The keys that apply now, in the table's order: as many as fit, by priority. */
+static void put_usable_keys(Line *line, const Console *console, int width)
 {
-    Line line = {.arena = arena};
-    for (const Binding *binding = key_table; binding < key_table + COMMAND_COUNT; binding++)
-        if (binding->hint && binding->priority >= least_priority &&
-            !(binding->obstacle && binding->obstacle(console)))
-            put_hint(&line, binding->label, binding->hint);
-    return line;
+    bool chosen[COMMAND_COUNT] = {false};
+    for (int priority = MOST_PRIORITY; priority > 0; priority--)
+        for (size_t i = 0; i < COMMAND_COUNT; i++) {
+            const Binding *binding = &key_table[i];
+            if (binding->priority != priority || (binding->obstacle && binding->obstacle(console)))
+                continue;
+            Line hint = {.arena = line->arena};
+            put_hint(&hint, binding->label, binding->hint);
+            chosen[i] = line_width(&hint) <= width;
+            width -= chosen[i] ? line_width(&hint) : 0;
+        }
+    for (size_t i = 0; i < COMMAND_COUNT; i++)
+        if (chosen[i])
+            put_hint(line, key_table[i].label, key_table[i].hint);
 }
 
 static void draw_footer(const Console *console, Canvas *canvas, Rect area)
@@ -35,10 +44,7 @@ static void draw_footer(const Console *console, Canvas *canvas, Rect area)
         for (const Hint *hint = console->dialog->kind->hints; hint->key; hint++)
             put_hint(&line, hint->key, hint->word);
     } else {
-        int priority = 0;
-        do
-            line = usable_keys(console, canvas->arena, priority);
-        while (line_width(&line) > area.width && ++priority <= MOST_PRIORITY);
+        put_usable_keys(&line, console, area.width);
     }
     canvas_draw(canvas, area, 0, line);
 }

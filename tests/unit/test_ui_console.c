@@ -97,7 +97,7 @@ TEST(the_first_screen_says_how_bad_why_and_what_now)
     const char *text = screen(80, 24);
     assert_contains(text, " CRITICAL   1 offline  0 under min ISR  1 under-replicated");
     assert_contains(text, "> CRIT ");
-    assert_contains(text, "orders-7    offline          none   1x 2- 3-     0/2     6 min");
+    assert_contains(text, "orders-7    offline           none    1x 2- 3-     0/2      6 min");
     assert_contains(text, "now  2 Bring the brokers back");
 }
 

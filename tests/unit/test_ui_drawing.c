@@ -55,7 +55,7 @@ TEST(gauges_and_trends_do_not_round_to_good_news)
     Line line = line_of("");
     line_gauge(&line, STYLE_PLAIN, 999, 1000, 4);
     line_sparkline(&line, STYLE_PLAIN, (const int64_t[]){1000, 1, 0, UNKNOWN}, 4);
-    assert_string_equal(line_text(&line), "███░▇▂▁ ");
+    assert_string_equal(line_text(&line), "■■■·▇▂▁ ");
 }
 
 TEST(prose_wraps_at_spaces_and_long_words_are_split)

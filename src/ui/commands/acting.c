@@ -45,8 +45,10 @@ void open_action_form(Console *console, const char *name, const ActionArgumentLi
 {
     const Action *action = action_find(name);
     Prompt *prompt = prompt_open(console, name, submit_action);
+    prompt->title = arena_printf(&prompt->dialog.arena, "Draft %s", name);
     prompt->context = action;
-    doc_add(&prompt->intro, ROLE_TEXT, 0, "Enter drafts a plan to review: %s.", action->summary);
+    doc_add(&prompt->intro, ROLE_TEXT, 0, "A plan to %s.", action->summary);
+    doc_add(&prompt->intro, ROLE_DIM, 0, "Enter drafts it for review, and changes nothing.");
     warn_if_only_looking(&console->scene, &prompt->intro);
     for (unsigned i = 0; i < ARG_COUNT; i++) {
         const ArgumentInfo *info = &argument_table[i];

@@ -75,9 +75,13 @@ static void put_notes(Line *line, const Scene *scene, const BrokerLoad *load)
     FOR_EACH (const LogDir, dir, broker->log_dirs)
         failed += dir->offline;
 
-    if (load->restores_offline > 0 || load->restores_min_isr > 0)
-        line_printf(line, STYLE_STRONG, "restores %s leaderless, %s under min",
+    if (load->restores_offline > 0 && load->restores_min_isr > 0)
+        line_printf(line, STYLE_STRONG, "restores %s offline, %s under min ISR",
                     fmt_count(load->restores_offline).text, fmt_count(load->restores_min_isr).text);
+    else if (load->restores_offline > 0)
+        line_printf(line, STYLE_STRONG, "restores %s offline", fmt_count(load->restores_offline).text);
+    else if (load->restores_min_isr > 0)
+        line_printf(line, STYLE_STRONG, "restores %s under min ISR", fmt_count(load->restores_min_isr).text);
     else if (broker->error)
         line_put(line, STYLE_WARNING, broker->error);
     else if (failed > 0)

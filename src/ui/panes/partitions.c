@@ -36,7 +36,7 @@ typedef struct Columns {
 
 static Columns columns_of(const RowCanvas *row)
 {
-    const int state = 17, leader = 7, isr = 8, age = 8;
+    const int state = 18, leader = 8, isr = 9, age = 8;
     int replicas = row->width >= 100 ? 20 : 13;
     int spare = row->width - state - leader - replicas - isr - age;
     int name = MAX_OF(MIN_OF(row->pane->name_width + 2, spare), 12);

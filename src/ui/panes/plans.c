@@ -65,7 +65,7 @@ static void format(RowCanvas *row, const void *item)
                       &row->more);
 }
 
-static void describe_unfinished_rows(const Run *run, Doc *doc)
+static void describe_rows(const Run *run, Doc *doc)
 {
     int64_t count = 0;
     FOR_EACH (const RowResult, row, run->result.rows)
@@ -92,7 +92,7 @@ static void describe_run(const Run *run, Doc *doc)
         doc_add(doc, ROLE_DIM, 0, "Approved by %s: %s", run->approved_by, run->reason ? run->reason : "");
     doc_gap(doc);
     if (run->state != RUN_RUNNING)
-        describe_unfinished_rows(run, doc);
+        describe_rows(run, doc);
     doc_gap(doc);
     for (size_t i = run->story.count; i > 0; i--) {
         const Notice *notice = &run->story.items[i - 1];

@@ -78,6 +78,8 @@ static void open_step(RowCanvas *row, const StepView *step)
     }
     FOR_EACH (const Line, line, text)
         LIST_ADD(arena, row->more, *line);
+    if (!tight && text.count < room && choices.count > 0)
+        LIST_ADD(arena, row->more, (Line){.arena = arena});
     FOR_EACH (const Line, line, choices)
         LIST_ADD(arena, row->more, *line);
 }
