@@ -8,6 +8,9 @@
 #include <stdlib.h>
 
 #define MESSAGE_TIME SECONDS(12)
+#define SLOW_REFRESH 20
+#define KEY_PAUSE 300
+#define MOST_DELAY SECONDS(3)
 
 bool console_open(Console *console, const Settings *settings, Error *error)
 {
@@ -68,9 +71,21 @@ static void announce_endings(Console *console)
     }
 }
 
+/* Taking in a very large snapshot is slow enough to feel, so after a slow one the next waits for a pause in
+ * the keys. */
+static void refresh_between_keys(Console *console)
+{
+    int64_t now = clock_monotonic();
+    if (now < console->last_key_at + KEY_PAUSE && now < console->slow_refresh_at + MOST_DELAY)
+        return;
+    scene_refresh(&console->scene);
+    if (clock_monotonic() - now > SLOW_REFRESH)
+        console->slow_refresh_at = now;
+}
+
 void console_tick(Console *console)
 {
-    scene_refresh(&console->scene);
+    refresh_between_keys(console);
     announce_endings(console);
     if (console->dialog && console->dialog->kind->tick)
         console->dialog->kind->tick(console, console->dialog);
@@ -97,6 +112,7 @@ static void edit_filter(Console *console, Key key)
 
 void console_key(Console *console, Key key)
 {
+    console->last_key_at = clock_monotonic();
     buf_clear(&console->message);
     bool typing_or_reading = console->dialog || console->filtering;
     if (typing_or_reading && key.code == CONTROL('C'))

@@ -32,6 +32,9 @@ static void key(Console *console, Dialog *dialog, Key pressed)
     if (!binding)
         return;
     pager_move(&reader->pager, &reader->doc, binding->motion);
+    /* A key that marks a step at once must not reach one that is hidden behind this text. */
+    if (binding->alone && binding->over_details && reader->describe != pane_kinds[PANE_RUNBOOK]->describe)
+        return;
     bool usable = binding->over_details && !(binding->obstacle && binding->obstacle(console));
     if (usable || binding == &key_table[COMMAND_DETAILS] || binding == &key_table[COMMAND_QUIT])
         dialog_close(console);
