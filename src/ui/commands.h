@@ -21,4 +21,4 @@ CommandRun open_actions, open_resume, open_note;
 CommandObstacle needs_snapshot, needs_interrupted;
 
 /* Opens the form for an action, filled in with these arguments. */
-void open_action_form(Console *console, const char *action, const ActionArgumentList *arguments);
+void open_action_form(Console *console, const char *name, const ActionArgumentList *arguments);

@@ -121,12 +121,10 @@ void console_key(Console *console, Key key)
     /* The rows are listed again only when they are needed, so that a pasted filter costs one pass. */
     if (!console->filtering)
         console_sync(console);
-    if (typing_or_reading && (key.code == CONTROL('L') || key.code == CONTROL('Z')))
+    if (!typing_or_reading || key.code == CONTROL('L') || key.code == CONTROL('Z'))
         key_dispatch(console, key);
     else if (console->filtering)
         edit_filter(console, key);
-    else if (!console->dialog)
-        key_dispatch(console, key);
     else if (key.code == INPUT_ESCAPE)
         dialog_close(console);
     else
