@@ -1,5 +1,7 @@
 #include "ui/dialogs/dialogs.h"
 
+#include "ui/wrap.h"
+
 #include <string.h>
 
 static void key(Console *console, Dialog *dialog, Key pressed)
@@ -12,6 +14,25 @@ static void key(Console *console, Dialog *dialog, Key pressed)
         menu->choose(console, menu, &menu->items.items[menu->cursor]);
 }
 
+/* An item is wrapped and never clipped: the end of it may be the words "loses data". */
+static void add_item(const Menu *menu, size_t index, int detail_column, int width, Arena *arena,
+                     LineList *rows)
+{
+    const MenuItem *item = &menu->items.items[index];
+    Line line = {.arena = arena};
+    line_printf(&line, STYLE_PLAIN, "%c %s", index == menu->cursor ? '>' : ' ', item->label);
+    if (item->detail) {
+        line_tab(&line, detail_column);
+        line_put(&line, STYLE_DIM, item->detail);
+    }
+    size_t first = rows->count;
+    line_wrap(&line, width, item->detail ? detail_column : 4, rows);
+    for (size_t i = first; index == menu->cursor && i < rows->count; i++) {
+        line_fill(&rows->items[i], STYLE_PLAIN, " ", width);
+        line_highlight(&rows->items[i]);
+    }
+}
+
 static void draw(Console *console UNUSED, Dialog *dialog, Canvas *canvas, Rect area)
 {
     Menu *menu = (Menu *)dialog;
@@ -19,24 +40,18 @@ static void draw(Console *console UNUSED, Dialog *dialog, Canvas *canvas, Rect a
     FOR_EACH (const MenuItem, item, menu->items)
         label_width = MAX_OF(label_width, (int)strlen(item->label));
 
-    Rect list = sheet_draw(canvas, area, menu->title, &menu->intro,
-                           (int)MIN_OF(menu->items.count, (size_t)area.height));
-    menu->page = (size_t)MAX_OF(list.height, 1);
-    size_t top = menu->cursor - menu->cursor % menu->page;
-    for (size_t i = top; i < MIN_OF(menu->items.count, top + menu->page); i++) {
-        const MenuItem *item = &menu->items.items[i];
-        Line line = canvas_line(canvas);
-        line_printf(&line, STYLE_PLAIN, "%c %s", i == menu->cursor ? '>' : ' ', item->label);
-        if (item->detail) {
-            line_tab(&line, label_width + 4);
-            line_put(&line, STYLE_DIM, item->detail);
-        }
-        if (i == menu->cursor) {
-            line_fill(&line, STYLE_PLAIN, " ", list.width);
-            line_highlight(&line);
-        }
-        canvas_draw(canvas, list, (int)(i - top), line);
+    LineList rows = {0};
+    size_t cursor_end = 0;
+    for (size_t i = 0; i < menu->items.count; i++) {
+        add_item(menu, i, label_width + 4, rect_inset(area).width, canvas->arena, &rows);
+        cursor_end = i == menu->cursor ? rows.count : cursor_end;
     }
+    Rect list =
+        sheet_draw(canvas, area, menu->title, &menu->intro, (int)MIN_OF(rows.count, (size_t)area.height));
+    menu->page = (size_t)list.height;
+    size_t top = cursor_end - MIN_OF(cursor_end, menu->page);
+    for (size_t i = top; i < rows.count; i++)
+        canvas_draw(canvas, list, (int)(i - top), rows.items[i]);
 }
 
 static const DialogKind kind = {
