@@ -156,10 +156,8 @@ static Verdict judge_led(Job *job, const Task *task)
                           "it was elected, and has lost its leader again");
 
     if (starts_empty(row) && ids_subset(row->replicas, replicas)) {
-        /* Under ZooKeeper an election does not wake a pending move; repeating its target does. */
-        bool dormant =
-            job->snapshot->mode == MODE_ZOOKEEPER && ids_subset(row->replicas, partition_isr(partition));
-        if (dormant && !task_made(task, REQUEST_ARRANGE))
+        /* An election does not wake a pending move; repeating its target does. */
+        if (ids_subset(row->replicas, partition_isr(partition)) && !task_made(task, REQUEST_ARRANGE))
             return verdict_send(OUTCOME_PARTIAL, REQUEST_ARRANGE, row->replicas);
         return verdict_of(job, NEXT_BLOCKED, OUTCOME_PARTIAL,
                           "it has a leader, but its move to %s has not finished",
