@@ -47,13 +47,6 @@ static void check_coordinators(Look *look)
     snapshot_release(side.snapshot);
 }
 
-static int compare_commits(const void *a, const void *b)
-{
-    const Commit *one = a, *other = b;
-    int order = strcmp(one->topic, other->topic);
-    return order ? order : COMPARE(one->partition, other->partition);
-}
-
 static void take_commits(Look *look, Group *group, const GroupCommits *read)
 {
     Snapshot *snapshot = look->snapshot;
@@ -67,7 +60,6 @@ static void take_commits(Look *look, Group *group, const GroupCommits *read)
                  (Commit){topic ? topic->name : arena_strdup(&snapshot->arena, commit->topic),
                           commit->partition, commit->offset, UNKNOWN});
     }
-    LIST_SORT(group->commits, compare_commits);
 }
 
 static void read_commits(Look *look, const PartitionList *partitions)
@@ -183,6 +175,7 @@ void groups_read(Observer *observer, Snapshot *snapshot, const PartitionList *pa
                  const StringList *groups, int64_t deadline)
 {
     Look look;
+    apps_keep_up(observer, snapshot);
     look_begin(&look, observer, snapshot);
     look_open(&look, PART_GROUPS, (Closing){0});
     memset(&snapshot->groups, 0, sizeof snapshot->groups);
@@ -195,6 +188,7 @@ void groups_read(Observer *observer, Snapshot *snapshot, const PartitionList *pa
         look.deadline = deadline;
         look_learned(&look, PART_GROUPS);
         read_commits(&look, partitions);
+        snapshot_index_groups(snapshot);
         read_ends(&look);
     }
     look_end(&look);

@@ -7,6 +7,8 @@
 #include "observe/ledger.h"
 #include "observe/observer.h"
 
+#include <pthread.h>
+
 /* For work that belongs to no part of the snapshot. */
 #define NO_PART PART_COUNT
 
@@ -14,12 +16,18 @@ struct Observer {
     const Settings *settings;
     Client *client;
     struct Apps *apps;
+    uint64_t apps_brokers;      /* a digest of the brokers that were listed when `apps` was last used */
+    pthread_mutex_t apps_mutex; /* held to replace `apps`, and to cancel it */
+    bool cancelled;
     Progress progress;
     Contacts contacts;
     Address source; /* the broker whose view was last taken; no host before the first look */
     bool impatient; /* a node that is known to be silent is not waited for again */
     bool disputed;  /* the brokers disagreed in the last look */
-    int64_t cost;   /* milliseconds that the source took over the last partitions */
+    /* In the last look the voters said that they have no leader. An impatient observer then sends brokers
+     * nothing to forward: each such request would stay in their queue for a minute. */
+    bool hold_forwarding;
+    int64_t cost; /* milliseconds that the source took over the last partitions */
     Ledger *ledger;
     char *ledger_cluster;
 };

@@ -47,6 +47,10 @@ void moves_ask(Look *look)
 {
     const Snapshot *snapshot = look->snapshot;
     look_open(look, PART_MOVES, (Closing){0});
+    if (look->observer->hold_forwarding) {
+        look_failed(look, PART_MOVES, "the quorum has no leader");
+        return;
+    }
     Errand errand = {PART_MOVES,     LANE_FORWARDED,   forwarding_patience(look),
                      .start = start, .finish = finish, .give_up = give_up};
     if (snapshot->mode == MODE_ZOOKEEPER) {

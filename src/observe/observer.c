@@ -19,6 +19,7 @@ Observer *observer_new(const Settings *settings)
     observer->settings = settings;
     observer->client = client_new(settings, CLIENT_READER);
     observer->apps = apps_new(settings, CLIENT_READER);
+    pthread_mutex_init(&observer->apps_mutex, NULL);
     return observer;
 }
 
@@ -27,6 +28,7 @@ void observer_free(Observer *observer)
     if (!observer)
         return;
     apps_free(observer->apps);
+    pthread_mutex_destroy(&observer->apps_mutex);
     client_free(observer->client);
     contacts_free(&observer->contacts);
     ledger_close(observer->ledger);
@@ -42,7 +44,27 @@ void observer_set_progress(Observer *observer, Progress progress)
 void observer_cancel(Observer *observer)
 {
     client_cancel(observer->client);
+    pthread_mutex_lock(&observer->apps_mutex);
+    observer->cancelled = true;
     apps_cancel(observer->apps);
+    pthread_mutex_unlock(&observer->apps_mutex);
+}
+
+void apps_keep_up(Observer *observer, const Snapshot *snapshot)
+{
+    uint64_t digest = 0;
+    FOR_EACH (const Broker, broker, snapshot->brokers)
+        if (broker->state != BROKER_DOWN)
+            digest = digest * 1000003 + (uint32_t)broker->id + 1;
+    Apps *outdated = NULL;
+    pthread_mutex_lock(&observer->apps_mutex);
+    if (digest != observer->apps_brokers && !observer->cancelled) {
+        outdated = observer->apps;
+        observer->apps = apps_new(observer->settings, CLIENT_READER);
+        observer->apps_brokers = digest;
+    }
+    pthread_mutex_unlock(&observer->apps_mutex);
+    apps_free(outdated);
 }
 
 void past_read(Observer *observer, Snapshot *snapshot)

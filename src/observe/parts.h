@@ -35,6 +35,8 @@ void groups_read(Observer *observer, Snapshot *snapshot, const PartitionList *pa
 
 /* Starts these PART_BITs, except the copies and the groups. */
 void parts_ask(Look *look, unsigned parts, IdList only_brokers);
+/* Starts librdkafka afresh if the brokers have changed. It would go on waiting for one that has left. */
+void apps_keep_up(Observer *observer, const Snapshot *snapshot);
 /* Adds what the cluster's journal remembers. */
 void past_read(Observer *observer, Snapshot *snapshot);
 

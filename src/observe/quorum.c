@@ -2,6 +2,7 @@
 #include "observe/parts.h"
 
 #include "base/clock.h"
+#include "model/health.h"
 #include "observe/voters.h"
 
 enum {
@@ -60,6 +61,7 @@ static void on_direct_reply(Look *look, Task *task)
 
 typedef struct Tally {
     size_t pending, silent, without_leader;
+    size_t orphans; /* those without a leader, and those that still name one that is silent */
     int32_t epoch;
     const QuorumNode *leader; /* a voter of the newest epoch that says that it leads */
 } Tally;
@@ -71,6 +73,9 @@ static Tally tally_voters(const Quorum *quorum)
         tally.pending += voter->host && voter->epoch == UNKNOWN && !voter->error;
         tally.silent += voter->reach == REACH_NO;
         tally.without_leader += voter->epoch != UNKNOWN && voter->leader == NO_NODE;
+        const QuorumNode *followed = quorum_voter(quorum, voter->leader);
+        tally.orphans += voter->epoch != UNKNOWN &&
+                         (voter->leader == NO_NODE || (followed && followed->reach == REACH_NO));
         tally.epoch = MAX_OF(tally.epoch, voter->epoch);
     }
     FOR_EACH (const QuorumNode, voter, quorum->voters)
@@ -92,7 +97,7 @@ static void on_recheck(Look *look, Task *task)
     Inquiry *inquiry = task->context;
     const Quorum *quorum = &look->snapshot->quorum;
     Tally tally = tally_voters(quorum);
-    if (tally.pending || !tally.without_leader || !rules_out_leader(quorum, tally)) {
+    if (tally.pending || !tally.orphans || !rules_out_leader(quorum, tally)) {
         look_await(look, (Task){PART_QUORUM, on_recheck, inquiry, .due = clock_monotonic() + RECHECK});
         return;
     }
@@ -150,9 +155,9 @@ static void infer(Look *look, const Inquiry *inquiry)
     quorum->epoch = tally.epoch;
     quorum->leader = tally.leader ? tally.leader->id : NO_NODE;
     /* Silence alone may be a firewall's; it counts once the brokers get no answer either. */
-    quorum->leaderless = rules_out_leader(quorum, tally) &&
-                         (inquiry->unanswered || (tally.without_leader && !inquiry->via_brokers) ||
-                          2 * tally.without_leader >= quorum->voters.count);
+    quorum->leaderless =
+        rules_out_leader(quorum, tally) && (inquiry->unanswered || (tally.orphans && !inquiry->via_brokers) ||
+                                            2 * tally.without_leader >= quorum->voters.count);
     if (quorum->leaderless || (inquiry->unanswered && !tally.leader))
         view_freeze(snapshot);
     if (!quorum->leaderless)
@@ -176,6 +181,8 @@ static void conclude(Look *look, void *context)
     LIST_SORT(quorum->voters, compare_nodes);
     LIST_SORT(quorum->observers, compare_nodes);
     look_learned(look, PART_QUORUM);
+    look->observer->hold_forwarding =
+        look->observer->impatient && quorum->leaderless && tally_voters(quorum).orphans;
 }
 
 /* With no leader to name them, the voters are those of the last look. */
@@ -205,6 +212,11 @@ void quorum_ask(Look *look)
     }
     if (!look->observer->source.host)
         return;
+    if (look->observer->hold_forwarding) {
+        inquiry->unanswered = true;
+        inquiry->why = "it had none a moment ago";
+        return;
+    }
     int64_t patience = forwarding_patience(look);
     inquiry->via_brokers =
         errand_run(look, (Errand){PART_QUORUM, LANE_FORWARDED, patience, .start = start, .finish = finish,

@@ -6,7 +6,7 @@
 /* Finds the voters' addresses in every way there is, and asks each for its own epoch and leader. */
 void voters_ask(Look *look);
 /* Adds a voter to the snapshot if it is new, and asks it if this is the first address heard for it. */
-void voters_meet(Look *look, const NodeAddress *voter);
+void voters_meet(Look *look, const NodeAddress *node);
 /* Adds it if it is new. The pointer lasts until the next addition. */
 QuorumNode *voters_get(Snapshot *snapshot, int32_t id);
 

@@ -231,7 +231,10 @@ static void see_findings(Chronicle *chronicle, const Snapshot *snapshot, Arena *
         const Finding *finding = findings_find(&findings, finding_kinds[id].id);
         bool told_otherwise =
             id == FINDING_BROKER_DOWN || id == FINDING_BROKER_UNREACHABLE || id == FINDING_PARTITIONS_OFFLINE;
-        bool unchecked = id == FINDING_GROUP_PAST_CUT && !finding && !snapshot_knows(snapshot, PART_GROUPS);
+        /* A frozen view hides the findings that it cannot judge, and that is not their end. */
+        bool unchecked =
+            !finding &&
+            (snapshot->frozen || (id == FINDING_GROUP_PAST_CUT && !snapshot_knows(snapshot, PART_GROUPS)));
         if (!told_otherwise && !unchecked)
             see_finding(chronicle, &finding_kinds[id], finding, arena);
     }

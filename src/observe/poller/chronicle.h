@@ -5,7 +5,7 @@
 
 #include "observe/poller/desk.h"
 
-#define CHRONICLE_BURST 6           /* lines about one subject, before it is held to one for each... */
+#define CHRONICLE_BURST 10          /* lines about one subject, before it is held to one for each... */
 #define CHRONICLE_RECOVERY 60000    /* ...of these, in milliseconds */
 #define CHRONICLE_FINDING_WAIT 2000 /* a finding must have come or gone for this long */
 

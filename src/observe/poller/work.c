@@ -63,9 +63,18 @@ static void keep_ages(Snapshot *snapshot)
         (PartState){0};
 }
 
+/* A broker that comes back is given the whole time-out again. */
+static void forgive_the_dead(Observer *observer, const Snapshot *view)
+{
+    FOR_EACH (const Broker, broker, view->brokers)
+        if (broker->state == BROKER_DOWN && broker->host)
+            contacts_get(&observer->contacts, broker_address(broker))->silent = false;
+}
+
 int64_t work_details(Worker *worker, Observer *observer, const Order *order)
 {
     Look look;
+    forgive_the_dead(observer, order->view);
     look_begin(&look, observer, order->view);
     if (order->thorough) {
         ask_everything(&look, order);

@@ -1,0 +1,113 @@
+"""The poller on real Kafka, seen through `record`, which saves what the console would show."""
+
+import json
+import time
+
+from lab.cluster import BROKER
+from lab.outages import ACROSS_RACKS
+from lab.wait import until
+from support.clusters import on_every_kafka
+
+
+class Watch:
+    def __init__(self, kmedic, path):
+        self.path = path
+        self.process = kmedic.spawn("record", "-o", path, "--for", 90)
+        until("the poller's first frames", lambda: path.exists() and len(self.frames()) > 2, 20)
+
+    def frames(self):
+        return [json.loads(line) for line in self.path.read_text().split("\n")[1:-1]]
+
+    def wait(self, what, holds, seconds):
+        return until(what, lambda: holds(frame := self.frames()[-1]) and frame, seconds)
+
+
+def states(frame):
+    return {broker["id"]: broker["state"] for broker in frame["brokers"]}
+
+
+def detail(frame, topic, index=0):
+    row = next(t for t in frame["topics"] if t["name"] == topic)["partitions"][index]
+    return row[5] if len(row) > 5 else {}
+
+
+def look(kmedic, path):
+    kmedic.run("record", "-o", path)
+    return json.loads(path.read_text().splitlines()[1])
+
+
+def test_a_loss_shows_at_once_while_another_broker_is_silent(kmedic, cluster, tmp_path):
+    cluster.create("audit", [[1]])
+    cluster.produce("audit", 0, 300)
+    cluster.commit("billing", "audit", 0, 200)
+    kmedic.aim(cluster.bootstrap, "--timeout", 30)
+    watch = Watch(kmedic, tmp_path / "watch.jsonl")
+
+    cluster.pause(1, 2)
+    cluster.fence(1)
+
+    frame = watch.wait("the loss", lambda frame: states(frame)[1] == "down", 6)
+    assert detail(frame, "audit")["last_high_watermark"] == 300
+    assert detail(frame, "audit")["unhealthy_since"] == frame["brokers"][0]["since"]
+    assert frame["brokers"][0]["rack"] == "a"
+
+
+def test_groups_are_whole_again_after_a_loss_which_is_told_once(kmedic, cluster, tmp_path):
+    cluster.create("audit", [[1]])
+    cluster.commit("billing", "audit", 0, 200)
+    watches = [Watch(kmedic, tmp_path / name) for name in ("one", "two")]
+
+    cluster.freeze(1)
+    lost = watches[0].wait("the loss", lambda frame: states(frame)[1] == "down", 10)["at"]
+
+    def groups_read_since(frame):
+        return frame["parts"]["groups"].get("at", 0) > lost and "error" not in frame["parts"]["groups"]
+
+    for watch in watches:
+        assert [group["id"] for group in watch.wait("the groups", groups_read_since, 20)["groups"]] == [
+            "billing"
+        ]
+    assert kmedic.run("report").stdout.count("broker 1 left the cluster") == 1
+
+
+@on_every_kafka
+def test_a_copy_gives_the_epoch_of_its_last_record_and_those_before(kmedic, cluster, tmp_path):
+    cluster.create("orders", [[1, 2, 3]], min_insync_replicas=1)
+    cluster.produce("orders", 0, 100)
+    cluster.set_config(BROKER, 4, "leader.replication.throttled.rate", 777)
+    cluster.freeze(1)
+    cluster.settle()
+    written_in = cluster.partitions("orders")[0]["LeaderEpoch"]
+    cluster.produce("orders", 0, 50)
+    cluster.freeze(2)
+    cluster.settle()
+    cluster.freeze(3)
+    cluster.resume(2)
+    kmedic.aim(cluster.bootstrap)
+
+    frame = look(kmedic, tmp_path / "look.jsonl")
+
+    (copy,) = detail(frame, "orders")["copies"]
+    assert (copy["broker"], copy["last_epoch"], copy["log_end"]) == (2, written_in, 150)
+    assert copy["epochs"] == [{"epoch": written_in, "end": 150}, {"epoch": 0, "end": 100}]
+    throttle = {"key": "leader.replication.throttled.rate", "value": "777", "source": "own"}
+    assert throttle in frame["brokers"][3]["configs"]
+
+
+def test_a_lost_quorum_is_seen_before_the_timeout_and_from_controllers_alone(kmedic, cluster):
+    cluster.create("orders", ACROSS_RACKS)
+    leader = kmedic.json("status")["quorum"]["leader"]
+    other, survivor = (controller for controller in cluster.controllers if controller != leader)
+    controllers = cluster.bootstrap_controller
+    cluster.kill(other, leader)
+    kmedic.aim(cluster.bootstrap, "--timeout", 30)
+
+    began = time.monotonic()
+    status = kmedic.json("status")
+
+    assert time.monotonic() - began < 10
+    assert (status["quorum"]["state"], status["complete"]) == ("no-leader", False)
+    assert [voter["id"] for voter in status["quorum"]["voters"] if voter["reachable"]] == [survivor]
+    kmedic.source = ["--bootstrap-controller", controllers]
+    alone = kmedic.json("status")
+    assert (alone["quorum"]["state"], alone["counts"]["partitions"]) == ("no-leader", None)

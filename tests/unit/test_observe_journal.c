@@ -1,0 +1,252 @@
+/* What the observer writes to the journal, and reads back from it. */
+#include "unit.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "observe/ledger.h"
+#include "observe/poller/chronicle.h"
+#include "observe/recording.h"
+#include "support/fixture.h"
+
+#include <ftw.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define CLUSTER "test-cluster"
+#define HEALTHY "brokers 1,2; topic t min=1; p 0 replicas=1 epoch=0; p 1 replicas=2"
+#define BROKEN "brokers 2; broker 1 down for=0; topic t min=1; p 0 replicas=1 isr=1 epoch=1; p 1 replicas=2"
+
+static Arena arena;
+static Settings settings;
+static Poller *poller; /* on a recording, for its desk */
+static Timeline *timeline;
+static const char *folder;
+
+static int make_state_dir(void **state __attribute__((unused)))
+{
+    folder = mkdtemp(arena_strdup(&arena, "/tmp/kmedic-test-XXXXXX"));
+    settings = (Settings){.state_dir = folder, .from = arena_printf(&arena, "%s/recording", folder)};
+    Buf text = {0};
+    Snapshot *snapshot = fixture(HEALTHY);
+    recording_write_header(&text);
+    recording_write_frame(&text, snapshot);
+    file_replace(settings.from, text.data, text.length, NULL);
+    snapshot_release(snapshot);
+    buf_free(&text);
+    poller = poller_start(&settings, NULL);
+    timeline = timeline_new(&settings);
+    return poller == NULL;
+}
+
+static int remove_one(const char *path, const struct stat *file __attribute__((unused)),
+                      int kind __attribute__((unused)), struct FTW *walk __attribute__((unused)))
+{
+    return remove(path);
+}
+
+static int remove_state_dir(void **state __attribute__((unused)))
+{
+    timeline_free(timeline);
+    poller_stop(poller);
+    int failed = nftw(folder, remove_one, 8, FTW_DEPTH | FTW_PHYS);
+    arena_free(&arena);
+    return failed;
+}
+
+static Chronicle *new_console(void)
+{
+    return chronicle_new(settings.state_dir, poller_desk(poller));
+}
+
+static void see(Chronicle *chronicle, const char *text, int second)
+{
+    Snapshot *snapshot = fixture(text);
+    chronicle_see(chronicle, snapshot, NULL, SECONDS(second + 1));
+    snapshot_release(snapshot);
+}
+
+static const char *lines(void)
+{
+    Buf text = {0};
+    timeline_update(timeline, poller);
+    FOR_EACH (const TimelineLine, line, *timeline_lines(timeline))
+        buf_printf(&text, "%s|", line->text);
+    return buf_finish(&text, &arena);
+}
+
+TEST(two_consoles_and_a_restart_tell_a_loss_once)
+{
+    Chronicle *one = new_console(), *two = new_console(), *restarted = new_console();
+    see(one, HEALTHY, 0);
+    see(two, HEALTHY, 0);
+    assert_string_equal(lines(), "");
+    see(one, BROKEN, 1);
+    see(two, HEALTHY, 1); /* it has not seen the loss yet, which is no recovery */
+    see(two, BROKEN, 2);
+    see(restarted, BROKEN, 2);
+    assert_string_equal(lines(), "broker 1 left the cluster|1 partition went offline: t-0|");
+    see(two, HEALTHY, 3);
+    see(one, HEALTHY, 3);
+    assert_string_equal(lines(), "broker 1 left the cluster|1 partition went offline: t-0|broker 1 is back|"
+                                 "every partition has a leader again|");
+    chronicle_free(one);
+    chronicle_free(two);
+    chronicle_free(restarted);
+}
+
+TEST(flapping_is_damped_and_its_end_is_told)
+{
+    Chronicle *chronicle = new_console();
+    for (int second = 0; second < 100; second++)
+        see(chronicle, second % 2 ? BROKEN : HEALTHY, second);
+    assert_contains(lines(), "(it keeps changing)");
+    assert_in_range(timeline_lines(timeline)->count, 2 * CHRONICLE_BURST, 2 * (CHRONICLE_BURST + 2));
+    see(chronicle, HEALTHY, 1000);
+    lines();
+    const TimelineLines *all = timeline_lines(timeline);
+    assert_string_equal(all->items[all->count - 1].text, "every partition has a leader again");
+    chronicle_free(chronicle);
+}
+
+TEST(a_finding_is_told_once_it_has_lasted)
+{
+    const char *behind = "brokers 1,2; topic t min=1; p 0 replicas=1,2 leader=1 isr=1";
+    Chronicle *chronicle = new_console();
+    see(chronicle, behind, 0);
+    see(chronicle, HEALTHY, 1);
+    see(chronicle, behind, 5);
+    assert_string_equal(lines(), "");
+    see(chronicle, behind, 8);
+    see(chronicle, HEALTHY, 9);
+    see(chronicle, HEALTHY, 12);
+    assert_contains(lines(), "|over: ");
+    assert_int_equal(timeline_lines(timeline)->count, 2);
+    chronicle_free(chronicle);
+}
+
+TEST(with_no_journal_the_timeline_still_shows_all)
+{
+    settings.state_dir = arena_printf(&arena, "%s/below-a-file", settings.from);
+    Chronicle *chronicle = new_console();
+    see(chronicle, BROKEN, 0);
+    see(chronicle, BROKEN, 1);
+    lines();
+    Error error;
+    assert_false(timeline_note(timeline, "paged", &error));
+    assert_string_equal(lines(), "broker 1 left the cluster|1 partition is offline: t-0|paged|");
+    assert_false(timeline_lines(timeline)->items[2].saved);
+    assert_contains(timeline_problem(timeline), "below-a-file");
+    chronicle_free(chronicle);
+}
+
+TEST(the_timeline_keeps_only_the_newest_lines)
+{
+    settings.state_dir = NULL;
+    for (int i = 0; i < 3 * TIMELINE_LIMIT; i++)
+        timeline_note(timeline, fmt_count(i).text, NULL);
+    assert_int_equal(timeline_lines(timeline)->count, TIMELINE_LIMIT);
+    assert_string_equal(timeline_lines(timeline)->items[0].text, fmt_count(2 * (int64_t)TIMELINE_LIMIT).text);
+}
+
+static int64_t remembered_watermark(const char *text)
+{
+    Ledger *ledger = ledger_open(folder, CLUSTER);
+    Snapshot *snapshot = fixture(text);
+    assert_true(ledger_update(ledger, NULL));
+    ledger_fill(ledger, snapshot);
+    int64_t watermark = partition_detail(snapshot_partition(snapshot, "t", 0))->last_high_watermark;
+    snapshot_release(snapshot);
+    ledger_close(ledger);
+    return watermark;
+}
+
+TEST(a_watermark_outlives_the_console_but_not_an_election)
+{
+    Chronicle *chronicle = new_console();
+    Snapshot *before = fixture(HEALTHY),
+             *after = fixture("brokers 2; topic t; p 0 replicas=1 isr=1 epoch=1 hwm=70");
+    chronicle_see(chronicle, after, before, 1);
+    assert_int_equal(remembered_watermark(BROKEN), 70);
+    assert_int_equal(remembered_watermark("brokers 2; topic t; p 0 replicas=1 isr=1 epoch=3"), UNKNOWN);
+    assert_int_equal(remembered_watermark("brokers 1; topic t; p 0 replicas=1 epoch=2"), UNKNOWN);
+    snapshot_release(before);
+    snapshot_release(after);
+    chronicle_free(chronicle);
+}
+
+static void write_debt(Journal *journal, EntryType type, const char *plan, const char *name,
+                       const char *value)
+{
+    JsonWriter json;
+    journal_begin(&json, type, plan);
+    json_put_string(&json, "scope", "broker");
+    json_put_string(&json, "name", name);
+    json_put_string(&json, "key", "rate");
+    json_put_string(&json, "value", value);
+    assert_true(journal_append(journal, &json, NULL));
+}
+
+static const char *debts(Ledger *ledger)
+{
+    Buf text = {0};
+    assert_true(ledger_update(ledger, NULL));
+    FOR_EACH (const Debt, debt, ledger_past(ledger)->debts)
+        buf_printf(&text, "%s:%s=%s ", debt->plan, debt->name, debt->value);
+    return buf_finish(&text, &arena);
+}
+
+TEST(debts_are_replaced_and_repaid_plan_by_plan)
+{
+    Journal *journal = journal_open(folder, CLUSTER);
+    Ledger *ledger = ledger_open(folder, CLUSTER);
+    write_debt(journal, ENTRY_DEBT, "b", "1", "5");
+    write_debt(journal, ENTRY_DEBT, "a", "1", "6");
+    write_debt(journal, ENTRY_DEBT, "b", "1", "7");
+    assert_string_equal(debts(ledger), "b:1=7 a:1=6 ");
+    write_debt(journal, ENTRY_REPAID, "b", "1", NULL);
+    write_debt(journal, ENTRY_REPAID, "a", "2", NULL);
+    assert_string_equal(debts(ledger), "a:1=6 ");
+    write_debt(journal, ENTRY_DEBT, "b", "1", "8");
+    assert_string_equal(debts(ledger), "a:1=6 b:1=8 ");
+    ledger_close(ledger);
+    journal_close(journal);
+}
+
+TEST(a_cluster_that_does_not_answer_is_reported_and_left_at_once)
+{
+    Settings nowhere = {.timeout = SECONDS(30)};
+    Poller *trying = poller_start(&nowhere, NULL);
+    struct pollfd news = {.fd = poller_fd(trying), .events = POLLIN};
+    assert_int_equal(poll(&news, 1, 10000), 1);
+    Poll taken = poller_take(trying);
+    assert_null(taken.snapshot);
+    assert_true(taken.silent_since > 0);
+    assert_contains(taken.error.message, "no broker answers");
+    int64_t began = clock_monotonic();
+    poller_stop(trying);
+    assert_true(clock_monotonic() - began < 900);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(two_consoles_and_a_restart_tell_a_loss_once, make_state_dir,
+                                        remove_state_dir),
+        cmocka_unit_test_setup_teardown(flapping_is_damped_and_its_end_is_told, make_state_dir,
+                                        remove_state_dir),
+        cmocka_unit_test_setup_teardown(a_finding_is_told_once_it_has_lasted, make_state_dir,
+                                        remove_state_dir),
+        cmocka_unit_test_setup_teardown(with_no_journal_the_timeline_still_shows_all, make_state_dir,
+                                        remove_state_dir),
+        cmocka_unit_test_setup_teardown(the_timeline_keeps_only_the_newest_lines, make_state_dir,
+                                        remove_state_dir),
+        cmocka_unit_test_setup_teardown(a_watermark_outlives_the_console_but_not_an_election, make_state_dir,
+                                        remove_state_dir),
+        cmocka_unit_test_setup_teardown(debts_are_replaced_and_repaid_plan_by_plan, make_state_dir,
+                                        remove_state_dir),
+        cmocka_unit_test_setup_teardown(a_cluster_that_does_not_answer_is_reported_and_left_at_once,
+                                        make_state_dir, remove_state_dir),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
