@@ -131,13 +131,18 @@ static void add_warning(LineList *lines, Arena *arena, int width, Role role, con
     }
 }
 
-static void add_run(LineList *lines, Arena *arena, const Run *run)
+static void add_run(LineList *lines, Arena *arena, int width, const Run *run)
 {
     if (!run)
         return;
-    Line line = {.arena = arena};
-    line_printf(&line, STYLE_STRONG, " %s ", run->plan->action->name);
-    format_run_state(&line, run);
+    Line line = {.arena = arena}, state = {.arena = arena};
+    format_run_state(&state, run);
+    line_printf(&line, STYLE_STRONG, " %s", run->plan->action->name);
+    /* The time to go is at the end, and matters more than the name. */
+    if (line_width(&line) + 1 + line_width(&state) > width)
+        line.cells.count = 0;
+    line_put(&line, STYLE_PLAIN, " ");
+    line_append(&line, &state);
     LIST_ADD(arena, *lines, line);
 }
 
@@ -157,7 +162,7 @@ LineList header_lines(const Scene *scene, Arena *arena, int width)
 
     if (scene->poll.silent_since)
         add_warning(&lines, arena, width, ROLE_CRITICAL,
-                    arena_printf(arena, "No broker has answered for %s; still trying. %s",
+                    arena_printf(arena, "For %s, and still trying: %s",
                                  fmt_duration(MAX_OF(scene->now - scene->poll.silent_since, 0)).text,
                                  scene->poll.error.message));
     else if (scene->gaps.count > 0)
@@ -166,7 +171,7 @@ LineList header_lines(const Scene *scene, Arena *arena, int width)
                                  scene->gaps.count > 1
                                      ? arena_printf(arena, " (and %zu more)", scene->gaps.count - 1)
                                      : ""));
-    add_run(&lines, arena, scene_run(scene, RUN_RUNNING));
-    add_run(&lines, arena, scene_run(scene, RUN_INTERRUPTED));
+    add_run(&lines, arena, width, scene_run(scene, RUN_RUNNING));
+    add_run(&lines, arena, width, scene_run(scene, RUN_INTERRUPTED));
     return lines;
 }

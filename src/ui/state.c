@@ -65,8 +65,8 @@ static void announce_endings(Console *console)
         if (run->state != RUN_FINISHED || run->finished_at <= since)
             continue;
         console->endings_seen_until = MAX_OF(console->endings_seen_until, run->finished_at);
-        console_say(console, run_role(run), "Plan %s: %s", outcome_name(run->result.outcome),
-                    run->result.text ? run->result.text : run->plan->summary);
+        console_say(console, run_role(run), "Plan %s: %s", run->plan->id,
+                    run->result.text ? run->result.text : outcome_name(run->result.outcome));
         poller_sweep_now(scene->poller);
     }
 }

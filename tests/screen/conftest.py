@@ -1,4 +1,4 @@
-"""Screen tests play keys in tmux, on a recording of the demo's outage."""
+"""Screen tests play keys in tmux, on a recording of the demo's outage (with its log directories renamed)."""
 
 from pathlib import Path
 

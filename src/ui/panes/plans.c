@@ -23,9 +23,10 @@ void format_run_state(Line *line, const Run *run)
     Style style = style_of_role(run_role(run));
     if (run->state == RUN_INTERRUPTED) {
         line_printf(line, style, "interrupted: %s resumes it", key_label(COMMAND_RESUME));
+    } else if (run->state == RUN_FINISHED && run->result.outcome == OUTCOME_DONE) {
+        line_put(line, style, "done: the result was read back from the cluster");
     } else if (run->state == RUN_FINISHED) {
-        line_printf(line, style, "%s: %s", outcome_name(run->result.outcome),
-                    run->result.text ? run->result.text : "");
+        line_put(line, style, run->result.text ? run->result.text : outcome_name(run->result.outcome));
     } else if (!progress->text) {
         line_put(line, style, "running");
     } else {

@@ -56,6 +56,11 @@ static LineList choices_of(const RowCanvas *row, const StepView *step)
     return lines;
 }
 
+static bool is_heading(const Line *line)
+{
+    return line->cells.count > 0 && line->cells.items[line->cells.count - 1].style == STYLE_STRONG;
+}
+
 static void open_step(RowCanvas *row, const StepView *step)
 {
     Arena *arena = row->line.arena;
@@ -70,11 +75,13 @@ static void open_step(RowCanvas *row, const StepView *step)
 
     if (text.count > room) {
         Line more = {.arena = arena};
-        line_printf(&more, STYLE_DIM, "%*s… %s, then %s, for the whole step", INDENT, "",
-                    fmt_count(PANE_RUNBOOK + 1).text, key_label(COMMAND_DETAILS));
+        line_printf(&more, STYLE_DIM, "%*s… to read it all, press %d and %s", INDENT, "", PANE_RUNBOOK + 1,
+                    key_label(COMMAND_DETAILS));
         text.count = room;
+        if (room > 1 && is_heading(&text.items[room - 2]))
+            text.count--;
         if (room > 0)
-            text.items[room - 1] = more;
+            text.items[text.count - 1] = more;
     }
     FOR_EACH (const Line, line, text)
         LIST_ADD(arena, row->more, *line);
