@@ -71,6 +71,7 @@ static Record *add_record(History *history, const Entry *entry)
         return NULL;
     Record *record = ARENA_NEW(&history->arena, Record);
     record->run.plan = record->plan = plan;
+    record->run.finished_at = UNKNOWN;
     record->run.progress = (RunProgress){.total = (int64_t)plan->rows.count,
                                          .bytes_done = UNKNOWN,
                                          .bytes_total = UNKNOWN,
@@ -81,15 +82,12 @@ static Record *add_record(History *history, const Entry *entry)
     return *LIST_ADD(&history->arena, history->records, record);
 }
 
-/* A plan that is confirmed again carries on where it was. */
 static void note_confirmed(Arena *arena, Run *run, const Entry *entry)
 {
     run->user = arena_strdup(arena, entry->user);
     run->approved_by = arena_strdup(arena, json_get_string(entry->fields, "approved_by"));
     run->reason = arena_strdup(arena, json_get_string(entry->fields, "reason"));
     run->confirmed_at = entry->at;
-    run->finished_at = UNKNOWN;
-    run->memory->open = true;
 }
 
 static void note_progress(Record *record, const cJSON *fields)
@@ -154,8 +152,7 @@ static RunState state_of(const History *history, const Run *run, bool was_runnin
         return RUN_FINISHED;
     if (was_running || has_runner(history, run))
         return RUN_RUNNING;
-    bool lapsed = !run->memory->touched && clock_wall() - run->confirmed_at > CONFIRMATION_LIFE;
-    return lapsed ? RUN_FINISHED : RUN_INTERRUPTED;
+    return memory_is_open(run) ? RUN_INTERRUPTED : RUN_FINISHED;
 }
 
 static void sum_up(Run *run)

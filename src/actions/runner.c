@@ -31,7 +31,7 @@ bool runner_accepts(const Plan *plan, const Confirmation *confirmation, Error *e
 static void refuse_if_applied(Job *job)
 {
     const Run *run = job->run;
-    if (run && !run->memory->open && run->memory->touched)
+    if (run && !run->memory->open && run->result.outcome != OUTCOME_UNCHANGED && run->memory->touched)
         job_halt(job, STATUS_REFUSED, "this plan was already applied, at %s, and ended %s; draft a new one",
                  fmt_timestamp(run->confirmed_at).text, outcome_name(run->result.outcome));
 }

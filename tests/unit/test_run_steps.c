@@ -26,9 +26,8 @@ typedef struct Case {
 static const char *verdict(const Case *given, const char *cluster)
 {
     static const char *const nexts[] = {
-        [NEXT_SEND] = "send",       [NEXT_QUEUED] = "queued", [NEXT_WATCH] = "watch",
-        [NEXT_BLOCKED] = "blocked", [NEXT_LAPSED] = "lapsed", [NEXT_STALE] = "stale",
-        [NEXT_END] = "end",
+        [NEXT_SEND] = "send",   [NEXT_QUEUED] = "queued", [NEXT_WATCH] = "watch", [NEXT_BLOCKED] = "blocked",
+        [NEXT_LEAVE] = "leave", [NEXT_STALE] = "stale",   [NEXT_END] = "end",
     };
     Job job = {.snapshot = fixture(cluster),
                .run = &(Run){.confirmed_at = clock_wall() - given->confirmed_ago}};
@@ -144,12 +143,32 @@ TEST(a_confirmation_lapses_but_the_order_is_still_put_back)
     Case given = election();
     given.confirmed_ago = MINUTES(11);
     assert_contains(verdict(&given, "brokers 2,3; topic t; p 0 replicas=1,2,3 isr=1;" SURVIVORS),
-                    "lapsed unchanged");
+                    "leave unchanged");
     accepted(&given, REQUEST_STEER);
     assert_contains(verdict(&given, "brokers 2,3; topic t; p 0 replicas=3,1,2 isr=1;" SURVIVORS),
-                    "lapsed partial");
+                    "leave partial");
     assert_string_equal(verdict(&given, "brokers 2,3; topic t; p 0 replicas=3,1,2 leader=3 isr=3"),
                         "send partial arrange 1,2,3");
+}
+
+TEST(an_election_whose_winner_has_died_is_not_unchanged)
+{
+    Case given = election();
+    accepted(&given, REQUEST_ELECT_UNCLEAN);
+    const char *cluster = "brokers 2; topic t; p 0 replicas=1,2,3 isr=3 epoch=2; copy 2 epoch=4 end=1000";
+    assert_contains(verdict(&given, cluster), "end partial: it was elected");
+    given.memory.delivery = DELIVERY_UNANSWERED;
+    assert_contains(verdict(&given, cluster), "blocked unknown");
+}
+
+TEST(a_steered_partition_that_goes_stale_is_left_for_resume)
+{
+    Case given = election();
+    accepted(&given, REQUEST_STEER);
+    assert_contains(
+        verdict(&given,
+                "brokers 1,2,3; topic t; p 0 replicas=3,1,2 isr=; copy 1 epoch=4 end=9500;" SURVIVORS),
+        "leave partial: broker 1 has a copy");
 }
 
 TEST(another_winner_is_not_a_success)
@@ -172,7 +191,7 @@ TEST(a_partition_is_not_restarted_empty_once_a_copy_is_back)
         "send partial elect-unclean none");
     assert_contains(verdict(&given, "brokers 2,3,4; topic t; p 0 replicas=3,4,1,2 isr=1 adding=3,4 "
                                     "removing=1,2; copy 2 epoch=1 end=70"),
-                    "stale partial: broker 2 has a copy");
+                    "leave partial: broker 2 has a copy");
 }
 
 /* Moves */
@@ -279,6 +298,8 @@ int main(void)
         cmocka_unit_test(nothing_is_reordered_while_an_empty_last_leader_waits),
         cmocka_unit_test(a_moving_partition_is_never_reordered),
         cmocka_unit_test(a_confirmation_lapses_but_the_order_is_still_put_back),
+        cmocka_unit_test(an_election_whose_winner_has_died_is_not_unchanged),
+        cmocka_unit_test(a_steered_partition_that_goes_stale_is_left_for_resume),
         cmocka_unit_test(another_winner_is_not_a_success),
         cmocka_unit_test(a_partition_is_not_restarted_empty_once_a_copy_is_back),
         cmocka_unit_test(a_move_lists_its_empty_replica_last_until_it_is_in_sync),

@@ -30,7 +30,7 @@ Reading configs_read(const Snapshot *snapshot, ConfigScope scope, const char *na
     if (scope == SCOPE_TOPIC) {
         const Topic *topic = snapshot_topic(snapshot, name);
         if (!topic || !topic->configs_known)
-            return topic ? READING_FAILED : READING_GONE;
+            return topic || snapshot->gaps.count > 0 ? READING_FAILED : READING_GONE;
         configs = &topic->configs;
     } else {
         const Broker *broker = broker_named(snapshot, name);

@@ -40,13 +40,12 @@ static void claim_throttles(Job *job)
                      "plan %s was interrupted with its throttles set; run `kmedic resume` first",
                      other->plan->id);
     }
-    job->closed = job->halted && !job->run->memory->touched;
 }
 
 static bool has_rows_in_flight(const Job *job)
 {
     FOR_EACH (const Task, task, job->tasks)
-        if (task->active && task->memory->made)
+        if (task->memory->made && !task->memory->closed && (task->active || task->verdict.next == NEXT_WATCH))
             return true;
     return false;
 }
@@ -114,7 +113,10 @@ static const char *describe_end(Job *job, Outcome outcome, bool open)
 
     const char *why = job->why.status ? job->why.message : first_detail(job);
     if (outcome == OUTCOME_UNCHANGED)
-        return arena_printf(&job->scratch, "nothing was changed: %s", why);
+        return arena_printf(&job->scratch, "nothing was changed: %s%s", why,
+                            open ? arena_printf(&job->scratch, "; `kmedic resume` tries it again, until %s",
+                                                fmt_time(job->run->confirmed_at + CONFIRMATION_LIFE).text)
+                                 : "");
 
     int64_t done = 0;
     FOR_EACH (const RowResult, row, job->run->result.rows)
@@ -165,7 +167,8 @@ bool finish_run(Job *job, Arena *arena, RunResult *result, Error *error)
         !owns_throttles || (began ? clean_up(job) : !throttles_owed(job->ledger, job->plan->id, NULL));
 
     Outcome outcome = outcome_of(job, clean);
-    bool open = !job->closed && (!clean || job->configs_in_doubt || has_open_rows(job));
+    bool refused = outcome == OUTCOME_UNCHANGED && clean && job->why.status == STATUS_REFUSED;
+    bool open = !refused && (!clean || job->configs_in_doubt || has_open_rows(job));
     *result = finish_copy_result(arena, &job->run->result);
     result->outcome = outcome;
     result->text = arena_strdup(arena, describe_end(job, outcome, open));

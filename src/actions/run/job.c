@@ -145,6 +145,11 @@ int64_t request_patience(const Job *job)
     return MIN_OF(job->settings->timeout * 3, job->settings->settle_time);
 }
 
+int64_t blocked_patience(const Job *job)
+{
+    return MIN_OF(SECONDS(30), job->settings->settle_time);
+}
+
 int64_t doubt_window(const Job *job, Delivery delivery)
 {
     /* An accepted change only has to reach the brokers. */

@@ -20,7 +20,7 @@ typedef enum Next {
     NEXT_QUEUED,  /* it would be, but must wait its turn */
     NEXT_WATCH,   /* Kafka is at work on it */
     NEXT_BLOCKED, /* it cannot go on now, but that may pass */
-    NEXT_LAPSED,  /* it needs a new confirmation */
+    NEXT_LEAVE,   /* it must not go on, but `resume` may yet have to tidy up */
     NEXT_STALE,   /* what the plan rests on has moved */
     NEXT_END,     /* nothing is left to do */
 } Next;
@@ -73,8 +73,8 @@ typedef struct Job {
     bool configs_in_doubt;
 
     bool halted;
-    bool closed; /* by a refusal that resuming would not overcome */
-    Error why;   /* of the halt, or else of the first partition that was not done */
+
+    Error why; /* of the halt, or else of the first partition that was not done */
 } Job;
 
 struct Steps {
@@ -109,6 +109,8 @@ void job_notice(Job *job, Role role, const char *format, ...) PRINTF_LIKE(3, 4);
 
 /* How long a request may take to be answered. */
 int64_t request_patience(const Job *job);
+/* How long an obstacle that may pass is waited out. */
+int64_t blocked_patience(const Job *job);
 /* How long after its journal entry a request may yet show its effect. */
 int64_t doubt_window(const Job *job, Delivery delivery);
 

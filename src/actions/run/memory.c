@@ -72,6 +72,13 @@ void memory_start(Arena *arena, Run *run)
         LIST_ADD(arena, run->result.rows, (RowResult){row->topic, row->partition, OUTCOME_UNCHANGED, NULL});
 }
 
+bool memory_is_open(const Run *run)
+{
+    bool unchanged =
+        !run->memory->touched || (run->finished_at != UNKNOWN && run->result.outcome == OUTCOME_UNCHANGED);
+    return run->memory->open && !(unchanged && clock_wall() - run->confirmed_at > CONFIRMATION_LIFE);
+}
+
 Outcome memory_outcome(const Run *run)
 {
     size_t counts[COUNT_OF(outcome_names)] = {0};
@@ -87,6 +94,19 @@ Outcome memory_outcome(const Run *run)
 static bool is_row(const Run *run, int64_t index)
 {
     return index >= 0 && (size_t)index < run->plan->rows.count;
+}
+
+/* A plan that changed nothing starts afresh when it is confirmed again; any other carries on where it was. */
+static void note_confirmed(Run *run)
+{
+    RunMemory *memory = run->memory;
+    if (run->finished_at != UNKNOWN && run->result.outcome == OUTCOME_UNCHANGED) {
+        *memory = (RunMemory){.rows = memory->rows, .rates = memory->rates};
+        for (size_t i = 0; i < run->plan->rows.count; i++)
+            memory->rows[i] = (RowMemory){0};
+    }
+    memory->open = true;
+    run->finished_at = UNKNOWN;
 }
 
 static void note_intent(Arena *arena, Run *run, const Entry *entry)
@@ -207,6 +227,9 @@ void memory_note(Arena *arena, Run *run, const Entry *entry)
 {
     const cJSON *item;
     switch (entry->type) {
+    case ENTRY_CONFIRMED:
+        note_confirmed(run);
+        break;
     case ENTRY_INTENT:
         note_intent(arena, run, entry);
         if (run->memory->open)

@@ -71,6 +71,8 @@ typedef struct RunMemory {
 void memory_start(Arena *arena, Run *run);
 /* Takes in one of the run's entries. */
 void memory_note(Arena *arena, Run *run, const Entry *entry);
+/* Whether `resume` has work to do. A plan that has changed nothing lapses with its confirmation. */
+bool memory_is_open(const Run *run);
 /* What a run's rows add up to. */
 Outcome memory_outcome(const Run *run);
 

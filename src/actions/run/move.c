@@ -9,8 +9,8 @@ enum {
 };
 
 typedef struct Mover {
-    size_t rates_applied; /* how many of the run's rates this job has put into effect */
-    int failures;         /* to set the throttles, in a row */
+    size_t rates_applied;  /* how many of the run's rates this job has put into effect */
+    int64_t failing_since; /* to set the throttles, or 0 */
     MoveWatch watch;
 } Mover;
 
@@ -42,7 +42,8 @@ static Verdict judge_arranging(Job *job, const Task *task, Outcome so_far)
     const PlanRow *row = task->row;
     IdList isr = partition_isr(task->partition), staying = ids_common(&job->scratch, isr, row->replicas);
     int32_t min_isr = partition_topic(job->snapshot, task->partition)->min_isr;
-    size_t needed = MIN_OF(MIN_OF(isr.count, row->replicas.count), (size_t)MAX_OF(min_isr, 1));
+    size_t needed = MIN_OF(MIN_OF(isr.count, row->replicas.count),
+                           min_isr == UNKNOWN ? SIZE_MAX : (size_t)MAX_OF(min_isr, 1));
 
     if (task->partition->leader == NO_NODE)
         return verdict_of(job, NEXT_BLOCKED, so_far, "it has no leader");
@@ -181,14 +182,16 @@ static bool throttle(Job *job, Mover *mover, const TaskList *in_flight, const Ta
     int64_t began = clock_monotonic();
     Throttling result = throttles_cover(job, &covered, ordered, &error);
     if (result == THROTTLING_FAILED) {
-        if (!job->blind_since && ++mover->failures >= MOST_TRIES)
+        /* A broker that has just died stays listed for a while. */
+        mover->failing_since = mover->failing_since ? mover->failing_since : clock_monotonic();
+        if (!job->blind_since && clock_monotonic() - mover->failing_since >= blocked_patience(job))
             job_halt(job, STATUS_FAILED, "cannot set the throttles: %s", error.message);
         job_pause(job, SECONDS(1));
         return false;
     }
     if (ordered)
         job_notice(job, ROLE_TEXT, "throttled to %s for each broker", fmt_rate(throttles_rate(job)).text);
-    mover->failures = 0;
+    mover->failing_since = 0;
     mover->rates_applied = rates;
     return result == THROTTLING_IN_PLACE || clock_monotonic() - began < SECONDS(1);
 }

@@ -65,14 +65,14 @@ static bool take_over(Resumption *resumption, const Run *run)
     job_open(&job, resumption->settings, run->plan, resumption->observer, resumption->narrator);
     job.resuming = true;
     bool locked = finish_lock(&job), taken = locked || job.why.status != STATUS_REFUSED;
-    if (locked) {
+    if (locked && memory_is_open(job.run)) {
         RunResult result;
         Error error;
         job_notice(&job, ROLE_TEXT, "resuming plan %s: %s", run->plan->id, run->plan->summary);
         if (!finish_run(&job, resumption->arena, &result, &error))
             note_failure(resumption, &error);
         LIST_ADD(resumption->arena, *resumption->results, result);
-    } else if (taken) {
+    } else if (taken && !locked) {
         add_result_of(resumption, run, job.why.message);
     }
     job_close(&job);

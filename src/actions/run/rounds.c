@@ -6,11 +6,10 @@
 #include <string.h>
 
 enum {
-    BRISK_ROUND = 50,      /* milliseconds, after a request */
-    SLOW_ROUND = 500,      /* while Kafka is at work */
-    RETRY_GAP = 1000,      /* after a refusal */
-    DISAGREEMENT = 3000,   /* how long brokers and controller may differ before the difference is believed */
-    BLOCKED_PATIENCE = 30, /* seconds */
+    BRISK_ROUND = 50,    /* milliseconds, after a request */
+    SLOW_ROUND = 500,    /* while Kafka is at work */
+    RETRY_GAP = 1000,    /* after a refusal */
+    DISAGREEMENT = 3000, /* how long brokers and controller may differ before the difference is believed */
 };
 
 static void add_tasks(Job *job)
@@ -81,6 +80,10 @@ static Verdict judge(Job *job, Task *task)
     if (task->in_doubt)
         return verdict_of(job, NEXT_WATCH, OUTCOME_UNKNOWN,
                           "a request was sent, and its effect has not been seen");
+    bool unlisted = !snapshot_topic(job->snapshot, task->row->topic);
+    if (unlisted && job->snapshot->gaps.count > 0)
+        return verdict_of(job, NEXT_BLOCKED, task->memory->made ? OUTCOME_UNKNOWN : OUTCOME_UNCHANGED,
+                          "it is not in view: %s", job->snapshot->gaps.items[0]);
     if (!task->partition) {
         bool recreated = snapshot_partition(job->snapshot, task->row->topic, task->row->partition);
         return verdict_of(job, NEXT_STALE, task->memory->made ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED, "%s",
@@ -122,7 +125,6 @@ static void refuse_if_stale(Job *job)
         stale.count > 1 ? arena_printf(&job->scratch, " (and %zu more differ)", stale.count - 1) : "";
     job_halt(job, STATUS_REFUSED, "the plan is stale: %s: %s%s; draft it again", task_name(job, first),
              first->verdict.detail, others);
-    job->closed = true;
 }
 
 /* Settling */
@@ -168,9 +170,8 @@ static Fate fate_of(Job *job, Task *task)
     case NEXT_STALE:
         return !task->memory->made || lasted >= DISAGREEMENT ? FATE_CLOSE : FATE_GO_ON;
     case NEXT_BLOCKED:
-        return lasted >= MIN_OF(SECONDS(BLOCKED_PATIENCE), job->settings->settle_time) ? give_up(job, task)
-                                                                                       : FATE_GO_ON;
-    case NEXT_LAPSED:
+        return lasted >= blocked_patience(job) ? give_up(job, task) : FATE_GO_ON;
+    case NEXT_LEAVE:
         return give_up(job, task);
     case NEXT_SEND:
         return fate_of_request(job, task);

@@ -35,7 +35,9 @@ static bool is_as_shown(Job *job, const Task *task, int32_t broker, Verdict *ver
     const Copy *winner = shown_copy(task->row, task->row->leader);
     Outcome so_far = verdict->outcome;
 
-    if (!now || now->log_end == UNKNOWN) {
+    bool lost_epoch = now && shown && now->log_end == shown->log_end && now->last_epoch == UNKNOWN &&
+                      shown->last_epoch != UNKNOWN;
+    if (!now || now->log_end == UNKNOWN || lost_epoch) {
         if (shown && shown->log_end == UNKNOWN)
             return true;
         *verdict = verdict_of(job, NEXT_BLOCKED, so_far, "the copy on broker %d cannot be read: %s", broker,
@@ -43,7 +45,8 @@ static bool is_as_shown(Job *job, const Task *task, int32_t broker, Verdict *ver
         return false;
     }
     if (shown && shown->log_end != UNKNOWN) {
-        if (now->log_end == shown->log_end && now->last_epoch == shown->last_epoch)
+        if (now->log_end == shown->log_end &&
+            (now->last_epoch == shown->last_epoch || shown->last_epoch == UNKNOWN))
             return true;
         *verdict = verdict_of(job, NEXT_STALE, so_far,
                               "the copy on broker %d ended at %s in epoch %s, and now ends at %s in epoch %s",
@@ -78,15 +81,27 @@ static bool is_our_list(Job *job, const Task *task, IdList steered)
     return ids_equal(replicas, steered) && !partition_is_moving(task->partition);
 }
 
+static IdList steered_list(Job *job, const PlanRow *row)
+{
+    return ids_union(&job->scratch, IDS(row->leader), row->replicas);
+}
+
+static Outcome outcome_while_leaderless(const Task *task)
+{
+    /* Gaining a leader and losing it takes two epochs, so an unanswered election may have come and gone. */
+    if (task_made(task, REQUEST_ELECT_UNCLEAN) &&
+        task->partition->leader_epoch - 2 >= task->row->leader_epoch)
+        return OUTCOME_UNKNOWN;
+    bool reordered = task->memory->made && !ids_equal(partition_replicas(task->partition), task->row->before);
+    return reordered ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED;
+}
+
 static Verdict judge_leaderless(Job *job, const Task *task)
 {
     const PlanRow *row = task->row;
     const Partition *partition = task->partition;
-    IdList replicas = partition_replicas(partition),
-           steered = ids_union(&job->scratch, IDS(row->leader), row->replicas);
-    Verdict verdict = {.outcome = task->memory->made && !ids_equal(replicas, row->before)
-                                      ? OUTCOME_PARTIAL
-                                      : OUTCOME_UNCHANGED};
+    IdList replicas = partition_replicas(partition), steered = steered_list(job, row);
+    Verdict verdict = {.outcome = outcome_while_leaderless(task)};
 
     if (!is_our_list(job, task, steered))
         return verdict_of(job, NEXT_STALE, task->memory->made ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED,
@@ -107,7 +122,7 @@ static Verdict judge_leaderless(Job *job, const Task *task)
         return verdict_of(job, NEXT_STALE, verdict.outcome,
                           "Kafka would now elect broker %d, whatever the order", pick.broker);
     if (clock_wall() - job->run->confirmed_at > CONFIRMATION_LIFE)
-        return verdict_of(job, NEXT_LAPSED, verdict.outcome,
+        return verdict_of(job, NEXT_LEAVE, verdict.outcome,
                           "its confirmation is more than %s old; apply the plan again, or draft it anew",
                           fmt_duration(CONFIRMATION_LIFE).text);
     if (pick.broker == row->leader)
@@ -120,10 +135,15 @@ static Verdict judge_leaderless(Job *job, const Task *task)
 
 /* After it */
 
+static bool election_was_accepted(const Task *task)
+{
+    return task->memory->last == REQUEST_ELECT_UNCLEAN && task->memory->delivery == DELIVERY_ACCEPTED;
+}
+
 /* A reorder can itself elect, so the chosen replica in the lead counts even if no election was sent. */
 static bool was_elected(const Task *task)
 {
-    return task->memory->cut_recorded ||
+    return task->memory->cut_recorded || (election_was_accepted(task) && !task->in_doubt) ||
            (task->memory->made && task->partition->leader == task->row->leader) ||
            (task_made(task, REQUEST_ELECT_UNCLEAN) && task->partition->leader != NO_NODE);
 }
@@ -132,8 +152,7 @@ static Verdict judge_led(Job *job, const Task *task)
 {
     const PlanRow *row = task->row;
     const Partition *partition = task->partition;
-    IdList replicas = partition_replicas(partition),
-           steered = ids_union(&job->scratch, IDS(row->leader), row->replicas);
+    IdList replicas = partition_replicas(partition), steered = steered_list(job, row);
     bool elected = was_elected(task), moving = partition_is_moving(partition);
 
     if (!elected && ids_equal(replicas, row->before))
@@ -171,28 +190,42 @@ static Verdict judge_led(Job *job, const Task *task)
 
 static Verdict judge(Job *job, const Task *task)
 {
-    bool leaderless = task->partition->leader == NO_NODE && !task->memory->cut_recorded;
-    return leaderless ? judge_leaderless(job, task) : judge_led(job, task);
+    if (task->partition->leader != NO_NODE || was_elected(task))
+        return judge_led(job, task);
+
+    /* A steered list stays the plan's to put back, once anything has given the partition a leader. */
+    const PlanRow *row = task->row;
+    Verdict verdict = judge_leaderless(job, task);
+    bool steered = verdict.outcome != OUTCOME_UNCHANGED && is_our_list(job, task, steered_list(job, row));
+    if (!steered || (verdict.next != NEXT_STALE && verdict.next != NEXT_LEAVE))
+        return verdict;
+    if (starts_empty(row))
+        return verdict_of(job, NEXT_LEAVE, verdict.outcome,
+                          "%s. Empty broker %d is first in its list, so an unclean election would erase any "
+                          "copy: cancel that move first",
+                          verdict.detail, row->leader);
+    return verdict_of(job, NEXT_LEAVE, verdict.outcome,
+                      "%s. Its order is put back by `resume` once it has a leader", verdict.detail);
 }
 
 static void record_cut(Job *job, const Task *task)
 {
     const PlanRow *row = task->row;
-    /* A leader that was no survivor has come back with its own log. Then only an election that Kafka
-     * accepted cut anything, and it cut at the chosen copy. */
+    /* Another survivor in the lead just after the election has won it. Any later, it may only have taken over
+     * from the chosen copy; and a leader that was no survivor has come back with a log of its own. */
     int32_t leader = task->partition->leader;
-    if (leader != row->leader && !shown_copy(row, leader)) {
-        if (task->memory->last != REQUEST_ELECT_UNCLEAN || task->memory->delivery != DELIVERY_ACCEPTED)
-            return;
+    bool just_won = shown_copy(row, leader) && task->tries[REQUEST_ELECT_UNCLEAN] > 0;
+    if (election_was_accepted(task) && !just_won)
         leader = row->leader;
-    }
+    if (leader != row->leader && !shown_copy(row, leader))
+        return;
     const Copy *winner = shown_copy(row, leader);
     int64_t offset = winner ? winner->log_end : 0;
 
     JsonWriter json;
     job_begin(job, &json, ENTRY_CUT, ROLE_WARNING,
-              arena_printf(&job->scratch, "broker %d leads %s, whose log now ends at offset %s", leader,
-                           task_name(job, task), fmt_count(offset).text));
+              arena_printf(&job->scratch, "broker %d was elected for %s, whose log is cut at offset %s",
+                           leader, task_name(job, task), fmt_count(offset).text));
     json_put_int(&json, "row", (int64_t)task->index);
     json_put_string(&json, "topic", row->topic);
     json_put_string(&json, "topic_id", uuid_known(row->topic_id) ? uuid_format(row->topic_id).text : NULL);
