@@ -19,5 +19,5 @@ bool explain_unknown_part(const Scene *scene, Part part, Doc *doc)
 void mark_failed_part(const Scene *scene, Part part, Line *line)
 {
     if (scene->snapshot->parts[part].error)
-        line_printf(line, STYLE_WARNING, "%s%s incomplete", line_width(line) ? ", " : "", part_name(part));
+        line_printf(line, STYLE_WARNING, "incomplete: %s", scene->snapshot->parts[part].error);
 }
