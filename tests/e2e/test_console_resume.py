@@ -1,0 +1,30 @@
+"""The console follows a plan that it did not start, and resumes it when its runner dies."""
+
+import re
+import time
+
+from support.truth import eventually
+
+
+def test_the_console_picks_up_a_move_and_resumes_it(kmedic, cluster):
+    cluster.create("orders", [[1, 2, 3]])
+    cluster.produce("orders", 0, 800, size=10_000)
+    runner = kmedic.spawn(*kmedic.plan("evacuate", "--broker", 1, "--throttle", "1MB").signed)
+    console = kmedic.terminal()
+    console.wait_for("0 of 1 partition")
+
+    runner.kill()
+    console.wait_for("interrupted: R resumes it")
+    console.keys("R")
+    console.wait_for("type: resume")
+    console.paste("resume\n")
+    console.wait_for("a paste does not confirm")
+    console.keys("Enter")
+    console.wait_for('type "resume"')
+    console.type("resume")
+    time.sleep(0.3)  # an Enter that arrives with other keys is taken for a paste
+    console.keys("Enter")
+
+    console.wait_for(re.compile(r"off broker 1\n +done: "), 60)
+    assert sorted(cluster.replicas("orders")[0]) == [2, 3, 4]
+    eventually(cluster.throttles, {})
