@@ -93,5 +93,8 @@ def node_settings(
             "zookeeper.connect": f"127.0.0.1:{ports[ZOOKEEPER_NODE]}",
             "zookeeper.session.timeout.ms": 3000,
             "zookeeper.connection.timeout.ms": 60000,
+            # How long a request to a frozen broker holds up the others.
+            "controller.socket.timeout.ms": 4000,
+            "replica.socket.timeout.ms": 4000,
         }
     return settings | dict(shape.settings)
