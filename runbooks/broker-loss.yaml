@@ -65,7 +65,7 @@ steps:
       - findings: [log-dir-offline, empty-leader-waiting]
       - if: count(behind_brokers) > 0
         text: Waiting for {{behind_brokers|broker}} to catch up; {{under_replicated}} still under-replicated.
-      - if: known(time_to_recover)
+      - if: count(lost_brokers) == 0 and known(time_to_recover)
         text: The count is falling, with about {{time_to_recover}} to go.
         style: good
       - for: lost_brokers

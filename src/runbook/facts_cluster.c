@@ -71,6 +71,8 @@ static Value read_under_replicated(const Facts *facts)
 
 static Value read_time_to_recover(const Facts *facts)
 {
+    if (facts->tally->lost_replicas > 0 && facts->tally->moving == 0)
+        return VALUE_UNKNOWN; /* the count may fall, but it cannot reach zero */
     return value_number(time_to_recover(facts->snapshot, facts->tally->counts));
 }
 

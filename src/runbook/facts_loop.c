@@ -20,6 +20,14 @@ static const Topic *topic_of(const Facts *facts)
     return partition_topic(facts->snapshot, facts->partition);
 }
 
+/* Where the cluster keeps an ELR, the ISR alone leaves out brokers that a partition waits for. */
+static bool waits_known(const Facts *facts)
+{
+    const Snapshot *snapshot = facts->snapshot;
+    return facts->tally->offline.count == 0 || snapshot->parts[PART_ELIGIBLE].at > 0 ||
+           (!snapshot->eligible_enabled && !facts->tally->isr_emptied);
+}
+
 static Value read_broker_id(const Facts *facts)
 {
     return value_number(facts->broker);
@@ -77,7 +85,7 @@ static Value read_broker_out_of_sync(const Facts *facts)
 
 static Value read_broker_awaited_by(const Facts *facts)
 {
-    return value_number(load_of(facts)->awaited_by);
+    return waits_known(facts) ? value_number(load_of(facts)->awaited_by) : VALUE_UNKNOWN;
 }
 
 static Value read_partition_name(const Facts *facts)
@@ -122,6 +130,8 @@ static Value read_partition_min_isr(const Facts *facts)
 
 static Value read_partition_awaits(const Facts *facts)
 {
+    if (!waits_known(facts))
+        return VALUE_UNKNOWN;
     return value_brokers(partition_awaits(facts->arena, facts->snapshot, facts->partition));
 }
 

@@ -47,6 +47,7 @@ static void tally_offline(Tally *tally, Arena *arena, const Snapshot *snapshot, 
     StringList *topics = &tally->offline_topics;
     if (topics->count == 0 || topics->items[topics->count - 1] != topic)
         LIST_ADD(arena, *topics, topic);
+    tally->isr_emptied |= partition->isr_count == 0;
     tally->offsets_offline |= text_equal(topic, OFFSETS_TOPIC);
     tally->transactions_offline |= text_equal(topic, TRANSACTIONS_TOPIC);
 

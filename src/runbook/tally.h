@@ -14,6 +14,7 @@ typedef struct Tally {
     bool min_isrs_known;   /* of every topic */
     int64_t lost_replicas; /* on brokers that are down */
     int64_t moving, misplaced_leaders, movable_leaders;
+    bool isr_emptied; /* of some offline partition, which happens only with an ELR */
     bool offsets_offline, transactions_offline;
     PartitionList offline, electable, copyless, under_min_isr, cut;
     StringList offline_topics, thin_topics, low_min_isr_topics, racks;

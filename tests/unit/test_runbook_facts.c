@@ -85,6 +85,8 @@ TEST(a_partial_look_never_shows_that_nothing_is_wrong)
     const char *partial = "brokers 2; gap hidden; topic t min=1; p 0 leader=2 replicas=1,2 isr=2";
     assert_comes_to(partial, "under_replicated", "1");
     assert_comes_to(partial, "offline", "?");
+    assert_comes_to("brokers 3; unknown eligible; topic t; p 0 replicas=2,3 isr=", "broker.awaited_by", "?");
+    assert_comes_to("brokers 3; topic t; p 0 replicas=2,3 isr= elr=2", "broker.awaited_by", "1");
     assert_comes_to(partial, "offline_topics", "?");
     assert_comes_to(partial, "offsets_offline", "?");
     assert_comes_to("brokers 2; topic t; p 0 replicas=2", "under_min_isr", "?");
@@ -134,6 +136,20 @@ TEST(a_time_to_go_needs_a_falling_count)
     snapshot_release(snapshot);
 }
 
+TEST(a_falling_count_promises_nothing_while_a_broker_is_lost)
+{
+    const char *const clusters[] = {"brokers 1,2", "brokers 2"};
+    for (size_t lost = 0; lost < COUNT_OF(clusters); lost++) {
+        Snapshot *snapshot =
+            fixture(arena_printf(&arena, "%s; topic t; p 0 leader=2 replicas=1,2 isr=2", clusters[lost]));
+        LIST_ADD(&snapshot->arena, snapshot->past.samples,
+                 (Sample){FIXTURE_NOW - 20000, {.under_replicated = 5}, 0});
+        Facts facts = facts_gather(&arena, snapshot, &(FindingList){0});
+        assert_int_equal(fact_find("time_to_recover")->read(&facts).known, !lost);
+        snapshot_release(snapshot);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -143,6 +159,7 @@ int main(void)
         cmocka_unit_test(commands_are_exact_and_quoted),
         cmocka_unit_test(every_fact_can_be_read_of_any_cluster),
         cmocka_unit_test(a_time_to_go_needs_a_falling_count),
+        cmocka_unit_test(a_falling_count_promises_nothing_while_a_broker_is_lost),
     };
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
     arena_free(&arena);
