@@ -77,7 +77,6 @@ def test_a_copy_gives_the_epoch_of_its_last_record_and_those_before(kmedic, clus
     cluster.set_config(BROKER, 4, "leader.replication.throttled.rate", 777)
     cluster.freeze(1)
     cluster.settle()
-    written_in = cluster.partitions("orders")[0]["LeaderEpoch"]
     cluster.produce("orders", 0, 50)
     cluster.freeze(2)
     cluster.settle()
@@ -87,9 +86,11 @@ def test_a_copy_gives_the_epoch_of_its_last_record_and_those_before(kmedic, clus
 
     frame = look(kmedic, tmp_path / "look.jsonl")
 
+    on_disk = (cluster.data(2) / "orders-0" / "leader-epoch-checkpoint").read_text().splitlines()[2:]
+    epoch_from = {int(start): int(epoch) for epoch, start in map(str.split, on_disk)}
     (copy,) = detail(frame, "orders")["copies"]
-    assert (copy["broker"], copy["last_epoch"], copy["log_end"]) == (2, written_in, 150)
-    assert copy["epochs"] == [{"epoch": written_in, "end": 150}, {"epoch": 0, "end": 100}]
+    assert (copy["broker"], copy["last_epoch"], copy["log_end"]) == (2, epoch_from[100], 150)
+    assert copy["epochs"] == [{"epoch": epoch_from[100], "end": 150}, {"epoch": epoch_from[0], "end": 100}]
     throttle = {"key": "leader.replication.throttled.rate", "value": "777", "source": "own"}
     assert throttle in frame["brokers"][3]["configs"]
 
