@@ -1,10 +1,13 @@
 #include "actions/action.h"
 
+#include "actions/history.h"
 #include "base/clock.h"
 #include "base/text.h"
 
 const Action *const action_table[] = {
-    &elect_preferred_action, &elect_unclean_action, &restart_empty_action, &evacuate_action, NULL,
+    &elect_preferred_action, &elect_unclean_action, &restart_empty_action, &evacuate_action,
+    &set_replication_action, &reassign_action,      &cancel_moves_action,  &clear_throttles_action,
+    &set_min_isr_action,     &rewind_group_action,  &undo_action,          NULL,
 };
 
 const Action *action_find(const char *name)
@@ -88,10 +91,8 @@ static bool may_draft(const Intent *intent, const Snapshot *snapshot, Error *err
     return intent_check(intent, error) && check_view(snapshot, error) && check_names(intent, snapshot, error);
 }
 
-Plan *action_draft_from(const Intent *intent, const Snapshot *snapshot, Plan **refused, Error *error)
+static Plan *draft(const Intent *intent, const Snapshot *snapshot, Plan **refused, Error *error)
 {
-    if (refused)
-        *refused = NULL;
     if (!may_draft(intent, snapshot, error))
         return NULL;
     Plan *plan = plan_new(intent->action, snapshot->cluster_id, clock_wall());
@@ -107,6 +108,24 @@ Plan *action_draft_from(const Intent *intent, const Snapshot *snapshot, Plan **r
     return NULL;
 }
 
+/* Makes a copy of the intent that drafting may add to, and which the caller frees even on failure. */
+static bool begin(const Intent *asked, Intent *intent, Plan **refused, Error *error)
+{
+    if (refused)
+        *refused = NULL;
+    *intent = *asked;
+    intent->arena = (Arena){0};
+    return intent_check(intent, error) && (!intent->action->load || intent->action->load(intent, error));
+}
+
+Plan *action_draft_from(const Intent *asked, const Snapshot *snapshot, Plan **refused, Error *error)
+{
+    Intent intent;
+    Plan *plan = begin(asked, &intent, refused, error) ? draft(&intent, snapshot, refused, error) : NULL;
+    intent_free(&intent);
+    return plan;
+}
+
 static Snapshot *look(const Intent *intent, Observer *observer, Error *error)
 {
     /* The quorum shows whether the view is frozen, and the offsets topic whether any group is hidden. */
@@ -118,16 +137,25 @@ static Snapshot *look(const Intent *intent, Observer *observer, Error *error)
     return observer_look(observer, scope, error);
 }
 
-Plan *action_draft(const Intent *intent, Observer *observer, Plan **refused, Error *error)
+static Plan *gather_and_draft(Intent *intent, Observer *observer, Snapshot *snapshot, Plan **refused,
+                              Error *error)
 {
-    if (refused)
-        *refused = NULL;
-    Snapshot *snapshot = intent_check(intent, error) ? look(intent, observer, error) : NULL;
-    if (!snapshot)
-        return NULL;
+    /* A journal that cannot be read does not stop a draft, only the runner. */
+    History *history = history_open(observer_settings(observer)->state_dir, snapshot->cluster_id);
+    intent->history = history_refresh(history, NULL, NULL) ? history : NULL;
     if (intent->action->gather && may_draft(intent, snapshot, NULL))
         intent->action->gather(intent, observer, snapshot);
-    Plan *plan = action_draft_from(intent, snapshot, refused, error);
+    Plan *plan = draft(intent, snapshot, refused, error);
+    history_close(history);
+    return plan;
+}
+
+Plan *action_draft(const Intent *asked, Observer *observer, Plan **refused, Error *error)
+{
+    Intent intent;
+    Snapshot *snapshot = begin(asked, &intent, refused, error) ? look(&intent, observer, error) : NULL;
+    Plan *plan = snapshot ? gather_and_draft(&intent, observer, snapshot, refused, error) : NULL;
     snapshot_release(snapshot);
+    intent_free(&intent);
     return plan;
 }

@@ -14,6 +14,11 @@ typedef enum Argument {
     ARG_BROKER,
     ARG_TO,
     ARG_THROTTLE,
+    ARG_FACTOR,
+    ARG_FILE,
+    ARG_VALUE,
+    ARG_GROUP,
+    ARG_ID,
     ARG_COUNT,
 } Argument;
 
@@ -37,6 +42,12 @@ typedef struct Intent {
     int32_t partition, leader;
     IdList brokers, to;
     int64_t throttle;
+    int32_t factor, value;
+    const char *file, *group, *plan_id;
+
+    /* Filled while drafting. */
+    const struct History *history; /* the plans applied to this cluster; NULL where there is no journal */
+    const void *input;             /* from Action.load, in the arena */
 } Intent;
 
 typedef struct Action {
@@ -49,12 +60,16 @@ typedef struct Action {
 
     /* Optional: checks how the arguments go together. Fails with STATUS_BAD_INPUT. */
     bool (*check)(const Intent *intent, Error *error);
+    /* Optional: reads the file that the arguments name into Intent.input, before the cluster is asked. */
+    bool (*load)(Intent *intent, Error *error);
     /* Optional: reads what a look leaves out, such as the survivors' logs. */
     void (*gather)(const Intent *intent, Observer *observer, Snapshot *snapshot);
     /* The planner: a pure function. Fails with STATUS_REFUSED if the change is unsafe or impossible. */
     bool (*draft)(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error);
-    /* Whether a row read from a file is one that this action could have drafted. */
+    /* Whether a row or a setting read from a file is one that this action could have drafted. NULL: none is.
+     */
     bool (*admits)(const Plan *plan, const PlanRow *row, Error *error);
+    bool (*admits_setting)(const PlanSetting *setting);
     /* The action's own part of plan_explain. */
     void (*explain)(const Plan *plan, size_t row_limit, Doc *doc);
     /* The end of plan_explain: the same change with Kafka's own tools. */
@@ -63,7 +78,9 @@ typedef struct Action {
     const struct Steps *steps;
 } Action;
 
-extern const Action elect_preferred_action, elect_unclean_action, restart_empty_action, evacuate_action;
+extern const Action elect_preferred_action, elect_unclean_action, restart_empty_action, evacuate_action,
+    set_replication_action, reassign_action, cancel_moves_action, clear_throttles_action, set_min_isr_action,
+    rewind_group_action, undo_action;
 
 /* Ends with NULL. */
 extern const Action *const action_table[];
@@ -82,6 +99,6 @@ bool intent_has(const Intent *intent, Argument argument);
  * nothing. Fails with STATUS_BAD_INPUT if the intent names what the cluster does not have, and with
  * STATUS_REFUSED when the change is unsafe or every target is skipped. `*refused`, unless `refused` is NULL,
  * then receives the plan that lists the skips, if there is one; it has no id, and cannot be applied. */
-Plan *action_draft(const Intent *intent, Observer *observer, Plan **refused, Error *error);
+Plan *action_draft(const Intent *asked, Observer *observer, Plan **refused, Error *error);
 /* The same from a snapshot alone, such as a recording's. */
-Plan *action_draft_from(const Intent *intent, const Snapshot *snapshot, Plan **refused, Error *error);
+Plan *action_draft_from(const Intent *asked, const Snapshot *snapshot, Plan **refused, Error *error);

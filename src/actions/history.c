@@ -161,6 +161,8 @@ static void sum_up(Run *run)
         return;
     /* Without its last entry a plan is not done, whatever its rows say: the clean-up may be missing. */
     Outcome outcome = memory_outcome(run);
+    if (run->plan->rows.count == 0)
+        outcome = run->memory->touched ? OUTCOME_UNKNOWN : OUTCOME_UNCHANGED;
     bool unfinished = outcome == OUTCOME_DONE || (outcome == OUTCOME_UNCHANGED && run->memory->configs.count);
     run->result.outcome = unfinished ? OUTCOME_PARTIAL : outcome;
     if (run->state == RUN_RUNNING)

@@ -13,6 +13,11 @@ const ArgumentInfo argument_table[ARG_COUNT] = {
     [ARG_BROKER] = {"broker", "IDS", "the brokers to move replicas off, such as 1 or 1,4"},
     [ARG_TO] = {"to", "IDS", "the brokers that may receive them; by default any"},
     [ARG_THROTTLE] = {"throttle", "RATE", "the most that a broker copies in a second; by default 50MB"},
+    [ARG_FACTOR] = {"factor", "N", "how many replicas each partition is to have"},
+    [ARG_FILE] = {"file", "F", "Kafka's reassignment JSON, or the output of its --generate"},
+    [ARG_VALUE] = {"value", "N", "the new min.insync.replicas"},
+    [ARG_GROUP] = {"group", "G", "the consumer group, which must be stopped"},
+    [ARG_ID] = {"id", "PLAN", "the plan to reverse, as the history lists it"},
 };
 
 void intent_init(Intent *intent, const Action *action)
@@ -40,6 +45,15 @@ static bool parse_index(const char *text, const char *what, int32_t *index, Erro
     return true;
 }
 
+static bool parse_replica_count(const char *text, int32_t *count, Error *error)
+{
+    int64_t value;
+    if (!parse_int(text, 1, INT16_MAX, &value))
+        return FAIL(error, STATUS_BAD_INPUT, "\"%s\" is not a number of replicas, from 1 up", text);
+    *count = (int32_t)value;
+    return true;
+}
+
 static bool parse_value(Intent *intent, Argument argument, const char *value, Error *error)
 {
     switch (argument) {
@@ -56,6 +70,19 @@ static bool parse_value(Intent *intent, Argument argument, const char *value, Er
         return parse_ids(&intent->arena, value, &intent->to, error);
     case ARG_THROTTLE:
         return parse_rate(value, &intent->throttle, error);
+    case ARG_FACTOR:
+        return parse_replica_count(value, &intent->factor, error);
+    case ARG_VALUE:
+        return parse_replica_count(value, &intent->value, error);
+    case ARG_FILE:
+        intent->file = arena_strdup(&intent->arena, value);
+        return true;
+    case ARG_GROUP:
+        intent->group = arena_strdup(&intent->arena, value);
+        return true;
+    case ARG_ID:
+        intent->plan_id = arena_strdup(&intent->arena, value);
+        return true;
     case ARG_ALL_OFFLINE:
     case ARG_COUNT:
         break;

@@ -1,5 +1,6 @@
 #include "actions/plan.h"
 
+#include "actions/action.h"
 #include "base/mem.h"
 
 #include <stdlib.h>
@@ -40,8 +41,25 @@ PlanRow *plan_add_row(Plan *plan, const Snapshot *snapshot, const Partition *par
         .bytes = UNKNOWN,
         .default_pick = NO_NODE,
         .lost_at_least = UNKNOWN,
+        .adding = ids_copy(&plan->arena, partition_detail(partition)->adding),
+        .removing = ids_copy(&plan->arena, partition_detail(partition)->removing),
+        .committed = UNKNOWN,
+        .offset = UNKNOWN,
     };
     return LIST_ADD(&plan->arena, plan->rows, row);
+}
+
+void plan_add_setting(Plan *plan, PlanSetting setting)
+{
+    const char **texts[] = {&setting.name, &setting.key, &setting.before, &setting.value};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        *texts[i] = arena_strdup(&plan->arena, *texts[i]);
+    LIST_ADD(&plan->arena, plan->settings, setting);
+}
+
+const char *plan_action_name(const Plan *plan)
+{
+    return plan->undoes ? undo_action.name : plan->action->name;
 }
 
 void plan_skip(Plan *plan, const Snapshot *snapshot, const Partition *partition, const char *format, ...)
@@ -68,5 +86,5 @@ void plan_warn(Plan *plan, const char *format, ...)
 
 bool plan_is_empty(const Plan *plan)
 {
-    return plan->rows.count == 0;
+    return plan->rows.count == 0 && plan->settings.count == 0;
 }

@@ -27,6 +27,9 @@ typedef struct PlanRow {
     int32_t default_pick; /* whom Kafka would elect unsteered */
     int64_t lost_at_least;
     GroupOffsetList groups; /* those whose commit lies beyond the winner's end */
+
+    IdList adding, removing;   /* of the move that was running when drafted, if one was */
+    int64_t committed, offset; /* the group's commit when drafted, and when the plan is done */
 } PlanRow;
 
 typedef struct PlanSkip {
@@ -34,6 +37,16 @@ typedef struct PlanSkip {
     int32_t partition;
     const char *reason; /* with the way out, where there is one */
 } PlanSkip;
+
+/* A lasting change to one setting of a topic or a broker. */
+typedef struct PlanSetting {
+    ConfigScope scope;
+    const char *name; /* the topic, or the broker's id in decimal */
+    Uuid topic_id;
+    const char *key;
+    const char *before, *value; /* set on that very topic or broker; NULL if not */
+    bool owed;                  /* it gives up safety, and stays a debt until it is put back */
+} PlanSetting;
 
 typedef struct Plan {
     Arena arena;
@@ -46,7 +59,10 @@ typedef struct Plan {
     bool loses_data;     /* then it also takes an approver and a reason */
     int64_t throttle;    /* bytes a second, for a move; else UNKNOWN */
     LIST(PlanRow) rows;  /* in the order in which they are carried out */
+    LIST(PlanSetting) settings; /* a plan has these or rows, never both */
     LIST(PlanSkip) skipped;
+    const char *group;  /* whose commits the rows set, or NULL */
+    const char *undoes; /* the id of the plan that it reverses, or NULL; `action` is then how it does that */
     bool groups_complete;
     StringList warnings;  /* whole sentences: risks, and checks that could not run */
     const char *document; /* the JSON it was read from, so that another release's fields are kept; or NULL */
@@ -57,9 +73,13 @@ Plan *plan_new(const struct Action *action, const char *cluster_id, int64_t crea
 void plan_free(Plan *plan);
 /* A row with the partition's present state as both before and after, and all else unknown. */
 PlanRow *plan_add_row(Plan *plan, const Snapshot *snapshot, const Partition *partition);
+/* Copies the setting. */
+void plan_add_setting(Plan *plan, PlanSetting setting);
 void plan_skip(Plan *plan, const Snapshot *snapshot, const Partition *partition, const char *format, ...)
     PRINTF_LIKE(4, 5);
 void plan_warn(Plan *plan, const char *format, ...) PRINTF_LIKE(2, 3);
+/* The action that was asked for: "undo", or that of `action`. */
+const char *plan_action_name(const Plan *plan);
 /* Whether applying it would change nothing. */
 bool plan_is_empty(const Plan *plan);
 

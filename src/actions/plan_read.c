@@ -47,6 +47,10 @@ static PlanRow read_row(Arena *arena, const cJSON *object)
         .bytes = json_get_known(object, "bytes"),
         .default_pick = json_get_id(object, "default_pick"),
         .lost_at_least = json_get_known(object, "lost_at_least"),
+        .adding = json_get_ids(arena, object, "adding"),
+        .removing = json_get_ids(arena, object, "removing"),
+        .committed = json_get_known(object, "committed"),
+        .offset = json_get_known(object, "offset"),
     };
     uuid_parse(json_get_string(object, "topic_id"), &row.topic_id);
     const cJSON *candidates = json_get(object, "candidates"), *groups = json_get(object, "groups"), *item;
@@ -93,10 +97,35 @@ static bool read_rows(Plan *plan, const cJSON *rows, Error *error)
     if (!cJSON_IsArray(rows))
         return FAIL(error, STATUS_BAD_INPUT, "\"partitions\" is not a list");
     for (const cJSON *object = rows->child; object; object = object->next) {
+        if (!plan->action->admits)
+            return FAIL(error, STATUS_BAD_INPUT, "%s changes no partitions", plan->action->name);
         const PlanRow *row = LIST_ADD(&plan->arena, plan->rows, read_row(&plan->arena, object));
         if (!check_row(object, row, error) || !plan->action->admits(plan, row, error))
             return FAIL(error, STATUS_BAD_INPUT, "entry %zu of \"partitions\": %s", plan->rows.count,
                         error->message);
+    }
+    return true;
+}
+
+static bool read_settings(Plan *plan, const cJSON *settings, Error *error)
+{
+    const cJSON *object;
+    cJSON_ArrayForEach (object, settings) {
+        const char *scope = json_get_string(object, "scope");
+        PlanSetting setting = {
+            .scope = text_equal(scope, scope_name(SCOPE_BROKER)) ? SCOPE_BROKER : SCOPE_TOPIC,
+            .name = json_get_string(object, "name"),
+            .key = json_get_string(object, "key"),
+            .before = json_get_string(object, "before"),
+            .value = json_get_string(object, "value"),
+            .owed = json_get_bool(object, "owed"),
+        };
+        uuid_parse(json_get_string(object, "topic_id"), &setting.topic_id);
+        bool whole = text_equal(scope, scope_name(setting.scope)) && setting.name && setting.key;
+        if (!whole || !plan->action->admits_setting || !plan->action->admits_setting(&setting))
+            return FAIL(error, STATUS_BAD_INPUT, "entry %zu of \"settings\" is not one that %s makes",
+                        plan->settings.count + 1, plan->action->name);
+        plan_add_setting(plan, setting);
     }
     return true;
 }
@@ -136,10 +165,16 @@ static bool check_distinct(Plan *plan, Error *error)
     return true;
 }
 
+/* An undo is carried out by another action. */
+static const char *acting_action(const cJSON *document)
+{
+    return json_get_string(document, json_get_string(document, "undoes") ? "by_action" : "action");
+}
+
 static bool check_heading(const cJSON *document, Error *error)
 {
     int64_t format = json_get_known(document, "format");
-    const char *action = json_get_string(document, "action"), *id = json_get_string(document, "id");
+    const char *action = acting_action(document), *id = json_get_string(document, "id");
     if (format > PLAN_FORMAT)
         return FAIL(error, STATUS_BAD_INPUT,
                     "it has format %" PRId64 ", and this kmedic reads format %d: upgrade, or draft it again",
@@ -151,7 +186,7 @@ static bool check_heading(const cJSON *document, Error *error)
     if (strcmp(id, plan_digest(document).text) != 0)
         return FAIL(error, STATUS_BAD_INPUT,
                     "it was edited after it was drafted (it no longer matches its id): draft it again");
-    if (!action_find(action))
+    if (!action_find(action) || !action_find(action)->steps)
         return FAIL(error, STATUS_BAD_INPUT, "this kmedic has no action \"%s\": upgrade it", action);
 
     static const char *const texts[] = {"cluster_id", "summary", "confirm"};
@@ -165,16 +200,19 @@ static Plan *read_plan(const cJSON *document, Error *error)
 {
     if (!check_heading(document, error))
         return NULL;
-    Plan *plan = plan_new(action_find(json_get_string(document, "action")),
-                          json_get_string(document, "cluster_id"), json_get_known(document, "created"));
+    Plan *plan = plan_new(action_find(acting_action(document)), json_get_string(document, "cluster_id"),
+                          json_get_known(document, "created"));
     plan->id = copy_string(&plan->arena, document, "id");
     plan->summary = copy_string(&plan->arena, document, "summary");
     plan->confirm = copy_string(&plan->arena, document, "confirm");
+    plan->group = copy_string(&plan->arena, document, "group");
+    plan->undoes = copy_string(&plan->arena, document, "undoes");
     plan->loses_data = json_get_bool(document, "loses_data");
     plan->throttle = json_get_known(document, "throttle");
     plan->groups_complete = json_get_bool(document, "groups_complete");
     plan->warnings = json_get_strings(&plan->arena, document, "warnings");
     if (read_rows(plan, json_get(document, "partitions"), error) && check_distinct(plan, error) &&
+        read_settings(plan, json_get(document, "settings"), error) &&
         read_skips(plan, json_get(document, "skipped"), error))
         return plan;
     plan_free(plan);

@@ -58,8 +58,30 @@ static void write_row(JsonWriter *json, const PlanRow *row, bool loses_data)
     json_put_known(json, "leader_epoch", row->leader_epoch);
     json_put_string(json, "topic_id", uuid_known(row->topic_id) ? uuid_format(row->topic_id).text : NULL);
     json_put_known(json, "bytes", row->bytes);
+    if (row->adding.count || row->removing.count) {
+        json_put_ids(json, "adding", row->adding);
+        json_put_ids(json, "removing", row->removing);
+    }
+    if (row->offset != UNKNOWN) {
+        json_put_known(json, "committed", row->committed);
+        json_put_int(json, "offset", row->offset);
+    }
     if (loses_data)
         write_loss(json, row);
+    json_end_object(json);
+}
+
+static void write_setting(JsonWriter *json, const PlanSetting *setting)
+{
+    json_begin_object(json, NULL);
+    json_put_string(json, "scope", scope_name(setting->scope));
+    json_put_string(json, "name", setting->name);
+    json_put_string(json, "topic_id",
+                    uuid_known(setting->topic_id) ? uuid_format(setting->topic_id).text : NULL);
+    json_put_string(json, "key", setting->key);
+    json_put_string(json, "before", setting->before);
+    json_put_string(json, "value", setting->value);
+    json_put_bool(json, "owed", setting->owed);
     json_end_object(json);
 }
 
@@ -77,7 +99,13 @@ static void write_draft(const Plan *plan, JsonWriter *json, const char *key)
     json_begin_object(json, key);
     json_put_int(json, "format", PLAN_FORMAT);
     json_put_string(json, "id", plan->id);
-    json_put_string(json, "action", plan->action->name);
+    json_put_string(json, "action", plan_action_name(plan));
+    if (plan->undoes) {
+        json_put_string(json, "undoes", plan->undoes);
+        json_put_string(json, "by_action", plan->action->name);
+    }
+    if (plan->group)
+        json_put_string(json, "group", plan->group);
     json_put_string(json, "cluster_id", plan->cluster_id);
     json_put_known(json, "created", plan->created);
     json_put_string(json, "summary", plan->summary);
@@ -88,6 +116,10 @@ static void write_draft(const Plan *plan, JsonWriter *json, const char *key)
     json_begin_array(json, "partitions");
     FOR_EACH (const PlanRow, row, plan->rows)
         write_row(json, row, plan->loses_data);
+    json_end_array(json);
+    json_begin_array(json, "settings");
+    FOR_EACH (const PlanSetting, setting, plan->settings)
+        write_setting(json, setting);
     json_end_array(json);
     json_put_bool(json, "groups_complete", plan->groups_complete);
     json_begin_array(json, "skipped");

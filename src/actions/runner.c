@@ -45,7 +45,7 @@ static void record_confirmation(Job *job, const Confirmation *confirmation)
 
     JsonWriter json;
     job_begin(job, &json, ENTRY_CONFIRMED, ROLE_TEXT, buf_finish(&text, &job->scratch));
-    json_put_string(&json, "action", job->plan->action->name);
+    json_put_string(&json, "action", plan_action_name(job->plan));
     json_put_string(&json, "approved_by", confirmation->approved_by);
     json_put_string(&json, "reason", confirmation->reason);
     plan_write(job->plan, &json, "document");

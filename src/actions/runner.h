@@ -43,9 +43,10 @@ typedef enum Order {
     ORDER_CONTINUE,
     ORDER_THROTTLE, /* takes a rate */
     ORDER_STOP,     /* a pause for good: the plan ends when the copies in flight have */
+    ORDER_CANCEL,   /* a stop that also cancels the copies in flight, and restores those partitions */
 } Order;
 
-/* The plan that is moving replicas now, or NULL. */
+/* The plan that is moving replicas: the one that runs, or else one that was interrupted; or NULL. */
 const Run *runner_moving(const History *history);
 /* Leaves an order in the journal, which that plan's runner reads within a second or so. */
 bool runner_order(const Settings *settings, const Run *run, Order order, int64_t rate, Error *error);

@@ -37,7 +37,7 @@
     X(ENTRY_DEBT, "debt")                                                                                    \
     /* scope, name, key: that plan's debt is settled */                                                      \
     X(ENTRY_REPAID, "repaid")                                                                                \
-    /* To the runner: text, order ("pause", "continue", "throttle", "stop"), rate */                         \
+    /* To the runner: text, order ("pause", "continue", "throttle", "stop", "cancel"), rate */     \
     X(ENTRY_ORDER, "order")                                                                                  \
     /* text, outcome ("done", "unchanged", "partial", "unknown"), and open: true if `resume` has work left */\
     X(ENTRY_FINISHED, "finished")

@@ -36,6 +36,11 @@ typedef enum ConfigScope {
     SCOPE_BROKER,
 } ConfigScope;
 
+static inline const char *scope_name(ConfigScope scope)
+{
+    return scope == SCOPE_BROKER ? "broker" : "topic";
+}
+
 /* A setting that a plan changed, and that has not been put back. */
 typedef struct Debt {
     const char *plan;

@@ -36,6 +36,11 @@ void observer_free(Observer *observer)
     free(observer);
 }
 
+const Settings *observer_settings(const Observer *observer)
+{
+    return observer->settings;
+}
+
 void observer_set_progress(Observer *observer, Progress progress)
 {
     observer->progress = progress;

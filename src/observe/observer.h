@@ -25,6 +25,7 @@ typedef struct Progress {
 /* Opens nothing yet. The settings must outlive it. */
 Observer *observer_new(const Settings *settings);
 void observer_free(Observer *observer);
+const Settings *observer_settings(const Observer *observer);
 void observer_set_progress(Observer *observer, Progress progress);
 /* From any thread: makes the look in progress, and all later ones, give up soon. */
 void observer_cancel(Observer *observer);

@@ -282,9 +282,12 @@ TEST(a_list_that_merely_starts_right_does_not_show_its_arrangement)
     PlanRow row = {.replicas = IDS(1, 2)};
     Snapshot *snapshot = fixture(
         "brokers 1,2,3; topic t; p 0 replicas=1,2,3; p 1 replicas=1,2,3 removing=3; p 2 replicas=1,2");
-    assert_false(request_shows(REQUEST_ARRANGE, &row, snapshot_partition(snapshot, "t", 0)));
-    assert_true(request_shows(REQUEST_ARRANGE, &row, snapshot_partition(snapshot, "t", 1)));
-    assert_true(request_shows(REQUEST_ARRANGE, &row, snapshot_partition(snapshot, "t", 2)));
+    assert_false(request_shows(REQUEST_ARRANGE,
+                               &(Task){.row = &row, .partition = snapshot_partition(snapshot, "t", 0)}));
+    assert_true(request_shows(REQUEST_ARRANGE,
+                              &(Task){.row = &row, .partition = snapshot_partition(snapshot, "t", 1)}));
+    assert_true(request_shows(REQUEST_ARRANGE,
+                              &(Task){.row = &row, .partition = snapshot_partition(snapshot, "t", 2)}));
     snapshot_release(snapshot);
 }
 

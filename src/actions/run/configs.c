@@ -187,3 +187,27 @@ bool configs_await(Job *job, Error *error)
     return !unseen ||
            FAIL(error, STATUS_FAILED, "the change to %s did not take effect", subject_of(job, unseen));
 }
+
+static void begin_debt_entry(JsonWriter *json, EntryType type, Debt debt)
+{
+    journal_begin(json, type, debt.plan);
+    json_put_string(json, "scope", scope_name(debt.scope));
+    json_put_string(json, "name", debt.name);
+    json_put_string(json, "key", debt.key);
+}
+
+void configs_record_debt(Job *job, Debt debt)
+{
+    JsonWriter json;
+    begin_debt_entry(&json, ENTRY_DEBT, debt);
+    json_put_string(&json, "value", debt.value);
+    json_put_string(&json, "earlier", debt.earlier);
+    job_record(job, &json);
+}
+
+void configs_record_repaid(Job *job, Debt debt)
+{
+    JsonWriter json;
+    begin_debt_entry(&json, ENTRY_REPAID, debt);
+    job_record(job, &json);
+}

@@ -22,3 +22,7 @@ bool configs_change(Job *job, const Snapshot *snapshot, const ConfigChanges *cha
 /* Waits until the last changes in the journal are seen, or can no longer apply: a late one would undo what
  * came after it. Returns as configs_change does. */
 bool configs_await(Job *job, Error *error);
+
+/* Journal that the debt's plan owes a setting, and that it no longer does. The time is not used. */
+void configs_record_debt(Job *job, Debt debt);
+void configs_record_repaid(Job *job, Debt debt);

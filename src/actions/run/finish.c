@@ -45,7 +45,8 @@ static void claim_throttles(Job *job)
 static bool has_rows_in_flight(const Job *job)
 {
     FOR_EACH (const Task, task, job->tasks)
-        if (task->memory->made && !task->memory->closed && (task->active || task->verdict.next == NEXT_WATCH))
+        if (task->memory->made && !task->memory->closed &&
+            (task->active || task->verdict.next == NEXT_WATCH || task->verdict.request == REQUEST_CANCEL))
             return true;
     return false;
 }
@@ -79,13 +80,27 @@ static bool clean_up(Job *job)
     return repaid;
 }
 
-static Outcome outcome_of(const Job *job, bool clean)
+/* What the plan's own work comes to, the throttles aside. */
+static Outcome work(Job *job)
 {
-    Outcome rows = memory_outcome(job->run);
+    const Steps *steps = job->plan->action->steps;
+    if (!job->halted)
+        configs_await(job, NULL);
+    if (steps->carry_out)
+        return steps->carry_out(job);
+
+    rounds_run(job);
+    if (!job->halted && steps->conclude)
+        steps->conclude(job);
+    return job->halted && job->plan->rows.count == 0 ? OUTCOME_UNCHANGED : memory_outcome(job->run);
+}
+
+static Outcome outcome_of(const Job *job, Outcome rows, bool clean)
+{
     if (job->configs_in_doubt)
         return OUTCOME_UNKNOWN;
     if (rows == OUTCOME_UNKNOWN || clean)
-        return job->halted && job->plan->rows.count == 0 ? OUTCOME_UNCHANGED : rows;
+        return rows;
     return rows == OUTCOME_UNCHANGED && job->run->memory->configs.count == 0 ? OUTCOME_UNCHANGED
                                                                              : OUTCOME_PARTIAL;
 }
@@ -118,13 +133,15 @@ static const char *describe_end(Job *job, Outcome outcome, bool open)
                                                 fmt_time(job->run->confirmed_at + CONFIRMATION_LIFE).text)
                                  : "");
 
+    const char *verdict = outcome == OUTCOME_PARTIAL ? "partly applied" : "outcome unknown";
+    const char *hint = open ? "; `kmedic resume` carries on from here" : "";
+    if (job->plan->rows.count == 0)
+        return arena_printf(&job->scratch, "%s: %s%s", verdict, why, hint);
     int64_t done = 0;
     FOR_EACH (const RowResult, row, job->run->result.rows)
         done += row->outcome == OUTCOME_DONE;
-    return arena_printf(&job->scratch, "%s, with %s of %s done: %s%s",
-                        outcome == OUTCOME_PARTIAL ? "partly applied" : "outcome unknown",
-                        fmt_count(done).text, fmt_counted((int64_t)job->plan->rows.count, "partition").text,
-                        why, open ? "; `kmedic resume` carries on from here" : "");
+    return arena_printf(&job->scratch, "%s, with %s of %s done: %s%s", verdict, fmt_count(done).text,
+                        fmt_counted((int64_t)job->plan->rows.count, "partition").text, why, hint);
 }
 
 RunResult finish_copy_result(Arena *arena, const RunResult *result)
@@ -159,16 +176,13 @@ bool finish_run(Job *job, Arena *arena, RunResult *result, Error *error)
     if (owns_throttles && !job->halted)
         claim_throttles(job);
     bool began = !job->halted;
-    if (began) {
-        configs_await(job, NULL);
-        rounds_run(job);
-    }
+    Outcome worked = work(job);
     bool clean =
         !owns_throttles || (began ? clean_up(job) : !throttles_owed(job->ledger, job->plan->id, NULL));
 
-    Outcome outcome = outcome_of(job, clean);
+    Outcome outcome = outcome_of(job, worked, clean);
     bool refused = outcome == OUTCOME_UNCHANGED && clean && job->why.status == STATUS_REFUSED;
-    bool open = !refused && (!clean || job->configs_in_doubt || has_open_rows(job));
+    bool open = !refused && (!clean || job->configs_in_doubt || has_open_rows(job) || job->settings_left);
     *result = finish_copy_result(arena, &job->run->result);
     result->outcome = outcome;
     result->text = arena_strdup(arena, describe_end(job, outcome, open));

@@ -1,6 +1,7 @@
 #include "actions/run/job.h"
 
 #include "base/text.h"
+#include "kafka/apps.h"
 
 #include <signal.h>
 
@@ -41,6 +42,7 @@ void job_open(Job *job, const Settings *settings, const Plan *plan, Observer *ob
         .ledger = ledger_open(settings->state_dir, plan->cluster_id),
         .observer = observer,
         .writer = client_new(settings, CLIENT_WRITER),
+        .apps = apps_new(settings, CLIENT_WRITER),
         .told = SIZE_MAX,
     };
     job_catch_up(job);
@@ -50,6 +52,7 @@ void job_open(Job *job, const Settings *settings, const Plan *plan, Observer *ob
 void job_close(Job *job)
 {
     snapshot_release(job->snapshot);
+    apps_free(job->apps);
     client_free(job->writer);
     ledger_close(job->ledger);
     history_close(job->history);

@@ -39,6 +39,7 @@ typedef struct Task {
     const PlanRow *row;
     const RowMemory *memory;
     const Partition *partition; /* in the latest look; NULL if it is gone */
+    int64_t commit;             /* of the plan's group, in that look; else UNKNOWN */
     Verdict verdict;
     bool active;      /* this job still works on it */
     bool effect_seen; /* of its last request */
@@ -65,12 +66,14 @@ typedef struct Job {
 
     Observer *observer;
     Client *writer;
+    struct Apps *apps;
     Snapshot *snapshot;  /* the latest good look */
     int64_t blind_since; /* when looks began to fail, or 0 */
 
     LIST(Task) tasks;
     void *steps_state;
     bool configs_in_doubt;
+    bool settings_left; /* of the plan's own, for `resume` */
 
     bool halted;
 
@@ -86,6 +89,10 @@ struct Steps {
     Verdict (*judge)(Job *job, const Task *task);
     /* Optional: sees all the verdicts before they are acted on, and may hold some back. */
     void (*attend)(Job *job);
+    /* Optional: runs after the last round, unless the job has halted. It cannot change the outcome. */
+    void (*conclude)(Job *job);
+    /* For a plan of settings, instead of all those: does the whole work, and says what it comes to. */
+    Outcome (*carry_out)(Job *job);
 };
 
 /* Opens the plan's journal; nothing is written or sent yet. */

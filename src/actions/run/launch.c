@@ -121,12 +121,14 @@ bool runner_launch(const Settings *settings, const char *cluster_id, const Plan 
 
 const Run *runner_moving(const History *history)
 {
+    const Run *found = NULL;
     for (size_t i = history_count(history); i-- > 0;) {
         const Run *run = history_at(history, i);
-        if (run->state == RUN_RUNNING && run->plan->action->steps->owns_throttles)
-            return run;
+        if (run->state != RUN_FINISHED && run->plan->action->steps == &move_steps &&
+            (!found || found->state != RUN_RUNNING))
+            found = run;
     }
-    return NULL;
+    return found;
 }
 
 bool runner_order(const Settings *settings, const Run *run, Order order, int64_t rate, Error *error)
@@ -138,6 +140,8 @@ bool runner_order(const Settings *settings, const Run *run, Order order, int64_t
         [ORDER_CONTINUE] = {"continue", "ordered the move to continue"},
         [ORDER_THROTTLE] = {"throttle", "ordered a throttle of "},
         [ORDER_STOP] = {"stop", "ordered a stop: the copies in flight finish, and the rest are dropped"},
+        [ORDER_CANCEL] = {"cancel",
+                          "ordered a cancel: the copies in flight are dropped, and so are the rest"},
     };
     if (!runner_may_change(settings, error))
         return false;

@@ -5,10 +5,11 @@
 #include <stdio.h>
 
 static const char *const request_names[REQUEST_COUNT] = {
-    [REQUEST_NONE] = "none",       [REQUEST_ELECT_PREFERRED] = "elect-preferred",
-    [REQUEST_STEER] = "steer",     [REQUEST_ELECT_UNCLEAN] = "elect-unclean",
-    [REQUEST_COPY] = "copy",       [REQUEST_ARRANGE] = "arrange",
-    [REQUEST_CONFIGS] = "configs",
+    [REQUEST_NONE] = "none",     [REQUEST_ELECT_PREFERRED] = "elect-preferred",
+    [REQUEST_STEER] = "steer",   [REQUEST_ELECT_UNCLEAN] = "elect-unclean",
+    [REQUEST_COPY] = "copy",     [REQUEST_ARRANGE] = "arrange",
+    [REQUEST_CANCEL] = "cancel", [REQUEST_RESTORE] = "restore",
+    [REQUEST_COMMIT] = "commit", [REQUEST_CONFIGS] = "configs",
 };
 static const char *const delivery_names[] = {
     [DELIVERY_UNANSWERED] = "unanswered",
@@ -21,7 +22,6 @@ static const char *const outcome_names[] = {
     [OUTCOME_PARTIAL] = "partial",
     [OUTCOME_UNKNOWN] = "unknown",
 };
-static const char *const scope_names[] = {[SCOPE_TOPIC] = "topic", [SCOPE_BROKER] = "broker"};
 
 const char *request_name(Request request)
 {
@@ -36,11 +36,6 @@ const char *delivery_name(Delivery delivery)
 const char *outcome_name(Outcome outcome)
 {
     return outcome_names[outcome];
-}
-
-const char *scope_name(ConfigScope scope)
-{
-    return scope_names[scope];
 }
 
 static int index_of(const char *name, const char *const *names, size_t count, int otherwise)
@@ -137,7 +132,9 @@ static void note_intent(Arena *arena, Run *run, const Entry *entry)
     memory->configs.count = 0;
     memory->configs_at = entry->at;
     cJSON_ArrayForEach (item, configs) {
-        ConfigChange change = {.scope = READ_NAMED(item, "scope", scope_names, SCOPE_TOPIC),
+        ConfigChange change = {.scope = text_equal(json_get_string(item, "scope"), scope_name(SCOPE_BROKER))
+                                            ? SCOPE_BROKER
+                                            : SCOPE_TOPIC,
                                .name = arena_strdup(arena, json_get_string(item, "name")),
                                .key = arena_strdup(arena, json_get_string(item, "key")),
                                .value = arena_strdup(arena, json_get_string(item, "value")),
@@ -209,10 +206,11 @@ static void note_order(Arena *arena, Run *run, const Entry *entry)
         memory->paused = true;
     else if (text_equal(order, "continue"))
         memory->paused = false;
-    else if (text_equal(order, "stop"))
+    else if (text_equal(order, "stop") || text_equal(order, "cancel"))
         memory->stopped_by = arena_strdup(arena, entry->user ? entry->user : "an operator");
     else if (text_equal(order, "throttle") && rate > 0)
         LIST_ADD(arena, memory->rates, rate);
+    memory->cancelled |= text_equal(order, "cancel");
 }
 
 static void note_finished(Arena *arena, Run *run, const Entry *entry)

@@ -15,6 +15,9 @@ typedef enum Request {
     REQUEST_ELECT_UNCLEAN,
     REQUEST_COPY,    /* add the new replicas, last */
     REQUEST_ARRANGE, /* set the final list */
+    REQUEST_CANCEL,
+    REQUEST_RESTORE, /* set the list that there was before */
+    REQUEST_COMMIT,
     REQUEST_CONFIGS,
     REQUEST_COUNT,
 } Request;
@@ -30,7 +33,6 @@ typedef enum Delivery {
 /* Their names in the journal. */
 const char *request_name(Request request);
 const char *delivery_name(Delivery delivery);
-const char *scope_name(ConfigScope scope);
 
 typedef struct RowMemory {
     unsigned made;         /* the REQUEST_BITs of those that were, or may have been, applied */
@@ -64,6 +66,7 @@ typedef struct RunMemory {
     /* The operators' orders. */
     bool paused;
     const char *stopped_by;
+    bool cancelled;      /* stopped, and the copies in flight are to be dropped too */
     LIST(int64_t) rates; /* the plan's throttle, then each that was ordered */
 } RunMemory;
 

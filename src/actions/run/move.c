@@ -1,6 +1,6 @@
 /* The steps of a move. First the new replicas are added, last in the list, so that no election can prefer an
  * empty one. Only when they are in sync does the partition take its final list and drop its old copies. */
-#include "actions/run/job.h"
+#include "actions/run/cancel.h"
 #include "actions/run/move_watch.h"
 #include "actions/run/throttles.h"
 
@@ -66,6 +66,10 @@ static Verdict judge_moving(Job *job, const Task *task)
         return verdict_of(job, NEXT_STALE, task->memory->made ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED,
                           "somebody else is moving it");
 
+    IdList adding = partition_detail(partition)->adding;
+    if (job->run->memory->cancelled && adding.count > 0)
+        return cancel_verdict(job, task, OUTCOME_PARTIAL);
+
     /* An old replica that died during the copy would hold the move up for ever. */
     IdList to_go = ids_minus(&job->scratch, ids_minus(&job->scratch, replicas, row->replicas), removing);
     if (first_dead(job, to_go) != NO_NODE && ids_subset(row->replicas, partition_isr(partition)) &&
@@ -106,6 +110,12 @@ static Verdict judge(Job *job, const Task *task)
     bool as_before = ids_equal(replicas, row->before);
     bool had_begun =
         task->effect_seen || (memory->last == REQUEST_COPY && memory->delivery == DELIVERY_ACCEPTED);
+    if (task_made(task, REQUEST_CANCEL) && ids_same_set(replicas, row->before))
+        return as_before ? verdict_of(job, NEXT_END, OUTCOME_UNCHANGED, "its move was cancelled")
+                         : verdict_send(OUTCOME_PARTIAL, REQUEST_RESTORE, row->before);
+    if (as_before && !had_begun && job->run->memory->stopped_by)
+        return verdict_of(job, NEXT_END, OUTCOME_UNCHANGED, "%s stopped the plan before its turn",
+                          job->run->memory->stopped_by);
     if (as_before && !had_begun)
         return judge_unstarted(job, task);
     if (memory->made && ids_same_set(replicas, row->before) && added_by(job, row).count)
@@ -210,7 +220,7 @@ static void attend(Job *job)
 
     if (!throttle(job, mover, &in_flight, &starting)) {
         FOR_EACH (Task, task, job->tasks)
-            if (task->verdict.next == NEXT_SEND)
+            if (task->verdict.next == NEXT_SEND && task->verdict.request == REQUEST_COPY)
                 task->verdict.next = NEXT_QUEUED;
     } else {
         move_watch(job, &mover->watch, &in_flight);

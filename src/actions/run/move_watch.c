@@ -78,8 +78,9 @@ static const char *stall_of_task(Job *job, const Task *task)
         bool failed_disk = ids_contain(partition_detail(task->partition)->offline_replicas, broker);
         if (!snapshot_lists(job->snapshot, broker) || failed_disk)
             return arena_printf(
-                arena, "%s waits for broker %d, %s; bring it back, or cancel the move", task_name(job, task),
-                broker, snapshot_lists(job->snapshot, broker) ? "whose disk has failed" : "which is down");
+                arena, "%s waits for broker %d, %s; bring it back, or `kmedic control cancel`",
+                task_name(job, task), broker,
+                snapshot_lists(job->snapshot, broker) ? "whose disk has failed" : "which is down");
     }
     return NULL;
 }

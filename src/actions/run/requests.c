@@ -1,6 +1,7 @@
 #include "actions/run/requests.h"
 
 #include "actions/run/delivery.h"
+#include "kafka/apps.h"
 #include "kafka/kafka.h"
 
 #include <string.h>
@@ -10,8 +11,10 @@ static bool starts_with(IdList list, IdList head)
     return list.count >= head.count && ids_equal((IdList){list.ids, head.count}, head);
 }
 
-bool request_shows(Request request, const PlanRow *row, const Partition *partition)
+bool request_shows(Request request, const Task *task)
 {
+    const PlanRow *row = task->row;
+    const Partition *partition = task->partition;
     IdList replicas = partition_replicas(partition);
     switch (request) {
     case REQUEST_ELECT_PREFERRED:
@@ -27,6 +30,12 @@ bool request_shows(Request request, const PlanRow *row, const Partition *partiti
         return ids_equal(replicas, row->replicas) ||
                (starts_with(replicas, row->replicas) &&
                 partition_detail(partition)->removing.count == replicas.count - row->replicas.count);
+    case REQUEST_CANCEL:
+        return !partition_is_moving(partition);
+    case REQUEST_RESTORE:
+        return ids_equal(replicas, row->before);
+    case REQUEST_COMMIT:
+        return task->commit == row->offset;
     default:
         return false;
     }
@@ -40,6 +49,9 @@ static const char *describe(Job *job, Request request, const TaskList *batch)
         [REQUEST_ELECT_UNCLEAN] = "electing uncleanly for",
         [REQUEST_COPY] = "starting to copy",
         [REQUEST_ARRANGE] = "setting the final replica list of",
+        [REQUEST_CANCEL] = "cancelling the move of",
+        [REQUEST_RESTORE] = "restoring the replica order of",
+        [REQUEST_COMMIT] = "setting the group's commit on",
     };
     return arena_printf(&job->scratch, "%s %s", phrases[request], tasks_name(job, batch));
 }
@@ -73,14 +85,27 @@ static bool reassign(Job *job, Route route, const TaskList *batch, PartitionResu
         LIST_ADD(&job->scratch, asks,
                  (ReassignmentAsk){.topic = (*task)->row->topic,
                                    .partition = (*task)->row->partition,
+                                   .cancel = (*task)->verdict.request == REQUEST_CANCEL,
                                    .replicas = (*task)->verdict.replicas});
     Call *call = alter_reassignments_start(job->writer, route, asks.items, asks.count);
     return alter_reassignments_finish(call, &job->scratch, results, fault);
 }
 
+static bool commit(Job *job, int64_t deadline, const TaskList *batch, PartitionResults *results, Fault *fault)
+{
+    LIST(PartitionOffset) offsets = {0};
+    FOR_EACH (Task *, task, *batch)
+        LIST_ADD(&job->scratch, offsets,
+                 (PartitionOffset){(*task)->row->topic, (*task)->row->partition, (*task)->row->offset});
+    return apps_set_commits(job->apps, deadline, job->plan->group, offsets.items, offsets.count,
+                            &job->scratch, results, fault);
+}
+
 static bool exchange(Job *job, Route route, Request request, const TaskList *batch, PartitionResults *results,
                      Fault *fault)
 {
+    if (request == REQUEST_COMMIT)
+        return commit(job, route.deadline, batch, results, fault);
     if (request == REQUEST_ELECT_PREFERRED)
         return elect(job, route, ELECTION_PREFERRED, batch, results, fault);
     if (request == REQUEST_ELECT_UNCLEAN)
@@ -98,9 +123,10 @@ static Answer answer_for(Job *job, const PlanRow *row, const PartitionResults *r
 
 void requests_send(Job *job, Request request, const TaskList *batch)
 {
-    Route route;
-    Fault fault;
-    bool routed = route_to_controller(job, job->snapshot, &route, &fault);
+    Route route = {0};
+    Fault fault = {0};
+    /* librdkafka finds the group's coordinator itself. */
+    bool routed = request == REQUEST_COMMIT || route_to_controller(job, job->snapshot, &route, &fault);
     if (!job_pause(job, 0) || !record_intent(job, request, batch))
         return;
 

@@ -6,4 +6,4 @@
 /* Journals the intent, sends each task's request as one batch, and journals what became of each. */
 void requests_send(Job *job, Request request, const TaskList *batch);
 /* Whether a partition shows the effect of a request. */
-bool request_shows(Request request, const PlanRow *row, const Partition *partition);
+bool request_shows(Request request, const Task *task);

@@ -17,10 +17,12 @@ static void add_tasks(Job *job)
     LIST_RESERVE(&job->arena, job->tasks, job->plan->rows.count);
     for (size_t i = 0; i < job->plan->rows.count; i++) {
         const RowMemory *memory = &job->run->memory->rows[i];
-        LIST_ADD(
-            &job->arena, job->tasks,
-            (Task){
-                .index = i, .row = &job->plan->rows.items[i], .memory = memory, .active = !memory->closed});
+        LIST_ADD(&job->arena, job->tasks,
+                 (Task){.index = i,
+                        .row = &job->plan->rows.items[i],
+                        .memory = memory,
+                        .commit = UNKNOWN,
+                        .active = !memory->closed});
     }
 }
 
@@ -70,7 +72,7 @@ static bool is_in_doubt(const Job *job, Task *task)
     const RowMemory *memory = task->memory;
     if (memory->last == REQUEST_NONE || memory->delivery == DELIVERY_REFUSED || !task->partition)
         return false;
-    task->effect_seen |= request_shows(memory->last, task->row, task->partition);
+    task->effect_seen |= request_shows(memory->last, task);
     return !task->effect_seen && clock_wall() < memory->at + doubt_window(job, memory->delivery);
 }
 
@@ -91,7 +93,7 @@ static Verdict judge(Job *job, Task *task)
     }
     Verdict verdict = job->plan->action->steps->judge(job, task);
     const char *stopped_by = job->run->memory->stopped_by;
-    if (stopped_by && !task->memory->made && verdict.next != NEXT_END)
+    if (stopped_by && !task->memory->made && verdict.next != NEXT_END && verdict.next != NEXT_STALE)
         return verdict_of(job, NEXT_END, OUTCOME_UNCHANGED, "%s stopped the plan before its turn",
                           stopped_by);
     return verdict;

@@ -11,3 +11,12 @@ extern const Steps unclean_steps;
 /* Takes each row from `before` to `replicas`, in the rows' order and a few per broker at a time, under the
  * plan's throttle. */
 extern const Steps move_steps;
+/* Cancels each row's running move, which must still be `before` with `adding` and `removing`, and then sets
+ * `replicas`: the list less `adding`, in its earlier order. */
+extern const Steps cancel_steps;
+/* Moves the commit of the plan's group on each row from `committed` to `offset`. */
+extern const Steps commit_steps;
+/* Changes each of the plan's settings from `before` to `value`. */
+extern const Steps setting_steps;
+/* The same for throttles, each of which must still have no move behind it. */
+extern const Steps throttle_steps;

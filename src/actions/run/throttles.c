@@ -4,14 +4,10 @@
 #include "actions/run/throttle_list.h"
 #include "base/parse.h"
 #include "base/text.h"
+#include "model/throttles.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-#define LEADER_RATE "leader.replication.throttled.rate"
-#define FOLLOWER_RATE "follower.replication.throttled.rate"
-#define LEADER_LIST "leader.replication.throttled.replicas"
-#define FOLLOWER_LIST "follower.replication.throttled.replicas"
 
 /* One setting that the plan needs, or owes. Its strings are in the scratch arena. */
 typedef struct Need {
@@ -59,10 +55,10 @@ static Needs needs_of(Job *job, const TaskList *tasks)
         const PlanRow *row = (*task)->row;
         FOR_EACH_ID (broker, row->before)
             if (snapshot_lists(job->snapshot, broker))
-                want_replica(job, &needs, row, broker, LEADER_LIST, LEADER_RATE);
+                want_replica(job, &needs, row, broker, LEADER_THROTTLED_REPLICAS, LEADER_THROTTLED_RATE);
         FOR_EACH_ID (broker, row->replicas)
             if (!ids_contain(row->before, broker))
-                want_replica(job, &needs, row, broker, FOLLOWER_LIST, FOLLOWER_RATE);
+                want_replica(job, &needs, row, broker, FOLLOWER_THROTTLED_REPLICAS, FOLLOWER_THROTTLED_RATE);
     }
     FOR_EACH (const Debt, debt, ledger_past(job->ledger)->debts) {
         if (!text_equal(debt->plan, job->plan->id))
@@ -94,14 +90,6 @@ static bool is_our_rate(const Job *job, const char *value)
     return false;
 }
 
-static void begin_debt_entry(const Job *job, JsonWriter *json, EntryType type, const Need *need)
-{
-    job_begin(job, json, type, ROLE_TEXT, NULL);
-    json_put_string(json, "scope", scope_name(need->scope));
-    json_put_string(json, "name", need->name);
-    json_put_string(json, "key", need->key);
-}
-
 /* What one setting should become, and the debt that goes with that. */
 typedef struct Target {
     const char *value;
@@ -128,20 +116,10 @@ static Target target_of_rate(Job *job, const Need *need, const char *current, bo
     return (Target){rate, rate, need->owed && !replaced ? need->earlier : current};
 }
 
-static void record_debt(Job *job, const Need *need, const Target *target)
+static Debt debt_of(const Job *job, const Need *need, Target target)
 {
-    JsonWriter json;
-    begin_debt_entry(job, &json, ENTRY_DEBT, need);
-    json_put_string(&json, "value", target->owed_value);
-    json_put_string(&json, "earlier", target->earlier);
-    job_record(job, &json);
-}
-
-static void record_repaid(Job *job, const Need *need)
-{
-    JsonWriter json;
-    begin_debt_entry(job, &json, ENTRY_REPAID, need);
-    job_record(job, &json);
+    return (Debt){job->plan->id,     need->scope,    need->name, need->key,
+                  target.owed_value, target.earlier, UNKNOWN};
 }
 
 typedef struct Pass {
@@ -155,7 +133,7 @@ static void reconcile_one(Job *job, const Snapshot *snapshot, const Need *need, 
     const char *current;
     Reading reading = configs_read(snapshot, need->scope, need->name, need->key, &current);
     if (reading == READING_GONE && need->owed)
-        record_repaid(job, need);
+        configs_record_repaid(job, debt_of(job, need, (Target){0}));
     if (reading == READING_FAILED && (need->wanted || pass->finishing))
         pass->failed = !FAIL(error, STATUS_FAILED, "cannot read %s of %s %s", need->key,
                              scope_name(need->scope), need->name);
@@ -167,7 +145,7 @@ static void reconcile_one(Job *job, const Snapshot *snapshot, const Need *need, 
                         : target_of_rate(job, need, current, pass->finishing, pass->insist);
     if (text_equal(target.value, current)) {
         if (need->owed && !need->wanted && (need->scope == SCOPE_TOPIC || pass->finishing))
-            record_repaid(job, need);
+            configs_record_repaid(job, debt_of(job, need, (Target){0}));
     } else if (target.value && strlen(target.value) > LONGEST_SETTING) {
         pass->failed =
             !FAIL(error, STATUS_FAILED,
@@ -175,7 +153,7 @@ static void reconcile_one(Job *job, const Snapshot *snapshot, const Need *need, 
                   need->key, need->name);
     } else {
         if (need->wanted || !text_equal(target.owed_value, need->owed_value))
-            record_debt(job, need, &target);
+            configs_record_debt(job, debt_of(job, need, target));
         LIST_ADD(&job->scratch, pass->changes,
                  (ConfigChange){
                      .scope = need->scope, .name = need->name, .key = need->key, .value = target.value});

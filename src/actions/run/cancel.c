@@ -1,0 +1,79 @@
+/* The steps of a cancel. Kafka drops the new replicas and leaves the rest in the move's order, so the earlier
+ * order is set afterwards. */
+#include "actions/run/cancel.h"
+
+#include "actions/action.h"
+#include "base/text.h"
+
+Verdict cancel_verdict(Job *job, const Task *task, Outcome so_far)
+{
+    /* ZooKeeper's controller would delete the new replicas whatever they hold, and KRaft's may elect
+     * uncleanly. */
+    const Partition *partition = task->partition;
+    IdList staying = ids_minus(&job->scratch, partition_isr(partition), partition_detail(partition)->adding);
+    bool live = false;
+    FOR_EACH_ID (broker, staying)
+        live |= snapshot_lists(job->snapshot, broker);
+    bool only_new_ones_serve = !live && staying.count < partition->isr_count;
+    if (staying.count > 0 && !only_new_ones_serve && (live || partition->leader == NO_NODE))
+        return verdict_send(so_far, REQUEST_CANCEL, (IdList){0});
+
+    Verdict verdict =
+        verdict_of(job, NEXT_BLOCKED, so_far,
+                   "none of its old replicas is in sync, so a cancel could lose the only good copy");
+    verdict.request = REQUEST_CANCEL;
+    return verdict;
+}
+
+static Verdict judge(Job *job, const Task *task)
+{
+    const PlanRow *row = task->row;
+    const PartitionDetail *detail = partition_detail(task->partition);
+    IdList replicas = partition_replicas(task->partition);
+    bool moving = partition_is_moving(task->partition);
+
+    if (moving && ids_same_set(replicas, row->before) && ids_same_set(detail->adding, row->adding))
+        return cancel_verdict(job, task, OUTCOME_UNCHANGED);
+    if (moving)
+        return verdict_of(job, NEXT_STALE, task->memory->made ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED,
+                          "another move has taken that one's place");
+    if (ids_equal(replicas, row->replicas))
+        return (Verdict){.next = NEXT_END, .outcome = OUTCOME_DONE};
+    if (ids_same_set(replicas, row->replicas))
+        return verdict_send(OUTCOME_PARTIAL, REQUEST_ARRANGE, row->replicas);
+    bool accepted = task->memory->made && task->memory->delivery == DELIVERY_ACCEPTED;
+    return verdict_of(job, NEXT_STALE, accepted ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED,
+                      "its move has ended, with replicas %s", fmt_ids(replicas).text);
+}
+
+static bool shares_a_partition(const Job *job, const Plan *other)
+{
+    FOR_EACH (const PlanRow, theirs, other->rows) {
+        const Partition *partition = snapshot_partition(job->snapshot, theirs->topic, theirs->partition);
+        if (!partition || !partition_is_moving(partition))
+            continue;
+        FOR_EACH (const Task, task, job->tasks)
+            if (task->partition == partition)
+                return true;
+    }
+    return false;
+}
+
+/* A runner whose moves are cancelled under it would only go on to its next ones. */
+static void attend(Job *job)
+{
+    const Run *mover = runner_moving(job->history);
+    Error error;
+    if (!mover || mover->memory->stopped_by || !shares_a_partition(job, mover->plan))
+        return;
+    if (runner_order(job->settings, mover, ORDER_STOP, UNKNOWN, &error))
+        job_notice(job, ROLE_TEXT, "plan %s began these moves, and will start no more", mover->plan->id);
+    else
+        job_halt(job, error.status, "%s", error.message);
+}
+
+const Steps cancel_steps = {
+    .parts = PART_BIT(PART_MOVES),
+    .judge = judge,
+    .attend = attend,
+};

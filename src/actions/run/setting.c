@@ -1,0 +1,184 @@
+/* The steps of a plan of lasting settings. */
+#include "actions/action.h"
+#include "actions/run/configs.h"
+#include "base/text.h"
+#include "model/throttles.h"
+
+#define SETTING_PARTS (PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_MOVES))
+
+typedef enum Standing {
+    STANDING_DUE,
+    STANDING_DONE,
+    STANDING_STALE,
+    STANDING_UNREAD,
+    STANDING_COUNT,
+} Standing;
+
+/* One look at all of a plan's settings. */
+typedef struct Survey {
+    size_t counts[STANDING_COUNT];
+    Standing *standings; /* one for each setting */
+    Error trouble;       /* with the first that is stale or unread */
+} Survey;
+
+static bool is_orphan(const ThrottleList *orphans, const PlanSetting *setting)
+{
+    FOR_EACH (const Throttle, throttle, *orphans)
+        if (throttle->scope == setting->scope && text_equal(throttle->name, setting->name) &&
+            text_equal(throttle->key, setting->key))
+            return true;
+    return false;
+}
+
+/* `orphans` is NULL unless the settings are throttles. */
+static Standing standing_of(Job *job, const PlanSetting *setting, const ThrottleList *orphans,
+                            const char **why)
+{
+    const char *current;
+    Reading reading = configs_read(job->snapshot, setting->scope, setting->name, setting->key, &current);
+    const Topic *topic = setting->scope == SCOPE_TOPIC ? snapshot_topic(job->snapshot, setting->name) : NULL;
+    if (reading == READING_GONE || (topic && uuid_conflict(topic->id, setting->topic_id))) {
+        *why = topic ? "the topic was deleted and created again" : "the topic no longer exists";
+        return STANDING_STALE;
+    }
+    if (reading != READING_KNOWN) {
+        *why = reading == READING_DOWN ? "the broker is down" : "it cannot be read";
+        return STANDING_UNREAD;
+    }
+    if (text_equal(current, setting->value))
+        return STANDING_DONE;
+    if (!text_equal(current, setting->before))
+        *why = arena_printf(&job->scratch, "it was %s and is now %s",
+                            setting->before ? setting->before : "not set", current ? current : "not set");
+    else if (orphans && !is_orphan(orphans, setting))
+        *why = "a move now depends on it";
+    return *why ? STANDING_STALE : STANDING_DUE;
+}
+
+static bool survey(Job *job, Survey *found)
+{
+    /* Whether a throttle is an orphan depends on every topic's moves. */
+    const Steps *steps = job->plan->action->steps;
+    StringList topics = {0};
+    FOR_EACH (const PlanSetting, setting, job->plan->settings)
+        if (setting->scope == SCOPE_TOPIC)
+            LIST_ADD(&job->scratch, topics, setting->name);
+    Snapshot *snapshot = job_look(job, steps->parts, steps->owns_throttles ? NULL : &topics);
+    if (!snapshot)
+        return false;
+    snapshot_release(job->snapshot);
+    job->snapshot = snapshot;
+
+    ThrottleList orphans = orphan_throttles(&job->scratch, snapshot);
+    *found = (Survey){.standings = ARENA_ARRAY(&job->scratch, Standing, job->plan->settings.count)};
+    for (size_t i = 0; i < job->plan->settings.count; i++) {
+        const PlanSetting *setting = &job->plan->settings.items[i];
+        const char *why = NULL;
+        found->standings[i] = standing_of(job, setting, steps->owns_throttles ? &orphans : NULL, &why);
+        found->counts[found->standings[i]]++;
+        if (why && !found->trouble.status)
+            error_set(&found->trouble, found->standings[i] == STANDING_STALE ? STATUS_REFUSED : STATUS_FAILED,
+                      "%s of %s %s: %s", setting->key, scope_name(setting->scope), setting->name, why);
+    }
+    return true;
+}
+
+static Debt debt_of(const Job *job, const PlanSetting *setting)
+{
+    return (Debt){job->plan->id,  setting->scope,  setting->name, setting->key,
+                  setting->value, setting->before, UNKNOWN};
+}
+
+static void change_what_is_due(Job *job, const Survey *found, Error *error)
+{
+    ConfigChanges changes = {0};
+    for (size_t i = 0; i < job->plan->settings.count && !job->halted; i++) {
+        const PlanSetting *setting = &job->plan->settings.items[i];
+        if (found->standings[i] != STANDING_DUE)
+            continue;
+        if (setting->owed)
+            configs_record_debt(job, debt_of(job, setting));
+        LIST_ADD(&job->scratch, changes,
+                 (ConfigChange){.scope = setting->scope,
+                                .name = setting->name,
+                                .key = setting->key,
+                                .value = setting->value});
+    }
+    configs_change(job, job->snapshot, &changes, error);
+}
+
+/* A setting that is safe again settles what any plan owed on it; one that never changed, this plan's debt. */
+static void settle_debts(Job *job, const Survey *found)
+{
+    for (size_t i = 0; i < job->plan->settings.count; i++) {
+        const PlanSetting *setting = &job->plan->settings.items[i];
+        bool safe_again = found->standings[i] == STANDING_DONE && !setting->owed;
+        LIST(Debt) settled = {0};
+        FOR_EACH (const Debt, debt, ledger_past(job->ledger)->debts) {
+            bool same = debt->scope == setting->scope && text_equal(debt->name, setting->name) &&
+                        text_equal(debt->key, setting->key);
+            bool never_made = found->standings[i] == STANDING_DUE && text_equal(debt->plan, job->plan->id);
+            bool restored = found->standings[i] == STANDING_DONE && text_equal(debt->earlier, setting->value);
+            if (same && (safe_again || never_made || restored))
+                LIST_ADD(&job->scratch, settled, debt_of(job, setting))->plan =
+                    arena_strdup(&job->scratch, debt->plan);
+        }
+        FOR_EACH (const Debt, debt, settled)
+            configs_record_repaid(job, *debt);
+    }
+}
+
+static bool may_have_changed(const Job *job)
+{
+    FOR_EACH (const ConfigChange, change, job->run->memory->configs)
+        if (change->delivery != DELIVERY_REFUSED)
+            return true;
+    return false;
+}
+
+static Outcome carry_out(Job *job)
+{
+    Survey found = {0};
+    Error error = {0};
+    bool current = false; /* nothing was sent since the survey */
+    for (int tries = 0; !current && job_pause(job, job->blind_since || error.status ? SECONDS(1) : 0);) {
+        if (!survey(job, &found))
+            continue;
+        current = true;
+        if (found.trouble.status && !job->run->memory->touched) {
+            job_halt(job, found.trouble.status, "the plan is stale: %s; draft it again",
+                     found.trouble.message);
+        } else if (found.counts[STANDING_DUE] > 0 && tries++ < MOST_TRIES) {
+            change_what_is_due(job, &found, &error);
+            current = false;
+        }
+    }
+
+    size_t done = found.counts[STANDING_DONE];
+    job->settings_left = !current || found.counts[STANDING_DUE] + found.counts[STANDING_UNREAD] > 0;
+    if (!current)
+        return may_have_changed(job)               ? OUTCOME_UNKNOWN
+               : done && job->run->memory->touched ? OUTCOME_PARTIAL
+                                                   : OUTCOME_UNCHANGED;
+    if (!job->halted)
+        settle_debts(job, &found);
+    job->settings_left |= job->halted;
+    if (done == job->plan->settings.count)
+        return OUTCOME_DONE;
+    if (!job->why.status)
+        job->why = found.trouble.status ? found.trouble : error;
+    if (found.counts[STANDING_UNREAD] && may_have_changed(job))
+        return OUTCOME_UNKNOWN;
+    return done && job->run->memory->touched ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED;
+}
+
+const Steps setting_steps = {
+    .parts = SETTING_PARTS,
+    .carry_out = carry_out,
+};
+
+const Steps throttle_steps = {
+    .parts = SETTING_PARTS | PART_BIT(PART_BROKER_CONFIGS),
+    .owns_throttles = true,
+    .carry_out = carry_out,
+};
