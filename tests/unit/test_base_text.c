@@ -46,7 +46,8 @@ TEST(documents_wrap_all_but_commands)
     doc_add(&doc, ROLE_COMMAND, 0, "a command stays whole");
     Buf out = {0};
     doc_render(&doc, 10, &out);
-    assert_string_equal(buf_finish(&out, &arena), "  one two\n  three\n  unbreakable\\x07\n\na command stays whole\n");
+    assert_string_equal(buf_finish(&out, &arena),
+                        "  one two\n  three\n  unbreakable\\x07\n\na command stays whole\n");
 }
 
 TEST(json_keeps_large_numbers_and_hides_controls)
@@ -58,8 +59,9 @@ TEST(json_keeps_large_numbers_and_hides_controls)
     json_put_string(&json, "name", "\"\x1b\xff");
     json_put_ids(&json, "isr", IDS(1, 2));
     json_end_object(&json);
-    assert_string_equal(buf_finish(&json.out, &arena),
-                        "{\"least\":-9223372036854775808,\"lag\":null,\"name\":\"\\\"\\u001b\\ufffd\",\"isr\":[1,2]}");
+    assert_string_equal(
+        buf_finish(&json.out, &arena),
+        "{\"least\":-9223372036854775808,\"lag\":null,\"name\":\"\\\"\\u001b\\ufffd\",\"isr\":[1,2]}");
 }
 
 TEST(json_of_the_wrong_type_reads_as_missing)

@@ -48,13 +48,15 @@ TEST(every_kind_has_a_row)
 
 TEST(a_healthy_cluster_has_none)
 {
-    assert_found("broker 1 rack=a; broker 2 rack=b; topic t min=1; p 0 replicas=1,2; quorum leader=1; voter 1", "");
+    assert_found(
+        "broker 1 rack=a; broker 2 rack=b; topic t min=1; p 0 replicas=1,2; quorum leader=1; voter 1", "");
     assert_found("failed partitions", "");
 }
 
 TEST(a_dead_broker_comes_before_its_symptoms)
 {
-    assert_found("broker 1 down for=360; brokers 2,3; topic t min=2; p 0 replicas=1,2,3 isr=1; p 1 replicas=1,2,3 isr=1;"
+    assert_found("broker 1 down for=360; brokers 2,3; topic t min=2; p 0 replicas=1,2,3 isr=1; p 1 "
+                 "replicas=1,2,3 isr=1;"
                  "p 2 replicas=2,1,3 leader=2 isr=2; p 3 replicas=2,1,3 leader=2 isr=2,3",
                  "broker-down follower-behind partitions-offline under-min-isr");
     assert_summary("broker 1 down 6 min: explains all 2 offline and 2 under-replicated");
@@ -65,8 +67,9 @@ TEST(a_dead_broker_comes_before_its_symptoms)
 
 TEST(a_dead_broker_is_as_severe_as_what_it_explains)
 {
-    assert_found("brokers 2,3; topic t min=1; p 0 replicas=2,1 leader=2 isr=2; p 1 replicas=2,3 leader=2 isr=2",
-                 "broker-down follower-behind");
+    assert_found(
+        "brokers 2,3; topic t min=1; p 0 replicas=2,1 leader=2 isr=2; p 1 replicas=2,3 leader=2 isr=2",
+        "broker-down follower-behind");
     assert_summary("broker 1 down: explains 1 of 2 under-replicated");
     assert_int_equal(findings.items[0].severity, SEVERITY_WARNING);
     assert_found("broker 1 down; brokers 2; topic t; p 0 replicas=2", "broker-down");
@@ -77,18 +80,21 @@ TEST(it_says_which_broker_to_bring_back_first)
 {
     found_in("brokers 3; topic t min=1; p 0 replicas=1,2 isr=2; p 1 replicas=3,1 leader=3 isr=3");
     assert_ids(findings.items[0].brokers, "2,1");
-    assert_contains(doc_text(&findings.items[0].doc), "Bring broker 2 back first: it restores 1 offline partition.");
+    assert_contains(doc_text(&findings.items[0].doc),
+                    "Bring broker 2 back first: it restores 1 offline partition.");
 }
 
 TEST(pasted_text_only_suggests_a_death)
 {
-    assert_found("cluster text; broker 1 unknown; brokers 2; topic t; p 0 replicas=2,1 leader=2 isr=2", "broker-down");
+    assert_found("cluster text; broker 1 unknown; brokers 2; topic t; p 0 replicas=2,1 leader=2 isr=2",
+                 "broker-down");
     assert_summary("broker 1 probably down: explains the 1 under-replicated");
 }
 
 TEST(a_lost_quorum_comes_first)
 {
-    assert_found("cluster frozen; broker 1 unreachable; topic t; p 0 replicas=1; quorum; voter 7 epoch=4; voter 8 silent; voter 9 silent",
+    assert_found("cluster frozen; broker 1 unreachable; topic t; p 0 replicas=1; quorum; voter 7 epoch=4; "
+                 "voter 8 silent; voter 9 silent",
                  "quorum-no-leader broker-unreachable");
     assert_summary("the quorum has no leader: 1 of 3 voters answer, and it takes 2");
     assert_int_equal(findings.items[1].severity, SEVERITY_CRITICAL);
@@ -100,7 +106,9 @@ TEST(a_lost_quorum_comes_first)
 
 TEST(a_failed_disk_is_not_lag)
 {
-    assert_found("brokers 1; broker 2; dir /b offline; topic t min=1; p 0 replicas=1,2 leader=1 isr=1 offline=2", "log-dir-offline");
+    assert_found(
+        "brokers 1; broker 2; dir /b offline; topic t min=1; p 0 replicas=1,2 leader=1 isr=1 offline=2",
+        "log-dir-offline");
     assert_found("broker 1; dir /a total=100 usable=4; broker 2; dir /a total=100 usable=26", "disk-filling");
     assert_summary("disk 96% full on broker 1");
     assert_int_equal(findings.items[0].severity, SEVERITY_CRITICAL);
@@ -108,9 +116,12 @@ TEST(a_failed_disk_is_not_lag)
 
 TEST(a_leader_that_nobody_follows_is_blamed)
 {
-    assert_found("brokers 1,2,3; topic t min=1; p 0 replicas=1,2,3 leader=1 isr=1; p 1 replicas=2,1,3", "leader-isolated");
+    assert_found("brokers 1,2,3; topic t min=1; p 0 replicas=1,2,3 leader=1 isr=1; p 1 replicas=2,1,3",
+                 "leader-isolated");
     assert_ids(findings.items[0].brokers, "1");
-    assert_found("brokers 1,2,3; topic t min=1; p 0 replicas=1,3 leader=1 isr=1; p 1 replicas=2,3 leader=2 isr=2", "follower-behind");
+    assert_found(
+        "brokers 1,2,3; topic t min=1; p 0 replicas=1,3 leader=1 isr=1; p 1 replicas=2,3 leader=2 isr=2",
+        "follower-behind");
     assert_ids(findings.items[0].brokers, "3");
 }
 
@@ -120,25 +131,30 @@ TEST(an_empty_last_leader_is_urgent)
                  "copy 1 epoch=0 end=100; copy 2 epoch=1 end=300; copy 3 end=0",
                  "empty-leader-waiting partitions-offline");
     assert_summary("stop broker 3 now: the next change can erase t-0");
-    assert_found("cluster elr; brokers 1,3; topic t; p 0 replicas=1,3 isr= elr= last=3; copy 1 epoch=0 end=1; copy 3 epoch=0 end=9",
+    assert_found("cluster elr; brokers 1,3; topic t; p 0 replicas=1,3 isr= elr= last=3; copy 1 epoch=0 "
+                 "end=1; copy 3 epoch=0 end=9",
                  "partitions-offline");
 }
 
 TEST(groups_are_watched)
 {
-    assert_found("topic __consumer_offsets; p 0 replicas=1 isr=1", "broker-down partitions-offline coordinator-offline");
+    assert_found("topic __consumer_offsets; p 0 replicas=1 isr=1",
+                 "broker-down partitions-offline coordinator-offline");
     assert_found("brokers 1; topic t; p 0 replicas=1; group billing; commit t 0 offset=5000 end=9000;"
                  "cut t 0 offset=1000 group=billing committed=5000",
                  "group-past-cut");
     assert_summary("group billing read past a cut, and can skip 4,000 new records");
-    assert_found("failed groups; brokers 1; topic t; p 0 replicas=1; cut t 0 offset=1 group=g committed=5", "group-past-cut");
+    assert_found("failed groups; brokers 1; topic t; p 0 replicas=1; cut t 0 offset=1 group=g committed=5",
+                 "group-past-cut");
     assert_summary("group g had read past a cut, and cannot be checked now");
 }
 
 TEST(a_move_stalls_on_a_dead_target_but_not_on_a_dead_source)
 {
-    assert_found("brokers 1,2; topic t; p 0 replicas=1,3,2 leader=1 isr=1,2 adding=3 removing=2", "broker-down move-stalled");
-    assert_found("brokers 1,3; topic t; p 0 replicas=1,3,2 leader=1 isr=1 adding=3 removing=2", "broker-down");
+    assert_found("brokers 1,2; topic t; p 0 replicas=1,3,2 leader=1 isr=1,2 adding=3 removing=2",
+                 "broker-down move-stalled");
+    assert_found("brokers 1,3; topic t; p 0 replicas=1,3,2 leader=1 isr=1 adding=3 removing=2",
+                 "broker-down");
 }
 
 TEST(a_throttle_needs_a_move_behind_it)
@@ -156,17 +172,21 @@ TEST(a_throttle_needs_a_move_behind_it)
 TEST(settings_that_invite_the_next_outage)
 {
     assert_found("brokers 1; topic t min=2; p 0 replicas=1", "rf-below-min-isr");
-    assert_found("brokers 1,2; topic t min=2; p 0 replicas=1,2; topic u min=1; p 0 replicas=1", "min-isr-equals-rf");
+    assert_found("brokers 1,2; topic t min=2; p 0 replicas=1,2; topic u min=1; p 0 replicas=1",
+                 "min-isr-equals-rf");
     assert_int_equal(findings.items[0].topics.count, 1);
-    assert_found("brokers 1,2; topic t unclean.leader.election.enable=true; p 0 replicas=1,2", "unclean-election-enabled");
+    assert_found("brokers 1,2; topic t unclean.leader.election.enable=true; p 0 replicas=1,2",
+                 "unclean-election-enabled");
     assert_found("broker 1 rack=a; broker 2 rack=a; topic t; p 0 replicas=1,2", "single-rack");
-    assert_found("brokers 2; broker 1 auto.create.topics.enable=true default.replication.factor=1", "auto-create-single-replica");
+    assert_found("brokers 2; broker 1 auto.create.topics.enable=true default.replication.factor=1",
+                 "auto-create-single-replica");
     assert_found("brokers 1,2; topic t; p 0 replicas=1,2 leader=2 isr=1,2", "leader-imbalance");
 }
 
 TEST(details_tell_what_is_at_stake)
 {
-    given("brokers 2,3; topic t min=2; p 0 replicas=1,2,3 isr=1 for=360; copy 2 epoch=4 end=1000; copy 3 epoch=4 end=9000;"
+    given("brokers 2,3; topic t min=2; p 0 replicas=1,2,3 isr=1 for=360; copy 2 epoch=4 end=1000; copy 3 "
+          "epoch=4 end=9000;"
           "group billing; commit t 0 offset=9500; quorum leader=7; voter 7; voter 8 silent fetched=9");
     Doc doc = {.arena = &arena};
     describe_partition(&doc, snapshot, snapshot->partitions.items);

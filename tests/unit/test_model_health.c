@@ -41,9 +41,10 @@ TEST(indexing_sorts_and_adds_absent_brokers)
 
 TEST(a_clone_outlives_its_original)
 {
-    Snapshot *clone = snapshot_clone(given("gap hidden; broker 2 rack=b a.b=c; dir /data; topic t;"
-                                           "p 0 replicas=1,2 isr= elr=1; copy 2 end=5 epoch=1 epochs=1:5;"
-                                           "group g; commit t 0 offset=3; cut t 0 offset=1 group=g committed=3"));
+    Snapshot *clone =
+        snapshot_clone(given("gap hidden; broker 2 rack=b a.b=c; dir /data; topic t;"
+                             "p 0 replicas=1,2 isr= elr=1; copy 2 end=5 epoch=1 epochs=1:5;"
+                             "group g; commit t 0 offset=3; cut t 0 offset=1 group=g committed=3"));
     snapshot_release(snapshot);
     snapshot = clone;
     assert_string_equal(snapshot->gaps.items[0], "hidden");
@@ -104,7 +105,8 @@ TEST(after_crashes_a_partition_needs_all_of_its_elr)
 
 TEST(a_coordinators_broker_comes_back_first)
 {
-    given("topic t; p 0 replicas=1 isr=1; p 1 replicas=1 isr=1; topic __consumer_offsets; p 0 replicas=2 isr=2");
+    given("topic t; p 0 replicas=1 isr=1; p 1 replicas=1 isr=1; topic __consumer_offsets; p 0 replicas=2 "
+          "isr=2");
     BrokerLoads loads = broker_loads(&arena, snapshot);
     assert_ids(brokers_return_order(&arena, &loads), "2,1");
 }

@@ -26,14 +26,16 @@ static const Partition *only(const char *text)
 
 static Divergence split(const char *copies)
 {
-    const Partition *partition = only(arena_printf(&arena, "brokers 2,3; topic t; p 0 replicas=1,2,3 isr=1; %s", copies));
+    const Partition *partition =
+        only(arena_printf(&arena, "brokers 2,3; topic t; p 0 replicas=1,2,3 isr=1; %s", copies));
     return copies_diverge(partition_copy(partition, 2), partition_copy(partition, 3));
 }
 
 TEST(the_epoch_outranks_the_end_and_the_list)
 {
-    const Partition *partition = only("brokers 2,3,4,5,6; topic t; p 0 replicas=1,5,2,3,4,6 isr=1; copy 5 end=0;"
-                                      "copy 2 epoch=3 end=9000; copy 3 epoch=4 end=100; copy 4 epoch=4 end=200; copy 6");
+    const Partition *partition =
+        only("brokers 2,3,4,5,6; topic t; p 0 replicas=1,5,2,3,4,6 isr=1; copy 5 end=0;"
+             "copy 2 epoch=3 end=9000; copy 3 epoch=4 end=100; copy 4 epoch=4 end=200; copy 6");
     Survivors survivors = survivors_of(&arena, snapshot, partition);
     const int32_t order[] = {4, 3, 2, 5};
     assert_int_equal(survivors.ranked.count, COUNT_OF(order));
@@ -59,7 +61,8 @@ TEST(kafka_picks_by_its_rules_in_order)
         {"replicas=1 isr=1", {NO_NODE, PICK_NONE}},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        const Partition *partition = only(arena_printf(&arena, "brokers 2,3; topic t; p 0 %s", cases[i].partition));
+        const Partition *partition =
+            only(arena_printf(&arena, "brokers 2,3; topic t; p 0 %s", cases[i].partition));
         assert_int_equal(kafka_pick(snapshot, partition).broker, cases[i].pick.broker);
         assert_int_equal(kafka_pick(snapshot, partition).rule, cases[i].pick.rule);
     }
@@ -74,7 +77,8 @@ TEST(a_prefix_has_not_diverged)
 
 TEST(diverged_copies_show_where)
 {
-    Divergence found = split("copy 2 epoch=3 end=800 epochs=3:800,1:500; copy 3 epoch=4 end=700 epochs=4:700,2:600,1:450");
+    Divergence found =
+        split("copy 2 epoch=3 end=800 epochs=3:800,1:500; copy 3 epoch=4 end=700 epochs=4:700,2:600,1:450");
     assert_true(found.diverged);
     assert_int_equal(found.at, 450);
     assert_int_equal(found.only_a, 350);
@@ -91,8 +95,9 @@ TEST(unread_epochs_cannot_rule_divergence_out)
 
 TEST(loss_is_a_lower_bound)
 {
-    const Partition *partition = only("topic t; p 0 replicas=1 isr=1 hwm=9200; group a; commit u 0 offset=99999;"
-                                      "commit t 0 offset=9500; group b; commit t 0 offset=9000");
+    const Partition *partition =
+        only("topic t; p 0 replicas=1 isr=1 hwm=9200; group a; commit u 0 offset=99999;"
+             "commit t 0 offset=9500; group b; commit t 0 offset=9000");
     assert_int_equal(least_loss(snapshot, partition, 9000), 500);
     assert_int_equal(least_loss(snapshot, partition, 9600), UNKNOWN);
     GroupOffsetList past = groups_past(&arena, snapshot, partition, 9000);
@@ -102,7 +107,9 @@ TEST(loss_is_a_lower_bound)
 
 static OverrunList overruns(const char *rest)
 {
-    return overruns_of(&arena, given(arena_printf(&arena, "brokers 1; topic t id=1; p 0 replicas=1; group g; %s", rest)), NULL);
+    return overruns_of(
+        &arena, given(arena_printf(&arena, "brokers 1; topic t id=1; p 0 replicas=1; group g; %s", rest)),
+        NULL);
 }
 
 TEST(a_group_is_rewound_only_while_its_commit_stands)
@@ -110,9 +117,12 @@ TEST(a_group_is_rewound_only_while_its_commit_stands)
     OverrunList found = overruns("commit t 0 offset=500 end=900; cut t 0 offset=100 group=g committed=500");
     assert_int_equal(found.count, 1);
     assert_int_equal(found.items[0].rewind_to, 100);
-    assert_int_equal(overruns("commit t 0 offset=500 end=200; cut t 0 offset=100 group=g committed=500").count, 1);
-    assert_int_equal(overruns("commit t 0 offset=600 end=900; cut t 0 offset=100 group=g committed=500").count, 0);
-    assert_int_equal(overruns("commit t 0 offset=500 end=900; cut t 0 id=2 offset=100 group=g committed=500").count, 0);
+    assert_int_equal(
+        overruns("commit t 0 offset=500 end=200; cut t 0 offset=100 group=g committed=500").count, 1);
+    assert_int_equal(
+        overruns("commit t 0 offset=600 end=900; cut t 0 offset=100 group=g committed=500").count, 0);
+    assert_int_equal(
+        overruns("commit t 0 offset=500 end=900; cut t 0 id=2 offset=100 group=g committed=500").count, 0);
     assert_int_equal(overruns("commit t 0 offset=500").count, 0);
     assert_int_equal(overruns("commit t 0 offset=500 end=200").items[0].rewind_to, 200);
     assert_int_equal(overruns("commit t 0 offset=500 end=200; cut t 0 offset=100").items[0].rewind_to, 100);

@@ -34,8 +34,10 @@ static WhatIf after(const char *text, Change change)
 
 TEST(a_stop_is_counted_as_status_would_count_it)
 {
-    WhatIf result = after("brokers 1,2,3; topic a min=2; p 0 replicas=1,2,3; topic b min=3; p 0 replicas=1,2,3;"
-                          "topic c min=1; p 0 replicas=1; p 1 replicas=2" QUORUM, STOP(1));
+    WhatIf result =
+        after("brokers 1,2,3; topic a min=2; p 0 replicas=1,2,3; topic b min=3; p 0 replicas=1,2,3;"
+              "topic c min=1; p 0 replicas=1; p 1 replicas=2" QUORUM,
+              STOP(1));
     assert_memory_equal(&result.after, &((Counts){4, 1, 2, 1, 2}), sizeof(Counts));
     assert_int_equal(result.safety, SAFETY_UNSAFE);
     assert_string_equal(result.summary, "not safe to stop broker 1: c-0 would go offline");
@@ -51,8 +53,9 @@ TEST(only_harm_that_the_stop_adds_counts)
 
 TEST(a_rack_takes_its_voters_with_it)
 {
-    WhatIf result = after("broker 1 rack=a; broker 2 rack=a; broker 3 rack=b; quorum leader=1; voter 1; voter 2; voter 3",
-                          (Change){.stop_rack = "a"});
+    WhatIf result =
+        after("broker 1 rack=a; broker 2 rack=a; broker 3 rack=b; quorum leader=1; voter 1; voter 2; voter 3",
+              (Change){.stop_rack = "a"});
     assert_ids(result.stopped, "1,2");
     assert_int_equal(result.quorum, QUORUM_NO_LEADER);
     assert_int_equal(result.safety, SAFETY_UNSAFE);
@@ -73,17 +76,23 @@ TEST(what_was_not_seen_is_not_safe)
 {
     assert_int_equal(after("gap hidden; brokers 1" QUORUM, STOP(1)).safety, SAFETY_UNKNOWN);
     assert_int_equal(after("brokers 1,2; topic a; p 0 replicas=1,2" QUORUM, STOP(1)).safety, SAFETY_UNKNOWN);
-    assert_int_equal(after("brokers 1; broker 2 unreachable; topic a min=1; p 0 replicas=1,2" QUORUM, STOP(1)).safety, SAFETY_UNKNOWN);
+    assert_int_equal(
+        after("brokers 1; broker 2 unreachable; topic a min=1; p 0 replicas=1,2" QUORUM, STOP(1)).safety,
+        SAFETY_UNKNOWN);
     assert_int_equal(after("brokers 1", STOP(1)).safety, SAFETY_UNKNOWN);
     assert_int_equal(after("cluster zookeeper; brokers 1", STOP(1)).safety, SAFETY_SAFE);
 }
 
 TEST(an_automatic_unclean_election_is_not_safe)
 {
-    WhatIf result = after("brokers 1,2; topic a min=1 unclean.leader.election.enable=true; p 0 replicas=1,2 leader=1 isr=1" QUORUM, STOP(1));
+    WhatIf result = after("brokers 1,2; topic a min=1 unclean.leader.election.enable=true; p 0 replicas=1,2 "
+                          "leader=1 isr=1" QUORUM,
+                          STOP(1));
     assert_string_equal(result.summary, "not safe to stop broker 1: a-0 would lose records");
-    result = after("cluster elr; broker 4 down; brokers 1,2; topic a min=2; p 0 replicas=1,2 isr= elr= last=1;"
-                   "copy 1 end=0; copy 2 epoch=0 end=9" QUORUM, START(4));
+    result =
+        after("cluster elr; broker 4 down; brokers 1,2; topic a min=2; p 0 replicas=1,2 isr= elr= last=1;"
+              "copy 1 end=0; copy 2 epoch=0 end=9" QUORUM,
+              START(4));
     assert_string_equal(result.summary, "not safe to start broker 4: a-0 would lose records");
 }
 
@@ -101,7 +110,8 @@ TEST(a_start_restores_only_what_awaits_it)
 
 TEST(a_change_must_name_what_exists)
 {
-    const Change bad[] = {STOP(9), {.stop_rack = "z"}, {.stop = IDS(1), .start = IDS(1)}, {.stop_rack = NULL}};
+    const Change bad[] = {
+        STOP(9), {.stop_rack = "z"}, {.stop = IDS(1), .start = IDS(1)}, {.stop_rack = NULL}};
     for (size_t i = 0; i < COUNT_OF(bad); i++) {
         WhatIf result;
         Error error;

@@ -19,7 +19,7 @@ typedef struct Case {
     PlanRow row;
     RowMemory memory;
     int64_t confirmed_ago;
-    bool effect_seen;
+    bool effect_seen, cancelled;
 } Case;
 
 /* The verdict on partition t-0 of the cluster, as "next outcome request replicas: detail". */
@@ -30,7 +30,8 @@ static const char *verdict(const Case *given, const char *cluster)
         [NEXT_LEAVE] = "leave", [NEXT_STALE] = "stale",   [NEXT_END] = "end",
     };
     Job job = {.snapshot = fixture(cluster),
-               .run = &(Run){.confirmed_at = clock_wall() - given->confirmed_ago}};
+               .run = &(Run){.memory = &(RunMemory){.cancelled = given->cancelled},
+                             .confirmed_at = clock_wall() - given->confirmed_ago}};
     Task task = {.row = &given->row,
                  .memory = &given->memory,
                  .partition = snapshot_partition(job.snapshot, "t", 0),
@@ -265,6 +266,42 @@ TEST(a_move_that_somebody_cancelled_is_not_started_again)
                     "stale unchanged: its move was cancelled");
 }
 
+TEST(a_cancelled_move_gets_its_order_back)
+{
+    Case given = move();
+    given.cancelled = true;
+    accepted(&given, REQUEST_COPY);
+    assert_string_equal(
+        verdict(&given, "brokers 2,4; topic t; p 0 replicas=2,4,1 leader=2 isr=2 adding=4 removing=1"),
+        "send partial cancel none");
+    accepted(&given, REQUEST_CANCEL);
+    assert_string_equal(verdict(&given, "brokers 2,4; topic t; p 0 replicas=2,1 leader=2 isr=2"),
+                        "send partial restore 1,2");
+    assert_contains(verdict(&given, "brokers 2,4; topic t; p 0 replicas=1,2 leader=2 isr=2"),
+                    "end unchanged");
+}
+
+TEST(a_cancel_never_drops_the_only_good_copy)
+{
+    Case given = {
+        .steps = &cancel_steps,
+        .row = {.topic = "t", .before = IDS(4, 3, 1, 2), .replicas = IDS(1, 2), .adding = IDS(4, 3)}};
+    assert_string_equal(
+        verdict(&given,
+                "brokers 1,2,3,4; topic t; p 0 replicas=4,3,1,2 leader=1 isr=1,4 adding=4,3 removing=1,2"),
+        "send unchanged cancel none");
+    assert_contains(
+        verdict(&given, "brokers 2,4; topic t; p 0 replicas=4,3,1,2 leader=4 isr=4 adding=4,3 removing=1,2"),
+        "blocked unchanged");
+    assert_contains(
+        verdict(&given, "brokers 2,4; topic t; p 0 replicas=4,3,1,2 isr= adding=4,3 removing=1,2"),
+        "blocked unchanged");
+    assert_contains(verdict(&given, "brokers 1,2,3,4; topic t; p 0 replicas=4,3"),
+                    "stale unchanged: its move has ended");
+    assert_string_equal(verdict(&given, "brokers 1,2,3,4; topic t; p 0 replicas=2,1"),
+                        "send partial arrange 1,2");
+}
+
 TEST(a_preferred_election_needs_its_replica_first_and_in_sync)
 {
     Case given = {.steps = &preferred_steps,
@@ -310,6 +347,8 @@ int main(void)
         cmocka_unit_test(an_old_replica_that_dies_does_not_hold_a_move_up),
         cmocka_unit_test(a_move_needs_its_list_a_leader_and_live_targets),
         cmocka_unit_test(a_move_that_somebody_cancelled_is_not_started_again),
+        cmocka_unit_test(a_cancelled_move_gets_its_order_back),
+        cmocka_unit_test(a_cancel_never_drops_the_only_good_copy),
         cmocka_unit_test(a_preferred_election_needs_its_replica_first_and_in_sync),
         cmocka_unit_test(a_list_that_merely_starts_right_does_not_show_its_arrangement),
     };
