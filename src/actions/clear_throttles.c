@@ -1,19 +1,139 @@
-#include "actions/action.h"
+/* clear-throttles: removes the replication throttles that no running move accounts for. */
+#include "actions/history.h"
+#include "actions/lasting.h"
 #include "actions/run/steps.h"
+#include "actions/targets.h"
+#include "actions/wording.h"
+#include "base/text.h"
+#include "model/throttles.h"
 
-static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error)
-{
-    (void)snapshot;
-    (void)plan;
-    return FAIL(error, STATUS_REFUSED, "%s has no planner yet", intent->action->name);
-}
+static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error);
+static bool admits_setting(const PlanSetting *setting);
+static void explain(const Plan *plan, size_t row_limit, Doc *doc);
 
 const Action clear_throttles_action = {
     .name = "clear-throttles",
     .usage = "",
-    .summary = "not available yet",
-    .takes = 0,
-    .requires = 0,
+    .summary = "remove the throttles that have no move behind them",
+    .parts = PART_BIT(PART_MOVES) | PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_BROKER_CONFIGS),
     .draft = draft,
+    .admits_setting = admits_setting,
+    .explain = explain,
+    .explain_command = lasting_explain_command,
     .steps = &throttle_steps,
 };
+
+/* Between two batches, or when paused, a plan has throttles and no move. */
+static bool check_no_mover(const History *history, Error *error)
+{
+    for (size_t i = 0; history && i < history_count(history); i++) {
+        const Run *run = history_at(history, i);
+        if (run->state == RUN_RUNNING && run->plan->action->steps == &move_steps)
+            return FAIL(error, STATUS_REFUSED,
+                        "plan %s is moving replicas, and puts its throttles back when it ends; `kmedic "
+                        "resume` follows it",
+                        run->plan->id);
+    }
+    return true;
+}
+
+static void add_throttle(const Snapshot *snapshot, const Throttle *throttle, Plan *plan)
+{
+    if (throttle->out_of_reach) {
+        plan_warn(plan,
+                  "Broker %s is down, and still holds %s=%s from plan %s. Once it is back, `kmedic resume` "
+                  "restores it.",
+                  throttle->name, throttle->key, throttle->value ? throttle->value : "(not recorded)",
+                  throttle->debt->plan);
+        return;
+    }
+    PlanSetting setting = {
+        .scope = throttle->scope, .name = throttle->name, .key = throttle->key, .before = throttle->value};
+    if (throttle->scope == SCOPE_TOPIC)
+        setting.topic_id = snapshot_topic(snapshot, throttle->name)->id;
+    plan_add_setting(plan, setting);
+}
+
+static bool inherits_a_rate(const Broker *broker)
+{
+    FOR_EACH (const Config, config, broker->configs)
+        if (config->source == CONFIG_CLUSTER && throttle_is_key(SCOPE_BROKER, config->key))
+            return true;
+    return false;
+}
+
+static void warn_of_the_rest(const Snapshot *snapshot, Plan *plan)
+{
+    IdList down = {0};
+    bool inherited = false;
+    FOR_EACH (const Broker, broker, snapshot->brokers) {
+        if (broker->state == BROKER_DOWN)
+            down = ids_with(&plan->arena, down, broker->id);
+        inherited = inherited || inherits_a_rate(broker);
+    }
+    if (down.count > 0)
+        plan_warn(plan,
+                  "A broker that is down keeps its rates, and cannot be asked for them. Look again "
+                  "after the return of: %s.",
+                  fmt_ids(down).text);
+    if (inherited)
+        plan_warn(plan, "A rate is also set as the whole cluster's default. No move sets that, so it stays.");
+
+    Tally moving = {0};
+    FOR_EACH (const Partition, partition, snapshot->partitions)
+        if (partition_is_moving(partition))
+            tally_add(&moving, partition_topic(snapshot, partition)->name, partition->index);
+    if (moving.count > 0)
+        plan_warn(plan, "The topics and brokers of running moves keep their throttles: %s.",
+                  tally_text(&plan->arena, moving));
+}
+
+/* Settings that were not read cannot show that there is nothing to clear. */
+static bool check_read(const Snapshot *snapshot, Part part, Plan *plan, Error *error)
+{
+    if (snapshot_knows(snapshot, part))
+        return true;
+    if (plan_is_empty(plan))
+        return FAIL(error, STATUS_REFUSED, "no throttle is in view, but not all %s could be read: %s",
+                    part_name(part), targets_why_unknown(snapshot, part));
+    plan_warn(plan, "Not all %s could be read, so some throttles may stay: %s.", part_name(part),
+              targets_why_unknown(snapshot, part));
+    return true;
+}
+
+static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error)
+{
+    if (!snapshot_knows(snapshot, PART_MOVES))
+        return FAIL(error, STATUS_REFUSED,
+                    "the running moves are not known (%s), so any throttle may have one behind it",
+                    targets_why_unknown(snapshot, PART_MOVES));
+    if (!check_no_mover(intent->history, error))
+        return false;
+
+    ThrottleList orphans = orphan_throttles(&plan->arena, snapshot);
+    FOR_EACH (const Throttle, throttle, orphans)
+        add_throttle(snapshot, throttle, plan);
+    warn_of_the_rest(snapshot, plan);
+    if (!plan_is_empty(plan)) {
+        size_t count = plan->settings.count;
+        plan->confirm = arena_printf(&plan->arena, "clear %zu throttle%s", count, count == 1 ? "" : "s");
+        plan->summary = arena_printf(&plan->arena, "clear %s with no move to throttle",
+                                     fmt_counted((int64_t)count, "setting").text);
+    }
+    return check_read(snapshot, PART_TOPIC_CONFIGS, plan, error) &&
+           check_read(snapshot, PART_BROKER_CONFIGS, plan, error);
+}
+
+static bool admits_setting(const PlanSetting *setting)
+{
+    return throttle_is_key(setting->scope, setting->key) && !setting->owed;
+}
+
+static void explain(const Plan *plan, size_t row_limit, Doc *doc)
+{
+    doc_add(doc, ROLE_TEXT, 0, "%s",
+            plan->undoes ? "These throttles will again hold back any listed replica that has to catch up."
+                         : "Replicas that have to catch up will copy at full speed. If somebody meant one of "
+                           "these to stay, `kmedic plan undo` puts them back.");
+    lasting_explain(plan, row_limit, doc);
+}

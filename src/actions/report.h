@@ -52,6 +52,8 @@ void report_free(Report *report);
 void report_markdown(const Report *report, Buf *out);
 /* Adds its members to the open object. */
 void report_json(const Report *report, JsonWriter *json);
+/* Adds only "plans". */
+void report_json_plans(const History *history, JsonWriter *json);
 
 /* "running", "interrupted" or "finished". */
 const char *report_state_name(RunState state);

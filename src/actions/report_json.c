@@ -58,7 +58,8 @@ static void put_run(const Run *run, JsonWriter *json)
 {
     json_begin_object(json, NULL);
     json_put_string(json, "id", run->plan->id);
-    json_put_string(json, "action", run->plan->action->name);
+    json_put_string(json, "action", plan_action_name(run->plan));
+    json_put_string(json, "undoes", run->plan->undoes);
     json_put_string(json, "summary", run->plan->summary);
     json_put_string(json, "user", run->user);
     json_put_string(json, "approved_by", run->approved_by);
@@ -79,6 +80,14 @@ static void put_run(const Run *run, JsonWriter *json)
     }
     json_end_array(json);
     json_end_object(json);
+}
+
+void report_json_plans(const History *history, JsonWriter *json)
+{
+    json_begin_array(json, "plans");
+    for (size_t i = 0; i < history_count(history); i++)
+        put_run(history_at(history, i), json);
+    json_end_array(json);
 }
 
 static void put_cut(const ReportCut *found, JsonWriter *json)
@@ -126,10 +135,7 @@ void report_json(const Report *report, JsonWriter *json)
     put_causes(report, json);
     put_events(report, json, "timeline", false);
     put_events(report, json, "notes", true);
-    json_begin_array(json, "plans");
-    for (size_t i = 0; i < history_count(report->history); i++)
-        put_run(history_at(report->history, i), json);
-    json_end_array(json);
+    report_json_plans(report->history, json);
     json_begin_array(json, "cuts");
     FOR_EACH (const ReportCut, cut, report->cuts)
         put_cut(cut, json);

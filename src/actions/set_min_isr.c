@@ -1,19 +1,200 @@
-#include "actions/action.h"
+/* set-min-isr: trades a topic's durability against its writes, and says how much of each. */
+#include "actions/lasting.h"
 #include "actions/run/steps.h"
+#include "actions/targets.h"
+#include "actions/wording.h"
+#include "base/parse.h"
+#include "base/text.h"
+#include "model/health.h"
+#include "model/min_isr.h"
 
-static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error)
-{
-    (void)snapshot;
-    (void)plan;
-    return FAIL(error, STATUS_REFUSED, "%s has no planner yet", intent->action->name);
-}
+#include <string.h>
+
+static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error);
+static bool admits_setting(const PlanSetting *setting);
+static void explain(const Plan *plan, size_t row_limit, Doc *doc);
 
 const Action set_min_isr_action = {
     .name = "set-min-isr",
     .usage = "--topic T --value N",
-    .summary = "not available yet",
+    .summary = "change how many copies an acks=all write needs",
     .takes = ARG_BIT(ARG_TOPIC) | ARG_BIT(ARG_VALUE),
     .requires = ARG_BIT(ARG_TOPIC) | ARG_BIT(ARG_VALUE),
+    .parts = PART_BIT(PART_MIN_ISR) | PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_BROKER_CONFIGS) |
+             PART_BIT(PART_ELIGIBLE),
     .draft = draft,
+    .admits_setting = admits_setting,
+    .explain = explain,
+    .explain_command = lasting_explain_command,
     .steps = &setting_steps,
 };
+
+/* What the new value does to the topic's partitions. */
+typedef struct Effect {
+    Tally freed, blocked, still_blocked; /* of their acks=all writes */
+    Tally offline, no_margin, too_few;
+} Effect;
+
+static Effect effect_of(const Snapshot *snapshot, const Topic *topic, int32_t wanted)
+{
+    Effect effect = {0};
+    for (size_t i = 0; i < topic->count; i++) {
+        const Partition *partition = &snapshot->partitions.items[topic->first + i];
+        int64_t in_sync = (int64_t)partition_in_sync(snapshot, partition);
+        int64_t replicas = (int64_t)partition_wanted_isr(partition);
+        bool was_short = in_sync < topic->min_isr, is_short = in_sync < wanted;
+        Tally *tally = NULL;
+        if (partition_is_offline(snapshot, partition))
+            tally = &effect.offline;
+        else if (replicas < wanted)
+            tally = &effect.too_few;
+        else if (is_short)
+            tally = was_short ? &effect.still_blocked : &effect.blocked;
+        else if (was_short)
+            tally = &effect.freed;
+        else if (in_sync == wanted && wanted > topic->min_isr)
+            tally = &effect.no_margin;
+        if (tally)
+            tally_add(tally, topic->name, partition->index);
+    }
+    return effect;
+}
+
+static void warn_about(Plan *plan, Tally tally, const char *before, const char *after)
+{
+    if (tally.count > 0)
+        plan_warn(plan, "%s %s%s", before, tally_text(&plan->arena, tally), after);
+}
+
+static const char *origin_of(const Topic *topic)
+{
+    switch (topic->min_isr_source) {
+    case CONFIG_OWN:
+        return "is set on the topic itself";
+    case CONFIG_CLUSTER:
+        return "comes from the brokers' dynamic setting, which the topic's own will override";
+    case CONFIG_FILE:
+        return "comes from the brokers' properties file, which the topic's own will override";
+    case CONFIG_DEFAULT:
+        return "is Kafka's default, which the topic's own will override";
+    default:
+        return "comes from a source that Kafka did not name";
+    }
+}
+
+static void warn_of_lowering(Plan *plan, const Topic *topic, int32_t wanted, const Effect *effect)
+{
+    if (wanted == 1)
+        plan_warn(plan,
+                  "Durability is given up: an acks=all write can be acknowledged with one copy, not %d. If "
+                  "that broker's disk is then lost, so is the record.",
+                  topic->min_isr);
+    else
+        plan_warn(plan,
+                  "Durability is given up: an acks=all write can be acknowledged with %d copies, not %d. If "
+                  "those %d disks are then lost, so is the record.",
+                  wanted, topic->min_isr, wanted);
+    warn_about(plan, effect->freed, "This lets acks=all writes through on", ".");
+    if (effect->freed.count == 0)
+        plan_warn(plan, "No write that fails now will succeed because of this.");
+}
+
+static void warn_of_effect(Plan *plan, const Snapshot *snapshot, const Topic *topic, int32_t wanted)
+{
+    Effect effect = effect_of(snapshot, topic, wanted);
+    if (wanted < topic->min_isr)
+        warn_of_lowering(plan, topic, wanted, &effect);
+    warn_about(plan, effect.blocked, "This blocks acks=all writes at once on",
+               ", where too few replicas are in sync. From Kafka 3.7, other new records cannot be read "
+               "there either.");
+    warn_about(plan, effect.still_blocked, "Writes with acks=all will still fail on", ".");
+    warn_about(plan, effect.no_margin, "The loss of one more replica will block acks=all writes on", ".");
+    warn_about(
+        plan, effect.too_few, "There are fewer replicas than that for",
+        ". Up to Kafka 3.6 every acks=all write fails there; from 3.7 it succeeds on the replicas that "
+        "there are. See set-replication.");
+    warn_about(plan, effect.offline, "This gives no leader to", ".");
+    if (snapshot->eligible_enabled && effect.still_blocked.count > 0)
+        plan_warn(plan, "Kafka also forgets the topic's eligible leader replicas (ELR). Where writes still "
+                        "fail, a replica that has left the ISR can then no longer take over by itself.");
+    plan_warn(plan, "The present value, %d, %s.", topic->min_isr, origin_of(topic));
+}
+
+/* Whether the value is under one that an earlier plan lowered. */
+static bool leaves_a_debt(const Snapshot *snapshot, const Topic *topic, int32_t wanted)
+{
+    FOR_EACH (const Debt, debt, snapshot->past.debts)
+        if (text_equal(debt->name, topic->name) && min_isr_is_owed(snapshot, debt) &&
+            wanted < min_isr_when_set_to(snapshot, debt->earlier))
+            return true;
+    return false;
+}
+
+static void name_plan(Plan *plan, const Topic *topic, int32_t wanted)
+{
+    const char *verb = wanted == topic->min_isr ? "set" : wanted < topic->min_isr ? "lower" : "raise";
+    plan->summary = arena_printf(&plan->arena, "%s min ISR of %s from %d to %d", verb, topic->name,
+                                 topic->min_isr, wanted);
+    plan->confirm = arena_printf(&plan->arena, "%s min isr of %s to %d", verb, topic->name, wanted);
+    if (strlen(plan->confirm) >= CONFIRM_LIMIT)
+        plan->confirm = arena_printf(&plan->arena, "%s min isr to %d", verb, wanted);
+}
+
+bool lasting_draft_min_isr(const Snapshot *snapshot, const Topic *topic, const char *value, Plan *plan,
+                           Error *error)
+{
+    PlanSetting setting = {
+        .scope = SCOPE_TOPIC, .name = topic->name, .topic_id = topic->id, .key = MIN_ISR_KEY, .value = value};
+    if (!lasting_read(snapshot, &setting, &setting.before) || topic->min_isr == UNKNOWN)
+        return FAIL(error, STATUS_REFUSED, "the present min ISR of %s is not known (%s)", topic->name,
+                    targets_why_unknown(snapshot, PART_TOPIC_CONFIGS));
+    int32_t wanted = min_isr_when_set_to(snapshot, value);
+    if (wanted == UNKNOWN)
+        return FAIL(error, STATUS_REFUSED,
+                    "the min ISR that %s would inherit is not known (%s): name a value with set-min-isr",
+                    topic->name, targets_why_unknown(snapshot, PART_BROKER_CONFIGS));
+    if (wanted == topic->min_isr && !plan->undoes)
+        return true;
+    const char *hazard = min_isr_hazard(&plan->arena, snapshot, topic);
+    if (hazard)
+        return FAIL(error, STATUS_REFUSED, "%s", hazard);
+
+    setting.owed = leaves_a_debt(snapshot, topic, wanted) || (wanted < topic->min_isr && !plan->undoes);
+    plan_add_setting(plan, setting);
+    name_plan(plan, topic, wanted);
+    warn_of_effect(plan, snapshot, topic, wanted);
+    return true;
+}
+
+static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error)
+{
+    const Topic *topic = snapshot_topic(snapshot, intent->topic);
+    for (size_t i = 0; i < topic->count && intent->value > topic->min_isr; i++) {
+        const Partition *partition = &snapshot->partitions.items[topic->first + i];
+        size_t replicas = partition_wanted_isr(partition);
+        if (replicas < (size_t)intent->value)
+            return FAIL(error, STATUS_REFUSED,
+                        "%s-%d has %s, so it could never have %d in sync: add replicas first, with "
+                        "set-replication",
+                        topic->name, partition->index, fmt_counted((int64_t)replicas, "replica").text,
+                        intent->value);
+    }
+    return lasting_draft_min_isr(snapshot, topic, arena_printf(&plan->arena, "%d", intent->value), plan,
+                                 error);
+}
+
+static bool admits_setting(const PlanSetting *setting)
+{
+    int64_t value;
+    return setting->scope == SCOPE_TOPIC && text_equal(setting->key, MIN_ISR_KEY) &&
+           (!setting->value || parse_int(setting->value, 1, INT32_MAX, &value));
+}
+
+static void explain(const Plan *plan, size_t row_limit, Doc *doc)
+{
+    doc_add(doc, ROLE_TEXT, 0,
+            "Min ISR is how many replicas must be in sync before Kafka takes an acks=all write.");
+    if (plan->settings.items[0].owed)
+        doc_add(doc, ROLE_TEXT, 0, "It stays a finding until it is put back: see `kmedic plan undo`.");
+    lasting_explain(plan, row_limit, doc);
+}

@@ -37,6 +37,8 @@ const FindingKind finding_kinds[FINDING_COUNT] = {
     [FINDING_MOVE_STALLED] = {"move-stalled", BROKER_LOSS, "A move of replicas cannot finish."},
     [FINDING_ORPHAN_THROTTLE] = {"orphan-throttle", BROKER_LOSS,
                                  "A replication throttle has no move behind it."},
+    [FINDING_MIN_ISR_LOWERED] = {"min-isr-lowered", NOT_ENOUGH_REPLICAS,
+                                 "A plan lowered a topic's min ISR, and it has not been put back."},
     [FINDING_MIN_ISR_EQUALS_RF] = {"min-isr-equals-rf", NOT_ENOUGH_REPLICAS,
                                    "The loss of any one replica blocks a topic's writes."},
     [FINDING_UNCLEAN_ELECTION_ENABLED] = {"unclean-election-enabled", BROKER_LOSS,
@@ -53,7 +55,7 @@ static void (*const checks[])(Survey *survey) = {
     check_disks,     check_offline,        check_coordinators,        check_last_leaders,
     check_groups,    check_followers,      check_under_min_isr,       check_moves,
     check_throttles, check_leader_balance, check_min_isr_settings,    check_unclean_settings,
-    check_racks,     check_auto_creation,
+    check_racks,     check_auto_creation,  check_min_isr_debts,
 };
 
 static int compare_findings(const void *a, const void *b)

@@ -10,7 +10,7 @@ typedef struct Search {
     ThrottleList found;
 } Search;
 
-static bool is_throttle(ConfigScope scope, const char *key)
+bool throttle_is_key(ConfigScope scope, const char *key)
 {
     if (scope == SCOPE_TOPIC)
         return text_equal(key, LEADER_THROTTLED_REPLICAS) || text_equal(key, FOLLOWER_THROTTLED_REPLICAS);
@@ -46,7 +46,7 @@ static void add_set(Search *search, ConfigScope scope, const char *name, const C
 {
     FOR_EACH (const Config, config, *configs) {
         bool own = config->source == CONFIG_OWN || config->source == CONFIG_UNKNOWN;
-        if (!own || text_is_blank(config->value) || !is_throttle(scope, config->key))
+        if (!own || text_is_blank(config->value) || !throttle_is_key(scope, config->key))
             continue;
         const Debt *debt = find_debt(search->snapshot, scope, name, config->key);
         LIST_ADD(search->arena, search->found,
@@ -57,7 +57,7 @@ static void add_set(Search *search, ConfigScope scope, const char *name, const C
 static void add_owed(Search *search, const Debt *debt)
 {
     int64_t id;
-    if (debt->scope != SCOPE_BROKER || !is_throttle(debt->scope, debt->key) ||
+    if (debt->scope != SCOPE_BROKER || !throttle_is_key(debt->scope, debt->key) ||
         !parse_int(debt->name, 0, INT32_MAX, &id) || !snapshot_lost(search->snapshot, (int32_t)id))
         return;
     LIST_ADD(search->arena, search->found,

@@ -18,6 +18,8 @@ typedef struct Throttle {
 
 typedef LIST(Throttle) ThrottleList;
 
+/* Whether a setting is one of the four above. */
+bool throttle_is_key(ConfigScope scope, const char *key);
 /* The lists of topics that have no move, and the rates of brokers that have no part in one. Empty if the
  * running moves are not known. */
 ThrottleList orphan_throttles(Arena *arena, const Snapshot *snapshot);

@@ -1,5 +1,5 @@
 #include "actions/report.h"
-#include "cli/command.h"
+#include "cli/journals.h"
 
 static bool run(Invocation *call, Error *error);
 
@@ -17,39 +17,6 @@ const Command command_report = {
     .run = run,
 };
 
-static const char *joined(Arena *arena, const StringList *names)
-{
-    Buf text = {0};
-    FOR_EACH (const char *, name, *names)
-        buf_printf(&text, "%s%s", text.length ? ", " : "", *name);
-    return buf_finish(&text, arena);
-}
-
-/* The cluster whose journal is meant, when no cluster has said who it is. */
-static const char *choose_journal(Invocation *call, Error *error)
-{
-    const char *folder = call->settings.state_dir;
-    const char *wanted = call->options[OPT_CLUSTER_ID];
-    if (!folder) {
-        error_set(error, STATUS_BAD_INPUT,
-                  "there is no home folder to find journals in; give --state-dir DIR");
-        return NULL;
-    }
-    StringList clusters = journal_clusters(&call->arena, folder);
-    if (wanted ? strings_contain(&clusters, wanted) : clusters.count == 1)
-        return wanted ? wanted : clusters.items[0];
-    if (clusters.count == 0)
-        error_set(error, STATUS_FAILED, "there is no journal in %s; is --state-dir right?", folder);
-    else if (wanted)
-        error_set(error, STATUS_BAD_INPUT, "%s has no journal for cluster '%s'; it has: %s", folder, wanted,
-                  joined(&call->arena, &clusters));
-    else
-        error_set(error, STATUS_BAD_INPUT,
-                  "%s has several journals; choose one with --cluster-id (latest first): %s", folder,
-                  joined(&call->arena, &clusters));
-    return NULL;
-}
-
 static Report *load(Invocation *call, Error *error)
 {
     Snapshot *present = NULL;
@@ -61,7 +28,7 @@ static Report *load(Invocation *call, Error *error)
             output_say(ROLE_WARNING, "kmedic: reporting from the journal alone: %s", error->message);
     }
     const char *cluster_id =
-        present && present->cluster_id ? present->cluster_id : choose_journal(call, error);
+        present && present->cluster_id ? present->cluster_id : journals_choose(call, error);
     Report *report = cluster_id ? report_load(call->settings.state_dir, cluster_id, present, error) : NULL;
     snapshot_release(present);
     return report;

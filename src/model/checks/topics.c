@@ -1,6 +1,7 @@
 /* Settings and layouts that make the next outage worse. */
 #include "base/text.h"
 #include "model/checks/checks.h"
+#include "model/min_isr.h"
 
 #include <strings.h>
 
@@ -100,6 +101,32 @@ static void name_topics(const Survey *survey, Finding *finding, const char *labe
     finding->topics = names;
     if (names.count > 0)
         doc_add(&finding->doc, ROLE_DIM, 0, "%s: %s.", label, words_names(survey->arena, &names));
+}
+
+void check_min_isr_debts(Survey *survey)
+{
+    LIST(const Debt *) debts = {0};
+    StringList topics = {0};
+    FOR_EACH (const Debt, debt, survey->snapshot->past.debts) {
+        if (!min_isr_is_owed(survey->snapshot, debt))
+            continue;
+        LIST_ADD(survey->arena, debts, debt);
+        if (!strings_contain(&topics, debt->name))
+            LIST_ADD(survey->arena, topics, debt->name);
+    }
+    if (debts.count == 0)
+        return;
+    Finding *finding =
+        survey_report(survey, FINDING_MIN_ISR_LOWERED, SEVERITY_WARNING, "min ISR is still lowered on %s",
+                      topics.count == 1 ? topics.items[0] : fmt_counted((int64_t)topics.count, "topic").text);
+    finding->topics = topics;
+    doc_add(&finding->doc, ROLE_TEXT, 0,
+            "Writes are acknowledged with fewer copies than before. Once the replicas are in sync, undo the "
+            "plans, latest first, with `kmedic plan undo --id PLAN`.");
+    FOR_EACH (const Debt *, debt, debts)
+        doc_add(&finding->doc, ROLE_TEXT, 2, "%s: set to %s by plan %s; it was %s", (*debt)->name,
+                (*debt)->value ? (*debt)->value : "the brokers' value", (*debt)->plan,
+                (*debt)->earlier ? (*debt)->earlier : "inherited");
 }
 
 void check_unclean_settings(Survey *survey)

@@ -1,0 +1,78 @@
+#include "actions/report.h"
+#include "cli/journals.h"
+#include "cli/table.h"
+
+static bool run(Invocation *call, Error *error);
+
+const Command command_history = {
+    .name = "history",
+    .usage = "[--cluster-id ID] [--json]",
+    .summary = "the applied plans, with their ids and outcomes",
+    .details = "Lists the plans in the journal, oldest first. `kmedic plan undo --id ID` drafts the reverse "
+               "of one. It needs no cluster: if none is given or none answers, it reads the state folder's "
+               "only journal, or that of --cluster-id.",
+    .exits = "0 done; 1 there is no journal, or it cannot be read; 2 bad arguments, or several journals to "
+             "choose from.",
+    .takes = OPT_BIT(OPT_CLUSTER_ID) | OPT_BIT(OPT_JSON),
+    .run = run,
+};
+
+static const char *find_cluster(Invocation *call, Error *error)
+{
+    if (!settings_have_source(&call->settings) || call->options[OPT_CLUSTER_ID])
+        return journals_choose(call, error);
+    Snapshot *present = command_survey(call, error);
+    if (!present && error->status == STATUS_BAD_INPUT)
+        return NULL;
+    if (!present)
+        output_say(ROLE_WARNING, "kmedic: reading the journal alone: %s", error->message);
+    const char *cluster_id = present ? arena_strdup(&call->arena, present->cluster_id) : NULL;
+    snapshot_release(present);
+    return cluster_id ? cluster_id : journals_choose(call, error);
+}
+
+static void list_runs(const History *history, Doc *doc)
+{
+    Table table = {.doc = doc};
+    TABLE_HEAD(&table, "ID", "TIME", "ACTION", "WHO", "OUTCOME", "STATE", "WHAT");
+    for (size_t i = 0; i < history_count(history); i++) {
+        const Run *applied = history_at(history, i);
+        table_cell(&table, "%s", applied->plan->id);
+        table_cell(&table, "%s", applied->confirmed_at < 0 ? "-" : fmt_timestamp(applied->confirmed_at).text);
+        table_cell(&table, "%s", plan_action_name(applied->plan));
+        table_cell(&table, "%s", applied->user ? applied->user : "-");
+        table_cell(&table, "%s", outcome_name(applied->result.outcome));
+        table_cell(&table, "%s", report_state_name(applied->state));
+        table_cell(&table, "%s", applied->plan->summary);
+    }
+    table_end(&table, 0);
+}
+
+static void show(Invocation *call, const char *cluster_id, const History *history)
+{
+    if (call->options[OPT_JSON]) {
+        JsonWriter *json = output_json(&call->output);
+        json_put_string(json, "cluster_id", cluster_id);
+        report_json_plans(history, json);
+        return;
+    }
+    Doc doc = {.arena = &call->arena};
+    if (history_count(history) == 0)
+        doc_add(&doc, ROLE_TEXT, 0, "The journal of cluster %s has no applied plan.", cluster_id);
+    else
+        list_runs(history, &doc);
+    output_doc(&call->output, &doc);
+}
+
+static bool run(Invocation *call, Error *error)
+{
+    const char *cluster_id = find_cluster(call, error);
+    if (!cluster_id)
+        return false;
+    History *history = history_open(call->settings.state_dir, cluster_id);
+    bool read = history_refresh(history, NULL, error);
+    if (read)
+        show(call, cluster_id, history);
+    history_close(history);
+    return read;
+}
