@@ -1,19 +1,222 @@
-#include "actions/action.h"
+/* cancel-moves: drops the new replicas of running moves, and puts the old ones back in their order. */
+#include "actions/history.h"
 #include "actions/run/steps.h"
+#include "actions/targets.h"
+#include "actions/wording.h"
+#include "base/text.h"
+#include "model/health.h"
 
-static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error)
-{
-    (void)snapshot;
-    (void)plan;
-    return FAIL(error, STATUS_REFUSED, "%s has no planner yet", intent->action->name);
-}
+static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error);
+static bool admits(const Plan *plan, const PlanRow *row, Error *error);
+static void explain(const Plan *plan, size_t row_limit, Doc *doc);
+static void explain_command(const Plan *plan, Doc *doc);
 
 const Action cancel_moves_action = {
     .name = "cancel-moves",
     .usage = "[--topic T]",
-    .summary = "not available yet",
+    .summary = "cancel running moves, and restore the earlier replica order",
     .takes = ARG_BIT(ARG_TOPIC),
-    .requires = 0,
+    .parts = PART_BIT(PART_MIN_ISR) | PART_BIT(PART_MOVES),
     .draft = draft,
+    .admits = admits,
+    .explain = explain,
+    .explain_command = explain_command,
     .steps = &cancel_steps,
 };
+
+/* Where the journal shows a move to come from. Zeroed, it is somebody else's. */
+typedef struct Origin {
+    const Run *run;
+    size_t run_index;
+    IdList before;
+} Origin;
+
+typedef struct Cancelling {
+    const Snapshot *snapshot;
+    Plan *plan;
+    Arena scratch;
+    Origin *origins; /* one for each of the snapshot's partitions */
+    Tally *by_run;   /* one for each run in the history */
+    Tally foreign, under_min_isr;
+} Cancelling;
+
+static IdList old_replicas(Arena *arena, const Partition *partition)
+{
+    return ids_minus(arena, partition_replicas(partition), partition_detail(partition)->adding);
+}
+
+static bool is_move_of(Cancelling *job, const Partition *partition, const PlanRow *row)
+{
+    return partition && partition_is_moving(partition) &&
+           uuid_equal(partition_topic(job->snapshot, partition)->id, row->topic_id) &&
+           ids_same_set(old_replicas(&job->scratch, partition), row->before) &&
+           ids_same_set(partition_detail(partition)->adding,
+                        ids_minus(&job->scratch, row->replicas, row->before));
+}
+
+/* Only a row that was sent and has not ended can be behind a running move. A later plan overrides. */
+static void find_origins(Cancelling *job, const History *history)
+{
+    for (size_t index = 0; index < history_count(history); index++) {
+        const Run *run = history_at(history, index);
+        if (run->plan->action->steps != &move_steps)
+            continue;
+        for (size_t i = 0; i < MIN_OF(run->plan->rows.count, run->result.rows.count); i++) {
+            const PlanRow *row = &run->plan->rows.items[i];
+            Outcome outcome = run->result.rows.items[i].outcome;
+            const Partition *partition = snapshot_partition(job->snapshot, row->topic, row->partition);
+            if ((outcome == OUTCOME_PARTIAL || outcome == OUTCOME_UNKNOWN) && is_move_of(job, partition, row))
+                job->origins[partition - job->snapshot->partitions.items] = (Origin){run, index, row->before};
+        }
+    }
+}
+
+/* Kafka overwrites the order when a move begins. A move that only appends has most likely kept it. Otherwise
+ * the leader tends to be the preferred one, and the ISR to be in the order that the list once had. */
+static IdList guess_order(Arena *arena, const Partition *partition)
+{
+    IdList old = old_replicas(arena, partition);
+    if (partition_detail(partition)->removing.count == 0 &&
+        ids_equal(old, (IdList){partition_replicas(partition).ids, old.count}))
+        return old;
+    IdList hints = ids_union(arena, IDS(partition->leader), partition_isr(partition));
+    return ids_union(arena, ids_common(arena, hints, old), old);
+}
+
+static IdList live_among(Cancelling *job, IdList brokers)
+{
+    IdList live = {0};
+    FOR_EACH_ID (broker, brokers)
+        if (snapshot_lists(job->snapshot, broker))
+            live = ids_with(&job->scratch, live, broker);
+    return live;
+}
+
+/* On ZooKeeper, Kafka would delete the new replicas whatever they hold; on KRaft it may elect uncleanly. */
+static bool skips(Cancelling *job, const Partition *partition)
+{
+    IdList old = old_replicas(&job->scratch, partition), isr = partition_isr(partition);
+    IdList old_in_sync = ids_common(&job->scratch, isr, old), adding = partition_detail(partition)->adding;
+    if (live_among(job, old_in_sync).count > 0)
+        return false;
+    if (!partition_is_offline(job->snapshot, partition)) {
+        plan_skip(job->plan, job->snapshot, partition,
+                  "only its new replicas are in sync, so a cancel would delete the only good copy: let the "
+                  "move finish, or wait until one of %s is in sync again",
+                  fmt_nodes("broker", old).text);
+        return true;
+    }
+    bool only_new_survive = live_among(job, old).count == 0 && live_among(job, adding).count > 0;
+    if (old_in_sync.count > 0 && old_in_sync.count == isr.count && !only_new_survive)
+        return false;
+    IdList awaited = partition_awaits(&job->scratch, job->snapshot, partition);
+    plan_skip(
+        job->plan, job->snapshot, partition,
+        "it is offline, and a cancel could delete the only good copy or elect a bad one: bring back %s, "
+        "or use elect-unclean, and cancel once it has a leader",
+        fmt_nodes("broker", awaited.count > 0 ? awaited : old).text);
+    return true;
+}
+
+static void add_row(Cancelling *job, const Partition *partition)
+{
+    const Origin *origin = &job->origins[partition - job->snapshot->partitions.items];
+    PlanRow *row = plan_add_row(job->plan, job->snapshot, partition);
+    row->replicas =
+        ids_copy(&job->plan->arena, origin->run ? origin->before : guess_order(&job->scratch, partition));
+    tally_add(origin->run ? &job->by_run[origin->run_index] : &job->foreign, row->topic, row->partition);
+
+    size_t staying = ids_common(&job->scratch, row->isr, row->replicas).count;
+    if (staying < row->isr.count && (int64_t)staying < partition_topic(job->snapshot, partition)->min_isr)
+        tally_add(&job->under_min_isr, row->topic, row->partition);
+}
+
+static void warn(Cancelling *job, const History *history)
+{
+    for (size_t i = 0; history && i < history_count(history); i++) {
+        const Run *run = history_at(history, i);
+        if (job->by_run[i].count > 0)
+            plan_warn(job->plan,
+                      "Plan %s (%s), applied by %s, is moving %s. The earlier order is taken from it, and it "
+                      "will start no more moves.",
+                      run->plan->id, run->plan->summary, run->user ? run->user : "an unknown user",
+                      tally_text(&job->scratch, job->by_run[i]));
+    }
+    if (job->foreign.count > 0)
+        plan_warn(
+            job->plan,
+            "Somebody else is moving %s: %s. Kafka keeps no record of the earlier order, so the one shown "
+            "is a guess. Ask them first, as a tool may start the move again. Their throttles stay: "
+            "clear-throttles removes them.",
+            tally_text(&job->scratch, job->foreign),
+            history ? "no plan in this journal is" : "at least, no journal was read that says otherwise");
+    if (job->under_min_isr.count > 0)
+        plan_warn(
+            job->plan,
+            "Without its new replicas, %s will be under min.insync.replicas, and acks=all writes will fail.",
+            tally_text(&job->scratch, job->under_min_isr));
+}
+
+static bool is_moving(const Snapshot *snapshot, const Partition *partition)
+{
+    (void)snapshot;
+    return partition_is_moving(partition);
+}
+
+static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error)
+{
+    if (!targets_need_moves(snapshot, error))
+        return false;
+    Cancelling job = {.snapshot = snapshot, .plan = plan};
+    job.origins = ARENA_ARRAY(&job.scratch, Origin, snapshot->partitions.count);
+    job.by_run = ARENA_ARRAY(&job.scratch, Tally, intent->history ? history_count(intent->history) : 0);
+    if (intent->history)
+        find_origins(&job, intent->history);
+
+    PartitionList targets = targets_of(&job.scratch, intent, snapshot, is_moving);
+    FOR_EACH (const Partition *const, target, targets)
+        if (!skips(&job, *target))
+            add_row(&job, *target);
+    warn(&job, intent->history);
+    arena_free(&job.scratch);
+    if (!plan_is_empty(plan))
+        plan->summary = plan->confirm = wording_phrase(plan, "cancel moving");
+    return true;
+}
+
+static bool admits(const Plan *plan, const PlanRow *row, Error *error)
+{
+    (void)plan;
+    Arena arena = {0};
+    bool restores = ids_same_set(row->replicas, ids_minus(&arena, row->before, row->adding));
+    arena_free(&arena);
+    if (restores && row->adding.count + row->removing.count > 0 && row->leader == NO_NODE)
+        return true;
+    return FAIL(error, STATUS_BAD_INPUT, "a cancel drops the new replicas of a move, and nothing else");
+}
+
+static const char *cells(Arena *arena, const PlanRow *row)
+{
+    return arena_printf(arena, "%-7s  %s -> %s", fmt_ids(row->adding).text, fmt_ids(row->before).text,
+                        fmt_ids(row->replicas).text);
+}
+
+static void explain(const Plan *plan, size_t row_limit, Doc *doc)
+{
+    doc_add(
+        doc, ROLE_TEXT, 0,
+        "The new replicas are deleted with what they have copied, and the old ones stay. No data is lost.");
+    wording_table(plan, row_limit, "DROPS    REPLICAS", cells, doc);
+}
+
+static void explain_command(const Plan *plan, Doc *doc)
+{
+    wording_kafka_intro(true, doc);
+    doc_add(doc, ROLE_COMMAND, 2, "kafka-reassign-partitions.sh --bootstrap-server \"$BROKERS\" \\");
+    doc_add(doc, ROLE_COMMAND, 4, "--cancel --preserve-throttles --reassignment-json-file plan.json");
+    wording_kafka_move(plan, doc);
+    doc_add(
+        doc, ROLE_DIM, 0,
+        "The second restores the order. It fails if a replica is on a dead broker, and needs --additional "
+        "while other moves run.");
+}

@@ -1,9 +1,8 @@
 /* evacuate: replaces the replicas on some brokers, dead or alive, and touches no other. */
+#include "actions/move_planner.h"
 #include "actions/moves.h"
 #include "actions/placement.h"
 #include "actions/run/steps.h"
-#include "actions/targets.h"
-#include "actions/wording.h"
 #include "model/health.h"
 
 #include <string.h>
@@ -18,7 +17,7 @@ const Action evacuate_action = {
     .summary = "move every replica off a broker, dead or alive",
     .takes = ARG_BIT(ARG_BROKER) | ARG_BIT(ARG_TO) | ARG_BIT(ARG_THROTTLE),
     .requires = ARG_BIT(ARG_BROKER),
-    .parts = PART_BIT(PART_MIN_ISR) | PART_BIT(PART_MOVES) | PART_BIT(PART_LOG_DIRS),
+    .parts = MOVE_PARTS,
     .weighs_load = true,
     .check = check,
     .gather = gather,
@@ -33,10 +32,7 @@ typedef struct Job {
     const Partition *partition;
     size_t position; /* by topic and index */
     int64_t bytes;
-    size_t in_sync;
-    int32_t min_isr;
     IdList replicas; /* empty until placed */
-    bool shares_rack;
 } Job;
 
 typedef struct Evacuation {
@@ -77,8 +73,7 @@ static PartitionList partitions_on(Arena *arena, const Snapshot *snapshot, IdLis
 static void gather(const Intent *intent, Observer *observer, Snapshot *snapshot)
 {
     PartitionList targets = partitions_on(&snapshot->arena, snapshot, intent->brokers);
-    if (targets.count > 0)
-        observer_read_copies(observer, snapshot, &targets, COPY_SIZES);
+    move_planner_gather(observer, snapshot, &targets);
 }
 
 static bool check_receivers(const Intent *intent, const Snapshot *snapshot, Error *error)
@@ -107,16 +102,11 @@ static IdList kept_replicas(Evacuation *run, const Partition *partition, Replica
 static bool skips(Evacuation *run, const Partition *partition)
 {
     const Snapshot *snapshot = run->snapshot;
+    if (move_planner_skips(run->plan, snapshot, partition))
+        return true;
     IdList down = kept_replicas(run, partition, REPLICA_DOWN);
     IdList failed = kept_replicas(run, partition, REPLICA_FAILED_DIR);
-    if (partition_is_offline(snapshot, partition))
-        plan_skip(
-            run->plan, snapshot, partition,
-            "it is offline: there is no leader to copy from, and a new, empty replica could win the next "
-            "election; bring its brokers back or use elect-unclean first");
-    else if (partition_is_moving(partition))
-        plan_skip(run->plan, snapshot, partition, "it is already moving: try again once that move has ended");
-    else if (down.count > 0)
+    if (down.count > 0)
         plan_skip(
             run->plan, snapshot, partition,
             "it also has a replica on dead %s, and a move that keeps one can hang: use --broker %s",
@@ -159,7 +149,7 @@ static void skip_unplaced(Evacuation *run, const Job *job, Choice choice)
 static void place(Evacuation *run, Job *job)
 {
     IdList before = partition_replicas(job->partition), leaving = run->intent->brokers;
-    int32_t *after = arena_copy(&run->plan->arena, before.ids, before.count, sizeof *after);
+    int32_t *after = arena_copy(&run->scratch, before.ids, before.count, sizeof *after);
     IdList staying = ids_minus(&run->scratch, before, leaving);
     for (size_t i = 0; i < before.count; i++) {
         if (!ids_contain(leaving, before.ids[i]))
@@ -171,7 +161,6 @@ static void place(Evacuation *run, Job *job)
         }
         after[i] = choice.broker;
         staying = ids_with(&run->scratch, staying, choice.broker);
-        job->shares_rack |= choice.shares_rack;
     }
     for (size_t i = 0; i < before.count; i++)
         if (after[i] != before.ids[i])
@@ -187,51 +176,10 @@ static int largest_first(const void *a, const void *b)
                                          : COMPARE(first->position, second->position);
 }
 
-/* Among equals the small ones lead, which makes the most partitions safe soonest. */
-static int most_at_risk_first(const void *a, const void *b)
+static int by_position(const void *a, const void *b)
 {
     const Job *first = a, *second = b;
-    if (first->in_sync != second->in_sync)
-        return COMPARE(first->in_sync, second->in_sync);
-    if (first->min_isr != second->min_isr)
-        return COMPARE(second->min_isr, first->min_isr);
-    return first->bytes != second->bytes ? COMPARE(first->bytes, second->bytes)
-                                         : COMPARE(first->position, second->position);
-}
-
-static void add_rows(Evacuation *run)
-{
-    Plan *plan = run->plan;
-    Tally sharing = {0}, behind = {0};
-    FOR_EACH (const Job, job, run->jobs) {
-        if (job->replicas.count == 0)
-            continue;
-        PlanRow *row = plan_add_row(plan, run->snapshot, job->partition);
-        row->replicas = job->replicas;
-        row->bytes = job->bytes;
-        if (job->shares_rack)
-            tally_add(&sharing, row->topic, row->partition);
-        if (kept_replicas(run, job->partition, REPLICA_BEHIND).count > 0)
-            tally_add(&behind, row->topic, row->partition);
-    }
-    if (sharing.count > 0)
-        plan_warn(plan, "Replicas of %s will share a rack: no broker in another rack can take them.",
-                  tally_text(&run->scratch, sharing));
-    if (behind.count > 0)
-        plan_warn(plan,
-                  "A replica that stays in %s is out of sync. The move may not end until it has caught up.",
-                  tally_text(&run->scratch, behind));
-}
-
-static void warn_of_disks(Evacuation *run)
-{
-    IdList crowded = placement_crowded(run->placement, &run->scratch);
-    if (crowded.count > 0)
-        plan_warn(run->plan, "The disks of %s will be over %d%% full.", fmt_nodes("broker", crowded).text,
-                  NEARLY_FULL_PERCENT);
-    if (!snapshot_knows(run->snapshot, PART_LOG_DIRS))
-        plan_warn(run->plan, "Not every broker's disks could be checked for room (%s).",
-                  targets_why_unknown(run->snapshot, PART_LOG_DIRS));
+    return COMPARE(first->position, second->position);
 }
 
 static const char *phrase(Plan *plan, IdList brokers)
@@ -247,40 +195,37 @@ static const char *phrase(Plan *plan, IdList brokers)
                : arena_printf(&plan->arena, "%s %zu brokers", effect, brokers.count);
 }
 
-static void evacuate(Evacuation *run, const PartitionList *targets)
+static MoveList choose_moves(Evacuation *run, const PartitionList *targets)
 {
-    const Snapshot *snapshot = run->snapshot;
     FOR_EACH (const Partition *const, target, *targets)
         if (!skips(run, *target))
             LIST_ADD(&run->scratch, run->jobs,
-                     (Job){.partition = *target,
-                           .position = run->jobs.count,
-                           .bytes = moves_size(*target),
-                           .in_sync = partition_in_sync(snapshot, *target),
-                           .min_isr = partition_topic(snapshot, *target)->min_isr});
+                     (Job){.partition = *target, .position = run->jobs.count, .bytes = moves_size(*target)});
 
     run->placement =
-        placement_new(&run->scratch, snapshot, run->intent->to, run->intent->brokers, typical_size(run));
+        placement_new(&run->scratch, run->snapshot, run->intent->to, run->intent->brokers, typical_size(run));
     LIST_SORT(run->jobs, largest_first);
     FOR_EACH (Job, job, run->jobs)
         place(run, job);
-    LIST_SORT(run->jobs, most_at_risk_first);
-    add_rows(run);
-    if (plan_is_empty(run->plan))
-        return;
+    LIST_SORT(run->jobs, by_position);
 
-    warn_of_disks(run);
-    run->plan->throttle = run->intent->throttle;
-    run->plan->summary = run->plan->confirm = phrase(run->plan, run->intent->brokers);
+    MoveList moves = {0};
+    FOR_EACH (const Job, job, run->jobs)
+        if (job->replicas.count > 0)
+            LIST_ADD(&run->scratch, moves, (Move){job->partition, job->replicas});
+    return moves;
 }
 
 static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error)
 {
-    if (!check_receivers(intent, snapshot, error) || !targets_need_moves(snapshot, error))
+    if (!check_receivers(intent, snapshot, error))
         return false;
     Evacuation run = {.intent = intent, .snapshot = snapshot, .plan = plan};
     PartitionList targets = partitions_on(&run.scratch, snapshot, intent->brokers);
-    evacuate(&run, &targets);
+    MoveList moves = choose_moves(&run, &targets);
+    bool drafted = move_planner_draft(plan, snapshot, &moves, intent->throttle, error);
     arena_free(&run.scratch);
-    return true;
+    if (!plan_is_empty(plan))
+        plan->summary = plan->confirm = phrase(plan, intent->brokers);
+    return drafted;
 }

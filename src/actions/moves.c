@@ -79,7 +79,9 @@ static void explain_cost(const Plan *plan, Doc *doc)
     }
     Short rate = fmt_rate(plan->throttle);
     if (unsized == plan->rows.count) {
-        doc_add(doc, ROLE_WARNING, 0, "The sizes could not be read, so the time at %s a broker is not known.",
+        doc_add(doc, ROLE_WARNING, 0,
+                "The sizes could not be read, so neither the time at %s a broker nor the disk space needed "
+                "is known.",
                 rate.text);
         return;
     }
@@ -91,17 +93,31 @@ static void explain_cost(const Plan *plan, Doc *doc)
         doc_add(doc, ROLE_TEXT, 0, "It copies %s: at least %s at %s a broker, more under live writes.",
                 fmt_bytes(bytes).text, fmt_duration(duration).text, rate.text);
     if (unsized > 0)
-        doc_add(doc, ROLE_WARNING, 0, "That leaves out %s whose size could not be read.",
+        doc_add(doc, ROLE_WARNING, 0,
+                "That leaves out %s whose size could not be read, as does the check for disk space.",
                 fmt_counted((int64_t)unsized, "partition").text);
+}
+
+static bool copies_anything(const Plan *plan)
+{
+    FOR_EACH (const PlanRow, row, plan->rows)
+        if (moves_copies(row) > 0)
+            return true;
+    return false;
 }
 
 void moves_explain(const Plan *plan, size_t row_limit, Doc *doc)
 {
-    explain_cost(plan, doc);
-    doc_add(
-        doc, ROLE_TEXT, 0,
-        "No data is lost: an old replica goes only once the new one is in sync. The partitions most at risk "
-        "go first.");
+    if (copies_anything(plan)) {
+        explain_cost(plan, doc);
+        doc_add(
+            doc, ROLE_TEXT, 0,
+            "No data is lost: an old replica goes only once the new one is in sync. The partitions most at "
+            "risk go first.");
+    } else {
+        doc_add(doc, ROLE_TEXT, 0,
+                "It copies nothing, and no data is lost: each partition keeps a copy in sync.");
+    }
     wording_table(plan, row_limit, "IN SYNC    SIZE  REPLICAS", cells, doc);
 }
 

@@ -1,22 +1,32 @@
 #include "actions/placement.h"
 
+#include "actions/moves.h"
+#include "actions/targets.h"
 #include "base/text.h"
+
+#include <stdlib.h>
 
 enum {
     NO_RACK = -1,
     REPLICA_WEIGHT = 1000, /* of a replica of the typical size */
+    NEARLY_FULL_PERCENT = 85,
+    FULL_PERCENT = 98,       /* live writes take the rest while the copy runs */
+    VOLUME_DRIFT = 16 << 20, /* between two readings of one volume's free space */
 };
 
 typedef struct Host {
     int32_t id;
     int32_t rack; /* the index of the first host in its rack */
     bool eligible, assigned;
-    int64_t weight; /* of all its replicas */
-    int64_t leads;  /* how many lists it is first in */
-    int64_t total_bytes, free_bytes;
+    int64_t weight;                  /* of all its replicas */
+    int64_t leads;                   /* how many lists it is first in */
+    int64_t total_bytes, free_bytes; /* of its volumes together, once the running moves have ended */
+    int64_t roomiest;                /* the most that is free on one volume, as a replica cannot span two */
+    int64_t incoming, largest;       /* the bytes assigned to it, and the largest replica among them */
 } Host;
 
 struct Placement {
+    const Snapshot *snapshot;
     LIST(Host) hosts; /* by id */
     Host **table;     /* the same, hashed by id: it is asked once for every replica in the cluster */
     uint32_t mask;
@@ -72,14 +82,37 @@ static int32_t rack_of(const Snapshot *snapshot, const Broker *broker)
     return first;
 }
 
+static bool is_measured(const LogDir *dir)
+{
+    return !dir->offline && dir->total_bytes > 0 && dir->usable_bytes >= 0;
+}
+
+/* Kafka gives each directory the figures of its whole volume, and does not name the volume. Twin disks that
+ * are equally full pass for one, which errs on the safe side. */
+static bool repeats_a_volume(const Broker *broker, const LogDir *dir)
+{
+    for (const LogDir *earlier = broker->log_dirs.items; earlier != dir; earlier++)
+        if (is_measured(earlier) && earlier->total_bytes == dir->total_bytes &&
+            llabs(earlier->usable_bytes - dir->usable_bytes) <= VOLUME_DRIFT)
+            return true;
+    return false;
+}
+
 static void measure_disks(Host *host, const Broker *broker)
 {
     FOR_EACH (const LogDir, dir, broker->log_dirs) {
-        if (dir->offline || dir->total_bytes <= 0 || dir->usable_bytes < 0)
+        if (!is_measured(dir) || repeats_a_volume(broker, dir))
             continue;
         host->total_bytes += dir->total_bytes;
         host->free_bytes += dir->usable_bytes;
+        host->roomiest = MAX_OF(host->roomiest, dir->usable_bytes);
     }
+}
+
+static int64_t left_to_copy(const Partition *partition, int32_t broker)
+{
+    const Copy *copy = partition_copy(partition, broker);
+    return MAX_OF(moves_size(partition) - (copy ? MAX_OF(copy->size, 0) : 0), 0);
 }
 
 /* A running move is counted as if it had finished. */
@@ -92,6 +125,8 @@ static void count_load(Placement *placement, const Snapshot *snapshot)
             Host *host = find_host(placement, id);
             if (!host || (partition->detail && ids_contain(partition->detail->removing, id)))
                 continue;
+            if (partition->detail && ids_contain(partition->detail->adding, id))
+                host->free_bytes -= left_to_copy(partition, id);
             host->weight += REPLICA_WEIGHT;
             host->leads += first;
             first = false;
@@ -105,6 +140,7 @@ Placement *placement_new(Arena *arena, const Snapshot *snapshot, IdList only, Id
                          int64_t typical_bytes)
 {
     Placement *placement = ARENA_NEW(arena, Placement);
+    placement->snapshot = snapshot;
     placement->typical_bytes = typical_bytes;
     FOR_EACH (const Broker, broker, snapshot->brokers) {
         bool wanted = (only.count == 0 || ids_contain(only, broker->id)) && !ids_contain(never, broker->id);
@@ -119,15 +155,18 @@ Placement *placement_new(Arena *arena, const Snapshot *snapshot, IdList only, Id
     return placement;
 }
 
-static bool has_room(const Host *host, int64_t bytes)
-{
-    return host->total_bytes == 0 || host->free_bytes > bytes;
-}
-
-static bool nearly_full(const Host *host, int64_t bytes)
+/* Whether its disks would be fuller than this, with `bytes` more than it was assigned. */
+static bool exceeds(const Host *host, int64_t bytes, int percent)
 {
     return host->total_bytes > 0 &&
-           host->free_bytes - bytes < host->total_bytes / 100 * (100 - NEARLY_FULL_PERCENT);
+           host->free_bytes - host->incoming - bytes < host->total_bytes / 100 * (100 - percent);
+}
+
+static bool has_room(const Host *host, int64_t bytes)
+{
+    if (host->total_bytes == 0)
+        return true;
+    return bytes < host->roomiest && (bytes == 0 || !exceeds(host, bytes, FULL_PERCENT));
 }
 
 static int rack_mates(const Placement *placement, const Host *host, IdList staying)
@@ -165,7 +204,7 @@ Choice placement_choose(const Placement *placement, Vacancy vacancy)
     int64_t bytes = MAX_OF(vacancy.bytes, 0);
     bool any_full = false;
     FOR_EACH (const Host, host, placement->hosts) {
-        Cost cost = {.nearly_full = nearly_full(host, bytes),
+        Cost cost = {.nearly_full = exceeds(host, bytes, NEARLY_FULL_PERCENT),
                      .load = host->weight + (vacancy.leads ? host->leads * placement->lead_weight : 0)};
         /* Most brokers lose to the best so far even with a rack of their own. */
         if (!host->eligible || (choice.broker != NO_NODE && !cheaper(cost, least)))
@@ -193,20 +232,81 @@ static int64_t weigh(const Placement *placement, int64_t bytes)
     return (int64_t)(REPLICA_WEIGHT * (1 + (double)bytes / (double)placement->typical_bytes) / 2);
 }
 
+int64_t placement_load(const Placement *placement, int32_t broker)
+{
+    const Host *host = find_host(placement, broker);
+    return host ? host->weight : 0;
+}
+
+void placement_release(Placement *placement, int32_t broker)
+{
+    Host *host = find_host(placement, broker);
+    if (host)
+        host->weight -= REPLICA_WEIGHT;
+}
+
 void placement_assign(Placement *placement, int32_t broker, int64_t bytes, bool leads)
 {
     Host *host = find_host(placement, broker);
     host->assigned = true;
     host->weight += weigh(placement, bytes);
     host->leads += leads;
-    host->free_bytes -= MAX_OF(bytes, 0);
+    host->incoming += MAX_OF(bytes, 0);
+    host->largest = MAX_OF(host->largest, bytes);
 }
 
-IdList placement_crowded(const Placement *placement, Arena *arena)
+static bool check_room(const Host *host, Error *error)
 {
-    IdList crowded = {0};
-    FOR_EACH (const Host, host, placement->hosts)
-        if (host->assigned && nearly_full(host, 0))
-            crowded = ids_with(arena, crowded, host->id);
-    return crowded;
+    if (host->incoming > 0 && exceeds(host, 0, FULL_PERCENT))
+        return FAIL(
+            error, STATUS_REFUSED,
+            "it would fill the disks of broker %d, which is to receive %s and has %s free of %s: free "
+            "some disk space, move fewer partitions, or choose another broker",
+            host->id, fmt_bytes(host->incoming).text, fmt_bytes(MAX_OF(host->free_bytes, 0)).text,
+            fmt_bytes(host->total_bytes).text);
+    if (host->total_bytes > 0 && host->largest >= host->roomiest)
+        return FAIL(
+            error, STATUS_REFUSED,
+            "it would fill a disk of broker %d, which is to receive a replica of %s and has at most %s "
+            "free on one volume: free some disk space, or choose another broker",
+            host->id, fmt_bytes(host->largest).text, fmt_bytes(host->roomiest).text);
+    return true;
+}
+
+bool placement_check_disks(const Placement *placement, Plan *plan, Error *error)
+{
+    IdList crowded = {0}, unmeasured = {0};
+    FOR_EACH (const Host, host, placement->hosts) {
+        if (!host->assigned)
+            continue;
+        if (!check_room(host, error))
+            return false;
+        if (host->total_bytes == 0)
+            unmeasured = ids_with(&plan->arena, unmeasured, host->id);
+        else if (exceeds(host, 0, NEARLY_FULL_PERCENT))
+            crowded = ids_with(&plan->arena, crowded, host->id);
+    }
+    if (crowded.count > 0)
+        plan_warn(plan, "The disks of %s will be over %d%% full.", fmt_nodes("broker", crowded).text,
+                  NEARLY_FULL_PERCENT);
+    if (unmeasured.count > 0)
+        plan_warn(plan, "The disks of %s could not be checked for room (%s).",
+                  fmt_nodes("broker", unmeasured).text,
+                  snapshot_knows(placement->snapshot, PART_LOG_DIRS)
+                      ? "Kafka reports free space from 3.3 on"
+                      : targets_why_unknown(placement->snapshot, PART_LOG_DIRS));
+    return true;
+}
+
+size_t placement_rack_mates(const Snapshot *snapshot, int32_t broker, IdList others)
+{
+    const Broker *own = snapshot_broker(snapshot, broker);
+    if (!own || text_is_blank(own->rack))
+        return 0;
+    size_t mates = 0;
+    FOR_EACH_ID (id, others) {
+        const Broker *other = snapshot_broker(snapshot, id);
+        mates += other && text_equal(other->rack, own->rack);
+    }
+    return mates;
 }

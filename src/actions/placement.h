@@ -2,7 +2,7 @@
  * Starting costs one pass over the partitions, and each choice one pass over the brokers. */
 #pragma once
 
-#include "model/snapshot.h"
+#include "actions/plan.h"
 
 typedef struct Placement Placement;
 
@@ -29,9 +29,15 @@ Placement *placement_new(Arena *arena, const Snapshot *snapshot, IdList only, Id
 /* Prefers a rack that the partition is not in, then a disk that is not nearly full, then the least load.
  * It changes nothing, so that a partition with several vacancies can still be given up whole. */
 Choice placement_choose(const Placement *placement, Vacancy vacancy);
+/* How much a broker holds, for comparing it with another; 0 if it is not known. */
+int64_t placement_load(const Placement *placement, int32_t broker);
+/* Takes a dropped replica out of its broker's load. */
+void placement_release(Placement *placement, int32_t broker);
 /* Counts a chosen replica in its broker's load. */
 void placement_assign(Placement *placement, int32_t broker, int64_t bytes, bool leads);
-/* The brokers that were assigned replicas and whose disks will then be nearly full. */
-IdList placement_crowded(const Placement *placement, Arena *arena);
+/* Judges the disks of the brokers that were assigned replicas. It warns of those that will be nearly full or
+ * could not be measured, and fails with STATUS_REFUSED if one would fill. */
+bool placement_check_disks(const Placement *placement, Plan *plan, Error *error);
 
-#define NEARLY_FULL_PERCENT 85
+/* How many of `others` are in this broker's rack. A broker without a rack shares none. */
+size_t placement_rack_mates(const Snapshot *snapshot, int32_t broker, IdList others);

@@ -1,19 +1,131 @@
-#include "actions/action.h"
+/* reassign: takes partitions to the replica lists in a file of Kafka's. */
+#include "actions/assignment.h"
+#include "actions/move_planner.h"
+#include "actions/moves.h"
 #include "actions/run/steps.h"
+#include "actions/wording.h"
+#include "base/decode.h"
+#include "base/text.h"
 
-static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error)
-{
-    (void)snapshot;
-    (void)plan;
-    return FAIL(error, STATUS_REFUSED, "%s has no planner yet", intent->action->name);
-}
+static bool load(Intent *intent, Error *error);
+static void gather(const Intent *intent, Observer *observer, Snapshot *snapshot);
+static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error);
 
 const Action reassign_action = {
     .name = "reassign",
     .usage = "--file F [--throttle RATE]",
-    .summary = "not available yet",
+    .summary = "carry out Kafka's reassignment JSON, checked against the cluster",
     .takes = ARG_BIT(ARG_FILE) | ARG_BIT(ARG_THROTTLE),
     .requires = ARG_BIT(ARG_FILE),
+    .parts = MOVE_PARTS,
+    .load = load,
+    .gather = gather,
     .draft = draft,
+    .admits = moves_admit,
+    .explain = moves_explain,
+    .explain_command = moves_explain_command,
     .steps = &move_steps,
 };
+
+enum {
+    LARGEST_FILE = 256 << 20,
+};
+
+typedef struct Input {
+    const char *source;
+    Encoding encoding;
+    AssignmentFile file;
+} Input;
+
+static bool load(Intent *intent, Error *error)
+{
+    Input *input = ARENA_NEW(&intent->arena, Input);
+    input->source = text_equal(intent->file, "-") ? "standard input" : intent->file;
+    intent->input = input;
+    Buf text = {0};
+    bool loaded = decode_file(intent->file, LARGEST_FILE, &text, &input->encoding, error) &&
+                  assignment_parse(&intent->arena, &text, input->source, &input->file, error);
+    buf_free(&text);
+    return loaded;
+}
+
+static void gather(const Intent *intent, Observer *observer, Snapshot *snapshot)
+{
+    const Input *input = intent->input;
+    PartitionList targets = {0};
+    FOR_EACH (const Assignment, entry, input->file.entries) {
+        const Partition *partition = snapshot_partition(snapshot, entry->topic, entry->partition);
+        if (partition && !ids_equal(partition_replicas(partition), entry->replicas))
+            LIST_ADD(&snapshot->arena, targets, partition);
+    }
+    move_planner_gather(observer, snapshot, &targets);
+}
+
+static bool check_names(const Snapshot *snapshot, const Assignment *entry, Error *error)
+{
+    const Topic *topic = snapshot_topic(snapshot, entry->topic);
+    if (!topic && snapshot->gaps.count > 0)
+        return FAIL(error, STATUS_REFUSED, "its topic is not in view, and the view is incomplete: %s",
+                    snapshot->gaps.items[0]);
+    if (!topic)
+        return FAIL(error, STATUS_BAD_INPUT, "the cluster has no topic \"%s\"", entry->topic);
+    if (!snapshot_partition(snapshot, entry->topic, entry->partition))
+        return FAIL(error, STATUS_BAD_INPUT, "the topic has no partition %d: it has %s, numbered from 0",
+                    entry->partition, fmt_count((int64_t)topic->count).text);
+    FOR_EACH_ID (broker, entry->replicas)
+        if (!snapshot_broker(snapshot, broker))
+            return FAIL(error, STATUS_BAD_INPUT,
+                        "the cluster does not list broker %d: it is down, or there is none of that id",
+                        broker);
+    return true;
+}
+
+static bool find_moves(Arena *arena, const Input *input, const Snapshot *snapshot, MoveList *moves,
+                       Error *error)
+{
+    FOR_EACH (const Assignment, entry, input->file.entries) {
+        Error cause;
+        if (!check_names(snapshot, entry, &cause))
+            return FAIL(error, cause.status, "%s: entry %zu (%s-%d): %s", input->source, entry->entry,
+                        entry->topic, entry->partition, cause.message);
+        LIST_ADD(arena, *moves,
+                 (Move){snapshot_partition(snapshot, entry->topic, entry->partition), entry->replicas});
+    }
+    return true;
+}
+
+static void warn_of_file(Plan *plan, const Input *input)
+{
+    Tally pinned = {0};
+    const char *example = NULL;
+    FOR_EACH (const Assignment, entry, input->file.entries) {
+        if (entry->log_dir)
+            tally_add(&pinned, entry->topic, entry->partition);
+        example = example ? example : entry->log_dir;
+    }
+    if (example)
+        plan_warn(
+            plan,
+            "The file's log_dirs are not applied: it names a directory for %s, such as %s. kmedic leaves "
+            "the directory to the broker. To choose it, run the file with kafka-reassign-partitions.sh "
+            "afterwards.",
+            tally_text(&plan->arena, pinned), example);
+    if (input->file.is_rollback)
+        plan_warn(plan, "The file holds no proposal, only what Kafka printed as the current assignment. This "
+                        "plan goes back to that.");
+    if (input->encoding != ENCODING_PLAIN)
+        plan_warn(plan, "The file %s, so Kafka's own tool may not read it. --export writes one that it does.",
+                  input->encoding == ENCODING_UTF8_BOM ? "starts with a byte-order mark (BOM)"
+                                                       : "is in UTF-16");
+}
+
+static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error)
+{
+    Arena scratch = {0};
+    MoveList moves = {0};
+    warn_of_file(plan, intent->input);
+    bool drafted = find_moves(&scratch, intent->input, snapshot, &moves, error) &&
+                   move_planner_draft(plan, snapshot, &moves, intent->throttle, error);
+    arena_free(&scratch);
+    return drafted;
+}

@@ -1,19 +1,147 @@
-#include "actions/action.h"
+/* set-replication: gives every partition of a topic the same number of replicas, with the fewest copies. */
+#include "actions/move_planner.h"
+#include "actions/moves.h"
+#include "actions/placement.h"
 #include "actions/run/steps.h"
+#include "actions/targets.h"
+#include "actions/wording.h"
+#include "model/health.h"
 
-static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error)
-{
-    (void)snapshot;
-    (void)plan;
-    return FAIL(error, STATUS_REFUSED, "%s has no planner yet", intent->action->name);
-}
+static void gather(const Intent *intent, Observer *observer, Snapshot *snapshot);
+static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error);
 
 const Action set_replication_action = {
     .name = "set-replication",
     .usage = "--topic T --factor N [--throttle RATE]",
-    .summary = "not available yet",
+    .summary = "raise or lower a topic's replication factor",
     .takes = ARG_BIT(ARG_TOPIC) | ARG_BIT(ARG_FACTOR) | ARG_BIT(ARG_THROTTLE),
     .requires = ARG_BIT(ARG_TOPIC) | ARG_BIT(ARG_FACTOR),
+    .parts = MOVE_PARTS,
+    .weighs_load = true,
+    .gather = gather,
     .draft = draft,
+    .admits = moves_admit,
+    .explain = moves_explain,
+    .explain_command = moves_explain_command,
     .steps = &move_steps,
 };
+
+typedef struct Resizing {
+    const Snapshot *snapshot;
+    Plan *plan;
+    size_t factor;
+    Arena scratch;
+    Placement *placement;
+} Resizing;
+
+/* What speaks against keeping a replica. Lower is better, member by member. */
+typedef struct Drawback {
+    int lag; /* 0 in sync, 1 behind, 2 unable to catch up */
+    size_t rack_mates;
+    bool not_preferred;
+    int64_t load;
+} Drawback;
+
+static void gather(const Intent *intent, Observer *observer, Snapshot *snapshot)
+{
+    PartitionList targets = targets_of(&snapshot->arena, intent, snapshot, NULL);
+    move_planner_gather(observer, snapshot, &targets);
+}
+
+/* The new replicas go last, so the preferred leader stays. Returns an empty list after a skip. */
+static IdList grow(Resizing *run, const Partition *partition)
+{
+    IdList replicas = partition_replicas(partition);
+    int64_t bytes = moves_size(partition);
+    while (replicas.count < run->factor) {
+        Choice choice = placement_choose(run->placement, (Vacancy){.staying = replicas, .bytes = bytes});
+        if (choice.broker == NO_NODE) {
+            plan_skip(run->plan, run->snapshot, partition, "%s",
+                      choice.no_room
+                          ? "no broker that could take it has the disk space: free some, or add a broker"
+                          : "too few brokers can take a replica: add one, bring one back, or lower --factor");
+            return (IdList){0};
+        }
+        replicas = ids_with(&run->scratch, replicas, choice.broker);
+    }
+    for (size_t i = partition->replica_count; i < replicas.count; i++)
+        placement_assign(run->placement, replicas.ids[i], bytes, false);
+    return replicas;
+}
+
+static Drawback drawback(const Resizing *run, const Partition *partition, int32_t broker, IdList kept)
+{
+    ReplicaState state = replica_state(run->snapshot, partition, broker);
+    return (Drawback){.lag =
+                          (state != REPLICA_IN_SYNC) + (state != REPLICA_IN_SYNC && state != REPLICA_BEHIND),
+                      .rack_mates = placement_rack_mates(run->snapshot, broker, kept),
+                      .not_preferred = broker != partition_replicas(partition).ids[0],
+                      .load = placement_load(run->placement, broker)};
+}
+
+static bool is_better(Drawback a, Drawback b)
+{
+    if (a.lag != b.lag)
+        return a.lag < b.lag;
+    if (a.rack_mates != b.rack_mates)
+        return a.rack_mates < b.rack_mates;
+    if (a.not_preferred != b.not_preferred)
+        return b.not_preferred;
+    return a.load < b.load;
+}
+
+static int32_t best_to_keep(const Resizing *run, const Partition *partition, IdList kept)
+{
+    int32_t best = NO_NODE;
+    Drawback least = {0};
+    FOR_EACH_ID (broker, partition_replicas(partition)) {
+        Drawback own = drawback(run, partition, broker, kept);
+        if (!ids_contain(kept, broker) && (best == NO_NODE || is_better(own, least))) {
+            best = broker;
+            least = own;
+        }
+    }
+    return best;
+}
+
+static IdList shrink(Resizing *run, const Partition *partition)
+{
+    IdList before = partition_replicas(partition);
+    IdList kept = ids_common(&run->scratch, before, IDS(partition->leader));
+    for (size_t count = kept.count; count < run->factor; count++)
+        kept = ids_with(&run->scratch, kept, best_to_keep(run, partition, kept));
+    FOR_EACH_ID (broker, before)
+        if (!ids_contain(kept, broker))
+            placement_release(run->placement, broker);
+    return ids_common(&run->scratch, before, kept);
+}
+
+static MoveList choose_moves(Resizing *run, const PartitionList *targets)
+{
+    MoveList moves = {0};
+    FOR_EACH (const Partition *const, target, *targets) {
+        const Partition *partition = *target;
+        bool settled = partition->replica_count == run->factor && !partition_is_moving(partition);
+        if (settled || move_planner_skips(run->plan, run->snapshot, partition))
+            continue;
+        IdList replicas =
+            partition->replica_count < run->factor ? grow(run, partition) : shrink(run, partition);
+        if (replicas.count > 0)
+            LIST_ADD(&run->scratch, moves, (Move){partition, replicas});
+    }
+    return moves;
+}
+
+static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error)
+{
+    Resizing run = {.snapshot = snapshot, .plan = plan, .factor = (size_t)intent->factor};
+    run.placement = placement_new(&run.scratch, snapshot, (IdList){0}, (IdList){0}, UNKNOWN);
+    PartitionList targets = targets_of(&run.scratch, intent, snapshot, NULL);
+    MoveList moves = choose_moves(&run, &targets);
+    bool drafted = move_planner_draft(plan, snapshot, &moves, intent->throttle, error);
+    arena_free(&run.scratch);
+    if (!plan_is_empty(plan))
+        plan->summary = plan->confirm =
+            wording_phrase(plan, arena_printf(&plan->arena, "set replication %d on", intent->factor));
+    return drafted;
+}

@@ -19,6 +19,8 @@ typedef enum OptionId {
     OPT_STOP_RACK,
     OPT_START,
     OPT_OUTPUT,
+    OPT_EXPORT,
+    OPT_EXPORT_ROLLBACK,
     OPT_FOR,
     OPT_CONFIRM,
     OPT_APPROVED_BY,

@@ -1,3 +1,4 @@
+#include "actions/assignment.h"
 #include "base/text.h"
 #include "cli/help.h"
 #include "cli/suggest.h"
@@ -7,12 +8,12 @@ static void explain(Doc *doc);
 
 const Command command_plan = {
     .name = "plan",
-    .usage = "ACTION [ARGUMENTS] [-o FILE] [--json]",
+    .usage = "ACTION [ARGUMENTS] [-o FILE] [--export FILE] [--json]",
     .summary = "draft a change and explain it; changes nothing",
     .details = "Drafts a change from the cluster as it is now, and explains what it would do. It changes "
                "nothing: save the plan with -o, and carry it out with 'kmedic apply'.",
     .exits = "0 drafted; 1 no broker answered; 2 bad arguments; 3 unsafe or impossible.",
-    .takes = OPT_BIT(OPT_OUTPUT) | OPT_BIT(OPT_JSON),
+    .takes = OPT_BIT(OPT_OUTPUT) | OPT_BIT(OPT_EXPORT) | OPT_BIT(OPT_EXPORT_ROLLBACK) | OPT_BIT(OPT_JSON),
     .most_operands = 1,
     .takes_arguments = true,
     .run = run,
@@ -60,6 +61,31 @@ static bool read_intent(const Invocation *call, Intent *intent, Error *error)
             return false;
     }
     return intent_check(intent, error);
+}
+
+static bool exports(const Invocation *call)
+{
+    return call->options[OPT_EXPORT] || call->options[OPT_EXPORT_ROLLBACK];
+}
+
+static bool check_export(const Invocation *call, const Action *action, Error *error)
+{
+    return !exports(call) || assignment_suits(action) ||
+           FAIL(error, STATUS_BAD_INPUT, "only a plan that moves replicas can be exported, and %s moves none",
+                action->name);
+}
+
+static bool check_paths(const Invocation *call, const Intent *intent, Error *error)
+{
+    const char *paths[] = {call->options[OPT_EXPORT], call->options[OPT_EXPORT_ROLLBACK],
+                           call->options[OPT_OUTPUT], intent->file};
+    if (text_equal(paths[0], "-") || text_equal(paths[1], "-"))
+        return FAIL(error, STATUS_BAD_INPUT, "an export needs a file, since standard output shows the plan");
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        for (size_t j = 0; j < i; j++)
+            if (paths[i] && !text_equal(paths[i], "-") && text_equal(paths[i], paths[j]))
+                return FAIL(error, STATUS_BAD_INPUT, "%s is named twice, and would be overwritten", paths[i]);
+    return true;
 }
 
 static Plan *draft(const Invocation *call, const Intent *intent, Plan **refused, Error *error)
@@ -135,6 +161,11 @@ static void print_plan(Invocation *call, const Plan *plan, const char *path)
     Doc doc = {.arena = &call->arena};
     plan_explain(plan, ROWS_SHOWN, &doc);
     doc_gap(&doc);
+    if (call->options[OPT_EXPORT])
+        doc_add(&doc, ROLE_TEXT, 0, "The moves are in %s, as Kafka's JSON.", call->options[OPT_EXPORT]);
+    if (call->options[OPT_EXPORT_ROLLBACK])
+        doc_add(&doc, ROLE_TEXT, 0, "The way back is in %s, as Kafka's JSON.",
+                call->options[OPT_EXPORT_ROLLBACK]);
     if (call->settings.from) {
         doc_add(&doc, ROLE_TEXT, 0,
                 "Drafted from a file, not from the cluster as it is now. Nothing has changed.");
@@ -148,6 +179,15 @@ static void print_plan(Invocation *call, const Plan *plan, const char *path)
         doc_add(&doc, ROLE_TEXT, 0, "Nothing has changed. Add -o FILE to save the plan for 'kmedic apply'.");
     }
     output_doc(&call->output, &doc);
+}
+
+/* The way back is written first, so that the moves never stand without it. */
+static bool export(const Invocation *call, const Plan *plan, Error *error)
+{
+    const char *forward = call->options[OPT_EXPORT], *back = call->options[OPT_EXPORT_ROLLBACK];
+    return check_export(call, plan->action, error) &&
+           (!back || assignment_export(plan, DIRECTION_BACK, back, error)) &&
+           (!forward || assignment_export(plan, DIRECTION_FORWARD, forward, error));
 }
 
 static bool deliver(Invocation *call, const Plan *plan, Error *error)
@@ -174,11 +214,12 @@ static bool run(Invocation *call, Error *error)
     intent_init(&intent, action);
     Plan *plan = NULL;
     Plan *refused = NULL;
-    if (read_intent(call, &intent, error) && command_require_source(call, error))
+    if (read_intent(call, &intent, error) && check_export(call, action, error) &&
+        check_paths(call, &intent, error) && command_require_source(call, error))
         plan = draft(call, &intent, &refused, error);
     if (refused)
         print_refusal(call, refused);
-    bool done = plan && deliver(call, plan, error);
+    bool done = plan && export(call, plan, error) && deliver(call, plan, error);
     plan_free(plan);
     plan_free(refused);
     intent_free(&intent);

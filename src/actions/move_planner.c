@@ -1,0 +1,267 @@
+#include "actions/move_planner.h"
+
+#include "actions/moves.h"
+#include "actions/placement.h"
+#include "actions/targets.h"
+#include "actions/wording.h"
+#include "base/text.h"
+#include "model/health.h"
+
+typedef struct Job {
+    Move move;
+    size_t position;
+    int64_t bytes;
+    size_t in_sync;
+    int32_t min_isr;
+} Job;
+
+typedef enum Risk {
+    RISK_UNDER_MIN_ISR,
+    RISK_AT_MIN_ISR,
+    RISK_ONE_COPY,
+    RISK_FEWER_COPIES,
+    RISK_SHARED_RACK,
+    RISK_BEHIND,
+    RISK_LEADER_LEAVES,
+    RISK_LEADER_NOT_FIRST,
+    RISK_COUNT,
+} Risk;
+
+/* Each is one warning, around the names of its partitions. */
+static const struct {
+    const char *before, *after;
+} risk_words[RISK_COUNT] = {
+    [RISK_UNDER_MIN_ISR] = {"There will be fewer replicas than min.insync.replicas in ",
+                            ". Up to Kafka 3.6, acks=all writes then fail; from 3.7 they succeed on fewer "
+                            "copies than the setting promises. Use set-min-isr first if that is meant."},
+    [RISK_AT_MIN_ISR] = {"There will be only as many replicas as min.insync.replicas in ",
+                         ", so the loss of one broker will stop acks=all writes."},
+    [RISK_ONE_COPY] = {"There will be a single copy of ", ": one lost disk then loses all of its data."},
+    [RISK_FEWER_COPIES] = {"It lowers the replication factor of ", ", and the dropped copies are deleted."},
+    [RISK_SHARED_RACK] = {"Replicas of ", " will share a rack."},
+    [RISK_BEHIND] = {"A replica that stays in ",
+                     " is out of sync. The move may not end until it has caught up."},
+    [RISK_LEADER_LEAVES] = {"The leader of ", " loses its replica, so clients will switch to another."},
+    [RISK_LEADER_NOT_FIRST] = {"The leader of ",
+                               " will not be first in its list. Kafka may move the leadership later; "
+                               "elect-preferred does so at once."},
+};
+
+typedef struct Planner {
+    const Snapshot *snapshot;
+    Plan *plan;
+    Arena scratch;
+    LIST(Job) jobs;
+    Tally risks[RISK_COUNT];
+} Planner;
+
+void move_planner_gather(Observer *observer, Snapshot *snapshot, const PartitionList *partitions)
+{
+    PartitionList sized = {0};
+    FOR_EACH (const Partition *const, partition, *partitions)
+        if (!partition_is_moving(*partition))
+            LIST_ADD(&snapshot->arena, sized, *partition);
+    if (sized.count == 0)
+        return;
+    FOR_EACH (const Partition, partition, snapshot->partitions)
+        if (partition_is_moving(partition))
+            LIST_ADD(&snapshot->arena, sized, partition);
+    observer_read_copies(observer, snapshot, &sized, COPY_SIZES);
+}
+
+bool move_planner_skips(Plan *plan, const Snapshot *snapshot, const Partition *partition)
+{
+    if (partition_is_offline(snapshot, partition))
+        plan_skip(
+            plan, snapshot, partition,
+            "it is offline: there is no leader to copy from, and a new, empty replica could win the next "
+            "election; bring its brokers back or use elect-unclean first");
+    else if (partition_is_moving(partition))
+        plan_skip(plan, snapshot, partition,
+                  "it is already moving: try again once that move has ended, or use cancel-moves");
+    else
+        return false;
+    return true;
+}
+
+static IdList kept_in_state(Planner *planner, Move move, ReplicaState state)
+{
+    IdList kept = {0};
+    FOR_EACH_ID (broker, partition_replicas(move.partition))
+        if (ids_contain(move.replicas, broker) &&
+            replica_state(planner->snapshot, move.partition, broker) == state)
+            kept = ids_with(&planner->scratch, kept, broker);
+    return kept;
+}
+
+static const char *unfit_target(Planner *planner, IdList added)
+{
+    FOR_EACH_ID (id, added) {
+        const Broker *broker = snapshot_broker(planner->snapshot, id);
+        const char *obstacle = broker ? placement_obstacle(broker) : "is down";
+        if (obstacle)
+            return arena_printf(
+                &planner->scratch,
+                "broker %d %s, so a move to it would never end: bring it back, or choose another", id,
+                obstacle);
+    }
+    return NULL;
+}
+
+/* Some versions of Kafka end a move only when every replica in its target is in sync. */
+static const char *dead_weight(Planner *planner, Move move)
+{
+    IdList down = kept_in_state(planner, move, REPLICA_DOWN);
+    IdList failed = kept_in_state(planner, move, REPLICA_FAILED_DIR);
+    if (down.count == 0 && failed.count == 0)
+        return NULL;
+    IdList brokers = down.count > 0 ? down : failed;
+    return arena_printf(&planner->scratch,
+                        "it would keep a replica %s %s, and such a move can hang: repair that first, or use "
+                        "evacuate --broker %s",
+                        down.count > 0 ? "on dead" : "in a failed log directory on",
+                        fmt_nodes("broker", brokers).text, fmt_ids(brokers).text);
+}
+
+/* New replicas are in sync before any old one goes, so they count. */
+static const char *too_few_in_sync(Planner *planner, Move move, IdList added)
+{
+    IdList isr = partition_isr(move.partition);
+    IdList dropped = ids_minus(&planner->scratch, isr, move.replicas);
+    size_t staying = isr.count - dropped.count + added.count;
+    int32_t min_isr = partition_topic(planner->snapshot, move.partition)->min_isr;
+    size_t needed = MIN_OF(move.replicas.count, min_isr == UNKNOWN ? SIZE_MAX : (size_t)MAX_OF(min_isr, 1));
+    if (dropped.count == 0 || staying >= needed)
+        return NULL;
+    return arena_printf(&planner->scratch,
+                        "it would drop %s, on %s: keep one, or wait until the others have caught up",
+                        staying > 0          ? "in-sync copies that acks=all writes need"
+                        : dropped.count == 1 ? "the only in-sync copy"
+                                             : "all the in-sync copies",
+                        fmt_nodes("broker", dropped).text);
+}
+
+/* Why the partition cannot take this list, or NULL. A new order alone is no move, and always safe. */
+static const char *objection(Planner *planner, Move move)
+{
+    IdList before = partition_replicas(move.partition);
+    if (ids_same_set(before, move.replicas))
+        return NULL;
+    IdList added = ids_minus(&planner->scratch, move.replicas, before);
+    const char *reason = unfit_target(planner, added);
+    reason = reason ? reason : too_few_in_sync(planner, move, added);
+    return reason ? reason : dead_weight(planner, move);
+}
+
+static void consider(Planner *planner, Move move)
+{
+    const Snapshot *snapshot = planner->snapshot;
+    const Partition *partition = move.partition;
+    if (ids_equal(partition_replicas(partition), move.replicas) && !partition_is_moving(partition))
+        return;
+    if (move_planner_skips(planner->plan, snapshot, partition))
+        return;
+    const char *reason = objection(planner, move);
+    if (reason)
+        plan_skip(planner->plan, snapshot, partition, "%s", reason);
+    else
+        LIST_ADD(&planner->scratch, planner->jobs,
+                 (Job){.move = move,
+                       .position = planner->jobs.count,
+                       .bytes = moves_size(partition),
+                       .in_sync = partition_in_sync(snapshot, partition),
+                       .min_isr = partition_topic(snapshot, partition)->min_isr});
+}
+
+static bool shares_a_rack(const Snapshot *snapshot, IdList replicas)
+{
+    for (size_t i = 0; i < replicas.count; i++)
+        if (placement_rack_mates(snapshot, replicas.ids[i], (IdList){replicas.ids, i}) > 0)
+            return true;
+    return false;
+}
+
+static void note_risks(Planner *planner, const Job *job, const PlanRow *row)
+{
+    size_t count = row->replicas.count, min_isr = (size_t)MAX_OF(job->min_isr, 0);
+    bool shrinks = count < row->before.count, moves = !ids_same_set(row->before, row->replicas);
+    bool keeps_leader = ids_contain(row->replicas, row->leader_before);
+    const bool holds[RISK_COUNT] = {
+        [RISK_UNDER_MIN_ISR] = moves && count < min_isr,
+        [RISK_AT_MIN_ISR] = count != row->before.count && count == min_isr && count > 1,
+        [RISK_ONE_COPY] = shrinks && count == 1,
+        [RISK_FEWER_COPIES] = shrinks,
+        [RISK_SHARED_RACK] = moves && shares_a_rack(planner->snapshot, row->replicas),
+        [RISK_BEHIND] = moves && kept_in_state(planner, job->move, REPLICA_BEHIND).count > 0,
+        [RISK_LEADER_LEAVES] = !keeps_leader,
+        [RISK_LEADER_NOT_FIRST] = keeps_leader && row->replicas.ids[0] != row->leader_before &&
+                                  row->replicas.ids[0] != row->before.ids[0],
+    };
+    for (size_t risk = 0; risk < RISK_COUNT; risk++)
+        if (holds[risk])
+            tally_add(&planner->risks[risk], row->topic, row->partition);
+}
+
+/* Among equals the small ones lead, which makes the most partitions safe soonest. */
+static int most_at_risk_first(const void *a, const void *b)
+{
+    const Job *first = a, *second = b;
+    if (first->in_sync != second->in_sync)
+        return COMPARE(first->in_sync, second->in_sync);
+    if (first->min_isr != second->min_isr)
+        return COMPARE(second->min_isr, first->min_isr);
+    return first->bytes != second->bytes ? COMPARE(first->bytes, second->bytes)
+                                         : COMPARE(first->position, second->position);
+}
+
+static void add_rows(Planner *planner)
+{
+    Plan *plan = planner->plan;
+    Tally unjudged = {0};
+    LIST_SORT(planner->jobs, most_at_risk_first);
+    FOR_EACH (const Job, job, planner->jobs) {
+        PlanRow *row = plan_add_row(plan, planner->snapshot, job->move.partition);
+        row->replicas = ids_copy(&plan->arena, job->move.replicas);
+        row->bytes = job->bytes;
+        note_risks(planner, job, row);
+        if (job->min_isr == UNKNOWN && row->replicas.count < row->before.count)
+            tally_add(&unjudged, row->topic, row->partition);
+    }
+    for (size_t risk = 0; risk < RISK_COUNT; risk++)
+        if (planner->risks[risk].count > 0)
+            plan_warn(plan, "%s%s%s", risk_words[risk].before,
+                      tally_text(&planner->scratch, planner->risks[risk]), risk_words[risk].after);
+    if (unjudged.count > 0)
+        plan_warn(plan, "The min.insync.replicas of %s could not be read, so too few replicas may be left.",
+                  tally_text(&planner->scratch, unjudged));
+}
+
+/* What the plan drops is not counted as room, since it goes only after the copying. */
+static bool check_disks(Planner *planner, Error *error)
+{
+    Placement *placement =
+        placement_new(&planner->scratch, planner->snapshot, (IdList){0}, (IdList){0}, UNKNOWN);
+    FOR_EACH (const PlanRow, row, planner->plan->rows)
+        FOR_EACH_ID (broker, row->replicas)
+            if (!ids_contain(row->before, broker))
+                placement_assign(placement, broker, row->bytes, false);
+    return placement_check_disks(placement, planner->plan, error);
+}
+
+bool move_planner_draft(Plan *plan, const Snapshot *snapshot, const MoveList *moves, int64_t throttle,
+                        Error *error)
+{
+    if (!targets_need_moves(snapshot, error))
+        return false;
+    Planner planner = {.snapshot = snapshot, .plan = plan};
+    FOR_EACH (const Move, move, *moves)
+        consider(&planner, *move);
+    add_rows(&planner);
+    bool fits = check_disks(&planner, error);
+    arena_free(&planner.scratch);
+    if (!plan_is_empty(plan)) {
+        plan->throttle = throttle;
+        plan->summary = plan->confirm = wording_phrase(plan, "reassign");
+    }
+    return fits;
+}

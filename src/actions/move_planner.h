@@ -1,0 +1,26 @@
+/* The planner behind every action that takes partitions to given replica lists. */
+#pragma once
+
+#include "actions/action.h"
+
+/* Action.parts for an action that uses it. */
+#define MOVE_PARTS (PART_BIT(PART_MIN_ISR) | PART_BIT(PART_MOVES) | PART_BIT(PART_LOG_DIRS))
+
+typedef struct Move {
+    const Partition *partition;
+    IdList replicas; /* not empty, and no broker twice */
+} Move;
+
+typedef LIST(Move) MoveList;
+
+/* For Action.gather: reads the sizes of these partitions, and of the moves that are already filling disks. */
+void move_planner_gather(Observer *observer, Snapshot *snapshot, const PartitionList *partitions);
+
+/* Skips a partition that can take no new list at all, and returns whether it did. */
+bool move_planner_skips(Plan *plan, const Snapshot *snapshot, const Partition *partition);
+
+/* Adds a row for each move, the most at risk first, or skips it with the reason; a partition that already has
+ * its list gets neither. It sets the throttle, the warnings, and a summary and phrase that the caller may
+ * replace. Fails with STATUS_REFUSED if the running moves are not known, or a disk would fill. */
+bool move_planner_draft(Plan *plan, const Snapshot *snapshot, const MoveList *moves, int64_t throttle,
+                        Error *error);

@@ -1,0 +1,18 @@
+/* Text files as people save them. Everything that reads a user's text gets it through here. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/error.h"
+
+typedef enum Encoding {
+    ENCODING_PLAIN, /* UTF-8, or bytes that are passed on as they are */
+    ENCODING_UTF8_BOM,
+    ENCODING_UTF16_LE,
+    ENCODING_UTF16_BE,
+} Encoding;
+
+/* Rewrites `text` as UTF-8 with no byte-order mark and "\n" line ends, and returns what it was. UTF-16 is
+ * recognised without a mark too; a broken character in it becomes U+FFFD. NUL bytes may remain. */
+Encoding decode_text(Buf *text);
+/* file_read into an empty buffer, then decode_text. `encoding` may be NULL. */
+bool decode_file(const char *path, size_t limit, Buf *text, Encoding *encoding, Error *error);
