@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "model/min_isr.h"
 #include "observe/ledger.h"
 
 #include <stdlib.h>
@@ -127,6 +128,14 @@ static void keep_latest_cuts(Report *report)
     report->cuts.count = kept;
 }
 
+/* A min ISR may have been put back with another tool, which only the cluster can show. */
+static void keep_debts(Report *report, const Snapshot *present)
+{
+    FOR_EACH (const Debt, debt, ledger_past(report->ledger)->debts)
+        if (!present || !text_equal(debt->key, MIN_ISR_KEY) || min_isr_is_owed(present, debt))
+            LIST_ADD(&report->arena, report->debts, *debt);
+}
+
 Report *report_load(const char *state_dir, const char *cluster_id, const Snapshot *present, Error *error)
 {
     Report *report = xcalloc(1, sizeof *report);
@@ -145,7 +154,7 @@ Report *report_load(const char *state_dir, const char *cluster_id, const Snapsho
         return NULL;
     }
     keep_latest_cuts(report);
-    report->owed = ledger_past(report->ledger);
+    keep_debts(report, present);
     if (present) {
         report->present = snapshot_retain(present);
         report->findings = findings_of(present, &report->arena);
@@ -162,6 +171,28 @@ void report_free(Report *report)
     ledger_close(report->ledger);
     arena_free(&report->arena);
     free(report);
+}
+
+static bool has_done(const Run *run, const Cut *cut)
+{
+    FOR_EACH (const RowResult, row, run->result.rows)
+        if (row->partition == cut->partition && text_equal(row->topic, cut->topic))
+            return row->outcome == OUTCOME_DONE;
+    return false;
+}
+
+const Run *report_rewind(const Report *report, const Cut *cut, const char *group)
+{
+    for (size_t i = history_count(report->history); i-- > 0;) {
+        const Run *run = history_at(report->history, i);
+        if (text_equal(run->plan->id, cut->plan))
+            break;
+        if (!text_equal(run->plan->group, group) || !has_done(run, cut))
+            continue;
+        const PlanRow *row = &run->plan->rows.items[0];
+        return row->offset < row->committed ? run : NULL;
+    }
+    return NULL;
 }
 
 const char *report_state_name(RunState state)

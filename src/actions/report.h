@@ -40,7 +40,7 @@ typedef struct Report {
     LIST(ReportCut) cuts;     /* by topic and partition */
     History *history;
     struct Ledger *ledger;
-    const Past *owed; /* its debts are the settings not yet put back */
+    LIST(Debt) debts; /* the settings not yet put back */
     size_t damaged_lines;
 } Report;
 
@@ -48,6 +48,9 @@ typedef struct Report {
 Report *report_load(const char *state_dir, const char *cluster_id, const Snapshot *present, Error *error);
 /* NULL is fine. */
 void report_free(Report *report);
+
+/* The plan that rewound a group after this cut, unless another has undone that; or NULL. */
+const Run *report_rewind(const Report *report, const Cut *cut, const char *group);
 
 void report_markdown(const Report *report, Buf *out);
 /* Adds its members to the open object. */

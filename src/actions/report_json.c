@@ -54,6 +54,33 @@ static void put_events(const Report *report, JsonWriter *json, const char *key, 
     json_end_array(json);
 }
 
+static void put_row(const PlanRow *row, const RowResult *result, JsonWriter *json)
+{
+    json_begin_object(json, NULL);
+    json_put_string(json, "topic", row->topic);
+    json_put_known(json, "partition", row->partition);
+    json_put_string(json, "outcome", outcome_name(result->outcome));
+    json_put_string(json, "detail", result->detail);
+    json_put_ids(json, "before", row->before);
+    json_put_ids(json, "replicas", row->replicas);
+    json_put_known(json, "leader_before", row->leader_before);
+    json_put_known(json, "leader", row->leader);
+    json_put_known(json, "committed", row->committed);
+    json_put_known(json, "offset", row->offset);
+    json_end_object(json);
+}
+
+static void put_setting(const PlanSetting *setting, JsonWriter *json)
+{
+    json_begin_object(json, NULL);
+    json_put_string(json, "scope", scope_name(setting->scope));
+    json_put_string(json, "name", setting->name);
+    json_put_string(json, "key", setting->key);
+    json_put_string(json, "before", setting->before);
+    json_put_string(json, "value", setting->value);
+    json_end_object(json);
+}
+
 static void put_run(const Run *run, JsonWriter *json)
 {
     json_begin_object(json, NULL);
@@ -70,14 +97,13 @@ static void put_run(const Run *run, JsonWriter *json)
     json_put_string(json, "outcome", outcome_name(run->result.outcome));
     json_put_string(json, "result", run->result.text);
     json_begin_array(json, "partitions");
-    FOR_EACH (const RowResult, row, run->result.rows) {
-        json_begin_object(json, NULL);
-        json_put_string(json, "topic", row->topic);
-        json_put_known(json, "partition", row->partition);
-        json_put_string(json, "outcome", outcome_name(row->outcome));
-        json_put_string(json, "detail", row->detail);
-        json_end_object(json);
-    }
+    for (size_t i = 0; i < run->plan->rows.count; i++)
+        put_row(&run->plan->rows.items[i], &run->result.rows.items[i], json);
+    json_end_array(json);
+    json_put_string(json, "group", run->plan->group);
+    json_begin_array(json, "settings");
+    FOR_EACH (const PlanSetting, setting, run->plan->settings)
+        put_setting(setting, json);
     json_end_array(json);
     json_end_object(json);
 }
@@ -90,7 +116,7 @@ void report_json_plans(const History *history, JsonWriter *json)
     json_end_array(json);
 }
 
-static void put_cut(const ReportCut *found, JsonWriter *json)
+static void put_cut(const Report *report, const ReportCut *found, JsonWriter *json)
 {
     json_begin_object(json, NULL);
     json_put_string(json, "plan", found->cut.plan);
@@ -107,6 +133,8 @@ static void put_cut(const ReportCut *found, JsonWriter *json)
         json_begin_object(json, NULL);
         json_put_string(json, "group", group->group);
         json_put_known(json, "committed", group->committed);
+        const Run *rewind = report_rewind(report, &found->cut, group->group);
+        json_put_string(json, "rewound_by", rewind ? rewind->plan->id : NULL);
         json_end_object(json);
     }
     json_end_array(json);
@@ -138,10 +166,10 @@ void report_json(const Report *report, JsonWriter *json)
     report_json_plans(report->history, json);
     json_begin_array(json, "cuts");
     FOR_EACH (const ReportCut, cut, report->cuts)
-        put_cut(cut, json);
+        put_cut(report, cut, json);
     json_end_array(json);
     json_begin_array(json, "debts");
-    FOR_EACH (const Debt, debt, report->owed->debts)
+    FOR_EACH (const Debt, debt, report->debts)
         put_debt(debt, json);
     json_end_array(json);
 }

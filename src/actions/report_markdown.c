@@ -1,30 +1,7 @@
-#include "actions/action.h"
-#include "actions/report.h"
-#include "base/text.h"
+#include "actions/report_text.h"
+#include "model/min_isr.h"
 
 #include <inttypes.h>
-
-enum {
-    ROWS_SHOWN = 100,
-};
-
-/* Markup of our own, then outside text as text. */
-static void put(Buf *out, const char *markup, const char *text)
-{
-    buf_puts(out, markup);
-    text_markdown(out, text ? text : "not recorded");
-}
-
-static void put_partition(Buf *out, const char *markup, const char *topic, int32_t partition)
-{
-    put(out, markup, topic);
-    buf_printf(out, "-%d", partition);
-}
-
-static Short when(int64_t at)
-{
-    return at < 0 ? (Short){"-"} : fmt_timestamp(at);
-}
 
 static void put_present(const Report *report, Buf *out)
 {
@@ -34,14 +11,14 @@ static void put_present(const Report *report, Buf *out)
     }
     Counts counts = counts_of(report->present);
     buf_printf(out, "- At %s, of %s: %s offline, %s under min ISR, %s under-replicated.%s\n",
-               when(report->present->at).text, fmt_counted(counts.partitions, "partition").text,
+               md_time(report->present->at).text, fmt_counted(counts.partitions, "partition").text,
                fmt_count(counts.offline).text, fmt_count(counts.under_min_isr).text,
                fmt_count(counts.under_replicated).text,
                view_is_complete(report->present) ? "" : " That view was not complete.");
     FOR_EACH (const Finding, finding, report->findings)
         if (finding->severity != SEVERITY_ADVICE) {
             buf_printf(out, "  - %s", severity_name(finding->severity));
-            put(out, ": ", finding->summary);
+            md_put(out, ": ", finding->summary);
             buf_putc(out, '\n');
         }
 }
@@ -70,7 +47,7 @@ static void put_summary(const Report *report, Buf *out)
     if (report->events.count > 0) {
         int64_t first = report->events.items[0].at;
         int64_t last = report->events.items[report->events.count - 1].at;
-        buf_printf(out, "- The journal runs from %s to %s (%s).\n", when(first).text, when(last).text,
+        buf_printf(out, "- The journal runs from %s to %s (%s).\n", md_time(first).text, md_time(last).text,
                    fmt_duration(last - first).text);
     } else {
         buf_puts(out,
@@ -86,9 +63,9 @@ static void put_summary(const Report *report, Buf *out)
         buf_printf(out, "- %s, %s done.\n", fmt_counted((int64_t)plans, "plan").text, fmt_count(done).text);
     if (report->cuts.count > 0)
         put_loss(report, out);
-    if (report->owed->debts.count > 0)
+    if (report->debts.count > 0)
         buf_printf(out, "- **%s still to put back.**\n",
-                   fmt_counted((int64_t)report->owed->debts.count, "setting").text);
+                   fmt_counted((int64_t)report->debts.count, "setting").text);
     if (report->damaged_lines > 0)
         buf_printf(out, "- %s of the journal could not be read, so this may be incomplete.\n",
                    fmt_counted((int64_t)report->damaged_lines, "line").text);
@@ -103,10 +80,10 @@ static void put_causes(const Report *report, Buf *out)
                  ? "| First seen | Cleared | Severity | Finding | What was seen |\n|---|---|---|---|---|\n"
                  : "None was recorded. Findings reach the journal while a console is open.\n");
     FOR_EACH (const ReportCause, cause, report->causes) {
-        buf_printf(out, "| %s | %s | %s", when(cause->first_seen).text, when(cause->cleared).text,
+        buf_printf(out, "| %s | %s | %s", md_time(cause->first_seen).text, md_time(cause->cleared).text,
                    severity_name(cause->severity));
-        put(out, " | ", cause->finding);
-        put(out, " | ", cause->text);
+        md_put(out, " | ", cause->finding);
+        md_put(out, " | ", cause->text);
         buf_puts(out, " |\n");
     }
 }
@@ -116,9 +93,9 @@ static void put_timeline(const Report *report, Buf *out)
     buf_puts(out, "\n## Timeline\n\n");
     buf_puts(out, report->events.count > 0 ? "| Time | Who | Event |\n|---|---|---|\n" : "Nothing yet.\n");
     FOR_EACH (const ReportEvent, event, report->events) {
-        buf_printf(out, "| %s", when(event->at).text);
-        put(out, " | ", event->type == ENTRY_OBSERVED ? "" : event->user);
-        put(out, event->type == ENTRY_NOTE ? " | Note: " : " | ", event->text);
+        buf_printf(out, "| %s", md_time(event->at).text);
+        md_put(out, " | ", event->type == ENTRY_OBSERVED ? "" : event->user);
+        md_put(out, event->type == ENTRY_NOTE ? " | Note: " : " | ", event->text);
         buf_puts(out, " |\n");
     }
 }
@@ -129,88 +106,28 @@ static void put_notes(const Report *report, Buf *out)
     size_t start = out->length;
     FOR_EACH (const ReportEvent, event, report->events)
         if (event->type == ENTRY_NOTE) {
-            buf_printf(out, "- %s", when(event->at).text);
-            put(out, ", ", event->user);
-            put(out, ": ", event->text);
+            buf_printf(out, "- %s", md_time(event->at).text);
+            md_put(out, ", ", event->user);
+            md_put(out, ": ", event->text);
             buf_putc(out, '\n');
         }
     if (out->length == start)
         buf_puts(out, "None.\n");
 }
 
-static void put_rows(const Run *run, Buf *out)
-{
-    if (run->result.rows.count == 0)
-        return;
-    buf_puts(out, "\n| Partition | Outcome | Detail |\n|---|---|---|\n");
-    size_t shown = 0;
-    /* Those that are not done come first, so that the limit never hides them. */
-    for (int done = 0; done <= 1; done++)
-        FOR_EACH (const RowResult, row, run->result.rows) {
-            if ((row->outcome == OUTCOME_DONE) != done || shown++ >= ROWS_SHOWN)
-                continue;
-            put_partition(out, "| ", row->topic, row->partition);
-            put(out, " | ", outcome_name(row->outcome));
-            put(out, " | ", row->detail ? row->detail : "");
-            buf_puts(out, " |\n");
-        }
-    if (shown > ROWS_SHOWN)
-        buf_printf(out, "\nAnd %s more; `kmedic report --json` lists them all.\n",
-                   fmt_count((int64_t)shown - ROWS_SHOWN).text);
-}
-
-static void put_run(const Run *run, Buf *out)
-{
-    put(out, "\n### ", run->plan->action->name);
-    put(out, ": ", run->plan->summary);
-    put(out, "\n\n- Plan ", run->plan->id);
-    put(out, ", applied by ", run->user);
-    buf_printf(out, " at %s", when(run->confirmed_at).text);
-    if (run->approved_by || run->plan->loses_data)
-        put(out, "\n- Approved by: ", run->approved_by);
-    if (run->reason || run->plan->loses_data)
-        put(out, "\n- Reason: ", run->reason);
-    if (run->state == RUN_FINISHED)
-        buf_printf(out, "\n- Outcome: **%s**, at %s", outcome_name(run->result.outcome),
-                   when(run->finished_at).text);
-    else
-        buf_printf(out, "\n- Outcome: **%s**, and so far %s", report_state_name(run->state),
-                   outcome_name(run->result.outcome));
-    if (run->result.text)
-        put(out, ": ", run->result.text);
-    for (size_t i = 0; i < MIN_OF(run->plan->skipped.count, (size_t)ROWS_SHOWN); i++) {
-        const PlanSkip *skip = &run->plan->skipped.items[i];
-        put_partition(out, "\n- Skipped ", skip->topic, skip->partition);
-        put(out, ": ", skip->reason);
-    }
-    if (run->plan->skipped.count > ROWS_SHOWN)
-        buf_printf(out, "\n- Skipped %s more",
-                   fmt_count((int64_t)run->plan->skipped.count - ROWS_SHOWN).text);
-    buf_putc(out, '\n');
-    put_rows(run, out);
-}
-
-static void put_plans(const Report *report, Buf *out)
-{
-    buf_puts(out, "\n## Plans\n");
-    if (history_count(report->history) == 0)
-        buf_puts(out, "\nNone was applied.\n");
-    for (size_t i = 0; i < history_count(report->history); i++)
-        put_run(history_at(report->history, i), out);
-}
-
 /* Offsets are written bare, since they will be pasted into commands. */
-static void put_cut(const ReportCut *found, Buf *out)
+static void put_cut(const Report *report, const ReportCut *found, Buf *out)
 {
     const Cut *cut = &found->cut;
-    put_partition(out, "\n### ", cut->topic, cut->partition);
+    md_partition(out, "\n### ", cut->topic, cut->partition);
     if (cut->offset >= 0)
         buf_printf(out, "\n\n- Cut at offset **%" PRId64 "**", cut->offset);
     else
         buf_puts(out, "\n\n- Cut at an offset that could not be read");
     if (found->leader != NO_NODE)
         buf_printf(out, ", the end of broker %d's copy", found->leader);
-    put(out, ", by plan ", cut->plan);
+    md_put(out, ", by plan ", cut->plan);
+    buf_printf(out, " at %s", md_time(cut->at).text);
     if (found->lost_at_least > 0)
         buf_printf(out, ".\n- Lost: at least %s.\n", fmt_counted(found->lost_at_least, "record").text);
     else
@@ -219,15 +136,21 @@ static void put_cut(const ReportCut *found, Buf *out)
         buf_printf(out,
                    "- Reconcile from the source system what was produced from %s, the time of the last "
                    "record kept, until %s.\n",
-                   when(found->last_timestamp).text, when(cut->at).text);
+                   md_time(found->last_timestamp).text, md_time(cut->at).text);
     else
         buf_printf(out, "- Reconcile from the source system %s until %s.\n",
                    cut->offset == 0 ? "all that was produced"
                                     : "what was produced after the last record kept,",
-                   when(cut->at).text);
+                   md_time(cut->at).text);
     FOR_EACH (const GroupOffset, group, cut->groups) {
-        put(out, "- Group ", group->group);
-        buf_printf(out, " had read to offset %" PRId64 ", past the cut.\n", group->committed);
+        md_put(out, "- Group ", group->group);
+        buf_printf(out, " had read to offset %" PRId64 ", past the cut.", group->committed);
+        const Run *rewind = report_rewind(report, cut, group->group);
+        if (rewind) {
+            md_put(out, " Plan ", rewind->plan->id);
+            buf_puts(out, " rewound it.");
+        }
+        buf_putc(out, '\n');
     }
     if (!found->groups_complete)
         buf_puts(out, "- Not every consumer group could be read, so others may be past the cut.\n");
@@ -242,42 +165,69 @@ static void put_cuts(const Report *report, Buf *out)
                    "records that are gone, and skips new ones unless it is rewound to the cut.\n"
                  : "No plan cut a log.\n");
     FOR_EACH (const ReportCut, cut, report->cuts)
-        put_cut(cut, out);
+        put_cut(report, cut, out);
+}
+
+static void put_open_plan(const Run *run, Buf *out)
+{
+    const char *fate = NULL;
+    if (run->state == RUN_RUNNING)
+        fate = "is still running";
+    else if (run->state == RUN_INTERRUPTED)
+        fate = "is unfinished: run `kmedic resume`";
+    else if (run->result.outcome == OUTCOME_PARTIAL)
+        fate = "ended partly applied: see Plans for what it left";
+    else if (run->result.outcome == OUTCOME_UNKNOWN)
+        fate = "ended with its outcome unknown: look at the cluster";
+    if (!fate)
+        return;
+    md_put(out, "- Plan ", run->plan->id);
+    buf_printf(out, " %s.\n", fate);
+}
+
+static void put_debt(const Debt *debt, Buf *out)
+{
+    md_put(out, debt->scope == SCOPE_TOPIC ? "- Topic " : "- Broker ", debt->name);
+    md_put(out, ": ", debt->key);
+    md_put(out, " is ", debt->value ? debt->value : "unset");
+    md_put(out, ", and was ", debt->earlier ? debt->earlier : "unset");
+    md_put(out, " before plan ", debt->plan);
+    if (text_equal(debt->key, MIN_ISR_KEY))
+        buf_puts(out, ". Writes are less durable until `kmedic plan undo` puts it back.\n");
+    else
+        buf_printf(out, ". `kmedic resume` puts it back%s.\n",
+                   debt->scope == SCOPE_BROKER ? " once the broker runs" : "");
 }
 
 static void put_owed(const Report *report, Buf *out)
 {
     buf_puts(out, "\n## Still owed\n\n");
     size_t start = out->length;
-    for (size_t i = 0; i < history_count(report->history); i++) {
-        const Run *run = history_at(report->history, i);
-        if (run->state == RUN_FINISHED)
-            continue;
-        put(out, "- Plan ", run->plan->id);
-        buf_puts(out, run->state == RUN_RUNNING ? " is still running.\n"
-                                                : " is unfinished: run `kmedic resume`.\n");
-    }
-    FOR_EACH (const Debt, debt, report->owed->debts) {
-        put(out, debt->scope == SCOPE_TOPIC ? "- Topic " : "- Broker ", debt->name);
-        put(out, ": ", debt->key);
-        put(out, " is ", debt->value ? debt->value : "unset");
-        put(out, ", and was ", debt->earlier ? debt->earlier : "unset");
-        put(out, " before plan ", debt->plan);
-        buf_puts(out, ".\n");
-    }
+    for (size_t i = 0; i < history_count(report->history); i++)
+        put_open_plan(history_at(report->history, i), out);
+    FOR_EACH (const Debt, debt, report->debts)
+        put_debt(debt, out);
+    FOR_EACH (const ReportCut, found, report->cuts)
+        FOR_EACH (const GroupOffset, group, found->cut.groups) {
+            if (report_rewind(report, &found->cut, group->group))
+                continue;
+            md_put(out, "- Group ", group->group);
+            md_partition(out, " was past the cut of ", found->cut.topic, found->cut.partition);
+            buf_puts(out, ", and no plan has rewound it: see `kmedic plan rewind-group`.\n");
+        }
     if (out->length == start)
         buf_puts(out, "No plan is unfinished, and no setting is left to put back.\n");
 }
 
 void report_markdown(const Report *report, Buf *out)
 {
-    put(out, "# Incident report: cluster ", report->cluster_id);
-    buf_printf(out, "\n\nDrafted by kmedic at %s. Times are in UTC.\n", when(report->at).text);
+    md_put(out, "# Incident report: cluster ", report->cluster_id);
+    buf_printf(out, "\n\nDrafted by kmedic at %s. Times are in UTC.\n", md_time(report->at).text);
     put_summary(report, out);
     put_causes(report, out);
     put_timeline(report, out);
     put_notes(report, out);
-    put_plans(report, out);
+    report_markdown_plans(report, out);
     put_cuts(report, out);
     put_owed(report, out);
 }

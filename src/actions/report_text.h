@@ -1,0 +1,26 @@
+/* What the parts of the report's Markdown share. */
+#pragma once
+
+#include "actions/report.h"
+#include "base/text.h"
+
+/* Markup of our own, then outside text as text. */
+static inline void md_put(Buf *out, const char *markup, const char *text)
+{
+    buf_puts(out, markup);
+    text_markdown(out, text ? text : "not recorded");
+}
+
+static inline void md_partition(Buf *out, const char *markup, const char *topic, int32_t partition)
+{
+    md_put(out, markup, topic);
+    buf_printf(out, "-%d", partition);
+}
+
+static inline Short md_time(int64_t at)
+{
+    return at < 0 ? (Short){"-"} : fmt_timestamp(at);
+}
+
+/* The section on the plans. */
+void report_markdown_plans(const Report *report, Buf *out);
