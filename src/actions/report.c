@@ -55,11 +55,12 @@ static void note_cause(Report *report, const Entry *entry)
 static void note_cut(Report *report, const Entry *entry)
 {
     const cJSON *fields = entry->fields;
+    int64_t elected_at = json_get_known(fields, "elected_at");
     ReportCut found = {
         .cut = {.plan = arena_strdup(&report->arena, entry->plan),
                 .topic = keep(report, fields, "topic"),
                 .partition = json_get_id(fields, "partition"),
-                .at = entry->at,
+                .at = elected_at == UNKNOWN ? entry->at : elected_at,
                 .offset = json_get_known(fields, "offset")},
         .leader = json_get_id(fields, "leader"),
         .last_timestamp = json_get_known(fields, "last_timestamp"),
