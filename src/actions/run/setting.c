@@ -2,6 +2,7 @@
 #include "actions/action.h"
 #include "actions/run/configs.h"
 #include "base/text.h"
+#include "model/min_isr.h"
 #include "model/throttles.h"
 
 #define SETTING_PARTS (PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_MOVES))
@@ -50,8 +51,10 @@ static Standing standing_of(Job *job, const PlanSetting *setting, const Throttle
     if (!text_equal(current, setting->before))
         *why = arena_printf(&job->scratch, "it was %s and is now %s",
                             setting->before ? setting->before : "not set", current ? current : "not set");
-    else if (orphans && !is_orphan(orphans, setting))
+    else if (orphans && !setting->value && !is_orphan(orphans, setting))
         *why = "a move now depends on it";
+    else if (topic && text_equal(setting->key, MIN_ISR_KEY))
+        *why = min_isr_hazard(&job->scratch, job->snapshot, topic);
     return *why ? STANDING_STALE : STANDING_DUE;
 }
 
@@ -173,7 +176,7 @@ static Outcome carry_out(Job *job)
 }
 
 const Steps setting_steps = {
-    .parts = SETTING_PARTS,
+    .parts = SETTING_PARTS | PART_BIT(PART_ELIGIBLE),
     .carry_out = carry_out,
 };
 
