@@ -16,8 +16,12 @@ check:
 
 test:
 	@scripts/packages install build python check kafka
-	@$(MAKE) -s $(IN_PARALLEL) all $(UNIT_TESTS)
+	@$(MAKE) -s $(IN_PARALLEL) all $(UNIT_TESTS) $(BUILD)/journal_fault.so
 	@$(RUN_TESTS) --pytest tests
+
+$(BUILD)/journal_fault.so: tests/support/journal_fault.c
+	@mkdir -p $(@D)
+	$(CC) -D_GNU_SOURCE $(KM_CFLAGS) -shared -fPIC -o $@ $<
 
 $(BUILD)/asan/%.o: %.c | libraries
 	@mkdir -p $(@D)

@@ -1,0 +1,70 @@
+"""For each action, a topic that needs it. Broker 1 is lost, and brokers 2 to 4 are live."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from lab.booth import RATES, STAND_INS
+
+LEADER_LIST = "leader.replication.throttled.replicas"
+SOMEBODY_ELSES_THROTTLE = {LEADER_LIST: "1:2", STAND_INS["2", RATES[0]]: "77000000"}
+
+
+@dataclass(frozen=True)
+class Case:
+    replicas: list[list[int]]
+    # Takes a Trial whose topic exists, sets the scene, and returns the arguments of `plan ACTION`.
+    prepare: Callable
+    settings: dict[str, str] = field(default_factory=dict)
+    # Its partitions are offline, so the topic must exist before broker 1 is lost.
+    stranded: bool = False
+
+
+def unseat_leaders(trial):
+    trial.reassign([3, 2])
+    return ["--topic", trial.topic]
+
+
+def write_reassignment(trial):
+    rows = [{"topic": trial.topic, "partition": number, "replicas": [3]} for number in trial.numbers]
+    path = trial.kmedic.home / "moves.json"
+    path.write_text(json.dumps({"version": 1, "partitions": rows}))
+    return ["--file", path]
+
+
+def start_endless_moves(trial):
+    trial.reassign([3, 1])
+    return ["--topic", trial.topic]
+
+
+def commit_past_the_end(trial):
+    for number in trial.numbers:
+        trial.cluster.commit(trial.group, trial.topic, number, 500)
+    return ["--group", trial.group]
+
+
+def lower_min_isr(trial):
+    trial.catch_up()
+    plan = trial.kmedic.plan("set-min-isr", "--topic", trial.topic, "--value", 1)
+    trial.kmedic.apply(plan)
+    trial.catch_up()
+    return ["--id", plan["id"]]
+
+
+def on_topic(*arguments):
+    return lambda trial: ["--topic", trial.topic, *arguments]
+
+
+CASES = {
+    "elect-preferred": Case([[2, 3]] * 2, unseat_leaders),
+    "elect-unclean": Case([[1, 2, 3]] * 2, on_topic("--leader", 3), stranded=True),
+    "restart-empty": Case([[1]], on_topic("--partition", 0), stranded=True),
+    "evacuate": Case([[1, 2]] * 2, lambda _: ["--broker", 1, "--to", 3], SOMEBODY_ELSES_THROTTLE),
+    "set-replication": Case([[2]] * 2, on_topic("--factor", 2)),
+    "reassign": Case([[2]] * 2, write_reassignment),
+    "cancel-moves": Case([[2, 3]] * 2, start_endless_moves),
+    "clear-throttles": Case([[2]], lambda _: [], SOMEBODY_ELSES_THROTTLE),
+    "set-min-isr": Case([[1, 2]], on_topic("--value", 1), {"min.insync.replicas": "2"}),
+    "rewind-group": Case([[2]] * 2, commit_past_the_end),
+    "undo": Case([[2, 3]], lower_min_isr, {"min.insync.replicas": "2"}),
+}
