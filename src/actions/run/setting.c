@@ -131,14 +131,6 @@ static void settle_debts(Job *job, const Survey *found)
     }
 }
 
-static bool may_have_changed(const Job *job)
-{
-    FOR_EACH (const ConfigChange, change, job->run->memory->configs)
-        if (change->delivery != DELIVERY_REFUSED)
-            return true;
-    return false;
-}
-
 static Outcome carry_out(Job *job)
 {
     Survey found = {0};
@@ -160,9 +152,9 @@ static Outcome carry_out(Job *job)
     size_t done = found.counts[STANDING_DONE];
     job->settings_left = !current || found.counts[STANDING_DUE] + found.counts[STANDING_UNREAD] > 0;
     if (!current)
-        return may_have_changed(job)               ? OUTCOME_UNKNOWN
-               : done && job->run->memory->touched ? OUTCOME_PARTIAL
-                                                   : OUTCOME_UNCHANGED;
+        return memory_made_configs(job->run->memory) ? OUTCOME_UNKNOWN
+               : done && job->run->memory->touched   ? OUTCOME_PARTIAL
+                                                     : OUTCOME_UNCHANGED;
     if (!job->halted)
         settle_debts(job, &found);
     job->settings_left |= job->halted;
@@ -170,7 +162,7 @@ static Outcome carry_out(Job *job)
         return OUTCOME_DONE;
     if (!job->why.status)
         job->why = found.trouble.status ? found.trouble : error;
-    if (found.counts[STANDING_UNREAD] && may_have_changed(job))
+    if (found.counts[STANDING_UNREAD] && memory_made_configs(job->run->memory))
         return OUTCOME_UNKNOWN;
     return done && job->run->memory->touched ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED;
 }
