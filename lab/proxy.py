@@ -76,6 +76,10 @@ def write_frame(peer: socket.socket, frame: bytes) -> None:
     peer.sendall(struct.pack(">i", len(frame)) + frame)
 
 
+def encode_address(port: int) -> bytes:
+    return HOST.encode() + struct.pack(">i", port)
+
+
 class Request:
     """One request, and the connection to its broker. Nothing is decoded until it is asked for."""
 
@@ -126,9 +130,8 @@ def subject_of(request: Request) -> str | None:
     fields = request.fields()
     if request.api not in BY_PARTITION:
         first = fields["Resources"][0]
-        return f"{request.api} of " + (
-            "the topic" if first["ResourceType"] == TOPIC else first["ResourceName"]
-        )
+        owner = "the topic" if first["ResourceType"] == TOPIC else f"broker {first['ResourceName']}"
+        return f"{request.api} of {owner}"
     entries = fields[BY_PARTITION[request.api].topics][0]["Partitions"]
     return request.api if 0 in map(partition_number, entries) else None
 
@@ -238,7 +241,7 @@ class Proxy:
     def readdress(self, reply: bytes) -> bytes:
         """In each of these replies, at every version, a port follows its host."""
         for real, own in self.ports.items():
-            reply = reply.replace(*(HOST.encode() + struct.pack(">i", port) for port in (real, own)))
+            reply = reply.replace(encode_address(real), encode_address(own))
         return reply
 
     def change(self, request: Request, client: socket.socket, trap: Trap | None) -> bytes | None:

@@ -155,15 +155,26 @@ static RunState state_of(const History *history, const Run *run, bool was_runnin
     return memory_is_open(run) ? RUN_INTERRUPTED : RUN_FINISHED;
 }
 
+static bool has_unanswered_configs(const RunMemory *memory)
+{
+    FOR_EACH (const ConfigChange, change, memory->configs)
+        if (change->delivery == DELIVERY_UNANSWERED)
+            return true;
+    return false;
+}
+
 static void sum_up(Run *run)
 {
     if (run->finished_at != UNKNOWN)
         return;
     /* Without its last entry a plan is not done, whatever its rows say: the clean-up may be missing. */
     Outcome outcome = memory_outcome(run);
+    bool made_configs = memory_made_configs(run->memory);
     if (run->plan->rows.count == 0)
-        outcome = run->memory->touched ? OUTCOME_UNKNOWN : OUTCOME_UNCHANGED;
-    bool unfinished = outcome == OUTCOME_DONE || (outcome == OUTCOME_UNCHANGED && run->memory->configs.count);
+        outcome = made_configs ? OUTCOME_UNKNOWN : OUTCOME_UNCHANGED;
+    else if (outcome == OUTCOME_UNCHANGED && has_unanswered_configs(run->memory))
+        outcome = OUTCOME_UNKNOWN;
+    bool unfinished = outcome == OUTCOME_DONE || (outcome == OUTCOME_UNCHANGED && made_configs);
     run->result.outcome = unfinished ? OUTCOME_PARTIAL : outcome;
     if (run->state == RUN_RUNNING)
         run->result.text = "it is running";

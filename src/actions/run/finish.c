@@ -101,8 +101,8 @@ static Outcome outcome_of(const Job *job, Outcome rows, bool clean)
         return OUTCOME_UNKNOWN;
     if (rows == OUTCOME_UNKNOWN || clean)
         return rows;
-    return rows == OUTCOME_UNCHANGED && job->run->memory->configs.count == 0 ? OUTCOME_UNCHANGED
-                                                                             : OUTCOME_PARTIAL;
+    return rows == OUTCOME_UNCHANGED && !memory_made_configs(job->run->memory) ? OUTCOME_UNCHANGED
+                                                                               : OUTCOME_PARTIAL;
 }
 
 static bool has_open_rows(const Job *job)

@@ -74,6 +74,14 @@ bool memory_is_open(const Run *run)
     return run->memory->open && !(unchanged && clock_wall() - run->confirmed_at > CONFIRMATION_LIFE);
 }
 
+bool memory_made_configs(const RunMemory *memory)
+{
+    FOR_EACH (const ConfigChange, change, memory->configs)
+        if (change->delivery != DELIVERY_REFUSED)
+            return true;
+    return memory->configs_made_earlier;
+}
+
 Outcome memory_outcome(const Run *run)
 {
     size_t counts[COUNT_OF(outcome_names)] = {0};
@@ -129,6 +137,7 @@ static void note_intent(Arena *arena, Run *run, const Entry *entry)
     if (request != REQUEST_CONFIGS)
         return;
 
+    memory->configs_made_earlier = memory_made_configs(memory);
     memory->configs.count = 0;
     memory->configs_at = entry->at;
     cJSON_ArrayForEach (item, configs) {

@@ -60,8 +60,9 @@ typedef struct RunMemory {
     RowMemory *rows;       /* one for each of the plan's */
     ConfigChanges configs; /* those of the last request for settings */
     int64_t configs_at;
-    bool touched; /* some request was journalled */
-    bool open;    /* `resume` has work to do */
+    bool configs_made_earlier; /* one before it was, or may have been, applied */
+    bool touched;              /* some request was journalled */
+    bool open;                 /* `resume` has work to do */
 
     /* The operators' orders. */
     bool paused;
@@ -76,6 +77,8 @@ void memory_start(Arena *arena, Run *run);
 void memory_note(Arena *arena, Run *run, const Entry *entry);
 /* Whether `resume` has work to do. A plan that has changed nothing lapses with its confirmation. */
 bool memory_is_open(const Run *run);
+/* Whether any request for settings was, or may have been, applied. */
+bool memory_made_configs(const RunMemory *memory);
 /* What a run's rows add up to. */
 Outcome memory_outcome(const Run *run);
 

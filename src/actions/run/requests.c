@@ -26,9 +26,10 @@ bool request_shows(Request request, const Task *task)
     case REQUEST_COPY:
         return ids_subset(row->replicas, replicas);
     case REQUEST_ARRANGE:
-        /* While it removes replicas, Kafka lists them after the target. */
+        /* While it removes replicas, Kafka lists them after the target. After an election that is how the
+         * list stood before the request, so there it shows nothing. */
         return ids_equal(replicas, row->replicas) ||
-               (starts_with(replicas, row->replicas) &&
+               (row->leader == NO_NODE && starts_with(replicas, row->replicas) &&
                 partition_detail(partition)->removing.count == replicas.count - row->replicas.count);
     case REQUEST_CANCEL:
         return !partition_is_moving(partition);
