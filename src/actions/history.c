@@ -104,6 +104,9 @@ static void note_progress(Record *record, const cJSON *fields)
         .throttle = json_get_known(fields, "throttle"),
         .paused = json_get_bool(fields, "paused"),
         .stall = arena_strdup(&record->progress_text, json_get_string(fields, "stall")),
+        .fix = arena_strdup(&record->progress_text, json_get_string(fields, "fix")),
+        .fix_rate = json_get_known(fields, "fix_rate"),
+        .orders = MAX_OF(json_get_known(fields, "orders"), 0),
     };
 }
 

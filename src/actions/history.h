@@ -36,6 +36,9 @@ typedef struct RunProgress {
     int64_t throttle;
     bool paused;
     const char *stall; /* why nothing moves, with the fix; or NULL */
+    const char *fix;   /* the name of the order that mends the stall, if one does */
+    int64_t fix_rate;  /* for that order */
+    int64_t orders;    /* how many the runner has taken up */
 } RunProgress;
 
 typedef enum RunState {

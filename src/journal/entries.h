@@ -25,7 +25,8 @@
     X(ENTRY_REPLY, "reply")                                                                                  \
     /* Rows whose state was read back: rows [{row, outcome, detail, and open if `resume` may go on}] */      \
     X(ENTRY_SETTLED, "settled")                                                                              \
-    /* text, done, total, bytes_done, bytes_total, rate, time_to_go, throttle, paused, stall */              \
+    /* text, done, total, bytes_done, bytes_total, rate, time_to_go, throttle, paused, orders, stall,   \
+     * fix, fix_rate */              \
     X(ENTRY_PROGRESS, "progress")                                                                            \
     /* Something the operator should know of a plan: text, severity */                                       \
     X(ENTRY_NOTICE, "notice")                                                                                \

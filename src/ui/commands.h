@@ -17,8 +17,12 @@ CommandRun draft_step, answer_step, skip_step, tick_step, reopen_step, choose_ru
 CommandObstacle needs_offer, needs_question, needs_skippable, needs_tickable, needs_marked;
 
 /* commands/acting.c */
-CommandRun open_actions, open_resume, open_note;
-CommandObstacle needs_snapshot, needs_interrupted;
+CommandRun open_actions, open_resume, open_undo, open_note;
+CommandObstacle needs_snapshot, needs_interrupted, needs_applied;
+
+/* commands/steering.c */
+CommandRun open_orders, open_fix;
+CommandObstacle needs_moving, needs_fix;
 
 /* Opens the form for an action, filled in with these arguments. */
 void open_action_form(Console *console, const char *name, const ActionArgumentList *arguments);

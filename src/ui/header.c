@@ -1,7 +1,7 @@
 #include "ui/header.h"
 
-#include "actions/action.h"
 #include "base/clock.h"
+#include "ui/keys.h"
 #include "ui/panes/panes.h"
 #include "ui/wrap.h"
 
@@ -137,13 +137,26 @@ static void add_run(LineList *lines, Arena *arena, int width, const Run *run)
         return;
     Line line = {.arena = arena}, state = {.arena = arena};
     format_run_state(&state, run);
-    line_printf(&line, STYLE_STRONG, " %s", run->plan->action->name);
+    line_printf(&line, STYLE_STRONG, " %s", plan_action_name(run->plan));
     /* The time to go is at the end, and matters more than the name. */
     if (line_width(&line) + 1 + line_width(&state) > width)
         line.cells.count = 0;
     line_put(&line, STYLE_PLAIN, " ");
     line_append(&line, &state);
     LIST_ADD(arena, *lines, line);
+}
+
+static void add_stall(LineList *lines, const Scene *scene, Arena *arena, int width)
+{
+    const Run *run = scene_stalled(scene);
+    if (!run)
+        return;
+    Line line = {.arena = arena};
+    line_badge(&line, STYLE_CRITICAL, "STALL");
+    if (run->progress.fix && scene_may_change(scene, NULL))
+        line_printf(&line, STYLE_ACCENT, " %s offers the fix:", key_label(COMMAND_FIX));
+    line_printf(&line, STYLE_CRITICAL, " %s", run->progress.stall);
+    line_wrap(&line, width, 1, lines);
 }
 
 LineList header_lines(const Scene *scene, Arena *arena, int width)
@@ -172,6 +185,7 @@ LineList header_lines(const Scene *scene, Arena *arena, int width)
                                      ? arena_printf(arena, " (and %zu more)", scene->gaps.count - 1)
                                      : ""));
     add_run(&lines, arena, width, scene_run(scene, RUN_RUNNING));
+    add_stall(&lines, scene, arena, width);
     add_run(&lines, arena, width, scene_run(scene, RUN_INTERRUPTED));
     return lines;
 }

@@ -44,8 +44,14 @@ const Binding key_table[COMMAND_COUNT] = {
 
     [COMMAND_ACTIONS] = {"Acting", {'a'}, "a", "draft any action, starting from this row", "actions", 7,
         .run = open_actions, .obstacle = needs_snapshot, .over_details = true},
+    [COMMAND_STEER] = {NULL, {'p'}, "p", "steer the move: pause, continue, throttle, stop or cancel", "steer", 8,
+        .run = open_orders, .obstacle = needs_moving, .over_details = true},
+    [COMMAND_FIX] = {NULL, {'f'}, "f", "offer the fix for a stalled move", "fix", 9,
+        .run = open_fix, .obstacle = needs_fix, .over_details = true},
     [COMMAND_RESUME] = {NULL, {'R'}, "R", "resume the plans that were interrupted", "resume", 8,
         .run = open_resume, .obstacle = needs_interrupted, .over_details = true},
+    [COMMAND_UNDO] = {NULL, {'u'}, "u", "draft the reverse of this plan, in the Plans pane", "undo", 7,
+        .run = open_undo, .obstacle = needs_applied},
     [COMMAND_NOTE] = {NULL, {'n'}, "n", "add a note to the timeline", "note", 3,
         .run = open_note, .over_details = true},
 

@@ -29,9 +29,10 @@ typedef struct RowId {
 typedef struct Subject {
     const char *topic; /* or NULL */
     int32_t partition, broker;
+    const char *group; /* or NULL */
 } Subject;
 
-#define NO_SUBJECT ((Subject){NULL, UNKNOWN, NO_NODE})
+#define NO_SUBJECT ((Subject){NULL, UNKNOWN, NO_NODE, NULL})
 
 typedef struct Row {
     const void *item; /* points into the scene */

@@ -140,6 +140,17 @@ const Run *scene_run(const Scene *scene, RunState state)
     return NULL;
 }
 
+const Run *scene_moving(const Scene *scene)
+{
+    return scene->history ? runner_moving(scene->history) : NULL;
+}
+
+const Run *scene_stalled(const Scene *scene)
+{
+    const Run *run = scene_moving(scene);
+    return run && run->state == RUN_RUNNING && run->progress.stall ? run : NULL;
+}
+
 bool scene_may_change(const Scene *scene, Error *error)
 {
     if (!scene_is_live(scene))

@@ -50,5 +50,9 @@ bool scene_is_live(const Scene *scene);
 bool scene_is_old(const Scene *scene);
 /* The newest run in that state, or NULL. */
 const Run *scene_run(const Scene *scene, RunState state);
+/* The plan that takes orders, or NULL. */
+const Run *scene_moving(const Scene *scene);
+/* The same, if it is running and its runner reports a stall. */
+const Run *scene_stalled(const Scene *scene);
 /* Whether a plan can be applied from here. Fails with STATUS_REFUSED. */
 bool scene_may_change(const Scene *scene, Error *error);

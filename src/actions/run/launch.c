@@ -1,5 +1,4 @@
-/* Starts a runner as a process of its own, and gives orders to one that runs. */
-#include "actions/action.h"
+/* Starts a runner as a process of its own. */
 #include "actions/run/job.h"
 #include "base/file.h"
 
@@ -117,43 +116,4 @@ bool runner_launch(const Settings *settings, const char *cluster_id, const Plan 
         close(input);
     arena_free(&arena);
     return !cause || FAIL(error, STATUS_FAILED, "cannot start the runner: %s", strerror(cause));
-}
-
-const Run *runner_moving(const History *history)
-{
-    const Run *found = NULL;
-    for (size_t i = history_count(history); i-- > 0;) {
-        const Run *run = history_at(history, i);
-        if (run->state != RUN_FINISHED && run->plan->action->steps == &move_steps &&
-            (!found || found->state != RUN_RUNNING))
-            found = run;
-    }
-    return found;
-}
-
-bool runner_order(const Settings *settings, const Run *run, Order order, int64_t rate, Error *error)
-{
-    static const struct {
-        const char *name, *text;
-    } orders[] = {
-        [ORDER_PAUSE] = {"pause", "ordered a pause: no more copies start, and those in flight finish"},
-        [ORDER_CONTINUE] = {"continue", "ordered the move to continue"},
-        [ORDER_THROTTLE] = {"throttle", "ordered a throttle of "},
-        [ORDER_STOP] = {"stop", "ordered a stop: the copies in flight finish, and the rest are dropped"},
-        [ORDER_CANCEL] = {"cancel",
-                          "ordered a cancel: the copies in flight are dropped, and so are the rest"},
-    };
-    if (!runner_may_change(settings, error))
-        return false;
-
-    Buf text = {0};
-    buf_printf(&text, "%s%s", orders[order].text, order == ORDER_THROTTLE ? fmt_rate(rate).text : "");
-    JsonWriter json;
-    journal_begin(&json, ENTRY_ORDER, run->plan->id);
-    json_put_string(&json, "text", buf_text(&text));
-    json_put_string(&json, "order", orders[order].name);
-    if (order == ORDER_THROTTLE)
-        json_put_int(&json, "rate", rate);
-    buf_free(&text);
-    return append(settings, run->plan->cluster_id, &json, error);
 }

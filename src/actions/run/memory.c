@@ -104,7 +104,7 @@ static void note_confirmed(Run *run)
 {
     RunMemory *memory = run->memory;
     if (run->finished_at != UNKNOWN && run->result.outcome == OUTCOME_UNCHANGED) {
-        *memory = (RunMemory){.rows = memory->rows, .rates = memory->rates};
+        *memory = (RunMemory){.rows = memory->rows, .orders = memory->orders, .rates = memory->rates};
         for (size_t i = 0; i < run->plan->rows.count; i++)
             memory->rows[i] = (RowMemory){0};
     }
@@ -211,6 +211,7 @@ static void note_order(Arena *arena, Run *run, const Entry *entry)
     RunMemory *memory = run->memory;
     const char *order = json_get_string(entry->fields, "order");
     int64_t rate = json_get_known(entry->fields, "rate");
+    memory->orders++;
     if (text_equal(order, "pause"))
         memory->paused = true;
     else if (text_equal(order, "continue"))

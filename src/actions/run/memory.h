@@ -65,6 +65,7 @@ typedef struct RunMemory {
     bool open;                 /* `resume` has work to do */
 
     /* The operators' orders. */
+    int64_t orders; /* how many there have been */
     bool paused;
     const char *stopped_by;
     bool cancelled;      /* stopped, and the copies in flight are to be dropped too */

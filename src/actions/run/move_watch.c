@@ -1,5 +1,6 @@
 #include "actions/run/move_watch.h"
 
+#include "actions/orders.h"
 #include "actions/run/throttles.h"
 #include "base/text.h"
 
@@ -9,6 +10,7 @@
 #define LATER_GAP SECONDS(10) /* after the first minutes, to keep the journal small */
 #define NARRATION_GAP SECONDS(10)
 #define SHORTEST_RATE_SPAN SECONDS(4)
+#define MEGABYTE 1000000
 #define FETCH_SIZE (10 << 20)
 
 static int64_t size_on(const Partition *partition, int32_t broker)
@@ -57,70 +59,84 @@ static void add_sample(MoveWatch *watch, CopySample sample)
 }
 
 /* The time to go follows from how fast the gap closes, since producers keep adding to it. */
-static void estimate(const MoveWatch *watch, RunProgress *progress)
+static void estimate(const MoveWatch *watch, bool winding_down, RunProgress *progress)
 {
     const CopySample *first = &watch->samples[0], *last = &watch->samples[watch->sample_count - 1];
     int64_t span = last->at - first->at, closed = first->remaining - last->remaining;
     if (progress->bytes_total == UNKNOWN || span < SHORTEST_RATE_SPAN || last->copied <= first->copied)
         return;
     progress->rate = (last->copied - first->copied) * SECONDS(1) / span;
-    if (closed > 0 && !progress->paused)
+    if (closed > 0 && !winding_down)
         progress->time_to_go = (int64_t)((double)last->remaining / (double)closed * (double)span);
 }
 
-static const char *stall_of_task(Job *job, const Task *task)
+/* Notes a stall that an order mends. Returns true. */
+static bool offer_fix(Job *job, RunProgress *progress, const char *why, Order order, int64_t rate)
 {
-    Arena *arena = &job->scratch;
-    if (task->partition->leader == NO_NODE)
-        return arena_printf(arena, "%s has lost its leader; bring that broker back, and the copy goes on",
-                            task_name(job, task));
-    FOR_EACH_ID (broker, task->row->replicas) {
-        bool failed_disk = ids_contain(partition_detail(task->partition)->offline_replicas, broker);
-        if (!snapshot_lists(job->snapshot, broker) || failed_disk)
-            return arena_printf(
-                arena, "%s waits for broker %d, %s; bring it back, or `kmedic control cancel`",
-                task_name(job, task), broker,
-                snapshot_lists(job->snapshot, broker) ? "whose disk has failed" : "which is down");
-    }
-    return NULL;
+    progress->fix = order_table[order].name;
+    progress->fix_rate = rate;
+    progress->stall = arena_printf(&job->scratch, "%s `kmedic control %s%s%s`", why, progress->fix,
+                                   rate == UNKNOWN ? "" : " ", order_rate_text(rate).text);
+    return true;
 }
 
-static const char *stall_of_rate(Job *job, const MoveWatch *watch, const RunProgress *progress)
+static bool stalls_on_broker(Job *job, const Task *task, RunProgress *progress)
 {
-    /* A low throttle lets one whole fetch through and then nothing for a long while, which is no stall. */
+    Arena *arena = &job->scratch;
+    if (task->partition->leader == NO_NODE) {
+        progress->stall =
+            arena_printf(arena, "%s has lost its leader; bring that broker back, and the copy goes on",
+                         task_name(job, task));
+        return true;
+    }
+    FOR_EACH_ID (broker, task->row->replicas) {
+        bool listed = snapshot_lists(job->snapshot, broker);
+        if (listed && !ids_contain(partition_detail(task->partition)->offline_replicas, broker))
+            continue;
+        const char *why =
+            arena_printf(arena, "%s waits for broker %d, %s; bring it back, or", task_name(job, task), broker,
+                         listed ? "whose disk has failed" : "which is down");
+        return offer_fix(job, progress, why, ORDER_CANCEL, UNKNOWN);
+    }
+    return false;
+}
+
+static void find_slow_copy(Job *job, const MoveWatch *watch, RunProgress *progress)
+{
     const CopySample *first = &watch->samples[0], *last = &watch->samples[watch->sample_count - 1];
     int64_t span = last->at - first->at, gained = first->remaining - last->remaining;
     if (progress->bytes_total == UNKNOWN || watch->sample_count < WATCH_SAMPLES || gained > 0 ||
         last->remaining == 0)
-        return NULL;
+        return;
 
-    int64_t inflow = (last->copied - first->copied - gained) * SECONDS(1) / span;
-    if (inflow > 0)
-        return arena_printf(&job->scratch,
-                            "the copy is not gaining on the producers, who write %s; raise the throttle: "
-                            "`kmedic control throttle %lldMB`",
-                            fmt_rate(inflow).text,
-                            (long long)(MAX_OF(inflow * 4, progress->throttle * 2) / 1000000 + 1));
-    if (progress->throttle != UNKNOWN && progress->throttle * (span / SECONDS(1)) < (int64_t)2 * FETCH_SIZE)
-        return NULL;
-    return arena_printf(&job->scratch,
-                        "nothing was copied in %s; look at the new replicas' logs for fetcher errors",
-                        fmt_duration(span).text);
+    int64_t inflow = (last->copied - first->copied - gained) * SECONDS(1) / MAX_OF(span, 1);
+    /* A low throttle lets one whole fetch through and then nothing for a long while, which is no stall. */
+    bool between_fetches = progress->throttle != UNKNOWN &&
+                           progress->throttle < (int64_t)2 * FETCH_SIZE / MAX_OF(span / SECONDS(1), 1);
+    if (inflow > 0) {
+        const char *why = arena_printf(
+            &job->scratch, "the copy is not gaining on the producers, who write %s; raise the throttle:",
+            fmt_rate(inflow).text);
+        int64_t enough = MAX_OF(inflow * 4, MIN_OF(progress->throttle, INT64_MAX / 4) * 2);
+        offer_fix(job, progress, why, ORDER_THROTTLE, (enough / MEGABYTE + 1) * MEGABYTE);
+    } else if (!between_fetches) {
+        progress->stall = arena_printf(
+            &job->scratch, "nothing was copied in %s; look at the new replicas' logs for fetcher errors",
+            fmt_duration(span).text);
+    }
 }
 
-static const char *find_stall(Job *job, const MoveWatch *watch, const TaskList *in_flight,
-                              const RunProgress *progress)
+static void find_stall(Job *job, const MoveWatch *watch, const TaskList *in_flight, RunProgress *progress)
 {
-    FOR_EACH (Task *, task, *in_flight) {
-        const char *stall = stall_of_task(job, *task);
-        if (stall)
-            return stall;
-    }
+    FOR_EACH (Task *, task, *in_flight)
+        if (stalls_on_broker(job, *task, progress))
+            return;
     const char *tampering = throttles_tampering(job, in_flight);
     if (tampering)
-        return arena_printf(&job->scratch, "%s; `kmedic control throttle %lld` sets it again", tampering,
-                            (long long)progress->throttle);
-    return in_flight->count ? stall_of_rate(job, watch, progress) : NULL;
+        offer_fix(job, progress, arena_printf(&job->scratch, "%s; set it again:", tampering), ORDER_THROTTLE,
+                  progress->throttle);
+    else if (in_flight->count)
+        find_slow_copy(job, watch, progress);
 }
 
 static const char *describe(Job *job, const RunProgress *progress, size_t in_flight)
@@ -135,7 +151,11 @@ static const char *describe(Job *job, const RunProgress *progress, size_t in_fli
         buf_printf(&text, ", %s", fmt_rate(progress->rate).text);
     if (progress->time_to_go != UNKNOWN)
         buf_printf(&text, ", %s to go", fmt_duration(progress->time_to_go).text);
-    if (progress->paused)
+    if (job->run->memory->cancelled)
+        buf_puts(&text, "; cancelling");
+    else if (job->run->memory->stopped_by)
+        buf_printf(&text, "; stopping, with %zu still copying", in_flight);
+    else if (progress->paused)
         buf_printf(&text, "; paused, with %zu still copying", in_flight);
     return buf_finish(&text, &job->scratch);
 }
@@ -152,17 +172,22 @@ static void record(Job *job, const RunProgress *progress)
     json_put_known(&json, "time_to_go", progress->time_to_go);
     json_put_known(&json, "throttle", progress->throttle);
     json_put_bool(&json, "paused", progress->paused);
+    json_put_int(&json, "orders", progress->orders);
     json_put_string(&json, "stall", progress->stall);
+    if (progress->fix) {
+        json_put_string(&json, "fix", progress->fix);
+        json_put_known(&json, "fix_rate", progress->fix_rate);
+    }
     job_record(job, &json);
 }
 
 static void report(Job *job, MoveWatch *watch, const RunProgress *progress, int64_t now)
 {
     const RunProgress *last = &job->run->progress;
-    if (progress->stall && !last->stall)
+    if (progress->stall && (!last->stall || !text_equal(progress->fix, last->fix)))
         job_notice(job, ROLE_WARNING, "%s", progress->stall);
     if (!text_equal(progress->text, last->text) || !text_equal(progress->stall, last->stall) ||
-        progress->throttle != last->throttle)
+        progress->throttle != last->throttle || progress->orders != last->orders)
         record(job, progress);
     if (job->narrator.say && now - watch->narrated_at >= NARRATION_GAP) {
         job->narrator.say(job->narrator.context, ROLE_DIM, progress->text);
@@ -170,12 +195,12 @@ static void report(Job *job, MoveWatch *watch, const RunProgress *progress, int6
     }
 }
 
-static bool is_due(const Job *job, const MoveWatch *watch, int64_t now)
+static bool is_due(const Job *job, const MoveWatch *watch, int64_t obeyed, int64_t now)
 {
     bool all_at_an_end = true;
     FOR_EACH (const Task, task, job->tasks)
         all_at_an_end &= !task->active || task->verdict.next == NEXT_END;
-    if (watch->sample_count == 0 || all_at_an_end || job->run->memory->paused != job->run->progress.paused)
+    if (watch->sample_count == 0 || all_at_an_end || obeyed > job->run->progress.orders)
         return true;
     int64_t gap = now - watch->began < MINUTES(5) ? EARLY_GAP : LATER_GAP;
     return now - watch->samples[watch->sample_count - 1].at >= gap;
@@ -185,9 +210,12 @@ void move_watch(Job *job, MoveWatch *watch, const TaskList *in_flight)
 {
     int64_t now = clock_monotonic();
     const RunMemory *memory = job->run->memory;
+    /* An order can arrive in the middle of a round, so only the next is sure to have obeyed it. */
+    int64_t obeyed = MAX_OF(watch->orders, job->run->progress.orders);
     if (watch->rates != memory->rates.count)
         *watch = (MoveWatch){.began = now, .narrated_at = watch->narrated_at, .rates = memory->rates.count};
-    if (!is_due(job, watch, now))
+    watch->orders = memory->orders;
+    if (!is_due(job, watch, obeyed, now))
         return;
 
     read_sizes(job, in_flight);
@@ -195,7 +223,9 @@ void move_watch(Job *job, MoveWatch *watch, const TaskList *in_flight)
                             .rate = UNKNOWN,
                             .time_to_go = UNKNOWN,
                             .throttle = throttles_rate(job),
-                            .paused = memory->paused};
+                            .paused = memory->paused,
+                            .fix_rate = UNKNOWN,
+                            .orders = obeyed};
     bool sizes_known = true;
     FOR_EACH (const Task, task, job->tasks)
         count_task(job, task, &progress, &sizes_known);
@@ -205,8 +235,8 @@ void move_watch(Job *job, MoveWatch *watch, const TaskList *in_flight)
     if (in_flight->count == 0 || !sizes_known)
         watch->sample_count = 0;
     add_sample(watch, (CopySample){now, progress.bytes_done, progress.bytes_total - progress.bytes_done});
-    estimate(watch, &progress);
-    progress.stall = find_stall(job, watch, in_flight, &progress);
+    estimate(watch, memory->paused || memory->stopped_by, &progress);
+    find_stall(job, watch, in_flight, &progress);
     progress.text = describe(job, &progress, in_flight->count);
     report(job, watch, &progress, now);
 }

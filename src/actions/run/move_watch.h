@@ -16,7 +16,8 @@ typedef struct MoveWatch {
     CopySample samples[WATCH_SAMPLES]; /* oldest first */
     size_t sample_count;
     int64_t began, narrated_at;
-    size_t rates; /* how many the run had when the samples began */
+    size_t rates;   /* how many the run had when the samples began */
+    int64_t orders; /* how many the run had a round ago */
 } MoveWatch;
 
 /* Call it every round; it does its work every few seconds. */

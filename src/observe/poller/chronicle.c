@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
+#include "base/parse.h"
 #include "base/text.h"
 #include "model/findings.h"
 #include "observe/poller/carry.h"
@@ -192,14 +193,20 @@ static void see_offline(Chronicle *chronicle, const Snapshot *snapshot, Arena *a
         return;
     if (first) {
         const char *name = partition_name(arena, snapshot, first), *verb = count == 1 ? "is" : "are";
-        if (text_equal(subject->told, FINE))
+        int64_t before;
+        bool fell = parse_int(subject->told, count + 1, INT64_MAX, &before);
+        if (fell)
+            verb = count == 1 ? "is still" : "are still";
+        else if (text_equal(subject->told, FINE))
             verb = "went";
         else if (*subject->told)
             verb = count == 1 ? "is now" : "are now";
         seen.text =
             arena_printf(arena, "%s %s offline: %s%s", fmt_counted(count, "partition").text, verb, name,
                          count > 1 ? arena_printf(arena, " and %s more", fmt_count(count - 1).text) : "");
-        seen.tone = TONE_CRITICAL;
+        if (fell)
+            seen.text = arena_printf(arena, "down from %s, %s", fmt_count(before).text, seen.text);
+        seen.tone = fell ? TONE_WARNING : TONE_CRITICAL;
     }
     tell(chronicle, subject, seen);
 }

@@ -3,7 +3,9 @@
 #include "actions/action.h"
 #include "actions/runner.h"
 #include "base/text.h"
+#include "model/survivors.h"
 #include "ui/dialogs/dialogs.h"
+#include "ui/panes/panes.h"
 
 #define RESUME_PHRASE "resume"
 
@@ -41,6 +43,34 @@ static const char *text_for(const ActionArgumentList *arguments, const char *nam
     return "";
 }
 
+/* A new replica count or min ISR is chosen against the present ones. */
+static void remind_of_topic(const Scene *scene, const char *name, Doc *intro)
+{
+    const Topic *topic = scene->snapshot ? snapshot_topic(scene->snapshot, name) : NULL;
+    if (!topic || topic->count == 0)
+        return;
+    const Partition *first = &scene->snapshot->partitions.items[topic->first];
+    doc_add(intro, ROLE_TEXT, 0, "%s-%d has %s, and a min ISR of %s.", topic->name, first->index,
+            fmt_counted(first->replica_count, "replica").text, fmt_count(topic->min_isr).text);
+}
+
+/* Typing starts in the first field that is needed and still empty. */
+static void add_fields(Form *form, const Action *action, const ActionArgumentList *arguments)
+{
+    bool placed = false;
+    for (unsigned i = 0; i < ARG_COUNT; i++) {
+        if (!(action->takes & ARG_BIT(i)))
+            continue;
+        const ArgumentInfo *info = &argument_table[i];
+        const char *text = text_for(arguments, info->name);
+        if (!placed && !*text && (action->requires & ARG_BIT(i))) {
+            form->current = form->rows.count;
+            placed = true;
+        }
+        form_add(form, info->value ? FORM_TEXT : FORM_SWITCH, info->name, info->help, text);
+    }
+}
+
 void open_action_form(Console *console, const char *name, const ActionArgumentList *arguments)
 {
     const Action *action = action_find(name);
@@ -50,29 +80,37 @@ void open_action_form(Console *console, const char *name, const ActionArgumentLi
     doc_add(&prompt->intro, ROLE_TEXT, 0, "A plan to %s.", action->summary);
     doc_add(&prompt->intro, ROLE_DIM, 0, "Enter drafts it for review, and changes nothing.");
     warn_if_only_looking(&console->scene, &prompt->intro);
-    for (unsigned i = 0; i < ARG_COUNT; i++) {
-        const ArgumentInfo *info = &argument_table[i];
-        if (action->takes & ARG_BIT(i))
-            form_add(&prompt->form, info->value ? FORM_TEXT : FORM_SWITCH, info->name, info->help,
-                     text_for(arguments, info->name));
-    }
+    if (action->takes & (ARG_BIT(ARG_FACTOR) | ARG_BIT(ARG_VALUE)))
+        remind_of_topic(&console->scene, text_for(arguments, argument_table[ARG_TOPIC].name), &prompt->intro);
+    add_fields(&prompt->form, action, arguments);
+}
+
+/* What the menu's forms start from, as it was when the menu opened. */
+typedef struct Origin {
+    Subject subject;
+    const char *plan; /* or NULL */
+} Origin;
+
+static void add_argument(Arena *arena, ActionArgumentList *arguments, Argument argument, const char *value)
+{
+    if (value)
+        LIST_ADD(arena, *arguments, (ActionArgument){argument_table[argument].name, value});
 }
 
 /* An action about brokers takes the row's broker. Any other takes its partition, or failing that its broker.
  */
-static ActionArgumentList arguments_from(Arena *arena, const Action *action, Subject subject)
+static ActionArgumentList arguments_from(Arena *arena, const Action *action, const Origin *origin)
 {
+    const Subject *subject = &origin->subject;
     ActionArgumentList arguments = {0};
-    if (subject.topic && !(action->requires & ARG_BIT(ARG_BROKER))) {
-        LIST_ADD(arena, arguments, (ActionArgument){argument_table[ARG_TOPIC].name, subject.topic});
-        LIST_ADD(arena, arguments,
-                 (ActionArgument){argument_table[ARG_PARTITION].name,
-                                  arena_printf(arena, "%d", subject.partition)});
-    } else if (subject.broker != NO_NODE) {
-        LIST_ADD(
-            arena, arguments,
-            (ActionArgument){argument_table[ARG_BROKER].name, arena_printf(arena, "%d", subject.broker)});
+    if (subject->topic && !(action->requires & ARG_BIT(ARG_BROKER))) {
+        add_argument(arena, &arguments, ARG_TOPIC, subject->topic);
+        add_argument(arena, &arguments, ARG_PARTITION, arena_printf(arena, "%d", subject->partition));
+    } else if (subject->broker != NO_NODE) {
+        add_argument(arena, &arguments, ARG_BROKER, arena_printf(arena, "%d", subject->broker));
     }
+    add_argument(arena, &arguments, ARG_GROUP, subject->group);
+    add_argument(arena, &arguments, ARG_ID, origin->plan);
     return arguments;
 }
 
@@ -80,20 +118,53 @@ static void choose_action(Console *console, const Menu *menu, const MenuItem *it
 {
     const Action *action = item->value;
     Arena arena = {0};
-    ActionArgumentList arguments = arguments_from(&arena, action, *(const Subject *)menu->context);
+    ActionArgumentList arguments = arguments_from(&arena, action, menu->context);
     open_action_form(console, action->name, &arguments);
     arena_free(&arena);
 }
 
-void open_actions(Console *console, Key key UNUSED)
+/* Away from the Groups pane, the group is the first that is past a cut. */
+static Origin origin_of(const Console *console, Arena *arena)
 {
     Subject subject = pane_subject(&console->panes[console->focus], &console->scene);
+    if (!subject.group) {
+        OverrunList overruns = overruns_of(arena, console->scene.snapshot, NULL);
+        subject.group = overruns.count > 0 ? overruns.items[0].group : NULL;
+    }
+    subject.topic = arena_strdup(arena, subject.topic);
+    subject.group = arena_strdup(arena, subject.group);
+    const Run *run = plans_pane_run(&console->panes[PANE_PLANS]);
+    return (Origin){subject, run ? arena_strdup(arena, run->plan->id) : NULL};
+}
+
+void open_actions(Console *console, Key key UNUSED)
+{
     Menu *menu = menu_open(console, "Actions", choose_action);
-    subject.topic = arena_strdup(&menu->dialog.arena, subject.topic);
-    menu->context = arena_copy(&menu->dialog.arena, &subject, 1, sizeof subject);
+    Origin origin = origin_of(console, &menu->dialog.arena);
+    menu->context = arena_copy(&menu->dialog.arena, &origin, 1, sizeof origin);
     warn_if_only_looking(&console->scene, &menu->intro);
     for (const Action *const *action = action_table; *action; action++)
         menu_add(menu, (*action)->name, (*action)->summary, *action);
+}
+
+/* Whether a plan has a reverse is for the planner to say. */
+const char *needs_applied(const Console *console)
+{
+    const Run *run = console->focus == PANE_PLANS ? plans_pane_run(&console->panes[PANE_PLANS]) : NULL;
+    if (!run)
+        return "This row is no plan: pick one in the Plans pane (8).";
+    if (run->state != RUN_FINISHED)
+        return "This plan has not ended.";
+    return run->result.outcome == OUTCOME_UNCHANGED ? "This plan changed nothing." : NULL;
+}
+
+void open_undo(Console *console, Key key UNUSED)
+{
+    Arena arena = {0};
+    ActionArgumentList arguments = {0};
+    add_argument(&arena, &arguments, ARG_ID, plans_pane_run(&console->panes[PANE_PLANS])->plan->id);
+    open_action_form(console, undo_action.name, &arguments);
+    arena_free(&arena);
 }
 
 const char *needs_interrupted(const Console *console)

@@ -68,7 +68,7 @@ void reader_open(Console *console, const char *title, Describe *describe, RowId 
     reader->title = arena_strdup(arena, title);
     reader->describe = describe;
     reader->id = (RowId){arena_strdup(arena, id.name), id.number};
-    reader->subject = (Subject){arena_strdup(arena, subject.topic), subject.partition, subject.broker};
+    reader->subject = (Subject){arena_strdup(arena, subject.topic), subject.partition, subject.broker, NULL};
     rewrite(reader, &console->scene);
 }
 

@@ -37,7 +37,8 @@ static bool launch(Console *console, const Review *review, Error *error)
         !runner_launch(console->scene.settings, plan->cluster_id, plan, &confirmation, error))
         return false;
     pane_unpin(&console->panes[PANE_RUNBOOK]);
-    reader_open(console, "Applying", pane_kinds[PANE_PLANS]->describe, (RowId){plan->id, 0}, NO_SUBJECT);
+    reader_open(console, "Applying", pane_kinds[PANE_PLANS]->describe, (RowId){plan->id, UNKNOWN},
+                NO_SUBJECT);
     return true;
 }
 
@@ -132,7 +133,7 @@ void review_open(Console *console, Plan *plan, const char *refusal)
     review->plan = plan;
     review->doc.arena = review->demand.arena = review->form.arena = arena;
     if (plan) {
-        review->title = arena_printf(arena, "Plan: %s", plan->action->name);
+        review->title = arena_printf(arena, "Plan: %s", plan_action_name(plan));
         plan_explain(plan, SIZE_MAX, &review->doc);
     }
 

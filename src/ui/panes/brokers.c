@@ -49,7 +49,7 @@ static int rack_width(const RowCanvas *row)
 
 static RowId identify(const Scene *scene UNUSED, const void *item)
 {
-    return (RowId){"", ((const BrokerLoad *)item)->broker->id};
+    return (RowId){"", ((const BrokerLoad *)item)->broker->id, NULL};
 }
 
 static void name_columns(RowCanvas *row)

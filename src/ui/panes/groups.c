@@ -73,6 +73,11 @@ static void summarize(const Pane *pane UNUSED, const Scene *scene, Line *line)
     mark_failed_part(scene, PART_GROUPS, line);
 }
 
+static Subject subject(const Scene *scene UNUSED, const void *item)
+{
+    return (Subject){NULL, UNKNOWN, NO_NODE, ((const Group *)item)->id};
+}
+
 const PaneKind groups_pane = {
     .name = "Groups",
     .orders = orders,
@@ -84,5 +89,6 @@ const PaneKind groups_pane = {
     .explain_empty = explain_empty,
     .summarize = summarize,
     .name_columns = name_columns,
+    .subject = subject,
     .words = words,
 };

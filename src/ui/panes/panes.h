@@ -18,3 +18,10 @@ void mark_failed_part(const Scene *scene, Part part, Line *line);
 /* Where a run stands, in a line: its gauge and figures, or how it ended. */
 void format_run_state(Line *line, const Run *run);
 Role run_role(const Run *run);
+/* The run under the Plans pane's cursor, or NULL. */
+const Run *plans_pane_run(const Pane *pane);
+
+/* A move that no plan of the journal began: where it goes, how far it is, and its details. */
+void format_foreign_move(Line *line, const Snapshot *snapshot, const Partition *partition);
+void format_foreign_progress(Line *line, const Partition *partition);
+bool describe_foreign_move(const Snapshot *snapshot, RowId id, Doc *doc);

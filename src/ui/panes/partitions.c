@@ -216,7 +216,7 @@ static void summarize(const Pane *pane, const Scene *scene, Line *line)
 static Subject subject(const Scene *scene, const void *item)
 {
     const Partition *partition = item;
-    Subject about = {partition_topic(scene->snapshot, partition)->name, partition->index, NO_NODE};
+    Subject about = {partition_topic(scene->snapshot, partition)->name, partition->index, NO_NODE, NULL};
     FOR_EACH_ID (broker, partition_replicas(partition))
         if (about.broker == NO_NODE && snapshot_lost(scene->snapshot, broker))
             about.broker = broker;

@@ -1,10 +1,24 @@
 #include "ui/panes/panes.h"
 
+#include "actions/foreign_moves.h"
+#include "actions/orders.h"
 #include "ui/keys.h"
 #include "ui/wrap.h"
 
 #define INDENT 9      /* past the time */
 #define ROW_LIMIT 200 /* of the partitions in a run's details, which are written anew as it goes */
+
+/* A row is one or the other. */
+typedef struct Item {
+    const Run *run;
+    const Partition *foreign;
+} Item;
+
+typedef enum Rank {
+    RANK_OPEN,
+    RANK_FOREIGN,
+    RANK_ENDED,
+} Rank;
 
 Role run_role(const Run *run)
 {
@@ -35,35 +49,67 @@ void format_run_state(Line *line, const Run *run)
                    by_bytes ? progress->bytes_total : progress->total, 10);
         line_printf(line, progress->stall || progress->paused ? STYLE_WARNING : style, " %s", progress->text);
     }
+    if (order_is_waiting(run))
+        line_put(line, STYLE_WARNING, "; an order waits");
 }
 
-/* Those with work left come first, then the newest. */
+static void add(Pane *pane, const Scene *scene, Item item, Rank rank)
+{
+    pane_add(pane, scene, arena_copy(&pane->arena, &item, 1, sizeof item), rank);
+}
+
+/* Among plans of one rank, the newest come first. */
 static void list(Pane *pane, const Scene *scene)
 {
     for (size_t i = scene->history ? history_count(scene->history) : 0; i > 0; i--) {
         const Run *run = history_at(scene->history, i - 1);
-        pane_add(pane, scene, run, run->state == RUN_FINISHED);
+        add(pane, scene, (Item){.run = run}, run->state == RUN_FINISHED ? RANK_ENDED : RANK_OPEN);
     }
+    if (scene->moving == 0)
+        return;
+    PartitionList foreign = foreign_moves(&pane->arena, scene->snapshot, scene->history);
+    FOR_EACH (const Partition *, partition, foreign)
+        add(pane, scene, (Item){.foreign = *partition}, RANK_FOREIGN);
 }
 
-static RowId identify(const Scene *scene UNUSED, const void *item)
+const Run *plans_pane_run(const Pane *pane)
 {
-    return (RowId){((const Run *)item)->plan->id, 0};
+    const Item *item = pane_item(pane);
+    return item ? item->run : NULL;
+}
+
+static Subject subject(const Scene *scene, const void *item)
+{
+    const Partition *foreign = ((const Item *)item)->foreign;
+    if (!foreign)
+        return NO_SUBJECT;
+    return (Subject){partition_topic(scene->snapshot, foreign)->name, foreign->index, NO_NODE, NULL};
+}
+
+/* A plan's id with UNKNOWN, or a topic with its partition. */
+static RowId identify(const Scene *scene, const void *item)
+{
+    const Run *run = ((const Item *)item)->run;
+    Subject about = subject(scene, item);
+    return run ? (RowId){run->plan->id, UNKNOWN} : (RowId){about.topic, about.partition};
 }
 
 static void format(RowCanvas *row, const void *item)
 {
-    const Run *run = item;
-    line_printf(&row->line, STYLE_DIM, "%s ", fmt_time(run->confirmed_at).text);
-    line_put(&row->line, STYLE_STRONG, run->plan->summary);
-
+    const Run *run = ((const Item *)item)->run;
+    const Partition *foreign = ((const Item *)item)->foreign;
     Line state = {.arena = row->line.arena};
     line_tab(&state, INDENT);
-    format_run_state(&state, run);
+    if (run) {
+        line_printf(&row->line, STYLE_DIM, "%s ", fmt_time(run->confirmed_at).text);
+        line_put(&row->line, STYLE_STRONG, run->plan->summary);
+        format_run_state(&state, run);
+    } else {
+        line_put(&row->line, STYLE_WARNING, "not ours ");
+        format_foreign_move(&row->line, row->scene->snapshot, foreign);
+        format_foreign_progress(&state, foreign);
+    }
     line_wrap(&state, row->width, INDENT, &row->more);
-    if (run->state == RUN_RUNNING && run->progress.stall)
-        doc_line_wrap(&(DocLine){ROLE_WARNING, INDENT, run->progress.stall}, state.arena, row->width,
-                      &row->more);
 }
 
 static void describe_rows(const Run *run, Doc *doc)
@@ -85,6 +131,9 @@ static void describe_run(const Run *run, Doc *doc)
     doc_add(doc, run_role(run), 0, "%s", line_text(&state));
     if (run->state == RUN_RUNNING && run->progress.stall)
         doc_add(doc, ROLE_WARNING, 0, "%s", run->progress.stall);
+    if (run->state == RUN_RUNNING && run->progress.text && run->progress.throttle != UNKNOWN)
+        doc_add(doc, ROLE_TEXT, 0, "The throttle is %s for each broker. %s steers the move.",
+                fmt_rate(run->progress.throttle).text, key_label(COMMAND_STEER));
     if (run->state == RUN_RUNNING)
         doc_add(doc, ROLE_DIM, 0, "It goes on if you leave this screen, quit or lose the link.");
     doc_add(doc, ROLE_DIM, 0, "Plan %s, confirmed by %s at %s.", run->plan->id, run->user ? run->user : "?",
@@ -106,6 +155,8 @@ static void describe_run(const Run *run, Doc *doc)
 
 static bool describe(const Scene *scene, RowId id, Doc *doc)
 {
+    if (id.number != UNKNOWN)
+        return describe_foreign_move(scene->snapshot, id, doc);
     const Run *run = scene->history ? history_find(scene->history, id.name) : NULL;
     if (run) {
         describe_run(run, doc);
@@ -146,4 +197,5 @@ const PaneKind plans_pane = {
     .describe = describe,
     .explain_empty = explain_empty,
     .summarize = summarize,
+    .subject = subject,
 };

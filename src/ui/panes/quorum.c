@@ -73,7 +73,7 @@ static void summarize(const Pane *pane UNUSED, const Scene *scene, Line *line)
 
 static Subject subject(const Scene *scene UNUSED, const void *item)
 {
-    return (Subject){NULL, UNKNOWN, ((const QuorumNode *)item)->id};
+    return (Subject){NULL, UNKNOWN, ((const QuorumNode *)item)->id, NULL};
 }
 
 const PaneKind quorum_pane = {

@@ -1,0 +1,56 @@
+#include "actions/foreign_moves.h"
+
+#include "actions/action.h"
+#include "actions/run/memory.h"
+#include "actions/run/steps.h"
+
+/* A look that is older than a plan's end can still show its moves. */
+static bool may_be_moving(const Run *run, const Snapshot *snapshot)
+{
+    return run->plan->action->steps == &move_steps &&
+           (run->state != RUN_FINISHED || run->finished_at + SECONDS(1) >= snapshot->parts[PART_MOVES].at);
+}
+
+static void mark_own(const Run *run, const Snapshot *snapshot, bool *own)
+{
+    for (size_t i = 0; i < run->plan->rows.count; i++) {
+        const PlanRow *row = &run->plan->rows.items[i];
+        const Partition *partition =
+            run->memory->rows[i].made ? snapshot_partition(snapshot, row->topic, row->partition) : NULL;
+        if (partition && ids_subset(row->replicas, partition_replicas(partition)) &&
+            ids_subset(partition_detail(partition)->adding, row->replicas))
+            own[partition - snapshot->partitions.items] = true;
+    }
+}
+
+PartitionList foreign_moves(Arena *arena, const Snapshot *snapshot, const History *history)
+{
+    bool *own = ARENA_ARRAY(arena, bool, snapshot->partitions.count);
+    for (size_t i = 0; history && i < history_count(history); i++)
+        if (may_be_moving(history_at(history, i), snapshot))
+            mark_own(history_at(history, i), snapshot, own);
+
+    PartitionList foreign = {0};
+    FOR_EACH (const Partition, partition, snapshot->partitions)
+        if (partition_is_moving(partition) && !own[partition - snapshot->partitions.items])
+            LIST_ADD(arena, foreign, partition);
+    return foreign;
+}
+
+CopyProgress move_copy_progress(const Partition *partition)
+{
+    const CopyProgress unknown = {UNKNOWN, UNKNOWN};
+    const Copy *source = partition_copy(partition, partition->leader);
+    if (!source || source->size == UNKNOWN)
+        return unknown;
+    CopyProgress progress = {0};
+    FOR_EACH_ID (broker, partition_detail(partition)->adding) {
+        const Copy *copy =
+            ids_contain(partition_isr(partition), broker) ? source : partition_copy(partition, broker);
+        if (!copy || copy->size == UNKNOWN)
+            return unknown;
+        progress.done += MIN_OF(copy->size, source->size);
+        progress.total += source->size;
+    }
+    return progress;
+}

@@ -1,0 +1,31 @@
+/* Steering the plan that is moving replicas. An order is a line in the journal, so giving one needs no
+ * cluster, and it counts as taken up only when the runner has said so there. */
+#pragma once
+
+#include "actions/runner.h"
+
+#define ORDER_COUNT (ORDER_CANCEL + 1)
+
+typedef struct OrderInfo {
+    const char *name;    /* on the command line and in the journal */
+    const char *summary; /* what it does */
+    const char *deed;    /* for the timeline */
+    const char *phrase;  /* to confirm it, if it drops work that was done; else NULL */
+} OrderInfo;
+
+extern const OrderInfo order_table[ORDER_COUNT];
+
+/* False if there is none of that name, or the name is NULL. */
+bool order_find(const char *name, Order *order);
+/* Whether the run can still take the order. Fails with STATUS_REFUSED. */
+bool order_fits(const Run *run, Order order, Error *error);
+/* Whether it can, and the order would make a difference. */
+bool order_is_useful(const Run *run, Order order);
+/* Whether the run has an order that its runner has not yet taken up. */
+bool order_is_waiting(const Run *run);
+/* A rate in full, as parse_rate reads it; empty if it is not known. */
+Short order_rate_text(int64_t rate);
+
+/* Follows the journal until the runner has taken up every order so far, and a cancel to the plan's end.
+ * Fails with STATUS_REFUSED if the plan ended first, and with STATUS_UNKNOWN if it was not seen in time. */
+bool order_await(const Settings *settings, History *history, const Run *run, Order order, Error *error);

@@ -1,0 +1,186 @@
+#include "actions/orders.h"
+#include "actions/report.h"
+#include "base/parse.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/prompt.h"
+#include "cli/suggest.h"
+
+#include <unistd.h>
+
+#define ORDERS "pause, continue, throttle RATE, stop or cancel"
+
+static bool run(Invocation *call, Error *error);
+static void explain(Doc *doc);
+
+const Command command_control = {
+    .name = "control",
+    .usage = "pause | continue | throttle RATE | stop | cancel [--confirm PHRASE] [--json]",
+    .summary = "steer the plan that is moving replicas",
+    .details =
+        "Leaves an order in the journal, and waits until the plan's runner has taken it up. Give it the "
+        "same --state-dir as the runner. It needs no cluster: with none given, it steers the state "
+        "folder's only moving plan, or that of --cluster-id. An interrupted plan keeps the order for "
+        "'kmedic resume'.",
+    .exits =
+        "0 taken up, or kept for resume; 1 failed, no order given; 2 bad arguments; 3 no plan is moving, "
+        "or refused; 5 the order stands, but was not seen to be taken up.",
+    .takes = OPT_BIT(OPT_CONFIRM) | OPT_BIT(OPT_CLUSTER_ID) | OPT_BIT(OPT_JSON),
+    .most_operands = 2,
+    .changes = true,
+    .run = run,
+    .explain = explain,
+};
+
+typedef struct Wish {
+    Order order;
+    int64_t rate;
+} Wish;
+
+static void explain(Doc *doc)
+{
+    doc_add(doc, ROLE_HEADING, 0, "Orders");
+    for (const OrderInfo *info = order_table; info < order_table + ORDER_COUNT; info++) {
+        doc_add(doc, ROLE_TEXT, 2, "%s: %s", info->name, info->summary);
+        if (info->phrase)
+            doc_add(doc, ROLE_DIM, 4, "Type \"%s\" when asked, or give it with --confirm.", info->phrase);
+    }
+}
+
+static bool read_wish(const StringList *words, Wish *wish, Error *error)
+{
+    if (words->count == 0)
+        return FAIL(error, STATUS_BAD_INPUT, "'control' needs an order: " ORDERS);
+    if (!order_find(words->items[0], &wish->order)) {
+        Suggestion suggestion = {.typed = words->items[0]};
+        for (size_t i = 0; i < ORDER_COUNT; i++)
+            suggest_consider(&suggestion, order_table[i].name);
+        return FAIL(error, STATUS_BAD_INPUT, "unknown order '%s'; %s", words->items[0],
+                    suggest_text(&suggestion, "", "give " ORDERS).text);
+    }
+    if (wish->order != ORDER_THROTTLE)
+        return words->count == 1 ||
+               FAIL(error, STATUS_BAD_INPUT, "'control %s' takes nothing more, but got '%s'", words->items[0],
+                    words->items[1]);
+    if (words->count == 1)
+        return FAIL(error, STATUS_BAD_INPUT, "'control throttle' needs a rate, such as 100MB");
+    return parse_rate(words->items[1], &wish->rate, error);
+}
+
+/* The clusters that may be meant. One that is named and silent is never guessed from the journals. */
+static bool find_clusters(Invocation *call, StringList *clusters, Error *error)
+{
+    if (call->options[OPT_CLUSTER_ID]) {
+        LIST_ADD(&call->arena, *clusters, call->options[OPT_CLUSTER_ID]);
+        return true;
+    }
+    if (!settings_have_source(&call->settings)) {
+        if (call->settings.state_dir)
+            *clusters = journal_clusters(&call->arena, call->settings.state_dir);
+        return true;
+    }
+    Error cause;
+    Observer *observer = observer_new(&call->settings);
+    Snapshot *snapshot = observer_look(observer, (Scope){.topics = &(StringList){0}}, &cause);
+    if (snapshot)
+        LIST_ADD(&call->arena, *clusters, arena_strdup(&call->arena, snapshot->cluster_id));
+    snapshot_release(snapshot);
+    observer_free(observer);
+    return clusters->count > 0 ||
+           FAIL(error, cause.status, "%s; with --cluster-id ID an order needs no broker", cause.message);
+}
+
+/* Leaves in `*found`, for the caller to close even on failure, the one history that has a moving plan. */
+static bool find_history(Invocation *call, History **found, Error *error)
+{
+    StringList clusters = {0};
+    if (!find_clusters(call, &clusters, error))
+        return false;
+    FOR_EACH (const char *, cluster, clusters) {
+        History *history = history_open(call->settings.state_dir, *cluster);
+        bool sound = history_refresh(history, NULL, error), moving = sound && runner_moving(history);
+        if (moving && !*found) {
+            *found = history;
+            continue;
+        }
+        history_close(history);
+        if (!sound)
+            return false;
+        if (moving)
+            return FAIL(error, STATUS_BAD_INPUT,
+                        "plans are moving replicas on clusters %s and %s; choose with -b or --cluster-id",
+                        runner_moving(*found)->plan->cluster_id, *cluster);
+    }
+    return *found || FAIL(error, STATUS_REFUSED, "no plan is moving replicas, by the journals in %s",
+                          call->settings.state_dir ? call->settings.state_dir : "--state-dir");
+}
+
+static bool confirm(Invocation *call, const Plan *plan, const OrderInfo *info, Error *error)
+{
+    const char *typed = call->options[OPT_CONFIRM];
+    if (!info->phrase)
+        return true;
+    if (!typed && isatty(STDIN_FILENO)) {
+        const char *question = arena_printf(
+            &call->arena,
+            "Plan %s, on cluster %s, is to %s. This will %s. To go ahead, type \"%s\". Ctrl-C leaves.",
+            plan->id, plan->cluster_id, plan->summary, info->summary, info->phrase);
+        typed = prompt_ask(&call->arena, question, PASTE_REFUSED, error);
+        if (!typed)
+            return false;
+    }
+    return text_equal(typed, info->phrase) ||
+           FAIL(error, STATUS_REFUSED, "not confirmed: '%s' takes the phrase \"%s\", typed or with --confirm",
+                info->name, info->phrase);
+}
+
+static void print_result(Invocation *call, const Run *moving, Wish wish, bool taken_up)
+{
+    const char *name = order_table[wish.order].name;
+    const char *standing = moving->state == RUN_RUNNING ? moving->progress.text : moving->result.text;
+    if (call->options[OPT_JSON]) {
+        JsonWriter *json = output_json(&call->output);
+        json_put_string(json, "plan", moving->plan->id);
+        json_put_string(json, "order", name);
+        json_put_known(json, "rate", wish.rate);
+        json_put_bool(json, "taken_up", taken_up);
+        json_put_string(json, "state", report_state_name(moving->state));
+        json_put_string(json, "text", standing);
+        return;
+    }
+    Doc doc = {.arena = &call->arena};
+    if (taken_up) {
+        doc_add(&doc, ROLE_GOOD, 0, "The runner of plan %s took up the order: %s%s%s.", moving->plan->id,
+                name, wish.rate == UNKNOWN ? "" : " ", wish.rate == UNKNOWN ? "" : fmt_rate(wish.rate).text);
+        doc_add(&doc, ROLE_TEXT, 0, "%s", standing);
+    } else if (moving->state == RUN_INTERRUPTED) {
+        doc_add(&doc, ROLE_WARNING, 0,
+                "Plan %s is interrupted, so nothing has changed yet: the order waits for 'kmedic resume'.",
+                moving->plan->id);
+    }
+    output_doc(&call->output, &doc);
+}
+
+static bool steer(Invocation *call, History *history, Wish wish, Error *error)
+{
+    /* The plan can end while the phrase is typed. */
+    const Run *moving = runner_moving(history);
+    if (!confirm(call, moving->plan, &order_table[wish.order], error) ||
+        !history_refresh(history, NULL, error) || !order_fits(moving, wish.order, error) ||
+        !runner_order(&call->settings, moving, wish.order, wish.rate, error))
+        return false;
+    bool running = moving->state == RUN_RUNNING;
+    bool taken_up = running && order_await(&call->settings, history, moving, wish.order, error);
+    print_result(call, moving, wish, taken_up);
+    return taken_up || !running;
+}
+
+static bool run(Invocation *call, Error *error)
+{
+    Wish wish = {.rate = UNKNOWN};
+    History *history = NULL;
+    bool done = read_wish(&call->operands, &wish, error) && runner_may_change(&call->settings, error) &&
+                find_history(call, &history, error) && steer(call, history, wish, error);
+    history_close(history);
+    return done;
+}
