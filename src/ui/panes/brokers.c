@@ -49,7 +49,7 @@ static int rack_width(const RowCanvas *row)
 
 static RowId identify(const Scene *scene UNUSED, const void *item)
 {
-    return (RowId){"", ((const BrokerLoad *)item)->broker->id, NULL};
+    return (RowId){"", ((const BrokerLoad *)item)->broker->id};
 }
 
 static void name_columns(RowCanvas *row)
@@ -146,7 +146,7 @@ static void summarize(const Pane *pane UNUSED, const Scene *scene, Line *line)
 
 static Subject subject(const Scene *scene UNUSED, const void *item)
 {
-    return (Subject){NULL, UNKNOWN, ((const BrokerLoad *)item)->broker->id};
+    return (Subject){NULL, UNKNOWN, ((const BrokerLoad *)item)->broker->id, NULL};
 }
 
 const PaneKind brokers_pane = {
