@@ -1,0 +1,122 @@
+#include "model/findings.h"
+#include "support/drafting.h"
+#include "support/fixture.h"
+#include "unit.h"
+
+#define ORDERS(min) "topic orders min=" #min " min.insync.replicas=" #min ";"
+#define SET "set-min-isr --topic orders --value "
+#define OWED "debt topic orders min.insync.replicas "
+#define RATE "leader.replication.throttled.rate"
+#define REPLICAS "leader.replication.throttled.replicas"
+
+TEST(lowering_min_isr_says_what_it_gives_up_and_gains)
+{
+    const Draft *result = draft("brokers 2;" ORDERS(2) "p 0 replicas=2,1 leader=2 isr=2", SET "1");
+    assert_drafted(result);
+    assert_true(result->plan->settings.items[0].owed);
+    assert_string_equal(result->plan->settings.items[0].before, "2");
+    assert_string_equal(result->plan->confirm, "lower min isr of orders to 1");
+    assert_contains(result->text, "one copy, not 2");
+    assert_contains(result->text, "writes through on orders-0");
+    assert_contains(result->text, "--add-config min.insync.replicas=1");
+    assert_contains(draft("brokers 1,2;" ORDERS(2) "p 0 replicas=2,1", SET "1")->text, "No write that fails");
+}
+
+TEST(raising_min_isr_names_the_writes_that_it_blocks)
+{
+    const char *cluster = "brokers 2,3;" ORDERS(1) "p 0 replicas=2,1 leader=2 isr=2; p 1 replicas=2,3";
+    const Draft *result = draft(cluster, SET "2");
+    assert_drafted(result);
+    assert_false(result->plan->settings.items[0].owed);
+    assert_contains(result->text, "at once on orders-0");
+    assert_contains(result->text, "one more replica will block acks=all writes on orders-1");
+    assert_fails(draft(cluster, SET "3"), STATUS_REFUSED, "set-replication");
+    assert_true(plan_is_empty(draft(cluster, SET "1")->plan));
+}
+
+TEST(an_unknown_min_isr_is_not_changed)
+{
+    assert_fails(draft("brokers 1; topic orders; p 0 replicas=1", SET "1"), STATUS_REFUSED, "not known");
+}
+
+TEST(an_elr_that_is_needed_or_unread_is_kept)
+{
+    assert_fails(draft("cluster elr; brokers 3;" ORDERS(2) "p 0 replicas=1,2 isr= elr=1,2", SET "1"),
+                 STATUS_REFUSED, "its ELR: 1,2");
+    assert_fails(draft("cluster elr; brokers 3;" ORDERS(2) "p 0 replicas=1,2 isr=", SET "1"), STATUS_REFUSED,
+                 "could not be read");
+    assert_contains(draft("brokers 3;" ORDERS(2) "p 0 replicas=1,2 isr=1", SET "1")->text,
+                    "gives no leader to orders-0");
+}
+
+TEST(raising_it_part_of_the_way_is_still_owed)
+{
+    const char *cluster = "brokers 1,2,3;" ORDERS(1) "p 0 replicas=1,2,3;" OWED "value=1 earlier=3";
+    assert_true(draft(cluster, SET "2")->plan->settings.items[0].owed);
+    assert_false(draft(cluster, SET "3")->plan->settings.items[0].owed);
+}
+
+static bool finds_a_debt(const char *cluster)
+{
+    Snapshot *snapshot = fixture(cluster);
+    FindingList findings = findings_of(snapshot, &snapshot->arena);
+    bool found = findings_find(&findings, "min-isr-lowered") != NULL;
+    snapshot_release(snapshot);
+    return found;
+}
+
+TEST(a_lowered_min_isr_is_a_finding_until_it_is_back_by_any_means)
+{
+    assert_true(finds_a_debt("brokers 1;" ORDERS(1) OWED "value=1 earlier=2"));
+    assert_true(finds_a_debt("brokers 1;" ORDERS(1) OWED "value=1"));
+    assert_true(finds_a_debt("broker 1 min.insync.replicas=3;" ORDERS(2) OWED "value=1"));
+    assert_false(finds_a_debt("brokers 1;" ORDERS(2) OWED "value=1 earlier=2"));
+    assert_false(finds_a_debt("brokers 1;" ORDERS(2) OWED "value=1"));
+    assert_false(finds_a_debt("brokers 1;" OWED "value=1 earlier=2"));
+}
+
+TEST(only_throttles_with_no_move_are_cleared)
+{
+    const Draft *result = draft("broker 1 " RATE "=5; broker 2 " RATE "=5; broker 3; broker 4 down;"
+                                "topic busy " REPLICAS "=0:2; p 0 replicas=2,3 leader=2 isr=2 adding=3;"
+                                "topic idle " REPLICAS "=0:1; p 0 replicas=1;"
+                                "debt broker 4 " RATE " value=7",
+                                "clear-throttles");
+    assert_drafted(result);
+    assert_int_equal(result->plan->settings.count, 2);
+    assert_string_equal(result->plan->settings.items[0].name, "idle");
+    assert_string_equal(result->plan->settings.items[1].name, "1");
+    assert_contains(result->text, "Broker 4 is down, and still holds " RATE "=7");
+    assert_contains(result->text, "keep their throttles: busy-0");
+}
+
+TEST(what_was_not_read_is_not_called_clear)
+{
+    assert_fails(draft("unknown moves; broker 1 " RATE "=5", "clear-throttles"), STATUS_REFUSED, "moves");
+    Snapshot *snapshot = fixture("brokers 1");
+    assert_contains(draft_on(snapshot, "clear-throttles")->text, "nothing to change");
+    snapshot->parts[PART_BROKER_CONFIGS].error = "not authorised";
+    assert_fails(draft_on(snapshot, "clear-throttles"), STATUS_REFUSED, "not authorised");
+    snapshot_release(snapshot);
+}
+
+TEST(undo_needs_a_journal)
+{
+    assert_fails(draft("brokers 1", "undo --id abc"), STATUS_REFUSED, "journal");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(lowering_min_isr_says_what_it_gives_up_and_gains),
+        cmocka_unit_test(raising_min_isr_names_the_writes_that_it_blocks),
+        cmocka_unit_test(an_unknown_min_isr_is_not_changed),
+        cmocka_unit_test(an_elr_that_is_needed_or_unread_is_kept),
+        cmocka_unit_test(raising_it_part_of_the_way_is_still_owed),
+        cmocka_unit_test(a_lowered_min_isr_is_a_finding_until_it_is_back_by_any_means),
+        cmocka_unit_test(only_throttles_with_no_move_are_cleared),
+        cmocka_unit_test(what_was_not_read_is_not_called_clear),
+        cmocka_unit_test(undo_needs_a_journal),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
