@@ -10,6 +10,7 @@ suggested-by:
   - disk-filling
   - coordinator-offline
   - group-past-cut
+  - transaction-hanging
   - empty-leader-waiting
   - leader-imbalance
   - move-stalled
@@ -96,8 +97,8 @@ steps:
 
   - id: unclean
     title: "Last resort: unclean election"
-    when: offline > 0
-    done: offline == 0 and count(cut_partitions) > 0
+    when: offline > 0 or count(cut_partitions) > 0
+    done: offline == 0 and count(cut_partitions) > 0 and count(groups_past_cut) == 0 and hanging_transactions == 0
     body:
       - if: offline > 0
         body:
@@ -152,7 +153,11 @@ steps:
               - if: partition.min_isr <= count(partition.isr) and partition.state != 'offline'
                 text: It takes acks=all writes again.
                 style: good
-          - findings: [group-past-cut]
+          - findings: [group-past-cut, transaction-hanging]
+          - for: groups_past_cut
+            action: rewind-group
+            label: Rewind group {{item}} to the cut
+            with: {group: "{{item}}"}
           - "The report says what to reconcile from the source system:"
           - command: kmedic report
       - if: offline == 0 and count(cut_partitions) == 0

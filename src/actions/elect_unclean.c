@@ -38,7 +38,7 @@ typedef struct Election {
 } Election;
 
 typedef struct Risks {
-    Tally unread, unread_winner, worse, empty;
+    Tally unread, unread_winner, worse, empty, moving, retargeted;
 } Risks;
 
 /* Skips the election's partition, and is NO_NODE. */
@@ -166,12 +166,31 @@ static bool another_holds_more(const CopyList *copies, const Copy *winner)
     return false;
 }
 
+/* Kafka lists a move's target first, so a new, empty replica would win; and it may refuse to cancel the move.
+ * The same target with the winner in front steers the election, and leaves the move running. */
+static void steer_move(const Election *election, PlanRow *row, Risks *risks)
+{
+    Arena *arena = &election->plan->arena;
+    const PartitionDetail *detail = partition_detail(election->partition);
+    row->adding = ids_copy(arena, detail->adding);
+    row->removing = ids_copy(arena, detail->removing);
+    IdList target = ids_minus(arena, row->before, row->removing);
+    bool stays = ids_contain(target, row->leader);
+    row->replicas =
+        stays && row->leader == row->default_pick ? target : ids_union(arena, IDS(row->leader), target);
+    tally_add(&risks->moving, row->topic, row->partition);
+    if (!stays)
+        tally_add(&risks->retargeted, row->topic, row->partition);
+}
+
 static void add_row(const Election *election, int32_t leader, Risks *risks)
 {
     PlanRow *row = plan_add_row(election->plan, election->snapshot, election->partition);
     row->leader = leader;
     row->default_pick = election->survivors.kafka.broker;
     add_candidates(election, row);
+    if (partition_is_moving(election->partition))
+        steer_move(election, row, risks);
 
     const Copy *winner = find_copy(&election->survivors.ranked, leader);
     if (!winner) {
@@ -191,6 +210,18 @@ static void add_row(const Election *election, int32_t leader, Risks *risks)
 static void warn(Plan *plan, const Risks *risks)
 {
     Arena *arena = &plan->arena;
+    if (risks->moving.count > 0)
+        plan_warn(
+            plan,
+            "Somebody is moving %s. The move goes on after the election, under whatever throttle it has. "
+            "If the chosen copy has to be put first in its target, it stays first.",
+            tally_text(arena, risks->moving));
+    if (risks->retargeted.count > 0)
+        plan_warn(
+            plan,
+            "The move of %s would drop the chosen copy. It is added to the target, and may remain as an "
+            "extra replica: set-replication removes it.",
+            tally_text(arena, risks->retargeted));
     if (risks->empty.count > 0)
         plan_warn(plan, "The chosen copy of %s is empty: no record is kept.",
                   tally_text(arena, risks->empty));
@@ -238,7 +269,9 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
 
 static bool admits(const Plan *plan, const PlanRow *row, Error *error)
 {
-    if (plan->loses_data && ids_equal(row->before, row->replicas) && find_copy(&row->candidates, row->leader))
+    bool moving = row->adding.count > 0 || row->removing.count > 0;
+    bool keeps = moving ? ids_subset(row->replicas, row->before) : ids_equal(row->before, row->replicas);
+    if (plan->loses_data && keeps && find_copy(&row->candidates, row->leader))
         return true;
     return FAIL(error, STATUS_BAD_INPUT,
                 "an unclean election loses data, keeps the replicas and elects a candidate");
@@ -259,6 +292,18 @@ static void explain_copy(Doc *doc, int32_t broker, const char *epoch, const char
     doc_add(doc, ROLE_TABLE, 2, "%-6d  %10s  %13s  %-*s%s", broker, epoch, end, *note ? 22 : 0, time, note);
 }
 
+/* What electing the winner erases from each other survivor. */
+static void explain_erasures(const PlanRow *row, Doc *doc)
+{
+    const Copy *winner = find_copy(&row->candidates, row->leader);
+    FOR_EACH (const Copy, copy, row->candidates) {
+        Divergence split = copies_diverge(winner, copy);
+        if (copy != winner && split.only_b > 0)
+            doc_add(doc, ROLE_WARNING, 2, "Broker %d gives up %s, from offset %s on.", copy->broker,
+                    fmt_counted(split.only_b, "record").text, fmt_count(split.at).text);
+    }
+}
+
 static void explain_row(const PlanRow *row, bool alone, Doc *doc)
 {
     doc_gap(doc);
@@ -274,6 +319,7 @@ static void explain_row(const PlanRow *row, bool alone, Doc *doc)
     FOR_EACH_ID (broker, row->before)
         if (!find_copy(&row->candidates, broker))
             explain_copy(doc, broker, "?", "?", "?", "down");
+    explain_erasures(row, doc);
     if (!alone && row->lost_at_least > 0)
         doc_add(doc, ROLE_CRITICAL, 2, "It loses at least %s.",
                 fmt_counted(row->lost_at_least, "record").text);
@@ -295,7 +341,7 @@ static void explain_command(const Plan *plan, Doc *doc)
             doc_add(
                 doc, ROLE_DIM, 0,
                 "Kafka's own tools have no equivalent: they cannot steer an election. kmedic puts the chosen "
-                "broker first in the replica list, elects, and restores the order.");
+                "broker first in the replica list, elects, and restores the order unless a move is running.");
             return;
         }
     }

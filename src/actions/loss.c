@@ -21,15 +21,9 @@ void loss_gather(const Intent *intent, Observer *observer, Snapshot *snapshot)
 
 bool loss_skips(Plan *plan, const Snapshot *snapshot, const Partition *partition)
 {
-    if (!partition_is_offline(snapshot, partition))
-        plan_skip(plan, snapshot, partition, "it is not offline: broker %d leads it", partition->leader);
-    else if (partition_is_moving(partition))
-        plan_skip(
-            plan, snapshot, partition,
-            "it is moving, so its order cannot safely be changed, and a new, empty replica could win: "
-            "bring its last leader back, or cancel the move first (kafka-reassign-partitions.sh --cancel)");
-    else
+    if (partition_is_offline(snapshot, partition))
         return false;
+    plan_skip(plan, snapshot, partition, "it is not offline: broker %d leads it", partition->leader);
     return true;
 }
 

@@ -5,7 +5,7 @@
 
 /* Reads the survivors' logs and the groups' commits, for the offline partitions that the intent names. */
 void loss_gather(const Intent *intent, Observer *observer, Snapshot *snapshot);
-/* Skips a partition that has a leader or is moving, and says whether it did. */
+/* Skips a partition that has a leader, and says whether it did. */
 bool loss_skips(Plan *plan, const Snapshot *snapshot, const Partition *partition);
 /* Fills in the groups that have read past the row's new end. */
 void loss_note_groups(Plan *plan, PlanRow *row, const Snapshot *snapshot, const Partition *partition,

@@ -58,6 +58,12 @@ static void draft_partition(Plan *plan, const Snapshot *snapshot, const Partitio
             wording_options(&plan->arena, partition_topic(snapshot, partition)->name, partition->index));
         return;
     }
+    if (partition_is_moving(partition)) {
+        plan_skip(plan, snapshot, partition,
+                  "it is moving, and none of its brokers runs: start one of them, with an empty disk if need "
+                  "be, and use elect-unclean");
+        return;
+    }
     IdList replicas = place_replicas(plan, snapshot, partition_replicas(partition));
     if (replicas.count == 0) {
         plan_skip(plan, snapshot, partition,

@@ -1,19 +1,175 @@
+/* rewind-group: sets a stopped group back to where an unclean election cut a log, so that it does not skip
+ * the new records that reuse the lost offsets. */
 #include "actions/action.h"
 #include "actions/run/steps.h"
+#include "actions/targets.h"
+#include "actions/wording.h"
+#include "base/text.h"
+#include "model/survivors.h"
 
-static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error)
-{
-    (void)snapshot;
-    (void)plan;
-    return FAIL(error, STATUS_REFUSED, "%s has no planner yet", intent->action->name);
-}
+#include <inttypes.h>
+#include <string.h>
+
+static void gather(const Intent *intent, Observer *observer, Snapshot *snapshot);
+static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error);
+static bool admits(const Plan *plan, const PlanRow *row, Error *error);
+static void explain(const Plan *plan, size_t row_limit, Doc *doc);
+static void explain_command(const Plan *plan, Doc *doc);
 
 const Action rewind_group_action = {
     .name = "rewind-group",
     .usage = "--group G",
-    .summary = "not available yet",
+    .summary = "set a stopped group back to where an election cut the log",
     .takes = ARG_BIT(ARG_GROUP),
     .requires = ARG_BIT(ARG_GROUP),
+    .gather = gather,
     .draft = draft,
+    .admits = admits,
+    .explain = explain,
+    .explain_command = explain_command,
     .steps = &commit_steps,
 };
+
+enum {
+    COMMANDS_SHOWN = 3,
+};
+
+static void gather(const Intent *intent, Observer *observer, Snapshot *snapshot)
+{
+    const char *name = intent->group;
+    observer_read_groups(observer, snapshot, NULL, &(StringList){.items = &name, .count = 1});
+}
+
+static bool check_group(const Snapshot *snapshot, const char *name, Error *error)
+{
+    const Group *group = snapshot_group(snapshot, name);
+    if (!group && !snapshot_knows(snapshot, PART_GROUPS))
+        return FAIL(error, STATUS_REFUSED, "group \"%s\" is not in view, and may be hidden: %s", name,
+                    targets_why_unknown(snapshot, PART_GROUPS));
+    if (!group)
+        return FAIL(error, STATUS_BAD_INPUT, "the cluster has no group \"%s\"", name);
+    if (group->error)
+        return FAIL(error, STATUS_REFUSED, "the commits of group \"%s\" cannot be read: %s", name,
+                    group->error);
+    return true;
+}
+
+static bool is_among(const OverrunList *overruns, const Commit *commit)
+{
+    FOR_EACH (const Overrun, overrun, *overruns)
+        if (overrun->partition == commit->partition && text_equal(overrun->topic, commit->topic))
+            return true;
+    return false;
+}
+
+static void skip_unchecked(Plan *plan, const Snapshot *snapshot, const Group *group,
+                           const OverrunList *overruns)
+{
+    FOR_EACH (const Commit, commit, group->commits) {
+        const Partition *partition = snapshot_partition(snapshot, commit->topic, commit->partition);
+        if (partition && commit->log_end == UNKNOWN && !is_among(overruns, commit))
+            plan_skip(
+                plan, snapshot, partition,
+                "the end of its log cannot be read: draft this again once it has a leader that answers");
+    }
+}
+
+static void add_rows(Plan *plan, const Snapshot *snapshot, const OverrunList *overruns)
+{
+    Tally uncut = {0};
+    FOR_EACH (const Overrun, overrun, *overruns) {
+        const Partition *partition = snapshot_partition(snapshot, overrun->topic, overrun->partition);
+        if (!partition)
+            continue;
+        PlanRow *row = plan_add_row(plan, snapshot, partition);
+        row->committed = overrun->committed;
+        row->offset = overrun->rewind_to;
+        if (!overrun->cut)
+            tally_add(&uncut, row->topic, row->partition);
+    }
+    if (uncut.count > 0)
+        plan_warn(plan,
+                  "The journal has no cut of %s, so the group goes to the end of the log. It will not read "
+                  "what was written between the cut and now.",
+                  tally_text(&plan->arena, uncut));
+}
+
+/* A name that cannot be typed, or is too long to, is left out. */
+static const char *phrase(Plan *plan)
+{
+    const char *named = arena_printf(&plan->arena, "rewind %s", plan->group);
+    for (const char *at = plan->group; *at; at++)
+        if ((unsigned char)*at <= ' ' || (unsigned char)*at > '~')
+            return "rewind the group";
+    return strlen(named) < CONFIRM_LIMIT ? named : "rewind the group";
+}
+
+static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error)
+{
+    if (!check_group(snapshot, intent->group, error))
+        return false;
+    const Group *group = snapshot_group(snapshot, intent->group);
+    OverrunList overruns = overruns_of(&plan->arena, snapshot, group->id);
+    if (overruns.count > 0 && group_is_running(group))
+        return FAIL(error, STATUS_REFUSED,
+                    "group \"%s\" is running (%s), and Kafka sets only a stopped group's commits: stop all "
+                    "its consumers, draft this again, and start them afterwards",
+                    group->id, group->state);
+
+    plan->group = arena_strdup(&plan->arena, group->id);
+    add_rows(plan, snapshot, &overruns);
+    skip_unchecked(plan, snapshot, group, &overruns);
+    if (plan_is_empty(plan))
+        return true;
+    plan->confirm = phrase(plan);
+    plan->summary = wording_phrase(plan, arena_printf(&plan->arena, "%s on", plan->confirm));
+    return true;
+}
+
+static bool admits(const Plan *plan, const PlanRow *row, Error *error)
+{
+    bool back = row->offset < row->committed;
+    if (plan->group && row->offset >= 0 && row->committed >= 0 && (back || plan->undoes) &&
+        ids_equal(row->before, row->replicas))
+        return true;
+    return FAIL(error, STATUS_BAD_INPUT, "a rewind names its group, and moves a commit back");
+}
+
+static const char *cells(Arena *arena, const PlanRow *row)
+{
+    return arena_printf(arena, "%13s  %13s", fmt_count(row->committed).text, fmt_count(row->offset).text);
+}
+
+static void explain(const Plan *plan, size_t row_limit, Doc *doc)
+{
+    if (plan->undoes)
+        doc_add(doc, ROLE_WARNING, 0,
+                "Group %s gets its earlier commits back, and skips the records in between.", plan->group);
+    else
+        doc_add(
+            doc, ROLE_TEXT, 0,
+            "Group %s has committed offsets whose records were lost. New records reuse them, and it would "
+            "skip those.",
+            plan->group);
+    doc_add(doc, ROLE_TEXT, 0, "Keep its consumers stopped until this is done.");
+    wording_table(plan, row_limit, "    COMMITTED     AFTERWARDS", cells, doc);
+}
+
+static void explain_command(const Plan *plan, Doc *doc)
+{
+    wording_kafka_intro(false, doc);
+    for (size_t i = 0; i < MIN_OF(plan->rows.count, COMMANDS_SHOWN); i++) {
+        const PlanRow *row = &plan->rows.items[i];
+        Buf options = {0};
+        buf_puts(&options, "--group ");
+        text_shell_word(&options, plan->group);
+        buf_puts(&options, " --topic ");
+        text_shell_word(&options, arena_printf(doc->arena, "%s:%d", row->topic, row->partition));
+        doc_add(doc, ROLE_COMMAND, 2,
+                "kafka-consumer-groups.sh --bootstrap-server \"$BROKERS\" --reset-offsets \\");
+        doc_add(doc, ROLE_COMMAND, 4, "%s --to-offset %" PRId64 " --execute", buf_text(&options),
+                row->offset);
+        buf_free(&options);
+    }
+    wording_rest(plan->rows.count, COMMANDS_SHOWN, "more partition", doc);
+}

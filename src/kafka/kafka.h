@@ -24,3 +24,4 @@
 #include "kafka/list_offsets.h"
 #include "kafka/list_reassignments.h"
 #include "kafka/metadata.h"
+#include "kafka/transactions.h"

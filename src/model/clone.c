@@ -105,6 +105,17 @@ Past past_clone(Arena *arena, const Past *past)
     return clone;
 }
 
+Hanging hanging_clone(Arena *arena, Hanging hanging)
+{
+    rehome_text(arena, &hanging.state.error);
+    REHOME(arena, hanging.found);
+    FOR_EACH (Hang, hang, hanging.found) {
+        rehome_text(arena, &hang->topic);
+        rehome_text(arena, &hang->id);
+    }
+    return hanging;
+}
+
 static PartitionDetail *detail_clone(Arena *arena, const PartitionDetail *detail)
 {
     PartitionDetail *clone = arena_copy(arena, detail, 1, sizeof *detail);
@@ -157,6 +168,7 @@ Snapshot *snapshot_clone(const Snapshot *snapshot)
     clone_topics(clone, snapshot);
     FOR_EACH (const Group, group, snapshot->groups)
         LIST_ADD(arena, clone->groups, group_clone(arena, group));
+    clone->hanging = hanging_clone(arena, snapshot->hanging);
     clone->quorum = quorum_clone(arena, &snapshot->quorum);
     clone->past = past_clone(arena, &snapshot->past);
     return clone;

@@ -26,6 +26,8 @@ const FindingKind finding_kinds[FINDING_COUNT] = {
                                      "Some groups or transactions have no coordinator."},
     [FINDING_GROUP_PAST_CUT] = {"group-past-cut", BROKER_LOSS,
                                 "A group's commit lies past the point where a log was cut."},
+    [FINDING_TRANSACTION_HANGING] = {"transaction-hanging", BROKER_LOSS,
+                                     "An unclean election has left a transaction open for ever."},
     [FINDING_RF_BELOW_MIN_ISR] = {"rf-below-min-isr", NOT_ENOUGH_REPLICAS,
                                   "A topic has fewer replicas than its min ISR."},
     [FINDING_UNDER_MIN_ISR] = {"under-min-isr", NOT_ENOUGH_REPLICAS,
@@ -51,11 +53,26 @@ const FindingKind finding_kinds[FINDING_COUNT] = {
 };
 
 static void (*const checks[])(Survey *survey) = {
-    check_quorum,    check_brokers_down,   check_brokers_unreachable, check_log_dirs,
-    check_disks,     check_offline,        check_coordinators,        check_last_leaders,
-    check_groups,    check_followers,      check_under_min_isr,       check_moves,
-    check_throttles, check_leader_balance, check_min_isr_settings,    check_unclean_settings,
-    check_racks,     check_auto_creation,  check_min_isr_debts,
+    check_quorum,
+    check_brokers_down,
+    check_brokers_unreachable,
+    check_log_dirs,
+    check_disks,
+    check_offline,
+    check_coordinators,
+    check_last_leaders,
+    check_groups,
+    check_transactions,
+    check_followers,
+    check_under_min_isr,
+    check_moves,
+    check_throttles,
+    check_leader_balance,
+    check_min_isr_settings,
+    check_unclean_settings,
+    check_racks,
+    check_auto_creation,
+    check_min_isr_debts,
 };
 
 static int compare_findings(const void *a, const void *b)

@@ -84,3 +84,41 @@ OverrunList overruns_of(Arena *arena, const Snapshot *snapshot, const char *grou
     list.count = kept;
     return list;
 }
+
+bool group_is_running(const Group *group)
+{
+    return group->state && !text_equal(group->state, "Empty") && !text_equal(group->state, "Dead") &&
+           !text_equal(group->state, "Unknown");
+}
+
+/* Kafka takes Java's hash of the name, which is over UTF-16. */
+int32_t group_home(const char *group, size_t count)
+{
+    uint32_t hash = 0;
+    while (*group) {
+        uint32_t character = text_next(&group);
+        if (character > 0xFFFF) {
+            hash = hash * 31 + 0xD800 + ((character - 0x10000) >> 10);
+            character = 0xDC00 + (character & 0x3FF);
+        }
+        hash = hash * 31 + character;
+    }
+    uint32_t magnitude = (hash > INT32_MAX ? 0U - hash : hash) & INT32_MAX;
+    return (int32_t)(magnitude % count);
+}
+
+Standing standing_after_cut(const Snapshot *snapshot, const Group *group, const Commit *commit, bool all_seen,
+                            IdList restored)
+{
+    if (commit->log_end != UNKNOWN && commit->offset > commit->log_end)
+        return STANDING_PAST;
+    if (all_seen)
+        return STANDING_SOUND;
+    const Topic *offsets = snapshot_topic(snapshot, OFFSETS_TOPIC);
+    if (!offsets || offsets->count == 0 || restored.count == 0)
+        return STANDING_DOUBTFUL;
+    if (!ids_contain(restored, group_home(group->id, offsets->count)))
+        return STANDING_SOUND;
+    /* It could not commit while it had no coordinator; one that runs may have done so since. */
+    return group_is_running(group) ? STANDING_DOUBTFUL : STANDING_PAST;
+}

@@ -153,6 +153,21 @@ typedef struct Group {
     LIST(Commit) commits; /* by topic, then partition */
 } Group;
 
+/* A transaction that is open on a partition, and that no coordinator is going to end. */
+typedef struct Hang {
+    const char *topic;
+    int32_t partition;
+    int64_t producer;
+    const char *id; /* transactional; NULL if no coordinator lists the producer */
+    int64_t first_offset, last_timestamp;
+} Hang;
+
+/* They are looked for only after an unclean election, so this is no Part: most looks rightly lack it. */
+typedef struct Hanging {
+    PartState state;
+    LIST(Hang) found;
+} Hanging;
+
 typedef struct Snapshot {
     Arena arena;
     atomic_int references;
@@ -169,6 +184,7 @@ typedef struct Snapshot {
     LIST(Topic) topics;         /* by name */
     LIST(Partition) partitions; /* a topic's are together, by index; the topics' runs are in any order */
     LIST(Group) groups;         /* by id */
+    Hanging hanging;
     Quorum quorum;
     Past past;
 
@@ -191,6 +207,7 @@ ConfigList configs_clone(Arena *arena, ConfigList configs);
 CopyList copies_clone(Arena *arena, CopyList copies);
 Broker broker_clone(Arena *arena, const Broker *broker);
 Group group_clone(Arena *arena, const Group *group);
+Hanging hanging_clone(Arena *arena, Hanging hanging);
 Quorum quorum_clone(Arena *arena, const Quorum *quorum);
 Past past_clone(Arena *arena, const Past *past);
 

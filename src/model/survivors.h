@@ -71,3 +71,20 @@ typedef LIST(Overrun) OverrunList;
 /* Commits that were past a cut at its election and have not moved since, or that lie beyond the end of their
  * log. By group; `group` is NULL for all. */
 OverrunList overruns_of(Arena *arena, const Snapshot *snapshot, const char *group);
+
+/* Whether it is known to have members. */
+bool group_is_running(const Group *group);
+/* Which of the `count` partitions of __consumer_offsets keeps a group. */
+int32_t group_home(const char *group, size_t count);
+
+typedef enum Standing {
+    STANDING_SOUND, /* it has read on through new records */
+    STANDING_DOUBTFUL,
+    STANDING_PAST, /* it read records that were lost */
+} Standing;
+
+/* Judges a commit above a cut, of a group that was not known to be past it. `all_seen` says whether every
+ * group was seen at the election; `restored` are the partitions of __consumer_offsets that have only just got
+ * a leader again. */
+Standing standing_after_cut(const Snapshot *snapshot, const Group *group, const Commit *commit, bool all_seen,
+                            IdList restored);

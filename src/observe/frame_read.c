@@ -183,6 +183,24 @@ static Debt read_debt(Fields *fields, const cJSON *json)
                   .at = field_number(fields, json, "at")};
 }
 
+static Hang read_hang(Fields *fields, const cJSON *json)
+{
+    return (Hang){.topic = field_needed_text(fields, json, "topic"),
+                  .partition = field_needed_id(fields, json, "partition"),
+                  .producer = field_number(fields, json, "producer"),
+                  .id = field_text(fields, json, "id"),
+                  .first_offset = field_number(fields, json, "first_offset"),
+                  .last_timestamp = field_number(fields, json, "last_timestamp")};
+}
+
+static Hanging read_hanging(Fields *fields, const cJSON *json)
+{
+    int64_t at = field_number(fields, json, "at");
+    Hanging hanging = {.state = {MAX_OF(at, 0), field_text(fields, json, "error")}};
+    READ_LIST(fields, json, "found", hanging.found, read_hang);
+    return hanging;
+}
+
 static const char *read_gap(Fields *fields, const cJSON *json)
 {
     if (cJSON_IsString(json))
@@ -237,6 +255,7 @@ Snapshot *frame_read(const cJSON *frame, Error *error)
     for (const cJSON *topic = first_row(fields, frame, "topics"); topic; topic = topic->next)
         read_topic(fields, topic, snapshot);
     READ_LIST(fields, frame, "groups", snapshot->groups, read_group);
+    snapshot->hanging = read_hanging(fields, field_object(fields, frame, "hanging"));
     snapshot->quorum = read_quorum(fields, field_object(fields, frame, "quorum"));
     READ_LIST(fields, frame, "samples", snapshot->past.samples, read_sample);
     READ_LIST(fields, frame, "cuts", snapshot->past.cuts, read_cut);

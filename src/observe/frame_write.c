@@ -245,6 +245,27 @@ static void put_debt(JsonWriter *json, const Debt *debt)
     put_number(json, "at", debt->at);
 }
 
+static void put_hang(JsonWriter *json, const Hang *hang)
+{
+    put_text(json, "topic", hang->topic);
+    put_number(json, "partition", hang->partition);
+    put_number(json, "producer", hang->producer);
+    put_text(json, "id", hang->id);
+    put_number(json, "first_offset", hang->first_offset);
+    put_number(json, "last_timestamp", hang->last_timestamp);
+}
+
+static void put_hanging(JsonWriter *json, const Hanging *hanging)
+{
+    if (!hanging->state.at)
+        return;
+    json_begin_object(json, "hanging");
+    put_number(json, "at", hanging->state.at);
+    put_text(json, "error", hanging->state.error);
+    PUT_LIST(json, "found", hanging->found, put_hang);
+    json_end_object(json);
+}
+
 static void put_parts(JsonWriter *json, const Snapshot *snapshot)
 {
     json_begin_object(json, "parts");
@@ -274,6 +295,7 @@ void frame_write(JsonWriter *json, const Snapshot *snapshot)
         put_topic(json, snapshot, topic);
     json_end_array(json);
     PUT_LIST(json, "groups", snapshot->groups, put_group);
+    put_hanging(json, &snapshot->hanging);
     put_quorum(json, &snapshot->quorum);
     PUT_LIST(json, "samples", snapshot->past.samples, put_sample);
     PUT_LIST(json, "cuts", snapshot->past.cuts, put_cut);

@@ -63,23 +63,30 @@ static const char *watermark_key(Ledger *ledger, const char *topic, int32_t part
     return arena_printf(&ledger->arena, "watermark\n%s\n%d", topic, partition);
 }
 
-static void note_cut(Ledger *ledger, const Entry *entry)
+bool ledger_read_cut(Arena *arena, const Entry *entry, Cut *cut)
 {
-    Arena *arena = &ledger->arena;
-    Cut cut = {.plan = arena_strdup(arena, entry->plan ? entry->plan : ""),
-               .topic = take_string(ledger, entry->fields, "topic"),
-               .partition = json_get_id(entry->fields, "partition"),
-               .at = entry->at,
-               .offset = json_get_known(entry->fields, "offset")};
-    if (!cut.topic || cut.partition == UNKNOWN)
-        return;
-    uuid_parse(json_get_string(entry->fields, "topic_id"), &cut.topic_id);
+    int64_t elected_at = json_get_known(entry->fields, "elected_at");
+    *cut = (Cut){.plan = arena_strdup(arena, entry->plan ? entry->plan : ""),
+                 .topic = arena_strdup(arena, json_get_string(entry->fields, "topic")),
+                 .partition = json_get_id(entry->fields, "partition"),
+                 .at = elected_at == UNKNOWN ? entry->at : elected_at,
+                 .offset = json_get_known(entry->fields, "offset")};
+    uuid_parse(json_get_string(entry->fields, "topic_id"), &cut->topic_id);
     const cJSON *group, *groups = json_get(entry->fields, "groups");
     cJSON_ArrayForEach (group, groups)
         if (json_get_string(group, "group"))
-            LIST_ADD(arena, cut.groups,
-                     (GroupOffset){take_string(ledger, group, "group"), json_get_known(group, "committed")});
-    const char *key = arena_printf(arena, "cut\n%s\n%s\n%d", cut.plan, cut.topic, cut.partition);
+            LIST_ADD(arena, cut->groups,
+                     (GroupOffset){arena_strdup(arena, json_get_string(group, "group")),
+                                   json_get_known(group, "committed")});
+    return cut->topic && cut->partition != UNKNOWN;
+}
+
+static void note_cut(Ledger *ledger, const Entry *entry)
+{
+    Cut cut;
+    if (!ledger_read_cut(&ledger->arena, entry, &cut))
+        return;
+    const char *key = arena_printf(&ledger->arena, "cut\n%s\n%s\n%d", cut.plan, cut.topic, cut.partition);
     add(ledger, (Record){key, .type = ENTRY_CUT, .cut = cut});
 }
 

@@ -29,3 +29,6 @@ const Past *ledger_past(Ledger *ledger);
 /* Copies those into an indexed snapshot, and gives each offline partition the last high watermark that
  * was seen under its last leader. */
 void ledger_fill(Ledger *ledger, Snapshot *snapshot);
+
+/* Copies an ENTRY_CUT into the arena. False if it names no partition. */
+bool ledger_read_cut(Arena *arena, const Entry *entry, Cut *cut);

@@ -194,6 +194,8 @@ Snapshot *observer_survey(Observer *observer, Error *error)
     Snapshot *snapshot = observer_look(observer, (Scope){.parts = ALL_PARTS & ~PART_BIT(PART_GROUPS)}, error);
     if (!snapshot)
         return NULL;
+    if (snapshot->past.cuts.count)
+        transactions_read(observer, snapshot, groups_deadline(observer, began));
     int64_t deadline = groups_deadline(observer, began);
     if (!snapshot->past.cuts.count)
         deadline = MIN_OF(deadline, clock_monotonic() + SURVEY_GROUPS_PATIENCE);
@@ -218,4 +220,9 @@ void observer_read_groups(Observer *observer, Snapshot *snapshot, const Partitio
                           const StringList *groups)
 {
     groups_read(observer, snapshot, partitions, groups, clock_monotonic() + observer->settings->timeout);
+}
+
+void observer_read_transactions(Observer *observer, Snapshot *snapshot)
+{
+    transactions_read(observer, snapshot, clock_monotonic() + observer->settings->timeout);
 }

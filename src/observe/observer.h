@@ -53,3 +53,5 @@ void observer_read_copies(Observer *observer, Snapshot *snapshot, const Partitio
  * error if a group may be missing, as when its coordinator is offline. */
 void observer_read_groups(Observer *observer, Snapshot *snapshot, const PartitionList *partitions,
                           const StringList *groups);
+/* Looks for the transactions that the cuts in the snapshot's past have left hanging. */
+void observer_read_transactions(Observer *observer, Snapshot *snapshot);

@@ -32,6 +32,7 @@ void watermarks_ask(Look *look, const PartitionList *partitions);
 /* Blocks, until `deadline` at most. */
 void groups_read(Observer *observer, Snapshot *snapshot, const PartitionList *partitions,
                  const StringList *groups, int64_t deadline);
+void transactions_read(Observer *observer, Snapshot *snapshot, int64_t deadline);
 
 /* Starts these PART_BITs, except the copies and the groups. */
 void parts_ask(Look *look, unsigned parts, IdList only_brokers);

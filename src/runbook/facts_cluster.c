@@ -1,6 +1,8 @@
 /* The facts of the cluster as a whole. */
 #include "runbook/facts.h"
 
+#include "base/text.h"
+#include "model/survivors.h"
 #include "runbook/tally.h"
 
 /* A partial look can show that something is wrong, but never that nothing is. */
@@ -99,6 +101,25 @@ static Value read_under_min_isr_partitions(const Facts *facts)
 static Value read_cut_partitions(const Facts *facts)
 {
     return value_partitions(facts->tally->cut);
+}
+
+static Value read_groups_past_cut(const Facts *facts)
+{
+    StringList groups = {0};
+    OverrunList overruns = overruns_of(facts->arena, facts->snapshot, NULL);
+    FOR_EACH (const Overrun, overrun, overruns)
+        if (groups.count == 0 || !text_equal(groups.items[groups.count - 1], overrun->group))
+            LIST_ADD(facts->arena, groups, overrun->group);
+    if (groups.count == 0 && !snapshot_knows(facts->snapshot, PART_GROUPS))
+        FOR_EACH (const Cut, cut, facts->snapshot->past.cuts)
+            if (cut->groups.count > 0)
+                return VALUE_UNKNOWN;
+    return value_texts(groups);
+}
+
+static Value read_hanging_transactions(const Facts *facts)
+{
+    return value_number((int64_t)facts->snapshot->hanging.found.count);
 }
 
 static Value read_offline_topics(const Facts *facts)
@@ -213,6 +234,10 @@ const Fact cluster_facts[] = {
      "those that under_min_isr counts"},
     {"cut_partitions", TYPE_PARTITIONS, OF_CLUSTER, read_cut_partitions,
      "those that the journal has as elected uncleanly in the last 12 hours"},
+    {"groups_past_cut", TYPE_TEXTS, OF_CLUSTER, read_groups_past_cut,
+     "groups that will skip records unless they are rewound"},
+    {"hanging_transactions", TYPE_NUMBER, OF_CLUSTER, read_hanging_transactions,
+     "how many were found after an unclean election"},
     {"offline_topics", TYPE_TEXTS, OF_CLUSTER, read_offline_topics, "topics with an offline partition"},
     {"offsets_offline", TYPE_FLAG, OF_CLUSTER, read_offsets_offline,
      "a partition of `__consumer_offsets` is offline"},

@@ -123,14 +123,28 @@ TEST(what_the_election_rests_on_must_be_known)
 
 TEST(the_others_are_skipped_with_a_way_out)
 {
-    const char *cluster = UNEQUAL "p 8 replicas=2,3; p 9 replicas=4,1 isr=1 adding=4; copy 4 end=0;"
+    const char *cluster = UNEQUAL "p 8 replicas=2,3; "
                                   "topic audit; p 0 replicas=1 isr=1";
     const Draft *result = draft(cluster, "elect-unclean --all-offline");
     assert_int_equal(only_row(result)->partition, 7);
-    assert_int_equal(result->plan->skipped.count, 2);
+    assert_int_equal(result->plan->skipped.count, 1);
     assert_contains(result->plan->skipped.items[0].reason, "restart-empty --topic audit --partition 0");
-    assert_contains(result->plan->skipped.items[1].reason, "it is moving");
     assert_fails(draft(cluster, ELECT " --partition 8"), STATUS_REFUSED, "broker 2 leads it");
+}
+
+#define MOVING "brokers 2,3,4; topic orders min=1; p 7 isr=1 adding=4 "
+#define COPIES "; copy 4 end=0; copy 2 epoch=4 end=1000; copy 3 epoch=4 end=9000"
+
+TEST(a_moving_partition_is_steered_within_its_target)
+{
+    const PlanRow *row = only_row(draft(MOVING "replicas=4,2,3,1 removing=1" COPIES, ELECT));
+    assert_int_equal(row->leader, 3);
+    assert_int_equal(row->default_pick, 4);
+    assert_ids(row->replicas, "3,4,2");
+
+    const Draft *result = draft(MOVING "replicas=4,2,1,3 removing=1,3" COPIES, ELECT);
+    assert_ids(only_row(result)->replicas, "3,4,2");
+    assert_contains(result->text, "would drop the chosen copy");
 }
 
 TEST(it_says_when_writes_work_again)

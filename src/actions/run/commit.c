@@ -1,6 +1,6 @@
 /* The steps of setting a stopped group's commits. */
 #include "actions/run/job.h"
-#include "base/text.h"
+#include "model/survivors.h"
 
 static void gather(Job *job)
 {
@@ -36,8 +36,7 @@ static Verdict judge(Job *job, const Task *task)
         return verdict_of(job, NEXT_STALE, unread, "the group's commit was %s and is now %s",
                           fmt_count(row->committed).text, fmt_count(task->commit).text);
     /* Kafka refuses a group with members too, so one whose state is not known may be tried. */
-    if (group->state && !text_equal(group->state, "Empty") && !text_equal(group->state, "Dead") &&
-        !text_equal(group->state, "Unknown"))
+    if (group_is_running(group))
         return verdict_of(job, NEXT_BLOCKED, OUTCOME_UNCHANGED,
                           "the group is running (%s): stop its consumers first", group->state);
     return verdict_send(OUTCOME_UNCHANGED, REQUEST_COMMIT, (IdList){0});

@@ -1,11 +1,22 @@
 /* The steps of an unclean election. Kafka takes the first live replica in the list, however little it holds,
  * so the chosen one is put first, elected, and only then given its old place again. */
-#include "actions/run/job.h"
+#include "actions/run/aftermath.h"
 #include "model/survivors.h"
 
 static bool starts_empty(const PlanRow *row)
 {
     return !ids_contain(row->before, row->leader);
+}
+
+/* Somebody else's move. It is steered by the order of its target, and is left to run. */
+static bool was_moving(const PlanRow *row)
+{
+    return row->adding.count > 0 || row->removing.count > 0;
+}
+
+static bool starts_with(IdList list, IdList head)
+{
+    return list.count >= head.count && ids_equal((IdList){list.ids, head.count}, head);
 }
 
 static const Copy *shown_copy(const PlanRow *row, int32_t broker)
@@ -71,6 +82,12 @@ static bool is_as_shown(Job *job, const Task *task, int32_t broker, Verdict *ver
 static bool is_our_list(Job *job, const Task *task, IdList steered)
 {
     IdList replicas = partition_replicas(task->partition);
+    const PartitionDetail *detail = partition_detail(task->partition);
+    if (was_moving(task->row) && task_made(task, REQUEST_STEER) && starts_with(replicas, steered))
+        return ids_same_set(replicas, task->row->before);
+    if (was_moving(task->row))
+        return ids_equal(replicas, task->row->before) && ids_same_set(detail->adding, task->row->adding) &&
+               ids_same_set(detail->removing, task->row->removing);
     if (ids_equal(replicas, task->row->before))
         return !partition_is_moving(task->partition);
     if (!task_made(task, REQUEST_STEER))
@@ -125,7 +142,7 @@ static Verdict judge_leaderless(Job *job, const Task *task)
         return verdict_of(job, NEXT_LEAVE, verdict.outcome,
                           "its confirmation is more than %s old; apply the plan again, or draft it anew",
                           fmt_duration(CONFIRMATION_LIFE).text);
-    if (pick.broker == row->leader)
+    if (pick.broker == row->leader && (!was_moving(row) || starts_with(replicas, row->replicas)))
         return verdict_send(verdict.outcome, REQUEST_ELECT_UNCLEAN, (IdList){0});
     if (!ids_equal(replicas, row->before))
         return verdict_of(job, NEXT_BLOCKED, verdict.outcome,
@@ -161,7 +178,11 @@ static Verdict judge_led(Job *job, const Task *task)
     if (!task->memory->made)
         return verdict_of(job, NEXT_STALE, OUTCOME_UNCHANGED, "it has a leader again, broker %d",
                           partition->leader);
-    if (ids_equal(replicas, row->replicas) && !moving) {
+    if (was_moving(row) && !elected)
+        return verdict_of(job, NEXT_END, OUTCOME_PARTIAL,
+                          "it has a leader again, broker %d, and its move now has the target %s",
+                          partition->leader, fmt_ids(steered).text);
+    if (was_moving(row) || (ids_equal(replicas, row->replicas) && !moving)) {
         if (partition->leader == NO_NODE)
             return verdict_of(job, NEXT_END, OUTCOME_PARTIAL,
                               "it was elected, and has lost its leader again");
@@ -176,7 +197,8 @@ static Verdict judge_led(Job *job, const Task *task)
 
     if (starts_empty(row) && ids_subset(row->replicas, replicas)) {
         /* An election does not wake a pending move; repeating its target does. */
-        if (ids_subset(row->replicas, partition_isr(partition)) && !task_made(task, REQUEST_ARRANGE))
+        bool woken = task->memory->last == REQUEST_ARRANGE && task->memory->delivery == DELIVERY_ACCEPTED;
+        if (ids_subset(row->replicas, partition_isr(partition)) && !woken)
             return verdict_send(OUTCOME_PARTIAL, REQUEST_ARRANGE, row->replicas);
         return verdict_of(job, NEXT_BLOCKED, OUTCOME_PARTIAL,
                           "it has a leader, but its move to %s has not finished",
@@ -197,12 +219,12 @@ static Verdict judge(Job *job, const Task *task)
     const PlanRow *row = task->row;
     Verdict verdict = judge_leaderless(job, task);
     bool steered = verdict.outcome != OUTCOME_UNCHANGED && is_our_list(job, task, steered_list(job, row));
-    if (!steered || (verdict.next != NEXT_STALE && verdict.next != NEXT_LEAVE))
+    if (!steered || was_moving(row) || (verdict.next != NEXT_STALE && verdict.next != NEXT_LEAVE))
         return verdict;
     if (starts_empty(row))
         return verdict_of(job, NEXT_LEAVE, verdict.outcome,
                           "%s. Empty broker %d is first in its list, so an unclean election would erase any "
-                          "copy: cancel that move first",
+                          "copy: use elect-unclean, which steers past it",
                           verdict.detail, row->leader);
     return verdict_of(job, NEXT_LEAVE, verdict.outcome,
                       "%s. Its order is put back by `resume` once it has a leader", verdict.detail);
@@ -214,36 +236,29 @@ static void record_cut(Job *job, const Task *task)
     /* Another survivor in the lead just after the election has won it. Any later, it may only have taken over
      * from the chosen copy; and a leader that was no survivor has come back with a log of its own. */
     int32_t leader = task->partition->leader;
-    bool just_won = shown_copy(row, leader) && task->tries[REQUEST_ELECT_UNCLEAN] > 0;
+    bool just_won = shown_copy(row, leader) && task->tries[REQUEST_ELECT_UNCLEAN] > 0 &&
+                    ids_contain(partition_replicas(task->partition), row->leader);
     if (election_was_accepted(task) && !just_won)
         leader = row->leader;
     if (leader != row->leader && !shown_copy(row, leader))
         return;
     const Copy *winner = shown_copy(row, leader);
-    int64_t offset = winner ? winner->log_end : 0;
-
-    JsonWriter json;
-    job_begin(job, &json, ENTRY_CUT, ROLE_WARNING,
-              arena_printf(&job->scratch, "broker %d was elected for %s, whose log is cut at offset %s",
-                           leader, task_name(job, task), fmt_count(offset).text));
-    json_put_int(&json, "row", (int64_t)task->index);
-    json_put_string(&json, "topic", row->topic);
-    json_put_string(&json, "topic_id", uuid_known(row->topic_id) ? uuid_format(row->topic_id).text : NULL);
-    json_put_int(&json, "partition", row->partition);
-    json_put_int(&json, "leader", leader);
-    json_put_known(&json, "offset", offset);
-    json_put_known(&json, "last_timestamp", winner ? winner->last_timestamp : UNKNOWN);
-    json_put_known(&json, "lost_at_least", leader == row->leader ? row->lost_at_least : UNKNOWN);
-    json_put_bool(&json, "groups_complete", job->plan->groups_complete && leader == row->leader);
-    json_begin_array(&json, "groups");
-    FOR_EACH (const GroupOffset, group, row->groups) {
-        json_begin_object(&json, NULL);
-        json_put_string(&json, "group", group->group);
-        json_put_int(&json, "committed", group->committed);
-        json_end_object(&json);
-    }
-    json_end_array(&json);
-    job_record(job, &json);
+    CutRecord record = {
+        .cut = {job->plan->id, row->topic, row->topic_id, row->partition, clock_wall(),
+                winner ? winner->log_end : 0, row->groups},
+        .row = (int64_t)task->index,
+        .leader = leader,
+        .last_timestamp = winner ? winner->last_timestamp : UNKNOWN,
+        .lost_at_least = leader == row->leader ? row->lost_at_least : UNKNOWN,
+        .groups_complete = job->plan->groups_complete && leader == row->leader,
+    };
+    const char *time = record.last_timestamp == UNKNOWN
+                           ? ""
+                           : arena_printf(&job->scratch, ", after a record of %s",
+                                          fmt_timestamp(record.last_timestamp).text);
+    cuts_write(job, &record,
+               arena_printf(&job->scratch, "broker %d was elected for %s, whose log is cut at offset %s%s",
+                            leader, task_name(job, task), fmt_count(record.cut.offset).text, time));
 }
 
 static void attend(Job *job)
@@ -258,4 +273,5 @@ const Steps unclean_steps = {
     .gather = gather,
     .judge = judge,
     .attend = attend,
+    .conclude = aftermath_conclude,
 };

@@ -42,6 +42,9 @@ void check_coordinators(Survey *survey);
 void check_last_leaders(Survey *survey);
 void check_groups(Survey *survey);
 
+/* transactions.c */
+void check_transactions(Survey *survey);
+
 /* replication.c */
 void check_followers(Survey *survey);
 void check_under_min_isr(Survey *survey);

@@ -179,6 +179,8 @@ void carry_parts(Snapshot *into, const Snapshot *from)
         if (from->frozen)
             view_freeze(into);
     }
+    if (from->hanging.state.at > into->hanging.state.at)
+        into->hanging = hanging_clone(&into->arena, from->hanging);
     if (lacks(into, PART_GROUPS))
         FOR_EACH (const Group, group, from->groups)
             LIST_ADD(&into->arena, into->groups, group_clone(&into->arena, group));

@@ -129,6 +129,7 @@ static void order_groups(Rounds *rounds)
         !(asked || current->past.cuts.count || has_offline(current)))
         return;
     Order order = order_for(rounds, current, asked || is_small(current));
+    order.view->past = past_clone(&order.view->arena, &(Past){.cuts = current->past.cuts});
     order.partitions = partitions_offline(&order.arena, order.view);
     FOR_EACH (const Cut, cut, current->past.cuts)
         order_partition(&order, cut->topic, cut->partition);

@@ -98,5 +98,7 @@ int64_t work_groups(Worker *worker, Observer *observer, const Order *order)
     (void)worker;
     int64_t began = clock_monotonic();
     observer_read_groups(observer, order->view, order->thorough ? NULL : &order->partitions, NULL);
+    if (order->view->past.cuts.count)
+        observer_read_transactions(observer, order->view);
     return clock_monotonic() - began;
 }

@@ -1,0 +1,11 @@
+/* What is checked once an unclean election has brought the leaders back. It changes nothing in the cluster,
+ * and its results go to the journal. */
+#pragma once
+
+#include "actions/run/cuts.h"
+
+void aftermath_conclude(Job *job);
+
+/* Its part that reads the groups again, and adds those that were hidden to the cuts: the plan's own, and the
+ * earlier ones that a coordinator which this plan brought back had hidden them from. */
+void aftermath_groups(Job *job, Snapshot *snapshot, const CutRecords *cuts);

@@ -1,0 +1,157 @@
+/* The groups past a cut, read again after the election. A commit above the cut does not convict a group by
+ * itself, as it may have read on through new records. */
+#include "actions/run/aftermath.h"
+
+#include "base/text.h"
+#include "model/health.h"
+#include "model/survivors.h"
+#include "model/words.h"
+
+enum {
+    LOADING_PATIENCE = 10000, /* milliseconds for a coordinator that has just been elected */
+    LOADING_GAP = 500,
+};
+
+typedef struct Inquiry {
+    Job *job;
+    Snapshot *snapshot;
+    IdList restored; /* the partitions of __consumer_offsets that the plan elected */
+    StringList past, doubtful;
+} Inquiry;
+
+static bool is_ours(const Job *job, const CutRecord *record)
+{
+    return text_equal(record->cut.plan, job->plan->id);
+}
+
+/* NULL if the cut is not to be checked. */
+static const Partition *partition_of(const Inquiry *inquiry, const CutRecord *record)
+{
+    const Cut *cut = &record->cut;
+    bool was_blind = !record->groups_complete && inquiry->restored.count > 0;
+    const Partition *partition = snapshot_partition(inquiry->snapshot, cut->topic, cut->partition);
+    if (!partition || cut->offset == UNKNOWN || !(is_ours(inquiry->job, record) || was_blind))
+        return NULL;
+    return uuid_conflict(partition_topic(inquiry->snapshot, partition)->id, cut->topic_id) ? NULL : partition;
+}
+
+static bool coordinators_are_up(const Snapshot *snapshot)
+{
+    const Topic *offsets = snapshot_topic(snapshot, OFFSETS_TOPIC);
+    for (size_t i = 0; offsets && i < offsets->count; i++)
+        if (partition_is_offline(snapshot, &snapshot->partitions.items[offsets->first + i]))
+            return false;
+    return true;
+}
+
+static void read_groups(const Inquiry *inquiry, const PartitionList *partitions)
+{
+    Job *job = inquiry->job;
+    Snapshot *snapshot = inquiry->snapshot;
+    bool loading = inquiry->restored.count > 0;
+    int64_t patience = clock_monotonic() + LOADING_PATIENCE;
+    /* A coordinator lists nothing, and reports no error, until it has begun to load. */
+    while (job_pause(job, loading ? LOADING_GAP : 0)) {
+        snapshot->parts[PART_GROUPS] = (PartState){0};
+        observer_read_groups(job->observer, snapshot, partitions, NULL);
+        if (!loading || snapshot_knows(snapshot, PART_GROUPS) || !coordinators_are_up(snapshot) ||
+            clock_monotonic() >= patience)
+            return;
+    }
+}
+
+static void name_once(Arena *arena, StringList *names, const char *name)
+{
+    if (!strings_contain(names, name))
+        LIST_ADD(arena, *names, name);
+}
+
+static bool is_recorded(const Cut *cut, const Group *group)
+{
+    FOR_EACH (const GroupOffset, known, cut->groups)
+        if (text_equal(known->group, group->id))
+            return true;
+    return false;
+}
+
+static void check_cut(Inquiry *inquiry, CutRecord record)
+{
+    Job *job = inquiry->job;
+    const Snapshot *snapshot = inquiry->snapshot;
+    Cut *cut = &record.cut;
+    StringList found = {0};
+    bool complete = snapshot_knows(snapshot, PART_GROUPS);
+    FOR_EACH (const Group, group, snapshot->groups) {
+        const Commit *commit = group_commit(group, cut->topic, cut->partition);
+        if (!commit || commit->offset <= cut->offset)
+            continue;
+        if (is_recorded(cut, group)) {
+            name_once(&job->scratch, &inquiry->past, group->id);
+            continue;
+        }
+        Standing standing =
+            standing_after_cut(snapshot, group, commit, record.groups_complete, inquiry->restored);
+        if (standing == STANDING_PAST) {
+            LIST_ADD(&job->arena, cut->groups, (GroupOffset){group->id, commit->offset});
+            LIST_ADD(&job->scratch, found, group->id);
+            name_once(&job->scratch, &inquiry->past, group->id);
+        } else if (standing == STANDING_DOUBTFUL) {
+            name_once(&job->scratch, &inquiry->doubtful, group->id);
+            complete = false;
+        }
+    }
+    if (found.count == 0 && (record.groups_complete || !complete))
+        return;
+    record.groups_complete |= complete;
+    cuts_write(job, &record,
+               found.count ? arena_printf(&job->scratch, "also past the cut of %s-%d at offset %s: %s",
+                                          cut->topic, cut->partition, fmt_count(cut->offset).text,
+                                          words_names(&job->scratch, &found))
+                           : NULL);
+}
+
+static void tell(const Inquiry *inquiry)
+{
+    Job *job = inquiry->job;
+    const Snapshot *snapshot = inquiry->snapshot;
+    const char *error = snapshot->parts[PART_GROUPS].error;
+    if (inquiry->past.count > 0)
+        job_notice(job, ROLE_CRITICAL,
+                   "past the cut, and can skip new records: %s. Stop each group, and use rewind-group",
+                   words_names(&job->scratch, &inquiry->past));
+    if (inquiry->doubtful.count > 0)
+        job_notice(
+            job, ROLE_WARNING,
+            "past the cut, perhaps only by reading new records: %s. Ask the owners whether any were skipped",
+            words_names(&job->scratch, &inquiry->doubtful));
+    if (!snapshot_knows(snapshot, PART_GROUPS))
+        job_notice(job, ROLE_WARNING, "not every group could be checked against the cut: %s",
+                   error ? error : "no answer");
+    else if (inquiry->past.count + inquiry->doubtful.count == 0)
+        job_notice(job, ROLE_TEXT, "no group is past the cut");
+    if (inquiry->restored.count > 0)
+        job_notice(job, ROLE_WARNING,
+                   "the groups kept in the elected part of " OFFSETS_TOPIC
+                   " may have lost their latest commits, or all: "
+                   "check their positions on every topic");
+}
+
+void aftermath_groups(Job *job, Snapshot *snapshot, const CutRecords *cuts)
+{
+    Inquiry inquiry = {.job = job, .snapshot = snapshot};
+    FOR_EACH (const CutRecord, record, *cuts)
+        if (is_ours(job, record) && text_equal(record->cut.topic, OFFSETS_TOPIC))
+            inquiry.restored = ids_with(&job->scratch, inquiry.restored, record->cut.partition);
+    PartitionList partitions = {0};
+    FOR_EACH (const CutRecord, record, *cuts) {
+        const Partition *partition = partition_of(&inquiry, record);
+        if (partition)
+            LIST_ADD(&job->scratch, partitions, partition);
+    }
+    read_groups(&inquiry, &partitions);
+    FOR_EACH (const CutRecord, record, *cuts)
+        if (!job->halted && partition_of(&inquiry, record))
+            check_cut(&inquiry, *record);
+    if (!job->halted)
+        tell(&inquiry);
+}

@@ -1,0 +1,19 @@
+/* The journal's record of where an election ended a log. */
+#pragma once
+
+#include "actions/run/job.h"
+
+typedef struct CutRecord {
+    Cut cut;
+    int64_t row; /* of its plan */
+    int32_t leader;
+    int64_t last_timestamp, lost_at_least;
+    bool groups_complete;
+} CutRecord;
+
+typedef LIST(CutRecord) CutRecords;
+
+/* Replaces any earlier record for the same plan and partition. `text` may be NULL. */
+void cuts_write(Job *job, const CutRecord *record, const char *text);
+/* The latest cut of each partition, by whichever plan, in the job's arena. Halts the job if it fails. */
+CutRecords cuts_read(Job *job);

@@ -1,0 +1,54 @@
+/* Transactions that hang after an unclean election. */
+#include "model/checks/checks.h"
+#include "model/hanging.h"
+
+enum {
+    MOST_SHOWN = 10,
+};
+
+static void show_hang(Doc *doc, const Hang *hang)
+{
+    doc_add(doc, ROLE_TEXT, 2, "%s-%d from offset %s, by %s, last written %s:", hang->topic, hang->partition,
+            fmt_count(hang->first_offset).text, hang->id ? hang->id : "a producer that no coordinator lists",
+            fmt_timestamp(hang->last_timestamp).text);
+    doc_add(doc, ROLE_COMMAND, 4, "%s", hanging_abort_command(doc->arena, hang));
+}
+
+void check_transactions(Survey *survey)
+{
+    const Snapshot *snapshot = survey->snapshot;
+    const Hanging *hanging = &snapshot->hanging;
+    if (hanging->found.count == 0) {
+        if (hanging->state.error) {
+            Finding *finding = survey_report(survey, FINDING_TRANSACTION_HANGING, SEVERITY_ADVICE,
+                                             "the search for hanging transactions could not be finished");
+            doc_add(&finding->doc, ROLE_TEXT, 0, "An unclean election can leave one. The search failed: %s.",
+                    hanging->state.error);
+        }
+        return;
+    }
+
+    Finding *finding = survey_report(survey, FINDING_TRANSACTION_HANGING, SEVERITY_CRITICAL,
+                                     "%s will never end: read_committed consumers are stuck",
+                                     fmt_counted((int64_t)hanging->found.count, "transaction").text);
+    doc_add(&finding->doc, ROLE_TEXT, 0,
+            "No coordinator is going to end these. Aborting one frees the consumers, and hides its records "
+            "from them, even if its producer had committed it.");
+    bool *listed = ARENA_ARRAY(survey->arena, bool, snapshot->partitions.count), unlisted_producer = false;
+    FOR_EACH (const Hang, hang, hanging->found) {
+        const Partition *partition = snapshot_partition(snapshot, hang->topic, hang->partition);
+        if (partition && !listed[partition - snapshot->partitions.items]) {
+            listed[partition - snapshot->partitions.items] = true;
+            LIST_ADD(survey->arena, finding->partitions, partition);
+        }
+        unlisted_producer |= !hang->id;
+        if (hang - hanging->found.items < MOST_SHOWN)
+            show_hang(&finding->doc, hang);
+    }
+    if (hanging->found.count > MOST_SHOWN)
+        doc_add(&finding->doc, ROLE_DIM, 2, "and %zu more", hanging->found.count - MOST_SHOWN);
+    if (unlisted_producer)
+        doc_add(&finding->doc, ROLE_WARNING, 0,
+                "Kafka hides the transactional ids that this user may not describe. If there are such, check "
+                "with a user who sees them all before you abort.");
+}
