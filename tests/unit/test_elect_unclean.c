@@ -238,6 +238,7 @@ int main(void)
         cmocka_unit_test(a_live_isr_or_elr_member_cannot_be_steered_past),
         cmocka_unit_test(what_the_election_rests_on_must_be_known),
         cmocka_unit_test(the_others_are_skipped_with_a_way_out),
+        cmocka_unit_test(a_moving_partition_is_steered_within_its_target),
         cmocka_unit_test(it_says_when_writes_work_again),
         cmocka_unit_test(internal_topics_and_hidden_groups_are_warned_of),
         cmocka_unit_test(a_phrase_stays_short_whatever_the_name),

@@ -64,22 +64,11 @@ TEST(only_a_group_that_cannot_have_read_on_is_blamed)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_best_copy_wins_over_kafkas_pick),
-        cmocka_unit_test(loss_is_unknown_unless_something_shows_it),
-        cmocka_unit_test(equal_copies_are_not_steered),
-        cmocka_unit_test(choosing_a_worse_copy_counts_what_the_better_loses),
-        cmocka_unit_test(an_unread_survivor_needs_a_choice),
-        cmocka_unit_test(diverged_copies_need_a_choice),
-        cmocka_unit_test(a_last_leader_that_would_win_must_be_stopped_first),
-        cmocka_unit_test(a_live_isr_or_elr_member_cannot_be_steered_past),
-        cmocka_unit_test(what_the_election_rests_on_must_be_known),
-        cmocka_unit_test(the_others_are_skipped_with_a_way_out),
-        cmocka_unit_test(it_says_when_writes_work_again),
-        cmocka_unit_test(internal_topics_and_hidden_groups_are_warned_of),
-        cmocka_unit_test(a_phrase_stays_short_whatever_the_name),
-        cmocka_unit_test(a_restart_picks_idle_brokers_in_separate_racks),
-        cmocka_unit_test(a_restart_takes_the_brokers_that_there_are),
-        cmocka_unit_test(a_restart_never_throws_away_a_copy),
+        cmocka_unit_test(a_stopped_group_goes_back_to_the_cut),
+        cmocka_unit_test(a_group_that_has_read_on_is_left_alone),
+        cmocka_unit_test(what_cannot_be_rewound_says_why),
+        cmocka_unit_test(a_group_is_at_home_where_java_puts_it),
+        cmocka_unit_test(only_a_group_that_cannot_have_read_on_is_blamed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
