@@ -9,8 +9,10 @@ TEST(each_usage_names_exactly_the_arguments_taken)
     for (const Action *const *action = action_table; *action; action++) {
         assert_ptr_equal(action_find((*action)->name), *action);
         assert_int_equal((*action)->requires & ~(*action)->takes, 0);
-        assert_true((*action)->draft && (*action)->admits && (*action)->explain &&
-                    (*action)->explain_command);
+        assert_non_null((*action)->draft);
+        if ((*action)->steps)
+            assert_true(((*action)->admits || (*action)->admits_setting) && (*action)->explain &&
+                        (*action)->explain_command);
         for (Argument argument = 0; argument < ARG_COUNT; argument++) {
             Buf option = {0};
             const ArgumentInfo *info = &argument_table[argument];
