@@ -54,7 +54,7 @@ static bool read_document(Search *search, Error *error)
     cJSON *document = cJSON_ParseWithLengthOpts(search->at, (size_t)(search->end - search->at), &end, false);
     const char *next = skip_space(end), *problem = NULL;
     if (!document)
-        problem = next + 1 >= search->end ? "not valid JSON: it ends too soon" : "not valid JSON";
+        problem = "not valid JSON: look for a stray or missing comma, quote or bracket";
     else if (json_get(document, "topic"))
         problem = "an entry stands outside {\"partitions\": [...]}";
     else if (*next && strchr(",]}", *next))

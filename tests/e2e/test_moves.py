@@ -1,0 +1,212 @@
+"""set-replication, reassign and cancel-moves, and the traps of Kafka's moves."""
+
+import json
+import re
+import shlex
+import subprocess
+
+from lab.cluster import BROKER, TOPIC
+from lab.wait import until
+from support.clusters import on_every_kafka
+from support.product import BAD_INPUT, FAILED, REFUSED
+from support.truth import arrangement, eventually, names
+
+LEADER_LIST, FOLLOWER_LIST = (f"{side}.replication.throttled.replicas" for side in ("leader", "follower"))
+FOLLOWER_RATE = "follower.replication.throttled.rate"
+
+
+def assignment(kmedic, **topics):
+    """A file in Kafka's format, from each topic's replica lists."""
+    rows = [
+        {"topic": topic, "partition": number, "replicas": replicas}
+        for topic, lists in topics.items()
+        for number, replicas in enumerate(lists)
+    ]
+    path = kmedic.home / "wanted.json"
+    path.write_text(json.dumps({"version": 1, "partitions": rows}))
+    return path
+
+
+def start_slow_move(cluster, topic, before, after):
+    """Somebody else's move onto broker 4, throttled so that it does not end."""
+    cluster.create(topic, [before], min_insync_replicas=1)
+    cluster.produce(topic, 0, 400, size=10_000)
+    cluster.set_config(TOPIC, topic, FOLLOWER_LIST, "0:4")
+    cluster.set_config(BROKER, 4, FOLLOWER_RATE, 1000)
+    cluster.reassign(topic, 0, after)
+    until(
+        "the move to show",
+        lambda: all(4 in cluster.topics(b)[topic][0]["ReplicaNodes"] for b in cluster.live),
+    )
+
+
+def kafka_tool(kmedic, cluster, *args):
+    command = cluster.release.java("org.apache.kafka.tools.reassign.ReassignPartitionsCommand", *args)
+    done = subprocess.run(command, cwd=kmedic.home, capture_output=True, text=True, timeout=60, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def run_printed_commands(kmedic, cluster, text):
+    commands = re.findall(r"kafka-reassign-partitions\.sh (--.*)", text.replace("\\\n", ""))
+    assert commands
+    for command in commands:
+        kafka_tool(kmedic, cluster, *shlex.split(command.replace("$BROKERS", cluster.bootstrap)))
+
+
+def assert_settled(cluster, topic, replicas):
+    eventually(lambda: (cluster.replicas(topic), cluster.moves()), (replicas, []))
+
+
+@on_every_kafka
+def test_replication_goes_up_across_racks_and_down_to_the_leader(kmedic, cluster):
+    cluster.create("orders", [[1], [2]], min_insync_replicas=2)
+    cluster.produce("orders", 0, 100, acks=1)
+
+    up = kmedic.plan("set-replication", "--topic", "orders", "--factor", 3)
+    assert kmedic.apply(up)["outcome"] == "done"
+
+    eventually(lambda: [len({*map(cluster.shape.rack, ids)}) for ids in cluster.replicas("orders")], [3, 3])
+    assert {cluster.log_end(broker, "orders") for broker in cluster.replicas("orders")[0]} == {100}
+    cluster.settle()
+
+    down = kmedic.plan("set-replication", "--topic", "orders", "--factor", 1)
+    assert "fewer replicas than min.insync.replicas" in " ".join(down["warnings"])
+    assert kmedic.apply(down)["outcome"] == "done"
+
+    assert_settled(cluster, "orders", [[1], [2]])
+    eventually(cluster.throttles, {})
+
+
+def test_kafkas_tool_and_kmedic_read_each_others_files(kmedic, cluster):
+    cluster.create("orders", [[1, 2], [2, 1]])
+    tool = ["--bootstrap-server", cluster.bootstrap]
+    (kmedic.home / "topics.json").write_text('{"version": 1, "topics": [{"topic": "orders"}]}')
+    generate = ["--generate", "--topics-to-move-json-file", "topics.json", "--broker-list", "3,4"]
+    (kmedic.home / "raw.txt").write_text(kafka_tool(kmedic, cluster, *tool, *generate))
+
+    exports = ["--export", "there.json", "--export-rollback", "back.json"]
+    plan = kmedic.plan("reassign", "--file", "raw.txt", *exports)
+    wanted = [row["replicas"] for row in sorted(plan["partitions"], key=lambda row: row["partition"])]
+    assert [sorted(replicas) for replicas in wanted] == [[3, 4]] * 2
+
+    for file, replicas in ("there.json", wanted), ("back.json", [[1, 2], [2, 1]]):
+        kafka_tool(kmedic, cluster, *tool, "--execute", "--reassignment-json-file", file)
+        assert_settled(cluster, "orders", replicas)
+
+    text = kmedic.run("plan", "reassign", "--file", "there.json", "-o", "plan.json").stdout
+    run_printed_commands(kmedic, cluster, text)
+    assert_settled(cluster, "orders", wanted)
+
+
+@on_every_kafka
+def test_anothers_move_is_left_alone_until_it_is_cancelled(kmedic, cluster):
+    start_slow_move(cluster, "theirs", [1, 2, 3], [4, 3, 2])
+    cluster.create("ours", [[1, 2]])
+    cluster.set_config(TOPIC, "ours", LEADER_LIST, "*")
+    throttles, moving = cluster.throttles(), cluster.replicas("theirs")
+
+    plan = kmedic.plan("reassign", "--file", assignment(kmedic, ours=[[3, 2]], theirs=[[2, 3, 4, 1]]))
+    assert names(plan["skipped"]) == ["theirs-0"], "a moving partition is never reordered"
+    assert kmedic.apply(plan)["outcome"] == "done"
+
+    eventually(lambda: cluster.replicas("ours"), [[3, 2]])
+    eventually(cluster.throttles, throttles)
+    assert (cluster.moves(), cluster.replicas("theirs")) == ([("theirs", 0)], moving)
+
+    cancel = kmedic.plan("cancel-moves")
+    assert re.search("Somebody else is moving theirs-0.* a guess", cancel["warnings"][0])
+    assert kmedic.apply(cancel)["outcome"] == "done"
+
+    assert_settled(cluster, "theirs", [cancel["partitions"][0]["replicas"]])
+    assert cluster.replicas("theirs")[0][0] == 1, "Kafka alone would leave 3,2,1"
+    assert cluster.throttles() == throttles
+
+
+def test_the_printed_cancel_works_with_kafkas_tool(kmedic, cluster):
+    start_slow_move(cluster, "theirs", [1, 2, 3], [4, 3, 2])
+    throttles = cluster.throttles()
+
+    run_printed_commands(kmedic, cluster, kmedic.run("plan", "cancel-moves", "-o", "plan.json").stdout)
+
+    assert_settled(cluster, "theirs", [[1, 2, 3]])
+    assert cluster.throttles() == throttles
+
+
+def test_cancelling_our_own_move_restores_the_order_and_the_throttles(kmedic, cluster):
+    cluster.create("orders", [[1, 2, 3]])
+    cluster.produce("orders", 0, 800, size=10_000)
+    cluster.reassign("orders", 0, [3, 1, 2])
+    cluster.wait_for_all("the new order", lambda row: row["ReplicaNodes"] != [1, 2, 3])
+    plan = kmedic.plan("reassign", "--file", assignment(kmedic, orders=[[4, 2, 1]]), "--throttle", 20_000)
+    runner = kmedic.spawn(*plan.signed)
+    until(
+        "the move to show",
+        lambda: all(4 in cluster.topics(b)["orders"][0]["ReplicaNodes"] for b in cluster.live),
+        20,
+    )
+
+    cancel = kmedic.plan("cancel-moves", "--topic", "orders")
+    assert plan["id"] in cancel["warnings"][0]
+    assert kmedic.apply(cancel)["outcome"] == "done"
+
+    assert runner.wait(30) != 0, "a cancelled plan is not done"
+    assert_settled(cluster, "orders", [[3, 1, 2]])
+    eventually(cluster.throttles, {})
+
+
+def test_dead_brokers_make_moves_and_cancels_unsafe(kmedic, cluster):
+    cluster.create("orders", [[2, 3], [2, 1]], min_insync_replicas=1)
+    cluster.create("stuck", [[3]], min_insync_replicas=1)
+    cluster.create("lost", [[1]])
+    cluster.freeze(1)
+    cluster.settle()
+    kmedic.aim(cluster.bootstrap, "--timeout", 2)
+    before = arrangement(cluster)
+
+    for topics, status, reason in [
+        ({"orders": [[2, 1]]}, REFUSED, "broker 1 is down"),
+        ({"orders": [[2, 3], [2, 1, 3]]}, REFUSED, "keep a replica on dead broker 1"),
+        ({"orders": [[2, 3], [1]]}, REFUSED, "the only in-sync copy"),
+        ({"lost": [[2]]}, REFUSED, "it is offline"),
+        ({"orders": [[2, 9]]}, BAD_INPUT, "broker 9"),
+    ]:
+        done = kmedic.run("plan", "reassign", "--file", assignment(kmedic, **topics), status=status)
+        assert reason in " ".join(done.stderr.split())
+    assert arrangement(cluster) == before
+
+    # The dead target holds the move open, so broker 2 is in sync and still being added when 3 goes.
+    cluster.reassign("stuck", 0, [2, 1])
+    until("the new copy", lambda: 2 in cluster.partitions("stuck")[0]["IsrNodes"], 20)
+    cluster.freeze(3)
+    until(
+        "the new copy to lead",
+        lambda: all(cluster.topics(b)["stuck"][0]["IsrNodes"] == [2] for b in cluster.live),
+        20,
+    )
+    kmedic.aim(cluster.bootstrap, "--timeout", 2)
+    assert "only good copy" in " ".join(kmedic.run("plan", "cancel-moves", status=REFUSED).stderr.split())
+
+
+def test_a_throttle_list_with_no_room_stops_the_move_before_it_starts(kmedic, cluster):
+    cluster.create("orders", [[1, 2]])
+    longest = ",".join(f"{number}:1" for number in range(10_000, 14_096))
+    assert len(longest) == 32_767
+    cluster.set_config(TOPIC, "orders", LEADER_LIST, longest)
+    before = arrangement(cluster)
+    plan = kmedic.plan("reassign", "--file", assignment(kmedic, orders=[[1, 3]]))
+
+    done = kmedic.run(*plan.signed, status=None, timeout=40)
+
+    assert done.returncode in (FAILED, REFUSED)
+    assert "clear-throttles" in done.stdout + done.stderr
+    eventually(lambda: arrangement(cluster), before)
+
+
+def test_more_rows_than_one_request_holds_are_all_applied(kmedic, cluster):
+    cluster.create("wide", [[1, 2]] * 1001)
+    plan = kmedic.plan("reassign", "--file", assignment(kmedic, wide=[[2, 1]] * 1001))
+
+    assert [row["outcome"] for row in kmedic.apply(plan)["partitions"]] == ["done"] * 1001
+
+    assert_settled(cluster, "wide", [[2, 1]] * 1001)

@@ -1,0 +1,113 @@
+#include "support/drafting.h"
+#include "support/fixture.h"
+#include "unit.h"
+
+#define RACKS "broker 1 rack=a; broker 2 rack=b; broker 3 rack=c; broker 4 rack=a; topic orders min=2;"
+#define RESIZE "set-replication --topic orders --factor "
+#define CANCEL "cancel-moves"
+
+static IdList first_target(const Draft *result)
+{
+    assert_drafted(result);
+    assert_true(result->plan->rows.count > 0);
+    return result->plan->rows.items[0].replicas;
+}
+
+TEST(growing_keeps_the_order_and_finds_new_racks)
+{
+    const Draft *result = draft(RACKS "p 0 replicas=1; p 1 replicas=2,3,4", RESIZE "3");
+    assert_ids(first_target(result), "1,2,3");
+    assert_int_equal(result->plan->rows.count, 1);
+    assert_string_equal(result->plan->confirm, "set replication 3 on orders-0");
+    assert_contains(draft(RACKS "p 0 replicas=1", RESIZE "4")->text, "will share a rack");
+    assert_contains(draft(RACKS "p 0 replicas=1", RESIZE "2")->text, "the loss of one broker");
+    assert_fails(draft(RACKS "p 0 replicas=1", RESIZE "5"), STATUS_REFUSED, "too few brokers");
+}
+
+TEST(shrinking_keeps_the_leader_then_the_isr_then_the_racks)
+{
+    assert_ids(first_target(draft(RACKS "p 0 replicas=1,2,3 leader=3 isr=1,2,3", RESIZE "1")), "3");
+    assert_ids(first_target(draft(RACKS "p 0 replicas=1,2,4 leader=1 isr=1,4", RESIZE "2")), "1,4");
+    assert_ids(first_target(draft(RACKS "p 0 replicas=1,4,2", RESIZE "2")), "1,2");
+    assert_ids(first_target(draft(RACKS "p 0 replicas=1,9,2 leader=1 isr=1", RESIZE "2")), "1,2");
+    const Draft *result = draft(RACKS "p 0 replicas=1,2,3; p 1 replicas=1,2,3", RESIZE "2");
+    assert_false(ids_equal(first_target(result), result->plan->rows.items[1].replicas));
+}
+
+TEST(shrinking_says_what_is_given_up)
+{
+    const Draft *result = draft(RACKS "p 0 replicas=1,2,3", RESIZE "1");
+    assert_contains(result->text, "fewer replicas than min.insync.replicas");
+    assert_contains(result->text, "a single copy");
+    assert_contains(draft("brokers 1,2; topic orders; p 0 replicas=1,2", RESIZE "1")->text,
+                    "could not be read");
+}
+
+TEST(unsafe_partitions_keep_their_size)
+{
+    assert_fails(draft(RACKS "p 0 replicas=9,1 isr=9", RESIZE "3"), STATUS_REFUSED, "it is offline");
+    assert_fails(draft(RACKS "p 0 replicas=1,2,3 leader=1 isr=1,2 adding=3", RESIZE "3"), STATUS_REFUSED,
+                 "already moving");
+    assert_fails(draft(RACKS "p 0 replicas=1,9 leader=1 isr=1", RESIZE "3"), STATUS_REFUSED,
+                 "evacuate --broker 9");
+}
+
+#define GB "000000000"
+#define THREE_GB(index) "p " index " replicas=1; copy 1 size=3" GB ";"
+#define DISK(usable) "dir /d total=20" GB " usable=" usable GB ";"
+
+static size_t rows_that_fit(const char *cluster)
+{
+    const Draft *result = draft(cluster, RESIZE "2");
+    return result->plan ? result->plan->rows.count : 0;
+}
+
+TEST(room_is_counted_by_volume)
+{
+#define TWO_TO_COPY "topic orders min=1;" THREE_GB("0") THREE_GB("1")
+    assert_int_equal(rows_that_fit("brokers 1; broker 2;" DISK("4") DISK("5") TWO_TO_COPY), 2);
+    assert_int_equal(rows_that_fit("brokers 1; broker 2;" DISK("4") DISK("4") TWO_TO_COPY), 1);
+    assert_int_equal(rows_that_fit("brokers 1; broker 2;" DISK("1") DISK("2") DISK("3") TWO_TO_COPY), 0);
+    assert_int_equal(rows_that_fit("brokers 1; broker 2;" DISK("7") TWO_TO_COPY
+                                   "topic other; p 0 replicas=1,2 leader=1 isr=1 adding=2; copy 1 size=3" GB),
+                     1);
+    assert_contains(draft("brokers 1,2;" TWO_TO_COPY, RESIZE "2")->text, "could not be checked for room");
+}
+
+TEST(a_cancel_guesses_the_order_and_says_so)
+{
+    const Draft *result = draft(RACKS "p 0 replicas=4,3,2,1 leader=1 isr=1,2,3 adding=4 removing=1", CANCEL);
+    assert_ids(first_target(result), "1,2,3");
+    assert_contains(result->text, "is a guess");
+    assert_ids(first_target(draft(RACKS "p 0 replicas=1,2,3 leader=2 isr=2,1 adding=3", CANCEL)), "1,2");
+    assert_true(plan_is_empty(draft(RACKS "p 0 replicas=1,2", CANCEL)->plan));
+    assert_contains(draft(RACKS "p 0 replicas=1,2,3 leader=1 isr=1,3 adding=3", CANCEL)->text,
+                    "under min.insync.replicas");
+}
+
+TEST(a_cancel_never_drops_the_only_good_copy)
+{
+    static const char *const clusters[] = {
+        RACKS "p 0 replicas=2,3,1 leader=2 isr=2 adding=2,3 removing=1",
+        RACKS "p 0 replicas=1,8,9 isr=8 adding=8,9",
+        RACKS "p 0 replicas=9,1,2 isr= elr=9 adding=2",
+        RACKS "p 0 replicas=9,2 isr=9 adding=2",
+    };
+    for (size_t i = 0; i < COUNT_OF(clusters); i++)
+        assert_fails(draft(clusters[i], CANCEL), STATUS_REFUSED, "only good copy");
+    assert_ids(first_target(draft(RACKS "p 0 replicas=9,1,2 isr=9 adding=2", CANCEL)), "9,1");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(growing_keeps_the_order_and_finds_new_racks),
+        cmocka_unit_test(shrinking_keeps_the_leader_then_the_isr_then_the_racks),
+        cmocka_unit_test(shrinking_says_what_is_given_up),
+        cmocka_unit_test(unsafe_partitions_keep_their_size),
+        cmocka_unit_test(room_is_counted_by_volume),
+        cmocka_unit_test(a_cancel_guesses_the_order_and_says_so),
+        cmocka_unit_test(a_cancel_never_drops_the_only_good_copy),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
