@@ -316,7 +316,7 @@ TEST(a_preferred_election_needs_its_replica_first_and_in_sync)
 
 TEST(a_list_that_merely_starts_right_does_not_show_its_arrangement)
 {
-    PlanRow row = {.replicas = IDS(1, 2)};
+    PlanRow row = {.replicas = IDS(1, 2), .leader = NO_NODE};
     Snapshot *snapshot = fixture(
         "brokers 1,2,3; topic t; p 0 replicas=1,2,3; p 1 replicas=1,2,3 removing=3; p 2 replicas=1,2");
     assert_false(request_shows(REQUEST_ARRANGE,
@@ -325,6 +325,10 @@ TEST(a_list_that_merely_starts_right_does_not_show_its_arrangement)
                               &(Task){.row = &row, .partition = snapshot_partition(snapshot, "t", 1)}));
     assert_true(request_shows(REQUEST_ARRANGE,
                               &(Task){.row = &row, .partition = snapshot_partition(snapshot, "t", 2)}));
+
+    row.leader = 1;
+    assert_false(request_shows(REQUEST_ARRANGE,
+                               &(Task){.row = &row, .partition = snapshot_partition(snapshot, "t", 1)}));
     snapshot_release(snapshot);
 }
 
