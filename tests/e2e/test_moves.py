@@ -2,12 +2,11 @@
 
 import json
 import re
-import shlex
-import subprocess
 
 from lab.cluster import BROKER, TOPIC
 from lab.wait import until
 from support.clusters import on_every_kafka
+from support.kafka_tools import do_as_printed, kafka_tool
 from support.product import BAD_INPUT, FAILED, REFUSED
 from support.truth import arrangement, eventually, names
 
@@ -40,20 +39,6 @@ def start_slow_move(cluster, topic, before, after):
     )
 
 
-def kafka_tool(kmedic, cluster, *args):
-    command = cluster.release.java("org.apache.kafka.tools.reassign.ReassignPartitionsCommand", *args)
-    done = subprocess.run(command, cwd=kmedic.home, capture_output=True, text=True, timeout=60, check=False)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
-def run_printed_commands(kmedic, cluster, text):
-    commands = re.findall(r"kafka-reassign-partitions\.sh (--.*)", text.replace("\\\n", ""))
-    assert commands
-    for command in commands:
-        kafka_tool(kmedic, cluster, *shlex.split(command.replace("$BROKERS", cluster.bootstrap)))
-
-
 def assert_settled(cluster, topic, replicas):
     eventually(lambda: (cluster.replicas(topic), cluster.moves()), (replicas, []))
 
@@ -80,7 +65,7 @@ def test_replication_goes_up_across_racks_and_down_to_the_leader(kmedic, cluster
 
 def test_kafkas_tool_and_kmedic_read_each_others_files(kmedic, cluster):
     cluster.create("orders", [[1, 2], [2, 1]])
-    tool = ["--bootstrap-server", cluster.bootstrap]
+    tool = ["kafka-reassign-partitions.sh", "--bootstrap-server", cluster.bootstrap]
     (kmedic.home / "topics.json").write_text('{"version": 1, "topics": [{"topic": "orders"}]}')
     generate = ["--generate", "--topics-to-move-json-file", "topics.json", "--broker-list", "3,4"]
     (kmedic.home / "raw.txt").write_text(kafka_tool(kmedic, cluster, *tool, *generate))
@@ -94,8 +79,7 @@ def test_kafkas_tool_and_kmedic_read_each_others_files(kmedic, cluster):
         kafka_tool(kmedic, cluster, *tool, "--execute", "--reassignment-json-file", file)
         assert_settled(cluster, "orders", replicas)
 
-    text = kmedic.run("plan", "reassign", "--file", "there.json", "-o", "plan.json").stdout
-    run_printed_commands(kmedic, cluster, text)
+    do_as_printed(kmedic, cluster, "reassign", "--file", "there.json")
     assert_settled(cluster, "orders", wanted)
 
 
@@ -127,7 +111,7 @@ def test_the_printed_cancel_works_with_kafkas_tool(kmedic, cluster):
     start_slow_move(cluster, "theirs", [1, 2, 3], [4, 3, 2])
     throttles = cluster.throttles()
 
-    run_printed_commands(kmedic, cluster, kmedic.run("plan", "cancel-moves", "-o", "plan.json").stdout)
+    do_as_printed(kmedic, cluster, "cancel-moves")
 
     assert_settled(cluster, "theirs", [[1, 2, 3]])
     assert cluster.throttles() == throttles
