@@ -138,6 +138,11 @@ class Cluster(Nodes):
 
         until(f"the commit of {group}", stored)
 
+    def committed(self, group: str, topic: str, partition: int = 0) -> int:
+        ask = [{"Name": topic, "PartitionIndexes": [partition]}]
+        reply = self.call(self.coordinator(group), "OffsetFetch", 7, GroupId=group, Topics=ask)
+        return int(reply["Topics"][0]["Partitions"][0]["CommittedOffset"])
+
     def groups(self) -> dict[str, str]:
         """Each consumer group's state."""
         replies = [accepted("listing groups", self.call(broker, "ListGroups", 4)) for broker in self.live]

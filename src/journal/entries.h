@@ -31,7 +31,8 @@
     /* Something the operator should know of a plan: text, severity */                                       \
     X(ENTRY_NOTICE, "notice")                                                                                \
     /* text, row, topic, topic_id, partition, leader, offset, last_timestamp, lost_at_least, groups_complete,\
-     * groups [{group, committed}], elected_at. A later one for the same plan and partition replaces it */               \
+     * groups [{group, committed}], rewound [group], elected_at.\
+     * A later one for the same plan and partition replaces it */               \
     X(ENTRY_CUT, "cut")                                                                                      \
     /* Synced before a setting is changed for a while: scope ("topic", "broker"), name, key, value, earlier. \
      * A later one for the same plan, scope, name and key replaces it */                                     \

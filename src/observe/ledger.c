@@ -86,6 +86,13 @@ static void note_cut(Ledger *ledger, const Entry *entry)
     Cut cut;
     if (!ledger_read_cut(&ledger->arena, entry, &cut))
         return;
+    /* A group that was rewound may well come to its old commit again, when the lost records are sent anew. */
+    StringList rewound = json_get_strings(&ledger->arena, entry->fields, "rewound");
+    size_t kept = 0;
+    for (size_t i = 0; i < cut.groups.count; i++)
+        if (!strings_contain(&rewound, cut.groups.items[i].group))
+            cut.groups.items[kept++] = cut.groups.items[i];
+    cut.groups.count = kept;
     const char *key = arena_printf(&ledger->arena, "cut\n%s\n%s\n%d", cut.plan, cut.topic, cut.partition);
     add(ledger, (Record){key, .type = ENTRY_CUT, .cut = cut});
 }

@@ -10,12 +10,13 @@
 enum {
     LOADING_PATIENCE = 10000, /* milliseconds for a coordinator that has just been elected */
     LOADING_GAP = 500,
+    FRESH = 60000, /* after which a group may have come back, read on, and stopped again */
 };
 
 typedef struct Inquiry {
     Job *job;
     Snapshot *snapshot;
-    IdList restored; /* the partitions of __consumer_offsets that the plan elected */
+    IdList restored; /* the partitions of __consumer_offsets that the plan has just elected */
     StringList past, doubtful;
 } Inquiry;
 
@@ -83,7 +84,7 @@ static void check_cut(Inquiry *inquiry, CutRecord record)
     bool complete = snapshot_knows(snapshot, PART_GROUPS);
     FOR_EACH (const Group, group, snapshot->groups) {
         const Commit *commit = group_commit(group, cut->topic, cut->partition);
-        if (!commit || commit->offset <= cut->offset)
+        if (!commit || commit->offset <= cut->offset || strings_contain(&record.rewound, group->id))
             continue;
         if (is_recorded(cut, group)) {
             name_once(&job->scratch, &inquiry->past, group->id);
@@ -140,7 +141,7 @@ void aftermath_groups(Job *job, Snapshot *snapshot, const CutRecords *cuts)
 {
     Inquiry inquiry = {.job = job, .snapshot = snapshot};
     FOR_EACH (const CutRecord, record, *cuts)
-        if (is_ours(job, record) && text_equal(record->cut.topic, OFFSETS_TOPIC))
+        if (is_ours(job, record) && text_equal(record->cut.topic, OFFSETS_TOPIC) && clock_wall() - record->cut.at < FRESH)
             inquiry.restored = ids_with(&job->scratch, inquiry.restored, record->cut.partition);
     PartitionList partitions = {0};
     FOR_EACH (const CutRecord, record, *cuts) {

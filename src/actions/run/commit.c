@@ -1,5 +1,6 @@
 /* The steps of setting a stopped group's commits. */
-#include "actions/run/job.h"
+#include "actions/run/cuts.h"
+#include "base/text.h"
 #include "model/survivors.h"
 
 static void gather(Job *job)
@@ -42,7 +43,35 @@ static Verdict judge(Job *job, const Task *task)
     return verdict_send(OUTCOME_UNCHANGED, REQUEST_COMMIT, (IdList){0});
 }
 
+static bool was_set(const Job *job, const Cut *cut)
+{
+    FOR_EACH (const RowResult, row, job->run->result.rows)
+        if (row->partition == cut->partition && text_equal(row->topic, cut->topic))
+            return row->outcome == OUTCOME_DONE;
+    return false;
+}
+
+/* Notes on each cut that the group no longer lies past it; or, after an undo, that it does again. */
+static void conclude(Job *job)
+{
+    const char *group = job->plan->group;
+    CutRecords cuts = cuts_read(job);
+    FOR_EACH (CutRecord, record, cuts) {
+        if (job->halted || !was_set(job, &record->cut))
+            continue;
+        StringList rewound = {0};
+        FOR_EACH (const char *, other, record->rewound)
+            if (!text_equal(*other, group))
+                LIST_ADD(&job->scratch, rewound, *other);
+        if (!job->plan->undoes)
+            LIST_ADD(&job->scratch, rewound, group);
+        record->rewound = rewound;
+        cuts_write(job, record, NULL);
+    }
+}
+
 const Steps commit_steps = {
     .gather = gather,
     .judge = judge,
+    .conclude = conclude,
 };

@@ -29,6 +29,7 @@ void cuts_write(Job *job, const CutRecord *record, const char *text)
         json_end_object(&json);
     }
     json_end_array(&json);
+    json_put_strings(&json, "rewound", &record->rewound);
     job_record(job, &json);
 }
 
@@ -54,6 +55,7 @@ static void note_cut(void *context, const Entry *entry)
                         .last_timestamp = json_get_known(entry->fields, "last_timestamp"),
                         .lost_at_least = json_get_known(entry->fields, "lost_at_least"),
                         .groups_complete = json_get_bool(entry->fields, "groups_complete")};
+    record.rewound = json_get_strings(reading->arena, entry->fields, "rewound");
     size_t order = reading->all.count;
     LIST_ADD(reading->arena, reading->all, (Numbered){record, order});
 }

@@ -9,6 +9,7 @@ typedef struct CutRecord {
     int32_t leader;
     int64_t last_timestamp, lost_at_least;
     bool groups_complete;
+    StringList rewound; /* of its groups */
 } CutRecord;
 
 typedef LIST(CutRecord) CutRecords;
