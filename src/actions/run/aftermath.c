@@ -85,10 +85,8 @@ static void tell_of_writes(Job *job, const PartitionList *partitions)
     static const char *const verdicts[WRITES_COUNT] = {
         [WRITES_WORK] = "work again: min ISR is met",
         [WRITES_AWAIT_FOLLOWERS] = "fail until the followers have caught up; `kmedic status` shows when",
-        [WRITES_LACK_REPLICAS] = "still fail: too few replicas run to meet min ISR. Use evacuate to replace "
-                                 "the lost ones, or set-min-isr",
-        [WRITES_DEPEND_ON_VERSION] =
-            "work from Kafka 3.7 on, and fail before: min ISR is above the number of replicas",
+        [WRITES_LACK_REPLICAS] = "still fail: too few replicas run for min ISR. Use evacuate, or set-min-isr",
+        [WRITES_DEPEND_ON_VERSION] = "work only from Kafka 3.7 on: min ISR is above the number of replicas",
         [WRITES_UNKNOWN] = "may still fail: min ISR could not be read",
     };
     PartitionList sorted[WRITES_COUNT] = {0};

@@ -141,7 +141,8 @@ void aftermath_groups(Job *job, Snapshot *snapshot, const CutRecords *cuts)
 {
     Inquiry inquiry = {.job = job, .snapshot = snapshot};
     FOR_EACH (const CutRecord, record, *cuts)
-        if (is_ours(job, record) && text_equal(record->cut.topic, OFFSETS_TOPIC) && clock_wall() - record->cut.at < FRESH)
+        if (is_ours(job, record) && text_equal(record->cut.topic, OFFSETS_TOPIC) &&
+            clock_wall() - record->cut.at < FRESH)
             inquiry.restored = ids_with(&job->scratch, inquiry.restored, record->cut.partition);
     PartitionList partitions = {0};
     FOR_EACH (const CutRecord, record, *cuts) {

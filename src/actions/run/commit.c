@@ -30,7 +30,7 @@ static Verdict judge(Job *job, const Task *task)
 
     if (task->commit == row->offset)
         return (Verdict){.next = NEXT_END, .outcome = OUTCOME_DONE};
-    if (task->commit == UNKNOWN)
+    if (!group || task->commit == UNKNOWN)
         return verdict_of(job, NEXT_BLOCKED, unread, "the group's commit cannot be read: %s",
                           trouble ? trouble : "it has none");
     if (task->commit != row->committed)

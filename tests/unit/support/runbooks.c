@@ -14,7 +14,8 @@ static bool check(const char *action, const ActionArgumentList *arguments, Error
 
 const ActionCatalog *test_catalog(void)
 {
-    static const char *names[] = {"elect-preferred", "elect-unclean", "restart-empty", "rewind-group", "evacuate"};
+    static const char *names[] = {"elect-preferred", "elect-unclean", "restart-empty", "rewind-group",
+                                  "evacuate"};
     static const ActionCatalog catalog = {{names, COUNT_OF(names), COUNT_OF(names)}, check};
     return &catalog;
 }
