@@ -189,9 +189,9 @@ static void put_debt(const Debt *debt, Buf *out)
 {
     md_put(out, debt->scope == SCOPE_TOPIC ? "- Topic " : "- Broker ", debt->name);
     md_put(out, ": ", debt->key);
-    md_put(out, " is ", debt->value ? debt->value : "unset");
-    md_put(out, ", and was ", debt->earlier ? debt->earlier : "unset");
-    md_put(out, " before plan ", debt->plan);
+    md_put(out, " went from ", debt->earlier ? debt->earlier : "unset");
+    md_put(out, " to ", debt->value ? debt->value : "unset");
+    md_put(out, " in plan ", debt->plan);
     if (text_equal(debt->key, MIN_ISR_KEY))
         buf_puts(out, ". Writes are less durable until `kmedic plan undo` puts it back.\n");
     else

@@ -7,6 +7,7 @@
 #include "actions/wording.h"
 #include "base/text.h"
 #include "model/min_isr.h"
+#include "model/survivors.h"
 
 static void gather(const Intent *intent, Observer *observer, Snapshot *snapshot);
 static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error);
@@ -157,8 +158,7 @@ static bool undo_commits(const Undoing *undoing, Error *error)
     if (!group || group->error)
         return FAIL(error, STATUS_REFUSED, "the commits of group %s cannot be read: %s", plan->group,
                     group ? group->error : targets_why_unknown(undoing->snapshot, PART_GROUPS));
-    if (group->state && !text_equal(group->state, "Empty") && !text_equal(group->state, "Dead") &&
-        !text_equal(group->state, "Unknown"))
+    if (group_is_running(group))
         return FAIL(error, STATUS_REFUSED, "group %s is running (%s): stop its consumers first", plan->group,
                     group->state);
 

@@ -67,7 +67,7 @@ def test_a_whole_recovery_is_reported_and_only_some_of_it_can_be_undone(kmedic, 
         "Cut at offset **900**",
         "| commit 950 | commit 900 | done",
         f"Plan {rewind['id']} rewound it",
-        "Topic refunds: min.insync.replicas is 1, and was 2",
+        "Topic refunds: min.insync.replicas went from 2 to 1",
     ):
         assert fact in report
     assert "no plan has rewound it" not in report
