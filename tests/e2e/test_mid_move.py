@@ -101,7 +101,9 @@ def test_resume_reads_past_a_torn_line_and_obeys_a_waiting_order(kmedic, cluster
     runner.kill()
     runner.wait()
     with journal_path(kmedic, cluster).open("a") as journal:
-        journal.write(json.dumps({"format": 1, "type": "finished", "plan": plan["id"], "outcome": "done"})[:-1])
+        journal.write(
+            json.dumps({"format": 1, "type": "finished", "plan": plan["id"], "outcome": "done"})[:-1]
+        )
 
     assert "waits for 'kmedic resume'" in kmedic.run("control", "throttle", "100MB").stdout
     assert cluster.throttles()[3, FOLLOWER_RATE] == str(CRAWL)
@@ -141,7 +143,9 @@ def test_no_change_without_a_journal_or_from_a_wrong_plan(kmedic, cluster):
 
     kmedic.state_dir.mkdir(parents=True, exist_ok=True)
     kmedic.state_dir.chmod(0o500)
-    bound_by_modes = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-all"] if os.geteuid() == 0 else []
+    bound_by_modes = (
+        ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-all"] if os.geteuid() == 0 else []
+    )
     assert "Permission denied" in refusal_under(*bound_by_modes)
     kmedic.state_dir.chmod(0o700)
     assert "with no journal there is no change" in refusal_under("prlimit", "--fsize=100")

@@ -95,6 +95,15 @@ TEST(two_consoles_and_a_restart_tell_a_loss_once)
     chronicle_free(restarted);
 }
 
+TEST(fewer_offline_partitions_is_no_new_alarm)
+{
+    Chronicle *chronicle = new_console();
+    see(chronicle, "brokers 2; topic t min=1; p 0 replicas=1 isr=1; p 1 replicas=1 isr=1", 0);
+    see(chronicle, "brokers 2; topic t min=1; p 0 replicas=1 isr=1; p 1 replicas=2", 1);
+    assert_contains(lines(), "|down from 2, 1 partition is still offline: t-0|");
+    chronicle_free(chronicle);
+}
+
 TEST(flapping_is_damped_and_its_end_is_told)
 {
     Chronicle *chronicle = new_console();
@@ -232,6 +241,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(two_consoles_and_a_restart_tell_a_loss_once, make_state_dir,
+                                        remove_state_dir),
+        cmocka_unit_test_setup_teardown(fewer_offline_partitions_is_no_new_alarm, make_state_dir,
                                         remove_state_dir),
         cmocka_unit_test_setup_teardown(flapping_is_damped_and_its_end_is_told, make_state_dir,
                                         remove_state_dir),
