@@ -19,7 +19,7 @@ static void put_verdict(Line *line, const Scene *scene)
         line_badge(line, STYLE_PLAIN, "CONNECTING");
     else if (worst == SEVERITY_CRITICAL)
         line_badge(line, STYLE_CRITICAL, "CRITICAL");
-    else if (worst == SEVERITY_WARNING)
+    else if (worst == SEVERITY_WARNING || scene_stalled(scene))
         line_badge(line, STYLE_WARNING, "WARNING");
     else if (scene->gaps.count > 0)
         line_badge(line, STYLE_WARNING, "UNKNOWN");

@@ -121,7 +121,8 @@ def test_a_topic_that_is_created_again_in_mid_move_is_left_alone(kmedic, cluster
     until("orders to go", lambda: all("orders" not in cluster.topics(broker) for broker in cluster.live))
     cluster.create("orders", [[1, 2]])
 
-    assert kmedic.json("resume", status=None, timeout=20)["outcome"] != "done"
+    result = kmedic.json("resume", status=None, env={"KMEDIC_SETTLE_TIME": "3"}, timeout=20)
+    assert result["outcome"] != "done"
 
     assert (cluster.replicas("orders"), cluster.moves()) == ([[1, 2]], [])
     eventually(cluster.throttles, {})
@@ -148,7 +149,7 @@ def test_no_change_without_a_journal_or_from_a_wrong_plan(kmedic, cluster):
     )
     assert "Permission denied" in refusal_under(*bound_by_modes)
     kmedic.state_dir.chmod(0o700)
-    assert "with no journal there is no change" in refusal_under("prlimit", "--fsize=100")
+    assert "journal.jsonl: File too large" in refusal_under("prlimit", "--fsize=100")
 
     edited = kmedic.home / "edited.json"
     edited.write_text(json.dumps(plan | {"partitions": [plan["partitions"][0] | {"replicas": [4, 2]}]}))

@@ -20,8 +20,8 @@
 #define AT_REST BROKERS "p 0 replicas=1,2; p 1 replicas=2,3"
 #define MOVING                                                                                               \
     BROKERS                                                                                                  \
-        "p 0 replicas=1,2,3 leader=1 isr=1,2 adding=3;"                                                      \
-        "p 1 replicas=2,1,3 leader=2 isr=2,3 adding=1 removing=3; copy 2 size=8000000; copy 1 size=2000000"
+    "p 0 replicas=1,2,3 leader=1 isr=1,2 adding=3;"                                                          \
+    "p 1 replicas=2,1,3 leader=2 isr=2,3 adding=1 removing=3; copy 2 size=8000000; copy 1 size=2000000"
 
 static Arena arena;
 static Settings settings;
@@ -160,6 +160,7 @@ TEST(a_stall_is_in_the_header_with_its_fix_one_key_away)
     runner_says(ENTRY_PROGRESS, "\"text\": \"0 of 1\", \"stall\": \"too slow\", \"fix\": \"throttle\", "
                                 "\"fix_rate\": 81000000");
     assert_contains(screen(), " STALL  f offers the fix: too slow");
+    assert_contains(screen(), " WARNING ");
     type("f");
     assert_contains(screen(), "Rate:   81MB");
     type("x\rthrottle\r");
@@ -223,7 +224,7 @@ TEST(a_plan_of_settings_is_reviewed_followed_and_offered_for_undo)
     assert_contains(screen(), "This plan has not ended.");
     runner_says(ENTRY_FINISHED, "\"outcome\": \"done\", \"text\": \"done\"");
     type("u");
-    assert_contains(screen(), arena_printf(&arena, "> id: %s", run->plan->id));
+    assert_contains(screen(), arena_printf(&arena, " id:       %s", run->plan->id));
 }
 
 static const Form *form_of(const char *pane, size_t action)
