@@ -6,21 +6,25 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 from lab.cluster import accepted
+from lab.proxy import Mishap
 from support.fault_cases import CASES
-from support.fault_trial import SHIM, RequestFault, Trial
+from support.fault_trial import JOURNAL_MISHAPS, SHIM, RequestFault, Trial
 from support.product import ROOT
 
 AT_ONCE = 20
-STRANDED_TOPICS = 64  # for each action that needs them; how many it does is known only after the loss
+STRANDED_TOPICS = 56  # for each action that needs them; how many it does is known only after the loss
 
 
-def lose_broker_1(cluster, stranded):
-    """Brokers 2 and 3 fall out of sync first, so that the stranded topics go offline."""
-    reply = cluster.admin("CreateTopics", 7, Topics=[trial.creation for trial in stranded], timeoutMs=20000)
+def create_topics(cluster, trials):
+    reply = cluster.admin("CreateTopics", 7, Topics=[trial.creation for trial in trials], timeoutMs=20000)
     for result in reply["Topics"]:
         accepted(result["Name"], result)
-    for trial in stranded[-1:]:
+    for trial in trials[-1:]:
         trial.catch_up()
+
+
+def lose_broker_1(cluster):
+    """Brokers 2 and 3 fall out of sync first, so that the topics made so far go offline."""
     cluster.freeze(2, 3)
     cluster.freeze(1)
     cluster.resume(2, 3)
@@ -35,37 +39,51 @@ def attempt(trial, what, work):
         return None, f"{trial.topic}, {what}:\n{trial.transcript}{traceback.format_exc(limit=-1)}"
 
 
-def assert_none_failed(attempts):
-    failures = [failure for _, failure in attempts if failure]
-    assert not failures, f"{len(failures)} of {len(attempts)} runs failed:\n\n" + "\n".join(failures)
-
-
 def run_matrix(cluster, folder, actions):
     """Returns each action's faults, and how many runs ended in each way."""
-    spare = {
-        action: [Trial(cluster, folder, action, serial) for serial in range(STRANDED_TOPICS)]
-        for action in actions
-        if CASES[action].stranded
-    }
-    lose_broker_1(cluster, [trial for trials in spare.values() for trial in trials])
+    trials = {action: [] for action in actions}
 
-    def new_trial(action, serial):
-        return spare[action][serial] if action in spare else Trial(cluster, folder, action, serial)
+    def stage(action, count):
+        more = [Trial(cluster, folder, action, serial) for serial in range(len(trials[action]), count)]
+        assert not (more and trials[action] and CASES[action].stranded), "raise STRANDED_TOPICS"
+        create_topics(cluster, more)
+        trials[action] += more
 
-    def suffer(action, serial, fault):
-        trial = new_trial(action, serial)
-        return attempt(trial, fault, lambda: trial.suffer(fault, clean[action]))
+    def learn(action):
+        clean = trials[action][0]
+        return attempt(clean, "no fault", clean.learn)
 
-    clean = {action: new_trial(action, 0) for action in actions}
+    def suffer(trial, fault):
+        return attempt(trial, fault, lambda: trial.suffer(fault, trials[trial.action][0]))
+
+    for action in actions:
+        stage(action, STRANDED_TOPICS if CASES[action].stranded else 0)
+    lose_broker_1(cluster)
+    for action in actions:
+        stage(action, 1)
+
     with ThreadPoolExecutor(AT_ONCE) as pool:
-        lessons = list(pool.map(lambda trial: attempt(trial, "no fault", trial.learn), clean.values()))
+        lessons = list(pool.map(learn, actions))
         faults = {action: found or [] for action, (found, _) in zip(actions, lessons, strict=True)}
-        runs = [(action, *numbered) for action in actions for numbered in enumerate(faults[action], 1)]
-        # The runs that wait longest go first.
-        runs.sort(key=lambda run: not isinstance(run[2], RequestFault))
-        endings = list(pool.map(lambda run: suffer(*run), runs))
-    assert_none_failed(lessons + endings)
+        running, endings = {}, []
+        # An action's slow runs come first, so the largest action keeps the pool full to the end.
+        for action in sorted(actions, key=lambda action: len(faults[action])):
+            stage(action, 1 + len(faults[action]))
+            running[action] = pool.map(suffer, trials[action][1:], faults[action])
+        for action, runs in running.items():
+            endings += runs
+            topics = [trial.topic for trial in trials[action]]
+            cluster.admin("DeleteTopics", 5, TopicNames=topics, TimeoutMs=20000)
+
+    failures = [failure for _, failure in lessons + endings if failure]
+    assert not failures, f"{len(failures)} runs failed:\n\n" + "\n".join(failures)
     return faults, Counter(ending for ending, _ in endings)
+
+
+def tally(faults):
+    """The requests, the journal writes, and the fault points."""
+    requests = sum(isinstance(fault, RequestFault) for fault in faults)
+    return requests // len(Mishap), (len(faults) - requests) // len(JOURNAL_MISHAPS), len(faults)
 
 
 def test_every_action_has_a_case(kmedic):
@@ -80,6 +98,7 @@ def test_every_fault_ends_truthfully_and_resume_finishes_the_plan(cluster, tmp_p
 
     assert set(endings) == {"done", "unchanged", "partial", "unknown", "killed"}
     section = (ROOT / "docs" / "safety.md").read_text().partition("## Fault points")[2]
-    stated = {action: int(count) for action, count in re.findall(r"^\| `(\S+)` .* (\d+) \|$", section, re.M)}
-    assert stated == {action: len(points) for action, points in faults.items()}
+    rows = re.findall(r"^\| `(\S+)`.* \| (\d+) \| (\d+) \| (\d+) \|$", section, re.M)
+    stated = {action: tuple(map(int, counts)) for action, *counts in rows}
+    assert stated == {action: tally(points) for action, points in faults.items()}
     assert f"{endings.total()} fault points" in section

@@ -44,7 +44,6 @@ def commit_past_the_end(trial):
 
 
 def lower_min_isr(trial):
-    trial.catch_up()
     plan = trial.kmedic.plan("set-min-isr", "--topic", trial.topic, "--value", 1)
     trial.kmedic.apply(plan)
     trial.catch_up()

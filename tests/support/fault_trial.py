@@ -19,6 +19,7 @@ SHIM = ROOT / "build" / "journal_fault.so"
 SETTLE_TIME, LATENESS = 4, 1.5
 STATUSES = {"done": [DONE], "unchanged": [FAILED, REFUSED], "partial": [PARTIAL], "unknown": [UNKNOWN]}
 JOURNAL_MISHAPS = ("error", "kill")
+VARYING_ENTRIES = {"progress", "notice"}  # timing decides how many there are
 BOOKMARK = "segment.jitter.ms"
 SETTINGS = [
     "min.insync.replicas",
@@ -170,16 +171,12 @@ class Trial:
 
     @contextlib.contextmanager
     def staged(self):
-        if not self.case.stranded:
-            reply = self.cluster.admin("CreateTopics", 7, Topics=[self.creation], timeoutMs=20000)
-            accepted(self.topic, reply["Topics"][0])
         with Proxy(self.cluster, Booth(self.topic, len(self.numbers)).forward) as self.proxy:
             self.kmedic.aim(self.proxy.bootstrap)
             arguments = self.case.prepare(self)
             self.before = self.state(self.cluster.live)
             self.plan = self.kmedic.plan(self.action, *arguments)
             yield
-        self.cluster.admin("DeleteTopics", 5, TopicNames=[self.topic], TimeoutMs=20000)
 
     def run(self, arguments, fault=None):
         """Returns the exit status and the JSON, once nothing that the process sent can still arrive."""
@@ -216,7 +213,8 @@ class Trial:
             assert self.final.partitions[row["partition"]]["replicas"] == row["replicas"]
 
         writes = Counter(entry["type"] for entry in self.own_entries() if concerns_first_row(entry))
-        writes["progress"] = min(writes["progress"], 1)
+        for entry in writes.keys() & VARYING_ENTRIES:
+            writes[entry] = 1
         changes = list(enumerate(self.proxy.changes, 1))
         return [RequestFault(nth, subject, mishap) for nth, subject in changes for mishap in Mishap] + [
             JournalFault(nth + 1, entry, mishap)

@@ -3,7 +3,7 @@
  *
  *   JOURNAL_FAULT_MARK   text that the line holds, such as "type":"intent"
  *   JOURNAL_FAULT_NTH    which of those lines, from 1
- *   JOURNAL_FAULT        "error" for that write alone, "full" for all later ones too, or "kill"
+ *   JOURNAL_FAULT        "error" or "kill"
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -28,22 +28,18 @@ static bool is_journal(int fd)
 ssize_t write(int fd, const void *bytes, size_t length) // NOLINT(readability-inconsistent-*)
 {
     static long seen;
-    static bool full;
     const char *how = getenv("JOURNAL_FAULT"), *mark = getenv("JOURNAL_FAULT_MARK"),
                *nth = getenv("JOURNAL_FAULT_NTH");
     if (!how || !mark || !nth || !is_journal(fd))
         return really_write(fd, bytes, length);
+    if (!memmem(bytes, length, mark, strlen(mark)) || ++seen != strtol(nth, NULL, 10))
+        return really_write(fd, bytes, length);
 
-    if (!full) {
-        if (!memmem(bytes, length, mark, strlen(mark)) || ++seen != strtol(nth, NULL, 10))
-            return really_write(fd, bytes, length);
-        static const char proof[] = "the journal write was torn\n";
-        really_write(STDERR_FILENO, proof, sizeof proof - 1);
-        really_write(fd, bytes, length / 2);
-        if (strcmp(how, "kill") == 0)
-            raise(SIGKILL);
-        full = strcmp(how, "full") == 0;
-    }
+    static const char proof[] = "the journal write was torn\n";
+    really_write(STDERR_FILENO, proof, sizeof proof - 1);
+    really_write(fd, bytes, length / 2);
+    if (strcmp(how, "kill") == 0)
+        raise(SIGKILL);
     errno = ENOSPC;
     return -1;
 }
