@@ -59,7 +59,7 @@ CASES = {
     "elect-unclean": Case([[1, 2, 3]] * 2, on_topic("--leader", 3), stranded=True),
     "restart-empty": Case([[1]], on_topic("--partition", 0), stranded=True),
     "evacuate": Case([[1, 2]] * 2, lambda _: ["--broker", 1, "--to", 3], SOMEBODY_ELSES_THROTTLE),
-    "set-replication": Case([[2]] * 2, on_topic("--factor", 2)),
+    "set-replication": Case([[2, 3]] * 2, on_topic("--factor", 3)),
     "reassign": Case([[2]] * 2, write_reassignment),
     "cancel-moves": Case([[2, 3]] * 2, start_endless_moves),
     "clear-throttles": Case([[2]], lambda _: [], SOMEBODY_ELSES_THROTTLE),

@@ -205,6 +205,7 @@ class Trial:
     def learn(self):
         """Runs without a fault, and returns every fault that this run could have met."""
         with self.staged():
+            earlier = len(self.journal())
             status, _ = self.run(self.plan.signed)
             self.final, self.final_record = self.state(), self.record()
         assert status == DONE
@@ -212,7 +213,7 @@ class Trial:
         for row in self.plan["partitions"]:
             assert self.final.partitions[row["partition"]]["replicas"] == row["replicas"]
 
-        writes = Counter(entry["type"] for entry in self.own_entries() if concerns_first_row(entry))
+        writes = Counter(entry["type"] for entry in self.journal()[earlier:] if concerns_first_row(entry))
         for entry in writes.keys() & VARYING_ENTRIES:
             writes[entry] = 1
         changes = list(enumerate(self.proxy.changes, 1))
