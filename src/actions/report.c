@@ -21,21 +21,34 @@ static Severity severity_of(const char *name)
     return text_equal(name, "warning") ? SEVERITY_WARNING : SEVERITY_ADVICE;
 }
 
-static ReportCause *find_cause(Report *report, const char *finding)
+/* A console tells of each broker, and of the offline partitions, without naming the finding. */
+static const char *finding_of(const cJSON *fields)
+{
+    const char *subject = json_get_string(fields, "subject");
+    if (text_equal(subject, "offline"))
+        return finding_kinds[FINDING_PARTITIONS_OFFLINE].id;
+    if (!subject || !text_starts_with(subject, "broker "))
+        return json_get_string(fields, "finding");
+    bool down = text_equal(json_get_string(fields, "state"), broker_state_name(BROKER_DOWN));
+    return finding_kinds[down ? FINDING_BROKER_DOWN : FINDING_BROKER_UNREACHABLE].id;
+}
+
+static ReportCause *find_cause(Report *report, const char *subject)
 {
     FOR_EACH (ReportCause, cause, report->causes)
-        if (text_equal(cause->finding, finding))
+        if (text_equal(cause->subject, subject))
             return cause;
     return NULL;
 }
 
 static void note_cause(Report *report, const Entry *entry)
 {
-    const char *finding = json_get_string(entry->fields, "finding");
+    const char *finding = finding_of(entry->fields);
     const char *tone = json_get_string(entry->fields, "severity");
     if (!finding || !json_get_string(entry->fields, "text"))
         return;
-    ReportCause *cause = find_cause(report, finding);
+    const char *subject_key = json_get_string(entry->fields, "subject") ? "subject" : "finding";
+    ReportCause *cause = find_cause(report, json_get_string(entry->fields, subject_key));
     if (text_equal(tone, "good")) {
         if (cause)
             cause->cleared = entry->at;
@@ -44,8 +57,9 @@ static void note_cause(Report *report, const Entry *entry)
     if (!cause)
         cause = LIST_ADD(
             &report->arena, report->causes,
-            (ReportCause){.finding = keep(report, entry->fields, "finding"), .first_seen = entry->at});
-    if (!cause->text || severity_of(tone) > cause->severity) {
+            (ReportCause){.subject = keep(report, entry->fields, subject_key), .first_seen = entry->at});
+    if (!cause->text || severity_of(tone) >= cause->severity) {
+        cause->finding = arena_strdup(&report->arena, finding);
         cause->text = keep(report, entry->fields, "text");
         cause->severity = severity_of(tone);
     }

@@ -13,6 +13,7 @@ typedef struct ReportEvent {
 
 /* A finding that a console saw, as it read at its worst. */
 typedef struct ReportCause {
+    const char *subject; /* what tells it from the others: each broker is a cause of its own */
     const char *finding, *text;
     Severity severity;
     int64_t first_seen;

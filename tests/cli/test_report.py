@@ -3,7 +3,9 @@
 import json
 import re
 
-from support.product import BAD_INPUT, FAILED
+import pytest
+
+from support.product import BAD_INPUT, FAILED, ROOT
 
 START = 1775790371000  # 2026-04-10T03:06:11Z
 CUT = {"type": "cut", "plan": "p1", "topic": "orders", "partition": 7, "leader": 3, "text": "cut"}
@@ -107,3 +109,77 @@ def test_a_damaged_line_is_owned_up_to(kmedic):
 def test_a_journal_from_a_later_release_is_refused(kmedic):
     write_journal(kmedic, "east", [{"format": 2, "type": "note", "text": "x"}])
     assert "format" in kmedic.json("report", status=FAILED)["error"]
+
+
+def test_each_lost_broker_is_a_cause(kmedic):
+    def seen(broker, state, severity):
+        return {
+            "type": "observed",
+            "subject": f"broker {broker}",
+            "state": state,
+            "severity": severity,
+            "text": state,
+        }
+
+    story = [
+        (1, "unreachable", "warning"),
+        (1, "down", "critical"),
+        (2, "unreachable", "warning"),
+        (1, "ok", "good"),
+    ]
+    write_journal(kmedic, "east", [seen(*change) for change in story])
+    assert [
+        (cause["finding"], cause["first_seen"], cause["cleared"]) for cause in kmedic.json("report")["causes"]
+    ] == [
+        ("broker-down", START, START + 180_000),
+        ("broker-unreachable", START + 120_000, None),
+    ]
+
+
+@pytest.fixture
+def recovery(kmedic):
+    """The journal of a recovery on real Kafka, in format 1. Returns its entries."""
+    lines = (ROOT / "tests/samples/journal-1.jsonl").read_text().splitlines()
+    entries = [json.loads(line) for line in lines]
+    write_journal(kmedic, next(e["document"]["cluster_id"] for e in entries if "document" in e), entries)
+    return entries
+
+
+@pytest.mark.usefixtures("recovery")
+def test_a_real_journal_opens_whole(kmedic):
+    report = kmedic.json("report")
+    election, rewind, lowering, move = report["plans"]
+    assert report["damaged_lines"] == 0
+    assert [cause["finding"] for cause in report["causes"]] == ["broker-down", "partitions-offline"]
+    assert [note["text"] for note in report["notes"]] == ["broker 1: disk destroyed"]
+    assert (election["approved_by"], election["reason"]) == ("data-owner", "a test")
+    assert [(cut["offset"], cut["groups"]) for cut in report["cuts"]] == [
+        (900, [{"group": "billing", "committed": 950, "rewound_by": rewind["id"]}])
+    ]
+    assert [(setting["before"], setting["value"]) for setting in lowering["settings"]] == [("2", "1")]
+    assert [row["replicas"] for row in move["partitions"]] == [[4, 2], [4, 2, 3]]
+    assert [debt["plan"] for debt in report["debts"]] == [lowering["id"]]
+
+    text = sections(kmedic.run("report").stdout)
+    assert "broker 3 ends at 900; broker 2 ends at 100 | leader 3 | done" in text["Plans"]
+    assert "| commit 950 | commit 900 | done" in text["Plans"]
+    assert "min.insync.replicas went from 2 to 1" in text["Still owed"]
+
+
+@pytest.mark.usefixtures("recovery")
+def test_history_lists_the_plans_with_no_cluster(kmedic, closed_port):
+    plans = kmedic.json("history")["plans"]
+    assert [plan["action"] for plan in plans] == ["elect-unclean", "rewind-group", "set-min-isr", "evacuate"]
+    rows = kmedic.run("history", "-b", closed_port, "--timeout", 0.5).stdout.splitlines()[1:]
+    for row, plan in zip(rows, plans, strict=True):
+        plan_id, _, *rest = row.split()
+        assert [plan_id, *rest[:4]] == [plan["id"], plan["action"], "oncall", "done", "finished"]
+
+
+def test_a_plan_that_was_cut_short_is_owed(kmedic, recovery):
+    last = max(i for i, entry in enumerate(recovery) if entry["type"] == "finished")
+    write_journal(kmedic, "east", recovery[:last])
+    plan = kmedic.json("history", "--cluster-id", "east")["plans"][-1]
+    assert (plan["state"], plan["outcome"]) == ("interrupted", "partial")
+    owed = sections(kmedic.run("report", "--cluster-id", "east").stdout)["Still owed"]
+    assert f"Plan {plan['id']} is unfinished" in owed
