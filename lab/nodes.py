@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import contextlib
 import os
 import re
 import shutil
@@ -11,6 +12,7 @@ import socket
 import threading
 import time
 import uuid
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -202,10 +204,32 @@ class Nodes:
 
     def fence(self, broker: int) -> None:
         """Has the controller end a silent broker's session now, as it would some seconds later."""
+        self.heartbeat(broker, WantFence=True)
+
+    def heartbeat(self, broker: int, **fields: Any) -> None:
         epochs = re.findall(r"registered broker \d+ with broker epoch (\d+)", self.log(broker).read_text())
         for controller in filter(self.answers, self.controllers if epochs else []):
-            beat = {"BrokerId": broker, "BrokerEpoch": int(epochs[-1]), "WantFence": True}
+            beat = {"BrokerId": broker, "BrokerEpoch": int(epochs[-1]), **fields}
             self.call_controller(controller, "BrokerHeartbeat", 0, **beat)
+
+    @contextlib.contextmanager
+    def unreachable(self, broker: int) -> Iterator[None]:
+        """With KRaft: the broker answers nobody, and stays listed because its heartbeats are sent for it."""
+        over = threading.Event()
+
+        def beat() -> None:
+            while not over.wait(1):
+                self.heartbeat(broker, CurrentMetadataOffset=1 << 40)
+
+        thread = threading.Thread(target=beat)
+        self.pause(broker)
+        thread.start()
+        try:
+            yield
+        finally:
+            over.set()
+            thread.join()
+            self.resume(broker)
 
     def agreed(self) -> bool:
         """Whether every live broker lists exactly the live brokers."""

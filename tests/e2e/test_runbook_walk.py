@@ -102,13 +102,12 @@ def test_from_a_lost_broker_to_a_healthy_cluster(kmedic, cluster):
     eventually(lambda: cluster.leaders("orders"), [3, 2, 3, 4])
     assert [cluster.log_end(3, "orders", n) for n in (0, 2)] == [BEST_COPY] * 2
 
-    terminal.wait_for("Restart audit-0 empty", 30)
-    terminal.wait_for("Rewind group billing", 30)
+    terminal.wait_for("Restart audit-0 empty, or 1 other plan", 30)
     phrase = draft(terminal, "restart-empty", "Restart audit-0 empty")
     confirm(terminal, "data-owner", "its only copy is gone", phrase)
     eventually(lambda: exceptions(cluster, has_leader), [])
 
-    terminal.wait_until("the restart to be off the list", lambda screen: "Restart audit-0" not in screen)
+    terminal.wait_for("d  Rewind group billing", 15)
     confirm(terminal, draft(terminal, "rewind-group"))
     assert cluster.committed("billing", "orders") == BEST_COPY
 

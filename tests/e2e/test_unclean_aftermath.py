@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import signal
 import subprocess
 
 from lab.cluster import OFFSETS, TOPIC
@@ -35,7 +36,7 @@ def test_reads_and_writes_are_told_and_a_stopped_group_is_rewound(kmedic, cluste
         story = elect(kmedic, "--all-offline")
         for words in (
             "cut at offset 100, after a record of 20",
-            "acks=all writes to orders-0, unused-0 work again",
+            "acks=all writes to orders-0 and unused-0 work again",
             "acks=all writes to strict-0 still fail",
             "has read a record from orders-0",
             "no record to read from unused-0",
@@ -53,7 +54,7 @@ def test_reads_and_writes_are_told_and_a_stopped_group_is_rewound(kmedic, cluste
         consumer.terminate()
         until("billing to stop", lambda: cluster.groups()["billing"] == "Empty", 10)
     finally:
-        cluster.sandbox.end(consumer)
+        cluster.sandbox.end(consumer, signal.SIGTERM)
 
     kmedic.run("plan", "rewind-group", "--group", "nobody", status=BAD_INPUT)
     assert kmedic.plan("rewind-group", "--group", "search")["partitions"] == []
@@ -91,7 +92,7 @@ def test_a_group_hidden_by_its_coordinator_is_found_when_that_is_back(kmedic, cl
 
     story = elect(kmedic, "--topic", OFFSETS)
 
-    assert "also past the cut of orders-0 at offset 100: billing" in story
+    assert "can skip new records: billing." in story
     assert "may have lost their latest commits" in story
     assert cluster.committed("search", "orders") == 50
     kmedic.apply(kmedic.plan("rewind-group", "--group", "billing"))
@@ -127,7 +128,7 @@ def begin_transaction(cluster, name, topic):
 
 def test_hanging_transactions_are_found_and_the_command_shown_ends_them(kmedic, cluster):
     """Transaction a loses its commit marker, b is forgotten by its coordinator, and c is merely open."""
-    homes = [[1, 2] if n == home_of("b") else [4] for n in range(TRANSACTIONS_PARTITIONS)]
+    homes = [[1, 2] if n == home_of("b") else [4, 3] for n in range(TRANSACTIONS_PARTITIONS)]
     cluster.create(TRANSACTIONS, homes, cleanup_policy="compact", min_insync_replicas=1)
     cluster.create("ledger", [[1, 2]], min_insync_replicas=1)
     for topic in ("orders", "busy"):

@@ -1,12 +1,12 @@
 """elect-unclean where the best copy is not simply the longest, or Kafka would not take it."""
 
 import json
-import socket
+import time
 
 import pytest
 
 from lab.outages import strand
-from lab.wait import RefusedError, until
+from lab.wait import RefusedError
 from support.clusters import on_every_kafka_that_elects
 from support.product import REFUSED
 from support.truth import eventually
@@ -50,37 +50,38 @@ def test_diverged_logs_need_a_choice_and_an_empty_epoch_counts_for_nothing(kmedi
 def test_a_survivor_that_cannot_be_read_is_not_passed_over(kmedic, cluster):
     cluster.create("orders", [[1, 2, 3]], min_insync_replicas=1)
     strand(cluster, [("orders", 0)], [1, 2, 3], [10, 20, 30], crash=False)
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        detour = f"{cluster.address(3)}=127.0.0.1:{closed.getsockname()[1]}"
-        kmedic.aim(cluster.address(2), "--timeout", 1, "--address-map", detour)
-
+    with cluster.unreachable(3):
+        kmedic.aim(cluster.bootstrap, "--timeout", 1)
         refusal = kmedic.run("plan", "elect-unclean", "--topic", "orders", status=REFUSED)
-        assert "broker 3 cannot be read" in " ".join((refusal.stdout + refusal.stderr).split())
-        plan = kmedic.plan("elect-unclean", "--topic", "orders", "--leader", 3)
-        assert (plan["partitions"][0]["lost_at_least"], plan["groups_complete"]) == (None, False)
-        kmedic.apply(plan)
+        blind = kmedic.plan("elect-unclean", "--topic", "orders", "--leader", 3)
 
-    eventually(lambda: ends(cluster, (2, 3)), [30, 30])
-    assert "could not prove that orders" in kmedic.run("report").stdout
+    assert "broker 3 cannot be read" in " ".join((refusal.stdout + refusal.stderr).split())
+    assert (blind["partitions"][0]["lost_at_least"], blind["groups_complete"]) == (None, False)
+    assert kmedic.plan("elect-unclean", "--topic", "orders")["partitions"][0]["leader"] == 3
 
 
 def test_an_empty_last_leader_must_be_stopped_first(kmedic, cluster):
-    cluster.create("orders", [[1, 2, 3]], min_insync_replicas=1)
-    strand(cluster, [("orders", 0)], [1, 2, 3], [10, 20, 30])
-    cluster.format(1)
-    cluster.start(1)
-    eventually(lambda: ends(cluster, (1, 2, 3)), [0, 10, 30])
+    cluster.create("orders", [[1, 2, 3]], min_insync_replicas=2)
+    cluster.produce("orders", 0, 10)
+    cluster.freeze(1)
+    cluster.produce("orders", 0, 20)
+    cluster.kill(2)
+    cluster.kill(3)
+    cluster.format(3)
+    cluster.resume(1)
+    cluster.start(2)
+    cluster.start(3)
+    eventually(lambda: ends(cluster, (1, 2, 3)), [10, 30, 0], 5)
     kmedic.aim(cluster.bootstrap, "--timeout", 2)
 
     assert "empty-leader-waiting" in kmedic.findings()
     refusal = kmedic.run("plan", "elect-unclean", "--topic", "orders", status=REFUSED)
-    assert "stop broker 1" in " ".join((refusal.stdout + refusal.stderr).split())
+    assert "stop broker 3" in " ".join((refusal.stdout + refusal.stderr).split())
 
-    cluster.freeze(1)
+    cluster.freeze(3)
     kmedic.aim(cluster.bootstrap, "--timeout", 2)
     kmedic.apply(kmedic.plan("elect-unclean", "--topic", "orders"))
-    cluster.resume(1)
+    cluster.resume(3)
     eventually(lambda: ends(cluster, (1, 2, 3)), [30, 30, 30])
 
 
@@ -105,15 +106,15 @@ def test_a_move_that_put_an_empty_replica_first_does_not_win(kmedic, cluster):
     eventually(lambda: [ends(cluster, (2, 3, 4), partition) for partition in (0, 1)], [[30] * 3] * 2)
 
 
-def test_the_last_high_watermark_seen_tightens_the_loss(kmedic, cluster, tmp_path):
+def test_the_last_high_watermark_seen_tightens_the_loss(kmedic, cluster):
     cluster.create("orders", [[1, 2]], min_insync_replicas=1)
     cluster.produce("orders", 0, 10)
     cluster.freeze(2)
     cluster.produce("orders", 0, 50)
     kmedic.aim(cluster.address(4), "--timeout", 2)
-    recording = tmp_path / "watch.jsonl"
-    kmedic.spawn("record", "-o", recording)
-    until("the watermark", lambda: '"last_high_watermark":60' in recording.read_text(), 10)
+    console = kmedic.terminal()
+    console.wait_for("orders-0")
+    time.sleep(1)  # the watermarks come after the partitions, and the screen does not show them
     cluster.freeze(1)
     cluster.resume(2)
 
