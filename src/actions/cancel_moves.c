@@ -5,6 +5,7 @@
 #include "actions/wording.h"
 #include "base/text.h"
 #include "model/health.h"
+#include "model/survivors.h"
 
 static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error);
 static bool admits(const Plan *plan, const PlanRow *row, Error *error);
@@ -83,22 +84,11 @@ static IdList guess_order(Arena *arena, const Partition *partition)
     return ids_union(arena, ids_common(arena, hints, old), old);
 }
 
-static IdList live_among(Cancelling *job, IdList brokers)
-{
-    IdList live = {0};
-    FOR_EACH_ID (broker, brokers)
-        if (snapshot_lists(job->snapshot, broker))
-            live = ids_with(&job->scratch, live, broker);
-    return live;
-}
-
-/* On ZooKeeper, Kafka would delete the new replicas whatever they hold; on KRaft it may elect uncleanly. */
 static bool skips(Cancelling *job, const Partition *partition)
 {
-    IdList old = old_replicas(&job->scratch, partition), isr = partition_isr(partition);
-    IdList old_in_sync = ids_common(&job->scratch, isr, old), adding = partition_detail(partition)->adding;
-    if (live_among(job, old_in_sync).count > 0)
+    if (cancel_keeps_data(job->snapshot, partition))
         return false;
+    IdList old = old_replicas(&job->scratch, partition);
     if (!partition_is_offline(job->snapshot, partition)) {
         plan_skip(job->plan, job->snapshot, partition,
                   "only its new replicas are in sync, so a cancel would delete the only good copy: let the "
@@ -106,9 +96,6 @@ static bool skips(Cancelling *job, const Partition *partition)
                   fmt_nodes("broker", old).text);
         return true;
     }
-    bool only_new_survive = live_among(job, old).count == 0 && live_among(job, adding).count > 0;
-    if (old_in_sync.count > 0 && old_in_sync.count == isr.count && !only_new_survive)
-        return false;
     IdList awaited = partition_awaits(&job->scratch, job->snapshot, partition);
     plan_skip(
         job->plan, job->snapshot, partition,

@@ -98,7 +98,25 @@ static bool is_as_left(Arena *arena, IdList now, const PlanRow *row, Outcome out
     return outcome != OUTCOME_DONE && ids_same_set(now, ids_union(arena, row->before, row->replicas));
 }
 
-/* A cancelled row's `before` is the list in mid-move, so its reverse is where that move was going. */
+/* A cancelled row's `before` is the list in mid-move, so its reverse is where that move was going. Kafka does
+ * not know that of a move of ours, which drops its old replicas only at the end. */
+static IdList reverse_of(const Undoing *undoing, const PlanRow *row)
+{
+    Arena *arena = &undoing->plan->arena;
+    const History *history = undoing->intent->history;
+    for (size_t i = row->adding.count ? history_count(history) : 0; i-- > 0;) {
+        const Run *run = history_at(history, i);
+        if (run->plan->action->steps != &move_steps || run->confirmed_at > undoing->run->confirmed_at)
+            continue;
+        FOR_EACH (const PlanRow, moved, run->plan->rows)
+            if (moved->partition == row->partition && text_equal(moved->topic, row->topic) &&
+                ids_equal(moved->before, row->replicas) &&
+                ids_same_set(ids_minus(arena, moved->replicas, moved->before), row->adding))
+                return ids_copy(arena, moved->replicas);
+    }
+    return ids_minus(arena, row->before, row->removing);
+}
+
 static bool undo_moves(const Undoing *undoing, Error *error)
 {
     const Snapshot *snapshot = undoing->snapshot;
@@ -113,7 +131,7 @@ static bool undo_moves(const Undoing *undoing, Error *error)
         if (!partition)
             continue;
         IdList now = partition_replicas(partition);
-        IdList earlier = ids_minus(&plan->arena, row->before, row->removing);
+        IdList earlier = reverse_of(undoing, row);
         if (partition_is_moving(partition))
             plan_skip(plan, snapshot, partition, "it is moving: let that end, or see cancel-moves");
         else if (ids_equal(now, earlier))

@@ -15,7 +15,8 @@ static const Cut *latest_cut(const Snapshot *snapshot, const Commit *commit)
     const Cut *latest = NULL;
     FOR_EACH (const Cut, cut, snapshot->past.cuts)
         if (cut->partition == commit->partition && text_equal(cut->topic, commit->topic) &&
-            cut->offset <= commit->log_end && cut_applies(snapshot, cut) && (!latest || cut->at > latest->at))
+            cut->offset != UNKNOWN && cut->offset <= commit->log_end && cut_applies(snapshot, cut) &&
+            (!latest || cut->at > latest->at))
             latest = cut;
     return latest;
 }
@@ -38,7 +39,8 @@ static void add_unmoved(Arena *arena, OverrunList *list, const Snapshot *snapsho
         if (!group || (wanted && !text_equal(wanted, group->id)))
             continue;
         const Commit *commit = group_commit(group, cut->topic, cut->partition);
-        if (commit && commit->offset == then->committed && commit->offset > cut->offset)
+        if (commit && cut->offset != UNKNOWN && commit->offset == then->committed &&
+            commit->offset > cut->offset)
             LIST_ADD(arena, *list, overrun(group, commit, cut));
     }
 }

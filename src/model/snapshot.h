@@ -175,10 +175,11 @@ typedef struct Snapshot {
     int64_t at;
     const char *cluster_id;
     ClusterMode mode;
-    int32_t controller;    /* the controlling broker, on ZooKeeper only */
-    bool eligible_enabled; /* the cluster keeps an ELR */
-    bool frozen;           /* no quorum leader: the brokers serve their last view, however old */
-    StringList gaps;       /* why partitions may be missing or out of date; empty for a complete view */
+    int32_t controller;     /* the controlling broker, on ZooKeeper only */
+    bool eligible_enabled;  /* the cluster keeps an ELR */
+    bool frozen;            /* no quorum leader: the brokers serve their last view, however old */
+    bool moves_out_of_view; /* a partition that is not in the snapshot is moving */
+    StringList gaps;        /* why partitions may be missing or out of date; empty for a complete view */
     PartState parts[PART_COUNT];
     LIST(Broker) brokers;       /* by id */
     LIST(Topic) topics;         /* by name */

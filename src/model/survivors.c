@@ -189,3 +189,21 @@ int64_t least_loss_electing(const Snapshot *snapshot, const Partition *partition
     }
     return loss;
 }
+
+bool cancel_keeps_data(const Snapshot *snapshot, const Partition *partition)
+{
+    IdList isr = partition_isr(partition), adding = partition_detail(partition)->adding;
+    bool old_one_lives = false, new_one_lives = false, new_one_in_sync = false;
+    FOR_EACH_ID (broker, partition_replicas(partition)) {
+        bool live = replica_is_live(snapshot, partition, broker), in_sync = ids_contain(isr, broker);
+        if (ids_contain(adding, broker)) {
+            new_one_lives |= live;
+            new_one_in_sync |= in_sync;
+        } else if (live && in_sync) {
+            return true;
+        } else {
+            old_one_lives |= live;
+        }
+    }
+    return isr.count > 0 && !new_one_in_sync && (old_one_lives || !new_one_lives);
+}

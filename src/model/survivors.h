@@ -37,6 +37,10 @@ Pick kafka_pick(const Snapshot *snapshot, const Partition *partition);
 /* Equal copies keep the order of the replica list, so that no election is steered for nothing. */
 Survivors survivors_of(Arena *arena, const Snapshot *snapshot, const Partition *partition);
 
+/* Whether cancelling a partition's move keeps its good copy. On ZooKeeper, Kafka would delete the new
+ * replicas whatever they hold; on KRaft it may elect uncleanly. */
+bool cancel_keeps_data(const Snapshot *snapshot, const Partition *partition);
+
 /* Whether it was read, and has never held a record. */
 bool copy_is_empty(const Copy *copy);
 /* Negative if `a` is the better: by the epoch of the last record, then by the end. */

@@ -22,6 +22,8 @@ static void mark_moves(Search *search)
     const Snapshot *snapshot = search->snapshot;
     search->busy_topics = ARENA_ARRAY(search->arena, bool, snapshot->topics.count);
     search->busy_brokers = ARENA_ARRAY(search->arena, bool, snapshot->brokers.count);
+    for (size_t i = 0; i < snapshot->brokers.count; i++)
+        search->busy_brokers[i] = snapshot->moves_out_of_view;
     FOR_EACH (const Partition, partition, snapshot->partitions) {
         if (!partition->detail || !partition_is_moving(partition))
             continue;

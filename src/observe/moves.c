@@ -11,6 +11,7 @@ int64_t forwarding_patience(const Look *look)
 static void take(Snapshot *snapshot, const ListedReassignment *move)
 {
     const Partition *partition = snapshot_partition(snapshot, move->topic, move->partition);
+    snapshot->moves_out_of_view |= !partition;
     if (!partition)
         return;
     PartitionDetail *detail = snapshot_edit_detail(snapshot, partition);

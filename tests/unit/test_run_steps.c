@@ -302,6 +302,32 @@ TEST(a_cancel_never_drops_the_only_good_copy)
                         "send partial arrange 1,2");
 }
 
+TEST(a_cancel_keeps_a_half_made_copy_that_is_the_last)
+{
+    Case given = {.steps = &cancel_steps,
+                  .row = {.topic = "t", .before = IDS(1, 4), .replicas = IDS(1), .adding = IDS(4)}};
+    assert_contains(verdict(&given, "brokers 4; topic t; p 0 replicas=1,4 isr=1 adding=4"), "blocked");
+    assert_contains(verdict(&given, "brokers 1,4; topic t; p 0 replicas=1,4 isr=1 offline=1 adding=4"),
+                    "blocked");
+}
+
+TEST(a_shrink_does_not_trade_a_good_copy_for_a_dead_one)
+{
+    Case given = {.steps = &move_steps, .row = {.topic = "t", .before = IDS(1, 2, 3), .replicas = IDS(1, 2)}};
+    assert_string_equal(verdict(&given, "brokers 1,2,3; topic t min=1; p 0 replicas=1,2,3"),
+                        "send unchanged arrange 1,2");
+    assert_contains(verdict(&given, "brokers 1,3; topic t min=1; p 0 replicas=1,2,3 leader=1 isr=1,3"),
+                    "blocked unchanged: broker 2");
+}
+
+TEST(a_chosen_copy_that_came_to_lead_cleanly_was_not_elected)
+{
+    Case given = election();
+    accepted(&given, REQUEST_STEER);
+    assert_contains(verdict(&given, "brokers 1,2,3; topic t; p 0 replicas=1,2,3 leader=3 isr=1,3 epoch=2"),
+                    "end unchanged");
+}
+
 TEST(a_preferred_election_needs_its_replica_first_and_in_sync)
 {
     Case given = {.steps = &preferred_steps,
@@ -353,6 +379,9 @@ int main(void)
         cmocka_unit_test(a_move_that_somebody_cancelled_is_not_started_again),
         cmocka_unit_test(a_cancelled_move_gets_its_order_back),
         cmocka_unit_test(a_cancel_never_drops_the_only_good_copy),
+        cmocka_unit_test(a_cancel_keeps_a_half_made_copy_that_is_the_last),
+        cmocka_unit_test(a_shrink_does_not_trade_a_good_copy_for_a_dead_one),
+        cmocka_unit_test(a_chosen_copy_that_came_to_lead_cleanly_was_not_elected),
         cmocka_unit_test(a_preferred_election_needs_its_replica_first_and_in_sync),
         cmocka_unit_test(a_list_that_merely_starts_right_does_not_show_its_arrangement),
     };

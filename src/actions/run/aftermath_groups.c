@@ -18,6 +18,7 @@ typedef struct Inquiry {
     Snapshot *snapshot;
     IdList restored; /* the partitions of __consumer_offsets that the plan has just elected */
     StringList past, doubtful;
+    int64_t unchecked; /* of this plan's cuts */
 } Inquiry;
 
 static bool is_ours(const Job *job, const CutRecord *record)
@@ -128,6 +129,9 @@ static void tell(const Inquiry *inquiry)
     if (!snapshot_knows(snapshot, PART_GROUPS))
         job_notice(job, ROLE_WARNING, "not every group could be checked against the cut: %s",
                    error ? error : "no answer");
+    else if (inquiry->unchecked > 0)
+        job_notice(job, ROLE_WARNING, "the groups were not checked on %s: where the log was cut is not known",
+                   fmt_counted(inquiry->unchecked, "partition").text);
     else if (inquiry->past.count + inquiry->doubtful.count == 0)
         job_notice(job, ROLE_TEXT, "no group is past the cut");
     if (inquiry->restored.count > 0)
@@ -149,6 +153,8 @@ void aftermath_groups(Job *job, Snapshot *snapshot, const CutRecords *cuts)
         const Partition *partition = partition_of(&inquiry, record);
         if (partition)
             LIST_ADD(&job->scratch, partitions, partition);
+        else
+            inquiry.unchecked += is_ours(job, record);
     }
     read_groups(&inquiry, &partitions);
     FOR_EACH (const CutRecord, record, *cuts)

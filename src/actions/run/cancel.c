@@ -3,24 +3,16 @@
 #include "actions/run/cancel.h"
 
 #include "actions/action.h"
-#include "base/text.h"
+#include "model/survivors.h"
 
 Verdict cancel_verdict(Job *job, const Task *task, Outcome so_far)
 {
-    /* ZooKeeper's controller would delete the new replicas whatever they hold, and KRaft's may elect
-     * uncleanly. */
-    const Partition *partition = task->partition;
-    IdList staying = ids_minus(&job->scratch, partition_isr(partition), partition_detail(partition)->adding);
-    bool live = false;
-    FOR_EACH_ID (broker, staying)
-        live |= snapshot_lists(job->snapshot, broker);
-    bool only_new_ones_serve = !live && staying.count < partition->isr_count;
-    if (staying.count > 0 && !only_new_ones_serve && (live || partition->leader == NO_NODE))
+    if (cancel_keeps_data(job->snapshot, task->partition))
         return verdict_send(so_far, REQUEST_CANCEL, (IdList){0});
 
     Verdict verdict =
         verdict_of(job, NEXT_BLOCKED, so_far,
-                   "none of its old replicas is in sync, so a cancel could lose the only good copy");
+                   "none of its old replicas is live and in sync, so a cancel could lose the only good copy");
     verdict.request = REQUEST_CANCEL;
     return verdict;
 }

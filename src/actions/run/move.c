@@ -36,22 +36,21 @@ static IdList copying_list(Job *job, const Task *task)
                      task->row->replicas);
 }
 
-/* The final list may drop in-sync copies only once all of its own new ones are in sync, and enough others. */
+/* A copy that is in sync is dropped only when all that stay are. Nor may the list keep a dead replica as it
+ * sheds others, or some versions never finish. */
 static Verdict judge_arranging(Job *job, const Task *task, Outcome so_far)
 {
-    const PlanRow *row = task->row;
-    IdList isr = partition_isr(task->partition), staying = ids_common(&job->scratch, isr, row->replicas);
-    int32_t min_isr = partition_topic(job->snapshot, task->partition)->min_isr;
-    size_t needed = MIN_OF(MIN_OF(isr.count, row->replicas.count),
-                           min_isr == UNKNOWN ? SIZE_MAX : (size_t)MAX_OF(min_isr, 1));
-
+    IdList final = task->row->replicas, isr = partition_isr(task->partition);
     if (task->partition->leader == NO_NODE)
         return verdict_of(job, NEXT_BLOCKED, so_far, "it has no leader");
-    if (staying.count < isr.count && (staying.count < needed || !ids_subset(added_by(job, row), isr)))
+    if (!ids_subset(isr, final) && !ids_subset(final, isr))
         return verdict_of(job, NEXT_BLOCKED, so_far,
-                          "of its final replicas %s, only %s in sync: the old copies are kept",
-                          fmt_ids(row->replicas).text, fmt_ids(staying).text);
-    return verdict_send(so_far, REQUEST_ARRANGE, row->replicas);
+                          "%s of its final list is not in sync, so the old copies are kept",
+                          fmt_nodes("broker", ids_minus(&job->scratch, final, isr)).text);
+    int32_t dead = first_dead(job, final);
+    if (dead != NO_NODE && final.count < task->partition->replica_count)
+        return verdict_of(job, NEXT_BLOCKED, so_far, "broker %d of its final list is down", dead);
+    return verdict_send(so_far, REQUEST_ARRANGE, final);
 }
 
 static Verdict judge_moving(Job *job, const Task *task)
@@ -70,11 +69,15 @@ static Verdict judge_moving(Job *job, const Task *task)
     if (job->run->memory->cancelled && adding.count > 0)
         return cancel_verdict(job, task, OUTCOME_PARTIAL);
 
-    /* An old replica that died during the copy would hold the move up for ever. */
+    /* An old replica that failed during the copy would hold the move up for ever. */
     IdList to_go = ids_minus(&job->scratch, ids_minus(&job->scratch, replicas, row->replicas), removing);
-    if (first_dead(job, to_go) != NO_NODE && ids_subset(row->replicas, partition_isr(partition)) &&
+    if (!ids_subset(to_go, partition_isr(partition)) && ids_subset(row->replicas, partition_isr(partition)) &&
         partition->leader != NO_NODE)
         return verdict_send(OUTCOME_PARTIAL, REQUEST_ARRANGE, row->replicas);
+    if (adding.count == 0)
+        return verdict_of(job, NEXT_BLOCKED, OUTCOME_PARTIAL,
+                          "Kafka drops its old replicas once all of %s are in sync",
+                          fmt_ids(row->replicas).text);
     return verdict_of(job, NEXT_WATCH, OUTCOME_PARTIAL, "it is still moving");
 }
 
@@ -228,7 +231,7 @@ static void attend(Job *job)
 }
 
 const Steps move_steps = {
-    .parts = PART_BIT(PART_MOVES) | PART_BIT(PART_MIN_ISR),
+    .parts = PART_BIT(PART_MOVES),
     .owns_throttles = true,
     .judge = judge,
     .attend = attend,

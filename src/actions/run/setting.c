@@ -110,6 +110,19 @@ static void change_what_is_due(Job *job, const Survey *found, Error *error)
     configs_change(job, job->snapshot, &changes, error);
 }
 
+/* Kafka took it and the brokers do not show it, so one of the two is wrong. */
+static bool accepted_but_unseen(const Job *job, const Survey *found)
+{
+    for (size_t i = 0; i < job->plan->settings.count; i++) {
+        const PlanSetting *setting = &job->plan->settings.items[i];
+        FOR_EACH (const ConfigChange, change, job->run->memory->configs)
+            if (found->standings[i] == STANDING_DUE && change->delivery == DELIVERY_ACCEPTED &&
+                text_equal(change->name, setting->name) && text_equal(change->key, setting->key))
+                return true;
+    }
+    return false;
+}
+
 /* A setting that is safe again settles what any plan owed on it; one that never changed, this plan's debt. */
 static void settle_debts(Job *job, const Survey *found)
 {
@@ -155,6 +168,10 @@ static Outcome carry_out(Job *job)
         return memory_made_configs(job->run->memory) ? OUTCOME_UNKNOWN
                : done && job->run->memory->touched   ? OUTCOME_PARTIAL
                                                      : OUTCOME_UNCHANGED;
+    if (accepted_but_unseen(job, &found)) {
+        job_halt(job, STATUS_UNKNOWN, "Kafka accepted the change, but its effect does not show");
+        return OUTCOME_UNKNOWN;
+    }
     if (!job->halted)
         settle_debts(job, &found);
     job->settings_left |= job->halted;

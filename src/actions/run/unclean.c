@@ -157,11 +157,18 @@ static bool election_was_accepted(const Task *task)
     return task->memory->last == REQUEST_ELECT_UNCLEAN && task->memory->delivery == DELIVERY_ACCEPTED;
 }
 
-/* A reorder can itself elect, so the chosen replica in the lead counts even if no election was sent. */
+/* A reorder can itself elect. After more epochs than one, the chosen replica may instead have caught up with
+ * a leader that came back, and then nothing was cut. */
+static bool won_by_steering(const Task *task)
+{
+    return task->memory->made && task->partition->leader == task->row->leader &&
+           task->partition->leader_epoch - 1 <= task->row->leader_epoch;
+}
+
 static bool was_elected(const Task *task)
 {
     return task->memory->cut_recorded || (election_was_accepted(task) && !task->in_doubt) ||
-           (task->memory->made && task->partition->leader == task->row->leader) ||
+           won_by_steering(task) ||
            (task_made(task, REQUEST_ELECT_UNCLEAN) && task->partition->leader != NO_NODE);
 }
 
