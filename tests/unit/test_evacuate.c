@@ -130,7 +130,7 @@ TEST(counts_leaders_and_bytes_even_out)
 static uint32_t roll(uint64_t *seed, uint32_t sides)
 {
     *seed = *seed * 6364136223846793005U + 1442695040888963407U;
-    return (uint32_t)(*seed >> 33) % sides;
+    return (uint32_t)((*seed >> 32) * sides >> 32);
 }
 
 /* Brokers 1 and 2 are down. */
@@ -204,9 +204,9 @@ static size_t check_cluster(const Snapshot *snapshot)
     return movable;
 }
 
-static Short id_without_time(const Snapshot *snapshot)
+static Short id_without_time(const Snapshot *snapshot, const char *command)
 {
-    Plan *plan = draft_on(snapshot, "evacuate --broker 1,2")->plan;
+    Plan *plan = draft_on(snapshot, command)->plan;
     plan->created = 0;
     plan_seal(plan);
     Short id = {0};
@@ -219,7 +219,40 @@ TEST(random_clusters_keep_every_rule)
     for (uint64_t seed = 0; seed < 100; seed++) {
         Snapshot *snapshot = random_cluster(seed, 4 + seed % 9, 60);
         assert_true(check_cluster(snapshot) > 0);
-        assert_string_equal(id_without_time(snapshot).text, id_without_time(snapshot).text);
+        assert_string_equal(id_without_time(snapshot, EVACUATE ",2").text,
+                            id_without_time(snapshot, EVACUATE ",2").text);
+        snapshot_release(snapshot);
+    }
+}
+
+static void check_resized_row(const Snapshot *snapshot, const PlanRow *row, size_t factor)
+{
+    assert_int_equal(row->replicas.count, factor);
+    assert_int_equal(ids_repeated(row->replicas), NO_NODE);
+    assert_true(ids_subset(row->before, row->replicas) || ids_subset(row->replicas, row->before));
+    assert_true(ids_contain(row->replicas, row->leader_before));
+    FOR_EACH_ID (broker, row->replicas) {
+        assert_int_equal(snapshot_broker(snapshot, broker)->state, BROKER_UP);
+        if (!ids_contain(row->before, broker) && rack_is_taken(snapshot, row->replicas, broker, broker))
+            FOR_EACH (const Broker, other, snapshot->brokers)
+                assert_true(other->state != BROKER_UP ||
+                            rack_is_taken(snapshot, row->replicas, other->id, broker));
+    }
+}
+
+TEST(random_clusters_keep_them_when_the_factor_changes)
+{
+    static const char *const commands[] = {"set-replication --topic orders --factor 2",
+                                           "set-replication --topic orders --factor 3"};
+    for (uint64_t seed = 0; seed < 100; seed++) {
+        Snapshot *snapshot = random_cluster(seed, 6 + seed % 7, 60);
+        const char *command = commands[seed % 2];
+        const Draft *result = draft_on(snapshot, command);
+        assert_drafted(result);
+        assert_true(result->plan->rows.count > 0);
+        FOR_EACH (const PlanRow, row, result->plan->rows)
+            check_resized_row(snapshot, row, 2 + seed % 2);
+        assert_string_equal(id_without_time(snapshot, command).text, id_without_time(snapshot, command).text);
         snapshot_release(snapshot);
     }
 }
@@ -244,6 +277,7 @@ int main(void)
         cmocka_unit_test(the_busiest_broker_sets_the_time),
         cmocka_unit_test(counts_leaders_and_bytes_even_out),
         cmocka_unit_test(random_clusters_keep_every_rule),
+        cmocka_unit_test(random_clusters_keep_them_when_the_factor_changes),
         cmocka_unit_test(a_large_cluster_keeps_them_too),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

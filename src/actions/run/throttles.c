@@ -147,10 +147,9 @@ static void reconcile_one(Job *job, const Snapshot *snapshot, const Need *need, 
         if (need->owed && !need->wanted && (need->scope == SCOPE_TOPIC || pass->finishing))
             configs_record_repaid(job, debt_of(job, need, (Target){0}));
     } else if (target.value && strlen(target.value) > LONGEST_SETTING) {
-        pass->failed =
-            !FAIL(error, STATUS_FAILED,
-                  "%s of topic %s is already as long as Kafka allows; see `kmedic plan clear-throttles`",
-                  need->key, need->name);
+        job_halt(job, STATUS_REFUSED,
+                 "%s of topic %s is already as long as Kafka allows; see `kmedic plan clear-throttles`",
+                 need->key, need->name);
     } else {
         if (need->wanted || !text_equal(target.owed_value, need->owed_value))
             configs_record_debt(job, debt_of(job, need, target));
