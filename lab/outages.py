@@ -56,9 +56,9 @@ def lose_broker(cluster: Cluster, say: Progress) -> None:
         cluster.produce("payments", partition, 2000)
     for partition in range(2):
         cluster.produce("audit", partition, 300)
-    cluster.commit("billing", "orders", 0, 9500)
     say("Brokers 2 and 3 fall behind, then broker 1 crashes")
     strand(cluster, [("orders", 0), ("orders", 2)], [1, 2, 3], [1000, 8000, 700])
+    cluster.commit("billing", "orders", 0, 9500)
 
 
 def lose_replicas(cluster: Cluster, say: Progress) -> None:

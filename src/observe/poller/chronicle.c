@@ -231,18 +231,42 @@ static void see_finding(Chronicle *chronicle, const FindingKind *kind, const Fin
     tell(chronicle, subject, seen);
 }
 
+/* A finding that cannot be judged has not ended. Nor has one whose partition may only have gone offline. */
+static bool can_rule_out(const Snapshot *snapshot, FindingId id, bool any_offline)
+{
+    if (snapshot->frozen)
+        return false;
+    switch (id) {
+    case FINDING_GROUP_PAST_CUT:
+        return snapshot_knows(snapshot, PART_GROUPS) && !any_offline;
+    case FINDING_UNDER_MIN_ISR:
+        return snapshot_knows(snapshot, PART_MIN_ISR) && !any_offline;
+    case FINDING_FOLLOWER_BEHIND:
+    case FINDING_LEADER_ISOLATED:
+        return !any_offline;
+    case FINDING_MOVE_STALLED:
+    case FINDING_ORPHAN_THROTTLE:
+        return snapshot_knows(snapshot, PART_MOVES);
+    case FINDING_LOG_DIR_OFFLINE:
+    case FINDING_DISK_FILLING:
+        return snapshot_knows(snapshot, PART_LOG_DIRS);
+    case FINDING_VOTER_DOWN:
+    case FINDING_VOTER_BEHIND:
+        return snapshot->quorum.described;
+    default:
+        return true;
+    }
+}
+
 static void see_findings(Chronicle *chronicle, const Snapshot *snapshot, Arena *arena)
 {
     FindingList findings = findings_of(snapshot, arena);
+    bool any_offline = findings_find(&findings, finding_kinds[FINDING_PARTITIONS_OFFLINE].id) != NULL;
     for (FindingId id = 0; id < FINDING_COUNT; id++) {
         const Finding *finding = findings_find(&findings, finding_kinds[id].id);
         bool told_otherwise =
             id == FINDING_BROKER_DOWN || id == FINDING_BROKER_UNREACHABLE || id == FINDING_PARTITIONS_OFFLINE;
-        /* A frozen view hides the findings that it cannot judge, and that is not their end. */
-        bool unchecked =
-            !finding &&
-            (snapshot->frozen || (id == FINDING_GROUP_PAST_CUT && !snapshot_knows(snapshot, PART_GROUPS)));
-        if (!told_otherwise && !unchecked)
+        if (!told_otherwise && (finding || can_rule_out(snapshot, id, any_offline)))
             see_finding(chronicle, &finding_kinds[id], finding, arena);
     }
 }
