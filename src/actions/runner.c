@@ -8,7 +8,7 @@ bool runner_may_change(const Settings *settings, Error *error)
 {
     if (settings->read_only)
         return FAIL(error, STATUS_REFUSED, "kmedic is read-only here, and changes nothing");
-    if (settings->from)
+    if (settings->from.count)
         return FAIL(error, STATUS_REFUSED,
                     "this is a file and not a cluster: plans can be drafted, but not applied");
     return true;

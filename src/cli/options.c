@@ -16,7 +16,8 @@ static bool set_controllers(Settings *settings, const char *value, Error *error)
 static bool set_from(Settings *settings, const char *value, Error *error)
 {
     (void)error;
-    settings->from = value;
+    if (!strings_contain(&settings->from, value))
+        LIST_ADD(&settings->arena, settings->from, value);
     return true;
 }
 
@@ -54,8 +55,8 @@ const Option option_table[OPT_COUNT] = {
     [OPT_BOOTSTRAP_CONTROLLER] = {"bootstrap-controller", "HOST:PORT,...",
                                   "controller listeners; otherwise found through the brokers",
                                   set_controllers, .global = true, .repeats = true},
-    [OPT_FROM] = {"from", "FILE", "look at a recording instead of a cluster; - is standard input", set_from,
-                  .global = true},
+    [OPT_FROM] = {"from", "FILE", "a recording or saved tool output, not a cluster; - is standard input",
+                  set_from, .global = true, .repeats = true},
     [OPT_TIMEOUT] = {"timeout", "SECONDS", "the longest that one look waits for silent nodes; default 5",
                      set_timeout, .global = true},
     [OPT_READ_ONLY] = {"read-only", NULL, "refuse every change, as KMEDIC_READ_ONLY=1 does", set_read_only,

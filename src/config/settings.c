@@ -24,7 +24,7 @@ void settings_free(Settings *settings)
 
 bool settings_have_source(const Settings *settings)
 {
-    return settings->from || settings->brokers.count > 0 || settings->controllers.count > 0;
+    return settings->from.count > 0 || settings->brokers.count > 0 || settings->controllers.count > 0;
 }
 
 /* As the XDG specification says, a value that is empty or relative counts as unset. */
@@ -93,7 +93,8 @@ static void derive_arguments(Settings *settings)
     Arena *arena = &settings->arena;
     add_argument(settings, "bootstrap-server", address_join(arena, &settings->brokers));
     add_argument(settings, "bootstrap-controller", address_join(arena, &settings->controllers));
-    add_argument(settings, "from", absolute(arena, settings->from));
+    for (size_t i = 0; i < settings->from.count; i++)
+        add_argument(settings, "from", absolute(arena, settings->from.items[i]));
     add_argument(settings, "state-dir", absolute(arena, settings->state_dir));
     add_argument(settings, "runbook-dir", absolute(arena, settings->runbook_dir));
     add_argument(settings, "timeout",
@@ -105,7 +106,7 @@ static void derive_arguments(Settings *settings)
 
 bool settings_complete(Settings *settings, Error *error)
 {
-    if (settings->from && (settings->brokers.count > 0 || settings->controllers.count > 0))
+    if (settings->from.count > 0 && (settings->brokers.count > 0 || settings->controllers.count > 0))
         return FAIL(error, STATUS_BAD_INPUT,
                     "--from reads a file instead of a cluster; give it or a bootstrap address, not both");
     if (!complete_folders(settings, error))

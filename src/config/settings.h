@@ -16,7 +16,7 @@ typedef struct Settings {
     Arena arena; /* holds all that the members point to */
     AddressList brokers;
     AddressList controllers; /* empty: find them through the brokers */
-    const char *from;        /* a file to look at instead of a cluster, or NULL */
+    StringList from;         /* files to look at instead of a cluster */
     const char *state_dir;   /* NULL if none was given and there is no home to derive one from */
     const char *runbook_dir; /* a team's own runbooks, or NULL */
     int64_t timeout;         /* the longest that one whole look waits for silent nodes, in milliseconds */

@@ -87,7 +87,7 @@ bool recording_capture(const Settings *settings, const char *path, int64_t durat
     int64_t until = clock_monotonic() + duration;
     Reel reel = {path, -1, 0};
     bool written = capture_one(settings, &reel, error) &&
-                   (!duration || settings->from || capture_more(settings, &reel, until, error));
+                   (!duration || settings->from.count || capture_more(settings, &reel, until, error));
     if (reel.fd >= 0 && close(reel.fd) != 0 && written)
         written = cannot_write(&reel, error);
     if (frames)

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "kafka/apps.h"
 #include "observe/parts.h"
-#include "observe/recording.h"
+#include "observe/saved.h"
 
 #include <stdlib.h>
 
@@ -187,8 +187,8 @@ static void survey_cuts(Observer *observer, Snapshot *snapshot, int64_t deadline
 
 Snapshot *observer_survey(Observer *observer, Error *error)
 {
-    if (observer->settings->from)
-        return recording_read(observer->settings->from, error);
+    if (observer->settings->from.count)
+        return saved_read(&observer->settings->from, error);
 
     int64_t began = clock_monotonic();
     Snapshot *snapshot = observer_look(observer, (Scope){.parts = ALL_PARTS & ~PART_BIT(PART_GROUPS)}, error);

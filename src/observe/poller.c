@@ -3,7 +3,7 @@
 
 #include "base/mem.h"
 #include "observe/poller/rounds.h"
-#include "observe/recording.h"
+#include "observe/saved.h"
 
 #include <stdlib.h>
 
@@ -12,9 +12,9 @@ struct Poller {
     Rounds *rounds; /* NULL when showing a file */
 };
 
-static bool show_file(Poller *poller, const char *path, Error *error)
+static bool show_file(Poller *poller, const StringList *paths, Error *error)
 {
-    Snapshot *snapshot = recording_read(path, error);
+    Snapshot *snapshot = saved_read(paths, error);
     if (!snapshot)
         return false;
     desk_publish(&poller->desk, snapshot, NULL);
@@ -35,7 +35,8 @@ Poller *poller_start(const Settings *settings, Error *error)
         free(poller);
         return NULL;
     }
-    if (settings->from ? show_file(poller, settings->from, error) : watch_cluster(poller, settings, error))
+    if (settings->from.count ? show_file(poller, &settings->from, error)
+                             : watch_cluster(poller, settings, error))
         return poller;
     poller_stop(poller);
     return NULL;

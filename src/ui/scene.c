@@ -124,7 +124,7 @@ void scene_refresh(Scene *scene)
 
 bool scene_is_live(const Scene *scene)
 {
-    return scene->settings->from == NULL;
+    return scene->settings->from.count == 0;
 }
 
 bool scene_is_old(const Scene *scene)

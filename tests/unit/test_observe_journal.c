@@ -26,12 +26,13 @@ static const char *folder;
 static int make_state_dir(void **state __attribute__((unused)))
 {
     folder = mkdtemp(arena_strdup(&arena, "/tmp/kmedic-test-XXXXXX"));
-    settings = (Settings){.state_dir = folder, .from = arena_printf(&arena, "%s/recording", folder)};
+    settings = (Settings){.state_dir = folder};
+    LIST_ADD(&arena, settings.from, arena_printf(&arena, "%s/recording", folder));
     Buf text = {0};
     Snapshot *snapshot = fixture(HEALTHY);
     recording_write_header(&text);
     recording_write_frame(&text, snapshot);
-    file_replace(settings.from, text.data, text.length, NULL);
+    file_replace(settings.from.items[0], text.data, text.length, NULL);
     snapshot_release(snapshot);
     buf_free(&text);
     poller = poller_start(&settings, NULL);
@@ -136,7 +137,7 @@ TEST(a_finding_is_told_once_it_has_lasted)
 
 TEST(with_no_journal_the_timeline_still_shows_all)
 {
-    settings.state_dir = arena_printf(&arena, "%s/below-a-file", settings.from);
+    settings.state_dir = arena_printf(&arena, "%s/below-a-file", settings.from.items[0]);
     Chronicle *chronicle = new_console();
     see(chronicle, BROKEN, 0);
     see(chronicle, BROKEN, 1);

@@ -37,7 +37,8 @@ static int open_on_outage(void **state UNUSED)
     snapshot_release(snapshot);
 
     Error error;
-    settings = (Settings){.from = arena_strdup(&arena, path)};
+    settings = (Settings){0};
+    LIST_ADD(&arena, settings.from, arena_strdup(&arena, path));
     assert_true(console_open(&console, &settings, &error));
     while (!console.scene.snapshot)
         console_tick(&console);
@@ -87,7 +88,7 @@ static const Plan *review_election(void)
     Plan *plan = action_draft_from(&intent, console.scene.snapshot, NULL, &error);
     assert_non_null(plan);
     intent_free(&intent);
-    settings.from = NULL;
+    settings.from.count = 0;
     review_open(&console, plan, NULL);
     return plan;
 }

@@ -99,19 +99,20 @@ static void confirm_in_journal(Plan *plan)
 static int open_beside_a_move(void **state UNUSED)
 {
     const char *folder = mkdtemp(arena_strdup(&arena, "/tmp/kmedic-test-XXXXXX"));
-    settings = (Settings){.state_dir = folder, .from = arena_printf(&arena, "%s/recording", folder)};
+    settings = (Settings){.state_dir = folder};
+    LIST_ADD(&arena, settings.from, arena_printf(&arena, "%s/recording", folder));
     Buf file = {0};
     Snapshot *snapshot = fixture(AT_REST);
     recording_write_header(&file);
     recording_write_frame(&file, snapshot);
-    assert_true(file_replace(settings.from, file.data, file.length, NULL));
+    assert_true(file_replace(settings.from.items[0], file.data, file.length, NULL));
     snapshot_release(snapshot);
     buf_free(&file);
 
     assert_true(console_open(&console, &settings, NULL));
     while (!console.scene.snapshot)
         console_tick(&console);
-    settings.from = NULL;
+    settings.from.count = 0;
     show(AT_REST);
     journal = journal_open(folder, "test-cluster");
     confirm_in_journal(draft("evacuate", "broker", "1", NULL));

@@ -90,7 +90,7 @@ static bool check_paths(const Invocation *call, const Intent *intent, Error *err
 
 static Plan *draft(const Invocation *call, const Intent *intent, Plan **refused, Error *error)
 {
-    if (call->settings.from) {
+    if (call->settings.from.count) {
         Snapshot *snapshot = command_survey(call, error);
         Plan *plan = snapshot ? action_draft_from(intent, snapshot, refused, error) : NULL;
         snapshot_release(snapshot);
@@ -166,7 +166,7 @@ static void print_plan(Invocation *call, const Plan *plan, const char *path)
     if (call->options[OPT_EXPORT_ROLLBACK])
         doc_add(&doc, ROLE_TEXT, 0, "The way back is in %s, as Kafka's JSON.",
                 call->options[OPT_EXPORT_ROLLBACK]);
-    if (call->settings.from) {
+    if (call->settings.from.count) {
         doc_add(&doc, ROLE_TEXT, 0,
                 "Drafted from a file, not from the cluster as it is now. Nothing has changed.");
     } else if (plan_is_empty(plan)) {

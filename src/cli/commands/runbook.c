@@ -144,7 +144,8 @@ static bool evaluate(Invocation *call, const Library *library, Error *error)
         return false;
     FindingList findings = findings_of(snapshot, &call->arena);
     /* Today's skips and ticks say nothing about a recording. */
-    Marks *marks = progress_open(call->settings.from ? NULL : call->settings.state_dir, snapshot->cluster_id);
+    Marks *marks =
+        progress_open(call->settings.from.count ? NULL : call->settings.state_dir, snapshot->cluster_id);
     RunbookView *view = runbook_evaluate(runbook, snapshot, &findings, marks);
     if (call->options[OPT_JSON]) {
         runbook_view_json(view, output_json(&call->output));
