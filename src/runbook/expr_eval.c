@@ -15,7 +15,7 @@ static Value evaluate_logic(const Expr *expr, const Facts *facts)
 
 static bool is_member(Value item, Type list_type, Value list)
 {
-    if (list_type == TYPE_TEXTS)
+    if (type_holds_texts(list_type))
         return strings_contain(&list.texts, item.text);
     return item.number <= INT32_MAX && ids_contain(list.brokers, (int32_t)item.number);
 }

@@ -144,7 +144,7 @@ static const Expr *parse_term(Parser *parser)
 static bool can_compare(Operator op, Type left, Type right)
 {
     if (op == OP_IN)
-        return right == TYPE_BROKERS ? type_is_numeric(left) : left == TYPE_TEXT && right == TYPE_TEXTS;
+        return type_holds_ids(right) ? type_is_numeric(left) : left == TYPE_TEXT && type_holds_texts(right);
     if (type_is_numeric(left) && type_is_numeric(right))
         return true;
     return (op == OP_EQUAL || op == OP_UNEQUAL) && left == right && (left == TYPE_TEXT || left == TYPE_FLAG);

@@ -3,11 +3,13 @@
 #include "base/text.h"
 #include "runbook/tally.h"
 
+#define LIST_FACTS(table) table,
+
 const Fact *fact_at(size_t index)
 {
-    const Fact *const halves[] = {cluster_facts, loop_facts};
-    for (size_t i = 0; i < COUNT_OF(halves); i++)
-        for (const Fact *fact = halves[i]; fact->name; fact++)
+    const Fact *const tables[] = {FACT_TABLES(LIST_FACTS)};
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        for (const Fact *fact = tables[i]; fact->name; fact++)
             if (index-- == 0)
                 return fact;
     return NULL;
@@ -24,9 +26,35 @@ const Fact *fact_find(const char *name)
 
 Subject subject_of_list(Type type)
 {
-    if (type == TYPE_BROKERS)
-        return OF_BROKER;
-    return type == TYPE_PARTITIONS ? OF_PARTITION : OF_ITEM;
+    static const Subject subjects[] = {
+        [TYPE_BROKERS] = OF_BROKER, [TYPE_PARTITIONS] = OF_PARTITION, [TYPE_TEXTS] = OF_ITEM,
+        [TYPE_TOPICS] = OF_TOPIC,   [TYPE_VOTERS] = OF_VOTER,         [TYPE_FOLLOWERS] = OF_FOLLOWER,
+    };
+    return subjects[type];
+}
+
+bool facts_focus(Facts *facts, Type type, Value list, size_t index)
+{
+    switch (subject_of_list(type)) {
+    case OF_BROKER:
+        facts->broker = list.brokers.ids[index];
+        return snapshot_broker(facts->snapshot, facts->broker) != NULL;
+    case OF_TOPIC:
+        facts->topic = snapshot_topic(facts->snapshot, list.texts.items[index]);
+        return facts->topic != NULL;
+    case OF_PARTITION:
+        facts->partition = list.partitions.items[index];
+        return true;
+    case OF_VOTER:
+        facts->voter = list.brokers.ids[index];
+        return true;
+    case OF_FOLLOWER:
+        facts->follower = list.members.items[index].data;
+        return true;
+    default:
+        facts->item = list.texts.items[index];
+        return true;
+    }
 }
 
 Facts facts_gather(Arena *arena, const Snapshot *snapshot, const FindingList *findings)

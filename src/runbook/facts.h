@@ -10,6 +10,9 @@ typedef enum Subject {
     OF_BROKER = 1 << 0,
     OF_PARTITION = 1 << 1,
     OF_ITEM = 1 << 2,
+    OF_TOPIC = 1 << 3,
+    OF_VOTER = 1 << 4,
+    OF_FOLLOWER = 1 << 5,
 } Subject;
 
 typedef struct Facts {
@@ -20,6 +23,9 @@ typedef struct Facts {
     int32_t broker;
     const Partition *partition;
     const char *item;
+    const Topic *topic;
+    int32_t voter;
+    const void *follower; /* its Member.data */
 } Facts;
 
 typedef struct Fact {
@@ -30,8 +36,13 @@ typedef struct Fact {
     const char *help;
 } Fact;
 
-/* The table's two halves. Each ends with a row whose name is NULL. */
-extern const Fact cluster_facts[], loop_facts[];
+/* A file of facts exports one table, which ends with a row whose name is NULL. Name it here. */
+#define FACT_TABLES(X)                                                                                       \
+    X(cluster_facts)                                                                                         \
+    X(loop_facts)
+
+#define DECLARE_FACTS(table) extern const Fact table[];
+FACT_TABLES(DECLARE_FACTS)
 
 /* Each fact in turn, from 0; NULL after the last. */
 const Fact *fact_at(size_t index);
@@ -39,6 +50,8 @@ const Fact *fact_at(size_t index);
 const Fact *fact_find(const char *name);
 /* What a loop over a list of this type is about. */
 Subject subject_of_list(Type type);
+/* Points the facts at one element of a list. False for a broker or topic that the snapshot does not have. */
+bool facts_focus(Facts *facts, Type type, Value list, size_t index);
 
 Facts facts_gather(Arena *arena, const Snapshot *snapshot, const FindingList *findings);
 /* Whether the cluster has a finding; unknown if it has none and the look could not have shown one. */

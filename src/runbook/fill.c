@@ -108,18 +108,6 @@ static void fill_once(Filler *filler, const Block *block, const Facts *facts)
     }
 }
 
-/* Points the facts at one element of a list. False for a broker of which the snapshot has only the id. */
-static bool focus(Facts *facts, Type type, Value list, size_t index)
-{
-    if (type == TYPE_PARTITIONS)
-        facts->partition = list.partitions.items[index];
-    else if (type == TYPE_TEXTS)
-        facts->item = list.texts.items[index];
-    else
-        facts->broker = list.brokers.ids[index];
-    return type != TYPE_BROKERS || snapshot_broker(facts->snapshot, facts->broker);
-}
-
 static void fill_repeated(Filler *filler, const Block *block, const Facts *outer)
 {
     Value list;
@@ -128,7 +116,7 @@ static void fill_repeated(Filler *filler, const Block *block, const Facts *outer
     Facts facts = *outer;
     size_t matched = 0, count = value_count(block->each->type, list);
     for (size_t i = 0; i < count; i++) {
-        if (!focus(&facts, block->each->type, list, i) || !holds(filler, block, &facts))
+        if (!facts_focus(&facts, block->each->type, list, i) || !holds(filler, block, &facts))
             continue;
         if (matched++ < block->limit && filler->blocks++ < MAX_BLOCKS)
             fill_once(filler, block, &facts);

@@ -151,7 +151,7 @@ static unsigned read_loop(const Reader *reader, const Node *map, unsigned subjec
     if (block->each && !type_is_list(block->each->type))
         block->each = wrong_type(reader, each, block->each, "a list");
     if (!block->each)
-        return OF_BROKER | OF_PARTITION | OF_ITEM; /* one mistake should not be reported as many */
+        return ~0U; /* one mistake should not be reported as many */
     Subject subject = subject_of_list(block->each->type);
     if (subjects & subject)
         mistake(reader->mistakes, each->line, "a 'for' over %s cannot stand inside another",

@@ -22,9 +22,11 @@ static const char *misuse(const Piece *piece, TemplateUse use)
         return "a table goes in 'show', not in text";
     if (type == TYPE_PARTITIONS && use != USE_PROSE)
         return "partitions cannot be spelled out here: repeat with 'for'";
+    if (type == TYPE_FOLLOWERS && use != USE_PROSE)
+        return "followers cannot be spelled out here: repeat with 'for'";
     if (piece->noun && use != USE_PROSE)
         return "a noun is for text, not for a command or an argument";
-    if (piece->noun && (!*piece->noun || (type != TYPE_NUMBER && type != TYPE_BROKERS)))
+    if (piece->noun && (!*piece->noun || (type != TYPE_NUMBER && !type_holds_ids(type))))
         return "'|' stands between a number or brokers and a noun";
     return NULL;
 }
@@ -143,7 +145,7 @@ const char *template_example(const Template *template, Arena *arena)
     FOR_EACH (const Piece, piece, template->pieces) {
         buf_puts(&out, piece->text);
         if (piece->expr)
-            buf_puts(&out, type_is_numeric(piece->expr->type) || piece->expr->type == TYPE_BROKERS
+            buf_puts(&out, type_is_numeric(piece->expr->type) || type_holds_ids(piece->expr->type)
                                ? "1"
                                : "example");
     }

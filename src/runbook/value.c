@@ -12,6 +12,7 @@ const char *type_name(Type type)
         [TYPE_FLAG] = "flag",       [TYPE_NUMBER] = "number",         [TYPE_ID] = "id",
         [TYPE_BYTES] = "bytes",     [TYPE_SECONDS] = "seconds",       [TYPE_TEXT] = "text",
         [TYPE_BROKERS] = "brokers", [TYPE_PARTITIONS] = "partitions", [TYPE_TEXTS] = "texts",
+        [TYPE_TOPICS] = "topics",   [TYPE_VOTERS] = "voters",         [TYPE_FOLLOWERS] = "followers",
         [TYPE_TABLE] = "table",
     };
     return names[type];
@@ -24,7 +25,18 @@ bool type_is_numeric(Type type)
 
 bool type_is_list(Type type)
 {
-    return type == TYPE_BROKERS || type == TYPE_PARTITIONS || type == TYPE_TEXTS;
+    return type_holds_ids(type) || type_holds_texts(type) || type == TYPE_PARTITIONS ||
+           type == TYPE_FOLLOWERS;
+}
+
+bool type_holds_ids(Type type)
+{
+    return type == TYPE_BROKERS || type == TYPE_VOTERS;
+}
+
+bool type_holds_texts(Type type)
+{
+    return type == TYPE_TEXTS || type == TYPE_TOPICS;
 }
 
 Value value_flag(bool flag)
@@ -57,10 +69,17 @@ Value value_texts(StringList texts)
     return (Value){.known = true, .texts = texts};
 }
 
+Value value_members(MemberList members)
+{
+    return (Value){.known = true, .members = members};
+}
+
 size_t value_count(Type type, Value list)
 {
-    if (type == TYPE_BROKERS)
+    if (type_holds_ids(type))
         return list.brokers.count;
+    if (type == TYPE_FOLLOWERS)
+        return list.members.count;
     return type == TYPE_PARTITIONS ? list.partitions.count : list.texts.count;
 }
 
@@ -72,8 +91,8 @@ static void write_names(Buf *out, Type type, Value list, const Snapshot *snapsho
     for (size_t i = 0; i < shown; i++) {
         if (i > 0)
             buf_puts(out, i + 1 == count ? " and " : ", ");
-        if (type == TYPE_TEXTS) {
-            buf_puts(out, list.texts.items[i]);
+        if (type != TYPE_PARTITIONS) {
+            buf_puts(out, type_holds_texts(type) ? list.texts.items[i] : list.members.items[i].name);
             continue;
         }
         const Partition *partition = list.partitions.items[i];
@@ -97,9 +116,9 @@ void value_write(Buf *out, Type type, Value value, const char *noun, const Snaps
         buf_puts(out, fmt_duration(value.number * 1000).text);
     else if (type == TYPE_FLAG)
         buf_puts(out, value.flag ? "yes" : "no");
-    else if (type == TYPE_BROKERS && noun && value.brokers.count == 0)
+    else if (type_holds_ids(type) && noun && value.brokers.count == 0)
         buf_printf(out, "no %s", noun);
-    else if (type == TYPE_BROKERS)
+    else if (type_holds_ids(type))
         buf_puts(out, noun ? fmt_nodes(noun, value.brokers).text : fmt_ids(value.brokers).text);
     else if (type_is_list(type))
         write_names(out, type, value, snapshot);
@@ -125,7 +144,7 @@ void value_write_exact(Buf *out, Type type, Value value, bool shell)
         write_word(out, value.text, shell);
     } else if (value_count(type, value) == 0) {
         write_word(out, "", shell); /* so that the next word does not take its place */
-    } else if (type == TYPE_BROKERS) {
+    } else if (type_holds_ids(type)) {
         for (size_t i = 0; i < value.brokers.count; i++)
             buf_printf(out, "%s%d", i ? "," : "", value.brokers.ids[i]);
     } else {

@@ -14,8 +14,19 @@ typedef enum Type {
     TYPE_BROKERS,
     TYPE_PARTITIONS,
     TYPE_TEXTS,
+    TYPE_TOPICS,    /* in Value.texts */
+    TYPE_VOTERS,    /* in Value.brokers */
+    TYPE_FOLLOWERS, /* in Value.members */
     TYPE_TABLE,
 } Type;
+
+/* An element of a list whose meaning only its own file of facts knows. */
+typedef struct Member {
+    const char *name; /* how it reads in a sentence */
+    const void *data;
+} Member;
+
+typedef LIST(Member) MemberList;
 
 typedef struct Value {
     bool known;
@@ -27,6 +38,7 @@ typedef struct Value {
         IdList brokers;
         PartitionList partitions;
         StringList texts;
+        MemberList members;
         Doc table;
     };
 } Value;
@@ -35,6 +47,8 @@ typedef struct Value {
 const char *type_name(Type type);
 bool type_is_numeric(Type type);
 bool type_is_list(Type type);
+bool type_holds_ids(Type type);
+bool type_holds_texts(Type type);
 
 Value value_flag(bool flag);
 /* Unknown if negative. */
@@ -44,6 +58,7 @@ Value value_text(const char *text);
 Value value_brokers(IdList brokers);
 Value value_partitions(PartitionList partitions);
 Value value_texts(StringList texts);
+Value value_members(MemberList members);
 #define VALUE_UNKNOWN ((Value){.known = false})
 
 /* The length of a known list. */

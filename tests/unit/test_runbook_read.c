@@ -223,19 +223,20 @@ TEST(each_finding_suggests_the_runbook_that_it_names)
 
 TEST(the_manual_has_the_facts_and_the_sample)
 {
-    const char *manual = contents("docs/runbooks.md");
-    Buf out = {0};
-    buf_puts(&out, "| Fact | Type | Meaning |\n|---|---|---|\n");
-    const Fact *fact;
-    for (size_t i = 0; (fact = fact_at(i)) != NULL; i++)
-        buf_printf(&out, "| `%s` | %s | %s |\n", fact->name, type_name(fact->type), fact->help);
-    buf_putc(&out, '\n');
-    const char *table = buf_finish(&out, &arena);
-    if (!strstr(manual, table)) {
-        fputs(table, stderr);
-        fail_msg("docs/runbooks.md needs the table above");
+    const char *page = contents("docs/runbook-facts.md");
+    size_t count = 0, missing = 0, rows = 0;
+    for (const Fact *fact; (fact = fact_at(count)) != NULL; count++) {
+        const char *row =
+            arena_printf(&arena, "| `%s` | %s | %s |\n", fact->name, type_name(fact->type), fact->help);
+        if (!strstr(page, row) && ++missing)
+            fputs(row, stderr);
     }
-    assert_non_null(strstr(manual, contents(SAMPLE)));
+    if (missing > 0)
+        fail_msg("docs/runbook-facts.md needs the rows above");
+    for (const char *at = page; (at = strstr(at, "\n| `")) != NULL; at++)
+        rows++;
+    assert_int_equal(rows, count);
+    assert_non_null(strstr(contents("docs/runbooks.md"), contents(SAMPLE)));
 }
 
 int main(void)
