@@ -1,0 +1,39 @@
+#include "logs/digest.h"
+
+#include "base/mem.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+
+LogDigest *log_digest_new(void)
+{
+    LogDigest *digest = xcalloc(1, sizeof *digest);
+    atomic_init(&digest->references, 1);
+    return digest;
+}
+
+const LogDigest *log_digest_retain(const LogDigest *digest)
+{
+    if (digest)
+        atomic_fetch_add(&((LogDigest *)digest)->references, 1);
+    return digest;
+}
+
+void log_digest_release(const LogDigest *digest)
+{
+    LogDigest *owned = (LogDigest *)digest;
+    if (!owned || atomic_fetch_sub(&owned->references, 1) > 1)
+        return;
+    arena_free(&owned->arena);
+    free(owned);
+}
+
+const LogFinding *log_digest_find(const LogDigest *digest, const char *cause_id)
+{
+    if (!digest)
+        return NULL;
+    FOR_EACH (const LogFinding, finding, digest->findings)
+        if (text_equal(finding->cause->id, cause_id))
+            return finding;
+    return NULL;
+}
