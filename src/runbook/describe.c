@@ -58,7 +58,10 @@ static void describe_block(const Block *block, int indent, Doc *doc)
         doc_add(doc, ROLE_TEXT, indent, "{{%s}}", one_line(doc->arena, block->table->source));
         break;
     case BLOCK_FINDINGS:
-        doc_add(doc, ROLE_TEXT, indent, "Any of these findings: %s", joined(doc->arena, &block->findings));
+        doc_add(doc, ROLE_TEXT, indent, "Any of these findings: %s", joined(doc->arena, &block->ids));
+        break;
+    case BLOCK_LOGS:
+        doc_add(doc, ROLE_TEXT, indent, "Any of these in the logs: %s", joined(doc->arena, &block->ids));
         break;
     case BLOCK_GROUP:
         FOR_EACH (const Block, inner, block->body)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "runbook/facts.h"
+#include "runbook/logged.h"
 
 #define EXPR_MAX_TERMS 100
 
@@ -10,6 +10,7 @@ typedef enum Operator {
     OP_LITERAL,
     OP_FACT,
     OP_FINDING,
+    OP_LOGGED,
     OP_KNOWN,
     OP_COUNT,
     OP_NOT,
@@ -27,8 +28,9 @@ typedef enum Operator {
 typedef struct Expr {
     Operator op;
     Type type;
-    Value literal; /* or the finding's id */
+    Value literal; /* or the finding's id, or the causes */
     const Fact *fact;
+    const LogQuery *query;
     const struct Expr *left, *right;
     const char *source; /* of a whole expression, as it was written */
 } Expr;

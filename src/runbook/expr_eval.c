@@ -56,6 +56,8 @@ Value expr_evaluate(const Expr *expr, const Facts *facts)
         value = facts_finding(facts, expr->literal.text);
         value.missing = expr->literal.text;
         return value;
+    case OP_LOGGED:
+        return log_query_ask(expr->query, facts, &expr->literal.texts);
     case OP_KNOWN:
         return value_flag(expr_evaluate(expr->left, facts).known);
     case OP_COUNT:

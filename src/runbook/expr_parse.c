@@ -1,7 +1,8 @@
 /*  or      = and {"or" and}
  *  and     = not {"and" not}
  *  not     = "not" not | term [("==" | "!=" | "<=" | ">=" | "<" | ">" | "in") term]
- *  term    = number | string | "true" | "false" | fact | function "(" or ")" | "(" or ")"   */
+ *  term    = number | string | "true" | "false" | fact | function "(" or ")" | "(" or ")"
+ *          | query "(" string {"," string} ")"   */
 #include "runbook/expr.h"
 
 #include "base/parse.h"
@@ -84,8 +85,34 @@ static const Expr *parse_bracketed(Parser *parser)
     return take(parser, ")") ? inner : stop(parser, "')'");
 }
 
+static const Expr *parse_query(Parser *parser, const LogQuery *query)
+{
+    StringList causes = {0};
+    bool wrong = false;
+    do {
+        parser->at += strspn(parser->at, SPACES);
+        if (*parser->at != '\'' && *parser->at != '"')
+            return stop(parser, "a log cause in quotes");
+        const Expr *cause = parse_string(parser);
+        if (cause != &broken && !cause_find(cause->literal.text))
+            cause = fault(parser, "unknown log cause '%s'", cause->literal.text);
+        wrong |= cause == &broken;
+        LIST_ADD(parser->arena, causes, cause->literal.text);
+    } while (take(parser, ","));
+    if (!take(parser, ")"))
+        return stop(parser, "',' or ')'");
+    return wrong ? &broken
+                 : make(parser, (Expr){.op = OP_LOGGED,
+                                       .type = query->type,
+                                       .query = query,
+                                       .literal = value_texts(causes)});
+}
+
 static const Expr *parse_call(Parser *parser, const char *name)
 {
+    const LogQuery *query = log_query_find(name);
+    if (query)
+        return parse_query(parser, query);
     const Expr *argument = parse_bracketed(parser);
     if (argument == &broken)
         return argument;
@@ -97,11 +124,15 @@ static const Expr *parse_call(Parser *parser, const char *name)
         return make(parser, (Expr){.op = OP_COUNT, .type = TYPE_NUMBER, .left = argument});
     }
     if (!text_equal(name, "finding"))
-        return fault(parser, "unknown function '%s'; there are count, finding and known", name);
+        return fault(parser,
+                     "unknown function '%s'; there are count, finding, known, logged, still_logged, "
+                     "logged_brokers, logged_followers, logged_leaders and logged_partitions",
+                     name);
     if (argument->op != OP_LITERAL || argument->type != TYPE_TEXT)
         return fault(parser, "finding() takes a finding's id in quotes");
     if (!finding_kind(argument->literal.text))
-        return fault(parser, "unknown finding '%s'", argument->literal.text);
+        return fault(parser, "unknown finding '%s'%s", argument->literal.text,
+                     cause_find(argument->literal.text) ? "; for a log cause, use logged()" : "");
     return make(parser, (Expr){.op = OP_FINDING, .type = TYPE_FLAG, .literal = argument->literal});
 }
 

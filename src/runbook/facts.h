@@ -1,6 +1,7 @@
 /* The table of what a runbook can know of a cluster. Checking, evaluation and the manual come from it. */
 #pragma once
 
+#include "logs/digest.h"
 #include "model/findings.h"
 #include "runbook/value.h"
 
@@ -19,6 +20,7 @@ typedef struct Facts {
     Arena *arena; /* for the values, which may also point into the snapshot */
     const Snapshot *snapshot;
     const FindingList *findings;
+    const LogDigest *logs; /* NULL if none was given */
     const struct Tally *tally;
     int32_t broker;
     const Partition *partition;
@@ -39,6 +41,8 @@ typedef struct Fact {
 /* A file of facts exports one table, which ends with a row whose name is NULL. Name it here. */
 #define FACT_TABLES(X)                                                                                       \
     X(cluster_facts)                                                                                         \
+    X(log_facts)                                                                                             \
+    X(topic_facts)                                                                                           \
     X(loop_facts)
 
 #define DECLARE_FACTS(table) extern const Fact table[];

@@ -100,7 +100,10 @@ static void fill_once(Filler *filler, const Block *block, const Facts *facts)
             doc_append(&filler->view->body, &value.table, 0);
         break;
     case BLOCK_FINDINGS:
-        fill_findings(filler, &block->findings, facts);
+        fill_findings(filler, &block->ids, facts);
+        break;
+    case BLOCK_LOGS:
+        logged_describe(facts, &block->ids, &filler->view->body);
         break;
     case BLOCK_GROUP:
         fill_blocks(filler, &block->body, facts);

@@ -131,7 +131,7 @@ static void read_runbook(const Reader *reader, const Node *root, Runbook *runboo
     runbook->id_line = *runbook->id ? tree_member(root, "id")->line : root->line;
     runbook->title = read_label(reader, tree_require(root, "title", reader->mistakes));
     runbook->summary = read_label(reader, tree_member(root, "summary"));
-    runbook->suggested_by = read_findings(reader, tree_member(root, "suggested-by"));
+    runbook->suggested_by = read_id_list(reader, tree_member(root, "suggested-by"), ID_EITHER);
 
     const Node *steps = tree_require(root, "steps", reader->mistakes);
     if (!tree_expect(steps, NODE_LIST, reader->mistakes))

@@ -45,16 +45,18 @@ Template read_template(const Reader *reader, const Node *node, TemplateUse use, 
     return template;
 }
 
-StringList read_findings(const Reader *reader, const Node *node)
+StringList read_id_list(const Reader *reader, const Node *node, IdKind kind)
 {
+    static const char *const nouns[] = {
+        [ID_FINDING] = "finding", [ID_CAUSE] = "log cause", [ID_EITHER] = "finding or log cause"};
     StringList ids = {0};
     if (!tree_expect(node, NODE_LIST, reader->mistakes))
         return ids;
     for (size_t i = 0; i < node->children.count; i++) {
         const Node *item = node->children.items[i];
         const char *id = tree_text(item, reader->mistakes);
-        if (*id && !finding_kind(id))
-            mistake(reader->mistakes, item->line, "unknown finding '%s'", id);
+        if (*id && !(kind & ID_FINDING && finding_kind(id)) && !(kind & ID_CAUSE && cause_find(id)))
+            mistake(reader->mistakes, item->line, "unknown %s '%s'", nouns[kind], id);
         LIST_ADD(reader->arena, ids, id);
     }
     return ids;
@@ -126,7 +128,13 @@ static void read_show(const Reader *reader, const Node *map, unsigned subjects, 
 static void read_listing(const Reader *reader, const Node *map, unsigned subjects, Block *block)
 {
     (void)subjects;
-    block->findings = read_findings(reader, tree_member(map, "findings"));
+    block->ids = read_id_list(reader, tree_member(map, "findings"), ID_FINDING);
+}
+
+static void read_logs(const Reader *reader, const Node *map, unsigned subjects, Block *block)
+{
+    (void)subjects;
+    block->ids = read_id_list(reader, tree_member(map, "logs"), ID_CAUSE);
 }
 
 static void read_group(const Reader *reader, const Node *map, unsigned subjects, Block *block)
@@ -168,6 +176,7 @@ static const struct {
     [BLOCK_ACTION] = {"action", "action, label, with" REPEATING_KEYS, read_action},
     [BLOCK_SHOW] = {"show", "show" REPEATING_KEYS, read_show},
     [BLOCK_FINDINGS] = {"findings", "findings" REPEATING_KEYS, read_listing},
+    [BLOCK_LOGS] = {"logs", "logs" REPEATING_KEYS, read_logs},
     [BLOCK_GROUP] = {"body", "body" REPEATING_KEYS, read_group},
 };
 
@@ -182,7 +191,7 @@ static Block read_block(const Reader *reader, const Node *node, unsigned subject
         block.kind++;
     if (block.kind == COUNT_OF(kinds)) {
         mistake(reader->mistakes, node->line,
-                "a block needs one of text, command, action, show, findings and body; "
+                "a block needs one of text, command, action, show, findings, logs and body; "
                 "a paragraph with ': ' in it needs quotes");
         return block;
     }

@@ -27,7 +27,7 @@ typedef struct Runbook {
     const char *source;  /* the file's path */
     size_t id_line;
     bool built_in;
-    StringList suggested_by; /* finding ids */
+    StringList suggested_by; /* finding ids and log causes */
     LIST(struct Step) steps; /* see runbook/step.h; the faces read steps through a RunbookView */
 } Runbook;
 

@@ -12,6 +12,7 @@ typedef enum BlockKind {
     BLOCK_ACTION,
     BLOCK_SHOW,
     BLOCK_FINDINGS,
+    BLOCK_LOGS,
     BLOCK_GROUP,
 } BlockKind;
 
@@ -34,7 +35,7 @@ typedef struct Block {
     const char *action;
     LIST(BlockArgument) arguments;
     const Expr *table;
-    StringList findings;
+    StringList ids; /* of findings, or of log causes */
     BlockList body;
 } Block;
 
@@ -55,6 +56,12 @@ typedef struct Step {
     size_t jump;
 } Step;
 
+typedef enum IdKind {
+    ID_FINDING = 1 << 0,
+    ID_CAUSE = 1 << 1,
+    ID_EITHER = ID_FINDING | ID_CAUSE,
+} IdKind;
+
 typedef struct Reader {
     Arena *arena;
     Mistakes *mistakes;
@@ -64,7 +71,7 @@ typedef struct Reader {
 /* These report their mistakes, and take a NULL node as absent. `subjects` are the loops' around the node. */
 const Expr *read_condition(const Reader *reader, const Node *node, unsigned subjects);
 Template read_template(const Reader *reader, const Node *node, TemplateUse use, unsigned subjects);
-StringList read_findings(const Reader *reader, const Node *node);
+StringList read_id_list(const Reader *reader, const Node *node, IdKind kind);
 BlockList read_body(const Reader *reader, const Node *node, unsigned subjects);
 
 /* Fills a step's body, offers, commands and question, in the arena of `view->body`. */

@@ -16,8 +16,12 @@ typedef struct Route {
     bool undecided; /* a question is open, so any later step may be off the route */
 } Route;
 
-static bool is_troubled(const Runbook *runbook, const FindingList *findings)
+static bool is_troubled(const Runbook *runbook, const FindingList *findings, const LogDigest *logs)
 {
+    for (size_t i = 0; logs && i < logs->findings.count; i++)
+        if (!logs->findings.items[i].stopped &&
+            strings_contain(&runbook->suggested_by, logs->findings.items[i].cause->id))
+            return true;
     FOR_EACH (const Finding, finding, *findings)
         if (finding->severity > SEVERITY_ADVICE && strings_contain(&runbook->suggested_by, finding->kind->id))
             return true;
@@ -97,15 +101,16 @@ static void steer(Route *route, size_t index, const Step *step, const StepView *
 }
 
 RunbookView *runbook_evaluate(const Runbook *runbook, const Snapshot *snapshot, const FindingList *findings,
-                              const Marks *progress)
+                              const LogDigest *logs, const Marks *progress)
 {
     Arena scratch = {0};
     Facts facts = facts_gather(&scratch, snapshot, findings);
+    facts.logs = logs;
     RunbookView *view = xcalloc(1, sizeof *view);
     Arena *arena = &view->arena;
     view->runbook = runbook;
     view->current = UNKNOWN;
-    view->troubled = is_troubled(runbook, findings);
+    view->troubled = is_troubled(runbook, findings, logs);
     view->calm = !view->troubled && facts.tally->complete;
     view->lost = ids_copy(arena, facts.tally->down);
 

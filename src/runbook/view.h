@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json_write.h"
+#include "logs/digest.h"
 #include "model/findings.h"
 #include "runbook/runbook.h"
 
@@ -60,9 +61,9 @@ typedef struct RunbookView {
     IdList lost;   /* the brokers that are down */
 } RunbookView;
 
-/* A pure function, linear in the partitions. `progress` may be NULL. Never NULL. */
+/* A pure function, linear in the partitions. `logs` and `progress` may be NULL. Never NULL. */
 RunbookView *runbook_evaluate(const Runbook *runbook, const Snapshot *snapshot, const FindingList *findings,
-                              const struct Marks *progress);
+                              const LogDigest *logs, const struct Marks *progress);
 /* NULL is fine. */
 void runbook_view_free(RunbookView *view);
 

@@ -73,7 +73,7 @@ void scene_evaluate_runbook(Scene *scene)
         scene->runbook = suggested;
     if (!scene->runbook)
         return;
-    scene->steps = runbook_evaluate(scene->runbook, scene->snapshot, &scene->findings, scene->marks);
+    scene->steps = runbook_evaluate(scene->runbook, scene->snapshot, &scene->findings, NULL, scene->marks);
     if (!scene_is_old(scene))
         progress_follow(scene->marks, scene->steps);
 }

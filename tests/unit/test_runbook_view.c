@@ -205,7 +205,7 @@ TEST(marks_lapse_after_twelve_quiet_hours)
     FindingList findings = findings_of(snapshot, &snapshot->arena);
     for (int hours = 11; hours <= 13; hours += 2) {
         snapshot->at = clock_wall() + MINUTES(hours * 60);
-        RunbookView *view = runbook_evaluate(scene->runbook, snapshot, &findings, scene->marks);
+        RunbookView *view = runbook_evaluate(scene->runbook, snapshot, &findings, NULL, scene->marks);
         assert_int_equal(view->steps.items[1].state, hours < 12 ? STEP_SKIPPED : STEP_NOW);
         runbook_view_free(view);
     }

@@ -146,7 +146,7 @@ static bool evaluate(Invocation *call, const Library *library, Error *error)
     /* Today's skips and ticks say nothing about a recording. */
     Marks *marks =
         progress_open(call->settings.from.count ? NULL : call->settings.state_dir, snapshot->cluster_id);
-    RunbookView *view = runbook_evaluate(runbook, snapshot, &findings, marks);
+    RunbookView *view = runbook_evaluate(runbook, snapshot, &findings, NULL, marks);
     if (call->options[OPT_JSON]) {
         runbook_view_json(view, output_json(&call->output));
     } else {

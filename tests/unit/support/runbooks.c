@@ -14,8 +14,9 @@ static bool check(const char *action, const ActionArgumentList *arguments, Error
 
 const ActionCatalog *test_catalog(void)
 {
-    static const char *names[] = {"elect-preferred", "elect-unclean", "restart-empty", "rewind-group",
-                                  "evacuate"};
+    static const char *names[] = {"elect-preferred", "elect-unclean",   "restart-empty", "rewind-group",
+                                  "evacuate",        "set-replication", "set-min-isr",   "undo",
+                                  "clear-throttles", "cancel-moves",    "reassign"};
     static const ActionCatalog catalog = {{names, COUNT_OF(names), COUNT_OF(names)}, check};
     return &catalog;
 }
@@ -30,16 +31,22 @@ static void move_to_present(Snapshot *snapshot)
         cut->at += shift;
 }
 
-RunbookView *view_of(const Runbook *runbook, const char *cluster, const Marks *marks)
+RunbookView *view_with_digest(const Runbook *runbook, const char *cluster, const LogDigest *logs,
+                              const Marks *marks)
 {
     Arena arena = {0};
     Snapshot *snapshot = fixture(cluster);
     move_to_present(snapshot);
     FindingList findings = findings_of(snapshot, &arena);
-    RunbookView *view = runbook_evaluate(runbook, snapshot, &findings, marks);
+    RunbookView *view = runbook_evaluate(runbook, snapshot, &findings, logs, marks);
     snapshot_release(snapshot);
     arena_free(&arena);
     return view;
+}
+
+RunbookView *view_of(const Runbook *runbook, const char *cluster, const Marks *marks)
+{
+    return view_with_digest(runbook, cluster, NULL, marks);
 }
 
 const char *view_states(RunbookView *view)

@@ -1,0 +1,205 @@
+format: 1
+id: not-enough-replicas
+title: Not enough replicas
+summary: Producers get NOT_ENOUGH_REPLICAS, because fewer replicas are in sync than min ISR.
+suggested-by:
+  - under-min-isr
+  - min-isr-equals-rf
+  - rf-below-min-isr
+  - min-isr-lowered
+  - auto-create-single-replica
+  - not-enough-replicas
+
+steps:
+  - id: assess
+    title: Find each topic's cause
+    done: known(blocked_topics)
+    body:
+      - for: gaps
+        text: "This view is incomplete: {{item}}"
+        style: warning
+      - for: blocked_topics
+        limit: 10
+        body:
+          - text: "{{topic.name}}: {{topic.under_min_isr|partition}} under min ISR"
+            style: heading
+          - "{{topic.replicas|replica}}, {{topic.in_sync}} in sync, min ISR {{topic.min_isr}} ({{topic.min_isr_source}})."
+          - if: count(topic.down_brokers) > 0
+            text: "Down: {{topic.down_brokers|broker}}. See step 2."
+            style: critical
+          - if: count(topic.behind_brokers) > 0
+            text: "Out of sync: {{topic.behind_brokers|broker}}. See step 2."
+            style: critical
+          - if: count(topic.failed_brokers) > 0
+            text: "Log directory offline: {{topic.failed_brokers|broker}}. See step 2."
+            style: critical
+          - if: topic.name in short_topics
+            text: It has fewer replicas than min ISR. See step 3.
+            style: warning
+          - if: topic.name in tight_topics
+            text: Min ISR equals its replication factor, so any one loss blocks writes. See step 4.
+            style: warning
+      - if: count(blocked_topics) == 0
+        text: No partition with a leader is under min ISR.
+        style: good
+      - if: not known(blocked_topics)
+        body:
+          - "Compare each failing topic's replicas, ISR and min.insync.replicas:"
+          - command: kafka-topics.sh --bootstrap-server BROKER --describe --under-min-isr-partitions
+      - findings: [partitions-offline]
+      - logs: [not-enough-replicas]
+
+  - id: bring-back
+    title: Bring the missing replicas back
+    done: count(starved_topics) == 0
+    body:
+      - for: starved_topics
+        body:
+          - if: count(topic.down_brokers) > 0
+            text: "{{topic.name}} needs {{topic.usual_min_isr}} in sync and has {{topic.in_sync}}. Down: {{topic.down_brokers|broker}}."
+            style: critical
+          - if: count(topic.behind_brokers) > 0
+            text: "{{topic.name}} needs {{topic.usual_min_isr}} in sync and has {{topic.in_sync}}. Lagging: {{topic.behind_brokers|broker}}."
+            style: critical
+          - if: count(topic.failed_brokers) > 0
+            text: "{{topic.name}} has lost a log directory on {{topic.failed_brokers|broker}}. Replace the disk, and restart."
+            style: critical
+      - if: count(starved_topics) > 0
+        body:
+          - if: count(behind_brokers) > 0
+            body:
+              - >
+                A follower leaves the ISR once it has lagged for replica.lag.time.max.ms ({{isr_lag_limit}}).
+                If it does not catch up, the replica-fetcher runbook finds why.
+              - findings: [leader-isolated, follower-behind, orphan-throttle]
+              - if: finding('orphan-throttle')
+                action: clear-throttles
+                label: Clear the throttles that have no move behind them
+          - if: count(lost_brokers) > 0
+            body:
+              - Start {{lost_brokers|broker}} again. Writes resume as soon as enough replicas catch up.
+              - The broker-loss runbook finds why a broker died. Move its replicas only if it will not return.
+              - for: lost_brokers
+                action: evacuate
+                label: Replace broker {{broker.id}}, if it will not return
+                with: {broker: "{{broker.id}}"}
+          - if: known(time_to_recover)
+            text: The count is falling, with about {{time_to_recover}} to go.
+            style: good
+          - If writes cannot wait for this, skip the step.
+      - if: not known(starved_topics)
+        text: Start any broker that is down. For one that runs and is outside the ISR, see the replica-fetcher runbook.
+      - logs: [disk-full, out-of-memory, open-files, log-dir-offline, corrupt-log, connection, tls, sasl, isr-flapping]
+      - if: count(starved_topics) == 0
+        text: No topic is under min ISR because of a missing replica.
+        style: good
+
+  - id: add-replicas
+    title: Add replicas to topics with too few
+    done: count(short_topics) == 0
+    body:
+      - for: short_topics
+        limit: 10
+        body:
+          - text: "{{topic.name}} has {{topic.replicas|replica}}, and min ISR {{topic.min_isr}} ({{topic.min_isr_source}})."
+            style: warning
+          - if: count(live_brokers) >= topic.safe_replicas
+            action: set-replication
+            label: Give {{topic.name}} {{topic.safe_replicas|replica}}
+            with: {topic: "{{topic.name}}", factor: "{{topic.safe_replicas}}"}
+          - if: count(live_brokers) < topic.safe_replicas
+            text: It needs {{topic.safe_replicas}}, and the cluster has {{count(live_brokers)|live broker}}.
+          - if: count(live_brokers) < topic.safe_replicas and count(live_brokers) >= topic.usual_min_isr
+            action: set-replication
+            label: Give {{topic.name}} {{topic.usual_min_isr|replica}} for now
+            with: {topic: "{{topic.name}}", factor: "{{topic.usual_min_isr}}"}
+      - if: not known(short_topics) or count(short_topics) > 0
+        text: >
+          A topic with fewer replicas than min ISR was often auto-created with one. Up to Kafka 3.6 its acks=all
+          writes fail. From 3.7 they succeed, on fewer copies than min ISR promises.
+      - if: count(short_topics) == 0
+        text: Every topic has at least as many replicas as its min ISR.
+        style: good
+
+  - id: margin
+    title: Keep one replica more than min ISR
+    done: count(tight_topics) == 0
+    body:
+      - for: tight_topics
+        limit: 10
+        body:
+          - text: "{{topic.name}} has {{topic.replicas|replica}}, and min ISR {{topic.min_isr}} ({{topic.min_isr_source}})."
+            style: warning
+          - if: count(live_brokers) >= topic.safe_replicas
+            action: set-replication
+            label: Give {{topic.name}} {{topic.safe_replicas|replica}}
+            with: {topic: "{{topic.name}}", factor: "{{topic.safe_replicas}}"}
+          - if: count(live_brokers) < topic.safe_replicas
+            text: It needs {{topic.safe_replicas}}, and the cluster has {{count(live_brokers)|live broker}}.
+      - if: not known(tight_topics) or count(tight_topics) > 0
+        body:
+          - Where min ISR equals the replication factor, any one loss or restart blocks acks=all writes.
+          - One more replica ends that, and gives up no durability. If the owner wants it as it is, skip this step.
+      - if: count(tight_topics) == 0
+        text: No topic's min ISR equals its replication factor.
+        style: good
+
+  - id: lower
+    title: "Last resort: lower min ISR"
+    when: count(starved_topics) > 0
+    done: count(blocked_topics) == 0 and count(lowered_topics) > 0
+    body:
+      - if: not known(blocked_topics) or count(blocked_topics) > 0
+        body:
+          - text: This gives up durability, so the data's owner decides. Do it only if writes cannot wait for step 2.
+            style: critical
+          - A write is then acknowledged on fewer copies, and is lost if those disks are. Step 6 puts the value back.
+      - for: blocked_topics
+        limit: 10
+        if: topic.name in starved_topics
+        action: set-min-isr
+        label: Lower min ISR of {{topic.name}} from {{topic.min_isr}} to {{topic.in_sync}}
+        with: {topic: "{{topic.name}}", value: "{{topic.in_sync}}"}
+      - if: count(blocked_topics) == 0
+        text: No write fails for lack of replicas.
+        style: good
+
+  - id: restore
+    title: Leave no min ISR lowered
+    done: count(lowered_topics) == 0
+    body:
+      - for: lowered_topics
+        limit: 10
+        body:
+          - text: "{{topic.name}} has min ISR {{topic.min_isr}}, and had {{topic.usual_min_isr}}."
+            style: warning
+          - if: topic.in_sync >= topic.usual_min_isr
+            action: undo
+            label: Put min ISR of {{topic.name}} back
+            with: {id: "{{topic.lowered_by}}"}
+          - if: topic.in_sync < topic.usual_min_isr
+            text: Only {{topic.in_sync}} in sync, so putting it back would block writes again. Finish step 2 first.
+      - if: count(lowered_topics) == 0
+        text: No plan has left a min ISR lowered.
+        style: good
+
+  - id: defaults
+    title: Fix the defaults for new topics
+    when: finding('auto-create-single-replica')
+    body:
+      - findings: [auto-create-single-replica]
+      - "Set these in every broker's and controller's properties. Each takes effect at that node's next restart:"
+      - command: default.replication.factor=3
+      - command: auto.create.topics.enable=false
+      - Once auto-creation is off, clients that relied on it need their topics created for them.
+
+  - id: producers
+    title: Check for lost and doubled records
+    body:
+      - text: NOT_ENOUGH_REPLICAS_AFTER_APPEND means that the leader kept the record, so a retry can write it twice.
+        style: warning
+      - Ask the producers' owners to look for duplicates, unless they run with enable.idempotence=true.
+      - Plain NOT_ENOUGH_REPLICAS wrote nothing. A producer that ran out of time must send those records again.
+      - logs: [not-enough-replicas]
+      - "Alert on partitions under min ISR, for instance with:"
+      - command: kmedic check

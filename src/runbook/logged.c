@@ -1,0 +1,147 @@
+#include "runbook/logged.h"
+
+#include "base/text.h"
+#include "model/words.h"
+
+#include <string.h>
+
+#define MOST_SHOWN 3
+#define INDENT 2
+
+#define FOR_EACH_LOGGED(finding, facts, causes)                                                              \
+    FOR_EACH (const LogFinding, finding, (facts)->logs->findings)                                            \
+        if (strings_contain(causes, finding->cause->id))
+
+static Value ask_seen(const Facts *facts, const StringList *causes)
+{
+    bool seen = false;
+    FOR_EACH_LOGGED(finding, facts, causes)
+    seen = true;
+    return value_flag(seen);
+}
+
+static Value ask_still(const Facts *facts, const StringList *causes)
+{
+    bool going_on = false;
+    FOR_EACH_LOGGED(finding, facts, causes)
+    going_on |= !finding->stopped;
+    return value_flag(going_on);
+}
+
+static Value ask_brokers(const Facts *facts, const StringList *causes)
+{
+    IdList brokers = {0};
+    FOR_EACH_LOGGED(finding, facts, causes)
+    brokers = ids_union(facts->arena, brokers, finding->brokers);
+    return value_brokers(brokers);
+}
+
+static Value ask_followers(const Facts *facts, const StringList *causes)
+{
+    IdList brokers = {0};
+    FOR_EACH_LOGGED(finding, facts, causes)
+    brokers = finding->follower == NO_NODE ? brokers : ids_with(facts->arena, brokers, finding->follower);
+    return value_brokers(brokers);
+}
+
+static Value ask_leaders(const Facts *facts, const StringList *causes)
+{
+    IdList brokers = {0};
+    FOR_EACH_LOGGED(finding, facts, causes)
+    brokers = finding->leader == NO_NODE ? brokers : ids_with(facts->arena, brokers, finding->leader);
+    return value_brokers(brokers);
+}
+
+static void add_new(Arena *arena, StringList *names, const StringList *more)
+{
+    FOR_EACH (const char *const, name, *more)
+        if (!strings_contain(names, *name))
+            LIST_ADD(arena, *names, *name);
+}
+
+static Value ask_partitions(const Facts *facts, const StringList *causes)
+{
+    StringList names = {0};
+    FOR_EACH_LOGGED(finding, facts, causes)
+    add_new(facts->arena, &names, &finding->partitions);
+    return value_texts(names);
+}
+
+static const LogQuery queries[] = {
+    {"logged", TYPE_FLAG, ask_seen},
+    {"still_logged", TYPE_FLAG, ask_still},
+    {"logged_brokers", TYPE_BROKERS, ask_brokers},
+    {"logged_followers", TYPE_BROKERS, ask_followers},
+    {"logged_leaders", TYPE_BROKERS, ask_leaders},
+    {"logged_partitions", TYPE_TEXTS, ask_partitions},
+};
+
+const LogQuery *log_query_find(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(queries); i++)
+        if (text_equal(queries[i].name, name))
+            return &queries[i];
+    return NULL;
+}
+
+Value log_query_ask(const LogQuery *query, const Facts *facts, const StringList *causes)
+{
+    if (!facts->logs)
+        return (Value){.missing = "the log (none was given)"};
+    Value value = query->ask(facts, causes);
+    bool found = query->type == TYPE_FLAG ? value.flag : value_count(query->type, value) > 0;
+    return found || facts->logs->gaps.count == 0 ? value : (Value){.missing = "part of the log"};
+}
+
+static const char *time_of_day(Arena *arena, int64_t time)
+{
+    Short whole = log_time(time);
+    const char *space = strrchr(whole.text, ' ');
+    return arena_strdup(arena, space ? space + 1 : whole.text);
+}
+
+const char *logged_extent(Arena *arena, const LogFinding *finding)
+{
+    Buf out = {0};
+    buf_puts(&out, finding->count == 1 ? "once" : fmt_counted(finding->count, "time").text);
+    if (finding->last != UNKNOWN && finding->first != UNKNOWN && finding->last - finding->first >= 1000)
+        buf_printf(&out, " in %s, last", fmt_duration(finding->last - finding->first).text);
+    if (finding->last != UNKNOWN)
+        buf_printf(&out, " at %s", time_of_day(arena, finding->last));
+    buf_puts(&out, finding->stopped ? "; has stopped" : "; not seen to stop");
+    return buf_finish(&out, arena);
+}
+
+static void describe_one(const LogFinding *finding, Doc *doc)
+{
+    doc_add(doc, finding->stopped ? ROLE_TEXT : ROLE_WARNING, 0, "In the log: %s (%s).",
+            log_finding_summary(finding).text, logged_extent(doc->arena, finding));
+    if (finding->follower == NO_NODE && finding->brokers.count > 0)
+        doc_add(doc, ROLE_TEXT, INDENT, "It names %s.", fmt_nodes("node", finding->brokers).text);
+    if (finding->partitions.count > 0)
+        doc_add(doc, ROLE_TEXT, INDENT, "Partitions: %s%s.", words_names(doc->arena, &finding->partitions),
+                finding->more_partitions ? ", and others" : "");
+    doc_add(doc, ROLE_DIM, INDENT, "%s", finding->evidence);
+}
+
+void logged_describe(const Facts *facts, const StringList *causes, Doc *doc)
+{
+    if (!facts->logs)
+        return;
+    size_t count = 0;
+    FOR_EACH (const LogFinding, finding, facts->logs->findings)
+        if (strings_contain(causes, finding->cause->id) && count++ < MOST_SHOWN)
+            describe_one(finding, doc);
+    if (count > MOST_SHOWN)
+        doc_add(doc, ROLE_DIM, 0, "And %zu more in the logs.", count - MOST_SHOWN);
+}
+
+static Value read_logs_given(const Facts *facts)
+{
+    return value_flag(facts->logs != NULL);
+}
+
+const Fact log_facts[] = {
+    {"logs_given", TYPE_FLAG, OF_CLUSTER, read_logs_given, "a log was given, with `--log` or in the console"},
+    {0},
+};
