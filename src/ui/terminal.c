@@ -158,8 +158,22 @@ static bool start_curses(Terminal *terminal, Error *error)
     return true;
 }
 
+/* Standard input may have brought a file, which has been read by now. */
+static bool find_keyboard(Error *error)
+{
+    if (isatty(STDIN_FILENO))
+        return true;
+    int tty = open("/dev/tty", O_RDWR | O_CLOEXEC);
+    bool found = tty >= 0 && dup2(tty, STDIN_FILENO) >= 0;
+    if (tty >= 0)
+        close(tty);
+    return found || FAIL(error, STATUS_FAILED, "there is no terminal to read keys from: use `kmedic status`");
+}
+
 Terminal *terminal_open(Error *error)
 {
+    if (!find_keyboard(error))
+        return NULL;
     setlocale(LC_CTYPE, "");
     Terminal *terminal = xcalloc(1, sizeof *terminal);
     if (!parse_int(getenv("ESCDELAY"), 0, SECONDS(2), &terminal->input.escape_delay))

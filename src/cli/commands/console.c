@@ -18,9 +18,15 @@ const Command command_console = {
     .run = run,
 };
 
+/* When standard input brings the file, the keys come from the controlling terminal. */
+static bool has_terminal(const Settings *settings)
+{
+    return isatty(STDOUT_FILENO) && (isatty(STDIN_FILENO) || strings_contain(&settings->from, "-"));
+}
+
 static bool run(Invocation *call, Error *error)
 {
-    if (call->options[OPT_JSON] || call->options[OPT_ALL] || !isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
+    if (call->options[OPT_JSON] || call->options[OPT_ALL] || !has_terminal(&call->settings))
         return command_status.run(call, error);
     return console_run(&call->settings, error);
 }

@@ -1,0 +1,196 @@
+/* kafka-topics --describe. Its lines are "Key: value" pairs, whose order and number vary with the version. */
+#include "observe/pasted/readers.h"
+
+#include "base/parse.h"
+#include "base/text.h"
+
+#include <ctype.h>
+#include <string.h>
+
+typedef enum Key {
+    KEY_TOPIC,
+    KEY_PARTITION,
+    KEY_LEADER,
+    KEY_REPLICAS,
+    KEY_ISR,
+    KEY_ELR,
+    KEY_LAST_ELR,
+    KEY_ADDING,
+    KEY_REMOVING,
+    KEY_OFFLINE,
+    KEY_OBSERVERS,
+    KEY_ID,
+    KEY_COUNT,
+    KEY_CONFIGS,
+    KEY_OTHER,
+} Key;
+
+static const char *const key_names[KEY_OTHER] = {
+    [KEY_TOPIC] = "Topic:",
+    [KEY_PARTITION] = "Partition:",
+    [KEY_LEADER] = "Leader:",
+    [KEY_REPLICAS] = "Replicas:",
+    [KEY_ISR] = "Isr:",
+    [KEY_ELR] = "Elr:",
+    [KEY_LAST_ELR] = "LastKnownElr:",
+    [KEY_ADDING] = "Adding Replicas:",
+    [KEY_REMOVING] = "Removing Replicas:",
+    [KEY_OFFLINE] = "Offline:",
+    [KEY_OBSERVERS] = "Observers:",
+    [KEY_ID] = "TopicId:",
+    [KEY_COUNT] = "PartitionCount:",
+    [KEY_CONFIGS] = "Configs:",
+};
+
+typedef struct Fields {
+    char *values[KEY_OTHER + 1]; /* NULL for a key that is not there */
+    Key last;
+    bool repeats; /* two rows have run together */
+} Fields;
+
+/* The length of the key that starts at `at`, or 0. */
+static size_t key_at(const char *at, Key *key)
+{
+    if (!isupper((unsigned char)*at))
+        return 0;
+    for (*key = 0; *key < KEY_OTHER; ++*key)
+        if (*at == *key_names[*key] && text_starts_with(at, key_names[*key]))
+            return strlen(key_names[*key]);
+    size_t length = 0;
+    while (isalpha((unsigned char)at[length]))
+        length++;
+    return at[length] == ':' ? length + 1 : 0;
+}
+
+/* Splits the row that starts at `at`, and returns the next on a line that has lost its newlines, or NULL. */
+static char *split(char *at, Fields *fields)
+{
+    *fields = (Fields){.values[KEY_TOPIC] = at + strlen(key_names[KEY_TOPIC])};
+    char *next = NULL;
+    for (at = fields->values[KEY_TOPIC]; !next && (at = strchr(at, ' '));) {
+        Key key = KEY_OTHER;
+        size_t length = key_at(++at, &key);
+        if (length == 0)
+            continue;
+        at[-1] = '\0';
+        if (key == KEY_TOPIC) {
+            next = at;
+            continue;
+        }
+        at += length;
+        fields->repeats = fields->repeats || (key != KEY_OTHER && fields->values[key]);
+        fields->values[fields->last = key] = at;
+    }
+    for (Key key = 0; key < KEY_OTHER; key++)
+        if (fields->values[key])
+            fields->values[key] = scan_trim(fields->values[key]);
+    return next;
+}
+
+static bool shows(const Fields *fields, Key key)
+{
+    return fields->values[key] && !text_equal(fields->values[key], "N/A");
+}
+
+static bool read_ids(Paste *paste, const Fields *fields, Key key, IdList *list)
+{
+    char *at = fields->values[key];
+    return !shows(fields, key) || (scan_ids(&paste->arena, &at, list) && *at == '\0');
+}
+
+static bool read_detail(Paste *paste, const Fields *fields, Row *row)
+{
+    PartitionDetail detail = {.eligible_known = shows(fields, KEY_ELR)};
+    const struct {
+        Key key;
+        IdList *list;
+    } lists[] = {
+        {KEY_ELR, &detail.eligible},
+        {KEY_LAST_ELR, &detail.last_leader},
+        {KEY_ADDING, &detail.adding},
+        {KEY_REMOVING, &detail.removing},
+        {KEY_OFFLINE, &detail.offline_replicas},
+        {KEY_OBSERVERS, &detail.observers},
+    };
+    bool tells = detail.eligible_known && row->leader == NO_NODE;
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        if (!read_ids(paste, fields, lists[i].key, lists[i].list))
+            return false;
+        tells = tells || lists[i].list->count > 0;
+    }
+    row->detail = tells ? arena_copy(&paste->arena, &detail, 1, sizeof detail) : NULL;
+    return true;
+}
+
+static bool read_partition(Paste *paste, const Fields *fields, Row row)
+{
+    int64_t index = 0, leader = NO_NODE;
+    const char *led_by = fields->values[KEY_LEADER];
+    if (!parse_int(fields->values[KEY_PARTITION], 0, INT32_MAX, &index) ||
+        !(text_equal(led_by, "none") || parse_int(led_by, NO_NODE, INT32_MAX, &leader)) ||
+        !shows(fields, KEY_ISR))
+        return false;
+    row.index = (int32_t)index;
+    row.leader = (int32_t)leader;
+
+    /* A version that prints the ELR does so on every row. */
+    bool has_elr = fields->values[KEY_LAST_ELR] != NULL;
+    if (!has_elr && (fields->values[KEY_ELR] || (paste->unended && paste->ends_with_elr)))
+        return false;
+    paste->ends_with_elr = has_elr;
+    paste->shows_moves = paste->shows_moves || has_elr || fields->values[KEY_ADDING];
+    row.may_be_cut = paste->unended && fields->last == KEY_ISR;
+    return read_ids(paste, fields, KEY_REPLICAS, &row.replicas) &&
+           read_ids(paste, fields, KEY_ISR, &row.isr) && read_detail(paste, fields, &row) &&
+           paste_add_row(paste, row);
+}
+
+static bool read_heading(Paste *paste, const Fields *fields, Row row)
+{
+    int64_t count = 0;
+    if (!parse_int(fields->values[KEY_COUNT], 0, INT32_MAX, &count))
+        return false;
+    row.partition_count = (int32_t)count;
+    row.configs = arena_strdup(&paste->arena, fields->values[KEY_CONFIGS]);
+    paste->shows_moves = uuid_parse(fields->values[KEY_ID], &row.id) || paste->shows_moves;
+    return paste_add_row(paste, row);
+}
+
+static bool read_row(Paste *paste, const Fields *fields)
+{
+    Row row = {.topic = fields->values[KEY_TOPIC], .index = UNKNOWN};
+    if (fields->repeats || (fields->values[KEY_COUNT] && fields->values[KEY_PARTITION]))
+        return false;
+    return fields->values[KEY_COUNT] ? read_heading(paste, fields, row) : read_partition(paste, fields, row);
+}
+
+/* Enough of a row to be missed. A title such as "Topic: orders" is not. */
+static bool is_piece_of_row(const char *line)
+{
+    return (strstr(line, "Topic:") && strstr(line, " Partition")) || strstr(line, "Isr:") ||
+           strstr(line, "Elr:") || strstr(line, "PartitionCount:") ||
+           (strstr(line, "Leader:") && (strstr(line, "Partition:") || strstr(line, "Replicas:")));
+}
+
+Reading describe_read(Paste *paste, char *line)
+{
+    char *row = strstr(line, key_names[KEY_TOPIC]);
+    if (!is_piece_of_row(line)) {
+        bool cut = paste->at_end && paste->rows.count > 0 &&
+                   (row == line || text_starts_with(key_names[KEY_TOPIC], line));
+        return cut ? READ_BROKEN : READ_FOREIGN;
+    }
+    if (!row)
+        return READ_BROKEN;
+
+    /* What stands before the row is a log's or a chat's prefix, unless it is the end of another row. */
+    *row = '\0';
+    bool whole = !is_piece_of_row(line), unended = paste->unended;
+    while (row) {
+        Fields fields;
+        row = split(row, &fields);
+        paste->unended = unended && !row;
+        whole = read_row(paste, &fields) && whole;
+    }
+    return whole ? READ_TAKEN : READ_BROKEN;
+}

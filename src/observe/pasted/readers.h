@@ -1,0 +1,131 @@
+/* What the readers of each tool's output share. They only collect; assemble.c draws the conclusions. */
+#pragma once
+
+#include "observe/pasted/pasted.h"
+
+#include <cJSON.h>
+
+enum {
+    MOST_WORDS = 16,
+    MOST_IDS = 256, /* in one list of replicas */
+};
+
+/* What a reader made of a line. */
+typedef enum Reading {
+    READ_FOREIGN, /* it is not of this tool */
+    READ_TAKEN,
+    READ_BROKEN, /* it is of this tool, and cannot be read */
+} Reading;
+
+/* A topic's heading, or one of its partitions. */
+typedef struct Row {
+    const char *topic;
+    int32_t index; /* UNKNOWN in a heading */
+    size_t order;  /* in the text */
+    bool from_kcat;
+
+    int32_t partition_count;
+    Uuid id;
+    const char *configs; /* "key=value,..."; NULL if they are not shown */
+
+    int32_t leader;
+    IdList replicas, isr;
+    const PartitionDetail *detail; /* NULL if the row shows none */
+    bool may_be_cut;               /* the text ends within or right after its ISR */
+} Row;
+
+typedef struct PastedCommit {
+    const char *group;
+    Commit commit;
+    size_t order;
+} PastedCommit;
+
+/* A replica in a log directory that works. */
+typedef struct Stored {
+    const char *topic;
+    int32_t partition, broker;
+} Stored;
+
+typedef struct Words {
+    char *at[MOST_WORDS];
+    size_t count; /* words past the last place are left out */
+} Words;
+
+/* Where kafka-consumer-groups puts each fact; UNKNOWN for a column that it lacks. */
+typedef struct GroupColumns {
+    bool open; /* rows may follow */
+    int group, topic, partition, offset, log_end;
+} GroupColumns;
+
+struct Paste {
+    Arena arena;
+    Snapshot *snapshot; /* takes brokers, log directories and gaps at once, and the rest at the end */
+
+    const char *source;
+    size_t line;
+    bool at_end;   /* only blank lines follow this one */
+    bool unended;  /* not even a newline does */
+    size_t taken;  /* lines with facts in them */
+    size_t broken; /* lines that could not be read */
+    const char *first_broken;
+
+    LIST(Row) rows;
+    bool shows_moves;     /* kafka-topics is new enough to print them */
+    bool ends_with_elr;   /* as its last row did */
+    bool has_topic_count; /* kcat said how many there are, even if none */
+
+    struct {
+        const char *topic; /* that the next partitions belong to */
+        int64_t topics_due, brokers_due;
+        bool lists_brokers;
+        IdList brokers;
+    } kcat;
+
+    struct {
+        bool has_status, has_table, table_broken;
+        int64_t largest_lag, largest_lag_time;
+        int64_t now; /* the leader's clock, when the table has timestamps */
+        Quorum status, table;
+    } quorum;
+
+    LIST(Stored) stored;
+    GroupColumns columns;
+    LIST(PastedCommit) commits;
+};
+
+/* Each may overwrite a line, unless it answers READ_FOREIGN. */
+Reading describe_read(Paste *paste, char *line);
+Reading kcat_read(Paste *paste, char *line);
+Reading quorum_text_read(Paste *paste, char *line);
+Reading group_table_read(Paste *paste, char *line);
+Reading kcat_read_json(Paste *paste, const cJSON *json);
+Reading log_dirs_read_json(Paste *paste, const cJSON *json);
+
+/* At the end of a listing or of a file: reports what kcat announced and the text lacks. */
+void kcat_close(Paste *paste);
+/* These fill their part of the snapshot. log_dirs_finish needs it indexed. */
+void quorum_text_finish(Paste *paste);
+void group_table_finish(Paste *paste);
+void log_dirs_finish(Paste *paste);
+
+/* False, adding nothing, for a row that Kafka could not have printed. */
+bool paste_add_row(Paste *paste, Row row);
+/* A broker that the text shows to be running. The pointer lasts until the next call. */
+Broker *paste_running_broker(Paste *paste, int32_t id);
+/* Says why the view is incomplete, once. */
+void paste_gap(Paste *paste, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Undoes what terminals, chats and Markdown do to text. Every line keeps its number, and loses its indent. */
+void scan_clean(Buf *text);
+/* Cuts spaces and quote marks from both ends, in place. */
+char *scan_trim(char *text);
+/* Splits at spaces, in place. */
+Words scan_words(char *line);
+/* Steps past `literal` and the spaces around it, if it is next. */
+bool scan_literal(char **at, const char *literal);
+/* Steps past a decimal number from -1 to `most`, and the spaces before it. */
+bool scan_number(char **at, int64_t most, int64_t *value);
+/* Steps past distinct ids with commas between them; there may be none. A comma after the last one stays. */
+bool scan_ids(Arena *arena, char **at, IdList *list);
+/* Splits "host:port", and keeps the host in the arena without its brackets. Changes nothing on failure. */
+bool scan_address(Arena *arena, const char *text, const char **host, int *port);
