@@ -126,3 +126,26 @@ const char *address_join(Arena *arena, const AddressList *list)
     }
     return buf_finish(&text, arena);
 }
+
+/* An IPv6 address has many spellings: Java advertises ::1 as 0:0:0:0:0:0:0:1. */
+static bool same_host(const char *a, const char *b)
+{
+    struct in6_addr first, second;
+    if (inet_pton(AF_INET6, a, &first) == 1 && inet_pton(AF_INET6, b, &second) == 1)
+        return memcmp(&first, &second, sizeof first) == 0;
+    return strcasecmp(a, b) == 0;
+}
+
+Address address_map_lookup(const AddressMap *map, Address advertised)
+{
+    Address actual = advertised;
+    FOR_EACH (const Redirect, redirect, *map) {
+        if (!same_host(redirect->advertised.host, advertised.host))
+            continue;
+        if (redirect->advertised.port == advertised.port)
+            return redirect->actual;
+        if (redirect->advertised.port == 0)
+            actual.host = redirect->actual.host;
+    }
+    return actual;
+}

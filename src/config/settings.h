@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "config/security.h"
 
 typedef struct Address {
     const char *host; /* an IPv6 literal is kept without its brackets */
@@ -12,10 +13,19 @@ typedef struct Address {
 
 typedef LIST(Address) AddressList;
 
+typedef struct Redirect {
+    Address advertised, actual; /* a port of 0, on both sides, stands for any port */
+} Redirect;
+
+typedef LIST(Redirect) AddressMap;
+
 typedef struct Settings {
     Arena arena; /* holds all that the members point to */
     AddressList brokers;
     AddressList controllers; /* empty: find them through the brokers */
+    Security broker_security;
+    Security controller_security; /* the brokers', unless it was given apart */
+    AddressMap address_map;
     StringList from;         /* files to look at instead of a cluster */
     const char *state_dir;   /* NULL if none was given and there is no home to derive one from */
     const char *runbook_dir; /* a team's own runbooks, or NULL */
