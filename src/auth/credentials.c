@@ -1,0 +1,181 @@
+#include "auth/credentials.h"
+
+#include "base/clock.h"
+#include "base/mem.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+enum {
+    /* Connections open in bursts. One fetch, even a failed one, answers all that come within this time. */
+    BURST = 1000,
+    RENEW_AT_PERCENT = 80,
+};
+
+struct Credentials {
+    atomic_int holders;
+    Arena arena;
+    SaslSettings settings;
+    const SaslMechanism *mechanism;
+    Buf memo;
+    atomic_bool doubted;
+
+    pthread_mutex_t lock; /* over what follows; held during a fetch */
+    Arena token_arena;
+    Token token;
+    int64_t renew_at; /* on clock_wall */
+    int64_t tried_at; /* on clock_monotonic, or UNKNOWN */
+    bool failed;
+    Error failure;
+};
+
+static void own_texts(Arena *arena, const char **const *texts, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        *texts[i] = arena_strdup(arena, *texts[i]);
+}
+
+#define OWN_TEXTS(arena, ...)                                                                                \
+    own_texts(arena, (const char **[]){__VA_ARGS__}, COUNT_OF(((const char **[]){__VA_ARGS__})))
+
+#define OWN_ITEMS(arena, list)                                                                               \
+    ((list).capacity = (list).count,                                                                         \
+     (list).items = arena_copy(arena, (list).items, (list).count, sizeof(*(list).items)))
+
+static void own_strings(Arena *arena, StringList *list)
+{
+    OWN_ITEMS(arena, *list);
+    FOR_EACH (const char *, text, *list)
+        OWN_TEXTS(arena, text);
+}
+
+static void own_tls(Arena *arena, TlsSettings *tls)
+{
+    TrustStore *trust = &tls->trust;
+    KeyStore *identity = &tls->identity;
+    OWN_TEXTS(arena, &trust->certificates.path, &trust->certificates.pem, &trust->password);
+    OWN_TEXTS(arena, &identity->key.path, &identity->key.pem, &identity->chain.path, &identity->chain.pem,
+              &identity->password, &identity->key_password);
+    OWN_TEXTS(arena, &tls->openssl_ciphers, &tls->curves, &tls->signatures, &tls->crl_path);
+    own_strings(arena, &tls->cipher_suites);
+}
+
+static void own_oauth(Arena *arena, OAuthSettings *oauth)
+{
+    OWN_TEXTS(arena, &oauth->endpoint, &oauth->client_id, &oauth->client_secret, &oauth->scope, &oauth->path,
+              &oauth->command, &oauth->unsecured.principal);
+    own_tls(arena, &oauth->endpoint_tls);
+    OWN_ITEMS(arena, oauth->unsecured.claims);
+    FOR_EACH (Claim, claim, oauth->unsecured.claims) {
+        OWN_TEXTS(arena, &claim->name);
+        own_strings(arena, &claim->values);
+    }
+    OWN_ITEMS(arena, oauth->extensions);
+    FOR_EACH (Property, extension, oauth->extensions)
+        OWN_TEXTS(arena, &extension->key, &extension->value);
+}
+
+static void own_settings(Arena *arena, SaslSettings *settings)
+{
+    AwsSettings *aws = &settings->aws;
+    KerberosSettings *kerberos = &settings->kerberos;
+    OWN_TEXTS(arena, &settings->username, &settings->password);
+    own_oauth(arena, &settings->oauth);
+    OWN_TEXTS(arena, &aws->profile, &aws->region, &aws->credentials_command, &aws->role_arn,
+              &aws->role_session_name, &aws->role_external_id, &aws->sts_region, &aws->role_access_key_id,
+              &aws->role_secret_access_key, &aws->role_session_token);
+    OWN_TEXTS(arena, &kerberos->service_name, &kerberos->principal, &kerberos->keytab,
+              &kerberos->ticket_cache, &kerberos->krb5_conf);
+}
+
+Credentials *credentials_new(const SaslSettings *settings, const SaslMechanism *mechanism)
+{
+    Credentials *credentials = xcalloc(1, sizeof *credentials);
+    credentials->holders = 1;
+    credentials->settings = *settings;
+    own_settings(&credentials->arena, &credentials->settings);
+    credentials->mechanism = mechanism;
+    credentials->tried_at = UNKNOWN;
+    pthread_mutex_init(&credentials->lock, NULL);
+    return credentials;
+}
+
+Credentials *credentials_hold(Credentials *credentials)
+{
+    credentials->holders++;
+    return credentials;
+}
+
+void credentials_release(Credentials *credentials)
+{
+    if (!credentials || --credentials->holders > 0)
+        return;
+    pthread_mutex_destroy(&credentials->lock);
+    buf_free(&credentials->memo);
+    arena_free(&credentials->token_arena);
+    arena_free(&credentials->arena);
+    free(credentials);
+}
+
+const SaslSettings *credentials_settings(const Credentials *credentials)
+{
+    return &credentials->settings;
+}
+
+const SaslMechanism *credentials_mechanism(const Credentials *credentials)
+{
+    return credentials->mechanism;
+}
+
+Buf *credentials_memo(Credentials *credentials)
+{
+    return &credentials->memo;
+}
+
+static bool is_due(const Credentials *credentials)
+{
+    if (credentials->tried_at != UNKNOWN && clock_monotonic() - credentials->tried_at < BURST)
+        return false;
+    return credentials->doubted || clock_wall() >= credentials->renew_at;
+}
+
+static void renew(Credentials *credentials, const char *host)
+{
+    Arena arena = {0};
+    Token token = {.expires = UNKNOWN};
+    credentials->failed =
+        !credentials->mechanism->fetch(&credentials->settings, host, &arena, &token, &credentials->failure);
+    credentials->tried_at = clock_monotonic();
+    if (credentials->failed) {
+        arena_free(&arena);
+        return;
+    }
+    arena_free(&credentials->token_arena);
+    credentials->token_arena = arena;
+    credentials->token = token;
+    credentials->doubted = false;
+    int64_t now = clock_wall();
+    credentials->renew_at = token.expires > now ? now + (token.expires - now) / 100 * RENEW_AT_PERCENT : 0;
+}
+
+bool credentials_token(Credentials *credentials, const char *host, Arena *arena, Token *token, Error *error)
+{
+    pthread_mutex_lock(&credentials->lock);
+    if (is_due(credentials))
+        renew(credentials, host);
+    bool usable = !credentials->failed || (!credentials->doubted && credentials->token.expires > clock_wall());
+    if (usable) {
+        *token = credentials->token;
+        OWN_TEXTS(arena, &token->value, &token->principal);
+    } else if (error) {
+        *error = credentials->failure;
+    }
+    pthread_mutex_unlock(&credentials->lock);
+    return usable;
+}
+
+void credentials_doubt(Credentials *credentials)
+{
+    credentials->doubted = true;
+}
