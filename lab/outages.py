@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from lab.cluster import Cluster
+from lab.quorum import strand_voter
 
 Progress = Callable[[str], None]
 
@@ -94,5 +95,6 @@ OUTAGES = {
         Outage("broker-loss", "a broker is gone for good, and some partitions with it", lose_broker),
         Outage("under-replicated", "a broker is gone, and every partition still has a leader", lose_replicas),
         Outage("rack-loss", "both brokers of a rack are gone, and one topic ignored racks", lose_rack),
+        Outage("quorum-epoch", "a controller runs, and is stuck in an old epoch", strand_voter),
     )
 }

@@ -1,4 +1,5 @@
 #include "cli/assessment.h"
+#include "cli/quorum_json.h"
 
 void assessment_put_counts(JsonWriter *json, const char *key, Counts counts)
 {
@@ -26,40 +27,6 @@ static void put_broker(JsonWriter *json, const BrokerLoad *load)
     json_put_known(json, "out_of_sync", load->out_of_sync);
     json_put_known(json, "disk_percent", load->disk_percent);
     json_put_string(json, "problem", broker->error);
-    json_end_object(json);
-}
-
-static void put_voter(JsonWriter *json, const Quorum *quorum, const QuorumNode *voter)
-{
-    json_begin_object(json, NULL);
-    json_put_int(json, "id", voter->id);
-    if (voter->reach == REACH_UNKNOWN)
-        json_put_null(json, "reachable");
-    else
-        json_put_bool(json, "reachable", voter->reach == REACH_YES);
-    json_put_known(json, "epoch", voter->epoch);
-    json_put_string(json, "state", voter_verdict_name(voter_verdict(quorum, voter)));
-    json_put_known(json, "log_end", voter->log_end);
-    json_put_known(json, "lag", voter->lag);
-    json_put_string(json, "problem", voter->error);
-    json_end_object(json);
-}
-
-static void put_quorum(JsonWriter *json, const Snapshot *snapshot)
-{
-    if (snapshot->mode == MODE_ZOOKEEPER) {
-        json_put_null(json, "quorum");
-        return;
-    }
-    const Quorum *quorum = &snapshot->quorum;
-    json_begin_object(json, "quorum");
-    json_put_string(json, "state", quorum_state_name(quorum_state(snapshot)));
-    json_put_known(json, "leader", quorum->leader);
-    json_put_known(json, "epoch", quorum->epoch);
-    json_begin_array(json, "voters");
-    FOR_EACH (const QuorumNode, voter, quorum->voters)
-        put_voter(json, quorum, voter);
-    json_end_array(json);
     json_end_object(json);
 }
 
@@ -126,7 +93,7 @@ void assessment_json(const Assessment *assessment, bool all, JsonWriter *json)
     FOR_EACH (const BrokerLoad, load, assessment->loads)
         put_broker(json, load);
     json_end_array(json);
-    put_quorum(json, snapshot);
+    quorum_json(json, snapshot);
 
     Arena arena = {0};
     PartitionList partitions = partitions_worst_first(&arena, snapshot, all);

@@ -1,6 +1,7 @@
 /* `status` for a person: how bad, why, what is not known, and only then the detail. */
 #include "cli/assessment.h"
 #include "cli/table.h"
+#include "model/quorum_verdict.h"
 
 #include <string.h>
 
@@ -117,19 +118,10 @@ static void add_quorum(const Snapshot *snapshot, Doc *doc)
                                             fmt_count(quorum->epoch).text);
     add_heading(doc,
                 arena_printf(doc->arena, "Quorum: %s%s", quorum_state_name(quorum_state(snapshot)), leader));
-    if (quorum->voters.count == 0)
-        return;
-    Table table = {.doc = doc};
-    TABLE_HEAD(&table, "VOTER", "STATE", "EPOCH", "LAG", "ADDRESS", "FROM HERE");
-    FOR_EACH (const QuorumNode, voter, quorum->voters) {
-        table_cell(&table, "%d", voter->id);
-        table_cell(&table, "%s", voter_verdict_name(voter_verdict(quorum, voter)));
-        table_cell(&table, "%s", fmt_count(voter->epoch).text);
-        table_cell(&table, "%s", fmt_count(voter->lag).text);
-        table_cell(&table, "%s", address_of(doc->arena, voter->host, voter->port));
-        table_cell(&table, "%s", voter->reach == REACH_YES || !voter->error ? "" : voter->error);
-    }
-    table_end(&table, INDENT);
+    Doc body = {.arena = doc->arena};
+    if (quorum->voters.count > 0)
+        describe_quorum(&body, snapshot);
+    doc_append(doc, &body, INDENT);
 }
 
 static const char *marked_replicas(Arena *arena, const Snapshot *snapshot, const Partition *partition)

@@ -73,6 +73,7 @@ static void rehome_node(Arena *arena, QuorumNode *node)
 Quorum quorum_clone(Arena *arena, const Quorum *quorum)
 {
     Quorum clone = *quorum;
+    REHOME(arena, clone.terms);
     REHOME(arena, clone.voters);
     FOR_EACH (QuorumNode, node, clone.voters)
         rehome_node(arena, node);

@@ -11,6 +11,11 @@
 const FindingKind finding_kinds[FINDING_COUNT] = {
     [FINDING_QUORUM_NO_LEADER] = {"quorum-no-leader", QUORUM_EPOCH,
                                   "The controllers have no leader, so nothing can change."},
+    [FINDING_TWO_LEADERS] = {"two-leaders", QUORUM_EPOCH, "Two controllers each claim to lead the quorum."},
+    [FINDING_ELECTION_CHURN] = {"election-churn", QUORUM_EPOCH,
+                                "The quorum holds one election after another."},
+    [FINDING_STALE_METADATA] = {"stale-metadata", QUORUM_EPOCH,
+                                "A running broker's metadata trails the cluster's."},
     [FINDING_BROKER_DOWN] = {"broker-down", BROKER_LOSS, "The cluster has lost a broker."},
     [FINDING_LOG_DIR_OFFLINE] = {"log-dir-offline", BROKER_LOSS,
                                  "A running broker has lost a log directory."},
@@ -54,6 +59,7 @@ const FindingKind finding_kinds[FINDING_COUNT] = {
 
 static void (*const checks[])(Survey *survey) = {
     check_quorum,
+    check_stale_metadata,
     check_brokers_down,
     check_brokers_unreachable,
     check_log_dirs,

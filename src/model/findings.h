@@ -14,6 +14,9 @@ typedef enum Severity {
 /* Causes stand before their symptoms: findings of one severity come in this order. */
 typedef enum FindingId {
     FINDING_QUORUM_NO_LEADER,
+    FINDING_TWO_LEADERS,
+    FINDING_ELECTION_CHURN,
+    FINDING_STALE_METADATA,
     FINDING_BROKER_DOWN,
     FINDING_LOG_DIR_OFFLINE,
     FINDING_EMPTY_LEADER_WAITING,

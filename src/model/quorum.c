@@ -1,12 +1,15 @@
 /* Verdicts on the quorum and its voters. Kafka lists a dead voter as a follower, so they rest on ages. */
 #include "base/clock.h"
-#include "model/health.h"
+#include "model/quorum_verdict.h"
 
 enum {
     /* A follower fetches twice a second, and calls an election after two seconds without an answer. */
     LONGEST_SILENCE = SECONDS(4),
     LONGEST_CATCH_UP = SECONDS(10),
     LARGEST_LAG = 1000, /* records; for leaders before Kafka 3.3, which give no ages */
+    /* Even an idle metadata log grows twice a second. One that was moving is given longer. */
+    LEAST_STILLNESS = SECONDS(1),
+    LONGEST_STILLNESS = SECONDS(5),
     OLDEST_FACTS = SECONDS(15),
 };
 
@@ -16,6 +19,15 @@ const QuorumNode *quorum_voter(const Quorum *quorum, int32_t id)
         if (voter->id == id)
             return voter;
     return NULL;
+}
+
+const QuorumNode *quorum_member(const Quorum *quorum, int32_t id)
+{
+    const QuorumNode *voter = quorum_voter(quorum, id);
+    for (size_t i = 0; !voter && i < quorum->observers.count; i++)
+        if (quorum->observers.items[i].id == id)
+            return &quorum->observers.items[i];
+    return voter;
 }
 
 size_t quorum_majority(const Quorum *quorum)
@@ -46,15 +58,19 @@ static bool has_stopped_fetching(const Quorum *quorum, const QuorumNode *node)
     return node->log_end == UNKNOWN || voter_is_silent(quorum, node);
 }
 
+static bool lags(const QuorumNode *node)
+{
+    return node->caught_up_age == UNKNOWN ? node->lag > LARGEST_LAG
+                                          : node->lag != 0 && node->caught_up_age > LONGEST_CATCH_UP;
+}
+
 static VoterVerdict verdict_of_leader(const Quorum *quorum, const QuorumNode *node)
 {
     if (node->id == quorum->leader)
         return VOTER_LEADER;
     if (has_stopped_fetching(quorum, node))
         return node->reach == REACH_YES ? VOTER_BEHIND : VOTER_DOWN;
-    bool lags = node->caught_up_age == UNKNOWN ? node->lag > LARGEST_LAG
-                                               : node->lag != 0 && node->caught_up_age > LONGEST_CATCH_UP;
-    return lags || has_old_epoch(quorum, node) ? VOTER_BEHIND : VOTER_FOLLOWER;
+    return lags(node) || has_old_epoch(quorum, node) ? VOTER_BEHIND : VOTER_FOLLOWER;
 }
 
 static VoterVerdict verdict_of_its_own(const Quorum *quorum, const QuorumNode *node)
@@ -70,8 +86,85 @@ static VoterVerdict verdict_of_its_own(const Quorum *quorum, const QuorumNode *n
     return node->id == quorum->leader ? VOTER_LEADER : VOTER_FOLLOWER;
 }
 
+bool voter_is_rival(const Quorum *quorum, const QuorumNode *node)
+{
+    const QuorumNode *leader = quorum_voter(quorum, quorum->leader);
+    /* A leader that has stepped down between two questions is no second one. */
+    bool stepped_down = leader && leader->epoch > quorum->epoch && leader->leader != leader->id;
+    return leader && !stepped_down && node->id != leader->id && node->leader == node->id;
+}
+
+Headway node_headway(const QuorumNode *node)
+{
+    if (node->fetch_age > LONGEST_CATCH_UP ||
+        node->still_for >= (node->moved ? LONGEST_STILLNESS : LEAST_STILLNESS))
+        return HEADWAY_STUCK;
+    return node->moved ? HEADWAY_MOVING : HEADWAY_UNKNOWN;
+}
+
+IdList voters_judged(Arena *arena, const Quorum *quorum, VoterVerdict verdict)
+{
+    IdList ids = {0};
+    FOR_EACH (const QuorumNode, voter, quorum->voters)
+        if (voter_verdict(quorum, voter) == verdict && !voter_is_rival(quorum, voter))
+            ids = ids_with(arena, ids, voter->id);
+    return ids;
+}
+
+IdList voters_trailing(Arena *arena, const Quorum *quorum, Headway headway)
+{
+    IdList behind = voters_judged(arena, quorum, VOTER_BEHIND), ids = {0};
+    FOR_EACH_ID (id, behind)
+        if (node_headway(quorum_voter(quorum, id)) == headway)
+            ids = ids_with(arena, ids, id);
+    return ids;
+}
+
+IdList voters_rival(Arena *arena, const Quorum *quorum)
+{
+    IdList ids = {0};
+    FOR_EACH (const QuorumNode, voter, quorum->voters)
+        if (voter_is_rival(quorum, voter))
+            ids = ids_with(arena, ids, voter->id);
+    return ids;
+}
+
+bool quorum_claims_are_known(const Quorum *quorum)
+{
+    FOR_EACH (const QuorumNode, voter, quorum->voters)
+        if (voter->epoch == UNKNOWN && voter_verdict(quorum, voter) != VOTER_DOWN)
+            return false;
+    return quorum->voters.count > 0;
+}
+
+/* A broker that has only just died is still listed, so a short silence says nothing of its metadata. */
+static bool observer_trails(const Quorum *quorum, int32_t id)
+{
+    const QuorumNode *node = quorum_voter(quorum, id) ? NULL : quorum_member(quorum, id);
+    return node && (node->fetch_age > LONGEST_CATCH_UP || lags(node));
+}
+
+bool broker_is_stale(const Snapshot *snapshot, const Broker *broker)
+{
+    if (snapshot->source == SOURCE_TEXT)
+        return broker->state == BROKER_UP && observer_trails(&snapshot->quorum, broker->id);
+    if (broker->state == BROKER_UP)
+        return broker->error || observer_trails(&snapshot->quorum, broker->id);
+    return broker->state == BROKER_DOWN && broker->error;
+}
+
+bool broker_is_fenced(const Snapshot *snapshot, const Broker *broker)
+{
+    const Quorum *quorum = &snapshot->quorum;
+    const QuorumNode *node = quorum_voter(quorum, broker->id) ? NULL : quorum_member(quorum, broker->id);
+    return broker->state == BROKER_DOWN && node && node->fetch_age != UNKNOWN &&
+           node->fetch_age <= LONGEST_SILENCE;
+}
+
 VoterVerdict voter_verdict(const Quorum *quorum, const QuorumNode *node)
 {
+    if (voter_is_rival(quorum, node))
+        return VOTER_BEHIND;
     bool led = quorum->described && !quorum->leaderless;
     return led ? verdict_of_leader(quorum, node) : verdict_of_its_own(quorum, node);
 }

@@ -22,7 +22,19 @@ typedef struct QuorumNode {
     /* What the quorum's leader says of it. The ages are on the leader's clock. */
     int64_t log_end, lag;
     int64_t fetch_age, caught_up_age;
+
+    /* What earlier sightings add. */
+    bool moved;        /* its log end has been seen to rise */
+    int64_t still_for; /* and has been watched for this long since, without rising */
 } QuorumNode;
+
+/* A stretch of time under one leader, or under none. */
+typedef struct Term {
+    int64_t at;                 /* when it was first seen */
+    int32_t leader;             /* or NO_NODE */
+    int32_t first_epoch, epoch; /* they differ while elections fail */
+    bool too_few;               /* voters answered for anyone to be elected */
+} Term;
 
 /* Meaningful unless the mode is ZooKeeper; PART_QUORUM says what could not be learned. */
 typedef struct Quorum {
@@ -31,7 +43,16 @@ typedef struct Quorum {
     int32_t leader, epoch;
     int64_t high_watermark;
     LIST(QuorumNode) voters, observers; /* by id */
+
+    /* What earlier sightings add. A time that is not positive is not known. */
+    int64_t at;         /* of this sighting */
+    int64_t calm_since; /* every voter has kept up with this leader since then */
+    LIST(Term) terms;   /* oldest first; the first was found so, and its start was not seen */
 } Quorum;
 
 /* A node of which nothing but its id is known. */
 QuorumNode quorum_node(int32_t id);
+
+/* Gives a new sighting what only time shows: the terms, each node's headway and the calm. `before` is the
+ * last sighting that went through here, or NULL. */
+void quorum_remember(Arena *arena, Quorum *quorum, const Quorum *before, int64_t at);

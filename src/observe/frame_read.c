@@ -131,8 +131,17 @@ static QuorumNode read_node(Fields *fields, const cJSON *json)
                         .leader = field_id(fields, json, "leader"),
                         .log_end = field_number(fields, json, "log_end"),
                         .lag = field_number(fields, json, "lag"),
+                        .moved = field_flag(fields, json, "moved"),
+                        .still_for = field_number(fields, json, "still_for"),
                         .fetch_age = field_number(fields, json, "fetch_age"),
                         .caught_up_age = field_number(fields, json, "caught_up_age")};
+}
+
+static Term read_term(Fields *fields, const cJSON *json)
+{
+    return (Term){field_number(fields, json, "at"), field_id(fields, json, "leader"),
+                  field_needed_id(fields, json, "first_epoch"), field_needed_id(fields, json, "epoch"),
+                  field_flag(fields, json, "too_few")};
 }
 
 static Quorum read_quorum(Fields *fields, const cJSON *json)
@@ -142,6 +151,9 @@ static Quorum read_quorum(Fields *fields, const cJSON *json)
                      .leader = field_id(fields, json, "leader"),
                      .epoch = field_id(fields, json, "epoch"),
                      .high_watermark = field_number(fields, json, "high_watermark")};
+    quorum.at = field_number(fields, json, "at");
+    quorum.calm_since = field_number(fields, json, "calm_since");
+    READ_LIST(fields, json, "terms", quorum.terms, read_term);
     READ_LIST(fields, json, "voters", quorum.voters, read_node);
     READ_LIST(fields, json, "observers", quorum.observers, read_node);
     return quorum;

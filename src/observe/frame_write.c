@@ -187,10 +187,21 @@ static void put_node(JsonWriter *json, const QuorumNode *node)
     put_text(json, "error", node->error);
     put_number(json, "epoch", node->epoch);
     put_number(json, "leader", node->leader);
+    put_flag(json, "moved", node->moved);
+    put_number(json, "still_for", node->still_for > 0 ? node->still_for : UNKNOWN);
     put_number(json, "log_end", node->log_end);
     put_number(json, "lag", node->lag);
     put_number(json, "fetch_age", node->fetch_age);
     put_number(json, "caught_up_age", node->caught_up_age);
+}
+
+static void put_term(JsonWriter *json, const Term *term)
+{
+    put_number(json, "at", term->at);
+    put_number(json, "leader", term->leader);
+    put_number(json, "first_epoch", term->first_epoch);
+    put_number(json, "epoch", term->epoch);
+    put_flag(json, "too_few", term->too_few);
 }
 
 static void put_quorum(JsonWriter *json, const Quorum *quorum)
@@ -201,6 +212,9 @@ static void put_quorum(JsonWriter *json, const Quorum *quorum)
     put_number(json, "leader", quorum->leader);
     put_number(json, "epoch", quorum->epoch);
     put_number(json, "high_watermark", quorum->high_watermark);
+    put_number(json, "at", quorum->at > 0 ? quorum->at : UNKNOWN);
+    put_number(json, "calm_since", quorum->calm_since > 0 ? quorum->calm_since : UNKNOWN);
+    PUT_LIST(json, "terms", quorum->terms, put_term);
     PUT_LIST(json, "voters", quorum->voters, put_node);
     PUT_LIST(json, "observers", quorum->observers, put_node);
     json_end_object(json);

@@ -27,7 +27,8 @@ struct Observer {
     /* In the last look the voters said that they have no leader. An impatient observer then sends brokers
      * nothing to forward: each such request would stay in their queue for a minute. */
     bool hold_forwarding;
-    int64_t cost; /* milliseconds that the source took over the last partitions */
+    const Snapshot *last_quorum; /* only the cluster id, the quorum and `frozen`; NULL at first */
+    int64_t cost;                /* milliseconds that the source took over the last partitions */
     Ledger *ledger;
     char *ledger_cluster;
 };

@@ -31,6 +31,7 @@ void observer_free(Observer *observer)
     pthread_mutex_destroy(&observer->apps_mutex);
     client_free(observer->client);
     contacts_free(&observer->contacts);
+    snapshot_release(observer->last_quorum);
     ledger_close(observer->ledger);
     free(observer->ledger_cluster);
     free(observer);
@@ -194,6 +195,7 @@ Snapshot *observer_survey(Observer *observer, Error *error)
     Snapshot *snapshot = observer_look(observer, (Scope){.parts = ALL_PARTS & ~PART_BIT(PART_GROUPS)}, error);
     if (!snapshot)
         return NULL;
+    quorum_sample_again(observer, snapshot, began + observer->settings->timeout);
     if (snapshot->past.cuts.count)
         transactions_read(observer, snapshot, groups_deadline(observer, began));
     int64_t deadline = groups_deadline(observer, began);

@@ -26,6 +26,8 @@ void topics_ask_configs(Look *look, bool all);
 void eligible_ask(Look *look);
 void moves_ask(Look *look);
 void quorum_ask(Look *look);
+/* Where one sample leaves the verdict open, blocks for another, if that fits before `deadline`. */
+void quorum_sample_again(Observer *observer, Snapshot *snapshot, int64_t deadline);
 void copies_ask(Look *look, const PartitionList *partitions, unsigned facts);
 /* Fills last_high_watermark. A leader that does not say is passed over. */
 void watermarks_ask(Look *look, const PartitionList *partitions);

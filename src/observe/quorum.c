@@ -2,11 +2,14 @@
 #include "observe/parts.h"
 
 #include "base/clock.h"
-#include "model/health.h"
+#include "base/text.h"
+#include "model/quorum_verdict.h"
 #include "observe/voters.h"
 
 enum {
     RECHECK = 100, /* milliseconds */
+    SECOND_SAMPLE_AFTER = 1100,
+    SECOND_SAMPLE_NEEDS = 300, /* of the time-out, at the least */
 };
 
 typedef struct Inquiry {
@@ -169,17 +172,57 @@ static int compare_nodes(const void *a, const void *b)
     return COMPARE(((const QuorumNode *)a)->id, ((const QuorumNode *)b)->id);
 }
 
+/* A leader that is cut off can go on answering. Its account is then only its own word. */
+static void doubt_account(Look *look, Inquiry *inquiry)
+{
+    Quorum *quorum = &look->snapshot->quorum;
+    const DescribeQuorumReply *account = &inquiry->account;
+    Tally tally = tally_voters(quorum);
+    if (!tally.leader || tally.epoch <= account->epoch)
+        return;
+    size_t following = 0;
+    FOR_EACH (const QuorumNode, voter, quorum->voters)
+        following += voter->epoch == tally.epoch && voter->leader == tally.leader->id;
+    if (following < quorum_majority(quorum))
+        return;
+    quorum->described = false;
+    inquiry->why = arena_printf(&look->arena, "voter %d answered, for the past epoch %d", account->leader,
+                                account->epoch);
+    QuorumNode *former = voters_get(look->snapshot, account->leader);
+    if (former->epoch == UNKNOWN) {
+        former->epoch = account->epoch;
+        former->leader = account->leader;
+    }
+}
+
+static void remember(Observer *observer, Snapshot *snapshot)
+{
+    const Snapshot *before = observer->last_quorum;
+    bool same_cluster = before && (!before->cluster_id || !snapshot->cluster_id ||
+                                   text_equal(before->cluster_id, snapshot->cluster_id));
+    quorum_remember(&snapshot->arena, &snapshot->quorum, same_cluster ? &before->quorum : NULL, clock_wall());
+    Snapshot *kept = snapshot_new(snapshot->source, snapshot->at);
+    kept->cluster_id = arena_strdup(&kept->arena, snapshot->cluster_id);
+    kept->frozen = snapshot->frozen;
+    kept->quorum = quorum_clone(&kept->arena, &snapshot->quorum);
+    snapshot_release(before);
+    observer->last_quorum = kept;
+}
+
 static void conclude(Look *look, void *context)
 {
-    const Inquiry *inquiry = context;
+    Inquiry *inquiry = context;
     Quorum *quorum = &look->snapshot->quorum;
     look_drop(look, inquiry);
+    if (quorum->described)
+        doubt_account(look, inquiry);
     if (quorum->described)
         apply_account(look, &inquiry->account);
     else
         infer(look, inquiry);
     LIST_SORT(quorum->voters, compare_nodes);
     LIST_SORT(quorum->observers, compare_nodes);
+    remember(look->observer, look->snapshot);
     look_learned(look, PART_QUORUM);
     look->observer->hold_forwarding =
         look->observer->impatient && quorum->leaderless && tally_voters(quorum).orphans;
@@ -222,4 +265,56 @@ void quorum_ask(Look *look)
         errand_run(look, (Errand){PART_QUORUM, LANE_FORWARDED, patience, .start = start, .finish = finish,
                                   .give_up = give_up, .context = inquiry});
     look_await(look, (Task){PART_QUORUM, on_doubt, inquiry, .due = clock_monotonic() + patience * 9 / 10});
+}
+
+static void thaw(Snapshot *snapshot)
+{
+    size_t kept = 0;
+    FOR_EACH (const char *, gap, snapshot->gaps)
+        if (!gap_is_freeze(*gap))
+            snapshot->gaps.items[kept++] = *gap;
+    snapshot->gaps.count = kept;
+    snapshot->frozen = false;
+}
+
+static void take_second_sample(Snapshot *snapshot, const Snapshot *second)
+{
+    Arena *arena = &snapshot->arena;
+    bool was_frozen = snapshot->frozen;
+    snapshot->quorum = quorum_clone(arena, &second->quorum);
+    snapshot->parts[PART_QUORUM] =
+        (PartState){second->parts[PART_QUORUM].at, arena_strdup(arena, second->parts[PART_QUORUM].error)};
+    thaw(snapshot);
+    if (second->frozen)
+        view_freeze(snapshot);
+    else if (was_frozen)
+        LIST_ADD(arena, snapshot->gaps, "the quorum had no leader when the brokers were asked, a moment ago");
+}
+
+void quorum_sample_again(Observer *observer, Snapshot *snapshot, int64_t deadline)
+{
+    Arena scratch = {0};
+    bool provisional = quorum_verdict(&scratch, snapshot).provisional;
+    arena_free(&scratch);
+    int64_t waited = MAX_OF(clock_wall() - snapshot->quorum.at, 0);
+    int64_t due = clock_monotonic() + MAX_OF(SECOND_SAMPLE_AFTER - waited, 0);
+    if (!provisional || due + SECOND_SAMPLE_NEEDS > deadline)
+        return;
+    clock_sleep(MAX_OF(due - clock_monotonic(), 0));
+
+    Snapshot *second = snapshot_new(SOURCE_CLUSTER, clock_wall());
+    second->mode = snapshot->mode;
+    second->cluster_id = arena_strdup(&second->arena, snapshot->cluster_id);
+    FOR_EACH (const Broker, broker, snapshot->brokers)
+        LIST_ADD(&second->arena, second->brokers, broker_clone(&second->arena, broker));
+    Look look;
+    look_begin(&look, observer, second);
+    look.deadline = deadline;
+    quorum_ask(&look);
+    look_run(&look);
+    look_end(&look);
+    /* One that ran out of time knows less than the first. */
+    if (second->quorum.described || (!snapshot->quorum.described && quorum_state(second) != QUORUM_UNKNOWN))
+        take_second_sample(snapshot, second);
+    snapshot_release(second);
 }

@@ -111,6 +111,14 @@ static Witnesses choose_witnesses(Look *look)
         for (size_t i = 1; i < brokers.count && witnesses.count < WITNESSES; i++)
             if (broker->state == BROKER_UP && address_same(brokers.items[i], broker_address(broker)))
                 LIST_ADD(&look->arena, witnesses, (Witness){brokers.items[i], broker->id, AGREES});
+    /* One that the cluster has dropped, and that still answers, may be misleading clients. */
+    FOR_EACH (const Broker, broker, look->snapshot->brokers) {
+        if (broker->state != BROKER_DOWN || !broker->host)
+            continue;
+        const Contact *contact = contacts_get(&look->observer->contacts, broker_address(broker));
+        if (contact->answered_at > contact->failed_at)
+            LIST_ADD(&look->arena, witnesses, (Witness){contact->address, broker->id, AGREES});
+    }
     return witnesses;
 }
 
@@ -149,10 +157,10 @@ static void note_disputes(Look *look, const Witnesses *witnesses)
         if (witness->verdict == STRANGER)
             look_gap(look, "the address of broker %d, %s, leads to another cluster", witness->id,
                      address_label(&look->arena, witness->address));
-        else if (witness->verdict == DIFFERS)
+        else if (witness->verdict == DIFFERS && snapshot_lists(snapshot, witness->id))
             look_gap(look, "broker %d and %s disagree about the cluster, and either may be out of date",
                      witness->id, source);
-        else if (witness->verdict == BEHIND)
+        else if (witness->verdict == BEHIND || witness->verdict == DIFFERS)
             ((Broker *)snapshot_broker(snapshot, witness->id))->error =
                 arena_printf(&snapshot->arena, "it serves older metadata than %s", source);
     }

@@ -66,6 +66,9 @@ Facts facts_gather(Arena *arena, const Snapshot *snapshot, const FindingList *fi
 /* The part of a look, beyond the partitions, without which a finding cannot be ruled out. */
 static const Part evidence[FINDING_COUNT] = {
     [FINDING_QUORUM_NO_LEADER] = PART_QUORUM,
+    [FINDING_TWO_LEADERS] = PART_QUORUM,
+    [FINDING_ELECTION_CHURN] = PART_QUORUM,
+    [FINDING_STALE_METADATA] = PART_QUORUM,
     [FINDING_VOTER_DOWN] = PART_QUORUM,
     [FINDING_VOTER_BEHIND] = PART_QUORUM,
     [FINDING_BROKER_UNREACHABLE] = PART_REACH,

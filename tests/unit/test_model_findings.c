@@ -95,7 +95,7 @@ TEST(a_lost_quorum_comes_first)
 {
     assert_found("cluster frozen; broker 1 unreachable; topic t; p 0 replicas=1; quorum; voter 7 epoch=4; "
                  "voter 8 silent; voter 9 silent",
-                 "quorum-no-leader broker-unreachable");
+                 "quorum-no-leader broker-unreachable partitions-offline");
     assert_summary("the quorum has no leader: 1 of 3 voters answer, and it takes 2");
     assert_int_equal(findings.items[1].severity, SEVERITY_CRITICAL);
     assert_found("quorum leader=7; voter 7; voter 8; voter 9 silent fetched=20", "voter-down");

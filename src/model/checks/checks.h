@@ -63,3 +63,4 @@ void check_auto_creation(Survey *survey);
 
 /* voters.c */
 void check_quorum(Survey *survey);
+void check_stale_metadata(Survey *survey);

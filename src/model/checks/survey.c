@@ -34,7 +34,7 @@ static bool is_unremarkable(const Snapshot *snapshot, const Partition *partition
 {
     return !partition->detail && partition->replica_count > 0 &&
            partition->isr_count == partition->replica_count && partition->leader == partition->ids[0] &&
-           !snapshot_lost(snapshot, partition->leader);
+           !snapshot_lost(snapshot, partition->leader) && !snapshot->quorum.leaderless;
 }
 
 static void classify(Survey *survey, const Partition *partition, TopicShape *shape)

@@ -1,53 +1,28 @@
-/* The KRaft quorum. */
+/* The KRaft quorum, and the brokers that have lost touch with it. */
 #include "model/checks/checks.h"
-
-static IdList voters_judged(const Survey *survey, VoterVerdict verdict)
-{
-    const Quorum *quorum = &survey->snapshot->quorum;
-    IdList ids = {0};
-    FOR_EACH (const QuorumNode, voter, quorum->voters)
-        if (voter_verdict(quorum, voter) == verdict)
-            ids = ids_with(survey->arena, ids, voter->id);
-    return ids;
-}
-
-static void show_voters(const Survey *survey, Doc *doc)
-{
-    const Quorum *quorum = &survey->snapshot->quorum;
-    if (quorum->voters.count == 0)
-        return;
-    doc_gap(doc);
-    doc_add(doc, ROLE_TABLE, 0, "%-7s %-10s %6s %8s %11s  %s", "VOTER", "STATE", "EPOCH", "LAG", "LAST FETCH",
-            "ADDRESS");
-    FOR_EACH (const QuorumNode, voter, quorum->voters)
-        doc_add(doc, ROLE_TABLE, 0, "%-7d %-10s %6s %8s %11s  %s", voter->id,
-                voter_verdict_name(voter_verdict(quorum, voter)), fmt_count(voter->epoch).text,
-                fmt_count(voter->lag).text, fmt_duration(voter->fetch_age).text,
-                voter->host ? arena_printf(survey->arena, "%s:%d", voter->host, voter->port) : "?");
-}
+#include "model/quorum_verdict.h"
 
 static void report_no_leader(Survey *survey)
 {
     const Quorum *quorum = &survey->snapshot->quorum;
-    size_t answering = voters_judged(survey, VOTER_LEADERLESS).count;
+    size_t answering = voters_judged(survey->arena, quorum, VOTER_LEADERLESS).count;
     const char *tally = quorum->voters.count
                             ? arena_printf(survey->arena, "%zu of %zu voters answer, and it takes %zu",
                                            answering, quorum->voters.count, quorum_majority(quorum))
                             : "nothing in the cluster can change";
     Finding *finding = survey_report(survey, FINDING_QUORUM_NO_LEADER, SEVERITY_CRITICAL,
                                      "the quorum has no leader: %s", tally);
-    finding->brokers = voters_judged(survey, VOTER_DOWN);
+    finding->brokers = voters_judged(survey->arena, quorum, VOTER_DOWN);
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "No election, move or change of settings can happen. The brokers serve their last view, however "
-            "old: a "
-            "dead broker still shows as a leader, with a full ISR.");
+            "old: to them a dead broker is still a leader, with a full ISR.");
     if (answering >= quorum_majority(quorum))
         doc_add(&finding->doc, ROLE_TEXT, 0,
                 "A majority runs, so check that the controllers can reach each other.");
     else
         doc_add(&finding->doc, ROLE_TEXT, 0, "Bring back %s first, with the metadata log intact.",
                 finding->brokers.count ? fmt_nodes("voter", finding->brokers).text : "the controllers");
-    show_voters(survey, &finding->doc);
+    describe_voters(&finding->doc, survey->snapshot);
 }
 
 static void report_down(Survey *survey, IdList down)
@@ -67,7 +42,7 @@ static void report_down(Survey *survey, IdList down)
             "%zu of %zu voters take part, and a majority is %zu. Restart no other controller until that is "
             "mended.",
             running, quorum->voters.count, quorum_majority(quorum));
-    show_voters(survey, &finding->doc);
+    describe_voters(&finding->doc, survey->snapshot);
 }
 
 static const char *how_far(const Survey *survey, IdList behind)
@@ -85,27 +60,109 @@ static const char *how_far(const Survey *survey, IdList behind)
 
 static void report_behind(Survey *survey, IdList behind)
 {
+    static const struct {
+        const char *suffix, *advice;
+    } headways[] = {
+        [HEADWAY_UNKNOWN] = {"", "Just after a restart or an election this passes. If it lasts, check the "
+                                 "voter's disk, its pauses and its route to the leader."},
+        [HEADWAY_MOVING] = {", and moving",
+                            "Its log end rises, so it needs only time, its disk and its route "
+                            "to the leader."},
+        [HEADWAY_STUCK] = {", and stuck", "Its log end does not move. Read its log, and check its disk, its "
+                                          "cluster id and its route to the leader."},
+    };
+    const Quorum *quorum = &survey->snapshot->quorum;
+    Headway shared = HEADWAY_UNKNOWN;
+    for (Headway headway = HEADWAY_MOVING; headway <= HEADWAY_STUCK; headway++)
+        if (voters_trailing(survey->arena, quorum, headway).count == behind.count)
+            shared = headway;
     Finding *finding =
-        survey_report(survey, FINDING_VOTER_BEHIND, SEVERITY_WARNING, "%s %s behind the quorum's leader",
-                      fmt_nodes("voter", behind).text, how_far(survey, behind));
+        survey_report(survey, FINDING_VOTER_BEHIND, SEVERITY_WARNING, "%s %s behind the quorum's leader%s",
+                      fmt_nodes("voter", behind).text, how_far(survey, behind), headways[shared].suffix);
     finding->brokers = behind;
-    doc_add(&finding->doc, ROLE_TEXT, 0,
-            "Just after a restart or an election this passes. If it lasts, check the voter's disk, its "
-            "pauses and its "
-            "route to the leader, and do not count it towards a majority.");
-    show_voters(survey, &finding->doc);
+    doc_add(&finding->doc, ROLE_TEXT, 0, "%s Do not count it towards a majority.", headways[shared].advice);
+    describe_voters(&finding->doc, survey->snapshot);
+}
+
+static void report_rivals(Survey *survey, IdList rivals)
+{
+    const Quorum *quorum = &survey->snapshot->quorum;
+    Finding *finding = survey_report(survey, FINDING_TWO_LEADERS, SEVERITY_CRITICAL,
+                                     "two leaders: %d in epoch %s, and %d in epoch %s", quorum->leader,
+                                     fmt_count(quorum->epoch).text, rivals.ids[0],
+                                     fmt_count(quorum_voter(quorum, rivals.ids[0])->epoch).text);
+    finding->brokers = rivals;
+    doc_add(
+        &finding->doc, ROLE_TEXT, 0,
+        "A former leader that is cut off commits nothing, and steps down once it hears of the new epoch: "
+        "restore its network. One that was formatted or configured as a quorum of its own does commit, and "
+        "must be stopped. Either way, brokers that follow it get no true metadata.");
+    describe_voters(&finding->doc, survey->snapshot);
+}
+
+static void report_churn(Survey *survey)
+{
+    const Quorum *quorum = &survey->snapshot->quorum;
+    Finding *finding = survey_report(survey, FINDING_ELECTION_CHURN, SEVERITY_WARNING,
+                                     "the quorum churns: %s", quorum_churn_words(survey->arena, quorum));
+    doc_add(
+        &finding->doc, ROLE_TEXT, 0,
+        "Voters call an election when the leader is silent for the fetch timeout, 2 s by default. Look for "
+        "what stalls the controllers: the network, garbage collection, a slow disk or a jumping clock.");
+    describe_terms(&finding->doc, quorum);
 }
 
 void check_quorum(Survey *survey)
 {
+    const Quorum *quorum = &survey->snapshot->quorum;
     QuorumState state = quorum_state(survey->snapshot);
     if (state == QUORUM_NO_LEADER)
         report_no_leader(survey);
+    if (quorum_churns(quorum))
+        report_churn(survey);
     if (state != QUORUM_DEGRADED)
         return;
-    IdList down = voters_judged(survey, VOTER_DOWN), behind = voters_judged(survey, VOTER_BEHIND);
+    IdList rivals = voters_rival(survey->arena, quorum);
+    IdList down = voters_judged(survey->arena, quorum, VOTER_DOWN);
+    IdList behind = voters_judged(survey->arena, quorum, VOTER_BEHIND);
+    if (rivals.count > 0)
+        report_rivals(survey, rivals);
     if (down.count > 0)
         report_down(survey, down);
     if (behind.count > 0)
         report_behind(survey, behind);
+}
+
+static const char *why_stale(const Survey *survey, const Broker *broker)
+{
+    if (broker->error)
+        return broker->error;
+    const QuorumNode *node = quorum_member(&survey->snapshot->quorum, broker->id);
+    return arena_printf(survey->arena, "it lacks %s of the metadata log, and last fetched %s ago",
+                        fmt_counted(node->lag, "record").text, fmt_duration(node->fetch_age).text);
+}
+
+void check_stale_metadata(Survey *survey)
+{
+    IdList stale = {0};
+    Doc doc = {.arena = survey->arena};
+    FOR_EACH (const Broker, broker, survey->snapshot->brokers) {
+        if (!broker_is_stale(survey->snapshot, broker))
+            continue;
+        stale = ids_with(survey->arena, stale, broker->id);
+        doc_add(&doc, ROLE_TEXT, 0, "Broker %d%s: %s.", broker->id,
+                broker->state == BROKER_DOWN ? " answers, though the cluster has dropped it" : "",
+                why_stale(survey, broker));
+    }
+    if (stale.count == 0)
+        return;
+    Finding *finding =
+        survey_report(survey, FINDING_STALE_METADATA, SEVERITY_WARNING, "%s %s stale metadata",
+                      fmt_nodes("broker", stale).text, one_or_many(stale.count, "serves", "serve"));
+    finding->brokers = stale;
+    finding->doc = doc;
+    doc_add(
+        &finding->doc, ROLE_TEXT, 0,
+        "Its clients are sent to former leaders, and its fetchers are fenced for their old epochs. Check its "
+        "route to the controllers and its metadata disk; restart it if both are sound.");
 }

@@ -250,6 +250,7 @@ static bool can_rule_out(const Snapshot *snapshot, FindingId id, bool any_offlin
     case FINDING_LOG_DIR_OFFLINE:
     case FINDING_DISK_FILLING:
         return snapshot_knows(snapshot, PART_LOG_DIRS);
+    case FINDING_TWO_LEADERS:
     case FINDING_VOTER_DOWN:
     case FINDING_VOTER_BEHIND:
         return snapshot->quorum.described;

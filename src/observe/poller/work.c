@@ -52,6 +52,9 @@ static void ask_everything(Look *look, const Order *order)
 static void ask_cheaply(Look *look, const Order *order)
 {
     parts_ask(look, EACH_SECOND | (order->brokers.count ? OF_BROKERS : 0), order->brokers);
+    /* In a frozen view the list of brokers does not show a death. */
+    if (look->observer->last_quorum && look->observer->last_quorum->frozen)
+        brokers_ask_reach(look, (IdList){0});
     copies_ask(look, &order->partitions, COPY_ENDS | COPY_SIZES | COPY_EPOCHS);
     watermarks_ask(look, &order->partitions);
 }

@@ -1,53 +1,113 @@
+/* The verdict first, then the voters, the observers, and what could not be learned. */
+#include "model/quorum_verdict.h"
 #include "ui/panes/panes.h"
 
 #define ROW_FORMAT "%-7s %-10s %s"
 
 enum {
     AT_VERDICT = 6,
-    AT_EPOCH = 18,
+    AT_EPOCH = 19,
+    TERMS_SHOWN = 4,
 };
+
+/* A member, or else a line about the whole quorum. */
+typedef struct Item {
+    RowId id;
+    const QuorumNode *node;
+    const char *text;
+    Style style;
+} Item;
+
+static void add(Pane *pane, const Scene *scene, Item item)
+{
+    pane_add(pane, scene, arena_copy(&pane->arena, &item, 1, sizeof item), 0);
+}
+
+static void add_node(Pane *pane, const Scene *scene, const QuorumNode *node)
+{
+    add(pane, scene, (Item){.id = {"", node->id}, .node = node});
+}
+
+static void add_observers(Pane *pane, const Scene *scene, bool well)
+{
+    FOR_EACH (const QuorumNode, observer, scene->snapshot->quorum.observers)
+        if ((node_label(scene->snapshot, observer).role == ROLE_TEXT) == well)
+            add_node(pane, scene, observer);
+}
 
 static void list(Pane *pane, const Scene *scene)
 {
-    FOR_EACH (const QuorumNode, voter, scene->snapshot->quorum.voters)
-        pane_add(pane, scene, voter, 0);
+    const Snapshot *snapshot = scene->snapshot;
+    if (snapshot->quorum.voters.count == 0)
+        return;
+    QuorumVerdict verdict = quorum_verdict(&pane->arena, snapshot);
+    const char *said = arena_printf(&pane->arena, "%s: %s", ailment_words(verdict.ailment), verdict.reason);
+    add(pane, scene, (Item){{"verdict", 0}, NULL, said, style_of_role(ailment_role(verdict.ailment))});
+    FOR_EACH (const QuorumNode, voter, snapshot->quorum.voters)
+        add_node(pane, scene, voter);
+    add_observers(pane, scene, false);
+
+    const char *history = quorum_history_line(&pane->arena, &snapshot->quorum, TERMS_SHOWN);
+    if (history)
+        add(pane, scene,
+            (Item){{"history", 0},
+                   NULL,
+                   arena_printf(&pane->arena, "epoch (leader): %s", history),
+                   STYLE_PLAIN});
+    StringList spots = quorum_blind_spots(&pane->arena, snapshot);
+    for (size_t i = 0; i < spots.count; i++)
+        add(pane, scene, (Item){{"blind spot", (int64_t)i}, NULL, spots.items[i], STYLE_DIM});
+    add_observers(pane, scene, true);
 }
 
 static RowId identify(const Scene *scene UNUSED, const void *item)
 {
-    return (RowId){"", ((const QuorumNode *)item)->id};
+    return ((const Item *)item)->id;
 }
 
 static void name_columns(RowCanvas *row)
 {
-    line_printf(&row->line, STYLE_DIM, "%-*s%-*s" ROW_FORMAT, AT_VERDICT, "VOTER", AT_EPOCH - AT_VERDICT,
+    line_printf(&row->line, STYLE_DIM, "%-*s%-*s" ROW_FORMAT, AT_VERDICT, "NODE", AT_EPOCH - AT_VERDICT,
                 "STATE", "EPOCH", "LAG", "LAST FETCH");
 }
 
-static void format(RowCanvas *row, const void *item)
+static void format_node(Line *line, const Snapshot *snapshot, const QuorumNode *node)
 {
-    static const Style styles[] = {
-        [VOTER_UNKNOWN] = STYLE_DIM,    [VOTER_LEADER] = STYLE_GOOD,   [VOTER_FOLLOWER] = STYLE_PLAIN,
-        [VOTER_BEHIND] = STYLE_WARNING, [VOTER_DOWN] = STYLE_CRITICAL, [VOTER_LEADERLESS] = STYLE_CRITICAL,
-    };
-    const QuorumNode *voter = item;
-    VoterVerdict verdict = voter_verdict(&row->scene->snapshot->quorum, voter);
-    line_printf(&row->line, STYLE_PLAIN, "%d", voter->id);
-    line_tab(&row->line, AT_VERDICT);
-    line_put(&row->line, styles[verdict], voter_verdict_name(verdict));
-    line_tab(&row->line, AT_EPOCH);
-    line_printf(&row->line, STYLE_PLAIN, ROW_FORMAT, fmt_count(voter->epoch).text, fmt_count(voter->lag).text,
-                verdict == VOTER_LEADER ? "-" : fmt_duration(voter->fetch_age).text);
-    if (voter->error)
-        line_printf(&row->line, STYLE_DIM, "  %s", voter->error);
+    const Quorum *quorum = &snapshot->quorum;
+    NodeLabel label = node_label(snapshot, node);
+    line_printf(line, STYLE_PLAIN, "%d", node->id);
+    line_tab(line, AT_VERDICT);
+    line_put(line, style_of_role(label.role), label.word);
+    line_tab(line, AT_EPOCH);
+    line_printf(line, STYLE_PLAIN, ROW_FORMAT,
+                quorum_voter(quorum, node->id) ? fmt_count(node->epoch).text : "-", fmt_count(node->lag).text,
+                node->id == quorum->leader ? "-" : fmt_duration(node->fetch_age).text);
+    if (node->error)
+        line_printf(line, STYLE_DIM, "  %s", node->error);
+}
+
+static void format(RowCanvas *row, const void *data)
+{
+    const Item *item = data;
+    if (item->node) {
+        format_node(&row->line, row->scene->snapshot, item->node);
+        return;
+    }
+    line_put(&row->line, item->style, item->text);
+    row_wrap(row, 2);
 }
 
 static bool describe(const Scene *scene, RowId id, Doc *doc)
 {
-    const QuorumNode *voter = quorum_voter(&scene->snapshot->quorum, (int32_t)id.number);
-    if (voter)
-        describe_voter(doc, scene->snapshot, voter);
-    return voter != NULL;
+    if (*id.name) {
+        doc_add(doc, ROLE_HEADING, 0, "The quorum");
+        describe_quorum(doc, scene->snapshot);
+        return true;
+    }
+    const QuorumNode *node = quorum_member(&scene->snapshot->quorum, (int32_t)id.number);
+    if (node)
+        describe_voter(doc, scene->snapshot, node);
+    return node != NULL;
 }
 
 static void explain_empty(const Pane *pane UNUSED, const Scene *scene, Doc *doc)
@@ -73,7 +133,8 @@ static void summarize(const Pane *pane UNUSED, const Scene *scene, Line *line)
 
 static Subject subject(const Scene *scene UNUSED, const void *item)
 {
-    return (Subject){NULL, UNKNOWN, ((const QuorumNode *)item)->id, NULL};
+    const QuorumNode *node = ((const Item *)item)->node;
+    return node ? (Subject){NULL, UNKNOWN, node->id, NULL} : NO_SUBJECT;
 }
 
 const PaneKind quorum_pane = {

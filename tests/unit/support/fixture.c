@@ -237,27 +237,48 @@ static void read_quorum(const Line *line)
     quorum->leaderless = !quorum->described;
     quorum->epoch = (int32_t)number_or(line, "epoch", quorum->described ? 1 : UNKNOWN);
     quorum->high_watermark = quorum->described ? 100000 : UNKNOWN;
+    if (value(line, "calm")) {
+        quorum->at = FIXTURE_NOW;
+        quorum->calm_since = FIXTURE_NOW - SECONDS(number(line, "calm"));
+    }
 }
 
-static void read_voter(const Line *line)
+static QuorumNode read_member(const Line *line)
 {
-    Quorum *quorum = &line->snapshot->quorum;
+    const Quorum *quorum = &line->snapshot->quorum;
     QuorumNode node = quorum_node(id_at(line, 1));
-    if (has(line, "silent")) {
-        node.reach = REACH_NO;
-        node.error = "connection refused";
-    } else if (!has(line, "unasked")) {
-        node.reach = REACH_YES;
-        node.epoch = (int32_t)number_or(line, "epoch", quorum->epoch);
-        node.leader = quorum->leader;
-    }
+    node.moved = has(line, "moved");
+    node.still_for = SECONDS(number_or(line, "still", 0));
     if (quorum->described) {
         node.lag = number_or(line, "lag", 0);
         node.log_end = quorum->high_watermark - node.lag;
         node.fetch_age = MAX_OF(SECONDS(number_or(line, "fetched", 0)), UNKNOWN);
         node.caught_up_age = value(line, "caught_up") ? SECONDS(number(line, "caught_up")) : node.fetch_age;
     }
+    return node;
+}
+
+static void read_voter(const Line *line)
+{
+    Quorum *quorum = &line->snapshot->quorum;
+    QuorumNode node = read_member(line);
+    if (has(line, "silent")) {
+        node.reach = REACH_NO;
+        node.error = "connection refused";
+    } else if (has(line, "forbidden")) {
+        node.reach = REACH_YES;
+        node.error = "CLUSTER_AUTHORIZATION_FAILED";
+    } else if (!has(line, "unasked")) {
+        node.reach = REACH_YES;
+        node.epoch = (int32_t)number_or(line, "epoch", quorum->epoch);
+        node.leader = (int32_t)number_or(line, "follows", quorum->leader);
+    }
     LIST_ADD(line->arena, quorum->voters, node);
+}
+
+static void read_observer(const Line *line)
+{
+    LIST_ADD(line->arena, line->snapshot->quorum.observers, read_member(line));
 }
 
 static void read_cut(const Line *line)
@@ -289,10 +310,11 @@ static const struct {
     const char *name;
     void (*read)(const Line *line);
 } statements[] = {
-    {"cluster", read_cluster}, {"gap", read_gap},       {"unknown", read_part}, {"failed", read_part},
-    {"brokers", read_brokers}, {"broker", read_broker}, {"dir", read_dir},      {"topic", read_topic},
-    {"p", read_partition},     {"copy", read_copy},     {"group", read_group},  {"commit", read_commit},
-    {"quorum", read_quorum},   {"voter", read_voter},   {"cut", read_cut},      {"debt", read_debt},
+    {"cluster", read_cluster}, {"gap", read_gap},       {"unknown", read_part},      {"failed", read_part},
+    {"brokers", read_brokers}, {"broker", read_broker}, {"dir", read_dir},           {"topic", read_topic},
+    {"p", read_partition},     {"copy", read_copy},     {"group", read_group},       {"commit", read_commit},
+    {"quorum", read_quorum},   {"voter", read_voter},   {"observer", read_observer}, {"cut", read_cut},
+    {"debt", read_debt},
 };
 
 static void read_statement(Snapshot *snapshot, char *text)

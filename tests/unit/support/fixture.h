@@ -20,8 +20,9 @@
  *   copy BROKER [end=N] [epoch=N] [start=N] [size=N] [epochs=EPOCH:END,...]    of the last partition
  *   group ID [state=S]
  *   commit TOPIC INDEX offset=N [end=N]                                   of the last group
- *   quorum [leader=ID] [epoch=N]                                          without leader=, it has none
- *   voter ID [silent|unasked] [epoch=N] [lag=N] [fetched=AGE] [caught_up=AGE]    after quorum
+ *   quorum [leader=ID] [epoch=N] [calm=AGE]                               without leader=, it has none
+ *   observer ID [lag=N] [fetched=AGE] [caught_up=AGE] [moved] [still=AGE]  after quorum
+ *   voter ID [silent|forbidden|unasked] [epoch=N] [follows=ID], and the same as an observer
  *   cut TOPIC INDEX offset=N [id=BYTE] [group=ID committed=N]
  *   debt topic|broker NAME KEY [value=V] [earlier=V]
  */

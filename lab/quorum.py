@@ -1,0 +1,150 @@
+"""Ways to break a KRaft quorum, and a cluster whose quorum is dynamic."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+import shutil
+import socket
+import threading
+from collections.abc import Callable, Iterator
+
+from lab.cluster import Cluster, accepted
+from lab.nodes import random_id, write_properties
+from lab.release import run
+from lab.shape import Shape
+from lab.wait import until
+from lab.wire import Message
+
+METADATA_LOG = [{"TopicName": "__cluster_metadata", "Partitions": [{"PartitionIndex": 0}]}]
+
+
+def account(cluster: Cluster) -> Message:
+    """The quorum as its leader describes it. Waits for there to be one."""
+
+    def ask() -> Message | None:
+        for controller in filter(cluster.answers, cluster.controllers):
+            with contextlib.suppress(OSError):
+                reply = cluster.call_controller(controller, "DescribeQuorum", 0, Topics=METADATA_LOG)
+                partition = accepted("describing the quorum", reply)["Topics"][0]["Partitions"][0]
+                if not partition["ErrorCode"]:
+                    return dict(partition)
+        return None
+
+    found = until("a quorum leader", ask)
+    assert found
+    return found
+
+
+def followers(cluster: Cluster) -> list[int]:
+    leader = account(cluster)["LeaderId"]
+    return [controller for controller in cluster.controllers if controller != leader]
+
+
+def listens(cluster: Cluster, controller: int) -> bool:
+    return "ApiKeys" in cluster.call_controller(controller, "ApiVersions", 0)
+
+
+def restart_in_cluster(cluster: Cluster, controller: int, cluster_id: str) -> None:
+    """Restarts a controller with this cluster id on its disk."""
+    cluster.kill(controller)
+    identity = cluster.data(controller) / "meta.properties"
+    identity.write_text(re.sub(r"cluster\.id=.*", f"cluster.id={cluster_id}", identity.read_text()))
+    cluster.start(controller)
+    until(f"controller {controller} to listen", lambda: listens(cluster, controller))
+
+
+def strand_voter(cluster: Cluster, say: Callable[[str], None]) -> None:
+    """The leader comes back as a member of another cluster, so it never hears of the next epoch."""
+    leader = account(cluster)["LeaderId"]
+    say(f"Controller {leader} crashes, and restarts with a wrong cluster id")
+    restart_in_cluster(cluster, leader, random_id())
+    account(cluster)
+
+
+class DynamicCluster(Cluster):
+    """Its nodes know only addresses to start from, and the voters are recorded in the metadata log."""
+
+    def __init__(self) -> None:
+        super().__init__(Shape("dynamic", brokers=(1,)))
+        self.directories = {controller: random_id() for controller in self.controllers}
+
+    def format(self, node: int) -> None:
+        settings = self.properties(node)
+        dynamic = f"controller.quorum.bootstrap.servers={self.bootstrap_controller}"
+        settings.write_text(re.sub(r"controller\.quorum\.voters=.*", dynamic, settings.read_text()))
+        first = self.controllers[0]
+        if node not in self.controllers:
+            super().format(node)
+        elif node == first:
+            voters = (f"{c}@127.0.0.1:{self.controller_port[c]}:{d}" for c, d in self.directories.items())
+            self.run_storage_tool(node, "--initial-controllers", ",".join(voters))
+        else:
+            shutil.copytree(self.data(first), self.data(node))
+            identity = {"cluster.id": self.id, "node.id": node, "directory.id": self.directories[node]}
+            write_properties(self.data(node) / "meta.properties", {"version": 1, **identity})
+
+    def run_storage_tool(self, node: int, *options: str) -> None:
+        shutil.rmtree(self.data(node), ignore_errors=True)
+        tool = ["kafka.tools.StorageTool", "format", "-t", self.id, "-c", self.properties(node), *options]
+        run(f"format controller {node}", self.release.java(*tool), self.dir)
+
+    def secede(self, controller: int) -> None:
+        """Formats a controller with --standalone, by which it leads a quorum of its own."""
+        self.kill(controller)
+        self.run_storage_tool(controller, "--standalone")
+        self.start(controller)
+        until(f"controller {controller} to listen", lambda: listens(self, controller))
+
+
+class Link:
+    """Relays connections to a port on loopback, until it is cut."""
+
+    def __init__(self, target: int):
+        self.target, self.listener = target, socket.create_server(("127.0.0.1", 0))
+        self.port: int = self.listener.getsockname()[1]
+        self.sockets = [self.listener]
+        threading.Thread(target=self.serve, daemon=True).start()
+
+    def serve(self) -> None:
+        with contextlib.suppress(OSError):
+            while True:
+                near = self.listener.accept()[0]
+                far = socket.create_connection(("127.0.0.1", self.target))
+                self.sockets += [near, far]
+                for ends in ((near, far), (far, near)):
+                    threading.Thread(target=self.pump, args=ends, daemon=True).start()
+
+    @staticmethod
+    def pump(source: socket.socket, sink: socket.socket) -> None:
+        with contextlib.suppress(OSError):
+            while data := source.recv(1 << 16):
+                sink.sendall(data)
+
+    def cut(self) -> None:
+        for end in self.sockets:
+            with contextlib.suppress(OSError):
+                end.shutdown(socket.SHUT_RDWR)
+
+
+@contextlib.contextmanager
+def cut_from_controller(cluster: Cluster, broker: int) -> Iterator[None]:
+    """The broker serves its clients, and cannot reach the sole controller. It is left stopped.
+
+    Only for Kafka before 3.9, whose brokers do not learn the leader's address from the leader.
+    """
+    (port,) = cluster.controller_port.values()
+    link, settings = Link(port), cluster.properties(broker)
+    original = settings.read_text()
+    try:
+        cluster.kill(broker)
+        settings.write_text(original.replace(f"@127.0.0.1:{port}", f"@127.0.0.1:{link.port}"))
+        cluster.start(broker)
+        link.cut()
+        cluster.fence(broker)
+        yield
+    finally:
+        link.cut()
+        settings.write_text(original)
+        if broker in cluster.running:
+            cluster.kill(broker)

@@ -1,0 +1,193 @@
+format: 1
+id: quorum-epoch
+title: KRaft leader epoch mismatch
+summary: Nodes disagree on the quorum's epoch or leader, or it has no leader at all.
+suggested-by:
+  - quorum-no-leader
+  - two-leaders
+  - election-churn
+  - stale-metadata
+  - voter-down
+  - voter-behind
+  - fenced-epoch
+  - controller-unreachable
+  - cluster-id-mismatch
+
+steps:
+  - id: assess
+    title: Passing or lasting?
+    done: known(quorum_verdict) or (known(mode) and mode == 'zookeeper')
+    body:
+      - show: quorum_report
+      - if: known(quorum_verdict) and quorum_verdict == 'passing'
+        text: A short burst of epoch errors follows every election, and needs nothing. Watch that it ends.
+        style: good
+      - if: not known(quorum_verdict) and not (known(mode) and mode == 'zookeeper')
+        body:
+          - "Run these, and give their output to kmedic with --from:"
+          - command: kafka-metadata-quorum.sh --bootstrap-server BROKER describe --status
+          - command: kafka-metadata-quorum.sh --bootstrap-server BROKER describe --replication
+      - logs: [cluster-id-mismatch, election-churn, controller-unreachable, fenced-epoch]
+
+  - id: majority
+    title: Bring the voters back
+    done: count(down_voters) == 0 and not (known(quorum_state) and quorum_state == 'no-leader')
+    body:
+      - findings: [quorum-no-leader, voter-down]
+      - if: finding('quorum-no-leader')
+        text: The partitions are frozen as the brokers last knew them, and no plan can be applied until there is a leader.
+        style: critical
+      - for: down_voters
+        body:
+          - "Start voter {{voter.id}} on {{voter.host}}. If it runs, test its listener from the other controllers:"
+          - command: nc -vz -- {{voter.host}} {{voter.port}}
+      - if: finding('quorum-no-leader') and count(down_voters) == 0
+        text: >
+          The voters answer from here, so they may not reach each other. On each, compare
+          controller.quorum.voters, the cluster id and the controller listener's security settings.
+      - if: not known(down_voters) or count(down_voters) > 0
+        text: >
+          Keep each metadata log as it is. Voters with empty disks can elect one another, and the
+          cluster then forgets its topics.
+        style: warning
+      - logs: [disk-full, out-of-memory, open-files, cluster-id-mismatch, controller-unreachable, tls, sasl]
+      - if: count(down_voters) == 0 and not finding('quorum-no-leader')
+        text: No voter is down.
+        style: good
+
+  - id: rival
+    title: End the second leader's claim
+    done: count(rival_voters) == 0
+    body:
+      - for: rival_voters
+        body:
+          - text: >
+              Voter {{voter.id}} claims to lead in epoch {{voter.epoch}}. The majority follows {{quorum_leader}},
+              in epoch {{quorum_epoch}}.
+            style: critical
+          - Restore its network first. A former leader steps down once it hears of the new epoch.
+          - if: voter.spare
+            text: Failing that, restart it. The others keep a majority.
+          - if: not voter.spare
+            text: Do not restart it yet. The others that keep up are fewer than the {{quorum_majority}} of a majority.
+            style: warning
+          - If it was formatted with --standalone, it leads a quorum of its own. Stop it, and keep its log.
+      - if: not known(rival_voters)
+        body:
+          - Not every voter gave its own epoch. On each controller, see whom it takes for the leader.
+          - command: cat METADATA_LOG_DIR/__cluster_metadata-0/quorum-state
+          - If they all name the same one, tick this step off.
+      - if: count(rival_voters) == 0
+        text: No second voter claims to lead.
+        style: good
+
+  - id: stuck
+    title: Free the stuck voter
+    done: count(behind_voters) == 0
+    body:
+      - for: behind_voters
+        body:
+          - if: voter.state == 'catching up'
+            text: >
+              Voter {{voter.id}} lacks {{voter.lag|record}}, and is catching up. If it cuts an uncommitted
+              tail first, that is healthy. It needs only its disk and its route to the leader.
+            style: good
+          - if: voter.state == 'behind'
+            text: Voter {{voter.id}} trails. It has not been watched for long enough to show whether it moves.
+            style: warning
+          - if: voter.state == 'stuck'
+            body:
+              - text: Voter {{voter.id}} runs on {{voter.host}}, and its log does not move.
+                style: critical
+              - if: known(voter.epoch) and voter.epoch != quorum_epoch
+                text: It is in epoch {{voter.epoch}}, and leader {{quorum_leader}} in epoch {{quorum_epoch}}.
+              - if: logs_given and logged('cluster-id-mismatch')
+                text: >
+                  The log shows a wrong cluster id; this cluster's is {{cluster_id}}. Mount the right
+                  volume, or correct the address that leads to another cluster.
+                style: critical
+              - if: not (logs_given and logged('cluster-id-mismatch'))
+                text: Check its metadata disk, its route to the leader, and that its cluster id is {{cluster_id}}.
+              - command: grep cluster.id METADATA_LOG_DIR/meta.properties
+              - if: voter.spare
+                text: Then restart it. The others keep a majority.
+              - if: not voter.spare
+                text: Restart no voter that keeps up. There is none to spare.
+                style: warning
+      - logs: [cluster-id-mismatch, disk-full, out-of-memory, corrupt-log, tls, sasl]
+      - if: not known(behind_voters)
+        text: Only a leader can tell the voters' lag. Look for one whose log end trails and does not move.
+      - if: count(behind_voters) == 0
+        text: No running voter trails.
+        style: good
+
+  - id: brokers
+    title: Free stale and fenced brokers
+    done: >
+      count(stale_brokers) == 0 and count(fenced_brokers) == 0
+      and (not (logs_given and still_logged('fenced-epoch', 'controller-unreachable')) or quorum_steady_for >= 15)
+    body:
+      - findings: [stale-metadata]
+      - for: stale_brokers
+        text: >
+          Broker {{broker.id}} sends its clients to former leaders. Check its route to the controllers and its
+          metadata disk, and restart it if both are sound.
+        style: critical
+      - for: fenced_brokers
+        text: >
+          Broker {{broker.id}} reads the metadata log, and is fenced. That is usual while it starts. If it is
+          fenced again and again, its heartbeats come late, so look for long pauses.
+        style: warning
+      - logs: [fenced-epoch, controller-unreachable, cluster-id-mismatch, zk-session]
+      - if: logs_given and still_logged('fenced-epoch')
+        text: The node with the older epoch has missed a change of leader, and is the one to look at.
+      - if: not known(stale_brokers)
+        text: Look for an observer whose lag grows, and for a broker whose metadata differs from the others'.
+      - if: count(stale_brokers) == 0 and count(fenced_brokers) == 0
+        text: No broker is seen to be stale or fenced.
+        style: good
+
+  - id: churn
+    title: Stop the elections
+    when: finding('election-churn') or (logs_given and still_logged('election-churn'))
+    body:
+      - findings: [election-churn]
+      - show: quorum_history
+      - logs: [election-churn, out-of-memory]
+      - "Voters call an election when the leader is silent for 2 s. On each controller, look for:"
+      - "Loss or delay on the network to the others:"
+      - for: voters
+        command: ping -c 20 -- {{voter.host}}
+      - "Long garbage collections, a slow metadata disk, and a clock that jumps:"
+      - command: jstat -gcutil PID 1000 10
+      - command: iostat -x 1 5
+      - command: timedatectl status
+      - "The metadata log keeps every change of leader, with its time:"
+      - command: kafka-dump-log.sh --cluster-metadata-decoder --files SEGMENT.log | grep LEADER_CHANGE
+
+  - id: steady
+    title: See that it stays well
+    when: not (known(mode) and mode == 'zookeeper')
+    done: quorum_steady_for >= 15 and not finding('election-churn')
+    body:
+      - This is done after 15 s with one leader, one epoch and every voter keeping up.
+      - if: known(quorum_steady_for)
+        text: So far, {{quorum_steady_for}}.
+      - if: not known(quorum_steady_for)
+        text: One look cannot show that. Watch it in the console, or tick this step off.
+      - show: quorum_history
+
+  - id: prevent
+    title: Prevent the next one
+    when: not (known(mode) and mode == 'zookeeper')
+    body:
+      - if: known(voters) and count(voters) < 3
+        text: With {{count(voters)|voter}}, any one loss stops the quorum. Run three or five.
+        style: warning
+      - if: known(voters) and (count(voters) == 4 or count(voters) == 6)
+        text: "{{count(voters)|voter}} survive no more losses than one fewer would. Run an odd number."
+        style: warning
+      - Give the controllers enough heap for short pauses, a disk of their own and synchronised clocks.
+      - Restart them one at a time, and the leader last. Alert on the rate of the raft metric current-epoch.
+      - "Before each restart, ask:"
+      - command: kmedic whatif --stop NODE

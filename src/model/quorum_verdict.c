@@ -1,0 +1,191 @@
+#include "model/quorum_verdict.h"
+
+#include "base/clock.h"
+#include "base/format.h"
+#include "model/words.h"
+
+enum {
+    SETTLING = SECONDS(10), /* errors about the epoch are to be expected for this long after an election */
+};
+
+static const struct {
+    const char *name, *words;
+    Role role;
+} ailments[] = {
+    [AILMENT_UNKNOWN] = {"unknown", "cannot tell", ROLE_WARNING},
+    [AILMENT_NONE] = {"healthy", "healthy", ROLE_GOOD},
+    [AILMENT_PASSING] = {"passing", "passing", ROLE_TEXT},
+    [AILMENT_STUCK_VOTER] = {"stuck-voter", "stuck voter", ROLE_WARNING},
+    [AILMENT_TWO_LEADERS] = {"two-leaders", "two leaders", ROLE_CRITICAL},
+    [AILMENT_CHURN] = {"churn", "churn", ROLE_WARNING},
+    [AILMENT_NO_MAJORITY] = {"no-majority", "no majority", ROLE_CRITICAL},
+};
+
+const char *ailment_name(Ailment ailment)
+{
+    return ailments[ailment].name;
+}
+
+const char *ailment_words(Ailment ailment)
+{
+    return ailments[ailment].words;
+}
+
+Role ailment_role(Ailment ailment)
+{
+    return ailments[ailment].role;
+}
+
+const char *headway_name(Headway headway)
+{
+    static const char *const names[] = {[HEADWAY_MOVING] = "moving", [HEADWAY_STUCK] = "stuck"};
+    return names[headway];
+}
+
+static QuorumVerdict firm(Ailment ailment, const char *reason)
+{
+    return (QuorumVerdict){ailment, reason, false};
+}
+
+static QuorumVerdict provisional(Ailment ailment, const char *reason)
+{
+    return (QuorumVerdict){ailment, reason, true};
+}
+
+static const char *say_of(Arena *arena, IdList voters, const char *one, const char *many)
+{
+    return arena_printf(arena, "%s %s", fmt_nodes("voter", voters).text,
+                        one_or_many(voters.count, one, many));
+}
+
+const char *quorum_churn_words(Arena *arena, const Quorum *quorum)
+{
+    if (quorum_fails_to_elect(quorum))
+        return arena_printf(arena, "the epoch has climbed for %s, and nobody wins",
+                            fmt_duration(quorum_term_watched(quorum)).text);
+    return arena_printf(arena, "%d elections within %d min, the last %s ago", quorum_elections(quorum),
+                        ELECTION_WINDOW_MINUTES, fmt_duration(quorum_since_election(quorum)).text);
+}
+
+static QuorumVerdict without_leader(Arena *arena, const Quorum *quorum)
+{
+    size_t answering = voters_judged(arena, quorum, VOTER_LEADERLESS).count;
+    const char *tally = arena_printf(arena, "%zu of %zu voters answer", answering, quorum->voters.count);
+    if (answering < quorum_majority(quorum))
+        return firm(AILMENT_NO_MAJORITY,
+                    arena_printf(arena, "%s, and it takes %zu", tally, quorum_majority(quorum)));
+    if (quorum_churns(quorum))
+        return firm(AILMENT_CHURN, quorum_churn_words(arena, quorum));
+    if (quorum_fails_to_elect(quorum))
+        return firm(AILMENT_NO_MAJORITY, arena_printf(arena, "%s, yet have elected nobody in %s", tally,
+                                                      fmt_duration(quorum_term_watched(quorum)).text));
+    if (quorum->terms.count > 1)
+        return provisional(AILMENT_PASSING, arena_printf(arena, "%s, and an election is under way", tally));
+    return provisional(AILMENT_UNKNOWN, arena_printf(arena, "%s, so an election may be under way", tally));
+}
+
+static QuorumVerdict with_trouble(Arena *arena, const Quorum *quorum)
+{
+    IdList down = voters_judged(arena, quorum, VOTER_DOWN);
+    IdList stuck = voters_trailing(arena, quorum, HEADWAY_STUCK);
+    IdList unwatched = voters_trailing(arena, quorum, HEADWAY_UNKNOWN);
+    if (quorum->voters.count - down.count < quorum_majority(quorum))
+        return firm(AILMENT_NO_MAJORITY, say_of(arena, down, "has left the leader", "have left the leader"));
+    if (stuck.count > 0)
+        return firm(AILMENT_STUCK_VOTER,
+                    say_of(arena, stuck, "runs, trails and does not move", "run, trail and do not move"));
+    if (down.count > 0)
+        return firm(AILMENT_STUCK_VOTER, say_of(arena, down, "is down or cut off", "are down or cut off"));
+    if (unwatched.count > 0)
+        return provisional(AILMENT_UNKNOWN,
+                           say_of(arena, unwatched, "trails, and one sample does not show whether it moves",
+                                  "trail, and one sample does not show whether they move"));
+    return firm(AILMENT_PASSING, say_of(arena, voters_trailing(arena, quorum, HEADWAY_MOVING),
+                                        "trails, and its log is moving", "trail, and their logs are moving"));
+}
+
+static QuorumVerdict without_trouble(Arena *arena, const Quorum *quorum)
+{
+    int64_t since = quorum_since_election(quorum);
+    if (!quorum->described)
+        return firm(AILMENT_UNKNOWN, "the voters agree on a leader, but their lag is not known");
+    if (since != UNKNOWN && since < SETTLING)
+        return firm(AILMENT_PASSING, arena_printf(arena, "%d was elected %s ago, and every voter follows",
+                                                  quorum->leader, fmt_duration(since).text));
+    return firm(AILMENT_NONE, "one leader, and every voter keeps up");
+}
+
+QuorumVerdict quorum_verdict(Arena *arena, const Snapshot *snapshot)
+{
+    const Quorum *quorum = &snapshot->quorum;
+    const char *error = snapshot->parts[PART_QUORUM].error;
+    QuorumState state = quorum_state(snapshot);
+    if (snapshot->mode == MODE_ZOOKEEPER)
+        return firm(AILMENT_UNKNOWN, "this cluster uses ZooKeeper, and has no KRaft quorum");
+    if (state == QUORUM_UNKNOWN)
+        return firm(AILMENT_UNKNOWN, error ? error : "too little of the quorum was seen");
+    if (state == QUORUM_NO_LEADER)
+        return without_leader(arena, quorum);
+
+    IdList rivals = voters_rival(arena, quorum);
+    if (rivals.count > 0)
+        return provisional(AILMENT_TWO_LEADERS,
+                           arena_printf(arena, "%s to lead, and so does %d",
+                                        say_of(arena, rivals, "claims", "claim"), quorum->leader));
+    if (quorum_churns(quorum))
+        return firm(AILMENT_CHURN, quorum_churn_words(arena, quorum));
+    return state == QUORUM_DEGRADED ? with_trouble(arena, quorum) : without_trouble(arena, quorum);
+}
+
+/* Why a voter did not give its own epoch. */
+typedef enum Muteness {
+    MUTE_NO_ADDRESS,
+    MUTE_NO_ROUTE,
+    MUTE_NO_HANDSHAKE,
+    MUTE_REFUSED,
+    MUTE_NOT, /* or it is down, which is a finding and no blind spot */
+} Muteness;
+
+static Muteness muteness(const Quorum *quorum, const QuorumNode *voter)
+{
+    if (voter->epoch != UNKNOWN || voter_verdict(quorum, voter) == VOTER_DOWN)
+        return MUTE_NOT;
+    if (!voter->error)
+        return MUTE_NO_ADDRESS;
+    return voter->reach == REACH_NO    ? MUTE_NO_ROUTE
+           : voter->reach == REACH_YES ? MUTE_REFUSED
+                                       : MUTE_NO_HANDSHAKE;
+}
+
+StringList quorum_blind_spots(Arena *arena, const Snapshot *snapshot)
+{
+    static const char *const needs[] = {
+        [MUTE_NO_ADDRESS] = "a live look at the controller listener; --bootstrap-controller names it",
+        [MUTE_NO_ROUTE] = "a route to the controller listener; --address-map serves for a tunnel",
+        [MUTE_NO_HANDSHAKE] = "the controller listener's security settings, in --controller-config",
+        [MUTE_REFUSED] = "the right ClusterAction on the cluster",
+    };
+    const Quorum *quorum = &snapshot->quorum;
+    StringList spots = {0};
+    if (snapshot->mode == MODE_ZOOKEEPER)
+        return spots;
+    for (Muteness kind = 0; kind < MUTE_NOT; kind++) {
+        IdList ids = {0};
+        FOR_EACH (const QuorumNode, voter, quorum->voters)
+            if (muteness(quorum, voter) == kind)
+                ids = ids_with(arena, ids, voter->id);
+        if (ids.count == 0)
+            continue;
+        const char *error = quorum_voter(quorum, ids.ids[0])->error;
+        const char *spot =
+            arena_printf(arena, "No epoch from %s (%s), so a second leader could go unseen. It takes %s.",
+                         fmt_nodes("voter", ids).text, error ? error : "not asked", needs[kind]);
+        LIST_ADD(arena, spots, spot);
+    }
+    if (!quorum->described && !quorum->leaderless)
+        LIST_ADD(
+            arena, spots,
+            "No lag or last contact. They take an answer from the quorum's leader, and the right Describe "
+            "on the cluster.");
+    return spots;
+}

@@ -1,0 +1,90 @@
+/* What is wrong with the quorum, and whether it will pass. Pure functions of an indexed snapshot; what they
+ * return lives in the arena that they are given. */
+#pragma once
+
+#include "base/doc.h"
+#include "model/health.h"
+
+/* Members */
+
+typedef enum Headway {
+    HEADWAY_UNKNOWN, /* it has not been watched for long enough */
+    HEADWAY_MOVING,
+    HEADWAY_STUCK,
+} Headway;
+
+/* The voter or the observer, or NULL. */
+const QuorumNode *quorum_member(const Quorum *quorum, int32_t id);
+Headway node_headway(const QuorumNode *node);
+/* It claims to lead, beside the quorum's leader. Its verdict is VOTER_BEHIND. */
+bool voter_is_rival(const Quorum *quorum, const QuorumNode *node);
+IdList voters_rival(Arena *arena, const Quorum *quorum);
+/* Each voter has said whom it follows, or is down: no rival can have gone unseen but one that is cut off. */
+bool quorum_claims_are_known(const Quorum *quorum);
+/* These two leave the rivals out. */
+IdList voters_judged(Arena *arena, const Quorum *quorum, VoterVerdict verdict);
+IdList voters_trailing(Arena *arena, const Quorum *quorum, Headway headway);
+/* It runs, and what it tells clients of the cluster is out of date. */
+bool broker_is_stale(const Snapshot *snapshot, const Broker *broker);
+/* The cluster does not list it, though it fetches the metadata log. */
+bool broker_is_fenced(const Snapshot *snapshot, const Broker *broker);
+
+/* History */
+
+#define ELECTION_WINDOW_MINUTES 10
+
+/* The elections that were seen to be won in that window. */
+int quorum_elections(const Quorum *quorum);
+/* Since the last of them, or UNKNOWN. */
+int64_t quorum_since_election(const Quorum *quorum);
+/* How long the present term has been watched; 0 in a single sighting. */
+int64_t quorum_term_watched(const Quorum *quorum);
+/* A majority answers, and has had time to elect a leader. */
+bool quorum_fails_to_elect(const Quorum *quorum);
+bool quorum_churns(const Quorum *quorum);
+/* The evidence, of a quorum that does. */
+const char *quorum_churn_words(Arena *arena, const Quorum *quorum);
+
+/* The verdict */
+
+typedef enum Ailment {
+    AILMENT_UNKNOWN,
+    AILMENT_NONE,
+    AILMENT_PASSING,
+    AILMENT_STUCK_VOTER,
+    AILMENT_TWO_LEADERS,
+    AILMENT_CHURN,
+    AILMENT_NO_MAJORITY,
+} Ailment;
+
+typedef struct QuorumVerdict {
+    Ailment ailment;
+    const char *reason; /* a clause; never NULL */
+    bool provisional;   /* another sighting, a moment later, may tell more */
+} QuorumVerdict;
+
+QuorumVerdict quorum_verdict(Arena *arena, const Snapshot *snapshot);
+/* Sentences on what the look could not learn of the quorum, and what it would take. */
+StringList quorum_blind_spots(Arena *arena, const Snapshot *snapshot);
+
+const char *ailment_name(Ailment ailment);  /* for programs: stuck-voter */
+const char *ailment_words(Ailment ailment); /* for people: stuck voter */
+Role ailment_role(Ailment ailment);
+const char *headway_name(Headway headway); /* moving, stuck, or NULL */
+
+/* Words */
+
+typedef struct NodeLabel {
+    const char *word; /* leader, catching up, stuck, stale, ... */
+    Role role;
+} NodeLabel;
+
+NodeLabel node_label(const Snapshot *snapshot, const QuorumNode *node);
+/* "5 (101) > 6-9 (none) > 10 (102) at 03:06:11", with at most that many terms; NULL if there is none. */
+const char *quorum_history_line(Arena *arena, const Quorum *quorum, size_t most);
+/* Tables. Each adds nothing if it would have no rows. */
+void describe_voters(Doc *doc, const Snapshot *snapshot);
+void describe_observers(Doc *doc, const Snapshot *snapshot);
+void describe_terms(Doc *doc, const Quorum *quorum);
+/* The verdict, the members, the history and the blind spots. */
+void describe_quorum(Doc *doc, const Snapshot *snapshot);

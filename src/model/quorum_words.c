@@ -1,0 +1,133 @@
+/* The quorum as people read it, for the findings, `status`, the pane and the runbook. */
+#include "base/format.h"
+#include "model/quorum_verdict.h"
+
+#include <string.h>
+
+#define MEMBER_FORMAT "%-8s %-12s %6s %8s %10s  %s"
+#define TERM_FORMAT "%-13s %-22s %s"
+
+static NodeLabel observer_label(const Snapshot *snapshot, const QuorumNode *node)
+{
+    const Broker *broker = snapshot_broker(snapshot, node->id);
+    if (broker && broker_is_stale(snapshot, broker))
+        return (NodeLabel){"stale", ROLE_WARNING};
+    if (broker && broker_is_fenced(snapshot, broker))
+        return (NodeLabel){"fenced", ROLE_WARNING};
+    /* Before Kafka 3.3 the leader does not say that an observer has fallen silent. */
+    VoterVerdict verdict = voter_verdict(&snapshot->quorum, node);
+    if (verdict == VOTER_DOWN || (broker && broker->state == BROKER_DOWN))
+        return (NodeLabel){"silent", ROLE_WARNING};
+    return verdict == VOTER_BEHIND ? (NodeLabel){"behind", ROLE_WARNING} : (NodeLabel){"observer", ROLE_TEXT};
+}
+
+NodeLabel node_label(const Snapshot *snapshot, const QuorumNode *node)
+{
+    static const Role roles[] = {
+        [VOTER_UNKNOWN] = ROLE_DIM,    [VOTER_LEADER] = ROLE_GOOD,   [VOTER_FOLLOWER] = ROLE_TEXT,
+        [VOTER_BEHIND] = ROLE_WARNING, [VOTER_DOWN] = ROLE_CRITICAL, [VOTER_LEADERLESS] = ROLE_CRITICAL,
+    };
+    static const char *const trailing[] = {
+        [HEADWAY_UNKNOWN] = "behind", [HEADWAY_MOVING] = "catching up", [HEADWAY_STUCK] = "stuck"};
+    const Quorum *quorum = &snapshot->quorum;
+    if (!quorum_voter(quorum, node->id))
+        return observer_label(snapshot, node);
+    if (voter_is_rival(quorum, node))
+        return (NodeLabel){"also leads", ROLE_CRITICAL};
+    VoterVerdict verdict = voter_verdict(quorum, node);
+    return (NodeLabel){verdict == VOTER_BEHIND ? trailing[node_headway(node)] : voter_verdict_name(verdict),
+                       roles[verdict]};
+}
+
+static const char *epochs_of(Arena *arena, const Term *term)
+{
+    return term->first_epoch == term->epoch ? arena_printf(arena, "%d", term->epoch)
+                                            : arena_printf(arena, "%d-%d", term->first_epoch, term->epoch);
+}
+
+static const char *leader_of(Arena *arena, const Term *term)
+{
+    return term->leader == NO_NODE ? "none" : arena_printf(arena, "%d", term->leader);
+}
+
+const char *quorum_history_line(Arena *arena, const Quorum *quorum, size_t most)
+{
+    size_t count = quorum->terms.count, first = count > most ? count - most : 0;
+    if (count == 0)
+        return NULL;
+    Buf text = {0};
+    buf_puts(&text, first ? "..." : "");
+    for (size_t i = first; i < count; i++) {
+        const Term *term = &quorum->terms.items[i];
+        buf_printf(&text, "%s%s (%s)", i ? " > " : "", epochs_of(arena, term), leader_of(arena, term));
+    }
+    buf_printf(&text, " %s %s", count > 1 ? "at" : "since before",
+               fmt_time(quorum->terms.items[count - 1].at).text);
+    return buf_finish(&text, arena);
+}
+
+static const char *place_of(Arena *arena, const QuorumNode *node)
+{
+    bool bracket = strchr(node->host, ':') != NULL;
+    return arena_printf(arena, "%s%s%s:%d%s%s", bracket ? "[" : "", node->host, bracket ? "]" : "",
+                        node->port, node->error ? "  " : "", node->error ? node->error : "");
+}
+
+static void add_member(Doc *doc, const Snapshot *snapshot, const QuorumNode *node)
+{
+    const Quorum *quorum = &snapshot->quorum;
+    doc_add(doc, ROLE_TABLE, 0, MEMBER_FORMAT, fmt_ids(IDS(node->id)).text, node_label(snapshot, node).word,
+            quorum_voter(quorum, node->id) ? fmt_count(node->epoch).text : "-", fmt_count(node->lag).text,
+            node->id == quorum->leader ? "-" : fmt_duration(node->fetch_age).text,
+            node->host ? place_of(doc->arena, node) : "");
+}
+
+void describe_voters(Doc *doc, const Snapshot *snapshot)
+{
+    if (snapshot->quorum.voters.count == 0)
+        return;
+    doc_gap(doc);
+    doc_add(doc, ROLE_TABLE, 0, MEMBER_FORMAT, "VOTER", "STATE", "EPOCH", "LAG", "LAST FETCH", "ADDRESS");
+    FOR_EACH (const QuorumNode, voter, snapshot->quorum.voters)
+        add_member(doc, snapshot, voter);
+}
+
+void describe_observers(Doc *doc, const Snapshot *snapshot)
+{
+    if (snapshot->quorum.observers.count == 0)
+        return;
+    doc_gap(doc);
+    doc_add(doc, ROLE_TABLE, 0, MEMBER_FORMAT, "OBSERVER", "STATE", "", "LAG", "LAST FETCH", "");
+    FOR_EACH (const QuorumNode, observer, snapshot->quorum.observers)
+        add_member(doc, snapshot, observer);
+}
+
+void describe_terms(Doc *doc, const Quorum *quorum)
+{
+    if (quorum->terms.count == 0)
+        return;
+    doc_gap(doc);
+    doc_add(doc, ROLE_TABLE, 0, TERM_FORMAT, "EPOCH", "LEADER", "SINCE");
+    for (size_t i = quorum->terms.count; i-- > 0;) {
+        const Term *term = &quorum->terms.items[i];
+        doc_add(doc, ROLE_TABLE, 0, TERM_FORMAT, epochs_of(doc->arena, term),
+                term->too_few ? "none: too few voters" : leader_of(doc->arena, term),
+                arena_printf(doc->arena, "%s%s", i ? "" : "before ", fmt_time(term->at).text));
+    }
+}
+
+void describe_quorum(Doc *doc, const Snapshot *snapshot)
+{
+    QuorumVerdict verdict = quorum_verdict(doc->arena, snapshot);
+    doc_add(doc, ailment_role(verdict.ailment), 0, "Verdict: %s: %s.", ailment_words(verdict.ailment),
+            verdict.reason);
+    describe_voters(doc, snapshot);
+    describe_observers(doc, snapshot);
+    if (snapshot->quorum.terms.count > 1)
+        describe_terms(doc, &snapshot->quorum);
+    StringList spots = quorum_blind_spots(doc->arena, snapshot);
+    if (spots.count > 0)
+        doc_gap(doc);
+    FOR_EACH (const char *, spot, spots)
+        doc_add(doc, ROLE_DIM, 0, "%s", *spot);
+}

@@ -1,0 +1,106 @@
+"""The quorum on real Kafka, above all when it is broken."""
+
+import re
+
+import pytest
+
+from lab.outages import ACROSS_RACKS, OUTAGES
+from lab.quorum import DynamicCluster, account, cut_from_controller, followers, restart_in_cluster
+from lab.shape import KRAFT_3_0
+from lab.wait import until
+
+
+def status_once(kmedic, verdict):
+    """The first status with this verdict on the quorum."""
+    seen = []
+
+    def look():
+        seen.append(kmedic.json("status"))
+        return seen[-1]["quorum"]["verdict"] == verdict
+
+    try:
+        until(f"the verdict {verdict}", look, 40)
+    finally:
+        print(seen[-1:])
+    return seen[-1]
+
+
+def by_id(rows):
+    return {row["id"]: row for row in rows}
+
+
+def test_a_dynamic_quorum_with_one_leader_two_and_none(kmedic):
+    with DynamicCluster() as cluster:
+        kmedic.aim(cluster.bootstrap, "--timeout", 3)
+        quorum, truth = status_once(kmedic, "healthy")["quorum"], account(cluster)
+        assert (quorum["leader"], quorum["missing"]) == (truth["LeaderId"], [])
+        assert [voter["epoch"] for voter in quorum["voters"]] == [truth["LeaderEpoch"]] * 3
+        assert [(node["id"], node["state"]) for node in quorum["observers"]] == [(1, "observer")]
+
+        rival, follower = followers(cluster)
+        cluster.secede(rival)
+        finding = status_once(kmedic, "two-leaders")["findings"][0]
+        assert (finding["id"], finding["brokers"]) == ("two-leaders", [rival])
+
+        cluster.kill(rival, follower)
+        survivor = f"127.0.0.1:{cluster.controller_port[truth['LeaderId']]}"
+        for source in (["-b", cluster.bootstrap], ["--bootstrap-controller", survivor]):
+            kmedic.source = [*source, "--timeout", 2]
+            voters = by_id(status_once(kmedic, "no-majority")["quorum"]["voters"])
+            assert [node for node, voter in voters.items() if voter["reachable"]] == [truth["LeaderId"]]
+            assert sorted(voters) == cluster.controllers
+
+
+def test_the_runbook_leads_from_a_stuck_voter_to_a_steady_quorum(kmedic, cluster):
+    stuck = account(cluster)["LeaderId"]
+    try:
+        OUTAGES["quorum-epoch"].strike(cluster, print)
+        voter = by_id(status_once(kmedic, "stuck-voter")["quorum"]["voters"])[stuck]
+        assert (voter["reachable"], voter["state"], voter["headway"]) == (True, "behind", "stuck")
+
+        terminal = kmedic.terminal()
+        terminal.wait_for(re.compile(rf"voter {stuck} is .*behind"))
+        terminal.keys("4")
+        terminal.wait_for(re.compile(rf"{stuck} +stuck"))
+        terminal.keys("5")
+        terminal.wait_for(re.compile(r"now +\d Free the stuck voter"))
+        terminal.keys("Enter")
+        terminal.wait_for(f"Voter {stuck} runs")
+        terminal.keys("Escape")
+    finally:
+        restart_in_cluster(cluster, stuck, cluster.id)
+
+    terminal.wait_for(re.compile(r"now +\d See that it stays well"), 60)
+    terminal.wait_for(re.compile(r"now +\d Prevent the next one"), 60)
+    terminal.keys("x")
+    terminal.wait_for(re.compile(r"done +\d Prevent the next one"))
+
+
+def test_with_no_majority_a_dead_leader_is_not_believed(kmedic, cluster):
+    cluster.create("orders", ACROSS_RACKS)
+    kmedic.aim(cluster.bootstrap, "--timeout", 1)
+    cluster.pause(*followers(cluster), 1)
+
+    status = status_once(kmedic, "no-majority")
+
+    assert cluster.leaders("orders")[0] == 1
+    assert (status["quorum"]["frozen"], status["complete"]) == (True, False)
+    assert [(row["topic"], row["partition"], row["state"]) for row in status["partitions"]] == [
+        ("orders", 0, "offline")
+    ]
+    assert [finding["id"] for finding in status["findings"][:2]] == ["quorum-no-leader", "broker-unreachable"]
+
+
+@pytest.mark.shapes(KRAFT_3_0)
+def test_a_broker_that_is_cut_off_is_named_and_not_believed(kmedic, cluster):
+    cluster.create("orders", [[1, 2, 3]])
+    with cut_from_controller(cluster, 1):
+        until("broker 1 to be dropped", lambda: len(cluster.metadata(2, [])["Brokers"]) == 3)
+        assert len(cluster.metadata(1, [])["Brokers"]) == 4
+        kmedic.aim(cluster.address(1))
+
+        status = kmedic.json("status", "--all")
+
+    assert by_id(status["brokers"])[1]["state"] == "down"
+    assert by_id(status["findings"])["stale-metadata"]["brokers"] == [1]
+    assert 1 not in next(row for row in status["partitions"] if row["topic"] == "orders")["isr"]
