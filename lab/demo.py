@@ -93,7 +93,7 @@ def main() -> int:
     if options.drill not in OUTAGES:
         print(f"There is no drill called {options.drill!r}. The drills:", file=sys.stderr)
         for outage in OUTAGES.values():
-            print(f"  {outage.name:<18}{outage.summary}", file=sys.stderr)
+            print(f"  {outage.name:<21}{outage.summary}", file=sys.stderr)
         return 2
 
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from lab.cluster import Cluster
 from lab.quorum import strand_voter
+from lab.starvation import starve_topics
 
 Progress = Callable[[str], None]
 
@@ -96,5 +97,8 @@ OUTAGES = {
         Outage("under-replicated", "a broker is gone, and every partition still has a leader", lose_replicas),
         Outage("rack-loss", "both brokers of a rack are gone, and one topic ignored racks", lose_rack),
         Outage("quorum-epoch", "a controller runs, and is stuck in an old epoch", strand_voter),
+        Outage(
+            "not-enough-replicas", "acks=all writes fail, for a different reason on each topic", starve_topics
+        ),
     )
 }

@@ -1,58 +1,10 @@
 """The broker-loss runbook, by keys in an 80x24 terminal, from the outage to a healthy cluster."""
 
-import re
-import time
-
 from lab.outages import OUTAGES
 from support.truth import eventually
+from support.walking import confirm, draft, press, read_step, wait_for_step
 
 BEST_COPY = 9000
-PHRASE = re.compile(r"To apply it, type: (.*?)[ │|]*$", re.MULTILINE)
-
-
-def press(terminal, key):
-    """The console refuses a weighty key that arrives on the heels of another, as in a paste."""
-    time.sleep(0.3)
-    terminal.keys(key)
-
-
-def wait_for_step(terminal, tag, number):
-    return terminal.wait_for(re.compile(rf"{tag} +{number} [A-Z]"), 60)
-
-
-def read_step(terminal, *wanted):
-    """Opens the step's whole text, and scrolls down past each of these patterns."""
-    press(terminal, "Enter")
-    terminal.wait_for(re.compile(r"Step \d: "))
-    for pattern in wanted:
-
-        def found(screen, pattern=pattern):
-            return re.search(pattern, screen) or terminal.keys("Down")
-
-        terminal.wait_until(pattern, found)
-    terminal.keys("Escape")
-
-
-def draft(terminal, action, choice=None):
-    """Drafts the open step's plan, or the first of its plans, and returns the phrase that confirms it."""
-    press(terminal, "d")
-    if choice:
-        terminal.wait_for(f"> {choice}")
-        press(terminal, "Enter")
-    terminal.wait_for(f"Draft {action}")
-    press(terminal, "Enter")
-    terminal.wait_for(f"Plan: {action}", 30)
-    return PHRASE.search(terminal.wait_for(PHRASE))[1]
-
-
-def confirm(terminal, *fields):
-    time.sleep(0.3)
-    for text in fields:
-        terminal.type(text)
-        press(terminal, "Enter")
-    terminal.wait_for("Applying")
-    terminal.wait_for(re.compile(r"^\W*done: ", re.MULTILINE), 120)
-    terminal.keys("Escape")
 
 
 def exceptions(cluster, holds):
