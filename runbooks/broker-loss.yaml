@@ -17,6 +17,10 @@ suggested-by:
   - orphan-throttle
   - single-rack
   - unclean-election-enabled
+  - disk-full
+  - open-files
+  - out-of-memory
+  - zk-session
 
 steps:
   - id: assess
@@ -26,7 +30,7 @@ steps:
       - for: gaps
         text: "This view is incomplete: {{item}}"
         style: warning
-      - findings: [quorum-no-leader, broker-down, log-dir-offline, broker-unreachable]
+      - findings: [quorum-no-leader, broker-down, log-dir-offline, broker-unreachable, coordinator-offline]
       - if: offline > 0
         text: "{{offline}} offline: no reads or writes. In {{offline_topics}}."
         style: critical
@@ -45,10 +49,18 @@ steps:
       - if: offline == 0 and under_replicated == 0
         text: Every partition has a leader, and all its replicas in sync.
         style: good
+      - if: not known(offline)
+        body:
+          - "The partitions cannot be seen from here. Where a broker answers, list them, then tick this step:"
+          - command: kafka-topics.sh --bootstrap-server BROKER --describe --under-replicated-partitions
+      - logs: [disk-full, open-files, out-of-memory, log-dir-offline, zk-session]
 
   - id: bring-back
     title: Bring the brokers back
-    done: count(lost_brokers) == 0 and offline == 0 and under_replicated == 0
+    done: >
+      count(lost_brokers) == 0 and offline == 0 and under_replicated == 0
+      and not finding('broker-unreachable') and not finding('log-dir-offline')
+      and not (logs_given and still_logged('disk-full', 'open-files', 'out-of-memory', 'log-dir-offline', 'zk-session'))
     body:
       - if: count(lost_brokers) > 0
         body:
@@ -63,7 +75,49 @@ steps:
             style: critical
           - if: offline == 0
             text: If it will not return, skip this step.
-      - findings: [log-dir-offline, empty-leader-waiting]
+      - if: not known(lost_brokers)
+        text: Start any broker that is down, unless its disks are gone. An empty last leader can erase the other copies.
+      - findings: [log-dir-offline, empty-leader-waiting, broker-unreachable]
+      - logs: [disk-full, open-files, out-of-memory, log-dir-offline, zk-session, corrupt-log, cluster-id-mismatch]
+      - if: logs_given and logged('disk-full')
+        body:
+          - text: The disk is full
+            style: heading
+          - Free other files, or grow the volume, then restart the broker. Never delete segments under a running broker.
+          - Shorter retention frees nothing on a broker that is down, or in a directory that is offline.
+      - if: finding('log-dir-offline') or (logs_given and logged('log-dir-offline'))
+        body:
+          - text: A log directory has failed
+            style: heading
+          - It stays offline until its broker restarts. Look for I/O errors, and for a volume that is full or read-only.
+          - command: dmesg -T | grep -iE 'i/o error|read-only'
+          - Replace the disk only if each of its partitions has a leader elsewhere. Replication then refills it.
+      - if: logs_given and logged('open-files')
+        body:
+          - text: It ran out of file descriptors
+            style: heading
+          - "Raise LimitNOFILE to 100000 or more, and restart it. If sockets hold most of them, find the client that leaks:"
+          - command: ss -Htn state established | awk '{sub(/:[0-9]+$/, "", $4); print $4}' | sort | uniq -c | sort -rn | head
+      - if: logs_given and logged('out-of-memory')
+        body:
+          - text: It ran out of memory
+            style: heading
+          - Restart it even if it still runs, since threads may have died. Size the heap so that the page cache keeps room.
+          - "\"Map failed\" is not the heap. Each segment takes two memory maps, so raise this limit:"
+          - command: sysctl vm.max_map_count
+      - if: logs_given and logged('zk-session')
+        body:
+          - text: It lost its ZooKeeper session
+            style: heading
+          - It registers again by itself. Look for GC pauses longer than zookeeper.session.timeout.ms, and ask each ZooKeeper node.
+          - command: echo srvr | nc ZOOKEEPER 2181
+      - for: unreachable_brokers
+        limit: 3
+        body:
+          - text: Broker {{broker.id}} does not answer from here
+            style: heading
+          - If it has just died, the cluster drops it within seconds. If it stays in sync, only the way from here is broken.
+          - command: nc -vz -w 3 {{broker.host}} {{broker.port}}
       - if: count(behind_brokers) > 0
         text: Waiting for {{behind_brokers|broker}} to catch up; {{under_replicated}} still under-replicated.
       - if: count(lost_brokers) == 0 and known(time_to_recover)
@@ -84,6 +138,9 @@ steps:
           - command: df -h -- {{broker.log_dirs}}
           - command: dmesg -T | grep -i 'out of memory'
           - command: grep -E 'FATAL|OutOfMem' server.log
+      - if: count(lost_brokers) > 0 and not logs_given
+        text: With a copy of its log, --log FILE or the console's l key names the cause.
+        style: dim
       - if: count(lost_brokers) > 0
         body:
           - text: Usual causes
@@ -94,10 +151,13 @@ steps:
       - if: count(lost_brokers) == 0 and offline == 0 and under_replicated == 0
         text: No partition waits for a broker.
         style: good
+      - if: logs_given and count(lost_brokers) == 0 and still_logged('disk-full', 'open-files', 'out-of-memory', 'log-dir-offline', 'zk-session')
+        text: The log does not show the fault stop. If it is an old copy, skip this step.
+        style: dim
 
   - id: unclean
     title: "Last resort: unclean election"
-    when: offline > 0 or count(cut_partitions) > 0
+    when: offline > 0 or count(cut_partitions) > 0 or finding('group-past-cut') or finding('transaction-hanging')
     done: offline == 0 and count(cut_partitions) > 0 and count(groups_past_cut) == 0 and hanging_transactions == 0
     body:
       - if: offline > 0
@@ -140,7 +200,7 @@ steps:
             action: restart-empty
             label: Restart {{partition.name}} empty
             with: {topic: "{{partition.topic}}", partition: "{{partition.index}}"}
-      - if: count(cut_partitions) > 0
+      - if: count(cut_partitions) > 0 or finding('group-past-cut') or finding('transaction-hanging')
         body:
           - text: After the election
             style: heading
@@ -165,11 +225,21 @@ steps:
 
   - id: replace
     title: Replace the lost replicas
-    done: lost_replicas == 0 and moving == 0
+    done: lost_replicas == 0 and moving == 0 and not finding('orphan-throttle')
     body:
       - if: moving > 0
         text: Moving {{moving|partition}}. This step ends when every new replica is in sync.
       - findings: [move-stalled, orphan-throttle]
+      - if: finding('move-stalled')
+        body:
+          - A move waits for ever for a broker that is down. Start that broker, or cancel the move and draft another.
+          - action: cancel-moves
+            label: Cancel the moves
+      - if: finding('orphan-throttle') and moving == 0
+        body:
+          - A throttle that is left behind slows every follower that has to catch up.
+          - action: clear-throttles
+            label: Clear the throttles that have no move behind them
       - if: lost_replicas > 0
         body:
           - "Lost with {{lost_brokers|broker}}: {{lost_replicas|replica}}. Replace only those of a broker that will not return."
@@ -193,7 +263,8 @@ steps:
     title: Restore the balance
     done: misplaced_leaders == 0
     body:
-      - if: misplaced_leaders > 0
+      - findings: [leader-imbalance]
+      - if: misplaced_leaders > movable_leaders
         text: "Not led by the first replica: {{misplaced_leaders|partition}}. Some brokers carry extra load."
       - if: movable_leaders > 0
         body:
@@ -217,12 +288,16 @@ steps:
         text: Set min ISR 2, with three replicas, on {{low_min_isr_topics}}.
         style: warning
       - findings: [min-isr-equals-rf, unclean-election-enabled, single-rack]
+      - if: finding('unclean-election-enabled')
+        text: Set unclean.leader.election.enable=false, unless the owner would rather lose records than wait.
+      - if: finding('single-rack')
+        text: Reassign those partitions, so that each has a replica in a second rack.
       - if: count(racks) == 0
         text: Set broker.rack, so that replicas are spread across racks.
         style: warning
+      - findings: [disk-filling]
       - for: full_brokers
-        text: Broker {{broker.id}}'s disk is {{broker.disk_percent}}% full. Keep it under 75%.
-        style: warning
+        text: "Keep broker {{broker.id}}'s disk under 75%: grow the volume, shorten retention, or move replicas off it."
       - text: What kmedic cannot see
         style: heading
       - Check that producers use acks=all.

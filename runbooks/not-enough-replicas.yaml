@@ -46,7 +46,7 @@ steps:
         body:
           - "Compare each failing topic's replicas, ISR and min.insync.replicas:"
           - command: kafka-topics.sh --bootstrap-server BROKER --describe --under-min-isr-partitions
-      - findings: [partitions-offline]
+      - findings: [partitions-offline, under-min-isr, rf-below-min-isr, min-isr-equals-rf, min-isr-lowered]
       - logs: [not-enough-replicas]
 
   - id: bring-back

@@ -119,18 +119,12 @@ const Runbook *library_find(const Library *library, const char *id)
     return NULL;
 }
 
-const Runbook *library_suggest(const Library *library, const FindingList *findings)
+const Runbook *library_for(const Library *library, const char *id, const char *usual)
 {
-    FOR_EACH (const Finding, finding, *findings) {
-        const Runbook *best = NULL;
-        for (size_t i = 0; i < library->runbooks.count; i++) {
-            const Runbook *runbook = library->runbooks.items[i];
-            if (strings_contain(&runbook->suggested_by, finding->kind->id) &&
-                (!best || (best->built_in && !runbook->built_in)))
-                best = runbook;
-        }
-        if (best)
-            return best;
+    for (size_t i = 0; i < library->runbooks.count; i++) {
+        const Runbook *runbook = library->runbooks.items[i];
+        if (!runbook->built_in && strings_contain(&runbook->suggested_by, id))
+            return runbook;
     }
-    return NULL;
+    return library_find(library, usual);
 }

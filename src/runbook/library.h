@@ -19,6 +19,5 @@ void library_close(Library *library);
 
 /* NULL if there is none of that id. */
 const Runbook *library_find(const Library *library, const char *id);
-/* The runbook for the worst finding that has one, a team's before a built-in; NULL if none is suggested.
- * A console should stay on its runbook when this turns NULL, since the last steps come after the cure. */
-const Runbook *library_suggest(const Library *library, const FindingList *findings);
+/* The runbook for a finding's or a log cause's id: a team's that asks for it, or else the `usual` one. */
+const Runbook *library_for(const Library *library, const char *id, const char *usual);

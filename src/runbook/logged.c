@@ -8,47 +8,57 @@
 #define MOST_SHOWN 3
 #define INDENT 2
 
-#define FOR_EACH_LOGGED(finding, facts, causes)                                                              \
-    FOR_EACH (const LogFinding, finding, (facts)->logs->findings)                                            \
+typedef LIST(const LogFinding *) Matches;
+
+static Matches matches_of(const Facts *facts, const StringList *causes)
+{
+    Matches matches = {0};
+    FOR_EACH (const LogFinding, finding, facts->logs->findings)
         if (strings_contain(causes, finding->cause->id))
+            LIST_ADD(facts->arena, matches, finding);
+    return matches;
+}
 
 static Value ask_seen(const Facts *facts, const StringList *causes)
 {
-    bool seen = false;
-    FOR_EACH_LOGGED(finding, facts, causes)
-    seen = true;
-    return value_flag(seen);
+    return value_flag(matches_of(facts, causes).count > 0);
 }
 
 static Value ask_still(const Facts *facts, const StringList *causes)
 {
+    Matches matches = matches_of(facts, causes);
     bool going_on = false;
-    FOR_EACH_LOGGED(finding, facts, causes)
-    going_on |= !finding->stopped;
+    for (size_t i = 0; i < matches.count; i++)
+        going_on |= !matches.items[i]->stopped;
     return value_flag(going_on);
 }
 
 static Value ask_brokers(const Facts *facts, const StringList *causes)
 {
+    Matches matches = matches_of(facts, causes);
     IdList brokers = {0};
-    FOR_EACH_LOGGED(finding, facts, causes)
-    brokers = ids_union(facts->arena, brokers, finding->brokers);
+    for (size_t i = 0; i < matches.count; i++)
+        brokers = ids_union(facts->arena, brokers, matches.items[i]->brokers);
     return value_brokers(brokers);
 }
 
 static Value ask_followers(const Facts *facts, const StringList *causes)
 {
+    Matches matches = matches_of(facts, causes);
     IdList brokers = {0};
-    FOR_EACH_LOGGED(finding, facts, causes)
-    brokers = finding->follower == NO_NODE ? brokers : ids_with(facts->arena, brokers, finding->follower);
+    for (size_t i = 0; i < matches.count; i++)
+        if (matches.items[i]->follower != NO_NODE)
+            brokers = ids_with(facts->arena, brokers, matches.items[i]->follower);
     return value_brokers(brokers);
 }
 
 static Value ask_leaders(const Facts *facts, const StringList *causes)
 {
+    Matches matches = matches_of(facts, causes);
     IdList brokers = {0};
-    FOR_EACH_LOGGED(finding, facts, causes)
-    brokers = finding->leader == NO_NODE ? brokers : ids_with(facts->arena, brokers, finding->leader);
+    for (size_t i = 0; i < matches.count; i++)
+        if (matches.items[i]->leader != NO_NODE)
+            brokers = ids_with(facts->arena, brokers, matches.items[i]->leader);
     return value_brokers(brokers);
 }
 
@@ -62,8 +72,9 @@ static void add_new(Arena *arena, StringList *names, const StringList *more)
 static Value ask_partitions(const Facts *facts, const StringList *causes)
 {
     StringList names = {0};
-    FOR_EACH_LOGGED(finding, facts, causes)
-    add_new(facts->arena, &names, &finding->partitions);
+    Matches matches = matches_of(facts, causes);
+    for (size_t i = 0; i < matches.count; i++)
+        add_new(facts->arena, &names, &matches.items[i]->partitions);
     return value_texts(names);
 }
 
@@ -112,6 +123,24 @@ const char *logged_extent(Arena *arena, const LogFinding *finding)
     return buf_finish(&out, arena);
 }
 
+Severity logged_severity(const LogFinding *finding)
+{
+    return finding->stopped ? SEVERITY_ADVICE : SEVERITY_WARNING;
+}
+
+Snapshot *logged_snapshot(const LogDigest *logs, int64_t at)
+{
+    Snapshot *snapshot = snapshot_new(SOURCE_CLUSTER, at);
+    IdList named = {0};
+    FOR_EACH (const LogFinding, finding, logs->findings)
+        named = ids_union(&snapshot->arena, named, finding->brokers);
+    FOR_EACH_ID (broker, named)
+        snapshot_add_broker(snapshot, broker, BROKER_UNKNOWN);
+    LIST_ADD(&snapshot->arena, snapshot->gaps, "only the logs were read");
+    snapshot_index(snapshot, BROKER_UNKNOWN);
+    return snapshot;
+}
+
 static void describe_one(const LogFinding *finding, Doc *doc)
 {
     doc_add(doc, finding->stopped ? ROLE_TEXT : ROLE_WARNING, 0, "In the log: %s (%s).",
@@ -128,12 +157,11 @@ void logged_describe(const Facts *facts, const StringList *causes, Doc *doc)
 {
     if (!facts->logs)
         return;
-    size_t count = 0;
-    FOR_EACH (const LogFinding, finding, facts->logs->findings)
-        if (strings_contain(causes, finding->cause->id) && count++ < MOST_SHOWN)
-            describe_one(finding, doc);
-    if (count > MOST_SHOWN)
-        doc_add(doc, ROLE_DIM, 0, "And %zu more in the logs.", count - MOST_SHOWN);
+    Matches matches = matches_of(facts, causes);
+    for (size_t i = 0; i < matches.count && i < MOST_SHOWN; i++)
+        describe_one(matches.items[i], doc);
+    if (matches.count > MOST_SHOWN)
+        doc_add(doc, ROLE_DIM, 0, "And %zu more in the logs.", matches.count - MOST_SHOWN);
 }
 
 static Value read_logs_given(const Facts *facts)

@@ -15,5 +15,10 @@ const LogQuery *log_query_find(const char *name);
 Value log_query_ask(const LogQuery *query, const Facts *facts, const StringList *causes);
 /* What the logs show of these causes; nothing without logs. */
 void logged_describe(const Facts *facts, const StringList *causes, Doc *doc);
-/* "41 times, 03:06:11 to 03:09:40; has stopped" */
+/* "41 times in 3 min, last at 03:09:40; has stopped" */
 const char *logged_extent(Arena *arena, const LogFinding *finding);
+/* A warning, or advice once it has stopped. */
+Severity logged_severity(const LogFinding *finding);
+/* Stands for a cluster that gave no answer: all is unknown, but for the ids of the brokers that the logs
+ * name. The caller releases it. */
+Snapshot *logged_snapshot(const LogDigest *logs, int64_t at);

@@ -12,6 +12,7 @@ typedef struct TreeReader {
     yaml_parser_t parser;
     yaml_event_t event;
     const char *text;
+    size_t length;
     Mistakes *mistakes;
 } TreeReader;
 
@@ -38,6 +39,25 @@ void mistakes_report(Mistakes *mistakes, const char *source, StringList *out)
                  arena_printf(mistakes->arena, "%s:%zu: %s", source, found->line, found->text));
 }
 
+/* libyaml's words for the slips of hand-written and pasted files do not name them. */
+static const char *usual_slip(const TreeReader *reader, size_t line)
+{
+    const char *at = reader->text, *end = reader->text + reader->length;
+    for (; at < end && line > 1; at++)
+        line -= *at == '\n';
+    while (at < end && *at == ' ')
+        at++;
+    if (at < end && *at == '\t')
+        return "indent with spaces, not tabs";
+    if (end - at >= 3 && memcmp(at, "```", 3) == 0)
+        return "remove the Markdown fence";
+    while (at < end && *at != '\n' && *at != ':')
+        at++;
+    if (end - at >= 3 && memcmp(at, ": '", 3) == 0)
+        return "a value that starts with a quote needs double quotes around all of it";
+    return NULL;
+}
+
 static void report_syntax(const TreeReader *reader)
 {
     const yaml_parser_t *parser = &reader->parser;
@@ -46,7 +66,10 @@ static void report_syntax(const TreeReader *reader)
         for (size_t i = 0; i < parser->problem_offset; i++)
             line += reader->text[i] == '\n';
     const char *problem = parser->problem ? parser->problem : "out of memory";
-    if (parser->context)
+    const char *slip = parser->error == YAML_READER_ERROR ? NULL : usual_slip(reader, line);
+    if (slip)
+        mistake(reader->mistakes, line, "not YAML: %s", slip);
+    else if (parser->context)
         mistake(reader->mistakes, line, "not YAML: %s, %s that starts on line %zu", problem, parser->context,
                 parser->context_mark.line + 1);
     else
@@ -147,7 +170,7 @@ const Node *tree_parse(const char *text, size_t length, Mistakes *mistakes)
         mistake(mistakes, 1, "the file is larger than %zu KiB", TREE_MAX_BYTES / 1024);
         return NULL;
     }
-    TreeReader reader = {.text = text, .mistakes = mistakes};
+    TreeReader reader = {.text = text, .length = length, .mistakes = mistakes};
     if (!yaml_parser_initialize(&reader.parser))
         die("out of memory");
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text, length);

@@ -20,7 +20,8 @@ static bool is_troubled(const Runbook *runbook, const FindingList *findings, con
 {
     for (size_t i = 0; logs && i < logs->findings.count; i++)
         if (!logs->findings.items[i].stopped &&
-            strings_contain(&runbook->suggested_by, logs->findings.items[i].cause->id))
+            (text_equal(runbook->id, logs->findings.items[i].runbook) ||
+             strings_contain(&runbook->suggested_by, logs->findings.items[i].cause->id)))
             return true;
     FOR_EACH (const Finding, finding, *findings)
         if (finding->severity > SEVERITY_ADVICE && strings_contain(&runbook->suggested_by, finding->kind->id))

@@ -40,7 +40,7 @@ const Binding key_table[COMMAND_COUNT] = {
         .run = tick_step, .obstacle = needs_tickable, .alone = true, .over_details = true},
     [COMMAND_REOPEN] = {NULL, {'r'}, "r", "reopen it: take back a skip, tick or answer", "reopen", 5,
         .run = reopen_step, .obstacle = needs_marked, .alone = true, .over_details = true},
-    [COMMAND_CHOOSE_RUNBOOK] = {NULL, {'b'}, "b", "choose another runbook", .run = choose_runbook},
+    [COMMAND_CHOOSE_RUNBOOK] = {NULL, {'b'}, "b", "choose another runbook", "runbooks", 2, .run = choose_runbook},
 
     [COMMAND_ACTIONS] = {"Acting", {'a'}, "a", "draft any action, starting from this row", "actions", 7,
         .run = open_actions, .obstacle = needs_snapshot, .over_details = true},

@@ -37,6 +37,7 @@ void scene_close(Scene *scene)
     runbook_view_free(scene->steps);
     progress_close(scene->marks);
     library_close(scene->library);
+    arena_free(&scene->advice);
     if (scene->history)
         history_close(scene->history);
     timeline_free(scene->timeline);
@@ -68,12 +69,14 @@ void scene_evaluate_runbook(Scene *scene)
     scene->steps = NULL;
     if (!scene->snapshot)
         return;
-    const Runbook *suggested = library_suggest(scene->library, &scene->findings);
-    if (suggested && !scene->runbook_chosen)
-        scene->runbook = suggested;
+    arena_free(&scene->advice);
+    scene->referral = referral_of(&scene->advice, scene->library, scene->snapshot, &scene->findings, NULL);
+    if (!scene->runbook_chosen)
+        scene->runbook = referral_follow(&scene->referral, scene->runbook, &scene->attachment);
     if (!scene->runbook)
         return;
     scene->steps = runbook_evaluate(scene->runbook, scene->snapshot, &scene->findings, NULL, scene->marks);
+    scene->attachment.begun &= scene->steps->current != UNKNOWN;
     if (!scene_is_old(scene))
         progress_follow(scene->marks, scene->steps);
 }

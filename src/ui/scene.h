@@ -5,8 +5,8 @@
 #include "actions/history.h"
 #include "model/findings.h"
 #include "observe/timeline.h"
-#include "runbook/library.h"
 #include "runbook/progress.h"
+#include "runbook/referral.h"
 
 typedef struct Scene {
     const Settings *settings;
@@ -29,6 +29,9 @@ typedef struct Scene {
     Error history_error; /* why it cannot be read; STATUS_DONE if it can */
     Library *library;
     Marks *marks;
+    Arena advice;      /* holds the reason for the referral */
+    Referral referral; /* may be for another runbook than the open one */
+    Attachment attachment;
     const Runbook *runbook;
     bool runbook_chosen; /* by the operator, so that findings no longer change it */
     RunbookView *steps;  /* NULL without a snapshot or a runbook */

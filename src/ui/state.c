@@ -71,6 +71,24 @@ static void announce_endings(Console *console)
     }
 }
 
+/* The first runbook explains itself. One that takes its place, or would, is news. */
+static void announce_referral(Console *console)
+{
+    const Scene *scene = &console->scene;
+    const Referral *referral = &scene->referral;
+    const Runbook *earlier = console->announced;
+    if (!referral->runbook || referral->runbook == earlier)
+        return;
+    console->announced = referral->runbook;
+    if (!earlier || referral->severity == SEVERITY_ADVICE || console->message.length > 0)
+        return;
+    if (referral->runbook == scene->runbook)
+        console_say(console, ROLE_WARNING, "Now in runbook %s. %s", referral->runbook->id, referral->why);
+    else if (!referral->symptom)
+        console_say(console, ROLE_WARNING, "%s. See runbook %s: press %s.", referral->why,
+                    referral->runbook->id, key_label(COMMAND_CHOOSE_RUNBOOK));
+}
+
 /* Taking in a very large snapshot is slow enough to feel, so after a slow one the next waits for a pause in
  * the keys. */
 static void refresh_between_keys(Console *console)
@@ -87,6 +105,8 @@ void console_tick(Console *console)
 {
     refresh_between_keys(console);
     announce_endings(console);
+    if (!console->dialog)
+        announce_referral(console);
     if (console->dialog && console->dialog->kind->tick)
         console->dialog->kind->tick(console, console->dialog);
     free_closed_dialogs(console);

@@ -43,6 +43,7 @@ struct Console {
     Dialog *closed; /* freed on the next tick, since a dialog closes from inside its own callback */
     struct Drafter *drafters;
     int64_t endings_seen_until; /* plans that ended before this need no announcement */
+    const Runbook *announced;   /* the last that was suggested */
     int64_t last_key_at, slow_refresh_at;
 
     Buf message;

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "runbook/facts.h"
+#include "runbook/referral.h"
 #include "runbook/tree.h"
 #include "support/fixture.h"
 #include "support/runbooks.h"
@@ -56,7 +57,9 @@ TEST(names_each_mistake_once_with_its_line)
     static const char *const cases[][2] = {
         {"", "f:1: the file is empty"},
         {"- a\n", "f:1: expected a map"},
-        {"format: 1\n\tid: x\n", "f:2: not YAML"},
+        {"format: 1\n\tid: x\n", "f:2: not YAML: indent with spaces"},
+        {"```yaml\n" STEP, "f:1: not YAML: remove the Markdown fence"},
+        {STEP "    when: 'a' in offline_topics\n", "f:7: not YAML: a value that starts with a quote"},
         {"format: 1\nid: x\ntitle: \xff\n", "f:3: not YAML"},
         {"format: 2\nnew-key: 1\n", "f:1: format 2 needs a newer kmedic"},
         {"id: x\ntitle: X\nsteps: [{id: a, title: A}]\n", "f:1: 'format: 1' is missing"},
@@ -173,8 +176,9 @@ static const Runbook *suggested(const Library *library, const char *cluster)
 {
     Snapshot *snapshot = fixture(cluster);
     FindingList findings = findings_of(snapshot, &arena);
+    const Runbook *runbook = referral_of(&arena, library, snapshot, &findings, NULL).runbook;
     snapshot_release(snapshot);
-    return library_suggest(library, &findings);
+    return runbook;
 }
 
 TEST(a_team_adds_and_overrides_and_a_broken_file_takes_nothing_away)

@@ -35,6 +35,7 @@ static void after_mark(Console *console, bool saved, const Error *error)
 {
     if (!saved)
         console_say(console, ROLE_WARNING, "%s", error->message);
+    console->scene.attachment.begun = true;
     scene_evaluate_runbook(&console->scene);
     pane_unpin(&console->panes[PANE_RUNBOOK]);
 }
@@ -95,6 +96,7 @@ static void choose_offer(Console *console, const Menu *menu UNUSED, const MenuIt
 void draft_step(Console *console, Key key UNUSED)
 {
     const StepView *step = open_step(console);
+    console->scene.attachment.begun = true;
     if (step->offers.count == 1) {
         open_action_form(console, step->offers.items[0].action, &step->offers.items[0].arguments);
         return;
@@ -171,17 +173,29 @@ static void open_runbook(Console *console, const Menu *menu UNUSED, const MenuIt
     console->scene.runbook_chosen = item->value != NULL;
     console->scene.runbook = item->value;
     console->focus = PANE_RUNBOOK;
-    after_mark(console, true, NULL);
+    scene_evaluate_runbook(&console->scene);
+    pane_unpin(&console->panes[PANE_RUNBOOK]);
+    console->announced = console->scene.referral.runbook;
 }
 
 void choose_runbook(Console *console, Key key UNUSED)
 {
-    const Library *library = console->scene.library;
+    const Scene *scene = &console->scene;
+    const Library *library = scene->library;
+    const Referral *referral = &scene->referral;
     Menu *menu = menu_open(console, "Runbooks", open_runbook);
-    for (size_t i = 0; i < library->runbooks.count; i++)
-        menu_add(menu, library->runbooks.items[i]->id, library->runbooks.items[i]->title,
-                 library->runbooks.items[i]);
-    menu_add(menu, "automatic", "Whichever the findings suggest", NULL);
+    for (size_t i = 0; i < library->runbooks.count; i++) {
+        const Runbook *runbook = library->runbooks.items[i];
+        const char *detail = arena_printf(&menu->dialog.arena, "%s%s%s", runbook->title,
+                                          runbook == scene->runbook ? " (open)" : "",
+                                          runbook == referral->runbook ? " (suggested)" : "");
+        menu_add(menu, runbook->id, detail, runbook);
+        if (runbook == referral->runbook)
+            menu->cursor = i;
+    }
+    menu_add(menu, "automatic", "Whichever the findings and the logs suggest", NULL);
+    if (referral->runbook)
+        doc_add(&menu->intro, ROLE_TEXT, 0, "Why %s: %s", referral->runbook->id, referral->why);
     for (size_t i = 0; i < library->mistakes.count; i++)
         doc_add(&menu->intro, ROLE_WARNING, 0, "Left out: %s", library->mistakes.items[i]);
 }

@@ -151,6 +151,10 @@ static void summarize(const Pane *pane UNUSED, const Scene *scene, Line *line)
     else
         line_printf(line, STYLE_PLAIN, "%s: step %d of %zu", scene->runbook->id, scene->steps->current + 1,
                     scene->steps->steps.count);
+    const Referral *referral = &scene->referral;
+    if (referral->runbook && referral->runbook != scene->runbook && referral->severity > SEVERITY_ADVICE)
+        line_printf(line, STYLE_WARNING, "  %s: %s", key_label(COMMAND_CHOOSE_RUNBOOK),
+                    referral->runbook->id);
 }
 
 const PaneKind runbook_pane = {

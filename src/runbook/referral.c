@@ -1,0 +1,90 @@
+#include "runbook/referral.h"
+
+#include "base/text.h"
+#include "runbook/logged.h"
+
+/* Findings and log causes that say what hurts, and not why. */
+static bool is_symptom(const char *id)
+{
+    static const char *const symptoms[] = {"follower-behind", "leader-isolated", "isr-flapping",
+                                           "under-min-isr", "not-enough-replicas"};
+    for (size_t i = 0; i < COUNT_OF(symptoms); i++)
+        if (text_equal(id, symptoms[i]))
+            return true;
+    return false;
+}
+
+static Referral by_findings(const Library *library, const FindingList *findings)
+{
+    FOR_EACH (const Finding, finding, *findings) {
+        const Runbook *runbook = library_for(library, finding->kind->id, finding->kind->runbook);
+        if (runbook)
+            return (Referral){runbook, finding->summary, finding->severity, is_symptom(finding->kind->id)};
+    }
+    return (Referral){0};
+}
+
+/* The deepest cause that goes on; failing that, the deepest. */
+static Referral by_logs(Arena *arena, const Library *library, const LogDigest *logs)
+{
+    Referral best = {0};
+    for (size_t i = 0; logs && i < logs->findings.count; i++) {
+        const LogFinding *finding = &logs->findings.items[i];
+        const Runbook *runbook = library_for(library, finding->cause->id, finding->runbook);
+        if (!runbook || (best.runbook && logged_severity(finding) <= best.severity))
+            continue;
+        const char *why = arena_printf(arena, "%s, in the log%s", log_finding_summary(finding).text,
+                                       finding->stopped ? " (it has stopped)" : "");
+        best = (Referral){runbook, why, logged_severity(finding), is_symptom(finding->cause->id)};
+    }
+    return best;
+}
+
+/* A cluster should take the loss of a broker in its stride. If nothing went offline and writes fail where
+ * min ISR leaves no margin, that setting is what turned the loss into an outage. */
+static const Finding *setting_at_fault(const Snapshot *snapshot, const FindingList *findings)
+{
+    const Finding *tight = findings_find(findings, "min-isr-equals-rf");
+    const Finding *blocked = findings_find(findings, "under-min-isr");
+    if (!tight || !blocked || findings_find(findings, "partitions-offline") || snapshot->past.cuts.count > 0)
+        return NULL;
+    FOR_EACH (const Partition *const, partition, blocked->partitions)
+        if (strings_contain(&tight->topics, partition_topic(snapshot, *partition)->name))
+            return tight;
+    return NULL;
+}
+
+Referral referral_of(Arena *arena, const Library *library, const Snapshot *snapshot,
+                     const FindingList *findings, const LogDigest *logs)
+{
+    Referral live = by_findings(library, findings);
+    Referral logged = by_logs(arena, library, logs);
+    if (!live.runbook || (logged.runbook && live.severity == SEVERITY_ADVICE))
+        return logged;
+    if (live.symptom && logged.severity > SEVERITY_ADVICE && !logged.symptom)
+        return (Referral){logged.runbook, logged.why, live.severity, false};
+
+    bool replica_missing = live.symptom || text_equal(findings->items[0].kind->id, "broker-down");
+    const Finding *setting =
+        replica_missing && live.runbook->built_in ? setting_at_fault(snapshot, findings) : NULL;
+    if (!setting)
+        return live;
+    return (Referral){library_for(library, setting->kind->id, setting->kind->runbook),
+                      arena_printf(arena, "Writes fail: %s", setting->summary), live.severity, false};
+}
+
+/* A runbook's last steps come after the cure, so advice does not end it. Nor does a symptom: a broker that
+ * has just been started is a follower that is behind. */
+const Runbook *referral_follow(const Referral *referral, const Runbook *open, Attachment *attachment)
+{
+    if (!open)
+        *attachment = (Attachment){0};
+    bool trouble = referral->runbook && referral->severity > SEVERITY_ADVICE;
+    bool stays = trouble ? attachment->in_trouble && (attachment->begun || referral->symptom)
+                         : !referral->runbook || attachment->had_trouble || attachment->begun;
+    if (!stays && referral->runbook != open)
+        attachment->begun = false;
+    attachment->in_trouble = trouble;
+    attachment->had_trouble |= trouble;
+    return stays ? open : referral->runbook;
+}

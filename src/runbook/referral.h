@@ -1,0 +1,25 @@
+/* Which runbook fits the trouble: the cause's, where a cause shows beside its symptoms. */
+#pragma once
+
+#include "logs/digest.h"
+#include "runbook/library.h"
+
+typedef struct Referral {
+    const Runbook *runbook; /* NULL if nothing suggests one */
+    const char *why;        /* one line, not yet gated */
+    Severity severity;
+    bool symptom; /* it rests on what hurts, with no cause in sight */
+} Referral;
+
+/* What holds a console to the runbook that it has open. Starts zeroed. */
+typedef struct Attachment {
+    bool begun;       /* the operator has marked one of its steps, or drafted from one */
+    bool in_trouble;  /* the last referral was a warning or worse */
+    bool had_trouble; /* some referral was */
+} Attachment;
+
+/* `logs` may be NULL. The reason lives in the arena, or in the findings. */
+Referral referral_of(Arena *arena, const Library *library, const Snapshot *snapshot,
+                     const FindingList *findings, const LogDigest *logs);
+/* The runbook to show after this referral: its own, or still the `open` one, which may be NULL. */
+const Runbook *referral_follow(const Referral *referral, const Runbook *open, Attachment *attachment);
