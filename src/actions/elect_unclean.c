@@ -154,7 +154,7 @@ static void add_candidates(const Election *election, PlanRow *row)
     FOR_EACH_ID (broker, election->survivors.unread) {
         const char *error = arena_strdup(arena, why_unread(election->partition, broker));
         LIST_ADD(arena, row->candidates,
-                 (Copy){broker, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, error, {0}});
+                 (Copy){broker, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, .error = error});
     }
 }
 

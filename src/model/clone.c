@@ -103,6 +103,12 @@ Past past_clone(Arena *arena, const Past *past)
         rehome_text(arena, &debt->value);
         rehome_text(arena, &debt->earlier);
     }
+    REHOME(arena, clone.trails);
+    FOR_EACH (Trail, trail, clone.trails)
+        rehome_text(arena, &trail->topic);
+    REHOME(arena, clone.flaps);
+    FOR_EACH (Flap, flap, clone.flaps)
+        rehome_text(arena, &flap->topic);
     return clone;
 }
 

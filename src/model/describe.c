@@ -1,11 +1,14 @@
 #include "model/describe.h"
 
+#include "model/broker_settings.h"
+#include "model/describe_followers.h"
 #include "model/quorum_verdict.h"
 #include "model/survivors.h"
 #include "model/words.h"
 
 enum {
     MOST_COMMITS = 500,
+    PARTITIONS_OF_A_LINK = 3,
 };
 
 static void add_field(Doc *doc, const char *name, const char *value)
@@ -128,23 +131,6 @@ static void describe_health(Doc *doc, const Snapshot *snapshot, const Partition 
                                                                : "");
 }
 
-static void describe_replicas(Doc *doc, const Snapshot *snapshot, const Partition *partition)
-{
-    const PartitionDetail *detail = partition_detail(partition);
-    doc_add(doc, ROLE_TABLE, 0, "%-7s %-12s %13s %8s  %s", "REPLICA", "STATE", "LOG END", "SIZE", "WHERE");
-    FOR_EACH_ID (id, partition_replicas(partition)) {
-        const Broker *broker = snapshot_broker(snapshot, id);
-        const char *place = broker ? words_place(doc->arena, broker) : NULL;
-        const Copy *copy = partition_copy(partition, id);
-        ReplicaState state = replica_state(snapshot, partition, id);
-        bool leads = id == partition->leader && state == REPLICA_IN_SYNC;
-        doc_add(doc, ROLE_TABLE, 0, "%-7d %-12s %13s %8s  %s%s", id,
-                leads ? "leader" : replica_state_name(state), fmt_count(copy ? copy->log_end : UNKNOWN).text,
-                fmt_bytes(copy ? copy->size : UNKNOWN).text, place ? place : "?",
-                ids_contain(detail->removing, id) ? " (leaving)" : "");
-    }
-}
-
 void describe_partition(Doc *doc, const Snapshot *snapshot, const Partition *partition)
 {
     Arena *arena = doc->arena;
@@ -217,6 +203,22 @@ static void describe_log_dirs(Doc *doc, const Snapshot *snapshot, const Broker *
         add_caveat(doc, snapshot, PART_LOG_DIRS);
 }
 
+static void describe_replication(Doc *doc, const Snapshot *snapshot, const Broker *broker)
+{
+    LinkList links = links_of_broker(doc->arena, snapshot, broker->id);
+    if (links.count > 0) {
+        doc_add(doc, ROLE_HEADING, 0, "Followers out of sync");
+        describe_links(doc, snapshot, &links, PARTITIONS_OF_A_LINK);
+        doc_gap(doc);
+    }
+    Comparison comparison = settings_compare(doc->arena, snapshot);
+    if (comparison.differences.count > 0 && broker->state != BROKER_DOWN) {
+        doc_add(doc, ROLE_HEADING, 0, "Settings that differ between brokers");
+        describe_comparison(doc, &comparison);
+        doc_gap(doc);
+    }
+}
+
 void describe_broker(Doc *doc, const Snapshot *snapshot, const Broker *broker)
 {
     BrokerLoads loads = broker_loads(doc->arena, snapshot);
@@ -236,6 +238,7 @@ void describe_broker(Doc *doc, const Snapshot *snapshot, const Broker *broker)
     doc_gap(doc);
     describe_log_dirs(doc, snapshot, broker);
     doc_gap(doc);
+    describe_replication(doc, snapshot, broker);
     FOR_EACH (const Config, config, broker->configs)
         if (config->value)
             doc_add(doc, ROLE_DIM, 0, "%s=%s", config->key, config->value);

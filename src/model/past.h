@@ -51,8 +51,34 @@ typedef struct Debt {
     int64_t at;
 } Debt;
 
+/* A follower's log end and its leader's, read together. */
+typedef struct Ends {
+    int64_t at, end, leader_end;
+} Ends;
+
+/* How a follower outside the ISR has been getting on under one leader. */
+typedef struct Trail {
+    const char *topic;
+    int32_t partition, follower, leader;
+    bool has_moved;
+    Ends start, middle; /* rates are taken from `start`, which `middle` replaces as time goes by */
+    Ends moved;         /* the first reading of its present end */
+    Ends last;
+} Trail;
+
+typedef LIST(Trail) TrailList;
+
+/* How often a running follower has left one partition's ISR. */
+typedef struct Flap {
+    const char *topic;
+    int32_t partition, follower, leader;
+    int64_t drops, first_at, last_at;
+} Flap;
+
 typedef struct Past {
     LIST(Sample) samples; /* oldest first; empty in a single look */
     LIST(Cut) cuts;
     LIST(Debt) debts;
+    TrailList trails; /* by follower, partition and topic: see trails.h */
+    LIST(Flap) flaps;
 } Past;

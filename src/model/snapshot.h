@@ -106,6 +106,7 @@ typedef struct Copy {
     int64_t size;
     const char *error;            /* why its end could not be read */
     LIST(struct EpochEnd) epochs; /* where its latest epochs end, newest first; shows where copies diverge */
+    int64_t read_at;              /* when its end was read; 0 if that is not known */
 } Copy;
 
 typedef struct EpochEnd {

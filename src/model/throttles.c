@@ -2,6 +2,10 @@
 
 #include "base/parse.h"
 #include "base/text.h"
+#include "model/broker_settings.h"
+
+#include <stdio.h>
+#include <string.h>
 
 typedef struct Search {
     Arena *arena;
@@ -84,4 +88,52 @@ ThrottleList orphan_throttles(Arena *arena, const Snapshot *snapshot)
     FOR_EACH (const Debt, debt, snapshot->past.debts)
         add_owed(&search, debt);
     return search.found;
+}
+
+static bool lists_replica(const Config *list, int32_t partition, int32_t broker)
+{
+    char item[32];
+    size_t wanted = (size_t)snprintf(item, sizeof item, "%d:%d", partition, broker);
+    for (const char *at = list && list->value ? list->value : ""; *(at += strspn(at, ", "));) {
+        size_t length = strcspn(at, ", ");
+        if (*at == '*' || (length == wanted && memcmp(at, item, length) == 0))
+            return true;
+        at += length;
+    }
+    return false;
+}
+
+/* INT64_MAX, which is also Kafka's default, if it is not throttled. */
+static int64_t rate_at(const Snapshot *snapshot, const Partition *partition, int32_t id)
+{
+    bool leads = id == partition->leader;
+    const Broker *broker = snapshot_broker(snapshot, id);
+    int64_t rate =
+        broker ? config_number(&broker->configs, leads ? LEADER_THROTTLED_RATE : FOLLOWER_THROTTLED_RATE)
+               : UNKNOWN;
+    const Config *list = config_find(&partition_topic(snapshot, partition)->configs,
+                                     leads ? LEADER_THROTTLED_REPLICAS : FOLLOWER_THROTTLED_REPLICAS);
+    return rate != UNKNOWN && lists_replica(list, partition->index, id) ? rate : INT64_MAX;
+}
+
+int64_t throttle_on_follower(const Snapshot *snapshot, const Partition *partition, int32_t follower)
+{
+    int64_t own = rate_at(snapshot, partition, follower),
+            leaders = rate_at(snapshot, partition, partition->leader);
+    return MIN_OF(own, leaders) == INT64_MAX ? UNKNOWN : MIN_OF(own, leaders);
+}
+
+bool throttle_may_be_hidden(const Snapshot *snapshot, const Partition *partition, int32_t follower)
+{
+    const Topic *topic = partition_topic(snapshot, partition);
+    if (!topic->configs_known)
+        return true;
+    FOR_EACH_ID (id, IDS(follower, partition->leader)) {
+        const Broker *broker = snapshot_broker(snapshot, id);
+        const char *key = id == follower ? FOLLOWER_THROTTLED_REPLICAS : LEADER_THROTTLED_REPLICAS;
+        if ((!broker || broker->configs.count == 0) &&
+            lists_replica(config_find(&topic->configs, key), partition->index, id))
+            return true;
+    }
+    return false;
 }

@@ -1,4 +1,4 @@
-/* Replication throttles that no running move accounts for. */
+/* Replication throttles: those that no running move accounts for, and those that slow a follower. */
 #pragma once
 
 #include "model/snapshot.h"
@@ -23,3 +23,9 @@ bool throttle_is_key(ConfigScope scope, const char *key);
 /* The lists of topics that have no move, and the rates of brokers that have no part in one. Empty if the
  * running moves are not known. */
 ThrottleList orphan_throttles(Arena *arena, const Snapshot *snapshot);
+
+/* The lowest rate, in bytes a second, that holds back a follower's fetches for a partition, at its own end
+ * or at the leader's. UNKNOWN if none is seen to. */
+int64_t throttle_on_follower(const Snapshot *snapshot, const Partition *partition, int32_t follower);
+/* Whether the settings that would show such a rate were not all read. */
+bool throttle_may_be_hidden(const Snapshot *snapshot, const Partition *partition, int32_t follower);

@@ -2,6 +2,7 @@
  * partitions it holds. */
 #include "observe/parts.h"
 
+#include "base/clock.h"
 #include "observe/epochs.h"
 
 #include <stdlib.h>
@@ -184,7 +185,9 @@ static void on_ends(Look *look, Task *task)
     if (why)
         fail(look, visit, why);
     const char *unread = arena_strdup(&look->snapshot->arena, why ? why : "the reply left it out");
+    int64_t now = clock_wall();
     FOR_EACH (Replica, replica, visit->replicas) {
+        replica->copy->read_at = now;
         if (replica->copy->log_end == UNKNOWN && !replica->copy->error)
             replica->copy->error = unread;
         replica->search = epoch_search_begin(replica->copy, replica->partition->leader_epoch);

@@ -53,6 +53,8 @@ static Copy read_copy(Fields *fields, const cJSON *json)
                  .last_timestamp = field_number(fields, json, "last_timestamp"),
                  .size = field_number(fields, json, "size"),
                  .error = field_text(fields, json, "error")};
+    int64_t read_at = field_number(fields, json, "read_at");
+    copy.read_at = MAX_OF(read_at, 0);
     READ_LIST(fields, json, "epochs", copy.epochs, read_epoch_end);
     return copy;
 }
@@ -195,6 +197,40 @@ static Debt read_debt(Fields *fields, const cJSON *json)
                   .at = field_number(fields, json, "at")};
 }
 
+static Ends read_ends(Fields *fields, const cJSON *trail, const char *key)
+{
+    const cJSON *json = field_object(fields, trail, key);
+    Ends reading = {field_number(fields, json, "at"), field_number(fields, json, "end"),
+                    field_number(fields, json, "leader_end")};
+    if (reading.at == UNKNOWN || reading.end == UNKNOWN)
+        fields_flaw(fields, "a trail's \"%s\" lacks its time or its end", key);
+    return reading;
+}
+
+static Trail read_trail(Fields *fields, const cJSON *json)
+{
+    return (Trail){.topic = field_needed_text(fields, json, "topic"),
+                   .partition = field_needed_id(fields, json, "partition"),
+                   .follower = field_needed_id(fields, json, "follower"),
+                   .leader = field_needed_id(fields, json, "leader"),
+                   .has_moved = field_flag(fields, json, "has_moved"),
+                   .start = read_ends(fields, json, "start"),
+                   .middle = read_ends(fields, json, "middle"),
+                   .moved = read_ends(fields, json, "moved"),
+                   .last = read_ends(fields, json, "last")};
+}
+
+static Flap read_flap(Fields *fields, const cJSON *json)
+{
+    return (Flap){.topic = field_needed_text(fields, json, "topic"),
+                  .partition = field_needed_id(fields, json, "partition"),
+                  .follower = field_needed_id(fields, json, "follower"),
+                  .leader = field_needed_id(fields, json, "leader"),
+                  .drops = field_number(fields, json, "drops"),
+                  .first_at = field_number(fields, json, "first_at"),
+                  .last_at = field_number(fields, json, "last_at")};
+}
+
 static Hang read_hang(Fields *fields, const cJSON *json)
 {
     return (Hang){.topic = field_needed_text(fields, json, "topic"),
@@ -272,6 +308,8 @@ Snapshot *frame_read(const cJSON *frame, Error *error)
     READ_LIST(fields, frame, "samples", snapshot->past.samples, read_sample);
     READ_LIST(fields, frame, "cuts", snapshot->past.cuts, read_cut);
     READ_LIST(fields, frame, "debts", snapshot->past.debts, read_debt);
+    READ_LIST(fields, frame, "trails", snapshot->past.trails, read_trail);
+    READ_LIST(fields, frame, "flaps", snapshot->past.flaps, read_flap);
     if (!fields->flawed) {
         snapshot_index(snapshot, BROKER_DOWN);
         check_unique(fields, snapshot);

@@ -113,6 +113,7 @@ static void put_copy(JsonWriter *json, const Copy *copy)
     put_number(json, "log_end", copy->log_end);
     put_number(json, "last_timestamp", copy->last_timestamp);
     put_number(json, "size", copy->size);
+    put_number(json, "read_at", copy->read_at ? copy->read_at : UNKNOWN);
     put_text(json, "error", copy->error);
     PUT_LIST(json, "epochs", copy->epochs, put_epoch_end);
 }
@@ -259,6 +260,39 @@ static void put_debt(JsonWriter *json, const Debt *debt)
     put_number(json, "at", debt->at);
 }
 
+static void put_ends(JsonWriter *json, const char *key, Ends reading)
+{
+    json_begin_object(json, key);
+    put_number(json, "at", reading.at);
+    put_number(json, "end", reading.end);
+    put_number(json, "leader_end", reading.leader_end);
+    json_end_object(json);
+}
+
+static void put_trail(JsonWriter *json, const Trail *trail)
+{
+    put_text(json, "topic", trail->topic);
+    put_number(json, "partition", trail->partition);
+    put_number(json, "follower", trail->follower);
+    put_number(json, "leader", trail->leader);
+    put_flag(json, "has_moved", trail->has_moved);
+    put_ends(json, "start", trail->start);
+    put_ends(json, "middle", trail->middle);
+    put_ends(json, "moved", trail->moved);
+    put_ends(json, "last", trail->last);
+}
+
+static void put_flap(JsonWriter *json, const Flap *flap)
+{
+    put_text(json, "topic", flap->topic);
+    put_number(json, "partition", flap->partition);
+    put_number(json, "follower", flap->follower);
+    put_number(json, "leader", flap->leader);
+    put_number(json, "drops", flap->drops);
+    put_number(json, "first_at", flap->first_at);
+    put_number(json, "last_at", flap->last_at);
+}
+
 static void put_hang(JsonWriter *json, const Hang *hang)
 {
     put_text(json, "topic", hang->topic);
@@ -314,5 +348,7 @@ void frame_write(JsonWriter *json, const Snapshot *snapshot)
     PUT_LIST(json, "samples", snapshot->past.samples, put_sample);
     PUT_LIST(json, "cuts", snapshot->past.cuts, put_cut);
     PUT_LIST(json, "debts", snapshot->past.debts, put_debt);
+    PUT_LIST(json, "trails", snapshot->past.trails, put_trail);
+    PUT_LIST(json, "flaps", snapshot->past.flaps, put_flap);
     json_end_object(json);
 }

@@ -49,6 +49,16 @@ typedef enum CopyFacts {
 /* Asks every listed replica of these partitions about its own log. */
 void observer_read_copies(Observer *observer, Snapshot *snapshot, const PartitionList *partitions,
                           unsigned facts);
+
+typedef struct Watch {
+    int64_t duration; /* milliseconds; 0: until each follower's pace shows, and for at most 40 s */
+    bool with_rates;  /* without a duration: wait also to see whether one that moves gains on its leader */
+} Watch;
+
+/* Reads the copies of these partitions every second, and keeps their followers' trails. Returns how many
+ * milliseconds that took. */
+int64_t observer_watch_followers(Observer *observer, Snapshot *snapshot, const PartitionList *partitions,
+                                 Watch watch);
 /* Reads the commits on these partitions (NULL: on any) of these groups (NULL: of all). PART_GROUPS has an
  * error if a group may be missing, as when its coordinator is offline. */
 void observer_read_groups(Observer *observer, Snapshot *snapshot, const PartitionList *partitions,

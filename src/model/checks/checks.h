@@ -49,6 +49,10 @@ void check_transactions(Survey *survey);
 void check_followers(Survey *survey);
 void check_under_min_isr(Survey *survey);
 
+/* fetchers.c */
+void check_flapping(Survey *survey);
+void check_fetch_sizes(Survey *survey);
+
 /* upkeep.c */
 void check_moves(Survey *survey);
 void check_throttles(Survey *survey);

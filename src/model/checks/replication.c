@@ -1,21 +1,24 @@
 /* Followers that run and do not keep up, and the writes that fail for it. */
 #include "model/checks/checks.h"
 
+#include "model/broker_settings.h"
+#include "model/describe_followers.h"
+
 enum {
     /* With a single follower out, one or two partitions say too little to blame the leader. */
     LEAST_ABANDONED = 3,
 };
 
 /* A broker's part in replication. */
-typedef struct Links {
+typedef struct Standing {
     bool followed, follows; /* some follower of its is in sync; it is in sync with some leader */
     int64_t abandoned;      /* partitions that it leads with a running follower out of sync */
     IdList followers_out;
     int64_t behind; /* partitions in which it is that follower */
     IdList leaders_ahead;
-} Links;
+} Standing;
 
-static Links *links_of(const Survey *survey, Links *all, int32_t id)
+static Standing *standing_of(const Survey *survey, Standing *all, int32_t id)
 {
     const Snapshot *snapshot = survey->snapshot;
     const Broker *broker = snapshot_broker(snapshot, id);
@@ -23,22 +26,16 @@ static Links *links_of(const Survey *survey, Links *all, int32_t id)
     return broker ? &all[broker - snapshot->brokers.items] : &all[snapshot->brokers.count];
 }
 
-static bool is_behind(const Snapshot *snapshot, const Partition *partition, int32_t id)
-{
-    return id != partition->leader && !ids_contain(partition_isr(partition), id) &&
-           snapshot_lists(snapshot, id) && replica_state(snapshot, partition, id) == REPLICA_BEHIND;
-}
-
-static PartitionList trace_lagging(const Survey *survey, Links *all)
+static PartitionList trace_lagging(const Survey *survey, Standing *all)
 {
     PartitionList lagging = {0};
     FOR_EACH (const Partition *, partition, survey->under_replicated) {
-        Links *leader = links_of(survey, all, (*partition)->leader);
+        Standing *leader = standing_of(survey, all, (*partition)->leader);
         bool lags = false;
         FOR_EACH_ID (id, partition_replicas(*partition)) {
-            if (!is_behind(survey->snapshot, *partition, id))
+            if (!follower_is_behind(survey->snapshot, *partition, id))
                 continue;
-            Links *follower = links_of(survey, all, id);
+            Standing *follower = standing_of(survey, all, id);
             follower->behind++;
             follower->leaders_ahead = ids_with(survey->arena, follower->leaders_ahead, (*partition)->leader);
             leader->followers_out = ids_with(survey->arena, leader->followers_out, id);
@@ -51,26 +48,26 @@ static PartitionList trace_lagging(const Survey *survey, Links *all)
     return lagging;
 }
 
-static void trace_in_sync(const Survey *survey, Links *all)
+static void trace_in_sync(const Survey *survey, Standing *all)
 {
     FOR_EACH (const Partition, partition, survey->snapshot->partitions) {
         if (partition->leader == NO_NODE || partition->isr_count < 2)
             continue;
-        links_of(survey, all, partition->leader)->followed = true;
+        standing_of(survey, all, partition->leader)->followed = true;
         FOR_EACH_ID (id, partition_isr(partition))
             if (id != partition->leader)
-                links_of(survey, all, id)->follows = true;
+                standing_of(survey, all, id)->follows = true;
     }
 }
 
 /* Nobody keeps up with it, and the fault is not better put on its followers. */
-static bool is_isolated(const Survey *survey, Links *all, const Links *leader)
+static bool is_isolated(const Survey *survey, Standing *all, const Standing *leader)
 {
     if (leader->followed || leader->abandoned == 0)
         return false;
     bool vouched = false, blameless = true;
     FOR_EACH_ID (id, leader->followers_out) {
-        const Links *follower = links_of(survey, all, id);
+        const Standing *follower = standing_of(survey, all, id);
         vouched = vouched || follower->follows;
         blameless = blameless && follower->leaders_ahead.count == 1;
     }
@@ -79,7 +76,17 @@ static bool is_isolated(const Survey *survey, Links *all, const Links *leader)
     return vouched && blameless && leader->abandoned >= LEAST_ABANDONED;
 }
 
-static void report_isolated(Survey *survey, Links *all, IdList leaders, PartitionList partitions)
+/* Says nothing unless their logs were read. */
+static bool add_headway(const Survey *survey, Finding *finding, const PartitionList *partitions)
+{
+    if (survey->snapshot->past.trails.count == 0)
+        return false;
+    LinkList links = links_of(survey->arena, survey->snapshot, partitions);
+    describe_links(&finding->doc, survey->snapshot, &links, 0);
+    return true;
+}
+
+static void report_isolated(Survey *survey, Standing *all, IdList leaders, PartitionList partitions)
 {
     Finding *finding =
         survey_report(survey, FINDING_LEADER_ISOLATED, survey_severity(survey, &partitions),
@@ -90,8 +97,12 @@ static void report_isolated(Survey *survey, Links *all, IdList leaders, Partitio
         doc_add(&finding->doc, ROLE_TEXT, 0,
                 "Broker %d (%s) is alone in the ISR wherever it leads. Running, and out of sync: %s.", id,
                 place ? place : "no address",
-                fmt_nodes("broker", links_of(survey, all, id)->followers_out).text);
+                fmt_nodes("broker", standing_of(survey, all, id)->followers_out).text);
+        const char *address = inter_broker_address(survey->arena, snapshot_broker(survey->snapshot, id));
+        if (address)
+            doc_add(&finding->doc, ROLE_TEXT, 0, "It tells them to fetch from %s.", address);
     }
+    add_headway(survey, finding, &partitions);
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "Check its advertised inter-broker address, its firewall and its certificates. Do not stop it to "
             "test "
@@ -99,11 +110,23 @@ static void report_isolated(Survey *survey, Links *all, IdList leaders, Partitio
     survey_attach(survey, finding, partitions);
 }
 
-static void report_behind(Survey *survey, Links *all, IdList isolated, PartitionList partitions)
+static void add_leaders_ahead(const Survey *survey, Standing *all, Finding *finding)
+{
+    FOR_EACH_ID (id, finding->brokers) {
+        const Standing *standing = standing_of(survey, all, id);
+        doc_add(&finding->doc, ROLE_TEXT, 0, "Broker %d trails %s on %s.", id,
+                fmt_nodes("leader", ids_sorted(survey->arena, standing->leaders_ahead)).text,
+                fmt_counted(standing->behind, "partition").text);
+    }
+    if (survey->snapshot->source == SOURCE_CLUSTER)
+        doc_add(&finding->doc, ROLE_TEXT, 0, "'kmedic replicas' tells slow from stuck.");
+}
+
+static void report_behind(Survey *survey, Standing *all, IdList isolated, PartitionList partitions)
 {
     IdList followers = {0};
     FOR_EACH (const Broker, broker, survey->snapshot->brokers)
-        if (!ids_subset(links_of(survey, all, broker->id)->leaders_ahead, isolated))
+        if (!ids_subset(standing_of(survey, all, broker->id)->leaders_ahead, isolated))
             followers = ids_with(survey->arena, followers, broker->id);
 
     Finding *finding = survey_report(survey, FINDING_FOLLOWER_BEHIND, survey_severity(survey, &partitions),
@@ -111,12 +134,8 @@ static void report_behind(Survey *survey, Links *all, IdList isolated, Partition
                                      one_or_many(followers.count, "is up", "are up"),
                                      words_which_partitions(survey->arena, survey->snapshot, &partitions));
     finding->brokers = followers;
-    FOR_EACH_ID (id, followers) {
-        const Links *links = links_of(survey, all, id);
-        doc_add(&finding->doc, ROLE_TEXT, 0, "Broker %d trails %s on %s.", id,
-                fmt_nodes("leader", ids_sorted(survey->arena, links->leaders_ahead)).text,
-                fmt_counted(links->behind, "partition").text);
-    }
+    if (!add_headway(survey, finding, &partitions))
+        add_leaders_ahead(survey, all, finding);
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "After a restart or an election this passes by itself: watch the count fall. If it does not, "
             "look for "
@@ -129,7 +148,7 @@ static void report_behind(Survey *survey, Links *all, IdList isolated, Partition
 
 void check_followers(Survey *survey)
 {
-    Links *all = ARENA_ARRAY(survey->arena, Links, survey->snapshot->brokers.count + 1);
+    Standing *all = ARENA_ARRAY(survey->arena, Standing, survey->snapshot->brokers.count + 1);
     PartitionList lagging = trace_lagging(survey, all);
     if (lagging.count == 0)
         return;
@@ -137,7 +156,7 @@ void check_followers(Survey *survey)
 
     IdList isolated = {0};
     FOR_EACH (const Broker, broker, survey->snapshot->brokers)
-        if (is_isolated(survey, all, links_of(survey, all, broker->id)))
+        if (is_isolated(survey, all, standing_of(survey, all, broker->id)))
             isolated = ids_with(survey->arena, isolated, broker->id);
     PartitionList for_leader = {0}, for_follower = {0};
     FOR_EACH (const Partition *, partition, lagging) {

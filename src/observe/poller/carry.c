@@ -1,6 +1,7 @@
 #include "observe/poller/carry.h"
 
 #include "model/health.h"
+#include "model/trails.h"
 #include "observe/parts.h"
 
 static void copy_topic(Snapshot *view, const Snapshot *from, const Topic *topic)
@@ -240,8 +241,10 @@ static void add_sample(Snapshot *into, const Snapshot *previous)
 void carry_history(Snapshot *into, const Snapshot *previous)
 {
     add_sample(into, previous);
+    trails_extend(into, previous ? &previous->past : NULL);
     if (!previous)
         return;
+    flaps_extend(into, previous);
     date_brokers(into, previous);
     FOR_EACH (const Partition, partition, into->partitions)
         if (partition_health(into, partition) != HEALTH_OK)

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "model/followers.h"
 #include "observe/parts.h"
 #include "observe/poller/carry.h"
 #include "observe/poller/chronicle.h"
@@ -96,6 +97,16 @@ static void order_partition(Order *order, const char *topic, int32_t index)
         LIST_ADD(&order->arena, order->partitions, partition);
 }
 
+static void order_laggards(Order *order, const Snapshot *current)
+{
+    Arena scratch = {0};
+    LinkList links = links_of(&scratch, current, NULL);
+    PartitionList sample = links_sample(&scratch, &links);
+    FOR_EACH (const Partition *, partition, sample)
+        order_partition(order, partition_topic(current, *partition)->name, (*partition)->index);
+    arena_free(&scratch);
+}
+
 static void order_details(Rounds *rounds, const Snapshot *snapshot)
 {
     Order order = order_for(rounds, snapshot, rounds->details_owed);
@@ -106,6 +117,8 @@ static void order_details(Rounds *rounds, const Snapshot *snapshot)
             if (partition->detail && partition_is_moving(partition) &&
                 order.partitions.count < MOVES_FOLLOWED)
                 order_partition(&order, partition_topic(rounds->current, partition)->name, partition->index);
+    if (rounds->current)
+        order_laggards(&order, rounds->current);
     rounds->details_owed = false;
     worker_give(rounds->details, order);
 }

@@ -1,0 +1,213 @@
+#include "model/broker_settings.h"
+
+#include "base/format.h"
+#include "base/parse.h"
+#include "base/text.h"
+#include "model/throttles.h"
+
+#include <string.h>
+#include <strings.h>
+
+typedef struct Compared {
+    const char *key;
+    bool is_list;     /* its order means nothing */
+    bool of_listener; /* it decides whether two brokers can talk at all */
+} Compared;
+
+static const Compared compared[] = {
+    {"advertised.listeners", .is_list = true, .of_listener = true},
+    {"listeners", .is_list = true, .of_listener = true},
+    {"listener.security.protocol.map", .is_list = true, .of_listener = true},
+    {"inter.broker.listener.name", .of_listener = true},
+    {"security.inter.broker.protocol", .of_listener = true},
+    {"sasl.mechanism.inter.broker.protocol", .of_listener = true},
+    {"sasl.enabled.mechanisms", .is_list = true},
+    {.key = "inter.broker.protocol.version"},
+    {.key = "message.max.bytes"},
+    {.key = "replica.fetch.max.bytes"},
+    {.key = "replica.fetch.response.max.bytes"},
+    {.key = "socket.request.max.bytes"},
+    {.key = "replica.lag.time.max.ms"},
+    {.key = "replica.fetch.wait.max.ms"},
+    {.key = "num.replica.fetchers"},
+    {.key = LEADER_THROTTLED_RATE},
+    {.key = FOLLOWER_THROTTLED_RATE},
+};
+
+static const char *setting(const Broker *broker, const char *key)
+{
+    const Config *config = config_find(&broker->configs, key);
+    return config && !text_is_blank(config->value) ? config->value : NULL;
+}
+
+int64_t config_number(const ConfigList *configs, const char *key)
+{
+    const Config *config = config_find(configs, key);
+    int64_t number;
+    return config && parse_int(config->value, 0, INT64_MAX, &number) ? number : UNKNOWN;
+}
+
+static StringList entries_of(Arena *arena, const char *list)
+{
+    StringList entries = {0};
+    for (const char *at = list ? list : ""; *(at += strspn(at, ", ")); at += strcspn(at, ", "))
+        LIST_ADD(arena, entries, arena_strndup(arena, at, strcspn(at, ", ")));
+    return entries;
+}
+
+/* Whether an entry, such as NAME://host:port or NAME:SSL, is that listener's. */
+static bool is_of_listener(const char *entry, const char *name)
+{
+    return strcspn(entry, ":") == strlen(name) && strncasecmp(entry, name, strlen(name)) == 0;
+}
+
+static bool is_of_any(const char *entry, const StringList *names)
+{
+    FOR_EACH (const char *const, name, *names)
+        if (is_of_listener(entry, *name))
+            return true;
+    return false;
+}
+
+static int compare_texts(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* Leaves out what differs by design: the addresses, and the listener of a broker that is a controller too. */
+static const char *comparable_list(Arena *arena, const Broker *broker, const char *list)
+{
+    StringList entries = entries_of(arena, list);
+    StringList controllers = entries_of(arena, setting(broker, "controller.listener.names"));
+    LIST_SORT(entries, compare_texts);
+    Buf text = {0};
+    FOR_EACH (const char *, entry, entries) {
+        const char *address = strstr(*entry, "://");
+        if (is_of_any(*entry, &controllers))
+            continue;
+        buf_puts(&text, text.length ? "," : "");
+        buf_append(&text, *entry, address ? (size_t)(address - *entry) : strlen(*entry));
+    }
+    return buf_finish(&text, arena);
+}
+
+static const char *comparable(Arena *arena, const Broker *broker, const Compared *row)
+{
+    const char *value = setting(broker, row->key);
+    if (!value && text_equal(row->key, "advertised.listeners"))
+        value = setting(broker, "listeners");
+    if (throttle_is_key(SCOPE_BROKER, row->key) && config_number(&broker->configs, row->key) == INT64_MAX)
+        return NULL;
+    return value && row->is_list ? comparable_list(arena, broker, value) : value;
+}
+
+static void add_variant(Arena *arena, Difference *difference, const char *value, int32_t broker)
+{
+    FOR_EACH (Variant, variant, difference->variants) {
+        if (variant->value == value || text_equal(variant->value, value)) {
+            variant->brokers = ids_with(arena, variant->brokers, broker);
+            return;
+        }
+    }
+    LIST_ADD(arena, difference->variants, (Variant){value, ids_copy(arena, IDS(broker))});
+}
+
+static int compare_variants(const void *a, const void *b)
+{
+    IdList first = ((const Variant *)a)->brokers, second = ((const Variant *)b)->brokers;
+    return first.count != second.count ? COMPARE(first.count, second.count)
+                                       : COMPARE(first.ids[0], second.ids[0]);
+}
+
+Comparison settings_compare(Arena *arena, const Snapshot *snapshot)
+{
+    Comparison comparison = {0};
+    FOR_EACH (const Broker, broker, snapshot->brokers) {
+        IdList *list = broker->configs.count > 0 ? &comparison.compared : &comparison.unread;
+        if (broker->state != BROKER_DOWN)
+            *list = ids_with(arena, *list, broker->id);
+    }
+    for (const Compared *row = compared; row != compared + COUNT_OF(compared); row++) {
+        Difference difference = {.key = row->key};
+        FOR_EACH_ID (id, comparison.compared)
+            add_variant(arena, &difference, comparable(arena, snapshot_broker(snapshot, id), row), id);
+        LIST_SORT(difference.variants, compare_variants);
+        if (difference.variants.count > 1)
+            LIST_ADD(arena, comparison.differences, difference);
+    }
+    return comparison;
+}
+
+void describe_comparison(Doc *doc, const Comparison *comparison)
+{
+    FOR_EACH (const Difference, difference, comparison->differences) {
+        doc_add(doc, ROLE_WARNING, 0, "%s differs:", difference->key);
+        FOR_EACH (const Variant, variant, difference->variants)
+            doc_add(doc, ROLE_TEXT, 2, "%s on %s", variant->value ? variant->value : "not set",
+                    fmt_nodes("broker", variant->brokers).text);
+    }
+    if (comparison->differences.count == 0 && comparison->compared.count > 1)
+        doc_add(doc, ROLE_GOOD, 0, "The replication settings are the same on %s.",
+                fmt_nodes("broker", comparison->compared).text);
+    if (comparison->unread.count > 0)
+        doc_add(doc, ROLE_DIM, 0, "Not compared: the settings of %s were not read.",
+                fmt_nodes("broker", comparison->unread).text);
+    else if (comparison->compared.count < 2)
+        doc_add(doc, ROLE_DIM, 0, "Fewer than two brokers run, so there is nothing to compare.");
+}
+
+void describe_listeners(Doc *doc, const Snapshot *snapshot, IdList brokers)
+{
+    for (const Compared *row = compared; row != compared + COUNT_OF(compared); row++) {
+        bool named = false;
+        FOR_EACH_ID (id, brokers) {
+            const Broker *broker = snapshot_broker(snapshot, id);
+            const char *value = broker && row->of_listener ? setting(broker, row->key) : NULL;
+            if (value && !named)
+                doc_add(doc, ROLE_DIM, 0, "%s", row->key);
+            if (value)
+                doc_add(doc, ROLE_TEXT, 2, "broker %d: %s", id, value);
+            named = named || value;
+        }
+    }
+    FOR_EACH_ID (id, brokers) {
+        const Broker *broker = snapshot_broker(snapshot, id);
+        if (broker && broker->configs.count == 0 && broker->host)
+            doc_add(doc, ROLE_WARNING, 0,
+                    "The settings of broker %d were not read. Clients are sent to %s:%d.", id, broker->host,
+                    broker->port);
+        else if (!broker || broker->configs.count == 0)
+            doc_add(doc, ROLE_WARNING, 0, "The settings of broker %d were not read.", id);
+    }
+}
+
+const char *inter_broker_address(Arena *arena, const Broker *broker)
+{
+    const char *name = setting(broker, "inter.broker.listener.name");
+    const char *listeners = setting(broker, "advertised.listeners");
+    name = name ? name : setting(broker, "security.inter.broker.protocol");
+    StringList entries = entries_of(arena, listeners ? listeners : setting(broker, "listeners"));
+    FOR_EACH (const char *, entry, entries) {
+        const char *address = strstr(*entry, "://");
+        /* With no host, Kafka advertises the machine's own name, which the settings do not show. */
+        if (name && address && is_of_listener(*entry, name) && address[3] != ':')
+            return address + 3;
+    }
+    return NULL;
+}
+
+SizeLimit largest_message(const Snapshot *snapshot)
+{
+    SizeLimit limit = {UNKNOWN, NULL, NO_NODE};
+    FOR_EACH (const Broker, broker, snapshot->brokers) {
+        int64_t bytes = config_number(&broker->configs, "message.max.bytes");
+        if (bytes > limit.bytes && broker->state != BROKER_DOWN)
+            limit = (SizeLimit){bytes, NULL, broker->id};
+    }
+    FOR_EACH (const Topic, topic, snapshot->topics) {
+        int64_t bytes = config_number(&topic->configs, "max.message.bytes");
+        if (bytes > limit.bytes)
+            limit = (SizeLimit){bytes, topic->name, NO_NODE};
+    }
+    return limit;
+}
