@@ -15,7 +15,7 @@ KM_CFLAGS := -std=c11 -pthread $(WARNINGS)
 KM_LDLIBS := $(shell $(PKG_CONFIG) --libs $(MODULES) 2>/dev/null) -lm
 
 SOURCES := $(sort $(wildcard src/*/*.c src/*/*/*.c))
-EMBEDDED := $(sort $(wildcard runbooks/*.yaml))
+EMBEDDED := $(sort $(wildcard runbooks/*.yaml tour/*.jsonl))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o) $(BUILD)/obj/embedded.o
 
 COMPILE = $(CC) $(KM_CPPFLAGS) $(CPPFLAGS) $(KM_CFLAGS) -MMD -MP -c
@@ -23,7 +23,7 @@ COMPILE = $(CC) $(KM_CPPFLAGS) $(CPPFLAGS) $(KM_CFLAGS) -MMD -MP -c
 # Goals that install packages go on in a second make, which asks pkg-config afresh and uses every core.
 IN_PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell getconf _NPROCESSORS_ONLN))
 
-.PHONY: all libraries install demo clean
+.PHONY: all libraries install demo tour-recording clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -56,6 +56,11 @@ demo:
 	@echo "Building kmedic" >&2
 	@$(MAKE) -s $(IN_PARALLEL) all
 	@exec $(PYTHON) -m lab.demo $(BUILD)/kmedic $${DRILL:+"$$DRILL"}
+
+tour-recording:
+	@scripts/packages install build python kafka
+	@$(MAKE) -s $(IN_PARALLEL) all
+	$(PYTHON) -m lab.tour $(BUILD)/kmedic tour/broker-loss.jsonl
 
 clean:
 	$(RM) -r $(BUILD)

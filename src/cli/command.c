@@ -4,13 +4,9 @@
 #include "cli/suggest.h"
 
 const Command *const command_table[] = {
-    &command_console, &command_status,
-    &command_check,   &command_whatif,
-    &command_plan,    &command_apply,
-    &command_resume,  &command_control,
-    &command_runbook, &command_record,
-    &command_history, &command_report,
-    &command_help,    NULL,
+    &command_console, &command_status, &command_check,   &command_whatif,  &command_plan,
+    &command_apply,   &command_resume, &command_control, &command_runbook, &command_record,
+    &command_history, &command_report, &command_tour,    &command_help,    NULL,
 };
 
 const Command *command_find(const char *name, Error *error)
@@ -31,9 +27,10 @@ const Command *command_find(const char *name, Error *error)
 
 bool command_require_source(const Invocation *call, Error *error)
 {
-    return settings_have_source(&call->settings) || FAIL(error, STATUS_BAD_INPUT,
-                                                         "no cluster given; name any of its brokers with -b "
-                                                         "HOST:PORT, or a recording with --from FILE");
+    return settings_have_source(&call->settings) ||
+           FAIL(error, STATUS_BAD_INPUT,
+                "no cluster given; name any of its brokers with -b "
+                "HOST:PORT, or a recording with --from FILE; or try 'kmedic tour'");
 }
 
 Snapshot *command_survey(const Invocation *call, Error *error)

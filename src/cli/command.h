@@ -39,7 +39,7 @@ typedef struct Command {
 
 extern const Command command_console, command_status, command_check, command_whatif, command_plan,
     command_apply, command_resume, command_control, command_runbook, command_record, command_history,
-    command_report, command_help;
+    command_report, command_tour, command_help;
 
 /* Ends with NULL. */
 extern const Command *const command_table[];
@@ -48,5 +48,7 @@ extern const Command *const command_table[];
 const Command *command_find(const char *name, Error *error);
 /* Fails with STATUS_BAD_INPUT, saying how to name a cluster, if the settings name nothing to look at. */
 bool command_require_source(const Invocation *call, Error *error);
+/* Whether `console` would open the console, and not print the status. */
+bool command_has_console(const Invocation *call);
 /* The look behind `status`, for the caller to release. Fails as observer_survey does. */
 Snapshot *command_survey(const Invocation *call, Error *error);

@@ -21,6 +21,13 @@ static bool set_from(Settings *settings, const char *value, Error *error)
     return true;
 }
 
+static bool set_at(Settings *settings, const char *value, Error *error)
+{
+    (void)error;
+    settings->at = value;
+    return true;
+}
+
 static bool set_timeout(Settings *settings, const char *value, Error *error)
 {
     return parse_seconds(value, &settings->timeout) ||
@@ -57,6 +64,8 @@ const Option option_table[OPT_COUNT] = {
                                   set_controllers, .global = true, .repeats = true},
     [OPT_FROM] = {"from", "FILE", "a recording or saved tool output, not a cluster; - is standard input",
                   set_from, .global = true, .repeats = true},
+    [OPT_AT] = {"at", "FRAME|TIME", "that frame of the recording, such as 12 or 03:06:11; default the last",
+                set_at, .global = true},
     [OPT_TIMEOUT] = {"timeout", "SECONDS", "the longest that one look waits for silent nodes; default 5",
                      set_timeout, .global = true},
     [OPT_READ_ONLY] = {"read-only", NULL, "refuse every change, as KMEDIC_READ_ONLY=1 does", set_read_only,

@@ -7,6 +7,7 @@ typedef enum OptionId {
     OPT_BOOTSTRAP_SERVER,
     OPT_BOOTSTRAP_CONTROLLER,
     OPT_FROM,
+    OPT_AT,
     OPT_TIMEOUT,
     OPT_READ_ONLY,
     OPT_STATE_DIR,

@@ -109,6 +109,8 @@ bool settings_complete(Settings *settings, Error *error)
     if (settings->from.count > 0 && (settings->brokers.count > 0 || settings->controllers.count > 0))
         return FAIL(error, STATUS_BAD_INPUT,
                     "--from reads a file instead of a cluster; give it or a bootstrap address, not both");
+    if (settings->at && (settings->brokers.count > 0 || settings->controllers.count > 0))
+        return FAIL(error, STATUS_BAD_INPUT, "--at chooses a frame of a recording, and needs --from");
     if (!complete_folders(settings, error))
         return false;
     const char *settle_time = getenv("KMEDIC_SETTLE_TIME");

@@ -1,11 +1,10 @@
-/* Making a recording. */
-#include "observe/recording.h"
+#include "observe/capture.h"
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "observe/observer.h"
-#include "observe/poller.h"
+#include "observe/recorder.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,51 +12,97 @@
 #include <unistd.h>
 
 #define FRAME_INTERVAL SECONDS(1)
+#define MOST_LAGGING 200 /* partitions whose copies are read, besides the offline ones */
 
 typedef struct Reel {
-    const char *path;
-    int fd; /* -1 until the first frame */
-    size_t frames;
+    Capture *capture;
+    int fd; /* -1 until the second frame */
+    Recorder recorder;
+    Timeline *timeline;
+    const Snapshot *last;
 } Reel;
 
 static bool cannot_write(const Reel *reel, Error *error)
 {
-    return FAIL(error, STATUS_FAILED, "cannot write %s: %s", reel->path, strerror(errno));
+    return FAIL(error, STATUS_FAILED, "cannot write %s: %s", reel->capture->path, strerror(errno));
 }
 
 /* The first frame replaces an earlier file whole or not at all. */
 static bool write_lines(Reel *reel, const Buf *lines, Error *error)
 {
-    if (text_equal(reel->path, "-"))
+    const char *path = reel->capture->path;
+    if (text_equal(path, "-"))
         return file_write_all(STDOUT_FILENO, lines->data, lines->length) || cannot_write(reel, error);
-    if (!reel->frames)
-        return file_replace(reel->path, lines->data, lines->length, error);
+    if (!reel->capture->frames)
+        return file_replace(path, lines->data, lines->length, error);
     if (reel->fd < 0)
-        reel->fd = open(reel->path, O_WRONLY | O_APPEND | O_CLOEXEC);
+        reel->fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
     return (reel->fd >= 0 && file_write_all(reel->fd, lines->data, lines->length)) ||
            cannot_write(reel, error);
 }
 
-static bool add_frame(Reel *reel, const Snapshot *snapshot, Error *error)
+static bool add_frame(Reel *reel, const Poll *poll, Error *error)
 {
     Buf lines = {0};
-    if (!reel->frames)
-        recording_write_header(&lines);
-    recording_write_frame(&lines, snapshot);
+    recorder_add(&reel->recorder, &lines, poll, timeline_lines(reel->timeline));
     bool written = write_lines(reel, &lines, error);
-    reel->frames += written;
+    reel->capture->frames += written;
+    reel->capture->silent_frames += written && poll->silent_since;
     buf_free(&lines);
+    snapshot_retain(poll->snapshot);
+    snapshot_release(reel->last);
+    reel->last = poll->snapshot;
     return written;
+}
+
+static PartitionList lagging(Arena *arena, const Snapshot *snapshot)
+{
+    PartitionList chosen = {0};
+    FOR_EACH (const Partition, partition, snapshot->partitions)
+        if (partition->leader != NO_NODE && partition->isr_count < partition->replica_count &&
+            chosen.count < MOST_LAGGING)
+            LIST_ADD(arena, chosen, partition);
+    return chosen;
+}
+
+/* Whoever reads the recording cannot ask the cluster, so this reads what `status` leaves for later. */
+static void look_closer(Observer *observer, Snapshot *snapshot)
+{
+    if (snapshot->source != SOURCE_CLUSTER || !snapshot->partitions.count)
+        return;
+    Arena arena = {0};
+    PartitionList partitions = lagging(&arena, snapshot);
+    if (partitions.count)
+        observer_read_copies(observer, snapshot, &partitions, COPY_SIZES | COPY_EPOCHS);
+    if (!snapshot->parts[PART_GROUPS].at && snapshot_topic(snapshot, OFFSETS_TOPIC))
+        observer_read_groups(observer, snapshot, NULL, NULL);
+    arena_free(&arena);
 }
 
 static bool capture_one(const Settings *settings, Reel *reel, Error *error)
 {
     Observer *observer = observer_new(settings);
     Snapshot *snapshot = observer_survey(observer, error);
-    bool written = snapshot && add_frame(reel, snapshot, error);
+    if (snapshot) {
+        look_closer(observer, snapshot);
+        timeline_follow(reel->timeline, snapshot->cluster_id);
+    }
+    bool written = snapshot && add_frame(reel, &(Poll){.snapshot = snapshot}, error);
     snapshot_release(snapshot);
     observer_free(observer);
     return written;
+}
+
+static void focus_on_trouble(Poller *poller, const Snapshot *snapshot)
+{
+    Arena arena = {0};
+    Focus focus = {.groups = true};
+    PartitionList partitions = lagging(&arena, snapshot);
+    FOR_EACH (const Partition *, each, partitions)
+        LIST_ADD(&arena, focus.partitions,
+                 (FocusPartition){partition_topic(snapshot, *each)->name, (*each)->index});
+    poller_focus(poller, &focus);
+    arena_free(&arena);
 }
 
 static bool capture_more(const Settings *settings, Reel *reel, int64_t until, Error *error)
@@ -65,32 +110,34 @@ static bool capture_more(const Settings *settings, Reel *reel, int64_t until, Er
     Poller *poller = poller_start(settings, error);
     if (!poller)
         return false;
-    poller_focus(poller, &(Focus){.groups = true});
     bool written = true;
-    uint64_t serial = 0;
-    for (int64_t left; written && (left = until - clock_monotonic()) > 0;) {
+    for (int64_t left; written && !*reel->capture->stop && (left = until - clock_monotonic()) > 0;) {
+        focus_on_trouble(poller, reel->last);
         clock_sleep(MIN_OF(left, FRAME_INTERVAL));
         Poll poll = poller_take(poller);
+        const Snapshot *taken = poll.snapshot;
+        timeline_update(reel->timeline, poller);
         /* The poller's first snapshots have only the partitions, and would be a step back. */
-        if (poll.snapshot && poll.serial != serial && poll.snapshot->parts[PART_REACH].at)
-            written = add_frame(reel, poll.snapshot, error);
-        serial = poll.serial;
-        snapshot_release(poll.snapshot);
+        if (!taken || (taken->partitions.count && !taken->parts[PART_REACH].at))
+            poll.snapshot = reel->last;
+        if (poll.snapshot != reel->last || poll.silent_since)
+            written = add_frame(reel, &poll, error);
+        snapshot_release(taken);
     }
     poller_stop(poller);
     return written;
 }
 
-bool recording_capture(const Settings *settings, const char *path, int64_t duration, size_t *frames,
-                       Error *error)
+bool capture_run(Capture *capture, const Settings *settings, Error *error)
 {
-    int64_t until = clock_monotonic() + duration;
-    Reel reel = {path, -1, 0};
+    int64_t until = clock_monotonic() + capture->duration;
+    Reel reel = {capture, -1, .timeline = timeline_new(settings)};
     bool written = capture_one(settings, &reel, error) &&
-                   (!duration || settings->from.count || capture_more(settings, &reel, until, error));
+                   (!capture->duration || capture_more(settings, &reel, until, error));
     if (reel.fd >= 0 && close(reel.fd) != 0 && written)
         written = cannot_write(&reel, error);
-    if (frames)
-        *frames = reel.frames;
+    snapshot_release(reel.last);
+    timeline_free(reel.timeline);
+    recorder_free(&reel.recorder);
     return written;
 }

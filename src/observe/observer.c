@@ -189,7 +189,7 @@ static void survey_cuts(Observer *observer, Snapshot *snapshot, int64_t deadline
 Snapshot *observer_survey(Observer *observer, Error *error)
 {
     if (observer->settings->from.count)
-        return saved_read(&observer->settings->from, error);
+        return saved_read(observer->settings, error);
 
     int64_t began = clock_monotonic();
     Snapshot *snapshot = observer_look(observer, (Scope){.parts = ALL_PARTS & ~PART_BIT(PART_GROUPS)}, error);

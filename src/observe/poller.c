@@ -1,7 +1,9 @@
 /* The console's side of the poller. The threads are in poller/. */
 #include "observe/poller.h"
 
+#include "base/clock.h"
 #include "base/mem.h"
+#include "observe/player.h"
 #include "observe/poller/rounds.h"
 #include "observe/saved.h"
 
@@ -10,15 +12,17 @@
 struct Poller {
     Desk desk;
     Rounds *rounds; /* NULL when showing a file */
+    Player player;  /* zeroed unless that file is a recording */
 };
 
-static bool show_file(Poller *poller, const StringList *paths, Error *error)
+static bool show_file(Poller *poller, const Settings *settings, Error *error)
 {
-    Snapshot *snapshot = saved_read(paths, error);
-    if (!snapshot)
+    Saved saved;
+    if (!saved_open(settings, &saved, error))
         return false;
-    desk_publish(&poller->desk, snapshot, NULL);
-    snapshot_release(snapshot);
+    poller->player = (Player){saved.recording, .frame = saved.frame, .goal = saved.frame};
+    desk_publish(&poller->desk, saved.snapshot, NULL);
+    snapshot_release(saved.snapshot);
     return true;
 }
 
@@ -35,8 +39,7 @@ Poller *poller_start(const Settings *settings, Error *error)
         free(poller);
         return NULL;
     }
-    if (settings->from.count ? show_file(poller, &settings->from, error)
-                             : watch_cluster(poller, settings, error))
+    if (settings->from.count ? show_file(poller, settings, error) : watch_cluster(poller, settings, error))
         return poller;
     poller_stop(poller);
     return NULL;
@@ -47,6 +50,7 @@ void poller_stop(Poller *poller)
     if (!poller)
         return;
     rounds_stop(poller->rounds);
+    recording_close(poller->player.recording);
     desk_close(&poller->desk);
     free(poller);
 }
@@ -61,9 +65,28 @@ int poller_fd(const Poller *poller)
     return poller->desk.bell[0];
 }
 
+static Poll take_frame(Poller *poller)
+{
+    Snapshot *next = player_advance(&poller->player, clock_monotonic());
+    if (next)
+        desk_publish(&poller->desk, next, NULL);
+    snapshot_release(next);
+    Poll poll = desk_take(&poller->desk);
+    const Moment *moment = player_moment(&poller->player);
+    poll.silent_since = moment->silent_since;
+    if (moment->silent_since)
+        error_set(&poll.error, STATUS_FAILED, "%s", moment->silence);
+    return poll;
+}
+
 Poll poller_take(Poller *poller)
 {
-    return desk_take(&poller->desk);
+    return poller->player.recording ? take_frame(poller) : desk_take(&poller->desk);
+}
+
+Player *poller_player(Poller *poller)
+{
+    return poller->player.recording ? &poller->player : NULL;
 }
 
 void poller_focus(Poller *poller, const Focus *focus)

@@ -1,6 +1,6 @@
 /* Keeps looking at the cluster on a thread of its own, so that the screen never waits for the network.
  * One other thread calls these functions, and none of them blocks. If the settings name a file, the poller
- * shows that file's last frame and then rests. */
+ * shows that, and has no thread. */
 #pragma once
 
 #include "base/error.h"
@@ -8,6 +8,7 @@
 #include "model/snapshot.h"
 
 typedef struct Poller Poller;
+typedef struct Player Player;
 
 typedef struct Poll {
     /* The newest, or NULL before the first. The caller releases it. While `silent_since` is set it is the
@@ -40,6 +41,8 @@ void poller_stop(Poller *poller);
 /* Readable from when there is news until the next poller_take. Only for poll(2): do not read or close it. */
 int poller_fd(const Poller *poller);
 Poll poller_take(Poller *poller);
+/* What chooses the frame that poller_take gives, or NULL if this is no recording. */
+Player *poller_player(Poller *poller);
 
 /* Copies the focus. It is cheap to repeat the same one after every draw. */
 void poller_focus(Poller *poller, const Focus *focus);

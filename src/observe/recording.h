@@ -1,26 +1,47 @@
-/* Snapshots in a file of JSON lines: a header with the format's version, then one frame for each snapshot.
- * A frame stands alone, and holds all that the snapshot did. */
+/* Reads a cluster over time from a file of JSON lines: a header, then for each frame a moment, and either
+ * the whole snapshot or its changes. docs/recordings.md has the format. A Recording holds the file's text
+ * and one decoded frame, and belongs to one thread. Frames count from 0. */
 #pragma once
 
 #include "base/buf.h"
-#include "base/error.h"
-#include "config/settings.h"
-#include "model/snapshot.h"
+#include "observe/timeline.h"
 
-#define RECORDING_FORMAT 1
+#define RECORDING_FORMAT 2
+#define RECORDING_KIND "kmedic recording"
 
-/* Each appends one line. */
-void recording_write_header(Buf *out);
-void recording_write_frame(Buf *out, const Snapshot *snapshot);
+/* What is known of a frame without decoding it. */
+typedef struct Moment {
+    int64_t at;
+    Tone tone;            /* of its worst finding; TONE_INFO if that is not known */
+    bool changed;         /* brokers, counts, findings or the timeline differ from the frame before */
+    int64_t silent_since; /* as in a Poll */
+    const char *silence;  /* why, if `silent_since` is set */
+    const char *mark;     /* a name for the frame, or NULL */
+} Moment;
 
-/* The last frame, with one reference. A last line that a crash left unfinished is passed over; any other
- * flaw fails with STATUS_BAD_INPUT, naming the file and the line. The path "-" is standard input. */
-Snapshot *recording_read(const char *path, Error *error);
-/* The same, for a recording in memory; `source` names it in messages. */
+typedef struct Recording Recording;
+
+/* Takes the text, even if it fails. `source` names it in messages. A last line that a crash left unfinished
+ * is passed over; any other flaw fails with STATUS_BAD_INPUT and names its line, here or when its frame is
+ * decoded. */
+Recording *recording_open(Buf *text, const char *source, Error *error);
+/* NULL is fine. */
+void recording_close(Recording *recording);
+
+/* At least 1. */
+size_t recording_length(const Recording *recording);
+const Moment *recording_moment(const Recording *recording, size_t frame);
+/* The timeline up to that frame. It belongs to the recording. */
+TimelineLines recording_timeline(const Recording *recording, size_t frame);
+/* With one reference. Cheapest for the frame after the last one asked for. */
+Snapshot *recording_frame(Recording *recording, size_t frame, Error *error);
+/* The frame that `when` names: its number from 1, a time of day or a mark. NULL names the last.
+ * Fails with STATUS_BAD_INPUT. */
+bool recording_find(const Recording *recording, const char *when, size_t *frame, Error *error);
+
+/* The last frame of a recording in memory. */
 Snapshot *recording_parse(const char *text, size_t length, const char *source, Error *error);
 
-/* Records the cluster: one frame if `duration` is 0, else one about every second for that many
- * milliseconds. The file ("-" is standard output) is not touched until there is a frame to write, and each
- * frame is written as it is taken. Fails with STATUS_FAILED, or as observer_survey does. */
-bool recording_capture(const Settings *settings, const char *path, int64_t duration, size_t *frames,
-                       Error *error);
+/* Each appends one line: together, the smallest recording. A Recorder writes longer ones. */
+void recording_write_header(Buf *out);
+void recording_write_frame(Buf *out, const Snapshot *snapshot);

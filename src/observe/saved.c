@@ -1,9 +1,9 @@
 #include "observe/saved.h"
 
+#include "base/embedded.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "observe/pasted/pasted.h"
-#include "observe/recording.h"
 
 #include <string.h>
 
@@ -18,29 +18,68 @@ static bool is_recording(const Buf *bytes)
     return *line == '{' && memmem(line, strcspn(line, "\n"), kind, strlen(kind));
 }
 
-Snapshot *saved_read(const StringList *paths, Error *error)
+static bool read_bytes(const Settings *settings, const char *path, Buf *bytes, Error *error)
 {
+    if (!settings->tour)
+        return file_read(path, LARGEST_FILE, bytes, error);
+    const EmbeddedFile *file = embedded_files;
+    while (file->path && !text_equal(file->path, path))
+        file++;
+    if (!file->path)
+        return FAIL(error, STATUS_BAD_INPUT, "this kmedic was built without %s", path);
+    buf_append(bytes, file->data, file->size);
+    return true;
+}
+
+static bool open_recording(const Settings *settings, Buf *bytes, const char *source, Saved *saved,
+                           Error *error)
+{
+    if (settings->from.count > 1)
+        return FAIL(error, STATUS_BAD_INPUT, "%s is a recording, which goes with no other --from", source);
+    Recording *recording = recording_open(bytes, source, error);
+    if (recording && recording_find(recording, settings->at, &saved->frame, error))
+        saved->snapshot = recording_frame(recording, saved->frame, error);
+    if (saved->snapshot)
+        saved->recording = recording;
+    else
+        recording_close(recording);
+    return saved->snapshot != NULL;
+}
+
+static bool take_file(const Settings *settings, const char *path, Paste *paste, Saved *saved, Error *error)
+{
+    const char *source = text_equal(path, "-") ? "standard input" : path;
+    Buf bytes = {0};
+    bool taken = read_bytes(settings, path, &bytes, error);
+    if (taken && is_recording(&bytes))
+        taken = open_recording(settings, &bytes, source, saved, error);
+    else if (taken && settings->at)
+        taken =
+            FAIL(error, STATUS_BAD_INPUT, "--at chooses a frame of a recording, and %s is not one", source);
+    else if (taken)
+        taken = paste_add(paste, &bytes, source, error);
+    buf_free(&bytes);
+    return taken;
+}
+
+bool saved_open(const Settings *settings, Saved *saved, Error *error)
+{
+    *saved = (Saved){0};
     Paste *paste = paste_new();
-    Snapshot *snapshot = NULL;
-    bool pasted = true;
-    for (size_t i = 0; pasted && i < paths->count; i++) {
-        const char *source = text_equal(paths->items[i], "-") ? "standard input" : paths->items[i];
-        Buf bytes = {0};
-        if (!file_read(paths->items[i], LARGEST_FILE, &bytes, error)) {
-            pasted = false;
-        } else if (!is_recording(&bytes)) {
-            pasted = paste_add(paste, &bytes, source, error);
-        } else if (paths->count > 1) {
-            pasted =
-                FAIL(error, STATUS_BAD_INPUT, "%s is a recording, which goes with no other --from", source);
-        } else {
-            snapshot = recording_parse(bytes.data, bytes.length, source, error);
-            pasted = false;
-        }
-        buf_free(&bytes);
-    }
-    if (pasted)
-        snapshot = paste_snapshot(paste);
+    bool taken = true;
+    for (size_t i = 0; taken && i < settings->from.count; i++)
+        taken = take_file(settings, settings->from.items[i], paste, saved, error);
+    if (taken && !saved->recording)
+        saved->snapshot = paste_snapshot(paste);
     paste_free(paste);
-    return snapshot;
+    return taken;
+}
+
+Snapshot *saved_read(const Settings *settings, Error *error)
+{
+    Saved saved;
+    if (!saved_open(settings, &saved, error))
+        return NULL;
+    recording_close(saved.recording);
+    return saved.snapshot;
 }

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "observe/player.h"
 #include "observe/poller/desk.h"
 
 #include <stdlib.h>
@@ -15,6 +16,8 @@ struct Timeline {
     Arena arena; /* holds the lines, and is replaced when the oldest are dropped */
     TimelineLines lines;
     size_t dropped; /* lines whose text is still in the arena */
+    uint64_t serial;
+    size_t replayed; /* lines taken from a recording */
     bool changed;
     Error unreadable, unwritable;
 };
@@ -25,6 +28,14 @@ static const char *const tone_names[] = {
 const char *tone_name(Tone tone)
 {
     return tone_names[tone];
+}
+
+Tone tone_named(const char *name)
+{
+    for (size_t tone = 0; tone < COUNT_OF(tone_names); tone++)
+        if (text_equal(name, tone_names[tone]))
+            return (Tone)tone;
+    return TONE_INFO;
 }
 
 Timeline *timeline_new(const Settings *settings)
@@ -82,6 +93,7 @@ static void add(Timeline *timeline, TimelineLine line)
     if (timeline->lines.count == TIMELINE_LIMIT)
         drop_oldest(timeline);
     line = copy_line(&timeline->arena, line);
+    line.serial = ++timeline->serial;
     TimelineLine *place = LIST_ADD(&timeline->arena, timeline->lines, line);
     for (; place > timeline->lines.items && place[-1].at > line.at && !(line.saved && place[-1].saved);
          place--)
@@ -97,18 +109,15 @@ static Tone tone_of(const Entry *entry)
         return text_equal(outcome, "done") ? TONE_GOOD : TONE_WARNING;
     if (entry->type == ENTRY_CUT)
         return TONE_WARNING;
-    for (size_t tone = 0; tone < COUNT_OF(tone_names); tone++)
-        if (text_equal(json_get_string(entry->fields, "severity"), tone_names[tone]))
-            return (Tone)tone;
-    return TONE_INFO;
+    return tone_named(json_get_string(entry->fields, "severity"));
 }
 
 static void add_entry(void *context, const Entry *entry)
 {
     const char *text = json_get_string(entry->fields, "text");
     if (!text_is_blank(text) && entry->type != ENTRY_PROGRESS)
-        add(context,
-            (TimelineLine){entry->at, entry->type, tone_of(entry), text, entry->user, entry->plan, true});
+        add(context, (TimelineLine){entry->at, entry->type, tone_of(entry), text, entry->user, entry->plan,
+                                    .saved = true});
 }
 
 static void read_journal(Timeline *timeline)
@@ -129,12 +138,32 @@ static void follow_cluster(Timeline *timeline, const char *cluster_id)
     repack(timeline, false);
 }
 
+void timeline_follow(Timeline *timeline, const char *cluster_id)
+{
+    if (timeline->settings->from.count)
+        return;
+    follow_cluster(timeline, cluster_id);
+    read_journal(timeline);
+}
+
+static void follow_player(Timeline *timeline, const Player *player)
+{
+    TimelineLines recorded = recording_timeline(player->recording, player->frame);
+    if (recorded.count < timeline->replayed) {
+        repack(timeline, false);
+        timeline->replayed = 0;
+    }
+    while (timeline->replayed < recorded.count)
+        add(timeline, recorded.items[timeline->replayed++]);
+}
+
 bool timeline_update(Timeline *timeline, Poller *poller)
 {
     Arena scratch = {0};
     Desk *desk = poller_desk(poller);
-    follow_cluster(timeline, desk_cluster(desk, &scratch));
-    read_journal(timeline);
+    timeline_follow(timeline, desk_cluster(desk, &scratch));
+    if (poller_player(poller))
+        follow_player(timeline, poller_player(poller));
     UnsavedList unsaved = desk_take_unsaved(desk, &scratch);
     FOR_EACH (const Unsaved, line, unsaved) {
         add(timeline, (TimelineLine){line->at, ENTRY_OBSERVED, line->tone, .text = line->text});
@@ -162,6 +191,11 @@ const char *timeline_problem(const Timeline *timeline)
 
 bool timeline_note(Timeline *timeline, const char *text, Error *error)
 {
+    TimelineLine unsaved = {clock_wall(), ENTRY_NOTE, TONE_INFO, .text = text};
+    if (timeline->settings->from.count) {
+        add(timeline, unsaved);
+        return FAIL(error, STATUS_FAILED, "a file is not part of the cluster's journal");
+    }
     JsonWriter json;
     journal_begin(&json, ENTRY_NOTE, NULL);
     json_put_string(&json, "text", text);
@@ -170,6 +204,6 @@ bool timeline_note(Timeline *timeline, const char *text, Error *error)
         read_journal(timeline);
         return true;
     }
-    add(timeline, (TimelineLine){clock_wall(), ENTRY_NOTE, TONE_INFO, .text = text});
+    add(timeline, unsaved);
     return FAIL(error, STATUS_FAILED, "%s", timeline->unwritable.message);
 }

@@ -21,6 +21,7 @@ typedef struct TimelineLine {
     const char *text;        /* not yet gated */
     const char *user, *plan; /* either may be NULL */
     bool saved;              /* false if it is only in this process's memory */
+    uint64_t serial;         /* grows with each line taken in, whatever its time */
 } TimelineLine;
 
 typedef LIST(TimelineLine) TimelineLines;
@@ -32,8 +33,11 @@ Timeline *timeline_new(const Settings *settings);
 void timeline_free(Timeline *timeline);
 
 /* Follows the journal of the poller's cluster, and takes over what the poller could not journal. Call it
- * after each poller_take, and a few times a second: it is cheap. True if the lines changed. */
+ * after each poller_take, and a few times a second: it is cheap. True if the lines changed.
+ * On a file it leaves every journal alone, and shows what was recorded up to the frame. */
 bool timeline_update(Timeline *timeline, Poller *poller);
+/* Reads a cluster's journal with no poller. The id may be NULL. */
+void timeline_follow(Timeline *timeline, const char *cluster_id);
 /* Oldest first, and valid until the next update or note. Progress entries are left out. */
 const TimelineLines *timeline_lines(const Timeline *timeline);
 /* Why the journal cannot be read or written, or NULL. */
@@ -44,3 +48,5 @@ bool timeline_note(Timeline *timeline, const char *text, Error *error);
 
 /* The journal's word for a tone: "info", "good", "warning", "critical". */
 const char *tone_name(Tone tone);
+/* TONE_INFO for any other word, and for NULL. */
+Tone tone_named(const char *name);

@@ -24,5 +24,9 @@ CommandObstacle needs_snapshot, needs_interrupted, needs_applied;
 CommandRun open_orders, open_fix;
 CommandObstacle needs_moving, needs_fix;
 
+/* commands/replay.c */
+CommandRun toggle_play, step_frame, seek_change, seek_end;
+CommandObstacle needs_frames;
+
 /* Opens the form for an action, filled in with these arguments. */
 void open_action_form(Console *console, const char *name, const ActionArgumentList *arguments);

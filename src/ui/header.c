@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "ui/keys.h"
 #include "ui/panes/panes.h"
+#include "ui/transport.h"
 #include "ui/wrap.h"
 
 #define TREND_WIDTH 12
@@ -84,7 +85,7 @@ static Line marks_of(const Scene *scene, Arena *arena)
         line_badge(&line, STYLE_CRITICAL, "FROZEN");
     if (!scene_is_live(scene)) {
         line_badge(&line, STYLE_ACCENT, "RECORDING");
-        line_printf(&line, STYLE_DIM, " %s", fmt_time(snapshot->at).text);
+        line_printf(&line, STYLE_DIM, " %s", fmt_time(scene->now).text);
         return line;
     }
     int64_t age = MAX_OF(scene->now - snapshot->parts[PART_PARTITIONS].at, 0);
@@ -163,6 +164,8 @@ LineList header_lines(const Scene *scene, Arena *arena, int width)
 {
     const int least_cluster_width = 76;
     LineList lines = {0};
+    if (scene_has_frames(scene))
+        LIST_ADD(arena, lines, transport_line(scene->player, arena, width));
     Line health = health_line(scene, arena, width);
     int spare = width - line_width(&health) - 2;
     bool one_row = width >= 2 * least_cluster_width + 10;
@@ -175,8 +178,9 @@ LineList header_lines(const Scene *scene, Arena *arena, int width)
 
     if (scene->poll.silent_since)
         add_warning(&lines, arena, width, ROLE_CRITICAL,
-                    arena_printf(arena, "For %s, and still trying: %s",
+                    arena_printf(arena, "For %s%s: %s",
                                  fmt_duration(MAX_OF(scene->now - scene->poll.silent_since, 0)).text,
+                                 scene_is_live(scene) ? ", and still trying" : "",
                                  scene->poll.error.message));
     else if (scene->gaps.count > 0)
         add_warning(&lines, arena, width, ROLE_WARNING,

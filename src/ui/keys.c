@@ -55,6 +55,15 @@ const Binding key_table[COMMAND_COUNT] = {
     [COMMAND_NOTE] = {NULL, {'n'}, "n", "add a note to the timeline", "note", 3,
         .run = open_note, .over_details = true},
 
+    [COMMAND_PLAY] = {"A recording", {'P'}, "P", "play or pause", "play", 9,
+        .run = toggle_play, .obstacle = needs_frames, .over_details = true},
+    [COMMAND_STEP_FRAME] = {NULL, {',', '.'}, ", .", "the frame before, or the next", "frame", 7,
+        .run = step_frame, .obstacle = needs_frames, .over_details = true, .keeps_details = true},
+    [COMMAND_SEEK_CHANGE] = {NULL, {'[', ']'}, "[ ]", "the change before, or the next", "change", 8,
+        .run = seek_change, .obstacle = needs_frames, .over_details = true, .keeps_details = true},
+    [COMMAND_SEEK_END] = {NULL, {'<', '>'}, "< >", "the first frame, or the last", "ends", 2,
+        .run = seek_end, .obstacle = needs_frames, .over_details = true, .keeps_details = true},
+
     [COMMAND_REPAINT] = {"The console", {CONTROL('L')}, "Ctrl-L", "repaint the screen, and read the cluster again",
         .run = repaint},
     [COMMAND_SUSPEND] = {NULL, {CONTROL('Z')}, "Ctrl-Z", "suspend to the shell", .run = suspend, .alone = true},

@@ -35,6 +35,10 @@ typedef enum Command {
     COMMAND_RESUME,
     COMMAND_UNDO,
     COMMAND_NOTE,
+    COMMAND_PLAY,
+    COMMAND_STEP_FRAME,
+    COMMAND_SEEK_CHANGE,
+    COMMAND_SEEK_END,
     COMMAND_REPAINT,
     COMMAND_SUSPEND,
     COMMAND_HELP,
@@ -53,8 +57,9 @@ typedef struct Binding {
     void (*run)(Console *console, Key key);
     /* Optional: why it cannot be used now, or NULL if it can. */
     const char *(*obstacle)(const Console *console);
-    bool alone;        /* it acts at once, so it is ignored in a burst of keys, which may be a paste */
-    bool over_details; /* it also works while a row's details are open */
+    bool alone;         /* it acts at once, so it is ignored in a burst of keys, which may be a paste */
+    bool over_details;  /* it also works while a row's details are open */
+    bool keeps_details; /* and leaves them open */
 } Binding;
 
 extern const Binding key_table[COMMAND_COUNT];

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "ui/tour.h"
 
 #include <stdlib.h>
 
@@ -28,7 +29,14 @@ bool scene_open(Scene *scene, const Settings *settings, Error *error)
     if (!open_library(scene, error))
         return false;
     scene->poller = poller_start(settings, error);
-    return scene->poller != NULL;
+    if (!scene->poller)
+        return false;
+    scene->player = poller_player(scene->poller);
+    if (settings->tour) {
+        scene->player->playing = true;
+        scene->player->due = clock_monotonic() + PLAYER_PACE;
+    }
+    return true;
 }
 
 void scene_close(Scene *scene)
@@ -107,15 +115,32 @@ static bool refresh_history(Scene *scene)
     return changed;
 }
 
+static void take_snapshot(Scene *scene)
+{
+    /* A runbook that later trouble suggested does not belong to an earlier frame. */
+    if (scene->player && scene->poll.snapshot->at < scene->now && !scene->runbook_chosen)
+        scene->runbook = NULL;
+    scene_show(scene, scene->poll.snapshot);
+    if (scene->settings->tour)
+        tour_follow(scene->player);
+}
+
+static int64_t time_shown(const Scene *scene)
+{
+    if (scene_is_live(scene) || !scene->snapshot)
+        return clock_wall();
+    return scene->player ? player_moment(scene->player)->at : scene->snapshot->at;
+}
+
 void scene_refresh(Scene *scene)
 {
     uint64_t serial = scene->poll.serial;
     scene->poll = poller_take(scene->poller);
     if (scene->poll.snapshot && (!scene->snapshot || scene->poll.serial != serial))
-        scene_show(scene, scene->poll.snapshot);
+        take_snapshot(scene);
     snapshot_release(scene->poll.snapshot);
     scene->poll.snapshot = NULL;
-    scene->now = scene->snapshot && !scene_is_live(scene) ? scene->snapshot->at : clock_wall();
+    scene->now = time_shown(scene);
 
     if (progress_refresh(scene->marks))
         scene_evaluate_runbook(scene);
@@ -128,6 +153,11 @@ void scene_refresh(Scene *scene)
 bool scene_is_live(const Scene *scene)
 {
     return scene->settings->from.count == 0;
+}
+
+bool scene_has_frames(const Scene *scene)
+{
+    return scene->player && recording_length(scene->player->recording) > 1;
 }
 
 bool scene_is_old(const Scene *scene)
@@ -157,6 +187,6 @@ const Run *scene_stalled(const Scene *scene)
 bool scene_may_change(const Scene *scene, Error *error)
 {
     if (!scene_is_live(scene))
-        return FAIL(error, STATUS_REFUSED, "this is a recording");
+        return FAIL(error, STATUS_REFUSED, "this is a recording, with no cluster behind it");
     return runner_may_change(scene->settings, error);
 }

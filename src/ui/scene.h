@@ -4,13 +4,14 @@
 
 #include "actions/history.h"
 #include "model/findings.h"
-#include "observe/timeline.h"
+#include "observe/player.h"
 #include "runbook/progress.h"
 #include "runbook/referral.h"
 
 typedef struct Scene {
     const Settings *settings;
     Poller *poller;
+    Player *player; /* the poller's; NULL unless this is a recording */
     Poll poll;
     uint64_t version; /* grows whenever pointers into the scene go stale */
     int64_t now;      /* on the wall clock; of a recording, the moment that it shows */
@@ -49,6 +50,8 @@ void scene_evaluate_runbook(Scene *scene);
 
 /* Whether it looks at a cluster, and not at a file. */
 bool scene_is_live(const Scene *scene);
+/* Whether it is a recording of more than one frame. */
+bool scene_has_frames(const Scene *scene);
 /* Whether the snapshot is the last of a cluster that has stopped answering. */
 bool scene_is_old(const Scene *scene);
 /* The newest run in that state, or NULL. */

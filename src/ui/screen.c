@@ -2,6 +2,7 @@
 
 #include "ui/dialogs/dialogs.h"
 #include "ui/header.h"
+#include "ui/tour.h"
 #include "ui/wrap.h"
 
 #define MOST_PRIORITY 10
@@ -120,6 +121,17 @@ static LineList message_lines(const Console *console, Arena *arena, int width)
     return lines;
 }
 
+/* Returns the rows that it took, from the bottom of the area. */
+static int draw_caption(const Console *console, Canvas *canvas, Rect area)
+{
+    if (!console->scene.settings->tour || console->dialog)
+        return 0;
+    LineList caption = tour_caption(console->scene.player, canvas->arena, area.width);
+    Rect place = rect_bottom(area, MIN_OF((int)caption.count, area.height / 3));
+    canvas_draw_lines(canvas, place, &caption);
+    return place.height;
+}
+
 void screen_draw(Console *console, Canvas *canvas)
 {
     console_sync(console);
@@ -131,6 +143,7 @@ void screen_draw(Console *console, Canvas *canvas)
 
     Rect footer = rect_bottom(area, 1);
     area.height -= footer.height;
+    area.height -= draw_caption(console, canvas, area);
     draw_panes(console, canvas, area);
 
     /* A message may lie over the panes, but never over a dialog, whose confirmation has to be seen whole. */

@@ -101,8 +101,21 @@ static void refresh_between_keys(Console *console)
         console->slow_refresh_at = now;
 }
 
+/* A recording waits while something is being read or typed. */
+static void mind_player(Console *console)
+{
+    Player *player = console->scene.player;
+    if (console->dialog)
+        player->due = clock_monotonic() + PLAYER_PACE;
+    if (player->problem.status != STATUS_DONE)
+        console_say(console, ROLE_CRITICAL, "That frame cannot be shown: %s", player->problem.message);
+    player->problem.status = STATUS_DONE;
+}
+
 void console_tick(Console *console)
 {
+    if (console->scene.player)
+        mind_player(console);
     refresh_between_keys(console);
     announce_endings(console);
     if (!console->dialog)

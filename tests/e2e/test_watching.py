@@ -1,11 +1,11 @@
 """The poller on real Kafka, seen through `record`, which saves what the console would show."""
 
-import json
 import time
 
 from lab.cluster import BROKER
 from lab.outages import ACROSS_RACKS
 from lab.wait import until
+from support import recording
 from support.clusters import on_every_kafka
 
 
@@ -16,7 +16,7 @@ class Watch:
         until("the poller's first frames", lambda: path.exists() and len(self.frames()) > 2, 20)
 
     def frames(self):
-        return [json.loads(line) for line in self.path.read_text().split("\n")[1:-1]]
+        return recording.frames(self.path)
 
     def wait(self, what, holds, seconds):
         return until(what, lambda: holds(frame := self.frames()[-1]) and frame, seconds)
@@ -33,7 +33,7 @@ def detail(frame, topic, index=0):
 
 def look(kmedic, path):
     kmedic.run("record", "-o", path)
-    return json.loads(path.read_text().splitlines()[1])
+    return recording.frames(path)[0]
 
 
 def test_a_loss_shows_at_once_while_another_broker_is_silent(kmedic, cluster, tmp_path):

@@ -36,6 +36,7 @@ static int make_state_dir(void **state __attribute__((unused)))
     snapshot_release(snapshot);
     buf_free(&text);
     poller = poller_start(&settings, NULL);
+    settings.from.count = 0; /* or the timeline would leave the journal alone */
     timeline = timeline_new(&settings);
     return poller == NULL;
 }

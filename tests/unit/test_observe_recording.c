@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "model/health.h"
-#include "observe/recording.h"
+#include "observe/saved.h"
 #include "support/fixture.h"
 
 #define HEADER "{\"format\":1,\"kind\":\"kmedic recording\"}\n"
@@ -68,7 +68,7 @@ TEST(a_flaw_is_named_with_its_line)
     static const char *const cases[][2] = {
         {"\n", "f: it is empty"},
         {"Topic: orders\n", "f:1: this is not a recording"},
-        {"{\"format\":2,\"kind\":\"kmedic recording\"}\n", "f:1: a newer kmedic"},
+        {"{\"format\":3,\"kind\":\"kmedic recording\"}\n", "f:1: a newer kmedic"},
         {HEADER, "no frame"},
         {HEADER "{\"at\":", "f:2: not valid JSON"},
         {HEADER "{\n" FRAME(TOPIC("")), "f:2: not valid JSON"},
@@ -94,7 +94,8 @@ TEST(a_flaw_is_named_with_its_line)
 
 TEST(the_sample_of_format_1_still_reads)
 {
-    Snapshot *outage = recording_read("tests/samples/outage.jsonl", NULL);
+    const char *path = "tests/samples/outage.jsonl";
+    Snapshot *outage = saved_read(&(Settings){.from = {.items = &path, .count = 1}}, NULL);
     assert_non_null(outage);
     const Partition *orders = snapshot_partition(outage, "orders", 0);
     assert_int_equal(counts_of(outage).offline, 3);

@@ -24,9 +24,14 @@ static bool has_terminal(const Settings *settings)
     return isatty(STDOUT_FILENO) && (isatty(STDIN_FILENO) || strings_contain(&settings->from, "-"));
 }
 
+bool command_has_console(const Invocation *call)
+{
+    return !call->options[OPT_JSON] && !call->options[OPT_ALL] && has_terminal(&call->settings);
+}
+
 static bool run(Invocation *call, Error *error)
 {
-    if (call->options[OPT_JSON] || call->options[OPT_ALL] || !has_terminal(&call->settings))
+    if (!command_has_console(call))
         return command_status.run(call, error);
     return console_run(&call->settings, error);
 }

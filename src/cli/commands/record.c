@@ -1,7 +1,10 @@
 #include "base/parse.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "observe/recording.h"
+#include "observe/capture.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
 
 static bool run(Invocation *call, Error *error);
 
@@ -10,11 +13,43 @@ const Command command_record = {
     .usage = "-o FILE [--for SECONDS] [--json]",
     .summary = "save what kmedic sees, for --from",
     .details = "Saves what kmedic sees to a file, which --from reads back with no cluster. It holds names, "
-               "addresses and offsets, and no message. The file - is standard output.",
+               "addresses, offsets and the timeline, and no message or secret. Ctrl-C ends it early, and "
+               "keeps what it has. The file - is standard output.",
     .exits = "0 recorded; 1 no broker answered, or the file could not be written; 2 bad arguments.",
     .takes = OPT_BIT(OPT_OUTPUT) | OPT_BIT(OPT_FOR) | OPT_BIT(OPT_JSON),
     .run = run,
 };
+
+static volatile sig_atomic_t stop;
+
+static void on_signal(int number)
+{
+    stop = number;
+}
+
+/* A signal that is ignored, as under nohup, stays so. A second one ends the process at once. */
+static void end_on_signals(void)
+{
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        struct sigaction before, action = {.sa_handler = on_signal};
+        action.sa_flags = numbers[i] == SIGHUP ? 0 : (int)SA_RESETHAND; /* one hang-up may send two */
+        if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+            sigaction(numbers[i], &action, NULL);
+    }
+}
+
+static bool is_read_from(const Settings *settings, const char *path)
+{
+    struct stat output, input;
+    if (text_equal(path, "-") || stat(path, &output) != 0 || !S_ISREG(output.st_mode))
+        return false;
+    FOR_EACH (const char *, from, settings->from)
+        if ((text_equal(*from, "-") ? fstat(STDIN_FILENO, &input) : stat(*from, &input)) == 0 &&
+            input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+            return true;
+    return false;
+}
 
 static bool run(Invocation *call, Error *error)
 {
@@ -27,17 +62,25 @@ static bool run(Invocation *call, Error *error)
         return FAIL(error, STATUS_BAD_INPUT, "--for: '%s' is not a positive number of seconds", seconds);
     if (call->options[OPT_JSON] && text_equal(path, "-"))
         return FAIL(error, STATUS_BAD_INPUT, "--json and '-o -' cannot share standard output");
+    if (call->options[OPT_FOR] && call->settings.from.count)
+        return FAIL(error, STATUS_BAD_INPUT, "--for needs a cluster; of a file, 'record' saves one look");
+    if (is_read_from(&call->settings, path))
+        return FAIL(error, STATUS_BAD_INPUT, "one look would replace all of %s; give -o another file", path);
 
-    size_t frames = 0;
-    if (!command_require_source(call, error) ||
-        !recording_capture(&call->settings, path, duration, &frames, error))
+    if (duration)
+        end_on_signals();
+    Capture capture = {path, duration, .stop = &stop};
+    if (!command_require_source(call, error) || !capture_run(&capture, &call->settings, error))
         return false;
     if (call->options[OPT_JSON]) {
         json_put_string(output_json(&call->output), "file", path);
-        json_put_int(output_json(&call->output), "frames", (int64_t)frames);
+        json_put_int(output_json(&call->output), "frames", (int64_t)capture.frames);
+        json_put_int(output_json(&call->output), "silent_frames", (int64_t)capture.silent_frames);
     } else {
-        output_say(ROLE_TEXT, "Recorded %s to %s", fmt_counted((int64_t)frames, "look").text,
+        output_say(ROLE_TEXT, "Recorded %s to %s", fmt_counted((int64_t)capture.frames, "look").text,
                    text_equal(path, "-") ? "standard output" : path);
+        if (capture.silent_frames)
+            output_say(ROLE_WARNING, "In %zu of them, no broker answered", capture.silent_frames);
     }
     return true;
 }

@@ -35,7 +35,8 @@ static void key(Console *console, Dialog *dialog, Key pressed)
     /* A key that marks a step at once must not reach one that is hidden behind this text. */
     if (binding->alone && binding->over_details && reader->describe != pane_kinds[PANE_RUNBOOK]->describe)
         return;
-    bool usable = binding->over_details && !(binding->obstacle && binding->obstacle(console));
+    bool usable = binding->over_details && !binding->keeps_details &&
+                  !(binding->obstacle && binding->obstacle(console));
     if (usable || binding == &key_table[COMMAND_DETAILS] || binding == &key_table[COMMAND_QUIT])
         dialog_close(console);
     if (binding->over_details)

@@ -1,0 +1,118 @@
+"""`make tour-recording`: records the broker-loss outage and its recovery on real Kafka, for `kmedic tour`.
+
+What kmedic recorded is changed in three ways. The lab's folder becomes /var/lib/kafka, the user becomes
+"operator", and the frames at which the tour speaks get a mark. The words are in src/ui/tour.c.
+"""
+
+from __future__ import annotations
+
+import argparse
+import getpass
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from lab.cluster import Cluster
+from lab.outages import lose_broker, open_shop
+from lab.sandbox import Process
+from lab.shape import STANDARD
+from lab.traffic import start_traffic
+from lab.wait import LabError, until
+
+MEGABYTES_ON_LOST_BROKER = 40
+MOMENT = '{"moment":'
+
+
+class Studio:
+    """Runs kmedic on the cluster, and notes which frame was the newest at each turn of the story."""
+
+    def __init__(self, binary: str, cluster: Cluster):
+        self.cluster, self.path = cluster, cluster.dir / "outage.jsonl"
+        brokers = ",".join(map(cluster.address, reversed(cluster.brokers)))
+        self.kmedic = [binary, "-b", brokers, "--state-dir", str(cluster.dir / "state")]
+        self.marks: dict[int, str] = {0: "healthy"}
+        self.recorder: Process | None = None
+
+    def frames(self) -> int:
+        return self.path.read_text().count(MOMENT) if self.path.exists() else 0
+
+    def linger(self, frames: int) -> None:
+        goal = self.frames() + frames
+        until(f"frame {goal}", lambda: self.frames() >= goal)
+
+    def mark(self, name: str) -> None:
+        self.marks[self.frames() - 1] = name
+
+    def run(self, *words: object) -> str:
+        command = [*self.kmedic, *map(str, words)]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        if done.returncode:
+            raise LabError(f"kmedic {words[0]} exited {done.returncode}: {done.stdout}{done.stderr}")
+        return done.stdout
+
+    def apply(self, *words: object, reason: str | None = None) -> None:
+        plan = self.cluster.dir / "plan.json"
+        self.run("plan", *words, "-o", plan)
+        approval = ["--approved-by", "data-owner", "--reason", reason] if reason else []
+        self.run("apply", plan, "--confirm", json.loads(plan.read_text())["confirm"], *approval)
+
+    def start(self, _: str) -> None:
+        """Called when the topics are written, just before the first fault."""
+        self.cluster.commit("billing", "orders", 0, 0)
+        self.recorder = self.cluster.sandbox.spawn([*self.kmedic, "record", "-o", self.path, "--for", 600])
+        self.linger(7)
+        self.marks[self.frames()] = "stalling"
+
+    def recover(self) -> None:
+        self.linger(7)
+        self.mark("paged")
+        self.linger(1)
+        self.mark("electing")
+        self.apply("elect-unclean", "--topic", "orders", reason="broker 1's disk is destroyed")
+        self.apply("restart-empty", "--topic", "audit", "--partition", 0, reason="its only copy is gone")
+        self.linger(6)
+        self.mark("cut")
+        self.linger(1)
+        self.apply("rewind-group", "--group", "billing")
+        self.linger(2)
+        self.mark("moving")
+        self.apply("evacuate", "--broker", 1, "--throttle", "4MB")
+        self.apply("elect-preferred")
+        self.linger(6)
+
+    def finish(self) -> str:
+        assert self.recorder
+        self.cluster.sandbox.end(self.recorder, signal.SIGTERM)
+        self.mark("recovered")
+        lines = self.path.read_text().splitlines(keepends=True)
+        moments = [number for number, line in enumerate(lines) if line.startswith(MOMENT)]
+        for frame, name in self.marks.items():
+            lines[moments[frame]] = lines[moments[frame]].replace('{"at"', f'{{"mark":"{name}","at"', 1)
+        text = "".join(lines).replace(str(self.cluster.dir), "/var/lib/kafka")
+        return re.sub(rf"\b{re.escape(getpass.getuser())}\b", "operator", text)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python3 -m lab.tour", description=__doc__)
+    parser.add_argument("binary", help="the kmedic to record with")
+    parser.add_argument("output", type=Path)
+    options = parser.parse_args()
+    began = time.monotonic()
+    with Cluster(STANDARD) as cluster:
+        studio = Studio(os.path.abspath(options.binary), cluster)
+        open_shop(cluster, MEGABYTES_ON_LOST_BROKER)
+        start_traffic(cluster, "clicks", "analytics")
+        lose_broker(cluster, studio.start)
+        studio.recover()
+        options.output.write_text(studio.finish())
+        print(f"Recorded {studio.frames()} frames in {time.monotonic() - began:.0f} s", file=sys.stderr)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

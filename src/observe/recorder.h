@@ -1,0 +1,17 @@
+/* Turns what a poller shows into the lines of a recording. */
+#pragma once
+
+#include "observe/recording.h"
+
+/* Zeroed, it is ready. End with recorder_free. */
+typedef struct Recorder {
+    size_t frames;
+    Buf frame, gist;     /* the last frame, and what of it counts as a change */
+    size_t patched;      /* bytes of changes since the last whole frame */
+    uint64_t last_event; /* the serial of the newest timeline line written */
+} Recorder;
+
+/* Appends the lines for one more frame, after the header if it is the first. The poll must have a snapshot.
+ * Of the timeline, it writes what it has not written yet. */
+void recorder_add(Recorder *recorder, Buf *out, const Poll *poll, const TimelineLines *timeline);
+void recorder_free(Recorder *recorder);

@@ -1,0 +1,33 @@
+#include "ui/commands.h"
+
+#include "base/clock.h"
+
+const char *needs_frames(const Console *console)
+{
+    if (scene_is_live(&console->scene))
+        return "This is the live cluster. Only a recording can be stepped through.";
+    return scene_has_frames(&console->scene) ? NULL : "This file holds a single look.";
+}
+
+void toggle_play(Console *console, Key key UNUSED)
+{
+    player_toggle(console->scene.player, clock_monotonic());
+}
+
+void step_frame(Console *console, Key key)
+{
+    player_step(console->scene.player, key.code == ',' ? -1 : 1);
+}
+
+void seek_change(Console *console, Key key)
+{
+    bool back = key.code == '[';
+    if (!player_seek_change(console->scene.player, back ? -1 : 1))
+        console_say(console, ROLE_DIM, "Nothing changes %s this frame.", back ? "before" : "after");
+}
+
+void seek_end(Console *console, Key key)
+{
+    Player *player = console->scene.player;
+    player_go(player, key.code == '<' ? 0 : recording_length(player->recording) - 1);
+}

@@ -1,0 +1,75 @@
+#include "ui/tour.h"
+
+#include "base/text.h"
+#include "observe/saved.h"
+#include "ui/wrap.h"
+
+typedef struct Cue {
+    const char *keys, *what;
+} Cue;
+
+typedef struct Caption {
+    const char *mark, *story;
+    Cue cues[3]; /* the screen tests press these */
+    bool pauses;
+} Caption;
+
+/* clang-format off */
+static const Caption captions[] = {
+    {"healthy", "A real outage, recorded on Kafka. Four brokers, and all is well. For now.",
+        .cues = {{"P", "pause"}, {"]", "next change"}, {"q", "quit"}}},
+    {"stalling", "Brokers 2 and 3 stall and fall behind. Then broker 1, the leader, dies.",
+        .cues = {{"P", "pause"}, {"]", "next change"}, {"q", "quit"}}},
+    {TOUR_PAGED, "You are paged. Kafka would elect a copy with 1,000 records; another has 9,000.",
+        .cues = {{"2 Down Enter", "the copies"}, {"5 Down d", "draft the election"}, {"P", "play on"}}, .pauses = true},
+    {"electing", "The operator elects the best copies, with a plan that the data's owner approved.",
+        .cues = {{"6", "the timeline"}, {"P", "pause"}}},
+    {"cut", "All is online. But group billing had read past the cut, and would skip records.",
+        .cues = {{"7 Enter", "see the group"}, {"P", "play on"}}, .pauses = true},
+    {"moving", "The group is rewound. Broker 1's replicas now move to the others, throttled.",
+        .cues = {{"2", "watch the partitions"}, {"P", "pause"}}},
+    {"recovered", "Every partition is whole again. On your own cluster: kmedic -b HOST:PORT",
+        .cues = {{"6", "the timeline"}, {"[", "step back"}, {"P", "play again"}}},
+};
+/* clang-format on */
+
+static const Caption *caption_at(const Player *player, size_t frame)
+{
+    for (size_t i = 0; i < COUNT_OF(captions); i++)
+        if (text_equal(captions[i].mark, recording_moment(player->recording, frame)->mark))
+            return &captions[i];
+    return NULL;
+}
+
+void tour_follow(Player *player)
+{
+    const Caption *caption = caption_at(player, player->frame);
+    if (caption && caption->pauses)
+        player->playing = false;
+}
+
+LineList tour_caption(const Player *player, Arena *arena, int width)
+{
+    const Caption *caption = NULL;
+    for (size_t frame = player->frame + 1; frame > 0 && !caption; frame--)
+        caption = caption_at(player, frame - 1);
+    LineList lines = {0};
+    if (!caption)
+        return lines;
+
+    Line story = {.arena = arena}, cues = {.arena = arena};
+    line_printf(&story, STYLE_ACCENT, " %s", caption->story);
+    line_wrap(&story, width, 1, &lines);
+    FOR_EACH (Line, line, lines) {
+        line_fill(line, STYLE_ACCENT, " ", width);
+        FOR_EACH (Cell, cell, line->cells)
+            cell->reversed = true;
+    }
+    line_put(&cues, STYLE_STRONG, " Try:");
+    for (const Cue *cue = caption->cues; cue < caption->cues + COUNT_OF(caption->cues) && cue->keys; cue++) {
+        line_printf(&cues, STYLE_ACCENT, "  %s", cue->keys);
+        line_printf(&cues, STYLE_PLAIN, " %s ", cue->what);
+    }
+    line_wrap(&cues, width, 1, &lines);
+    return lines;
+}

@@ -1,0 +1,33 @@
+"""`record` on real Kafka, and the console on what it saved."""
+
+import signal
+
+from lab.wait import until
+from support import recording
+
+
+def test_a_loss_is_recorded_until_a_signal_and_replayed(kmedic, cluster, tmp_path):
+    cluster.create("audit", [[1]])
+    kmedic.aim(cluster.bootstrap)
+    path = tmp_path / "outage.jsonl"
+    recorder = kmedic.spawn("record", "-o", path, "--for", 90)
+    until("two frames", lambda: path.exists() and len(recording.frames(path)) > 1, 20)
+
+    cluster.freeze(1)
+    until(
+        "the loss",
+        lambda: "broker 1 left" in path.read_text() and recording.moments(path)[-1]["tone"] == "critical",
+        20,
+    )
+    recorder.send_signal(signal.SIGTERM)
+
+    assert recorder.wait(5) == 0
+    kmedic.source = ["--from", path]
+    assert kmedic.json("status", "--at", 1)["counts"]["offline"] == 0
+    assert kmedic.findings()["broker-down"]["brokers"] == [1]
+    console = kmedic.terminal()
+    console.wait_for("CRITICAL")
+    console.keys("6")
+    console.wait_for("broker 1 left")
+    console.keys("<")
+    console.wait_gone("broker 1 left")
