@@ -8,7 +8,7 @@ PREFIX ?= /usr/local
 PYTHON ?= $(if $(wildcard /usr/bin/apt-get),/usr/bin/)python3
 export CC PKG_CONFIG PYTHON
 
-MODULES := ncursesw rdkafka libcjson yaml-0.1 libssl libcrypto
+MODULES := ncursesw rdkafka libcjson yaml-0.1 libssl libcrypto zlib
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes -Wstrict-prototypes -Wwrite-strings -Wvla
 KM_CPPFLAGS := -Isrc -D_GNU_SOURCE -DKMEDIC_VERSION='"$(VERSION)"' $(shell $(PKG_CONFIG) --cflags $(MODULES) 2>/dev/null)
 KM_CFLAGS := -std=c11 -pthread $(WARNINGS)

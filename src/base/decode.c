@@ -29,6 +29,13 @@ static bool is_utf16(const Buf *text, Encoding encoding)
     return sampled > 0 && (unit_at(text, 0, encoding) == BYTE_ORDER_MARK || ascii > sampled / 2);
 }
 
+Encoding decode_sniff(const Buf *text)
+{
+    if (is_utf16(text, ENCODING_UTF16_LE))
+        return ENCODING_UTF16_LE;
+    return is_utf16(text, ENCODING_UTF16_BE) ? ENCODING_UTF16_BE : ENCODING_PLAIN;
+}
+
 static void put_utf8(Buf *out, uint32_t character)
 {
     static const unsigned char leads[] = {0x00, 0xC0, 0xE0, 0xF0};
@@ -43,7 +50,7 @@ static bool is_surrogate(uint32_t unit, uint32_t kind)
     return unit >> SURROGATE_BITS == kind >> SURROGATE_BITS;
 }
 
-static void convert_utf16(Buf *text, Encoding encoding)
+void decode_utf16(Buf *text, Encoding encoding)
 {
     Buf out = {0};
     size_t count = text->length / 2;
@@ -83,13 +90,9 @@ Encoding decode_text(Buf *text)
 {
     if (text->length == 0)
         return ENCODING_PLAIN;
-    Encoding encoding = ENCODING_PLAIN;
-    if (is_utf16(text, ENCODING_UTF16_LE))
-        encoding = ENCODING_UTF16_LE;
-    else if (is_utf16(text, ENCODING_UTF16_BE))
-        encoding = ENCODING_UTF16_BE;
+    Encoding encoding = decode_sniff(text);
     if (encoding != ENCODING_PLAIN)
-        convert_utf16(text, encoding);
+        decode_utf16(text, encoding);
 
     size_t mark = file_bom_length(buf_text(text));
     mend_line_ends(text, mark);

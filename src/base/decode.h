@@ -16,3 +16,8 @@ typedef enum Encoding {
 Encoding decode_text(Buf *text);
 /* file_read into an empty buffer, then decode_text. `encoding` may be NULL. */
 bool decode_file(const char *path, size_t limit, Buf *text, Encoding *encoding, Error *error);
+
+/* The steps of decode_text, for text that comes in blocks: which UTF-16 it starts as, or else
+ * ENCODING_PLAIN; and whole characters of that rewritten as UTF-8. */
+Encoding decode_sniff(const Buf *text);
+void decode_utf16(Buf *text, Encoding encoding);

@@ -1,0 +1,155 @@
+#include "logs/message.h"
+
+#include "logs/json_line.h"
+#include "logs/layout.h"
+
+#include <ctype.h>
+#include <string.h>
+
+/* Where a line was wrapped, until the whole message shows how. No line holds one. */
+#define BREAK '\t'
+
+enum {
+    LONGEST_PART = LONGEST_MESSAGE / 4, /* so that a huge head leaves room for its exceptions */
+    NARROWEST_TERMINAL = 60,
+};
+
+/* A terminal breaks every line at one column, even within a word; an editor breaks between words. */
+static bool was_cut_by_terminal(const Gatherer *gatherer)
+{
+    size_t width = gatherer->break_width;
+    bool usual = width % 20 == 0 || width == 132;
+    return width >= NARROWEST_TERMINAL &&
+           (usual || gatherer->breaks > 1 || width == gatherer->previous_break_width);
+}
+
+static void unwrap(Gatherer *gatherer)
+{
+    bool cut = was_cut_by_terminal(gatherer);
+    gatherer->previous_break_width = gatherer->break_width;
+    char *text = gatherer->text.data;
+    size_t kept = 0;
+    for (size_t i = 0; i < gatherer->text.length; i++) {
+        bool blank = text[i] == ' ' || (text[i] == BREAK && !cut);
+        if (blank && kept > 0 && text[kept - 1] != ' ')
+            text[kept++] = ' ';
+        else if (!blank && text[i] != BREAK)
+            text[kept++] = text[i];
+    }
+    text[kept] = '\0';
+    gatherer->text.length = kept;
+}
+
+void gatherer_flush(Gatherer *gatherer)
+{
+    if (gatherer->text.length == 0)
+        return;
+    if (gatherer->breaks > 0)
+        unwrap(gatherer);
+    gatherer->open.text = gatherer->text.data;
+    gatherer->open.length = gatherer->text.length;
+    gatherer->handler(gatherer->context, &gatherer->open);
+    buf_clear(&gatherer->text);
+    gatherer->breaks = 0;
+}
+
+static void append(Gatherer *gatherer, const char *joint, const LogLine *line)
+{
+    size_t length = MIN_OF(line->length, (size_t)LONGEST_PART);
+    if (gatherer->text.length + length > LONGEST_MESSAGE) {
+        gatherer->open.line = gatherer->lines;
+        gatherer_flush(gatherer);
+    } else if (*joint) {
+        buf_puts(&gatherer->text, joint);
+    }
+    buf_append(&gatherer->text, line->text, length);
+}
+
+static void begin(Gatherer *gatherer, const LogLine *line)
+{
+    gatherer_flush(gatherer);
+    gatherer->open = (LogMessage){.line = gatherer->lines, .time = line->time, .debug = line->debug};
+    gatherer->headed = line->kind != LINE_PROSE;
+    gatherer->writer = line->writer;
+    append(gatherer, "", line);
+}
+
+static void add_remainder(Gatherer *gatherer, const LogLine *line, bool indented)
+{
+    bool same_column = gatherer->breaks == 0 || gatherer->break_width == gatherer->last_width;
+    gatherer->break_width = same_column ? gatherer->last_width : 0;
+    gatherer->breaks++;
+    append(gatherer, (const char[]){BREAK, indented ? ' ' : '\0', '\0'}, line);
+}
+
+static bool starts_message(const Gatherer *gatherer, const LogLine *line)
+{
+    if (line->kind == LINE_HEAD || gatherer->text.length == 0)
+        return true;
+    if (line->writer && gatherer->writer && line->writer != gatherer->writer)
+        return true;
+    /* Guides quote messages from their "[ReplicaFetcher ...]" on. */
+    bool bracketed = line->text[0] == '[' && isupper((unsigned char)line->text[1]);
+    return line->kind == LINE_PROSE && (!gatherer->headed || (bracketed && gatherer->open.time == UNKNOWN));
+}
+
+static void take(Gatherer *gatherer, const LogLine *line, const char *whole)
+{
+    if (line->kind == LINE_BLANK)
+        return;
+    gatherer->saw_text = true;
+    gatherer->saw_log |= line->kind != LINE_PROSE;
+    if (line->kind != LINE_FRAME) {
+        if (starts_message(gatherer, line))
+            begin(gatherer, line);
+        else if (line->kind == LINE_EXCEPTION || gatherer->after_frame)
+            append(gatherer, "\n", line);
+        else
+            add_remainder(gatherer, line, line->text == whole + 1 && *whole == ' ');
+    }
+    gatherer->after_frame = line->kind == LINE_FRAME;
+    gatherer->last_width = (size_t)(line->text - whole) + line->length;
+}
+
+static void take_record(Gatherer *gatherer, const JsonLine *record, uint32_t writer)
+{
+    char *text = gatherer->unpacked.data;
+    for (char *at = text; at && (at = strpbrk(at, "\t\r")); at++)
+        *at = ' ';
+    for (bool first = true; text; first = false) {
+        const char *part = strsep(&text, "\n");
+        LogLine line = layout_read(part, strlen(part));
+        line.writer = writer;
+        if (!record->wraps && first) {
+            line.kind = LINE_HEAD;
+            line.debug = record->debug;
+            line.time = record->time;
+        } else if (line.time == UNKNOWN) {
+            line.time = record->time;
+        }
+        if (line.kind == LINE_PROSE && !first)
+            line.kind = LINE_EXCEPTION;
+        else if (line.kind == LINE_PROSE && *part != ' ' && record->time != UNKNOWN)
+            line.kind = LINE_HEAD;
+        take(gatherer, &line, part);
+    }
+}
+
+void gatherer_take_line(void *context, char *text, size_t length)
+{
+    Gatherer *gatherer = context;
+    gatherer->lines++;
+    LogLine line = layout_read(text, length);
+    JsonLine record;
+    buf_clear(&gatherer->unpacked);
+    if (*line.text == '{' && json_line_read(line.text, line.length, &record, &gatherer->unpacked))
+        take_record(gatherer, &record, line.writer);
+    else
+        take(gatherer, &line, text);
+}
+
+void gatherer_free(Gatherer *gatherer)
+{
+    buf_free(&gatherer->text);
+    buf_free(&gatherer->unpacked);
+}

@@ -1,0 +1,41 @@
+/* Gathers lines into messages: a head, what was wrapped off it, and its exceptions. */
+#pragma once
+
+#include "base/buf.h"
+
+enum {
+    LONGEST_MESSAGE = 64 * 1024
+};
+
+typedef struct LogMessage {
+    /* The head, then each exception on a line of its own. Wrapping is undone, and frames are left out. */
+    const char *text;
+    size_t length;
+    int64_t line; /* where it starts */
+    int64_t time; /* or UNKNOWN */
+    bool debug;
+} LogMessage;
+
+typedef void MessageHandler(void *context, const LogMessage *message);
+
+/* Start one with its handler and context, and the rest zeroed. */
+typedef struct Gatherer {
+    MessageHandler *handler;
+    void *context;
+    int64_t lines;
+    bool saw_text, saw_log; /* any line that is not blank; any that only a log would have */
+
+    LogMessage open; /* its text is in `text` */
+    Buf text, unpacked;
+    bool headed, after_frame;
+    uint32_t writer;
+    size_t last_width;           /* of the line before */
+    size_t breaks, break_width;  /* how often the message was wrapped, and where, if always at one column */
+    size_t previous_break_width; /* the same for the last message that was wrapped */
+} Gatherer;
+
+/* A LineHandler, whose context is the gatherer. */
+void gatherer_take_line(void *context, char *line, size_t length);
+/* Hands over the open message, which otherwise waits for the next one's head. */
+void gatherer_flush(Gatherer *gatherer);
+void gatherer_free(Gatherer *gatherer);

@@ -1,0 +1,45 @@
+/* One log, from its path to its tallies. */
+#pragma once
+
+#include "base/error.h"
+#include "logs/digest.h"
+#include "logs/input.h"
+#include "logs/tally.h"
+
+enum {
+    TAIL_KEPT = 64
+};
+
+typedef struct LogReader {
+    char *path;
+    int fd; /* or -1 */
+    LogInput *input;
+    Gatherer gatherer;
+    Tallies tallies;
+    int64_t earlier_lines, cut_lines; /* in files that the path named before */
+    bool at_end;
+    Error problem; /* why the file was not read, or not to its end; its status is STATUS_DONE if it was */
+
+    /* To notice that the file was written anew. */
+    int64_t offset;
+    char tail[TAIL_KEPT];
+    size_t tail_length;
+} LogReader;
+
+LogReader *log_reader_new(const char *path);
+void log_reader_free(LogReader *reader);
+
+/* Starts on the file that the path names now, and goes on with the same tallies. `flags` are more for
+ * open(2). On failure `problem` says why. */
+bool log_reader_open(LogReader *reader, int flags);
+/* Reads one block. False if there was none. */
+bool log_reader_step(LogReader *reader);
+/* Takes the last line and message as they are, without waiting for more of them. */
+void log_reader_settle(LogReader *reader);
+/* Settles, and lets go of the file. The tallies stay. */
+void log_reader_close(LogReader *reader);
+/* Whether the file no longer holds what was last read from it. */
+bool log_reader_was_rewritten(const LogReader *reader);
+
+/* What the readers have found so far, for the caller to release. */
+const LogDigest *log_readers_digest(LogReader *const *readers, size_t count);

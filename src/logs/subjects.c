@@ -1,0 +1,203 @@
+#include "logs/subjects.h"
+
+#include "base/text.h"
+#include "logs/layout.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    MOST_DIGITS = 10,
+    TOPIC_ID_LENGTH = 22,
+    MOST_REPLICAS = 32,
+};
+
+static bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static int32_t take_id(const char **at)
+{
+    int64_t value = 0;
+    int digits = 0;
+    for (; is_digit(**at) && digits <= MOST_DIGITS; digits++)
+        value = value * 10 + *(*at)++ - '0';
+    return digits > 0 && value <= INT32_MAX ? (int32_t)value : NO_NODE;
+}
+
+/* The number after the first of the cues that has one. */
+static int32_t id_after(const char *text, const char *const *cues)
+{
+    for (; *cues; cues++) {
+        const char *at = strstr(text, *cues);
+        if (!at)
+            continue;
+        at += strlen(*cues);
+        int32_t id = take_id(&at);
+        if (id != NO_NODE && !(*at == '.' && is_digit(at[1])))
+            return id;
+    }
+    return NO_NODE;
+}
+
+#define ID_AFTER(text, ...) id_after(text, (const char *const[]){__VA_ARGS__, NULL})
+
+/* ReplicaFetcherThread-0-2 is fetcher 0 of those that fetch from broker 2. */
+static int32_t leader_of_thread(const char *text)
+{
+    const char *at = strstr(text, "ReplicaFetcherThread-");
+    if (!at)
+        return NO_NODE;
+    at += strlen("ReplicaFetcherThread-");
+    return take_id(&at) != NO_NODE && *at++ == '-' ? take_id(&at) : NO_NODE;
+}
+
+static bool is_about_quorum(const char *text)
+{
+    static const char *const signs[] = {"RaftManager", "ToControllerChannel", "-to-controller-",
+                                        "ToControllerRequestThread", "kafka-raft-"};
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (strstr(text, signs[i]))
+            return true;
+    return false;
+}
+
+Nodes subjects_nodes(const char *text)
+{
+    Nodes nodes = {NO_NODE, NO_NODE, NO_NODE, NO_NODE, false};
+    if (strstr(text, "ReplicaFetcher")) {
+        nodes.follower = ID_AFTER(text, "replicaId=", "ReplicaId: ");
+        nodes.leader = ID_AFTER(text, "leaderId=");
+        nodes.leader = nodes.leader == NO_NODE ? leader_of_thread(text) : nodes.leader;
+        if (nodes.leader != NO_NODE)
+            return nodes;
+    }
+    nodes.quorum = is_about_quorum(text);
+    nodes.writer = ID_AFTER(text, " broker=", " id=", "nodeId=", " brokerId=", " on broker ", " on Broker ");
+    nodes.peer = ID_AFTER(text, "targetBrokerId=", "to node ", "from node ", "(id: ", "Connection to ");
+    return nodes;
+}
+
+static IdList take_ids(const char **at, int32_t ids[MOST_REPLICAS])
+{
+    IdList list = {ids, 0};
+    while (is_digit(**at) && list.count < MOST_REPLICAS) {
+        ids[list.count++] = take_id(at);
+        *at += **at == ',';
+    }
+    return list;
+}
+
+size_t subjects_dropped(const char *text, int32_t *followers, size_t most)
+{
+    const char *at = strstr(text, "Shrinking ISR");
+    at = at ? strstr(at, " from ") : NULL;
+    if (!at)
+        return 0;
+    at += strlen(" from ");
+    int32_t old_ids[MOST_REPLICAS], new_ids[MOST_REPLICAS];
+    IdList before = take_ids(&at, old_ids);
+    if (!text_starts_with(at, " to "))
+        return 0;
+    at += strlen(" to ");
+    IdList after = take_ids(&at, new_ids);
+    size_t count = 0;
+    FOR_EACH_ID (id, before)
+        if (!ids_contain(after, id) && count < most)
+            followers[count++] = id;
+    return count;
+}
+
+int32_t subjects_epoch(const char *text)
+{
+    return ID_AFTER(text, "epoch=", "epoch ");
+}
+
+static bool is_in_name(char c)
+{
+    return isalnum((unsigned char)c) || c == '.' || c == '_' || c == '-';
+}
+
+static bool follows(const char *text, const char *at, const char *cue)
+{
+    size_t length = strlen(cue);
+    return (size_t)(at - text) >= length && memcmp(at - length, cue, length) == 0;
+}
+
+/* Hosts, threads and clients are named like partitions, so it takes the words around a name to tell. */
+static bool is_partition(const char *text, const char *start, const char *end)
+{
+    static const char *const before[] = {
+        "artition ",   "artition=",   "artitions ",  "artition: ", "artition '",
+        "artition [",  "artitions [", "artitions: ", "Set(",       "Map(",
+        "records to ", "Truncating ", " for ",       "log ",       "Log ",
+    };
+    static const char *const after[] = {"=(",    "=PartitionData",      " -> ",
+                                        "/0000", "/partition.metadata", "/leader-epoch"};
+    for (size_t i = 0; i < COUNT_OF(after); i++)
+        if (*end == after[i][0] && text_starts_with(end, after[i]))
+            return true;
+    bool is_address = *end == '/' || (*end == ':' && is_digit(end[1]) && !follows(text, start, "(s) for "));
+    if (is_address || (*end == '.' && is_in_name(end[1])))
+        return false;
+    if (start - text > TOPIC_ID_LENGTH && start[-1] == ':')
+        start -= TOPIC_ID_LENGTH + 1;
+    for (size_t i = 0; i < COUNT_OF(before); i++)
+        if (follows(text, start, before[i]))
+            return true;
+    return false;
+}
+
+/* "[orders,7]", as releases before 1.0 and some guides write it. `comma` is the one in it. */
+static const char *read_bracketed(const char *text, const char *comma, char name[PARTITION_NAME_SIZE])
+{
+    const char *start = comma, *end = comma + 1;
+    while (start > text && is_in_name(start[-1]))
+        start--;
+    int32_t index = take_id(&end);
+    if (*end != ']' || !follows(text, start, "artition [") || comma - start > 249)
+        return NULL;
+    snprintf(name, PARTITION_NAME_SIZE, "%.*s-%d", (int)(comma - start), start, index);
+    return end;
+}
+
+bool subjects_next_partition(const char *text, const char **at, char name[PARTITION_NAME_SIZE])
+{
+    const char *previous = *at;
+    for (const char *mark = previous; (mark = strpbrk(mark, "-,")); mark++) {
+        if (!is_digit(mark[1]))
+            continue;
+        if (*mark == ',') {
+            if ((*at = read_bracketed(text, mark, name)))
+                return true;
+            continue;
+        }
+        const char *start = mark, *end = mark + 1;
+        if (take_id(&end) == NO_NODE || (*end != '.' && is_in_name(*end)))
+            continue;
+        while (start > previous && is_in_name(start[-1]))
+            start--;
+        bool listed = previous > text && *previous == ',' && start - previous <= 2;
+        if (start == mark || end - start >= PARTITION_NAME_SIZE ||
+            !(listed || is_partition(text, start, end)))
+            continue;
+        memcpy(name, start, (size_t)(end - start));
+        name[end - start] = '\0';
+        *at = end;
+        return true;
+    }
+    return false;
+}
+
+const char *subjects_exception(const char *text)
+{
+    const char *deepest = NULL;
+    for (const char *at = text; *at; at++) {
+        bool starts_word = at == text || !(isalnum((unsigned char)at[-1]) || at[-1] == '.' || at[-1] == '$');
+        if (starts_word && layout_exception_length(at))
+            deepest = at;
+    }
+    return deepest;
+}

@@ -1,0 +1,191 @@
+/* From the tallies of several logs to one digest. */
+#include "base/clock.h"
+#include "base/text.h"
+#include "logs/reader.h"
+
+#include <string.h>
+
+/* A cause that stopped this long before today's trouble began is unlikely to be its root. */
+#define UNRELATED MINUTES(15)
+
+static const char *shown_path(const LogReader *reader)
+{
+    return text_equal(reader->path, "-") ? "standard input" : reader->path;
+}
+
+/* server.log.2026-04-10-03 and server.log.1.gz go on in server.log. */
+static bool are_rotations(const char *path, const char *other)
+{
+    const char *name = strrchr(path, '/'), *suffix = strstr(name ? name : path, ".log");
+    return suffix && strncmp(path, other, (size_t)(suffix - path) + strlen(".log")) == 0;
+}
+
+static int64_t end_of_log(const LogReader *reader, LogReader *const *readers, size_t count)
+{
+    int64_t end = reader->tallies.last;
+    for (size_t i = 0; i < count; i++)
+        if (are_rotations(reader->path, readers[i]->path))
+            end = MAX_OF(end, readers[i]->tallies.last);
+    return end;
+}
+
+static const char *runbook_for(const Tally *tally)
+{
+    CauseId cause = tally->cause;
+    bool fetching = tally->leader != NO_NODE;
+    if (fetching && (cause == CAUSE_FENCED_EPOCH || cause == CAUSE_LOG_DIR_OFFLINE))
+        return "replica-fetcher";
+    if (!fetching && cause == CAUSE_CONNECTION)
+        return "broker-loss";
+    if (tally->quorum && (cause == CAUSE_TLS || cause == CAUSE_SASL))
+        return "quorum-epoch";
+    return cause_table[cause].runbook;
+}
+
+static LogFinding *finding_for(LogDigest *digest, const Tally *tally, const char *path)
+{
+    const Cause *cause = &cause_table[tally->cause];
+    FOR_EACH (LogFinding, finding, digest->findings)
+        if (finding->cause == cause && finding->leader == tally->leader &&
+            (finding->follower == tally->follower || tally->follower == NO_NODE))
+            return finding;
+    Arena *arena = &digest->arena;
+    LogFinding finding = {
+        .cause = cause,
+        .runbook = runbook_for(tally),
+        .first = UNKNOWN,
+        .last = UNKNOWN,
+        .quiet_for = UNKNOWN,
+        .stopped = true,
+        .follower = tally->follower,
+        .leader = tally->leader,
+        .exception = arena_strdup(arena, tally->exception),
+        .evidence = arena_strdup(arena, tally->evidence),
+        .file = path,
+        .line = tally->line,
+    };
+    return LIST_ADD(arena, digest->findings, finding);
+}
+
+static void add_tally(LogDigest *digest, const Tally *tally, const char *path, int64_t end)
+{
+    Arena *arena = &digest->arena;
+    LogFinding *finding = finding_for(digest, tally, path);
+    finding->count += tally->count;
+    finding->stopped &= tally_has_stopped(tally, end);
+    if (tally->first != UNKNOWN && (finding->first == UNKNOWN || tally->first < finding->first))
+        finding->first = tally->first;
+    if (tally->last > finding->last) {
+        finding->last = tally->last;
+        finding->quiet_for = end - tally->last;
+    }
+    IdList nodes = {tally->nodes, tally->node_count};
+    finding->brokers = ids_sorted(arena, ids_union(arena, finding->brokers, nodes));
+    finding->more_partitions |= tally->more_partitions;
+    FOR_EACH (const TalliedPartition, partition, tally->partitions) {
+        if (strings_contain(&finding->partitions, partition->name))
+            continue;
+        if (finding->partitions.count < MOST_PARTITIONS)
+            LIST_ADD(arena, finding->partitions, arena_strdup(arena, partition->name));
+        else
+            finding->more_partitions = true;
+    }
+}
+
+/* Returns whether any message of the log was known, fault or not. */
+static bool add_tallies(LogDigest *digest, const Tallies *tallies, const char *path, int64_t end)
+{
+    bool known = false;
+    for (size_t cause = 0; cause < CAUSE_COUNT; cause++)
+        for (size_t i = 0; i < tallies->counts[cause]; i++) {
+            known = true;
+            if (tally_is_fault(tallies->of_cause[cause][i], end))
+                add_tally(digest, tallies->of_cause[cause][i], path, end);
+        }
+    return known;
+}
+
+static LogState state_of(const LogReader *reader, bool known)
+{
+    const Gatherer *gatherer = &reader->gatherer;
+    if (reader->problem.status != STATUS_DONE && !gatherer->saw_text)
+        return LOG_UNREADABLE;
+    if (reader->problem.status == STATUS_DONE && !reader->at_end)
+        return LOG_READING;
+    if (!gatherer->saw_text)
+        return LOG_EMPTY;
+    return gatherer->saw_log || known ? LOG_READ : LOG_UNRECOGNISED;
+}
+
+static void add_gaps(LogDigest *digest, const LogReader *reader, const LogFile *file)
+{
+    Arena *arena = &digest->arena;
+    const char *path = file->path, *gap = NULL;
+    if (file->state == LOG_UNREADABLE)
+        gap = arena_printf(arena, "cannot read %s: %s", path, reader->problem.message);
+    else if (reader->problem.status != STATUS_DONE)
+        gap = arena_printf(arena, "cannot read the rest of %s: %s", path, reader->problem.message);
+    else if (file->state == LOG_READING)
+        gap = arena_printf(arena, "%s is still being read", path);
+    else if (file->state == LOG_EMPTY)
+        gap = arena_printf(arena, "%s is empty", path);
+    else if (file->state == LOG_UNRECOGNISED)
+        gap = arena_printf(arena, "no line of %s looks like a log's", path);
+    if (gap)
+        LIST_ADD(arena, digest->gaps, gap);
+
+    int64_t cut = reader->cut_lines + (reader->input ? log_input_cut_lines(reader->input) : 0);
+    if (cut > 0)
+        LIST_ADD(arena, digest->gaps,
+                 arena_printf(arena, "only the start was read of %s in %s",
+                              fmt_counted(cut, "very long line").text, path));
+}
+
+static int compare_depth(const void *left, const void *right)
+{
+    const LogFinding *a = left, *b = right;
+    if (a->cause != b->cause)
+        return COMPARE(a->cause, b->cause);
+    if (a->stopped != b->stopped)
+        return COMPARE(a->stopped, b->stopped);
+    if (a->count != b->count)
+        return COMPARE(b->count, a->count);
+    return a->leader != b->leader ? COMPARE(a->leader, b->leader) : COMPARE(a->follower, b->follower);
+}
+
+static void rank(LogDigest *digest)
+{
+    LIST_SORT(digest->findings, compare_depth);
+    int64_t began = UNKNOWN;
+    FOR_EACH (const LogFinding, finding, digest->findings)
+        if (!finding->stopped && finding->first != UNKNOWN && (began == UNKNOWN || finding->first < began))
+            began = finding->first;
+    if (began == UNKNOWN)
+        return;
+    size_t count = digest->findings.count, placed = 0;
+    const LogFinding *sorted = arena_copy(&digest->arena, digest->findings.items, count, sizeof *sorted);
+    for (int unrelated = 0; unrelated <= 1; unrelated++)
+        for (size_t i = 0; i < count; i++)
+            if ((sorted[i].stopped && sorted[i].last < began - UNRELATED) == unrelated)
+                digest->findings.items[placed++] = sorted[i];
+}
+
+const LogDigest *log_readers_digest(LogReader *const *readers, size_t count)
+{
+    LogDigest *digest = log_digest_new();
+    for (size_t i = 0; i < count; i++) {
+        const LogReader *reader = readers[i];
+        LogFile file = {
+            .path = arena_strdup(&digest->arena, shown_path(reader)),
+            .lines = reader->earlier_lines + reader->gatherer.lines,
+            .first = reader->tallies.first,
+            .last = reader->tallies.last,
+        };
+        bool known = add_tallies(digest, &reader->tallies, file.path, end_of_log(reader, readers, count));
+        file.state = state_of(reader, known);
+        LIST_ADD(&digest->arena, digest->files, file);
+        add_gaps(digest, reader, &file);
+    }
+    rank(digest);
+    return digest;
+}

@@ -1,0 +1,306 @@
+#include "logs/tally.h"
+
+#include "base/clock.h"
+#include "base/mem.h"
+#include "logs/match.h"
+#include "logs/quote.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A passing cause is a fault once it has gone on for this long. A node's restart takes a while itself. */
+#define LASTING MINUTES(1)
+#define LASTING_UNREACHABLE MINUTES(3)
+/* A burst ends at a pause this long: after a recovery, if other messages went on, and in any case. */
+#define PAUSE_AFTER_RECOVERY SECONDS(5)
+#define PAUSE_AMID_OTHERS MINUTES(1)
+#define LONGEST_PAUSE MINUTES(15)
+#define LONGEST_PAUSE_IN_CHURN MINUTES(2)
+/* It has stopped if the log goes on without it for this long, and for twice its own longest pause. */
+#define QUIET SECONDS(30)
+/* Earlier times come from stamps with no year. */
+#define FIRST_DATED MINUTES(366 * 24 * 60)
+
+enum {
+    MOST_DROPPED = 8
+};
+
+void tallies_init(Tallies *tallies)
+{
+    *tallies = (Tallies){.first = UNKNOWN, .last = UNKNOWN, .now = UNKNOWN};
+}
+
+void tallies_free(Tallies *tallies)
+{
+    for (size_t cause = 0; cause < CAUSE_COUNT; cause++)
+        for (size_t i = 0; i < tallies->counts[cause]; i++) {
+            arena_free(&tallies->of_cause[cause][i]->arena);
+            free(tallies->of_cause[cause][i]);
+        }
+}
+
+static void forget(Tally *tally)
+{
+    arena_free(&tally->arena);
+    *tally = (Tally){.cause = tally->cause,
+                     .weight = tally->weight,
+                     .follower = tally->follower,
+                     .leader = tally->leader,
+                     .first = UNKNOWN,
+                     .last = UNKNOWN,
+                     .epoch = UNKNOWN};
+}
+
+static Tally *look_up(const Tallies *tallies, const Tally *key)
+{
+    for (size_t i = 0; i < tallies->counts[key->cause]; i++) {
+        Tally *tally = tallies->of_cause[key->cause][i];
+        if (tally->weight == key->weight && tally->follower == key->follower && tally->leader == key->leader)
+            return tally;
+    }
+    return NULL;
+}
+
+static Tally *find_or_add(Tallies *tallies, CauseId cause, Weight weight, const Nodes *nodes)
+{
+    Tally key = {.cause = cause, .weight = weight, .follower = nodes->follower, .leader = nodes->leader};
+    Tally *tally = look_up(tallies, &key);
+    if (!tally && tallies->counts[cause] >= MOST_TALLIES_OF_A_CAUSE) {
+        key.follower = key.leader = NO_NODE;
+        tally = look_up(tallies, &key);
+    }
+    if (tally)
+        return tally;
+    tally = xcalloc(1, sizeof *tally);
+    *tally = key;
+    forget(tally);
+    tallies->of_cause[cause][tallies->counts[cause]++] = tally;
+    return tally;
+}
+
+static bool ends_burst(const Tallies *tallies, const Tally *tally, int64_t pause)
+{
+    if (tally->weight == REPEATS)
+        return pause > (tally->cause == CAUSE_ELECTION_CHURN ? LONGEST_PAUSE_IN_CHURN : LONGEST_PAUSE);
+    bool amid_others = tallies->messages > tally->last_message + 1;
+    bool elected = tally->mended && tally->cause == CAUSE_ELECTION_CHURN;
+    return elected || pause > LONGEST_PAUSE || (amid_others && pause > PAUSE_AMID_OTHERS) ||
+           (tally->mended && pause > PAUSE_AFTER_RECOVERY);
+}
+
+static void count_in_time(const Tallies *tallies, Tally *tally)
+{
+    int64_t now = tallies->now;
+    int64_t pause = now == UNKNOWN || tally->last == UNKNOWN ? 0 : llabs(now - tally->last);
+    if (tally->count > 0 && ends_burst(tallies, tally, pause)) {
+        if (!tally->proven)
+            forget(tally);
+        tally->burst_count = tally->longest_pause = 0;
+        FOR_EACH (TalliedPartition, partition, tally->partitions)
+            partition->in_burst = 0;
+    } else {
+        tally->longest_pause = MAX_OF(tally->longest_pause, pause);
+    }
+    if (tally->burst_count++ == 0 || tally->burst_first == UNKNOWN)
+        tally->burst_first = now;
+    if (now != UNKNOWN) {
+        tally->first = tally->first == UNKNOWN ? now : MIN_OF(tally->first, now);
+        tally->last = MAX_OF(tally->last, now);
+    }
+    tally->count++;
+    tally->last_message = tallies->messages;
+    tally->mended = false;
+}
+
+static void add_node(Tally *tally, int32_t id)
+{
+    if (id != NO_NODE && tally->node_count < MOST_NODES &&
+        !ids_contain((IdList){tally->nodes, tally->node_count}, id))
+        tally->nodes[tally->node_count++] = id;
+}
+
+static TalliedPartition *add_partition(Tally *tally, const char *name)
+{
+    FOR_EACH (TalliedPartition, partition, tally->partitions)
+        if (strcmp(partition->name, name) == 0)
+            return partition;
+    if (tally->partitions.count < MOST_PARTITIONS)
+        return LIST_ADD(&tally->arena, tally->partitions,
+                        (TalliedPartition){arena_strdup(&tally->arena, name), 0});
+    tally->more_partitions = true;
+    return NULL;
+}
+
+/* Returns how many messages of the burst have named this one's first partition. */
+static int add_partitions(Tally *tally, const char *text)
+{
+    char name[PARTITION_NAME_SIZE];
+    int repeats = 0;
+    const char *at = text;
+    for (bool first = true; subjects_next_partition(text, &at, name); first = false) {
+        TalliedPartition *partition = add_partition(tally, name);
+        if (!partition)
+            break;
+        if (first)
+            repeats = ++partition->in_burst;
+    }
+    return repeats;
+}
+
+static const char *quoted(Arena *arena, const char *text)
+{
+    Buf out = {0};
+    quote_line(&out, text);
+    return buf_finish(&out, arena);
+}
+
+/* The first message stands for all, until one comes with an exception. */
+static void keep_evidence(Tally *tally, const LogMessage *message)
+{
+    if (tally->exception || (tally->evidence && !strchr(message->text, '\n')))
+        return;
+    const char *exception = subjects_exception(message->text);
+    if (tally->evidence && !exception)
+        return;
+    tally->evidence = quoted(&tally->arena, message->text);
+    tally->exception = exception ? quoted(&tally->arena, exception) : NULL;
+    tally->line = message->line;
+}
+
+static bool is_proven(const Tally *tally, int repeats)
+{
+    bool unreachable = tally->cause == CAUSE_CONNECTION || tally->cause == CAUSE_CONTROLLER_UNREACHABLE ||
+                       tally->cause == CAUSE_ELECTION_CHURN;
+    switch (tally->weight) {
+    case CERTAIN:
+        return true;
+    case REPEATS:
+        return (tally->cause == CAUSE_ELECTION_CHURN ? tally->burst_count : repeats) >= tally->least;
+    case PASSING:
+        return tally->burst_first != UNKNOWN && tally->burst_count >= MAX_OF(tally->least, 3) &&
+               tally->last - tally->burst_first >= (unreachable ? LASTING_UNREACHABLE : LASTING);
+    default:
+        return false;
+    }
+}
+
+static void count(Tallies *tallies, const LogMessage *message, const Signature *signature, const Nodes *nodes)
+{
+    CauseId cause = signature->cause;
+    if (cause == CAUSE_CONNECTION && nodes->quorum)
+        cause = CAUSE_CONTROLLER_UNREACHABLE;
+    Tally *tally = find_or_add(tallies, cause, signature->weight, nodes);
+    int32_t epoch = cause == CAUSE_ELECTION_CHURN ? subjects_epoch(message->text) : UNKNOWN;
+    if (signature->weight == REPEATS && epoch != UNKNOWN && epoch == tally->epoch)
+        return;
+    count_in_time(tallies, tally);
+    tally->epoch = epoch;
+    int least = MAX_OF(signature->least, 1);
+    tally->least = tally->least ? MIN_OF(tally->least, least) : least;
+    tally->quorum |= nodes->quorum;
+    add_node(tally, nodes->follower);
+    add_node(tally, nodes->leader);
+    add_node(tally, nodes->writer);
+    add_node(tally, nodes->peer);
+    keep_evidence(tally, message);
+    int repeats = tally->more_partitions && tally->proven ? 0 : add_partitions(tally, message->text);
+    tally->proven |= is_proven(tally, repeats);
+}
+
+static void keep_context(Tallies *tallies, const char *text)
+{
+    FetchContext *context = &tallies->contexts[tallies->context_count % CONTEXTS_KEPT];
+    const char *at = text;
+    if (!subjects_next_partition(text, &at, context->partition))
+        return;
+    Nodes nodes = subjects_nodes(text);
+    context->follower = nodes.follower;
+    context->leader = nodes.leader;
+    tallies->context_count++;
+}
+
+static void recall_context(const Tallies *tallies, const char *text, Nodes *nodes)
+{
+    char name[PARTITION_NAME_SIZE];
+    const char *at = text;
+    if (!subjects_next_partition(text, &at, name))
+        return;
+    for (size_t back = 1; back <= MIN_OF(tallies->context_count, (size_t)CONTEXTS_KEPT); back++) {
+        const FetchContext *context = &tallies->contexts[(tallies->context_count - back) % CONTEXTS_KEPT];
+        if (strcmp(context->partition, name) == 0) {
+            nodes->follower = context->follower;
+            nodes->leader = context->leader;
+            return;
+        }
+    }
+}
+
+static void take_fault(Tallies *tallies, const LogMessage *message, const Signature *signature)
+{
+    CauseId cause = signature->cause;
+    /* At DEBUG a healthy node logs every closed socket. But a fetcher has no other level for these two. */
+    if (message->debug && cause != CAUSE_NOT_LEADER && cause != CAUSE_FENCED_EPOCH)
+        return;
+    Nodes nodes = subjects_nodes(message->text);
+    if (nodes.leader == NO_NODE && (cause == CAUSE_ISR_FLAPPING || cause == CAUSE_NOT_ENOUGH_REPLICAS))
+        nodes.leader = nodes.writer;
+    if (nodes.leader == NO_NODE && cause == CAUSE_TRUNCATION)
+        recall_context(tallies, message->text, &nodes);
+
+    int32_t dropped[MOST_DROPPED];
+    size_t dropped_count =
+        cause == CAUSE_ISR_FLAPPING ? subjects_dropped(message->text, dropped, MOST_DROPPED) : 0;
+    for (size_t i = 0; i < dropped_count; i++) {
+        nodes.follower = dropped[i];
+        count(tallies, message, signature, &nodes);
+    }
+    if (dropped_count == 0)
+        count(tallies, message, signature, &nodes);
+}
+
+static void mend(Tallies *tallies, uint32_t causes)
+{
+    for (size_t cause = 0; cause < CAUSE_COUNT; cause++)
+        for (size_t i = 0; (causes & CAUSE_BIT(cause)) && i < tallies->counts[cause]; i++)
+            tallies->of_cause[cause][i]->mended = true;
+}
+
+void tallies_take(void *context, const LogMessage *message)
+{
+    Tallies *tallies = context;
+    tallies->messages++;
+    /* A line from stderr may carry only a collector's time, with no year, among lines that have one. */
+    bool undated = message->time < FIRST_DATED && tallies->now >= FIRST_DATED;
+    if (message->time != UNKNOWN && !undated) {
+        bool first_dated = tallies->first < FIRST_DATED && message->time >= FIRST_DATED;
+        tallies->now = message->time;
+        tallies->first =
+            tallies->first == UNKNOWN || first_dated ? message->time : MIN_OF(tallies->first, message->time);
+        tallies->last = MAX_OF(tallies->last, message->time);
+    }
+    Match match = match_signatures(message->text, message->length);
+    if (match.context)
+        keep_context(tallies, message->text);
+    if (match.mends)
+        mend(tallies, match.mends);
+    if (match.deepest)
+        take_fault(tallies, message, match.deepest);
+    if (match.log_dir && match.deepest && match.deepest->cause != CAUSE_LOG_DIR_OFFLINE)
+        take_fault(tallies, message, match.log_dir);
+}
+
+bool tally_has_stopped(const Tally *tally, int64_t end)
+{
+    if (tally->weight == STICKS)
+        return tally->mended;
+    if (tally->last == UNKNOWN || end == UNKNOWN)
+        return tally->weight == PASSING && tally->mended;
+    return end - tally->last > MAX_OF(QUIET, 2 * tally->longest_pause);
+}
+
+bool tally_is_fault(const Tally *tally, int64_t end)
+{
+    if (tally->proven || tally->weight == REPEATS)
+        return tally->proven;
+    return tally->burst_count >= tally->least && !tally->mended && !tally_has_stopped(tally, end);
+}

@@ -1,0 +1,191 @@
+#include "logs/watcher.h"
+
+#include "base/clock.h"
+#include "base/mem.h"
+#include "logs/reader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    POLL_EVERY = 200,        /* milliseconds; inotify would miss what is written over NFS */
+    PUBLISH_EVERY = 400,     /* while there is more to read */
+    LINE_ENDS_WITHIN = 1000, /* after that, a line with no line end is taken as it is */
+    BLOCKS_IN_TURN = 16,
+};
+
+typedef struct Followed {
+    int64_t grew_at;
+    bool unsettled;
+} Followed;
+
+struct LogWatcher {
+    LogReader **readers;
+    Followed *followed;
+    size_t count;
+    pthread_t thread;
+    int caller_end, thread_end; /* of a socket pair: news goes one way, and the word to stop the other */
+    _Atomic(const LogDigest *) news;
+    const LogDigest *newest; /* the caller's */
+};
+
+static bool was_replaced(const LogReader *reader)
+{
+    struct stat named, held;
+    return stat(reader->path, &named) == 0 && fstat(reader->fd, &held) == 0 &&
+           (named.st_ino != held.st_ino || named.st_dev != held.st_dev);
+}
+
+/* Returns whether anything changed, and sets `*more` if there is more to read at once. */
+static bool follow(LogReader *reader, Followed *followed, bool *more)
+{
+    bool changed = false;
+    if (reader->fd < 0 || log_reader_was_rewritten(reader)) {
+        bool was_open = reader->fd >= 0;
+        changed = log_reader_open(reader, O_NONBLOCK) || was_open;
+    }
+    /* Asked before reading, so that nothing written to the old file before its rotation is missed. */
+    bool replaced = reader->fd >= 0 && was_replaced(reader);
+    bool was_at_end = reader->at_end;
+    Status status = reader->problem.status;
+    int blocks = 0;
+    while (blocks < BLOCKS_IN_TURN && log_reader_step(reader))
+        blocks++;
+
+    int64_t now = clock_monotonic();
+    if (blocks > 0)
+        *followed = (Followed){.grew_at = now, .unsettled = true};
+    if (blocks == BLOCKS_IN_TURN) {
+        *more = true;
+    } else if (replaced) {
+        log_reader_open(reader, O_NONBLOCK);
+        changed = *more = true;
+    } else if (followed->unsettled && now - followed->grew_at >= LINE_ENDS_WITHIN) {
+        log_reader_settle(reader);
+        followed->unsettled = false;
+        changed = true;
+    } else if (followed->unsettled && (!was_at_end || (blocks == 0 && reader->gatherer.text.length > 0))) {
+        gatherer_flush(&reader->gatherer);
+        changed = true;
+    }
+    return changed || blocks > 0 || reader->at_end != was_at_end || reader->problem.status != status;
+}
+
+static void publish(LogWatcher *watcher)
+{
+    const LogDigest *digest = log_readers_digest(watcher->readers, watcher->count);
+    log_digest_release(atomic_exchange(&watcher->news, digest));
+    send(watcher->thread_end, "", 1, MSG_NOSIGNAL);
+}
+
+static void *watch(void *argument)
+{
+    LogWatcher *watcher = argument;
+    struct pollfd stop = {.fd = watcher->thread_end, .events = POLLIN};
+    int64_t published_at = clock_monotonic();
+    bool changed = true, more;
+    do {
+        more = false;
+        for (size_t i = 0; i < watcher->count; i++)
+            changed |= follow(watcher->readers[i], &watcher->followed[i], &more);
+        if (changed && (!more || clock_monotonic() - published_at >= PUBLISH_EVERY)) {
+            publish(watcher);
+            published_at = clock_monotonic();
+            changed = false;
+        }
+    } while (poll(&stop, 1, more ? 0 : POLL_EVERY) <= 0);
+    return NULL;
+}
+
+static void free_watcher(LogWatcher *watcher)
+{
+    for (size_t i = 0; i < watcher->count; i++)
+        log_reader_free(watcher->readers[i]);
+    log_digest_release(atomic_load(&watcher->news));
+    log_digest_release(watcher->newest);
+    close(watcher->caller_end);
+    close(watcher->thread_end);
+    free(watcher->readers);
+    free(watcher->followed);
+    free(watcher);
+}
+
+/* Signals are for the caller's thread. */
+static int start_thread(LogWatcher *watcher)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int failure = pthread_create(&watcher->thread, NULL, watch, watcher);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return failure;
+}
+
+LogWatcher *log_watcher_start(const StringList *paths, Error *error)
+{
+    int ends[2];
+    if (strings_contain(paths, "-")) {
+        error_set(error, STATUS_BAD_INPUT, "standard input cannot be followed; name the log's file");
+        return NULL;
+    }
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends) != 0) {
+        error_set(error, STATUS_FAILED, "cannot follow the logs: %s", strerror(errno));
+        return NULL;
+    }
+    LogWatcher *watcher = xcalloc(1, sizeof *watcher);
+    watcher->caller_end = ends[0];
+    watcher->thread_end = ends[1];
+    watcher->readers = xcalloc(paths->count + 1, sizeof(LogReader *));
+    watcher->followed = xcalloc(paths->count + 1, sizeof(Followed));
+    for (size_t i = 0; i < paths->count; i++)
+        if (!strings_contain(&(StringList){.items = paths->items, .count = i}, paths->items[i]))
+            watcher->readers[watcher->count++] = log_reader_new(paths->items[i]);
+
+    int failure = start_thread(watcher);
+    if (failure == 0)
+        return watcher;
+    free_watcher(watcher);
+    error_set(error, STATUS_FAILED, "cannot follow the logs: %s", strerror(failure));
+    return NULL;
+}
+
+void log_watcher_stop(LogWatcher *watcher)
+{
+    if (!watcher)
+        return;
+    send(watcher->caller_end, "", 1, MSG_NOSIGNAL);
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += 2;
+    if (pthread_timedjoin_np(watcher->thread, NULL, &deadline) == 0)
+        free_watcher(watcher);
+    else /* It hangs on a dead mount, and keeps its memory. */
+        pthread_detach(watcher->thread);
+}
+
+int log_watcher_fd(const LogWatcher *watcher)
+{
+    return watcher->caller_end;
+}
+
+const LogDigest *log_watcher_take(LogWatcher *watcher)
+{
+    char signals[64];
+    while (read(watcher->caller_end, signals, sizeof signals) > 0)
+        continue;
+    const LogDigest *news = atomic_exchange(&watcher->news, NULL);
+    if (news) {
+        log_digest_release(watcher->newest);
+        watcher->newest = news;
+    }
+    return log_digest_retain(watcher->newest);
+}
