@@ -78,21 +78,24 @@ class DynamicCluster(Cluster):
             super().format(node)
         elif node == first:
             voters = (f"{c}@127.0.0.1:{self.controller_port[c]}:{d}" for c, d in self.directories.items())
-            self.run_storage_tool(node, "--initial-controllers", ",".join(voters))
+            self.run_storage_tool(node, self.id, "--initial-controllers", ",".join(voters))
         else:
             shutil.copytree(self.data(first), self.data(node))
             identity = {"cluster.id": self.id, "node.id": node, "directory.id": self.directories[node]}
             write_properties(self.data(node) / "meta.properties", {"version": 1, **identity})
 
-    def run_storage_tool(self, node: int, *options: str) -> None:
+    def run_storage_tool(self, node: int, cluster_id: str, *options: str) -> None:
         shutil.rmtree(self.data(node), ignore_errors=True)
-        tool = ["kafka.tools.StorageTool", "format", "-t", self.id, "-c", self.properties(node), *options]
+        tool = ["kafka.tools.StorageTool", "format", "-t", cluster_id, "-c", self.properties(node), *options]
         run(f"format controller {node}", self.release.java(*tool), self.dir)
 
     def secede(self, controller: int) -> None:
-        """Formats a controller with --standalone, by which it leads a quorum of its own."""
+        """Formats a controller with --standalone, by which it leads a quorum of its own.
+
+        It gets a new cluster id too. With the old one, the true leader's first message would end it.
+        """
         self.kill(controller)
-        self.run_storage_tool(controller, "--standalone")
+        self.run_storage_tool(controller, random_id(), "--standalone")
         self.start(controller)
         until(f"controller {controller} to listen", lambda: listens(self, controller))
 

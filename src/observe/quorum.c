@@ -8,26 +8,55 @@
 
 enum {
     RECHECK = 100, /* milliseconds */
+    GRACE = 250,
     SECOND_SAMPLE_AFTER = 1100,
     SECOND_SAMPLE_NEEDS = 300, /* of the time-out, at the least */
 };
 
 typedef struct Inquiry {
     DescribeQuorumReply account;
-    const char *why;         /* no leader gave one */
-    bool unanswered;         /* a broker passed the question on, and no leader took it */
-    const void *via_brokers; /* the context of the tasks that ask that way */
+    LIST(DescribeQuorumReply) outranked;
+    const char *why; /* no leader gave an account */
+    bool unanswered; /* a broker passed the question on, and no leader took it */
+    /* The contexts of the tasks that ask in each way. That of the alarms is the inquiry itself. */
+    const void *via_brokers;
+    struct Inquiry **directly;
 } Inquiry;
 
-static void take_account(Look *look, Inquiry *inquiry, DescribeQuorumReply reply)
+static void stop_asking(Look *look, Inquiry *inquiry)
 {
-    inquiry->account = reply;
-    look->snapshot->quorum.described = true;
-    FOR_EACH (const NodeAddress, endpoint, reply.endpoints)
-        voters_meet(look, endpoint);
     look_drop(look, inquiry);
+    look_drop(look, inquiry->directly);
     if (inquiry->via_brokers)
         look_drop(look, inquiry->via_brokers);
+}
+
+static void on_grace_over(Look *look, Task *task)
+{
+    stop_asking(look, task->context);
+}
+
+/* A controller that was formatted on its own leads a quorum of one, in any epoch. */
+static bool outranks(const DescribeQuorumReply *a, const DescribeQuorumReply *b)
+{
+    return a->voters.count != b->voters.count ? a->voters.count > b->voters.count : a->epoch >= b->epoch;
+}
+
+/* The first to answer as the leader may be the wrong one of two, so the others get a moment more. */
+static void take_account(Look *look, Inquiry *inquiry, DescribeQuorumReply reply)
+{
+    FOR_EACH (const NodeAddress, endpoint, reply.endpoints)
+        voters_meet(look, endpoint);
+    if (look->snapshot->quorum.described) {
+        bool better = outranks(&reply, &inquiry->account);
+        LIST_ADD(&look->arena, inquiry->outranked, better ? inquiry->account : reply);
+        inquiry->account = better ? reply : inquiry->account;
+        return;
+    }
+    inquiry->account = reply;
+    look->snapshot->quorum.described = true;
+    look_drop(look, inquiry);
+    look_await(look, (Task){PART_QUORUM, on_grace_over, inquiry, .due = clock_monotonic() + GRACE});
 }
 
 static Call *start(Look *look, Route route, void *context)
@@ -55,7 +84,7 @@ static void give_up(Look *look, void *context, const Fault *fault, const char *w
 
 static void on_direct_reply(Look *look, Task *task)
 {
-    Inquiry *inquiry = task->context;
+    Inquiry *inquiry = *(Inquiry **)task->context;
     Fault fault;
     if (!finish(look, task, inquiry, &fault) && !inquiry->why)
         inquiry->why = arena_printf(&look->arena, "%s: %s", address_label(&look->arena, task->address),
@@ -104,8 +133,7 @@ static void on_recheck(Look *look, Task *task)
         look_await(look, (Task){PART_QUORUM, on_recheck, inquiry, .due = clock_monotonic() + RECHECK});
         return;
     }
-    look_drop(look, inquiry->via_brokers);
-    look_drop(look, inquiry);
+    stop_asking(look, inquiry);
     inquiry->unanswered = true;
     if (look->parts[PART_MOVES].open) {
         look_drop_part(look, PART_MOVES);
@@ -161,8 +189,6 @@ static void infer(Look *look, const Inquiry *inquiry)
     quorum->leaderless =
         rules_out_leader(quorum, tally) && (inquiry->unanswered || (tally.orphans && !inquiry->via_brokers) ||
                                             2 * tally.without_leader >= quorum->voters.count);
-    if (quorum->leaderless || (inquiry->unanswered && !tally.leader))
-        view_freeze(snapshot);
     if (!quorum->leaderless)
         look_failed(look, PART_QUORUM, "no leader described the quorum: %s", inquiry->why);
 }
@@ -170,6 +196,16 @@ static void infer(Look *look, const Inquiry *inquiry)
 static int compare_nodes(const void *a, const void *b)
 {
     return COMPARE(((const QuorumNode *)a)->id, ((const QuorumNode *)b)->id);
+}
+
+/* To give an account is to claim the lead, which shows a rival even to a user who may not probe it. */
+static void note_claim(Look *look, const DescribeQuorumReply *account)
+{
+    QuorumNode *claimant = voters_get(look->snapshot, account->leader);
+    if (claimant->epoch == UNKNOWN) {
+        claimant->epoch = account->epoch;
+        claimant->leader = account->leader;
+    }
 }
 
 /* A leader that is cut off can go on answering. Its account is then only its own word. */
@@ -188,11 +224,20 @@ static void doubt_account(Look *look, Inquiry *inquiry)
     quorum->described = false;
     inquiry->why = arena_printf(&look->arena, "voter %d answered, for the past epoch %d", account->leader,
                                 account->epoch);
-    QuorumNode *former = voters_get(look->snapshot, account->leader);
-    if (former->epoch == UNKNOWN) {
-        former->epoch = account->epoch;
-        former->leader = account->leader;
-    }
+    note_claim(look, account);
+}
+
+/* A leader without a majority commits nothing, and before Kafka 3.7 it never resigns. */
+static bool is_halted(Look *look, const Inquiry *inquiry)
+{
+    const Quorum *quorum = &look->snapshot->quorum;
+    if (quorum->leader == NO_NODE)
+        return quorum->leaderless || inquiry->unanswered;
+    /* Without the leader's word on their last fetch, silent voters may just be behind a firewall. */
+    const QuorumNode *leader = quorum_voter(quorum, quorum->leader);
+    bool sure = quorum->described ? leader && leader->fetch_age != UNKNOWN : inquiry->unanswered;
+    size_t down = voters_judged(&look->arena, quorum, VOTER_DOWN).count;
+    return sure && quorum->voters.count - down < quorum_majority(quorum);
 }
 
 static void remember(Observer *observer, Snapshot *snapshot)
@@ -214,12 +259,17 @@ static void conclude(Look *look, void *context)
     Inquiry *inquiry = context;
     Quorum *quorum = &look->snapshot->quorum;
     look_drop(look, inquiry);
+    FOR_EACH (const DescribeQuorumReply, other, inquiry->outranked)
+        if (other->leader != inquiry->account.leader)
+            note_claim(look, other);
     if (quorum->described)
         doubt_account(look, inquiry);
     if (quorum->described)
         apply_account(look, &inquiry->account);
     else
         infer(look, inquiry);
+    if (is_halted(look, inquiry))
+        view_freeze(look->snapshot);
     LIST_SORT(quorum->voters, compare_nodes);
     LIST_SORT(quorum->observers, compare_nodes);
     remember(look->observer, look->snapshot);
@@ -247,11 +297,13 @@ void quorum_ask(Look *look)
         return;
     }
     Inquiry *inquiry = ARENA_NEW(&look->arena, Inquiry);
+    inquiry->directly = ARENA_NEW(&look->arena, Inquiry *);
+    *inquiry->directly = inquiry;
     look_open(look, PART_QUORUM, (Closing){conclude, inquiry});
     voters_ask(look);
     FOR_EACH (const Address, address, look->observer->settings->controllers) {
         Call *call = describe_quorum_start(look->client, look_route(look, *address, LANE_FORWARDED));
-        look_await(look, (Task){PART_QUORUM, on_direct_reply, inquiry, *address, .call = call});
+        look_await(look, (Task){PART_QUORUM, on_direct_reply, inquiry->directly, *address, .call = call});
     }
     if (!look->observer->source.host)
         return;

@@ -15,7 +15,7 @@ enum {
 };
 
 #define NO_LEADER_GAP "the quorum has no leader, so the brokers serve their last view, however old"
-#define NO_ANSWER_GAP "the controller does not answer the brokers, so their view may be old"
+#define NO_ANSWER_GAP "no controller with a majority answers the brokers, so their view may be old"
 
 typedef enum Verdict {
     AGREES,

@@ -92,34 +92,54 @@ void voters_meet(Look *look, const NodeAddress *node)
     look_await(look, (Task){PART_QUORUM, on_probe, id, address, .call = call});
 }
 
+/* The longest list of controllers so far. */
+typedef struct Roll {
+    size_t count;
+    Address source;
+} Roll;
+
+static void report_stranger(Look *look, Address address)
+{
+    look_failed(look, PART_QUORUM, "the controller at %s belongs to another cluster",
+                address_label(&look->arena, address));
+}
+
+/* Where the controllers differ, the cluster is the brokers', or else the one with the most controllers. */
 static void on_controllers(Look *look, Task *task)
 {
     Snapshot *snapshot = look->snapshot;
+    Roll *longest = task->context;
     DescribeClusterReply reply;
     Fault fault;
     if (!describe_cluster_finish(task->call, &look->arena, &reply, &fault)) {
         look_suspect(look, task->address, &fault);
         return;
     }
+    if (snapshot->cluster_id && reply.cluster_id && strcmp(reply.cluster_id, snapshot->cluster_id) != 0) {
+        bool prevails = !look->observer->source.host && longest->count && reply.nodes.count > longest->count;
+        report_stranger(look, prevails ? longest->source : task->address);
+        if (!prevails)
+            return;
+        snapshot->cluster_id = NULL;
+    }
     if (!snapshot->cluster_id)
         snapshot->cluster_id = arena_strdup(&snapshot->arena, reply.cluster_id);
-    if (reply.cluster_id && strcmp(reply.cluster_id, snapshot->cluster_id) != 0) {
-        look_failed(look, PART_QUORUM, "the controller at %s belongs to another cluster",
-                    address_label(&look->arena, task->address));
-        return;
-    }
+    if (reply.nodes.count > longest->count)
+        *longest = (Roll){reply.nodes.count, task->address};
     FOR_EACH (const NodeAddress, node, reply.nodes)
         voters_meet(look, node);
-    look_drop(look, task->context); /* one list is enough */
+    /* One list is enough, unless it may be that of a controller which was formatted on its own. */
+    if (reply.nodes.count > 1)
+        look_drop(look, longest);
 }
 
 /* A dynamic quorum is configured by addresses alone, and a controller tells whose they are. */
 static void ask_controllers(Look *look, AddressList controllers)
 {
-    void *together = ARENA_NEW(&look->arena, char);
+    Roll *longest = ARENA_NEW(&look->arena, Roll);
     FOR_EACH (const Address, address, controllers) {
         Call *call = describe_cluster_start(look->client, voter_route(look, *address), ENDPOINTS_CONTROLLERS);
-        look_await(look, (Task){PART_QUORUM, on_controllers, together, *address, .call = call});
+        look_await(look, (Task){PART_QUORUM, on_controllers, longest, *address, .call = call});
     }
 }
 

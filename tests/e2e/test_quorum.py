@@ -10,18 +10,18 @@ from lab.shape import KRAFT_3_0
 from lab.wait import until
 
 
-def status_once(kmedic, verdict):
-    """The first status with this verdict on the quorum."""
+def status_once(kmedic, **wanted):
+    """The first status whose quorum has these members."""
     seen = []
 
     def look():
         seen.append(kmedic.json("status"))
-        return seen[-1]["quorum"]["verdict"] == verdict
+        return wanted.items() <= seen[-1]["quorum"].items()
 
     try:
-        until(f"the verdict {verdict}", look, 40)
+        until(f"a quorum with {wanted}", look, 25)
     finally:
-        print(seen[-1:])
+        print([status["quorum"] for status in seen[-1:]])
     return seen[-1]
 
 
@@ -32,21 +32,27 @@ def by_id(rows):
 def test_a_dynamic_quorum_with_one_leader_two_and_none(kmedic):
     with DynamicCluster() as cluster:
         kmedic.aim(cluster.bootstrap, "--timeout", 3)
-        quorum, truth = status_once(kmedic, "healthy")["quorum"], account(cluster)
+        quorum, truth = status_once(kmedic, verdict="healthy")["quorum"], account(cluster)
         assert (quorum["leader"], quorum["missing"]) == (truth["LeaderId"], [])
         assert [voter["epoch"] for voter in quorum["voters"]] == [truth["LeaderEpoch"]] * 3
         assert [(node["id"], node["state"]) for node in quorum["observers"]] == [(1, "observer")]
 
         rival, follower = followers(cluster)
         cluster.secede(rival)
-        finding = status_once(kmedic, "two-leaders")["findings"][0]
+        finding = status_once(kmedic, verdict="two-leaders")["findings"][0]
         assert (finding["id"], finding["brokers"]) == ("two-leaders", [rival])
+        addresses = (
+            f"127.0.0.1:{cluster.controller_port[node]}" for node in (rival, follower, truth["LeaderId"])
+        )
+        kmedic.source = ["--bootstrap-controller", ",".join(addresses)]
+        alone = kmedic.json("status")
+        assert (alone["quorum"]["verdict"], alone["cluster"]["id"]) == ("two-leaders", cluster.id)
 
         cluster.kill(rival, follower)
         survivor = f"127.0.0.1:{cluster.controller_port[truth['LeaderId']]}"
         for source in (["-b", cluster.bootstrap], ["--bootstrap-controller", survivor]):
             kmedic.source = [*source, "--timeout", 2]
-            voters = by_id(status_once(kmedic, "no-majority")["quorum"]["voters"])
+            voters = by_id(status_once(kmedic, state="no-leader", verdict="no-majority")["quorum"]["voters"])
             assert [node for node, voter in voters.items() if voter["reachable"]] == [truth["LeaderId"]]
             assert sorted(voters) == cluster.controllers
 
@@ -55,7 +61,7 @@ def test_the_runbook_leads_from_a_stuck_voter_to_a_steady_quorum(kmedic, cluster
     stuck = account(cluster)["LeaderId"]
     try:
         OUTAGES["quorum-epoch"].strike(cluster, print)
-        voter = by_id(status_once(kmedic, "stuck-voter")["quorum"]["voters"])[stuck]
+        voter = by_id(status_once(kmedic, verdict="stuck-voter")["quorum"]["voters"])[stuck]
         assert (voter["reachable"], voter["state"], voter["headway"]) == (True, "behind", "stuck")
 
         terminal = kmedic.terminal()
@@ -72,7 +78,7 @@ def test_the_runbook_leads_from_a_stuck_voter_to_a_steady_quorum(kmedic, cluster
 
     terminal.wait_for(re.compile(r"now +\d See that it stays well"), 60)
     terminal.wait_for(re.compile(r"now +\d Prevent the next one"), 60)
-    terminal.keys("x")
+    terminal.keys("t")
     terminal.wait_for(re.compile(r"done +\d Prevent the next one"))
 
 
@@ -81,7 +87,7 @@ def test_with_no_majority_a_dead_leader_is_not_believed(kmedic, cluster):
     kmedic.aim(cluster.bootstrap, "--timeout", 1)
     cluster.pause(*followers(cluster), 1)
 
-    status = status_once(kmedic, "no-majority")
+    status = status_once(kmedic, state="no-leader", verdict="no-majority")
 
     assert cluster.leaders("orders")[0] == 1
     assert (status["quorum"]["frozen"], status["complete"]) == (True, False)
