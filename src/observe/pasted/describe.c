@@ -21,6 +21,7 @@ typedef enum Key {
     KEY_OBSERVERS,
     KEY_ID,
     KEY_COUNT,
+    KEY_FACTOR,
     KEY_CONFIGS,
     KEY_OTHER,
 } Key;
@@ -39,6 +40,7 @@ static const char *const key_names[KEY_OTHER] = {
     [KEY_OBSERVERS] = "Observers:",
     [KEY_ID] = "TopicId:",
     [KEY_COUNT] = "PartitionCount:",
+    [KEY_FACTOR] = "ReplicationFactor:",
     [KEY_CONFIGS] = "Configs:",
 };
 
@@ -122,6 +124,15 @@ static bool read_detail(Paste *paste, const Fields *fields, Row *row)
     return true;
 }
 
+/* A lone number, such as the output of wc, can be taken for the end of a wrapped list. */
+static bool stays_among_replicas(const Row *row)
+{
+    const PartitionDetail *detail = row->detail;
+    return ids_subset(row->isr, row->replicas) &&
+           (!detail || (ids_subset(detail->last_leader, row->replicas) &&
+                        ids_subset(detail->offline_replicas, row->replicas)));
+}
+
 static bool read_partition(Paste *paste, const Fields *fields, Row row)
 {
     int64_t index = 0, leader = NO_NODE;
@@ -142,7 +153,7 @@ static bool read_partition(Paste *paste, const Fields *fields, Row row)
     row.may_be_cut = paste->unended && fields->last == KEY_ISR;
     return read_ids(paste, fields, KEY_REPLICAS, &row.replicas) &&
            read_ids(paste, fields, KEY_ISR, &row.isr) && read_detail(paste, fields, &row) &&
-           paste_add_row(paste, row);
+           (!paste->rejoined || stays_among_replicas(&row)) && paste_add_row(paste, row);
 }
 
 static bool read_heading(Paste *paste, const Fields *fields, Row row)
@@ -170,6 +181,60 @@ static bool is_piece_of_row(const char *line)
     return (strstr(line, "Topic:") && strstr(line, " Partition")) || strstr(line, "Isr:") ||
            strstr(line, "Elr:") || strstr(line, "PartitionCount:") ||
            (strstr(line, "Leader:") && (strstr(line, "Partition:") || strstr(line, "Replicas:")));
+}
+
+static bool starts_with_key(const char *text)
+{
+    Key key = KEY_OTHER;
+    return key_at(text, &key) > 0 && key != KEY_OTHER;
+}
+
+/* Whether a key begins before `end`, the end of `line`, and goes on in `tail`. */
+static bool splits_key(const char *line, const char *end, const char *tail)
+{
+    for (Key key = 0; key < KEY_OTHER; key++) {
+        const char *name = key_names[key];
+        for (size_t head = 1; name[head] && head <= (size_t)(end - line); head++)
+            if (memcmp(end - head, name, head) == 0 && text_starts_with(tail, name + head))
+                return true;
+    }
+    return false;
+}
+
+/* What goes between a row and the next line, if that is the rest of it. Else NULL. */
+static const char *joint(const char *line, const char *end, const char *tail, bool in_heading)
+{
+    size_t length = strcspn(tail, "\n"), word = strcspn(tail, " \n");
+    const char *second = tail + word + strspn(tail + word, " ");
+    bool alone = second == tail + length;
+    if (length == 0 || memmem(tail, length, key_names[KEY_TOPIC], strlen(key_names[KEY_TOPIC])))
+        return NULL;
+    if (splits_key(line, end, tail))
+        return "";
+    if (starts_with_key(tail))
+        return " ";
+    bool is_value = strspn(tail, "0123456789,") == word || strspn(tail, "N/A") == word;
+    return starts_with_key(second) || (alone && (is_value || in_heading)) ? "" : NULL;
+}
+
+size_t describe_rejoin(char *line, char **rest)
+{
+    if (!strstr(line, key_names[KEY_TOPIC]))
+        return 0;
+    size_t count = 0;
+    char *end = line + strlen(line);
+    bool in_heading = strstr(line, key_names[KEY_ID]) || strstr(line, key_names[KEY_COUNT]);
+    for (const char *between; (between = joint(line, end, *rest, in_heading)); count++) {
+        size_t length = strcspn(*rest, "\n");
+        char *tail = *rest;
+        *rest += length + (tail[length] == '\n');
+        if (*between)
+            *end++ = *between;
+        memmove(end, tail, length);
+        end[length] = '\0';
+        end += length;
+    }
+    return count;
 }
 
 Reading describe_read(Paste *paste, char *line)

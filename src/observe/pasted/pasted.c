@@ -78,6 +78,29 @@ bool paste_add_row(Paste *paste, Row row)
     return true;
 }
 
+/* Output that is Kafka's, and still says nothing of the cluster's state. The first row to match counts. */
+static void note_dead_end(Paste *paste, const char *line)
+{
+    static const struct {
+        const char *sign, *meaning;
+    } ends[] = {
+        {"partition replica assignment",
+         "this is from kafka-reassign-partitions, which shows no leaders or ISRs. To carry it out, use "
+         "`kmedic plan reassign --file`"},
+        {"FIND_COORDINATOR",
+         "kafka-consumer-groups found no coordinator, as when a partition of " OFFSETS_TOPIC " is offline. "
+         "Save kafka-topics --describe instead"},
+        {"consumer group command failed", "kafka-consumer-groups failed, and showed nothing"},
+        {"Error while executing topic command",
+         "kafka-topics failed, and showed nothing. Try another broker, or kcat -L"},
+        {"Failed to acquire metadata", "kcat failed, and showed nothing. Try another broker"},
+    };
+    for (size_t i = 0; !paste->dead_end && i < COUNT_OF(ends); i++)
+        if (strstr(line, ends[i].sign))
+            paste->dead_end =
+                arena_printf(&paste->arena, "%s:%zu: %s", paste->source, paste->line, ends[i].meaning);
+}
+
 /* A command or an error among the output can show that there was more to see. */
 static void read_remark(Paste *paste, const char *line)
 {
@@ -90,6 +113,9 @@ static void read_remark(Paste *paste, const char *line)
             paste_gap(paste, "the command at %s:%zu asks for some topics only", paste->source, paste->line);
     if (strstr(line, "Error while executing topic command") || strstr(line, "Failed to acquire metadata"))
         paste_gap(paste, "the tool reports a failure at %s:%zu", paste->source, paste->line);
+    if (strstr(line, "consumer group command failed"))
+        paste->snapshot->parts[PART_GROUPS].error = "kafka-consumer-groups failed";
+    note_dead_end(paste, line);
 }
 
 static void count(Paste *paste, Reading reading)
@@ -145,6 +171,7 @@ static char *read_json(Paste *paste, char *start, const char *end)
 static void read_lines(Paste *paste, char *at, char *end)
 {
     const char *last = end;
+    bool ends_with_newline = end[-1] == '\n';
     while (last > at && (last[-1] == '\n' || last[-1] == ' '))
         last--;
     for (paste->line = 1; at < end; paste->line++) {
@@ -152,10 +179,14 @@ static void read_lines(Paste *paste, char *at, char *end)
             at = read_json(paste, at, end);
         char *newline = memchr(at, '\n', (size_t)(end - at)), *stop = newline ? newline : end;
         *stop = '\0';
-        paste->at_end = stop >= last;
-        paste->unended = !newline;
+        char *rest = stop + (newline != NULL);
+        size_t joined = describe_rejoin(at, &rest);
+        paste->rejoined = joined > 0;
+        paste->at_end = rest >= last;
+        paste->unended = rest == end && !ends_with_newline;
         read_line(paste, at);
-        at = stop + (newline != NULL);
+        paste->line += joined;
+        at = rest;
     }
 }
 
@@ -163,6 +194,7 @@ bool paste_add(Paste *paste, Buf *text, const char *source, Error *error)
 {
     size_t taken = paste->taken, broken = paste->broken, rows = paste->rows.count;
     paste->source = source;
+    paste->dead_end = NULL;
     paste->columns.open = paste->ends_with_elr = false;
     decode_text(text);
     scan_clean(text);
@@ -175,6 +207,8 @@ bool paste_add(Paste *paste, Buf *text, const char *source, Error *error)
     kcat_close(paste);
     if (paste->taken > taken || paste->rows.count > rows)
         return true;
+    if (paste->dead_end)
+        return FAIL(error, STATUS_BAD_INPUT, "%s", paste->dead_end);
     if (paste->broken > broken && broken == 0)
         return FAIL(error, STATUS_BAD_INPUT,
                     "%s: this looks like a Kafka tool's output, but is cut, wrapped or changed, and nothing "

@@ -139,11 +139,23 @@ static bool read_node(Paste *paste, Words words)
     return true;
 }
 
+static size_t count_numbers(const char *line)
+{
+    size_t count = 0;
+    for (size_t length; *line; line += length + strspn(line + length, " ")) {
+        length = strcspn(line, " ");
+        count += strspn(line, "-0123456789") == length;
+    }
+    return count;
+}
+
+/* A row whose role is cut or changed still counts, or its voter would go unmissed. */
 static bool is_node_row(const Paste *paste, const char *line)
 {
     bool has_role = strstr(line, " Leader") || strstr(line, " Follower") || strstr(line, " Observer");
     bool numbered = *line >= '0' && *line <= '9' && line[strspn(line, "0123456789")] == ' ';
-    return numbered ? has_role || paste->at_end : has_role && strstr(line, "  ") && !strstr(line, ": ");
+    return numbered ? has_role || paste->at_end || count_numbers(line) >= SMALLEST_ROW - 1
+                    : has_role && strstr(line, "  ") && !strstr(line, ": ");
 }
 
 Reading quorum_text_read(Paste *paste, char *line)

@@ -65,9 +65,11 @@ struct Paste {
     size_t line;
     bool at_end;   /* only blank lines follow this one */
     bool unended;  /* not even a newline does */
+    bool rejoined; /* it was wrapped over several */
     size_t taken;  /* lines with facts in them */
     size_t broken; /* lines that could not be read */
     const char *first_broken;
+    const char *dead_end; /* why this file may hold nothing, if it says so itself */
 
     LIST(Row) rows;
     bool shows_moves;     /* kafka-topics is new enough to print them */
@@ -100,6 +102,10 @@ Reading quorum_text_read(Paste *paste, char *line);
 Reading group_table_read(Paste *paste, char *line);
 Reading kcat_read_json(Paste *paste, const cJSON *json);
 Reading log_dirs_read_json(Paste *paste, const cJSON *json);
+
+/* Appends to `line` the lines from `*rest` on that are the wrapped remainder of its row, and steps past them.
+ * Returns how many. */
+size_t describe_rejoin(char *line, char **rest);
 
 /* At the end of a listing or of a file: reports what kcat announced and the text lacks. */
 void kcat_close(Paste *paste);
