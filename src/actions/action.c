@@ -20,6 +20,10 @@ const Action *action_find(const char *name)
 
 static bool check_view(const Snapshot *snapshot, Error *error)
 {
+    if (snapshot->source == SOURCE_TEXT)
+        return FAIL(error, STATUS_REFUSED,
+                    "saved text shows too little for a plan (no racks, log ends or brokers' settings): draft "
+                    "it on the live cluster, or on a recording");
     if (!snapshot->cluster_id)
         return FAIL(
             error, STATUS_REFUSED,

@@ -32,7 +32,7 @@ typedef struct ReportCut {
 /* No text in it is gated yet. */
 typedef struct Report {
     Arena arena;
-    const char *cluster_id;
+    const char *cluster_id; /* NULL for saved text that names none, which has no journal */
     int64_t at;
     const Snapshot *present; /* NULL if the cluster was not seen */
     FindingList findings;    /* the present ones */

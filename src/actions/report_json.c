@@ -8,7 +8,7 @@ static void put_present(const Report *report, JsonWriter *json)
         return;
     }
     json_begin_object(json, "present");
-    json_put_int(json, "at", report->present->at);
+    json_put_known(json, "at", view_time(report->present));
     json_put_bool(json, "complete", view_is_complete(report->present));
     json_begin_array(json, "findings");
     FOR_EACH (const Finding, finding, report->findings) {

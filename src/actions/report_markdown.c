@@ -10,10 +10,13 @@ static void put_present(const Report *report, Buf *out)
         return;
     }
     Counts counts = counts_of(report->present);
-    buf_printf(out, "- At %s, of %s: %s offline, %s under min ISR, %s under-replicated.%s\n",
-               md_time(report->present->at).text, fmt_counted(counts.partitions, "partition").text,
-               fmt_count(counts.offline).text, fmt_count(counts.under_min_isr).text,
-               fmt_count(counts.under_replicated).text,
+    if (report->present->source == SOURCE_TEXT)
+        buf_puts(out, "- In saved text of unknown age");
+    else
+        buf_printf(out, "- At %s", md_time(report->present->at).text);
+    buf_printf(out, ", of %s: %s offline, %s under min ISR, %s under-replicated.%s\n",
+               fmt_counted(counts.partitions, "partition").text, fmt_count(counts.offline).text,
+               fmt_count(counts.under_min_isr).text, fmt_count(counts.under_replicated).text,
                view_is_complete(report->present) ? "" : " That view was not complete.");
     FOR_EACH (const Finding, finding, report->findings)
         if (finding->severity != SEVERITY_ADVICE) {
@@ -49,6 +52,8 @@ static void put_summary(const Report *report, Buf *out)
         int64_t last = report->events.items[report->events.count - 1].at;
         buf_printf(out, "- The journal runs from %s to %s (%s).\n", md_time(first).text, md_time(last).text,
                    fmt_duration(last - first).text);
+    } else if (!report->cluster_id) {
+        buf_puts(out, "- The text does not name its cluster, so no journal was read.\n");
     } else {
         buf_puts(out,
                  "- The journal is empty: nothing was recorded for this cluster in this state folder.\n");
@@ -221,9 +226,11 @@ static void put_owed(const Report *report, Buf *out)
 
 void report_markdown(const Report *report, Buf *out)
 {
-    md_put(out, "# Incident report: cluster ", report->cluster_id);
+    md_put(out, "# Incident report: cluster ", report->cluster_id ? report->cluster_id : "of unknown id");
     buf_printf(out, "\n\nDrafted by kmedic at %s. Times are in UTC.\n", md_time(report->at).text);
     put_summary(report, out);
+    if (!report->cluster_id)
+        return;
     put_causes(report, out);
     put_timeline(report, out);
     put_notes(report, out);

@@ -24,21 +24,7 @@ static const char *tally(Arena *arena, Counts counts)
     return buf_finish(&text, arena);
 }
 
-/* Why a look that found nothing still cannot vouch for the cluster, or NULL. */
-static const char *doubt(const Assessment *assessment)
-{
-    const Snapshot *snapshot = assessment->snapshot;
-    if (assessment->gaps.count > 0)
-        return assessment->gaps.items[0];
-    if (assessment->counts.partitions > 0 &&
-        (assessment->counts.under_min_isr < 0 || snapshot->parts[PART_MIN_ISR].error))
-        return "min ISR is not known for every topic";
-    if (snapshot->mode == MODE_KRAFT && quorum_state(snapshot) == QUORUM_UNKNOWN)
-        return "the quorum could not be checked";
-    return NULL;
-}
-
-static void judge(Assessment *assessment)
+static void judge(Arena *arena, Assessment *assessment)
 {
     const Finding *worst = NULL;
     FOR_EACH (const Finding, finding, assessment->findings)
@@ -48,7 +34,7 @@ static void judge(Assessment *assessment)
         assessment->verdict = worst->severity == SEVERITY_CRITICAL ? CHECK_CRITICAL : CHECK_WARNING;
         assessment->reason = worst->summary;
     } else {
-        assessment->reason = doubt(assessment);
+        assessment->reason = view_doubt(arena, assessment->snapshot);
         assessment->verdict = assessment->reason ? CHECK_UNKNOWN : CHECK_OK;
     }
 }
@@ -67,6 +53,6 @@ Assessment assess(Arena *arena, const Snapshot *snapshot)
             LIST_ADD(arena, assessment.unchecked,
                      arena_printf(arena, "%s: %s", part_name(part), snapshot->parts[part].error));
     assessment.tally = tally(arena, assessment.counts);
-    judge(&assessment);
+    judge(arena, &assessment);
     return assessment;
 }

@@ -75,7 +75,7 @@ static void put_finding(JsonWriter *json, const Finding *finding)
 void assessment_json(const Assessment *assessment, bool all, JsonWriter *json)
 {
     const Snapshot *snapshot = assessment->snapshot;
-    json_put_known(json, "at", snapshot->at);
+    json_put_known(json, "at", view_time(snapshot));
     json_put_bool(json, "complete", view_is_complete(snapshot));
     json_put_strings(json, "gaps", &assessment->gaps);
     json_put_strings(json, "not_checked", &assessment->unchecked);

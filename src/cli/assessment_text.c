@@ -1,4 +1,5 @@
 /* `status` for a person: how bad, why, what is not known, and only then the detail. */
+#include "base/text.h"
 #include "cli/assessment.h"
 #include "cli/table.h"
 #include "model/quorum_verdict.h"
@@ -17,6 +18,14 @@ static void add_heading(Doc *doc, const char *heading)
     doc_add(doc, ROLE_HEADING, 0, "%s", heading);
 }
 
+static const char *provenance(Arena *arena, const Snapshot *snapshot)
+{
+    if (snapshot->source == SOURCE_TEXT)
+        return "from saved text of unknown age";
+    return arena_printf(arena, "%s %s", snapshot->source == SOURCE_CLUSTER ? "seen" : "recorded",
+                        fmt_timestamp(snapshot->at).text);
+}
+
 static void add_verdict(const Assessment *assessment, Doc *doc)
 {
     static const Role roles[] = {ROLE_GOOD, ROLE_WARNING, ROLE_CRITICAL, ROLE_WARNING};
@@ -31,9 +40,9 @@ static void add_verdict(const Assessment *assessment, Doc *doc)
             leads_with_reason ? assessment->reason : assessment->tally);
     if (leads_with_reason)
         doc_add(doc, ROLE_TEXT, 0, "As seen: %s", assessment->tally);
-    doc_add(doc, ROLE_DIM, 0, "Cluster %s%s, %s %s",
+    doc_add(doc, ROLE_DIM, 0, "Cluster %s%s, %s",
             snapshot->cluster_id ? snapshot->cluster_id : "of unknown id", modes[snapshot->mode],
-            snapshot->source == SOURCE_CLUSTER ? "seen" : "recorded", fmt_timestamp(snapshot->at).text);
+            provenance(doc->arena, snapshot));
 }
 
 /* The first finding is the cause of most others, so it alone is told in full. */
@@ -52,6 +61,23 @@ static void add_findings(const Assessment *assessment, Doc *doc)
     doc_append(doc, &first->doc, INDENT);
 }
 
+/* The parts that failed for the same reason share a line. */
+static void add_unchecked(const Snapshot *snapshot, Doc *doc)
+{
+    StringList told = {0};
+    for (Part first = 0; first < PART_COUNT; first++) {
+        const char *reason = snapshot->parts[first].error;
+        if (!reason || strings_contain(&told, reason))
+            continue;
+        LIST_ADD(doc->arena, told, reason);
+        Buf names = {0};
+        for (Part part = first; part < PART_COUNT; part++)
+            if (text_equal(snapshot->parts[part].error, reason))
+                buf_printf(&names, "%s%s", names.length ? ", " : "", part_name(part));
+        doc_add(doc, ROLE_WARNING, INDENT, "%s: %s", buf_finish(&names, doc->arena), reason);
+    }
+}
+
 static void add_unknowns(const Assessment *assessment, Doc *doc)
 {
     if (assessment->gaps.count > 0)
@@ -60,8 +86,7 @@ static void add_unknowns(const Assessment *assessment, Doc *doc)
         doc_add(doc, ROLE_WARNING, INDENT, "%s", *gap);
     if (assessment->unchecked.count > 0)
         add_heading(doc, "Not checked");
-    FOR_EACH (const char *, part, assessment->unchecked)
-        doc_add(doc, ROLE_WARNING, INDENT, "%s", *part);
+    add_unchecked(assessment->snapshot, doc);
 }
 
 static const char *address_of(Arena *arena, const char *host, int port)
@@ -96,14 +121,14 @@ static void add_brokers(const Assessment *assessment, Doc *doc)
 {
     if (assessment->loads.count == 0)
         return;
-    size_t up = 0;
+    size_t up = brokers_in(assessment->snapshot, BROKER_UP);
+    size_t unknown = brokers_in(assessment->snapshot, BROKER_UNKNOWN);
     Table table = {.doc = doc};
     TABLE_HEAD(&table, "ID", "STATE", "ADDRESS", "RACK", "LEADS", "HOLDS", "DISK", "BEHIND", "AWAITED BY");
-    FOR_EACH (const BrokerLoad, load, assessment->loads) {
-        up += load->broker->state == BROKER_UP;
+    FOR_EACH (const BrokerLoad, load, assessment->loads)
         add_broker(&table, load);
-    }
-    add_heading(doc, arena_printf(doc->arena, "Brokers: %zu of %zu up", up, assessment->loads.count));
+    add_heading(doc, arena_printf(doc->arena, "Brokers: %zu of %zu up%s", up, assessment->loads.count,
+                                  unknown ? arena_printf(doc->arena, ", %zu unknown", unknown) : ""));
     table_end(&table, INDENT);
 }
 

@@ -219,6 +219,23 @@ StringList view_gaps(Arena *arena, const Snapshot *snapshot)
     return gaps;
 }
 
+const char *view_doubt(Arena *arena, const Snapshot *snapshot)
+{
+    if (!view_is_complete(snapshot))
+        return view_gaps(arena, snapshot).items[0];
+    if (snapshot->partitions.count > 0 &&
+        (counts_empty(snapshot).under_min_isr < 0 || snapshot->parts[PART_MIN_ISR].error))
+        return "min ISR is not known for every topic";
+    if (snapshot->mode == MODE_KRAFT && quorum_state(snapshot) == QUORUM_UNKNOWN)
+        return "the quorum could not be checked";
+    return NULL;
+}
+
+int64_t view_time(const Snapshot *snapshot)
+{
+    return snapshot->source == SOURCE_TEXT ? UNKNOWN : snapshot->at;
+}
+
 const char *health_name(Health health)
 {
     static const char *const names[] = {

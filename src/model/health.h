@@ -65,9 +65,14 @@ PartitionList partitions_worst_first(Arena *arena, const Snapshot *snapshot, boo
 /* False when partitions may be missing or out of date; view_gaps then has at least one reason. */
 bool view_is_complete(const Snapshot *snapshot);
 StringList view_gaps(Arena *arena, const Snapshot *snapshot);
+/* Why a view with no findings still cannot vouch for the cluster, or NULL. */
+const char *view_doubt(Arena *arena, const Snapshot *snapshot);
+/* When the cluster was like this. UNKNOWN for saved text, whose `at` is only when it was read. */
+int64_t view_time(const Snapshot *snapshot);
 
 /* Brokers */
 
+size_t brokers_in(const Snapshot *snapshot, BrokerState state);
 typedef struct BrokerLoad {
     const Broker *broker;
     int64_t replicas, leaders;

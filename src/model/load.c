@@ -12,6 +12,14 @@ const char *broker_state_name(BrokerState state)
     return names[state];
 }
 
+size_t brokers_in(const Snapshot *snapshot, BrokerState state)
+{
+    size_t count = 0;
+    FOR_EACH (const Broker, broker, snapshot->brokers)
+        count += broker->state == state;
+    return count;
+}
+
 int log_dir_percent(const LogDir *dir)
 {
     if (dir->offline || dir->total_bytes <= 0 || dir->usable_bytes < 0)
@@ -76,12 +84,15 @@ static void count_harm(const BrokerLoads *loads, const Snapshot *snapshot, const
 BrokerLoads broker_loads(Arena *arena, const Snapshot *snapshot)
 {
     BrokerLoads loads = {0};
+    bool looked = counts_empty(snapshot).partitions != UNKNOWN;
     LIST_RESERVE(arena, loads, snapshot->brokers.count);
     FOR_EACH (const Broker, broker, snapshot->brokers) {
         int fullest = UNKNOWN;
         FOR_EACH (const LogDir, dir, broker->log_dirs)
             fullest = MAX_OF(fullest, log_dir_percent(dir));
-        LIST_ADD(arena, loads, (BrokerLoad){.broker = broker, .disk_percent = fullest});
+        BrokerLoad *load = LIST_ADD(arena, loads, (BrokerLoad){.broker = broker, .disk_percent = fullest});
+        if (!looked)
+            load->replicas = load->leaders = load->out_of_sync = load->awaited_by = UNKNOWN;
     }
     FOR_EACH (const Partition, partition, snapshot->partitions) {
         count_replicas(&loads, snapshot, partition);

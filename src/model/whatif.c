@@ -25,7 +25,8 @@ static bool check_nodes(const Snapshot *snapshot, IdList ids, Error *error)
 {
     FOR_EACH_ID (id, ids)
         if (!snapshot_broker(snapshot, id) && !quorum_voter(&snapshot->quorum, id))
-            return FAIL(error, STATUS_BAD_INPUT, "the cluster shows no broker or voter with the id %d", id);
+            return FAIL(error, STATUS_BAD_INPUT, "the %s shows no broker or voter with the id %d",
+                        snapshot->source == SOURCE_TEXT ? "text" : "cluster", id);
     return true;
 }
 
@@ -229,6 +230,15 @@ static const char *name_nodes(const Trial *trial, const char *verb, IdList ids)
                : "";
 }
 
+/* A listing of one topic looks like that of a whole cluster. */
+static const char *scope_of_text(const Trial *trial)
+{
+    if (trial->snapshot->source != SOURCE_TEXT)
+        return "";
+    return arena_printf(trial->arena, ", for the %s in the text",
+                        fmt_counted(trial->result->before.partitions, "partition").text);
+}
+
 static void conclude(Trial *trial)
 {
     WhatIf *result = trial->result;
@@ -245,7 +255,7 @@ static void conclude(Trial *trial)
             arena_printf(trial->arena, "not known to be safe to %s: %s", change, trial->doubts.items[0]);
     } else {
         result->safety = SAFETY_SAFE;
-        result->summary = arena_printf(trial->arena, "safe to %s", change);
+        result->summary = arena_printf(trial->arena, "safe to %s%s", change, scope_of_text(trial));
     }
 }
 
@@ -311,6 +321,8 @@ static void explain(const Trial *trial)
         doc_add(doc, ROLE_WARNING, 0, "In doubt: %s.", *doubt);
     if (trial->snapshot->mode == MODE_UNKNOWN)
         doc_add(doc, ROLE_WARNING, 0, "The quorum was not checked: this source does not show it.");
+    if (trial->snapshot->source == SOURCE_TEXT)
+        doc_add(doc, ROLE_WARNING, 0, "This is from saved text: the cluster may have changed since.");
     if (result->started.count > 0)
         doc_add(doc, ROLE_DIM, 0, "This assumes that what starts still has its data, and has caught up.");
 }

@@ -79,6 +79,13 @@ static void look_closer(Observer *observer, Snapshot *snapshot)
     arena_free(&arena);
 }
 
+static bool may_record(const Snapshot *snapshot, Error *error)
+{
+    return snapshot->source != SOURCE_TEXT ||
+           FAIL(error, STATUS_REFUSED,
+                "a recording would pass saved text off as a look taken now: hand over the text itself");
+}
+
 static bool capture_one(const Settings *settings, Reel *reel, Error *error)
 {
     Observer *observer = observer_new(settings);
@@ -87,7 +94,8 @@ static bool capture_one(const Settings *settings, Reel *reel, Error *error)
         look_closer(observer, snapshot);
         timeline_follow(reel->timeline, snapshot->cluster_id);
     }
-    bool written = snapshot && add_frame(reel, &(Poll){.snapshot = snapshot}, error);
+    bool written =
+        snapshot && may_record(snapshot, error) && add_frame(reel, &(Poll){.snapshot = snapshot}, error);
     snapshot_release(snapshot);
     observer_free(observer);
     return written;

@@ -139,7 +139,7 @@ static Value read_transactions_offline(const Facts *facts)
 
 static Value read_live_brokers(const Facts *facts)
 {
-    return seen_brokers(facts, facts->tally->live);
+    return facts->tally->states_known ? seen_brokers(facts, facts->tally->live) : VALUE_UNKNOWN;
 }
 
 static Value read_down_brokers(const Facts *facts)
@@ -243,7 +243,8 @@ const Fact cluster_facts[] = {
      "a partition of `__consumer_offsets` is offline"},
     {"transactions_offline", TYPE_FLAG, OF_CLUSTER, read_transactions_offline,
      "a partition of `__transaction_state` is offline"},
-    {"live_brokers", TYPE_BROKERS, OF_CLUSTER, read_live_brokers, "those that the cluster lists"},
+    {"live_brokers", TYPE_BROKERS, OF_CLUSTER, read_live_brokers,
+     "those that the cluster lists; unknown unless every broker's state is known"},
     {"down_brokers", TYPE_BROKERS, OF_CLUSTER, read_down_brokers,
      "those that are down, the one to bring back first in front"},
     {"lost_brokers", TYPE_BROKERS, OF_CLUSTER, read_lost_brokers,

@@ -22,7 +22,7 @@ static void put_verdict(Line *line, const Scene *scene)
         line_badge(line, STYLE_CRITICAL, "CRITICAL");
     else if (worst == SEVERITY_WARNING || scene_stalled(scene))
         line_badge(line, STYLE_WARNING, "WARNING");
-    else if (scene->gaps.count > 0)
+    else if (scene->gaps.count > 0 || (!scene_is_live(scene) && view_doubt(line->arena, scene->snapshot)))
         line_badge(line, STYLE_WARNING, "UNKNOWN");
     else
         line_badge(line, STYLE_GOOD, "OK");
@@ -83,6 +83,11 @@ static Line marks_of(const Scene *scene, Arena *arena)
         return line;
     if (snapshot->frozen)
         line_badge(&line, STYLE_CRITICAL, "FROZEN");
+    if (snapshot->source == SOURCE_TEXT) {
+        line_badge(&line, STYLE_ACCENT, "TEXT");
+        line_put(&line, STYLE_DIM, " age unknown");
+        return line;
+    }
     if (!scene_is_live(scene)) {
         line_badge(&line, STYLE_ACCENT, "RECORDING");
         line_printf(&line, STYLE_DIM, " %s", fmt_time(scene->now).text);
@@ -96,16 +101,25 @@ static Line marks_of(const Scene *scene, Arena *arena)
     return line;
 }
 
+static void put_brokers(Line *line, const Snapshot *snapshot)
+{
+    size_t up = brokers_in(snapshot, BROKER_UP), unknown = brokers_in(snapshot, BROKER_UNKNOWN);
+    if (snapshot->brokers.count == 0) {
+        line_put(line, STYLE_DIM, " brokers ?");
+        return;
+    }
+    line_printf(line, up + unknown == snapshot->brokers.count ? STYLE_PLAIN : STYLE_CRITICAL,
+                " brokers %zu/%zu", up, snapshot->brokers.count);
+    if (unknown > 0)
+        line_printf(line, STYLE_WARNING, ", %zu unknown", unknown);
+}
+
 static Line cluster_line(const Scene *scene, Arena *arena, int width)
 {
     const Snapshot *snapshot = scene->snapshot;
     Line line = {.arena = arena}, name = {.arena = arena}, marks = marks_of(scene, arena);
     if (snapshot) {
-        size_t up = 0;
-        FOR_EACH (const Broker, broker, snapshot->brokers)
-            up += broker->state == BROKER_UP;
-        line_printf(&line, up == snapshot->brokers.count ? STYLE_PLAIN : STYLE_CRITICAL, " brokers %zu/%zu",
-                    up, snapshot->brokers.count);
+        put_brokers(&line, snapshot);
         if (snapshot->mode != MODE_UNKNOWN)
             line_put(&line, STYLE_PLAIN, snapshot->mode == MODE_KRAFT ? "  KRaft" : "  ZooKeeper");
         line_printf(&line, STYLE_DIM, "  cluster %s", snapshot->cluster_id ? snapshot->cluster_id : "?");

@@ -19,9 +19,9 @@ const Command command_check = {
 
 static void put_figures(Buf *out, const Assessment *assessment)
 {
-    int64_t down = assessment->counts.partitions < 0 ? UNKNOWN : 0;
-    FOR_EACH (const Broker, broker, assessment->snapshot->brokers)
-        down += down >= 0 && broker->state == BROKER_DOWN;
+    bool states_known =
+        assessment->counts.partitions >= 0 && brokers_in(assessment->snapshot, BROKER_UNKNOWN) == 0;
+    int64_t down = states_known ? (int64_t)brokers_in(assessment->snapshot, BROKER_DOWN) : UNKNOWN;
     const struct {
         const char *label;
         int64_t value;
@@ -49,7 +49,8 @@ static const char *sentence(Arena *arena, const Assessment *assessment)
     if (assessment->unchecked.count > 0)
         text = arena_printf(arena, "%s; %s could not run", text,
                             fmt_counted((int64_t)assessment->unchecked.count, "check").text);
-    return text;
+    return assessment->snapshot->source == SOURCE_TEXT ? arena_printf(arena, "%s; from saved text", text)
+                                                       : text;
 }
 
 static bool run(Invocation *call, Error *error)

@@ -27,9 +27,11 @@ static Report *load(Invocation *call, Error *error)
         if (!present)
             output_say(ROLE_WARNING, "kmedic: reporting from the journal alone: %s", error->message);
     }
-    const char *cluster_id =
-        present && present->cluster_id ? present->cluster_id : journals_choose(call, error);
-    Report *report = cluster_id ? report_load(call->settings.state_dir, cluster_id, present, error) : NULL;
+    /* Text that names no cluster is not joined to whichever journal happens to be here. */
+    bool chosen = present && (present->cluster_id || present->source == SOURCE_TEXT);
+    const char *cluster_id = chosen ? present->cluster_id : journals_choose(call, error);
+    Report *report =
+        chosen || cluster_id ? report_load(call->settings.state_dir, cluster_id, present, error) : NULL;
     snapshot_release(present);
     return report;
 }

@@ -217,7 +217,9 @@ void check_log_dirs(Survey *survey)
     Finding *finding =
         survey_report(survey, FINDING_LOG_DIR_OFFLINE, survey_severity(survey, &touched),
                       "a log directory has failed on %s: %s hit", fmt_nodes("broker", brokers).text,
-                      words_which_partitions(survey->arena, survey->snapshot, &touched));
+                      touched.count == 0 && !view_is_complete(survey->snapshot)
+                          ? "partitions out of view may be"
+                          : words_which_partitions(survey->arena, survey->snapshot, &touched));
     finding->brokers = brokers;
     finding->doc = dirs;
     doc_add(&finding->doc, ROLE_TEXT, 0,

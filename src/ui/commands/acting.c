@@ -11,7 +11,11 @@
 
 const char *needs_snapshot(const Console *console)
 {
-    return console->scene.snapshot ? NULL : "Nothing can be drafted until a broker answers.";
+    const Snapshot *snapshot = console->scene.snapshot;
+    if (!snapshot)
+        return "Nothing can be drafted until a broker answers.";
+    return snapshot->source == SOURCE_TEXT ? "Saved text shows too little for a plan: use the live cluster."
+                                           : NULL;
 }
 
 static void warn_if_only_looking(const Scene *scene, Doc *intro)

@@ -175,6 +175,8 @@ static void explain_empty(const Pane *pane UNUSED, const Scene *scene, Doc *doc)
         doc_add(doc, ROLE_WARNING, 2, "Not known: %s", scene->history_error.message);
     else if (scene_is_live(scene))
         doc_add(doc, ROLE_DIM, 2, "This cluster's journal has no plan.");
+    else if (scene->snapshot->source == SOURCE_TEXT)
+        doc_add(doc, ROLE_DIM, 2, "Saved text shows too little for a plan.");
     else
         doc_add(doc, ROLE_DIM, 2, "Plans can be drafted on a recording, but not applied.");
 }

@@ -58,9 +58,10 @@ static bool describe(const Scene *scene, RowId id, Doc *doc)
     return false;
 }
 
-static void explain_empty(const Pane *pane UNUSED, const Scene *scene UNUSED, Doc *doc)
+static void explain_empty(const Pane *pane UNUSED, const Scene *scene, Doc *doc)
 {
-    doc_add(doc, ROLE_DIM, 2, "Nothing has happened yet.");
+    bool is_text = scene->snapshot && scene->snapshot->source == SOURCE_TEXT;
+    doc_add(doc, ROLE_DIM, 2, is_text ? "Saved text shows no history." : "Nothing has happened yet.");
 }
 
 static void summarize(const Pane *pane UNUSED, const Scene *scene, Line *line)
