@@ -32,7 +32,7 @@ class Studio:
     """Runs kmedic on the cluster, and notes which frame was the newest at each turn of the story."""
 
     def __init__(self, binary: str, cluster: Cluster):
-        self.cluster, self.path = cluster, cluster.dir / "outage.jsonl"
+        self.binary, self.cluster, self.path = binary, cluster, cluster.dir / "outage.jsonl"
         brokers = ",".join(map(cluster.address, reversed(cluster.brokers)))
         self.kmedic = [binary, "-b", brokers, "--state-dir", str(cluster.dir / "state")]
         self.marks: dict[int, str] = {0: "healthy"}
@@ -44,6 +44,14 @@ class Studio:
     def linger(self, frames: int) -> None:
         goal = self.frames() + frames
         until(f"frame {goal}", lambda: self.frames() >= goal)
+
+    def wait_to_show(self, text: str, *words: str) -> None:
+        """A caption must be true of its frame, and groups are read only now and then."""
+        command = [self.binary, "--from", str(self.path), *words]
+        until(
+            repr(text),
+            lambda: text in subprocess.run(command, capture_output=True, text=True, check=False).stdout,
+        )
 
     def mark(self, name: str) -> None:
         self.marks[self.frames() - 1] = name
@@ -65,17 +73,19 @@ class Studio:
         """Called when the topics are written, just before the first fault."""
         self.cluster.commit("billing", "orders", 0, 0)
         self.recorder = self.cluster.sandbox.spawn([*self.kmedic, "record", "-o", self.path, "--for", 600])
-        self.linger(7)
+        self.linger(8)
         self.marks[self.frames()] = "stalling"
 
     def recover(self) -> None:
-        self.linger(7)
+        self.linger(5)
+        self.wait_to_show("billing has committed 9,500", "plan", "elect-unclean", "--topic", "orders")
         self.mark("paged")
         self.linger(1)
         self.mark("electing")
         self.apply("elect-unclean", "--topic", "orders", reason="broker 1's disk is destroyed")
         self.apply("restart-empty", "--topic", "audit", "--partition", 0, reason="its only copy is gone")
-        self.linger(6)
+        self.linger(4)
+        self.wait_to_show("billing read past a cut", "status")
         self.mark("cut")
         self.linger(1)
         self.apply("rewind-group", "--group", "billing")
@@ -83,7 +93,8 @@ class Studio:
         self.mark("moving")
         self.apply("evacuate", "--broker", 1, "--throttle", "4MB")
         self.apply("elect-preferred")
-        self.linger(6)
+        self.linger(4)
+        self.wait_to_show("OK: ", "status")
 
     def finish(self) -> str:
         assert self.recorder

@@ -253,6 +253,26 @@ Snapshot *recording_frame(Recording *recording, size_t frame, Error *error)
     return snapshot;
 }
 
+/* Whether `when` is this time, to the second or to the minute. */
+static bool names_time(const char *when, const char *time)
+{
+    return strchr(when, ':') && text_starts_with(time, when) && strchr(":Z", time[strlen(when)]);
+}
+
+/* A second may have no frame of its own, and then the one before it was on screen. */
+static bool was_shown_at(const Recording *recording, size_t frame, const char *when)
+{
+    int64_t second = recording_moment(recording, frame)->at / 1000, end = second + 1;
+    if (frame + 1 < recording->frames.count)
+        end = MIN_OF(recording_moment(recording, frame + 1)->at / 1000, second + LONGEST_GAP);
+    do {
+        if (names_time(when, fmt_time(SECONDS(second)).text) ||
+            names_time(when, fmt_timestamp(SECONDS(second)).text))
+            return true;
+    } while (++second < end);
+    return false;
+}
+
 bool recording_find(const Recording *recording, const char *when, size_t *frame, Error *error)
 {
     size_t count = recording->frames.count;
@@ -264,17 +284,9 @@ bool recording_find(const Recording *recording, const char *when, size_t *frame,
     for (*frame = 0; *frame < count; ++*frame)
         if (text_equal(recording_moment(recording, *frame)->mark, when))
             return true;
-    /* A second may have no frame of its own, and then the one before it was on screen. */
-    bool is_time = strlen(when) >= strlen("03:06") && when[2] == ':';
-    for (*frame = 0; is_time && *frame < count; ++*frame) {
-        int64_t at = recording_moment(recording, *frame)->at;
-        int64_t next = *frame + 1 < count ? recording_moment(recording, *frame + 1)->at : at;
-        int64_t second = at / 1000, end = MIN_OF(next / 1000, second + LONGEST_GAP);
-        do {
-            if (text_starts_with(fmt_time(SECONDS(second)).text, when))
-                return true;
-        } while (++second < end);
-    }
+    for (*frame = 0; *frame < count; ++*frame)
+        if (was_shown_at(recording, *frame, when))
+            return true;
     return FAIL(error, STATUS_BAD_INPUT, "--at: '%s' is not in %s, which has frames 1 to %zu, from %s to %s",
                 when, recording->source, count, fmt_time(recording_moment(recording, 0)->at).text,
                 fmt_time(recording_moment(recording, count - 1)->at).text);

@@ -35,8 +35,8 @@ const Moment *recording_moment(const Recording *recording, size_t frame);
 TimelineLines recording_timeline(const Recording *recording, size_t frame);
 /* With one reference. Cheapest for the frame after the last one asked for. */
 Snapshot *recording_frame(Recording *recording, size_t frame, Error *error);
-/* The frame that `when` names: its number from 1, a time of day or a mark. NULL names the last.
- * Fails with STATUS_BAD_INPUT. */
+/* The frame that `when` names: its number from 1, a local time of day, a timestamp or a mark. NULL names the
+ * last. Fails with STATUS_BAD_INPUT. */
 bool recording_find(const Recording *recording, const char *when, size_t *frame, Error *error);
 
 /* The last frame of a recording in memory. */

@@ -1,7 +1,7 @@
 #include "observe/saved.h"
 
+#include "base/decode.h"
 #include "base/embedded.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "observe/pasted/pasted.h"
 
@@ -12,7 +12,7 @@
 /* By its first line that is not blank. */
 static bool is_recording(const Buf *bytes)
 {
-    const char *line = buf_text(bytes) + file_bom_length(buf_text(bytes));
+    const char *line = buf_text(bytes);
     line += strspn(line, " \t\r\n");
     static const char kind[] = "\"kmedic recording\"";
     return *line == '{' && memmem(line, strcspn(line, "\n"), kind, strlen(kind));
@@ -21,7 +21,7 @@ static bool is_recording(const Buf *bytes)
 static bool read_bytes(const Settings *settings, const char *path, Buf *bytes, Error *error)
 {
     if (!settings->tour)
-        return file_read(path, LARGEST_FILE, bytes, error);
+        return decode_file(path, LARGEST_FILE, bytes, NULL, error);
     const EmbeddedFile *file = embedded_files;
     while (file->path && !text_equal(file->path, path))
         file++;

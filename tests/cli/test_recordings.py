@@ -40,6 +40,13 @@ def test_a_torn_tail_loses_one_frame(kmedic, tmp_path, ending):
     assert kmedic.json("status", "--from", torn)["at"] == recording.frames(SAMPLE)[-2]["at"]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_recording_that_went_through_windows_still_reads(kmedic, tmp_path, encoding):
+    saved = tmp_path / "saved.jsonl"
+    saved.write_text(SAMPLE.read_text(), encoding=encoding, newline="\r\n")
+    assert kmedic.json("status", "--from", saved) == kmedic.json("status", "--from", SAMPLE)
+
+
 def test_a_damaged_patch_is_named_and_spares_the_frames_before(kmedic):
     lines = SAMPLE.read_text().splitlines()
     lines[6] = lines[6][:30]

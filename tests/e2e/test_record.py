@@ -31,3 +31,20 @@ def test_a_loss_is_recorded_until_a_signal_and_replayed(kmedic, cluster, tmp_pat
     console.wait_for("broker 1 left")
     console.keys("<")
     console.wait_gone("broker 1 left")
+
+
+def test_silence_is_recorded_and_outlives_a_killed_recorder(kmedic, cluster, tmp_path):
+    kmedic.aim(cluster.bootstrap, "--timeout", 1)
+    path = tmp_path / "silence.jsonl"
+    recorder = kmedic.spawn("record", "-o", path, "--for", 90)
+    until("three frames", lambda: path.exists() and len(recording.frames(path)) > 2, 20)
+
+    cluster.pause(*cluster.brokers)
+    until("the silence", lambda: sum("silence" in moment for moment in recording.moments(path)) > 1, 20)
+    recorder.kill()
+    cluster.resume(*cluster.brokers)
+
+    kmedic.source = ["--from", path]
+    assert kmedic.json("status", "--at", 1)["complete"]
+    assert not kmedic.json("status")["complete"]
+    kmedic.terminal().wait_for("NO ANSWER")

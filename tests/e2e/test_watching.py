@@ -67,7 +67,9 @@ def test_groups_are_whole_again_after_a_loss_which_is_told_once(kmedic, cluster,
         assert [group["id"] for group in watch.wait("the groups", groups_read_since, 20)["groups"]] == [
             "billing"
         ]
-    assert kmedic.run("report").stdout.count("broker 1 left the cluster") == 1
+    assert [line["text"] for line in kmedic.json("report")["timeline"]].count(
+        "broker 1 left the cluster"
+    ) == 1
 
 
 @on_every_kafka

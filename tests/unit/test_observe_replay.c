@@ -202,7 +202,11 @@ TEST(a_frame_is_found_by_number_or_time)
     assert_int_equal(frame, 1);
     assert_true(recording_find(recording, fmt_time(BEGINNING + 3000).text, &frame, NULL));
     assert_int_equal(frame, 3);
-    static const char *const wrong[] = {"0", "8", "-1", "x", "99:99"};
+    assert_true(recording_find(recording, "2023-11-14T22:13:24Z", &frame, NULL));
+    assert_int_equal(frame, 4);
+    assert_true(recording_find(recording, "2023-11-14T22:13", &frame, NULL));
+    assert_int_equal(frame, 0);
+    static const char *const wrong[] = {"0", "8", "-1", "x", "", "99:99", "2023-11-14T22:13:2"};
     for (size_t i = 0; i < COUNT_OF(wrong); i++) {
         Error error;
         assert_false(recording_find(recording, wrong[i], &frame, &error));
