@@ -22,7 +22,9 @@ steps:
       - if: known(quorum_verdict) and quorum_verdict == 'passing'
         text: A short burst of epoch errors follows every election, and needs nothing. Watch that it ends.
         style: good
-      - if: not known(quorum_verdict) and not (known(mode) and mode == 'zookeeper')
+      - if: not known(quorum_verdict) and known(quorum_state)
+        text: If this is a single look, the console may tell more within seconds.
+      - if: not known(behind_voters) and not (known(quorum_state) and quorum_state == 'no-leader')
         body:
           - "Run these, and give their output to kmedic with --from:"
           - command: kafka-metadata-quorum.sh --bootstrap-server BROKER describe --status
