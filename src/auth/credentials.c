@@ -164,7 +164,8 @@ bool credentials_token(Credentials *credentials, const char *host, Arena *arena,
     pthread_mutex_lock(&credentials->lock);
     if (is_due(credentials))
         renew(credentials, host);
-    bool usable = !credentials->failed || (!credentials->doubted && credentials->token.expires > clock_wall());
+    bool usable =
+        !credentials->failed || (!credentials->doubted && credentials->token.expires > clock_wall());
     if (usable) {
         *token = credentials->token;
         OWN_TEXTS(arena, &token->value, &token->principal);

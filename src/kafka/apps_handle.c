@@ -3,6 +3,7 @@
 #include "base/buf.h"
 #include "base/clock.h"
 #include "base/mem.h"
+#include "kafka/apps_security.h"
 #include "kafka/thread.h"
 
 #include <fcntl.h>
@@ -22,6 +23,7 @@ enum {
 };
 
 struct Apps {
+    AppsSecurity security; /* first, as librdkafka has one opaque pointer for both */
     const Settings *settings;
     bool may_change;
     atomic_bool cancelled;
@@ -29,8 +31,10 @@ struct Apps {
     int destroyed; /* closed when the handle is gone, or -1 */
 
     pthread_mutex_t lock; /* librdkafka's threads write what follows */
-    char failure[256];
+    char failure[320];
     int64_t failed_at;
+    Fault lockout; /* why this librdkafka cannot log in, so that waiting is of no use */
+    _Atomic int64_t locked_out_until;
 };
 
 static const struct {
@@ -68,6 +72,7 @@ static void *destroy(void *argument)
     int destroyed = apps->destroyed;
     if (apps->handle)
         rd_kafka_destroy_flags(apps->handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
+    apps_security_free(&apps->security);
     pthread_mutex_destroy(&apps->lock);
     free(apps);
     if (destroyed >= 0)
@@ -112,7 +117,14 @@ static void keep_failure(const rd_kafka_t *handle, int level, const char *facili
     pthread_mutex_lock(&apps->lock);
     snprintf(apps->failure, sizeof apps->failure, "%s", text);
     apps->failed_at = clock_monotonic();
+    if (apps_security_blames_library(text, rd_kafka_version(), &apps->lockout))
+        apps->locked_out_until = apps->failed_at + FAILURE_RELEVANT;
     pthread_mutex_unlock(&apps->lock);
+}
+
+static bool is_locked_out(const Apps *apps)
+{
+    return clock_monotonic() < apps->locked_out_until;
 }
 
 static bool configure(rd_kafka_conf_t *conf, const Settings *settings, char *reason, size_t size)
@@ -138,6 +150,12 @@ rd_kafka_t *apps_handle(Apps *apps, Fault *fault)
         fault_set(fault, FAULT_CANCELLED, "cancelled");
         return NULL;
     }
+    if (is_locked_out(apps)) {
+        apps_fail(apps, RD_KAFKA_RESP_ERR__AUTHENTICATION, fault);
+        if (fault)
+            fault->sent = false;
+        return NULL;
+    }
     if (apps->handle)
         return apps->handle;
 
@@ -145,6 +163,11 @@ rd_kafka_t *apps_handle(Apps *apps, Fault *fault)
     rd_kafka_conf_t *conf = rd_kafka_conf_new();
     rd_kafka_conf_set_opaque(conf, apps);
     rd_kafka_conf_set_log_cb(conf, keep_failure);
+    /* This comes first, so that nothing in the user's settings can undo PROPERTIES. */
+    if (!apps_security_configure(&apps->security, apps->settings, conf, fault)) {
+        rd_kafka_conf_destroy(conf);
+        return NULL;
+    }
     if (apps->settings->brokers.count && configure(conf, apps->settings, reason, sizeof reason))
         apps->handle = rd_kafka_new(RD_KAFKA_CONSUMER, conf, reason, sizeof reason);
     if (!apps->handle) {
@@ -168,7 +191,9 @@ rd_kafka_AdminOptions_t *apps_options(rd_kafka_t *handle, int64_t deadline)
 int apps_next_wait(const Apps *apps, int64_t deadline)
 {
     int64_t now = clock_monotonic();
-    return apps->cancelled || now >= deadline ? 0 : (int)MIN_OF(deadline - now, WAIT_SLICE);
+    return apps->cancelled || is_locked_out(apps) || now >= deadline
+               ? 0
+               : (int)MIN_OF(deadline - now, WAIT_SLICE);
 }
 
 rd_kafka_event_t *apps_next_event(const Apps *apps, rd_kafka_queue_t *queue, int64_t deadline)
@@ -194,9 +219,12 @@ bool apps_fail(Apps *apps, rd_kafka_resp_err_t code, Fault *fault)
     bool late = code == RD_KAFKA_RESP_ERR__TIMED_OUT || code == RD_KAFKA_RESP_ERR__TIMED_OUT_QUEUE;
     pthread_mutex_lock(&apps->lock);
     bool explained = apps->failure[0] && clock_monotonic() - apps->failed_at < FAILURE_RELEVANT;
-    fault_set(fault, late ? FAULT_TIMEOUT : FAULT_NETWORK, "%s%s%s",
-              late ? "no answer in time" : rd_kafka_err2str(code),
-              explained ? "; librdkafka's last failure was " : "", explained ? apps->failure : "");
+    if (is_locked_out(apps))
+        fault_hindered(fault, apps->lockout.obstacle, "%s", apps->lockout.message);
+    else
+        fault_set(fault, late ? FAULT_TIMEOUT : FAULT_NETWORK, "%s%s%s",
+                  late ? "no answer in time" : rd_kafka_err2str(code),
+                  explained ? "; librdkafka's last failure was " : "", explained ? apps->failure : "");
     pthread_mutex_unlock(&apps->lock);
     return false;
 }

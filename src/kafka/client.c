@@ -15,6 +15,8 @@
 struct Client {
     Arena arena; /* holds the connections and the lists */
     bool may_change;
+    Access to_brokers, to_controllers;
+    AddressList controllers;
     LIST(Connection *) connections;
     size_t most_kept; /* with more connections open than this, idle ones are closed */
     Call *newest;
@@ -32,6 +34,11 @@ Client *client_new(const Settings *settings, ClientMode mode)
 {
     Client *client = xcalloc(1, sizeof *client);
     client->may_change = mode == CLIENT_WRITER && !settings->read_only;
+    client->to_brokers = (Access){.security = &settings->broker_security, .map = &settings->address_map};
+    client->to_controllers =
+        (Access){.security = &settings->controller_security, .map = &settings->address_map};
+    FOR_EACH (const Address, address, settings->controllers)
+        client_meet_controller(client, *address);
     if (pipe2(client->wake_pipe, O_CLOEXEC | O_NONBLOCK) != 0)
         die("out of file descriptors");
     /* Other clients, librdkafka and the journal share the process's descriptors. */
@@ -51,6 +58,8 @@ void client_free(Client *client)
     }
     FOR_EACH (Connection *, connection, client->connections)
         connection_close(*connection);
+    access_free(&client->to_brokers);
+    access_free(&client->to_controllers);
     close(client->wake_pipe[0]);
     close(client->wake_pipe[1]);
     arena_free(&client->arena);
@@ -62,14 +71,31 @@ static bool same_address(Address a, Address b)
     return a.port == b.port && strcmp(a.host, b.host) == 0;
 }
 
+static bool is_controller(const Client *client, Address address)
+{
+    FOR_EACH (const Address, controller, client->controllers)
+        if (same_address(*controller, address))
+            return true;
+    return false;
+}
+
+void client_meet_controller(Client *client, Address address)
+{
+    if (!is_controller(client, address))
+        LIST_ADD(&client->arena, client->controllers,
+                 (Address){arena_strdup(&client->arena, address.host), address.port});
+}
+
 /* Finds or makes the route's connection, and on the way closes idle ones that are old or too many. */
 static Connection *connection_for(Client *client, Route route, int64_t now)
 {
     Connection *found = NULL;
+    Access *access = is_controller(client, route.address) ? &client->to_controllers : &client->to_brokers;
     size_t open = 0;
     FOR_EACH (Connection *, item, client->connections) {
         Connection *connection = *item;
-        if (connection->lane == route.lane && same_address(connection->address, route.address)) {
+        if (connection->lane == route.lane && connection->access == access &&
+            same_address(connection->address, route.address)) {
             found = connection;
         } else if (connection->transport.descriptor >= 0) {
             bool spare = ++open > client->most_kept || now - connection->last_answer > MINUTES(5);
@@ -81,7 +107,7 @@ static Connection *connection_for(Client *client, Route route, int64_t now)
         return found;
     found = ARENA_NEW(&client->arena, Connection);
     Address address = {arena_strdup(&client->arena, route.address.host), route.address.port};
-    connection_init(found, address, route.lane);
+    connection_init(found, address, route.lane, access);
     LIST_ADD(&client->arena, client->connections, found);
     return found;
 }

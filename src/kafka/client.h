@@ -35,6 +35,9 @@ Client *client_new(const Settings *settings, ClientMode mode);
 /* Frees its unfinished calls too. NULL is ignored. */
 void client_free(Client *client);
 
+/* From now on this address gets the controllers' security, as those in the settings do. */
+void client_meet_controller(Client *client, Address address);
+
 /* These wait until all, or any, of the calls are done, and return true; or they return false, at `until`
  * (on clock_monotonic) or when woken. NULL entries are skipped. With nothing to wait for, `all` is true at
  * once and `any` is a sleep. An `until` in the past still does the I/O that is ready. */

@@ -1,6 +1,7 @@
 #include "kafka/connection.h"
 
 #include "base/clock.h"
+#include "config/address.h"
 
 #include <unistd.h>
 
@@ -10,12 +11,18 @@ enum {
     /* A firewall can drop an idle connection without a word, which would leave a change's outcome unknown.
      * So a change does not go out on one that has been idle for longer than this. */
     FRESH_FOR_CHANGES = 5000,
+    /* A node cuts off a request that comes after its login has expired. */
+    RENEW_AT_PERCENT = 80,
 };
 
-void connection_init(Connection *connection, Address address, Lane lane)
+void connection_init(Connection *connection, Address address, Lane lane, Access *access)
 {
-    *connection = (Connection){
-        .address = address, .lane = lane, .lookup = -1, .transport.descriptor = -1, .greeted = UNKNOWN};
+    *connection = (Connection){.address = address,
+                               .lane = lane,
+                               .access = access,
+                               .lookup = -1,
+                               .transport.descriptor = -1,
+                               .greeted = UNKNOWN};
 }
 
 void connection_close(Connection *connection)
@@ -25,6 +32,8 @@ void connection_close(Connection *connection)
     connection->lookup = -1;
     transport_close(&connection->transport);
     exchange_clear(&connection->exchange);
+    login_free(connection->login);
+    connection->login = NULL;
     connection->stage = STAGE_RESOLVE;
     connection->used = false;
 }
@@ -57,7 +66,7 @@ void connection_remove(Connection *connection, Call *call, const Fault *fault)
     leave_line(connection, call);
 
     /* A lookup is left to run, so that a name server slower than any one deadline still gets its say. */
-    bool opening = connection->stage == STAGE_CONNECT || connection->stage == STAGE_VERSIONS;
+    bool opening = connection->stage != STAGE_RESOLVE && connection->stage != STAGE_READY;
     if (flying || (opening && !connection->first))
         connection_close(connection);
 }
@@ -97,17 +106,20 @@ static bool step_resolve(Connection *connection, bool ready)
 {
     Fault fault = {0};
     bool resolved = false;
+    Address actual = address_map_lookup(connection->access->map, connection->address);
     if (connection->lookup >= 0) {
         if (!ready)
             return false;
         resolved = resolve_finish(connection->lookup, &connection->endpoints, &fault);
         connection_close(connection);
-    } else if (connection->address.port < 1 || connection->address.port > UINT16_MAX) {
-        fault_set(&fault, FAULT_NETWORK, "%d is not a port", connection->address.port);
-    } else if (resolve_numeric(connection->address, &connection->endpoints)) {
+    } else if (!access_ready(connection->access, &fault)) {
+        resolved = false;
+    } else if (actual.port < 1 || actual.port > UINT16_MAX) {
+        fault_set(&fault, FAULT_NETWORK, "%d is not a port", actual.port);
+    } else if (resolve_numeric(actual, &connection->endpoints)) {
         resolved = true;
     } else {
-        connection->lookup = resolve_start(connection->address, &fault);
+        connection->lookup = resolve_start(actual, &fault);
         if (connection->lookup >= 0)
             return false;
     }
@@ -119,19 +131,53 @@ static bool step_resolve(Connection *connection, bool ready)
     return false;
 }
 
+static bool greet(Connection *connection)
+{
+    Request greeting = api_versions_request();
+    exchange_begin(&connection->exchange, &greeting, greeting.newest, next_correlation(connection));
+    buf_free(&greeting.bodies[0]);
+    connection->stage = STAGE_VERSIONS;
+    return true;
+}
+
+static bool secure(Connection *connection)
+{
+    Fault fault = {0};
+    const Access *access = connection->access;
+    connection->stage = STAGE_TLS;
+    if (transport_secure(&connection->transport, access->tls, connection->address.host,
+                         access->security->tls.skip_host_check, &fault))
+        return true;
+    fail_opening(connection, &fault);
+    return false;
+}
+
 static bool step_connect(Connection *connection, bool ready)
 {
     Fault fault = {0};
-    if (ready && transport_connected(&connection->transport, &fault)) {
-        Request greeting = api_versions_request();
-        exchange_begin(&connection->exchange, &greeting, greeting.newest, next_correlation(connection));
-        buf_free(&greeting.bodies[0]);
-        connection->stage = STAGE_VERSIONS;
-        return true;
-    }
+    if (ready && transport_connected(&connection->transport, &fault))
+        return connection->access->tls ? secure(connection) : greet(connection);
     if (ready || clock_monotonic() >= connection->try_next_at)
         try_next_endpoint(connection, &fault);
     return false;
+}
+
+static bool step_tls(Connection *connection)
+{
+    Fault fault = {0};
+    Transfer transfer = transport_handshake(&connection->transport, &fault);
+    if (transfer == TRANSFER_FAILED)
+        fail_opening(connection, &fault);
+    return transfer == TRANSFER_DONE && greet(connection);
+}
+
+/* `lifetime` is the login's, or 0. */
+static bool become_ready(Connection *connection, int64_t lifetime)
+{
+    connection->last_answer = connection->opened = clock_monotonic();
+    connection->renew_at = lifetime ? connection->opened + lifetime / 100 * RENEW_AT_PERCENT : INT64_MAX;
+    connection->stage = STAGE_READY;
+    return true;
 }
 
 static bool step_versions(Connection *connection)
@@ -145,15 +191,36 @@ static bool step_versions(Connection *connection)
         !api_versions_decode(connection->exchange.payload, &versions, &fault)) {
         if (fault.kind == FAULT_NETWORK)
             fault_set(&fault, FAULT_NETWORK,
-                      "connected, but was cut off: the node is stopping, expects TLS, or is not Kafka");
+                      "connected, but was cut off: the node is stopping%s or is not Kafka",
+                      connection->access->tls ? "" : ", expects TLS,");
         fail_opening(connection, &fault);
         return false;
     }
     exchange_clear(&connection->exchange);
     connection->versions = versions;
-    connection->greeted = connection->last_answer = clock_monotonic();
-    connection->stage = STAGE_READY;
+    connection->greeted = clock_monotonic();
+    if (!connection->access->credentials && !connection->first->cut_off)
+        return become_ready(connection, 0);
+    connection->login = login_new(connection->access->credentials, connection->address.host);
+    connection->stage = STAGE_LOGIN;
     return true;
+}
+
+static bool step_login(Connection *connection)
+{
+    Fault fault = {0};
+    Transfer transfer = login_continue(connection->login, &connection->transport, &fault);
+    if (transfer == TRANSFER_BLOCKED)
+        return false;
+    if (transfer == TRANSFER_FAILED) {
+        fail_opening(connection, &fault);
+        return false;
+    }
+    int64_t lifetime = login_lifetime(connection->login);
+    login_free(connection->login);
+    connection->login = NULL;
+    connection->welcome = !connection->access->credentials;
+    return become_ready(connection, lifetime);
 }
 
 /* A node drops the connection on a request that it does not serve, so none is ever sent. */
@@ -177,12 +244,18 @@ static void time_out(Connection *connection, Call *call)
     static const char *const WAITING_FOR[] = {
         [STAGE_RESOLVE] = "cannot resolve the name: no answer",
         [STAGE_CONNECT] = "cannot connect: no answer",
+        [STAGE_TLS] = "connected, but no answer to the TLS handshake",
         [STAGE_VERSIONS] = "connected, but no answer",
+        [STAGE_LOGIN] = "connected, but no answer to the login",
         [STAGE_READY] = "no answer",
     };
     Fault fault = {0};
     int64_t tenths = call->deadline > call->started ? (call->deadline - call->started + 50) / 100 : 0;
-    fault_set(&fault, FAULT_TIMEOUT, "%s in %g s", WAITING_FOR[connection->stage], (double)tenths / 10);
+    if (connection->login && login_waits_on(connection->login) >= 0) /* which is not the node's doing */
+        fault_hindered(&fault, OBSTACLE_NO_CREDENTIALS, "the credentials for the login did not come in %g s",
+                       (double)tenths / 10);
+    else
+        fault_set(&fault, FAULT_TIMEOUT, "%s in %g s", WAITING_FOR[connection->stage], (double)tenths / 10);
     connection_remove(connection, call, &fault);
 }
 
@@ -191,11 +264,13 @@ static bool begin_call(Connection *connection, Call *call)
     Fault fault = {0};
     int version = 0;
     int64_t now = clock_monotonic();
-    bool kept = connection->used || connection->greeted < call->started;
+    bool kept = connection->used || connection->opened < call->started;
     bool aged = call->request.changes && now - connection->last_answer > FRESH_FOR_CHANGES;
-    if (now >= call->deadline)
+    if (call->cut_off)
+        connection_remove(connection, call, &(Fault){.kind = FAULT_NETWORK, .message = TRANSPORT_CLOSED});
+    else if (now >= call->deadline)
         time_out(connection, call);
-    else if (kept && (aged || !transport_is_quiet(&connection->transport)))
+    else if (kept && (aged || now >= connection->renew_at || !transport_is_quiet(&connection->transport)))
         connection_close(connection);
     else if (!choose_version(&connection->versions, &call->request, &version, &fault))
         connection_remove(connection, call, &fault);
@@ -213,6 +288,7 @@ static void deliver(Connection *connection, Call *call)
     exchange_clear(&connection->exchange);
     leave_line(connection, call);
     connection->used = true;
+    connection->welcome |= call->request.key != API_VERSIONS;
     connection->last_answer = call->ended;
 }
 
@@ -221,6 +297,14 @@ static bool deserves_retry(const Connection *connection, const Call *call, const
 {
     return fault->kind == FAULT_NETWORK && connection->used && !connection->exchange.prefix_read &&
            !call->retried && !(call->request.changes && call->fault.sent);
+}
+
+/* A listener that wants a login answers the greeting, and cuts off the next request without a word. */
+static bool may_want_login(const Connection *connection, const Call *call, const Fault *fault)
+{
+    return fault->kind == FAULT_NETWORK && !connection->exchange.prefix_read && !connection->welcome &&
+           !connection->access->credentials && connection->versions.keys[API_SASL_HANDSHAKE].served &&
+           !call->request.changes;
 }
 
 static bool step_call(Connection *connection)
@@ -240,6 +324,9 @@ static bool step_call(Connection *connection)
     } else if (deserves_retry(connection, call, &fault)) {
         call->retried = true;
         connection_close(connection);
+    } else if (may_want_login(connection, call, &fault)) {
+        call->cut_off = true;
+        connection_close(connection);
     } else {
         connection_remove(connection, call, &fault);
     }
@@ -253,8 +340,12 @@ static bool step(Connection *connection, bool ready)
         return step_resolve(connection, ready);
     case STAGE_CONNECT:
         return step_connect(connection, ready);
+    case STAGE_TLS:
+        return step_tls(connection);
     case STAGE_VERSIONS:
         return step_versions(connection);
+    case STAGE_LOGIN:
+        return step_login(connection);
     case STAGE_READY:
         return step_call(connection);
     }
@@ -294,6 +385,8 @@ struct pollfd connection_interest(const Connection *connection, int64_t *until)
         *until = 0;
     if (connection->stage == STAGE_RESOLVE)
         return (struct pollfd){.fd = connection->lookup, .events = POLLIN};
+    if (connection->login && login_waits_on(connection->login) >= 0)
+        return (struct pollfd){.fd = login_waits_on(connection->login), .events = POLLIN};
     return (struct pollfd){.fd = connection->transport.descriptor, .events = connection->transport.awaits};
 }
 

@@ -1,7 +1,8 @@
 /* One lane to one node: its stages, and the calls that wait their turn on it. Private to the client. */
 #pragma once
 
-#include "kafka/exchange.h"
+#include "kafka/access.h"
+#include "kafka/login.h"
 
 #include <poll.h>
 
@@ -15,14 +16,16 @@ struct Call {
     Request request;
     int64_t started, deadline, ended;
     bool retried;
+    bool cut_off;  /* it has failed, and waits only to learn whether a login was wanted */
     Fault fault;   /* of kind FAULT_NONE while pending, and when answered */
     void *storage; /* under the payload */
     Payload payload;
 };
 
 struct Connection {
-    Address address;
+    Address address; /* as advertised */
     Lane lane;
+    Access *access;
     Call *first, *last; /* only the first can be in flight */
 
     Stage stage; /* a closed connection is at STAGE_RESOLVE */
@@ -32,16 +35,20 @@ struct Connection {
     int64_t try_next_at; /* when to give up on this endpoint for the next */
     Transport transport;
     Exchange exchange;
+    Login *login;     /* at STAGE_LOGIN */
+    int64_t opened;   /* when it became ready */
+    int64_t renew_at; /* from then on a call logs in again first */
     int32_t correlation;
     bool used; /* a call has been answered since it opened */
     int64_t last_answer;
+    bool welcome; /* the listener is known to want no login */
 
     ApiVersions versions;
     int64_t greeted; /* when the versions were learned, or UNKNOWN */
 };
 
-/* The address must outlive the connection. */
-void connection_init(Connection *connection, Address address, Lane lane);
+/* The address and the access must outlive the connection. */
+void connection_init(Connection *connection, Address address, Lane lane, Access *access);
 void connection_close(Connection *connection);
 
 /* Puts a call in line, and does what can be done at once. */

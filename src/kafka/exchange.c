@@ -3,13 +3,12 @@
 #include "base/mem.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #define CLIENT_ID "kmedic"
 
 enum {
-    HEADER_SIZE = 2 + 2 + 4 + 2 + sizeof CLIENT_ID - 1 + 1,
-    LARGEST_REPLY = 256 << 20,  /* Metadata of about six million partitions */
+    HEADER_SIZE = 2 + 2 + 4 + 2 + sizeof CLIENT_ID - 1, /* without its tags */
+    LARGEST_REPLY = 256 << 20,                          /* Metadata of about six million partitions */
     LARGEST_GREETING = 1 << 20, /* until ApiVersions is answered, the peer could be anything */
 };
 
@@ -22,33 +21,33 @@ void exchange_begin(Exchange *exchange, const Request *request, int version, int
     *exchange = (Exchange){.active = true, .key = request->key, .correlation = correlation};
     exchange->payload.version = version;
     Buf *out = &exchange->request;
-    write_i32(out, (int32_t)(HEADER_SIZE + body->length));
+    bool flexible = request->key != API_SASL_HANDSHAKE; /* which has no such version */
+    write_i32(out, (int32_t)(HEADER_SIZE + flexible + body->length));
     write_i16(out, (int)request->key);
     write_i16(out, version);
     write_i32(out, correlation);
     write_i16(out, sizeof CLIENT_ID - 1);
     buf_puts(out, CLIENT_ID);
-    write_tags(out);
+    if (flexible)
+        write_tags(out);
     buf_append(out, body->data, body->length);
 }
 
-/* What commonly listens on a port that was taken for Kafka's, by its first bytes. */
-static const char *recognise(const uint8_t *prefix)
+static bool reject_stranger(const uint8_t *prefix, Fault *fault)
 {
-    if ((prefix[0] == 0x15 || prefix[0] == 0x16) && prefix[1] == 0x03)
-        return "the listener expects TLS";
-    if (memcmp(prefix, "HTTP", 4) == 0)
-        return "this is an HTTP server, not Kafka";
-    if (memcmp(prefix, "SSH-", 4) == 0)
-        return "this is an SSH server, not Kafka";
-    return "the answer is not in Kafka's protocol";
+    if (transport_is_tls_record(prefix))
+        return fault_hindered(fault, OBSTACLE_TLS_WANTED,
+                              "the listener expects TLS, and the settings have none");
+    const char *stranger = transport_recognise(prefix);
+    return fault_set(fault, FAULT_PROTOCOL, "%s",
+                     stranger ? stranger : "the answer is not in Kafka's protocol");
 }
 
 static bool make_room(Exchange *exchange, Fault *fault)
 {
     uint32_t length = load_u32(exchange->prefix);
     if (length < 4 || (exchange->key == API_VERSIONS && length > LARGEST_GREETING))
-        return fault_set(fault, FAULT_PROTOCOL, "%s", recognise(exchange->prefix));
+        return reject_stranger(exchange->prefix, fault);
     if (length > LARGEST_REPLY)
         return fault_set(fault, FAULT_PROTOCOL, "the reply would be %s, and the limit is %s",
                          fmt_bytes(length).text, fmt_bytes(LARGEST_REPLY).text);
@@ -60,7 +59,8 @@ static bool read_header(Exchange *exchange, Fault *fault)
 {
     Reader in = reader_of((Payload){.bytes = exchange->reply, .length = exchange->reply_read}, NULL);
     int32_t correlation = read_i32(&in);
-    if (exchange->key != API_VERSIONS) /* whose header stays readable by clients of any age */
+    /* These two headers stay readable by clients of any age. */
+    if (exchange->key != API_VERSIONS && exchange->key != API_SASL_HANDSHAKE)
         read_tags(&in);
     if (in.failed || correlation != exchange->correlation)
         return fault_set(fault, FAULT_PROTOCOL, "the answer is not a reply to what was asked");

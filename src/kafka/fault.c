@@ -14,6 +14,19 @@ bool fault_set(Fault *fault, FaultKind kind, const char *format, ...)
     return false;
 }
 
+bool fault_hindered(Fault *fault, Obstacle obstacle, const char *format, ...)
+{
+    if (!fault)
+        return false;
+    fault->kind = obstacle >= OBSTACLE_SASL_WANTED ? FAULT_SASL : FAULT_TLS;
+    fault->obstacle = obstacle;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(fault->message, sizeof fault->message, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
 bool fault_refused(Fault *fault, int code, const char *words)
 {
     if (fault)

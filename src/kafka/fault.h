@@ -7,7 +7,9 @@
 typedef enum Stage {
     STAGE_RESOLVE,
     STAGE_CONNECT,
+    STAGE_TLS,
     STAGE_VERSIONS,
+    STAGE_LOGIN,
     STAGE_READY,
 } Stage;
 
@@ -20,10 +22,36 @@ typedef enum FaultKind {
     FAULT_UNSUPPORTED, /* the listener does not serve this request */
     FAULT_FORBIDDEN,   /* a change, on a client that may only look */
     FAULT_KAFKA,       /* the node refused the whole request: see `code` */
+    FAULT_SETTINGS,    /* a store or a setting is unusable, so no node was tried */
+    FAULT_TLS,
+    FAULT_SASL,
 } FaultKind;
+
+/* The cause of a FAULT_TLS or a FAULT_SASL, where it is known. */
+typedef enum Obstacle {
+    OBSTACLE_NONE,
+
+    OBSTACLE_TLS_WANTED,     /* plaintext on a TLS port */
+    OBSTACLE_TLS_NOT_SPOKEN, /* TLS on a plaintext port */
+    OBSTACLE_TLS_MISMATCH,   /* no version or cipher in common */
+    OBSTACLE_UNKNOWN_AUTHORITY,
+    OBSTACLE_WRONG_HOST,
+    OBSTACLE_CERTIFICATE_DATES,   /* expired, or not valid yet */
+    OBSTACLE_CERTIFICATE_UNSOUND, /* revoked, badly signed, too weak and the like */
+    OBSTACLE_CLIENT_CERTIFICATE_WANTED,
+    OBSTACLE_CLIENT_CERTIFICATE_REFUSED,
+
+    OBSTACLE_SASL_WANTED, /* this and the rest are of FAULT_SASL */
+    OBSTACLE_SASL_NOT_SPOKEN,
+    OBSTACLE_MECHANISM_DISABLED,
+    OBSTACLE_NO_CREDENTIALS, /* a token or a ticket could not be had */
+    OBSTACLE_LOGIN_REFUSED,
+    OBSTACLE_OLD_LIBRDKAFKA, /* the settings are right, and only the applications' view is lost */
+} Obstacle;
 
 typedef struct Fault {
     FaultKind kind;
+    Obstacle obstacle;
     Stage stage;
     bool sent;         /* false only if no byte of the request left this process */
     int code;          /* with FAULT_KAFKA; otherwise 0 */
@@ -32,6 +60,8 @@ typedef struct Fault {
 
 /* Sets the kind and the message, and keeps the rest. Always false. */
 bool fault_set(Fault *fault, FaultKind kind, const char *format, ...) PRINTF_LIKE(3, 4);
+/* The same, with an obstacle and the kind that goes with it. */
+bool fault_hindered(Fault *fault, Obstacle obstacle, const char *format, ...) PRINTF_LIKE(3, 4);
 /* Sets all of it, for a refusal with a code and perhaps the node's own words. Always false. */
 bool fault_refused(Fault *fault, int code, const char *words);
 /* For a change that failed: true if its outcome is unknown, false if nothing changed. */

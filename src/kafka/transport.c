@@ -1,5 +1,7 @@
 #include "kafka/transport.h"
 
+#include "kafka/tls.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <netinet/tcp.h>
@@ -43,9 +45,22 @@ bool transport_connected(Transport *transport, Fault *fault)
 
 void transport_close(Transport *transport)
 {
+    tls_free(transport->tls);
+    transport->tls = NULL;
     if (transport->descriptor >= 0)
         close(transport->descriptor);
     transport->descriptor = -1;
+}
+
+bool transport_secure(Transport *transport, SSL_CTX *context, const char *host, bool any_host, Fault *fault)
+{
+    transport->tls = tls_new(context, transport->descriptor, host, any_host);
+    return transport->tls || fault_set(fault, FAULT_TLS, "OpenSSL cannot set up a connection to '%s'", host);
+}
+
+Transfer transport_handshake(Transport *transport, Fault *fault)
+{
+    return tls_handshake(transport->tls, &transport->awaits, fault);
 }
 
 /* What a send or a recv that moved nothing means. */
@@ -56,7 +71,7 @@ static Transfer stopped(Transport *transport, ssize_t result, short event, Fault
         return TRANSFER_BLOCKED;
     }
     if (result == 0 || errno == ECONNRESET || errno == EPIPE)
-        fault_set(fault, FAULT_NETWORK, "the connection was closed before an answer came");
+        fault_set(fault, FAULT_NETWORK, TRANSPORT_CLOSED);
     else
         fail_with(fault, "the connection was lost", errno);
     return TRANSFER_FAILED;
@@ -64,6 +79,8 @@ static Transfer stopped(Transport *transport, ssize_t result, short event, Fault
 
 Transfer transport_write(Transport *transport, const void *bytes, size_t length, size_t *done, Fault *fault)
 {
+    if (transport->tls)
+        return tls_write(transport->tls, bytes, length, done, &transport->awaits, fault);
     while (*done < length) {
         ssize_t moved =
             send(transport->descriptor, (const char *)bytes + *done, length - *done, MSG_NOSIGNAL);
@@ -76,6 +93,8 @@ Transfer transport_write(Transport *transport, const void *bytes, size_t length,
 
 Transfer transport_read(Transport *transport, void *bytes, size_t length, size_t *done, Fault *fault)
 {
+    if (transport->tls)
+        return tls_read(transport->tls, bytes, length, done, &transport->awaits, fault);
     while (*done < length) {
         ssize_t moved = recv(transport->descriptor, (char *)bytes + *done, length - *done, 0);
         if (moved <= 0)
@@ -87,6 +106,23 @@ Transfer transport_read(Transport *transport, void *bytes, size_t length, size_t
 
 bool transport_is_quiet(const Transport *transport)
 {
+    if (transport->tls)
+        return tls_is_quiet(transport->tls);
     char byte;
     return recv(transport->descriptor, &byte, 1, MSG_PEEK) < 0 && errno == EAGAIN;
+}
+
+/* An alert or a handshake. */
+bool transport_is_tls_record(const uint8_t *opening)
+{
+    return (opening[0] == 0x15 || opening[0] == 0x16) && opening[1] == 0x03;
+}
+
+const char *transport_recognise(const uint8_t *opening)
+{
+    if (memcmp(opening, "HTTP", 4) == 0)
+        return "this is an HTTP server, not Kafka";
+    if (memcmp(opening, "SSH-", 4) == 0)
+        return "this is an SSH server, not Kafka";
+    return NULL;
 }

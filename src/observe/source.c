@@ -15,6 +15,7 @@ typedef struct Search {
     bool found;
     NodeAddressList brokers;
     StringList reasons;
+    const char *unusable; /* what is wrong with the settings, which is the same for every address */
 } Search;
 
 static void ask_everyone(Look *look, Task *task);
@@ -45,6 +46,8 @@ static void on_hello(Look *look, Task *task)
         look_excuse(look, search);
         return;
     }
+    if (!answered && fault.kind == FAULT_SETTINGS)
+        search->unusable = arena_strdup(&look->arena, fault.message);
     const char *why = answered ? "it knows of no live broker yet" : explain(look, task->address, &fault);
     LIST_ADD(&look->arena, search->reasons,
              arena_printf(&look->arena, "%s: %s", address_label(&look->arena, task->address), why));
@@ -79,6 +82,8 @@ static void ask_everyone(Look *look, Task *task)
 
 static bool fail(const Search *search, Error *error)
 {
+    if (search->unusable)
+        return FAIL(error, STATUS_BAD_INPUT, "%s", search->unusable);
     Buf text = {0};
     for (size_t i = 0; i < MIN_OF(search->reasons.count, REASONS_SHOWN); i++)
         buf_printf(&text, "%s%s", i ? "; " : "", search->reasons.items[i]);

@@ -81,6 +81,7 @@ void voters_meet(Look *look, const NodeAddress *node)
         return;
     Contacts *contacts = &look->observer->contacts;
     contacts_remember(contacts, &contacts->voters, node);
+    client_meet_controller(look->client, node->address);
     if (voter->host)
         return;
     voter->host = arena_strdup(&look->snapshot->arena, node->address.host);

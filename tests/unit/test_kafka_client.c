@@ -258,7 +258,8 @@ RIG_TEST(other_protocols_are_named)
         int peer = take_connection(rig);
         send_bytes(peer, CASES[i][0], strlen(CASES[i][0]));
         assert_false(finish_look(rig, call));
-        assert_fault(FAULT_PROTOCOL, STAGE_VERSIONS, false, CASES[i][1]);
+        assert_fault(strstr(CASES[i][1], "TLS") ? FAULT_TLS : FAULT_PROTOCOL, STAGE_VERSIONS, false,
+                     CASES[i][1]);
         close(peer);
     }
 }

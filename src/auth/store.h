@@ -1,0 +1,23 @@
+/* Certificates and private keys from PEM, DER, PKCS12 and JKS, which are told apart by their contents. */
+#pragma once
+
+#include "base/error.h"
+#include "config/security.h"
+
+#include <openssl/x509.h>
+
+/* A zeroed Stores holds nothing. Its owner calls stores_free. */
+typedef struct Stores {
+    STACK_OF(X509) * authorities; /* NULL: those at `authority_path`, or else OpenSSL's own */
+    const char *authority_path;   /* a hashed folder, or the system's bundle; lives as long as the settings */
+    EVP_PKEY *key;                /* NULL: no client certificate */
+    STACK_OF(X509) * chain;       /* the key's certificate, then its issuers */
+} Stores;
+
+/* Reads the trust store and the key store. Fails with STATUS_BAD_INPUT, naming the store at fault. */
+bool stores_load(const TlsSettings *settings, Stores *stores, Error *error);
+void stores_free(Stores *stores);
+
+/* As PEM, in the arena. The key is not encrypted, so it is a secret. */
+const char *certificates_as_pem(Arena *arena, const STACK_OF(X509) * certificates);
+const char *key_as_pem(Arena *arena, const EVP_PKEY *key);

@@ -1,0 +1,25 @@
+/* Gives librdkafka the wire client's settings. The stores are read here and handed over from memory, since it
+ * reads no JKS store, and a key must not be left in a file. */
+#pragma once
+
+#include "auth/store.h"
+#include "kafka/apps_handle.h"
+
+/* What librdkafka's threads use, perhaps after the settings are gone. The configuration's opaque pointer must
+ * point to it. A zeroed one is ready; free it once the handle is gone. */
+typedef struct AppsSecurity {
+    Arena arena;
+    AddressMap map;
+    Stores stores;
+    bool lends_chain;
+    int chain; /* with `lends_chain`, a file in memory that holds the client's certificates */
+} AppsSecurity;
+
+/* Fails with FAULT_SETTINGS. */
+bool apps_security_configure(AppsSecurity *security, const Settings *settings, rd_kafka_conf_t *conf,
+                             Fault *fault);
+void apps_security_free(AppsSecurity *security);
+
+/* Whether a failure that librdkafka logged is its own fault with SCRAM, which Kafka takes for a wrong
+ * password. If so it fills the Fault. `version` is as rd_kafka_version gives it. */
+bool apps_security_blames_library(const char *failure, int version, Fault *fault);
