@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from lab.cluster import Cluster
+from lab.fetchers import rename_listener
 from lab.quorum import strand_voter
 from lab.starvation import starve_topics
 
@@ -81,12 +82,15 @@ class Outage:
     name: str
     summary: str
     strike: Callable[[Cluster, Progress], None]
+    settles: bool = True
+    """Whether every broker that runs gets back in sync."""
 
     def stage(self, cluster: Cluster, megabytes: int = 1, say: Progress = lambda _: None) -> None:
         say("Writing topics")
         open_shop(cluster, megabytes)
         self.strike(cluster, say)
-        cluster.settle()
+        if self.settles:
+            cluster.settle()
         cluster.elect_preferred()
 
 
@@ -96,6 +100,7 @@ OUTAGES = {
         Outage("broker-loss", "a broker is gone for good, and some partitions with it", lose_broker),
         Outage("under-replicated", "a broker is gone, and every partition still has a leader", lose_replicas),
         Outage("rack-loss", "both brokers of a rack are gone, and one topic ignored racks", lose_rack),
+        Outage("replica-fetcher", "a broker runs, and cannot fetch", rename_listener, settles=False),
         Outage("quorum-epoch", "a controller runs, and is stuck in an old epoch", strand_voter),
         Outage(
             "not-enough-replicas", "acks=all writes fail, for a different reason on each topic", starve_topics

@@ -4,9 +4,10 @@
 #include "cli/suggest.h"
 
 const Command *const command_table[] = {
-    &command_console, &command_status, &command_check,   &command_whatif,  &command_plan,
-    &command_apply,   &command_resume, &command_control, &command_runbook, &command_record,
-    &command_history, &command_report, &command_tour,    &command_help,    NULL,
+    &command_console,  &command_status,  &command_check,  &command_whatif,
+    &command_replicas, &command_plan,    &command_apply,  &command_resume,
+    &command_control,  &command_runbook, &command_record, &command_history,
+    &command_report,   &command_tour,    &command_help,   NULL,
 };
 
 const Command *command_find(const char *name, Error *error)

@@ -27,7 +27,7 @@ typedef struct Command {
     const char *exits;   /* what its exit statuses mean */
     uint64_t takes;      /* OPT_BITs, besides the global options */
     size_t most_operands;
-    bool takes_arguments; /* those of an action */
+    unsigned takes_arguments; /* ARG_BITs, of those that actions have */
     bool needs_source;
     bool monitors; /* it speaks to a monitoring system, so every failure is UNKNOWN */
     bool changes;  /* its exit status tells what became of the cluster, even if printing then fails */
@@ -37,9 +37,9 @@ typedef struct Command {
     void (*explain)(Doc *doc);
 } Command;
 
-extern const Command command_console, command_status, command_check, command_whatif, command_plan,
-    command_apply, command_resume, command_control, command_runbook, command_record, command_history,
-    command_report, command_tour, command_help;
+extern const Command command_console, command_status, command_check, command_whatif, command_replicas,
+    command_plan, command_apply, command_resume, command_control, command_runbook, command_record,
+    command_history, command_report, command_tour, command_help;
 
 /* Ends with NULL. */
 extern const Command *const command_table[];

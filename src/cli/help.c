@@ -43,8 +43,9 @@ static void add_flag(Doc *doc, char letter, const char *name, const char *value,
 /* A command's own options or, given NULL, the global ones. */
 static void add_options(Doc *doc, const Command *command)
 {
-    for (size_t i = 0; command && command->takes_arguments && i < ARG_COUNT; i++)
-        add_flag(doc, 0, argument_table[i].name, argument_table[i].value, argument_table[i].help);
+    for (size_t i = 0; command && i < ARG_COUNT; i++)
+        if (command->takes_arguments & ARG_BIT(i))
+            add_flag(doc, 0, argument_table[i].name, argument_table[i].value, argument_table[i].help);
     for (size_t i = 0; i < OPT_COUNT; i++) {
         const Option *option = &option_table[i];
         if (command ? (command->takes & OPT_BIT(i)) != 0 : option->global)

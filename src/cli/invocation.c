@@ -175,7 +175,7 @@ static bool choose_command(const Parser *parser, Error *error)
 static bool takes(const Command *command, size_t index)
 {
     if (index >= OPT_COUNT)
-        return command->takes_arguments;
+        return command->takes_arguments & ARG_BIT(index - OPT_COUNT);
     return option_table[index].global || (command->takes & OPT_BIT(index));
 }
 

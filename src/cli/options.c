@@ -85,7 +85,7 @@ const Option option_table[OPT_COUNT] = {
     [OPT_OUTPUT] = {"output", "FILE", "the file to write", .letter = 'o'},
     [OPT_EXPORT] = {"export", "FILE", .help = "also write the moves as Kafka's reassignment JSON"},
     [OPT_EXPORT_ROLLBACK] = {"export-rollback", "FILE", .help = "the same for the way back"},
-    [OPT_FOR] = {"for", "SECONDS", .help = "keep recording this long; without it, one look"},
+    [OPT_FOR] = {"for", "SECONDS", .help = "keep looking for this long"},
     [OPT_CONFIRM] = {"confirm", "PHRASE", "the plan's phrase, instead of typing it", .may_be_empty = true},
     [OPT_APPROVED_BY] = {"approved-by", "NAME", "who owns the data, and agreed to lose it",
                          .may_be_empty = true},

@@ -8,6 +8,8 @@
 #include <string.h>
 #include <strings.h>
 
+#define PROTOCOL_MAP "listener.security.protocol.map"
+
 typedef struct Compared {
     const char *key;
     bool is_list;     /* its order means nothing */
@@ -17,7 +19,7 @@ typedef struct Compared {
 static const Compared compared[] = {
     {"advertised.listeners", .is_list = true, .of_listener = true},
     {"listeners", .is_list = true, .of_listener = true},
-    {"listener.security.protocol.map", .is_list = true, .of_listener = true},
+    {PROTOCOL_MAP, .is_list = true, .of_listener = true},
     {"inter.broker.listener.name", .of_listener = true},
     {"security.inter.broker.protocol", .of_listener = true},
     {"sasl.mechanism.inter.broker.protocol", .of_listener = true},
@@ -156,20 +158,35 @@ void describe_comparison(Doc *doc, const Comparison *comparison)
         doc_add(doc, ROLE_DIM, 0, "Fewer than two brokers run, so there is nothing to compare.");
 }
 
+static const Broker *with_settings(const Snapshot *snapshot, int32_t id)
+{
+    const Broker *broker = snapshot_broker(snapshot, id);
+    return broker && broker->configs.count > 0 ? broker : NULL;
+}
+
+static void describe_setting(Doc *doc, const Snapshot *snapshot, IdList brokers, const Compared *row)
+{
+    Difference difference = {0};
+    FOR_EACH_ID (id, brokers)
+        if (with_settings(snapshot, id))
+            add_variant(doc->arena, &difference, comparable(doc->arena, with_settings(snapshot, id), row),
+                        id);
+    if (difference.variants.count < (text_equal(row->key, "advertised.listeners") ? 1 : 2))
+        return;
+    doc_add(doc, ROLE_DIM, 0, "%s", row->key);
+    FOR_EACH_ID (id, brokers) {
+        const Broker *broker = with_settings(snapshot, id);
+        if (broker)
+            doc_add(doc, ROLE_TEXT, 2, "broker %d: %s", id,
+                    setting(broker, row->key) ? setting(broker, row->key) : "not set");
+    }
+}
+
 void describe_listeners(Doc *doc, const Snapshot *snapshot, IdList brokers)
 {
-    for (const Compared *row = compared; row != compared + COUNT_OF(compared); row++) {
-        bool named = false;
-        FOR_EACH_ID (id, brokers) {
-            const Broker *broker = snapshot_broker(snapshot, id);
-            const char *value = broker && row->of_listener ? setting(broker, row->key) : NULL;
-            if (value && !named)
-                doc_add(doc, ROLE_DIM, 0, "%s", row->key);
-            if (value)
-                doc_add(doc, ROLE_TEXT, 2, "broker %d: %s", id, value);
-            named = named || value;
-        }
-    }
+    for (const Compared *row = compared; row != compared + COUNT_OF(compared); row++)
+        if (row->of_listener)
+            describe_setting(doc, snapshot, brokers, row);
     FOR_EACH_ID (id, brokers) {
         const Broker *broker = snapshot_broker(snapshot, id);
         if (broker && broker->configs.count == 0 && broker->host)
@@ -181,18 +198,52 @@ void describe_listeners(Doc *doc, const Snapshot *snapshot, IdList brokers)
     }
 }
 
-const char *inter_broker_address(Arena *arena, const Broker *broker)
+/* Without a name of its own, it is called after its protocol. */
+static const char *inter_broker_listener(const Broker *broker)
 {
     const char *name = setting(broker, "inter.broker.listener.name");
+    return name ? name : setting(broker, "security.inter.broker.protocol");
+}
+
+static const char *advertised(const Broker *broker)
+{
     const char *listeners = setting(broker, "advertised.listeners");
-    name = name ? name : setting(broker, "security.inter.broker.protocol");
-    StringList entries = entries_of(arena, listeners ? listeners : setting(broker, "listeners"));
-    FOR_EACH (const char *, entry, entries) {
-        const char *address = strstr(*entry, "://");
-        /* With no host, Kafka advertises the machine's own name, which the settings do not show. */
-        if (name && address && is_of_listener(*entry, name) && address[3] != ':')
-            return address + 3;
-    }
+    return listeners ? listeners : setting(broker, "listeners");
+}
+
+/* What follows "NAME:" in a list, or NULL. */
+static const char *listener_entry(Arena *arena, const char *list, const char *name)
+{
+    StringList entries = entries_of(arena, list);
+    FOR_EACH (const char *, entry, entries)
+        if (name && is_of_listener(*entry, name) && strchr(*entry, ':'))
+            return strchr(*entry, ':') + 1;
+    return NULL;
+}
+
+const char *inter_broker_address(Arena *arena, const Broker *broker)
+{
+    const char *address = listener_entry(arena, advertised(broker), inter_broker_listener(broker));
+    /* With no host, Kafka advertises the machine's own name, which the settings do not show. */
+    return address && strncmp(address, "//", 2) == 0 && address[2] != ':' ? address + 2 : NULL;
+}
+
+const char *listener_mismatch(Arena *arena, const Snapshot *snapshot, int32_t follower_id, int32_t leader_id)
+{
+    const Broker *follower = snapshot_broker(snapshot, follower_id),
+                 *leader = snapshot_broker(snapshot, leader_id);
+    const char *name = follower ? inter_broker_listener(follower) : NULL;
+    if (!name || !leader || !advertised(leader))
+        return NULL;
+    if (!listener_entry(arena, advertised(leader), name))
+        return arena_printf(arena, "broker %d fetches on listener %s, which broker %d does not advertise",
+                            follower_id, name, leader_id);
+
+    const char *spoken = listener_entry(arena, setting(follower, PROTOCOL_MAP), name);
+    const char *expected = listener_entry(arena, setting(leader, PROTOCOL_MAP), name);
+    if (spoken && expected && strcasecmp(spoken, expected) != 0)
+        return arena_printf(arena, "listener %s is %s on broker %d, and %s on broker %d", name, spoken,
+                            follower_id, expected, leader_id);
     return NULL;
 }
 

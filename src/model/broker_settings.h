@@ -32,9 +32,11 @@ int64_t config_number(const ConfigList *configs, const char *key);
 Comparison settings_compare(Arena *arena, const Snapshot *snapshot);
 /* Says so if nothing differs, and names the brokers that were left out. No heading. */
 void describe_comparison(Doc *doc, const Comparison *comparison);
-/* How these brokers listen, and how they reach each other. No heading. */
+/* What these brokers advertise, and the listener settings in which they differ. No heading. */
 void describe_listeners(Doc *doc, const Snapshot *snapshot, IdList brokers);
 /* The address at which other brokers fetch from it, or NULL if its settings were not read. */
 const char *inter_broker_address(Arena *arena, const Broker *broker);
+/* Why, by their settings, one cannot connect to the other. NULL if they show no reason, or were not read. */
+const char *listener_mismatch(Arena *arena, const Snapshot *snapshot, int32_t follower_id, int32_t leader_id);
 
 SizeLimit largest_message(const Snapshot *snapshot);

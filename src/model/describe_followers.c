@@ -1,6 +1,7 @@
 #include "model/describe_followers.h"
 
 #include "base/format.h"
+#include "model/broker_settings.h"
 #include "model/words.h"
 
 enum {
@@ -18,10 +19,9 @@ static const char *words_pace(Arena *arena, const CatchUp *headway)
     case PACE_CATCHING_UP:
         return arena_printf(arena, "catching up, about %s to go", fmt_duration(headway->to_go).text);
     case PACE_FALLING_BEHIND:
-        return "falling behind: it moves, and no faster than the leader";
+        return "falling behind, as it moves no faster than the leader";
     case PACE_STUCK:
-        return arena_printf(arena, "stuck: its log end has not moved for %s",
-                            fmt_duration(headway->still_for).text);
+        return arena_printf(arena, "stuck, with no step for %s", fmt_duration(headway->still_for).text);
     default:
         break;
     }
@@ -48,11 +48,15 @@ Role pace_role(Pace pace)
     return pace == PACE_FALLING_BEHIND ? ROLE_WARNING : ROLE_TEXT;
 }
 
-static Copy copy_or_unknown(const Partition *partition, int32_t broker)
+Copy copy_or_unknown(const Partition *partition, int32_t broker)
 {
     const Copy *copy = partition_copy(partition, broker);
     return copy ? *copy
-                : (Copy){.broker = broker, .last_epoch = UNKNOWN, .log_end = UNKNOWN, .size = UNKNOWN};
+                : (Copy){.broker = broker,
+                         .log_start = UNKNOWN,
+                         .last_epoch = UNKNOWN,
+                         .log_end = UNKNOWN,
+                         .size = UNKNOWN};
 }
 
 static void describe_range(Doc *doc, const Snapshot *snapshot, const Partition *partition, int32_t id)
@@ -69,15 +73,19 @@ static void describe_range(Doc *doc, const Snapshot *snapshot, const Partition *
                 name);
 }
 
+const char *words_replica_state(const Snapshot *snapshot, const Partition *partition, int32_t id)
+{
+    ReplicaState state = replica_state(snapshot, partition, id);
+    return id == partition->leader && state == REPLICA_IN_SYNC ? "leader" : replica_state_name(state);
+}
+
 static void describe_replica_row(Doc *doc, const Snapshot *snapshot, const Partition *partition, int32_t id)
 {
     const Broker *broker = snapshot_broker(snapshot, id);
     const char *place = broker ? words_place(doc->arena, broker) : NULL;
     Copy copy = copy_or_unknown(partition, id);
-    ReplicaState state = replica_state(snapshot, partition, id);
-    bool leads = id == partition->leader && state == REPLICA_IN_SYNC;
     doc_add(doc, ROLE_TABLE, 0, "%-7d %-12s %13s %5s %8s  %s%s", id,
-            leads ? "leader" : replica_state_name(state), fmt_count(copy.log_end).text,
+            words_replica_state(snapshot, partition, id), fmt_count(copy.log_end).text,
             fmt_count(copy.last_epoch).text, fmt_bytes(copy.size).text, place ? place : "?",
             ids_contain(partition_detail(partition)->removing, id) ? " (leaving)" : "");
 }
@@ -85,6 +93,25 @@ static void describe_replica_row(Doc *doc, const Snapshot *snapshot, const Parti
 static const char *words_lag(Arena *arena, int64_t lag)
 {
     return lag > 0 ? arena_printf(arena, ", %s behind", fmt_counted(lag, "offset").text) : "";
+}
+
+/* One that moves has a connection, whatever the settings seem to say. */
+static void describe_mismatch(Doc *doc, const Snapshot *snapshot, int32_t follower, int32_t leader, Pace pace)
+{
+    const char *mismatch =
+        pace_moves(pace) ? NULL : listener_mismatch(doc->arena, snapshot, follower, leader);
+    if (mismatch)
+        doc_add(doc, ROLE_WARNING, 2, "Likely cause: %s.", mismatch);
+}
+
+static void describe_blame(Doc *doc, const Snapshot *snapshot, const Partition *partition)
+{
+    size_t behind = 0;
+    FOR_EACH_ID (id, partition_replicas(partition))
+        behind += follower_is_behind(snapshot, partition, id);
+    if (behind > 1 && behind + 1 == partition->replica_count && !partition_is_offline(snapshot, partition))
+        doc_add(doc, ROLE_WARNING, 0,
+                "No follower is in sync, and none is known to be down: suspect the leader.");
 }
 
 void describe_replicas(Doc *doc, const Snapshot *snapshot, const Partition *partition)
@@ -102,8 +129,10 @@ void describe_replicas(Doc *doc, const Snapshot *snapshot, const Partition *part
         CatchUp headway = follower_headway(snapshot, partition, id);
         doc_add(doc, pace_role(headway.pace), 0, "Broker %d%s: %s.", id, words_lag(doc->arena, headway.lag),
                 words_headway(doc->arena, &headway));
+        describe_mismatch(doc, snapshot, id, partition->leader, headway.pace);
         describe_range(doc, snapshot, partition, id);
     }
+    describe_blame(doc, snapshot, partition);
 }
 
 void describe_link(Doc *doc, const Snapshot *snapshot, const Link *link)
@@ -116,10 +145,11 @@ void describe_link(Doc *doc, const Snapshot *snapshot, const Link *link)
     const char *stuck =
         link->stuck.count == 0 || link->stuck.count == link->sampled
             ? ""
-            : arena_printf(arena, "on %s ", words_which_partitions(arena, snapshot, &link->stuck));
+            : arena_printf(arena, "on %s it is ", words_which_partitions(arena, snapshot, &link->stuck));
     doc_add(doc, pace_role(link->headway.pace), 0, "Broker %d trails leader %d on %s%s%s: %s%s.",
             link->follower, link->leader, words_which_partitions(arena, snapshot, &link->partitions), sampled,
             words_lag(arena, link->headway.lag), stuck, words_headway(arena, &link->headway));
+    describe_mismatch(doc, snapshot, link->follower, link->leader, link->headway.pace);
 }
 
 static void describe_pair(Doc *doc, const Snapshot *snapshot, const Partition *partition, int32_t follower,

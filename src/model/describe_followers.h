@@ -7,6 +7,10 @@
 /* "catching up, about 40 s to go" */
 const char *words_headway(Arena *arena, const CatchUp *headway);
 Role pace_role(Pace pace);
+/* "leader", or its replica_state_name. */
+const char *words_replica_state(const Snapshot *snapshot, const Partition *partition, int32_t id);
+/* All unknown if that replica was not asked. */
+Copy copy_or_unknown(const Partition *partition, int32_t broker);
 
 /* A row for each replica of a partition, then how each that is out of sync is doing. */
 void describe_replicas(Doc *doc, const Snapshot *snapshot, const Partition *partition);

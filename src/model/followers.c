@@ -122,6 +122,7 @@ static void add_sampled(Link *link, const CatchUp *part)
     CatchUp *whole = &link->headway;
     whole->lag = link->sampled++ ? add_known(whole->lag, part->lag) : part->lag;
     whole->gain += part->gain;
+    whole->throttle = whole->throttle != UNKNOWN ? whole->throttle : part->throttle;
     whole->error = whole->error ? whole->error : part->error;
     if (part->pace > whole->pace || (part->pace == whole->pace && part->still_for > whole->still_for))
         whole->still_for = part->still_for;
@@ -143,9 +144,8 @@ static void sum_up(Arena *arena, const Snapshot *snapshot, Link *link)
         if (part.pace == PACE_STUCK)
             LIST_ADD(arena, link->stuck, *partition);
     }
-    for (size_t i = 0; i < MIN_OF(link->partitions.count, FOLLOWERS_SAMPLED) && whole->throttle == UNKNOWN;
-         i++)
-        whole->throttle = throttle_on_follower(snapshot, link->partitions.items[i], link->follower);
+    if (link->sampled == 0)
+        whole->throttle = throttle_on_follower(snapshot, link->partitions.items[0], link->follower);
     if (whole->pace == PACE_CATCHING_UP || whole->pace == PACE_FALLING_BEHIND)
         take_gain(whole);
     else if (whole->pace == PACE_LEVEL && !all_level)

@@ -67,5 +67,10 @@ PartitionList links_sample(Arena *arena, const LinkList *links);
 /* The followers that have dropped out of one ISR at least FLAPPING_DROPS times. */
 IdList followers_flapping(Arena *arena, const Snapshot *snapshot);
 
+static inline bool pace_moves(Pace pace)
+{
+    return pace == PACE_MOVING || pace == PACE_CATCHING_UP || pace == PACE_FALLING_BEHIND;
+}
+
 /* As in the JSON: level, moving, catching-up, falling-behind, stuck; NULL if it is unknown. */
 const char *pace_name(Pace pace);

@@ -43,6 +43,7 @@ typedef struct Fact {
     X(cluster_facts)                                                                                         \
     X(log_facts)                                                                                             \
     X(topic_facts)                                                                                           \
+    X(follower_facts)                                                                                        \
     X(quorum_facts)                                                                                          \
     X(loop_facts)
 

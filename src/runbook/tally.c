@@ -136,6 +136,8 @@ const Tally *tally_of(Arena *arena, const Snapshot *snapshot)
     FOR_EACH (const Topic, topic, snapshot->topics)
         tally_topic(tally, arena, snapshot, topic);
     tally->cut = cut_partitions(arena, snapshot);
+    LinkList links = links_of(arena, snapshot, NULL);
+    tally->links = links_worst_first(arena, &links);
     return tally;
 }
 

@@ -1,7 +1,7 @@
 /* The sums and lists behind the facts, gathered once for each evaluation. */
 #pragma once
 
-#include "model/health.h"
+#include "model/followers.h"
 
 typedef struct Tally {
     bool complete;
@@ -18,6 +18,7 @@ typedef struct Tally {
     bool offsets_offline, transactions_offline;
     PartitionList offline, electable, copyless, under_min_isr, cut;
     StringList offline_topics, thin_topics, low_min_isr_topics, racks;
+    LinkList links; /* the worst first */
 } Tally;
 
 /* Linear in the partitions, and allocates nothing for a healthy one. */

@@ -15,7 +15,7 @@ const Command command_plan = {
     .exits = "0 drafted; 1 no broker answered; 2 bad arguments; 3 unsafe or impossible.",
     .takes = OPT_BIT(OPT_OUTPUT) | OPT_BIT(OPT_EXPORT) | OPT_BIT(OPT_EXPORT_ROLLBACK) | OPT_BIT(OPT_JSON),
     .most_operands = 1,
-    .takes_arguments = true,
+    .takes_arguments = ARG_BIT(ARG_COUNT) - 1,
     .run = run,
     .explain = explain,
 };

@@ -4,6 +4,7 @@
 #include "cli/suggest.h"
 #include "cli/table.h"
 #include "model/findings.h"
+#include "model/followers.h"
 #include "runbook/library.h"
 #include "runbook/progress.h"
 
@@ -136,10 +137,25 @@ static bool check(Invocation *call, const Library *library, Error *error)
     return true;
 }
 
+/* One look cannot tell a slow follower from a stuck one, so a runbook about them gets a few more. */
+static Snapshot *survey(Invocation *call, const Runbook *runbook, Error *error)
+{
+    Observer *observer = observer_new(&call->settings);
+    Snapshot *snapshot = observer_survey(observer, error);
+    if (snapshot && snapshot->source == SOURCE_CLUSTER &&
+        strings_contain(&runbook->suggested_by, finding_kinds[FINDING_FOLLOWER_BEHIND].id)) {
+        LinkList links = links_of(&call->arena, snapshot, NULL);
+        PartitionList sample = links_sample(&call->arena, &links);
+        observer_watch_followers(observer, snapshot, &sample, (Watch){0});
+    }
+    observer_free(observer);
+    return snapshot;
+}
+
 static bool evaluate(Invocation *call, const Library *library, Error *error)
 {
     const Runbook *runbook = find(call, library, error);
-    Snapshot *snapshot = runbook && command_require_source(call, error) ? command_survey(call, error) : NULL;
+    Snapshot *snapshot = runbook && command_require_source(call, error) ? survey(call, runbook, error) : NULL;
     if (!snapshot)
         return false;
     FindingList findings = findings_of(snapshot, &call->arena);

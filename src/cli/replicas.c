@@ -1,0 +1,247 @@
+#include "cli/replicas.h"
+
+#include "base/format.h"
+#include "cli/table.h"
+#include "model/broker_settings.h"
+#include "model/describe_followers.h"
+#include "model/findings.h"
+
+static bool check_selection(const Snapshot *snapshot, Selection selection, Error *error)
+{
+    const char *doubt = view_is_complete(snapshot) ? "" : " in this view, which is not complete";
+    if (selection.topic && !snapshot_topic(snapshot, selection.topic))
+        return FAIL(error, STATUS_BAD_INPUT, "there is no topic '%s'%s", selection.topic, doubt);
+    if (selection.partition != UNKNOWN && !snapshot_partition(snapshot, selection.topic, selection.partition))
+        return FAIL(error, STATUS_BAD_INPUT, "topic '%s' has no partition %d%s", selection.topic,
+                    selection.partition, doubt);
+    FOR_EACH_ID (id, selection.brokers)
+        if (!snapshot_broker(snapshot, id))
+            return FAIL(error, STATUS_BAD_INPUT, "there is no broker %d%s", id, doubt);
+    return true;
+}
+
+/* A named broker is shown beside its leader, and a named leader with all its followers. */
+static bool concerns(Selection selection, int32_t replica, int32_t leader)
+{
+    return selection.brokers.count == 0 || ids_contain(selection.brokers, replica) ||
+           ids_contain(selection.brokers, leader);
+}
+
+static bool matches(Selection selection, const Topic *topic, const Snapshot *snapshot,
+                    const Partition *partition)
+{
+    if ((topic && partition_topic(snapshot, partition) != topic) ||
+        (selection.partition != UNKNOWN && partition->index != selection.partition))
+        return false;
+    FOR_EACH_ID (id, partition_replicas(partition))
+        if (concerns(selection, id, partition->leader))
+            return true;
+    return false;
+}
+
+void replicas_judge(Replicas *replicas)
+{
+    LinkList links = links_of(replicas->arena, replicas->snapshot, &replicas->matching);
+    replicas->links = (LinkList){0};
+    FOR_EACH (const Link, link, links)
+        if (concerns(replicas->selection, link->follower, link->leader))
+            LIST_ADD(replicas->arena, replicas->links, *link);
+}
+
+/* The followers' sample has the first claim. What is shown keeps the order of what matches. */
+static void choose_shown(Replicas *replicas)
+{
+    const Snapshot *snapshot = replicas->snapshot;
+    PartitionList sample = links_sample(replicas->arena, &replicas->links);
+    bool *sampled = ARENA_ARRAY(replicas->arena, bool, snapshot->partitions.count);
+    FOR_EACH (const Partition *, partition, sample)
+        sampled[*partition - snapshot->partitions.items] = true;
+    size_t spare = FOLLOWERS_SAMPLED - sample.count;
+    FOR_EACH (const Partition *, partition, replicas->matching) {
+        bool claimed = sampled[*partition - snapshot->partitions.items];
+        if (!claimed && spare == 0)
+            continue;
+        spare -= !claimed;
+        LIST_ADD(replicas->arena, replicas->shown, *partition);
+    }
+}
+
+bool replicas_choose(Replicas *replicas, Arena *arena, const Snapshot *snapshot, Selection selection,
+                     Error *error)
+{
+    if (!check_selection(snapshot, selection, error))
+        return false;
+    *replicas = (Replicas){.arena = arena, .snapshot = snapshot, .selection = selection};
+    const Topic *topic = selection.topic ? snapshot_topic(snapshot, selection.topic) : NULL;
+    PartitionList all = partitions_worst_first(arena, snapshot, topic || selection.brokers.count > 0);
+    FOR_EACH (const Partition *, partition, all)
+        if (matches(selection, topic, snapshot, *partition))
+            LIST_ADD(arena, replicas->matching, *partition);
+    replicas_judge(replicas);
+    choose_shown(replicas);
+    return true;
+}
+
+/* One replica, as both forms show it. */
+typedef struct Row {
+    const char *state;
+    Copy copy;
+    CatchUp headway; /* of one that is out of sync; of any other, only the lag */
+} Row;
+
+static Row row_of(const Snapshot *snapshot, const Partition *partition, int32_t id)
+{
+    Row row = {words_replica_state(snapshot, partition, id), copy_or_unknown(partition, id),
+               follower_headway(snapshot, partition, id)};
+    if (!follower_has_headway(snapshot, partition, id))
+        row.headway =
+            (CatchUp){.lag = row.headway.lag, .to_go = UNKNOWN, .still_for = UNKNOWN, .throttle = UNKNOWN};
+    return row;
+}
+
+static void add_row(Table *table, const Snapshot *snapshot, const Partition *partition, int32_t id)
+{
+    Row row = row_of(snapshot, partition, id);
+    const char *pace = row.copy.error ? row.copy.error : pace_name(row.headway.pace);
+    table_cell(table, "%s", partition_name(table->doc->arena, snapshot, partition));
+    table_cell(table, "%d", id);
+    table_cell(table, "%s", row.state);
+    table_cell(table, "%s", fmt_count(row.copy.log_end).text);
+    table_cell(table, "%s", id == partition->leader ? "" : fmt_count(row.headway.lag).text);
+    table_cell(table, "%s", fmt_count(row.copy.last_epoch).text);
+    table_cell(table, "%s", fmt_bytes(row.copy.size).text);
+    if (row.headway.to_go != UNKNOWN)
+        table_cell(table, "%s to go", fmt_duration(row.headway.to_go).text);
+    else
+        table_cell(table, "%s", pace ? pace : "");
+}
+
+static void explain_rows(const Replicas *replicas, Doc *doc)
+{
+    Table table = {.doc = doc};
+    TABLE_HEAD(&table, "PARTITION", "BROKER", "STATE", "LOG END", "BEHIND", "EPOCH", "SIZE", "PACE");
+    FOR_EACH (const Partition *const, partition, replicas->shown)
+        FOR_EACH_ID (id, partition_replicas(*partition))
+            if (id == (*partition)->leader || concerns(replicas->selection, id, (*partition)->leader))
+                add_row(&table, replicas->snapshot, *partition, id);
+    table_end(&table, 0);
+    if (replicas->matching.count > replicas->shown.count)
+        doc_add(
+            doc, ROLE_DIM, 0, "And %s; narrow them with --topic, --partition or --broker.",
+            fmt_counted((int64_t)(replicas->matching.count - replicas->shown.count), "more partition").text);
+}
+
+static void explain_blame(const Replicas *replicas, Doc *doc)
+{
+    FindingList findings = findings_of(replicas->snapshot, replicas->arena);
+    FOR_EACH (const Finding, finding, findings) {
+        FindingId id = (FindingId)(finding->kind - finding_kinds);
+        if (id == FINDING_BROKER_DOWN || id == FINDING_LOG_DIR_OFFLINE || id == FINDING_LEADER_ISOLATED ||
+            id == FINDING_ISR_FLAPPING)
+            doc_add(doc, severity_role(finding->severity), 0, "%s: %s", finding->kind->id, finding->summary);
+    }
+}
+
+void replicas_explain(const Replicas *replicas, Doc *doc)
+{
+    StringList gaps = view_gaps(replicas->arena, replicas->snapshot);
+    FOR_EACH (const char *, gap, gaps)
+        doc_add(doc, ROLE_WARNING, 0, "This view is incomplete: %s", *gap);
+    explain_blame(replicas, doc);
+    describe_links(doc, replicas->snapshot, &replicas->links, 0);
+    if (replicas->links.count == 0)
+        doc_add(doc, ROLE_TEXT, 0, "No follower that is known to run is out of sync%s.",
+                replicas->selection.topic || replicas->selection.brokers.count ? " there" : "");
+    if (replicas->shown.count > 0) {
+        doc_gap(doc);
+        explain_rows(replicas, doc);
+    }
+    doc_gap(doc);
+    Comparison comparison = settings_compare(replicas->arena, replicas->snapshot);
+    describe_comparison(doc, &comparison);
+}
+
+static void put_headway(JsonWriter *json, const CatchUp *headway)
+{
+    json_put_known(json, "lag", headway->lag);
+    json_put_string(json, "pace", pace_name(headway->pace));
+    json_put_known(json, "to_go_ms", headway->to_go);
+    json_put_known(json, "still_for_ms", headway->still_for);
+    json_put_known(json, "throttle", headway->throttle);
+}
+
+static void put_link(JsonWriter *json, const Replicas *replicas, const Link *link)
+{
+    json_begin_object(json, NULL);
+    json_put_int(json, "follower", link->follower);
+    json_put_int(json, "leader", link->leader);
+    json_put_int(json, "partitions", (int64_t)link->partitions.count);
+    json_put_int(json, "sampled", (int64_t)link->sampled);
+    put_headway(json, &link->headway);
+    json_put_string(json, "listener_mismatch",
+                    listener_mismatch(replicas->arena, replicas->snapshot, link->follower, link->leader));
+    json_end_object(json);
+}
+
+static void put_partition(JsonWriter *json, const Snapshot *snapshot, const Partition *partition)
+{
+    json_begin_object(json, NULL);
+    json_put_string(json, "topic", partition_topic(snapshot, partition)->name);
+    json_put_int(json, "partition", partition->index);
+    json_put_known(json, "leader", partition->leader);
+    json_begin_array(json, "replicas");
+    FOR_EACH_ID (id, partition_replicas(partition)) {
+        Row row = row_of(snapshot, partition, id);
+        json_begin_object(json, NULL);
+        json_put_int(json, "broker", id);
+        json_put_string(json, "state", row.state);
+        json_put_known(json, "log_start", row.copy.log_start);
+        json_put_known(json, "log_end", row.copy.log_end);
+        json_put_known(json, "last_epoch", row.copy.last_epoch);
+        json_put_known(json, "size", row.copy.size);
+        put_headway(json, &row.headway);
+        json_put_string(json, "error", row.copy.error);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    json_end_object(json);
+}
+
+static void put_settings(JsonWriter *json, const Comparison *comparison)
+{
+    json_begin_object(json, "settings");
+    json_put_ids(json, "compared", comparison->compared);
+    json_put_ids(json, "unread", comparison->unread);
+    json_begin_object(json, "differ");
+    FOR_EACH (const Difference, difference, comparison->differences) {
+        json_begin_array(json, difference->key);
+        FOR_EACH (const Variant, variant, difference->variants) {
+            json_begin_object(json, NULL);
+            json_put_string(json, "value", variant->value);
+            json_put_ids(json, "brokers", variant->brokers);
+            json_end_object(json);
+        }
+        json_end_array(json);
+    }
+    json_end_object(json);
+    json_end_object(json);
+}
+
+void replicas_json(const Replicas *replicas, JsonWriter *json)
+{
+    StringList gaps = view_gaps(replicas->arena, replicas->snapshot);
+    json_put_bool(json, "complete", view_is_complete(replicas->snapshot));
+    json_put_strings(json, "gaps", &gaps);
+    LinkList links = links_worst_first(replicas->arena, &replicas->links);
+    json_begin_array(json, "followers");
+    FOR_EACH (const Link, link, links)
+        put_link(json, replicas, link);
+    json_end_array(json);
+    json_begin_array(json, "partitions");
+    FOR_EACH (const Partition *const, partition, replicas->shown)
+        put_partition(json, replicas->snapshot, *partition);
+    json_end_array(json);
+    json_put_int(json, "partitions_left_out", (int64_t)(replicas->matching.count - replicas->shown.count));
+    Comparison comparison = settings_compare(replicas->arena, replicas->snapshot);
+    put_settings(json, &comparison);
+}

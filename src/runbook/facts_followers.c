@@ -1,0 +1,253 @@
+/* The facts of followers that run and are out of sync. Each member of their lists is a Link. */
+#include "runbook/facts.h"
+
+#include "base/text.h"
+#include "model/broker_settings.h"
+#include "model/describe_followers.h"
+#include "runbook/tally.h"
+
+enum {
+    PARTITIONS_SHOWN = 3,
+};
+
+typedef bool LinkTest(const Facts *facts, const Link *link);
+
+static const Link *link_of(const Facts *facts)
+{
+    return facts->follower;
+}
+
+static IdList brokers_blamed(const Facts *facts, FindingId id)
+{
+    const Finding *finding = findings_find(facts->findings, finding_kinds[id].id);
+    return finding ? finding->brokers : (IdList){0};
+}
+
+static PartitionList out_of_range(const Facts *facts, const Link *link)
+{
+    PartitionList partitions = {0};
+    FOR_EACH (const Partition *const, partition, link->stuck)
+        if (follower_range(*partition, link->follower) > RANGE_WITHIN)
+            LIST_ADD(facts->arena, partitions, *partition);
+    return partitions;
+}
+
+static bool is_any(const Facts *facts, const Link *link)
+{
+    (void)facts;
+    (void)link;
+    return true;
+}
+
+static bool is_stalled(const Facts *facts, const Link *link)
+{
+    (void)facts;
+    return !pace_moves(link->headway.pace);
+}
+
+static bool is_slow(const Facts *facts, const Link *link)
+{
+    (void)facts;
+    return link->headway.pace == PACE_FALLING_BEHIND || link->headway.throttle != UNKNOWN;
+}
+
+static bool is_cut_off(const Facts *facts, const Link *link)
+{
+    return is_stalled(facts, link) &&
+           (listener_mismatch(facts->arena, facts->snapshot, link->follower, link->leader) ||
+            (!is_slow(facts, link) &&
+             ids_contain(brokers_blamed(facts, FINDING_LEADER_ISOLATED), link->leader)));
+}
+
+static bool is_astray(const Facts *facts, const Link *link)
+{
+    return !is_cut_off(facts, link) && out_of_range(facts, link).count > 0;
+}
+
+static bool is_unexplained(const Facts *facts, const Link *link)
+{
+    bool too_soon = link->headway.pace != PACE_STUCK && link->headway.still_for != UNKNOWN;
+    bool left_out = link->sampled == 0 && facts->snapshot->past.trails.count > 0; /* the sample was full */
+    return is_stalled(facts, link) && !too_soon && !left_out && !is_slow(facts, link) &&
+           !is_cut_off(facts, link) && !is_astray(facts, link);
+}
+
+/* A partial look can show such followers, but never that there are none. */
+static Value followers_where(const Facts *facts, LinkTest *test)
+{
+    MemberList members = {0};
+    FOR_EACH (const Link, link, facts->tally->links)
+        if (test(facts, link))
+            LIST_ADD(
+                facts->arena, members,
+                (Member){arena_printf(facts->arena, "%d (leader %d)", link->follower, link->leader), link});
+    bool seen = members.count > 0 || (facts->tally->complete && facts->tally->states_known);
+    return seen ? value_members(members) : VALUE_UNKNOWN;
+}
+
+static Value read_lagging(const Facts *facts)
+{
+    return followers_where(facts, is_any);
+}
+
+static Value read_stalled(const Facts *facts)
+{
+    return followers_where(facts, is_stalled);
+}
+
+static Value read_slow(const Facts *facts)
+{
+    return followers_where(facts, is_slow);
+}
+
+static Value read_cut_off(const Facts *facts)
+{
+    return followers_where(facts, is_cut_off);
+}
+
+static Value read_astray(const Facts *facts)
+{
+    return followers_where(facts, is_astray);
+}
+
+static Value read_fetch_cause_unknown(const Facts *facts)
+{
+    for (size_t i = 0; facts->logs && i < facts->logs->findings.count; i++) {
+        const LogFinding *finding = &facts->logs->findings.items[i];
+        if (!finding->stopped && text_equal(finding->runbook, finding_kinds[FINDING_FOLLOWER_BEHIND].runbook))
+            return value_flag(false);
+    }
+    Value unexplained = followers_where(facts, is_unexplained);
+    return value_flag(!unexplained.known || unexplained.members.count > 0);
+}
+
+static Value read_failed_brokers(const Facts *facts)
+{
+    IdList brokers = brokers_blamed(facts, FINDING_LOG_DIR_OFFLINE);
+    return brokers.count > 0 || facts->tally->complete ? value_brokers(brokers) : VALUE_UNKNOWN;
+}
+
+static Value new_table(const Facts *facts)
+{
+    return (Value){.known = true, .table = {.arena = facts->arena}};
+}
+
+static Value read_broker_settings(const Facts *facts)
+{
+    Value value = new_table(facts);
+    Comparison comparison = settings_compare(facts->arena, facts->snapshot);
+    describe_comparison(&value.table, &comparison);
+    return value;
+}
+
+static Value read_id(const Facts *facts)
+{
+    return value_number(link_of(facts)->follower);
+}
+
+static Value read_host(const Facts *facts)
+{
+    return value_text(snapshot_broker(facts->snapshot, link_of(facts)->follower)->host);
+}
+
+static Value read_leader(const Facts *facts)
+{
+    return value_number(link_of(facts)->leader);
+}
+
+static Value read_leader_address(const Facts *facts)
+{
+    return value_text(
+        inter_broker_address(facts->arena, snapshot_broker(facts->snapshot, link_of(facts)->leader)));
+}
+
+static Value read_partitions(const Facts *facts)
+{
+    return value_partitions(link_of(facts)->partitions);
+}
+
+static Value read_out_of_range(const Facts *facts)
+{
+    const Link *link = link_of(facts);
+    return link->headway.lag == UNKNOWN ? VALUE_UNKNOWN : value_partitions(out_of_range(facts, link));
+}
+
+static Value read_pace(const Facts *facts)
+{
+    return value_text(pace_name(link_of(facts)->headway.pace));
+}
+
+static Value read_lag(const Facts *facts)
+{
+    return value_number(link_of(facts)->headway.lag);
+}
+
+static Value read_to_go(const Facts *facts)
+{
+    int64_t to_go = link_of(facts)->headway.to_go;
+    return to_go == UNKNOWN ? VALUE_UNKNOWN : value_number(to_go / 1000);
+}
+
+static Value read_throttle(const Facts *facts)
+{
+    return value_number(link_of(facts)->headway.throttle);
+}
+
+static Value read_progress(const Facts *facts)
+{
+    Value value = new_table(facts);
+    describe_link(&value.table, facts->snapshot, link_of(facts));
+    return value;
+}
+
+static Value read_copies(const Facts *facts)
+{
+    Value value = new_table(facts);
+    describe_link_copies(&value.table, facts->snapshot, link_of(facts), PARTITIONS_SHOWN);
+    return value;
+}
+
+static Value read_listeners(const Facts *facts)
+{
+    Value value = new_table(facts);
+    describe_listeners(&value.table, facts->snapshot, IDS(link_of(facts)->follower, link_of(facts)->leader));
+    return value;
+}
+
+const Fact follower_facts[] = {
+    {"lagging_followers", TYPE_FOLLOWERS, OF_CLUSTER, read_lagging,
+     "each running broker with each leader that it is out of sync with, the worst first"},
+    {"stalled_followers", TYPE_FOLLOWERS, OF_CLUSTER, read_stalled, "those that are not seen to move"},
+    {"slow_followers", TYPE_FOLLOWERS, OF_CLUSTER, read_slow, "those that are falling behind, or throttled"},
+    {"cut_off_followers", TYPE_FOLLOWERS, OF_CLUSTER, read_cut_off,
+     "stalled, with a leader that is isolated or whose listener does not match"},
+    {"astray_followers", TYPE_FOLLOWERS, OF_CLUSTER, read_astray,
+     "stuck outside the leader's log, and not cut off"},
+    {"fetch_cause_unknown", TYPE_FLAG, OF_CLUSTER, read_fetch_cause_unknown,
+     "a follower is stuck or may be, and neither the cluster nor a lasting error in a log shows why"},
+    {"failed_brokers", TYPE_BROKERS, OF_CLUSTER, read_failed_brokers,
+     "running, with a log directory offline"},
+    {"broker_settings", TYPE_TABLE, OF_CLUSTER, read_broker_settings,
+     "the replication settings that differ between brokers"},
+    {"follower.id", TYPE_ID, OF_FOLLOWER, read_id, "its broker's id"},
+    {"follower.host", TYPE_TEXT, OF_FOLLOWER, read_host, "its broker's host"},
+    {"follower.leader", TYPE_ID, OF_FOLLOWER, read_leader, "the leader that it trails"},
+    {"follower.leader_address", TYPE_TEXT, OF_FOLLOWER, read_leader_address,
+     "the host and port that the leader advertises to brokers"},
+    {"follower.partitions", TYPE_PARTITIONS, OF_FOLLOWER, read_partitions,
+     "those on which it trails that leader"},
+    {"follower.out_of_range", TYPE_PARTITIONS, OF_FOLLOWER, read_out_of_range,
+     "those on which it is stuck before the leader's start, or beyond its end"},
+    {"follower.pace", TYPE_TEXT, OF_FOLLOWER, read_pace,
+     "level, moving, catching-up, falling-behind or stuck"},
+    {"follower.lag", TYPE_NUMBER, OF_FOLLOWER, read_lag, "offsets behind, over the partitions sampled"},
+    {"follower.to_go", TYPE_SECONDS, OF_FOLLOWER, read_to_go,
+     "until it has caught up; unknown unless it is gaining"},
+    {"follower.throttle", TYPE_BYTES, OF_FOLLOWER, read_throttle,
+     "the rate a second that holds it back; unknown if none is seen to"},
+    {"follower.progress", TYPE_TABLE, OF_FOLLOWER, read_progress, "all of that in a sentence"},
+    {"follower.copies", TYPE_TABLE, OF_FOLLOWER, read_copies, "its first three logs beside the leader's"},
+    {"follower.listeners", TYPE_TABLE, OF_FOLLOWER, read_listeners,
+     "its listener settings beside the leader's"},
+    {0},
+};
