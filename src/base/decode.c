@@ -36,7 +36,7 @@ Encoding decode_sniff(const Buf *text)
     return is_utf16(text, ENCODING_UTF16_BE) ? ENCODING_UTF16_BE : ENCODING_PLAIN;
 }
 
-static void put_utf8(Buf *out, uint32_t character)
+void decode_put_utf8(Buf *out, uint32_t character)
 {
     static const unsigned char leads[] = {0x00, 0xC0, 0xE0, 0xF0};
     int more = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
@@ -50,23 +50,25 @@ static bool is_surrogate(uint32_t unit, uint32_t kind)
     return unit >> SURROGATE_BITS == kind >> SURROGATE_BITS;
 }
 
+uint32_t decode_character(uint32_t unit, uint32_t next)
+{
+    if (is_surrogate(unit, HIGH_SURROGATE) && is_surrogate(next, LOW_SURROGATE))
+        return 0x10000 + ((unit - HIGH_SURROGATE) << SURROGATE_BITS) + (next - LOW_SURROGATE);
+    return is_surrogate(unit, HIGH_SURROGATE) || is_surrogate(unit, LOW_SURROGATE) ? REPLACEMENT : unit;
+}
+
 void decode_utf16(Buf *text, Encoding encoding)
 {
     Buf out = {0};
     size_t count = text->length / 2;
     for (size_t i = 0; i < count; i++) {
-        uint32_t character = unit_at(text, i, encoding);
         uint32_t next = i + 1 < count ? unit_at(text, i + 1, encoding) : 0;
-        if (is_surrogate(character, HIGH_SURROGATE) && is_surrogate(next, LOW_SURROGATE)) {
-            character = 0x10000 + ((character - HIGH_SURROGATE) << SURROGATE_BITS) + (next - LOW_SURROGATE);
-            i++;
-        } else if (is_surrogate(character, HIGH_SURROGATE) || is_surrogate(character, LOW_SURROGATE)) {
-            character = REPLACEMENT;
-        }
-        put_utf8(&out, character);
+        uint32_t character = decode_character(unit_at(text, i, encoding), next);
+        i += character > UINT16_MAX;
+        decode_put_utf8(&out, character);
     }
     if (text->length % 2 != 0)
-        put_utf8(&out, REPLACEMENT);
+        decode_put_utf8(&out, REPLACEMENT);
     buf_free(text);
     *text = out;
 }

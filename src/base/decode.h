@@ -21,3 +21,7 @@ bool decode_file(const char *path, size_t limit, Buf *text, Encoding *encoding, 
  * ENCODING_PLAIN; and whole characters of that rewritten as UTF-8. */
 Encoding decode_sniff(const Buf *text);
 void decode_utf16(Buf *text, Encoding encoding);
+
+/* The character that starts with this UTF-16 unit. One above U+FFFF has used `next` too. */
+uint32_t decode_character(uint32_t unit, uint32_t next);
+void decode_put_utf8(Buf *out, uint32_t character);

@@ -3,11 +3,26 @@
 #include "base/text.h"
 #include "cli/suggest.h"
 
+#include <string.h>
+
 const Command *const command_table[] = {
-    &command_console,  &command_status,  &command_check,  &command_whatif,
-    &command_replicas, &command_plan,    &command_apply,  &command_resume,
-    &command_control,  &command_runbook, &command_record, &command_history,
-    &command_report,   &command_tour,    &command_help,   NULL,
+    &command_console,
+    &command_status,
+    &command_check,
+    &command_whatif,
+    &command_replicas,
+    &command_plan,
+    &command_apply,
+    &command_resume,
+    &command_control,
+    &command_runbook,
+    &command_record,
+    &command_history,
+    &command_report,
+    &command_doctor,
+    &command_tour,
+    &command_help,
+    NULL,
 };
 
 const Command *command_find(const char *name, Error *error)
@@ -21,7 +36,7 @@ const Command *command_find(const char *name, Error *error)
     if (action_find(name))
         error_set(error, STATUS_BAD_INPUT, "unknown command '%s'; did you mean 'plan %s'?", name, name);
     else
-        error_set(error, STATUS_BAD_INPUT, "unknown command '%s'; %s", name,
+        error_set(error, STATUS_BAD_INPUT, "unknown command '%.*s'; %s", (int)strcspn(name, "="), name,
                   suggest_text(&suggestion, "", "'kmedic --help' lists the commands").text);
     return NULL;
 }

@@ -15,6 +15,8 @@ typedef struct Invocation {
     const char *options[OPT_COUNT];
     const char *arguments[ARG_COUNT];
 
+    Error settings_mistake; /* for a command that judges them; STATUS_DONE if there is none */
+
     Output output;
     int verdict; /* the exit status of a command that did its job, where that is its answer */
 } Invocation;
@@ -29,8 +31,10 @@ typedef struct Command {
     size_t most_operands;
     unsigned takes_arguments; /* ARG_BITs, of those that actions have */
     bool needs_source;
-    bool monitors; /* it speaks to a monitoring system, so every failure is UNKNOWN */
-    bool changes;  /* its exit status tells what became of the cluster, even if printing then fails */
+    bool never_connects;  /* so no default profile applies, and no password is asked for */
+    bool judges_settings; /* it runs even if they cannot be read */
+    bool monitors;        /* it speaks to a monitoring system, so every failure is UNKNOWN */
+    bool changes;         /* its exit status tells what became of the cluster, even if printing then fails */
 
     bool (*run)(Invocation *call, Error *error);
     /* Optional: more for `help COMMAND`. */
@@ -39,7 +43,7 @@ typedef struct Command {
 
 extern const Command command_console, command_status, command_check, command_whatif, command_replicas,
     command_plan, command_apply, command_resume, command_control, command_runbook, command_record,
-    command_history, command_report, command_tour, command_help;
+    command_history, command_report, command_doctor, command_tour, command_help;
 
 /* Ends with NULL. */
 extern const Command *const command_table[];

@@ -189,11 +189,44 @@ static bool check_fit(Invocation *call, Error *error)
                         "'%s' does not take --%s; 'kmedic help %s' lists its options", command->name,
                         slot.name, command->name);
     }
-    if (call->operands.count > command->most_operands)
-        return FAIL(error, STATUS_BAD_INPUT, "unexpected argument '%s'; usage: kmedic %s%s%s",
-                    call->operands.items[command->most_operands], command->name, *command->usage ? " " : "",
-                    command->usage);
-    return true;
+    if (call->operands.count <= command->most_operands)
+        return true;
+    /* It may be a password whose -X was forgotten. */
+    const char *extra = call->operands.items[command->most_operands];
+    return FAIL(error, STATUS_BAD_INPUT, "unexpected argument '%.*s'; usage: kmedic %s%s%s",
+                (int)strcspn(extra, "="), extra, command->name, *command->usage ? " " : "", command->usage);
+}
+
+static bool complete_settings(Invocation *call, Error *error)
+{
+    call->settings.never_connects = call->command->never_connects || call->settings.from.count > 0;
+    Error *mistake = call->command->judges_settings ? &call->settings_mistake : error;
+    return (options_apply_profile(&call->settings, call->options, mistake) &&
+            settings_complete(&call->settings, mistake)) ||
+           call->command->judges_settings;
+}
+
+/* Where the KEY=VALUE of a -X starts in this word, or NULL. */
+static char *assignment_in(char *word, const char *previous)
+{
+    if (text_equal(previous, "-X") || text_equal(previous, "--set"))
+        return word;
+    if (text_starts_with(word, "--set="))
+        return word + strlen("--set=");
+    return text_starts_with(word, "-X") ? word + strlen("-X") : NULL;
+}
+
+StringList invocation_take_words(Arena *arena, int argc, char **argv)
+{
+    StringList words = {0};
+    for (int i = 1; i < argc; i++) {
+        LIST_ADD(arena, words, arena_strdup(arena, argv[i]));
+        char *assignment = assignment_in(argv[i], argv[i - 1]);
+        char *equals = assignment && *assignment ? strchr(assignment + 1, '=') : NULL;
+        if (equals)
+            memset(equals + 1, '*', strlen(equals + 1));
+    }
+    return words;
 }
 
 bool invocation_parse(Invocation *call, const char *const *words, size_t count, Error *error)
@@ -211,7 +244,7 @@ bool invocation_parse(Invocation *call, const char *const *words, size_t count, 
         call->command = &command_help;
     if (call->options[OPT_HELP] || call->options[OPT_VERSION])
         return true;
-    return check_fit(call, error) && settings_complete(&call->settings, error);
+    return check_fit(call, error) && complete_settings(call, error);
 }
 
 void invocation_free(Invocation *call)

@@ -21,6 +21,9 @@ static void reserve_standard_descriptors(void)
 
 static bool dispatch(Invocation *call, Error *error)
 {
+    if (!call->command->judges_settings)
+        FOR_EACH (const char *, warning, call->settings.warnings)
+            output_say(ROLE_WARNING, "kmedic: %s", *warning);
     if (call->options[OPT_HELP])
         help_print(call, call->command == &command_help ? NULL : call->command);
     else if (call->options[OPT_VERSION])
@@ -65,14 +68,15 @@ int main(int argc, char **argv)
 
     Invocation call;
     Error error = {0};
-    size_t count = argc > 0 ? (size_t)argc - 1 : 0;
-    bool done =
-        invocation_parse(&call, (const char *const *)argv + 1, count, &error) && dispatch(&call, &error);
+    Arena arena = {0};
+    StringList words = invocation_take_words(&arena, argc, argv);
+    bool done = invocation_parse(&call, words.items, words.count, &error) && dispatch(&call, &error);
     int status = done ? call.verdict : tell_failure(&call, &error);
     if (!output_flush(&call.output))
         status = tell_write_failure(call.command, status);
     if (!done)
         output_say(ROLE_TEXT, "kmedic: %s", error.message);
     invocation_free(&call);
+    arena_free(&arena);
     return status;
 }

@@ -1,16 +1,60 @@
 #include "cli/options.h"
 
 #include "base/parse.h"
+#include "base/text.h"
 #include "config/address.h"
+#include "config/profile.h"
+
+#include <stdlib.h>
 
 static bool set_brokers(Settings *settings, const char *value, Error *error)
 {
+    address_note_scheme(value, &settings->given.broker_scheme);
     return address_parse_list(&settings->arena, value, &settings->brokers, error);
 }
 
 static bool set_controllers(Settings *settings, const char *value, Error *error)
 {
+    address_note_scheme(value, &settings->given.controller_scheme);
     return address_parse_list(&settings->arena, value, &settings->controllers, error);
+}
+
+static bool set_command_config(Settings *settings, const char *value, Error *error)
+{
+    (void)error;
+    settings->given.command_config = value;
+    return true;
+}
+
+static bool set_controller_config(Settings *settings, const char *value, Error *error)
+{
+    (void)error;
+    settings->given.controller_config = value;
+    return true;
+}
+
+static bool set_kcat_config(Settings *settings, const char *value, Error *error)
+{
+    (void)error;
+    settings->given.kcat_config = value;
+    return true;
+}
+
+static bool set_profile(Settings *settings, const char *value, Error *error)
+{
+    (void)error;
+    settings->given.profile = value;
+    return true;
+}
+
+static bool set_assignment(Settings *settings, const char *value, Error *error)
+{
+    return entries_assign(&settings->arena, value, &settings->given.assignments, error);
+}
+
+static bool set_address_map(Settings *settings, const char *value, Error *error)
+{
+    return address_map_parse(&settings->arena, value, &settings->address_map, error);
 }
 
 static bool set_from(Settings *settings, const char *value, Error *error)
@@ -62,6 +106,18 @@ const Option option_table[OPT_COUNT] = {
     [OPT_BOOTSTRAP_CONTROLLER] = {"bootstrap-controller", "HOST:PORT,...",
                                   "controller listeners; otherwise found through the brokers",
                                   set_controllers, .global = true, .repeats = true},
+    [OPT_COMMAND_CONFIG] = {"command-config", "FILE", "a Java client.properties, as Kafka's tools take it",
+                            set_command_config, .global = true},
+    [OPT_CONTROLLER_CONFIG] = {"controller-config", "FILE", "the same for the controllers, if theirs differs",
+                               set_controller_config, .global = true},
+    [OPT_KCAT_CONFIG] = {"kcat-config", "FILE", "librdkafka's settings, as kcat takes them", set_kcat_config,
+                         .letter = 'F', .global = true},
+    [OPT_SET] = {"set", "KEY=VALUE", "one setting, which overrides the files", set_assignment, .letter = 'X',
+                 .global = true, .repeats = true},
+    [OPT_PROFILE] = {"profile", "NAME", "a cluster in $XDG_CONFIG_HOME/kmedic/config.yaml", set_profile,
+                     .global = true},
+    [OPT_ADDRESS_MAP] = {"address-map", "ADVERTISED=ACTUAL", "where to reach a node, as through a tunnel",
+                         set_address_map, .global = true, .repeats = true},
     [OPT_FROM] = {"from", "FILE", "a recording or saved tool output, not a cluster; - is standard input",
                   set_from, .global = true, .repeats = true},
     [OPT_AT] = {"at", "FRAME|TIME", "that frame of the recording, such as 12 or 03:06:11; default the last",
@@ -91,4 +147,39 @@ const Option option_table[OPT_COUNT] = {
                          .may_be_empty = true},
     [OPT_REASON] = {"reason", "TEXT", "why, for the journal and the report", .may_be_empty = true},
     [OPT_CLUSTER_ID] = {"cluster-id", "ID", .help = "whose journal to read, without asking the cluster"},
+    [OPT_OFFLINE] = {"offline", .help = "stop after the settings, and connect to nothing"},
 };
+
+/* The variable yields to any other word on where to look, so that one cluster never gets another's password.
+ */
+static const char *profile_from_environment(const char *const *given)
+{
+    static const OptionId sources[] = {OPT_BOOTSTRAP_SERVER, OPT_BOOTSTRAP_CONTROLLER, OPT_COMMAND_CONFIG,
+                                       OPT_KCAT_CONFIG, OPT_SET};
+    for (size_t i = 0; i < COUNT_OF(sources); i++)
+        if (given[sources[i]])
+            return NULL;
+    const char *name = getenv("KMEDIC_PROFILE");
+    return text_is_blank(name) ? NULL : name;
+}
+
+bool options_apply_profile(Settings *settings, const char *const *given, Error *error)
+{
+    if (!settings->given.profile && !settings->never_connects)
+        settings->given.profile = profile_from_environment(given);
+    if (!settings->given.profile)
+        return true;
+    Profile profile;
+    if (!profile_read(&settings->arena, settings->given.profile, &profile, error))
+        return false;
+    settings->given.profile_entries = profile.entries;
+    for (size_t i = 0; i < OPT_COUNT; i++) {
+        const SettingEntry *entry = entries_find(&profile.options, option_table[i].name);
+        if (!entry || given[i] || (i == OPT_BOOTSTRAP_CONTROLLER && settings->never_connects))
+            continue;
+        Error cause;
+        if (!option_table[i].set(settings, entry->value, &cause))
+            return FAIL(error, cause.status, "%s: %s: %s", entry->origin, entry->key, cause.message);
+    }
+    return true;
+}

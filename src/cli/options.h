@@ -6,6 +6,12 @@
 typedef enum OptionId {
     OPT_BOOTSTRAP_SERVER,
     OPT_BOOTSTRAP_CONTROLLER,
+    OPT_COMMAND_CONFIG,
+    OPT_CONTROLLER_CONFIG,
+    OPT_KCAT_CONFIG,
+    OPT_SET,
+    OPT_PROFILE,
+    OPT_ADDRESS_MAP,
     OPT_FROM,
     OPT_AT,
     OPT_TIMEOUT,
@@ -27,6 +33,7 @@ typedef enum OptionId {
     OPT_APPROVED_BY,
     OPT_REASON,
     OPT_CLUSTER_ID,
+    OPT_OFFLINE,
     OPT_COUNT,
 } OptionId;
 
@@ -45,3 +52,7 @@ typedef struct Option {
 } Option;
 
 extern const Option option_table[OPT_COUNT];
+
+/* Sets what the chosen profile has and `given` lacks; `given` has a value or NULL for each option.
+ * Fails with STATUS_BAD_INPUT. */
+bool options_apply_profile(Settings *settings, const char *const *given, Error *error);

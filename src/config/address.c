@@ -2,9 +2,12 @@
 
 #include "base/buf.h"
 #include "base/parse.h"
+#include "base/text.h"
+#include "config/words.h"
 
 #include <arpa/inet.h>
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -56,21 +59,22 @@ static const char *read_host(Arena *arena, const char *whole, const char *at, Ad
     return NULL;
 }
 
-static bool parse_address(Arena *arena, const char *text, Address *address, Error *error)
+/* Kafka's tools pass over a listener's name, as in INTERNAL://host:9092. */
+static const char *without_scheme(const char *text)
 {
-    static const char plaintext[] = "PLAINTEXT://";
-    const char *at = text;
     const char *scheme_end = strstr(text, "://");
-    if (strncasecmp(text, plaintext, strlen(plaintext)) == 0)
-        at += strlen(plaintext);
-    else if (scheme_end)
-        return FAIL(error, STATUS_BAD_INPUT,
-                    "'%s' starts with %.*s://, and kmedic speaks only PLAINTEXT; for a plaintext listener of "
-                    "another name, write HOST:PORT",
-                    text, (int)(scheme_end - text), text);
-    at = read_host(arena, text, at, address, error);
+    return scheme_end ? scheme_end + strlen("://") : text;
+}
+
+/* With `any_port`, an address with no port gets 0. */
+static bool parse_address(Arena *arena, const char *text, bool any_port, Address *address, Error *error)
+{
+    const char *at = read_host(arena, text, without_scheme(text), address, error);
     if (!at)
         return false;
+    address->port = 0;
+    if (!*at && any_port)
+        return true;
     if (*at != ':' || !at[1])
         return FAIL(error, STATUS_BAD_INPUT, "'%s' has no port; write HOST:PORT", text);
     int64_t port;
@@ -88,41 +92,43 @@ static bool is_listed(const AddressList *list, Address address)
     return false;
 }
 
-static const char *trimmed(Arena *arena, const char *text, size_t length)
-{
-    for (; length > 0 && isspace((unsigned char)*text); length--)
-        text++;
-    while (length > 0 && isspace((unsigned char)text[length - 1]))
-        length--;
-    return arena_strndup(arena, text, length);
-}
-
 bool address_parse_list(Arena *arena, const char *text, AddressList *list, Error *error)
 {
-    bool any = false;
-    for (const char *at = text; *at; at += strspn(at, ",")) {
-        size_t length = strcspn(at, ",");
-        const char *item = trimmed(arena, at, length);
-        at += length;
-        if (!*item)
-            continue;
+    StringList items = words_split(arena, text, ",");
+    FOR_EACH (const char *, item, items) {
         Address address;
-        if (!parse_address(arena, item, &address, error))
+        if (!parse_address(arena, *item, false, &address, error))
             return false;
         if (!is_listed(list, address))
             LIST_ADD(arena, *list, address);
-        any = true;
     }
-    return any || FAIL(error, STATUS_BAD_INPUT, "'%s' holds no address; write HOST:PORT", text);
+    return items.count > 0 || FAIL(error, STATUS_BAD_INPUT, "'%s' holds no address; write HOST:PORT", text);
+}
+
+void address_note_scheme(const char *text, const char **scheme)
+{
+    for (int protocol = PROTOCOL_SSL; protocol < PROTOCOL_COUNT; protocol++) {
+        char prefix[32];
+        snprintf(prefix, sizeof prefix, "%s://", protocol_names[protocol]);
+        if (text_contains(text, prefix))
+            *scheme = protocol_names[protocol];
+    }
+}
+
+static void put_address(Buf *out, Address address)
+{
+    bool bracketed = strchr(address.host, ':') != NULL;
+    buf_printf(out, "%s%s%s", bracketed ? "[" : "", address.host, bracketed ? "]" : "");
+    if (address.port)
+        buf_printf(out, ":%d", address.port);
 }
 
 const char *address_join(Arena *arena, const AddressList *list)
 {
     Buf text = {0};
     FOR_EACH (const Address, address, *list) {
-        bool bracketed = strchr(address->host, ':') != NULL;
-        buf_printf(&text, "%s%s%s%s:%d", text.length ? "," : "", bracketed ? "[" : "", address->host,
-                   bracketed ? "]" : "", address->port);
+        buf_puts(&text, text.length ? "," : "");
+        put_address(&text, *address);
     }
     return buf_finish(&text, arena);
 }
@@ -134,6 +140,56 @@ static bool same_host(const char *a, const char *b)
     if (inet_pton(AF_INET6, a, &first) == 1 && inet_pton(AF_INET6, b, &second) == 1)
         return memcmp(&first, &second, sizeof first) == 0;
     return strcasecmp(a, b) == 0;
+}
+
+static bool same_address(Address a, Address b)
+{
+    return a.port == b.port && same_host(a.host, b.host);
+}
+
+static bool add_redirect(Arena *arena, const char *text, AddressMap *map, Error *error)
+{
+    StringList sides = words_split(arena, text, "=");
+    if (sides.count != 2)
+        return FAIL(error, STATUS_BAD_INPUT,
+                    "'%s' is not ADVERTISED=ACTUAL, such as kafka-1:9092=localhost:19092", text);
+    Redirect redirect;
+    if (!parse_address(arena, sides.items[0], true, &redirect.advertised, error) ||
+        !parse_address(arena, sides.items[1], true, &redirect.actual, error))
+        return false;
+    if (redirect.actual.port && !redirect.advertised.port)
+        return FAIL(error, STATUS_BAD_INPUT,
+                    "'%s' would send every port of %s to one; give a port on both sides, or on neither", text,
+                    redirect.advertised.host);
+    if (!redirect.actual.port)
+        redirect.actual.port = redirect.advertised.port;
+    FOR_EACH (const Redirect, earlier, *map)
+        if (same_address(earlier->advertised, redirect.advertised))
+            return same_address(earlier->actual, redirect.actual) ||
+                   FAIL(error, STATUS_BAD_INPUT, "%s is mapped to two addresses", sides.items[0]);
+    LIST_ADD(arena, *map, redirect);
+    return true;
+}
+
+bool address_map_parse(Arena *arena, const char *text, AddressMap *map, Error *error)
+{
+    StringList items = words_split(arena, text, ",");
+    FOR_EACH (const char *, item, items)
+        if (!add_redirect(arena, *item, map, error))
+            return false;
+    return items.count > 0 || FAIL(error, STATUS_BAD_INPUT, "'%s' is not ADVERTISED=ACTUAL", text);
+}
+
+const char *address_map_join(Arena *arena, const AddressMap *map)
+{
+    Buf text = {0};
+    FOR_EACH (const Redirect, redirect, *map) {
+        buf_puts(&text, text.length ? "," : "");
+        put_address(&text, redirect->advertised);
+        buf_putc(&text, '=');
+        put_address(&text, redirect->actual);
+    }
+    return buf_finish(&text, arena);
 }
 
 Address address_map_lookup(const AddressMap *map, Address advertised)

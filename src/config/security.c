@@ -1,5 +1,9 @@
 #include "config/security.h"
 
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
 const char *const protocol_names[PROTOCOL_COUNT] = {
     [PROTOCOL_PLAINTEXT] = "PLAINTEXT",
     [PROTOCOL_SSL] = "SSL",
@@ -35,4 +39,27 @@ bool security_has_sasl(const Security *security)
 bool material_is_given(Material material)
 {
     return material.path || material.pem;
+}
+
+bool security_check_files(const Security *security, Error *error)
+{
+    const TlsSettings *tls = &security->tls, *endpoint = &security->sasl.oauth.endpoint_tls;
+    const KerberosSettings *kerberos = &security->sasl.kerberos;
+    const Property files[] = {
+        {"the trust store", tls->trust.certificates.path},
+        {"the key store", tls->identity.key.path},
+        {"the client certificate", tls->identity.chain.path},
+        {"the revocation list", tls->crl_path},
+        {"the token file", security->sasl.oauth.path},
+        {"the token endpoint's trust store", endpoint->trust.certificates.path},
+        {"the token endpoint's key store", endpoint->identity.key.path},
+        /* A ticket in the cache may make the keytab needless. */
+        {"the keytab", kerberos->use_ticket_cache ? NULL : kerberos->keytab},
+        {"the Kerberos configuration", kerberos->krb5_conf},
+    };
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        if (files[i].value && access(files[i].value, R_OK) != 0)
+            return FAIL(error, STATUS_BAD_INPUT, "cannot read %s, %s: %s", files[i].key, files[i].value,
+                        strerror(errno));
+    return true;
 }

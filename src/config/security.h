@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/error.h"
 
 typedef struct Property {
     const char *key, *value;
@@ -168,3 +169,5 @@ extern const char *const store_type_names[STORE_TYPE_COUNT];
 bool security_has_tls(const Security *security);
 bool security_has_sasl(const Security *security);
 bool material_is_given(Material material);
+/* Whether every file that it names can be read. Fails with STATUS_BAD_INPUT. */
+bool security_check_files(const Security *security, Error *error);

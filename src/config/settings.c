@@ -4,6 +4,8 @@
 #include "base/parse.h"
 #include "base/text.h"
 #include "config/address.h"
+#include "config/gather.h"
+#include "config/path.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -27,16 +29,6 @@ bool settings_have_source(const Settings *settings)
     return settings->from.count > 0 || settings->brokers.count > 0 || settings->controllers.count > 0;
 }
 
-/* As the XDG specification says, a value that is empty or relative counts as unset. */
-static const char *xdg_path(Arena *arena, const char *variable, const char *under_home, const char *name)
-{
-    const char *base = getenv(variable);
-    if (base && *base == '/')
-        return arena_printf(arena, "%s/%s", base, name);
-    const char *home = getenv("HOME");
-    return home && *home == '/' ? arena_printf(arena, "%s/%s/%s", home, under_home, name) : NULL;
-}
-
 static bool is_folder(const char *path)
 {
     struct stat found;
@@ -47,14 +39,14 @@ static bool complete_folders(Settings *settings, Error *error)
 {
     struct stat found;
     if (!settings->state_dir)
-        settings->state_dir = xdg_path(&settings->arena, "XDG_STATE_HOME", ".local/state", "kmedic");
+        settings->state_dir = path_in_xdg(&settings->arena, "XDG_STATE_HOME", ".local/state", "kmedic");
     else if (stat(settings->state_dir, &found) == 0 && !S_ISDIR(found.st_mode))
         return FAIL(error, STATUS_BAD_INPUT, "--state-dir: %s is not a folder", settings->state_dir);
 
     if (settings->runbook_dir)
         return is_folder(settings->runbook_dir) ||
                FAIL(error, STATUS_BAD_INPUT, "--runbook-dir: %s is not a folder", settings->runbook_dir);
-    const char *usual = xdg_path(&settings->arena, "XDG_DATA_HOME", ".local/share", "kmedic/runbooks");
+    const char *usual = path_in_xdg(&settings->arena, "XDG_DATA_HOME", ".local/share", "kmedic/runbooks");
     settings->runbook_dir = usual && is_folder(usual) ? usual : NULL;
     return true;
 }
@@ -77,26 +69,19 @@ static void add_argument(Settings *settings, const char *option, const char *val
         LIST_ADD(arena, settings->arguments, arena_printf(arena, "--%s=%s", option, value));
 }
 
-/* The other process may run in another folder. */
-static const char *absolute(Arena *arena, const char *path)
-{
-    if (!path || *path == '/' || text_equal(path, "-"))
-        return path;
-    char *here = realpath(".", NULL);
-    const char *whole = here ? arena_printf(arena, "%s/%s", here, path) : path;
-    free(here);
-    return whole;
-}
-
+/* Paths are absolute, since the other process may run in another folder. */
 static void derive_arguments(Settings *settings)
 {
     Arena *arena = &settings->arena;
     add_argument(settings, "bootstrap-server", address_join(arena, &settings->brokers));
     add_argument(settings, "bootstrap-controller", address_join(arena, &settings->controllers));
+    add_argument(settings, "controller-config",
+                 path_absolute(arena, NULL, settings->given.controller_config));
+    add_argument(settings, "address-map", address_map_join(arena, &settings->address_map));
     for (size_t i = 0; i < settings->from.count; i++)
-        add_argument(settings, "from", absolute(arena, settings->from.items[i]));
-    add_argument(settings, "state-dir", absolute(arena, settings->state_dir));
-    add_argument(settings, "runbook-dir", absolute(arena, settings->runbook_dir));
+        add_argument(settings, "from", path_absolute(arena, NULL, settings->from.items[i]));
+    add_argument(settings, "state-dir", path_absolute(arena, NULL, settings->state_dir));
+    add_argument(settings, "runbook-dir", path_absolute(arena, NULL, settings->runbook_dir));
     add_argument(settings, "timeout",
                  arena_printf(arena, "%" PRId64 ".%03" PRId64, settings->timeout / SECONDS(1),
                               settings->timeout % SECONDS(1)));
@@ -109,6 +94,8 @@ bool settings_complete(Settings *settings, Error *error)
     if (settings->from.count > 0 && (settings->brokers.count > 0 || settings->controllers.count > 0))
         return FAIL(error, STATUS_BAD_INPUT,
                     "--from reads a file instead of a cluster; give it or a bootstrap address, not both");
+    if (!settings->never_connects && !gather_connection(settings, error))
+        return false;
     if (settings->at && (settings->brokers.count > 0 || settings->controllers.count > 0))
         return FAIL(error, STATUS_BAD_INPUT, "--at chooses a frame of a recording, and needs --from");
     if (!complete_folders(settings, error))

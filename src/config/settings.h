@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "config/entry.h"
 #include "config/security.h"
 
 typedef struct Address {
@@ -18,6 +19,19 @@ typedef struct Redirect {
 } Redirect;
 
 typedef LIST(Redirect) AddressMap;
+
+typedef enum Listener {
+    LISTENER_BROKERS,
+    LISTENER_CONTROLLERS,
+    LISTENER_COUNT,
+} Listener;
+
+/* Where the options say that the connection is described. */
+typedef struct Given {
+    const char *profile, *command_config, *controller_config, *kcat_config;
+    SettingEntries profile_entries, assignments;   /* the profile's own, and those of -X */
+    const char *broker_scheme, *controller_scheme; /* see address_note_scheme */
+} Given;
 
 typedef struct Settings {
     Arena arena; /* holds all that the members point to */
@@ -34,14 +48,22 @@ typedef struct Settings {
     int64_t timeout;         /* the longest that one whole look waits for silent nodes, in milliseconds */
     int64_t settle_time;     /* how long a change whose reply was lost may still take effect */
     bool read_only;
-    StringList arguments; /* the options that give another kmedic process these same settings */
+    bool never_connects; /* the connection's settings are then left unread */
+    StringList
+        arguments; /* with config/handover.h, these give another kmedic the same settings; no secrets */
+
+    Given given;
+    SettingEntries entries[LISTENER_COUNT]; /* what each Security was read from */
+    bool protocol_known[LISTENER_COUNT];    /* after a failure: whether the reading got that far */
+    StringList warnings;                    /* to be told at every start */
+    StringList notes;                       /* on settings that have no effect */
 } Settings;
 
 /* The built-in defaults, which name no cluster. End with settings_free. */
 void settings_init(Settings *settings);
 void settings_free(Settings *settings);
-/* Once the options are in: fills what they left out from the environment, checks that they go together, and
- * derives `arguments`. Fails with STATUS_BAD_INPUT. */
+/* Once the options are in: reads the files that they name, fills what they left out from the environment,
+ * checks that they go together, and derives `arguments`. Fails with STATUS_BAD_INPUT. */
 bool settings_complete(Settings *settings, Error *error);
 /* Whether there is anything to look at: an address or a file. */
 bool settings_have_source(const Settings *settings);

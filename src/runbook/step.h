@@ -1,9 +1,9 @@
 /* A runbook's steps as they were read, for this layer alone. */
 #pragma once
 
+#include "base/tree.h"
 #include "runbook/runbook.h"
 #include "runbook/template.h"
-#include "runbook/tree.h"
 #include "runbook/view.h"
 
 typedef enum BlockKind {

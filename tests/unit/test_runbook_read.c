@@ -2,9 +2,9 @@
 #include "unit.h"
 
 #include "base/file.h"
+#include "base/tree.h"
 #include "runbook/facts.h"
 #include "runbook/referral.h"
-#include "runbook/tree.h"
 #include "support/fixture.h"
 #include "support/runbooks.h"
 

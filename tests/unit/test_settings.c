@@ -25,10 +25,10 @@ TEST(addresses_are_read_in_every_usual_form)
 TEST(a_bad_address_names_its_fault)
 {
     static const char *const cases[][2] = {
-        {"a", "no port"},        {"a:", "no port"},         {"[::1]", "no port"},   {":9092", "no host"},
-        {"a:0", "1 to 65535"},   {"a:65536", "1 to 65535"}, {"a:9x", "1 to 65535"}, {"::1:9092", "brackets"},
-        {"a:1 b:2", "commas"},   {"[::1:9092", "IPv6"},     {"[host]:1", "IPv6"},   {"[", "IPv6"},
-        {"SSL://a:1", "SSL://"}, {"a/b:1", "host name"},    {" , ", "no address"},  {"a:1,b", "'b'"},
+        {"a", "no port"},       {"a:", "no port"},         {"[::1]", "no port"},   {":9092", "no host"},
+        {"a:0", "1 to 65535"},  {"a:65536", "1 to 65535"}, {"a:9x", "1 to 65535"}, {"::1:9092", "brackets"},
+        {"a:1 b:2", "commas"},  {"[::1:9092", "IPv6"},     {"[host]:1", "IPv6"},   {"[", "IPv6"},
+        {"SSL://a", "no port"}, {"a/b:1", "host name"},    {" , ", "no address"},  {"a:1,b", "'b'"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Arena arena = {0};
@@ -38,6 +38,28 @@ TEST(a_bad_address_names_its_fault)
         assert_contains(error.message, cases[i][1]);
         arena_free(&arena);
     }
+}
+
+TEST(the_address_map_prefers_the_exact_port)
+{
+    Arena arena = {0};
+    AddressMap map = {0};
+    assert_true(address_map_parse(&arena, "a=b, a:1=c:2,[::1]:3=d,A:1=c:2", &map, NULL));
+    assert_string_equal(address_map_join(&arena, &map), "a=b,a:1=c:2,[::1]:3=d:3");
+    assert_string_equal(address_map_lookup(&map, (Address){"a", 1}).host, "c");
+    assert_string_equal(address_map_lookup(&map, (Address){"a", 7}).host, "b");
+    assert_string_equal(address_map_lookup(&map, (Address){"0:0:0:0:0:0:0:1", 3}).host, "d");
+
+    static const char *const mistakes[][2] = {{"a:1=e:2", "two addresses"},
+                                              {"x=y:1", "every port"},
+                                              {"x:1=", "ADVERTISED"},
+                                              {"x:1=y:0", "1 to 65535"}};
+    for (size_t i = 0; i < COUNT_OF(mistakes); i++) {
+        Error error;
+        assert_false(address_map_parse(&arena, mistakes[i][0], &map, &error));
+        assert_contains(error.message, mistakes[i][1]);
+    }
+    arena_free(&arena);
 }
 
 static Settings completed(void)
@@ -83,6 +105,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(addresses_are_read_in_every_usual_form),
         cmocka_unit_test(a_bad_address_names_its_fault),
+        cmocka_unit_test(the_address_map_prefers_the_exact_port),
         cmocka_unit_test(the_state_folder_follows_xdg),
         cmocka_unit_test(only_a_plain_no_leaves_read_only_off),
     };

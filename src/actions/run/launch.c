@@ -1,6 +1,7 @@
 /* Starts a runner as a process of its own. */
 #include "actions/run/job.h"
 #include "base/file.h"
+#include "config/handover.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,6 +15,10 @@
 #include <unistd.h>
 
 #define THIS_PROGRAM "/proc/self/exe"
+
+enum {
+    SETTINGS_FD = STDERR_FILENO + 1,
+};
 
 static StringList command_line(Arena *arena, const Settings *settings, const Plan *plan,
                                const Confirmation *confirmation)
@@ -33,6 +38,16 @@ static StringList command_line(Arena *arena, const Settings *settings, const Pla
     }
     LIST_ADD(arena, words, NULL);
     return words;
+}
+
+static StringList environment(Arena *arena)
+{
+    StringList variables = {0};
+    LIST_ADD(arena, variables, arena_printf(arena, HANDOVER_VARIABLE "=%d", SETTINGS_FD));
+    for (char **variable = environ; *variable; variable++)
+        LIST_ADD(arena, variables, *variable);
+    LIST_ADD(arena, variables, NULL);
+    return variables;
 }
 
 /* The runner's standard input: the plan, in memory, where nobody can change it in between. -1 sets errno. */
@@ -57,11 +72,12 @@ static void *reap(void *child)
 }
 
 /* Returns 0 or an errno value. */
-static int spawn_detached(const StringList *words, int input)
+static int spawn_detached(const StringList *words, const StringList *variables, int input, int settings)
 {
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, input, STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&files, settings, SETTINGS_FD);
     posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
     posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
 
@@ -77,7 +93,7 @@ static int spawn_detached(const StringList *words, int input)
     bool in_place = readlink(THIS_PROGRAM, path, sizeof path - 1) > 0 && access(path, X_OK) == 0;
     pid_t child;
     int cause = posix_spawn(&child, in_place ? path : THIS_PROGRAM, &files, &attributes,
-                            (char *const *)words->items, environ);
+                            (char *const *)words->items, (char *const *)variables->items);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);
 
@@ -85,6 +101,21 @@ static int spawn_detached(const StringList *words, int input)
     if (!cause && pthread_create(&reaper, NULL, reap, (void *)(intptr_t)child) ==
                       0) // NOLINT(performance-no-int-to-ptr)
         pthread_detach(reaper);
+    return cause;
+}
+
+/* Returns 0 or an errno value. */
+static int spawn_with_settings(Arena *arena, const Settings *settings, const StringList *words, int input)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return errno;
+    StringList variables = environment(arena);
+    int cause = spawn_detached(words, &variables, input, ends[0]);
+    close(ends[0]);
+    if (!cause && !handover_write(settings, ends[1]))
+        cause = errno;
+    close(ends[1]);
     return cause;
 }
 
@@ -111,7 +142,8 @@ bool runner_launch(const Settings *settings, const char *cluster_id, const Plan 
 
     Arena arena = {0};
     StringList words = command_line(&arena, settings, plan, confirmation);
-    int input = plan_as_input(plan), cause = input < 0 ? errno : spawn_detached(&words, input);
+    int input = plan_as_input(plan),
+        cause = input < 0 ? errno : spawn_with_settings(&arena, settings, &words, input);
     if (input >= 0)
         close(input);
     arena_free(&arena);

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/prompt.h"
+#include "cli/recall.h"
 #include "cli/results.h"
 
 #include <unistd.h>
@@ -81,6 +82,7 @@ static void print_result(Invocation *call, const RunResult *result, bool done)
     } else if (done || result->outcome != OUTCOME_UNCHANGED) { /* else the error says it all */
         Doc doc = {.arena = &call->arena};
         results_explain(result, &doc);
+        recall_resume(call, result->text, &doc);
         output_doc(&call->output, &doc);
     }
 }

@@ -9,6 +9,7 @@ const Command command_help = {
     .details = "Explains a command. With none, lists them all.",
     .exits = "0 done; 2 no such command.",
     .most_operands = 1,
+    .never_connects = true,
     .run = run,
 };
 

@@ -1,6 +1,7 @@
 #include "actions/assignment.h"
 #include "base/text.h"
 #include "cli/help.h"
+#include "cli/recall.h"
 #include "cli/suggest.h"
 
 static bool run(Invocation *call, Error *error);
@@ -139,21 +140,12 @@ static void print_refusal(Invocation *call, const Plan *plan)
     output_doc(&call->output, &doc);
 }
 
-/* Repeats the settings that the operator gave, so that the line can be copied as it stands. */
-static const char *apply_command(Invocation *call, const char *path)
+static void add_apply_command(Invocation *call, const char *path, Doc *doc)
 {
-    Buf line = {0};
-    buf_puts(&line, "kmedic");
-    FOR_EACH (const char *, argument, call->settings.arguments)
-        for (size_t i = 0; i < OPT_COUNT; i++)
-            if (call->options[i] &&
-                text_starts_with(*argument, arena_printf(&call->arena, "--%s=", option_table[i].name))) {
-                buf_putc(&line, ' ');
-                text_shell_word(&line, *argument);
-            }
-    buf_puts(&line, *path == '-' ? " apply -- " : " apply ");
-    text_shell_word(&line, path);
-    return buf_finish(&line, &call->arena);
+    Buf rest = {0};
+    buf_puts(&rest, *path == '-' ? "apply -- " : "apply ");
+    text_shell_word(&rest, path);
+    recall_command(call, buf_finish(&rest, &call->arena), doc);
 }
 
 static void print_plan(Invocation *call, const Plan *plan, const char *path)
@@ -174,7 +166,7 @@ static void print_plan(Invocation *call, const Plan *plan, const char *path)
     } else if (path) {
         doc_add(&doc, ROLE_TEXT, 0,
                 "Nothing has changed yet. To carry the plan out, run this and type \"%s\":", plan->confirm);
-        doc_add(&doc, ROLE_COMMAND, 2, "%s", apply_command(call, path));
+        add_apply_command(call, path, &doc);
     } else {
         doc_add(&doc, ROLE_TEXT, 0, "Nothing has changed. Add -o FILE to save the plan for 'kmedic apply'.");
     }

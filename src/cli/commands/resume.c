@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/recall.h"
 #include "cli/results.h"
 
 static bool run(Invocation *call, Error *error);
@@ -51,8 +52,10 @@ static bool run(Invocation *call, Error *error)
         return done;
     }
     Doc doc = {.arena = &call->arena};
-    FOR_EACH (const RunResult, result, results)
+    FOR_EACH (const RunResult, result, results) {
         results_explain(result, &doc);
+        recall_resume(call, result->text, &doc);
+    }
     if (done && results.count == 0)
         doc_add(&doc, ROLE_TEXT, 0, "No plan is left to resume.");
     output_doc(&call->output, &doc);

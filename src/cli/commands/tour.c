@@ -12,6 +12,7 @@ const Command command_tour = {
                "or --all, it prints the status at the height of the outage.",
     .exits = "0 you quit; 1 the terminal could not be used; 2 bad arguments.",
     .takes = OPT_BIT(OPT_JSON) | OPT_BIT(OPT_ALL),
+    .never_connects = true,
     .run = run,
 };
 

@@ -1,4 +1,4 @@
-#include "runbook/tree.h"
+#include "base/tree.h"
 
 #include "base/mem.h"
 #include "base/text.h"

@@ -1,0 +1,103 @@
+#include "base/shell.h"
+
+#include "base/clock.h"
+#include "base/format.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    CHUNK = 4096,
+    MOST_OUTPUT = 1 << 20,
+    GLANCE_MS = 10,
+    NOT_FOUND = 127,
+};
+
+/* Returns 0 or an errno value. */
+static int spawn(const char *command, ShellMode mode, int output, pid_t *child)
+{
+    posix_spawn_file_actions_t files;
+    posix_spawn_file_actions_init(&files);
+    posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
+    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    if (mode == SHELL_QUIET)
+        posix_spawn_file_actions_addopen(&files, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+
+    sigset_t none, all;
+    sigemptyset(&none);
+    sigfillset(&all);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                                              (mode == SHELL_QUIET ? POSIX_SPAWN_SETSID : 0));
+
+    const char *words[] = {"sh", "-c", command, NULL};
+    int cause = posix_spawn(child, "/bin/sh", &files, &attributes, (char *const *)words, environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&files);
+    return cause;
+}
+
+/* Takes what is there. Returns false at the end of the output. */
+static bool drain(int fd, size_t limit, Buf *out)
+{
+    while (out->length <= limit && poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, 0) > 0) {
+        ssize_t got = read(fd, buf_reserve(out, CHUNK), CHUNK);
+        buf_commit(out, (size_t)MAX_OF(got, 0));
+        if (got <= 0)
+            return false;
+    }
+    return true;
+}
+
+/* It is over when the shell is, not when the pipe closes: an agent that it started may keep that open. */
+static bool follow(pid_t child, int fd, int64_t patience, Buf *out, int *status, Error *error)
+{
+    size_t limit = out->length + MOST_OUTPUT;
+    for (int64_t deadline = clock_monotonic() + patience; clock_monotonic() < deadline;) {
+        siginfo_t ended = {0};
+        waitid(P_PID, (id_t)child, &ended, WEXITED | WNOHANG | WNOWAIT);
+        bool open = drain(fd, limit, out);
+        if (out->length > limit)
+            return FAIL(error, STATUS_FAILED, "the command printed more than %s",
+                        fmt_bytes(MOST_OUTPUT).text);
+        if (ended.si_pid == child) {
+            waitpid(child, status, 0);
+            return true;
+        }
+        poll(&(struct pollfd){.fd = open ? fd : -1, .events = POLLIN}, 1, GLANCE_MS);
+    }
+    return FAIL(error, STATUS_FAILED, "the command did not end within %s", fmt_duration(patience).text);
+}
+
+bool shell_output(const char *command, ShellMode mode, int64_t patience, Buf *out, Error *error)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return FAIL(error, STATUS_FAILED, "cannot run the command: %s", strerror(errno));
+    pid_t child;
+    int status = 0, cause = spawn(command, mode, ends[1], &child);
+    close(ends[1]);
+    bool ended = !cause && follow(child, ends[0], patience, out, &status, error);
+    close(ends[0]);
+    if (cause)
+        return FAIL(error, STATUS_FAILED, "cannot run the command: %s", strerror(cause));
+    if (!ended) {
+        kill(mode == SHELL_QUIET ? -child : child, SIGKILL);
+        waitpid(child, NULL, 0);
+        return false;
+    }
+    if (WIFSIGNALED(status))
+        return FAIL(error, STATUS_FAILED, "the command was ended by signal %d", WTERMSIG(status));
+    return WEXITSTATUS(status) == 0 ||
+           FAIL(error, STATUS_FAILED, "the command exited with status %d%s", WEXITSTATUS(status),
+                WEXITSTATUS(status) == NOT_FOUND ? ": its program was not found" : "");
+}

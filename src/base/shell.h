@@ -1,0 +1,14 @@
+/* Runs a user's command for what it prints, such as a password or a token. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/error.h"
+
+typedef enum ShellMode {
+    SHELL_QUIET,   /* cut off from the terminal, where the console may be */
+    SHELL_MAY_ASK, /* it keeps the terminal and standard error, to ask for a passphrase */
+} ShellMode;
+
+/* Gives `command` to /bin/sh, with no standard input, and appends its output. Fails with STATUS_FAILED unless
+ * it exits with 0 within `patience` milliseconds. The message quotes neither the command nor its output. */
+bool shell_output(const char *command, ShellMode mode, int64_t patience, Buf *out, Error *error);

@@ -1,0 +1,26 @@
+/* The keys that bear on security, in both clients. Any other key is harmless to ignore. */
+#pragma once
+
+#include "base/error.h"
+#include "config/entry.h"
+
+typedef enum KeyFlag {
+    KEY_LIBRDKAFKA = 1 << 0, /* Java does not know it, so in a Java file it has no effect */
+    KEY_PUBLIC = 1 << 1,     /* its value is never a secret */
+    KEY_RUNS = 1 << 2,       /* its value is a command */
+    KEY_IDLE = 1 << 3,       /* it tunes what kmedic decides itself, or is for brokers */
+    KEY_REFUSED = 1 << 4,    /* it asks for something that kmedic cannot do */
+} KeyFlag;
+
+typedef struct Key {
+    const char *name; /* one that ends in a dot stands for all that start with it */
+    unsigned flags;
+    const char *same_as; /* the name that the readers ask for, if it is another */
+} Key;
+
+/* NULL for a key that is not known. */
+const Key *keys_find(const char *name);
+/* Whether the key is of a kind that must be understood, however it is miswritten. */
+bool keys_is_security(const char *name);
+/* Whether a value of this key may be shown. */
+bool keys_is_public(const char *name);

@@ -1,0 +1,209 @@
+#include "config/listener.h"
+
+#include "base/text.h"
+#include "config/address.h"
+#include "config/keys.h"
+#include "config/reading.h"
+#include "config/words.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+#define PROTOCOL_KEY "security.protocol"
+
+static void add_line(Arena *arena, StringList *lines, const SettingEntry *entry, const char *text)
+{
+    LIST_ADD(arena, *lines, arena_printf(arena, "%s: %s %s", entry->origin, entry->key, text));
+}
+
+static bool is_foreign(const SettingEntry *entry)
+{
+    const Key *key = keys_find(entry->key);
+    return key && key->flags & KEY_LIBRDKAFKA && entry->dialect == DIALECT_JAVA;
+}
+
+static void vet(Reading *reading, const SettingEntry *entry)
+{
+    const Key *key = keys_find(entry->key);
+    if (!key && keys_is_security(entry->key))
+        reading_fail(reading, entry, "unknown security setting; correct it or remove it");
+    else if (key && key->flags & KEY_RUNS && !entry->may_run)
+        reading_fail(reading, entry, "only a profile or -X can name a command");
+}
+
+/* Leaves the entries that count, each under the name that the readers ask for. */
+static void sift(Reading *reading, StringList *notes)
+{
+    SettingEntries kept = {0};
+    FOR_EACH (SettingEntry, entry, *reading->entries) {
+        const Key *key = keys_find(entry->key);
+        vet(reading, entry);
+        if (is_foreign(entry)) {
+            add_line(reading->arena, notes, entry, "is librdkafka's, and has no effect in a Java file");
+            continue;
+        }
+        LIST_ADD(reading->arena, kept, *entry)->key = key && key->same_as ? key->same_as : entry->key;
+    }
+    *reading->entries = kept;
+}
+
+static void refuse_unsupported(Reading *reading, const Security *security)
+{
+    FOR_EACH (const SettingEntry, entry, *reading->entries) {
+        const Key *key = keys_find(entry->key);
+        if (!key || !(key->flags & KEY_REFUSED) || entry != reading_entry(reading, entry->key))
+            continue;
+        if (!text_starts_with(entry->key, "sasl.oauthbearer."))
+            reading_fail(reading, entry, "kmedic loads no plugins or engines");
+        else if (security->sasl.oauth.endpoint)
+            reading_fail(
+                reading, entry,
+                "kmedic gets tokens only for a client id and secret; give a command that prints one, "
+                "with -X kmedic.token.command=...");
+    }
+}
+
+/* Whether a line ends in the name of a protocol that protects something, as a miswritten key's does. */
+static bool names_a_protocol(Arena *arena, const SettingEntry *entry)
+{
+    const char *line = arena_printf(arena, "%s %s", entry->key, entry->value);
+    size_t end = strlen(line);
+    while (end > 0 && !isalnum((unsigned char)line[end - 1]))
+        end--;
+    size_t start = end;
+    while (start > 0 && (isalnum((unsigned char)line[start - 1]) || line[start - 1] == '_'))
+        start--;
+    const char *word = arena_strndup(arena, line + start, end - start);
+    bool commented_out = *line == ';' || *line == '/';
+    for (int protocol = PROTOCOL_SSL; protocol < PROTOCOL_COUNT && !commented_out; protocol++)
+        if (strcasecmp(word, protocol_names[protocol]) == 0)
+            return text_contains(line, "sec") || text_contains(line, "prot");
+    return false;
+}
+
+/* With no protocol, both clients speak plaintext without a word. */
+static void question_plaintext(Reading *reading, const SettingEntries *given, StringList *warnings)
+{
+    const SettingEntry *sign = NULL;
+    FOR_EACH (const SettingEntry, entry, *given) {
+        const Key *key = keys_find(entry->key);
+        if (!key && names_a_protocol(reading->arena, entry))
+            reading_fail(reading, entry, "this names a protocol, but the key that counts is " PROTOCOL_KEY);
+        else if (!key &&
+                 (text_contains(entry->key, "LoginModule") || text_contains(entry->key, "-----BEGIN")))
+            reading_fail(reading, NULL, "this is a JAAS or PEM file, and not a client's properties");
+        else if (!sign && key && !(key->flags & KEY_IDLE) && keys_is_security(entry->key))
+            sign = entry;
+    }
+    if (sign)
+        add_line(reading->arena, warnings, sign,
+                 "has no effect, since " PROTOCOL_KEY " is not set: the connection is PLAINTEXT");
+}
+
+static void note_unused(Reading *reading, const char *family, Protocol protocol, StringList *notes)
+{
+    FOR_EACH (const SettingEntry, entry, *reading->entries)
+        if (text_starts_with(entry->key, family) && keys_find(entry->key)) {
+            add_line(reading->arena, notes, entry,
+                     arena_printf(reading->arena, "has no effect with %s", protocol_names[protocol]));
+            return;
+        }
+}
+
+/* Java's defaults hold wherever a Java file is among the sources. */
+static Dialect main_dialect(const SettingEntries *entries)
+{
+    FOR_EACH (const SettingEntry, entry, *entries)
+        if (entry->dialect == DIALECT_JAVA)
+            return DIALECT_JAVA;
+    return DIALECT_LIBRDKAFKA;
+}
+
+/* Returns whether the protocol is known. */
+static bool read_security(Reading *reading, const SettingEntries *given, Settings *settings,
+                          Security *security)
+{
+    const SettingEntry *named = reading_entry_or_empty(reading, PROTOCOL_KEY);
+    if (!named) {
+        question_plaintext(reading, given, &settings->warnings);
+        return !reading->failed;
+    }
+    int protocol = reading_choice(reading, named, protocol_names, PROTOCOL_COUNT);
+    if (protocol < 0)
+        return false;
+    security->protocol = (Protocol)protocol;
+    if (security_has_sasl(security))
+        read_sasl(reading, main_dialect(given), &security->sasl);
+    else
+        note_unused(reading, "sasl.", security->protocol, &settings->notes);
+    if (security_has_tls(security))
+        read_tls(reading, &security->tls);
+    else
+        note_unused(reading, "ssl.", security->protocol, &settings->notes);
+    refuse_unsupported(reading, security);
+    return true;
+}
+
+static void pass_on_the_rest(Reading *reading, Security *security)
+{
+    FOR_EACH (const SettingEntry, entry, *reading->entries)
+        if (entry->dialect == DIALECT_LIBRDKAFKA && !keys_find(entry->key) && !keys_is_security(entry->key) &&
+            !text_starts_with(entry->key, "config.providers") &&
+            entry == reading_entry_or_empty(reading, entry->key))
+            LIST_ADD(reading->arena, security->librdkafka, (Property){entry->key, entry->value});
+}
+
+static void read_addresses(Reading *reading, const char *key, AddressList *list, const char **scheme)
+{
+    const SettingEntry *entry = list->count == 0 ? reading_entry(reading, key) : NULL;
+    if (!entry)
+        return;
+    StringList items = words_split(reading->arena, entry->value, ", \t");
+    FOR_EACH (const char *, item, items) {
+        const char *address = *item, *colon = strrchr(address, ':');
+        bool has_port = colon && !strpbrk(colon, "/]");
+        if (!has_port && entry->dialect == DIALECT_LIBRDKAFKA)
+            address = arena_printf(reading->arena, "%s:9092", address);
+        Error cause;
+        /* A line that goes on by mistake swallows the next, which may hold a password. */
+        if (strpbrk(address, "=@\"'"))
+            reading_fail(reading, entry, "'%s' is not HOST:PORT", entry_quotable(reading->arena, address));
+        else if (!address_parse_list(reading->arena, address, list, &cause))
+            reading_fail(reading, entry, "%s", cause.message);
+        address_note_scheme(address, scheme);
+    }
+}
+
+static void hint_at_kcat(Reading *reading, const SettingEntries *given)
+{
+    FOR_EACH (const SettingEntry, entry, *given)
+        if (is_foreign(entry)) {
+            error_set(&reading->error, STATUS_BAD_INPUT,
+                      "%s (%s is librdkafka's key: read a file for kcat with -F)", reading->error.message,
+                      entry->key);
+            return;
+        }
+}
+
+bool listener_read(Settings *settings, Listener listener, const char *source, Error *error)
+{
+    bool brokers = listener == LISTENER_BROKERS;
+    Security *security = brokers ? &settings->broker_security : &settings->controller_security;
+    Reading reading = {.arena = &settings->arena, .entries = &settings->entries[listener], .source = source};
+    SettingEntries given = *reading.entries;
+    *security = (Security){0};
+
+    sift(&reading, &settings->notes);
+    settings->protocol_known[listener] = read_security(&reading, &given, settings, security);
+    pass_on_the_rest(&reading, security);
+    if (brokers)
+        read_addresses(&reading, "bootstrap.servers", &settings->brokers, &settings->given.broker_scheme);
+    read_addresses(&reading, "bootstrap.controllers", &settings->controllers,
+                   &settings->given.controller_scheme);
+
+    if (!reading.failed)
+        return true;
+    hint_at_kcat(&reading, &given);
+    return FAIL(error, STATUS_BAD_INPUT, "%s", reading.error.message);
+}
