@@ -85,3 +85,7 @@ def test_the_tour_with_no_terminal_prints_the_outage(kmedic):
 def test_the_tour_is_never_taken_for_a_cluster(kmedic, closed_port):
     assert "its own recording" in kmedic.run("tour", "-b", closed_port, status=BAD_INPUT).stderr
     assert "needs --from" in kmedic.run("status", "-b", closed_port, "--at", 1, status=BAD_INPUT).stderr
+
+
+def test_the_tour_needs_nothing_of_the_usual_profile(kmedic):
+    assert kmedic.json("tour", env={"KMEDIC_PROFILE": "production"}) == kmedic.json("tour")

@@ -22,6 +22,9 @@ def test_a_loss_is_recorded_until_a_signal_and_replayed(kmedic, cluster, tmp_pat
     recorder.send_signal(signal.SIGTERM)
 
     assert recorder.wait(5) == 0
+    keys = {config["key"] for broker in recording.frames(path)[0]["brokers"] for config in broker["configs"]}
+    assert "listeners" in keys
+    assert not [key for key in keys if "password" in key or "jaas" in key]
     kmedic.source = ["--from", path]
     assert kmedic.json("status", "--at", 1)["counts"]["offline"] == 0
     assert kmedic.findings()["broker-down"]["brokers"] == [1]
