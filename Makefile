@@ -65,5 +65,5 @@ tour-recording:
 clean:
 	$(RM) -r $(BUILD)
 
-include mk/test.mk mk/lint.mk
+include mk/test.mk mk/lint.mk mk/bench.mk
 -include $(shell find $(BUILD) -name '*.d' -type f 2>/dev/null)

@@ -30,6 +30,19 @@ static void name_writer(LogLine *line, const char *name, const char *end)
         line->writer = line->writer * 31 + (unsigned char)*name;
 }
 
+static size_t level_length(const char *at)
+{
+    static const char *const levels[] = {"INFO",  "WARNING", "WARN",  "ERROR",
+                                         "DEBUG", "TRACE",   "FATAL", "SEVERE"};
+    for (size_t i = 0; i < COUNT_OF(levels); i++) {
+        if (*at != levels[i][0] || !text_starts_with(at, levels[i]))
+            continue;
+        size_t length = strlen(levels[i]);
+        return isalnum((unsigned char)at[length]) || at[length] == '_' ? 0 : length;
+    }
+    return 0;
+}
+
 /* Each of these returns what follows its prefix, or NULL. */
 
 /* A mail's or Markdown's quote, and rsyslog's tab. */
@@ -47,7 +60,7 @@ static const char *after_container(const char *at, LogLine *line)
         return NULL;
     const char *end = word_end(at), *next = skip_spaces(end);
     bool pod = text_starts_with(at, "[pod/");
-    if (!pod && (*next != '|' || !islower((unsigned char)*at) || end - at > LONGEST_NAME))
+    if (!pod && (*next != '|' || !isalpha((unsigned char)*at) || level_length(at) || end - at > LONGEST_NAME))
         return NULL;
     name_writer(line, at, end);
     return pod ? end : next + 1;
@@ -65,19 +78,6 @@ static const char *after_grep(const char *at)
     const char *suffix = at[length] == ':' ? memmem(at, length, ".log", strlen(".log")) : NULL;
     bool is_file = suffix && !layout_exception_length(at);
     return is_file ? at + length + 1 : NULL;
-}
-
-static size_t level_length(const char *at)
-{
-    static const char *const levels[] = {"INFO",  "WARNING", "WARN",  "ERROR",
-                                         "DEBUG", "TRACE",   "FATAL", "SEVERE"};
-    for (size_t i = 0; i < COUNT_OF(levels); i++) {
-        if (*at != levels[i][0] || !text_starts_with(at, levels[i]))
-            continue;
-        size_t length = strlen(levels[i]);
-        return isalnum((unsigned char)at[length]) || at[length] == '_' ? 0 : length;
-    }
-    return 0;
 }
 
 /* A collector's time: alone, with a container runtime's "stdout F", or with syslog's "host unit[12]:". */
@@ -107,7 +107,7 @@ static const char *skip_prefixes(const char *at, LogLine *line)
 {
     for (;;) {
         const char *word = skip_spaces(at);
-        if (*word == '[' && isdigit((unsigned char)word[1]))
+        if (*word == '{' || (*word == '[' && isdigit((unsigned char)word[1])))
             return word;
         const char *next = after_quote(word);
         next = next ? next : after_container(word, line);
@@ -184,6 +184,8 @@ LogLine layout_read(const char *text, size_t length)
 
     if (line.length == 0)
         line.kind = LINE_BLANK;
+    else if (line.text[0] == '{' && line.text[1] == '"')
+        line.kind = LINE_HEAD;
     else if (is_frame(line.text))
         line.kind = LINE_FRAME;
     else if (layout_exception_length(line.text) || text_starts_with(line.text, "Caused by:") ||

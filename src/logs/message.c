@@ -2,6 +2,7 @@
 
 #include "logs/json_line.h"
 #include "logs/layout.h"
+#include "logs/match.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -40,7 +41,7 @@ static void unwrap(Gatherer *gatherer)
     gatherer->text.length = kept;
 }
 
-void gatherer_flush(Gatherer *gatherer)
+static void hand_over(Gatherer *gatherer)
 {
     if (gatherer->text.length == 0)
         return;
@@ -49,6 +50,7 @@ void gatherer_flush(Gatherer *gatherer)
     gatherer->open.text = gatherer->text.data;
     gatherer->open.length = gatherer->text.length;
     gatherer->handler(gatherer->context, &gatherer->open);
+    gatherer->open.passed_over = 0;
     buf_clear(&gatherer->text);
     gatherer->breaks = 0;
 }
@@ -58,7 +60,7 @@ static void append(Gatherer *gatherer, const char *joint, const LogLine *line)
     size_t length = MIN_OF(line->length, (size_t)LONGEST_PART);
     if (gatherer->text.length + length > LONGEST_MESSAGE) {
         gatherer->open.line = gatherer->lines;
-        gatherer_flush(gatherer);
+        hand_over(gatherer);
     } else if (*joint) {
         buf_puts(&gatherer->text, joint);
     }
@@ -67,8 +69,10 @@ static void append(Gatherer *gatherer, const char *joint, const LogLine *line)
 
 static void begin(Gatherer *gatherer, const LogLine *line)
 {
-    gatherer_flush(gatherer);
+    hand_over(gatherer);
     gatherer->open = (LogMessage){.line = gatherer->lines, .time = line->time, .debug = line->debug};
+    gatherer->open.passed_over = gatherer->passed_over;
+    gatherer->passed_over = 0;
     gatherer->headed = line->kind != LINE_PROSE;
     gatherer->writer = line->writer;
     append(gatherer, "", line);
@@ -135,21 +139,59 @@ static void take_record(Gatherer *gatherer, const JsonLine *record, uint32_t wri
     }
 }
 
+static bool take_json(Gatherer *gatherer, const char *text, size_t length, uint32_t writer)
+{
+    JsonLine record;
+    buf_clear(&gatherer->unpacked);
+    if (!json_line_read(text, length, &record, &gatherer->unpacked))
+        return false;
+    gatherer->records_are_whole = !record.wraps;
+    take_record(gatherer, &record, writer);
+    return true;
+}
+
+/* Parsing costs ten times the search. Of records with no signature only the last one's time matters. */
+static bool is_dull_record(const Gatherer *gatherer, const LogLine *line)
+{
+    if (!gatherer->records_are_whole || *line->text != '{' || strstr(line->text, "\\u00"))
+        return false;
+    Match match = match_signatures(line->text, line->length);
+    return !match.deepest && !match.mends && !match.context;
+}
+
 void gatherer_take_line(void *context, char *text, size_t length)
 {
     Gatherer *gatherer = context;
     gatherer->lines++;
     LogLine line = layout_read(text, length);
-    JsonLine record;
-    buf_clear(&gatherer->unpacked);
-    if (*line.text == '{' && json_line_read(line.text, line.length, &record, &gatherer->unpacked))
-        take_record(gatherer, &record, line.writer);
-    else
+    if (line.kind == LINE_BLANK)
+        return;
+    buf_clear(&gatherer->dull_record);
+    if (is_dull_record(gatherer, &line)) {
+        hand_over(gatherer);
+        buf_append(&gatherer->dull_record, line.text, line.length);
+        gatherer->passed_over++;
+    } else if (*line.text != '{' || !take_json(gatherer, line.text, line.length, line.writer)) {
         take(gatherer, &line, text);
+    }
+}
+
+bool gatherer_flush(Gatherer *gatherer)
+{
+    Buf *dull = &gatherer->dull_record;
+    if (dull->length > 0) {
+        gatherer->passed_over--;
+        take_json(gatherer, dull->data, dull->length, 0);
+        buf_clear(dull);
+    }
+    bool any = gatherer->text.length > 0;
+    hand_over(gatherer);
+    return any;
 }
 
 void gatherer_free(Gatherer *gatherer)
 {
     buf_free(&gatherer->text);
     buf_free(&gatherer->unpacked);
+    buf_free(&gatherer->dull_record);
 }

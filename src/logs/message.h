@@ -11,8 +11,9 @@ typedef struct LogMessage {
     /* The head, then each exception on a line of its own. Wrapping is undone, and frames are left out. */
     const char *text;
     size_t length;
-    int64_t line; /* where it starts */
-    int64_t time; /* or UNKNOWN */
+    int64_t line;        /* where it starts */
+    int64_t time;        /* or UNKNOWN */
+    int64_t passed_over; /* messages before it that showed nothing, and were not handed over */
     bool debug;
 } LogMessage;
 
@@ -27,6 +28,9 @@ typedef struct Gatherer {
 
     LogMessage open; /* its text is in `text` */
     Buf text, unpacked;
+    Buf dull_record; /* the last JSON line, if it was passed over */
+    int64_t passed_over;
+    bool records_are_whole; /* the last JSON line that was parsed held a message, not one of its lines */
     bool headed, after_frame;
     uint32_t writer;
     size_t last_width;           /* of the line before */
@@ -36,6 +40,6 @@ typedef struct Gatherer {
 
 /* A LineHandler, whose context is the gatherer. */
 void gatherer_take_line(void *context, char *line, size_t length);
-/* Hands over the open message, which otherwise waits for the next one's head. */
-void gatherer_flush(Gatherer *gatherer);
+/* Hands over the open message, which otherwise waits for the next one's head. False if there is none. */
+bool gatherer_flush(Gatherer *gatherer);
 void gatherer_free(Gatherer *gatherer);

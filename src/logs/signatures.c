@@ -35,6 +35,7 @@ const Signature signature_table[] = {
     SHOWS(OPEN_FILES, CERTAIN, "Too many open files"),
     SHOWS(OPEN_FILES, CERTAIN, "No file descriptors available"),
 
+    /* Not the bare name, which JVM flags hold too. */
     SHOWS(OUT_OF_MEMORY, CERTAIN, "lang.OutOfMemoryError"),
     SHOWS(OUT_OF_MEMORY, CERTAIN, "OutOfMemoryError:"),
     SHOWS(OUT_OF_MEMORY, CERTAIN, "IOException: Map failed"),
@@ -99,6 +100,7 @@ const Signature signature_table[] = {
     SHOWS(SASL, CERTAIN, "invalid credentials with SASL mechanism"),
     SHOWS(SASL, CERTAIN, "failed authentication due to"),
     SHOWS(SASL, CERTAIN, "Failed authentication with"),
+    SHOWS(SASL, CERTAIN, "Failed re-authentication with"),
 
     SHOWS(ZK_SESSION, CERTAIN, "Client session timed out, have not heard"),
     SHOWS(ZK_SESSION, CERTAIN, "Unable to reconnect to ZooKeeper service"),
@@ -109,6 +111,8 @@ const Signature signature_table[] = {
     SHOWS(ZK_SESSION, CERTAIN, "zookeeper state changed (Expired)"),
     SHOWS_WITH(ZK_SESSION, CERTAIN, "Session expired", "ZooKeeperClient"),
     SHOWS(ZK_SESSION, PASSING, "KeeperErrorCode = ConnectionLoss"),
+    SHOWS_WITH(ZK_SESSION, PASSING, "zookeeper.ClientCnxn", "Connection refused"),
+    SHOWS_WITH(ZK_SESSION, PASSING, "zookeeper.ClientCnxn", "UnknownHostException"),
 
     /* One election takes a voter through as many as three of these. */
     SHOWS_AFTER(4, ELECTION_CHURN, PASSING, "Completed transition to Candidate"),
@@ -118,6 +122,7 @@ const Signature signature_table[] = {
     SHOWS_AFTER(4, ELECTION_CHURN, PASSING, "Re-elect as candidate"),
     SHOWS_AFTER(4, ELECTION_CHURN, PASSING, "Insufficient remaining votes"),
     SHOWS_AFTER(4, ELECTION_CHURN, PASSING, "Election has timed out"),
+    SHOWS_AFTER(4, ELECTION_CHURN, PASSING, "Election timed out before"),
     SHOWS_AFTER(4, ELECTION_CHURN, PASSING, "the leader is (none)"),
     SHOWS_AFTER(2, ELECTION_CHURN, PASSING, "sent a voter key"),
     SHOWS(ELECTION_CHURN, CERTAIN, "INCONSISTENT_VOTER_SET"),
@@ -129,7 +134,7 @@ const Signature signature_table[] = {
     SHOWS(CONTROLLER_UNREACHABLE, PASSING, "Unable to register the broker because the RPC got timed out"),
     SHOWS(CONTROLLER_UNREACHABLE, PASSING, "Unable to send a heartbeat because the RPC got timed out"),
     SHOWS(CONTROLLER_UNREACHABLE, PASSING, "Did not receive fetch request from the majority"),
-    SHOWS_WITH(CONTROLLER_UNREACHABLE, PASSING, "channel timed out before sending", "Registration"),
+    SHOWS(CONTROLLER_UNREACHABLE, PASSING, "channel manager timed out before sending"),
     SHOWS_AFTER(2, CONTROLLER_UNREACHABLE, PASSING, "Cancelled in-flight BROKER_HEARTBEAT"),
     SHOWS_AFTER(100, CONTROLLER_UNREACHABLE, PASSING, "still don't know the high water mark"),
 
@@ -151,14 +156,13 @@ const Signature signature_table[] = {
     SHOWS(TRUNCATION, CERTAIN, "LogTruncationException"),
     SHOWS(TRUNCATION, CERTAIN, "Truncation detected for partition"),
     SHOWS(TRUNCATION, CERTAIN, "log truncation is not allowed"),
-    SHOWS_WITH(TRUNCATION, CERTAIN, "eset fetch offset for partition", "leader's latest offset"),
 
     SHOWS(OFFSET_OUT_OF_RANGE, CERTAIN, "OffsetOutOfRangeException"),
     SHOWS(OFFSET_OUT_OF_RANGE, CERTAIN, "OFFSET_OUT_OF_RANGE"),
     SHOWS(OFFSET_OUT_OF_RANGE, CERTAIN, "Offset out of range"),
     SHOWS(OFFSET_OUT_OF_RANGE, CERTAIN, "is out of range for partition"),
     SHOWS_WITH(OFFSET_OUT_OF_RANGE, CERTAIN, "out of range", "Current offset"),
-    SHOWS_WITH(OFFSET_OUT_OF_RANGE, CERTAIN, "eset fetch offset for partition", "start offset"),
+    SHOWS_WITH(OFFSET_OUT_OF_RANGE, CERTAIN, "eset fetch offset for partition", "current leader"),
 
     /* On the way to a controller these become controller-unreachable. */
     SHOWS(CONNECTION, PASSING, "could not be established"),
@@ -175,6 +179,7 @@ const Signature signature_table[] = {
     SHOWS(CONNECTION, PASSING, "SocketTimeoutException"),
     SHOWS(CONNECTION, PASSING, "Connection refused"),
     SHOWS(CONNECTION, PASSING, "NETWORK_EXCEPTION"),
+    SHOWS(CONNECTION, PASSING, "terminated during authentication"),
     SHOWS(CONNECTION, PASSING, "Failed to resolve '"),
 
     SHOWS(FENCED_EPOCH, STICKS, "than the current leader. Will await"),
@@ -183,11 +188,12 @@ const Signature signature_table[] = {
     SHOWS(FENCED_EPOCH, PASSING, "UNKNOWN_LEADER_EPOCH"),
     SHOWS(FENCED_EPOCH, PASSING, "UnknownLeaderEpochException"),
     SHOWS(FENCED_EPOCH, PASSING, "eader epoch mismatch"),
+    SHOWS(FENCED_EPOCH, PASSING, "than the current leader. Retry"),
+    SHOWS(FENCED_EPOCH, PASSING, "since the leader epoch is old"),
 
     SHOWS(UNKNOWN_TOPIC, PASSING, "UNKNOWN_TOPIC_OR_PART"),
     SHOWS(UNKNOWN_TOPIC, PASSING, "UnknownTopicOrPartitionException"),
     SHOWS(UNKNOWN_TOPIC, PASSING, "nknown topic or partition"),
-    /* Every new topic brings a few, one for each partition. */
     SHOWS(UNKNOWN_TOPIC, PASSING, "UNKNOWN_TOPIC_ID"),
     SHOWS(UNKNOWN_TOPIC, PASSING, "UnknownTopicIdException"),
 
@@ -224,10 +230,6 @@ const Signature signature_table[] = {
     {.phrase = "Truncating partition", .weight = CONTEXT},
 
     {.phrase = "Config values:", .weight = IRRELEVANT},
-    /* A member of the ensemble is down, and the client tries the next. */
-    {.phrase = "zookeeper.ClientCnxn", .with = "Connection refused", .weight = IRRELEVANT},
-    /* The JVM's own flags, as in -XX:OnOutOfMemoryError. */
-    {.phrase = "Client environment:", .weight = IRRELEVANT},
 };
 /* clang-format on */
 

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-/* A cause that stopped this long before today's trouble began is unlikely to be its root. */
+/* A cause that stopped this long before the present trouble began is unlikely to be its root. */
 #define UNRELATED MINUTES(15)
 
 static const char *shown_path(const LogReader *reader)
@@ -42,12 +42,22 @@ static const char *runbook_for(const Tally *tally)
     return cause_table[cause].runbook;
 }
 
+/* Whether the tally could be about the same nodes as the finding, and says less about them. */
+static bool belongs_to(const Tally *tally, const LogFinding *finding)
+{
+    if (finding->cause != &cause_table[tally->cause])
+        return false;
+    if (tally->leader == finding->leader)
+        return tally->follower == finding->follower || tally->follower == NO_NODE;
+    return tally->leader == NO_NODE && tally->partitions.count == 1 &&
+           strings_contain(&finding->partitions, tally->partitions.items[0].name);
+}
+
 static LogFinding *finding_for(LogDigest *digest, const Tally *tally, const char *path)
 {
     const Cause *cause = &cause_table[tally->cause];
     FOR_EACH (LogFinding, finding, digest->findings)
-        if (finding->cause == cause && finding->leader == tally->leader &&
-            (finding->follower == tally->follower || tally->follower == NO_NODE))
+        if (belongs_to(tally, finding))
             return finding;
     Arena *arena = &digest->arena;
     LogFinding finding = {
@@ -92,20 +102,28 @@ static void add_tally(LogDigest *digest, const Tally *tally, const char *path, i
     }
 }
 
-/* Returns whether any message of the log was known, fault or not. */
-static bool add_tallies(LogDigest *digest, const Tallies *tallies, const char *path, int64_t end)
+/* Those that name the most come first, so that the others can join them. */
+static void add_tallies(LogDigest *digest, const Tallies *tallies, const char *path, int64_t end)
 {
-    bool known = false;
-    for (size_t cause = 0; cause < CAUSE_COUNT; cause++)
-        for (size_t i = 0; i < tallies->counts[cause]; i++) {
-            known = true;
-            if (tally_is_fault(tallies->of_cause[cause][i], end))
-                add_tally(digest, tallies->of_cause[cause][i], path, end);
-        }
-    return known;
+    for (int unnamed = 0; unnamed <= 2; unnamed++)
+        for (size_t cause = 0; cause < CAUSE_COUNT; cause++)
+            for (size_t i = 0; i < tallies->counts[cause]; i++) {
+                const Tally *tally = tallies->of_cause[cause][i];
+                if ((tally->follower == NO_NODE) + (tally->leader == NO_NODE) == unnamed &&
+                    tally_is_fault(tally, tallies, end))
+                    add_tally(digest, tally, path, end);
+            }
 }
 
-static LogState state_of(const LogReader *reader, bool known)
+static bool has_tallies(const Tallies *tallies)
+{
+    for (size_t cause = 0; cause < CAUSE_COUNT; cause++)
+        if (tallies->counts[cause] > 0)
+            return true;
+    return false;
+}
+
+static LogState state_of(const LogReader *reader)
 {
     const Gatherer *gatherer = &reader->gatherer;
     if (reader->problem.status != STATUS_DONE && !gatherer->saw_text)
@@ -114,7 +132,7 @@ static LogState state_of(const LogReader *reader, bool known)
         return LOG_READING;
     if (!gatherer->saw_text)
         return LOG_EMPTY;
-    return gatherer->saw_log || known ? LOG_READ : LOG_UNRECOGNISED;
+    return gatherer->saw_log || has_tallies(&reader->tallies) ? LOG_READ : LOG_UNRECOGNISED;
 }
 
 static void add_gaps(LogDigest *digest, const LogReader *reader, const LogFile *file)
@@ -177,12 +195,12 @@ const LogDigest *log_readers_digest(LogReader *const *readers, size_t count)
         const LogReader *reader = readers[i];
         LogFile file = {
             .path = arena_strdup(&digest->arena, shown_path(reader)),
+            .state = state_of(reader),
             .lines = reader->earlier_lines + reader->gatherer.lines,
             .first = reader->tallies.first,
             .last = reader->tallies.last,
         };
-        bool known = add_tallies(digest, &reader->tallies, file.path, end_of_log(reader, readers, count));
-        file.state = state_of(reader, known);
+        add_tallies(digest, &reader->tallies, file.path, end_of_log(reader, readers, count));
         LIST_ADD(&digest->arena, digest->files, file);
         add_gaps(digest, reader, &file);
     }

@@ -18,16 +18,22 @@
 #define LONGEST_PAUSE_IN_CHURN MINUTES(2)
 /* It has stopped if the log goes on without it for this long, and for twice its own longest pause. */
 #define QUIET SECONDS(30)
+#define QUIET_AFTER_RETRIES SECONDS(10)
+/* How long a change of leader or controller takes to reach every node. */
+#define SPREADING SECONDS(5)
 /* Earlier times come from stamps with no year. */
 #define FIRST_DATED MINUTES(366 * 24 * 60)
 
 enum {
-    MOST_DROPPED = 8
+    MOST_DROPPED = 8,
+    RETRIES = 5,
+    EXCERPT_SHARE = 4, /* a log in which one message in so many shows a cause was cut out for it */
 };
 
 void tallies_init(Tallies *tallies)
 {
-    *tallies = (Tallies){.first = UNKNOWN, .last = UNKNOWN, .now = UNKNOWN};
+    *tallies =
+        (Tallies){.first = UNKNOWN, .last = UNKNOWN, .now = UNKNOWN, .epoch = UNKNOWN, .elected_at = UNKNOWN};
 }
 
 void tallies_free(Tallies *tallies)
@@ -47,8 +53,7 @@ static void forget(Tally *tally)
                      .follower = tally->follower,
                      .leader = tally->leader,
                      .first = UNKNOWN,
-                     .last = UNKNOWN,
-                     .epoch = UNKNOWN};
+                     .last = UNKNOWN};
 }
 
 static Tally *look_up(const Tallies *tallies, const Tally *key)
@@ -109,7 +114,9 @@ static void count_in_time(const Tallies *tallies, Tally *tally)
     }
     tally->count++;
     tally->last_message = tallies->messages;
-    tally->mended = false;
+    bool spreading = tally->cause == CAUSE_CONTROLLER_UNREACHABLE && now != UNKNOWN &&
+                     tallies->elected_at != UNKNOWN && now - tallies->elected_at < SPREADING;
+    tally->mended = spreading;
 }
 
 static void add_node(Tally *tally, int32_t id)
@@ -190,11 +197,7 @@ static void count(Tallies *tallies, const LogMessage *message, const Signature *
     if (cause == CAUSE_CONNECTION && nodes->quorum)
         cause = CAUSE_CONTROLLER_UNREACHABLE;
     Tally *tally = find_or_add(tallies, cause, signature->weight, nodes);
-    int32_t epoch = cause == CAUSE_ELECTION_CHURN ? subjects_epoch(message->text) : UNKNOWN;
-    if (signature->weight == REPEATS && epoch != UNKNOWN && epoch == tally->epoch)
-        return;
     count_in_time(tallies, tally);
-    tally->epoch = epoch;
     int least = MAX_OF(signature->least, 1);
     tally->least = tally->least ? MIN_OF(tally->least, least) : least;
     tally->quorum |= nodes->quorum;
@@ -265,20 +268,38 @@ static void mend(Tallies *tallies, uint32_t causes)
             tallies->of_cause[cause][i]->mended = true;
 }
 
+static void keep_time(Tallies *tallies, int64_t time)
+{
+    /* A line from stderr may carry only a collector's time, with no year, among lines that have one. */
+    if (time == UNKNOWN || (time < FIRST_DATED && tallies->now >= FIRST_DATED))
+        return;
+    bool first = tallies->first == UNKNOWN || (tallies->first < FIRST_DATED && time >= FIRST_DATED);
+    tallies->first = first ? time : MIN_OF(tallies->first, time);
+    tallies->last = MAX_OF(tallies->last, time);
+    tallies->now = time;
+}
+
+/* False if the epoch is no new one: a node that has lost the leader keeps going back to it. */
+static bool note_election(Tallies *tallies, const char *text)
+{
+    int32_t epoch = subjects_epoch(text);
+    if (epoch != UNKNOWN && epoch == tallies->epoch)
+        return false;
+    tallies->epoch = epoch;
+    tallies->elected_at = tallies->now;
+    return true;
+}
+
 void tallies_take(void *context, const LogMessage *message)
 {
     Tallies *tallies = context;
-    tallies->messages++;
-    /* A line from stderr may carry only a collector's time, with no year, among lines that have one. */
-    bool undated = message->time < FIRST_DATED && tallies->now >= FIRST_DATED;
-    if (message->time != UNKNOWN && !undated) {
-        bool first_dated = tallies->first < FIRST_DATED && message->time >= FIRST_DATED;
-        tallies->now = message->time;
-        tallies->first =
-            tallies->first == UNKNOWN || first_dated ? message->time : MIN_OF(tallies->first, message->time);
-        tallies->last = MAX_OF(tallies->last, message->time);
-    }
+    tallies->messages += 1 + message->passed_over;
+    keep_time(tallies, message->time);
     Match match = match_signatures(message->text, message->length);
+    bool elected =
+        match.deepest && match.deepest->cause == CAUSE_ELECTION_CHURN && match.deepest->weight == REPEATS;
+    if (elected && !note_election(tallies, message->text))
+        match = (Match){.mends = CAUSE_BIT(CAUSE_ELECTION_CHURN)};
     if (match.context)
         keep_context(tallies, message->text);
     if (match.mends)
@@ -295,12 +316,23 @@ bool tally_has_stopped(const Tally *tally, int64_t end)
         return tally->mended;
     if (tally->last == UNKNOWN || end == UNKNOWN)
         return tally->weight == PASSING && tally->mended;
-    return end - tally->last > MAX_OF(QUIET, 2 * tally->longest_pause);
+    bool retried = tally->weight == PASSING && tally->burst_count >= RETRIES;
+    return end - tally->last > MAX_OF(retried ? QUIET_AFTER_RETRIES : QUIET, 2 * tally->longest_pause);
 }
 
-bool tally_is_fault(const Tally *tally, int64_t end)
+/* Each new topic and each change of leader brings a few of these, and nothing logs their end. */
+static bool may_be_spreading(const Tally *tally, const Tallies *log)
+{
+    bool stale_metadata = tally->cause == CAUSE_UNKNOWN_TOPIC || tally->cause == CAUSE_NOT_LEADER ||
+                          tally->cause == CAUSE_FENCED_EPOCH || tally->cause == CAUSE_TOPIC_ID_MISMATCH;
+    return stale_metadata && tally->weight == PASSING && tally->last != UNKNOWN &&
+           tally->last - tally->first < SPREADING && tally->count * EXCERPT_SHARE < log->messages;
+}
+
+bool tally_is_fault(const Tally *tally, const Tallies *log, int64_t end)
 {
     if (tally->proven || tally->weight == REPEATS)
         return tally->proven;
-    return tally->burst_count >= tally->least && !tally->mended && !tally_has_stopped(tally, end);
+    return tally->burst_count >= tally->least && !tally->mended && !tally_has_stopped(tally, end) &&
+           !may_be_spreading(tally, log);
 }

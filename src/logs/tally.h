@@ -36,7 +36,6 @@ typedef struct Tally {
     /* A burst is a run of messages with no long pause and no recovery in it. */
     int64_t burst_first, burst_count, longest_pause;
     int64_t last_message; /* the log's count of messages at the last one */
-    int32_t epoch;
     int least;
     bool mended; /* a recovery followed the last one */
     bool proven; /* some burst was more than a restart explains */
@@ -53,6 +52,8 @@ typedef struct Tallies {
     size_t counts[CAUSE_COUNT];
     int64_t messages, first, last; /* of the whole log */
     int64_t now;                   /* the time of the latest message that had one */
+    int32_t epoch;                 /* of the last quorum leader */
+    int64_t elected_at;
     FetchContext contexts[CONTEXTS_KEPT];
     size_t context_count;
 } Tallies;
@@ -63,5 +64,5 @@ void tallies_free(Tallies *tallies);
 void tallies_take(void *context, const LogMessage *message);
 
 /* `end` is the last time in the log, or UNKNOWN. */
-bool tally_is_fault(const Tally *tally, int64_t end);
+bool tally_is_fault(const Tally *tally, const Tallies *log, int64_t end);
 bool tally_has_stopped(const Tally *tally, int64_t end);

@@ -73,9 +73,8 @@ static bool follow(LogReader *reader, Followed *followed, bool *more)
         log_reader_settle(reader);
         followed->unsettled = false;
         changed = true;
-    } else if (followed->unsettled && (!was_at_end || (blocks == 0 && reader->gatherer.text.length > 0))) {
-        gatherer_flush(&reader->gatherer);
-        changed = true;
+    } else if (!was_at_end || blocks == 0) {
+        changed |= gatherer_flush(&reader->gatherer);
     }
     return changed || blocks > 0 || reader->at_end != was_at_end || reader->problem.status != status;
 }

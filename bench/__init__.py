@@ -1,0 +1,1 @@
+"""Benchmarks. Each module is a goal of mk/bench.mk."""

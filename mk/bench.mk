@@ -1,0 +1,13 @@
+# Each benchmark is a module in bench/, prints its figures, and fails if one misses its target.
+BENCHMARKS := logs
+
+.PHONY: bench $(BENCHMARKS:%=bench-%)
+
+# One at a time, even under -j: they would disturb each other.
+bench:
+	@for name in $(BENCHMARKS); do $(MAKE) -s bench-$$name || failed=1; done; [ -z "$$failed" ]
+
+$(BENCHMARKS:%=bench-%): bench-%:
+	@scripts/packages install build python bench
+	@$(MAKE) -s $(IN_PARALLEL) all
+	@$(PYTHON) -m bench.$* $(BUILD)/kmedic

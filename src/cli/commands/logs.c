@@ -1,0 +1,54 @@
+#include "cli/command.h"
+#include "logs/read.h"
+
+static bool run(Invocation *call, Error *error);
+
+const Command command_logs = {
+    .name = "logs",
+    .usage = "FILE... [--json]",
+    .summary = "name the causes in broker, controller or client logs",
+    .details = "Reads each log to its end, and lists the causes that it shows, the most likely root cause "
+               "first. `-` is standard input. It takes log4j and JSON layouts, what journalctl, kubectl and "
+               "compose print, pastes, UTF-16 and gzip. It needs no cluster.",
+    .exits = "0 the logs were read, whatever they show; 2 bad arguments, or a file that cannot be read or "
+             "is no log.",
+    .takes = OPT_BIT(OPT_JSON),
+    .most_operands = SIZE_MAX,
+    .run = run,
+};
+
+static size_t count_files(const LogDigest *digest, LogState state)
+{
+    size_t count = 0;
+    FOR_EACH (const LogFile, file, digest->files)
+        count += file->state == state;
+    return count;
+}
+
+static void show(Invocation *call, const LogDigest *digest)
+{
+    if (call->options[OPT_JSON]) {
+        log_digest_json(digest, output_json(&call->output));
+        return;
+    }
+    Doc doc = {.arena = &call->arena};
+    log_digest_describe(digest, &doc);
+    output_doc(&call->output, &doc);
+}
+
+static bool run(Invocation *call, Error *error)
+{
+    if (call->operands.count == 0)
+        return FAIL(error, STATUS_BAD_INPUT, "name a log file, or - for standard input");
+    const LogDigest *digest = logs_read(&call->operands);
+    size_t bad = count_files(digest, LOG_UNREADABLE) + count_files(digest, LOG_UNRECOGNISED);
+    bool any_read = bad < digest->files.count;
+    if (any_read) {
+        show(call, digest);
+        call->verdict = bad > 0 ? STATUS_BAD_INPUT : STATUS_DONE;
+    } else {
+        error_set(error, STATUS_BAD_INPUT, "%s", digest->gaps.items[0]);
+    }
+    log_digest_release(digest);
+    return any_read;
+}
