@@ -6,6 +6,7 @@
 #include "kafka/apps_security.h"
 #include "kafka/thread.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
@@ -13,6 +14,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 enum {
@@ -127,6 +129,16 @@ static bool is_locked_out(const Apps *apps)
     return clock_monotonic() < apps->locked_out_until;
 }
 
+/* Otherwise librdkafka would fill the broker's log with a failed login every second. */
+static int connect_unless_locked_out(int descriptor, const struct sockaddr *address, int size,
+                                     const char *broker, void *apps)
+{
+    (void)broker;
+    if (is_locked_out(apps))
+        return EACCES;
+    return connect(descriptor, address, (socklen_t)size) == 0 || errno == EINPROGRESS ? 0 : errno;
+}
+
 static bool configure(rd_kafka_conf_t *conf, const Settings *settings, char *reason, size_t size)
 {
     Buf servers = {0};
@@ -163,6 +175,7 @@ rd_kafka_t *apps_handle(Apps *apps, Fault *fault)
     rd_kafka_conf_t *conf = rd_kafka_conf_new();
     rd_kafka_conf_set_opaque(conf, apps);
     rd_kafka_conf_set_log_cb(conf, keep_failure);
+    rd_kafka_conf_set_connect_cb(conf, connect_unless_locked_out);
     /* This comes first, so that nothing in the user's settings can undo PROPERTIES. */
     if (!apps_security_configure(&apps->security, apps->settings, conf, fault)) {
         rd_kafka_conf_destroy(conf);

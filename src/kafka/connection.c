@@ -249,13 +249,16 @@ static void time_out(Connection *connection, Call *call)
         [STAGE_LOGIN] = "connected, but no answer to the login",
         [STAGE_READY] = "no answer",
     };
+    /* With no lookup under way, it waited behind a call that took the connection down with it. */
+    Stage stage =
+        connection->stage == STAGE_RESOLVE && connection->lookup < 0 ? STAGE_READY : connection->stage;
     Fault fault = {0};
     int64_t tenths = call->deadline > call->started ? (call->deadline - call->started + 50) / 100 : 0;
     if (connection->login && login_waits_on(connection->login) >= 0) /* which is not the node's doing */
         fault_hindered(&fault, OBSTACLE_NO_CREDENTIALS, "the credentials for the login did not come in %g s",
                        (double)tenths / 10);
     else
-        fault_set(&fault, FAULT_TIMEOUT, "%s in %g s", WAITING_FOR[connection->stage], (double)tenths / 10);
+        fault_set(&fault, FAULT_TIMEOUT, "%s in %g s", WAITING_FOR[stage], (double)tenths / 10);
     connection_remove(connection, call, &fault);
 }
 

@@ -362,6 +362,19 @@ RIG_TEST(of_two_overdue_changes_only_the_one_that_left_is_in_doubt)
     close(peer);
 }
 
+RIG_TEST(a_call_behind_one_that_timed_out_does_not_blame_the_resolver)
+{
+    int peer = warm_connection(rig);
+    Route shared = route(rig, SHORT);
+    Call *flying = list_reassignments_start(rig->client, shared);
+    Call *waiting = list_reassignments_start(rig->client, shared);
+    assert_false(finish_look(rig, flying));
+    assert_false(finish_look(rig, waiting));
+    assert_int_equal(rig->fault.kind, FAULT_TIMEOUT);
+    assert_null(strstr(rig->fault.message, "resolve"));
+    close(peer);
+}
+
 RIG_TEST(nothing_leaves_after_its_deadline)
 {
     int peer = warm_connection(rig);
@@ -542,6 +555,7 @@ int main(void)
         LISTENING(a_look_that_meets_a_closing_connection_is_sent_again),
         LISTENING(a_change_is_never_sent_again),
         LISTENING(of_two_overdue_changes_only_the_one_that_left_is_in_doubt),
+        LISTENING(a_call_behind_one_that_timed_out_does_not_blame_the_resolver),
         LISTENING(nothing_leaves_after_its_deadline),
         LISTENING(abandoning_closes_the_lane_only_for_a_call_in_flight),
         LISTENING(only_what_is_served_is_sent),
