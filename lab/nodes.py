@@ -64,13 +64,15 @@ class Nodes:
     def boot(self) -> None:
         self.release.download()
         for node in self.shape.nodes:
-            settings = node_settings(self.shape, node, self.data(node), self.port, self.controller_port)
-            write_properties(self.properties(node), settings)
+            write_properties(self.properties(node), self.settings(node))
             self.format(node)
         self.start(*self.shape.nodes)
 
     def close(self) -> None:
         self.sandbox.close()
+
+    def settings(self, node: int) -> dict[str, object]:
+        return node_settings(self.shape, node, self.data(node), self.port, self.controller_port)
 
     def properties(self, node: int) -> Path:
         return self.dir / f"{node}.properties"
