@@ -53,7 +53,7 @@ steps:
         body:
           - "The partitions cannot be seen from here. Where a broker answers, list them, then tick this step:"
           - command: kafka-topics.sh --bootstrap-server BROKER --describe --under-replicated-partitions
-      - logs: [disk-full, open-files, out-of-memory, log-dir-offline, zk-session]
+      - logs: [disk-full, open-files, out-of-memory, log-dir-offline, zk-session, connection]
 
   - id: bring-back
     title: Bring the brokers back
@@ -111,6 +111,11 @@ steps:
             style: heading
           - It registers again by itself. Look for GC pauses longer than zookeeper.session.timeout.ms, and ask each ZooKeeper node.
           - command: echo srvr | nc ZOOKEEPER 2181
+      - if: logs_given and still_logged('connection')
+        body:
+          - logs: [connection]
+          - "If that broker runs, try its advertised address from the host that wrote the log:"
+          - command: nc -vz -w 3 HOST PORT
       - for: unreachable_brokers
         limit: 3
         body:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "actions/history.h"
+#include "logs/digest.h"
 #include "model/findings.h"
 
 typedef struct ReportEvent {
@@ -36,6 +37,7 @@ typedef struct Report {
     int64_t at;
     const Snapshot *present; /* NULL if the cluster was not seen */
     FindingList findings;    /* the present ones */
+    const LogDigest *logs;   /* NULL, unless the caller lends one */
     LIST(ReportCause) causes;
     LIST(ReportEvent) events; /* in the journal's order, notes included */
     LIST(ReportCut) cuts;     /* by topic and partition */

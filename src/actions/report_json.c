@@ -37,6 +37,17 @@ static void put_causes(const Report *report, JsonWriter *json)
     json_end_array(json);
 }
 
+static void put_logs(const Report *report, JsonWriter *json)
+{
+    if (!report->logs) {
+        json_put_null(json, "logs");
+        return;
+    }
+    json_begin_object(json, "logs");
+    log_digest_json(report->logs, json);
+    json_end_object(json);
+}
+
 static void put_events(const Report *report, JsonWriter *json, const char *key, bool only_notes)
 {
     json_begin_array(json, key);
@@ -161,6 +172,7 @@ void report_json(const Report *report, JsonWriter *json)
     json_put_int(json, "damaged_lines", (int64_t)report->damaged_lines);
     put_present(report, json);
     put_causes(report, json);
+    put_logs(report, json);
     put_events(report, json, "timeline", false);
     put_events(report, json, "notes", true);
     report_json_plans(report->history, json);

@@ -93,6 +93,31 @@ static void put_causes(const Report *report, Buf *out)
     }
 }
 
+static void put_logs(const LogDigest *logs, Buf *out)
+{
+    buf_puts(out, "\n## In the logs\n\n");
+    if (logs->findings.count > 0)
+        buf_puts(
+            out,
+            "The most likely root cause is first. These times are by each log's own clock.\n\n"
+            "| First | Last | Count | Stopped | Cause | Where | Line |\n|---|---|---|---|---|---|---|\n");
+    FOR_EACH (const LogFinding, finding, logs->findings) {
+        buf_printf(out, "| %s | %s | %s | %s", log_time(finding->first).text, log_time(finding->last).text,
+                   fmt_count(finding->count).text, finding->stopped ? "yes" : "not seen to");
+        md_put(out, " | ", log_finding_summary(finding).text);
+        md_put(out, " | ", finding->file);
+        buf_printf(out, ":%" PRId64, finding->line);
+        md_put(out, " | ", finding->evidence);
+        buf_puts(out, " |\n");
+    }
+    if (logs->findings.count == 0)
+        buf_puts(out, "No known cause shows in what was read.\n");
+    for (size_t i = 0; i < logs->gaps.count; i++) {
+        md_put(out, i == 0 ? "\n- Incomplete: " : "- Incomplete: ", logs->gaps.items[i]);
+        buf_putc(out, '\n');
+    }
+}
+
 static void put_timeline(const Report *report, Buf *out)
 {
     buf_puts(out, "\n## Timeline\n\n");
@@ -232,6 +257,8 @@ void report_markdown(const Report *report, Buf *out)
     if (!report->cluster_id)
         return;
     put_causes(report, out);
+    if (report->logs)
+        put_logs(report->logs, out);
     put_timeline(report, out);
     put_notes(report, out);
     report_markdown_plans(report, out);

@@ -72,6 +72,14 @@ static bool set_at(Settings *settings, const char *value, Error *error)
     return true;
 }
 
+static bool set_log(Settings *settings, const char *value, Error *error)
+{
+    (void)error;
+    if (!strings_contain(&settings->logs, value))
+        LIST_ADD(&settings->arena, settings->logs, value);
+    return true;
+}
+
 static bool set_timeout(Settings *settings, const char *value, Error *error)
 {
     return parse_seconds(value, &settings->timeout) ||
@@ -135,6 +143,8 @@ const Option option_table[OPT_COUNT] = {
                      .global = true},
     [OPT_JSON] = {"json", .help = "print one JSON document, even on failure"},
     [OPT_ALL] = {"all", .help = "list every partition, the healthy ones too"},
+    [OPT_LOG] = {"log", "FILE", "a broker's, controller's or client's log; may be repeated", set_log,
+                 .repeats = true},
     [OPT_STOP] = {"stop", "IDS", .help = "suppose that these brokers or controllers stop"},
     [OPT_STOP_RACK] = {"stop-rack", "RACK", .help = "suppose that every broker of this rack stops"},
     [OPT_START] = {"start", "IDS", .help = "suppose that these brokers or controllers start"},

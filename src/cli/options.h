@@ -22,6 +22,7 @@ typedef enum OptionId {
     OPT_VERSION,
     OPT_JSON,
     OPT_ALL,
+    OPT_LOG,
     OPT_STOP,
     OPT_STOP_RACK,
     OPT_START,

@@ -43,6 +43,7 @@ typedef struct Settings {
     StringList from;         /* files to look at instead of a cluster */
     const char *at;          /* which frame of a recording; NULL for the last */
     bool tour;               /* `from` names the recording that is compiled in */
+    StringList logs;         /* log files to read beside it */
     const char *state_dir;   /* NULL if none was given and there is no home to derive one from */
     const char *runbook_dir; /* a team's own runbooks, or NULL */
     int64_t timeout;         /* the longest that one whole look waits for silent nodes, in milliseconds */

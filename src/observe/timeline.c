@@ -189,6 +189,11 @@ const char *timeline_problem(const Timeline *timeline)
     return timeline->unwritable.status != STATUS_DONE ? timeline->unwritable.message : NULL;
 }
 
+void timeline_show(Timeline *timeline, int64_t at, Tone tone, const char *text)
+{
+    add(timeline, (TimelineLine){at, ENTRY_OBSERVED, tone, .text = text});
+}
+
 bool timeline_note(Timeline *timeline, const char *text, Error *error)
 {
     TimelineLine unsaved = {clock_wall(), ENTRY_NOTE, TONE_INFO, .text = text};

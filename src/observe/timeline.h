@@ -46,6 +46,9 @@ const char *timeline_problem(const Timeline *timeline);
 /* Adds a note. It is shown even if it could not be saved; then this fails with STATUS_FAILED. */
 bool timeline_note(Timeline *timeline, const char *text, Error *error);
 
+/* Adds a line that only this process shows. */
+void timeline_show(Timeline *timeline, int64_t at, Tone tone, const char *text);
+
 /* The journal's word for a tone: "info", "good", "warning", "critical". */
 const char *tone_name(Tone tone);
 /* TONE_INFO for any other word, and for NULL. */

@@ -9,7 +9,7 @@ typedef const char *CommandObstacle(const Console *console);
 
 /* commands/looking.c */
 CommandRun focus_next, focus_previous, focus_numbered, enlarge_pane, open_details, go_back, start_filter,
-    next_order, toggle_all, open_what_if, open_help, repaint, suspend, quit;
+    next_order, toggle_all, open_what_if, open_add_log, open_help, repaint, suspend, quit;
 CommandObstacle needs_row, needs_orders, needs_partitions, needs_broker;
 
 /* commands/runbook.c */

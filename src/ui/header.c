@@ -13,7 +13,7 @@
 /* Only a complete, current view can say that all is well. */
 static void put_verdict(Line *line, const Scene *scene)
 {
-    Severity worst = scene->findings.count ? scene->findings.items[0].severity : SEVERITY_ADVICE;
+    Severity worst = scene->listed.count ? scene->listed.items[0].severity : SEVERITY_ADVICE;
     if (scene->poll.silent_since)
         line_badge(line, STYLE_CRITICAL, "NO ANSWER");
     else if (!scene->snapshot)
@@ -202,6 +202,9 @@ LineList header_lines(const Scene *scene, Arena *arena, int width)
                                  scene->gaps.count > 1
                                      ? arena_printf(arena, " (and %zu more)", scene->gaps.count - 1)
                                      : ""));
+    const char *unread = logbook_problem(&scene->logbook, arena);
+    if (unread)
+        add_warning(&lines, arena, width, ROLE_WARNING, unread);
     add_run(&lines, arena, width, scene_run(scene, RUN_RUNNING));
     add_stall(&lines, scene, arena, width);
     add_run(&lines, arena, width, scene_run(scene, RUN_INTERRUPTED));

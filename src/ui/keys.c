@@ -29,6 +29,7 @@ const Binding key_table[COMMAND_COUNT] = {
         .run = toggle_all, .obstacle = needs_partitions},
     [COMMAND_WHAT_IF] = {NULL, {'w'}, "w", "what if this row's broker stopped, or came back", "what if", 3,
         .run = open_what_if, .obstacle = needs_broker, .over_details = true},
+    [COMMAND_ADD_LOG] = {NULL, {'l'}, "l", "follow a log file, as --log does", "log", 1, .run = open_add_log},
 
     [COMMAND_DRAFT] = {"The runbook's open step", {'d'}, "d", "draft its plan", "draft", 7,
         .run = draft_step, .obstacle = needs_offer, .over_details = true},

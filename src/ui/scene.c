@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "runbook/logged.h"
 #include "ui/tour.h"
 
 #include <stdlib.h>
@@ -26,7 +27,7 @@ bool scene_open(Scene *scene, const Settings *settings, Error *error)
 {
     *scene = (Scene){.settings = settings, .version = 1, .timeline = timeline_new(settings)};
     scene->marks = progress_open(NULL, NULL);
-    if (!open_library(scene, error))
+    if (!open_library(scene, error) || !logbook_open(&scene->logbook, &settings->logs, error))
         return false;
     scene->poller = poller_start(settings, error);
     if (!scene->poller)
@@ -45,6 +46,7 @@ void scene_close(Scene *scene)
     runbook_view_free(scene->steps);
     progress_close(scene->marks);
     library_close(scene->library);
+    logbook_close(&scene->logbook);
     arena_free(&scene->advice);
     if (scene->history)
         history_close(scene->history);
@@ -70,23 +72,35 @@ static void follow_journal(Scene *scene)
     scene->marks = progress_open(scene->settings->state_dir, id);
 }
 
+static void hold_runbook_against(Scene *scene, const Snapshot *snapshot)
+{
+    const LogDigest *logs = scene->logbook.digest;
+    scene->referral = referral_of(&scene->advice, scene->library, snapshot, &scene->findings, logs);
+    if (!scene->runbook_chosen)
+        scene->runbook = referral_follow(&scene->referral, scene->runbook, &scene->attachment);
+    if (!scene->runbook)
+        return;
+    scene->steps = runbook_evaluate(scene->runbook, snapshot, &scene->findings, logs, scene->marks);
+    scene->attachment.begun &= scene->steps->current != UNKNOWN;
+    if (!scene_is_old(scene))
+        progress_follow(scene->marks, scene->steps);
+}
+
 void scene_evaluate_runbook(Scene *scene)
 {
     scene->version++;
     runbook_view_free(scene->steps);
     scene->steps = NULL;
-    if (!scene->snapshot)
-        return;
     arena_free(&scene->advice);
-    scene->referral = referral_of(&scene->advice, scene->library, scene->snapshot, &scene->findings, NULL);
-    if (!scene->runbook_chosen)
-        scene->runbook = referral_follow(&scene->referral, scene->runbook, &scene->attachment);
-    if (!scene->runbook)
-        return;
-    scene->steps = runbook_evaluate(scene->runbook, scene->snapshot, &scene->findings, NULL, scene->marks);
-    scene->attachment.begun &= scene->steps->current != UNKNOWN;
-    if (!scene_is_old(scene))
-        progress_follow(scene->marks, scene->steps);
+    scene->referral = (Referral){0};
+    scene->listed = logbook_merge(&scene->logbook, &scene->findings, &scene->advice);
+    if (scene->snapshot) {
+        hold_runbook_against(scene, scene->snapshot);
+    } else if (scene->logbook.digest) {
+        Snapshot *stand_in = logged_snapshot(scene->logbook.digest, clock_wall());
+        hold_runbook_against(scene, stand_in);
+        snapshot_release(stand_in);
+    }
 }
 
 void scene_show(Scene *scene, const Snapshot *snapshot)
@@ -142,7 +156,8 @@ void scene_refresh(Scene *scene)
     scene->poll.snapshot = NULL;
     scene->now = time_shown(scene);
 
-    if (progress_refresh(scene->marks))
+    bool logs_changed = logbook_refresh(&scene->logbook, scene->timeline, scene->now);
+    if (progress_refresh(scene->marks) || logs_changed)
         scene_evaluate_runbook(scene);
     if (timeline_update(scene->timeline, scene->poller))
         scene->version++;

@@ -7,6 +7,7 @@
 #include "observe/player.h"
 #include "runbook/progress.h"
 #include "runbook/referral.h"
+#include "ui/logbook.h"
 
 typedef struct Scene {
     const Settings *settings;
@@ -24,18 +25,20 @@ typedef struct Scene {
     BrokerLoads loads;
     StringList gaps;
 
+    Logbook logbook;
     Timeline *timeline;
     char *cluster_id;    /* whose journal the history and the marks follow, or NULL */
     History *history;    /* NULL without a cluster id */
     Error history_error; /* why it cannot be read; STATUS_DONE if it can */
     Library *library;
     Marks *marks;
-    Arena advice;      /* holds the reason for the referral */
-    Referral referral; /* may be for another runbook than the open one */
+    Arena advice;       /* holds the next two */
+    FindingList listed; /* the findings, with the causes in the logs among them */
+    Referral referral;  /* may be for another runbook than the open one */
     Attachment attachment;
     const Runbook *runbook;
     bool runbook_chosen; /* by the operator, so that findings no longer change it */
-    RunbookView *steps;  /* NULL without a snapshot or a runbook */
+    RunbookView *steps;  /* NULL without a runbook, or anything to hold it against */
 } Scene;
 
 /* Fails with STATUS_BAD_INPUT for a bad runbook folder or file to look at. Close it either way. */

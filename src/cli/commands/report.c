@@ -1,11 +1,12 @@
 #include "actions/report.h"
 #include "cli/journals.h"
+#include "cli/logs_given.h"
 
 static bool run(Invocation *call, Error *error);
 
 const Command command_report = {
     .name = "report",
-    .usage = "[--cluster-id ID] [--json]",
+    .usage = "[--cluster-id ID] [--log FILE]... [--json]",
     .summary = "the incident so far, as Markdown",
     .details =
         "Drafts the postmortem from the journal: causes, timeline, notes, who approved what and why, "
@@ -13,7 +14,7 @@ const Command command_report = {
         "it reads the state folder's only journal, or that of --cluster-id.",
     .exits = "0 done; 1 there is no journal, or it cannot be read; 2 bad arguments, or several journals to "
              "choose from.",
-    .takes = OPT_BIT(OPT_CLUSTER_ID) | OPT_BIT(OPT_JSON),
+    .takes = OPT_BIT(OPT_CLUSTER_ID) | OPT_BIT(OPT_JSON) | OPT_BIT(OPT_LOG),
     .run = run,
 };
 
@@ -38,13 +39,17 @@ static Report *load(Invocation *call, Error *error)
 
 static bool run(Invocation *call, Error *error)
 {
-    Report *report = load(call, error);
-    if (!report)
-        return false;
-    if (call->options[OPT_JSON])
-        report_json(report, output_json(&call->output));
-    else
-        report_markdown(report, &call->output.text);
+    const LogDigest *logs;
+    Report *report = logs_given_read(call, &logs, error) ? load(call, error) : NULL;
+    bool loaded = report != NULL;
+    if (loaded) {
+        report->logs = logs;
+        if (call->options[OPT_JSON])
+            report_json(report, output_json(&call->output));
+        else
+            report_markdown(report, &call->output.text);
+    }
     report_free(report);
-    return true;
+    log_digest_release(logs);
+    return loaded;
 }

@@ -1,11 +1,14 @@
 #include "actions/catalog.h"
+#include "base/clock.h"
 #include "base/text.h"
 #include "cli/help.h"
+#include "cli/logs_given.h"
 #include "cli/suggest.h"
 #include "cli/table.h"
 #include "model/findings.h"
 #include "model/followers.h"
 #include "runbook/library.h"
+#include "runbook/logged.h"
 #include "runbook/progress.h"
 
 static bool run(Invocation *call, Error *error);
@@ -13,13 +16,13 @@ static void explain(Doc *doc);
 
 const Command command_runbook = {
     .name = "runbook",
-    .usage = "list | show ID | check FILE | run ID [--json]",
+    .usage = "list | show ID | check FILE | run ID [--log FILE]... [--json]",
     .summary = "list, read, check or try the runbooks",
     .details =
         "Works with the built-in runbooks and those in --runbook-dir. It changes nothing, and never runs "
         "a runbook's shell commands.",
     .exits = "0 done; 1 no broker answered; 2 bad arguments, or a runbook has mistakes.",
-    .takes = OPT_BIT(OPT_JSON),
+    .takes = OPT_BIT(OPT_JSON) | OPT_BIT(OPT_LOG),
     .most_operands = 2,
     .run = run,
     .explain = explain,
@@ -152,17 +155,14 @@ static Snapshot *survey(Invocation *call, const Runbook *runbook, Error *error)
     return snapshot;
 }
 
-static bool evaluate(Invocation *call, const Library *library, Error *error)
+static void tell_steps(Invocation *call, const Runbook *runbook, const Snapshot *snapshot,
+                       const LogDigest *logs)
 {
-    const Runbook *runbook = find(call, library, error);
-    Snapshot *snapshot = runbook && command_require_source(call, error) ? survey(call, runbook, error) : NULL;
-    if (!snapshot)
-        return false;
     FindingList findings = findings_of(snapshot, &call->arena);
     /* Today's skips and ticks say nothing about a recording. */
     Marks *marks =
         progress_open(call->settings.from.count ? NULL : call->settings.state_dir, snapshot->cluster_id);
-    RunbookView *view = runbook_evaluate(runbook, snapshot, &findings, NULL, marks);
+    RunbookView *view = runbook_evaluate(runbook, snapshot, &findings, logs, marks);
     if (call->options[OPT_JSON]) {
         runbook_view_json(view, output_json(&call->output));
     } else {
@@ -172,8 +172,26 @@ static bool evaluate(Invocation *call, const Library *library, Error *error)
     }
     runbook_view_free(view);
     progress_close(marks);
+}
+
+/* With no cluster, or one that does not answer, the steps are held against the logs alone. */
+static bool evaluate(Invocation *call, const Library *library, Error *error)
+{
+    const Runbook *runbook = find(call, library, error);
+    const LogDigest *logs;
+    if (!runbook || !logs_given_read(call, &logs, error))
+        return false;
+    bool logs_alone = logs && !settings_have_source(&call->settings);
+    Snapshot *snapshot =
+        !logs_alone && command_require_source(call, error) ? survey(call, runbook, error) : NULL;
+    bool done = snapshot || logs_alone;
+    if (!snapshot && logs && (logs_alone || error->status != STATUS_BAD_INPUT))
+        snapshot = logged_snapshot(logs, clock_wall());
+    if (snapshot)
+        tell_steps(call, runbook, snapshot, logs);
     snapshot_release(snapshot);
-    return true;
+    log_digest_release(logs);
+    return done;
 }
 
 typedef struct Verb {
@@ -187,7 +205,7 @@ static const Verb verbs[] = {
     {"list", NULL, "name the runbooks, and where each comes from", list},
     {"show", "ID", "print every step and branch, without a cluster", show},
     {"check", "FILE", "find the mistakes in a runbook, each with its line", check},
-    {"run", "ID", "test each step against the cluster", evaluate},
+    {"run", "ID", "test each step against the cluster, the logs, or both", evaluate},
 };
 
 static void explain(Doc *doc)
@@ -220,6 +238,8 @@ static bool run(Invocation *call, Error *error)
     if (!verb->operand && call->operands.count > 1)
         return FAIL(error, STATUS_BAD_INPUT, "unexpected argument '%s'; usage: kmedic runbook %s",
                     call->operands.items[1], verb->name);
+    if (call->options[OPT_LOG] && verb->run != evaluate)
+        return FAIL(error, STATUS_BAD_INPUT, "'runbook %s' takes no --log; 'runbook run' does", verb->name);
     ActionCatalog actions = action_catalog(&call->arena);
     Library *library = library_open(call->settings.runbook_dir, &actions);
     bool done = verb->run(call, library, error);

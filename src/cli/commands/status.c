@@ -1,34 +1,108 @@
+#include "actions/catalog.h"
 #include "cli/assessment.h"
-#include "cli/command.h"
+#include "cli/logs_given.h"
+#include "runbook/referral.h"
 
 static bool run(Invocation *call, Error *error);
 
 const Command command_status = {
     .name = "status",
-    .usage = "[--json] [--all]",
+    .usage = "[--log FILE]... [--json] [--all]",
     .summary = "one look: what is wrong, and why",
     .details = "Takes one look, and prints the findings, what could not be checked, the brokers, the quorum "
                "and the unhealthy partitions. The text shows the worst partitions; the JSON has them all.",
-    .exits = "0 it got a look, whatever it saw; 1 no broker answered; 2 bad arguments or recording.",
-    .takes = OPT_BIT(OPT_JSON) | OPT_BIT(OPT_ALL),
+    .exits = "0 it got a look, whatever it saw; 1 no broker answered; 2 bad arguments, recording or log.",
+    .takes = OPT_BIT(OPT_JSON) | OPT_BIT(OPT_ALL) | OPT_BIT(OPT_LOG),
     .needs_source = true,
     .run = run,
 };
 
-static bool run(Invocation *call, Error *error)
+static void put_logs(JsonWriter *json, const LogDigest *logs)
 {
-    Snapshot *snapshot = command_survey(call, error);
-    if (!snapshot)
-        return false;
+    if (!logs) {
+        json_put_null(json, "logs");
+        return;
+    }
+    json_begin_object(json, "logs");
+    log_digest_json(logs, json);
+    json_end_object(json);
+}
+
+static void add_logs(Doc *doc, const LogDigest *logs)
+{
+    if (!logs)
+        return;
+    Doc section = {.arena = doc->arena};
+    log_digest_describe(logs, &section);
+    doc_gap(doc);
+    doc_add(doc, ROLE_HEADING, 0, "In the logs");
+    doc_append(doc, &section, 2);
+}
+
+/* A cluster that looks well from here is not OK while its logs say otherwise. */
+static void weigh_logs(Arena *arena, Assessment *assessment, const LogDigest *logs)
+{
+    if (!logs || assessment->verdict == CHECK_WARNING || assessment->verdict == CHECK_CRITICAL)
+        return;
+    FOR_EACH (const LogFinding, finding, logs->findings)
+        if (!finding->stopped) {
+            assessment->verdict = CHECK_WARNING;
+            assessment->reason = arena_printf(arena, "%s, in the log", log_finding_summary(finding).text);
+            return;
+        }
+}
+
+static void tell(Invocation *call, const Snapshot *snapshot, const LogDigest *logs)
+{
     Assessment assessment = assess(&call->arena, snapshot);
+    weigh_logs(&call->arena, &assessment, logs);
+    ActionCatalog actions = action_catalog(&call->arena);
+    Library *library = library_open(call->settings.runbook_dir, &actions);
+    Referral referral = referral_of(&call->arena, library, snapshot, &assessment.findings, logs);
     bool all = call->options[OPT_ALL] != NULL;
     if (call->options[OPT_JSON]) {
-        assessment_json(&assessment, all, output_json(&call->output));
+        JsonWriter *json = output_json(&call->output);
+        assessment_json(&assessment, all, json);
+        json_put_string(json, "runbook", referral.runbook ? referral.runbook->id : NULL);
+        put_logs(json, logs);
     } else {
         Doc doc = {.arena = &call->arena};
         assessment_explain(&assessment, all, &doc);
+        add_logs(&doc, logs);
+        if (referral.runbook && referral.severity > SEVERITY_ADVICE) {
+            doc_gap(&doc);
+            doc_add(&doc, ROLE_TEXT, 0, "Next: the console, or 'kmedic runbook run %s'",
+                    referral.runbook->id);
+        }
         output_doc(&call->output, &doc);
     }
+    library_close(library);
+}
+
+/* When no broker answers, the logs are all there is to go on. */
+static void tell_logs_alone(Invocation *call, const LogDigest *logs)
+{
+    if (call->options[OPT_JSON]) {
+        put_logs(output_json(&call->output), logs);
+        return;
+    }
+    Doc doc = {.arena = &call->arena};
+    add_logs(&doc, logs);
+    output_doc(&call->output, &doc);
+}
+
+static bool run(Invocation *call, Error *error)
+{
+    const LogDigest *logs;
+    if (!logs_given_read(call, &logs, error))
+        return false;
+    Snapshot *snapshot = command_survey(call, error);
+    bool seen = snapshot != NULL;
+    if (seen)
+        tell(call, snapshot, logs);
+    else if (logs && error->status != STATUS_BAD_INPUT)
+        tell_logs_alone(call, logs);
     snapshot_release(snapshot);
-    return true;
+    log_digest_release(logs);
+    return seen;
 }

@@ -116,6 +116,20 @@ static bool describe_what_if(const Scene *scene, RowId id, Doc *doc)
     return true;
 }
 
+static bool submit_log(Console *console, const Prompt *prompt, Error *error)
+{
+    return logbook_add(&console->scene.logbook, form_text(&prompt->form, 0), error);
+}
+
+void open_add_log(Console *console, Key key UNUSED)
+{
+    Prompt *prompt = prompt_open(console, "Follow a log", submit_log);
+    const StringList *paths = &console->scene.logbook.paths;
+    for (size_t i = 0; i < paths->count; i++)
+        doc_add(&prompt->intro, ROLE_DIM, 0, "Following %s", paths->items[i]);
+    form_add(&prompt->form, FORM_TEXT, "File", "A broker's, controller's or client's log, on this host.", "");
+}
+
 void open_what_if(Console *console, Key key UNUSED)
 {
     Subject subject = pane_subject(focused(console), &console->scene);

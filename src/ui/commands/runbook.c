@@ -50,7 +50,9 @@ static const char *unless(const StepView *step, bool allowed, const char *otherw
 const char *needs_offer(const Console *console)
 {
     const StepView *step = open_step(console);
-    return unless(step, step && step->offers.count > 0, "This step has no plan to draft now.");
+    const char *obstacle =
+        unless(step, step && step->offers.count > 0, "This step has no plan to draft now.");
+    return obstacle ? obstacle : needs_snapshot(console);
 }
 
 const char *needs_question(const Console *console)

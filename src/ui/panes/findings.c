@@ -4,7 +4,7 @@
 
 static void list(Pane *pane, const Scene *scene)
 {
-    FOR_EACH (const Finding, finding, scene->findings)
+    FOR_EACH (const Finding, finding, scene->listed)
         pane_add(pane, scene, finding, 0);
 }
 
@@ -12,8 +12,8 @@ static RowId identify(const Scene *scene, const void *item)
 {
     const Finding *finding = item;
     int64_t ordinal = 0;
-    for (const Finding *earlier = scene->findings.items; earlier < finding; earlier++)
-        ordinal += earlier->kind == finding->kind;
+    for (const Finding *earlier = scene->listed.items; earlier < finding; earlier++)
+        ordinal += text_equal(earlier->kind->id, finding->kind->id);
     return (RowId){finding->kind->id, ordinal};
 }
 
@@ -32,7 +32,7 @@ static void format(RowCanvas *row, const void *item)
 
 static bool describe(const Scene *scene, RowId id, Doc *doc)
 {
-    FOR_EACH (const Finding, finding, scene->findings)
+    FOR_EACH (const Finding, finding, scene->listed)
         if (text_equal(finding->kind->id, id.name) && id.number-- == 0) {
             describe_finding(doc, finding);
             return true;
@@ -42,7 +42,9 @@ static bool describe(const Scene *scene, RowId id, Doc *doc)
 
 static void explain_empty(const Pane *pane UNUSED, const Scene *scene, Doc *doc)
 {
-    if (scene->gaps.count > 0)
+    if (!scene->snapshot)
+        doc_add(doc, ROLE_DIM, 2, "Not known until a broker answers.");
+    else if (scene->gaps.count > 0)
         doc_add(doc, ROLE_WARNING, 2, "Nothing found, but the view is incomplete.");
     else
         doc_add(doc, ROLE_GOOD, 2, "Nothing found.");
@@ -51,17 +53,20 @@ static void explain_empty(const Pane *pane UNUSED, const Scene *scene, Doc *doc)
 /* A part that could not be read hides the findings that rest on it. */
 static void summarize(const Pane *pane UNUSED, const Scene *scene, Line *line)
 {
-    for (int part = PART_PARTITIONS + 1; part < PART_COUNT; part++)
+    for (int part = PART_PARTITIONS + 1; scene->snapshot && part < PART_COUNT; part++)
         if (scene->snapshot->parts[part].error)
             line_printf(line, STYLE_WARNING, "%s%s",
                         line_width(line) ? ", " : "not fully checked: ", part_name((Part)part));
+    if (scene->logbook.paths.count > 0)
+        line_printf(line, STYLE_DIM, "%sfollowing %s", line_width(line) ? "; " : "",
+                    fmt_counted((int64_t)scene->logbook.paths.count, "log").text);
 }
 
 static Subject subject(const Scene *scene, const void *item)
 {
     const Finding *finding = item;
     Subject about = NO_SUBJECT;
-    if (finding->brokers.count > 0)
+    if (scene->snapshot && finding->brokers.count > 0)
         about.broker = finding->brokers.ids[0];
     if (finding->partitions.count == 1) {
         about.topic = partition_topic(scene->snapshot, finding->partitions.items[0])->name;
@@ -72,7 +77,6 @@ static Subject subject(const Scene *scene, const void *item)
 
 const PaneKind findings_pane = {
     .name = "Findings",
-    .needs_snapshot = true,
     .list = list,
     .identify = identify,
     .format = format,

@@ -136,8 +136,12 @@ static bool describe(const Scene *scene, RowId id, Doc *doc)
 
 static void explain_empty(const Pane *pane UNUSED, const Scene *scene, Doc *doc)
 {
-    doc_add(doc, ROLE_DIM, 2, "No finding calls for a runbook. %s opens one.",
-            key_label(COMMAND_CHOOSE_RUNBOOK));
+    if (scene->snapshot || scene->logbook.digest)
+        doc_add(doc, ROLE_DIM, 2, "No finding calls for a runbook. %s opens one.",
+                key_label(COMMAND_CHOOSE_RUNBOOK));
+    else
+        doc_add(doc, ROLE_DIM, 2, "Not known until a broker answers. %s reads a log meanwhile.",
+                key_label(COMMAND_ADD_LOG));
     FOR_EACH (const char *const, mistake, scene->library->mistakes)
         doc_add(doc, ROLE_WARNING, 2, "Left out: %s", *mistake);
 }
@@ -159,7 +163,6 @@ static void summarize(const Pane *pane UNUSED, const Scene *scene, Line *line)
 
 const PaneKind runbook_pane = {
     .name = "Runbook",
-    .needs_snapshot = true,
     .list = list,
     .identify = identify,
     .format = format,

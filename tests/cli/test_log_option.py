@@ -1,0 +1,64 @@
+"""--log, on the commands that read it once."""
+
+from pathlib import Path
+
+import pytest
+
+from support.log_lines import DISK_FULL, OUT_OF_MEMORY, STARTED
+from support.product import BAD_INPUT, FAILED
+
+HEALTHY = Path(__file__).parent / "recordings" / "healthy.jsonl"
+
+
+@pytest.fixture
+def log(tmp_path):
+    path = tmp_path / "server.log"
+    path.write_text(STARTED + DISK_FULL)
+    return path
+
+
+def causes(document):
+    return [finding["cause"] for finding in document["logs"]["findings"]]
+
+
+def test_status_weighs_every_log_given(kmedic, log):
+    assert kmedic.json("--from", HEALTHY, "status")["logs"] is None
+    status = kmedic.json("--from", HEALTHY, "status", "--log", "-", "--log", log, stdin=OUT_OF_MEMORY)
+    assert {"disk-full", "out-of-memory"} <= set(causes(status))
+    assert status["runbook"] == "broker-loss"
+
+    text = kmedic.run("--from", HEALTHY, "status", "--log", log).stdout
+    assert text.startswith("WARNING: A disk is full")
+    assert "Error while appending records to orders-7" in text
+    assert kmedic.run("--from", HEALTHY, "status", "--log", "-", stdin=STARTED).stdout.startswith("OK")
+
+
+def test_the_logs_are_told_even_if_no_broker_answers(kmedic, log, closed_port):
+    kmedic.aim(closed_port, "--log", log)
+    assert causes(kmedic.json("status", status=FAILED))[0] == "disk-full"
+    assert kmedic.json("runbook", "run", "broker-loss", status=FAILED)["current"] == "assess"
+
+
+def test_a_runbook_takes_its_branch_from_a_log_alone(kmedic, log):
+    steps = kmedic.json("runbook", "run", "broker-loss", "--log", log)["steps"]
+    assert "done" not in [step["state"] for step in steps]
+    assert "The disk is full" in steps[1]["text"]
+    assert "It ran out of memory" not in steps[1]["text"]
+
+
+def test_the_report_quotes_the_line_as_text(kmedic, log):
+    log.write_text(DISK_FULL.replace("/data/kafka", "/data|<b>"))
+    report = kmedic.run("--from", HEALTHY, "report", "--log", log).stdout
+    assert "| A disk is full" in report
+    assert "/data|<b>" not in report
+    assert causes(kmedic.json("--from", HEALTHY, "report", "--log", log))[0] == "disk-full"
+
+
+@pytest.mark.parametrize("command", [["status"], ["report"], ["runbook", "run", "broker-loss"]])
+def test_a_missing_log_is_an_error(kmedic, command):
+    done = kmedic.run("--from", HEALTHY, *command, "--log", "gone.log", status=BAD_INPUT)
+    assert "gone.log" in done.stderr
+
+
+def test_standard_input_is_read_once(kmedic):
+    assert "cannot both" in kmedic.run("--from", "-", "status", "--log", "-", status=BAD_INPUT).stderr

@@ -1,0 +1,76 @@
+"""The console with --log, and its choice of runbook."""
+
+import os
+import socket
+
+from support.log_lines import DISK_FULL, OUT_OF_MEMORY, STARTED
+from support.product import BAD_INPUT, ROOT
+from support.walking import press, read_step
+
+HEALTHY = ROOT / "tests" / "samples" / "healthy.jsonl"
+
+
+def test_a_log_is_followed_as_it_appears_grows_and_rotates(kmedic, tmp_path):
+    log = tmp_path / "server.log"
+    terminal = kmedic.terminal("--from", HEALTHY, "--log", log, columns=140, rows=40)
+    terminal.wait_for("No such file")
+    log.write_text(STARTED)
+    terminal.wait_gone("No such file")
+    assert "WARN" not in terminal.text()
+
+    with log.open("a") as file:
+        file.write(DISK_FULL)
+    screen = terminal.wait_for("WARN Log: A disk is full")
+    assert " WARNING " in screen
+    assert "broker-loss: step 2 of 6" in screen
+
+    log.rename(tmp_path / "server.log.1")
+    log.write_text(OUT_OF_MEMORY)
+    assert "Log: A disk is full" in terminal.wait_for("WARN Log: Out of memory")
+    terminal.keys("1", "Home", "Enter")
+    terminal.wait_for("ERROR Processor got uncaught exception")
+
+
+def test_with_no_broker_the_log_still_leads_to_a_runbook(kmedic, tmp_path):
+    (tmp_path / "server.log").write_text(STARTED + DISK_FULL)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        terminal = kmedic.terminal("-b", f"127.0.0.1:{closed.getsockname()[1]}")
+        terminal.wait_for("NO ANSWER")
+        press(terminal, "l")
+        terminal.type("/nonexistent", delay=0)
+        press(terminal, "Enter")
+        terminal.wait_for("cannot read /nonexistent")
+        terminal.keys("C-u")
+        terminal.paste(str(tmp_path / "server.log"))
+        press(terminal, "Enter")
+        terminal.wait_for("broker-loss: step 1 of 6")
+        press(terminal, "t")
+        terminal.wait_for("broker-loss: step 2 of 6")
+        terminal.keys("5")
+        read_step(terminal, "Error while appending", "The disk is full")
+        # Nothing that needs a cluster may trip over its absence.
+        terminal.keys("1", "Enter", "Escape", "w", "a", "d", "b", "Escape")
+        press(terminal, "q")
+        assert terminal.wait_exit() == 0
+
+
+def test_a_log_that_never_answers_does_not_hold_up_the_console(kmedic, outage, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    terminal = kmedic.terminal("--from", outage, "--log", tmp_path / "pipe")
+    terminal.wait_for("step 2 of 6")
+    press(terminal, "q")
+    assert terminal.wait_exit(5) == 0
+
+
+def test_standard_input_cannot_be_followed(kmedic, outage):
+    assert kmedic.terminal("--from", outage, "--log", "-").wait_exit() == BAD_INPUT
+
+
+def test_the_operator_can_leave_the_suggested_runbook_and_return(console):
+    console.keys("b")
+    console.wait_for("Why broker-loss: ")
+    console.keys("Down", "Enter")
+    assert "b: broker-loss" in console.wait_for("not-enough-replicas: step")
+    console.keys("b", "End", "Enter")
+    console.wait_for("broker-loss: step 2 of 6")
