@@ -98,8 +98,10 @@ static Value read_short_topics(const Facts *facts)
 
 static Value read_lowered_topics(const Facts *facts)
 {
-    return facts->snapshot->past.debts.count > 0 ? topics_where(facts, is_lowered)
-                                                 : value_texts((StringList){0});
+    if (facts->snapshot->past.debts.count > 0)
+        return topics_where(facts, is_lowered);
+    /* Without the cluster's id, there is no journal to tell. */
+    return facts->snapshot->cluster_id ? value_texts((StringList){0}) : (Value){0};
 }
 
 static Value read_lag_limit(const Facts *facts)

@@ -145,12 +145,14 @@ static void describe_one(const LogFinding *finding, Doc *doc)
 {
     doc_add(doc, finding->stopped ? ROLE_TEXT : ROLE_WARNING, 0, "In the log: %s (%s).",
             log_finding_summary(finding).text, logged_extent(doc->arena, finding));
-    if (finding->follower == NO_NODE && finding->brokers.count > 0)
+    if (finding->follower == NO_NODE && finding->leader != NO_NODE && finding->brokers.count > 1)
         doc_add(doc, ROLE_TEXT, INDENT, "It names %s.", fmt_nodes("node", finding->brokers).text);
     if (finding->partitions.count > 0)
         doc_add(doc, ROLE_TEXT, INDENT, "Partitions: %s%s.", words_names(doc->arena, &finding->partitions),
                 finding->more_partitions ? ", and others" : "");
     doc_add(doc, ROLE_DIM, INDENT, "%s", finding->evidence);
+    if (finding->exception && !strstr(finding->evidence, finding->exception))
+        doc_add(doc, ROLE_DIM, INDENT, "%s", finding->exception);
 }
 
 void logged_describe(const Facts *facts, const StringList *causes, Doc *doc)

@@ -224,7 +224,8 @@ TEST(each_finding_suggests_the_runbook_that_it_names)
     assert_non_null(library_find(library, "broker-loss"));
     for (size_t i = 0; i < FINDING_COUNT; i++) {
         const Runbook *runbook = library_find(library, finding_kinds[i].runbook);
-        assert_true(!runbook || strings_contain(&runbook->suggested_by, finding_kinds[i].id));
+        if (!runbook || !strings_contain(&runbook->suggested_by, finding_kinds[i].id))
+            fail_msg("%s does not cover %s", finding_kinds[i].runbook, finding_kinds[i].id);
     }
     library_close(library);
 }

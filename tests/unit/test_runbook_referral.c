@@ -121,20 +121,34 @@ static bool shows_evidence(const RunbookView *view)
     return false;
 }
 
+static void assert_covers(const char *runbook_id, CauseId id)
+{
+    logs->findings.count = 0;
+    log_shows(id)->runbook = runbook_id;
+    const Runbook *runbook = refer(HEALTHY).runbook;
+    assert_string_equal(id_of(runbook), runbook_id);
+    Snapshot *nothing = logged_snapshot(logs, FIXTURE_NOW);
+    RunbookView *view = runbook_evaluate(runbook, nothing, &(FindingList){0}, logs, NULL);
+    if (!shows_evidence(view))
+        fail_msg("%s does not show %s", runbook_id, cause_table[id].id);
+    assert_null(strstr(view_states(view), "done"));
+    runbook_view_free(view);
+    snapshot_release(nothing);
+}
+
 TEST(each_cause_shows_in_an_open_step_of_its_runbook_with_no_cluster)
 {
     for (CauseId id = 0; id < CAUSE_COUNT; id++) {
-        logs->findings.count = 0;
-        const Runbook *runbook = library_find(library, log_shows(id)->runbook);
-        if (!runbook)
-            continue;
-        Snapshot *nothing = logged_snapshot(logs, FIXTURE_NOW);
-        RunbookView *view = runbook_evaluate(runbook, nothing, &(FindingList){0}, logs, NULL);
-        if (!strings_contain(&runbook->suggested_by, cause_table[id].id) || !shows_evidence(view))
-            fail_msg("%s does not cover %s", runbook->id, cause_table[id].id);
-        runbook_view_free(view);
-        snapshot_release(nothing);
+        assert_covers(cause_table[id].runbook, id);
+        assert_true(strings_contain(&library_find(library, cause_table[id].runbook)->suggested_by,
+                                    cause_table[id].id));
     }
+    /* Where the lines point at another runbook than the cause's own. */
+    assert_covers("replica-fetcher", CAUSE_FENCED_EPOCH);
+    assert_covers("replica-fetcher", CAUSE_LOG_DIR_OFFLINE);
+    assert_covers("broker-loss", CAUSE_CONNECTION);
+    assert_covers("quorum-epoch", CAUSE_TLS);
+    assert_covers("quorum-epoch", CAUSE_SASL);
 }
 
 TEST(a_fault_in_the_log_holds_a_step_open_until_it_stops)

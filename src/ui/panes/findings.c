@@ -1,5 +1,7 @@
 #include "ui/panes/panes.h"
 
+#include "model/quorum.h"
+
 #define TAG_WIDTH 5
 
 static void list(Pane *pane, const Scene *scene)
@@ -62,11 +64,17 @@ static void summarize(const Pane *pane UNUSED, const Scene *scene, Line *line)
                     fmt_counted((int64_t)scene->logbook.paths.count, "log").text);
 }
 
+/* A log may name a node of another cluster, or be all there is. */
+static bool is_known_node(const Snapshot *snapshot, int32_t id)
+{
+    return snapshot && (snapshot_broker(snapshot, id) || quorum_voter(&snapshot->quorum, id));
+}
+
 static Subject subject(const Scene *scene, const void *item)
 {
     const Finding *finding = item;
     Subject about = NO_SUBJECT;
-    if (scene->snapshot && finding->brokers.count > 0)
+    if (finding->brokers.count > 0 && is_known_node(scene->snapshot, finding->brokers.ids[0]))
         about.broker = finding->brokers.ids[0];
     if (finding->partitions.count == 1) {
         about.topic = partition_topic(scene->snapshot, finding->partitions.items[0])->name;
