@@ -77,7 +77,7 @@ static const Key keys[] = {
     RDKAFKA("sasl.kerberos.principal", KEY_PUBLIC),
     RDKAFKA("sasl.kerberos.keytab", KEY_PUBLIC),
 
-    JAVA("sasl.oauthbearer.token.endpoint.url", SECRET),
+    JAVA("sasl.oauthbearer.token.endpoint.url", KEY_URL),
     JAVA("sasl.oauthbearer.client.credentials.client.id", KEY_PUBLIC),
     JAVA("sasl.oauthbearer.client.credentials.client.secret", SECRET),
     {"sasl.oauthbearer.client.id", KEY_LIBRDKAFKA | KEY_PUBLIC,

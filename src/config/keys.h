@@ -10,6 +10,7 @@ typedef enum KeyFlag {
     KEY_RUNS = 1 << 2,       /* its value is a command */
     KEY_IDLE = 1 << 3,       /* it tunes what kmedic decides itself, or is for brokers */
     KEY_REFUSED = 1 << 4,    /* it asks for something that kmedic cannot do */
+    KEY_URL = 1 << 5,        /* its value is shown, but for the password or query that it may have */
 } KeyFlag;
 
 typedef struct Key {

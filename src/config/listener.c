@@ -166,13 +166,20 @@ static void read_addresses(Reading *reading, const char *key, AddressList *list,
         if (!has_port && entry->dialect == DIALECT_LIBRDKAFKA)
             address = arena_printf(reading->arena, "%s:9092", address);
         Error cause;
-        /* A line that goes on by mistake swallows the next, which may hold a password. */
-        if (strpbrk(address, "=@\"'"))
-            reading_fail(reading, entry, "'%s' is not HOST:PORT", entry_quotable(reading->arena, address));
+        if (strpbrk(address, "=@\"'#"))
+            reading_reject(reading, &(SettingEntry){.key = key, .value = address, .origin = entry->origin},
+                           "HOST:PORT");
         else if (!address_parse_list(reading->arena, address, list, &cause))
             reading_fail(reading, entry, "%s", cause.message);
         address_note_scheme(address, scheme);
     }
+}
+
+static void note_garbled(Reading *reading, StringList *notes)
+{
+    FOR_EACH (const SettingEntry, entry, *reading->entries)
+        if (entry->garbled && entry->settled)
+            add_line(reading->arena, notes, entry, GARBLED);
 }
 
 static void hint_at_kcat(Reading *reading, const SettingEntries *given)
@@ -202,6 +209,7 @@ bool listener_read(Settings *settings, Listener listener, const char *source, Er
     read_addresses(&reading, "bootstrap.controllers", &settings->controllers,
                    &settings->given.controller_scheme);
 
+    note_garbled(&reading, &settings->notes);
     if (!reading.failed)
         return true;
     hint_at_kcat(&reading, &given);

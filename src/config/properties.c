@@ -118,6 +118,18 @@ static bool split_java_line(Arena *arena, const char *at, Charset charset, Setti
     return entry->value != NULL;
 }
 
+static bool has_utf8_sequences(const char *line)
+{
+    bool any = false;
+    while (*line) {
+        uint32_t character = text_next(&line);
+        if (character == TEXT_INVALID)
+            return false;
+        any = any || character >= 0x80;
+    }
+    return any;
+}
+
 bool properties_read_java(Arena *arena, const char *path, Charset charset, SettingEntries *entries,
                           Error *error)
 {
@@ -133,7 +145,9 @@ bool properties_read_java(Arena *arena, const char *path, Charset charset, Setti
             continue;
         SettingEntry entry = {.origin = arena_printf(arena, "%s:%zu", path, lines.number),
                               .dialect = DIALECT_JAVA};
-        if (!split_java_line(arena, join_continued(arena, line, &lines), charset, &entry))
+        line = join_continued(arena, line, &lines);
+        entry.garbled = charset == CHARSET_LATIN_1 && has_utf8_sequences(line);
+        if (!split_java_line(arena, line, charset, &entry))
             return FAIL(error, STATUS_BAD_INPUT,
                         "%s: \\u needs four hexadecimal digits, not all 0; write a backslash as \\\\",
                         entry.origin);

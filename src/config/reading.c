@@ -17,6 +17,8 @@ void reading_fail(Reading *reading, const SettingEntry *entry, const char *forma
     va_start(arguments, format);
     const char *text = arena_vprintf(reading->arena, format, arguments);
     va_end(arguments);
+    if (entry && entry->garbled)
+        text = arena_printf(reading->arena, "%s (the line " GARBLED ")", text);
     reading->failed = true;
     if (entry)
         error_set(&reading->error, STATUS_BAD_INPUT, "%s: %s: %s", entry->origin,
@@ -27,7 +29,25 @@ void reading_fail(Reading *reading, const SettingEntry *entry, const char *forma
 
 void reading_reject(Reading *reading, const SettingEntry *entry, const char *allowed)
 {
-    reading_fail(reading, entry, "'%s' is not %s", entry_quotable(reading->arena, entry->value), allowed);
+    if (*entry->value == '"' || *entry->value == '\'')
+        reading_fail(reading, entry, "the value takes no quotes");
+    else if (*entry->value == '#' || strstr(entry->value, " #"))
+        reading_fail(reading, entry, "a comment needs a line of its own");
+    else
+        reading_fail(reading, entry, "'%s' is not %s", entry_quotable(reading->arena, entry->value), allowed);
+}
+
+/* After a stray backslash or a lost line end, a path or a name goes on into the next setting. */
+static bool has_swallowed_a_secret(const char *value)
+{
+    static const char *const signs[] = {"sasl.jaas.config", ".password", ".secret", "ssl.keystore.key"};
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        for (const char *at = value; (at = strstr(at, signs[i]));) {
+            at += strlen(signs[i]);
+            if (at[strspn(at, " \t")] == '=')
+                return true;
+        }
+    return false;
 }
 
 SettingEntry *reading_entry_or_empty(Reading *reading, const char *key)
@@ -38,6 +58,10 @@ SettingEntry *reading_entry_or_empty(Reading *reading, const char *key)
     entry->settled = true;
     /* A secret that was put into a command would show among the shell's arguments. */
     const Key *known = keys_find(key);
+    if (known && known->flags & (KEY_PUBLIC | KEY_URL) && has_swallowed_a_secret(entry->value)) {
+        reading_fail(reading, entry, "the value runs into another setting; give each a line of its own");
+        entry->value = "";
+    }
     Error cause;
     if (!(known && known->flags & KEY_RUNS) &&
         !providers_resolve(reading->arena, reading->entries, entry, &cause))

@@ -7,6 +7,8 @@
 #include "config/entry.h"
 #include "config/jaas.h"
 
+#define GARBLED "has characters outside ASCII, which Java reads as ISO 8859-1; retype them, or write \\uXXXX"
+
 typedef struct Reading {
     Arena *arena;
     SettingEntries *entries;

@@ -53,7 +53,12 @@ MISTAKES = [
         "client.properties:1: security.protocol: 'TLS' is not PLAINTEXT, SSL, SASL_PLAINTEXT or SASL_SSL",
     ),
     ("security.protocol=", "is not PLAINTEXT"),
-    (f"security.protocol=SASL_SSL \\\nsasl.password={SECRET}", "'SASL_SSL...'"),
+    (f"security.protocol=SASL_SSL \\\nsasl.password={SECRET}", "runs into another setting"),
+    (f"security.protocol=SASL_SSL {SECRET}", "'SASL_SSL...'"),
+    (f"security.protocol=SSL\nssl.keystore.location=k \\\nssl.key.password={SECRET}", "runs into"),
+    ('security.protocol="SSL"', "takes no quotes"),
+    ("security.protocol=SSL # for now", "a line of its own"),
+    (SCRAM + LOGIN.replace(" required", "\u00a0required"), "outside ASCII"),
     ("security.protocl=SSL", "unknown security setting"),
     ("SECURITY_PROTOCOL=SSL", "unknown security setting"),
     ("\u00a0security.protocol=SSL", "unknown security setting"),
@@ -61,7 +66,7 @@ MISTAKES = [
     ("export KAFKA_SECURITY_PROTOCOL='SASL_SSL'", "the key that counts"),
     ("consumer.security.protocol=SSL", "the key that counts"),
     ("bootstrap.servers=SSL://a:1", "would be PLAINTEXT"),
-    (f"bootstrap.servers=a:1,\\\nsasl.password={SECRET}", "not HOST:PORT"),
+    (f"bootstrap.servers=a:1,\\\npassword={SECRET}", "not HOST:PORT"),
     (f'KafkaClient {{\n {MODULE} required\n password="{SECRET}";\n}};', "JAAS"),
     (f"security.protocol=SSL\nssl.keystore.pasword={SECRET}", ":2: ssl.keystore.pasword: unknown"),
     ("security.protocol=SSL\nssl.truststore.location=C:\\users\\x", "\\u needs four"),
@@ -109,15 +114,29 @@ def test_plaintext_by_omission_is_not_quiet(kmedic, closed_port):
     assert "PLAINTEXT" in done.stderr
 
 
+def test_doctor_tells_that_java_garbles_utf_8(kmedic):
+    found = examine(kmedic, *java_file(kmedic, SCRAM + LOGIN.replace("oncall", "zoë")))
+    assert found["settings"]["username"] == "zoë".encode().decode("latin-1")
+    assert "ISO 8859-1" in found["warnings"][0]
+    found = examine(kmedic, *java_file(kmedic, SCRAM + LOGIN.replace("oncall", "zoë"), "latin-1"))
+    assert (found["settings"]["username"], found["warnings"]) == ("zoë", [])
+
+
 def test_doctor_shows_the_settings_even_if_a_file_is_missing(kmedic):
-    found = examine(kmedic, *java_file(kmedic, SCRAM + LOGIN + "ssl.truststore.location=a.jks"), status=FAILED)
+    found = examine(
+        kmedic, *java_file(kmedic, SCRAM + LOGIN + "ssl.truststore.location=a.jks"), status=FAILED
+    )
     assert found["settings"]["username"] == "oncall"
     assert f"{kmedic.home}/a.jks" in found["error"]
     assert examine(kmedic, "-F", "missing", status=FAILED)["settings"]["protocol"] is None
 
 
 def test_a_password_in_the_token_endpoint_is_not_shown(kmedic):
-    keys = [f"token.endpoint.url=https://a:{SECRET}@login.example/t?k={SECRET}", "client.id=a", "client.secret=b"]
+    keys = [
+        f"token.endpoint.url=https://a:{SECRET}@login.example/t?k={SECRET}",
+        "client.id=a",
+        "client.secret=b",
+    ]
     options = [f"-Xsasl.oauthbearer.{key}" for key in keys]
     found = examine(kmedic, *java_file(kmedic, OAUTH), *options)
     assert found["settings"]["token_endpoint"] == "https://login.example/t"
@@ -127,7 +146,10 @@ def test_the_controllers_may_have_security_of_their_own(kmedic):
     (kmedic.home / "quorum").write_text("security.protocol=SSL\nbootstrap.controllers=c:1")
     found = examine(kmedic, *java_file(kmedic, SCRAM + LOGIN), "--controller-config", "quorum")
     assert (found["settings"]["protocol"], found["settings"]["controllers"]) == ("SASL_SSL", "c:1")
-    assert (found["controller_settings"]["protocol"], found["controller_settings"]["username"]) == ("SSL", None)
+    assert (found["controller_settings"]["protocol"], found["controller_settings"]["username"]) == (
+        "SSL",
+        None,
+    )
 
 
 def test_the_sample_profiles_are_read(kmedic, profiles):
@@ -186,5 +208,3 @@ def test_ps_does_not_show_the_values_of_x(kmedic, silent_port):
     while "d=*" not in (seen := arguments.read_text()) and time.monotonic() < deadline:
         time.sleep(0.01)
     assert seen.count("=*******\0") == 4
-
-

@@ -14,6 +14,7 @@ const Command command_logs = {
              "is no log.",
     .takes = OPT_BIT(OPT_JSON),
     .most_operands = SIZE_MAX,
+    .never_connects = true,
     .run = run,
 };
 
