@@ -53,8 +53,8 @@ ROUTINE = [
         "INFO",
         "kafka.coordinator.group.GroupCoordinator",
         "[GroupCoordinator 1]: Preparing to rebalance group billing in state PreparingRebalance with old "
-        "generation {n} (__consumer_offsets-7) (reason: Adding new member consumer-{n} with group instance id "
-        "None)",
+        "generation {n} (__consumer_offsets-7) (reason: Adding new member consumer-{n} with group instance "
+        "id None)",
     ),
     Message(
         "INFO",

@@ -55,7 +55,8 @@ int64_t log_input_cut_lines(const LogInput *input)
     return input->cut_lines;
 }
 
-/* Drops NULs, colours and byte-order marks, and makes no-break spaces plain. Returns the new length. */
+/* Drops NULs, colours and byte-order marks, and makes no-break spaces and curly apostrophes plain. Returns
+ * the new length. */
 static size_t scrub(char *line, size_t length)
 {
     size_t kept = 0;
@@ -64,6 +65,9 @@ static size_t scrub(char *line, size_t length)
             i += 2 + strspn(line + i + 2, "0123456789;?");
         else if (line[i] == '\xc2' && line[i + 1] == '\xa0')
             line[kept++] = ' ', i++;
+        else if (line[i] == '\xe2' && line[i + 1] == '\x80' &&
+                 (line[i + 2] == '\x98' || line[i + 2] == '\x99'))
+            line[kept++] = '\'', i += 2;
         else if (line[i] == '\xef' && file_bom_length(line + i) > 0)
             i += 2;
         else if (line[i] != '\0')
@@ -75,7 +79,7 @@ static size_t scrub(char *line, size_t length)
 
 static bool needs_scrubbing(const Buf *text)
 {
-    static const char signs[] = {'\0', '\x1b', '\xc2', '\xef'};
+    static const char signs[] = {'\0', '\x1b', '\xc2', '\xe2', '\xef'};
     for (size_t i = 0; i < sizeof signs; i++)
         if (memchr(text->data, signs[i], text->length))
             return true;

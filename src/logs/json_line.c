@@ -79,3 +79,17 @@ bool json_line_read(const char *line, size_t length, JsonLine *record, Buf *text
     cJSON_Delete(root);
     return message != NULL;
 }
+
+int json_line_depth(const char *line)
+{
+    int depth = 0;
+    for (bool quoted = false; *line; line++) {
+        if (*line == '\\' && line[1])
+            line++;
+        else if (*line == '"')
+            quoted = !quoted;
+        else if (!quoted)
+            depth += (*line == '{') - (*line == '}');
+    }
+    return depth;
+}

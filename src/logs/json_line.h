@@ -12,3 +12,5 @@ typedef struct JsonLine {
 /* Appends the record's message to `text`, then its exceptions on lines of their own. False, with nothing
  * appended, if the line is not such a record. */
 bool json_line_read(const char *line, size_t length, JsonLine *record, Buf *text);
+/* How many more objects a line of JSON opens than it closes. */
+int json_line_depth(const char *line);

@@ -88,15 +88,14 @@ static const char *after_collector(const char *at, LogLine *line)
     if (!end || *end != ' ')
         return NULL;
     const char *host = skip_spaces(end), *unit = skip_spaces(word_end(host)), *rest = word_end(unit);
+    bool is_rfc3339 = end[-1] == 'Z' || memchr(at, 'T', (size_t)(end - at));
     if (text_starts_with(host, "stdout ") || text_starts_with(host, "stderr ")) {
         end = rest;
     } else if (rest > unit && rest[-1] == ':' && isalnum((unsigned char)*host) && !level_length(host) &&
                !level_length(unit) && unit[-2] != ':' && !text_starts_with(host, "Caused ")) {
         name_writer(line, host, rest);
         end = rest;
-    } else if (end[-1] != 'Z' && !memchr(at, 'T', (size_t)(end - at))) {
-        return NULL;
-    } else if (level_length(host + (*host == '['))) {
+    } else if (!is_rfc3339 || level_length(host + (*host == '['))) {
         return NULL;
     }
     line->time = time;
@@ -184,14 +183,12 @@ LogLine layout_read(const char *text, size_t length)
 
     if (line.length == 0)
         line.kind = LINE_BLANK;
-    else if (line.text[0] == '{' && line.text[1] == '"')
-        line.kind = LINE_HEAD;
     else if (is_frame(line.text))
         line.kind = LINE_FRAME;
     else if (layout_exception_length(line.text) || text_starts_with(line.text, "Caused by:") ||
              text_starts_with(line.text, "Suppressed:"))
         line.kind = LINE_EXCEPTION;
-    else if (read_librdkafka_head(&line) || read_head(&line) ||
+    else if (text_starts_with(line.text, "{\"") || read_librdkafka_head(&line) || read_head(&line) ||
              text_starts_with(line.text, "Exception in thread"))
         line.kind = LINE_HEAD;
     else {

@@ -20,6 +20,6 @@ typedef struct LogLine {
     uint32_t writer; /* a hash of the container or host that the prefix names, or 0 */
 } LogLine;
 
-LogLine layout_read(const char *line, size_t length);
+LogLine layout_read(const char *text, size_t length);
 /* The length of the Java exception's class name that `text` starts with, or 0. */
 size_t layout_exception_length(const char *text);

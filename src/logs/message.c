@@ -1,5 +1,7 @@
 #include "logs/message.h"
 
+#include "base/text.h"
+#include "logs/input.h"
 #include "logs/json_line.h"
 #include "logs/layout.h"
 #include "logs/match.h"
@@ -159,10 +161,48 @@ static bool is_dull_record(const Gatherer *gatherer, const LogLine *line)
     return !match.deepest && !match.mends && !match.context;
 }
 
+/* What turns out to be no record is still searched, as one message. */
+static void end_spread_record(Gatherer *gatherer)
+{
+    Buf *record = &gatherer->spread_record;
+    if (record->length == 0)
+        return;
+    if (!take_json(gatherer, record->data, record->length, 0))
+        begin(
+            gatherer,
+            &(LogLine){.kind = LINE_PROSE, .text = record->data, .length = record->length, .time = UNKNOWN});
+    gatherer->open.line = gatherer->spread_from;
+    gatherer->spread_depth = 0;
+    buf_clear(record);
+}
+
+/* jq, and log4j 2 unless it is told to be compact, put each member on a line. False for any other line. */
+static bool take_spread(Gatherer *gatherer, const char *text)
+{
+    Buf *record = &gatherer->spread_record;
+    while (*text == ' ' || (*text == ',' && record->length == 0))
+        text++;
+    if (record->length == 0) {
+        if (*text != '{' || !text_is_blank(text + 1))
+            return false;
+        gatherer->spread_from = gatherer->lines;
+    } else if (!strchr("\"{}]", *text)) {
+        end_spread_record(gatherer);
+        return false;
+    }
+    buf_puts(record, text);
+    gatherer->spread_depth += json_line_depth(text);
+    if (gatherer->spread_depth <= 0 || record->length > LONGEST_LINE)
+        end_spread_record(gatherer);
+    return true;
+}
+
 void gatherer_take_line(void *context, char *text, size_t length)
 {
     Gatherer *gatherer = context;
     gatherer->lines++;
+    if (take_spread(gatherer, text))
+        return;
     LogLine line = layout_read(text, length);
     if (line.kind == LINE_BLANK)
         return;
@@ -178,6 +218,7 @@ void gatherer_take_line(void *context, char *text, size_t length)
 
 bool gatherer_flush(Gatherer *gatherer)
 {
+    end_spread_record(gatherer);
     Buf *dull = &gatherer->dull_record;
     if (dull->length > 0) {
         gatherer->passed_over--;
@@ -194,4 +235,5 @@ void gatherer_free(Gatherer *gatherer)
     buf_free(&gatherer->text);
     buf_free(&gatherer->unpacked);
     buf_free(&gatherer->dull_record);
+    buf_free(&gatherer->spread_record);
 }

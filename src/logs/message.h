@@ -28,6 +28,9 @@ typedef struct Gatherer {
 
     LogMessage open; /* its text is in `text` */
     Buf text, unpacked;
+    Buf spread_record; /* a JSON record over several lines, so far */
+    int64_t spread_from;
+    int spread_depth;
     Buf dull_record; /* the last JSON line, if it was passed over */
     int64_t passed_over;
     bool records_are_whole; /* the last JSON line that was parsed held a message, not one of its lines */
@@ -39,7 +42,7 @@ typedef struct Gatherer {
 } Gatherer;
 
 /* A LineHandler, whose context is the gatherer. */
-void gatherer_take_line(void *context, char *line, size_t length);
+void gatherer_take_line(void *context, char *text, size_t length);
 /* Hands over the open message, which otherwise waits for the next one's head. False if there is none. */
 bool gatherer_flush(Gatherer *gatherer);
 void gatherer_free(Gatherer *gatherer);

@@ -113,6 +113,7 @@ def test_json_layouts(read, layout):
     entries += [(second, "INFO", ROUTINE, "") for second in (1, 300)]
     records = [layout(START + timedelta(seconds=second), *rest) for second, *rest in entries]
     assert_is_the_full_disk(read(*map(json.dumps, records)))
+    assert_is_the_full_disk(read(json.dumps(records, indent=2)))
 
 
 @pytest.mark.parametrize(("key", "time"), [("log", "time"), ("MESSAGE", "__REALTIME_TIMESTAMP")])
@@ -146,6 +147,7 @@ def test_encodings(kmedic, encoding, line_end, pack):
         ("open-files", "java.io.IOException: Too many open files"),
         ("out-of-memory", 'Exception in thread "main" java.lang.OutOfMemoryError: Metaspace'),
         ("cluster-id-mismatch", "The Cluster ID a doesn't match stored clusterId Some(b) in meta.properties"),
+        ("cluster-id-mismatch", "The Cluster ID a doesn\u2019t match stored clusterId Some(b)"),
         ("corrupt-log", "Corruption found in segment 0, truncating to offset 0"),
         ("log-dir-offline", "Stopping serving logs in dir /data"),
         ("tls", "Failed authentication with /192.0.2.1 (SSL handshake failed)"),

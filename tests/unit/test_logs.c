@@ -146,6 +146,8 @@ TEST(shuffled_pieces_of_logs_are_read_to_their_end)
         "Completed transition to Leader",
         "epoch=",
         "%3|",
+        "\n{\n",
+        "}",
     };
     LogReader *reader = log_reader_new("a.log");
     reader->input = log_input_new(gatherer_take_line, &reader->gatherer);
