@@ -13,6 +13,9 @@ enum {
     FRESH_FOR_CHANGES = 5000,
     /* A node cuts off a request that comes after its login has expired. */
     RENEW_AT_PERCENT = 80,
+    /* A node logs each failed handshake or login, and a directory may lock the account after several. */
+    SHORTEST_REST = 2000,
+    LONGEST_REST = 30000,
 };
 
 void connection_init(Connection *connection, Address address, Lane lane, Access *access)
@@ -78,6 +81,19 @@ static void fail_opening(Connection *connection, const Fault *fault)
     connection_close(connection);
 }
 
+/* For a failure past the connect. The first refusal costs no rest, as a node that is stopping looks alike. */
+static void fail_entering(Connection *connection, const Fault *fault)
+{
+    if ((fault->kind == FAULT_TLS || fault->kind == FAULT_SASL) &&
+        fault->obstacle != OBSTACLE_NO_CREDENTIALS) {
+        connection->refusal = *fault;
+        connection->refusal.stage = connection->stage;
+        connection->rest_until = clock_monotonic() + connection->rest;
+        connection->rest = MIN_OF(MAX_OF(2 * connection->rest, SHORTEST_REST), LONGEST_REST);
+    }
+    fail_opening(connection, fault);
+}
+
 /* `fault` is why the last endpoint failed, should there be no other. */
 static void try_next_endpoint(Connection *connection, Fault *fault)
 {
@@ -104,6 +120,11 @@ static int32_t next_correlation(Connection *connection)
 
 static bool step_resolve(Connection *connection, bool ready)
 {
+    if (clock_monotonic() < connection->rest_until) {
+        connection->stage = connection->refusal.stage;
+        fail_opening(connection, &connection->refusal);
+        return false;
+    }
     Fault fault = {0};
     bool resolved = false;
     Address actual = address_map_lookup(connection->access->map, connection->address);
@@ -166,8 +187,12 @@ static bool step_tls(Connection *connection)
 {
     Fault fault = {0};
     Transfer transfer = transport_handshake(&connection->transport, &fault);
+    /* A tunnel to a dead node hangs up as a plaintext listener does. This one has spoken TLS before. */
+    if (fault.obstacle == OBSTACLE_TLS_NOT_SPOKEN && connection->greeted != UNKNOWN)
+        fault = (Fault){.kind = FAULT_NETWORK,
+                        .message = "connected, but was cut off: the node is down or stopping"};
     if (transfer == TRANSFER_FAILED)
-        fail_opening(connection, &fault);
+        fail_entering(connection, &fault);
     return transfer == TRANSFER_DONE && greet(connection);
 }
 
@@ -177,6 +202,7 @@ static bool become_ready(Connection *connection, int64_t lifetime)
     connection->last_answer = connection->opened = clock_monotonic();
     connection->renew_at = lifetime ? connection->opened + lifetime / 100 * RENEW_AT_PERCENT : INT64_MAX;
     connection->stage = STAGE_READY;
+    connection->rest = 0;
     return true;
 }
 
@@ -193,7 +219,7 @@ static bool step_versions(Connection *connection)
             fault_set(&fault, FAULT_NETWORK,
                       "connected, but was cut off: the node is stopping%s or is not Kafka",
                       connection->access->tls ? "" : ", expects TLS,");
-        fail_opening(connection, &fault);
+        fail_entering(connection, &fault);
         return false;
     }
     exchange_clear(&connection->exchange);
@@ -213,7 +239,7 @@ static bool step_login(Connection *connection)
     if (transfer == TRANSFER_BLOCKED)
         return false;
     if (transfer == TRANSFER_FAILED) {
-        fail_opening(connection, &fault);
+        fail_entering(connection, &fault);
         return false;
     }
     int64_t lifetime = login_lifetime(connection->login);

@@ -43,6 +43,10 @@ struct Connection {
     int64_t last_answer;
     bool welcome; /* the listener is known to want no login */
 
+    Fault refusal;      /* why TLS or the login last failed */
+    int64_t rest;       /* how long to leave the node alone should that happen again */
+    int64_t rest_until; /* until then calls fail with `refusal` */
+
     ApiVersions versions;
     int64_t greeted; /* when the versions were learned, or UNKNOWN */
 };

@@ -12,6 +12,8 @@
 #define ALL_PARTS (PART_BIT(PART_COUNT) - 1)
 #define ALL_COPY_FACTS (COPY_ENDS | COPY_SIZES | COPY_EPOCHS)
 #define SURVEY_GROUPS_PATIENCE SECONDS(1)
+/* librdkafka goes through TLS and a login twice before its first answer. */
+#define SECURE_GROUPS_PATIENCE SECONDS(3)
 
 Observer *observer_new(const Settings *settings)
 {
@@ -199,8 +201,10 @@ Snapshot *observer_survey(Observer *observer, Error *error)
     if (snapshot->past.cuts.count)
         transactions_read(observer, snapshot, groups_deadline(observer, began));
     int64_t deadline = groups_deadline(observer, began);
+    bool secure = observer->settings->broker_security.protocol != PROTOCOL_PLAINTEXT;
     if (!snapshot->past.cuts.count)
-        deadline = MIN_OF(deadline, clock_monotonic() + SURVEY_GROUPS_PATIENCE);
+        deadline =
+            MIN_OF(deadline, clock_monotonic() + (secure ? SECURE_GROUPS_PATIENCE : SURVEY_GROUPS_PATIENCE));
     if (groups_come_cheap(snapshot))
         groups_read(observer, snapshot, NULL, NULL, deadline);
     else

@@ -104,7 +104,7 @@ def test_scram_works_or_names_the_librdkafka_that_is_too_old(kmedic, stocked):
         if too_old:
             assert_wire_client_saw(frame)
             assert f"{version[0]} cannot log in to Kafka 4 with SCRAM" in frame["parts"]["groups"]["error"]
-            assert "install librdkafka 2.6.1 or later" in frame["parts"]["groups"]["error"]
+            assert "install librdkafka 2.6.1 or later" in str(kmedic.json("status")["not_checked"])
         else:
             assert_both_clients_saw(frame)
 

@@ -7,6 +7,7 @@
 
 #include <arpa/inet.h>
 #include <openssl/ssl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <unistd.h>
@@ -70,12 +71,19 @@ static void stop(Server *server)
     arena_free(&server->settings.arena);
 }
 
-static Fault greet(Client *client, const Server *server, int64_t allowed)
+static Fault ask(Client *client, const Server *server, int64_t allowed)
 {
     Route route = {server->settings.brokers.items[0], LANE_MAIN, clock_monotonic() + allowed};
     ApiVersions versions;
     Fault fault;
     assert_false(api_versions_finish(api_versions_start(client, route), &versions, &fault));
+    return fault;
+}
+
+/* Asks once, and frees the client. */
+static Fault greet(Client *client, const Server *server, int64_t allowed)
+{
+    Fault fault = ask(client, server, allowed);
     client_free(client);
     return fault;
 }
@@ -154,6 +162,23 @@ TEST(what_answers_instead_of_tls_is_named)
     }
 }
 
+TEST(a_listener_that_refuses_twice_is_left_alone_for_a_while)
+{
+    Server server = {0};
+    listen_as(&server, "127.0.0.1", (TlsSettings){.trust.certificates.path = SAMPLE("trust.jks")});
+    Client *client = client_new(&server.settings, CLIENT_READER);
+    for (int attempt = 0; attempt < 2; attempt++) {
+        pthread_create(&server.thread, NULL, serve, &server);
+        assert_int_equal(ask(client, &server, LONG).obstacle, OBSTACLE_WRONG_HOST);
+        pthread_join(server.thread, NULL);
+    }
+    Fault fault = greet(client, &server, 200);
+    assert_int_equal(fault.obstacle, OBSTACLE_WRONG_HOST);
+    assert_int_equal(fault.stage, STAGE_TLS);
+    assert_int_equal(poll(&(struct pollfd){.fd = server.listener, .events = POLLIN}, 1, 0), 0);
+    stop(&server);
+}
+
 TEST(a_frozen_node_is_silent_and_not_misconfigured)
 {
     Server server = {0};
@@ -181,6 +206,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_two_clients_agree_on_a_certificate),
         cmocka_unit_test(what_answers_instead_of_tls_is_named),
+        cmocka_unit_test(a_listener_that_refuses_twice_is_left_alone_for_a_while),
         cmocka_unit_test(a_frozen_node_is_silent_and_not_misconfigured),
         cmocka_unit_test(a_controller_gets_its_own_security),
     };
