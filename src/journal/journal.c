@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pwd.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -241,6 +242,13 @@ bool journal_lock(Journal *journal, const char *name, Error *error)
     if (errno == EAGAIN || errno == EACCES)
         return FAIL(error, STATUS_REFUSED, "another kmedic holds the lock '%s'", name);
     return FAIL(error, STATUS_FAILED, "cannot lock %s: %s", journal->lock_path, strerror(errno));
+}
+
+Short run_lock_name(const char *plan_id)
+{
+    Short name;
+    snprintf(name.text, sizeof name.text, "plan %s", plan_id);
+    return name;
 }
 
 bool journal_is_locked(const Journal *journal, const char *name)

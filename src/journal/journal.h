@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/format.h"
 #include "base/json_read.h"
 #include "base/json_write.h"
 #include "journal/entries.h"
@@ -44,6 +45,8 @@ size_t journal_damaged_lines(const Journal *journal);
 bool journal_lock(Journal *journal, const char *name, Error *error);
 /* Whether any Journal, in any process, holds that lock. */
 bool journal_is_locked(const Journal *journal, const char *name);
+/* The name of the lock that a plan's runner holds. */
+Short run_lock_name(const char *plan_id);
 
 /* The clusters that have a journal in a state folder, the most recently written first. */
 StringList journal_clusters(Arena *arena, const char *state_dir);

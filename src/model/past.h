@@ -49,6 +49,7 @@ typedef struct Debt {
     const char *key;
     const char *value, *earlier; /* NULL: not set */
     int64_t at;
+    bool in_use; /* the plan is running, and will put it back itself */
 } Debt;
 
 /* A follower's log end and its leader's, read together. */

@@ -42,10 +42,12 @@ static void mark_moves(Search *search)
 
 static const Debt *find_debt(const Snapshot *snapshot, ConfigScope scope, const char *name, const char *key)
 {
+    const Debt *found = NULL;
     FOR_EACH (const Debt, debt, snapshot->past.debts)
-        if (debt->scope == scope && text_equal(debt->name, name) && text_equal(debt->key, key))
-            return debt;
-    return NULL;
+        if (debt->scope == scope && text_equal(debt->name, name) && text_equal(debt->key, key) &&
+            (!found || debt->in_use))
+            found = debt;
+    return found;
 }
 
 static void add_set(Search *search, ConfigScope scope, const char *name, const ConfigList *configs)
@@ -55,8 +57,9 @@ static void add_set(Search *search, ConfigScope scope, const char *name, const C
         if (!own || text_is_blank(config->value) || !throttle_is_key(scope, config->key))
             continue;
         const Debt *debt = find_debt(search->snapshot, scope, name, config->key);
-        LIST_ADD(search->arena, search->found,
-                 (Throttle){scope, name, config->key, config->value, debt, false});
+        if (!debt || !debt->in_use)
+            LIST_ADD(search->arena, search->found,
+                     (Throttle){scope, name, config->key, config->value, debt, false});
     }
 }
 

@@ -20,8 +20,8 @@ typedef LIST(Throttle) ThrottleList;
 
 /* Whether a setting is one of the four above. */
 bool throttle_is_key(ConfigScope scope, const char *key);
-/* The lists of topics that have no move, and the rates of brokers that have no part in one. Empty if the
- * running moves are not known. */
+/* The lists of topics that have no move, and the rates of brokers that have no part in one, but for those of
+ * a plan that is running. Empty if the running moves are not known. */
 ThrottleList orphan_throttles(Arena *arena, const Snapshot *snapshot);
 
 /* The lowest rate, in bytes a second, that holds back a follower's fetches for a partition, at its own end

@@ -194,7 +194,8 @@ static Debt read_debt(Fields *fields, const cJSON *json)
                   .key = field_needed_text(fields, json, "key"),
                   .value = field_text(fields, json, "value"),
                   .earlier = field_text(fields, json, "earlier"),
-                  .at = field_number(fields, json, "at")};
+                  .at = field_number(fields, json, "at"),
+                  .in_use = field_flag(fields, json, "in_use")};
 }
 
 static Ends read_ends(Fields *fields, const cJSON *trail, const char *key)

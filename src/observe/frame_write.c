@@ -258,6 +258,7 @@ static void put_debt(JsonWriter *json, const Debt *debt)
     put_text(json, "value", debt->value);
     put_text(json, "earlier", debt->earlier);
     put_number(json, "at", debt->at);
+    put_flag(json, "in_use", debt->in_use);
 }
 
 static void put_ends(JsonWriter *json, const char *key, Ends reading)

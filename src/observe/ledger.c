@@ -206,9 +206,21 @@ static void fill_watermark(Snapshot *snapshot, const Watermark *mark)
     detail->last_high_watermark = MAX_OF(detail->last_high_watermark, mark->high_watermark);
 }
 
+static void mark_in_use(const Ledger *ledger, Past *past)
+{
+    const Debt *previous = NULL;
+    FOR_EACH (Debt, debt, past->debts) {
+        debt->in_use = previous && text_equal(previous->plan, debt->plan)
+                           ? previous->in_use
+                           : journal_is_locked(ledger->journal, run_lock_name(debt->plan).text);
+        previous = debt;
+    }
+}
+
 void ledger_fill(Ledger *ledger, Snapshot *snapshot)
 {
     Past past = past_clone(&snapshot->arena, ledger_past(ledger));
+    mark_in_use(ledger, &past);
     snapshot->past.cuts = past.cuts;
     snapshot->past.debts = past.debts;
     FOR_EACH (const Record, record, ledger->records)

@@ -165,6 +165,10 @@ TEST(a_throttle_needs_a_move_behind_it)
     assert_summary("2 throttle settings left with no move to throttle");
     assert_found(arena_printf(&arena, "%s leader=1 isr=1 adding=2", throttled), "");
     assert_found(arena_printf(&arena, "%s; failed moves", throttled), "");
+    const char *between_batches = "brokers 2; broker 1 leader.replication.throttled.rate=9; debt broker 1 "
+                                  "leader.replication.throttled.rate value=9";
+    assert_found(between_batches, "orphan-throttle");
+    assert_found(arena_printf(&arena, "%s in-use", between_batches), "");
     assert_found("brokers 1; debt broker 4 leader.replication.throttled.rate value=9", "orphan-throttle");
     assert_summary("1 throttle setting left on a broker that is down");
 }

@@ -224,6 +224,30 @@ TEST(debts_are_replaced_and_repaid_plan_by_plan)
     journal_close(journal);
 }
 
+static bool first_debt_is_in_use(Ledger *ledger)
+{
+    Snapshot *snapshot = fixture(HEALTHY);
+    assert_true(ledger_update(ledger, NULL));
+    ledger_fill(ledger, snapshot);
+    bool in_use = snapshot->past.debts.items[0].in_use;
+    snapshot_release(snapshot);
+    return in_use;
+}
+
+TEST(a_debt_is_in_use_only_while_its_plan_has_a_runner)
+{
+    Journal *runner = journal_open(folder, CLUSTER);
+    Ledger *ledger = ledger_open(folder, CLUSTER);
+    write_debt(runner, ENTRY_DEBT, "a", "1", "5");
+    assert_true(journal_lock(runner, run_lock_name("b").text, NULL));
+    assert_false(first_debt_is_in_use(ledger));
+    assert_true(journal_lock(runner, run_lock_name("a").text, NULL));
+    assert_true(first_debt_is_in_use(ledger));
+    journal_close(runner);
+    assert_false(first_debt_is_in_use(ledger));
+    ledger_close(ledger);
+}
+
 TEST(a_cluster_that_does_not_answer_is_reported_and_left_at_once)
 {
     Settings nowhere = {.timeout = SECONDS(30)};
@@ -257,6 +281,8 @@ int main(void)
         cmocka_unit_test_setup_teardown(a_watermark_outlives_the_console_but_not_an_election, make_state_dir,
                                         remove_state_dir),
         cmocka_unit_test_setup_teardown(debts_are_replaced_and_repaid_plan_by_plan, make_state_dir,
+                                        remove_state_dir),
+        cmocka_unit_test_setup_teardown(a_debt_is_in_use_only_while_its_plan_has_a_runner, make_state_dir,
                                         remove_state_dir),
         cmocka_unit_test_setup_teardown(a_cluster_that_does_not_answer_is_reported_and_left_at_once,
                                         make_state_dir, remove_state_dir),

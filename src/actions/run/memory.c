@@ -49,13 +49,6 @@ static int index_of(const char *name, const char *const *names, size_t count, in
 #define READ_NAMED(fields, key, names, otherwise)                                                            \
     index_of(json_get_string(fields, key), names, COUNT_OF(names), otherwise)
 
-Short run_lock_name(const char *plan_id)
-{
-    Short name;
-    snprintf(name.text, sizeof name.text, "plan %s", plan_id);
-    return name;
-}
-
 void memory_start(Arena *arena, Run *run)
 {
     run->memory = ARENA_NEW(arena, RunMemory);

@@ -82,6 +82,3 @@ bool memory_is_open(const Run *run);
 bool memory_made_configs(const RunMemory *memory);
 /* What a run's rows add up to. */
 Outcome memory_outcome(const Run *run);
-
-/* The name of the lock that a plan's runner holds. */
-Short run_lock_name(const char *plan_id);

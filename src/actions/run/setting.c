@@ -89,7 +89,7 @@ static bool survey(Job *job, Survey *found)
 static Debt debt_of(const Job *job, const PlanSetting *setting)
 {
     return (Debt){job->plan->id,  setting->scope,  setting->name, setting->key,
-                  setting->value, setting->before, UNKNOWN};
+                  setting->value, setting->before, .at = UNKNOWN};
 }
 
 static void change_what_is_due(Job *job, const Survey *found, Error *error)

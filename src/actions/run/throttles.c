@@ -118,8 +118,8 @@ static Target target_of_rate(Job *job, const Need *need, const char *current, bo
 
 static Debt debt_of(const Job *job, const Need *need, Target target)
 {
-    return (Debt){job->plan->id,     need->scope,    need->name, need->key,
-                  target.owed_value, target.earlier, UNKNOWN};
+    return (Debt){job->plan->id,     need->scope,    need->name,   need->key,
+                  target.owed_value, target.earlier, .at = UNKNOWN};
 }
 
 typedef struct Pass {

@@ -303,6 +303,7 @@ static void read_debt(const Line *line)
                     .key = word(line, 3),
                     .value = value(line, "value"),
                     .earlier = value(line, "earlier"),
+                    .in_use = has(line, "in-use"),
                     .at = FIXTURE_NOW - MINUTES(1)});
 }
 

@@ -24,7 +24,7 @@
  *   observer ID [lag=N] [fetched=AGE] [caught_up=AGE] [moved] [still=AGE]  after quorum
  *   voter ID [silent|forbidden|unasked] [epoch=N] [follows=ID], and the same as an observer
  *   cut TOPIC INDEX offset=N [id=BYTE] [group=ID committed=N]
- *   debt topic|broker NAME KEY [value=V] [earlier=V]
+ *   debt topic|broker NAME KEY [value=V] [earlier=V] [in-use]
  */
 #pragma once
 
