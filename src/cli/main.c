@@ -1,4 +1,6 @@
 
+#include "base/text.h"
+#include "cli/complete.h"
 #include "cli/help.h"
 #include "cli/invocation.h"
 #include "cli/monitor.h"
@@ -59,12 +61,22 @@ static int tell_write_failure(const Command *command, int status)
     return command->monitors ? (int)CHECK_UNKNOWN : (int)STATUS_FAILED;
 }
 
+static int complete(const char *const *words, size_t count)
+{
+    Output output = {0};
+    complete_print(words, count, &output.text);
+    return output_flush(&output) ? STATUS_DONE : STATUS_FAILED;
+}
+
 int main(int argc, char **argv)
 {
     reserve_standard_descriptors();
     /* A closed pipe or a file size limit must fail one write, not end a change halfway. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+
+    if (argc > 1 && text_equal(argv[1], COMPLETE_FLAG))
+        return complete((const char *const *)argv + 2, (size_t)argc - 2);
 
     Invocation call;
     Error error = {0};
