@@ -135,7 +135,7 @@ def test_the_manual_has_every_command_and_option(kmedic):
 
 def test_the_version_names_the_libraries(kmedic):
     versions = dict(line.split() for line in kmedic.run("--version").stdout.splitlines())
-    assert set(versions) == {"kmedic", "librdkafka", "ncurses", "OpenSSL", "cJSON", "libyaml"}
+    assert set(versions) >= {"kmedic", "librdkafka", "ncurses", "OpenSSL", "cJSON", "libyaml", "zlib"}
     assert all(re.match(r"\d+\.\d+", version) for version in versions.values())
 
 
