@@ -3,27 +3,28 @@ VERSION := 0.1.0
 BUILD ?= build
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
-PREFIX ?= /usr/local
 # Only Debian's own Python sees the packages that apt installs.
 PYTHON ?= $(if $(wildcard /usr/bin/apt-get),/usr/bin/)python3
 export CC PKG_CONFIG PYTHON
+include mk/harden.mk
 
 MODULES := ncursesw rdkafka libcjson yaml-0.1 libssl libcrypto zlib
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes -Wstrict-prototypes -Wwrite-strings -Wvla
 KM_CPPFLAGS := -Isrc -D_GNU_SOURCE -DKMEDIC_VERSION='"$(VERSION)"' $(shell $(PKG_CONFIG) --cflags $(MODULES) 2>/dev/null)
 KM_CFLAGS := -std=c11 -pthread $(WARNINGS)
-KM_LDLIBS := $(shell $(PKG_CONFIG) --libs $(MODULES) 2>/dev/null) -lm
+KM_LDLIBS := $(shell $(PKG_CONFIG) --libs $(MODULES) 2>/dev/null) -lm -ldl
 
-SOURCES := $(sort $(wildcard src/*/*.c src/*/*/*.c))
+SOURCES := $(sort $(wildcard src/*/*.c src/*/*/*.c)) $(EXTRA_SOURCES)
 EMBEDDED := $(sort $(wildcard runbooks/*.yaml tour/*.jsonl))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o) $(BUILD)/obj/embedded.o
 
-COMPILE = $(CC) $(KM_CPPFLAGS) $(CPPFLAGS) $(KM_CFLAGS) -MMD -MP -c
+COMPILE = $(CC) $(KM_CPPFLAGS) $(HARDEN_CFLAGS) $(CPPFLAGS) $(KM_CFLAGS) -MMD -MP -c
+LINK = $(CC) $(KM_CFLAGS) $(HARDEN_LDFLAGS) $(CFLAGS) $(LDFLAGS)
 
 # Goals that install packages go on in a second make, which asks pkg-config afresh and uses every core.
 IN_PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell getconf _NPROCESSORS_ONLN))
 
-.PHONY: all libraries install demo tour-recording clean
+.PHONY: all libraries demo tour-recording clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -33,7 +34,7 @@ libraries:
 	@scripts/packages check build
 
 $(BUILD)/kmedic: $(OBJECTS)
-	$(CC) $(KM_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(KM_LDLIBS) $(LDLIBS)
+	$(LINK) -o $@ $^ $(KM_LDLIBS) $(LDLIBS)
 
 $(BUILD)/obj/%.o: %.c | libraries
 	@mkdir -p $(@D)
@@ -45,11 +46,7 @@ $(BUILD)/embedded.c: scripts/embed $(EMBEDDED)
 
 $(BUILD)/obj/embedded.o $(BUILD)/asan/embedded.o: $(BUILD)/embedded.c | libraries
 	@mkdir -p $(@D)
-	$(COMPILE) -o $@ $<
-
-install: $(BUILD)/kmedic
-	install -d $(DESTDIR)$(PREFIX)/bin
-	install $< $(DESTDIR)$(PREFIX)/bin
+	$(COMPILE) -U_FORTIFY_SOURCE -o $@ $<
 
 demo:
 	@scripts/packages install build python kafka
@@ -65,5 +62,5 @@ tour-recording:
 clean:
 	$(RM) -r $(BUILD)
 
-include mk/test.mk mk/lint.mk mk/bench.mk
--include $(shell find $(BUILD) -name '*.d' -type f 2>/dev/null)
+include mk/install.mk mk/test.mk mk/lint.mk mk/bench.mk
+-include $(shell find $(BUILD) -path $(DIST) -prune -o -name '*.d' -type f -print 2>/dev/null)

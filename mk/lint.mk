@@ -3,7 +3,9 @@ CLANG_TIDY ?= clang-tidy
 RUFF_VERSION := 0.17.8
 RUFF ?= $(BUILD)/ruff-$(RUFF_VERSION)/bin/ruff
 
-C_FILES := $(sort $(shell find src tests -name '*.[ch]'))
+C_FILES := $(sort $(shell find src tests packaging/man -name '*.[ch]'))
+# Only `make dist` has the headers to compile this one.
+PORTABLE := packaging/portable.c
 TIDIED := $(patsubst %.c,$(BUILD)/lint/%.tidy,$(filter %.c,$(C_FILES)))
 WARNING_FREE := $(SOURCES:%.c=$(BUILD)/lint/%.o)
 
@@ -14,7 +16,7 @@ lint:
 	@$(MAKE) -s -k $(IN_PARALLEL) lint-format lint-python lint-warnings lint-tidy
 
 lint-format:
-	$(CLANG_FORMAT) --dry-run --Werror $(C_FILES)
+	$(CLANG_FORMAT) --dry-run --Werror $(C_FILES) $(PORTABLE)
 
 lint-python: ruff
 	$(RUFF) format --quiet --diff .
@@ -26,7 +28,7 @@ lint-warnings: $(WARNING_FREE)
 lint-tidy: $(TIDIED)
 
 format: ruff
-	$(CLANG_FORMAT) -i $(C_FILES)
+	$(CLANG_FORMAT) -i $(C_FILES) $(PORTABLE)
 	$(RUFF) check --quiet --select I --fix .
 	$(RUFF) format --quiet .
 

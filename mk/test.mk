@@ -1,4 +1,4 @@
-SANITIZE := -O0 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZE := -O0 -g -U_FORTIFY_SOURCE -fsanitize=address,undefined -fno-sanitize-recover=all
 SANITIZED := $(SOURCES:%.c=$(BUILD)/asan/%.o) $(BUILD)/asan/embedded.o
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/asan/%.o,$(wildcard tests/unit/support/*.c))
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(sort $(wildcard tests/unit/test_*.c)))
@@ -15,7 +15,7 @@ check:
 	@$(RUN_TESTS) --pytest $(wildcard tests/cli tests/screen)
 
 test:
-	@scripts/packages install build python check kafka
+	@scripts/packages install build python check kafka deb
 	@$(MAKE) -s $(IN_PARALLEL) all $(UNIT_TESTS) $(BUILD)/journal_fault.so
 	@$(RUN_TESTS) --pytest tests
 

@@ -97,8 +97,7 @@ static void reading_free(StoreReading *reading)
     arena_free(&reading->arena);
 }
 
-/* An OpenSSL that was built on another system looks for the authorities in the wrong place. */
-static const char *system_bundle(void)
+const char *store_system_bundle(void)
 {
     static const char *const BUNDLES[] = {"/etc/ssl/certs/ca-certificates.crt",
                                           "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem",
@@ -118,7 +117,7 @@ static bool load_trust(const TrustStore *trust, Stores *stores, Error *error)
     struct stat status;
     bool folder = material.path && stat(material.path, &status) == 0 && S_ISDIR(status.st_mode);
     if (folder || !material_is_given(material)) {
-        stores->authority_path = folder ? material.path : system_bundle();
+        stores->authority_path = folder ? material.path : store_system_bundle();
         return true;
     }
     StoreReading reading = {.password = trust->password, .certificates = sk_X509_new_null()};

@@ -17,6 +17,9 @@ typedef struct Stores {
 /* Reads the trust store and the key store. Fails with STATUS_BAD_INPUT, naming the store at fault. */
 bool stores_load(const TlsSettings *settings, Stores *stores, Error *error);
 void stores_free(Stores *stores);
+/* An OpenSSL that was built on another system looks for the authorities in the wrong place: this is the right
+ * one. NULL if OpenSSL needs no telling, or the host has none. */
+const char *store_system_bundle(void);
 
 /* As PEM, in the arena. The key is not encrypted, so it is a secret. */
 const char *certificates_as_pem(Arena *arena, const STACK_OF(X509) * certificates);

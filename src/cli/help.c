@@ -33,24 +33,34 @@ static void add_heading(Doc *doc, const char *heading)
     doc_add(doc, ROLE_HEADING, 0, "%s", heading);
 }
 
-static void add_flag(Doc *doc, char letter, const char *name, const char *value, const char *help)
+static void add_flag(Arena *arena, HelpFlags *flags, char letter, const char *name, const char *value,
+                     const char *help)
 {
-    const char *brief = letter ? arena_printf(doc->arena, "-%c, ", letter) : "";
-    help_entry(doc, arena_printf(doc->arena, "%s--%s%s%s", brief, name, value ? " " : "", value ? value : ""),
-               help);
+    const char *brief = letter ? arena_printf(arena, "-%c, ", letter) : "";
+    const char *term = arena_printf(arena, "%s--%s%s%s", brief, name, value ? " " : "", value ? value : "");
+    LIST_ADD(arena, *flags, ((HelpFlag){term, help}));
 }
 
-/* A command's own options or, given NULL, the global ones. */
-static void add_options(Doc *doc, const Command *command)
+HelpFlags help_flags(Arena *arena, const Command *command)
 {
+    HelpFlags flags = {0};
     for (size_t i = 0; command && i < ARG_COUNT; i++)
         if (command->takes_arguments & ARG_BIT(i))
-            add_flag(doc, 0, argument_table[i].name, argument_table[i].value, argument_table[i].help);
+            add_flag(arena, &flags, 0, argument_table[i].name, argument_table[i].value,
+                     argument_table[i].help);
     for (size_t i = 0; i < OPT_COUNT; i++) {
         const Option *option = &option_table[i];
         if (command ? (command->takes & OPT_BIT(i)) != 0 : option->global)
-            add_flag(doc, option->letter, option->name, option->value, option->help);
+            add_flag(arena, &flags, option->letter, option->name, option->value, option->help);
     }
+    return flags;
+}
+
+static void add_options(Doc *doc, const Command *command)
+{
+    HelpFlags flags = help_flags(doc->arena, command);
+    FOR_EACH (const HelpFlag, flag, flags)
+        help_entry(doc, flag->term, flag->help);
 }
 
 static void explain_kmedic(Doc *doc)

@@ -36,7 +36,7 @@ class Plan(dict):
 
 class Kmedic:
     def __init__(self, home):
-        self.home, self.source = home, []
+        self.home, self.source, self.binary = home, [], BINARY
         self.state_dir = home / "state" / "kmedic"
         self.env = {
             key: value for key, value in os.environ.items() if not key.startswith(("KMEDIC_", "NO_COLOR"))
@@ -50,7 +50,7 @@ class Kmedic:
         self.source = ["-b", bootstrap, *options]
 
     def command(self, *args):
-        return [str(word) for word in (BINARY, *self.source, *args)]
+        return [str(word) for word in (self.binary, *self.source, *args)]
 
     def run(self, *args, status=DONE, stdin="", env=None, timeout=120):
         """Runs to the end and checks the exit status, unless `status` is None."""
