@@ -35,6 +35,8 @@ typedef struct Focus {
 /* The settings must outlive it. Fails with STATUS_BAD_INPUT if they name a file that cannot be read, and
  * with STATUS_FAILED if there is no thread to be had. A cluster that does not answer is no failure. */
 Poller *poller_start(const Settings *settings, Error *error);
+/* The same, going on with the quorum's history in an earlier look, to which it keeps a reference. */
+Poller *poller_start_after(const Settings *settings, const Snapshot *earlier, Error *error);
 /* Ends the thread within a moment, and frees the poller. Snapshots that were taken live on. NULL is fine. */
 void poller_stop(Poller *poller);
 

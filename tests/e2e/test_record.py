@@ -27,6 +27,8 @@ def test_a_loss_is_recorded_until_a_signal_and_replayed(kmedic, cluster, tmp_pat
     assert not [key for key in keys if "password" in key or "jaas" in key]
     kmedic.source = ["--from", path]
     assert kmedic.json("status", "--at", 1)["counts"]["offline"] == 0
+    began = [kmedic.json("status", *at)["quorum"]["history"][0] for at in (["--at", 1], [])]
+    assert began[0] == began[1]
     assert kmedic.findings()["broker-down"]["brokers"] == [1]
     console = kmedic.terminal()
     console.wait_for("CRITICAL")

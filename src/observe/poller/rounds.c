@@ -276,14 +276,14 @@ static void destroy(Rounds *rounds)
     free(rounds);
 }
 
-Rounds *rounds_start(const Settings *settings, Desk *desk)
+Rounds *rounds_start(const Settings *settings, Desk *desk, const Snapshot *earlier)
 {
     Rounds *rounds = xcalloc(1, sizeof *rounds);
     rounds->desk = desk;
     rounds->observer = observer_new(settings);
     rounds->chronicle = chronicle_new(settings->state_dir, desk);
-    rounds->details = worker_start(settings, work_details, rounds->observer->client);
-    rounds->groups = worker_start(settings, work_groups, rounds->observer->client);
+    rounds->details = worker_start(settings, work_details, rounds->observer->client, earlier);
+    rounds->groups = worker_start(settings, work_groups, rounds->observer->client, NULL);
     if (rounds->details && rounds->groups && thread_start_deaf(&rounds->thread, run, rounds))
         return rounds;
     destroy(rounds);

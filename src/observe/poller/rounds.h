@@ -5,8 +5,8 @@
 
 typedef struct Rounds Rounds;
 
-/* Both arguments must outlive it. NULL if no thread can be started. */
-Rounds *rounds_start(const Settings *settings, Desk *desk);
+/* The settings and the desk must outlive it; `earlier` may be NULL. NULL if no thread can be started. */
+Rounds *rounds_start(const Settings *settings, Desk *desk, const Snapshot *earlier);
 /* Makes it read the desk's wishes. */
 void rounds_wake(Rounds *rounds);
 /* NULL is fine. */

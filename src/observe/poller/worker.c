@@ -76,11 +76,12 @@ static void destroy(Worker *worker)
     free(worker);
 }
 
-Worker *worker_start(const Settings *settings, Work *work, Client *listener)
+Worker *worker_start(const Settings *settings, Work *work, Client *listener, const Snapshot *earlier)
 {
     Worker *worker = xcalloc(1, sizeof *worker);
     worker->observer = observer_new(settings);
     worker->observer->impatient = true;
+    worker->observer->last_quorum = snapshot_retain(earlier);
     worker->work = work;
     worker->listener = listener;
     pthread_mutex_init(&worker->mutex, NULL);
