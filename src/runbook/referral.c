@@ -1,6 +1,7 @@
 #include "runbook/referral.h"
 
 #include "base/text.h"
+#include "model/followers.h"
 #include "runbook/logged.h"
 
 /* Findings and log causes that say what hurts, and not why. */
@@ -19,7 +20,7 @@ static Referral by_findings(const Library *library, const FindingList *findings)
     FOR_EACH (const Finding, finding, *findings) {
         const Runbook *runbook = library_for(library, finding->kind->id, finding->kind->runbook);
         if (runbook)
-            return (Referral){runbook, finding->summary, finding->severity, is_symptom(finding->kind->id)};
+            return (Referral){runbook, finding->summary, finding->severity, .symptom = is_symptom(finding->kind->id)};
     }
     return (Referral){0};
 }
@@ -35,7 +36,7 @@ static Referral by_logs(Arena *arena, const Library *library, const LogDigest *l
             continue;
         const char *why = arena_printf(arena, "%s, in the log%s", log_finding_summary(finding).text,
                                        finding->stopped ? " (it has stopped)" : "");
-        best = (Referral){runbook, why, logged_severity(finding), is_symptom(finding->cause->id)};
+        best = (Referral){runbook, why, logged_severity(finding), .symptom = is_symptom(finding->cause->id)};
     }
     return best;
 }
@@ -54,6 +55,15 @@ static const Finding *setting_at_fault(const Snapshot *snapshot, const FindingLi
     return NULL;
 }
 
+static bool a_follower_is_stuck(Arena *arena, const Snapshot *snapshot)
+{
+    LinkList links = links_of(arena, snapshot, NULL);
+    FOR_EACH (const Link, link, links)
+        if (link->headway.pace == PACE_STUCK)
+            return true;
+    return false;
+}
+
 Referral referral_of(Arena *arena, const Library *library, const Snapshot *snapshot,
                      const FindingList *findings, const LogDigest *logs)
 {
@@ -62,25 +72,27 @@ Referral referral_of(Arena *arena, const Library *library, const Snapshot *snaps
     if (!live.runbook || (logged.runbook && live.severity == SEVERITY_ADVICE))
         return logged;
     if (live.symptom && logged.severity > SEVERITY_ADVICE && !logged.symptom)
-        return (Referral){logged.runbook, logged.why, live.severity, false};
+        return (Referral){logged.runbook, logged.why, .severity = live.severity};
 
+    live.lasting = live.symptom && a_follower_is_stuck(arena, snapshot);
     bool replica_missing = live.symptom || text_equal(findings->items[0].kind->id, "broker-down");
     const Finding *setting =
         replica_missing && live.runbook->built_in ? setting_at_fault(snapshot, findings) : NULL;
     if (!setting)
         return live;
     return (Referral){library_for(library, setting->kind->id, setting->kind->runbook),
-                      arena_printf(arena, "Writes fail: %s", setting->summary), live.severity, false};
+                      arena_printf(arena, "Writes fail: %s", setting->summary), .severity = live.severity};
 }
 
 /* A runbook's last steps come after the cure, so advice does not end it. Nor does a symptom: a broker that
- * has just been started is a follower that is behind. */
+ * has just been started is a follower that is behind. But one that stays stuck needs its own runbook. */
 const Runbook *referral_follow(const Referral *referral, const Runbook *open, Attachment *attachment)
 {
     if (!open)
         *attachment = (Attachment){0};
     bool trouble = referral->runbook && referral->severity > SEVERITY_ADVICE;
-    bool stays = trouble ? attachment->in_trouble && (attachment->begun || referral->symptom)
+    bool passing = referral->symptom && !referral->lasting;
+    bool stays = trouble ? attachment->in_trouble && (attachment->begun || passing)
                          : !referral->runbook || attachment->had_trouble || attachment->begun;
     if (!stays && referral->runbook != open)
         attachment->begun = false;

@@ -9,6 +9,7 @@ typedef struct Referral {
     const char *why;        /* one line, not yet gated */
     Severity severity;
     bool symptom; /* it rests on what hurts, with no cause in sight */
+    bool lasting; /* that symptom will not pass by itself: a follower is stuck */
 } Referral;
 
 /* What holds a console to the runbook that it has open. Starts zeroed. */

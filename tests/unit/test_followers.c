@@ -7,6 +7,7 @@
 #include "model/describe_followers.h"
 #include "model/trails.h"
 #include "observe/frame.h"
+#include "runbook/referral.h"
 #include "support/fixture.h"
 #include "support/runbooks.h"
 
@@ -88,6 +89,20 @@ TEST(the_pace_comes_from_both_ends)
     assert_int_equal(watch(PLAIN, 9, 0, 1000).pace, PACE_LEVEL);
     assert_int_equal(watch(PLAIN, 4, 100, 0).pace, PACE_UNKNOWN);
     assert_int_equal(watch(PLAIN, 5, 100, 0).pace, PACE_STUCK);
+}
+
+TEST(a_broker_that_comes_back_stuck_gets_the_followers_runbook)
+{
+    Library *runbooks = library_open(NULL, test_catalog());
+    for (int step = 0; step <= 100; step += 100) {
+        watch(PLAIN, 10, 0, step);
+        FindingList findings = findings_of(snapshot, &arena);
+        Referral referral = referral_of(&arena, runbooks, snapshot, &findings, NULL);
+        const Runbook *open = referral_follow(&referral, library_find(runbooks, "broker-loss"),
+                                              &(Attachment){.in_trouble = true, .had_trouble = true});
+        assert_string_equal(open->id, step ? "broker-loss" : "replica-fetcher");
+    }
+    library_close(runbooks);
 }
 
 TEST(a_throttled_follower_is_given_longer)
@@ -299,7 +314,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_look_shows_a_lag_and_no_pace),
         cmocka_unit_test(the_pace_comes_from_both_ends),
-        cmocka_unit_test(a_throttled_follower_is_given_longer),
+        cmocka_unit_test(a_broker_that_comes_back_stuck_gets_the_followers_runbook),
+cmocka_unit_test(a_throttled_follower_is_given_longer),
         cmocka_unit_test(a_partition_that_waits_its_turn_is_not_stuck),
         cmocka_unit_test(a_cut_log_or_a_new_leader_starts_the_trail_again),
         cmocka_unit_test(a_log_that_was_not_read_has_no_pace),
