@@ -68,3 +68,9 @@ void settings_free(Settings *settings);
 bool settings_complete(Settings *settings, Error *error);
 /* Whether there is anything to look at: an address or a file. */
 bool settings_have_source(const Settings *settings);
+
+static inline bool settings_have_only_logs(const Settings *settings)
+{
+    return settings->logs.count > 0 && !settings_have_source(settings);
+}
+

@@ -11,7 +11,7 @@
 
 struct Poller {
     Desk desk;
-    Rounds *rounds; /* NULL when showing a file */
+    Rounds *rounds; /* NULL when showing a file, or nothing */
     Player player;  /* zeroed unless that file is a recording */
 };
 
@@ -44,6 +44,8 @@ Poller *poller_start_after(const Settings *settings, const Snapshot *earlier, Er
         free(poller);
         return NULL;
     }
+    if (settings_have_only_logs(settings))
+        return poller;
     if (settings->from.count ? show_file(poller, settings, error) : watch_cluster(poller, settings, earlier, error))
         return poller;
     poller_stop(poller);

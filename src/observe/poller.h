@@ -1,6 +1,6 @@
 /* Keeps looking at the cluster on a thread of its own, so that the screen never waits for the network.
  * One other thread calls these functions, and none of them blocks. If the settings name a file, the poller
- * shows that, and has no thread. */
+ * shows that, and has no thread; if they name only logs, it never has a snapshot. */
 #pragma once
 
 #include "base/error.h"

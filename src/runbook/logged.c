@@ -132,8 +132,8 @@ Snapshot *logged_snapshot(const LogDigest *logs, int64_t at)
 {
     Snapshot *snapshot = snapshot_new(SOURCE_CLUSTER, at);
     IdList named = {0};
-    FOR_EACH (const LogFinding, finding, logs->findings)
-        named = ids_union(&snapshot->arena, named, finding->brokers);
+    for (size_t i = 0; logs && i < logs->findings.count; i++)
+        named = ids_union(&snapshot->arena, named, logs->findings.items[i].brokers);
     FOR_EACH_ID (broker, named)
         snapshot_add_broker(snapshot, broker, BROKER_UNKNOWN);
     LIST_ADD(&snapshot->arena, snapshot->gaps, "only the logs were read");

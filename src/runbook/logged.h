@@ -20,5 +20,5 @@ const char *logged_extent(Arena *arena, const LogFinding *finding);
 /* A warning, or advice once it has stopped. */
 Severity logged_severity(const LogFinding *finding);
 /* Stands for a cluster that gave no answer: all is unknown, but for the ids of the brokers that the logs
- * name. The caller releases it. */
+ * name. `logs` may be NULL. The caller releases it. */
 Snapshot *logged_snapshot(const LogDigest *logs, int64_t at);

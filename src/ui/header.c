@@ -16,6 +16,8 @@ static void put_verdict(Line *line, const Scene *scene)
     Severity worst = scene->listed.count ? scene->listed.items[0].severity : SEVERITY_ADVICE;
     if (scene->poll.silent_since)
         line_badge(line, STYLE_CRITICAL, "NO ANSWER");
+    else if (scene_has_only_logs(scene))
+        line_badge(line, STYLE_WARNING, worst > SEVERITY_ADVICE ? "WARNING" : "UNKNOWN");
     else if (!scene->snapshot)
         line_badge(line, STYLE_PLAIN, "CONNECTING");
     else if (worst == SEVERITY_CRITICAL)
@@ -79,6 +81,8 @@ static Line marks_of(const Scene *scene, Arena *arena)
     Line line = {.arena = arena};
     if (scene->settings->read_only)
         line_badge(&line, STYLE_ACCENT, "READ-ONLY");
+    if (scene_has_only_logs(scene))
+        line_badge(&line, STYLE_ACCENT, "LOGS ONLY");
     if (!snapshot)
         return line;
     if (snapshot->frozen)
@@ -124,6 +128,8 @@ static Line cluster_line(const Scene *scene, Arena *arena, int width)
             line_put(&line, STYLE_PLAIN, snapshot->mode == MODE_KRAFT ? "  KRaft" : "  ZooKeeper");
         line_printf(&line, STYLE_DIM, "  cluster %s", snapshot->cluster_id ? snapshot->cluster_id : "?");
     }
+    if (scene_has_only_logs(scene))
+        line_put(&line, STYLE_DIM, " no cluster given");
     if (scene->settings->brokers.count > 0 && scene_is_live(scene)) {
         const Address *first = &scene->settings->brokers.items[0];
         line_printf(&name, STYLE_DIM, "via %s:%d", first->host, first->port);

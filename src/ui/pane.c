@@ -184,7 +184,7 @@ static LineList empty_lines(const Pane *pane, const Scene *scene, Arena *arena, 
     if (pane->hidden)
         doc_add(&doc, ROLE_WARNING, MARGIN, "The filter hides every row. Esc clears it.");
     else if (pane->kind->needs_snapshot && !scene->snapshot)
-        doc_add(&doc, ROLE_DIM, MARGIN, "Not known until a broker answers.");
+        doc_add(&doc, ROLE_DIM, MARGIN, "%s", scene_why_unknown(scene));
     else
         pane->kind->explain_empty(pane, scene, &doc);
     LineList lines = {0};

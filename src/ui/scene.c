@@ -170,6 +170,17 @@ bool scene_is_live(const Scene *scene)
     return scene->settings->from.count == 0;
 }
 
+bool scene_has_only_logs(const Scene *scene)
+{
+    return settings_have_only_logs(scene->settings);
+}
+
+const char *scene_why_unknown(const Scene *scene)
+{
+    return scene_has_only_logs(scene) ? "Not known from logs alone: start kmedic with -b or --from."
+                                      : "Not known until a broker answers.";
+}
+
 bool scene_has_frames(const Scene *scene)
 {
     return scene->player && recording_length(scene->player->recording) > 1;

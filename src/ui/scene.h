@@ -53,6 +53,10 @@ void scene_evaluate_runbook(Scene *scene);
 
 /* Whether it looks at a cluster, and not at a file. */
 bool scene_is_live(const Scene *scene);
+/* Whether it was given neither a cluster nor a file, and so never has a snapshot. */
+bool scene_has_only_logs(const Scene *scene);
+/* What stands in for all that needs a snapshot, while there is none. */
+const char *scene_why_unknown(const Scene *scene);
 /* Whether it is a recording of more than one frame. */
 bool scene_has_frames(const Scene *scene);
 /* Whether the snapshot is the last of a cluster that has stopped answering. */

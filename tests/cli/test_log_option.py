@@ -62,3 +62,10 @@ def test_a_missing_log_is_an_error(kmedic, command):
 
 def test_standard_input_is_read_once(kmedic):
     assert "cannot both" in kmedic.run("--from", "-", "status", "--log", "-", status=BAD_INPUT).stderr
+
+
+def test_status_on_logs_alone_knows_nothing_of_the_cluster(kmedic, log):
+    status = kmedic.json("--log", log)
+    assert (status["complete"], status["runbook"], causes(status)[0]) == (False, "broker-loss", "disk-full")
+    assert set(status["counts"].values()) == {None}
+    assert kmedic.run("--log", "-", stdin=STARTED).stdout.startswith("UNKNOWN")

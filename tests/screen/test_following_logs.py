@@ -74,3 +74,19 @@ def test_the_operator_can_leave_the_suggested_runbook_and_return(console):
     assert "b: broker-loss" in console.wait_for("not-enough-replicas: step")
     console.keys("b", "End", "Enter")
     console.wait_for("broker-loss: step 2 of 6")
+
+
+def test_logs_alone_open_the_console(kmedic, tmp_path):
+    log = tmp_path / "server.log"
+    log.write_text(STARTED)
+    terminal = kmedic.terminal("--log", log)
+    assert "UNKNOWN" in terminal.wait_for("LOGS ONLY")
+    with log.open("a") as file:
+        file.write(DISK_FULL)
+    assert "WARNING" in terminal.wait_for("broker-loss: step 1 of 6")
+    terminal.keys("8")
+    terminal.wait_for("Not known from logs alone")
+    terminal.keys("a")
+    terminal.wait_for("Logs show too little for a plan")
+    terminal.keys("2", "3", "4", "6", "7", "w", "d", "r", "P", "q")
+    assert terminal.wait_exit() == 0

@@ -9,12 +9,12 @@ const Command command_console = {
     .name = "console",
     .usage = "[--log FILE]... [--json] [--all]",
     .summary = "watch, follow a runbook and act; the default command",
-    .details = "Opens the console, where ? lists the keys. It follows each --log as it grows and rotates. "
+    .details = "Opens the console, where ? lists the keys. It follows each --log as it grows and rotates, "
+               "and a log alone is enough. "
                "With no terminal, or with --json or --all, it is the "
                "same as 'kmedic status'.",
     .exits = "0 you quit; 1 the terminal could not be used; 2 bad arguments, recording or runbook.",
     .takes = OPT_BIT(OPT_JSON) | OPT_BIT(OPT_ALL) | OPT_BIT(OPT_LOG),
-    .needs_source = true,
     .run = run,
 };
 
@@ -33,5 +33,7 @@ static bool run(Invocation *call, Error *error)
 {
     if (!command_has_console(call))
         return command_status.run(call, error);
+    if (call->settings.logs.count == 0 && !command_require_source(call, error))
+        return false;
     return console_run(&call->settings, error);
 }

@@ -1,6 +1,8 @@
 #include "actions/catalog.h"
+#include "base/clock.h"
 #include "cli/assessment.h"
 #include "cli/logs_given.h"
+#include "runbook/logged.h"
 #include "runbook/referral.h"
 
 static bool run(Invocation *call, Error *error);
@@ -13,7 +15,6 @@ const Command command_status = {
                "and the unhealthy partitions. The text shows the worst partitions; the JSON has them all.",
     .exits = "0 it got a look, whatever it saw; 1 no broker answered; 2 bad arguments, recording or log.",
     .takes = OPT_BIT(OPT_JSON) | OPT_BIT(OPT_ALL) | OPT_BIT(OPT_LOG),
-    .needs_source = true,
     .run = run,
 };
 
@@ -94,9 +95,11 @@ static void tell_logs_alone(Invocation *call, const LogDigest *logs)
 static bool run(Invocation *call, Error *error)
 {
     const LogDigest *logs;
-    if (!logs_given_read(call, &logs, error))
+    if ((call->settings.logs.count == 0 && !command_require_source(call, error)) ||
+        !logs_given_read(call, &logs, error))
         return false;
-    Snapshot *snapshot = command_survey(call, error);
+    /* A node that a log names may be a controller, so none is listed as a broker. */
+    Snapshot *snapshot = settings_have_source(&call->settings) ? command_survey(call, error) : logged_snapshot(NULL, clock_wall());
     bool seen = snapshot != NULL;
     if (seen)
         tell(call, snapshot, logs);

@@ -12,6 +12,8 @@
 const char *needs_snapshot(const Console *console)
 {
     const Snapshot *snapshot = console->scene.snapshot;
+    if (scene_has_only_logs(&console->scene))
+        return "Logs show too little for a plan: start kmedic with -b.";
     if (!snapshot)
         return "Nothing can be drafted until a broker answers.";
     return snapshot->source == SOURCE_TEXT ? "Saved text shows too little for a plan: use the live cluster."

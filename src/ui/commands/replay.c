@@ -4,6 +4,8 @@
 
 const char *needs_frames(const Console *console)
 {
+    if (scene_has_only_logs(&console->scene))
+        return "Only a recording can be stepped through.";
     if (scene_is_live(&console->scene))
         return "This is the live cluster. Only a recording can be stepped through.";
     return scene_has_frames(&console->scene) ? NULL : "This file holds a single look.";

@@ -44,8 +44,10 @@ static bool describe(const Scene *scene, RowId id, Doc *doc)
 
 static void explain_empty(const Pane *pane UNUSED, const Scene *scene, Doc *doc)
 {
-    if (!scene->snapshot)
-        doc_add(doc, ROLE_DIM, 2, "Not known until a broker answers.");
+    if (scene_has_only_logs(scene))
+        doc_add(doc, ROLE_WARNING, 2, "No known cause shows in the logs so far. The cluster was not asked.");
+    else if (!scene->snapshot)
+        doc_add(doc, ROLE_DIM, 2, "%s", scene_why_unknown(scene));
     else if (scene->gaps.count > 0)
         doc_add(doc, ROLE_WARNING, 2, "Nothing found, but the view is incomplete.");
     else

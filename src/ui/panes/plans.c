@@ -173,6 +173,8 @@ static void explain_empty(const Pane *pane UNUSED, const Scene *scene, Doc *doc)
 {
     if (scene->history_error.status != STATUS_DONE)
         doc_add(doc, ROLE_WARNING, 2, "Not known: %s", scene->history_error.message);
+    else if (!scene->snapshot)
+        doc_add(doc, ROLE_DIM, 2, "%s", scene_why_unknown(scene));
     else if (scene_is_live(scene))
         doc_add(doc, ROLE_DIM, 2, "This cluster's journal has no plan.");
     else if (scene->snapshot->source == SOURCE_TEXT)

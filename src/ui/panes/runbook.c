@@ -136,7 +136,7 @@ static bool describe(const Scene *scene, RowId id, Doc *doc)
 
 static void explain_empty(const Pane *pane UNUSED, const Scene *scene, Doc *doc)
 {
-    if (scene->snapshot || scene->logbook.digest)
+    if (scene->snapshot || scene->logbook.digest || scene_has_only_logs(scene))
         doc_add(doc, ROLE_DIM, 2, "No finding calls for a runbook. %s opens one.",
                 key_label(COMMAND_CHOOSE_RUNBOOK));
     else
