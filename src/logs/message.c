@@ -13,8 +13,7 @@
 #define BREAK '\t'
 
 enum {
-    LONGEST_PART = LONGEST_MESSAGE / 4, /* so that a huge head leaves room for its exceptions */
-    NARROWEST_TERMINAL = 60,
+    NARROWEST_TERMINAL = 60
 };
 
 /* A terminal breaks every line at one column, even within a word; an editor breaks between words. */

@@ -4,7 +4,8 @@
 #include "base/buf.h"
 
 enum {
-    LONGEST_MESSAGE = 64 * 1024
+    LONGEST_MESSAGE = 64 * 1024,
+    LONGEST_PART = LONGEST_MESSAGE / 4, /* so that a huge head leaves room for its exceptions */
 };
 
 typedef struct LogMessage {

@@ -120,6 +120,15 @@ static bool is_in_name(char c)
     return isalnum((unsigned char)c) || c == '.' || c == '_' || c == '-';
 }
 
+bool subjects_names(const char *text, const char *name)
+{
+    size_t length = strlen(name);
+    for (const char *at = text; (at = strstr(at, name)); at++)
+        if ((at == text || !is_in_name(at[-1])) && !is_in_name(at[length]))
+            return true;
+    return false;
+}
+
 static bool follows(const char *text, const char *at, const char *cue)
 {
     size_t length = strlen(cue);

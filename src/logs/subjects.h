@@ -24,3 +24,5 @@ enum {
 bool subjects_next_partition(const char *text, const char **at, char name[PARTITION_NAME_SIZE]);
 /* The last exception in the text, which is the deepest, up to the end of its line; or NULL. */
 const char *subjects_exception(const char *text);
+/* Whether the text has this whole name, not one that only begins or ends with it. */
+bool subjects_names(const char *text, const char *name);

@@ -261,11 +261,26 @@ static void take_fault(Tallies *tallies, const LogMessage *message, const Signat
         count(tallies, message, signature, &nodes);
 }
 
-static void mend(Tallies *tallies, uint32_t causes)
+/* A broker replaces fetchers all day, and only that of a failing partition is a recovery for it. */
+static bool is_about_others(const Tally *tally, const LogMessage *message)
+{
+    const char *list = strstr(message->text, " for partitions ");
+    if (!list || message->length >= LONGEST_PART || tally->cause == CAUSE_CONNECTION ||
+        tally->partitions.count == 0 || tally->more_partitions)
+        return false;
+    FOR_EACH (const TalliedPartition, partition, tally->partitions)
+        if (subjects_names(list, partition->name))
+            return false;
+    return true;
+}
+
+static void mend(Tallies *tallies, uint32_t causes, const LogMessage *message)
 {
     for (size_t cause = 0; cause < CAUSE_COUNT; cause++)
-        for (size_t i = 0; (causes & CAUSE_BIT(cause)) && i < tallies->counts[cause]; i++)
-            tallies->of_cause[cause][i]->mended = true;
+        for (size_t i = 0; (causes & CAUSE_BIT(cause)) && i < tallies->counts[cause]; i++) {
+            Tally *tally = tallies->of_cause[cause][i];
+            tally->mended = tally->mended || !is_about_others(tally, message);
+        }
 }
 
 static void keep_time(Tallies *tallies, int64_t time)
@@ -303,7 +318,7 @@ void tallies_take(void *context, const LogMessage *message)
     if (match.context)
         keep_context(tallies, message->text);
     if (match.mends)
-        mend(tallies, match.mends);
+        mend(tallies, match.mends, message);
     if (match.deepest)
         take_fault(tallies, message, match.deepest);
     if (match.log_dir && match.deepest && match.deepest->cause != CAUSE_LOG_DIR_OFFLINE)

@@ -240,6 +240,10 @@ STORIES = {
         ["unknown-topic"],
     ),
     "a fenced fetcher gets its state": ([line(0, FENCED), line(1, REMOVED)], []),
+    "other partitions get their state": (
+        [line(0, FENCED), line(1, REMOVED.replace("a-1", "a-10, ba-1")), *routine(600)],
+        ["fenced-epoch"],
+    ),
     "a fenced fetcher waits": ([line(0, FENCED), *routine(3600)], ["fenced-epoch"]),
     "a follower dies": ([shrink(0, f"orders-{n}") for n in range(9)], []),
     "a follower flaps": ([shrink(0, "orders-1"), shrink(60, "orders-1")], ["isr-flapping"]),
