@@ -43,6 +43,7 @@ const Signature signature_table[] = {
     SHOWS(OUT_OF_MEMORY, CERTAIN, "Cannot allocate memory"),
     SHOWS_WITH(OUT_OF_MEMORY, CERTAIN, "ut of memory: Kill", "(java)"),
     SHOWS(OUT_OF_MEMORY, CERTAIN, "Failed with result 'oom-kill'"),
+    SHOWS_WITH(OUT_OF_MEMORY, CERTAIN, "  OOMKilled", "Reason:"),
 
     SHOWS(CLUSTER_ID_MISMATCH, CERTAIN, "INCONSISTENT_CLUSTER_ID"),
     SHOWS(CLUSTER_ID_MISMATCH, CERTAIN, "InconsistentClusterIdException"),
@@ -73,12 +74,17 @@ const Signature signature_table[] = {
     SHOWS(LOG_DIR_OFFLINE, CERTAIN, "none of the specified log dirs"),
     SHOWS(LOG_DIR_OFFLINE, CERTAIN, "Failed to create or validate data directory"),
     SHOWS(LOG_DIR_OFFLINE, CERTAIN, "Disk error while locking directory"),
+    SHOWS(LOG_DIR_OFFLINE, CERTAIN, "Disk error when trying to access log file"),
     SHOWS_WITH(LOG_DIR_OFFLINE, CERTAIN, "LogDirFailureChannel", "Error while "),
 
     SHOWS(TLS, CERTAIN, "SSL handshake failed"),
     SHOWS(TLS, CERTAIN, "SSLHandshakeException"),
     SHOWS(TLS, CERTAIN, "SslAuthenticationException"),
     SHOWS(TLS, CERTAIN, "SSLPeerUnverifiedException"),
+    SHOWS(TLS, CERTAIN, "SSLProtocolException"),
+    SHOWS(TLS, CERTAIN, "Failed to load SSL keystore"),
+    SHOWS(TLS, CERTAIN, "Failed to load PEM SSL keystore"),
+    SHOWS(TLS, CERTAIN, "can't connect to a server SSLEngine"),
     SHOWS(TLS, CERTAIN, "CertificateExpiredException"),
     SHOWS(TLS, CERTAIN, "PKIX path building failed"),
     SHOWS(TLS, CERTAIN, "PKIX path validation failed"),
@@ -101,6 +107,9 @@ const Signature signature_table[] = {
     SHOWS(SASL, CERTAIN, "failed authentication due to"),
     SHOWS(SASL, CERTAIN, "Failed authentication with"),
     SHOWS(SASL, CERTAIN, "Failed re-authentication with"),
+    /* Not the bare exception, with which ZooKeeper's client says that it will do without SASL. */
+    SHOWS(SASL, CERTAIN, "KafkaException: javax.security.auth.login.LoginException"),
+    SHOWS(SASL, CERTAIN, "entry in the JAAS configuration"),
 
     SHOWS(ZK_SESSION, CERTAIN, "Client session timed out, have not heard"),
     SHOWS(ZK_SESSION, CERTAIN, "Unable to reconnect to ZooKeeper service"),
@@ -135,6 +144,7 @@ const Signature signature_table[] = {
     SHOWS(CONTROLLER_UNREACHABLE, PASSING, "Unable to send a heartbeat because the RPC got timed out"),
     SHOWS(CONTROLLER_UNREACHABLE, PASSING, "Did not receive fetch request from the majority"),
     SHOWS(CONTROLLER_UNREACHABLE, PASSING, "channel manager timed out before sending"),
+    SHOWS_WITH(CONTROLLER_UNREACHABLE, PASSING, "sent a heartbeat request but received error", "REQUEST_TIMED_OUT"),
     SHOWS_AFTER(2, CONTROLLER_UNREACHABLE, PASSING, "Cancelled in-flight BROKER_HEARTBEAT"),
     SHOWS_AFTER(100, CONTROLLER_UNREACHABLE, PASSING, "still don't know the high water mark"),
 
@@ -151,6 +161,7 @@ const Signature signature_table[] = {
     SHOWS(RECORD_TOO_LARGE, CERTAIN, "RECORD_LIST_TOO_LARGE"),
     SHOWS(RECORD_TOO_LARGE, CERTAIN, "greater than replica.fetch.max.bytes"),
     SHOWS(RECORD_TOO_LARGE, CERTAIN, "Message size too large"),
+    SHOWS(RECORD_TOO_LARGE, CERTAIN, "larger than the max message size the server will accept"),
 
     SHOWS_WITH(TRUNCATION, CERTAIN, "below high watermark", "Truncating"),
     SHOWS(TRUNCATION, CERTAIN, "LogTruncationException"),
@@ -161,6 +172,7 @@ const Signature signature_table[] = {
     SHOWS(OFFSET_OUT_OF_RANGE, CERTAIN, "OFFSET_OUT_OF_RANGE"),
     SHOWS(OFFSET_OUT_OF_RANGE, CERTAIN, "Offset out of range"),
     SHOWS(OFFSET_OUT_OF_RANGE, CERTAIN, "is out of range for partition"),
+    SHOWS(OFFSET_OUT_OF_RANGE, CERTAIN, "offset is not within the range of offsets"),
     SHOWS_WITH(OFFSET_OUT_OF_RANGE, CERTAIN, "out of range", "Current offset"),
     SHOWS_WITH(OFFSET_OUT_OF_RANGE, CERTAIN, "eset fetch offset for partition", "current leader"),
 
@@ -178,6 +190,11 @@ const Signature signature_table[] = {
     SHOWS(CONNECTION, PASSING, "NoRouteToHostException"),
     SHOWS(CONNECTION, PASSING, "SocketTimeoutException"),
     SHOWS(CONNECTION, PASSING, "Connection refused"),
+    /* Clients reset their connections all day. */
+    SHOWS_WITH(CONNECTION, PASSING, "Connection reset", "ReplicaFetcher"),
+    SHOWS_WITH(CONNECTION, PASSING, "Broken pipe", "ReplicaFetcher"),
+    SHOWS_WITH(CONNECTION, PASSING, "Connection timed out", "ReplicaFetcher"),
+    SHOWS(CONNECTION, PASSING, "No route to host"),
     SHOWS(CONNECTION, PASSING, "NETWORK_EXCEPTION"),
     SHOWS(CONNECTION, PASSING, "terminated during authentication"),
     SHOWS(CONNECTION, PASSING, "Failed to resolve '"),
@@ -190,12 +207,14 @@ const Signature signature_table[] = {
     SHOWS(FENCED_EPOCH, PASSING, "eader epoch mismatch"),
     SHOWS(FENCED_EPOCH, PASSING, "than the current leader. Retry"),
     SHOWS(FENCED_EPOCH, PASSING, "since the leader epoch is old"),
+    SHOWS(FENCED_EPOCH, PASSING, "leader epoch in the request is"),
 
     SHOWS(UNKNOWN_TOPIC, PASSING, "UNKNOWN_TOPIC_OR_PART"),
     SHOWS(UNKNOWN_TOPIC, PASSING, "UnknownTopicOrPartitionException"),
     SHOWS(UNKNOWN_TOPIC, PASSING, "nknown topic or partition"),
     SHOWS(UNKNOWN_TOPIC, PASSING, "UNKNOWN_TOPIC_ID"),
     SHOWS(UNKNOWN_TOPIC, PASSING, "UnknownTopicIdException"),
+    SHOWS(UNKNOWN_TOPIC, PASSING, "does not host this topic"),
 
     SHOWS(NOT_LEADER, PASSING, "NOT_LEADER_OR_FOLLOWER"),
     SHOWS(NOT_LEADER, PASSING, "NOT_LEADER_FOR_PARTITION"),
@@ -204,6 +223,8 @@ const Signature signature_table[] = {
     SHOWS(NOT_LEADER, PASSING, "LEADER_NOT_AVAILABLE"),
     SHOWS(NOT_LEADER, PASSING, "Remote broker is not the leader"),
     SHOWS(NOT_LEADER, PASSING, "Not leader for partition"),
+    SHOWS(NOT_LEADER, PASSING, "not the leader for that topic-partition"),
+    SHOWS(NOT_LEADER, PASSING, "broker is not the current leader"),
 
     SHOWS_AFTER(2, ISR_FLAPPING, REPEATS, "Shrinking ISR"),
     SHOWS_AFTER(3, ISR_FLAPPING, REPEATS, "not equal to that in zookeeper"),

@@ -163,6 +163,14 @@ def test_encodings(kmedic, encoding, line_end, pack):
         ("fenced-epoch", "Leader epoch mismatch"),
         ("unknown-topic", "Error while fetching metadata: {orders=UNKNOWN_TOPIC_OR_PARTITION}"),
         ("not-leader", "Error: NOT_LEADER_FOR_PARTITION"),
+        ("out-of-memory", "      Reason:       OOMKilled"),
+        ("tls", "org.apache.kafka.common.KafkaException: Failed to load SSL keystore /etc/a.jks of type JKS"),
+        ("sasl", "org.apache.kafka.common.KafkaException: javax.security.auth.login.LoginException: skew"),
+        ("controller-unreachable", "Broker 1 sent a heartbeat request but received error REQUEST_TIMED_OUT."),
+        ("connection", f"{FETCHER} Error sending fetch request: java.io.IOException: Connection reset by peer"),
+        ("not-leader", f"{FAILED_FETCH}: This server is not the leader for that topic-partition."),
+        ("unknown-topic", "This server does not host this topic-partition."),
+        ("fenced-epoch", "The leader epoch in the request is older than the epoch on the broker."),
         ("not-enough-replicas", "Error: NOT_ENOUGH_REPLICAS_AFTER_APPEND"),
     ],
 )
@@ -247,6 +255,7 @@ STORIES = {
     "a fenced fetcher waits": ([line(0, FENCED), *routine(3600)], ["fenced-epoch"]),
     "a follower dies": ([shrink(0, f"orders-{n}") for n in range(9)], []),
     "a follower flaps": ([shrink(0, "orders-1"), shrink(60, "orders-1")], ["isr-flapping"]),
+    "a client hangs up": ([line(0, "java.io.IOException: Connection reset by peer", "WARN")], []),
     "debugging is on": ([line(0, "java.net.ConnectException: Connection refused", "DEBUG")], []),
     "the settings are listed": ([line(0, "KafkaConfig values:"), "\tx = NOT_ENOUGH_REPLICAS"], []),
     "the root comes first": (
