@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 #include <time.h>
 
 enum {
@@ -90,6 +91,18 @@ void log_finding_describe(const LogFinding *finding, Doc *doc)
     doc_add(doc, ROLE_TEXT, INDENT, "Runbook: %s", finding->runbook);
 }
 
+void log_other_errors_describe(const LogFile *file, Doc *doc)
+{
+    const OtherErrors *errors = &file->other_errors;
+    if (errors->count == 0)
+        return;
+    doc_add(doc, ROLE_WARNING, 0, "%s has %s of no known cause, %s line %" PRId64 ":", file->path,
+            fmt_counted(errors->count, "error").text, errors->count == 1 ? "at" : "such as", errors->line);
+    doc_add(doc, ROLE_DIM, INDENT, "%s", errors->evidence);
+    if (errors->exception && !strstr(errors->evidence, errors->exception))
+        doc_add(doc, ROLE_DIM, INDENT, "%s", errors->exception);
+}
+
 void log_digest_describe(const LogDigest *digest, Doc *doc)
 {
     FOR_EACH (const LogFinding, finding, digest->findings) {
@@ -97,9 +110,11 @@ void log_digest_describe(const LogDigest *digest, Doc *doc)
         doc_gap(doc);
     }
     if (digest->findings.count == 0 && digest->gaps.count == 0)
-        doc_add(doc, ROLE_GOOD, 0, "No known cause shows in the logs.");
+        doc_add(doc, log_digest_other_errors(digest) ? ROLE_WARNING : ROLE_GOOD, 0, "No known cause shows in the logs.");
     else if (digest->findings.count == 0)
         doc_add(doc, ROLE_WARNING, 0, "No known cause shows in what could be read.");
+    FOR_EACH (const LogFile, file, digest->files)
+        log_other_errors_describe(file, doc);
     FOR_EACH (const LogFile, file, digest->files)
         if (file->state == LOG_READ)
             doc_add(doc, ROLE_DIM, 0, "Read %s: %s %s.", file->path, fmt_counted(file->lines, "line").text,
@@ -135,6 +150,16 @@ static void put_finding(JsonWriter *json, const LogFinding *finding)
     json_end_object(json);
 }
 
+static void put_other_errors(JsonWriter *json, const OtherErrors *errors)
+{
+    json_begin_object(json, "other_errors");
+    json_put_int(json, "count", errors->count);
+    json_put_known(json, "line", errors->count ? errors->line : UNKNOWN);
+    json_put_string(json, "evidence", errors->evidence);
+    json_put_string(json, "exception", errors->exception);
+    json_end_object(json);
+}
+
 void log_digest_json(const LogDigest *digest, JsonWriter *json)
 {
     static const char *const states[] = {
@@ -153,6 +178,7 @@ void log_digest_json(const LogDigest *digest, JsonWriter *json)
         json_put_string(json, "state", states[file->state]);
         json_put_int(json, "lines", file->lines);
         put_span(json, file->first, file->last);
+        put_other_errors(json, &file->other_errors);
         json_end_object(json);
     }
     json_end_array(json);

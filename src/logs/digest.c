@@ -37,3 +37,11 @@ const LogFinding *log_digest_find(const LogDigest *digest, const char *cause_id)
             return finding;
     return NULL;
 }
+
+int64_t log_digest_other_errors(const LogDigest *digest)
+{
+    int64_t count = 0;
+    for (size_t i = 0; digest && i < digest->files.count; i++)
+        count += digest->files.items[i].other_errors.count;
+    return count;
+}

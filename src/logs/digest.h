@@ -35,11 +35,18 @@ typedef enum LogState {
     LOG_UNREADABLE,   /* missing, forbidden or binary */
 } LogState;
 
+/* Errors that show no known cause. The rest is of one of them, as in a finding. */
+typedef struct OtherErrors {
+    int64_t count, line;
+    const char *evidence, *exception;
+} OtherErrors;
+
 typedef struct LogFile {
     const char *path;
     LogState state;
     int64_t lines;
     int64_t first, last; /* as in a finding */
+    OtherErrors other_errors;
 } LogFile;
 
 typedef struct LogDigest {
@@ -57,6 +64,8 @@ LogDigest *log_digest_new(void);
 const LogDigest *log_digest_retain(const LogDigest *digest);
 void log_digest_release(const LogDigest *digest);
 
+/* Over all the files. The digest may be NULL. */
+int64_t log_digest_other_errors(const LogDigest *digest);
 /* The first finding of that cause, or NULL. The digest may be NULL. */
 const LogFinding *log_digest_find(const LogDigest *digest, const char *cause_id);
 
@@ -65,6 +74,8 @@ Short log_time(int64_t time);
 /* "Connections to a broker fail: follower 1, leader 2" */
 Short log_finding_summary(const LogFinding *finding);
 void log_finding_describe(const LogFinding *finding, Doc *doc);
+/* Adds nothing if the file has none. */
+void log_other_errors_describe(const LogFile *file, Doc *doc);
 /* Every finding, then what was read and the gaps. */
 void log_digest_describe(const LogDigest *digest, Doc *doc);
 /* Adds "complete", "gaps", "files" and "findings" to an open object. */

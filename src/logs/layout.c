@@ -147,6 +147,7 @@ static bool read_librdkafka_head(LogLine *line)
         return false;
     line->time = stamp_from_epoch((double)strtoll(text + 3, NULL, 10));
     line->debug = text[1] == '7';
+    line->error = text[1] <= '3';
     return true;
 }
 
@@ -167,6 +168,7 @@ static bool read_head(LogLine *line)
         } else if (!levelled && level_length(at)) {
             levelled = true;
             line->debug = *at == 'D' || *at == 'T';
+            line->error = *at == 'E' || *at == 'F' || *at == 'S';
         }
     }
     return levelled || opens_with_time;

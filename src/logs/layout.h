@@ -17,6 +17,7 @@ typedef struct LogLine {
     size_t length;
     int64_t time;    /* its own, or else a prefix's; or UNKNOWN */
     bool debug;      /* its level is DEBUG or TRACE */
+    bool error;      /* its level is ERROR or worse */
     uint32_t writer; /* a hash of the container or host that the prefix names, or 0 */
 } LogLine;
 

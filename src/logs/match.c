@@ -67,6 +67,7 @@ static bool note(Match *match, const Signature *signature)
 {
     match->mends |= signature->mends;
     match->context |= signature->weight == CONTEXT;
+    match->unexplained |= signature->weight == UNEXPLAINED;
     if (signature->weight < WEIGHT_COUNT && is_deeper(signature, match->deepest))
         match->deepest = signature;
     if (signature->weight < WEIGHT_COUNT && signature->cause == CAUSE_LOG_DIR_OFFLINE)

@@ -72,6 +72,7 @@ static void begin(Gatherer *gatherer, const LogLine *line)
 {
     hand_over(gatherer);
     gatherer->open = (LogMessage){.line = gatherer->lines, .time = line->time, .debug = line->debug};
+    gatherer->open.error = line->error || line->kind == LINE_EXCEPTION;
     gatherer->open.passed_over = gatherer->passed_over;
     gatherer->passed_over = 0;
     gatherer->headed = line->kind != LINE_PROSE;
@@ -128,6 +129,7 @@ static void take_record(Gatherer *gatherer, const JsonLine *record, uint32_t wri
         if (!record->wraps && first) {
             line.kind = LINE_HEAD;
             line.debug = record->debug;
+            line.error = record->error;
             line.time = record->time;
         } else if (line.time == UNKNOWN) {
             line.time = record->time;
@@ -157,7 +159,7 @@ static bool is_dull_record(const Gatherer *gatherer, const LogLine *line)
     if (!gatherer->records_are_whole || *line->text != '{' || strstr(line->text, "\\u00"))
         return false;
     Match match = match_signatures(line->text, line->length);
-    return !match.deepest && !match.mends && !match.context;
+    return !match.deepest && !match.mends && !match.context && !match.unexplained && !strstr(line->text, "\"ERROR\"");
 }
 
 /* What turns out to be no record is still searched, as one message. */

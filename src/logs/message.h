@@ -16,6 +16,7 @@ typedef struct LogMessage {
     int64_t time;        /* or UNKNOWN */
     int64_t passed_over; /* messages before it that showed nothing, and were not handed over */
     bool debug;
+    bool error; /* by its level, or it is an exception with no head */
 } LogMessage;
 
 typedef void MessageHandler(void *context, const LogMessage *message);

@@ -81,3 +81,10 @@ void quote_line(Buf *out, const char *text)
     out->length = length;
     buf_puts(out, cut ? "..." : "");
 }
+
+const char *quote_in(Arena *arena, const char *text)
+{
+    Buf out = {0};
+    quote_line(&out, text);
+    return buf_finish(&out, arena);
+}

@@ -9,3 +9,5 @@ enum {
 
 /* Appends the first line of `text`, with secrets masked, and cut after LONGEST_QUOTE bytes. */
 void quote_line(Buf *out, const char *text);
+/* The same, as a string in the arena. */
+const char *quote_in(Arena *arena, const char *text);

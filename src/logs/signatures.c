@@ -250,6 +250,9 @@ const Signature signature_table[] = {
 
     {.phrase = "Truncating partition", .weight = CONTEXT},
 
+    {.phrase = "Error for partition", .weight = UNEXPLAINED},
+    {.phrase = "Exiting Kafka", .weight = UNEXPLAINED},
+
     {.phrase = "Config values:", .weight = IRRELEVANT},
 };
 /* clang-format on */

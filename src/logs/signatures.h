@@ -13,6 +13,7 @@ typedef enum Weight {
 
     RECOVERY,   /* not a fault: it ends the passing causes in `mends` */
     CONTEXT,    /* not a fault: it names the follower and leader for a message that follows */
+    UNEXPLAINED, /* an error whatever its level, which by itself names no cause */
     IRRELEVANT, /* whatever else the message holds, it shows nothing */
 } Weight;
 

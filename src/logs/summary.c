@@ -1,6 +1,7 @@
 /* From the tallies of several logs to one digest. */
 #include "base/clock.h"
 #include "base/text.h"
+#include "logs/quote.h"
 #include "logs/reader.h"
 
 #include <string.h>
@@ -120,7 +121,15 @@ static bool has_tallies(const Tallies *tallies)
     for (size_t cause = 0; cause < CAUSE_COUNT; cause++)
         if (tallies->counts[cause] > 0)
             return true;
-    return false;
+    return tallies->unexplained.count > 0;
+}
+
+static OtherErrors other_errors_of(Arena *arena, const Unexplained *kept)
+{
+    if (kept->count == 0)
+        return (OtherErrors){0};
+    const char *text = buf_text(&kept->text), *exception = subjects_exception(text);
+    return (OtherErrors){kept->count, kept->line, quote_in(arena, text), exception ? quote_in(arena, exception) : NULL};
 }
 
 static LogState state_of(const LogReader *reader)
@@ -199,6 +208,7 @@ const LogDigest *log_readers_digest(LogReader *const *readers, size_t count)
             .lines = reader->earlier_lines + reader->gatherer.lines,
             .first = reader->tallies.first,
             .last = reader->tallies.last,
+            .other_errors = other_errors_of(&digest->arena, &reader->tallies.unexplained),
         };
         add_tallies(digest, &reader->tallies, file.path, end_of_log(reader, readers, count));
         LIST_ADD(&digest->arena, digest->files, file);

@@ -38,6 +38,7 @@ void tallies_init(Tallies *tallies)
 
 void tallies_free(Tallies *tallies)
 {
+    buf_free(&tallies->unexplained.text);
     for (size_t cause = 0; cause < CAUSE_COUNT; cause++)
         for (size_t i = 0; i < tallies->counts[cause]; i++) {
             arena_free(&tallies->of_cause[cause][i]->arena);
@@ -154,13 +155,6 @@ static int add_partitions(Tally *tally, const char *text)
     return repeats;
 }
 
-static const char *quoted(Arena *arena, const char *text)
-{
-    Buf out = {0};
-    quote_line(&out, text);
-    return buf_finish(&out, arena);
-}
-
 /* The first message stands for all, until one comes with an exception. */
 static void keep_evidence(Tally *tally, const LogMessage *message)
 {
@@ -169,8 +163,8 @@ static void keep_evidence(Tally *tally, const LogMessage *message)
     const char *exception = subjects_exception(message->text);
     if (tally->evidence && !exception)
         return;
-    tally->evidence = quoted(&tally->arena, message->text);
-    tally->exception = exception ? quoted(&tally->arena, exception) : NULL;
+    tally->evidence = quote_in(&tally->arena, message->text);
+    tally->exception = exception ? quote_in(&tally->arena, exception) : NULL;
     tally->line = message->line;
 }
 
@@ -305,6 +299,18 @@ static bool note_election(Tallies *tallies, const char *text)
     return true;
 }
 
+static void keep_unexplained(Unexplained *kept, const LogMessage *message)
+{
+    bool thrown = memchr(message->text, '\n', message->length) != NULL;
+    kept->count++;
+    if (kept->thrown && !thrown)
+        return;
+    kept->thrown = thrown;
+    kept->line = message->line;
+    buf_clear(&kept->text);
+    buf_append(&kept->text, message->text, message->length);
+}
+
 void tallies_take(void *context, const LogMessage *message)
 {
     Tallies *tallies = context;
@@ -321,6 +327,8 @@ void tallies_take(void *context, const LogMessage *message)
         mend(tallies, match.mends, message);
     if (match.deepest)
         take_fault(tallies, message, match.deepest);
+    else if (message->error || (match.unexplained && !message->debug))
+        keep_unexplained(&tallies->unexplained, message);
     if (match.log_dir && match.deepest && match.deepest->cause != CAUSE_LOG_DIR_OFFLINE)
         take_fault(tallies, message, match.log_dir);
 }

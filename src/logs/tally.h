@@ -46,6 +46,13 @@ typedef struct FetchContext {
     int32_t follower, leader;
 } FetchContext;
 
+/* The errors that show no known cause, and the last of them, or the last with an exception. */
+typedef struct Unexplained {
+    int64_t count, line;
+    Buf text;
+    bool thrown;
+} Unexplained;
+
 /* Start one with tallies_init. */
 typedef struct Tallies {
     Tally *of_cause[CAUSE_COUNT][MOST_TALLIES_OF_A_CAUSE + WEIGHT_COUNT];
@@ -56,6 +63,7 @@ typedef struct Tallies {
     int64_t elected_at;
     FetchContext contexts[CONTEXTS_KEPT];
     size_t context_count;
+    Unexplained unexplained;
 } Tallies;
 
 void tallies_init(Tallies *tallies);

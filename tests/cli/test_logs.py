@@ -275,6 +275,38 @@ def test_stories(read, story):
     assert causes(read(*lines)) == wanted
 
 
+BIND_FAILED = "org.apache.kafka.common.KafkaException: Socket server failed to bind: Address already in use."
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [line(0, ROUTINE), line(1, "Fatal: password=hunter2", "ERROR"), BIND_FAILED, line(2, "Bye", "FATAL")],
+        [
+            json.dumps({"level": level, "message": text, "stack_trace": trace})
+            for level, text, trace in [
+                ("INFO", ROUTINE, None),
+                ("ERROR", "Fatal", BIND_FAILED),
+                ("ERROR", "Bye", None),
+                ("INFO", ROUTINE, None),
+            ]
+        ],
+    ],
+)
+def test_errors_of_no_known_cause_are_not_passed_over(kmedic, lines):
+    answer = kmedic.json("logs", "-", stdin="\n".join(lines))
+    errors = answer["files"][0]["other_errors"]
+    assert (answer["findings"], errors["count"], errors["line"]) == ([], 2, 2)
+    shown = kmedic.run("logs", "-", stdin="\n".join(lines)).stdout
+    assert BIND_FAILED in shown
+    assert "hunter2" not in shown
+
+
+def test_a_guides_line_without_its_exception_is_still_a_log(kmedic):
+    pasted = "[ReplicaFetcherThread-0-2] Error for partition T-0 at offset 5"
+    assert "1 error of no known cause" in kmedic.run("logs", "-", stdin=pasted).stdout
+
+
 def test_a_truncation_takes_its_nodes_from_the_line_before(read):
     (found,) = read(
         line(0, f"{FETCHER} Truncating partition orders-7 with TruncationState(offset=10)"),

@@ -52,6 +52,12 @@ static void explain_empty(const Pane *pane UNUSED, const Scene *scene, Doc *doc)
         doc_add(doc, ROLE_WARNING, 2, "Nothing found, but the view is incomplete.");
     else
         doc_add(doc, ROLE_GOOD, 2, "Nothing found.");
+    const LogDigest *logs = scene->logbook.digest;
+    for (size_t i = 0; logs && i < logs->files.count; i++) {
+        Doc errors = {.arena = doc->arena};
+        log_other_errors_describe(&logs->files.items[i], &errors);
+        doc_append(doc, &errors, 2);
+    }
 }
 
 /* A part that could not be read hides the findings that rest on it. */
@@ -64,6 +70,9 @@ static void summarize(const Pane *pane UNUSED, const Scene *scene, Line *line)
     if (scene->logbook.paths.count > 0)
         line_printf(line, STYLE_DIM, "%sfollowing %s", line_width(line) ? "; " : "",
                     fmt_counted((int64_t)scene->logbook.paths.count, "log").text);
+    int64_t unexplained = log_digest_other_errors(scene->logbook.digest);
+    if (unexplained > 0)
+        line_printf(line, STYLE_WARNING, ", with %s of no known cause", fmt_counted(unexplained, "error").text);
 }
 
 /* A log may name a node of another cluster, or be all there is. */
