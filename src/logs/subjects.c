@@ -205,7 +205,10 @@ const char *subjects_exception(const char *text)
     const char *deepest = NULL;
     for (const char *at = text; *at; at++) {
         bool starts_word = at == text || !(isalnum((unsigned char)at[-1]) || at[-1] == '.' || at[-1] == '$');
-        if (starts_word && layout_exception_length(at))
+        size_t length = starts_word ? layout_exception_length(at) : 0;
+        /* A class that a sentence goes on after is only mentioned, by the message of the one before. */
+        bool mentioned = length && at[length] == ' ' && islower((unsigned char)at[length + 1]);
+        if (length && !(deepest && mentioned))
             deepest = at;
     }
     return deepest;

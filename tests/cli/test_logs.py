@@ -307,6 +307,11 @@ def test_a_guides_line_without_its_exception_is_still_a_log(kmedic):
     assert "1 error of no known cause" in kmedic.run("logs", "-", stdin=pasted).stdout
 
 
+def test_an_exception_that_is_only_mentioned_is_not_the_deepest(read):
+    thrown = "java.lang.ClassCastException: java.lang.OutOfMemoryError cannot be cast to java.lang.Exception here"
+    assert read(line(0, "Fault", "ERROR"), thrown)[0]["exception"] == thrown
+
+
 def test_a_truncation_takes_its_nodes_from_the_line_before(read):
     (found,) = read(
         line(0, f"{FETCHER} Truncating partition orders-7 with TruncationState(offset=10)"),
