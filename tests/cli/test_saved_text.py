@@ -134,3 +134,13 @@ def test_no_plan_is_drafted_even_with_a_cluster_id(kmedic):
 def test_text_cannot_be_turned_into_a_recording(kmedic):
     kmedic.run("record", "-o", "look.jsonl", *saved("describe-4.4"), status=REFUSED)
     assert not (kmedic.home / "look.jsonl").exists()
+
+
+def test_a_topic_that_is_being_deleted_is_named_as_a_doubt(kmedic):
+    text = (
+        "Topic:old\tPartitionCount:1\tReplicationFactor:1\tConfigs:\tMarkedForDeletion:true\n"
+        "\tTopic: old\tPartition: 0\tLeader: -1\tReplicas: 1\tIsr: 1\tMarkedForDeletion: true\n"
+    )
+    (gap,) = kmedic.json("--from", "-", "status", stdin=text)["gaps"]
+    assert "old is marked for deletion" in gap
+    assert kmedic.json("--from", "-", "status", stdin=text.replace("-1", "1"))["complete"]

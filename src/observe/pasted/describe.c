@@ -23,6 +23,7 @@ typedef enum Key {
     KEY_COUNT,
     KEY_FACTOR,
     KEY_CONFIGS,
+    KEY_DELETING,
     KEY_OTHER,
 } Key;
 
@@ -42,6 +43,7 @@ static const char *const key_names[KEY_OTHER] = {
     [KEY_COUNT] = "PartitionCount:",
     [KEY_FACTOR] = "ReplicationFactor:",
     [KEY_CONFIGS] = "Configs:",
+    [KEY_DELETING] = "MarkedForDeletion:",
 };
 
 typedef struct Fields {
@@ -143,6 +145,8 @@ static bool read_partition(Paste *paste, const Fields *fields, Row row)
         return false;
     row.index = (int32_t)index;
     row.leader = (int32_t)leader;
+    if (leader == NO_NODE && text_equal(fields->values[KEY_DELETING], "true"))
+        paste_gap(paste, "topic %s is marked for deletion, which may be why it has no leader", row.topic);
 
     /* A version that prints the ELR does so on every row. */
     bool has_elr = fields->values[KEY_LAST_ELR] != NULL;
