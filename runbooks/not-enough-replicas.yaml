@@ -59,7 +59,7 @@ steps:
             text: "{{topic.name}} needs {{topic.usual_min_isr}} in sync and has {{topic.in_sync}}. Down: {{topic.down_brokers|broker}}."
             style: critical
           - if: count(topic.behind_brokers) > 0
-            text: "{{topic.name}} needs {{topic.usual_min_isr}} in sync and has {{topic.in_sync}}. Lagging: {{topic.behind_brokers|broker}}."
+            text: "{{topic.name}} needs {{topic.usual_min_isr}} in sync and has {{topic.in_sync}}. Out of sync: {{topic.behind_brokers|broker}}."
             style: critical
           - if: count(topic.failed_brokers) > 0
             text: "{{topic.name}} has lost a log directory on {{topic.failed_brokers|broker}}. Replace the disk, and restart."

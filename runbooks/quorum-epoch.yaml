@@ -160,6 +160,8 @@ steps:
       - "Loss or delay on the network to the others:"
       - for: voters
         command: ping -c 20 -- {{voter.host}}
+      - if: not known(voters)
+        command: ping -c 20 CONTROLLER
       - "Long garbage collections, a slow metadata disk, and a clock that jumps:"
       - command: jstat -gcutil PID 1000 10
       - command: iostat -x 1 5

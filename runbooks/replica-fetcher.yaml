@@ -102,6 +102,8 @@ steps:
       - for: stalled_followers
         limit: 1
         command: kmedic whatif --stop {{follower.leader}}
+      - if: not known(stalled_followers) or count(stalled_followers) == 0
+        command: kmedic whatif --stop LEADER
     goto: speed
 
   - id: range

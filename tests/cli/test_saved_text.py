@@ -144,3 +144,19 @@ def test_a_topic_that_is_being_deleted_is_named_as_a_doubt(kmedic):
     (gap,) = kmedic.json("--from", "-", "status", stdin=text)["gaps"]
     assert "old is marked for deletion" in gap
     assert kmedic.json("--from", "-", "status", stdin=text.replace("-1", "1"))["complete"]
+
+
+@pytest.mark.parametrize(
+    ("runbook", "wanted"),
+    [
+        ("not-enough-replicas", "Out of sync: broker 2"),
+        ("replica-fetcher", "kmedic whatif --stop LEADER"),
+        ("quorum-epoch", "ping -c 20 CONTROLLER"),
+    ],
+)
+def test_a_step_is_whole_though_the_text_lacks_its_facts(kmedic, runbook, wanted):
+    text = (
+        "Topic: t\tPartitionCount: 1\tReplicationFactor: 2\tConfigs: min.insync.replicas=2\n"
+        "\tTopic: t\tPartition: 0\tLeader: 1\tReplicas: 1,2\tIsr: 1\n"
+    )
+    assert wanted in kmedic.run("--from", "-", "runbook", "run", runbook, stdin=text).stdout
