@@ -73,4 +73,3 @@ static inline bool settings_have_only_logs(const Settings *settings)
 {
     return settings->logs.count > 0 && !settings_have_source(settings);
 }
-

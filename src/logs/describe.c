@@ -110,7 +110,8 @@ void log_digest_describe(const LogDigest *digest, Doc *doc)
         doc_gap(doc);
     }
     if (digest->findings.count == 0 && digest->gaps.count == 0)
-        doc_add(doc, log_digest_other_errors(digest) ? ROLE_WARNING : ROLE_GOOD, 0, "No known cause shows in the logs.");
+        doc_add(doc, log_digest_other_errors(digest) ? ROLE_WARNING : ROLE_GOOD, 0,
+                "No known cause shows in the logs.");
     else if (digest->findings.count == 0)
         doc_add(doc, ROLE_WARNING, 0, "No known cause shows in what could be read.");
     FOR_EACH (const LogFile, file, digest->files)

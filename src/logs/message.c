@@ -159,7 +159,8 @@ static bool is_dull_record(const Gatherer *gatherer, const LogLine *line)
     if (!gatherer->records_are_whole || *line->text != '{' || strstr(line->text, "\\u00"))
         return false;
     Match match = match_signatures(line->text, line->length);
-    return !match.deepest && !match.mends && !match.context && !match.unexplained && !strstr(line->text, "\"ERROR\"");
+    return !match.deepest && !match.mends && !match.context && !match.unexplained &&
+           !strstr(line->text, "\"ERROR\"");
 }
 
 /* What turns out to be no record is still searched, as one message. */

@@ -11,10 +11,10 @@ typedef enum Weight {
     REPEATS, /* it must recur: for one partition, or in one epoch after another */
     WEIGHT_COUNT,
 
-    RECOVERY,   /* not a fault: it ends the passing causes in `mends` */
-    CONTEXT,    /* not a fault: it names the follower and leader for a message that follows */
+    RECOVERY,    /* not a fault: it ends the passing causes in `mends` */
+    CONTEXT,     /* not a fault: it names the follower and leader for a message that follows */
     UNEXPLAINED, /* an error whatever its level, which by itself names no cause */
-    IRRELEVANT, /* whatever else the message holds, it shows nothing */
+    IRRELEVANT,  /* whatever else the message holds, it shows nothing */
 } Weight;
 
 #define CAUSE_BIT(cause) (UINT32_C(1) << (cause))

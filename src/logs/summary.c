@@ -129,7 +129,8 @@ static OtherErrors other_errors_of(Arena *arena, const Unexplained *kept)
     if (kept->count == 0)
         return (OtherErrors){0};
     const char *text = buf_text(&kept->text), *exception = subjects_exception(text);
-    return (OtherErrors){kept->count, kept->line, quote_in(arena, text), exception ? quote_in(arena, exception) : NULL};
+    return (OtherErrors){kept->count, kept->line, quote_in(arena, text),
+                         exception ? quote_in(arena, exception) : NULL};
 }
 
 static LogState state_of(const LogReader *reader)

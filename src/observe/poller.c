@@ -46,7 +46,8 @@ Poller *poller_start_after(const Settings *settings, const Snapshot *earlier, Er
     }
     if (settings_have_only_logs(settings))
         return poller;
-    if (settings->from.count ? show_file(poller, settings, error) : watch_cluster(poller, settings, earlier, error))
+    if (settings->from.count ? show_file(poller, settings, error)
+                             : watch_cluster(poller, settings, earlier, error))
         return poller;
     poller_stop(poller);
     return NULL;

@@ -20,7 +20,8 @@ static Referral by_findings(const Library *library, const FindingList *findings)
     FOR_EACH (const Finding, finding, *findings) {
         const Runbook *runbook = library_for(library, finding->kind->id, finding->kind->runbook);
         if (runbook)
-            return (Referral){runbook, finding->summary, finding->severity, .symptom = is_symptom(finding->kind->id)};
+            return (Referral){runbook, finding->summary, finding->severity,
+                              .symptom = is_symptom(finding->kind->id)};
     }
     return (Referral){0};
 }

@@ -167,7 +167,10 @@ def test_encodings(kmedic, encoding, line_end, pack):
         ("tls", "org.apache.kafka.common.KafkaException: Failed to load SSL keystore /etc/a.jks of type JKS"),
         ("sasl", "org.apache.kafka.common.KafkaException: javax.security.auth.login.LoginException: skew"),
         ("controller-unreachable", "Broker 1 sent a heartbeat request but received error REQUEST_TIMED_OUT."),
-        ("connection", f"{FETCHER} Error sending fetch request: java.io.IOException: Connection reset by peer"),
+        (
+            "connection",
+            f"{FETCHER} Error sending fetch request: java.io.IOException: Connection reset by peer",
+        ),
         ("not-leader", f"{FAILED_FETCH}: This server is not the leader for that topic-partition."),
         ("unknown-topic", "This server does not host this topic-partition."),
         ("fenced-epoch", "The leader epoch in the request is older than the epoch on the broker."),
@@ -308,7 +311,9 @@ def test_a_guides_line_without_its_exception_is_still_a_log(kmedic):
 
 
 def test_an_exception_that_is_only_mentioned_is_not_the_deepest(read):
-    thrown = "java.lang.ClassCastException: java.lang.OutOfMemoryError cannot be cast to java.lang.Exception here"
+    thrown = (
+        "java.lang.ClassCastException: java.lang.OutOfMemoryError cannot be cast to java.lang.Exception here"
+    )
     assert read(line(0, "Fault", "ERROR"), thrown)[0]["exception"] == thrown
 
 

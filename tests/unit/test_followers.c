@@ -315,7 +315,7 @@ int main(void)
         cmocka_unit_test(one_look_shows_a_lag_and_no_pace),
         cmocka_unit_test(the_pace_comes_from_both_ends),
         cmocka_unit_test(a_broker_that_comes_back_stuck_gets_the_followers_runbook),
-cmocka_unit_test(a_throttled_follower_is_given_longer),
+        cmocka_unit_test(a_throttled_follower_is_given_longer),
         cmocka_unit_test(a_partition_that_waits_its_turn_is_not_stuck),
         cmocka_unit_test(a_cut_log_or_a_new_leader_starts_the_trail_again),
         cmocka_unit_test(a_log_that_was_not_read_has_no_pace),

@@ -99,7 +99,8 @@ static bool run(Invocation *call, Error *error)
         !logs_given_read(call, &logs, error))
         return false;
     /* A node that a log names may be a controller, so none is listed as a broker. */
-    Snapshot *snapshot = settings_have_source(&call->settings) ? command_survey(call, error) : logged_snapshot(NULL, clock_wall());
+    Snapshot *snapshot = settings_have_source(&call->settings) ? command_survey(call, error)
+                                                               : logged_snapshot(NULL, clock_wall());
     bool seen = snapshot != NULL;
     if (seen)
         tell(call, snapshot, logs);

@@ -18,7 +18,8 @@ typedef struct Worker Worker;
 /* Fills the order's view. Returns the milliseconds that the brokers spent on it. */
 typedef int64_t Work(Worker *worker, Observer *observer, const Order *order);
 
-/* Wakes `listener` at each delivery. The quorum's history goes on from `earlier`, which may be NULL. NULL if no thread can be started. */
+/* Wakes `listener` at each delivery. The quorum's history goes on from `earlier`, which may be NULL. NULL if
+ * no thread can be started. */
 Worker *worker_start(const Settings *settings, Work *work, Client *listener, const Snapshot *earlier);
 /* From any thread. */
 void worker_cancel(Worker *worker);

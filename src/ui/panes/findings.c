@@ -72,7 +72,8 @@ static void summarize(const Pane *pane UNUSED, const Scene *scene, Line *line)
                     fmt_counted((int64_t)scene->logbook.paths.count, "log").text);
     int64_t unexplained = log_digest_other_errors(scene->logbook.digest);
     if (unexplained > 0)
-        line_printf(line, STYLE_WARNING, ", with %s of no known cause", fmt_counted(unexplained, "error").text);
+        line_printf(line, STYLE_WARNING, ", with %s of no known cause",
+                    fmt_counted(unexplained, "error").text);
 }
 
 /* A log may name a node of another cluster, or be all there is. */
