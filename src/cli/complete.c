@@ -2,10 +2,13 @@
 
 #include "actions/catalog.h"
 #include "base/text.h"
+#include "config/profile.h"
 #include "runbook/library.h"
 
 #include <ctype.h>
 #include <string.h>
+
+#define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./+@"
 
 typedef struct Completion {
     Arena arena;
@@ -21,9 +24,10 @@ typedef struct Completion {
 
 static void offer(Completion *completion, const char *word, const char *meaning)
 {
-    if (!text_starts_with(word, completion->typed))
+    /* bash would put the word on the command line as it is, so one that needs quotes is left out. */
+    if (!text_starts_with(word, completion->typed) || word[strspn(word, PLAIN_CHARACTERS)])
         return;
-    text_escape(&completion->candidates, word);
+    buf_puts(&completion->candidates, word);
     buf_putc(&completion->candidates, '\t');
     text_escape(&completion->candidates, meaning);
     buf_putc(&completion->candidates, '\n');
@@ -42,6 +46,13 @@ static void offer_runbooks(Completion *completion)
     FOR_EACH (const Runbook *, runbook, library->runbooks)
         offer(completion, (*runbook)->id, (*runbook)->title);
     library_close(library);
+}
+
+static void offer_profiles(Completion *completion)
+{
+    StringList names = profile_names(&completion->arena);
+    FOR_EACH (const char *, name, names)
+        offer(completion, *name, "");
 }
 
 /* What can stand for a word in capitals of a usage line. Most, such as IDS, are the cluster's to know. */
@@ -126,7 +137,7 @@ static const char *value_of(const char *word)
     return NULL;
 }
 
-/* Reads the finished words. Returns the placeholder of the value that the last one waits for, or NULL. */
+/* Reads the finished words. Returns the last if it is an option that waits for its value, or NULL. */
 static const char *read_words(Completion *completion, const char *const *words, size_t count, bool *lost)
 {
     for (size_t i = 0; i < count; i++) {
@@ -141,7 +152,7 @@ static const char *read_words(Completion *completion, const char *const *words, 
         } else if (value_of(word)) {
             const char *attached = strchr(word, '=');
             if (!attached && ++i == count)
-                return value_of(word);
+                return word;
             if (spells(word, option_table[OPT_RUNBOOK_DIR].name, 0))
                 completion->runbook_dir = attached ? attached + 1 : words[i];
         }
@@ -156,10 +167,12 @@ static void gather(Completion *completion, const char *const *words, size_t coun
     bool is_option = !completion->options_ended && completion->typed[0] == '-';
     if (lost)
         return;
-    if (!awaited && is_option && strchr(completion->typed, '='))
-        awaited = value_of(completion->typed);
-    if (awaited)
-        offer_values(completion, awaited);
+    if (!awaited && is_option && strchr(completion->typed, '=') && value_of(completion->typed))
+        offer_values(completion, value_of(completion->typed));
+    else if (awaited && spells(awaited, option_table[OPT_PROFILE].name, 0))
+        offer_profiles(completion);
+    else if (awaited)
+        offer_values(completion, value_of(awaited));
     else if (is_option)
         offer_options(completion);
     else if (completion->command)

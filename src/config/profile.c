@@ -15,6 +15,7 @@
 typedef struct ProfileFile {
     Arena *arena;
     const char *path, *folder;
+    const Node *root; /* NULL if it is not YAML */
     Mistakes mistakes;
 } ProfileFile;
 
@@ -78,8 +79,9 @@ static void read_member(ProfileFile *file, const Node *member, Profile *profile)
     }
 }
 
-static const Node *find_profile(ProfileFile *file, const Node *root, const char *name)
+static const Node *find_profile(ProfileFile *file, const char *name)
 {
+    const Node *root = file->root;
     Mistakes *mistakes = &file->mistakes;
     if (!tree_expect(root, NODE_MAP, mistakes))
         return NULL;
@@ -105,19 +107,41 @@ static const Node *find_profile(ProfileFile *file, const Node *root, const char 
     return tree_expect(found, NODE_MAP, mistakes) ? found : NULL;
 }
 
-bool profile_read(Arena *arena, const char *name, Profile *profile, Error *error)
+static bool open_file(Arena *arena, ProfileFile *file, Error *error)
 {
-    ProfileFile file = {.arena = arena, .mistakes.arena = arena};
-    file.folder = path_in_xdg(arena, "XDG_CONFIG_HOME", ".config", "kmedic");
-    if (!file.folder)
+    *file = (ProfileFile){.arena = arena, .mistakes.arena = arena};
+    file->folder = path_in_xdg(arena, "XDG_CONFIG_HOME", ".config", "kmedic");
+    if (!file->folder)
         return FAIL(error, STATUS_BAD_INPUT,
                     "profiles are kept under XDG_CONFIG_HOME or HOME, and neither is set");
-    file.path = arena_printf(arena, "%s/config.yaml", file.folder);
-    const char *text = properties_text(arena, file.path, NULL, error);
-    if (!text)
+    file->path = arena_printf(arena, "%s/config.yaml", file->folder);
+    const char *text = properties_text(arena, file->path, NULL, error);
+    if (text)
+        file->root = tree_parse(text, strlen(text), &file->mistakes);
+    return text != NULL;
+}
+
+StringList profile_names(Arena *arena)
+{
+    StringList names = {0};
+    ProfileFile file;
+    Error ignored;
+    if (!open_file(arena, &file, &ignored) || !tree_expect(file.root, NODE_MAP, &file.mistakes))
+        return names;
+    const Node *profiles = tree_member(file.root, "profiles");
+    if (tree_expect(profiles, NODE_MAP, &file.mistakes))
+        FOR_EACH (const Node *, profile, profiles->children)
+            LIST_ADD(arena, names, (*profile)->key->text);
+    return names;
+}
+
+bool profile_read(Arena *arena, const char *name, Profile *profile, Error *error)
+{
+    ProfileFile file;
+    if (!open_file(arena, &file, error))
         return false;
 
-    const Node *map = find_profile(&file, tree_parse(text, strlen(text), &file.mistakes), name);
+    const Node *map = find_profile(&file, name);
     *profile = (Profile){0};
     if (map)
         tree_allow(map, KEYS, &file.mistakes);

@@ -14,3 +14,5 @@ typedef struct Profile {
 /* Everything lives in the arena. Fails with STATUS_BAD_INPUT, naming the line. A mistake within another
  * profile does not count. */
 bool profile_read(Arena *arena, const char *name, Profile *profile, Error *error);
+/* In the arena. None if the file is missing or cannot be read. */
+StringList profile_names(Arena *arena);

@@ -69,6 +69,7 @@ def test_an_action_is_offered_only_its_own_arguments(kmedic):
         (["--from", "status", "wha"], ["whatif"]),
         (["-bkafka-1:9092", "wha"], ["whatif"]),
         (["-b", ""], []),
+        (["--frobnicate=1"], []),
         (["frobnicate", ""], []),
     ],
 )
@@ -81,6 +82,20 @@ def test_a_teams_runbooks_are_offered(kmedic):
         "{format: 1, id: ours, title: Our way, steps: [{id: look, title: Look}]}"
     )
     assert offered(kmedic, "--runbook-dir", ".", "runbook", "show", "ou") == ["ours"]
+
+
+def test_profiles_are_offered_and_their_commands_are_not_run(kmedic):
+    assert offered(kmedic, "--profile", "") == []
+    config = kmedic.home / "config/kmedic/config.yaml"
+    config.parent.mkdir(parents=True)
+    config.write_text(
+        "{format: 1, profiles: {prod: {set: {sasl.password: '${command:touch ran}'}}, 'p; q': {}, test: {}}}"
+    )
+    assert offered(kmedic, "status", "--profile", "p") == ["prod"]
+    assert offered(kmedic, "--profile", "prod", "wha") == ["whatif"]
+    assert not (kmedic.home / "ran").exists()
+    config.write_text("profiles: [")
+    assert offered(kmedic, "--profile", "") == []
 
 
 @pytest.mark.parametrize("shell", SHELLS)
