@@ -59,7 +59,8 @@ static void apply_mark(Arena *arena, const Mark *mark, const Step *step, StepVie
                               mark->user ? mark->user : "", mark->user ? ", " : "", fmt_time(mark->at).text);
 }
 
-static void judge(Arena *arena, const Step *step, const Facts *facts, const Mark *mark, StepView *view)
+/* Returns whether the step is known to be needed, though it may not be known to be done. */
+static bool judge(Arena *arena, const Step *step, const Facts *facts, const Mark *mark, StepView *view)
 {
     Value needed = step->when ? expr_evaluate(step->when, facts) : value_flag(true);
     Value done = step->done ? expr_evaluate(step->done, facts) : value_flag(false);
@@ -79,21 +80,22 @@ static void judge(Arena *arena, const Step *step, const Facts *facts, const Mark
         view->state = STEP_NOT_NEEDED;
     } else if (!needed.known || !done.known) {
         view->state = STEP_CANNOT_TELL;
+        const char *doubt = step->when && needed.known ? "needed; cannot tell if done" : "cannot tell";
         view->note =
-            arena_printf(arena, "cannot tell: %s is not known", needed.known ? done.missing : needed.missing);
+            arena_printf(arena, "%s: %s is not known", doubt, needed.known ? done.missing : needed.missing);
     } else {
         view->state = STEP_LATER;
     }
     view->can_skip = view->state == STEP_LATER || view->state == STEP_CANNOT_TELL;
     view->can_tick &= view->can_skip;
+    return view->state == STEP_CANNOT_TELL ? step->when && needed.known : view->state != STEP_NOT_NEEDED;
 }
 
-static void steer(Route *route, size_t index, const Step *step, const StepView *view)
+static void steer(Route *route, size_t index, const Step *step, const StepView *view, bool needed)
 {
     size_t jump = view->answer != UNKNOWN ? step->answers.items[view->answer].jump : NO_JUMP;
     route->undecided |= step->answers.count > 0 && view->answer == UNKNOWN && view->can_skip;
-    if (jump == NO_JUMP && !route->undecided && view->state != STEP_NOT_NEEDED &&
-        view->state != STEP_CANNOT_TELL)
+    if (jump == NO_JUMP && !route->undecided && needed)
         jump = step->jump;
     if (jump != NO_JUMP) {
         route->resume_at = jump;
@@ -130,8 +132,8 @@ RunbookView *runbook_evaluate(const Runbook *runbook, const Snapshot *snapshot, 
             shown->note = arena_printf(arena, "step %zu leads past it", route.decided_by + 1);
             continue;
         }
-        judge(arena, step, &facts, progress_mark(progress, view, snapshot, step->id), shown);
-        steer(&route, i, step, shown);
+        bool needed = judge(arena, step, &facts, progress_mark(progress, view, snapshot, step->id), shown);
+        steer(&route, i, step, shown, needed);
         if (shown->can_skip && view->current == UNKNOWN) {
             view->current = (int)i;
             shown->state = shown->state == STEP_LATER ? STEP_NOW : shown->state;

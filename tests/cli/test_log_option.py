@@ -69,3 +69,11 @@ def test_status_on_logs_alone_knows_nothing_of_the_cluster(kmedic, log):
     assert (status["complete"], status["runbook"], causes(status)[0]) == (False, "broker-loss", "disk-full")
     assert set(status["counts"].values()) == {None}
     assert kmedic.run("--log", "-", stdin=STARTED).stdout.startswith("UNKNOWN")
+
+
+def test_the_branch_that_a_log_picks_stands_out_with_no_cluster(kmedic):
+    refused = "[ReplicaFetcherThread-0-2] Connection to node 2 could not be established."
+    answer = kmedic.json("runbook", "run", "replica-fetcher", "--log", "-", stdin=refused)
+    steps = {step["id"]: step for step in answer["steps"]}
+    assert [key for key, step in steps.items() if (step["note"] or "").startswith("needed")] == ["connection"]
+    assert steps["range"]["state"] == "not-needed"
