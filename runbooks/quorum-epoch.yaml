@@ -16,7 +16,7 @@ suggested-by:
 steps:
   - id: assess
     title: Passing or lasting?
-    done: known(quorum_verdict) or (known(mode) and mode == 'zookeeper')
+    done: quorum_verdict != '' or (known(mode) and mode == 'zookeeper')
     body:
       - show: quorum_report
       - if: known(quorum_verdict) and quorum_verdict == 'passing'

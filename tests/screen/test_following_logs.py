@@ -3,6 +3,8 @@
 import os
 import socket
 
+import pytest
+
 from support.log_lines import DISK_FULL, OUT_OF_MEMORY, STARTED
 from support.product import BAD_INPUT, ROOT
 from support.walking import press, read_step
@@ -90,3 +92,19 @@ def test_logs_alone_open_the_console(kmedic, tmp_path):
     terminal.wait_for("Logs show too little for a plan")
     terminal.keys("2", "3", "4", "6", "7", "w", "d", "r", "P", "q")
     assert terminal.wait_exit() == 0
+
+
+@pytest.mark.parametrize(
+    ("runbook", "logged"),
+    [
+        ("not-enough-replicas", "Error: NOT_ENOUGH_REPLICAS"),
+        ("replica-fetcher", "[ReplicaFetcherThread-0-2] Connection to node 2 could not be established."),
+        ("quorum-epoch", "Leader epoch mismatch"),
+    ],
+)
+def test_the_first_step_can_be_ticked_where_no_cluster_shows_it_done(kmedic, tmp_path, runbook, logged):
+    (tmp_path / "server.log").write_text(logged + "\n")
+    terminal = kmedic.terminal("--log", tmp_path / "server.log")
+    terminal.wait_for(f"{runbook}: step 1 of")
+    press(terminal, "t")
+    terminal.wait_for(f"{runbook}: step 2 of")
