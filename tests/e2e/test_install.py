@@ -9,6 +9,7 @@ from lab.shape import SECURE
 from support.installs import WAYS, Installs, make, output
 from support.product import ROOT
 from support.recording import frames
+from support.truth import eventually
 from support.walking import confirm, draft, press, wait_for_step
 
 GLIBC_FLOOR = "2.28"
@@ -59,8 +60,8 @@ def test_the_manual_and_the_completions_come_along(prefix):
 def test_status_and_a_runbook_on_a_real_cluster(kmedic, prefix, cluster):
     cluster.create("orders", [[1, 2, 3]])
     cluster.reassign("orders", 0, [2, 1, 3])
-    cluster.wait_for_all("the new order", lambda row: row["ReplicaNodes"][0] != 1 or row["LeaderId"] == 1)
-    assert kmedic.json("status")["cluster_id"] == cluster.id
+    cluster.wait_for_all("the new order", lambda row: row["ReplicaNodes"][0] != 1)
+    assert kmedic.json("status")["cluster"]["id"] == cluster.id
     assert kmedic.json("runbook", "run", "broker-loss")["steps"]
 
     # A plan confirmed in the console is carried out by a second process, which must find its libraries too.
@@ -75,7 +76,7 @@ def test_status_and_a_runbook_on_a_real_cluster(kmedic, prefix, cluster):
     wait_for_step(console, "now", 1)
     confirm(console, draft(console, "elect-preferred"))
     wait_for_step(console, "done", 1)
-    assert cluster.leaders("orders") == [2]
+    eventually(lambda: cluster.leaders("orders"), [2])
 
 
 @pytest.mark.shapes(SECURE)
