@@ -160,7 +160,7 @@ static bool is_dull_record(const Gatherer *gatherer, const LogLine *line)
         return false;
     Match match = match_signatures(line->text, line->length);
     return !match.deepest && !match.mends && !match.context && !match.unexplained &&
-           !strstr(line->text, "\"ERROR\"");
+           !strstr(line->text, "ERROR");
 }
 
 /* What turns out to be no record is still searched, as one message. */
