@@ -1,6 +1,7 @@
 #include "actions/action.h"
 
 #include "actions/history.h"
+#include "actions/needs.h"
 #include "base/clock.h"
 #include "base/text.h"
 
@@ -95,13 +96,17 @@ static bool may_draft(const Intent *intent, const Snapshot *snapshot, Error *err
     return intent_check(intent, error) && check_view(snapshot, error) && check_names(intent, snapshot, error);
 }
 
-static Plan *draft(const Intent *intent, const Snapshot *snapshot, Plan **refused, Error *error)
+/* With an observer, the plan also tells which rights the user lacks for it. */
+static Plan *draft(const Intent *intent, Observer *observer, const Snapshot *snapshot, Plan **refused,
+                   Error *error)
 {
     if (!may_draft(intent, snapshot, error))
         return NULL;
     Plan *plan = plan_new(intent->action, snapshot->cluster_id, clock_wall());
     bool drafted = intent->action->draft(intent, snapshot, plan, error) && check_gaps(snapshot, plan, error);
     if (drafted && check_skips(plan, error)) {
+        if (observer)
+            needs_warn(plan, observer, snapshot);
         plan_seal(plan);
         return plan;
     }
@@ -125,7 +130,8 @@ static bool begin(const Intent *asked, Intent *intent, Plan **refused, Error *er
 Plan *action_draft_from(const Intent *asked, const Snapshot *snapshot, Plan **refused, Error *error)
 {
     Intent intent;
-    Plan *plan = begin(asked, &intent, refused, error) ? draft(&intent, snapshot, refused, error) : NULL;
+    Plan *plan =
+        begin(asked, &intent, refused, error) ? draft(&intent, NULL, snapshot, refused, error) : NULL;
     intent_free(&intent);
     return plan;
 }
@@ -138,6 +144,13 @@ static Snapshot *look(const Intent *intent, Observer *observer, Error *error)
     StringList topics = {.items = names, .count = text_equal(intent->topic, OFFSETS_TOPIC) ? 1 : 2};
     if (intent->topic && !intent->action->weighs_load)
         scope.topics = &topics;
+    Snapshot *snapshot = observer_look(observer, scope, error);
+    if (!snapshot || !scope.topics || !snapshot->gaps.count || snapshot->frozen ||
+        snapshot_topic(snapshot, OFFSETS_TOPIC))
+        return snapshot;
+    /* That the user may not describe the offsets topic is no gap in a view of another. */
+    snapshot_release(snapshot);
+    topics.count = 1;
     return observer_look(observer, scope, error);
 }
 
@@ -149,7 +162,9 @@ static Plan *gather_and_draft(Intent *intent, Observer *observer, Snapshot *snap
     intent->history = history_refresh(history, NULL, NULL) ? history : NULL;
     if (intent->action->gather && may_draft(intent, snapshot, NULL))
         intent->action->gather(intent, observer, snapshot);
-    Plan *plan = draft(intent, snapshot, refused, error);
+    Plan *plan = draft(intent, observer, snapshot, refused, error);
+    if (!plan && error && error->status == STATUS_REFUSED)
+        needs_explain_refusal(intent, observer, snapshot, error);
     history_close(history);
     return plan;
 }

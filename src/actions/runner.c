@@ -1,6 +1,7 @@
 #include "actions/runner.h"
 
 #include "actions/action.h"
+#include "actions/needs.h"
 #include "actions/run/finish.h"
 #include "base/text.h"
 
@@ -55,14 +56,15 @@ static void record_confirmation(Job *job, const Confirmation *confirmation)
 }
 
 /* A cluster that does not answer passes here. The job meets that again, where the journal keeps it. */
-static bool is_its_cluster(Observer *observer, const Plan *plan, Error *unreachable, Error *error)
+static bool suits_cluster(Observer *observer, const Plan *plan, Error *unreachable, Error *error)
 {
     Snapshot *snapshot = observer_look(observer, (Scope){.topics = &(StringList){0}}, unreachable);
     bool same = !snapshot || text_equal(snapshot->cluster_id, plan->cluster_id) ||
                 FAIL(error, STATUS_REFUSED, "the plan is for cluster %s, and this is cluster %s",
                      plan->cluster_id, snapshot->cluster_id ? snapshot->cluster_id : "(no id)");
+    bool suits = same && (!snapshot || needs_are_met(plan, observer, snapshot, error));
     snapshot_release(snapshot);
-    return same;
+    return suits;
 }
 
 static RunResult untouched(Arena *arena, const Plan *plan, const Error *error)
@@ -93,7 +95,7 @@ bool runner_apply(const Settings *settings, const Plan *plan, const Confirmation
     job_watch_signals();
     bool done = false;
     if (runner_may_change(settings, error) && runner_accepts(plan, confirmation, error) &&
-        is_its_cluster(observer, plan, &unreachable, error)) {
+        suits_cluster(observer, plan, &unreachable, error)) {
         Job job;
         job_open(&job, settings, plan, observer, narrator);
         if (begin(&job, confirmation)) {

@@ -126,3 +126,18 @@ bool strings_contain(const StringList *list, const char *text)
             return true;
     return false;
 }
+
+static int compare_strings(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void strings_sort_distinct(StringList *list)
+{
+    LIST_SORT(*list, compare_strings);
+    size_t kept = 0;
+    FOR_EACH (const char *, text, *list)
+        if (!kept || strcmp(*text, list->items[kept - 1]) != 0)
+            list->items[kept++] = *text;
+    list->count = kept;
+}

@@ -51,6 +51,8 @@ void arena_free(Arena *arena);
 typedef LIST(const char *) StringList;
 
 bool strings_contain(const StringList *list, const char *text);
+/* Sorts the list and drops its repeats. */
+void strings_sort_distinct(StringList *list);
 
 /* The functions behind the macros. */
 void *arena_reserve(Arena *arena, void *items, size_t count, size_t *capacity, size_t wanted, size_t size)

@@ -28,7 +28,10 @@ static int resolve_mapped(const char *host, const char *port, const struct addri
     Address actual = address_map_lookup(&security->map, (Address){host, (int)strtol(port, NULL, 10)});
     char actual_port[16];
     snprintf(actual_port, sizeof actual_port, "%d", actual.port);
-    return getaddrinfo(actual.host, actual_port, hints, found);
+    /* librdkafka asks for AI_ADDRCONFIG, which refuses ::1 on a machine with no other IPv6 address. */
+    struct addrinfo any_family = *hints;
+    any_family.ai_flags &= ~AI_ADDRCONFIG;
+    return getaddrinfo(actual.host, actual_port, &any_family, found);
 }
 
 static void follow_map(AppsSecurity *security, const AddressMap *map, rd_kafka_conf_t *conf)
@@ -38,8 +41,7 @@ static void follow_map(AppsSecurity *security, const AddressMap *map, rd_kafka_c
         copy->advertised.host = arena_strdup(&security->arena, copy->advertised.host);
         copy->actual.host = arena_strdup(&security->arena, copy->actual.host);
     }
-    if (map->count)
-        rd_kafka_conf_set_resolve_cb(conf, resolve_mapped);
+    rd_kafka_conf_set_resolve_cb(conf, resolve_mapped);
 }
 
 static bool is_authority(const Stores *stores, const X509 *certificate)

@@ -2,7 +2,7 @@
 
 #include "kafka/request.h"
 
-Call *describe_cluster_start(Client *client, Route route, EndpointType type)
+static Call *start(Client *client, Route route, EndpointType type, bool with_operations)
 {
     bool brokers = type == ENDPOINTS_BROKERS;
     Request request = {.name = "DescribeCluster",
@@ -11,7 +11,7 @@ Call *describe_cluster_start(Client *client, Route route, EndpointType type)
                        .newest = brokers ? 2 : 1};
     for (int version = request.oldest; version <= request.newest; version++) {
         Buf *out = &request.bodies[version - request.oldest];
-        write_i8(out, false); /* include authorized operations */
+        write_i8(out, with_operations);
         if (version >= 1)
             write_i8(out, (int)type);
         if (version >= 2)
@@ -19,6 +19,16 @@ Call *describe_cluster_start(Client *client, Route route, EndpointType type)
         write_tags(out);
     }
     return call_start(client, route, request);
+}
+
+Call *describe_cluster_start(Client *client, Route route, EndpointType type)
+{
+    return start(client, route, type, false);
+}
+
+Call *describe_cluster_start_with_operations(Client *client, Route route)
+{
+    return start(client, route, ENDPOINTS_BROKERS, true);
 }
 
 bool describe_cluster_decode(Payload payload, Arena *arena, DescribeClusterReply *reply, Fault *fault)
@@ -37,7 +47,7 @@ bool describe_cluster_decode(Payload payload, Arena *arena, DescribeClusterReply
         node.fenced = found.lists_fenced && read_bool(in);
         LIST_ADD(arena, found.nodes, node);
     }
-    read_i32(in); /* authorized operations */
+    found.operations = read_i32(in);
     read_tags(in);
     bool sound = reader_conclude(in, code, words, fault);
     *reply = sound ? found : (DescribeClusterReply){0};

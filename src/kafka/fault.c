@@ -31,7 +31,8 @@ bool fault_refused(Fault *fault, int code, const char *words)
 {
     if (fault)
         *fault = (Fault){.stage = STAGE_READY, .sent = true, .code = code};
-    bool explained = words && *words;
+    /* The words beside a denial can be a dump of the whole request, and never name the right. */
+    bool explained = words && *words && !kafka_code_is_denial(code);
     return fault_set(fault, FAULT_KAFKA, "%s%s%s", kafka_code_text(code).text, explained ? ": " : "",
                      explained ? words : "");
 }

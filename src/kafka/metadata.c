@@ -19,7 +19,7 @@ Call *metadata_start(Client *client, Route route, MetadataAsk ask)
         }
     }
     write_i8(out, false); /* allow auto-creation */
-    write_i8(out, false); /* include authorized operations */
+    write_i8(out, ask.with_operations);
     write_tags(out);
     return call_start(client, route, request);
 }
@@ -52,7 +52,7 @@ static void read_topic(Reader *in, MetadataReply *found, size_t *widest)
         *widest = MAX_OF(*widest, ids);
     }
     topic.partitions.end = in->at;
-    read_i32(in); /* authorized operations */
+    topic.operations = read_i32(in);
     found->partition_count += topic.partition_count;
     LIST_ADD(in->arena, found->topics, topic);
 }

@@ -12,6 +12,7 @@ typedef struct MetadataAsk {
     bool all_topics;
     const char *const *topics; /* otherwise these; with none, the reply has only the brokers */
     size_t topic_count;
+    bool with_operations;
 } MetadataAsk;
 
 typedef struct MetadataPartition {
@@ -31,6 +32,7 @@ typedef struct MetadataTopic {
     Uuid id;
     int code;
     bool internal;
+    int32_t operations;
     size_t partition_count;
     MetadataCursor partitions;
 } MetadataTopic;

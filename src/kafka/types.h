@@ -35,6 +35,19 @@ typedef struct PartitionResult {
 
 typedef LIST(PartitionResult) PartitionResults;
 
+/* What an ACL allows, by Kafka's numbers. A reply's `operations` has the bit of each that the user may do. */
+typedef enum Operation {
+    OPERATION_ALL = 2,
+    OPERATION_READ = 3,
+    OPERATION_ALTER = 7,
+    OPERATION_DESCRIBE = 8,
+    OPERATION_CLUSTER_ACTION = 9,
+    OPERATION_DESCRIBE_CONFIGS = 10,
+    OPERATION_ALTER_CONFIGS = 11,
+} Operation;
+
+#define OPERATIONS_UNTOLD INT32_MIN
+
 typedef enum ResourceType {
     RESOURCE_TOPIC = 2,
     RESOURCE_BROKER = 4,

@@ -24,7 +24,7 @@ static const char *offline_coordinators(Arena *arena, const Snapshot *snapshot)
 }
 
 /* Kafka leaves those groups out with no sign, and a look at a few topics would not show why. */
-static void check_coordinators(Look *look)
+static void check_coordinators(Look *look, bool of_all_groups)
 {
     const Snapshot *view = look->snapshot;
     Look side;
@@ -43,8 +43,20 @@ static void check_coordinators(Look *look)
     const char *why = offline_coordinators(&look->arena, view);
     if (why)
         look_failed(look, PART_GROUPS, "%s", why);
+    else if (of_all_groups && view == side.snapshot && view->gaps.count)
+        look_failed(look, PART_GROUPS, "an offline coordinator would hide groups, and %s",
+                    view->gaps.items[0]);
     look_end(&side);
     snapshot_release(side.snapshot);
+}
+
+static void check_rights(Look *look, const StringList *wanted)
+{
+    if (wanted && look->snapshot->groups.count == wanted->count)
+        return;
+    const char *hidden = hidden_groups(look);
+    if (hidden)
+        look_failed(look, PART_GROUPS, "%s", hidden);
 }
 
 static void take_commits(Look *look, Group *group, const GroupCommits *read)
@@ -180,7 +192,7 @@ void groups_read(Observer *observer, Snapshot *snapshot, const PartitionList *pa
     look_open(&look, PART_GROUPS, (Closing){0});
     memset(&snapshot->groups, 0, sizeof snapshot->groups);
     look.deadline = deadline;
-    check_coordinators(&look);
+    check_coordinators(&look, !groups);
 
     /* A frozen broker holds the listing up for as long as it may, and the commits need time too. */
     look.deadline -= (deadline - clock_monotonic()) / 3;
@@ -190,6 +202,7 @@ void groups_read(Observer *observer, Snapshot *snapshot, const PartitionList *pa
         read_commits(&look, partitions);
         snapshot_index_groups(snapshot);
         read_ends(&look);
+        check_rights(&look, groups);
     }
     look_end(&look);
 }

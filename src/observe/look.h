@@ -12,6 +12,12 @@
 /* For work that belongs to no part of the snapshot. */
 #define NO_PART PART_COUNT
 
+/* What ACLs were last found to hide. A broker logs each denied question, so it is not asked at every look. */
+typedef struct Blindness {
+    int64_t good_until; /* on clock_monotonic; 0 if it was never learned */
+    char why[400];      /* empty if nothing is hidden */
+} Blindness;
+
 struct Observer {
     const Settings *settings;
     Client *client;
@@ -29,6 +35,7 @@ struct Observer {
     bool hold_forwarding;
     const Snapshot *last_quorum; /* only the cluster id, the quorum and `frozen`; NULL at first */
     int64_t cost;                /* milliseconds that the source took over the last partitions */
+    Blindness to_topics, to_groups;
     Ledger *ledger;
     char *ledger_cluster;
 };

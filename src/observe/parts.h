@@ -14,6 +14,11 @@ bool partitions_read(Look *look, const StringList *topics, const NodeAddressList
 /* The two above, from the freshest of a few brokers. */
 bool view_read(Look *look, const StringList *topics, Error *error);
 
+/* Kafka leaves out of its lists, with no sign, what the user may not describe. These block briefly, and
+ * return why topics or groups may be missing, or NULL. The text lasts as long as the look. */
+const char *hidden_topics(Look *look);
+const char *hidden_groups(Look *look);
+
 /* `only` limits these to some brokers, unless it is empty. */
 void brokers_ask_reach(Look *look, IdList only);
 void brokers_ask_configs(Look *look, IdList only);

@@ -3,6 +3,7 @@
 
 #include "base/buf.h"
 #include "base/clock.h"
+#include "observe/complaint.h"
 
 enum {
     HEAD_START = 100, /* milliseconds in which the last source may answer before all others are asked */
@@ -19,15 +20,6 @@ typedef struct Search {
 } Search;
 
 static void ask_everyone(Look *look, Task *task);
-
-static const char *explain(Look *look, Address address, const Fault *fault)
-{
-    ApiVersions versions;
-    if (fault->kind == FAULT_UNSUPPORTED && client_versions(look->client, address, &versions) &&
-        versions.controller)
-        return "it is a controller's listener, which belongs after --bootstrap-controller";
-    return fault->message;
-}
 
 static void on_hello(Look *look, Task *task)
 {
@@ -48,9 +40,9 @@ static void on_hello(Look *look, Task *task)
     }
     if (!answered && fault.kind == FAULT_SETTINGS)
         search->unusable = arena_strdup(&look->arena, fault.message);
-    const char *why = answered ? "it knows of no live broker yet" : explain(look, task->address, &fault);
+    complaint_refine(look->client, task->address, answered, &fault);
     LIST_ADD(&look->arena, search->reasons,
-             arena_printf(&look->arena, "%s: %s", address_label(&look->arena, task->address), why));
+             complaint_text(&look->arena, look->observer->settings, task->address, &fault));
     ask_everyone(look, task);
 }
 

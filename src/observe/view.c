@@ -192,6 +192,9 @@ bool view_read(Look *look, const StringList *topics, Error *error)
     }
     observer->disputed = find_verdict(&witnesses, DIFFERS) || find_verdict(&witnesses, BEHIND);
     note_disputes(look, &witnesses);
+    const char *hidden = topics ? NULL : hidden_topics(look);
+    if (hidden)
+        look_gap(look, "%s", hidden);
     return true;
 }
 

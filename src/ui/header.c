@@ -10,6 +10,14 @@
 #define OLD_AFTER SECONDS(10)
 #define MOST_WARNING_ROWS 3
 
+/* On a live cluster, a part that is merely still being read is no doubt yet. */
+static bool is_in_doubt(Arena *arena, const Scene *scene)
+{
+    const PartState *parts = scene->snapshot->parts;
+    bool settled = !scene_is_live(scene) || parts[PART_MIN_ISR].error || parts[PART_QUORUM].error;
+    return scene->gaps.count > 0 || (settled && view_doubt(arena, scene->snapshot));
+}
+
 /* Only a complete, current view can say that all is well. */
 static void put_verdict(Line *line, const Scene *scene)
 {
@@ -24,7 +32,7 @@ static void put_verdict(Line *line, const Scene *scene)
         line_badge(line, STYLE_CRITICAL, "CRITICAL");
     else if (worst == SEVERITY_WARNING || scene_stalled(scene))
         line_badge(line, STYLE_WARNING, "WARNING");
-    else if (scene->gaps.count > 0 || (!scene_is_live(scene) && view_doubt(line->arena, scene->snapshot)))
+    else if (is_in_doubt(line->arena, scene))
         line_badge(line, STYLE_WARNING, "UNKNOWN");
     else
         line_badge(line, STYLE_GOOD, "OK");

@@ -86,7 +86,7 @@ Answer answer_from_code(Job *job, int code, const char *message)
 {
     if (code == KAFKA_OK)
         return (Answer){.delivery = DELIVERY_ACCEPTED};
-    bool explained = !text_is_blank(message);
+    bool explained = !text_is_blank(message) && !kafka_code_is_denial(code);
     return (Answer){
         .delivery = kafka_code_is_uncertain(code) ? DELIVERY_UNANSWERED : DELIVERY_REFUSED,
         .why = arena_printf(&job->scratch, "Kafka answered: %s%s%s", kafka_code_text(code).text,

@@ -1,0 +1,177 @@
+#include "actions/needs.h"
+
+#include "actions/run/steps.h"
+#include "base/clock.h"
+#include "base/text.h"
+
+enum {
+    RIGHTS_NAMED = 4,
+};
+
+typedef enum Occasion {
+    ALWAYS,
+    IF_THROTTLED,
+    IF_BROKER_SETTING, /* the plan changes a broker's setting */
+} Occasion;
+
+/* A topic's right is needed on each topic that the plan changes. Alter and Read imply Describe, and
+ * AlterConfigs implies DescribeConfigs. */
+static const struct {
+    const Steps *steps;
+    Operation operation;
+    Realm realm;
+    Occasion occasion;
+} NEEDS[] = {
+    {&preferred_steps, OPERATION_ALTER, ON_CLUSTER, ALWAYS},
+    {&preferred_steps, OPERATION_DESCRIBE, ON_TOPIC, ALWAYS},
+    {&unclean_steps, OPERATION_ALTER, ON_CLUSTER, ALWAYS},
+    {&unclean_steps, OPERATION_DESCRIBE, ON_TOPIC, ALWAYS},
+    {&move_steps, OPERATION_ALTER, ON_CLUSTER, ALWAYS},
+    {&move_steps, OPERATION_ALTER_CONFIGS, ON_CLUSTER, IF_THROTTLED},
+    {&move_steps, OPERATION_DESCRIBE, ON_TOPIC, ALWAYS},
+    {&move_steps, OPERATION_ALTER_CONFIGS, ON_TOPIC, IF_THROTTLED},
+    {&cancel_steps, OPERATION_ALTER, ON_CLUSTER, ALWAYS},
+    {&cancel_steps, OPERATION_DESCRIBE, ON_TOPIC, ALWAYS},
+    {&commit_steps, OPERATION_READ, ON_GROUP, ALWAYS},
+    {&commit_steps, OPERATION_READ, ON_TOPIC, ALWAYS},
+    {&setting_steps, OPERATION_DESCRIBE, ON_CLUSTER, ALWAYS},
+    {&setting_steps, OPERATION_DESCRIBE, ON_TOPIC, ALWAYS},
+    {&setting_steps, OPERATION_ALTER_CONFIGS, ON_TOPIC, ALWAYS},
+    {&throttle_steps, OPERATION_DESCRIBE, ON_CLUSTER, ALWAYS},
+    {&throttle_steps, OPERATION_ALTER_CONFIGS, ON_CLUSTER, IF_BROKER_SETTING},
+    {&throttle_steps, OPERATION_DESCRIBE, ON_TOPIC, ALWAYS},
+    {&throttle_steps, OPERATION_ALTER_CONFIGS, ON_TOPIC, ALWAYS},
+};
+
+/* What a plan touches, or would have. */
+typedef struct Footprint {
+    const Steps *steps;
+    StringList topics;
+    const char *group;
+    bool throttled, sets_brokers;
+} Footprint;
+
+bool action_needs(const Action *action, Operation operation, Realm realm)
+{
+    for (size_t i = 0; i < COUNT_OF(NEEDS); i++)
+        if (NEEDS[i].steps == action->steps && NEEDS[i].operation == operation && NEEDS[i].realm == realm)
+            return true;
+    return false;
+}
+
+static Footprint footprint_of(Arena *arena, const Plan *plan)
+{
+    Footprint footprint = {plan->action->steps, .group = plan->group, .throttled = plan->throttle != UNKNOWN};
+    FOR_EACH (const PlanRow, row, plan->rows)
+        LIST_ADD(arena, footprint.topics, row->topic);
+    FOR_EACH (const PlanSetting, setting, plan->settings) {
+        if (setting->scope == SCOPE_TOPIC)
+            LIST_ADD(arena, footprint.topics, setting->name);
+        else
+            footprint.sets_brokers = true;
+    }
+    strings_sort_distinct(&footprint.topics);
+    return footprint;
+}
+
+static RightList read_needs(Arena *arena, const Footprint *footprint, Observer *observer,
+                            const Snapshot *snapshot)
+{
+    RightList rights = {0};
+    for (size_t i = 0; i < COUNT_OF(NEEDS); i++) {
+        if (NEEDS[i].steps != footprint->steps ||
+            (NEEDS[i].occasion == IF_THROTTLED && !footprint->throttled) ||
+            (NEEDS[i].occasion == IF_BROKER_SETTING && !footprint->sets_brokers))
+            continue;
+        Right right = {NEEDS[i].operation, NEEDS[i].realm, NULL, RIGHT_UNKNOWN};
+        if (right.realm == ON_GROUP)
+            right.name = footprint->group;
+        if (right.realm != ON_TOPIC) {
+            LIST_ADD(arena, rights, right);
+            continue;
+        }
+        FOR_EACH (const char *, topic, footprint->topics) {
+            right.name = *topic;
+            LIST_ADD(arena, rights, right);
+        }
+    }
+    rights_read(observer, snapshot, &rights, clock_monotonic() + observer_settings(observer)->timeout / 2);
+    return rights;
+}
+
+/* NULL if no right has this standing. */
+static const char *list_rights(Arena *arena, const RightList *rights, Standing standing)
+{
+    Buf text = {0};
+    int64_t count = 0;
+    FOR_EACH (const Right, right, *rights)
+        if (right->standing == standing && count++ < RIGHTS_NAMED)
+            buf_printf(&text, "%s%s", count > 1 ? ", " : "", right_text(arena, right));
+    if (count > RIGHTS_NAMED)
+        buf_printf(&text, " and %s more", fmt_count(count - RIGHTS_NAMED).text);
+    return count ? buf_finish(&text, arena) : NULL;
+}
+
+/* A sentence without its full stop; NULL if nothing is lacked. */
+static const char *tell_lack(Arena *arena, const RightList *rights, const Settings *settings,
+                             const char *what)
+{
+    const char *lacked = list_rights(arena, rights, RIGHT_LACKED);
+    if (!lacked)
+        return NULL;
+    const char *principal = rights_principal(arena, settings);
+    Buf text = {0};
+    buf_printf(&text, "%s needs rights that %s lacks: %s. Ask for `%s ", what,
+               principal ? principal : "this user", lacked, rights_grant_command(arena, settings));
+    int count = 0;
+    FOR_EACH (const Right, right, *rights)
+        if (right->standing == RIGHT_LACKED && count++ < RIGHTS_NAMED)
+            buf_printf(&text, "%s%s`",
+                       count == 1   ? ""
+                       : count == 2 ? ", and the same with `"
+                                    : " and `",
+                       right_arguments(arena, right));
+    return buf_finish(&text, arena);
+}
+
+void needs_warn(Plan *plan, Observer *observer, const Snapshot *snapshot)
+{
+    if (plan_is_empty(plan))
+        return;
+    Arena arena = {0};
+    Footprint footprint = footprint_of(&arena, plan);
+    RightList rights = read_needs(&arena, &footprint, observer, snapshot);
+    const char *lack = tell_lack(&arena, &rights, observer_settings(observer), "Applying this plan");
+    const char *unknown = list_rights(&arena, &rights, RIGHT_UNKNOWN);
+    if (lack)
+        plan_warn(plan, "%s. Or save the plan for someone who has them.", lack);
+    if (unknown)
+        plan_warn(plan, "It needs %s, which could not be checked.", unknown);
+    arena_free(&arena);
+}
+
+void needs_explain_refusal(const Intent *intent, Observer *observer, const Snapshot *snapshot, Error *error)
+{
+    Arena arena = {0};
+    Footprint footprint = {intent->action->steps, .group = intent->group, .throttled = true};
+    if (intent->topic)
+        LIST_ADD(&arena, footprint.topics, intent->topic);
+    RightList rights = read_needs(&arena, &footprint, observer, snapshot);
+    const char *lack = tell_lack(&arena, &rights, observer_settings(observer), intent->action->name);
+    if (lack)
+        error_set(error, error->status, "%s; %s", error->message, lack);
+    arena_free(&arena);
+}
+
+bool needs_are_met(const Plan *plan, Observer *observer, const Snapshot *snapshot, Error *error)
+{
+    if (plan_is_empty(plan))
+        return true;
+    Arena arena = {0};
+    Footprint footprint = footprint_of(&arena, plan);
+    RightList rights = read_needs(&arena, &footprint, observer, snapshot);
+    const char *lack = tell_lack(&arena, &rights, observer_settings(observer), "this plan");
+    bool met = !lack || FAIL(error, STATUS_REFUSED, "%s", lack);
+    arena_free(&arena);
+    return met;
+}
