@@ -1,56 +1,134 @@
+#include "base/text.h"
 #include "cli/command.h"
 #include "cli/settings_view.h"
+#include "doctor/diagnosis.h"
 
 static bool run(Invocation *call, Error *error);
 
 const Command command_doctor = {
     .name = "doctor",
-    .usage = "--offline [--json]",
-    .summary = "show how kmedic would connect, and what stops it",
+    .usage = "[--offline] [--json]",
+    .summary = "try the connection layer by layer, and name the fix",
     .details =
-        "Prints the connection's settings as kmedic understood them, without their secrets, and checks "
-        "that the files they name can be read.",
-    .exits = "0 nothing failed; 1 something did, and it is named; 2 bad arguments.",
+        "Prints the connection's settings as kmedic understood them, without their secrets. Then tries the "
+        "name, TCP, TLS, the login, Kafka, the advertised addresses and the controllers, lists this "
+        "user's rights, and says what to change. It changes nothing.",
+    .exits =
+        "0 nothing failed, though there may be warnings; 1 something did, and it is named; 2 bad arguments.",
     .takes = OPT_BIT(OPT_JSON) | OPT_BIT(OPT_OFFLINE),
     .judges_settings = true,
     .run = run,
 };
 
-typedef struct Diagnosis {
-    const char *failed; /* the first layer that did, or NULL */
-    Error cause;
-    StringList warnings;
-} Diagnosis;
+enum {
+    FIX_INDENT = 4,
+};
 
-static bool examine_settings(Invocation *call, Diagnosis *diagnosis)
+typedef LIST(const Remark *) Remarks;
+
+static Remarks by_layer(const Diagnosis *diagnosis)
 {
-    const Settings *settings = &call->settings;
-    FOR_EACH (const char *, warning, settings->warnings)
-        LIST_ADD(&call->arena, diagnosis->warnings, *warning);
-    FOR_EACH (const char *, note, settings->notes)
-        LIST_ADD(&call->arena, diagnosis->warnings, *note);
-    if (settings->broker_security.tls.skip_chain_check)
-        LIST_ADD(&call->arena, diagnosis->warnings, "the brokers' certificates are not verified");
-    else if (settings->broker_security.tls.skip_host_check)
-        LIST_ADD(&call->arena, diagnosis->warnings,
-                 "the host names in the brokers' certificates are not verified");
+    Remarks sorted = {0};
+    for (Layer layer = 0; layer < LAYER_COUNT; layer++)
+        FOR_EACH (const Remark, remark, diagnosis->remarks)
+            if (remark->layer == layer)
+                LIST_ADD(diagnosis->arena, sorted, remark);
+    return sorted;
+}
 
-    diagnosis->cause = call->settings_mistake;
-    if (diagnosis->cause.status == STATUS_DONE &&
-        security_check_files(&settings->broker_security, &diagnosis->cause) &&
-        security_check_files(&settings->controller_security, &diagnosis->cause))
-        return true;
-    diagnosis->failed = "settings";
-    return false;
+static void put_rights(JsonWriter *json, const Diagnosis *diagnosis)
+{
+    static const char *const REALMS[] = {
+        [ON_CLUSTER] = "cluster", [ON_TOPIC] = "topics", [ON_GROUP] = "groups"};
+    if (!diagnosis->entitlements.count) {
+        json_put_null(json, "rights");
+        return;
+    }
+    json_begin_array(json, "rights");
+    FOR_EACH (const Entitlement, entitlement, diagnosis->entitlements) {
+        json_begin_object(json, NULL);
+        json_put_string(json, "operation", operation_name(entitlement->right.operation));
+        json_put_string(json, "on", REALMS[entitlement->right.realm]);
+        if (entitlement->right.standing == RIGHT_UNKNOWN)
+            json_put_null(json, "held");
+        else
+            json_put_bool(json, "held", entitlement->right.standing == RIGHT_HELD);
+        json_put_known(json, "topics_held", entitlement->held_on);
+        json_put_string(json, "for", entitlement->use);
+        json_end_object(json);
+    }
+    json_end_array(json);
 }
 
 static void put_json(Invocation *call, const Diagnosis *diagnosis)
 {
     JsonWriter *json = output_json(&call->output);
+    Remarks remarks = by_layer(diagnosis);
+    StringList warnings = {0};
     settings_put(&call->arena, &call->settings, json);
     json_put_string(json, "failed", diagnosis->failed);
-    json_put_string(json, "error", diagnosis->failed ? diagnosis->cause.message : NULL);
-    json_put_strings(json, "warnings", &diagnosis->warnings);
+    json_put_string(json, "error", diagnosis->cause);
+    json_begin_array(json, "checks");
+    FOR_EACH (const Remark *, each, remarks) {
+        const Remark *remark = *each;
+        json_begin_object(json, NULL);
+        json_put_string(json, "layer", layer_name(remark->layer));
+        json_put_string(json, "result", result_name(remark->result));
+        json_put_string(json, "text", remark->text);
+        json_put_string(json, "fix", remark->fix);
+        json_put_string(json, "command", remark->command);
+        json_end_object(json);
+        if (remark->result == RESULT_WARNING)
+            LIST_ADD(&call->arena, warnings, remark->text);
+    }
+    json_end_array(json);
+    json_put_strings(json, "warnings", &warnings);
+    put_rights(json, diagnosis);
+}
+
+/* Layers that were not run for one reason share a line. Returns how many remarks it took. */
+static size_t explain_remark(Doc *doc, const Remarks *remarks, size_t at)
+{
+    static const struct {
+        Role role;
+        const char *word;
+    } LOOKS[] = {
+        [RESULT_NOT_RUN] = {ROLE_DIM, "not checked"},
+        [RESULT_UNUSED] = {ROLE_DIM, "not used"},
+        [RESULT_OK] = {ROLE_TEXT, "ok"},
+        [RESULT_WARNING] = {ROLE_WARNING, "warning"},
+        [RESULT_FAILED] = {ROLE_CRITICAL, "FAILED"},
+    };
+    const Remark *remark = remarks->items[at];
+    const char *layers = layer_name(remark->layer);
+    size_t next = at + 1;
+    for (; next < remarks->count && remark->result == RESULT_NOT_RUN &&
+           text_equal(remarks->items[next]->text, remark->text);
+         next++)
+        layers = arena_printf(doc->arena, "%s, %s", layers, layer_name(remarks->items[next]->layer));
+    doc_add(doc, LOOKS[remark->result].role, 2, "%s %s: %s", layers, LOOKS[remark->result].word,
+            remark->text);
+    if (remark->fix)
+        doc_add(doc, ROLE_TEXT, FIX_INDENT, "Fix: %s", remark->fix);
+    if (remark->command)
+        doc_add(doc, ROLE_COMMAND, FIX_INDENT, "%s", remark->command);
+    return next - at;
+}
+
+static void explain_verdict(Doc *doc, const Diagnosis *diagnosis, bool offline)
+{
+    int64_t warnings = 0;
+    FOR_EACH (const Remark, remark, diagnosis->remarks)
+        warnings += remark->result == RESULT_WARNING;
+    doc_gap(doc);
+    if (diagnosis->failed)
+        doc_add(doc, ROLE_CRITICAL, 0, "Failed at %s: %s", diagnosis->failed, diagnosis->cause);
+    else if (offline)
+        doc_add(doc, ROLE_GOOD, 0, "The settings can be read. No connection was tried.");
+    else if (warnings)
+        doc_add(doc, ROLE_WARNING, 0, "kmedic can connect, with %s.", fmt_counted(warnings, "warning").text);
+    else
+        doc_add(doc, ROLE_GOOD, 0, "kmedic can connect.");
 }
 
 static void print_text(Invocation *call, const Diagnosis *diagnosis)
@@ -58,21 +136,27 @@ static void print_text(Invocation *call, const Diagnosis *diagnosis)
     Doc doc = {.arena = &call->arena};
     settings_explain(&call->settings, &doc);
     doc_gap(&doc);
-    FOR_EACH (const char *, warning, diagnosis->warnings)
-        doc_add(&doc, ROLE_WARNING, 0, "Warning: %s", *warning);
-    if (diagnosis->failed)
-        doc_add(&doc, ROLE_CRITICAL, 0, "Failed at %s: %s", diagnosis->failed, diagnosis->cause.message);
-    else
-        doc_add(&doc, ROLE_GOOD, 0, "The settings can be read. No connection was tried.");
+    doc_add(&doc, ROLE_HEADING, 0, "Checks");
+    Remarks remarks = by_layer(diagnosis);
+    for (size_t at = 0; at < remarks.count;)
+        at += explain_remark(&doc, &remarks, at);
+    explain_verdict(&doc, diagnosis, call->options[OPT_OFFLINE] != NULL);
     output_doc(&call->output, &doc);
 }
 
 static bool run(Invocation *call, Error *error)
 {
-    if (!call->options[OPT_OFFLINE])
-        return FAIL(error, STATUS_BAD_INPUT, "'doctor' needs --offline");
-    Diagnosis diagnosis = {0};
-    call->verdict = examine_settings(call, &diagnosis) ? STATUS_DONE : STATUS_FAILED;
+    const Settings *settings = &call->settings;
+    Diagnosis diagnosis = {.arena = &call->arena, .settings = settings};
+    bool sound = diagnose_settings(&diagnosis, &call->settings_mistake);
+    if (!call->options[OPT_OFFLINE]) {
+        if (sound && !settings->brokers.count && !settings->controllers.count)
+            return FAIL(
+                error, STATUS_BAD_INPUT,
+                "'doctor' needs a cluster: name any of its brokers with -b HOST:PORT, or add --offline");
+        diagnose_connection(&diagnosis);
+    }
+    call->verdict = diagnosis.failed ? STATUS_FAILED : STATUS_DONE;
     if (call->options[OPT_JSON])
         put_json(call, &diagnosis);
     else

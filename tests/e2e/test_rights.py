@@ -1,0 +1,128 @@
+"""Users with few ACLs, on a broker with Kafka's authorizer."""
+
+import pytest
+
+from lab.acls import Acls
+from lab.cluster import TOPIC
+from lab.secure import GUEST
+from lab.shape import SECURE
+from support.product import REFUSED
+
+pytestmark = pytest.mark.shapes(SECURE)
+
+
+@pytest.fixture
+def guest(kmedic, cluster):
+    """kmedic as a user with no right, until the test grants some."""
+    for topic in ("orders", "payroll"):
+        cluster.create(topic, [[1]] * 2, min_insync_replicas=2)
+    cluster.commit("billing", "orders", 0, 500)
+    file = cluster.client_file("SASL_PLAINTEXT", cluster.login("PLAIN", GUEST))
+    kmedic.aim(cluster.listener("plain"), "--command-config", file)
+    return kmedic
+
+
+@pytest.fixture
+def acls(cluster):
+    acls = Acls(cluster, GUEST)
+    yield acls
+    acls.clear()
+
+
+def rights(document):
+    return {(right["operation"], right["on"]): right["held"] for right in document["rights"]}
+
+
+def test_a_partial_view_is_shown_and_never_called_complete(guest, cluster, acls):
+    cluster.set_config(TOPIC, "orders", "min.insync.replicas", 1)
+    status = guest.json("status")
+    assert (status["complete"], status["counts"]["partitions"]) == (False, 0)
+    assert "Request(" not in guest.run("status").stdout
+
+    acls.allow("Describe", "topic", "orders")
+    acls.allow("DescribeConfigs", "topic", "orders")
+    acls.allow("Describe")
+    status = guest.json("status", "--all")
+    assert {partition["topic"] for partition in status["partitions"]} == {"orders"}
+    assert status["gaps"] == ["topics may be hidden: this user lacks Describe on all topics"]
+    assert "topics may be hidden" in guest.run("check", status=3).stdout
+    assert not guest.json("whatif", "--start", 1, status=None).get("safe")
+    guest.terminal().wait_for("topics may be hidden")
+
+    acls.allow("Describe", "topic", "*")
+    assert guest.json("status")["complete"]
+    Acls(cluster, "another").deny("Describe", "topic", "secret")
+    assert guest.json("status")["complete"]
+    acls.deny("All", "topic", "pay*")
+    assert guest.json("status")["gaps"] == ["topics may be hidden: an ACL denies this user Describe on pay*"]
+
+
+def test_the_plan_names_the_acl_and_works_once_it_is_granted(guest, cluster, acls):
+    lower = ("set-min-isr", "--topic", "orders", "--value", 1)
+    assert "--operation Describe --topic orders" in guest.json("plan", *lower, status=REFUSED)["error"]
+
+    acls.allow("Describe", "topic", "orders")
+    acls.allow("DescribeConfigs", "topic", "orders")
+    plan = guest.plan(*lower)
+    (warning,) = [warning for warning in plan["warnings"] if "lacks" in warning]
+    assert f"--allow-principal User:{GUEST}" in warning
+    assert "--operation AlterConfigs --topic orders" in warning
+    assert "--operation Describe --cluster" in warning
+    assert "AlterConfigs on topic orders" in guest.apply(plan, status=REFUSED)["error"]
+    assert cluster.configs(TOPIC, "orders")["min.insync.replicas"] == "2"
+
+    acls.allow("AlterConfigs", "topic", "orders")
+    acls.allow("Describe")
+    plan = guest.plan(*lower)
+    assert not [warning for warning in plan["warnings"] if "lacks" in warning or "incomplete" in warning]
+    assert guest.apply(plan)["outcome"] == "done"
+    assert cluster.configs(TOPIC, "orders")["min.insync.replicas"] == "1"
+
+
+def test_a_group_that_is_hidden_is_not_called_absent(guest, cluster, acls):
+    rewind = ("rewind-group", "--group", "billing")
+    acls.allow("Describe", "topic", "*")
+    error = guest.json("plan", *rewind, status=REFUSED)["error"]
+    assert "may be hidden" in error
+    assert "--operation Read --group billing" in error
+
+    acls.allow("Describe", "group", "billing")
+    assert "lacks: Read on group billing, Read on topic orders." in " ".join(guest.plan(*rewind)["warnings"])
+    acls.allow("Read", "group", "billing")
+    acls.allow("Read", "topic", "orders")
+    assert guest.apply(guest.plan(*rewind))["outcome"] == "done"
+    assert cluster.committed("billing", "orders") == 0
+
+
+def test_doctor_lists_the_rights(guest, cluster, acls):
+    held = rights(guest.json("doctor"))
+    assert (held["Alter", "cluster"], held["AlterConfigs", "cluster"]) == (False, None)
+    assert True not in held.values()
+
+    acls.allow("Alter")
+    acls.allow("Read", "topic", "orders")
+    acls.allow("Describe", "group", "*")
+    document = guest.json("doctor")
+    assert {right for right, held in rights(document).items() if held} == {
+        ("Describe", "cluster"),
+        ("Alter", "cluster"),
+        ("Describe", "groups"),
+    }
+    assert any("Read on all topics (held on 1 of 1 in view)" in warning for warning in document["warnings"])
+
+    guest.aim(cluster.bootstrap)
+    document = guest.json("doctor")
+    assert all(rights(document).values())
+    assert (document["failed"], document["warnings"]) == (None, [])
+
+
+def test_doctor_tells_the_kinds_of_listener_apart(guest, cluster):
+    controller = f"127.0.0.1:{next(iter(cluster.controller_port.values()))}"
+    guest.aim(controller)
+    assert "--bootstrap-controller" in guest.json("doctor", status=1)["error"]
+    guest.source = ["--bootstrap-controller", controller]
+    assert guest.json("doctor")["failed"] is None
+    guest.source = ["--bootstrap-controller", cluster.bootstrap]
+    assert "--bootstrap-server" in guest.json("doctor", status=1)["error"]
+    guest.aim(cluster.listener("plain"))
+    assert guest.json("doctor", status=1)["failed"] == "sasl"
