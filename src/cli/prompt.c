@@ -1,5 +1,6 @@
 #include "cli/prompt.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 
@@ -52,13 +53,24 @@ static void erase_character(Buf *text)
     }
 }
 
-static void insert(LineEditor *editor, unsigned char byte)
+static void insert(LineEditor *editor, unsigned char byte, int64_t now)
 {
+    if (editor->text.length == 0)
+        editor->typing = (Typing){0};
+    typing_note(&editor->typing, now);
     if (editor->text.length < LONGEST_LINE && !(editor->pasting && editor->rule == PASTE_REFUSED))
         buf_putc(&editor->text, (char)byte);
 }
 
-LineState prompt_feed(LineEditor *editor, unsigned char byte)
+static LineState enter(LineEditor *editor)
+{
+    if (editor->rule != PASTE_REFUSED || editor->text.length == 0 || !typing_is_paste(&editor->typing))
+        return LINE_ENTERED;
+    buf_clear(&editor->text);
+    return LINE_HASTY;
+}
+
+LineState prompt_feed(LineEditor *editor, unsigned char byte, int64_t now)
 {
     bool is_control = byte < ' ' || byte == DELETE;
     if (is_control)
@@ -70,9 +82,9 @@ LineState prompt_feed(LineEditor *editor, unsigned char byte)
     else if (editor->sequence.length > 0)
         return feed_sequence(editor, byte);
     else if (!is_control || editor->pasting)
-        insert(editor, is_control ? ' ' : byte);
+        insert(editor, is_control ? ' ' : byte, now);
     else if (byte == '\r' || byte == '\n')
-        return LINE_ENTERED;
+        return enter(editor);
     else if (byte == CONTROL('D'))
         return LINE_CANCELLED;
     else if (byte == DELETE || byte == '\b')
@@ -133,8 +145,11 @@ static LineState edit(LineEditor *editor)
         ssize_t got = read(STDIN_FILENO, bytes, sizeof bytes);
         if (got <= 0)
             return LINE_CANCELLED;
+        int64_t now = clock_monotonic();
         for (ssize_t i = 0; i < got && state == LINE_OPEN; i++)
-            state = prompt_feed(editor, bytes[i]);
+            state = prompt_feed(editor, bytes[i], now);
+        if (state == LINE_HASTY && show("\rThat came all at once, like a paste: type the phrase.\033[K\n"))
+            state = LINE_OPEN;
         draw(editor);
     }
     return state;

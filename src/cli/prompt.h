@@ -3,6 +3,7 @@
 
 #include "base/buf.h"
 #include "base/error.h"
+#include "base/typing.h"
 
 typedef enum PasteRule {
     PASTE_REFUSED, /* a paste ends the prompt, unanswered */
@@ -22,6 +23,7 @@ typedef enum LineState {
     LINE_ENTERED,
     LINE_CANCELLED,
     LINE_PASTED,
+    LINE_HASTY, /* it came like a paste, or was typed while the link stalled; the line has been cleared */
 } LineState;
 
 typedef struct LineEditor {
@@ -29,6 +31,7 @@ typedef struct LineEditor {
     Buf text;
     Buf sequence; /* the escape sequence being read */
     bool pasting;
+    Typing typing;
 } LineEditor;
 
-LineState prompt_feed(LineEditor *editor, unsigned char byte);
+LineState prompt_feed(LineEditor *editor, unsigned char byte, int64_t now);

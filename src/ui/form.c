@@ -24,6 +24,10 @@ static bool submits(Form *form, Key key)
         form->current++;
         return false;
     }
+    if (form_text(form, last)[0] && typing_is_paste(&form->typing)) {
+        field_set(&form->rows.items[last].field, "");
+        return FAIL(&form->problem, STATUS_REFUSED, "that came all at once, like a paste: type the phrase");
+    }
     if (key.crowded)
         return FAIL(&form->problem, STATUS_REFUSED,
                     "Enter came with other keys, like a paste: press it again");
@@ -32,6 +36,11 @@ static bool submits(Form *form, Key key)
 
 static void edit(Form *form, FormRow *row, Key key)
 {
+    if (row->kind == FORM_PHRASE && !row->field.text[0])
+        form->typing = (Typing){0};
+    if (row->kind == FORM_PHRASE && key_is_text(key) && !key.pasted)
+        typing_note(&form->typing, key.at);
+
     if (row->kind == FORM_PHRASE && key.pasted)
         error_set(&form->problem, STATUS_REFUSED, "a paste does not confirm: type the phrase");
     else if (row->kind == FORM_SWITCH && key.code == ' ' && !key.pasted)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/typing.h"
 #include "ui/field.h"
 
 typedef enum FormRowKind {
@@ -22,6 +23,7 @@ typedef struct Form {
     Arena *arena;
     LIST(FormRow) rows;
     size_t current;
+    Typing typing; /* of the phrase */
     Error problem; /* shown in place of the help until the next key, unless its status is STATUS_DONE */
 } Form;
 

@@ -3,10 +3,13 @@
 #include "base/clock.h"
 #include "base/text.h"
 
+#include <ctype.h>
 #include <string.h>
 
 /* After this much silence, a sequence or a paste that never ended is given up, so that keys work again. */
 #define PATIENCE SECONDS(5)
+/* More keys than this at once are a paste, though the terminal did not mark it. */
+#define MOST_TYPED_AT_ONCE 16
 
 static uint32_t sequence_code(const char *parameters, char final)
 {
@@ -87,19 +90,26 @@ static uint32_t take_in_sequence(Input *input, unsigned char byte)
     return input->held[0] == '[' ? 0 : sequence_code(input->held, (char)byte);
 }
 
-static uint32_t take(Input *input, unsigned char byte)
+static uint32_t take(Input *input, unsigned char byte, bool last)
 {
     InputState state = input->state;
     if (byte == INPUT_ESCAPE) {
         enter(input, INPUT_AFTER_ESCAPE);
         return state == INPUT_AFTER_ESCAPE ? INPUT_ESCAPE : 0;
     }
-    if (state == INPUT_IN_SEQUENCE)
+    /* No command is on these letters, and a digit that is a key comes alone. */
+    if (state == INPUT_AFTER_REPORTED_BRACKET && !strchr("ABCDFHZ", byte) && (last || !isdigit(byte)))
+        return take_plain(input, byte);
+    if (state == INPUT_IN_SEQUENCE || state == INPUT_AFTER_LATE_BRACKET ||
+        state == INPUT_AFTER_REPORTED_BRACKET) {
+        input->state = INPUT_IN_SEQUENCE;
         return take_in_sequence(input, byte);
+    }
     if (state == INPUT_IN_CHARACTER)
         return take_in_character(input, byte);
     if (state != INPUT_GROUND && (byte == '[' || byte == 'O')) {
-        enter(input, INPUT_IN_SEQUENCE);
+        bool doubtful = state == INPUT_AFTER_REPORTED_ESCAPE && byte == '[';
+        enter(input, doubtful ? INPUT_AFTER_LATE_BRACKET : INPUT_IN_SEQUENCE);
         return 0;
     }
     if (state == INPUT_AFTER_ESCAPE) {
@@ -112,7 +122,7 @@ static uint32_t take(Input *input, unsigned char byte)
 
 static void add_key(const Input *input, uint32_t code, Arena *arena, KeyList *keys)
 {
-    Key key = {.code = code, .pasted = input->pasting};
+    Key key = {.code = code, .pasted = input->pasting, .at = input->last_byte_at};
     if (key.pasted && (code == INPUT_ENTER || code == INPUT_TAB))
         key.code = ' ';
     if (code && (!key.pasted || key_is_text(key)))
@@ -123,8 +133,9 @@ void input_feed(Input *input, const char *bytes, size_t count, int64_t now, Aren
 {
     size_t first = keys->count;
     if (count == 0 && now >= input_deadline(input)) {
-        input->state = INPUT_AFTER_REPORTED_ESCAPE;
-        add_key(input, INPUT_ESCAPE, arena, keys);
+        bool escape = input->state == INPUT_AFTER_ESCAPE;
+        input->state = escape ? INPUT_AFTER_REPORTED_ESCAPE : INPUT_AFTER_REPORTED_BRACKET;
+        add_key(input, escape ? INPUT_ESCAPE : '[', arena, keys);
     }
     if (count == 0)
         return;
@@ -135,14 +146,20 @@ void input_feed(Input *input, const char *bytes, size_t count, int64_t now, Aren
     }
     input->last_byte_at = now;
     for (size_t i = 0; i < count; i++)
-        add_key(input, take(input, (unsigned char)bytes[i]), arena, keys);
-    for (size_t i = first; i < keys->count; i++)
-        keys->items[i].crowded = keys->count - first > 1;
+        add_key(input, take(input, (unsigned char)bytes[i], i + 1 == count), arena, keys);
+    size_t together = keys->count - first;
+    for (size_t i = first; i < keys->count; i++) {
+        Key *key = &keys->items[i];
+        key->crowded = together > 1;
+        if (together > MOST_TYPED_AT_ONCE && key->code == INPUT_ENTER)
+            *key = (Key){.code = ' ', .pasted = true, .crowded = true, .at = now};
+    }
 }
 
 int64_t input_deadline(const Input *input)
 {
-    bool waiting = input->state == INPUT_AFTER_ESCAPE && !input->pasting;
+    bool waiting =
+        (input->state == INPUT_AFTER_ESCAPE || input->state == INPUT_AFTER_LATE_BRACKET) && !input->pasting;
     return waiting ? input->last_byte_at + input->escape_delay : INT64_MAX;
 }
 

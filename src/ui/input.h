@@ -27,8 +27,9 @@ enum {
 
 typedef struct Key {
     uint32_t code;
-    bool pasted;  /* between the terminal's paste markers; then the code is always a printable character */
+    bool pasted;  /* surely part of a paste; then the code is always a printable character */
     bool crowded; /* it arrived together with others, as in a paste that the terminal did not mark */
+    int64_t at;   /* when it was read */
 } Key;
 
 typedef LIST(Key) KeyList;
@@ -37,6 +38,8 @@ typedef enum InputState {
     INPUT_GROUND,
     INPUT_AFTER_ESCAPE,
     INPUT_AFTER_REPORTED_ESCAPE, /* it was taken for the Esc key, but the rest may only be late */
+    INPUT_AFTER_LATE_BRACKET,    /* which is that rest, or the [ key */
+    INPUT_AFTER_REPORTED_BRACKET,
     INPUT_IN_SEQUENCE,
     INPUT_IN_CHARACTER,
 } InputState;
@@ -53,6 +56,6 @@ typedef struct Input {
 
 /* Adds the keys that these bytes complete. Call it with no bytes when input_deadline passes. */
 void input_feed(Input *input, const char *bytes, size_t count, int64_t now, Arena *arena, KeyList *keys);
-/* When a waiting Esc becomes a key, or INT64_MAX. */
+/* When a waiting Esc or [ becomes a key, or INT64_MAX. */
 int64_t input_deadline(const Input *input);
 bool key_is_text(Key key);

@@ -61,7 +61,10 @@ def test_typed_answers_reach_the_report(kmedic):
     terminal.wait_for("> disk destroyed")
     terminal.keys("Enter")
     terminal.wait_for(f'type "{PHRASE}"')
-    terminal.type(PHRASE + "\r", delay=0)
+    terminal.paste(PHRASE + "\n", bracketed=False)
+    terminal.wait_for("like a paste")
+    assert not confirmed(kmedic)
+    terminal.type(PHRASE + "\r")
     assert terminal.wait_exit() == FAILED
     (plan,) = kmedic.json("report")["plans"]
     assert (plan["approved_by"], plan["reason"], plan["outcome"]) == (

@@ -67,8 +67,8 @@ static const char *screen(int width, int height)
 
 static void type(const char *keys)
 {
-    while (*keys)
-        console_key(&console, (Key){.code = text_next(&keys)});
+    for (int64_t at = 0; *keys; at += 100)
+        console_key(&console, (Key){.code = text_next(&keys), .at = at});
 }
 
 static void show(const char *text)
@@ -226,6 +226,43 @@ TEST(random_keys_at_any_size_do_no_harm)
     }
 }
 
+static void draw_at_every_size(void)
+{
+    static const int sizes[][2] = {{1, 1},   {2, 2}, {3, 3},  {4, 5},   {5, 4},   {1, 50},   {200, 1},
+                                   {200, 3}, {9, 8}, {17, 7}, {31, 12}, {79, 23}, {129, 39}, {130, 40}};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        Arena frame = {0};
+        Canvas canvas = canvas_new(&frame, sizes[i][0], sizes[i][1]);
+        screen_draw(&console, &canvas);
+        assert_true(canvas.caret_x < canvas.width && canvas.caret_y < canvas.height);
+        for (int row = 0; row < canvas.height; row++)
+            assert_int_not_equal(canvas.cells[(size_t)row * (size_t)canvas.width].character, CELL_SPILL);
+        arena_free(&frame);
+    }
+}
+
+TEST(every_pane_and_dialog_is_drawn_from_one_cell_up)
+{
+    for (int pane = 0; pane < PANE_COUNT; pane++) {
+        type(arena_printf(&arena, "%d", pane + 1));
+        draw_at_every_size();
+        type("\r");
+        draw_at_every_size();
+        type("\033");
+    }
+    const char *const openers[] = {
+        "2?", "2w", "2l", "5b", "5s", "2a", "2a\r", "2n日本語日本語", "2/日本語日本語"};
+    for (size_t i = 0; i < COUNT_OF(openers); i++) {
+        type(openers[i]);
+        assert_true(console.dialog || console.filtering);
+        draw_at_every_size();
+        type("\033");
+    }
+    const char *phrase = review_election()->confirm;
+    draw_at_every_size();
+    assert_contains(screen(80, 24), phrase);
+}
+
 TEST(no_two_commands_share_a_key)
 {
     for (const Binding *binding = key_table; binding < key_table + COMMAND_COUNT; binding++) {
@@ -268,6 +305,7 @@ int main(void)
         ON_OUTAGE(a_review_takes_no_keys_until_it_has_been_seen_whole),
         ON_OUTAGE(read_only_shows_the_plan_and_asks_for_nothing),
         ON_OUTAGE(random_keys_at_any_size_do_no_harm),
+        ON_OUTAGE(every_pane_and_dialog_is_drawn_from_one_cell_up),
         cmocka_unit_test(no_two_commands_share_a_key),
         cmocka_unit_test(the_manual_lists_the_key_table),
     };

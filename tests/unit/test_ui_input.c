@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "ui/field.h"
+#include "ui/form.h"
 
 typedef struct Typist {
     Input input;
@@ -52,12 +52,62 @@ TEST(the_tail_of_a_split_sequence_is_never_a_letter)
 {
     Typist t = typist();
     send(&t, 0, "\033");
-    send(&t, 900, "[");
-    send(&t, 900, "B");
+    send(&t, 900, "[B");
     send(&t, 0, "\033");
     send(&t, 900, "OR"); /* F3, whose last byte is the key that resumes plans */
     EXPECT(&t, INPUT_ESCAPE, INPUT_DOWN, INPUT_ESCAPE);
     arena_free(&t.arena);
+}
+
+TEST(a_bracket_after_escape_is_a_key_and_swallows_no_other)
+{
+    Typist t = typist();
+    const char *const pieces[] = {"\033", "[",    "[", "\033", "[",    "q", "\033", "[",
+                                  "2",    "\033", "[", "B",    "\033", "[", "6~"};
+    for (size_t i = 0; i < COUNT_OF(pieces); i++)
+        send(&t, 300, pieces[i]);
+    EXPECT(&t, INPUT_ESCAPE, '[', '[', INPUT_ESCAPE, '[', 'q', INPUT_ESCAPE, '[', '2', INPUT_ESCAPE, '[',
+           INPUT_DOWN, INPUT_ESCAPE, '[', INPUT_PAGE_DOWN);
+    arena_free(&t.arena);
+}
+
+TEST(the_newlines_of_a_long_unmarked_paste_submit_nothing)
+{
+    Typist t = typist();
+    send(&t, 0, "see the other window\nfor more\n");
+    FOR_EACH (const Key, key, t.keys)
+        assert_int_not_equal(key->code, INPUT_ENTER);
+    arena_free(&t.arena);
+}
+
+/* Sends the phrase in pieces of that size, and then an Enter of its own. */
+static bool confirms(Form *form, const char *phrase, size_t piece, int64_t pause)
+{
+    Typist t = typist();
+    for (size_t at = 0; at < strlen(phrase); at += piece)
+        send(&t, pause, arena_strndup(&t.arena, phrase + at, MIN_OF(piece, strlen(phrase + at))));
+    send(&t, 1000, "\r");
+    bool submitted = false;
+    FOR_EACH (const Key, key, t.keys)
+        submitted = form_key(form, *key);
+    arena_free(&t.arena);
+    return submitted;
+}
+
+TEST(an_unmarked_paste_does_not_confirm_but_typing_on_a_slow_link_does)
+{
+    const char *phrase = "lose data on 2 partitions";
+    Arena arena = {0};
+    Form form = {.arena = &arena};
+    form_add(&form, FORM_PHRASE, "Phrase", NULL, "");
+    assert_false(confirms(&form, "stop", 4, 0));
+    assert_false(confirms(&form, phrase, 100, 0));
+    assert_false(confirms(&form, phrase, 13, 500));
+    assert_false(confirms(&form, phrase, 1, 2));
+    assert_contains(form.problem.message, "like a paste");
+    assert_true(confirms(&form, phrase, 3, 400));
+    assert_string_equal(form_text(&form, 0), phrase);
+    arena_free(&arena);
 }
 
 TEST(escape_waits_and_then_stands_alone)
@@ -125,6 +175,9 @@ int main(void)
         cmocka_unit_test(the_usual_spellings_of_keys_are_known),
         cmocka_unit_test(an_unknown_sequence_leaves_no_keys_behind),
         cmocka_unit_test(the_tail_of_a_split_sequence_is_never_a_letter),
+        cmocka_unit_test(a_bracket_after_escape_is_a_key_and_swallows_no_other),
+        cmocka_unit_test(the_newlines_of_a_long_unmarked_paste_submit_nothing),
+        cmocka_unit_test(an_unmarked_paste_does_not_confirm_but_typing_on_a_slow_link_does),
         cmocka_unit_test(escape_waits_and_then_stands_alone),
         cmocka_unit_test(a_paste_is_only_text_however_it_is_split),
         cmocka_unit_test(a_paste_that_never_ends_does_not_lock_the_keyboard),

@@ -44,6 +44,7 @@ static void type_as(const char *keys, Key how)
 {
     while (*keys) {
         how.code = text_next(&keys);
+        how.at += 100;
         console_key(&console, how);
     }
     screen();
