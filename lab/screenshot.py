@@ -25,6 +25,7 @@ WIDTH, HEIGHT, FONT_SIZE, BASELINE, MARGIN, STROKE = 12, 24, 20, 19, 16, 2
 INK, PAPER = (0xD4, 0xD8, 0xDF), (0x14, 0x17, 0x1C)
 ANSI = "14171c e5534b 57ab5a daaa3f 539bf5 b083f0 39c5cf c5cad3"
 ANSI += " 636e7b ff7b72 6bc46d eac55f 6cb6ff dcbdfb 56d4dd ffffff"
+LIGHT: dict[Colour, Colour] = {INK: (0, 0, 0), PAPER: (0xFF, 0xFF, 0xFF)}
 ATTRIBUTES = {
     1: {"bold": True},
     2: {"dim": True},
@@ -83,6 +84,9 @@ class Style:
                 style = replace(style, **{side: palette(code % 10 + (8 if code >= 90 else 0))})
         return style
 
+    def themed(self, theme: dict[Colour, Colour]) -> Style:
+        return replace(self, ink=theme.get(self.ink, self.ink), paper=theme.get(self.paper, self.paper))
+
     def colours(self) -> tuple[Colour, Colour]:
         ink = blend(self.ink, self.paper, 0.55) if self.dim else self.ink
         return (self.paper, ink) if self.reverse else (ink, self.paper)
@@ -118,11 +122,17 @@ def boxes(character: str) -> list[tuple[int, int, int, int]]:
     return [arms[arm] for arm in LINES.get(character, "")]
 
 
-def render(screen: str, columns: int, rows: int) -> Image.Image:
+def render(screen: str, columns: int, rows: int, light: bool = False) -> Image.Image:
+    theme = LIGHT if light else {}
     fonts = [ImageFont.truetype(f"DejaVuSansMono{weight}.ttf", FONT_SIZE) for weight in ("", "-Bold")]
-    image = Image.new("RGB", (columns * WIDTH + 2 * MARGIN, rows * HEIGHT + 2 * MARGIN), PAPER)
+    image = Image.new(
+        "RGB", (columns * WIDTH + 2 * MARGIN, rows * HEIGHT + 2 * MARGIN), theme.get(PAPER, PAPER)
+    )
     pen = ImageDraw.Draw(image)
-    placed = [(MARGIN + c * WIDTH, MARGIN + r * HEIGHT, ch, style) for c, r, ch, style in cells(screen)]
+    placed = [
+        (MARGIN + c * WIDTH, MARGIN + r * HEIGHT, ch, style.themed(theme))
+        for c, r, ch, style in cells(screen)
+    ]
     for x, y, character, style in placed:
         image.paste(blend(*style.colours(), SHADES.get(character, 0)), (x, y, x + WIDTH, y + HEIGHT))
     for x, y, character, style in placed:
@@ -136,9 +146,9 @@ def render(screen: str, columns: int, rows: int) -> Image.Image:
     return image
 
 
-def save(terminal: Terminal, path: Path | str) -> None:
+def save(terminal: Terminal, path: Path | str, light: bool = False) -> None:
     columns, rows = map(int, terminal.tmux("display-message", "-p", "#{pane_width} #{pane_height}").split())
-    render(terminal.styled(), columns, rows).save(path, optimize=True)
+    render(terminal.styled(), columns, rows, light).save(path, optimize=True)
 
 
 def main() -> None:
@@ -150,6 +160,7 @@ def main() -> None:
     parser.add_argument("--wait", default="", help="text to wait for before the keys")
     parser.add_argument("--keys", default="", help="keys to press, by their tmux names")
     parser.add_argument("--settle", type=float, default=1, help="seconds between the keys and the picture")
+    parser.add_argument("--light", action="store_true", help="black on white")
     parser.add_argument("command", nargs="+")
     options = parser.parse_args()
     columns, rows = map(int, options.size.split("x"))
@@ -157,7 +168,7 @@ def main() -> None:
         terminal.wait_for(options.wait, 300)
         terminal.keys(*options.keys.split())
         time.sleep(options.settle)
-        save(terminal, options.output)
+        save(terminal, options.output, options.light)
 
 
 if __name__ == "__main__":

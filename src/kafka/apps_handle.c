@@ -3,6 +3,7 @@
 #include "base/buf.h"
 #include "base/clock.h"
 #include "base/mem.h"
+#include "base/signals.h"
 #include "kafka/apps_security.h"
 #include "kafka/thread.h"
 
@@ -154,6 +155,21 @@ static bool configure(rd_kafka_conf_t *conf, const Settings *settings, char *rea
     return sound;
 }
 
+static rd_kafka_resp_err_t on_thread_start(rd_kafka_t *handle, rd_kafka_thread_type_t type, const char *name,
+                                           void *opaque)
+{
+    (void)handle, (void)type, (void)name, (void)opaque;
+    signals_hear_faults();
+    return RD_KAFKA_RESP_ERR_NO_ERROR;
+}
+
+static rd_kafka_resp_err_t on_new(rd_kafka_t *handle, const rd_kafka_conf_t *conf, void *opaque, char *reason,
+                                  size_t reason_size)
+{
+    (void)conf, (void)opaque, (void)reason, (void)reason_size;
+    return rd_kafka_interceptor_add_on_thread_start(handle, "kmedic", on_thread_start, NULL);
+}
+
 rd_kafka_t *apps_handle(Apps *apps, Fault *fault)
 {
     if (fault)
@@ -174,6 +190,7 @@ rd_kafka_t *apps_handle(Apps *apps, Fault *fault)
     char reason[256] = "no broker's address is known";
     rd_kafka_conf_t *conf = rd_kafka_conf_new();
     rd_kafka_conf_set_opaque(conf, apps);
+    rd_kafka_conf_interceptor_add_on_new(conf, "kmedic", on_new, NULL);
     rd_kafka_conf_set_log_cb(conf, keep_failure);
     rd_kafka_conf_set_connect_cb(conf, connect_unless_locked_out);
     /* This comes first, so that nothing in the user's settings can undo PROPERTIES. */

@@ -2,13 +2,13 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
+#include "base/signals.h"
 #include "logs/reader.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -118,17 +118,6 @@ static void free_watcher(LogWatcher *watcher)
     free(watcher);
 }
 
-/* Signals are for the caller's thread. */
-static int start_thread(LogWatcher *watcher)
-{
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int failure = pthread_create(&watcher->thread, NULL, watch, watcher);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return failure;
-}
-
 LogWatcher *log_watcher_start(const StringList *paths, Error *error)
 {
     int ends[2];
@@ -149,7 +138,7 @@ LogWatcher *log_watcher_start(const StringList *paths, Error *error)
         if (!strings_contain(&(StringList){.items = paths->items, .count = i}, paths->items[i]))
             watcher->readers[watcher->count++] = log_reader_new(paths->items[i]);
 
-    int failure = start_thread(watcher);
+    int failure = signals_start_deaf_thread(&watcher->thread, watch, watcher);
     if (failure == 0)
         return watcher;
     free_watcher(watcher);

@@ -1,6 +1,7 @@
 #include "ui/drafter.h"
 
 #include "base/mem.h"
+#include "base/signals.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -81,7 +82,7 @@ static bool launch(Drafter *drafter, const Scene *scene, const ActionArgumentLis
     } else {
         drafter->snapshot = snapshot_retain(scene->snapshot);
     }
-    int failure = pthread_create(&drafter->thread, NULL, draft, drafter);
+    int failure = signals_start_deaf_thread(&drafter->thread, draft, drafter);
     return !failure || FAIL(error, STATUS_FAILED, "cannot start a thread: %s", strerror(failure));
 }
 

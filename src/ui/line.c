@@ -52,6 +52,21 @@ void line_put(Line *line, Style style, const char *text)
     buf_free(&gated);
 }
 
+int line_text_width(const char *text)
+{
+    const char *end = text;
+    while (*end >= ' ' && *end <= '~')
+        end++;
+    if (!*end)
+        return (int)(end - text);
+    Arena arena = {0};
+    Line line = {.arena = &arena};
+    line_put(&line, STYLE_PLAIN, text);
+    int width = line_width(&line);
+    arena_free(&arena);
+    return width;
+}
+
 void line_printf(Line *line, Style style, const char *format, ...)
 {
     va_list arguments;

@@ -32,6 +32,9 @@ typedef struct Line {
 
 typedef LIST(Line) LineList;
 
+/* The cells that line_put would fill with this text. */
+int line_text_width(const char *text);
+
 static inline int line_width(const Line *line)
 {
     return (int)line->cells.count;

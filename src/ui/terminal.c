@@ -4,9 +4,12 @@
 #include "base/file.h"
 #include "base/mem.h"
 #include "base/parse.h"
+#include "base/text.h"
+#include "ui/rescue.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <langinfo.h>
 #include <locale.h>
 #include <poll.h>
 #include <signal.h>
@@ -22,6 +25,7 @@
 #define PASTE_ON "\033[?2004h"
 #define PASTE_OFF "\033[?2004l"
 #define DEFAULT_ESCAPE_DELAY 40
+#define MOST_CELLS_A_SIDE 1000 /* a terminal can claim 65,535 */
 
 static const int caught_signals[] = {SIGWINCH, SIGTSTP, SIGCONT, SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 
@@ -32,20 +36,30 @@ struct Terminal {
     short pairs[STYLE_COUNT];
     int signal_pipe[2];
     struct sigaction earlier_handlers[COUNT_OF(caught_signals)];
-    int saved_stderr; /* or -1 */
+    struct termios found_modes;
+    bool taken;                               /* between take_over and give_back */
+    volatile sig_atomic_t leaving, continued; /* set by signals */
     char notice[200];
 };
 
-/* A signal handler and the hook of `die` take no argument, so they find the terminal here. */
+/* A signal handler takes no argument, so it finds the terminal here. */
 static Terminal *volatile the_terminal;
 
 static void on_signal(int number)
 {
     int saved = errno;
     unsigned char byte = (unsigned char)number;
-    const Terminal *terminal = the_terminal;
+    Terminal *terminal = the_terminal;
+    if (!terminal)
+        return;
+    if (number == SIGCONT) {
+        terminal->continued = true;
+    } else if (number != SIGWINCH && number != SIGTSTP) {
+        terminal->leaving = true;
+        rescue_soon(); /* the loop may be stuck in a write to a stalled link */
+    }
     /* A write can fail only on a full pipe, which wakes the loop as well. */
-    if (terminal && write(terminal->signal_pipe[1], &byte, 1) < 0)
+    if (write(terminal->signal_pipe[1], &byte, 1) < 0)
         errno = saved;
 }
 
@@ -70,68 +84,115 @@ static void mark_pastes(const char *sequence)
     file_write_all(STDOUT_FILENO, sequence, strlen(sequence));
 }
 
-/* A library's complaint would land in the middle of the screen. */
-static void silence_stderr(Terminal *terminal)
+/* Appends a terminfo string without its padding, which is spelled $<5>. */
+static void put_capability(Buf *out, const char *text)
 {
-    terminal->saved_stderr = -1;
-    int sink = isatty(STDERR_FILENO) ? open("/dev/null", O_WRONLY | O_CLOEXEC) : -1;
-    if (sink < 0)
-        return;
-    terminal->saved_stderr = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 3);
-    if (terminal->saved_stderr >= 0)
-        dup2(sink, STDERR_FILENO);
-    close(sink);
+    for (; text && *text; text++) {
+        const char *padding_end = text_starts_with(text, "$<") ? strchr(text, '>') : NULL;
+        if (padding_end)
+            text = padding_end;
+        else
+            buf_putc(out, *text);
+    }
 }
 
-static void give_back(void)
+/* What endwin would write, prepared while it is safe to ask. */
+static void spell_farewell(Buf *out)
 {
-    Terminal *terminal = the_terminal;
-    mark_pastes(PASTE_OFF);
-    endwin();
-    /* What was typed for the console must not run in the shell. */
-    tcflush(STDIN_FILENO, TCIFLUSH);
-    if (terminal->saved_stderr >= 0) {
-        dup2(terminal->saved_stderr, STDERR_FILENO);
-        close(terminal->saved_stderr);
-        terminal->saved_stderr = -1;
-    }
+    static const char *const names[] = {"sgr0", "op", "cnorm", "rmcup"};
+    buf_puts(out, PASTE_OFF);
+    if (!tigetstr("rmcup"))
+        put_capability(out, tigetstr("clear"));
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        put_capability(out, tigetstr(names[i]));
 }
 
 static void take_over(Terminal *terminal)
 {
-    silence_stderr(terminal);
+    Buf farewell = {0};
+    spell_farewell(&farewell);
+    rescue_arm(&terminal->found_modes, buf_text(&farewell));
+    buf_free(&farewell);
+    terminal->taken = true;
     clearok(curscr, true);
     refresh();
     mark_pastes(PASTE_ON);
 }
 
+static void give_back(Terminal *terminal)
+{
+    if (!terminal->taken)
+        return;
+    terminal->taken = false;
+    /* From the background, any of this would stop the job. */
+    if (rescue_in_foreground()) {
+        mark_pastes(PASTE_OFF);
+        endwin();
+        /* What was typed for the console must not run in the shell. */
+        tcflush(STDIN_FILENO, TCIFLUSH);
+    }
+    rescue_disarm();
+}
+
+/* The background is not known, so each colour must be legible on white and on black. The basic yellow and
+ * cyan are not. */
 static void choose_looks(Terminal *terminal)
 {
     static const struct {
-        short colour;
+        short of_256, of_8;
         attr_t with_colour, without;
     } looks[STYLE_COUNT] = {
-        [STYLE_PLAIN] = {-1, A_NORMAL, A_NORMAL},
-        [STYLE_STRONG] = {-1, A_BOLD, A_BOLD},
-        [STYLE_DIM] = {-1, A_DIM, A_DIM},
-        [STYLE_GOOD] = {COLOR_GREEN, A_NORMAL, A_NORMAL},
-        [STYLE_WARNING] = {COLOR_YELLOW, A_NORMAL, A_BOLD},
-        [STYLE_CRITICAL] = {COLOR_RED, A_BOLD, A_BOLD},
-        [STYLE_ACCENT] = {COLOR_CYAN, A_NORMAL, A_BOLD},
+        [STYLE_PLAIN] = {-1, -1, A_NORMAL, A_NORMAL},
+        [STYLE_STRONG] = {-1, -1, A_BOLD, A_BOLD},
+        [STYLE_DIM] = {-1, -1, A_DIM, A_DIM},
+        [STYLE_GOOD] = {28, COLOR_GREEN, A_NORMAL, A_NORMAL},
+        [STYLE_WARNING] = {136, COLOR_MAGENTA, A_NORMAL, A_BOLD},
+        [STYLE_CRITICAL] = {COLOR_RED, COLOR_RED, A_BOLD, A_BOLD},
+        [STYLE_ACCENT] = {32, -1, A_NORMAL, A_BOLD},
     };
     const char *no_colour = getenv("NO_COLOR");
     bool coloured =
         !(no_colour && *no_colour) && has_colors() && start_color() == OK && use_default_colors() == OK;
     for (int style = 0; style < STYLE_COUNT; style++) {
-        terminal->attributes[style] = coloured ? looks[style].with_colour : looks[style].without;
-        if (coloured && looks[style].colour >= 0 && init_pair((short)style, looks[style].colour, -1) == OK)
-            terminal->pairs[style] = (short)style;
+        /* A terminal with more than 256 reads the number as red, green and blue. */
+        short colour = (short)(COLORS == 256 ? looks[style].of_256 : looks[style].of_8);
+        bool paired = coloured && colour >= 0 && init_pair((short)style, colour, -1) == OK;
+        terminal->attributes[style] = paired ? looks[style].with_colour : looks[style].without;
+        terminal->pairs[style] = (short)(paired ? style : 0);
     }
+}
+
+/* SSH forwards the name of the user's locale, which this host may not have. Other encodings than UTF-8 get
+ * ASCII, since keys are read as UTF-8 and some of them draw lines two cells wide. */
+static void choose_locale(void)
+{
+    static const char *const variables[] = {"LC_ALL", "LC_CTYPE", "LANG"};
+    const char *name = NULL;
+    for (size_t i = 0; i < COUNT_OF(variables) && text_is_blank(name); i++)
+        name = getenv(variables[i]);
+    if (!setlocale(LC_CTYPE, "") && name && (text_contains(name, "UTF-8") || text_contains(name, "utf8")))
+        setlocale(LC_CTYPE, "C.UTF-8");
+    if (!text_equal(nl_langinfo(CODESET), "UTF-8"))
+        setlocale(LC_CTYPE, "C");
+}
+
+/* The terminal is asked, because an exported LINES or COLUMNS would pin what ncurses believes. False if it
+ * does not know, as on a serial line. */
+static bool measure(int *rows, int *columns)
+{
+    struct winsize size = {0};
+    ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+    *rows = MIN_OF(size.ws_row, MOST_CELLS_A_SIDE);
+    *columns = MIN_OF(size.ws_col, MOST_CELLS_A_SIDE);
+    return *rows > 0 && *columns > 0;
 }
 
 /* A jump host seldom knows the newest terminals, and all of them understand xterm's sequences. */
 static bool start_curses(Terminal *terminal, Error *error)
 {
+    int rows, columns;
+    if (measure(&rows, &columns) && MAX_OF(rows, columns) == MOST_CELLS_A_SIDE)
+        use_env(false); /* or newterm would take the whole size, and fail */
     const char *wanted = getenv("TERM");
     wanted = wanted && *wanted ? wanted : "unknown";
     const char *const types[] = {wanted, "xterm-256color", "vt100"};
@@ -174,8 +235,12 @@ Terminal *terminal_open(Error *error)
 {
     if (!find_keyboard(error))
         return NULL;
-    setlocale(LC_CTYPE, "");
+    choose_locale();
+    /* A job that was started in the background stops here, where a signal can still end it. */
+    if (!rescue_in_foreground())
+        tcdrain(STDIN_FILENO);
     Terminal *terminal = xcalloc(1, sizeof *terminal);
+    tcgetattr(STDIN_FILENO, &terminal->found_modes);
     if (!parse_int(getenv("ESCDELAY"), 0, SECONDS(2), &terminal->input.escape_delay))
         terminal->input.escape_delay = DEFAULT_ESCAPE_DELAY;
     if (pipe2(terminal->signal_pipe, O_CLOEXEC | O_NONBLOCK) < 0) {
@@ -192,14 +257,12 @@ Terminal *terminal_open(Error *error)
         return NULL;
     }
     take_over(terminal);
-    die_set_hook(give_back);
     return terminal;
 }
 
 void terminal_close(Terminal *terminal)
 {
-    die_set_hook(NULL);
-    give_back();
+    give_back(terminal);
     delscreen(terminal->screen);
     release_signals(terminal);
     free(terminal);
@@ -212,11 +275,9 @@ const char *terminal_notice(const Terminal *terminal)
 
 Canvas terminal_canvas(Terminal *terminal, Arena *arena)
 {
-    /* The terminal is asked, because an exported LINES or COLUMNS would pin what ncurses believes. */
-    struct winsize size;
-    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row > 0 && size.ws_col > 0 &&
-        is_term_resized(size.ws_row, size.ws_col)) {
-        resize_term(size.ws_row, size.ws_col);
+    int rows, columns;
+    if (measure(&rows, &columns) && is_term_resized(rows, columns)) {
+        resize_term(rows, columns);
         terminal_repaint(terminal);
     }
     return canvas_new(arena, getmaxx(stdscr), getmaxy(stdscr));
@@ -226,6 +287,8 @@ void terminal_show(Terminal *terminal, const Canvas *canvas)
 {
     cchar_t *row = ARENA_ARRAY(canvas->arena, cchar_t, (size_t)canvas->width);
     const Cell *cell = canvas->cells;
+    if (!terminal->taken)
+        return;
     for (int y = 0; y < canvas->height; y++) {
         int count = 0;
         for (int x = 0; x < canvas->width; x++, cell++) {
@@ -249,32 +312,43 @@ void terminal_repaint(Terminal *terminal __attribute__((unused)))
     clearok(curscr, true);
 }
 
-void terminal_suspend(Terminal *terminal)
+/* Stops the job, and again whenever it is continued in the background, unless that is to end it. */
+static void stop_until_wanted(Terminal *terminal)
 {
     struct sigaction stop = {.sa_handler = SIG_DFL}, ours;
-    give_back();
     sigaction(SIGTSTP, &stop, &ours);
-    kill(0, SIGTSTP);
+    do {
+        terminal->continued = false;
+        kill(0, SIGTSTP);
+        /* A job whose shell has gone cannot be stopped, and nobody will bring it back. */
+        if (!terminal->continued && !rescue_in_foreground())
+            terminal->leaving = true;
+    } while (!terminal->leaving && !rescue_in_foreground());
     sigaction(SIGTSTP, &ours, NULL);
-    take_over(terminal);
+}
+
+void terminal_suspend(Terminal *terminal)
+{
+    give_back(terminal);
+    stop_until_wanted(terminal);
+    if (!terminal->leaving)
+        take_over(terminal);
 }
 
 static bool handle_signals(Terminal *terminal)
 {
     unsigned char number;
-    while (read(terminal->signal_pipe[0], &number, 1) == 1) {
-        if (number == SIGTSTP) {
+    while (!terminal->leaving && read(terminal->signal_pipe[0], &number, 1) == 1) {
+        if (number == SIGTSTP || !rescue_in_foreground()) {
             terminal_suspend(terminal);
         } else if (number == SIGCONT) {
             /* After a SIGSTOP, which gives no warning, the shell has had the terminal. */
             reset_prog_mode();
             mark_pastes(PASTE_ON);
             terminal_repaint(terminal);
-        } else if (number != SIGWINCH) {
-            return false;
         }
     }
-    return true;
+    return !terminal->leaving;
 }
 
 static bool read_keys(Terminal *terminal, Arena *arena, KeyList *keys)

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 from lab.terminal import Terminal
+from support.bare import Pty
 
 ROOT = Path(__file__).parents[2]
 BINARY = Path(os.environ.get("KMEDIC") or ROOT / "build" / "kmedic").resolve()
@@ -104,6 +105,12 @@ class Kmedic:
     def terminal(self, *args, columns=80, rows=24, env=None):
         """Starts a command, or with none the console, in a terminal. It is closed when the test ends."""
         self.terminals.append(Terminal(self.command(*args), columns, rows, self.env | (env or {})))
+        return self.terminals[-1]
+
+    def bare(self, command, columns=80, rows=24, env=None):
+        """Starts a whole command line on a bare pseudo-terminal. It is closed when the test ends."""
+        usual = {"TERM": "xterm-256color", "LC_ALL": "C.UTF-8"}
+        self.terminals.append(Pty(command, self.env | usual | (env or {}), columns, rows))
         return self.terminals[-1]
 
     def close(self):

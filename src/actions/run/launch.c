@@ -1,6 +1,7 @@
 /* Starts a runner as a process of its own. */
 #include "actions/run/job.h"
 #include "base/file.h"
+#include "base/signals.h"
 #include "config/handover.h"
 
 #include <errno.h>
@@ -98,8 +99,8 @@ static int spawn_detached(const StringList *words, const StringList *variables, 
     posix_spawn_file_actions_destroy(&files);
 
     pthread_t reaper;
-    if (!cause && pthread_create(&reaper, NULL, reap, (void *)(intptr_t)child) ==
-                      0) // NOLINT(performance-no-int-to-ptr)
+    void *argument = (void *)(intptr_t)child; // NOLINT(performance-no-int-to-ptr)
+    if (!cause && signals_start_deaf_thread(&reaper, reap, argument) == 0)
         pthread_detach(reaper);
     return cause;
 }

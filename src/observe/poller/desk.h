@@ -53,5 +53,3 @@ void desk_add_unsaved(Desk *desk, Unsaved line);
 UnsavedList desk_take_unsaved(Desk *desk, Arena *arena);
 
 Desk *poller_desk(Poller *poller);
-/* Starts a thread that takes no signal, so that they all reach the console's. */
-bool thread_start_deaf(pthread_t *thread, void *(*run)(void *), void *argument);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
+#include "base/signals.h"
 #include "base/text.h"
 #include "model/followers.h"
 #include "observe/parts.h"
@@ -284,7 +285,7 @@ Rounds *rounds_start(const Settings *settings, Desk *desk, const Snapshot *earli
     rounds->chronicle = chronicle_new(settings->state_dir, desk);
     rounds->details = worker_start(settings, work_details, rounds->observer->client, earlier);
     rounds->groups = worker_start(settings, work_groups, rounds->observer->client, NULL);
-    if (rounds->details && rounds->groups && thread_start_deaf(&rounds->thread, run, rounds))
+    if (rounds->details && rounds->groups && signals_start_deaf_thread(&rounds->thread, run, rounds) == 0)
         return rounds;
     destroy(rounds);
     return NULL;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
+#include "base/signals.h"
 #include "observe/poller/desk.h"
 
 #include <stdlib.h>
@@ -85,7 +86,7 @@ Worker *worker_start(const Settings *settings, Work *work, Client *listener, con
     worker->work = work;
     worker->listener = listener;
     pthread_mutex_init(&worker->mutex, NULL);
-    if (thread_start_deaf(&worker->thread, run, worker))
+    if (signals_start_deaf_thread(&worker->thread, run, worker) == 0)
         return worker;
     destroy(worker);
     return NULL;

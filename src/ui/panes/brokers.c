@@ -37,7 +37,7 @@ static void list(Pane *pane, const Scene *scene)
 {
     FOR_EACH (const BrokerLoad, load, scene->loads) {
         if (load->broker->rack)
-            pane->name_width = MAX_OF(pane->name_width, (int)strlen(load->broker->rack));
+            pane->name_width = MAX_OF(pane->name_width, line_text_width(load->broker->rack));
         pane_add(pane, scene, load, rank_of(load, pane->order));
     }
 }

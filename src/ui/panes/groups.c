@@ -14,7 +14,7 @@ static void list(Pane *pane, const Scene *scene)
 {
     FOR_EACH (const Group, group, scene->snapshot->groups) {
         int64_t lag = group_lag(group);
-        pane->name_width = MAX_OF(pane->name_width, (int)strlen(group->id));
+        pane->name_width = MAX_OF(pane->name_width, line_text_width(group->id));
         /* A lag that is not known may be the worst. */
         pane_add(pane, scene, group, pane->order == BY_NAME ? 0 : lag == UNKNOWN ? INT64_MIN : -lag);
     }

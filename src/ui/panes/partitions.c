@@ -1,5 +1,7 @@
 #include "ui/panes/panes.h"
 
+#include "base/clock.h"
+
 enum {
     BY_HARM,
     BY_NAME,
@@ -137,6 +139,15 @@ static void put_notes(RowCanvas *row, const Partition *partition, int column)
     line_append_if_fits(&row->line, &notes, MAX_OF(column - line_width(&row->line), 1), row->width);
 }
 
+/* Without seconds, because a column of them would keep a slow link busy. */
+static void put_age(Line *line, int64_t since, int64_t now)
+{
+    if (since == UNKNOWN)
+        line_put(line, STYLE_DIM, "?");
+    else
+        line_put(line, STYLE_DIM, now - since < MINUTES(1) ? "<1 min" : fmt_duration(now - since).text);
+}
+
 static void format(RowCanvas *row, const void *item)
 {
     const Snapshot *snapshot = row->scene->snapshot;
@@ -162,8 +173,7 @@ static void format(RowCanvas *row, const void *item)
                 fmt_count(topic->min_isr).text);
     if (health != HEALTH_OK) {
         line_tab(line, at.age);
-        line_put(line, STYLE_DIM,
-                 since == UNKNOWN ? "?" : fmt_duration(MAX_OF(row->scene->now - since, 0)).text);
+        put_age(line, since, row->scene->now);
     }
     put_notes(row, partition, at.notes);
 }
