@@ -8,9 +8,11 @@ PYTHON ?= $(if $(wildcard /usr/bin/apt-get),/usr/bin/)python3
 export CC PKG_CONFIG PYTHON
 include mk/harden.mk
 
-MODULES := ncursesw rdkafka libcjson yaml-0.1 libssl libcrypto zlib
+MODULES := ncursesw rdkafka libcjson yaml-0.1 libssl libcrypto zlib krb5-gssapi krb5
+# Only its header is needed: src/auth/http.c loads the library on first use.
+LOADED_MODULES := libcurl
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes -Wstrict-prototypes -Wwrite-strings -Wvla
-KM_CPPFLAGS := -Isrc -D_GNU_SOURCE -DKMEDIC_VERSION='"$(VERSION)"' $(shell $(PKG_CONFIG) --cflags $(MODULES) 2>/dev/null)
+KM_CPPFLAGS := -Isrc -D_GNU_SOURCE -DKMEDIC_VERSION='"$(VERSION)"' $(shell $(PKG_CONFIG) --cflags $(MODULES) $(LOADED_MODULES) 2>/dev/null)
 KM_CFLAGS := -std=c11 -pthread $(WARNINGS)
 KM_LDLIBS := $(shell $(PKG_CONFIG) --libs $(MODULES) 2>/dev/null) -lm -ldl
 

@@ -58,6 +58,7 @@ class Nodes:
         self.controller_port = {node: next(ports) for node in self.controllers}
         self.running: dict[int, Process] = {}
         self.paused: set[int] = set()
+        self.system_properties: dict[str, object] = {}
         self.sandbox = Sandbox()
         self.dir = self.sandbox.dir
 
@@ -132,6 +133,7 @@ class Nodes:
             if self.release.uses_log4j_2
             else f"-Dlog4j.configuration=file:{HERE}/log4j.properties"
         ]
+        flags += [f"-D{key}={value}" for key, value in self.system_properties.items()]
         for node in nodes:
             main = (
                 "org.apache.zookeeper.server.quorum.QuorumPeerMain"

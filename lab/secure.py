@@ -11,6 +11,7 @@ from pathlib import Path
 from lab.certificates import Certificates
 from lab.cluster import Cluster, accepted
 from lab.nodes import free_ports, write_properties
+from lab.realm import REALM, Realm
 from lab.shape import SECURE, Shape
 from lab.wait import until
 
@@ -20,6 +21,14 @@ PLAIN_MODULE = "org.apache.kafka.common.security.plain.PlainLoginModule"
 SCRAM_MODULE = "org.apache.kafka.common.security.scram.ScramLoginModule"
 PLAIN = {"PLAIN": f'{PLAIN_MODULE} required user_{ADMIN}="{{password}}" user_{GUEST}="{{password}}";'}
 SCRAM = {"SCRAM-SHA-256": f"{SCRAM_MODULE} required;", "SCRAM-SHA-512": f"{SCRAM_MODULE} required;"}
+OAUTH_MODULE = "org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule"
+OAUTH = {"OAUTHBEARER": f'{OAUTH_MODULE} required unsecuredLoginStringClaim_sub="broker";'}
+KERBEROS_MODULE = "com.sun.security.auth.module.Krb5LoginModule"
+SERVICE = "kafka/127.0.0.1"
+KERBEROS = {
+    "GSSAPI": f"{KERBEROS_MODULE} required isInitiator=false useKeyTab=true storeKey=true "
+    f'keyTab="{{folder}}/realm/kafka.keytab" principal="{SERVICE}@{REALM}";'
+}
 BRIEF_LOGIN_MS = 1000
 
 
@@ -42,6 +51,13 @@ LISTENERS = {
     "plain": Listener("SASL_PLAINTEXT", PLAIN),
     "scram": Listener("SASL_SSL", SCRAM),
     "brief": Listener("SASL_SSL", PLAIN, settings={"plain.connections.max.reauth.ms": str(BRIEF_LOGIN_MS)}),
+    # With any limit set, a login ends when its token does.
+    "oauth": Listener("SASL_SSL", OAUTH, settings={"oauthbearer.connections.max.reauth.ms": "3600000"}),
+    "kerberos": Listener(
+        "SASL_PLAINTEXT",
+        KERBEROS,
+        settings={"sasl.kerberos.service.name": "kafka", "gssapi.connections.max.reauth.ms": "3000"},
+    ),
 }
 
 
@@ -51,13 +67,18 @@ class SecureCluster(Cluster):
     def __init__(self, shape: Shape = SECURE):
         super().__init__(shape)
         taken = {*self.port.values(), *self.controller_port.values()}
-        spare = (port for port in free_ports(len(taken) + len(LISTENERS)) if port not in taken)
+        spare = (port for port in free_ports(len(taken) + len(LISTENERS) + 1) if port not in taken)
         self.listener_port = {name: next(spare) for name in LISTENERS}
         self.password = secrets.token_hex(8)  # of every user and every store
         self.certificates = Certificates(self.dir / "certificates", self.password)
+        self.realm = Realm(self.sandbox, next(spare))
+        self.system_properties["java.security.krb5.conf"] = self.realm.configuration
 
     def boot(self) -> None:
         self.issue_certificates()
+        self.realm.start()
+        for principal in (SERVICE, ADMIN, GUEST):
+            self.realm.add(principal)
         super().boot()
         for user in (ADMIN, GUEST):
             self.add_scram_user(user)

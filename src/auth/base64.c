@@ -21,3 +21,33 @@ bool base64_decode(Buf *out, const char *text, size_t length)
     buf_commit(out, sound ? (size_t)(written - padding) : 0);
     return sound;
 }
+
+static void replace_all(Buf *text, size_t start, char old, char new)
+{
+    for (size_t i = start; i < text->length; i++)
+        if (text->data[i] == old)
+            text->data[i] = new;
+}
+
+void base64url_encode(Buf *out, const void *bytes, size_t length)
+{
+    size_t start = out->length;
+    base64_encode(out, bytes, length);
+    replace_all(out, start, '+', '-');
+    replace_all(out, start, '/', '_');
+    while (out->length > start && out->data[out->length - 1] == '=')
+        out->data[--out->length] = '\0';
+}
+
+bool base64url_decode(Buf *out, const char *text, size_t length)
+{
+    Buf standard = {0};
+    buf_append(&standard, text, length);
+    replace_all(&standard, 0, '-', '+');
+    replace_all(&standard, 0, '_', '/');
+    while (standard.length % 4)
+        buf_putc(&standard, '=');
+    bool sound = base64_decode(out, buf_text(&standard), standard.length);
+    buf_free(&standard);
+    return sound;
+}

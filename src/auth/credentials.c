@@ -14,7 +14,9 @@ enum {
 };
 
 struct Credentials {
-    atomic_int holders;
+    int holders;                /* this and the next two are under `shared.lock` */
+    const SaslSettings *origin; /* NULL unless it is shared; only compared, as it may be gone */
+    Credentials *next;
     Arena arena;
     SaslSettings settings;
     const SaslMechanism *mechanism;
@@ -29,6 +31,11 @@ struct Credentials {
     bool failed;
     Error failure;
 };
+
+static struct {
+    pthread_mutex_t lock;
+    Credentials *first;
+} shared = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void own_texts(Arena *arena, const char **const *texts, size_t count)
 {
@@ -101,15 +108,52 @@ Credentials *credentials_new(const SaslSettings *settings, const SaslMechanism *
     return credentials;
 }
 
+Credentials *credentials_for(const SaslSettings *settings)
+{
+    const SaslMechanism *mechanism = sasl_mechanism(settings->mechanism);
+    if (!mechanism->fetch)
+        return credentials_new(settings, mechanism);
+    pthread_mutex_lock(&shared.lock);
+    Credentials *found = shared.first;
+    while (found && found->origin != settings)
+        found = found->next;
+    if (found) {
+        found->holders++;
+    } else {
+        found = credentials_new(settings, mechanism);
+        found->origin = settings;
+        found->next = shared.first;
+        shared.first = found;
+    }
+    pthread_mutex_unlock(&shared.lock);
+    return found;
+}
+
 Credentials *credentials_hold(Credentials *credentials)
 {
+    pthread_mutex_lock(&shared.lock);
     credentials->holders++;
+    pthread_mutex_unlock(&shared.lock);
     return credentials;
+}
+
+/* True for the last holder, after which nobody can find them. */
+static bool let_go(Credentials *credentials)
+{
+    pthread_mutex_lock(&shared.lock);
+    bool last = --credentials->holders == 0;
+    Credentials **link = &shared.first;
+    while (*link && *link != credentials)
+        link = &(*link)->next;
+    if (last && *link)
+        *link = credentials->next;
+    pthread_mutex_unlock(&shared.lock);
+    return last;
 }
 
 void credentials_release(Credentials *credentials)
 {
-    if (!credentials || --credentials->holders > 0)
+    if (!credentials || !let_go(credentials))
         return;
     pthread_mutex_destroy(&credentials->lock);
     buf_free(&credentials->memo);

@@ -4,8 +4,11 @@
 
 #include "auth/sasl.h"
 
-/* Never NULL. Each of the first two is matched by one credentials_release, from any thread. */
+/* Never NULL. Each of the first three is matched by one credentials_release, from any thread. */
 Credentials *credentials_new(const SaslSettings *settings, const SaslMechanism *mechanism);
+/* For settings with a mechanism. Where that fetches a token, all who give the same struct share it, so that a
+ * slow command runs once and not for each client. */
+Credentials *credentials_for(const SaslSettings *settings);
 Credentials *credentials_hold(Credentials *credentials);
 /* NULL is ignored. */
 void credentials_release(Credentials *credentials);

@@ -1,8 +1,12 @@
 #include "auth/sasl.h"
 
 #include "auth/credentials.h"
+#include "auth/kerberos.h"
+#include "auth/msk.h"
+#include "auth/oauth.h"
 #include "auth/plain.h"
 #include "auth/scram.h"
+#include "auth/tickets.h"
 #include "base/mem.h"
 
 #include <stdlib.h>
@@ -17,6 +21,13 @@ static const SaslMechanism MECHANISMS[MECHANISM_COUNT] = {
     [MECHANISM_PLAIN] = {.step = plain_step, .describe = describe_password},
     [MECHANISM_SCRAM_SHA_256] = {.step = scram_step, .describe = describe_password},
     [MECHANISM_SCRAM_SHA_512] = {.step = scram_step, .describe = describe_password},
+    [MECHANISM_OAUTHBEARER] = {.fetch = oauth_fetch, .step = oauth_step},
+    [MECHANISM_AWS_MSK_IAM] = {.fetch = msk_fetch_keys, .prepare = msk_prepare, .step = msk_step},
+    [MECHANISM_GSSAPI] = {.fetch = tickets_fetch,
+                          .prepare = kerberos_prepare,
+                          .step = kerberos_step,
+                          .end = kerberos_end,
+                          .describe = kerberos_describe},
 };
 
 const SaslMechanism *sasl_mechanism(Mechanism mechanism)

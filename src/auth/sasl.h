@@ -33,7 +33,7 @@ typedef enum SaslStep {
 /* Only `step` is required. `fetch` and `prepare` run in that order on a thread of their own, so they may
  * block, though not for ever. No Error may hold a secret. */
 typedef struct SaslMechanism {
-    /* Gets a token, which all of a client's logins share until most of its life is over. */
+    /* Gets a token, which all logins share until most of its life is over. */
     bool (*fetch)(const SaslSettings *settings, const char *host, Arena *arena, Token *token, Error *error);
     /* Slow work for this one login, such as asking for the host's ticket. */
     bool (*prepare)(SaslSession *session, Error *error);
@@ -41,11 +41,11 @@ typedef struct SaslMechanism {
     SaslStep (*step)(SaslSession *session, const Buf *challenge, Buf *response, Error *error);
     /* Frees what `state` holds outside the arena. It runs on any thread, however far the login got. */
     void (*end)(SaslSession *session);
-    /* Adds what librdkafka needs beside sasl.mechanism. NULL: librdkafka does not have this mechanism. */
+    /* Adds what librdkafka needs beside sasl.mechanism. Tokens reach it through kafka/apps_login.h. */
     void (*describe)(const SaslSettings *settings, Arena *arena, PropertyList *properties);
 } SaslMechanism;
 
-/* NULL for one that kmedic does not have. */
+/* NULL for MECHANISM_NONE. */
 const SaslMechanism *sasl_mechanism(Mechanism mechanism);
 
 /* The session holds the credentials, and may outlive whoever made them. End with sasl_session_free. */

@@ -89,6 +89,15 @@ static void derive_arguments(Settings *settings)
         LIST_ADD(arena, settings->arguments, "--read-only");
 }
 
+/* GSSAPI takes its file from the environment alone, which may only be changed before there are threads. */
+static void export_krb5_conf(const Settings *settings)
+{
+    const char *path = settings->broker_security.sasl.kerberos.krb5_conf;
+    path = path ? path : settings->controller_security.sasl.kerberos.krb5_conf;
+    if (path)
+        setenv("KRB5_CONFIG", path, true);
+}
+
 bool settings_complete(Settings *settings, Error *error)
 {
     if (settings->from.count > 0 && (settings->brokers.count > 0 || settings->controllers.count > 0))
@@ -105,6 +114,7 @@ bool settings_complete(Settings *settings, Error *error)
         return FAIL(error, STATUS_BAD_INPUT, "KMEDIC_SETTLE_TIME: '%s' is not a number of seconds",
                     settle_time);
     settings->read_only = settings->read_only || environment_says_read_only();
+    export_krb5_conf(settings);
     derive_arguments(settings);
     return true;
 }

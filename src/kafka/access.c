@@ -12,13 +12,8 @@ bool access_ready(Access *access, Fault *fault)
         if (!access->tls)
             return fault_set(fault, FAULT_SETTINGS, "%s", error.message);
     }
-    if (security_has_sasl(security) && !access->credentials) {
-        const SaslMechanism *mechanism = sasl_mechanism(security->sasl.mechanism);
-        if (!mechanism)
-            return fault_set(fault, FAULT_SETTINGS, "kmedic cannot log in with %s",
-                             mechanism_names[security->sasl.mechanism]);
-        access->credentials = credentials_new(&security->sasl, mechanism);
-    }
+    if (security_has_sasl(security) && !access->credentials)
+        access->credentials = credentials_for(&security->sasl);
     return true;
 }
 

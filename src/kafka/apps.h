@@ -47,6 +47,7 @@ typedef struct GroupCommits {
     const char *group;
     const char *error;             /* why some or all of its commits could not be read, or NULL */
     LIST(PartitionOffset) commits; /* only where it has one */
+    bool asked_twice;
 } GroupCommits;
 
 /* One entry for each group, in the order asked. A group with no coordinator takes until the deadline. */

@@ -1,4 +1,5 @@
 /* Consumer groups and their commits. */
+#include "base/clock.h"
 #include "kafka/apps_handle.h"
 
 #include <string.h>
@@ -67,18 +68,41 @@ static bool read_listing(Apps *apps, const rd_kafka_ListConsumerGroups_result_t 
     return true;
 }
 
+#define RELOGIN_PATIENCE SECONDS(3)
+
+static rd_kafka_event_t *ask_listing(Apps *apps, rd_kafka_t *handle, int64_t deadline, Fault *fault)
+{
+    rd_kafka_queue_t *queue = rd_kafka_queue_new(handle);
+    rd_kafka_AdminOptions_t *options = apps_options(handle, deadline);
+    rd_kafka_ListConsumerGroups(handle, options, queue);
+    rd_kafka_AdminOptions_destroy(options);
+    return await_result(apps, queue, deadline, fault);
+}
+
+static bool listing_may_be_logged_out(const Apps *apps, rd_kafka_event_t *event)
+{
+    size_t count = 0;
+    const rd_kafka_error_t **errors =
+        rd_kafka_ListConsumerGroups_result_errors(rd_kafka_event_ListConsumerGroups_result(event), &count);
+    return count && apps_may_be_logged_out(apps, rd_kafka_error_code(errors[0]));
+}
+
 bool apps_list_groups(Apps *apps, int64_t deadline, Arena *arena, GroupListing *listing, Fault *fault)
 {
     *listing = (GroupListing){0};
     rd_kafka_t *handle = apps_handle(apps, fault);
     if (!handle)
         return false;
-    rd_kafka_queue_t *queue = rd_kafka_queue_new(handle);
-    rd_kafka_AdminOptions_t *options = apps_options(handle, deadline);
-    rd_kafka_ListConsumerGroups(handle, options, queue);
-    rd_kafka_AdminOptions_destroy(options);
-
-    rd_kafka_event_t *event = await_result(apps, queue, deadline, fault);
+    rd_kafka_event_t *event = ask_listing(apps, handle, deadline, fault);
+    if (event && listing_may_be_logged_out(apps, event)) {
+        /* If a broker really is gone, the first answer is as good as any. */
+        rd_kafka_event_t *again =
+            ask_listing(apps, handle, MIN_OF(deadline, clock_monotonic() + RELOGIN_PATIENCE), NULL);
+        if (again) {
+            rd_kafka_event_destroy(event);
+            event = again;
+        }
+    }
     if (!event)
         return false;
     bool listed = read_listing(apps, rd_kafka_event_ListConsumerGroups_result(event), arena, listing, fault);
@@ -93,6 +117,18 @@ static const rd_kafka_topic_partition_list_t *partitions_of(const rd_kafka_group
     const rd_kafka_error_t *error = count ? rd_kafka_group_result_error(groups[0]) : NULL;
     *code = error ? rd_kafka_error_code(error) : RD_KAFKA_RESP_ERR__BAD_MSG;
     return count && !error ? rd_kafka_group_result_partitions(groups[0]) : NULL;
+}
+
+/* The same, from the answer to ask_commits. */
+static const rd_kafka_topic_partition_list_t *commits_in(rd_kafka_event_t *event, rd_kafka_resp_err_t *code)
+{
+    *code = rd_kafka_event_error(event);
+    if (*code)
+        return NULL;
+    size_t count = 0;
+    const rd_kafka_group_result_t **groups = rd_kafka_ListConsumerGroupOffsets_result_groups(
+        rd_kafka_event_ListConsumerGroupOffsets_result(event), &count);
+    return partitions_of(groups, count, code);
 }
 
 static void ask_commits(rd_kafka_t *handle, int64_t deadline,
@@ -111,14 +147,8 @@ static void ask_commits(rd_kafka_t *handle, int64_t deadline,
 static void read_commits(Apps *apps, rd_kafka_event_t *event, Arena *arena)
 {
     GroupCommits *group = rd_kafka_event_opaque(event);
-    rd_kafka_resp_err_t code = rd_kafka_event_error(event);
-    const rd_kafka_topic_partition_list_t *partitions = NULL;
-    if (!code) {
-        size_t count = 0;
-        const rd_kafka_group_result_t **groups = rd_kafka_ListConsumerGroupOffsets_result_groups(
-            rd_kafka_event_ListConsumerGroupOffsets_result(event), &count);
-        partitions = partitions_of(groups, count, &code);
-    }
+    rd_kafka_resp_err_t code;
+    const rd_kafka_topic_partition_list_t *partitions = commits_in(event, &code);
     group->error = partitions ? NULL : apps_reason(apps, code, arena);
 
     const char *topic = NULL;
@@ -143,6 +173,25 @@ static rd_kafka_topic_partition_list_t *partition_list(const PartitionName *name
     return list;
 }
 
+/* The next answer that stands: a group whose login may have ended is asked once more. */
+static rd_kafka_event_t *next_commits(Apps *apps, rd_kafka_t *handle, int64_t deadline,
+                                      const rd_kafka_topic_partition_list_t *partitions,
+                                      rd_kafka_queue_t *queue)
+{
+    for (;;) {
+        rd_kafka_resp_err_t code;
+        rd_kafka_event_t *event = apps_next_event(apps, queue, deadline);
+        if (!event || commits_in(event, &code) || !apps_may_be_logged_out(apps, code))
+            return event;
+        GroupCommits *group = rd_kafka_event_opaque(event);
+        if (group->asked_twice)
+            return event;
+        group->asked_twice = true;
+        ask_commits(handle, deadline, partitions, group, queue);
+        rd_kafka_event_destroy(event);
+    }
+}
+
 GroupCommits *apps_read_commits(Apps *apps, int64_t deadline, CommitsAsk ask, Arena *arena)
 {
     Fault fault = {0};
@@ -160,7 +209,7 @@ GroupCommits *apps_read_commits(Apps *apps, int64_t deadline, CommitsAsk ask, Ar
         while (asked < ask.group_count && asked - answered < GROUPS_IN_FLIGHT &&
                apps_next_wait(apps, deadline))
             ask_commits(handle, deadline, partitions, &groups[asked++], queue);
-        rd_kafka_event_t *event = apps_next_event(apps, queue, deadline);
+        rd_kafka_event_t *event = next_commits(apps, handle, deadline, partitions, queue);
         if (!event)
             break;
         read_commits(apps, event, arena);

@@ -19,10 +19,12 @@
 #include <unistd.h>
 
 enum {
-    WAIT_SLICE = 50,          /* how soon a cancel is noticed */
-    RESULT_MARGIN = 150,      /* between a request's own timeout and the deadline */
-    DESTROY_PATIENCE = 300,   /* after which the handle is left to end by itself */
-    FAILURE_RELEVANT = 35000, /* librdkafka repeats a lasting failure every 30 s */
+    WAIT_SLICE = 50,            /* how soon a cancel is noticed */
+    RESULT_MARGIN = 150,        /* between a request's own timeout and the deadline */
+    DESTROY_PATIENCE = 300,     /* after which the handle is left to end by itself */
+    FAILURE_RELEVANT = 35000,   /* librdkafka repeats a lasting failure every 30 s */
+    CREDENTIALS_RETRY = 10000,  /* how long librdkafka waits to ask for a token again */
+    RENEWS_LOGINS = 0x02020000, /* the first version that does */
 };
 
 struct Apps {
@@ -117,11 +119,24 @@ static void keep_failure(const rd_kafka_t *handle, int level, const char *facili
     Apps *apps = handle ? rd_kafka_opaque(handle) : NULL;
     if (!apps || strcmp(facility, "FAIL") != 0)
         return;
+    apps_login_note(&apps->security.login, text);
     pthread_mutex_lock(&apps->lock);
     snprintf(apps->failure, sizeof apps->failure, "%s", text);
     apps->failed_at = clock_monotonic();
     if (apps_security_blames_library(text, rd_kafka_version(), &apps->lockout))
         apps->locked_out_until = apps->failed_at + FAILURE_RELEVANT;
+    pthread_mutex_unlock(&apps->lock);
+}
+
+void apps_note_credentials(Apps *apps, const Error *failure)
+{
+    pthread_mutex_lock(&apps->lock);
+    if (failure) {
+        fault_hindered(&apps->lockout, OBSTACLE_NO_CREDENTIALS, "%s", failure->message);
+        apps->locked_out_until = clock_monotonic() + CREDENTIALS_RETRY;
+    } else if (apps->lockout.obstacle == OBSTACLE_NO_CREDENTIALS) {
+        apps->locked_out_until = 0;
+    }
     pthread_mutex_unlock(&apps->lock);
 }
 
@@ -203,7 +218,9 @@ rd_kafka_t *apps_handle(Apps *apps, Fault *fault)
     if (!apps->handle) {
         rd_kafka_conf_destroy(conf);
         fault_set(fault, FAULT_UNSUPPORTED, "librdkafka cannot start: %s", reason);
+        return NULL;
     }
+    apps_login_start(&apps->security.login, apps->handle);
     return apps->handle;
 }
 
@@ -234,6 +251,12 @@ rd_kafka_event_t *apps_next_event(const Apps *apps, rd_kafka_queue_t *queue, int
         if (event || !wait)
             return event;
     }
+}
+
+bool apps_may_be_logged_out(const Apps *apps, rd_kafka_resp_err_t code)
+{
+    return code == RD_KAFKA_RESP_ERR__TRANSPORT && rd_kafka_version() < RENEWS_LOGINS &&
+           security_has_sasl(&apps->settings->broker_security);
 }
 
 bool apps_fail(Apps *apps, rd_kafka_resp_err_t code, Fault *fault)

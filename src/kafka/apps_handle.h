@@ -1,6 +1,7 @@
 /* The librdkafka handle behind Apps, for the files that make its calls. */
 #pragma once
 
+#include "base/error.h"
 #include "kafka/apps.h"
 
 /* Recent versions of this header do not pass -Wextra, which shows outside the system's folders. */
@@ -12,6 +13,9 @@
 /* Creates the handle on first use. NULL, with all of the Fault set, if that fails or Apps was cancelled. */
 rd_kafka_t *apps_handle(Apps *apps, Fault *fault);
 bool apps_may_change(const Apps *apps);
+/* From any thread: why no token or ticket could be had, or NULL once one was. Until then calls fail at once.
+ */
+void apps_note_credentials(Apps *apps, const Error *failure);
 
 /* Options that end a request a little before the deadline, so that what it has by then still arrives. */
 rd_kafka_AdminOptions_t *apps_options(rd_kafka_t *handle, int64_t deadline);
@@ -20,6 +24,9 @@ int apps_next_wait(const Apps *apps, int64_t deadline);
 /* NULL at the deadline or when cancelled. */
 rd_kafka_event_t *apps_next_event(const Apps *apps, rd_kafka_queue_t *queue, int64_t deadline);
 
+/* Whether a failure may only mean that the login had ended, so that a read is worth one more try. Before 2.2,
+ * librdkafka renews no login, and learns of its end by being cut off. */
+bool apps_may_be_logged_out(const Apps *apps, rd_kafka_resp_err_t code);
 /* Sets all of the Fault from one of librdkafka's codes. Always false. */
 bool apps_fail(Apps *apps, rd_kafka_resp_err_t code, Fault *fault);
 /* The same as words, in the arena. */

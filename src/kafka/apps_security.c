@@ -128,14 +128,18 @@ static bool describe_tls(AppsSecurity *security, const TlsSettings *tls, Arena *
     return describe_chain(security, arena, properties, fault);
 }
 
-static bool describe_sasl(const SaslSettings *sasl, Arena *arena, PropertyList *properties, Fault *fault)
+static bool describe_sasl(AppsSecurity *security, const Settings *settings, rd_kafka_conf_t *conf,
+                          Arena *arena, PropertyList *properties, Fault *fault)
 {
+    const SaslSettings *sasl = &settings->broker_security.sasl;
+    if (sasl->delegation_token)
+        return fault_set(fault, FAULT_SETTINGS, "librdkafka cannot log in with a delegation token");
+    add(arena, properties, "sasl.mechanism", mechanism_names[apps_login_mechanism(sasl->mechanism)]);
     const SaslMechanism *mechanism = sasl_mechanism(sasl->mechanism);
-    if (!mechanism || !mechanism->describe || sasl->delegation_token)
-        return fault_set(fault, FAULT_SETTINGS, "librdkafka cannot log in with %s",
-                         sasl->delegation_token ? "a delegation token" : mechanism_names[sasl->mechanism]);
-    add(arena, properties, "sasl.mechanism", mechanism_names[sasl->mechanism]);
-    mechanism->describe(sasl, arena, properties);
+    if (mechanism->describe)
+        mechanism->describe(sasl, arena, properties);
+    apps_login_configure(&security->login, sasl,
+                         settings->brokers.count ? settings->brokers.items[0].host : "", conf);
     return true;
 }
 
@@ -167,7 +171,7 @@ bool apps_security_configure(AppsSecurity *security, const Settings *settings, r
     add(&arena, &properties, "security.protocol", protocol_names[wanted->protocol]);
     bool sound =
         (!security_has_tls(wanted) || describe_tls(security, &wanted->tls, &arena, &properties, fault)) &&
-        (!security_has_sasl(wanted) || describe_sasl(&wanted->sasl, &arena, &properties, fault)) &&
+        (!security_has_sasl(wanted) || describe_sasl(security, settings, conf, &arena, &properties, fault)) &&
         set_all(conf, &wanted->librdkafka, false, fault) && set_all(conf, &properties, true, fault);
     arena_free(&arena);
     return sound;
@@ -178,12 +182,19 @@ void apps_security_free(AppsSecurity *security)
     if (security->lends_chain)
         close(security->chain);
     stores_free(&security->stores);
+    apps_login_free(&security->login);
     arena_free(&security->arena);
     *security = (AppsSecurity){0};
 }
 
 bool apps_security_blames_library(const char *failure, int version, Fault *fault)
 {
+    if (strstr(failure, "No worthy mechs found")) {
+        fault_hindered(fault, OBSTACLE_OLD_LIBRDKAFKA,
+                       "librdkafka needs Cyrus SASL's module for Kerberos; install "
+                       "libsasl2-modules-gssapi-mit or cyrus-sasl-gssapi");
+        return true;
+    }
     if (version >= SCRAM_MENDED || !strstr(failure, "invalid credentials with SASL mechanism SCRAM"))
         return false;
     fault_hindered(fault, OBSTACLE_OLD_LIBRDKAFKA,

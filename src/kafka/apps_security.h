@@ -3,7 +3,7 @@
 #pragma once
 
 #include "auth/store.h"
-#include "kafka/apps_handle.h"
+#include "kafka/apps_login.h"
 
 /* What librdkafka's threads use, perhaps after the settings are gone. The configuration's opaque pointer must
  * point to it. A zeroed one is ready; free it once the handle is gone. */
@@ -11,6 +11,7 @@ typedef struct AppsSecurity {
     Arena arena;
     AddressMap map;
     Stores stores;
+    AppsLogin login;
     bool lends_chain;
     int chain; /* with `lends_chain`, a file in memory that holds the client's certificates */
 } AppsSecurity;
@@ -20,6 +21,7 @@ bool apps_security_configure(AppsSecurity *security, const Settings *settings, r
                              Fault *fault);
 void apps_security_free(AppsSecurity *security);
 
-/* Whether a failure that librdkafka logged is its own fault with SCRAM, which Kafka takes for a wrong
- * password. If so it fills the Fault. `version` is as rd_kafka_version gives it. */
+/* Whether a failure that librdkafka logged is its own fault: with SCRAM, which Kafka takes for a wrong
+ * password, or for lack of a Kerberos module. If so it fills the Fault. `version` is as rd_kafka_version
+ * gives it. */
 bool apps_security_blames_library(const char *failure, int version, Fault *fault);

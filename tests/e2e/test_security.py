@@ -1,13 +1,13 @@
 """TLS and SASL on a real broker, from the files that Kafka's own tools take."""
 
 import re
-import time
 
 import pytest
 
 from lab.cluster import TOPIC
 from lab.secure import ADMIN, BRIEF_LOGIN_MS, GUEST, HIDDEN_HOST
 from lab.shape import SECURE
+from support.looking import aim, assert_both_clients_saw, assert_wire_client_saw, look, stock
 from support.product import BAD_INPUT, FAILED
 from support.recording import frames
 
@@ -16,33 +16,7 @@ pytestmark = pytest.mark.shapes(SECURE)
 
 @pytest.fixture
 def stocked(cluster):
-    cluster.create("orders", [[1]] * 3)
-    cluster.commit("billing", "orders", 0, 0)
-    return cluster
-
-
-def aim(kmedic, cluster, listener, protocol, settings, *options):
-    kmedic.aim(
-        cluster.listener(listener), "--command-config", cluster.client_file(protocol, settings), *options
-    )
-
-
-def look(kmedic):
-    path = kmedic.home / f"look-{time.monotonic_ns()}.jsonl"
-    kmedic.run("record", "-o", path, "--timeout", 15)
-    return frames(path)[0]
-
-
-def assert_wire_client_saw(frame):
-    assert "orders" in [topic["name"] for topic in frame["topics"]]
-    assert [broker["state"] for broker in frame["brokers"]] == ["up"]
-
-
-def assert_both_clients_saw(frame):
-    """Topics come through the wire client, and groups through librdkafka."""
-    assert_wire_client_saw(frame)
-    assert frame["parts"]["groups"].get("error") is None
-    assert [(group["id"], len(group["commits"])) for group in frame["groups"]] == [("billing", 1)]
+    return stock(cluster)
 
 
 def test_tls_with_each_kind_of_store(kmedic, stocked):

@@ -1,0 +1,192 @@
+#include "auth/http.h"
+
+#include "auth/store.h"
+#include "base/file.h"
+
+#include <curl/curl.h>
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define LIBRARY "libcurl.so.4"
+
+enum {
+    PATIENCE = 10000,
+    MOST_BODY = 1 << 20,
+};
+
+static struct {
+    bool ready;
+    Error failure;
+    CURLcode (*global_init)(long flags);
+    CURL *(*init)(void);
+    CURLcode (*set)(CURL *handle, CURLoption option, ...);
+    CURLcode (*perform)(CURL *handle);
+    CURLcode (*get)(CURL *handle, CURLINFO info, ...);
+    void (*cleanup)(CURL *handle);
+    const char *(*explain)(CURLcode code);
+} curl;
+
+typedef struct Transfer {
+    Arena arena;
+    CURL *handle;
+    LIST(int) files; /* in memory, and open until the end */
+} Transfer;
+
+static void load_library(void)
+{
+    const struct {
+        const char *name;
+        void *slot;
+    } functions[] = {
+        {"curl_global_init", &curl.global_init}, {"curl_easy_init", &curl.init},
+        {"curl_easy_setopt", &curl.set},         {"curl_easy_perform", &curl.perform},
+        {"curl_easy_getinfo", &curl.get},        {"curl_easy_cleanup", &curl.cleanup},
+        {"curl_easy_strerror", &curl.explain},
+    };
+    void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL);
+    for (size_t i = 0; i < COUNT_OF(functions); i++) {
+        void *function = library ? dlsym(library, functions[i].name) : NULL;
+        if (!function) {
+            error_set(&curl.failure, STATUS_FAILED, "%s; install libcurl, or use kmedic.token.command",
+                      dlerror());
+            return;
+        }
+        memcpy(functions[i].slot, (const void *)&function, sizeof function);
+    }
+    curl.ready = curl.global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK ||
+                 FAIL(&curl.failure, STATUS_FAILED, "libcurl cannot start");
+}
+
+/* Before 7.77, libcurl takes certificates only from files. */
+static bool lend_as_file(Transfer *transfer, CURLoption option, const char *pem)
+{
+    int file = memfd_create("pem", MFD_CLOEXEC);
+    if (file < 0)
+        return false;
+    LIST_ADD(&transfer->arena, transfer->files, file);
+    const char *path = arena_printf(&transfer->arena, "/proc/self/fd/%d", file);
+    return file_write_all(file, pem, strlen(pem)) && curl.set(transfer->handle, option, path) == CURLE_OK;
+}
+
+/* Unlike OpenSSL, libcurl reads neither variable by itself. */
+static bool set_system_trust(CURL *handle, const char *bundle)
+{
+    const char *file = bundle ? bundle : getenv(X509_get_default_cert_file_env());
+    const char *folder = getenv(X509_get_default_cert_dir_env());
+    return (!file || curl.set(handle, CURLOPT_CAINFO, file) == CURLE_OK) &&
+           (!folder || curl.set(handle, CURLOPT_CAPATH, folder) == CURLE_OK);
+}
+
+static bool set_trust(Transfer *transfer, const TlsSettings *tls, const Stores *stores)
+{
+    const char *path = stores->authority_path;
+    if (!material_is_given(tls->trust.certificates))
+        return set_system_trust(transfer->handle, path);
+    /* Both are set, or the system's authorities would be trusted as well. */
+    bool has_folders = curl.set(transfer->handle, CURLOPT_CAPATH, path) == CURLE_OK;
+    if (!stores->authorities)
+        return has_folders && curl.set(transfer->handle, CURLOPT_CAINFO, NULL) == CURLE_OK;
+    return lend_as_file(transfer, CURLOPT_CAINFO, certificates_as_pem(&transfer->arena, stores->authorities));
+}
+
+static bool set_identity(Transfer *transfer, const Stores *stores)
+{
+    Arena *arena = &transfer->arena;
+    return !stores->key ||
+           (lend_as_file(transfer, CURLOPT_SSLCERT, certificates_as_pem(arena, stores->chain)) &&
+            lend_as_file(transfer, CURLOPT_SSLKEY, key_as_pem(arena, stores->key)));
+}
+
+static bool set_tls(Transfer *transfer, const TlsSettings *tls, Error *error)
+{
+    Stores stores;
+    if (!stores_load(tls, &stores, error))
+        return false;
+    CURL *handle = transfer->handle;
+    long oldest = tls->oldest == TLS_1_3 ? CURL_SSLVERSION_TLSv1_3 : CURL_SSLVERSION_TLSv1_2;
+    bool sound = set_trust(transfer, tls, &stores) && set_identity(transfer, &stores) &&
+                 curl.set(handle, CURLOPT_SSLVERSION, oldest) == CURLE_OK &&
+                 curl.set(handle, CURLOPT_SSL_VERIFYPEER, tls->skip_chain_check ? 0L : 1L) == CURLE_OK &&
+                 curl.set(handle, CURLOPT_SSL_VERIFYHOST, tls->skip_host_check ? 0L : 2L) == CURLE_OK;
+    stores_free(&stores);
+    return sound || FAIL(error, STATUS_FAILED, "cannot hand the TLS settings to libcurl");
+}
+
+static size_t keep_body(const char *bytes, size_t size, size_t count, void *opaque)
+{
+    Buf *body = opaque;
+    if (body->length + size * count > MOST_BODY)
+        return 0;
+    buf_append(body, bytes, size * count);
+    return size * count;
+}
+
+static bool perform(Transfer *transfer, const HttpPost *post, long *status, Buf *body, Error *error)
+{
+    CURL *handle = transfer->handle;
+    char reason[CURL_ERROR_SIZE] = "", accept[] = "Accept: application/json";
+    struct curl_slist last = {accept, NULL};
+    struct curl_slist headers = {arena_printf(&transfer->arena, "Authorization: %s", post->authorization),
+                                 &last};
+    curl.set(handle, CURLOPT_URL, post->url);
+    curl.set(handle, CURLOPT_HTTPHEADER, &headers);
+    curl.set(handle, CURLOPT_POSTFIELDS, post->form);
+    curl.set(handle, CURLOPT_USERAGENT, "kmedic/" KMEDIC_VERSION);
+    curl.set(handle, CURLOPT_NOSIGNAL, 1L);
+    curl.set(handle, CURLOPT_TIMEOUT_MS, (long)PATIENCE);
+    curl.set(handle, CURLOPT_WRITEFUNCTION, keep_body);
+    curl.set(handle, CURLOPT_WRITEDATA, body);
+    curl.set(handle, CURLOPT_ERRORBUFFER, reason);
+    CURLcode code = curl.perform(handle);
+    curl.set(handle, CURLOPT_ERRORBUFFER, NULL);
+    curl.set(handle, CURLOPT_HTTPHEADER, NULL);
+    if (code == CURLE_WRITE_ERROR)
+        return FAIL(error, STATUS_FAILED, "the answer is too long");
+    if (code != CURLE_OK)
+        return FAIL(error, STATUS_FAILED, "%s%s", *reason ? reason : curl.explain(code),
+                    code == CURLE_PEER_FAILED_VERIFICATION
+                        ? "; its trust comes from the login module's ssl.* options, or https.ca.location"
+                        : "");
+    curl.get(handle, CURLINFO_RESPONSE_CODE, status);
+    return true;
+}
+
+bool http_post(const HttpPost *post, long *status, Buf *body, Error *error)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_library);
+    if (!curl.ready)
+        return FAIL(error, STATUS_FAILED, "%s", curl.failure.message);
+    Transfer transfer = {.handle = curl.init()};
+    if (!transfer.handle)
+        return FAIL(error, STATUS_FAILED, "libcurl cannot start");
+    bool answered = set_tls(&transfer, post->tls, error) && perform(&transfer, post, status, body, error);
+    curl.cleanup(transfer.handle);
+    FOR_EACH (const int, file, transfer.files)
+        close(*file);
+    arena_free(&transfer.arena);
+    return answered;
+}
+
+void http_escape(Buf *out, const char *text)
+{
+    static const char unreserved[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~";
+    for (; *text; text++)
+        if (strchr(unreserved, *text))
+            buf_putc(out, *text);
+        else
+            buf_printf(out, "%%%02X", (unsigned char)*text);
+}
+
+const char *http_host(Arena *arena, const char *url)
+{
+    const char *scheme_end = strstr(url, "://");
+    const char *start = scheme_end ? scheme_end + strlen("://") : url;
+    const char *authority = arena_strndup(arena, start, strcspn(start, "/?#"));
+    const char *user_end = strrchr(authority, '@');
+    return user_end ? user_end + 1 : authority;
+}

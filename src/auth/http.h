@@ -1,0 +1,22 @@
+/* One HTTP request, through libcurl. The library and the thirty that it needs would double kmedic's memory at
+ * start, so it is loaded when it is first wanted. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/error.h"
+#include "config/security.h"
+
+typedef struct HttpPost {
+    const char *url;
+    const TlsSettings *tls;
+    const char *authorization; /* secret; the header's value */
+    const char *form;
+} HttpPost;
+
+/* Blocks for ten seconds at most, and follows no redirect. True if there was an answer, whatever its status;
+ * the body is appended. */
+bool http_post(const HttpPost *post, long *status, Buf *body, Error *error);
+/* Appends the text with %XX for all but RFC 3986's unreserved characters. */
+void http_escape(Buf *out, const char *text);
+/* The host and the port, which unlike the rest of a URL hold no secret. */
+const char *http_host(Arena *arena, const char *url);
