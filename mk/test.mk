@@ -15,7 +15,7 @@ check:
 	@$(RUN_TESTS) --pytest $(wildcard tests/cli tests/screen)
 
 test:
-	@scripts/packages install build python check kafka logins deb
+	@scripts/packages install build python check kafka ssh logins deb
 	@$(MAKE) -s $(IN_PARALLEL) all $(UNIT_TESTS) $(BUILD)/journal_fault.so
 	@$(RUN_TESTS) --pytest tests
 
