@@ -40,8 +40,11 @@ static bool set_algorithms(SSL_CTX *context, const TlsSettings *settings, Arena 
     const char *older = tls_cipher_list(arena, settings);
     const char *newer = join_suites(arena, &settings->cipher_suites, true);
     TlsVersion oldest = settings->oldest, newest = settings->newest;
-    if (oldest == TLS_DEFAULT)
-        oldest = newest == TLS_DEFAULT ? TLS_1_2 : MIN_OF(newest, TLS_1_2);
+    /* Many files still list TLS 1.0 and 1.1 beside 1.2. Java passes over them too. */
+    if (newest == TLS_DEFAULT || newest >= TLS_1_2)
+        oldest = MAX_OF(oldest, TLS_1_2);
+    else if (oldest == TLS_DEFAULT)
+        oldest = newest;
     if (settings->cipher_suites.count) {
         if (!older && !newer)
             return FAIL(error, STATUS_BAD_INPUT, "OpenSSL knows none of the suites in ssl.cipher.suites");

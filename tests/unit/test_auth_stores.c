@@ -215,9 +215,23 @@ TEST(the_suites_rule_out_the_versions_that_have_none_of_them)
     assert_refused((TlsSettings){.cipher_suites = {&unknown, 1, 1}}, "knows none of the suites");
 }
 
+TEST(old_versions_are_spoken_only_where_nothing_newer_is_allowed)
+{
+    for (TlsVersion newest = TLS_1_1; newest <= TLS_1_3; newest++) {
+        TlsSettings settings = {
+            .trust = trust_at(SAMPLE("root.crt"), NULL), .oldest = TLS_1_0, .newest = newest};
+        SSL_CTX *context = tls_context_new(&settings, NULL);
+        assert_non_null(context);
+        assert_int_equal(SSL_CTX_get_min_proto_version(context),
+                         newest == TLS_1_1 ? TLS1_VERSION : TLS1_2_VERSION);
+        SSL_CTX_free(context);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(old_versions_are_spoken_only_where_nothing_newer_is_allowed),
         cmocka_unit_test(a_trust_store_is_known_by_its_contents),
         cmocka_unit_test(a_key_store_gives_the_key_and_its_chain),
         cmocka_unit_test(a_pem_key_may_be_encrypted_in_either_way),
