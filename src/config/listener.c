@@ -182,6 +182,16 @@ static void note_garbled(Reading *reading, StringList *notes)
             add_line(reading->arena, notes, entry, GARBLED);
 }
 
+/* Such a file may name the brokers by an alias, which no certificate or principal has. */
+static void note_canonical_lookup(Reading *reading, const Security *security, StringList *notes)
+{
+    const SettingEntry *entry = entries_find(reading->entries, "client.dns.lookup");
+    if (entry && text_contains(entry->value, "resolve_canonical") &&
+        (security_has_tls(security) || security->sasl.mechanism == MECHANISM_GSSAPI))
+        add_line(reading->arena, notes, entry,
+                 "is not followed: if the bootstrap name is an alias, give a broker's own name with -b");
+}
+
 static void hint_at_kcat(Reading *reading, const SettingEntries *given)
 {
     FOR_EACH (const SettingEntry, entry, *given)
@@ -210,6 +220,7 @@ bool listener_read(Settings *settings, Listener listener, const char *source, Er
                    &settings->given.controller_scheme);
 
     note_garbled(&reading, &settings->notes);
+    note_canonical_lookup(&reading, security, &settings->notes);
     if (!reading.failed)
         return true;
     hint_at_kcat(&reading, &given);

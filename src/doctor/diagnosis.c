@@ -5,6 +5,9 @@
 #include "kafka/apps.h"
 #include "observe/contacts.h"
 
+#include <string.h>
+#include <strings.h>
+
 #include <librdkafka/rdkafka.h>
 #include <pthread.h>
 
@@ -45,6 +48,26 @@ static void give_up(Diagnosis *diagnosis, Layer first, Layer last, const char *w
         remark(diagnosis, layer, RESULT_NOT_RUN, "%s", why);
 }
 
+static void warn_if_unverified(Diagnosis *diagnosis, const TlsSettings *tls, const char *whose)
+{
+    if (tls->skip_chain_check)
+        remark(diagnosis, LAYER_SETTINGS, RESULT_WARNING, "%s certificates are not verified", whose);
+    else if (tls->skip_host_check)
+        remark(diagnosis, LAYER_SETTINGS, RESULT_WARNING,
+               "the host names in %s certificates are not verified", whose);
+}
+
+static void warn_of_exposure(Diagnosis *diagnosis, const Security *security, const char *whose)
+{
+    const OAuthSettings *oauth = &security->sasl.oauth;
+    warn_if_unverified(diagnosis, &security->tls, whose);
+    if (oauth->endpoint && strncasecmp(oauth->endpoint, "http:", strlen("http:")) == 0)
+        remark(diagnosis, LAYER_SETTINGS, RESULT_WARNING,
+               "%s token endpoint is http, so the client secret is sent to it unprotected", whose);
+    else if (oauth->endpoint)
+        warn_if_unverified(diagnosis, &oauth->endpoint_tls, "the token endpoint's");
+}
+
 bool diagnose_settings(Diagnosis *diagnosis, const Error *mistake)
 {
     const Settings *settings = diagnosis->settings;
@@ -61,11 +84,9 @@ bool diagnose_settings(Diagnosis *diagnosis, const Error *mistake)
         remark(diagnosis, LAYER_SETTINGS, RESULT_WARNING, "%s", *warning);
     FOR_EACH (const char *, note, settings->notes)
         remark(diagnosis, LAYER_SETTINGS, RESULT_WARNING, "%s", *note);
-    if (settings->broker_security.tls.skip_chain_check)
-        remark(diagnosis, LAYER_SETTINGS, RESULT_WARNING, "the brokers' certificates are not verified");
-    else if (settings->broker_security.tls.skip_host_check)
-        remark(diagnosis, LAYER_SETTINGS, RESULT_WARNING,
-               "the host names in the brokers' certificates are not verified");
+    warn_of_exposure(diagnosis, &settings->broker_security, "the brokers'");
+    if (settings->given.controller_config)
+        warn_of_exposure(diagnosis, &settings->controller_security, "the controllers'");
     return sound;
 }
 

@@ -208,3 +208,30 @@ def test_ps_does_not_show_the_values_of_x(kmedic, silent_port):
     while "d=*" not in (seen := arguments.read_text()) and time.monotonic() < deadline:
         time.sleep(0.01)
     assert seen.count("=*******\0") == 4
+
+
+ENDPOINT = "sasl.oauthbearer.token.endpoint.url={}://idp.invalid/token\n"
+CLIENT = 'sasl.jaas.config=OAuthBearerLoginModule required clientId="a" clientSecret="hunter2" {};\n'
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        (OAUTH + ENDPOINT.format("http") + CLIENT.format(""), "the client secret is sent to it unprotected"),
+        (
+            OAUTH + ENDPOINT.format("https") + CLIENT.format('ssl.endpoint.identification.algorithm=""'),
+            "the host names in the token endpoint's certificates are not verified",
+        ),
+        (SCRAM + LOGIN + "client.dns.lookup=resolve_canonical_bootstrap_servers_only", "a broker's own name"),
+    ],
+)
+def test_doctor_warns_of_what_is_weaker_than_it_looks(kmedic, text, warning):
+    (found,) = examine(kmedic, *java_file(kmedic, text))["warnings"]
+    assert warning in found
+
+
+def test_doctor_warns_of_unverified_controllers(kmedic):
+    _, file = java_file(kmedic, "security.protocol=SSL\nssl.endpoint.identification.algorithm=\n")
+    assert examine(kmedic, "--controller-config", file)["warnings"] == [
+        "the host names in the controllers' certificates are not verified"
+    ]
