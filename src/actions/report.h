@@ -2,6 +2,7 @@
 #pragma once
 
 #include "actions/history.h"
+#include "config/settings.h"
 #include "logs/digest.h"
 #include "model/findings.h"
 
@@ -35,9 +36,10 @@ typedef struct Report {
     Arena arena;
     const char *cluster_id; /* NULL for saved text that names none, which has no journal */
     int64_t at;
-    const Snapshot *present; /* NULL if the cluster was not seen */
-    FindingList findings;    /* the present ones */
-    const LogDigest *logs;   /* NULL, unless the caller lends one */
+    const Snapshot *present;  /* NULL if the cluster was not seen */
+    FindingList findings;     /* the present ones */
+    const LogDigest *logs;    /* NULL, unless the caller lends one */
+    const Settings *settings; /* likewise; they give the options of the commands that it advises */
     LIST(ReportCause) causes;
     LIST(ReportEvent) events; /* in the journal's order, notes included */
     LIST(ReportCut) cuts;     /* by topic and partition */

@@ -1,4 +1,5 @@
 #include "actions/report_text.h"
+#include "config/recall.h"
 #include "model/min_isr.h"
 
 #include <inttypes.h>
@@ -229,6 +230,20 @@ static void put_debt(const Debt *debt, Buf *out)
                    debt->scope == SCOPE_BROKER ? " once the broker runs" : "");
 }
 
+/* Spells out the commands that the text from `start` on advises. */
+static void put_advice(const Settings *settings, size_t start, Buf *out)
+{
+    Arena arena = {0};
+    Doc doc = {.arena = &arena};
+    recall_advice(settings, buf_text(out) + start, &doc);
+    FOR_EACH (const DocLine, line, doc.lines) {
+        buf_puts(out, line->role == ROLE_COMMAND ? "\n    " : "\n");
+        text_escape(out, line->text);
+        buf_putc(out, '\n');
+    }
+    arena_free(&arena);
+}
+
 static void put_owed(const Report *report, Buf *out)
 {
     buf_puts(out, "\n## Still owed\n\n");
@@ -247,6 +262,8 @@ static void put_owed(const Report *report, Buf *out)
         }
     if (out->length == start)
         buf_puts(out, "No plan is unfinished, and no setting is left to put back.\n");
+    else if (report->settings)
+        put_advice(report->settings, start, out);
 }
 
 void report_markdown(const Report *report, Buf *out)

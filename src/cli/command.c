@@ -35,8 +35,18 @@ bool command_require_source(const Invocation *call, Error *error)
                 "HOST:PORT, or a recording with --from FILE; or try 'kmedic tour'");
 }
 
+bool command_names_source(const Invocation *call)
+{
+    return settings_have_source(&call->settings) || call->settings_mistake.status != STATUS_DONE;
+}
+
 Snapshot *command_survey(const Invocation *call, Error *error)
 {
+    /* Settings that were read in part may lack their protection. */
+    if (call->settings_mistake.status != STATUS_DONE) {
+        error_set(error, STATUS_FAILED, "%s", call->settings_mistake.message);
+        return NULL;
+    }
     Observer *observer = observer_new(&call->settings);
     Snapshot *snapshot = observer_survey(observer, error);
     observer_free(observer);

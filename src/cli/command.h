@@ -15,7 +15,7 @@ typedef struct Invocation {
     const char *options[OPT_COUNT];
     const char *arguments[ARG_COUNT];
 
-    Error settings_mistake; /* for a command that judges them; STATUS_DONE if there is none */
+    Error settings_mistake; /* for a command that runs in spite of one; else STATUS_DONE */
 
     Output output;
     int verdict; /* the exit status of a command that did its job, where that is its answer */
@@ -31,10 +31,11 @@ typedef struct Command {
     size_t most_operands;
     unsigned takes_arguments; /* ARG_BITs, of those that actions have */
     bool needs_source;
-    bool never_connects;  /* so no default profile applies, and no password is asked for */
-    bool judges_settings; /* it runs even if they cannot be read */
-    bool monitors;        /* it speaks to a monitoring system, so every failure is UNKNOWN */
-    bool changes;         /* its exit status tells what became of the cluster, even if printing then fails */
+    bool never_connects;     /* so no default profile applies, and no password is asked for */
+    bool judges_settings;    /* it runs even if they cannot be read */
+    bool needs_only_journal; /* it runs without a connection whose settings cannot be read */
+    bool monitors;           /* it speaks to a monitoring system, so every failure is UNKNOWN */
+    bool changes; /* its exit status tells what became of the cluster, even if printing then fails */
 
     bool (*run)(Invocation *call, Error *error);
     /* Optional: more for `help COMMAND`. */
@@ -54,5 +55,7 @@ const Command *command_find(const char *name, Error *error);
 bool command_require_source(const Invocation *call, Error *error);
 /* Whether `console` would open the console, and not print the status. */
 bool command_has_console(const Invocation *call);
+/* Whether a cluster or a file was named, even by settings that could not be read. */
+bool command_names_source(const Invocation *call);
 /* The look behind `status`, for the caller to release. Fails as observer_survey does. */
 Snapshot *command_survey(const Invocation *call, Error *error);

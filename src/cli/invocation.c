@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/suggest.h"
+#include "config/path.h"
 
 #include <string.h>
 
@@ -197,13 +198,47 @@ static bool check_fit(Invocation *call, Error *error)
                 (int)strcspn(extra, "="), extra, command->name, *command->usage ? " " : "", command->usage);
 }
 
+static void note_option(Settings *settings, OptionId option, const char *value)
+{
+    if (value)
+        LIST_ADD(&settings->arena, settings->given.options,
+                 arena_printf(&settings->arena, "--%s=%s", option_table[option].name, value));
+}
+
+static void note_options(Invocation *call)
+{
+    Settings *settings = &call->settings;
+    note_option(settings, OPT_PROFILE, settings->given.profile);
+    FOR_EACH (const char *, argument, settings->arguments)
+        for (size_t i = 0; i < OPT_COUNT; i++)
+            if (call->options[i] &&
+                text_starts_with(*argument, arena_printf(&call->arena, "--%s=", option_table[i].name)))
+                LIST_ADD(&settings->arena, settings->given.options, *argument);
+    note_option(settings, OPT_COMMAND_CONFIG,
+                path_absolute(&call->arena, NULL, call->options[OPT_COMMAND_CONFIG]));
+    note_option(settings, OPT_KCAT_CONFIG, path_absolute(&call->arena, NULL, call->options[OPT_KCAT_CONFIG]));
+}
+
+/* A locked vault must not stand between a person and the journal. */
+static bool complete_for_journal(Invocation *call, Error *error)
+{
+    Settings *settings = &call->settings;
+    if (!call->options[OPT_CLUSTER_ID] && settings_complete(settings, &call->settings_mistake))
+        return true;
+    settings->never_connects = true;
+    return settings_complete(settings, error);
+}
+
 static bool complete_settings(Invocation *call, Error *error)
 {
-    call->settings.never_connects = call->command->never_connects || call->settings.from.count > 0;
-    Error *mistake = call->command->judges_settings ? &call->settings_mistake : error;
-    return (options_apply_profile(&call->settings, call->options, mistake) &&
-            settings_complete(&call->settings, mistake)) ||
-           call->command->judges_settings;
+    const Command *command = call->command;
+    call->settings.never_connects = command->never_connects || call->settings.from.count > 0;
+    Error *mistake = command->judges_settings ? &call->settings_mistake : error;
+    bool complete = options_apply_profile(&call->settings, call->options, mistake) &&
+                    (command->needs_only_journal ? complete_for_journal(call, mistake)
+                                                 : settings_complete(&call->settings, mistake));
+    note_options(call);
+    return complete || command->judges_settings;
 }
 
 /* Where the KEY=VALUE of a -X starts in this word, or NULL. */

@@ -23,6 +23,7 @@ static void reserve_standard_descriptors(void)
 
 static bool dispatch(Invocation *call, Error *error)
 {
+    call->output.settings = &call->settings;
     if (!call->command->judges_settings)
         FOR_EACH (const char *, warning, call->settings.warnings)
             output_say(ROLE_WARNING, "kmedic: %s", *warning);
@@ -84,10 +85,13 @@ int main(int argc, char **argv)
     StringList words = invocation_take_words(&arena, argc, argv);
     bool done = invocation_parse(&call, words.items, words.count, &error) && dispatch(&call, &error);
     int status = done ? call.verdict : tell_failure(&call, &error);
+    bool explained = call.output.text.length > 0;
     if (!output_flush(&call.output))
         status = tell_write_failure(call.command, status);
     if (!done)
         output_say(ROLE_TEXT, "kmedic: %s", error.message);
+    if (!done && !explained && call.output.settings)
+        output_say_advice(&call.settings, error.message);
     invocation_free(&call);
     arena_free(&arena);
     return status;

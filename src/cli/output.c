@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "config/recall.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -28,7 +29,8 @@ JsonWriter *output_json(Output *output)
 
 void output_doc(Output *output, const Doc *doc)
 {
-    output_render(doc, STDOUT_FILENO, &output->text);
+    Doc fitted = output->settings ? recall_fit(output->settings, doc) : *doc;
+    output_render(&fitted, STDOUT_FILENO, &output->text);
 }
 
 bool output_flush(Output *output)
@@ -118,5 +120,15 @@ void output_say(Role role, const char *format, ...)
     buf_puts(&line, colour ? "\033[0m\n" : "\n");
     file_write_all(STDERR_FILENO, line.data, line.length);
     buf_free(&line);
+    arena_free(&arena);
+}
+
+void output_say_advice(const Settings *settings, const char *message)
+{
+    Arena arena = {0};
+    Doc doc = {.arena = &arena};
+    recall_advice(settings, message, &doc);
+    FOR_EACH (const DocLine, line, doc.lines)
+        output_say(line->role, "%*s%s", line->indent, "", line->text);
     arena_free(&arena);
 }

@@ -4,6 +4,7 @@
 
 #include "base/doc.h"
 #include "base/json_write.h"
+#include "config/settings.h"
 
 #define OUTPUT_FORMAT 1
 
@@ -11,6 +12,7 @@
 typedef struct Output {
     Buf text; /* already gated */
     JsonWriter json;
+    const Settings *settings; /* if set, they fit the commands in each Doc; see config/recall.h */
 } Output;
 
 /* The document, open for members: "format" is in it, and output_flush ends it. */
@@ -23,3 +25,5 @@ bool output_flush(Output *output);
 void output_render(const Doc *doc, int fd, Buf *out);
 /* One gated line on standard error. It is dropped if nobody reads, as on a stalled SSH link. */
 void output_say(Role role, const char *format, ...) PRINTF_LIKE(2, 3);
+/* On standard error, in full, the commands that a message advises. */
+void output_say_advice(const Settings *settings, const char *message);

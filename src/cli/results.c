@@ -9,13 +9,13 @@ enum {
 
 static void narrate(void *context, Role role, const char *text)
 {
-    (void)context;
     output_say(role, "%s %s", fmt_time(clock_wall()).text, text);
+    output_say_advice(context, text);
 }
 
-Narrator results_narrator(void)
+Narrator results_narrator(Settings *settings)
 {
-    return (Narrator){.say = narrate};
+    return (Narrator){.say = narrate, .context = settings};
 }
 
 void results_put(JsonWriter *json, const RunResult *result)

@@ -31,6 +31,7 @@ typedef struct Given {
     const char *profile, *command_config, *controller_config, *kcat_config;
     SettingEntries profile_entries, assignments;   /* the profile's own, and those of -X */
     const char *broker_scheme, *controller_scheme; /* see address_note_scheme */
+    StringList options; /* all but -X that were typed, as words for a command to copy; no secrets */
 } Given;
 
 typedef struct Settings {

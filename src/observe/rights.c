@@ -195,7 +195,7 @@ const char *rights_grant_command(Arena *arena, const Settings *settings)
 {
     const char *principal = rights_principal(arena, settings);
     Buf text = {0};
-    buf_puts(&text, "kafka-acls.sh --add --allow-principal ");
+    buf_puts(&text, "kafka-acls.sh --bootstrap-server \"$BROKERS\" --add --allow-principal ");
     text_shell_word(&text, principal ? principal : "User:NAME");
     return buf_finish(&text, arena);
 }

@@ -39,5 +39,5 @@ const char *right_text(Arena *arena, const Right *right);
 const char *right_arguments(Arena *arena, const Right *right);
 /* "User:oncall", or NULL if only the broker knows what the login stands for. */
 const char *rights_principal(Arena *arena, const Settings *settings);
-/* What goes before right_arguments: "kafka-acls.sh --add --allow-principal User:oncall" */
+/* What goes before right_arguments: "kafka-acls.sh ... --add --allow-principal User:oncall" */
 const char *rights_grant_command(Arena *arena, const Settings *settings);

@@ -61,3 +61,26 @@ def test_no_order_unconfirmed_read_only_or_to_a_guessed_cluster(kmedic, journal,
     kmedic.run("control", "pause", "--cluster-id", "another", status=REFUSED)
     assert "--cluster-id" in kmedic.run("control", "pause", "-b", closed_port, status=FAILED).stderr
     assert orders(journal) == []
+
+
+def test_a_secret_that_cannot_be_had_does_not_lock_the_journal(kmedic, journal, closed_port):
+    asked = kmedic.home / "asked"
+    kmedic.aim(closed_port, "-Xsecurity.protocol=SASL_SSL", "-Xsasl.mechanism=PLAIN", "-Xsasl.username=ana")
+    kmedic.source.append(f"-Xsasl.password=${{command:touch {asked}; false}}")
+    for command in (["report"], ["history"], ["control", "pause"]):
+        kmedic.run(*command, "--cluster-id", journal.parent.name)
+    assert not asked.exists()
+
+    for command in ("report", "history"):
+        done = kmedic.run(command)
+        assert "evacuate" in done.stdout
+        assert "the journal alone: -X: sasl.password: the command exited with status 1" in done.stderr
+    assert "--cluster-id" in kmedic.run("control", "continue", status=BAD_INPUT).stderr
+    assert orders(journal) == [("pause", None)]
+
+
+def test_advice_to_resume_comes_with_the_options(kmedic, journal):
+    assert "kmedic -b HOST:PORT resume" in kmedic.run("control", "pause").stdout
+    kmedic.aim("kafka-1:9092", "--cluster-id", journal.parent.name)
+    for command in (["report"], ["control", "continue"]):
+        assert "  kmedic --bootstrap-server=kafka-1:9092 resume\n" in kmedic.run(*command).stdout

@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "cli/invocation.h"
-#include "cli/recall.h"
 #include "config/handover.h"
+#include "config/recall.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -268,9 +268,9 @@ TEST(a_command_for_copying_has_the_options_but_no_secret)
     PARSE("-ba:1", "--command-config=client", "-Xsasl.username=me", "-Xsasl.password=hunter2",
           "-Xssl.key.password=${file:k}");
     Doc doc = {.arena = &call.arena};
-    recall_resume(&call, "all is done", &doc);
+    recall_advice(&call.settings, "all is done", &doc);
     assert_int_equal(doc.lines.count, 0);
-    recall_resume(&call, "`kmedic resume` carries on", &doc);
+    recall_advice(&call.settings, "`kmedic resume` carries on", &doc);
     assert_string_equal(
         doc.lines.items[1].text,
         arena_printf(&call.arena,
@@ -278,6 +278,39 @@ TEST(a_command_for_copying_has_the_options_but_no_secret)
                      "'sasl.password=${env:KMEDIC_SASL_PASSWORD}' -X 'ssl.key.password=${file:k}' resume",
                      here("client")));
     assert_contains(doc.lines.items[2].text, "export it as KMEDIC_SASL_PASSWORD");
+}
+
+static const char *fitted(Role role, const char *text)
+{
+    Doc doc = {.arena = &call.arena};
+    doc_add(&doc, role, 0, "%s", text);
+    doc = recall_fit(&call.settings, &doc);
+    return doc.lines.items[doc.lines.count - 1].text;
+}
+
+TEST(bare_commands_get_the_options_that_reach_the_cluster)
+{
+    write_file("client", PLAIN);
+    PARSE("-ba:1", "--command-config=client", "-Xsasl.username=${env:HOME}", "-Xsasl.password=${env:HOME}");
+    assert_string_equal(fitted(ROLE_COMMAND, "kafka-transactions.sh --bootstrap-server B abort"),
+                        arena_printf(&call.arena,
+                                     "kafka-transactions.sh --command-config %s --bootstrap-server B abort",
+                                     here("client")));
+    assert_contains(fitted(ROLE_COMMAND, "kafka-leader-election.sh --bootstrap-server B"),
+                    "--admin.config /");
+    assert_string_equal(fitted(ROLE_COMMAND, "kafka-dump-log.sh --files F"), "kafka-dump-log.sh --files F");
+
+    PARSE("-ba:1", "-Xsecurity.protocol=SSL");
+    assert_contains(fitted(ROLE_COMMAND, "kafka-configs.sh --bootstrap-server B"), "\"$CLIENT_PROPERTIES\"");
+
+    PARSE("-ba:1");
+    assert_string_equal(fitted(ROLE_COMMAND, "kafka-configs.sh --bootstrap-server B"),
+                        "kafka-configs.sh --bootstrap-server B");
+    assert_string_equal(fitted(ROLE_COMMAND, "kmedic check"), "kmedic --bootstrap-server=a:1 check");
+    assert_string_equal(fitted(ROLE_WARNING, "Too slow. `kmedic control throttle 1.5MB`"),
+                        "kmedic --bootstrap-server=a:1 control throttle 1.5MB");
+    assert_string_equal(fitted(ROLE_TEXT, "a note: `kmedic control stop; reboot`"),
+                        "a note: `kmedic control stop; reboot`");
 }
 
 int main(void)
@@ -295,6 +328,7 @@ int main(void)
         cmocka_unit_test(a_runner_gets_the_settings_without_their_sources),
         cmocka_unit_test(a_broken_handover_is_not_plaintext),
         cmocka_unit_test(a_command_for_copying_has_the_options_but_no_secret),
+        cmocka_unit_test(bare_commands_get_the_options_that_reach_the_cluster),
     };
     return cmocka_run_group_tests(tests, enter_folder, leave_folder);
 }

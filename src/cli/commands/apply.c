@@ -2,8 +2,8 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/prompt.h"
-#include "cli/recall.h"
 #include "cli/results.h"
+#include "config/recall.h"
 
 #include <unistd.h>
 
@@ -29,11 +29,12 @@ enum {
     ROWS_SHOWN = 50,
 };
 
-static bool show_plan(Arena *arena, const Plan *plan, Error *error)
+static bool show_plan(Invocation *call, const Plan *plan, Error *error)
 {
-    Doc doc = {.arena = arena};
+    Doc doc = {.arena = &call->arena};
     plan_explain(plan, ROWS_SHOWN, &doc);
     doc_gap(&doc);
+    doc = recall_fit(&call->settings, &doc);
     Buf text = {0};
     output_render(&doc, prompt_screen(), &text);
     bool shown = file_write_all(prompt_screen(), text.data, text.length);
@@ -56,7 +57,7 @@ static bool ask_if_missing(Arena *arena, const char **answer, const char *questi
 static bool ask(Invocation *call, const Plan *plan, Confirmation *confirmation, Error *error)
 {
     Arena *arena = &call->arena;
-    if (!runner_may_change(&call->settings, error) || !show_plan(arena, plan, error))
+    if (!runner_may_change(&call->settings, error) || !show_plan(call, plan, error))
         return false;
     if (plan->loses_data && !(ask_if_missing(arena, &confirmation->approved_by,
                                              "Who owns this data, and agreed to lose it?", error) &&
@@ -82,7 +83,6 @@ static void print_result(Invocation *call, const RunResult *result, bool done)
     } else if (done || result->outcome != OUTCOME_UNCHANGED) { /* else the error says it all */
         Doc doc = {.arena = &call->arena};
         results_explain(result, &doc);
-        recall_resume(call, result->text, &doc);
         output_doc(&call->output, &doc);
     }
 }
@@ -102,8 +102,8 @@ static bool apply(Invocation *call, const Plan *plan, Error *error)
     if (asks && !ask(call, plan, &confirmation, error))
         result = untouched(&call->arena, plan);
     else
-        done = runner_apply(&call->settings, plan, &confirmation, results_narrator(), &call->arena, &result,
-                            error);
+        done = runner_apply(&call->settings, plan, &confirmation, results_narrator(&call->settings),
+                            &call->arena, &result, error);
     print_result(call, &result, done);
     return done;
 }

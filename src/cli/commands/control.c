@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #define ORDERS "pause, continue, throttle RATE, stop or cancel"
+#define NEEDS_NO_BROKER "with --cluster-id ID an order needs no broker"
 
 static bool run(Invocation *call, Error *error);
 static void explain(Doc *doc);
@@ -27,6 +28,7 @@ const Command command_control = {
         "or refused; 5 the order stands, but was not seen to be taken up.",
     .takes = OPT_BIT(OPT_CONFIRM) | OPT_BIT(OPT_CLUSTER_ID) | OPT_BIT(OPT_JSON),
     .most_operands = 2,
+    .needs_only_journal = true,
     .changes = true,
     .run = run,
     .explain = explain,
@@ -74,6 +76,8 @@ static bool find_clusters(Invocation *call, StringList *clusters, Error *error)
         LIST_ADD(&call->arena, *clusters, call->options[OPT_CLUSTER_ID]);
         return true;
     }
+    if (call->settings_mistake.status != STATUS_DONE)
+        return FAIL(error, STATUS_BAD_INPUT, "%s; " NEEDS_NO_BROKER, call->settings_mistake.message);
     if (!settings_have_source(&call->settings)) {
         if (call->settings.state_dir)
             *clusters = journal_clusters(&call->arena, call->settings.state_dir);
@@ -86,8 +90,7 @@ static bool find_clusters(Invocation *call, StringList *clusters, Error *error)
         LIST_ADD(&call->arena, *clusters, arena_strdup(&call->arena, snapshot->cluster_id));
     snapshot_release(snapshot);
     observer_free(observer);
-    return clusters->count > 0 ||
-           FAIL(error, cause.status, "%s; with --cluster-id ID an order needs no broker", cause.message);
+    return clusters->count > 0 || FAIL(error, cause.status, "%s; " NEEDS_NO_BROKER, cause.message);
 }
 
 /* Leaves in `*found`, for the caller to close even on failure, the one history that has a moving plan. */

@@ -14,12 +14,13 @@ const Command command_history = {
     .exits = "0 done; 1 there is no journal, or it cannot be read; 2 bad arguments, or several journals to "
              "choose from.",
     .takes = OPT_BIT(OPT_CLUSTER_ID) | OPT_BIT(OPT_JSON),
+    .needs_only_journal = true,
     .run = run,
 };
 
 static const char *find_cluster(Invocation *call, Error *error)
 {
-    if (!settings_have_source(&call->settings) || call->options[OPT_CLUSTER_ID])
+    if (!command_names_source(call) || call->options[OPT_CLUSTER_ID])
         return journals_choose(call, error);
     Snapshot *present = command_survey(call, error);
     if (!present && error->status == STATUS_BAD_INPUT)

@@ -1,7 +1,6 @@
 #include "actions/assignment.h"
 #include "base/text.h"
 #include "cli/help.h"
-#include "cli/recall.h"
 #include "cli/suggest.h"
 
 static bool run(Invocation *call, Error *error);
@@ -140,12 +139,12 @@ static void print_refusal(Invocation *call, const Plan *plan)
     output_doc(&call->output, &doc);
 }
 
-static void add_apply_command(Invocation *call, const char *path, Doc *doc)
+static void add_apply_command(const char *path, Doc *doc)
 {
     Buf rest = {0};
     buf_puts(&rest, *path == '-' ? "apply -- " : "apply ");
     text_shell_word(&rest, path);
-    recall_command(call, buf_finish(&rest, &call->arena), doc);
+    doc_add(doc, ROLE_COMMAND, 2, "kmedic %s", buf_finish(&rest, doc->arena));
 }
 
 static void print_plan(Invocation *call, const Plan *plan, const char *path)
@@ -166,7 +165,7 @@ static void print_plan(Invocation *call, const Plan *plan, const char *path)
     } else if (path) {
         doc_add(&doc, ROLE_TEXT, 0,
                 "Nothing has changed yet. To carry the plan out, run this and type \"%s\":", plan->confirm);
-        add_apply_command(call, path, &doc);
+        add_apply_command(path, &doc);
     } else {
         doc_add(&doc, ROLE_TEXT, 0, "Nothing has changed. Add -o FILE to save the plan for 'kmedic apply'.");
     }

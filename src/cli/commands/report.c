@@ -15,13 +15,14 @@ const Command command_report = {
     .exits = "0 done; 1 there is no journal, or it cannot be read; 2 bad arguments, or several journals to "
              "choose from.",
     .takes = OPT_BIT(OPT_CLUSTER_ID) | OPT_BIT(OPT_JSON) | OPT_BIT(OPT_LOG),
+    .needs_only_journal = true,
     .run = run,
 };
 
 static Report *load(Invocation *call, Error *error)
 {
     Snapshot *present = NULL;
-    if (settings_have_source(&call->settings) && !call->options[OPT_CLUSTER_ID]) {
+    if (command_names_source(call) && !call->options[OPT_CLUSTER_ID]) {
         present = command_survey(call, error);
         if (!present && error->status == STATUS_BAD_INPUT)
             return NULL;
@@ -44,6 +45,7 @@ static bool run(Invocation *call, Error *error)
     bool loaded = report != NULL;
     if (loaded) {
         report->logs = logs;
+        report->settings = &call->settings;
         if (call->options[OPT_JSON])
             report_json(report, output_json(&call->output));
         else

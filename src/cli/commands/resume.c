@@ -1,5 +1,4 @@
 #include "cli/command.h"
-#include "cli/recall.h"
 #include "cli/results.h"
 
 static bool run(Invocation *call, Error *error);
@@ -46,16 +45,15 @@ static void put_results(JsonWriter *json, const RunResults *results)
 static bool run(Invocation *call, Error *error)
 {
     RunResults results = {0};
-    bool done = runner_resume(&call->settings, results_narrator(), &call->arena, &results, error);
+    bool done =
+        runner_resume(&call->settings, results_narrator(&call->settings), &call->arena, &results, error);
     if (call->options[OPT_JSON]) {
         put_results(output_json(&call->output), &results);
         return done;
     }
     Doc doc = {.arena = &call->arena};
-    FOR_EACH (const RunResult, result, results) {
+    FOR_EACH (const RunResult, result, results)
         results_explain(result, &doc);
-        recall_resume(call, result->text, &doc);
-    }
     if (done && results.count == 0)
         doc_add(&doc, ROLE_TEXT, 0, "No plan is left to resume.");
     output_doc(&call->output, &doc);

@@ -1,5 +1,6 @@
 #include "ui/dialogs/dialogs.h"
 
+#include "config/recall.h"
 #include "ui/pager.h"
 
 typedef struct Reader {
@@ -23,6 +24,7 @@ static void rewrite(Reader *reader, const Scene *scene)
     reader->doc = (Doc){.arena = &reader->text};
     if (!reader->describe(scene, reader->id, &reader->doc))
         doc_add(&reader->doc, ROLE_DIM, 0, "The latest look at the cluster no longer shows this.");
+    reader->doc = recall_fit(scene->settings, &reader->doc);
 }
 
 static void key(Console *console, Dialog *dialog, Key pressed)

@@ -2,6 +2,7 @@
 
 #include "actions/action.h"
 #include "actions/runner.h"
+#include "config/recall.h"
 #include "ui/pager.h"
 #include "ui/wrap.h"
 
@@ -135,6 +136,7 @@ void review_open(Console *console, Plan *plan, const char *refusal)
     if (plan) {
         review->title = arena_printf(arena, "Plan: %s", plan_action_name(plan));
         plan_explain(plan, SIZE_MAX, &review->doc);
+        review->doc = recall_fit(console->scene.settings, &review->doc);
     }
 
     if (allowed)

@@ -1,5 +1,6 @@
 #include "ui/panes/panes.h"
 
+#include "config/recall.h"
 #include "ui/keys.h"
 #include "ui/wrap.h"
 
@@ -68,7 +69,8 @@ static void open_step(RowCanvas *row, const StepView *step)
     size_t room = (size_t)MAX_OF(0, row->height - 1 - (int)row->more.count - (int)choices.count);
     /* A pane that cannot hold the text has no rows to spare for the gaps between paragraphs. */
     bool tight = step->body.lines.count > room / 2;
-    FOR_EACH (const DocLine, line, step->body.lines)
+    Doc body = recall_fit(row->scene->settings, &(Doc){arena, step->body.lines});
+    FOR_EACH (const DocLine, line, body.lines)
         if (text.count <= room && (*line->text || !tight))
             doc_line_wrap(&(DocLine){line->role, line->indent + INDENT, line->text}, arena, row->width,
                           &text);
