@@ -57,11 +57,8 @@ static bool read_any_format(StoreReading *reading, const Buf *bytes, Error *erro
 {
     if (!bytes->length)
         return FAIL(error, STATUS_BAD_INPUT, "is empty");
-    if (starts_with(bytes, "\xfe\xed\xfe\xed"))
+    if (starts_with(bytes, "\xfe\xed\xfe\xed") || starts_with(bytes, "\xce\xce\xce\xce"))
         return store_read_jks(reading, bytes, error);
-    if (starts_with(bytes, "\xce\xce\xce\xce"))
-        return FAIL(error, STATUS_BAD_INPUT,
-                    "is a JCEKS store; convert it with keytool -importkeystore -deststoretype PKCS12");
     /* An ASN.1 sequence, with a length too long for the second byte to be text. */
     if (bytes->data[0] == 0x30 && (bytes->data[1] & 0xf8) == 0x80)
         return store_add_certificate(reading, bytes->data, bytes->length) ||

@@ -1,6 +1,8 @@
-/* Java's own format, which OpenSSL does not read: a header, entries, and a SHA-1 seal over both. */
+/* Java's own format, which OpenSSL does not read: a header, entries, and a SHA-1 seal over both.
+ * JCEKS is the same, but for its magic number, the cipher of its keys, and one more kind of entry. */
 #include "auth/store_formats.h"
 
+#include <openssl/md5.h>
 #include <openssl/pkcs12.h>
 #include <openssl/sha.h>
 #include <string.h>
@@ -10,7 +12,11 @@
 enum {
     ENTRY_KEY = 1,
     ENTRY_CERTIFICATE = 2,
+    ENTRY_SECRET = 3,
     DATE_SIZE = 8,
+    HALF_SALT = 4,
+    DES3_KEY_SIZE = 24,
+    MOST_ITERATIONS = 1000000, /* keytool uses 200,000 */
 };
 
 typedef struct Span {
@@ -87,16 +93,59 @@ static EVP_PKEY *unmask_key(Arena *arena, Span in, const char *password)
                                                   : NULL;
 }
 
+/* Each half of the salt is stretched with MD5 into one half of a triple DES key and its IV. */
+static bool stretch(const PBEPARAM *recipe, const char *password, unsigned char *out)
+{
+    long iterations = ASN1_INTEGER_get(recipe->iter);
+    EVP_MD_CTX *context = EVP_MD_CTX_new();
+    bool sound = context && EVP_DigestInit_ex(context, EVP_md5(), NULL) &&
+                 ASN1_STRING_length(recipe->salt) == 2 * HALF_SALT && iterations > 0 &&
+                 iterations <= MOST_ITERATIONS;
+    for (size_t half = 0; sound && half < 2; half++) {
+        Span input = {ASN1_STRING_get0_data(recipe->salt) + half * HALF_SALT, HALF_SALT};
+        unsigned char *output = out + half * MD5_DIGEST_LENGTH;
+        for (long i = 0; sound && i < iterations; i++) {
+            sound = EVP_DigestInit_ex(context, NULL, NULL) &&
+                    EVP_DigestUpdate(context, input.bytes, input.length) &&
+                    EVP_DigestUpdate(context, password, strlen(password)) &&
+                    EVP_DigestFinal_ex(context, output, NULL);
+            input = (Span){output, MD5_DIGEST_LENGTH};
+        }
+    }
+    EVP_MD_CTX_free(context);
+    return sound;
+}
+
+static EVP_PKEY *decrypt_key(Arena *arena, const ASN1_TYPE *parameter, Span in, const char *password)
+{
+    PBEPARAM *recipe = ASN1_TYPE_unpack_sequence(ASN1_ITEM_rptr(PBEPARAM), parameter);
+    EVP_CIPHER_CTX *cipher = EVP_CIPHER_CTX_new();
+    unsigned char secret[2 * MD5_DIGEST_LENGTH];
+    unsigned char *plain = arena_alloc(arena, in.length + EVP_MAX_BLOCK_LENGTH, 1);
+    int length = 0, rest = 0;
+    bool opened = recipe && cipher && stretch(recipe, password, secret) &&
+                  EVP_DecryptInit_ex(cipher, EVP_des_ede3_cbc(), NULL, secret, secret + DES3_KEY_SIZE) &&
+                  EVP_DecryptUpdate(cipher, plain, &length, in.bytes, (int)in.length) &&
+                  EVP_DecryptFinal_ex(cipher, plain + length, &rest);
+    EVP_CIPHER_CTX_free(cipher);
+    PBEPARAM_free(recipe);
+    return opened ? d2i_AutoPrivateKey(NULL, &(const unsigned char *){plain}, (long)length + rest) : NULL;
+}
+
 static bool read_key(StoreReading *reading, Span der)
 {
     X509_SIG *wrapper = der.bytes ? d2i_X509_SIG(NULL, &der.bytes, (long)der.length) : NULL;
     if (!wrapper)
         return false;
     const ASN1_OCTET_STRING *octets = NULL;
-    X509_SIG_get0(wrapper, NULL, &octets);
+    const X509_ALGOR *algorithm = NULL;
+    X509_SIG_get0(wrapper, &algorithm, &octets);
     Span masked = {ASN1_STRING_get0_data(octets), (size_t)ASN1_STRING_length(octets)};
-    store_add_key(reading,
-                  unmask_key(&reading->arena, masked, reading->key_password ? reading->key_password : ""));
+    const char *password = reading->key_password ? reading->key_password : "";
+    /* Only the cipher of JCEKS has parameters. */
+    bool is_encrypted = algorithm->parameter && ASN1_TYPE_get(algorithm->parameter) == V_ASN1_SEQUENCE;
+    store_add_key(reading, is_encrypted ? decrypt_key(&reading->arena, algorithm->parameter, masked, password)
+                                        : unmask_key(&reading->arena, masked, password));
     X509_SIG_free(wrapper);
     return true;
 }
@@ -130,8 +179,14 @@ bool store_read_jks(StoreReading *reading, const Buf *bytes, Error *error)
     take(&in, 4); /* the magic number */
     uint32_t version = take_number(&in, 4);
     bool sound = version == 1 || version == 2;
-    for (uint32_t left = take_number(&in, 4); sound && left; left--)
+    for (uint32_t left = take_number(&in, 4); sound && left; left--) {
+        /* Such an entry is a Java object, whose end only Java can find. */
+        if (take_number(&(Span){in.bytes, in.length}, 4) == ENTRY_SECRET)
+            return FAIL(
+                error, STATUS_BAD_INPUT,
+                "holds a symmetric key; convert it with keytool -importkeystore -deststoretype PKCS12");
         sound = read_entry(reading, &in, version);
+    }
     Span sealed = {whole.bytes, whole.length - in.length}, seal = take(&in, sizeof(Sha1));
     if (!sound || !seal.bytes)
         return FAIL(error, STATUS_BAD_INPUT, "is a JKS store that is damaged or cut short");

@@ -23,6 +23,7 @@ const char *const mechanism_names[MECHANISM_COUNT] = {
 const char *const store_type_names[STORE_TYPE_COUNT] = {
     [STORE_PEM] = "PEM",
     [STORE_JKS] = "JKS",
+    [STORE_JCEKS] = "JCEKS",
     [STORE_PKCS12] = "PKCS12",
 };
 

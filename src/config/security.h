@@ -33,6 +33,7 @@ typedef struct Material {
 typedef enum StoreType {
     STORE_PEM,
     STORE_JKS,
+    STORE_JCEKS,
     STORE_PKCS12,
     STORE_TYPE_COUNT,
 } StoreType;

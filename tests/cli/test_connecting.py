@@ -71,7 +71,7 @@ MISTAKES = [
     (f"security.protocol=SSL\nssl.keystore.pasword={SECRET}", ":2: ssl.keystore.pasword: unknown"),
     ("security.protocol=SSL\nssl.truststore.location=C:\\users\\x", "\\u needs four"),
     (f"security.protocol=SSL\nssl.keystore.key=-----BEGIN PRIVATE KEY-----\n{SECRET}", "backslash"),
-    ("security.protocol=SSL\nssl.truststore.location=x\nssl.truststore.type=BCFKS", "PEM, JKS or PKCS12"),
+    ("security.protocol=SSL\nssl.truststore.location=x\nssl.truststore.type=BCFKS", "JCEKS or PKCS12"),
     ("security.protocol=SSL\nssl.engine.factory.class=com.example.Engine", "Java code"),
     ("security.protocol=SSL\nssl.enabled.protocols=TLSv1.2,TLS9", "'TLS9'"),
     ("security.protocol=SASL_SSL\nsasl.mechanism=DIGEST-MD5", "'DIGEST-MD5' is not PLAIN"),

@@ -84,6 +84,9 @@ TEST(a_key_store_gives_the_key_and_its_chain)
     assert_identity(key_at(SAMPLE("legacy.p12"), "secret", NULL), chain);
     assert_identity(key_at(SAMPLE("open.p12"), NULL, NULL), chain);
     assert_identity(key_at(SAMPLE("client.jks"), "secret", "key-secret"), chain);
+    assert_identity(key_at(SAMPLE("client.jceks"), "secret", NULL), chain);
+    assert_refused((TlsSettings){.identity = key_at(SAMPLE("client.jceks"), "secret", "wrong")},
+                   "ssl.key.password");
     assert_identity(key_at(SAMPLE("unicode.jks"), "pässwört€", NULL), chain);
 }
 
@@ -126,7 +129,7 @@ TEST(a_trust_store_that_cannot_serve_says_why)
         {SAMPLE("generate"), NULL, "generate is not PEM, PKCS12 or JKS"},
         {"/dev/null", NULL, "is empty"},
         {SAMPLE("client.key"), NULL, "holds no certificate"},
-        {SAMPLE("client.jceks"), "secret", "is a JCEKS store; convert it"},
+        {SAMPLE("symmetric.jceks"), "secret", "holds a symmetric key; convert it"},
         {SAMPLE("trust.jks"), "wrong secret", "does not open with the password given"},
         {SAMPLE("trust.p12"), "wrong secret", "does not open with the password given"},
         {SAMPLE("trust.p12"), NULL, "the settings give no password"},
