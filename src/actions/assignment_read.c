@@ -1,4 +1,5 @@
 #include "actions/assignment.h"
+#include "actions/plan_digest.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -16,6 +17,7 @@ typedef struct Search {
     size_t line;
     Heading heading;
     cJSON *found;
+    Short found_digest;
     Heading found_under;
     size_t found_line, rival_line; /* the rival is another under the same heading, or 0 */
 } Search;
@@ -36,12 +38,15 @@ static void keep_best(Search *search, cJSON *document, size_t line)
     if (!search->found || search->heading > search->found_under) {
         cJSON_Delete(search->found);
         search->found = document;
+        search->found_digest = plan_digest(document);
         search->found_under = search->heading;
         search->found_line = line;
         search->rival_line = 0;
         return;
     }
-    if (search->heading == search->found_under && !cJSON_Compare(document, search->found, true))
+    /* cJSON_Compare would take time that doubles with each level of nesting. */
+    if (search->heading == search->found_under && !search->rival_line &&
+        !text_equal(plan_digest(document).text, search->found_digest.text))
         search->rival_line = line;
     cJSON_Delete(document);
 }
@@ -49,12 +54,12 @@ static void keep_best(Search *search, cJSON *document, size_t line)
 /* A prompt may follow a document on its line. More JSON there means that a bracket closed too soon. */
 static bool read_document(Search *search, Error *error)
 {
-    const char *end = search->at;
+    const char *end, *limit;
     size_t line = search->line;
-    cJSON *document = cJSON_ParseWithLengthOpts(search->at, (size_t)(search->end - search->at), &end, false);
+    cJSON *document = json_parse_start(search->at, (size_t)(search->end - search->at), &end, &limit);
     const char *next = skip_space(end), *problem = NULL;
     if (!document)
-        problem = "not valid JSON: look for a stray or missing comma, quote or bracket";
+        problem = limit ? limit : "not valid JSON: look for a stray or missing comma, quote or bracket";
     else if (json_get(document, "topic"))
         problem = "an entry stands outside {\"partitions\": [...]}";
     else if (*next && strchr(",]}", *next))
@@ -131,8 +136,8 @@ static bool read_replicas(Arena *arena, const cJSON *object, Assignment *entry, 
     if (entry->replicas.count != (size_t)cJSON_GetArraySize(list))
         return FAIL(error, STATUS_BAD_INPUT,
                     "\"replicas\" must hold broker ids: whole numbers, without quotes");
-    if (entry->replicas.count > INT16_MAX)
-        return FAIL(error, STATUS_BAD_INPUT, "it lists more replicas than Kafka allows");
+    if (entry->replicas.count > MOST_IDS)
+        return FAIL(error, STATUS_BAD_INPUT, "it lists more replicas than the limit of %d", MOST_IDS);
     int32_t repeated = ids_repeated(entry->replicas);
     return repeated == NO_NODE || FAIL(error, STATUS_BAD_INPUT, "it lists broker %d twice", repeated);
 }

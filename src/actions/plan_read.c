@@ -76,6 +76,10 @@ static bool check_row(const cJSON *object, const PlanRow *row, Error *error)
 {
     if (text_is_blank(row->topic) || row->partition == UNKNOWN)
         return FAIL(error, STATUS_BAD_INPUT, "it needs a \"topic\" and a \"partition\"");
+    const IdList lists[] = {row->replicas, row->before, row->isr, row->adding, row->removing};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        if (lists[i].count > MOST_IDS)
+            return FAIL(error, STATUS_BAD_INPUT, "it lists more replicas than the limit of %d", MOST_IDS);
     if (!check_brokers(object, "replicas", row->replicas, error) ||
         !check_brokers(object, "before", row->before, error))
         return false;

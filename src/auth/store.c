@@ -80,8 +80,12 @@ static bool read_material(StoreReading *reading, const char *role, Material mate
                  FAIL(error, STATUS_BAD_INPUT, "the %s: %s", role, trouble.message);
     if (material.pem)
         buf_puts(&bytes, material.pem);
-    if (sound && !read_any_format(reading, &bytes, &trouble))
+    if (sound && !read_any_format(reading, &bytes, &trouble)) {
+        if (reading->too_costly)
+            error_set(&trouble, STATUS_BAD_INPUT, "asks for more rounds of hashing than the limit of %d",
+                      STORE_MOST_ROUNDS);
         sound = blame(error, role, material, trouble.message);
+    }
     buf_free(&bytes);
     return sound;
 }

@@ -70,9 +70,23 @@ static int give_password(char *room, int size, int writing, void *context)
     return length < size ? length : -1;
 }
 
+static bool is_affordable(StoreReading *reading, const Block *block)
+{
+    Buf der = {0};
+    base64_decode(&der, block->base64, strlen(block->base64));
+    const unsigned char *at = (const unsigned char *)buf_text(&der);
+    X509_SIG *key = d2i_X509_SIG(NULL, &at, (long)der.length);
+    bool affordable = store_affords_key(reading, key);
+    X509_SIG_free(key);
+    buf_free(&der);
+    return affordable;
+}
+
 static bool add_key(StoreReading *reading, const Block *block)
 {
     bool encrypted = block->cipher || strstr(block->label, "ENCRYPTED");
+    if (encrypted && !is_affordable(reading, block))
+        return false;
     if (encrypted)
         store_allow_old_ciphers();
     Buf text = {0};

@@ -25,6 +25,8 @@ static bool read_bag(StoreReading *reading, const PKCS12_SAFEBAG *bag, const cha
     if (reading->wants_keys && kind == NID_keyBag)
         store_add_key(reading, EVP_PKCS82PKEY(PKCS12_SAFEBAG_get0_p8inf(bag)));
     if (reading->wants_keys && kind == NID_pkcs8ShroudedKeyBag) {
+        if (!store_affords_key(reading, PKCS12_SAFEBAG_get0_pkcs8(bag)))
+            return false;
         /* keytool ignores a key password for this format, though the settings often go on naming one. */
         EVP_PKEY *key = open_key(bag, reading->key_password);
         store_add_key(reading, key ? key : open_key(bag, password));
@@ -35,6 +37,8 @@ static bool read_bag(StoreReading *reading, const PKCS12_SAFEBAG *bag, const cha
 static bool read_safe(StoreReading *reading, PKCS7 *safe, const char *password, Error *error)
 {
     bool has_old_ciphers = store_allow_old_ciphers(), encrypted = PKCS7_type_is_encrypted(safe);
+    if (!safe->d.ptr || (encrypted && !store_affords_cipher(reading, safe->d.encrypted->enc_data->algorithm)))
+        return FAIL(error, STATUS_BAD_INPUT, "is a damaged PKCS12 store");
     STACK_OF(PKCS12_SAFEBAG) *bags =
         encrypted ? PKCS12_unpack_p7encdata(safe, password, password ? -1 : 0) : PKCS12_unpack_p7data(safe);
     if (!bags && encrypted)
@@ -51,6 +55,10 @@ static bool read_safe(StoreReading *reading, PKCS7 *safe, const char *password, 
 
 static bool read_safes(StoreReading *reading, PKCS12 *store, Error *error)
 {
+    const ASN1_INTEGER *rounds = NULL;
+    PKCS12_get0_mac(NULL, NULL, NULL, &rounds, store);
+    if (!store_affords_rounds(reading, rounds))
+        return FAIL(error, STATUS_BAD_INPUT, "is a damaged PKCS12 store");
     /* An empty password and none are different keys, and tools disagree on which to write. */
     const char *password = reading->password ? reading->password : "";
     if (PKCS12_mac_present(store) && !PKCS12_verify_mac(store, password, -1)) {

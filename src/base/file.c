@@ -16,8 +16,17 @@ enum {
     READ_CHUNK = 64 << 10,
 };
 
+static bool too_large(const char *path, size_t limit, Error *error)
+{
+    return FAIL(error, STATUS_BAD_INPUT, "%s is larger than the limit of %s", path,
+                fmt_bytes((int64_t)limit).text);
+}
+
 static bool read_to_end(int fd, const char *path, size_t limit, Buf *out, Error *error)
 {
+    struct stat file;
+    if (fstat(fd, &file) == 0 && S_ISREG(file.st_mode) && (uint64_t)file.st_size > limit)
+        return too_large(path, limit, error);
     for (size_t total = 0; total <= limit;) {
         ssize_t got = read(fd, buf_reserve(out, READ_CHUNK), READ_CHUNK);
         if (got < 0 && errno == EINTR)
@@ -29,8 +38,7 @@ static bool read_to_end(int fd, const char *path, size_t limit, Buf *out, Error 
         buf_commit(out, (size_t)got);
         total += (size_t)got;
     }
-    return FAIL(error, STATUS_BAD_INPUT, "%s is larger than the limit of %s", path,
-                fmt_bytes((int64_t)limit).text);
+    return too_large(path, limit, error);
 }
 
 bool file_read(const char *path, size_t limit, Buf *out, Error *error)

@@ -4,6 +4,9 @@
 #include "base/arena.h"
 
 #define NO_NODE (-1)
+/* Limits on input: the functions here take quadratic time. */
+#define MOST_IDS 1000 /* in one list of replicas or voters */
+#define MOST_BROKERS 4000
 
 typedef struct IdList {
     const int32_t *ids;

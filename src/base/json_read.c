@@ -10,16 +10,54 @@ static size_t line_at(const char *text, const char *position)
     return line;
 }
 
+#define QUOTED(number) #number
+#define TEXT_OF(number) QUOTED(number)
+
+/* The limit that the first document in the text breaks, or NULL. */
+static const char *limit_broken(const char *at, const char *end)
+{
+    size_t depth = 0, values = 0;
+    for (bool in_string = false; at < end; at++) {
+        if (in_string && *at == '\\' && at + 1 < end)
+            at++;
+        else if (*at == '"')
+            in_string = !in_string;
+        if (in_string)
+            continue;
+        bool opens = *at == '[' || *at == '{';
+        if ((*at == ']' || *at == '}') && depth-- <= 1)
+            break;
+        if (opens && ++depth > CJSON_NESTING_LIMIT)
+            return "the JSON is nested deeper than the limit of " TEXT_OF(CJSON_NESTING_LIMIT);
+        if ((opens || *at == ',') && ++values > JSON_MOST_VALUES)
+            return "the JSON has more values than the limit of " TEXT_OF(JSON_MOST_VALUES);
+    }
+    return NULL;
+}
+
+cJSON *json_parse_start(const char *text, size_t length, const char **end, const char **limit)
+{
+    *end = text;
+    /* A shorter text cannot have too many values, and cJSON itself stops at too deep a one. */
+    *limit = length / 2 >= JSON_MOST_VALUES ? limit_broken(text, text + length) : NULL;
+    if (*limit)
+        return NULL;
+    cJSON *document = cJSON_ParseWithLengthOpts(text, length, end, false);
+    if (!document)
+        *limit = limit_broken(text, MIN_OF(*end + 1, text + length));
+    return document;
+}
+
 cJSON *json_parse(const char *text, size_t length, const char *source, Error *error)
 {
-    const char *limit = text + length, *end = text;
-    cJSON *document = cJSON_ParseWithLengthOpts(text, length, &end, false);
-    while (document && end < limit && *end && strchr(" \t\r\n", *end))
+    const char *last = text + length, *end, *limit;
+    cJSON *document = json_parse_start(text, length, &end, &limit);
+    while (document && end < last && *end && strchr(" \t\r\n", *end))
         end++;
-    if (document && end == limit)
+    if (document && end == last)
         return document;
 
-    const char *problem = document ? "text after the end of the JSON" : "not valid JSON";
+    const char *problem = document ? "text after the end of the JSON" : limit ? limit : "not valid JSON";
     error_set(error, STATUS_BAD_INPUT, "%s:%zu: %s", source, line_at(text, end),
               length ? problem : "it is empty");
     cJSON_Delete(document);

@@ -7,6 +7,12 @@
 
 #include <cJSON.h>
 
+/* In one document. Each takes about 80 bytes, and a frame of 2,000,000 partitions has 24 million. */
+#define JSON_MOST_VALUES 64000000
+
+/* Parses the document that `text` starts with. `*end` is where that ends, or where the flaw is. On failure
+ * `*limit` says which limit it breaks, or is NULL if it is not JSON. */
+cJSON *json_parse_start(const char *text, size_t length, const char **end, const char **limit);
 /* Parses one whole document, after any byte-order mark. The caller frees it with cJSON_Delete.
  * Fails with STATUS_BAD_INPUT, naming `source` and the line. */
 cJSON *json_parse(const char *text, size_t length, const char *source, Error *error);

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <yaml.h>
 
-#define MAX_KEYS 64
+#define MAX_KEYS 1000
 
 typedef struct TreeReader {
     yaml_parser_t parser;

@@ -1,6 +1,7 @@
 #include "config/address.h"
 
 #include "base/buf.h"
+#include "base/ids.h"
 #include "base/parse.h"
 #include "base/text.h"
 #include "config/words.h"
@@ -99,6 +100,9 @@ bool address_parse_list(Arena *arena, const char *text, AddressList *list, Error
         Address address;
         if (!parse_address(arena, *item, false, &address, error))
             return false;
+        if (list->count == MOST_BROKERS)
+            return FAIL(error, STATUS_BAD_INPUT, "there are more addresses than the limit of %d",
+                        MOST_BROKERS);
         if (!is_listed(list, address))
             LIST_ADD(arena, *list, address);
     }

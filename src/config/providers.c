@@ -12,6 +12,8 @@
 
 /* Long enough to type a passphrase. */
 #define COMMAND_PATIENCE MINUTES(2)
+/* In one value. Each may bring in a whole file. */
+#define MOST_REFERENCES 32
 
 typedef struct Reference {
     Arena *arena;
@@ -144,6 +146,7 @@ bool providers_resolve(Arena *arena, const SettingEntries *entries, SettingEntry
 {
     Buf out = {0};
     bool resolved = true;
+    int references = 0;
     for (const char *at = entry->value; *at;) {
         const char *colon = text_starts_with(at, "${") ? at + 2 + strcspn(at + 2, ":${}") : "";
         const Provider *provider =
@@ -158,6 +161,11 @@ bool providers_resolve(Arena *arena, const SettingEntries *entries, SettingEntry
         if (!end) {
             buf_free(&out);
             return FAIL(resolved ? error : NULL, STATUS_BAD_INPUT, "a ${ has no closing brace");
+        }
+        if (++references > MOST_REFERENCES) {
+            buf_free(&out);
+            return FAIL(error, STATUS_BAD_INPUT, "it has more references than the limit of %d",
+                        MOST_REFERENCES);
         }
         Reference reference = {arena, entry, arena_strndup(arena, colon + 1, (size_t)(end - colon - 1))};
         const char *value = provider->follow(&reference, resolved ? error : NULL);

@@ -17,7 +17,7 @@
 
 enum {
     READ_CHUNK = 64 << 10,
-    LONGEST_LINE = 256 << 20,
+    LONGEST_LINE = 1 << 30, /* one holds a whole plan, which may be half as large */
     APPEND_PATIENCE = 2000, /* milliseconds */
 };
 

@@ -42,7 +42,7 @@ bool describe_cluster_decode(Payload payload, Arena *arena, DescribeClusterReply
         read_u8(in); /* endpoint type */
     found.cluster_id = read_string(in);
     found.controller = read_i32(in);
-    for (size_t left = read_count(in); read_more(in, &left); read_tags(in)) {
+    for (size_t left = read_node_count(in, MOST_BROKERS); read_more(in, &left); read_tags(in)) {
         NodeAddress node = read_node(in);
         node.fenced = found.lists_fenced && read_bool(in);
         LIST_ADD(arena, found.nodes, node);

@@ -19,7 +19,7 @@ Call *describe_quorum_start(Client *client, Route route)
 static QuorumReplicaList read_replicas(Reader *in, int version)
 {
     QuorumReplicaList replicas = {0};
-    for (size_t left = read_count(in); read_more(in, &left); read_tags(in)) {
+    for (size_t left = read_node_count(in, MOST_BROKERS); read_more(in, &left); read_tags(in)) {
         QuorumReplica replica = {.id = read_i32(in)};
         if (version >= 2)
             read_uuid(in); /* directory */
@@ -34,7 +34,7 @@ static QuorumReplicaList read_replicas(Reader *in, int version)
 static NodeAddressList read_endpoints(Reader *in)
 {
     NodeAddressList endpoints = {0};
-    for (size_t nodes = read_count(in); read_more(in, &nodes); read_tags(in)) {
+    for (size_t nodes = read_node_count(in, MOST_IDS); read_more(in, &nodes); read_tags(in)) {
         NodeAddress node = {.id = read_i32(in)};
         for (size_t listeners = read_count(in); read_more(in, &listeners); read_tags(in)) {
             read_skip_bytes(in); /* name */

@@ -30,7 +30,7 @@ static size_t skip_partition(Reader *in)
     size_t ids = 0;
     read_skip(in, 2 + 4 + 4 + 4);
     for (int list = 0; list < 3; list++) {
-        size_t count = read_count(in);
+        size_t count = read_node_count(in, MOST_IDS);
         read_skip(in, count * 4);
         ids += count;
     }
@@ -62,7 +62,7 @@ bool metadata_decode(Payload payload, Arena *arena, MetadataReply *reply, Fault 
     Reader reader = reader_of(payload, arena), *in = &reader;
     MetadataReply found = {.size = payload.length};
     read_i32(in); /* throttle time */
-    for (size_t left = read_count(in); read_more(in, &left); read_tags(in))
+    for (size_t left = read_node_count(in, MOST_BROKERS); read_more(in, &left); read_tags(in))
         LIST_ADD(arena, found.brokers, read_node(in));
     found.cluster_id = read_nullable_string(in);
     found.controller = read_i32(in);

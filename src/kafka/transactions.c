@@ -115,9 +115,8 @@ static DescribedTransaction read_transaction(Reader *in)
     read_i16(in); /* the producer's epoch */
     for (size_t topics = read_count(in); read_more(in, &topics); read_tags(in)) {
         const char *topic = read_string(in);
-        IdList partitions = read_ids(in);
-        FOR_EACH_ID (partition, partitions)
-            LIST_ADD(in->arena, transaction.partitions, (PartitionName){topic, partition});
+        for (size_t partitions = read_count(in); read_more(in, &partitions);)
+            LIST_ADD(in->arena, transaction.partitions, (PartitionName){topic, read_i32(in)});
     }
     return transaction;
 }

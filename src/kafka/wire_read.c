@@ -14,6 +14,9 @@ bool reader_conclude(const Reader *in, int code, const char *words, Fault *fault
     if (in->failed || reader_left(in)) {
         if (fault)
             *fault = (Fault){.stage = STAGE_READY, .sent = true};
+        if (in->limit_broken)
+            return fault_set(fault, FAULT_PROTOCOL, "the reply lists more nodes than the limit of %zu",
+                             in->limit_broken);
         return fault_set(fault, FAULT_PROTOCOL, "the reply is malformed");
     }
     return code == KAFKA_OK || fault_refused(fault, code, words);
@@ -85,7 +88,7 @@ bool read_string_is(Reader *in, const char *text)
 
 IdList read_ids(Reader *in)
 {
-    size_t count = read_count(in);
+    size_t count = read_node_count(in, MOST_IDS);
     const uint8_t *bytes = in->at;
     if (!count || !read_skip(in, count * 4))
         return (IdList){0};

@@ -8,6 +8,7 @@ typedef struct Reader {
     const uint8_t *at, *end;
     Arena *arena; /* for strings and lists */
     bool failed;
+    size_t limit_broken; /* if that is why it failed */
 } Reader;
 
 Reader reader_of(Payload payload, Arena *arena);
@@ -77,6 +78,17 @@ static inline size_t read_count(Reader *in)
     return in->failed ? 0 : count;
 }
 
+/* The same for an array of nodes or their ids, which may have at most `limit`. */
+static inline size_t read_node_count(Reader *in, size_t limit)
+{
+    size_t count = read_count(in);
+    if (count <= limit)
+        return count;
+    in->limit_broken = limit;
+    reader_fail(in);
+    return 0;
+}
+
 /* for (size_t left = read_count(in); read_more(in, &left);) visits an array, and stops at a failure. */
 static inline bool read_more(const Reader *in, size_t *left)
 {
@@ -96,6 +108,7 @@ const char *read_message(Reader *in);
 void read_skip_bytes(Reader *in);
 /* Whether the next string is `text`. */
 bool read_string_is(Reader *in, const char *text);
+/* Of nodes, so at most MOST_IDS. */
 IdList read_ids(Reader *in);
 Resource read_resource(Reader *in);
 /* The id, host, port and rack that Metadata and DescribeCluster share. */

@@ -166,6 +166,7 @@ static void insert_broker(Snapshot *snapshot, int32_t id, BrokerState state)
     hint_broker(snapshot, at);
 }
 
+/* One broker past the limit is enough for snapshot_within_limits to refuse. */
 static void index_brokers(Snapshot *snapshot, BrokerState absent)
 {
     LIST_SORT(snapshot->brokers, compare_brokers);
@@ -173,7 +174,7 @@ static void index_brokers(Snapshot *snapshot, BrokerState absent)
         hint_broker(snapshot, i);
     FOR_EACH (const Partition, partition, snapshot->partitions)
         FOR_EACH_ID (id, partition_replicas(partition))
-            if (id >= 0 && !snapshot_broker(snapshot, id))
+            if (id >= 0 && !snapshot_broker(snapshot, id) && snapshot->brokers.count <= MOST_BROKERS)
                 insert_broker(snapshot, id, absent);
 }
 

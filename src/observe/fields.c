@@ -50,8 +50,8 @@ IdList element_ids(Fields *fields, Arena *arena, const cJSON *value, const char 
 {
     const cJSON *element, *array = expect(fields, value, name, cJSON_IsArray, "a list");
     size_t count = 0, length = (size_t)cJSON_GetArraySize(array);
-    if (length > UINT16_MAX)
-        fields_flaw(fields, "\"%s\" is too long", name);
+    if (length > MOST_IDS)
+        fields_flaw(fields, "\"%s\" is longer than the limit of %d", name, MOST_IDS);
     if (!length || fields->flawed)
         return (IdList){0};
     int32_t *ids = ARENA_ARRAY(arena, int32_t, length);

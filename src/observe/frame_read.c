@@ -1,3 +1,4 @@
+#include "model/limits.h"
 #include "observe/fields.h"
 
 #include <string.h>
@@ -313,6 +314,7 @@ Snapshot *frame_read(const cJSON *frame, Error *error)
     READ_LIST(fields, frame, "flaps", snapshot->past.flaps, read_flap);
     if (!fields->flawed) {
         snapshot_index(snapshot, BROKER_DOWN);
+        fields->flawed = !snapshot_within_limits(snapshot, error);
         check_unique(fields, snapshot);
     }
     if (!fields->flawed)

@@ -2,6 +2,7 @@
 #include "observe/parts.h"
 
 #include "base/clock.h"
+#include "model/limits.h"
 
 enum {
     SPARE_BROKERS = 2,
@@ -133,6 +134,11 @@ static bool finish(Look *look, const Task *task, void *context, Fault *fault)
     look->observer->cost = cost;
     fill(look, &reply);
     metadata_release(&reply);
+    Error cause;
+    if (!snapshot_within_limits(look->snapshot, &cause)) {
+        fill(look, &(MetadataReply){0});
+        return fault_set(fault, FAULT_PROTOCOL, "%s", cause.message);
+    }
     reading->error->status = STATUS_DONE;
     return true;
 }

@@ -2,6 +2,10 @@
 
 #include "base/parse.h"
 
+enum {
+    MOST_MEMBERS = 256, /* each edit searches them; no object of a frame has a tenth as many */
+};
+
 static bool patch_elements(cJSON *array, cJSON *patch);
 
 static bool goes_inside(const cJSON *value, const cJSON *patch)
@@ -65,7 +69,8 @@ static bool patch_elements(cJSON *array, cJSON *patch)
 
 bool patch_apply(cJSON *object, cJSON *patch)
 {
-    if (!cJSON_IsObject(object) || !cJSON_IsObject(patch))
+    if (!cJSON_IsObject(object) || !cJSON_IsObject(patch) || cJSON_GetArraySize(object) > MOST_MEMBERS ||
+        cJSON_GetArraySize(patch) > MOST_MEMBERS)
         return false;
     for (cJSON *edit = patch->child, *next; edit; edit = next) {
         next = edit->next;

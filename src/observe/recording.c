@@ -56,10 +56,13 @@ static bool flawed(const Recording *recording, Line line, const char *what, Erro
 
 static cJSON *parse_line(const Recording *recording, Line line, Error *error)
 {
-    cJSON *json = json_parse(line.text, line.length, recording->source, NULL);
-    if (!json)
-        flawed(recording, line, "not valid JSON", error);
-    return json;
+    const char *end, *limit;
+    cJSON *json = json_parse_start(line.text, line.length, &end, &limit);
+    if (json && !next_line(&end, line.text + line.length, &(Line){0}))
+        return json;
+    cJSON_Delete(json);
+    flawed(recording, line, limit ? limit : "not valid JSON", error);
+    return NULL;
 }
 
 static bool check_header(const Recording *recording, Line line, Error *error)
@@ -124,6 +127,8 @@ static bool add_frame(Recording *recording, Line line, Moment moment, Error *err
     bool is_patch = text_starts_with(line.text, "{\"changes\":");
     if (is_patch && index == 0)
         return flawed(recording, line, "there are changes, and no whole frame before them", error);
+    if (is_patch && moment.at == UNKNOWN)
+        return flawed(recording, line, "there are changes, and no moment before them", error);
     Frame frame = {moment, line, is_patch ? recording->frames.items[index - 1].whole : index,
                    recording->timeline.count};
     LIST_ADD(&recording->arena, recording->frames, frame);

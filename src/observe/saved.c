@@ -70,9 +70,9 @@ bool saved_open(const Settings *settings, Saved *saved, Error *error)
     for (size_t i = 0; taken && i < settings->from.count; i++)
         taken = take_file(settings, settings->from.items[i], paste, saved, error);
     if (taken && !saved->recording)
-        saved->snapshot = paste_snapshot(paste);
+        saved->snapshot = paste_snapshot(paste, error);
     paste_free(paste);
-    return taken;
+    return saved->snapshot != NULL;
 }
 
 Snapshot *saved_read(const Settings *settings, Error *error)

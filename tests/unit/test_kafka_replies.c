@@ -365,6 +365,25 @@ TEST(varints_round_trip_and_counts_are_checked)
     assert_true(in.failed);
 }
 
+TEST(too_many_nodes_are_refused_by_name)
+{
+    Buf out = {0};
+    write_i32(&out, 0);
+    write_varint(&out, MOST_BROKERS + 2);
+    for (int i = 0; i <= MOST_BROKERS; i++)
+        write_i32(&out, i);
+    Payload payload = {.bytes = (const uint8_t *)out.data, .length = out.length};
+    assert_false(metadata_decode(payload, &arena, &(MetadataReply){0}, &fault));
+    assert_contains(fault.message, "more nodes than the limit of 4000");
+
+    Reader in = reader_of(payload, &arena);
+    read_i32(&in);
+    assert_int_equal(read_ids(&in).count, 0);
+    assert_false(reader_conclude(&in, KAFKA_OK, NULL, &fault));
+    assert_contains(fault.message, "more nodes than the limit of 1000");
+    buf_free(&out);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -382,6 +401,7 @@ int main(void)
         cmocka_unit_test(every_truncation_is_malformed),
         cmocka_unit_test(a_damaged_reply_decodes_or_says_why_not),
         cmocka_unit_test(varints_round_trip_and_counts_are_checked),
+        cmocka_unit_test(too_many_nodes_are_refused_by_name),
     };
     int failed = cmocka_run_group_tests_name("kafka replies", tests, NULL, NULL);
     arena_free(&arena);

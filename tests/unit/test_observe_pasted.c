@@ -25,7 +25,7 @@ static bool read_bytes(const char *text, size_t length)
     Buf bytes = {0};
     buf_append(&bytes, text, length);
     Paste *paste = paste_new();
-    snapshot = paste_add(paste, &bytes, "f", &error) ? paste_snapshot(paste) : NULL;
+    snapshot = paste_add(paste, &bytes, "f", &error) ? paste_snapshot(paste, &error) : NULL;
     paste_free(paste);
     buf_free(&bytes);
     return snapshot != NULL;

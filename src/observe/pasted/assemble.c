@@ -3,6 +3,7 @@
 
 #include "base/parse.h"
 #include "base/text.h"
+#include "model/limits.h"
 #include "model/throttles.h"
 
 #include <ctype.h>
@@ -249,13 +250,18 @@ static void settle_parts(const Assembly *assembly)
             snapshot->parts[part].error = NOT_SHOWN;
 }
 
-Snapshot *paste_snapshot(Paste *paste)
+Snapshot *paste_snapshot(Paste *paste, Error *error)
 {
     Assembly assembly = {.paste = paste, .snapshot = paste->snapshot};
     add_topics(&assembly);
     quorum_text_finish(paste);
     group_table_finish(paste);
     snapshot_index(paste->snapshot, BROKER_UNKNOWN);
+    Error cause;
+    if (!snapshot_within_limits(paste->snapshot, &cause)) {
+        error_set(error, cause.status, "%s: %s", paste->source, cause.message);
+        return NULL;
+    }
     judge_brokers(&assembly);
     log_dirs_finish(paste);
     report_gaps(&assembly);

@@ -36,7 +36,8 @@ static void add_broker(Paste *paste, int32_t id, const char *address)
 {
     Broker *broker = paste_running_broker(paste, id);
     scan_address(&paste->snapshot->arena, address, &broker->host, &broker->port);
-    paste->kcat.brokers = ids_with(&paste->arena, paste->kcat.brokers, id);
+    if (paste->kcat.brokers.count <= MOST_BROKERS)
+        paste->kcat.brokers = ids_with(&paste->arena, paste->kcat.brokers, id);
     if (paste->kcat.brokers_due > 0 && --paste->kcat.brokers_due == 0)
         paste->kcat.lists_brokers = true;
 }

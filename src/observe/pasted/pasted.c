@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/decode.h"
+#include "base/json_read.h"
 #include "base/mem.h"
 #include "base/text.h"
 
@@ -49,6 +50,9 @@ Broker *paste_running_broker(Paste *paste, int32_t id)
     FOR_EACH (Broker, broker, paste->snapshot->brokers)
         if (broker->id == id)
             return broker;
+    /* The text will be refused, and until then the search stays short. */
+    if (paste->snapshot->brokers.count > MOST_BROKERS)
+        paste->snapshot->brokers.count--;
     return snapshot_add_broker(paste->snapshot, id, BROKER_UP);
 }
 
@@ -149,8 +153,10 @@ static bool mentions(const char *from, const char *to, const char *word)
 /* Reads the JSON that starts a line, on one line or many, and returns where to go on. */
 static char *read_json(Paste *paste, char *start, const char *end)
 {
-    const char *stop = start;
-    cJSON *json = cJSON_ParseWithLengthOpts(start, (size_t)(end - start), &stop, false);
+    const char *stop, *limit;
+    cJSON *json = json_parse_start(start, (size_t)(end - start), &stop, &limit);
+    if (limit)
+        paste_gap(paste, "%s:%zu: %s", paste->source, paste->line, limit);
     Reading reading = json ? kcat_read_json(paste, json) : READ_FOREIGN;
     if (json && reading == READ_FOREIGN)
         reading = log_dirs_read_json(paste, json);

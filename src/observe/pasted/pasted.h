@@ -14,5 +14,5 @@ void paste_free(Paste *paste);
 /* Takes in one file's bytes, which it overwrites; `source` names it in messages. Fails with STATUS_BAD_INPUT
  * if nothing in it can be read. A single line that cannot be read becomes a gap instead. */
 bool paste_add(Paste *paste, Buf *text, const char *source, Error *error);
-/* All that was added, with one reference. Call it once. */
-Snapshot *paste_snapshot(Paste *paste);
+/* All that was added, with one reference. Call it once. Fails as snapshot_within_limits does. */
+Snapshot *paste_snapshot(Paste *paste, Error *error);

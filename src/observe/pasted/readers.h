@@ -7,7 +7,6 @@
 
 enum {
     MOST_WORDS = 16,
-    MOST_IDS = 256, /* in one list of replicas */
 };
 
 /* What a reader made of a line. */
