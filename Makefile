@@ -64,5 +64,5 @@ tour-recording:
 clean:
 	$(RM) -r $(BUILD)
 
-include mk/install.mk mk/test.mk mk/lint.mk mk/bench.mk
+include mk/install.mk mk/fuzz.mk mk/threads.mk mk/test.mk mk/lint.mk mk/bench.mk
 -include $(shell find $(BUILD) -path $(DIST) -prune -o -name '*.d' -type f -print 2>/dev/null)

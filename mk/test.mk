@@ -15,8 +15,8 @@ check:
 	@$(RUN_TESTS) --pytest $(wildcard tests/cli tests/screen)
 
 test:
-	@scripts/packages install build python check kafka ssh logins deb
-	@$(MAKE) -s $(IN_PARALLEL) all $(UNIT_TESTS) $(BUILD)/journal_fault.so
+	@scripts/packages install build python check kafka ssh logins deb fuzz
+	@$(MAKE) -s $(IN_PARALLEL) all $(UNIT_TESTS) $(BUILD)/journal_fault.so $(FUZZER)
 	@$(RUN_TESTS) --pytest tests
 
 $(BUILD)/journal_fault.so: tests/support/journal_fault.c

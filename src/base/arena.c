@@ -7,6 +7,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* AddressSanitizer sees only whole blocks, unless it is told of each item and of a gap after it. */
+#ifndef __has_feature
+#define __has_feature(feature) 0 /* NOLINT(bugprone-reserved-identifier) */
+#endif
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+#include <sanitizer/asan_interface.h>
+#define GAP 16
+#else
+#define ASAN_POISON_MEMORY_REGION(start, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)0)
+#define GAP 0
+#endif
+
 enum {
     FIRST_BLOCK = 4 << 10,
     LARGEST_BLOCK = 256 << 10,
@@ -31,19 +44,21 @@ void *arena_alloc(Arena *arena, size_t count, size_t size)
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
         die("out of memory");
-    bytes = (MAX_OF(bytes, 1) + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
+    bytes = (MAX_OF(bytes, 1) + GAP + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
 
     if (!arena->next || bytes > (size_t)(arena->end - arena->next)) {
         size_t grown = arena->block_size ? MIN_OF(arena->block_size * 2, LARGEST_BLOCK) : FIRST_BLOCK;
         /* A large item gets a block to itself, so that the current one is not abandoned half full. */
         if (bytes > grown / 2)
-            return add_block(arena, bytes);
+            return add_block(arena, count * size);
         arena->next = add_block(arena, grown);
         arena->end = arena->next + grown;
         arena->block_size = grown;
+        ASAN_POISON_MEMORY_REGION(arena->next, grown);
     }
     void *memory = arena->next;
     arena->next += bytes;
+    ASAN_UNPOISON_MEMORY_REGION(memory, count * size);
     return memory;
 }
 

@@ -112,7 +112,8 @@ static const char *join_mechanisms(Arena *arena, const StringList *mechanisms)
     Buf list = {0};
     FOR_EACH (const char *, name, *mechanisms)
         buf_printf(&list, "%s%s", list.length ? ", " : "", *name);
-    return list.length ? buf_finish(&list, arena) : "none";
+    const char *joined = buf_finish(&list, arena);
+    return *joined ? joined : "none";
 }
 
 static bool on_handshake(Login *login, Fault *fault)

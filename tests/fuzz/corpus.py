@@ -1,0 +1,126 @@
+"""Each fuzz target's seeds, and how to run the fuzzer on them.
+
+Seeds are drawn from tests/samples. What no sample shows, and every input that once broke something, is a file
+in inputs/TARGET/.
+"""
+
+import gzip
+import json
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+SAMPLES = ROOT / "tests/samples"
+INPUTS = ROOT / "tests/fuzz/inputs"
+FUZZER = Path(os.environ.get("FUZZER", ROOT / "build/fuzz/fuzzer")).resolve()
+
+API_KEYS = {
+    "api_versions": 18,
+    "metadata": 3,
+    "describe_cluster": 60,
+    "describe_controllers": 60,
+    "describe_partitions": 75,
+    "describe_configs": 32,
+    "describe_log_dirs": 35,
+    "list_offsets": 2,
+    "epoch_probe": 1,
+    "voter_probe": 1,
+    "describe_quorum": 55,
+    "list_reassignments": 46,
+}
+
+
+def files(*patterns, folder=SAMPLES):
+    return [path.read_bytes() for pattern in patterns for path in sorted(folder.glob(pattern))]
+
+
+def replies():
+    """The release, name, version and body of each sampled reply."""
+    for line in (SAMPLES / "kafka-replies.txt").read_text().splitlines():
+        if not line.startswith("#"):
+            name, version, body = line.split()
+            yield *name.split("/"), int(version), bytes.fromhex(body)
+
+
+def scripted(key, body):
+    return bytes([key]) + len(body).to_bytes(2, "big") + body
+
+
+def cluster():
+    return b"".join(
+        scripted(API_KEYS[name], body)
+        for release, name, _, body in replies()
+        if release == "4.4.0" and name in API_KEYS
+    )
+
+
+def login(mechanism, *challenges):
+    handshake = scripted(17, b"\0\0\0\0\0\1\0\5PLAIN")
+    rounds = (scripted(36, b"\0\0\0" + bytes([len(text) + 1]) + text + bytes(9)) for text in challenges)
+    return bytes([mechanism]) + handshake + b"".join(rounds)
+
+
+def logs():
+    plain = files("*.log", folder=INPUTS / "log")
+    return [gzip.compress(plain[0], mtime=0), plain[0].decode().encode("utf-16")]
+
+
+def recordings():
+    start = (SAMPLES / "recording-2.jsonl").read_bytes().splitlines(keepends=True)[:9]
+    return [*files("outage.jsonl", "no-quorum.jsonl"), b"".join(start)]
+
+
+def plans():
+    entries = map(json.loads, (SAMPLES / "journal-1.jsonl").read_text().splitlines())
+    return files("plan-*.json") + [json.dumps(e["document"]).encode() for e in entries if "document" in e]
+
+
+def seeds(target):
+    scram = b"r=" + b"A" * 32 + b"node,s=c2FsdA==,i=4096"
+    drawn = {
+        "reply": lambda: [bytes([version]) + body for _, _, version, body in replies()],
+        "cluster": lambda: [cluster()],
+        "login": lambda: [login(0, b""), login(1, scram, b"v=AAAA"), login(2, scram, b"e=invalid-proof")],
+        "profile": lambda: files("config-*.yaml"),
+        "store": lambda: [*files("stores/*.*"), b"".join(files("stores/client.key", "stores/*.crt"))],
+        "log": logs,
+        "text": lambda: [*files("text/*"), b"".join(files("text/*-4.4.txt"))],
+        "recording": recordings,
+        "plan": plans,
+        "assignment": lambda: files("text/reassign-*"),
+        "journal": lambda: files("journal-*.jsonl"),
+        "runbook": lambda: files("runbook-*.yaml") + files("runbooks/*.yaml", folder=ROOT),
+    }
+    return drawn.get(target, list)() + files("*", folder=INPUTS / target)
+
+
+def targets():
+    unnamed = {**os.environ, "FUZZ_TARGET": ""}
+    return subprocess.run([FUZZER], env=unnamed, capture_output=True, text=True, check=False).stdout.split()
+
+
+def fuzz(target, folder, *flags):
+    """What the fuzzer learns is kept in folder/corpus, and an input that fails beside that."""
+    corpus = folder.resolve() / "corpus"
+    corpus.mkdir(parents=True, exist_ok=True)
+    for number, seed in enumerate(seeds(target)):
+        (corpus / f"seed-{number}").write_bytes(seed)
+    limits = ["-rss_limit_mb=2000", "-timeout=20", "-max_len=32768"]
+    with tempfile.TemporaryDirectory(prefix="kmedic-fuzz-") as sandbox:
+        return subprocess.run(
+            [FUZZER, *limits, f"-artifact_prefix={corpus.parent}/", *flags, corpus],
+            env={
+                **os.environ,
+                "FUZZ_TARGET": target,
+                "FUZZ_FOLDER": sandbox,
+                "UBSAN_OPTIONS": "print_stacktrace=1",
+            },
+            cwd=ROOT,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            check=False,
+        )
