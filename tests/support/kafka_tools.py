@@ -20,10 +20,10 @@ def kafka_tool(kmedic, cluster, script, *args):
     return done.stdout
 
 
-def do_as_printed(kmedic, cluster, *action):
+def do_as_printed(kmedic, cluster, *action, bootstrap=None):
     """Drafts a plan, and runs the Kafka commands that it shows instead of applying it."""
     text = kmedic.run("plan", *action, "-o", "plan.json").stdout
     commands = re.findall(r"^ *(kafka-[a-z-]+\.sh --.*)", text.replace("\\\n", ""), re.MULTILINE)
     assert commands, text
     for command in commands:
-        kafka_tool(kmedic, cluster, *shlex.split(command.replace("$BROKERS", cluster.bootstrap)))
+        kafka_tool(kmedic, cluster, *shlex.split(command.replace("$BROKERS", bootstrap or cluster.bootstrap)))
