@@ -12,12 +12,12 @@ unit: $(UNIT_TESTS)
 check:
 	@scripts/packages install build python check
 	@$(MAKE) -s $(IN_PARALLEL) all $(UNIT_TESTS)
-	@$(RUN_TESTS) --pytest $(wildcard tests/cli tests/screen)
+	@$(RUN_TESTS) --together tests/cli tests/screen
 
 test:
 	@scripts/packages install build python check kafka ssh logins deb fuzz
 	@$(MAKE) -s $(IN_PARALLEL) all $(UNIT_TESTS) $(BUILD)/journal_fault.so $(FUZZER)
-	@$(RUN_TESTS) --pytest tests
+	@$(RUN_TESTS) --together tests/cli tests/screen tests/ssh tests/fuzz --in-turn tests/e2e
 
 $(BUILD)/journal_fault.so: tests/support/journal_fault.c
 	@mkdir -p $(@D)

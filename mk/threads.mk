@@ -19,7 +19,7 @@ threads:
 	@$(MAKE) -s $(IN_PARALLEL) $(BUILD)/tsan/kmedic $(THREADED_UNITS)
 	@$(RM) $(RACES).*
 	@KMEDIC=$(BUILD)/tsan/kmedic TSAN_OPTIONS="log_path=$(RACES) suppressions=$(CURDIR)/tests/tsan.supp" \
-	    $(PYTHON) scripts/run_tests.py $(BUILD)/tsan --unit $(THREADED_UNITS) --pytest $(THREADED_TESTS); \
+	    $(PYTHON) scripts/run_tests.py $(BUILD)/tsan --unit $(THREADED_UNITS) --in-turn $(THREADED_TESTS); \
 	    passed=$$?; ! grep -hs '' $(RACES).* && [ $$passed = 0 ]
 
 $(BUILD)/tsan/%.o: %.c | libraries

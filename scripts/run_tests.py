@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import re
 import subprocess
 import sys
@@ -11,6 +12,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 UNIT_SECONDS = 120
+# Tests with no cluster mostly wait, for a terminal or a time-out.
+WORKERS = min(2 * (os.cpu_count() or 1), 8)
 
 
 @dataclass
@@ -41,9 +44,9 @@ def run_unit(program: Path, total: Total) -> None:
         print(f"{program.name}: FAILED\n{output.decode(errors='replace')}", flush=True)
 
 
-def run_pytest(folders: list[str], report: Path, total: Total) -> None:
+def run_pytest(arguments: list[str], report: Path, total: Total) -> None:
     report.unlink(missing_ok=True)
-    status = subprocess.call([sys.executable, "-m", "pytest", f"--junitxml={report}", *folders])
+    status = subprocess.call([sys.executable, "-m", "pytest", f"--junitxml={report}", *arguments])
     cases = list(ElementTree.parse(report).iter("testcase")) if report.exists() else []
     passed = sum(not {"failure", "error", "skipped"} & {child.tag for child in case} for case in cases)
     total.add(len(cases), passed, status)
@@ -51,16 +54,23 @@ def run_pytest(folders: list[str], report: Path, total: Total) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("build", type=Path, help="where junit.xml and test-total go")
+    parser.add_argument("build", type=Path, help="where the JUnit reports and test-total go")
     parser.add_argument("--unit", nargs="*", type=Path, default=[], metavar="PROGRAM")
-    parser.add_argument("--pytest", nargs="*", default=[], metavar="FOLDER")
+    parser.add_argument(
+        "--together", nargs="*", default=[], metavar="FOLDER", help="tests to run side by side"
+    )
+    parser.add_argument(
+        "--in-turn", nargs="*", default=[], metavar="FOLDER", help="tests that share a cluster"
+    )
     options = parser.parse_args()
 
     total = Total()
     for program in options.unit:
         run_unit(program, total)
-    if options.pytest:
-        run_pytest(options.pytest, options.build / "junit.xml", total)
+    if options.together:
+        run_pytest(["-n", str(WORKERS), *options.together], options.build / "junit-together.xml", total)
+    if options.in_turn:
+        run_pytest(options.in_turn, options.build / "junit-in-turn.xml", total)
     line = f"{total.passed} passed, {total.failed} failed"
     (options.build / "test-total").write_text(line + "\n")
     print(line)
