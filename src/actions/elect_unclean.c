@@ -35,6 +35,7 @@ typedef struct Election {
     const Partition *partition;
     Survivors survivors;
     int32_t asked; /* --leader, or NO_NODE */
+    GroupOffsetList commits;
 } Election;
 
 typedef struct Risks {
@@ -197,8 +198,8 @@ static void add_row(const Election *election, int32_t leader, Risks *risks)
         tally_add(&risks->unread_winner, row->topic, row->partition);
         return;
     }
-    row->lost_at_least = least_loss_electing(election->snapshot, election->partition, winner);
-    loss_note_groups(election->plan, row, election->snapshot, election->partition, winner->log_end);
+    row->lost_at_least = least_loss_electing(election->partition, election->commits, winner);
+    row->groups = groups_past(&election->plan->arena, election->commits, winner->log_end);
     if (election->survivors.unread.count > 0)
         tally_add(&risks->unread, row->topic, row->partition);
     if (another_holds_more(&election->survivors.ranked, winner))
@@ -247,15 +248,19 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
     if (targets.count > 0 && !targets_need_moves(snapshot, error))
         return false;
     Risks risks = {0};
+    Arena scratch = {0};
+    const GroupOffsetList *commits = commits_on_each(&scratch, snapshot);
     FOR_EACH (const Partition *, target, targets) {
         if (loss_skips(plan, snapshot, *target))
             continue;
-        Election election = {plan, snapshot, *target, survivors_of(&plan->arena, snapshot, *target),
-                             intent->leader};
+        Election election = {plan,           snapshot,
+                             *target,        survivors_of(&plan->arena, snapshot, *target),
+                             intent->leader, commits[*target - snapshot->partitions.items]};
         int32_t winner = choose(&election);
         if (winner != NO_NODE)
             add_row(&election, winner, &risks);
     }
+    arena_free(&scratch);
     if (plan_is_empty(plan))
         return true;
 

@@ -27,14 +27,6 @@ bool loss_skips(Plan *plan, const Snapshot *snapshot, const Partition *partition
     return true;
 }
 
-void loss_note_groups(Plan *plan, PlanRow *row, const Snapshot *snapshot, const Partition *partition,
-                      int64_t end)
-{
-    row->groups = groups_past(&plan->arena, snapshot, partition, end);
-    FOR_EACH (GroupOffset, group, row->groups)
-        group->group = arena_strdup(&plan->arena, group->group);
-}
-
 static bool touches(const Plan *plan, const char *topic)
 {
     FOR_EACH (const PlanRow, row, plan->rows)

@@ -7,9 +7,6 @@
 void loss_gather(const Intent *intent, Observer *observer, Snapshot *snapshot);
 /* Skips a partition that has a leader, and says whether it did. */
 bool loss_skips(Plan *plan, const Snapshot *snapshot, const Partition *partition);
-/* Fills in the groups that have read past the row's new end. */
-void loss_note_groups(Plan *plan, PlanRow *row, const Snapshot *snapshot, const Partition *partition,
-                      int64_t end);
 /* Marks a plan with rows as losing data, and warns of what follows from any unclean election. */
 void loss_finish(Plan *plan, const Snapshot *snapshot);
 

@@ -73,8 +73,9 @@ static void draft_partition(Plan *plan, const Snapshot *snapshot, const Partitio
     PlanRow *row = plan_add_row(plan, snapshot, partition);
     row->replicas = replicas;
     row->leader = replicas.ids[0];
-    row->lost_at_least = least_loss(snapshot, partition, 0);
-    loss_note_groups(plan, row, snapshot, partition, 0);
+    GroupOffsetList commits = commits_on(&plan->arena, snapshot, partition);
+    row->lost_at_least = least_loss(partition, commits, 0);
+    row->groups = groups_past(&plan->arena, commits, 0);
 
     loss_finish(plan, snapshot);
     plan->confirm = wording_phrase(plan, "lose all data on");

@@ -6,22 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-char *buf_reserve(Buf *buf, size_t more)
+void buf_grow(Buf *buf, size_t more)
 {
     if (more > SIZE_MAX / 4)
         die("out of memory");
-    size_t wanted = buf->length + more + 1;
-    if (!buf->data || wanted > buf->capacity) {
-        buf->capacity = MAX_OF(MAX_OF(wanted, 64), buf->capacity * 2);
-        buf->data = xrealloc(buf->data, buf->capacity);
-        buf->data[buf->length] = '\0';
-    }
-    return buf->data + buf->length;
-}
-
-void buf_commit(Buf *buf, size_t written)
-{
-    buf->length += written;
+    buf->capacity = MAX_OF(MAX_OF(buf->length + more + 1, 64), buf->capacity * 2);
+    buf->data = xrealloc(buf->data, buf->capacity);
     buf->data[buf->length] = '\0';
 }
 
@@ -36,12 +26,6 @@ void buf_append(Buf *buf, const void *bytes, size_t length)
 void buf_puts(Buf *buf, const char *text)
 {
     buf_append(buf, text, strlen(text));
-}
-
-void buf_putc(Buf *buf, char c)
-{
-    *buf_reserve(buf, 1) = c;
-    buf_commit(buf, 1);
 }
 
 void buf_vprintf(Buf *buf, const char *format, va_list arguments)

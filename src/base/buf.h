@@ -10,13 +10,30 @@ typedef struct Buf {
 
 void buf_append(Buf *buf, const void *bytes, size_t length);
 void buf_puts(Buf *buf, const char *text);
-void buf_putc(Buf *buf, char c);
 void buf_printf(Buf *buf, const char *format, ...) PRINTF_LIKE(2, 3);
 void buf_vprintf(Buf *buf, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 
+void buf_grow(Buf *buf, size_t more); /* behind buf_reserve */
+
 /* Room for `more` bytes at the end, to be filled directly and then kept with buf_commit. */
-char *buf_reserve(Buf *buf, size_t more) __attribute__((returns_nonnull));
-void buf_commit(Buf *buf, size_t written);
+static inline char *buf_reserve(Buf *buf, size_t more)
+{
+    if (!buf->data || more >= buf->capacity - buf->length)
+        buf_grow(buf, more);
+    return buf->data + buf->length;
+}
+
+static inline void buf_commit(Buf *buf, size_t written)
+{
+    buf->length += written;
+    buf->data[buf->length] = '\0';
+}
+
+static inline void buf_putc(Buf *buf, char c)
+{
+    *buf_reserve(buf, 1) = c;
+    buf_commit(buf, 1);
+}
 
 /* The contents as a string: "" when empty. Valid until the next write. */
 const char *buf_text(const Buf *buf);

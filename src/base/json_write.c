@@ -20,11 +20,18 @@ static void put_escaped(Buf *out, uint32_t character)
         buf_printf(out, "\\u%04x", character);
 }
 
+static const char *past_plain_ascii(const char *text)
+{
+    while (*text >= ' ' && *text <= '~' && *text != '"' && *text != '\\')
+        text++;
+    return text;
+}
+
 static void put_quoted(Buf *out, const char *text)
 {
     buf_putc(out, '"');
     const char *plain_from = text;
-    while (*text) {
+    for (text = past_plain_ascii(text); *text; text = past_plain_ascii(text)) {
         const char *start = text;
         uint32_t character = text_next(&text);
         if (character != '"' && character != '\\' && !text_is_unsafe(character))
@@ -59,7 +66,9 @@ static void begin_value(JsonWriter *json, const char *key)
         buf_putc(&json->out, ' ');
     if (key) {
         put_quoted(&json->out, key);
-        buf_puts(&json->out, json->pretty ? ": " : ":");
+        buf_putc(&json->out, ':');
+        if (json->pretty)
+            buf_putc(&json->out, ' ');
     }
     json->needs_comma = true;
 }

@@ -3,6 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+
+#define HUGE_PAGE ((size_t)2 << 20)
 
 static void (*_Atomic exit_hook)(void);
 
@@ -20,6 +23,18 @@ void die(const char *reason)
     abort();
 }
 
+/* A large cluster's arrays are filled once and soon dropped, so faulting them in by small pages costs as
+ * much as all the work on them. */
+static void *in_huge_pages(void *memory, size_t size)
+{
+#ifdef MADV_HUGEPAGE
+    size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
+    if (size >= skipped + HUGE_PAGE)
+        madvise((char *)memory + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+#endif
+    return memory;
+}
+
 static void *checked(void *memory)
 {
     if (!memory)
@@ -29,11 +44,14 @@ static void *checked(void *memory)
 
 void *xcalloc(size_t count, size_t size)
 {
-    return checked(calloc(count ? count : 1, size ? size : 1));
+    return in_huge_pages(checked(calloc(count ? count : 1, size ? size : 1)), count * size);
 }
 
 void *xrealloc(void *memory, size_t size)
 {
+    /* Advice splits a mapping, and realloc would then have to copy it each time that it grows. */
+    if (!memory)
+        return in_huge_pages(checked(malloc(size ? size : 1)), size);
     return checked(realloc(memory, size ? size : 1));
 }
 

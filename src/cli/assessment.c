@@ -41,11 +41,12 @@ static void judge(Arena *arena, Assessment *assessment)
 
 Assessment assess(Arena *arena, const Snapshot *snapshot)
 {
+    Overview overview = overview_of(arena, snapshot);
     Assessment assessment = {
         .snapshot = snapshot,
-        .counts = counts_of(snapshot),
-        .findings = findings_of(snapshot, arena),
-        .loads = broker_loads(arena, snapshot),
+        .counts = overview.counts,
+        .findings = overview.findings,
+        .loads = overview.loads,
         .gaps = view_gaps(arena, snapshot),
     };
     for (Part part = 0; part < PART_COUNT; part++)

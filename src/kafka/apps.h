@@ -1,4 +1,4 @@
-/* The applications' view, through librdkafka: consumer groups, their commits, and reading a record.
+/* The applications' view, through librdkafka: listing groups, rewinding one, and reading a record.
  * It joins no group and creates no topic. Calls block, until their deadline (on clock_monotonic) at most.
  * One thread uses it; results are in the caller's arena. */
 #pragma once
@@ -36,25 +36,8 @@ typedef struct PartitionOffset {
     int64_t offset;
 } PartitionOffset;
 
-typedef struct CommitsAsk {
-    const char *const *groups;
-    size_t group_count;
-    const PartitionName *partitions; /* each at most once; none means all that each group has committed */
-    size_t partition_count;
-} CommitsAsk;
-
-typedef struct GroupCommits {
-    const char *group;
-    const char *error;             /* why some or all of its commits could not be read, or NULL */
-    LIST(PartitionOffset) commits; /* only where it has one */
-    bool asked_twice;
-} GroupCommits;
-
-/* One entry for each group, in the order asked. A group with no coordinator takes until the deadline. */
-GroupCommits *apps_read_commits(Apps *apps, int64_t deadline, CommitsAsk ask, Arena *arena);
-
 /* A change, which Kafka refuses while the group has members. True if it was answered; then each
- * partition has its code. */
+ * partition has its code. After a failure, free the Apps at once: until then it goes on trying. */
 bool apps_set_commits(Apps *apps, int64_t deadline, const char *group, const PartitionOffset *offsets,
                       size_t count, Arena *arena, PartitionResults *results, Fault *fault);
 

@@ -1,12 +1,8 @@
-/* Consumer groups and their commits. */
+/* Listing the consumer groups, and setting the commits of one. */
 #include "base/clock.h"
 #include "kafka/apps_handle.h"
 
 #include <string.h>
-
-enum {
-    GROUPS_IN_FLIGHT = 256,
-};
 
 /* Waits for the one event of a request, and destroys the queue. NULL if the request failed. */
 static rd_kafka_event_t *await_result(Apps *apps, rd_kafka_queue_t *queue, int64_t deadline, Fault *fault)
@@ -119,116 +115,16 @@ static const rd_kafka_topic_partition_list_t *partitions_of(const rd_kafka_group
     return count && !error ? rd_kafka_group_result_partitions(groups[0]) : NULL;
 }
 
-/* The same, from the answer to ask_commits. */
-static const rd_kafka_topic_partition_list_t *commits_in(rd_kafka_event_t *event, rd_kafka_resp_err_t *code)
-{
-    *code = rd_kafka_event_error(event);
-    if (*code)
-        return NULL;
-    size_t count = 0;
-    const rd_kafka_group_result_t **groups = rd_kafka_ListConsumerGroupOffsets_result_groups(
-        rd_kafka_event_ListConsumerGroupOffsets_result(event), &count);
-    return partitions_of(groups, count, code);
-}
-
-static void ask_commits(rd_kafka_t *handle, int64_t deadline,
-                        const rd_kafka_topic_partition_list_t *partitions, GroupCommits *group,
-                        rd_kafka_queue_t *queue)
-{
-    rd_kafka_AdminOptions_t *options = apps_options(handle, deadline);
-    rd_kafka_AdminOptions_set_opaque(options, group);
-    rd_kafka_ListConsumerGroupOffsets_t *request =
-        rd_kafka_ListConsumerGroupOffsets_new(group->group, partitions);
-    rd_kafka_ListConsumerGroupOffsets(handle, &request, 1, options, queue);
-    rd_kafka_ListConsumerGroupOffsets_destroy(request);
-    rd_kafka_AdminOptions_destroy(options);
-}
-
-static void read_commits(Apps *apps, rd_kafka_event_t *event, Arena *arena)
-{
-    GroupCommits *group = rd_kafka_event_opaque(event);
-    rd_kafka_resp_err_t code;
-    const rd_kafka_topic_partition_list_t *partitions = commits_in(event, &code);
-    group->error = partitions ? NULL : apps_reason(apps, code, arena);
-
-    const char *topic = NULL;
-    for (int i = 0; partitions && i < partitions->cnt; i++) {
-        const rd_kafka_topic_partition_t *partition = &partitions->elems[i];
-        if (partition->err && !group->error)
-            group->error = apps_reason(apps, partition->err, arena);
-        if (partition->err || partition->offset < 0)
-            continue;
-        if (!topic || strcmp(topic, partition->topic) != 0)
-            topic = arena_strdup(arena, partition->topic);
-        LIST_ADD(arena, group->commits, (PartitionOffset){topic, partition->partition, partition->offset});
-    }
-}
-
-/* NULL for none, which librdkafka takes as all. */
-static rd_kafka_topic_partition_list_t *partition_list(const PartitionName *names, size_t count)
-{
-    rd_kafka_topic_partition_list_t *list = count ? rd_kafka_topic_partition_list_new((int)count) : NULL;
-    for (size_t i = 0; i < count; i++)
-        rd_kafka_topic_partition_list_add(list, names[i].topic, names[i].partition);
-    return list;
-}
-
-/* The next answer that stands: a group whose login may have ended is asked once more. */
-static rd_kafka_event_t *next_commits(Apps *apps, rd_kafka_t *handle, int64_t deadline,
-                                      const rd_kafka_topic_partition_list_t *partitions,
-                                      rd_kafka_queue_t *queue)
-{
-    for (;;) {
-        rd_kafka_resp_err_t code;
-        rd_kafka_event_t *event = apps_next_event(apps, queue, deadline);
-        if (!event || commits_in(event, &code) || !apps_may_be_logged_out(apps, code))
-            return event;
-        GroupCommits *group = rd_kafka_event_opaque(event);
-        if (group->asked_twice)
-            return event;
-        group->asked_twice = true;
-        ask_commits(handle, deadline, partitions, group, queue);
-        rd_kafka_event_destroy(event);
-    }
-}
-
-GroupCommits *apps_read_commits(Apps *apps, int64_t deadline, CommitsAsk ask, Arena *arena)
-{
-    Fault fault = {0};
-    GroupCommits *groups = ARENA_ARRAY(arena, GroupCommits, ask.group_count);
-    rd_kafka_t *handle = ask.group_count ? apps_handle(apps, &fault) : NULL;
-    const char *unanswered = handle ? "no answer in time" : arena_strdup(arena, fault.message);
-    for (size_t i = 0; i < ask.group_count; i++)
-        groups[i] = (GroupCommits){.group = arena_strdup(arena, ask.groups[i]), .error = unanswered};
-    if (!handle)
-        return groups;
-
-    rd_kafka_topic_partition_list_t *partitions = partition_list(ask.partitions, ask.partition_count);
-    rd_kafka_queue_t *queue = rd_kafka_queue_new(handle);
-    for (size_t asked = 0, answered = 0; answered < ask.group_count; answered++) {
-        while (asked < ask.group_count && asked - answered < GROUPS_IN_FLIGHT &&
-               apps_next_wait(apps, deadline))
-            ask_commits(handle, deadline, partitions, &groups[asked++], queue);
-        rd_kafka_event_t *event = next_commits(apps, handle, deadline, partitions, queue);
-        if (!event)
-            break;
-        read_commits(apps, event, arena);
-        rd_kafka_event_destroy(event);
-    }
-    rd_kafka_queue_destroy(queue);
-    if (partitions)
-        rd_kafka_topic_partition_list_destroy(partitions);
-    return groups;
-}
-
-static void send_commits(rd_kafka_t *handle, int64_t deadline, const char *group,
-                         const PartitionOffset *offsets, size_t count, rd_kafka_queue_t *queue)
+/* librdkafka aborts the process if this times out and the coordinator turns up afterwards, so it is given
+ * all the time that it takes. */
+static void send_commits(rd_kafka_t *handle, const char *group, const PartitionOffset *offsets, size_t count,
+                         rd_kafka_queue_t *queue)
 {
     rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new((int)count);
     for (size_t i = 0; i < count; i++)
         rd_kafka_topic_partition_list_add(list, offsets[i].topic, offsets[i].partition)->offset =
             offsets[i].offset;
-    rd_kafka_AdminOptions_t *options = apps_options(handle, deadline);
+    rd_kafka_AdminOptions_t *options = apps_options(handle, INT64_MAX);
     rd_kafka_AlterConsumerGroupOffsets_t *request = rd_kafka_AlterConsumerGroupOffsets_new(group, list);
     rd_kafka_AlterConsumerGroupOffsets(handle, &request, 1, options, queue);
     rd_kafka_AlterConsumerGroupOffsets_destroy(request);
@@ -277,7 +173,7 @@ bool apps_set_commits(Apps *apps, int64_t deadline, const char *group, const Par
         return fault_set(fault, FAULT_TIMEOUT, "the commits were not sent: no time was left");
 
     rd_kafka_queue_t *queue = rd_kafka_queue_new(handle);
-    send_commits(handle, deadline, group, offsets, count, queue);
+    send_commits(handle, group, offsets, count, queue);
     rd_kafka_event_t *event = await_result(apps, queue, deadline, fault);
     bool answered = event && read_results(apps, event, arena, results, fault);
     rd_kafka_event_destroy(event);

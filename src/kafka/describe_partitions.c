@@ -35,13 +35,21 @@ static void read_topic(Reader *in, DescribePartitionsReply *found)
     row.topic = read_string(in);
     row.topic_id = read_uuid(in);
     read_bool(in); /* internal */
-    if (row.code != KAFKA_OK)
+    if (row.code != KAFKA_OK) {
         LIST_ADD(in->arena, found->partitions, row);
+        found->listed++;
+    }
     for (size_t left = read_count(in); read_more(in, &left); read_tags(in)) {
         row.code = read_i16(in);
         row.partition = read_i32(in);
         row.leader = read_i32(in);
         row.leader_epoch = read_i32(in);
+        found->listed++;
+        if (row.leader >= 0) {
+            for (int list = 0; list < 5; list++)
+                read_skip_ids(in);
+            continue;
+        }
         row.replicas = read_ids(in);
         row.isr = read_ids(in);
         row.elr = read_ids(in);

@@ -20,8 +20,9 @@ typedef struct DescribedPartition {
 } DescribedPartition;
 
 typedef struct DescribePartitionsReply {
-    LIST(DescribedPartition) partitions;
-    PartitionName next; /* the next page's cursor; a NULL topic after the last */
+    LIST(DescribedPartition) partitions; /* only those with no leader: a page may hold thousands of others */
+    size_t listed;                       /* all its rows */
+    PartitionName next;                  /* the next page's cursor; a NULL topic after the last */
 } DescribePartitionsReply;
 
 Call *describe_partitions_start(Client *client, Route route, DescribePartitionsAsk ask);

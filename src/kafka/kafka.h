@@ -14,6 +14,7 @@
 #include "kafka/alter_configs.h"
 #include "kafka/alter_reassignments.h"
 #include "kafka/api_versions.h"
+#include "kafka/commits.h"
 #include "kafka/describe_acls.h"
 #include "kafka/describe_cluster.h"
 #include "kafka/describe_configs.h"

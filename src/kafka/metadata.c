@@ -29,11 +29,8 @@ static size_t skip_partition(Reader *in)
 {
     size_t ids = 0;
     read_skip(in, 2 + 4 + 4 + 4);
-    for (int list = 0; list < 3; list++) {
-        size_t count = read_node_count(in, MOST_IDS);
-        read_skip(in, count * 4);
-        ids += count;
-    }
+    for (int list = 0; list < 3; list++)
+        ids += read_skip_ids(in);
     read_tags(in);
     return ids;
 }
@@ -79,11 +76,14 @@ bool metadata_decode(Payload payload, Arena *arena, MetadataReply *reply, Fault 
     return sound;
 }
 
-static IdList read_ids_into(Reader *in, int32_t *ids)
+static inline IdList read_ids_into(Reader *in, int32_t *ids)
 {
     size_t count = read_count(in);
+    const uint8_t *bytes = in->at;
+    if (!read_skip(in, count * 4))
+        return (IdList){0};
     for (size_t i = 0; i < count; i++)
-        ids[i] = read_i32(in);
+        ids[i] = (int32_t)load_u32(bytes + i * 4);
     return (IdList){ids, count};
 }
 

@@ -142,11 +142,3 @@ Reader read_tags_keeping(Reader *in, uint32_t tag)
     }
     return kept;
 }
-
-void read_tags(Reader *in)
-{
-    if (in->at != in->end && *in->at == 0)
-        in->at++;
-    else
-        read_tags_keeping(in, 0);
-}

@@ -89,6 +89,14 @@ static inline size_t read_node_count(Reader *in, size_t limit)
     return 0;
 }
 
+/* Steps past an array of ids, and returns its length. */
+static inline size_t read_skip_ids(Reader *in)
+{
+    size_t count = read_node_count(in, MOST_IDS);
+    read_skip(in, count * 4);
+    return count;
+}
+
 /* for (size_t left = read_count(in); read_more(in, &left);) visits an array, and stops at a failure. */
 static inline bool read_more(const Reader *in, size_t *left)
 {
@@ -116,7 +124,14 @@ NodeAddress read_node(Reader *in);
 /* The topics, with a code and a message for each partition, that answer a change. */
 PartitionResults read_partition_results(Reader *in);
 
-/* Each structure ends in tagged fields. These skip them all; or all but one, for which they return a reader
- * that is empty if the field is absent. */
-void read_tags(Reader *in);
+/* Each structure ends in tagged fields. These skip all but one, for which they return a reader that is
+ * empty if the field is absent; or them all. */
 Reader read_tags_keeping(Reader *in, uint32_t tag);
+
+static inline void read_tags(Reader *in)
+{
+    if (in->at != in->end && *in->at == 0)
+        in->at++;
+    else
+        read_tags_keeping(in, 0);
+}

@@ -64,7 +64,8 @@ static void describe_rival(Doc *doc, int indent, const Survivors *survivors)
 static void describe_loss(Doc *doc, int indent, const Snapshot *snapshot, const Partition *partition,
                           const Copy *best)
 {
-    int64_t loss = least_loss_electing(snapshot, partition, best);
+    GroupOffsetList commits = commits_on(doc->arena, snapshot, partition);
+    int64_t loss = least_loss_electing(partition, commits, best);
     if (loss > 0)
         doc_add(doc, ROLE_WARNING, indent, "Electing broker %d loses at least %s.", best->broker,
                 fmt_counted(loss, "record").text);
@@ -72,7 +73,7 @@ static void describe_loss(Doc *doc, int indent, const Snapshot *snapshot, const 
         doc_add(doc, ROLE_WARNING, indent,
                 "Electing broker %d loses whatever the last leader took after offset %s.", best->broker,
                 fmt_count(best->log_end).text);
-    GroupOffsetList past = groups_past(doc->arena, snapshot, partition, best->log_end);
+    GroupOffsetList past = groups_past(doc->arena, commits, best->log_end);
     FOR_EACH (const GroupOffset, group, past)
         doc_add(doc, ROLE_WARNING, indent, "Group %s has read past that cut, to %s.", group->group,
                 fmt_count(group->committed).text);

@@ -78,13 +78,18 @@ static int compare_findings(const void *a, const void *b)
     return COMPARE(first->kind, second->kind);
 }
 
-FindingList findings_of(const Snapshot *snapshot, Arena *arena)
+Overview overview_of(Arena *arena, const Snapshot *snapshot)
 {
     Survey survey = survey_take(snapshot, arena);
     for (size_t i = 0; i < COUNT_OF(checks); i++)
         checks[i](&survey);
     LIST_SORT(survey.findings, compare_findings);
-    return survey.findings;
+    return (Overview){survey.counts, survey.loads, survey.findings};
+}
+
+FindingList findings_of(const Snapshot *snapshot, Arena *arena)
+{
+    return overview_of(arena, snapshot).findings;
 }
 
 const Finding *findings_find(const FindingList *findings, const char *id)

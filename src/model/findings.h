@@ -66,6 +66,14 @@ typedef struct Finding {
 
 typedef LIST(Finding) FindingList;
 
+/* The findings, with the sums that were needed for them. */
+typedef struct Overview {
+    Counts counts;
+    BrokerLoads loads;
+    FindingList findings;
+} Overview;
+
+Overview overview_of(Arena *arena, const Snapshot *snapshot);
 /* Worst first. They live in the arena and point into the snapshot. Linear in the partitions. */
 FindingList findings_of(const Snapshot *snapshot, Arena *arena);
 /* The first with this id, or NULL. */

@@ -35,16 +35,6 @@ size_t partition_in_sync(const Snapshot *snapshot, const Partition *partition)
     return partition_is_offline(snapshot, partition) ? 0 : partition->isr_count;
 }
 
-unsigned flags_when_led(size_t in_sync, size_t wanted, int32_t min_isr)
-{
-    unsigned flags = in_sync < wanted ? FLAG_UNDER_REPLICATED : 0;
-    if ((int64_t)in_sync < min_isr)
-        flags |= FLAG_UNDER_MIN_ISR;
-    if ((int64_t)in_sync == min_isr)
-        flags |= FLAG_AT_MIN_ISR;
-    return flags;
-}
-
 unsigned partition_flags(const Snapshot *snapshot, const Partition *partition)
 {
     if (partition_is_offline(snapshot, partition))
@@ -151,15 +141,6 @@ Counts counts_empty(const Snapshot *snapshot)
     return (Counts){.under_min_isr = known ? 0 : UNKNOWN, .at_min_isr = known ? 0 : UNKNOWN};
 }
 
-void counts_add(Counts *counts, unsigned flags)
-{
-    counts->partitions++;
-    counts->offline += (flags & FLAG_OFFLINE) != 0;
-    counts->under_replicated += (flags & FLAG_UNDER_REPLICATED) != 0;
-    counts->under_min_isr += (flags & FLAG_UNDER_MIN_ISR) != 0;
-    counts->at_min_isr += (flags & FLAG_AT_MIN_ISR) != 0;
-}
-
 Counts counts_of(const Snapshot *snapshot)
 {
     Counts counts = counts_empty(snapshot);
@@ -170,23 +151,25 @@ Counts counts_of(const Snapshot *snapshot)
 
 PartitionList partitions_worst_first(Arena *arena, const Snapshot *snapshot, bool all)
 {
-    /* A counting sort: the topics are already in order, and there are only four classes. */
-    size_t sizes[HEALTH_OFFLINE + 1] = {0}, next[HEALTH_OFFLINE + 1] = {0};
-    FOR_EACH (const Partition, partition, snapshot->partitions)
-        sizes[partition_health(snapshot, partition)]++;
-    for (Health health = HEALTH_OFFLINE; health > HEALTH_OK; health--)
-        next[health - 1] = next[health] + sizes[health];
-
-    size_t count = next[HEALTH_OK] + (all ? sizes[HEALTH_OK] : 0);
-    PartitionList list = {ARENA_ARRAY(arena, const Partition *, count), count, count};
+    /* The topics are already in order, so a list for each class is all the sorting that it takes. */
+    Arena scratch = {0};
+    PartitionList classes[HEALTH_OFFLINE + 1] = {0}, list = {0};
+    size_t count = 0;
     FOR_EACH (const Topic, topic, snapshot->topics) {
-        for (size_t i = 0; count > 0 && i < topic->count; i++) {
+        for (size_t i = 0; i < topic->count; i++) {
             const Partition *partition = &snapshot->partitions.items[topic->first + i];
             Health health = partition_health(snapshot, partition);
-            if (all || health != HEALTH_OK)
-                list.items[next[health]++] = partition;
+            if (all || health != HEALTH_OK) {
+                LIST_ADD(&scratch, classes[health], partition);
+                count++;
+            }
         }
     }
+    LIST_RESERVE(arena, list, count);
+    for (size_t i = COUNT_OF(classes); i-- > 0;)
+        FOR_EACH (const Partition *, partition, classes[i])
+            list.items[list.count++] = *partition;
+    arena_free(&scratch);
     return list;
 }
 

@@ -54,11 +54,28 @@ ReplicaState replica_state(const Snapshot *snapshot, const Partition *partition,
 
 /* The two counts against min ISR are UNKNOWN if it is known for no topic. All are, without a look. */
 Counts counts_of(const Snapshot *snapshot);
-/* The steps of counts_of, for partitions as they would be: the flags of one that has a leader, and adding it.
- */
-unsigned flags_when_led(size_t in_sync, size_t wanted, int32_t min_isr);
+/* The steps of counts_of, for whoever passes over the partitions anyway, or counts them as they would be. */
 Counts counts_empty(const Snapshot *snapshot);
-void counts_add(Counts *counts, unsigned flags);
+
+static inline unsigned flags_when_led(size_t in_sync, size_t wanted, int32_t min_isr)
+{
+    unsigned flags = in_sync < wanted ? FLAG_UNDER_REPLICATED : 0;
+    if ((int64_t)in_sync < min_isr)
+        flags |= FLAG_UNDER_MIN_ISR;
+    if ((int64_t)in_sync == min_isr)
+        flags |= FLAG_AT_MIN_ISR;
+    return flags;
+}
+
+static inline void counts_add(Counts *counts, unsigned flags)
+{
+    counts->partitions++;
+    counts->offline += (flags & FLAG_OFFLINE) != 0;
+    counts->under_replicated += (flags & FLAG_UNDER_REPLICATED) != 0;
+    counts->under_min_isr += (flags & FLAG_UNDER_MIN_ISR) != 0;
+    counts->at_min_isr += (flags & FLAG_AT_MIN_ISR) != 0;
+}
+
 /* Worst first, then by topic and index; the healthy ones too if `all`. */
 PartitionList partitions_worst_first(Arena *arena, const Snapshot *snapshot, bool all);
 

@@ -51,10 +51,10 @@ static void add_short(BrokerLoad *load, const Snapshot *snapshot, const Partitio
         load->restores_min_isr += partition->isr_count + 1 == partition_topic(snapshot, partition)->min_isr;
 }
 
-static BrokerLoad *load_of(const BrokerLoads *loads, const Snapshot *snapshot, int32_t id)
+static inline BrokerLoad *load_of(const BrokerLoads *loads, const Snapshot *snapshot, int32_t id)
 {
-    const Broker *broker = snapshot_broker(snapshot, id);
-    return broker ? &loads->items[broker - snapshot->brokers.items] : NULL;
+    size_t place = snapshot_broker_place(snapshot, id);
+    return place < snapshot->brokers.count ? &loads->items[place] : NULL;
 }
 
 static void count_replicas(const BrokerLoads *loads, const Snapshot *snapshot, const Partition *partition)

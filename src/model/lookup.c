@@ -55,6 +55,8 @@ const Partition *snapshot_partition(const Snapshot *snapshot, const char *topic,
     if (!found || found->count == 0)
         return NULL;
     const Partition *run = &snapshot->partitions.items[found->first];
+    if ((size_t)index < found->count && run[index].index == index)
+        return &run[index];
     return search(&index, run, found->count, sizeof *run, match_partition);
 }
 

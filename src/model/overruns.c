@@ -10,14 +10,29 @@ static bool cut_applies(const Snapshot *snapshot, const Cut *cut)
     return topic && !uuid_conflict(topic->id, cut->topic_id);
 }
 
-static const Cut *latest_cut(const Snapshot *snapshot, const Commit *commit)
+typedef LIST(const Cut *) Cuts;
+
+/* The cuts with a known offset, by their partition's place in the snapshot. NULL if there are none at all. */
+static const Cuts *cuts_of_each(Arena *arena, const Snapshot *snapshot)
 {
+    Cuts *each = snapshot->past.cuts.count ? ARENA_ARRAY(arena, Cuts, snapshot->partitions.count) : NULL;
+    FOR_EACH (const Cut, cut, snapshot->past.cuts) {
+        const Partition *partition = snapshot_partition(snapshot, cut->topic, cut->partition);
+        if (each && partition && cut->offset != UNKNOWN && cut_applies(snapshot, cut))
+            LIST_ADD(arena, each[partition - snapshot->partitions.items], cut);
+    }
+    return each;
+}
+
+static const Cut *latest_cut(const Snapshot *snapshot, const Cuts *cuts, const Commit *commit)
+{
+    const Partition *partition = cuts ? snapshot_partition(snapshot, commit->topic, commit->partition) : NULL;
+    if (!partition)
+        return NULL;
     const Cut *latest = NULL;
-    FOR_EACH (const Cut, cut, snapshot->past.cuts)
-        if (cut->partition == commit->partition && text_equal(cut->topic, commit->topic) &&
-            cut->offset != UNKNOWN && cut->offset <= commit->log_end && cut_applies(snapshot, cut) &&
-            (!latest || cut->at > latest->at))
-            latest = cut;
+    FOR_EACH (const Cut *, cut, cuts[partition - snapshot->partitions.items])
+        if ((*cut)->offset <= commit->log_end && (!latest || (*cut)->at > latest->at))
+            latest = *cut;
     return latest;
 }
 
@@ -45,11 +60,12 @@ static void add_unmoved(Arena *arena, OverrunList *list, const Snapshot *snapsho
     }
 }
 
-static void add_beyond_end(Arena *arena, OverrunList *list, const Snapshot *snapshot, const Group *group)
+static void add_beyond_end(Arena *arena, OverrunList *list, const Snapshot *snapshot, const Cuts *cuts,
+                           const Group *group)
 {
     FOR_EACH (const Commit, commit, group->commits)
         if (commit->log_end != UNKNOWN && commit->offset > commit->log_end)
-            LIST_ADD(arena, *list, overrun(group, commit, latest_cut(snapshot, commit)));
+            LIST_ADD(arena, *list, overrun(group, commit, latest_cut(snapshot, cuts, commit)));
 }
 
 static int compare_commits(const Overrun *a, const Overrun *b)
@@ -73,9 +89,12 @@ OverrunList overruns_of(Arena *arena, const Snapshot *snapshot, const char *grou
     FOR_EACH (const Cut, cut, snapshot->past.cuts)
         if (cut_applies(snapshot, cut))
             add_unmoved(arena, &list, snapshot, cut, group);
+    Arena scratch = {0};
+    const Cuts *cuts = cuts_of_each(&scratch, snapshot);
     FOR_EACH (const Group, each, snapshot->groups)
         if (!group || text_equal(group, each->id))
-            add_beyond_end(arena, &list, snapshot, each);
+            add_beyond_end(arena, &list, snapshot, cuts, each);
+    arena_free(&scratch);
 
     /* Of several for one commit the earliest offset stays: reading twice is better than skipping. */
     LIST_SORT(list, compare_overruns);

@@ -82,9 +82,14 @@ void snapshot_set_replicas(Snapshot *snapshot, const Partition *partition, IdLis
     owned->replica_count = (uint16_t)MIN_OF(replicas.count, UINT16_MAX);
     owned->isr_count = (uint16_t)MIN_OF(isr.count, UINT16_MAX);
 
-    int32_t *ids = take_ids(snapshot, (size_t)owned->replica_count + owned->isr_count);
+    bool same = owned->isr_count == owned->replica_count;
+    for (size_t i = 0; same && i < owned->isr_count; i++)
+        same = isr.ids[i] == replicas.ids[i];
+    owned->isr_at = same ? 0 : owned->replica_count;
+
+    int32_t *ids = take_ids(snapshot, (size_t)owned->isr_at + owned->isr_count);
     owned->ids = ids;
-    for (size_t i = 0; i < owned->replica_count; i++)
+    for (size_t i = 0; i < owned->isr_at; i++)
         *ids++ = replicas.ids[i];
     for (size_t i = 0; i < owned->isr_count; i++)
         *ids++ = isr.ids[i];

@@ -136,6 +136,7 @@ typedef struct Partition {
     int32_t leader; /* NO_NODE if it has none */
     int32_t leader_epoch;
     uint16_t replica_count, isr_count;
+    uint16_t isr_at; /* in `ids`; 0 for the usual ISR, which is a copy of the replicas */
 } Partition;
 
 typedef LIST(const Partition *) PartitionList;
@@ -257,7 +258,7 @@ static inline IdList partition_replicas(const Partition *partition)
 
 static inline IdList partition_isr(const Partition *partition)
 {
-    return (IdList){partition->ids + partition->replica_count, partition->isr_count};
+    return (IdList){partition->ids + partition->isr_at, partition->isr_count};
 }
 
 static inline const Topic *partition_topic(const Snapshot *snapshot, const Partition *partition)
@@ -271,13 +272,21 @@ static inline bool partition_is_moving(const Partition *partition)
     return detail && (detail->adding.count > 0 || detail->removing.count > 0);
 }
 
-/* This is asked for every replica of every partition, and the hint nearly always saves the search. */
-static inline const Broker *snapshot_broker(const Snapshot *snapshot, int32_t id)
+/* Where in Snapshot.brokers it is; past the end if it is not. This is asked for every replica of every
+ * partition, and the hint nearly always saves the search. */
+static inline size_t snapshot_broker_place(const Snapshot *snapshot, int32_t id)
 {
     size_t hint = snapshot->broker_hints[(uint32_t)id % COUNT_OF(snapshot->broker_hints)];
-    if (hint < snapshot->brokers.count && snapshot->brokers.items[hint].id == id)
-        return &snapshot->brokers.items[hint];
-    return snapshot_search_broker(snapshot, id);
+    if (__builtin_expect(hint < snapshot->brokers.count && snapshot->brokers.items[hint].id == id, true))
+        return hint;
+    const Broker *found = snapshot_search_broker(snapshot, id);
+    return found ? (size_t)(found - snapshot->brokers.items) : snapshot->brokers.count;
+}
+
+static inline const Broker *snapshot_broker(const Snapshot *snapshot, int32_t id)
+{
+    size_t place = snapshot_broker_place(snapshot, id);
+    return place < snapshot->brokers.count ? &snapshot->brokers.items[place] : NULL;
 }
 
 /* Whether the cluster counts a broker as alive, even if it cannot be reached from here. False for

@@ -155,33 +155,52 @@ bool last_leader_endangers(const Snapshot *snapshot, const Partition *partition)
     return false;
 }
 
-GroupOffsetList groups_past(Arena *arena, const Snapshot *snapshot, const Partition *partition, int64_t end)
+GroupOffsetList commits_on(Arena *arena, const Snapshot *snapshot, const Partition *partition)
 {
-    GroupOffsetList past = {0};
-    const char *topic = partition_topic(snapshot, partition)->name;
-    FOR_EACH (const Group, group, snapshot->groups) {
-        const Commit *commit = group_commit(group, topic, partition->index);
-        if (commit && commit->offset > end)
-            LIST_ADD(arena, past, (GroupOffset){group->id, commit->offset});
-    }
-    return past;
-}
-
-int64_t least_loss(const Snapshot *snapshot, const Partition *partition, int64_t end)
-{
-    int64_t reached = partition_detail(partition)->last_high_watermark;
+    GroupOffsetList commits = {0};
     const char *topic = partition_topic(snapshot, partition)->name;
     FOR_EACH (const Group, group, snapshot->groups) {
         const Commit *commit = group_commit(group, topic, partition->index);
         if (commit)
-            reached = MAX_OF(reached, commit->offset);
+            LIST_ADD(arena, commits, (GroupOffset){group->id, commit->offset});
     }
+    return commits;
+}
+
+const GroupOffsetList *commits_on_each(Arena *arena, const Snapshot *snapshot)
+{
+    GroupOffsetList *each = ARENA_ARRAY(arena, GroupOffsetList, snapshot->partitions.count);
+    FOR_EACH (const Group, group, snapshot->groups) {
+        FOR_EACH (const Commit, commit, group->commits) {
+            const Partition *partition = snapshot_partition(snapshot, commit->topic, commit->partition);
+            if (partition)
+                LIST_ADD(arena, each[partition - snapshot->partitions.items],
+                         (GroupOffset){group->id, commit->offset});
+        }
+    }
+    return each;
+}
+
+GroupOffsetList groups_past(Arena *arena, GroupOffsetList commits, int64_t end)
+{
+    GroupOffsetList past = {0};
+    FOR_EACH (const GroupOffset, commit, commits)
+        if (commit->committed > end)
+            LIST_ADD(arena, past, (GroupOffset){arena_strdup(arena, commit->group), commit->committed});
+    return past;
+}
+
+int64_t least_loss(const Partition *partition, GroupOffsetList commits, int64_t end)
+{
+    int64_t reached = partition_detail(partition)->last_high_watermark;
+    FOR_EACH (const GroupOffset, commit, commits)
+        reached = MAX_OF(reached, commit->committed);
     return end >= 0 && reached >= end ? reached - end : UNKNOWN;
 }
 
-int64_t least_loss_electing(const Snapshot *snapshot, const Partition *partition, const Copy *winner)
+int64_t least_loss_electing(const Partition *partition, GroupOffsetList commits, const Copy *winner)
 {
-    int64_t loss = least_loss(snapshot, partition, winner->log_end);
+    int64_t loss = least_loss(partition, commits, winner->log_end);
     FOR_EACH (const Copy, other, partition_detail(partition)->copies) {
         int64_t erased = other->broker == winner->broker ? 0 : copies_diverge(winner, other).only_b;
         if (erased > 0)

@@ -53,13 +53,18 @@ const Copy *survivors_rival(const Survivors *survivors);
  * Also true while the logs that would rule it out are unread. */
 bool last_leader_endangers(const Snapshot *snapshot, const Partition *partition);
 
-/* The groups whose commit on the partition lies beyond `end`. */
-GroupOffsetList groups_past(Arena *arena, const Snapshot *snapshot, const Partition *partition, int64_t end);
+/* Each group's commit on a partition, by group. */
+GroupOffsetList commits_on(Arena *arena, const Snapshot *snapshot, const Partition *partition);
+/* The same for every partition in one pass, by its place in Snapshot.partitions. */
+const GroupOffsetList *commits_on_each(Arena *arena, const Snapshot *snapshot);
+
+/* Of a partition's commits, those that lie beyond `end`. The names are copied. */
+GroupOffsetList groups_past(Arena *arena, GroupOffsetList commits, int64_t end);
 /* The least that is lost if the log ends at `end` (0 for a restart with no copy), by the last high
  * watermark seen and the groups' commits. UNKNOWN if neither shows that the dead leader got that far. */
-int64_t least_loss(const Snapshot *snapshot, const Partition *partition, int64_t end);
+int64_t least_loss(const Partition *partition, GroupOffsetList commits, int64_t end);
 /* The same for electing a copy: it counts what other survivors hold, and the winner lacks, too. */
-int64_t least_loss_electing(const Snapshot *snapshot, const Partition *partition, const Copy *winner);
+int64_t least_loss_electing(const Partition *partition, GroupOffsetList commits, const Copy *winner);
 
 /* A group that will skip records unless it is rewound. */
 typedef struct Overrun {

@@ -115,7 +115,7 @@ static void focus_on_trouble(Poller *poller, const Snapshot *snapshot)
 
 static bool capture_more(const Settings *settings, Reel *reel, int64_t until, Error *error)
 {
-    Poller *poller = poller_start_after(settings, reel->last, error);
+    Poller *poller = poller_start(settings, (PollerOptions){.earlier = reel->last}, error);
     if (!poller)
         return false;
     bool written = true;

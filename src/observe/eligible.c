@@ -33,8 +33,6 @@ static void take(Look *look, const DescribedPartition *row)
             look_failed(look, PART_ELIGIBLE, "topic %s: %s", row->topic, kafka_code_text(row->code).text);
         return;
     }
-    if (row->leader >= 0)
-        return;
     const Partition *partition = snapshot_partition(snapshot, row->topic, row->partition);
     if (!partition || partition->leader != NO_NODE)
         return;
@@ -81,7 +79,7 @@ static bool finish(Look *look, const Task *task, void *context, Fault *fault)
         take(look, row);
     if (answered)
         look_learned(look, PART_ELIGIBLE);
-    if (reply.next.topic && reply.partitions.count)
+    if (reply.next.topic && reply.listed)
         turn_page(look, context, reply.next);
     arena_free(&scratch);
     return answered;

@@ -1,4 +1,4 @@
-/* Consumer groups and their commits, through librdkafka. */
+/* Consumer groups: who they are, their commits, and the ends of the logs that they read. */
 #include "observe/parts.h"
 
 #include "base/clock.h"
@@ -7,7 +7,6 @@
 #include <string.h>
 
 enum {
-    GROUPS_PER_BATCH = 200,
     ENDS_PATIENCE = 500, /* milliseconds that the log ends get, even if the commits took all the time */
 };
 
@@ -57,52 +56,6 @@ static void check_rights(Look *look, const StringList *wanted)
     const char *hidden = hidden_groups(look);
     if (hidden)
         look_failed(look, PART_GROUPS, "%s", hidden);
-}
-
-static void take_commits(Look *look, Group *group, const GroupCommits *read)
-{
-    Snapshot *snapshot = look->snapshot;
-    group->error = arena_strdup(&snapshot->arena, read->error);
-    if (read->error)
-        look_failed(look, PART_GROUPS, "group %s: %s", group->id, read->error);
-    LIST_RESERVE(&snapshot->arena, group->commits, read->commits.count);
-    FOR_EACH (const PartitionOffset, commit, read->commits) {
-        const Topic *topic = snapshot_topic(snapshot, commit->topic);
-        LIST_ADD(&snapshot->arena, group->commits,
-                 (Commit){topic ? topic->name : arena_strdup(&snapshot->arena, commit->topic),
-                          commit->partition, commit->offset, UNKNOWN});
-    }
-}
-
-static void read_commits(Look *look, const PartitionList *partitions)
-{
-    Snapshot *snapshot = look->snapshot;
-    LIST(PartitionName) names = {0};
-    bool *named = ARENA_ARRAY(&look->arena, bool, snapshot->partitions.count);
-    for (size_t i = 0; partitions && i < partitions->count; i++) {
-        const Partition *partition = partitions->items[i];
-        if (!named[partition - snapshot->partitions.items])
-            LIST_ADD(&look->arena, names, partition_wire_name(snapshot, partition));
-        named[partition - snapshot->partitions.items] = true;
-    }
-    if (partitions && !names.count)
-        return;
-
-    for (size_t first = 0; first < snapshot->groups.count; first += GROUPS_PER_BATCH) {
-        size_t count = MIN_OF(snapshot->groups.count - first, GROUPS_PER_BATCH);
-        Group *groups = snapshot->groups.items + first;
-        const char *ids[GROUPS_PER_BATCH];
-        for (size_t i = 0; i < count; i++)
-            ids[i] = groups[i].id;
-        Arena scratch = {0};
-        const GroupCommits *read =
-            apps_read_commits(look->observer->apps, look->deadline,
-                              (CommitsAsk){ids, count, names.items, names.count}, &scratch);
-        for (size_t i = 0; i < count; i++)
-            take_commits(look, &groups[i], &read[i]);
-        arena_free(&scratch);
-        look_report(look, "reading the consumer groups", first + count, snapshot->groups.count);
-    }
 }
 
 /* The ends of the partitions that have commits, by their place in the snapshot. */
@@ -184,7 +137,7 @@ static bool list_groups(Look *look, const StringList *wanted)
 }
 
 void groups_read(Observer *observer, Snapshot *snapshot, const PartitionList *partitions,
-                 const StringList *groups, int64_t deadline)
+                 const StringList *groups, int64_t deadline, Haste haste)
 {
     Look look;
     apps_keep_up(observer, snapshot);
@@ -199,7 +152,8 @@ void groups_read(Observer *observer, Snapshot *snapshot, const PartitionList *pa
     if (list_groups(&look, groups)) {
         look.deadline = deadline;
         look_learned(&look, PART_GROUPS);
-        read_commits(&look, partitions);
+        snapshot_index_groups(snapshot);
+        commits_read(&look, partitions, haste);
         snapshot_index_groups(snapshot);
         read_ends(&look);
         check_rights(&look, groups);

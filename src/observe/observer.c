@@ -161,7 +161,7 @@ Snapshot *observer_look(Observer *observer, Scope scope, Error *error)
         return NULL;
     }
     if (!controllers_only && scope.parts & PART_BIT(PART_GROUPS))
-        groups_read(observer, look.snapshot, NULL, NULL, groups_deadline(observer, began));
+        groups_read(observer, look.snapshot, NULL, NULL, groups_deadline(observer, began), BY_THE_DEADLINE);
     return look.snapshot;
 }
 
@@ -184,7 +184,7 @@ static void survey_cuts(Observer *observer, Snapshot *snapshot, int64_t deadline
             LIST_ADD(&scratch, partitions, partition);
     }
     if (partitions.count)
-        groups_read(observer, snapshot, &partitions, NULL, deadline);
+        groups_read(observer, snapshot, &partitions, NULL, deadline, BY_THE_DEADLINE);
     arena_free(&scratch);
 }
 
@@ -206,7 +206,7 @@ Snapshot *observer_survey(Observer *observer, Error *error)
         deadline =
             MIN_OF(deadline, clock_monotonic() + (secure ? SECURE_GROUPS_PATIENCE : SURVEY_GROUPS_PATIENCE));
     if (groups_come_cheap(snapshot))
-        groups_read(observer, snapshot, NULL, NULL, deadline);
+        groups_read(observer, snapshot, NULL, NULL, deadline, BY_THE_DEADLINE);
     else
         survey_cuts(observer, snapshot, deadline);
     return snapshot;
@@ -225,7 +225,8 @@ void observer_read_copies(Observer *observer, Snapshot *snapshot, const Partitio
 void observer_read_groups(Observer *observer, Snapshot *snapshot, const PartitionList *partitions,
                           const StringList *groups)
 {
-    groups_read(observer, snapshot, partitions, groups, clock_monotonic() + observer->settings->timeout);
+    groups_read(observer, snapshot, partitions, groups, clock_monotonic() + observer->settings->timeout,
+                WHILE_ANSWERS_COME);
 }
 
 void observer_read_transactions(Observer *observer, Snapshot *snapshot)

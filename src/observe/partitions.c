@@ -4,6 +4,8 @@
 #include "base/clock.h"
 #include "model/limits.h"
 
+#include <string.h>
+
 enum {
     SPARE_BROKERS = 2,
 };
@@ -59,8 +61,16 @@ static void add_partitions(Snapshot *snapshot, const MetadataTopic *topic, Omiss
     }
 }
 
+static int by_name(const void *a, const void *b)
+{
+    const char *first = ((const MetadataTopic *)a)->name, *second = ((const MetadataTopic *)b)->name;
+    return strcmp(first ? first : "", second ? second : "");
+}
+
 static void add_topics(Look *look, const MetadataReply *reply)
 {
+    /* Every later pass goes by name, and is much quicker if that is the order in memory too. */
+    LIST_SORT(reply->topics, by_name);
     Snapshot *snapshot = look->snapshot;
     Omission unread = {0}, hidden_leaders = {0};
     LIST_RESERVE(&snapshot->arena, snapshot->topics, reply->topics.count);

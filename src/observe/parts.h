@@ -36,9 +36,17 @@ void quorum_sample_again(Observer *observer, Snapshot *snapshot, int64_t deadlin
 void copies_ask(Look *look, const PartitionList *partitions, unsigned facts);
 /* Fills last_high_watermark. A leader that does not say is passed over. */
 void watermarks_ask(Look *look, const PartitionList *partitions);
-/* Blocks, until `deadline` at most. */
+
+typedef enum Haste {
+    BY_THE_DEADLINE,
+    WHILE_ANSWERS_COME, /* only silence counts against the deadline, however many groups there are */
+} Haste;
+
+/* Blocks. */
 void groups_read(Observer *observer, Snapshot *snapshot, const PartitionList *partitions,
-                 const StringList *groups, int64_t deadline);
+                 const StringList *groups, int64_t deadline, Haste haste);
+/* The step of it that follows the listing. */
+void commits_read(Look *look, const PartitionList *partitions, Haste haste);
 void transactions_read(Observer *observer, Snapshot *snapshot, int64_t deadline);
 
 /* Starts these PART_BITs, except the copies and the groups. */

@@ -26,18 +26,14 @@ static bool show_file(Poller *poller, const Settings *settings, Error *error)
     return true;
 }
 
-static bool watch_cluster(Poller *poller, const Settings *settings, const Snapshot *earlier, Error *error)
+static bool watch_cluster(Poller *poller, const Settings *settings, PollerOptions options, Error *error)
 {
-    poller->rounds = rounds_start(settings, &poller->desk, earlier);
+    poller->desk.appraise = options.appraise;
+    poller->rounds = rounds_start(settings, &poller->desk, options.earlier);
     return poller->rounds || FAIL(error, STATUS_FAILED, "cannot start a thread to watch the cluster");
 }
 
-Poller *poller_start(const Settings *settings, Error *error)
-{
-    return poller_start_after(settings, NULL, error);
-}
-
-Poller *poller_start_after(const Settings *settings, const Snapshot *earlier, Error *error)
+Poller *poller_start(const Settings *settings, PollerOptions options, Error *error)
 {
     Poller *poller = xcalloc(1, sizeof *poller);
     if (!desk_open(&poller->desk, error)) {
@@ -47,7 +43,7 @@ Poller *poller_start_after(const Settings *settings, const Snapshot *earlier, Er
     if (settings_have_only_logs(settings))
         return poller;
     if (settings->from.count ? show_file(poller, settings, error)
-                             : watch_cluster(poller, settings, earlier, error))
+                             : watch_cluster(poller, settings, options, error))
         return poller;
     poller_stop(poller);
     return NULL;

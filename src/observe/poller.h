@@ -10,13 +10,17 @@
 typedef struct Poller Poller;
 typedef struct Player Player;
 
+/* Works out, on the poller's thread, what would hold up the caller's. The arena is the snapshot's own. */
+typedef const void *Appraiser(Arena *arena, const Snapshot *snapshot);
+
 typedef struct Poll {
     /* The newest, or NULL before the first. The caller releases it. While `silent_since` is set it is the
      * last good one, and its PART_PARTITIONS has an error. */
     const Snapshot *snapshot;
-    uint64_t serial;      /* differs whenever the snapshot does */
-    int64_t silent_since; /* since when no broker has answered, on the wall clock; 0 while one does */
-    Error error;          /* why, if `silent_since` is set */
+    const void *appraisal; /* of that snapshot, and it lasts as long; NULL for a file */
+    uint64_t serial;       /* differs whenever the snapshot does */
+    int64_t silent_since;  /* since when no broker has answered, on the wall clock; 0 while one does */
+    Error error;           /* why, if `silent_since` is set */
 } Poll;
 
 typedef struct FocusPartition {
@@ -32,11 +36,15 @@ typedef struct Focus {
     bool groups;                     /* keep reading the consumer groups */
 } Focus;
 
+/* Either may be NULL. */
+typedef struct PollerOptions {
+    const Snapshot *earlier; /* a look whose quorum history to go on with; a reference is kept */
+    Appraiser *appraise;
+} PollerOptions;
+
 /* The settings must outlive it. Fails with STATUS_BAD_INPUT if they name a file that cannot be read, and
  * with STATUS_FAILED if there is no thread to be had. A cluster that does not answer is no failure. */
-Poller *poller_start(const Settings *settings, Error *error);
-/* The same, going on with the quorum's history in an earlier look, to which it keeps a reference. */
-Poller *poller_start_after(const Settings *settings, const Snapshot *earlier, Error *error);
+Poller *poller_start(const Settings *settings, PollerOptions options, Error *error);
 /* Ends the thread within a moment, and frees the poller. Snapshots that were taken live on. NULL is fine. */
 void poller_stop(Poller *poller);
 

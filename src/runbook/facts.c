@@ -5,9 +5,10 @@
 
 #define LIST_FACTS(table) table,
 
+static const Fact *const tables[] = {FACT_TABLES(LIST_FACTS)};
+
 const Fact *fact_at(size_t index)
 {
-    const Fact *const tables[] = {FACT_TABLES(LIST_FACTS)};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         for (const Fact *fact = tables[i]; fact->name; fact++)
             if (index-- == 0)
@@ -17,11 +18,11 @@ const Fact *fact_at(size_t index)
 
 const Fact *fact_find(const char *name)
 {
-    const Fact *fact;
-    for (size_t i = 0; (fact = fact_at(i)) != NULL; i++)
-        if (text_equal(fact->name, name))
-            break;
-    return fact;
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        for (const Fact *fact = tables[i]; fact->name; fact++)
+            if (text_equal(fact->name, name))
+                return fact;
+    return NULL;
 }
 
 Subject subject_of_list(Type type)
@@ -59,8 +60,8 @@ bool facts_focus(Facts *facts, Type type, Value list, size_t index)
 
 Facts facts_gather(Arena *arena, const Snapshot *snapshot, const FindingList *findings)
 {
-    return (Facts){
-        .arena = arena, .snapshot = snapshot, .findings = findings, .tally = tally_of(arena, snapshot)};
+    const Tally *tally = tally_of(arena, snapshot, counts_of(snapshot), broker_loads(arena, snapshot));
+    return (Facts){.arena = arena, .snapshot = snapshot, .findings = findings, .tally = tally};
 }
 
 /* The part of a look, beyond the partitions, without which a finding cannot be ruled out. */

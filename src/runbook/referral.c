@@ -1,5 +1,6 @@
 #include "runbook/referral.h"
 
+#include "base/string_set.h"
 #include "base/text.h"
 #include "model/followers.h"
 #include "runbook/logged.h"
@@ -44,14 +45,17 @@ static Referral by_logs(Arena *arena, const Library *library, const LogDigest *l
 
 /* A cluster should take the loss of a broker in its stride. If nothing went offline and writes fail where
  * min ISR leaves no margin, that setting is what turned the loss into an outage. */
-static const Finding *setting_at_fault(const Snapshot *snapshot, const FindingList *findings)
+static const Finding *setting_at_fault(Arena *arena, const Snapshot *snapshot, const FindingList *findings)
 {
     const Finding *tight = findings_find(findings, "min-isr-equals-rf");
     const Finding *blocked = findings_find(findings, "under-min-isr");
     if (!tight || !blocked || findings_find(findings, "partitions-offline") || snapshot->past.cuts.count > 0)
         return NULL;
+    StringSet topics = {0};
+    FOR_EACH (const char *, topic, tight->topics)
+        string_set_add(arena, &topics, *topic);
     FOR_EACH (const Partition *const, partition, blocked->partitions)
-        if (strings_contain(&tight->topics, partition_topic(snapshot, *partition)->name))
+        if (string_set_has(&topics, partition_topic(snapshot, *partition)->name))
             return tight;
     return NULL;
 }
@@ -78,7 +82,7 @@ Referral referral_of(Arena *arena, const Library *library, const Snapshot *snaps
     live.lasting = live.symptom && a_follower_is_stuck(arena, snapshot);
     bool replica_missing = live.symptom || text_equal(findings->items[0].kind->id, "broker-down");
     const Finding *setting =
-        replica_missing && live.runbook->built_in ? setting_at_fault(snapshot, findings) : NULL;
+        replica_missing && live.runbook->built_in ? setting_at_fault(arena, snapshot, findings) : NULL;
     if (!setting)
         return live;
     return (Referral){library_for(library, setting->kind->id, setting->kind->runbook),

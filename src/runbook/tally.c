@@ -13,7 +13,6 @@
 
 static void tally_brokers(Tally *tally, Arena *arena, const Snapshot *snapshot)
 {
-    tally->loads = broker_loads(arena, snapshot);
     tally->down = brokers_return_order(arena, &tally->loads);
     tally->states_known = tally->disks_known = snapshot->brokers.count > 0;
     IdList emptied = {0};
@@ -126,11 +125,12 @@ static PartitionList cut_partitions(Arena *arena, const Snapshot *snapshot)
     return found;
 }
 
-const Tally *tally_of(Arena *arena, const Snapshot *snapshot)
+const Tally *tally_of(Arena *arena, const Snapshot *snapshot, Counts counts, BrokerLoads loads)
 {
     Tally *tally = ARENA_NEW(arena, Tally);
     tally->complete = view_is_complete(snapshot);
-    tally->counts = counts_of(snapshot);
+    tally->counts = counts;
+    tally->loads = loads;
     tally->min_isrs_known = true;
     tally_brokers(tally, arena, snapshot);
     FOR_EACH (const Topic, topic, snapshot->topics)

@@ -1,4 +1,4 @@
-/* The sums and lists behind the facts, gathered once for each evaluation. */
+/* The sums and lists behind the facts, gathered once for each snapshot. */
 #pragma once
 
 #include "model/followers.h"
@@ -22,7 +22,7 @@ typedef struct Tally {
 } Tally;
 
 /* Linear in the partitions, and allocates nothing for a healthy one. */
-const Tally *tally_of(Arena *arena, const Snapshot *snapshot);
+const Tally *tally_of(Arena *arena, const Snapshot *snapshot, Counts counts, BrokerLoads loads);
 /* The latest unclean election of a partition in this incident, or NULL. */
 const Cut *recent_cut(const Snapshot *snapshot, const Partition *partition);
 /* Seconds until no partition is short of replicas, at the recent pace; UNKNOWN unless the count is falling.

@@ -107,8 +107,19 @@ RunbookView *runbook_evaluate(const Runbook *runbook, const Snapshot *snapshot, 
                               const LogDigest *logs, const Marks *progress)
 {
     Arena scratch = {0};
-    Facts facts = facts_gather(&scratch, snapshot, findings);
-    facts.logs = logs;
+    const Tally *tally = facts_gather(&scratch, snapshot, findings).tally;
+    RunbookView *view = runbook_evaluate_tallied(runbook, snapshot, tally, findings, logs, progress);
+    arena_free(&scratch);
+    return view;
+}
+
+RunbookView *runbook_evaluate_tallied(const Runbook *runbook, const Snapshot *snapshot, const Tally *tally,
+                                      const FindingList *findings, const LogDigest *logs,
+                                      const Marks *progress)
+{
+    Arena scratch = {0};
+    Facts facts = {
+        .arena = &scratch, .snapshot = snapshot, .findings = findings, .tally = tally, .logs = logs};
     RunbookView *view = xcalloc(1, sizeof *view);
     Arena *arena = &view->arena;
     view->runbook = runbook;

@@ -7,6 +7,7 @@
 #include "runbook/runbook.h"
 
 struct Marks;
+struct Tally;
 
 typedef enum StepState {
     STEP_LATER,       /* still to do, after the current one */
@@ -64,6 +65,10 @@ typedef struct RunbookView {
 /* A pure function, linear in the partitions. `logs` and `progress` may be NULL. Never NULL. */
 RunbookView *runbook_evaluate(const Runbook *runbook, const Snapshot *snapshot, const FindingList *findings,
                               const LogDigest *logs, const struct Marks *progress);
+/* The same, with the pass over the partitions already made. */
+RunbookView *runbook_evaluate_tallied(const Runbook *runbook, const Snapshot *snapshot,
+                                      const struct Tally *tally, const FindingList *findings,
+                                      const LogDigest *logs, const struct Marks *progress);
 /* NULL is fine. */
 void runbook_view_free(RunbookView *view);
 

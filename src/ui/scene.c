@@ -6,9 +6,24 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "runbook/logged.h"
+#include "runbook/tally.h"
 #include "ui/tour.h"
 
 #include <stdlib.h>
+
+/* All that takes a pass over the partitions. */
+typedef struct Appraisal {
+    Overview overview;
+    const Tally *tally;
+} Appraisal;
+
+static const void *appraise(Arena *arena, const Snapshot *snapshot)
+{
+    Appraisal *made = ARENA_NEW(arena, Appraisal);
+    made->overview = overview_of(arena, snapshot);
+    made->tally = tally_of(arena, snapshot, made->overview.counts, made->overview.loads);
+    return made;
+}
 
 static bool open_library(Scene *scene, Error *error)
 {
@@ -27,10 +42,10 @@ bool scene_open(Scene *scene, const Settings *settings, Error *error)
 {
     *scene = (Scene){.settings = settings, .version = 1, .timeline = timeline_new(settings)};
     scene->marks = progress_open(NULL, NULL);
-    if (!open_library(scene, error) || !logbook_open(&scene->logbook, &settings->logs, error))
-        return false;
-    scene->poller = poller_start(settings, error);
-    if (!scene->poller)
+    /* The runbooks are read while the broker works on the first answer. */
+    scene->poller = poller_start(settings, (PollerOptions){.appraise = appraise}, error);
+    if (!scene->poller || !open_library(scene, error) ||
+        !logbook_open(&scene->logbook, &settings->logs, error))
         return false;
     scene->player = poller_player(scene->poller);
     if (settings->tour) {
@@ -72,7 +87,7 @@ static void follow_journal(Scene *scene)
     scene->marks = progress_open(scene->settings->state_dir, id);
 }
 
-static void hold_runbook_against(Scene *scene, const Snapshot *snapshot)
+static void hold_runbook_against(Scene *scene, const Snapshot *snapshot, const Tally *tally)
 {
     const LogDigest *logs = scene->logbook.digest;
     scene->referral = referral_of(&scene->advice, scene->library, snapshot, &scene->findings, logs);
@@ -80,7 +95,8 @@ static void hold_runbook_against(Scene *scene, const Snapshot *snapshot)
         scene->runbook = referral_follow(&scene->referral, scene->runbook, &scene->attachment);
     if (!scene->runbook)
         return;
-    scene->steps = runbook_evaluate(scene->runbook, snapshot, &scene->findings, logs, scene->marks);
+    scene->steps =
+        runbook_evaluate_tallied(scene->runbook, snapshot, tally, &scene->findings, logs, scene->marks);
     scene->attachment.begun &= scene->steps->current != UNKNOWN;
     if (!scene_is_old(scene))
         progress_follow(scene->marks, scene->steps);
@@ -95,29 +111,36 @@ void scene_evaluate_runbook(Scene *scene)
     scene->referral = (Referral){0};
     scene->listed = logbook_merge(&scene->logbook, &scene->findings, &scene->advice);
     if (scene->snapshot) {
-        hold_runbook_against(scene, scene->snapshot);
+        hold_runbook_against(scene, scene->snapshot, scene->tally);
     } else if (scene->logbook.digest) {
         Snapshot *stand_in = logged_snapshot(scene->logbook.digest, clock_wall());
-        hold_runbook_against(scene, stand_in);
+        const Appraisal *appraisal = appraise(&stand_in->arena, stand_in);
+        hold_runbook_against(scene, stand_in, appraisal->tally);
         snapshot_release(stand_in);
     }
 }
 
-void scene_show(Scene *scene, const Snapshot *snapshot)
+static void show(Scene *scene, const Snapshot *snapshot, const Appraisal *appraisal)
 {
     snapshot_retain(snapshot);
     snapshot_release(scene->snapshot);
     arena_free(&scene->arena);
     scene->snapshot = snapshot;
-    scene->counts = counts_of(snapshot);
-    scene->moving = 0;
-    FOR_EACH (const Partition, partition, snapshot->partitions)
-        scene->moving += partition_is_moving(partition);
-    scene->findings = findings_of(snapshot, &scene->arena);
-    scene->loads = broker_loads(&scene->arena, snapshot);
+    if (!appraisal)
+        appraisal = appraise(&scene->arena, snapshot);
+    scene->counts = appraisal->overview.counts;
+    scene->findings = appraisal->overview.findings;
+    scene->loads = appraisal->overview.loads;
+    scene->tally = appraisal->tally;
+    scene->moving = appraisal->tally->moving;
     scene->gaps = view_gaps(&scene->arena, snapshot);
     follow_journal(scene);
     scene_evaluate_runbook(scene);
+}
+
+void scene_show(Scene *scene, const Snapshot *snapshot)
+{
+    show(scene, snapshot, NULL);
 }
 
 static bool refresh_history(Scene *scene)
@@ -134,7 +157,7 @@ static void take_snapshot(Scene *scene)
     /* A runbook that later trouble suggested does not belong to an earlier frame. */
     if (scene->player && scene->poll.snapshot->at < scene->now && !scene->runbook_chosen)
         scene->runbook = NULL;
-    scene_show(scene, scene->poll.snapshot);
+    show(scene, scene->poll.snapshot, scene->poll.appraisal);
     if (scene->settings->tour)
         tour_follow(scene->player);
 }

@@ -18,11 +18,12 @@ typedef struct Scene {
     int64_t now;      /* on the wall clock; of a recording, the moment that it shows */
 
     const Snapshot *snapshot; /* NULL before the first look */
-    Arena arena;              /* holds the lists below */
+    Arena arena;              /* holds the lists below, unless the snapshot does */
     Counts counts;
     int64_t moving; /* partitions */
     FindingList findings;
     BrokerLoads loads;
+    const struct Tally *tally;
     StringList gaps;
 
     Logbook logbook;

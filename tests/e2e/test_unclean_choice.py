@@ -123,3 +123,27 @@ def test_the_last_high_watermark_seen_tightens_the_loss(kmedic, cluster):
         return json.loads(done.stdout)["partitions"][0]["lost_at_least"]
 
     eventually(loss, 50)
+
+
+def test_many_groups_on_many_partitions_are_all_named(kmedic, cluster):
+    """More groups than one request carries, and more partitions than are asked for by name."""
+    partitions, groups = 101, 210
+    cluster.create("orders", [[1, 2]] * partitions, min_insync_replicas=1)
+    cluster.create("audit", [[3]])
+    cluster.freeze(2)
+    cluster.freeze(1)
+    cluster.resume(2)
+    for n in range(groups):
+        cluster.commit(f"group-{n}", "orders", n % partitions, n + 1)
+    cluster.commit("group-0", "audit", 0, 5)
+    kmedic.aim(cluster.bootstrap)
+
+    plan = kmedic.plan("elect-unclean", "--all-offline")
+
+    named = {
+        (group["group"], row["topic"], row["partition"], group["committed"])
+        for row in plan["partitions"]
+        for group in row["groups"]
+    }
+    assert named == {(f"group-{n}", "orders", n % partitions, n + 1) for n in range(groups)}
+    assert plan["groups_complete"] is True

@@ -1,4 +1,5 @@
 #include "base/parse.h"
+#include "base/string_set.h"
 #include "base/uuid.h"
 #include "unit.h"
 
@@ -21,6 +22,18 @@ TEST(lists_keep_their_items_as_they_grow)
     assert_int_equal(sum, INT64_C(4999950000));
     assert_null(arena_strdup(&arena, NULL));
     assert_int_equal((uintptr_t)arena_alloc(&arena, 1, 1) % 8, 0);
+}
+
+TEST(a_set_keeps_each_string_once_and_in_order)
+{
+    StringSet set = {0};
+    assert_false(string_set_has(&set, ""));
+    for (int i = 0; i < 3000; i++)
+        assert_int_equal(string_set_add(&arena, &set, arena_printf(&arena, "g%d", i % 1000)), i < 1000);
+    assert_int_equal(set.list.count, 1000);
+    assert_string_equal(set.list.items[999], "g999");
+    assert_true(string_set_has(&set, "g0"));
+    assert_false(string_set_has(&set, "g1000"));
 }
 
 TEST(id_lists_keep_their_order)
@@ -104,6 +117,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(lists_keep_their_items_as_they_grow),
+        cmocka_unit_test(a_set_keeps_each_string_once_and_in_order),
         cmocka_unit_test(id_lists_keep_their_order),
         cmocka_unit_test(values_read_as_people_write_them),
         cmocka_unit_test(a_long_list_says_that_it_was_cut),

@@ -513,11 +513,6 @@ RIG_TEST(librdkafka_keeps_its_deadlines)
     assert_false(apps_list_groups(apps, route(rig, SHORT).deadline, arena, &listing, &rig->fault));
     assert_contains(rig->fault.message, "no answer in time");
 
-    CommitsAsk ask = {.groups = (const char *[]){"a", "b"}, .group_count = 2};
-    GroupCommits *commits = apps_read_commits(apps, route(rig, SHORT).deadline, ask, arena);
-    assert_string_equal(commits[1].group, "b");
-    assert_contains(commits[1].error, "no answer in time");
-
     PartitionOffset at = {"t", 0, 0};
     RecordProof *proof = apps_read_records(apps, route(rig, SHORT).deadline, &at, 1, arena);
     assert_false(proof->read);

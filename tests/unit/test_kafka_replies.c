@@ -114,6 +114,20 @@ TEST(a_page_of_eligible_replicas)
     assert_int_equal(reply.next.partition, 1);
 }
 
+TEST(a_partition_without_a_commit_is_unknown)
+{
+    FindCoordinatorsReply found;
+    assert_true(find_coordinators_decode(sample("4.4.0/find_coordinators"), &arena, &found, &fault));
+    assert_string_equal(found.items[0].group, "group-0");
+    assert_int_equal(found.items[0].node.address.port, 13142);
+
+    FetchCommitsReply groups;
+    assert_true(fetch_commits_decode(sample("4.4.0/fetch_commits"), &arena, &groups, &fault));
+    assert_int_equal(groups.items[0].commits.count, 2);
+    assert_int_equal(groups.items[0].commits.items[0].offset, 7);
+    assert_int_equal(groups.items[0].commits.items[1].offset, UNKNOWN);
+}
+
 TEST(settings_say_where_they_come_from)
 {
     DescribeConfigsReply reply;
@@ -238,6 +252,8 @@ DECODER(describe_partitions, DescribePartitionsReply)
 DECODER(describe_configs, DescribeConfigsReply)
 DECODER(describe_log_dirs, DescribeLogDirsReply)
 DECODER(list_offsets, ListOffsetsReply)
+DECODER(find_coordinators, FindCoordinatorsReply)
+DECODER(fetch_commits, FetchCommitsReply)
 DECODER(epoch_probe, EpochProbeReply)
 DECODER(describe_quorum, DescribeQuorumReply)
 DECODER(list_reassignments, ListReassignmentsReply)
@@ -287,6 +303,8 @@ static const Case CASES[] = {
     {"4.4.0/describe_configs", try_describe_configs},
     {"4.4.0/describe_log_dirs", try_describe_log_dirs},
     {"4.4.0/list_offsets", try_list_offsets},
+    {"4.4.0/find_coordinators", try_find_coordinators},
+    {"4.4.0/fetch_commits", try_fetch_commits},
     {"4.4.0/epoch_probe", try_epoch_probe},
     {"4.4.0/voter_probe", try_voter_probe},
     {"4.4.0/describe_quorum", try_describe_quorum},
@@ -391,6 +409,7 @@ int main(void)
         cmocka_unit_test(metadata_keeps_offline_partitions_and_unknown_topics),
         cmocka_unit_test(the_cluster_in_each_version),
         cmocka_unit_test(a_page_of_eligible_replicas),
+        cmocka_unit_test(a_partition_without_a_commit_is_unknown),
         cmocka_unit_test(settings_say_where_they_come_from),
         cmocka_unit_test(disk_totals_are_unknown_on_old_brokers),
         cmocka_unit_test(a_leaderless_copy_tells_its_end_and_last_epoch),

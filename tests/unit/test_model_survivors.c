@@ -84,7 +84,7 @@ TEST(diverged_copies_show_where)
     assert_int_equal(found.only_a, 350);
     assert_int_equal(found.only_b, 250);
     const Partition *partition = snapshot->partitions.items;
-    assert_int_equal(least_loss_electing(snapshot, partition, partition_copy(partition, 3)), 350);
+    assert_int_equal(least_loss_electing(partition, (GroupOffsetList){0}, partition_copy(partition, 3)), 350);
 }
 
 TEST(unread_epochs_cannot_rule_divergence_out)
@@ -98,9 +98,13 @@ TEST(loss_is_a_lower_bound)
     const Partition *partition =
         only("topic t; p 0 replicas=1 isr=1 hwm=9200; group a; commit u 0 offset=99999;"
              "commit t 0 offset=9500; group b; commit t 0 offset=9000");
-    assert_int_equal(least_loss(snapshot, partition, 9000), 500);
-    assert_int_equal(least_loss(snapshot, partition, 9600), UNKNOWN);
-    GroupOffsetList past = groups_past(&arena, snapshot, partition, 9000);
+    GroupOffsetList commits = commits_on(&arena, snapshot, partition);
+    GroupOffsetList in_one_pass = commits_on_each(&arena, snapshot)[0];
+    assert_int_equal(in_one_pass.count, 2);
+    assert_memory_equal(in_one_pass.items, commits.items, 2 * sizeof(GroupOffset));
+    assert_int_equal(least_loss(partition, commits, 9000), 500);
+    assert_int_equal(least_loss(partition, commits, 9600), UNKNOWN);
+    GroupOffsetList past = groups_past(&arena, commits, 9000);
     assert_int_equal(past.count, 1);
     assert_string_equal(past.items[0].group, "a");
 }

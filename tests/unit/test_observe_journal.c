@@ -35,7 +35,7 @@ static int make_state_dir(void **state __attribute__((unused)))
     file_replace(settings.from.items[0], text.data, text.length, NULL);
     snapshot_release(snapshot);
     buf_free(&text);
-    poller = poller_start(&settings, NULL);
+    poller = poller_start(&settings, (PollerOptions){0}, NULL);
     settings.from.count = 0; /* or the timeline would leave the journal alone */
     timeline = timeline_new(&settings);
     return poller == NULL;
@@ -251,7 +251,7 @@ TEST(a_debt_is_in_use_only_while_its_plan_has_a_runner)
 TEST(a_cluster_that_does_not_answer_is_reported_and_left_at_once)
 {
     Settings nowhere = {.timeout = SECONDS(30)};
-    Poller *trying = poller_start(&nowhere, NULL);
+    Poller *trying = poller_start(&nowhere, (PollerOptions){0}, NULL);
     struct pollfd news = {.fd = poller_fd(trying), .events = POLLIN};
     assert_int_equal(poll(&news, 1, 10000), 1);
     Poll taken = poller_take(trying);

@@ -2,6 +2,7 @@
  * itself, as it may have read on through new records. */
 #include "actions/run/aftermath.h"
 
+#include "base/string_set.h"
 #include "base/text.h"
 #include "model/health.h"
 #include "model/survivors.h"
@@ -16,8 +17,9 @@ enum {
 typedef struct Inquiry {
     Job *job;
     Snapshot *snapshot;
-    IdList restored; /* the partitions of __consumer_offsets that the plan has just elected */
-    StringList past, doubtful;
+    IdList restored;                /* the partitions of __consumer_offsets that the plan has just elected */
+    const GroupOffsetList *commits; /* by the partition's place in the snapshot */
+    StringSet past, doubtful;
     int64_t unchecked; /* of this plan's cuts */
 } Inquiry;
 
@@ -62,43 +64,33 @@ static void read_groups(const Inquiry *inquiry, const PartitionList *partitions)
     }
 }
 
-static void name_once(Arena *arena, StringList *names, const char *name)
-{
-    if (!strings_contain(names, name))
-        LIST_ADD(arena, *names, name);
-}
-
-static bool is_recorded(const Cut *cut, const Group *group)
-{
-    FOR_EACH (const GroupOffset, known, cut->groups)
-        if (text_equal(known->group, group->id))
-            return true;
-    return false;
-}
-
-static void check_cut(Inquiry *inquiry, CutRecord record)
+static void check_cut(Inquiry *inquiry, CutRecord record, const Partition *partition)
 {
     Job *job = inquiry->job;
     const Snapshot *snapshot = inquiry->snapshot;
     Cut *cut = &record.cut;
+    StringSet recorded = {0};
+    FOR_EACH (const GroupOffset, known, cut->groups)
+        string_set_add(&job->scratch, &recorded, known->group);
     StringList found = {0};
     bool complete = snapshot_knows(snapshot, PART_GROUPS);
-    FOR_EACH (const Group, group, snapshot->groups) {
-        const Commit *commit = group_commit(group, cut->topic, cut->partition);
-        if (!commit || commit->offset <= cut->offset || strings_contain(&record.rewound, group->id))
+    FOR_EACH (const GroupOffset, reader, inquiry->commits[partition - snapshot->partitions.items]) {
+        if (reader->committed <= cut->offset || strings_contain(&record.rewound, reader->group))
             continue;
-        if (is_recorded(cut, group)) {
-            name_once(&job->scratch, &inquiry->past, group->id);
+        if (string_set_has(&recorded, reader->group)) {
+            string_set_add(&job->scratch, &inquiry->past, reader->group);
             continue;
         }
+        const Group *group = snapshot_group(snapshot, reader->group);
+        const Commit *commit = group_commit(group, cut->topic, cut->partition);
         Standing standing =
             standing_after_cut(snapshot, group, commit, record.groups_complete, inquiry->restored);
         if (standing == STANDING_PAST) {
             LIST_ADD(&job->arena, cut->groups, (GroupOffset){group->id, commit->offset});
             LIST_ADD(&job->scratch, found, group->id);
-            name_once(&job->scratch, &inquiry->past, group->id);
+            string_set_add(&job->scratch, &inquiry->past, group->id);
         } else if (standing == STANDING_DOUBTFUL) {
-            name_once(&job->scratch, &inquiry->doubtful, group->id);
+            string_set_add(&job->scratch, &inquiry->doubtful, group->id);
             complete = false;
         }
     }
@@ -117,22 +109,22 @@ static void tell(const Inquiry *inquiry)
     Job *job = inquiry->job;
     const Snapshot *snapshot = inquiry->snapshot;
     const char *error = snapshot->parts[PART_GROUPS].error;
-    if (inquiry->past.count > 0)
+    if (inquiry->past.list.count > 0)
         job_notice(job, ROLE_CRITICAL,
                    "past the cut, and can skip new records: %s. Stop each group, and use rewind-group",
-                   words_names(&job->scratch, &inquiry->past));
-    if (inquiry->doubtful.count > 0)
+                   words_names(&job->scratch, &inquiry->past.list));
+    if (inquiry->doubtful.list.count > 0)
         job_notice(
             job, ROLE_WARNING,
             "past the cut, perhaps only by reading new records: %s. Ask the owners whether any were skipped",
-            words_names(&job->scratch, &inquiry->doubtful));
+            words_names(&job->scratch, &inquiry->doubtful.list));
     if (!snapshot_knows(snapshot, PART_GROUPS))
         job_notice(job, ROLE_WARNING, "not every group could be checked against the cut: %s",
                    error ? error : "no answer");
     else if (inquiry->unchecked > 0)
         job_notice(job, ROLE_WARNING, "the groups were not checked on %s: where the log was cut is not known",
                    fmt_counted(inquiry->unchecked, "partition").text);
-    else if (inquiry->past.count + inquiry->doubtful.count == 0)
+    else if (inquiry->past.list.count + inquiry->doubtful.list.count == 0)
         job_notice(job, ROLE_TEXT, "no group is past the cut");
     if (inquiry->restored.count > 0)
         job_notice(job, ROLE_WARNING,
@@ -157,9 +149,12 @@ void aftermath_groups(Job *job, Snapshot *snapshot, const CutRecords *cuts)
             inquiry.unchecked += is_ours(job, record);
     }
     read_groups(&inquiry, &partitions);
-    FOR_EACH (const CutRecord, record, *cuts)
-        if (!job->halted && partition_of(&inquiry, record))
-            check_cut(&inquiry, *record);
+    inquiry.commits = commits_on_each(&job->scratch, snapshot);
+    FOR_EACH (const CutRecord, record, *cuts) {
+        const Partition *partition = partition_of(&inquiry, record);
+        if (partition && !job->halted)
+            check_cut(&inquiry, *record, partition);
+    }
     if (!job->halted)
         tell(&inquiry);
 }

@@ -98,8 +98,12 @@ static bool commit(Job *job, int64_t deadline, const TaskList *batch, PartitionR
     FOR_EACH (Task *, task, *batch)
         LIST_ADD(&job->scratch, offsets,
                  (PartitionOffset){(*task)->row->topic, (*task)->row->partition, (*task)->row->offset});
-    return apps_set_commits(job->apps, deadline, job->plan->group, offsets.items, offsets.count,
-                            &job->scratch, results, fault);
+    if (apps_set_commits(job->apps, deadline, job->plan->group, offsets.items, offsets.count, &job->scratch,
+                         results, fault))
+        return true;
+    apps_free(job->apps);
+    job->apps = apps_new(job->settings, CLIENT_WRITER);
+    return false;
 }
 
 static bool exchange(Job *job, Route route, Request request, const TaskList *batch, PartitionResults *results,

@@ -1,4 +1,5 @@
 #include "actions/assignment.h"
+#include "base/clock.h"
 #include "base/text.h"
 #include "cli/help.h"
 #include "cli/suggest.h"
@@ -22,6 +23,7 @@ const Command command_plan = {
 
 enum {
     ROWS_SHOWN = 50,
+    PROGRESS_GAP = 1000, /* milliseconds, before the first line too */
 };
 
 static void explain(Doc *doc)
@@ -88,6 +90,15 @@ static bool check_paths(const Invocation *call, const Intent *intent, Error *err
     return true;
 }
 
+static void show_progress(void *context, const char *what, size_t done, size_t total)
+{
+    int64_t *shown_at = context, now = clock_monotonic();
+    if (now < *shown_at + PROGRESS_GAP)
+        return;
+    *shown_at = now;
+    output_say(ROLE_DIM, "%s: %s of %s", what, fmt_count((int64_t)done).text, fmt_count((int64_t)total).text);
+}
+
 static Plan *draft(const Invocation *call, const Intent *intent, Plan **refused, Error *error)
 {
     if (call->settings.from.count) {
@@ -97,6 +108,8 @@ static Plan *draft(const Invocation *call, const Intent *intent, Plan **refused,
         return plan;
     }
     Observer *observer = observer_new(&call->settings);
+    int64_t shown_at = clock_monotonic();
+    observer_set_progress(observer, (Progress){show_progress, &shown_at});
     Plan *plan = action_draft(intent, observer, refused, error);
     observer_free(observer);
     return plan;

@@ -16,7 +16,8 @@ typedef struct Survey {
     Arena *arena;
     PartitionList offline, under_replicated, moving, misled;
     TopicShape *shapes; /* one for each of Snapshot.topics */
-    BrokerLoads loads;  /* empty if every broker is up */
+    BrokerLoads loads;
+    Counts counts;
     FindingList findings;
 } Survey;
 

@@ -1,4 +1,5 @@
 /* Partitions with no leader, and what an unclean election leaves behind. */
+#include "base/string_set.h"
 #include "base/text.h"
 #include "model/checks/checks.h"
 #include "model/survivors.h"
@@ -128,24 +129,22 @@ void check_last_leaders(Survey *survey)
 static void report_unchecked_groups(Survey *survey)
 {
     const char *error = survey->snapshot->parts[PART_GROUPS].error;
-    StringList groups = {0};
+    StringSet groups = {0};
     FOR_EACH (const Cut, cut, survey->snapshot->past.cuts) {
         FOR_EACH (const GroupOffset, then, cut->groups) {
             const Group *group = snapshot_group(survey->snapshot, then->group);
             const char *why = group ? group->error : survey->snapshot->parts[PART_GROUPS].error;
-            if (why && !strings_contain(&groups, then->group)) {
-                LIST_ADD(survey->arena, groups, then->group);
+            if (why && string_set_add(survey->arena, &groups, then->group))
                 error = why;
-            }
         }
     }
-    if (groups.count == 0)
+    if (groups.list.count == 0)
         return;
     Finding *finding = survey_report(survey, FINDING_GROUP_PAST_CUT, SEVERITY_WARNING,
                                      "%s had read past a cut, and cannot be checked now",
-                                     words_which(survey->arena, "group", &groups));
+                                     words_which(survey->arena, "group", &groups.list));
     doc_add(&finding->doc, ROLE_TEXT, 0, "The commits of %s could not be read: %s.",
-            words_names(survey->arena, &groups), error);
+            words_names(survey->arena, &groups.list), error);
 }
 
 void check_groups(Survey *survey)

@@ -20,8 +20,8 @@ static bool in_one_rack(const Snapshot *snapshot, const Broker **racks, const Pa
 {
     const Broker *shared = NULL;
     FOR_EACH_ID (id, partition_replicas(partition)) {
-        const Broker *broker = snapshot_broker(snapshot, id);
-        const Broker *rack = broker ? racks[broker - snapshot->brokers.items] : NULL;
+        size_t place = snapshot_broker_place(snapshot, id);
+        const Broker *rack = place < snapshot->brokers.count ? racks[place] : NULL;
         if (!rack || (shared && rack != shared))
             return false;
         shared = rack;
@@ -41,6 +41,7 @@ static void classify(Survey *survey, const Partition *partition, TopicShape *sha
 {
     const Snapshot *snapshot = survey->snapshot;
     unsigned flags = partition_flags(snapshot, partition);
+    counts_add(&survey->counts, flags);
     if (flags & FLAG_OFFLINE)
         LIST_ADD(survey->arena, survey->offline, partition);
     if (flags & FLAG_UNDER_REPLICATED)
@@ -57,7 +58,10 @@ static void classify(Survey *survey, const Partition *partition, TopicShape *sha
 static void survey_partition(Survey *survey, const Partition *partition, TopicShape *shape)
 {
     size_t replicas = partition->replica_count;
-    if (!is_unremarkable(survey->snapshot, partition)) {
+    if (is_unremarkable(survey->snapshot, partition)) {
+        int32_t min_isr = partition_topic(survey->snapshot, partition)->min_isr;
+        counts_add(&survey->counts, flags_when_led(replicas, replicas, min_isr));
+    } else {
         classify(survey, partition, shape);
         replicas = partition_wanted_isr(partition);
     }
@@ -69,6 +73,8 @@ Survey survey_take(const Snapshot *snapshot, Arena *arena)
 {
     Survey survey = {.snapshot = snapshot,
                      .arena = arena,
+                     .loads = broker_loads(arena, snapshot),
+                     .counts = counts_empty(snapshot),
                      .shapes = ARENA_ARRAY(arena, TopicShape, snapshot->topics.count)};
     const Broker **racks = name_racks(snapshot, arena);
     FOR_EACH (const Topic, topic, snapshot->topics) {
@@ -79,9 +85,6 @@ Survey survey_take(const Snapshot *snapshot, Arena *arena)
             shape->one_rack = shape->one_rack || (racks && in_one_rack(snapshot, racks, partition));
         }
     }
-    FOR_EACH (const Broker, broker, snapshot->brokers)
-        if (broker->state != BROKER_UP && survey.loads.count == 0)
-            survey.loads = broker_loads(arena, snapshot);
     return survey;
 }
 

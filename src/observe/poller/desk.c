@@ -35,9 +35,14 @@ static void ring(Desk *desk)
 
 void desk_publish(Desk *desk, const Snapshot *snapshot, const Error *silence)
 {
-    pthread_mutex_lock(&desk->mutex);
     Poll *poll = &desk->poll;
     const Snapshot *old = poll->snapshot;
+    const void *appraisal = snapshot == old ? poll->appraisal : NULL;
+    if (snapshot && !appraisal && desk->appraise)
+        appraisal = desk->appraise((Arena *)&snapshot->arena, snapshot);
+
+    pthread_mutex_lock(&desk->mutex);
+    poll->appraisal = appraisal;
     poll->snapshot = snapshot_retain(snapshot);
     poll->serial += snapshot != old;
     poll->error = silence ? *silence : (Error){0};

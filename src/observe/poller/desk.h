@@ -24,6 +24,7 @@ typedef struct Unsaved {
 typedef LIST(Unsaved) UnsavedList;
 
 typedef struct Desk {
+    Appraiser *appraise;   /* may be NULL */
     pthread_mutex_t mutex; /* guards all below */
     int bell[2];           /* a pipe, with a byte in it while there is news */
     bool ringing;
@@ -37,7 +38,8 @@ typedef struct Desk {
 bool desk_open(Desk *desk, Error *error);
 void desk_close(Desk *desk);
 
-/* Retains the snapshot, which may be NULL. `silence` is NULL while a broker answers. */
+/* Retains the snapshot, which may be NULL. `silence` is NULL while a broker answers. Only one thread may
+ * publish; with an appraiser, a new snapshot must not be shared yet. */
 void desk_publish(Desk *desk, const Snapshot *snapshot, const Error *silence);
 Poll desk_take(Desk *desk);
 /* The id of the published snapshot's cluster, or NULL. */

@@ -16,7 +16,7 @@ enum {
     PULSE = 1000,       /* milliseconds between looks */
     LEAST_GAP = 200,    /* and the least, however often the console asks */
     DETAILS_WAIT = 150, /* for the details of a look, so that both are shown together */
-    REST_FACTOR = 20,   /* a sweep is followed by this many times its cost */
+    REST_FACTOR = 35,   /* times a sweep's cost: with the looks between, a broker is busy 5% of the time */
     GROUPS_SOONEST = 3000,
     GROUPS_LATEST = 30000,
     MOVES_FOLLOWED = 200, /* moving partitions whose copies are read */
@@ -205,7 +205,7 @@ static Snapshot *await_details(Rounds *rounds, const Snapshot *snapshot)
         return earlier;
     order_details(rounds, snapshot);
     int64_t until = clock_monotonic() + DETAILS_WAIT;
-    while (rounds->current && !earlier && !rounds->stopping && clock_monotonic() < until &&
+    while (!earlier && !rounds->stopping && clock_monotonic() < until &&
            !(details = worker_collect(rounds->details)))
         rest(rounds, until);
     return earlier ? earlier : details;
@@ -232,7 +232,8 @@ static void poll_once(Rounds *rounds)
         publish(rounds, next, NULL, NULL);
     } else {
         rounds->groups_owed |= rounds->current && !same_brokers(next, rounds->current);
-        Snapshot *details = await_details(rounds, next);
+        /* The first screen waits for nothing; its details are owed. */
+        Snapshot *details = rounds->current ? await_details(rounds, next) : NULL;
         publish(rounds, next, details, worker_collect(rounds->groups));
         order_groups(rounds);
     }

@@ -23,7 +23,9 @@ static int64_t rank_of(const BrokerLoad *load, int order)
 {
     switch (order) {
     case BY_STATE:
-        return load->broker->state == BROKER_UP ? 1 : -load->restores_offline;
+        if (load->broker->state == BROKER_DOWN)
+            return -load->restores_offline;
+        return load->broker->state == BROKER_UP ? 2 : 1;
     case BY_DISK:
         return -load->disk_percent;
     case BY_REPLICAS:
