@@ -146,7 +146,9 @@ class Nodes:
                 else [f"-XX:DumpLoadedClassList={self.dir}/{node}.classes"]
             )
             with self.log(node).open("ab") as log:
-                command = self.release.java(*flags, *listing, main, self.properties(node))
+                command = self.release.java(
+                    *self.shape.jvm_flags, *flags, *listing, main, self.properties(node)
+                )
                 self.running[node] = self.sandbox.spawn(command, log)
         if set(nodes) & set(self.brokers):
             until(f"nodes {nodes} to join", self.agreed, 180)

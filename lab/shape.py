@@ -22,6 +22,7 @@ class Shape:
     controllers: tuple[int, ...] = (101, 102, 103)
     racks: tuple[str, ...] = ("a", "b", "c")
     settings: tuple[tuple[str, object], ...] = ()
+    jvm_flags: tuple[str, ...] = ()  # these override the lab's own
 
     @property
     def nodes(self) -> list[int]:

@@ -17,7 +17,7 @@ class RefusedError(LabError):
     """Kafka answered with an error code."""
 
 
-def until(what: str, check: Callable[[], T | None], seconds: float = 45) -> T:
+def until(what: str, check: Callable[[], T | None], seconds: float = 45, pause: float = 0.1) -> T:
     """Returns the first true result of `check`. A node that is silent or refuses counts as "not yet"."""
     deadline, last = time.monotonic() + seconds, ""
     while True:
@@ -28,4 +28,4 @@ def until(what: str, check: Callable[[], T | None], seconds: float = 45) -> T:
             last = f" (last error: {error!r})"
         if time.monotonic() > deadline:
             raise LabError(f"waited {seconds:g} s for {what}{last}")
-        time.sleep(0.1)
+        time.sleep(pause)

@@ -199,12 +199,17 @@ class Connection:
 
     def call(self, api: str, version: int, **fields: Any) -> Message:
         """Sends a request, named and filled in as in Kafka's schemas, and returns the reply."""
+        reply = bytes(self.exchange(self.frame(api, version, **fields)))
+        response = Codec(self.schemas.by_name[api + "Response"], version)
+        return response.decode(reply, 5 if response.flexible and api != "ApiVersions" else 4)
+
+    def frame(self, api: str, version: int, **fields: Any) -> bytes:
         request = Codec(self.schemas.by_name[api + "Request"], version)
         self.serial += 1
         header = struct.pack(">hhih3s", request.spec["apiKey"], version, self.serial, 3, b"lab")
         body = header + (b"\0" if request.flexible else b"") + request.encode(fields)
-        self.socket.sendall(struct.pack(">i", len(body)) + body)
+        return struct.pack(">i", len(body)) + body
 
-        reply = bytes(self.read(struct.unpack(">i", self.read(4))[0]))
-        response = Codec(self.schemas.by_name[api + "Response"], version)
-        return response.decode(reply, 5 if response.flexible and api != "ApiVersions" else 4)
+    def exchange(self, frame: bytes) -> bytearray:
+        self.socket.sendall(frame)
+        return self.read(struct.unpack(">i", self.read(4))[0])

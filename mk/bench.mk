@@ -1,5 +1,6 @@
 # Each benchmark is a module in bench/, prints its figures, and fails if one misses its target.
-BENCHMARKS := logs
+# ROWS="status idle" chooses among those of bench-scale.
+BENCHMARKS := scale logs
 
 .PHONY: bench $(BENCHMARKS:%=bench-%)
 
@@ -8,6 +9,6 @@ bench:
 	@for name in $(BENCHMARKS); do $(MAKE) -s bench-$$name || failed=1; done; [ -z "$$failed" ]
 
 $(BENCHMARKS:%=bench-%): bench-%:
-	@scripts/packages install build python bench
+	@scripts/packages install build python kafka bench
 	@$(MAKE) -s $(IN_PARALLEL) all
-	@$(PYTHON) -m bench.$* $(BUILD)/kmedic
+	@$(PYTHON) -m bench.$* $(BUILD)/kmedic $(if $(filter scale,$*),$(ROWS))

@@ -47,6 +47,8 @@ void fuzz_reply(Arena *arena, Bytes input)
     elect_leaders_decode(payload, arena, &(PartitionResults){0}, &fault);
     epoch_probe_decode(payload, arena, &(EpochProbeReply){0}, &fault);
     list_offsets_decode(payload, arena, &(ListOffsetsReply){0}, &fault);
+    find_coordinators_decode(payload, arena, &(FindCoordinatorsReply){0}, &fault);
+    fetch_commits_decode(payload, arena, &(FetchCommitsReply){0}, &fault);
     list_reassignments_decode(payload, arena, &(ListReassignmentsReply){0}, &fault);
     list_transactions_decode(payload, arena, &(StringList){0}, &fault);
     sasl_authenticate_decode(payload, arena, &(SaslAuthenticateReply){0}, &challenge, &fault);

@@ -1,0 +1,1 @@
+"""kmedic on a very large cluster. docs/performance.md has the method."""

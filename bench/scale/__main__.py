@@ -1,0 +1,54 @@
+"""Prints the table. Usage: python3 -m bench.scale KMEDIC [ROW...]"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from bench.scale import churn, commands, console, growth, plans
+from bench.scale.figure import HEADING, Figure
+from bench.scale.stage import Stage, large_stage
+
+ON_THE_LARGE_CLUSTER: dict[str, Callable[[Stage], Iterator[Figure]]] = {
+    "status": commands.status,
+    "kafka-topics": commands.kafka_topics,
+    "first-screen": console.first_screen,
+    "keys": console.keys,
+    "evacuate": commands.evacuate,
+    "growth": growth.growth,
+    "idle": console.idle,
+}
+ON_THEIR_OWN: dict[str, Callable[[Path], Iterator[Figure]]] = {
+    "elections": plans.elections,
+    "loss": plans.loss,
+    "memory": churn.memory,
+}
+ROWS = [*ON_THE_LARGE_CLUSTER, *ON_THEIR_OWN]
+
+
+def figures(binary: Path, rows: list[str]) -> Iterator[Figure]:
+    if shared := [row for name, row in ON_THE_LARGE_CLUSTER.items() if name in rows]:
+        with large_stage(binary) as stage:
+            commands.warm_up(stage)
+            for row in shared:
+                yield from row(stage)
+    for name, alone in ON_THEIR_OWN.items():
+        if name in rows:
+            yield from alone(binary)
+
+
+def main(binary: str, *rows: str) -> int:
+    if unknown := [row for row in rows if row not in ROWS]:
+        print(f"there is no row {unknown[0]}; the rows are {' '.join(ROWS)}", file=sys.stderr)
+        return 2
+    print(HEADING, flush=True)
+    missed = False
+    for figure in figures(Path(binary).resolve(), list(rows) or ROWS):
+        print(figure, flush=True)
+        missed |= not figure.holds
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
