@@ -18,7 +18,7 @@ threads:
 	@scripts/packages install build python check kafka logins
 	@$(MAKE) -s $(IN_PARALLEL) $(BUILD)/tsan/kmedic $(THREADED_UNITS)
 	@$(RM) $(RACES).*
-	@KMEDIC=$(BUILD)/tsan/kmedic TSAN_OPTIONS="log_path=$(RACES) suppressions=$(CURDIR)/tests/tsan.supp" \
+	@KMEDIC=$(BUILD)/tsan/kmedic TSAN_OPTIONS=log_path=$(RACES) \
 	    $(PYTHON) scripts/run_tests.py $(BUILD)/tsan --unit $(THREADED_UNITS) --in-turn $(THREADED_TESTS); \
 	    passed=$$?; ! grep -hs '' $(RACES).* && [ $$passed = 0 ]
 

@@ -7,6 +7,7 @@ in inputs/TARGET/.
 import gzip
 import json
 import os
+import re
 import subprocess
 import tempfile
 from pathlib import Path
@@ -69,12 +70,25 @@ def logs():
 
 def recordings():
     start = (SAMPLES / "recording-2.jsonl").read_bytes().splitlines(keepends=True)[:9]
-    return [*files("outage.jsonl", "no-quorum.jsonl"), b"".join(start)]
+    past = (INPUTS / "recording/with-a-past.jsonl").read_bytes()
+    huge = [inflated(past, b"13", 2**53), re.sub(rb'(end|size|offset)":\d+', rb'\1":%d' % 2**53, past)]
+    return [*files("outage.jsonl", "no-quorum.jsonl"), b"".join(start), *huge]
 
 
 def plans():
     entries = map(json.loads, (SAMPLES / "journal-1.jsonl").read_text().splitlines())
     return files("plan-*.json") + [json.dumps(e["document"]).encode() for e in entries if "document" in e]
+
+
+def inflated(text, digits, number):
+    """Sums overflow only if many numbers are huge at once, which chance does not bring about."""
+    return re.sub(rb"(?<![\w.:-])\d{%s}(?![\w.:-])|(?<=\":)\d{%s}\b" % (digits, digits), b"%d" % number, text)
+
+
+def texts():
+    mixed = b"".join(files("text/*-4.4.txt"))
+    huge = [inflated(text, b"2,", 2**63 - 1) for text in files("text/groups-4.4.txt", "text/quorum-*")]
+    return [*files("text/*"), mixed, *huge, inflated(mixed, b"4,", 2**53)]
 
 
 def seeds(target):
@@ -86,7 +100,7 @@ def seeds(target):
         "profile": lambda: files("config-*.yaml"),
         "store": lambda: [*files("stores/*.*"), b"".join(files("stores/client.key", "stores/*.crt"))],
         "log": logs,
-        "text": lambda: [*files("text/*"), b"".join(files("text/*-4.4.txt"))],
+        "text": texts,
         "recording": recordings,
         "plan": plans,
         "assignment": lambda: files("text/reassign-*"),

@@ -41,7 +41,7 @@ size_t mutate_json(uint8_t *data, size_t length, size_t room, unsigned seed);
 /* broker.c: every connection reaches a script in memory. That is a run of replies, each an API key in one
  * byte, a length in two, and a body. A request gets the next reply of its key, going round. */
 
-void broker_play(Bytes script);
+void broker_play(Bytes played);
 
 /* use.c: does with what was read all that the commands and the console do. */
 
