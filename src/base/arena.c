@@ -130,7 +130,11 @@ void *arena_reserve(Arena *arena, void *items, size_t count, size_t *capacity, s
 
 void sort_items(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
 {
-    if (count > 1)
+    /* Many lists are sorted again after they were copied. */
+    size_t sorted = 1;
+    while (sorted < count && compare((char *)items + (sorted - 1) * size, (char *)items + sorted * size) <= 0)
+        sorted++;
+    if (sorted < count)
         qsort(items, count, size, compare);
 }
 

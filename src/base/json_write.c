@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <string.h>
+
 enum {
     DEEPEST_BROKEN_LEVEL = 2,
 };
@@ -27,11 +29,11 @@ static const char *past_plain_ascii(const char *text)
     return text;
 }
 
-static void put_quoted(Buf *out, const char *text)
+static void put_with_escapes(Buf *out, const char *text)
 {
     buf_putc(out, '"');
     const char *plain_from = text;
-    for (text = past_plain_ascii(text); *text; text = past_plain_ascii(text)) {
+    while (*text) {
         const char *start = text;
         uint32_t character = text_next(&text);
         if (character != '"' && character != '\\' && !text_is_unsafe(character))
@@ -42,6 +44,19 @@ static void put_quoted(Buf *out, const char *text)
     }
     buf_append(out, plain_from, (size_t)(text - plain_from));
     buf_putc(out, '"');
+}
+
+static void put_quoted(Buf *out, const char *text)
+{
+    size_t length = (size_t)(past_plain_ascii(text) - text);
+    if (text[length]) {
+        put_with_escapes(out, text);
+        return;
+    }
+    char *room = buf_reserve(out, length + 2);
+    room[0] = room[length + 1] = '"';
+    memcpy(room + 1, text, length);
+    buf_commit(out, length + 2);
 }
 
 static bool breaks_lines(const JsonWriter *json)

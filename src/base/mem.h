@@ -7,6 +7,9 @@ void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xrealloc(void *memory, size_t size) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull));
 
+/* Has what a large reply leaves behind used again, and not handed back and faulted in anew. */
+void mem_reuse_large_blocks(void);
+
 /* Runs the exit hook, prints the reason and aborts. For states that no caller can recover from. */
 _Noreturn void die(const char *reason);
 

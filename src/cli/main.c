@@ -1,4 +1,5 @@
 
+#include "base/mem.h"
 #include "base/text.h"
 #include "cli/complete.h"
 #include "cli/help.h"
@@ -72,6 +73,7 @@ static int complete(const char *const *words, size_t count)
 int main(int argc, char **argv)
 {
     reserve_standard_descriptors();
+    mem_reuse_large_blocks();
     /* A closed pipe or a file size limit must fail one write, not end a change halfway. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
