@@ -277,7 +277,9 @@ Canvas terminal_canvas(Terminal *terminal, Arena *arena)
 {
     int rows, columns;
     if (measure(&rows, &columns) && is_term_resized(rows, columns)) {
-        resize_term(rows, columns);
+        /* A resize that fails leaves ncurses with lines that it has freed. */
+        if (resize_term(rows, columns) == ERR)
+            die("out of memory");
         terminal_repaint(terminal);
     }
     return canvas_new(arena, getmaxx(stdscr), getmaxy(stdscr));
