@@ -4,7 +4,10 @@
 #include "base/clock.h"
 
 enum {
-    GROUPS_PER_BATCH = 200,
+    GROUPS_PER_FETCH = 200,
+    GROUPS_PER_SEARCH = 2500, /* for their coordinators, which a broker works out at no cost */
+    MOST_ROUNDS = 3,
+    ROUND_GAP = 250, /* milliseconds, for a coordinator to finish moving */
     /* Kafka answers for every partition that is named, and most groups read few. Past this many, it is
      * cheaper to ask for all that a group has committed, and to sift that. */
     MOST_NAMED = 100,
@@ -26,14 +29,15 @@ struct Inquiry {
     const bool *wanted; /* by the partition's place in the snapshot; NULL for all */
     LIST(PartitionName) names;
     LIST(Queue) coordinators;
-    int64_t patience; /* the deadline stays this far ahead of the latest answer */
+    StringList unsettled; /* groups whose coordinator was moving or loading */
+    int64_t patience;     /* the deadline stays this far ahead of the latest answer */
     size_t done;
 };
 
-static bool next_batch(Queue *queue)
+static bool next_batch(Queue *queue, size_t most)
 {
     queue->first += queue->count;
-    queue->count = MIN_OF(queue->groups.count - queue->first, GROUPS_PER_BATCH);
+    queue->count = MIN_OF(queue->groups.count - queue->first, most);
     return queue->count > 0;
 }
 
@@ -47,6 +51,16 @@ static void set_error(Look *look, const char *id, const char *why)
 static const char *code_in_words(Look *look, int code)
 {
     return code == KAFKA_OK ? NULL : arena_strdup(&look->snapshot->arena, kafka_code_text(code).text);
+}
+
+/* Notes Kafka's answer for a whole group. */
+static void take_code(Look *look, Inquiry *inquiry, const char *id, int code)
+{
+    const Group *group = snapshot_group(look->snapshot, id);
+    set_error(look, id, code_in_words(look, code));
+    if (group && (code == KAFKA_COORDINATOR_LOAD_IN_PROGRESS || code == KAFKA_COORDINATOR_NOT_AVAILABLE ||
+                  code == KAFKA_NOT_COORDINATOR))
+        LIST_ADD(&look->arena, inquiry->unsettled, group->id);
 }
 
 static void give_up(Look *look, void *context, const Fault *fault, const char *why)
@@ -71,13 +85,13 @@ static bool is_wanted(const Snapshot *snapshot, const Inquiry *inquiry, const Fe
     return partition && inquiry->wanted[partition - snapshot->partitions.items];
 }
 
-static void take_commits(Look *look, const Inquiry *inquiry, const FetchedGroup *fetched)
+static void take_commits(Look *look, Inquiry *inquiry, const FetchedGroup *fetched)
 {
     Snapshot *snapshot = look->snapshot;
     Group *group = (Group *)snapshot_group(snapshot, fetched->group);
     if (!group || group->commits.count)
         return;
-    group->error = code_in_words(look, fetched->code);
+    take_code(look, inquiry, group->id, fetched->code);
     FOR_EACH (const FetchedCommit, commit, fetched->commits) {
         if (!is_wanted(snapshot, inquiry, commit))
             continue;
@@ -104,7 +118,7 @@ static void on_commits(Look *look, Task *task)
     if (fetch_commits_finish(task->call, &scratch, &reply, &fault)) {
         FOR_EACH (const FetchedGroup, group, reply)
             take_commits(look, inquiry, group);
-        inquiry->done += queue->count;
+        inquiry->done = MIN_OF(inquiry->done + queue->count, look->snapshot->groups.count);
         look_report(look, "reading the consumer groups", inquiry->done, look->snapshot->groups.count);
         note_answer(look, inquiry);
         ask_commits(look, queue);
@@ -116,7 +130,7 @@ static void on_commits(Look *look, Task *task)
 
 static void ask_commits(Look *look, Queue *queue)
 {
-    if (!next_batch(queue))
+    if (!next_batch(queue, GROUPS_PER_FETCH))
         return;
     const Inquiry *inquiry = queue->inquiry;
     FetchCommitsAsk ask = {queue->groups.items + queue->first, queue->count, inquiry->names.items,
@@ -149,7 +163,7 @@ static bool finish_finding(Look *look, const Task *task, void *context, Fault *f
         return false;
     FOR_EACH (const Coordinator, found, reply) {
         if (found->code != KAFKA_OK) {
-            set_error(look, found->group, code_in_words(look, found->code));
+            take_code(look, queue->inquiry, found->group, found->code);
         } else if (snapshot_group(look->snapshot, found->group)) {
             Queue *its = queue_at(look, queue->inquiry, found->node.address);
             LIST_ADD(&look->arena, its->groups, found->group);
@@ -162,7 +176,7 @@ static bool finish_finding(Look *look, const Task *task, void *context, Fault *f
 
 static void find_coordinators(Look *look, Queue *queue)
 {
-    if (next_batch(queue))
+    if (next_batch(queue, GROUPS_PER_SEARCH))
         errand_run(look, (Errand){NO_PART, LANE_PROBES, (look->deadline - clock_monotonic()) / 3,
                                   .start = start_finding, .finish = finish_finding, .give_up = give_up,
                                   .context = queue});
@@ -180,6 +194,18 @@ static void want(Look *look, Inquiry *inquiry, const PartitionList *partitions)
     inquiry->wanted = wanted;
 }
 
+static void read_round(Look *look, Inquiry *inquiry, StringList groups)
+{
+    inquiry->coordinators.count = 0;
+    inquiry->unsettled = (StringList){0};
+    Queue everyone = {.inquiry = inquiry, .groups = groups};
+    find_coordinators(look, &everyone);
+    look_run(look);
+    FOR_EACH (Queue, queue, inquiry->coordinators)
+        ask_commits(look, queue);
+    look_run(look);
+}
+
 void commits_read(Look *look, const PartitionList *partitions, Haste haste)
 {
     if (partitions && !partitions->count)
@@ -187,17 +213,20 @@ void commits_read(Look *look, const PartitionList *partitions, Haste haste)
     Inquiry inquiry = {.patience = haste == WHILE_ANSWERS_COME ? look->deadline - clock_monotonic() : 0};
     if (partitions)
         want(look, &inquiry, partitions);
-    Queue everyone = {.inquiry = &inquiry};
+    StringList groups = {0};
     FOR_EACH (Group, group, look->snapshot->groups) {
         group->error = LEFT_OUT;
-        LIST_ADD(&look->arena, everyone.groups, group->id);
+        LIST_ADD(&look->arena, groups, group->id);
     }
 
-    find_coordinators(look, &everyone);
-    look_run(look);
-    FOR_EACH (Queue, queue, inquiry.coordinators)
-        ask_commits(look, queue);
-    look_run(look);
+    read_round(look, &inquiry, groups);
+    for (int round = 1; round < MOST_ROUNDS && inquiry.unsettled.count; round++) {
+        int64_t due = clock_monotonic() + ROUND_GAP;
+        if (due + ROUND_GAP > look->deadline)
+            break;
+        client_wait_any(look->client, NULL, 0, due);
+        read_round(look, &inquiry, inquiry.unsettled);
+    }
 
     FOR_EACH (const Group, group, look->snapshot->groups)
         if (group->error)

@@ -7,11 +7,13 @@ import subprocess
 
 from lab.cluster import OFFSETS, TOPIC
 from lab.outages import strand
+from lab.proxy import Proxy
 from lab.wait import until
 from support.product import BAD_INPUT, REFUSED
 from support.truth import eventually
 
 TRANSACTIONS, TRANSACTIONS_PARTITIONS = "__transaction_state", 50
+NOT_COORDINATOR = 16
 
 
 def said(done):
@@ -157,3 +159,23 @@ def test_hanging_transactions_are_found_and_the_command_shown_ends_them(kmedic, 
     finally:
         for producer in producers:
             cluster.sandbox.end(producer)
+
+
+def test_a_coordinator_that_is_moving_is_asked_again(kmedic, cluster):
+    cluster.create("orders", [[1, 2]], min_insync_replicas=1)
+    strand(cluster, [("orders", 0)], [1, 2], [10, 20], crash=False)
+    cluster.commit("billing", "orders", 0, 25)
+    refusals = [NOT_COORDINATOR]
+
+    def forward(request, fields):
+        reply = request.send(fields)
+        if request.api != "OffsetFetch" or not refusals:
+            return reply
+        group = {"GroupId": "billing", "Topics": [], "ErrorCode": refusals.pop()}
+        return request.encode_reply(request.decode_reply(reply) | {"Groups": [group]})
+
+    with Proxy(cluster, forward) as proxy:
+        kmedic.aim(proxy.bootstrap)
+        plan = kmedic.plan("elect-unclean", "--topic", "orders")
+
+    assert (refusals, plan["groups_complete"], plan["partitions"][0]["lost_at_least"]) == ([], True, 15)
