@@ -13,10 +13,11 @@
 #include <stdlib.h>
 
 enum {
-    PULSE = 1000,       /* milliseconds between looks */
-    LEAST_GAP = 200,    /* and the least, however often the console asks */
-    DETAILS_WAIT = 150, /* for the details of a look, so that both are shown together */
-    REST_FACTOR = 35,   /* times a sweep's cost: with the looks between, a broker is busy 5% of the time */
+    PULSE = 1000,         /* milliseconds between looks */
+    LEAST_GAP = 200,      /* and the least, however often the console asks */
+    DETAILS_WAIT = 150,   /* for the details of a look, so that both are shown together */
+    REST_FACTOR = 35,     /* times a sweep's cost: with the looks between, a broker is busy 5% of the time */
+    SWEEP_LATEST = 60000, /* so that one slow answer cannot hide the rest of the cluster for long */
     GROUPS_SOONEST = 3000,
     GROUPS_LATEST = 30000,
     MOVES_FOLLOWED = 200, /* moving partitions whose copies are read */
@@ -168,7 +169,7 @@ static bool sweep_is_due(const Rounds *rounds)
     if (!rounds->current || rounds->silent || rounds->wishes.sweep || is_small(rounds->current))
         return true;
     int64_t cost = rounds->sweep_cost + worker_cost(rounds->details);
-    return clock_monotonic() >= rounds->swept_at + REST_FACTOR * cost;
+    return clock_monotonic() >= rounds->swept_at + MIN_OF(REST_FACTOR * cost, SWEEP_LATEST);
 }
 
 static Snapshot *sweep(Rounds *rounds, Error *error)
