@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from lab.cluster import BROKER, OFFSETS, TOPIC, Cluster
 from lab.wait import until
 
@@ -10,11 +12,20 @@ def heal(cluster: Cluster) -> None:
     """Raises LabError if the cluster is beyond repair."""
     revive_nodes(cluster)
     until("the topics to go", lambda: delete_topics(cluster), 30)
+    if not cluster.controllers:
+        until("the stray logs to go", lambda: delete_strays(cluster), 30)
     restore_settings(cluster)
     until("the offsets topic to be in place", lambda: restore_offsets_topic(cluster), 30)
     cluster.settle()
     cluster.elect_preferred()
     until("the groups to go", lambda: delete_groups(cluster), 30)
+
+
+def is_spoilt(cluster: Cluster) -> bool:
+    """Whether a change of min ISR has wiped an ELR. Kafka 4.4.0 keeps its members in an index, and once the
+    topic is deleted, the controller resigns each time that one of them comes back from a crash."""
+    logs = (cluster.log(node).read_text(errors="replace") for node in cluster.controllers)
+    return any(re.search(r"Removed ELRs from [1-9]", log) for log in logs)
 
 
 def revive_nodes(cluster: Cluster) -> None:
@@ -31,6 +42,23 @@ def delete_topics(cluster: Cluster) -> bool:
     if topics:
         cluster.admin("DeleteTopics", 5, TopicNames=topics, TimeoutMs=10000)
     return not topics
+
+
+def delete_strays(cluster: Cluster) -> bool:
+    """With ZooKeeper, a log that was moved off a broker while it was away can stay, and spoils the next topic
+    of that name. Giving it a topic again, and deleting that, removes it."""
+    strays: dict[str, int] = {}  # how many partitions each topic needs
+    for broker in cluster.brokers:
+        for folder in cluster.call(broker, "DescribeLogDirs", 2, Topics=None)["Results"]:
+            for topic in folder["Topics"]:
+                for row in topic["Partitions"] if topic["Name"] != OFFSETS else []:
+                    strays[topic["Name"]] = max(strays.get(topic["Name"], 0), row["PartitionIndex"] + 1)
+    for name, count in strays.items():
+        everywhere = [{"PartitionIndex": i, "BrokerIds": cluster.brokers} for i in range(count)]
+        entry = {"Name": name, "NumPartitions": -1, "ReplicationFactor": -1, "Assignments": everywhere}
+        cluster.admin("CreateTopics", 7, Topics=[entry], timeoutMs=20000)
+    until("the topics to go", lambda: delete_topics(cluster), 30)
+    return not strays
 
 
 def restore_settings(cluster: Cluster) -> None:

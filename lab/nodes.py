@@ -151,7 +151,16 @@ class Nodes:
                 )
                 self.running[node] = self.sandbox.spawn(command, log)
         if set(nodes) & set(self.brokers):
-            until(f"nodes {nodes} to join", self.agreed, 180)
+            try:
+                until(f"nodes {nodes} to join", self.agreed, 170)
+            except LabError as error:
+                raise LabError("\n".join([str(error), *map(self.last_words, nodes)])) from None
+
+    def last_words(self, node: int) -> str:
+        """The end of a node's log, without stack traces."""
+        run = self.log(node).read_text(errors="replace")
+        lines = [line[:300] for line in run.splitlines() if line.startswith("[")]
+        return "\n".join([f"The log of node {node} ends:", *lines[-12:]])
 
     def archive_classes(self) -> None:
         """Saves, in the background, the classes that a broker has loaded. Later starts take half the time."""

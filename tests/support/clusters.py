@@ -5,7 +5,7 @@ import warnings
 import pytest
 
 from lab.cluster import Cluster
-from lab.heal import heal
+from lab.heal import heal, is_spoilt
 from lab.secure import SecureCluster
 from lab.shape import KRAFT_3_0, KRAFT_3_9, SECURE, STANDARD, ZOOKEEPER_3_0, ZOOKEEPER_3_9
 from lab.wait import LabError
@@ -16,13 +16,13 @@ on_every_kafka_that_elects = pytest.mark.shapes(STANDARD, KRAFT_3_9, ZOOKEEPER_3
 
 
 class SharedCluster:
-    """At most one cluster is alive. It is healed before each loan, and replaced if that fails."""
+    """At most one cluster is alive. It is healed before each loan, and replaced if it cannot be."""
 
     def __init__(self):
         self.cluster = None
 
     def borrow(self, shape):
-        if self.cluster and self.cluster.shape == shape:
+        if self.cluster and self.cluster.shape == shape and not is_spoilt(self.cluster):
             try:
                 heal(self.cluster)
                 return self.cluster

@@ -4,6 +4,7 @@ import re
 import time
 
 MOST_CHOICES = 10
+AT_THE_END = re.compile(r" end \S$", re.MULTILINE)
 PHRASE = re.compile(r"To apply it, type: (.*?)[ │|]*$", re.MULTILINE)
 
 
@@ -18,13 +19,15 @@ def wait_for_step(terminal, tag, number):
 
 
 def read_step(terminal, *wanted):
-    """Opens the step's whole text, and scrolls down past each of these patterns."""
+    """Opens the step's whole text, and scrolls to each pattern. It goes round, as facts can come late."""
     press(terminal, "Enter")
     terminal.wait_for(re.compile(r"Step \d: "))
     for pattern in wanted:
 
         def found(screen, pattern=pattern):
-            return re.search(pattern, screen) or terminal.keys("Down")
+            return re.search(pattern, screen) or terminal.keys(
+                "Home" if AT_THE_END.search(screen) else "Down"
+            )
 
         terminal.wait_until(pattern, found)
     terminal.keys("Escape")
