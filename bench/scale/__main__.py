@@ -18,6 +18,7 @@ ON_THE_LARGE_CLUSTER: dict[str, Callable[[Stage], Iterator[Figure]]] = {
     "evacuate": commands.evacuate,
     "growth": growth.growth,
     "idle": console.idle,
+    "large-memory": churn.large_memory,
 }
 ON_THEIR_OWN: dict[str, Callable[[Path], Iterator[Figure]]] = {
     "elections": plans.elections,

@@ -7,6 +7,7 @@ import os
 import statistics
 import time
 from collections.abc import Iterator
+from typing import Any
 
 from bench.measure import measure
 from bench.scale.figure import Figure, amount, count, ratio
@@ -103,29 +104,35 @@ def kafka_topics(stage: Stage) -> Iterator[Figure]:
     )
 
 
+def check_copies(stage: Stage, what: str, plan: dict[str, Any], brokers: set[int]) -> Figure:
+    """kmedic skips a partition that is offline, or would keep a dead replica, as that move can hang."""
+    layout = {(name, i): set(ids) for name, rows in stage.layout.items() for i, ids in enumerate(rows)}
+    touched = {name: ids for name, ids in layout.items() if ids & brokers}
+    movable = {name for name, ids in touched.items() if ids - brokers and not (ids - brokers) & set(DEAD)}
+    moved = {(row["topic"], row["partition"]): set(row["replicas"]) for row in plan["partitions"]}
+    skipped = {(row["topic"], row["partition"]) for row in plan["skipped"]}
+    exact = (set(moved), skipped) == (movable, set(touched) - movable) and all(
+        layout[name] - after == layout[name] & brokers and not after & set(DEAD)
+        for name, after in moved.items()
+    )
+    copies = sum(len(after - layout[name]) for name, after in moved.items())
+    lost = sum(len(layout[name] & brokers) for name in movable)
+    return count(f"{what}; {len(skipped):,} partitions are skipped", copies, lost, exact)
+
+
 def evacuate(stage: Stage) -> Iterator[Figure]:
-    kmedic, broker, path = stage.kmedic, DEAD[0], stage.kmedic.home / "evacuate.json"
+    kmedic, path = stage.kmedic, stage.kmedic.home / "evacuate.json"
     answering = stage.ghosts.answering  # kmedic places no replica on a broker that it cannot reach
 
-    def draft() -> float:
+    def draft(brokers: tuple[int, ...]) -> float:
         path.unlink(missing_ok=True)
-        return kmedic.measure("plan", "evacuate", "--broker", broker, "-o", path, *answering).wall
+        ids = ",".join(map(str, brokers))
+        return kmedic.measure("plan", "evacuate", "--broker", ids, "-o", path, *answering).wall
 
-    rounds = [(draft(), kmedic.measure("status", "--json", *answering).wall) for _ in range(ROUNDS)]
-    yield ratio("drafting the evacuation of one broker, against `status`", rounds, "s", 1.5)
-
-    # kmedic skips a partition that would keep a dead replica, as that move can hang.
-    lost = {
-        (name, index)
-        for name, rows in stage.layout.items()
-        for index, ids in enumerate(rows)
-        if set(ids) & set(DEAD) == {broker}
-    }
-    copies, exact = [], True
-    for row in json.loads(path.read_text())["partitions"]:
-        before, after = set(stage.layout[row["topic"]][row["partition"]]), set(row["replicas"])
-        copies += [(row["topic"], row["partition"])] * len(after - before)
-        exact &= before - after == {broker} and not (after - before) & set(DEAD)
-    yield count(
-        "its copies, against the lost replicas", len(copies), len(lost), exact and set(copies) == lost
-    )
+    for whom, brokers in (("one broker", DEAD[:1]), ("all three", DEAD)):
+        rounds = [
+            (draft(brokers), kmedic.measure("status", "--json", *answering).wall) for _ in range(ROUNDS)
+        ]
+        yield ratio(f"drafting the evacuation of {whom}, against `status`", rounds, "s", 1.5)
+        plan = json.loads(path.read_text())
+        yield check_copies(stage, "its copies, against the lost replicas", plan, set(brokers))

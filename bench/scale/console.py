@@ -18,6 +18,7 @@ from lab.ghosts import REAL_BROKER
 SMALL = 1000  # partitions
 KEY_ROUNDS, KEYS_PER_ROUND, KEYS_PER_REFRESH = 5, 200, 10
 KEY_GAP = (0.03, 0.06)  # seconds: a held key, and slower
+PAUSE, PAUSE_CHANCE = (0.3, 0.4), 0.1  # while keys keep coming, the console may put a slow refresh off
 MOST_TIMES_SMALL = 2
 MINUTE = 60
 MOST_WAITING = 0.05
@@ -63,9 +64,9 @@ def time_keys(stage: Stage, tap: Tap, dice: random.Random) -> list[float]:
                 screen.watch(KEY_GAP[1])
             screen.wait("the cursor", selected)
             elsewhere = re.compile(f"> +(?!{selected(screen.text())} ){PARTITION.pattern}")
-            pressed = screen.press(DOWN if n // KEYS_PER_REFRESH % 2 == 0 else UP)
-            delays.append(screen.wait("the cursor to move", elsewhere.search) - pressed)
-            screen.watch(dice.uniform(*KEY_GAP) - delays[-1])
+            delays.append(screen.answer(DOWN if n // KEYS_PER_REFRESH % 2 == 0 else UP, elsewhere.search))
+            pauses = dice.random() < PAUSE_CHANCE
+            screen.watch(dice.uniform(*PAUSE if pauses else KEY_GAP) - delays[-1])
     return delays
 
 
@@ -77,6 +78,8 @@ def keys(stage: Stage) -> Iterator[Figure]:
         for _ in range(KEY_ROUNDS):
             large += time_keys(stage, whole, dice)
             small += time_keys(stage, part, dice)
+    if min(whole.sweeps, part.sweeps) < len(large) / KEYS_PER_REFRESH / 2:
+        raise AssertionError(f"the keys met only {whole.sweeps} and {part.sweeps} sweeps")
     worst = [statistics.quantiles(delays, n=100)[98] for delays in (large, small)]
     what = "key to screen during a refresh, 99th percentile, against 1,000 partitions"
     yield ratio(what, [(worst[0], worst[1])], "s", MOST_TIMES_SMALL)
@@ -90,19 +93,20 @@ def time_loss(stage: Stage, screen: Screen, ghost: int) -> float:
 
 
 def idle(stage: Stage) -> Iterator[Figure]:
-    """Leaves more brokers down, so it comes last."""
+    """Leaves more brokers down, so it comes late."""
     with Tap(stage.cluster.port[REAL_BROKER]) as tap, open_console(stage, *tap.options) as screen:
         screen.wait("a partition", PARTITION.search)
         screen.watch(5)
         began, before = time.monotonic(), screen.bytes
         screen.watch(MINUTE)
-        share = tap.seconds_waited(began, began + MINUTE) / MINUTE
         rate = (screen.bytes - before) / MINUTE
 
         delays = []
         for n, ghost in enumerate(LOSSES):
             screen.watch(2 + n * POLL / len(LOSSES))
             delays.append(time_loss(stage, screen, ghost))
+        # Only now, as a request is noted when it ends.
+        share = tap.seconds_waited(began, began + MINUTE) / MINUTE
 
     what = "the share of a minute in which an idle console has a request waiting on a broker"
     waited = amount(share * MINUTE, "s")

@@ -83,6 +83,12 @@ class Screen:
         while (left := deadline - time.monotonic()) > 0 and select.select([self.link], [], [], left)[0]:
             os.read(self.link, 1 << 16)
 
+    def answer(self, key: str, holds: Callable[[str], object]) -> float:
+        """Seconds from a key to the bytes that make it so. Nothing is drawn until the first have come."""
+        pressed = self.press(key)
+        came = self.read(pressed + 30)
+        return (came if came and holds(self.text()) else self.wait(f"the answer to {key!r}", holds)) - pressed
+
     def wait(self, what: str, holds: Callable[[str], object], seconds: float = 30) -> float:
         """When the bytes came that made it so."""
         deadline = time.monotonic() + seconds
