@@ -7,6 +7,7 @@
 #include "model/health.h"
 #include "model/survivors.h"
 
+static void gather(const Intent *intent, Observer *observer, Snapshot *snapshot);
 static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error);
 static bool admits(const Plan *plan, const PlanRow *row, Error *error);
 static void explain(const Plan *plan, size_t row_limit, Doc *doc);
@@ -18,6 +19,7 @@ const Action cancel_moves_action = {
     .summary = "cancel running moves, and restore the earlier replica order",
     .takes = ARG_BIT(ARG_TOPIC),
     .parts = PART_BIT(PART_MIN_ISR) | PART_BIT(PART_MOVES),
+    .gather = gather,
     .draft = draft,
     .admits = admits,
     .explain = explain,
@@ -148,6 +150,18 @@ static bool is_moving(const Snapshot *snapshot, const Partition *partition)
 {
     (void)snapshot;
     return partition_is_moving(partition);
+}
+
+static bool is_moving_offline(const Snapshot *snapshot, const Partition *partition)
+{
+    return partition_is_moving(partition) && partition_is_offline(snapshot, partition);
+}
+
+static void gather(const Intent *intent, Observer *observer, Snapshot *snapshot)
+{
+    PartitionList offline = targets_of(&snapshot->arena, intent, snapshot, is_moving_offline);
+    if (offline.count > 0)
+        observer_read_copies(observer, snapshot, &offline, COPY_EPOCHS);
 }
 
 static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error)

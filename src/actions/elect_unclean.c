@@ -276,7 +276,7 @@ static bool admits(const Plan *plan, const PlanRow *row, Error *error)
 {
     bool moving = row->adding.count > 0 || row->removing.count > 0;
     bool keeps = moving ? ids_subset(row->replicas, row->before) : ids_equal(row->before, row->replicas);
-    if (plan->loses_data && keeps && find_copy(&row->candidates, row->leader))
+    if (plan->loses_data && keeps && plan_row_candidate(row, row->leader))
         return true;
     return FAIL(error, STATUS_BAD_INPUT,
                 "an unclean election loses data, keeps the replicas and elects a candidate");
@@ -300,7 +300,7 @@ static void explain_copy(Doc *doc, int32_t broker, const char *epoch, const char
 /* What electing the winner erases from each other survivor. */
 static void explain_erasures(const PlanRow *row, Doc *doc)
 {
-    const Copy *winner = find_copy(&row->candidates, row->leader);
+    const Copy *winner = plan_row_candidate(row, row->leader);
     FOR_EACH (const Copy, copy, row->candidates) {
         Divergence split = copies_diverge(winner, copy);
         if (copy != winner && split.only_b > 0)
@@ -322,13 +322,13 @@ static void explain_row(const PlanRow *row, bool alone, Doc *doc)
                          fmt_timestamp(copy->last_timestamp).text, remark(row, copy));
     }
     FOR_EACH_ID (broker, row->before)
-        if (!find_copy(&row->candidates, broker))
+        if (!plan_row_candidate(row, broker))
             explain_copy(doc, broker, "?", "?", "?", "down");
     explain_erasures(row, doc);
     if (!alone && row->lost_at_least > 0)
         doc_add(doc, ROLE_CRITICAL, 2, "It loses at least %s.",
                 fmt_counted(row->lost_at_least, "record").text);
-    loss_explain_groups(row, find_copy(&row->candidates, row->leader)->log_end, doc);
+    loss_explain_groups(row, plan_row_candidate(row, row->leader)->log_end, doc);
 }
 
 static void explain(const Plan *plan, size_t row_limit, Doc *doc)

@@ -24,6 +24,14 @@ void plan_free(Plan *plan)
     free(plan);
 }
 
+const Copy *plan_row_candidate(const PlanRow *row, int32_t broker)
+{
+    FOR_EACH (const Copy, candidate, row->candidates)
+        if (candidate->broker == broker)
+            return candidate;
+    return NULL;
+}
+
 PlanRow *plan_add_row(Plan *plan, const Snapshot *snapshot, const Partition *partition)
 {
     const Topic *topic = partition_topic(snapshot, partition);

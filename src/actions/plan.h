@@ -73,6 +73,8 @@ Plan *plan_new(const struct Action *action, const char *cluster_id, int64_t crea
 void plan_free(Plan *plan);
 /* A row with the partition's present state as both before and after, and all else unknown. */
 PlanRow *plan_add_row(Plan *plan, const Snapshot *snapshot, const Partition *partition);
+/* The copy that an election's row showed on that broker, or NULL. */
+const Copy *plan_row_candidate(const PlanRow *row, int32_t broker);
 /* Copies the setting. */
 void plan_add_setting(Plan *plan, PlanSetting setting);
 void plan_skip(Plan *plan, const Snapshot *snapshot, const Partition *partition, const char *format, ...)

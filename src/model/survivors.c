@@ -90,6 +90,13 @@ static EpochEnd epoch_at_most(const Copy *copy, int32_t epoch)
     return (EpochEnd){UNKNOWN, UNKNOWN};
 }
 
+int64_t copy_end_of_epoch(const Copy *copy, int32_t epoch)
+{
+    if (copy_is_empty(copy))
+        return 0;
+    return copy->last_epoch == UNKNOWN || epoch < 0 ? UNKNOWN : epoch_at_most(copy, epoch).end;
+}
+
 /* As a follower finds where to truncate: one leader wrote each epoch, so two logs agree up to the earlier end
  * of the latest epoch that both have. */
 static int64_t shared_end(const Copy *a, const Copy *b)
@@ -209,20 +216,29 @@ int64_t least_loss_electing(const Partition *partition, GroupOffsetList commits,
     return loss;
 }
 
+/* Whether a live replica from before the move holds all that this new one does. */
+static bool is_surplus(const Snapshot *snapshot, const Partition *partition, int32_t broker)
+{
+    const Copy *copy = partition_copy(partition, broker);
+    if (was_read(copy) && copy_is_empty(copy))
+        return true;
+    FOR_EACH (const Copy, old, partition_detail(partition)->copies)
+        if (!ids_contain(partition_detail(partition)->adding, old->broker) &&
+            replica_is_live(snapshot, partition, old->broker) && copies_diverge(old, copy).only_b == 0)
+            return true;
+    return false;
+}
+
 bool cancel_keeps_data(const Snapshot *snapshot, const Partition *partition)
 {
     IdList isr = partition_isr(partition), adding = partition_detail(partition)->adding;
-    bool old_one_lives = false, new_one_lives = false, new_one_in_sync = false;
+    bool new_one_matters = false;
     FOR_EACH_ID (broker, partition_replicas(partition)) {
         bool live = replica_is_live(snapshot, partition, broker), in_sync = ids_contain(isr, broker);
-        if (ids_contain(adding, broker)) {
-            new_one_lives |= live;
-            new_one_in_sync |= in_sync;
-        } else if (live && in_sync) {
+        if (ids_contain(adding, broker))
+            new_one_matters |= in_sync || (live && !is_surplus(snapshot, partition, broker));
+        else if (live && in_sync)
             return true;
-        } else {
-            old_one_lives |= live;
-        }
     }
-    return isr.count > 0 && !new_one_in_sync && (old_one_lives || !new_one_lives);
+    return isr.count > 0 && !new_one_matters;
 }

@@ -38,11 +38,14 @@ Pick kafka_pick(const Snapshot *snapshot, const Partition *partition);
 Survivors survivors_of(Arena *arena, const Snapshot *snapshot, const Partition *partition);
 
 /* Whether cancelling a partition's move keeps its good copy. On ZooKeeper, Kafka would delete the new
- * replicas whatever they hold; on KRaft it may elect uncleanly. */
+ * replicas whatever they hold; on KRaft it may elect uncleanly. Of an offline partition, a live new replica
+ * must have been read, and hold nothing that the live old ones lack. */
 bool cancel_keeps_data(const Snapshot *snapshot, const Partition *partition);
 
 /* Whether it was read, and has never held a record. */
 bool copy_is_empty(const Copy *copy);
+/* Where its records of that epoch and all before it end; UNKNOWN if the epochs read do not show. */
+int64_t copy_end_of_epoch(const Copy *copy, int32_t epoch);
 /* Negative if `a` is the better: by the epoch of the last record, then by the end. */
 int copy_compare(const Copy *a, const Copy *b);
 Divergence copies_diverge(const Copy *a, const Copy *b);

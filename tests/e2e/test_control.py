@@ -99,7 +99,8 @@ def test_each_stall_is_noticed_with_its_fix(kmedic, cluster):
     assert stall["fix_rate"] > 400_000
 
     cluster.freeze(3)
-    assert await_stall(kmedic, cluster, "broker 3, which is down", 20)["fix"] == "cancel"
+    stall = await_stall(kmedic, cluster, "broker 3, which is down", 20)
+    assert (stall["fix"], stall["bytes_done"]) == ("cancel", None)
     kmedic.run("control", "cancel", status=REFUSED)
     assert len(cluster.moves()) == 2
     assert kmedic.json("control", "cancel", "--confirm", "cancel the move")["state"] == "finished"
@@ -110,3 +111,18 @@ def test_each_stall_is_noticed_with_its_fix(kmedic, cluster):
     cluster.resume(3)
     kmedic.run("resume")
     eventually(cluster.throttles, {})
+
+
+def test_a_throttle_that_was_there_before_is_watched_too(kmedic, cluster):
+    fill(cluster, [[2, 1]])
+    cluster.set_config(BROKER, 3, FOLLOWER_RATE, CRAWL)
+    cluster.freeze(1)
+    kmedic.aim(cluster.bootstrap, "--timeout", 2)
+    start(kmedic, cluster, slow_plan(kmedic))
+
+    cluster.resume(1)  # it has no throttle, and nobody removed one
+    time.sleep(2.5)
+    assert last_entry(kmedic, cluster, "progress")["stall"] is None
+
+    cluster.set_config(BROKER, 3, FOLLOWER_RATE, CRAWL + 1)
+    await_stall(kmedic, cluster, "somebody changed the throttle on broker 3")

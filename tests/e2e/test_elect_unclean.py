@@ -1,11 +1,16 @@
 """elect-unclean and restart-empty: the actions that lose data."""
 
+import os
+import signal
+import time
+
 import pytest
 
 from lab.outages import strand
-from lab.shape import KRAFT_3_0
+from lab.shape import KRAFT_3_0, STANDARD, ZOOKEEPER_3_9
 from lab.wait import until
 from support.clusters import on_every_kafka_that_elects
+from support.fault_trial import SHIM
 from support.product import PARTIAL, REFUSED
 from support.truth import arrangement, eventually, names
 
@@ -128,3 +133,46 @@ def test_an_election_that_kafka_refuses_is_partial_and_leaves_the_best_copy_firs
 
     assert "support" in (done.stdout + done.stderr).lower()
     eventually(lambda: (cluster.leaders("orders"), cluster.replicas("orders")[0][0]), ([-1], 3))
+
+
+def held_up_at(kmedic, plan, entry, nth):
+    """Applies the plan, and returns its runner once that has stopped just before a line of its journal."""
+    fault = {
+        "JOURNAL_FAULT": "stop",
+        "JOURNAL_FAULT_MARK": f'"type":"{entry}"',
+        "JOURNAL_FAULT_NTH": str(nth),
+    }
+    runner = kmedic.spawn(*plan.signed, env=fault | {"LD_PRELOAD": str(SHIM)})
+    assert os.WIFSTOPPED(os.waitpid(runner.pid, os.WUNTRACED)[1])
+    return runner
+
+
+@pytest.mark.usefixtures("stranded")
+def test_a_runner_that_was_held_up_looks_again_before_it_elects(kmedic, cluster):
+    cluster.freeze(3)
+    kmedic.aim(cluster.bootstrap, "--timeout", 1)
+    runner = held_up_at(kmedic, kmedic.plan("elect-unclean", "--topic", "orders"), "intent", 1)
+    cluster.resume(3)
+    time.sleep(7)  # five time-outs, and two seconds
+
+    runner.send_signal(signal.SIGCONT)
+
+    assert runner.wait(30) != 0
+    assert (cluster.leaders("orders"), cluster.log_end(3, "orders")) == ([-1], LONG)
+
+
+@pytest.mark.shapes(STANDARD, ZOOKEEPER_3_9)
+@pytest.mark.usefixtures("stranded")
+def test_resume_reads_the_cut_from_the_log_once_the_lead_has_passed_on(kmedic, cluster):
+    runner = held_up_at(kmedic, kmedic.plan("elect-unclean", "--topic", "orders"), "reply", 2)
+    runner.kill()
+    runner.wait()
+    eventually(lambda: sorted(cluster.partitions("orders")[0]["IsrNodes"]), [2, 3], 30)
+    cluster.produce("orders", 0, 10)
+    cluster.freeze(3)
+    eventually(lambda: cluster.leaders("orders"), [2])
+    kmedic.aim(cluster.bootstrap, "--timeout", 2)
+
+    assert kmedic.json("resume")["outcome"] == "done"
+
+    assert [(cut["leader"], cut["offset"]) for cut in kmedic.json("report")["cuts"]] == [(3, LONG)]

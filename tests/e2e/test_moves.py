@@ -7,6 +7,7 @@ from lab.cluster import BROKER, TOPIC
 from lab.wait import until
 from support.clusters import on_every_kafka
 from support.kafka_tools import do_as_printed, kafka_tool
+from support.moving import CRAWL, hurry, start
 from support.product import BAD_INPUT, FAILED, REFUSED
 from support.truth import arrangement, eventually, names
 
@@ -194,3 +195,23 @@ def test_more_rows_than_one_request_holds_are_all_applied(kmedic, cluster):
     assert [row["outcome"] for row in kmedic.apply(plan)["partitions"]] == ["done"] * 1001
 
     assert_settled(cluster, "wide", [[2, 1]] * 1001)
+
+
+@on_every_kafka
+def test_a_lagging_replica_stays_ahead_of_the_new_one_and_holds_nothing_up(kmedic, cluster):
+    cluster.create("orders", [[2, 1]], min_insync_replicas=1)
+    cluster.set_config(TOPIC, "orders", FOLLOWER_LIST, "0:1")
+    cluster.set_config(BROKER, 1, FOLLOWER_RATE, 1000)
+    cluster.freeze(1)
+    cluster.produce("orders", 0, 400, size=10_000)
+    cluster.resume(1)
+    kmedic.aim(cluster.bootstrap, "--timeout", 2)
+    plan = kmedic.plan("reassign", "--file", assignment(kmedic, orders=[[3, 2]]), "--throttle", CRAWL)
+
+    runner = start(kmedic, cluster, plan)
+    eventually(lambda: cluster.replicas("orders"), [[2, 1, 3]])
+    assert cluster.partitions("orders")[0]["IsrNodes"] == [2]
+    hurry(kmedic)
+
+    assert runner.wait(40) == 0
+    assert_settled(cluster, "orders", [[3, 2]])

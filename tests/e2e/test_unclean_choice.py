@@ -147,3 +147,19 @@ def test_many_groups_on_many_partitions_are_all_named(kmedic, cluster):
     }
     assert named == {(f"group-{n}", "orders", n % partitions, n + 1) for n in range(groups)}
     assert plan["groups_complete"] is True
+
+
+def test_an_unregistered_broker_stops_the_steering_and_the_way_out_works(kmedic, cluster):
+    cluster.create("orders", [[1, 2, 3]], min_insync_replicas=1)
+    strand(cluster, [("orders", 0)], [1, 2, 3], [10, 20, 30], crash=True)
+    cluster.admin("UnregisterBroker", 0, BrokerId=1)
+    kmedic.aim(cluster.bootstrap, "--timeout", 2)
+
+    done = kmedic.run(*kmedic.plan("elect-unclean", "--topic", "orders").signed, status=REFUSED)
+    assert "unregistered broker: stop broker 2," in " ".join((done.stdout + done.stderr).split())
+    assert cluster.leaders("orders") == [-1]
+
+    cluster.freeze(2)
+    kmedic.aim(cluster.bootstrap, "--timeout", 2)
+    assert kmedic.apply(kmedic.plan("elect-unclean", "--topic", "orders"))["outcome"] == "done"
+    assert (cluster.leaders("orders"), ends(cluster, [3])) == ([3], [30])

@@ -1,9 +1,9 @@
 /* Preloaded into kmedic, this tears one line of the journal: half of it is written, and then the write fails
- * or the process is killed.
+ * or the process is killed. Or it stops the process before the line.
  *
  *   JOURNAL_FAULT_MARK   text that the line holds, such as "type":"intent"
  *   JOURNAL_FAULT_NTH    which of those lines, from 1
- *   JOURNAL_FAULT        "error" or "kill"
+ *   JOURNAL_FAULT        "error", "kill" or "stop"
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -35,6 +35,10 @@ ssize_t write(int fd, const void *bytes, size_t length) // NOLINT(readability-in
     if (!memmem(bytes, length, mark, strlen(mark)) || ++seen != strtol(nth, NULL, 10))
         return really_write(fd, bytes, length);
 
+    if (strcmp(how, "stop") == 0) {
+        raise(SIGSTOP);
+        return really_write(fd, bytes, length);
+    }
     static const char proof[] = "the journal write was torn\n";
     really_write(STDERR_FILENO, proof, sizeof proof - 1);
     really_write(fd, bytes, length / 2);

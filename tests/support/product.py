@@ -88,12 +88,12 @@ class Kmedic:
     def apply(self, plan, *args, **options):
         return self.json(*plan.signed, *args, **options)
 
-    def spawn(self, *args):
+    def spawn(self, *args, env=None):
         """Starts a command in the background. It is killed when the test ends."""
         with (self.home / "background.log").open("ab") as log:
             process = subprocess.Popen(
                 self.command(*args),
-                env=self.env,
+                env=self.env | (env or {}),
                 cwd=self.home,
                 stdin=subprocess.DEVNULL,
                 stdout=log,

@@ -92,10 +92,22 @@ TEST(a_cancel_never_drops_the_only_good_copy)
         RACKS "p 0 replicas=1,8,9 isr=8 adding=8,9",
         RACKS "p 0 replicas=9,1,2 isr= elr=9 adding=2",
         RACKS "p 0 replicas=9,2 isr=9 adding=2",
+        RACKS "p 0 replicas=9,1,2 isr=9 adding=2",
+        RACKS "p 0 replicas=9,1,2 isr=9 adding=2; copy 1 epoch=1 end=1000; copy 2 epoch=1 end=8000",
     };
     for (size_t i = 0; i < COUNT_OF(clusters); i++)
         assert_fails(draft(clusters[i], CANCEL), STATUS_REFUSED, "only good copy");
-    assert_ids(first_target(draft(RACKS "p 0 replicas=9,1,2 isr=9 adding=2", CANCEL)), "9,1");
+}
+
+TEST(an_offline_move_is_cancelled_if_its_new_replicas_add_nothing)
+{
+    static const char *const clusters[] = {
+        RACKS "p 0 replicas=9,1,2 isr=9 adding=2; copy 2 end=0",
+        RACKS "p 0 replicas=9,1,2 isr=9 adding=2; copy 1 epoch=1 end=1000; copy 2 epoch=1 end=800",
+        RACKS "p 0 replicas=9,1,8 isr=9 adding=8",
+    };
+    for (size_t i = 0; i < COUNT_OF(clusters); i++)
+        assert_ids(first_target(draft(clusters[i], CANCEL)), "9,1");
 }
 
 int main(void)
@@ -108,6 +120,7 @@ int main(void)
         cmocka_unit_test(room_is_counted_by_volume),
         cmocka_unit_test(a_cancel_guesses_the_order_and_says_so),
         cmocka_unit_test(a_cancel_never_drops_the_only_good_copy),
+        cmocka_unit_test(an_offline_move_is_cancelled_if_its_new_replicas_add_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

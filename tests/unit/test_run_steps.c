@@ -4,6 +4,7 @@
 #include "actions/action.h"
 #include "actions/run/job.h"
 #include "actions/run/requests.h"
+#include "actions/run/winner.h"
 #include "support/fixture.h"
 
 static Arena arena;
@@ -180,6 +181,59 @@ TEST(another_winner_is_not_a_success)
                         "end partial: broker 2 leads it, and not broker 3");
 }
 
+/* What the election of t-0 came to, as "ruling broker end". */
+static const char *winner(const Case *given, bool just_sent, const char *cluster)
+{
+    static const char *const rulings[] = {
+        [RULING_CUT] = "cut", [RULING_NOT_CUT] = "not-cut", [RULING_UNSEEN] = "unseen"};
+    Snapshot *snapshot = fixture(cluster);
+    Task task = {.row = &given->row,
+                 .memory = &given->memory,
+                 .partition = snapshot_partition(snapshot, "t", 0),
+                 .tries[REQUEST_ELECT_UNCLEAN] = just_sent};
+    Winner found = winner_of(&task);
+    snapshot_release(snapshot);
+    return arena_printf(&arena, "%s %d %s", rulings[found.ruling], found.broker, fmt_count(found.end).text);
+}
+
+#define LATER "brokers 1,2,3; topic t; p 0 replicas=1,2,3 isr=1,2,3 epoch=8 "
+
+TEST(the_winner_is_read_back_and_never_assumed)
+{
+    Case given = election();
+    given.row.leader_epoch = 5;
+    accepted(&given, REQUEST_ELECT_UNCLEAN);
+    assert_string_equal(winner(&given, true, LATER "leader=3"), "cut 3 9,000");
+    assert_string_equal(winner(&given, true, LATER "leader=2"), "cut 2 1,000");
+    assert_string_equal(winner(&given, true, LATER "leader=1; copy 1 epoch=4 end=40"), "cut 1 40");
+    assert_string_equal(winner(&given, true, LATER "leader=1"), "cut 1 ?");
+
+    /* By the time of a resume, the lead may have passed on. */
+    assert_string_equal(winner(&given, false, LATER "leader=1"), "cut -1 ?");
+    const char *as_chosen = LATER "leader=1; copy 1 epoch=8 end=9900 epochs=8:9900,6:9500,4:9000";
+    assert_string_equal(winner(&given, false, as_chosen), "cut 3 9,000");
+    assert_string_equal(verdict(&given, as_chosen), "end done");
+    const char *lesser = LATER "leader=3; copy 3 epoch=6 end=9900 epochs=6:9900,4:1000";
+    assert_string_equal(winner(&given, false, lesser), "cut 2 1,000");
+    assert_contains(verdict(&given, lesser), "end partial: broker 3 leads it, but with another log");
+}
+
+TEST(an_unanswered_election_is_done_only_if_the_log_shows_it)
+{
+    Case given = election();
+    given.row.leader_epoch = 5;
+    accepted(&given, REQUEST_ELECT_UNCLEAN);
+    given.memory.delivery = DELIVERY_UNANSWERED;
+    assert_string_equal(verdict(&given, "brokers 2,3; topic t; p 0 replicas=1,2,3 leader=3 isr=3 epoch=6"),
+                        "end done");
+    assert_string_equal(verdict(&given, LATER "leader=3; copy 3 epoch=4 end=9000"), "end done");
+    assert_contains(verdict(&given, LATER "leader=3"), "blocked unknown");
+
+    const char *old_leader_came_back = LATER "leader=3; copy 3 epoch=6 end=9900 epochs=6:9900,4:9700";
+    assert_string_equal(winner(&given, false, old_leader_came_back), "not-cut -1 ?");
+    assert_contains(verdict(&given, old_leader_came_back), "end partial");
+}
+
 TEST(a_partition_is_not_restarted_empty_once_a_copy_is_back)
 {
     Case given = {.steps = &unclean_steps,
@@ -232,6 +286,13 @@ TEST(a_live_copy_is_dropped_only_when_its_replacement_is_in_sync)
                     "blocked partial");
     assert_string_equal(verdict(&given, "brokers 1,2,4; topic t; p 0 replicas=1,2,4"),
                         "send partial arrange 4,2");
+}
+
+TEST(a_lagging_copy_stays_ahead_of_an_empty_one)
+{
+    Case given = move();
+    assert_string_equal(verdict(&given, "brokers 1,2,4; topic t; p 0 replicas=1,2 leader=2 isr=2"),
+                        "send unchanged copy 1,2,4");
 }
 
 TEST(an_old_replica_that_dies_does_not_hold_a_move_up)
@@ -371,9 +432,12 @@ int main(void)
         cmocka_unit_test(an_election_whose_winner_has_died_is_not_unchanged),
         cmocka_unit_test(a_steered_partition_that_goes_stale_is_left_for_resume),
         cmocka_unit_test(another_winner_is_not_a_success),
+        cmocka_unit_test(the_winner_is_read_back_and_never_assumed),
+        cmocka_unit_test(an_unanswered_election_is_done_only_if_the_log_shows_it),
         cmocka_unit_test(a_partition_is_not_restarted_empty_once_a_copy_is_back),
         cmocka_unit_test(a_move_lists_its_empty_replica_last_until_it_is_in_sync),
         cmocka_unit_test(a_live_copy_is_dropped_only_when_its_replacement_is_in_sync),
+        cmocka_unit_test(a_lagging_copy_stays_ahead_of_an_empty_one),
         cmocka_unit_test(an_old_replica_that_dies_does_not_hold_a_move_up),
         cmocka_unit_test(a_move_needs_its_list_a_leader_and_live_targets),
         cmocka_unit_test(a_move_that_somebody_cancelled_is_not_started_again),

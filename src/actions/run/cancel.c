@@ -5,6 +5,16 @@
 #include "actions/action.h"
 #include "model/survivors.h"
 
+void cancel_gather(Job *job)
+{
+    PartitionList offline = {0};
+    FOR_EACH (const Task, task, job->tasks)
+        if (task->partition && task->partition->leader == NO_NODE && partition_is_moving(task->partition))
+            LIST_ADD(&job->scratch, offline, task->partition);
+    if (offline.count)
+        observer_read_copies(job->observer, job->snapshot, &offline, COPY_EPOCHS);
+}
+
 Verdict cancel_verdict(Job *job, const Task *task, Outcome so_far)
 {
     if (cancel_keeps_data(job->snapshot, task->partition))
@@ -66,6 +76,7 @@ static void attend(Job *job)
 
 const Steps cancel_steps = {
     .parts = PART_BIT(PART_MOVES),
+    .gather = cancel_gather,
     .judge = judge,
     .attend = attend,
 };

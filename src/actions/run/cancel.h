@@ -5,3 +5,5 @@
 
 /* Cancels a task's running move, unless that would lose its only good copy. */
 Verdict cancel_verdict(Job *job, const Task *task, Outcome so_far);
+/* Reads the logs that cancel_verdict weighs where a partition has no leader. */
+void cancel_gather(Job *job);

@@ -68,6 +68,7 @@ typedef struct Job {
     Client *writer;
     struct Apps *apps;
     Snapshot *snapshot;  /* the latest good look */
+    int64_t judged_at;   /* when its verdicts were reached, on clock_monotonic */
     int64_t blind_since; /* when looks began to fail, or 0 */
 
     LIST(Task) tasks;

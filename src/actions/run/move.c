@@ -3,6 +3,7 @@
 #include "actions/run/cancel.h"
 #include "actions/run/move_watch.h"
 #include "actions/run/throttles.h"
+#include "model/survivors.h"
 
 enum {
     COPIES_PER_BROKER = 4, /* in flight, as sender or as receiver */
@@ -27,13 +28,16 @@ static int32_t first_dead(const Job *job, IdList brokers)
     return NO_NODE;
 }
 
-/* The old replicas that stay or are in sync, then the new ones. Some versions never finish a move whose
- * target holds a replica that cannot catch up, so those that are to go anyway go now. */
+/* The old replicas that stay or are live, then the new ones. Some versions never finish a move whose target
+ * holds a replica that cannot catch up, so the dead ones go now, and judge_moving sheds one that lags. */
 static IdList copying_list(Job *job, const Task *task)
 {
-    IdList useful = ids_union(&job->scratch, task->row->replicas, partition_isr(task->partition));
-    return ids_union(&job->scratch, ids_common(&job->scratch, task->row->before, useful),
-                     task->row->replicas);
+    IdList old = {0};
+    FOR_EACH_ID (broker, task->row->before)
+        if (ids_contain(task->row->replicas, broker) ||
+            replica_is_live(job->snapshot, task->partition, broker))
+            old = ids_with(&job->scratch, old, broker);
+    return ids_union(&job->scratch, old, task->row->replicas);
 }
 
 /* A copy that is in sync is dropped only when all that stay are. Nor may the list keep a dead replica as it
@@ -92,6 +96,12 @@ static Verdict judge_unstarted(Job *job, const Task *task)
     if (dead != NO_NODE)
         return verdict_of(job, NEXT_BLOCKED, OUTCOME_UNCHANGED, "broker %d of its new list is down", dead);
     return verdict_send(OUTCOME_UNCHANGED, REQUEST_COPY, copying_list(job, task));
+}
+
+static void gather(Job *job)
+{
+    if (job->run->memory->cancelled)
+        cancel_gather(job);
 }
 
 static Verdict judge(Job *job, const Task *task)
@@ -233,6 +243,7 @@ static void attend(Job *job)
 const Steps move_steps = {
     .parts = PART_BIT(PART_MOVES),
     .owns_throttles = true,
+    .gather = gather,
     .judge = judge,
     .attend = attend,
 };

@@ -28,6 +28,14 @@ static void read_sizes(Job *job, const TaskList *in_flight)
         observer_read_copies(job->observer, job->snapshot, &partitions, COPY_SIZES);
 }
 
+/* A new replica that its broker does not list yet is empty; one whose broker did not answer is not known. */
+static int64_t copied_to(const Job *job, const Partition *partition, int32_t broker)
+{
+    int64_t size = size_on(partition, broker);
+    bool answered = snapshot_lists(job->snapshot, broker) && snapshot_knows(job->snapshot, PART_COPIES);
+    return size == UNKNOWN && answered ? 0 : size;
+}
+
 /* Adds one partition to the progress. A size that is not known makes the byte totals unknown too. */
 static void count_task(const Job *job, const Task *task, RunProgress *progress, bool *sizes_known)
 {
@@ -42,12 +50,12 @@ static void count_task(const Job *job, const Task *task, RunProgress *progress, 
     FOR_EACH_ID (broker, task->row->replicas) {
         if (ids_contain(task->row->before, broker))
             continue;
-        *sizes_known &= size != UNKNOWN;
-        progress->bytes_total += size;
+        int64_t copied = copying ? copied_to(job, task->partition, broker) : 0;
         if (outcome == OUTCOME_DONE || (copying && ids_contain(partition_isr(task->partition), broker)))
-            progress->bytes_done += size;
-        else if (copying)
-            progress->bytes_done += MIN_OF(MAX_OF(size_on(task->partition, broker), 0), size);
+            copied = size;
+        *sizes_known &= size != UNKNOWN && copied != UNKNOWN;
+        progress->bytes_total += size;
+        progress->bytes_done += MIN_OF(copied, size);
     }
 }
 

@@ -101,7 +101,7 @@ static Verdict judge(Job *job, Task *task)
 
 static void judge_all(Job *job)
 {
-    int64_t now = clock_monotonic();
+    int64_t now = job->judged_at = clock_monotonic();
     FOR_EACH (Task, task, job->tasks) {
         if (!task->active)
             continue;

@@ -21,6 +21,11 @@ typedef struct Need {
 
 typedef LIST(Need) Needs;
 
+typedef enum Senders {
+    SENDERS_POSSIBLE,
+    SENDERS_NOW,
+} Senders;
+
 int64_t throttles_rate(const Job *job)
 {
     const RunMemory *memory = job->run->memory;
@@ -47,14 +52,16 @@ static void want_replica(Job *job, Needs *needs, const PlanRow *row, int32_t bro
     need_for(job, needs, SCOPE_BROKER, arena_printf(&job->scratch, "%d", broker), rate)->wanted = true;
 }
 
-/* Any old replica may come to lead, and so to send; only the new ones are slowed in receiving. */
-static Needs needs_of(Job *job, const TaskList *tasks)
+/* Any old replica may come to lead, and so to send; only the new ones are slowed in receiving. One that was
+ * down when its copy began has no throttle, which matters only once it sends. */
+static Needs needs_of(Job *job, const TaskList *tasks, Senders senders)
 {
     Needs needs = {0};
     FOR_EACH (Task *, task, *tasks) {
         const PlanRow *row = (*task)->row;
         FOR_EACH_ID (broker, row->before)
-            if (snapshot_lists(job->snapshot, broker))
+            if (senders == SENDERS_NOW ? broker == (*task)->partition->leader
+                                       : snapshot_lists(job->snapshot, broker))
                 want_replica(job, &needs, row, broker, LEADER_THROTTLED_REPLICAS, LEADER_THROTTLED_RATE);
         FOR_EACH_ID (broker, row->replicas)
             if (!ids_contain(row->before, broker))
@@ -161,7 +168,7 @@ static void reconcile_one(Job *job, const Snapshot *snapshot, const Need *need, 
 
 static Throttling reconcile(Job *job, const TaskList *tasks, Pass pass, Error *error)
 {
-    Needs needs = needs_of(job, tasks);
+    Needs needs = needs_of(job, tasks, SENDERS_POSSIBLE);
     if (needs.count == 0)
         return THROTTLING_IN_PLACE;
     Snapshot *snapshot = look_at(job, &needs);
@@ -206,7 +213,7 @@ bool throttles_repay(Job *job, Error *error)
 static const char *tampering_with(Job *job, const Snapshot *snapshot, const Need *need)
 {
     const char *current;
-    if (!need->wanted || !need->owed ||
+    if (!need->wanted ||
         configs_read(snapshot, need->scope, need->name, need->key, &current) != READING_KNOWN)
         return NULL;
     if (need->scope == SCOPE_TOPIC ? throttle_list_covers(&job->scratch, current, &need->items)
@@ -219,7 +226,7 @@ static const char *tampering_with(Job *job, const Snapshot *snapshot, const Need
 
 const char *throttles_tampering(Job *job, const TaskList *tasks)
 {
-    Needs needs = needs_of(job, tasks);
+    Needs needs = needs_of(job, tasks, SENDERS_NOW);
     Snapshot *snapshot = tasks->count ? look_at(job, &needs) : NULL;
     const char *tampering = NULL;
     for (size_t i = 0; snapshot && !tampering && i < needs.count; i++)

@@ -1,6 +1,8 @@
 /* The steps of an unclean election. Kafka takes the first live replica in the list, however little it holds,
  * so the chosen one is put first, elected, and only then given its old place again. */
 #include "actions/run/aftermath.h"
+#include "actions/run/winner.h"
+#include "base/text.h"
 #include "model/survivors.h"
 
 static bool starts_empty(const PlanRow *row)
@@ -19,22 +21,14 @@ static bool starts_with(IdList list, IdList head)
     return list.count >= head.count && ids_equal((IdList){list.ids, head.count}, head);
 }
 
-static const Copy *shown_copy(const PlanRow *row, int32_t broker)
-{
-    FOR_EACH (const Copy, candidate, row->candidates)
-        if (candidate->broker == broker)
-            return candidate;
-    return NULL;
-}
-
 static void gather(Job *job)
 {
-    PartitionList offline = {0};
+    PartitionList wanted = {0};
     FOR_EACH (const Task, task, job->tasks)
-        if (task->partition && task->partition->leader == NO_NODE)
-            LIST_ADD(&job->scratch, offline, task->partition);
-    if (offline.count)
-        observer_read_copies(job->observer, job->snapshot, &offline, COPY_EPOCHS);
+        if (task->partition && (task->partition->leader == NO_NODE || winner_needs_logs(task)))
+            LIST_ADD(&job->scratch, wanted, task->partition);
+    if (wanted.count)
+        observer_read_copies(job->observer, job->snapshot, &wanted, COPY_EPOCHS);
 }
 
 /* Before the election */
@@ -42,8 +36,8 @@ static void gather(Job *job)
 /* Whether a live replica is as the person who confirmed the plan saw it; if not, the verdict says how. */
 static bool is_as_shown(Job *job, const Task *task, int32_t broker, Verdict *verdict)
 {
-    const Copy *now = partition_copy(task->partition, broker), *shown = shown_copy(task->row, broker);
-    const Copy *winner = shown_copy(task->row, task->row->leader);
+    const Copy *now = partition_copy(task->partition, broker), *shown = plan_row_candidate(task->row, broker);
+    const Copy *winner = plan_row_candidate(task->row, task->row->leader);
     Outcome so_far = verdict->outcome;
 
     bool lost_epoch = now && shown && now->log_end == shown->log_end && now->last_epoch == UNKNOWN &&
@@ -113,6 +107,27 @@ static Outcome outcome_while_leaderless(const Task *task)
     return reordered ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED;
 }
 
+/* Only a refusal tells: before Kafka 4, nothing lists the brokers that are registered but down. */
+static bool names_an_unregistered_broker(const Task *task)
+{
+    const RowMemory *memory = task->memory;
+    return task->tries[REQUEST_STEER] > 0 && memory->hopeless && !starts_empty(task->row) &&
+           memory->refusal && text_contains(memory->refusal, "no such broker is registered");
+}
+
+/* The live replicas that Kafka would sooner elect. */
+static IdList ahead_of_chosen(Job *job, const Task *task)
+{
+    IdList ahead = {0};
+    FOR_EACH_ID (broker, partition_replicas(task->partition)) {
+        if (broker == task->row->leader)
+            break;
+        if (replica_is_live(job->snapshot, task->partition, broker))
+            ahead = ids_with(&job->scratch, ahead, broker);
+    }
+    return ahead;
+}
+
 static Verdict judge_leaderless(Job *job, const Task *task)
 {
     const PlanRow *row = task->row;
@@ -147,6 +162,12 @@ static Verdict judge_leaderless(Job *job, const Task *task)
     if (!ids_equal(replicas, row->before))
         return verdict_of(job, NEXT_BLOCKED, verdict.outcome,
                           "broker %d is first in its list, but Kafka would not elect it", row->leader);
+    if (names_an_unregistered_broker(task))
+        return verdict_of(job, NEXT_LEAVE, verdict.outcome,
+                          "Kafka will not reorder a list that names an unregistered broker: stop %s, draft "
+                          "this again, and start %s after the election",
+                          fmt_nodes("broker", ahead_of_chosen(job, task)).text,
+                          ahead_of_chosen(job, task).count == 1 ? "it" : "them");
     return verdict_send(verdict.outcome, REQUEST_STEER, steered);
 }
 
@@ -157,19 +178,28 @@ static bool election_was_accepted(const Task *task)
     return task->memory->last == REQUEST_ELECT_UNCLEAN && task->memory->delivery == DELIVERY_ACCEPTED;
 }
 
-/* A reorder can itself elect. After more epochs than one, the chosen replica may instead have caught up with
- * a leader that came back, and then nothing was cut. */
-static bool won_by_steering(const Task *task)
-{
-    return task->memory->made && task->partition->leader == task->row->leader &&
-           task->partition->leader_epoch - 1 <= task->row->leader_epoch;
-}
-
 static bool was_elected(const Task *task)
 {
     return task->memory->cut_recorded || (election_was_accepted(task) && !task->in_doubt) ||
-           won_by_steering(task) ||
+           winner_came_at_once(task) ||
            (task_made(task, REQUEST_ELECT_UNCLEAN) && task->partition->leader != NO_NODE);
+}
+
+/* The partition has a leader, and its list is as it should be. */
+static Verdict judge_winner(Job *job, const Task *task)
+{
+    int32_t leader = task->partition->leader, chosen = task->row->leader;
+    Winner winner = winner_of(task);
+    if (task->memory->cut_recorded ? task->memory->won : winner.broker == chosen)
+        return (Verdict){.next = NEXT_END, .outcome = OUTCOME_DONE};
+    if (leader != chosen)
+        return verdict_of(job, NEXT_END, OUTCOME_PARTIAL, "broker %d leads it, and not broker %d", leader,
+                          chosen);
+    if (!task->memory->cut_recorded && winner.ruling == RULING_UNSEEN)
+        return verdict_of(job, NEXT_BLOCKED, OUTCOME_UNKNOWN,
+                          "broker %d leads it, but its log does not show whether it was elected", leader);
+    return verdict_of(job, NEXT_END, OUTCOME_PARTIAL,
+                      "broker %d leads it, but with another log than the one that was chosen", leader);
 }
 
 static Verdict judge_led(Job *job, const Task *task)
@@ -193,10 +223,7 @@ static Verdict judge_led(Job *job, const Task *task)
         if (partition->leader == NO_NODE)
             return verdict_of(job, NEXT_END, OUTCOME_PARTIAL,
                               "it was elected, and has lost its leader again");
-        if (partition->leader != row->leader && !task->memory->won)
-            return verdict_of(job, NEXT_END, OUTCOME_PARTIAL, "broker %d leads it, and not broker %d",
-                              partition->leader, row->leader);
-        return (Verdict){.next = NEXT_END, .outcome = OUTCOME_DONE};
+        return judge_winner(job, task);
     }
     if (partition->leader == NO_NODE)
         return verdict_of(job, NEXT_BLOCKED, OUTCOME_PARTIAL,
@@ -237,35 +264,42 @@ static Verdict judge(Job *job, const Task *task)
                       "%s. Its order is put back by `resume` once it has a leader", verdict.detail);
 }
 
+static const char *tell_cut(Job *job, const Task *task, const CutRecord *record)
+{
+    Buf text = {0};
+    if (record->leader == NO_NODE)
+        buf_printf(&text, "a leader was elected for %s", task_name(job, task));
+    else
+        buf_printf(&text, "broker %d was elected for %s", record->leader, task_name(job, task));
+    if (record->cut.offset == UNKNOWN)
+        buf_puts(&text, ", whose log is cut at an offset that could not be read");
+    else
+        buf_printf(&text, ", whose log is cut at offset %s", fmt_count(record->cut.offset).text);
+    if (record->last_timestamp != UNKNOWN)
+        buf_printf(&text, ", after a record of %s", fmt_timestamp(record->last_timestamp).text);
+    return buf_finish(&text, &job->scratch);
+}
+
 static void record_cut(Job *job, const Task *task)
 {
     const PlanRow *row = task->row;
-    /* Another survivor in the lead just after the election has won it. Any later, it may only have taken over
-     * from the chosen copy; and a leader that was no survivor has come back with a log of its own. */
-    int32_t leader = task->partition->leader;
-    bool just_won = shown_copy(row, leader) && task->tries[REQUEST_ELECT_UNCLEAN] > 0 &&
-                    ids_contain(partition_replicas(task->partition), row->leader);
-    if (election_was_accepted(task) && !just_won)
-        leader = row->leader;
-    if (leader != row->leader && !shown_copy(row, leader))
+    Winner winner = winner_of(task);
+    if (winner.ruling != RULING_CUT)
         return;
-    const Copy *winner = shown_copy(row, leader);
+    const Copy *shown = plan_row_candidate(row, winner.broker);
+    bool chosen = winner.broker == row->leader;
     CutRecord record = {
-        .cut = {job->plan->id, row->topic, row->topic_id, row->partition, clock_wall(),
-                winner ? winner->log_end : 0, row->groups},
+        .cut = {job->plan->id, row->topic, row->topic_id, row->partition, clock_wall(), winner.end},
         .row = (int64_t)task->index,
-        .leader = leader,
-        .last_timestamp = winner ? winner->last_timestamp : UNKNOWN,
-        .lost_at_least = leader == row->leader ? row->lost_at_least : UNKNOWN,
-        .groups_complete = job->plan->groups_complete && leader == row->leader,
+        .leader = winner.broker,
+        .last_timestamp = shown ? shown->last_timestamp : UNKNOWN,
+        .lost_at_least = chosen ? row->lost_at_least : UNKNOWN,
+        .groups_complete = job->plan->groups_complete && chosen,
     };
-    const char *time = record.last_timestamp == UNKNOWN
-                           ? ""
-                           : arena_printf(&job->scratch, ", after a record of %s",
-                                          fmt_timestamp(record.last_timestamp).text);
-    cuts_write(job, &record,
-               arena_printf(&job->scratch, "broker %d was elected for %s, whose log is cut at offset %s%s",
-                            leader, task_name(job, task), fmt_count(record.cut.offset).text, time));
+    FOR_EACH (const GroupOffset, group, row->groups)
+        if (group->committed > winner.end)
+            LIST_ADD(&job->scratch, record.cut.groups, *group);
+    cuts_write(job, &record, tell_cut(job, task, &record));
 }
 
 static void attend(Job *job)

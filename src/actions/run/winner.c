@@ -1,0 +1,104 @@
+#include "actions/run/winner.h"
+
+#include "model/survivors.h"
+#include "observe/epochs.h"
+
+static bool was_accepted(const Task *task)
+{
+    return task->memory->last == REQUEST_ELECT_UNCLEAN && task->memory->delivery == DELIVERY_ACCEPTED;
+}
+
+static bool has_just_run(const Task *task)
+{
+    return was_accepted(task) && task->tries[REQUEST_ELECT_UNCLEAN] > 0;
+}
+
+/* Where the plan showed that broker's log to end. A new replica is empty. */
+static int64_t shown_end(const PlanRow *row, int32_t broker)
+{
+    const Copy *shown = plan_row_candidate(row, broker);
+    if (shown)
+        return shown->log_end;
+    return broker == row->leader ? 0 : UNKNOWN;
+}
+
+static Winner as_shown(const PlanRow *row, int32_t broker)
+{
+    return (Winner){RULING_CUT, broker, shown_end(row, broker)};
+}
+
+bool winner_came_at_once(const Task *task)
+{
+    return task->memory->made && task->partition->leader == task->row->leader &&
+           task->partition->leader_epoch - 1 <= task->row->leader_epoch;
+}
+
+static bool is_plain(const Task *task)
+{
+    return winner_came_at_once(task) || (has_just_run(task) && task->partition->leader == task->row->leader);
+}
+
+bool winner_needs_logs(const Task *task)
+{
+    return task_made(task, REQUEST_ELECT_UNCLEAN) && !task->memory->cut_recorded && !is_plain(task);
+}
+
+/* The winner becomes the whole ISR, and stays there or in the ELR when it dies. */
+static bool chosen_was_in_sync(const Task *task)
+{
+    const PartitionDetail *detail = partition_detail(task->partition);
+    int32_t chosen = task->row->leader;
+    return ids_contain(partition_isr(task->partition), chosen) || ids_contain(detail->eligible, chosen) ||
+           ids_contain(detail->last_leader, chosen);
+}
+
+/* The survivor whose log ended there, or NO_NODE. Of equal ones, the chosen. */
+static int32_t survivor_ending_at(const PlanRow *row, int64_t end)
+{
+    if (shown_end(row, row->leader) == end)
+        return row->leader;
+    FOR_EACH (const Copy, candidate, row->candidates)
+        if (candidate->log_end == end)
+            return candidate->broker;
+    return NO_NODE;
+}
+
+static Winner by_the_log(const Task *task, int64_t kept)
+{
+    int32_t survivor = has_just_run(task) ? task->partition->leader : survivor_ending_at(task->row, kept);
+    if (survivor == NO_NODE && !was_accepted(task))
+        return (Winner){RULING_NOT_CUT, NO_NODE, UNKNOWN};
+    return (Winner){RULING_CUT, survivor, kept};
+}
+
+static Winner by_the_metadata(const Task *task)
+{
+    const PlanRow *row = task->row;
+    int32_t leader = task->partition->leader;
+    if (!was_accepted(task))
+        return (Winner){RULING_UNSEEN, NO_NODE, UNKNOWN};
+    if (leader == NO_NODE ? chosen_was_in_sync(task) : leader == row->leader)
+        return as_shown(row, row->leader);
+    if (leader != NO_NODE && has_just_run(task))
+        return as_shown(row, leader);
+    return (Winner){RULING_CUT, NO_NODE, UNKNOWN};
+}
+
+/* Where the records from before the election end in the leader's log, or UNKNOWN. */
+static int64_t end_of_old_records(const Task *task)
+{
+    const Copy *log = partition_copy(task->partition, task->partition->leader);
+    if (!log)
+        return UNKNOWN;
+    int64_t end = copy_end_of_epoch(log, task->row->leader_epoch);
+    bool all_epochs_read = log->log_start == 0 && log->epochs.count > 0 && log->epochs.count < EPOCHS_KEPT;
+    return end == UNKNOWN && all_epochs_read ? 0 : end;
+}
+
+Winner winner_of(const Task *task)
+{
+    if (is_plain(task))
+        return as_shown(task->row, task->row->leader);
+    int64_t kept = end_of_old_records(task);
+    return kept == UNKNOWN ? by_the_metadata(task) : by_the_log(task, kept);
+}

@@ -1,0 +1,23 @@
+/* What came of an unclean election. Kafka's reply does not name the winner, and by the time of a `resume` the
+ * lead may have passed on, so the leader's own log is asked where the old epochs end. */
+#pragma once
+
+#include "actions/run/job.h"
+
+typedef enum Ruling {
+    RULING_CUT,     /* a survivor was elected */
+    RULING_NOT_CUT, /* the partition got its leader back some other way */
+    RULING_UNSEEN,  /* nothing shows which */
+} Ruling;
+
+typedef struct Winner {
+    Ruling ruling;
+    int32_t broker; /* NO_NODE if that is not known */
+    int64_t end;    /* of its log when it won, or UNKNOWN */
+} Winner;
+
+/* Whether the lead has changed once since the draft, and to the chosen copy. A reorder can do that too. */
+bool winner_came_at_once(const Task *task);
+/* Whether winner_of needs the partition's copies, with their epochs. */
+bool winner_needs_logs(const Task *task);
+Winner winner_of(const Task *task);
