@@ -4,6 +4,11 @@
 
 #include <stdlib.h>
 
+enum {
+    PARTITION_HEAD = 14, /* bytes: the error code, index, leader and epoch */
+    PREFETCH_BYTES = 512,
+};
+
 Call *metadata_start(Client *client, Route route, MetadataAsk ask)
 {
     Request request = {.name = "Metadata", .key = API_METADATA, .oldest = 11, .newest = 11};
@@ -28,7 +33,7 @@ Call *metadata_start(Client *client, Route route, MetadataAsk ask)
 static size_t skip_partition(Reader *in)
 {
     size_t ids = 0;
-    read_skip(in, 2 + 4 + 4 + 4);
+    read_skip(in, PARTITION_HEAD);
     for (int list = 0; list < 3; list++)
         ids += read_skip_ids(in);
     read_tags(in);
@@ -76,12 +81,12 @@ bool metadata_decode(Payload payload, Arena *arena, MetadataReply *reply, Fault 
     return sound;
 }
 
-static inline IdList read_ids_into(Reader *in, int32_t *ids)
+static inline IdList read_ids_into(Reader *in, int32_t **room)
 {
-    size_t count = read_count(in);
-    const uint8_t *bytes = in->at;
-    if (!read_skip(in, count * 4))
-        return (IdList){0};
+    size_t count = read_skip_ids(in);
+    int32_t *ids = *room;
+    *room += count;
+    const uint8_t *bytes = in->at - count * 4;
     for (size_t i = 0; i < count; i++)
         ids[i] = (int32_t)load_u32(bytes + i * 4);
     return (IdList){ids, count};
@@ -92,14 +97,19 @@ bool metadata_next(MetadataCursor *cursor, MetadataPartition *partition)
     if (cursor->at == cursor->end)
         return false;
     Reader reader = {.at = cursor->at, .end = cursor->end}, *in = &reader;
-    partition->code = read_i16(in);
-    partition->index = read_i32(in);
-    partition->leader = read_i32(in);
-    partition->leader_epoch = read_i32(in);
-    partition->replicas = read_ids_into(in, cursor->scratch);
-    partition->isr = read_ids_into(in, cursor->scratch + partition->replicas.count);
-    partition->offline =
-        read_ids_into(in, cursor->scratch + partition->replicas.count + partition->isr.count);
+    /* Topics are visited by name, which is not their order in memory. */
+    __builtin_prefetch(in->at + MIN_OF(reader_left(in), PREFETCH_BYTES));
+    const uint8_t *head = in->at;
+    if (!read_skip(in, PARTITION_HEAD))
+        return false;
+    partition->code = (int16_t)(head[0] << 8 | head[1]);
+    partition->index = (int32_t)load_u32(head + 2);
+    partition->leader = (int32_t)load_u32(head + 6);
+    partition->leader_epoch = (int32_t)load_u32(head + 10);
+    int32_t *room = cursor->scratch;
+    partition->replicas = read_ids_into(in, &room);
+    partition->isr = read_ids_into(in, &room);
+    partition->offline = read_ids_into(in, &room);
     read_tags(in);
     cursor->at = in->at;
     return true;

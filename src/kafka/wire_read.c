@@ -86,11 +86,17 @@ bool read_string_is(Reader *in, const char *text)
     return read_skip(in, length) && length == strlen(text) && memcmp(in->at - length, text, length) == 0;
 }
 
-IdList read_ids(Reader *in)
+size_t read_skip_long_ids(Reader *in)
 {
     size_t count = read_node_count(in, MOST_IDS);
-    const uint8_t *bytes = in->at;
-    if (!count || !read_skip(in, count * 4))
+    return read_skip(in, count * 4) ? count : 0;
+}
+
+IdList read_ids(Reader *in)
+{
+    size_t count = read_skip_ids(in);
+    const uint8_t *bytes = in->at - count * 4;
+    if (!count)
         return (IdList){0};
     int32_t *ids = ARENA_ARRAY(in->arena, int32_t, count);
     for (size_t i = 0; i < count; i++)

@@ -89,12 +89,18 @@ static inline size_t read_node_count(Reader *in, size_t limit)
     return 0;
 }
 
-/* Steps past an array of ids, and returns its length. */
+size_t read_skip_long_ids(Reader *in); /* behind read_skip_ids */
+
+/* Steps past an array of ids, and returns its length: 0 if it is cut short. */
 static inline size_t read_skip_ids(Reader *in)
 {
-    size_t count = read_node_count(in, MOST_IDS);
-    read_skip(in, count * 4);
-    return count;
+    /* A large reply is nearly all short lists, and one check covers such a list and its count. */
+    size_t count = in->at != in->end ? *in->at - 1U : SIZE_MAX;
+    if (count < 0x7f && count * 4 < reader_left(in)) {
+        in->at += 1 + count * 4;
+        return count;
+    }
+    return read_skip_long_ids(in);
 }
 
 /* for (size_t left = read_count(in); read_more(in, &left);) visits an array, and stops at a failure. */

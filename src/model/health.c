@@ -6,16 +6,16 @@
 #include <strings.h>
 
 /* With no quorum leader nobody drops a dead broker, so asking it is the only evidence there is. */
-static bool is_presumed_dead(const Snapshot *snapshot, int32_t id)
+static inline bool is_dead(const Snapshot *snapshot, int32_t id)
 {
-    const Broker *broker = snapshot->quorum.leaderless ? snapshot_broker(snapshot, id) : NULL;
-    return broker && broker->state == BROKER_UNREACHABLE;
+    const Broker *broker = snapshot_broker(snapshot, id);
+    return !broker || broker->state == BROKER_DOWN ||
+           (snapshot->quorum.leaderless && broker->state == BROKER_UNREACHABLE);
 }
 
 bool partition_is_offline(const Snapshot *snapshot, const Partition *partition)
 {
-    return partition->leader == NO_NODE || snapshot_lost(snapshot, partition->leader) ||
-           is_presumed_dead(snapshot, partition->leader);
+    return partition->leader == NO_NODE || is_dead(snapshot, partition->leader);
 }
 
 size_t partition_wanted_isr(const Partition *partition)
@@ -114,8 +114,7 @@ bool partition_returns_with(const Snapshot *snapshot, const Partition *partition
 ReplicaState replica_state(const Snapshot *snapshot, const Partition *partition, int32_t broker)
 {
     const PartitionDetail *detail = partition_detail(partition);
-    if (snapshot_lost(snapshot, broker) || is_presumed_dead(snapshot, broker) ||
-        partition_awaits_broker(snapshot, partition, broker))
+    if (is_dead(snapshot, broker) || partition_awaits_broker(snapshot, partition, broker))
         return REPLICA_DOWN;
     if (ids_contain(detail->offline_replicas, broker))
         return snapshot_lists(snapshot, broker) ? REPLICA_FAILED_DIR : REPLICA_DOWN;

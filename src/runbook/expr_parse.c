@@ -50,9 +50,10 @@ static const Expr *stop(Parser *parser, const char *wanted)
 static bool take(Parser *parser, const char *token)
 {
     parser->at += strspn(parser->at, SPACES);
+    if (parser->stopped || !text_starts_with(parser->at, token))
+        return false;
     size_t word = strspn(token, NAME_CHARACTERS);
-    if (parser->stopped || !text_starts_with(parser->at, token) ||
-        (word > 0 && strspn(parser->at, NAME_CHARACTERS) != word))
+    if (word > 0 && strspn(parser->at, NAME_CHARACTERS) != word)
         return false;
     parser->at += strlen(token);
     return true;
