@@ -402,6 +402,32 @@ TEST(too_many_nodes_are_refused_by_name)
     buf_free(&out);
 }
 
+static void lists_of_ids_are_read_whole_or_not_at_all(void **state)
+{
+    (void)state;
+    /* A count of 127 is the first to take two bytes. */
+    static const int32_t counts[] = {0, 1, 126, 127, 128};
+    for (size_t i = 0; i < COUNT_OF(counts); i++) {
+        Buf out = {0};
+        write_count(&out, (size_t)counts[i]);
+        for (int32_t id = 0; id < counts[i]; id++)
+            write_i32(&out, id);
+        Payload payload = {.bytes = (const uint8_t *)out.data, .length = out.length};
+        Reader in = reader_of(payload, &arena);
+        IdList ids = read_ids(&in);
+        assert_true(reader_conclude(&in, KAFKA_OK, NULL, &fault));
+        assert_int_equal(ids.count, counts[i]);
+        for (int32_t id = 0; id < counts[i]; id++)
+            assert_int_equal(ids.ids[id], id);
+
+        payload.length--;
+        in = reader_of(payload, &arena);
+        assert_int_equal(read_ids(&in).count, 0);
+        assert_false(reader_conclude(&in, KAFKA_OK, NULL, &fault));
+        buf_free(&out);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -421,6 +447,7 @@ int main(void)
         cmocka_unit_test(a_damaged_reply_decodes_or_says_why_not),
         cmocka_unit_test(varints_round_trip_and_counts_are_checked),
         cmocka_unit_test(too_many_nodes_are_refused_by_name),
+        cmocka_unit_test(lists_of_ids_are_read_whole_or_not_at_all),
     };
     int failed = cmocka_run_group_tests_name("kafka replies", tests, NULL, NULL);
     arena_free(&arena);
