@@ -69,8 +69,10 @@ class Ghosts:
     @property
     def answering(self) -> list[str]:
         """Options that have kmedic reach the real broker in each ghost's place, so that it counts as up."""
-        real = self.cluster.address(REAL_BROKER)
-        return [f"--address-map=127.0.0.1:{port}={real}" for port in self.ports.values()]
+        return self.answering_at(self.cluster.address(REAL_BROKER))
+
+    def answering_at(self, address: str) -> list[str]:
+        return [f"--address-map=127.0.0.1:{port}={address}" for port in self.ports.values()]
 
     def control(self, api: str, version: int, **fields: object) -> Message:
         with Connection(schemas(), self.cluster.controller_port[CONTROLLER], PATIENCE) as connection:

@@ -18,13 +18,16 @@ LARGE_REFRESHES = 200
 SPEED = 50  # of the console's clock, which would otherwise allow one refresh a second
 GHOSTS = range(FIRST_GHOST, FIRST_GHOST + 6)
 MOST_TIMES = 1.1
+MOST_ROUNDS_PER_REFRESH = 10
 
 
 def churn(stage: Stage, refreshes: int, ghost: int, size: str) -> Figure:
     names, rows = list(stage.layout), spread(1, GHOSTS).popitem()[1]
     samples = []
     with Tap(stage.cluster.port[REAL_BROKER]) as tap:
-        console = stage.kmedic.command(*tap.options, *stage.ghosts.answering, "--timeout", 600)
+        console = stage.kmedic.command(
+            *tap.options, *stage.ghosts.answering_at(tap.address), "--timeout", 600
+        )
         with Screen(["faketime", "-f", f"+0 x{SPEED}", *console], stage.kmedic.env) as screen:
             screen.wait("a partition", PARTITION.search)
             for n in itertools.count():
@@ -38,6 +41,8 @@ def churn(stage: Stage, refreshes: int, ghost: int, size: str) -> Figure:
                 samples.append(screen.megabytes())
                 if tap.sweeps >= refreshes:
                     break
+                if n > MOST_ROUNDS_PER_REFRESH * refreshes:
+                    raise AssertionError(f"{n:,} presses of Ctrl-L brought only {tap.sweeps:,} sweeps")
     quarter = len(samples) // 4
     early, late = statistics.median(samples[quarter : 2 * quarter]), statistics.median(samples[-quarter:])
     what = f"memory late in {refreshes:,} sweeps of {size}, as {n:,} topics came and went, against early"

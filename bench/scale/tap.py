@@ -31,8 +31,8 @@ class Tap:
         self.listener = socket.create_server((HOST, 0))
         self.exchanges: list[Exchange] = []
         self.sweeps = 0  # requests for all topics
-        own = f"{HOST}:{self.listener.getsockname()[1]}"
-        self.options = ["--address-map", f"{HOST}:{port}={own}"]
+        self.address = f"{HOST}:{self.listener.getsockname()[1]}"
+        self.options = ["--address-map", f"{HOST}:{port}={self.address}"]
 
     def __enter__(self) -> Tap:
         threading.Thread(target=self.accept, daemon=True).start()

@@ -22,6 +22,7 @@ enum {
     WAIT_SLICE = 50,            /* how soon a cancel is noticed */
     RESULT_MARGIN = 150,        /* between a request's own timeout and the deadline */
     DESTROY_PATIENCE = 300,     /* after which the handle is left to end by itself */
+    MOST_LINGERING = 3,         /* such handles: each may keep a thread and a pipe for every broker */
     FAILURE_RELEVANT = 35000,   /* librdkafka repeats a lasting failure every 30 s */
     CREDENTIALS_RETRY = 10000,  /* how long librdkafka waits to ask for a token again */
     RENEWS_LOGINS = 0x02020000, /* the first version that does */
@@ -41,6 +42,8 @@ struct Apps {
     Fault lockout; /* why this librdkafka cannot log in, so that waiting is of no use */
     _Atomic int64_t locked_out_until;
 };
+
+static atomic_int lingering; /* handles that were freed and have not ended */
 
 static const struct {
     const char *name, *value;
@@ -75,8 +78,11 @@ static void *destroy(void *argument)
 {
     Apps *apps = argument;
     int destroyed = apps->destroyed;
-    if (apps->handle)
+    if (apps->handle) {
+        lingering++;
         rd_kafka_destroy_flags(apps->handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
+        lingering--;
+    }
     apps_security_free(&apps->security);
     pthread_mutex_destroy(&apps->lock);
     free(apps);
@@ -85,7 +91,7 @@ static void *destroy(void *argument)
     return NULL;
 }
 
-/* librdkafka joins its threads, and one of them may be stuck in a name lookup. */
+/* librdkafka joins its threads. One may be stuck in a name lookup, or for good after a request timed out. */
 void apps_free(Apps *apps)
 {
     int gone[2];
@@ -100,6 +106,11 @@ void apps_free(Apps *apps)
         destroy(apps);
     poll(&(struct pollfd){.fd = gone[0], .events = POLLIN}, 1, DESTROY_PATIENCE);
     close(gone[0]);
+}
+
+bool apps_may_replace(const Apps *apps)
+{
+    return !apps->handle || lingering < MOST_LINGERING;
 }
 
 void apps_cancel(Apps *apps)

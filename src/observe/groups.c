@@ -140,12 +140,15 @@ void groups_read(Observer *observer, Snapshot *snapshot, const PartitionList *pa
                  const StringList *groups, int64_t deadline, Haste haste)
 {
     Look look;
-    apps_keep_up(observer, snapshot);
+    bool current = apps_keep_up(observer, snapshot);
     look_begin(&look, observer, snapshot);
     look_open(&look, PART_GROUPS, (Closing){0});
     memset(&snapshot->groups, 0, sizeof snapshot->groups);
     look.deadline = deadline;
     check_coordinators(&look, !groups);
+    if (!current)
+        look_failed(&look, PART_GROUPS,
+                    "the brokers have changed, and librdkafka cannot be started afresh; restart kmedic");
 
     /* A frozen broker holds the listing up for as long as it may, and the commits need time too. */
     look.deadline -= (deadline - clock_monotonic()) / 3;

@@ -58,7 +58,7 @@ void observer_cancel(Observer *observer)
     pthread_mutex_unlock(&observer->apps_mutex);
 }
 
-void apps_keep_up(Observer *observer, const Snapshot *snapshot)
+bool apps_keep_up(Observer *observer, const Snapshot *snapshot)
 {
     uint64_t digest = 0;
     FOR_EACH (const Broker, broker, snapshot->brokers)
@@ -66,13 +66,14 @@ void apps_keep_up(Observer *observer, const Snapshot *snapshot)
             digest = digest * 1000003 + (uint32_t)broker->id + 1;
     Apps *outdated = NULL;
     pthread_mutex_lock(&observer->apps_mutex);
-    if (digest != observer->apps_brokers && !observer->cancelled) {
+    if (digest != observer->apps_brokers && !observer->cancelled && apps_may_replace(observer->apps)) {
         outdated = observer->apps;
         observer->apps = apps_new(observer->settings, CLIENT_READER);
         observer->apps_brokers = digest;
     }
     pthread_mutex_unlock(&observer->apps_mutex);
     apps_free(outdated);
+    return digest == observer->apps_brokers;
 }
 
 void past_read(Observer *observer, Snapshot *snapshot)

@@ -51,8 +51,9 @@ void transactions_read(Observer *observer, Snapshot *snapshot, int64_t deadline)
 
 /* Starts these PART_BITs, except the copies and the groups. */
 void parts_ask(Look *look, unsigned parts, IdList only_brokers);
-/* Starts librdkafka afresh if the brokers have changed. It would go on waiting for one that has left. */
-void apps_keep_up(Observer *observer, const Snapshot *snapshot);
+/* Starts librdkafka afresh if the brokers have changed. It would go on waiting for one that has left, and
+ * be slow to learn of a new one. False if it is outdated and had to be kept. */
+bool apps_keep_up(Observer *observer, const Snapshot *snapshot);
 /* Adds what the cluster's journal remembers. */
 void past_read(Observer *observer, Snapshot *snapshot);
 
