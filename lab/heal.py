@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from lab.cluster import BROKER, OFFSETS, TOPIC, Cluster
-from lab.wait import until
+from lab.wait import LabError, until
 
 
 def heal(cluster: Cluster) -> None:
@@ -13,6 +13,8 @@ def heal(cluster: Cluster) -> None:
     revive_nodes(cluster)
     until("the topics to go", lambda: delete_topics(cluster), 30)
     if not cluster.controllers:
+        if cluster.metadata(cluster.live[0], [])["ControllerId"] != cluster.brokers[-1]:
+            raise LabError("the controller has moved")
         until("the stray logs to go", lambda: delete_strays(cluster), 30)
     restore_settings(cluster)
     until("the offsets topic to be in place", lambda: restore_offsets_topic(cluster), 30)

@@ -67,7 +67,11 @@ class Nodes:
         for node in self.shape.nodes:
             write_properties(self.properties(node), self.settings(node))
             self.format(node)
-        self.start(*self.shape.nodes)
+        if not self.controllers:
+            # The first broker up becomes the controller, and outages spare the last in the list. In Kafka
+            # 3.0, an ISR stays stuck if its leader asks a controller that has just woken from a freeze.
+            self.start(ZOOKEEPER_NODE, self.brokers[-1])
+        self.start(*(node for node in self.shape.nodes if node not in self.running))
 
     def close(self) -> None:
         self.sandbox.close()

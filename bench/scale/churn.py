@@ -22,7 +22,7 @@ MOST_ROUNDS_PER_REFRESH = 10
 
 
 def churn(stage: Stage, refreshes: int, ghost: int, size: str) -> Figure:
-    names, rows = list(stage.layout), spread(1, GHOSTS).popitem()[1]
+    names, [rows] = list(stage.layout), spread(1, GHOSTS).values()
     samples = []
     with Tap(stage.cluster.port[REAL_BROKER]) as tap:
         console = stage.kmedic.command(
