@@ -289,7 +289,8 @@ static void record_cut(Job *job, const Task *task)
     const Copy *shown = plan_row_candidate(row, winner.broker);
     bool chosen = winner.broker == row->leader;
     CutRecord record = {
-        .cut = {job->plan->id, row->topic, row->topic_id, row->partition, clock_wall(), winner.end},
+        .cut = {job->plan->id, row->topic, row->topic_id, row->partition, .at = clock_wall(),
+                .offset = winner.end},
         .row = (int64_t)task->index,
         .leader = winner.broker,
         .last_timestamp = shown ? shown->last_timestamp : UNKNOWN,
