@@ -99,13 +99,10 @@ bool metadata_next(MetadataCursor *cursor, MetadataPartition *partition)
     Reader reader = {.at = cursor->at, .end = cursor->end}, *in = &reader;
     /* Topics are visited by name, which is not their order in memory. */
     __builtin_prefetch(in->at + MIN_OF(reader_left(in), PREFETCH_BYTES));
-    const uint8_t *head = in->at;
-    if (!read_skip(in, PARTITION_HEAD))
-        return false;
-    partition->code = (int16_t)(head[0] << 8 | head[1]);
-    partition->index = (int32_t)load_u32(head + 2);
-    partition->leader = (int32_t)load_u32(head + 6);
-    partition->leader_epoch = (int32_t)load_u32(head + 10);
+    partition->code = read_i16(in);
+    partition->index = read_i32(in);
+    partition->leader = read_i32(in);
+    partition->leader_epoch = read_i32(in);
     int32_t *room = cursor->scratch;
     partition->replicas = read_ids_into(in, &room);
     partition->isr = read_ids_into(in, &room);

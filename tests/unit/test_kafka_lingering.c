@@ -30,9 +30,8 @@ static void get_stuck(Apps *apps, Arena *arena)
         assert_false(apps_list_groups(apps, clock_monotonic() + 20, arena, &listing, &fault));
 }
 
-static void only_a_few_are_left_behind(void **state)
+TEST(only_a_few_are_left_behind)
 {
-    (void)state;
     Settings settings = {0};
     LIST_ADD(&settings.arena, settings.brokers, (Address){"127.0.0.1", 1});
     Observer *observer = observer_new(&settings);

@@ -402,9 +402,8 @@ TEST(too_many_nodes_are_refused_by_name)
     buf_free(&out);
 }
 
-static void lists_of_ids_are_read_whole_or_not_at_all(void **state)
+TEST(lists_of_ids_are_read_whole_or_not_at_all)
 {
-    (void)state;
     /* A count of 127 is the first to take two bytes. */
     static const int32_t counts[] = {0, 1, 126, 127, 128};
     for (size_t i = 0; i < COUNT_OF(counts); i++) {
