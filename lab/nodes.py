@@ -223,13 +223,17 @@ class Nodes:
 
     def fence(self, broker: int) -> None:
         """Has the controller end a silent broker's session now, as it would some seconds later."""
-        self.heartbeat(broker, WantFence=True)
+        self.speak_for(broker, "BrokerHeartbeat", WantFence=True)
 
-    def heartbeat(self, broker: int, **fields: Any) -> None:
+    def unfence(self, broker: int) -> None:
+        """Has the controller list a silent broker, for as long as a session lasts."""
+        self.speak_for(broker, "BrokerHeartbeat", CurrentMetadataOffset=1 << 40)
+
+    def speak_for(self, broker: int, api: str, **fields: Any) -> None:
+        """Sends the controllers a request in a broker's name."""
         epochs = re.findall(r"registered broker \d+ with broker epoch (\d+)", self.log(broker).read_text())
         for controller in filter(self.answers, self.controllers if epochs else []):
-            beat = {"BrokerId": broker, "BrokerEpoch": int(epochs[-1]), **fields}
-            self.call_controller(controller, "BrokerHeartbeat", 0, **beat)
+            self.call_controller(controller, api, 0, BrokerId=broker, BrokerEpoch=int(epochs[-1]), **fields)
 
     @contextlib.contextmanager
     def unreachable(self, broker: int) -> Iterator[None]:
@@ -238,7 +242,7 @@ class Nodes:
 
         def beat() -> None:
             while not over.wait(1):
-                self.heartbeat(broker, CurrentMetadataOffset=1 << 40)
+                self.unfence(broker)
 
         thread = threading.Thread(target=beat)
         self.pause(broker)

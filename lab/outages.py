@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -9,6 +10,7 @@ from lab.cluster import Cluster
 from lab.fetchers import rename_listener
 from lab.quorum import strand_voter
 from lab.starvation import starve_topics
+from lab.wait import until
 
 Progress = Callable[[str], None]
 
@@ -49,6 +51,38 @@ def strand(
             cluster.freeze(broker)
     cluster.resume(*followers)
     cluster.settle()
+
+
+def wipe_last_leader(cluster: Cluster, topic: str, order: list[int], counts: list[int]) -> None:
+    """With ELR and min ISR 2: leaves partition 0 offline, its last leader back with an empty disk.
+
+    The first broker of `order` gets counts[0] records, the second counts[1] more, and the third is wiped.
+    Kafka elects it as it joins, unless it joins before it reports its new disk. A broker does the two at
+    nearly the same moment, so here they are done one after the other.
+    """
+    behind, best, wiped = order
+    cluster.produce(topic, 0, counts[0])
+    cluster.freeze(behind)
+    cluster.produce(topic, 0, counts[1])
+    cluster.kill(best)
+    cluster.kill(wiped)
+    cluster.format(wiped)
+    cluster.resume(behind)
+
+    def disk_is_known() -> bool:
+        return wiped not in cluster.partitions(topic)[0]["OfflineReplicas"]
+
+    cluster.start(wiped)  # not elected while the ELR names the best copy
+    until("the new disk to be reported", disk_is_known)
+    cluster.freeze(wiped)
+    cluster.start(best)  # back from a crash, it leaves the ELR
+
+    topic_id = cluster.metadata(best, [topic])["Topics"][0]["TopicId"]
+    replica = {"TopicId": topic_id, "Partitions": [{"PartitionIndex": 0}]}
+    cluster.speak_for(wiped, "AssignReplicasToDirs", Directories=[{"Id": uuid.uuid4(), "Topics": [replica]}])
+    cluster.unfence(wiped)
+    cluster.resume(wiped)
+    until("the new disk to be reported again", disk_is_known)
 
 
 def lose_broker(cluster: Cluster, say: Progress) -> None:

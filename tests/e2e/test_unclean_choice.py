@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from lab.outages import strand
+from lab.outages import strand, wipe_last_leader
 from lab.wait import RefusedError
 from support.clusters import on_every_kafka_that_elects
 from support.product import REFUSED
@@ -62,15 +62,7 @@ def test_a_survivor_that_cannot_be_read_is_not_passed_over(kmedic, cluster):
 
 def test_an_empty_last_leader_must_be_stopped_first(kmedic, cluster):
     cluster.create("orders", [[1, 2, 3]], min_insync_replicas=2)
-    cluster.produce("orders", 0, 10)
-    cluster.freeze(1)
-    cluster.produce("orders", 0, 20)
-    cluster.kill(2)
-    cluster.kill(3)
-    cluster.format(3)
-    cluster.resume(1)
-    cluster.start(2)
-    cluster.start(3)
+    wipe_last_leader(cluster, "orders", [1, 2, 3], [10, 20])
     eventually(lambda: ends(cluster, (1, 2, 3)), [10, 30, 0], 5)
     kmedic.aim(cluster.bootstrap, "--timeout", 2)
 
