@@ -11,6 +11,8 @@
 
 #include "base/format.h"
 
+/* A test that main does not list would never run. */
+#pragma GCC diagnostic error "-Wunused-function"
 #define TEST(name) static void name(void **state __attribute__((unused)))
 
 #define assert_ids(list, wanted) assert_string_equal(fmt_ids(list).text, wanted)
