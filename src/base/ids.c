@@ -2,11 +2,6 @@
 
 #include <string.h>
 
-bool ids_equal(IdList a, IdList b)
-{
-    return a.count == b.count && (a.count == 0 || memcmp(a.ids, b.ids, a.count * sizeof *a.ids) == 0);
-}
-
 bool ids_subset(IdList part, IdList whole)
 {
     FOR_EACH_ID (id, part)

@@ -29,7 +29,17 @@ static inline bool ids_contain(IdList list, int32_t id)
     return false;
 }
 
-bool ids_equal(IdList a, IdList b); /* the order too */
+/* The order too. */
+static inline bool ids_equal(IdList a, IdList b)
+{
+    if (a.count != b.count)
+        return false;
+    for (size_t i = 0; i < a.count; i++)
+        if (a.ids[i] != b.ids[i])
+            return false;
+    return true;
+}
+
 bool ids_subset(IdList part, IdList whole);
 bool ids_same_set(IdList a, IdList b);
 /* The first id that occurs twice, or NO_NODE. */

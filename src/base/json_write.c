@@ -6,6 +6,8 @@
 
 enum {
     DEEPEST_BROKEN_LEVEL = 2,
+    INDENT = 2,
+    SHORT_ROOM = 32, /* for the punctuation before a value, and a number, a word or a bracket */
 };
 
 static void put_escaped(Buf *out, uint32_t character)
@@ -20,13 +22,6 @@ static void put_escaped(Buf *out, uint32_t character)
         buf_printf(out, "\\u%04x\\u%04x", 0xd7c0 + (character >> 10), 0xdc00 + (character & 0x3ff));
     else
         buf_printf(out, "\\u%04x", character);
-}
-
-static const char *past_plain_ascii(const char *text)
-{
-    while (*text >= ' ' && *text <= '~' && *text != '"' && *text != '\\')
-        text++;
-    return text;
 }
 
 static void put_with_escapes(Buf *out, const char *text)
@@ -46,17 +41,46 @@ static void put_with_escapes(Buf *out, const char *text)
     buf_putc(out, '"');
 }
 
+static bool is_plain(char c)
+{
+    return c >= ' ' && c <= '~' && c != '"' && c != '\\';
+}
+
 static void put_quoted(Buf *out, const char *text)
 {
-    size_t length = (size_t)(past_plain_ascii(text) - text);
-    if (text[length]) {
-        put_with_escapes(out, text);
-        return;
-    }
+    size_t length = strlen(text);
     char *room = buf_reserve(out, length + 2);
+    for (size_t i = 0; i < length; i++) {
+        if (!is_plain(text[i])) {
+            put_with_escapes(out, text);
+            return;
+        }
+        room[i + 1] = text[i];
+    }
     room[0] = room[length + 1] = '"';
-    memcpy(room + 1, text, length);
     buf_commit(out, length + 2);
+}
+
+/* The write_ functions fill room that was reserved, and return the end of what they wrote. */
+static char *write_int(char *at, int64_t value)
+{
+    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    if (value < 0)
+        *at++ = '-';
+    char *end = at + 1;
+    for (uint64_t limit = 10; limit <= rest; limit *= 10)
+        end++;
+    for (char *digit = end; digit > at; rest /= 10)
+        *--digit = (char)('0' + rest % 10);
+    return end;
+}
+
+static char *write_new_line(char *at, int depth)
+{
+    *at++ = '\n';
+    for (int i = 0; i < depth * INDENT; i++)
+        *at++ = ' ';
+    return at;
 }
 
 static bool breaks_lines(const JsonWriter *json)
@@ -64,43 +88,59 @@ static bool breaks_lines(const JsonWriter *json)
     return json->pretty && json->depth > 0 && json->depth <= DEEPEST_BROKEN_LEVEL;
 }
 
-static void new_line(JsonWriter *json, int depth)
-{
-    buf_putc(&json->out, '\n');
-    for (int i = 0; i < depth; i++)
-        buf_puts(&json->out, "  ");
-}
-
-static void begin_value(JsonWriter *json, const char *key)
+static inline char *write_separator(char *at, const JsonWriter *json)
 {
     if (json->needs_comma)
-        buf_putc(&json->out, ',');
+        *at++ = ',';
     if (breaks_lines(json))
-        new_line(json, json->depth);
-    else if (json->pretty && json->needs_comma)
-        buf_putc(&json->out, ' ');
-    if (key) {
-        put_quoted(&json->out, key);
-        buf_putc(&json->out, ':');
-        if (json->pretty)
-            buf_putc(&json->out, ' ');
-    }
+        return write_new_line(at, json->depth);
+    if (json->pretty && json->needs_comma)
+        *at++ = ' ';
+    return at;
+}
+
+static void keep_up_to(Buf *out, const char *end)
+{
+    buf_commit(out, (size_t)(end - out->data) - out->length);
+}
+
+/* Returns where the value goes, with room for a short one. Keep it with keep_up_to. */
+static inline char *begin_value(JsonWriter *json, const char *key)
+{
+    char *at = write_separator(buf_reserve(&json->out, SHORT_ROOM), json);
     json->needs_comma = true;
+    if (!key)
+        return at;
+    keep_up_to(&json->out, at);
+    put_quoted(&json->out, key);
+    at = buf_reserve(&json->out, SHORT_ROOM);
+    *at++ = ':';
+    if (json->pretty)
+        *at++ = ' ';
+    return at;
+}
+
+static void put_word(JsonWriter *json, const char *key, const char *word)
+{
+    keep_up_to(&json->out, stpcpy(begin_value(json, key), word));
 }
 
 static void begin(JsonWriter *json, const char *key, char bracket)
 {
-    begin_value(json, key);
-    buf_putc(&json->out, bracket);
+    char *at = begin_value(json, key);
+    *at++ = bracket;
+    keep_up_to(&json->out, at);
     json->depth++;
     json->needs_comma = false;
 }
 
 static void end(JsonWriter *json, char bracket)
 {
+    char *at = buf_reserve(&json->out, SHORT_ROOM);
     if (json->needs_comma && breaks_lines(json))
-        new_line(json, json->depth - 1);
-    buf_putc(&json->out, bracket);
+        at = write_new_line(at, json->depth - 1);
+    *at++ = bracket;
+    keep_up_to(&json->out, at);
     json->needs_comma = --json->depth > 0;
 }
 
@@ -126,28 +166,17 @@ void json_end_array(JsonWriter *json)
 
 void json_put_null(JsonWriter *json, const char *key)
 {
-    begin_value(json, key);
-    buf_puts(&json->out, "null");
+    put_word(json, key, "null");
 }
 
 void json_put_bool(JsonWriter *json, const char *key, bool value)
 {
-    begin_value(json, key);
-    buf_puts(&json->out, value ? "true" : "false");
+    put_word(json, key, value ? "true" : "false");
 }
 
 void json_put_int(JsonWriter *json, const char *key, int64_t value)
 {
-    char digits[24];
-    char *first = digits + sizeof digits;
-    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
-    do
-        *--first = (char)('0' + rest % 10);
-    while (rest /= 10);
-    if (value < 0)
-        *--first = '-';
-    begin_value(json, key);
-    buf_append(&json->out, first, (size_t)(digits + sizeof digits - first));
+    keep_up_to(&json->out, write_int(begin_value(json, key), value));
 }
 
 void json_put_known(JsonWriter *json, const char *key, int64_t value)
@@ -164,7 +193,7 @@ void json_put_string(JsonWriter *json, const char *key, const char *value)
         json_put_null(json, key);
         return;
     }
-    begin_value(json, key);
+    keep_up_to(&json->out, begin_value(json, key));
     put_quoted(&json->out, value);
 }
 

@@ -98,8 +98,10 @@ void assessment_json(const Assessment *assessment, bool all, JsonWriter *json)
     Arena arena = {0};
     PartitionList partitions = partitions_worst_first(&arena, snapshot, all);
     json_begin_array(json, "partitions");
-    FOR_EACH (const Partition *, partition, partitions)
-        put_partition(json, &arena, snapshot, *partition);
+    for (size_t i = 0; i < partitions.count; i++) {
+        partitions_prefetch(&partitions, i);
+        put_partition(json, &arena, snapshot, partitions.items[i]);
+    }
     json_end_array(json);
     arena_free(&arena);
 }

@@ -6,7 +6,8 @@
 
 enum {
     PARTITION_HEAD = 14, /* bytes: the error code, index, leader and epoch */
-    PREFETCH_BYTES = 512,
+    PREFETCH_BYTES = 4096,
+    CACHE_LINE = 64,
 };
 
 Call *metadata_start(Client *client, Route route, MetadataAsk ask)
@@ -29,17 +30,6 @@ Call *metadata_start(Client *client, Route route, MetadataAsk ask)
     return call_start(client, route, request);
 }
 
-/* Steps past one partition, and returns how many ids its three lists hold. */
-static size_t skip_partition(Reader *in)
-{
-    size_t ids = 0;
-    read_skip(in, PARTITION_HEAD);
-    for (int list = 0; list < 3; list++)
-        ids += read_skip_ids(in);
-    read_tags(in);
-    return ids;
-}
-
 static void read_topic(Reader *in, MetadataReply *found, size_t *widest)
 {
     MetadataTopic topic = {.code = read_i16(in)};
@@ -48,10 +38,13 @@ static void read_topic(Reader *in, MetadataReply *found, size_t *widest)
     topic.internal = read_bool(in);
     topic.partition_count = read_count(in);
     topic.partitions.at = in->at;
-    for (size_t left = topic.partition_count; read_more(in, &left);) {
-        size_t ids = skip_partition(in);
-        found->id_count += ids;
-        *widest = MAX_OF(*widest, ids);
+    for (size_t left = topic.partition_count; read_more(in, &left); read_tags(in)) {
+        read_skip(in, PARTITION_HEAD);
+        size_t replicas = read_skip_ids(in);
+        size_t isr = read_skip_ids(in);
+        size_t offline = read_skip_ids(in);
+        found->replica_count += replicas;
+        *widest = MAX_OF(*widest, replicas + isr + offline);
     }
     topic.partitions.end = in->at;
     topic.operations = read_i32(in);
@@ -81,34 +74,54 @@ bool metadata_decode(Payload payload, Arena *arena, MetadataReply *reply, Fault 
     return sound;
 }
 
-static inline IdList read_ids_into(Reader *in, int32_t **room)
+/* These read what metadata_decode has checked, and so need no Reader. */
+static inline size_t next_count(const uint8_t **at)
 {
-    size_t count = read_skip_ids(in);
-    int32_t *ids = *room;
-    *room += count;
-    const uint8_t *bytes = in->at - count * 4;
-    for (size_t i = 0; i < count; i++)
-        ids[i] = (int32_t)load_u32(bytes + i * 4);
-    return (IdList){ids, count};
+    uint32_t stored = **at & 0x7f;
+    for (int shift = 7; *(*at)++ & 0x80; shift += 7)
+        stored |= (uint32_t)(**at & 0x7f) << shift;
+    return stored ? stored - 1 : 0;
+}
+
+static inline IdList next_ids(const uint8_t **at, int32_t *room)
+{
+    size_t count = next_count(at);
+    for (size_t i = 0; i < count; i++, *at += 4)
+        room[i] = (int32_t)load_u32(*at);
+    return (IdList){room, count};
+}
+
+static __attribute__((noinline)) const uint8_t *past_tags(const uint8_t *at, const uint8_t *end)
+{
+    Reader reader = {.at = at, .end = end};
+    read_tags(&reader);
+    return reader.at;
+}
+
+void metadata_prefetch(MetadataCursor cursor)
+{
+    size_t length = MIN_OF((size_t)(cursor.end - cursor.at), PREFETCH_BYTES);
+    for (size_t i = 0; i < length; i += CACHE_LINE)
+        __builtin_prefetch(cursor.at + i);
 }
 
 bool metadata_next(MetadataCursor *cursor, MetadataPartition *partition)
 {
-    if (cursor->at == cursor->end)
+    const uint8_t *head = cursor->at;
+    if (head == cursor->end)
         return false;
-    Reader reader = {.at = cursor->at, .end = cursor->end}, *in = &reader;
-    /* Topics are visited by name, which is not their order in memory. */
-    __builtin_prefetch(in->at + MIN_OF(reader_left(in), PREFETCH_BYTES));
-    partition->code = read_i16(in);
-    partition->index = read_i32(in);
-    partition->leader = read_i32(in);
-    partition->leader_epoch = read_i32(in);
-    int32_t *room = cursor->scratch;
-    partition->replicas = read_ids_into(in, &room);
-    partition->isr = read_ids_into(in, &room);
-    partition->offline = read_ids_into(in, &room);
-    read_tags(in);
-    cursor->at = in->at;
+    partition->code = (int16_t)(head[0] << 8 | head[1]);
+    partition->index = (int32_t)load_u32(head + 2);
+    partition->leader = (int32_t)load_u32(head + 6);
+    partition->leader_epoch = (int32_t)load_u32(head + 10);
+
+    const uint8_t *at = head + PARTITION_HEAD;
+    IdList replicas = next_ids(&at, cursor->scratch);
+    IdList isr = next_ids(&at, cursor->scratch + replicas.count);
+    partition->offline = next_ids(&at, cursor->scratch + replicas.count + isr.count);
+    partition->replicas = replicas;
+    partition->isr = isr;
+    cursor->at = *at ? past_tags(at, cursor->end) : at + 1;
     return true;
 }
 

@@ -43,7 +43,7 @@ typedef struct MetadataReply {
     int32_t controller;     /* under KRaft this is a random broker, never to be shown */
     LIST(MetadataTopic) topics;
     size_t partition_count; /* over all topics */
-    size_t id_count;        /* over all three lists of all partitions */
+    size_t replica_count;   /* over all partitions */
     size_t size;            /* in bytes, on the wire */
     void *storage;
 } MetadataReply;
@@ -54,5 +54,7 @@ bool metadata_finish(Call *call, Arena *arena, MetadataReply *reply, Fault *faul
 /* The cursors point into the payload. */
 bool metadata_decode(Payload payload, Arena *arena, MetadataReply *reply, Fault *fault);
 bool metadata_next(MetadataCursor *cursor, MetadataPartition *partition);
+/* A hint, from a caller who takes the topics out of order, that this one is next. */
+void metadata_prefetch(MetadataCursor cursor);
 /* Ends the cursors; what is in the arena stays. Harmless on an empty or a released reply. */
 void metadata_release(MetadataReply *reply);

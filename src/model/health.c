@@ -157,7 +157,9 @@ PartitionList partitions_worst_first(Arena *arena, const Snapshot *snapshot, boo
     FOR_EACH (const Topic, topic, snapshot->topics) {
         for (size_t i = 0; i < topic->count; i++) {
             const Partition *partition = &snapshot->partitions.items[topic->first + i];
-            Health health = partition_health(snapshot, partition);
+            bool well =
+                partition_is_unremarkable(snapshot, partition) && partition->isr_count >= topic->min_isr;
+            Health health = well ? HEALTH_OK : partition_health(snapshot, partition);
             if (all || health != HEALTH_OK) {
                 LIST_ADD(&scratch, classes[health], partition);
                 count++;

@@ -57,6 +57,14 @@ Counts counts_of(const Snapshot *snapshot);
 /* The steps of counts_of, for whoever passes over the partitions anyway, or counts them as they would be. */
 Counts counts_empty(const Snapshot *snapshot);
 
+/* Led by its first replica, with all in sync. Nearly all are like this, and need no closer look. */
+static inline bool partition_is_unremarkable(const Snapshot *snapshot, const Partition *partition)
+{
+    return !partition->detail && partition->replica_count > 0 &&
+           partition->isr_count == partition->replica_count && partition->leader == partition->ids[0] &&
+           !snapshot_lost(snapshot, partition->leader) && !snapshot->quorum.leaderless;
+}
+
 static inline unsigned flags_when_led(size_t in_sync, size_t wanted, int32_t min_isr)
 {
     unsigned flags = in_sync < wanted ? FLAG_UNDER_REPLICATED : 0;
@@ -105,6 +113,9 @@ typedef LIST(BrokerLoad) BrokerLoads;
 
 /* One for each of Snapshot.brokers, in the same order. One pass over the partitions. */
 BrokerLoads broker_loads(Arena *arena, const Snapshot *snapshot);
+/* Its steps, for whoever passes over the topics anyway. */
+BrokerLoads broker_loads_empty(Arena *arena, const Snapshot *snapshot);
+void broker_loads_add(const BrokerLoads *loads, const Snapshot *snapshot, const Topic *topic);
 /* The brokers that are down, or that look so in pasted text; the one to bring back first is in front. */
 IdList brokers_return_order(Arena *arena, const BrokerLoads *loads);
 /* How full its volume is, or UNKNOWN. */

@@ -57,14 +57,17 @@ static inline BrokerLoad *load_of(const BrokerLoads *loads, const Snapshot *snap
     return place < snapshot->brokers.count ? &loads->items[place] : NULL;
 }
 
-static void count_replicas(const BrokerLoads *loads, const Snapshot *snapshot, const Partition *partition)
+static inline void count_replicas(const BrokerLoads *loads, const Snapshot *snapshot,
+                                  const Partition *partition)
 {
-    FOR_EACH_ID (id, partition_replicas(partition)) {
+    int32_t leader = partition->leader;
+    IdList replicas = partition_replicas(partition);
+    FOR_EACH_ID (id, replicas) {
         BrokerLoad *load = load_of(loads, snapshot, id);
         if (!load)
             continue;
         load->replicas++;
-        if (id == partition->leader)
+        if (id == leader)
             load->leaders += load->broker->state != BROKER_DOWN;
     }
 }
@@ -81,7 +84,7 @@ static void count_harm(const BrokerLoads *loads, const Snapshot *snapshot, const
     }
 }
 
-BrokerLoads broker_loads(Arena *arena, const Snapshot *snapshot)
+BrokerLoads broker_loads_empty(Arena *arena, const Snapshot *snapshot)
 {
     BrokerLoads loads = {0};
     bool looked = counts_empty(snapshot).partitions != UNKNOWN;
@@ -94,11 +97,24 @@ BrokerLoads broker_loads(Arena *arena, const Snapshot *snapshot)
         if (!looked)
             load->replicas = load->leaders = load->out_of_sync = load->awaited_by = UNKNOWN;
     }
-    FOR_EACH (const Partition, partition, snapshot->partitions) {
-        count_replicas(&loads, snapshot, partition);
+    return loads;
+}
+
+void broker_loads_add(const BrokerLoads *loads, const Snapshot *snapshot, const Topic *topic)
+{
+    for (size_t i = 0; i < topic->count; i++) {
+        const Partition *partition = &snapshot->partitions.items[topic->first + i];
+        count_replicas(loads, snapshot, partition);
         if (partition->isr_count < partition->replica_count || snapshot_lost(snapshot, partition->leader))
-            count_harm(&loads, snapshot, partition);
+            count_harm(loads, snapshot, partition);
     }
+}
+
+BrokerLoads broker_loads(Arena *arena, const Snapshot *snapshot)
+{
+    BrokerLoads loads = broker_loads_empty(arena, snapshot);
+    FOR_EACH (const Topic, topic, snapshot->topics)
+        broker_loads_add(&loads, snapshot, topic);
     return loads;
 }
 

@@ -64,7 +64,15 @@ Topic *snapshot_add_topic(Snapshot *snapshot, const char *name, Uuid id)
     return LIST_ADD(&snapshot->arena, snapshot->topics, topic);
 }
 
-static int32_t *take_ids(Snapshot *snapshot, size_t count)
+void snapshot_reserve(Snapshot *snapshot, size_t topics, size_t partitions, size_t replicas)
+{
+    LIST_RESERVE(&snapshot->arena, snapshot->topics, topics);
+    LIST_RESERVE(&snapshot->arena, snapshot->partitions, partitions);
+    snapshot->spare_ids = ARENA_ARRAY(&snapshot->arena, int32_t, replicas);
+    snapshot->spare_count = replicas;
+}
+
+static inline int32_t *take_ids(Snapshot *snapshot, size_t count)
 {
     if (!snapshot->spare_ids || count > snapshot->spare_count) {
         snapshot->spare_count = MAX_OF(count, IDS_PER_BLOCK);
@@ -76,23 +84,26 @@ static int32_t *take_ids(Snapshot *snapshot, size_t count)
     return ids;
 }
 
+static inline __attribute__((always_inline)) void set_replicas(Snapshot *snapshot, Partition *partition,
+                                                               IdList replicas, IdList isr)
+{
+    replicas.count = MIN_OF(replicas.count, UINT16_MAX);
+    isr.count = MIN_OF(isr.count, UINT16_MAX);
+    size_t isr_at = ids_equal(isr, replicas) ? 0 : replicas.count;
+    int32_t *ids = take_ids(snapshot, isr_at + isr.count);
+    partition->ids = ids;
+    partition->replica_count = (uint16_t)replicas.count;
+    partition->isr_count = (uint16_t)isr.count;
+    partition->isr_at = (uint16_t)isr_at;
+    for (size_t i = 0; i < isr_at; i++)
+        *ids++ = replicas.ids[i];
+    for (size_t i = 0; i < isr.count; i++)
+        *ids++ = isr.ids[i];
+}
+
 void snapshot_set_replicas(Snapshot *snapshot, const Partition *partition, IdList replicas, IdList isr)
 {
-    Partition *owned = (Partition *)partition;
-    owned->replica_count = (uint16_t)MIN_OF(replicas.count, UINT16_MAX);
-    owned->isr_count = (uint16_t)MIN_OF(isr.count, UINT16_MAX);
-
-    bool same = owned->isr_count == owned->replica_count;
-    for (size_t i = 0; same && i < owned->isr_count; i++)
-        same = isr.ids[i] == replicas.ids[i];
-    owned->isr_at = same ? 0 : owned->replica_count;
-
-    int32_t *ids = take_ids(snapshot, (size_t)owned->isr_at + owned->isr_count);
-    owned->ids = ids;
-    for (size_t i = 0; i < owned->isr_at; i++)
-        *ids++ = replicas.ids[i];
-    for (size_t i = 0; i < owned->isr_count; i++)
-        *ids++ = isr.ids[i];
+    set_replicas(snapshot, (Partition *)partition, replicas, isr);
 }
 
 Partition *snapshot_add_partition(Snapshot *snapshot, int32_t index, int32_t leader, IdList replicas,
@@ -108,7 +119,7 @@ Partition *snapshot_add_partition(Snapshot *snapshot, int32_t index, int32_t lea
                              .index = index,
                              .leader = leader < 0 ? NO_NODE : leader,
                              .leader_epoch = UNKNOWN};
-    snapshot_set_replicas(snapshot, partition, replicas, isr);
+    set_replicas(snapshot, partition, replicas, isr);
     return partition;
 }
 
@@ -171,16 +182,19 @@ static void insert_broker(Snapshot *snapshot, int32_t id, BrokerState state)
     hint_broker(snapshot, at);
 }
 
-/* One broker past the limit is enough for snapshot_within_limits to refuse. */
-static void index_brokers(Snapshot *snapshot, BrokerState absent)
+static void index_brokers(Snapshot *snapshot)
 {
     LIST_SORT(snapshot->brokers, compare_brokers);
     for (size_t i = 0; i < snapshot->brokers.count; i++)
         hint_broker(snapshot, i);
-    FOR_EACH (const Partition, partition, snapshot->partitions)
-        FOR_EACH_ID (id, partition_replicas(partition))
-            if (id >= 0 && !snapshot_broker(snapshot, id) && snapshot->brokers.count <= MOST_BROKERS)
-                insert_broker(snapshot, id, absent);
+}
+
+/* One broker past the limit is enough for snapshot_within_limits to refuse. */
+static void add_absent(Snapshot *snapshot, const Partition *partition, BrokerState absent)
+{
+    FOR_EACH_ID (id, partition_replicas(partition))
+        if (!snapshot_broker(snapshot, id) && id >= 0 && snapshot->brokers.count <= MOST_BROKERS)
+            insert_broker(snapshot, id, absent);
 }
 
 /* Brokers list a topic's partitions in the order of a hash table. They are numbered from 0 with no gaps, so
@@ -200,17 +214,19 @@ static bool place_by_index(Partition *run, size_t count)
     return true;
 }
 
-static void index_topics(Snapshot *snapshot)
+static void index_topics(Snapshot *snapshot, BrokerState absent)
 {
     LIST_SORT(snapshot->topics, compare_topics);
     FOR_EACH (const Topic, topic, snapshot->topics) {
         if (topic->count == 0)
             continue;
         Partition *run = &snapshot->partitions.items[topic->first];
+        for (size_t i = 0; i < topic->count; i++) {
+            run[i].topic = (int32_t)(topic - snapshot->topics.items);
+            add_absent(snapshot, &run[i], absent);
+        }
         if (!place_by_index(run, topic->count))
             sort_items(run, topic->count, sizeof *run, compare_partitions);
-        for (size_t i = 0; i < topic->count; i++)
-            run[i].topic = (int32_t)(topic - snapshot->topics.items);
     }
 }
 
@@ -223,8 +239,8 @@ void snapshot_index_groups(Snapshot *snapshot)
 
 void snapshot_index(Snapshot *snapshot, BrokerState absent)
 {
-    index_brokers(snapshot, absent);
-    index_topics(snapshot);
+    index_brokers(snapshot);
+    index_topics(snapshot, absent);
     snapshot_index_groups(snapshot);
     LIST_SORT(snapshot->quorum.voters, compare_nodes);
     LIST_SORT(snapshot->quorum.observers, compare_nodes);

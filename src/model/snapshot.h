@@ -218,8 +218,9 @@ Past past_clone(Arena *arena, const Past *past);
  * addition to the same list. */
 Broker *snapshot_add_broker(Snapshot *snapshot, int32_t id, BrokerState state);
 Topic *snapshot_add_topic(Snapshot *snapshot, const char *name, Uuid id);
-/* Adds to the topic that was added last. A caller that knows how many there will be saves memory with
- * LIST_RESERVE on Snapshot.partitions. A list is cut short at UINT16_MAX ids. */
+/* Saves time and memory, for a caller that knows how many there will be. More may be added all the same. */
+void snapshot_reserve(Snapshot *snapshot, size_t topics, size_t partitions, size_t replicas);
+/* Adds to the topic that was added last. A list is cut short at UINT16_MAX ids. */
 Partition *snapshot_add_partition(Snapshot *snapshot, int32_t index, int32_t leader, IdList replicas,
                                   IdList isr);
 /* Gives the partition other replicas and another ISR, which may be views of its present ones. */
@@ -264,6 +265,16 @@ static inline IdList partition_isr(const Partition *partition)
 static inline const Topic *partition_topic(const Snapshot *snapshot, const Partition *partition)
 {
     return &snapshot->topics.items[partition->topic];
+}
+
+/* For a loop that has come to `at` in a long list: its partitions lie far apart, so each is a cache miss. */
+static inline void partitions_prefetch(const PartitionList *list, size_t at)
+{
+    if (at + 4 < list->count) {
+        __builtin_prefetch(list->items[at + 4]);
+        __builtin_prefetch(list->items[at + 2]->ids);
+        __builtin_prefetch(list->items[at + 2]->detail);
+    }
 }
 
 static inline bool partition_is_moving(const Partition *partition)

@@ -40,6 +40,14 @@ static void mark_moves(Search *search)
     }
 }
 
+/* Most clusters have no throttle, and are spared the pass over their partitions. */
+static bool is_busy(Search *search, ConfigScope scope, size_t place)
+{
+    if (!search->busy_topics)
+        mark_moves(search);
+    return scope == SCOPE_TOPIC ? search->busy_topics[place] : search->busy_brokers[place];
+}
+
 static const Debt *find_debt(const Snapshot *snapshot, ConfigScope scope, const char *name, const char *key)
 {
     const Debt *found = NULL;
@@ -50,11 +58,13 @@ static const Debt *find_debt(const Snapshot *snapshot, ConfigScope scope, const 
     return found;
 }
 
-static void add_set(Search *search, ConfigScope scope, const char *name, const ConfigList *configs)
+static void add_set(Search *search, ConfigScope scope, size_t place, const char *name,
+                    const ConfigList *configs)
 {
     FOR_EACH (const Config, config, *configs) {
         bool own = config->source == CONFIG_OWN || config->source == CONFIG_UNKNOWN;
-        if (!own || text_is_blank(config->value) || !throttle_is_key(scope, config->key))
+        if (!own || text_is_blank(config->value) || !throttle_is_key(scope, config->key) ||
+            is_busy(search, scope, place))
             continue;
         const Debt *debt = find_debt(search->snapshot, scope, name, config->key);
         if (!debt || !debt->in_use)
@@ -79,14 +89,12 @@ ThrottleList orphan_throttles(Arena *arena, const Snapshot *snapshot)
     if (!snapshot_knows(snapshot, PART_MOVES))
         return search.found;
 
-    mark_moves(&search);
     for (size_t i = 0; i < snapshot->topics.count; i++)
-        if (!search.busy_topics[i])
-            add_set(&search, SCOPE_TOPIC, snapshot->topics.items[i].name, &snapshot->topics.items[i].configs);
+        add_set(&search, SCOPE_TOPIC, i, snapshot->topics.items[i].name, &snapshot->topics.items[i].configs);
     for (size_t i = 0; i < snapshot->brokers.count; i++) {
         const Broker *broker = &snapshot->brokers.items[i];
-        if (!search.busy_brokers[i] && broker->state != BROKER_DOWN)
-            add_set(&search, SCOPE_BROKER, arena_printf(arena, "%d", broker->id), &broker->configs);
+        if (broker->state != BROKER_DOWN)
+            add_set(&search, SCOPE_BROKER, i, arena_printf(arena, "%d", broker->id), &broker->configs);
     }
     FOR_EACH (const Debt, debt, snapshot->past.debts)
         add_owed(&search, debt);

@@ -73,9 +73,10 @@ static void add_topics(Look *look, const MetadataReply *reply)
     LIST_SORT(reply->topics, by_name);
     Snapshot *snapshot = look->snapshot;
     Omission unread = {0}, hidden_leaders = {0};
-    LIST_RESERVE(&snapshot->arena, snapshot->topics, reply->topics.count);
-    LIST_RESERVE(&snapshot->arena, snapshot->partitions, reply->partition_count);
+    snapshot_reserve(snapshot, reply->topics.count, reply->partition_count, reply->replica_count);
     FOR_EACH (const MetadataTopic, topic, reply->topics) {
+        if (topic + 1 < reply->topics.items + reply->topics.count)
+            metadata_prefetch(topic[1].partitions);
         if (topic->name && topic->partition_count) {
             snapshot_add_topic(snapshot, topic->name, topic->id);
             add_partitions(snapshot, topic, &hidden_leaders);

@@ -10,6 +10,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#define BUILT_IN "runbooks/"
+
 static void shelve(Library *library, const Runbook *runbook)
 {
     for (size_t i = 0; i < library->runbooks.count; i++) {
@@ -30,13 +32,27 @@ static void shelve(Library *library, const Runbook *runbook)
 static void add_built_in(Library *library, const ActionCatalog *actions)
 {
     for (const EmbeddedFile *file = embedded_files; file->path; file++) {
-        if (!text_starts_with(file->path, "runbooks/"))
+        if (!text_starts_with(file->path, BUILT_IN))
             continue;
         const Runbook *parsed =
             runbook_parse(&library->arena, file->path, file->data, file->size, actions, &library->mistakes);
         if (!parsed)
             continue;
         Runbook *runbook = arena_copy(&library->arena, parsed, 1, sizeof *parsed);
+        runbook->built_in = true;
+        shelve(library, runbook);
+    }
+}
+
+/* Each is named after its id. */
+static void name_built_in(Library *library)
+{
+    for (const EmbeddedFile *file = embedded_files; file->path; file++) {
+        if (!text_starts_with(file->path, BUILT_IN))
+            continue;
+        const char *name = file->path + strlen(BUILT_IN);
+        Runbook *runbook = ARENA_NEW(&library->arena, Runbook);
+        runbook->id = arena_strndup(&library->arena, name, strcspn(name, "."));
         runbook->built_in = true;
         shelve(library, runbook);
     }
@@ -92,14 +108,27 @@ static int by_id(const void *left, const void *right)
     return strcmp((*(const Runbook *const *)left)->id, (*(const Runbook *const *)right)->id);
 }
 
-Library *library_open(const char *folder, const ActionCatalog *actions)
+static void add_own(Library *library, const char *folder, const ActionCatalog *actions)
 {
-    Library *library = xcalloc(1, sizeof *library);
-    add_built_in(library, actions);
     const char *path = folder ? folder : default_folder(&library->arena);
     if (path)
         add_folder(library, path, folder != NULL, actions);
     LIST_SORT(library->runbooks, by_id);
+}
+
+Library *library_open(const char *folder, const ActionCatalog *actions)
+{
+    Library *library = xcalloc(1, sizeof *library);
+    add_built_in(library, actions);
+    add_own(library, folder, actions);
+    return library;
+}
+
+Library *library_open_names(const char *folder, const ActionCatalog *actions)
+{
+    Library *library = xcalloc(1, sizeof *library);
+    name_built_in(library);
+    add_own(library, folder, actions);
     return library;
 }
 

@@ -14,6 +14,8 @@ typedef struct Library {
  * A NULL folder means $XDG_DATA_HOME/kmedic/runbooks, which need not exist. Never fails: a file with
  * mistakes is left out and reported, and replaces nothing. `actions` is not kept. */
 Library *library_open(const char *folder, const ActionCatalog *actions);
+/* The same, and much quicker, for choosing a runbook to name: a built-in one has its id and nothing else. */
+Library *library_open_names(const char *folder, const ActionCatalog *actions);
 /* NULL is fine. */
 void library_close(Library *library);
 

@@ -64,6 +64,22 @@ TEST(json_keeps_large_numbers_and_hides_controls)
         "{\"least\":-9223372036854775808,\"lag\":null,\"name\":\"\\\"\\u001b\\ufffd\",\"isr\":[1,2]}");
 }
 
+TEST(json_numbers_are_whole_at_every_length)
+{
+    for (int digits = 0; digits <= 18; digits++) {
+        int64_t power = 1;
+        for (int i = 0; i < digits; i++)
+            power *= 10;
+        const int64_t values[] = {power - 1, power, -power, INT64_MAX};
+        for (size_t i = 0; i < COUNT_OF(values); i++) {
+            JsonWriter json = {0};
+            json_put_int(&json, NULL, values[i]);
+            assert_string_equal(buf_finish(&json.out, &arena),
+                                arena_printf(&arena, "%lld", (long long)values[i]));
+        }
+    }
+}
+
 TEST(json_of_the_wrong_type_reads_as_missing)
 {
     const char *text = "\xef\xbb\xbf{\"a\": 1.5, \"b\": 3000000000, \"c\": [1, \"x\", 2]}\n";
@@ -92,6 +108,7 @@ int main(void)
         cmocka_unit_test(outside_text_is_never_markup_or_shell),
         cmocka_unit_test(documents_wrap_all_but_commands),
         cmocka_unit_test(json_keeps_large_numbers_and_hides_controls),
+        cmocka_unit_test(json_numbers_are_whole_at_every_length),
         cmocka_unit_test(json_of_the_wrong_type_reads_as_missing),
         cmocka_unit_test(bad_json_is_placed_by_line),
     };

@@ -63,7 +63,7 @@ TEST(metadata_keeps_offline_partitions_and_unknown_topics)
     assert_string_equal(reply.brokers.items[0].rack, "b");
     assert_int_equal(reply.brokers.items[0].address.port, 22663);
     assert_int_equal(reply.partition_count, 2);
-    assert_int_equal(reply.id_count, 6);
+    assert_int_equal(reply.replica_count, 4);
     assert_int_equal(reply.topics.items[1].code, KAFKA_UNKNOWN_TOPIC_OR_PARTITION);
 
     MetadataTopic *orders = &reply.topics.items[0];
@@ -79,6 +79,58 @@ TEST(metadata_keeps_offline_partitions_and_unknown_topics)
     assert_ids(partition.isr, "none");
     assert_ids(partition.offline, "1");
     assert_false(metadata_next(&orders->partitions, &partition));
+}
+
+static void write_partition(Buf *out, int32_t index, size_t replicas)
+{
+    buf_append(out, "\0\0", 2);
+    write_i32(out, index);
+    write_i32(out, 7);
+    write_i32(out, 3);
+    write_count(out, replicas);
+    for (size_t i = 0; i < replicas; i++)
+        write_i32(out, (int32_t)i);
+    write_count(out, 1);
+    write_i32(out, 7);
+    write_null(out);
+    buf_append(out, "\1\x09\2ab", 5); /* a tagged field from a newer Kafka */
+}
+
+TEST(metadata_cursors_cross_long_lists_null_lists_and_tagged_fields)
+{
+    Buf out = {0};
+    write_i32(&out, 0);
+    write_count(&out, 0);
+    write_string(&out, "cluster");
+    write_i32(&out, 1);
+    write_count(&out, 1);
+    buf_append(&out, "\0\0", 2);
+    write_string(&out, "wide");
+    write_uuid(&out, (Uuid){0});
+    write_i8(&out, false);
+    const size_t lengths[] = {126, 127, 0, MOST_IDS};
+    write_count(&out, COUNT_OF(lengths));
+    for (size_t i = 0; i < COUNT_OF(lengths); i++)
+        write_partition(&out, (int32_t)i, lengths[i]);
+    write_i32(&out, 0);
+    write_tags(&out);
+    write_tags(&out);
+
+    MetadataReply reply;
+    MetadataPartition partition;
+    assert_true(metadata_decode((Payload){.bytes = (const uint8_t *)out.data, .length = out.length}, &arena,
+                                &reply, &fault));
+    for (size_t i = 0; i < COUNT_OF(lengths); i++) {
+        assert_true(metadata_next(&reply.topics.items[0].partitions, &partition));
+        assert_int_equal(partition.index, i);
+        assert_int_equal(partition.replicas.count, lengths[i]);
+        for (size_t at = 0; at < lengths[i]; at++)
+            assert_int_equal(partition.replicas.ids[at], at);
+        assert_ids(partition.isr, "7");
+        assert_ids(partition.offline, "none");
+    }
+    assert_false(metadata_next(&reply.topics.items[0].partitions, &partition));
+    buf_free(&out);
 }
 
 TEST(the_cluster_in_each_version)
@@ -279,12 +331,12 @@ static bool try_metadata(Payload payload, Arena *scratch)
     MetadataReply reply;
     MetadataPartition partition;
     bool sound = metadata_decode(payload, scratch, &reply, &fault);
-    size_t partitions = 0, ids = 0;
+    size_t partitions = 0, replicas = 0;
     FOR_EACH (MetadataTopic, topic, reply.topics)
         for (; metadata_next(&topic->partitions, &partition); partitions++)
-            ids += partition.replicas.count + partition.isr.count + partition.offline.count;
+            replicas += partition.replicas.count;
     assert_int_equal(partitions, reply.partition_count);
-    assert_int_equal(ids, reply.id_count);
+    assert_int_equal(replicas, reply.replica_count);
     return sound;
 }
 
@@ -432,6 +484,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(versions_tell_the_kind_of_listener),
         cmocka_unit_test(metadata_keeps_offline_partitions_and_unknown_topics),
+        cmocka_unit_test(metadata_cursors_cross_long_lists_null_lists_and_tagged_fields),
         cmocka_unit_test(the_cluster_in_each_version),
         cmocka_unit_test(a_page_of_eligible_replicas),
         cmocka_unit_test(a_partition_without_a_commit_is_unknown),

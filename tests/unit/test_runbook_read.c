@@ -230,6 +230,17 @@ TEST(each_finding_suggests_the_runbook_that_it_names)
     library_close(library);
 }
 
+TEST(the_built_in_runbooks_are_named_after_their_ids)
+{
+    Library *whole = library_open("/nonexistent", test_catalog());
+    Library *names = library_open_names("/nonexistent", test_catalog());
+    assert_int_equal(names->runbooks.count, whole->runbooks.count);
+    for (size_t i = 0; i < whole->runbooks.count; i++)
+        assert_string_equal(names->runbooks.items[i]->id, whole->runbooks.items[i]->id);
+    library_close(whole);
+    library_close(names);
+}
+
 TEST(the_manual_has_the_facts_and_the_sample)
 {
     const char *page = contents("docs/runbook-facts.md");
@@ -259,6 +270,7 @@ int main(void)
         cmocka_unit_test(describes_the_sample_without_a_cluster),
         cmocka_unit_test(a_team_adds_and_overrides_and_a_broken_file_takes_nothing_away),
         cmocka_unit_test(each_finding_suggests_the_runbook_that_it_names),
+        cmocka_unit_test(the_built_in_runbooks_are_named_after_their_ids),
         cmocka_unit_test(the_manual_has_the_facts_and_the_sample),
     };
     int failed = cmocka_run_group_tests(tests, NULL, NULL);

@@ -58,7 +58,7 @@ static void tell(Invocation *call, const Snapshot *snapshot, const LogDigest *lo
     Assessment assessment = assess(&call->arena, snapshot);
     weigh_logs(&call->arena, &assessment, logs);
     ActionCatalog actions = action_catalog(&call->arena);
-    Library *library = library_open(call->settings.runbook_dir, &actions);
+    Library *library = library_open_names(call->settings.runbook_dir, &actions);
     Referral referral = referral_of(&call->arena, library, snapshot, &assessment.findings, logs);
     bool all = call->options[OPT_ALL] != NULL;
     if (call->options[OPT_JSON]) {

@@ -29,14 +29,6 @@ static bool in_one_rack(const Snapshot *snapshot, const Broker **racks, const Pa
     return partition->replica_count > 1;
 }
 
-/* Nearly all are like this, and need no closer look. */
-static bool is_unremarkable(const Snapshot *snapshot, const Partition *partition)
-{
-    return !partition->detail && partition->replica_count > 0 &&
-           partition->isr_count == partition->replica_count && partition->leader == partition->ids[0] &&
-           !snapshot_lost(snapshot, partition->leader) && !snapshot->quorum.leaderless;
-}
-
 static void classify(Survey *survey, const Partition *partition, TopicShape *shape)
 {
     const Snapshot *snapshot = survey->snapshot;
@@ -55,35 +47,41 @@ static void classify(Survey *survey, const Partition *partition, TopicShape *sha
         LIST_ADD(survey->arena, survey->misled, partition);
 }
 
-static void survey_partition(Survey *survey, const Partition *partition, TopicShape *shape)
+static void survey_topic(Survey *survey, const Topic *topic, const Broker **racks)
 {
-    size_t replicas = partition->replica_count;
-    if (is_unremarkable(survey->snapshot, partition)) {
-        int32_t min_isr = partition_topic(survey->snapshot, partition)->min_isr;
-        counts_add(&survey->counts, flags_when_led(replicas, replicas, min_isr));
-    } else {
-        classify(survey, partition, shape);
-        replicas = partition_wanted_isr(partition);
+    const Snapshot *snapshot = survey->snapshot;
+    TopicShape *shape = &survey->shapes[topic - snapshot->topics.items];
+    const Partition *run = snapshot->partitions.items + topic->first;
+    Counts usual = {0};
+    for (const Partition *partition = run; partition < run + topic->count; partition++) {
+        size_t replicas = partition->replica_count;
+        if (partition_is_unremarkable(snapshot, partition)) {
+            counts_add(&usual, flags_when_led(replicas, replicas, topic->min_isr));
+        } else {
+            classify(survey, partition, shape);
+            replicas = partition_wanted_isr(partition);
+        }
+        if (shape->least_replicas == 0 || replicas < shape->least_replicas)
+            shape->least_replicas = replicas;
+        shape->one_rack = shape->one_rack || (racks && in_one_rack(snapshot, racks, partition));
     }
-    if (shape->least_replicas == 0 || replicas < shape->least_replicas)
-        shape->least_replicas = replicas;
+    survey->counts.partitions += usual.partitions;
+    survey->counts.under_min_isr += usual.under_min_isr;
+    survey->counts.at_min_isr += usual.at_min_isr;
 }
 
 Survey survey_take(const Snapshot *snapshot, Arena *arena)
 {
     Survey survey = {.snapshot = snapshot,
                      .arena = arena,
-                     .loads = broker_loads(arena, snapshot),
+                     .loads = broker_loads_empty(arena, snapshot),
                      .counts = counts_empty(snapshot),
                      .shapes = ARENA_ARRAY(arena, TopicShape, snapshot->topics.count)};
     const Broker **racks = name_racks(snapshot, arena);
     FOR_EACH (const Topic, topic, snapshot->topics) {
-        TopicShape *shape = &survey.shapes[topic - snapshot->topics.items];
-        for (size_t i = 0; i < topic->count; i++) {
-            const Partition *partition = &snapshot->partitions.items[topic->first + i];
-            survey_partition(&survey, partition, shape);
-            shape->one_rack = shape->one_rack || (racks && in_one_rack(snapshot, racks, partition));
-        }
+        broker_loads_add(&survey.loads, snapshot, topic);
+        if (topic->count > 0)
+            survey_topic(&survey, topic, racks);
     }
     return survey;
 }
