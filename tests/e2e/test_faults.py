@@ -1,12 +1,16 @@
 """The fault matrix: each action meets each fault at each of its requests and journal writes."""
 
 import re
+import signal
 import traceback
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from lab.cluster import accepted
-from lab.proxy import Mishap
+from lab.proxy import Mishap, Proxy, Trap
+from lab.wait import until
 from support.fault_cases import CASES
 from support.fault_trial import JOURNAL_MISHAPS, SHIM, RequestFault, Trial
 from support.product import ROOT
@@ -89,6 +93,24 @@ def tally(faults):
 def test_every_action_has_a_case(kmedic):
     listing = kmedic.run("plan", "--help").stdout.partition("Actions")[2].partition("\n\n")[0]
     assert set(re.findall(r"^  ([a-z][a-z-]+)", listing, re.M)) == set(CASES)
+
+
+@pytest.mark.parametrize("action", [("set-min-isr", "--value", 1), ("elect-preferred",)], ids=lambda a: a[0])
+def test_resume_says_why_it_waits(kmedic, cluster, action):
+    cluster.create("orders", [[1, 2]], min_insync_replicas=2)
+    cluster.reassign("orders", 0, [2, 1])
+    cluster.wait_for_all("the new order", lambda row: row["ReplicaNodes"][0] != 1)
+    with Proxy(cluster) as proxy:
+        kmedic.aim(proxy.bootstrap)
+        plan = kmedic.plan(*action, "--topic", "orders")
+        proxy.arm(Trap(Mishap.KILLED_BEFORE, 1, lambda: kmedic.processes[0].kill(), 0))
+        assert kmedic.spawn(*plan.signed).wait(30) == -signal.SIGKILL
+        proxy.disarm()
+
+        kmedic.spawn("resume")
+        said = (kmedic.home / "background.log").read_text
+        until("the reason", lambda: "the earlier run may still apply, so watching for up to" in said(), 30)
+        assert len(proxy.changes) == 1
 
 
 def test_every_fault_ends_truthfully_and_resume_finishes_the_plan(cluster, tmp_path):

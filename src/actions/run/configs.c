@@ -183,6 +183,8 @@ bool configs_await(Job *job, Error *error)
         if (snapshot)
             unseen = first_unseen(job, snapshot, &job->configs_in_doubt);
         snapshot_release(snapshot);
+        if (unseen && job->configs_in_doubt)
+            job_explain_doubt(job, job->run->memory->configs_at, unseen->delivery);
     }
     return !unseen ||
            FAIL(error, STATUS_FAILED, "the change to %s did not take effect", subject_of(job, unseen));

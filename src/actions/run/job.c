@@ -37,6 +37,7 @@ void job_open(Job *job, const Settings *settings, const Plan *plan, Observer *ob
         .settings = settings,
         .plan = plan,
         .narrator = narrator,
+        .opened_at = clock_wall(),
         .journal = journal_open(settings->state_dir, plan->cluster_id),
         .history = history_open(settings->state_dir, plan->cluster_id),
         .ledger = ledger_open(settings->state_dir, plan->cluster_id),
@@ -158,6 +159,16 @@ int64_t doubt_window(const Job *job, Delivery delivery)
     /* An accepted change only has to reach the brokers. */
     return delivery == DELIVERY_ACCEPTED ? MIN_OF(SECONDS(20), job->settings->settle_time)
                                          : job->settings->settle_time;
+}
+
+void job_explain_doubt(Job *job, int64_t sent_at, Delivery delivery)
+{
+    int64_t left = sent_at + doubt_window(job, delivery) - clock_wall();
+    if (job->doubt_told || job->halted || sent_at >= job->opened_at || left < SECONDS(1))
+        return;
+    job->doubt_told = true;
+    job_notice(job, ROLE_TEXT, "a request of the earlier run may still apply, so watching for up to %s",
+               fmt_duration(left).text);
 }
 
 static bool fit_to_act_on(const Job *job, const Snapshot *snapshot, unsigned parts, Error *error)

@@ -57,6 +57,8 @@ typedef struct Job {
     const Plan *plan;
     Narrator narrator;
     bool resuming;
+    int64_t opened_at; /* on the wall clock, as the journal is */
+    bool doubt_told;
 
     Journal *journal;
     History *history;
@@ -121,6 +123,8 @@ int64_t request_patience(const Job *job);
 int64_t blocked_patience(const Job *job);
 /* How long after its journal entry a request may yet show its effect. */
 int64_t doubt_window(const Job *job, Delivery delivery);
+/* Says once why the job waits, if this request in doubt is an earlier runner's. */
+void job_explain_doubt(Job *job, int64_t sent_at, Delivery delivery);
 
 /* A look at some topics that is fit to act on: of this cluster, not frozen, and with the moves if those were
  * asked for. Else NULL, and after too many of those the job halts. The caller releases it. */

@@ -276,6 +276,13 @@ static bool awaits_an_effect(const Job *job)
     return false;
 }
 
+static void explain_doubt(Job *job)
+{
+    FOR_EACH (const Task, task, job->tasks)
+        if (task->active && task->in_doubt)
+            job_explain_doubt(job, task->memory->at, task->memory->delivery);
+}
+
 void rounds_run(Job *job)
 {
     const Steps *steps = job->plan->action->steps;
@@ -307,6 +314,7 @@ void rounds_run(Job *job)
             rest = 0;
         else
             rest = MAX_OF(SLOW_ROUND, MIN_OF(cost * 4, SECONDS(5)));
+        explain_doubt(job);
     }
     if (judged && !job->blind_since)
         leave_as_last_seen(job);
