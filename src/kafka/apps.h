@@ -11,7 +11,8 @@ typedef struct Apps Apps;
 Apps *apps_new(const Settings *settings, ClientMode mode);
 /* Returns within a moment, whatever the brokers do. NULL is ignored. */
 void apps_free(Apps *apps);
-/* False while several that were freed have not ended: replacing more would use up threads and descriptors. */
+/* False while several that were freed have not ended: replacing more would use up threads and descriptors.
+ * A writer whose commit failed does not ask: its handle must go, or it might send that commit late. */
 bool apps_may_replace(const Apps *apps);
 /* From any thread, and for good: the present call and all later ones fail soon. */
 void apps_cancel(Apps *apps);

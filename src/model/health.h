@@ -60,7 +60,7 @@ Counts counts_empty(const Snapshot *snapshot);
 /* Led by its first replica, with all in sync. Nearly all are like this, and need no closer look. */
 static inline bool partition_is_unremarkable(const Snapshot *snapshot, const Partition *partition)
 {
-    return !partition->detail && partition->replica_count > 0 &&
+    return !partition->detail && partition->replica_count > 0 && partition->leader != NO_NODE &&
            partition->isr_count == partition->replica_count && partition->leader == partition->ids[0] &&
            !snapshot_lost(snapshot, partition->leader) && !snapshot->quorum.leaderless;
 }

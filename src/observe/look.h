@@ -23,6 +23,7 @@ struct Observer {
     Client *client;
     struct Apps *apps;
     uint64_t apps_brokers;      /* a digest of the brokers that were listed when `apps` was last used */
+    bool apps_outdated;         /* they have changed since it was made, even if they are back as they were */
     pthread_mutex_t apps_mutex; /* held to replace `apps`, and to cancel it */
     bool cancelled;
     Progress progress;

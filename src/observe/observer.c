@@ -64,16 +64,18 @@ bool apps_keep_up(Observer *observer, const Snapshot *snapshot)
     FOR_EACH (const Broker, broker, snapshot->brokers)
         if (broker->state != BROKER_DOWN)
             digest = digest * 1000003 + (uint32_t)broker->id + 1;
+    observer->apps_outdated |= digest != observer->apps_brokers;
+    observer->apps_brokers = digest;
     Apps *outdated = NULL;
     pthread_mutex_lock(&observer->apps_mutex);
-    if (digest != observer->apps_brokers && !observer->cancelled && apps_may_replace(observer->apps)) {
+    if (observer->apps_outdated && !observer->cancelled && apps_may_replace(observer->apps)) {
         outdated = observer->apps;
         observer->apps = apps_new(observer->settings, CLIENT_READER);
-        observer->apps_brokers = digest;
+        observer->apps_outdated = false;
     }
     pthread_mutex_unlock(&observer->apps_mutex);
     apps_free(outdated);
-    return digest == observer->apps_brokers;
+    return !observer->apps_outdated;
 }
 
 void past_read(Observer *observer, Snapshot *snapshot)

@@ -46,6 +46,8 @@ TEST(only_a_few_are_left_behind)
     assert_true(apps_keep_up(observer, snapshot));
     snapshot_add_broker(snapshot, 5, BROKER_UP);
     assert_false(apps_keep_up(observer, snapshot));
+    snapshot->brokers.items[4].state = BROKER_DOWN; /* as they were, but the handle may have met it */
+    assert_false(apps_keep_up(observer, snapshot));
 
     Observer *another = observer_new(&settings);
     assert_true(apps_keep_up(another, snapshot));

@@ -38,6 +38,7 @@ struct Rounds {
     int64_t sweep_cost;
     bool details_owed; /* a sweep's, which the worker was too busy for */
     bool groups_owed;
+    bool brokers_changed; /* since the groups were last ordered */
 };
 
 static bool is_small(const Snapshot *snapshot)
@@ -149,7 +150,8 @@ static void order_groups(Rounds *rounds)
     FOR_EACH (const Cut, cut, current->past.cuts)
         order_partition(&order, cut->topic, cut->partition);
     rounds->groups_at = clock_monotonic();
-    rounds->groups_owed = false;
+    order.brokers_changed = rounds->brokers_changed;
+    rounds->groups_owed = rounds->brokers_changed = false;
     worker_give(rounds->groups, order);
 }
 
@@ -232,7 +234,8 @@ static void poll_once(Rounds *rounds)
     } else if (!has_brokers(rounds)) {
         publish(rounds, next, NULL, NULL);
     } else {
-        rounds->groups_owed |= rounds->current && !same_brokers(next, rounds->current);
+        rounds->brokers_changed |= rounds->current && !same_brokers(next, rounds->current);
+        rounds->groups_owed |= rounds->brokers_changed;
         /* The first screen waits for nothing; its details are owed. */
         Snapshot *details = rounds->current ? await_details(rounds, next) : NULL;
         publish(rounds, next, details, worker_collect(rounds->groups));
