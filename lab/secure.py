@@ -1,4 +1,4 @@
-"""One node with Kafka's authorizer on, and a listener for each row of LISTENERS."""
+"""Brokers with Kafka's authorizer on, and a listener for each row of LISTENERS."""
 
 from __future__ import annotations
 
@@ -67,8 +67,12 @@ class SecureCluster(Cluster):
     def __init__(self, shape: Shape = SECURE):
         super().__init__(shape)
         taken = {*self.port.values(), *self.controller_port.values()}
-        spare = (port for port in free_ports(len(taken) + len(LISTENERS) + 1) if port not in taken)
-        self.listener_port = {name: next(spare) for name in LISTENERS}
+        spare = (
+            port
+            for port in free_ports(len(taken) + len(LISTENERS) * len(self.brokers) + 1)
+            if port not in taken
+        )
+        self.listener_port = {(name, broker): next(spare) for name in LISTENERS for broker in self.brokers}
         self.password = secrets.token_hex(8)  # of every user and every store
         self.certificates = Certificates(self.dir / "certificates", self.password)
         self.realm = Realm(self.sandbox, next(spare))
@@ -114,11 +118,12 @@ class SecureCluster(Cluster):
 
         until(f"the credentials of {user}", known)
 
-    def listener(self, name: str) -> str:
-        return f"127.0.0.1:{self.listener_port[name]}"
+    def listener(self, name: str, broker: int = 1) -> str:
+        return f"127.0.0.1:{self.listener_port[name, broker]}"
 
-    def advertised(self, name: str) -> str:
-        return f"{HIDDEN_HOST}:{self.listener_port['tls']}" if name == "hidden" else self.listener(name)
+    def advertised(self, name: str, broker: int = 1) -> str:
+        hidden = f"{HIDDEN_HOST}:{self.listener_port['tls', broker]}"
+        return hidden if name == "hidden" else self.listener(name, broker)
 
     def settings(self, node: int) -> dict[str, object]:
         settings = super().settings(node) | {
@@ -128,8 +133,8 @@ class SecureCluster(Cluster):
         }
         for name, listener in LISTENERS.items():
             for key, more in (
-                ("listeners", f"://{self.listener(name)}"),
-                ("advertised.listeners", f"://{self.advertised(name)}"),
+                ("listeners", f"://{self.listener(name, node)}"),
+                ("advertised.listeners", f"://{self.advertised(name, node)}"),
                 ("listener.security.protocol.map", f":{listener.protocol}"),
             ):
                 settings[key] = f"{settings[key]},{name.upper()}{more}"

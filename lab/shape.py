@@ -38,6 +38,7 @@ ZOOKEEPER_3_9 = Shape("3.9.1-zookeeper", "3.9.1", controllers=())
 KRAFT_3_0 = Shape("3.0.2", "3.0.2", controllers=(101,))
 ZOOKEEPER_3_0 = Shape("3.0.2-zookeeper", "3.0.2", controllers=())
 SECURE = Shape("secure", brokers=(1,), controllers=(1,))  # for lab.secure.SecureCluster
+SECURE_TRIO = Shape("secure-trio", brokers=(1, 2, 3), controllers=(1,))  # for the same
 SHAPES = {shape.name: shape for shape in (STANDARD, KRAFT_3_9, ZOOKEEPER_3_9, KRAFT_3_0, ZOOKEEPER_3_0)}
 
 SMALL_AND_QUICK = {

@@ -4,9 +4,11 @@ import pytest
 
 from lab.acls import Acls
 from lab.cluster import TOPIC
+from lab.outages import strand
 from lab.secure import GUEST
-from lab.shape import SECURE
+from lab.shape import SECURE, SECURE_TRIO
 from support.product import REFUSED
+from support.truth import arrangement, eventually
 
 pytestmark = pytest.mark.shapes(SECURE)
 
@@ -77,6 +79,44 @@ def test_the_plan_names_the_acl_and_works_once_it_is_granted(guest, cluster, acl
     assert not [warning for warning in plan["warnings"] if "lacks" in warning or "incomplete" in warning]
     assert guest.apply(plan)["outcome"] == "done"
     assert cluster.configs(TOPIC, "orders")["min.insync.replicas"] == "1"
+
+
+@pytest.mark.shapes(SECURE_TRIO)
+def test_the_rights_named_are_enough_to_elect_and_to_move(guest, cluster, acls):
+    def refused(*action):
+        """Returns the plan's warning."""
+        plan, before = guest.plan(*action), arrangement(cluster)
+        (warning,) = [warning for warning in plan["warnings"] if "lacks:" in warning]
+        assert "lacks:" in guest.apply(plan, status=REFUSED)["error"]
+        assert arrangement(cluster) == before
+        return warning
+
+    def done(*action):
+        plan = guest.plan(*action)
+        assert not [warning for warning in plan["warnings"] if "lacks:" in warning]
+        assert guest.apply(plan)["outcome"] == "done"
+
+    cluster.create("clicks", [[2, 3]], min_insync_replicas=1)
+    strand(cluster, [("clicks", 0)], [2, 3], [10, 20], crash=False)
+    acls.allow("Describe")
+    acls.allow("Describe", "topic", "*")
+    acls.allow("DescribeConfigs", "topic", "*")
+
+    elect = ("elect-unclean", "--topic", "clicks")
+    assert "lacks: Alter on the cluster." in refused(*elect)
+    acls.allow("Alter")
+    done(*elect)
+    eventually(lambda: cluster.leaders("clicks"), [3])
+    cluster.resume(2)
+    cluster.settle()
+
+    move = ("set-replication", "--topic", "clicks", "--factor", 3, "--throttle", "10MB")
+    assert "lacks: AlterConfigs on the cluster, AlterConfigs on topic clicks." in refused(*move)
+    acls.allow("AlterConfigs")
+    acls.allow("AlterConfigs", "topic", "clicks")
+    done(*move)
+    eventually(lambda: (sorted(cluster.replicas("clicks")[0]), cluster.throttles()), ([1, 2, 3], {}))
+    assert cluster.log_end(1, "clicks") == 10
 
 
 def test_a_group_that_is_hidden_is_not_called_absent(guest, cluster, acls):

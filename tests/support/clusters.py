@@ -7,7 +7,7 @@ import pytest
 from lab.cluster import Cluster
 from lab.heal import heal, is_spoilt
 from lab.secure import SecureCluster
-from lab.shape import KRAFT_3_0, KRAFT_3_9, SECURE, STANDARD, ZOOKEEPER_3_0, ZOOKEEPER_3_9
+from lab.shape import KRAFT_3_0, KRAFT_3_9, SECURE, SECURE_TRIO, STANDARD, ZOOKEEPER_3_0, ZOOKEEPER_3_9
 from lab.wait import LabError
 
 on_every_kafka = pytest.mark.shapes(STANDARD, KRAFT_3_9, ZOOKEEPER_3_9, KRAFT_3_0)
@@ -29,7 +29,7 @@ class SharedCluster:
             except (LabError, OSError) as error:
                 warnings.warn(f"replacing a cluster that did not heal: {error}", stacklevel=1)
         self.close()
-        self.cluster = (SecureCluster if shape == SECURE else Cluster)(shape).__enter__()
+        self.cluster = (SecureCluster if shape in (SECURE, SECURE_TRIO) else Cluster)(shape).__enter__()
         return self.cluster
 
     def close(self):
