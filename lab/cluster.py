@@ -172,12 +172,11 @@ class Cluster(Nodes):
             accepted("electing", self.admin("ElectLeaders", 2, ElectionType=0, TopicPartitions=ask))
         self.wait_for_all("the preferred leaders", in_place)
 
-    def configs(self, kind: int, name: int | str) -> dict[str, str]:
+    def configs(self, kind: int, name: int | str, witness: int | None = None) -> dict[str, str]:
         """The settings made at run time on one TOPIC or BROKER."""
         ask = {"ResourceType": kind, "ResourceName": str(name), "ConfigurationKeys": None}
-        reply = self.call(
-            int(name) if kind == BROKER else self.live[0], "DescribeConfigs", 4, Resources=[ask]
-        )
+        broker = int(name) if kind == BROKER else witness or self.live[0]
+        reply = self.call(broker, "DescribeConfigs", 4, Resources=[ask])
         entries = accepted(f"reading the settings of {name}", reply["Results"][0])["Configs"]
         return {
             entry["Name"]: entry["Value"] for entry in entries if entry["ConfigSource"] in DYNAMIC_SOURCES
@@ -190,7 +189,10 @@ class Cluster(Nodes):
         ask = {"ResourceType": kind, "ResourceName": str(name), "Configs": [entry]}
         broker = int(name) if kind == BROKER else self.live[0]
         accepted(key, self.call(broker, "IncrementalAlterConfigs", 1, Resources=[ask])["Responses"][0])
-        until(f"{key} to change", lambda: self.configs(kind, name).get(key) == text)
+        witnesses = [broker] if kind == BROKER else self.live
+        until(
+            f"{key} to change", lambda: all(self.configs(kind, name, b).get(key) == text for b in witnesses)
+        )
 
     def throttles(self) -> dict[tuple[int | str, str], str]:
         """Every throttle on a live broker or a topic, by (broker id or topic, key)."""

@@ -5,6 +5,7 @@ It shares no code with the product, so it serves as a second opinion on what a c
 
 from __future__ import annotations
 
+import functools
 import json
 import re
 import socket
@@ -26,6 +27,7 @@ FIXED = {
 Message = dict[str, Any]
 
 
+@functools.cache
 def within(versions: str | None, version: int) -> bool:
     if versions is None or versions == "none":
         return False

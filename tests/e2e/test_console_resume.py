@@ -3,6 +3,7 @@
 import re
 import time
 
+from lab.wait import until
 from support.truth import eventually
 
 
@@ -13,10 +14,12 @@ def test_the_console_picks_up_a_move_and_resumes_it(kmedic, cluster):
     console = kmedic.terminal()
     console.wait_for("0 of 1 partition")
 
+    until("the move to start", cluster.moves, 15)
     runner.kill()
     console.wait_for("interrupted: R resumes it")
     console.keys("R")
     console.wait_for("type: resume")
+    time.sleep(0.3)  # what is typed before the question is on screen is dropped
     console.paste("resume\n")
     console.wait_for("a paste does not confirm")
     console.keys("Enter")

@@ -2,6 +2,7 @@
 
 import re
 import signal
+import time
 from pathlib import Path
 
 from lab.wait import until
@@ -32,13 +33,15 @@ def test_the_plan_finishes_without_its_console(kmedic, cluster):
         )
         press(console, "a")
         console.wait_for("Enter choose")
-        while "> evacuate" not in console.text():
+        for action in ("elect-unclean", "restart-empty", "evacuate"):
             press(console, "Down")
+            console.wait_for(f"> {action}")
         press(console, "Enter")
         console.wait_for("Draft evacuate")
         console.type(f"\x151\t3\t{moving.CRAWL}\r")
         phrase = PHRASE.search(console.wait_for(PHRASE, 30))[1]
 
+        time.sleep(0.3)  # what is typed before the question is on screen is dropped
         console.paste(phrase, bracketed=False)
         press(console, "Enter")
         console.wait_for("like a paste")

@@ -70,6 +70,7 @@ def test_a_throttled_follower_is_slow_and_not_stuck(kmedic, cluster):
     cluster.set_config(TOPIC, "bulk", "leader.replication.throttled.replicas", "0:2")
     cluster.set_config(BROKER, 2, "leader.replication.throttled.rate", rate)
     cluster.resume(1)
+    eventually(lambda: cluster.topics(1)["bulk"][0]["IsrNodes"], [2])
     kmedic.aim(cluster.bootstrap)
 
     [link] = kmedic.json("replicas", "--broker", 1)["followers"]

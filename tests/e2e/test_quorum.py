@@ -101,7 +101,10 @@ def test_with_no_majority_a_dead_leader_is_not_believed(kmedic, cluster):
 def test_a_broker_that_is_cut_off_is_named_and_not_believed(kmedic, cluster):
     cluster.create("orders", [[1, 2, 3]])
     with cut_from_controller(cluster, 1):
-        until("broker 1 to be dropped", lambda: len(cluster.metadata(2, [])["Brokers"]) == 3)
+        until(
+            "broker 1 to be dropped",
+            lambda: all(len(cluster.metadata(b, [])["Brokers"]) == 3 for b in (2, 3, 4)),
+        )
         assert len(cluster.metadata(1, [])["Brokers"]) == 4
         kmedic.aim(cluster.address(1))
 

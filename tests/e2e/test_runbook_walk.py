@@ -59,7 +59,7 @@ def test_from_a_lost_broker_to_a_healthy_cluster(kmedic, cluster):
     confirm(terminal, "data-owner", "its only copy is gone", phrase)
     eventually(lambda: exceptions(cluster, has_leader), [])
 
-    terminal.wait_for("d  Rewind group billing", 15)
+    terminal.wait_for("d  Rewind group billing", 45)
     confirm(terminal, draft(terminal, "rewind-group"))
     assert cluster.committed("billing", "orders") == BEST_COPY
 

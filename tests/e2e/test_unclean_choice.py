@@ -84,6 +84,7 @@ def test_a_move_that_put_an_empty_replica_first_does_not_win(kmedic, cluster):
     cluster.reassign("orders", 0, [4, 2, 3])
     cluster.reassign("orders", 1, [4, 2])  # this one drops the best copy too
     eventually(lambda: [ends(cluster, (4,), partition) for partition in (0, 1)], [[0], [0]])
+    cluster.wait_for_all("the moves", lambda row: 4 in row["ReplicaNodes"])
     if cluster.shape.version.startswith("4."):
         with pytest.raises(RefusedError):
             cluster.reassign("orders", 0, None)

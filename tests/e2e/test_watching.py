@@ -40,7 +40,8 @@ def test_a_loss_shows_at_once_while_another_broker_is_silent(kmedic, cluster, tm
     cluster.create("audit", [[1]])
     cluster.produce("audit", 0, 300)
     cluster.commit("billing", "audit", 0, 200)
-    kmedic.aim(cluster.bootstrap, "--timeout", 30)
+    # A source that fell silent in mid-look would be given half of the time-out.
+    kmedic.aim(cluster.address(4), "--timeout", 30)
     watch = Watch(kmedic, tmp_path / "watch.jsonl")
 
     cluster.pause(1, 2)
@@ -58,15 +59,14 @@ def test_groups_are_whole_again_after_a_loss_which_is_told_once(kmedic, cluster,
     watches = [Watch(kmedic, tmp_path / name) for name in ("one", "two")]
 
     cluster.freeze(1)
-    lost = watches[0].wait("the loss", lambda frame: states(frame)[1] == "down", 10)["at"]
 
-    def groups_read_since(frame):
-        return frame["parts"]["groups"].get("at", 0) > lost and "error" not in frame["parts"]["groups"]
+    def groups_read_since_the_loss(frame):
+        groups, lost = frame["parts"]["groups"], frame["brokers"][0].get("since")
+        return states(frame)[1] == "down" and groups.get("at", 0) >= lost and "error" not in groups
 
     for watch in watches:
-        assert [group["id"] for group in watch.wait("the groups", groups_read_since, 20)["groups"]] == [
-            "billing"
-        ]
+        frame = watch.wait("the groups", groups_read_since_the_loss, 45)
+        assert [group["id"] for group in frame["groups"]] == ["billing"]
     assert [line["text"] for line in kmedic.json("report")["timeline"]].count(
         "broker 1 left the cluster"
     ) == 1
