@@ -63,13 +63,18 @@ class Codec:
         self.flexible = within(spec["flexibleVersions"], version)
         self.common = {s["name"]: s["fields"] for s in spec.get("commonStructs", [])}
         self.data, self.at = b"", 0
+        self.chosen: dict[tuple[int, bool], list[Message]] = {}  # what `present` has answered
 
     def present(self, fields: list[Message], tagged: bool) -> list[Message]:
-        return [
-            f
-            for f in fields
-            if within(f["versions"], self.version) and within(f.get("taggedVersions"), self.version) == tagged
-        ]
+        key = id(fields), tagged
+        if key not in self.chosen:
+            self.chosen[key] = [
+                f
+                for f in fields
+                if within(f["versions"], self.version)
+                and within(f.get("taggedVersions"), self.version) == tagged
+            ]
+        return self.chosen[key]
 
     def members(self, field: Message, kind: str) -> list[Message]:
         members: list[Message] = field.get("fields") or self.common[kind]
