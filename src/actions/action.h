@@ -5,7 +5,7 @@
 #include "actions/plan.h"
 #include "observe/observer.h"
 
-/* The arguments that actions take; argument_table describes each. */
+/* The arguments that actions take; argument_table describes each. A form asks for them in this order. */
 typedef enum Argument {
     ARG_TOPIC,
     ARG_PARTITION,
@@ -13,12 +13,12 @@ typedef enum Argument {
     ARG_LEADER,
     ARG_BROKER,
     ARG_TO,
-    ARG_THROTTLE,
     ARG_FACTOR,
     ARG_FILE,
     ARG_VALUE,
     ARG_GROUP,
     ARG_ID,
+    ARG_THROTTLE,
     ARG_COUNT,
 } Argument;
 

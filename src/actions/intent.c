@@ -12,12 +12,12 @@ const ArgumentInfo argument_table[ARG_COUNT] = {
     [ARG_LEADER] = {"leader", "ID", "the broker whose copy to keep; by default the best"},
     [ARG_BROKER] = {"broker", "IDS", "the brokers in question, such as 1 or 1,4"},
     [ARG_TO] = {"to", "IDS", "the brokers that may receive them; by default any"},
-    [ARG_THROTTLE] = {"throttle", "RATE", "the most that a broker copies in a second; by default 50MB"},
     [ARG_FACTOR] = {"factor", "N", "how many replicas each partition is to have"},
     [ARG_FILE] = {"file", "F", "Kafka's reassignment JSON, or the output of its --generate"},
     [ARG_VALUE] = {"value", "N", "the new min.insync.replicas"},
     [ARG_GROUP] = {"group", "G", "the consumer group, which must be stopped"},
     [ARG_ID] = {"id", "PLAN", "the plan to reverse, as the history lists it"},
+    [ARG_THROTTLE] = {"throttle", "RATE", "the most that a broker copies in a second; by default 50MB"},
 };
 
 void intent_init(Intent *intent, const Action *action)
