@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
+import fcntl
 import os
 import re
 import shlex
 import shutil
 import subprocess
 import tempfile
+import termios
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+READING_SECONDS = 1  # a program that is stopped never reads
 CONFIG = """\
 set -g status off
 set -g escape-time 0
@@ -37,6 +41,7 @@ class Terminal:
         status = shlex.quote(str(self.dir / "status"))
         script = f"trap : INT; {shlex.join(map(str, command))}; echo $? >{status}; exec sleep 600"
         self.tmux("-f", self.dir / "config", "new-session", "-d", "-x", columns, "-y", rows, script)
+        self.device = self.tmux("display-message", "-p", "#{pane_tty}").strip()
 
     def __enter__(self) -> Terminal:
         return self
@@ -56,9 +61,17 @@ class Terminal:
             command, env=self.env, input=stdin, capture_output=True, encoding="utf-8", check=True
         ).stdout
 
+    def let_it_read(self) -> None:
+        """Keys that queue up behind a busy program reach it together, and it takes them for a paste."""
+        deadline = time.monotonic() + READING_SECONDS
+        with contextlib.suppress(OSError), open(os.open(self.device, os.O_RDONLY | os.O_NOCTTY)) as device:
+            while any(fcntl.ioctl(device, termios.FIONREAD, bytes(4))) and time.monotonic() < deadline:
+                time.sleep(0.002)
+
     def keys(self, *keys: str) -> None:
         """Presses keys by their tmux names: "q", "Enter", "Escape", "Tab", "BTab", "Down", "C-c"."""
         for key in keys:
+            self.let_it_read()
             self.tmux("send-keys", "--", "\\;" if key == ";" else key)
             if key == "Escape":
                 time.sleep(0.15)  # or it joins the next key as Alt
@@ -66,6 +79,7 @@ class Terminal:
     def type(self, text: str, delay: float = 0.02) -> None:
         """Types text a character at a time, as a person does."""
         for character in text:
+            self.let_it_read()
             self.tmux("send-keys", "-H", *(f"{byte:02x}" for byte in character.encode()))
             time.sleep(delay)
 
