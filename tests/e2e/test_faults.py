@@ -4,7 +4,7 @@ import re
 import signal
 import traceback
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import pytest
 
@@ -103,8 +103,10 @@ def test_resume_says_why_it_waits(kmedic, cluster, action):
     with Proxy(cluster) as proxy:
         kmedic.aim(proxy.bootstrap)
         plan = kmedic.plan(*action, "--topic", "orders")
-        proxy.arm(Trap(Mishap.KILLED_BEFORE, 1, lambda: kmedic.processes[0].kill(), 0))
-        assert kmedic.spawn(*plan.signed).wait(30) == -signal.SIGKILL
+        runner = Future()
+        proxy.arm(Trap(Mishap.KILLED_BEFORE, 1, lambda: runner.result().kill(), 0))
+        runner.set_result(kmedic.spawn(*plan.signed))
+        assert runner.result().wait(30) == -signal.SIGKILL
         proxy.disarm()
 
         kmedic.spawn("resume")
