@@ -7,6 +7,7 @@ import os
 import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
@@ -29,14 +30,18 @@ class Total:
         return failed == 0
 
 
-def run_unit(program: Path, total: Total) -> None:
+def run_unit(program: Path) -> tuple[bytes, int]:
+    """Its output and its exit status."""
     try:
         done = subprocess.run(
             [program], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=UNIT_SECONDS, check=False
         )
-        output, status = done.stdout, done.returncode
+        return done.stdout, done.returncode
     except subprocess.TimeoutExpired as expired:
-        output, status = (expired.stdout or b"") + b"\ntimed out", 1
+        return (expired.stdout or b"") + b"\ntimed out", 1
+
+
+def count_unit(program: Path, output: bytes, status: int, total: Total) -> None:
     ran, passed = (len(re.findall(mark, output)) for mark in (rb"\[ RUN +\]", rb"\[ +OK \]"))
     if total.add(ran, passed, status):
         print(f"{program.name}: {passed} ok", flush=True)
@@ -65,8 +70,9 @@ def main() -> int:
     options = parser.parse_args()
 
     total = Total()
-    for program in options.unit:
-        run_unit(program, total)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        for program, (output, status) in zip(options.unit, pool.map(run_unit, options.unit), strict=True):
+            count_unit(program, output, status, total)
     if options.together:
         run_pytest(["-n", str(WORKERS), *options.together], options.build / "junit-together.xml", total)
     if options.in_turn:
