@@ -227,8 +227,8 @@ Partition *snapshot_add_partition(Snapshot *snapshot, int32_t index, int32_t lea
 void snapshot_set_replicas(Snapshot *snapshot, const Partition *partition, IdList replicas, IdList isr);
 /* Gives the partition a detail if it has none. */
 PartitionDetail *snapshot_edit_detail(Snapshot *snapshot, const Partition *partition);
-/* Sorts the lists, and adds each replica's broker that is not there as `absent`. The look-ups need it.
- * It moves the lists' items, and may be called again after more additions. */
+/* Sorts the lists, and adds each replica's broker that is not there as `absent`; a negative id gets none.
+ * The look-ups need it. It moves the lists' items, and may be called again after more additions. */
 void snapshot_index(Snapshot *snapshot, BrokerState absent);
 /* The part of it that sorts the groups and their commits, for when nothing else has changed. */
 void snapshot_index_groups(Snapshot *snapshot);

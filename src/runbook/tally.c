@@ -52,9 +52,10 @@ static void tally_offline(Tally *tally, Arena *arena, const Snapshot *snapshot, 
 
     /* A replica whose broker may be running is not written off. */
     bool survives = false;
-    FOR_EACH_ID (id, partition_replicas(partition))
-        survives |= replica_is_live(snapshot, partition, id) ||
-                    snapshot_broker(snapshot, id)->state == BROKER_UNKNOWN;
+    FOR_EACH_ID (id, partition_replicas(partition)) {
+        const Broker *broker = snapshot_broker(snapshot, id);
+        survives |= replica_is_live(snapshot, partition, id) || (broker && broker->state == BROKER_UNKNOWN);
+    }
     PartitionList *kind = survives ? &tally->electable : &tally->copyless;
     LIST_ADD(arena, *kind, partition);
     LIST_ADD(arena, tally->offline, partition);
