@@ -57,6 +57,7 @@ def assert_it_shares_the_cluster(kmedic, cluster, console):
     assert "another plan is moving" in kmedic.run(*second.signed, status=REFUSED).stderr
 
     cluster.reassign("other", 0, [2, 4])
+    eventually(lambda: cluster.replicas("other"), [[2, 4]])
     cluster.wait_for_all("the new order", lambda row: row["ReplicaNodes"] != [4, 2])
     election = kmedic.plan("elect-preferred", "--topic", "other")
     assert kmedic.apply(election, timeout=10)["outcome"] == "done"

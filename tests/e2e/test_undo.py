@@ -1,6 +1,7 @@
 """undo of moves and commits, and the report of a whole recovery."""
 
 from lab.outages import strand
+from lab.wait import until
 from support.product import BAD_INPUT, REFUSED
 from support.truth import eventually, names
 
@@ -26,6 +27,7 @@ def test_the_undo_of_a_cancel_makes_the_move_after_all(kmedic, cluster):
     cluster.freeze(4)
     kmedic.aim(cluster.bootstrap, "--timeout", 2)
     cluster.reassign("orders", 0, [4, 2])
+    until("the move", cluster.moves, 5)
     cluster.wait_for_all("the move", lambda row: row["ReplicaNodes"] != [1, 2])
     cancel = kmedic.plan("cancel-moves")
     kmedic.apply(cancel)

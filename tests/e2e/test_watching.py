@@ -59,6 +59,7 @@ def test_groups_are_whole_again_after_a_loss_which_is_told_once(kmedic, cluster,
     watches = [Watch(kmedic, tmp_path / name) for name in ("one", "two")]
 
     cluster.freeze(1)
+    watches[0].wait("the loss", lambda frame: states(frame)[1] == "down", 10)
 
     def groups_read_since_the_loss(frame):
         groups, lost = frame["parts"]["groups"], frame["brokers"][0].get("since")
