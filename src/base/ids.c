@@ -1,7 +1,5 @@
 #include "base/ids.h"
 
-#include <string.h>
-
 bool ids_subset(IdList part, IdList whole)
 {
     FOR_EACH_ID (id, part)

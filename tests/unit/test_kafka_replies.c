@@ -83,7 +83,7 @@ TEST(metadata_keeps_offline_partitions_and_unknown_topics)
 
 static void write_partition(Buf *out, int32_t index, size_t replicas)
 {
-    buf_append(out, "\0\0", 2);
+    write_i16(out, KAFKA_OK);
     write_i32(out, index);
     write_i32(out, 7);
     write_i32(out, 3);
@@ -104,7 +104,7 @@ TEST(metadata_cursors_cross_long_lists_null_lists_and_tagged_fields)
     write_string(&out, "cluster");
     write_i32(&out, 1);
     write_count(&out, 1);
-    buf_append(&out, "\0\0", 2);
+    write_i16(&out, KAFKA_OK);
     write_string(&out, "wide");
     write_uuid(&out, (Uuid){0});
     write_i8(&out, false);
