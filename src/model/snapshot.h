@@ -83,6 +83,7 @@ typedef struct Broker {
     int port;
     const char *error; /* why it is unreachable */
     int64_t since;     /* when it was seen to enter this state; UNKNOWN if it was found so */
+    bool starting;     /* it is down, and its process was seen to run: as when it loads its logs */
     LIST(LogDir) log_dirs;
     ConfigList configs; /* those that kmedic reasons about; empty if they could not be read */
 } Broker;

@@ -34,7 +34,8 @@ static Broker read_broker(Fields *fields, const cJSON *json)
                      .port = field_id(fields, json, "port"),
                      .rack = field_text(fields, json, "rack"),
                      .error = field_text(fields, json, "error"),
-                     .since = field_number(fields, json, "since")};
+                     .since = field_number(fields, json, "since"),
+                     .starting = field_flag(fields, json, "starting")};
     READ_LIST(fields, json, "log_dirs", broker.log_dirs, read_log_dir);
     READ_LIST(fields, json, "configs", broker.configs, read_config);
     return broker;

@@ -95,6 +95,7 @@ static void put_broker(JsonWriter *json, const Broker *broker)
     put_text(json, "rack", broker->rack);
     put_text(json, "error", broker->error);
     put_number(json, "since", broker->since);
+    put_flag(json, "starting", broker->starting);
     PUT_LIST(json, "log_dirs", broker->log_dirs, put_log_dir);
     PUT_LIST(json, "configs", broker->configs, put_config);
 }
