@@ -4,7 +4,7 @@
 
 Call *describe_log_dirs_start(Client *client, Route route, DescribeLogDirsAsk ask)
 {
-    Request request = {.name = "DescribeLogDirs", .key = API_DESCRIBE_LOG_DIRS, .oldest = 2, .newest = 4};
+    Request request = {.name = "DescribeLogDirs", .key = API_DESCRIBE_LOG_DIRS, .oldest = 2, .newest = 5};
     Buf *out = &request.bodies[0];
     if (ask.all_partitions)
         write_null(out);
@@ -30,6 +30,7 @@ static DescribedLogDir read_dir(Reader *in, int version)
     }
     dir.total_bytes = version >= 4 ? read_quantity(in) : UNKNOWN;
     dir.usable_bytes = version >= 4 ? read_quantity(in) : UNKNOWN;
+    dir.cordoned = version >= 5 && read_bool(in);
     return dir;
 }
 

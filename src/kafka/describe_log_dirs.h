@@ -20,6 +20,7 @@ typedef struct DescribedLogDir {
     const char *path;
     int code;                          /* KAFKA_STORAGE_ERROR if it has failed */
     int64_t total_bytes, usable_bytes; /* of its file system; UNKNOWN before Kafka 3.3 */
+    bool cordoned;
     LIST(StoredReplica) replicas;
 } DescribedLogDir;
 

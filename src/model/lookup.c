@@ -87,6 +87,28 @@ const Copy *partition_copy(const Partition *partition, int32_t broker)
     return NULL;
 }
 
+bool broker_is_cordoned(const Broker *broker)
+{
+    bool any = false;
+    FOR_EACH (const LogDir, dir, broker->log_dirs) {
+        if (!dir->offline && !dir->cordoned)
+            return false;
+        any |= dir->cordoned;
+    }
+    return any;
+}
+
+IdList snapshot_cordoned(Arena *arena, const Snapshot *snapshot, IdList brokers)
+{
+    IdList cordoned = {0};
+    FOR_EACH_ID (id, brokers) {
+        const Broker *broker = snapshot_broker(snapshot, id);
+        if (broker && broker_is_cordoned(broker))
+            cordoned = ids_with(arena, cordoned, id);
+    }
+    return cordoned;
+}
+
 bool snapshot_knows(const Snapshot *snapshot, Part part)
 {
     return snapshot->parts[part].at != 0 && !snapshot->parts[part].error;

@@ -74,6 +74,8 @@ typedef struct LogDir {
     const char *path;
     bool offline;
     int64_t total_bytes, usable_bytes; /* of its volume; UNKNOWN before Kafka 3.3 */
+    bool cordoned;                     /* it takes no new replica; from Kafka 4.3 */
+    int64_t logs;                      /* how many it holds; counted only to draft a move */
 } LogDir;
 
 typedef struct Broker {
@@ -242,6 +244,12 @@ const Group *snapshot_group(const Snapshot *snapshot, const char *id);
 const Commit *group_commit(const Group *group, const char *topic, int32_t partition);
 const Config *config_find(const ConfigList *configs, const char *key);
 const Copy *partition_copy(const Partition *partition, int32_t broker);
+
+/* Whether every working log directory is cordoned. Kafka then refuses any replica list that names the broker,
+ * even if it holds that replica already. False if the directories were not read. */
+bool broker_is_cordoned(const Broker *broker);
+/* Those of these brokers that are. */
+IdList snapshot_cordoned(Arena *arena, const Snapshot *snapshot, IdList brokers);
 
 /* Whether a part was learned, and its last try did not fail. */
 bool snapshot_knows(const Snapshot *snapshot, Part part);

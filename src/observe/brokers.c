@@ -1,6 +1,7 @@
 /* What each broker says of itself: that it answers, its settings and its log directories. */
 #include "observe/parts.h"
 
+#include "base/text.h"
 #include "model/throttles.h"
 
 static const char *const broker_keys[] = {
@@ -136,13 +137,37 @@ static void on_log_dirs(Look *look, Task *task)
     FOR_EACH (const DescribedLogDir, dir, reply)
         LIST_ADD(arena, broker->log_dirs,
                  (LogDir){arena_strdup(arena, dir->path), dir->code == KAFKA_STORAGE_ERROR, dir->total_bytes,
-                          dir->usable_bytes});
+                          dir->usable_bytes, dir->cordoned, .logs = UNKNOWN});
     look_learned(look, PART_LOG_DIRS);
 }
 
 void brokers_ask_log_dirs(Look *look, IdList only)
 {
     ask_each(look, PART_LOG_DIRS, only, start_log_dirs, on_log_dirs);
+}
+
+static void on_log_count(Look *look, Task *task)
+{
+    DescribeLogDirsReply reply;
+    Fault fault;
+    if (!describe_log_dirs_finish(task->call, &look->arena, &reply, &fault))
+        return;
+    FOR_EACH (const DescribedLogDir, described, reply)
+        FOR_EACH (LogDir, dir, asked_broker(task)->log_dirs)
+            if (text_equal(dir->path, described->path))
+                dir->logs = (int64_t)described->replicas.count;
+}
+
+void brokers_count_logs(Look *look)
+{
+    FOR_EACH (Broker, broker, look->snapshot->brokers) {
+        if (broker->state != BROKER_UP || broker->log_dirs.count < 2)
+            continue;
+        Address address = broker_address(broker);
+        Call *call = describe_log_dirs_start(look->client, look_route(look, address, LANE_MAIN),
+                                             (DescribeLogDirsAsk){.all_partitions = true});
+        look_await(look, (Task){NO_PART, on_log_count, broker, address, .call = call});
+    }
 }
 
 static void on_fenced(Look *look, Task *task)

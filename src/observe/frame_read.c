@@ -22,8 +22,9 @@ static Config read_config(Fields *fields, const cJSON *json)
 
 static LogDir read_log_dir(Fields *fields, const cJSON *json)
 {
-    return (LogDir){field_needed_text(fields, json, "path"), field_flag(fields, json, "offline"),
-                    field_number(fields, json, "total_bytes"), field_number(fields, json, "usable_bytes")};
+    return (LogDir){field_needed_text(fields, json, "path"),   field_flag(fields, json, "offline"),
+                    field_number(fields, json, "total_bytes"), field_number(fields, json, "usable_bytes"),
+                    field_flag(fields, json, "cordoned"),      field_number(fields, json, "logs")};
 }
 
 static Broker read_broker(Fields *fields, const cJSON *json)

@@ -84,6 +84,8 @@ static void put_log_dir(JsonWriter *json, const LogDir *dir)
     put_flag(json, "offline", dir->offline);
     put_number(json, "total_bytes", dir->total_bytes);
     put_number(json, "usable_bytes", dir->usable_bytes);
+    put_flag(json, "cordoned", dir->cordoned);
+    put_number(json, "logs", dir->logs);
 }
 
 static void put_broker(JsonWriter *json, const Broker *broker)

@@ -225,6 +225,15 @@ void observer_read_copies(Observer *observer, Snapshot *snapshot, const Partitio
     look_end(&look);
 }
 
+void observer_count_logs(Observer *observer, Snapshot *snapshot)
+{
+    Look look;
+    look_begin(&look, observer, snapshot);
+    brokers_count_logs(&look);
+    look_run(&look);
+    look_end(&look);
+}
+
 void observer_read_groups(Observer *observer, Snapshot *snapshot, const PartitionList *partitions,
                           const StringList *groups)
 {

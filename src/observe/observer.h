@@ -50,6 +50,9 @@ typedef enum CopyFacts {
 void observer_read_copies(Observer *observer, Snapshot *snapshot, const PartitionList *partitions,
                           unsigned facts);
 
+/* Fills in LogDir.logs on the brokers that have several directories. A count that fails stays UNKNOWN. */
+void observer_count_logs(Observer *observer, Snapshot *snapshot);
+
 typedef struct Watch {
     int64_t duration; /* milliseconds; 0: until each follower's pace shows, and for at most 40 s */
     bool with_rates;  /* without a duration: wait also to see whether one that moves gains on its leader */

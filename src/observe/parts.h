@@ -23,6 +23,7 @@ const char *hidden_groups(Look *look);
 void brokers_ask_reach(Look *look, IdList only);
 void brokers_ask_configs(Look *look, IdList only);
 void brokers_ask_log_dirs(Look *look, IdList only);
+void brokers_count_logs(Look *look);
 /* The rack and address of those that are down. One that holds nothing is left out: it has been retired. */
 void brokers_ask_fenced(Look *look);
 

@@ -31,7 +31,8 @@ static bool read_broker(Paste *paste, const cJSON *json)
             return false;
         LIST_ADD(arena, broker->log_dirs,
                  (LogDir){arena_strdup(arena, path), json_get_string(dir, "error") != NULL,
-                          json_get_known(dir, "totalBytes"), json_get_known(dir, "usableBytes")});
+                          json_get_known(dir, "totalBytes"), json_get_known(dir, "usableBytes"),
+                          .logs = UNKNOWN});
         cJSON_ArrayForEach (replica, json_get(dir, "partitions"))
             add_stored(paste, id, json_get_string(replica, "partition"));
     }

@@ -156,7 +156,8 @@ static void read_broker(const Line *line)
 static void read_dir(const Line *line)
 {
     LIST_ADD(line->arena, LAST(line->snapshot->brokers)->log_dirs,
-             (LogDir){word(line, 1), has(line, "offline"), number(line, "total"), number(line, "usable")});
+             (LogDir){word(line, 1), has(line, "offline"), number(line, "total"), number(line, "usable"),
+                      has(line, "cordoned"), number(line, "logs")});
 }
 
 static void read_topic(const Line *line)

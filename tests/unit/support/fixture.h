@@ -12,7 +12,7 @@
  *   unknown PART            failed PART       PART is a word of part_name, such as "moves"
  *   brokers IDS
  *   broker ID [down|unreachable|unknown] [rack=R] [for=AGE] [SETTING.WITH.DOTS=VALUE ...]
- *   dir PATH [offline] [total=N] [usable=N]                               of the last broker
+ *   dir PATH [offline] [cordoned] [total=N] [usable=N] [logs=N]           of the last broker
  *   topic NAME [min=N] [id=BYTE] [SETTING.WITH.DOTS=VALUE ...]            without min=, it is unknown
  *   p INDEX replicas=IDS [leader=ID] [isr=IDS] [epoch=N] [elr=IDS] [last=ID] [offline=IDS] [adding=IDS]
  *           [removing=IDS] [observers=IDS] [hwm=N] [for=AGE]
