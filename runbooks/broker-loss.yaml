@@ -4,6 +4,7 @@ title: Broker loss
 summary: A broker is gone, and partitions are offline or under-replicated.
 suggested-by:
   - broker-down
+  - broker-starting
   - broker-unreachable
   - partitions-offline
   - log-dir-offline

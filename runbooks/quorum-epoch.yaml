@@ -7,6 +7,8 @@ suggested-by:
   - two-leaders
   - election-churn
   - stale-metadata
+  - duplicate-node-id
+  - voter-disk-replaced
   - voter-down
   - voter-behind
   - fenced-epoch
@@ -33,9 +35,11 @@ steps:
 
   - id: majority
     title: Bring the voters back
-    done: count(down_voters) == 0 and not (known(quorum_state) and quorum_state == 'no-leader')
+    done: >
+      count(down_voters) == 0 and not (known(quorum_state) and quorum_state == 'no-leader')
+      and not finding('voter-disk-replaced')
     body:
-      - findings: [quorum-no-leader, voter-down]
+      - findings: [quorum-no-leader, voter-disk-replaced, voter-down]
       - if: finding('quorum-no-leader')
         text: The partitions are frozen as the brokers last knew them, and no plan can be applied until there is a leader.
         style: critical
@@ -53,7 +57,7 @@ steps:
           cluster then forgets its topics.
         style: warning
       - logs: [disk-full, out-of-memory, open-files, cluster-id-mismatch, controller-unreachable, tls, sasl]
-      - if: count(down_voters) == 0 and not finding('quorum-no-leader')
+      - if: count(down_voters) == 0 and not finding('quorum-no-leader') and not finding('voter-disk-replaced')
         text: No voter is down.
         style: good
 
@@ -126,10 +130,10 @@ steps:
   - id: brokers
     title: Free stale and fenced brokers
     done: >
-      count(stale_brokers) == 0 and count(fenced_brokers) == 0
+      count(stale_brokers) == 0 and count(fenced_brokers) == 0 and not finding('duplicate-node-id')
       and (not (logs_given and still_logged('fenced-epoch', 'controller-unreachable')) or quorum_steady_for >= 15)
     body:
-      - findings: [stale-metadata]
+      - findings: [duplicate-node-id, stale-metadata]
       - for: stale_brokers
         text: >
           Broker {{broker.id}} sends its clients to former leaders. Check its route to the controllers and its

@@ -135,7 +135,7 @@ static void add_brokers(const Assessment *assessment, Doc *doc)
 static void add_quorum(const Snapshot *snapshot, Doc *doc)
 {
     const Quorum *quorum = &snapshot->quorum;
-    if (snapshot->mode == MODE_ZOOKEEPER)
+    if (snapshot_lacks_quorum(snapshot))
         return;
     const char *leader = quorum->leader == NO_NODE
                              ? ""

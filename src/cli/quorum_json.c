@@ -5,6 +5,8 @@
 
 static void put_account(JsonWriter *json, const QuorumNode *node)
 {
+    json_put_string(json, "directory_id",
+                    uuid_known(node->directory) ? uuid_format(node->directory).text : NULL);
     json_put_known(json, "log_end", node->log_end);
     json_put_known(json, "lag", node->lag);
     json_put_known(json, "last_fetch_ms", node->fetch_age);
@@ -22,7 +24,9 @@ static void put_voter(JsonWriter *json, const Quorum *quorum, const QuorumNode *
         json_put_bool(json, "reachable", voter->reach == REACH_YES);
     json_put_known(json, "epoch", voter->epoch);
     json_put_known(json, "leader", voter->leader);
-    json_put_string(json, "state", voter_verdict_name(voter_verdict(quorum, voter)));
+    json_put_string(json, "state",
+                    voter_has_new_disk(quorum, voter) ? "new-disk"
+                                                      : voter_verdict_name(voter_verdict(quorum, voter)));
     put_account(json, voter);
     json_put_string(json, "problem", voter->error);
     json_end_object(json);
@@ -48,7 +52,7 @@ static void put_term(JsonWriter *json, const Term *term)
 
 void quorum_json(JsonWriter *json, const Snapshot *snapshot)
 {
-    if (snapshot->mode == MODE_ZOOKEEPER) {
+    if (snapshot_lacks_quorum(snapshot)) {
         json_put_null(json, "quorum");
         return;
     }

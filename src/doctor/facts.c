@@ -18,7 +18,7 @@ static const char *voter_fix(const QuorumNode *voter)
 
 void judge_controllers(Diagnosis *diagnosis, const Snapshot *snapshot)
 {
-    if (snapshot->mode == MODE_ZOOKEEPER) {
+    if (snapshot_lacks_quorum(snapshot)) {
         remark(diagnosis, LAYER_CONTROLLERS, RESULT_UNUSED, "the cluster runs on ZooKeeper");
         return;
     }

@@ -4,6 +4,7 @@
 
 enum {
     TAG_FINALIZED_FEATURES = 2,
+    TAG_MIGRATION_READY = 3,
 };
 
 Request api_versions_request(void)
@@ -62,6 +63,9 @@ bool api_versions_decode(Payload payload, ApiVersions *reply, Fault *fault)
     }
     read_keys(in, &found);
     read_i32(in); /* throttle time */
+    Reader tags = *in;
+    Reader migration = read_tags_keeping(&tags, TAG_MIGRATION_READY);
+    found.migrating = reader_left(&migration) && read_bool(&migration);
     Reader features = read_tags_keeping(in, TAG_FINALIZED_FEATURES);
     if (reader_left(&features))
         read_features(&features, &found);

@@ -35,6 +35,7 @@ typedef struct ApiVersions {
         int16_t oldest, newest;
     } keys[API_KEY_LIMIT];
     bool kraft;           /* false for a broker under ZooKeeper */
+    bool migrating;       /* it is set up for the migration from ZooKeeper to KRaft */
     bool controller;      /* a controller's listener, which serves no Metadata */
     bool elr;             /* eligible leader replicas are switched on */
     int metadata_version; /* the finalized level, or UNKNOWN */

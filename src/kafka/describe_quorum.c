@@ -22,7 +22,7 @@ static QuorumReplicaList read_replicas(Reader *in, int version)
     for (size_t left = read_node_count(in, MOST_BROKERS); read_more(in, &left); read_tags(in)) {
         QuorumReplica replica = {.id = read_i32(in)};
         if (version >= 2)
-            read_uuid(in); /* directory */
+            replica.directory = read_uuid(in);
         replica.log_end = read_quantity(in);
         replica.last_fetch = version >= 1 ? read_quantity(in) : UNKNOWN;
         replica.last_caught_up = version >= 1 ? read_quantity(in) : UNKNOWN;

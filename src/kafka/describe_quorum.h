@@ -8,6 +8,7 @@ typedef struct QuorumReplica {
     int32_t id;
     int64_t log_end;                    /* or UNKNOWN */
     int64_t last_fetch, last_caught_up; /* on the leader's wall clock; UNKNOWN before Kafka 3.3 */
+    Uuid directory; /* not known before Kafka 3.9, nor for the voters of a static quorum */
 } QuorumReplica;
 
 typedef LIST(QuorumReplica) QuorumReplicaList;
@@ -15,8 +16,8 @@ typedef LIST(QuorumReplica) QuorumReplicaList;
 typedef struct DescribeQuorumReply {
     int32_t leader, epoch;
     int64_t high_watermark;
-    QuorumReplicaList voters, observers;
-    NodeAddressList endpoints; /* each voter's first listener; none before Kafka 3.9 */
+    QuorumReplicaList voters, observers; /* an observer comes once for each directory id, in any order */
+    NodeAddressList endpoints;           /* each voter's first listener; none before Kafka 3.9 */
 } DescribeQuorumReply;
 
 Call *describe_quorum_start(Client *client, Route route);

@@ -160,6 +160,7 @@ Snapshot *snapshot_clone(const Snapshot *snapshot)
     Arena *arena = &clone->arena;
     clone->cluster_id = arena_strdup(arena, snapshot->cluster_id);
     clone->mode = snapshot->mode;
+    clone->migrating = snapshot->migrating;
     clone->controller = snapshot->controller;
     clone->eligible_enabled = snapshot->eligible_enabled;
     clone->frozen = snapshot->frozen;

@@ -261,9 +261,12 @@ void describe_voter(Doc *doc, const Snapshot *snapshot, const QuorumNode *node)
     const Quorum *quorum = &snapshot->quorum;
     VoterVerdict verdict = voter_verdict(quorum, node);
     doc_add(doc, ROLE_HEADING, 0, "%s %d", quorum_voter(quorum, node->id) ? "Voter" : "Observer", node->id);
-    doc_add(doc, verdicts[verdict].role, 0, "%s",
-            voter_is_rival(quorum, node) ? "It claims to lead, and so does another."
-                                         : verdicts[verdict].text);
+    const char *text = verdicts[verdict].text;
+    if (voter_is_rival(quorum, node))
+        text = "It claims to lead, and so does another.";
+    else if (voter_has_new_disk(quorum, node))
+        text = "It runs on a new disk, and has no vote.";
+    doc_add(doc, verdicts[verdict].role, 0, "%s", text);
     add_field(doc, "state", node_label(snapshot, node).word);
     if (node->host)
         add_field(doc, "address", arena_printf(doc->arena, "%s:%d", node->host, node->port));

@@ -14,9 +14,12 @@ const FindingKind finding_kinds[FINDING_COUNT] = {
     [FINDING_TWO_LEADERS] = {"two-leaders", QUORUM_EPOCH, "Two controllers each claim to lead the quorum."},
     [FINDING_ELECTION_CHURN] = {"election-churn", QUORUM_EPOCH,
                                 "The quorum holds one election after another."},
+    [FINDING_DUPLICATE_NODE_ID] = {"duplicate-node-id", QUORUM_EPOCH, "Two processes run with one node id."},
     [FINDING_STALE_METADATA] = {"stale-metadata", QUORUM_EPOCH,
                                 "A running broker's metadata trails the cluster's."},
     [FINDING_BROKER_DOWN] = {"broker-down", BROKER_LOSS, "The cluster has lost a broker."},
+    [FINDING_BROKER_STARTING] = {"broker-starting", BROKER_LOSS,
+                                 "A broker runs, and has not joined the cluster yet."},
     [FINDING_LOG_DIR_OFFLINE] = {"log-dir-offline", BROKER_LOSS,
                                  "A running broker has lost a log directory."},
     [FINDING_EMPTY_LEADER_WAITING] = {"empty-leader-waiting", BROKER_LOSS,
@@ -39,6 +42,8 @@ const FindingKind finding_kinds[FINDING_COUNT] = {
                                   "A topic has fewer replicas than its min ISR."},
     [FINDING_UNDER_MIN_ISR] = {"under-min-isr", NOT_ENOUGH_REPLICAS,
                                "Too few replicas are in sync: acks=all writes fail."},
+    [FINDING_VOTER_DISK_REPLACED] = {"voter-disk-replaced", QUORUM_EPOCH,
+                                     "A controller runs on a new disk, and has no vote."},
     [FINDING_VOTER_DOWN] = {"voter-down", QUORUM_EPOCH, "A controller has left the quorum."},
     [FINDING_VOTER_BEHIND] = {"voter-behind", QUORUM_EPOCH,
                               "A running controller trails the leader's epoch or log."},
@@ -67,7 +72,8 @@ static void (*const checks[])(Survey *survey) = {
     check_last_leaders, check_groups,         check_transactions,     check_followers,
     check_flapping,     check_fetch_sizes,    check_under_min_isr,    check_moves,
     check_throttles,    check_leader_balance, check_min_isr_settings, check_unclean_settings,
-    check_racks,        check_auto_creation,  check_min_isr_debts,
+    check_racks,        check_auto_creation,  check_min_isr_debts,    check_brokers_starting,
+    check_node_ids,
 };
 
 static int compare_findings(const void *a, const void *b)

@@ -2,9 +2,13 @@
 #include "base/clock.h"
 #include "model/quorum_verdict.h"
 
+#include <stdlib.h>
+
 enum {
     /* A follower fetches twice a second, and calls an election after two seconds without an answer. */
     LONGEST_SILENCE = SECONDS(4),
+    /* Less than it takes to stop a node, format its disk and start it. */
+    SAME_MOMENT = SECONDS(2),
     LONGEST_CATCH_UP = SECONDS(10),
     LARGEST_LAG = 1000, /* records; for leaders before Kafka 3.3, which give no ages */
     /* Even an idle metadata log grows twice a second. One that was moving is given longer. */
@@ -33,6 +37,72 @@ const QuorumNode *quorum_member(const Quorum *quorum, int32_t id)
 size_t quorum_majority(const Quorum *quorum)
 {
     return quorum->voters.count / 2 + 1;
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+    return COMPARE(((const QuorumNode *)a)->id, ((const QuorumNode *)b)->id);
+}
+
+/* As an unsigned number, an unknown age comes last. */
+static int compare_latest_first(const void *a, const void *b)
+{
+    const QuorumNode *first = a, *second = b;
+    int order = compare_ids(a, b);
+    return order ? order : COMPARE((uint64_t)first->fetch_age, (uint64_t)second->fetch_age);
+}
+
+void quorum_merge_directories(Quorum *quorum)
+{
+    LIST_SORT(quorum->voters, compare_ids);
+    LIST_SORT(quorum->observers, compare_latest_first);
+    QuorumNode *observers = quorum->observers.items;
+    size_t kept = 0;
+    FOR_EACH (const QuorumNode, entry, quorum->observers) {
+        QuorumNode *node = NULL;
+        if (kept > 0 && observers[kept - 1].id == entry->id)
+            node = &observers[kept - 1];
+        else if (quorum->voters.count > 0)
+            node = bsearch(entry, quorum->voters.items, quorum->voters.count, sizeof *entry, compare_ids);
+        if (!node) {
+            observers[kept++] = *entry;
+        } else if (!uuid_known(node->other_directory) && uuid_conflict(node->directory, entry->directory)) {
+            node->other_directory = entry->directory;
+            node->other_fetch_age = entry->fetch_age;
+        }
+    }
+    quorum->observers.count = kept;
+}
+
+static bool is_within(int64_t age, int64_t limit)
+{
+    return age != UNKNOWN && age <= limit;
+}
+
+bool node_is_duplicated(const QuorumNode *node)
+{
+    return uuid_known(node->other_directory) && is_within(node->fetch_age, SAME_MOMENT) &&
+           is_within(node->other_fetch_age, SAME_MOMENT);
+}
+
+bool voter_has_new_disk(const Quorum *quorum, const QuorumNode *node)
+{
+    return uuid_known(node->other_directory) && is_within(node->other_fetch_age, LONGEST_SILENCE) &&
+           !is_within(node->fetch_age, LONGEST_SILENCE) && quorum_voter(quorum, node->id);
+}
+
+IdList voters_on_new_disks(Arena *arena, const Quorum *quorum)
+{
+    IdList ids = {0};
+    FOR_EACH (const QuorumNode, voter, quorum->voters)
+        if (voter_has_new_disk(quorum, voter))
+            ids = ids_with(arena, ids, voter->id);
+    return ids;
+}
+
+IdList voters_stopped(Arena *arena, const Quorum *quorum)
+{
+    return ids_minus(arena, voters_judged(arena, quorum, VOTER_DOWN), voters_on_new_disks(arena, quorum));
 }
 
 /* If others answer, it is not just behind a firewall. */
@@ -68,6 +138,8 @@ static VoterVerdict verdict_of_leader(const Quorum *quorum, const QuorumNode *no
 {
     if (node->id == quorum->leader)
         return VOTER_LEADER;
+    if (voter_has_new_disk(quorum, node))
+        return VOTER_DOWN;
     if (has_stopped_fetching(quorum, node))
         return node->reach == REACH_YES ? VOTER_BEHIND : VOTER_DOWN;
     return lags(node) || has_old_epoch(quorum, node) ? VOTER_BEHIND : VOTER_FOLLOWER;
@@ -173,7 +245,7 @@ QuorumState quorum_state(const Snapshot *snapshot)
 {
     const Quorum *quorum = &snapshot->quorum;
     const PartState *part = &snapshot->parts[PART_QUORUM];
-    if (snapshot->mode == MODE_ZOOKEEPER)
+    if (snapshot_lacks_quorum(snapshot))
         return QUORUM_UNKNOWN;
     if (quorum->leaderless)
         return QUORUM_NO_LEADER;

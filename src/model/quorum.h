@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/uuid.h"
 
 typedef enum Reach {
     REACH_UNKNOWN, /* not asked, as when its address is not known */
@@ -22,6 +23,11 @@ typedef struct QuorumNode {
     /* What the quorum's leader says of it. The ages are on the leader's clock. */
     int64_t log_end, lag;
     int64_t fetch_age, caught_up_age;
+    Uuid directory; /* of its metadata log; formatting a disk gives a new one */
+
+    /* Another directory that has fetched under this id: of several, the one that did so last. */
+    Uuid other_directory;
+    int64_t other_fetch_age;
 
     /* What earlier sightings add. */
     bool moved;        /* its log end has been seen to rise */
@@ -36,13 +42,13 @@ typedef struct Term {
     bool too_few;               /* voters answered for anyone to be elected */
 } Term;
 
-/* Meaningful unless the mode is ZooKeeper; PART_QUORUM says what could not be learned. */
+/* Meaningful unless snapshot_lacks_quorum; PART_QUORUM says what could not be learned. */
 typedef struct Quorum {
     bool described;  /* a leader answered for the whole quorum */
     bool leaderless; /* seen to have no leader, which is more than not knowing of one */
     int32_t leader, epoch;
     int64_t high_watermark;
-    LIST(QuorumNode) voters, observers; /* by id */
+    LIST(QuorumNode) voters, observers; /* by id, and each id once */
 
     /* What earlier sightings add. A time that is not positive is not known. */
     int64_t at;         /* of this sighting */
@@ -52,6 +58,10 @@ typedef struct Quorum {
 
 /* A node of which nothing but its id is known. */
 QuorumNode quorum_node(int32_t id);
+
+/* The leader lists an observer for each directory that has fetched in the last five minutes. This sorts the
+ * lists and leaves each id once: as the voter, or else as the observer that fetched last. */
+void quorum_merge_directories(Quorum *quorum);
 
 /* Gives a new sighting what only time shows: the terms, each node's headway and the calm. `before` is the
  * last sighting that went through here, or NULL. */

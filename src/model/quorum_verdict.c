@@ -94,6 +94,10 @@ static QuorumVerdict with_trouble(Arena *arena, const Quorum *quorum)
     if (stuck.count > 0)
         return firm(AILMENT_STUCK_VOTER,
                     say_of(arena, stuck, "runs, trails and does not move", "run, trail and do not move"));
+    IdList replaced = voters_on_new_disks(arena, quorum);
+    if (replaced.count > 0)
+        return firm(AILMENT_STUCK_VOTER, say_of(arena, replaced, "runs on a new disk, and has no vote",
+                                                "run on new disks, and have no vote"));
     if (down.count > 0)
         return firm(AILMENT_STUCK_VOTER, say_of(arena, down, "is down or cut off", "are down or cut off"));
     if (unwatched.count > 0)
@@ -120,7 +124,7 @@ QuorumVerdict quorum_verdict(Arena *arena, const Snapshot *snapshot)
     const Quorum *quorum = &snapshot->quorum;
     const char *error = snapshot->parts[PART_QUORUM].error;
     QuorumState state = quorum_state(snapshot);
-    if (snapshot->mode == MODE_ZOOKEEPER)
+    if (snapshot_lacks_quorum(snapshot))
         return firm(AILMENT_UNKNOWN, "this cluster uses ZooKeeper, and has no KRaft quorum");
     if (state == QUORUM_UNKNOWN)
         return firm(AILMENT_UNKNOWN, error ? error : "too little of the quorum was seen");
@@ -167,7 +171,7 @@ StringList quorum_blind_spots(Arena *arena, const Snapshot *snapshot)
     };
     const Quorum *quorum = &snapshot->quorum;
     StringList spots = {0};
-    if (snapshot->mode == MODE_ZOOKEEPER)
+    if (snapshot_lacks_quorum(snapshot))
         return spots;
     for (Muteness kind = 0; kind < MUTE_NOT; kind++) {
         IdList ids = {0};

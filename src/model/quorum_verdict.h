@@ -19,6 +19,14 @@ Headway node_headway(const QuorumNode *node);
 /* It claims to lead, beside the quorum's leader. Its verdict is VOTER_BEHIND. */
 bool voter_is_rival(const Quorum *quorum, const QuorumNode *node);
 IdList voters_rival(Arena *arena, const Quorum *quorum);
+/* It runs on another directory than the one that the quorum knows, so it has no vote. Its verdict is
+ * VOTER_DOWN. */
+bool voter_has_new_disk(const Quorum *quorum, const QuorumNode *node);
+IdList voters_on_new_disks(Arena *arena, const Quorum *quorum);
+/* The others whose verdict is VOTER_DOWN. */
+IdList voters_stopped(Arena *arena, const Quorum *quorum);
+/* Two processes fetch the metadata log under its id. */
+bool node_is_duplicated(const QuorumNode *node);
 /* Each voter has said whom it follows, or is down: no rival can have gone unseen but one that is cut off. */
 bool quorum_claims_are_known(const Quorum *quorum);
 /* These two leave the rivals out. */

@@ -10,6 +10,8 @@
 static NodeLabel observer_label(const Snapshot *snapshot, const QuorumNode *node)
 {
     const Broker *broker = snapshot_broker(snapshot, node->id);
+    if (node_is_duplicated(node))
+        return (NodeLabel){"duplicate", ROLE_WARNING};
     if (broker && broker_is_stale(snapshot, broker))
         return (NodeLabel){"stale", ROLE_WARNING};
     if (broker && broker_is_fenced(snapshot, broker))
@@ -34,6 +36,8 @@ NodeLabel node_label(const Snapshot *snapshot, const QuorumNode *node)
         return observer_label(snapshot, node);
     if (voter_is_rival(quorum, node))
         return (NodeLabel){"also leads", ROLE_CRITICAL};
+    if (voter_has_new_disk(quorum, node))
+        return (NodeLabel){"new disk", ROLE_CRITICAL};
     VoterVerdict verdict = voter_verdict(quorum, node);
     return (NodeLabel){verdict == VOTER_BEHIND ? trailing[node_headway(node)] : voter_verdict_name(verdict),
                        roles[verdict]};

@@ -181,6 +181,7 @@ typedef struct Snapshot {
     const char *cluster_id;
     ClusterMode mode;
     int32_t controller;     /* the controlling broker, on ZooKeeper only */
+    bool migrating;         /* from ZooKeeper to KRaft: the mode is ZooKeeper, and there is a quorum too */
     bool eligible_enabled;  /* the cluster keeps an ELR */
     bool frozen;            /* no quorum leader: the brokers serve their last view, however old */
     bool moves_out_of_view; /* a partition that is not in the snapshot is moving */
@@ -315,6 +316,17 @@ static inline bool snapshot_lists(const Snapshot *snapshot, int32_t broker)
 {
     const Broker *found = snapshot_broker(snapshot, broker);
     return found && (found->state == BROKER_UP || found->state == BROKER_UNREACHABLE);
+}
+
+static inline bool snapshot_has_quorum(const Snapshot *snapshot)
+{
+    return snapshot->mode == MODE_KRAFT || snapshot->migrating;
+}
+
+/* Not the opposite of the above: saved text may not show the mode. */
+static inline bool snapshot_lacks_quorum(const Snapshot *snapshot)
+{
+    return snapshot->mode == MODE_ZOOKEEPER && !snapshot->migrating;
 }
 
 static inline bool snapshot_lost(const Snapshot *snapshot, int32_t broker)

@@ -139,7 +139,10 @@ static QuorumNode read_node(Fields *fields, const cJSON *json)
                         .moved = field_flag(fields, json, "moved"),
                         .still_for = field_number(fields, json, "still_for"),
                         .fetch_age = field_number(fields, json, "fetch_age"),
-                        .caught_up_age = field_number(fields, json, "caught_up_age")};
+                        .caught_up_age = field_number(fields, json, "caught_up_age"),
+                        .directory = field_uuid(fields, json, "directory"),
+                        .other_directory = field_uuid(fields, json, "other_directory"),
+                        .other_fetch_age = field_number(fields, json, "other_fetch_age")};
 }
 
 static Term read_term(Fields *fields, const cJSON *json)
@@ -269,6 +272,7 @@ static void read_head(Fields *fields, const cJSON *frame, Snapshot *snapshot)
     snapshot->cluster_id = field_text(fields, frame, "cluster_id");
     snapshot->mode = field_word(fields, frame, "mode", frame_modes);
     snapshot->controller = field_id(fields, frame, "controller");
+    snapshot->migrating = field_flag(fields, frame, "migrating");
     snapshot->eligible_enabled = field_flag(fields, frame, "eligible_enabled");
     snapshot->frozen = field_flag(fields, frame, "frozen");
     READ_LIST(fields, frame, "gaps", snapshot->gaps, read_gap);

@@ -197,6 +197,9 @@ static void put_node(JsonWriter *json, const QuorumNode *node)
     put_number(json, "lag", node->lag);
     put_number(json, "fetch_age", node->fetch_age);
     put_number(json, "caught_up_age", node->caught_up_age);
+    put_uuid(json, "directory", node->directory);
+    put_uuid(json, "other_directory", node->other_directory);
+    put_number(json, "other_fetch_age", node->other_fetch_age);
 }
 
 static void put_term(JsonWriter *json, const Term *term)
@@ -337,6 +340,7 @@ void frame_write(JsonWriter *json, const Snapshot *snapshot)
     put_text(json, "cluster_id", snapshot->cluster_id);
     put_text(json, "mode", frame_modes.names[snapshot->mode]);
     put_number(json, "controller", snapshot->controller);
+    put_flag(json, "migrating", snapshot->migrating);
     put_flag(json, "eligible_enabled", snapshot->eligible_enabled);
     put_flag(json, "frozen", snapshot->frozen);
     json_put_strings(json, "gaps", &snapshot->gaps);

@@ -139,6 +139,8 @@ static bool look_at_brokers(Look *look, Scope scope, Error *error)
         copies_ask(look, &offline, ALL_COPY_FACTS);
     }
     look_run(look);
+    if (scope.starting || scope.parts & PART_BIT(PART_QUORUM))
+        starting_read(look->observer, look->snapshot);
     past_read(look->observer, look->snapshot);
     return true;
 }

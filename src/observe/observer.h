@@ -14,6 +14,7 @@ typedef struct Observer Observer;
 typedef struct Scope {
     unsigned parts;           /* PART_BITs; PART_COPIES here means those of the offline partitions */
     const StringList *topics; /* NULL: all. One that does not exist is simply not in the snapshot */
+    bool starting;            /* fill Broker.starting, even without PART_QUORUM. It can add two seconds */
 } Scope;
 
 /* Told how far a long read has got. May be NULL. */

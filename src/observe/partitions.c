@@ -105,6 +105,7 @@ static void fill(Look *look, const MetadataReply *reply)
     ApiVersions versions;
     if (client_versions(look->client, observer->source, &versions)) {
         snapshot->mode = versions.kraft ? MODE_KRAFT : MODE_ZOOKEEPER;
+        snapshot->migrating = versions.migrating && !versions.kraft;
         snapshot->eligible_enabled = versions.elr;
     }
     if (snapshot->mode == MODE_ZOOKEEPER)

@@ -32,8 +32,12 @@ void topics_ask_configs(Look *look, bool all);
 void eligible_ask(Look *look);
 void moves_ask(Look *look);
 void quorum_ask(Look *look);
+/* The quorum by its leader's word alone. */
+Quorum quorum_from_account(Arena *arena, const DescribeQuorumReply *account);
 /* Where one sample leaves the verdict open, blocks for another, if that fits before `deadline`. */
 void quorum_sample_again(Observer *observer, Snapshot *snapshot, int64_t deadline);
+/* Fills Broker.starting. It blocks only while a broker that is down has fetched a moment ago. */
+void starting_read(Observer *observer, Snapshot *snapshot);
 void copies_ask(Look *look, const PartitionList *partitions, unsigned facts);
 /* Fills last_high_watermark. A leader that does not say is passed over. */
 void watermarks_ask(Look *look, const PartitionList *partitions);

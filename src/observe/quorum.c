@@ -91,6 +91,18 @@ static void on_direct_reply(Look *look, Task *task)
                                     look_why(look, task->address, &fault));
 }
 
+static void ask_directly(Look *look, Inquiry *inquiry, Route route)
+{
+    Call *call = describe_quorum_start(look->client, route);
+    look_await(look, (Task){PART_QUORUM, on_direct_reply, inquiry->directly, route.address, .call = call});
+}
+
+static void ask_found_controller(Look *look, Address address, void *context)
+{
+    client_meet_controller(look->client, address);
+    ask_directly(look, context, voter_route(look, address, LANE_FORWARDED));
+}
+
 typedef struct Tally {
     size_t pending, silent, without_leader;
     size_t orphans; /* those without a leader, and those that still name one that is silent */
@@ -146,8 +158,10 @@ static int64_t age(int64_t now, int64_t then)
     return now < 0 || then < 0 ? UNKNOWN : MAX_OF(now - then, 0);
 }
 
-static QuorumNode with_account(QuorumNode node, const QuorumReplica *replica, const QuorumReplica *leader)
+static QuorumNode node_of(const QuorumReplica *replica, const QuorumReplica *leader)
 {
+    QuorumNode node = quorum_node(replica->id);
+    node.directory = replica->directory;
     node.log_end = replica->log_end;
     node.lag = age(leader->log_end, replica->log_end);
     node.fetch_age = age(leader->last_fetch, replica->last_fetch);
@@ -155,12 +169,10 @@ static QuorumNode with_account(QuorumNode node, const QuorumReplica *replica, co
     return node;
 }
 
-/* The leader's list of voters outranks any that was configured. */
-static void apply_account(Look *look, const DescribeQuorumReply *account)
+Quorum quorum_from_account(Arena *arena, const DescribeQuorumReply *account)
 {
-    Snapshot *snapshot = look->snapshot;
     /* The leader gives the present as its own last fetch. */
-    QuorumReplica leader = {account->leader, account->high_watermark, UNKNOWN, UNKNOWN};
+    QuorumReplica leader = {.log_end = account->high_watermark, .last_fetch = UNKNOWN};
     FOR_EACH (const QuorumReplica, replica, account->voters)
         if (replica->id == account->leader)
             leader = *replica;
@@ -170,11 +182,26 @@ static void apply_account(Look *look, const DescribeQuorumReply *account)
                      .epoch = account->epoch,
                      .high_watermark = account->high_watermark};
     FOR_EACH (const QuorumReplica, replica, account->voters)
-        LIST_ADD(&snapshot->arena, quorum.voters,
-                 with_account(*voters_get(snapshot, replica->id), replica, &leader));
+        LIST_ADD(arena, quorum.voters, node_of(replica, &leader));
     FOR_EACH (const QuorumReplica, replica, account->observers)
-        LIST_ADD(&snapshot->arena, quorum.observers,
-                 with_account(quorum_node(replica->id), replica, &leader));
+        LIST_ADD(arena, quorum.observers, node_of(replica, &leader));
+    quorum_merge_directories(&quorum);
+    return quorum;
+}
+
+/* The leader's list of voters outranks any that was configured. */
+static void apply_account(Snapshot *snapshot, const DescribeQuorumReply *account)
+{
+    Quorum quorum = quorum_from_account(&snapshot->arena, account);
+    FOR_EACH (QuorumNode, voter, quorum.voters) {
+        const QuorumNode *heard = voters_get(snapshot, voter->id);
+        voter->host = heard->host;
+        voter->port = heard->port;
+        voter->reach = heard->reach;
+        voter->error = heard->error;
+        voter->epoch = heard->epoch;
+        voter->leader = heard->leader;
+    }
     snapshot->quorum = quorum;
 }
 
@@ -182,6 +209,7 @@ static void infer(Look *look, const Inquiry *inquiry)
 {
     Snapshot *snapshot = look->snapshot;
     Quorum *quorum = &snapshot->quorum;
+    quorum_merge_directories(quorum);
     Tally tally = tally_voters(quorum);
     quorum->epoch = tally.epoch;
     quorum->leader = tally.leader ? tally.leader->id : NO_NODE;
@@ -190,12 +218,9 @@ static void infer(Look *look, const Inquiry *inquiry)
         rules_out_leader(quorum, tally) && (inquiry->unanswered || (tally.orphans && !inquiry->via_brokers) ||
                                             2 * tally.without_leader >= quorum->voters.count);
     if (!quorum->leaderless)
-        look_failed(look, PART_QUORUM, "no leader described the quorum: %s", inquiry->why);
-}
-
-static int compare_nodes(const void *a, const void *b)
-{
-    return COMPARE(((const QuorumNode *)a)->id, ((const QuorumNode *)b)->id);
+        look_failed(look, PART_QUORUM, "no leader described the quorum: %s",
+                    inquiry->why ? inquiry->why
+                                 : "no broker named the controllers; --bootstrap-controller does");
 }
 
 /* To give an account is to claim the lead, which shows a rival even to a user who may not probe it. */
@@ -265,13 +290,11 @@ static void conclude(Look *look, void *context)
     if (quorum->described)
         doubt_account(look, inquiry);
     if (quorum->described)
-        apply_account(look, &inquiry->account);
+        apply_account(look->snapshot, &inquiry->account);
     else
         infer(look, inquiry);
     if (is_halted(look, inquiry))
         view_freeze(look->snapshot);
-    LIST_SORT(quorum->voters, compare_nodes);
-    LIST_SORT(quorum->observers, compare_nodes);
     remember(look->observer, look->snapshot);
     look_learned(look, PART_QUORUM);
     look->observer->hold_forwarding =
@@ -291,7 +314,7 @@ static void on_doubt(Look *look, Task *task)
 
 void quorum_ask(Look *look)
 {
-    if (look->snapshot->mode == MODE_ZOOKEEPER) {
+    if (snapshot_lacks_quorum(look->snapshot)) {
         look_open(look, PART_QUORUM, (Closing){0});
         look_learned(look, PART_QUORUM);
         return;
@@ -300,12 +323,12 @@ void quorum_ask(Look *look)
     inquiry->directly = ARENA_NEW(&look->arena, Inquiry *);
     *inquiry->directly = inquiry;
     look_open(look, PART_QUORUM, (Closing){conclude, inquiry});
-    voters_ask(look);
-    FOR_EACH (const Address, address, look->observer->settings->controllers) {
-        Call *call = describe_quorum_start(look->client, look_route(look, *address, LANE_FORWARDED));
-        look_await(look, (Task){PART_QUORUM, on_direct_reply, inquiry->directly, *address, .call = call});
-    }
-    if (!look->observer->source.host)
+    /* A broker under ZooKeeper does not forward the question. */
+    bool migrating = look->snapshot->migrating;
+    voters_ask(look, (OnController){migrating ? ask_found_controller : NULL, inquiry});
+    FOR_EACH (const Address, address, look->observer->settings->controllers)
+        ask_directly(look, inquiry, look_route(look, *address, LANE_FORWARDED));
+    if (migrating || !look->observer->source.host)
         return;
     if (look->observer->hold_forwarding) {
         inquiry->unanswered = true;
@@ -356,6 +379,7 @@ void quorum_sample_again(Observer *observer, Snapshot *snapshot, int64_t deadlin
 
     Snapshot *second = snapshot_new(SOURCE_CLUSTER, clock_wall());
     second->mode = snapshot->mode;
+    second->migrating = snapshot->migrating;
     second->cluster_id = arena_strdup(&second->arena, snapshot->cluster_id);
     FOR_EACH (const Broker, broker, snapshot->brokers)
         LIST_ADD(&second->arena, second->brokers, broker_clone(&second->arena, broker));

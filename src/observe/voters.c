@@ -10,10 +10,10 @@
 #define BOOTSTRAP_VOTERS "controller.quorum.bootstrap.servers"
 
 /* A firewall often hides the controllers, so they get only a part of the time-out. */
-static Route voter_route(Look *look, Address address)
+Route voter_route(Look *look, Address address, Lane lane)
 {
     int64_t patience = MAX_OF(SECONDS(1), look->observer->settings->timeout / 3);
-    return look_route_within(look, address, LANE_PROBES, patience);
+    return look_route_within(look, address, lane, patience);
 }
 
 static bool parse_voter(char *item, NodeAddress *voter)
@@ -88,7 +88,7 @@ void voters_meet(Look *look, const NodeAddress *node)
     voter->port = node->address.port;
 
     Address address = {voter->host, voter->port};
-    Call *call = voter_probe_start(look->client, voter_route(look, address));
+    Call *call = voter_probe_start(look->client, voter_route(look, address, LANE_PROBES));
     int32_t *id = arena_copy(&look->arena, &node->id, 1, sizeof node->id);
     look_await(look, (Task){PART_QUORUM, on_probe, id, address, .call = call});
 }
@@ -139,7 +139,8 @@ static void ask_controllers(Look *look, AddressList controllers)
 {
     Roll *longest = ARENA_NEW(&look->arena, Roll);
     FOR_EACH (const Address, address, controllers) {
-        Call *call = describe_cluster_start(look->client, voter_route(look, *address), ENDPOINTS_CONTROLLERS);
+        Call *call = describe_cluster_start(look->client, voter_route(look, *address, LANE_PROBES),
+                                            ENDPOINTS_CONTROLLERS);
         look_await(look, (Task){PART_QUORUM, on_controllers, longest, *address, .call = call});
     }
 }
@@ -163,7 +164,7 @@ static Call *start_configs(Look *look, Route route, void *context)
 
 static bool finish_configs(Look *look, const Task *task, void *context, Fault *fault)
 {
-    (void)context;
+    const OnController *on_controller = context;
     DescribeConfigsReply reply;
     if (!describe_configs_finish(task->call, &look->arena, &reply, fault))
         return false;
@@ -182,6 +183,9 @@ static bool finish_configs(Look *look, const Task *task, void *context, Fault *f
         LIST_ADD(&look->arena, controllers, node->address);
     if (!voters.count)
         ask_controllers(look, controllers);
+    NodeAddressList named = voters.count ? voters : bootstrap;
+    for (size_t i = 0; on_controller->run && i < named.count; i++)
+        on_controller->run(look, named.items[i].address, on_controller->context);
     return true;
 }
 
@@ -191,10 +195,12 @@ static void do_without(Look *look, void *context, const Fault *fault, const char
     (void)look, (void)context, (void)fault, (void)why;
 }
 
-void voters_ask(Look *look)
+void voters_ask(Look *look, OnController on_controller)
 {
     ask_controllers(look, look->observer->settings->controllers);
     if (look->observer->source.host)
-        errand_run(look, (Errand){PART_QUORUM, LANE_CONFIGS, forwarding_patience(look),
-                                  .start = start_configs, .finish = finish_configs, .give_up = do_without});
+        errand_run(look,
+                   (Errand){PART_QUORUM, LANE_CONFIGS, forwarding_patience(look), .start = start_configs,
+                            .finish = finish_configs, .give_up = do_without,
+                            .context = arena_copy(&look->arena, &on_controller, 1, sizeof on_controller)});
 }

@@ -3,8 +3,16 @@
 
 #include "observe/look.h"
 
+/* Told of each controller that a broker's settings name. `run` may be NULL. */
+typedef struct OnController {
+    void (*run)(Look *look, Address address, void *context);
+    void *context;
+} OnController;
+
 /* Finds the voters' addresses in every way there is, and asks each for its own epoch and leader. */
-void voters_ask(Look *look);
+void voters_ask(Look *look, OnController on_controller);
+/* For a controller that the user has not named. */
+Route voter_route(Look *look, Address address, Lane lane);
 /* Adds a voter to the snapshot if it is new, and asks it if this is the first address heard for it. */
 void voters_meet(Look *look, const NodeAddress *node);
 /* Adds it if it is new. The pointer lasts until the next addition. */

@@ -70,6 +70,9 @@ static const Part evidence[FINDING_COUNT] = {
     [FINDING_TWO_LEADERS] = PART_QUORUM,
     [FINDING_ELECTION_CHURN] = PART_QUORUM,
     [FINDING_STALE_METADATA] = PART_QUORUM,
+    [FINDING_DUPLICATE_NODE_ID] = PART_QUORUM,
+    [FINDING_BROKER_STARTING] = PART_QUORUM,
+    [FINDING_VOTER_DISK_REPLACED] = PART_QUORUM,
     [FINDING_VOTER_DOWN] = PART_QUORUM,
     [FINDING_VOTER_BEHIND] = PART_QUORUM,
     [FINDING_BROKER_UNREACHABLE] = PART_REACH,
@@ -91,7 +94,7 @@ Value facts_finding(const Facts *facts, const char *id)
     if (findings_find(facts->findings, id))
         return value_flag(true);
     Part part = evidence[finding_kind(id) - finding_kinds];
-    bool moot = part == PART_QUORUM && facts->snapshot->mode == MODE_ZOOKEEPER;
+    bool moot = part == PART_QUORUM && snapshot_lacks_quorum(facts->snapshot);
     bool looked = facts->tally->complete && (moot || snapshot_knows(facts->snapshot, part));
     return looked ? value_flag(false) : VALUE_UNKNOWN;
 }

@@ -17,8 +17,8 @@ static Value seconds_of(int64_t milliseconds)
 /* An empty list is news only if the look could have filled it, or there is no quorum to go wrong. */
 static Value troubled(const Facts *facts, IdList nodes, bool looked)
 {
-    return nodes.count > 0 || looked || facts->snapshot->mode == MODE_ZOOKEEPER ? value_brokers(nodes)
-                                                                                : VALUE_UNKNOWN;
+    return nodes.count > 0 || looked || snapshot_lacks_quorum(facts->snapshot) ? value_brokers(nodes)
+                                                                               : VALUE_UNKNOWN;
 }
 
 static bool state_is_known(const Facts *facts)
@@ -88,7 +88,7 @@ static Value read_voters(const Facts *facts)
 
 static Value read_down_voters(const Facts *facts)
 {
-    return troubled(facts, voters_judged(facts->arena, quorum_of(facts), VOTER_DOWN), state_is_known(facts));
+    return troubled(facts, voters_stopped(facts->arena, quorum_of(facts)), state_is_known(facts));
 }
 
 static Value read_behind_voters(const Facts *facts)

@@ -204,7 +204,8 @@ static void go_blind(Job *job, const Error *error)
 Snapshot *job_look(Job *job, unsigned parts, const StringList *topics)
 {
     Error error;
-    Snapshot *snapshot = observer_look(job->observer, (Scope){parts, topics}, &error);
+    Snapshot *snapshot =
+        observer_look(job->observer, (Scope){parts, topics, .starting = job->plan->loses_data}, &error);
     if (!snapshot || !fit_to_act_on(job, snapshot, parts, &error)) {
         snapshot_release(snapshot);
         go_blind(job, &error);

@@ -1,5 +1,6 @@
 /* Brokers that are down or out of reach, and their disks. */
 #include "model/checks/checks.h"
+#include "model/starting.h"
 
 enum {
     DISK_ADVICE = 75, /* percent */
@@ -91,15 +92,29 @@ static const char *why_first(Arena *arena, const BrokerLoad *load)
                         fmt_counted(load->out_of_sync, "partition").text);
 }
 
-static void advise_return(const Survey *survey, Doc *doc, IdList order)
+static void advise_start(const Survey *survey, Doc *doc, IdList stopped)
 {
-    const BrokerLoad *first = load_of(survey, order.ids[0]);
+    const BrokerLoad *first = load_of(survey, stopped.ids[0]);
     doc_add(doc, ROLE_TEXT, 0, "Bring broker %d back%s: %s.", first->broker->id,
-            order.count > 1 ? " first" : "", why_first(survey->arena, first));
+            stopped.count > 1 ? " first" : "", why_first(survey->arena, first));
+    const char *unseen = starting_unseen(survey->snapshot);
+    if (unseen)
+        doc_add(doc, ROLE_TEXT, 0, "See first whether it runs already, and is loading its logs: %s.", unseen);
     if (first->awaited_by > 0)
         doc_add(
             doc, ROLE_WARNING, 0,
             "If its disks are gone, do not start it yet: an empty last leader can erase the other copies.");
+}
+
+static void advise_return(const Survey *survey, Doc *doc, IdList order)
+{
+    IdList starting = ids_common(survey->arena, order, brokers_starting(survey->arena, survey->snapshot));
+    IdList stopped = ids_minus(survey->arena, order, starting);
+    if (starting.count > 0)
+        doc_add(doc, ROLE_TEXT, 0, "Wait for %s, which %s starting.", fmt_nodes("broker", starting).text,
+                one_or_many(starting.count, "is", "are"));
+    if (stopped.count > 0)
+        advise_start(survey, doc, stopped);
     doc_gap(doc);
     doc_add(doc, ROLE_TABLE, 0, "%-7s %9s %11s %9s %12s  %s", "BROKER", "REPLICAS", "AWAITED BY", "RESTORES",
             "OUT OF SYNC", "LAST SEEN AT");
@@ -129,10 +144,11 @@ void check_brokers_down(Survey *survey)
     PartitionList explained = explained_by_brokers(survey, &counts);
     Finding *finding = survey_report(
         survey, FINDING_BROKER_DOWN, holding.count ? survey_severity(survey, &explained) : SEVERITY_ADVICE,
-        "%s %sdown%s: %s",
+        "%s %sdown%s%s: %s",
         order.count > 3 ? fmt_counted((int64_t)order.count, "broker").text : fmt_nodes("broker", order).text,
         first->broker->state == BROKER_UNKNOWN ? "probably " : "",
         order.count == 1 ? words_for(survey->arena, survey->snapshot, first->broker->since) : "",
+        ids_subset(order, brokers_starting(survey->arena, survey->snapshot)) ? ", and starting" : "",
         effect_of(survey, counts, first->replicas));
     finding->brokers = order;
 
@@ -144,6 +160,23 @@ void check_brokers_down(Survey *survey)
         doc_add(&finding->doc, ROLE_TEXT, 0, "The cost so far: %s.", words_harm(survey->arena, counts));
     advise_return(survey, &finding->doc, order);
     survey_attach(survey, finding, explained);
+}
+
+void check_brokers_starting(Survey *survey)
+{
+    IdList starting = brokers_starting(survey->arena, survey->snapshot);
+    if (starting.count == 0)
+        return;
+    Finding *finding =
+        survey_report(survey, FINDING_BROKER_STARTING, SEVERITY_WARNING,
+                      "%s starting: wait before you give up any data", fmt_nodes("broker", starting).text);
+    finding->brokers = starting;
+    doc_add(&finding->doc, ROLE_TEXT, 0,
+            "A broker that is fenced and still follows the metadata log is usually loading its logs. After a "
+            "crash that can take an hour or more, and a restart begins it again. Its own log shows the "
+            "progress.");
+    doc_add(&finding->doc, ROLE_TEXT, 0,
+            "A broker that is closing its logs looks the same, and so does one whose heartbeats fail.");
 }
 
 void check_brokers_unreachable(Survey *survey)

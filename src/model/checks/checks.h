@@ -33,6 +33,7 @@ void survey_attach(const Survey *survey, Finding *finding, PartitionList partiti
 
 /* brokers.c */
 void check_brokers_down(Survey *survey);
+void check_brokers_starting(Survey *survey);
 void check_brokers_unreachable(Survey *survey);
 void check_log_dirs(Survey *survey);
 void check_disks(Survey *survey);
@@ -68,4 +69,5 @@ void check_auto_creation(Survey *survey);
 
 /* voters.c */
 void check_quorum(Survey *survey);
+void check_node_ids(Survey *survey);
 void check_stale_metadata(Survey *survey);

@@ -25,24 +25,53 @@ static void report_no_leader(Survey *survey)
     describe_voters(&finding->doc, survey->snapshot);
 }
 
-static void report_down(Survey *survey, IdList down)
+static Finding *report_lost_votes(Survey *survey, FindingId id, IdList voters, const char *what)
 {
     const Quorum *quorum = &survey->snapshot->quorum;
-    size_t running = quorum->voters.count - down.count;
+    size_t running = quorum->voters.count - voters_judged(survey->arena, quorum, VOTER_DOWN).count;
     const char *margin =
         running > quorum_majority(quorum)
             ? arena_printf(survey->arena, "the quorum can lose %zu more", running - quorum_majority(quorum))
             : "one more loss stops the quorum";
     bool lost = running < quorum_majority(quorum);
-    Finding *finding =
-        survey_report(survey, FINDING_VOTER_DOWN, lost ? SEVERITY_CRITICAL : SEVERITY_WARNING, "%s down: %s",
-                      fmt_nodes("voter", down).text, lost ? "the leader has lost its majority" : margin);
-    finding->brokers = down;
+    Finding *finding = survey_report(survey, id, lost ? SEVERITY_CRITICAL : SEVERITY_WARNING, "%s %s: %s",
+                                     fmt_nodes("voter", voters).text, what,
+                                     lost ? "the leader has lost its majority" : margin);
+    finding->brokers = voters;
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "%zu of %zu voters take part, and a majority is %zu. Restart no other controller until that is "
             "mended.",
             running, quorum->voters.count, quorum_majority(quorum));
-    describe_voters(&finding->doc, survey->snapshot);
+    return finding;
+}
+
+static void report_down(Survey *survey, IdList down)
+{
+    describe_voters(&report_lost_votes(survey, FINDING_VOTER_DOWN, down, "down")->doc, survey->snapshot);
+}
+
+static void report_new_disks(Survey *survey, IdList replaced)
+{
+    Doc *doc = &report_lost_votes(survey, FINDING_VOTER_DISK_REPLACED, replaced,
+                                  one_or_many(replaced.count, "on a new disk", "on new disks"))
+                    ->doc;
+    FOR_EACH_ID (id, replaced) {
+        const QuorumNode *voter = quorum_voter(&survey->snapshot->quorum, id);
+        doc_add(
+            doc, ROLE_TEXT, 0,
+            "The quorum knows voter %d by the directory %s. It now runs on %s, as an observer, and a restart "
+            "will not change that. If the old disk is intact, put it back. If not, remove the old voter, "
+            "and then add the new one with its own properties file:",
+            id, uuid_format(voter->directory).text, uuid_format(voter->other_directory).text);
+        doc_add(doc, ROLE_COMMAND, 0,
+                "kafka-metadata-quorum.sh --bootstrap-server BROKER remove-controller --controller-id %d "
+                "--controller-directory-id=%s",
+                id, uuid_format(voter->directory).text);
+        doc_add(doc, ROLE_COMMAND, 0,
+                "kafka-metadata-quorum.sh --bootstrap-server BROKER --command-config CONTROLLER_PROPERTIES "
+                "add-controller");
+    }
+    describe_voters(doc, survey->snapshot);
 }
 
 static const char *how_far(const Survey *survey, IdList behind)
@@ -123,14 +152,47 @@ void check_quorum(Survey *survey)
     if (state != QUORUM_DEGRADED)
         return;
     IdList rivals = voters_rival(survey->arena, quorum);
-    IdList down = voters_judged(survey->arena, quorum, VOTER_DOWN);
+    IdList down = voters_stopped(survey->arena, quorum),
+           replaced = voters_on_new_disks(survey->arena, quorum);
     IdList behind = voters_judged(survey->arena, quorum, VOTER_BEHIND);
     if (rivals.count > 0)
         report_rivals(survey, rivals);
+    if (replaced.count > 0)
+        report_new_disks(survey, replaced);
     if (down.count > 0)
         report_down(survey, down);
     if (behind.count > 0)
         report_behind(survey, behind);
+}
+
+static void note_duplicate(const QuorumNode *node, IdList *ids, Doc *doc)
+{
+    if (!node_is_duplicated(node))
+        return;
+    *ids = ids_with(doc->arena, *ids, node->id);
+    doc_add(doc, ROLE_TEXT, 0, "Node %d fetches the metadata log from the directories %s and %s.", node->id,
+            uuid_format(node->directory).text, uuid_format(node->other_directory).text);
+}
+
+void check_node_ids(Survey *survey)
+{
+    IdList ids = {0};
+    Doc doc = {.arena = survey->arena};
+    FOR_EACH (const QuorumNode, voter, survey->snapshot->quorum.voters)
+        note_duplicate(voter, &ids, &doc);
+    FOR_EACH (const QuorumNode, observer, survey->snapshot->quorum.observers)
+        note_duplicate(observer, &ids, &doc);
+    if (ids.count == 0)
+        return;
+    Finding *finding = survey_report(survey, FINDING_DUPLICATE_NODE_ID, SEVERITY_WARNING,
+                                     "two processes run as %s", fmt_nodes("node", ids).text);
+    finding->brokers = ids;
+    finding->doc = doc;
+    doc_add(
+        &finding->doc, ROLE_TEXT, 0,
+        "Look for each as directory.id in the meta.properties of a metadata log directory, and stop the "
+        "process that does not hold the node's data. Do not stop the other one first: a second broker then "
+        "takes the id, with the wrong disks.");
 }
 
 static const char *why_stale(const Survey *survey, const Broker *broker)

@@ -124,8 +124,7 @@ static bool read_node(Paste *paste, Words words)
         !parse_int(words.at[--words.count], INT64_MIN, INT64_MAX, &node.lag) ||
         !read_number(words.at[--words.count], &node.log_end))
         return false;
-    Uuid directory;
-    words.count -= words.count > 1 && uuid_parse(words.at[words.count - 1], &directory);
+    words.count -= words.count > 1 && uuid_parse(words.at[words.count - 1], &node.directory);
     if (!read_id(words.at[words.count - 1], &node.id) || node.id < 0)
         return false;
 
@@ -238,6 +237,7 @@ void quorum_text_finish(Paste *paste)
         quorum = &paste->quorum.status;
         error = what_status_lacks(paste);
     }
+    quorum_merge_directories(quorum);
     snapshot->mode = MODE_KRAFT;
     snapshot->quorum = quorum_clone(&snapshot->arena, quorum);
     snapshot->parts[PART_QUORUM] = (PartState){snapshot->at, error};

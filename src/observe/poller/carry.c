@@ -1,6 +1,7 @@
 #include "observe/poller/carry.h"
 
 #include "model/health.h"
+#include "model/starting.h"
 #include "model/trails.h"
 #include "observe/parts.h"
 
@@ -38,6 +39,7 @@ Snapshot *carry_view(const Snapshot *base, const Snapshot *fresh)
     Arena *arena = &view->arena;
     view->cluster_id = arena_strdup(arena, base->cluster_id);
     view->mode = newest->mode;
+    view->migrating = newest->migrating;
     view->controller = newest->controller;
     view->eligible_enabled = newest->eligible_enabled;
     view->parts[PART_PARTITIONS].at = base->parts[PART_PARTITIONS].at;
@@ -246,6 +248,7 @@ void carry_history(Snapshot *into, const Snapshot *previous)
         return;
     flaps_extend(into, previous);
     date_brokers(into, previous);
+    starting_mark_watched(into);
     FOR_EACH (const Partition, partition, into->partitions)
         if (partition_health(into, partition) != HEALTH_OK)
             date_partition(into, partition, previous);

@@ -112,7 +112,7 @@ static bool describe(const Scene *scene, RowId id, Doc *doc)
 
 static void explain_empty(const Pane *pane UNUSED, const Scene *scene, Doc *doc)
 {
-    if (scene->snapshot->mode == MODE_ZOOKEEPER)
+    if (snapshot_lacks_quorum(scene->snapshot))
         doc_add(doc, ROLE_DIM, 2, "This cluster uses ZooKeeper, and has no KRaft quorum.");
     else if (!explain_unknown_part(scene, PART_QUORUM, doc))
         doc_add(doc, ROLE_WARNING, 2, "No voter is known.");

@@ -100,6 +100,7 @@ static void read_cluster(const Line *line)
     Snapshot *snapshot = line->snapshot;
     snapshot->mode = has(line, "zookeeper") ? MODE_ZOOKEEPER : MODE_KRAFT;
     snapshot->source = has(line, "text") ? SOURCE_TEXT : SOURCE_CLUSTER;
+    snapshot->migrating = has(line, "migrating");
     snapshot->eligible_enabled = has(line, "elr");
     snapshot->frozen = has(line, "frozen");
     if (value(line, "id"))
@@ -140,7 +141,8 @@ static void read_brokers(const Line *line)
 static void read_broker(const Line *line)
 {
     Broker *broker = add_broker(line, id_at(line, 1), BROKER_UP);
-    if (has(line, "down"))
+    broker->starting = has(line, "starting");
+    if (has(line, "down") || broker->starting)
         broker->state = BROKER_DOWN;
     if (has(line, "unknown"))
         broker->state = BROKER_UNKNOWN;

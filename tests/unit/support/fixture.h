@@ -7,11 +7,11 @@
  * The cluster is "test-cluster", on KRaft, and every part was learned at FIXTURE_NOW. A broker that only a
  * replica list names is down. Ages are in seconds, and a list may be empty ("isr=").
  *
- *   cluster [zookeeper] [elr] [frozen] [text] [id=ID]
+ *   cluster [zookeeper] [migrating] [elr] [frozen] [text] [id=ID]
  *   gap WORD
  *   unknown PART            failed PART       PART is a word of part_name, such as "moves"
  *   brokers IDS
- *   broker ID [down|unreachable|unknown] [rack=R] [for=AGE] [SETTING.WITH.DOTS=VALUE ...]
+ *   broker ID [down|starting|unreachable|unknown] [rack=R] [for=AGE] [SETTING.WITH.DOTS=VALUE ...]
  *   dir PATH [offline] [cordoned] [total=N] [usable=N] [logs=N]           of the last broker
  *   topic NAME [min=N] [id=BYTE] [SETTING.WITH.DOTS=VALUE ...]            without min=, it is unknown
  *   p INDEX replicas=IDS [leader=ID] [isr=IDS] [epoch=N] [elr=IDS] [last=ID] [offline=IDS] [adding=IDS]
