@@ -1,7 +1,7 @@
 /* The health of partitions, one by one and counted. */
 #include "model/health.h"
 
-#include "base/text.h"
+#include "model/internal_topics.h"
 
 #include <strings.h>
 
@@ -70,7 +70,8 @@ bool topic_elects_uncleanly(const Topic *topic)
 
 bool topic_coordinates(const Topic *topic)
 {
-    return text_equal(topic->name, OFFSETS_TOPIC) || text_equal(topic->name, TRANSACTIONS_TOPIC);
+    const InternalTopic *internal = internal_topic(topic->name);
+    return internal && internal->clients;
 }
 
 bool partition_awaits_broker(const Snapshot *snapshot, const Partition *partition, int32_t broker)
