@@ -28,3 +28,4 @@
 #include "kafka/list_reassignments.h"
 #include "kafka/metadata.h"
 #include "kafka/transactions.h"
+#include "kafka/validate_topic.h"

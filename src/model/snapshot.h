@@ -70,6 +70,14 @@ typedef enum BrokerState {
     BROKER_UNKNOWN,     /* pasted text names it, and does not show whether it runs */
 } BrokerState;
 
+/* Whether the controller would elect a listed broker. It is asked only before an election, and never kept. */
+typedef enum Activity {
+    ACTIVITY_UNKNOWN, /* not asked, or it cannot be */
+    ACTIVITY_UNANSWERED,
+    ACTIVITY_ACTIVE,
+    ACTIVITY_INACTIVE, /* in a controlled shutdown, or fenced a moment ago */
+} Activity;
+
 typedef struct LogDir {
     const char *path;
     bool offline;
@@ -86,6 +94,7 @@ typedef struct Broker {
     const char *error; /* why it is unreachable */
     int64_t since;     /* when it was seen to enter this state; UNKNOWN if it was found so */
     bool starting;     /* it is down, and its process was seen to run: as when it loads its logs */
+    Activity activity;
     LIST(LogDir) log_dirs;
     ConfigList configs; /* those that kmedic reasons about; empty if they could not be read */
 } Broker;
@@ -107,7 +116,7 @@ typedef struct Copy {
     int64_t log_start, log_end;
     int64_t last_timestamp;
     int64_t size;
-    const char *error;            /* why its end could not be read */
+    const char *error;            /* why its end, or else its epochs, could not be read */
     LIST(struct EpochEnd) epochs; /* where its latest epochs end, newest first; shows where copies diverge */
     int64_t read_at;              /* when its end was read; 0 if that is not known */
 } Copy;

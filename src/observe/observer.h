@@ -54,6 +54,9 @@ void observer_read_copies(Observer *observer, Snapshot *snapshot, const Partitio
 /* Fills in LogDir.logs on the brokers that have several directories. A count that fails stays UNKNOWN. */
 void observer_count_logs(Observer *observer, Snapshot *snapshot);
 
+/* Fills Broker.activity for these brokers, as far as Kafka can be asked. */
+void observer_read_activity(Observer *observer, Snapshot *snapshot, IdList brokers);
+
 typedef struct Watch {
     int64_t duration; /* milliseconds; 0: until each follower's pace shows, and for at most 40 s */
     bool with_rates;  /* without a duration: wait also to see whether one that moves gains on its leader */

@@ -1,0 +1,59 @@
+#include "kafka/validate_topic.h"
+
+#include "kafka/request.h"
+
+Call *validate_topic_start(Client *client, Route route, int32_t broker)
+{
+    Request request = {.name = "CreateTopics", .key = API_CREATE_TOPICS, .oldest = 7, .newest = 7};
+    Buf *out = &request.bodies[0];
+    write_count(out, 1);
+    write_string(out, PROBE_TOPIC);
+    write_i32(out, -1); /* partitions, and... */
+    write_i16(out, -1); /* ...replication factor: the assignment gives both */
+    write_count(out, 1);
+    write_i32(out, 0);
+    write_ids(out, IDS(broker));
+    write_tags(out);
+    write_count(out, 0); /* configs */
+    write_tags(out);
+    write_timeout(out, route.deadline);
+    write_i8(out, true); /* validate only */
+    write_tags(out);
+    return call_start(client, route, request);
+}
+
+static void skip_configs(Reader *in)
+{
+    for (size_t left = read_count(in); read_more(in, &left); read_tags(in)) {
+        read_skip_bytes(in); /* name */
+        read_skip_bytes(in); /* value */
+        read_skip(in, 3);    /* read-only, source, sensitive */
+    }
+}
+
+bool validate_topic_decode(Payload payload, Arena *arena, ValidateTopicReply *reply, Fault *fault)
+{
+    Reader reader = reader_of(payload, arena), *in = &reader;
+    ValidateTopicReply found = {.code = KAFKA_UNKNOWN_SERVER_ERROR};
+    read_i32(in); /* throttle time */
+    for (size_t left = read_count(in); read_more(in, &left); read_tags(in)) {
+        read_skip_bytes(in); /* name */
+        read_uuid(in);
+        found.code = read_i16(in);
+        found.message = read_message(in);
+        read_skip(in, 4 + 2); /* partitions, replication factor */
+        skip_configs(in);
+    }
+    read_tags(in);
+    bool sound = reader_conclude(in, KAFKA_OK, NULL, fault);
+    *reply = sound ? found : (ValidateTopicReply){0};
+    return sound;
+}
+
+bool validate_topic_finish(Call *call, Arena *arena, ValidateTopicReply *reply, Fault *fault)
+{
+    Payload payload;
+    *reply = (ValidateTopicReply){0};
+    return call_end(call,
+                    call_await(call, &payload, fault) && validate_topic_decode(payload, arena, reply, fault));
+}
