@@ -19,6 +19,7 @@ typedef enum Argument {
     ARG_GROUP,
     ARG_ID,
     ARG_THROTTLE,
+    ARG_NO_WAIT,
     ARG_COUNT,
 } Argument;
 

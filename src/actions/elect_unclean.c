@@ -4,6 +4,7 @@
 #include "actions/run/steps.h"
 #include "actions/targets.h"
 #include "actions/wording.h"
+#include "kafka/validate_topic.h"
 #include "model/health.h"
 #include "model/survivors.h"
 
@@ -15,10 +16,12 @@ static void explain_command(const Plan *plan, Doc *doc);
 
 const Action elect_unclean_action = {
     .name = "elect-unclean",
-    .usage = "(--topic T [--partition P] | --all-offline) [--leader ID]",
+    .usage = "(--topic T [--partition P] | --all-offline) [--leader ID] [--no-wait]",
     .summary = "bring offline partitions back on their best copy; loses data",
-    .takes = ARG_BIT(ARG_TOPIC) | ARG_BIT(ARG_PARTITION) | ARG_BIT(ARG_ALL_OFFLINE) | ARG_BIT(ARG_LEADER),
-    .parts = PART_BIT(PART_MIN_ISR) | PART_BIT(PART_ELIGIBLE) | PART_BIT(PART_MOVES),
+    .takes = ARG_BIT(ARG_TOPIC) | ARG_BIT(ARG_PARTITION) | ARG_BIT(ARG_ALL_OFFLINE) | ARG_BIT(ARG_LEADER) |
+             ARG_BIT(ARG_NO_WAIT),
+    .parts = PART_BIT(PART_MIN_ISR) | PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_ELIGIBLE) |
+             PART_BIT(PART_MOVES) | PART_BIT(PART_LOG_DIRS),
     .check = check,
     .gather = loss_gather,
     .draft = draft,
@@ -39,7 +42,7 @@ typedef struct Election {
 } Election;
 
 typedef struct Risks {
-    Tally unread, unread_winner, worse, empty, moving, retargeted;
+    Tally unread, unread_winner, worse, empty, moving, retargeted, activity_unknown;
 } Risks;
 
 /* Skips the election's partition, and is NO_NODE. */
@@ -73,10 +76,10 @@ static int32_t skip_diverged(const Election *election, const Copy *best, const C
     if (split.at == UNKNOWN)
         return SKIP(
             election,
-            "its copies may each hold records that the other lacks, so choose: --leader %d keeps epoch "
-            "%s to offset %s; --leader %d keeps epoch %s to offset %s",
-            best->broker, fmt_count(best->last_epoch).text, fmt_count(best->log_end).text, rival->broker,
-            fmt_count(rival->last_epoch).text, fmt_count(rival->log_end).text);
+            "its copies cannot be compared, since %s. Draft this again when they can, or choose: --leader "
+            "%d keeps a log that ends at %s; --leader %d keeps a log that ends at %s",
+            copies_why_incomparable(&election->plan->arena, best, rival), best->broker,
+            fmt_count(best->log_end).text, rival->broker, fmt_count(rival->log_end).text);
     return SKIP(election,
                 "its copies diverge at offset %s, so choose: --leader %d gives up %s that broker %d holds; "
                 "--leader %d gives up %s that broker %d holds",
@@ -119,6 +122,18 @@ static int32_t choose_best(const Election *election)
     return picked && copy_compare(picked, best) == 0 ? picked->broker : best->broker;
 }
 
+/* Kafka refuses any list that names a cordoned broker, so such a list cannot be reordered. */
+static int32_t skip_cordoned(const Election *election, int32_t wanted, IdList cordoned)
+{
+    Arena *arena = &election->plan->arena;
+    IdList ahead = replicas_ahead_of(arena, election->snapshot, election->partition, wanted);
+    return SKIP(
+        election,
+        "broker %d must be put first, and Kafka will not reorder a list that names cordoned %s: delete "
+        "cordoned.log.dirs there with kafka-configs.sh, or stop %s, and draft this again",
+        wanted, fmt_nodes("broker", cordoned).text, fmt_nodes("broker", ahead).text);
+}
+
 /* The winner; or NO_NODE, with the partition skipped. */
 static int32_t choose(const Election *election)
 {
@@ -145,6 +160,15 @@ static int32_t choose(const Election *election)
         return SKIP(election, "broker %d has no live copy of it: choose another --leader, or none", winner);
     if (pick.rule != PICK_LIST_ORDER && pick.broker != winner)
         return skip_unsteerable(election, winner);
+    if (snapshot_broker(snapshot, winner)->activity == ACTIVITY_INACTIVE)
+        return SKIP(
+            election,
+            "broker %d has the chosen copy, and is shutting down, so Kafka would elect another: start "
+            "broker %d again, and then draft this again",
+            winner, winner);
+    IdList cordoned = snapshot_cordoned(&election->plan->arena, snapshot, partition_replicas(partition));
+    if (pick.broker != winner && cordoned.count > 0)
+        return skip_cordoned(election, winner, cordoned);
     return winner;
 }
 
@@ -193,6 +217,9 @@ static void add_row(const Election *election, int32_t leader, Risks *risks)
     if (partition_is_moving(election->partition))
         steer_move(election, row, risks);
 
+    if (row->candidates.count > 1 && snapshot_broker(election->snapshot, leader)->activity != ACTIVITY_ACTIVE)
+        tally_add(&risks->activity_unknown, row->topic, row->partition);
+
     const Copy *winner = find_copy(&election->survivors.ranked, leader);
     if (!winner) {
         tally_add(&risks->unread_winner, row->topic, row->partition);
@@ -223,6 +250,13 @@ static void warn(Plan *plan, const Risks *risks)
             "The move of %s would drop the chosen copy. It is added to the target, and may remain as an "
             "extra replica: set-replication removes it.",
             tally_text(arena, risks->retargeted));
+    if (risks->activity_unknown.count > 0)
+        plan_warn(
+            plan,
+            "Kafka could not be asked whether the broker chosen for %s is shutting down (that needs KRaft, "
+            "and Create on the topic name " PROBE_TOPIC "). If it is, another copy wins. Make sure that "
+            "nobody is stopping that broker.",
+            tally_text(arena, risks->activity_unknown));
     if (risks->empty.count > 0)
         plan_warn(plan, "The chosen copy of %s is empty: no record is kept.",
                   tally_text(arena, risks->empty));
@@ -251,7 +285,7 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
     Arena scratch = {0};
     const GroupOffsetList *commits = commits_on_each(&scratch, snapshot);
     FOR_EACH (const Partition *, target, targets) {
-        if (loss_skips(plan, snapshot, *target))
+        if (loss_skips(intent, plan, snapshot, *target))
             continue;
         Election election = {plan,           snapshot,
                              *target,        survivors_of(&plan->arena, snapshot, *target),
@@ -265,7 +299,7 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
         return true;
 
     warn(plan, &risks);
-    loss_finish(plan, snapshot);
+    loss_finish(intent, plan, snapshot);
     plan->groups_complete &= risks.unread_winner.count == 0;
     plan->confirm = wording_phrase(plan, "lose data on");
     plan->summary = wording_phrase(plan, "force an unclean election on");

@@ -18,6 +18,7 @@ const ArgumentInfo argument_table[ARG_COUNT] = {
     [ARG_GROUP] = {"group", "G", "the consumer group, which must be stopped"},
     [ARG_ID] = {"id", "PLAN", "the plan to reverse, as the history lists it"},
     [ARG_THROTTLE] = {"throttle", "RATE", "the most that a broker copies in a second; by default 50MB"},
+    [ARG_NO_WAIT] = {"no-wait", NULL, "give up the records of a broker that is still starting"},
 };
 
 void intent_init(Intent *intent, const Action *action)
@@ -84,6 +85,7 @@ static bool parse_value(Intent *intent, Argument argument, const char *value, Er
         intent->plan_id = arena_strdup(&intent->arena, value);
         return true;
     case ARG_ALL_OFFLINE:
+    case ARG_NO_WAIT:
     case ARG_COUNT:
         break;
     }

@@ -4,6 +4,8 @@
 #include "actions/wording.h"
 #include "base/text.h"
 #include "model/health.h"
+#include "model/internal_topics.h"
+#include "model/starting.h"
 #include "model/survivors.h"
 
 enum {
@@ -17,13 +19,26 @@ void loss_gather(const Intent *intent, Observer *observer, Snapshot *snapshot)
         return;
     observer_read_copies(observer, snapshot, &targets, COPY_EPOCHS | COPY_SIZES);
     observer_read_groups(observer, snapshot, &targets, NULL);
+
+    IdList survivors = {0};
+    FOR_EACH (const Partition *, target, targets)
+        FOR_EACH (const Copy, copy, partition_detail(*target)->copies)
+            survivors = ids_with(&snapshot->arena, survivors, copy->broker);
+    observer_read_activity(observer, snapshot, survivors);
 }
 
-bool loss_skips(Plan *plan, const Snapshot *snapshot, const Partition *partition)
+bool loss_skips(const Intent *intent, Plan *plan, const Snapshot *snapshot, const Partition *partition)
 {
-    if (partition_is_offline(snapshot, partition))
+    IdList starting = replicas_starting(&plan->arena, snapshot, partition);
+    if (!partition_is_offline(snapshot, partition))
+        plan_skip(plan, snapshot, partition, "it is not offline: broker %d leads it", partition->leader);
+    else if (starting.count > 0 && !intent_has(intent, ARG_NO_WAIT))
+        plan_skip(plan, snapshot, partition,
+                  "%s %s starting, and may bring every record back: wait until the logs are loaded, or give "
+                  "those records up with --no-wait",
+                  fmt_nodes("broker", starting).text, starting.count == 1 ? "is" : "are");
+    else
         return false;
-    plan_skip(plan, snapshot, partition, "it is not offline: broker %d leads it", partition->leader);
     return true;
 }
 
@@ -37,13 +52,56 @@ static bool touches(const Plan *plan, const char *topic)
 
 static void warn_of_internal_topics(Plan *plan)
 {
-    if (touches(plan, OFFSETS_TOPIC))
-        plan_warn(plan, OFFSETS_TOPIC " holds the groups' commits. A group whose commits are lost reads its "
-                                      "topics again, healthy ones too, or jumps to their end.");
-    if (touches(plan, TRANSACTIONS_TOPIC))
-        plan_warn(plan,
-                  TRANSACTIONS_TOPIC " holds the state of transactions. One that it forgets can hang, "
-                                     "and block read_committed consumers of any topic that it wrote to.");
+    for (const InternalTopic *topic = internal_topics; topic->name; topic++)
+        if (touches(plan, topic->name))
+            plan_warn(plan, "%s %s", topic->name, topic->if_truncated);
+}
+
+static void warn_of_starting_brokers(Plan *plan, const Snapshot *snapshot)
+{
+    IdList starting = {0};
+    FOR_EACH (const PlanRow, row, plan->rows) {
+        const Partition *partition = snapshot_partition(snapshot, row->topic, row->partition);
+        starting = ids_union(&plan->arena, starting, replicas_starting(&plan->arena, snapshot, partition));
+    }
+    if (starting.count > 0)
+        plan_warn(
+            plan,
+            "This does not wait for %s, now starting. The lost records are erased there as soon as the logs "
+            "are loaded: stop the broker if you want to copy them.",
+            fmt_nodes("broker", ids_sorted(&plan->arena, starting)).text);
+    else if (starting_unseen(snapshot))
+        plan_warn(
+            plan,
+            "A broker that is down may only be loading its logs, and then waiting loses nothing. Look on its "
+            "host, since this could not be checked: %s.",
+            starting_unseen(snapshot));
+}
+
+/* Kafka deletes the remote segments whose epochs the leader's own log does not have. */
+static void warn_of_remote_segments(Plan *plan, const Snapshot *snapshot)
+{
+    Tally tiered = {0}, unknown = {0};
+    FOR_EACH (const PlanRow, row, plan->rows) {
+        const Topic *topic = snapshot_topic(snapshot, row->topic);
+        const Config *remote = config_find(&topic->configs, "remote.storage.enable");
+        if (!topic->configs_known)
+            tally_add(&unknown, row->topic, row->partition);
+        else if (remote && text_equal(remote->value, "true"))
+            tally_add(&tiered, row->topic, row->partition);
+    }
+    if (tiered.count > 0)
+        plan_warn(
+            plan,
+            "Tiered storage does not keep the lost records of %s. Kafka stops serving every remote segment "
+            "that the new leader's log does not lead up to, and may delete it. Copy the remote segments "
+            "first.",
+            tally_text(&plan->arena, tiered));
+    if (unknown.count > 0)
+        plan_warn(
+            plan,
+            "It is not known whether %s uses tiered storage, where this can delete remote segments too.",
+            tally_text(&plan->arena, unknown));
 }
 
 static void warn_of_old_leaders(Plan *plan, const Snapshot *snapshot)
@@ -105,10 +163,13 @@ static const char *groups_doubt(const Snapshot *snapshot)
     return NULL;
 }
 
-void loss_finish(Plan *plan, const Snapshot *snapshot)
+void loss_finish(const Intent *intent, Plan *plan, const Snapshot *snapshot)
 {
     plan->loses_data = true;
+    plan->no_wait = intent_has(intent, ARG_NO_WAIT);
+    warn_of_starting_brokers(plan, snapshot);
     warn_of_internal_topics(plan);
+    warn_of_remote_segments(plan, snapshot);
     warn_of_old_leaders(plan, snapshot);
     warn_of_min_isr(plan, snapshot);
     const char *doubt = groups_doubt(snapshot);

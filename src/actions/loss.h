@@ -3,12 +3,13 @@
 
 #include "actions/action.h"
 
-/* Reads the survivors' logs and the groups' commits, for the offline partitions that the intent names. */
+/* Reads the survivors' logs and activity, and the groups' commits, for the offline partitions that the intent
+ * names. */
 void loss_gather(const Intent *intent, Observer *observer, Snapshot *snapshot);
-/* Skips a partition that has a leader, and says whether it did. */
-bool loss_skips(Plan *plan, const Snapshot *snapshot, const Partition *partition);
+/* Skips a partition that has a leader, or a replica on a broker that is starting, and says whether it did. */
+bool loss_skips(const Intent *intent, Plan *plan, const Snapshot *snapshot, const Partition *partition);
 /* Marks a plan with rows as losing data, and warns of what follows from any unclean election. */
-void loss_finish(Plan *plan, const Snapshot *snapshot);
+void loss_finish(const Intent *intent, Plan *plan, const Snapshot *snapshot);
 
 /* The sum of what the plan is known to lose. */
 void loss_explain_total(const Plan *plan, Doc *doc);

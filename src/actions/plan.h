@@ -57,6 +57,7 @@ typedef struct Plan {
     const char *summary; /* one line: "move 12 replicas off broker 1" */
     const char *confirm; /* the phrase to type, which names the effect; ASCII, under CONFIRM_LIMIT long */
     bool loses_data;     /* then it also takes an approver and a reason */
+    bool no_wait;        /* the operator will not wait for a broker that is starting */
     int64_t throttle;    /* bytes a second, for a move; else UNKNOWN */
     LIST(PlanRow) rows;  /* in the order in which they are carried out */
     LIST(PlanSetting) settings; /* a plan has these or rows, never both */

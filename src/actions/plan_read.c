@@ -212,6 +212,7 @@ static Plan *read_plan(const cJSON *document, Error *error)
     plan->group = copy_string(&plan->arena, document, "group");
     plan->undoes = copy_string(&plan->arena, document, "undoes");
     plan->loses_data = json_get_bool(document, "loses_data");
+    plan->no_wait = json_get_bool(document, "no_wait");
     plan->throttle = json_get_known(document, "throttle");
     plan->groups_complete = json_get_bool(document, "groups_complete");
     plan->warnings = json_get_strings(&plan->arena, document, "warnings");

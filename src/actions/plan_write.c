@@ -111,6 +111,8 @@ static void write_draft(const Plan *plan, JsonWriter *json, const char *key)
     json_put_string(json, "summary", plan->summary);
     json_put_string(json, "confirm", plan->confirm);
     json_put_bool(json, "loses_data", plan->loses_data);
+    if (plan->no_wait)
+        json_put_bool(json, "no_wait", true);
     json_put_known(json, "throttle", plan->throttle);
     json_put_strings(json, "warnings", &plan->warnings);
     json_begin_array(json, "partitions");

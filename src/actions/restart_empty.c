@@ -13,11 +13,12 @@ static void explain_command(const Plan *plan, Doc *doc);
 
 const Action restart_empty_action = {
     .name = "restart-empty",
-    .usage = "--topic T --partition P",
+    .usage = "--topic T --partition P [--no-wait]",
     .summary = "restart a partition that has no surviving copy; loses all its data",
-    .takes = ARG_BIT(ARG_TOPIC) | ARG_BIT(ARG_PARTITION),
+    .takes = ARG_BIT(ARG_TOPIC) | ARG_BIT(ARG_PARTITION) | ARG_BIT(ARG_NO_WAIT),
     .requires = ARG_BIT(ARG_TOPIC) | ARG_BIT(ARG_PARTITION),
-    .parts = PART_BIT(PART_MIN_ISR) | PART_BIT(PART_MOVES) | PART_BIT(PART_LOG_DIRS),
+    .parts = PART_BIT(PART_MIN_ISR) | PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_MOVES) |
+             PART_BIT(PART_LOG_DIRS),
     .weighs_load = true,
     .gather = loss_gather,
     .draft = draft,
@@ -48,7 +49,8 @@ static IdList place_replicas(Plan *plan, const Snapshot *snapshot, IdList lost)
     return chosen;
 }
 
-static void draft_partition(Plan *plan, const Snapshot *snapshot, const Partition *partition)
+static void draft_partition(const Intent *intent, Plan *plan, const Snapshot *snapshot,
+                            const Partition *partition)
 {
     int32_t survivor = kafka_pick(snapshot, partition).broker;
     if (survivor != NO_NODE) {
@@ -77,7 +79,7 @@ static void draft_partition(Plan *plan, const Snapshot *snapshot, const Partitio
     row->lost_at_least = least_loss(partition, commits, 0);
     row->groups = groups_past(&plan->arena, commits, 0);
 
-    loss_finish(plan, snapshot);
+    loss_finish(intent, plan, snapshot);
     plan->confirm = wording_phrase(plan, "lose all data on");
     plan->summary = arena_printf(&plan->arena, "restart %s empty", wording_row(&plan->arena, row));
 }
@@ -87,8 +89,8 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
     if (!targets_need_moves(snapshot, error))
         return false;
     const Partition *partition = snapshot_partition(snapshot, intent->topic, intent->partition);
-    if (!loss_skips(plan, snapshot, partition))
-        draft_partition(plan, snapshot, partition);
+    if (!loss_skips(intent, plan, snapshot, partition))
+        draft_partition(intent, plan, snapshot, partition);
     return true;
 }
 

@@ -91,6 +91,8 @@ Past past_clone(Arena *arena, const Past *past)
     FOR_EACH (Cut, cut, clone.cuts) {
         rehome_text(arena, &cut->plan);
         rehome_text(arena, &cut->topic);
+        rehome_ids(arena, &cut->absent);
+        rehome_ids(arena, &cut->rejoined);
         REHOME(arena, cut->groups);
         FOR_EACH (GroupOffset, offset, cut->groups)
             rehome_text(arena, &offset->group);

@@ -51,9 +51,8 @@ static void describe_rival(Doc *doc, int indent, const Survivors *survivors)
         return;
     Divergence split = copies_diverge(best, rival);
     if (split.at == UNKNOWN)
-        doc_add(doc, ROLE_WARNING, indent,
-                "Brokers %d and %d may each hold records that the other lacks: their epochs do not show.",
-                best->broker, rival->broker);
+        doc_add(doc, ROLE_WARNING, indent, "The copies on brokers %d and %d cannot be compared, since %s.",
+                best->broker, rival->broker, copies_why_incomparable(doc->arena, best, rival));
     else
         doc_add(doc, ROLE_WARNING, indent,
                 "The copies diverge at offset %s: broker %d alone holds %s, and broker %d alone %s.",
@@ -96,8 +95,8 @@ void describe_survivors(Doc *doc, int indent, const Snapshot *snapshot, const Pa
     }
     if (last_leader_endangers(snapshot, partition))
         doc_add(doc, ROLE_CRITICAL, indent,
-                "Any change elects broker %d, the last leader, whatever it holds. Stop it first.",
-                survivors.kafka.broker);
+                "Kafka will elect broker %d, the last leader, whatever it holds. Stop it first.",
+                partition_waiting_leader(partition));
     describe_rival(doc, indent, &survivors);
     if (survivors.ranked.count > 0 && survivors.unread.count == 0)
         describe_loss(doc, indent, snapshot, partition, survivors.ranked.items);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/ids.h"
 #include "base/uuid.h"
 
 typedef struct Counts {
@@ -29,6 +30,8 @@ typedef struct Cut {
     int32_t partition;
     int64_t at, offset;
     GroupOffsetList groups; /* those that had read past it, with their commits then */
+    IdList absent;          /* the replicas that were away, and may hold more; empty if not recorded */
+    IdList rejoined;        /* those seen to run again since, which have truncated their logs */
 } Cut;
 
 typedef enum ConfigScope {

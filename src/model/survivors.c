@@ -8,6 +8,29 @@ bool replica_is_live(const Snapshot *snapshot, const Partition *partition, int32
            !ids_contain(partition_detail(partition)->offline_replicas, broker);
 }
 
+IdList replicas_starting(Arena *arena, const Snapshot *snapshot, const Partition *partition)
+{
+    IdList starting = {0};
+    FOR_EACH_ID (id, partition_replicas(partition)) {
+        const Broker *broker = snapshot_broker(snapshot, id);
+        if (broker && broker->starting)
+            starting = ids_with(arena, starting, id);
+    }
+    return starting;
+}
+
+IdList replicas_ahead_of(Arena *arena, const Snapshot *snapshot, const Partition *partition, int32_t broker)
+{
+    IdList ahead = {0};
+    FOR_EACH_ID (id, partition_replicas(partition)) {
+        if (id == broker)
+            break;
+        if (replica_is_live(snapshot, partition, id))
+            ahead = ids_with(arena, ahead, id);
+    }
+    return ahead;
+}
+
 /* Every rule goes by the order of the replica list, whatever the order of `among`. */
 static Pick first_live(const Snapshot *snapshot, const Partition *partition, IdList among, PickRule rule)
 {
@@ -118,11 +141,27 @@ static int64_t records_from(const Copy *copy, int64_t offset)
     return MAX_OF(copy->log_end - MAX_OF(offset, copy->log_start), 0);
 }
 
+/* Whether all that the worse of two logs holds is older than what retention has left of the better. */
+static bool has_expired(const Copy *a, const Copy *b)
+{
+    bool a_is_better = copy_compare(a, b) <= 0;
+    return (a_is_better ? b : a)->log_end <= (a_is_better ? a : b)->log_start;
+}
+
+/* Without the right to read epochs: two logs that end at the same offset, and the same millisecond. */
+static bool end_alike(const Copy *a, const Copy *b)
+{
+    return (a->last_epoch == UNKNOWN || b->last_epoch == UNKNOWN) && a->log_end == b->log_end &&
+           a->last_timestamp > 0 && a->last_timestamp == b->last_timestamp;
+}
+
 Divergence copies_diverge(const Copy *a, const Copy *b)
 {
     int64_t at = UNKNOWN;
-    if (was_read(a) && was_read(b))
-        at = holds_records(a) && holds_records(b) ? shared_end(a, b) : MIN_OF(a->log_end, b->log_end);
+    if (was_read(a) && was_read(b)) {
+        bool plain = !holds_records(a) || !holds_records(b) || has_expired(a, b) || end_alike(a, b);
+        at = plain ? MIN_OF(a->log_end, b->log_end) : shared_end(a, b);
+    }
     if (at == UNKNOWN)
         return (Divergence){true, UNKNOWN, UNKNOWN, UNKNOWN};
     int64_t only_a = records_from(a, at), only_b = records_from(b, at);
@@ -138,28 +177,71 @@ const Copy *survivors_rival(const Survivors *survivors)
     return NULL;
 }
 
-bool last_leader_endangers(const Snapshot *snapshot, const Partition *partition)
+const char *copies_why_incomparable(Arena *arena, const Copy *a, const Copy *b)
 {
-    if (!partition_is_offline(snapshot, partition))
-        return false;
-    Pick pick = kafka_pick(snapshot, partition);
-    if (pick.rule != PICK_LAST_LEADER)
-        return false;
-    const Copy *own = partition_copy(partition, pick.broker);
+    const Copy *unread = a->last_epoch == UNKNOWN || (a->error && b->last_epoch != UNKNOWN) ? a : b;
+    if (unread->last_epoch != UNKNOWN && !unread->error)
+        return "they share none of their latest leader epochs";
+    return arena_printf(arena, "the leader epochs on broker %d could not be read (%s)", unread->broker,
+                        unread->error ? unread->error : "not asked");
+}
+
+int32_t partition_waiting_leader(const Partition *partition)
+{
+    const PartitionDetail *detail = partition_detail(partition);
+    if (partition->leader != NO_NODE || partition->isr_count > 0 || detail->last_leader.count == 0)
+        return NO_NODE;
+    int32_t last = detail->last_leader.ids[0];
+    bool waits = ids_contain(partition_replicas(partition), last) && !ids_contain(detail->eligible, last);
+    return waits ? last : NO_NODE;
+}
+
+/* How far the partition is known to have got, by the last high watermark and the groups' commits. */
+static int64_t offset_reached(const Snapshot *snapshot, const Partition *partition)
+{
+    int64_t reached = partition_detail(partition)->last_high_watermark;
+    FOR_EACH (const Group, group, snapshot->groups) {
+        const Commit *commit =
+            group_commit(group, partition_topic(snapshot, partition)->name, partition->index);
+        reached = MAX_OF(reached, commit ? commit->offset : UNKNOWN);
+    }
+    return reached;
+}
+
+Shortfall last_leader_shortfall(const Snapshot *snapshot, const Partition *partition)
+{
+    int32_t leader = partition_waiting_leader(partition);
+    if (leader == NO_NODE || !snapshot_lists(snapshot, leader) || partition->replica_count == 1)
+        return SHORTFALL_NONE;
+    const Copy *own = partition_copy(partition, leader);
+    if (!was_read(own))
+        return replica_is_live(snapshot, partition, leader) ? SHORTFALL_UNREAD : SHORTFALL_NONE;
+
+    Shortfall shortfall = SHORTFALL_NONE;
     FOR_EACH_ID (id, partition_replicas(partition)) {
-        if (id == pick.broker)
+        const Copy *other = partition_copy(partition, id);
+        if (id == leader)
             continue;
         /* A copy on a broker that is down is erased too, as soon as that broker starts. */
         if (!replica_is_live(snapshot, partition, id)) {
-            if (was_read(own) && copy_is_empty(own))
-                return true;
-            continue;
+            if (copy_is_empty(own) || offset_reached(snapshot, partition) > own->log_end)
+                return SHORTFALL_SEEN;
+        } else if (!was_read(other)) {
+            shortfall = SHORTFALL_UNREAD;
+        } else if (copy_compare(other, own) < 0) {
+            return SHORTFALL_SEEN;
         }
-        const Copy *other = partition_copy(partition, id);
-        if (!was_read(own) || !was_read(other) || copy_compare(other, own) < 0)
-            return true;
     }
-    return false;
+    if (shortfall == SHORTFALL_UNREAD && copy_is_empty(own))
+        return SHORTFALL_SEEN;
+    return shortfall;
+}
+
+bool last_leader_endangers(const Snapshot *snapshot, const Partition *partition)
+{
+    Shortfall shortfall = last_leader_shortfall(snapshot, partition);
+    return shortfall == SHORTFALL_SEEN ||
+           (shortfall == SHORTFALL_UNREAD && partition_detail(partition)->eligible.count == 0);
 }
 
 GroupOffsetList commits_on(Arena *arena, const Snapshot *snapshot, const Partition *partition)

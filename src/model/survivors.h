@@ -33,6 +33,10 @@ typedef struct Divergence {
 
 /* Whether the cluster lists its broker, and its log directory is online. */
 bool replica_is_live(const Snapshot *snapshot, const Partition *partition, int32_t broker);
+/* The replicas on brokers that are still loading their logs. */
+IdList replicas_starting(Arena *arena, const Snapshot *snapshot, const Partition *partition);
+/* The live replicas that stand before this one in the list. */
+IdList replicas_ahead_of(Arena *arena, const Snapshot *snapshot, const Partition *partition, int32_t broker);
 Pick kafka_pick(const Snapshot *snapshot, const Partition *partition);
 /* Equal copies keep the order of the replica list, so that no election is steered for nothing. */
 Survivors survivors_of(Arena *arena, const Snapshot *snapshot, const Partition *partition);
@@ -51,9 +55,22 @@ int copy_compare(const Copy *a, const Copy *b);
 Divergence copies_diverge(const Copy *a, const Copy *b);
 /* The first of the ranked copies that has diverged from the best, or NULL. A person must then choose. */
 const Copy *survivors_rival(const Survivors *survivors);
+/* Why the point where two copies diverge is UNKNOWN: "the epochs of broker 2 could not be read (...)". */
+const char *copies_why_incomparable(Arena *arena, const Copy *a, const Copy *b);
 
-/* Whether Kafka is about to elect a last leader that holds less than another live copy: see PICK_LAST_LEADER.
- * Also true while the logs that would rule it out are unread. */
+/* The last leader of an offline partition, if it has come back from a crash and so left the ELR; else
+ * NO_NODE. Kafka elects it as soon as the ELR is empty: see PICK_LAST_LEADER. */
+int32_t partition_waiting_leader(const Partition *partition);
+
+typedef enum Shortfall {
+    SHORTFALL_NONE, /* also if there is no waiting leader, or it is not live */
+    SHORTFALL_UNREAD,
+    SHORTFALL_SEEN,
+} Shortfall;
+
+/* Whether the waiting leader holds less than another replica. An empty one holds less than a dead one. */
+Shortfall last_leader_shortfall(const Snapshot *snapshot, const Partition *partition);
+/* Whether it must be stopped: it holds less, or that cannot be ruled out and any change would elect it. */
 bool last_leader_endangers(const Snapshot *snapshot, const Partition *partition);
 
 /* Each group's commit on a partition, by group. */

@@ -10,7 +10,9 @@ typedef struct Trial {
     WhatIf *result;
     IdList returning;                /* the started brokers that are not running now */
     size_t voters_sure, voters_most; /* that would be running */
-    PartitionList min_isr_unknown, rest_on_silent, may_come_back, doubtful_leader;
+    PartitionList min_isr_unknown, rest_on_silent, may_come_back, elected_uncleanly;
+    StartRisks risks;
+    bool rack_voters_unknown;
     StringList doubts; /* why it cannot be called safe */
 } Trial;
 
@@ -47,6 +49,19 @@ static bool resolve(const Snapshot *snapshot, Change change, Arena *arena, WhatI
     if (result->stopped.count + result->started.count == 0)
         return FAIL(error, STATUS_BAD_INPUT, "name a node to stop or to start");
     return check_nodes(snapshot, result->stopped, error) && check_nodes(snapshot, result->started, error);
+}
+
+/* A controller that is no broker has no rack that Kafka shows. Whoever names one has thought of that. */
+static bool rack_may_hold_voters(const Snapshot *snapshot, Change change)
+{
+    bool dedicated = false, named = false;
+    FOR_EACH (const QuorumNode, voter, snapshot->quorum.voters) {
+        if (!snapshot_broker(snapshot, voter->id)) {
+            dedicated = true;
+            named = named || ids_contain(change.stop, voter->id);
+        }
+    }
+    return change.stop_rack && dedicated && !named;
 }
 
 static bool will_run(const Trial *trial, const Partition *partition, int32_t id)
@@ -96,18 +111,14 @@ static Fate fate_of_offline(Trial *trial, const Partition *partition)
     Fate whole = {.in_sync = count_running(trial, partition, partition_replicas(partition))};
     if (trial->returning.count == 0)
         return (Fate){0};
-    if (partition_returns_with(snapshot, partition, trial->returning))
-        return whole;
+    if (partition_returns_with(snapshot, partition, trial->returning) &&
+        count_running(trial, partition, detail->last_leader) == detail->last_leader.count)
+        return (Fate){whole.in_sync, .unclean = last_leader_endangers(snapshot, partition)};
 
     /* The start of any broker makes the controller try every offline partition again. */
     if (partition->isr_count + detail->eligible.count == 0 &&
-        count_running(trial, partition, detail->last_leader) > 0) {
-        whole.unclean = last_leader_endangers(snapshot, partition);
-        if (count_running(trial, partition, trial->returning) > 0 && partition->replica_count > 1 &&
-            ids_subset(detail->last_leader, trial->returning))
-            LIST_ADD(trial->arena, trial->doubtful_leader, partition);
-        return whole;
-    }
+        count_running(trial, partition, detail->last_leader) > 0)
+        return (Fate){whole.in_sync, .unclean = last_leader_endangers(snapshot, partition)};
     whole.unclean = whole.in_sync > 0 && topic_elects_uncleanly(partition_topic(snapshot, partition));
     if (whole.unclean)
         return whole;
@@ -129,6 +140,16 @@ static void judge_shrinking(Trial *trial, const Partition *partition, Fate fate)
         LIST_ADD(trial->arena, trial->rest_on_silent, partition);
 }
 
+/* The stopped replicas truncate to the new leader's log when they start again. */
+static void add_unclean_election(Trial *trial, const Partition *partition)
+{
+    LIST_ADD(trial->arena, trial->elected_uncleanly, partition);
+    LIST_ADD(trial->arena, trial->result->lose_data, partition);
+    FOR_EACH_ID (id, partition_isr(partition))
+        LIST_ADD(trial->arena, trial->result->erases,
+                 (Truncation){partition, id, UNKNOWN, UNKNOWN, TRUNCATION_BY_SETTING});
+}
+
 static void try_partition(Trial *trial, const Partition *partition)
 {
     WhatIf *result = trial->result;
@@ -139,8 +160,10 @@ static void try_partition(Trial *trial, const Partition *partition)
                                    ? flags_when_led(fate.in_sync, partition_wanted_isr(partition), min_isr)
                                    : FLAG_OFFLINE);
 
-    if (fate.unclean)
-        LIST_ADD(trial->arena, result->lose_data, partition);
+    if (fate.unclean && !offline)
+        add_unclean_election(trial, partition);
+    else if (fate.unclean)
+        return; /* start_risks has it */
     else if (offline && fate.in_sync > 0)
         LIST_ADD(trial->arena, result->come_back, partition);
     else if (!offline && fate.in_sync < partition->isr_count)
@@ -194,7 +217,15 @@ static void gather_doubts(Trial *trial)
         LIST_ADD(trial->arena, trial->doubts, "the voters are not known, and a broker can be one");
     doubt_partitions(trial, "min ISR is not known for", &trial->min_isr_unknown);
     doubt_partitions(trial, "an unreachable broker would have to carry", &trial->rest_on_silent);
-    doubt_partitions(trial, "whatever its disk holds, it would lead", &trial->doubtful_leader);
+    doubt_partitions(trial, "whatever its disk holds, the last leader would lead",
+                     &trial->risks.leader_unread);
+    doubt_partitions(trial, "a leader that may have come back empty leads", &trial->risks.leader_emptied);
+    doubt_partitions(trial, "Kafka's choice of leader is not known for", &trial->risks.election_unread);
+    if (trial->rack_voters_unknown)
+        LIST_ADD(
+            trial->arena, trial->doubts,
+            "Kafka does not show the controllers' racks: name the rack's controllers with --stop, or, if "
+            "it has none, name its brokers with --stop and leave out --stop-rack");
 }
 
 /* The worst thing that would happen, or NULL. */
@@ -286,20 +317,6 @@ static void list_partitions(const Trial *trial, Role role, const char *label, co
                 words_partitions(trial->arena, trial->snapshot, partitions));
 }
 
-/* An old leader cuts its extra records while it starts. */
-static void warn_of_cuts(const Trial *trial)
-{
-    PartitionList erased = {0};
-    FOR_EACH (const Cut, cut, trial->snapshot->past.cuts) {
-        const Partition *partition = snapshot_partition(trial->snapshot, cut->topic, cut->partition);
-        if (partition && count_running(trial, partition, trial->returning) > 0)
-            LIST_ADD(trial->arena, erased, partition);
-    }
-    list_partitions(trial, ROLE_WARNING,
-                    "A start erases the records past an unclean election's cut, so first copy the folders of",
-                    &erased);
-}
-
 static void explain(const Trial *trial)
 {
     WhatIf *result = trial->result;
@@ -310,19 +327,24 @@ static void explain(const Trial *trial)
         doc_add(doc, ROLE_CRITICAL, 0,
                 "%zu of %zu voters would run, and a majority is %zu: no leader could be elected.",
                 trial->voters_most, quorum->voters.count, quorum_majority(quorum));
-    list_partitions(trial, ROLE_CRITICAL, "Kafka would elect a copy that is out of sync", &result->lose_data);
+    list_partitions(trial, ROLE_CRITICAL, "Kafka would elect a copy that is out of sync",
+                    &trial->elected_uncleanly);
+    start_risks_explain(&trial->risks, trial->snapshot, doc);
     list_partitions(trial, ROLE_CRITICAL, "Would go offline", &result->go_offline);
     list_partitions(trial, ROLE_CRITICAL, "Would refuse acks=all writes", &result->go_under_min_isr);
     list_partitions(trial, ROLE_GOOD, "Would come back", &result->come_back);
     list_partitions(trial, ROLE_TEXT, "Would come back only if the broker had stopped cleanly",
                     &trial->may_come_back);
-    warn_of_cuts(trial);
     FOR_EACH (const char *, doubt, trial->doubts)
         doc_add(doc, ROLE_WARNING, 0, "In doubt: %s.", *doubt);
     if (trial->snapshot->mode == MODE_UNKNOWN)
         doc_add(doc, ROLE_WARNING, 0, "The quorum was not checked: this source does not show it.");
     if (trial->snapshot->source == SOURCE_TEXT)
         doc_add(doc, ROLE_WARNING, 0, "This is from saved text: the cluster may have changed since.");
+    if (trial->returning.count > 0 && !snapshot_knows(trial->snapshot, PART_GROUPS))
+        doc_add(doc, ROLE_WARNING, 0,
+                "Not every group's commits were read. They can show an unclean election that is not in the "
+                "journal.");
     if (result->started.count > 0)
         doc_add(doc, ROLE_DIM, 0, "This assumes that what starts still has its data, and has caught up.");
 }
@@ -338,11 +360,17 @@ bool whatif(const Snapshot *snapshot, Change change, Arena *arena, WhatIf *resul
         if (snapshot_broker(snapshot, id) && !snapshot_lists(snapshot, id))
             trial.returning = ids_with(arena, trial.returning, id);
 
+    trial.risks = start_risks(arena, snapshot, trial.returning, result->stopped);
+    trial.rack_voters_unknown = rack_may_hold_voters(snapshot, change);
+    result->erases = trial.risks.truncations;
+    result->lose_data = trial.risks.truncated;
     result->before = counts_of(snapshot);
     result->after = counts_empty(snapshot);
     FOR_EACH (const Partition, partition, snapshot->partitions)
         try_partition(&trial, partition);
     result->quorum = try_quorum(&trial);
+    if (trial.rack_voters_unknown && result->quorum != QUORUM_NO_LEADER)
+        result->quorum = QUORUM_UNKNOWN;
     gather_doubts(&trial);
     conclude(&trial);
     explain(&trial);

@@ -4,6 +4,7 @@
 #include "base/doc.h"
 #include "base/error.h"
 #include "model/health.h"
+#include "model/truncations.h"
 
 /* An id names a broker, a voter, or a node that is both. */
 typedef struct Change {
@@ -25,7 +26,8 @@ typedef struct WhatIf {
     /* These point into the snapshot that was given. */
     PartitionList go_offline, go_under_min_isr; /* under it, or further under it */
     PartitionList come_back;
-    PartitionList lose_data; /* Kafka would elect a copy that is out of sync, by itself */
+    PartitionList lose_data; /* by an election that Kafka would hold itself, or by a start */
+    TruncationList erases;   /* the logs that would lose records */
     const char *summary;     /* one line: the verdict and its chief reason */
     Doc doc;                 /* the rest; it does not repeat the summary */
 } WhatIf;

@@ -7,6 +7,10 @@
 
 #include <stdlib.h>
 
+enum {
+    THROTTLED_TRIES = 3,
+};
+
 typedef struct Replica {
     const Partition *partition;
     Copy *copy; /* NULL when only the high watermark is wanted */
@@ -20,6 +24,7 @@ typedef struct Visit {
     LIST(Replica) replicas; /* by the partition's place in the snapshot */
     LIST(PartitionName) names;
     unsigned facts;
+    int throttled;       /* replies that were empty */
     size_t *done, total; /* visits, for showing progress */
 } Visit;
 
@@ -81,6 +86,21 @@ static void ask_epochs(Look *look, Visit *visit)
     arena_free(&scratch);
 }
 
+static void fail_epochs(Look *look, Visit *visit, Replica *replica, const char *why)
+{
+    replica->search.question = UNKNOWN;
+    replica->copy->error = arena_strdup(&look->snapshot->arena, why);
+    look_failed(look, PART_COPIES, "broker %d did not give the leader epochs of %s: %s", visit->broker->id,
+                partition_name(&look->arena, look->snapshot, replica->partition), why);
+}
+
+static const char *why_no_epoch(Look *look, int code)
+{
+    if (code == KAFKA_TOPIC_AUTHORIZATION_FAILED)
+        return "this user lacks Read on the topic";
+    return code ? arena_strdup(&look->arena, kafka_code_text(code).text) : "its log changed meanwhile";
+}
+
 static void take_epoch(Look *look, Visit *visit, const EpochAnswer *answer)
 {
     Replica *replica = find(look, visit, answer->topic, answer->partition);
@@ -88,9 +108,7 @@ static void take_epoch(Look *look, Visit *visit, const EpochAnswer *answer)
         return;
     replica->answered = true;
     if (!epoch_search_step(&replica->search, answer, &look->snapshot->arena))
-        look_failed(look, PART_COPIES, "broker %d did not give the last epoch of %s-%d: %s",
-                    visit->broker->id, answer->topic, answer->partition,
-                    answer->code ? kafka_code_text(answer->code).text : "its log changed meanwhile");
+        fail_epochs(look, visit, replica, why_no_epoch(look, answer->code));
 }
 
 static void on_epochs(Look *look, Task *task)
@@ -99,20 +117,22 @@ static void on_epochs(Look *look, Task *task)
     Arena scratch = {0};
     EpochProbeReply reply;
     Fault fault;
-    if (!epoch_probe_finish(task->call, &scratch, &reply, &fault))
-        fail(look, visit, look_why(look, task->address, &fault));
-    else
+    bool answered = epoch_probe_finish(task->call, &scratch, &reply, &fault);
+    if (answered)
         look_learned(look, PART_COPIES);
     FOR_EACH (const EpochAnswer, answer, reply)
         take_epoch(look, visit, answer);
-    arena_free(&scratch);
 
-    FOR_EACH (Replica, replica, visit->replicas) {
-        if (!replica->answered && replica->search.question != UNKNOWN) {
-            replica->search.question = UNKNOWN;
-            fail(look, visit, "its reply left a partition out");
-        }
-    }
+    /* A user who is over a consumer quota gets an empty reply, and the broker holds back the next request
+     * until the quota allows it. */
+    bool throttled = answered && reply.count == 0;
+    const char *why = answered ? "the reply left it out" : look_why(look, task->address, &fault);
+    arena_free(&scratch);
+    bool again = throttled && ++visit->throttled < THROTTLED_TRIES;
+    FOR_EACH (Replica, replica, visit->replicas)
+        if (!again && !replica->answered && replica->search.question != UNKNOWN)
+            fail_epochs(look, visit, replica,
+                        visit->throttled ? "this user is over its consumer quota" : why);
     ask_epochs(look, visit);
 }
 

@@ -187,7 +187,9 @@ static Cut read_cut(Fields *fields, const cJSON *json)
                .topic_id = field_uuid(fields, json, "topic_id"),
                .partition = field_needed_id(fields, json, "partition"),
                .at = field_number(fields, json, "at"),
-               .offset = field_number(fields, json, "offset")};
+               .offset = field_number(fields, json, "offset"),
+               .absent = field_ids(fields, json, "absent"),
+               .rejoined = field_ids(fields, json, "rejoined")};
     READ_LIST(fields, json, "groups", cut.groups, read_group_offset);
     return cut;
 }

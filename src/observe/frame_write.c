@@ -252,6 +252,8 @@ static void put_cut(JsonWriter *json, const Cut *cut)
     put_number(json, "partition", cut->partition);
     put_number(json, "at", cut->at);
     put_number(json, "offset", cut->offset);
+    put_ids(json, "absent", cut->absent);
+    put_ids(json, "rejoined", cut->rejoined);
     PUT_LIST(json, "groups", cut->groups, put_group_offset);
 }
 

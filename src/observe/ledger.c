@@ -3,6 +3,7 @@
 #include "observe/ledger.h"
 
 #include "base/mem.h"
+#include "base/string_set.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -25,6 +26,7 @@ struct Ledger {
     Journal *journal;
     Arena arena;
     RecordList records;
+    StringSet rejoined; /* of rejoin_key */
     size_t written;
     bool settled; /* `past` is up to date, and each key has one record */
     Past past;
@@ -70,7 +72,8 @@ bool ledger_read_cut(Arena *arena, const Entry *entry, Cut *cut)
                  .topic = arena_strdup(arena, json_get_string(entry->fields, "topic")),
                  .partition = json_get_id(entry->fields, "partition"),
                  .at = elected_at == UNKNOWN ? entry->at : elected_at,
-                 .offset = json_get_known(entry->fields, "offset")};
+                 .offset = json_get_known(entry->fields, "offset"),
+                 .absent = json_get_ids(arena, entry->fields, "absent")};
     uuid_parse(json_get_string(entry->fields, "topic_id"), &cut->topic_id);
     const cJSON *group, *groups = json_get(entry->fields, "groups");
     cJSON_ArrayForEach (group, groups)
@@ -129,6 +132,23 @@ static void note_watermarks(Ledger *ledger, const Entry *entry)
     }
 }
 
+static const char *rejoin_key(Arena *arena, const Cut *cut, int32_t broker)
+{
+    return arena_printf(arena, "%s\n%s\n%d\n%d", cut->plan, cut->topic, cut->partition, broker);
+}
+
+static void note_rejoined(Ledger *ledger, const Entry *entry)
+{
+    const cJSON *row, *rows = json_get(entry->fields, "replicas");
+    cJSON_ArrayForEach (row, rows) {
+        Cut cut = {json_get_string(row, "plan"), json_get_string(row, "topic"),
+                   .partition = json_get_id(row, "partition")};
+        if (cut.plan && cut.topic)
+            string_set_add(&ledger->arena, &ledger->rejoined,
+                           rejoin_key(&ledger->arena, &cut, json_get_id(row, "broker")));
+    }
+}
+
 void ledger_note(Ledger *ledger, const Entry *entry)
 {
     if (entry->type == ENTRY_CUT)
@@ -137,6 +157,8 @@ void ledger_note(Ledger *ledger, const Entry *entry)
         note_debt(ledger, entry);
     else if (entry->type == ENTRY_WATERMARKS)
         note_watermarks(ledger, entry);
+    else if (entry->type == ENTRY_REJOINED)
+        note_rejoined(ledger, entry);
 }
 
 static void visit(void *context, const Entry *entry)
@@ -217,12 +239,63 @@ static void mark_in_use(const Ledger *ledger, Past *past)
     }
 }
 
+/* A replica has truncated its log once it is in sync. A broker that is no replica any more sets the log aside
+ * as it starts. */
+static bool has_rejoined(const Snapshot *snapshot, const Partition *partition, int32_t broker)
+{
+    return snapshot_lists(snapshot, broker) && (ids_contain(partition_isr(partition), broker) ||
+                                                !ids_contain(partition_replicas(partition), broker));
+}
+
+static void put_rejoined(JsonWriter *json, const Cut *cut, int32_t broker)
+{
+    json_begin_object(json, NULL);
+    json_put_string(json, "plan", cut->plan);
+    json_put_string(json, "topic", cut->topic);
+    json_put_int(json, "partition", cut->partition);
+    json_put_int(json, "broker", broker);
+    json_end_object(json);
+}
+
+/* Kafka does not remember that a broker has been back, so whoever sees it says so in the journal. If that
+ * fails, the broker's next start is only warned of needlessly. */
+static void fill_rejoined(Ledger *ledger, Snapshot *snapshot)
+{
+    Arena scratch = {0};
+    JsonWriter json;
+    size_t news = 0;
+    FOR_EACH (Cut, cut, snapshot->past.cuts) {
+        const Partition *partition = snapshot_partition(snapshot, cut->topic, cut->partition);
+        IdList awaited = cut->absent.count || !partition ? cut->absent : partition_replicas(partition);
+        FOR_EACH_ID (broker, awaited) {
+            const char *key = rejoin_key(&scratch, cut, broker);
+            if (partition && snapshot->at > cut->at && has_rejoined(snapshot, partition, broker) &&
+                !string_set_has(&ledger->rejoined, key)) {
+                string_set_add(&ledger->arena, &ledger->rejoined, arena_strdup(&ledger->arena, key));
+                if (news++ == 0) {
+                    journal_begin(&json, ENTRY_REJOINED, NULL);
+                    json_begin_array(&json, "replicas");
+                }
+                put_rejoined(&json, cut, broker);
+            }
+            if (string_set_has(&ledger->rejoined, key))
+                cut->rejoined = ids_with(&snapshot->arena, cut->rejoined, broker);
+        }
+    }
+    if (news > 0) {
+        json_end_array(&json);
+        journal_append(ledger->journal, &json, NULL);
+    }
+    arena_free(&scratch);
+}
+
 void ledger_fill(Ledger *ledger, Snapshot *snapshot)
 {
     Past past = past_clone(&snapshot->arena, ledger_past(ledger));
     mark_in_use(ledger, &past);
     snapshot->past.cuts = past.cuts;
     snapshot->past.debts = past.debts;
+    fill_rejoined(ledger, snapshot);
     FOR_EACH (const Record, record, ledger->records)
         if (record->type == ENTRY_WATERMARKS)
             fill_watermark(snapshot, &record->watermark);

@@ -27,7 +27,8 @@ void ledger_note(Ledger *ledger, const Entry *entry);
  * Valid until the next update or note. */
 const Past *ledger_past(Ledger *ledger);
 /* Copies those into an indexed snapshot, and gives each offline partition the last high watermark that
- * was seen under its last leader. */
+ * was seen under its last leader. Journals each broker that the snapshot is the first to show back from a
+ * cut. */
 void ledger_fill(Ledger *ledger, Snapshot *snapshot);
 
 /* Copies an ENTRY_CUT into the arena. False if it names no partition. */

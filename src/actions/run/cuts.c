@@ -18,6 +18,7 @@ void cuts_write(Job *job, const CutRecord *record, const char *text)
     json_put_int(&json, "leader", record->leader);
     json_put_int(&json, "elected_at", cut->at);
     json_put_known(&json, "offset", cut->offset);
+    json_put_ids(&json, "absent", cut->absent);
     json_put_known(&json, "last_timestamp", record->last_timestamp);
     json_put_known(&json, "lost_at_least", record->lost_at_least);
     json_put_bool(&json, "groups_complete", record->groups_complete);

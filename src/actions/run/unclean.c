@@ -29,6 +29,13 @@ static void gather(Job *job)
             LIST_ADD(&job->scratch, wanted, task->partition);
     if (wanted.count)
         observer_read_copies(job->observer, job->snapshot, &wanted, COPY_EPOCHS);
+
+    /* Last, so that as little time as possible lies between the answer and the election. */
+    IdList chosen = {0};
+    FOR_EACH (const Task, task, job->tasks)
+        if (task->partition && task->partition->leader == NO_NODE)
+            chosen = ids_with(&job->scratch, chosen, task->row->leader);
+    observer_read_activity(job->observer, job->snapshot, chosen);
 }
 
 /* Before the election */
@@ -107,25 +114,39 @@ static Outcome outcome_while_leaderless(const Task *task)
     return reordered ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED;
 }
 
-/* Only a refusal tells: before Kafka 4, nothing lists the brokers that are registered but down. */
-static bool names_an_unregistered_broker(const Task *task)
+/* The kind of broker for which Kafka has refused to reorder the list, or NULL. Of a broker that is down, only
+ * such a refusal tells. */
+static const char *bars_reordering(const Task *task)
 {
     const RowMemory *memory = task->memory;
-    return task->tries[REQUEST_STEER] > 0 && memory->hopeless && !starts_empty(task->row) &&
-           memory->refusal && text_contains(memory->refusal, "no such broker is registered");
+    if (!task->tries[REQUEST_STEER] || !memory->hopeless || starts_empty(task->row) || !memory->refusal)
+        return NULL;
+    if (text_contains(memory->refusal, "no such broker is registered"))
+        return "an unregistered";
+    return text_contains(memory->refusal, "cordon") ? "a cordoned" : NULL;
 }
 
-/* The live replicas that Kafka would sooner elect. */
-static IdList ahead_of_chosen(Job *job, const Task *task)
+/* Whether the brokers that decide the election are as the plan counted on; if not, the verdict says how. */
+static bool brokers_are_ready(Job *job, const Task *task, Verdict *verdict)
 {
-    IdList ahead = {0};
-    FOR_EACH_ID (broker, partition_replicas(task->partition)) {
-        if (broker == task->row->leader)
-            break;
-        if (replica_is_live(job->snapshot, task->partition, broker))
-            ahead = ids_with(&job->scratch, ahead, broker);
-    }
-    return ahead;
+    int32_t chosen = task->row->leader;
+    bool live = starts_empty(task->row) ? snapshot_lists(job->snapshot, chosen)
+                                        : replica_is_live(job->snapshot, task->partition, chosen);
+    Activity activity = live ? snapshot_broker(job->snapshot, chosen)->activity : ACTIVITY_INACTIVE;
+    IdList starting = replicas_starting(&job->scratch, job->snapshot, task->partition);
+    if (activity == ACTIVITY_INACTIVE)
+        *verdict = verdict_of(job, NEXT_BLOCKED, verdict->outcome, "broker %d, which was to lead it, is %s",
+                              chosen, live ? "shutting down" : "down");
+    else if (activity == ACTIVITY_UNANSWERED)
+        *verdict = verdict_of(job, NEXT_BLOCKED, verdict->outcome,
+                              "the controller did not say whether broker %d can be elected", chosen);
+    else if (starting.count > 0 && !job->plan->no_wait)
+        *verdict =
+            verdict_of(job, NEXT_BLOCKED, verdict->outcome, "%s %s starting, and may bring every record back",
+                       fmt_nodes("broker", starting).text, starting.count == 1 ? "is" : "are");
+    else
+        return true;
+    return false;
 }
 
 static Verdict judge_leaderless(Job *job, const Task *task)
@@ -139,10 +160,8 @@ static Verdict judge_leaderless(Job *job, const Task *task)
         return verdict_of(job, NEXT_STALE, task->memory->made ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED,
                           "its replicas were %s and are now %s%s", fmt_ids(row->before).text,
                           fmt_ids(replicas).text, partition_is_moving(partition) ? ", and moving" : "");
-    if (starts_empty(row) ? !snapshot_lists(job->snapshot, row->leader)
-                          : !replica_is_live(job->snapshot, partition, row->leader))
-        return verdict_of(job, NEXT_BLOCKED, verdict.outcome, "broker %d, which was to lead it, is down",
-                          row->leader);
+    if (!brokers_are_ready(job, task, &verdict))
+        return verdict;
     if (job->snapshot->eligible_enabled && !partition_detail(partition)->eligible_known)
         return verdict_of(job, NEXT_BLOCKED, verdict.outcome, "its eligible leaders cannot be read");
     FOR_EACH_ID (broker, row->before)
@@ -162,12 +181,13 @@ static Verdict judge_leaderless(Job *job, const Task *task)
     if (!ids_equal(replicas, row->before))
         return verdict_of(job, NEXT_BLOCKED, verdict.outcome,
                           "broker %d is first in its list, but Kafka would not elect it", row->leader);
-    if (names_an_unregistered_broker(task))
-        return verdict_of(job, NEXT_LEAVE, verdict.outcome,
-                          "Kafka will not reorder a list that names an unregistered broker: stop %s, draft "
-                          "this again, and start %s after the election",
-                          fmt_nodes("broker", ahead_of_chosen(job, task)).text,
-                          ahead_of_chosen(job, task).count == 1 ? "it" : "them");
+    IdList ahead = replicas_ahead_of(&job->scratch, job->snapshot, partition, row->leader);
+    if (bars_reordering(task))
+        return verdict_of(
+            job, NEXT_LEAVE, verdict.outcome,
+            "Kafka will not reorder a list that names %s broker: stop %s, draft this again, and "
+            "start %s after the election",
+            bars_reordering(task), fmt_nodes("broker", ahead).text, ahead.count == 1 ? "it" : "them");
     return verdict_send(verdict.outcome, REQUEST_STEER, steered);
 }
 
@@ -297,6 +317,9 @@ static void record_cut(Job *job, const Task *task)
         .lost_at_least = chosen ? row->lost_at_least : UNKNOWN,
         .groups_complete = job->plan->groups_complete && chosen,
     };
+    FOR_EACH_ID (broker, row->before)
+        if (!plan_row_candidate(row, broker))
+            record.cut.absent = ids_with(&job->scratch, record.cut.absent, broker);
     FOR_EACH (const GroupOffset, group, row->groups)
         if (group->committed > winner.end)
             LIST_ADD(&job->scratch, record.cut.groups, *group);

@@ -12,7 +12,7 @@ const Command command_whatif = {
     .details =
         "Works out the cluster after these nodes stop or start, and changes nothing. A stop is safe if "
         "it takes no partition offline, takes none under min ISR or further under it, and leaves the "
-        "quorum a majority. The options can be combined.",
+        "quorum a majority. A start is safe if it makes no log lose records. The options can be combined.",
     .exits = "0 safe; 1 no broker answered; 2 bad arguments; 3 not safe, or too little was seen to tell.",
     .takes = OPT_BIT(OPT_STOP) | OPT_BIT(OPT_STOP_RACK) | OPT_BIT(OPT_START) | OPT_BIT(OPT_JSON),
     .run = run,
@@ -46,6 +46,21 @@ static void put_partitions(JsonWriter *json, const char *key, const Snapshot *sn
     json_end_array(json);
 }
 
+static void put_truncations(JsonWriter *json, const Snapshot *snapshot, const TruncationList *list)
+{
+    json_begin_array(json, "erases");
+    FOR_EACH (const Truncation, each, *list) {
+        json_begin_object(json, NULL);
+        json_put_string(json, "topic", partition_topic(snapshot, each->partition)->name);
+        json_put_int(json, "partition", each->partition->index);
+        json_put_int(json, "broker", each->broker);
+        json_put_known(json, "offset", each->offset);
+        json_put_known(json, "records", each->records);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
 static void put_result(JsonWriter *json, const Snapshot *snapshot, const WhatIf *result)
 {
     if (result->safety == SAFETY_UNKNOWN)
@@ -68,6 +83,7 @@ static void put_result(JsonWriter *json, const Snapshot *snapshot, const WhatIf 
     put_partitions(json, "go_offline", snapshot, &result->go_offline);
     put_partitions(json, "go_under_min_isr", snapshot, &result->go_under_min_isr);
     put_partitions(json, "come_back", snapshot, &result->come_back);
+    put_truncations(json, snapshot, &result->erases);
 }
 
 static void print_result(Invocation *call, const WhatIf *result)
@@ -84,12 +100,30 @@ static void print_result(Invocation *call, const WhatIf *result)
     output_doc(&call->output, &doc);
 }
 
+/* A survey leaves out the leaders' logs and, on a large cluster, the groups. Either can speak against a
+ * start. */
+static void read_followed_logs(Invocation *call, Snapshot *snapshot, IdList starting)
+{
+    if (snapshot->source != SOURCE_CLUSTER || starting.count == 0)
+        return;
+    PartitionList followed = partitions_awaiting_followers(&call->arena, snapshot, starting, SIZE_MAX);
+    if (followed.count == 0)
+        return;
+    Observer *observer = observer_new(&call->settings);
+    observer_read_copies(observer, snapshot, &followed, COPY_EPOCHS);
+    if (!snapshot->parts[PART_GROUPS].at)
+        observer_read_groups(observer, snapshot, &followed, NULL);
+    observer_free(observer);
+}
+
 static bool run(Invocation *call, Error *error)
 {
     Change change;
     if (!read_change(call, &change, error) || !command_require_source(call, error))
         return false;
     Snapshot *snapshot = command_survey(call, error);
+    if (snapshot)
+        read_followed_logs(call, snapshot, change.start);
     WhatIf result;
     bool answered = snapshot && whatif(snapshot, change, &call->arena, &result, error);
     if (answered) {

@@ -1,6 +1,7 @@
 /* Brokers that are down or out of reach, and their disks. */
 #include "model/checks/checks.h"
 #include "model/starting.h"
+#include "model/truncations.h"
 
 enum {
     DISK_ADVICE = 75, /* percent */
@@ -92,11 +93,25 @@ static const char *why_first(Arena *arena, const BrokerLoad *load)
                         fmt_counted(load->out_of_sync, "partition").text);
 }
 
+/* Returns whether there was anything to warn of. */
+static bool warn_of_starts(const Survey *survey, Doc *doc, IdList down)
+{
+    StartRisks risks = start_risks(survey->arena, survey->snapshot, down, (IdList){0});
+    risks.election_unread.count = 0; /* the parts that were not read are listed elsewhere */
+    if (!start_risks_any(&risks))
+        return false;
+    doc_add(doc, risks.truncated.count ? ROLE_CRITICAL : ROLE_WARNING, 0, "Read this before you start %s.",
+            down.count == 1 ? fmt_nodes("broker", down).text : "a broker");
+    start_risks_explain(&risks, survey->snapshot, doc);
+    return true;
+}
+
 static void advise_start(const Survey *survey, Doc *doc, IdList stopped)
 {
     const BrokerLoad *first = load_of(survey, stopped.ids[0]);
-    doc_add(doc, ROLE_TEXT, 0, "Bring broker %d back%s: %s.", first->broker->id,
-            stopped.count > 1 ? " first" : "", why_first(survey->arena, first));
+    bool warned = warn_of_starts(survey, doc, stopped);
+    doc_add(doc, ROLE_TEXT, 0, "%s broker %d back%s: %s.", warned ? "Only then bring" : "Bring",
+            first->broker->id, stopped.count > 1 ? " first" : "", why_first(survey->arena, first));
     const char *unseen = starting_unseen(survey->snapshot);
     if (unseen)
         doc_add(doc, ROLE_TEXT, 0, "See first whether it runs already, and is loading its logs: %s.", unseen);
@@ -153,6 +168,7 @@ void check_brokers_down(Survey *survey)
     finding->brokers = order;
 
     if (holding.count == 0) {
+        warn_of_starts(survey, &finding->doc, all);
         doc_add(&finding->doc, ROLE_TEXT, 0, "If it will not return, it can be unregistered.");
         return;
     }

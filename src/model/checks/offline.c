@@ -2,6 +2,7 @@
 #include "base/string_set.h"
 #include "base/text.h"
 #include "model/checks/checks.h"
+#include "model/internal_topics.h"
 #include "model/survivors.h"
 
 enum {
@@ -15,6 +16,7 @@ void check_offline(Survey *survey)
         return;
     IdList awaited = {0};
     PartitionList with_copy = {0}, without = {0};
+    bool endangered = false;
     FOR_EACH (const Partition *, partition, survey->offline) {
         bool survives = false;
         FOR_EACH_ID (id, partition_replicas(*partition)) {
@@ -23,6 +25,7 @@ void check_offline(Survey *survey)
             ReplicaState state = replica_state(snapshot, *partition, id);
             survives = survives || (state != REPLICA_DOWN && state != REPLICA_FAILED_DIR);
         }
+        endangered = endangered || last_leader_endangers(snapshot, *partition);
         PartitionList *list = survives ? &with_copy : &without;
         LIST_ADD(survey->arena, *list, *partition);
     }
@@ -33,9 +36,11 @@ void check_offline(Survey *survey)
     finding->brokers = ids_sorted(survey->arena, awaited);
     finding->partitions = survey->offline;
     if (awaited.count > 0)
-        doc_add(&finding->doc, ROLE_TEXT, 0,
-                "The last in-sync copies are on %s. A return with the disks intact loses nothing.",
-                fmt_nodes("broker", finding->brokers).text);
+        doc_add(&finding->doc, ROLE_TEXT, 0, "The last in-sync copies are on %s. %s",
+                fmt_nodes("broker", finding->brokers).text,
+                endangered
+                    ? "Start no broker before you have stopped the last leader: see empty-leader-waiting."
+                    : "A return with the disks intact loses nothing.");
     if (with_copy.count > 0)
         doc_add(
             &finding->doc, ROLE_TEXT, 0,
@@ -50,47 +55,41 @@ void check_offline(Survey *survey)
 void check_coordinators(Survey *survey)
 {
     const Snapshot *snapshot = survey->snapshot;
-    const Topic *offsets = snapshot_topic(snapshot, OFFSETS_TOPIC);
-    const Topic *transactions = snapshot_topic(snapshot, TRANSACTIONS_TOPIC);
     PartitionList hit = {0};
-    size_t of_groups = 0;
-    FOR_EACH (const Partition *, partition, survey->offline) {
-        const Topic *topic = partition_topic(snapshot, *partition);
-        of_groups += topic == offsets;
-        if (topic == offsets || topic == transactions)
-            LIST_ADD(survey->arena, hit, *partition);
+    StringList clients = {0};
+    Doc doc = {.arena = survey->arena};
+    for (const InternalTopic *internal = internal_topics; internal->name; internal++) {
+        const Topic *topic = internal->clients ? snapshot_topic(snapshot, internal->name) : NULL;
+        size_t before = hit.count;
+        FOR_EACH (const Partition *, partition, survey->offline)
+            if (partition_topic(snapshot, *partition) == topic)
+                LIST_ADD(survey->arena, hit, *partition);
+        if (!topic || hit.count == before)
+            continue;
+        LIST_ADD(survey->arena, clients, internal->clients);
+        doc_add(&doc, ROLE_TEXT, 0, "Offline in %s: %zu of %zu. %s", topic->name, hit.count - before,
+                topic->count, internal->while_offline);
     }
     if (hit.count == 0)
         return;
 
-    const char *who = of_groups == hit.count ? "consumer groups" : "groups and transactions";
     Finding *finding =
         survey_report(survey, FINDING_COORDINATOR_OFFLINE, SEVERITY_CRITICAL,
-                      "some %s have no coordinator, on any topic", of_groups ? who : "transactions");
-    if (of_groups > 0)
-        doc_add(&finding->doc, ROLE_TEXT, 0,
-                "Offline in " OFFSETS_TOPIC
-                ": %zu of %zu. The groups kept there cannot join or commit, and are "
-                "missing from every list of groups. An unclean election there can erase their commits.",
-                of_groups, offsets->count);
-    if (of_groups < hit.count)
-        doc_add(
-            &finding->doc, ROLE_TEXT, 0,
-            "Offline in " TRANSACTIONS_TOPIC ": %zu of %zu. The transactions kept there cannot begin or end, "
-            "and read_committed consumers wait for them. An unclean election there can leave them hanging.",
-            hit.count - of_groups, transactions->count);
+                      "some %s have no coordinator, on any topic", words_names(survey->arena, &clients));
+    finding->doc = doc;
     survey_attach(survey, finding, hit);
 }
 
 static void show_last_leader(const Survey *survey, Doc *doc, const Partition *partition)
 {
     Survivors survivors = survivors_of(survey->arena, survey->snapshot, partition);
-    const Copy *own = partition_copy(partition, survivors.kafka.broker);
+    int32_t leader = partition_waiting_leader(partition);
+    const Copy *own = partition_copy(partition, leader);
     Buf text = {0};
     buf_printf(&text, "%s: broker %d ends at %s", partition_name(survey->arena, survey->snapshot, partition),
-               survivors.kafka.broker, fmt_count(own ? own->log_end : UNKNOWN).text);
+               leader, fmt_count(own ? own->log_end : UNKNOWN).text);
     FOR_EACH (const Copy, copy, survivors.ranked)
-        if (copy->broker != survivors.kafka.broker)
+        if (copy->broker != leader)
             buf_printf(&text, ", broker %d at %s", copy->broker, fmt_count(copy->log_end).text);
     doc_add(doc, ROLE_TEXT, 2, "%s", buf_text(&text));
     buf_free(&text);
@@ -99,11 +98,12 @@ static void show_last_leader(const Survey *survey, Doc *doc, const Partition *pa
 void check_last_leaders(Survey *survey)
 {
     PartitionList endangered = {0};
-    IdList leaders = {0};
+    IdList leaders = {0}, eligible = {0};
     FOR_EACH (const Partition *, partition, survey->offline) {
         if (last_leader_endangers(survey->snapshot, *partition)) {
             LIST_ADD(survey->arena, endangered, *partition);
-            leaders = ids_with(survey->arena, leaders, kafka_pick(survey->snapshot, *partition).broker);
+            leaders = ids_with(survey->arena, leaders, partition_waiting_leader(*partition));
+            eligible = ids_union(survey->arena, eligible, partition_detail(*partition)->eligible);
         }
     }
     if (endangered.count == 0)
@@ -117,13 +117,20 @@ void check_last_leaders(Survey *survey)
     finding->partitions = endangered;
     doc_add(
         &finding->doc, ROLE_TEXT, 0,
-        "The last leader is back from a crash, and no replica is eligible. At the next change of any kind, "
-        "even "
-        "another broker's start, Kafka elects it whatever it holds, and the others cut their logs to match.");
+        "The last leader is back from a crash. Once no other replica is eligible, any change, even another "
+        "broker's start, makes Kafka elect it whatever it holds. The others then truncate their logs to "
+        "match.");
     for (size_t i = 0; i < MIN_OF(endangered.count, MOST_ROWS); i++)
         show_last_leader(survey, &finding->doc, endangered.items[i]);
-    doc_add(&finding->doc, ROLE_CRITICAL, 0, "Stop %s, elect the best copy, and only then start it again.",
-            who.text);
+    eligible = ids_minus(survey->arena, eligible, leaders);
+    if (eligible.count > 0)
+        doc_add(
+            &finding->doc, ROLE_CRITICAL, 0,
+            "Stop %s. Then start %s, and use elect-unclean on what stays offline. Only then start %s again.",
+            who.text, fmt_nodes("broker", ids_sorted(survey->arena, eligible)).text, who.text);
+    else
+        doc_add(&finding->doc, ROLE_CRITICAL, 0,
+                "Stop %s, elect the best copy, and only then start it again.", who.text);
 }
 
 static void report_unchecked_groups(Survey *survey)

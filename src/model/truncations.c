@@ -1,0 +1,301 @@
+#include "model/truncations.h"
+
+#include "model/health.h"
+#include "model/survivors.h"
+#include "model/words.h"
+
+typedef struct Search {
+    Arena *arena;
+    const Snapshot *snapshot;
+    IdList starting, stopping;
+    StartRisks risks;
+} Search;
+
+static void add(Search *search, Truncation truncation)
+{
+    PartitionList *truncated = &search->risks.truncated;
+    if (!truncated->count || truncated->items[truncated->count - 1] != truncation.partition)
+        LIST_ADD(search->arena, *truncated, truncation.partition);
+    LIST_ADD(search->arena, search->risks.truncations, truncation);
+}
+
+static bool holds_any(const Partition *partition, IdList brokers)
+{
+    FOR_EACH_ID (id, brokers)
+        if (ids_contain(partition_replicas(partition), id))
+            return true;
+    return false;
+}
+
+static bool will_run(const Search *search, const Partition *partition, int32_t id)
+{
+    return ids_contain(search->starting, id) ||
+           (replica_is_live(search->snapshot, partition, id) && !ids_contain(search->stopping, id));
+}
+
+/* Partitions with no leader */
+
+static void follow_last_leader(Search *search, const Partition *partition, int32_t leader)
+{
+    const Copy *own = partition_copy(partition, leader);
+    FOR_EACH_ID (id, partition_replicas(partition)) {
+        const Copy *other = partition_copy(partition, id);
+        bool read = replica_is_live(search->snapshot, partition, id) && other && other->log_end != UNKNOWN;
+        if (id == leader || (read && copy_compare(other, own) >= 0))
+            continue;
+        Divergence split = copies_diverge(own, other);
+        add(search, (Truncation){partition, id, split.at == UNKNOWN ? own->log_end : split.at, split.only_b,
+                                 TRUNCATION_BY_LAST_LEADER});
+    }
+}
+
+/* A broker that crashed leaves the ELR as it registers, and how a dead broker stopped is not known. Once the
+ * ELR is empty, the start of any broker makes the controller elect the last leader. */
+static bool try_last_leader(Search *search, const Partition *partition)
+{
+    const PartitionDetail *detail = partition_detail(partition);
+    int32_t leader = partition_waiting_leader(partition);
+    if (leader == NO_NODE || !will_run(search, partition, leader) || partition->replica_count == 1 ||
+        (detail->eligible.count > 0 && !holds_any(partition, search->starting)))
+        return false;
+    Shortfall shortfall = last_leader_shortfall(search->snapshot, partition);
+    if (shortfall == SHORTFALL_SEEN)
+        follow_last_leader(search, partition, leader);
+    else if (shortfall == SHORTFALL_UNREAD || ids_contain(search->starting, leader))
+        LIST_ADD(search->arena, search->risks.leader_unread, partition);
+    return shortfall == SHORTFALL_SEEN || detail->eligible.count == 0;
+}
+
+static void try_offline(Search *search, const Partition *partition)
+{
+    const Snapshot *snapshot = search->snapshot;
+    const Topic *topic = partition_topic(snapshot, partition);
+    if (partition->replica_count == 1 || try_last_leader(search, partition))
+        return;
+    bool eligible_unread = snapshot->eligible_enabled && !partition_detail(partition)->eligible_known;
+    if (!eligible_unread && partition_returns_with(snapshot, partition, search->starting))
+        return;
+    bool electable = false;
+    FOR_EACH_ID (id, partition_replicas(partition))
+        electable = electable || will_run(search, partition, id);
+    if (!electable)
+        return;
+
+    if (eligible_unread || !topic->configs_known) {
+        LIST_ADD(search->arena, search->risks.election_unread, partition);
+    } else if (topic_elects_uncleanly(topic)) {
+        FOR_EACH_ID (id, partition_replicas(partition))
+            if (partition_awaits_broker(snapshot, partition, id) && !ids_contain(search->starting, id))
+                add(search, (Truncation){partition, id, UNKNOWN, UNKNOWN, TRUNCATION_BY_SETTING});
+    }
+}
+
+/* Elections that are over */
+
+bool cut_awaits_broker(const Cut *cut, const Partition *partition, int32_t broker)
+{
+    IdList absent = cut->absent.count ? cut->absent : partition_replicas(partition);
+    return ids_contain(absent, broker) && !ids_contain(cut->rejoined, broker);
+}
+
+typedef struct Election {
+    IdList away; /* the starting brokers that have not followed its winner */
+    int64_t offset;
+} Election;
+
+static void note_election(Arena *arena, Election *election, int32_t broker, int64_t offset)
+{
+    if (!election->away.count || offset < election->offset)
+        election->offset = offset;
+    election->away = ids_with(arena, election->away, broker);
+}
+
+/* By the partition's place in the snapshot; NULL if nothing shows an unclean election. A group's commit is
+ * evidence of one that no journal here has. */
+static const Election *earlier_elections(const Search *search)
+{
+    const Snapshot *snapshot = search->snapshot;
+    OverrunList overruns = overruns_of(search->arena, snapshot, NULL);
+    if (!snapshot->past.cuts.count && !overruns.count)
+        return NULL;
+    Election *each = ARENA_ARRAY(search->arena, Election, snapshot->partitions.count);
+    FOR_EACH (const Cut, cut, snapshot->past.cuts) {
+        const Partition *partition = snapshot_partition(snapshot, cut->topic, cut->partition);
+        if (!partition || uuid_conflict(partition_topic(snapshot, partition)->id, cut->topic_id))
+            continue;
+        FOR_EACH_ID (id, search->starting)
+            if (cut_awaits_broker(cut, partition, id) && !ids_contain(partition_isr(partition), id))
+                note_election(search->arena, &each[partition - snapshot->partitions.items], id, cut->offset);
+    }
+    FOR_EACH (const Overrun, overrun, overruns) {
+        const Partition *partition = snapshot_partition(snapshot, overrun->topic, overrun->partition);
+        if (!partition || overrun->cut || partition_is_offline(snapshot, partition))
+            continue;
+        FOR_EACH_ID (id, search->starting)
+            if (ids_contain(partition_replicas(partition), id))
+                note_election(search->arena, &each[partition - snapshot->partitions.items], id,
+                              overrun->rewind_to);
+    }
+    return each;
+}
+
+/* Leaders that came back empty
+ *
+ * Kafka elects the last in-sync replica when it returns, whatever its disk holds, and keeps no record of
+ * that. An empty log alone proves nothing, since many partitions are never written to. So a leader is doubted
+ * only if none of its logs has a record from before it was last elected. */
+
+typedef enum History {
+    HISTORY_UNSEEN,
+    HISTORY_MISSING,
+    HISTORY_KEPT,
+} History;
+
+static History history_of(const Partition *partition)
+{
+    /* To lose the lead and regain it takes two epochs. */
+    bool reelected = partition->leader_epoch >= 2;
+    const Copy *log = partition_copy(partition, partition->leader);
+    int64_t end =
+        log && log->log_end != UNKNOWN ? log->log_end : partition_detail(partition)->last_high_watermark;
+    bool all_new =
+        log && log->log_start == 0 && log->last_epoch == partition->leader_epoch && log->epochs.count == 1;
+    if (end == UNKNOWN)
+        return HISTORY_UNSEEN;
+    if (reelected && (end == 0 || all_new))
+        return HISTORY_MISSING;
+    return end > 0 ? HISTORY_KEPT : HISTORY_UNSEEN;
+}
+
+static void doubt_leaders(Search *search, const PartitionList *led)
+{
+    IdList proven = {0};
+    FOR_EACH (const Partition *, partition, *led)
+        if (history_of(*partition) == HISTORY_KEPT)
+            proven = ids_with(search->arena, proven, (*partition)->leader);
+    FOR_EACH (const Partition *, partition, *led)
+        if (history_of(*partition) == HISTORY_MISSING && !ids_contain(proven, (*partition)->leader))
+            LIST_ADD(search->arena, search->risks.leader_emptied, *partition);
+}
+
+StartRisks start_risks(Arena *arena, const Snapshot *snapshot, IdList starting, IdList stopping)
+{
+    Search search = {arena, snapshot, starting, stopping, .risks.truncations.count = 0};
+    if (starting.count == 0)
+        return search.risks;
+    const Election *elections = earlier_elections(&search);
+    PartitionList led = {0};
+    FOR_EACH (const Partition, partition, snapshot->partitions) {
+        Election election = elections ? elections[partition - snapshot->partitions.items] : (Election){0};
+        FOR_EACH_ID (id, election.away)
+            add(&search,
+                (Truncation){partition, id, election.offset, UNKNOWN, TRUNCATION_BY_EARLIER_ELECTION});
+        if (election.away.count > 0 || partition_is_unremarkable(snapshot, partition))
+            continue;
+        if (partition_is_offline(snapshot, partition))
+            try_offline(&search, partition);
+        else if (holds_any(partition, starting))
+            LIST_ADD(arena, led, partition);
+    }
+    doubt_leaders(&search, &led);
+    return search.risks;
+}
+
+PartitionList partitions_awaiting_followers(Arena *arena, const Snapshot *snapshot, IdList brokers,
+                                            size_t limit)
+{
+    PartitionList found = {0};
+    FOR_EACH (const Partition, partition, snapshot->partitions) {
+        if (partition->isr_count == partition->replica_count || partition->leader == NO_NODE)
+            continue;
+        bool awaits = false;
+        FOR_EACH_ID (id, partition_replicas(partition))
+            awaits =
+                awaits || (!snapshot_lists(snapshot, id) && (!brokers.count || ids_contain(brokers, id)));
+        if (awaits && found.count < limit)
+            LIST_ADD(arena, found, partition);
+    }
+    return found;
+}
+
+/* Words */
+
+bool start_risks_any(const StartRisks *risks)
+{
+    return risks->truncated.count || risks->leader_unread.count || risks->leader_emptied.count ||
+           risks->election_unread.count;
+}
+
+typedef struct Losses {
+    PartitionList partitions;
+    IdList brokers; /* whose logs lose records */
+    IdList leaders; /* the last leaders that Kafka would elect */
+} Losses;
+
+static Losses losses_by(Arena *arena, const StartRisks *risks, TruncationCause cause)
+{
+    Losses losses = {0};
+    FOR_EACH (const Truncation, each, risks->truncations) {
+        if (each->cause != cause)
+            continue;
+        if (!losses.partitions.count ||
+            losses.partitions.items[losses.partitions.count - 1] != each->partition)
+            LIST_ADD(arena, losses.partitions, each->partition);
+        losses.brokers = ids_with(arena, losses.brokers, each->broker);
+        if (cause == TRUNCATION_BY_LAST_LEADER)
+            losses.leaders = ids_with(arena, losses.leaders, partition_waiting_leader(each->partition));
+    }
+    return losses;
+}
+
+static void explain_truncations(const StartRisks *risks, const Snapshot *snapshot, Doc *doc)
+{
+    Arena *arena = doc->arena;
+    Losses losses = losses_by(arena, risks, TRUNCATION_BY_LAST_LEADER);
+    if (losses.partitions.count)
+        doc_add(doc, ROLE_CRITICAL, 0,
+                "The start can erase %s: Kafka would elect %s, which came back with less than the other "
+                "replicas. Stop %s first.",
+                words_partitions(arena, snapshot, &losses.partitions),
+                fmt_nodes("broker", losses.leaders).text, fmt_nodes("broker", losses.leaders).text);
+    losses = losses_by(arena, risks, TRUNCATION_BY_SETTING);
+    if (losses.partitions.count)
+        doc_add(doc, ROLE_CRITICAL, 0,
+                "After the start Kafka would elect a replica that is out of sync, since "
+                "unclean.leader.election.enable is on: %s. Start %s first.",
+                words_partitions(arena, snapshot, &losses.partitions),
+                fmt_nodes("broker", losses.brokers).text);
+    losses = losses_by(arena, risks, TRUNCATION_BY_EARLIER_ELECTION);
+    if (losses.partitions.count)
+        doc_add(
+            doc, ROLE_CRITICAL, 0,
+            "The start erases the records that an unclean election gave up, and the only copy may be on %s. "
+            "First copy the directories of %s from there.",
+            fmt_nodes("broker", losses.brokers).text, words_partitions(arena, snapshot, &losses.partitions));
+}
+
+void start_risks_explain(const StartRisks *risks, const Snapshot *snapshot, Doc *doc)
+{
+    Arena *arena = doc->arena;
+    explain_truncations(risks, snapshot, doc);
+    IdList leaders = {0};
+    FOR_EACH (const Partition *, partition, risks->leader_emptied)
+        leaders = ids_with(arena, leaders, (*partition)->leader);
+    if (leaders.count)
+        doc_add(
+            doc, ROLE_WARNING, 0,
+            "No record from before the last election is in %s, led by %s. If that leader came back with an "
+            "empty disk, the start erases the only copy: first copy those directories.",
+            words_partitions(arena, snapshot, &risks->leader_emptied), fmt_nodes("broker", leaders).text);
+    if (risks->leader_unread.count)
+        doc_add(
+            doc, ROLE_WARNING, 0,
+            "Kafka would elect the last leader of %s, whatever it holds, and its log could not be compared "
+            "with the others. Elect the best replica while that leader is stopped.",
+            words_partitions(arena, snapshot, &risks->leader_unread));
+    if (risks->election_unread.count)
+        doc_add(
+            doc, ROLE_WARNING, 0,
+            "It is not known whom Kafka would elect for %s: the ELR or the topic's settings were not read.",
+            words_partitions(arena, snapshot, &risks->election_unread));
+}

@@ -1,0 +1,44 @@
+/* The logs that Kafka would truncate if some brokers started. Pure functions; what they return lives in the
+ * arena, and points into the snapshot. */
+#pragma once
+
+#include "base/doc.h"
+#include "model/snapshot.h"
+
+typedef enum TruncationCause {
+    TRUNCATION_BY_LAST_LEADER,      /* Kafka would elect a last leader that holds less */
+    TRUNCATION_BY_SETTING,          /* the topic allows unclean elections, and Kafka would hold one */
+    TRUNCATION_BY_EARLIER_ELECTION, /* the broker has been away since its records were given up */
+} TruncationCause;
+
+typedef struct Truncation {
+    const Partition *partition;
+    int32_t broker;  /* whose log loses records */
+    int64_t offset;  /* the first that it loses, or UNKNOWN */
+    int64_t records; /* UNKNOWN for a log that cannot be read, as no dead broker's can */
+    TruncationCause cause;
+} Truncation;
+
+typedef LIST(Truncation) TruncationList;
+
+typedef struct StartRisks {
+    TruncationList truncations; /* in the order of the snapshot's partitions */
+    PartitionList truncated;    /* their partitions, each once */
+    /* What could be neither seen nor ruled out. */
+    PartitionList leader_unread;   /* the last leader would be elected, and its log has not been compared */
+    PartitionList leader_emptied;  /* led by a broker that may have come back with an empty disk */
+    PartitionList election_unread; /* offline, and the ELR or the topic's settings are not known */
+} StartRisks;
+
+/* `starting` are brokers that are down; `stopping` stop before they start. */
+StartRisks start_risks(Arena *arena, const Snapshot *snapshot, IdList starting, IdList stopping);
+/* What each risk is, and how to avoid it. Adds nothing if there is none. */
+void start_risks_explain(const StartRisks *risks, const Snapshot *snapshot, Doc *doc);
+bool start_risks_any(const StartRisks *risks);
+
+/* Whether a broker was away at this election, and has not been seen to follow the new leader since. */
+bool cut_awaits_broker(const Cut *cut, const Partition *partition, int32_t broker);
+/* The partitions that have a leader, and a replica on one of these brokers, or on any that is down if the
+ * list is empty. Their leaders' logs show whether that broker may start. At most `limit`. */
+PartitionList partitions_awaiting_followers(Arena *arena, const Snapshot *snapshot, IdList brokers,
+                                            size_t limit);
