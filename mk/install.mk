@@ -74,7 +74,7 @@ $(DIST)/libraries.done: packaging/dist-libraries
 	@touch $@
 
 dist:
-	@scripts/packages install build python
+	@scripts/packages install build python dist
 	@$(MAKE) -s $(DIST)/libraries.done
 	$(RM) -r $(DIST)/$(DIST_NAME)
 	@PKG_CONFIG_PATH= PKG_CONFIG_LIBDIR=$(DIST_LIBRARIES)/lib/pkgconfig $(MAKE) -s $(IN_PARALLEL) install \

@@ -2,22 +2,42 @@ SANITIZE := -O0 -g -U_FORTIFY_SOURCE -fsanitize=address,undefined -fno-sanitize-
 SANITIZED := $(SOURCES:%.c=$(BUILD)/asan/%.o) $(BUILD)/asan/embedded.o
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/asan/%.o,$(wildcard tests/unit/support/*.c))
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(sort $(wildcard tests/unit/test_*.c)))
-RUN_TESTS = KMEDIC="$${KMEDIC:-$(BUILD)/kmedic}" $(PYTHON) scripts/run_tests.py $(BUILD) --unit $(UNIT_TESTS)
+BEGAN := $(shell date +%s)
+RUN_TESTS = KMEDIC="$${KMEDIC:-$(BUILD)/kmedic}" $(PYTHON) scripts/run_tests.py $(BUILD) --began $(BEGAN)
 
-.PHONY: unit check test
+# What `make test` installs, builds and runs, and what `make test-all` adds.
+TEST_PACKAGES := build python check kafka ssh logins fuzz
+TEST_PROGRAMS = all $(UNIT_TESTS) $(BUILD)/journal_fault.so $(FUZZER)
+TEST_PHASES := --unit $(UNIT_TESTS) --together tests/cli tests/screen tests/ssh tests/fuzz --newest tests/e2e
+EXTENDED_PACKAGES := deb dist
+EXTENDED_PHASES := --extended tests/e2e
+
+.PHONY: unit check test test-all test-extended
 
 unit: $(UNIT_TESTS)
-	@$(RUN_TESTS)
+	@$(RUN_TESTS) --unit $(UNIT_TESTS)
 
 check:
 	@scripts/packages install build python check
 	@$(MAKE) -s $(IN_PARALLEL) all $(UNIT_TESTS)
-	@$(RUN_TESTS) --together tests/cli tests/screen
+	@$(RUN_TESTS) --unit $(UNIT_TESTS) --together tests/cli tests/screen
 
 test:
-	@scripts/packages install build python check kafka ssh logins deb fuzz
-	@$(MAKE) -s $(IN_PARALLEL) all $(UNIT_TESTS) $(BUILD)/journal_fault.so $(FUZZER)
-	@$(RUN_TESTS) --together tests/cli tests/screen tests/ssh tests/fuzz --in-turn tests/e2e
+	@scripts/packages install $(TEST_PACKAGES)
+	@echo "Building kmedic and its tests" >&2
+	@$(MAKE) -s $(IN_PARALLEL) $(TEST_PROGRAMS)
+	@$(RUN_TESTS) $(TEST_PHASES)
+
+test-all:
+	@scripts/packages install $(TEST_PACKAGES) $(EXTENDED_PACKAGES)
+	@echo "Building kmedic and its tests" >&2
+	@$(MAKE) -s $(IN_PARALLEL) $(TEST_PROGRAMS)
+	@$(RUN_TESTS) $(TEST_PHASES) $(EXTENDED_PHASES)
+
+test-extended:
+	@scripts/packages install $(TEST_PACKAGES) $(EXTENDED_PACKAGES)
+	@$(MAKE) -s $(IN_PARALLEL) all $(BUILD)/journal_fault.so
+	@$(RUN_TESTS) $(EXTENDED_PHASES)
 
 $(BUILD)/journal_fault.so: tests/support/journal_fault.c
 	@mkdir -p $(@D)

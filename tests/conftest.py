@@ -2,6 +2,7 @@
 
 import pytest
 
+from lab.release import NEWEST
 from lab.shape import STANDARD
 
 pytest.register_assert_rewrite("support")
@@ -34,11 +35,16 @@ def cluster(shared_cluster, request):
     return shared_cluster.borrow(request.param)
 
 
+def run_on(shape):
+    marks = [] if shape.version == NEWEST else [pytest.mark.extended]
+    return pytest.param(shape, id=shape.name, marks=marks)
+
+
 def pytest_generate_tests(metafunc):
     if "cluster" in metafunc.fixturenames:
         marker = metafunc.definition.get_closest_marker("shapes")
         shapes = marker.args if marker else [STANDARD]
-        metafunc.parametrize("cluster", shapes, ids=[shape.name for shape in shapes], indirect=True)
+        metafunc.parametrize("cluster", [run_on(shape) for shape in shapes], indirect=True)
 
 
 @pytest.hookimpl(trylast=True)

@@ -19,7 +19,7 @@ jobs:
     container:
       image: debian:12
       options: --init
-    timeout-minutes: 60
+    timeout-minutes: 45
     steps:
       - name: Install what the next steps need
         run: apt-get update -qq && apt-get install -y -qq --no-install-recommends bzip2 ca-certificates git
@@ -28,6 +28,7 @@ jobs:
           persist-credentials: false
       - name: Trust the checkout, which belongs to another user
         run: git config --global --add safe.directory '*'
+      # The one thing that .ci/run cannot install. The tarball's tests need it.
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none

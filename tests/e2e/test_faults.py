@@ -115,6 +115,7 @@ def test_resume_says_why_it_waits(kmedic, cluster, action):
         assert len(proxy.changes) == 1
 
 
+@pytest.mark.extended
 def test_every_fault_ends_truthfully_and_resume_finishes_the_plan(cluster, tmp_path):
     assert SHIM.exists(), f"run make {SHIM.relative_to(ROOT)}"
 

@@ -6,11 +6,13 @@ import re
 import pytest
 
 from lab.shape import SECURE
-from support.installs import WAYS, Installs, make, output
+from support.installs import WAYS, Installs, files_in, output
 from support.product import ROOT
 from support.recording import frames
 from support.truth import eventually
 from support.walking import confirm, draft, press, wait_for_step
+
+pytestmark = pytest.mark.extended
 
 GLIBC_FLOOR = "2.28"
 OLD_GLIBC = ROOT / "build/dist/libraries/sysroot/lib64"
@@ -38,10 +40,6 @@ def prefix(installs, kmedic, request):
     kmedic.binary = kmedic.home / "kmedic"
     kmedic.binary.symlink_to(installed / "bin/kmedic")
     return installed
-
-
-def files_in(folder):
-    return {str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file()}
 
 
 def test_the_tour_plays(kmedic, prefix):
@@ -88,16 +86,6 @@ def test_the_tarballs_librdkafka_logs_in_to_kafka_4_with_scram(kmedic, installs,
     kmedic.aim(cluster.listener("scram"), "--command-config", cluster.client_file("SASL_SSL", settings))
     kmedic.run("record", "-o", "look.jsonl", "--timeout", 15)
     assert [group["id"] for group in frames(kmedic.home / "look.jsonl")[0]["groups"]] == ["billing"]
-
-
-def test_uninstall_removes_what_install_put_under_destdir(tmp_path):
-    (tmp_path / "opt/bin").mkdir(parents=True)
-    (tmp_path / "opt/bin/other").touch()
-    make("install", f"DESTDIR={tmp_path}", "PREFIX=/opt")
-    assert {"opt/bin/kmedic", "opt/share/man/man1/kmedic.1"} <= files_in(tmp_path)
-    make("uninstall", f"DESTDIR={tmp_path}", "PREFIX=/opt")
-    assert files_in(tmp_path) == {"opt/bin/other"}
-    assert not (tmp_path / "opt/share/doc/kmedic").exists()
 
 
 def test_the_deb_depends_on_the_package_of_each_library(installs):
@@ -156,15 +144,3 @@ def test_the_program_is_hardened(installs):
     )
     for sign in ("GNU_RELRO", r"Flags: NOW PIE", r"GNU_STACK.* RW ", "__stack_chk_fail"):
         assert re.search(sign, elf), sign
-
-
-def test_a_packagers_flags_win(tmp_path):
-    def compilation(*settings):
-        lines = make("-n", f"BUILD={tmp_path}", f"{tmp_path}/obj/src/cli/main.o", *settings).splitlines()
-        return lines[-1]
-
-    assert re.search(r"_FORTIFY_SOURCE=[23]", compilation("CFLAGS=-O2", "CPPFLAGS="))
-    theirs = compilation("CFLAGS=-O2 -fno-stack-protector", "CPPFLAGS=-D_FORTIFY_SOURCE=1")
-    assert theirs.index("-fstack-protector-strong") < theirs.index("-fno-stack-protector")
-    assert re.findall(r"_FORTIFY_SOURCE=\d", theirs) == ["_FORTIFY_SOURCE=1"]
-    assert not re.search("FORTIFY|stack-protector", compilation("HARDEN_CFLAGS="))

@@ -28,6 +28,10 @@ def make(*args, folder=ROOT):
     return output("make", *args, cwd=folder, env=env)
 
 
+def files_in(folder):
+    return {str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file()}
+
+
 def newest(pattern):
     return max((ROOT / "build").glob(pattern), key=lambda path: path.stat().st_mtime)
 
