@@ -200,8 +200,10 @@ class Nodes:
         """Pauses nodes and waits for the cluster to drop them: a loss that `resume` undoes in a second."""
         self.pause(*nodes)
         # A fetch still waiting at its leader would carry the next records into the frozen node's socket.
-        time.sleep(2 * FETCH_WAIT_MS / 1000)
+        # No request shows such a fetch, but it has a time limit.
+        fetches_end = time.monotonic() + 2 * FETCH_WAIT_MS / 1000
         self.drop(nodes)
+        time.sleep(max(0, fetches_end - time.monotonic()))
 
     def resume(self, *nodes: int) -> None:
         for node in nodes:
