@@ -6,6 +6,7 @@ suggested-by:
   - broker-down
   - broker-starting
   - broker-unreachable
+  - zookeeper-down
   - partitions-offline
   - log-dir-offline
   - disk-filling
@@ -31,7 +32,7 @@ steps:
       - for: gaps
         text: "This view is incomplete: {{item}}"
         style: warning
-      - findings: [quorum-no-leader, broker-down, log-dir-offline, broker-unreachable, coordinator-offline]
+      - findings: [zookeeper-down, quorum-no-leader, broker-down, log-dir-offline, broker-unreachable, coordinator-offline]
       - if: offline > 0
         text: "{{offline}} offline: no reads or writes. In {{offline_topics}}."
         style: critical

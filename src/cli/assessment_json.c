@@ -1,5 +1,6 @@
 #include "cli/assessment.h"
 #include "cli/quorum_json.h"
+#include "model/min_isr.h"
 
 void assessment_put_counts(JsonWriter *json, const char *key, Counts counts)
 {
@@ -43,7 +44,7 @@ static void put_partition(JsonWriter *json, Arena *arena, const Snapshot *snapsh
     json_put_known(json, "leader", health == HEALTH_OFFLINE ? NO_NODE : partition->leader);
     json_put_ids(json, "replicas", partition_replicas(partition));
     json_put_ids(json, "isr", partition_isr(partition));
-    json_put_known(json, "min_isr", topic->min_isr);
+    json_put_known(json, "min_isr", partition_min_isr(snapshot, partition));
     json_put_ids(json, "awaits", partition_awaits(arena, snapshot, partition));
     if (detail->eligible_known)
         json_put_ids(json, "elr", detail->eligible);

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/assessment.h"
 #include "cli/table.h"
+#include "model/min_isr.h"
 #include "model/quorum_verdict.h"
 
 #include <string.h>
@@ -175,7 +176,8 @@ static void add_partition(Table *table, const Snapshot *snapshot, const Partitio
     else
         table_cell(table, "%d", partition->leader);
     table_cell(table, "%s", marked_replicas(arena, snapshot, partition));
-    table_cell(table, "%zu/%s", partition_in_sync(snapshot, partition), fmt_count(topic->min_isr).text);
+    table_cell(table, "%zu/%s", partition_in_sync(snapshot, partition),
+               fmt_count(partition_min_isr(snapshot, partition)).text);
     table_cell(table, "%s", awaits.count > 0 ? arena_strdup(arena, fmt_ids(awaits).text) : "");
 }
 

@@ -22,6 +22,7 @@ typedef enum Lane {
     LANE_BULK,
     LANE_CONFIGS,
     LANE_PROBES,
+    LANE_ONCE, /* a request that has left is not sent again, even if the connection was a kept one */
 } Lane;
 
 typedef struct Route {

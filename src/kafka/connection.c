@@ -324,8 +324,9 @@ static void deliver(Connection *connection, Call *call)
 /* The peer may have closed a kept connection just as the request left. */
 static bool deserves_retry(const Connection *connection, const Call *call, const Fault *fault)
 {
+    bool once = call->request.changes || connection->lane == LANE_ONCE;
     return fault->kind == FAULT_NETWORK && connection->used && !connection->exchange.prefix_read &&
-           !call->retried && !(call->request.changes && call->fault.sent);
+           !call->retried && !(once && call->fault.sent);
 }
 
 /* A listener that wants a login answers the greeting, and cuts off the next request without a word. */

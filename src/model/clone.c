@@ -166,6 +166,8 @@ Snapshot *snapshot_clone(const Snapshot *snapshot)
     clone->controller = snapshot->controller;
     clone->eligible_enabled = snapshot->eligible_enabled;
     clone->frozen = snapshot->frozen;
+    clone->zookeeper_down = snapshot->zookeeper_down;
+    clone->moves_out_of_view = snapshot->moves_out_of_view;
     FOR_EACH (const char *, gap, snapshot->gaps)
         LIST_ADD(arena, clone->gaps, arena_strdup(arena, *gap));
     for (Part part = 0; part < PART_COUNT; part++) {

@@ -2,6 +2,7 @@
 
 #include "model/broker_settings.h"
 #include "model/describe_followers.h"
+#include "model/min_isr.h"
 #include "model/quorum_verdict.h"
 #include "model/survivors.h"
 #include "model/words.h"
@@ -147,7 +148,9 @@ void describe_partition(Doc *doc, const Snapshot *snapshot, const Partition *par
     add_field(doc, "min ISR",
               topic->min_isr == UNKNOWN
                   ? "?"
-                  : arena_printf(arena, "%d, %s", topic->min_isr, words_source(topic->min_isr_source)));
+                  : arena_printf(arena, "%d, %s", partition_min_isr(snapshot, partition),
+                                 topic->min_isr_varies ? "the leader's default, as the brokers' differ"
+                                                       : words_source(topic->min_isr_source)));
     if (detail->eligible_known && snapshot->eligible_enabled)
         add_field(doc, "eligible", fmt_ids(detail->eligible).text);
     if (detail->last_leader.count > 0)

@@ -9,6 +9,8 @@
 #define QUORUM_EPOCH "quorum-epoch"
 
 const FindingKind finding_kinds[FINDING_COUNT] = {
+    [FINDING_ZOOKEEPER_DOWN] = {"zookeeper-down", BROKER_LOSS,
+                                "ZooKeeper does not answer the brokers, so nothing can change."},
     [FINDING_QUORUM_NO_LEADER] = {"quorum-no-leader", QUORUM_EPOCH,
                                   "The controllers have no leader, so nothing can change."},
     [FINDING_TWO_LEADERS] = {"two-leaders", QUORUM_EPOCH, "Two controllers each claim to lead the quorum."},
@@ -73,7 +75,7 @@ static void (*const checks[])(Survey *survey) = {
     check_flapping,     check_fetch_sizes,    check_under_min_isr,    check_moves,
     check_throttles,    check_leader_balance, check_min_isr_settings, check_unclean_settings,
     check_racks,        check_auto_creation,  check_min_isr_debts,    check_brokers_starting,
-    check_node_ids,
+    check_node_ids,     check_zookeeper,
 };
 
 static int compare_findings(const void *a, const void *b)

@@ -13,6 +13,7 @@ typedef enum Severity {
 
 /* Causes stand before their symptoms: findings of one severity come in this order. */
 typedef enum FindingId {
+    FINDING_ZOOKEEPER_DOWN,
     FINDING_QUORUM_NO_LEADER,
     FINDING_TWO_LEADERS,
     FINDING_ELECTION_CHURN,

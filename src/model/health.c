@@ -2,6 +2,7 @@
 #include "model/health.h"
 
 #include "model/internal_topics.h"
+#include "model/min_isr.h"
 
 #include <strings.h>
 
@@ -40,7 +41,7 @@ unsigned partition_flags(const Snapshot *snapshot, const Partition *partition)
     if (partition_is_offline(snapshot, partition))
         return FLAG_OFFLINE;
     return flags_when_led(partition->isr_count, partition_wanted_isr(partition),
-                          partition_topic(snapshot, partition)->min_isr);
+                          partition_min_isr(snapshot, partition));
 }
 
 Health partition_health(const Snapshot *snapshot, const Partition *partition)

@@ -1,6 +1,8 @@
 /* What each broker holds, and what its absence costs. */
 #include "model/health.h"
 
+#include "model/min_isr.h"
+
 const char *broker_state_name(BrokerState state)
 {
     static const char *const names[] = {
@@ -48,7 +50,7 @@ static void add_short(BrokerLoad *load, const Snapshot *snapshot, const Partitio
         return;
     load->out_of_sync++;
     if (!snapshot_lists(snapshot, id))
-        load->restores_min_isr += partition->isr_count + 1 == partition_topic(snapshot, partition)->min_isr;
+        load->restores_min_isr += partition->isr_count + 1 == partition_min_isr(snapshot, partition);
 }
 
 static inline BrokerLoad *load_of(const BrokerLoads *loads, const Snapshot *snapshot, int32_t id)

@@ -41,6 +41,43 @@ int32_t min_isr_when_set_to(const Snapshot *snapshot, const char *value)
     return highest;
 }
 
+/* With ELR, Kafka keeps one default for the whole cluster. Saved text does not show the source. */
+static bool depends_on_leader(const Snapshot *snapshot, const Topic *topic)
+{
+    return topic->min_isr != UNKNOWN && !snapshot->eligible_enabled && topic->min_isr_source != CONFIG_OWN &&
+           topic->min_isr_source != CONFIG_UNKNOWN;
+}
+
+int32_t min_isr_led_by(const Snapshot *snapshot, const Topic *topic, int32_t leader)
+{
+    /* A broker that is down cannot be asked, and is taken to be like the others. */
+    if (!depends_on_leader(snapshot, topic) || !snapshot_lists(snapshot, leader))
+        return topic->min_isr;
+    const Config *config = config_find(&snapshot_broker(snapshot, leader)->configs, MIN_ISR_KEY);
+    return config ? number_in(config->value) : UNKNOWN;
+}
+
+void min_isr_settle(Snapshot *snapshot)
+{
+    const Config *highest = NULL;
+    bool differ = false;
+    FOR_EACH (const Broker, broker, snapshot->brokers) {
+        const Config *config = config_find(&broker->configs, MIN_ISR_KEY);
+        if (!config)
+            continue;
+        differ |= highest && !text_equal(config->value, highest->value);
+        if (!highest || number_in(config->value) > number_in(highest->value))
+            highest = config;
+    }
+    FOR_EACH (Topic, topic, snapshot->topics) {
+        topic->min_isr_varies = differ && depends_on_leader(snapshot, topic);
+        if (topic->min_isr_varies) {
+            topic->min_isr = number_in(highest->value);
+            topic->min_isr_source = highest->source == CONFIG_OWN ? CONFIG_CLUSTER : highest->source;
+        }
+    }
+}
+
 bool min_isr_is_owed(const Snapshot *snapshot, const Debt *debt)
 {
     if (debt->scope != SCOPE_TOPIC || !text_equal(debt->key, MIN_ISR_KEY))

@@ -1,9 +1,24 @@
-/* What a change of a topic's min ISR risks, and which lowered values have not been put back. */
+/* Which min ISR is in force, what a change of it risks, and which lowered values have not been put back. */
 #pragma once
 
 #include "model/snapshot.h"
 
 #define MIN_ISR_KEY "min.insync.replicas"
+
+/* The topic's min ISR on a partition that this broker leads, not capped by the replicas. A topic that sets
+ * none takes its leader's, so this is UNKNOWN if that broker's configs were not read. */
+int32_t min_isr_led_by(const Snapshot *snapshot, const Topic *topic, int32_t leader);
+/* Once the topics' and the brokers' configs are in: where the brokers differ, a topic that sets none is given
+ * the highest, instead of that of the broker that was asked. */
+void min_isr_settle(Snapshot *snapshot);
+
+/* That which is in force under the present leader; the highest, if that cannot be told. */
+static inline int32_t partition_min_isr(const Snapshot *snapshot, const Partition *partition)
+{
+    const Topic *topic = partition_topic(snapshot, partition);
+    int32_t own = topic->min_isr_varies ? min_isr_led_by(snapshot, topic, partition->leader) : UNKNOWN;
+    return own == UNKNOWN ? topic->min_isr : own;
+}
 
 /* Why the topic's min ISR must not be changed now, with the way out; or NULL. Needs PART_ELIGIBLE. */
 const char *min_isr_hazard(Arena *arena, const Snapshot *snapshot, const Topic *topic);

@@ -104,6 +104,7 @@ typedef struct Topic {
     Uuid id;
     int32_t min_isr; /* as configured, not capped by the replicas */
     ConfigSource min_isr_source;
+    bool min_isr_varies; /* by leader, and min_isr is the highest: see model/min_isr.h */
     bool configs_known;
     ConfigList configs;  /* the few that kmedic reasons about: throttles, unclean election, message size */
     size_t first, count; /* its partitions, in Snapshot.partitions */
@@ -189,10 +190,11 @@ typedef struct Snapshot {
     int64_t at;
     const char *cluster_id;
     ClusterMode mode;
-    int32_t controller;     /* the controlling broker, on ZooKeeper only */
-    bool migrating;         /* from ZooKeeper to KRaft: the mode is ZooKeeper, and there is a quorum too */
-    bool eligible_enabled;  /* the cluster keeps an ELR */
-    bool frozen;            /* no quorum leader: the brokers serve their last view, however old */
+    int32_t controller;    /* the controlling broker, on ZooKeeper only */
+    bool migrating;        /* from ZooKeeper to KRaft: the mode is ZooKeeper, and there is a quorum too */
+    bool eligible_enabled; /* the cluster keeps an ELR */
+    bool frozen;           /* no quorum leader: the brokers serve their last view, however old */
+    bool zookeeper_down; /* the brokers wait for it: their view is as old, and PART_MIN_ISR has the reason */
     bool moves_out_of_view; /* a partition that is not in the snapshot is moving */
     StringList gaps;        /* why partitions may be missing or out of date; empty for a complete view */
     PartState parts[PART_COUNT];

@@ -1,4 +1,5 @@
 #include "model/limits.h"
+#include "model/min_isr.h"
 #include "observe/fields.h"
 
 #include <string.h>
@@ -277,6 +278,8 @@ static void read_head(Fields *fields, const cJSON *frame, Snapshot *snapshot)
     snapshot->migrating = field_flag(fields, frame, "migrating");
     snapshot->eligible_enabled = field_flag(fields, frame, "eligible_enabled");
     snapshot->frozen = field_flag(fields, frame, "frozen");
+    snapshot->zookeeper_down = field_flag(fields, frame, "zookeeper_down");
+    snapshot->moves_out_of_view = field_flag(fields, frame, "moves_out_of_view");
     READ_LIST(fields, frame, "gaps", snapshot->gaps, read_gap);
 
     const cJSON *parts = field_object(fields, frame, "parts");
@@ -324,6 +327,7 @@ Snapshot *frame_read(const cJSON *frame, Error *error)
         snapshot_index(snapshot, BROKER_DOWN);
         fields->flawed = !snapshot_within_limits(snapshot, error);
         check_unique(fields, snapshot);
+        min_isr_settle(snapshot);
     }
     if (!fields->flawed)
         return snapshot;

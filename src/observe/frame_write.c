@@ -345,6 +345,8 @@ void frame_write(JsonWriter *json, const Snapshot *snapshot)
     put_flag(json, "migrating", snapshot->migrating);
     put_flag(json, "eligible_enabled", snapshot->eligible_enabled);
     put_flag(json, "frozen", snapshot->frozen);
+    put_flag(json, "zookeeper_down", snapshot->zookeeper_down);
+    put_flag(json, "moves_out_of_view", snapshot->moves_out_of_view);
     json_put_strings(json, "gaps", &snapshot->gaps);
     put_parts(json, snapshot);
     PUT_LIST(json, "brokers", snapshot->brokers, put_broker);

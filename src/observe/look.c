@@ -82,7 +82,7 @@ void look_suspect(Look *look, Address address, const Fault *fault)
 
 void look_await(Look *look, Task task)
 {
-    task.optional |= !task.call;
+    task.optional |= !task.call && !task.awaited;
     LIST_ADD(&look->arena, look->tasks, arena_copy(&look->arena, &task, 1, sizeof task));
 }
 

@@ -54,7 +54,8 @@ struct Task {
     Address address;
     Call *call;    /* NULL for an alarm */
     int64_t due;   /* of an alarm, on clock_monotonic */
-    bool optional; /* the look does not wait for it; nor does it for an alarm */
+    bool optional; /* the look does not wait for it */
+    bool awaited;  /* of an alarm, which is otherwise optional */
     bool over;
 };
 
@@ -70,6 +71,7 @@ struct Look {
     Snapshot *snapshot;
     Arena arena; /* what lasts only as long as the look */
     int64_t deadline;
+    bool some_topics; /* the snapshot is not meant to have them all */
     LIST(Task *) tasks;
     LIST(Call *) waiting;
     struct {

@@ -4,6 +4,7 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "kafka/apps.h"
+#include "model/min_isr.h"
 #include "observe/parts.h"
 #include "observe/saved.h"
 
@@ -133,12 +134,14 @@ static bool look_at_brokers(Look *look, Scope scope, Error *error)
 {
     if (!view_read(look, scope.topics, error))
         return false;
+    look->some_topics = scope.topics != NULL;
     parts_ask(look, scope.parts, (IdList){0});
     if (scope.parts & PART_BIT(PART_COPIES)) {
         PartitionList offline = partitions_offline(&look->arena, look->snapshot);
         copies_ask(look, &offline, ALL_COPY_FACTS);
     }
     look_run(look);
+    min_isr_settle(look->snapshot);
     if (scope.starting || scope.parts & PART_BIT(PART_QUORUM))
         starting_read(look->observer, look->snapshot);
     past_read(look->observer, look->snapshot);

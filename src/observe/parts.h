@@ -70,4 +70,7 @@ PartitionName partition_wire_name(const Snapshot *snapshot, const Partition *par
 
 /* Marks a view as frozen, with the gap that says why. */
 void view_freeze(Snapshot *snapshot);
+/* The same for a cluster whose brokers wait for ZooKeeper. */
+void view_lose_zookeeper(Snapshot *snapshot);
+/* Either of those two gaps. */
 bool gap_is_freeze(const char *gap);

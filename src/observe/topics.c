@@ -3,11 +3,13 @@
 
 #include "base/parse.h"
 #include "model/throttles.h"
+#include "observe/zookeeper.h"
 
 #include <string.h>
 
 enum {
     TOPICS_PER_REQUEST = 500,
+    TOPICS_PER_ZOOKEEPER_REQUEST = 100, /* the broker makes a round trip for each */
 };
 
 #define MIN_ISR "min.insync.replicas"
@@ -19,6 +21,7 @@ static const char *const topic_keys[] = {
     FOLLOWER_THROTTLED_REPLICAS,
     "unclean.leader.election.enable",
     "max.message.bytes",
+    "remote.storage.enable",
 };
 
 /* A broker works on one request of a connection at a time, so two lanes halve the wait. */
@@ -130,13 +133,21 @@ void topics_ask_configs(Look *look, bool all)
     if (!snapshot->topics.count)
         look_learned(look, PART_MIN_ISR);
 
+    bool from_zookeeper = zookeeper_is_used(look);
+    size_t size = from_zookeeper ? TOPICS_PER_ZOOKEEPER_REQUEST : TOPICS_PER_REQUEST;
     AddressList via = errand_brokers(look);
-    for (size_t first = 0; first < snapshot->topics.count; first += TOPICS_PER_REQUEST) {
+    LIST(Errand) errands = {0};
+    for (size_t first = 0; first < snapshot->topics.count; first += size) {
         Batch *batch = ARENA_NEW(&look->arena, Batch);
-        *batch = (Batch){snapshot->topics.items + first,
-                         MIN_OF(snapshot->topics.count - first, TOPICS_PER_REQUEST), all};
-        Lane lane = lanes[first / TOPICS_PER_REQUEST % COUNT_OF(lanes)];
-        errand_run(look, (Errand){PART_MIN_ISR, lane, .via = via, .start = start, .finish = finish,
-                                  .context = batch});
+        *batch = (Batch){snapshot->topics.items + first, MIN_OF(snapshot->topics.count - first, size), all};
+        Lane lane = lanes[first / size % COUNT_OF(lanes)];
+        LIST_ADD(
+            &look->arena, errands,
+            (Errand){PART_MIN_ISR, lane, .via = via, .start = start, .finish = finish, .context = batch});
     }
+    if (from_zookeeper)
+        zookeeper_run_errands(look, errands.items, errands.count);
+    else
+        FOR_EACH (const Errand, errand, errands)
+            errand_run(look, *errand);
 }

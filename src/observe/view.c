@@ -16,6 +16,8 @@ enum {
 
 #define NO_LEADER_GAP "the quorum has no leader, so the brokers serve their last view, however old"
 #define NO_ANSWER_GAP "no controller with a majority answers the brokers, so their view may be old"
+#define NO_ZOOKEEPER_GAP                                                                                     \
+    "ZooKeeper does not answer the brokers, so they give no topic configs, and their view may be old"
 
 typedef enum Verdict {
     AGREES,
@@ -204,7 +206,15 @@ void view_freeze(Snapshot *snapshot)
     LIST_ADD(&snapshot->arena, snapshot->gaps, snapshot->quorum.leaderless ? NO_LEADER_GAP : NO_ANSWER_GAP);
 }
 
+void view_lose_zookeeper(Snapshot *snapshot)
+{
+    if (!snapshot->zookeeper_down)
+        LIST_ADD(&snapshot->arena, snapshot->gaps, NO_ZOOKEEPER_GAP);
+    snapshot->zookeeper_down = true;
+}
+
 bool gap_is_freeze(const char *gap)
 {
-    return text_equal(gap, NO_LEADER_GAP) || text_equal(gap, NO_ANSWER_GAP);
+    return text_equal(gap, NO_LEADER_GAP) || text_equal(gap, NO_ANSWER_GAP) ||
+           text_equal(gap, NO_ZOOKEEPER_GAP);
 }

@@ -21,6 +21,7 @@ void sandbox_enter(void)
     clearenv();
     setenv("HOME", folder, true);
     setenv("XDG_CONFIG_HOME", folder, true);
+    setenv("TMPDIR", folder, true);
     setenv("TZ", "UTC", true);
     static const char *const folders[] = {"kmedic", ".aws", "state/cluster"};
     for (size_t i = 0; i < COUNT_OF(folders); i++)

@@ -67,6 +67,9 @@ void check_unclean_settings(Survey *survey);
 void check_racks(Survey *survey);
 void check_auto_creation(Survey *survey);
 
+/* zookeeper.c */
+void check_zookeeper(Survey *survey);
+
 /* voters.c */
 void check_quorum(Survey *survey);
 void check_node_ids(Survey *survey);

@@ -55,7 +55,7 @@ static void survey_topic(Survey *survey, const Topic *topic, const Broker **rack
     Counts usual = {0};
     for (const Partition *partition = run; partition < run + topic->count; partition++) {
         size_t replicas = partition->replica_count;
-        if (partition_is_unremarkable(snapshot, partition)) {
+        if (partition_is_unremarkable(snapshot, partition) && !topic->min_isr_varies) {
             counts_add(&usual, flags_when_led(replicas, replicas, topic->min_isr));
         } else {
             classify(survey, partition, shape);

@@ -1,6 +1,7 @@
 #include "observe/poller/carry.h"
 
 #include "model/health.h"
+#include "model/min_isr.h"
 #include "model/starting.h"
 #include "model/trails.h"
 #include "observe/parts.h"
@@ -177,11 +178,16 @@ void carry_parts(Snapshot *into, const Snapshot *from)
             carry_broker(into, broker, old);
     }
     carry_topics(into, from);
+    min_isr_settle(into);
     if (lacks(into, PART_QUORUM) && !lacks(from, PART_QUORUM)) {
         into->quorum = quorum_clone(&into->arena, &from->quorum);
         if (from->frozen)
             view_freeze(into);
     }
+    if (lacks(into, PART_MOVES))
+        into->moves_out_of_view = from->moves_out_of_view;
+    if (lacks(into, PART_MIN_ISR) && !into->parts[PART_MIN_ISR].error && from->zookeeper_down)
+        view_lose_zookeeper(into);
     if (from->hanging.state.at > into->hanging.state.at)
         into->hanging = hanging_clone(&into->arena, from->hanging);
     if (lacks(into, PART_GROUPS))
