@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #include <string.h>
+#include <strings.h>
 
 /* The heading that a document stands under. Of those that a text has, the last kind is the one meant. */
 typedef enum Heading {
@@ -20,6 +21,8 @@ typedef struct Search {
     Short found_digest;
     Heading found_under;
     size_t found_line, rival_line; /* the rival is another under the same heading, or 0 */
+    size_t proposal_line;          /* of that heading, or 0 */
+    size_t unread_line;            /* the first with replicas outside any document, or 0 */
 } Search;
 
 static void advance(Search *search, const char *to)
@@ -75,35 +78,65 @@ static bool read_document(Search *search, Error *error)
     return !problem || FAIL(error, STATUS_BAD_INPUT, "%s:%zu: %s", search->source, search->line, problem);
 }
 
-static void read_line(Search *search)
+static bool starts_with_words(const char *text, const char *words)
 {
-    static const char proposed[] = "Proposed partition reassignment configuration";
-    static const char current[] = "Current partition replica assignment";
-    /* A paste may have lost the line end after a heading. */
-    size_t length = strcspn(search->at, "\n");
-    if (text_starts_with(search->at, proposed)) {
-        search->heading = HEADING_PROPOSED;
-        length = strlen(proposed);
-    } else if (text_starts_with(search->at, current)) {
-        search->heading = HEADING_CURRENT;
-        length = strlen(current);
+    return strncasecmp(text, words, strlen(words)) == 0;
+}
+
+/* In a chat or a mail a document can follow a name or a quote mark. Other braces there are not JSON. */
+static bool starts_document(const char *at)
+{
+    const char *key = skip_space(at + 1);
+    return *at == '{' && (text_starts_with(key, "\"version\"") || text_starts_with(key, "\"partitions\""));
+}
+
+/* replicas": [ with any kind of quote mark, or an escaped one. */
+static bool starts_replica_list(const char *at)
+{
+    if (!text_starts_with(at, "replicas"))
+        return false;
+    at += strlen("replicas");
+    size_t quote = strspn(at, "\"'\\&quot;\u201d");
+    return quote > 0 && *skip_space(at + quote) == ':';
+}
+
+/* Reads up to the line's end or its first document. A heading counts whatever stands around it. */
+static bool read_prose(Search *search, Error *error)
+{
+    bool comment = *search->at == '#' || text_starts_with(search->at, "//");
+    for (; *search->at && *search->at != '\n'; search->at++) {
+        const char *at = search->at;
+        if (starts_with_words(at, "Proposed partition")) {
+            search->heading = HEADING_PROPOSED;
+            search->proposal_line = search->line;
+        } else if (starts_with_words(at, "Current partition")) {
+            search->heading = HEADING_CURRENT;
+        } else if (!comment && starts_document(at)) {
+            return read_document(search, error);
+        } else if (!comment && !search->unread_line && starts_replica_list(at)) {
+            search->unread_line = search->line;
+        }
     }
-    advance(search, search->at + length);
+    return true;
 }
 
 static bool search_text(Search *search, Error *error)
 {
-    for (advance(search, skip_space(search->at)); *search->at; advance(search, skip_space(search->at))) {
-        if (*search->at != '{')
-            read_line(search);
-        else if (!read_document(search, error))
+    for (advance(search, skip_space(search->at)); *search->at; advance(search, skip_space(search->at)))
+        if (!(*search->at == '{' ? read_document(search, error) : read_prose(search, error)))
             return false;
-    }
     if (search->at != search->end)
         return FAIL(error, STATUS_BAD_INPUT, "%s:%zu: a NUL byte, so this is not text", search->source,
                     search->line);
+    if (search->found && search->unread_line > 0)
+        return FAIL(error, STATUS_BAD_INPUT,
+                    "%s:%zu: this looks like a part of a reassignment, and is not JSON: correct or remove it",
+                    search->source, search->unread_line);
     if (search->heading == HEADING_PROPOSED)
         return FAIL(error, STATUS_BAD_INPUT, "%s: it ends before the proposed reassignment", search->source);
+    if (search->proposal_line > 0 && search->found_under == HEADING_CURRENT)
+        return FAIL(error, STATUS_BAD_INPUT, "%s:%zu: no reassignment follows this heading", search->source,
+                    search->proposal_line);
     if (!search->found)
         return FAIL(error, STATUS_BAD_INPUT,
                     "%s: it holds no reassignment: no line starts a JSON object with \"partitions\"",

@@ -255,6 +255,7 @@ Reading describe_read(Paste *paste, char *line)
     /* What stands before the row is a log's or a chat's prefix, unless it is the end of another row. */
     *row = '\0';
     bool whole = !is_piece_of_row(line), unended = paste->unended;
+    remarks_read_prefix(paste, line);
     while (row) {
         Fields fields;
         row = split(row, &fields);

@@ -120,7 +120,6 @@ Reading kcat_read(Paste *paste, char *line)
         read_broker(paste, at + strlen("broker ")))
         return READ_TAKEN;
 
-    /* These lines hold no facts of their own, so they do not make a file recognisable. */
     int64_t count = 0;
     if ((at = strstr(line, "Metadata for ")) && strstr(at, "(from broker "))
         begin_listing(paste, text_starts_with(at, "Metadata for all topics"));
@@ -128,7 +127,9 @@ Reading kcat_read(Paste *paste, char *line)
         begin_brokers(paste, count);
     else if (paste->kcat.brokers.count > 0 && read_count(line, " topics:", &paste->kcat.topics_due))
         paste->has_topic_count = true;
-    return READ_FOREIGN;
+    else
+        return READ_FOREIGN;
+    return READ_NO_FACTS;
 }
 
 /* [{"id": 1}, {"id": 2}] */

@@ -82,46 +82,6 @@ bool paste_add_row(Paste *paste, Row row)
     return true;
 }
 
-/* Output that is Kafka's, and still says nothing of the cluster's state. The first row to match counts. */
-static void note_dead_end(Paste *paste, const char *line)
-{
-    static const struct {
-        const char *sign, *meaning;
-    } ends[] = {
-        {"partition replica assignment",
-         "this is from kafka-reassign-partitions, which shows no leaders or ISRs. To carry it out, use "
-         "`kmedic plan reassign --file`"},
-        {"FIND_COORDINATOR",
-         "kafka-consumer-groups found no coordinator, as when a partition of " OFFSETS_TOPIC " is offline. "
-         "Save kafka-topics --describe instead"},
-        {"consumer group command failed", "kafka-consumer-groups failed, and showed nothing"},
-        {"Error while executing topic command",
-         "kafka-topics failed, and showed nothing. Try another broker, or kcat -L"},
-        {"Failed to acquire metadata", "kcat failed, and showed nothing. Try another broker"},
-    };
-    for (size_t i = 0; !paste->dead_end && i < COUNT_OF(ends); i++)
-        if (strstr(line, ends[i].sign))
-            paste->dead_end =
-                arena_printf(&paste->arena, "%s:%zu: %s", paste->source, paste->line, ends[i].meaning);
-}
-
-/* A command or an error among the output can show that there was more to see. */
-static void read_remark(Paste *paste, const char *line)
-{
-    static const char *const filters[] = {
-        "--topic ", "--topic=", "--topic-id", "--exclude-internal", "--topics-with-overrides",
-    };
-    bool of_other_tool = strstr(line, "kafka-") && !strstr(line, "kafka-topics");
-    for (size_t i = 0; i < COUNT_OF(filters); i++)
-        if (strstr(line, filters[i]) && strstr(line, "--describe") && !of_other_tool)
-            paste_gap(paste, "the command at %s:%zu asks for some topics only", paste->source, paste->line);
-    if (strstr(line, "Error while executing topic command") || strstr(line, "Failed to acquire metadata"))
-        paste_gap(paste, "the tool reports a failure at %s:%zu", paste->source, paste->line);
-    if (strstr(line, "consumer group command failed"))
-        paste->snapshot->parts[PART_GROUPS].error = "kafka-consumer-groups failed";
-    note_dead_end(paste, line);
-}
-
 static void count(Paste *paste, Reading reading)
 {
     paste->taken += reading == READ_TAKEN;
@@ -141,7 +101,9 @@ static void read_line(Paste *paste, char *line)
     for (size_t i = 0; *line && reading == READ_FOREIGN && i < COUNT_OF(readers); i++)
         reading = readers[i](paste, line);
     if (reading == READ_FOREIGN)
-        read_remark(paste, line);
+        remarks_read_line(paste, line);
+    else
+        remarks_see_output(paste, true);
     count(paste, reading);
 }
 
@@ -162,6 +124,10 @@ static char *read_json(Paste *paste, char *start, const char *end)
         reading = log_dirs_read_json(paste, json);
     if (!json && (mentions(start, stop, "\"originating_broker\"") || mentions(start, stop, "\"logDirs\"")))
         reading = READ_BROKEN;
+    if (reading != READ_FOREIGN)
+        remarks_see_output(paste, false);
+    else if (json)
+        remarks_read_line(paste, arena_strndup(&paste->arena, start, (size_t)(stop - start)));
     count(paste, reading);
 
     /* The line on which a broken document failed may be good output of another tool. */
@@ -203,6 +169,8 @@ bool paste_add(Paste *paste, Buf *text, const char *source, Error *error)
     paste->dead_end = NULL;
     paste->columns.open = paste->ends_with_elr = false;
     decode_text(text);
+    if (strlen(buf_text(text)) < text->length)
+        paste_gap(paste, "%s holds NUL bytes, so a part of it is lost or in another encoding", source);
     scan_clean(text);
     if (text_is_blank(buf_text(text)))
         return FAIL(error, STATUS_BAD_INPUT,
@@ -211,6 +179,7 @@ bool paste_add(Paste *paste, Buf *text, const char *source, Error *error)
                     source);
     read_lines(paste, text->data, text->data + text->length);
     kcat_close(paste);
+    remarks_close(paste);
     if (paste->taken > taken || paste->rows.count > rows)
         return true;
     if (paste->dead_end)

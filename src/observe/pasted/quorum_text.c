@@ -78,7 +78,7 @@ static Reading read_status(Paste *paste, char *line)
     const char *value = NULL;
     bool read = false;
     if ((value = value_of(line, "ClusterId:")))
-        return read_cluster_id(paste, value) ? READ_FOREIGN : READ_BROKEN; /* alone, it shows no state */
+        return read_cluster_id(paste, value) ? READ_NO_FACTS : READ_BROKEN;
     if ((value = value_of(line, "LeaderId:")))
         read = read_id(value, &status->leader);
     else if ((value = value_of(line, "LeaderEpoch:")))
@@ -164,7 +164,7 @@ Reading quorum_text_read(Paste *paste, char *line)
         paste->quorum.now = 0;
         paste->quorum.has_table = true;
         paste->quorum.table_broken = false;
-        return READ_FOREIGN;
+        return READ_NO_FACTS;
     }
     Reading reading = read_status(paste, line);
     if (reading != READ_FOREIGN || !paste->quorum.has_table || !is_node_row(paste, line))

@@ -13,7 +13,8 @@ enum {
 typedef enum Reading {
     READ_FOREIGN, /* it is not of this tool */
     READ_TAKEN,
-    READ_BROKEN, /* it is of this tool, and cannot be read */
+    READ_NO_FACTS, /* as a heading, which alone does not make a file recognisable */
+    READ_BROKEN,   /* it is of this tool, and cannot be read */
 } Reading;
 
 /* A topic's heading, or one of its partitions. */
@@ -56,6 +57,16 @@ typedef struct GroupColumns {
     int group, topic, partition, offset, log_end;
 } GroupColumns;
 
+/* The last command in the text. */
+typedef struct PastedCommand {
+    bool open;          /* no output has followed it yet */
+    char ends_with;     /* its last line */
+    bool of_other_tool; /* than kafka-topics */
+    const char *loss;   /* why its output may not be whole */
+    bool saves;         /* that output to a file */
+    bool told;          /* the loss is among the gaps */
+} PastedCommand;
+
 struct Paste {
     Arena arena;
     Snapshot *snapshot; /* takes brokers, log directories and gaps at once, and the rest at the end */
@@ -69,6 +80,13 @@ struct Paste {
     size_t broken; /* lines that could not be read */
     const char *first_broken;
     const char *dead_end; /* why this file may hold nothing, if it says so itself */
+
+    PastedCommand command;
+    bool in_output;  /* a tool's has begun, and no prompt has followed */
+    bool in_warning; /* a stack trace here belongs to a line of a log */
+    bool failed;     /* an error was seen */
+    size_t strays;   /* lines that are not accounted for */
+    size_t first_stray;
 
     LIST(Row) rows;
     bool shows_moves;     /* kafka-topics is new enough to print them */
@@ -101,6 +119,16 @@ Reading quorum_text_read(Paste *paste, char *line);
 Reading group_table_read(Paste *paste, char *line);
 Reading kcat_read_json(Paste *paste, const cJSON *json);
 Reading log_dirs_read_json(Paste *paste, const cJSON *json);
+
+/* These take a line that is foreign to every reader, and what stands before a row on its line. */
+void remarks_read_line(Paste *paste, const char *line);
+void remarks_read_prefix(Paste *paste, const char *prefix);
+/* After each line or JSON document of a tool. A document shows by itself whether it is whole. */
+void remarks_see_output(Paste *paste, bool by_line);
+/* At the end of a file: reports the lines that are not accounted for. */
+void remarks_close(Paste *paste);
+/* False if the line is no prompt, and no part of a command. */
+bool command_text_read(Paste *paste, const char *line);
 
 /* Appends to `line` the lines from `*rest` on that are the wrapped remainder of its row, and steps past them.
  * Returns how many. */

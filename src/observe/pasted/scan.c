@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define ESCAPE '\x1b'
+#define FENCE "```"
 
 /* The length of the terminal sequence at `at`: a colour, a window title or a character set. */
 static size_t escape_length(const char *at)
@@ -39,6 +40,11 @@ static char next_plain(const char **at)
         *at += escape_length(*at);
         return 0;
     }
+    if (byte == '`' && text_starts_with(*at, FENCE)) {
+        size_t length = strlen(FENCE) + strspn(*at + strlen(FENCE), "abcdefghijklmnopqrstuvwxyz");
+        *at += (*at)[length] == '\n' ? length : strlen(FENCE); /* with the name of its language */
+        return ' ';
+    }
     bool suspect = byte == '\\' || byte == '*' || (unsigned char)byte > '~';
     for (size_t i = 0; suspect && i < COUNT_OF(swaps); i++) {
         if (text_starts_with(*at, swaps[i].text)) {
@@ -47,7 +53,7 @@ static char next_plain(const char **at)
         }
     }
     ++*at;
-    if (byte == '`' || byte == '|' || ((unsigned char)byte < ' ' && byte != '\n'))
+    if (byte == '`' || ((unsigned char)byte < ' ' && byte != '\n'))
         return ' ';
     return byte;
 }
@@ -57,9 +63,17 @@ void scan_clean(Buf *text)
     if (text->length == 0)
         return;
     size_t kept = 0;
+    bool in_command = false; /* where a bar is a pipe. Elsewhere it parts columns, or ends a prefix */
     for (const char *at = text->data; at < text->data + text->length;) {
         char byte = next_plain(&at);
-        bool indent = (byte == ' ' || byte == '>') && (kept == 0 || text->data[kept - 1] == '\n');
+        char before = kept > 0 ? text->data[kept - 1] : '\n';
+        if (byte == '\n')
+            in_command = before == '\\';
+        else if ((byte == ' ' && strchr("$#%>", before)) || (byte == '-' && before == '-'))
+            in_command = true;
+        else if (byte == '|' && !in_command)
+            byte = ' ';
+        bool indent = (byte == ' ' || byte == '>') && before == '\n';
         if (byte && !indent)
             text->data[kept++] = byte;
     }
