@@ -3,25 +3,30 @@
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import os
 import re
+import select
 import shlex
 import shutil
 import subprocess
 import tempfile
-import termios
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-READING_SECONDS = 1  # a program that is stopped never reads
+PATIENCE = 45  # seconds, and only a test that fails waits so long
+READING_SECONDS = 5  # a program that is stopped never reads
+ESCAPE_SECONDS = 0.15
 CONFIG = """\
 set -g status off
 set -g escape-time 0
 set -g default-terminal tmux-256color
 set -g default-shell /bin/sh
 """
+
+
+def field_ending(text: str) -> re.Pattern[str]:
+    return re.compile(rf"^\W*> .*{re.escape(text)}[ │|]*$", re.MULTILINE)
 
 
 class Terminal:
@@ -65,7 +70,7 @@ class Terminal:
         """Keys that queue up behind a busy program reach it together, and it takes them for a paste."""
         deadline = time.monotonic() + READING_SECONDS
         with contextlib.suppress(OSError), open(os.open(self.device, os.O_RDONLY | os.O_NOCTTY)) as device:
-            while any(fcntl.ioctl(device, termios.FIONREAD, bytes(4))) and time.monotonic() < deadline:
+            while select.select([device], [], [], 0)[0] and time.monotonic() < deadline:
                 time.sleep(0.002)
 
     def keys(self, *keys: str) -> None:
@@ -74,7 +79,9 @@ class Terminal:
             self.let_it_read()
             self.tmux("send-keys", "--", "\\;" if key == ";" else key)
             if key == "Escape":
-                time.sleep(0.15)  # or it joins the next key as Alt
+                # Only the silence after it tells Escape from Alt with the next key.
+                self.let_it_read()
+                time.sleep(ESCAPE_SECONDS)
 
     def type(self, text: str, delay: float = 0.02) -> None:
         """Types text a character at a time, as a person does."""
@@ -82,6 +89,30 @@ class Terminal:
             self.let_it_read()
             self.tmux("send-keys", "-H", *(f"{byte:02x}" for byte in character.encode()))
             time.sleep(delay)
+
+    def wait_for_field(self, ending: str) -> None:
+        """Waits until the field that is being edited ends with this text. A long text shows only its end."""
+        self.wait_for(field_ending(ending[-10:]))
+
+    def clear_field(self) -> None:
+        """Waits until a field takes keys, and empties it. A question drops the keys that come as it opens."""
+        probed = field_ending("~")
+
+        def shows_probe(screen: str) -> bool:
+            if not (shown := bool(probed.search(screen))):
+                self.type("~")
+            return shown
+
+        self.wait_until("a field to take keys", shows_probe)
+        self.keys("C-u")
+        self.wait_until("the field to be empty", lambda screen: not probed.search(screen))
+
+    def answer(self, text: str) -> None:
+        """Types into a field, and presses Enter once the text shows: together they would be a paste."""
+        self.clear_field()
+        self.type(text)
+        self.wait_for_field(text)
+        self.keys("Enter")
 
     def paste(self, text: str, bracketed: bool = True) -> None:
         self.tmux("load-buffer", "-", stdin=text)
@@ -101,7 +132,7 @@ class Terminal:
         """The screen with its colours, as escape sequences."""
         return self.tmux("capture-pane", "-p", "-e", "-N")
 
-    def wait_until(self, what: str, holds: Callable[[str], object], seconds: float = 15) -> str:
+    def wait_until(self, what: str, holds: Callable[[str], object], seconds: float = PATIENCE) -> str:
         """Returns the first screen of which `holds` is true, or fails, showing the last one."""
         deadline = time.monotonic() + seconds
         while not holds(screen := self.text()):
@@ -110,14 +141,14 @@ class Terminal:
             time.sleep(0.05)
         return screen
 
-    def wait_for(self, wanted: str | re.Pattern[str], seconds: float = 15) -> str:
+    def wait_for(self, wanted: str | re.Pattern[str], seconds: float = PATIENCE) -> str:
         pattern = re.compile(re.escape(wanted)) if isinstance(wanted, str) else wanted
         return self.wait_until(repr(wanted), pattern.search, seconds)
 
-    def wait_gone(self, text: str, seconds: float = 15) -> str:
+    def wait_gone(self, text: str, seconds: float = PATIENCE) -> str:
         return self.wait_until(f"{text!r} to go", lambda screen: text not in screen, seconds)
 
-    def wait_exit(self, seconds: float = 15) -> int:
+    def wait_exit(self, seconds: float = PATIENCE) -> int:
         """The command's exit status."""
         status = self.dir / "status"
         self.wait_until("the command to end", lambda _: status.exists() and status.read_text(), seconds)

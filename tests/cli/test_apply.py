@@ -114,7 +114,7 @@ def test_keys_typed_ahead_are_discarded_and_the_terminal_is_restored(kmedic, end
             os.write(keyboard, b"\r")
         else:
             process.terminate()
-        assert process.wait(10) == (REFUSED if ending == "enter" else -signal.SIGTERM)
+        assert process.wait(45) == (REFUSED if ending == "enter" else -signal.SIGTERM)
     assert termios.tcgetattr(line) == found
     assert not confirmed(kmedic)
     os.close(keyboard)

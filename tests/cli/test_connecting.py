@@ -1,10 +1,10 @@
 """Settings come from Java's files, kcat's files, profiles and -X, and their secrets stay unseen."""
 
-import time
 from pathlib import Path
 
 import pytest
 
+from lab.wait import until
 from support.product import BAD_INPUT, FAILED, REFUSED, ROOT
 
 SECRET = "hunter2"
@@ -204,9 +204,7 @@ def test_a_misplaced_password_is_not_repeated(kmedic, line):
 def test_ps_does_not_show_the_values_of_x(kmedic, silent_port):
     forms = ["-X", f"a={SECRET}", f"-Xb={SECRET}", f"--set=c={SECRET}", "--set", f"d={SECRET}"]
     arguments = Path(f"/proc/{kmedic.spawn('status', '-b', silent_port, *forms).pid}/cmdline")
-    deadline = time.monotonic() + 4
-    while "d=*" not in (seen := arguments.read_text()) and time.monotonic() < deadline:
-        time.sleep(0.01)
+    seen = until("the last value to be hidden", lambda: "d=*" in (text := arguments.read_text()) and text)
     assert seen.count("=*******\0") == 4
 
 

@@ -33,6 +33,7 @@ def test_check_is_critical(kmedic, closed_port):
 
 
 def test_a_silent_broker_costs_one_timeout(kmedic, closed_port, silent_port):
-    began = time.monotonic()
-    kmedic.run("status", "-b", f"{silent_port},{closed_port}", "--timeout", 1, status=FAILED)
-    assert 0.5 < time.monotonic() - began < 2
+    timeout, began = 4, time.monotonic()
+    kmedic.aim(f"{silent_port},{closed_port}", "--timeout", timeout)
+    kmedic.run("status", status=FAILED, timeout=2 * timeout)
+    assert time.monotonic() - began > timeout / 2

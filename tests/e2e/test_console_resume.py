@@ -1,7 +1,6 @@
 """The console follows a plan that it did not start, and resumes it when its runner dies."""
 
 import re
-import time
 
 from lab.wait import until
 from support.truth import eventually
@@ -14,19 +13,17 @@ def test_the_console_picks_up_a_move_and_resumes_it(kmedic, cluster):
     console = kmedic.terminal()
     console.wait_for("0 of 1 partition")
 
-    until("the move to start", cluster.moves, 15)
+    until("the move to start", cluster.moves)
     runner.kill()
     console.wait_for("interrupted: R resumes it")
     console.keys("R")
     console.wait_for("type: resume")
-    time.sleep(0.3)  # what is typed before the question is on screen is dropped
+    console.clear_field()
     console.paste("resume\n")
     console.wait_for("a paste does not confirm")
     console.keys("Enter")
     console.wait_for('type "resume"')
-    console.type("resume")
-    time.sleep(0.3)  # an Enter that arrives with other keys is taken for a paste
-    console.keys("Enter")
+    console.answer("resume")
 
     console.wait_for(re.compile(r"off broker 1\n +done: "), 60)
     assert sorted(cluster.replicas("orders")[0]) == [2, 3, 4]

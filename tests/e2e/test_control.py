@@ -1,7 +1,6 @@
 """Steering a move, and the stalls that its runner notices."""
 
 import re
-import time
 
 from lab.cluster import BROKER
 from lab.wait import until
@@ -44,7 +43,7 @@ def test_a_move_obeys_throttle_pause_continue_and_stop(kmedic, cluster):
     kmedic.run("control", "stop")
     assert "for good" in kmedic.run("control", "continue", status=REFUSED).stderr
     hurry(kmedic)
-    assert runner.wait(20) == PARTIAL
+    assert runner.wait(45) == PARTIAL
     assert (moved(cluster), cluster.moves()) == (8, [])
     eventually(cluster.throttles, {})
     kmedic.run("control", "pause", status=REFUSED)
@@ -68,11 +67,10 @@ def assert_it_shares_the_cluster(kmedic, cluster, console):
 def produce_until_stalled(kmedic, cluster):
     def stalled():
         cluster.produce("orders", 0, 40, size=10_000)
-        time.sleep(0.9)
         progress = last_entry(kmedic, cluster, "progress")
         return "not gaining" in (progress["stall"] or "") and progress
 
-    return until("the runner to see that it is losing ground", stalled, 45)
+    return until("the runner to see that it is losing ground", stalled, pause=0.9)
 
 
 def test_each_stall_is_noticed_with_its_fix(kmedic, cluster):
@@ -87,8 +85,7 @@ def test_each_stall_is_noticed_with_its_fix(kmedic, cluster):
     console.wait_for(re.compile(r"STALL +f offers the fix: somebody removed the throttle on broker 3"))
     console.keys("f")
     console.wait_for(f"Rate:   {CRAWL}")
-    time.sleep(0.2)
-    console.keys("Enter")
+    console.wait_until("the phrase's turn", lambda screen: "> Phrase:" in screen or console.keys("Enter"))
     confirm(console, "throttle")
     console.wait_gone("STALL")
     assert cluster.throttles()[3, FOLLOWER_RATE] == str(CRAWL)
@@ -100,12 +97,12 @@ def test_each_stall_is_noticed_with_its_fix(kmedic, cluster):
     assert stall["fix_rate"] > 400_000
 
     cluster.freeze(3)
-    stall = await_stall(kmedic, cluster, "broker 3, which is down", 20)
+    stall = await_stall(kmedic, cluster, "broker 3, which is down")
     assert (stall["fix"], stall["bytes_done"]) == ("cancel", None)
     kmedic.run("control", "cancel", status=REFUSED)
     assert len(cluster.moves()) == 2
     assert kmedic.json("control", "cancel", "--confirm", "cancel the move")["state"] == "finished"
-    runner.wait(10)
+    runner.wait(45)
     eventually(lambda: (cluster.replicas("orders"), cluster.moves()), ([[1, 2], [2, 1]], []))
     eventually(cluster.throttles, {})
 
@@ -122,8 +119,9 @@ def test_a_throttle_that_was_there_before_is_watched_too(kmedic, cluster):
     start(kmedic, cluster, slow_plan(kmedic))
 
     cluster.resume(1)  # it has no throttle, and nobody removed one
-    time.sleep(2.5)
-    assert last_entry(kmedic, cluster, "progress")["stall"] is None
+    for order in ("pause", "continue"):  # the runner looks again before it reports on an order
+        assert kmedic.json("control", order)["taken_up"]
+        assert last_entry(kmedic, cluster, "progress")["stall"] is None
 
     cluster.set_config(BROKER, 3, FOLLOWER_RATE, CRAWL + 1)
     await_stall(kmedic, cluster, "somebody changed the throttle on broker 3")

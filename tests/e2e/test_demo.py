@@ -41,7 +41,7 @@ def test_killing_it_leaves_nothing(kmedic, tmp_path_factory):
         finally:
             demo.kill()
 
-    until("everything to go", lambda: not any(scratch.iterdir()) and not processes_using(scratch), 10)
+    until("everything to go", lambda: not any(scratch.iterdir()) and not processes_using(scratch))
 
 
 def test_an_unknown_drill_lists_the_drills():

@@ -2,7 +2,6 @@
 
 import re
 import signal
-import time
 from pathlib import Path
 
 from lab.wait import until
@@ -25,11 +24,9 @@ def test_the_plan_finishes_without_its_console(kmedic, cluster):
         console = sshd.session(kmedic, kmedic.command())
         console.wait_for("0 offline")
         console.keys("7")
-        until("librdkafka's threads", lambda: "rdk:main" in dict(threads(console.pid("remote"))), 15)
+        until("librdkafka's threads", lambda: "rdk:main" in dict(threads(console.pid("remote"))))
         until(
-            "no thread to block a fault",
-            lambda: not any(deaf for _, deaf in threads(console.pid("remote"))),
-            5,
+            "no thread to block a fault", lambda: not any(deaf for _, deaf in threads(console.pid("remote")))
         )
         press(console, "a")
         console.wait_for("Enter choose")
@@ -39,23 +36,24 @@ def test_the_plan_finishes_without_its_console(kmedic, cluster):
         press(console, "Enter")
         console.wait_for("Draft evacuate")
         console.type(f"\x151\t3\t{moving.CRAWL}\r")
-        phrase = PHRASE.search(console.wait_for(PHRASE, 30))[1]
+        phrase = PHRASE.search(console.wait_for(PHRASE))[1]
 
-        time.sleep(0.3)  # what is typed before the question is on screen is dropped
+        console.clear_field()
         console.paste(phrase, bracketed=False)
+        console.wait_for_field(phrase)
         press(console, "Enter")
         console.wait_for("like a paste")
         assert not cluster.moves()
 
         moving.confirm(console, phrase)
-        until("the move to start", cluster.moves, 15)
+        until("the move to start", cluster.moves)
         console.drop()
         console.wait_remote_end()
 
     assert cluster.moves()
     moving.hurry(kmedic)
     moving.assert_moved(cluster, plan)
-    finished = until("the plan to end", lambda: moving.last_entry(kmedic, cluster, "finished"), 15)
+    finished = until("the plan to end", lambda: moving.last_entry(kmedic, cluster, "finished"))
     assert finished["outcome"] == "done"
 
 
@@ -66,7 +64,7 @@ def test_an_outage_that_stands_still_costs_the_link_little(kmedic, cluster):
         console = kmedic.bare(sshd.command(kmedic, kmedic.command()), columns=200, rows=100)
         console.read_until(b"under-replicated")
         cluster.freeze(1)
-        console.read_until(b"<1 min", 30)
+        console.read_until(b"<1 min")
         rates = []
         while len(rates) < 5 and min(rates, default=200) >= 200:  # the first may hold more news of the loss
             rates.append(len(console.read_for(4)) / 4)

@@ -46,14 +46,14 @@ def test_the_best_copy_wins_and_the_order_is_restored(kmedic, cluster):
 
     assert [outcome["outcome"], *(row["outcome"] for row in outcome["partitions"])] == ["done", "done"]
     eventually(lambda: (cluster.leaders("orders"), cluster.replicas("orders")), ([3], [[1, 2, 3]]))
-    eventually(lambda: [cluster.log_end(broker, "orders") for broker in (2, 3)], [LONG, LONG], 30)
+    eventually(lambda: [cluster.log_end(broker, "orders") for broker in (2, 3)], [LONG, LONG])
     assert cluster.leaders("audit") == [-1]
     report = kmedic.run("report").stdout.replace(",", "")
     for fact in ("orders-0", "data-owner", "a test", str(LONG), "billing"):
         assert fact in report
 
     kmedic.apply(kmedic.plan("restart-empty", "--topic", "audit", "--partition", 0))
-    until("audit to have a leader", lambda: cluster.leaders("audit")[0] in cluster.live, 10)
+    until("audit to have a leader", lambda: cluster.leaders("audit")[0] in cluster.live)
     cluster.produce("audit", 0, 5)
     assert cluster.log_end(cluster.leaders("audit")[0], "audit") == 5
 
@@ -167,7 +167,7 @@ def test_resume_reads_the_cut_from_the_log_once_the_lead_has_passed_on(kmedic, c
     runner = held_up_at(kmedic, kmedic.plan("elect-unclean", "--topic", "orders"), "reply", 2)
     runner.kill()
     runner.wait()
-    eventually(lambda: sorted(cluster.partitions("orders")[0]["IsrNodes"]), [2, 3], 30)
+    eventually(lambda: sorted(cluster.partitions("orders")[0]["IsrNodes"]), [2, 3])
     cluster.produce("orders", 0, 10)
     cluster.freeze(3)
     eventually(lambda: cluster.leaders("orders"), [2])

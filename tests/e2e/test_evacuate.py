@@ -76,7 +76,7 @@ def test_resume_finishes_a_killed_move_and_leaves_throttles_as_found(kmedic, clu
     plan = kmedic.plan("evacuate", "--broker", 1, "--throttle", 1_000_000)
 
     runner = kmedic.spawn(*plan.signed)
-    until("a move to start", cluster.moves, 30)
+    until("a move to start", cluster.moves)
     during = cluster.throttles()
     runner.kill()
     runner.wait()

@@ -11,6 +11,7 @@ from botocore.credentials import Credentials
 from lab.realm import REALM
 from lab.secure import ADMIN, GUEST, KERBEROS_MODULE, OAUTH_MODULE
 from lab.shape import SECURE
+from lab.wait import until
 from support.gate import Gate, is_signed_by, signed_request
 from support.looking import aim, assert_both_clients_saw, assert_wire_client_saw, look, stock
 from support.product import FAILED
@@ -282,7 +283,8 @@ def test_each_kerberos_fault_is_named(kmedic, cluster):
     realm.kinit(GUEST, kmedic.home / "guest")
     realm.add("rotated")
     realm.run("kadmin.local", "cpw", "-randkey", "rotated")
-    time.sleep(1)
+    aim_kerberos(kmedic, cluster, cache | {"ticketCache": kmedic.home / "old"})
+    until("the old ticket to expire", lambda: "expired" in kmedic.run("status", status=None).stderr)
     cases = [
         (cache, "kafka", "no Kerberos ticket: No credentials cache found", "run kinit"),
         (cache | {"ticketCache": kmedic.home / "old"}, "kafka", f"{ADMIN}@{REALM} expired at 2", "run kinit"),

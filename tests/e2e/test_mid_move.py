@@ -35,7 +35,7 @@ def quorum_leader(cluster):
 
 
 def await_outcome(kmedic, cluster):
-    return until("the plan to end", lambda: last_entry(kmedic, cluster, "finished"), 30)["outcome"]
+    return until("the plan to end", lambda: last_entry(kmedic, cluster, "finished"))["outcome"]
 
 
 def test_apply_outlives_its_terminal_the_controller_and_the_leader(kmedic, cluster):
@@ -44,14 +44,14 @@ def test_apply_outlives_its_terminal_the_controller_and_the_leader(kmedic, clust
     plan = slow_plan(kmedic)
     terminal = kmedic.terminal("apply", plan.path)
     confirm(terminal, plan["confirm"])
-    until("the move to start", cluster.moves, 15)
+    until("the move to start", cluster.moves)
     terminal.close()
 
     controller = until("a quorum leader", lambda: quorum_leader(cluster))
     cluster.pause(controller)
     until("another quorum leader", lambda: quorum_leader(cluster))
     cluster.resume(controller)
-    until("the move to be listed again", cluster.moves, 15)
+    until("the move to be listed again", cluster.moves)
 
     cluster.freeze(1)
     eventually(lambda: cluster.leaders("orders"), [2])
@@ -78,7 +78,7 @@ def test_a_move_outlives_the_console_that_began_it_beside_a_foreign_one(kmedic, 
     console.wait_for(re.compile(r"> broker: +1\n"))
     console.type(f"\t3\t{CRAWL}\r")
     confirm(console, re.search(r"type: (.*)", console.wait_for("To apply it, type: "))[1])
-    until("the move to start", lambda: ("orders", 0) in cluster.moves(), 15)
+    until("the move to start", lambda: ("orders", 0) in cluster.moves())
     console.close()
 
     console = kmedic.terminal()

@@ -128,7 +128,6 @@ def test_cancelling_our_own_move_restores_the_order_and_the_throttles(kmedic, cl
     until(
         "the move to show",
         lambda: all(4 in cluster.topics(b)["orders"][0]["ReplicaNodes"] for b in cluster.live),
-        20,
     )
 
     cancel = kmedic.plan("cancel-moves", "--topic", "orders")
@@ -162,12 +161,11 @@ def test_dead_brokers_make_moves_and_cancels_unsafe(kmedic, cluster):
 
     # The dead target holds the move open, so broker 2 is in sync and still being added when 3 goes.
     cluster.reassign("stuck", 0, [2, 1])
-    until("the new copy", lambda: 2 in cluster.partitions("stuck")[0]["IsrNodes"], 20)
+    until("the new copy", lambda: 2 in cluster.partitions("stuck")[0]["IsrNodes"])
     cluster.freeze(3)
     until(
         "the new copy to lead",
         lambda: all(cluster.topics(b)["stuck"][0]["IsrNodes"] == [2] for b in cluster.live),
-        20,
     )
     kmedic.aim(cluster.bootstrap, "--timeout", 2)
     assert "only good copy" in " ".join(kmedic.run("plan", "cancel-moves", status=REFUSED).stderr.split())

@@ -25,6 +25,4 @@ def test_the_commands_for_elections_settings_and_commits(kmedic, cluster):
 
     cluster.commit("billing", "orders", 0, 50)
     do_as_printed(kmedic, cluster, "rewind-group", "--group", "billing")
-    until(
-        "no rewind to be due", lambda: not kmedic.plan("rewind-group", "--group", "billing")["partitions"], 5
-    )
+    until("no rewind to be due", lambda: not kmedic.plan("rewind-group", "--group", "billing")["partitions"])

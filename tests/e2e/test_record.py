@@ -11,17 +11,16 @@ def test_a_loss_is_recorded_until_a_signal_and_replayed(kmedic, cluster, tmp_pat
     kmedic.aim(cluster.bootstrap)
     path = tmp_path / "outage.jsonl"
     recorder = kmedic.spawn("record", "-o", path, "--for", 90)
-    until("two frames", lambda: path.exists() and len(recording.frames(path)) > 1, 20)
+    until("two frames", lambda: path.exists() and len(recording.frames(path)) > 1)
 
     cluster.freeze(1)
     until(
         "the loss",
         lambda: "broker 1 left" in path.read_text() and recording.moments(path)[-1]["tone"] == "critical",
-        20,
     )
     recorder.send_signal(signal.SIGTERM)
 
-    assert recorder.wait(5) == 0
+    assert recorder.wait(45) == 0
     keys = {config["key"] for broker in recording.frames(path)[0]["brokers"] for config in broker["configs"]}
     assert "listeners" in keys
     assert not [key for key in keys if "password" in key or "jaas" in key]
@@ -42,10 +41,10 @@ def test_silence_is_recorded_and_outlives_a_killed_recorder(kmedic, cluster, tmp
     kmedic.aim(cluster.bootstrap, "--timeout", 1)
     path = tmp_path / "silence.jsonl"
     recorder = kmedic.spawn("record", "-o", path, "--for", 90)
-    until("three frames", lambda: path.exists() and len(recording.frames(path)) > 2, 20)
+    until("three frames", lambda: path.exists() and len(recording.frames(path)) > 2)
 
     cluster.pause(*cluster.brokers)
-    until("the silence", lambda: sum("silence" in moment for moment in recording.moments(path)) > 1, 20)
+    until("the silence", lambda: sum("silence" in moment for moment in recording.moments(path)) > 1)
     recorder.kill()
     cluster.resume(*cluster.brokers)
 

@@ -54,7 +54,7 @@ def test_from_a_lost_broker_to_a_healthy_cluster(kmedic, cluster):
     eventually(lambda: cluster.leaders("orders"), [3, 2, 3, 4])
     assert [cluster.log_end(3, "orders", n) for n in (0, 2)] == [BEST_COPY] * 2
 
-    terminal.wait_for("Restart audit-0 empty, or 1 other plan", 30)
+    terminal.wait_for("Restart audit-0 empty, or 1 other plan")
     phrase = draft(terminal, "restart-empty", "Restart audit-0 empty")
     confirm(terminal, "data-owner", "its only copy is gone", phrase)
     eventually(lambda: exceptions(cluster, has_leader), [])

@@ -60,11 +60,11 @@ def test_the_consoles_runner_logs_in_and_no_secret_is_left_anywhere(kmedic, clus
     cluster.pause(1)  # keeps the runner alive to be looked at
     try:
         confirm(console, PHRASE.search(seen[-1])[1])
-        runner = until("the runner", lambda: child_of(process.name, "apply"), 3)
+        runner = until("the runner", lambda: child_of(process.name, "apply"))
         seen += [(runner / part).read_text(errors="replace") for part in ("cmdline", "environ")]
     finally:
         cluster.resume(1)
-    seen.append(console.wait_for(re.compile(r"^\W*done: ", re.MULTILINE), 30))
+    seen.append(console.wait_for(re.compile(r"^\W*done: ", re.MULTILINE)))
     assert not cluster.throttles()
 
     for form in ([], ["--json"]):

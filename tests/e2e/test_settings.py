@@ -56,7 +56,7 @@ def test_a_lowered_min_isr_frees_writes_and_is_owed_until_undone(kmedic, cluster
     assert "one copy, not 2" in " ".join(plan["warnings"])
     assert kmedic.apply(plan)["outcome"] == "done"
 
-    until("acks=all writes", lambda: takes_acks_all(cluster, "orders"), 10)
+    until("acks=all writes", lambda: takes_acks_all(cluster, "orders"))
     assert readable_end(cluster, "orders") == 4
     assert "min-isr-lowered" in kmedic.findings()
     assert [debt["key"] for debt in kmedic.json("report")["debts"]] == [MIN_ISR]
@@ -81,7 +81,7 @@ def test_undo_lets_a_topic_inherit_again_and_spares_a_later_change(kmedic, clust
     undo = kmedic.plan("undo", "--id", plan["id"])
 
     cluster.set_config(TOPIC, "orders", MIN_ISR, 2)
-    until("a refusal", lambda: kmedic.run("plan", "undo", "--id", plan["id"], status=None).returncode, 5)
+    until("a refusal", lambda: kmedic.run("plan", "undo", "--id", plan["id"], status=None).returncode)
     kmedic.run(*undo.signed, status=REFUSED)
     cluster.set_config(TOPIC, "orders", MIN_ISR, 3)
 
@@ -139,7 +139,7 @@ def test_a_dead_broker_owes_its_throttle_until_it_is_back(kmedic, cluster):
     kmedic.aim(cluster.bootstrap, "--timeout", 2)
     plan = kmedic.plan("evacuate", "--broker", 1, "--to", 3, "--throttle", "2MB")
     runner = kmedic.spawn(*plan.signed)
-    until("the move to start", cluster.moves, 15)
+    until("the move to start", cluster.moves)
     runner.kill()
     runner.wait()
     lose(kmedic, cluster, 1)

@@ -1,7 +1,5 @@
 """status, check and whatif, against what the cluster really holds."""
 
-import time
-
 from lab.cluster import OFFSETS
 from lab.outages import ACROSS_RACKS, OUTAGES
 from support.clusters import on_every_kafka
@@ -106,13 +104,12 @@ def test_the_broker_that_restores_most_is_named_first(kmedic, cluster):
 
 def test_a_silent_broker_costs_one_timeout(kmedic, cluster):
     cluster.create("orders", ACROSS_RACKS)
-    kmedic.aim(cluster.bootstrap, "--timeout", 2)
-    cluster.pause(1)
+    timeout = 4
+    kmedic.aim(cluster.bootstrap, "--timeout", timeout)
 
-    began = time.monotonic()
-    status = kmedic.json("status")
+    with cluster.unreachable(1):
+        status = kmedic.json("status", timeout=2 * timeout)
 
-    assert time.monotonic() - began < 3.5
     assert status["counts"]["partitions"] == len(ACROSS_RACKS) + len(cluster.partitions(OFFSETS))
     assert states(status) == {1: "unreachable", 2: "up", 3: "up", 4: "up"}
 

@@ -50,11 +50,11 @@ def test_reads_and_writes_are_told_and_a_stopped_group_is_rewound(kmedic, cluste
 
         cluster.produce("orders", 0, 200)
         cluster.commit("search", "orders", 0, 250)
-        until("billing to run", lambda: cluster.groups()["billing"] == "Stable", 10)
+        until("billing to run", lambda: cluster.groups()["billing"] == "Stable")
         refusal = kmedic.run("plan", "rewind-group", "--group", "billing", status=REFUSED)
         assert "stop all its consumers" in said(refusal)
         consumer.terminate()
-        until("billing to stop", lambda: cluster.groups()["billing"] == "Empty", 10)
+        until("billing to stop", lambda: cluster.groups()["billing"] == "Empty")
     finally:
         cluster.sandbox.end(consumer, signal.SIGTERM)
 
@@ -124,7 +124,7 @@ def begin_transaction(cluster, name, topic):
     producer.stdin.write((b"x" * 99 + b"\n") * 100)
     producer.stdin.flush()
     holders = set(cluster.replicas(topic)[0]) & set(cluster.live)
-    until(f"{name} to write", lambda: all(cluster.log_end(broker, topic) > 0 for broker in holders), 20)
+    until(f"{name} to write", lambda: all(cluster.log_end(broker, topic) > 0 for broker in holders))
     return producer
 
 
@@ -139,7 +139,7 @@ def test_hanging_transactions_are_found_and_the_command_shown_ends_them(kmedic, 
     try:
         cluster.freeze(2)
         producers[0].stdin.close()
-        assert producers[0].wait(15) == 0
+        assert producers[0].wait(45) == 0
         producers += [begin_transaction(cluster, "b", "orders"), begin_transaction(cluster, "c", "busy")]
         producers[1].kill()
         cluster.freeze(1)

@@ -1,12 +1,12 @@
 """elect-unclean where the best copy is not simply the longest, or Kafka would not take it."""
 
 import json
-import time
 
 import pytest
 
 from lab.outages import strand, wipe_last_leader
-from lab.wait import RefusedError
+from lab.wait import RefusedError, until
+from support import recording
 from support.clusters import on_every_kafka_that_elects
 from support.product import REFUSED
 from support.truth import eventually
@@ -63,7 +63,7 @@ def test_a_survivor_that_cannot_be_read_is_not_passed_over(kmedic, cluster):
 def test_an_empty_last_leader_must_be_stopped_first(kmedic, cluster):
     cluster.create("orders", [[1, 2, 3]], min_insync_replicas=2)
     wipe_last_leader(cluster, "orders", [1, 2, 3], [10, 20])
-    eventually(lambda: ends(cluster, (1, 2, 3)), [10, 30, 0], 5)
+    eventually(lambda: ends(cluster, (1, 2, 3)), [10, 30, 0])
     kmedic.aim(cluster.bootstrap, "--timeout", 2)
 
     assert "empty-leader-waiting" in kmedic.findings()
@@ -94,7 +94,7 @@ def test_a_move_that_put_an_empty_replica_first_does_not_win(kmedic, cluster):
     assert [(row["leader"], row["default_pick"]) for row in plan["partitions"]] == [(3, 4)] * 2
     kmedic.apply(plan)
 
-    eventually(cluster.moves, [], 20)
+    eventually(cluster.moves, [])
     eventually(lambda: cluster.replicas("orders"), [row["replicas"] for row in plan["partitions"]])
     eventually(lambda: [ends(cluster, (2, 3, 4), partition) for partition in (0, 1)], [[30] * 3] * 2)
 
@@ -105,9 +105,10 @@ def test_the_last_high_watermark_seen_tightens_the_loss(kmedic, cluster):
     cluster.freeze(2)
     cluster.produce("orders", 0, 50)
     kmedic.aim(cluster.address(4), "--timeout", 2)
-    console = kmedic.terminal()
-    console.wait_for("orders-0")
-    time.sleep(1)  # the watermarks come after the partitions, and the screen does not show them
+    path = kmedic.home / "watch.jsonl"
+    kmedic.spawn("record", "-o", path, "--for", 90)
+    # The watermarks come after the partitions, and the first frames do not hold them.
+    until("the poller's first frames", lambda: path.exists() and len(recording.frames(path)) > 2)
     cluster.freeze(1)
     cluster.resume(2)
 

@@ -27,7 +27,7 @@ def test_the_undo_of_a_cancel_makes_the_move_after_all(kmedic, cluster):
     cluster.freeze(4)
     kmedic.aim(cluster.bootstrap, "--timeout", 2)
     cluster.reassign("orders", 0, [4, 2])
-    until("the move", cluster.moves, 5)
+    until("the move", cluster.moves)
     cluster.wait_for_all("the move", lambda row: row["ReplicaNodes"] != [1, 2])
     cancel = kmedic.plan("cancel-moves")
     kmedic.apply(cancel)

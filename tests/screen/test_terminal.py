@@ -14,7 +14,7 @@ import pytest
 
 from lab.terminal import Terminal
 from lab.wait import until
-from support.sshd import is_running, noting_pid
+from support.sshd import is_running, is_stopped, noting_pid
 
 PASTE_OFF, CURSOR_ON, MAIN_SCREEN = b"\x1b[?2004l", b"\x1b[?25h", b"\x1b[?1049l"
 ORDERLY = [signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT]
@@ -46,7 +46,7 @@ def job(kmedic, outage):
 
 def assert_restored(bare, status):
     output = bare.read_until(MAIN_SCREEN)
-    assert bare.process.wait(10) == status
+    assert bare.process.wait(45) == status
     output += bare.read_for(0.02)
     assert PASTE_OFF in output
     assert CURSOR_ON in output
@@ -84,15 +84,15 @@ def test_so_does_running_out_of_memory(bare):
 
 def test_it_ends_when_the_terminal_dies_without_a_signal(bare):
     bare.hang_up()
-    assert bare.process.wait(10) == 0
+    assert bare.process.wait(45) == 0
 
 
 def test_a_signal_ends_it_while_its_output_is_blocked(bare):
     termios.tcflow(bare.slave, termios.TCOOFF)
     bare.write(b"?")
-    time.sleep(0.2)
+    bare.let_it_read()
     bare.process.terminate()
-    assert bare.process.wait(10) == 0
+    assert bare.process.wait(45) == 0
     assert bare.has_its_modes_back()
 
 
@@ -142,7 +142,7 @@ def test_other_terminals_draw_and_quit(kmedic, outage, term):
     bare.read_until(b"quit")
     bare.write(b"q")
     bare.read_until(PASTE_OFF)
-    assert bare.process.wait(10) == 0
+    assert bare.process.wait(45) == 0
     assert bare.has_its_modes_back()
 
 
@@ -153,7 +153,7 @@ def test_a_terminal_that_claims_a_vast_size_is_used_in_part(kmedic, outage):
 def test_a_dumb_terminal_is_pointed_to_status(kmedic, outage):
     bare = kmedic.bare(kmedic.command("--from", outage), env={"TERM": "dumb"})
     assert b"\x1b" not in bare.read_until(b"use `kmedic status`")
-    assert bare.process.wait(10) == 1
+    assert bare.process.wait(45) == 1
     assert bare.has_its_modes_back()
 
 
@@ -214,11 +214,12 @@ def test_the_cursor_stays_on_its_partition_when_rows_move(kmedic, outage, tmp_pa
     assert "> orders-0" in console.wait_for("2 offline")
 
 
-def test_it_suspends_to_the_shell_and_comes_back(job):
+def test_it_suspends_to_the_shell_and_comes_back(kmedic, job):
     job.paste("bg\n", bracketed=False)
-    job.wait_for(" &\n")
+    job.wait_for(re.compile(r" &\n.*shell>", re.DOTALL))
+    until("it to stop again", lambda: is_stopped((kmedic.home / "pid").read_text().strip()))
     job.resize(140, 45)
-    job.paste("sleep 0.2; fg\n", bracketed=False)
+    job.paste("fg\n", bracketed=False)
     job.wait_for("─ 7 Groups ─")
     job.paste("q")
     job.wait_for("A paste is ignored")
@@ -226,5 +227,5 @@ def test_it_suspends_to_the_shell_and_comes_back(job):
 
 def test_a_suspended_console_can_be_killed(kmedic, job):
     job.paste("kill %1\n", bracketed=False)
-    until("the console to end", lambda: not is_running((kmedic.home / "pid").read_text().strip()), 5)
+    until("the console to end", lambda: not is_running((kmedic.home / "pid").read_text().strip()))
     assert "1 Findings" not in job.text()

@@ -3,7 +3,6 @@
 import os
 import shlex
 import signal
-import time
 
 import pytest
 
@@ -68,7 +67,7 @@ def test_it_ends_even_if_the_hang_up_is_not_passed_on(sshd, kmedic):
     console = sshd.session(kmedic, ["sh", "-c", script])
     console.wait_for("step 2 of 6")
     console.drop()
-    assert until("the console to end", (kmedic.home / "status").read_text, 10) == "0\n"
+    assert until("the console to end", (kmedic.home / "status").read_text) == "0\n"
 
 
 def test_a_suspended_console_ends_with_the_link(sshd, kmedic):
@@ -76,14 +75,13 @@ def test_a_suspended_console_ends_with_the_link(sshd, kmedic):
     shell.keys("C-z")
     shell.wait_for("Stopped")
     shell.drop()
-    until("the console to end", lambda: not is_running(pid), 10)
+    until("the console to end", lambda: not is_running(pid))
 
 
 def test_after_a_stall_the_keys_arrive_but_none_quits(sshd, kmedic):
     console = open_console(sshd, kmedic)
     console.stall()
-    console.keys("2", "Down", "q")
-    time.sleep(0.3)
+    console.tmux("send-keys", "2", "Down", "q")
     console.flow()
     assert "> orders-0" in console.wait_for("q came with other keys")
 
@@ -92,15 +90,14 @@ def test_a_link_that_falls_silent_for_good_ends_the_console(kmedic):
     with Sshd(alive=1) as impatient:
         console = open_console(impatient, kmedic)
         console.stall()
-        console.wait_remote_end(15)
+        console.wait_remote_end()
 
 
 def test_suspend_with_no_shell_to_return_to_carries_on(sshd, kmedic):
     console = open_console(sshd, kmedic)
     console.keys("C-z")
-    time.sleep(0.5)
-    console.keys("?")
-    console.wait_for("the row above")
+    # It drops the keys that come while it hands the terminal back.
+    console.wait_until("the help", lambda screen: "the row above" in screen or console.keys("?"))
 
 
 @pytest.mark.parametrize("way", [signal.SIGTERM, signal.SIGSEGV], ids=lambda way: way.name)

@@ -10,6 +10,8 @@ import subprocess
 import termios
 import time
 
+from lab.wait import until
+
 
 class Pty:
     """Runs `command` at once. A variable whose value is None is left out of its environment."""
@@ -33,7 +35,10 @@ class Pty:
     def write(self, keys):
         os.write(self.master, keys)
 
-    def read_until(self, wanted, seconds=15):
+    def let_it_read(self):
+        until("the keys to be read", lambda: not select.select([self.slave], [], [], 0)[0], pause=0.002)
+
+    def read_until(self, wanted, seconds=45):
         output, deadline = b"", time.monotonic() + seconds
         while wanted not in output:
             assert self.readable(deadline), f"no {wanted!r} in {output[-2000:]!r}"

@@ -1,7 +1,6 @@
 """A move that is slow enough to interfere with, and what its runner writes in the journal."""
 
 import json
-import time
 
 from lab.wait import until
 from support.truth import eventually
@@ -24,7 +23,7 @@ def slow_plan(kmedic):
 
 def start(kmedic, cluster, plan):
     runner = kmedic.spawn(*plan.signed)
-    until("the move to start", lambda: any(topic == "orders" for topic, _ in cluster.moves()), 15)
+    until("the move to start", lambda: any(topic == "orders" for topic, _ in cluster.moves()))
     return runner
 
 
@@ -38,7 +37,7 @@ def last_entry(kmedic, cluster, kind):
     return next((entry for entry in reversed(list(entries)) if entry["type"] == kind), {})
 
 
-def await_stall(kmedic, cluster, words, seconds=15):
+def await_stall(kmedic, cluster, words, seconds=45):
     def stalled():
         progress = last_entry(kmedic, cluster, "progress")
         return words in (progress.get("stall") or "") and progress
@@ -61,7 +60,4 @@ def assert_moved(cluster, plan):
 
 def confirm(terminal, phrase):
     terminal.wait_for(phrase)
-    time.sleep(0.2)  # what is typed before the question is on screen is dropped
-    terminal.type(phrase)
-    time.sleep(0.3)  # an Enter that arrives with other keys is taken for a paste
-    terminal.keys("Enter")
+    terminal.answer(phrase)

@@ -47,6 +47,10 @@ def noting_pid(path, command):
     return ["sh", "-c", 'echo $$ >"$0"; exec "$@"', str(path), *command]
 
 
+def is_stopped(pid):
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].startswith("T")
+
+
 def is_running(pid):
     """An orphan stays a zombie where nothing reaps it, as in many containers."""
     state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True, check=False)
@@ -71,7 +75,7 @@ class Sshd:
         self.process = subprocess.Popen(
             [program, "-D", "-f", self.dir / "server", "-E", log], env=self.prepare(values["user"])
         )
-        until("sshd to listen", lambda: self.process.poll() or "listening" in log.read_text(), 15)
+        until("sshd to listen", lambda: self.process.poll() or "listening" in log.read_text())
         assert self.process.poll() is None, log.read_text()
 
     def prepare(self, user):
@@ -131,12 +135,13 @@ class Session(Terminal):
         """Nothing passes either way, and the connection stays open."""
         os.kill(self.pid("client"), signal.SIGSTOP)
         self.stalled = True
+        until("ssh to stop", lambda: is_stopped(self.pid("client")))
 
     def flow(self):
         os.kill(self.pid("client"), signal.SIGCONT)
         self.stalled = False
 
-    def wait_remote_end(self, seconds=10):
+    def wait_remote_end(self, seconds=45):
         until("the far end to exit", lambda: not is_running(self.pid("remote")), seconds)
 
     def close(self):

@@ -32,7 +32,7 @@ def arrangement(cluster):
     return placed, cluster.moves(), cluster.throttles()
 
 
-def eventually(read, wanted, seconds=10):
+def eventually(read, wanted, seconds=45):
     """Brokers learn of a change at different moments, so a reading may trail the one that kmedic took."""
     try:
         until("the reading", lambda: read() == wanted, seconds)

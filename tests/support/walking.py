@@ -1,7 +1,6 @@
 """Walks a runbook in the console, by keys."""
 
 import re
-import time
 
 MOST_CHOICES = 10
 AT_THE_END = re.compile(r" end \S$", re.MULTILINE)
@@ -9,8 +8,7 @@ PHRASE = re.compile(r"To apply it, type: (.*?)[ │|]*$", re.MULTILINE)
 
 
 def press(terminal, key):
-    """The console refuses a weighty key that arrives on the heels of another, as in a paste."""
-    time.sleep(0.3)
+    """The console refuses a weighty key that it reads with another, so each waits for the one before."""
     terminal.keys(key)
 
 
@@ -33,6 +31,16 @@ def read_step(terminal, *wanted):
     terminal.keys("Escape")
 
 
+def cursors(screen):
+    return [(number, row.index("> ")) for number, row in enumerate(screen.splitlines()) if "> " in row]
+
+
+def move_down(terminal):
+    before = cursors(terminal.text())
+    terminal.keys("Down")
+    terminal.wait_until("the cursor to move", lambda screen: cursors(screen) != before)
+
+
 def draft(terminal, action, choice=None):
     """Drafts the open step's plan, or the chosen one, and returns the phrase that confirms it."""
     press(terminal, "d")
@@ -41,20 +49,17 @@ def draft(terminal, action, choice=None):
         terminal.wait_for(re.compile(r"Enter choose"))
         for _ in range(MOST_CHOICES):
             if f"> {choice}" not in terminal.text():
-                press(terminal, "Down")
-                time.sleep(0.2)
+                move_down(terminal)
         press(terminal, "Enter")
     terminal.wait_for(f"Draft {action}")
     press(terminal, "Enter")
-    terminal.wait_for(f"Plan: {action}", 30)
+    terminal.wait_for(f"Plan: {action}")
     return PHRASE.search(terminal.wait_for(PHRASE))[1]
 
 
 def confirm(terminal, *fields):
-    time.sleep(0.3)
     for text in fields:
-        terminal.type(text)
-        press(terminal, "Enter")
+        terminal.answer(text)
     terminal.wait_for("Applying")
     terminal.wait_for(re.compile(r"^\W*done: ", re.MULTILINE), 120)
     terminal.keys("Escape")

@@ -8,7 +8,7 @@ TEST(the_output_is_taken_when_the_shell_ends)
     Buf out = {0};
     /* The job in the background holds the pipe past the deadline. */
     assert_true(
-        shell_output("echo one; echo noise >&2; cat; sleep 4 &", SHELL_QUIET, SECONDS(3), &out, NULL));
+        shell_output("echo one; echo noise >&2; cat; sleep 30 &", SHELL_QUIET, SECONDS(20), &out, NULL));
     assert_string_equal(buf_text(&out), "one\n");
     buf_free(&out);
 }
@@ -23,7 +23,7 @@ TEST(a_failure_names_its_cause_and_nothing_that_was_printed)
         {"hunter2", "not found", SECONDS(10)},
         {"kill $$", "signal 15", SECONDS(10)},
         {"yes hunter2", "printed more than", SECONDS(10)},
-        {"sleep 5", "did not end", 50},
+        {"sleep 30", "did not end", 50},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Buf out = {0};
