@@ -2,6 +2,7 @@
 
 #include "actions/run/memory.h"
 #include "base/mem.h"
+#include "base/string_set.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -17,6 +18,7 @@ struct History {
     Arena arena;
     Journal *journal;
     LIST(Record *) records;
+    StringSet ids; /* of their plans, in the same order */
     bool changed;
 };
 
@@ -40,6 +42,11 @@ void history_close(History *history)
     free(history);
 }
 
+const Journal *history_journal(const History *history)
+{
+    return history->journal;
+}
+
 size_t history_count(const History *history)
 {
     return history->records.count;
@@ -52,10 +59,8 @@ const Run *history_at(const History *history, size_t index)
 
 static Record *find_record(const History *history, const char *plan_id)
 {
-    for (size_t i = history->records.count; i-- > 0;)
-        if (text_equal(history->records.items[i]->plan->id, plan_id))
-            return history->records.items[i];
-    return NULL;
+    size_t place = plan_id ? string_set_place(&history->ids, plan_id) : SIZE_MAX;
+    return place < history->records.count ? history->records.items[place] : NULL;
 }
 
 const Run *history_find(const History *history, const char *plan_id)
@@ -66,10 +71,18 @@ const Run *history_find(const History *history, const char *plan_id)
 
 static Record *add_record(History *history, const Entry *entry)
 {
-    Plan *plan = plan_from_json(json_get(entry->fields, "document"), "the journal", NULL);
-    if (!plan)
+    Error error;
+    Plan *plan = plan_from_json(json_get(entry->fields, "document"), "this plan cannot be read", &error);
+    if (!plan || !string_set_add(&history->arena, &history->ids, plan->id)) {
+        journal_note_damage(history->journal, plan ? "this entry holds another plan" : error.message);
+        plan_free(plan);
         return NULL;
+    }
     Record *record = ARENA_NEW(&history->arena, Record);
+    Record *undone = find_record(history, plan->undoes);
+    if (undone)
+        LIST_ADD(&history->arena, undone->run.undone_by, &record->run);
+    record->run.order = history->records.count;
     record->run.plan = record->plan = plan;
     record->run.finished_at = UNKNOWN;
     record->run.progress = (RunProgress){.total = (int64_t)plan->rows.count,

@@ -55,13 +55,15 @@ typedef struct Notice {
 
 typedef struct Run {
     const Plan *plan;
+    size_t order; /* its index in the history */
     RunState state;
     const char *user, *approved_by, *reason;
     int64_t confirmed_at, finished_at; /* UNKNOWN while it runs */
     RunProgress progress;
-    LIST(Notice) story;       /* what the runner said, oldest first, progress aside */
-    RunResult result;         /* so far: a row that was sent and not yet read back is unknown */
-    struct RunMemory *memory; /* for the runner alone */
+    LIST(Notice) story;                 /* what the runner said, oldest first, progress aside */
+    RunResult result;                   /* so far: a row that was sent and not yet read back is unknown */
+    LIST(const struct Run *) undone_by; /* the plans that were to reverse it */
+    struct RunMemory *memory;           /* for the runner alone */
 } Run;
 
 typedef struct History History;
@@ -71,6 +73,9 @@ void history_close(History *history);
 /* Catches up with the journal, cheaply if it has not grown. `changed` may be NULL. Fails as journal_read
  * does. */
 bool history_refresh(History *history, bool *changed, Error *error);
+
+/* For its damage, which includes the plans that could not be read. */
+const Journal *history_journal(const History *history);
 
 /* Oldest first. A Run stays where it is until history_close. */
 size_t history_count(const History *history);

@@ -3,14 +3,14 @@
 #include <string.h>
 
 /* Where the text is, or would go. The hash is FNV-1a, and the number of slots a power of two. */
-static const char **find_slot(const StringSet *set, const char *text)
+static size_t *find_slot(const StringSet *set, const char *text)
 {
     uint32_t hash = 2166136261U;
     for (const char *at = text; *at; at++)
         hash = (hash ^ (unsigned char)*at) * 16777619U;
     for (;; hash++) {
-        const char **slot = &set->slots[hash & (set->slot_count - 1)];
-        if (!*slot || strcmp(*slot, text) == 0)
+        size_t *slot = &set->slots[hash & (set->slot_count - 1)];
+        if (!*slot || strcmp(set->list.items[*slot - 1], text) == 0)
             return slot;
     }
 }
@@ -18,24 +18,30 @@ static const char **find_slot(const StringSet *set, const char *text)
 static void grow(Arena *arena, StringSet *set)
 {
     set->slot_count = MAX_OF(set->slot_count * 2, 16);
-    set->slots = ARENA_ARRAY(arena, const char *, set->slot_count);
-    FOR_EACH (const char *, text, set->list)
-        *find_slot(set, *text) = *text;
+    set->slots = ARENA_ARRAY(arena, size_t, set->slot_count);
+    for (size_t i = 0; i < set->list.count; i++)
+        *find_slot(set, set->list.items[i]) = i + 1;
 }
 
 bool string_set_add(Arena *arena, StringSet *set, const char *text)
 {
     if (set->list.count >= set->slot_count / 2)
         grow(arena, set);
-    const char **slot = find_slot(set, text);
+    size_t *slot = find_slot(set, text);
     if (*slot)
         return false;
-    *slot = text;
     LIST_ADD(arena, set->list, text);
+    *slot = set->list.count;
     return true;
+}
+
+size_t string_set_place(const StringSet *set, const char *text)
+{
+    size_t slot = set->slot_count ? *find_slot(set, text) : 0;
+    return slot ? slot - 1 : set->list.count;
 }
 
 bool string_set_has(const StringSet *set, const char *text)
 {
-    return set->slot_count && *find_slot(set, text);
+    return string_set_place(set, text) < set->list.count;
 }

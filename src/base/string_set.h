@@ -6,10 +6,12 @@
 
 typedef struct StringSet {
     StringList list;
-    const char **slots; /* private: the same, by hash */
+    size_t *slots; /* private: places in `list`, plus one, by hash */
     size_t slot_count;
 } StringSet;
 
 /* False if it was there already. */
 bool string_set_add(Arena *arena, StringSet *set, const char *text);
 bool string_set_has(const StringSet *set, const char *text);
+/* Where in `list` it is, or else the list's count. A list of values in the same order makes the set a map. */
+size_t string_set_place(const StringSet *set, const char *text);

@@ -1,8 +1,12 @@
-/* Which cluster's journal a command means, when no cluster has said who it is. */
+/* Which cluster's journal `report` and `history` mean. */
 #pragma once
 
 #include "cli/command.h"
 
-/* That of --cluster-id, or the state folder's only one. Fails with STATUS_FAILED if there is none, and with
- * STATUS_BAD_INPUT if a choice is needed or wrong. */
-const char *journals_choose(Invocation *call, Error *error);
+/* Looks at the cluster or file that was named, unless --cluster-id was given. `*present` is that look, for
+ * the caller to release, or NULL. `*cluster_id` is NULL only for a file that names no cluster.
+ *
+ * A named cluster that does not answer is the one that last answered at those addresses. With nothing named,
+ * it is that of the state folder's only journal. Fails with STATUS_FAILED if there is no such journal, and
+ * with STATUS_BAD_INPUT if a choice is needed or wrong. */
+bool journals_choose(Invocation *call, const char **cluster_id, Snapshot **present, Error *error);

@@ -1,6 +1,9 @@
 #include "journal/folder.h"
 
+#include "base/clock.h"
 #include "base/file.h"
+#include "base/mem.h"
+#include "base/text.h"
 #include "journal/journal.h"
 
 #include <ctype.h>
@@ -9,8 +12,13 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum {
+    APPEND_PATIENCE = 2000, /* milliseconds */
+};
 
 const char *folder_path(Arena *arena, const char *state_dir, const char *cluster_id)
 {
@@ -49,18 +57,32 @@ static void sync_folder(const char *path)
     }
 }
 
-static bool make_folder(const char *state_dir, const char *folder, mode_t *mode, Error *error)
+/* Within a state folder that its group may write to, gives that group what this user owns. That takes neither
+ * the setgid bit nor a umask on trust, and it mends what was made before the folder was shared. A link is
+ * left alone, since another member of the group could have aimed it at any of this user's files. */
+static void share(const char *state_dir, const char *path)
 {
-    struct stat state;
+    struct stat state, file;
+    if (stat(state_dir, &state) != 0 || !(state.st_mode & S_IWGRP))
+        return;
+    int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    if (fstat(fd, &file) == 0 && file.st_uid == geteuid() && (S_ISDIR(file.st_mode) || file.st_nlink == 1)) {
+        mode_t wanted = S_ISDIR(file.st_mode) ? S_IRWXG | S_ISGID : S_IRGRP | S_IWGRP;
+        bool in_group = file.st_gid == state.st_gid || fchown(fd, (uid_t)-1, state.st_gid) == 0;
+        if (in_group && (file.st_mode & wanted) != wanted)
+            fchmod(fd, (file.st_mode & ALLPERMS) | wanted);
+    }
+    close(fd);
+}
+
+static bool make_folder(const char *state_dir, const char *folder, Error *error)
+{
     if (!file_make_folders(state_dir, S_IRWXU, error))
         return false;
-    if (stat(state_dir, &state) != 0)
-        return FAIL(error, STATUS_FAILED, "cannot use %s: %s", state_dir, strerror(errno));
-
-    *mode = S_IRWXU | (state.st_mode & S_IWGRP ? state.st_mode & (S_IRWXG | S_ISGID) : 0);
-    if (mkdir(folder, *mode) != 0)
+    if (mkdir(folder, S_IRWXU) != 0)
         return errno == EEXIST || FAIL(error, STATUS_FAILED, "cannot create %s: %s", folder, strerror(errno));
-    chmod(folder, *mode); /* past the umask */
     sync_folder(state_dir);
     return true;
 }
@@ -70,19 +92,59 @@ int folder_open_file(const char *state_dir, const char *folder, const char *path
     flags |= O_RDWR | O_CLOEXEC;
     int fd = open(path, flags);
     if (fd < 0 && errno == ENOENT) {
-        mode_t mode;
-        if (!make_folder(state_dir, folder, &mode, error))
+        if (!make_folder(state_dir, folder, error))
             return -1;
-        mode &= DEFFILEMODE;
-        fd = open(path, flags | O_CREAT, mode);
-        if (fd >= 0) {
-            fchmod(fd, mode);
+        fd = open(path, flags | O_CREAT, S_IRUSR | S_IWUSR);
+        if (fd >= 0)
             sync_folder(folder);
-        }
     }
-    if (fd < 0)
+    if (fd < 0) {
         error_set(error, STATUS_FAILED, "cannot write %s: %s", path, strerror(errno));
+        return -1;
+    }
+    if (!text_equal(folder, state_dir))
+        share(state_dir, folder);
+    share(state_dir, path);
     return fd;
+}
+
+/* Keeps lines whole where appends are not atomic, as on NFS. A suspended process that holds the lock must
+ * not hold up an election, so the wait is bounded. */
+static void take_turn(int fd)
+{
+    int64_t deadline = clock_monotonic() + APPEND_PATIENCE;
+    while (flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK && clock_monotonic() < deadline)
+        clock_sleep(2);
+}
+
+static bool ends_mid_line(int fd)
+{
+    struct stat file;
+    char last;
+    return fstat(fd, &file) == 0 && file.st_size > 0 && pread(fd, &last, 1, file.st_size - 1) == 1 &&
+           last != '\n';
+}
+
+bool folder_append_line(int fd, const Buf *line)
+{
+    take_turn(fd);
+    return (!ends_mid_line(fd) || file_write_all(fd, "\n", 1)) &&
+           file_write_all(fd, line->data, line->length) && fdatasync(fd) == 0;
+}
+
+bool folder_lacks(const char *path)
+{
+    if (errno != ENOENT)
+        return false;
+    /* A link that leads nowhere is what a disk that is not mounted looks like. */
+    char *nearest = xstrdup(path);
+    struct stat file;
+    for (char *slash; lstat(nearest, &file) != 0 && (slash = strrchr(nearest, '/'));)
+        *slash = '\0';
+    bool dangles = lstat(nearest, &file) == 0 && stat(nearest, &file) != 0;
+    free(nearest);
+    errno = ENOENT;
+    return !dangles;
 }
 
 typedef struct Found {
@@ -97,24 +159,29 @@ static int newest_first(const void *a, const void *b)
     return order ? order : COMPARE(right->written.tv_nsec, left->written.tv_nsec);
 }
 
-StringList journal_clusters(Arena *arena, const char *state_dir)
+bool journal_clusters(Arena *arena, const char *state_dir, StringList *ids, Error *error)
 {
-    StringList ids = {0};
-    DIR *folder = state_dir ? opendir(state_dir) : NULL;
+    *ids = (StringList){0};
+    if (!state_dir)
+        return FAIL(error, STATUS_FAILED, NO_STATE_FOLDER);
+    DIR *folder = opendir(state_dir);
     if (!folder)
-        return ids;
+        return folder_lacks(state_dir) ||
+               FAIL(error, STATUS_FAILED, "cannot read %s: %s", state_dir, strerror(errno));
 
     LIST(Found) found = {0};
     for (const struct dirent *entry; (entry = readdir(folder));) {
-        struct stat file;
+        struct stat file = {0};
         const char *path = arena_printf(arena, "%s/%s/" JOURNAL_FILE, state_dir, entry->d_name);
-        if (entry->d_name[0] != '.' && stat(path, &file) == 0)
+        bool is_cluster = entry->d_name[0] != '.' && !text_equal(entry->d_name, "lost+found");
+        /* A folder that this user may not enter is listed too: reading its journal then says why not. */
+        if (is_cluster && (stat(path, &file) == 0 || (errno != ENOTDIR && !folder_lacks(path))))
             LIST_ADD(arena, found, (Found){decode_name(arena, entry->d_name), file.st_mtim});
     }
     closedir(folder);
 
     LIST_SORT(found, newest_first);
     FOR_EACH (const Found, cluster, found)
-        LIST_ADD(arena, ids, cluster->id);
-    return ids;
+        LIST_ADD(arena, *ids, cluster->id);
+    return true;
 }

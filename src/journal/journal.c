@@ -1,7 +1,7 @@
 #include "journal/journal.h"
 
 #include "base/clock.h"
-#include "base/file.h"
+#include "base/lines.h"
 #include "base/text.h"
 #include "journal/folder.h"
 
@@ -11,21 +11,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-enum {
-    READ_CHUNK = 64 << 10,
-    LONGEST_LINE = 1 << 30, /* one holds a whole plan, which may be half as large */
-    APPEND_PATIENCE = 2000, /* milliseconds */
-};
 
 struct Journal {
     Arena arena;
     const char *state_dir, *folder, *path, *lock_path;
     off_t read_to; /* the start of the first line not yet handed out */
-    size_t damaged_lines;
+    size_t lines_read, damaged_lines;
+    const char *damage;
+    bool names_cluster;
     int lock_fd;
 };
 
@@ -35,6 +30,7 @@ Journal *journal_open(const char *state_dir, const char *cluster_id)
     Journal *journal = ARENA_NEW(&arena, Journal);
     journal->state_dir = arena_strdup(&arena, state_dir);
     journal->lock_fd = -1;
+    journal->names_cluster = cluster_id != NULL;
     if (state_dir && cluster_id && *cluster_id) {
         journal->folder = folder_path(&arena, state_dir, cluster_id);
         journal->path = arena_printf(&arena, "%s/" JOURNAL_FILE, journal->folder);
@@ -61,6 +57,19 @@ const char *journal_folder(const Journal *journal)
 size_t journal_damaged_lines(const Journal *journal)
 {
     return journal->damaged_lines;
+}
+
+const char *journal_damage(const Journal *journal)
+{
+    return journal->damage;
+}
+
+void journal_note_damage(Journal *journal, const char *what)
+{
+    journal->damaged_lines++;
+    if (!journal->damage)
+        journal->damage =
+            arena_printf(&journal->arena, "%s:%zu: %s", journal->path, journal->lines_read, what);
 }
 
 static int open_for_writing(const Journal *journal, const char *path, int flags, Error *error)
@@ -97,31 +106,12 @@ void journal_begin(JsonWriter *json, EntryType type, const char *plan)
         json_put_string(json, "plan", plan);
 }
 
-/* Keeps lines whole where appends are not atomic, as on NFS. A suspended process that holds the lock must
- * not hold up an election, so the wait is bounded. */
-static void take_turn(int fd)
-{
-    int64_t deadline = clock_monotonic() + APPEND_PATIENCE;
-    while (flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK && clock_monotonic() < deadline)
-        clock_sleep(2);
-}
-
-static bool ends_mid_line(int fd)
-{
-    struct stat file;
-    char last;
-    return fstat(fd, &file) == 0 && file.st_size > 0 && pread(fd, &last, 1, file.st_size - 1) == 1 &&
-           last != '\n';
-}
-
 static bool append_line(const Journal *journal, const Buf *line, Error *error)
 {
     int fd = open_for_writing(journal, journal->path, O_APPEND, error);
     if (fd < 0)
         return false;
-    take_turn(fd);
-    bool written = (!ends_mid_line(fd) || file_write_all(fd, "\n", 1)) &&
-                   file_write_all(fd, line->data, line->length) && fdatasync(fd) == 0;
+    bool written = folder_append_line(fd, line);
     if (!written)
         error_set(error, STATUS_FAILED, "cannot write %s: %s", journal->path, strerror(errno));
     close(fd);
@@ -152,9 +142,16 @@ static EntryType type_named(const char *name)
     return type;
 }
 
-static bool read_line(Journal *journal, const char *line, size_t length, Visitor visitor, Error *error)
+/* A crash leaves the start of an entry, or zeros. What it was to record was never acted on. */
+static bool is_torn(FileLine line)
 {
-    cJSON *fields = json_parse(line, length, journal->path, NULL);
+    static const char start[] = "{\"format\":";
+    return memcmp(line.text, start, strnlen(line.text, MIN_OF(line.length, strlen(start)))) == 0;
+}
+
+static bool read_line(Journal *journal, FileLine line, Visitor visitor, Error *error)
+{
+    cJSON *fields = json_parse(line.text, line.length, journal->path, NULL);
     int64_t format = json_get_known(fields, "format");
     Entry entry = {
         .type = type_named(json_get_string(fields, "type")),
@@ -166,55 +163,46 @@ static bool read_line(Journal *journal, const char *line, size_t length, Visitor
     if (format > JOURNAL_FORMAT)
         error_set(error, STATUS_FAILED, "%s is in format %lld, from a newer kmedic; this one reads format %d",
                   journal->path, (long long)format, JOURNAL_FORMAT);
-    else if (format < 1 || entry.at == UNKNOWN)
-        journal->damaged_lines += length > 0;
-    else
+    else if (format >= 1 && entry.at != UNKNOWN)
         visitor.visit(visitor.context, &entry);
+    else if (!fields && is_torn(line))
+        journal->damaged_lines += line.length > 0;
+    else
+        journal_note_damage(journal, "this line is not a journal's entry; repair it or remove it");
     cJSON_Delete(fields);
     return format <= JOURNAL_FORMAT;
 }
 
-/* Hands out the whole lines in `pending`, whose first `searched` bytes hold no line end, and keeps the rest.
- */
-static bool read_lines(Journal *journal, Buf *pending, size_t searched, Visitor visitor, Error *error)
+/* An entry with no newline yet may still be being written. */
+static bool read_lines(Journal *journal, Lines *lines, Visitor visitor, Error *error)
 {
-    char *line = pending->data, *limit = pending->data + pending->length;
-    for (char *end = line + searched; (end = memchr(end, '\n', (size_t)(limit - end))); line = ++end) {
-        if (!read_line(journal, line, (size_t)(end - line), visitor, error))
+    for (FileLine line; lines_read(lines, journal->read_to, &line, STATUS_FAILED, error);) {
+        if (!line.text || (!line.ended && is_torn(line)))
+            return true;
+        journal->lines_read++;
+        if (!read_line(journal, line, visitor, error))
             return false;
-        journal->read_to += end + 1 - line;
+        journal->read_to = line.next;
     }
-    pending->length = (size_t)(limit - line);
-    if (line != pending->data)
-        memmove(pending->data, line, pending->length);
-    return pending->length <= LONGEST_LINE ||
-           FAIL(error, STATUS_FAILED, "%s has a line of more than %d MiB", journal->path, LONGEST_LINE >> 20);
+    return false;
 }
 
 bool journal_read(Journal *journal, void (*visit)(void *context, const Entry *entry), void *context,
                   Error *error)
 {
     if (!journal->path)
-        return true;
-    int fd = open(journal->path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return errno == ENOENT || errno == ENOTDIR ||
+        return journal->state_dir || !journal->names_cluster || FAIL(error, STATUS_FAILED, NO_STATE_FOLDER);
+    Lines lines = {open(journal->path, O_RDONLY | O_CLOEXEC), .name = journal->path};
+    if (lines.fd < 0)
+        return (journal->read_to == 0 && folder_lacks(journal->path)) ||
                FAIL(error, STATUS_FAILED, "cannot read %s: %s", journal->path, strerror(errno));
 
-    Buf pending = {0};
-    bool sound = true;
-    for (ssize_t got = 1; sound && got > 0;) {
-        size_t searched = pending.length;
-        got = pread(fd, buf_reserve(&pending, READ_CHUNK), READ_CHUNK, journal->read_to + (off_t)searched);
-        if (got < 0) {
-            sound = FAIL(error, STATUS_FAILED, "cannot read %s: %s", journal->path, strerror(errno));
-        } else {
-            buf_commit(&pending, (size_t)got);
-            sound = read_lines(journal, &pending, searched, (Visitor){visit, context}, error);
-        }
-    }
-    buf_free(&pending);
-    close(fd);
+    struct stat file;
+    bool shortened = fstat(lines.fd, &file) == 0 && file.st_size < journal->read_to;
+    bool sound = shortened ? FAIL(error, STATUS_FAILED,
+                                  "%s has lost entries since it was read; start kmedic again", journal->path)
+                           : read_lines(journal, &lines, (Visitor){visit, context}, error);
+    lines_close(&lines);
     return sound;
 }
 

@@ -22,7 +22,8 @@ typedef struct Entry {
 } Entry;
 
 /* Touches nothing: the folder is made by the first append, so that looking works on a read-only home.
- * With a NULL folder or cluster id the journal is empty, and appending says why it cannot. */
+ * With a NULL cluster id the journal is empty. Without a folder, reading and appending say why they cannot.
+ */
 Journal *journal_open(const char *state_dir, const char *cluster_id);
 void journal_close(Journal *journal);
 /* The cluster's folder, or NULL. */
@@ -35,10 +36,16 @@ bool journal_append(Journal *journal, JsonWriter *json, Error *error);
 
 /* Hands `visit` each entry written since the last call, which is cheap when there is none. An entry lasts
  * only for its visit. A line torn by a crash is passed over, and counted. Fails with STATUS_FAILED if the
- * file cannot be read, or a newer kmedic wrote it in a format that this one does not know. */
+ * file cannot be read, has become shorter, or is in a newer kmedic's format. One that was never made is
+ * empty. */
 bool journal_read(Journal *journal, void (*visit)(void *context, const Entry *entry), void *context,
                   Error *error);
 size_t journal_damaged_lines(const Journal *journal);
+/* The first damaged line that no crash explains, with its place; or NULL. It may have held anything, so the
+ * journal then cannot show that nothing is left to do. */
+const char *journal_damage(const Journal *journal);
+/* For a visitor that cannot make sense of the entry that it was handed. */
+void journal_note_damage(Journal *journal, const char *what);
 
 /* Takes a named lock in the cluster's folder without waiting, until journal_close or the process's end.
  * Fails with STATUS_REFUSED if another holds it, else STATUS_FAILED. */
@@ -48,5 +55,6 @@ bool journal_is_locked(const Journal *journal, const char *name);
 /* The name of the lock that a plan's runner holds. */
 Short run_lock_name(const char *plan_id);
 
-/* The clusters that have a journal in a state folder, the most recently written first. */
-StringList journal_clusters(Arena *arena, const char *state_dir);
+/* The clusters that have a journal in a state folder, the most recently written first.
+ * Fails with STATUS_FAILED if the folder is NULL or cannot be read. */
+bool journal_clusters(Arena *arena, const char *state_dir, StringList *ids, Error *error);

@@ -39,6 +39,7 @@ struct Observer {
     Blindness to_topics, to_groups;
     Ledger *ledger;
     char *ledger_cluster;
+    bool addresses_saved; /* as those of `ledger_cluster` */
 };
 
 typedef struct Look Look;

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "kafka/apps.h"
 #include "model/min_isr.h"
+#include "observe/known_addresses.h"
 #include "observe/parts.h"
 #include "observe/saved.h"
 
@@ -88,9 +89,11 @@ void past_read(Observer *observer, Snapshot *snapshot)
         free(observer->ledger_cluster);
         observer->ledger = ledger_open(observer->settings->state_dir, snapshot->cluster_id);
         observer->ledger_cluster = xstrdup(snapshot->cluster_id);
+        observer->addresses_saved = false;
     }
-    /* Looking must work with a journal that cannot be read. Whoever would change anything is stopped by it.
-     */
+    if (!observer->addresses_saved)
+        observer->addresses_saved = known_addresses_save(observer->settings, snapshot);
+    /* A journal that cannot be read fails only its part of the look. */
     ledger_update(observer->ledger, NULL);
     ledger_fill(observer->ledger, snapshot);
 }

@@ -1,6 +1,7 @@
 #include "unit.h"
 
 #include "base/file.h"
+#include "journal/addresses.h"
 #include "journal/journal.h"
 
 #include <fcntl.h>
@@ -64,11 +65,18 @@ static void append_raw(const Journal *journal, const char *bytes)
     close(fd);
 }
 
+static StringList clusters(void)
+{
+    StringList ids;
+    assert_true(journal_clusters(&arena, state_dir, &ids, NULL));
+    return ids;
+}
+
 TEST(a_reader_follows_another_writer)
 {
     Journal *writer = journal_open(state_dir, "c"), *reader = journal_open(state_dir, "c");
     assert_string_equal(news(reader), "");
-    assert_int_equal(journal_clusters(&arena, state_dir).count, 0);
+    assert_int_equal(clusters().count, 0);
     assert_true(note(writer, "one\ntwo", NULL));
     assert_string_equal(news(reader), "note:one\ntwo;");
     assert_true(note(writer, "three", NULL));
@@ -96,7 +104,72 @@ TEST(a_torn_line_costs_only_itself)
     assert_true(note(journal, "after", NULL));
     assert_string_equal(news(journal), "note:after;");
     assert_int_equal(journal_damaged_lines(journal), 1);
+    assert_null(journal_damage(journal));
     journal_close(journal);
+}
+
+TEST(damage_that_no_crash_explains_is_named)
+{
+    static const char *const lines[] = {"oops\n", "oops", "{\"format\":1}\n", "\x1f\x8b\x08"};
+    for (size_t i = 0; i < COUNT_OF(lines); i++) {
+        Journal *journal = journal_open(state_dir, arena_printf(&arena, "c%zu", i));
+        assert_true(note(journal, "before", NULL));
+        append_raw(journal, lines[i]);
+        assert_string_equal(news(journal), "note:before;");
+        assert_contains(journal_damage(journal), "journal.jsonl:2: this line is not");
+        assert_true(note(journal, "after", NULL));
+        assert_string_equal(news(journal), "note:after;");
+        journal_close(journal);
+    }
+}
+
+static const char *why_unreadable(Journal *journal)
+{
+    Error error;
+    assert_false(journal_read(journal, collect, NULL, &error));
+    journal_close(journal);
+    return arena_strdup(&arena, error.message);
+}
+
+TEST(only_a_journal_that_was_never_made_is_empty)
+{
+    assert_contains(why_unreadable(journal_open(NULL, "c")), "HOME is not set");
+    assert_contains(why_unreadable(journal_open("/dev/null", "c")), "Not a directory");
+
+    const char *link = arena_printf(&arena, "%s/unmounted", state_dir);
+    assert_int_equal(symlink("nowhere", link), 0);
+    assert_contains(why_unreadable(journal_open(link, "c")), "No such file");
+    assert_false(journal_clusters(&arena, link, &(StringList){0}, NULL));
+
+    for (int removed = 0; removed <= 1; removed++) {
+        Journal *journal = journal_open(state_dir, "c");
+        assert_true(note(journal, "a", NULL));
+        assert_string_equal(news(journal), "note:a;");
+        assert_int_equal(removed ? unlink(file_of(journal)) : truncate(file_of(journal), 0), 0);
+        assert_contains(why_unreadable(journal), removed ? "No such file" : "has lost entries");
+    }
+}
+
+static const char *clusters_at(const char *first, const char *second)
+{
+    StringList found =
+        addresses_clusters(&arena, state_dir, &(StringList){(const char *[]){first, second}, 2, 2});
+    Buf text = {0};
+    FOR_EACH (const char *, cluster, found)
+        buf_printf(&text, "%s;", *cluster);
+    return buf_finish(&text, &arena);
+}
+
+TEST(an_address_belongs_to_the_cluster_that_last_answered_there)
+{
+    StringList both = {(const char *[]){"a:1", "b:1"}, 2, 2}, first = {both.items, 1, 1};
+    assert_false(addresses_remember(arena_printf(&arena, "%s/none", state_dir), &both, "east"));
+    assert_string_equal(clusters_at("a:1", "b:1"), "");
+    assert_true(addresses_remember(state_dir, &both, "east") &&
+                addresses_remember(state_dir, &first, "west"));
+    assert_string_equal(clusters_at("a:1", "a:2"), "west;");
+    assert_string_equal(clusters_at("a:1", "b:1"), "west;east;");
+    assert_int_equal(clusters().count, 0);
 }
 
 TEST(a_new_type_is_handed_on_but_a_new_format_is_refused)
@@ -117,7 +190,7 @@ TEST(a_cluster_id_cannot_leave_the_state_folder)
     Journal *journal = journal_open(state_dir, "../x y");
     assert_true(note(journal, "a", NULL));
     assert_string_equal(journal_folder(journal), arena_printf(&arena, "%s/%%2E%%2E%%2Fx%%20y", state_dir));
-    assert_string_equal(journal_clusters(&arena, state_dir).items[0], "../x y");
+    assert_string_equal(clusters().items[0], "../x y");
     journal_close(journal);
 }
 
@@ -135,6 +208,33 @@ TEST(a_journal_is_private_unless_the_folder_is_shared)
     assert_int_equal(mode_of_new_journal("own"), 0600);
     chmod(state_dir, 0770);
     assert_int_equal(mode_of_new_journal("shared"), 0660);
+    assert_int_equal(mode_of_new_journal("own"), 0660);
+}
+
+/* One that this user may give files to, and that new files do not get by themselves, if there is any. */
+static gid_t second_group(void)
+{
+    gid_t groups[256], second = geteuid() == 0 ? getegid() + 1 : getegid();
+    for (int i = getgroups((int)COUNT_OF(groups), groups); i-- > 0;)
+        if (groups[i] != getegid())
+            second = groups[i];
+    return second;
+}
+
+TEST(a_shared_folder_needs_no_setgid_bit)
+{
+    assert_int_equal(chown(state_dir, (uid_t)-1, second_group()) | chmod(state_dir, 0770), 0);
+    Journal *journal = journal_open(state_dir, "c");
+    assert_true(note(journal, "a", NULL) && journal_lock(journal, "moves", NULL));
+    assert_true(addresses_remember(state_dir, &(StringList){(const char *[]){"a:1"}, 1, 1}, "c"));
+    static const char *const names[] = {"c", "c/journal.jsonl", "c/locks", "addresses.jsonl"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        struct stat file;
+        assert_int_equal(stat(arena_printf(&arena, "%s/%s", state_dir, names[i]), &file), 0);
+        assert_int_equal(file.st_gid, second_group());
+        assert_int_equal(file.st_mode & 0777, i == 0 ? 0770 : 0660);
+    }
+    journal_close(journal);
 }
 
 TEST(a_failed_write_names_the_cause)
@@ -176,6 +276,10 @@ int main(void)
         IN_STATE_DIR(a_reader_follows_another_writer),
         IN_STATE_DIR(a_line_longer_than_one_read_is_whole),
         IN_STATE_DIR(a_torn_line_costs_only_itself),
+        IN_STATE_DIR(damage_that_no_crash_explains_is_named),
+        IN_STATE_DIR(only_a_journal_that_was_never_made_is_empty),
+        IN_STATE_DIR(an_address_belongs_to_the_cluster_that_last_answered_there),
+        IN_STATE_DIR(a_shared_folder_needs_no_setgid_bit),
         IN_STATE_DIR(a_new_type_is_handed_on_but_a_new_format_is_refused),
         IN_STATE_DIR(a_cluster_id_cannot_leave_the_state_folder),
         IN_STATE_DIR(a_journal_is_private_unless_the_folder_is_shared),

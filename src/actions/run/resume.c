@@ -130,7 +130,9 @@ static void resume_all(Resumption *resumption)
 
     /* Newest first, since a later plan may have found an earlier one's throttle and put that back. */
     Ledger *ledger = ledger_open(resumption->settings->state_dir, resumption->brokers->cluster_id);
-    ledger_update(ledger, NULL);
+    Error error;
+    if (!ledger_update(ledger, &error))
+        note_failure(resumption, &error);
     for (size_t i = count; i-- > 0 && !job_interrupted();) {
         const Run *run = history_at(resumption->history, i);
         if (!open[i] && run->plan->action->steps->owns_throttles &&
@@ -138,6 +140,13 @@ static void resume_all(Resumption *resumption)
             collect_debts(resumption, run);
     }
     ledger_close(ledger);
+
+    const char *damage = journal_damage(history_journal(resumption->history));
+    if (damage) {
+        error_set(&error, resumption->results->count ? STATUS_UNKNOWN : STATUS_FAILED,
+                  "there may be more to resume: %s", damage);
+        note_failure(resumption, &error);
+    }
 }
 
 bool runner_resume(const Settings *settings, Narrator narrator, Arena *arena, RunResults *results,

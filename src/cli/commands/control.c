@@ -78,11 +78,8 @@ static bool find_clusters(Invocation *call, StringList *clusters, Error *error)
     }
     if (call->settings_mistake.status != STATUS_DONE)
         return FAIL(error, STATUS_BAD_INPUT, "%s; " NEEDS_NO_BROKER, call->settings_mistake.message);
-    if (!settings_have_source(&call->settings)) {
-        if (call->settings.state_dir)
-            *clusters = journal_clusters(&call->arena, call->settings.state_dir);
-        return true;
-    }
+    if (!settings_have_source(&call->settings))
+        return journal_clusters(&call->arena, call->settings.state_dir, clusters, error);
     Error cause;
     Observer *observer = observer_new(&call->settings);
     Snapshot *snapshot = observer_look(observer, (Scope){.topics = &(StringList){0}}, &cause);
@@ -115,7 +112,7 @@ static bool find_history(Invocation *call, History **found, Error *error)
                         runner_moving(*found)->plan->cluster_id, *cluster);
     }
     return *found || FAIL(error, STATUS_REFUSED, "no plan is moving replicas, by the journals in %s",
-                          call->settings.state_dir ? call->settings.state_dir : "--state-dir");
+                          call->settings.state_dir);
 }
 
 static bool confirm(Invocation *call, const Plan *plan, const OrderInfo *info, Error *error)

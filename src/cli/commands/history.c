@@ -8,29 +8,17 @@ const Command command_history = {
     .name = "history",
     .usage = "[--cluster-id ID] [--json]",
     .summary = "the applied plans, with their ids and outcomes",
-    .details = "Lists the plans in the journal, oldest first. `kmedic plan undo --id ID` drafts the reverse "
-               "of one. It needs no cluster: if none is given or none answers, it reads the state folder's "
-               "only journal, or that of --cluster-id.",
+    .details =
+        "Lists the plans in the journal, oldest first. `kmedic plan undo --id ID` drafts the reverse "
+        "of one. It needs no cluster: if the one that is named does not answer, it reads the journal of "
+        "the cluster that last did at those addresses. With none named it reads the state folder's only "
+        "journal, or that of --cluster-id.",
     .exits = "0 done; 1 there is no journal, or it cannot be read; 2 bad arguments, or several journals to "
              "choose from.",
     .takes = OPT_BIT(OPT_CLUSTER_ID) | OPT_BIT(OPT_JSON),
     .needs_only_journal = true,
     .run = run,
 };
-
-static const char *find_cluster(Invocation *call, Error *error)
-{
-    if (!command_names_source(call) || call->options[OPT_CLUSTER_ID])
-        return journals_choose(call, error);
-    Snapshot *present = command_survey(call, error);
-    if (!present && error->status == STATUS_BAD_INPUT)
-        return NULL;
-    if (!present)
-        output_say(ROLE_WARNING, "kmedic: reading the journal alone: %s", error->message);
-    const char *cluster_id = present ? arena_strdup(&call->arena, present->cluster_id) : NULL;
-    snapshot_release(present);
-    return cluster_id ? cluster_id : journals_choose(call, error);
-}
 
 static void list_runs(const History *history, Doc *doc)
 {
@@ -51,9 +39,13 @@ static void list_runs(const History *history, Doc *doc)
 
 static void show(Invocation *call, const char *cluster_id, const History *history)
 {
+    const Journal *journal = history_journal(history);
+    if (journal_damage(journal))
+        output_say(ROLE_WARNING, "kmedic: plans may be missing: %s", journal_damage(journal));
     if (call->options[OPT_JSON]) {
         JsonWriter *json = output_json(&call->output);
         json_put_string(json, "cluster_id", cluster_id);
+        json_put_int(json, "damaged_lines", (int64_t)journal_damaged_lines(journal));
         report_json_plans(history, json);
         return;
     }
@@ -67,9 +59,13 @@ static void show(Invocation *call, const char *cluster_id, const History *histor
 
 static bool run(Invocation *call, Error *error)
 {
-    const char *cluster_id = find_cluster(call, error);
-    if (!cluster_id)
+    const char *cluster_id;
+    Snapshot *present;
+    if (!journals_choose(call, &cluster_id, &present, error))
         return false;
+    snapshot_release(present);
+    if (!cluster_id)
+        return FAIL(error, STATUS_BAD_INPUT, "the file does not name its cluster; give --cluster-id ID");
     History *history = history_open(call->settings.state_dir, cluster_id);
     bool read = history_refresh(history, NULL, error);
     if (read)

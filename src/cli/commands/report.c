@@ -21,19 +21,11 @@ const Command command_report = {
 
 static Report *load(Invocation *call, Error *error)
 {
-    Snapshot *present = NULL;
-    if (command_names_source(call) && !call->options[OPT_CLUSTER_ID]) {
-        present = command_survey(call, error);
-        if (!present && error->status == STATUS_BAD_INPUT)
-            return NULL;
-        if (!present)
-            output_say(ROLE_WARNING, "kmedic: reporting from the journal alone: %s", error->message);
-    }
-    /* Text that names no cluster is not joined to whichever journal happens to be here. */
-    bool chosen = present && (present->cluster_id || present->source == SOURCE_TEXT);
-    const char *cluster_id = chosen ? present->cluster_id : journals_choose(call, error);
-    Report *report =
-        chosen || cluster_id ? report_load(call->settings.state_dir, cluster_id, present, error) : NULL;
+    const char *cluster_id;
+    Snapshot *present;
+    if (!journals_choose(call, &cluster_id, &present, error))
+        return NULL;
+    Report *report = report_load(call->settings.state_dir, cluster_id, present, error);
     snapshot_release(present);
     return report;
 }

@@ -55,7 +55,8 @@ static bool run(Invocation *call, Error *error)
     FOR_EACH (const RunResult, result, results)
         results_explain(result, &doc);
     if (done && results.count == 0)
-        doc_add(&doc, ROLE_TEXT, 0, "No plan is left to resume.");
+        doc_add(&doc, ROLE_TEXT, 0, "No plan is left to resume, by the journals in %s.",
+                call->settings.state_dir);
     output_doc(&call->output, &doc);
     return done;
 }
