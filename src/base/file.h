@@ -6,9 +6,18 @@
 
 /* Appends a file's bytes to `out`; "-" is standard input. Fails with STATUS_BAD_INPUT, also past `limit`. */
 bool file_read(const char *path, size_t limit, Buf *out, Error *error);
+/* The same, from where an open file stands. `path` names it in messages. */
+bool file_read_rest(int fd, const char *path, size_t limit, Buf *out, Error *error);
 /* Replaces a file whole or not at all, and syncs it. A device or pipe is written to in place.
- * Fails with STATUS_FAILED. */
+ * Only its owner may read it. Fails with STATUS_FAILED. */
 bool file_replace(const char *path, const void *bytes, size_t length, Error *error);
+/* Whether writing there would destroy anything: it is a file that is not empty, or a disk. */
+bool file_holds_data(const char *path);
+/* Starts a file that only its owner may read, and returns it open for appending, for the caller to close.
+ * Returns -1 with STATUS_BAD_INPUT if it holds data already, else with STATUS_FAILED. */
+int file_create(const char *path, const void *bytes, size_t length, Error *error);
+/* On failure errno says why, and the file is closed all the same. */
+bool file_close_synced(int fd);
 /* Like mkdir -p. Fails with STATUS_FAILED. */
 bool file_make_folders(const char *path, unsigned mode, Error *error);
 /* Writes everything, through short writes and signals. On failure errno says why. */

@@ -7,7 +7,6 @@
 #include "observe/recorder.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -16,7 +15,7 @@
 
 typedef struct Reel {
     Capture *capture;
-    int fd; /* -1 until the second frame */
+    int fd; /* -1 until the first frame */
     Recorder recorder;
     Timeline *timeline;
     const Snapshot *last;
@@ -27,18 +26,15 @@ static bool cannot_write(const Reel *reel, Error *error)
     return FAIL(error, STATUS_FAILED, "cannot write %s: %s", reel->capture->path, strerror(errno));
 }
 
-/* The first frame replaces an earlier file whole or not at all. */
 static bool write_lines(Reel *reel, const Buf *lines, Error *error)
 {
     const char *path = reel->capture->path;
     if (text_equal(path, "-"))
         return file_write_all(STDOUT_FILENO, lines->data, lines->length) || cannot_write(reel, error);
-    if (!reel->capture->frames)
-        return file_replace(path, lines->data, lines->length, error);
-    if (reel->fd < 0)
-        reel->fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
-    return (reel->fd >= 0 && file_write_all(reel->fd, lines->data, lines->length)) ||
-           cannot_write(reel, error);
+    if (reel->fd >= 0)
+        return file_write_all(reel->fd, lines->data, lines->length) || cannot_write(reel, error);
+    reel->fd = file_create(path, lines->data, lines->length, error);
+    return reel->fd >= 0;
 }
 
 static bool add_frame(Reel *reel, const Poll *poll, Error *error)
@@ -142,7 +138,7 @@ bool capture_run(Capture *capture, const Settings *settings, Error *error)
     Reel reel = {capture, -1, .timeline = timeline_new(settings)};
     bool written = capture_one(settings, &reel, error) &&
                    (!capture->duration || capture_more(settings, &reel, until, error));
-    if (reel.fd >= 0 && close(reel.fd) != 0 && written)
+    if (reel.fd >= 0 && !file_close_synced(reel.fd) && written)
         written = cannot_write(&reel, error);
     snapshot_release(reel.last);
     timeline_free(reel.timeline);

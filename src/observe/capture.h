@@ -14,6 +14,6 @@ typedef struct Capture {
 } Capture;
 
 /* Takes a frame about every second, also while the cluster is silent. The file is not touched until there
- * is a frame to write, and each frame is written as it is taken. Fails with STATUS_FAILED, or as
+ * is a frame to write, and each frame is written as it is taken. Fails as file_create or
  * observer_survey does. */
 bool capture_run(Capture *capture, const Settings *settings, Error *error);

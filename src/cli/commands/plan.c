@@ -1,6 +1,7 @@
 #include "actions/assignment.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "cli/destination.h"
 #include "cli/help.h"
 #include "cli/suggest.h"
 
@@ -77,17 +78,14 @@ static bool check_export(const Invocation *call, const Action *action, Error *er
                 action->name);
 }
 
-static bool check_paths(const Invocation *call, const Intent *intent, Error *error)
+static bool check_paths(const Invocation *call, Error *error)
 {
-    const char *paths[] = {call->options[OPT_EXPORT], call->options[OPT_EXPORT_ROLLBACK],
-                           call->options[OPT_OUTPUT], intent->file};
-    if (text_equal(paths[0], "-") || text_equal(paths[1], "-"))
+    const char *forward = call->options[OPT_EXPORT], *back = call->options[OPT_EXPORT_ROLLBACK];
+    if (text_equal(forward, "-") || text_equal(back, "-"))
         return FAIL(error, STATUS_BAD_INPUT, "an export needs a file, since standard output shows the plan");
-    for (size_t i = 0; i < COUNT_OF(paths); i++)
-        for (size_t j = 0; j < i; j++)
-            if (paths[i] && !text_equal(paths[i], "-") && text_equal(paths[i], paths[j]))
-                return FAIL(error, STATUS_BAD_INPUT, "%s is named twice, and would be overwritten", paths[i]);
-    return true;
+    return destination_check(call, call->options[OPT_OUTPUT], DESTINATION_PLAN, error) &&
+           destination_check(call, forward, DESTINATION_ASSIGNMENT, error) &&
+           destination_check(call, back, DESTINATION_ASSIGNMENT, error);
 }
 
 static void show_progress(void *context, const char *what, size_t done, size_t total)
@@ -185,11 +183,12 @@ static void print_plan(Invocation *call, const Plan *plan, const char *path)
     output_doc(&call->output, &doc);
 }
 
-/* The way back is written first, so that the moves never stand without it. */
+/* The way back is written first, so that the moves never stand without it. A draft takes time, so the paths
+ * are checked again. */
 static bool export(const Invocation *call, const Plan *plan, Error *error)
 {
     const char *forward = call->options[OPT_EXPORT], *back = call->options[OPT_EXPORT_ROLLBACK];
-    return check_export(call, plan->action, error) &&
+    return check_export(call, plan->action, error) && check_paths(call, error) &&
            (!back || assignment_export(plan, DIRECTION_BACK, back, error)) &&
            (!forward || assignment_export(plan, DIRECTION_FORWARD, forward, error));
 }
@@ -218,8 +217,8 @@ static bool run(Invocation *call, Error *error)
     intent_init(&intent, action);
     Plan *plan = NULL;
     Plan *refused = NULL;
-    if (read_intent(call, &intent, error) && check_export(call, action, error) &&
-        check_paths(call, &intent, error) && command_require_source(call, error))
+    if (read_intent(call, &intent, error) && check_export(call, action, error) && check_paths(call, error) &&
+        command_require_source(call, error))
         plan = draft(call, &intent, &refused, error);
     if (refused)
         print_refusal(call, refused);

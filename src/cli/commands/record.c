@@ -1,10 +1,7 @@
 #include "base/parse.h"
 #include "base/text.h"
-#include "cli/command.h"
+#include "cli/destination.h"
 #include "observe/capture.h"
-
-#include <sys/stat.h>
-#include <unistd.h>
 
 static bool run(Invocation *call, Error *error);
 
@@ -14,8 +11,9 @@ const Command command_record = {
     .summary = "save what kmedic sees, for --from",
     .details = "Saves what kmedic sees to a file, which --from reads back with no cluster. It holds names, "
                "addresses, offsets and the timeline, and no message or secret. Ctrl-C ends it early, and "
-               "keeps what it has. The file - is standard output.",
-    .exits = "0 recorded; 1 no broker answered, or the file could not be written; 2 bad arguments.",
+               "keeps what it has. It never writes over an earlier file. The file - is standard output.",
+    .exits = "0 recorded; 1 no broker answered, or the file could not be written; 2 bad arguments, or the "
+             "file exists.",
     .takes = OPT_BIT(OPT_OUTPUT) | OPT_BIT(OPT_FOR) | OPT_BIT(OPT_JSON),
     .run = run,
 };
@@ -39,18 +37,6 @@ static void end_on_signals(void)
     }
 }
 
-static bool is_read_from(const Settings *settings, const char *path)
-{
-    struct stat output, input;
-    if (text_equal(path, "-") || stat(path, &output) != 0 || !S_ISREG(output.st_mode))
-        return false;
-    FOR_EACH (const char *, from, settings->from)
-        if ((text_equal(*from, "-") ? fstat(STDIN_FILENO, &input) : stat(*from, &input)) == 0 &&
-            input.st_dev == output.st_dev && input.st_ino == output.st_ino)
-            return true;
-    return false;
-}
-
 static bool run(Invocation *call, Error *error)
 {
     const char *path = call->options[OPT_OUTPUT];
@@ -64,8 +50,8 @@ static bool run(Invocation *call, Error *error)
         return FAIL(error, STATUS_BAD_INPUT, "--json and '-o -' cannot share standard output");
     if (call->options[OPT_FOR] && call->settings.from.count)
         return FAIL(error, STATUS_BAD_INPUT, "--for needs a cluster; of a file, 'record' saves one look");
-    if (is_read_from(&call->settings, path))
-        return FAIL(error, STATUS_BAD_INPUT, "one look would replace all of %s; give -o another file", path);
+    if (!destination_check(call, path, DESTINATION_RECORDING, error))
+        return false;
 
     if (duration)
         end_on_signals();
