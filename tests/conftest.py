@@ -32,7 +32,11 @@ def shared_cluster():
 @pytest.fixture
 def cluster(shared_cluster, request):
     """A healthy cluster with no topic but __consumer_offsets. The test may leave it in any state."""
-    return shared_cluster.borrow(request.param)
+    return shared_cluster.borrow(request.param, may_be_spoilt=wipes_elr(request.node))
+
+
+def wipes_elr(item):
+    return item.get_closest_marker("wipes_elr") is not None
 
 
 def run_on(shape):
@@ -53,7 +57,7 @@ def pytest_collection_modifyitems(items):
 
     def turn(item):
         shape = item.callspec.params.get("cluster") if hasattr(item, "callspec") else None
-        return (shape is not None, shape != STANDARD, shape.name if shape else "")
+        return (shape is not None, shape != STANDARD, shape.name if shape else "", wipes_elr(item))
 
     items.sort(key=turn)
 

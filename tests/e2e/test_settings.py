@@ -2,6 +2,8 @@
 
 import subprocess
 
+import pytest
+
 from lab.cluster import BROKER, TOPIC
 from lab.wait import until
 from support.product import REFUSED
@@ -42,6 +44,7 @@ def lose(kmedic, cluster, broker):
     kmedic.aim(cluster.bootstrap, "--timeout", 2)
 
 
+@pytest.mark.wipes_elr
 def test_a_lowered_min_isr_frees_writes_and_is_owed_until_undone(kmedic, cluster):
     cluster.create("orders", [[2, 1]], min_insync_replicas=2)
     cluster.create("single", [[2]], min_insync_replicas=2)
@@ -90,6 +93,7 @@ def test_undo_lets_a_topic_inherit_again_and_spares_a_later_change(kmedic, clust
     assert "min-isr-lowered" not in kmedic.findings()
 
 
+@pytest.mark.wipes_elr
 def test_min_isr_stays_while_an_offline_partition_needs_its_elr(kmedic, cluster):
     for topic in ("orders", "control"):
         cluster.create(topic, [[1, 2]], min_insync_replicas=2)

@@ -5,6 +5,8 @@ import shlex
 import signal
 import subprocess
 
+import pytest
+
 from lab.cluster import OFFSETS, TOPIC
 from lab.outages import strand
 from lab.proxy import Proxy
@@ -24,6 +26,7 @@ def elect(kmedic, *which):
     return said(kmedic.run(*kmedic.plan("elect-unclean", *which).signed))
 
 
+@pytest.mark.wipes_elr
 def test_reads_and_writes_are_told_and_a_stopped_group_is_rewound(kmedic, cluster):
     for topic in ("orders", "strict", "unused"):
         cluster.create(topic, [[1, 2]], min_insync_replicas=1)

@@ -1,5 +1,7 @@
 """undo of moves and commits, and the report of a whole recovery."""
 
+import pytest
+
 from lab.outages import strand
 from lab.wait import until
 from support.product import BAD_INPUT, REFUSED
@@ -39,6 +41,7 @@ def test_the_undo_of_a_cancel_makes_the_move_after_all(kmedic, cluster):
     eventually(lambda: cluster.replicas("orders"), [[4, 2]])
 
 
+@pytest.mark.wipes_elr
 def test_a_whole_recovery_is_reported_and_only_some_of_it_can_be_undone(kmedic, cluster):
     cluster.create("orders", [[1, 2, 3]], min_insync_replicas=1)
     cluster.create("refunds", [[4, 1]], min_insync_replicas=2)

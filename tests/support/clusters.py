@@ -21,9 +21,10 @@ class SharedCluster:
     def __init__(self):
         self.cluster = None
 
-    def borrow(self, shape):
-        if self.cluster and self.cluster.shape == shape and not is_spoilt(self.cluster):
+    def borrow(self, shape, may_be_spoilt=False):
+        if self.cluster and self.cluster.shape == shape:
             try:
+                self.refuse_if_spoilt(may_be_spoilt)
                 heal(self.cluster)
                 return self.cluster
             except (LabError, OSError) as error:
@@ -31,6 +32,12 @@ class SharedCluster:
         self.close()
         self.cluster = (SecureCluster if shape in (SECURE, SECURE_TRIO) else Cluster)(shape).__enter__()
         return self.cluster
+
+    def refuse_if_spoilt(self, may_be_spoilt):
+        """A spoilt cluster serves until a broker has to start."""
+        all_run = set(self.cluster.brokers) <= set(self.cluster.running)
+        if is_spoilt(self.cluster) and not (may_be_spoilt and all_run):
+            raise LabError("the test before wiped an ELR: mark it wipes_elr if it starts no broker")
 
     def close(self):
         if self.cluster:
