@@ -94,6 +94,14 @@ static bool set_read_only(Settings *settings, const char *value, Error *error)
     return true;
 }
 
+static bool set_sees_all_topics(Settings *settings, const char *value, Error *error)
+{
+    (void)value;
+    (void)error;
+    settings->sees_all_topics = true;
+    return true;
+}
+
 static bool set_state_dir(Settings *settings, const char *value, Error *error)
 {
     (void)error;
@@ -134,6 +142,8 @@ const Option option_table[OPT_COUNT] = {
                      set_timeout, .global = true},
     [OPT_READ_ONLY] = {"read-only", NULL, "refuse every change, as KMEDIC_READ_ONLY=1 does", set_read_only,
                        .global = true},
+    [OPT_SEES_ALL_TOPICS] = {"sees-all-topics", NULL, "take it that no ACL hides a topic from this user",
+                             set_sees_all_topics, .global = true},
     [OPT_STATE_DIR] = {"state-dir", "DIR", "where the journals are; default $XDG_STATE_HOME/kmedic",
                        set_state_dir, .global = true},
     [OPT_RUNBOOK_DIR] = {"runbook-dir", "DIR", "your own runbooks; default $XDG_DATA_HOME/kmedic/runbooks",

@@ -16,6 +16,7 @@ typedef enum OptionId {
     OPT_AT,
     OPT_TIMEOUT,
     OPT_READ_ONLY,
+    OPT_SEES_ALL_TOPICS,
     OPT_STATE_DIR,
     OPT_RUNBOOK_DIR,
     OPT_HELP,

@@ -10,7 +10,9 @@
 #include <strings.h>
 
 #define PATH_KEYS "command-config, controller-config, kcat-config, state-dir, runbook-dir"
-#define KEYS "bootstrap-server, bootstrap-controller, address-map, timeout, read-only, set, " PATH_KEYS
+#define KEYS                                                                                                 \
+    "bootstrap-server, bootstrap-controller, address-map, timeout, read-only, sees-all-topics, "             \
+    "set, " PATH_KEYS
 
 typedef struct ProfileFile {
     Arena *arena;
@@ -65,12 +67,12 @@ static void read_member(ProfileFile *file, const Node *member, Profile *profile)
                  entry_at(file, member, "bootstrap.servers", with_commas(file, member)));
     } else if (text_equal(key, "bootstrap-controller") || text_equal(key, "address-map")) {
         LIST_ADD(arena, profile->options, entry_at(file, member, key, with_commas(file, member)));
-    } else if (text_equal(key, "read-only")) {
+    } else if (text_equal(key, "read-only") || text_equal(key, "sees-all-topics")) {
         const char *value = tree_text(member, &file->mistakes);
         if (strcasecmp(value, "true") == 0 || strcasecmp(value, "yes") == 0)
             LIST_ADD(arena, profile->options, entry_at(file, member, key, ""));
         else if (strcasecmp(value, "false") != 0 && strcasecmp(value, "no") != 0)
-            mistake(&file->mistakes, member->line, "'read-only' must be true or false");
+            mistake(&file->mistakes, member->line, "'%s' must be true or false", key);
     } else {
         const char *value = tree_text(member, &file->mistakes);
         LIST_ADD(arena, profile->options,

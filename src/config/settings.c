@@ -87,6 +87,8 @@ static void derive_arguments(Settings *settings)
                               settings->timeout % SECONDS(1)));
     if (settings->read_only)
         LIST_ADD(arena, settings->arguments, "--read-only");
+    if (settings->sees_all_topics)
+        LIST_ADD(arena, settings->arguments, "--sees-all-topics");
 }
 
 /* GSSAPI takes its file from the environment alone, which may only be changed before there are threads. */

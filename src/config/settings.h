@@ -50,7 +50,8 @@ typedef struct Settings {
     int64_t timeout;         /* the longest that one whole look waits for silent nodes, in milliseconds */
     int64_t settle_time;     /* how long a change whose reply was lost may still take effect */
     bool read_only;
-    bool never_connects; /* the connection's settings are then left unread */
+    bool sees_all_topics; /* by the operator's word, so the ACLs are not looked into */
+    bool never_connects;  /* the connection's settings are then left unread */
     StringList
         arguments; /* with config/handover.h, these give another kmedic the same settings; no secrets */
 

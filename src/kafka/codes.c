@@ -39,6 +39,7 @@ static const struct Code {
     {41, "NOT_CONTROLLER", "this node is not the controller"},
     {42, "INVALID_REQUEST", "the node refused the request as not valid"},
     {44, "POLICY_VIOLATION", "a policy or a limit of the cluster forbids it"},
+    {54, "SECURITY_DISABLED", "the broker has no authorizer"},
     {56, "KAFKA_STORAGE_ERROR", "the log directory has failed"},
     {57, "LOG_DIR_NOT_FOUND", "the broker has no such log directory"},
     {58, "SASL_AUTHENTICATION_FAILED", "the login was refused"},

@@ -18,23 +18,23 @@ Call *describe_acls_start(Client *client, Route route)
     write_null(out);    /* principal */
     write_null(out);    /* host */
     write_i8(out, ANY); /* operation */
-    write_i8(out, PERMISSION_DENY);
+    write_i8(out, ANY); /* permission */
     write_tags(out);
     return call_start(client, route, request);
 }
 
-static void read_denials(Reader *in, DescribeAclsReply *found)
+static void read_pattern(Reader *in, DescribeAclsReply *found)
 {
     read_u8(in); /* resource type */
-    TopicDenial denial = {.name = read_string(in)};
-    denial.prefixed = read_u8(in) == PATTERN_PREFIXED;
+    TopicPattern pattern = {.name = read_string(in)};
+    pattern.prefixed = read_u8(in) == PATTERN_PREFIXED;
     for (size_t left = read_count(in); read_more(in, &left); read_tags(in)) {
         read_skip_bytes(in); /* principal */
         read_skip_bytes(in); /* host */
-        denial.operation = read_u8(in);
-        read_u8(in); /* permission */
-        LIST_ADD(in->arena, *found, denial);
+        read_u8(in);         /* operation */
+        pattern.denies |= read_u8(in) == PERMISSION_DENY;
     }
+    LIST_ADD(in->arena, *found, pattern);
 }
 
 bool describe_acls_decode(Payload payload, Arena *arena, DescribeAclsReply *reply, Fault *fault)
@@ -45,7 +45,7 @@ bool describe_acls_decode(Payload payload, Arena *arena, DescribeAclsReply *repl
     int code = read_i16(in);
     const char *words = read_message(in);
     for (size_t left = read_count(in); read_more(in, &left); read_tags(in))
-        read_denials(in, &found);
+        read_pattern(in, &found);
     read_tags(in);
     bool sound = reader_conclude(in, code, words, fault);
     *reply = sound ? found : (DescribeAclsReply){0};

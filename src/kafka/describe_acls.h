@@ -1,15 +1,15 @@
-/* DescribeAcls, for the ACLs that deny something on a topic, to any principal. */
+/* DescribeAcls, for the topic names that have an ACL, of any principal. */
 #pragma once
 
 #include "kafka/types.h"
 
-typedef struct TopicDenial {
+typedef struct TopicPattern {
     const char *name; /* a topic, the prefix of some, or "*" */
     bool prefixed;
-    int operation;
-} TopicDenial;
+    bool denies; /* one of its ACLs is a Deny */
+} TopicPattern;
 
-typedef LIST(TopicDenial) DescribeAclsReply;
+typedef LIST(TopicPattern) DescribeAclsReply;
 
 Call *describe_acls_start(Client *client, Route route);
 bool describe_acls_finish(Call *call, Arena *arena, DescribeAclsReply *reply, Fault *fault);

@@ -35,34 +35,61 @@ static const char *recall(Look *look, const Blindness *blindness)
     return blindness->why[0] ? arena_strdup(&look->arena, blindness->why) : NULL;
 }
 
-/* A Deny overrides the right to describe all topics. Reading ACLs takes Describe on the cluster. */
-static DescribeAclsReply read_denials(Look *look, int64_t deadline)
+/* One that does not serve the request is not Kafka, and has none of its ACLs. */
+static bool has_no_acls(const Look *look, const Fault *fault)
 {
-    DescribeAclsReply all, blinding = {0};
-    Fault fault;
-    Route route = {look->observer->source, LANE_MAIN, deadline};
-    describe_acls_finish(describe_acls_start(look->client, route), &look->arena, &all, &fault);
-    FOR_EACH (const TopicDenial, denial, all)
-        if ((denial->operation == OPERATION_DESCRIBE || denial->operation == OPERATION_ALL) &&
-            !text_equal(denial->name, "*") && !snapshot_topic(look->snapshot, denial->name))
-            LIST_ADD(&look->arena, blinding, *denial);
-    return blinding;
+    ApiVersions versions;
+    return fault->code == KAFKA_SECURITY_DISABLED ||
+           (client_versions(look->client, look->observer->source, &versions) &&
+            !versions.keys[API_DESCRIBE_ACLS].served);
 }
 
-/* Which of the Denies are meant for this user is for the authorizer to say. */
-static const char *denied_topics(Look *look, int64_t deadline)
+/* Any ACL can hide a topic: a Deny overrides the right to describe all topics, and an Allow for another user
+ * ends allow.everyone.if.no.acl.found. Which of them do is for the authorizer to say. */
+static void try_patterns(Look *look, Blindness *blindness, const DescribeAclsReply *all, int64_t deadline)
 {
-    DescribeAclsReply denials = read_denials(look, deadline);
+    DescribeAclsReply patterns = {0};
     RightList rights = {0};
-    FOR_EACH (const TopicDenial, denial, denials)
-        LIST_ADD(&look->arena, rights, (Right){OPERATION_DESCRIBE, ON_TOPIC, denial->name, RIGHT_UNKNOWN});
+    FOR_EACH (const TopicPattern, pattern, *all) {
+        const char *name =
+            pattern->prefixed ? arena_printf(&look->arena, "%s" ANY_NAME, pattern->name) : pattern->name;
+        if (text_equal(name, "*") || snapshot_topic(look->snapshot, name))
+            continue;
+        LIST_ADD(&look->arena, patterns, *pattern);
+        LIST_ADD(&look->arena, rights, (Right){OPERATION_DESCRIBE, ON_TOPIC, name, RIGHT_UNKNOWN});
+    }
     rights_read(look->observer, look->snapshot, &rights, deadline);
-    for (size_t i = 0; i < rights.count; i++)
-        if (rights.items[i].standing == RIGHT_LACKED)
-            return arena_printf(&look->arena,
-                                "topics may be hidden: an ACL denies this user Describe on %s%s",
-                                denials.items[i].name, denials.items[i].prefixed ? "*" : "");
-    return NULL;
+    bool all_held = true;
+    for (size_t i = 0; i < rights.count; i++) {
+        const TopicPattern *pattern = &patterns.items[i];
+        all_held &= rights.items[i].standing == RIGHT_HELD;
+        if (rights.items[i].standing == RIGHT_LACKED) {
+            learn(blindness, arena_printf(&look->arena, "topics may be hidden: %s this user Describe on %s%s",
+                                          pattern->denies ? "an ACL denies" : "no ACL allows", pattern->name,
+                                          pattern->prefixed ? "*" : ""));
+            return;
+        }
+    }
+    if (all_held)
+        learn(blindness, NULL);
+}
+
+/* Learns nothing if no answer comes. */
+static void read_acls(Look *look, Blindness *blindness, int64_t deadline)
+{
+    DescribeAclsReply patterns;
+    Fault fault;
+    Route route = {look->observer->source, LANE_MAIN, deadline};
+    if (describe_acls_finish(describe_acls_start(look->client, route), &look->arena, &patterns, &fault))
+        try_patterns(look, blindness, &patterns, deadline);
+    else if (has_no_acls(look, &fault))
+        learn(blindness, NULL);
+    else if (fault.kind == FAULT_KAFKA || fault.kind == FAULT_UNSUPPORTED)
+        learn(blindness, arena_printf(&look->arena,
+                                      "topics may be hidden, as the ACLs cannot be listed: %s. If this user "
+                                      "sees them all, say so with --sees-all-topics",
+                                      kafka_code_is_denial(fault.code) ? "that takes Describe on the cluster"
+                                                                       : fault.message));
 }
 
 static Standing may_describe_all(Look *look, Realm realm, int64_t deadline)
@@ -75,6 +102,8 @@ static Standing may_describe_all(Look *look, Realm realm, int64_t deadline)
 const char *hidden_topics(Look *look)
 {
     Blindness *blindness = &look->observer->to_topics;
+    if (look->observer->settings->sees_all_topics)
+        return NULL;
     if (!is_due(blindness))
         return recall(look, blindness);
     int64_t deadline = deadline_of(look);
@@ -82,13 +111,13 @@ const char *hidden_topics(Look *look)
     if (standing == RIGHT_LACKED)
         learn(blindness, "topics may be hidden: this user lacks Describe on all topics");
     else if (standing == RIGHT_HELD)
-        learn(blindness, denied_topics(look, deadline));
-    else if (!blindness->good_until)
+        read_acls(look, blindness, deadline);
+    if (!blindness->good_until)
         return "no broker said whether ACLs hide topics from this user";
     return recall(look, blindness);
 }
 
-/* Either right lists them all. */
+/* Describe on the cluster lists them all. Without it, a Deny on some group could not be found. */
 const char *hidden_groups(Look *look)
 {
     Blindness *blindness = &look->observer->to_groups;
@@ -96,10 +125,10 @@ const char *hidden_groups(Look *look)
         return recall(look, blindness);
     int64_t deadline = deadline_of(look);
     Standing standing = may_describe_all(look, ON_CLUSTER, deadline);
-    if (standing != RIGHT_HELD)
+    if (standing == RIGHT_UNKNOWN)
         standing = may_describe_all(look, ON_GROUP, deadline);
     if (standing == RIGHT_LACKED)
-        learn(blindness, "groups may be hidden: this user lacks Describe on the cluster and on all groups");
+        learn(blindness, "groups may be hidden: this user lacks Describe on the cluster");
     else if (standing == RIGHT_HELD)
         learn(blindness, NULL);
     else if (!blindness->good_until)

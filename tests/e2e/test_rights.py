@@ -59,6 +59,15 @@ def test_a_partial_view_is_shown_and_never_called_complete(guest, cluster, acls)
     assert guest.json("status")["gaps"] == ["topics may be hidden: an ACL denies this user Describe on pay*"]
 
 
+def test_acls_that_cannot_be_listed_may_hide_a_topic(guest, acls):
+    acls.allow("Describe", "topic", "*")
+    acls.allow("DescribeConfigs", "topic", "*")
+    (gap,) = guest.json("status")["gaps"]
+    assert "the ACLs cannot be listed: that takes Describe on the cluster" in gap
+    assert guest.json("whatif", "--start", 1, status=None)["safe"] is not True
+    assert guest.json("status", "--sees-all-topics")["complete"]
+
+
 def test_the_plan_names_the_acl_and_works_once_it_is_granted(guest, cluster, acls):
     lower = ("set-min-isr", "--topic", "orders", "--value", 1)
     assert "--operation Describe --topic orders" in guest.json("plan", *lower, status=REFUSED)["error"]
