@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import re
 import shutil
+import signal
 import socket
 import threading
 from collections.abc import Callable, Iterator
 
 from lab.cluster import Cluster, accepted
-from lab.nodes import random_id, write_properties
+from lab.nodes import free_ports, random_id, write_properties
 from lab.release import run
-from lab.shape import Shape
+from lab.shape import ZOOKEEPER_3_9, Shape, node_settings
 from lab.wait import until
 from lab.wire import Message
 
@@ -89,6 +91,13 @@ class DynamicCluster(Cluster):
         tool = ["kafka.tools.StorageTool", "format", "-t", cluster_id, "-c", self.properties(node), *options]
         run(f"format controller {node}", self.release.java(*tool), self.dir)
 
+    def replace_disk(self, controller: int) -> None:
+        """Restarts a controller on a new disk, which the quorum does not know as that voter's."""
+        self.kill(controller)
+        super().format(controller)
+        shutil.rmtree(self.data(controller) / "__cluster_metadata-0", ignore_errors=True)
+        self.start(controller)
+
     def secede(self, controller: int) -> None:
         """Formats a controller with --standalone, by which it leads a quorum of its own.
 
@@ -98,6 +107,37 @@ class DynamicCluster(Cluster):
         self.run_storage_tool(controller, random_id(), "--standalone")
         self.start(controller)
         until(f"controller {controller} to listen", lambda: listens(self, controller))
+
+
+class MigratingCluster(Cluster):
+    """One broker under ZooKeeper, which `migrate` puts under a KRaft controller."""
+
+    CONTROLLER = 101
+
+    def __init__(self) -> None:
+        super().__init__(Shape("migrating", ZOOKEEPER_3_9.version, brokers=(1,), controllers=()))
+
+    def migrate(self) -> None:
+        node, port = self.CONTROLLER, free_ports(1)[0]
+        kraft = dataclasses.replace(self.shape, controllers=(node,))
+        settings = node_settings(kraft, node, self.data(node), self.port, {node: port})
+        shared = {
+            "zookeeper.metadata.migration.enable": "true",
+            "zookeeper.connect": self.settings(1)["zookeeper.connect"],
+            "inter.broker.listener.name": "PLAINTEXT",
+        }
+        for key in (
+            "controller.quorum.voters",
+            "controller.listener.names",
+            "listener.security.protocol.map",
+        ):
+            shared[key] = settings[key]
+        write_properties(self.properties(node), settings | shared)
+        write_properties(self.properties(1), self.settings(1) | shared)
+        tool = ["kafka.tools.StorageTool", "format", f"--cluster-id={self.id}", "-c", self.properties(node)]
+        run("format the controller", self.release.java(*tool), self.dir)
+        self.kill(1, how=signal.SIGTERM)
+        self.start(node, 1)
 
 
 class Link:

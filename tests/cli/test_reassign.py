@@ -43,6 +43,24 @@ def test_the_proposal_is_found(kmedic, text, encoding):
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        f"{CURRENT}*Proposed partition reassignment configuration*\n`{WANTED}`\n",
+        f"{CURRENT}## proposed partition reassignment configuration:\n```json\n{PRETTY}\n```\n",
+        f"{CURRENT}and this is what we want: ```{WANTED}```",
+        "".join(f"> {line}\n" for line in GENERATED.splitlines()),
+        "".join(f"kafka-1  | {line}\n" for line in GENERATED.splitlines()),
+        GENERATED.replace("\n", " "),
+        f"# {document(entry(partition=1))}\n{WANTED}",
+    ],
+    ids=["backticks", "markdown", "no heading", "quoted", "prefixed", "one line", "commented out"],
+)
+def test_the_proposal_is_found_in_a_chat(kmedic, text):
+    plan = json.loads(reassign(kmedic, text, "--json").stdout)
+    assert [(row["partition"], row["replicas"]) for row in plan["partitions"]] == [(0, [4, 2, 3])]
+
+
+@pytest.mark.parametrize(
     ("text", "cause"),
     [
         ("", "no reassignment"),
@@ -50,6 +68,10 @@ def test_the_proposal_is_found(kmedic, text, encoding):
         (PRETTY.replace('"partition": 0,', '"partition": 0'), "in.json:7: not valid JSON"),
         (GENERATED[:-20], "in.json:5: not valid JSON"),
         (GENERATED.replace(WANTED, ""), "ends before the proposed"),
+        (CURRENT + "new: " + WANTED.replace('"', "&quot;"), "in.json:4: this looks like a part"),
+        (CURRENT + "new: " + WANTED.replace('"', "\u201d"), "in.json:4: this looks like a part"),
+        (f"{CURRENT}*Proposed partition reassignment configuration*\nsee above", "ends before the proposed"),
+        (f"Proposed partition reassignment configuration\n(to come)\n{CURRENT}", "no reassignment follows"),
         (f"{WANTED},{json.dumps(entry(partition=1))}]}}", "closes too soon"),
         (f"{WANTED}\n{document(entry(partition=1))}", "lines 1 and 2"),
         (WANTED.replace('"version": 1', '"version": 2'), '"version" must be 1'),

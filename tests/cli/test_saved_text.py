@@ -160,3 +160,14 @@ def test_a_step_is_whole_though_the_text_lacks_its_facts(kmedic, runbook, wanted
         "\tTopic: t\tPartition: 0\tLeader: 1\tReplicas: 1,2\tIsr: 1\n"
     )
     assert wanted in kmedic.run("--from", "-", "runbook", "run", runbook, stdin=text).stdout
+
+
+def test_check_is_not_ok_on_a_text_that_shows_a_cut(kmedic):
+    for text in (f"$ kafka-topics.sh --describe | head -2\n{HEALTHY}", f"{HEALTHY}Terminated\n"):
+        assert kmedic.run("check", "--from", "-", stdin=text, status=3).stdout.startswith("KAFKA UNKNOWN")
+
+
+def test_rows_appended_in_another_encoding_are_missed(kmedic, tmp_path):
+    for first, then in (("utf-8", "utf-16"), ("utf-16", "utf-8")):
+        (tmp_path / "saved").write_bytes(HEALTHY.encode(first) + HEALTHY.replace(" t", " u").encode(then))
+        assert kmedic.json("status", "--from", tmp_path / "saved")["complete"] is False

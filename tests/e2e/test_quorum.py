@@ -1,13 +1,23 @@
 """The quorum on real Kafka, above all when it is broken."""
 
 import re
+import shlex
 
 import pytest
 
+from lab.nodes import free_ports, random_id, write_properties
 from lab.outages import ACROSS_RACKS, OUTAGES
-from lab.quorum import DynamicCluster, account, cut_from_controller, followers, restart_in_cluster
+from lab.quorum import (
+    DynamicCluster,
+    MigratingCluster,
+    account,
+    cut_from_controller,
+    followers,
+    restart_in_cluster,
+)
 from lab.shape import KRAFT_3_0
 from lab.wait import until
+from support.kafka_tools import kafka_tool
 
 
 def status_once(kmedic, **wanted):
@@ -29,6 +39,23 @@ def by_id(rows):
     return {row["id"]: row for row in rows}
 
 
+def mend_a_voter_on_a_new_disk(kmedic, cluster, voter):
+    cluster.replace_disk(voter)
+    finding = until("the new disk to show", lambda: kmedic.findings()["voter-disk-replaced"], 90)
+    status = kmedic.json("status")
+    assert (finding["brokers"], by_id(status["quorum"]["voters"])[voter]["state"]) == ([voter], "new-disk")
+    assert [node["id"] for node in status["quorum"]["observers"]] == cluster.brokers
+    assert "voter-down" not in by_id(status["findings"])
+
+    advice = kmedic.run("runbook", "run", "quorum-epoch").stdout
+    advice = advice.replace("BROKER", cluster.bootstrap)
+    advice = advice.replace("CONTROLLER_PROPERTIES", str(cluster.properties(voter)))
+    remove, add = re.findall(r"kafka-metadata-quorum\.sh .*-controller.*", advice)
+    for command in (remove, add):
+        kafka_tool(kmedic, cluster, *shlex.split(command))
+    assert len(status_once(kmedic, state="healthy")["quorum"]["voters"]) == len(cluster.controllers)
+
+
 def test_a_dynamic_quorum_with_one_leader_two_and_none(kmedic):
     with DynamicCluster() as cluster:
         kmedic.aim(cluster.bootstrap, "--timeout", 3)
@@ -37,6 +64,8 @@ def test_a_dynamic_quorum_with_one_leader_two_and_none(kmedic):
         assert [voter["epoch"] for voter in quorum["voters"]] == [truth["LeaderEpoch"]] * 3
         assert [(node["id"], node["state"]) for node in quorum["observers"]] == [(1, "observer")]
 
+        mend_a_voter_on_a_new_disk(kmedic, cluster, followers(cluster)[0])
+        truth = account(cluster)
         rival, follower = followers(cluster)
         cluster.secede(rival)
         finding = status_once(kmedic, verdict="two-leaders")["findings"][0]
@@ -55,6 +84,43 @@ def test_a_dynamic_quorum_with_one_leader_two_and_none(kmedic):
             voters = by_id(status_once(kmedic, state="no-leader", verdict="no-majority")["quorum"]["voters"])
             assert [node for node, voter in voters.items() if voter["reachable"]] == [truth["LeaderId"]]
             assert sorted(voters) == cluster.controllers
+
+
+def test_a_second_process_with_a_brokers_id_shows_only_while_it_runs(kmedic, cluster, tmp_path):
+    disk, settings = tmp_path / "disk", tmp_path / "twin.properties"
+    disk.mkdir()
+    identity = {"version": 1, "cluster.id": cluster.id, "node.id": 3, "directory.id": random_id()}
+    write_properties(disk / "meta.properties", identity)
+    listener = f"PLAINTEXT://127.0.0.1:{free_ports(1)[0]}"
+    own = {"log.dirs": disk, "listeners": listener, "advertised.listeners": listener}
+    write_properties(settings, cluster.settings(3) | own)
+
+    twin = cluster.sandbox.spawn(cluster.release.java("kafka.Kafka", settings))
+    try:
+        finding = until("the second process", lambda: kmedic.findings()["duplicate-node-id"], 90, 0.5)
+    finally:
+        cluster.sandbox.end(twin)
+
+    assert finding["brokers"] == [3]
+    until("the finding to end", lambda: "duplicate-node-id" not in kmedic.findings())
+    observers = kmedic.json("status")["quorum"]["observers"]
+    assert [node["id"] for node in observers] == cluster.brokers
+    assert by_id(observers)[3]["directory_id"] in (cluster.data(3) / "meta.properties").read_text()
+
+
+@pytest.mark.extended
+def test_the_quorum_is_checked_in_a_migration_from_zookeeper(kmedic):
+    with MigratingCluster() as cluster:
+        kmedic.aim(cluster.bootstrap, "--timeout", 3)
+        assert kmedic.json("status")["quorum"] is None
+
+        cluster.migrate()
+        status = status_once(kmedic, verdict="healthy")
+        assert (status["cluster"]["mode"], status["quorum"]["leader"]) == ("zookeeper", cluster.CONTROLLER)
+
+        cluster.kill(cluster.CONTROLLER)
+        assert kmedic.json("status")["quorum"]["state"] == "unknown"
+        assert "quorum could not be checked" in kmedic.run("check", status=3).stdout
 
 
 def test_the_runbook_leads_from_a_stuck_voter_to_a_steady_quorum(kmedic, cluster):

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "model/health.h"
+#include "model/findings.h"
 #include "observe/pasted/pasted.h"
 
 #define HEADING "Topic: t\tPartitionCount: 2\tReplicationFactor: 3\tConfigs: min.insync.replicas=2\n"
@@ -166,6 +166,84 @@ TEST(each_gap_is_named)
     }
 }
 
+TEST(a_line_that_may_mark_a_cut_is_a_gap)
+{
+    const char *const cases[][2] = {
+        {"Every 5.0s: ./look.sh      jump: Tue Dec 29\n\n" WHOLE, "f:1 is from watch"},
+        {"$ watch -n 5 ./look.sh\n" WHOLE, "f:1 has watch in it"},
+        {"$ kafka-topics.sh --describe | grep -v orders\n" WHOLE, "f:1 has grep in it"},
+        {"kafka-topics --describe 2>/dev/null|./mine\n" WHOLE, "f:1 has mine in it"},
+        {"# kafka-topics.sh --describe \\\n  | perl -n x.pl\n" WHOLE, "f:2 has perl in it"},
+        {"$ kafka-topics.sh --describe |\n> uniq\n" WHOLE, "f:2 has uniq in it"},
+        {"[root@jump ~]# /usr/bin/head -3 topics.txt\n" WHOLE, "f:1 has head in it"},
+        {"PS C:\\k> type topics.txt | select -First 3\n" WHOLE, "f:1 has select in it"},
+        {"$ kafka-topics.sh --describe | tail -3 > t\n$ cat t\n" WHOLE, "f:1 has tail in it"},
+        {"$ kafka-topics.sh --topic=t \\\n> --describe\n" WHOLE, "f:1 asks for some topics only"},
+        {"$ kafka-metadata-quorum.sh describe --replication | head -3\n" QUORUM_TABLE, "f:1 has head in it"},
+        {WHOLE "Exception in thread \"main\" java.lang.OutOfMemoryError\n", "a failure at f:4"},
+        {WHOLE "[03:00] WARN slow\nException in thread \"main\"\n", "a failure at f:5"},
+        {WHOLE "^C\nme@jump:~$ ", "a failure at f:4"},
+        {WHOLE "^Cme@jump:~$ ", "a failure at f:4"},
+        {HEADING FIRST "^C" SECOND, "a failure at f:3"},
+        {WHOLE "command terminated with exit code 137\n", "1 line of unknown meaning, first at line 4"},
+        {WHOLE "Connection to jump closed by remote host.\n", "first at line 4"},
+        {WHOLE "lines 1-3/9 46%\n", "first at line 4"},
+        {WHOLE "# and 40 other topics\n", "first at line 4"},
+        {WHOLE ":", "first at line 4"},
+        {"[...]\n" WHOLE, "first at line 1"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        read_text(cases[i][0]);
+        assert_contains(first_gap(), cases[i][1]);
+    }
+    static const char appended[] = WHOLE "T\0o\0p\0i\0c\0:\0\n\0";
+    assert_true(read_bytes(appended, sizeof appended - 1));
+    assert_contains(first_gap(), "another encoding");
+}
+
+TEST(what_is_known_to_be_harmless_leaves_the_text_complete)
+{
+    assert_reads_as_whole("$ ps ax | grep java\n77 java\n$ kafka-topics.sh --describe | tee f\n" WHOLE);
+    assert_reads_as_whole("```text\n" WHOLE "```\n```console\n$ date\nTue Dec 29\n$ ls | head\n```\n");
+    assert_reads_as_whole(HEADING "[03:00] WARN Error connecting to node b:9092\n"
+                                  "java.net.UnknownHostException: b\n\tat java.base/Inet\n" FIRST SECOND);
+    assert_reads_as_whole(WHOLE
+                          "\nreal\t0m2.1s\nuser\t0m1.9s\n-----\nConnection to jump closed.\nme@mac ~ % ");
+    assert_reads_as_whole(WHOLE "$ kafka-log-dirs.sh --describe | grep '^{'\n"
+                                "{\"brokers\":[{\"broker\":1,\"logDirs\":[]}]}\n");
+}
+
+#define DIRECTORIES                                                                                          \
+    "NodeId DirectoryId LogEndOffset Lag LastFetchTimestamp LastCaughtUpTimestamp Status\n"                  \
+    "7 AAAAAAAAAAAAAAAAAAAABw 50 0 90000 90000 Leader\n8 AAAAAAAAAAAAAAAAAAAACA 50 0 89900 89900 Follower\n"
+#define OLD_DISK(id, role) #id " b2xkb2xkb2xkb2xkb2xkAA 10 40 20000 20000 " #role "\n"
+#define NEW_DISK(id, role) #id " bmV3bmV3bmV3bmV3bmV3AA 50 0 89700 89700 " #role "\n"
+#define TWIN_DISK(id, role) #id " dHdpbnR3aW50d2ludHdpbg 50 0 89600 89600 " #role "\n"
+
+TEST(a_node_is_listed_once_however_many_directories_it_had)
+{
+    const char *const cases[][2] = {
+        {WHOLE DIRECTORIES OLD_DISK(1, Observer) NEW_DISK(1, Observer), ""},
+        {WHOLE DIRECTORIES NEW_DISK(1, Observer) OLD_DISK(1, Observer), ""},
+        {WHOLE DIRECTORIES NEW_DISK(1, Observer) NEW_DISK(1, Observer), ""},
+        {DIRECTORIES NEW_DISK(9, Follower) OLD_DISK(9, Observer) NEW_DISK(1, Observer), ""},
+        {DIRECTORIES TWIN_DISK(1, Observer) OLD_DISK(1, Observer) NEW_DISK(1, Observer), "duplicate-node-id"},
+        {DIRECTORIES TWIN_DISK(8, Observer) NEW_DISK(1, Observer), "duplicate-node-id"},
+        {DIRECTORIES OLD_DISK(9, Follower) NEW_DISK(9, Observer) NEW_DISK(1, Observer),
+         "voter-disk-replaced"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        read_text(cases[i][0]);
+        assert_int_equal(snapshot->quorum.observers.count, 1);
+        assert_int_equal(snapshot->quorum.observers.items[0].fetch_age, 300);
+        FindingList findings = findings_of(snapshot, &snapshot->arena);
+        assert_int_equal(findings.count, *cases[i][1] != '\0');
+        assert_string_equal(findings.count ? findings.items[0].kind->id : "", cases[i][1]);
+    }
+    /* The last: a voter on a new disk is no part of a majority. */
+    assert_int_equal(voter_verdict(&snapshot->quorum, quorum_voter(&snapshot->quorum, 9)), VOTER_DOWN);
+}
+
 TEST(text_with_no_facts_is_an_error_that_names_the_cause)
 {
     const char *const cases[][2] = {
@@ -256,6 +334,9 @@ int main(void)
         cmocka_unit_test(a_stray_number_does_not_become_a_broker),
         cmocka_unit_test(a_text_cut_anywhere_is_an_error_or_has_a_gap),
         cmocka_unit_test(each_gap_is_named),
+        cmocka_unit_test(a_line_that_may_mark_a_cut_is_a_gap),
+        cmocka_unit_test(what_is_known_to_be_harmless_leaves_the_text_complete),
+        cmocka_unit_test(a_node_is_listed_once_however_many_directories_it_had),
         cmocka_unit_test(text_with_no_facts_is_an_error_that_names_the_cause),
         cmocka_unit_test(kcat_shows_which_brokers_are_down_as_text_or_json),
         cmocka_unit_test(the_quorums_status_and_table_are_joined),

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "model/quorum_verdict.h"
+#include "model/starting.h"
 #include "support/fixture.h"
 #include "support/runbooks.h"
 
@@ -200,6 +201,63 @@ TEST(observers_show_stale_and_fenced_brokers)
     assert_contains(finding_ids(), "stale-metadata");
 }
 
+TEST(a_fetch_shows_life_only_if_a_dead_process_could_not_have_sent_it)
+{
+    assert_int_equal(liveness_of(0, 0), LIVENESS_UNSURE);
+    assert_int_equal(liveness_of(200, 700), LIVENESS_UNSURE); /* the leader may have held it */
+    assert_int_equal(liveness_of(200, 950), LIVENESS_RUNS);
+    assert_int_equal(liveness_of(1500, MINUTES(1)), LIVENESS_UNSURE);
+    assert_int_equal(liveness_of(2001, MINUTES(1)), LIVENESS_SILENT);
+    assert_int_equal(liveness_of(UNKNOWN, MINUTES(1)), LIVENESS_SILENT);
+}
+
+static IdList starting_now(void)
+{
+    starting_mark_watched(snapshot);
+    return brokers_starting(&arena, snapshot);
+}
+
+TEST(a_watched_broker_is_starting_while_it_is_down_and_fetches)
+{
+    /* Broker 4 is stopping, and 8 and 9 are controllers too. */
+    const char *cluster = TWO_WELL "voter 9 silent fetched=30; broker 1; broker 2 down; broker 3 down;"
+                                   "broker 4 down for=1; broker 8 down; broker 9 down;"
+                                   "observer 1; observer 2; observer 3 fetched=2; observer 4";
+    first(cluster);
+    assert_int_equal(starting_now().count, 0);
+    after(1, cluster);
+    assert_ids(starting_now(), "2,8");
+    assert_null(starting_unseen(snapshot));
+}
+
+static const char *advice_on_down_brokers(const char *cluster)
+{
+    first(cluster);
+    FindingList findings = findings_of(snapshot, &arena);
+    return doc_text(&findings_find(&findings, "broker-down")->doc);
+}
+
+TEST(nobody_is_told_to_start_a_starting_broker)
+{
+    const char *advice = advice_on_down_brokers(WELL "broker 1 starting; topic t; p 0 replicas=1,2 isr=1");
+    assert_contains(finding_ids(), "broker-starting");
+    assert_contains(advice, "Wait for broker 1");
+    assert_contains(advice, "Bring broker 2 back:");
+    assert_null(strstr(advice, "runs already"));
+    assert_contains(advice_on_down_brokers("cluster zookeeper; topic t; p 0 replicas=1 isr=1"),
+                    "whether it runs already");
+    assert_contains(advice_on_down_brokers("failed quorum; topic t; p 0 replicas=1 isr=1"),
+                    "did not describe the quorum");
+}
+
+TEST(a_migration_from_zookeeper_has_a_quorum_to_check)
+{
+    first("cluster zookeeper migrating;" TWO_WELL "voter 9 silent fetched=30");
+    assert_string_equal(finding_ids(), "voter-down");
+    first("cluster zookeeper migrating; failed quorum");
+    assert_non_null(view_doubt(&arena, snapshot));
+}
+
 TEST(an_unreachable_leader_is_dead_only_while_nobody_could_drop_it)
 {
     const char *cluster = "broker 1 unreachable; broker 2; topic t; p 0 replicas=1,2;";
@@ -261,6 +319,10 @@ int main(void)
         cmocka_unit_test(a_lone_voter_is_no_majority_however_its_epoch_climbs),
         cmocka_unit_test(what_is_missing_is_said_with_its_remedy),
         cmocka_unit_test(observers_show_stale_and_fenced_brokers),
+        cmocka_unit_test(a_fetch_shows_life_only_if_a_dead_process_could_not_have_sent_it),
+        cmocka_unit_test(a_watched_broker_is_starting_while_it_is_down_and_fetches),
+        cmocka_unit_test(nobody_is_told_to_start_a_starting_broker),
+        cmocka_unit_test(a_migration_from_zookeeper_has_a_quorum_to_check),
         cmocka_unit_test(an_unreachable_leader_is_dead_only_while_nobody_could_drop_it),
         cmocka_unit_test(the_runbook_branches_on_the_live_state),
         cmocka_unit_test(the_runbook_branches_on_the_logs),
