@@ -1,6 +1,7 @@
 #include "model/whatif.h"
 
 #include "base/text.h"
+#include "model/quorum_verdict.h"
 #include "model/survivors.h"
 #include "model/words.h"
 
@@ -178,7 +179,7 @@ static QuorumState try_quorum(Trial *trial)
     FOR_EACH (const QuorumNode, voter, quorum->voters) {
         VoterVerdict verdict = voter_verdict(quorum, voter);
         bool stops = ids_contain(trial->result->stopped, voter->id);
-        bool starts = ids_contain(trial->result->started, voter->id);
+        bool starts = ids_contain(trial->result->started, voter->id) && !voter_has_new_disk(quorum, voter);
         touched = touched || stops || starts;
         if (stops || (verdict == VOTER_DOWN && !starts))
             continue;
@@ -212,7 +213,7 @@ static void gather_doubts(Trial *trial)
     StringList gaps = view_gaps(trial->arena, snapshot);
     FOR_EACH (const char *, gap, gaps)
         LIST_ADD(trial->arena, trial->doubts, *gap);
-    if (snapshot->mode == MODE_KRAFT && snapshot->quorum.voters.count == 0 &&
+    if (snapshot_has_quorum(snapshot) && snapshot->quorum.voters.count == 0 &&
         trial->result->stopped.count > 0)
         LIST_ADD(trial->arena, trial->doubts, "the voters are not known, and a broker can be one");
     doubt_partitions(trial, "min ISR is not known for", &trial->min_isr_unknown);

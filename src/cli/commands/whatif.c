@@ -73,7 +73,7 @@ static void put_result(JsonWriter *json, const Snapshot *snapshot, const WhatIf 
     json_put_ids(json, "started", result->started);
     assessment_put_counts(json, "counts", result->after);
     assessment_put_counts(json, "counts_before", result->before);
-    if (snapshot->mode == MODE_ZOOKEEPER) {
+    if (snapshot_lacks_quorum(snapshot)) {
         json_put_null(json, "quorum");
     } else {
         json_begin_object(json, "quorum");
