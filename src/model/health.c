@@ -212,7 +212,7 @@ const char *view_doubt(Arena *arena, const Snapshot *snapshot)
     if (snapshot->partitions.count > 0 &&
         (counts_empty(snapshot).under_min_isr < 0 || snapshot->parts[PART_MIN_ISR].error))
         return "min ISR is not known for every topic";
-    if (snapshot->mode == MODE_KRAFT && quorum_state(snapshot) == QUORUM_UNKNOWN)
+    if (snapshot_has_quorum(snapshot) && quorum_state(snapshot) == QUORUM_UNKNOWN)
         return "the quorum could not be checked";
     return NULL;
 }
