@@ -5,6 +5,7 @@
 #include "actions/targets.h"
 #include "actions/wording.h"
 #include "base/text.h"
+#include "model/commit_epoch.h"
 #include "model/survivors.h"
 
 #include <inttypes.h>
@@ -54,44 +55,53 @@ static bool check_group(const Snapshot *snapshot, const char *name, Error *error
     return true;
 }
 
-static bool is_among(const OverrunList *overruns, const Commit *commit)
+/* Why it is not known whether a commit lies past a cut, or NULL. */
+static const char *why_unchecked(const Commit *commit, const Partition *partition)
 {
-    FOR_EACH (const Overrun, overrun, *overruns)
-        if (overrun->partition == commit->partition && text_equal(overrun->topic, commit->topic))
-            return true;
-    return false;
+    if (commit->log_end == UNKNOWN)
+        return "the end of its log cannot be read";
+    if (commit_predates_leader(commit, partition) && commit->epoch_end == UNKNOWN)
+        return "the end of the committed epoch cannot be read";
+    return NULL;
 }
 
-static void skip_unchecked(Plan *plan, const Snapshot *snapshot, const Group *group,
-                           const OverrunList *overruns)
+static void skip_unchecked(Plan *plan, const Snapshot *snapshot, const Group *group)
 {
     FOR_EACH (const Commit, commit, group->commits) {
         const Partition *partition = snapshot_partition(snapshot, commit->topic, commit->partition);
-        if (partition && commit->log_end == UNKNOWN && !is_among(overruns, commit))
-            plan_skip(
-                plan, snapshot, partition,
-                "the end of its log cannot be read: draft this again once it has a leader that answers");
+        const char *why = partition ? why_unchecked(commit, partition) : NULL;
+        if (why)
+            plan_skip(plan, snapshot, partition, "%s: draft this again once it has a leader that answers",
+                      why);
     }
 }
 
-static void add_rows(Plan *plan, const Snapshot *snapshot, const OverrunList *overruns)
+static void add_rows(Plan *plan, const Snapshot *snapshot, const Group *group, const OverrunList *overruns)
 {
-    Tally uncut = {0};
+    Tally inexact = {0};
     FOR_EACH (const Overrun, overrun, *overruns) {
         const Partition *partition = snapshot_partition(snapshot, overrun->topic, overrun->partition);
-        if (!partition)
+        if (!partition || why_unchecked(group_commit(group, overrun->topic, overrun->partition), partition))
             continue;
+        if (overrun->rewind_to == UNKNOWN) {
+            plan_skip(plan, snapshot, partition,
+                      "nothing shows where its log was cut, or where it starts: draft this again on the live "
+                      "cluster");
+            continue;
+        }
         PlanRow *row = plan_add_row(plan, snapshot, partition);
         row->committed = overrun->committed;
         row->offset = overrun->rewind_to;
-        if (!overrun->cut)
-            tally_add(&uncut, row->topic, row->partition);
+        if (!overrun->exact)
+            tally_add(&inexact, row->topic, row->partition);
     }
-    if (uncut.count > 0)
-        plan_warn(plan,
-                  "The journal has no cut of %s, so the group goes to the end of the log. It will not read "
-                  "what was written between the cut and now.",
-                  tally_text(&plan->arena, uncut));
+    if (inexact.count > 0)
+        plan_warn(
+            plan,
+            "Neither the journal nor the group's commit shows where %s was cut. The group goes back to the "
+            "earliest offset where that is possible, and may read many records twice. If you know the time "
+            "of the election, use kafka-consumer-groups.sh --reset-offsets --to-datetime instead.",
+            tally_text(&plan->arena, inexact));
 }
 
 /* A name that cannot be typed, or is too long to, is left out. */
@@ -110,6 +120,12 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
         return false;
     const Group *group = snapshot_group(snapshot, intent->group);
     OverrunList overruns = overruns_of(&plan->arena, snapshot, group->id);
+    if (overruns.count > 0 && group->is_share)
+        return FAIL(error, STATUS_REFUSED,
+                    "\"%s\" is a share group, which kmedic cannot rewind: stop its consumers, and use "
+                    "kafka-share-groups.sh --reset-offsets (Kafka 4.2 or later) with --to-datetime and the "
+                    "time of the election",
+                    group->id);
     if (overruns.count > 0 && group_is_running(group))
         return FAIL(error, STATUS_REFUSED,
                     "group \"%s\" is running (%s), and Kafka sets only a stopped group's commits: stop all "
@@ -117,8 +133,8 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
                     group->id, group->state);
 
     plan->group = arena_strdup(&plan->arena, group->id);
-    add_rows(plan, snapshot, &overruns);
-    skip_unchecked(plan, snapshot, group, &overruns);
+    add_rows(plan, snapshot, group, &overruns);
+    skip_unchecked(plan, snapshot, group);
     if (plan_is_empty(plan))
         return true;
     plan->confirm = phrase(plan);

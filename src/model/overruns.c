@@ -1,8 +1,7 @@
 /* Groups that have read past the point where an election cut a log. */
 #include "base/text.h"
+#include "model/commit_epoch.h"
 #include "model/survivors.h"
-
-#include <string.h>
 
 static bool cut_applies(const Snapshot *snapshot, const Cut *cut)
 {
@@ -24,29 +23,34 @@ static const Cuts *cuts_of_each(Arena *arena, const Snapshot *snapshot)
     return each;
 }
 
-static const Cut *latest_cut(const Snapshot *snapshot, const Cuts *cuts, const Commit *commit)
+static int64_t lower_of(int64_t a, int64_t b)
+{
+    return a == UNKNOWN || b == UNKNOWN ? MAX_OF(a, b) : MIN_OF(a, b);
+}
+
+/* Of the cuts that a commit beyond the log's end may be past. UNKNOWN if there is none. */
+static int64_t lowest_cut(const Snapshot *snapshot, const Cuts *cuts, const Commit *commit)
 {
     const Partition *partition = cuts ? snapshot_partition(snapshot, commit->topic, commit->partition) : NULL;
     if (!partition)
-        return NULL;
-    const Cut *latest = NULL;
+        return UNKNOWN;
+    int64_t lowest = UNKNOWN;
     FOR_EACH (const Cut *, cut, cuts[partition - snapshot->partitions.items])
-        if ((*cut)->offset <= commit->log_end && (!latest || (*cut)->at > latest->at))
-            latest = *cut;
-    return latest;
+        if ((*cut)->offset <= commit->log_end)
+            lowest = lower_of(lowest, (*cut)->offset);
+    return lowest;
 }
 
-static Overrun overrun(const Group *group, const Commit *commit, const Cut *cut)
-{
-    return (Overrun){.group = group->id,
-                     .topic = commit->topic,
-                     .partition = commit->partition,
-                     .committed = commit->offset,
-                     .rewind_to = cut ? cut->offset : commit->log_end,
-                     .cut = cut};
-}
+/* A commit, and the lowest cut that the journal has it as past; or UNKNOWN. */
+typedef struct Suspect {
+    const Group *group;
+    const Commit *commit;
+    int64_t recorded;
+} Suspect;
 
-static void add_unmoved(Arena *arena, OverrunList *list, const Snapshot *snapshot, const Cut *cut,
+typedef LIST(Suspect) Suspects;
+
+static void add_unmoved(Arena *arena, Suspects *list, const Snapshot *snapshot, const Cut *cut,
                         const char *wanted)
 {
     FOR_EACH (const GroupOffset, then, cut->groups) {
@@ -56,60 +60,80 @@ static void add_unmoved(Arena *arena, OverrunList *list, const Snapshot *snapsho
         const Commit *commit = group_commit(group, cut->topic, cut->partition);
         if (commit && cut->offset != UNKNOWN && commit->offset == then->committed &&
             commit->offset > cut->offset)
-            LIST_ADD(arena, *list, overrun(group, commit, cut));
+            LIST_ADD(arena, *list, (Suspect){group, commit, cut->offset});
     }
 }
 
-static void add_beyond_end(Arena *arena, OverrunList *list, const Snapshot *snapshot, const Cuts *cuts,
-                           const Group *group)
+static void add_truncated(Arena *arena, Suspects *list, const Group *group)
 {
     FOR_EACH (const Commit, commit, group->commits)
-        if (commit->log_end != UNKNOWN && commit->offset > commit->log_end)
-            LIST_ADD(arena, *list, overrun(group, commit, latest_cut(snapshot, cuts, commit)));
+        if (commit_shows_truncation(commit))
+            LIST_ADD(arena, *list, (Suspect){group, commit, UNKNOWN});
 }
 
-static int compare_commits(const Overrun *a, const Overrun *b)
+/* Both lists of the snapshot are sorted, so a place stands for a name. */
+static int compare_suspects(const void *a, const void *b)
 {
-    int order = strcmp(a->group, b->group);
-    if (order == 0)
-        order = strcmp(a->topic, b->topic);
-    return order ? order : COMPARE(a->partition, b->partition);
+    const Suspect *first = a, *second = b;
+    return first->group != second->group ? COMPARE(first->group, second->group)
+                                         : COMPARE(first->commit, second->commit);
 }
 
-static int compare_overruns(const void *a, const void *b)
+/* Of several offsets the lowest is taken: reading twice is better than skipping. */
+static Overrun overrun_of(const Snapshot *snapshot, const Cuts *cuts, const Suspect *suspect)
 {
-    const Overrun *first = a, *second = b;
-    int order = compare_commits(first, second);
-    return order ? order : COMPARE(first->rewind_to, second->rewind_to);
+    const Commit *commit = suspect->commit;
+    /* A log that ends before its cut has been truncated again. */
+    bool stands = commit->log_end == UNKNOWN || suspect->recorded <= commit->log_end;
+    int64_t by_epoch = commit_truncated_at(commit), by_journal = stands ? suspect->recorded : UNKNOWN;
+    if (by_journal == UNKNOWN && by_epoch == UNKNOWN)
+        by_journal = lowest_cut(snapshot, cuts, commit);
+    int64_t cut = lower_of(by_journal, by_epoch);
+    bool exact = cut != UNKNOWN;
+    int64_t lowest = exact ? cut : commit->epoch == UNKNOWN ? commit->epoch_end : UNKNOWN;
+    int64_t rewind_to = MAX_OF(lowest, commit->log_start);
+    return (Overrun){.group = suspect->group->id,
+                     .topic = commit->topic,
+                     .partition = commit->partition,
+                     .committed = commit->offset,
+                     .rewind_to = rewind_to,
+                     .exact = exact,
+                     .journalled = exact && cut == by_journal,
+                     .skipped = commit->offset - (exact ? rewind_to : commit->log_end)};
 }
 
 OverrunList overruns_of(Arena *arena, const Snapshot *snapshot, const char *group)
 {
-    OverrunList list = {0};
+    Arena scratch = {0};
+    Suspects suspects = {0};
     FOR_EACH (const Cut, cut, snapshot->past.cuts)
         if (cut_applies(snapshot, cut))
-            add_unmoved(arena, &list, snapshot, cut, group);
-    Arena scratch = {0};
-    const Cuts *cuts = cuts_of_each(&scratch, snapshot);
+            add_unmoved(&scratch, &suspects, snapshot, cut, group);
     FOR_EACH (const Group, each, snapshot->groups)
         if (!group || text_equal(group, each->id))
-            add_beyond_end(arena, &list, snapshot, cuts, each);
-    arena_free(&scratch);
+            add_truncated(&scratch, &suspects, each);
+    LIST_SORT(suspects, compare_suspects);
 
-    /* Of several for one commit the earliest offset stays: reading twice is better than skipping. */
-    LIST_SORT(list, compare_overruns);
-    size_t kept = 0;
-    for (size_t i = 0; i < list.count; i++)
-        if (kept == 0 || compare_commits(&list.items[kept - 1], &list.items[i]) != 0)
-            list.items[kept++] = list.items[i];
-    list.count = kept;
+    OverrunList list = {0};
+    const Cuts *cuts = cuts_of_each(&scratch, snapshot);
+    for (size_t i = 0; i < suspects.count; i++) {
+        Suspect *suspect = &suspects.items[i];
+        if (i + 1 < suspects.count && suspect[1].commit == suspect->commit) {
+            suspect[1].recorded = lower_of(suspect[1].recorded, suspect->recorded);
+            continue;
+        }
+        /* Retention may have deleted all that the group would have skipped. */
+        Overrun overrun = overrun_of(snapshot, cuts, suspect);
+        if (overrun.skipped > 0)
+            LIST_ADD(arena, list, overrun);
+    }
+    arena_free(&scratch);
     return list;
 }
 
 bool group_is_running(const Group *group)
 {
-    return group->state && !text_equal(group->state, "Empty") && !text_equal(group->state, "Dead") &&
-           !text_equal(group->state, "Unknown");
+    return group->state && !text_equal(group->state, "Empty") && !text_equal(group->state, "Dead");
 }
 
 /* Kafka takes Java's hash of the name, which is over UTF-16. */
@@ -128,10 +152,10 @@ int32_t group_home(const char *group, size_t count)
     return (int32_t)(magnitude % count);
 }
 
-Standing standing_after_cut(const Snapshot *snapshot, const Group *group, const Commit *commit, bool all_seen,
-                            IdList restored)
+CutStanding standing_after_cut(const Snapshot *snapshot, const Group *group, const Commit *commit,
+                               bool all_seen, IdList restored)
 {
-    if (commit->log_end != UNKNOWN && commit->offset > commit->log_end)
+    if (commit_shows_truncation(commit))
         return STANDING_PAST;
     if (all_seen)
         return STANDING_SOUND;

@@ -157,15 +157,25 @@ typedef LIST(const Partition *) PartitionList;
 typedef struct Commit {
     const char *topic;
     int32_t partition;
+    int32_t epoch; /* the leader epoch of the last record that the group read; many clients commit none */
     int64_t offset;
-    int64_t log_end; /* the partition's, read after the commit was */
+    int64_t log_start, log_end; /* the partition's, read after the commit was */
+    /* Where `epoch` ends in the leader's log: see commit_epoch.h. For a commit with no epoch that lies beyond
+     * the log's end, it is where epoch 0 ends, since no election can have truncated the log below that. */
+    int64_t epoch_end;
 } Commit;
+
+static inline Commit commit_new(const char *topic, int32_t partition, int64_t offset)
+{
+    return (Commit){topic, partition, UNKNOWN, offset, UNKNOWN, UNKNOWN, UNKNOWN};
+}
 
 typedef struct Group {
     const char *id;
     const char *state;    /* Kafka's word: Stable, Empty, ... */
     const char *error;    /* why its commits could not be read */
     LIST(Commit) commits; /* by topic, then partition */
+    bool is_share;        /* a share group, whose start offsets stand for its commits */
 } Group;
 
 /* A transaction that is open on a partition, and that no coordinator is going to end. */

@@ -91,14 +91,18 @@ typedef struct Overrun {
     const char *group, *topic;
     int32_t partition;
     int64_t committed;
-    int64_t rewind_to; /* the cut; with none on record, the log's end */
-    const Cut *cut;    /* NULL if the commit is merely beyond the log's end */
+    /* Where the log was cut, or its start if that is later. If the cut is not `exact`, the lowest that it can
+     * have been, or UNKNOWN. */
+    int64_t rewind_to;
+    bool exact;      /* the journal or the commit's epoch shows the cut */
+    bool journalled; /* the journal does */
+    int64_t skipped; /* how many new records it can skip; if not `exact`, at least */
 } Overrun;
 
 typedef LIST(Overrun) OverrunList;
 
-/* Commits that were past a cut at its election and have not moved since, or that lie beyond the end of their
- * log. By group; `group` is NULL for all. */
+/* Commits that were past a cut at its election and have not moved since, or that show a truncation by
+ * themselves. By group; `group` is NULL for all. */
 OverrunList overruns_of(Arena *arena, const Snapshot *snapshot, const char *group);
 
 /* Whether it is known to have members. */
@@ -106,14 +110,14 @@ bool group_is_running(const Group *group);
 /* Which of the `count` partitions of __consumer_offsets keeps a group. */
 int32_t group_home(const char *group, size_t count);
 
-typedef enum Standing {
+typedef enum CutStanding {
     STANDING_SOUND, /* it has read on through new records */
     STANDING_DOUBTFUL,
     STANDING_PAST, /* it read records that were lost */
-} Standing;
+} CutStanding;
 
 /* Judges a commit above a cut, of a group that was not known to be past it. `all_seen` says whether every
  * group was seen at the election; `restored` are the partitions of __consumer_offsets that have only just got
  * a leader again. */
-Standing standing_after_cut(const Snapshot *snapshot, const Group *group, const Commit *commit, bool all_seen,
-                            IdList restored);
+CutStanding standing_after_cut(const Snapshot *snapshot, const Group *group, const Commit *commit,
+                               bool all_seen, IdList restored);

@@ -129,12 +129,12 @@ static const Election *earlier_elections(const Search *search)
     }
     FOR_EACH (const Overrun, overrun, overruns) {
         const Partition *partition = snapshot_partition(snapshot, overrun->topic, overrun->partition);
-        if (!partition || overrun->cut || partition_is_offline(snapshot, partition))
+        if (!partition || overrun->journalled || partition_is_offline(snapshot, partition))
             continue;
         FOR_EACH_ID (id, search->starting)
             if (ids_contain(partition_replicas(partition), id))
                 note_election(search->arena, &each[partition - snapshot->partitions.items], id,
-                              overrun->rewind_to);
+                              overrun->exact ? overrun->rewind_to : UNKNOWN);
     }
     return each;
 }

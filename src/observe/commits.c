@@ -101,8 +101,8 @@ static void take_commits(Look *look, Inquiry *inquiry, const FetchedGroup *fetch
             continue;
         const Topic *topic = snapshot_topic(snapshot, commit->topic);
         LIST_ADD(&snapshot->arena, group->commits,
-                 (Commit){topic ? topic->name : arena_strdup(&snapshot->arena, commit->topic),
-                          commit->partition, commit->offset, UNKNOWN});
+                 commit_new(topic ? topic->name : arena_strdup(&snapshot->arena, commit->topic),
+                            commit->partition, commit->offset));
     }
 }
 

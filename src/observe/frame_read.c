@@ -113,15 +113,21 @@ static void read_topic(Fields *fields, const cJSON *json, Snapshot *snapshot)
 
 static Commit read_commit(Fields *fields, const cJSON *json)
 {
-    return (Commit){field_needed_text(fields, json, "topic"), field_needed_id(fields, json, "partition"),
-                    field_number(fields, json, "offset"), field_number(fields, json, "log_end")};
+    return (Commit){.topic = field_needed_text(fields, json, "topic"),
+                    .partition = field_needed_id(fields, json, "partition"),
+                    .epoch = field_id(fields, json, "epoch"),
+                    .offset = field_number(fields, json, "offset"),
+                    .log_start = field_number(fields, json, "log_start"),
+                    .log_end = field_number(fields, json, "log_end"),
+                    .epoch_end = field_number(fields, json, "epoch_end")};
 }
 
 static Group read_group(Fields *fields, const cJSON *json)
 {
     Group group = {.id = field_needed_text(fields, json, "id"),
                    .state = field_text(fields, json, "state"),
-                   .error = field_text(fields, json, "error")};
+                   .error = field_text(fields, json, "error"),
+                   .is_share = field_flag(fields, json, "share")};
     READ_LIST(fields, json, "commits", group.commits, read_commit);
     return group;
 }

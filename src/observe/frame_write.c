@@ -171,7 +171,10 @@ static void put_commit(JsonWriter *json, const Commit *commit)
     put_text(json, "topic", commit->topic);
     put_number(json, "partition", commit->partition);
     put_number(json, "offset", commit->offset);
+    put_number(json, "epoch", commit->epoch);
+    put_number(json, "log_start", commit->log_start);
     put_number(json, "log_end", commit->log_end);
+    put_number(json, "epoch_end", commit->epoch_end);
 }
 
 static void put_group(JsonWriter *json, const Group *group)
@@ -179,6 +182,7 @@ static void put_group(JsonWriter *json, const Group *group)
     put_text(json, "id", group->id);
     put_text(json, "state", group->state);
     put_text(json, "error", group->error);
+    put_flag(json, "share", group->is_share);
     PUT_LIST(json, "commits", group->commits, put_commit);
 }
 

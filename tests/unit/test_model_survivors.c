@@ -128,7 +128,7 @@ TEST(a_group_is_rewound_only_while_its_commit_stands)
     assert_int_equal(
         overruns("commit t 0 offset=500 end=900; cut t 0 id=2 offset=100 group=g committed=500").count, 0);
     assert_int_equal(overruns("commit t 0 offset=500").count, 0);
-    assert_int_equal(overruns("commit t 0 offset=500 end=200").items[0].rewind_to, 200);
+    assert_int_equal(overruns("commit t 0 offset=500 end=200").items[0].rewind_to, UNKNOWN);
     assert_int_equal(overruns("commit t 0 offset=500 end=200; cut t 0 offset=100").items[0].rewind_to, 100);
 }
 

@@ -3,6 +3,8 @@
 #include "support/fixture.h"
 #include "unit.h"
 
+#include <string.h>
+
 #define CUT "brokers 1; topic orders; p 0 replicas=1; cut orders 0 offset=100 group=billing committed=150;"
 #define REWIND "rewind-group --group billing"
 
@@ -34,6 +36,73 @@ TEST(what_cannot_be_rewound_says_why)
                  "cannot be read");
 }
 
+#define ELECTED "brokers 1; topic orders; p 0 replicas=1 epoch=5; group billing; commit orders 0 offset=1400 "
+#define RECORDED(offset) "; cut orders 0 offset=" #offset " group=billing committed=1400"
+
+static void assert_rewinds(const char *text, int64_t offset, bool exact)
+{
+    const Draft *result = draft(text, REWIND);
+    assert_drafted(result);
+    assert_int_equal(result->plan->rows.count, 1);
+    assert_int_equal(result->plan->rows.items[0].offset, offset);
+    assert_int_equal(strstr(result->text, "read many records twice") == NULL, exact);
+}
+
+static void assert_left_alone(const char *text)
+{
+    const Draft *result = draft(text, REWIND);
+    assert_drafted(result);
+    assert_true(plan_is_empty(result->plan));
+}
+
+TEST(the_epoch_shows_a_cut_that_the_journal_lacks)
+{
+    assert_rewinds(ELECTED "epoch=3 start=0 end=1300 epoch_end=1000", 1000, true);
+    assert_rewinds(ELECTED "epoch=3 start=0 end=9000 epoch_end=1000", 1000, true);
+    assert_rewinds(ELECTED "epoch=3 start=0 end=1300 epoch_end=1000; cut orders 0 offset=7", 1000, true);
+    assert_left_alone(ELECTED "epoch=3 start=0 end=9000 epoch_end=1400");
+    assert_left_alone(ELECTED "epoch=5 start=0 end=9000");
+}
+
+TEST(of_two_cuts_the_lower_counts)
+{
+    assert_rewinds(ELECTED "epoch=3 start=0 end=9000 epoch_end=600" RECORDED(1000), 600, true);
+    assert_rewinds(ELECTED "epoch=3 start=0 end=9000 epoch_end=1200" RECORDED(1000), 1000, true);
+    assert_rewinds(ELECTED "start=0 end=9000" RECORDED(1000) RECORDED(600) RECORDED(800), 600, true);
+    assert_rewinds(ELECTED "start=0 end=1300; cut orders 0 offset=600; cut orders 0 offset=1000", 600, true);
+}
+
+TEST(with_no_epoch_and_no_journal_nothing_is_skipped)
+{
+    assert_rewinds(ELECTED "start=0 end=1300 epoch_end=900", 900, false);
+    assert_rewinds(ELECTED "start=200 end=1300", 200, false);
+    assert_rewinds(ELECTED "epoch=5 start=200 end=1300", 200, false);
+    assert_fails(draft(ELECTED "end=1300", REWIND), STATUS_REFUSED, "nothing shows where");
+}
+
+TEST(a_rewind_stays_inside_the_log)
+{
+    assert_rewinds(ELECTED "start=1100 end=9000" RECORDED(1000), 1100, true);
+    assert_rewinds(ELECTED "start=0 end=700 epoch_end=500" RECORDED(1000), 500, false);
+    assert_left_alone(ELECTED "start=1400 end=9000" RECORDED(1000));
+    assert_fails(draft(ELECTED RECORDED(1000), REWIND), STATUS_REFUSED, "end of its log cannot be read");
+}
+
+TEST(an_epoch_that_was_not_checked_is_not_called_sound)
+{
+    assert_fails(draft(ELECTED "epoch=3 start=0 end=9000", REWIND), STATUS_REFUSED, "committed epoch");
+}
+
+TEST(only_an_empty_group_is_stopped)
+{
+    const char *running[] = {"Reconciling", "Assigning", "NotReady", "Unknown"};
+    for (size_t i = 0; i < COUNT_OF(running); i++)
+        assert_true(group_is_running(&(Group){.state = running[i]}));
+    assert_false(group_is_running(&(Group){.state = "Empty"}));
+    assert_fails(draft(CUT "group billing share; commit orders 0 offset=150 end=400", REWIND), STATUS_REFUSED,
+                 "kafka-share-groups.sh");
+}
+
 TEST(a_group_is_at_home_where_java_puts_it)
 {
     assert_int_equal(group_home("hello", 50), 99162322 % 50);
@@ -50,7 +119,9 @@ TEST(only_a_group_that_cannot_have_read_on_is_blamed)
         snapshot_add_partition(snapshot, index, 1, IDS(1), IDS(1));
     snapshot_index(snapshot, BROKER_DOWN);
     const Group stopped = {.id = "billing", .state = "Empty"}, running = {.id = "billing", .state = "Stable"};
-    const Commit within = {"orders", 0, 150, 400}, beyond = {"orders", 0, 150, 120};
+    Commit within = commit_new("orders", 0, 150), beyond = within;
+    within.log_end = 400;
+    beyond.log_end = 120;
 
     assert_int_equal(standing_after_cut(snapshot, &running, &beyond, true, (IdList){0}), STANDING_PAST);
     assert_int_equal(standing_after_cut(snapshot, &stopped, &within, true, (IdList){0}), STANDING_SOUND);
@@ -67,6 +138,12 @@ int main(void)
         cmocka_unit_test(a_stopped_group_goes_back_to_the_cut),
         cmocka_unit_test(a_group_that_has_read_on_is_left_alone),
         cmocka_unit_test(what_cannot_be_rewound_says_why),
+        cmocka_unit_test(the_epoch_shows_a_cut_that_the_journal_lacks),
+        cmocka_unit_test(of_two_cuts_the_lower_counts),
+        cmocka_unit_test(with_no_epoch_and_no_journal_nothing_is_skipped),
+        cmocka_unit_test(a_rewind_stays_inside_the_log),
+        cmocka_unit_test(an_epoch_that_was_not_checked_is_not_called_sound),
+        cmocka_unit_test(only_an_empty_group_is_stopped),
         cmocka_unit_test(a_group_is_at_home_where_java_puts_it),
         cmocka_unit_test(only_a_group_that_cannot_have_read_on_is_blamed),
     };

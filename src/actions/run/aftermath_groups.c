@@ -83,7 +83,7 @@ static void check_cut(Inquiry *inquiry, CutRecord record, const Partition *parti
         }
         const Group *group = snapshot_group(snapshot, reader->group);
         const Commit *commit = group_commit(group, cut->topic, cut->partition);
-        Standing standing =
+        CutStanding standing =
             standing_after_cut(snapshot, group, commit, record.groups_complete, inquiry->restored);
         if (standing == STANDING_PAST) {
             LIST_ADD(&job->arena, cut->groups, (GroupOffset){group->id, commit->offset});

@@ -166,7 +166,7 @@ void check_groups(Survey *survey)
     FOR_EACH (const Overrun, overrun, overruns) {
         if (groups.count == 0 || !text_equal(groups.items[groups.count - 1], overrun->group))
             LIST_ADD(survey->arena, groups, overrun->group);
-        if (__builtin_add_overflow(skipped, overrun->committed - overrun->rewind_to, &skipped))
+        if (__builtin_add_overflow(skipped, overrun->skipped, &skipped))
             skipped = INT64_MAX;
     }
 
@@ -187,7 +187,8 @@ void check_groups(Survey *survey)
         if (overrun - overruns.items < MOST_ROWS)
             doc_add(&finding->doc, ROLE_TEXT, 2, "%s on %s-%d: committed %s, and the log %s at %s",
                     overrun->group, overrun->topic, overrun->partition, fmt_count(overrun->committed).text,
-                    overrun->cut ? "was cut" : "ends", fmt_count(overrun->rewind_to).text);
+                    overrun->exact ? "was cut" : "ends",
+                    fmt_count(overrun->committed - overrun->skipped).text);
     }
     if (overruns.count > MOST_ROWS)
         doc_add(&finding->doc, ROLE_DIM, 2, "and %zu more", overruns.count - MOST_ROWS);

@@ -31,7 +31,8 @@ static Reading read_commit(Paste *paste, const Words *words)
     int64_t partition = 0;
     if (!parse_int(cell(words, columns->partition), 0, INT32_MAX, &partition))
         return READ_FOREIGN;
-    PastedCommit row = {.commit.partition = (int32_t)partition, .order = paste->commits.count};
+    PastedCommit row = {.commit = commit_new(NULL, (int32_t)partition, UNKNOWN),
+                        .order = paste->commits.count};
     const char *topic = cell(words, columns->topic), *group = cell(words, columns->group);
 
     /* The lag comes after the log's end, and shows that the number was not cut. */

@@ -223,13 +223,19 @@ static void read_group(const Line *line)
 {
     const char *state = value(line, "state");
     LIST_ADD(line->arena, line->snapshot->groups,
-             (Group){.id = word(line, 1), .state = state ? state : "Empty"});
+             (Group){.id = word(line, 1), .state = state ? state : "Empty", .is_share = has(line, "share")});
 }
 
 static void read_commit(const Line *line)
 {
     LIST_ADD(line->arena, LAST(line->snapshot->groups)->commits,
-             (Commit){word(line, 1), id_at(line, 2), number(line, "offset"), number(line, "end")});
+             (Commit){.topic = word(line, 1),
+                      .partition = id_at(line, 2),
+                      .epoch = (int32_t)number(line, "epoch"),
+                      .offset = number(line, "offset"),
+                      .log_start = number(line, "start"),
+                      .log_end = number(line, "end"),
+                      .epoch_end = number(line, "epoch_end")});
 }
 
 static void read_quorum(const Line *line)

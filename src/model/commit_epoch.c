@@ -1,0 +1,17 @@
+#include "model/commit_epoch.h"
+
+bool commit_predates_leader(const Commit *commit, const Partition *partition)
+{
+    return commit->epoch != UNKNOWN && commit->epoch < partition->leader_epoch;
+}
+
+int64_t commit_truncated_at(const Commit *commit)
+{
+    return commit->epoch != UNKNOWN && commit->epoch_end < commit->offset ? commit->epoch_end : UNKNOWN;
+}
+
+bool commit_shows_truncation(const Commit *commit)
+{
+    return commit_truncated_at(commit) != UNKNOWN ||
+           (commit->log_end != UNKNOWN && commit->log_end < commit->offset);
+}

@@ -1,0 +1,12 @@
+/* What committed offsets show of a log's truncation, whoever caused it. Pure functions. */
+#pragma once
+
+#include "model/snapshot.h"
+
+/* Whether the partition has had an election since the group read its last record. Only then is the leader
+ * asked for Commit.epoch_end. */
+bool commit_predates_leader(const Commit *commit, const Partition *partition);
+/* Where the log was truncated, if the commit's epoch shows that it lies past that. Else UNKNOWN. */
+int64_t commit_truncated_at(const Commit *commit);
+/* Whether the log has lost records that the group had read: by its epoch, or as the log ends before it. */
+bool commit_shows_truncation(const Commit *commit);
