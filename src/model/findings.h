@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/doc.h"
+#include "model/evidence.h"
 #include "model/health.h"
 
 /* In rising order. */
@@ -53,6 +54,7 @@ typedef struct FindingKind {
     const char *id;      /* "broker-down" */
     const char *runbook; /* "broker-loss" */
     const char *meaning; /* one line, for the manual */
+    unsigned needs;      /* to have been checked: the NEEDS_ bits of evidence.h, and never none */
 } FindingKind;
 
 /* Indexed by FindingId. */

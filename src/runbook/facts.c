@@ -64,37 +64,11 @@ Facts facts_gather(Arena *arena, const Snapshot *snapshot, const FindingList *fi
     return (Facts){.arena = arena, .snapshot = snapshot, .findings = findings, .tally = tally};
 }
 
-/* The part of a look, beyond the partitions, without which a finding cannot be ruled out. */
-static const Part evidence[FINDING_COUNT] = {
-    [FINDING_QUORUM_NO_LEADER] = PART_QUORUM,
-    [FINDING_TWO_LEADERS] = PART_QUORUM,
-    [FINDING_ELECTION_CHURN] = PART_QUORUM,
-    [FINDING_STALE_METADATA] = PART_QUORUM,
-    [FINDING_DUPLICATE_NODE_ID] = PART_QUORUM,
-    [FINDING_BROKER_STARTING] = PART_QUORUM,
-    [FINDING_VOTER_DISK_REPLACED] = PART_QUORUM,
-    [FINDING_VOTER_DOWN] = PART_QUORUM,
-    [FINDING_VOTER_BEHIND] = PART_QUORUM,
-    [FINDING_BROKER_UNREACHABLE] = PART_REACH,
-    [FINDING_GROUP_PAST_CUT] = PART_GROUPS,
-    [FINDING_RF_BELOW_MIN_ISR] = PART_MIN_ISR,
-    [FINDING_UNDER_MIN_ISR] = PART_MIN_ISR,
-    [FINDING_MIN_ISR_LOWERED] = PART_MIN_ISR,
-    [FINDING_MIN_ISR_EQUALS_RF] = PART_MIN_ISR,
-    [FINDING_DISK_FILLING] = PART_LOG_DIRS,
-    [FINDING_MOVE_STALLED] = PART_MOVES,
-    [FINDING_ORPHAN_THROTTLE] = PART_MOVES,
-    [FINDING_UNCLEAN_ELECTION_ENABLED] = PART_TOPIC_CONFIGS,
-    [FINDING_AUTO_CREATE_SINGLE_REPLICA] = PART_BROKER_CONFIGS,
-    [FINDING_FETCH_SIZE_MISMATCH] = PART_BROKER_CONFIGS,
-};
-
 Value facts_finding(const Facts *facts, const char *id)
 {
     if (findings_find(facts->findings, id))
         return value_flag(true);
-    Part part = evidence[finding_kind(id) - finding_kinds];
-    bool moot = part == PART_QUORUM && snapshot_lacks_quorum(facts->snapshot);
-    bool looked = facts->tally->complete && (moot || snapshot_knows(facts->snapshot, part));
-    return looked ? value_flag(false) : VALUE_UNKNOWN;
+    /* A step asks what is so now, and has facts of its own for the offline partitions. */
+    unsigned needs = finding_kind(id)->needs & ~(unsigned)NEEDS_LEADERS;
+    return evidence_holds(facts->snapshot, needs) ? value_flag(false) : VALUE_UNKNOWN;
 }

@@ -119,7 +119,9 @@ static Value read_groups_past_cut(const Facts *facts)
 
 static Value read_hanging_transactions(const Facts *facts)
 {
-    return value_number((int64_t)facts->snapshot->hanging.found.count);
+    size_t found = facts->snapshot->hanging.found.count;
+    bool searched = evidence_holds(facts->snapshot, finding_kinds[FINDING_TRANSACTION_HANGING].needs);
+    return found > 0 || searched ? value_number((int64_t)found) : VALUE_UNKNOWN;
 }
 
 static Value read_offline_topics(const Facts *facts)

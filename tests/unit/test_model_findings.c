@@ -46,6 +46,15 @@ TEST(every_kind_has_a_row)
     assert_null(finding_kind("no-such"));
 }
 
+TEST(every_row_says_what_it_needs_to_have_been_checked)
+{
+    Snapshot *unread = snapshot_new(SOURCE_CLUSTER, FIXTURE_NOW);
+    for (size_t i = 0; i < FINDING_COUNT; i++)
+        if (evidence_holds(unread, finding_kinds[i].needs))
+            fail_msg("%s counts as checked when nothing was read", finding_kinds[i].id);
+    snapshot_release(unread);
+}
+
 TEST(a_healthy_cluster_has_none)
 {
     assert_found(
@@ -212,6 +221,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_kind_has_a_row),
+        cmocka_unit_test(every_row_says_what_it_needs_to_have_been_checked),
         cmocka_unit_test(a_healthy_cluster_has_none),
         cmocka_unit_test(a_dead_broker_comes_before_its_symptoms),
         cmocka_unit_test(a_dead_broker_is_as_severe_as_what_it_explains),

@@ -14,7 +14,8 @@
 #include <stdlib.h>
 
 #define CLUSTER "test-cluster"
-#define HEALTHY "brokers 1,2; topic t min=1; p 0 replicas=1 epoch=0; p 1 replicas=2"
+#define HEALTHY "brokers 1; " HEALTHY_REST
+#define HEALTHY_REST "brokers 2; topic t min=1; p 0 replicas=1 epoch=0; p 1 replicas=2"
 #define BROKEN "brokers 2; broker 1 down for=0; topic t min=1; p 0 replicas=1 isr=1 epoch=1; p 1 replicas=2"
 
 static Arena arena;
@@ -134,6 +135,57 @@ TEST(a_finding_is_told_once_it_has_lasted)
     assert_contains(lines(), "|over: ");
     assert_int_equal(timeline_lines(timeline)->count, 2);
     chronicle_free(chronicle);
+}
+
+/* Whether the timeline calls the fault over, once the cluster has looked like `after` for a while. */
+static bool ends(const char *fault, const char *after)
+{
+    static int second;
+    Chronicle *chronicle = new_console();
+    for (int look = 0; look < 2; look++)
+        see(chronicle, fault, second += 100);
+    size_t told = strlen(lines());
+    for (int look = 0; look < 2; look++)
+        see(chronicle, after, second += 100);
+    const char *news = lines() + told;
+    chronicle_free(chronicle);
+    return strstr(news, "over: ") || strstr(news, "has a leader again");
+}
+
+TEST(a_finding_that_cannot_be_checked_is_not_over)
+{
+    const char *failed_dir = "broker 1; dir /a offline; " HEALTHY_REST;
+    assert_false(ends(failed_dir, HEALTHY "; failed directories"));
+    assert_true(ends(failed_dir, HEALTHY));
+
+    const char *too_few = "brokers 1,2; topic t min=2; p 0 replicas=1";
+    assert_false(ends(too_few, "brokers 1,2; topic t; p 0 replicas=1; failed ISR"));
+    assert_false(ends(too_few, HEALTHY "; gap hidden"));
+    assert_true(ends(too_few, HEALTHY));
+
+    assert_false(ends(BROKEN, "brokers 2; topic t min=1; p 1 replicas=2; gap hidden"));
+    assert_true(ends(BROKEN "; gap hidden", HEALTHY "; gap hidden"));
+}
+
+TEST(another_consoles_flapping_is_not_over_at_first_sight)
+{
+    Chronicle *watcher = new_console(), *newcomer = new_console();
+    Snapshot *snapshot = fixture(HEALTHY);
+    LIST_ADD(&snapshot->arena, snapshot->past.samples, (Sample){.at = FIXTURE_NOW - MINUTES(1)});
+    LIST_ADD(&snapshot->arena, snapshot->past.flaps, (Flap){"t", 0, 2, 1, 9, FIXTURE_NOW, FIXTURE_NOW});
+    chronicle_see(watcher, snapshot, NULL, SECONDS(1));
+    chronicle_see(watcher, snapshot, NULL, SECONDS(5));
+    snapshot->past.flaps.count = 0;
+    chronicle_see(newcomer, snapshot, NULL, SECONDS(6));
+    chronicle_see(newcomer, snapshot, NULL, SECONDS(10));
+    assert_string_equal(lines(), "broker 2 keeps leaving and rejoining the ISR|");
+    snapshot->past.samples.items[0].at = FIXTURE_NOW - MINUTES(6);
+    chronicle_see(newcomer, snapshot, NULL, SECONDS(11));
+    chronicle_see(newcomer, snapshot, NULL, SECONDS(15));
+    assert_contains(lines(), "|over: ");
+    snapshot_release(snapshot);
+    chronicle_free(watcher);
+    chronicle_free(newcomer);
 }
 
 TEST(with_no_journal_the_timeline_still_shows_all)
@@ -273,6 +325,10 @@ int main(void)
         cmocka_unit_test_setup_teardown(flapping_is_damped_and_its_end_is_told, make_state_dir,
                                         remove_state_dir),
         cmocka_unit_test_setup_teardown(a_finding_is_told_once_it_has_lasted, make_state_dir,
+                                        remove_state_dir),
+        cmocka_unit_test_setup_teardown(a_finding_that_cannot_be_checked_is_not_over, make_state_dir,
+                                        remove_state_dir),
+        cmocka_unit_test_setup_teardown(another_consoles_flapping_is_not_over_at_first_sight, make_state_dir,
                                         remove_state_dir),
         cmocka_unit_test_setup_teardown(with_no_journal_the_timeline_still_shows_all, make_state_dir,
                                         remove_state_dir),

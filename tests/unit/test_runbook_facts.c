@@ -55,11 +55,38 @@ TEST(conditions_have_three_values)
         {"1 in down_brokers and not 4294967297 in down_brokers", "yes"},
         {"'orders' in offline_topics and mode == \"kraft\"", "yes"},
         {"finding('broker-down')", "yes"},
-        {"finding('voter-down')", "no"},
+        {"finding('disk-filling')", "yes"},
+        {"finding('single-rack')", "no"},
         {"finding('move-stalled')", "?"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_comes_to(CLUSTER, cases[i][0], cases[i][1]);
+}
+
+#define CALM "brokers 1,2; topic t min=1; p 0 replicas=1,2; quorum leader=1; voter 1;"
+
+TEST(a_finding_that_was_not_checked_is_not_absent)
+{
+    static const char *const cases[][3] = {
+        {CALM, "finding('log-dir-offline')", "no"},
+        {CALM "failed directories", "finding('log-dir-offline')", "?"},
+        {CALM, "finding('transaction-hanging')", "no"},
+        {CALM "cut t 0 offset=5", "finding('transaction-hanging')", "?"},
+        {CALM "cut t 0 offset=5", "hanging_transactions", "?"},
+        {CALM, "finding('isr-flapping')", "?"},
+        {CALM, "finding('election-churn')", "?"},
+        {CALM, "finding('orphan-throttle')", "no"},
+        {CALM "failed topic", "finding('orphan-throttle')", "?"},
+        {CALM "gap hidden", "finding('under-min-isr')", "?"},
+        {CALM "gap hidden", "finding('voter-down')", "no"},
+        {CALM "p 1 replicas=3 isr=3; unknown eligible", "finding('empty-leader-waiting')", "?"},
+        {"cluster zookeeper; brokers 1", "finding('voter-down')", "no"},
+        {"cluster zookeeper; brokers 1", "finding('broker-starting')", "no"},
+        {"cluster zookeeper; brokers 1; broker 2 down", "finding('broker-starting')", "?"},
+        {"cluster zookeeper; brokers 1; failed ISR", "finding('zookeeper-down')", "?"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_comes_to(cases[i][0], cases[i][1], cases[i][2]);
 }
 
 TEST(facts_read_as_people_say_them)
@@ -157,6 +184,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(conditions_have_three_values),
+        cmocka_unit_test(a_finding_that_was_not_checked_is_not_absent),
         cmocka_unit_test(facts_read_as_people_say_them),
         cmocka_unit_test(a_partial_look_never_shows_that_nothing_is_wrong),
         cmocka_unit_test(commands_are_exact_and_quoted),

@@ -5,6 +5,7 @@
 #include "base/parse.h"
 #include "base/text.h"
 #include "model/findings.h"
+#include "model/trails.h"
 #include "observe/poller/carry.h"
 
 #include <stdio.h>
@@ -22,6 +23,7 @@ typedef struct Subject {
     State journaled; /* as the journal has it */
     int64_t differs_since;
     int64_t quiet_at; /* when it has earned its whole burst back */
+    int64_t gaps;     /* how many the view had when the fault was last seen */
     char summary[200];
 } Subject;
 
@@ -79,8 +81,11 @@ static void note_entry(void *context, const Entry *entry)
 {
     const char *name = json_get_string(entry->fields, "subject");
     const char *state = json_get_string(entry->fields, "state");
-    if (entry->type == ENTRY_OBSERVED && name && state)
-        set_state(subject_named(context, name)->journaled, state);
+    if (entry->type != ENTRY_OBSERVED || !name || !state)
+        return;
+    Subject *subject = subject_named(context, name);
+    set_state(subject->journaled, state);
+    subject->gaps = MAX_OF(json_get_known(entry->fields, "gaps"), 0);
 }
 
 static void catch_up(Chronicle *chronicle)
@@ -123,6 +128,8 @@ static void write_line(Chronicle *chronicle, Subject *subject, Observation seen)
         json_put_string(&json, "finding", seen.finding);
     json_put_string(&json, "subject", subject->name);
     json_put_string(&json, "state", seen.state);
+    if (subject->gaps > 0 && !text_equal(seen.state, FINE))
+        json_put_int(&json, "gaps", subject->gaps);
     Error error;
     if (!journal_append(chronicle->journal, &json, &error))
         desk_add_unsaved(chronicle->desk, (Unsaved){clock_wall(), seen.tone, buf_text(&text),
@@ -159,6 +166,19 @@ static void tell(Chronicle *chronicle, Subject *subject, Observation seen)
     journal_close(turn);
 }
 
+/* A fault that cannot be checked has not ended. Some users always see gaps, so what counts is a new one. */
+static bool can_rule_out(const Snapshot *snapshot, const FindingKind *kind, const Subject *subject)
+{
+    if (text_equal(subject->journaled, FINE))
+        return true;
+    if (kind->needs & NEEDS_NO_GAPS && (int64_t)snapshot->gaps.count > subject->gaps)
+        return false;
+    /* What another console saw by watching is not ruled out by a shorter watch. */
+    if (kind->needs & NEEDS_WATCHING && !*subject->summary && evidence_watched(snapshot) < FLAP_MEMORY)
+        return false;
+    return evidence_holds(snapshot, kind->needs & ~(unsigned)NEEDS_NO_GAPS);
+}
+
 static void see_broker(Chronicle *chronicle, const Broker *broker, Arena *arena)
 {
     Subject *subject = subject_named(chronicle, arena_printf(arena, "broker %d", broker->id));
@@ -187,8 +207,12 @@ static void see_offline(Chronicle *chronicle, const Snapshot *snapshot, Arena *a
             first = partition;
     Subject *subject = subject_named(chronicle, "offline");
     Observation seen = {FINE, "every partition has a leader again", .tone = TONE_GOOD};
-    if (count)
+    if (count) {
         seen.state = arena_printf(arena, "%lld", (long long)count);
+        subject->gaps = (int64_t)snapshot->gaps.count;
+    } else if (!can_rule_out(snapshot, &finding_kinds[FINDING_PARTITIONS_OFFLINE], subject)) {
+        return;
+    }
     if (!is_news(subject, seen.state))
         return;
     if (first) {
@@ -211,7 +235,8 @@ static void see_offline(Chronicle *chronicle, const Snapshot *snapshot, Arena *a
     tell(chronicle, subject, seen);
 }
 
-static void see_finding(Chronicle *chronicle, const FindingKind *kind, const Finding *finding, Arena *arena)
+static void see_finding(Chronicle *chronicle, const Snapshot *snapshot, const FindingKind *kind,
+                        const Finding *finding, Arena *arena)
 {
     Subject *subject = subject_named(chronicle, arena_printf(arena, "finding %s", kind->id));
     Observation seen = {FINE, NULL, TONE_GOOD, kind->id};
@@ -219,6 +244,10 @@ static void see_finding(Chronicle *chronicle, const FindingKind *kind, const Fin
         seen = (Observation){severity_name(finding->severity), finding->summary,
                              finding->severity == SEVERITY_CRITICAL ? TONE_CRITICAL : TONE_WARNING, kind->id};
         snprintf(subject->summary, sizeof subject->summary, "%s", finding->summary);
+        subject->gaps = (int64_t)snapshot->gaps.count;
+    } else if (!can_rule_out(snapshot, kind, subject)) {
+        subject->differs_since = 0;
+        return;
     }
     if (!is_news(subject, seen.state))
         return;
@@ -231,44 +260,15 @@ static void see_finding(Chronicle *chronicle, const FindingKind *kind, const Fin
     tell(chronicle, subject, seen);
 }
 
-/* A finding that cannot be judged has not ended. Nor has one whose partition may only have gone offline. */
-static bool can_rule_out(const Snapshot *snapshot, FindingId id, bool any_offline)
-{
-    if (snapshot->frozen)
-        return false;
-    switch (id) {
-    case FINDING_GROUP_PAST_CUT:
-        return snapshot_knows(snapshot, PART_GROUPS) && !any_offline;
-    case FINDING_UNDER_MIN_ISR:
-        return snapshot_knows(snapshot, PART_MIN_ISR) && !any_offline;
-    case FINDING_FOLLOWER_BEHIND:
-    case FINDING_LEADER_ISOLATED:
-        return !any_offline;
-    case FINDING_MOVE_STALLED:
-    case FINDING_ORPHAN_THROTTLE:
-        return snapshot_knows(snapshot, PART_MOVES);
-    case FINDING_LOG_DIR_OFFLINE:
-    case FINDING_DISK_FILLING:
-        return snapshot_knows(snapshot, PART_LOG_DIRS);
-    case FINDING_TWO_LEADERS:
-    case FINDING_VOTER_DOWN:
-    case FINDING_VOTER_BEHIND:
-        return snapshot->quorum.described;
-    default:
-        return true;
-    }
-}
-
 static void see_findings(Chronicle *chronicle, const Snapshot *snapshot, Arena *arena)
 {
     FindingList findings = findings_of(snapshot, arena);
-    bool any_offline = findings_find(&findings, finding_kinds[FINDING_PARTITIONS_OFFLINE].id) != NULL;
     for (FindingId id = 0; id < FINDING_COUNT; id++) {
         const Finding *finding = findings_find(&findings, finding_kinds[id].id);
         bool told_otherwise =
             id == FINDING_BROKER_DOWN || id == FINDING_BROKER_UNREACHABLE || id == FINDING_PARTITIONS_OFFLINE;
-        if (!told_otherwise && (finding || can_rule_out(snapshot, id, any_offline)))
-            see_finding(chronicle, &finding_kinds[id], finding, arena);
+        if (!told_otherwise)
+            see_finding(chronicle, snapshot, &finding_kinds[id], finding, arena);
     }
 }
 

@@ -36,6 +36,7 @@ RunbookView *view_with_digest(const Runbook *runbook, const char *cluster, const
 {
     Arena arena = {0};
     Snapshot *snapshot = fixture(cluster);
+    snapshot->hanging.state.at = FIXTURE_NOW;
     move_to_present(snapshot);
     FindingList findings = findings_of(snapshot, &arena);
     RunbookView *view = runbook_evaluate(runbook, snapshot, &findings, logs, marks);
