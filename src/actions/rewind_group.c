@@ -5,6 +5,7 @@
 #include "actions/targets.h"
 #include "actions/wording.h"
 #include "base/text.h"
+#include "kafka/apps.h"
 #include "model/commit_epoch.h"
 #include "model/survivors.h"
 
@@ -78,10 +79,11 @@ static void skip_unchecked(Plan *plan, const Snapshot *snapshot, const Group *gr
 
 static void add_rows(Plan *plan, const Snapshot *snapshot, const Group *group, const OverrunList *overruns)
 {
-    Tally inexact = {0};
+    Tally inexact = {0}, with_epoch = {0};
     FOR_EACH (const Overrun, overrun, *overruns) {
         const Partition *partition = snapshot_partition(snapshot, overrun->topic, overrun->partition);
-        if (!partition || why_unchecked(group_commit(group, overrun->topic, overrun->partition), partition))
+        const Commit *commit = group_commit(group, overrun->topic, overrun->partition);
+        if (!partition || why_unchecked(commit, partition))
             continue;
         if (overrun->rewind_to == UNKNOWN) {
             plan_skip(plan, snapshot, partition,
@@ -94,6 +96,8 @@ static void add_rows(Plan *plan, const Snapshot *snapshot, const Group *group, c
         row->offset = overrun->rewind_to;
         if (!overrun->exact)
             tally_add(&inexact, row->topic, row->partition);
+        if (commit->epoch != UNKNOWN)
+            tally_add(&with_epoch, row->topic, row->partition);
     }
     if (inexact.count > 0)
         plan_warn(
@@ -102,6 +106,12 @@ static void add_rows(Plan *plan, const Snapshot *snapshot, const Group *group, c
             "earliest offset where that is possible, and may read many records twice. If you know the time "
             "of the election, use kafka-consumer-groups.sh --reset-offsets --to-datetime instead.",
             tally_text(&plan->arena, inexact));
+    if (with_epoch.count > 0 && !apps_commits_epochs())
+        plan_warn(
+            plan,
+            "This librdkafka is older than 2.1, so the commit on %s loses its leader epoch. Until the group "
+            "commits again, its consumers cannot notice another truncation.",
+            tally_text(&plan->arena, with_epoch));
 }
 
 /* A name that cannot be typed, or is too long to, is left out. */

@@ -165,13 +165,12 @@ typedef struct Looker {
     Error error;
 } Looker;
 
-typedef struct Lister {
+typedef struct Connector {
     const Settings *settings;
-    Arena arena;
-    GroupListing listing;
+    Address broker;
     Fault fault;
-    bool listed;
-} Lister;
+    bool connected;
+} Connector;
 
 static void *take_look(void *argument)
 {
@@ -181,12 +180,12 @@ static void *take_look(void *argument)
     return NULL;
 }
 
-static void *list_groups(void *argument)
+static void *connect_librdkafka(void *argument)
 {
-    Lister *lister = argument;
-    Apps *apps = apps_new(lister->settings, CLIENT_READER);
-    lister->listed = apps_list_groups(apps, clock_monotonic() + lister->settings->timeout, &lister->arena,
-                                      &lister->listing, &lister->fault);
+    Connector *connector = argument;
+    Apps *apps = apps_new_at(connector->settings, (AddressList){&connector->broker, 1, 1}, CLIENT_READER);
+    connector->connected =
+        apps_connect(apps, clock_monotonic() + connector->settings->timeout, &connector->fault);
     apps_free(apps);
     return NULL;
 }
@@ -211,14 +210,13 @@ static void aside_finish(Aside aside)
         pthread_join(aside.thread, NULL);
 }
 
-static void judge_librdkafka(Diagnosis *diagnosis, const Lister *lister)
+static void judge_librdkafka(Diagnosis *diagnosis, const Connector *connector)
 {
-    const char *why = lister->listed ? lister->listing.incomplete : lister->fault.message;
-    if (why)
-        remark(diagnosis, LAYER_LIBRDKAFKA, RESULT_WARNING, "consumer groups cannot all be read: %s", why);
+    if (connector->connected)
+        remark(diagnosis, LAYER_LIBRDKAFKA, RESULT_OK, "version %s connects", rd_kafka_version_str());
     else
-        remark(diagnosis, LAYER_LIBRDKAFKA, RESULT_OK, "version %s connects, and lists %s",
-               rd_kafka_version_str(), fmt_counted((int64_t)lister->listing.groups.count, "group").text);
+        remark(diagnosis, LAYER_LIBRDKAFKA, RESULT_WARNING, "no group can be rewound, and no record read: %s",
+               connector->fault.message);
 }
 
 static void judge_look(Diagnosis *diagnosis, const Looker *looker, bool of_brokers)
@@ -240,8 +238,8 @@ static void judge_look(Diagnosis *diagnosis, const Looker *looker, bool of_broke
 
 static void examine_brokers(Diagnosis *diagnosis, Client *client, const Knock *entrance)
 {
-    Lister lister = {.settings = diagnosis->settings};
-    Aside listing = aside_start(list_groups, &lister);
+    Connector connector = {.settings = diagnosis->settings, .broker = entrance->address};
+    Aside connecting = aside_start(connect_librdkafka, &connector);
     Knocks advertised = advertised_start(diagnosis, client, entrance);
     Knocks named = knocks_start(diagnosis, client, diagnosis->settings->controllers, LISTENER_CONTROLLERS);
     advertised_judge(diagnosis, client, entrance, &advertised);
@@ -249,9 +247,8 @@ static void examine_brokers(Diagnosis *diagnosis, Client *client, const Knock *e
     FOR_EACH (const Knock, knock, named)
         if (knock->fault.kind != FAULT_NONE)
             knock_remark(diagnosis, LAYER_CONTROLLERS, knock);
-    aside_finish(listing);
-    judge_librdkafka(diagnosis, &lister);
-    arena_free(&lister.arena);
+    aside_finish(connecting);
+    judge_librdkafka(diagnosis, &connector);
 }
 
 static void examine_cluster(Diagnosis *diagnosis, Client *client, Knocks *knocks, const Knock *entrance)

@@ -1,43 +1,32 @@
-/* The applications' view, through librdkafka: listing groups, rewinding one, and reading a record.
+/* Acting as an application does, through librdkafka: committing a group's offsets, and reading a record.
  * It joins no group and creates no topic. Calls block, until their deadline (on clock_monotonic) at most.
- * One thread uses it; results are in the caller's arena. */
+ * One thread uses it; results are in the caller's arena. Make one for each use: librdkafka goes on waiting
+ * for a broker that has left, and goes on trying a request that has timed out. */
 #pragma once
 
 #include "kafka/types.h"
 
 typedef struct Apps Apps;
 
-/* Never NULL, and costs nothing until the first call. The settings must outlive it. */
-Apps *apps_new(const Settings *settings, ClientMode mode);
+/* Never NULL, and costs nothing until the first call. Name only live brokers, since librdkafka spends a
+ * second on each that is not. They and the settings must outlive it. */
+Apps *apps_new_at(const Settings *settings, AddressList brokers, ClientMode mode);
+#define apps_new(settings, mode) apps_new_at(settings, (settings)->brokers, mode)
 /* Returns within a moment, whatever the brokers do. NULL is ignored. */
 void apps_free(Apps *apps);
-/* False while several that were freed have not ended: replacing more would use up threads and descriptors.
- * A writer whose commit failed does not ask: its handle must go, or it might send that commit late. */
-bool apps_may_replace(const Apps *apps);
-/* From any thread, and for good: the present call and all later ones fail soon. */
-void apps_cancel(Apps *apps);
 
-typedef struct ListedGroup {
-    const char *name;
-    const char *state; /* Kafka's word: "Stable", "Empty", "PreparingRebalance", "Unknown" and so on */
-    bool stopped;      /* known to have no members */
-} ListedGroup;
-
-typedef struct GroupListing {
-    LIST(ListedGroup) groups; /* by name */
-    /* Why groups may be missing, or NULL. Kafka also leaves out, with no sign, the groups whose partition
-     * of __consumer_offsets is offline; only the caller can know that. */
-    const char *incomplete;
-} GroupListing;
-
-/* Fails if a broker gave no list and the others named no group. */
-bool apps_list_groups(Apps *apps, int64_t deadline, Arena *arena, GroupListing *listing, Fault *fault);
+/* Waits until librdkafka has logged in to a broker, and had an answer. */
+bool apps_connect(Apps *apps, int64_t deadline, Fault *fault);
 
 typedef struct PartitionOffset {
     const char *topic;
     int32_t partition;
     int64_t offset;
+
 } PartitionOffset;
+
+/* Before 2.1, librdkafka leaves the epoch out of a commit. */
+bool apps_commits_epochs(void);
 
 /* A change, which Kafka refuses while the group has members. True if it was answered; then each
  * partition has its code. After a failure, free the Apps at once: until then it goes on trying. */

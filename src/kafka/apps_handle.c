@@ -19,20 +19,17 @@
 #include <unistd.h>
 
 enum {
-    WAIT_SLICE = 50,            /* how soon a cancel is noticed */
-    RESULT_MARGIN = 150,        /* between a request's own timeout and the deadline */
-    DESTROY_PATIENCE = 300,     /* after which the handle is left to end by itself */
-    MOST_LINGERING = 3,         /* such handles: each may keep a thread and a pipe for every broker */
-    FAILURE_RELEVANT = 35000,   /* librdkafka repeats a lasting failure every 30 s */
-    CREDENTIALS_RETRY = 10000,  /* how long librdkafka waits to ask for a token again */
-    RENEWS_LOGINS = 0x02020000, /* the first version that does */
+    WAIT_SLICE = 50,           /* how soon a refused login is noticed */
+    DESTROY_PATIENCE = 300,    /* after which the handle is left to end by itself */
+    FAILURE_RELEVANT = 35000,  /* librdkafka repeats a lasting failure every 30 s */
+    CREDENTIALS_RETRY = 10000, /* how long librdkafka waits to ask for a token again */
 };
 
 struct Apps {
     AppsSecurity security; /* first, as librdkafka has one opaque pointer for both */
     const Settings *settings;
+    AddressList brokers;
     bool may_change;
-    atomic_bool cancelled;
     rd_kafka_t *handle;
     int destroyed; /* closed when the handle is gone, or -1 */
 
@@ -42,8 +39,6 @@ struct Apps {
     Fault lockout; /* why this librdkafka cannot log in, so that waiting is of no use */
     _Atomic int64_t locked_out_until;
 };
-
-static atomic_int lingering; /* handles that were freed and have not ended */
 
 static const struct {
     const char *name, *value;
@@ -64,10 +59,11 @@ static const struct {
     {"log.thread.name", "false"},
 };
 
-Apps *apps_new(const Settings *settings, ClientMode mode)
+Apps *apps_new_at(const Settings *settings, AddressList brokers, ClientMode mode)
 {
     Apps *apps = xcalloc(1, sizeof *apps);
     apps->settings = settings;
+    apps->brokers = brokers;
     apps->may_change = mode == CLIENT_WRITER && !settings->read_only;
     apps->destroyed = -1;
     pthread_mutex_init(&apps->lock, NULL);
@@ -78,11 +74,8 @@ static void *destroy(void *argument)
 {
     Apps *apps = argument;
     int destroyed = apps->destroyed;
-    if (apps->handle) {
-        lingering++;
+    if (apps->handle)
         rd_kafka_destroy_flags(apps->handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
-        lingering--;
-    }
     apps_security_free(&apps->security);
     pthread_mutex_destroy(&apps->lock);
     free(apps);
@@ -106,16 +99,6 @@ void apps_free(Apps *apps)
         destroy(apps);
     poll(&(struct pollfd){.fd = gone[0], .events = POLLIN}, 1, DESTROY_PATIENCE);
     close(gone[0]);
-}
-
-bool apps_may_replace(const Apps *apps)
-{
-    return !apps->handle || lingering < MOST_LINGERING;
-}
-
-void apps_cancel(Apps *apps)
-{
-    apps->cancelled = true;
 }
 
 bool apps_may_change(const Apps *apps)
@@ -166,10 +149,10 @@ static int connect_unless_locked_out(int descriptor, const struct sockaddr *addr
     return connect(descriptor, address, (socklen_t)size) == 0 || errno == EINPROGRESS ? 0 : errno;
 }
 
-static bool configure(rd_kafka_conf_t *conf, const Settings *settings, char *reason, size_t size)
+static bool configure(rd_kafka_conf_t *conf, AddressList brokers, char *reason, size_t size)
 {
     Buf servers = {0};
-    FOR_EACH (const Address, address, settings->brokers)
+    FOR_EACH (const Address, address, brokers)
         buf_printf(&servers, strchr(address->host, ':') ? "%s[%s]:%d" : "%s%s:%d", servers.length ? "," : "",
                    address->host, address->port);
     bool sound =
@@ -200,10 +183,6 @@ rd_kafka_t *apps_handle(Apps *apps, Fault *fault)
 {
     if (fault)
         *fault = (Fault){0};
-    if (apps->cancelled) {
-        fault_set(fault, FAULT_CANCELLED, "cancelled");
-        return NULL;
-    }
     if (is_locked_out(apps)) {
         apps_fail(apps, RD_KAFKA_RESP_ERR__AUTHENTICATION, fault);
         if (fault)
@@ -224,7 +203,7 @@ rd_kafka_t *apps_handle(Apps *apps, Fault *fault)
         rd_kafka_conf_destroy(conf);
         return NULL;
     }
-    if (apps->settings->brokers.count && configure(conf, apps->settings, reason, sizeof reason))
+    if (apps->brokers.count && configure(conf, apps->brokers, reason, sizeof reason))
         apps->handle = rd_kafka_new(RD_KAFKA_CONSUMER, conf, reason, sizeof reason);
     if (!apps->handle) {
         rd_kafka_conf_destroy(conf);
@@ -235,39 +214,29 @@ rd_kafka_t *apps_handle(Apps *apps, Fault *fault)
     return apps->handle;
 }
 
-rd_kafka_AdminOptions_t *apps_options(rd_kafka_t *handle, int64_t deadline)
-{
-    int64_t now = clock_monotonic();
-    int64_t left = deadline > now ? MIN_OF(deadline - now, MINUTES(60)) : 0;
-    int timeout = (int)MAX_OF(left - MIN_OF(left / 4, RESULT_MARGIN), 1);
-    char ignored[128];
-    rd_kafka_AdminOptions_t *options = rd_kafka_AdminOptions_new(handle, RD_KAFKA_ADMIN_OP_ANY);
-    rd_kafka_AdminOptions_set_request_timeout(options, timeout, ignored, sizeof ignored);
-    return options;
-}
-
 int apps_next_wait(const Apps *apps, int64_t deadline)
 {
     int64_t now = clock_monotonic();
-    return apps->cancelled || is_locked_out(apps) || now >= deadline
-               ? 0
-               : (int)MIN_OF(deadline - now, WAIT_SLICE);
+    return is_locked_out(apps) || now >= deadline ? 0 : (int)MIN_OF(deadline - now, WAIT_SLICE);
 }
 
-rd_kafka_event_t *apps_next_event(const Apps *apps, rd_kafka_queue_t *queue, int64_t deadline)
+bool apps_connect(Apps *apps, int64_t deadline, Fault *fault)
 {
-    for (;;) {
-        int wait = apps_next_wait(apps, deadline);
-        rd_kafka_event_t *event = rd_kafka_queue_poll(queue, wait);
-        if (event || !wait)
-            return event;
+    rd_kafka_t *handle = apps_handle(apps, fault);
+    if (!handle)
+        return false;
+    /* With no time, this only starts a connection. A call that waits would not notice a refused login. */
+    const struct rd_kafka_metadata *metadata = NULL;
+    if (rd_kafka_metadata(handle, false, NULL, &metadata, 0) == RD_KAFKA_RESP_ERR_NO_ERROR)
+        rd_kafka_metadata_destroy(metadata);
+    for (int wait; (wait = apps_next_wait(apps, deadline)); clock_sleep(wait)) {
+        char *cluster = rd_kafka_clusterid(handle, 0);
+        if (cluster) {
+            rd_kafka_mem_free(handle, cluster);
+            return true;
+        }
     }
-}
-
-bool apps_may_be_logged_out(const Apps *apps, rd_kafka_resp_err_t code)
-{
-    return code == RD_KAFKA_RESP_ERR__TRANSPORT && rd_kafka_version() < RENEWS_LOGINS &&
-           security_has_sasl(&apps->settings->broker_security);
+    return apps_fail(apps, RD_KAFKA_RESP_ERR__TIMED_OUT, fault);
 }
 
 bool apps_fail(Apps *apps, rd_kafka_resp_err_t code, Fault *fault)
@@ -278,8 +247,6 @@ bool apps_fail(Apps *apps, rd_kafka_resp_err_t code, Fault *fault)
     /* librdkafka does not tell how far a request got. */
     if (fault)
         *fault = (Fault){.stage = STAGE_READY, .sent = true};
-    if (apps->cancelled)
-        return fault_set(fault, FAULT_CANCELLED, "cancelled");
     bool late = code == RD_KAFKA_RESP_ERR__TIMED_OUT || code == RD_KAFKA_RESP_ERR__TIMED_OUT_QUEUE;
     pthread_mutex_lock(&apps->lock);
     bool explained = apps->failure[0] && clock_monotonic() - apps->failed_at < FAILURE_RELEVANT;

@@ -10,23 +10,16 @@
 #include <librdkafka/rdkafka.h>
 #pragma GCC diagnostic pop
 
-/* Creates the handle on first use. NULL, with all of the Fault set, if that fails or Apps was cancelled. */
+/* Creates the handle on first use. NULL, with all of the Fault set, if that fails. */
 rd_kafka_t *apps_handle(Apps *apps, Fault *fault);
 bool apps_may_change(const Apps *apps);
 /* From any thread: why no token or ticket could be had, or NULL once one was. Until then calls fail at once.
  */
 void apps_note_credentials(Apps *apps, const Error *failure);
 
-/* Options that end a request a little before the deadline, so that what it has by then still arrives. */
-rd_kafka_AdminOptions_t *apps_options(rd_kafka_t *handle, int64_t deadline);
-/* How long to block before asking again; 0 at the deadline or when cancelled. */
+/* How long to block before asking again; 0 at the deadline, or when it cannot log in. */
 int apps_next_wait(const Apps *apps, int64_t deadline);
-/* NULL at the deadline or when cancelled. */
-rd_kafka_event_t *apps_next_event(const Apps *apps, rd_kafka_queue_t *queue, int64_t deadline);
 
-/* Whether a failure may only mean that the login had ended, so that a read is worth one more try. Before 2.2,
- * librdkafka renews no login, and learns of its end by being cut off. */
-bool apps_may_be_logged_out(const Apps *apps, rd_kafka_resp_err_t code);
 /* Sets all of the Fault from one of librdkafka's codes. Always false. */
 bool apps_fail(Apps *apps, rd_kafka_resp_err_t code, Fault *fault);
 /* The same as words, in the arena. */

@@ -2,46 +2,6 @@
 
 #include "kafka/request.h"
 
-Call *find_coordinators_start(Client *client, Route route, const char *const *groups, size_t count)
-{
-    Request request = {.name = "FindCoordinator", .key = API_FIND_COORDINATOR, .oldest = 4, .newest = 4};
-    Buf *out = &request.bodies[0];
-    write_i8(out, 0); /* the keys are groups */
-    write_count(out, count);
-    for (size_t i = 0; i < count; i++)
-        write_string(out, groups[i]);
-    write_tags(out);
-    return call_start(client, route, request);
-}
-
-bool find_coordinators_decode(Payload payload, Arena *arena, FindCoordinatorsReply *reply, Fault *fault)
-{
-    Reader reader = reader_of(payload, arena), *in = &reader;
-    FindCoordinatorsReply found = {0};
-    read_i32(in); /* throttle time */
-    for (size_t left = read_count(in); read_more(in, &left); read_tags(in)) {
-        Coordinator row = {.group = read_string(in)};
-        row.node.id = read_i32(in);
-        row.node.address.host = read_string(in);
-        row.node.address.port = read_i32(in);
-        row.code = read_i16(in);
-        read_skip_bytes(in); /* the code, in words */
-        LIST_ADD(arena, found, row);
-    }
-    read_tags(in);
-    bool sound = reader_conclude(in, KAFKA_OK, NULL, fault);
-    *reply = sound ? found : (FindCoordinatorsReply){0};
-    return sound;
-}
-
-bool find_coordinators_finish(Call *call, Arena *arena, FindCoordinatorsReply *reply, Fault *fault)
-{
-    Payload payload;
-    *reply = (FindCoordinatorsReply){0};
-    return call_end(call, call_await(call, &payload, fault) &&
-                              find_coordinators_decode(payload, arena, reply, fault));
-}
-
 Call *fetch_commits_start(Client *client, Route route, FetchCommitsAsk ask)
 {
     Request request = {.name = "OffsetFetch", .key = API_OFFSET_FETCH, .oldest = 8, .newest = 8};
@@ -66,7 +26,8 @@ static void read_topic(Reader *in, FetchedGroup *group)
     for (size_t left = read_count(in); read_more(in, &left); read_tags(in)) {
         commit.partition = read_i32(in);
         commit.offset = read_quantity(in);
-        read_i32(in);        /* the leader epoch */
+        int32_t epoch = read_i32(in);
+        commit.epoch = MAX_OF(epoch, UNKNOWN);
         read_skip_bytes(in); /* the consumer's note */
         commit.code = read_i16(in);
         LIST_ADD(in->arena, group->commits, commit);

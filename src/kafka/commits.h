@@ -1,23 +1,10 @@
-/* FindCoordinator and OffsetFetch, for many groups at once.
+/* OffsetFetch, for many groups at once.
  *
  * librdkafka has a call for this, which takes one group and can crash the process: when it times out just
  * before the coordinator is reached, and when the coordinator has moved. Both are common in an outage. */
 #pragma once
 
 #include "kafka/types.h"
-
-typedef struct Coordinator {
-    const char *group;
-    int code;
-    NodeAddress node; /* only if the code is no error */
-} Coordinator;
-
-typedef LIST(Coordinator) FindCoordinatorsReply;
-
-/* This creates __consumer_offsets if it is missing, so ask only about groups that were listed. */
-Call *find_coordinators_start(Client *client, Route route, const char *const *groups, size_t count);
-bool find_coordinators_finish(Call *call, Arena *arena, FindCoordinatorsReply *reply, Fault *fault);
-bool find_coordinators_decode(Payload payload, Arena *arena, FindCoordinatorsReply *reply, Fault *fault);
 
 typedef struct FetchCommitsAsk {
     const char *const *groups; /* all of one coordinator */
@@ -31,6 +18,7 @@ typedef struct FetchedCommit {
     int32_t partition;
     int code;
     int64_t offset; /* UNKNOWN if the group has none there */
+    int32_t epoch;  /* or UNKNOWN */
 } FetchedCommit;
 
 typedef struct FetchedGroup {

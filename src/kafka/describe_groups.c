@@ -7,12 +7,13 @@ enum {
     MEMBER_FIELDS = 6, /* two ids, the client's id and host, the subscription and the assignment */
 };
 
-Call *describe_group_start(Client *client, Route route, const char *group)
+Call *describe_groups_start(Client *client, Route route, const char *const *groups, size_t count)
 {
     Request request = {.name = "DescribeGroups", .key = API_DESCRIBE_GROUPS, .oldest = 5, .newest = 5};
     Buf *out = &request.bodies[0];
-    write_count(out, 1);
-    write_string(out, group);
+    write_count(out, count);
+    for (size_t i = 0; i < count; i++)
+        write_string(out, groups[i]);
     write_i8(out, true); /* include authorized operations */
     write_tags(out);
     return call_start(client, route, request);
@@ -24,27 +25,31 @@ static void skip_fields(Reader *in, int count)
         read_skip_bytes(in);
 }
 
-bool describe_group_decode(Payload payload, DescribeGroupReply *reply, Fault *fault)
+bool describe_groups_decode(Payload payload, Arena *arena, DescribeGroupsReply *reply, Fault *fault)
 {
-    Reader reader = reader_of(payload, NULL), *in = &reader;
+    Reader reader = reader_of(payload, arena), *in = &reader;
+    DescribeGroupsReply found = {0};
     read_i32(in); /* throttle time */
-    if (read_count(in) != 1)
+    for (size_t groups = read_count(in); read_more(in, &groups); read_tags(in)) {
+        DescribedGroup group = {.code = read_i16(in)};
+        skip_fields(in, GROUP_TEXTS);
+        for (size_t members = read_count(in); read_more(in, &members); read_tags(in))
+            skip_fields(in, MEMBER_FIELDS);
+        group.operations = read_i32(in);
+        LIST_ADD(arena, found, group);
+    }
+    if (!found.count)
         reader_fail(in);
-    DescribeGroupReply found = {.code = read_i16(in)};
-    skip_fields(in, GROUP_TEXTS);
-    for (size_t left = read_count(in); read_more(in, &left); read_tags(in))
-        skip_fields(in, MEMBER_FIELDS);
-    found.operations = read_i32(in);
-    read_tags(in);
     read_tags(in);
     bool sound = reader_conclude(in, KAFKA_OK, NULL, fault);
-    *reply = sound ? found : (DescribeGroupReply){0};
+    *reply = sound ? found : (DescribeGroupsReply){0};
     return sound;
 }
 
-bool describe_group_finish(Call *call, DescribeGroupReply *reply, Fault *fault)
+bool describe_groups_finish(Call *call, Arena *arena, DescribeGroupsReply *reply, Fault *fault)
 {
     Payload payload;
-    *reply = (DescribeGroupReply){0};
-    return call_end(call, call_await(call, &payload, fault) && describe_group_decode(payload, reply, fault));
+    *reply = (DescribeGroupsReply){0};
+    return call_end(call, call_await(call, &payload, fault) &&
+                              describe_groups_decode(payload, arena, reply, fault));
 }

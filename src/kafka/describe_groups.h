@@ -1,14 +1,16 @@
-/* DescribeGroups, for what the user may do to one group, which need not exist. Any broker tells whether the
- * user may describe it; only its coordinator tells the rest. */
+/* DescribeGroups, for groups that need not exist. Any broker tells whether the user may describe one. Only
+ * its coordinator, once it has loaded, tells what else the user may do, and answers with no error. */
 #pragma once
 
 #include "kafka/types.h"
 
-typedef struct DescribeGroupReply {
+typedef struct DescribedGroup {
     int code;
     int32_t operations;
-} DescribeGroupReply;
+} DescribedGroup;
 
-Call *describe_group_start(Client *client, Route route, const char *group);
-bool describe_group_finish(Call *call, DescribeGroupReply *reply, Fault *fault);
-bool describe_group_decode(Payload payload, DescribeGroupReply *reply, Fault *fault);
+typedef LIST(DescribedGroup) DescribeGroupsReply; /* never empty */
+
+Call *describe_groups_start(Client *client, Route route, const char *const *groups, size_t count);
+bool describe_groups_finish(Call *call, Arena *arena, DescribeGroupsReply *reply, Fault *fault);
+bool describe_groups_decode(Payload payload, Arena *arena, DescribeGroupsReply *reply, Fault *fault);

@@ -7,8 +7,6 @@
 #include "observe/ledger.h"
 #include "observe/observer.h"
 
-#include <pthread.h>
-
 /* For work that belongs to no part of the snapshot. */
 #define NO_PART PART_COUNT
 
@@ -21,11 +19,6 @@ typedef struct Blindness {
 struct Observer {
     const Settings *settings;
     Client *client;
-    struct Apps *apps;
-    uint64_t apps_brokers;      /* a digest of the brokers that were listed when `apps` was last used */
-    bool apps_outdated;         /* they have changed since it was made, even if they are back as they were */
-    pthread_mutex_t apps_mutex; /* held to replace `apps`, and to cancel it */
-    bool cancelled;
     Progress progress;
     Contacts contacts;
     Address source; /* the broker whose view was last taken; no host before the first look */
@@ -37,6 +30,8 @@ struct Observer {
     const Snapshot *last_quorum; /* only the cluster id, the quorum and `frozen`; NULL at first */
     int64_t cost;                /* milliseconds that the source took over the last partitions */
     Blindness to_topics, to_groups;
+    int64_t group_probes_at; /* on clock_monotonic: made-up groups were denied, and are not asked about until
+                                then */
     Ledger *ledger;
     char *ledger_cluster;
     bool addresses_saved; /* as those of `ledger_cluster` */

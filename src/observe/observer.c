@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/text.h"
-#include "kafka/apps.h"
 #include "model/min_isr.h"
 #include "observe/known_addresses.h"
 #include "observe/parts.h"
@@ -13,17 +12,12 @@
 
 #define ALL_PARTS (PART_BIT(PART_COUNT) - 1)
 #define ALL_COPY_FACTS (COPY_ENDS | COPY_SIZES | COPY_EPOCHS)
-#define SURVEY_GROUPS_PATIENCE SECONDS(1)
-/* librdkafka goes through TLS and a login twice before its first answer. */
-#define SECURE_GROUPS_PATIENCE SECONDS(3)
 
 Observer *observer_new(const Settings *settings)
 {
     Observer *observer = xcalloc(1, sizeof *observer);
     observer->settings = settings;
     observer->client = client_new(settings, CLIENT_READER);
-    observer->apps = apps_new(settings, CLIENT_READER);
-    pthread_mutex_init(&observer->apps_mutex, NULL);
     return observer;
 }
 
@@ -31,8 +25,6 @@ void observer_free(Observer *observer)
 {
     if (!observer)
         return;
-    apps_free(observer->apps);
-    pthread_mutex_destroy(&observer->apps_mutex);
     client_free(observer->client);
     contacts_free(&observer->contacts);
     snapshot_release(observer->last_quorum);
@@ -54,30 +46,6 @@ void observer_set_progress(Observer *observer, Progress progress)
 void observer_cancel(Observer *observer)
 {
     client_cancel(observer->client);
-    pthread_mutex_lock(&observer->apps_mutex);
-    observer->cancelled = true;
-    apps_cancel(observer->apps);
-    pthread_mutex_unlock(&observer->apps_mutex);
-}
-
-bool apps_keep_up(Observer *observer, const Snapshot *snapshot)
-{
-    uint64_t digest = 0;
-    FOR_EACH (const Broker, broker, snapshot->brokers)
-        if (broker->state != BROKER_DOWN)
-            digest = digest * 1000003 + (uint32_t)broker->id + 1;
-    observer->apps_outdated |= digest != observer->apps_brokers;
-    observer->apps_brokers = digest;
-    Apps *outdated = NULL;
-    pthread_mutex_lock(&observer->apps_mutex);
-    if (observer->apps_outdated && !observer->cancelled && apps_may_replace(observer->apps)) {
-        outdated = observer->apps;
-        observer->apps = apps_new(observer->settings, CLIENT_READER);
-        observer->apps_outdated = false;
-    }
-    pthread_mutex_unlock(&observer->apps_mutex);
-    apps_free(outdated);
-    return !observer->apps_outdated;
 }
 
 void past_read(Observer *observer, Snapshot *snapshot)
@@ -151,7 +119,7 @@ static bool look_at_brokers(Look *look, Scope scope, Error *error)
     return true;
 }
 
-/* librdkafka goes last, as it blocks. If a silent node has used the time up, it still gets a little. */
+/* The groups go last. If a silent node has used the time up, they still get a little. */
 static int64_t groups_deadline(const Observer *observer, int64_t began)
 {
     int64_t timeout = observer->settings->timeout;
@@ -212,10 +180,6 @@ Snapshot *observer_survey(Observer *observer, Error *error)
     if (snapshot->past.cuts.count)
         transactions_read(observer, snapshot, groups_deadline(observer, began));
     int64_t deadline = groups_deadline(observer, began);
-    bool secure = observer->settings->broker_security.protocol != PROTOCOL_PLAINTEXT;
-    if (!snapshot->past.cuts.count)
-        deadline =
-            MIN_OF(deadline, clock_monotonic() + (secure ? SECURE_GROUPS_PATIENCE : SURVEY_GROUPS_PATIENCE));
     if (groups_come_cheap(snapshot))
         groups_read(observer, snapshot, NULL, NULL, deadline, BY_THE_DEADLINE);
     else

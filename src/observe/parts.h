@@ -50,15 +50,10 @@ typedef enum Haste {
 /* Blocks. */
 void groups_read(Observer *observer, Snapshot *snapshot, const PartitionList *partitions,
                  const StringList *groups, int64_t deadline, Haste haste);
-/* The step of it that follows the listing. */
-void commits_read(Look *look, const PartitionList *partitions, Haste haste);
 void transactions_read(Observer *observer, Snapshot *snapshot, int64_t deadline);
 
 /* Starts these PART_BITs, except the copies and the groups. */
 void parts_ask(Look *look, unsigned parts, IdList only_brokers);
-/* Starts librdkafka afresh if the brokers have changed. It would go on waiting for one that has left, and
- * be slow to learn of a new one. False if it is outdated and had to be kept. */
-bool apps_keep_up(Observer *observer, const Snapshot *snapshot);
 /* Adds what the cluster's journal remembers. */
 void past_read(Observer *observer, Snapshot *snapshot);
 

@@ -95,10 +95,10 @@ static bool finish_topics(Look *look, const Task *task, void *context, Fault *fa
 static void on_group(Look *look, Task *task)
 {
     Right *right = task->context;
-    DescribeGroupReply reply;
+    DescribeGroupsReply reply;
     Fault fault;
-    if (describe_group_finish(task->call, &reply, &fault))
-        right->standing = standing_by_name(reply.code, reply.operations, right->operation);
+    if (describe_groups_finish(task->call, &look->arena, &reply, &fault))
+        right->standing = standing_by_name(reply.items[0].code, reply.items[0].operations, right->operation);
     if (right->standing != RIGHT_UNKNOWN)
         look_drop(look, right);
 }
@@ -110,8 +110,8 @@ static void ask_group(Look *look, Right *right)
         if (broker->state != BROKER_UP)
             continue;
         Address address = broker_address(broker);
-        Call *call =
-            describe_group_start(look->client, look_route(look, address, LANE_MAIN), asked_name(right));
+        const char *name = asked_name(right);
+        Call *call = describe_groups_start(look->client, look_route(look, address, LANE_MAIN), &name, 1);
         look_await(look, (Task){NO_PART, on_group, right, address, .call = call});
     }
 }

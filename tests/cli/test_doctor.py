@@ -95,7 +95,7 @@ def assert_fails(kmedic, layer, cause, fix):
 def assert_both_clients_connect(kmedic):
     document = kmedic.json("doctor")
     assert results(document, "advertised") == results(document, "librdkafka") == ["ok"], document["warnings"]
-    assert "lists 1 group" in checks(document, "librdkafka")[0]["text"]
+    assert "connects" in checks(document, "librdkafka")[0]["text"]
     return document
 
 

@@ -38,7 +38,7 @@ void fuzz_reply(Arena *arena, Bytes input)
     describe_acls_decode(payload, arena, &(DescribeAclsReply){0}, &fault);
     describe_cluster_decode(payload, arena, &(DescribeClusterReply){0}, &fault);
     describe_configs_decode(payload, arena, &(DescribeConfigsReply){0}, &fault);
-    describe_group_decode(payload, &(DescribeGroupReply){0}, &fault);
+    describe_groups_decode(payload, arena, &(DescribeGroupsReply){0}, &fault);
     describe_log_dirs_decode(payload, arena, &(DescribeLogDirsReply){0}, &fault);
     describe_partitions_decode(payload, arena, &(DescribePartitionsReply){0}, &fault);
     describe_producers_decode(payload, arena, &(DescribeProducersReply){0}, &fault);
@@ -48,7 +48,9 @@ void fuzz_reply(Arena *arena, Bytes input)
     epoch_probe_decode(payload, arena, &(EpochProbeReply){0}, &fault);
     validate_topic_decode(payload, arena, &(ValidateTopicReply){0}, &fault);
     list_offsets_decode(payload, arena, &(ListOffsetsReply){0}, &fault);
-    find_coordinators_decode(payload, arena, &(FindCoordinatorsReply){0}, &fault);
+    list_groups_decode(payload, arena, &(ListGroupsReply){0}, &fault);
+    epoch_ends_decode(payload, arena, &(EpochEndsReply){0}, &fault);
+    share_offsets_decode(payload, arena, &(FetchCommitsReply){0}, &fault);
     fetch_commits_decode(payload, arena, &(FetchCommitsReply){0}, &fault);
     list_reassignments_decode(payload, arena, &(ListReassignmentsReply){0}, &fault);
     list_transactions_decode(payload, arena, &(StringList){0}, &fault);
@@ -69,8 +71,7 @@ void fuzz_cluster(Arena *arena, Bytes input)
     LIST_ADD(&settings.arena, settings.brokers, (Address){"broker", 9092});
     Observer *observer = observer_new(&settings);
     Error error;
-    Scope all_but_groups = {.parts = (PART_BIT(PART_COUNT) - 1) & ~PART_BIT(PART_GROUPS)};
-    Snapshot *snapshot = observer_look(observer, all_but_groups, &error);
+    Snapshot *snapshot = observer_look(observer, (Scope){.parts = PART_BIT(PART_COUNT) - 1}, &error);
     if (snapshot)
         use_snapshot(arena, snapshot);
     else

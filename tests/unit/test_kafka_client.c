@@ -460,7 +460,7 @@ static void assert_no_change_leaves(Rig *rig, ClientMode mode)
         assert_fault(FAULT_FORBIDDEN, STAGE_RESOLVE, false, "read-only");
     }
     PartitionResults results;
-    Apps *apps = apps_new(&rig->settings, mode);
+    Apps *apps = apps_new_at(&rig->settings, rig->settings.brokers, mode);
     assert_false(apps_set_commits(apps, route(rig, LONG).deadline, "g", &(PartitionOffset){"t", 0, 0}, 1,
                                   arena, &results, &rig->fault));
     assert_fault(FAULT_FORBIDDEN, STAGE_RESOLVE, false, "read-only");
@@ -508,9 +508,8 @@ RIG_TEST(librdkafka_keeps_its_deadlines)
 {
     Arena *arena = &rig->settings.arena;
     int64_t began = clock_monotonic();
-    Apps *apps = apps_new(&rig->settings, CLIENT_WRITER);
-    GroupListing listing;
-    assert_false(apps_list_groups(apps, route(rig, SHORT).deadline, arena, &listing, &rig->fault));
+    Apps *apps = apps_new_at(&rig->settings, rig->settings.brokers, CLIENT_WRITER);
+    assert_false(apps_connect(apps, route(rig, SHORT).deadline, &rig->fault));
     assert_contains(rig->fault.message, "no answer in time");
 
     PartitionOffset at = {"t", 0, 0};
@@ -522,10 +521,6 @@ RIG_TEST(librdkafka_keeps_its_deadlines)
     assert_false(
         apps_set_commits(apps, route(rig, SHORT).deadline, "a", &at, 1, arena, &results, &rig->fault));
     assert_true(fault_may_have_applied(&rig->fault));
-
-    apps_cancel(apps);
-    assert_false(apps_list_groups(apps, route(rig, LONG).deadline, arena, &listing, &rig->fault));
-    assert_int_equal(rig->fault.kind, FAULT_CANCELLED);
     apps_free(apps);
     assert_in_range(clock_monotonic() - began, 0, LONG / 4);
 }

@@ -168,11 +168,6 @@ TEST(a_page_of_eligible_replicas)
 
 TEST(a_partition_without_a_commit_is_unknown)
 {
-    FindCoordinatorsReply found;
-    assert_true(find_coordinators_decode(sample("4.4.0/find_coordinators"), &arena, &found, &fault));
-    assert_string_equal(found.items[0].group, "group-0");
-    assert_int_equal(found.items[0].node.address.port, 13142);
-
     FetchCommitsReply groups;
     assert_true(fetch_commits_decode(sample("4.4.0/fetch_commits"), &arena, &groups, &fault));
     assert_int_equal(groups.items[0].commits.count, 2);
@@ -304,7 +299,6 @@ DECODER(describe_partitions, DescribePartitionsReply)
 DECODER(describe_configs, DescribeConfigsReply)
 DECODER(describe_log_dirs, DescribeLogDirsReply)
 DECODER(list_offsets, ListOffsetsReply)
-DECODER(find_coordinators, FindCoordinatorsReply)
 DECODER(fetch_commits, FetchCommitsReply)
 DECODER(epoch_probe, EpochProbeReply)
 DECODER(describe_quorum, DescribeQuorumReply)
@@ -355,7 +349,6 @@ static const Case CASES[] = {
     {"4.4.0/describe_configs", try_describe_configs},
     {"4.4.0/describe_log_dirs", try_describe_log_dirs},
     {"4.4.0/list_offsets", try_list_offsets},
-    {"4.4.0/find_coordinators", try_find_coordinators},
     {"4.4.0/fetch_commits", try_fetch_commits},
     {"4.4.0/epoch_probe", try_epoch_probe},
     {"4.4.0/voter_probe", try_voter_probe},

@@ -10,6 +10,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 #define SAMPLE(name) "tests/samples/stores/" name
@@ -22,7 +23,7 @@ enum {
 typedef struct Server {
     int listener;
     const char *banner; /* said instead of TLS, or NULL */
-    Apps *apps;         /* cancelled once the verdict is in, or NULL */
+    atomic_bool over;   /* the verdict is in */
     bool accepted;
     Settings settings;
     pthread_t thread;
@@ -42,8 +43,7 @@ static void *serve(void *argument)
         server->accepted = SSL_accept(ssl) == 1 && SSL_read(ssl, request, sizeof request) > 0;
     else if (recv(peer, request, sizeof request, 0) > 0)
         send(peer, server->banner, strlen(server->banner), 0);
-    if (server->apps)
-        apps_cancel(server->apps);
+    server->over = true;
     SSL_free(ssl);
     SSL_CTX_free(context);
     close(peer);
@@ -98,14 +98,14 @@ static Fault try_wire_client(Server *server)
 
 static void try_librdkafka(Server *server)
 {
-    server->apps = apps_new(&server->settings, CLIENT_READER);
+    Apps *apps = apps_new_at(&server->settings, server->settings.brokers, CLIENT_READER);
+    server->over = false;
     pthread_create(&server->thread, NULL, serve, server);
-    GroupListing listing;
-    Fault fault;
-    apps_list_groups(server->apps, clock_monotonic() + LONG, &server->settings.arena, &listing, &fault);
-    assert_int_equal(fault.kind, FAULT_CANCELLED);
+    for (int64_t deadline = clock_monotonic() + LONG; !server->over && clock_monotonic() < deadline;)
+        assert_false(apps_connect(apps, clock_monotonic() + 50, NULL));
+    assert_true(server->over);
     pthread_join(server->thread, NULL);
-    apps_free(server->apps);
+    apps_free(apps);
 }
 
 TEST(the_two_clients_agree_on_a_certificate)

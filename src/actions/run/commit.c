@@ -1,6 +1,7 @@
 /* The steps of setting a stopped group's commits. */
 #include "actions/run/cuts.h"
 #include "base/text.h"
+#include "model/commit_epoch.h"
 #include "model/survivors.h"
 
 static void gather(Job *job)
@@ -19,6 +20,22 @@ static void gather(Job *job)
         const Commit *commit = group ? group_commit(group, task->row->topic, task->row->partition) : NULL;
         task->commit = commit ? commit->offset : UNKNOWN;
     }
+}
+
+/* A consumer whose commit is outside the log goes to its end, by default. */
+static Verdict judge_offset(Job *job, const PlanRow *row, const Commit *commit, Outcome unread)
+{
+    if (commit->log_start == UNKNOWN || commit->log_end == UNKNOWN)
+        return verdict_of(job, NEXT_BLOCKED, unread, "the start and the end of its log cannot be read");
+    if (row->offset < commit->log_start || row->offset > commit->log_end)
+        return verdict_of(
+            job, NEXT_STALE, unread, "offset %s is outside the log, which now runs from %s to %s",
+            fmt_count(row->offset).text, fmt_count(commit->log_start).text, fmt_count(commit->log_end).text);
+    int64_t cut = commit_truncated_at(commit);
+    if (!job->plan->undoes && cut != UNKNOWN && MAX_OF(cut, commit->log_start) < row->offset)
+        return verdict_of(job, NEXT_STALE, unread, "the log was cut at %s, so the group would skip records",
+                          fmt_count(cut).text);
+    return verdict_send(OUTCOME_UNCHANGED, REQUEST_COMMIT, (IdList){0});
 }
 
 static Verdict judge(Job *job, const Task *task)
@@ -40,7 +57,7 @@ static Verdict judge(Job *job, const Task *task)
     if (group_is_running(group))
         return verdict_of(job, NEXT_BLOCKED, OUTCOME_UNCHANGED,
                           "the group is running (%s): stop its consumers first", group->state);
-    return verdict_send(OUTCOME_UNCHANGED, REQUEST_COMMIT, (IdList){0});
+    return judge_offset(job, row, group_commit(group, row->topic, row->partition), unread);
 }
 
 static bool was_set(const Job *job, const Cut *cut)

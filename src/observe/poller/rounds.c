@@ -38,7 +38,6 @@ struct Rounds {
     int64_t sweep_cost;
     bool details_owed; /* a sweep's, which the worker was too busy for */
     bool groups_owed;
-    bool brokers_changed; /* since the groups were last ordered */
 };
 
 static bool is_small(const Snapshot *snapshot)
@@ -150,8 +149,7 @@ static void order_groups(Rounds *rounds)
     FOR_EACH (const Cut, cut, current->past.cuts)
         order_partition(&order, cut->topic, cut->partition);
     rounds->groups_at = clock_monotonic();
-    order.brokers_changed = rounds->brokers_changed;
-    rounds->groups_owed = rounds->brokers_changed = false;
+    rounds->groups_owed = false;
     worker_give(rounds->groups, order);
 }
 
@@ -234,8 +232,7 @@ static void poll_once(Rounds *rounds)
     } else if (!has_brokers(rounds)) {
         publish(rounds, next, NULL, NULL);
     } else {
-        rounds->brokers_changed |= rounds->current && !same_brokers(next, rounds->current);
-        rounds->groups_owed |= rounds->brokers_changed;
+        rounds->groups_owed |= rounds->current && !same_brokers(next, rounds->current);
         /* The first screen waits for nothing; its details are owed. */
         Snapshot *details = rounds->current ? await_details(rounds, next) : NULL;
         publish(rounds, next, details, worker_collect(rounds->groups));

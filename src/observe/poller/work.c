@@ -100,7 +100,6 @@ int64_t work_groups(Worker *worker, Observer *observer, const Order *order)
 {
     (void)worker;
     int64_t began = clock_monotonic();
-    observer->apps_outdated |= order->brokers_changed;
     observer_read_groups(observer, order->view, order->thorough ? NULL : &order->partitions, NULL);
     if (order->view->past.cuts.count)
         observer_read_transactions(observer, order->view);

@@ -9,7 +9,6 @@ typedef struct Order {
     Snapshot *view; /* the worker's to fill and to deliver */
     Address source;
     bool thorough;            /* else only what is cheap, or under inspection */
-    bool brokers_changed;     /* at any time since the last order */
     PartitionList partitions; /* of `view` */
     IdList brokers;
 } Order;

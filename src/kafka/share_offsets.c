@@ -1,0 +1,61 @@
+#include "kafka/share_offsets.h"
+
+#include "kafka/request.h"
+
+Call *share_offsets_start(Client *client, Route route, const char *const *groups, size_t count)
+{
+    Request request = {
+        .name = "DescribeShareGroupOffsets", .key = API_DESCRIBE_SHARE_OFFSETS, .oldest = 0, .newest = 0};
+    Buf *out = &request.bodies[0];
+    write_count(out, count);
+    for (size_t i = 0; i < count; i++) {
+        write_string(out, groups[i]);
+        write_null(out);
+        write_tags(out);
+    }
+    write_tags(out);
+    return call_start(client, route, request);
+}
+
+static void read_topic(Reader *in, FetchedGroup *group)
+{
+    FetchedCommit commit = {.topic = read_string(in)};
+    read_uuid(in);
+    for (size_t left = read_count(in); read_more(in, &left); read_tags(in)) {
+        commit.partition = read_i32(in);
+        commit.offset = read_quantity(in);
+        /* Kafka also gives 0 for an offset that was set by hand, so that epoch shows nothing. */
+        int32_t epoch = read_i32(in);
+        commit.epoch = epoch > 0 ? epoch : UNKNOWN;
+        commit.code = read_i16(in);
+        read_skip_bytes(in); /* the code, in words */
+        LIST_ADD(in->arena, group->commits, commit);
+    }
+}
+
+bool share_offsets_decode(Payload payload, Arena *arena, FetchCommitsReply *reply, Fault *fault)
+{
+    Reader reader = reader_of(payload, arena), *in = &reader;
+    FetchCommitsReply found = {0};
+    read_i32(in); /* throttle time */
+    for (size_t groups = read_count(in); read_more(in, &groups); read_tags(in)) {
+        FetchedGroup group = {.group = read_string(in)};
+        for (size_t topics = read_count(in); read_more(in, &topics); read_tags(in))
+            read_topic(in, &group);
+        group.code = read_i16(in);
+        read_skip_bytes(in); /* the code, in words */
+        LIST_ADD(arena, found, group);
+    }
+    read_tags(in);
+    bool sound = reader_conclude(in, KAFKA_OK, NULL, fault);
+    *reply = sound ? found : (FetchCommitsReply){0};
+    return sound;
+}
+
+bool share_offsets_finish(Call *call, Arena *arena, FetchCommitsReply *reply, Fault *fault)
+{
+    Payload payload;
+    *reply = (FetchCommitsReply){0};
+    return call_end(call,
+                    call_await(call, &payload, fault) && share_offsets_decode(payload, arena, reply, fault));
+}
