@@ -29,6 +29,10 @@ static bool check_view(const Snapshot *snapshot, Error *error)
         return FAIL(
             error, STATUS_REFUSED,
             "a plan names its cluster, and this view has no cluster id: draft it on the live cluster");
+    if (snapshot->zookeeper_down)
+        return FAIL(error, STATUS_REFUSED,
+                    "ZooKeeper does not answer the brokers, so no change can be made: bring it back first. "
+                    "`kmedic status` shows what was seen");
     if (snapshot->frozen)
         return FAIL(error, STATUS_REFUSED,
                     "the quorum has no leader, so the brokers' view may be out of date and no change can be "

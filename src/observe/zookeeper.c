@@ -319,7 +319,7 @@ static void send_request(Look *look, Turns *turns, int64_t patience)
 
 static void take_turn(Look *look, Turns *turns)
 {
-    int64_t patience = MAX_OF(look->observer->settings->timeout / 2, LEAST_PATIENCE);
+    int64_t patience = MIN_OF(MAX_OF(look->observer->settings->timeout / 2, LEAST_PATIENCE), SESSION_OVER);
     bool in_time = clock_monotonic() < look->deadline, busy = false;
     UnansweredFile file;
     Error error;

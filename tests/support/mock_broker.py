@@ -49,7 +49,7 @@ class MockBroker(socketserver.ThreadingTCPServer):
         self.port = self.server_address[1]
         self.address = f"[{host}]:{self.port}" if ":" in host else f"{host}:{self.port}"
         self.advertised, self.cluster_id = [(host, self.port)], "mock"
-        self.tls, self.apis, self.hides_topics = tls, apis, False
+        self.tls, self.apis, self.hides_topics, self.leader_epoch = tls, apis, False, 0
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def close(self):
@@ -104,6 +104,7 @@ class MockBroker(socketserver.ThreadingTCPServer):
     def topic(self, out, name):
         code = 0 if name == TOPIC else TOPIC_DENIED if self.hides_topics else UNKNOWN_TOPIC
         one = out.array([struct.pack(">i", 1)])
-        partitions = [] if code else [struct.pack(">hiii", 0, 0, 1, 0) + one + one + out.array([]) + out.end]
+        led = struct.pack(">hiii", 0, 0, 1, self.leader_epoch)
+        partitions = [] if code else [led + one + one + out.array([]) + out.end]
         head = struct.pack(">h", code) + out.text(name) + b"\1" * 16 + b"\0"
         return head + out.array(partitions) + struct.pack(">i", UNTOLD) + out.end

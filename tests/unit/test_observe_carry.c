@@ -1,6 +1,8 @@
 #include "unit.h"
 
 #include "model/health.h"
+#include "model/min_isr.h"
+#include "observe/frame.h"
 #include "observe/parts.h"
 #include "observe/poller/carry.h"
 #include "support/fixture.h"
@@ -125,6 +127,62 @@ TEST(a_frozen_view_has_one_gap_until_the_quorum_is_back)
     snapshot_release(next);
 }
 
+static Snapshot *through_a_frame(const Snapshot *snapshot)
+{
+    JsonWriter json = {0};
+    frame_write(&json, snapshot);
+    cJSON *frame = cJSON_Parse(buf_text(&json.out));
+    Snapshot *read = frame_read(frame, NULL);
+    cJSON_Delete(frame);
+    buf_free(&json.out);
+    return read;
+}
+
+TEST(moves_out_of_view_and_a_lost_zookeeper_last_until_they_are_read_again)
+{
+    const char *text = "cluster zookeeper; brokers 1; topic t min=1; p 0 replicas=1";
+    Snapshot *now = fixture(text);
+    now->moves_out_of_view = true;
+    view_lose_zookeeper(now);
+    now = follow(follow(now, text, 1), text, 2);
+    Snapshot *kept[] = {now, snapshot_clone(now), through_a_frame(now)};
+
+    Snapshot *mended = fixture(text), *next = carry_view(now, NULL);
+    carry_parts(next, mended);
+    carry_parts(next, now);
+    assert_false(next->moves_out_of_view || next->zookeeper_down);
+    assert_true(view_is_complete(next));
+    for (size_t i = 0; i < COUNT_OF(kept); i++) {
+        assert_true(kept[i]->moves_out_of_view && kept[i]->zookeeper_down);
+        assert_int_equal(kept[i]->gaps.count, 1);
+        snapshot_release(kept[i]);
+    }
+    snapshot_release(mended);
+    snapshot_release(next);
+}
+
+TEST(an_inherited_min_isr_is_that_of_the_leader)
+{
+    const char *text = "broker 1 min.insync.replicas=1; broker 2 min.insync.replicas=3; broker 3;"
+                       "topic own min=2; p 0 replicas=2,1; topic t min=1; p 0 replicas=1,2; p 1 replicas=2,1";
+    Snapshot *asked = fixture(text);
+    asked->topics.items[1].min_isr_source = CONFIG_FILE;
+    Snapshot *now = follow(asked, text, 1), *kept[] = {now, snapshot_clone(now), through_a_frame(now)};
+    for (size_t i = 0; i < COUNT_OF(kept); i++) {
+        const Topic *topic = snapshot_topic(kept[i], "t");
+        assert_int_equal(topic->min_isr, 3);
+        assert_int_equal(min_isr_led_by(kept[i], topic, 1), 1);
+        assert_int_equal(min_isr_led_by(kept[i], topic, 3), UNKNOWN);
+        assert_int_equal(min_isr_led_by(kept[i], snapshot_topic(kept[i], "own"), 3), 2);
+        assert_int_equal(partition_health(kept[i], snapshot_partition(kept[i], "t", 0)), HEALTH_OK);
+        assert_int_equal(partition_health(kept[i], snapshot_partition(kept[i], "t", 1)),
+                         HEALTH_UNDER_MIN_ISR);
+        kept[i]->eligible_enabled = true;
+        assert_int_equal(min_isr_led_by(kept[i], topic, 3), topic->min_isr);
+        snapshot_release(kept[i]);
+    }
+}
+
 TEST(fresh_topics_replace_only_their_own)
 {
     Snapshot *base = fixture("brokers 1,2; topic a; p 0 replicas=1,2; topic t; p 0 replicas=1,2");
@@ -148,6 +206,8 @@ int main(void)
         cmocka_unit_test(a_loss_is_dated_and_keeps_the_last_watermark),
         cmocka_unit_test(samples_are_bounded),
         cmocka_unit_test(a_frozen_view_has_one_gap_until_the_quorum_is_back),
+        cmocka_unit_test(moves_out_of_view_and_a_lost_zookeeper_last_until_they_are_read_again),
+        cmocka_unit_test(an_inherited_min_isr_is_that_of_the_leader),
         cmocka_unit_test(fresh_topics_replace_only_their_own),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
