@@ -108,7 +108,7 @@ static void add_broker(Table *table, const BrokerLoad *load)
     Arena *arena = table->doc->arena;
     const Broker *broker = load->broker;
     table_cell(table, "%d", broker->id);
-    table_cell(table, "%s", broker_state_name(broker->state));
+    table_cell(table, "%s", broker->starting ? "starting" : broker_state_name(broker->state));
     table_cell(table, "%s", address_of(arena, broker->host, broker->port));
     table_cell(table, "%s", broker->rack ? broker->rack : "");
     table_cell(table, "%s", fmt_count(load->leaders).text);

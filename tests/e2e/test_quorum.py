@@ -47,7 +47,7 @@ def mend_a_voter_on_a_new_disk(kmedic, cluster, voter):
     assert [node["id"] for node in status["quorum"]["observers"]] == cluster.brokers
     assert "voter-down" not in by_id(status["findings"])
 
-    advice = kmedic.run("runbook", "run", "quorum-epoch").stdout
+    advice = kmedic.run("status").stdout
     advice = advice.replace("BROKER", cluster.bootstrap)
     advice = advice.replace("CONTROLLER_PROPERTIES", str(cluster.properties(voter)))
     remove, add = re.findall(r"kafka-metadata-quorum\.sh .*-controller.*", advice)

@@ -295,6 +295,7 @@ TEST(a_quorum_is_not_healthy_for_want_of_a_row)
     const char *const texts[] = {
         QUORUM_STATUS,
         QUORUM_STATUS QUORUM_TABLE,
+        WHOLE QUORUM_TABLE,
         QUORUM_TABLE "9\t-1\t51\t-1\t-1\tFoll\n1\t50\t0\t9000\t9000\tObserver\n",
     };
     for (size_t i = 0; i < COUNT_OF(texts); i++) {

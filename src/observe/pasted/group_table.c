@@ -25,12 +25,17 @@ static bool read_offset(const char *text, int64_t *offset)
     return text_equal(text, "-") || parse_int(text, 0, INT64_MAX, offset);
 }
 
+static bool is_idle_member(const GroupColumns *columns, const Words *words)
+{
+    return text_equal(cell(words, columns->partition), "-") && text_equal(cell(words, columns->offset), "-");
+}
+
 static Reading read_commit(Paste *paste, const Words *words)
 {
     const GroupColumns *columns = &paste->columns;
     int64_t partition = 0;
     if (!parse_int(cell(words, columns->partition), 0, INT32_MAX, &partition))
-        return READ_FOREIGN;
+        return is_idle_member(columns, words) ? READ_NO_FACTS : READ_FOREIGN;
     PastedCommit row = {.commit = commit_new(NULL, (int32_t)partition, UNKNOWN),
                         .order = paste->commits.count};
     const char *topic = cell(words, columns->topic), *group = cell(words, columns->group);
@@ -60,7 +65,7 @@ Reading group_table_read(Paste *paste, char *line)
                                     column_of(&words, "PARTITION"),
                                     column_of(&words, "CURRENT-OFFSET"),
                                     column_of(&words, "LOG-END-OFFSET")};
-    return READ_FOREIGN;
+    return READ_NO_FACTS;
 }
 
 static int compare_places(const PastedCommit *first, const PastedCommit *second)

@@ -209,6 +209,17 @@ static bool merge(Paste *paste, Quorum *table)
     return whole;
 }
 
+/* Observers come last. With none of them, a broker that leads and has no row shows that the end is cut. */
+static bool lacks_its_end(const Paste *paste, const Quorum *table)
+{
+    if (table->observers.count > 0 || paste->quorum.status.voters.count > 0 || table->voters.count > MOST_IDS)
+        return false;
+    FOR_EACH (const Row, row, paste->rows)
+        if (row->index != UNKNOWN && row->leader != NO_NODE && !quorum_voter(table, row->leader))
+            return true;
+    return false;
+}
+
 static const char *what_status_lacks(Paste *paste)
 {
     Arena *arena = &paste->snapshot->arena;
@@ -231,7 +242,8 @@ void quorum_text_finish(Paste *paste)
         return;
     const char *error = NULL;
     if (has_rows) {
-        quorum->described = merge(paste, quorum) && quorum->leader != NO_NODE && !paste->quorum.table_broken;
+        quorum->described = merge(paste, quorum) && quorum->leader != NO_NODE &&
+                            !paste->quorum.table_broken && !lacks_its_end(paste, quorum);
         error = quorum->described ? NULL : "the table of describe --replication is not whole";
     } else {
         quorum = &paste->quorum.status;
