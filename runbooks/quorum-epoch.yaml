@@ -43,6 +43,11 @@ steps:
       - if: finding('quorum-no-leader')
         text: The partitions are frozen as the brokers last knew them, and no plan can be applied until there is a leader.
         style: critical
+      - if: finding('voter-disk-replaced')
+        body:
+          - A restart does not give it its vote back. Mount its old disk, or remove the voter and add it again.
+          - "The finding has the commands, with the old directory id:"
+          - command: kmedic status
       - for: down_voters
         body:
           - "Start voter {{voter.id}} on {{voter.host}}. If it runs, test its listener from the other controllers:"
@@ -134,6 +139,9 @@ steps:
       and (not (logs_given and still_logged('fenced-epoch', 'controller-unreachable')) or quorum_steady_for >= 15)
     body:
       - findings: [duplicate-node-id, stale-metadata]
+      - if: finding('duplicate-node-id')
+        text: Stop the process that does not hold the node's data. The finding names both directories.
+        style: warning
       - for: stale_brokers
         text: >
           Broker {{broker.id}} sends its clients to former leaders. Check its route to the controllers and its
