@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/format.h"
+#include "base/lines.h"
 #include "base/mem.h"
 #include "base/parse.h"
 #include "base/text.h"
@@ -13,9 +14,10 @@
 
 #define LONGEST_GAP 600 /* seconds for which a frame stands in for those that were not taken */
 
+/* Where a line is. Its text is read again whenever it is needed. */
 typedef struct Line {
-    const char *text;
-    size_t length, number;
+    off_t offset;
+    size_t number;
 } Line;
 
 typedef struct Frame {
@@ -26,7 +28,7 @@ typedef struct Frame {
 } Frame;
 
 struct Recording {
-    Buf text;
+    Lines file;
     Arena arena;
     const char *source;
     LIST(Frame) frames;
@@ -35,16 +37,37 @@ struct Recording {
     size_t decoded;
 };
 
-/* Steps to the next line that is not blank. */
-static bool next_line(const char **at, const char *end, Line *line)
+/* A pass over the lines that are not blank. */
+typedef struct Scan {
+    Line line;
+    bool is_moment, is_patch;
+    Line next;
+    Error unreadable;
+} Scan;
+
+static size_t blanks_in(const char *text, size_t length)
 {
-    while (*at < end) {
-        const char *newline = memchr(*at, '\n', (size_t)(end - *at));
-        *line = (Line){*at, (size_t)((newline ? newline : end) - *at), line->number + 1};
-        *at = newline ? newline + 1 : end;
-        for (size_t i = 0; i < line->length; i++)
-            if (line->text[i] != ' ' && line->text[i] != '\t' && line->text[i] != '\r')
-                return true;
+    size_t blanks = 0;
+    while (blanks < length && (text[blanks] == ' ' || text[blanks] == '\t' || text[blanks] == '\r'))
+        blanks++;
+    return blanks;
+}
+
+/* False at the end, and if the file cannot be read. */
+static bool next_line(Recording *recording, Scan *scan)
+{
+    FileLine read;
+    while (lines_read(&recording->file, scan->next.offset, &read, STATUS_BAD_INPUT, &scan->unreadable) &&
+           read.text) {
+        Line line = scan->next;
+        scan->next = (Line){read.next, line.number + 1};
+        size_t blanks = blanks_in(read.text, read.length);
+        if (blanks == read.length)
+            continue;
+        scan->line = line;
+        scan->is_moment = text_starts_with(read.text + blanks, "{\"moment\":");
+        scan->is_patch = text_starts_with(read.text + blanks, "{\"changes\":");
+        return true;
     }
     return false;
 }
@@ -54,18 +77,26 @@ static bool flawed(const Recording *recording, Line line, const char *what, Erro
     return FAIL(error, STATUS_BAD_INPUT, "%s:%zu: %s", recording->source, line.number, what);
 }
 
-static cJSON *parse_line(const Recording *recording, Line line, Error *error)
+static cJSON *parse_line(Recording *recording, Line line, Error *error)
 {
+    FileLine read;
+    if (!lines_read(&recording->file, line.offset, &read, STATUS_BAD_INPUT, error))
+        return NULL;
+    if (!read.text) {
+        flawed(recording, line, "the file has become shorter", error);
+        return NULL;
+    }
     const char *end, *limit;
-    cJSON *json = json_parse_start(line.text, line.length, &end, &limit);
-    if (json && !next_line(&end, line.text + line.length, &(Line){0}))
+    cJSON *json = json_parse_start(read.text, read.length, &end, &limit);
+    size_t rest = read.length - (size_t)(end - read.text);
+    if (json && blanks_in(end, rest) == rest)
         return json;
     cJSON_Delete(json);
     flawed(recording, line, limit ? limit : "not valid JSON", error);
     return NULL;
 }
 
-static bool check_header(const Recording *recording, Line line, Error *error)
+static bool check_header(Recording *recording, Line line, Error *error)
 {
     cJSON *header = parse_line(recording, line, NULL);
     bool ours = text_equal(json_get_string(header, "kind"), RECORDING_KIND);
@@ -121,10 +152,9 @@ static bool read_moment(Recording *recording, Line line, Moment *moment, Error *
 }
 
 /* A frame with no moment before it is decoded, to learn its time. */
-static bool add_frame(Recording *recording, Line line, Moment moment, Error *error)
+static bool add_frame(Recording *recording, Line line, bool is_patch, Moment moment, Error *error)
 {
     size_t index = recording->frames.count;
-    bool is_patch = text_starts_with(line.text, "{\"changes\":");
     if (is_patch && index == 0)
         return flawed(recording, line, "there are changes, and no whole frame before them", error);
     if (is_patch && moment.at == UNKNOWN)
@@ -142,51 +172,74 @@ static bool add_frame(Recording *recording, Line line, Moment moment, Error *err
     return true;
 }
 
-/* A newline does not show that the last line is whole, since editors and shells add one. */
-static bool is_torn(const Recording *recording, Line line, const char *rest, const char *end)
+/* `moment` is the one that waits for its frame; its time is UNKNOWN if none does. */
+static bool take_line(Recording *recording, const Scan *scan, Moment *moment, Error *error)
 {
-    if (!recording->frames.count || next_line(&rest, end, &(Line){0}))
-        return false;
+    if (!scan->is_moment) {
+        bool added = add_frame(recording, scan->line, scan->is_patch, *moment, error);
+        *moment = (Moment){.at = UNKNOWN};
+        return added;
+    }
+    /* The changes that follow would be laid on the wrong frame. */
+    if (moment->at != UNKNOWN)
+        return flawed(recording, scan->line, "the frame before this moment is missing", error);
+    return read_moment(recording, scan->line, moment, error);
+}
+
+/* A newline does not show that the last line is whole, since editors and shells add one. */
+static bool is_torn(Recording *recording, Line line)
+{
     cJSON *json = parse_line(recording, line, NULL);
     bool torn = !json;
     cJSON_Delete(json);
     return torn;
 }
 
-static bool find_frames(Recording *recording, Error *error)
+static bool find_frames(Recording *recording, off_t start, Error *error)
 {
-    const char *at = buf_text(&recording->text), *end = at + recording->text.length;
-    Line line = {0};
-    if (!next_line(&at, end, &line))
-        return FAIL(error, STATUS_BAD_INPUT, "%s: it is empty", recording->source);
-    if (!check_header(recording, line, error))
+    Scan scan = {.next = {start, 1}};
+    bool any = next_line(recording, &scan), sound = true;
+    if (any && !check_header(recording, scan.line, error))
         return false;
-    for (Moment moment = {.at = UNKNOWN}; next_line(&at, end, &line) && !is_torn(recording, line, at, end);) {
-        if (!text_starts_with(line.text, "{\"moment\":")) {
-            if (!add_frame(recording, line, moment, error))
-                return false;
-            moment = (Moment){.at = UNKNOWN};
-        } else if (moment.at != UNKNOWN) {
-            /* The changes that follow would be laid on the wrong frame. */
-            return flawed(recording, line, "the frame before this moment is missing", error);
-        } else if (!read_moment(recording, line, &moment, error)) {
-            return false;
-        }
+
+    Error flaw;
+    size_t frames_before = 0; /* the last line that was taken */
+    for (Moment moment = {.at = UNKNOWN}; sound && any && next_line(recording, &scan);) {
+        frames_before = recording->frames.count;
+        sound = take_line(recording, &scan, &moment, &flaw);
     }
-    return recording->frames.count ||
-           FAIL(error, STATUS_BAD_INPUT, "%s: the recording has no frame", recording->source);
+    bool at_end = sound || !next_line(recording, &scan);
+    if (scan.unreadable.status)
+        return FAIL(error, STATUS_BAD_INPUT, "%s", scan.unreadable.message);
+    if (at_end && frames_before > 0 && is_torn(recording, scan.line))
+        recording->frames.count = frames_before;
+    else if (!sound)
+        return FAIL(error, STATUS_BAD_INPUT, "%s", flaw.message);
+    return recording->frames.count || FAIL(error, STATUS_BAD_INPUT, "%s: %s", recording->source,
+                                           any ? "the recording has no frame" : "it is empty");
+}
+
+static Recording *open_lines(Lines file, off_t start, Error *error)
+{
+    Recording *recording = xcalloc(1, sizeof *recording);
+    recording->file = file;
+    recording->file.name = recording->source = arena_strdup(&recording->arena, file.name);
+    if (find_frames(recording, start, error))
+        return recording;
+    recording_close(recording);
+    return NULL;
+}
+
+Recording *recording_open_file(int fd, off_t start, const char *source, Error *error)
+{
+    return open_lines((Lines){fd, .name = source}, start, error);
 }
 
 Recording *recording_open(Buf *text, const char *source, Error *error)
 {
-    Recording *recording = xcalloc(1, sizeof *recording);
-    recording->text = *text;
+    Lines file = {-1, source, .window = *text};
     *text = (Buf){0};
-    recording->source = arena_strdup(&recording->arena, source);
-    if (find_frames(recording, error))
-        return recording;
-    recording_close(recording);
-    return NULL;
+    return open_lines(file, 0, error);
 }
 
 static void drop_tree(Recording *recording)
@@ -200,7 +253,7 @@ void recording_close(Recording *recording)
     if (!recording)
         return;
     drop_tree(recording);
-    buf_free(&recording->text);
+    lines_close(&recording->file);
     arena_free(&recording->arena);
     free(recording);
 }

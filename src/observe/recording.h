@@ -1,10 +1,12 @@
 /* Reads a cluster over time from a file of JSON lines: a header, then for each frame a moment, and either
- * the whole snapshot or its changes. docs/recordings.md has the format. A Recording holds the file's text
- * and one decoded frame, and belongs to one thread. Frames count from 0. */
+ * the whole snapshot or its changes. docs/recordings.md has the format. A Recording holds an index of the
+ * frames, the timeline and one decoded frame, and belongs to one thread. Frames count from 0. */
 #pragma once
 
 #include "base/buf.h"
 #include "observe/timeline.h"
+
+#include <sys/types.h>
 
 #define RECORDING_FORMAT 2
 #define RECORDING_KIND "kmedic recording"
@@ -25,6 +27,8 @@ typedef struct Recording Recording;
  * is passed over; any other flaw fails with STATUS_BAD_INPUT and names its line, here or when its frame is
  * decoded. */
 Recording *recording_open(Buf *text, const char *source, Error *error);
+/* The same for a file that can seek, which it takes, and reads from `start` as frames are asked for. */
+Recording *recording_open_file(int fd, off_t start, const char *source, Error *error);
 /* NULL is fine. */
 void recording_close(Recording *recording);
 

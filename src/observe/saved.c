@@ -2,41 +2,128 @@
 
 #include "base/decode.h"
 #include "base/embedded.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "observe/pasted/pasted.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define LARGEST_FILE ((size_t)2000 * 1000 * 1000)
+#define HEAD_SIZE 4096 /* enough to tell a recording by */
+#define COPY_CHUNK (64 << 10)
+
+/* A file to look at: a recording that stays on disk, or else all of its text. */
+typedef struct Input {
+    const char *source;
+    int fd; /* or -1 */
+    off_t start;
+    Buf text;
+} Input;
 
 /* By its first line that is not blank. */
-static bool is_recording(const Buf *bytes)
+static bool is_recording(const char *line)
 {
-    const char *line = buf_text(bytes);
     line += strspn(line, " \t\r\n");
     static const char kind[] = "\"kmedic recording\"";
     return *line == '{' && memmem(line, strcspn(line, "\n"), kind, strlen(kind));
 }
 
-static bool read_bytes(const Settings *settings, const char *path, Buf *bytes, Error *error)
+/* One in UTF-16, or with no newlines but carriage returns, has to be decoded whole. */
+static bool is_plain_recording(const Buf *head)
 {
-    if (!settings->tour)
-        return decode_file(path, LARGEST_FILE, bytes, NULL, error);
+    const char *text = buf_text(head), *line_end = text + strcspn(text, "\r\n");
+    return is_recording(text + file_bom_length(text)) && line_end[strspn(line_end, "\r")] == '\n';
+}
+
+/* Appends up to `most` bytes, and fewer only at the end. On failure errno says why. */
+static bool read_some(int fd, size_t most, Buf *out)
+{
+    for (ssize_t got = 1; got > 0 && most > 0; most -= (size_t)got) {
+        got = TEMP_FAILURE_RETRY(read(fd, buf_reserve(out, most), most));
+        buf_commit(out, (size_t)MAX_OF(got, 0));
+        if (got < 0)
+            return false;
+    }
+    return true;
+}
+
+/* A pipe cannot seek, so what it brings goes to a file with no name. */
+static bool copy_to_disk(int fd, Input *input, Error *error)
+{
+    const char *folder = text_is_blank(getenv("TMPDIR")) ? "/tmp" : getenv("TMPDIR");
+    Buf name = {0}, *chunk = &input->text;
+    buf_printf(&name, "%s/kmedic-XXXXXX", folder);
+    input->fd = mkostemp(name.data, O_CLOEXEC);
+    bool copied = input->fd >= 0 && unlink(name.data) == 0;
+    while (copied && chunk->length > 0) {
+        copied = file_write_all(input->fd, chunk->data, chunk->length);
+        buf_clear(chunk);
+        copied = copied && read_some(fd, COPY_CHUNK, chunk);
+    }
+    if (!copied)
+        error_set(error, STATUS_BAD_INPUT, "cannot copy %s to %s: %s; set TMPDIR to another folder",
+                  input->source, folder, strerror(errno));
+    buf_free(&name);
+    return copied;
+}
+
+static bool read_open_file(int fd, Input *input, Error *error)
+{
+    off_t position = lseek(fd, 0, SEEK_CUR);
+    if (!read_some(fd, HEAD_SIZE, &input->text))
+        return FAIL(error, STATUS_BAD_INPUT, "cannot read %s: %s", input->source, strerror(errno));
+    if (!is_plain_recording(&input->text)) {
+        bool whole = input->text.length < HEAD_SIZE ||
+                     file_read_rest(fd, input->source, LARGEST_FILE, &input->text, error);
+        if (whole)
+            decode_text(&input->text);
+        return whole;
+    }
+    input->start = MAX_OF(position, 0) + (off_t)file_bom_length(input->text.data);
+    if (position < 0)
+        return copy_to_disk(fd, input, error);
+    input->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    return input->fd >= 0 ||
+           FAIL(error, STATUS_BAD_INPUT, "cannot read %s: %s", input->source, strerror(errno));
+}
+
+static bool read_embedded(const char *path, Buf *text, Error *error)
+{
     const EmbeddedFile *file = embedded_files;
     while (file->path && !text_equal(file->path, path))
         file++;
     if (!file->path)
         return FAIL(error, STATUS_BAD_INPUT, "this kmedic was built without %s", path);
-    buf_append(bytes, file->data, file->size);
+    buf_append(text, file->data, file->size);
     return true;
 }
 
-static bool open_recording(const Settings *settings, Buf *bytes, const char *source, Saved *saved,
-                           Error *error)
+static bool read_input(const Settings *settings, const char *path, Input *input, Error *error)
 {
+    if (settings->tour)
+        return read_embedded(path, &input->text, error);
+    if (text_equal(path, "-"))
+        return read_open_file(STDIN_FILENO, input, error);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return FAIL(error, STATUS_BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
+    bool read = read_open_file(fd, input, error);
+    close(fd);
+    return read;
+}
+
+static bool open_recording(const Settings *settings, Input *input, Saved *saved, Error *error)
+{
+    const char *source = input->source;
     if (settings->from.count > 1)
         return FAIL(error, STATUS_BAD_INPUT, "%s is a recording, which goes with no other --from", source);
-    Recording *recording = recording_open(bytes, source, error);
+    Recording *recording = input->fd >= 0 ? recording_open_file(input->fd, input->start, source, error)
+                                          : recording_open(&input->text, source, error);
+    input->fd = -1;
     if (recording && recording_find(recording, settings->at, &saved->frame, error))
         saved->snapshot = recording_frame(recording, saved->frame, error);
     if (saved->snapshot)
@@ -49,16 +136,18 @@ static bool open_recording(const Settings *settings, Buf *bytes, const char *sou
 static bool take_file(const Settings *settings, const char *path, Paste *paste, Saved *saved, Error *error)
 {
     const char *source = text_equal(path, "-") ? "standard input" : path;
-    Buf bytes = {0};
-    bool taken = read_bytes(settings, path, &bytes, error);
-    if (taken && is_recording(&bytes))
-        taken = open_recording(settings, &bytes, source, saved, error);
+    Input input = {source, .fd = -1};
+    bool taken = read_input(settings, path, &input, error);
+    if (taken && (input.fd >= 0 || is_recording(buf_text(&input.text))))
+        taken = open_recording(settings, &input, saved, error);
     else if (taken && settings->at)
         taken =
             FAIL(error, STATUS_BAD_INPUT, "--at chooses a frame of a recording, and %s is not one", source);
     else if (taken)
-        taken = paste_add(paste, &bytes, source, error);
-    buf_free(&bytes);
+        taken = paste_add(paste, &input.text, source, error);
+    if (input.fd >= 0)
+        close(input.fd);
+    buf_free(&input.text);
     return taken;
 }
 
