@@ -1,6 +1,19 @@
 #include "base/json_read.h"
 
+#include "base/mem.h"
+
+#include <stdlib.h>
 #include <string.h>
+
+static void *allocate(size_t size)
+{
+    return xrealloc(NULL, size);
+}
+
+void json_die_without_memory(void)
+{
+    cJSON_InitHooks(&(cJSON_Hooks){allocate, free});
+}
 
 static size_t line_at(const char *text, const char *position)
 {

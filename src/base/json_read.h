@@ -31,3 +31,7 @@ StringList json_get_strings(Arena *arena, const cJSON *object, const char *key);
 
 /* json_get_known, for a value rather than a member. */
 int64_t json_as_known(const cJSON *value);
+
+/* To be called before there are threads. Without it, a document for which memory runs out reads as damaged.
+ */
+void json_die_without_memory(void);

@@ -1,14 +1,22 @@
 #include "base/mem.h"
 
 #include <malloc.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #define HUGE_PAGE ((size_t)2 << 20)
 
 static void (*_Atomic exit_hook)(void);
+static int (*_Atomic exit_status)(const char *reason);
+
+void die_set_status(int (*status)(const char *reason))
+{
+    exit_status = status;
+}
 
 void die_set_hook(void (*hook)(void))
 {
@@ -17,10 +25,18 @@ void die_set_hook(void (*hook)(void))
 
 void die(const char *reason)
 {
+    /* Memory runs out for all threads at once, and only one may speak. */
+    static atomic_flag dying = ATOMIC_FLAG_INIT;
+    if (atomic_flag_test_and_set(&dying))
+        for (;;)
+            pause();
     void (*hook)(void) = exit_hook;
     if (hook)
         hook();
     fprintf(stderr, "kmedic: %s\n", reason);
+    int (*status)(const char *reason) = exit_status;
+    if (status)
+        _exit(status(reason));
     abort();
 }
 

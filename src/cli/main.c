@@ -1,4 +1,5 @@
-
+#include "base/file.h"
+#include "base/json_read.h"
 #include "base/mem.h"
 #include "base/text.h"
 #include "cli/complete.h"
@@ -10,6 +11,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -63,6 +65,23 @@ static int tell_write_failure(const Command *command, int status)
     return command->monitors ? (int)CHECK_UNKNOWN : (int)STATUS_FAILED;
 }
 
+static Invocation this_call;
+
+/* What tell_failure does, with no memory. The reasons are the program's own plain words. */
+static int tell_death(const char *reason)
+{
+    const Command *command = this_call.command ? this_call.command : &command_console;
+    int status = command->monitors ? (int)CHECK_UNKNOWN : command->changes ? STATUS_UNKNOWN : STATUS_FAILED;
+    char line[256] = "";
+    if (this_call.options[OPT_JSON])
+        snprintf(line, sizeof line, "{\"format\": %d, \"error\": \"%s\", \"exit_status\": %d}\n",
+                 OUTPUT_FORMAT, reason, status);
+    else if (command->monitors)
+        snprintf(line, sizeof line, "KAFKA %s - %s\n", monitor_word(CHECK_UNKNOWN), reason);
+    file_write_all(STDOUT_FILENO, line, strlen(line));
+    return status;
+}
+
 static int complete(const char *const *words, size_t count)
 {
     Output output = {0};
@@ -74,6 +93,8 @@ int main(int argc, char **argv)
 {
     reserve_standard_descriptors();
     mem_reuse_large_blocks();
+    die_set_status(tell_death);
+    json_die_without_memory();
     /* A closed pipe or a file size limit must fail one write, not end a change halfway. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
@@ -81,20 +102,20 @@ int main(int argc, char **argv)
     if (argc > 1 && text_equal(argv[1], COMPLETE_FLAG))
         return complete((const char *const *)argv + 2, (size_t)argc - 2);
 
-    Invocation call;
+    Invocation *call = &this_call;
     Error error = {0};
     Arena arena = {0};
     StringList words = invocation_take_words(&arena, argc, argv);
-    bool done = invocation_parse(&call, words.items, words.count, &error) && dispatch(&call, &error);
-    int status = done ? call.verdict : tell_failure(&call, &error);
-    bool explained = call.output.text.length > 0;
-    if (!output_flush(&call.output))
-        status = tell_write_failure(call.command, status);
+    bool done = invocation_parse(call, words.items, words.count, &error) && dispatch(call, &error);
+    int status = done ? call->verdict : tell_failure(call, &error);
+    bool explained = call->output.text.length > 0;
+    if (!output_flush(&call->output))
+        status = tell_write_failure(call->command, status);
     if (!done)
         output_say(ROLE_TEXT, "kmedic: %s", error.message);
-    if (!done && !explained && call.output.settings)
-        output_say_advice(&call.settings, error.message);
-    invocation_free(&call);
+    if (!done && !explained && call->output.settings)
+        output_say_advice(&call->settings, error.message);
+    invocation_free(call);
     arena_free(&arena);
     return status;
 }

@@ -79,7 +79,7 @@ def test_so_does_a_crash_on_another_thread(kmedic, outage, tmp_path):
 def test_so_does_running_out_of_memory(bare):
     resource.prlimit(bare.process.pid, resource.RLIMIT_AS, (1, 1))
     bare.resize(1000, 1000)
-    assert b"kmedic: out of memory" in assert_restored(bare, -signal.SIGABRT).split(MAIN_SCREEN)[1]
+    assert b"kmedic: out of memory" in assert_restored(bare, 1).split(MAIN_SCREEN)[1]
 
 
 def test_it_ends_when_the_terminal_dies_without_a_signal(bare):
