@@ -214,6 +214,9 @@ const char *view_doubt(Arena *arena, const Snapshot *snapshot)
         return "min ISR is not known for every topic";
     if (snapshot_has_quorum(snapshot) && quorum_state(snapshot) == QUORUM_UNKNOWN)
         return "the quorum could not be checked";
+    if (snapshot->parts[PART_JOURNAL].error)
+        return arena_printf(arena, "the journal could not be checked: %s",
+                            snapshot->parts[PART_JOURNAL].error);
     return NULL;
 }
 

@@ -128,6 +128,7 @@ const char *part_name(Part part)
         [PART_QUORUM] = "quorum",
         [PART_COPIES] = "replicas' logs",
         [PART_GROUPS] = "consumer groups",
+        [PART_JOURNAL] = "journal",
     };
     return names[part];
 }

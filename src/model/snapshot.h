@@ -40,6 +40,7 @@ typedef enum Part {
     PART_QUORUM,
     PART_COPIES, /* each replica's own log, for some partitions: see PartitionDetail.copies */
     PART_GROUPS,
+    PART_JOURNAL, /* what Past has from the journal. Text and older recordings have neither time nor error */
     PART_COUNT,
 } Part;
 

@@ -9,13 +9,13 @@
 
 const Words frame_modes = WORDS("unknown", "kraft", "zookeeper");
 const Words frame_parts = WORDS("partitions", "reach", "min_isr", "topic_configs", "broker_configs",
-                                "eligible", "moves", "log_dirs", "quorum", "copies", "groups");
+                                "eligible", "moves", "log_dirs", "quorum", "copies", "groups", "journal");
 const Words frame_broker_states = WORDS("up", "down", "unreachable", "unknown");
 const Words frame_config_sources = WORDS("unknown", "own", "cluster", "file", "default");
 const Words frame_reaches = WORDS("unknown", "yes", "no");
 const Words frame_scopes = WORDS("topic", "broker");
 
-_Static_assert(PART_COUNT == 11, "each part needs a word above");
+_Static_assert(PART_COUNT == 12, "each part needs a word above");
 
 static void put_text(JsonWriter *json, const char *key, const char *text)
 {

@@ -30,6 +30,7 @@ struct Ledger {
     size_t written;
     bool settled; /* `past` is up to date, and each key has one record */
     Past past;
+    Error unreadable; /* why the last update failed, or STATUS_DONE */
 };
 
 Ledger *ledger_open(const char *state_dir, const char *cluster_id)
@@ -168,7 +169,9 @@ static void visit(void *context, const Entry *entry)
 
 bool ledger_update(Ledger *ledger, Error *error)
 {
-    return journal_read(ledger->journal, visit, ledger, error);
+    ledger->unreadable.status = STATUS_DONE;
+    return journal_read(ledger->journal, visit, ledger, &ledger->unreadable) ||
+           FAIL(error, ledger->unreadable.status, "%s", ledger->unreadable.message);
 }
 
 static int compare_order(const void *a, const void *b)
@@ -291,6 +294,9 @@ static void fill_rejoined(Ledger *ledger, Snapshot *snapshot)
 
 void ledger_fill(Ledger *ledger, Snapshot *snapshot)
 {
+    const char *problem =
+        ledger->unreadable.status ? ledger->unreadable.message : journal_damage(ledger->journal);
+    snapshot->parts[PART_JOURNAL] = (PartState){snapshot->at, arena_strdup(&snapshot->arena, problem)};
     Past past = past_clone(&snapshot->arena, ledger_past(ledger));
     mark_in_use(ledger, &past);
     snapshot->past.cuts = past.cuts;

@@ -14,7 +14,7 @@ typedef struct Watermark {
 
 typedef struct Ledger Ledger;
 
-/* Never NULL. Either argument may be NULL, and then it stays empty. */
+/* Never NULL. With a NULL cluster id it stays empty. */
 Ledger *ledger_open(const char *state_dir, const char *cluster_id);
 void ledger_close(Ledger *ledger);
 
@@ -28,7 +28,7 @@ void ledger_note(Ledger *ledger, const Entry *entry);
 const Past *ledger_past(Ledger *ledger);
 /* Copies those into an indexed snapshot, and gives each offline partition the last high watermark that
  * was seen under its last leader. Journals each broker that the snapshot is the first to show back from a
- * cut. */
+ * cut. PART_JOURNAL says why, if the journal may hold more. */
 void ledger_fill(Ledger *ledger, Snapshot *snapshot);
 
 /* Copies an ENTRY_CUT into the arena. False if it names no partition. */

@@ -246,7 +246,7 @@ static void settle_parts(const Assembly *assembly)
     settle(snapshot, PART_ELIGIBLE, looked && eligible_known, true);
     settle(snapshot, PART_MOVES, paste->shows_moves, !assembly->kcat_alone && snapshot->gaps.count == 0);
     for (Part part = PART_PARTITIONS + 1; part < PART_COUNT; part++)
-        if (snapshot->parts[part].at == 0 && !snapshot->parts[part].error)
+        if (part != PART_JOURNAL && snapshot->parts[part].at == 0 && !snapshot->parts[part].error)
             snapshot->parts[part].error = NOT_SHOWN;
 }
 
