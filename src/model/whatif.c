@@ -1,6 +1,7 @@
 #include "model/whatif.h"
 
 #include "base/text.h"
+#include "model/min_isr.h"
 #include "model/quorum_verdict.h"
 #include "model/survivors.h"
 #include "model/words.h"
@@ -128,9 +129,18 @@ static Fate fate_of_offline(Trial *trial, const Partition *partition)
     return (Fate){0};
 }
 
-static void judge_shrinking(Trial *trial, const Partition *partition, Fate fate)
+/* An inherited value is the leader's own. If the leader stops, Kafka takes the first in-sync replica. */
+static int32_t min_isr_afterwards(const Trial *trial, const Partition *partition)
 {
-    int32_t min_isr = partition_topic(trial->snapshot, partition)->min_isr;
+    if (ids_contain(trial->result->stopped, partition->leader))
+        FOR_EACH_ID (id, partition_replicas(partition))
+            if (ids_contain(partition_isr(partition), id) && !ids_contain(trial->result->stopped, id))
+                return min_isr_led_by(trial->snapshot, partition_topic(trial->snapshot, partition), id);
+    return partition_min_isr(trial->snapshot, partition);
+}
+
+static void judge_shrinking(Trial *trial, const Partition *partition, Fate fate, int32_t min_isr)
+{
     if (fate.in_sync == 0)
         LIST_ADD(trial->arena, trial->result->go_offline, partition);
     else if ((int64_t)fate.in_sync < min_isr)
@@ -156,7 +166,7 @@ static void try_partition(Trial *trial, const Partition *partition)
     WhatIf *result = trial->result;
     bool offline = partition_is_offline(trial->snapshot, partition);
     Fate fate = offline ? fate_of_offline(trial, partition) : fate_of_led(trial, partition);
-    int32_t min_isr = partition_topic(trial->snapshot, partition)->min_isr;
+    int32_t min_isr = min_isr_afterwards(trial, partition);
     counts_add(&result->after, fate.in_sync
                                    ? flags_when_led(fate.in_sync, partition_wanted_isr(partition), min_isr)
                                    : FLAG_OFFLINE);
@@ -168,7 +178,7 @@ static void try_partition(Trial *trial, const Partition *partition)
     else if (offline && fate.in_sync > 0)
         LIST_ADD(trial->arena, result->come_back, partition);
     else if (!offline && fate.in_sync < partition->isr_count)
-        judge_shrinking(trial, partition, fate);
+        judge_shrinking(trial, partition, fate, min_isr);
 }
 
 static QuorumState try_quorum(Trial *trial)

@@ -4,6 +4,7 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "model/min_isr.h"
+#include "model/truncations.h"
 #include "observe/known_addresses.h"
 #include "observe/parts.h"
 #include "observe/saved.h"
@@ -110,6 +111,10 @@ static bool look_at_brokers(Look *look, Scope scope, Error *error)
     if (scope.parts & PART_BIT(PART_COPIES)) {
         PartitionList offline = partitions_offline(&look->arena, look->snapshot);
         copies_ask(look, &offline, ALL_COPY_FACTS);
+        /* These show a leader that came back empty, before its followers start. */
+        PartitionList followed =
+            partitions_awaiting_followers(&look->arena, look->snapshot, (IdList){0}, SMALL_CLUSTER);
+        watermarks_ask(look, &followed);
     }
     look_run(look);
     min_isr_settle(look->snapshot);

@@ -2,6 +2,8 @@
 #include "support/fixture.h"
 #include "unit.h"
 
+#include <string.h>
+
 #define OFFLINE "brokers 2,3,4; topic orders min=1; p 7 replicas=1,2,3 isr=1;"
 #define UNEQUAL OFFLINE "copy 2 epoch=4 end=1000; copy 3 epoch=4 end=9000;"
 #define ELECT "elect-unclean --topic orders"
@@ -81,7 +83,88 @@ TEST(diverged_copies_need_a_choice)
     assert_contains(result->error.message, "--leader 2 gives up 100 newer records");
     assert_int_equal(only_row(draft(cluster, ELECT " --leader 3"))->lost_at_least, 400);
     assert_fails(draft(OFFLINE "copy 2 epoch=4 end=900; copy 3 epoch=5 end=600", ELECT), STATUS_REFUSED,
-                 "may each hold");
+                 "share none of their latest leader epochs");
+}
+
+TEST(copies_that_cannot_be_compared_are_not_called_diverged)
+{
+    Snapshot *snapshot = fixture(OFFLINE "copy 2 end=900; copy 3 end=900");
+    Copy *copies = snapshot->partitions.items[0].detail->copies.items;
+    copies[0].error = copies[1].error = "this user lacks Read on the topic";
+    const Draft *result = draft_on(snapshot, ELECT);
+    assert_fails(result, STATUS_REFUSED, "lacks Read");
+    assert_null(strstr(result->error.message, "diverge"));
+    assert_int_equal(only_row(draft_on(snapshot, ELECT " --leader 3"))->leader, 3);
+
+    copies[0].last_timestamp = copies[1].last_timestamp = FIXTURE_NOW;
+    assert_int_equal(only_row(draft_on(snapshot, ELECT))->leader, 2);
+    copies[1].last_timestamp++;
+    assert_fails(draft_on(snapshot, ELECT), STATUS_REFUSED, "lacks Read");
+    snapshot_release(snapshot);
+}
+
+TEST(a_copy_older_than_retention_is_no_rival)
+{
+    const char *expired = OFFLINE "copy 2 epoch=1 end=500; copy 3 epoch=6 start=500 end=900 epochs=6:900";
+    assert_int_equal(only_row(draft(expired, ELECT))->leader, 3);
+    assert_fails(
+        draft(OFFLINE "copy 2 epoch=7 end=500; copy 3 epoch=6 start=500 end=900 epochs=6:900", ELECT),
+        STATUS_REFUSED, "--leader");
+}
+
+TEST(a_starting_broker_is_waited_for_unless_the_operator_will_not)
+{
+    const char *cluster = "broker 1 starting;" UNEQUAL "topic audit min=1; p 0 replicas=1 isr=1";
+    assert_fails(draft(cluster, ELECT), STATUS_REFUSED, "broker 1 is starting");
+    assert_fails(draft(cluster, "restart-empty --topic audit --partition 0"), STATUS_REFUSED, "--no-wait");
+    const Draft *result = draft(cluster, ELECT " --no-wait");
+    assert_int_equal(only_row(result)->leader, 3);
+    assert_true(result->plan->no_wait);
+    assert_contains(result->text, "does not wait for broker 1");
+    assert_drafted(draft(cluster, "restart-empty --topic audit --partition 0 --no-wait"));
+    assert_contains(draft("cluster zookeeper;" UNEQUAL, ELECT)->text, "may only be loading its logs");
+}
+
+TEST(a_winner_that_is_shutting_down_is_not_counted_on)
+{
+    Snapshot *snapshot = fixture(UNEQUAL);
+    Broker *best = (Broker *)snapshot_broker(snapshot, 3);
+    assert_contains(draft_on(snapshot, ELECT)->text, "could not be asked whether");
+    best->activity = ACTIVITY_ACTIVE;
+    assert_null(strstr(draft_on(snapshot, ELECT)->text, "could not be asked whether"));
+    best->activity = ACTIVITY_INACTIVE;
+    assert_fails(draft_on(snapshot, ELECT), STATUS_REFUSED, "is shutting down");
+    snapshot_release(snapshot);
+}
+
+TEST(a_list_with_a_cordoned_broker_cannot_be_steered)
+{
+    const char *rest =
+        "; topic orders min=1; p 7 replicas=1,2,3 isr=1; copy 2 epoch=4 end=1; copy 3 epoch=4 end=9";
+    Arena arena = {0};
+    const char *both = arena_printf(&arena, "brokers 2; broker 3; dir /a cordoned%s", rest);
+    assert_fails(draft(both, ELECT), STATUS_REFUSED, "or stop broker 2");
+    assert_int_equal(only_row(draft(both, ELECT " --leader 2"))->leader, 2);
+    assert_int_equal(
+        only_row(draft(arena_printf(&arena, "broker 3; dir /a cordoned%s", rest), ELECT))->leader, 3);
+    arena_free(&arena);
+}
+
+TEST(tiered_and_internal_topics_are_warned_of)
+{
+    assert_contains(draft("brokers 2; topic t min=1 remote.storage.enable=true; p 0 replicas=1 isr=1",
+                          "restart-empty --topic t --partition 0")
+                        ->text,
+                    "Copy the remote segments first");
+    assert_contains(draft("brokers 2; topic __share_group_state min=1; p 0 replicas=1,2 isr=1; copy 2 end=0",
+                          "elect-unclean --all-offline")
+                        ->text,
+                    "share groups");
+    assert_contains(
+        draft("brokers 2; topic __remote_log_metadata min=1; p 0 replicas=1,2 isr=1; copy 2 end=0",
+              "elect-unclean --all-offline")
+            ->text,
+        "remote segments");
 }
 
 #define WIPED                                                                                                \
@@ -234,6 +317,12 @@ int main(void)
         cmocka_unit_test(choosing_a_worse_copy_counts_what_the_better_loses),
         cmocka_unit_test(an_unread_survivor_needs_a_choice),
         cmocka_unit_test(diverged_copies_need_a_choice),
+        cmocka_unit_test(copies_that_cannot_be_compared_are_not_called_diverged),
+        cmocka_unit_test(a_copy_older_than_retention_is_no_rival),
+        cmocka_unit_test(a_starting_broker_is_waited_for_unless_the_operator_will_not),
+        cmocka_unit_test(a_winner_that_is_shutting_down_is_not_counted_on),
+        cmocka_unit_test(a_list_with_a_cordoned_broker_cannot_be_steered),
+        cmocka_unit_test(tiered_and_internal_topics_are_warned_of),
         cmocka_unit_test(a_last_leader_that_would_win_must_be_stopped_first),
         cmocka_unit_test(a_live_isr_or_elr_member_cannot_be_steered_past),
         cmocka_unit_test(what_the_election_rests_on_must_be_known),

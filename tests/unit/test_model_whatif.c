@@ -1,3 +1,5 @@
+#include "model/findings.h"
+#include "model/min_isr.h"
 #include "model/whatif.h"
 #include "support/fixture.h"
 #include "unit.h"
@@ -108,6 +110,151 @@ TEST(a_start_restores_only_what_awaits_it)
     assert_int_equal(result.safety, SAFETY_SAFE);
 }
 
+static const char *broker_down_text(void)
+{
+    FindingList findings = findings_of(snapshot, &arena);
+    return doc_text(&findings_find(&findings, "broker-down")->doc);
+}
+
+static bool is_found(const char *id)
+{
+    FindingList findings = findings_of(snapshot, &arena);
+    return findings_find(&findings, id) != NULL;
+}
+
+#define WAITING "cluster elr; brokers 1,3; broker 4 down; topic a min=2; p 0 replicas=1,2,3 isr= elr=2 last=1"
+
+TEST(a_last_leader_that_came_back_behind_makes_the_elr_members_start_unsafe)
+{
+    const char *wiped = WAITING "; copy 1 end=0; copy 3 epoch=0 end=300" QUORUM;
+    WhatIf result = after(wiped, START(2));
+    assert_int_equal(result.safety, SAFETY_UNSAFE);
+    assert_int_equal(result.come_back.count, 0);
+    assert_int_equal(result.erases.count, 2);
+    assert_int_equal(result.erases.items[0].broker, 2);
+    assert_int_equal(result.erases.items[0].records, UNKNOWN);
+    assert_int_equal(result.erases.items[1].records, 300);
+    assert_true(is_found("empty-leader-waiting"));
+    assert_contains(broker_down_text(), "Stop broker 1 first");
+
+    assert_int_equal(after(wiped, START(4)).safety, SAFETY_SAFE);
+    assert_int_equal(after(wiped, (Change){.stop = IDS(1), .start = IDS(2)}).safety, SAFETY_SAFE);
+}
+
+TEST(whatever_shows_that_the_last_leader_is_behind_counts)
+{
+    static const struct {
+        const char *rest;
+        Safety safety;
+    } cases[] = {
+        {"; copy 1 epoch=0 end=200; copy 3 epoch=0 end=300", SAFETY_UNSAFE},
+        {"; copy 1 end=0; copy 3 end=0", SAFETY_UNSAFE},
+        {"; copy 1 end=0; copy 3", SAFETY_UNSAFE},
+        {" hwm=400; copy 1 epoch=0 end=300; copy 3 epoch=0 end=300", SAFETY_UNSAFE},
+        {"; copy 1 epoch=0 end=300; copy 3 epoch=0 end=9; group g; commit a 0 offset=301", SAFETY_UNSAFE},
+        {"; copy 1; copy 3 epoch=0 end=300", SAFETY_UNKNOWN},
+        {"; copy 1 epoch=0 end=300; copy 3", SAFETY_UNKNOWN},
+        {"; copy 1 epoch=0 end=300; copy 3 epoch=0 end=300", SAFETY_SAFE},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        WhatIf result = after(arena_printf(&arena, WAITING "%s" QUORUM, cases[i].rest), START(2));
+        assert_int_equal(result.safety, cases[i].safety);
+        assert_int_equal(is_found("empty-leader-waiting"), cases[i].safety == SAFETY_UNSAFE);
+    }
+}
+
+TEST(a_last_leader_that_was_stopped_again_is_not_safe_to_start)
+{
+    const char *text = "cluster elr; brokers 3; topic a min=2; p 0 replicas=1,2,3 isr= elr=2 last=1" QUORUM;
+    assert_int_equal(after(text, START(1)).safety, SAFETY_UNKNOWN);
+    assert_int_equal(after(text, START(1, 2)).safety, SAFETY_UNKNOWN);
+    assert_int_equal(after(text, START(2)).safety, SAFETY_SAFE);
+}
+
+#define ELECTED "brokers 2; topic a min=1 id=1; p 0 replicas=1,2,3 leader=2 isr=2 epoch=2 hwm=1000"
+
+TEST(a_broker_that_missed_an_unclean_election_erases_as_it_starts)
+{
+    WhatIf result = after(ELECTED "; cut a 0 offset=1000" QUORUM, START(1));
+    assert_string_equal(result.summary, "not safe to start broker 1: a-0 would lose records");
+    assert_int_equal(result.erases.items[0].offset, 1000);
+    assert_contains(broker_down_text(), "First copy the directories of a-0");
+
+    Error error;
+    Cut *cut = snapshot->past.cuts.items;
+    cut->absent = IDS(1);
+    assert_true(whatif(snapshot, START(3), &arena, &result, &error));
+    assert_int_equal(result.safety, SAFETY_SAFE);
+    cut->rejoined = IDS(1);
+    assert_true(whatif(snapshot, START(1), &arena, &result, &error));
+    assert_int_equal(result.safety, SAFETY_SAFE);
+
+    assert_int_equal(after(ELECTED "; cut a 0 id=2 offset=1000" QUORUM, START(1)).safety, SAFETY_SAFE);
+    assert_int_equal(after(ELECTED "; group g; commit a 0 offset=1400 end=1000" QUORUM, START(1)).safety,
+                     SAFETY_UNSAFE);
+}
+
+TEST(a_broker_that_is_no_replica_any_more_is_warned_of_too)
+{
+    given("brokers 2; broker 1 down; topic a min=1; p 0 replicas=2; cut a 0 offset=0" QUORUM);
+    snapshot->past.cuts.items[0].absent = IDS(1);
+    assert_contains(broker_down_text(), "First copy the directories of a-0");
+}
+
+TEST(a_leader_with_no_older_record_may_have_come_back_empty)
+{
+    static const struct {
+        const char *partitions;
+        Safety safety;
+    } cases[] = {
+        {"epoch=4 hwm=0", SAFETY_UNKNOWN},
+        {"epoch=4; copy 1 end=0", SAFETY_UNKNOWN},
+        {"epoch=4; copy 1 epoch=4 end=50 epochs=4:50", SAFETY_UNKNOWN},
+        {"epoch=4; copy 1 epoch=4 end=50 epochs=4:50,0:20", SAFETY_SAFE},
+        {"epoch=1 hwm=0", SAFETY_SAFE},
+        {"epoch=4 hwm=0; p 1 replicas=1,2 leader=1 isr=1 epoch=4 hwm=7", SAFETY_SAFE},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *text = arena_printf(
+            &arena, "cluster zookeeper; brokers 1; topic a min=1; p 0 replicas=1,2 leader=1 isr=1 %s",
+            cases[i].partitions);
+        assert_int_equal(after(text, START(2)).safety, cases[i].safety);
+    }
+}
+
+TEST(a_stale_replica_that_kafka_would_elect_dooms_the_last_in_sync_one)
+{
+    const char *text = "topic a min=1 unclean.leader.election.enable=true; p 0 replicas=1,2 isr=1" QUORUM;
+    WhatIf result = after(text, START(2));
+    assert_int_equal(result.safety, SAFETY_UNSAFE);
+    assert_int_equal(result.erases.items[0].broker, 1);
+    assert_int_equal(after(text, START(1)).safety, SAFETY_SAFE);
+}
+
+TEST(the_rack_of_a_dedicated_controller_is_not_known)
+{
+    const char *text = "broker 1 rack=a; broker 2 rack=b" QUORUM;
+    WhatIf result = after(text, (Change){.stop_rack = "a"});
+    assert_int_equal(result.safety, SAFETY_UNKNOWN);
+    assert_int_equal(result.quorum, QUORUM_UNKNOWN);
+    assert_int_equal(after(text, (Change){.stop_rack = "a", .stop = IDS(101)}).safety, SAFETY_SAFE);
+    assert_int_equal(after(text, (Change){.stop_rack = "a", .stop = IDS(101, 102)}).safety, SAFETY_UNSAFE);
+}
+
+TEST(an_inherited_min_isr_is_that_of_the_next_leader)
+{
+    given("cluster zookeeper; broker 1 min.insync.replicas=1; broker 2 min.insync.replicas=3;"
+          "broker 3 min.insync.replicas=1; topic a min=3; p 0 replicas=1,2,3");
+    snapshot->topics.items[0].min_isr_source = CONFIG_FILE;
+    min_isr_settle(snapshot);
+    WhatIf result;
+    Error error;
+    assert_true(whatif(snapshot, STOP(1), &arena, &result, &error));
+    assert_int_equal(result.safety, SAFETY_UNSAFE);
+    assert_true(whatif(snapshot, STOP(3), &arena, &result, &error));
+    assert_int_equal(result.safety, SAFETY_SAFE);
+}
+
 TEST(a_change_must_name_what_exists)
 {
     const Change bad[] = {
@@ -130,6 +277,15 @@ int main(void)
         cmocka_unit_test(what_was_not_seen_is_not_safe),
         cmocka_unit_test(an_automatic_unclean_election_is_not_safe),
         cmocka_unit_test(a_start_restores_only_what_awaits_it),
+        cmocka_unit_test(a_last_leader_that_came_back_behind_makes_the_elr_members_start_unsafe),
+        cmocka_unit_test(whatever_shows_that_the_last_leader_is_behind_counts),
+        cmocka_unit_test(a_last_leader_that_was_stopped_again_is_not_safe_to_start),
+        cmocka_unit_test(a_broker_that_missed_an_unclean_election_erases_as_it_starts),
+        cmocka_unit_test(a_broker_that_is_no_replica_any_more_is_warned_of_too),
+        cmocka_unit_test(a_leader_with_no_older_record_may_have_come_back_empty),
+        cmocka_unit_test(a_stale_replica_that_kafka_would_elect_dooms_the_last_in_sync_one),
+        cmocka_unit_test(the_rack_of_a_dedicated_controller_is_not_known),
+        cmocka_unit_test(an_inherited_min_isr_is_that_of_the_next_leader),
         cmocka_unit_test(a_change_must_name_what_exists),
     };
     return cmocka_run_group_tests(tests, NULL, clean_up);

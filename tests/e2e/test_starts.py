@@ -1,0 +1,82 @@
+"""Starts that erase records are never called safe, and the way out that kmedic names keeps the records."""
+
+import pytest
+
+from lab.outages import strand
+from lab.shape import KRAFT_3_9, ZOOKEEPER_3_9
+from lab.wait import until
+from support.product import REFUSED
+from support.truth import eventually
+
+
+def start(kmedic, broker, status=REFUSED):
+    answer = kmedic.json("whatif", "--start", broker, status=status)
+    return answer["safe"], [(log["topic"], log["broker"], log["records"]) for log in answer["erases"]]
+
+
+def status_text(kmedic):
+    return " ".join(kmedic.run("status").stdout.split())
+
+
+def test_a_wiped_last_leader_is_found_while_an_elr_member_is_away(kmedic, cluster):
+    cluster.create("orders", [[1, 2, 3]], min_insync_replicas=2)
+    cluster.produce("orders", 0, 300)
+    cluster.freeze(3)
+    cluster.kill(2)
+    cluster.kill(1)
+    cluster.format(1)
+    cluster.resume(3)
+    cluster.start(1)
+    eventually(lambda: [cluster.log_end(broker, "orders") for broker in (1, 3)], [0, 300])
+    until("the new disk to be reported", lambda: 1 not in cluster.partitions("orders")[0]["OfflineReplicas"])
+    kmedic.aim(cluster.bootstrap)
+
+    assert start(kmedic, 2) == (False, [("orders", 2, None), ("orders", 3, 300)])
+    assert "empty-leader-waiting" in kmedic.findings()
+    assert "Stop broker 1. Then start broker 2" in status_text(kmedic)
+
+    cluster.freeze(1)
+    cluster.start(2)
+    kmedic.aim(cluster.bootstrap)
+    eventually(lambda: cluster.log_end(2, "orders"), 300)
+    kmedic.apply(kmedic.plan("elect-unclean", "--topic", "orders"))
+    cluster.resume(1)
+    eventually(lambda: [cluster.log_end(broker, "orders") for broker in (1, 2, 3)], [300] * 3)
+
+
+def test_the_old_leader_is_unsafe_to_start_until_it_has_been_back(kmedic, cluster):
+    cluster.create("orders", [[1, 2]], min_insync_replicas=1)
+    cluster.create("audit", [[1]], min_insync_replicas=1)
+    cluster.produce("audit", 0, 5)
+    strand(cluster, [("orders", 0)], [1, 2], [10, 40], crash=False)
+    kmedic.aim(cluster.bootstrap)
+    assert start(kmedic, 1, status=0) == (True, [])
+
+    kmedic.apply(kmedic.plan("elect-unclean", "--topic", "orders"))
+    kmedic.apply(kmedic.plan("restart-empty", "--topic", "audit", "--partition", 0))
+    safe, erases = start(kmedic, 1)
+    assert (safe, sorted(erases)) == (False, [("audit", 1, None), ("orders", 1, None)])
+    assert "First copy the directories" in status_text(kmedic)
+
+    cluster.resume(1)
+    cluster.settle()
+    assert cluster.log_end(1, "orders") == 10
+    kmedic.run("status")
+    cluster.freeze(1)
+    assert start(kmedic, 1, status=0) == (True, [])
+
+
+@pytest.mark.shapes(KRAFT_3_9, ZOOKEEPER_3_9)
+def test_a_leader_that_came_back_empty_is_not_followed(kmedic, cluster):
+    cluster.create("orders", [[1, 2]], min_insync_replicas=1)
+    cluster.produce("orders", 0, 300)
+    cluster.freeze(2)
+    cluster.kill(1)
+    cluster.format(1)
+    cluster.start(1)
+    eventually(lambda: (cluster.leaders("orders"), cluster.log_end(1, "orders")), ([1], 0))
+    kmedic.aim(cluster.bootstrap)
+
+    until("the warning", lambda: "came back with an empty disk" in status_text(kmedic))
+    cluster.produce("orders", 0, 5)
+    assert start(kmedic, 2)[0] is None
