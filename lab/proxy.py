@@ -27,6 +27,7 @@ class Mishap(enum.Enum):
     NEVER_SENT = "never sent"
     REPLY_LOST = "applied, with the reply lost"
     LATE = "applied late"
+    TWICE = "applied twice"
     REFUSED = "refused in part"
     KILLED_BEFORE = "killed just before"
     KILLED_AFTER = "killed just after"
@@ -249,7 +250,9 @@ class Proxy:
             self.changes.append(subject)
         if trap and subject and len(self.changes) == trap.nth:
             trap.sprung_on = subject
-            if trap.mishap is not Mishap.REFUSED:
+            if trap.mishap is Mishap.TWICE:
+                self.forward(request, None)
+            elif trap.mishap is not Mishap.REFUSED:
                 self.spoil(request, client, trap)
                 return None
         if trap and subject and trap.mishap is Mishap.REFUSED and subject == trap.sprung_on:

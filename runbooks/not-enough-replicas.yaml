@@ -7,6 +7,7 @@ suggested-by:
   - min-isr-equals-rf
   - rf-below-min-isr
   - min-isr-lowered
+  - replication-lowered
   - auto-create-single-replica
   - not-enough-replicas
 
@@ -46,7 +47,7 @@ steps:
         body:
           - "Compare each failing topic's replicas, ISR and min.insync.replicas:"
           - command: kafka-topics.sh --bootstrap-server BROKER --describe --under-min-isr-partitions
-      - findings: [partitions-offline, under-min-isr, rf-below-min-isr, min-isr-equals-rf, min-isr-lowered]
+      - findings: [partitions-offline, under-min-isr, rf-below-min-isr, min-isr-equals-rf, min-isr-lowered, replication-lowered]
       - logs: [not-enough-replicas]
 
   - id: bring-back
@@ -83,6 +84,10 @@ steps:
                 action: evacuate
                 label: Replace broker {{broker.id}}, if it will not return
                 with: {broker: "{{broker.id}}"}
+              - if: count(lost_brokers) > 1
+                action: evacuate
+                label: Replace {{lost_brokers|broker}}, if they will not return
+                with: {broker: "{{lost_brokers}}"}
           - if: known(time_to_recover)
             text: The count is falling, with about {{time_to_recover}} to go.
             style: good
@@ -103,20 +108,27 @@ steps:
         body:
           - text: "{{topic.name}} has {{topic.replicas|replica}}, and min ISR {{topic.min_isr}} ({{topic.min_isr_source}})."
             style: warning
-          - if: count(live_brokers) >= topic.safe_replicas
+          - if: topic.min_isr > topic.replicas and count(live_brokers) >= topic.usual_min_isr
+            action: set-min-isr
+            label: First lower min ISR of {{topic.name}} to {{topic.replicas}}, to keep its writes going
+            with: {topic: "{{topic.name}}", value: "{{topic.replicas}}"}
+          - if: topic.min_isr <= topic.replicas and count(live_brokers) >= topic.safe_replicas
             action: set-replication
             label: Give {{topic.name}} {{topic.safe_replicas|replica}}
             with: {topic: "{{topic.name}}", factor: "{{topic.safe_replicas}}"}
           - if: count(live_brokers) < topic.safe_replicas
             text: It needs {{topic.safe_replicas}}, and the cluster has {{count(live_brokers)|live broker}}.
-          - if: count(live_brokers) < topic.safe_replicas and count(live_brokers) >= topic.usual_min_isr
+          - if: >
+              topic.min_isr <= topic.replicas and count(live_brokers) < topic.safe_replicas
+              and count(live_brokers) >= topic.usual_min_isr
             action: set-replication
             label: Give {{topic.name}} {{topic.usual_min_isr|replica}} for now
             with: {topic: "{{topic.name}}", factor: "{{topic.usual_min_isr}}"}
       - if: not known(short_topics) or count(short_topics) > 0
         text: >
           A topic with fewer replicas than min ISR was often auto-created with one. Up to Kafka 3.6 its acks=all
-          writes fail. From 3.7 they succeed, on fewer copies than min ISR promises.
+          writes fail. From 3.7 they succeed, on fewer copies than min ISR promises, but fail while a new replica
+          catches up. So min ISR is lowered for the copy, and step 6 puts it back.
       - if: count(short_topics) == 0
         text: Every topic has at least as many replicas as its min ISR.
         style: good

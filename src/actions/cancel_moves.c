@@ -1,5 +1,6 @@
 /* cancel-moves: drops the new replicas of running moves, and puts the old ones back in their order. */
 #include "actions/history.h"
+#include "actions/move_planner.h"
 #include "actions/run/steps.h"
 #include "actions/targets.h"
 #include "actions/wording.h"
@@ -18,7 +19,7 @@ const Action cancel_moves_action = {
     .usage = "[--topic T]",
     .summary = "cancel running moves, and restore the earlier replica order",
     .takes = ARG_BIT(ARG_TOPIC),
-    .parts = PART_BIT(PART_MIN_ISR) | PART_BIT(PART_MOVES),
+    .parts = MOVE_PARTS,
     .gather = gather,
     .draft = draft,
     .admits = admits,
@@ -40,7 +41,7 @@ typedef struct Cancelling {
     Arena scratch;
     Origin *origins; /* one for each of the snapshot's partitions */
     Tally *by_run;   /* one for each run in the history */
-    Tally foreign, under_min_isr;
+    Tally foreign, under_min_isr, cordoned;
 } Cancelling;
 
 static IdList old_replicas(Arena *arena, const Partition *partition)
@@ -102,8 +103,9 @@ static bool skips(Cancelling *job, const Partition *partition)
     plan_skip(
         job->plan, job->snapshot, partition,
         "it is offline, and a cancel could delete the only good copy or elect a bad one: bring back %s, "
-        "or use elect-unclean, and cancel once it has a leader",
-        fmt_nodes("broker", awaited.count > 0 ? awaited : old).text);
+        "%sand cancel once it has a leader",
+        fmt_nodes("broker", awaited.count > 0 ? awaited : old).text,
+        kafka_pick(job->snapshot, partition).broker != NO_NODE ? "or use elect-unclean, " : "");
     return true;
 }
 
@@ -111,8 +113,13 @@ static void add_row(Cancelling *job, const Partition *partition)
 {
     const Origin *origin = &job->origins[partition - job->snapshot->partitions.items];
     PlanRow *row = plan_add_row(job->plan, job->snapshot, partition);
-    row->replicas =
-        ids_copy(&job->plan->arena, origin->run ? origin->before : guess_order(&job->scratch, partition));
+    IdList left = old_replicas(&job->scratch, partition);
+    IdList order = origin->run ? origin->before : guess_order(&job->scratch, partition);
+    if (!ids_equal(order, left) && snapshot_cordoned(&job->scratch, job->snapshot, order).count > 0) {
+        order = left;
+        tally_add(&job->cordoned, row->topic, row->partition);
+    }
+    row->replicas = ids_copy(&job->plan->arena, order);
     tally_add(origin->run ? &job->by_run[origin->run_index] : &job->foreign, row->topic, row->partition);
 
     size_t staying = ids_common(&job->scratch, row->isr, row->replicas).count;
@@ -139,6 +146,11 @@ static void warn(Cancelling *job, const History *history)
             "clear-throttles removes them.",
             tally_text(&job->scratch, job->foreign),
             history ? "no plan in this journal is" : "at least, no journal was read that says otherwise");
+    if (job->cordoned.count > 0)
+        plan_warn(job->plan,
+                  "The earlier order of %s is not restored: Kafka will not reorder a list that names a "
+                  "cordoned broker.",
+                  tally_text(&job->scratch, job->cordoned));
     if (job->under_min_isr.count > 0)
         plan_warn(
             job->plan,

@@ -3,7 +3,8 @@
 #include "actions/moves.h"
 #include "actions/placement.h"
 #include "actions/run/steps.h"
-#include "model/health.h"
+#include "actions/wording.h"
+#include "model/survivors.h"
 
 #include <string.h>
 
@@ -87,40 +88,16 @@ static bool check_receivers(const Intent *intent, const Snapshot *snapshot, Erro
     return true;
 }
 
-/* The replicas in this state that the evacuation leaves where they are. */
-static IdList kept_replicas(Evacuation *run, const Partition *partition, ReplicaState state)
-{
-    IdList kept = {0};
-    FOR_EACH_ID (broker, partition_replicas(partition))
-        if (!ids_contain(run->intent->brokers, broker) &&
-            replica_state(run->snapshot, partition, broker) == state)
-            kept = ids_with(&run->scratch, kept, broker);
-    return kept;
-}
-
-/* Some versions of Kafka end a move only when every replica in its target is in sync. */
 static bool skips(Evacuation *run, const Partition *partition)
 {
-    const Snapshot *snapshot = run->snapshot;
-    if (move_planner_skips(run->plan, snapshot, partition))
+    if (move_planner_skips(run->plan, run->snapshot, partition))
         return true;
-    IdList down = kept_replicas(run, partition, REPLICA_DOWN);
-    IdList failed = kept_replicas(run, partition, REPLICA_FAILED_DIR);
-    if (down.count > 0)
-        plan_skip(
-            run->plan, snapshot, partition,
-            "it also has a replica on dead %s, and a move that keeps one can hang: use --broker %s",
-            fmt_nodes("broker", down).text,
-            fmt_ids(ids_sorted(&run->scratch, ids_union(&run->scratch, run->intent->brokers, down))).text);
-    else if (failed.count > 0)
-        plan_skip(
-            run->plan, snapshot, partition,
-            "it also has a replica in a failed log directory on %s, and a move that keeps one can hang: "
-            "repair the disk, or add that broker to --broker",
-            fmt_nodes("broker", failed).text);
-    else
-        return false;
-    return true;
+    IdList leaving = run->intent->brokers,
+           kept = ids_minus(&run->scratch, partition_replicas(partition), leaving);
+    const char *reason = move_planner_unfit_replica(&run->scratch, run->snapshot, partition, kept, leaving);
+    if (reason)
+        plan_skip(run->plan, run->snapshot, partition, "%s", reason);
+    return reason;
 }
 
 static int64_t typical_size(const Evacuation *run)
@@ -135,37 +112,51 @@ static int64_t typical_size(const Evacuation *run)
 
 static void skip_unplaced(Evacuation *run, const Job *job, Choice choice)
 {
-    const char *scope = run->intent->to.count > 0 ? "in --to" : "that is up";
+    const char *reason = "every broker that can take replicas already has a replica of it: add a broker, or "
+                         "bring a lost one back";
     if (choice.no_room)
-        plan_skip(run->plan, run->snapshot, job->partition,
-                  "no broker that could take it has the disk space: free some, or add a broker");
-    else
-        plan_skip(run->plan, run->snapshot, job->partition, "every broker %s already has a replica of it: %s",
-                  scope,
-                  run->intent->to.count > 0 ? "name another" : "add a broker, or bring the lost one back");
+        reason = "no broker that could take it has the disk space: free some, or add a broker";
+    else if (run->intent->to.count > 0)
+        reason = "every broker in --to already has a replica of it: name another";
+    plan_skip(run->plan, run->snapshot, job->partition, "%s", reason);
 }
 
-/* Each new replica takes the place in the list of the one that it replaces. */
+/* The live replicas that leave must all be replaced, so they choose first. */
+static IdList leavers_in_turn(Evacuation *run, const Partition *partition)
+{
+    IdList leaving = ids_common(&run->scratch, partition_replicas(partition), run->intent->brokers),
+           live = {0};
+    FOR_EACH_ID (broker, leaving)
+        if (replica_is_live(run->snapshot, partition, broker))
+            live = ids_with(&run->scratch, live, broker);
+    return ids_union(&run->scratch, live, leaving);
+}
+
+/* Each new replica takes the place in the list of the one that it replaces. When the brokers run out, the
+ * other dead replicas are dropped, since a move that keeps one can hang. That is worth it only for a new
+ * copy. */
 static void place(Evacuation *run, Job *job)
 {
-    IdList before = partition_replicas(job->partition), leaving = run->intent->brokers;
+    IdList before = partition_replicas(job->partition), leavers = leavers_in_turn(run, job->partition);
     int32_t *after = arena_copy(&run->scratch, before.ids, before.count, sizeof *after);
-    IdList staying = ids_minus(&run->scratch, before, leaving);
-    for (size_t i = 0; i < before.count; i++) {
-        if (!ids_contain(leaving, before.ids[i]))
-            continue;
-        Choice choice = placement_choose(run->placement, (Vacancy){staying, job->bytes, i == 0});
-        if (choice.broker == NO_NODE) {
+    IdList staying = ids_minus(&run->scratch, before, leavers);
+    FOR_EACH_ID (leaver, leavers) {
+        size_t at = 0;
+        while (before.ids[at] != leaver)
+            at++;
+        Choice choice = placement_choose(run->placement, (Vacancy){staying, job->bytes, at == 0});
+        if (choice.broker != NO_NODE) {
+            after[at] = choice.broker;
+            staying = ids_with(&run->scratch, staying, choice.broker);
+        } else if (leaver == leavers.ids[0] || replica_is_live(run->snapshot, job->partition, leaver)) {
             skip_unplaced(run, job, choice);
             return;
         }
-        after[i] = choice.broker;
-        staying = ids_with(&run->scratch, staying, choice.broker);
     }
     for (size_t i = 0; i < before.count; i++)
         if (after[i] != before.ids[i])
             placement_assign(run->placement, after[i], job->bytes, i == 0);
-    job->replicas = (IdList){after, before.count};
+    job->replicas = ids_minus(&run->scratch, (IdList){after, before.count}, leavers);
 }
 
 /* The small ones, placed last, fill the gaps that the large ones leave. */
@@ -184,15 +175,34 @@ static int by_position(const void *a, const void *b)
 
 static const char *phrase(Plan *plan, IdList brokers)
 {
-    size_t copies = 0;
-    FOR_EACH (const PlanRow, row, plan->rows)
+    size_t copies = 0, dropped = 0;
+    FOR_EACH (const PlanRow, row, plan->rows) {
         copies += moves_copies(row);
-    const char *effect = arena_printf(&plan->arena, "move %zu replica%s off", copies, copies == 1 ? "" : "s");
+        dropped += row->before.count - row->replicas.count;
+    }
+    const char *effect =
+        dropped > 0 ? arena_printf(&plan->arena, "drop %zu and move %zu replica%s off", dropped, copies,
+                                   copies == 1 ? "" : "s")
+                    : arena_printf(&plan->arena, "move %zu replica%s off", copies, copies == 1 ? "" : "s");
     const char *named = arena_printf(&plan->arena, "%s %s", effect,
                                      fmt_nodes("broker", ids_sorted(&plan->arena, brokers)).text);
     return strlen(named) < CONFIRM_LIMIT
                ? named
                : arena_printf(&plan->arena, "%s %zu brokers", effect, brokers.count);
+}
+
+static void warn_of_lowering(Plan *plan)
+{
+    Tally lowered = {0};
+    FOR_EACH (const PlanRow, row, plan->rows)
+        if (row->replicas.count < row->before.count)
+            tally_add(&lowered, row->topic, row->partition);
+    if (lowered.count > 0)
+        plan_warn(plan,
+                  "Too few brokers can take the dead replicas of %s, so the rest are dropped. The lower "
+                  "replication "
+                  "factor stays a finding: raise it with set-replication once there are more brokers.",
+                  tally_text(&plan->arena, lowered));
 }
 
 static MoveList choose_moves(Evacuation *run, const PartitionList *targets)
@@ -225,6 +235,7 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
     MoveList moves = choose_moves(&run, &targets);
     bool drafted = move_planner_draft(plan, snapshot, &moves, intent->throttle, error);
     arena_free(&run.scratch);
+    warn_of_lowering(plan);
     if (!plan_is_empty(plan))
         plan->summary = plan->confirm = phrase(plan, intent->brokers);
     return drafted;

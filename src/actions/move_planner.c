@@ -6,6 +6,9 @@
 #include "actions/wording.h"
 #include "base/text.h"
 #include "model/health.h"
+#include "model/min_isr.h"
+#include "model/replication.h"
+#include "model/survivors.h"
 
 typedef struct Job {
     Move move;
@@ -22,6 +25,7 @@ typedef enum Risk {
     RISK_FEWER_COPIES,
     RISK_SHARED_RACK,
     RISK_BEHIND,
+    RISK_MIN_ISR_UNKNOWN,
     RISK_LEADER_LEAVES,
     RISK_LEADER_NOT_FIRST,
     RISK_COUNT,
@@ -41,6 +45,9 @@ static const struct {
     [RISK_SHARED_RACK] = {"Replicas of ", " will share a rack."},
     [RISK_BEHIND] = {"A replica that stays in ",
                      " is out of sync. The move may not end until it has caught up."},
+    [RISK_MIN_ISR_UNKNOWN] = {"The min.insync.replicas of ",
+                              " could not be read. A new replica stops acks=all writes if it is above the "
+                              "number of replicas, so that is checked when the plan is applied."},
     [RISK_LEADER_LEAVES] = {"The leader of ", " loses its replica, so clients will switch to another."},
     [RISK_LEADER_NOT_FIRST] = {"The leader of ",
                                " will not be first in its list. Kafka may move the leadership later; "
@@ -67,6 +74,7 @@ void move_planner_gather(Observer *observer, Snapshot *snapshot, const Partition
         if (partition_is_moving(partition))
             LIST_ADD(&snapshot->arena, sized, partition);
     observer_read_copies(observer, snapshot, &sized, COPY_SIZES);
+    observer_count_logs(observer, snapshot);
 }
 
 bool move_planner_skips(Plan *plan, const Snapshot *snapshot, const Partition *partition)
@@ -75,23 +83,69 @@ bool move_planner_skips(Plan *plan, const Snapshot *snapshot, const Partition *p
         plan_skip(
             plan, snapshot, partition,
             "it is offline: there is no leader to copy from, and a new, empty replica could win the next "
-            "election; bring its brokers back or use elect-unclean first");
+            "election; bring its brokers back%s",
+            kafka_pick(snapshot, partition).broker != NO_NODE ? " or use elect-unclean first"
+            : partition_is_moving(partition)                  ? ""
+                                                              : ", or give up its data with restart-empty");
     else if (partition_is_moving(partition))
-        plan_skip(plan, snapshot, partition,
-                  "it is already moving: try again once that move has ended, or use cancel-moves");
+        plan_skip(plan, snapshot, partition, "it is already moving: try again once that move has ended%s",
+                  cancel_keeps_data(snapshot, partition) ? ", or use cancel-moves" : "");
     else
         return false;
     return true;
 }
 
-static IdList kept_in_state(Planner *planner, Move move, ReplicaState state)
+static IdList replicas_in_state(Arena *arena, const Snapshot *snapshot, const Partition *partition,
+                                ReplicaState state)
 {
-    IdList kept = {0};
-    FOR_EACH_ID (broker, partition_replicas(move.partition))
-        if (ids_contain(move.replicas, broker) &&
-            replica_state(planner->snapshot, move.partition, broker) == state)
-            kept = ids_with(&planner->scratch, kept, broker);
-    return kept;
+    IdList found = {0};
+    FOR_EACH_ID (broker, partition_replicas(partition))
+        if (replica_state(snapshot, partition, broker) == state)
+            found = ids_with(arena, found, broker);
+    return found;
+}
+
+/* Whether evacuate would find brokers enough for a partition's replicas on these. */
+static bool has_spares(const Snapshot *snapshot, const Partition *partition, IdList leaving)
+{
+    size_t live = 0, spare = 0;
+    FOR_EACH (const Broker, broker, snapshot->brokers) {
+        bool holds = ids_contain(partition_replicas(partition), broker->id),
+             leaves = ids_contain(leaving, broker->id);
+        live += holds && leaves && replica_is_live(snapshot, partition, broker->id);
+        spare += !holds && !leaves && !placement_obstacle(broker);
+    }
+    return spare >= MAX_OF(live, 1);
+}
+
+const char *move_planner_unfit_replica(Arena *arena, const Snapshot *snapshot, const Partition *partition,
+                                       IdList kept, IdList evacuating)
+{
+    const struct {
+        IdList brokers;
+        const char *where, *harm, *repair;
+    } kinds[] = {
+        /* Some versions of Kafka end a move only when every replica in its target is in sync. */
+        {replicas_in_state(arena, snapshot, partition, REPLICA_DOWN), "on dead", "such a move can hang",
+         "bring that back"},
+        {replicas_in_state(arena, snapshot, partition, REPLICA_FAILED_DIR), "in a failed log directory on",
+         "such a move can hang", "repair the disk"},
+        {snapshot_cordoned(arena, snapshot, partition_replicas(partition)), "on cordoned",
+         "Kafka refuses such a list", "clear cordoned.log.dirs there"},
+    };
+    IdList leaving = evacuating;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        leaving = ids_union(arena, leaving, kinds[i].brokers);
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        IdList unfit = ids_common(arena, kinds[i].brokers, kept);
+        if (unfit.count > 0)
+            return arena_printf(
+                arena, "it would keep a replica %s %s, and %s: %s, or %suse evacuate --broker %s",
+                kinds[i].where, fmt_nodes("broker", unfit).text, kinds[i].harm, kinds[i].repair,
+                has_spares(snapshot, partition, leaving) ? "" : "add a broker and then ",
+                fmt_ids(ids_sorted(arena, leaving)).text);
+    }
+    return NULL;
 }
 
 static const char *unfit_target(Planner *planner, IdList added)
@@ -100,27 +154,27 @@ static const char *unfit_target(Planner *planner, IdList added)
         const Broker *broker = snapshot_broker(planner->snapshot, id);
         const char *obstacle = broker ? placement_obstacle(broker) : "is down";
         if (obstacle)
-            return arena_printf(
-                &planner->scratch,
-                "broker %d %s, so a move to it would never end: bring it back, or choose another", id,
-                obstacle);
+            return arena_printf(&planner->scratch, "broker %d %s, so %s, or choose another", id, obstacle,
+                                broker && broker->state == BROKER_UP && broker_is_cordoned(broker)
+                                    ? "it takes no new replica: clear cordoned.log.dirs there"
+                                    : "a move to it would never end: bring it back");
     }
     return NULL;
 }
 
-/* Some versions of Kafka end a move only when every replica in its target is in sync. */
-static const char *dead_weight(Planner *planner, Move move)
+static const char *blocked_writes(Planner *planner, const Partition *partition, IdList added)
 {
-    IdList down = kept_in_state(planner, move, REPLICA_DOWN);
-    IdList failed = kept_in_state(planner, move, REPLICA_FAILED_DIR);
-    if (down.count == 0 && failed.count == 0)
+    const Snapshot *snapshot = planner->snapshot;
+    if (added.count == 0 || !adding_blocks_writes(snapshot, partition))
         return NULL;
-    IdList brokers = down.count > 0 ? down : failed;
-    return arena_printf(&planner->scratch,
-                        "it would keep a replica %s %s, and such a move can hang: repair that first, or use "
-                        "evacuate --broker %s",
-                        down.count > 0 ? "on dead" : "in a failed log directory on",
-                        fmt_nodes("broker", brokers).text, fmt_ids(brokers).text);
+    const Topic *topic = partition_topic(snapshot, partition);
+    return arena_printf(
+        &planner->scratch,
+        "it has %s and min ISR %d, so a new replica would stop acks=all writes until it is in sync: "
+        "%suse set-min-isr --topic %s --value %d first, and undo that after the move",
+        fmt_counted(partition->replica_count, "replica").text, partition_min_isr(snapshot, partition),
+        min_isr_hazard(&planner->scratch, snapshot, topic) ? "once the topic has no offline partition, " : "",
+        topic->name, partition->replica_count);
 }
 
 /* New replicas are in sync before any old one goes, so they count. */
@@ -141,16 +195,19 @@ static const char *too_few_in_sync(Planner *planner, Move move, IdList added)
                         fmt_nodes("broker", dropped).text);
 }
 
-/* Why the partition cannot take this list, or NULL. A new order alone is no move, and always safe. */
+/* Why the partition cannot take this list, or NULL. A new order alone is no move, and only a cordon bars it.
+ */
 static const char *objection(Planner *planner, Move move)
 {
-    IdList before = partition_replicas(move.partition);
-    if (ids_same_set(before, move.replicas))
-        return NULL;
-    IdList added = ids_minus(&planner->scratch, move.replicas, before);
+    Arena *arena = &planner->scratch;
+    IdList before = partition_replicas(move.partition), added = ids_minus(arena, move.replicas, before);
+    IdList kept = ids_same_set(before, move.replicas) ? snapshot_cordoned(arena, planner->snapshot, before)
+                                                      : move.replicas;
     const char *reason = unfit_target(planner, added);
     reason = reason ? reason : too_few_in_sync(planner, move, added);
-    return reason ? reason : dead_weight(planner, move);
+    reason = reason ? reason : blocked_writes(planner, move.partition, added);
+    return reason ? reason
+                  : move_planner_unfit_replica(arena, planner->snapshot, move.partition, kept, (IdList){0});
 }
 
 static void consider(Planner *planner, Move move)
@@ -186,13 +243,17 @@ static void note_risks(Planner *planner, const Job *job, const PlanRow *row)
     size_t count = row->replicas.count, min_isr = (size_t)MAX_OF(job->min_isr, 0);
     bool shrinks = count < row->before.count, moves = !ids_same_set(row->before, row->replicas);
     bool keeps_leader = ids_contain(row->replicas, row->leader_before);
+    IdList behind =
+        replicas_in_state(&planner->scratch, planner->snapshot, job->move.partition, REPLICA_BEHIND);
     const bool holds[RISK_COUNT] = {
         [RISK_UNDER_MIN_ISR] = moves && count < min_isr,
         [RISK_AT_MIN_ISR] = count != row->before.count && count == min_isr && count > 1,
         [RISK_ONE_COPY] = shrinks && count == 1,
         [RISK_FEWER_COPIES] = shrinks,
         [RISK_SHARED_RACK] = moves && shares_a_rack(planner->snapshot, row->replicas),
-        [RISK_BEHIND] = moves && kept_in_state(planner, job->move, REPLICA_BEHIND).count > 0,
+        [RISK_BEHIND] = moves && ids_common(&planner->scratch, behind, row->replicas).count > 0,
+        [RISK_MIN_ISR_UNKNOWN] =
+            job->min_isr == UNKNOWN && moves_copies(row) > 0 && row->isr.count == row->before.count,
         [RISK_LEADER_LEAVES] = !keeps_leader,
         [RISK_LEADER_NOT_FIRST] = keeps_leader && row->replicas.ids[0] != row->leader_before &&
                                   row->replicas.ids[0] != row->before.ids[0],
@@ -248,6 +309,14 @@ static bool check_disks(Planner *planner, Error *error)
     return placement_check_disks(placement, planner->plan, error);
 }
 
+static bool has_moves(const Snapshot *snapshot)
+{
+    FOR_EACH (const Partition, partition, snapshot->partitions)
+        if (partition_is_moving(partition))
+            return true;
+    return snapshot->moves_out_of_view;
+}
+
 bool move_planner_draft(Plan *plan, const Snapshot *snapshot, const MoveList *moves, int64_t throttle,
                         Error *error)
 {
@@ -260,6 +329,9 @@ bool move_planner_draft(Plan *plan, const Snapshot *snapshot, const MoveList *mo
     bool fits = check_disks(&planner, error);
     arena_free(&planner.scratch);
     if (!plan_is_empty(plan)) {
+        if (has_moves(snapshot))
+            plan_warn(plan, "Another reassignment is running. Where it has set a broker's throttle rate, "
+                            "this plan shares that rate until it ends.");
         plan->throttle = throttle;
         plan->summary = plan->confirm = wording_phrase(plan, "reassign");
     }

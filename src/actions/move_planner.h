@@ -4,7 +4,8 @@
 #include "actions/action.h"
 
 /* Action.parts for an action that uses it. */
-#define MOVE_PARTS (PART_BIT(PART_MIN_ISR) | PART_BIT(PART_MOVES) | PART_BIT(PART_LOG_DIRS))
+#define MOVE_PARTS                                                                                           \
+    (PART_BIT(PART_MIN_ISR) | PART_BIT(PART_MOVES) | PART_BIT(PART_LOG_DIRS) | PART_BIT(PART_BROKER_CONFIGS))
 
 typedef struct Move {
     const Partition *partition;
@@ -18,6 +19,11 @@ void move_planner_gather(Observer *observer, Snapshot *snapshot, const Partition
 
 /* Skips a partition that can take no new list at all, and returns whether it did. */
 bool move_planner_skips(Plan *plan, const Snapshot *snapshot, const Partition *partition);
+
+/* Why no move can keep one of a partition's replicas on the brokers `kept`, with the way out; or NULL.
+ * `evacuating` are brokers that the way out must still empty. */
+const char *move_planner_unfit_replica(Arena *arena, const Snapshot *snapshot, const Partition *partition,
+                                       IdList kept, IdList evacuating);
 
 /* Adds a row for each move, the most at risk first, or skips it with the reason; a partition that already has
  * its list gets neither. It sets the throttle, the warnings, and a summary and phrase that the caller may

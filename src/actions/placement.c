@@ -14,18 +14,33 @@ enum {
     VOLUME_DRIFT = 16 << 20, /* between two readings of one volume's free space */
 };
 
+/* A directory that can take new replicas. */
+typedef struct OpenDir {
+    int64_t logs;
+    size_t volume; /* an index into Host.volumes */
+} OpenDir;
+
+typedef struct Volume {
+    int64_t total_bytes, free_bytes;
+} Volume;
+
 typedef struct Host {
     int32_t id;
     int32_t rack; /* the index of the first host in its rack */
     bool eligible, assigned;
-    int64_t weight;                  /* of all its replicas */
-    int64_t leads;                   /* how many lists it is first in */
-    int64_t total_bytes, free_bytes; /* of its volumes together, once the running moves have ended */
-    int64_t roomiest;                /* the most that is free on one volume, as a replica cannot span two */
-    int64_t incoming, largest;       /* the bytes assigned to it, and the largest replica among them */
+    bool uncounted; /* it has several volumes, and the logs on them are not known */
+    int64_t weight; /* of all its replicas */
+    int64_t leads;  /* how many lists it is first in */
+    LIST(OpenDir) dirs;
+    LIST(Volume) volumes;
+    int64_t total_bytes, free_bytes; /* of those together, once the running moves have ended */
+    int64_t arriving;                /* what the running moves have still to copy to it */
+    int64_t incoming;                /* the bytes assigned to it */
+    LIST(int64_t) sizes; /* of the replicas assigned to it, largest first; only with several volumes */
 } Host;
 
 struct Placement {
+    Arena *arena;
     const Snapshot *snapshot;
     LIST(Host) hosts; /* by id */
     Host **table;     /* the same, hashed by id: it is asked once for every replica in the cluster */
@@ -42,6 +57,8 @@ const char *placement_obstacle(const Broker *broker)
         return "does not answer from here";
     if (broker->state != BROKER_UP)
         return "is not known to be up";
+    if (broker_is_cordoned(broker))
+        return "is cordoned";
     FOR_EACH (const LogDir, dir, broker->log_dirs)
         if (!dir->offline)
             return NULL;
@@ -82,31 +99,45 @@ static int32_t rack_of(const Snapshot *snapshot, const Broker *broker)
     return first;
 }
 
-static bool is_measured(const LogDir *dir)
+static bool is_open_and_measured(const LogDir *dir)
 {
-    return !dir->offline && dir->total_bytes > 0 && dir->usable_bytes >= 0;
+    return !dir->offline && !dir->cordoned && dir->total_bytes > 0 && dir->usable_bytes >= 0;
 }
 
 /* Kafka gives each directory the figures of its whole volume, and does not name the volume. Twin disks that
  * are equally full pass for one, which errs on the safe side. */
-static bool repeats_a_volume(const Broker *broker, const LogDir *dir)
+static size_t volume_of(Arena *arena, Host *host, const LogDir *dir)
 {
-    for (const LogDir *earlier = broker->log_dirs.items; earlier != dir; earlier++)
-        if (is_measured(earlier) && earlier->total_bytes == dir->total_bytes &&
-            llabs(earlier->usable_bytes - dir->usable_bytes) <= VOLUME_DRIFT)
-            return true;
-    return false;
+    FOR_EACH (const Volume, volume, host->volumes)
+        if (volume->total_bytes == dir->total_bytes &&
+            llabs(volume->free_bytes - dir->usable_bytes) <= VOLUME_DRIFT)
+            return (size_t)(volume - host->volumes.items);
+    LIST_ADD(arena, host->volumes, (Volume){dir->total_bytes, dir->usable_bytes});
+    host->total_bytes += dir->total_bytes;
+    host->free_bytes += dir->usable_bytes;
+    return host->volumes.count - 1;
 }
 
-static void measure_disks(Host *host, const Broker *broker)
+static int fewest_logs_first(const void *a, const void *b)
 {
+    return COMPARE(((const OpenDir *)a)->logs, ((const OpenDir *)b)->logs);
+}
+
+/* Without the counts, the directories are taken to be even, as Kafka tries to keep them. */
+static void measure_disks(Arena *arena, Host *host, const Broker *broker)
+{
+    bool uncounted = false;
     FOR_EACH (const LogDir, dir, broker->log_dirs) {
-        if (!is_measured(dir) || repeats_a_volume(broker, dir))
+        if (!is_open_and_measured(dir))
             continue;
-        host->total_bytes += dir->total_bytes;
-        host->free_bytes += dir->usable_bytes;
-        host->roomiest = MAX_OF(host->roomiest, dir->usable_bytes);
+        OpenDir open = {dir->logs, volume_of(arena, host, dir)};
+        LIST_ADD(arena, host->dirs, open);
+        uncounted |= dir->logs == UNKNOWN;
     }
+    FOR_EACH (OpenDir, dir, host->dirs)
+        dir->logs = uncounted ? 0 : dir->logs;
+    LIST_SORT(host->dirs, fewest_logs_first);
+    host->uncounted = uncounted && host->volumes.count > 1;
 }
 
 static int64_t left_to_copy(const Partition *partition, int32_t broker)
@@ -125,8 +156,10 @@ static void count_load(Placement *placement, const Snapshot *snapshot)
             Host *host = find_host(placement, id);
             if (!host || (partition->detail && ids_contain(partition->detail->removing, id)))
                 continue;
-            if (partition->detail && ids_contain(partition->detail->adding, id))
+            if (partition->detail && ids_contain(partition->detail->adding, id)) {
+                host->arriving += left_to_copy(partition, id);
                 host->free_bytes -= left_to_copy(partition, id);
+            }
             host->weight += REPLICA_WEIGHT;
             host->leads += first;
             first = false;
@@ -140,6 +173,7 @@ Placement *placement_new(Arena *arena, const Snapshot *snapshot, IdList only, Id
                          int64_t typical_bytes)
 {
     Placement *placement = ARENA_NEW(arena, Placement);
+    placement->arena = arena;
     placement->snapshot = snapshot;
     placement->typical_bytes = typical_bytes;
     FOR_EACH (const Broker, broker, snapshot->brokers) {
@@ -147,7 +181,7 @@ Placement *placement_new(Arena *arena, const Snapshot *snapshot, IdList only, Id
         Host host = {.id = broker->id,
                      .rack = rack_of(snapshot, broker),
                      .eligible = wanted && !placement_obstacle(broker)};
-        measure_disks(&host, broker);
+        measure_disks(arena, &host, broker);
         LIST_ADD(arena, placement->hosts, host);
     }
     index_hosts(placement, arena);
@@ -162,11 +196,55 @@ static bool exceeds(const Host *host, int64_t bytes, int percent)
            host->free_bytes - host->incoming - bytes < host->total_bytes / 100 * (100 - percent);
 }
 
+/* Kafka puts a new replica in the directory with the fewest logs, whatever room that has. This is the most
+ * logs that such a directory can have once `count` have arrived. */
+static int64_t fill_level(const Host *host, int64_t count)
+{
+    int64_t logs = count, level = INT64_MAX, filled = 0;
+    FOR_EACH (const OpenDir, dir, host->dirs) {
+        logs += dir->logs;
+        filled++;
+        level = MIN_OF(level, (logs + filled - 1) / filled);
+    }
+    return level;
+}
+
+/* The order of arrival is not known, so a volume may get the largest of the replicas. `extra` is the size of
+ * one more than were assigned, or UNKNOWN for none. */
+static int64_t most_sent_to(const Host *host, size_t volume, int64_t extra)
+{
+    int64_t level = fill_level(host, (int64_t)host->sizes.count + (extra != UNKNOWN)), share = 0, bytes = 0;
+    FOR_EACH (const OpenDir, dir, host->dirs)
+        if (dir->volume == volume)
+            share += MAX_OF(level - dir->logs, 0);
+    for (size_t next = 0; share > 0 && (next < host->sizes.count || extra != UNKNOWN); share--) {
+        if (next < host->sizes.count && host->sizes.items[next] >= extra) {
+            bytes += host->sizes.items[next++];
+        } else {
+            bytes += extra;
+            extra = UNKNOWN;
+        }
+    }
+    return bytes;
+}
+
+/* One of several volumes that may get fuller than this, or NULL. The running moves may be filling any. */
+static const Volume *volume_at_risk(const Host *host, int64_t extra, int percent)
+{
+    for (size_t i = 0; host->volumes.count > 1 && i < host->volumes.count; i++) {
+        const Volume *volume = &host->volumes.items[i];
+        int64_t room = volume->free_bytes - host->arriving - volume->total_bytes / 100 * (100 - percent);
+        if (host->incoming + MAX_OF(extra, 0) > room && most_sent_to(host, i, extra) > MAX_OF(room, 0))
+            return volume;
+    }
+    return NULL;
+}
+
 static bool has_room(const Host *host, int64_t bytes)
 {
-    if (host->total_bytes == 0)
-        return true;
-    return bytes < host->roomiest && (bytes == 0 || !exceeds(host, bytes, FULL_PERCENT));
+    if (host->total_bytes > 0 && host->free_bytes <= 0)
+        return false;
+    return (bytes == 0 || !exceeds(host, bytes, FULL_PERCENT)) && !volume_at_risk(host, bytes, FULL_PERCENT);
 }
 
 static int rack_mates(const Placement *placement, const Host *host, IdList staying)
@@ -252,7 +330,13 @@ void placement_assign(Placement *placement, int32_t broker, int64_t bytes, bool 
     host->weight += weigh(placement, bytes);
     host->leads += leads;
     host->incoming += MAX_OF(bytes, 0);
-    host->largest = MAX_OF(host->largest, bytes);
+    if (host->volumes.count < 2)
+        return;
+    LIST_ADD(placement->arena, host->sizes, 0);
+    size_t at = host->sizes.count - 1;
+    for (; at > 0 && host->sizes.items[at - 1] < bytes; at--)
+        host->sizes.items[at] = host->sizes.items[at - 1];
+    host->sizes.items[at] = MAX_OF(bytes, 0);
 }
 
 static bool check_room(const Host *host, Error *error)
@@ -264,18 +348,24 @@ static bool check_room(const Host *host, Error *error)
             "some disk space, move fewer partitions, or choose another broker",
             host->id, fmt_bytes(host->incoming).text, fmt_bytes(MAX_OF(host->free_bytes, 0)).text,
             fmt_bytes(host->total_bytes).text);
-    if (host->total_bytes > 0 && host->largest >= host->roomiest)
+    const Volume *volume = volume_at_risk(host, UNKNOWN, FULL_PERCENT);
+    if (volume)
         return FAIL(
             error, STATUS_REFUSED,
-            "it would fill a disk of broker %d, which is to receive a replica of %s and has at most %s "
-            "free on one volume: free some disk space, or choose another broker",
-            host->id, fmt_bytes(host->largest).text, fmt_bytes(host->roomiest).text);
+            "it could fill a disk of broker %d, which may receive %s and has %s free: Kafka picks the "
+            "directory "
+            "with the fewest logs, not the most room. Free some space there, or choose another broker",
+            host->id, fmt_bytes(most_sent_to(host, (size_t)(volume - host->volumes.items), UNKNOWN)).text,
+            fmt_bytes(volume->free_bytes).text);
+    if (host->total_bytes > 0 && host->free_bytes <= 0)
+        return FAIL(error, STATUS_REFUSED,
+                    "the disks of broker %d are full: free some space, or choose another broker", host->id);
     return true;
 }
 
 bool placement_check_disks(const Placement *placement, Plan *plan, Error *error)
 {
-    IdList crowded = {0}, unmeasured = {0};
+    IdList crowded = {0}, tight = {0}, uncounted = {0}, unmeasured = {0};
     FOR_EACH (const Host, host, placement->hosts) {
         if (!host->assigned)
             continue;
@@ -285,10 +375,22 @@ bool placement_check_disks(const Placement *placement, Plan *plan, Error *error)
             unmeasured = ids_with(&plan->arena, unmeasured, host->id);
         else if (exceeds(host, 0, NEARLY_FULL_PERCENT))
             crowded = ids_with(&plan->arena, crowded, host->id);
+        else if (volume_at_risk(host, UNKNOWN, NEARLY_FULL_PERCENT))
+            tight = ids_with(&plan->arena, tight, host->id);
+        if (host->uncounted)
+            uncounted = ids_with(&plan->arena, uncounted, host->id);
     }
     if (crowded.count > 0)
         plan_warn(plan, "The disks of %s will be over %d%% full.", fmt_nodes("broker", crowded).text,
                   NEARLY_FULL_PERCENT);
+    if (tight.count > 0)
+        plan_warn(plan, "A disk of %s may become over %d%% full.", fmt_nodes("broker", tight).text,
+                  NEARLY_FULL_PERCENT);
+    if (uncounted.count > 0)
+        plan_warn(plan,
+                  "It is not known which disks of %s will get the new replicas, as the logs in each "
+                  "directory were not counted. The check for room assumes an even spread.",
+                  fmt_nodes("broker", uncounted).text);
     if (unmeasured.count > 0)
         plan_warn(plan, "The disks of %s could not be checked for room (%s).",
                   fmt_nodes("broker", unmeasured).text,

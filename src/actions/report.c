@@ -4,6 +4,8 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "model/min_isr.h"
+#include "model/replication.h"
+#include "model/throttles.h"
 #include "observe/ledger.h"
 
 #include <stdlib.h>
@@ -143,13 +145,13 @@ static void keep_latest_cuts(Report *report)
     report->cuts.count = kept;
 }
 
-/* A min ISR may have been put back with another tool, which only the cluster can show. Text may be older
- * than the debt. */
+/* A min ISR or a replication factor may have been put back with another tool, which only the cluster can
+ * show. Text may be older than the debt. */
 static void keep_debts(Report *report, const Snapshot *present)
 {
     FOR_EACH (const Debt, debt, ledger_past(report->ledger)->debts)
-        if (!present || present->source == SOURCE_TEXT || !text_equal(debt->key, MIN_ISR_KEY) ||
-            min_isr_is_owed(present, debt))
+        if (!present || present->source == SOURCE_TEXT || throttle_is_key(debt->scope, debt->key) ||
+            min_isr_is_owed(present, debt) || replication_is_owed(present, debt))
             LIST_ADD(&report->arena, report->debts, *debt);
 }
 

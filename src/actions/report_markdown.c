@@ -1,6 +1,7 @@
 #include "actions/report_text.h"
 #include "config/recall.h"
 #include "model/min_isr.h"
+#include "model/replication.h"
 
 #include <inttypes.h>
 
@@ -225,6 +226,8 @@ static void put_debt(const Debt *debt, Buf *out)
     md_put(out, " in plan ", debt->plan);
     if (text_equal(debt->key, MIN_ISR_KEY))
         buf_puts(out, ". Writes are less durable until `kmedic plan undo` puts it back.\n");
+    else if (text_equal(debt->key, REPLICATION_KEY))
+        buf_puts(out, ". It has fewer copies until `kmedic plan set-replication` raises it.\n");
     else
         buf_printf(out, ". `kmedic resume` puts it back%s.\n",
                    debt->scope == SCOPE_BROKER ? " once the broker runs" : "");

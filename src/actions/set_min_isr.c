@@ -1,5 +1,7 @@
 /* set-min-isr: trades a topic's durability against its writes, and says how much of each. */
 #include "actions/lasting.h"
+#include "actions/move_planner.h"
+#include "actions/placement.h"
 #include "actions/run/steps.h"
 #include "actions/targets.h"
 #include "actions/wording.h"
@@ -7,6 +9,7 @@
 #include "base/text.h"
 #include "model/health.h"
 #include "model/min_isr.h"
+#include "model/replication.h"
 
 #include <string.h>
 
@@ -21,7 +24,7 @@ const Action set_min_isr_action = {
     .takes = ARG_BIT(ARG_TOPIC) | ARG_BIT(ARG_VALUE),
     .requires = ARG_BIT(ARG_TOPIC) | ARG_BIT(ARG_VALUE),
     .parts = PART_BIT(PART_MIN_ISR) | PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_BROKER_CONFIGS) |
-             PART_BIT(PART_ELIGIBLE),
+             PART_BIT(PART_ELIGIBLE) | PART_BIT(PART_MOVES) | PART_BIT(PART_LOG_DIRS),
     .draft = draft,
     .admits_setting = admits_setting,
     .explain = explain,
@@ -46,7 +49,7 @@ static Effect effect_of(const Snapshot *snapshot, const Topic *topic, int32_t wa
         Tally *tally = NULL;
         if (partition_is_offline(snapshot, partition))
             tally = &effect.offline;
-        else if (replicas < wanted)
+        else if (replicas < wanted && in_sync >= partition->replica_count)
             tally = &effect.too_few;
         else if (is_short)
             tally = was_short ? &effect.still_blocked : &effect.blocked;
@@ -166,6 +169,32 @@ bool lasting_draft_min_isr(const Snapshot *snapshot, const Topic *topic, const c
     return true;
 }
 
+/* What stands between a partition and this many replicas, in the order in which to do it. */
+static const char *way_to_replicas(Arena *arena, const Snapshot *snapshot, const Partition *partition,
+                                   int32_t wanted)
+{
+    const char *topic = partition_topic(snapshot, partition)->name;
+    size_t usable = 0;
+    FOR_EACH (const Broker, broker, snapshot->brokers)
+        usable += !placement_obstacle(broker);
+    Buf text = {0};
+    if (usable < (size_t)wanted)
+        buf_printf(&text, "add %s, then ", fmt_counted((int64_t)((size_t)wanted - usable), "broker").text);
+    if (partition_is_moving(partition))
+        buf_puts(&text, "let its move end, then ");
+    else if (partition_is_offline(snapshot, partition))
+        buf_puts(&text, "give it a leader, then ");
+    else if (adding_blocks_writes(snapshot, partition))
+        buf_printf(&text,
+                   "use set-min-isr --topic %s --value %d, so that writes go on during the copy, then ",
+                   topic, partition->replica_count);
+    else if (move_planner_unfit_replica(arena, snapshot, partition, partition_replicas(partition),
+                                        (IdList){0}))
+        buf_puts(&text, "repair or replace its dead or cordoned replicas, then ");
+    buf_printf(&text, "use set-replication --topic %s --factor %d first", topic, wanted);
+    return buf_finish(&text, arena);
+}
+
 static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error)
 {
     const Topic *topic = snapshot_topic(snapshot, intent->topic);
@@ -173,11 +202,9 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
         const Partition *partition = &snapshot->partitions.items[topic->first + i];
         size_t replicas = partition_wanted_isr(partition);
         if (replicas < (size_t)intent->value)
-            return FAIL(error, STATUS_REFUSED,
-                        "%s-%d has %s, so it could never have %d in sync: add replicas first, with "
-                        "set-replication",
+            return FAIL(error, STATUS_REFUSED, "%s-%d has %s, so it could never have %d in sync: %s",
                         topic->name, partition->index, fmt_counted((int64_t)replicas, "replica").text,
-                        intent->value);
+                        intent->value, way_to_replicas(&plan->arena, snapshot, partition, intent->value));
     }
     return lasting_draft_min_isr(snapshot, topic, arena_printf(&plan->arena, "%d", intent->value), plan,
                                  error);

@@ -18,8 +18,7 @@ const Action undo_action = {
     .summary = "reverse an applied plan, where that is possible",
     .takes = ARG_BIT(ARG_ID) | ARG_BIT(ARG_THROTTLE),
     .requires = ARG_BIT(ARG_ID),
-    .parts =
-        MOVE_PARTS | PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_BROKER_CONFIGS) | PART_BIT(PART_ELIGIBLE),
+    .parts = MOVE_PARTS | PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_ELIGIBLE),
     .gather = gather,
     .draft = draft,
 };
@@ -133,7 +132,7 @@ static bool undo_moves(const Undoing *undoing, Error *error)
         IdList now = partition_replicas(partition);
         IdList earlier = reverse_of(undoing, row);
         if (partition_is_moving(partition))
-            plan_skip(plan, snapshot, partition, "it is moving: let that end, or see cancel-moves");
+            move_planner_skips(plan, snapshot, partition);
         else if (ids_equal(now, earlier))
             continue;
         else if (is_as_left(&plan->arena, now, row, undoing->run->result.rows.items[i].outcome))
@@ -261,8 +260,8 @@ static bool undo_throttles(const Undoing *undoing, Error *error)
 static bool check_ended(const Run *run, Error *error)
 {
     if (run->state == RUN_RUNNING)
-        return FAIL(error, STATUS_REFUSED, "plan %s is still running: let it end, or see cancel-moves",
-                    run->plan->id);
+        return FAIL(error, STATUS_REFUSED, "plan %s is still running: let it end%s", run->plan->id,
+                    run->plan->action->steps == &move_steps ? ", or see `kmedic control`" : "");
     if (run->state == RUN_INTERRUPTED)
         return FAIL(error, STATUS_REFUSED,
                     "plan %s is unfinished, so what it did is not settled: run `kmedic resume` first",

@@ -20,15 +20,16 @@
     /* Synced before a request that changes anything: text, request (see actions/run/memory.c), and rows     \
      * (indices into the plan's partitions) or configs [{scope, name, key, value}] */                        \
     X(ENTRY_INTENT, "intent")                                                                                \
-    /* How that request ended: text if badly, request, and answers [{delivery ("accepted", "refused",        \
-     * "unanswered"), why, hopeless, and rows or configs (indices into the intent's)}] */                    \
+    /* How that request ended: text if badly, request, and answers [{delivery ("accepted", "not-needed",     \
+     * "doubtful", "refused", "unanswered"), why, hopeless, and rows or configs (the intent's indices)}] */  \
     X(ENTRY_REPLY, "reply")                                                                                  \
     /* Rows whose state was read back: rows [{row, outcome, detail, and open if `resume` may go on}] */      \
     X(ENTRY_SETTLED, "settled")                                                                              \
     /* text, done, total, bytes_done, bytes_total, rate, time_to_go, throttle, paused, orders, stall,   \
      * fix, fix_rate */              \
     X(ENTRY_PROGRESS, "progress")                                                                            \
-    /* Something the operator should know of a plan: text, severity */                                       \
+    /* Something the operator should know of a plan: text, severity, and for throttle rates that others had  \
+     * set, found_rates [{broker, key, value, in_use, topics}] */                                            \
     X(ENTRY_NOTICE, "notice")                                                                                \
     /* text, row, topic, topic_id, partition, leader, offset, last_timestamp, lost_at_least, groups_complete,\
      * groups [{group, committed}], rewound [group], elected_at, absent [broker].\

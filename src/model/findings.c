@@ -80,6 +80,9 @@ const FindingKind finding_kinds[FINDING_COUNT] = {
     [FINDING_MIN_ISR_LOWERED] = {"min-isr-lowered", NOT_ENOUGH_REPLICAS,
                                  "A plan lowered a topic's min ISR, and it has not been put back.",
                                  NEEDS_ALL_PARTITIONS | NEEDS_JOURNAL | NEEDS_PART(PART_MIN_ISR)},
+    [FINDING_REPLICATION_LOWERED] = {"replication-lowered", NOT_ENOUGH_REPLICAS,
+                                     "An evacuation dropped replicas that it could not replace.",
+                                     NEEDS_ALL_PARTITIONS | NEEDS_JOURNAL},
     [FINDING_MIN_ISR_EQUALS_RF] = {"min-isr-equals-rf", NOT_ENOUGH_REPLICAS,
                                    "The loss of any one replica blocks a topic's writes.",
                                    NEEDS_ALL_PARTITIONS | NEEDS_PART(PART_MIN_ISR)},
@@ -100,13 +103,13 @@ const FindingKind finding_kinds[FINDING_COUNT] = {
 };
 
 static void (*const checks[])(Survey *survey) = {
-    check_quorum,       check_stale_metadata, check_brokers_down,     check_brokers_unreachable,
-    check_log_dirs,     check_disks,          check_offline,          check_coordinators,
-    check_last_leaders, check_groups,         check_transactions,     check_followers,
-    check_flapping,     check_fetch_sizes,    check_under_min_isr,    check_moves,
-    check_throttles,    check_leader_balance, check_min_isr_settings, check_unclean_settings,
-    check_racks,        check_auto_creation,  check_min_isr_debts,    check_brokers_starting,
-    check_node_ids,     check_zookeeper,
+    check_quorum,       check_stale_metadata, check_brokers_down,      check_brokers_unreachable,
+    check_log_dirs,     check_disks,          check_offline,           check_coordinators,
+    check_last_leaders, check_groups,         check_transactions,      check_followers,
+    check_flapping,     check_fetch_sizes,    check_under_min_isr,     check_moves,
+    check_throttles,    check_leader_balance, check_min_isr_settings,  check_unclean_settings,
+    check_racks,        check_auto_creation,  check_min_isr_debts,     check_brokers_starting,
+    check_node_ids,     check_zookeeper,      check_replication_debts,
 };
 
 static int compare_findings(const void *a, const void *b)

@@ -3,6 +3,7 @@
 #include "base/parse.h"
 #include "base/text.h"
 #include "model/health.h"
+#include "model/survivors.h"
 
 const char *min_isr_hazard(Arena *arena, const Snapshot *snapshot, const Topic *topic)
 {
@@ -16,8 +17,10 @@ const char *min_isr_hazard(Arena *arena, const Snapshot *snapshot, const Topic *
         return arena_printf(arena,
                             "%s is offline, and any change of min ISR makes Kafka forget which replicas can "
                             "lead it with no loss (its ELR: %s); bring those brokers back, or use "
-                            "elect-unclean, and change min ISR once it has a leader",
-                            partition_name(arena, snapshot, partition), replicas);
+                            "%s, and change min ISR once it has a leader",
+                            partition_name(arena, snapshot, partition), replicas,
+                            kafka_pick(snapshot, partition).broker == NO_NODE ? "restart-empty"
+                                                                              : "elect-unclean");
     }
     return NULL;
 }

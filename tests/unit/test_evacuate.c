@@ -68,7 +68,7 @@ TEST(what_cannot_move_is_skipped_with_its_reason)
                           "p 3 replicas=2,1,5 leader=2 isr=2;"
                           "p 4 replicas=2,1,3 leader=2 isr=2 offline=1,3;"
                           "p 5 replicas=1,2,3,4 leader=2 isr=2,3,4";
-    static const char *const reasons[] = {"it is offline", "already moving", "use --broker 1,5",
+    static const char *const reasons[] = {"it is offline", "already moving", "evacuate --broker 1,5",
                                           "failed log directory on broker 3", "already has a replica"};
     const Draft *result = draft(cluster, EVACUATE);
     assert_int_equal(result->plan->rows.count, 1);
@@ -171,9 +171,10 @@ static bool rack_is_taken(const Snapshot *snapshot, IdList replicas, int32_t bro
 
 static void check_row(const Snapshot *snapshot, const PlanRow *row)
 {
-    assert_int_equal(row->replicas.count, row->before.count);
+    assert_int_equal(row->replicas.count, MIN_OF(row->before.count, snapshot->brokers.count - 2));
     assert_int_equal(ids_repeated(row->replicas), NO_NODE);
-    for (size_t i = 0; i < row->before.count; i++) {
+    assert_true(ids_subset(row->isr, row->replicas));
+    for (size_t i = 0; i < row->before.count && row->replicas.count == row->before.count; i++) {
         int32_t now = row->replicas.ids[i];
         assert_int_equal(snapshot_broker(snapshot, now)->state, BROKER_UP);
         if (row->before.ids[i] > 2) {
@@ -193,7 +194,7 @@ static size_t check_cluster(const Snapshot *snapshot)
     FOR_EACH (const Partition, partition, snapshot->partitions) {
         bool hit = partition->isr_count < partition->replica_count;
         affected += hit;
-        movable += hit && partition->isr_count > 0 && partition->replica_count <= snapshot->brokers.count - 2;
+        movable += hit && partition->isr_count > 0 && partition->isr_count < snapshot->brokers.count - 2;
     }
     const Draft *result = draft_on(snapshot, "evacuate --broker 1,2");
     assert_drafted(result);
@@ -264,6 +265,37 @@ TEST(a_large_cluster_keeps_them_too)
     snapshot_release(snapshot);
 }
 
+TEST(dead_replicas_that_no_broker_can_take_are_dropped)
+{
+    const Draft *result =
+        draft("brokers 3,4; topic t min=2; p 0 replicas=1,2,3 leader=3 isr=3", EVACUATE ",2");
+    assert_ids(first_target(result), "4,3");
+    assert_string_equal(result->plan->confirm, "drop 1 and move 1 replica off brokers 1 and 2");
+    assert_contains(result->text, "Too few brokers can take the dead replicas of t-0");
+    assert_fails(draft("brokers 3; topic t min=2; p 0 replicas=1,2,3 leader=3 isr=3", EVACUATE ",2"),
+                 STATUS_REFUSED, "add a broker");
+}
+
+TEST(a_live_replica_is_never_dropped_without_a_replacement)
+{
+    assert_ids(first_target(
+                   draft("brokers 2,3,4; topic t min=2; p 0 replicas=1,3,2 leader=3 isr=2,3", EVACUATE ",2")),
+               "3,4");
+    assert_fails(draft("brokers 1,2,3,4; topic t min=2; p 0 replicas=1,2,3", EVACUATE ",2"), STATUS_REFUSED,
+                 "add a broker");
+    assert_fails(draft("brokers 1,2,3,4; topic t min=1; p 0 replicas=1,2,3 leader=3 isr=3", EVACUATE ",2"),
+                 STATUS_REFUSED, "add a broker");
+}
+
+TEST(a_cordoned_broker_is_emptied_and_never_filled)
+{
+    const char *cluster =
+        "broker 1; dir /a cordoned; broker 2; broker 3; dir /a cordoned; dir /b offline;"
+        "broker 4; dir /a cordoned; dir /b; topic t min=1; p 0 replicas=1,2; p 1 replicas=4";
+    assert_ids(first_target(draft(cluster, EVACUATE)), "4,2");
+    assert_fails(draft(cluster, EVACUATE " --to 3"), STATUS_REFUSED, "broker 3 is cordoned");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -279,6 +311,9 @@ int main(void)
         cmocka_unit_test(random_clusters_keep_every_rule),
         cmocka_unit_test(random_clusters_keep_them_when_the_factor_changes),
         cmocka_unit_test(a_large_cluster_keeps_them_too),
+        cmocka_unit_test(dead_replicas_that_no_broker_can_take_are_dropped),
+        cmocka_unit_test(a_live_replica_is_never_dropped_without_a_replacement),
+        cmocka_unit_test(a_cordoned_broker_is_emptied_and_never_filled),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,7 +2,9 @@
 #include "support/fixture.h"
 #include "unit.h"
 
-#define RACKS "broker 1 rack=a; broker 2 rack=b; broker 3 rack=c; broker 4 rack=a; topic orders min=2;"
+#define BROKERS "broker 1 rack=a; broker 2 rack=b; broker 3 rack=c; broker 4 rack=a;"
+#define RACKS BROKERS "topic orders min=2;"
+#define GROWING BROKERS "topic orders min=1;"
 #define RESIZE "set-replication --topic orders --factor "
 #define CANCEL "cancel-moves"
 
@@ -15,13 +17,13 @@ static IdList first_target(const Draft *result)
 
 TEST(growing_keeps_the_order_and_finds_new_racks)
 {
-    const Draft *result = draft(RACKS "p 0 replicas=1; p 1 replicas=2,3,4", RESIZE "3");
+    const Draft *result = draft(GROWING "p 0 replicas=1; p 1 replicas=2,3,4", RESIZE "3");
     assert_ids(first_target(result), "1,2,3");
     assert_int_equal(result->plan->rows.count, 1);
     assert_string_equal(result->plan->confirm, "set replication 3 on orders-0");
-    assert_contains(draft(RACKS "p 0 replicas=1", RESIZE "4")->text, "will share a rack");
-    assert_contains(draft(RACKS "p 0 replicas=1", RESIZE "2")->text, "the loss of one broker");
-    assert_fails(draft(RACKS "p 0 replicas=1", RESIZE "5"), STATUS_REFUSED, "too few brokers");
+    assert_contains(draft(GROWING "p 0 replicas=1", RESIZE "4")->text, "will share a rack");
+    assert_contains(draft(RACKS "p 0 replicas=1,2,3", RESIZE "2")->text, "the loss of one broker");
+    assert_fails(draft(GROWING "p 0 replicas=1", RESIZE "5"), STATUS_REFUSED, "too few brokers");
 }
 
 TEST(shrinking_keeps_the_leader_then_the_isr_then_the_racks)
@@ -110,6 +112,35 @@ TEST(an_offline_move_is_cancelled_if_its_new_replicas_add_nothing)
         assert_ids(first_target(draft(clusters[i], CANCEL)), "9,1");
 }
 
+#define DIR(usable, more) "dir /d total=100" GB " usable=" usable GB " " more ";"
+#define TEN_GB(index) "p " index " replicas=1; copy 1 size=10" GB ";"
+#define THREE_TO_COPY "topic orders min=1;" TEN_GB("0") TEN_GB("1") TEN_GB("2")
+
+TEST(a_replica_goes_to_the_directory_with_the_fewest_logs)
+{
+#define JBOD(first, second) "brokers 1; broker 2;" first second THREE_TO_COPY
+    assert_int_equal(rows_that_fit(JBOD(DIR("90", "logs=50"), DIR("5", "logs=3"))), 0);
+    assert_int_equal(rows_that_fit(JBOD(DIR("90", "logs=3"), DIR("5", "logs=50"))), 3);
+    assert_int_equal(rows_that_fit(JBOD(DIR("90", "logs=3"), DIR("5", "logs=5"))), 2);
+    assert_int_equal(rows_that_fit(JBOD(DIR("90", "logs=3"), DIR("15", "logs=3"))), 2);
+    assert_int_equal(rows_that_fit(JBOD(DIR("90", "logs=50"), DIR("5", "logs=3 cordoned"))), 3);
+    assert_int_equal(rows_that_fit(JBOD(DIR("90", "logs=3 cordoned"), DIR("5", "logs=50"))), 0);
+    assert_int_equal(rows_that_fit(JBOD(DIR("90", ""), DIR("5", ""))), 0);
+    assert_contains(draft(JBOD(DIR("90", ""), DIR("80", "")), RESIZE "2")->text,
+                    "not known which disks of broker 2");
+    assert_contains(draft(JBOD(DIR("90", "logs=3"), DIR("30", "logs=3")), RESIZE "2")->text,
+                    "A disk of broker 2 may become over 85% full");
+}
+
+TEST(a_cancel_keeps_the_order_that_a_cordon_fixes)
+{
+    const Draft *result = draft("broker 1; dir /a cordoned; brokers 2,3; topic t min=1;"
+                                "p 0 replicas=2,3,1 leader=1 isr=1,2 adding=3 removing=1",
+                                CANCEL);
+    assert_ids(first_target(result), "2,1");
+    assert_contains(result->text, "is not restored");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -121,6 +152,8 @@ int main(void)
         cmocka_unit_test(a_cancel_guesses_the_order_and_says_so),
         cmocka_unit_test(a_cancel_never_drops_the_only_good_copy),
         cmocka_unit_test(an_offline_move_is_cancelled_if_its_new_replicas_add_nothing),
+        cmocka_unit_test(a_replica_goes_to_the_directory_with_the_fewest_logs),
+        cmocka_unit_test(a_cancel_keeps_the_order_that_a_cordon_fixes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

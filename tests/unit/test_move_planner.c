@@ -73,6 +73,26 @@ TEST(text_is_decoded_whole)
     assert_decodes(BYTES("\xfe\xff\xd8\x3d\0x\0"), ENCODING_UTF16_BE, "\uFFFDx\uFFFD");
 }
 
+TEST(no_new_replica_stops_writes)
+{
+    assert_says("brokers 1,2,3; topic t min=2; p 0 replicas=1", IDS(2), "would stop acks=all writes");
+    assert_says("brokers 1,2,3; topic t min=3; p 0 replicas=1,2", IDS(1, 2, 3), "--topic t --value 2");
+    assert_says("brokers 1,2,3; topic t min=3; p 0 replicas=1,2", IDS(2, 1), "reassign t-0");
+    assert_says("brokers 1,2,3; topic t min=2; p 0 replicas=1,2", IDS(1, 2, 3), "reassign t-0");
+    /* These writes fail already, and the new replica is what they need. */
+    assert_says("brokers 1,3; topic t min=3; p 0 replicas=1,2 leader=1 isr=1", IDS(1, 3), "reassign t-0");
+}
+
+TEST(no_list_names_a_cordoned_broker)
+{
+    const char *cluster =
+        "broker 1; dir /a cordoned; brokers 2,3; broker 4; dir /a cordoned; topic t min=1; p 0 replicas=1,2";
+    assert_says(cluster, IDS(2, 1), "on cordoned broker 1");
+    assert_says(cluster, IDS(1, 2, 3), "on cordoned broker 1");
+    assert_says(cluster, IDS(2, 4), "broker 4 is cordoned");
+    assert_says(cluster, IDS(2, 3), "reassign t-0");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -80,6 +100,8 @@ int main(void)
         cmocka_unit_test(a_dead_broker_may_only_be_reordered_or_dropped),
         cmocka_unit_test(what_a_target_receives_is_summed),
         cmocka_unit_test(text_is_decoded_whole),
+        cmocka_unit_test(no_new_replica_stops_writes),
+        cmocka_unit_test(no_list_names_a_cordoned_broker),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

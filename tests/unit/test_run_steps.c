@@ -2,9 +2,11 @@
 #include "unit.h"
 
 #include "actions/action.h"
+#include "actions/run/delivery.h"
 #include "actions/run/job.h"
 #include "actions/run/requests.h"
 #include "actions/run/winner.h"
+#include "kafka/codes.h"
 #include "support/fixture.h"
 
 static Arena arena;
@@ -21,6 +23,8 @@ typedef struct Case {
     RowMemory memory;
     int64_t confirmed_ago;
     bool effect_seen, cancelled;
+    IdList cordoned;
+    const Action *action;
 } Case;
 
 /* The verdict on partition t-0 of the cluster, as "next outcome request replicas: detail". */
@@ -31,6 +35,8 @@ static const char *verdict(const Case *given, const char *cluster)
         [NEXT_LEAVE] = "leave", [NEXT_STALE] = "stale",   [NEXT_END] = "end",
     };
     Job job = {.snapshot = fixture(cluster),
+               .plan = &(Plan){.action = given->action},
+               .cordoned = given->cordoned,
                .run = &(Run){.memory = &(RunMemory){.cancelled = given->cancelled},
                              .confirmed_at = clock_wall() - given->confirmed_ago}};
     Task task = {.row = &given->row,
@@ -419,6 +425,69 @@ TEST(a_list_that_merely_starts_right_does_not_show_its_arrangement)
     snapshot_release(snapshot);
 }
 
+TEST(a_copy_does_not_start_once_it_would_stop_writes)
+{
+    Case given = move();
+    assert_contains(verdict(&given, "brokers 1,2,4; topic t min=3; p 0 replicas=1,2"),
+                    "stale unchanged: it has fewer replicas than its min ISR");
+    assert_string_equal(verdict(&given, "brokers 2,4; topic t min=3; p 0 replicas=1,2 leader=2 isr=2"),
+                        "send unchanged copy 2,4");
+}
+
+TEST(an_evacuation_does_not_drop_a_replica_that_came_back)
+{
+    Case given = {.steps = &move_steps,
+                  .action = &evacuate_action,
+                  .row = {.topic = "t", .before = IDS(1, 2, 3), .replicas = IDS(4, 3)}};
+    assert_string_equal(verdict(&given, "brokers 3,4; topic t; p 0 replicas=1,2,3 leader=3 isr=3"),
+                        "send unchanged copy 3,4");
+    assert_string_equal(verdict(&given, "brokers 2,3,4; topic t; p 0 replicas=1,2,3 leader=3 isr=3"),
+                        "send unchanged copy 2,3,4");
+    assert_contains(verdict(&given, "brokers 1,2,3,4; topic t; p 0 replicas=1,2,3 leader=3 isr=3"),
+                    "stale unchanged: a dead replica is back");
+}
+
+TEST(a_cordoned_broker_is_in_no_list_that_is_sent)
+{
+    const char *cluster = "brokers 1,2,4; topic t min=1; p 0 replicas=1,2";
+    Case given = move();
+    given.cordoned = ids_copy(&arena, IDS(4));
+    assert_contains(verdict(&given, cluster), "blocked unchanged: Kafka will not set its replicas");
+    given.cordoned = ids_copy(&arena, IDS(1));
+    assert_string_equal(verdict(&given, cluster), "send unchanged copy 2,4");
+    accepted(&given, REQUEST_COPY);
+    accepted(&given, REQUEST_CANCEL);
+    assert_contains(verdict(&given, "brokers 1,2,4; topic t; p 0 replicas=2,1"),
+                    "end partial: its move was cancelled, but its order stays 2,1");
+}
+
+TEST(only_an_error_that_no_state_explains_shows_that_nothing_changed)
+{
+    static const struct {
+        int code;
+        Delivery delivery;
+    } cases[] = {
+        {KAFKA_OK, DELIVERY_ACCEPTED},
+        {KAFKA_ELECTION_NOT_NEEDED, DELIVERY_NOT_NEEDED},
+        {KAFKA_NO_REASSIGNMENT_IN_PROGRESS, DELIVERY_NOT_NEEDED},
+        {KAFKA_ELIGIBLE_LEADERS_NOT_AVAILABLE, DELIVERY_DOUBTFUL},
+        {KAFKA_INVALID_REPLICA_ASSIGNMENT, DELIVERY_DOUBTFUL},
+        {KAFKA_NOT_CONTROLLER, DELIVERY_DOUBTFUL},
+        {KAFKA_REQUEST_TIMED_OUT, DELIVERY_UNANSWERED},
+        {KAFKA_CLUSTER_AUTHORIZATION_FAILED, DELIVERY_REFUSED},
+        {KAFKA_POLICY_VIOLATION, DELIVERY_REFUSED},
+    };
+    Job job = {0};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_int_equal(answer_from_code(&job, cases[i].code, NULL).delivery, cases[i].delivery);
+        Fault whole = {.kind = FAULT_KAFKA, .code = cases[i].code, .sent = true};
+        if (cases[i].code != KAFKA_OK)
+            assert_int_equal(answer_from_fault(&job, &whole).delivery, cases[i].delivery);
+    }
+    assert_int_equal(answer_from_fault(&job, &(Fault){.kind = FAULT_NETWORK}).delivery, DELIVERY_REFUSED);
+    arena_free(&job.scratch);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -448,6 +517,10 @@ int main(void)
         cmocka_unit_test(a_chosen_copy_that_came_to_lead_cleanly_was_not_elected),
         cmocka_unit_test(a_preferred_election_needs_its_replica_first_and_in_sync),
         cmocka_unit_test(a_list_that_merely_starts_right_does_not_show_its_arrangement),
+        cmocka_unit_test(a_copy_does_not_start_once_it_would_stop_writes),
+        cmocka_unit_test(an_evacuation_does_not_drop_a_replica_that_came_back),
+        cmocka_unit_test(a_cordoned_broker_is_in_no_list_that_is_sent),
+        cmocka_unit_test(only_an_error_that_no_state_explains_shows_that_nothing_changed),
     };
     return cmocka_run_group_tests(tests, NULL, free_arena);
 }

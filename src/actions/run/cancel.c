@@ -3,6 +3,7 @@
 #include "actions/run/cancel.h"
 
 #include "actions/action.h"
+#include "actions/run/cordons.h"
 #include "model/survivors.h"
 
 void cancel_gather(Job *job)
@@ -27,6 +28,23 @@ Verdict cancel_verdict(Job *job, const Task *task, Outcome so_far)
     return verdict;
 }
 
+Verdict cancel_order_verdict(Job *job, const Task *task, Request request, IdList earlier)
+{
+    IdList cordoned = ids_common(&job->scratch, earlier, job->cordoned);
+    if (cordoned.count == 0)
+        return verdict_send(OUTCOME_PARTIAL, request, earlier);
+    return verdict_of(job, NEXT_END, OUTCOME_PARTIAL,
+                      "its move was cancelled, but its order stays %s: Kafka will not reorder a list that "
+                      "names cordoned %s",
+                      fmt_ids(partition_replicas(task->partition)).text, fmt_nodes("broker", cordoned).text);
+}
+
+static void gather(Job *job)
+{
+    cordons_refresh(job);
+    cancel_gather(job);
+}
+
 static Verdict judge(Job *job, const Task *task)
 {
     const PlanRow *row = task->row;
@@ -42,7 +60,7 @@ static Verdict judge(Job *job, const Task *task)
     if (ids_equal(replicas, row->replicas))
         return (Verdict){.next = NEXT_END, .outcome = OUTCOME_DONE};
     if (ids_same_set(replicas, row->replicas))
-        return verdict_send(OUTCOME_PARTIAL, REQUEST_ARRANGE, row->replicas);
+        return cancel_order_verdict(job, task, REQUEST_ARRANGE, row->replicas);
     bool accepted = task->memory->made && task->memory->delivery == DELIVERY_ACCEPTED;
     return verdict_of(job, NEXT_STALE, accepted ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED,
                       "its move has ended, with replicas %s", fmt_ids(replicas).text);
@@ -76,7 +94,7 @@ static void attend(Job *job)
 
 const Steps cancel_steps = {
     .parts = PART_BIT(PART_MOVES),
-    .gather = cancel_gather,
+    .gather = gather,
     .judge = judge,
     .attend = attend,
 };

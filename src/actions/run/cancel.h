@@ -7,3 +7,5 @@
 Verdict cancel_verdict(Job *job, const Task *task, Outcome so_far);
 /* Reads the logs that cancel_verdict weighs where a partition has no leader. */
 void cancel_gather(Job *job);
+/* The step after a cancel, which sets the earlier order if Kafka allows that. */
+Verdict cancel_order_verdict(Job *job, const Task *task, Request request, IdList earlier);

@@ -11,7 +11,7 @@ enum {
 
 Snapshot *configs_look(Job *job, const StringList *topics)
 {
-    return job_look(job, PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_BROKER_CONFIGS), topics);
+    return job_look(job, CONFIG_PARTS, topics);
 }
 
 static const Broker *broker_named(const Snapshot *snapshot, const char *name)
@@ -139,12 +139,12 @@ bool configs_change(Job *job, const Snapshot *snapshot, const ConfigChanges *cha
             send_together(job, snapshot, changes, i, answers);
     answers_record(job, REQUEST_CONFIGS, answers, changes->count);
 
-    if (!configs_await(job, error))
-        return false;
-    for (size_t i = 0; i < changes->count; i++)
-        if (answers[i].delivery == DELIVERY_REFUSED)
+    bool all_seen = configs_await(job, error);
+    for (size_t i = 0; i < changes->count && !job->halted; i++)
+        if (answers[i].delivery == DELIVERY_REFUSED ||
+            (answers[i].delivery == DELIVERY_DOUBTFUL && !all_seen))
             return FAIL(error, STATUS_FAILED, "%s: %s", answers[i].subject, answers[i].why);
-    return true;
+    return all_seen;
 }
 
 /* The first change that was sent and does not show, or NULL. Sets `waiting` if one of them may still come. */

@@ -75,11 +75,32 @@ int64_t request_deadline(const Job *job)
 
 /* Answers */
 
-static bool is_hopeless(int code)
+/* The request itself is at fault, so its first delivery got the same answer as a repeat. */
+static bool refuses_in_any_state(int code)
 {
     return kafka_code_is_denial(code) || code == KAFKA_UNSUPPORTED_VERSION ||
-           code == KAFKA_POLICY_VIOLATION || code == KAFKA_INVALID_REQUEST || code == KAFKA_INVALID_CONFIG ||
-           code == KAFKA_INVALID_REPLICA_ASSIGNMENT;
+           code == KAFKA_POLICY_VIOLATION || code == KAFKA_INVALID_REQUEST || code == KAFKA_INVALID_CONFIG;
+}
+
+static bool is_hopeless(int code)
+{
+    return refuses_in_any_state(code) || code == KAFKA_INVALID_REPLICA_ASSIGNMENT;
+}
+
+static Delivery delivery_of_error(int code)
+{
+    if (code == KAFKA_ELECTION_NOT_NEEDED || code == KAFKA_NO_REASSIGNMENT_IN_PROGRESS)
+        return DELIVERY_NOT_NEEDED;
+    if (refuses_in_any_state(code))
+        return DELIVERY_REFUSED;
+    return kafka_code_is_uncertain(code) ? DELIVERY_UNANSWERED : DELIVERY_DOUBTFUL;
+}
+
+static Delivery delivery_of_fault(const Fault *fault)
+{
+    if (fault_may_have_applied(fault))
+        return DELIVERY_UNANSWERED;
+    return fault->sent ? delivery_of_error(fault->code) : DELIVERY_REFUSED;
 }
 
 Answer answer_from_code(Job *job, int code, const char *message)
@@ -88,7 +109,7 @@ Answer answer_from_code(Job *job, int code, const char *message)
         return (Answer){.delivery = DELIVERY_ACCEPTED};
     bool explained = !text_is_blank(message) && !kafka_code_is_denial(code);
     return (Answer){
-        .delivery = kafka_code_is_uncertain(code) ? DELIVERY_UNANSWERED : DELIVERY_REFUSED,
+        .delivery = delivery_of_error(code),
         .why = arena_printf(&job->scratch, "Kafka answered: %s%s%s", kafka_code_text(code).text,
                             explained ? ": " : "", explained ? message : ""),
         .hopeless = is_hopeless(code),
@@ -98,7 +119,7 @@ Answer answer_from_code(Job *job, int code, const char *message)
 Answer answer_from_fault(Job *job, const Fault *fault)
 {
     return (Answer){
-        .delivery = fault_may_have_applied(fault) ? DELIVERY_UNANSWERED : DELIVERY_REFUSED,
+        .delivery = delivery_of_fault(fault),
         .why = arena_printf(&job->scratch, "%s%s", fault->sent ? "" : "not sent: ", fault->message),
         .hopeless =
             fault->kind == FAULT_UNSUPPORTED || fault->kind == FAULT_FORBIDDEN || is_hopeless(fault->code),
@@ -137,6 +158,8 @@ static const char *describe_trouble(Job *job, const Answer *answers, size_t coun
     if (first->delivery == DELIVERY_UNANSWERED)
         buf_printf(&text, "; it may still apply, so watching for up to %s",
                    fmt_duration(job->settings->settle_time).text);
+    else if (first->delivery != DELIVERY_REFUSED)
+        buf_puts(&text, "; a broker may have sent it twice, so reading the state back");
     return buf_finish(&text, &job->scratch);
 }
 

@@ -75,6 +75,8 @@ static bool clean_up(Job *job)
         job_notice(
             job, ROLE_WARNING,
             "a broker that is down still has this plan's throttle; run `kmedic resume` when it is back");
+    else if (repaid && job->rate_left)
+        job_notice(job, ROLE_TEXT, "this plan's throttles are gone; a rate that somebody else has set stays");
     else if (repaid)
         job_notice(job, ROLE_TEXT, "the throttles are as they were found");
     return repaid;

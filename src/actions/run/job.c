@@ -156,9 +156,11 @@ int64_t blocked_patience(const Job *job)
 
 int64_t doubt_window(const Job *job, Delivery delivery)
 {
-    /* An accepted change only has to reach the brokers. */
-    return delivery == DELIVERY_ACCEPTED ? MIN_OF(SECONDS(20), job->settings->settle_time)
-                                         : job->settings->settle_time;
+    if (delivery == DELIVERY_UNANSWERED)
+        return job->settings->settle_time;
+    /* The controller has answered, so a change only has to reach the brokers. After an error there is seldom
+     * one, and the wait holds up the next try. */
+    return MIN_OF(delivery_took_effect(delivery) ? SECONDS(20) : SECONDS(3), job->settings->settle_time);
 }
 
 void job_explain_doubt(Job *job, int64_t sent_at, Delivery delivery)

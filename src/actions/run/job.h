@@ -75,6 +75,11 @@ typedef struct Job {
 
     LIST(Task) tasks;
     void *steps_state;
+    IdList cordoned;          /* brokers that Kafka allows in no replica list; only some steps read them */
+    int64_t cordons_at;       /* when they were last read, on the wall clock; 0 if never */
+    int64_t others_moving_at; /* when a reassignment that is not the plan's was last seen, or 0 */
+    bool borrows_rates;       /* a copy runs under a rate that is another reassignment's to remove */
+    bool rate_left;           /* somebody else set a rate in place of the plan's, and it stays */
     bool configs_in_doubt;
     bool settings_left; /* of the plan's own, for `resume` */
 

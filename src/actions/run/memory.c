@@ -12,8 +12,8 @@ static const char *const request_names[REQUEST_COUNT] = {
     [REQUEST_COMMIT] = "commit", [REQUEST_CONFIGS] = "configs",
 };
 static const char *const delivery_names[] = {
-    [DELIVERY_UNANSWERED] = "unanswered",
-    [DELIVERY_ACCEPTED] = "accepted",
+    [DELIVERY_UNANSWERED] = "unanswered", [DELIVERY_ACCEPTED] = "accepted",
+    [DELIVERY_NOT_NEEDED] = "not-needed", [DELIVERY_DOUBTFUL] = "doubtful",
     [DELIVERY_REFUSED] = "refused",
 };
 static const char *const outcome_names[] = {
@@ -216,6 +216,17 @@ static void note_order(Arena *arena, Run *run, const Entry *entry)
     memory->cancelled |= text_equal(order, "cancel");
 }
 
+static void note_found_rate(Arena *arena, RunMemory *memory, const cJSON *json)
+{
+    FoundRate found = {.broker = arena_strdup(arena, json_get_string(json, "broker")),
+                       .key = arena_strdup(arena, json_get_string(json, "key")),
+                       .value = arena_strdup(arena, json_get_string(json, "value")),
+                       .in_use = json_get_bool(json, "in_use"),
+                       .topics = json_get_strings(arena, json, "topics"),
+                       .rates = memory->rates.count};
+    LIST_ADD(arena, memory->found_rates, found);
+}
+
 static void note_finished(Arena *arena, Run *run, const Entry *entry)
 {
     run->finished_at = entry->at;
@@ -249,6 +260,10 @@ void memory_note(Arena *arena, Run *run, const Entry *entry)
         break;
     case ENTRY_ORDER:
         note_order(arena, run, entry);
+        break;
+    case ENTRY_NOTICE:
+        cJSON_ArrayForEach (item, json_get(entry->fields, "found_rates"))
+            note_found_rate(arena, run->memory, item);
         break;
     case ENTRY_FINISHED:
         note_finished(arena, run, entry);

@@ -24,11 +24,22 @@ typedef enum Request {
 
 #define REQUEST_BIT(request) (1U << (request))
 
+/* A broker sends a request to the controller again when their link breaks, and passes on only the last
+ * answer. So an error that depends on the cluster's state may be the answer to a repeat of a change that was
+ * made. */
 typedef enum Delivery {
     DELIVERY_UNANSWERED, /* it may have been applied, or may still be */
     DELIVERY_ACCEPTED,
-    DELIVERY_REFUSED, /* or never sent: it changed nothing */
+    DELIVERY_NOT_NEEDED, /* Kafka says that the effect is there already */
+    DELIVERY_DOUBTFUL,   /* any other error that a repeat could get */
+    DELIVERY_REFUSED,    /* in any state, or never sent: it changed nothing */
 } Delivery;
+
+/* Whether the controller has the effect, so that it only has to reach the brokers. */
+static inline bool delivery_took_effect(Delivery delivery)
+{
+    return delivery == DELIVERY_ACCEPTED || delivery == DELIVERY_NOT_NEEDED;
+}
 
 /* Their names in the journal. */
 const char *request_name(Request request);
@@ -56,13 +67,22 @@ typedef struct ConfigChange {
 
 typedef LIST(ConfigChange) ConfigChanges;
 
+/* A throttle rate that the plan needed, and found set by somebody else. */
+typedef struct FoundRate {
+    const char *broker, *key, *value;
+    bool in_use;       /* a throttled reassignment of another plan or tool was running */
+    StringList topics; /* where others had listed replicas to throttle, as a tool does between its batches */
+    size_t rates;      /* RunMemory.rates.count at the time */
+} FoundRate;
+
 typedef struct RunMemory {
     RowMemory *rows;       /* one for each of the plan's */
     ConfigChanges configs; /* those of the last request for settings */
     int64_t configs_at;
-    bool configs_made_earlier; /* one before it was, or may have been, applied */
-    bool touched;              /* some request was journalled */
-    bool open;                 /* `resume` has work to do */
+    bool configs_made_earlier;   /* one before it was, or may have been, applied */
+    bool touched;                /* some request was journalled */
+    bool open;                   /* `resume` has work to do */
+    LIST(FoundRate) found_rates; /* oldest first */
 
     /* The operators' orders. */
     int64_t orders; /* how many there have been */

@@ -1,8 +1,12 @@
 /* The steps of a move. First the new replicas are added, last in the list, so that no election can prefer an
  * empty one. Only when they are in sync does the partition take its final list and drop its old copies. */
 #include "actions/run/cancel.h"
+#include "actions/run/cordons.h"
+#include "actions/run/lowering.h"
 #include "actions/run/move_watch.h"
 #include "actions/run/throttles.h"
+#include "actions/targets.h"
+#include "model/replication.h"
 #include "model/survivors.h"
 
 enum {
@@ -11,7 +15,7 @@ enum {
 
 typedef struct Mover {
     size_t rates_applied;  /* how many of the run's rates this job has put into effect */
-    int64_t failing_since; /* to set the throttles, or 0 */
+    int64_t failing_since; /* to make ready for a copy, or 0 */
     MoveWatch watch;
 } Mover;
 
@@ -29,15 +33,27 @@ static int32_t first_dead(const Job *job, IdList brokers)
 }
 
 /* The old replicas that stay or are live, then the new ones. Some versions never finish a move whose target
- * holds a replica that cannot catch up, so the dead ones go now, and judge_moving sheds one that lags. */
+ * holds a replica that cannot catch up, so the dead ones go now, and judge_moving sheds one that lags.
+ * Kafka allows no cordoned broker in the target, and keeps such a replica until the new ones are in sync. */
 static IdList copying_list(Job *job, const Task *task)
 {
     IdList old = {0};
     FOR_EACH_ID (broker, task->row->before)
         if (ids_contain(task->row->replicas, broker) ||
-            replica_is_live(job->snapshot, task->partition, broker))
+            (replica_is_live(job->snapshot, task->partition, broker) && !ids_contain(job->cordoned, broker)))
             old = ids_with(&job->scratch, old, broker);
     return ids_union(&job->scratch, old, task->row->replicas);
+}
+
+/* Sends a list, unless Kafka would refuse it. */
+static Verdict verdict_assign(Job *job, Outcome so_far, Request request, IdList replicas)
+{
+    IdList cordoned = ids_common(&job->scratch, replicas, job->cordoned);
+    if (cordoned.count == 0)
+        return verdict_send(so_far, request, replicas);
+    return verdict_of(job, NEXT_BLOCKED, so_far,
+                      "Kafka will not set its replicas to %s while cordoned.log.dirs covers all of broker %d",
+                      fmt_ids(replicas).text, cordoned.ids[0]);
 }
 
 /* A copy that is in sync is dropped only when all that stay are. Nor may the list keep a dead replica as it
@@ -54,7 +70,7 @@ static Verdict judge_arranging(Job *job, const Task *task, Outcome so_far)
     int32_t dead = first_dead(job, final);
     if (dead != NO_NODE && final.count < task->partition->replica_count)
         return verdict_of(job, NEXT_BLOCKED, so_far, "broker %d of its final list is down", dead);
-    return verdict_send(so_far, REQUEST_ARRANGE, final);
+    return verdict_assign(job, so_far, REQUEST_ARRANGE, final);
 }
 
 static Verdict judge_moving(Job *job, const Task *task)
@@ -77,12 +93,22 @@ static Verdict judge_moving(Job *job, const Task *task)
     IdList to_go = ids_minus(&job->scratch, ids_minus(&job->scratch, replicas, row->replicas), removing);
     if (!ids_subset(to_go, partition_isr(partition)) && ids_subset(row->replicas, partition_isr(partition)) &&
         partition->leader != NO_NODE)
-        return verdict_send(OUTCOME_PARTIAL, REQUEST_ARRANGE, row->replicas);
+        return verdict_assign(job, OUTCOME_PARTIAL, REQUEST_ARRANGE, row->replicas);
     if (adding.count == 0)
         return verdict_of(job, NEXT_BLOCKED, OUTCOME_PARTIAL,
                           "Kafka drops its old replicas once all of %s are in sync",
                           fmt_ids(row->replicas).text);
     return verdict_of(job, NEXT_WATCH, OUTCOME_PARTIAL, "it is still moving");
+}
+
+static IdList live_leavers(Job *job, const Task *task)
+{
+    IdList live = {0};
+    FOR_EACH_ID (broker, task->row->before)
+        if (!ids_contain(task->row->replicas, broker) &&
+            replica_is_live(job->snapshot, task->partition, broker))
+            live = ids_with(&job->scratch, live, broker);
+    return live;
 }
 
 static Verdict judge_unstarted(Job *job, const Task *task)
@@ -95,11 +121,20 @@ static Verdict judge_unstarted(Job *job, const Task *task)
     int32_t dead = first_dead(job, task->row->replicas);
     if (dead != NO_NODE)
         return verdict_of(job, NEXT_BLOCKED, OUTCOME_UNCHANGED, "broker %d of its new list is down", dead);
-    return verdict_send(OUTCOME_UNCHANGED, REQUEST_COPY, copying_list(job, task));
+    if (adding_blocks_writes(job->snapshot, task->partition))
+        return verdict_of(job, NEXT_STALE, OUTCOME_UNCHANGED,
+                          "it has fewer replicas than its min ISR, so a new one would stop acks=all writes "
+                          "until it is in sync");
+    IdList live = live_leavers(job, task);
+    if (lowering_is_forced(job->plan, task->row) && live.count > added.count)
+        return verdict_of(job, NEXT_STALE, OUTCOME_UNCHANGED,
+                          "a dead replica is back, so the plan would drop a live one and not replace it");
+    return verdict_assign(job, OUTCOME_UNCHANGED, REQUEST_COPY, copying_list(job, task));
 }
 
 static void gather(Job *job)
 {
+    cordons_refresh(job);
     if (job->run->memory->cancelled)
         cancel_gather(job);
 }
@@ -125,7 +160,7 @@ static Verdict judge(Job *job, const Task *task)
         task->effect_seen || (memory->last == REQUEST_COPY && memory->delivery == DELIVERY_ACCEPTED);
     if (task_made(task, REQUEST_CANCEL) && ids_same_set(replicas, row->before))
         return as_before ? verdict_of(job, NEXT_END, OUTCOME_UNCHANGED, "its move was cancelled")
-                         : verdict_send(OUTCOME_PARTIAL, REQUEST_RESTORE, row->before);
+                         : cancel_order_verdict(job, task, REQUEST_RESTORE, row->before);
     if (as_before && !had_begun && job->run->memory->stopped_by)
         return verdict_of(job, NEXT_END, OUTCOME_UNCHANGED, "%s stopped the plan before its turn",
                           job->run->memory->stopped_by);
@@ -187,12 +222,32 @@ static TaskList admit(Job *job, const TaskList *in_flight)
     return starting;
 }
 
+/* Waits out what may pass, such as a broker that has just died and is still listed. Returns false. */
+static bool hold_back(Job *job, Mover *mover, const char *what, const char *why)
+{
+    mover->failing_since = mover->failing_since ? mover->failing_since : clock_monotonic();
+    if (!job->blind_since && clock_monotonic() - mover->failing_since >= blocked_patience(job))
+        job_halt(job, STATUS_FAILED, "cannot %s: %s", what, why);
+    job_pause(job, SECONDS(1));
+    return false;
+}
+
+static bool knows_min_isr(Job *job, Mover *mover, const TaskList *starting)
+{
+    FOR_EACH (Task *, task, *starting)
+        if (partition_topic(job->snapshot, (*task)->partition)->min_isr == UNKNOWN)
+            return hold_back(job, mover, "read min ISR, which decides whether a new replica stops writes",
+                             targets_why_unknown(job->snapshot, PART_MIN_ISR));
+    return true;
+}
+
 /* Returns whether the starting tasks may be sent on the strength of the present look. */
 static bool throttle(Job *job, Mover *mover, const TaskList *in_flight, const TaskList *starting)
 {
     size_t rates = job->run->memory->rates.count;
     bool ordered = mover->rates_applied != rates;
-    if (throttles_rate(job) == UNKNOWN || (starting->count == 0 && !(ordered && in_flight->count)))
+    bool due = starting->count > 0 || (in_flight->count > 0 && (ordered || job->borrows_rates));
+    if (throttles_rate(job) == UNKNOWN || !due)
         return true;
 
     TaskList covered = {0};
@@ -203,16 +258,12 @@ static bool throttle(Job *job, Mover *mover, const TaskList *in_flight, const Ta
 
     Error error;
     int64_t began = clock_monotonic();
-    Throttling result = throttles_cover(job, &covered, ordered, &error);
-    if (result == THROTTLING_FAILED) {
-        /* A broker that has just died stays listed for a while. */
-        mover->failing_since = mover->failing_since ? mover->failing_since : clock_monotonic();
-        if (!job->blind_since && clock_monotonic() - mover->failing_since >= blocked_patience(job))
-            job_halt(job, STATUS_FAILED, "cannot set the throttles: %s", error.message);
-        job_pause(job, SECONDS(1));
-        return false;
-    }
-    if (ordered)
+    Insistence insistence = !ordered ? INSIST_NEVER : mover->rates_applied ? INSIST_ALWAYS : INSIST_IF_UNUSED;
+    bool borrowed = job->borrows_rates;
+    Throttling result = throttles_cover(job, &covered, insistence, &error);
+    if (result == THROTTLING_FAILED)
+        return hold_back(job, mover, "set the throttles", error.message);
+    if ((ordered || borrowed) && !job->borrows_rates)
         job_notice(job, ROLE_TEXT, "throttled to %s for each broker", fmt_rate(throttles_rate(job)).text);
     mover->failing_since = 0;
     mover->rates_applied = rates;
@@ -231,19 +282,21 @@ static void attend(Job *job)
             LIST_ADD(&job->scratch, in_flight, task);
     TaskList starting = admit(job, &in_flight);
 
-    if (!throttle(job, mover, &in_flight, &starting)) {
+    if (!knows_min_isr(job, mover, &starting) || !throttle(job, mover, &in_flight, &starting)) {
         FOR_EACH (Task, task, job->tasks)
             if (task->verdict.next == NEXT_SEND && task->verdict.request == REQUEST_COPY)
                 task->verdict.next = NEXT_QUEUED;
     } else {
+        lowering_record(job, &starting);
         move_watch(job, &mover->watch, &in_flight);
     }
 }
 
 const Steps move_steps = {
-    .parts = PART_BIT(PART_MOVES),
+    .parts = PART_BIT(PART_MOVES) | PART_BIT(PART_MIN_ISR) | PART_BIT(PART_BROKER_CONFIGS),
     .owns_throttles = true,
     .gather = gather,
     .judge = judge,
     .attend = attend,
+    .conclude = lowering_settle,
 };

@@ -152,9 +152,11 @@ static Fate fate_of_request(Job *job, Task *task)
     if (!hopeless && tries < MOST_TRIES)
         return FATE_GO_ON;
 
-    if (memory->delivery == DELIVERY_ACCEPTED) {
+    if (delivery_took_effect(memory->delivery)) {
         verdict->outcome = OUTCOME_UNKNOWN;
-        verdict->detail = "Kafka accepted the request, but its effect does not show";
+        verdict->detail = memory->delivery == DELIVERY_ACCEPTED
+                              ? "Kafka accepted the request, but its effect does not show"
+                              : "Kafka says that the request is not needed, but its effect does not show";
     } else {
         verdict->detail = memory->refusal ? memory->refusal : "the request had no effect";
     }
@@ -271,7 +273,7 @@ static bool awaits_an_effect(const Job *job)
 {
     FOR_EACH (const Task, task, job->tasks)
         if (task->active && (task->verdict.next == NEXT_SEND ||
-                             (task->in_doubt && task->memory->delivery == DELIVERY_ACCEPTED)))
+                             (task->in_doubt && delivery_took_effect(task->memory->delivery))))
             return true;
     return false;
 }

@@ -1,6 +1,7 @@
 #include "actions/run/throttles.h"
 
 #include "actions/run/configs.h"
+#include "actions/run/found_rates.h"
 #include "actions/run/throttle_list.h"
 #include "base/parse.h"
 #include "base/text.h"
@@ -68,7 +69,7 @@ static Needs needs_of(Job *job, const TaskList *tasks, Senders senders)
                 want_replica(job, &needs, row, broker, FOLLOWER_THROTTLED_REPLICAS, FOLLOWER_THROTTLED_RATE);
     }
     FOR_EACH (const Debt, debt, ledger_past(job->ledger)->debts) {
-        if (!text_equal(debt->plan, job->plan->id))
+        if (!text_equal(debt->plan, job->plan->id) || !throttle_is_key(debt->scope, debt->key))
             continue;
         Need *need = need_for(job, &needs, debt->scope, debt->name, debt->key);
         need->owed = true;
@@ -78,13 +79,28 @@ static Needs needs_of(Job *job, const TaskList *tasks, Senders senders)
     return needs;
 }
 
-static Snapshot *look_at(Job *job, const Needs *needs)
+static void add_topic(Job *job, StringList *topics, const char *name)
+{
+    if (!strings_contain(topics, name))
+        LIST_ADD(&job->scratch, *topics, name);
+}
+
+/* At the end it also shows whether the rates that the plan replaced are still wanted. */
+static Snapshot *look_at(Job *job, const Needs *needs, bool finishing)
 {
     StringList topics = {0};
-    FOR_EACH (const Need, need, *needs)
-        if (need->scope == SCOPE_TOPIC && !strings_contain(&topics, need->name))
-            LIST_ADD(&job->scratch, topics, need->name);
-    return configs_look(job, &topics);
+    unsigned parts = CONFIG_PARTS;
+    FOR_EACH (const Need, need, *needs) {
+        if (need->scope == SCOPE_TOPIC)
+            add_topic(job, &topics, need->name);
+        const FoundRate *found = finishing ? found_rate(job, need->name, need->key, need->earlier) : NULL;
+        if (!found_rate_has_owner(found))
+            continue;
+        parts |= PART_BIT(PART_MOVES);
+        FOR_EACH (const char *, name, found->topics)
+            add_topic(job, &topics, *name);
+    }
+    return job_look(job, parts, &topics);
 }
 
 static bool is_our_rate(const Job *job, const char *value)
@@ -110,15 +126,36 @@ static Target target_of_list(Job *job, const Need *need, const char *current)
     return (Target){edit.value, edit.ours, earlier};
 }
 
-static Target target_of_rate(Job *job, const Need *need, const char *current, bool finishing, bool insist)
-{
-    bool ours = need->owed && is_our_rate(job, current);
-    if (finishing)
-        return (Target){ours ? need->earlier : current, need->owed_value, need->earlier};
+typedef struct Pass {
+    bool finishing;
+    Insistence insistence;
+    ConfigChanges changes;
+    bool failed;
+} Pass;
 
+static Target target_when_finishing(Job *job, const Snapshot *snapshot, const Need *need, const char *current)
+{
+    const FoundRate *found = found_rate(job, need->name, need->key, need->earlier);
+    const char *value = current;
+    if (is_our_rate(job, current))
+        value = found_rate_is_wanted(job, found, snapshot) ? need->earlier : NULL;
+    else if (current && !text_equal(current, need->earlier))
+        job->rate_left = true;
+    return (Target){value, need->owed_value, need->earlier};
+}
+
+static Target target_of_rate(Job *job, const Need *need, const char *current, Insistence insistence)
+{
+    Target as_it_is = {current, need->owed_value, need->earlier};
+    bool ours = need->owed && is_our_rate(job, current);
     bool replaced = need->owed && !ours && current && !text_equal(current, need->earlier);
-    if (replaced ? !insist || !need->wanted : !need->wanted && !ours)
-        return (Target){current, need->owed_value, need->earlier};
+    if (!need->wanted && !ours)
+        return as_it_is;
+    const FoundRate *found = ours ? NULL : found_rate(job, need->name, need->key, current);
+    if (insistence != INSIST_ALWAYS && found_rate_is_shared(job, found))
+        return as_it_is;
+    if (replaced && insistence == INSIST_NEVER && !(found && found->in_use))
+        return as_it_is;
     const char *rate = arena_printf(&job->scratch, "%" PRId64, throttles_rate(job));
     return (Target){rate, rate, need->owed && !replaced ? need->earlier : current};
 }
@@ -129,11 +166,34 @@ static Debt debt_of(const Job *job, const Need *need, Target target)
                   target.owed_value, target.earlier, .at = UNKNOWN};
 }
 
-typedef struct Pass {
-    bool finishing, insist;
-    ConfigChanges changes;
-    bool failed;
-} Pass;
+static bool is_foreign_rate(const Job *job, const Need *need, const char *current)
+{
+    return need->scope == SCOPE_BROKER && current && !(need->owed && is_our_rate(job, current));
+}
+
+/* Its owner may remove it at any moment. */
+static bool is_borrowed(const Job *job, const Need *need, const char *current)
+{
+    if (!is_foreign_rate(job, need, current))
+        return false;
+    const FoundRate *found = found_rate(job, need->name, need->key, current);
+    return found && (found->in_use || (found_rate_has_owner(found) && is_our_rate(job, current)));
+}
+
+/* False if there are rates that the plan has not met before, and their users could not be journalled. */
+static bool record_foreign_rates(Job *job, const Snapshot *snapshot, const Needs *needs)
+{
+    ConfigChanges rates = {0};
+    FOR_EACH (const Need, need, *needs) {
+        const char *current;
+        if (need->wanted &&
+            configs_read(snapshot, need->scope, need->name, need->key, &current) == READING_KNOWN &&
+            is_foreign_rate(job, need, current) && !found_rate(job, need->name, need->key, current))
+            LIST_ADD(&job->scratch, rates,
+                     (ConfigChange){.name = need->name, .key = need->key, .value = current});
+    }
+    return rates.count == 0 || found_rates_record(job, &rates);
+}
 
 static void reconcile_one(Job *job, const Snapshot *snapshot, const Need *need, Pass *pass, Error *error)
 {
@@ -147,9 +207,11 @@ static void reconcile_one(Job *job, const Snapshot *snapshot, const Need *need, 
     if (reading != READING_KNOWN)
         return;
 
-    Target target = need->scope == SCOPE_TOPIC
-                        ? target_of_list(job, need, current)
-                        : target_of_rate(job, need, current, pass->finishing, pass->insist);
+    Target target = need->scope == SCOPE_TOPIC ? target_of_list(job, need, current)
+                    : pass->finishing          ? target_when_finishing(job, snapshot, need, current)
+                                               : target_of_rate(job, need, current, pass->insistence);
+    if (need->wanted && text_equal(target.value, current) && is_borrowed(job, need, current))
+        job->borrows_rates = true;
     if (text_equal(target.value, current)) {
         if (need->owed && !need->wanted && (need->scope == SCOPE_TOPIC || pass->finishing))
             configs_record_repaid(job, debt_of(job, need, (Target){0}));
@@ -171,11 +233,13 @@ static Throttling reconcile(Job *job, const TaskList *tasks, Pass pass, Error *e
     Needs needs = needs_of(job, tasks, SENDERS_POSSIBLE);
     if (needs.count == 0)
         return THROTTLING_IN_PLACE;
-    Snapshot *snapshot = look_at(job, &needs);
-    if (!snapshot) {
+    Snapshot *snapshot = look_at(job, &needs, pass.finishing);
+    if (!snapshot || !record_foreign_rates(job, snapshot, &needs)) {
+        snapshot_release(snapshot);
         error_set(error, STATUS_FAILED, "cannot read the throttles");
         return THROTTLING_FAILED;
     }
+    job->borrows_rates = false;
     FOR_EACH (const Need, need, needs)
         if (!job->halted)
             reconcile_one(job, snapshot, need, &pass, error);
@@ -191,9 +255,9 @@ static Throttling reconcile(Job *job, const TaskList *tasks, Pass pass, Error *e
     return pass.changes.count ? THROTTLING_CHANGED : THROTTLING_IN_PLACE;
 }
 
-Throttling throttles_cover(Job *job, const TaskList *tasks, bool insist, Error *error)
+Throttling throttles_cover(Job *job, const TaskList *tasks, Insistence insistence, Error *error)
 {
-    return reconcile(job, tasks, (Pass){.insist = insist}, error);
+    return reconcile(job, tasks, (Pass){.insistence = insistence}, error);
 }
 
 bool throttles_repay(Job *job, Error *error)
@@ -217,7 +281,7 @@ static const char *tampering_with(Job *job, const Snapshot *snapshot, const Need
         configs_read(snapshot, need->scope, need->name, need->key, &current) != READING_KNOWN)
         return NULL;
     if (need->scope == SCOPE_TOPIC ? throttle_list_covers(&job->scratch, current, &need->items)
-                                   : is_our_rate(job, current))
+                                   : is_our_rate(job, current) || job->borrows_rates)
         return NULL;
     const char *deed = need->scope == SCOPE_BROKER && current ? "changed" : "removed";
     return arena_printf(&job->scratch, "somebody %s the throttle on %s %s", deed, scope_name(need->scope),
@@ -227,7 +291,7 @@ static const char *tampering_with(Job *job, const Snapshot *snapshot, const Need
 const char *throttles_tampering(Job *job, const TaskList *tasks)
 {
     Needs needs = needs_of(job, tasks, SENDERS_NOW);
-    Snapshot *snapshot = tasks->count ? look_at(job, &needs) : NULL;
+    Snapshot *snapshot = tasks->count ? look_at(job, &needs, false) : NULL;
     const char *tampering = NULL;
     for (size_t i = 0; snapshot && !tampering && i < needs.count; i++)
         tampering = tampering_with(job, snapshot, &needs.items[i]);
@@ -239,7 +303,7 @@ bool throttles_owed(Ledger *ledger, const char *plan_id, const Snapshot *snapsho
 {
     const char *value;
     FOR_EACH (const Debt, debt, ledger_past(ledger)->debts)
-        if (text_equal(debt->plan, plan_id) &&
+        if (text_equal(debt->plan, plan_id) && throttle_is_key(debt->scope, debt->key) &&
             (!snapshot || configs_read(snapshot, debt->scope, debt->name, debt->key, &value) != READING_DOWN))
             return true;
     return false;

@@ -13,9 +13,16 @@ typedef enum Throttling {
     THROTTLING_FAILED,
 } Throttling;
 
-/* Makes the throttles cover exactly these tasks. A rate that somebody else has set in place of the plan's is
- * left alone unless `insist`. */
-Throttling throttles_cover(Job *job, const TaskList *tasks, bool insist, Error *error);
+/* Whether to replace a rate that somebody else has set in place of the plan's. */
+typedef enum Insistence {
+    INSIST_NEVER,
+    INSIST_IF_UNUSED, /* as a runner starts */
+    INSIST_ALWAYS,    /* an operator has just ordered a rate */
+} Insistence;
+
+/* Makes the throttles cover exactly these tasks. A rate that another reassignment uses is shared, and sets
+ * Job.borrows_rates: call this again each round, to replace the rate once its owner is done. */
+Throttling throttles_cover(Job *job, const TaskList *tasks, Insistence insistence, Error *error);
 /* What somebody else has done to the throttles that cover these tasks, as a phrase; NULL if nothing. */
 const char *throttles_tampering(Job *job, const TaskList *tasks);
 

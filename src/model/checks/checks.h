@@ -63,6 +63,7 @@ void check_leader_balance(Survey *survey);
 /* topics.c */
 void check_min_isr_settings(Survey *survey);
 void check_min_isr_debts(Survey *survey);
+void check_replication_debts(Survey *survey);
 void check_unclean_settings(Survey *survey);
 void check_racks(Survey *survey);
 void check_auto_creation(Survey *survey);

@@ -3,6 +3,7 @@
 
 #include "model/broker_settings.h"
 #include "model/describe_followers.h"
+#include "model/replication.h"
 
 enum {
     /* With a single follower out, one or two partitions say too little to blame the leader. */
@@ -169,6 +170,13 @@ void check_followers(Survey *survey)
         report_behind(survey, all, isolated, for_follower);
 }
 
+/* Its old replicas are all in sync, and were too few for min ISR. The new ones count at once. */
+static bool waits_for_new_replicas(const Snapshot *snapshot, const Partition *partition)
+{
+    return !(partition_flags(snapshot, partition) & (FLAG_OFFLINE | FLAG_UNDER_REPLICATED)) &&
+           partition->isr_count < min_isr_in_force(snapshot, partition);
+}
+
 /* A partition that has all of its replicas, and still too few, is rf-below-min-isr instead. */
 void check_under_min_isr(Survey *survey)
 {
@@ -186,20 +194,36 @@ void check_under_min_isr(Survey *survey)
                 missing = ids_with(survey->arena, missing, id);
         }
     }
+    IdList joining = {0};
+    FOR_EACH (const Partition *, partition, survey->moving) {
+        if (!waits_for_new_replicas(snapshot, *partition))
+            continue;
+        LIST_ADD(survey->arena, blocked, *partition);
+        joining = ids_union(
+            survey->arena, joining,
+            ids_minus(survey->arena, partition_detail(*partition)->adding, partition_isr(*partition)));
+    }
     if (blocked.count == 0)
         return;
 
     Finding *finding = survey_report(survey, FINDING_UNDER_MIN_ISR, SEVERITY_CRITICAL,
                                      "%s under min ISR: acks=all writes fail",
                                      words_which_partitions(survey->arena, snapshot, &blocked));
-    finding->brokers = ids_sorted(survey->arena, missing);
+    finding->brokers = ids_sorted(survey->arena, ids_union(survey->arena, missing, joining));
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "Producers get NOT_ENOUGH_REPLICAS. From Kafka 3.7, consumers see no new records there either, "
             "whatever "
             "the acks.");
-    doc_add(&finding->doc, ROLE_TEXT, 0,
-            "Missing from the ISR: %s. Get them back in sync; lowering min ISR gives up durability, and "
-            "comes last.",
-            fmt_nodes("broker", finding->brokers).text);
+    if (joining.count > 0)
+        doc_add(
+            &finding->doc, ROLE_TEXT, 0,
+            "A reassignment is copying to %s, and a new replica counts towards min ISR before it is in sync. "
+            "Raise the throttle, cancel the move, or lower min ISR until the copy ends.",
+            fmt_nodes("broker", ids_sorted(survey->arena, joining)).text);
+    if (missing.count > 0)
+        doc_add(&finding->doc, ROLE_TEXT, 0,
+                "Missing from the ISR: %s. Get them back in sync; lowering min ISR gives up durability, and "
+                "comes last.",
+                fmt_nodes("broker", ids_sorted(survey->arena, missing)).text);
     survey_attach(survey, finding, blocked);
 }

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "model/checks/checks.h"
 #include "model/min_isr.h"
+#include "model/replication.h"
 
 #include <strings.h>
 
@@ -79,9 +80,11 @@ void check_min_isr_settings(Survey *survey)
                                          "fewer replicas than min ISR on %s",
                                          words_which(survey->arena, "topic", &below.names));
         doc_add(&finding->doc, ROLE_TEXT, 0,
-                "Up to Kafka 3.6 every acks=all write there fails. From 3.7 it succeeds, on fewer copies "
-                "than min ISR "
-                "promises. Raise the replication factor.");
+                "Up to Kafka 3.6 every acks=all write there fails. From 3.7 it succeeds on fewer copies than "
+                "min ISR "
+                "promises, but fails while a new replica catches up. So lower min ISR to the number of "
+                "replicas, raise "
+                "the replication factor, and then put min ISR back.");
         show_min_isr(survey, finding, below.names);
     }
     Selection equal = select_topics(survey, has_no_margin);
@@ -127,6 +130,34 @@ void check_min_isr_debts(Survey *survey)
         doc_add(&finding->doc, ROLE_TEXT, 2, "%s: set to %s by plan %s; it was %s", (*debt)->name,
                 (*debt)->value ? (*debt)->value : "the brokers' value", (*debt)->plan,
                 (*debt)->earlier ? (*debt)->earlier : "inherited");
+}
+
+void check_replication_debts(Survey *survey)
+{
+    LIST(const Debt *) debts = {0};
+    StringList topics = {0};
+    FOR_EACH (const Debt, debt, survey->snapshot->past.debts) {
+        if (!replication_is_owed(survey->snapshot, debt))
+            continue;
+        LIST_ADD(survey->arena, debts, debt);
+        LIST_ADD(survey->arena, topics, debt->name);
+    }
+    if (debts.count == 0)
+        return;
+    strings_sort_distinct(&topics);
+    Finding *finding = survey_report(survey, FINDING_REPLICATION_LOWERED, SEVERITY_WARNING,
+                                     "the replication factor is still lowered on %s",
+                                     words_which(survey->arena, "topic", &topics));
+    finding->topics = topics;
+    doc_add(
+        &finding->doc, ROLE_TEXT, 0,
+        "An evacuation dropped dead replicas that no broker could take. Once there are brokers for them, use "
+        "`kmedic plan set-replication --topic TOPIC --factor N`.");
+    for (size_t i = 0; i < MIN_OF(debts.count, MOST_ROWS); i++)
+        doc_add(&finding->doc, ROLE_TEXT, 2, "%s: had %s replicas before plan %s", debts.items[i]->name,
+                debts.items[i]->earlier, debts.items[i]->plan);
+    if (debts.count > MOST_ROWS)
+        doc_add(&finding->doc, ROLE_DIM, 2, "and %zu more", debts.count - MOST_ROWS);
 }
 
 void check_unclean_settings(Survey *survey)

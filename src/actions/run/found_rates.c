@@ -1,0 +1,159 @@
+#include "actions/run/found_rates.h"
+
+#include "actions/run/throttle_list.h"
+#include "base/text.h"
+#include "model/throttles.h"
+
+/* After its last move, a tool takes a moment to remove its rates or to start its next batch. */
+#define OWNER_PATIENCE SECONDS(10)
+
+static const char *const list_keys[] = {LEADER_THROTTLED_REPLICAS, FOLLOWER_THROTTLED_REPLICAS};
+
+const FoundRate *found_rate(const Job *job, const char *broker, const char *key, const char *value)
+{
+    const FoundRate *latest = NULL;
+    FOR_EACH (const FoundRate, found, job->run->memory->found_rates)
+        if (text_equal(found->broker, broker) && text_equal(found->key, key) &&
+            text_equal(found->value, value))
+            latest = found;
+    return latest;
+}
+
+bool found_rate_has_owner(const FoundRate *found)
+{
+    return found && (found->in_use || found->topics.count > 0);
+}
+
+/* One for each of the snapshot's partitions: whether it is moving, and not by this plan. */
+static const bool *mark_foreign_moves(Job *job, const Snapshot *snapshot)
+{
+    bool *foreign = ARENA_ARRAY(&job->scratch, bool, snapshot->partitions.count);
+    for (size_t i = 0; i < snapshot->partitions.count; i++)
+        foreign[i] = partition_is_moving(&snapshot->partitions.items[i]);
+    for (size_t i = 0; i < job->plan->rows.count; i++) {
+        const PlanRow *row = &job->plan->rows.items[i];
+        const RowMemory *memory = &job->run->memory->rows[i];
+        const Partition *own =
+            memory->made && !memory->closed ? snapshot_partition(snapshot, row->topic, row->partition) : NULL;
+        if (own)
+            foreign[own - snapshot->partitions.items] = false;
+    }
+    return foreign;
+}
+
+static bool others_are_moving(Job *job, const Snapshot *snapshot)
+{
+    const bool *foreign = mark_foreign_moves(job, snapshot);
+    for (size_t i = 0; i < snapshot->partitions.count; i++)
+        if (foreign[i])
+            return true;
+    return snapshot->moves_out_of_view;
+}
+
+/* A topic's list of throttled replicas without the plan's own items; NULL if that leaves nothing. */
+static const char *others_items(Job *job, const Topic *topic, const char *key)
+{
+    const Config *list = config_find(&topic->configs, key);
+    if (!list || text_is_blank(list->value))
+        return NULL;
+    const char *own = NULL;
+    FOR_EACH (const Debt, debt, ledger_past(job->ledger)->debts)
+        if (text_equal(debt->plan, job->plan->id) && text_equal(debt->name, topic->name) &&
+            text_equal(debt->key, key))
+            own = debt->value;
+    return throttle_list_edit(&job->scratch, list->value, own, NULL, &(StringList){0}).value;
+}
+
+/* A "*" is a lasting setting: tools list the replicas that they move. */
+static bool others_list_replicas(Job *job, const Topic *topic)
+{
+    for (size_t i = 0; i < COUNT_OF(list_keys); i++) {
+        const char *items = others_items(job, topic, list_keys[i]);
+        if (items && !text_equal(items, "*"))
+            return true;
+    }
+    return false;
+}
+
+static bool may_be_throttled(Job *job, const Topic *topic)
+{
+    return !topic->configs_known || others_items(job, topic, list_keys[0]) ||
+           others_items(job, topic, list_keys[1]);
+}
+
+FoundRate found_rates_users(Job *job, const Snapshot *snapshot)
+{
+    FoundRate users = {.in_use = snapshot->moves_out_of_view};
+    const bool *foreign = mark_foreign_moves(job, snapshot);
+    FOR_EACH (const Topic, topic, snapshot->topics) {
+        for (size_t i = topic->first; i < topic->first + topic->count && !users.in_use; i++)
+            users.in_use = foreign[i] && may_be_throttled(job, topic);
+        if (others_list_replicas(job, topic))
+            LIST_ADD(&job->scratch, users.topics, arena_strdup(&job->scratch, topic->name));
+    }
+    return users;
+}
+
+static const char *describe(Job *job, const ConfigChanges *rates, bool in_use)
+{
+    Buf text = {0};
+    const ConfigChange *first = &rates->items[0];
+    buf_printf(&text, "somebody else has set %s of broker %s to %s", first->key, first->name, first->value);
+    if (rates->count > 1)
+        buf_printf(&text, ", and %s", fmt_counted((int64_t)rates->count - 1, "more rate").text);
+    if (in_use)
+        buf_puts(&text, "; another reassignment is running, so this plan shares that rate until it ends, or "
+                        "until you give one with `kmedic control throttle RATE`");
+    return buf_finish(&text, &job->scratch);
+}
+
+bool found_rates_record(Job *job, const ConfigChanges *rates)
+{
+    Snapshot *snapshot = job_look(job, PART_BIT(PART_MOVES) | PART_BIT(PART_TOPIC_CONFIGS), NULL);
+    if (!snapshot)
+        return false;
+    FoundRate users = found_rates_users(job, snapshot);
+    snapshot_release(snapshot);
+    if (users.in_use)
+        job->others_moving_at = clock_monotonic();
+
+    JsonWriter json;
+    job_begin(job, &json, ENTRY_NOTICE, users.in_use ? ROLE_WARNING : ROLE_TEXT,
+              describe(job, rates, users.in_use));
+    json_begin_array(&json, "found_rates");
+    FOR_EACH (const ConfigChange, rate, *rates) {
+        json_begin_object(&json, NULL);
+        json_put_string(&json, "broker", rate->name);
+        json_put_string(&json, "key", rate->key);
+        json_put_string(&json, "value", rate->value);
+        json_put_bool(&json, "in_use", users.in_use);
+        json_begin_array(&json, "topics");
+        for (size_t i = 0; i < users.topics.count && !users.in_use; i++)
+            json_put_string(&json, NULL, users.topics.items[i]);
+        json_end_array(&json);
+        json_end_object(&json);
+    }
+    json_end_array(&json);
+    return job_record(job, &json);
+}
+
+bool found_rate_is_shared(Job *job, const FoundRate *found)
+{
+    if (!found || !found->in_use || job->run->memory->rates.count > found->rates)
+        return false;
+    if (others_are_moving(job, job->snapshot))
+        job->others_moving_at = clock_monotonic();
+    return job->others_moving_at && clock_monotonic() - job->others_moving_at < OWNER_PATIENCE;
+}
+
+bool found_rate_is_wanted(Job *job, const FoundRate *found, const Snapshot *snapshot)
+{
+    if (!found_rate_has_owner(found) || others_are_moving(job, snapshot))
+        return true;
+    FOR_EACH (const char *, name, found->topics) {
+        const Topic *topic = snapshot_topic(snapshot, *name);
+        if (topic && topic->configs_known && !others_list_replicas(job, topic))
+            return false;
+    }
+    return !found->in_use;
+}

@@ -1,0 +1,69 @@
+#include "actions/run/lowering.h"
+
+#include "actions/action.h"
+#include "actions/run/configs.h"
+#include "base/text.h"
+#include "model/replication.h"
+
+bool lowering_is_forced(const Plan *plan, const PlanRow *row)
+{
+    return row->replicas.count < row->before.count && plan->action == &evacuate_action;
+}
+
+static bool is_recorded(Job *job, const char *topic)
+{
+    FOR_EACH (const Debt, debt, ledger_past(job->ledger)->debts)
+        if (text_equal(debt->plan, job->plan->id) && text_equal(debt->name, topic) &&
+            text_equal(debt->key, REPLICATION_KEY))
+            return true;
+    return false;
+}
+
+void lowering_record(Job *job, const TaskList *starting)
+{
+    FOR_EACH (Task *, task, *starting) {
+        const PlanRow *row = (*task)->row;
+        if (job->halted || !lowering_is_forced(job->plan, row) || is_recorded(job, row->topic))
+            continue;
+        configs_record_debt(job,
+                            (Debt){job->plan->id, SCOPE_TOPIC, row->topic, REPLICATION_KEY,
+                                   arena_printf(&job->scratch, "%zu", row->replicas.count),
+                                   arena_printf(&job->scratch, "%zu", row->before.count), .at = UNKNOWN});
+    }
+}
+
+static bool has_topic(const Plan *plan, const char *topic)
+{
+    FOR_EACH (const PlanRow, row, plan->rows)
+        if (text_equal(row->topic, topic))
+            return true;
+    return false;
+}
+
+void lowering_settle(Job *job)
+{
+    LIST(Debt) debts = {0};
+    StringList topics = {0};
+    FOR_EACH (const Debt, debt, ledger_past(job->ledger)->debts) {
+        if (!text_equal(debt->key, REPLICATION_KEY) || !has_topic(job->plan, debt->name))
+            continue;
+        LIST_ADD(&job->scratch, debts, *debt);
+        LIST_ADD(&job->scratch, topics, debt->name);
+    }
+    if (debts.count == 0)
+        return;
+    strings_sort_distinct(&topics);
+    Snapshot *snapshot =
+        observer_look(job->observer, (Scope){.parts = PART_BIT(PART_MOVES), .topics = &topics}, NULL);
+    bool chosen = job->plan->action == &set_replication_action && job->plan->skipped.count == 0 &&
+                  memory_outcome(job->run) == OUTCOME_DONE;
+    FOR_EACH (const Debt, debt, debts) {
+        /* The broker that answers may not have heard yet of what this very plan did. */
+        bool own = text_equal(debt->plan, job->plan->id);
+        bool back =
+            !own && snapshot && snapshot_knows(snapshot, PART_MOVES) && !replication_is_owed(snapshot, debt);
+        if (chosen || back)
+            configs_record_repaid(job, *debt);
+    }
+    snapshot_release(snapshot);
+}

@@ -1,0 +1,98 @@
+/* Whose a throttle rate is, going by the cluster alone. */
+#include "actions/run/found_rates.h"
+#include "support/fixture.h"
+#include "unit.h"
+
+#define LIST_OF "follower.replication.throttled.replicas="
+#define OURS "brokers 1,2; topic ours " LIST_OF "*; p 0 replicas=1,2 leader=1 isr=1 adding=2;"
+#define MOVING "p 0 replicas=1,2 leader=1 isr=1 adding=2"
+#define THEIRS_RUNNING OURS "topic theirs " LIST_OF "0:2;" MOVING
+#define THEIRS_PAUSED OURS "topic theirs " LIST_OF "0:2; p 0 replicas=1,2"
+#define THEIRS_GONE OURS "topic theirs retention.ms=1; p 0 replicas=1,2"
+
+static Plan plan;
+static RunMemory memory;
+static Run run;
+static Job job;
+
+/* A plan that is moving ours-0. */
+static int set_up(void **state __attribute__((unused)))
+{
+    static RowMemory started = {.made = REQUEST_BIT(REQUEST_COPY)};
+    plan = (Plan){.id = "plan"};
+    memory = (RunMemory){.rows = &started};
+    run = (Run){.memory = &memory};
+    job = (Job){.plan = &plan, .run = &run, .ledger = ledger_open(NULL, NULL)};
+    LIST_ADD(&job.scratch, plan.rows, (PlanRow){.topic = "ours"});
+    return 0;
+}
+
+static int tear_down(void **state __attribute__((unused)))
+{
+    snapshot_release(job.snapshot);
+    ledger_close(job.ledger);
+    arena_free(&job.scratch);
+    return 0;
+}
+
+static const Snapshot *look(const char *cluster)
+{
+    snapshot_release(job.snapshot);
+    return job.snapshot = fixture(cluster);
+}
+
+TEST(a_running_reassignments_rate_is_shared_and_not_put_back_after_its_end)
+{
+    FoundRate found = found_rates_users(&job, look(THEIRS_RUNNING));
+    assert_true(found_rate_is_shared(&job, &found));
+    assert_true(found_rate_is_wanted(&job, &found, job.snapshot));
+
+    assert_false(found_rate_is_wanted(&job, &found, look(THEIRS_PAUSED)));
+    assert_true(found_rate_is_shared(&job, &found));
+    job.others_moving_at -= MINUTES(1);
+    assert_false(found_rate_is_shared(&job, &found));
+}
+
+TEST(an_operator_can_ask_for_another_rate)
+{
+    FoundRate found = found_rates_users(&job, look(THEIRS_RUNNING));
+    LIST_ADD(&job.scratch, memory.rates, 1000);
+    assert_false(found_rate_is_shared(&job, &found));
+}
+
+TEST(a_move_that_is_out_of_view_may_use_the_rate)
+{
+    look(THEIRS_GONE);
+    job.snapshot->moves_out_of_view = true;
+    assert_true(found_rates_users(&job, job.snapshot).in_use);
+}
+
+TEST(a_rate_found_between_two_batches_goes_when_its_owner_has_cleaned_up)
+{
+    FoundRate found = found_rates_users(&job, look(THEIRS_PAUSED));
+    assert_false(found_rate_is_shared(&job, &found));
+    assert_true(found_rate_is_wanted(&job, &found, job.snapshot));
+    assert_true(found_rate_is_wanted(&job, &found, look(THEIRS_RUNNING)));
+    assert_false(found_rate_is_wanted(&job, &found, look(THEIRS_GONE)));
+}
+
+TEST(a_lasting_rate_is_replaced_and_put_back)
+{
+    FoundRate found = found_rates_users(&job, look(OURS "topic unthrottled retention.ms=1;" MOVING));
+    assert_false(found_rate_is_shared(&job, &found));
+    assert_true(found_rate_is_wanted(&job, &found, look(THEIRS_GONE)));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(a_running_reassignments_rate_is_shared_and_not_put_back_after_its_end,
+                                        set_up, tear_down),
+        cmocka_unit_test_setup_teardown(an_operator_can_ask_for_another_rate, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_move_that_is_out_of_view_may_use_the_rate, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_rate_found_between_two_batches_goes_when_its_owner_has_cleaned_up,
+                                        set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_lasting_rate_is_replaced_and_put_back, set_up, tear_down),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
