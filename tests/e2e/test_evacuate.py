@@ -110,3 +110,34 @@ def test_a_plan_is_stale_once_its_topic_or_its_target_changes(kmedic, cluster):
     cluster.create("orders", [[1, 2]])
     kmedic.run(*plan.signed, status=REFUSED)
     assert (cluster.replicas("orders"), cluster.moves(), cluster.throttles()) == ([[1, 2]], [], {})
+
+
+@on_every_kafka
+def test_one_spare_broker_restores_the_writes_of_two_lost_replicas(kmedic, cluster):
+    cluster.create("orders", [[3, 1, 2]], min_insync_replicas=2)
+    cluster.produce("orders", 0, RECORDS)
+    cluster.freeze(1, 2)
+    cluster.settle()
+    kmedic.aim(cluster.bootstrap, "--timeout", 2)
+
+    plan = kmedic.plan("evacuate", "--broker", "1,2")
+    assert kmedic.apply(plan)["outcome"] == "done"
+
+    eventually(lambda: cluster.replicas("orders"), [[3, 4]])
+    cluster.produce("orders", 0, 1)  # acks=all
+    assert "orders" in kmedic.findings()["replication-lowered"]["topics"]
+    assert "replication.factor" in [debt["key"] for debt in kmedic.json("report")["debts"]]
+
+
+def test_a_cordoned_broker_is_emptied_and_not_filled(kmedic, cluster):
+    cluster.create("orders", [[1, 2]], min_insync_replicas=1)
+    cluster.produce("orders", 0, RECORDS)
+    plan = kmedic.plan("evacuate", "--broker", 1, "--to", 3)
+    cluster.set_config(BROKER, 1, "cordoned.log.dirs", "*")
+    widen = ("set-replication", "--topic", "orders", "--factor", 3)
+    until("the cordon", lambda: "cordoned" in kmedic.run("plan", *widen, status=None).stderr)
+
+    assert kmedic.apply(plan)["outcome"] == "done"
+
+    assert_whole(cluster, plan)
+    assert kmedic.plan(*widen)["partitions"][0]["replicas"] == [3, 2, 4]

@@ -1,5 +1,6 @@
 """set-replication, reassign and cancel-moves, and the traps of Kafka's moves."""
 
+import contextlib
 import json
 import re
 
@@ -7,8 +8,8 @@ from lab.cluster import BROKER, TOPIC
 from lab.wait import until
 from support.clusters import on_every_kafka
 from support.kafka_tools import do_as_printed, kafka_tool
-from support.moving import CRAWL, hurry, start
-from support.product import BAD_INPUT, FAILED, REFUSED
+from support.moving import CRAWL, fill, hurry, start
+from support.product import BAD_INPUT, DONE, FAILED, REFUSED, Kmedic
 from support.truth import arrangement, eventually, names
 
 LEADER_LIST, FOLLOWER_LIST = (f"{side}.replication.throttled.replicas" for side in ("leader", "follower"))
@@ -40,21 +41,40 @@ def start_slow_move(cluster, topic, before, after):
     )
 
 
+def said(done):
+    return " ".join((done.stdout + done.stderr).split())
+
+
+def min_isr_on(cluster, broker):
+    return cluster.configs(TOPIC, "orders", broker)["min.insync.replicas"]
+
+
 def assert_settled(cluster, topic, replicas):
     eventually(lambda: (cluster.replicas(topic), cluster.moves()), (replicas, []))
 
 
 @on_every_kafka
 def test_replication_goes_up_across_racks_and_down_to_the_leader(kmedic, cluster):
-    cluster.create("orders", [[1], [2]], min_insync_replicas=2)
-    cluster.produce("orders", 0, 100, acks=1)
+    cluster.create("orders", [[1], [2]], min_insync_replicas=1)
+    cluster.produce("orders", 0, 100)
+    widen = ("set-replication", "--topic", "orders", "--factor", 3)
+    early = kmedic.plan(*widen)
+    cluster.set_config(TOPIC, "orders", "min.insync.replicas", 2)
 
-    up = kmedic.plan("set-replication", "--topic", "orders", "--factor", 3)
-    assert kmedic.apply(up)["outcome"] == "done"
+    assert "would stop acks=all writes" in said(kmedic.run(*early.signed, status=REFUSED))
+    way_out = re.search(r"use (set-min-isr .*) first", said(kmedic.run("plan", *widen, status=REFUSED)))[1]
+    assert (cluster.replicas("orders"), cluster.throttles()) == ([[1], [2]], {})
+
+    lowered = kmedic.plan(*way_out.split())
+    kmedic.apply(lowered)
+    until("every broker to know", lambda: all(min_isr_on(cluster, b) == "1" for b in cluster.live))
+    assert kmedic.apply(kmedic.plan(*widen))["outcome"] == "done"
 
     eventually(lambda: [len({*map(cluster.shape.rack, ids)}) for ids in cluster.replicas("orders")], [3, 3])
     assert {cluster.log_end(broker, "orders") for broker in cluster.replicas("orders")[0]} == {100}
     cluster.settle()
+    kmedic.apply(kmedic.plan("undo", "--id", lowered["id"]))
+    until("every broker to know", lambda: all(min_isr_on(cluster, b) == "2" for b in cluster.live))
 
     down = kmedic.plan("set-replication", "--topic", "orders", "--factor", 1)
     assert "fewer replicas than min.insync.replicas" in " ".join(down["warnings"])
@@ -213,3 +233,48 @@ def test_a_lagging_replica_stays_ahead_of_the_new_one_and_holds_nothing_up(kmedi
 
     assert runner.wait(40) == 0
     assert_settled(cluster, "orders", [[3, 2]])
+
+
+def test_writes_that_wait_for_a_new_replica_are_a_finding(kmedic, cluster):
+    start_slow_move(cluster, "orders", [1], [1, 4])
+    cluster.set_config(TOPIC, "orders", "min.insync.replicas", 2)
+
+    assert kmedic.findings()["under-min-isr"]["brokers"] == [4]
+
+
+def test_two_operators_share_a_rate_and_leave_none(kmedic, cluster):
+    fill(cluster, [[1]])
+    fill(cluster, [[1]], "second")
+    (kmedic.home / "other").mkdir()
+    with contextlib.closing(Kmedic(kmedic.home / "other")) as other:
+        other.aim(cluster.bootstrap)
+        ours = kmedic.plan("reassign", "--file", assignment(kmedic, orders=[[1, 2]]), "--throttle", 2000)
+        theirs = other.plan("reassign", "--file", assignment(other, second=[[1, 2]]), "--throttle", 3000)
+        first = start(kmedic, cluster, ours)
+        second = other.spawn(*theirs.signed)
+        until("the second move", lambda: ("second", 0) in cluster.moves())
+        assert cluster.throttles()[2, FOLLOWER_RATE] == "2000"
+
+        kmedic.run("control", "cancel", "--confirm", "cancel the move")
+        first.wait(60)
+        until("the second plan's own rate", lambda: cluster.throttles().get((2, FOLLOWER_RATE)) == "3000")
+        hurry(other)
+        assert second.wait(60) == DONE
+    eventually(cluster.throttles, {})
+
+
+def test_a_rate_is_not_put_back_once_its_reassignment_has_ended(kmedic, cluster):
+    start_slow_move(cluster, "theirs", [1], [1, 4])
+    fill(cluster, [[2]])
+    plan = kmedic.plan("reassign", "--file", assignment(kmedic, orders=[[2, 4]]), "--throttle", 2000)
+    assert any("shares that rate" in warning for warning in plan["warnings"])
+    runner = start(kmedic, cluster, plan)
+    assert cluster.throttles()[4, FOLLOWER_RATE] == "1000"
+
+    kmedic.run("control", "throttle", 3000)
+    eventually(lambda: cluster.throttles()[4, FOLLOWER_RATE], "3000")
+    cluster.reassign("theirs", 0, None)
+    hurry(kmedic)
+
+    assert runner.wait(60) == DONE
+    eventually(cluster.throttles, {("theirs", FOLLOWER_LIST): "0:4"})

@@ -25,6 +25,8 @@ def test_from_failing_writes_to_a_margin_on_every_topic(kmedic, cluster):
     cluster.start(1, 4)
     terminal.keys("Escape")
     wait_for_step(terminal, "now", 3)
+    terminal.wait_for("First lower min ISR of signups")
+    confirm(terminal, draft(terminal, "set-min-isr"))
     terminal.wait_for("Give signups 3 replicas")
     confirm(terminal, draft(terminal, "set-replication"))
 
@@ -34,6 +36,9 @@ def test_from_failing_writes_to_a_margin_on_every_topic(kmedic, cluster):
 
     wait_for_step(terminal, "now", 6)
     terminal.wait_for("Put min ISR of payments back")
+    confirm(terminal, draft(terminal, "undo", "Put min ISR of payments back"))
+    terminal.wait_gone("Put min ISR of payments back")
+    terminal.wait_for("Put min ISR of signups back")
     confirm(terminal, draft(terminal, "undo"))
 
     wait_for_step(terminal, "now", 7)

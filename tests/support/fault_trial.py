@@ -258,6 +258,7 @@ class Trial:
             else:
                 assert status in STATUSES[result["outcome"]]
                 assert fault.mishap is not Mishap.CUT_OFF or status == UNKNOWN
+                assert fault.mishap is not Mishap.TWICE or status == DONE
                 self.check_claims(result, goal)
 
             status, _ = self.run(["resume"] if self.own_entries() else self.plan.signed)

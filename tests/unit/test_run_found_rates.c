@@ -83,6 +83,14 @@ TEST(a_lasting_rate_is_replaced_and_put_back)
     assert_true(found_rate_is_wanted(&job, &found, look(THEIRS_GONE)));
 }
 
+TEST(a_lasting_rate_that_a_reassignment_runs_under_is_shared_and_put_back)
+{
+    FoundRate found = found_rates_users(&job, look(OURS "topic theirs " LIST_OF "*;" MOVING));
+    assert_true(found_rate_is_shared(&job, &found));
+    assert_true(found_rate_is_wanted(&job, &found, look(OURS "topic theirs " LIST_OF "*; p 0 replicas=1,2")));
+    assert_false(found_rate_is_wanted(&job, &found, look(THEIRS_GONE)));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -93,6 +101,8 @@ int main(void)
         cmocka_unit_test_setup_teardown(a_rate_found_between_two_batches_goes_when_its_owner_has_cleaned_up,
                                         set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_lasting_rate_is_replaced_and_put_back, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_lasting_rate_that_a_reassignment_runs_under_is_shared_and_put_back,
+                                        set_up, tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -75,23 +75,36 @@ static bool others_list_replicas(Job *job, const Topic *topic)
     return false;
 }
 
-static bool may_be_throttled(Job *job, const Topic *topic)
+static bool others_throttle(Job *job, const Topic *topic)
 {
-    return !topic->configs_known || others_items(job, topic, list_keys[0]) ||
-           others_items(job, topic, list_keys[1]);
+    return others_items(job, topic, list_keys[0]) || others_items(job, topic, list_keys[1]);
+}
+
+static bool has_foreign_move(const Topic *topic, const bool *foreign)
+{
+    for (size_t i = topic->first; i < topic->first + topic->count; i++)
+        if (foreign[i])
+            return true;
+    return false;
 }
 
 FoundRate found_rates_users(Job *job, const Snapshot *snapshot)
 {
-    FoundRate users = {.in_use = snapshot->moves_out_of_view};
     const bool *foreign = mark_foreign_moves(job, snapshot);
+    StringList idle = {0}, lasting = {0};
+    bool for_a_move = snapshot->moves_out_of_view;
     FOR_EACH (const Topic, topic, snapshot->topics) {
-        for (size_t i = topic->first; i < topic->first + topic->count && !users.in_use; i++)
-            users.in_use = foreign[i] && may_be_throttled(job, topic);
-        if (others_list_replicas(job, topic))
-            LIST_ADD(&job->scratch, users.topics, arena_strdup(&job->scratch, topic->name));
+        bool moving = has_foreign_move(topic, foreign), listed = others_list_replicas(job, topic);
+        if (moving && (listed || !topic->configs_known))
+            for_a_move = true;
+        else if (moving && others_throttle(job, topic))
+            LIST_ADD(&job->scratch, lasting, arena_strdup(&job->scratch, topic->name));
+        else if (listed)
+            LIST_ADD(&job->scratch, idle, arena_strdup(&job->scratch, topic->name));
     }
-    return users;
+    if (for_a_move)
+        return (FoundRate){.in_use = true};
+    return (FoundRate){.in_use = lasting.count > 0, .topics = lasting.count > 0 ? lasting : idle};
 }
 
 static const char *describe(Job *job, const ConfigChanges *rates, bool in_use)
@@ -128,8 +141,8 @@ bool found_rates_record(Job *job, const ConfigChanges *rates)
         json_put_string(&json, "value", rate->value);
         json_put_bool(&json, "in_use", users.in_use);
         json_begin_array(&json, "topics");
-        for (size_t i = 0; i < users.topics.count && !users.in_use; i++)
-            json_put_string(&json, NULL, users.topics.items[i]);
+        FOR_EACH (const char *, topic, users.topics)
+            json_put_string(&json, NULL, *topic);
         json_end_array(&json);
         json_end_object(&json);
     }
@@ -152,8 +165,8 @@ bool found_rate_is_wanted(Job *job, const FoundRate *found, const Snapshot *snap
         return true;
     FOR_EACH (const char *, name, found->topics) {
         const Topic *topic = snapshot_topic(snapshot, *name);
-        if (topic && topic->configs_known && !others_list_replicas(job, topic))
+        if (topic && topic->configs_known && !others_throttle(job, topic))
             return false;
     }
-    return !found->in_use;
+    return found->topics.count > 0;
 }

@@ -40,6 +40,17 @@ static bool has_topic(const Plan *plan, const char *topic)
     return false;
 }
 
+static bool lowered_nothing(const Job *job, const char *topic)
+{
+    for (size_t i = 0; i < job->plan->rows.count; i++) {
+        const PlanRow *row = &job->plan->rows.items[i];
+        if (text_equal(row->topic, topic) && lowering_is_forced(job->plan, row) &&
+            job->run->result.rows.items[i].outcome != OUTCOME_UNCHANGED)
+            return false;
+    }
+    return true;
+}
+
 void lowering_settle(Job *job)
 {
     LIST(Debt) debts = {0};
@@ -61,7 +72,8 @@ void lowering_settle(Job *job)
         /* The broker that answers may not have heard yet of what this very plan did. */
         bool own = text_equal(debt->plan, job->plan->id);
         bool back =
-            !own && snapshot && snapshot_knows(snapshot, PART_MOVES) && !replication_is_owed(snapshot, debt);
+            own ? lowered_nothing(job, debt->name)
+                : snapshot && snapshot_knows(snapshot, PART_MOVES) && !replication_is_owed(snapshot, debt);
         if (chosen || back)
             configs_record_repaid(job, *debt);
     }

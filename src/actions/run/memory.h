@@ -71,7 +71,7 @@ typedef LIST(ConfigChange) ConfigChanges;
 typedef struct FoundRate {
     const char *broker, *key, *value;
     bool in_use;       /* a throttled reassignment of another plan or tool was running */
-    StringList topics; /* where others had listed replicas to throttle, as a tool does between its batches */
+    StringList topics; /* it is wanted while these keep their throttle lists; if none, while moves run */
     size_t rates;      /* RunMemory.rates.count at the time */
 } FoundRate;
 
