@@ -14,7 +14,8 @@ enum {
 
 void exchange_begin(Exchange *exchange, const Request *request, int version, int32_t correlation)
 {
-    const Buf *body = &request->bodies[version - request->oldest];
+    const Buf *body =
+        &request->bodies[MIN_OF((size_t)(version - request->oldest), COUNT_OF(request->bodies) - 1)];
     while (body != request->bodies && !body->length)
         body--;
 
