@@ -25,6 +25,7 @@ static void move_to_present(Snapshot *snapshot)
 {
     int64_t shift = clock_wall() - snapshot->at;
     snapshot->at += shift;
+    snapshot->hanging.state.at = snapshot->at;
     FOR_EACH (Broker, broker, snapshot->brokers)
         broker->since += broker->since == UNKNOWN ? 0 : shift;
     FOR_EACH (Cut, cut, snapshot->past.cuts)
@@ -36,7 +37,6 @@ RunbookView *view_with_digest(const Runbook *runbook, const char *cluster, const
 {
     Arena arena = {0};
     Snapshot *snapshot = fixture(cluster);
-    snapshot->hanging.state.at = FIXTURE_NOW;
     move_to_present(snapshot);
     FindingList findings = findings_of(snapshot, &arena);
     RunbookView *view = runbook_evaluate(runbook, snapshot, &findings, logs, marks);
