@@ -138,3 +138,13 @@ Short fmt_nodes(const char *noun, IdList list)
         append(&out, " and %zu more", list.count - shown);
     return out;
 }
+
+AddressText fmt_address(const char *host, int port)
+{
+    AddressText out;
+    bool bracketed = host && strchr(host, ':') && *host != '[';
+    int length = snprintf(out.text, sizeof out.text, bracketed ? "[%.255s]" : "%.255s", host ? host : "?");
+    if (host && port > 0)
+        snprintf(out.text + length, sizeof out.text - (size_t)length, ":%d", port);
+    return out;
+}

@@ -17,3 +17,11 @@ Short fmt_time(int64_t wall_milliseconds);          /* 03:06:11, in the local zo
 Short fmt_timestamp(int64_t wall_milliseconds);     /* 2026-04-10T03:06:11Z */
 Short fmt_ids(IdList list);                         /* 1,2,3 or "none"; a long list ends in "..." */
 Short fmt_nodes(const char *noun, IdList list);     /* broker 1; brokers 1, 2 and 3 */
+
+/* Room for the longest name that DNS allows. */
+typedef struct AddressText {
+    char text[272];
+} AddressText;
+
+/* kafka-1:9092; [::1]:9092. A port that is not positive is left out, and a NULL host reads "?". */
+AddressText fmt_address(const char *host, int port);

@@ -190,9 +190,8 @@ void describe_listeners(Doc *doc, const Snapshot *snapshot, IdList brokers)
     FOR_EACH_ID (id, brokers) {
         const Broker *broker = snapshot_broker(snapshot, id);
         if (broker && broker->configs.count == 0 && broker->host)
-            doc_add(doc, ROLE_WARNING, 0,
-                    "The settings of broker %d were not read. Clients are sent to %s:%d.", id, broker->host,
-                    broker->port);
+            doc_add(doc, ROLE_WARNING, 0, "The settings of broker %d were not read. Clients are sent to %s.",
+                    id, fmt_address(broker->host, broker->port).text);
         else if (!broker || broker->configs.count == 0)
             doc_add(doc, ROLE_WARNING, 0, "The settings of broker %d were not read.", id);
     }

@@ -271,7 +271,7 @@ void describe_voter(Doc *doc, const Snapshot *snapshot, const QuorumNode *node)
     doc_add(doc, verdicts[verdict].role, 0, "%s", text);
     add_field(doc, "state", node_label(snapshot, node).word);
     if (node->host)
-        add_field(doc, "address", arena_printf(doc->arena, "%s:%d", node->host, node->port));
+        add_field(doc, "address", fmt_address(node->host, node->port).text);
 
     doc_gap(doc);
     doc_add(doc, ROLE_HEADING, 0, "By its own word");

@@ -72,9 +72,8 @@ const char *quorum_history_line(Arena *arena, const Quorum *quorum, size_t most)
 
 static const char *place_of(Arena *arena, const QuorumNode *node)
 {
-    bool bracket = strchr(node->host, ':') != NULL;
-    return arena_printf(arena, "%s%s%s:%d%s%s", bracket ? "[" : "", node->host, bracket ? "]" : "",
-                        node->port, node->error ? "  " : "", node->error ? node->error : "");
+    return arena_printf(arena, "%s%s%s", fmt_address(node->host, node->port).text, node->error ? "  " : "",
+                        node->error ? node->error : "");
 }
 
 static void add_member(Doc *doc, const Snapshot *snapshot, const QuorumNode *node)

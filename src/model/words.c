@@ -52,9 +52,7 @@ const char *words_place(Arena *arena, const Broker *broker)
 {
     Buf text = {0};
     if (broker->host)
-        buf_puts(&text, broker->host);
-    if (broker->host && broker->port > 0)
-        buf_printf(&text, ":%d", broker->port);
+        buf_puts(&text, fmt_address(broker->host, broker->port).text);
     if (broker->rack)
         buf_printf(&text, "%srack %s", broker->host ? ", " : "", broker->rack);
     return broker->host || broker->rack ? buf_finish(&text, arena) : NULL;

@@ -23,8 +23,7 @@ void addresses_add(Arena *arena, AddressList *list, Address address)
 
 const char *address_label(Arena *arena, Address address)
 {
-    bool ipv6 = strchr(address.host, ':');
-    return arena_printf(arena, ipv6 ? "[%s]:%d" : "%s:%d", address.host, address.port);
+    return arena_strdup(arena, fmt_address(address.host, address.port).text);
 }
 
 const NodeAddress *nodes_find(const NodeAddressList *nodes, int32_t id)

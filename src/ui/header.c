@@ -140,7 +140,7 @@ static Line cluster_line(const Scene *scene, Arena *arena, int width)
         line_put(&line, STYLE_DIM, " no cluster given");
     if (scene->settings->brokers.count > 0 && scene_is_live(scene)) {
         const Address *first = &scene->settings->brokers.items[0];
-        line_printf(&name, STYLE_DIM, "via %s:%d", first->host, first->port);
+        line_printf(&name, STYLE_DIM, "via %s", fmt_address(first->host, first->port).text);
     }
     int room = width - line_width(&marks) - 1;
     line_append_if_fits(&line, &name, 1 + (snapshot != NULL), room - 1);

@@ -60,6 +60,15 @@ TEST(values_read_as_people_write_them)
     assert_string_equal(fmt_nodes("broker", IDS(1, 2, 3)).text, "brokers 1, 2 and 3");
 }
 
+TEST(an_ipv6_address_gets_its_brackets)
+{
+    assert_string_equal(fmt_address("kafka-1", 9092).text, "kafka-1:9092");
+    assert_string_equal(fmt_address("::1", 9092).text, "[::1]:9092");
+    assert_string_equal(fmt_address("[::1]", 9092).text, "[::1]:9092");
+    assert_string_equal(fmt_address("fe80::1", 0).text, "[fe80::1]");
+    assert_string_equal(fmt_address(NULL, 9092).text, "?");
+}
+
 TEST(a_long_list_says_that_it_was_cut)
 {
     int32_t ids[100];
@@ -120,6 +129,7 @@ int main(void)
         cmocka_unit_test(a_set_keeps_each_string_once_and_in_order),
         cmocka_unit_test(id_lists_keep_their_order),
         cmocka_unit_test(values_read_as_people_write_them),
+        cmocka_unit_test(an_ipv6_address_gets_its_brackets),
         cmocka_unit_test(a_long_list_says_that_it_was_cut),
         cmocka_unit_test(numbers_are_read_whole_or_not_at_all),
         cmocka_unit_test(rates_take_units),

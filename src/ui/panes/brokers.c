@@ -92,7 +92,7 @@ static void put_notes(Line *line, const Scene *scene, const BrokerLoad *load)
     else if (load->out_of_sync > 0)
         line_printf(line, STYLE_WARNING, "%s out of sync", fmt_count(load->out_of_sync).text);
     else if (broker->host)
-        line_printf(line, STYLE_DIM, "%s:%d", broker->host, broker->port);
+        line_put(line, STYLE_DIM, fmt_address(broker->host, broker->port).text);
     if (broker->state == BROKER_UP && broker->log_dirs.count > 1 && failed == 0)
         line_printf(line, STYLE_DIM, ", %zu log dirs", broker->log_dirs.count);
     if (broker->id == scene->snapshot->controller)
