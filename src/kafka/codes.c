@@ -39,6 +39,7 @@ static const struct Code {
     {41, "NOT_CONTROLLER", "this node is not the controller"},
     {42, "INVALID_REQUEST", "the node refused the request as not valid"},
     {44, "POLICY_VIOLATION", "a policy or a limit of the cluster forbids it"},
+    {53, "TRANSACTIONAL_ID_AUTHORIZATION_FAILED", "not allowed on this transactional id"},
     {54, "SECURITY_DISABLED", "the broker has no authorizer"},
     {56, "KAFKA_STORAGE_ERROR", "the log directory has failed"},
     {57, "LOG_DIR_NOT_FOUND", "the broker has no such log directory"},
@@ -90,7 +91,7 @@ Short kafka_code_text(int code)
 bool kafka_code_is_denial(int code)
 {
     return code == KAFKA_TOPIC_AUTHORIZATION_FAILED || code == KAFKA_GROUP_AUTHORIZATION_FAILED ||
-           code == KAFKA_CLUSTER_AUTHORIZATION_FAILED;
+           code == KAFKA_CLUSTER_AUTHORIZATION_FAILED || code == KAFKA_TRANSACTIONAL_ID_AUTHORIZATION_FAILED;
 }
 
 bool kafka_code_is_uncertain(int code)

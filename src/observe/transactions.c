@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "model/hanging.h"
+#include "observe/rights.h"
 
 #include <stdlib.h>
 
@@ -193,6 +194,32 @@ static void ask_coordinators(Look *look, Search *search)
     look_run(look);
 }
 
+static void on_right(Look *look, Task *task)
+{
+    DescribeTransactionsReply reply;
+    Fault fault;
+    if (!describe_transactions_finish(task->call, &look->arena, &reply, &fault))
+        miss_coordinator(look, task->context, look_why(look, task->address, &fault));
+    else if (reply.count != 1 || kafka_code_is_denial(reply.items[0].code))
+        miss_coordinator(look, task->context,
+                         "a transaction is open, and this user lacks Describe on all transactional ids");
+}
+
+/* A coordinator leaves out of its list, with no sign, the ids that the user may not describe. */
+static void doubt_the_lists(Look *look, Search *search)
+{
+    bool unlisted = false;
+    FOR_EACH (const Suspect, suspect, search->suspects)
+        unlisted |= !suspect->id;
+    if (!unlisted || !search->coordinators_heard)
+        return;
+    Address source = look->observer->source;
+    Call *call = describe_transactions_start(look->client, look_route(look, source, LANE_PROBES),
+                                             &(StringList){.items = (const char *[]){ANY_NAME}, .count = 1});
+    look_await(look, (Task){NO_PART, on_right, search, source, .call = call});
+    look_run(look);
+}
+
 static bool is_untended(const Search *search, const Suspect *suspect)
 {
     return !suspect->tended && (suspect->id || search->coordinators_heard);
@@ -233,6 +260,7 @@ void transactions_read(Observer *observer, Snapshot *snapshot, int64_t deadline)
     if (search.suspects.count > 0) {
         LIST_SORT(search.suspects, compare_suspects);
         ask_coordinators(&look, &search);
+        doubt_the_lists(&look, &search);
         confirm(&look, &search);
     }
     look_end(&look);

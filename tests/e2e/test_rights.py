@@ -7,7 +7,9 @@ from lab.cluster import TOPIC
 from lab.outages import strand
 from lab.secure import GUEST
 from lab.shape import SECURE, SECURE_TRIO
+from lab.wait import until
 from support.product import REFUSED
+from support.transactions import TRANSACTIONS, TRANSACTIONS_PARTITIONS, begin_transaction
 from support.truth import arrangement, eventually
 
 pytestmark = pytest.mark.shapes(SECURE)
@@ -126,6 +128,16 @@ def test_the_rights_named_are_enough_to_elect_and_to_move(guest, cluster, acls):
     done(*move)
     eventually(lambda: (sorted(cluster.replicas("clicks")[0]), cluster.throttles()), ([1, 2, 3], {}))
     assert cluster.log_end(1, "clicks") == 10
+
+    # After the election kmedic looks for hanging transactions, and this user cannot see whose this one is.
+    acls.allow("Read", "topic", "clicks")
+    cluster.create(TRANSACTIONS, [[1]] * TRANSACTIONS_PARTITIONS, min_insync_replicas=1)
+    producer = begin_transaction(cluster, "sound", "clicks")
+    try:
+        until("the transaction", lambda: "all transactional ids" in " ".join(guest.run("status").stdout.split()))
+        assert "transaction-hanging" not in guest.findings()
+    finally:
+        cluster.sandbox.end(producer)
 
 
 def test_a_group_that_is_hidden_is_not_called_absent(guest, cluster, acls):

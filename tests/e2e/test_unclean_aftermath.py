@@ -3,7 +3,6 @@
 import re
 import shlex
 import signal
-import subprocess
 
 import pytest
 
@@ -12,9 +11,9 @@ from lab.outages import strand
 from lab.proxy import Proxy
 from lab.wait import until
 from support.product import BAD_INPUT, REFUSED
+from support.transactions import TRANSACTIONS, TRANSACTIONS_PARTITIONS, begin_transaction
 from support.truth import eventually
 
-TRANSACTIONS, TRANSACTIONS_PARTITIONS = "__transaction_state", 50
 NOT_COORDINATOR = 16
 
 
@@ -107,28 +106,6 @@ def test_a_group_hidden_by_its_coordinator_is_found_when_that_is_back(kmedic, cl
 def home_of(name):
     """The partition of __transaction_state for a name so short that Java's hash of it does not overflow."""
     return sum(ord(letter) * 31**n for n, letter in enumerate(reversed(name))) % TRANSACTIONS_PARTITIONS
-
-
-def begin_transaction(cluster, name, topic):
-    """It commits when the producer's input is closed."""
-    command = [
-        "kcat",
-        "-P",
-        "-b",
-        cluster.bootstrap,
-        "-t",
-        topic,
-        "-p",
-        "0",
-        "-X",
-        f"transactional.id={name}",
-    ]
-    producer = cluster.sandbox.spawn(command, stdin=subprocess.PIPE)
-    producer.stdin.write((b"x" * 99 + b"\n") * 100)
-    producer.stdin.flush()
-    holders = set(cluster.replicas(topic)[0]) & set(cluster.live)
-    until(f"{name} to write", lambda: all(cluster.log_end(broker, topic) > 0 for broker in holders))
-    return producer
 
 
 def test_hanging_transactions_are_found_and_the_command_shown_ends_them(kmedic, cluster):

@@ -6,6 +6,7 @@
 #include "kafka/kafka.h"
 #include "kafka/login.h"
 #include "kafka/sasl_requests.h"
+#include "kafka/zookeeper.h"
 #include "observe/observer.h"
 
 #include <openssl/rand.h>
@@ -57,6 +58,7 @@ void fuzz_reply(Arena *arena, Bytes input)
     sasl_authenticate_decode(payload, arena, &(SaslAuthenticateReply){0}, &challenge, &fault);
     sasl_handshake_decode(payload, arena, &(SaslHandshakeReply){0}, &fault);
     voter_probe_decode(payload, &(VoterProbeReply){0}, &fault);
+    zookeeper_brokers_decode(payload, arena, &(IdList){0}, &fault);
     buf_free(&challenge);
 }
 

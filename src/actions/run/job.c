@@ -180,6 +180,8 @@ static bool fit_to_act_on(const Job *job, const Snapshot *snapshot, unsigned par
                     job->plan->cluster_id, snapshot->cluster_id ? snapshot->cluster_id : "(no id)");
     if (snapshot->frozen)
         return FAIL(error, STATUS_REFUSED, "the quorum has no leader, so the brokers' view is frozen");
+    if (snapshot->zookeeper_down)
+        return FAIL(error, STATUS_REFUSED, "ZooKeeper does not answer the brokers, so no change can be made");
     /* Only the controller lists the moves, so this also shows that there is one. */
     if (parts & PART_BIT(PART_MOVES) && !snapshot_knows(snapshot, PART_MOVES)) {
         const char *why = snapshot->parts[PART_MOVES].error;
@@ -206,6 +208,10 @@ static void go_blind(Job *job, const Error *error)
 Snapshot *job_look(Job *job, unsigned parts, const StringList *topics)
 {
     Error error;
+    /* Only topic configs show that ZooKeeper is down. A change would wait in the controller until it is back.
+     */
+    if (!job->run->memory->touched)
+        parts |= PART_BIT(PART_MIN_ISR);
     Snapshot *snapshot =
         observer_look(job->observer, (Scope){parts, topics, .starting = job->plan->loses_data}, &error);
     if (!snapshot || !fit_to_act_on(job, snapshot, parts, &error)) {
