@@ -2,12 +2,15 @@
 
 #include "auth/store.h"
 #include "base/file.h"
+#include "base/text.h"
 
+#include <arpa/inet.h>
 #include <curl/curl.h>
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -125,6 +128,46 @@ static size_t keep_body(const char *bytes, size_t size, size_t count, void *opaq
     return size * count;
 }
 
+static bool is_loopback(Arena *arena, const char *url)
+{
+    char *host = arena_strdup(arena, http_host(arena, url));
+    struct in6_addr six;
+    if (*host == '[') {
+        host[strcspn(host, "]%")] = '\0';
+        return inet_pton(AF_INET6, host + 1, &six) == 1 &&
+               (IN6_IS_ADDR_LOOPBACK(&six) || IN6_IS_ADDR_UNSPECIFIED(&six) ||
+                (IN6_IS_ADDR_V4MAPPED(&six) && six.s6_addr[12] == IN_LOOPBACKNET));
+    }
+    size_t length = strcspn(host, ":");
+    host[length - (length > 0 && host[length - 1] == '.')] = '\0';
+    struct in_addr four;
+    if (inet_aton(host, &four))
+        return ntohl(four.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET || four.s_addr == INADDR_ANY;
+    const char *dot = strrchr(host, '.');
+    return strcasecmp(dot ? dot + 1 : host, "localhost") == 0;
+}
+
+const char *http_proxy_variable(Arena *arena, const char *url)
+{
+    static const char *const variables[] = {"https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"};
+    if (strncasecmp(url, "https://", strlen("https://")) != 0 || is_loopback(arena, url))
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(variables); i++)
+        if (!text_is_blank(getenv(variables[i])))
+            return variables[i];
+    return NULL;
+}
+
+/* libcurl applies no_proxy, and before 8.7 does not tell whether it used the proxy. */
+static const char *proxy_note(Arena *arena, const char *variable)
+{
+    if (!variable)
+        return "";
+    bool has_exceptions = !text_is_blank(getenv("no_proxy")) || !text_is_blank(getenv("NO_PROXY"));
+    return arena_printf(arena, " (through the proxy %s of %s%s)", http_host(arena, getenv(variable)),
+                        variable, has_exceptions ? ", unless no_proxy has the endpoint" : "");
+}
+
 static bool perform(Transfer *transfer, const HttpPost *post, long *status, Buf *body, Error *error)
 {
     CURL *handle = transfer->handle;
@@ -132,6 +175,11 @@ static bool perform(Transfer *transfer, const HttpPost *post, long *status, Buf 
     struct curl_slist last = {accept, NULL};
     struct curl_slist headers = {arena_printf(&transfer->arena, "Authorization: %s", post->authorization),
                                  &last};
+    const char *variable = http_proxy_variable(&transfer->arena, post->url);
+    const char *proxy = variable ? getenv(variable) : NULL;
+    /* With an empty one, libcurl does not look for a proxy itself. */
+    if (curl.set(handle, CURLOPT_PROXY, proxy ? proxy : "") != CURLE_OK)
+        return FAIL(error, STATUS_FAILED, "cannot hand the proxy's settings to libcurl");
     curl.set(handle, CURLOPT_URL, post->url);
     curl.set(handle, CURLOPT_HTTPHEADER, &headers);
     curl.set(handle, CURLOPT_POSTFIELDS, post->form);
@@ -146,8 +194,12 @@ static bool perform(Transfer *transfer, const HttpPost *post, long *status, Buf 
     curl.set(handle, CURLOPT_HTTPHEADER, NULL);
     if (code == CURLE_WRITE_ERROR)
         return FAIL(error, STATUS_FAILED, "the answer is too long");
+    /* libcurl quotes a proxy that it cannot parse, with its password. */
+    if (proxy && (code == CURLE_COULDNT_RESOLVE_PROXY || strstr(reason, "nsupported proxy")))
+        *reason = '\0';
     if (code != CURLE_OK)
-        return FAIL(error, STATUS_FAILED, "%s%s", *reason ? reason : curl.explain(code),
+        return FAIL(error, STATUS_FAILED, "%s%s%s", *reason ? reason : curl.explain(code),
+                    proxy_note(&transfer->arena, variable),
                     code == CURLE_PEER_FAILED_VERIFICATION
                         ? "; its trust comes from the login module's ssl.* options, or https.ca.location"
                         : "");
@@ -186,7 +238,11 @@ const char *http_host(Arena *arena, const char *url)
 {
     const char *scheme_end = strstr(url, "://");
     const char *start = scheme_end ? scheme_end + strlen("://") : url;
-    const char *authority = arena_strndup(arena, start, strcspn(start, "/?#"));
-    const char *user_end = strrchr(authority, '@');
-    return user_end ? user_end + 1 : authority;
+    char *authority = arena_strndup(arena, start, strcspn(start, "/?#"));
+    char *user_end = strrchr(authority, '@'), *host = user_end ? user_end + 1 : authority;
+    /* A slash in a password ends the authority early, and what looks like its port is then secret. */
+    char *colon = strchr(host + (*host == '[' ? strcspn(host, "]") : 0), ':');
+    if (colon && colon[1 + strspn(colon + 1, "0123456789")])
+        *colon = '\0';
+    return host;
 }

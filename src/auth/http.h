@@ -16,6 +16,9 @@ typedef struct HttpPost {
 /* Blocks for ten seconds at most, and follows no redirect. True if there was an answer, whatever its status;
  * the body is appended. */
 bool http_post(const HttpPost *post, long *status, Buf *body, Error *error);
+/* The environment variable that names the proxy for this URL, or NULL. There is none for plain http, where it
+ * would read the secret, or for this machine's own addresses. */
+const char *http_proxy_variable(Arena *arena, const char *url);
 /* Appends the text with %XX for all but RFC 3986's unreserved characters. */
 void http_escape(Buf *out, const char *text);
 /* The host and the port, which unlike the rest of a URL hold no secret. */

@@ -10,7 +10,9 @@
 #include "base/clock.h"
 #include "base/file.h"
 
+#include <netinet/in.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #define KEYS_JSON(more) "echo '{\"AccessKeyId\": \"run\", \"SecretAccessKey\": \"hush\"" more "}'"
@@ -179,6 +181,60 @@ TEST(a_url_is_named_without_its_secrets)
 {
     assert_string_equal(http_host(&arena, "https://me:hush@login.example:8443/token?key=hush"),
                         "login.example:8443");
+    assert_string_equal(http_host(&arena, "http://me:hu/sh@proxy.example:3128"), "me");
+}
+
+/* A port on loopback that refuses connections while the socket is open. */
+static int hold_port(int *fd)
+{
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    socklen_t size = sizeof address;
+    *fd = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
+    assert_int_equal(bind(*fd, (struct sockaddr *)&address, size), 0);
+    assert_int_equal(getsockname(*fd, (struct sockaddr *)&address, &size), 0);
+    return ntohs(address.sin_port);
+}
+
+static const char *failure_of(const char *url)
+{
+    long status;
+    Buf body = {0};
+    assert_false(http_post(&(HttpPost){url, &(TlsSettings){0}, "Basic hush", ""}, &status, &body, &error));
+    buf_free(&body);
+    assert_null(strstr(error.message, "hush"));
+    return error.message;
+}
+
+TEST(a_proxy_gets_nothing_for_loopback_or_in_the_clear)
+{
+    static const char *const variables[] = {"http_proxy", "https_proxy", "all_proxy"};
+    static const char *const direct[] = {
+        "http://login.invalid/t", "https://localhost/t",        "https://LocalHost.:1",
+        "https://a.localhost",    "https://a:b@127.9.0.1",      "https://127.1:8443/t",
+        "https://[::1]:1/t",      "https://[::ffff:127.0.0.1]",
+    };
+    int proxy, endpoint, proxy_port = hold_port(&proxy), port = hold_port(&endpoint);
+    unsetenv("no_proxy");
+    unsetenv("NO_PROXY");
+    for (size_t i = 0; i < COUNT_OF(variables); i++)
+        setenv(variables[i], arena_printf(&arena, "http://me:hush@127.0.0.1:%d", proxy_port), 1);
+    for (size_t i = 0; i < COUNT_OF(direct); i++)
+        assert_null(http_proxy_variable(&arena, direct[i]));
+    assert_string_equal(http_proxy_variable(&arena, "HTTPS://localhost.invalid/127.0.0.1"), "https_proxy");
+    assert_contains(failure_of("https://login.invalid/t"),
+                    arena_printf(&arena, "through the proxy 127.0.0.1:%d of https_proxy", proxy_port));
+
+    assert_int_equal(listen(proxy, 2), 0);
+    failure_of(arena_printf(&arena, "http://127.0.0.1:%d/t", port));
+    failure_of(arena_printf(&arena, "https://127.0.0.1:%d/t", port));
+    assert_int_equal(accept(proxy, NULL, NULL), -1);
+
+    setenv("https_proxy", "http://me:hush@127.0.0.1:port", 1);
+    assert_contains(failure_of("https://login.invalid/t"), "of https_proxy");
+    for (size_t i = 0; i < COUNT_OF(variables); i++)
+        unsetenv(variables[i]);
+    close(proxy);
+    close(endpoint);
 }
 
 TEST(keys_come_from_the_first_source_that_is_given)
@@ -261,6 +317,7 @@ int main(void)
         cmocka_unit_test(a_token_lasts_until_the_earlier_of_its_two_expiries),
         cmocka_unit_test(clients_with_the_same_settings_share_a_token_while_one_lives),
         cmocka_unit_test(a_url_is_named_without_its_secrets),
+        cmocka_unit_test(a_proxy_gets_nothing_for_loopback_or_in_the_clear),
         cmocka_unit_test(keys_come_from_the_first_source_that_is_given),
         cmocka_unit_test(a_role_is_never_passed_over_for_other_keys),
         cmocka_unit_test(a_commands_keys_expire_when_it_says),
