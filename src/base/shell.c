@@ -19,6 +19,27 @@ enum {
     NOT_FOUND = 127,
 };
 
+static struct {
+    Arena arena;
+    StringList names;
+} withheld;
+
+void shell_withhold(const char *name)
+{
+    if (!strings_contain(&withheld.names, name))
+        LIST_ADD(&withheld.arena, withheld.names, arena_strdup(&withheld.arena, name));
+}
+
+StringList shell_environment(Arena *arena)
+{
+    StringList variables = {0};
+    for (char **variable = environ; *variable; variable++)
+        if (!strings_contain(&withheld.names, arena_strndup(arena, *variable, strcspn(*variable, "="))))
+            LIST_ADD(arena, variables, *variable);
+    LIST_ADD(arena, variables, NULL);
+    return variables;
+}
+
 /* Returns 0 or an errno value. */
 static int spawn(const char *command, ShellMode mode, int output, pid_t *child)
 {
@@ -40,7 +61,10 @@ static int spawn(const char *command, ShellMode mode, int output, pid_t *child)
                                               (mode == SHELL_QUIET ? POSIX_SPAWN_SETSID : 0));
 
     const char *words[] = {"sh", "-c", command, NULL};
-    int cause = posix_spawn(child, "/bin/sh", &files, &attributes, (char *const *)words, environ);
+    Arena arena = {0};
+    int cause = posix_spawn(child, "/bin/sh", &files, &attributes, (char *const *)words,
+                            (char *const *)shell_environment(&arena).items);
+    arena_free(&arena);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);
     return cause;

@@ -9,6 +9,12 @@ typedef enum ShellMode {
     SHELL_MAY_ASK, /* it keeps the terminal and standard error, to ask for a passphrase */
 } ShellMode;
 
+/* Keeps an environment variable from every program that is started from now on. Call it before there are
+ * threads. */
+void shell_withhold(const char *name);
+/* The environment for a child, as NAME=VALUE, without what is withheld. It ends with NULL. */
+StringList shell_environment(Arena *arena);
+
 /* Gives `command` to /bin/sh, with no standard input, and appends its output. Fails with STATUS_FAILED unless
  * it exits with 0 within `patience` milliseconds. The message quotes neither the command nor its output. */
 bool shell_output(const char *command, ShellMode mode, int64_t patience, Buf *out, Error *error);

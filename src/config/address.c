@@ -33,33 +33,6 @@ static bool is_ipv6(Arena *arena, const char *host)
     return inet_pton(AF_INET6, arena_strndup(arena, host, strcspn(host, "%")), &parsed) == 1;
 }
 
-/* Returns what follows the host, or NULL. */
-static const char *read_host(Arena *arena, const char *whole, const char *at, Address *address, Error *error)
-{
-    if (*at == '[') {
-        size_t length = strcspn(at + 1, "]");
-        address->host = arena_strndup(arena, at + 1, length);
-        if (at[1 + length] && is_ipv6(arena, address->host))
-            return at + length + 2;
-        error_set(error, STATUS_BAD_INPUT, "'%s' is not an IPv6 address and port, such as [::1]:9092", whole);
-        return NULL;
-    }
-    size_t length = strcspn(at, ":");
-    address->host = arena_strndup(arena, at, length);
-    if (strchr(at, ':') != strrchr(at, ':'))
-        error_set(error, STATUS_BAD_INPUT,
-                  "'%s' has more than one colon; put commas between addresses, and IPv6 in brackets, as in "
-                  "[::1]:9092",
-                  whole);
-    else if (length == 0)
-        error_set(error, STATUS_BAD_INPUT, "'%s' has no host; write HOST:PORT", whole);
-    else if (!is_host_name(address->host))
-        error_set(error, STATUS_BAD_INPUT, "'%s' is not a host name", address->host);
-    else
-        return at + length;
-    return NULL;
-}
-
 /* Kafka's tools pass over a listener's name, as in INTERNAL://host:9092. */
 static const char *without_scheme(const char *text)
 {
@@ -67,22 +40,51 @@ static const char *without_scheme(const char *text)
     return scheme_end ? scheme_end + strlen("://") : text;
 }
 
-/* With `any_port`, an address with no port gets 0. */
-static bool parse_address(Arena *arena, const char *text, bool any_port, Address *address, Error *error)
+/* Steps past the host. Returns what is wrong with it, or NULL. */
+static const char *read_host(Arena *arena, const char **at, Address *address)
 {
-    const char *at = read_host(arena, text, without_scheme(text), address, error);
-    if (!at)
-        return false;
+    const char *text = *at;
+    if (*text == '[') {
+        size_t length = strcspn(text + 1, "]");
+        address->host = arena_strndup(arena, text + 1, length);
+        if (!text[1 + length] || !is_ipv6(arena, address->host))
+            return "is not an IPv6 address and port, such as [::1]:9092";
+        *at += length + 2;
+        return NULL;
+    }
+    *at += strcspn(text, ":");
+    address->host = arena_strndup(arena, text, (size_t)(*at - text));
+    if (strchr(text, ':') != strrchr(text, ':'))
+        return "has more than one colon; put commas between addresses, and IPv6 in brackets, as in "
+               "[::1]:9092";
+    if (!*address->host)
+        return "has no host; write HOST:PORT";
+    return is_host_name(address->host) ? NULL : "has a character that no host name has";
+}
+
+/* Returns what is wrong, or NULL. With `any_port`, an address with no port gets 0. */
+static const char *parse_address(Arena *arena, const char *text, bool any_port, Address *address)
+{
+    const char *at = without_scheme(text), *fault = read_host(arena, &at, address);
     address->port = 0;
-    if (!*at && any_port)
-        return true;
+    if (fault || (!*at && any_port))
+        return fault;
     if (*at != ':' || !at[1])
-        return FAIL(error, STATUS_BAD_INPUT, "'%s' has no port; write HOST:PORT", text);
+        return "has no port; write HOST:PORT";
     int64_t port;
     if (!parse_int(at + 1, 1, UINT16_MAX, &port))
-        return FAIL(error, STATUS_BAD_INPUT, "the port of '%s' must be a number from 1 to 65535", text);
+        return "has a port that is not a number from 1 to 65535";
     address->port = (int)port;
-    return true;
+    return NULL;
+}
+
+/* Names the item by its position, since a slip may have put a password there. */
+static bool fail_at(const char *noun, const StringList *items, const char *const *item, const char *fault,
+                    Error *error)
+{
+    if (items->count == 1)
+        return FAIL(error, STATUS_BAD_INPUT, "the %s %s", noun, fault);
+    return FAIL(error, STATUS_BAD_INPUT, "%s %td %s", noun, item - items->items + 1, fault);
 }
 
 static bool is_listed(const AddressList *list, Address address)
@@ -95,18 +97,23 @@ static bool is_listed(const AddressList *list, Address address)
 
 bool address_parse_list(Arena *arena, const char *text, AddressList *list, Error *error)
 {
+    if (strchr(text, '@'))
+        return FAIL(error, STATUS_BAD_INPUT,
+                    "an address takes no user or password; write HOST:PORT, and give the login with "
+                    "--command-config, -F or -X");
     StringList items = words_split(arena, text, ",");
     FOR_EACH (const char *, item, items) {
         Address address;
-        if (!parse_address(arena, *item, false, &address, error))
-            return false;
+        const char *fault = parse_address(arena, *item, false, &address);
+        if (fault)
+            return fail_at("address", &items, item, fault, error);
         if (list->count == MOST_BROKERS)
             return FAIL(error, STATUS_BAD_INPUT, "there are more addresses than the limit of %d",
                         MOST_BROKERS);
         if (!is_listed(list, address))
             LIST_ADD(arena, *list, address);
     }
-    return items.count > 0 || FAIL(error, STATUS_BAD_INPUT, "'%s' holds no address; write HOST:PORT", text);
+    return items.count > 0 || FAIL(error, STATUS_BAD_INPUT, "there is no address; write HOST:PORT");
 }
 
 void address_note_scheme(const char *text, const char **scheme)
@@ -151,37 +158,39 @@ static bool same_address(Address a, Address b)
     return a.port == b.port && same_host(a.host, b.host);
 }
 
-static bool add_redirect(Arena *arena, const char *text, AddressMap *map, Error *error)
+/* Returns what is wrong, or NULL. */
+static const char *add_redirect(Arena *arena, const char *text, AddressMap *map)
 {
     StringList sides = words_split(arena, text, "=");
     if (sides.count != 2)
-        return FAIL(error, STATUS_BAD_INPUT,
-                    "'%s' is not ADVERTISED=ACTUAL, such as kafka-1:9092=localhost:19092", text);
+        return "is not ADVERTISED=ACTUAL, such as kafka-1:9092=localhost:19092";
     Redirect redirect;
-    if (!parse_address(arena, sides.items[0], true, &redirect.advertised, error) ||
-        !parse_address(arena, sides.items[1], true, &redirect.actual, error))
-        return false;
+    const char *fault = parse_address(arena, sides.items[0], true, &redirect.advertised);
+    fault = fault ? fault : parse_address(arena, sides.items[1], true, &redirect.actual);
+    if (fault)
+        return fault;
     if (redirect.actual.port && !redirect.advertised.port)
-        return FAIL(error, STATUS_BAD_INPUT,
-                    "'%s' would send every port of %s to one; give a port on both sides, or on neither", text,
-                    redirect.advertised.host);
+        return "would send every port of a host to one; give a port on both sides, or on neither";
     if (!redirect.actual.port)
         redirect.actual.port = redirect.advertised.port;
     FOR_EACH (const Redirect, earlier, *map)
         if (same_address(earlier->advertised, redirect.advertised))
-            return same_address(earlier->actual, redirect.actual) ||
-                   FAIL(error, STATUS_BAD_INPUT, "%s is mapped to two addresses", sides.items[0]);
+            return same_address(earlier->actual, redirect.actual)
+                       ? NULL
+                       : arena_printf(arena, "would send %s to two addresses", redirect.advertised.host);
     LIST_ADD(arena, *map, redirect);
-    return true;
+    return NULL;
 }
 
 bool address_map_parse(Arena *arena, const char *text, AddressMap *map, Error *error)
 {
     StringList items = words_split(arena, text, ",");
-    FOR_EACH (const char *, item, items)
-        if (!add_redirect(arena, *item, map, error))
-            return false;
-    return items.count > 0 || FAIL(error, STATUS_BAD_INPUT, "'%s' is not ADVERTISED=ACTUAL", text);
+    FOR_EACH (const char *, item, items) {
+        const char *fault = add_redirect(arena, *item, map);
+        if (fault)
+            return fail_at("pair", &items, item, fault, error);
+    }
+    return items.count > 0 || FAIL(error, STATUS_BAD_INPUT, "there is no ADVERTISED=ACTUAL");
 }
 
 const char *address_map_join(Arena *arena, const AddressMap *map)

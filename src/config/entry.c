@@ -38,5 +38,9 @@ const char *entry_quotable(Arena *arena, const char *text)
            (isalnum((unsigned char)text[length]) || (unsigned char)text[length] >= 0x80 ||
             strchr("._-", text[length])))
         length++;
+    /* With no sign after its key, a password is part of the word. */
+    const char *key_end = memmem(text, (size_t)length, ".password", strlen(".password"));
+    if (key_end)
+        length = (int)(key_end - text + (ptrdiff_t)strlen(".password"));
     return arena_printf(arena, "%.*s%s", length, text, text[length] ? "..." : "");
 }

@@ -16,7 +16,8 @@ typedef struct SettingEntry {
     const char *origin; /* for messages: "client.properties:7" or "-X" */
     const char *folder; /* where a relative path starts; NULL: the working folder */
     Dialect dialect;
-    bool may_run; /* it was written for kmedic, in a profile or with -X, so it may name a command */
+    /* It was written for kmedic, in a profile or with -X, so it may name a command or any local secret. */
+    bool may_run;
     bool garbled; /* its line looks like UTF-8, and was read as ISO 8859-1 */
     bool settled; /* it was needed, so its ${...} references have been replaced */
 } SettingEntry;

@@ -2,6 +2,7 @@
 
 #include "base/decode.h"
 #include "base/text.h"
+#include "config/keys.h"
 
 #include <string.h>
 #include <strings.h>
@@ -123,6 +124,8 @@ static const char *read_option(Scanner *scanner, Property *option)
     /* Curly quotes and no-break spaces, from a wiki or a chat, would pass as part of the name or value. */
     if (!is_ascii(option->key) || (scanner->kind == WORD && !is_ascii(scanner->text)))
         return "has a character outside ASCII that is not within straight quotes";
+    if (!keys_end_in_a_secret(option->key, strlen(option->key)) && keys_hold_a_secret(scanner->text))
+        return "runs into the next one; a quote is missing or misplaced";
     option->value = scanner->text;
     return NULL;
 }

@@ -8,18 +8,27 @@
 #include <string.h>
 #include <unistd.h>
 
-const char *jvm_property(Arena *arena, const char *name)
+const char *jvm_property_or_empty(Arena *arena, const char *name)
 {
     /* In the order in which Java meets them. */
-    static const char *const variables[] = {"JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "KAFKA_OPTS"};
-    const char *prefix = arena_printf(arena, "-D%s=", name), *value = NULL;
+    static const char *const variables[] = {"JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "KAFKA_OPTS",
+                                            "_JAVA_OPTIONS"};
+    const char *option = arena_printf(arena, "-D%s", name), *value = NULL;
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
         const char *options = getenv(variables[i]);
         StringList words = words_split(arena, options ? options : "", " \t\n");
-        FOR_EACH (const char *, word, words)
-            if (text_starts_with(*word, prefix))
-                value = *word + strlen(prefix);
+        FOR_EACH (const char *, word, words) {
+            const char *rest = words_after(*word, option);
+            if (rest && (!*rest || *rest == '='))
+                value = rest + (*rest == '=');
+        }
     }
+    return value;
+}
+
+const char *jvm_property(Arena *arena, const char *name)
+{
+    const char *value = jvm_property_or_empty(arena, name);
     return value && *value ? value : NULL;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
@@ -142,6 +143,39 @@ bool keys_is_security(const char *name)
     for (size_t i = 0; i < COUNT_OF(families); i++) {
         size_t length = strlen(families[i]);
         if (strncasecmp(name, families[i], length) == 0 && name[length] && strchr("._-", name[length]))
+            return true;
+    }
+    return false;
+}
+
+bool keys_end_in_a_secret(const char *text, size_t length)
+{
+    static const char *const endings[] = {"password",        "secret",       "jaas.config",  "keystore.key",
+                                          "SecretAccessKey", "SessionToken", "access.token", "refresh.token"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        size_t ending = strlen(endings[i]);
+        if (length >= ending && strncasecmp(text + length - ending, endings[i], ending) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A URL is shown without its query. */
+static bool is_in_query(const char *value, size_t name_end)
+{
+    while (name_end > 0 && (isalpha((unsigned char)value[name_end - 1]) || value[name_end - 1] == '_'))
+        name_end--;
+    return name_end > 0 && strchr("?&", value[name_end - 1]) && text_starts_with(value, "http");
+}
+
+bool keys_hold_a_secret(const char *value)
+{
+    for (const char *sign = value; (sign = strpbrk(sign, "=:")); sign++) {
+        size_t name_end = (size_t)(sign - value);
+        while (name_end > 0 && isblank((unsigned char)value[name_end - 1]))
+            name_end--;
+        if ((*sign == '=' || sign[1] == ' ') && keys_end_in_a_secret(value, name_end) &&
+            !is_in_query(value, name_end))
             return true;
     }
     return false;

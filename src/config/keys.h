@@ -23,5 +23,10 @@ typedef struct Key {
 const Key *keys_find(const char *name);
 /* Whether the key is of a kind that must be understood, however it is miswritten. */
 bool keys_is_security(const char *name);
+/* Whether the text ends in the name of a secret: a key, or an option of a login module. */
+bool keys_end_in_a_secret(const char *text, size_t length);
+/* Whether a secret's name and its sign are within a value. After a stray backslash or quote, or a lost line
+ * end, a path or a name goes on into the next setting. */
+bool keys_hold_a_secret(const char *value);
 /* Whether a value of this key may be shown. */
 bool keys_is_public(const char *name);

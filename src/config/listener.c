@@ -1,7 +1,9 @@
 #include "config/listener.h"
 
+#include "base/buf.h"
 #include "base/text.h"
 #include "config/address.h"
+#include "config/environment.h"
 #include "config/keys.h"
 #include "config/reading.h"
 #include "config/words.h"
@@ -160,19 +162,19 @@ static void read_addresses(Reading *reading, const char *key, AddressList *list,
     if (!entry)
         return;
     StringList items = words_split(reading->arena, entry->value, ", \t");
+    Buf addresses = {0};
     FOR_EACH (const char *, item, items) {
-        const char *address = *item, *colon = strrchr(address, ':');
+        const char *colon = strrchr(*item, ':');
         bool has_port = colon && !strpbrk(colon, "/]");
-        if (!has_port && entry->dialect == DIALECT_LIBRDKAFKA)
-            address = arena_printf(reading->arena, "%s:9092", address);
-        Error cause;
-        if (strpbrk(address, "=@\"'#"))
-            reading_reject(reading, &(SettingEntry){.key = key, .value = address, .origin = entry->origin},
-                           "HOST:PORT");
-        else if (!address_parse_list(reading->arena, address, list, &cause))
-            reading_fail(reading, entry, "%s", cause.message);
-        address_note_scheme(address, scheme);
+        buf_printf(&addresses, "%s%s,", *item, has_port || entry->dialect == DIALECT_JAVA ? "" : ":9092");
     }
+    Error cause;
+    if (strpbrk(entry->value, "=\"'#") && !strchr(entry->value, '@'))
+        reading_reject(reading, entry, "HOST:PORT");
+    else if (!address_parse_list(reading->arena, buf_text(&addresses), list, &cause))
+        reading_fail(reading, entry, "%s", cause.message);
+    address_note_scheme(entry->value, scheme);
+    buf_free(&addresses);
 }
 
 static void note_garbled(Reading *reading, StringList *notes)
@@ -207,10 +209,15 @@ bool listener_read(Settings *settings, Listener listener, const char *source, Er
 {
     bool brokers = listener == LISTENER_BROKERS;
     Security *security = brokers ? &settings->broker_security : &settings->controller_security;
-    Reading reading = {.arena = &settings->arena, .entries = &settings->entries[listener], .source = source};
+    Reading reading = {.arena = &settings->arena,
+                       .entries = &settings->entries[listener],
+                       .source = source,
+                       .warnings = &settings->warnings};
     SettingEntries given = *reading.entries;
+    size_t earlier_warnings = settings->warnings.count;
     *security = (Security){0};
 
+    environment_withhold_secrets(reading.arena, &given);
     sift(&reading, &settings->notes);
     settings->protocol_known[listener] = read_security(&reading, &given, settings, security);
     pass_on_the_rest(&reading, security);
@@ -224,5 +231,9 @@ bool listener_read(Settings *settings, Listener listener, const char *source, Er
     if (!reading.failed)
         return true;
     hint_at_kcat(&reading, &given);
+    /* A reference that was not followed is often the cause, and after a failure no warning is told. */
+    if (settings->warnings.count > earlier_warnings)
+        return FAIL(error, STATUS_BAD_INPUT, "%s (%s)", reading.error.message,
+                    settings->warnings.items[earlier_warnings]);
     return FAIL(error, STATUS_BAD_INPUT, "%s", reading.error.message);
 }

@@ -2,6 +2,7 @@
 #include "config/reading.h"
 
 #include "base/text.h"
+#include "config/allowlist.h"
 #include "config/path.h"
 #include "config/words.h"
 
@@ -11,6 +12,10 @@
 #define HANDLER_KEY "sasl.login.callback.handler.class"
 #define ENDPOINT_KEY "sasl.oauthbearer.token.endpoint.url"
 #define RETRIEVER_KEY "sasl.oauthbearer.jwt.retriever.class"
+#define HOST_CHECK_KEY "ssl.endpoint.identification.algorithm"
+#define STRIMZI_HANDLER "JaasClientOauthLoginCallbackHandler"
+#define ALLOWED_URLS "org.apache.kafka.sasl.oauthbearer.allowed.urls"
+#define ALLOWED_FILES "org.apache.kafka.sasl.oauthbearer.allowed.files"
 #define USE_A_COMMAND "give a command that prints a token, with -X kmedic.token.command=..."
 
 void read_extension(Reading *reading, const SettingEntry *entry, Property extension, OAuthSettings *oauth)
@@ -45,14 +50,17 @@ static void read_extensions(Reading *reading, const Login *login, OAuthSettings 
     }
 }
 
-/* Java takes the endpoint's TLS settings from the module's ssl.* options, and Strimzi from oauth.ssl.*. */
+/* Java takes the endpoint's TLS settings from the module's ssl.* options, and Strimzi from oauth.ssl.*.
+ * Only Strimzi lets one of them turn off the check of the host name. */
 static void read_endpoint_tls(Reading *reading, const Login *login, TlsSettings *tls)
 {
+    bool strimzi = text_equal(reading_class(reading, HANDLER_KEY), STRIMZI_HANDLER);
     SettingEntries entries = {0};
     FOR_EACH (const Property, option, login->module.options) {
         const char *key = words_after(option->key, "oauth.");
+        bool may_skip_check = key && strimzi;
         key = key ? key : option->key;
-        if (text_starts_with(key, "ssl."))
+        if (text_starts_with(key, "ssl.") && (may_skip_check || !text_equal(key, HOST_CHECK_KEY)))
             LIST_ADD(
                 reading->arena, entries,
                 (SettingEntry){
@@ -102,22 +110,40 @@ static void refuse_other_grants(Reading *reading, const Login *login)
             reading_fail(reading, login->entry, "kmedic cannot use %s; " USE_A_COMMAND, strimzi_options[i]);
 }
 
+/* A token goes to the broker that the client file names, so that file cannot choose a local one by itself.
+ * `url` is how the entry names the path, or NULL if it does so plainly. */
+static void read_token_file(Reading *reading, const SettingEntry *entry, const char *path, const char *url,
+                            OAuthSettings *oauth)
+{
+    const char *list = url ? ALLOWED_URLS : ALLOWED_FILES, *item = url ? url : path;
+    oauth->source = TOKEN_FILE;
+    if (entry->may_run || allowlist_has(reading->arena, list, item, false))
+        oauth->path = path;
+    else
+        reading_fail(reading, entry,
+                     "a client file cannot have a local file sent as the token; if you mean it, give "
+                     "-X kmedic.token.file=%s, or add -D%s=%s to KAFKA_OPTS",
+                     path, list, item);
+}
+
 static void read_endpoint(Reading *reading, const Login *login, const char *url, OAuthSettings *oauth)
 {
     refuse_other_grants(reading, login);
-    oauth->path = path_absolute(reading->arena, NULL, path_of_url(reading->arena, url));
-    if (oauth->path) {
-        oauth->source = TOKEN_FILE;
+    const SettingEntry *entry = entries_find(reading->entries, ENDPOINT_KEY);
+    entry = entry && entry->value == url ? entry : login->entry;
+    const char *path = path_absolute(reading->arena, NULL, path_of_url(reading->arena, url));
+    if (path) {
+        read_token_file(reading, entry, path, url, oauth);
         return;
     }
     oauth->source = TOKEN_CLIENT_CREDENTIALS;
-    const SettingEntry *entry = reading_entry(reading, ENDPOINT_KEY);
+    if (!entry->may_run && !allowlist_has(reading->arena, ALLOWED_URLS, url, true))
+        reading_fail(reading, entry, "the token endpoint is not among those that -D" ALLOWED_URLS " lists");
     if (strncasecmp(url, "https://", strlen("https://")) == 0 ||
         strncasecmp(url, "http://", strlen("http://")) == 0)
         oauth->endpoint = url;
     else
-        reading_fail(reading, entry ? entry : login->entry,
-                     "the token endpoint is not an https, http or file URL");
+        reading_fail(reading, entry, "the token endpoint is not an https, http or file URL");
     oauth->client_id = either(reading, login, "clientId", "sasl.oauthbearer.client.credentials.client.id",
                               "oauth.client.id");
     oauth->client_secret = either(reading, login, "clientSecret",
@@ -149,8 +175,7 @@ static void read_usual_source(Reading *reading, const Login *login, const char *
     const SettingEntry *config = reading_entry(reading, "sasl.oauthbearer.config");
 
     if (path) {
-        oauth->source = TOKEN_FILE;
-        oauth->path = path_absolute(reading->arena, NULL, path);
+        read_token_file(reading, login->entry, path_absolute(reading->arena, NULL, path), NULL, oauth);
     } else if (!handler && !oidc && has_unsecured_options(login)) {
         read_unsecured_java(reading, login, oauth);
     } else if (!oidc && config && reading_switch(reading, "enable.sasl.oauthbearer.unsecure.jwt", false)) {
@@ -172,8 +197,7 @@ void read_oauth(Reading *reading, const Login *login, SaslSettings *sasl)
     SettingEntry *own = READING_LATEST(reading, "kmedic.token.file", "kmedic.token.command");
     const char *handler = reading_class(reading, HANDLER_KEY);
     if (own && text_equal(own->key, "kmedic.token.file")) {
-        oauth->source = TOKEN_FILE;
-        oauth->path = reading_path(reading, own);
+        read_token_file(reading, own, reading_path(reading, own), NULL, oauth);
     } else if (own) {
         oauth->source = TOKEN_COMMAND;
         oauth->command = own->value;
@@ -183,7 +207,7 @@ void read_oauth(Reading *reading, const Login *login, SaslSettings *sasl)
     } else if (!handler || text_equal(handler, "OAuthBearerUnsecuredLoginCallbackHandler")) {
         read_usual_source(reading, login, NULL, oauth);
     } else if (text_equal(handler, "OAuthBearerLoginCallbackHandler") ||
-               text_equal(handler, "JaasClientOauthLoginCallbackHandler")) {
+               text_equal(handler, STRIMZI_HANDLER)) {
         read_usual_source(reading, login, handler, oauth);
     } else {
         reading_refuse_class(reading, HANDLER_KEY, USE_A_COMMAND);

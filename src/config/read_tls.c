@@ -154,13 +154,26 @@ static void read_versions(Reading *reading, TlsSettings *tls)
     }
 }
 
+/* Each client has its own word for off. Java fails on "none", and kcat passes over an empty value. */
+static bool skips_host_check(Reading *reading)
+{
+    SettingEntry *entry = reading_entry_or_empty(reading, "ssl.endpoint.identification.algorithm");
+    if (!entry)
+        return false;
+    bool java = entry->dialect == DIALECT_JAVA;
+    if (!*entry->value && !java && !entry->may_run)
+        entry->value = "https"; /* so that a runner, which is not told the source, reads the same */
+    if (!*entry->value || (!java && strcasecmp(entry->value, "none") == 0))
+        return true;
+    if (strcasecmp(entry->value, "https") != 0)
+        reading_reject(reading, entry,
+                       java ? "https, or empty for no check of the host name" : "https or none");
+    return false;
+}
+
 static void read_checks(Reading *reading, TlsSettings *tls)
 {
-    const SettingEntry *host = reading_entry_or_empty(reading, "ssl.endpoint.identification.algorithm");
-    if (host && (!*host->value || strcasecmp(host->value, "none") == 0))
-        tls->skip_host_check = true;
-    else if (host && strcasecmp(host->value, "https") != 0)
-        reading_reject(reading, host, "https, none or empty");
+    tls->skip_host_check = skips_host_check(reading);
     tls->skip_chain_check = !reading_switch(reading, "enable.ssl.certificate.verification", true);
     /* A name proves nothing in a certificate that anyone could have made. */
     tls->skip_host_check |= tls->skip_chain_check;

@@ -1,6 +1,7 @@
 #include "config/reading.h"
 
 #include "base/buf.h"
+#include "base/text.h"
 #include "config/keys.h"
 #include "config/path.h"
 #include "config/providers.h"
@@ -37,19 +38,6 @@ void reading_reject(Reading *reading, const SettingEntry *entry, const char *all
         reading_fail(reading, entry, "'%s' is not %s", entry_quotable(reading->arena, entry->value), allowed);
 }
 
-/* After a stray backslash or a lost line end, a path or a name goes on into the next setting. */
-static bool has_swallowed_a_secret(const char *value)
-{
-    static const char *const signs[] = {"sasl.jaas.config", ".password", ".secret", "ssl.keystore.key"};
-    for (size_t i = 0; i < COUNT_OF(signs); i++)
-        for (const char *at = value; (at = strstr(at, signs[i]));) {
-            at += strlen(signs[i]);
-            if (at[strspn(at, " \t")] == '=')
-                return true;
-        }
-    return false;
-}
-
 SettingEntry *reading_entry_or_empty(Reading *reading, const char *key)
 {
     SettingEntry *entry = entries_find(reading->entries, key);
@@ -58,13 +46,14 @@ SettingEntry *reading_entry_or_empty(Reading *reading, const char *key)
     entry->settled = true;
     /* A secret that was put into a command would show among the shell's arguments. */
     const Key *known = keys_find(key);
-    if (known && known->flags & (KEY_PUBLIC | KEY_URL) && has_swallowed_a_secret(entry->value)) {
+    if (known && known->flags & (KEY_PUBLIC | KEY_URL) && keys_hold_a_secret(entry->value) &&
+        !text_starts_with(entry->value, "${command:")) {
         reading_fail(reading, entry, "the value runs into another setting; give each a line of its own");
         entry->value = "";
     }
     Error cause;
     if (!(known && known->flags & KEY_RUNS) &&
-        !providers_resolve(reading->arena, reading->entries, entry, &cause))
+        !providers_resolve(reading->arena, reading->entries, entry, reading->warnings, &cause))
         reading_fail(reading, entry, "%s", cause.message);
     if (entry->dialect == DIALECT_JAVA)
         entry->value = words_trim(reading->arena, entry->value, strlen(entry->value));

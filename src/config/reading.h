@@ -13,6 +13,7 @@ typedef struct Reading {
     Arena *arena;
     SettingEntries *entries;
     const char *source; /* what to name when something is missing */
+    StringList *warnings;
     bool failed;
     Error error;
 } Reading;

@@ -12,6 +12,7 @@ MODULE = "org.apache.kafka.common.security.scram.ScramLoginModule"
 SCRAM = "security.protocol=SASL_SSL\nsasl.mechanism=SCRAM-SHA-512\n"
 OAUTH = "security.protocol=SASL_SSL\nsasl.mechanism=OAUTHBEARER\n"
 LOGIN = f'sasl.jaas.config={MODULE} required \\\n  username="oncall" \\\n  password="{SECRET}";\n'
+ENV = "config.providers=env\nconfig.providers.env.class=a.EnvVarConfigProvider\n"
 
 
 def examine(kmedic, *args, **options):
@@ -82,10 +83,19 @@ MISTAKES = [
     (SCRAM + LOGIN.replace("\\\n", "\\ \n"), "backslash must be the last"),
     (SCRAM + LOGIN.replace('"oncall"', '"oncall'), "option 2"),
     (SCRAM + LOGIN.replace(f'"{SECRET}"', f"\u201c{SECRET}\u201d"), "straight quotes"),
+    (SCRAM + LOGIN.replace('"oncall"', '"oncall').replace(f'"{SECRET}"', f'{SECRET}"'), "option 1"),
+    (SCRAM + f"sasl.jaas.config={MODULE} required username='a\" password=\"{SECRET}';", "misplaced"),
+    (OAUTH + f'sasl.jaas.config=OAuthBearerLoginModule required scope="a clientSecret={SECRET}";', "quote"),
+    (f"security.protocol=SSL\nssl.keystore.location=k \\\nssl.key.password: {SECRET}", "runs into"),
+    (f"security.protocol=SSL\nssl.key.password{SECRET}", "ssl.key.password...: unknown"),
+    (f"bootstrap.servers=oncall:a,{SECRET}@kafka:9092", "takes no user or password"),
+    (f"bootstrap.servers=a:1 {SECRET}", "address 2 has no port"),
+    ("security.protocol=SSL\nssl.endpoint.identification.algorithm=none", "'none' is not https"),
+    (OAUTH + "sasl.oauthbearer.token.endpoint.url=file:///etc/hostname", "allowed.urls"),
     (SCRAM + LOGIN.replace("Scram", "Ldap"), "does not know"),
-    (SCRAM + LOGIN.replace(SECRET, "${env:NOT_SET}"), "NOT_SET is not set"),
+    (SCRAM + ENV + LOGIN.replace(SECRET, "${env:NOT_SET}"), "NOT_SET is not set"),
     (SCRAM + LOGIN.replace(SECRET, "${command:touch ran}"), "only a profile or -X"),
-    (SCRAM + "config.providers.v.class=a.Vault\n" + LOGIN.replace(SECRET, "${v:a:b}"), "config provider"),
+    (SCRAM + ENV.replace("EnvVar", "Vault") + LOGIN.replace(SECRET, "${env:a:b}"), "config provider"),
     (OAUTH + LOGIN, "does not go with"),
     (OAUTH, "needs tokens"),
     (OAUTH + "kmedic.token.command=touch ran", "only a profile or -X"),
@@ -112,6 +122,16 @@ def test_plaintext_by_omission_is_not_quiet(kmedic, closed_port):
     done = kmedic.run("status", "-b", closed_port, *java_file(kmedic, LOGIN), status=FAILED)
     assert "client.properties:1: sasl.jaas.config has no effect" in done.stderr
     assert "PLAINTEXT" in done.stderr
+
+
+def test_a_reference_that_is_not_followed_is_not_quiet(kmedic, closed_port):
+    source = java_file(kmedic, SCRAM + LOGIN.replace("oncall", "${env:WORD}"))
+    assert examine(kmedic, *source, env={"WORD": SECRET})["settings"]["username"] == "${env:WORD}"
+    said = kmedic.run("status", "-b", closed_port, *source, status=FAILED).stderr
+    assert "list env in config.providers" in said
+    advised = next(word for word in said.split() if word.startswith("config.providers.env.class="))
+    source += ("-X", "config.providers=env", "-X", advised)
+    assert examine(kmedic, *source, env={"WORD": "me"})["settings"]["username"] == "me"
 
 
 def test_doctor_tells_that_java_garbles_utf_8(kmedic):
@@ -217,7 +237,10 @@ CLIENT = 'sasl.jaas.config=OAuthBearerLoginModule required clientId="a" clientSe
     [
         (OAUTH + ENDPOINT.format("http") + CLIENT.format(""), "the client secret is sent to it unprotected"),
         (
-            OAUTH + ENDPOINT.format("https") + CLIENT.format('ssl.endpoint.identification.algorithm=""'),
+            OAUTH
+            + "sasl.login.callback.handler.class=a.JaasClientOauthLoginCallbackHandler\n"
+            + ENDPOINT.format("https")
+            + CLIENT.format('oauth.ssl.endpoint.identification.algorithm=""'),
             "the host names in the token endpoint's certificates are not verified",
         ),
         (SCRAM + LOGIN + "client.dns.lookup=resolve_canonical_bootstrap_servers_only", "a broker's own name"),

@@ -13,9 +13,17 @@
 #define OAUTH "security.protocol=SASL_SSL\nsasl.mechanism=OAUTHBEARER\n"
 #define JAAS(module, options) "sasl.jaas.config=org.example." module "LoginModule required " options ";\n"
 #define PASSWORD(text) PLAIN JAAS("Plain", "username=u password=" text)
+#define PROVIDER(name, class)                                                                                \
+    "config.providers." name ".class=org.apache.kafka.common.config.provider." class "ConfigProvider\n"
+#define DECLARED                                                                                             \
+    "config.providers=env,file,d\n" PROVIDER("env", "EnvVar") PROVIDER("file", "File")                       \
+        PROVIDER("d", "Directory")
+#define ENDPOINT "sasl.oauthbearer.token.endpoint.url="
+#define HOST_CHECK "ssl.endpoint.identification.algorithm="
+#define ALLOWED_URLS "-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls="
 
 static char folder[] = "/tmp/kmedic-settings-XXXXXX";
-static const char *const files[] = {"client", "other"};
+static const char *const files[] = {"client", "other", "link"};
 static Invocation call;
 
 static int enter_folder(void **state)
@@ -61,6 +69,21 @@ static const Security *kcat(const char *text)
 {
     write_file("client", text);
     return PARSE("-F", "client");
+}
+
+static const char *refusal(const char *option, const char *text)
+{
+    static Error error;
+    write_file("client", text);
+    invocation_free(&call);
+    assert_false(invocation_parse(&call, (const char *[]){option, "client"}, 2, &error));
+    assert_int_equal(error.status, STATUS_BAD_INPUT);
+    return error.message;
+}
+
+static const char *java_refusal(const char *text)
+{
+    return refusal("--command-config", text);
 }
 
 static const char *here(const char *name)
@@ -111,18 +134,132 @@ TEST(references_are_followed)
 {
     setenv("WORD", "from-env", 1);
     write_file("other", "key = é\n");
-    assert_string_equal(java(PASSWORD("\"${env:WORD}!\""))->sasl.password, "from-env!");
-    assert_string_equal(java(PASSWORD("\"${file:other:key}\""))->sasl.password, "é");
-    assert_string_equal(java(PASSWORD("\"${file:other}\""))->sasl.password, "key = é");
-    assert_string_equal(
-        java(PASSWORD(
-                 "\"${d:.:other}\"") "config.providers.d.class=a.DirectoryConfigProvider\nunused=${env:NO}")
-            ->sasl.password,
-        "key = é");
+    assert_string_equal(java(DECLARED PASSWORD("\"${env:WORD}!\""))->sasl.password, "from-env!");
+    assert_string_equal(java(DECLARED PASSWORD("\"${file:other:key}\""))->sasl.password, "é");
+    assert_string_equal(java(DECLARED PASSWORD("\"${d:.:other}\"") "unused=${env:NO}")->sasl.password,
+                        "key = é");
+    assert_int_equal(call.settings.warnings.count, 0);
+    write_file("client", PASSWORD("old"));
+    assert_string_equal(PARSE("--command-config=client", "-Xsasl.password=${file:other}")->sasl.password,
+                        "key = é");
     assert_string_equal(
         PARSE("--command-config=client", "-Xsasl.password=${command:echo a b | awk '{print $2}'}")
             ->sasl.password,
         "b");
+}
+
+TEST(a_file_reaches_only_the_providers_that_it_declares)
+{
+    static const char *const cases[][2] = {
+        {PASSWORD("'${env:WORD}'"), "${env:WORD}"},
+        {PASSWORD("'${file:other:key}'"), "${file:other:key}"},
+        {PASSWORD("'${directory:.:other}'") DECLARED, "${directory:.:other}"},
+        {PASSWORD("'${env:WORD}'") "config.providers=env", "${env:WORD}"},
+        {PASSWORD("'${env:WORD}'") PROVIDER("env", "EnvVar"), "${env:WORD}"},
+        {PASSWORD("'${env:'"), "${env:"},
+    };
+    setenv("WORD", "from-env", 1);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_string_equal(java(cases[i][0])->sasl.password, cases[i][1]);
+        assert_contains(call.settings.warnings.items[0], "in config.providers");
+    }
+    assert_string_equal(kcat(PLAIN "sasl.username=u\nsasl.password=${env:WORD}")->sasl.password,
+                        "${env:WORD}");
+    assert_contains(java_refusal("bootstrap.servers=${env:WORD}"), "list env in config.providers");
+    assert_contains(java_refusal(DECLARED PASSWORD("'${file:other}'")), "PATH:KEY");
+    assert_contains(java_refusal(DECLARED PASSWORD("'${d:.:./other}'")), "a file in that folder");
+
+    setenv("KAFKA_OPTS",
+           "-Dorg.apache.kafka.automatic.config.providers=org.apache.kafka.common.config.provider."
+           "EnvVarConfigProvider",
+           1);
+    assert_string_equal(java(DECLARED PASSWORD("'${env:WORD}'"))->sasl.password, "from-env");
+    assert_contains(java_refusal(DECLARED PASSWORD("'${d:.:other}'")), "does not allow org.apache");
+    setenv("KAFKA_OPTS", "-Dorg.apache.kafka.automatic.config.providers=none", 1);
+    assert_contains(java_refusal(DECLARED PASSWORD("'${env:WORD}'")), "does not allow org.apache");
+    unsetenv("KAFKA_OPTS");
+}
+
+TEST(a_variable_must_match_the_providers_pattern)
+{
+    static const char *const cases[][2] = {
+        {"MY_.*", NULL},
+        {"^(?:A|MY)_\\\\w+?\\\\d$", NULL},
+        {"MY|[A-Z\\\\d\\\\_\\\\-]+", NULL},
+        {"MY", "does not allow MY_WORD1"},
+        {"WORD1", "does not allow"},
+        {"", "does not allow"},
+        {"MY\\\\.WORD1", "does not allow"},
+        {"MY_WORD1.+?", "does not allow"},
+        {"(?!MY).*", "cannot read this pattern"},
+        {"[A-Z_1&&[^M]]*", "cannot read this pattern"},
+        {".*+1", "cannot read this pattern"},
+        {"(", "cannot read this pattern"},
+    };
+    setenv("MY_WORD1", "from-env", 1);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char text[1000];
+        snprintf(text, sizeof text,
+                 DECLARED PASSWORD("'${env:MY_WORD1}'") "config.providers.env.param.allowlist.pattern=%s",
+                 cases[i][0]);
+        if (cases[i][1])
+            assert_contains(java_refusal(text), cases[i][1]);
+        else
+            assert_string_equal(java(text)->sasl.password, "from-env");
+    }
+    assert_string_equal(PARSE("--command-config=client", "-Xsasl.jaas.config=", "-Xsasl.username=u",
+                              "-Xsasl.password=${env:MY_WORD1}")
+                            ->sasl.password,
+                        "from-env");
+}
+
+TEST(a_path_must_be_among_the_providers_paths)
+{
+    /* @ stands for the folder. */
+    static const char *const cases[][3] = {
+        {"file:@/other:key", "/dev,@", NULL},
+        {"file:@/other:key", "@/other", NULL},
+        {"file:@/other:key", "", NULL},
+        {"d:@:other", "@/", NULL},
+        {"file:@/other:key", "/dev", "does not allow"},
+        {"file:/dev/..@/other:key", "/dev", "does not allow"},
+        {"file:@/link:key", "@", "does not allow /dev/null"},
+        {"d:@:link", "@", "does not allow /dev/null"},
+        {"d:@:other", "@/other", "does not allow"},
+        {"file:other:key", "@", "must be absolute"},
+        {"file:@/other:key", "@,here", "must be absolute"},
+        {"file:@/other:key", "@/oth", "No such file"},
+    };
+    write_file("other", "key=word");
+    assert_int_equal(symlink("/dev/null", "link"), 0);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Buf form = {0}, text = {0};
+        buf_printf(&form, DECLARED PASSWORD("'${%s}'") "config.providers.%s.param.allowed.paths=%s",
+                   cases[i][0], *cases[i][0] == 'd' ? "d" : "file", cases[i][1]);
+        for (const char *at = form.data; *at; at++)
+            buf_puts(&text, *at == '@' ? folder : (char[]){*at, '\0'});
+        if (cases[i][2])
+            assert_contains(java_refusal(text.data), cases[i][2]);
+        else
+            assert_contains(java(text.data)->sasl.password, "word");
+        buf_free(&form);
+        buf_free(&text);
+    }
+}
+
+TEST(a_command_inherits_no_secret_that_it_does_not_name)
+{
+    static const char *const names[] = {"KMEDIC_SASL_PASSWORD", "OF_THE_STORE", "OF_THE_LOGIN", "NAMED",
+                                        "PLACE"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        setenv(names[i], "<set>", 1);
+    write_file("client",
+               DECLARED PLAIN JAAS("Plain", "username='${env:PLACE}' password='${env:OF_THE_LOGIN}'"));
+    const char *seen = PARSE("--command-config=client", "-Xssl.keystore.password=${env:OF_THE_STORE}",
+                             "-Xssl.key.password=${env:NAMED}",
+                             "-Xsasl.password=${command:env | grep '=<set>' | sort # NAMED}")
+                           ->sasl.password;
+    assert_string_equal(seen, "NAMED=<set>\nPLACE=<set>");
 }
 
 TEST(stores_and_checks_have_javas_defaults)
@@ -172,10 +309,62 @@ TEST(a_token_endpoint_has_its_own_trust)
     assert_string_equal(security->tls.trust.certificates.path, here("brokers"));
 }
 
+#define HTTPS_CLIENT(options)                                                                                \
+    OAUTH ENDPOINT "https://login.example/t\n" JAAS("OAuthBearer", "clientId=i clientSecret=s " options)
+
+TEST(a_client_file_cannot_choose_a_token_file_by_itself)
+{
+    static const char *const cases[] = {
+        OAUTH ENDPOINT "file:///a%20b",
+        OAUTH ENDPOINT "FILE:/a",
+        OAUTH "kmedic.token.file=/a",
+        OAUTH JAAS("OAuthBearer", "oauth.access.token.location='/a'"),
+        OAUTH JAAS("OAuthBearer", "oauth.token.endpoint.uri='file:/a'"),
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_contains(java_refusal(cases[i]), "-X kmedic.token.file=/a");
+        assert_contains(refusal("-F", cases[i]), "-X kmedic.token.file=/a");
+        assert_string_equal(PARSE("-Fclient", "-Xkmedic.token.file=/mine")->sasl.oauth.path, "/mine");
+    }
+    write_file("client", OAUTH);
+    assert_string_equal(PARSE("--command-config=client", "-X" ENDPOINT "file:/b")->sasl.oauth.path, "/b");
+
+    setenv("KAFKA_OPTS", ALLOWED_URLS "x,file:///a%20b -Dorg.apache.kafka.sasl.oauthbearer.allowed.files=/a",
+           1);
+    assert_string_equal(java(cases[0])->sasl.oauth.path, "/a b");
+    assert_contains(java_refusal(cases[1]), ALLOWED_URLS "FILE:/a");
+    assert_string_equal(java(cases[3])->sasl.oauth.path, "/a");
+    assert_contains(java_refusal(HTTPS_CLIENT("")), "is not among those");
+    setenv("KAFKA_OPTS", ALLOWED_URLS, 1);
+    assert_contains(java_refusal(HTTPS_CLIENT("")), "is not among those");
+    setenv("KAFKA_OPTS", ALLOWED_URLS "https://login.example/t", 1);
+    assert_non_null(java(HTTPS_CLIENT(""))->sasl.oauth.endpoint);
+    unsetenv("KAFKA_OPTS");
+}
+
+TEST(the_host_check_is_off_only_where_the_files_own_client_has_it_off)
+{
+    assert_true(java("security.protocol=SSL\n" HOST_CHECK)->tls.skip_host_check);
+    assert_contains(java_refusal("security.protocol=SSL\n" HOST_CHECK "none"),
+                    "'none' is not https, or empty");
+    assert_true(PARSE("--command-config=client", "-X" HOST_CHECK "none")->tls.skip_host_check);
+    assert_true(kcat("security.protocol=SSL\n" HOST_CHECK "none")->tls.skip_host_check);
+    assert_false(kcat("security.protocol=SSL\n" HOST_CHECK)->tls.skip_host_check);
+
+#define STRIMZI "sasl.login.callback.handler.class=a.JaasClientOauthLoginCallbackHandler\n"
+    static const char *const kept[] = {
+        HTTPS_CLIENT(HOST_CHECK "''"),         HTTPS_CLIENT(HOST_CHECK "none"),
+        HTTPS_CLIENT("") HOST_CHECK,           HTTPS_CLIENT("oauth." HOST_CHECK "''"),
+        STRIMZI HTTPS_CLIENT(HOST_CHECK "''"),
+    };
+    for (size_t i = 0; i < COUNT_OF(kept); i++)
+        assert_false(java(kept[i])->sasl.oauth.endpoint_tls.skip_host_check);
+    assert_true(
+        java(STRIMZI HTTPS_CLIENT("oauth." HOST_CHECK "''"))->sasl.oauth.endpoint_tls.skip_host_check);
+}
+
 TEST(tokens_have_other_sources)
 {
-    assert_string_equal(java(OAUTH "sasl.oauthbearer.token.endpoint.url=file:///a%20b")->sasl.oauth.path,
-                        "/a b");
     const SaslSettings *sasl =
         &java(OAUTH "sasl.login.callback.handler.class=a.IAMOAuthBearerLoginCallbackHandler\n" JAAS(
                   "OAuthBearer", "awsProfileName=p"))
@@ -319,6 +508,12 @@ int main(void)
         cmocka_unit_test(a_password_is_unescaped_as_properties_and_then_as_jaas),
         cmocka_unit_test(a_kcat_file_is_read_by_kcats_rules),
         cmocka_unit_test(references_are_followed),
+        cmocka_unit_test(a_file_reaches_only_the_providers_that_it_declares),
+        cmocka_unit_test(a_variable_must_match_the_providers_pattern),
+        cmocka_unit_test(a_path_must_be_among_the_providers_paths),
+        cmocka_unit_test(a_command_inherits_no_secret_that_it_does_not_name),
+        cmocka_unit_test(a_client_file_cannot_choose_a_token_file_by_itself),
+        cmocka_unit_test(the_host_check_is_off_only_where_the_files_own_client_has_it_off),
         cmocka_unit_test(stores_and_checks_have_javas_defaults),
         cmocka_unit_test(inline_pem_gets_its_lines_back),
         cmocka_unit_test(a_token_endpoint_has_its_own_trust),

@@ -25,10 +25,14 @@ TEST(addresses_are_read_in_every_usual_form)
 TEST(a_bad_address_names_its_fault)
 {
     static const char *const cases[][2] = {
-        {"a", "no port"},       {"a:", "no port"},         {"[::1]", "no port"},   {":9092", "no host"},
-        {"a:0", "1 to 65535"},  {"a:65536", "1 to 65535"}, {"a:9x", "1 to 65535"}, {"::1:9092", "brackets"},
-        {"a:1 b:2", "commas"},  {"[::1:9092", "IPv6"},     {"[host]:1", "IPv6"},   {"[", "IPv6"},
-        {"SSL://a", "no port"}, {"a/b:1", "host name"},    {" , ", "no address"},  {"a:1,b", "'b'"},
+        {"a", "no port"},       {"a:", "no port"},
+        {"[::1]", "no port"},   {":9092", "no host"},
+        {"a:0", "1 to 65535"},  {"a:65536", "1 to 65535"},
+        {"a:9x", "1 to 65535"}, {"::1:9092", "brackets"},
+        {"a:1 b:2", "commas"},  {"[::1:9092", "IPv6"},
+        {"[host]:1", "IPv6"},   {"[", "IPv6"},
+        {"SSL://a", "no port"}, {"a/b:1", "host name"},
+        {" , ", "no address"},  {"a:1,b", "address 2 has no port"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Arena arena = {0};

@@ -1,6 +1,7 @@
 /* Starts a runner as a process of its own. */
 #include "actions/run/job.h"
 #include "base/file.h"
+#include "base/shell.h"
 #include "base/signals.h"
 #include "config/handover.h"
 
@@ -45,9 +46,9 @@ static StringList environment(Arena *arena)
 {
     StringList variables = {0};
     LIST_ADD(arena, variables, arena_printf(arena, HANDOVER_VARIABLE "=%d", SETTINGS_FD));
-    for (char **variable = environ; *variable; variable++)
+    StringList inherited = shell_environment(arena);
+    FOR_EACH (const char *, variable, inherited)
         LIST_ADD(arena, variables, *variable);
-    LIST_ADD(arena, variables, NULL);
     return variables;
 }
 

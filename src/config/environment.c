@@ -1,0 +1,48 @@
+#include "config/environment.h"
+
+#include "base/shell.h"
+#include "base/text.h"
+#include "config/keys.h"
+#include "config/providers.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool is_command(const SettingEntry *entry)
+{
+    const Key *key = keys_find(entry->key);
+    return entry->may_run && ((key && key->flags & KEY_RUNS) || strstr(entry->value, "${command:"));
+}
+
+static void withhold(const SettingEntries *entries, const char *name)
+{
+    FOR_EACH (const SettingEntry, entry, *entries)
+        if (is_command(entry) && strstr(entry->value, name))
+            return;
+    shell_withhold(name);
+}
+
+/* A login module also has options that are no secret, such as keyTab="${env:HOME}/k". */
+static bool is_secret_at(const SettingEntry *entry, const char *at)
+{
+    if (!text_equal(entry->key, "sasl.jaas.config") || at == entry->value)
+        return !keys_is_public(entry->key);
+    size_t name_end = (size_t)(at - entry->value);
+    while (name_end > 0 && strchr("= \"'", entry->value[name_end - 1]))
+        name_end--;
+    return keys_end_in_a_secret(entry->value, name_end);
+}
+
+void environment_withhold_secrets(Arena *arena, const SettingEntries *entries)
+{
+    for (char **variable = environ; *variable; variable++)
+        if (text_starts_with(*variable, "KMEDIC_SASL_") || text_starts_with(*variable, "KMEDIC_SSL_"))
+            withhold(entries, arena_strndup(arena, *variable, strcspn(*variable, "=")));
+    FOR_EACH (const SettingEntry, entry, *entries)
+        for (const char *at = entry->value; (at = strstr(at, "${")); at++) {
+            const char *name = is_secret_at(entry, at) ? providers_variable(arena, entries, at) : NULL;
+            if (name && getenv(name))
+                withhold(entries, name);
+        }
+}
