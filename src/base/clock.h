@@ -5,6 +5,7 @@
 
 #define SECONDS(n) ((int64_t)(n)*1000)
 #define MINUTES(n) SECONDS((int64_t)(n)*60)
+#define HOURS(n) MINUTES((int64_t)(n)*60)
 
 /* For deadlines and durations: it never steps. */
 int64_t clock_monotonic(void);

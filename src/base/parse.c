@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <time.h>
 
 bool parse_int(const char *text, int64_t least, int64_t most, int64_t *value)
 {
@@ -74,6 +75,72 @@ bool parse_rate(const char *text, int64_t *rate, Error *error)
     }
     return FAIL(error, STATUS_BAD_INPUT, "'%s' is not a rate; write bytes a second, such as 50MB or 48MiB",
                 text);
+}
+
+static bool read_time_ago(const char *text, int64_t now, int64_t *time)
+{
+    static const char units[] = "smhd";
+    static const int64_t lengths[] = {SECONDS(1), MINUTES(1), HOURS(1), HOURS(24)};
+    double number;
+    const char *unit = read_decimal(text, &number);
+    if (!unit || strlen(unit) != 1 || !strchr(units, *unit))
+        return false;
+    *time = (int64_t)MAX_OF((double)now - number * (double)lengths[strchr(units, *unit) - units], 0);
+    return true;
+}
+
+/* Returns what follows, or NULL. A fraction of a second is dropped. */
+static const char *read_time_of_day(const char *text, struct tm *when)
+{
+    const char *rest = strptime(text, "%H:%M", when);
+    if (rest && *rest == ':')
+        rest = strptime(rest, ":%S", when);
+    return rest && *rest == '.' ? rest + 1 + strspn(rest + 1, "0123456789") : rest;
+}
+
+static bool read_last_time_of_day(const char *text, int64_t now, int64_t *time)
+{
+    struct tm today;
+    tzset();
+    localtime_r(&(time_t){now / SECONDS(1)}, &today);
+    today.tm_sec = 0;
+    today.tm_isdst = -1;
+    const char *rest = read_time_of_day(text, &today);
+    struct tm yesterday = today;
+    yesterday.tm_mday--;
+    *time = SECONDS(mktime(&today));
+    if (*time > now)
+        *time = SECONDS(mktime(&yesterday));
+    return rest && !*rest;
+}
+
+static bool read_date(const char *text, int64_t *time)
+{
+    struct tm when = {.tm_isdst = -1};
+    const char *rest = strptime(text, "%Y-%m-%d", &when);
+    if (rest && (*rest == 'T' || *rest == ' '))
+        rest = read_time_of_day(rest + 1, &when);
+    bool has_zone = rest && *rest;
+    if (has_zone)
+        rest = strptime(rest, "%z", &when);
+    int day = when.tm_mday;
+    long offset = when.tm_gmtoff;
+    *time = SECONDS(has_zone ? timegm(&when) - offset : mktime(&when));
+    return rest && !*rest && when.tm_mday == day && when.tm_year >= 70;
+}
+
+bool parse_time(const char *text, int64_t now, int64_t *time, Error *error)
+{
+    /* Since 2001, seconds have had ten digits and milliseconds thirteen. */
+    if (parse_int(text, 1000000000, 9999999999, time)) {
+        *time = SECONDS(*time);
+        return true;
+    }
+    return parse_int(text, SECONDS(1000000000), SECONDS(9999999999), time) ||
+           read_time_ago(text, now, time) || read_last_time_of_day(text, now, time) ||
+           read_date(text, time) ||
+           FAIL(error, STATUS_BAD_INPUT,
+                "'%s' is not a time, such as 2026-04-10T03:06Z, 2026-04-10, 03:06 or 3h", text);
 }
 
 bool parse_ids(Arena *arena, const char *text, IdList *list, Error *error)
