@@ -1,9 +1,8 @@
 #include "cli/command.h"
 
 #include "base/text.h"
+#include "cli/stray.h"
 #include "cli/suggest.h"
-
-#include <string.h>
 
 const Command *const command_table[] = {
     &command_console, &command_status, &command_check,   &command_whatif, &command_replicas, &command_plan,
@@ -11,20 +10,24 @@ const Command *const command_table[] = {
     &command_history, &command_report, &command_doctor,  &command_tour,   &command_help,     NULL,
 };
 
-const Command *command_find(const char *name, Error *error)
+const Command *command_find(const char *name)
 {
-    Suggestion suggestion = {.typed = name};
-    for (const Command *const *command = command_table; *command; command++) {
+    for (const Command *const *command = command_table; *command; command++)
         if (text_equal((*command)->name, name))
             return *command;
-        suggest_consider(&suggestion, (*command)->name);
-    }
-    if (action_find(name))
-        error_set(error, STATUS_BAD_INPUT, "unknown command '%s'; did you mean 'plan %s'?", name, name);
-    else
-        error_set(error, STATUS_BAD_INPUT, "unknown command '%.*s'; %s", (int)strcspn(name, "="), name,
-                  suggest_text(&suggestion, "", "'kmedic --help' lists the commands").text);
     return NULL;
+}
+
+bool command_fail_unknown(const Invocation *call, const char *word, Error *error)
+{
+    if (action_find(word))
+        return FAIL(error, STATUS_BAD_INPUT, "unknown command '%s'; did you mean 'plan %s'?", word, word);
+    Suggestion suggestion = {.typed = word};
+    for (const Command *const *command = command_table; *command; command++)
+        suggest_consider(&suggestion, (*command)->name);
+    return FAIL(error, STATUS_BAD_INPUT, "unknown command %s; %s",
+                suggest_typed(&suggestion, stray_position(call, word)).text,
+                suggest_text(&suggestion, "", "'kmedic --help' lists the commands").text);
 }
 
 bool command_require_source(const Invocation *call, Error *error)

@@ -10,7 +10,9 @@ typedef struct Invocation {
     Arena arena;
     Settings settings;
     const struct Command *command; /* never NULL: with none named, the console */
-    StringList operands;           /* the words after the command */
+    const char *const *words;      /* as typed, without the program's name */
+    size_t word_count;
+    StringList operands; /* the words after the command */
     /* NULL if it was not given; "" for a switch that was. */
     const char *options[OPT_COUNT];
     const char *arguments[ARG_COUNT];
@@ -49,8 +51,10 @@ extern const Command command_console, command_status, command_check, command_wha
 /* Ends with NULL. */
 extern const Command *const command_table[];
 
-/* Fails with STATUS_BAD_INPUT, suggesting the nearest name. */
-const Command *command_find(const char *name, Error *error);
+/* NULL if there is none. */
+const Command *command_find(const char *name);
+/* For a word of the invocation that names no command. Fails with STATUS_BAD_INPUT, suggesting the nearest. */
+bool command_fail_unknown(const Invocation *call, const char *word, Error *error);
 /* Fails with STATUS_BAD_INPUT, saying how to name a cluster, if the settings name nothing to look at. */
 bool command_require_source(const Invocation *call, Error *error);
 /* Whether `console` would open the console, and not print the status. */

@@ -145,7 +145,7 @@ static const char *read_words(Completion *completion, const char *const *words, 
         if (completion->options_ended || word[0] != '-' || !word[1]) {
             if (completion->command)
                 LIST_ADD(&completion->arena, completion->operands, word);
-            else if (!(completion->command = command_find(word, NULL)))
+            else if (!(completion->command = command_find(word)))
                 *lost = true;
         } else if (text_equal(word, "--")) {
             completion->options_ended = true;

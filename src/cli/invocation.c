@@ -1,9 +1,11 @@
 #include "cli/invocation.h"
 
 #include "base/text.h"
+#include "cli/stray.h"
 #include "cli/suggest.h"
 #include "config/path.h"
 
+#include <ctype.h>
 #include <string.h>
 
 typedef struct Parser {
@@ -64,14 +66,31 @@ static const char *bare_name(Invocation *call, const char *word)
     return arena_strndup(&call->arena, word, strcspn(word, "="));
 }
 
+/* As much of an unknown option as is surely its name, which may be nothing. The rest may be a password meant
+ * for another tool, as in -pWORD. */
+static int name_length(const Invocation *call, const char *word, const Suggestion *suggestion)
+{
+    size_t length = strcspn(word, "=");
+    if (suggestion->nearest)
+        return (int)length;
+    if (stray_follows_secret(call, word))
+        return 0;
+    if (word[1] != '-')
+        return isalpha((unsigned char)word[1]) ? 2 : 0;
+    return strspn(word, "abcdefghijklmnopqrstuvwxyz-.") == length ? (int)length : 0;
+}
+
 static bool fail_unknown(Invocation *call, const char *word, Error *error)
 {
     Suggestion suggestion = {.typed = bare_name(call, word)};
     for (size_t i = 0; i < SLOT_COUNT; i++)
         suggest_consider(&suggestion, slot_at(call, i).name);
-    /* The value is left out: it may be a password meant for another tool. */
-    return FAIL(error, STATUS_BAD_INPUT, "unknown option '%.*s'; %s", (int)strcspn(word, "="), word,
-                suggest_text(&suggestion, "--", "'kmedic --help' lists the options").text);
+    Short advice = suggest_text(&suggestion, "--", "'kmedic --help' lists the options");
+    int length = name_length(call, word, &suggestion);
+    if (length == 0)
+        return FAIL(error, STATUS_BAD_INPUT, "unknown option (argument %zu); %s", stray_position(call, word),
+                    advice.text);
+    return FAIL(error, STATUS_BAD_INPUT, "unknown option '%.*s'; %s", length, word, advice.text);
 }
 
 /* A long option with one dash, such as -output, must not be read as -o with the value "utput". */
@@ -154,7 +173,7 @@ static bool read_words(Parser *parser, Error *error)
 static void guess_command(const Parser *parser)
 {
     FOR_EACH (const char *, word, parser->words) {
-        const Command *command = command_find(*word, NULL);
+        const Command *command = command_find(*word);
         if (command) {
             parser->call->command = command;
             return;
@@ -166,8 +185,8 @@ static bool choose_command(const Parser *parser, Error *error)
 {
     Invocation *call = parser->call;
     guess_command(parser);
-    if (parser->words.count > 0 && !command_find(parser->words.items[0], error))
-        return false;
+    if (parser->words.count > 0 && !command_find(parser->words.items[0]))
+        return command_fail_unknown(call, parser->words.items[0], error);
     for (size_t i = 1; i < parser->words.count; i++)
         LIST_ADD(&call->arena, call->operands, parser->words.items[i]);
     return true;
@@ -190,12 +209,15 @@ static bool check_fit(Invocation *call, Error *error)
                         "'%s' does not take --%s; 'kmedic help %s' lists its options", command->name,
                         slot.name, command->name);
     }
+    if (text_starts_with(command->usage, "FILE"))
+        FOR_EACH (const char *, operand, call->operands)
+            if (!stray_check_file(call, *operand, error))
+                return false;
     if (call->operands.count <= command->most_operands)
         return true;
-    /* It may be a password whose -X was forgotten. */
-    const char *extra = call->operands.items[command->most_operands];
-    return FAIL(error, STATUS_BAD_INPUT, "unexpected argument '%.*s'; usage: kmedic %s%s%s",
-                (int)strcspn(extra, "="), extra, command->name, *command->usage ? " " : "", command->usage);
+    return FAIL(error, STATUS_BAD_INPUT, "unexpected argument %zu; usage: kmedic %s%s%s",
+                stray_position(call, call->operands.items[command->most_operands]), command->name,
+                *command->usage ? " " : "", command->usage);
 }
 
 static void note_option(Settings *settings, OptionId option, const char *value)
@@ -241,22 +263,12 @@ static bool complete_settings(Invocation *call, Error *error)
     return complete || command->judges_settings;
 }
 
-/* Where the KEY=VALUE of a -X starts in this word, or NULL. */
-static char *assignment_in(char *word, const char *previous)
-{
-    if (text_equal(previous, "-X") || text_equal(previous, "--set"))
-        return word;
-    if (text_starts_with(word, "--set="))
-        return word + strlen("--set=");
-    return text_starts_with(word, "-X") ? word + strlen("-X") : NULL;
-}
-
 StringList invocation_take_words(Arena *arena, int argc, char **argv)
 {
     StringList words = {0};
     for (int i = 1; i < argc; i++) {
         LIST_ADD(arena, words, arena_strdup(arena, argv[i]));
-        char *assignment = assignment_in(argv[i], argv[i - 1]);
+        const char *assignment = stray_assignment(argv[i], argv[i - 1]);
         char *equals = assignment && *assignment ? strchr(assignment + 1, '=') : NULL;
         if (equals)
             memset(equals + 1, '*', strlen(equals + 1));
@@ -266,7 +278,7 @@ StringList invocation_take_words(Arena *arena, int argc, char **argv)
 
 bool invocation_parse(Invocation *call, const char *const *words, size_t count, Error *error)
 {
-    *call = (Invocation){.command = &command_console};
+    *call = (Invocation){.command = &command_console, .words = words, .word_count = count};
     settings_init(&call->settings);
     Parser parser = {.call = call, .next = words, .end = words + count};
     if (!read_words(&parser, error)) {

@@ -13,6 +13,8 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* If a standard descriptor is closed, the next file opened takes its number, and messages would land in the
@@ -22,6 +24,14 @@ static void reserve_standard_descriptors(void)
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) < 0)
             return;
+}
+
+/* Memory holds passwords and keys. The limit alone does not stop a dump that is piped to a program, and the
+ * flag alone does not reach the commands that kmedic runs. */
+static void forbid_core_dumps(void)
+{
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    prctl(PR_SET_DUMPABLE, 0L, 0L, 0L, 0L);
 }
 
 static bool dispatch(Invocation *call, Error *error)
@@ -91,6 +101,7 @@ static int complete(const char *const *words, size_t count)
 
 int main(int argc, char **argv)
 {
+    forbid_core_dumps();
     reserve_standard_descriptors();
     mem_reuse_large_blocks();
     die_set_status(tell_death);

@@ -50,6 +50,16 @@ void suggest_consider(Suggestion *suggestion, const char *name)
     }
 }
 
+Short suggest_typed(const Suggestion *suggestion, size_t position)
+{
+    Short name;
+    if (suggestion->nearest)
+        snprintf(name.text, sizeof name.text, "'%s'", suggestion->typed);
+    else
+        snprintf(name.text, sizeof name.text, "(argument %zu)", position);
+    return name;
+}
+
 Short suggest_text(const Suggestion *suggestion, const char *prefix, const char *otherwise)
 {
     Short advice;

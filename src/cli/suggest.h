@@ -11,5 +11,8 @@ typedef struct Suggestion {
 } Suggestion;
 
 void suggest_consider(Suggestion *suggestion, const char *name);
+/* The typed word in quotes if it is near a known name, and else "(argument N)": it may be a stray password.
+ */
+Short suggest_typed(const Suggestion *suggestion, size_t position);
 /* "did you mean 'PREFIXname'?", or else `otherwise`. */
 Short suggest_text(const Suggestion *suggestion, const char *prefix, const char *otherwise);

@@ -31,7 +31,7 @@ MISTAKES = [
     ("status --read-only=no", "takes no value"),
     ("status --stop 1", "'status' does not take --stop"),
     ("status --topic orders", "'status' does not take --topic"),
-    ("status now", "unexpected argument 'now'"),
+    ("status now", "unexpected argument 2"),
     ("status", "-b HOST:PORT"),
     ("", "-b HOST:PORT"),
     ("resume", "-b HOST:PORT"),
@@ -89,7 +89,7 @@ def test_a_file_and_a_cluster_cannot_both_be_the_source(kmedic, closed_port):
 
 
 def test_a_mistake_is_shown_as_text(kmedic):
-    done = kmedic.run("\x1b[2Jboom\n", "--json", status=BAD_INPUT)
+    done = kmedic.run("apply", "\x1b[2Jboom\n", "--json", status=BAD_INPUT)
     assert "\x1b" not in done.stdout + done.stderr
     assert "\\x1b[2Jboom\\n" in done.stderr
     assert "\x1b[2Jboom\n" in json.loads(done.stdout)["error"]

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/prompt.h"
+#include "cli/stray.h"
 #include "cli/suggest.h"
 
 #include <unistd.h>
@@ -49,24 +50,31 @@ static void explain(Doc *doc)
     }
 }
 
-static bool read_wish(const StringList *words, Wish *wish, Error *error)
+static bool read_wish(const Invocation *call, Wish *wish, Error *error)
 {
+    const StringList *words = &call->operands;
     if (words->count == 0)
         return FAIL(error, STATUS_BAD_INPUT, "'control' needs an order: " ORDERS);
     if (!order_find(words->items[0], &wish->order)) {
         Suggestion suggestion = {.typed = words->items[0]};
         for (size_t i = 0; i < ORDER_COUNT; i++)
             suggest_consider(&suggestion, order_table[i].name);
-        return FAIL(error, STATUS_BAD_INPUT, "unknown order '%s'; %s", words->items[0],
+        return FAIL(error, STATUS_BAD_INPUT, "unknown order %s; %s",
+                    suggest_typed(&suggestion, stray_position(call, suggestion.typed)).text,
                     suggest_text(&suggestion, "", "give " ORDERS).text);
     }
     if (wish->order != ORDER_THROTTLE)
         return words->count == 1 ||
-               FAIL(error, STATUS_BAD_INPUT, "'control %s' takes nothing more, but got '%s'", words->items[0],
-                    words->items[1]);
+               FAIL(error, STATUS_BAD_INPUT, "'control %s' takes nothing more, but got argument %zu",
+                    words->items[0], stray_position(call, words->items[1]));
     if (words->count == 1)
         return FAIL(error, STATUS_BAD_INPUT, "'control throttle' needs a rate, such as 100MB");
-    return parse_rate(words->items[1], &wish->rate, error);
+    if (parse_rate(words->items[1], &wish->rate, error))
+        return true;
+    if (stray_follows_secret(call, words->items[1]))
+        error_set(error, STATUS_BAD_INPUT, "argument %zu is not a rate, such as 100MB",
+                  stray_position(call, words->items[1]));
+    return false;
 }
 
 /* The clusters that may be meant. One that is named and silent is never guessed from the journals. */
@@ -179,7 +187,7 @@ static bool run(Invocation *call, Error *error)
 {
     Wish wish = {.rate = UNKNOWN};
     History *history = NULL;
-    bool done = read_wish(&call->operands, &wish, error) && runner_may_change(&call->settings, error) &&
+    bool done = read_wish(call, &wish, error) && runner_may_change(&call->settings, error) &&
                 find_history(call, &history, error) && steer(call, history, wish, error);
     history_close(history);
     return done;

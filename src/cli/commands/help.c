@@ -18,9 +18,9 @@ static bool run(Invocation *call, Error *error)
     const Command *command = NULL;
     if (call->operands.count > 0) {
         const char *name = call->operands.items[0];
-        command = action_find(name) ? &command_plan : command_find(name, error);
+        command = action_find(name) ? &command_plan : command_find(name);
         if (!command)
-            return false;
+            return command_fail_unknown(call, name, error);
     }
     help_print(call, command);
     return true;

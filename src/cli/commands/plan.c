@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/destination.h"
 #include "cli/help.h"
+#include "cli/stray.h"
 #include "cli/suggest.h"
 
 static bool run(Invocation *call, Error *error);
@@ -49,7 +50,8 @@ static const Action *choose_action(Invocation *call, Error *error)
     if (call->operands.count == 0)
         error_set(error, STATUS_BAD_INPUT, "'plan' needs an action: %s", buf_text(&names));
     else
-        error_set(error, STATUS_BAD_INPUT, "unknown action '%s'; %s", suggestion.typed,
+        error_set(error, STATUS_BAD_INPUT, "unknown action %s; %s",
+                  suggest_typed(&suggestion, stray_position(call, suggestion.typed)).text,
                   suggest_text(&suggestion, "", "'kmedic help plan' lists the actions").text);
     buf_free(&names);
     return NULL;
