@@ -1,5 +1,6 @@
 /* Whose a throttle rate is, going by the cluster alone. */
 #include "actions/run/found_rates.h"
+#include "model/throttles.h"
 #include "support/fixture.h"
 #include "unit.h"
 
@@ -53,11 +54,13 @@ TEST(a_running_reassignments_rate_is_shared_and_not_put_back_after_its_end)
     assert_false(found_rate_is_shared(&job, &found));
 }
 
-TEST(an_operator_can_ask_for_another_rate)
+TEST(a_rate_is_in_use_only_where_a_running_move_lists_its_replica)
 {
-    FoundRate found = found_rates_users(&job, look(THEIRS_RUNNING));
-    LIST_ADD(&job.scratch, memory.rates, 1000);
-    assert_false(found_rate_is_shared(&job, &found));
+    look(THEIRS_RUNNING);
+    assert_true(others_use_rate(&job, job.snapshot, "2", FOLLOWER_THROTTLED_RATE));
+    assert_false(others_use_rate(&job, job.snapshot, "2", LEADER_THROTTLED_RATE));
+    assert_false(others_use_rate(&job, job.snapshot, "1", FOLLOWER_THROTTLED_RATE));
+    assert_false(others_use_rate(&job, look(THEIRS_PAUSED), "2", FOLLOWER_THROTTLED_RATE));
 }
 
 TEST(a_move_that_is_out_of_view_may_use_the_rate)
@@ -96,7 +99,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(a_running_reassignments_rate_is_shared_and_not_put_back_after_its_end,
                                         set_up, tear_down),
-        cmocka_unit_test_setup_teardown(an_operator_can_ask_for_another_rate, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_rate_is_in_use_only_where_a_running_move_lists_its_replica, set_up,
+                                        tear_down),
         cmocka_unit_test_setup_teardown(a_move_that_is_out_of_view_may_use_the_rate, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_rate_found_between_two_batches_goes_when_its_owner_has_cleaned_up,
                                         set_up, tear_down),

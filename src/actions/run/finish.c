@@ -71,12 +71,16 @@ static bool clean_up(Job *job)
     else if (!repaid)
         error_set(&job->why, STATUS_FAILED, "the throttles are not all back: %s", error.message);
 
-    if (repaid && throttles_owed(job->ledger, job->plan->id, NULL))
+    if (repaid && job->rate_left)
+        job_notice(job, ROLE_TEXT,
+                   "the throttles are back, except for a rate that somebody else has set or is using%s",
+                   throttles_owed(job->ledger, job->plan->id, NULL)
+                       ? "; `kmedic resume` removes what is left later"
+                       : "");
+    else if (repaid && throttles_owed(job->ledger, job->plan->id, NULL))
         job_notice(
             job, ROLE_WARNING,
             "a broker that is down still has this plan's throttle; run `kmedic resume` when it is back");
-    else if (repaid && job->rate_left)
-        job_notice(job, ROLE_TEXT, "this plan's throttles are gone; a rate that somebody else has set stays");
     else if (repaid)
         job_notice(job, ROLE_TEXT, "the throttles are as they were found");
     return repaid;

@@ -41,7 +41,7 @@ static const bool *mark_foreign_moves(Job *job, const Snapshot *snapshot)
     return foreign;
 }
 
-static bool others_are_moving(Job *job, const Snapshot *snapshot)
+bool others_are_moving(Job *job, const Snapshot *snapshot)
 {
     const bool *foreign = mark_foreign_moves(job, snapshot);
     for (size_t i = 0; i < snapshot->partitions.count; i++)
@@ -78,6 +78,23 @@ static bool others_list_replicas(Job *job, const Topic *topic)
 static bool others_throttle(Job *job, const Topic *topic)
 {
     return others_items(job, topic, list_keys[0]) || others_items(job, topic, list_keys[1]);
+}
+
+bool others_use_rate(Job *job, const Snapshot *snapshot, const char *broker, const char *key)
+{
+    const char *list_key =
+        text_equal(key, LEADER_THROTTLED_RATE) ? LEADER_THROTTLED_REPLICAS : FOLLOWER_THROTTLED_REPLICAS;
+    const bool *foreign = mark_foreign_moves(job, snapshot);
+    FOR_EACH (const Partition, partition, snapshot->partitions) {
+        if (!foreign[partition - snapshot->partitions.items])
+            continue;
+        const char *items = others_items(job, partition_topic(snapshot, partition), list_key);
+        const char *item = arena_printf(&job->scratch, "%d:%s", partition->index, broker);
+        if (!text_equal(items, "*") &&
+            throttle_list_covers(&job->scratch, items, &(StringList){.items = &item, .count = 1}))
+            return true;
+    }
+    return false;
 }
 
 static bool has_foreign_move(const Topic *topic, const bool *foreign)
@@ -152,7 +169,7 @@ bool found_rates_record(Job *job, const ConfigChanges *rates)
 
 bool found_rate_is_shared(Job *job, const FoundRate *found)
 {
-    if (!found || !found->in_use || job->run->memory->rates.count > found->rates)
+    if (!found || !found->in_use)
         return false;
     if (others_are_moving(job, job->snapshot))
         job->others_moving_at = clock_monotonic();

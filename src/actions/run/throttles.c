@@ -79,28 +79,22 @@ static Needs needs_of(Job *job, const TaskList *tasks, Senders senders)
     return needs;
 }
 
-static void add_topic(Job *job, StringList *topics, const char *name)
-{
-    if (!strings_contain(topics, name))
-        LIST_ADD(&job->scratch, *topics, name);
-}
-
-/* At the end it also shows whether the rates that the plan replaced are still wanted. */
-static Snapshot *look_at(Job *job, const Needs *needs, bool finishing)
+static Snapshot *look_at(Job *job, const Needs *needs)
 {
     StringList topics = {0};
-    unsigned parts = CONFIG_PARTS;
-    FOR_EACH (const Need, need, *needs) {
-        if (need->scope == SCOPE_TOPIC)
-            add_topic(job, &topics, need->name);
-        const FoundRate *found = finishing ? found_rate(job, need->name, need->key, need->earlier) : NULL;
-        if (!found_rate_has_owner(found))
-            continue;
-        parts |= PART_BIT(PART_MOVES);
-        FOR_EACH (const char *, name, found->topics)
-            add_topic(job, &topics, *name);
-    }
-    return job_look(job, parts, &topics);
+    FOR_EACH (const Need, need, *needs)
+        if (need->scope == SCOPE_TOPIC && !strings_contain(&topics, need->name))
+            LIST_ADD(&job->scratch, topics, need->name);
+    return configs_look(job, &topics);
+}
+
+/* Whether other reassignments may depend on the rates that the plan is about to remove or put back. */
+static bool may_concern_others(Job *job, const Needs *needs)
+{
+    FOR_EACH (const Need, need, *needs)
+        if (found_rate_has_owner(found_rate(job, need->name, need->key, need->earlier)))
+            return true;
+    return !job->snapshot || others_are_moving(job, job->snapshot);
 }
 
 static bool is_our_rate(const Job *job, const char *value)
@@ -117,13 +111,14 @@ static bool is_our_rate(const Job *job, const char *value)
 typedef struct Target {
     const char *value;
     const char *owed_value, *earlier;
+    bool still_owed; /* though it stays as it is: another reassignment shares it */
 } Target;
 
 static Target target_of_list(Job *job, const Need *need, const char *current)
 {
     const char *earlier = need->owed ? need->earlier : current;
     ListEdit edit = throttle_list_edit(&job->scratch, current, need->owed_value, earlier, &need->items);
-    return (Target){edit.value, edit.ours, earlier};
+    return (Target){edit.value, edit.ours, .earlier = earlier};
 }
 
 typedef struct Pass {
@@ -133,31 +128,54 @@ typedef struct Pass {
     bool failed;
 } Pass;
 
+/* A rate that several plans share is removed by the last of them. */
 static Target target_when_finishing(Job *job, const Snapshot *snapshot, const Need *need, const char *current)
 {
-    const FoundRate *found = found_rate(job, need->name, need->key, need->earlier);
-    const char *value = current;
-    if (is_our_rate(job, current))
-        value = found_rate_is_wanted(job, found, snapshot) ? need->earlier : NULL;
-    else if (current && !text_equal(current, need->earlier))
-        job->rate_left = true;
-    return (Target){value, need->owed_value, need->earlier};
+    Target target = {current, need->owed_value, .earlier = need->earlier};
+    if (!is_our_rate(job, current) && !text_equal(current, need->earlier)) {
+        job->rate_left |= current != NULL;
+    } else if (need->earlier &&
+               found_rate_is_wanted(job, found_rate(job, need->name, need->key, need->earlier), snapshot)) {
+        target.value = need->earlier;
+    } else if (current && others_use_rate(job, snapshot, need->name, need->key)) {
+        job->rate_left = target.still_owed = true;
+    } else {
+        target.value = NULL;
+    }
+    return target;
+}
+
+/* What to put back in place of the plan's rate. A rate that its owner has removed, or has done with, is not.
+ */
+static const char *earlier_rate(const Job *job, const Need *need, const char *current, bool asked)
+{
+    bool as_left =
+        need->owed && (!current || is_our_rate(job, current) || text_equal(current, need->earlier));
+    const char *earlier = as_left ? need->earlier : current;
+    const FoundRate *found = found_rate(job, need->name, need->key, earlier);
+    if (!found_rate_has_owner(found))
+        return earlier;
+    bool move_ended = found->topics.count == 0 && !asked && text_equal(current, earlier);
+    return !current || move_ended ? NULL : earlier;
 }
 
 static Target target_of_rate(Job *job, const Need *need, const char *current, Insistence insistence)
 {
-    Target as_it_is = {current, need->owed_value, need->earlier};
+    Target as_it_is = {current, need->owed_value, .earlier = need->earlier};
     bool ours = need->owed && is_our_rate(job, current);
-    bool replaced = need->owed && !ours && current && !text_equal(current, need->earlier);
+    bool replaced =
+        is_our_rate(job, need->owed_value) && !ours && current && !text_equal(current, need->earlier);
     if (!need->wanted && !ours)
         return as_it_is;
-    const FoundRate *found = ours ? NULL : found_rate(job, need->name, need->key, current);
-    if (insistence != INSIST_ALWAYS && found_rate_is_shared(job, found))
-        return as_it_is;
+    const FoundRate *found =
+        ours && !text_equal(current, need->earlier) ? NULL : found_rate(job, need->name, need->key, current);
+    bool asked = insistence == INSIST_ALWAYS || (found && job->run->memory->rates.count > found->rates);
+    if (!asked && found_rate_is_shared(job, found))
+        return need->owed ? as_it_is : (Target){current, current, current, .still_owed = true};
     if (replaced && insistence == INSIST_NEVER && !(found && found->in_use))
         return as_it_is;
     const char *rate = arena_printf(&job->scratch, "%" PRId64, throttles_rate(job));
-    return (Target){rate, rate, need->owed && !replaced ? need->earlier : current};
+    return (Target){rate, rate, .earlier = earlier_rate(job, need, current, asked)};
 }
 
 static Debt debt_of(const Job *job, const Need *need, Target target)
@@ -174,14 +192,14 @@ static bool is_foreign_rate(const Job *job, const Need *need, const char *curren
 /* Its owner may remove it at any moment. */
 static bool is_borrowed(const Job *job, const Need *need, const char *current)
 {
-    if (!is_foreign_rate(job, need, current))
-        return false;
     const FoundRate *found = found_rate(job, need->name, need->key, current);
-    return found && (found->in_use || (found_rate_has_owner(found) && is_our_rate(job, current)));
+    if (!found_rate_has_owner(found) ||
+        (!is_foreign_rate(job, need, current) && !text_equal(current, need->earlier)))
+        return false;
+    return found->in_use || is_our_rate(job, current);
 }
 
-/* False if there are rates that the plan has not met before, and their users could not be journalled. */
-static bool record_foreign_rates(Job *job, const Snapshot *snapshot, const Needs *needs)
+static ConfigChanges rates_not_met_before(Job *job, const Snapshot *snapshot, const Needs *needs)
 {
     ConfigChanges rates = {0};
     FOR_EACH (const Need, need, *needs) {
@@ -192,7 +210,29 @@ static bool record_foreign_rates(Job *job, const Snapshot *snapshot, const Needs
             LIST_ADD(&job->scratch, rates,
                      (ConfigChange){.name = need->name, .key = need->key, .value = current});
     }
-    return rates.count == 0 || found_rates_record(job, &rates);
+    return rates;
+}
+
+/* A look in which the journal knows of every rate that is somebody else's. NULL if a look failed. */
+static Snapshot *look_before_covering(Job *job, const Needs *needs)
+{
+    for (int tries = 0; tries < MOST_TRIES; tries++) {
+        Snapshot *snapshot = look_at(job, needs);
+        ConfigChanges rates = snapshot ? rates_not_met_before(job, snapshot, needs) : (ConfigChanges){0};
+        if (rates.count == 0)
+            return snapshot;
+        bool recorded = found_rates_record(job, &rates);
+        snapshot_release(snapshot);
+        if (!recorded)
+            break;
+    }
+    return NULL;
+}
+
+static Snapshot *look_before_finishing(Job *job, const Needs *needs)
+{
+    return may_concern_others(job, needs) ? job_look(job, CONFIG_PARTS | PART_BIT(PART_MOVES), NULL)
+                                          : look_at(job, needs);
 }
 
 static void reconcile_one(Job *job, const Snapshot *snapshot, const Need *need, Pass *pass, Error *error)
@@ -213,7 +253,10 @@ static void reconcile_one(Job *job, const Snapshot *snapshot, const Need *need, 
     if (need->wanted && text_equal(target.value, current) && is_borrowed(job, need, current))
         job->borrows_rates = true;
     if (text_equal(target.value, current)) {
-        if (need->owed && !need->wanted && (need->scope == SCOPE_TOPIC || pass->finishing))
+        if (target.still_owed && !need->owed)
+            configs_record_debt(job, debt_of(job, need, target));
+        else if (!target.still_owed && need->owed && !need->wanted &&
+                 (need->scope == SCOPE_TOPIC || pass->finishing))
             configs_record_repaid(job, debt_of(job, need, (Target){0}));
     } else if (target.value && strlen(target.value) > LONGEST_SETTING) {
         job_halt(job, STATUS_REFUSED,
@@ -233,9 +276,9 @@ static Throttling reconcile(Job *job, const TaskList *tasks, Pass pass, Error *e
     Needs needs = needs_of(job, tasks, SENDERS_POSSIBLE);
     if (needs.count == 0)
         return THROTTLING_IN_PLACE;
-    Snapshot *snapshot = look_at(job, &needs, pass.finishing);
-    if (!snapshot || !record_foreign_rates(job, snapshot, &needs)) {
-        snapshot_release(snapshot);
+    Snapshot *snapshot =
+        pass.finishing ? look_before_finishing(job, &needs) : look_before_covering(job, &needs);
+    if (!snapshot) {
         error_set(error, STATUS_FAILED, "cannot read the throttles");
         return THROTTLING_FAILED;
     }
@@ -291,7 +334,7 @@ static const char *tampering_with(Job *job, const Snapshot *snapshot, const Need
 const char *throttles_tampering(Job *job, const TaskList *tasks)
 {
     Needs needs = needs_of(job, tasks, SENDERS_NOW);
-    Snapshot *snapshot = tasks->count ? look_at(job, &needs, false) : NULL;
+    Snapshot *snapshot = tasks->count ? look_at(job, &needs) : NULL;
     const char *tampering = NULL;
     for (size_t i = 0; snapshot && !tampering && i < needs.count; i++)
         tampering = tampering_with(job, snapshot, &needs.items[i]);
