@@ -111,7 +111,8 @@ static void read_followed_logs(Invocation *call, Snapshot *snapshot, IdList star
         return;
     Observer *observer = observer_new(&call->settings);
     observer_read_copies(observer, snapshot, &followed, COPY_EPOCHS);
-    if (!snapshot->parts[PART_GROUPS].at)
+    /* With a cut in the journal, the survey may have read the commits on that partition alone. */
+    if (!snapshot->parts[PART_GROUPS].at || snapshot->past.cuts.count)
         observer_read_groups(observer, snapshot, &followed, NULL);
     observer_free(observer);
 }

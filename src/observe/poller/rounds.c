@@ -139,9 +139,11 @@ static void order_groups(Rounds *rounds)
     const Snapshot *current = rounds->current;
     int64_t rest = MIN_OF(MAX_OF(GROUPS_SOONEST, REST_FACTOR * worker_cost(rounds->groups)), GROUPS_LATEST);
     bool asked = rounds->wishes.focus.groups;
+    /* Only the commits show somebody else's unclean election. */
+    bool cheap = is_small(current) && snapshot_topic(current, OFFSETS_TOPIC);
     if (!worker_is_idle(rounds->groups) ||
         (!rounds->groups_owed && clock_monotonic() < rounds->groups_at + rest) ||
-        !(asked || current->past.cuts.count || has_offline(current)))
+        !(asked || cheap || current->past.cuts.count || has_offline(current)))
         return;
     Order order = order_for(rounds, current, asked || is_small(current));
     order.view->past = past_clone(&order.view->arena, &(Past){.cuts = current->past.cuts});
