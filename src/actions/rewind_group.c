@@ -66,15 +66,39 @@ static const char *why_unchecked(const Commit *commit, const Partition *partitio
     return NULL;
 }
 
-static void skip_unchecked(Plan *plan, const Snapshot *snapshot, const Group *group)
+static bool journal_has_cut(const Snapshot *snapshot, const Commit *commit)
 {
+    FOR_EACH (const Cut, cut, snapshot->past.cuts)
+        if (cut->partition == commit->partition && text_equal(cut->topic, commit->topic))
+            return true;
+    return false;
+}
+
+/* Whether the log may have been cut below a commit, and have regrown, with nothing to show it. */
+static bool could_hide_cut(const Snapshot *snapshot, const Commit *commit, const Partition *partition)
+{
+    return commit->epoch == UNKNOWN && partition->leader_epoch != 0 && commit->offset <= commit->log_end &&
+           commit->offset > MAX_OF(commit->log_start, 0) && !journal_has_cut(snapshot, commit);
+}
+
+static void tell_unchecked(Plan *plan, const Snapshot *snapshot, const Group *group)
+{
+    Tally unproven = {0};
     FOR_EACH (const Commit, commit, group->commits) {
         const Partition *partition = snapshot_partition(snapshot, commit->topic, commit->partition);
         const char *why = partition ? why_unchecked(commit, partition) : NULL;
         if (why)
             plan_skip(plan, snapshot, partition, "%s: draft this again once it has a leader that answers",
                       why);
+        else if (partition && could_hide_cut(snapshot, commit, partition))
+            tally_add(&unproven, commit->topic, commit->partition);
     }
+    if (unproven.count > 0)
+        plan_warn(plan,
+                  "The group's commit on %s has no leader epoch. If there was an unclean election that this "
+                  "journal "
+                  "lacks, it does not show.",
+                  tally_text(&plan->arena, unproven));
 }
 
 static void add_rows(Plan *plan, const Snapshot *snapshot, const Group *group, const OverrunList *overruns)
@@ -144,7 +168,7 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
 
     plan->group = arena_strdup(&plan->arena, group->id);
     add_rows(plan, snapshot, group, &overruns);
-    skip_unchecked(plan, snapshot, group);
+    tell_unchecked(plan, snapshot, group);
     if (plan_is_empty(plan))
         return true;
     plan->confirm = phrase(plan);

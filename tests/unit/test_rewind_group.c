@@ -91,6 +91,7 @@ TEST(a_rewind_stays_inside_the_log)
 TEST(an_epoch_that_was_not_checked_is_not_called_sound)
 {
     assert_fails(draft(ELECTED "epoch=3 start=0 end=9000", REWIND), STATUS_REFUSED, "committed epoch");
+    assert_contains(draft(ELECTED "start=0 end=9000", REWIND)->text, "has no leader epoch");
 }
 
 TEST(only_an_empty_group_is_stopped)
