@@ -128,9 +128,10 @@ class Cluster(Nodes):
     def coordinator(self, group: str) -> int:
         return int(accepted(group, self.call(self.live[0], "FindCoordinator", 3, Key=group))["NodeId"])
 
-    def commit(self, group: str, topic: str, partition: int, offset: int) -> None:
+    def commit(self, group: str, topic: str, partition: int, offset: int, epoch: int = -1) -> None:
         """Leaves a commit as a stopped consumer group would."""
-        ask = {"Name": topic, "Partitions": [{"PartitionIndex": partition, "CommittedOffset": offset}]}
+        row = {"PartitionIndex": partition, "CommittedOffset": offset, "CommittedLeaderEpoch": epoch}
+        ask = {"Name": topic, "Partitions": [row]}
 
         def stored() -> Message:
             reply = self.call(self.coordinator(group), "OffsetCommit", 8, GroupId=group, Topics=[ask])
@@ -139,9 +140,14 @@ class Cluster(Nodes):
         until(f"the commit of {group}", stored)
 
     def committed(self, group: str, topic: str, partition: int = 0) -> int:
+        return self.commit_of(group, topic, partition)[0]
+
+    def commit_of(self, group: str, topic: str, partition: int = 0) -> tuple[int, int]:
+        """The committed offset, and its leader epoch."""
         ask = [{"Name": topic, "PartitionIndexes": [partition]}]
         reply = self.call(self.coordinator(group), "OffsetFetch", 7, GroupId=group, Topics=ask)
-        return int(reply["Topics"][0]["Partitions"][0]["CommittedOffset"])
+        row = reply["Topics"][0]["Partitions"][0]
+        return int(row["CommittedOffset"]), int(row["CommittedLeaderEpoch"])
 
     def groups(self) -> dict[str, str]:
         """Each consumer group's state."""

@@ -23,8 +23,6 @@ def test_the_plan_finishes_without_its_console(kmedic, cluster):
     with Sshd() as sshd:
         console = sshd.session(kmedic, kmedic.command())
         console.wait_for("0 offline")
-        console.keys("7")
-        until("librdkafka's threads", lambda: "rdk:main" in dict(threads(console.pid("remote"))))
         until(
             "no thread to block a fault", lambda: not any(deaf for _, deaf in threads(console.pid("remote")))
         )

@@ -8,7 +8,6 @@ import pytest
 from lab.shape import SECURE
 from support.installs import WAYS, Installs, files_in, output
 from support.product import ROOT
-from support.recording import frames
 from support.truth import eventually
 from support.walking import confirm, draft, press, wait_for_step
 
@@ -80,12 +79,12 @@ def test_status_and_a_runbook_on_a_real_cluster(kmedic, prefix, cluster):
 @pytest.mark.shapes(SECURE)
 def test_the_tarballs_librdkafka_logs_in_to_kafka_4_with_scram(kmedic, installs, cluster):
     cluster.create("orders", [[1]])
-    cluster.commit("billing", "orders", 0, 0)
+    cluster.commit("billing", "orders", 0, 50, epoch=0)
     settings = cluster.login("SCRAM-SHA-512") | cluster.store("trust", "root.p12")
     kmedic.binary = installs.tarball / "bin/kmedic"
     kmedic.aim(cluster.listener("scram"), "--command-config", cluster.client_file("SASL_SSL", settings))
-    kmedic.run("record", "-o", "look.jsonl", "--timeout", 15)
-    assert [group["id"] for group in frames(kmedic.home / "look.jsonl")[0]["groups"]] == ["billing"]
+    kmedic.apply(kmedic.plan("rewind-group", "--group", "billing"))
+    assert cluster.commit_of("billing", "orders") == (0, 0), "the commit keeps its epoch"
 
 
 def test_the_deb_depends_on_the_package_of_each_library(installs):

@@ -13,7 +13,14 @@ from lab.secure import ADMIN, GUEST, KERBEROS_MODULE, OAUTH_MODULE
 from lab.shape import SECURE
 from lab.wait import until
 from support.gate import Gate, is_signed_by, signed_request
-from support.looking import aim, assert_both_clients_saw, assert_wire_client_saw, look, stock
+from support.looking import (
+    aim,
+    assert_both_clients_log_in,
+    assert_wire_client_saw,
+    look,
+    stock,
+    try_librdkafka,
+)
 from support.product import FAILED
 from support.tokens import CLIENT, SECRET, TokenServer, unsigned_token
 
@@ -65,7 +72,7 @@ def open_groups(kmedic):
 
 
 def assert_lasts(console, cluster):
-    """Both clients see what happens after their first token or ticket, and its login, have ended."""
+    """The console sees what happens after its first token or ticket, and its login, have ended."""
     console.wait_for("billing")
     time.sleep(BRIEF_SECONDS)
     cluster.create("later", [[1]])
@@ -103,9 +110,9 @@ def test_client_credentials_over_mutual_tls(kmedic, cluster):
     with token_server(cluster, clients_from=cluster.certificates.folder / "root.crt") as server:
         options = {"scope": "kafka admin&more"} | cluster.store("key", f"{ADMIN}.p12")
         aim_endpoint(kmedic, cluster, server, options)
-        assert_both_clients_saw(look(kmedic))
+        assert_both_clients_log_in(kmedic)
         asked = {"grant_type": "client_credentials", "scope": "kafka admin&more"}
-        assert server.requests == [asked | {"credentials": f"{CLIENT}:{SECRET}"}]
+        assert server.requests == [asked | {"credentials": f"{CLIENT}:{SECRET}"}] * 2  # one for each process
         assert_kept(kmedic, SECRET, cluster.password, *server.issued)
 
 
@@ -158,7 +165,7 @@ def test_a_token_from_a_file_or_a_command(kmedic, cluster):
     ):
         aim_oauth(kmedic, cluster, {}, "-X", source)
         path.write_text(f"{token}\n")
-        assert_both_clients_saw(look(kmedic))
+        assert_both_clients_log_in(kmedic)
         assert_kept(kmedic, token, "hush")
         path.write_text(unsigned_token(ADMIN, seconds=-600))
         assert "the OAUTHBEARER token was refused: invalid_token; it expired at 2" in failure(kmedic)
@@ -169,7 +176,7 @@ def test_a_token_from_a_file_or_a_command(kmedic, cluster):
 def test_an_unsecured_token_gives_the_rights_of_its_subject(kmedic, cluster):
     claims = {"unsecuredLoginListClaim_scope": ",a,b", "unsecuredLoginNumberClaim_level": "1.5"}
     aim_oauth(kmedic, cluster, claims | {"unsecuredLoginStringClaim_sub": ADMIN})
-    assert_both_clients_saw(look(kmedic))
+    assert_both_clients_log_in(kmedic)
     aim_oauth(kmedic, cluster, {"unsecuredLoginStringClaim_sub": GUEST})
     assert not look(kmedic).get("topics")
 
@@ -192,7 +199,7 @@ def test_kcats_settings_for_tokens(kmedic, cluster):
             ],
         ):
             aim_like_kcat(kmedic, cluster.listener("oauth"), common + own)
-            assert_both_clients_saw(look(kmedic))
+            assert_both_clients_log_in(kmedic)
 
 
 def aim_gate(kmedic, cluster, gate, settings, *arguments):
@@ -209,7 +216,7 @@ def test_both_clients_send_the_extensions(kmedic, cluster):
         options = {"extension_logicalCluster": "lkc-1", "extension_identityPoolId": "pool-2"}
         settings = jaas("OAUTHBEARER", OAUTH_MODULE, options)
         aim_gate(kmedic, cluster, gate, settings, "-X", "kmedic.token.command=echo opaque")
-        assert_both_clients_saw(look(kmedic))
+        assert_both_clients_log_in(kmedic)
     message = "n,,\x01auth=Bearer opaque\x01logicalCluster=lkc-1\x01identityPoolId=pool-2\x01\x01"
     assert set(gate.logins) == {("OAUTHBEARER", message)}
 
@@ -229,7 +236,7 @@ def test_msk_logins_are_signed_as_botocore_signs_them(kmedic, cluster):
         keys = Credentials(KEYS.access_key, KEYS.secret_key, token)
         with Gate(cluster, is_signed_by(keys, "eu-west-1")) as gate:
             aim_gate(kmedic, cluster, gate, settings)
-            assert_both_clients_saw(look(kmedic))
+            assert_both_clients_log_in(kmedic)
             assert {(login[0], signed_request(*login)[0]) for login in gate.logins} == hosts
             assert_kept(kmedic, KEYS.secret_key, KEYS.token)
             kmedic.env["AWS_SECRET_ACCESS_KEY"] = "another"
@@ -254,9 +261,9 @@ def test_kerberos_uses_a_keytab_or_a_cache_and_writes_to_neither(kmedic, cluster
     aim_kerberos(kmedic, cluster, {"useTicketCache": "true"})
     assert not look(kmedic).get("topics")
     aim_kerberos(kmedic, cluster, {"useTicketCache": "true", "ticketCache": other})
-    assert_both_clients_saw(look(kmedic))
+    assert_both_clients_log_in(kmedic)
     aim_kerberos(kmedic, cluster, keytab(cluster) | {"useTicketCache": "true"})
-    assert_both_clients_saw(look(kmedic))
+    assert_both_clients_log_in(kmedic)
 
     # As kcat is told, and with krb5.conf named as Java is told.
     kmedic.env["KAFKA_OPTS"] = f"-Djava.security.krb5.conf={kmedic.env['KRB5_CONFIG']}"
@@ -264,7 +271,7 @@ def test_kerberos_uses_a_keytab_or_a_cache_and_writes_to_neither(kmedic, cluster
     given = ["security.protocol=SASL_PLAINTEXT", f"sasl.kerberos.keytab={cluster.realm.keytab(ADMIN)}"]
     given += ["sasl.mechanism=GSSAPI", f"sasl.kerberos.principal={ADMIN}"]
     aim_like_kcat(kmedic, cluster.listener("kerberos"), given)
-    assert_both_clients_saw(look(kmedic))
+    assert_both_clients_log_in(kmedic)
     assert (own.read_bytes(), other.read_bytes()) == before
 
 
@@ -313,9 +320,8 @@ def test_a_wrong_clock_is_made_up_for_or_named(kmedic, cluster):
     assert "clock and the KDC's are too far apart" in " ".join(status(KRB5_CONFIG=str(strict)).stderr.split())
 
 
-def test_a_missing_sasl_module_costs_only_the_groups(kmedic, cluster):
+def test_a_missing_sasl_module_costs_only_librdkafka(kmedic, cluster):
     aim_kerberos(kmedic, cluster, keytab(cluster))
     kmedic.env["SASL_PATH"] = str(kmedic.home)
-    frame = look(kmedic)
-    assert_wire_client_saw(frame)
-    assert "install libsasl2-modules-gssapi-mit" in frame["parts"]["groups"]["error"]
+    assert_wire_client_saw(look(kmedic))
+    assert "install libsasl2-modules-gssapi-mit" in try_librdkafka(kmedic)["text"]

@@ -7,7 +7,14 @@ import pytest
 from lab.cluster import TOPIC
 from lab.secure import ADMIN, BRIEF_LOGIN_MS, GUEST, HIDDEN_HOST
 from lab.shape import SECURE
-from support.looking import aim, assert_both_clients_saw, assert_wire_client_saw, look, stock
+from support.looking import (
+    aim,
+    assert_both_clients_log_in,
+    assert_wire_client_saw,
+    look,
+    stock,
+    try_librdkafka,
+)
 from support.product import BAD_INPUT, FAILED
 from support.recording import frames
 
@@ -22,7 +29,7 @@ def stocked(cluster):
 def test_tls_with_each_kind_of_store(kmedic, stocked):
     for trust, key in (("root.crt", "pem"), ("root.p12", "p12"), ("root.jks", "jks")):
         aim(kmedic, stocked, "tls", "SSL", stocked.store("trust", trust))
-        assert_both_clients_saw(look(kmedic))
+        assert_both_clients_log_in(kmedic)
         aim(
             kmedic,
             stocked,
@@ -30,12 +37,12 @@ def test_tls_with_each_kind_of_store(kmedic, stocked):
             "SSL",
             stocked.store("trust", trust) | stocked.store("key", f"{ADMIN}.{key}"),
         )
-        assert_both_clients_saw(look(kmedic))
+        assert_both_clients_log_in(kmedic)
 
 
 def test_an_authority_below_the_root_can_be_trusted_alone(kmedic, stocked):
     aim(kmedic, stocked, "tls", "SSL", stocked.store("trust", "issuer.crt"))
-    assert_both_clients_saw(look(kmedic))
+    assert_both_clients_log_in(kmedic)
 
 
 def test_through_a_map_the_advertised_name_is_the_one_verified(kmedic, stocked):
@@ -44,7 +51,7 @@ def test_through_a_map_the_advertised_name_is_the_one_verified(kmedic, stocked):
     kmedic.aim(
         advertised, "--command-config", file, "--address-map", f"{advertised}={stocked.listener('hidden')}"
     )
-    assert_both_clients_saw(look(kmedic))
+    assert_both_clients_log_in(kmedic)
 
     kmedic.aim(
         advertised, "--command-config", file, "--address-map", f"{advertised}={stocked.listener('tls')}"
@@ -53,12 +60,12 @@ def test_through_a_map_the_advertised_name_is_the_one_verified(kmedic, stocked):
 
     file = stocked.client_file("SSL", trust | {"ssl.endpoint.identification.algorithm": ""})
     kmedic.source[3] = file
-    assert_both_clients_saw(look(kmedic))
+    assert_both_clients_log_in(kmedic)
 
 
 def test_plain_gives_the_users_own_rights(kmedic, stocked):
     aim(kmedic, stocked, "plain", "SASL_PLAINTEXT", stocked.login("PLAIN"))
-    assert_both_clients_saw(look(kmedic))
+    assert_both_clients_log_in(kmedic)
     aim(kmedic, stocked, "plain", "SASL_PLAINTEXT", stocked.login("PLAIN", GUEST))
     assert not look(kmedic).get("topics")
 
@@ -74,13 +81,10 @@ def test_scram_works_or_names_the_librdkafka_that_is_too_old(kmedic, stocked):
             "SASL_SSL",
             stocked.login(mechanism) | stocked.store("trust", "root.jks"),
         )
-        frame = look(kmedic)
-        if too_old:
-            assert_wire_client_saw(frame)
-            assert f"{version[0]} cannot log in to Kafka 4 with SCRAM" in frame["parts"]["groups"]["error"]
-            assert "install librdkafka 2.6.1 or later" in str(kmedic.json("status")["not_checked"])
-        else:
-            assert_both_clients_saw(frame)
+        assert_wire_client_saw(look(kmedic))
+        check = try_librdkafka(kmedic)
+        assert check["result"] == ("warning" if too_old else "ok")
+        assert (f"{version[0]} cannot log in to Kafka 4 with SCRAM" in check["text"]) == too_old
 
 
 def test_a_login_that_expires_is_renewed(kmedic, stocked):
@@ -88,8 +92,8 @@ def test_a_login_that_expires_is_renewed(kmedic, stocked):
     path = kmedic.home / "long.jsonl"
     kmedic.run("record", "-o", path, "--for", 5 * BRIEF_LOGIN_MS / 1000)
     for frame in frames(path):
-        assert_wire_client_saw(frame)
-    assert_both_clients_saw(frames(path)[-1])
+        assert [broker["state"] for broker in frame["brokers"]] == ["up"]
+    assert_wire_client_saw(frames(path)[-1])
 
 
 def test_a_change_is_made_over_mutual_tls(kmedic, stocked):

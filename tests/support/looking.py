@@ -26,10 +26,17 @@ def look(kmedic):
 def assert_wire_client_saw(frame):
     assert "orders" in [topic["name"] for topic in frame["topics"]]
     assert [broker["state"] for broker in frame["brokers"]] == ["up"]
-
-
-def assert_both_clients_saw(frame):
-    """Topics come through the wire client, and groups through librdkafka."""
-    assert_wire_client_saw(frame)
     assert frame["parts"]["groups"].get("error") is None
     assert [(group["id"], len(group["commits"])) for group in frame["groups"]] == [("billing", 1)]
+
+
+def try_librdkafka(kmedic):
+    """What `doctor` says of it."""
+    checks = kmedic.json("doctor", "--timeout", 15, status=None)["checks"]
+    return next(check for check in checks if check["layer"] == "librdkafka")
+
+
+def assert_both_clients_log_in(kmedic):
+    assert_wire_client_saw(look(kmedic))
+    check = try_librdkafka(kmedic)
+    assert check["result"] == "ok", check
