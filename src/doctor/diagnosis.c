@@ -183,7 +183,7 @@ static void *take_look(void *argument)
 static void *connect_librdkafka(void *argument)
 {
     Connector *connector = argument;
-    Apps *apps = apps_new_at(connector->settings, (AddressList){&connector->broker, 1, 1}, CLIENT_READER);
+    Apps *apps = apps_new(connector->settings, (AddressList){&connector->broker, 1, 1}, CLIENT_READER);
     connector->connected =
         apps_connect(apps, clock_monotonic() + connector->settings->timeout, &connector->fault);
     apps_free(apps);

@@ -10,8 +10,7 @@ typedef struct Apps Apps;
 
 /* Never NULL, and costs nothing until the first call. Name only live brokers, since librdkafka spends a
  * second on each that is not. They and the settings must outlive it. */
-Apps *apps_new_at(const Settings *settings, AddressList brokers, ClientMode mode);
-#define apps_new(settings, mode) apps_new_at(settings, (settings)->brokers, mode)
+Apps *apps_new(const Settings *settings, AddressList brokers, ClientMode mode);
 /* Returns within a moment, whatever the brokers do. NULL is ignored. */
 void apps_free(Apps *apps);
 
@@ -22,7 +21,7 @@ typedef struct PartitionOffset {
     const char *topic;
     int32_t partition;
     int64_t offset;
-
+    int32_t epoch; /* of a commit: the leader epoch to go with it, or UNKNOWN */
 } PartitionOffset;
 
 /* Before 2.1, librdkafka leaves the epoch out of a commit. */

@@ -50,7 +50,7 @@ static void send_commits(rd_kafka_t *handle, const char *group, const PartitionO
             rd_kafka_topic_partition_list_add(list, offsets[i].topic, offsets[i].partition);
         partition->offset = offsets[i].offset;
         if (apps_commits_epochs())
-            rd_kafka_topic_partition_set_leader_epoch(partition, UNKNOWN);
+            rd_kafka_topic_partition_set_leader_epoch(partition, offsets[i].epoch);
     }
     char ignored[128];
     rd_kafka_AdminOptions_t *options = rd_kafka_AdminOptions_new(handle, RD_KAFKA_ADMIN_OP_ANY);

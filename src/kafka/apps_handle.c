@@ -59,7 +59,7 @@ static const struct {
     {"log.thread.name", "false"},
 };
 
-Apps *apps_new_at(const Settings *settings, AddressList brokers, ClientMode mode)
+Apps *apps_new(const Settings *settings, AddressList brokers, ClientMode mode)
 {
     Apps *apps = xcalloc(1, sizeof *apps);
     apps->settings = settings;
@@ -153,8 +153,8 @@ static bool configure(rd_kafka_conf_t *conf, AddressList brokers, char *reason, 
 {
     Buf servers = {0};
     FOR_EACH (const Address, address, brokers)
-        buf_printf(&servers, strchr(address->host, ':') ? "%s[%s]:%d" : "%s%s:%d", servers.length ? "," : "",
-                   address->host, address->port);
+        buf_printf(&servers, "%s%s", servers.length ? "," : "",
+                   fmt_address(address->host, address->port).text);
     bool sound =
         rd_kafka_conf_set(conf, "bootstrap.servers", buf_text(&servers), reason, size) == RD_KAFKA_CONF_OK;
     buf_free(&servers);

@@ -460,9 +460,9 @@ static void assert_no_change_leaves(Rig *rig, ClientMode mode)
         assert_fault(FAULT_FORBIDDEN, STAGE_RESOLVE, false, "read-only");
     }
     PartitionResults results;
-    Apps *apps = apps_new_at(&rig->settings, rig->settings.brokers, mode);
-    assert_false(apps_set_commits(apps, route(rig, LONG).deadline, "g", &(PartitionOffset){"t", 0, 0}, 1,
-                                  arena, &results, &rig->fault));
+    Apps *apps = apps_new(&rig->settings, rig->settings.brokers, mode);
+    assert_false(apps_set_commits(apps, route(rig, LONG).deadline, "g",
+                                  &(PartitionOffset){"t", 0, 0, UNKNOWN}, 1, arena, &results, &rig->fault));
     assert_fault(FAULT_FORBIDDEN, STAGE_RESOLVE, false, "read-only");
     apps_free(apps);
     assert_false(readable(rig->listener));
@@ -508,11 +508,11 @@ RIG_TEST(librdkafka_keeps_its_deadlines)
 {
     Arena *arena = &rig->settings.arena;
     int64_t began = clock_monotonic();
-    Apps *apps = apps_new_at(&rig->settings, rig->settings.brokers, CLIENT_WRITER);
+    Apps *apps = apps_new(&rig->settings, rig->settings.brokers, CLIENT_WRITER);
     assert_false(apps_connect(apps, route(rig, SHORT).deadline, &rig->fault));
     assert_contains(rig->fault.message, "no answer in time");
 
-    PartitionOffset at = {"t", 0, 0};
+    PartitionOffset at = {"t", 0, 0, UNKNOWN};
     RecordProof *proof = apps_read_records(apps, route(rig, SHORT).deadline, &at, 1, arena);
     assert_false(proof->read);
     assert_contains(proof->error, "no answer in time");

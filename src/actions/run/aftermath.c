@@ -136,11 +136,13 @@ static void read_records(Job *job, const PartitionList *partitions, Reads *reads
             LIST_ADD(&job->scratch, asked, partition);
             LIST_ADD(&job->scratch, wanted,
                      (PartitionOffset){partition_topic(job->snapshot, partition)->name, partition->index,
-                                       copy->log_start});
+                                       copy->log_start, UNKNOWN});
         }
     }
-    const RecordProof *proofs = apps_read_records(job->apps, clock_monotonic() + job->settings->timeout,
+    Apps *apps = job_apps(job, CLIENT_READER);
+    const RecordProof *proofs = apps_read_records(apps, clock_monotonic() + job->settings->timeout,
                                                   wanted.items, wanted.count, &job->scratch);
+    apps_free(apps);
     for (size_t i = 0; i < asked.count; i++) {
         if (proofs[i].read)
             LIST_ADD(&job->scratch, reads->read, asked.items[i]);

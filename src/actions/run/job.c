@@ -43,7 +43,6 @@ void job_open(Job *job, const Settings *settings, const Plan *plan, Observer *ob
         .ledger = ledger_open(settings->state_dir, plan->cluster_id),
         .observer = observer,
         .writer = client_new(settings, CLIENT_WRITER),
-        .apps = apps_new(settings, CLIENT_WRITER),
         .told = SIZE_MAX,
     };
     job_catch_up(job);
@@ -53,13 +52,21 @@ void job_open(Job *job, const Settings *settings, const Plan *plan, Observer *ob
 void job_close(Job *job)
 {
     snapshot_release(job->snapshot);
-    apps_free(job->apps);
     client_free(job->writer);
     ledger_close(job->ledger);
     history_close(job->history);
     journal_close(job->journal);
     arena_free(&job->scratch);
     arena_free(&job->arena);
+}
+
+Apps *job_apps(Job *job, ClientMode mode)
+{
+    AddressList brokers = {0};
+    FOR_EACH (const Broker, broker, job->snapshot->brokers)
+        if (broker->state == BROKER_UP)
+            LIST_ADD(&job->scratch, brokers, (Address){broker->host, broker->port});
+    return apps_new(job->settings, brokers, mode);
 }
 
 void job_halt(Job *job, Status status, const char *format, ...)

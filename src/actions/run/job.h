@@ -68,7 +68,6 @@ typedef struct Job {
 
     Observer *observer;
     Client *writer;
-    struct Apps *apps;
     Snapshot *snapshot;  /* the latest good look */
     int64_t judged_at;   /* when its verdicts were reached, on clock_monotonic */
     int64_t blind_since; /* when looks began to fail, or 0 */
@@ -106,6 +105,8 @@ struct Steps {
 /* Opens the plan's journal; nothing is written or sent yet. */
 void job_open(Job *job, const Settings *settings, const Plan *plan, Observer *observer, Narrator narrator);
 void job_close(Job *job);
+/* librdkafka, for the live brokers of the job's snapshot. The caller frees it before the round ends. */
+struct Apps *job_apps(Job *job, ClientMode mode);
 
 /* The first halt is the one that is reported. */
 void job_halt(Job *job, Status status, const char *format, ...) PRINTF_LIKE(3, 4);

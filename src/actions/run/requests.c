@@ -92,18 +92,22 @@ static bool reassign(Job *job, Route route, const TaskList *batch, PartitionResu
     return alter_reassignments_finish(call, &job->scratch, results, fault);
 }
 
+/* The commit keeps its epoch. That epoch ends at or after the cut, so a consumer finds the new offset sound,
+ * and still notices a later truncation. */
 static bool commit(Job *job, int64_t deadline, const TaskList *batch, PartitionResults *results, Fault *fault)
 {
+    const Group *group = snapshot_group(job->snapshot, job->plan->group);
     LIST(PartitionOffset) offsets = {0};
-    FOR_EACH (Task *, task, *batch)
-        LIST_ADD(&job->scratch, offsets,
-                 (PartitionOffset){(*task)->row->topic, (*task)->row->partition, (*task)->row->offset});
-    if (apps_set_commits(job->apps, deadline, job->plan->group, offsets.items, offsets.count, &job->scratch,
-                         results, fault))
-        return true;
-    apps_free(job->apps);
-    job->apps = apps_new(job->settings, CLIENT_WRITER);
-    return false;
+    FOR_EACH (Task *, task, *batch) {
+        const PlanRow *row = (*task)->row;
+        int32_t epoch = group_commit(group, row->topic, row->partition)->epoch;
+        LIST_ADD(&job->scratch, offsets, (PartitionOffset){row->topic, row->partition, row->offset, epoch});
+    }
+    Apps *apps = job_apps(job, CLIENT_WRITER);
+    bool answered = apps_set_commits(apps, deadline, group->id, offsets.items, offsets.count, &job->scratch,
+                                     results, fault);
+    apps_free(apps);
+    return answered;
 }
 
 static bool exchange(Job *job, Route route, Request request, const TaskList *batch, PartitionResults *results,
