@@ -249,6 +249,9 @@ static void read_quorum(const Line *line)
     if (value(line, "calm")) {
         quorum->at = FIXTURE_NOW;
         quorum->calm_since = FIXTURE_NOW - SECONDS(number(line, "calm"));
+        LIST_ADD(
+            line->arena, quorum->terms,
+            (Term){quorum->calm_since - MINUTES(1), quorum->leader, quorum->epoch, .epoch = quorum->epoch});
     }
 }
 
