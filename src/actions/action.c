@@ -111,6 +111,9 @@ static Plan *draft(const Intent *intent, Observer *observer, const Snapshot *sna
     if (drafted && check_skips(plan, error)) {
         if (observer)
             needs_warn(plan, observer, snapshot);
+        if (snapshot->parts[PART_JOURNAL].error)
+            plan_warn(plan, "Earlier plans and their effects are not known: %s.",
+                      snapshot->parts[PART_JOURNAL].error);
         plan_seal(plan);
         return plan;
     }
