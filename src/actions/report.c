@@ -1,5 +1,8 @@
 #include "actions/report.h"
 
+#include "actions/action.h"
+#include "actions/report_period.h"
+#include "actions/run/steps.h"
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/text.h"
@@ -35,37 +38,15 @@ static const char *finding_of(const cJSON *fields)
     return finding_kinds[down ? FINDING_BROKER_DOWN : FINDING_BROKER_UNREACHABLE].id;
 }
 
-static ReportCause *find_cause(Report *report, const char *subject)
-{
-    FOR_EACH (ReportCause, cause, report->causes)
-        if (text_equal(cause->subject, subject))
-            return cause;
-    return NULL;
-}
-
-static void note_cause(Report *report, const Entry *entry)
+/* One for each entry that warns. keep_worst_causes then leaves one for each episode. */
+static void note_cause(Report *report, const Entry *entry, const Episode *episode)
 {
     const char *finding = finding_of(entry->fields);
-    const char *tone = json_get_string(entry->fields, "severity");
-    if (!finding || !json_get_string(entry->fields, "text"))
-        return;
-    const char *subject_key = json_get_string(entry->fields, "subject") ? "subject" : "finding";
-    ReportCause *cause = find_cause(report, json_get_string(entry->fields, subject_key));
-    if (text_equal(tone, "good")) {
-        if (cause)
-            cause->cleared = entry->at;
-        return;
-    }
-    if (!cause)
-        cause = LIST_ADD(
+    if (finding && json_get_string(entry->fields, "text"))
+        LIST_ADD(
             &report->arena, report->causes,
-            (ReportCause){.subject = keep(report, entry->fields, subject_key), .first_seen = entry->at});
-    if (!cause->text || severity_of(tone) >= cause->severity) {
-        cause->finding = arena_strdup(&report->arena, finding);
-        cause->text = keep(report, entry->fields, "text");
-        cause->severity = severity_of(tone);
-    }
-    cause->cleared = UNKNOWN;
+            (ReportCause){episode, arena_strdup(&report->arena, finding), keep(report, entry->fields, "text"),
+                          severity_of(json_get_string(entry->fields, "severity")), report->causes.count});
 }
 
 static void note_cut(Report *report, const Entry *entry)
@@ -82,7 +63,7 @@ static void note_cut(Report *report, const Entry *entry)
         .last_timestamp = json_get_known(fields, "last_timestamp"),
         .lost_at_least = json_get_known(fields, "lost_at_least"),
         .groups_complete = json_get_bool(fields, "groups_complete"),
-        .sequence = report->cuts.count,
+        .sequence = report->all_cuts.count,
     };
     const cJSON *groups = json_get(fields, "groups");
     const cJSON *group;
@@ -91,12 +72,20 @@ static void note_cut(Report *report, const Entry *entry)
             LIST_ADD(&report->arena, found.cut.groups,
                      (GroupOffset){keep(report, group, "group"), json_get_known(group, "committed")});
     if (found.cut.topic && found.cut.plan)
-        LIST_ADD(&report->arena, report->cuts, found);
+        LIST_ADD(&report->arena, report->all_cuts, found);
 }
 
-static bool belongs_on_timeline(const Entry *entry)
+/* A reassignment sends requests for each few partitions, and the plan's table has their outcome. */
+static bool is_batch_of_moves(const Report *report, const Entry *entry)
 {
-    if (entry->type == ENTRY_PROGRESS || !json_get_string(entry->fields, "text"))
+    const Run *run = history_find(report->history, entry->plan);
+    return entry->type == ENTRY_INTENT && run && run->plan->action->steps == &move_steps;
+}
+
+static bool belongs_on_timeline(const Report *report, const Entry *entry)
+{
+    if (entry->type == ENTRY_PROGRESS || !json_get_string(entry->fields, "text") ||
+        is_batch_of_moves(report, entry))
         return false;
     /* Only a request whose fate was in doubt is worth a second line. */
     return entry->type != ENTRY_REPLY || !text_equal(json_get_string(entry->fields, "delivery"), "answered");
@@ -107,14 +96,34 @@ static void note_entry(void *context, const Entry *entry)
     Report *report = context;
     Arena *arena = &report->arena;
     ledger_note(report->ledger, entry);
-    if (entry->type == ENTRY_OBSERVED)
-        note_cause(report, entry);
+    const Episode *episode = incidents_take(&report->division, entry);
+    if (entry->type == ENTRY_OBSERVED && episode)
+        note_cause(report, entry, episode);
     if (entry->type == ENTRY_CUT)
         note_cut(report, entry);
-    if (belongs_on_timeline(entry))
+    if (belongs_on_timeline(report, entry))
         LIST_ADD(arena, report->events,
                  (ReportEvent){entry->at, entry->type, arena_strdup(arena, entry->user),
                                arena_strdup(arena, entry->plan), keep(report, entry->fields, "text")});
+}
+
+static int compare_causes(const void *left, const void *right)
+{
+    const ReportCause *a = left, *b = right;
+    int order = COMPARE(a->episode->number, b->episode->number);
+    if (order == 0)
+        order = COMPARE(b->severity, a->severity);
+    return order ? order : COMPARE(b->sequence, a->sequence);
+}
+
+static void keep_worst_causes(Report *report)
+{
+    LIST_SORT(report->causes, compare_causes);
+    size_t kept = 0;
+    FOR_EACH (const ReportCause, cause, report->causes)
+        if (kept == 0 || report->causes.items[kept - 1].episode != cause->episode)
+            report->causes.items[kept++] = *cause;
+    report->causes.count = kept;
 }
 
 static int compare_subjects(const Cut *a, const Cut *b)
@@ -136,13 +145,13 @@ static int compare_cuts(const void *left, const void *right)
 /* A later entry for the same plan and partition replaces an earlier one. */
 static void keep_latest_cuts(Report *report)
 {
-    LIST_SORT(report->cuts, compare_cuts);
-    ReportCut *cuts = report->cuts.items;
+    LIST_SORT(report->all_cuts, compare_cuts);
+    ReportCut *cuts = report->all_cuts.items;
     size_t kept = 0;
-    for (size_t i = 0; i < report->cuts.count; i++)
-        if (i + 1 == report->cuts.count || compare_subjects(&cuts[i].cut, &cuts[i + 1].cut) != 0)
+    for (size_t i = 0; i < report->all_cuts.count; i++)
+        if (i + 1 == report->all_cuts.count || compare_subjects(&cuts[i].cut, &cuts[i + 1].cut) != 0)
             cuts[kept++] = cuts[i];
-    report->cuts.count = kept;
+    report->all_cuts.count = kept;
 }
 
 /* A min ISR or a replication factor may have been put back with another tool, which only the cluster can
@@ -155,7 +164,57 @@ static void keep_debts(Report *report, const Snapshot *present)
             LIST_ADD(&report->arena, report->debts, *debt);
 }
 
-Report *report_load(const char *state_dir, const char *cluster_id, const Snapshot *present, Error *error)
+typedef struct LastCommit {
+    const Run *run;
+    bool rewinds;
+} LastCommit;
+
+/* The last plan that set each group's commit on each partition. */
+typedef struct Commits {
+    Arena arena;
+    StringSet keys;
+    LIST(LastCommit) last;
+} Commits;
+
+static const char *commit_key(Commits *commits, const char *group, const char *topic, int32_t partition)
+{
+    return arena_printf(&commits->arena, "%d %s %s", partition, topic, group);
+}
+
+static void note_commits(Commits *commits, const Run *run)
+{
+    for (size_t i = 0; run->plan->group && i < run->plan->rows.count; i++) {
+        const PlanRow *row = &run->plan->rows.items[i];
+        if (run->result.rows.items[i].outcome == OUTCOME_DONE &&
+            string_set_add(&commits->arena, &commits->keys,
+                           commit_key(commits, run->plan->group, row->topic, row->partition)))
+            LIST_ADD(&commits->arena, commits->last, (LastCommit){run, row->offset < row->committed});
+    }
+}
+
+static void tie_cuts_to_plans(Report *report)
+{
+    Commits commits = {0};
+    for (size_t i = history_count(report->history); i-- > 0;)
+        note_commits(&commits, history_at(report->history, i));
+    FOR_EACH (ReportCut, found, report->all_cuts) {
+        const Cut *cut = &found->cut;
+        const Run *cutter = history_find(report->history, cut->plan);
+        found->restarted_empty = cutter && cutter->plan->action == &restart_empty_action;
+        found->rewound_by = ARENA_ARRAY(&report->arena, const Run *, cut->groups.count);
+        for (size_t i = 0; i < cut->groups.count; i++) {
+            size_t place = string_set_place(
+                &commits.keys, commit_key(&commits, cut->groups.items[i].group, cut->topic, cut->partition));
+            const LastCommit *last = place < commits.last.count ? &commits.last.items[place] : NULL;
+            if (last && last->rewinds && (!cutter || last->run->order > cutter->order))
+                found->rewound_by[i] = last->run;
+        }
+    }
+    arena_free(&commits.arena);
+}
+
+Report *report_load(const char *state_dir, const char *cluster_id, const Snapshot *present, int64_t since,
+                    Error *error)
 {
     Report *report = xcalloc(1, sizeof *report);
     report->cluster_id = arena_strdup(&report->arena, cluster_id);
@@ -165,15 +224,19 @@ Report *report_load(const char *state_dir, const char *cluster_id, const Snapsho
 
     Journal *journal = journal_open(state_dir, cluster_id);
     bool read =
-        journal_read(journal, note_entry, report, error) && history_refresh(report->history, NULL, error);
-    report->damaged_lines = journal_damaged_lines(journal);
+        history_refresh(report->history, NULL, error) && journal_read(journal, note_entry, report, error);
     journal_close(journal);
-    if (!read) {
+    if (!read || !history_refresh(report->history, NULL, error)) {
         report_free(report);
         return NULL;
     }
+    report->damaged_lines = journal_damaged_lines(history_journal(report->history));
+    report->damage = journal_damage(history_journal(report->history));
+    keep_worst_causes(report);
     keep_latest_cuts(report);
+    tie_cuts_to_plans(report);
     keep_debts(report, present);
+    report_set_period(report, since);
     if (present) {
         report->present = snapshot_retain(present);
         report->findings = findings_of(present, &report->arena);
@@ -188,30 +251,9 @@ void report_free(Report *report)
     snapshot_release(report->present);
     history_close(report->history);
     ledger_close(report->ledger);
+    incidents_free(&report->division);
     arena_free(&report->arena);
     free(report);
-}
-
-static bool has_done(const Run *run, const Cut *cut)
-{
-    FOR_EACH (const RowResult, row, run->result.rows)
-        if (row->partition == cut->partition && text_equal(row->topic, cut->topic))
-            return row->outcome == OUTCOME_DONE;
-    return false;
-}
-
-const Run *report_rewind(const Report *report, const Cut *cut, const char *group)
-{
-    for (size_t i = history_count(report->history); i-- > 0;) {
-        const Run *run = history_at(report->history, i);
-        if (text_equal(run->plan->id, cut->plan))
-            break;
-        if (!text_equal(run->plan->group, group) || !has_done(run, cut))
-            continue;
-        const PlanRow *row = &run->plan->rows.items[0];
-        return row->offset < row->committed ? run : NULL;
-    }
-    return NULL;
 }
 
 const char *report_state_name(RunState state)

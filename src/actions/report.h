@@ -1,8 +1,10 @@
-/* The incident so far, gathered from a cluster's journal: the postmortem's first draft. */
+/* The latest incident, or any other period, gathered from a cluster's journal: the postmortem's first draft.
+ */
 #pragma once
 
 #include "actions/history.h"
 #include "config/settings.h"
+#include "journal/incidents.h"
 #include "logs/digest.h"
 #include "model/findings.h"
 
@@ -13,13 +15,12 @@ typedef struct ReportEvent {
     const char *text;
 } ReportEvent;
 
-/* A finding that a console saw, as it read at its worst. */
+/* One episode of a finding that a console saw, as it read at its worst. Each broker is a cause of its own. */
 typedef struct ReportCause {
-    const char *subject; /* what tells it from the others: each broker is a cause of its own */
+    const Episode *episode;
     const char *finding, *text;
     Severity severity;
-    int64_t first_seen;
-    int64_t cleared; /* UNKNOWN if it was not seen to go */
+    size_t sequence; /* its place in the journal */
 } ReportCause;
 
 typedef struct ReportCut {
@@ -28,8 +29,23 @@ typedef struct ReportCut {
     int64_t last_timestamp; /* of the last record that was kept */
     int64_t lost_at_least;
     bool groups_complete;
-    size_t sequence; /* its place in the journal */
+    bool restarted_empty;
+    size_t sequence;        /* its place in the journal */
+    const Run **rewound_by; /* for each group: the plan that rewound it, unless another undid that; or NULL */
 } ReportCut;
+
+typedef LIST(const ReportCut *) ReportCuts;
+
+/* What of the report's period falls to one incident. */
+typedef struct ReportIncident {
+    Incident span;
+    int64_t offline;    /* for how long a console saw partitions offline; UNKNOWN if none did */
+    bool offline_ended; /* each time, it saw them come back */
+    int64_t plans, plans_done;
+    ReportCuts cuts;
+} ReportIncident;
+
+#define REPORT_LATEST UNKNOWN /* for `since`: from the start of the latest incident */
 
 /* No text in it is gated yet. */
 typedef struct Report {
@@ -40,22 +56,32 @@ typedef struct Report {
     FindingList findings;     /* the present ones */
     const LogDigest *logs;    /* NULL, unless the caller lends one */
     const Settings *settings; /* likewise; they give the options of the commands that it advises */
+
+    /* The period, which runs to the present. */
+    int64_t since;
+    LIST(ReportIncident) incidents;
+    size_t earlier_incidents;
     LIST(ReportCause) causes;
     LIST(ReportEvent) events; /* in the journal's order, notes included */
-    LIST(ReportCut) cuts;     /* by topic and partition */
-    History *history;
-    struct Ledger *ledger;
+    LIST(const Run *) runs;   /* with every plan that is unfinished, however old */
+    ReportCuts cuts;          /* by topic and partition */
+
+    /* The whole journal. */
+    LIST(ReportCut) all_cuts;
     LIST(Debt) debts; /* the settings not yet put back */
     size_t damaged_lines;
+    const char *damage; /* see journal_damage */
+    History *history;
+    struct Ledger *ledger;
+    Incidents division;
 } Report;
 
-/* Needs no cluster. `present` may be NULL; else the report retains it. Fails as journal_read does. */
-Report *report_load(const char *state_dir, const char *cluster_id, const Snapshot *present, Error *error);
+/* Needs no cluster. `present` may be NULL; else the report retains it. `since` is a time, or
+ * REPORT_LATEST. Fails as journal_read does. */
+Report *report_load(const char *state_dir, const char *cluster_id, const Snapshot *present, int64_t since,
+                    Error *error);
 /* NULL is fine. */
 void report_free(Report *report);
-
-/* The plan that rewound a group after this cut, unless another has undone that; or NULL. */
-const Run *report_rewind(const Report *report, const Cut *cut, const char *group);
 
 void report_markdown(const Report *report, Buf *out);
 /* Adds its members to the open object. */

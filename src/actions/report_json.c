@@ -30,8 +30,9 @@ static void put_causes(const Report *report, JsonWriter *json)
         json_put_string(json, "finding", cause->finding);
         json_put_string(json, "severity", severity_name(cause->severity));
         json_put_string(json, "text", cause->text);
-        json_put_known(json, "first_seen", cause->first_seen);
-        json_put_known(json, "cleared", cause->cleared);
+        json_put_known(json, "first_seen", cause->episode->began);
+        json_put_known(json, "cleared", cause->episode->ended);
+        json_put_known(json, "cleared_by", cause->episode->ended_by);
         json_end_object(json);
     }
     json_end_array(json);
@@ -127,7 +128,7 @@ void report_json_plans(const History *history, JsonWriter *json)
     json_end_array(json);
 }
 
-static void put_cut(const Report *report, const ReportCut *found, JsonWriter *json)
+static void put_cut(const ReportCut *found, JsonWriter *json)
 {
     json_begin_object(json, NULL);
     json_put_string(json, "plan", found->cut.plan);
@@ -138,18 +139,50 @@ static void put_cut(const Report *report, const ReportCut *found, JsonWriter *js
     json_put_known(json, "offset", found->cut.offset);
     json_put_known(json, "last_timestamp", found->last_timestamp);
     json_put_known(json, "lost_at_least", found->lost_at_least);
+    json_put_bool(json, "restarted_empty", found->restarted_empty);
     json_put_bool(json, "groups_complete", found->groups_complete);
     json_begin_array(json, "groups");
     FOR_EACH (const GroupOffset, group, found->cut.groups) {
         json_begin_object(json, NULL);
         json_put_string(json, "group", group->group);
         json_put_known(json, "committed", group->committed);
-        const Run *rewind = report_rewind(report, &found->cut, group->group);
+        const Run *rewind = found->rewound_by[group - found->cut.groups.items];
         json_put_string(json, "rewound_by", rewind ? rewind->plan->id : NULL);
         json_end_object(json);
     }
     json_end_array(json);
     json_end_object(json);
+}
+
+static void put_groups_to_rewind(const Report *report, JsonWriter *json)
+{
+    json_begin_array(json, "groups_to_rewind");
+    FOR_EACH (const ReportCut, found, report->all_cuts)
+        for (size_t i = 0; i < found->cut.groups.count; i++) {
+            if (found->rewound_by[i])
+                continue;
+            json_begin_object(json, NULL);
+            json_put_string(json, "group", found->cut.groups.items[i].group);
+            json_put_string(json, "topic", found->cut.topic);
+            json_put_known(json, "partition", found->cut.partition);
+            json_end_object(json);
+        }
+    json_end_array(json);
+}
+
+static void put_period(const Report *report, JsonWriter *json)
+{
+    json_put_known(json, "since", report->since > 0 ? report->since : UNKNOWN);
+    json_put_int(json, "earlier_incidents", (int64_t)report->earlier_incidents);
+    json_begin_array(json, "incidents");
+    FOR_EACH (const ReportIncident, incident, report->incidents) {
+        json_begin_object(json, NULL);
+        json_put_known(json, "began", incident->span.began);
+        json_put_known(json, "ended", incident->span.ended ? incident->span.last : UNKNOWN);
+        json_put_known(json, "offline_ms", incident->offline_ended ? incident->offline : UNKNOWN);
+        json_end_object(json);
+    }
+    json_end_array(json);
 }
 
 static void put_debt(const Debt *debt, JsonWriter *json)
@@ -170,16 +203,21 @@ void report_json(const Report *report, JsonWriter *json)
     json_put_string(json, "cluster_id", report->cluster_id);
     json_put_int(json, "at", report->at);
     json_put_int(json, "damaged_lines", (int64_t)report->damaged_lines);
+    put_period(report, json);
     put_present(report, json);
     put_causes(report, json);
     put_logs(report, json);
     put_events(report, json, "timeline", false);
     put_events(report, json, "notes", true);
-    report_json_plans(report->history, json);
-    json_begin_array(json, "cuts");
-    FOR_EACH (const ReportCut, cut, report->cuts)
-        put_cut(report, cut, json);
+    json_begin_array(json, "plans");
+    FOR_EACH (const Run *, run, report->runs)
+        put_run(*run, json);
     json_end_array(json);
+    json_begin_array(json, "cuts");
+    FOR_EACH (const ReportCut *, cut, report->cuts)
+        put_cut(*cut, json);
+    json_end_array(json);
+    put_groups_to_rewind(report, json);
     json_begin_array(json, "debts");
     FOR_EACH (const Debt, debt, report->debts)
         put_debt(debt, json);

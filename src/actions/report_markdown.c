@@ -4,79 +4,14 @@
 #include "model/replication.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
-static void put_present(const Report *report, Buf *out)
+static Short cleared_time(const Episode *episode)
 {
-    if (!report->present) {
-        buf_puts(out, "- The cluster was not seen for this report, which is from the journal alone.\n");
-        return;
-    }
-    Counts counts = counts_of(report->present);
-    if (report->present->source == SOURCE_TEXT)
-        buf_puts(out, "- In saved text of unknown age");
-    else
-        buf_printf(out, "- At %s", md_time(report->present->at).text);
-    buf_printf(out, ", of %s: %s offline, %s under min ISR, %s under-replicated.%s\n",
-               fmt_counted(counts.partitions, "partition").text, fmt_count(counts.offline).text,
-               fmt_count(counts.under_min_isr).text, fmt_count(counts.under_replicated).text,
-               view_is_complete(report->present) ? "" : " That view was not complete.");
-    FOR_EACH (const Finding, finding, report->findings)
-        if (finding->severity != SEVERITY_ADVICE) {
-            buf_printf(out, "  - %s", severity_name(finding->severity));
-            md_put(out, ": ", finding->summary);
-            buf_putc(out, '\n');
-        }
-}
-
-static void put_loss(const Report *report, Buf *out)
-{
-    int64_t least = 0;
-    int64_t unmeasured = 0;
-    FOR_EACH (const ReportCut, cut, report->cuts) {
-        if (cut->lost_at_least < 0)
-            unmeasured++;
-        else if (__builtin_add_overflow(least, cut->lost_at_least, &least))
-            least = INT64_MAX;
-    }
-    buf_printf(out, "- **Unclean elections cut %s.**", fmt_counted((int64_t)report->cuts.count, "log").text);
-    if (least > 0)
-        buf_printf(out, " Lost: at least %s.", fmt_counted(least, "record").text);
-    if (unmeasured > 0)
-        buf_printf(out, " For %s, nothing shows how much was lost.", fmt_counted(unmeasured, "log").text);
-    buf_putc(out, '\n');
-}
-
-static void put_summary(const Report *report, Buf *out)
-{
-    buf_puts(out, "\n## Summary\n\n");
-    if (report->events.count > 0) {
-        int64_t first = report->events.items[0].at;
-        int64_t last = report->events.items[report->events.count - 1].at;
-        buf_printf(out, "- The journal runs from %s to %s (%s).\n", md_time(first).text, md_time(last).text,
-                   fmt_duration(last - first).text);
-    } else if (!report->cluster_id) {
-        buf_puts(out, "- The text does not name its cluster, so no journal was read.\n");
-    } else {
-        buf_puts(out,
-                 "- The journal is empty: nothing was recorded for this cluster in this state folder.\n");
-    }
-    size_t plans = history_count(report->history);
-    int64_t done = 0;
-    for (size_t i = 0; i < plans; i++) {
-        const Run *run = history_at(report->history, i);
-        done += run->state == RUN_FINISHED && run->result.outcome == OUTCOME_DONE;
-    }
-    if (plans > 0)
-        buf_printf(out, "- %s, %s done.\n", fmt_counted((int64_t)plans, "plan").text, fmt_count(done).text);
-    if (report->cuts.count > 0)
-        put_loss(report, out);
-    if (report->debts.count > 0)
-        buf_printf(out, "- **%s still to put back.**\n",
-                   fmt_counted((int64_t)report->debts.count, "setting").text);
-    if (report->damaged_lines > 0)
-        buf_printf(out, "- %s of the journal could not be read, so this may be incomplete.\n",
-                   fmt_counted((int64_t)report->damaged_lines, "line").text);
-    put_present(report, out);
+    Short text = md_time(episode->ended);
+    if (episode->ended == UNKNOWN && episode->ended_by != UNKNOWN)
+        snprintf(text.text, sizeof text.text, "not seen; before %.40s", md_time(episode->ended_by).text);
+    return text;
 }
 
 static void put_causes(const Report *report, Buf *out)
@@ -87,8 +22,8 @@ static void put_causes(const Report *report, Buf *out)
                  ? "| First seen | Cleared | Severity | Finding | What was seen |\n|---|---|---|---|---|\n"
                  : "None was recorded. Findings reach the journal while a console is open.\n");
     FOR_EACH (const ReportCause, cause, report->causes) {
-        buf_printf(out, "| %s | %s | %s", md_time(cause->first_seen).text, md_time(cause->cleared).text,
-                   severity_name(cause->severity));
+        buf_printf(out, "| %s | %s | %s", md_time(cause->episode->began).text,
+                   cleared_time(cause->episode).text, severity_name(cause->severity));
         md_put(out, " | ", cause->finding);
         md_put(out, " | ", cause->text);
         buf_puts(out, " |\n");
@@ -148,7 +83,7 @@ static void put_notes(const Report *report, Buf *out)
 }
 
 /* Offsets are written bare, since they will be pasted into commands. */
-static void put_cut(const Report *report, const ReportCut *found, Buf *out)
+static void put_cut(const ReportCut *found, Buf *out)
 {
     const Cut *cut = &found->cut;
     md_partition(out, "\n### ", cut->topic, cut->partition);
@@ -177,7 +112,7 @@ static void put_cut(const Report *report, const ReportCut *found, Buf *out)
     FOR_EACH (const GroupOffset, group, cut->groups) {
         md_put(out, "- Group ", group->group);
         buf_printf(out, " had read to offset %" PRId64 ", past the cut.", group->committed);
-        const Run *rewind = report_rewind(report, cut, group->group);
+        const Run *rewind = found->rewound_by[group - cut->groups.items];
         if (rewind) {
             md_put(out, " Plan ", rewind->plan->id);
             buf_puts(out, " rewound it.");
@@ -196,8 +131,8 @@ static void put_cuts(const Report *report, Buf *out)
                  ? "New records reuse the offsets from a cut onwards. A group that had read past it acted on "
                    "records that are gone, and skips new ones unless it is rewound to the cut.\n"
                  : "No plan cut a log.\n");
-    FOR_EACH (const ReportCut, cut, report->cuts)
-        put_cut(report, cut, out);
+    FOR_EACH (const ReportCut *, cut, report->cuts)
+        put_cut(*cut, out);
 }
 
 static void put_open_plan(const Run *run, Buf *out)
@@ -251,18 +186,22 @@ static void put_owed(const Report *report, Buf *out)
 {
     buf_puts(out, "\n## Still owed\n\n");
     size_t start = out->length;
-    for (size_t i = 0; i < history_count(report->history); i++)
-        put_open_plan(history_at(report->history, i), out);
+    FOR_EACH (const Run *, run, report->runs)
+        put_open_plan(*run, out);
     FOR_EACH (const Debt, debt, report->debts)
         put_debt(debt, out);
-    FOR_EACH (const ReportCut, found, report->cuts)
+    FOR_EACH (const ReportCut, found, report->all_cuts)
         FOR_EACH (const GroupOffset, group, found->cut.groups) {
-            if (report_rewind(report, &found->cut, group->group))
+            if (found->rewound_by[group - found->cut.groups.items])
                 continue;
             md_put(out, "- Group ", group->group);
             md_partition(out, " was past the cut of ", found->cut.topic, found->cut.partition);
             buf_puts(out, ", and no plan has rewound it: see `kmedic plan rewind-group`.\n");
         }
+    if (report->damage) {
+        md_put(out, "- There may be more, since the journal is damaged: ", report->damage);
+        buf_puts(out, ".\n");
+    }
     if (out->length == start)
         buf_puts(out, "No plan is unfinished, and no setting is left to put back.\n");
     else if (report->settings)
@@ -273,7 +212,7 @@ void report_markdown(const Report *report, Buf *out)
 {
     md_put(out, "# Incident report: cluster ", report->cluster_id ? report->cluster_id : "of unknown id");
     buf_printf(out, "\n\nDrafted by kmedic at %s. Times are in UTC.\n", md_time(report->at).text);
-    put_summary(report, out);
+    report_markdown_summary(report, out);
     if (!report->cluster_id)
         return;
     put_causes(report, out);

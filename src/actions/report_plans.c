@@ -78,13 +78,13 @@ static void put_settings(const Plan *plan, Buf *out)
     put_rest(plan->settings.count, out);
 }
 
-static void put_undoing(const History *history, const Run *run, Buf *out)
+static void put_undoing(const Run *run, Buf *out)
 {
     if (run->plan->undoes)
         md_put(out, "\n- Undoes plan ", run->plan->undoes);
-    for (size_t i = 0; i < history_count(history); i++) {
-        const Run *other = history_at(history, i);
-        if (!text_equal(other->plan->undoes, run->plan->id) || other->result.outcome == OUTCOME_UNCHANGED)
+    FOR_EACH (const Run *, each, run->undone_by) {
+        const Run *other = *each;
+        if (other->result.outcome == OUTCOME_UNCHANGED)
             continue;
         md_put(out, "\n- Reversed by plan ", other->plan->id);
         buf_printf(out, " (%s)", outcome_name(other->result.outcome));
@@ -119,7 +119,7 @@ static void put_caveats(const Plan *plan, Buf *out)
         buf_printf(out, "\n- Skipped %s more", fmt_count((int64_t)plan->skipped.count - ROWS_SHOWN).text);
 }
 
-static void put_run(const History *history, const Run *run, Buf *out)
+static void put_run(const Run *run, Buf *out)
 {
     const Plan *plan = run->plan;
     md_put(out, "\n### ", plan_action_name(plan));
@@ -132,7 +132,7 @@ static void put_run(const History *history, const Run *run, Buf *out)
     if (run->reason || plan->loses_data)
         md_put(out, "\n- Reason: ", run->reason);
     put_outcome(run, out);
-    put_undoing(history, run, out);
+    put_undoing(run, out);
     put_caveats(plan, out);
     buf_putc(out, '\n');
     put_rows(run, out);
@@ -142,8 +142,8 @@ static void put_run(const History *history, const Run *run, Buf *out)
 void report_markdown_plans(const Report *report, Buf *out)
 {
     buf_puts(out, "\n## Plans\n");
-    if (history_count(report->history) == 0)
+    if (report->runs.count == 0)
         buf_puts(out, "\nNone was applied.\n");
-    for (size_t i = 0; i < history_count(report->history); i++)
-        put_run(report->history, history_at(report->history, i), out);
+    FOR_EACH (const Run *, run, report->runs)
+        put_run(*run, out);
 }

@@ -22,5 +22,6 @@ static inline Short md_time(int64_t at)
     return at < 0 ? (Short){"-"} : fmt_timestamp(at);
 }
 
-/* The section on the plans. */
+/* Sections that have files of their own. */
+void report_markdown_summary(const Report *report, Buf *out);
 void report_markdown_plans(const Report *report, Buf *out);

@@ -152,7 +152,7 @@ const Option option_table[OPT_COUNT] = {
     [OPT_VERSION] = {"version", NULL, "print the versions of kmedic and its libraries", .letter = 'V',
                      .global = true},
     [OPT_JSON] = {"json", .help = "print one JSON document, even on failure"},
-    [OPT_ALL] = {"all", .help = "list every partition, the healthy ones too"},
+    [OPT_ALL] = {"all", .help = "leave nothing out: healthy partitions, or earlier incidents"},
     [OPT_LOG] = {"log", "FILE", "a broker's, controller's or client's log; may be repeated", set_log,
                  .repeats = true},
     [OPT_STOP] = {"stop", "IDS", .help = "suppose that these brokers or controllers stop"},
@@ -167,6 +167,8 @@ const Option option_table[OPT_COUNT] = {
                          .may_be_empty = true},
     [OPT_REASON] = {"reason", "TEXT", "why, for the journal and the report", .may_be_empty = true},
     [OPT_CLUSTER_ID] = {"cluster-id", "ID", .help = "whose journal to read, without asking the cluster"},
+    [OPT_SINCE] = {"since", "TIME",
+                   .help = "from then on: 2026-04-10T03:06Z, 03:06, or 3h for three hours ago"},
     [OPT_OFFLINE] = {"offline", .help = "stop after the settings, and connect to nothing"},
 };
 

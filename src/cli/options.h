@@ -35,6 +35,7 @@ typedef enum OptionId {
     OPT_APPROVED_BY,
     OPT_REASON,
     OPT_CLUSTER_ID,
+    OPT_SINCE,
     OPT_OFFLINE,
     OPT_COUNT,
 } OptionId;

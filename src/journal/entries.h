@@ -8,7 +8,8 @@
     /* text */                                                                                               \
     X(ENTRY_NOTE, "note")                                                                                    \
     /* A change that a console saw: text, severity ("critical", "warning", "good", "info"), and for a        \
-     * finding that came or went, finding. Its subject and state keep two consoles from both writing it */   \
+     * finding that came or went, finding. Its subject and state keep two consoles from both writing it.     \
+     * unwatched_until: the console was opened only then, and found this state */                            \
     X(ENTRY_OBSERVED, "observed")                                                                            \
     /* The last seen of partitions that then lost their leader:                                              \
      * partitions [{topic, topic_id, partition, leader_epoch, high_watermark}] */                            \

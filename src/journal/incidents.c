@@ -28,7 +28,7 @@ static Subject *subject_named(Incidents *incidents, const char *kind, const char
 static Episode *add_moment(Incidents *incidents, int64_t at)
 {
     Episode *episode = ARENA_NEW(&incidents->arena, Episode);
-    *episode = (Episode){at, at, at, at, at};
+    *episode = (Episode){incidents->episodes.count, at, at, at, at, at};
     return *LIST_ADD(&incidents->arena, incidents->episodes, episode);
 }
 

@@ -13,6 +13,7 @@
 
 /* One stretch of one warning, or of one plan. */
 typedef struct Episode {
+    size_t number; /* in the journal's order */
     int64_t began;
     int64_t last;     /* the last that is known of it */
     int64_t until;    /* it keeps its incident open until then */

@@ -71,6 +71,8 @@ def test_a_secret_that_cannot_be_had_does_not_lock_the_journal(kmedic, journal, 
         kmedic.run(*command, "--cluster-id", journal.parent.name)
     assert not asked.exists()
 
+    seen = {"cluster_id": journal.parent.name, "addresses": [closed_port]}
+    (kmedic.state_dir / "addresses.jsonl").write_text(json.dumps(seen) + "\n")
     for command in ("report", "history"):
         done = kmedic.run(command)
         assert "evacuate" in done.stdout

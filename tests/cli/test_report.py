@@ -2,9 +2,11 @@
 
 import json
 import re
+from contextlib import closing
 
 import pytest
 
+from support.mock_broker import MockBroker
 from support.product import BAD_INPUT, FAILED, ROOT
 
 START = 1775790371000  # 2026-04-10T03:06:11Z
@@ -32,6 +34,14 @@ def write_journal(kmedic, cluster_id, entries):
     )
     path.write_text("".join(json.dumps(entry) + "\n" for entry in stamped))
     return path
+
+
+def gone(kmedic, *cluster_ids):
+    """An address at which each of these clusters was seen in turn, and none answers now."""
+    with closing(MockBroker()) as broker:
+        for broker.cluster_id in cluster_ids:
+            kmedic.run("status", "-b", broker.address)
+    return broker.address
 
 
 def sections(markdown):
@@ -80,11 +90,23 @@ def test_notes_stay_text(kmedic):
     assert report.count("Done") == 2
 
 
-def test_it_works_when_the_cluster_does_not(kmedic, closed_port):
+def test_it_works_when_the_cluster_does_not(kmedic):
     write_journal(kmedic, "east", INCIDENT)
-    done = kmedic.run("report", "-b", closed_port, "--timeout", 0.5)
+    write_journal(kmedic, "west", [])
+    done = kmedic.run("report", "-b", gone(kmedic, "east"))
     assert "disk destroyed" in done.stdout
     assert "journal alone" in done.stderr
+
+
+@pytest.mark.parametrize("command", ["report", "history"])
+def test_a_silent_cluster_is_never_given_another_ones_journal(kmedic, closed_port, command):
+    write_journal(kmedic, "east", INCIDENT)
+    error = kmedic.json(command, "-b", closed_port, status=BAD_INPUT)["error"]
+    assert "--cluster-id (latest first): east" in error
+    assert kmedic.json(command, "-b", closed_port, "--cluster-id", "east")["cluster_id"] == "east"
+
+    tunnel = gone(kmedic, "east", "west")
+    assert "no journal for cluster west" in kmedic.json(command, "-b", tunnel, status=FAILED)["error"]
 
 
 def test_several_journals_need_a_choice(kmedic):
@@ -167,10 +189,11 @@ def test_a_real_journal_opens_whole(kmedic):
 
 
 @pytest.mark.usefixtures("recovery")
-def test_history_lists_the_plans_with_no_cluster(kmedic, closed_port):
-    plans = kmedic.json("history")["plans"]
+def test_history_lists_the_plans_with_no_cluster(kmedic):
+    history = kmedic.json("history")
+    plans = history["plans"]
     assert [plan["action"] for plan in plans] == ["elect-unclean", "rewind-group", "set-min-isr", "evacuate"]
-    rows = kmedic.run("history", "-b", closed_port, "--timeout", 0.5).stdout.splitlines()[1:]
+    rows = kmedic.run("history", "-b", gone(kmedic, history["cluster_id"])).stdout.splitlines()[1:]
     for row, plan in zip(rows, plans, strict=True):
         plan_id, _, *rest = row.split()
         assert [plan_id, *rest[:4]] == [plan["id"], plan["action"], "oncall", "done", "finished"]
@@ -183,3 +206,107 @@ def test_a_plan_that_was_cut_short_is_owed(kmedic, recovery):
     assert (plan["state"], plan["outcome"]) == ("interrupted", "partial")
     owed = sections(kmedic.run("report", "--cluster-id", "east").stdout)["Still owed"]
     assert f"Plan {plan['id']} is unfinished" in owed
+
+
+@pytest.mark.usefixtures("recovery")
+def test_a_reassignments_requests_are_left_off_the_timeline(kmedic):
+    timeline = sections(kmedic.run("report").stdout)["Timeline"]
+    assert "starting to copy" not in timeline
+    assert timeline.count("setting the final replica list") == 1  # the election's
+    assert "done, and read back: move 2 replicas" in timeline
+
+
+MINUTE, HOUR, DAY = 60_000, 3_600_000, 86_400_000
+
+
+def outage(at, minutes, plan, lost):
+    seen = {"type": "observed", "subject": "offline"}
+    return [
+        seen | {"at": at, "severity": "critical", "text": "2 partitions went offline"},
+        {"type": "note", "at": at + 1, "text": f"paged for {plan}"},
+        CUT | {"at": at + MINUTE, "plan": plan, "offset": 10, "lost_at_least": lost},
+        seen
+        | {"at": at + minutes * MINUTE, "severity": "good", "text": "every partition has a leader again"},
+    ]
+
+
+TWO_OUTAGES = outage(START, 12, "p1", 500) + outage(START + 90 * DAY, 185, "p3", 70)
+
+
+def test_a_report_is_of_the_latest_incident(kmedic):
+    write_journal(kmedic, "east", TWO_OUTAGES)
+    summary = sections(kmedic.run("report").stdout)["Summary"]
+    assert "lasted 3 h 5 min" in summary
+    assert "seen offline for 3 h 5 min" in summary
+    assert re.findall(r"at least (\d+) records", summary) == ["70"]
+    assert "1 earlier incident" in summary
+    report = kmedic.json("report")
+    assert report["incidents"] == [
+        {"began": START + 90 * DAY, "ended": START + 90 * DAY + 185 * MINUTE, "offline_ms": 185 * MINUTE}
+    ]
+    assert [cause["first_seen"] for cause in report["causes"]] == [START + 90 * DAY]
+    assert [note["text"] for note in report["notes"]] == ["paged for p3"]
+
+
+@pytest.mark.parametrize("period", [["--all"], ["--since", "2026-04-10T03:00Z"]])
+def test_a_longer_report_keeps_its_incidents_apart(kmedic, period):
+    write_journal(kmedic, "east", TWO_OUTAGES)
+    summary = sections(kmedic.run("report", *period).stdout)["Summary"]
+    assert re.findall(r"at least (\d+) records", summary) == ["500", "70"]
+    causes = kmedic.json("report", *period)["causes"]
+    assert [cause["cleared"] - cause["first_seen"] for cause in causes] == [12 * MINUTE, 185 * MINUTE]
+
+
+def test_a_period_must_make_sense(kmedic):
+    write_journal(kmedic, "east", TWO_OUTAGES)
+    assert "No incident was recorded since" in kmedic.run("report", "--since", "2027-01-01").stdout
+    assert "--since: 'noon' is not a time" in kmedic.run("report", "--since", "noon", status=BAD_INPUT).stderr
+    assert "not both" in kmedic.run("report", "--since", "3h", "--all", status=BAD_INPUT).stderr
+
+
+def test_each_episode_has_its_row(kmedic):
+    write_journal(kmedic, "east", outage(START, 2, "p1", 5) + outage(START + 30 * MINUTE, 3, "p3", 7))
+    report = kmedic.json("report")
+    assert [cause["first_seen"] for cause in report["causes"]] == [START, START + 30 * MINUTE]
+    assert [incident["offline_ms"] for incident in report["incidents"]] == [5 * MINUTE]
+
+
+def test_an_end_that_nobody_saw_is_not_an_outage_of_months(kmedic):
+    write_journal(kmedic, "east", outage(START, 90 * 24 * 60, "p1", 5))
+    report = kmedic.json("report")
+    assert [(cause["cleared"], cause["cleared_by"]) for cause in report["causes"]] == [
+        (None, START + 90 * DAY)
+    ]
+    assert report["incidents"] == [{"began": START, "ended": None, "offline_ms": None}]
+    assert "lasted at least 1 min" in kmedic.run("report").stdout
+
+
+def test_what_an_earlier_incident_left_is_in_every_report(kmedic, recovery):
+    last = max(i for i, entry in enumerate(recovery) if entry["type"] == "finished")
+    rewind = next(entry["plan"] for entry in recovery if entry.get("action") == "rewind-group")
+    unfinished = [entry for entry in recovery[:last] if entry.get("plan") != rewind]
+    write_journal(kmedic, "east", unfinished + outage(recovery[-1]["at"] + 90 * DAY, 5, "p3", 70))
+    report = kmedic.json("report", "--cluster-id", "east")
+    assert [cut["plan"] for cut in report["cuts"]] == ["p3"]
+    assert [(plan["action"], plan["state"]) for plan in report["plans"]] == [("evacuate", "interrupted")]
+    assert report["groups_to_rewind"] == [{"group": "billing", "topic": "orders", "partition": 0}]
+    owed = sections(kmedic.run("report", "--cluster-id", "east").stdout)["Still owed"]
+    for words in ("is unfinished", "min.insync.replicas went from 2 to 1", "Group billing"):
+        assert words in owed
+
+
+def test_the_summary_names_a_partition_that_was_restarted_empty(kmedic):
+    plan = kmedic.plan(
+        "restart-empty", "--topic", "audit", "--partition", 0, "--from", ROOT / "tests/samples/outage.jsonl"
+    )
+    cut = CUT | {"plan": plan["id"], "topic": "audit", "partition": 0, "offset": 0}
+    write_journal(kmedic, "east", [{"type": "confirmed", "plan": plan["id"], "document": plan}, cut])
+    summary = sections(kmedic.run("report").stdout)["Summary"]
+    assert "Restarted empty, with every record lost:** audit-0." in summary
+    assert "Unclean elections" not in summary
+
+
+def test_a_plan_that_cannot_be_read_is_not_passed_over_in_silence(kmedic):
+    write_journal(kmedic, "east", [{"type": "confirmed", "plan": "p1", "document": {"format": 1}}])
+    assert "plans may be missing" in kmedic.run("history").stderr
+    assert "journal.jsonl:1: this plan cannot be read" in sections(kmedic.run("report").stdout)["Still owed"]

@@ -81,7 +81,7 @@ void fuzz_journal(Arena *arena, Bytes input)
     ledger_fill(ledger, snapshot);
     ledger_close(ledger);
 
-    Report *report = report_load("state", "cluster", snapshot, &error);
+    Report *report = report_load("state", "cluster", snapshot, REPORT_LATEST, &error);
     if (report)
         use_report(arena, report);
     else
