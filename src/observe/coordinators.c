@@ -7,10 +7,12 @@
 #include "model/survivors.h"
 #include "observe/rights.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum {
     MOST_PROBED = 10000, /* partitions of the offsets topic, which usually has 50 */
+    TRIES_PER_PROBE = 40,
 };
 
 typedef struct Census Census;
@@ -132,8 +134,10 @@ static void name_probes(Look *look, Census *census)
     if (count > MOST_PROBED || clock_monotonic() < look->observer->group_probes_at)
         return;
     bool *named = ARENA_ARRAY(&look->arena, bool, count);
-    for (size_t left = count, serial = 0; left; serial++) {
-        const char *name = arena_printf(&look->arena, ANY_NAME "-%zx", serial);
+    for (size_t left = count, serial = 0; left && serial < count * TRIES_PER_PROBE; serial++) {
+        /* Names in a row would hash to few partitions, where their number is a multiple of 31. */
+        const char *name =
+            arena_printf(&look->arena, ANY_NAME "-%" PRIx64, serial * UINT64_C(0x9e3779b97f4a7c15));
         int32_t home = group_home(name, count);
         if (named[home])
             continue;

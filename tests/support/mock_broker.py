@@ -1,4 +1,4 @@
-"""A broker on loopback with one healthy topic and one group. Like a managed one, it serves little else."""
+"""A broker on loopback with one healthy topic. Like a managed one, it serves little else."""
 
 import contextlib
 import socket
@@ -9,8 +9,8 @@ import threading
 from lab.proxy import read_frame, write_frame
 from lab.wire import uvarint
 
-METADATA, LIST_GROUPS, API_VERSIONS, LOG_DIRS, QUORUM = 3, 16, 18, 35, 55
-BROKER = {METADATA: (4, 11), LIST_GROUPS: (0, 0), API_VERSIONS: (0, 3), LOG_DIRS: (2, 2), QUORUM: (0, 0)}
+METADATA, API_VERSIONS, LOG_DIRS, QUORUM = 3, 18, 35, 55
+BROKER = {METADATA: (4, 11), API_VERSIONS: (0, 3), LOG_DIRS: (2, 2), QUORUM: (0, 0)}
 CONTROLLER = {API_VERSIONS: (0, 3), QUORUM: (0, 0)}
 UNKNOWN_TOPIC, TOPIC_DENIED, CLUSTER_DENIED = 3, 29, 31
 TOPIC, UNTOLD = "orders", -(2**31)
@@ -85,9 +85,6 @@ class MockBroker(socketserver.ThreadingTCPServer):
                 if version == 11
                 else self.metadata(Writer(False))
             )
-        if key == LIST_GROUPS:
-            out = Writer(False)
-            return b"\0\0" + out.array([out.text("billing") + out.text("consumer")])
         if key == LOG_DIRS:
             return bytes(5) + b"\x01\0"
         return b"\0" + struct.pack(">h", CLUSTER_DENIED) + b"\x01\0"
