@@ -175,7 +175,8 @@ static Target target_of_rate(Job *job, const Need *need, const char *current, In
     if (replaced && insistence == INSIST_NEVER && !(found && found->in_use))
         return as_it_is;
     const char *rate = arena_printf(&job->scratch, "%" PRId64, throttles_rate(job));
-    return (Target){rate, rate, .earlier = earlier_rate(job, need, current, asked)};
+    return (Target){rate, rate, .earlier = earlier_rate(job, need, current, asked),
+                    .still_owed = found_rate_has_owner(found)};
 }
 
 static Debt debt_of(const Job *job, const Need *need, Target target)
