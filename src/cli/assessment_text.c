@@ -92,14 +92,6 @@ static void add_unknowns(const Assessment *assessment, Doc *doc)
     add_unchecked(assessment->snapshot, doc);
 }
 
-static const char *address_of(Arena *arena, const char *host, int port)
-{
-    if (!host)
-        return "";
-    return strchr(host, ':') ? arena_printf(arena, "[%s]:%d", host, port)
-                             : arena_printf(arena, "%s:%d", host, port);
-}
-
 static const char *count_if_any(Arena *arena, int64_t count)
 {
     return count == 0 ? "" : arena_strdup(arena, fmt_count(count).text);
@@ -111,7 +103,7 @@ static void add_broker(Table *table, const BrokerLoad *load)
     const Broker *broker = load->broker;
     table_cell(table, "%d", broker->id);
     table_cell(table, "%s", broker->starting ? "starting" : broker_state_name(broker->state));
-    table_cell(table, "%s", address_of(arena, broker->host, broker->port));
+    table_cell(table, "%s", broker->host ? fmt_address(broker->host, broker->port).text : "");
     table_cell(table, "%s", broker->rack ? broker->rack : "");
     table_cell(table, "%s", fmt_count(load->leaders).text);
     table_cell(table, "%s", fmt_count(load->replicas).text);

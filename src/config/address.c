@@ -1,6 +1,7 @@
 #include "config/address.h"
 
 #include "base/buf.h"
+#include "base/format.h"
 #include "base/ids.h"
 #include "base/parse.h"
 #include "base/text.h"
@@ -126,20 +127,12 @@ void address_note_scheme(const char *text, const char **scheme)
     }
 }
 
-static void put_address(Buf *out, Address address)
-{
-    bool bracketed = strchr(address.host, ':') != NULL;
-    buf_printf(out, "%s%s%s", bracketed ? "[" : "", address.host, bracketed ? "]" : "");
-    if (address.port)
-        buf_printf(out, ":%d", address.port);
-}
-
 const char *address_join(Arena *arena, const AddressList *list)
 {
     Buf text = {0};
     FOR_EACH (const Address, address, *list) {
         buf_puts(&text, text.length ? "," : "");
-        put_address(&text, *address);
+        buf_puts(&text, fmt_address(address->host, address->port).text);
     }
     return buf_finish(&text, arena);
 }
@@ -198,9 +191,9 @@ const char *address_map_join(Arena *arena, const AddressMap *map)
     Buf text = {0};
     FOR_EACH (const Redirect, redirect, *map) {
         buf_puts(&text, text.length ? "," : "");
-        put_address(&text, redirect->advertised);
+        buf_puts(&text, fmt_address(redirect->advertised.host, redirect->advertised.port).text);
         buf_putc(&text, '=');
-        put_address(&text, redirect->actual);
+        buf_puts(&text, fmt_address(redirect->actual.host, redirect->actual.port).text);
     }
     return buf_finish(&text, arena);
 }
