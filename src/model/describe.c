@@ -192,6 +192,8 @@ static void describe_standing(Doc *doc, const Snapshot *snapshot, const BrokerLo
 
 static void describe_log_dirs(Doc *doc, const Snapshot *snapshot, const Broker *broker)
 {
+    if (broker->state == BROKER_DOWN && broker->log_dirs.count > 0)
+        doc_add(doc, ROLE_DIM, 0, "Its log directories, as last seen before it went down:");
     FOR_EACH (const LogDir, dir, broker->log_dirs) {
         int percent = log_dir_percent(dir);
         if (dir->offline)

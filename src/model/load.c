@@ -94,7 +94,8 @@ BrokerLoads broker_loads_empty(Arena *arena, const Snapshot *snapshot)
     FOR_EACH (const Broker, broker, snapshot->brokers) {
         int fullest = UNKNOWN;
         FOR_EACH (const LogDir, dir, broker->log_dirs)
-            fullest = MAX_OF(fullest, log_dir_percent(dir));
+            if (broker->state != BROKER_DOWN)
+                fullest = MAX_OF(fullest, log_dir_percent(dir));
         BrokerLoad *load = LIST_ADD(arena, loads, (BrokerLoad){.broker = broker, .disk_percent = fullest});
         if (!looked)
             load->replicas = load->leaders = load->out_of_sync = load->awaited_by = UNKNOWN;

@@ -21,6 +21,7 @@ typedef struct Poll {
     uint64_t serial;       /* differs whenever the snapshot does */
     int64_t silent_since;  /* since when no broker has answered, on the wall clock; 0 while one does */
     Error error;           /* why, if `silent_since` is set */
+    AddressText via;       /* the broker that gave the snapshot; empty while none answers, and for a file */
 } Poll;
 
 typedef struct FocusPartition {

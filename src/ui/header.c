@@ -1,6 +1,7 @@
 #include "ui/header.h"
 
 #include "base/clock.h"
+#include "config/address.h"
 #include "ui/keys.h"
 #include "ui/panes/panes.h"
 #include "ui/transport.h"
@@ -113,17 +114,22 @@ static Line marks_of(const Scene *scene, Arena *arena)
     return line;
 }
 
-static void put_brokers(Line *line, const Snapshot *snapshot)
+static void put_brokers(Line *line, const Scene *scene)
 {
-    size_t up = brokers_in(snapshot, BROKER_UP), unknown = brokers_in(snapshot, BROKER_UNKNOWN);
+    const Snapshot *snapshot = scene->snapshot;
+    size_t up = brokers_in(snapshot, BROKER_UP), unknown = brokers_in(snapshot, BROKER_UNKNOWN), empty = 0;
+    FOR_EACH (const BrokerLoad, load, scene->loads)
+        empty += load->broker->state == BROKER_DOWN && load->replicas == 0 && scene->gaps.count == 0;
     if (snapshot->brokers.count == 0) {
         line_put(line, STYLE_DIM, " brokers ?");
         return;
     }
-    line_printf(line, up + unknown == snapshot->brokers.count ? STYLE_PLAIN : STYLE_CRITICAL,
+    line_printf(line, up + unknown + empty == snapshot->brokers.count ? STYLE_PLAIN : STYLE_CRITICAL,
                 " brokers %zu/%zu", up, snapshot->brokers.count);
     if (unknown > 0)
         line_printf(line, STYLE_WARNING, ", %zu unknown", unknown);
+    if (empty > 0)
+        line_printf(line, STYLE_WARNING, ", %zu down and empty", empty);
 }
 
 static Line cluster_line(const Scene *scene, Arena *arena, int width)
@@ -131,17 +137,17 @@ static Line cluster_line(const Scene *scene, Arena *arena, int width)
     const Snapshot *snapshot = scene->snapshot;
     Line line = {.arena = arena}, name = {.arena = arena}, marks = marks_of(scene, arena);
     if (snapshot) {
-        put_brokers(&line, snapshot);
+        put_brokers(&line, scene);
         if (snapshot->mode != MODE_UNKNOWN)
             line_put(&line, STYLE_PLAIN, snapshot->mode == MODE_KRAFT ? "  KRaft" : "  ZooKeeper");
         line_printf(&line, STYLE_DIM, "  cluster %s", snapshot->cluster_id ? snapshot->cluster_id : "?");
     }
     if (scene_has_only_logs(scene))
         line_put(&line, STYLE_DIM, " no cluster given");
-    if (scene->settings->brokers.count > 0 && scene_is_live(scene)) {
-        const Address *first = &scene->settings->brokers.items[0];
-        line_printf(&name, STYLE_DIM, "via %s", fmt_address(first->host, first->port).text);
-    }
+    if (*scene->poll.via.text)
+        line_printf(&name, STYLE_DIM, "via %s", scene->poll.via.text);
+    else if (scene->settings->brokers.count > 0 && scene_is_live(scene))
+        line_printf(&name, STYLE_DIM, "trying %s", address_join(arena, &scene->settings->brokers));
     int room = width - line_width(&marks) - 1;
     line_append_if_fits(&line, &name, 1 + (snapshot != NULL), room - 1);
     line_clip(&line, room - 1);

@@ -97,6 +97,22 @@ TEST(a_loss_is_dated_and_keeps_the_last_watermark)
     snapshot_release(now);
 }
 
+TEST(a_dead_broker_keeps_its_directories_and_outlasts_its_replicas)
+{
+    Snapshot *now = fixture("broker 1 rack=a; dir /d total=9 usable=3; brokers 2; topic t; p 0 replicas=2,1");
+    for (int second = 1; second <= 2; second++)
+        now = follow(now, "brokers 2; topic t; p 0 replicas=2,1 leader=2 isr=2", second);
+    for (int second = 3; second <= 4; second++)
+        now = follow(now, "brokers 2; topic t; p 0 replicas=2", second);
+    const Broker *dead = snapshot_broker(now, 1);
+    assert_int_equal(dead->state, BROKER_DOWN);
+    assert_int_equal(dead->since, FIXTURE_NOW + 1000);
+    assert_string_equal(dead->rack, "a");
+    assert_string_equal(dead->log_dirs.items[0].path, "/d");
+    assert_int_equal(broker_loads(&now->arena, now).items[0].disk_percent, UNKNOWN);
+    snapshot_release(now);
+}
+
 TEST(samples_are_bounded)
 {
     const char *text = "brokers 1; topic t min=1; p 0 replicas=1";
@@ -204,6 +220,7 @@ int main(void)
         cmocka_unit_test(facts_that_no_longer_apply_are_dropped),
         cmocka_unit_test(a_failed_part_keeps_its_old_facts_and_its_new_error),
         cmocka_unit_test(a_loss_is_dated_and_keeps_the_last_watermark),
+        cmocka_unit_test(a_dead_broker_keeps_its_directories_and_outlasts_its_replicas),
         cmocka_unit_test(samples_are_bounded),
         cmocka_unit_test(a_frozen_view_has_one_gap_until_the_quorum_is_back),
         cmocka_unit_test(moves_out_of_view_and_a_lost_zookeeper_last_until_they_are_read_again),

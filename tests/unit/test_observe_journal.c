@@ -188,6 +188,22 @@ TEST(another_consoles_flapping_is_not_over_at_first_sight)
     chronicle_free(newcomer);
 }
 
+TEST(a_dead_broker_that_holds_nothing_is_told_once_by_any_console)
+{
+    const char *evacuated = "brokers 2; topic t min=1; p 0 replicas=2";
+    Chronicle *first = new_console(), *later = new_console();
+    see(first, "brokers 2; topic t min=1; p 0 replicas=2,1 leader=2 isr=2", 0);
+    see(later, "brokers 2; topic u min=1; p 0 replicas=2; gap hidden", 1);
+    assert_string_equal(lines(), "broker 1 is down|");
+    see(later, evacuated, 2);
+    see(first, "broker 1 down; brokers 2; topic t min=1; p 0 replicas=2", 3);
+    see(later, HEALTHY, 4);
+    assert_string_equal(lines(),
+                        "broker 1 is down|broker 1 is down, and holds no replicas|broker 1 is back|");
+    chronicle_free(first);
+    chronicle_free(later);
+}
+
 TEST(with_no_journal_the_timeline_still_shows_all)
 {
     settings.state_dir = arena_printf(&arena, "%s/below-a-file", settings.from.items[0]);
@@ -330,6 +346,8 @@ int main(void)
                                         remove_state_dir),
         cmocka_unit_test_setup_teardown(another_consoles_flapping_is_not_over_at_first_sight, make_state_dir,
                                         remove_state_dir),
+        cmocka_unit_test_setup_teardown(a_dead_broker_that_holds_nothing_is_told_once_by_any_console,
+                                        make_state_dir, remove_state_dir),
         cmocka_unit_test_setup_teardown(with_no_journal_the_timeline_still_shows_all, make_state_dir,
                                         remove_state_dir),
         cmocka_unit_test_setup_teardown(the_timeline_keeps_only_the_newest_lines, make_state_dir,

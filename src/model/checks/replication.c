@@ -206,9 +206,13 @@ void check_under_min_isr(Survey *survey)
     if (blocked.count == 0)
         return;
 
+    int64_t others = survey->counts.under_min_isr - (int64_t)blocked.count;
+    const char *which =
+        others > 0 ? arena_printf(survey->arena, "%s of the %s", fmt_count((int64_t)blocked.count).text,
+                                  fmt_counted(survey->counts.under_min_isr, "partition").text)
+                   : words_which_partitions(survey->arena, snapshot, &blocked);
     Finding *finding = survey_report(survey, FINDING_UNDER_MIN_ISR, SEVERITY_CRITICAL,
-                                     "%s under min ISR: acks=all writes fail",
-                                     words_which_partitions(survey->arena, snapshot, &blocked));
+                                     "%s under min ISR: acks=all writes fail", which);
     finding->brokers = ids_sorted(survey->arena, ids_union(survey->arena, missing, joining));
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "Producers get NOT_ENOUGH_REPLICAS. From Kafka 3.7, consumers see no new records there either, "
@@ -225,5 +229,9 @@ void check_under_min_isr(Survey *survey)
                 "Missing from the ISR: %s. Get them back in sync; lowering min ISR gives up durability, and "
                 "comes last.",
                 fmt_nodes("broker", ids_sorted(survey->arena, missing)).text);
+    if (others > 0)
+        doc_add(&finding->doc, ROLE_TEXT, 0,
+                "Not counted here: %s with every replica in sync, and fewer replicas than min ISR.",
+                fmt_counted(others, "partition").text);
     survey_attach(survey, finding, blocked);
 }

@@ -98,6 +98,9 @@ static void carry_broker(Snapshot *into, Broker *broker, const Broker *old)
         broker->port = clone.port;
         broker->rack = clone.rack;
     }
+    /* Of a dead broker, they are where to look for the cause, and for the records. */
+    if (!broker->log_dirs.count)
+        broker->log_dirs = clone.log_dirs;
     if (broker->state == BROKER_DOWN)
         return;
     if (lacks(into, PART_REACH) && old->state == BROKER_UNREACHABLE) {
@@ -106,8 +109,6 @@ static void carry_broker(Snapshot *into, Broker *broker, const Broker *old)
     }
     if (!broker->configs.count)
         broker->configs = clone.configs;
-    if (!broker->log_dirs.count)
-        broker->log_dirs = clone.log_dirs;
 }
 
 static void carry_topic(Snapshot *into, Topic *topic, const Topic *old)
@@ -204,6 +205,20 @@ void carry_parts(Snapshot *into, const Snapshot *from)
     }
 }
 
+/* Metadata has no trace of a dead broker that holds no replica. */
+static void keep_vanished_brokers(Snapshot *into, const Snapshot *previous)
+{
+    LIST(const Broker *) vanished = {0};
+    FOR_EACH (const Broker, old, previous->brokers)
+        if (!snapshot_broker(into, old->id))
+            LIST_ADD(&into->arena, vanished, old);
+    if (vanished.count == 0 || lacks(into, PART_PARTITIONS))
+        return;
+    FOR_EACH (const Broker *, old, vanished)
+        carry_broker(into, snapshot_add_broker(into, (*old)->id, BROKER_DOWN), *old);
+    snapshot_index(into, BROKER_DOWN);
+}
+
 static void date_brokers(Snapshot *into, const Snapshot *previous)
 {
     FOR_EACH (Broker, broker, into->brokers) {
@@ -252,6 +267,7 @@ void carry_history(Snapshot *into, const Snapshot *previous)
     trails_extend(into, previous ? &previous->past : NULL);
     if (!previous)
         return;
+    keep_vanished_brokers(into, previous);
     flaps_extend(into, previous);
     date_brokers(into, previous);
     starting_mark_watched(into);

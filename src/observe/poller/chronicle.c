@@ -14,6 +14,8 @@
 
 /* The state of a subject about which there is nothing to say. */
 #define FINE "ok"
+#define EMPTIED "emptied"
+#define BROKER "broker " /* and its id, as a subject's name */
 
 typedef char State[24];
 
@@ -179,14 +181,14 @@ static bool can_rule_out(const Snapshot *snapshot, const FindingKind *kind, cons
     return evidence_holds(snapshot, kind->needs & ~(unsigned)NEEDS_NO_GAPS);
 }
 
-static void see_broker(Chronicle *chronicle, const Broker *broker, Arena *arena)
+static void see_broker(Chronicle *chronicle, const Broker *broker, Subject *subject, Arena *arena)
 {
-    Subject *subject = subject_named(chronicle, arena_printf(arena, "broker %d", broker->id));
     Observation seen = {broker->state == BROKER_UP ? FINE : broker_state_name(broker->state),
                         .tone = TONE_GOOD};
     if (!is_news(subject, seen.state))
         return;
-    const char *what = text_equal(subject->journaled, "down") ? "is back" : "answers again";
+    bool was_down = text_equal(subject->journaled, "down") || text_equal(subject->journaled, EMPTIED);
+    const char *what = was_down ? "is back" : "answers again";
     if (broker->state == BROKER_DOWN) {
         what = broker->since == UNKNOWN ? "is down" : "left the cluster";
         seen.tone = TONE_CRITICAL;
@@ -196,6 +198,37 @@ static void see_broker(Chronicle *chronicle, const Broker *broker, Arena *arena)
     }
     seen.text = arena_printf(arena, "%s %s", subject->name, what);
     tell(chronicle, subject, seen);
+}
+
+/* A dead broker is no fault once it holds nothing. A console that was opened since does not even know it. */
+static void see_emptied(Chronicle *chronicle, const Snapshot *snapshot, Subject *subject, Arena *arena)
+{
+    const char *text = arena_printf(arena, "%s is down, and holds no replicas", subject->name);
+    if (can_rule_out(snapshot, &finding_kinds[FINDING_BROKER_DOWN], subject) && is_news(subject, EMPTIED))
+        tell(chronicle, subject, (Observation){EMPTIED, text, .tone = TONE_INFO});
+}
+
+static void see_brokers(Chronicle *chronicle, const Snapshot *snapshot, const BrokerLoads *loads,
+                        Arena *arena)
+{
+    FOR_EACH (const BrokerLoad, load, *loads) {
+        Subject *subject = subject_named(chronicle, arena_printf(arena, BROKER "%d", load->broker->id));
+        if (load->broker->state == BROKER_DOWN && load->replicas == 0) {
+            see_emptied(chronicle, snapshot, subject, arena);
+        } else {
+            subject->gaps = (int64_t)snapshot->gaps.count;
+            see_broker(chronicle, load->broker, subject, arena);
+        }
+    }
+    /* Telling reads the journal, which can add subjects. */
+    for (size_t i = 0; i < chronicle->subjects.count; i++) {
+        Subject *subject = chronicle->subjects.items[i];
+        int64_t id;
+        if (text_starts_with(subject->name, BROKER) && !text_equal(subject->journaled, FINE) &&
+            parse_int(subject->name + strlen(BROKER), 0, INT32_MAX, &id) &&
+            !snapshot_broker(snapshot, (int32_t)id))
+            see_emptied(chronicle, snapshot, subject, arena);
+    }
 }
 
 static void see_offline(Chronicle *chronicle, const Snapshot *snapshot, Arena *arena)
@@ -260,11 +293,11 @@ static void see_finding(Chronicle *chronicle, const Snapshot *snapshot, const Fi
     tell(chronicle, subject, seen);
 }
 
-static void see_findings(Chronicle *chronicle, const Snapshot *snapshot, Arena *arena)
+static void see_findings(Chronicle *chronicle, const Snapshot *snapshot, const FindingList *findings,
+                         Arena *arena)
 {
-    FindingList findings = findings_of(snapshot, arena);
     for (FindingId id = 0; id < FINDING_COUNT; id++) {
-        const Finding *finding = findings_find(&findings, finding_kinds[id].id);
+        const Finding *finding = findings_find(findings, finding_kinds[id].id);
         bool told_otherwise =
             id == FINDING_BROKER_DOWN || id == FINDING_BROKER_UNREACHABLE || id == FINDING_PARTITIONS_OFFLINE;
         if (!told_otherwise)
@@ -331,10 +364,10 @@ void chronicle_see(Chronicle *chronicle, const Snapshot *snapshot, const Snapsho
 
     /* Until every broker has been tried, the absence of a fault means nothing. */
     if (snapshot->parts[PART_REACH].at) {
-        FOR_EACH (const Broker, broker, snapshot->brokers)
-            see_broker(chronicle, broker, &arena);
+        Overview overview = overview_of(&arena, snapshot);
+        see_brokers(chronicle, snapshot, &overview.loads, &arena);
         see_offline(chronicle, snapshot, &arena);
-        see_findings(chronicle, snapshot, &arena);
+        see_findings(chronicle, snapshot, &overview.findings, &arena);
     }
     arena_free(&arena);
 }

@@ -46,11 +46,20 @@ void desk_publish(Desk *desk, const Snapshot *snapshot, const Error *silence)
     poll->snapshot = snapshot_retain(snapshot);
     poll->serial += snapshot != old;
     poll->error = silence ? *silence : (Error){0};
+    if (silence)
+        poll->via = (AddressText){0};
     if (!silence || !poll->silent_since)
         poll->silent_since = silence ? clock_wall() : 0;
     ring(desk);
     pthread_mutex_unlock(&desk->mutex);
     snapshot_release(old);
+}
+
+void desk_set_via(Desk *desk, Address broker)
+{
+    pthread_mutex_lock(&desk->mutex);
+    desk->poll.via = broker.host ? fmt_address(broker.host, broker.port) : (AddressText){0};
+    pthread_mutex_unlock(&desk->mutex);
 }
 
 Poll desk_take(Desk *desk)

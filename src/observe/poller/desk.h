@@ -41,6 +41,8 @@ void desk_close(Desk *desk);
 /* Retains the snapshot, which may be NULL. `silence` is NULL while a broker answers. Only one thread may
  * publish; with an appraiser, a new snapshot must not be shared yet. */
 void desk_publish(Desk *desk, const Snapshot *snapshot, const Error *silence);
+/* Names the broker that answers, until the next silence. With no host, it names none. */
+void desk_set_via(Desk *desk, Address broker);
 Poll desk_take(Desk *desk);
 /* The id of the published snapshot's cluster, or NULL. */
 const char *desk_cluster(Desk *desk, Arena *arena);

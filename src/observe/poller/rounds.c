@@ -63,6 +63,7 @@ static void publish(Rounds *rounds, Snapshot *next, Snapshot *details, Snapshot 
     past_read(rounds->observer, next);
     carry_history(next, previous);
 
+    desk_set_via(rounds->desk, rounds->observer->source);
     desk_publish(rounds->desk, next, NULL);
     chronicle_see(rounds->chronicle, next, previous, clock_monotonic());
     snapshot_release(rounds->current);

@@ -86,7 +86,9 @@ static void put_notes(Line *line, const Scene *scene, const BrokerLoad *load)
         line_printf(line, STYLE_STRONG, "restores %s under min ISR", fmt_count(load->restores_min_isr).text);
     else if (broker->error)
         line_put(line, STYLE_WARNING, broker->error);
-    else if (failed > 0)
+    else if (broker->state == BROKER_DOWN && load->replicas == 0 && scene->gaps.count == 0)
+        line_put(line, STYLE_PLAIN, "holds no replicas");
+    else if (failed > 0 && broker->state != BROKER_DOWN)
         line_printf(line, STYLE_CRITICAL, "%s of %zu log dirs failed", fmt_count(failed).text,
                     broker->log_dirs.count);
     else if (load->out_of_sync > 0)
@@ -112,8 +114,11 @@ static void format(RowCanvas *row, const void *item)
 
     line_printf(line, STYLE_PLAIN, "%d", broker->id);
     line_tab(line, AT_STATE);
-    line_put(line, styles[broker->state], broker_state_name(broker->state));
-    if (broker->state == BROKER_DOWN && broker->since != UNKNOWN)
+    if (broker->starting)
+        line_put(line, STYLE_WARNING, "starting");
+    else
+        line_put(line, styles[broker->state], broker_state_name(broker->state));
+    if (broker->state == BROKER_DOWN && !broker->starting && broker->since != UNKNOWN)
         line_printf(line, STYLE_DIM, " %s", fmt_duration(MAX_OF(row->scene->now - broker->since, 0)).text);
     line_column(line, AT_RACK);
     line_put(line, broker->rack ? STYLE_PLAIN : STYLE_DIM, broker->rack ? broker->rack : "-");
