@@ -32,13 +32,11 @@ steps:
       - for: gaps
         text: "This view is incomplete: {{item}}"
         style: warning
-      - findings: [zookeeper-down, quorum-no-leader, broker-down, log-dir-offline, broker-unreachable, coordinator-offline]
+      - findings: [zookeeper-down, quorum-no-leader, broker-down, broker-starting, log-dir-offline, broker-unreachable, coordinator-offline]
       - if: offline > 0
         text: "{{offline}} offline: no reads or writes. In {{offline_topics}}."
         style: critical
-      - if: under_min_isr > 0
-        text: "{{under_min_isr}} under min ISR: acks=all writes fail."
-        style: critical
+      - findings: [under-min-isr, rf-below-min-isr]
       - if: under_replicated > 0
         text: "{{under_replicated}} under-replicated: serving, with less margin."
         style: warning
@@ -64,12 +62,30 @@ steps:
       and not finding('broker-unreachable') and not finding('log-dir-offline')
       and not (logs_given and still_logged('disk-full', 'open-files', 'out-of-memory', 'log-dir-offline', 'zk-session'))
     body:
-      - if: count(lost_brokers) > 0
+      - if: known(finding('zookeeper-down')) and finding('zookeeper-down')
+        text: Bring ZooKeeper back first. Until then no broker can start, so stop none.
+        style: critical
+      - findings: [empty-leader-waiting]
+      - if: known(start_is_risky) and start_is_risky
         body:
-          - if: count(lost_brokers) == 1
-            text: Start {{lost_brokers|broker}} again. That is nearly always the right fix.
-          - if: count(lost_brokers) > 1
-            text: "Start the brokers in this order: {{lost_brokers}}. That is nearly always the right fix."
+          - text: Before you start a broker
+            style: heading
+          - show: start_risks
+      - if: known(starting_brokers) and count(starting_brokers) > 0
+        text: Wait for {{starting_brokers|broker}}. Loading logs can take an hour, and a restart begins it again.
+        style: warning
+      - if: count(stopped_brokers) > 0
+        body:
+          - if: not (known(start_is_risky) and start_is_risky)
+            body:
+              - if: count(stopped_brokers) == 1
+                text: Start {{stopped_brokers|broker}} again. That is nearly always the right fix.
+              - if: count(stopped_brokers) > 1
+                text: "Start the brokers in this order: {{stopped_brokers}}. That is nearly always the right fix."
+          - if: known(start_is_risky) and start_is_risky
+            text: Only then start {{stopped_brokers|broker}} again.
+          - if: not known(starting_brokers)
+            text: A broker that is loading its logs looks dead from here, so see first whether it runs.
           - if: offline > 0
             text: >
               Never start one whose disks are gone: an empty last leader can erase the other copies.
@@ -79,7 +95,7 @@ steps:
             text: If it will not return, skip this step.
       - if: not known(lost_brokers)
         text: Start any broker that is down, unless its disks are gone. An empty last leader can erase the other copies.
-      - findings: [log-dir-offline, empty-leader-waiting, broker-unreachable]
+      - findings: [log-dir-offline, broker-unreachable]
       - logs: [disk-full, open-files, out-of-memory, log-dir-offline, zk-session, corrupt-log, cluster-id-mismatch]
       - if: logs_given and logged('disk-full')
         body:
@@ -130,7 +146,7 @@ steps:
       - if: count(lost_brokers) == 0 and known(time_to_recover)
         text: The count is falling, with about {{time_to_recover}} to go.
         style: good
-      - for: lost_brokers
+      - for: stopped_brokers
         limit: 3
         body:
           - text: Why did broker {{broker.id}} die?
@@ -171,7 +187,7 @@ steps:
         body:
           - text: This loses data. Do it only if every in-sync copy is gone for good.
             style: critical
-          - findings: [empty-leader-waiting]
+          - findings: [broker-starting, empty-leader-waiting]
           - for: electable_partitions
             body:
               - text: "{{partition.name}}"
@@ -229,6 +245,9 @@ steps:
           - command: kmedic report
       - if: offline == 0 and count(cut_partitions) == 0
         text: No partition is offline, so there is nothing to elect.
+      - if: offline == 0 and count(cut_partitions) == 0 and not known(groups_past_cut)
+        text: The groups have not been read. If that lasts, and nobody has held an unclean election, skip this step.
+        style: dim
 
   - id: replace
     title: Replace the lost replicas
@@ -239,7 +258,7 @@ steps:
       - findings: [move-stalled, orphan-throttle]
       - if: finding('move-stalled')
         body:
-          - A move waits for ever for a broker that is down. Start that broker, or cancel the move and draft another.
+          - A move waits for ever for a broker that is down. Bring it back, as in step 2, or cancel the move and draft another.
           - action: cancel-moves
             label: Cancel the moves
       - if: finding('orphan-throttle') and moving == 0
@@ -250,6 +269,9 @@ steps:
       - if: lost_replicas > 0
         body:
           - "Lost with {{lost_brokers|broker}}: {{lost_replicas|replica}}. Replace only those of a broker that will not return."
+          - if: known(starting_brokers) and count(starting_brokers) > 0
+            text: "Starting, and likely to return: {{starting_brokers|broker}}."
+            style: warning
           - The plan copies them to live brokers under a throttle, those most at risk first. Review it before you confirm.
           - if: offline > 0
             text: "It leaves out {{offline|offline partition}}: there is no leader to copy from. Do step 3 first."
@@ -294,7 +316,7 @@ steps:
       - if: count(low_min_isr_topics) > 0
         text: Set min ISR 2, with three replicas, on {{low_min_isr_topics}}.
         style: warning
-      - findings: [min-isr-equals-rf, unclean-election-enabled, single-rack]
+      - findings: [replication-lowered, min-isr-lowered, min-isr-equals-rf, unclean-election-enabled, single-rack]
       - if: finding('unclean-election-enabled')
         text: Set unclean.leader.election.enable=false, unless the owner would rather lose records than wait.
       - if: finding('single-rack')

@@ -78,7 +78,19 @@ steps:
                 label: Clear the throttles that have no move behind them
           - if: count(lost_brokers) > 0
             body:
-              - Start {{lost_brokers|broker}} again. Writes resume as soon as enough replicas catch up.
+              - if: known(start_is_risky) and start_is_risky
+                body:
+                  - text: Before you start a broker
+                    style: heading
+                  - show: start_risks
+              - if: known(starting_brokers) and count(starting_brokers) > 0
+                text: Wait for {{starting_brokers|broker}}. Loading logs can take an hour, and a restart begins it again.
+                style: warning
+              - if: count(stopped_brokers) > 0
+                text: Start {{stopped_brokers|broker}} again. Writes resume as soon as enough replicas catch up.
+              - if: count(stopped_brokers) > 0 and offline > 0
+                text: "Never start one whose disks are gone: an empty last leader can erase the other copies."
+                style: critical
               - The broker-loss runbook finds why a broker died. Move its replicas only if it will not return.
               - for: lost_brokers
                 action: evacuate
@@ -93,7 +105,7 @@ steps:
             style: good
           - If writes cannot wait for this, skip the step.
       - if: not known(starved_topics)
-        text: Start any broker that is down. For one that runs and is outside the ISR, see the replica-fetcher runbook.
+        text: Start any broker that is down, unless its disks are gone. For one that runs and is outside the ISR, see the replica-fetcher runbook.
       - logs: [disk-full, out-of-memory, open-files, log-dir-offline, corrupt-log, connection, tls, sasl, isr-flapping]
       - if: count(starved_topics) == 0
         text: No topic is under min ISR because of a missing replica.
@@ -177,8 +189,8 @@ steps:
         style: good
 
   - id: restore
-    title: Leave no min ISR lowered
-    done: count(lowered_topics) == 0
+    title: Put back what a plan lowered
+    done: count(lowered_topics) == 0 and count(reduced_topics) == 0
     body:
       - for: lowered_topics
         limit: 10
@@ -191,8 +203,19 @@ steps:
             with: {id: "{{topic.lowered_by}}"}
           - if: topic.in_sync < topic.usual_min_isr
             text: Only {{topic.in_sync}} in sync, so putting it back would block writes again. Finish step 2 first.
-      - if: count(lowered_topics) == 0
-        text: No plan has left a min ISR lowered.
+      - for: reduced_topics
+        limit: 10
+        body:
+          - text: "{{topic.name}} has {{topic.replicas|replica}}, and had {{topic.usual_replicas}}."
+            style: warning
+          - if: count(live_brokers) >= topic.usual_replicas
+            action: set-replication
+            label: Give {{topic.name}} {{topic.usual_replicas|replica}} again
+            with: {topic: "{{topic.name}}", factor: "{{topic.usual_replicas}}"}
+          - if: count(live_brokers) < topic.usual_replicas
+            text: The cluster has {{count(live_brokers)|live broker}}, so add a broker first.
+      - if: count(lowered_topics) == 0 and count(reduced_topics) == 0
+        text: No plan has left a min ISR or a replication factor lowered.
         style: good
 
   - id: defaults

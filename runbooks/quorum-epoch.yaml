@@ -49,6 +49,12 @@ steps:
           - "The finding has the commands, with the old directory id:"
           - command: kmedic status
       - for: down_voters
+        if: known(start_is_risky) and start_is_risky and voter.id in down_brokers
+        body:
+          - text: Before you start a voter that is also a broker
+            style: heading
+          - show: start_risks
+      - for: down_voters
         body:
           - "Start voter {{voter.id}} on {{voter.host}}. If it runs, test its listener from the other controllers:"
           - command: nc -vz -- {{voter.host}} {{voter.port}}

@@ -59,7 +59,7 @@ static bool heard_zookeeper(const Snapshot *snapshot)
 
 static bool knows_journal(const Snapshot *snapshot)
 {
-    return snapshot->source != SOURCE_TEXT;
+    return snapshot->source != SOURCE_TEXT && !snapshot->parts[PART_JOURNAL].error;
 }
 
 static bool searched_transactions(const Snapshot *snapshot)

@@ -2,6 +2,7 @@
 #include "runbook/facts.h"
 
 #include "base/text.h"
+#include "model/starting.h"
 #include "model/survivors.h"
 #include "runbook/tally.h"
 
@@ -100,7 +101,8 @@ static Value read_under_min_isr_partitions(const Facts *facts)
 
 static Value read_cut_partitions(const Facts *facts)
 {
-    return value_partitions(facts->tally->cut);
+    bool unread = facts->tally->cut.count == 0 && facts->snapshot->parts[PART_JOURNAL].error;
+    return unread ? VALUE_UNKNOWN : value_partitions(facts->tally->cut);
 }
 
 static Value read_groups_past_cut(const Facts *facts)
@@ -110,11 +112,8 @@ static Value read_groups_past_cut(const Facts *facts)
     FOR_EACH (const Overrun, overrun, overruns)
         if (groups.count == 0 || !text_equal(groups.items[groups.count - 1], overrun->group))
             LIST_ADD(facts->arena, groups, overrun->group);
-    if (groups.count == 0 && !snapshot_knows(facts->snapshot, PART_GROUPS))
-        FOR_EACH (const Cut, cut, facts->snapshot->past.cuts)
-            if (cut->groups.count > 0)
-                return VALUE_UNKNOWN;
-    return value_texts(groups);
+    return groups.count > 0 || snapshot_knows(facts->snapshot, PART_GROUPS) ? value_texts(groups)
+                                                                            : VALUE_UNKNOWN;
 }
 
 static Value read_hanging_transactions(const Facts *facts)
@@ -152,6 +151,29 @@ static Value read_down_brokers(const Facts *facts)
 static Value read_lost_brokers(const Facts *facts)
 {
     return seen_brokers(facts, facts->tally->lost);
+}
+
+static Value read_starting_brokers(const Facts *facts)
+{
+    IdList starting = brokers_starting(facts->arena, facts->snapshot);
+    return starting.count > 0 || evidence_holds(facts->snapshot, finding_kinds[FINDING_BROKER_STARTING].needs)
+               ? value_brokers(starting)
+               : VALUE_UNKNOWN;
+}
+
+static Value read_stopped_brokers(const Facts *facts)
+{
+    return read_lost_brokers(facts).known ? value_brokers(facts->tally->stopped) : VALUE_UNKNOWN;
+}
+
+static Value read_start_is_risky(const Facts *facts)
+{
+    return seen_flag(facts, facts->tally->start_risks.lines.count > 0);
+}
+
+static Value read_start_risks(const Facts *facts)
+{
+    return (Value){.known = true, .table = facts->tally->start_risks};
 }
 
 static Value read_unreachable_brokers(const Facts *facts)
@@ -251,6 +273,13 @@ const Fact cluster_facts[] = {
      "those that are down, the one to bring back first in front"},
     {"lost_brokers", TYPE_BROKERS, OF_CLUSTER, read_lost_brokers,
      "the same, less those that no longer hold a replica"},
+    {"starting_brokers", TYPE_BROKERS, OF_CLUSTER, read_starting_brokers,
+     "down, with a process that runs, as when it loads its logs"},
+    {"stopped_brokers", TYPE_BROKERS, OF_CLUSTER, read_stopped_brokers,
+     "the lost ones that are not seen to be starting"},
+    {"start_is_risky", TYPE_FLAG, OF_CLUSTER, read_start_is_risky,
+     "starting the brokers that are down would or may erase records"},
+    {"start_risks", TYPE_TABLE, OF_CLUSTER, read_start_risks, "which records, and how to keep them"},
     {"unreachable_brokers", TYPE_BROKERS, OF_CLUSTER, read_unreachable_brokers,
      "listed, with no answer from here"},
     {"behind_brokers", TYPE_BROKERS, OF_CLUSTER, read_behind_brokers,

@@ -4,6 +4,7 @@
 #include "base/parse.h"
 #include "base/text.h"
 #include "model/min_isr.h"
+#include "model/replication.h"
 #include "model/words.h"
 #include "runbook/tally.h"
 
@@ -101,7 +102,27 @@ static Value read_lowered_topics(const Facts *facts)
     if (facts->snapshot->past.debts.count > 0)
         return topics_where(facts, is_lowered);
     /* Without the cluster's id, there is no journal to tell. */
-    return facts->snapshot->cluster_id ? value_texts((StringList){0}) : (Value){0};
+    bool read = facts->snapshot->cluster_id && !facts->snapshot->parts[PART_JOURNAL].error;
+    return read ? value_texts((StringList){0}) : (Value){0};
+}
+
+static Value read_reduced_topics(const Facts *facts)
+{
+    const FindingKind *kind = &finding_kinds[FINDING_REPLICATION_LOWERED];
+    const Finding *finding = findings_find(facts->findings, kind->id);
+    if (finding)
+        return value_texts(finding->topics);
+    return evidence_holds(facts->snapshot, NEEDS_JOURNAL) ? value_texts((StringList){0}) : VALUE_UNKNOWN;
+}
+
+static Value read_usual_replicas(const Facts *facts)
+{
+    int64_t most = margin_of(facts->snapshot, facts->topic).replicas, earlier;
+    FOR_EACH (const Debt, debt, facts->snapshot->past.debts)
+        if (text_equal(debt->name, facts->topic->name) && replication_is_owed(facts->snapshot, debt) &&
+            parse_int(debt->earlier, 1, INT32_MAX, &earlier))
+            most = MAX_OF(most, earlier);
+    return value_number(most);
 }
 
 static Value read_lag_limit(const Facts *facts)
@@ -207,10 +228,14 @@ const Fact topic_facts[] = {
      "with fewer replicas than their usual min ISR"},
     {"lowered_topics", TYPE_TOPICS, OF_CLUSTER, read_lowered_topics,
      "whose min ISR a plan lowered, until it is put back"},
+    {"reduced_topics", TYPE_TOPICS, OF_CLUSTER, read_reduced_topics,
+     "whose replication factor a plan lowered, until it is put back"},
     {"isr_lag_limit", TYPE_SECONDS, OF_CLUSTER, read_lag_limit,
      "the lowest `replica.lag.time.max.ms` of any broker"},
     {"topic.name", TYPE_TEXT, OF_TOPIC, read_name, "its name"},
     {"topic.replicas", TYPE_NUMBER, OF_TOPIC, read_replicas, "the fewest replicas of any of its partitions"},
+    {"topic.usual_replicas", TYPE_NUMBER, OF_TOPIC, read_usual_replicas,
+     "its replicas before any plan dropped dead ones"},
     {"topic.in_sync", TYPE_NUMBER, OF_TOPIC, read_in_sync,
      "the fewest in sync, among its partitions with a leader"},
     {"topic.min_isr", TYPE_NUMBER, OF_TOPIC, read_min_isr, "its min ISR"},

@@ -2,10 +2,12 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
+#include "base/parse.h"
 #include "base/text.h"
-#include "journal/journal.h"
+#include "journal/incidents.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define QUIET_LIMIT MINUTES(12 * 60)
 
@@ -13,6 +15,7 @@ struct Marks {
     Arena arena;
     Journal *journal;
     LIST(Mark) marks; /* oldest first */
+    Incidents incidents;
 };
 
 static const char *const events[] = {
@@ -29,9 +32,26 @@ static void remember(Marks *progress, Mark mark)
     LIST_ADD(&progress->arena, progress->marks, mark);
 }
 
+/* What was decided about a broker's loss does not hold for its next one, whichever console saw it return. */
+static void take_return(Marks *progress, const Entry *entry)
+{
+    const char *subject = json_get_string(entry->fields, "subject");
+    int64_t id;
+    if (!subject || !text_starts_with(subject, "broker ") ||
+        !text_equal(json_get_string(entry->fields, "state"), "ok") ||
+        !parse_int(subject + strlen("broker "), 0, INT32_MAX, &id))
+        return;
+    FOR_EACH (Mark, mark, progress->marks)
+        if (ids_contain(mark->lost, (int32_t)id))
+            mark->lost = ids_minus(&progress->arena, mark->lost, IDS((int32_t)id));
+}
+
 static void take_entry(void *context, const Entry *entry)
 {
     Marks *progress = context;
+    incidents_take(&progress->incidents, entry);
+    if (entry->type == ENTRY_OBSERVED)
+        take_return(progress, entry);
     if (entry->type != ENTRY_RUNBOOK)
         return;
     for (MarkKind kind = MARK_SKIP; kind <= MARK_CALM; kind++)
@@ -60,6 +80,7 @@ void progress_close(Marks *progress)
     if (!progress)
         return;
     journal_close(progress->journal);
+    incidents_free(&progress->incidents);
     arena_free(&progress->arena);
     free(progress);
 }
@@ -70,6 +91,23 @@ bool progress_refresh(Marks *progress)
     /* An unreadable journal leaves steps open, which is the safe side. */
     (void)journal_read(progress->journal, take_entry, progress, NULL);
     return progress->marks.count != before;
+}
+
+bool progress_in_incident(const Marks *progress, int64_t now)
+{
+    return incidents_began(&progress->incidents, now) != UNKNOWN;
+}
+
+/* A mark can come a moment before its incident's first line, so it is the end that counts. */
+static bool outlived_its_incident(const Marks *progress, const Mark *mark, int64_t now)
+{
+    Arena scratch = {0};
+    IncidentList incidents = incidents_list(&scratch, &progress->incidents);
+    bool ended = false;
+    FOR_EACH (const Incident, incident, incidents)
+        ended |= mark->at <= incident->until && incident->until < now;
+    arena_free(&scratch);
+    return ended;
 }
 
 /* Whether the brokers that are lost now were lost then, and have not been back in between. */
@@ -94,7 +132,10 @@ const Mark *progress_mark(const Marks *progress, const RunbookView *view, const 
         if (later_at - mark->at > QUIET_LIMIT || (troubled_later && !mark->troubled))
             return NULL;
         if (mark->kind != MARK_CALM && text_equal(mark->step, step))
-            return mark->kind != MARK_REOPEN && same_losses(mark, view, snapshot) ? mark : NULL;
+            return mark->kind != MARK_REOPEN && same_losses(mark, view, snapshot) &&
+                           !outlived_its_incident(progress, mark, snapshot->at)
+                       ? mark
+                       : NULL;
         troubled_later |= mark->troubled;
         if (mark->kind != MARK_CALM)
             later_at = mark->at;

@@ -1,8 +1,9 @@
 /* What people have done in the runbooks: skips, ticks and answers, together called marks. They are kept in
  * the journal, so they survive a restart and reach every console on the same state folder.
  *
- * A mark belongs to one incident. It lapses when a broker is lost that was not lost when it was made, when
- * the runbook's findings return after they had gone, or when its runbook has had no mark for 12 hours.
+ * A mark belongs to one incident, as journal/incidents.h divides them. It lapses sooner when a broker is lost
+ * that was not lost when it was made, or has been back since; when the runbook's findings return after they
+ * had gone; or when its runbook has had no mark for 12 hours.
  *
  * An ENTRY_RUNBOOK has: text, runbook, event ("skip", "tick", "answer", "reopen", "calm"), troubled, lost,
  * and where they apply step, reason and answer. The Marks belong to one thread. */
@@ -18,6 +19,8 @@ Marks *progress_open(const char *state_dir, const char *cluster_id);
 void progress_close(Marks *progress);
 /* Catches up with other consoles, cheaply. True if something changed, so that views are out of date. */
 bool progress_refresh(Marks *progress);
+/* Whether the journal has an incident that is open at that time. */
+bool progress_in_incident(const Marks *progress, int64_t now);
 /* A console calls this with each new view, so that the end of an incident is on record. */
 void progress_follow(Marks *progress, const RunbookView *view);
 

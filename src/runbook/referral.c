@@ -1,9 +1,12 @@
 #include "runbook/referral.h"
 
+#include "base/clock.h"
 #include "base/string_set.h"
 #include "base/text.h"
 #include "model/followers.h"
 #include "runbook/logged.h"
+
+#define LEAST_SYMPTOM_AGE SECONDS(10)
 
 /* Findings and log causes that say what hurts, and not why. */
 static bool is_symptom(const char *id)
@@ -16,9 +19,29 @@ static bool is_symptom(const char *id)
     return false;
 }
 
-static Referral by_findings(const Library *library, const FindingList *findings)
+/* A broker that stops cleanly leaves its ISRs before it leaves the cluster, and a reassignment's new replica
+ * shows before the reassignment does. For a moment, both look like a follower that is behind. */
+static bool is_too_new(const Snapshot *snapshot, const Finding *finding)
+{
+    if (finding->kind != &finding_kinds[FINDING_FOLLOWER_BEHIND] &&
+        finding->kind != &finding_kinds[FINDING_LEADER_ISOLATED])
+        return false;
+    const PartState *moves = &snapshot->parts[PART_MOVES];
+    if (snapshot->source != SOURCE_TEXT && !moves->at && !moves->error)
+        return true;
+    FOR_EACH (const Partition *const, partition, finding->partitions) {
+        int64_t since = partition_detail(*partition)->unhealthy_since;
+        if (since == UNKNOWN || snapshot->at - since >= LEAST_SYMPTOM_AGE)
+            return false;
+    }
+    return true;
+}
+
+static Referral by_findings(const Library *library, const Snapshot *snapshot, const FindingList *findings)
 {
     FOR_EACH (const Finding, finding, *findings) {
+        if (is_too_new(snapshot, finding))
+            return (Referral){.waiting = true};
         const Runbook *runbook = library_for(library, finding->kind->id, finding->kind->runbook);
         if (runbook)
             return (Referral){runbook, finding->summary, finding->severity,
@@ -72,8 +95,11 @@ static bool a_follower_is_stuck(Arena *arena, const Snapshot *snapshot)
 Referral referral_of(Arena *arena, const Library *library, const Snapshot *snapshot,
                      const FindingList *findings, const LogDigest *logs)
 {
-    Referral live = by_findings(library, findings);
+    Referral live = by_findings(library, snapshot, findings);
     Referral logged = by_logs(arena, library, logs);
+    logged.unseen = !snapshot_knows(snapshot, PART_PARTITIONS);
+    if (live.waiting && logged.severity == SEVERITY_ADVICE)
+        return live;
     if (!live.runbook || (logged.runbook && live.severity == SEVERITY_ADVICE))
         return logged;
     if (live.symptom && logged.severity > SEVERITY_ADVICE && !logged.symptom)
@@ -91,17 +117,22 @@ Referral referral_of(Arena *arena, const Library *library, const Snapshot *snaps
 
 /* A runbook's last steps come after the cure, so advice does not end it. Nor does a symptom: a broker that
  * has just been started is a follower that is behind. But one that stays stuck needs its own runbook. */
-const Runbook *referral_follow(const Referral *referral, const Runbook *open, Attachment *attachment)
+const Runbook *referral_follow(const Referral *referral, const Runbook *open, Attachment *attachment,
+                               int64_t now)
 {
     if (!open)
         *attachment = (Attachment){0};
+    if (referral->waiting)
+        return open;
     bool trouble = referral->runbook && referral->severity > SEVERITY_ADVICE;
     bool passing = referral->symptom && !referral->lasting;
-    bool stays = trouble ? attachment->in_trouble && (attachment->begun || passing)
-                         : !referral->runbook || attachment->had_trouble || attachment->begun;
+    bool stays =
+        trouble ? attachment->in_trouble && (attachment->begun || passing)
+                : !referral->runbook || !referral->unseen || attachment->troubled_at || attachment->begun;
     if (!stays && referral->runbook != open)
         attachment->begun = false;
     attachment->in_trouble = trouble;
-    attachment->had_trouble |= trouble;
+    if (trouble)
+        attachment->troubled_at = now;
     return stays ? open : referral->runbook;
 }

@@ -10,17 +10,21 @@ typedef struct Referral {
     Severity severity;
     bool symptom; /* it rests on what hurts, with no cause in sight */
     bool lasting; /* that symptom will not pass by itself: a follower is stuck */
+    bool waiting; /* there is no runbook yet, as the symptom is too new to mean anything */
+    bool unseen;  /* it rests on the logs, with no cluster to say that all is well */
 } Referral;
 
 /* What holds a console to the runbook that it has open. Starts zeroed. */
 typedef struct Attachment {
-    bool begun;       /* the operator has marked one of its steps, or drafted from one */
-    bool in_trouble;  /* the last referral was a warning or worse */
-    bool had_trouble; /* some referral was */
+    bool begun;          /* the operator has marked one of its steps, or drafted from one */
+    bool in_trouble;     /* the last referral was a warning or worse */
+    int64_t troubled_at; /* when one last was; 0 if never */
 } Attachment;
 
 /* `logs` may be NULL. The reason lives in the arena, or in the findings. */
 Referral referral_of(Arena *arena, const Library *library, const Snapshot *snapshot,
                      const FindingList *findings, const LogDigest *logs);
-/* The runbook to show after this referral: its own, or still the `open` one, which may be NULL. */
-const Runbook *referral_follow(const Referral *referral, const Runbook *open, Attachment *attachment);
+/* The runbook to show after this referral: its own, or still the `open` one, which may be NULL. Advice opens
+ * none. */
+const Runbook *referral_follow(const Referral *referral, const Runbook *open, Attachment *attachment,
+                               int64_t now);

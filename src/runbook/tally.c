@@ -2,7 +2,9 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "model/starting.h"
 #include "model/survivors.h"
+#include "model/truncations.h"
 
 #define FULL_PERCENT 75
 #define SAFE_REPLICAS 3
@@ -38,6 +40,17 @@ static void tally_brokers(Tally *tally, Arena *arena, const Snapshot *snapshot)
             LIST_ADD(arena, tally->racks, broker->rack);
     }
     tally->lost = ids_minus(arena, tally->down, emptied);
+    tally->stopped = ids_minus(arena, tally->lost, brokers_starting(arena, snapshot));
+}
+
+static Doc explain_start(Arena *arena, const Snapshot *snapshot, IdList down)
+{
+    Doc doc = {.arena = arena};
+    if (down.count > 0) {
+        StartRisks risks = start_risks(arena, snapshot, down, (IdList){0});
+        start_risks_explain(&risks, snapshot, &doc);
+    }
+    return doc;
 }
 
 static void tally_offline(Tally *tally, Arena *arena, const Snapshot *snapshot, const Partition *partition)
@@ -136,6 +149,7 @@ const Tally *tally_of(Arena *arena, const Snapshot *snapshot, Counts counts, Bro
     tally_brokers(tally, arena, snapshot);
     FOR_EACH (const Topic, topic, snapshot->topics)
         tally_topic(tally, arena, snapshot, topic);
+    tally->start_risks = explain_start(arena, snapshot, tally->down);
     tally->cut = cut_partitions(arena, snapshot);
     LinkList links = links_of(arena, snapshot, NULL);
     tally->links = links_worst_first(arena, &links);

@@ -1,6 +1,7 @@
 /* The sums and lists behind the facts, gathered once for each snapshot. */
 #pragma once
 
+#include "base/doc.h"
 #include "model/followers.h"
 
 typedef struct Tally {
@@ -9,6 +10,8 @@ typedef struct Tally {
     BrokerLoads loads;
     IdList live, unreachable, behind, full;
     IdList down, lost;     /* in the order to bring them back; the lost ones still hold replicas */
+    IdList stopped;        /* the lost ones that are not starting */
+    Doc start_risks;       /* of those that are down; empty if there is none */
     bool states_known;     /* of every broker */
     bool disks_known;      /* of every live broker */
     bool min_isrs_known;   /* of every topic */

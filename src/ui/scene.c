@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "journal/incidents.h"
 #include "runbook/logged.h"
 #include "runbook/tally.h"
 #include "ui/tour.h"
@@ -87,12 +88,22 @@ static void follow_journal(Scene *scene)
     scene->marks = progress_open(scene->settings->state_dir, id);
 }
 
+/* A runbook closes with its incident. A plan can keep that open, which only the journal shows. */
+static void follow_referral(Scene *scene, int64_t now)
+{
+    const Attachment *attachment = &scene->attachment;
+    scene->runbook = referral_follow(&scene->referral, scene->runbook, &scene->attachment, now);
+    if (attachment->troubled_at && now - attachment->troubled_at > INCIDENT_QUIET &&
+        !progress_in_incident(scene->marks, now))
+        scene->runbook = NULL;
+}
+
 static void hold_runbook_against(Scene *scene, const Snapshot *snapshot, const Tally *tally)
 {
     const LogDigest *logs = scene->logbook.digest;
     scene->referral = referral_of(&scene->advice, scene->library, snapshot, &scene->findings, logs);
     if (!scene->runbook_chosen)
-        scene->runbook = referral_follow(&scene->referral, scene->runbook, &scene->attachment);
+        follow_referral(scene, snapshot->at);
     if (!scene->runbook)
         return;
     scene->steps =

@@ -158,7 +158,9 @@ void screen_draw(Console *console, Canvas *canvas)
 
 Focus screen_focus(const Console *console, Arena *arena)
 {
-    Focus focus = {.groups = console->layout.panes[PANE_GROUPS].height > 0};
+    const Runbook *runbook = console->scene.runbook;
+    Focus focus = {.groups = console->layout.panes[PANE_GROUPS].height > 0 ||
+                             (runbook && runbook_needs_groups(runbook))};
     for (const Pane *pane = console->panes; pane < console->panes + PANE_COUNT; pane++)
         for (size_t i = pane->top; pane->kind->subject && i < pane->top + pane->shown; i++) {
             const char *topic = pane->kind->subject(&console->scene, pane->rows.items[i].item).topic;

@@ -76,6 +76,8 @@ static void announce_referral(Console *console)
 {
     const Scene *scene = &console->scene;
     const Referral *referral = &scene->referral;
+    if (!scene->runbook)
+        console->announced = NULL;
     const Runbook *earlier = console->announced;
     if (!referral->runbook || referral->runbook == earlier)
         return;

@@ -56,7 +56,10 @@ def test_from_a_stuck_follower_to_a_healthy_cluster(kmedic, cluster, misconfigur
     press(terminal, "t")
     terminal.wait_for("no step left")
 
-    eventually(lambda: kmedic.json("runbook", "run", "replica-fetcher")["current"], None)
+    # One look cannot rule out a follower that keeps leaving the ISR.
+    steps = kmedic.json("runbook", "run", "replica-fetcher")["steps"]
+    left = {step["id"]: step["state"] for step in steps if step["state"] not in ("done", "not-needed")}
+    assert left == {"speed": "cannot-tell"}
     assert cluster.log_end(FOLLOWER, "shipments") == MISSED_RECORDS
     healthy = kmedic.json("replicas")
     assert (healthy["followers"], healthy["settings"]["differ"]) == ([], {})

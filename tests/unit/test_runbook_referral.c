@@ -93,7 +93,7 @@ TEST(an_open_runbook_outlasts_its_cure_and_gives_way_to_new_trouble)
         const char *cluster, *open;
         bool begin;
     } looks[] = {
-        {TIGHT, "not-enough-replicas", false},
+        {TIGHT, "none", false},
         {LOST, "broker-loss", false},
         {BEHIND, "broker-loss", false},
         {TIGHT, "broker-loss", false},
@@ -106,10 +106,36 @@ TEST(an_open_runbook_outlasts_its_cure_and_gives_way_to_new_trouble)
     const Runbook *open = NULL;
     for (size_t i = 0; i < COUNT_OF(looks); i++) {
         Referral referral = refer(looks[i].cluster);
-        open = referral_follow(&referral, open, &attachment);
+        open = referral_follow(&referral, open, &attachment, FIXTURE_NOW);
         assert_string_equal(id_of(open), looks[i].open);
         attachment.begun |= looks[i].begin;
     }
+}
+
+static const char *opened_by(const char *cluster)
+{
+    Referral referral = refer(cluster);
+    return id_of(referral_follow(&referral, NULL, &(Attachment){0}, FIXTURE_NOW));
+}
+
+#define JUST_OUT(min) "brokers 1,2,3; topic t min=" #min "; p 0 leader=2 replicas=2,3,1 isr=2,3"
+
+TEST(neither_advice_nor_a_passing_moment_opens_a_runbook)
+{
+    assert_string_equal(opened_by(TIGHT), "none");
+    /* A clean stop, or a new replica whose reassignment has not been read yet. */
+    assert_string_equal(opened_by(JUST_OUT(2) " for=2"), "none");
+    assert_string_equal(opened_by(JUST_OUT(3) " for=2"), "none");
+    assert_string_equal(opened_by(JUST_OUT(2) "; unknown moves"), "none");
+    assert_string_equal(opened_by(JUST_OUT(2) " adding=1"), "none");
+
+    assert_string_equal(opened_by(JUST_OUT(2) " for=10"), "replica-fetcher");
+    assert_string_equal(opened_by(JUST_OUT(2)), "replica-fetcher");
+    assert_string_equal(opened_by(JUST_OUT(2) "; failed moves"), "replica-fetcher");
+
+    log_shows(CAUSE_DISK_FULL)->stopped = true;
+    assert_string_equal(opened_by(HEALTHY), "none");
+    assert_string_equal(opened_by("unknown partitions"), "broker-loss");
 }
 
 static bool shows_evidence(const RunbookView *view)
@@ -174,6 +200,7 @@ int main(void)
         CASE(the_worst_finding_picks_unless_a_setting_made_the_outage),
         CASE(a_logged_cause_outranks_a_symptom_but_not_a_cause_that_the_cluster_shows),
         CASE(an_open_runbook_outlasts_its_cure_and_gives_way_to_new_trouble),
+        CASE(neither_advice_nor_a_passing_moment_opens_a_runbook),
         CASE(each_cause_shows_in_an_open_step_of_its_runbook_with_no_cluster),
         CASE(a_fault_in_the_log_holds_a_step_open_until_it_stops),
     };

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/json_read.h"
+#include "journal/journal.h"
 #include "support/fixture.h"
 #include "support/runbooks.h"
 
@@ -197,19 +198,101 @@ TEST(marks_lapse_when_the_trouble_returns_or_another_broker_is_lost)
     assert_contains(look(scene, "broker 1 down for=0;" OUTAGE), "done now");
 }
 
+/* As another console's timeline writes it. */
+static void observe(Scene *scene, const char *subject, const char *state, const char *severity)
+{
+    Journal *journal = journal_open(scene->folder, "test-cluster");
+    JsonWriter json;
+    journal_begin(&json, ENTRY_OBSERVED, NULL);
+    json_put_string(&json, "subject", subject);
+    json_put_string(&json, "state", state);
+    json_put_string(&json, "severity", severity);
+    assert_true(journal_append(journal, &json, NULL));
+    journal_close(journal);
+    progress_refresh(scene->marks);
+}
+
+static StepState restart_after(const Scene *scene, int minutes)
+{
+    Snapshot *snapshot = fixture(OUTAGE);
+    snapshot->at = clock_wall() + MINUTES(minutes);
+    FindingList findings = findings_of(snapshot, &snapshot->arena);
+    RunbookView *view = runbook_evaluate(scene->runbook, snapshot, &findings, NULL, scene->marks);
+    StepState state = view->steps.items[1].state;
+    runbook_view_free(view);
+    snapshot_release(snapshot);
+    return state;
+}
+
+TEST(marks_end_with_their_incident)
+{
+    Scene *scene = *state;
+    skip_the_restart(scene);
+    observe(scene, "offline", "1", "critical");
+    assert_int_equal(restart_after(scene, 300), STEP_SKIPPED);
+    observe(scene, "offline", "ok", "good");
+    assert_int_equal(restart_after(scene, 55), STEP_SKIPPED);
+    assert_int_equal(restart_after(scene, 65), STEP_NOW);
+}
+
+TEST(a_skip_does_not_hold_for_the_brokers_next_loss)
+{
+    Scene *scene = *state;
+    skip_the_restart(scene);
+    observe(scene, "broker 2", "ok", "good");
+    assert_int_equal(restart_after(scene, 1), STEP_SKIPPED);
+    observe(scene, "broker 1", "ok", "good");
+    assert_int_equal(restart_after(scene, 1), STEP_NOW);
+}
+
+TEST(a_start_that_erases_records_is_never_plainly_advised)
+{
+    Scene *scene = *state;
+    look(scene, OUTAGE);
+    assert_null(strstr(body(scene, 1), "Before you start"));
+    look(scene, ELECTED);
+    assert_contains(body(scene, 1), "Before you start a broker");
+    assert_contains(body(scene, 1), "orders-1");
+    assert_null(strstr(body(scene, 1), "nearly always the right fix"));
+
+    scene->runbook = library_find(scene->library, "not-enough-replicas");
+    look(scene, ELECTED);
+    assert_contains(body(scene, 1), "Before you start a broker");
+}
+
+TEST(a_starting_broker_is_waited_for)
+{
+    Scene *scene = *state;
+    look(scene, "broker 1 starting;" OUTAGE);
+    assert_contains(body(scene, 1), "Wait for broker 1.");
+    assert_null(strstr(body(scene, 1), "Start broker 1"));
+    assert_contains(body(scene, 2), "broker 1 starting: wait");
+}
+
+TEST(a_lowered_replication_factor_is_put_back)
+{
+    Scene *scene = *state;
+    scene->runbook = library_find(scene->library, "not-enough-replicas");
+    look(scene, BROKERS "topic t min=1; p 0 replicas=2,3; debt topic t replication.factor value=2 earlier=3");
+    assert_int_equal(scene->view->current, 5);
+    assert_string_equal(view_offers(scene->view, 5), "set-replication topic=t factor=3");
+}
+
+TEST(a_runbook_says_whether_it_needs_the_groups)
+{
+    Scene *scene = *state;
+    assert_true(runbook_needs_groups(scene->runbook));
+    assert_false(runbook_needs_groups(library_find(scene->library, "quorum-epoch")));
+    use(scene, "{id: a, title: A, body: [{body: ['{{count(groups_past_cut)}}']}]}");
+    assert_true(runbook_needs_groups(scene->runbook));
+}
+
 TEST(marks_lapse_after_twelve_quiet_hours)
 {
     Scene *scene = *state;
     skip_the_restart(scene);
-    Snapshot *snapshot = fixture(OUTAGE);
-    FindingList findings = findings_of(snapshot, &snapshot->arena);
-    for (int hours = 11; hours <= 13; hours += 2) {
-        snapshot->at = clock_wall() + MINUTES(hours * 60);
-        RunbookView *view = runbook_evaluate(scene->runbook, snapshot, &findings, NULL, scene->marks);
-        assert_int_equal(view->steps.items[1].state, hours < 12 ? STEP_SKIPPED : STEP_NOW);
-        runbook_view_free(view);
-    }
-    snapshot_release(snapshot);
+    assert_int_equal(restart_after(scene, 11 * 60), STEP_SKIPPED);
+    assert_int_equal(restart_after(scene, 13 * 60), STEP_NOW);
 }
 
 TEST(answers_choose_a_branch)
@@ -286,6 +369,13 @@ int main(void)
         cmocka_unit_test_setup_teardown(marks_that_make_no_sense_are_refused, set_up, tear_down),
         cmocka_unit_test_setup_teardown(marks_lapse_when_the_trouble_returns_or_another_broker_is_lost,
                                         set_up, tear_down),
+        cmocka_unit_test_setup_teardown(marks_end_with_their_incident, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_skip_does_not_hold_for_the_brokers_next_loss, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_start_that_erases_records_is_never_plainly_advised, set_up,
+                                        tear_down),
+        cmocka_unit_test_setup_teardown(a_starting_broker_is_waited_for, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_lowered_replication_factor_is_put_back, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_runbook_says_whether_it_needs_the_groups, set_up, tear_down),
         cmocka_unit_test_setup_teardown(marks_lapse_after_twelve_quiet_hours, set_up, tear_down),
         cmocka_unit_test_setup_teardown(answers_choose_a_branch, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_tick_gives_way_to_what_the_cluster_shows, set_up, tear_down),

@@ -112,6 +112,37 @@ TEST(what_is_unknown_is_neither_zero_nor_healthy)
     assert_null(strstr(text, "no consumer groups"));
 }
 
+TEST(the_open_runbook_has_the_groups_read_with_their_pane_out_of_sight)
+{
+    assert_null(strstr(screen(80, 24), "billing"));
+    assert_true(screen_focus(&console, &arena).groups);
+}
+
+TEST(a_runbook_closes_with_its_incident)
+{
+    for (int minutes = 55; minutes <= 65; minutes += 10) {
+        Snapshot *snapshot = fixture("brokers 1,2; topic t min=2; p 0 replicas=1,2");
+        snapshot->at += minutes * 60000;
+        scene_show(&console.scene, snapshot);
+        snapshot_release(snapshot);
+        assert_contains(screen(80, 24),
+                        minutes < 60 ? "broker-loss: step 6" : "No finding calls for a runbook");
+    }
+    assert_false(screen_focus(&console, &arena).groups);
+}
+
+TEST(the_header_agrees_with_the_brokers_and_the_findings)
+{
+    show("broker 1 down; brokers 2,3; topic t min=2; p 0 replicas=2,3 leader=2 isr=2; p 1 replicas=2");
+    const char *text = screen(200, 60);
+    assert_contains(text, "brokers 2/3, 1 down and empty");
+    assert_contains(text, "holds no replicas");
+    assert_contains(text, "  2 under min ISR");
+    assert_contains(text, "1 of the 2 partitions under min ISR");
+    show("broker 1 starting; brokers 2; topic t min=1; p 0 replicas=2,1 leader=2 isr=2");
+    assert_contains(screen(200, 60), "1    starting");
+}
+
 TEST(the_cursor_follows_its_partition_through_a_new_order)
 {
     type("2j");
@@ -297,6 +328,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         ON_OUTAGE(the_first_screen_says_how_bad_why_and_what_now),
         ON_OUTAGE(what_is_unknown_is_neither_zero_nor_healthy),
+        ON_OUTAGE(the_open_runbook_has_the_groups_read_with_their_pane_out_of_sight),
+        ON_OUTAGE(a_runbook_closes_with_its_incident),
+        ON_OUTAGE(the_header_agrees_with_the_brokers_and_the_findings),
         ON_OUTAGE(the_cursor_follows_its_partition_through_a_new_order),
         ON_OUTAGE(details_are_live_and_outlast_their_subject),
         ON_OUTAGE(a_filter_says_what_it_hides_and_can_be_inverted),

@@ -140,13 +140,16 @@ static bool check(Invocation *call, const Library *library, Error *error)
     return true;
 }
 
-/* One look cannot tell a slow follower from a stuck one, so a runbook about them gets a few more. */
+/* Adds what the steps need, and a survey leaves out when it is in a hurry. */
 static Snapshot *survey(Invocation *call, const Runbook *runbook, Error *error)
 {
     Observer *observer = observer_new(&call->settings);
     Snapshot *snapshot = observer_survey(observer, error);
-    if (snapshot && snapshot->source == SOURCE_CLUSTER &&
-        strings_contain(&runbook->suggested_by, finding_kinds[FINDING_FOLLOWER_BEHIND].id)) {
+    bool live = snapshot && snapshot->source == SOURCE_CLUSTER && snapshot_knows(snapshot, PART_PARTITIONS);
+    if (live && runbook_needs_groups(runbook) && !snapshot_knows(snapshot, PART_GROUPS))
+        observer_read_groups(observer, snapshot, NULL, NULL);
+    /* One look cannot tell a slow follower from a stuck one. */
+    if (live && strings_contain(&runbook->suggested_by, finding_kinds[FINDING_FOLLOWER_BEHIND].id)) {
         LinkList links = links_of(&call->arena, snapshot, NULL);
         PartitionList sample = links_sample(&call->arena, &links);
         observer_watch_followers(observer, snapshot, &sample, (Watch){0});
