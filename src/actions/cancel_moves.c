@@ -226,7 +226,8 @@ static void explain_command(const Plan *plan, Doc *doc)
 {
     wording_kafka_intro(true, doc);
     doc_add(doc, ROLE_COMMAND, 2, "kafka-reassign-partitions.sh --bootstrap-server \"$BROKERS\" \\");
-    doc_add(doc, ROLE_COMMAND, 4, "--cancel --preserve-throttles --reassignment-json-file plan.json");
+    doc_add(doc, ROLE_COMMAND, 4, "--cancel --preserve-throttles --reassignment-json-file %s",
+            wording_plan_file(doc->arena, plan));
     wording_kafka_move(plan, doc);
     doc_add(
         doc, ROLE_DIM, 0,

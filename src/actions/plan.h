@@ -67,6 +67,7 @@ typedef struct Plan {
     bool groups_complete;
     StringList warnings;  /* whole sentences: risks, and checks that could not run */
     const char *document; /* the JSON it was read from, so that another release's fields are kept; or NULL */
+    const char *file;     /* where it is saved, for the commands that name it; or NULL. No part of its id */
 } Plan;
 
 Plan *plan_new(const struct Action *action, const char *cluster_id, int64_t created);
@@ -91,6 +92,8 @@ void plan_seal(Plan *plan);
 void plan_write(const Plan *plan, JsonWriter *json, const char *key);
 /* Fails with STATUS_FAILED. */
 bool plan_save(const Plan *plan, const char *path, Error *error);
+/* Sets `file`, unless the path is that of a pipe or a device. */
+void plan_note_file(Plan *plan, const char *path);
 /* These fail with STATUS_BAD_INPUT, naming the source and what is wrong; so does a plan that was edited. */
 Plan *plan_load(const char *path, Error *error);
 Plan *plan_from_json(const cJSON *document, const char *source, Error *error);

@@ -2,12 +2,13 @@
  * relies on is checked as well. */
 #include "actions/action.h"
 #include "actions/plan_digest.h"
-#include "base/file.h"
+#include "base/decode.h"
 #include "base/mem.h"
 #include "base/text.h"
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #define LARGEST_FILE ((size_t)512 << 20)
 
@@ -240,13 +241,22 @@ Plan *plan_from_json(const cJSON *document, const char *source, Error *error)
     return plan;
 }
 
+void plan_note_file(Plan *plan, const char *path)
+{
+    struct stat file;
+    if (!text_equal(path, "-") && stat(path, &file) == 0 && S_ISREG(file.st_mode))
+        plan->file = arena_printf(&plan->arena, "%s%s", *path == '-' ? "./" : "", path);
+}
+
 Plan *plan_load(const char *path, Error *error)
 {
     Buf text = {0};
-    cJSON *document = file_read(path, LARGEST_FILE, &text, error)
+    cJSON *document = decode_file(path, LARGEST_FILE, &text, NULL, error)
                           ? json_parse(buf_text(&text), text.length, path, error)
                           : NULL;
     Plan *plan = document ? plan_from_json(document, path, error) : NULL;
+    if (plan)
+        plan_note_file(plan, path);
     cJSON_Delete(document);
     buf_free(&text);
     return plan;

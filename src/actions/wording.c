@@ -101,10 +101,19 @@ void wording_table(const Plan *plan, size_t row_limit, const char *heading,
     wording_rest(plan->rows.count, row_limit, "more partition", doc);
 }
 
+const char *wording_plan_file(Arena *arena, const Plan *plan)
+{
+    if (!plan->file)
+        return "\"$PLAN_FILE\"";
+    Buf word = {0};
+    text_shell_word(&word, plan->file);
+    return buf_finish(&word, arena);
+}
+
 void wording_kafka_intro(bool uses_file, Doc *doc)
 {
     doc_add(doc, ROLE_DIM, 0, "With Kafka's own tools, and none of kmedic's checks%s:",
-            uses_file ? " (plan.json is this plan)" : "");
+            uses_file ? " (they read a saved plan as it is)" : "");
 }
 
 void wording_kafka_election(const Plan *plan, const char *type, Doc *doc)
@@ -112,8 +121,9 @@ void wording_kafka_election(const Plan *plan, const char *type, Doc *doc)
     const PlanRow *first = &plan->rows.items[0];
     doc_add(doc, ROLE_COMMAND, 2, "kafka-leader-election.sh --bootstrap-server \"$BROKERS\" \\");
     doc_add(doc, ROLE_COMMAND, 4, "--election-type %s %s", type,
-            plan->rows.count == 1 ? wording_options(doc->arena, first->topic, first->partition)
-                                  : "--path-to-json-file plan.json");
+            plan->rows.count == 1
+                ? wording_options(doc->arena, first->topic, first->partition)
+                : arena_printf(doc->arena, "--path-to-json-file %s", wording_plan_file(doc->arena, plan)));
 }
 
 void wording_kafka_move(const Plan *plan, Doc *doc)
@@ -121,5 +131,6 @@ void wording_kafka_move(const Plan *plan, Doc *doc)
     const char *throttle =
         plan->throttle > 0 ? arena_printf(doc->arena, " --throttle %" PRId64, plan->throttle) : "";
     doc_add(doc, ROLE_COMMAND, 2, "kafka-reassign-partitions.sh --bootstrap-server \"$BROKERS\" \\");
-    doc_add(doc, ROLE_COMMAND, 4, "--execute --reassignment-json-file plan.json%s", throttle);
+    doc_add(doc, ROLE_COMMAND, 4, "--execute --reassignment-json-file %s%s",
+            wording_plan_file(doc->arena, plan), throttle);
 }

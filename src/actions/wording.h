@@ -27,6 +27,8 @@ void wording_table(const Plan *plan, size_t row_limit, const char *heading,
 /* Counts the rows past the limit, if there are any. */
 void wording_rest(size_t count, size_t row_limit, const char *noun, Doc *doc);
 
+/* The plan's file as one word for a shell; a variable, if it has none. */
+const char *wording_plan_file(Arena *arena, const Plan *plan);
 /* Kafka's own tools read a plan file as it is, since they ignore the fields that they do not know. */
 void wording_kafka_intro(bool uses_file, Doc *doc);
 void wording_kafka_election(const Plan *plan, const char *type, Doc *doc);

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from support.product import BAD_INPUT, FAILED, ROOT
+from support.product import BAD_INPUT, FAILED, REFUSED, ROOT
 
 SAMPLES = ROOT / "tests" / "samples"
 HEALTHY = ["--from", SAMPLES / "healthy.jsonl"]
@@ -101,3 +101,20 @@ def test_a_recording_that_could_not_start_does_not_block_the_next(kmedic):
     done = subprocess.run(command, env=kmedic.env, cwd=kmedic.home, capture_output=True, check=False)
     assert (done.returncode, b"File too large" in done.stderr) == (FAILED, True)
     kmedic.run(*WRITERS["record"], "look.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("output", "word"),
+    [([], '"$PLAN_FILE"'), (["-o", "my moves.json"], "'my moves.json'"), (["--output=-x.json"], "./-x.json")],
+)
+def test_kafkas_command_names_the_file_that_was_written(kmedic, output, word):
+    text = kmedic.run(*MOVE, *output).stdout
+    assert f"--reassignment-json-file {word}" in text
+    assert "plan.json" not in text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_plan_that_went_through_windows_still_reads(kmedic, encoding):
+    (kmedic.home / "p.json").write_text(EARLIER["plan"].decode(), encoding=encoding, newline="\r\n")
+    plan = kmedic.json(*HEALTHY, "apply", "p.json", status=REFUSED)["plan"]
+    assert plan == json.loads(EARLIER["plan"])["id"]

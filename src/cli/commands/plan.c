@@ -195,12 +195,14 @@ static bool export(const Invocation *call, const Plan *plan, Error *error)
            (!forward || assignment_export(plan, DIRECTION_FORWARD, forward, error));
 }
 
-static bool deliver(Invocation *call, const Plan *plan, Error *error)
+static bool deliver(Invocation *call, Plan *plan, Error *error)
 {
     const char *path = call->options[OPT_OUTPUT];
     bool to_stdout = text_equal(path, "-");
     if (path && !to_stdout && !plan_save(plan, path, error))
         return false;
+    if (path)
+        plan_note_file(plan, path);
     if (to_stdout || call->options[OPT_JSON]) {
         call->output.json.pretty = true;
         plan_write(plan, &call->output.json, NULL);
