@@ -314,7 +314,7 @@ steps:
         text: Give three replicas to {{thin_topics}}.
         style: warning
       - if: count(low_min_isr_topics) > 0
-        text: Set min ISR 2, with three replicas, on {{low_min_isr_topics}}.
+        text: Set min ISR 2 on {{low_min_isr_topics}}, but only once each has three replicas in sync.
         style: warning
       - findings: [replication-lowered, min-isr-lowered, min-isr-equals-rf, unclean-election-enabled, single-rack]
       - if: finding('unclean-election-enabled')

@@ -196,13 +196,14 @@ static void describe_log_dirs(Doc *doc, const Snapshot *snapshot, const Broker *
         doc_add(doc, ROLE_DIM, 0, "Its log directories, as last seen before it went down:");
     FOR_EACH (const LogDir, dir, broker->log_dirs) {
         int percent = log_dir_percent(dir);
+        const char *cordon = dir->cordoned ? ", cordoned" : "";
         if (dir->offline)
             doc_add(doc, ROLE_CRITICAL, 0, "%s: offline", dir->path);
         else if (percent == UNKNOWN)
-            doc_add(doc, ROLE_TEXT, 0, "%s: online, of unknown size", dir->path);
+            doc_add(doc, ROLE_TEXT, 0, "%s: online, of unknown size%s", dir->path, cordon);
         else
-            doc_add(doc, ROLE_TEXT, 0, "%s: %d%% full, %s free of %s", dir->path, percent,
-                    fmt_bytes(dir->usable_bytes).text, fmt_bytes(dir->total_bytes).text);
+            doc_add(doc, ROLE_TEXT, 0, "%s: %d%% full, %s free of %s%s", dir->path, percent,
+                    fmt_bytes(dir->usable_bytes).text, fmt_bytes(dir->total_bytes).text, cordon);
     }
     if (broker->log_dirs.count == 0 && broker->state != BROKER_DOWN)
         add_caveat(doc, snapshot, PART_LOG_DIRS);

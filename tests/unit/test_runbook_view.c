@@ -139,7 +139,7 @@ TEST(each_offline_partition_gets_the_action_that_it_needs)
     assert_string_equal(view_offers(scene->view, 3),
                         "evacuate broker=1; evacuate broker=5; evacuate broker=1,5");
     assert_contains(body(scene, 5), "Give three replicas to __consumer_offsets and solo.");
-    assert_contains(body(scene, 5), "on solo.");
+    assert_contains(body(scene, 5), "on solo, but only");
 }
 
 TEST(marks_are_shared_and_survive_a_restart)
