@@ -11,7 +11,7 @@ enum {
 
 Snapshot *configs_look(Job *job, const StringList *topics)
 {
-    return job_look(job, CONFIG_PARTS, topics);
+    return job_look(job, PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_BROKER_CONFIGS), topics);
 }
 
 static const Broker *broker_named(const Snapshot *snapshot, const char *name)

@@ -10,8 +10,6 @@ typedef enum Reading {
     READING_FAILED, /* it is there, but did not say */
 } Reading;
 
-#define CONFIG_PARTS (PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_BROKER_CONFIGS))
-
 /* A look with the settings of the brokers and of these topics; as job_look. */
 Snapshot *configs_look(Job *job, const StringList *topics);
 /* The value set on that very topic or broker, or NULL. It belongs to the snapshot. */

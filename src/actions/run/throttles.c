@@ -91,10 +91,13 @@ static Snapshot *look_at(Job *job, const Needs *needs)
 /* Whether other reassignments may depend on the rates that the plan is about to remove or put back. */
 static bool may_concern_others(Job *job, const Needs *needs)
 {
-    FOR_EACH (const Need, need, *needs)
+    bool owes_a_rate = false;
+    FOR_EACH (const Need, need, *needs) {
         if (found_rate_has_owner(found_rate(job, need->name, need->key, need->earlier)))
             return true;
-    return !job->snapshot || others_are_moving(job, job->snapshot);
+        owes_a_rate |= need->scope == SCOPE_BROKER;
+    }
+    return owes_a_rate && (!job->snapshot || others_are_moving(job, job->snapshot));
 }
 
 static bool is_our_rate(const Job *job, const char *value)
@@ -124,20 +127,22 @@ static Target target_of_list(Job *job, const Need *need, const char *current)
 typedef struct Pass {
     bool finishing;
     Insistence insistence;
+    const Snapshot *all_topics; /* when finishing, if others may depend on the rates; else NULL */
     ConfigChanges changes;
     bool failed;
 } Pass;
 
 /* A rate that several plans share is removed by the last of them. */
-static Target target_when_finishing(Job *job, const Snapshot *snapshot, const Need *need, const char *current)
+static Target target_when_finishing(Job *job, const Snapshot *all_topics, const Need *need,
+                                    const char *current)
 {
     Target target = {current, need->owed_value, .earlier = need->earlier};
     if (!is_our_rate(job, current) && !text_equal(current, need->earlier)) {
         job->rate_left |= current != NULL;
     } else if (need->earlier &&
-               found_rate_is_wanted(job, found_rate(job, need->name, need->key, need->earlier), snapshot)) {
+               found_rate_is_wanted(job, found_rate(job, need->name, need->key, need->earlier), all_topics)) {
         target.value = need->earlier;
-    } else if (current && others_use_rate(job, snapshot, need->name, need->key)) {
+    } else if (current && all_topics && others_use_rate(job, all_topics, need->name, need->key)) {
         job->rate_left = target.still_owed = true;
     } else {
         target.value = NULL;
@@ -230,10 +235,15 @@ static Snapshot *look_before_covering(Job *job, const Needs *needs)
     return NULL;
 }
 
-static Snapshot *look_before_finishing(Job *job, const Needs *needs)
+/* The plan's own topics are still asked for by name: only that tells a deleted topic from a hidden one. */
+static Snapshot *look_before_finishing(Job *job, const Needs *needs, Pass *pass)
 {
-    return may_concern_others(job, needs) ? job_look(job, CONFIG_PARTS | PART_BIT(PART_MOVES), NULL)
-                                          : look_at(job, needs);
+    if (may_concern_others(job, needs)) {
+        pass->all_topics = job_look(job, PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_MOVES), NULL);
+        if (!pass->all_topics)
+            return NULL;
+    }
+    return look_at(job, needs);
 }
 
 static void reconcile_one(Job *job, const Snapshot *snapshot, const Need *need, Pass *pass, Error *error)
@@ -249,7 +259,7 @@ static void reconcile_one(Job *job, const Snapshot *snapshot, const Need *need, 
         return;
 
     Target target = need->scope == SCOPE_TOPIC ? target_of_list(job, need, current)
-                    : pass->finishing          ? target_when_finishing(job, snapshot, need, current)
+                    : pass->finishing          ? target_when_finishing(job, pass->all_topics, need, current)
                                                : target_of_rate(job, need, current, pass->insistence);
     if (need->wanted && text_equal(target.value, current) && is_borrowed(job, need, current))
         job->borrows_rates = true;
@@ -278,8 +288,9 @@ static Throttling reconcile(Job *job, const TaskList *tasks, Pass pass, Error *e
     if (needs.count == 0)
         return THROTTLING_IN_PLACE;
     Snapshot *snapshot =
-        pass.finishing ? look_before_finishing(job, &needs) : look_before_covering(job, &needs);
+        pass.finishing ? look_before_finishing(job, &needs, &pass) : look_before_covering(job, &needs);
     if (!snapshot) {
+        snapshot_release(pass.all_topics);
         error_set(error, STATUS_FAILED, "cannot read the throttles");
         return THROTTLING_FAILED;
     }
@@ -292,6 +303,7 @@ static Throttling reconcile(Job *job, const TaskList *tasks, Pass pass, Error *e
     if (pass.changes.count > 0 && (!pass.failed || pass.finishing))
         pass.failed |= !configs_change(job, snapshot, &pass.changes, error);
     snapshot_release(snapshot);
+    snapshot_release(pass.all_topics);
     if (job->halted)
         error_set(error, STATUS_FAILED, "%s", job->why.message);
     if (pass.failed || job->halted)
