@@ -24,10 +24,10 @@ static const char *word_end(const char *at)
     return strchrnul(at, ' ');
 }
 
-static void name_writer(LogLine *line, const char *name, const char *end)
+static void add_name(uint32_t *hash, const char *name, const char *end)
 {
     for (; name < end; name++)
-        line->writer = line->writer * 31 + (unsigned char)*name;
+        *hash = *hash * 31 + (unsigned char)*name;
 }
 
 static size_t level_length(const char *at)
@@ -62,12 +62,13 @@ static const char *after_container(const char *at, LogLine *line)
     bool pod = text_starts_with(at, "[pod/");
     if (!pod && (*next != '|' || !isalpha((unsigned char)*at) || level_length(at) || end - at > LONGEST_NAME))
         return NULL;
-    name_writer(line, at, end);
+    add_name(&line->source, at, end);
+    add_name(&line->writer, at, end);
     return pod ? end : next + 1;
 }
 
 /* grep's "server.log:12:" and "12-" */
-static const char *after_grep(const char *at)
+static const char *after_grep(const char *at, LogLine *line)
 {
     size_t digits = strspn(at, "0123456789");
     if (digits > 0)
@@ -76,8 +77,43 @@ static const char *after_grep(const char *at)
                    : NULL;
     size_t length = *at == '[' ? 0 : strcspn(at, " :[(");
     const char *suffix = at[length] == ':' ? memmem(at, length, ".log", strlen(".log")) : NULL;
-    bool is_file = suffix && !layout_exception_length(at);
-    return is_file ? at + length + 1 : NULL;
+    if (!suffix || layout_exception_length(at))
+        return NULL;
+    add_name(&line->source, at, suffix);
+    return at + length + 1;
+}
+
+static bool is_frame(const char *text)
+{
+    if (text[0] == '.')
+        return text_starts_with(text, "... ");
+    return text[0] == 'a' && text_starts_with(text, "at ") && text[3 + strcspn(text + 3, " (")] == '(';
+}
+
+static bool is_exception(const char *text)
+{
+    return layout_exception_length(text) || text_starts_with(text, "Caused by:") ||
+           text_starts_with(text, "Suppressed:");
+}
+
+/* Whether a stamp is followed by what a logger would have put at the start of a line. */
+static bool starts_a_line(const char *at)
+{
+    int64_t time;
+    return is_frame(at) || is_exception(at) || text_starts_with(at, "{\"") ||
+           stamp_read(at + (*at == '['), &time);
+}
+
+/* The time that a build server or a terminal's recorder puts in brackets before each line. */
+static const char *after_bracketed_time(const char *at, LogLine *line)
+{
+    const char *end = strchr(at, ']'), *next = end && end[1] == ' ' ? skip_spaces(end + 1) : NULL;
+    int64_t time;
+    if (!next || level_length(next) || stamp_read(at + 1, &time) != end || !starts_a_line(next))
+        return NULL;
+    line->time = time;
+    line->form = stamp_form(at + 1, end) | FORM_COLLECTED;
+    return end + 1;
 }
 
 /* A collector's time: alone, with a container runtime's "stdout F", or with syslog's "host unit[12]:". */
@@ -88,17 +124,20 @@ static const char *after_collector(const char *at, LogLine *line)
     if (!end || *end != ' ')
         return NULL;
     const char *host = skip_spaces(end), *unit = skip_spaces(word_end(host)), *rest = word_end(unit);
-    bool is_rfc3339 = end[-1] == 'Z' || memchr(at, 'T', (size_t)(end - at));
+    uint32_t form = stamp_form(at, end);
+    bool is_rfc3339 = form & (FORM_ISO | FORM_UTC);
     if (text_starts_with(host, "stdout ") || text_starts_with(host, "stderr ")) {
         end = rest;
     } else if (rest > unit && rest[-1] == ':' && isalnum((unsigned char)*host) && !level_length(host) &&
                !level_length(unit) && unit[-2] != ':' && !text_starts_with(host, "Caused ")) {
-        name_writer(line, host, rest);
+        add_name(&line->source, host, word_end(host));
+        add_name(&line->writer, host, rest);
         end = rest;
-    } else if (!is_rfc3339 || level_length(host + (*host == '['))) {
+    } else if (level_length(host + (*host == '[')) || !(is_rfc3339 || starts_a_line(host))) {
         return NULL;
     }
     line->time = time;
+    line->form = form | FORM_COLLECTED;
     return end;
 }
 
@@ -106,12 +145,18 @@ static const char *skip_prefixes(const char *at, LogLine *line)
 {
     for (;;) {
         const char *word = skip_spaces(at);
-        if (*word == '{' || (*word == '[' && isdigit((unsigned char)word[1])))
+        if (*word == '{')
             return word;
+        if (*word == '[' && isdigit((unsigned char)word[1])) {
+            at = after_bracketed_time(word, line);
+            if (!at)
+                return word;
+            continue;
+        }
         const char *next = after_quote(word);
         next = next ? next : after_container(word, line);
         next = next ? next : after_collector(word, line);
-        next = next ? next : after_grep(word);
+        next = next ? next : after_grep(word, line);
         if (!next)
             return word;
         at = next;
@@ -132,13 +177,6 @@ size_t layout_exception_length(const char *text)
     return 0;
 }
 
-static bool is_frame(const char *text)
-{
-    if (text[0] == '.')
-        return text_starts_with(text, "... ");
-    return text[0] == 'a' && text_starts_with(text, "at ") && text[3 + strcspn(text + 3, " (")] == '(';
-}
-
 /* librdkafka's "%3|1775283900.204|FAIL|..." */
 static bool read_librdkafka_head(LogLine *line)
 {
@@ -146,6 +184,7 @@ static bool read_librdkafka_head(LogLine *line)
     if (text[0] != '%' || !isdigit((unsigned char)text[1]) || text[2] != '|')
         return false;
     line->time = stamp_from_epoch((double)strtoll(text + 3, NULL, 10));
+    line->form = FORM_FIELD | FORM_LEVELLED;
     line->debug = text[1] == '7';
     line->error = text[1] <= '3';
     return true;
@@ -163,6 +202,7 @@ static bool read_head(LogLine *line)
         const char *after = stamp_read(at, &line->time);
         if (after) {
             timed = true;
+            line->form = stamp_form(at, after);
             opens_with_time |= at - text <= 1;
             at = after - 1;
         } else if (!levelled && level_length(at)) {
@@ -171,6 +211,7 @@ static bool read_head(LogLine *line)
             line->error = *at == 'E' || *at == 'F' || *at == 'S';
         }
     }
+    line->form |= levelled ? FORM_LEVELLED : 0;
     return levelled || opens_with_time;
 }
 
@@ -182,13 +223,13 @@ LogLine layout_read(const char *text, size_t length)
         line.text = skip_prefixes(text, &line);
     line.length = length - (size_t)(line.text - text);
     int64_t collected = line.time;
+    uint32_t collected_form = line.form;
 
     if (line.length == 0)
         line.kind = LINE_BLANK;
     else if (is_frame(line.text))
         line.kind = LINE_FRAME;
-    else if (layout_exception_length(line.text) || text_starts_with(line.text, "Caused by:") ||
-             text_starts_with(line.text, "Suppressed:"))
+    else if (is_exception(line.text))
         line.kind = LINE_EXCEPTION;
     else if (text_starts_with(line.text, "{\"") || read_librdkafka_head(&line) || read_head(&line) ||
              text_starts_with(line.text, "Exception in thread"))
@@ -198,6 +239,7 @@ LogLine layout_read(const char *text, size_t length)
         bool indented = line.text - text >= 2 && line.text[-1] == ' ' && line.text[-2] == ' ';
         line.kind = collected != UNKNOWN && !indented ? LINE_HEAD : LINE_PROSE;
         line.time = collected;
+        line.form = collected_form;
     }
     return line;
 }

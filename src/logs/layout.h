@@ -16,9 +16,11 @@ typedef struct LogLine {
     const char *text; /* without the prefixes; it points into the line */
     size_t length;
     int64_t time;    /* its own, or else a prefix's; or UNKNOWN */
+    uint32_t form;   /* of that time's stamp: see stamp.h */
     bool debug;      /* its level is DEBUG or TRACE */
     bool error;      /* its level is ERROR or worse */
-    uint32_t writer; /* a hash of the container or host that the prefix names, or 0 */
+    uint32_t source; /* a hash of the container, host or log that the prefix names, or 0 */
+    uint32_t writer; /* the same, and of the process */
 } LogLine;
 
 LogLine layout_read(const char *text, size_t length);

@@ -5,6 +5,7 @@
 #include "logs/json_line.h"
 #include "logs/layout.h"
 #include "logs/match.h"
+#include "logs/stamp.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -71,7 +72,11 @@ static void append(Gatherer *gatherer, const char *joint, const LogLine *line)
 static void begin(Gatherer *gatherer, const LogLine *line)
 {
     hand_over(gatherer);
-    gatherer->open = (LogMessage){.line = gatherer->lines, .time = line->time, .debug = line->debug};
+    gatherer->open = (LogMessage){.line = gatherer->lines,
+                                  .time = line->time,
+                                  .source = line->source,
+                                  .form = line->form,
+                                  .debug = line->debug};
     gatherer->open.error = line->error || line->kind == LINE_EXCEPTION;
     gatherer->open.passed_over = gatherer->passed_over;
     gatherer->passed_over = 0;
@@ -117,7 +122,7 @@ static void take(Gatherer *gatherer, const LogLine *line, const char *whole)
     gatherer->last_width = (size_t)(line->text - whole) + line->length;
 }
 
-static void take_record(Gatherer *gatherer, const JsonLine *record, uint32_t writer)
+static void take_record(Gatherer *gatherer, const JsonLine *record, const LogLine *prefixed)
 {
     char *text = gatherer->unpacked.data;
     for (char *at = text; at && (at = strpbrk(at, "\t\r")); at++)
@@ -125,14 +130,17 @@ static void take_record(Gatherer *gatherer, const JsonLine *record, uint32_t wri
     for (bool first = true; text; first = false) {
         const char *part = strsep(&text, "\n");
         LogLine line = layout_read(part, strlen(part));
-        line.writer = writer;
+        line.writer = prefixed->writer;
+        line.source = prefixed->source;
         if (!record->wraps && first) {
             line.kind = LINE_HEAD;
             line.debug = record->debug;
             line.error = record->error;
             line.time = record->time;
+            line.form = FORM_FIELD | FORM_LEVELLED;
         } else if (line.time == UNKNOWN) {
             line.time = record->time;
+            line.form |= FORM_FIELD | FORM_COLLECTED;
         }
         if (line.kind == LINE_PROSE && !first)
             line.kind = LINE_EXCEPTION;
@@ -142,14 +150,14 @@ static void take_record(Gatherer *gatherer, const JsonLine *record, uint32_t wri
     }
 }
 
-static bool take_json(Gatherer *gatherer, const char *text, size_t length, uint32_t writer)
+static bool take_json(Gatherer *gatherer, const LogLine *line)
 {
     JsonLine record;
     buf_clear(&gatherer->unpacked);
-    if (!json_line_read(text, length, &record, &gatherer->unpacked))
+    if (!json_line_read(line->text, line->length, &record, &gatherer->unpacked))
         return false;
     gatherer->records_are_whole = !record.wraps;
-    take_record(gatherer, &record, writer);
+    take_record(gatherer, &record, line);
     return true;
 }
 
@@ -163,16 +171,27 @@ static bool is_dull_record(const Gatherer *gatherer, const LogLine *line)
            !strstr(line->text, "ERROR");
 }
 
+static void take_dull_record(Gatherer *gatherer)
+{
+    Buf *dull = &gatherer->dull_record;
+    if (dull->length == 0)
+        return;
+    gatherer->passed_over--;
+    take_json(gatherer,
+              &(LogLine){.text = dull->data, .length = dull->length, .source = gatherer->dull_source});
+    hand_over(gatherer);
+    buf_clear(dull);
+}
+
 /* What turns out to be no record is still searched, as one message. */
 static void end_spread_record(Gatherer *gatherer)
 {
     Buf *record = &gatherer->spread_record;
     if (record->length == 0)
         return;
-    if (!take_json(gatherer, record->data, record->length, 0))
-        begin(
-            gatherer,
-            &(LogLine){.kind = LINE_PROSE, .text = record->data, .length = record->length, .time = UNKNOWN});
+    LogLine line = {.kind = LINE_PROSE, .text = record->data, .length = record->length, .time = UNKNOWN};
+    if (!take_json(gatherer, &line))
+        begin(gatherer, &line);
     gatherer->open.line = gatherer->spread_from;
     gatherer->spread_depth = 0;
     buf_clear(record);
@@ -208,12 +227,16 @@ void gatherer_take_line(void *context, char *text, size_t length)
     LogLine line = layout_read(text, length);
     if (line.kind == LINE_BLANK)
         return;
+    /* Each source has a clock of its own, which its last record must set. */
+    if (line.source != gatherer->dull_source || *line.text != '{')
+        take_dull_record(gatherer);
     buf_clear(&gatherer->dull_record);
     if (is_dull_record(gatherer, &line)) {
+        gatherer->dull_source = line.source;
         hand_over(gatherer);
         buf_append(&gatherer->dull_record, line.text, line.length);
         gatherer->passed_over++;
-    } else if (*line.text != '{' || !take_json(gatherer, line.text, line.length, line.writer)) {
+    } else if (*line.text != '{' || !take_json(gatherer, &line)) {
         take(gatherer, &line, text);
     }
 }
@@ -221,13 +244,8 @@ void gatherer_take_line(void *context, char *text, size_t length)
 bool gatherer_flush(Gatherer *gatherer)
 {
     end_spread_record(gatherer);
-    Buf *dull = &gatherer->dull_record;
-    if (dull->length > 0) {
-        gatherer->passed_over--;
-        take_json(gatherer, dull->data, dull->length, 0);
-        buf_clear(dull);
-    }
-    bool any = gatherer->text.length > 0;
+    bool any = gatherer->text.length > 0 || gatherer->dull_record.length > 0;
+    take_dull_record(gatherer);
     hand_over(gatherer);
     return any;
 }

@@ -12,9 +12,10 @@ typedef struct LogMessage {
     /* The head, then each exception on a line of its own. Wrapping is undone, and frames are left out. */
     const char *text;
     size_t length;
-    int64_t line;        /* where it starts */
-    int64_t time;        /* or UNKNOWN */
-    int64_t passed_over; /* messages before it that showed nothing, and were not handed over */
+    int64_t line;          /* where it starts */
+    int64_t time;          /* or UNKNOWN */
+    uint32_t source, form; /* as in a LogLine */
+    int64_t passed_over;   /* messages before it that showed nothing, and were not handed over */
     bool debug;
     bool error; /* by its level, or it is an exception with no head */
 } LogMessage;
@@ -34,6 +35,7 @@ typedef struct Gatherer {
     int64_t spread_from;
     int spread_depth;
     Buf dull_record; /* the last JSON line, if it was passed over */
+    uint32_t dull_source;
     int64_t passed_over;
     bool records_are_whole; /* the last JSON line that was parsed held a message, not one of its lines */
     bool headed, after_frame;

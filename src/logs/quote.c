@@ -1,5 +1,7 @@
 #include "logs/quote.h"
 
+#include "base/text.h"
+
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
@@ -11,18 +13,37 @@ static bool is_in_key(char c)
     return isalnum((unsigned char)c) || c == '.' || c == '_' || c == '-';
 }
 
+static bool is_word(const char *text, size_t length, const char *word)
+{
+    return length == strlen(word) && strncasecmp(text, word, length) == 0;
+}
+
 static bool names_secret(const char *key, size_t length)
 {
-    static const char *const endings[] = {"password", "passwd",      "pwd",        "secret",    "token",
-                                          "key",      "credentials", "passphrase", "user.info", "hmac"};
+    static const char *const endings[] = {
+        "password",    "passwd",     "pwd",       "pass", "secret",        "token",  "key",
+        "credentials", "passphrase", "user.info", "hmac", "authorization", "cookie", "signature"};
     for (size_t i = 0; i < COUNT_OF(endings); i++) {
         size_t ending = strlen(endings[i]);
         if (length >= ending && strncasecmp(key + length - ending, endings[i], ending) == 0)
-            return !(length == 3 && *key != 'p') && strncmp(key, "voted", strlen("voted")) != 0 &&
-                   strncasecmp(key, "apikey", length) != 0;
+            return !is_word(key, length, "key") && strncmp(key, "voted", strlen("voted")) != 0 &&
+                   !is_word(key, length, "apikey");
     }
     /* PLAIN's JAAS entry lists its users as user_NAME="password". */
     return strncmp(key, "user_", strlen("user_")) == 0;
+}
+
+static const char *word_end(const char *at)
+{
+    while (is_in_key(*at))
+        at++;
+    return at;
+}
+
+static bool is_scheme(const char *word, size_t length)
+{
+    return is_word(word, length, "bearer") || is_word(word, length, "basic") ||
+           is_word(word, length, "negotiate");
 }
 
 static const char *value_end(const char *value)
@@ -37,25 +58,75 @@ static const char *value_end(const char *value)
     return at + (*at == quote);
 }
 
-/* Where the secret that this word introduces starts, or NULL. */
-static const char *secret_after(const char *word, const char *end, const char **secret_end)
+/* Each of these is given a word, and returns where a secret starts, or NULL. */
+
+/* scheme://user:PASSWORD@host, and user:PASSWORD@host:port */
+static const char *in_address(const char *end, const char **secret_end)
+{
+    if (*end != ':')
+        return NULL;
+    bool has_scheme = text_starts_with(end, "://");
+    const char *start = has_scheme ? end + strlen("://") : end;
+    *secret_end = memrchr(start, '@', strcspn(start, has_scheme ? " \n" : " /,=\n"));
+    const char *colon = *secret_end ? memchr(start, ':', (size_t)(*secret_end - start)) : NULL;
+    bool has_port = colon && *word_end(*secret_end + 1) == ':';
+    return colon && (has_scheme || has_port) ? colon + 1 : NULL;
+}
+
+/* A JWT, or a private key, shows what it is. */
+static const char *by_its_looks(const char *word, const char *end, const char **secret_end)
+{
+    if (text_starts_with(word, "eyJ") && memchr(word, '.', (size_t)(end - word))) {
+        *secret_end = end;
+        return word;
+    }
+    if (!text_starts_with(word, "PRIVATE KEY-----"))
+        return NULL;
+    *secret_end = strchrnul(word, '\n');
+    return word + strlen("PRIVATE KEY-----");
+}
+
+/* key=VALUE, "key": VALUE, key -> VALUE, --option VALUE, password 'VALUE' and Bearer VALUE */
+static const char *after_name(const char *word, const char *end)
 {
     size_t length = (size_t)(end - word);
-    const char *value = end;
-    if (strncmp(end, "://", 3) == 0) {
-        size_t authority = strcspn(end + 3, " /\n");
-        *secret_end = memrchr(end + 3, '@', authority);
-        value = *secret_end ? memchr(end + 3, ':', (size_t)(*secret_end - end - 3)) : NULL;
-        return value ? value + 1 : NULL;
+    const char *spaced = end + strspn(end, " ");
+    if ((is_word(word, length, "bearer") || text_starts_with(word, "Basic ")) && spaced > end) {
+        const char *next = word_end(spaced);
+        return is_word(spaced, (size_t)(next - spaced), "token") ? next + strspn(next, " :=") : spaced;
     }
-    bool scheme =
-        (length == 6 && strncmp(word, "Bearer ", 7) == 0) || (length == 5 && strncmp(word, "Basic ", 6) == 0);
-    if (!scheme) {
-        value += strspn(value, "\\\"' ");
-        if ((*value != '=' && *value != ':') || !names_secret(word, length))
-            return NULL;
+    /* Kafka quotes the word at which it stopped, which after a misplaced quote is a password. */
+    if (*spaced == '\'' && text_starts_with(value_end(spaced), " in JAAS config"))
+        return spaced;
+    if (!names_secret(word, length))
+        return NULL;
+    const char *sign = end + strspn(end, "\\\"' ");
+    if (*sign == '=' || *sign == ':' || text_starts_with(sign, "->")) {
+        sign += sign[1] == '>' ? 2 : 1;
+        return sign + strspn(sign, " ");
     }
-    value += 1 + strspn(value + 1, " ");
+    if (*word == '-') {
+        const char *closed = end + strspn(end, "\\\"'");
+        return closed + strspn(closed, ", ");
+    }
+    /* With no sign, the next word may be the rest of a sentence. */
+    bool is_prose =
+        strcspn(spaced, "0123456789") >= strcspn(spaced, " \n") && *spaced != '"' && *spaced != '\'';
+    return spaced > end && !is_prose ? spaced : NULL;
+}
+
+static const char *find_secret(const char *word, const char *end, const char **secret_end)
+{
+    const char *value = by_its_looks(word, end, secret_end);
+    if (value)
+        return value;
+    value = after_name(word, end);
+    if (!value)
+        return in_address(end, secret_end);
+    /* Authorization: Bearer VALUE */
+    const char *next = word_end(value);
+    if (is_scheme(value, (size_t)(next - value)) && *next == ' ')
+        value = next + strspn(next, " ");
     *secret_end = value_end(value);
     return *secret_end > value ? value : NULL;
 }
@@ -68,7 +139,7 @@ void quote_line(Buf *out, const char *text)
         const char *end = at + 1, *secret_end = NULL;
         while (is_in_key(*at) && is_in_key(*end))
             end++;
-        const char *secret = is_in_key(*at) ? secret_after(at, end, &secret_end) : NULL;
+        const char *secret = is_in_key(*at) ? find_secret(at, end, &secret_end) : NULL;
         buf_append(out, at, (size_t)((secret ? secret : end) - at));
         if (secret)
             buf_puts(out, MASK);

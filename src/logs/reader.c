@@ -18,7 +18,7 @@ LogReader *log_reader_new(const char *path)
     LogReader *reader = xcalloc(1, sizeof *reader);
     reader->path = xstrdup(path);
     reader->fd = -1;
-    tallies_init(&reader->tallies);
+    tallies_init(&reader->tallies, reader->path);
     reader->gatherer = (Gatherer){.handler = tallies_take, .context = &reader->tallies};
     return reader;
 }
@@ -86,6 +86,11 @@ void log_reader_settle(LogReader *reader)
     if (reader->input && reader->problem.status == STATUS_DONE)
         log_input_finish(reader->input, &reader->problem);
     gatherer_flush(&reader->gatherer);
+}
+
+bool log_reader_is_done(const LogReader *reader)
+{
+    return reader->at_end || reader->problem.status != STATUS_DONE;
 }
 
 bool log_reader_was_rewritten(const LogReader *reader)

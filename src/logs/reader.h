@@ -20,6 +20,11 @@ typedef struct LogReader {
     bool at_end;
     Error problem; /* why the file was not read, or not to its end; its status is STATUS_DONE if it was */
 
+    /* See rotation.h. */
+    struct LogReader *earlier; /* to be read before this one, or NULL */
+    int64_t starts_at;         /* if there is one; or UNKNOWN */
+    bool continued;            /* a later file has taken over the tallies */
+
     /* To notice that the file was written anew. */
     int64_t offset;
     char tail[TAIL_KEPT];
@@ -38,6 +43,8 @@ bool log_reader_step(LogReader *reader);
 void log_reader_settle(LogReader *reader);
 /* Settles, and lets go of the file. The tallies stay. */
 void log_reader_close(LogReader *reader);
+/* Whether it has once reached the end, or can go no further. */
+bool log_reader_is_done(const LogReader *reader);
 /* Whether the file no longer holds what was last read from it. */
 bool log_reader_was_rewritten(const LogReader *reader);
 

@@ -111,6 +111,20 @@ const char *stamp_read(const char *text, int64_t *time)
     return at;
 }
 
+uint32_t stamp_form(const char *text, const char *end)
+{
+    uint32_t form = memchr(text, 'T', (size_t)(end - text)) ? FORM_ISO : 0;
+    /* The shortest stamp, 1:02:03, is longer than the longest offset. */
+    for (const char *at = end - strlen("+02:00"); at < end; at++)
+        form |= *at == '+' || *at == '-' ? FORM_OFFSET : 0;
+    return form | (end[-1] == 'Z' ? FORM_UTC : 0);
+}
+
+bool stamp_has_year(int64_t time)
+{
+    return time >= MINUTES(366 * 24 * 60);
+}
+
 int64_t stamp_from_epoch(double number)
 {
     if (!(number >= 1e8 && number < 1e19))

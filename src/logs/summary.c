@@ -4,30 +4,12 @@
 #include "logs/quote.h"
 #include "logs/reader.h"
 
-#include <string.h>
-
 /* A cause that stopped this long before the present trouble began is unlikely to be its root. */
 #define UNRELATED MINUTES(15)
 
-static const char *shown_path(const LogReader *reader)
+static const char *shown_path(Arena *arena, const char *path)
 {
-    return text_equal(reader->path, "-") ? "standard input" : reader->path;
-}
-
-/* server.log.2026-04-10-03 and server.log.1.gz go on in server.log. */
-static bool are_rotations(const char *path, const char *other)
-{
-    const char *name = strrchr(path, '/'), *suffix = strstr(name ? name : path, ".log");
-    return suffix && strncmp(path, other, (size_t)(suffix - path) + strlen(".log")) == 0;
-}
-
-static int64_t end_of_log(const LogReader *reader, LogReader *const *readers, size_t count)
-{
-    int64_t end = reader->tallies.last;
-    for (size_t i = 0; i < count; i++)
-        if (are_rotations(reader->path, readers[i]->path))
-            end = MAX_OF(end, readers[i]->tallies.last);
-    return end;
+    return text_equal(path, "-") ? "standard input" : arena_strdup(arena, path);
 }
 
 static const char *runbook_for(const Tally *tally)
@@ -54,7 +36,7 @@ static bool belongs_to(const Tally *tally, const LogFinding *finding)
            strings_contain(&finding->partitions, tally->partitions.items[0].name);
 }
 
-static LogFinding *finding_for(LogDigest *digest, const Tally *tally, const char *path)
+static LogFinding *finding_for(LogDigest *digest, const Tally *tally)
 {
     const Cause *cause = &cause_table[tally->cause];
     FOR_EACH (LogFinding, finding, digest->findings)
@@ -72,24 +54,24 @@ static LogFinding *finding_for(LogDigest *digest, const Tally *tally, const char
         .leader = tally->leader,
         .exception = arena_strdup(arena, tally->exception),
         .evidence = arena_strdup(arena, tally->evidence),
-        .file = path,
+        .file = shown_path(arena, tally->file),
         .line = tally->line,
     };
     return LIST_ADD(arena, digest->findings, finding);
 }
 
-static void add_tally(LogDigest *digest, const Tally *tally, const char *path, int64_t end)
+static void add_tally(LogDigest *digest, const Tally *tally, const Tallies *log)
 {
     Arena *arena = &digest->arena;
-    LogFinding *finding = finding_for(digest, tally, path);
+    LogFinding *finding = finding_for(digest, tally);
     finding->count += tally->count;
-    finding->stopped &= tally_has_stopped(tally, end);
+    finding->stopped &= tally_has_stopped(tally, log);
     if (tally->first != UNKNOWN && (finding->first == UNKNOWN || tally->first < finding->first))
         finding->first = tally->first;
-    if (tally->last > finding->last) {
-        finding->last = tally->last;
-        finding->quiet_for = end - tally->last;
-    }
+    finding->last = MAX_OF(finding->last, tally->last);
+    int64_t quiet = tally_quiet_for(tally, log);
+    if (quiet != UNKNOWN && (finding->quiet_for == UNKNOWN || quiet < finding->quiet_for))
+        finding->quiet_for = quiet;
     IdList nodes = {tally->nodes, tally->node_count};
     finding->brokers = ids_sorted(arena, ids_union(arena, finding->brokers, nodes));
     finding->more_partitions |= tally->more_partitions;
@@ -104,24 +86,16 @@ static void add_tally(LogDigest *digest, const Tally *tally, const char *path, i
 }
 
 /* Those that name the most come first, so that the others can join them. */
-static void add_tallies(LogDigest *digest, const Tallies *tallies, const char *path, int64_t end)
+static void add_tallies(LogDigest *digest, const Tallies *tallies)
 {
     for (int unnamed = 0; unnamed <= 2; unnamed++)
         for (size_t cause = 0; cause < CAUSE_COUNT; cause++)
             for (size_t i = 0; i < tallies->counts[cause]; i++) {
                 const Tally *tally = tallies->of_cause[cause][i];
                 if ((tally->follower == NO_NODE) + (tally->leader == NO_NODE) == unnamed &&
-                    tally_is_fault(tally, tallies, end))
-                    add_tally(digest, tally, path, end);
+                    tally_is_fault(tally, tallies))
+                    add_tally(digest, tally, tallies);
             }
-}
-
-static bool has_tallies(const Tallies *tallies)
-{
-    for (size_t cause = 0; cause < CAUSE_COUNT; cause++)
-        if (tallies->counts[cause] > 0)
-            return true;
-    return tallies->unexplained.count > 0;
 }
 
 static OtherErrors other_errors_of(Arena *arena, const Unexplained *kept)
@@ -142,7 +116,9 @@ static LogState state_of(const LogReader *reader)
         return LOG_READING;
     if (!gatherer->saw_text)
         return LOG_EMPTY;
-    return gatherer->saw_log || has_tallies(&reader->tallies) ? LOG_READ : LOG_UNRECOGNISED;
+    const FileTotals *totals = &reader->tallies.file;
+    return gatherer->saw_log || totals->matched || totals->unexplained.count > 0 ? LOG_READ
+                                                                                 : LOG_UNRECOGNISED;
 }
 
 static void add_gaps(LogDigest *digest, const LogReader *reader, const LogFile *file)
@@ -204,14 +180,14 @@ const LogDigest *log_readers_digest(LogReader *const *readers, size_t count)
     for (size_t i = 0; i < count; i++) {
         const LogReader *reader = readers[i];
         LogFile file = {
-            .path = arena_strdup(&digest->arena, shown_path(reader)),
+            .path = shown_path(&digest->arena, reader->path),
             .state = state_of(reader),
             .lines = reader->earlier_lines + reader->gatherer.lines,
-            .first = reader->tallies.first,
-            .last = reader->tallies.last,
-            .other_errors = other_errors_of(&digest->arena, &reader->tallies.unexplained),
+            .first = reader->tallies.file.first,
+            .last = reader->tallies.file.last,
+            .other_errors = other_errors_of(&digest->arena, &reader->tallies.file.unexplained),
         };
-        add_tallies(digest, &reader->tallies, file.path, end_of_log(reader, readers, count));
+        add_tallies(digest, &reader->tallies);
         LIST_ADD(&digest->arena, digest->files, file);
         add_gaps(digest, reader, &file);
     }

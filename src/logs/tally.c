@@ -4,6 +4,7 @@
 #include "base/mem.h"
 #include "logs/match.h"
 #include "logs/quote.h"
+#include "logs/stamp.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,8 +22,6 @@
 #define QUIET_AFTER_RETRIES SECONDS(10)
 /* How long a change of leader or controller takes to reach every node. */
 #define SPREADING SECONDS(5)
-/* Earlier times come from stamps with no year. */
-#define FIRST_DATED MINUTES(366 * 24 * 60)
 
 enum {
     MOST_DROPPED = 8,
@@ -30,15 +29,24 @@ enum {
     EXCERPT_SHARE = 4, /* a log in which one message in so many shows a cause was cut out for it */
 };
 
-void tallies_init(Tallies *tallies)
+void tallies_init(Tallies *tallies, const char *path)
 {
-    *tallies =
-        (Tallies){.first = UNKNOWN, .last = UNKNOWN, .now = UNKNOWN, .epoch = UNKNOWN, .elected_at = UNKNOWN};
+    *tallies = (Tallies){
+        .epoch = UNKNOWN, .elected_at = UNKNOWN, .file = {.path = path, .first = UNKNOWN, .last = UNKNOWN}};
+    timekeeper_init(&tallies->timekeeper);
+}
+
+void tallies_continue(Tallies *tallies, Tallies *earlier)
+{
+    FileTotals own = tallies->file;
+    *tallies = *earlier;
+    tallies->file = own;
+    memset(earlier->counts, 0, sizeof earlier->counts);
 }
 
 void tallies_free(Tallies *tallies)
 {
-    buf_free(&tallies->unexplained.text);
+    buf_free(&tallies->file.unexplained.text);
     for (size_t cause = 0; cause < CAUSE_COUNT; cause++)
         for (size_t i = 0; i < tallies->counts[cause]; i++) {
             arena_free(&tallies->of_cause[cause][i]->arena);
@@ -54,7 +62,8 @@ static void forget(Tally *tally)
                      .follower = tally->follower,
                      .leader = tally->leader,
                      .first = UNKNOWN,
-                     .last = UNKNOWN};
+                     .last = UNKNOWN,
+                     .time = UNKNOWN};
 }
 
 static Tally *look_up(const Tallies *tallies, const Tally *key)
@@ -84,6 +93,46 @@ static Tally *find_or_add(Tallies *tallies, CauseId cause, Weight weight, const 
     return tally;
 }
 
+static bool is_stamped_by_logger(const LogMessage *message)
+{
+    return message->time != UNKNOWN && (message->form & (FORM_LEVELLED | FORM_COLLECTED)) == FORM_LEVELLED;
+}
+
+static void place_tallies(Tallies *tallies, uint32_t source)
+{
+    tallies->any_unplaced = false;
+    for (size_t cause = 0; cause < CAUSE_COUNT; cause++)
+        for (size_t i = 0; i < tallies->counts[cause]; i++) {
+            Tally *tally = tallies->of_cause[cause][i];
+            if (tally->unplaced && tally->source == source) {
+                tally->moment = tallies->timekeeper.now;
+                tally->unplaced = false;
+            }
+            tallies->any_unplaced |= tally->unplaced;
+        }
+}
+
+static void keep_time(Tallies *tallies, const LogMessage *message)
+{
+    if (!timekeeper_take(&tallies->timekeeper, message))
+        return;
+    FileTotals *file = &tallies->file;
+    int64_t time = message->time;
+    bool first = file->first == UNKNOWN || (!stamp_has_year(file->first) && stamp_has_year(time));
+    file->first = first ? time : MIN_OF(file->first, time);
+    file->last = MAX_OF(file->last, time);
+    if (tallies->any_unplaced && is_stamped_by_logger(message))
+        place_tallies(tallies, message->source);
+}
+
+static void note_position(Tallies *tallies, Tally *tally, const LogMessage *message)
+{
+    tally->source = message->source;
+    tally->moment = tallies->timekeeper.now;
+    tally->unplaced = !is_stamped_by_logger(message);
+    tallies->any_unplaced |= tally->unplaced;
+}
+
 static bool ends_burst(const Tallies *tallies, const Tally *tally, int64_t pause)
 {
     if (tally->weight == REPEATS)
@@ -96,8 +145,8 @@ static bool ends_burst(const Tallies *tallies, const Tally *tally, int64_t pause
 
 static void count_in_time(const Tallies *tallies, Tally *tally)
 {
-    int64_t now = tallies->now;
-    int64_t pause = now == UNKNOWN || tally->last == UNKNOWN ? 0 : llabs(now - tally->last);
+    int64_t now = tallies->timekeeper.now.time;
+    int64_t pause = now == UNKNOWN || tally->time == UNKNOWN ? 0 : llabs(now - tally->time);
     if (tally->count > 0 && ends_burst(tallies, tally, pause)) {
         if (!tally->proven)
             forget(tally);
@@ -113,10 +162,11 @@ static void count_in_time(const Tallies *tallies, Tally *tally)
         tally->first = tally->first == UNKNOWN ? now : MIN_OF(tally->first, now);
         tally->last = MAX_OF(tally->last, now);
     }
+    tally->time = now;
     tally->count++;
     tally->last_message = tallies->messages;
     bool spreading = tally->cause == CAUSE_CONTROLLER_UNREACHABLE && now != UNKNOWN &&
-                     tallies->elected_at != UNKNOWN && now - tallies->elected_at < SPREADING;
+                     tallies->elected_at != UNKNOWN && llabs(now - tallies->elected_at) < SPREADING;
     tally->mended = spreading;
 }
 
@@ -156,7 +206,7 @@ static int add_partitions(Tally *tally, const char *text)
 }
 
 /* The first message stands for all, until one comes with an exception. */
-static void keep_evidence(Tally *tally, const LogMessage *message)
+static void keep_evidence(Tally *tally, const char *file, const LogMessage *message)
 {
     if (tally->exception || (tally->evidence && !strchr(message->text, '\n')))
         return;
@@ -165,6 +215,7 @@ static void keep_evidence(Tally *tally, const LogMessage *message)
         return;
     tally->evidence = quote_in(&tally->arena, message->text);
     tally->exception = exception ? quote_in(&tally->arena, exception) : NULL;
+    tally->file = file;
     tally->line = message->line;
 }
 
@@ -179,7 +230,7 @@ static bool is_proven(const Tally *tally, int repeats)
         return (tally->cause == CAUSE_ELECTION_CHURN ? tally->burst_count : repeats) >= tally->least;
     case PASSING:
         return tally->burst_first != UNKNOWN && tally->burst_count >= MAX_OF(tally->least, 3) &&
-               tally->last - tally->burst_first >= (unreachable ? LASTING_UNREACHABLE : LASTING);
+               llabs(tally->time - tally->burst_first) >= (unreachable ? LASTING_UNREACHABLE : LASTING);
     default:
         return false;
     }
@@ -192,6 +243,8 @@ static void count(Tallies *tallies, const LogMessage *message, const Signature *
         cause = CAUSE_CONTROLLER_UNREACHABLE;
     Tally *tally = find_or_add(tallies, cause, signature->weight, nodes);
     count_in_time(tallies, tally);
+    note_position(tallies, tally, message);
+    tallies->file.matched = true;
     int least = MAX_OF(signature->least, 1);
     tally->least = tally->least ? MIN_OF(tally->least, least) : least;
     tally->quorum |= nodes->quorum;
@@ -199,7 +252,7 @@ static void count(Tallies *tallies, const LogMessage *message, const Signature *
     add_node(tally, nodes->leader);
     add_node(tally, nodes->writer);
     add_node(tally, nodes->peer);
-    keep_evidence(tally, message);
+    keep_evidence(tally, tallies->file.path, message);
     int repeats = tally->more_partitions && tally->proven ? 0 : add_partitions(tally, message->text);
     tally->proven |= is_proven(tally, repeats);
 }
@@ -273,19 +326,9 @@ static void mend(Tallies *tallies, uint32_t causes, const LogMessage *message)
     for (size_t cause = 0; cause < CAUSE_COUNT; cause++)
         for (size_t i = 0; (causes & CAUSE_BIT(cause)) && i < tallies->counts[cause]; i++) {
             Tally *tally = tallies->of_cause[cause][i];
-            tally->mended = tally->mended || !is_about_others(tally, message);
+            tally->mended =
+                tally->mended || (tally->source == message->source && !is_about_others(tally, message));
         }
-}
-
-static void keep_time(Tallies *tallies, int64_t time)
-{
-    /* A line from stderr may carry only a collector's time, with no year, among lines that have one. */
-    if (time == UNKNOWN || (time < FIRST_DATED && tallies->now >= FIRST_DATED))
-        return;
-    bool first = tallies->first == UNKNOWN || (tallies->first < FIRST_DATED && time >= FIRST_DATED);
-    tallies->first = first ? time : MIN_OF(tallies->first, time);
-    tallies->last = MAX_OF(tallies->last, time);
-    tallies->now = time;
 }
 
 /* False if the epoch is no new one: a node that has lost the leader keeps going back to it. */
@@ -295,7 +338,7 @@ static bool note_election(Tallies *tallies, const char *text)
     if (epoch != UNKNOWN && epoch == tallies->epoch)
         return false;
     tallies->epoch = epoch;
-    tallies->elected_at = tallies->now;
+    tallies->elected_at = tallies->timekeeper.now.time;
     return true;
 }
 
@@ -315,7 +358,7 @@ void tallies_take(void *context, const LogMessage *message)
 {
     Tallies *tallies = context;
     tallies->messages += 1 + message->passed_over;
-    keep_time(tallies, message->time);
+    keep_time(tallies, message);
     Match match = match_signatures(message->text, message->length);
     bool elected =
         match.deepest && match.deepest->cause == CAUSE_ELECTION_CHURN && match.deepest->weight == REPEATS;
@@ -328,19 +371,25 @@ void tallies_take(void *context, const LogMessage *message)
     if (match.deepest)
         take_fault(tallies, message, match.deepest);
     else if (message->error || (match.unexplained && !message->debug))
-        keep_unexplained(&tallies->unexplained, message);
+        keep_unexplained(&tallies->file.unexplained, message);
     if (match.log_dir && match.deepest && match.deepest->cause != CAUSE_LOG_DIR_OFFLINE)
         take_fault(tallies, message, match.log_dir);
 }
 
-bool tally_has_stopped(const Tally *tally, int64_t end)
+int64_t tally_quiet_for(const Tally *tally, const Tallies *log)
+{
+    return timekeeper_since(&log->timekeeper, tally->moment, tally->last);
+}
+
+bool tally_has_stopped(const Tally *tally, const Tallies *log)
 {
     if (tally->weight == STICKS)
         return tally->mended;
-    if (tally->last == UNKNOWN || end == UNKNOWN)
+    int64_t quiet = tally_quiet_for(tally, log);
+    if (quiet == UNKNOWN)
         return tally->weight == PASSING && tally->mended;
     bool retried = tally->weight == PASSING && tally->burst_count >= RETRIES;
-    return end - tally->last > MAX_OF(retried ? QUIET_AFTER_RETRIES : QUIET, 2 * tally->longest_pause);
+    return quiet > MAX_OF(retried ? QUIET_AFTER_RETRIES : QUIET, 2 * tally->longest_pause);
 }
 
 /* Each new topic and each change of leader brings a few of these, and nothing logs their end. */
@@ -352,10 +401,10 @@ static bool may_be_spreading(const Tally *tally, const Tallies *log)
            tally->last - tally->first < SPREADING && tally->count * EXCERPT_SHARE < log->messages;
 }
 
-bool tally_is_fault(const Tally *tally, const Tallies *log, int64_t end)
+bool tally_is_fault(const Tally *tally, const Tallies *log)
 {
     if (tally->proven || tally->weight == REPEATS)
         return tally->proven;
-    return tally->burst_count >= tally->least && !tally->mended && !tally_has_stopped(tally, end) &&
+    return tally->burst_count >= tally->least && !tally->mended && !tally_has_stopped(tally, log) &&
            !may_be_spreading(tally, log);
 }

@@ -5,6 +5,7 @@
 #include "logs/message.h"
 #include "logs/signatures.h"
 #include "logs/subjects.h"
+#include "logs/timekeeper.h"
 
 enum {
     MOST_TALLIES_OF_A_CAUSE = 64, /* further pairs of follower and leader share one that names neither */
@@ -31,7 +32,14 @@ typedef struct Tally {
     LIST(TalliedPartition) partitions;
     bool more_partitions, quorum;
     const char *evidence, *exception;
+    const char *file; /* the reader's path */
     int64_t line;
+
+    /* Of the last message, by position. */
+    int64_t time;
+    uint32_t source;
+    LogMoment moment;
+    bool unplaced; /* no logger stamped it, so the next message that one did gives the moment */
 
     /* A burst is a run of messages with no long pause and no recovery in it. */
     int64_t burst_first, burst_count, longest_pause;
@@ -53,24 +61,36 @@ typedef struct Unexplained {
     bool thrown;
 } Unexplained;
 
+/* What is told of each file, though rotated files share their tallies. */
+typedef struct FileTotals {
+    const char *path; /* the reader's */
+    int64_t first, last;
+    bool matched; /* some message showed a cause */
+    Unexplained unexplained;
+} FileTotals;
+
 /* Start one with tallies_init. */
 typedef struct Tallies {
     Tally *of_cause[CAUSE_COUNT][MOST_TALLIES_OF_A_CAUSE + WEIGHT_COUNT];
     size_t counts[CAUSE_COUNT];
-    int64_t messages, first, last; /* of the whole log */
-    int64_t now;                   /* the time of the latest message that had one */
-    int32_t epoch;                 /* of the last quorum leader */
+    int64_t messages;
+    Timekeeper timekeeper;
+    bool any_unplaced;
+    int32_t epoch; /* of the last quorum leader */
     int64_t elected_at;
     FetchContext contexts[CONTEXTS_KEPT];
     size_t context_count;
-    Unexplained unexplained;
+    FileTotals file;
 } Tallies;
 
-void tallies_init(Tallies *tallies);
+void tallies_init(Tallies *tallies, const char *path);
+/* Moves all but the file's totals from `earlier` to `tallies`, which have taken no message. */
+void tallies_continue(Tallies *tallies, Tallies *earlier);
 void tallies_free(Tallies *tallies);
 /* A MessageHandler, whose context is the tallies. */
 void tallies_take(void *context, const LogMessage *message);
 
-/* `end` is the last time in the log, or UNKNOWN. */
-bool tally_is_fault(const Tally *tally, const Tallies *log, int64_t end);
-bool tally_has_stopped(const Tally *tally, int64_t end);
+bool tally_is_fault(const Tally *tally, const Tallies *log);
+bool tally_has_stopped(const Tally *tally, const Tallies *log);
+/* How long the log goes on after the tally's last message, or UNKNOWN. */
+int64_t tally_quiet_for(const Tally *tally, const Tallies *log);

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/signals.h"
-#include "logs/reader.h"
+#include "logs/rotation.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -48,6 +48,10 @@ static bool was_replaced(const LogReader *reader)
 /* Returns whether anything changed, and sets `*more` if there is more to read at once. */
 static bool follow(LogReader *reader, Followed *followed, bool *more)
 {
+    if (reader->continued || (reader->earlier && !log_reader_is_done(reader->earlier)))
+        return false;
+    if (reader->earlier)
+        rotation_continue(reader);
     bool changed = false;
     if (reader->fd < 0 || log_reader_was_rewritten(reader)) {
         bool was_open = reader->fd >= 0;
@@ -92,10 +96,13 @@ static void *watch(void *argument)
     struct pollfd stop = {.fd = watcher->thread_end, .events = POLLIN};
     int64_t published_at = clock_monotonic();
     bool changed = true, more;
+    rotation_link(watcher->readers, watcher->count);
     do {
         more = false;
-        for (size_t i = 0; i < watcher->count; i++)
+        for (size_t i = 0; i < watcher->count; i++) {
+            more |= watcher->readers[i]->earlier != NULL;
             changed |= follow(watcher->readers[i], &watcher->followed[i], &more);
+        }
         if (changed && (!more || clock_monotonic() - published_at >= PUBLISH_EVERY)) {
             publish(watcher);
             published_at = clock_monotonic();

@@ -68,6 +68,9 @@ def assert_is_the_full_disk(findings):
         "2026-04-10T01:06:11+0000 kafka-1 java[812]: ",
         "/var/log/kafka/server.log:812:",
         "812-",
+        "[2026-12-29T10:00:00.123Z] ",
+        "[10:00:00] ",
+        "2026-12-29 10:00:00 ",
     ],
 )
 def test_prefixes(read, prefix):
@@ -332,6 +335,89 @@ def test_a_rotated_log_goes_on_in_the_next(kmedic):
     assert kmedic.json("logs", "server.log", "server.log.1")["findings"] == []
 
 
+def refusals(start, end):
+    return [line(second, REFUSED) for second in range(start, end + 1, 20)]
+
+
+def in_utc(second, text):
+    return f"{START + timedelta(hours=5, seconds=second):%Y-%m-%dT%H:%M:%S}.123+0000{text}"
+
+
+def of(container, lines):
+    return [f"{container}  | {text}" for text in lines]
+
+
+GC = ": [GC pause (G1 Evacuation Pause) 12M->3M]"
+ENDINGS = {
+    "the clocks went back before it": ([*routine(3000, 3500), *refusals(0, 300)], False),
+    "the clocks go back during it": ([*refusals(3300, 3580), *refusals(0, 60)], False),
+    "the clocks go back after it": ([*refusals(3300, 3580), *routine(0, 600)], True),
+    "the JVM writes another zone": ([in_utc(0, GC), *refusals(0, 300), in_utc(301, GC)], False),
+    "so does an agent": ([*refusals(0, 300), in_utc(301, " INFO scraped")], False),
+    "the JVM's zone hides no stop": ([*refusals(0, 300), *routine(900), in_utc(-30000, GC)], True),
+    "another container is ahead": ([*of("a", refusals(0, 300)), *of("b", routine(0, 7200))], False),
+    "an older log is joined on": ([*refusals(9000, 9300), *routine(0, 3000)], False),
+    "another node's log is joined on": ([*refusals(0, 300), *routine(0, 305)], False),
+    "the newest is first": ([*refusals(0, 300)[::-1], *routine(-600, -900)], False),
+    "the newest is first, and quiet": ([*routine(900, 600), *refusals(0, 300)[::-1]], True),
+    "midnight with no date": ([text[12:] for text in [*refusals(74900, 75200), *routine(75300, 75900)]], True),
+}
+
+
+@pytest.mark.parametrize(("lines", "stopped"), ENDINGS.values(), ids=ENDINGS)
+def test_a_stop_goes_by_position(read, lines, stopped):
+    assert [(found["cause"], found["stopped"]) for found in read(*lines)] == [("connection", stopped)]
+
+
+def test_a_line_from_stderr_is_timed_by_the_loggers_next(read):
+    def collected(second, text):
+        return in_utc(second, f" stdout F {text}")
+
+    before = [collected(0, line(0, ROUTINE)), collected(900, "Terminating due to java.lang.OutOfMemoryError")]
+    assert not read(*before, collected(901, line(901, ROUTINE)))[0]["stopped"]
+    assert read(*before, *(collected(second, line(second, ROUTINE)) for second in (901, 999)))[0]["stopped"]
+
+
+def test_one_containers_recovery_is_not_anothers(read):
+    assert causes(read(*of("a", [line(0, FENCED)]), *of("b", [line(1, REMOVED)]))) == ["fenced-epoch"]
+
+
+def write_logs(kmedic, names, parts):
+    for name, lines in zip(names, parts, strict=True):
+        text = "".join(f"{text}\n" for text in lines).encode()
+        (kmedic.home / name).write_bytes(gzip.compress(text) if name.endswith(".gz") else text)
+    return sorted(names)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["server.log.10.gz", "server.log.2", "server.log"],
+        ["server.log.1", "server.log.2", "server.log.3"],
+        ["server.log.2026-04-10-03", "server.log.2026-04-10-04.gz", "server.log"],
+        ["kafkaServer.out-20260409", "kafkaServer.out-20260410", "kafkaServer.out"],
+        ["kafka-1-2026-04-10-1.log.gz", "kafka-1-2026-04-10-2.log", "kafka-1.log"],
+    ],
+)
+def test_rotated_files_read_as_one(kmedic, names):
+    paths = write_logs(kmedic, names, [[line(0, FENCED)], routine(1), [line(2, REMOVED)]])
+    assert kmedic.json("logs", *paths)["findings"] == []
+
+    write_logs(kmedic, names, [refusals(0, 80), refusals(100, 180), [*refusals(200, 280), *routine(900)]])
+    answer = kmedic.json("logs", *paths)
+    (found,) = answer["findings"]
+    assert (found["count"], found["stopped"], found["file"], found["line"]) == (15, True, names[0], 1)
+    assert [file["path"] for file in answer["files"]] == paths
+
+
+@pytest.mark.parametrize(
+    ("names", "second"), [(["server.log.1", "server.log.2"], 1), (["kafka-1.log", "kafka-2.log"], 99)]
+)
+def test_the_logs_of_two_nodes_do_not(kmedic, names, second):
+    paths = write_logs(kmedic, names, [[*routine(0), line(60, FENCED)], [*routine(second), line(100, REMOVED)]])
+    assert causes(kmedic.json("logs", *paths)["findings"]) == ["fenced-epoch"]
+
+
 def test_caps_lose_no_count(read):
     text = "[ReplicaFetcher replicaId=1, leaderId={0}] KAFKA_STORAGE_ERROR for partition orders-{0}"
     findings = read(*(line(0, text.format(n)) for n in range(500)))
@@ -350,6 +436,18 @@ def test_caps_lose_no_count(read):
         "Authorization: Bearer hunter2",
         "https://a:hunter2@example.test/",
         "clientSecret=hunter2",
+        "kafka-tool --password hunter2 --verbose",
+        "keytool -storepass 'hunter2 hunter2'",
+        '["--client-secret", "hunter2"]',
+        "authorization: bearer hunter2",
+        "Authorization=basic hunter2",
+        "sent BEARER token hunter2",
+        "Map(ssl.key.password -> hunter2)",
+        "login with password hunter2 failed",
+        "cannot reach oncall:hunter2@kafka-1:9092",
+        "refused eyJhbGciOiJub25lIn0.hunter2.c2ln",
+        "-----BEGIN PRIVATE KEY----- hunter2 hunter2",
+        "Value not specified for key 'hunter2' in JAAS config",
     ],
 )
 def test_secrets_are_masked(kmedic, secret):
@@ -357,6 +455,17 @@ def test_secrets_are_masked(kmedic, secret):
     shown = kmedic.run("logs", "-", stdin=log).stdout
     assert "hunter2" not in shown
     assert shown.count("[hidden]") == 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "the password is wrong for User:oncall@EXAMPLE.TEST",
+        "failed to negotiate basic settings (apiKey=FETCH, votedKey=1) with 1@a:9093,2@b:9093",
+    ],
+)
+def test_what_is_no_secret_stays(read, text):
+    assert text in read(line(0, f"SaslAuthenticationException: {text}"))[0]["evidence"]
 
 
 def test_the_text_answer(kmedic):

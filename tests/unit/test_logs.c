@@ -214,6 +214,24 @@ TEST(a_log_is_followed_as_it_appears_grows_rotates_and_is_truncated)
     assert_int_equal(unlink(path) | unlink(rotated) | rmdir(folder), 0);
 }
 
+TEST(a_followed_log_goes_on_from_its_rotated_files)
+{
+    char folder[] = "/tmp/kmedic-logs-XXXXXX", path[64], rotated[64];
+    assert_non_null(mkdtemp(folder));
+    snprintf(path, sizeof path, "%s/server.log", folder);
+    snprintf(rotated, sizeof rotated, "%s/server.log.1", folder);
+    write_to(rotated, 0, FULL);
+    write_to(path, 0, FULL);
+    LogWatcher *watcher = log_watcher_start(&(StringList){(const char *[]){path, rotated}, 2, 2}, NULL);
+    await(watcher, 2, 0);
+    /* What was read under one name is not counted again under the other. */
+    assert_int_equal(rename(path, rotated), 0);
+    write_to(path, 0, FULL FULL FULL);
+    await(watcher, 5, 0);
+    log_watcher_stop(watcher);
+    assert_int_equal(unlink(path) | unlink(rotated) | rmdir(folder), 0);
+}
+
 TEST(standard_input_is_not_followed)
 {
     Error error;
@@ -230,6 +248,7 @@ int main(void)
         cmocka_unit_test(a_quote_is_cut_between_characters),
         cmocka_unit_test(shuffled_pieces_of_logs_are_read_to_their_end),
         cmocka_unit_test(a_log_is_followed_as_it_appears_grows_rotates_and_is_truncated),
+        cmocka_unit_test(a_followed_log_goes_on_from_its_rotated_files),
         cmocka_unit_test(standard_input_is_not_followed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
