@@ -191,5 +191,9 @@ bool keys_is_public(const char *name)
         if (text_equal(name, plain[i]))
             return true;
     const char *last = strrchr(name, '.');
+    /* Other parameters of a config provider may be its own credentials. */
+    if (text_starts_with(name, "config.providers"))
+        return text_equal(last, ".providers") || text_equal(last, ".class") || text_equal(last, ".pattern") ||
+               text_equal(last, ".paths");
     return text_equal(last, ".ms") || text_equal(last, ".bytes");
 }

@@ -360,7 +360,10 @@ ENDINGS = {
     "another node's log is joined on": ([*refusals(0, 300), *routine(0, 305)], False),
     "the newest is first": ([*refusals(0, 300)[::-1], *routine(-600, -900)], False),
     "the newest is first, and quiet": ([*routine(900, 600), *refusals(0, 300)[::-1]], True),
-    "midnight with no date": ([text[12:] for text in [*refusals(74900, 75200), *routine(75300, 75900)]], True),
+    "midnight with no date": (
+        [text[12:] for text in [*refusals(74900, 75200), *routine(75300, 75900)]],
+        True,
+    ),
 }
 
 
@@ -414,7 +417,9 @@ def test_rotated_files_read_as_one(kmedic, names):
     ("names", "second"), [(["server.log.1", "server.log.2"], 1), (["kafka-1.log", "kafka-2.log"], 99)]
 )
 def test_the_logs_of_two_nodes_do_not(kmedic, names, second):
-    paths = write_logs(kmedic, names, [[*routine(0), line(60, FENCED)], [*routine(second), line(100, REMOVED)]])
+    paths = write_logs(
+        kmedic, names, [[*routine(0), line(60, FENCED)], [*routine(second), line(100, REMOVED)]]
+    )
     assert causes(kmedic.json("logs", *paths)["findings"]) == ["fenced-epoch"]
 
 

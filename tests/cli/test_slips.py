@@ -25,10 +25,13 @@ SECRET = "hunter2"
         ("status --password:{}", "unknown option (argument 2)"),
         ("status --password {}", "unknown option '--password'"),
         ("status {}", "unexpected argument 2"),
-        ("help {}", "unknown command (argument 2)"),
         ("plan -X sasl.password= {}", "unknown action (argument 4)"),
         ("apply -X sasl.password= {}", "argument 4 names no file"),
         ("logs --set=sasl.password= {}", "argument 3 names no file"),
+        ("runbook {}", "unknown command (argument 2)"),
+        ("runbook show {}", "unknown runbook (argument 3)"),
+        ("runbook list {}", "unexpected argument 3"),
+        ("runbook check -X sasl.password= {}", "argument 5 names no file"),
         ("control {}", "unknown order (argument 2)"),
         ("control pause {}", "argument 3"),
         ("control throttle -X sasl.password= {}", "argument 5 is not a rate"),
@@ -57,16 +60,13 @@ def test_a_file_may_follow_a_secret(kmedic):
 
 
 def test_a_crash_leaves_no_core_dump(kmedic):
-    def allow_core_dumps():
-        _, hard = resource.getrlimit(resource.RLIMIT_CORE)
-        resource.setrlimit(resource.RLIMIT_CORE, (hard, hard))
-
+    allowing_them = ["sh", "-c", 'ulimit -c "$(ulimit -H -c)" && exec "$@"', "sh"]
     with socket.create_server(("127.0.0.1", 0)) as broker:
         broker.settimeout(60)
         address = f"127.0.0.1:{broker.getsockname()[1]}"
         command = kmedic.command("status", "-b", address, "--timeout", 60, "-X", f"sasl.password={SECRET}")
         with (
-            subprocess.Popen(command, env=kmedic.env, cwd=kmedic.home, preexec_fn=allow_core_dumps) as process,
+            subprocess.Popen(allowing_them + command, env=kmedic.env, cwd=kmedic.home) as process,
             broker.accept()[0],
         ):
             limit = resource.prlimit(process.pid, resource.RLIMIT_CORE)

@@ -58,7 +58,7 @@ MISTAKES = [
     ("record -o out --for ever", "'ever'"),
     ("runbook shwo x", "did you mean 'runbook show'?"),
     ("runbook show", "needs its ID"),
-    ("runbook list all", "unexpected argument 'all'"),
+    ("runbook list all", "unexpected argument 3"),
     ("runbook show broker-los", "did you mean 'broker-loss'?"),
     ("runbook check missing.yaml", "missing.yaml"),
     ("runbook run broker-loss", "-b HOST:PORT"),

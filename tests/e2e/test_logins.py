@@ -21,7 +21,7 @@ from support.looking import (
     stock,
     try_librdkafka,
 )
-from support.product import FAILED
+from support.product import BAD_INPUT, FAILED
 from support.tokens import CLIENT, SECRET, TokenServer, unsigned_token
 
 pytestmark = pytest.mark.shapes(SECURE)
@@ -171,6 +171,23 @@ def test_a_token_from_a_file_or_a_command(kmedic, cluster):
         assert "the OAUTHBEARER token was refused: invalid_token; it expired at 2" in failure(kmedic)
         path.unlink()
         assert missing in failure(kmedic)
+
+
+def test_a_client_file_sends_only_the_local_secrets_that_java_would(kmedic, cluster):
+    path = kmedic.home / "token"
+    path.write_text(unsigned_token(ADMIN))
+    aim_oauth(kmedic, cluster, {}, settings={"sasl.oauthbearer.token.endpoint.url": path.as_uri()})
+    advised = re.search(r"add (\S+) to KAFKA_OPTS", kmedic.run("status", status=BAD_INPUT).stderr)[1]
+    assert kmedic.json("status", env={"KAFKA_OPTS": advised})["counts"]["partitions"] >= 3
+
+    kmedic.env["WORD"] = cluster.password
+    login = cluster.login("PLAIN", password="${env:WORD}")
+    provider = "org.apache.kafka.common.config.provider.EnvVarConfigProvider"
+    declared = {"config.providers": "env", "config.providers.env.class": provider}
+    aim(kmedic, cluster, "plain", "SASL_PLAINTEXT", login | declared)
+    assert kmedic.json("status")["counts"]["partitions"] >= 3
+    aim(kmedic, cluster, "plain", "SASL_PLAINTEXT", login)
+    assert "was refused" in failure(kmedic)
 
 
 def test_an_unsecured_token_gives_the_rights_of_its_subject(kmedic, cluster):

@@ -199,7 +199,8 @@ static const char *failure_of(const char *url)
 {
     long status;
     Buf body = {0};
-    assert_false(http_post(&(HttpPost){url, &(TlsSettings){0}, "Basic hush", ""}, &status, &body, &error));
+    TlsSettings tls = {0};
+    assert_false(http_post(&(HttpPost){url, &tls, "Basic hush", ""}, &status, &body, &error));
     buf_free(&body);
     assert_null(strstr(error.message, "hush"));
     return error.message;

@@ -467,6 +467,13 @@ TEST(a_command_for_copying_has_the_options_but_no_secret)
                      "'sasl.password=${env:KMEDIC_SASL_PASSWORD}' -X 'ssl.key.password=${file:k}' resume",
                      here("client")));
     assert_contains(doc.lines.items[2].text, "export it as KMEDIC_SASL_PASSWORD");
+
+    PARSE("-ba:1", "-Xconfig.providers=v", "-Xconfig.providers.v.class=C",
+          "-Xconfig.providers.v.param.token=hunter2");
+    doc = (Doc){.arena = &call.arena};
+    recall_advice(&call.settings, "`kmedic resume` carries on", &doc);
+    assert_contains(doc.lines.items[1].text, "-X config.providers=v -X config.providers.v.class=C -X '");
+    assert_null(strstr(doc.lines.items[1].text, "hunter2"));
 }
 
 static const char *fitted(Role role, const char *text)

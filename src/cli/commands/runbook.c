@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/help.h"
 #include "cli/logs_given.h"
+#include "cli/stray.h"
 #include "cli/suggest.h"
 #include "cli/table.h"
 #include "model/findings.h"
@@ -97,7 +98,8 @@ static const Runbook *find(const Invocation *call, const Library *library, Error
         return found;
     FOR_EACH (const Runbook *, runbook, library->runbooks)
         suggest_consider(&suggestion, (*runbook)->id);
-    error_set(error, STATUS_BAD_INPUT, "unknown runbook '%s'; %s", suggestion.typed,
+    error_set(error, STATUS_BAD_INPUT, "unknown runbook %s; %s",
+              suggest_typed(&suggestion, stray_position(call, suggestion.typed)).text,
               suggest_text(&suggestion, "", "'kmedic runbook list' names them").text);
     return NULL;
 }
@@ -218,29 +220,33 @@ static void explain(Doc *doc)
                    verb->help);
 }
 
-static const Verb *choose_verb(const StringList *words, Error *error)
+static const Verb *choose_verb(const Invocation *call, Error *error)
 {
+    const StringList *words = &call->operands;
     Suggestion suggestion = {.typed = words->count > 0 ? words->items[0] : "list"};
     for (const Verb *verb = verbs; verb != verbs + COUNT_OF(verbs); verb++) {
         if (text_equal(verb->name, suggestion.typed))
             return verb;
         suggest_consider(&suggestion, verb->name);
     }
-    error_set(error, STATUS_BAD_INPUT, "unknown command 'runbook %s'; %s", suggestion.typed,
+    error_set(error, STATUS_BAD_INPUT, "unknown command %s after 'runbook'; %s",
+              suggest_typed(&suggestion, stray_position(call, suggestion.typed)).text,
               suggest_text(&suggestion, "runbook ", "'kmedic help runbook' lists them").text);
     return NULL;
 }
 
 static bool run(Invocation *call, Error *error)
 {
-    const Verb *verb = choose_verb(&call->operands, error);
+    const Verb *verb = choose_verb(call, error);
     if (!verb)
         return false;
     if (verb->operand && call->operands.count < 2)
         return FAIL(error, STATUS_BAD_INPUT, "'runbook %s' needs its %s", verb->name, verb->operand);
     if (!verb->operand && call->operands.count > 1)
-        return FAIL(error, STATUS_BAD_INPUT, "unexpected argument '%s'; usage: kmedic runbook %s",
-                    call->operands.items[1], verb->name);
+        return FAIL(error, STATUS_BAD_INPUT, "unexpected argument %zu; usage: kmedic runbook %s",
+                    stray_position(call, call->operands.items[1]), verb->name);
+    if (verb->run == check && !stray_check_file(call, call->operands.items[1], error))
+        return false;
     if (call->options[OPT_LOG] && verb->run != evaluate)
         return FAIL(error, STATUS_BAD_INPUT, "'runbook %s' takes no --log; 'runbook run' does", verb->name);
     ActionCatalog actions = action_catalog(&call->arena);
