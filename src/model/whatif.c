@@ -232,6 +232,11 @@ static void gather_doubts(Trial *trial)
                      &trial->risks.leader_unread);
     doubt_partitions(trial, "a leader that may have come back empty leads", &trial->risks.leader_emptied);
     doubt_partitions(trial, "Kafka's choice of leader is not known for", &trial->risks.election_unread);
+    if (trial->returning.count > 0 && snapshot->parts[PART_JOURNAL].error)
+        LIST_ADD(trial->arena, trial->doubts,
+                 arena_printf(trial->arena,
+                              "the journal, which would show an unclean election, was not read: %s",
+                              snapshot->parts[PART_JOURNAL].error));
     if (trial->rack_voters_unknown)
         LIST_ADD(
             trial->arena, trial->doubts,

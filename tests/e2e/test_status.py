@@ -72,7 +72,8 @@ def test_whatif_foretells_a_loss_and_status_names_its_cause(kmedic, cluster):
 
 def test_whatif_knows_racks(kmedic, cluster):
     cluster.create("orders", ACROSS_RACKS, min_insync_replicas=2)
-    assert kmedic.json("whatif", "--stop-rack", "a")["safe"] is True
+    assert kmedic.json("whatif", "--stop-rack", "a", status=REFUSED)["safe"] is None
+    assert kmedic.json("whatif", "--stop-rack", "a", "--stop", 101)["safe"] is True
     assert kmedic.json("whatif", "--stop", "2,3", status=REFUSED)["safe"] is False
 
     cluster.create("sessions", [[1, 4]])

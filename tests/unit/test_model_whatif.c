@@ -189,6 +189,7 @@ TEST(a_broker_that_missed_an_unclean_election_erases_as_it_starts)
     assert_true(whatif(snapshot, START(1), &arena, &result, &error));
     assert_int_equal(result.safety, SAFETY_SAFE);
 
+    assert_int_equal(after(ELECTED "; failed journal" QUORUM, START(1)).safety, SAFETY_UNKNOWN);
     assert_int_equal(after(ELECTED "; cut a 0 id=2 offset=1000" QUORUM, START(1)).safety, SAFETY_SAFE);
     assert_int_equal(after(ELECTED "; group g; commit a 0 offset=1400 end=1000" QUORUM, START(1)).safety,
                      SAFETY_UNSAFE);
