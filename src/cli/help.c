@@ -9,6 +9,15 @@ enum {
     MEANING_INDENT = TERM_INDENT + TERM_WIDTH + 2,
 };
 
+/* A usage that is wider than the screen goes on before its last option in brackets. */
+static void add_long_term(Doc *doc, const char *term)
+{
+    const char *rest = strlen(term) > HELP_WIDTH - TERM_INDENT ? strrchr(term, '[') : NULL;
+    doc_add(doc, ROLE_TABLE, TERM_INDENT, "%.*s", rest ? (int)(rest - term - 1) : (int)strlen(term), term);
+    if (rest)
+        doc_add(doc, ROLE_TABLE, 2 * TERM_INDENT, "%s", rest);
+}
+
 void help_entry(Doc *doc, const char *term, const char *meaning)
 {
     const size_t room = HELP_WIDTH - MEANING_INDENT;
@@ -21,7 +30,7 @@ void help_entry(Doc *doc, const char *term, const char *meaning)
     if (beside > 0)
         doc_add(doc, ROLE_TABLE, TERM_INDENT, "%-*s  %.*s", TERM_WIDTH, term, (int)beside, meaning);
     else
-        doc_add(doc, ROLE_TABLE, TERM_INDENT, "%s", term);
+        add_long_term(doc, term);
     const char *rest = meaning + beside + strspn(meaning + beside, " ");
     if (*rest)
         doc_add(doc, ROLE_TEXT, MEANING_INDENT, "%s", rest);
