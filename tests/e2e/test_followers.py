@@ -23,6 +23,7 @@ def wait_for_step(terminal, title):
     return terminal.wait_for(re.compile(rf"now +\d+ {title}"), 60)
 
 
+@pytest.mark.extended
 def test_from_a_stuck_follower_to_a_healthy_cluster(kmedic, cluster, misconfigured):
     terminal = kmedic.terminal(columns=120, rows=40)
     finding = kmedic.findings()["follower-behind"]
@@ -65,6 +66,7 @@ def test_from_a_stuck_follower_to_a_healthy_cluster(kmedic, cluster, misconfigur
     assert (healthy["followers"], healthy["settings"]["differ"]) == ([], {})
 
 
+@pytest.mark.extended
 def test_a_throttled_follower_is_slow_and_not_stuck(kmedic, cluster):
     rate = 500_000
     cluster.create("bulk", [[2, 1]], min_insync_replicas=1)

@@ -4,6 +4,8 @@ import contextlib
 import json
 import re
 
+import pytest
+
 from lab.cluster import BROKER, TOPIC
 from lab.wait import until
 from support.clusters import on_every_kafka
@@ -206,6 +208,7 @@ def test_a_throttle_list_with_no_room_stops_the_move_before_it_starts(kmedic, cl
     eventually(lambda: arrangement(cluster), before)
 
 
+@pytest.mark.extended
 def test_more_rows_than_one_request_holds_are_all_applied(kmedic, cluster):
     cluster.create("wide", [[1, 2]] * 1001)
     plan = kmedic.plan("reassign", "--file", assignment(kmedic, wide=[[2, 1]] * 1001))

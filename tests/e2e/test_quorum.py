@@ -56,6 +56,7 @@ def mend_a_voter_on_a_new_disk(kmedic, cluster, voter):
     assert len(status_once(kmedic, state="healthy")["quorum"]["voters"]) == len(cluster.controllers)
 
 
+@pytest.mark.extended
 def test_a_dynamic_quorum_with_one_leader_two_and_none(kmedic):
     with DynamicCluster() as cluster:
         kmedic.aim(cluster.bootstrap, "--timeout", 3)
@@ -123,6 +124,7 @@ def test_the_quorum_is_checked_in_a_migration_from_zookeeper(kmedic):
         assert "quorum could not be checked" in kmedic.run("check", status=3).stdout
 
 
+@pytest.mark.extended
 def test_the_runbook_leads_from_a_stuck_voter_to_a_steady_quorum(kmedic, cluster):
     stuck = account(cluster)["LeaderId"]
     try:

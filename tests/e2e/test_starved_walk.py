@@ -1,5 +1,7 @@
 """The not-enough-replicas runbook, by keys in an 80x24 terminal, from failing writes to a safe margin."""
 
+import pytest
+
 from lab.cluster import TOPIC
 from lab.outages import OUTAGES
 from support.truth import eventually
@@ -8,6 +10,7 @@ from support.walking import confirm, draft, press, read_step, wait_for_step
 MIN_ISR = "min.insync.replicas"
 
 
+@pytest.mark.extended
 def test_from_failing_writes_to_a_margin_on_every_topic(kmedic, cluster):
     OUTAGES["not-enough-replicas"].stage(cluster)
 

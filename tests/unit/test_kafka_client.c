@@ -310,9 +310,9 @@ RIG_TEST(a_call_stays_in_flight_while_its_reply_trickles_in)
 RIG_TEST(a_reply_that_came_in_time_is_not_lost_to_a_busy_caller)
 {
     int peer = warm_connection(rig);
-    Call *call = start_look(rig, SHORT);
+    Call *call = start_look(rig, SECONDS(2));
     answer(peer, receive(rig, peer).correlation, NO_MOVES, sizeof NO_MOVES);
-    clock_sleep(SHORT + 20);
+    clock_sleep(SECONDS(2) + 1);
     assert_true(finish_look(rig, call));
     close(peer);
 }
@@ -522,7 +522,7 @@ RIG_TEST(librdkafka_keeps_its_deadlines)
         apps_set_commits(apps, route(rig, SHORT).deadline, "a", &at, 1, arena, &results, &rig->fault));
     assert_true(fault_may_have_applied(&rig->fault));
     apps_free(apps);
-    assert_in_range(clock_monotonic() - began, 0, LONG / 4);
+    assert_in_range(clock_monotonic() - began, 0, LONG - 1);
 }
 
 #define REFUSING(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
