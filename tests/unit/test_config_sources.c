@@ -236,12 +236,12 @@ TEST(a_path_must_be_among_the_providers_paths)
         Buf form = {0}, text = {0};
         buf_printf(&form, DECLARED PASSWORD("'${%s}'") "config.providers.%s.param.allowed.paths=%s",
                    cases[i][0], *cases[i][0] == 'd' ? "d" : "file", cases[i][1]);
-        for (const char *at = form.data; *at; at++)
+        for (const char *at = buf_text(&form); *at; at++)
             buf_puts(&text, *at == '@' ? folder : (char[]){*at, '\0'});
         if (cases[i][2])
-            assert_contains(java_refusal(text.data), cases[i][2]);
+            assert_contains(java_refusal(buf_text(&text)), cases[i][2]);
         else
-            assert_contains(java(text.data)->sasl.password, "word");
+            assert_contains(java(buf_text(&text))->sasl.password, "word");
         buf_free(&form);
         buf_free(&text);
     }
