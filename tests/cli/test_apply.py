@@ -66,6 +66,7 @@ def test_typed_answers_reach_the_report(kmedic):
     assert not confirmed(kmedic)
     terminal.type(PHRASE + "\r")
     assert terminal.wait_exit() == FAILED
+    kmedic.source = []
     (plan,) = kmedic.json("report")["plans"]
     assert (plan["approved_by"], plan["reason"], plan["outcome"]) == (
         "Dana <owner>",
