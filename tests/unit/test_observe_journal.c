@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "journal/incidents.h"
 #include "observe/ledger.h"
 #include "observe/poller/chronicle.h"
 #include "observe/recording.h"
@@ -96,6 +97,51 @@ TEST(two_consoles_and_a_restart_tell_a_loss_once)
     chronicle_free(one);
     chronicle_free(two);
     chronicle_free(restarted);
+}
+
+static void take_into(void *incidents, const Entry *entry)
+{
+    incidents_take(incidents, entry);
+}
+
+/* The journal of a cluster on which broker 1 was seen down that long ago, after a new console has seen `now`.
+ */
+static Incidents after_a_pause(int64_t pause, const char *now)
+{
+    Journal *journal = journal_open(folder, CLUSTER);
+    const char *line =
+        arena_printf(&arena,
+                     "{\"format\":1,\"at\":%lld,\"type\":\"observed\",\"subject\":\"broker 1\","
+                     "\"state\":\"down\",\"severity\":\"critical\"}\n",
+                     (long long)(clock_wall() - pause));
+    assert_true(file_make_folders(journal_folder(journal), 0700, NULL));
+    assert_true(file_replace(arena_printf(&arena, "%s/journal.jsonl", journal_folder(journal)), line,
+                             strlen(line), NULL));
+    Chronicle *chronicle = new_console();
+    see(chronicle, now, 0);
+    see(chronicle, now, 1);
+    chronicle_free(chronicle);
+    Incidents incidents = {0};
+    assert_true(journal_read(journal, take_into, &incidents, NULL));
+    journal_close(journal);
+    return incidents;
+}
+
+TEST(a_warning_that_stands_is_repeated_before_it_lapses)
+{
+    Incidents incidents = after_a_pause(HOURS(13), BROKEN);
+    assert_true(incidents.episodes.items[0]->until > clock_wall() + HOURS(23));
+    assert_string_equal(lines(), "broker 1 left the cluster (as before)|1 partition is offline: t-0|");
+    incidents_free(&incidents);
+}
+
+TEST(a_console_that_finds_a_warning_over_has_not_seen_it_end)
+{
+    Incidents incidents = after_a_pause(HOURS(5), HEALTHY);
+    assert_int_equal(incidents.episodes.items[0]->ended, UNKNOWN);
+    assert_int_not_equal(incidents.episodes.items[0]->ended_by, UNKNOWN);
+    assert_int_equal(incidents_began(&incidents, clock_wall() + 1), UNKNOWN);
+    incidents_free(&incidents);
 }
 
 TEST(fewer_offline_partitions_is_no_new_alarm)
@@ -336,6 +382,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(two_consoles_and_a_restart_tell_a_loss_once, make_state_dir,
                                         remove_state_dir),
+        cmocka_unit_test_setup_teardown(a_warning_that_stands_is_repeated_before_it_lapses, make_state_dir,
+                                        remove_state_dir),
+        cmocka_unit_test_setup_teardown(a_console_that_finds_a_warning_over_has_not_seen_it_end,
+                                        make_state_dir, remove_state_dir),
         cmocka_unit_test_setup_teardown(fewer_offline_partitions_is_no_new_alarm, make_state_dir,
                                         remove_state_dir),
         cmocka_unit_test_setup_teardown(flapping_is_damped_and_its_end_is_told, make_state_dir,

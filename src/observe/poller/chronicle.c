@@ -4,6 +4,7 @@
 #include "base/mem.h"
 #include "base/parse.h"
 #include "base/text.h"
+#include "journal/incidents.h"
 #include "model/findings.h"
 #include "model/trails.h"
 #include "observe/poller/carry.h"
@@ -21,8 +22,9 @@ typedef char State[24];
 
 typedef struct Subject {
     const char *name;
-    State told;      /* as this process last settled it; empty at first */
-    State journaled; /* as the journal has it */
+    State told;        /* as this process last settled it; empty at first */
+    State journaled;   /* as the journal has it */
+    int64_t repeat_at; /* when the warning that the journal has is due again, on the wall clock; else 0 */
     int64_t differs_since;
     int64_t quiet_at; /* when it has earned its whole burst back */
     int64_t gaps;     /* how many the view had when the fault was last seen */
@@ -36,6 +38,7 @@ struct Chronicle {
 
     Arena arena; /* holds what belongs to one cluster */
     const char *cluster_id;
+    int64_t watching_since; /* on the wall clock */
     Journal *journal;
     LIST(Subject *) subjects;
 };
@@ -79,6 +82,13 @@ static Subject *subject_named(Chronicle *chronicle, const char *name)
     return subject;
 }
 
+/* A warning that is never repeated lapses, and its incident with it. */
+static void set_journaled(Subject *subject, const char *state, Tone tone, int64_t at)
+{
+    set_state(subject->journaled, state);
+    subject->repeat_at = tone == TONE_WARNING || tone == TONE_CRITICAL ? at + EPISODE_LIFE / 2 : 0;
+}
+
 static void note_entry(void *context, const Entry *entry)
 {
     const char *name = json_get_string(entry->fields, "subject");
@@ -86,7 +96,7 @@ static void note_entry(void *context, const Entry *entry)
     if (entry->type != ENTRY_OBSERVED || !name || !state)
         return;
     Subject *subject = subject_named(context, name);
-    set_state(subject->journaled, state);
+    set_journaled(subject, state, tone_named(json_get_string(entry->fields, "severity")), entry->at);
     subject->gaps = MAX_OF(json_get_known(entry->fields, "gaps"), 0);
 }
 
@@ -103,6 +113,7 @@ static void follow_cluster(Chronicle *chronicle, const char *cluster_id)
         *chronicle = (Chronicle){chronicle->state_dir, chronicle->desk, chronicle->now,
                                  .journal = journal_open(chronicle->state_dir, cluster_id)};
         chronicle->cluster_id = arena_strdup(&chronicle->arena, cluster_id);
+        chronicle->watching_since = clock_wall();
     }
     catch_up(chronicle);
 }
@@ -121,7 +132,8 @@ static void write_line(Chronicle *chronicle, Subject *subject, Observation seen)
 {
     spend(chronicle, subject);
     Buf text = {0};
-    buf_printf(&text, "%s%s", seen.text, may_speak(chronicle, subject) ? "" : " (it keeps changing)");
+    buf_printf(&text, "%s%s%s", seen.text, text_equal(subject->journaled, seen.state) ? " (as before)" : "",
+               may_speak(chronicle, subject) ? "" : " (it keeps changing)");
     JsonWriter json;
     journal_begin(&json, ENTRY_OBSERVED, NULL);
     json_put_string(&json, "text", buf_text(&text));
@@ -130,22 +142,27 @@ static void write_line(Chronicle *chronicle, Subject *subject, Observation seen)
         json_put_string(&json, "finding", seen.finding);
     json_put_string(&json, "subject", subject->name);
     json_put_string(&json, "state", seen.state);
+    if (!*subject->told && chronicle->watching_since)
+        json_put_int(&json, "unwatched_until", chronicle->watching_since);
     if (subject->gaps > 0 && !text_equal(seen.state, FINE))
         json_put_int(&json, "gaps", subject->gaps);
     Error error;
     if (!journal_append(chronicle->journal, &json, &error))
         desk_add_unsaved(chronicle->desk, (Unsaved){clock_wall(), seen.tone, buf_text(&text),
                                                     chronicle->cluster_id ? error.message : NULL});
-    set_state(subject->journaled, seen.state);
+    set_journaled(subject, seen.state, seen.tone, clock_wall());
     buf_free(&text);
 }
 
-/* Whether there is something to tell: a state that is new both to this process and to the journal. */
+/* Whether there is something to tell: a state that is new both to this process and to the journal, or
+ * a warning that is due again. */
 static bool is_news(Subject *subject, const char *state)
 {
-    if (strcmp(subject->journaled, state) == 0)
+    bool known = strcmp(subject->journaled, state) == 0;
+    if (known)
         set_state(subject->told, state);
-    if (strcmp(subject->told, state) != 0)
+    if (strcmp(subject->told, state) != 0 ||
+        (known && subject->repeat_at && clock_wall() >= subject->repeat_at))
         return true;
     subject->differs_since = 0;
     return false;
