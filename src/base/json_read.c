@@ -26,17 +26,36 @@ static size_t line_at(const char *text, const char *position)
 #define QUOTED(number) #number
 #define TEXT_OF(number) QUOTED(number)
 
+/* Steps over a string, if one starts here. */
+static const char *past_string(const char *at, const char *end)
+{
+    while (at < end && *at == '"') {
+        for (at++; at < end && *at != '"'; at++)
+            at += *at == '\\' && at + 1 < end;
+        at += at < end;
+    }
+    return at;
+}
+
+bool json_is_cut_short(const char *text, size_t length)
+{
+    if (memchr(text, '\0', length))
+        return true;
+    const char *end = text + length;
+    size_t depth = 0;
+    for (const char *at = text; (at = past_string(at, end)) < end; at++) {
+        depth += *at == '[' || *at == '{';
+        if ((*at == ']' || *at == '}') && depth-- <= 1)
+            return false;
+    }
+    return true;
+}
+
 /* The limit that the first document in the text breaks, or NULL. */
 static const char *limit_broken(const char *at, const char *end)
 {
     size_t depth = 0, values = 0;
-    for (bool in_string = false; at < end; at++) {
-        if (in_string && *at == '\\' && at + 1 < end)
-            at++;
-        else if (*at == '"')
-            in_string = !in_string;
-        if (in_string)
-            continue;
+    for (; (at = past_string(at, end)) < end; at++) {
         bool opens = *at == '[' || *at == '{';
         if ((*at == ']' || *at == '}') && depth-- <= 1)
             break;

@@ -32,6 +32,9 @@ StringList json_get_strings(Arena *arena, const cJSON *object, const char *key);
 /* json_get_known, for a value rather than a member. */
 int64_t json_as_known(const cJSON *value);
 
+/* Whether a crash explains why a document does not parse: it is never closed, or it has zero bytes. */
+bool json_is_cut_short(const char *text, size_t length);
+
 /* To be called before there are threads. Without it, a document for which memory runs out reads as damaged.
  */
 void json_die_without_memory(void);

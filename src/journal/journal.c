@@ -142,8 +142,8 @@ static EntryType type_named(const char *name)
     return type;
 }
 
-/* A crash leaves the start of an entry, or zeros. What it was to record was never acted on. */
-static bool is_torn(FileLine line)
+/* So does what a crash leaves, if it is not zeros. What such a line was to record was never acted on. */
+static bool starts_as_entry(FileLine line)
 {
     static const char start[] = "{\"format\":";
     return memcmp(line.text, start, strnlen(line.text, MIN_OF(line.length, strlen(start)))) == 0;
@@ -165,7 +165,7 @@ static bool read_line(Journal *journal, FileLine line, Visitor visitor, Error *e
                   journal->path, (long long)format, JOURNAL_FORMAT);
     else if (format >= 1 && entry.at != UNKNOWN)
         visitor.visit(visitor.context, &entry);
-    else if (!fields && is_torn(line))
+    else if (starts_as_entry(line) && json_is_cut_short(line.text, line.length))
         journal->damaged_lines += line.length > 0;
     else
         journal_note_damage(journal, "this line is not a journal's entry; repair it or remove it");
@@ -177,7 +177,7 @@ static bool read_line(Journal *journal, FileLine line, Visitor visitor, Error *e
 static bool read_lines(Journal *journal, Lines *lines, Visitor visitor, Error *error)
 {
     for (FileLine line; lines_read(lines, journal->read_to, &line, STATUS_FAILED, error);) {
-        if (!line.text || (!line.ended && is_torn(line)))
+        if (!line.text || (!line.ended && starts_as_entry(line)))
             return true;
         journal->lines_read++;
         if (!read_line(journal, line, visitor, error))

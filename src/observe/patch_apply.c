@@ -1,6 +1,9 @@
 #include "observe/patch.h"
 
+#include "base/mem.h"
 #include "base/parse.h"
+
+#include <stdlib.h>
 
 enum {
     MOST_MEMBERS = 256, /* each edit searches them; no object of a frame has a tenth as many */
@@ -45,11 +48,32 @@ static bool edit_element(cJSON *array, cJSON *old, cJSON *patch, char sign)
     return true;
 }
 
+static int compare_edits(const void *left, const void *right)
+{
+    const char *a = (*(cJSON *const *)left)->string, *b = (*(cJSON *const *)right)->string;
+    int order = COMPARE(strtoll(a + (*a == '-'), NULL, 10), strtoll(b + (*b == '-'), NULL, 10));
+    return order ? order : (*b == '+') - (*a == '+');
+}
+
+/* A tool that rewrites JSON may have put the keys in any order. */
+static void sort_edits(cJSON *patch)
+{
+    size_t count = (size_t)cJSON_GetArraySize(patch);
+    cJSON **edits = xcalloc(count, sizeof(cJSON *));
+    for (size_t i = 0; i < count; i++)
+        edits[i] = cJSON_DetachItemViaPointer(patch, patch->child);
+    sort_items(edits, count, sizeof(cJSON *), compare_edits);
+    for (size_t i = 0; i < count; i++)
+        cJSON_AddItemToArray(patch, edits[i]);
+    free(edits);
+}
+
 /* The array is rebuilt in one pass, since cJSON finds a position by counting from the start. */
 static bool patch_elements(cJSON *array, cJSON *patch)
 {
     cJSON old = {.type = cJSON_Array, .child = array->child};
     array->child = NULL;
+    sort_edits(patch);
     bool fits = true;
     for (int64_t reached = 0, position; fits && patch->child;) {
         const cJSON *edit = patch->child;

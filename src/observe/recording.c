@@ -189,10 +189,9 @@ static bool take_line(Recording *recording, const Scan *scan, Moment *moment, Er
 /* A newline does not show that the last line is whole, since editors and shells add one. */
 static bool is_torn(Recording *recording, Line line)
 {
-    cJSON *json = parse_line(recording, line, NULL);
-    bool torn = !json;
-    cJSON_Delete(json);
-    return torn;
+    FileLine read;
+    return lines_read(&recording->file, line.offset, &read, STATUS_BAD_INPUT, NULL) && read.text &&
+           json_is_cut_short(read.text, read.length);
 }
 
 static bool find_frames(Recording *recording, off_t start, Error *error)

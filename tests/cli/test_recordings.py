@@ -47,6 +47,19 @@ def test_a_recording_that_went_through_windows_still_reads(kmedic, tmp_path, enc
     assert kmedic.json("status", "--from", saved) == kmedic.json("status", "--from", SAMPLE)
 
 
+def test_a_last_line_that_is_spoilt_but_not_cut_is_no_torn_tail(kmedic):
+    spoilt = SAMPLE.read_text().rstrip()[:-1] + ",}\n"
+    error = kmedic.json("status", "--from", "-", stdin=spoilt, status=BAD_INPUT)["error"]
+    assert f"standard input:{len(spoilt.splitlines())}: not valid JSON" in error
+
+
+def test_the_order_of_keys_does_not_matter(kmedic):
+    lines = [json.dumps(json.loads(line), sort_keys=True) for line in TOUR.read_text().splitlines()]
+    assert kmedic.json("status", "--from", "-", stdin="\n".join(lines)) == kmedic.json(
+        "status", "--from", TOUR
+    )
+
+
 def test_a_damaged_patch_is_named_and_spares_the_frames_before(kmedic):
     lines = SAMPLE.read_text().splitlines()
     lines[6] = lines[6][:30]

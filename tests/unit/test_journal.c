@@ -110,7 +110,8 @@ TEST(a_torn_line_costs_only_itself)
 
 TEST(damage_that_no_crash_explains_is_named)
 {
-    static const char *const lines[] = {"oops\n", "oops", "{\"format\":1}\n", "\x1f\x8b\x08"};
+    static const char *const lines[] = {"oops\n", "oops", "{\"format\":1,\"at\":5,}\n", "{\"format\":1}\n",
+                                        "\x1f\x8b\x08"};
     for (size_t i = 0; i < COUNT_OF(lines); i++) {
         Journal *journal = journal_open(state_dir, arena_printf(&arena, "c%zu", i));
         assert_true(note(journal, "before", NULL));
