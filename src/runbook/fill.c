@@ -153,6 +153,14 @@ static void add_footnote(Doc *body, const char *opening, const StringList *names
     buf_free(&list);
 }
 
+/* The console shows its first screen as soon as it has the partitions, and the rest a moment later. */
+static bool is_first_screen(const Snapshot *snapshot)
+{
+    const PartState *reach = &snapshot->parts[PART_REACH];
+    return snapshot->source == SOURCE_CLUSTER && snapshot_knows(snapshot, PART_PARTITIONS) && !reach->at &&
+           !reach->error;
+}
+
 void step_fill(const Step *step, const Facts *facts, StepView *view)
 {
     Filler filler = {.arena = view->body.arena, .view = view};
@@ -164,5 +172,6 @@ void step_fill(const Step *step, const Facts *facts, StepView *view)
     FOR_EACH (const Answer, answer, step->answers)
         LIST_ADD(filler.arena, view->answers, answer->text);
     add_footnote(&view->body, "Not known, so fill in yourself", &filler.blanks);
-    add_footnote(&view->body, "Not checked", &filler.unknown);
+    add_footnote(&view->body, is_first_screen(facts->snapshot) ? "Still being read" : "Not checked",
+                 &filler.unknown);
 }
