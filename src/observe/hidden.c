@@ -60,7 +60,7 @@ static void try_patterns(Look *look, Blindness *blindness, const DescribeAclsRep
     }
     rights_read(look->observer, look->snapshot, &rights, deadline);
     bool all_held = true;
-    for (size_t i = 0; i < rights.count; i++) {
+    for (size_t i = 0; i < patterns.count; i++) {
         const TopicPattern *pattern = &patterns.items[i];
         all_held &= rights.items[i].standing == RIGHT_HELD;
         if (rights.items[i].standing == RIGHT_LACKED) {

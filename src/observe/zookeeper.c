@@ -29,6 +29,7 @@ typedef struct Turns {
     LIST(Candidate) candidates; /* the best first */
     Candidate *asked;
     int64_t sent_at;
+    int64_t deadline; /* for sending; only silence counts against it, however many topics there are */
     int64_t epochs;
     const char *failure; /* of the last request */
     const char *path;
@@ -299,6 +300,8 @@ static void on_reply(Look *look, Task *task)
     /* A topic that is refused is not looked up in ZooKeeper, so that answer says nothing of it. */
     note_end(look, turns, answered, read && !look->snapshot->parts[errand->part].error, &fault);
     turns->done += read;
+    if (read)
+        turns->deadline = MAX_OF(turns->deadline, clock_monotonic() + LEAST_PATIENCE);
     turns->asked->failed = !read;
     turns->failure = read ? NULL : look_why(look, task->address, &fault);
     if (fault.kind == FAULT_CANCELLED)
@@ -320,7 +323,7 @@ static void send_request(Look *look, Turns *turns, int64_t patience)
 static void take_turn(Look *look, Turns *turns)
 {
     int64_t patience = MIN_OF(MAX_OF(look->observer->settings->timeout / 2, LEAST_PATIENCE), SESSION_OVER);
-    bool in_time = clock_monotonic() < look->deadline, busy = false;
+    bool in_time = clock_monotonic() < turns->deadline, busy = false;
     UnansweredFile file;
     Error error;
     bool kept = open_file(look, turns, &file, &error);
@@ -352,6 +355,7 @@ void zookeeper_run_errands(Look *look, const Errand *errands, size_t count)
     Turns *turns = ARENA_NEW(&look->arena, Turns);
     *turns = (Turns){.errands = errands,
                      .count = count,
+                     .deadline = look->deadline,
                      .epochs = look->some_topics ? UNKNOWN : sum_of_epochs(look->snapshot)};
     choose_candidates(look, turns);
     if (count)

@@ -43,7 +43,10 @@ def test_no_command_sends_a_second_request(kmedic, zookeeper, brokers):
     zookeeper.stop()
     assert "ZooKeeper does not answer" in kmedic.run("check", status=CRITICAL).stdout
     assert kmedic.json("whatif", "--start", 1, status=None)["safe"] is not True
-    assert "ZooKeeper" in kmedic.run("plan", "set-min-isr", "--topic", "orders", "--value", 2, status=REFUSED).stderr
+    assert (
+        "ZooKeeper"
+        in kmedic.run("plan", "set-min-isr", "--topic", "orders", "--value", 2, status=REFUSED).stderr
+    )
     kmedic.run("doctor", status=None)
     kmedic.run("record", "-o", "outage.jsonl", "--for", 2)
     console = kmedic.terminal(columns=120)
@@ -117,7 +120,9 @@ def test_a_host_with_no_route_to_zookeeper_needs_another_sign(kmedic, zookeeper,
     assert not zookeeper.paths
 
 
-def test_brokers_that_only_the_bootstrap_address_reaches_are_asked_there(kmedic, zookeeper, brokers, closed_port):
+def test_brokers_that_only_the_bootstrap_address_reaches_are_asked_there(
+    kmedic, zookeeper, brokers, closed_port
+):
     host, port = closed_port.split(":")
     brokers[0].advertised = [(host, int(port))]
     assert kmedic.json("status")["counts"]["under_min_isr"] == 0

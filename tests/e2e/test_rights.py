@@ -134,7 +134,9 @@ def test_the_rights_named_are_enough_to_elect_and_to_move(guest, cluster, acls):
     cluster.create(TRANSACTIONS, [[1]] * TRANSACTIONS_PARTITIONS, min_insync_replicas=1)
     producer = begin_transaction(cluster, "sound", "clicks")
     try:
-        until("the transaction", lambda: "all transactional ids" in " ".join(guest.run("status").stdout.split()))
+        until(
+            "the transaction", lambda: "all transactional ids" in " ".join(guest.run("status").stdout.split())
+        )
         assert "transaction-hanging" not in guest.findings()
     finally:
         cluster.sandbox.end(producer)

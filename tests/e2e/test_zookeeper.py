@@ -8,7 +8,6 @@ from lab.wait import until
 from support.truth import eventually
 
 
-
 @pytest.mark.shapes(ZOOKEEPER_3_9)
 def test_reading_does_not_stop_writes_while_zookeeper_is_away(kmedic, cluster):
     cluster.create("orders", [[1, 2]], min_insync_replicas=2)
@@ -35,7 +34,9 @@ def test_an_inherited_min_isr_is_that_of_the_leader(kmedic, cluster):
     kmedic.aim(f"127.0.0.1:{cluster.port[1]}")
 
     def min_isr():
-        return [row["min_isr"] for row in kmedic.json("status", "--all")["partitions"] if row["topic"] == "orders"]
+        return [
+            row["min_isr"] for row in kmedic.json("status", "--all")["partitions"] if row["topic"] == "orders"
+        ]
 
     assert min_isr() == [1]
     answer = kmedic.json("whatif", "--stop", 1, status=None)
