@@ -53,9 +53,6 @@ Assessment assess(Arena *arena, const Snapshot *snapshot)
         if (snapshot->parts[part].error)
             LIST_ADD(arena, assessment.unchecked,
                      arena_printf(arena, "%s: %s", part_name(part), snapshot->parts[part].error));
-    if (snapshot->hanging.state.error)
-        LIST_ADD(arena, assessment.unchecked,
-                 arena_printf(arena, "hanging transactions: %s", snapshot->hanging.state.error));
     assessment.tally = tally(arena, assessment.counts);
     judge(arena, &assessment);
     return assessment;

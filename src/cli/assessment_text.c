@@ -77,8 +77,6 @@ static void add_unchecked(const Snapshot *snapshot, Doc *doc)
                 buf_printf(&names, "%s%s", names.length ? ", " : "", part_name(part));
         doc_add(doc, ROLE_WARNING, INDENT, "%s: %s", buf_finish(&names, doc->arena), reason);
     }
-    if (snapshot->hanging.state.error)
-        doc_add(doc, ROLE_WARNING, INDENT, "hanging transactions: %s", snapshot->hanging.state.error);
 }
 
 static void add_unknowns(const Assessment *assessment, Doc *doc)

@@ -137,7 +137,8 @@ def test_the_rights_named_are_enough_to_elect_and_to_move(guest, cluster, acls):
         until(
             "the transaction", lambda: "all transactional ids" in " ".join(guest.run("status").stdout.split())
         )
-        assert "transaction-hanging" not in guest.findings()
+        finding = guest.findings()["transaction-hanging"]
+        assert (finding["severity"], finding["partition_count"]) == ("advice", 0)
     finally:
         cluster.sandbox.end(producer)
 
