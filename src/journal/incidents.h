@@ -8,8 +8,9 @@
 
 #define INCIDENT_QUIET HOURS(1)
 /* Only an open console sees a warning end. So one that nothing has confirmed for this long counts no longer,
- * and a console repeats it well before that. The same goes for a plan that has lost its runner. */
-#define EPISODE_LIFE HOURS(24)
+ * and a console repeats it well before that. The same goes for a plan that has lost its runner. It spans
+ * a night, and still keeps outages apart that come at the same time each day. */
+#define EPISODE_LIFE HOURS(18)
 
 /* One stretch of one warning, or of one plan. */
 typedef struct Episode {

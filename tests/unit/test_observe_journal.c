@@ -130,7 +130,7 @@ static Incidents after_a_pause(int64_t pause, const char *now)
 TEST(a_warning_that_stands_is_repeated_before_it_lapses)
 {
     Incidents incidents = after_a_pause(HOURS(13), BROKEN);
-    assert_true(incidents.episodes.items[0]->until > clock_wall() + HOURS(23));
+    assert_true(incidents.episodes.items[0]->until > clock_wall() + EPISODE_LIFE - HOURS(1));
     assert_string_equal(lines(), "broker 1 left the cluster (as before)|1 partition is offline: t-0|");
     incidents_free(&incidents);
 }
