@@ -105,12 +105,13 @@ def main() -> int:
     if options.unit:
         run_units(options.unit, summary)
 
-    for name, phase, paths, arguments in (
+    phases: list[tuple[str, str, list[str], list[str]]] = [
         ("together", "tests with no cluster", options.together, ["-n", str(WORKERS)]),
         ("newest", "tests on the newest Kafka", options.newest, ["-m", "not extended"]),
         ("extended", "extended tests", options.extended, ["-m", "extended"]),
         ("in-turn", "tests in turn", options.in_turn, []),
-    ):
+    ]
+    for name, phase, paths, arguments in phases:
         if paths:
             run_pytest(phase, [*arguments, *paths], options.build / f"junit-{name}.xml", summary)
 

@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from lab.cluster import BROKER
 from lab.wait import until
 from support.moving import (
@@ -73,6 +75,7 @@ def produce_until_stalled(kmedic, cluster):
     return until("the runner to see that it is losing ground", stalled, pause=0.9)
 
 
+@pytest.mark.extended
 def test_each_stall_is_noticed_with_its_fix(kmedic, cluster):
     fill(cluster, [[1, 2], [2, 1]])
     kmedic.aim(cluster.bootstrap, "--timeout", 2)

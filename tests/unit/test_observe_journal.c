@@ -374,7 +374,7 @@ TEST(a_cluster_that_does_not_answer_is_reported_and_left_at_once)
     assert_contains(taken.error.message, "no broker answers");
     int64_t began = clock_monotonic();
     poller_stop(trying);
-    assert_true(clock_monotonic() - began < 900);
+    assert_true(clock_monotonic() - began < nowhere.timeout / 2);
 }
 
 int main(void)
