@@ -171,6 +171,9 @@ steps:
     title: Stop the elections
     when: finding('election-churn') or (logs_given and still_logged('election-churn'))
     body:
+      - if: not known(finding('election-churn'))
+        text: It takes 15 s of watching the quorum, in the console, to rule this out.
+        style: dim
       - findings: [election-churn]
       - show: quorum_history
       - logs: [election-churn, out-of-memory]

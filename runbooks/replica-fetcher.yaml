@@ -177,6 +177,9 @@ steps:
     when: count(slow_followers) > 0 or finding('isr-flapping') or (logs_given and still_logged('isr-flapping'))
     done: count(lagging_followers) == 0 and not finding('isr-flapping')
     body:
+      - if: not known(finding('isr-flapping'))
+        text: It takes 15 s of watching, in the console, to rule out a follower that keeps leaving the ISR.
+        style: dim
       - for: slow_followers
         show: follower.progress
       - findings: [isr-flapping, orphan-throttle]

@@ -124,7 +124,8 @@ static Value read_fetch_cause_unknown(const Facts *facts)
 static Value read_failed_brokers(const Facts *facts)
 {
     IdList brokers = brokers_blamed(facts, FINDING_LOG_DIR_OFFLINE);
-    return brokers.count > 0 || facts->tally->complete ? value_brokers(brokers) : VALUE_UNKNOWN;
+    bool checked = facts_finding(facts, finding_kinds[FINDING_LOG_DIR_OFFLINE].id).known;
+    return checked ? value_brokers(brokers) : VALUE_UNKNOWN;
 }
 
 static Value new_table(const Facts *facts)

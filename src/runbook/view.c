@@ -29,6 +29,14 @@ static bool is_troubled(const Runbook *runbook, const FindingList *findings, con
     return false;
 }
 
+static bool findings_were_checked(const Runbook *runbook, const Facts *facts)
+{
+    FOR_EACH (const char *const, id, runbook->suggested_by)
+        if (finding_kind(*id) && !facts_finding(facts, *id).known)
+            return false;
+    return true;
+}
+
 static int answer_index(const Step *step, const char *text)
 {
     for (size_t i = 0; i < step->answers.count; i++)
@@ -125,7 +133,7 @@ RunbookView *runbook_evaluate_tallied(const Runbook *runbook, const Snapshot *sn
     view->runbook = runbook;
     view->current = UNKNOWN;
     view->troubled = is_troubled(runbook, findings, logs);
-    view->calm = !view->troubled && facts.tally->complete;
+    view->calm = !view->troubled && facts.tally->complete && findings_were_checked(runbook, &facts);
     view->lost = ids_copy(arena, facts.tally->down);
 
     Route route = {0};

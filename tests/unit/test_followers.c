@@ -99,7 +99,7 @@ TEST(a_broker_that_comes_back_stuck_gets_the_followers_runbook)
         FindingList findings = findings_of(snapshot, &arena);
         Referral referral = referral_of(&arena, runbooks, snapshot, &findings, NULL);
         const Runbook *open = referral_follow(&referral, library_find(runbooks, "broker-loss"),
-                                              &(Attachment){.in_trouble = true, .had_trouble = true});
+                                              &(Attachment){.in_trouble = true}, FIXTURE_NOW);
         assert_string_equal(open->id, step ? "broker-loss" : "replica-fetcher");
     }
     library_close(runbooks);
@@ -261,6 +261,9 @@ static const char *step_now(const char *logged, bool stopped)
         LIST_ADD(&digest->arena, digest->findings,
                  (LogFinding){cause_find(logged), "replica-fetcher", .count = 1, .stopped = stopped,
                               .evidence = "", .file = "server.log"});
+    /* As in a console that has watched for long enough to rule out flapping. */
+    snapshot->past.samples.count = 0;
+    LIST_ADD(&snapshot->arena, snapshot->past.samples, (Sample){.at = snapshot->at - EVIDENCE_LEAST_WATCH});
     FindingList findings = findings_of(snapshot, &arena);
     runbook_view_free(view);
     view = runbook_evaluate(library_find(library, "replica-fetcher"), snapshot, &findings, digest, NULL);

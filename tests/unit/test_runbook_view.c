@@ -260,6 +260,17 @@ TEST(a_start_that_erases_records_is_never_plainly_advised)
     assert_contains(body(scene, 1), "Before you start a broker");
 }
 
+TEST(unread_log_directories_finish_no_step_and_end_no_trouble)
+{
+    Scene *scene = *state;
+    assert_contains(look(scene, HEALTHY "failed directories"), "done cannot-tell");
+    assert_false(scene->view->calm);
+    look(scene, HEALTHY);
+    assert_true(scene->view->calm);
+    scene->runbook = library_find(scene->library, "replica-fetcher");
+    assert_contains(look(scene, HEALTHY "failed directories"), "done cannot-tell");
+}
+
 TEST(a_starting_broker_is_waited_for)
 {
     Scene *scene = *state;
@@ -372,6 +383,8 @@ int main(void)
         cmocka_unit_test_setup_teardown(marks_end_with_their_incident, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_skip_does_not_hold_for_the_brokers_next_loss, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_start_that_erases_records_is_never_plainly_advised, set_up,
+                                        tear_down),
+        cmocka_unit_test_setup_teardown(unread_log_directories_finish_no_step_and_end_no_trouble, set_up,
                                         tear_down),
         cmocka_unit_test_setup_teardown(a_starting_broker_is_waited_for, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_lowered_replication_factor_is_put_back, set_up, tear_down),
