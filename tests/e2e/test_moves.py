@@ -64,7 +64,7 @@ def test_replication_goes_up_across_racks_and_down_to_the_leader(kmedic, cluster
     cluster.set_config(TOPIC, "orders", "min.insync.replicas", 2)
 
     assert "would stop acks=all writes" in said(kmedic.run(*early.signed, status=REFUSED))
-    way_out = re.search(r"use (set-min-isr .*) first", said(kmedic.run("plan", *widen, status=REFUSED)))[1]
+    way_out = re.search(r"use (set-min-isr .*?) first", said(kmedic.run("plan", *widen, status=REFUSED)))[1]
     assert (cluster.replicas("orders"), cluster.throttles()) == ([[1], [2]], {})
 
     lowered = kmedic.plan(*way_out.split())
