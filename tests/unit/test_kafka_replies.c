@@ -175,6 +175,31 @@ TEST(a_partition_without_a_commit_is_unknown)
     assert_int_equal(groups.items[0].commits.items[1].offset, UNKNOWN);
 }
 
+TEST(a_share_groups_start_offset_reads_as_a_commit)
+{
+    ListGroupsReply listed;
+    assert_true(list_groups_decode(sample("4.4.0/list_groups"), &arena, &listed, &fault));
+    assert_int_equal(listed.count, 2);
+    assert_true(listed.items[0].is_share && !listed.items[1].is_share);
+    assert_string_equal(listed.items[1].state, "Empty");
+
+    FetchCommitsReply groups;
+    assert_true(share_offsets_decode(sample("4.4.0/share_offsets"), &arena, &groups, &fault));
+    assert_string_equal(groups.items[0].group, "workers");
+    assert_int_equal(groups.items[0].commits.items[0].offset, 90);
+    assert_int_equal(groups.items[0].commits.items[0].epoch, UNKNOWN); /* it was set by hand */
+}
+
+TEST(an_epoch_of_a_missing_partition_has_no_end)
+{
+    EpochEndsReply ends;
+    assert_true(epoch_ends_decode(sample("4.4.0/epoch_ends"), &arena, &ends, &fault));
+    assert_int_equal(ends.items[0].end, 70);
+    assert_int_equal(ends.items[1].partition, 1);
+    assert_int_equal(ends.items[1].code, KAFKA_UNKNOWN_TOPIC_OR_PARTITION);
+    assert_int_equal(ends.items[1].end, UNKNOWN);
+}
+
 TEST(settings_say_where_they_come_from)
 {
     DescribeConfigsReply reply;
@@ -300,6 +325,10 @@ DECODER(describe_configs, DescribeConfigsReply)
 DECODER(describe_log_dirs, DescribeLogDirsReply)
 DECODER(list_offsets, ListOffsetsReply)
 DECODER(fetch_commits, FetchCommitsReply)
+DECODER(describe_groups, DescribeGroupsReply)
+DECODER(list_groups, ListGroupsReply)
+DECODER(share_offsets, FetchCommitsReply)
+DECODER(epoch_ends, EpochEndsReply)
 DECODER(epoch_probe, EpochProbeReply)
 DECODER(describe_quorum, DescribeQuorumReply)
 DECODER(list_reassignments, ListReassignmentsReply)
@@ -350,6 +379,10 @@ static const Case CASES[] = {
     {"4.4.0/describe_log_dirs", try_describe_log_dirs},
     {"4.4.0/list_offsets", try_list_offsets},
     {"4.4.0/fetch_commits", try_fetch_commits},
+    {"4.4.0/describe_groups", try_describe_groups},
+    {"4.4.0/list_groups", try_list_groups},
+    {"4.4.0/share_offsets", try_share_offsets},
+    {"4.4.0/epoch_ends", try_epoch_ends},
     {"4.4.0/epoch_probe", try_epoch_probe},
     {"4.4.0/voter_probe", try_voter_probe},
     {"4.4.0/describe_quorum", try_describe_quorum},
@@ -481,6 +514,8 @@ int main(void)
         cmocka_unit_test(the_cluster_in_each_version),
         cmocka_unit_test(a_page_of_eligible_replicas),
         cmocka_unit_test(a_partition_without_a_commit_is_unknown),
+        cmocka_unit_test(a_share_groups_start_offset_reads_as_a_commit),
+        cmocka_unit_test(an_epoch_of_a_missing_partition_has_no_end),
         cmocka_unit_test(settings_say_where_they_come_from),
         cmocka_unit_test(disk_totals_are_unknown_on_old_brokers),
         cmocka_unit_test(a_leaderless_copy_tells_its_end_and_last_epoch),
