@@ -124,6 +124,8 @@ TEST(steps_tick_themselves_off_and_reopen)
     assert_string_equal(look(scene, HEALTHY "unknown moves"), "done done not-needed cannot-tell done later");
     assert_string_equal(scene->view->steps.items[3].note, "cannot tell: moving is not known");
     assert_contains(body(scene, 3), "Not checked: moving");
+    look(scene, HEALTHY "unknown moves; unknown reach");
+    assert_contains(body(scene, 3), "Still being read: moving");
 }
 
 TEST(each_offline_partition_gets_the_action_that_it_needs)
