@@ -104,7 +104,7 @@ def test_min_isr_stays_while_an_offline_partition_needs_its_elr(kmedic, cluster)
 
     refusal = kmedic.run("plan", "set-min-isr", "--topic", "orders", "--value", 1, status=REFUSED).stderr
     assert "ELR" in refusal
-    assert "elect-unclean" in refusal
+    assert "bring those brokers back" in " ".join(refusal.split())
     assert "ELR" in kmedic.run(*early.signed, status=REFUSED).stderr
 
     cluster.set_config(TOPIC, "control", MIN_ISR, 1)
