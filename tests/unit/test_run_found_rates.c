@@ -42,12 +42,21 @@ static const Snapshot *look(const char *cluster)
     return job.snapshot = fixture(cluster);
 }
 
+static FoundRate found_on_broker_2(const Snapshot *snapshot)
+{
+    FoundRate found = found_rates_users(&job, snapshot);
+    found.broker = "2";
+    found.key = FOLLOWER_THROTTLED_RATE;
+    return found;
+}
+
 TEST(a_running_reassignments_rate_is_shared_and_not_put_back_after_its_end)
 {
-    FoundRate found = found_rates_users(&job, look(THEIRS_RUNNING));
+    FoundRate found = found_on_broker_2(look(THEIRS_RUNNING));
     assert_true(found_rate_is_shared(&job, &found));
     assert_true(found_rate_is_wanted(&job, &found, job.snapshot));
 
+    assert_false(found_rate_is_wanted(&job, &found, look(THEIRS_GONE "; topic unrelated;" MOVING)));
     assert_false(found_rate_is_wanted(&job, &found, look(THEIRS_PAUSED)));
     assert_true(found_rate_is_shared(&job, &found));
     job.others_moving_at -= MINUTES(1);
@@ -72,7 +81,7 @@ TEST(a_move_that_is_out_of_view_may_use_the_rate)
 
 TEST(a_rate_found_between_two_batches_goes_when_its_owner_has_cleaned_up)
 {
-    FoundRate found = found_rates_users(&job, look(THEIRS_PAUSED));
+    FoundRate found = found_on_broker_2(look(THEIRS_PAUSED));
     assert_false(found_rate_is_shared(&job, &found));
     assert_true(found_rate_is_wanted(&job, &found, job.snapshot));
     assert_true(found_rate_is_wanted(&job, &found, look(THEIRS_RUNNING)));
@@ -81,14 +90,14 @@ TEST(a_rate_found_between_two_batches_goes_when_its_owner_has_cleaned_up)
 
 TEST(a_lasting_rate_is_replaced_and_put_back)
 {
-    FoundRate found = found_rates_users(&job, look(OURS "topic unthrottled retention.ms=1;" MOVING));
+    FoundRate found = found_on_broker_2(look(OURS "topic unthrottled retention.ms=1;" MOVING));
     assert_false(found_rate_is_shared(&job, &found));
     assert_true(found_rate_is_wanted(&job, &found, look(THEIRS_GONE)));
 }
 
 TEST(a_lasting_rate_that_a_reassignment_runs_under_is_shared_and_put_back)
 {
-    FoundRate found = found_rates_users(&job, look(OURS "topic theirs " LIST_OF "*;" MOVING));
+    FoundRate found = found_on_broker_2(look(OURS "topic theirs " LIST_OF "*;" MOVING));
     assert_true(found_rate_is_shared(&job, &found));
     assert_true(found_rate_is_wanted(&job, &found, look(OURS "topic theirs " LIST_OF "*; p 0 replicas=1,2")));
     assert_false(found_rate_is_wanted(&job, &found, look(THEIRS_GONE)));

@@ -178,7 +178,11 @@ bool found_rate_is_shared(Job *job, const FoundRate *found)
 
 bool found_rate_is_wanted(Job *job, const FoundRate *found, const Snapshot *snapshot)
 {
-    if (!found_rate_has_owner(found) || others_are_moving(job, snapshot))
+    if (!found_rate_has_owner(found))
+        return true;
+    bool users_unseen = snapshot->moves_out_of_view ||
+                        (!snapshot_knows(snapshot, PART_TOPIC_CONFIGS) && others_are_moving(job, snapshot));
+    if (users_unseen || others_use_rate(job, snapshot, found->broker, found->key))
         return true;
     FOR_EACH (const char *, name, found->topics) {
         const Topic *topic = snapshot_topic(snapshot, *name);
