@@ -143,7 +143,8 @@ static const Election *earlier_elections(const Search *search)
  *
  * Kafka elects the last in-sync replica when it returns, whatever its disk holds, and keeps no record of
  * that. An empty log alone proves nothing, since many partitions are never written to. So a leader is doubted
- * only if none of its logs has a record from before it was last elected. */
+ * only if none of its logs has a record from before it was last elected. A log that it may have copied from
+ * another live replica since does not speak for those that it has alone. */
 
 typedef enum History {
     HISTORY_UNSEEN,
@@ -151,7 +152,15 @@ typedef enum History {
     HISTORY_KEPT,
 } History;
 
-static History history_of(const Partition *partition)
+static bool leads_alone(const Snapshot *snapshot, const Partition *partition)
+{
+    FOR_EACH_ID (id, partition_replicas(partition))
+        if (id != partition->leader && replica_is_live(snapshot, partition, id))
+            return false;
+    return true;
+}
+
+static History history_of(const Partition *partition, bool alone)
 {
     /* To lose the lead and regain it takes two epochs. */
     bool reelected = partition->leader_epoch >= 2;
@@ -160,6 +169,8 @@ static History history_of(const Partition *partition)
         log && log->log_end != UNKNOWN ? log->log_end : partition_detail(partition)->last_high_watermark;
     bool all_new =
         log && log->log_start == 0 && log->last_epoch == partition->leader_epoch && log->epochs.count == 1;
+    if (reelected && alone && log && log->error && log->log_start <= 0)
+        return HISTORY_MISSING;
     if (end == UNKNOWN)
         return HISTORY_UNSEEN;
     if (reelected && (end == 0 || all_new))
@@ -169,13 +180,22 @@ static History history_of(const Partition *partition)
 
 static void doubt_leaders(Search *search, const PartitionList *led)
 {
-    IdList proven = {0};
-    FOR_EACH (const Partition *, partition, *led)
-        if (history_of(*partition) == HISTORY_KEPT)
-            proven = ids_with(search->arena, proven, (*partition)->leader);
-    FOR_EACH (const Partition *, partition, *led)
-        if (history_of(*partition) == HISTORY_MISSING && !ids_contain(proven, (*partition)->leader))
+    IdList proven = {0}, proven_alone = {0};
+    FOR_EACH (const Partition *, partition, *led) {
+        bool alone = leads_alone(search->snapshot, *partition);
+        if (history_of(*partition, alone) != HISTORY_KEPT)
+            continue;
+        proven = ids_with(search->arena, proven, (*partition)->leader);
+        if (alone)
+            proven_alone = ids_with(search->arena, proven_alone, (*partition)->leader);
+    }
+    FOR_EACH (const Partition *, partition, *led) {
+        bool alone = leads_alone(search->snapshot, *partition);
+        if (history_of(*partition, alone) == HISTORY_MISSING &&
+            !ids_contain(alone ? proven_alone : proven, (*partition)->leader))
             LIST_ADD(search->arena, search->risks.leader_emptied, *partition);
+        search->risks.follows_reelected |= (*partition)->leader_epoch >= 2;
+    }
 }
 
 StartRisks start_risks(Arena *arena, const Snapshot *snapshot, IdList starting, IdList stopping)
@@ -282,11 +302,11 @@ void start_risks_explain(const StartRisks *risks, const Snapshot *snapshot, Doc 
     FOR_EACH (const Partition *, partition, risks->leader_emptied)
         leaders = ids_with(arena, leaders, (*partition)->leader);
     if (leaders.count)
-        doc_add(
-            doc, ROLE_WARNING, 0,
-            "No record from before the last election is in %s, led by %s. If that leader came back with an "
-            "empty disk, the start erases the only copy: first copy those directories.",
-            words_partitions(arena, snapshot, &risks->leader_emptied), fmt_nodes("broker", leaders).text);
+        doc_add(doc, ROLE_WARNING, 0,
+                "No record from before the last election was seen in %s, led by %s. If that leader came back "
+                "with an "
+                "empty disk, the start erases the only copy: first copy those directories.",
+                words_partitions(arena, snapshot, &risks->leader_emptied), fmt_nodes("broker", leaders).text);
     if (risks->leader_unread.count)
         doc_add(
             doc, ROLE_WARNING, 0,

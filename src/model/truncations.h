@@ -28,6 +28,8 @@ typedef struct StartRisks {
     PartitionList leader_unread;   /* the last leader would be elected, and its log has not been compared */
     PartitionList leader_emptied;  /* led by a broker that may have come back with an empty disk */
     PartitionList election_unread; /* offline, and the ELR or the topic's settings are not known */
+    /* A starting broker follows a leader whose epoch leaves room for an unclean election. */
+    bool follows_reelected;
 } StartRisks;
 
 /* `starting` are brokers that are down; `stopping` stop before they start. */

@@ -237,6 +237,10 @@ static void gather_doubts(Trial *trial)
                  arena_printf(trial->arena,
                               "the journal, which would show an unclean election, was not read: %s",
                               snapshot->parts[PART_JOURNAL].error));
+    if (trial->risks.follows_reelected && !snapshot_knows(snapshot, PART_GROUPS))
+        LIST_ADD(trial->arena, trial->doubts,
+                 "nothing speaks against it, but some groups' commits, which can show an unclean election, "
+                 "were not read");
     if (trial->rack_voters_unknown)
         LIST_ADD(
             trial->arena, trial->doubts,
@@ -357,10 +361,6 @@ static void explain(const Trial *trial)
         doc_add(doc, ROLE_WARNING, 0, "The quorum was not checked: this source does not show it.");
     if (trial->snapshot->source == SOURCE_TEXT)
         doc_add(doc, ROLE_WARNING, 0, "This is from saved text: the cluster may have changed since.");
-    if (trial->returning.count > 0 && !snapshot_knows(trial->snapshot, PART_GROUPS))
-        doc_add(doc, ROLE_WARNING, 0,
-                "Not every group's commits were read. They can show an unclean election that is not in the "
-                "journal.");
     if (result->started.count > 0)
         doc_add(doc, ROLE_DIM, 0, "This assumes that what starts still has its data, and has caught up.");
 }

@@ -190,6 +190,7 @@ TEST(a_broker_that_missed_an_unclean_election_erases_as_it_starts)
     assert_int_equal(result.safety, SAFETY_SAFE);
 
     assert_int_equal(after(ELECTED "; failed journal" QUORUM, START(1)).safety, SAFETY_UNKNOWN);
+    assert_int_equal(after(ELECTED "; failed groups" QUORUM, START(1)).safety, SAFETY_UNKNOWN);
     assert_int_equal(after(ELECTED "; cut a 0 id=2 offset=1000" QUORUM, START(1)).safety, SAFETY_SAFE);
     assert_int_equal(after(ELECTED "; group g; commit a 0 offset=1400 end=1000" QUORUM, START(1)).safety,
                      SAFETY_UNSAFE);
@@ -212,6 +213,8 @@ TEST(a_leader_with_no_older_record_may_have_come_back_empty)
         {"epoch=4; copy 1 end=0", SAFETY_UNKNOWN},
         {"epoch=4; copy 1 epoch=4 end=50 epochs=4:50", SAFETY_UNKNOWN},
         {"epoch=4; copy 1 epoch=4 end=50 epochs=4:50,0:20", SAFETY_SAFE},
+        {"epoch=4; copy 1", SAFETY_UNKNOWN},
+        {"epoch=4 hwm=0; brokers 3; p 1 replicas=1,2,3 leader=1 isr=1,3 epoch=4 hwm=7", SAFETY_UNKNOWN},
         {"epoch=1 hwm=0", SAFETY_SAFE},
         {"epoch=4 hwm=0; p 1 replicas=1,2 leader=1 isr=1 epoch=4 hwm=7", SAFETY_SAFE},
     };

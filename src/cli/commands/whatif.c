@@ -112,7 +112,7 @@ static void read_followed_logs(Invocation *call, Snapshot *snapshot, IdList star
     Observer *observer = observer_new(&call->settings);
     observer_read_copies(observer, snapshot, &followed, COPY_EPOCHS);
     /* With a cut in the journal, the survey may have read the commits on that partition alone. */
-    if (!snapshot->parts[PART_GROUPS].at || snapshot->past.cuts.count)
+    if (!snapshot_knows(snapshot, PART_GROUPS) || snapshot->past.cuts.count)
         observer_read_groups(observer, snapshot, &followed, NULL);
     observer_free(observer);
 }
