@@ -251,12 +251,13 @@ static void warn(Plan *plan, const Risks *risks)
             "extra replica: set-replication removes it.",
             tally_text(arena, risks->retargeted));
     if (risks->activity_unknown.count > 0)
-        plan_warn(
-            plan,
-            "Kafka could not be asked whether the broker chosen for %s is shutting down (that needs KRaft, "
-            "and Create on the topic name " PROBE_TOPIC "). If it is, another copy wins. Make sure that "
-            "nobody is stopping that broker.",
-            tally_text(arena, risks->activity_unknown));
+        plan_warn(plan,
+                  "Kafka could not be asked whether the broker chosen for %s is shutting down (that needs "
+                  "KRaft 3.3, "
+                  "and Create on the topic name " PROBE_TOPIC
+                  "). If it is, another copy wins. Make sure that "
+                  "nobody is stopping that broker.",
+                  tally_text(arena, risks->activity_unknown));
     if (risks->empty.count > 0)
         plan_warn(plan, "The chosen copy of %s is empty: no record is kept.",
                   tally_text(arena, risks->empty));

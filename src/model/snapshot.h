@@ -206,8 +206,9 @@ typedef struct Snapshot {
     bool eligible_enabled; /* the cluster keeps an ELR */
     bool frozen;           /* no quorum leader: the brokers serve their last view, however old */
     bool zookeeper_down; /* the brokers wait for it: their view is as old, and PART_MIN_ISR has the reason */
-    bool moves_out_of_view; /* a partition that is not in the snapshot is moving */
-    StringList gaps;        /* why partitions may be missing or out of date; empty for a complete view */
+    bool moves_out_of_view;   /* a partition that is not in the snapshot is moving */
+    bool starting_unanswered; /* the quorum failed to say who is starting; only of a runner's look */
+    StringList gaps;          /* why partitions may be missing or out of date; empty for a complete view */
     PartState parts[PART_COUNT];
     LIST(Broker) brokers;       /* by id */
     LIST(Topic) topics;         /* by name */

@@ -35,10 +35,19 @@ static void give_up(Look *look, void *context, const Fault *fault, const char *w
     ((Broker *)context)->activity = fault->kind == FAULT_UNSUPPORTED ? ACTIVITY_UNKNOWN : ACTIVITY_UNANSWERED;
 }
 
+/* Kafka 3.0's controller ignores validateOnly, and creates the topic. A finalized metadata.version shows that
+ * every controller runs 3.3 or later. With ZooKeeper a broker validates by itself, and knows of no shutdown.
+ */
+static bool may_ask(const Observer *observer, const Snapshot *snapshot)
+{
+    ApiVersions versions;
+    return snapshot->mode == MODE_KRAFT && !snapshot->frozen && observer->source.host &&
+           client_versions(observer->client, observer->source, &versions) && versions.metadata_version > 0;
+}
+
 void observer_read_activity(Observer *observer, Snapshot *snapshot, IdList brokers)
 {
-    /* With ZooKeeper the broker validates a topic by itself, and does not know of shutdowns. */
-    if (snapshot->mode != MODE_KRAFT || snapshot->frozen)
+    if (!may_ask(observer, snapshot))
         return;
     Look look;
     look_begin(&look, observer, snapshot);

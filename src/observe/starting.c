@@ -12,6 +12,7 @@ enum {
 
 typedef struct Sampling {
     bool answered;
+    bool hopeless; /* the user may not ask, or Kafka cannot say */
     DescribeQuorumReply account;
     const void *via_brokers;
 } Sampling;
@@ -26,8 +27,11 @@ static bool finish(Look *look, const Task *task, void *context, Fault *fault)
 {
     Sampling *sampling = context;
     DescribeQuorumReply account;
-    if (!describe_quorum_finish(task->call, &look->arena, &account, fault))
+    if (!describe_quorum_finish(task->call, &look->arena, &account, fault)) {
+        sampling->hopeless |= fault->kind == FAULT_UNSUPPORTED ||
+                              (fault->kind == FAULT_KAFKA && kafka_code_is_denial(fault->code));
         return false;
+    }
     sampling->answered = true;
     sampling->account = account;
     look_drop(look, sampling);
@@ -42,7 +46,7 @@ static void on_direct_reply(Look *look, Task *task)
 }
 
 /* Only the leader's account, since the voters' own can take a long time to fail. */
-static Quorum sample(Look *look)
+static Quorum sample(Look *look, bool *unanswered)
 {
     Sampling *sampling = ARENA_NEW(&look->arena, Sampling);
     FOR_EACH (const Address, address, look->observer->settings->controllers) {
@@ -52,6 +56,7 @@ static Quorum sample(Look *look)
     sampling->via_brokers = errand_run(look, (Errand){NO_PART, LANE_FORWARDED, forwarding_patience(look),
                                                       .start = start, .finish = finish, .context = sampling});
     look_run(look);
+    *unanswered = !sampling->answered && !sampling->hopeless;
     return sampling->answered ? quorum_from_account(&look->arena, &sampling->account) : (Quorum){0};
 }
 
@@ -71,7 +76,10 @@ static IdList judge(Look *look, IdList brokers, const Quorum *quorum, int64_t wa
 
 static void watch(Look *look, IdList down)
 {
-    Quorum quorum = look->snapshot->parts[PART_QUORUM].at ? look->snapshot->quorum : sample(look);
+    bool unanswered = false;
+    Quorum quorum =
+        look->snapshot->parts[PART_QUORUM].at ? look->snapshot->quorum : sample(look, &unanswered);
+    look->snapshot->starting_unanswered = unanswered;
     IdList unsure = judge(look, down, &quorum, 0);
     int64_t began = clock_monotonic();
     look->deadline = began + LONGEST_WATCH;
@@ -79,7 +87,7 @@ static void watch(Look *look, IdList down)
         client_wait_any(look->client, NULL, 0, due);
         int64_t asked = clock_monotonic();
         due = MAX_OF(due, asked);
-        quorum = sample(look);
+        quorum = sample(look, &unanswered);
         if (quorum.described)
             unsure = judge(look, unsure, &quorum, asked - began);
     }

@@ -132,6 +132,9 @@ def test_an_election_that_kafka_refuses_is_partial_and_leaves_the_best_copy_firs
     done = kmedic.run(*plan.signed, status=PARTIAL)
 
     assert "support" in (done.stdout + done.stderr).lower()
+    assert (
+        "kmedic-probe" not in cluster.topics()
+    )  # this controller would create a topic that it should only validate
     eventually(lambda: (cluster.leaders("orders"), cluster.replicas("orders")[0][0]), ([-1], 3))
 
 

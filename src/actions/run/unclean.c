@@ -140,6 +140,9 @@ static bool brokers_are_ready(Job *job, const Task *task, Verdict *verdict)
     else if (activity == ACTIVITY_UNANSWERED)
         *verdict = verdict_of(job, NEXT_BLOCKED, verdict->outcome,
                               "the controller did not say whether broker %d can be elected", chosen);
+    else if (job->snapshot->starting_unanswered && !job->plan->no_wait)
+        *verdict = verdict_of(job, NEXT_BLOCKED, verdict->outcome,
+                              "the quorum did not say whether a broker that is down is starting");
     else if (starting.count > 0 && !job->plan->no_wait)
         *verdict =
             verdict_of(job, NEXT_BLOCKED, verdict->outcome, "%s %s starting, and may bring every record back",
