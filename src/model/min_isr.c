@@ -16,8 +16,8 @@ const char *min_isr_hazard(Arena *arena, const Snapshot *snapshot, const Topic *
         const char *replicas = unread ? "they could not be read" : fmt_ids(detail->eligible).text;
         return arena_printf(arena,
                             "%s is offline, and any change of min ISR makes Kafka forget which replicas can "
-                            "lead it with no loss (its ELR: %s); bring those brokers back, or use "
-                            "%s, and change min ISR once it has a leader",
+                            "lead it with no loss (its ELR: %s); bring those brokers back, or give "
+                            "up records with %s, and change min ISR once it has a leader",
                             partition_name(arena, snapshot, partition), replicas,
                             kafka_pick(snapshot, partition).broker == NO_NODE ? "restart-empty"
                                                                               : "elect-unclean");
