@@ -40,14 +40,14 @@ install: all
 	install -D -m 644 packaging/completion/_kmedic "$(DESTDIR)$(ZSHDIR)/_kmedic"
 	install -D -m 644 packaging/completion/kmedic.fish "$(DESTDIR)$(FISHDIR)/kmedic.fish"
 	install -d "$(DESTDIR)$(DOCDIR)/docs" "$(DESTDIR)$(DOCDIR)/runbooks"
-	install -m 644 README.md LICENSE "$(DESTDIR)$(DOCDIR)"
+	install -m 644 README.md CHANGELOG.md LICENSE "$(DESTDIR)$(DOCDIR)"
 	install -m 644 $(DOCS) "$(DESTDIR)$(DOCDIR)/docs"
 	install -m 644 $(RUNBOOKS) "$(DESTDIR)$(DOCDIR)/runbooks"
 
 uninstall:
 	$(RM) "$(DESTDIR)$(BINDIR)/kmedic" "$(DESTDIR)$(MANDIR)/man1/kmedic.1" "$(DESTDIR)$(MANDIR)/man5/kmedic-runbook.5"
 	$(RM) "$(DESTDIR)$(BASHDIR)/kmedic" "$(DESTDIR)$(ZSHDIR)/_kmedic" "$(DESTDIR)$(FISHDIR)/kmedic.fish"
-	$(RM) $(foreach file,README.md LICENSE $(DOCS) $(RUNBOOKS),"$(DESTDIR)$(DOCDIR)/$(file)")
+	$(RM) $(foreach file,README.md CHANGELOG.md LICENSE $(DOCS) $(RUNBOOKS),"$(DESTDIR)$(DOCDIR)/$(file)")
 	rmdir "$(DESTDIR)$(DOCDIR)/docs" "$(DESTDIR)$(DOCDIR)/runbooks" "$(DESTDIR)$(DOCDIR)" 2>/dev/null || true
 
 deb:
