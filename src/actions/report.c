@@ -201,6 +201,7 @@ static void tie_cuts_to_plans(Report *report)
         const Cut *cut = &found->cut;
         const Run *cutter = history_find(report->history, cut->plan);
         found->restarted_empty = cutter && cutter->plan->action == &restart_empty_action;
+        found->found_later = cutter && cutter->plan->action == &rewind_group_action;
         found->rewound_by = ARENA_ARRAY(&report->arena, const Run *, cut->groups.count);
         for (size_t i = 0; i < cut->groups.count; i++) {
             size_t place = string_set_place(

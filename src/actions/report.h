@@ -30,6 +30,7 @@ typedef struct ReportCut {
     int64_t lost_at_least;
     bool groups_complete;
     bool restarted_empty;
+    bool found_later;       /* by a rewind: the election was somebody else's, at some earlier time */
     size_t sequence;        /* its place in the journal */
     const Run **rewound_by; /* for each group: the plan that rewound it, unless another undid that; or NULL */
 } ReportCut;

@@ -93,7 +93,7 @@ static void put_cut(const ReportCut *found, Buf *out)
         buf_puts(out, "\n\n- Cut at an offset that could not be read");
     if (found->leader != NO_NODE)
         buf_printf(out, ", the end of broker %d's copy", found->leader);
-    md_put(out, ", by plan ", cut->plan);
+    md_put(out, found->found_later ? ", found by plan " : ", by plan ", cut->plan);
     buf_printf(out, " at %s", md_time(cut->at).text);
     if (found->lost_at_least > 0)
         buf_printf(out, ".\n- Lost: at least %s.\n", fmt_counted(found->lost_at_least, "record").text);

@@ -83,7 +83,7 @@ static bool could_hide_cut(const Snapshot *snapshot, const Commit *commit, const
 
 static void tell_unchecked(Plan *plan, const Snapshot *snapshot, const Group *group)
 {
-    Tally unproven = {0};
+    Tally unproven = {0}, stale = {0};
     FOR_EACH (const Commit, commit, group->commits) {
         const Partition *partition = snapshot_partition(snapshot, commit->topic, commit->partition);
         const char *why = partition ? why_unchecked(commit, partition) : NULL;
@@ -92,7 +92,15 @@ static void tell_unchecked(Plan *plan, const Snapshot *snapshot, const Group *gr
                       why);
         else if (partition && could_hide_cut(snapshot, commit, partition))
             tally_add(&unproven, commit->topic, commit->partition);
+        else if (group_is_running(group) && commit_truncated_at(commit) != UNKNOWN)
+            tally_add(&stale, commit->topic, commit->partition);
     }
+    if (stale.count > 0)
+        plan_warn(plan,
+                  "The group's commit on %s lies past the end of its leader epoch. The group is running, so "
+                  "that epoch is taken to be stale. If there was an unclean election, stop the group and "
+                  "draft this again.",
+                  tally_text(&plan->arena, stale));
     if (unproven.count > 0)
         plan_warn(plan,
                   "The group's commit on %s has no leader epoch. If there was an unclean election that this "
@@ -103,7 +111,7 @@ static void tell_unchecked(Plan *plan, const Snapshot *snapshot, const Group *gr
 
 static void add_rows(Plan *plan, const Snapshot *snapshot, const Group *group, const OverrunList *overruns)
 {
-    Tally inexact = {0}, with_epoch = {0};
+    Tally inexact = {0}, with_epoch = {0}, by_epoch = {0};
     FOR_EACH (const Overrun, overrun, *overruns) {
         const Partition *partition = snapshot_partition(snapshot, overrun->topic, overrun->partition);
         const Commit *commit = group_commit(group, overrun->topic, overrun->partition);
@@ -120,6 +128,8 @@ static void add_rows(Plan *plan, const Snapshot *snapshot, const Group *group, c
         row->offset = overrun->rewind_to;
         if (!overrun->exact)
             tally_add(&inexact, row->topic, row->partition);
+        if (!overrun->journalled && commit_truncated_at(commit) != UNKNOWN)
+            tally_add(&by_epoch, row->topic, row->partition);
         if (commit->epoch != UNKNOWN)
             tally_add(&with_epoch, row->topic, row->partition);
     }
@@ -130,6 +140,12 @@ static void add_rows(Plan *plan, const Snapshot *snapshot, const Group *group, c
             "earliest offset where that is possible, and may read many records twice. If you know the time "
             "of the election, use kafka-consumer-groups.sh --reset-offsets --to-datetime instead.",
             tally_text(&plan->arena, inexact));
+    if (by_epoch.count > 0)
+        plan_warn(plan,
+                  "The new offset on %s comes from the leader epoch of the group's commit. Some clients, "
+                  "such as Sarama, commit stale epochs. With one of those, the group reads again all that "
+                  "came after that epoch, even if no record was lost.",
+                  tally_text(&plan->arena, by_epoch));
     if (with_epoch.count > 0 && !apps_commits_epochs())
         plan_warn(
             plan,

@@ -10,8 +10,7 @@ int64_t commit_truncated_at(const Commit *commit)
     return commit->epoch != UNKNOWN && commit->epoch_end < commit->offset ? commit->epoch_end : UNKNOWN;
 }
 
-bool commit_shows_truncation(const Commit *commit)
+bool commit_is_beyond_log(const Commit *commit)
 {
-    return commit_truncated_at(commit) != UNKNOWN ||
-           (commit->log_end != UNKNOWN && commit->log_end < commit->offset);
+    return commit->log_end != UNKNOWN && commit->log_end < commit->offset;
 }

@@ -6,7 +6,7 @@
 /* Whether the partition has had an election since the group read its last record. Only then is the leader
  * asked for Commit.epoch_end. */
 bool commit_predates_leader(const Commit *commit, const Partition *partition);
-/* Where the log was truncated, if the commit's epoch shows that it lies past that. Else UNKNOWN. */
+/* Where the log was truncated, if the commit's epoch shows that it lies past that. Else UNKNOWN. This is no
+ * proof: a client that goes on committing an old epoch looks the same after any change of leader. */
 int64_t commit_truncated_at(const Commit *commit);
-/* Whether the log has lost records that the group had read: by its epoch, or as the log ends before it. */
-bool commit_shows_truncation(const Commit *commit);
+bool commit_is_beyond_log(const Commit *commit);

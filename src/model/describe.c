@@ -330,9 +330,10 @@ void describe_group(Doc *doc, const Snapshot *snapshot, const Group *group)
         doc_add(doc, ROLE_WARNING, 0, "Its commits could not be read: %s.", group->error);
     OverrunList overruns = overruns_of(doc->arena, snapshot, group->id);
     FOR_EACH (const Overrun, overrun, overruns)
-        doc_add(doc, ROLE_CRITICAL, 0, "On %s-%d it can skip %s%s: rewind it to %s.", overrun->topic,
-                overrun->partition, overrun->exact ? "" : "at least ",
-                fmt_counted(overrun->skipped, "new record").text,
+        doc_add(doc, overrun->epoch_only ? ROLE_WARNING : ROLE_CRITICAL, 0,
+                "On %s-%d%s it can skip %s%s: rewind it to %s.", overrun->topic, overrun->partition,
+                overrun->epoch_only ? ", unless its client commits stale epochs," : "",
+                overrun->exact ? "" : "at least ", fmt_counted(overrun->skipped, "new record").text,
                 overrun->rewind_to == UNKNOWN ? "before the cut" : fmt_count(overrun->rewind_to).text);
     if (group->commits.count == 0)
         return;

@@ -64,10 +64,17 @@ static void add_unmoved(Arena *arena, Suspects *list, const Snapshot *snapshot, 
     }
 }
 
+/* A consumer that tracks epochs notices a truncation as it runs, so a running group's old epoch is stale. */
+static bool shows_truncation(const Group *group, const Commit *commit)
+{
+    return commit_is_beyond_log(commit) ||
+           (commit_truncated_at(commit) != UNKNOWN && !group_is_running(group));
+}
+
 static void add_truncated(Arena *arena, Suspects *list, const Group *group)
 {
     FOR_EACH (const Commit, commit, group->commits)
-        if (commit_shows_truncation(commit))
+        if (shows_truncation(group, commit))
             LIST_ADD(arena, *list, (Suspect){group, commit, UNKNOWN});
 }
 
@@ -86,9 +93,9 @@ static Overrun overrun_of(const Snapshot *snapshot, const Cuts *cuts, const Susp
     /* A log that ends before its cut has been truncated again. */
     bool stands = commit->log_end == UNKNOWN || suspect->recorded <= commit->log_end;
     int64_t by_epoch = commit_truncated_at(commit), by_journal = stands ? suspect->recorded : UNKNOWN;
-    if (by_journal == UNKNOWN && by_epoch == UNKNOWN)
-        by_journal = lowest_cut(snapshot, cuts, commit);
     int64_t cut = lower_of(by_journal, by_epoch);
+    if (cut == UNKNOWN)
+        cut = lowest_cut(snapshot, cuts, commit);
     bool exact = cut != UNKNOWN;
     int64_t lowest = exact ? cut : commit->epoch == UNKNOWN ? commit->epoch_end : UNKNOWN;
     int64_t rewind_to = MAX_OF(lowest, commit->log_start);
@@ -99,6 +106,7 @@ static Overrun overrun_of(const Snapshot *snapshot, const Cuts *cuts, const Susp
                      .rewind_to = rewind_to,
                      .exact = exact,
                      .journalled = exact && cut == by_journal,
+                     .epoch_only = suspect->recorded == UNKNOWN && !commit_is_beyond_log(commit),
                      .skipped = commit->offset - (exact ? rewind_to : commit->log_end)};
 }
 
@@ -155,7 +163,7 @@ int32_t group_home(const char *group, size_t count)
 CutStanding standing_after_cut(const Snapshot *snapshot, const Group *group, const Commit *commit,
                                bool all_seen, IdList restored)
 {
-    if (commit_shows_truncation(commit))
+    if (shows_truncation(group, commit))
         return STANDING_PAST;
     if (all_seen)
         return STANDING_SOUND;

@@ -95,14 +95,15 @@ typedef struct Overrun {
      * have been, or UNKNOWN. */
     int64_t rewind_to;
     bool exact;      /* the journal or the commit's epoch shows the cut */
-    bool journalled; /* the journal does */
+    bool journalled; /* the journal has this very commit as past that cut */
+    bool epoch_only; /* nothing but the commit's epoch speaks for it, and the client may commit a stale one */
     int64_t skipped; /* how many new records it can skip; if not `exact`, at least */
 } Overrun;
 
 typedef LIST(Overrun) OverrunList;
 
 /* Commits that were past a cut at its election and have not moved since, or that show a truncation by
- * themselves. By group; `group` is NULL for all. */
+ * themselves. A running group's epoch does not count. By group; `group` is NULL for all. */
 OverrunList overruns_of(Arena *arena, const Snapshot *snapshot, const char *group);
 
 /* Whether it is known to have members. */

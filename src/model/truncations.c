@@ -1,7 +1,7 @@
 #include "model/truncations.h"
 
+#include "base/text.h"
 #include "model/health.h"
-#include "model/survivors.h"
 #include "model/words.h"
 
 typedef struct Search {
@@ -98,9 +98,27 @@ bool cut_awaits_broker(const Cut *cut, const Partition *partition, int32_t broke
     return ids_contain(absent, broker) && !ids_contain(cut->rejoined, broker);
 }
 
+IdList replicas_unrecorded(Arena *arena, const Snapshot *snapshot, const Overrun *overrun)
+{
+    const Partition *partition = snapshot_partition(snapshot, overrun->topic, overrun->partition);
+    if (!partition || overrun->journalled)
+        return (IdList){0};
+    IdList away = ids_minus(arena, partition_replicas(partition), partition_isr(partition));
+    FOR_EACH (const Cut, cut, snapshot->past.cuts) {
+        if (cut->partition != overrun->partition || !text_equal(cut->topic, overrun->topic) ||
+            uuid_conflict(partition_topic(snapshot, partition)->id, cut->topic_id))
+            continue;
+        FOR_EACH_ID (id, partition_replicas(partition))
+            if (cut_awaits_broker(cut, partition, id))
+                away = ids_minus(arena, away, IDS(id));
+    }
+    return away;
+}
+
 typedef struct Election {
     IdList away; /* the starting brokers that have not followed its winner */
     int64_t offset;
+    bool suspected; /* by a commit's epoch alone */
 } Election;
 
 static void note_election(Arena *arena, Election *election, int32_t broker, int64_t offset)
@@ -131,10 +149,15 @@ static const Election *earlier_elections(const Search *search)
         const Partition *partition = snapshot_partition(snapshot, overrun->topic, overrun->partition);
         if (!partition || overrun->journalled || partition_is_offline(snapshot, partition))
             continue;
-        FOR_EACH_ID (id, search->starting)
-            if (ids_contain(partition_replicas(partition), id))
-                note_election(search->arena, &each[partition - snapshot->partitions.items], id,
-                              overrun->exact ? overrun->rewind_to : UNKNOWN);
+        Election *election = &each[partition - snapshot->partitions.items];
+        FOR_EACH_ID (id, search->starting) {
+            if (!ids_contain(partition_replicas(partition), id))
+                continue;
+            if (overrun->epoch_only)
+                election->suspected = true;
+            else
+                note_election(search->arena, election, id, overrun->exact ? overrun->rewind_to : UNKNOWN);
+        }
     }
     return each;
 }
@@ -210,6 +233,8 @@ StartRisks start_risks(Arena *arena, const Snapshot *snapshot, IdList starting, 
         FOR_EACH_ID (id, election.away)
             add(&search,
                 (Truncation){partition, id, election.offset, UNKNOWN, TRUNCATION_BY_EARLIER_ELECTION});
+        if (election.suspected && election.away.count == 0)
+            LIST_ADD(arena, search.risks.election_suspected, partition);
         if (election.away.count > 0 || partition_is_unremarkable(snapshot, partition))
             continue;
         if (partition_is_offline(snapshot, partition))
@@ -243,7 +268,7 @@ PartitionList partitions_awaiting_followers(Arena *arena, const Snapshot *snapsh
 bool start_risks_any(const StartRisks *risks)
 {
     return risks->truncated.count || risks->leader_unread.count || risks->leader_emptied.count ||
-           risks->election_unread.count;
+           risks->election_unread.count || risks->election_suspected.count;
 }
 
 typedef struct Losses {
@@ -307,6 +332,12 @@ void start_risks_explain(const StartRisks *risks, const Snapshot *snapshot, Doc 
                 "with an "
                 "empty disk, the start erases the only copy: first copy those directories.",
                 words_partitions(arena, snapshot, &risks->leader_emptied), fmt_nodes("broker", leaders).text);
+    if (risks->election_suspected.count)
+        doc_add(doc, ROLE_WARNING, 0,
+                "The epoch of a stopped group's commit suggests an unclean election in %s, though some "
+                "clients commit stale epochs. If there was one, the start erases what it gave up: first copy "
+                "those directories.",
+                words_partitions(arena, snapshot, &risks->election_suspected));
     if (risks->leader_unread.count)
         doc_add(
             doc, ROLE_WARNING, 0,

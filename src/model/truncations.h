@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/doc.h"
-#include "model/snapshot.h"
+#include "model/survivors.h"
 
 typedef enum TruncationCause {
     TRUNCATION_BY_LAST_LEADER,      /* Kafka would elect a last leader that holds less */
@@ -28,6 +28,7 @@ typedef struct StartRisks {
     PartitionList leader_unread;   /* the last leader would be elected, and its log has not been compared */
     PartitionList leader_emptied;  /* led by a broker that may have come back with an empty disk */
     PartitionList election_unread; /* offline, and the ELR or the topic's settings are not known */
+    PartitionList election_suspected; /* only a commit's epoch suggests an unclean election */
     /* A starting broker follows a leader whose epoch leaves room for an unclean election. */
     bool follows_reelected;
 } StartRisks;
@@ -40,6 +41,9 @@ bool start_risks_any(const StartRisks *risks);
 
 /* Whether a broker was away at this election, and has not been seen to follow the new leader since. */
 bool cut_awaits_broker(const Cut *cut, const Partition *partition, int32_t broker);
+/* The replicas outside the ISR that may still hold the records which a group has read, and that no cut in the
+ * journal waits for. Once the group is rewound, nothing shows the risk of starting them. */
+IdList replicas_unrecorded(Arena *arena, const Snapshot *snapshot, const Overrun *overrun);
 /* The partitions that have a leader, and a replica on one of these brokers, or on any that is down if the
  * list is empty. Their leaders' logs show whether that broker may start. At most `limit`. */
 PartitionList partitions_awaiting_followers(Arena *arena, const Snapshot *snapshot, IdList brokers,

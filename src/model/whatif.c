@@ -232,6 +232,8 @@ static void gather_doubts(Trial *trial)
                      &trial->risks.leader_unread);
     doubt_partitions(trial, "a leader that may have come back empty leads", &trial->risks.leader_emptied);
     doubt_partitions(trial, "Kafka's choice of leader is not known for", &trial->risks.election_unread);
+    doubt_partitions(trial, "a commit's epoch suggests an unclean election in",
+                     &trial->risks.election_suspected);
     if (trial->returning.count > 0 && snapshot->parts[PART_JOURNAL].error)
         LIST_ADD(trial->arena, trial->doubts,
                  arena_printf(trial->arena,

@@ -1,5 +1,6 @@
 #include "model/findings.h"
 #include "model/min_isr.h"
+#include "model/truncations.h"
 #include "model/whatif.h"
 #include "support/fixture.h"
 #include "unit.h"
@@ -196,6 +197,64 @@ TEST(a_broker_that_missed_an_unclean_election_erases_as_it_starts)
                      SAFETY_UNSAFE);
 }
 
+static IdList unrecorded(void)
+{
+    OverrunList overruns = overruns_of(&arena, snapshot, NULL);
+    assert_int_equal(overruns.count, 1);
+    return replicas_unrecorded(&arena, snapshot, overruns.items);
+}
+
+#define BEYOND "; group g; commit a 0 offset=1400 end=1000"
+
+TEST(a_rewind_journals_the_replicas_that_no_cut_waits_for)
+{
+    given(ELECTED BEYOND);
+    assert_true(ids_equal(unrecorded(), IDS(1, 3)));
+    given(ELECTED BEYOND "; cut a 0 offset=1000");
+    snapshot->past.cuts.items[0].absent = IDS(1);
+    assert_true(ids_equal(unrecorded(), IDS(3)));
+    given(ELECTED BEYOND "; cut a 0 id=2 offset=1000");
+    assert_true(ids_equal(unrecorded(), IDS(1, 3)));
+    given(ELECTED BEYOND "; cut a 0 offset=1000 group=g committed=1400");
+    snapshot->past.cuts.items[0].absent = IDS(1);
+    assert_int_equal(unrecorded().count, 0);
+    given("brokers 2; topic a; p 0 replicas=2" BEYOND);
+    assert_int_equal(unrecorded().count, 0);
+}
+
+TEST(an_old_cut_does_not_hide_a_new_election)
+{
+    given(ELECTED BEYOND "; cut a 0 offset=50" QUORUM);
+    snapshot->past.cuts.items[0].rejoined = IDS(1, 2, 3);
+    WhatIf result;
+    Error error;
+    assert_true(whatif(snapshot, START(1), &arena, &result, &error));
+    assert_int_equal(result.safety, SAFETY_UNSAFE);
+    assert_true(ids_equal(unrecorded(), IDS(1, 3)));
+}
+
+static const Finding *group_past_cut(void)
+{
+    FindingList findings = findings_of(snapshot, &arena);
+    return findings_find(&findings, "group-past-cut");
+}
+
+#define OLD_EPOCH(state, end)                                                                                \
+    ELECTED "; group g state=" state "; commit a 0 offset=1400 epoch=0 epoch_end=900 end=" end QUORUM
+
+TEST(an_epoch_alone_proves_no_election)
+{
+    assert_int_equal(after(OLD_EPOCH("Stable", "2000"), START(1)).safety, SAFETY_SAFE);
+    assert_null(group_past_cut());
+
+    assert_int_equal(after(OLD_EPOCH("Empty", "2000"), START(1)).safety, SAFETY_UNKNOWN);
+    assert_int_equal(group_past_cut()->severity, SEVERITY_WARNING);
+    assert_contains(broker_down_text(), "suggests an unclean election in a-0");
+
+    assert_int_equal(after(OLD_EPOCH("Stable", "1000"), START(1)).safety, SAFETY_UNSAFE);
+    assert_int_equal(group_past_cut()->severity, SEVERITY_CRITICAL);
+}
+
 TEST(a_broker_that_is_no_replica_any_more_is_warned_of_too)
 {
     given("brokers 2; broker 1 down; topic a min=1; p 0 replicas=2; cut a 0 offset=0" QUORUM);
@@ -285,6 +344,9 @@ int main(void)
         cmocka_unit_test(whatever_shows_that_the_last_leader_is_behind_counts),
         cmocka_unit_test(a_last_leader_that_was_stopped_again_is_not_safe_to_start),
         cmocka_unit_test(a_broker_that_missed_an_unclean_election_erases_as_it_starts),
+        cmocka_unit_test(a_rewind_journals_the_replicas_that_no_cut_waits_for),
+        cmocka_unit_test(an_old_cut_does_not_hide_a_new_election),
+        cmocka_unit_test(an_epoch_alone_proves_no_election),
         cmocka_unit_test(a_broker_that_is_no_replica_any_more_is_warned_of_too),
         cmocka_unit_test(a_leader_with_no_older_record_may_have_come_back_empty),
         cmocka_unit_test(a_stale_replica_that_kafka_would_elect_dooms_the_last_in_sync_one),

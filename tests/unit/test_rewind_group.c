@@ -64,6 +64,21 @@ TEST(the_epoch_shows_a_cut_that_the_journal_lacks)
     assert_left_alone(ELECTED "epoch=5 start=0 end=9000");
 }
 
+TEST(an_epoch_may_be_stale)
+{
+    assert_contains(draft(ELECTED "epoch=0 start=0 end=9000 epoch_end=7", REWIND)->text, "Sarama");
+    assert_null(strstr(draft(ELECTED "epoch=3 start=0 end=9000 epoch_end=1000" RECORDED(1000), REWIND)->text,
+                       "Sarama"));
+
+    const Draft *running =
+        draft("brokers 1; topic orders; p 0 replicas=1 epoch=5; group billing state=Stable;"
+              "commit orders 0 offset=1400 epoch=0 start=0 end=9000 epoch_end=7",
+              REWIND);
+    assert_drafted(running);
+    assert_true(plan_is_empty(running->plan));
+    assert_contains(running->text, "stale");
+}
+
 TEST(of_two_cuts_the_lower_counts)
 {
     assert_rewinds(ELECTED "epoch=3 start=0 end=9000 epoch_end=600" RECORDED(1000), 600, true);
@@ -123,7 +138,12 @@ TEST(only_a_group_that_cannot_have_read_on_is_blamed)
     Commit within = commit_new("orders", 0, 150), beyond = within;
     within.log_end = 400;
     beyond.log_end = 120;
+    Commit outdated = within;
+    outdated.epoch = 0;
+    outdated.epoch_end = 100;
 
+    assert_int_equal(standing_after_cut(snapshot, &running, &outdated, true, (IdList){0}), STANDING_SOUND);
+    assert_int_equal(standing_after_cut(snapshot, &stopped, &outdated, true, (IdList){0}), STANDING_PAST);
     assert_int_equal(standing_after_cut(snapshot, &running, &beyond, true, (IdList){0}), STANDING_PAST);
     assert_int_equal(standing_after_cut(snapshot, &stopped, &within, true, (IdList){0}), STANDING_SOUND);
     assert_int_equal(standing_after_cut(snapshot, &stopped, &within, false, (IdList){0}), STANDING_DOUBTFUL);
@@ -140,6 +160,7 @@ int main(void)
         cmocka_unit_test(a_group_that_has_read_on_is_left_alone),
         cmocka_unit_test(what_cannot_be_rewound_says_why),
         cmocka_unit_test(the_epoch_shows_a_cut_that_the_journal_lacks),
+        cmocka_unit_test(an_epoch_may_be_stale),
         cmocka_unit_test(of_two_cuts_the_lower_counts),
         cmocka_unit_test(with_no_epoch_and_no_journal_nothing_is_skipped),
         cmocka_unit_test(a_rewind_stays_inside_the_log),

@@ -1,8 +1,9 @@
 /* The steps of setting a stopped group's commits. */
 #include "actions/run/cuts.h"
+#include "base/clock.h"
 #include "base/text.h"
 #include "model/commit_epoch.h"
-#include "model/survivors.h"
+#include "model/truncations.h"
 
 static void gather(Job *job)
 {
@@ -60,6 +61,46 @@ static Verdict judge(Job *job, const Task *task)
     return judge_offset(job, row, group_commit(group, row->topic, row->partition), unread);
 }
 
+static void record_cut(Job *job, const Task *task, IdList absent)
+{
+    const PlanRow *row = task->row;
+    const Group *group = snapshot_group(job->snapshot, job->plan->group);
+    CutRecord record = {
+        .cut = {job->plan->id, row->topic, row->topic_id, row->partition, .at = clock_wall(),
+                .offset = commit_truncated_at(group_commit(group, row->topic, row->partition)),
+                .absent = absent},
+        .row = (int64_t)task->index,
+        .leader = NO_NODE,
+        .last_timestamp = UNKNOWN,
+        .lost_at_least = UNKNOWN,
+    };
+    LIST_ADD(&job->scratch, record.cut.groups, (GroupOffset){group->id, row->committed});
+    cuts_write(job, &record,
+               arena_printf(&job->scratch,
+                            "the commit shows a cut of %s that no plan made: copy its directory from %s "
+                            "before a start there erases the lost records",
+                            task_name(job, task), fmt_nodes("broker", absent).text));
+}
+
+/* The commit may be the only sign of somebody else's election, so the journal gets that before it is
+ * replaced. */
+static void attend(Job *job)
+{
+    if (job->plan->undoes)
+        return;
+    OverrunList overruns = overruns_of(&job->scratch, job->snapshot, job->plan->group);
+    FOR_EACH (const Overrun, overrun, overruns) {
+        const Partition *partition = snapshot_partition(job->snapshot, overrun->topic, overrun->partition);
+        IdList absent = replicas_unrecorded(&job->scratch, job->snapshot, overrun);
+        if (absent.count == 0)
+            continue;
+        FOR_EACH (const Task, task, job->tasks)
+            if (!job->halted && task->partition == partition && task->verdict.next == NEXT_SEND &&
+                !task->memory->cut_recorded)
+                record_cut(job, task, absent);
+    }
+}
+
 static bool was_set(const Job *job, const Cut *cut)
 {
     FOR_EACH (const RowResult, row, job->run->result.rows)
@@ -90,5 +131,6 @@ static void conclude(Job *job)
 const Steps commit_steps = {
     .gather = gather,
     .judge = judge,
+    .attend = attend,
     .conclude = conclude,
 };

@@ -163,20 +163,29 @@ void check_groups(Survey *survey)
     }
     StringList groups = {0};
     int64_t skipped = 0;
+    size_t doubtful = 0;
     FOR_EACH (const Overrun, overrun, overruns) {
+        doubtful += overrun->epoch_only;
         if (groups.count == 0 || !text_equal(groups.items[groups.count - 1], overrun->group))
             LIST_ADD(survey->arena, groups, overrun->group);
         if (__builtin_add_overflow(skipped, overrun->skipped, &skipped))
             skipped = INT64_MAX;
     }
 
-    Finding *finding = survey_report(
-        survey, FINDING_GROUP_PAST_CUT, SEVERITY_CRITICAL, "%s read past a cut, and can skip %s",
-        words_which(survey->arena, "group", &groups), fmt_counted(skipped, "new record").text);
+    bool proven = doubtful < overruns.count;
+    Finding *finding =
+        survey_report(survey, FINDING_GROUP_PAST_CUT, proven ? SEVERITY_CRITICAL : SEVERITY_WARNING,
+                      "%s %s past a cut, and can skip %s", words_which(survey->arena, "group", &groups),
+                      proven ? "read" : "may have read", fmt_counted(skipped, "new record").text);
     doc_add(
         &finding->doc, ROLE_TEXT, 0,
         "New records reuse the offsets that were lost. A group that resumes from its old commit skips them, "
         "with a lag that looks normal. Stop its consumers and rewind it.");
+    if (doubtful > 0)
+        doc_add(&finding->doc, ROLE_TEXT, 0,
+                "Where only the commit's epoch shows the cut, ask first whether there was an unclean "
+                "election. Some clients, such as Sarama, commit stale epochs, which look the same after any "
+                "change of leader.");
     bool *listed = ARENA_ARRAY(survey->arena, bool, survey->snapshot->partitions.count);
     FOR_EACH (const Overrun, overrun, overruns) {
         const Partition *partition = snapshot_partition(survey->snapshot, overrun->topic, overrun->partition);
@@ -185,9 +194,11 @@ void check_groups(Survey *survey)
             LIST_ADD(survey->arena, finding->partitions, partition);
         }
         if (overrun - overruns.items < MOST_ROWS)
-            doc_add(&finding->doc, ROLE_TEXT, 2, "%s on %s-%d: committed %s, and the log %s at %s",
-                    overrun->group, overrun->topic, overrun->partition, fmt_count(overrun->committed).text,
-                    overrun->exact ? "was cut" : "ends",
+            doc_add(&finding->doc, ROLE_TEXT, 2, "%s on %s-%d: committed %s, and %s at %s", overrun->group,
+                    overrun->topic, overrun->partition, fmt_count(overrun->committed).text,
+                    overrun->epoch_only ? "only its epoch shows a cut"
+                    : overrun->exact    ? "the log was cut"
+                                        : "the log ends",
                     fmt_count(overrun->committed - overrun->skipped).text);
     }
     if (overruns.count > MOST_ROWS)
