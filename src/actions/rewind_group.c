@@ -5,7 +5,6 @@
 #include "actions/targets.h"
 #include "actions/wording.h"
 #include "base/text.h"
-#include "kafka/apps.h"
 #include "model/commit_epoch.h"
 #include "model/survivors.h"
 
@@ -111,7 +110,7 @@ static void tell_unchecked(Plan *plan, const Snapshot *snapshot, const Group *gr
 
 static void add_rows(Plan *plan, const Snapshot *snapshot, const Group *group, const OverrunList *overruns)
 {
-    Tally inexact = {0}, with_epoch = {0}, by_epoch = {0};
+    Tally inexact = {0}, by_epoch = {0};
     FOR_EACH (const Overrun, overrun, *overruns) {
         const Partition *partition = snapshot_partition(snapshot, overrun->topic, overrun->partition);
         const Commit *commit = group_commit(group, overrun->topic, overrun->partition);
@@ -130,8 +129,6 @@ static void add_rows(Plan *plan, const Snapshot *snapshot, const Group *group, c
             tally_add(&inexact, row->topic, row->partition);
         if (!overrun->journalled && commit_truncated_at(commit) != UNKNOWN)
             tally_add(&by_epoch, row->topic, row->partition);
-        if (commit->epoch != UNKNOWN)
-            tally_add(&with_epoch, row->topic, row->partition);
     }
     if (inexact.count > 0)
         plan_warn(
@@ -146,12 +143,6 @@ static void add_rows(Plan *plan, const Snapshot *snapshot, const Group *group, c
                   "such as Sarama, commit stale epochs. With one of those, the group reads again all that "
                   "came after that epoch, even if no record was lost.",
                   tally_text(&plan->arena, by_epoch));
-    if (with_epoch.count > 0 && !apps_commits_epochs())
-        plan_warn(
-            plan,
-            "This librdkafka is older than 2.1, so the commit on %s loses its leader epoch. Until the group "
-            "commits again, its consumers cannot notice another truncation.",
-            tally_text(&plan->arena, with_epoch));
 }
 
 /* A name that cannot be typed, or is too long to, is left out. */

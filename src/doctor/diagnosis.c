@@ -183,7 +183,7 @@ static void *take_look(void *argument)
 static void *connect_librdkafka(void *argument)
 {
     Connector *connector = argument;
-    Apps *apps = apps_new(connector->settings, (AddressList){&connector->broker, 1, 1}, CLIENT_READER);
+    Apps *apps = apps_new(connector->settings, (AddressList){&connector->broker, 1, 1});
     connector->connected =
         apps_connect(apps, clock_monotonic() + connector->settings->timeout, &connector->fault);
     apps_free(apps);
@@ -215,7 +215,7 @@ static void judge_librdkafka(Diagnosis *diagnosis, const Connector *connector)
     if (connector->connected)
         remark(diagnosis, LAYER_LIBRDKAFKA, RESULT_OK, "version %s connects", rd_kafka_version_str());
     else
-        remark(diagnosis, LAYER_LIBRDKAFKA, RESULT_WARNING, "no group can be rewound, and no record read: %s",
+        remark(diagnosis, LAYER_LIBRDKAFKA, RESULT_WARNING, "no record can be read after an election: %s",
                connector->fault.message);
 }
 

@@ -7,6 +7,7 @@ typedef enum ApiKey {
     API_FETCH = 1,
     API_LIST_OFFSETS = 2,
     API_METADATA = 3,
+    API_OFFSET_COMMIT = 8,
     API_OFFSET_FETCH = 9,
     API_DESCRIBE_GROUPS = 15,
     API_LIST_GROUPS = 16,

@@ -1,4 +1,4 @@
-/* Acting as an application does, through librdkafka: committing a group's offsets, and reading a record.
+/* Reading a record as an application does, through librdkafka. Nothing here changes the cluster.
  * It joins no group and creates no topic. Calls block, until their deadline (on clock_monotonic) at most.
  * One thread uses it; results are in the caller's arena. Make one for each use: librdkafka goes on waiting
  * for a broker that has left, and goes on trying a request that has timed out. */
@@ -10,7 +10,7 @@ typedef struct Apps Apps;
 
 /* Never NULL, and costs nothing until the first call. Name only live brokers, since librdkafka spends a
  * second on each that is not. They and the settings must outlive it. */
-Apps *apps_new(const Settings *settings, AddressList brokers, ClientMode mode);
+Apps *apps_new(const Settings *settings, AddressList brokers);
 /* Returns within a moment, whatever the brokers do. NULL is ignored. */
 void apps_free(Apps *apps);
 
@@ -21,16 +21,7 @@ typedef struct PartitionOffset {
     const char *topic;
     int32_t partition;
     int64_t offset;
-    int32_t epoch; /* of a commit: the leader epoch to go with it, or UNKNOWN */
 } PartitionOffset;
-
-/* Before 2.1, librdkafka leaves the epoch out of a commit. */
-bool apps_commits_epochs(void);
-
-/* A change, which Kafka refuses while the group has members. True if it was answered; then each
- * partition has its code. After a failure, free the Apps at once: until then it goes on trying. */
-bool apps_set_commits(Apps *apps, int64_t deadline, const char *group, const PartitionOffset *offsets,
-                      size_t count, Arena *arena, PartitionResults *results, Fault *fault);
 
 typedef struct RecordProof {
     bool read;

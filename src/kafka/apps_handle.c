@@ -29,7 +29,6 @@ struct Apps {
     AppsSecurity security; /* first, as librdkafka has one opaque pointer for both */
     const Settings *settings;
     AddressList brokers;
-    bool may_change;
     rd_kafka_t *handle;
     int destroyed; /* closed when the handle is gone, or -1 */
 
@@ -59,12 +58,11 @@ static const struct {
     {"log.thread.name", "false"},
 };
 
-Apps *apps_new(const Settings *settings, AddressList brokers, ClientMode mode)
+Apps *apps_new(const Settings *settings, AddressList brokers)
 {
     Apps *apps = xcalloc(1, sizeof *apps);
     apps->settings = settings;
     apps->brokers = brokers;
-    apps->may_change = mode == CLIENT_WRITER && !settings->read_only;
     apps->destroyed = -1;
     pthread_mutex_init(&apps->lock, NULL);
     return apps;
@@ -99,11 +97,6 @@ void apps_free(Apps *apps)
         destroy(apps);
     poll(&(struct pollfd){.fd = gone[0], .events = POLLIN}, 1, DESTROY_PATIENCE);
     close(gone[0]);
-}
-
-bool apps_may_change(const Apps *apps)
-{
-    return apps->may_change;
 }
 
 /* Of all that librdkafka logs, only a connection's failure explains a call that timed out. */

@@ -12,7 +12,6 @@
 
 /* Creates the handle on first use. NULL, with all of the Fault set, if that fails. */
 rd_kafka_t *apps_handle(Apps *apps, Fault *fault);
-bool apps_may_change(const Apps *apps);
 /* From any thread: why no token or ticket could be had, or NULL once one was. Until then calls fail at once.
  */
 void apps_note_credentials(Apps *apps, const Error *failure);

@@ -59,3 +59,55 @@ bool fetch_commits_finish(Call *call, Arena *arena, FetchCommitsReply *reply, Fa
     return call_end(call,
                     call_await(call, &payload, fault) && fetch_commits_decode(payload, arena, reply, fault));
 }
+
+static void write_commit(Buf *out, const void *item, const void *context)
+{
+    (void)context;
+    const CommitAsk *ask = item;
+    write_i32(out, ask->partition);
+    write_i64(out, ask->offset);
+    write_i32(out, ask->epoch);
+    write_string(out, ""); /* the consumer's note */
+    write_tags(out);
+}
+
+Call *set_commits_start(Client *client, Route route, const char *group, const CommitAsk *asks, size_t count)
+{
+    Request request = {
+        .name = "OffsetCommit", .key = API_OFFSET_COMMIT, .oldest = 8, .newest = 8, .changes = true};
+    Buf *out = &request.bodies[0];
+    write_string(out, group);
+    write_i32(out, -1);    /* no generation */
+    write_string(out, ""); /* no member id */
+    write_null(out);       /* no instance id */
+    write_by_topic(out, asks, count, sizeof *asks, write_commit, NULL);
+    write_tags(out);
+    return call_start(client, route, request);
+}
+
+bool set_commits_decode(Payload payload, Arena *arena, PartitionResults *reply, Fault *fault)
+{
+    Reader reader = reader_of(payload, arena), *in = &reader;
+    PartitionResults found = {0};
+    read_i32(in); /* throttle time */
+    for (size_t topics = read_count(in); read_more(in, &topics); read_tags(in)) {
+        PartitionResult result = {.topic = read_string(in)};
+        for (size_t partitions = read_count(in); read_more(in, &partitions); read_tags(in)) {
+            result.partition = read_i32(in);
+            result.code = read_i16(in);
+            LIST_ADD(arena, found, result);
+        }
+    }
+    read_tags(in);
+    bool sound = reader_conclude(in, KAFKA_OK, NULL, fault);
+    *reply = sound ? found : (PartitionResults){0};
+    return sound;
+}
+
+bool set_commits_finish(Call *call, Arena *arena, PartitionResults *reply, Fault *fault)
+{
+    Payload payload;
+    *reply = (PartitionResults){0};
+    return call_end(call,
+                    call_await(call, &payload, fault) && set_commits_decode(payload, arena, reply, fault));
+}

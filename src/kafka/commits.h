@@ -1,7 +1,4 @@
-/* OffsetFetch, for many groups at once.
- *
- * librdkafka has a call for this, which takes one group and can crash the process: when it times out just
- * before the coordinator is reached, and when the coordinator has moved. Both are common in an outage. */
+/* OffsetFetch, for many groups at once, and OffsetCommit, a change. Both go to the groups' coordinator. */
 #pragma once
 
 #include "kafka/types.h"
@@ -32,3 +29,15 @@ typedef LIST(FetchedGroup) FetchCommitsReply;
 Call *fetch_commits_start(Client *client, Route route, FetchCommitsAsk ask);
 bool fetch_commits_finish(Call *call, Arena *arena, FetchCommitsReply *reply, Fault *fault);
 bool fetch_commits_decode(Payload payload, Arena *arena, FetchCommitsReply *reply, Fault *fault);
+
+typedef struct CommitAsk {
+    const char *topic;
+    int32_t partition;
+    int64_t offset;
+    int32_t epoch; /* or UNKNOWN */
+} CommitAsk;
+
+/* Commits as no member of the group, which Kafka refuses while the group has any. */
+Call *set_commits_start(Client *client, Route route, const char *group, const CommitAsk *asks, size_t count);
+bool set_commits_finish(Call *call, Arena *arena, PartitionResults *reply, Fault *fault);
+bool set_commits_decode(Payload payload, Arena *arena, PartitionResults *reply, Fault *fault);

@@ -177,6 +177,7 @@ typedef struct Group {
     const char *error;    /* why its commits could not be read */
     LIST(Commit) commits; /* by topic, then partition */
     bool is_share;        /* a share group, whose start offsets stand for its commits */
+    int32_t coordinator; /* the broker that listed it. Only for sending it a change, so no recording has it */
 } Group;
 
 /* A transaction that is open on a partition, and that no coordinator is going to end. */

@@ -222,7 +222,8 @@ static void merge_lists(Look *look, Census *census)
     Listing *listing = &census->listing;
     FOR_EACH (const Coordinator, coordinator, census->coordinators)
         FOR_EACH (const ListedGroup, listed, coordinator->groups)
-            LIST_ADD(&look->arena, listing->groups, (PlacedGroup){*listed, coordinator->address});
+            LIST_ADD(&look->arena, listing->groups,
+                     (PlacedGroup){*listed, coordinator->address, coordinator->id});
     LIST_SORT(listing->groups, by_name);
     PlacedGroup *groups = listing->groups.items;
     size_t kept = 0;

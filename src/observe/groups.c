@@ -28,7 +28,8 @@ static void add_groups(Snapshot *snapshot, const Listing *listing, const StringL
             LIST_ADD(&snapshot->arena, snapshot->groups,
                      (Group){.id = arena_strdup(&snapshot->arena, group->listed.name),
                              .state = arena_strdup(&snapshot->arena, group->listed.state),
-                             .is_share = group->listed.is_share});
+                             .is_share = group->listed.is_share,
+                             .coordinator = group->coordinator_id});
     snapshot_index_groups(snapshot);
 }
 

@@ -7,6 +7,7 @@
 typedef struct PlacedGroup {
     ListedGroup listed;
     Address coordinator;
+    int32_t coordinator_id;
 } PlacedGroup;
 
 /* What a step could not read. */

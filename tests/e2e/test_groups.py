@@ -50,7 +50,7 @@ def test_a_rewind_after_a_foreign_election_skips_nothing(kmedic, cluster):
     assert targets(unsure) == [100]
     assert "read many records twice" in " ".join(unsure["warnings"])
     kmedic.apply(rewind(kmedic, "billing"))
-    assert cluster.committed("billing", "orders") == 100
+    assert cluster.commit_of("billing", "orders") == (100, 0), "the commit keeps its epoch"
 
     cluster.produce("orders", 0, 30)
     summary = kmedic.findings()["group-past-cut"]["summary"]

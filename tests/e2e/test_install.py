@@ -7,6 +7,7 @@ import pytest
 
 from lab.shape import SECURE
 from support.installs import WAYS, Installs, files_in, output
+from support.looking import try_librdkafka
 from support.product import ROOT
 from support.truth import eventually
 from support.walking import confirm, draft, press, wait_for_step
@@ -81,10 +82,11 @@ def test_the_tarballs_librdkafka_logs_in_to_kafka_4_with_scram(kmedic, installs,
     cluster.create("orders", [[1]])
     cluster.commit("billing", "orders", 0, 50, epoch=0)
     settings = cluster.login("SCRAM-SHA-512") | cluster.store("trust", "root.p12")
-    kmedic.binary = installs.tarball / "bin/kmedic"
     kmedic.aim(cluster.listener("scram"), "--command-config", cluster.client_file("SASL_SSL", settings))
     kmedic.apply(kmedic.plan("rewind-group", "--group", "billing"))
-    assert cluster.commit_of("billing", "orders") == (0, 0), "the commit keeps its epoch"
+    assert cluster.commit_of("billing", "orders") == (0, 0), "a rewind needs no librdkafka"
+    kmedic.binary = installs.tarball / "bin/kmedic"
+    assert try_librdkafka(kmedic)["result"] == "ok"
 
 
 def test_the_deb_depends_on_the_package_of_each_library(installs):

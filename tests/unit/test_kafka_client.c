@@ -131,13 +131,10 @@ static int take_connection(Rig *rig)
 static int greet(Rig *rig)
 {
     static const int SERVED[][3] = {
-        {API_METADATA, 0, 9},
-        {API_DESCRIBE_LOG_DIRS, 0, 3},
-        {API_ELECT_LEADERS, 0, 2},
-        {API_LIST_REASSIGNMENTS, 0, 0},
-        {API_ALTER_REASSIGNMENTS, 0, 1},
-        {API_ALTER_CONFIGS, 0, 1},
-        {500, 0, 0},
+        {API_METADATA, 0, 9},           {API_DESCRIBE_LOG_DIRS, 0, 3},
+        {API_ELECT_LEADERS, 0, 2},      {API_OFFSET_COMMIT, 2, 10},
+        {API_LIST_REASSIGNMENTS, 0, 0}, {API_ALTER_REASSIGNMENTS, 0, 1},
+        {API_ALTER_CONFIGS, 0, 1},      {500, 0, 0},
     };
     int peer = take_connection(rig);
     Received got = receive(rig, peer);
@@ -444,9 +441,37 @@ RIG_TEST(moves_are_grouped_by_topic_and_only_a_cancel_is_null)
     close(peer);
 }
 
+RIG_TEST(a_commit_is_of_no_member_and_carries_its_epoch)
+{
+    CommitAsk asks[] = {{"t", 1, 258, 7}, {"t", 2, 0, UNKNOWN}};
+    set_commits_start(rig->client, route(rig, LONG), "g", asks, COUNT_OF(asks));
+    int peer = greet(rig);
+    Received got = receive(rig, peer);
+    static const char WANTED[] = "\2g\xff\xff\xff\xff\1\0"
+                                 "\2\2t\3"
+                                 "\0\0\0\1\0\0\0\0\0\0\1\2\0\0\0\7\1\0"
+                                 "\0\0\0\2\0\0\0\0\0\0\0\0\xff\xff\xff\xff\1\0"
+                                 "\0\0";
+    assert_int_equal(got.key, API_OFFSET_COMMIT);
+    assert_int_equal(got.version, 8);
+    assert_int_equal(got.length, sizeof WANTED - 1);
+    assert_memory_equal(got.body, WANTED, sizeof WANTED - 1);
+    close(peer);
+
+    static const uint8_t REPLY[] = {0, 0, 0, 0, 2, 2, 't', 3, 0,  0, 0, 1,
+                                    0, 0, 0, 0, 0, 0, 2,   0, 16, 0, 0, 0};
+    Arena *arena = &rig->settings.arena;
+    PartitionResults results;
+    assert_true(set_commits_decode((Payload){REPLY, sizeof REPLY, 8}, arena, &results, &rig->fault));
+    assert_int_equal(results.count, 2);
+    assert_int_equal(results.items[0].code, KAFKA_OK);
+    assert_int_equal(results.items[1].partition, 2);
+    assert_int_equal(results.items[1].code, KAFKA_NOT_COORDINATOR);
+    assert_false(set_commits_decode((Payload){REPLY, sizeof REPLY - 1, 8}, arena, &results, &rig->fault));
+}
+
 static void assert_no_change_leaves(Rig *rig, ClientMode mode)
 {
-    Arena *arena = &rig->settings.arena;
     client_free(rig->client);
     rig->client = client_new(&rig->settings, mode);
     ConfigEdit edit = {{RESOURCE_TOPIC, "t"}, "k", CONFIG_SET, "v"};
@@ -454,17 +479,12 @@ static void assert_no_change_leaves(Rig *rig, ClientMode mode)
         start_change(rig, LONG),
         alter_reassignments_start(rig->client, route(rig, LONG), NULL, 0),
         alter_configs_start(rig->client, route(rig, LONG), (AlterConfigsAsk){&edit, 1, false}),
+        set_commits_start(rig->client, route(rig, LONG), "g", &(CommitAsk){"t", 0, 0, UNKNOWN}, 1),
     };
     for (size_t i = 0; i < COUNT_OF(calls); i++) {
         assert_false(call_await(calls[i], &(Payload){0}, &rig->fault));
         assert_fault(FAULT_FORBIDDEN, STAGE_RESOLVE, false, "read-only");
     }
-    PartitionResults results;
-    Apps *apps = apps_new(&rig->settings, rig->settings.brokers, mode);
-    assert_false(apps_set_commits(apps, route(rig, LONG).deadline, "g",
-                                  &(PartitionOffset){"t", 0, 0, UNKNOWN}, 1, arena, &results, &rig->fault));
-    assert_fault(FAULT_FORBIDDEN, STAGE_RESOLVE, false, "read-only");
-    apps_free(apps);
     assert_false(readable(rig->listener));
 }
 
@@ -508,19 +528,14 @@ RIG_TEST(librdkafka_keeps_its_deadlines)
 {
     Arena *arena = &rig->settings.arena;
     int64_t began = clock_monotonic();
-    Apps *apps = apps_new(&rig->settings, rig->settings.brokers, CLIENT_WRITER);
+    Apps *apps = apps_new(&rig->settings, rig->settings.brokers);
     assert_false(apps_connect(apps, route(rig, SHORT).deadline, &rig->fault));
     assert_contains(rig->fault.message, "no answer in time");
 
-    PartitionOffset at = {"t", 0, 0, UNKNOWN};
+    PartitionOffset at = {"t", 0, 0};
     RecordProof *proof = apps_read_records(apps, route(rig, SHORT).deadline, &at, 1, arena);
     assert_false(proof->read);
     assert_contains(proof->error, "no answer in time");
-
-    PartitionResults results;
-    assert_false(
-        apps_set_commits(apps, route(rig, SHORT).deadline, "a", &at, 1, arena, &results, &rig->fault));
-    assert_true(fault_may_have_applied(&rig->fault));
     apps_free(apps);
     assert_in_range(clock_monotonic() - began, 0, LONG - 1);
 }
@@ -551,6 +566,7 @@ int main(void)
         LISTENING(only_what_is_served_is_sent),
         LISTENING(an_election_of_nothing_is_an_empty_list_and_not_a_null),
         LISTENING(moves_are_grouped_by_topic_and_only_a_cancel_is_null),
+        LISTENING(a_commit_is_of_no_member_and_carries_its_epoch),
         LISTENING(a_reader_changes_nothing),
         LISTENING(read_only_settings_outrank_a_writer),
         LISTENING(a_wake_ends_a_wait_and_a_cancel_ends_every_call),

@@ -98,7 +98,7 @@ static Fault try_wire_client(Server *server)
 
 static void try_librdkafka(Server *server)
 {
-    Apps *apps = apps_new(&server->settings, server->settings.brokers, CLIENT_READER);
+    Apps *apps = apps_new(&server->settings, server->settings.brokers);
     server->over = false;
     pthread_create(&server->thread, NULL, serve, server);
     for (int64_t deadline = clock_monotonic() + LONG; !server->over && clock_monotonic() < deadline;)

@@ -136,10 +136,10 @@ static void read_records(Job *job, const PartitionList *partitions, Reads *reads
             LIST_ADD(&job->scratch, asked, partition);
             LIST_ADD(&job->scratch, wanted,
                      (PartitionOffset){partition_topic(job->snapshot, partition)->name, partition->index,
-                                       copy->log_start, UNKNOWN});
+                                       copy->log_start});
         }
     }
-    Apps *apps = job_apps(job, CLIENT_READER);
+    Apps *apps = job_apps(job);
     const RecordProof *proofs = apps_read_records(apps, clock_monotonic() + job->settings->timeout,
                                                   wanted.items, wanted.count, &job->scratch);
     apps_free(apps);

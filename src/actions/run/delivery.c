@@ -68,6 +68,13 @@ bool route_to_broker(Job *job, const Broker *broker, Route *route, Fault *fault)
     return race(job, &(BrokerList){.items = &broker, .count = 1}, route, fault);
 }
 
+bool route_to_coordinator(Job *job, Route *route, Fault *fault)
+{
+    const Group *group = snapshot_group(job->snapshot, job->plan->group);
+    const Broker *broker = snapshot_broker(job->snapshot, group->coordinator);
+    return race(job, &(BrokerList){.items = &broker, .count = broker && broker->host}, route, fault);
+}
+
 int64_t request_deadline(const Job *job)
 {
     return clock_monotonic() + request_patience(job);

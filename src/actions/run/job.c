@@ -60,13 +60,13 @@ void job_close(Job *job)
     arena_free(&job->arena);
 }
 
-Apps *job_apps(Job *job, ClientMode mode)
+Apps *job_apps(Job *job)
 {
     AddressList brokers = {0};
     FOR_EACH (const Broker, broker, job->snapshot->brokers)
         if (broker->state == BROKER_UP)
             LIST_ADD(&job->scratch, brokers, (Address){broker->host, broker->port});
-    return apps_new(job->settings, brokers, mode);
+    return apps_new(job->settings, brokers);
 }
 
 void job_halt(Job *job, Status status, const char *format, ...)

@@ -106,7 +106,7 @@ struct Steps {
 void job_open(Job *job, const Settings *settings, const Plan *plan, Observer *observer, Narrator narrator);
 void job_close(Job *job);
 /* librdkafka, for the live brokers of the job's snapshot. The caller frees it before the round ends. */
-struct Apps *job_apps(Job *job, ClientMode mode);
+struct Apps *job_apps(Job *job);
 
 /* The first halt is the one that is reported. */
 void job_halt(Job *job, Status status, const char *format, ...) PRINTF_LIKE(3, 4);

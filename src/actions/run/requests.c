@@ -1,7 +1,6 @@
 #include "actions/run/requests.h"
 
 #include "actions/run/delivery.h"
-#include "kafka/apps.h"
 #include "kafka/kafka.h"
 
 #include <string.h>
@@ -94,27 +93,24 @@ static bool reassign(Job *job, Route route, const TaskList *batch, PartitionResu
 
 /* The commit keeps its epoch. That epoch ends at or after the cut, so a consumer finds the new offset sound,
  * and still notices a later truncation. */
-static bool commit(Job *job, int64_t deadline, const TaskList *batch, PartitionResults *results, Fault *fault)
+static bool commit(Job *job, Route route, const TaskList *batch, PartitionResults *results, Fault *fault)
 {
     const Group *group = snapshot_group(job->snapshot, job->plan->group);
-    LIST(PartitionOffset) offsets = {0};
+    LIST(CommitAsk) offsets = {0};
     FOR_EACH (Task *, task, *batch) {
         const PlanRow *row = (*task)->row;
         int32_t epoch = group_commit(group, row->topic, row->partition)->epoch;
-        LIST_ADD(&job->scratch, offsets, (PartitionOffset){row->topic, row->partition, row->offset, epoch});
+        LIST_ADD(&job->scratch, offsets, (CommitAsk){row->topic, row->partition, row->offset, epoch});
     }
-    Apps *apps = job_apps(job, CLIENT_WRITER);
-    bool answered = apps_set_commits(apps, deadline, group->id, offsets.items, offsets.count, &job->scratch,
-                                     results, fault);
-    apps_free(apps);
-    return answered;
+    Call *call = set_commits_start(job->writer, route, group->id, offsets.items, offsets.count);
+    return set_commits_finish(call, &job->scratch, results, fault);
 }
 
 static bool exchange(Job *job, Route route, Request request, const TaskList *batch, PartitionResults *results,
                      Fault *fault)
 {
     if (request == REQUEST_COMMIT)
-        return commit(job, route.deadline, batch, results, fault);
+        return commit(job, route, batch, results, fault);
     if (request == REQUEST_ELECT_PREFERRED)
         return elect(job, route, ELECTION_PREFERRED, batch, results, fault);
     if (request == REQUEST_ELECT_UNCLEAN)
@@ -146,8 +142,8 @@ void requests_send(Job *job, Request request, const TaskList *batch)
 {
     Route route = {0};
     Fault fault = {0};
-    /* librdkafka finds the group's coordinator itself. */
-    bool routed = request == REQUEST_COMMIT || route_to_controller(job, job->snapshot, &route, &fault);
+    bool routed = request == REQUEST_COMMIT ? route_to_coordinator(job, &route, &fault)
+                                            : route_to_controller(job, job->snapshot, &route, &fault);
     if (!job_pause(job, 0) || !record_intent(job, request, batch))
         return;
 
