@@ -1,0 +1,77 @@
+/* What a rewind leaves in the journal before it replaces a commit. */
+#include "unit.h"
+
+#include "actions/run/job.h"
+#include "model/truncations.h"
+#include "support/drafting.h"
+#include "support/fixture.h"
+
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define ELECTED "brokers 2; topic t; p 0 replicas=1,2 leader=2 isr=2 epoch=2 hwm=1300;"
+
+static int remove_one(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    (void)status, (void)type, (void)place;
+    return remove(path);
+}
+
+/* What the start of broker 1 would erase once the group's commit is gone: from which offset, or 0 if nothing.
+ */
+static int64_t erased_after_rewind(const char *cluster)
+{
+    char folder[] = "/tmp/kmedic-test-XXXXXX";
+    assert_non_null(mkdtemp(folder));
+    const Draft *drafted = draft(cluster, "rewind-group --group g");
+    assert_drafted(drafted);
+    Settings settings = {.state_dir = folder};
+    Job job;
+    job_open(&job, &settings, drafted->plan, NULL, (Narrator){0});
+    job.snapshot = fixture(cluster);
+    Task *task = LIST_ADD(&job.arena, job.tasks,
+                          (Task){.row = drafted->plan->rows.items,
+                                 .memory = &(RowMemory){0},
+                                 .partition = snapshot_partition(job.snapshot, "t", 0),
+                                 .commit = 1400});
+    task->verdict = commit_steps.judge(&job, task);
+    assert_int_equal(task->verdict.next, NEXT_SEND);
+    commit_steps.attend(&job);
+    assert_false(job.halted);
+
+    Snapshot *later = fixture(ELECTED);
+    ledger_fill(job.ledger, later);
+    TruncationList erased = start_risks(&job.arena, later, IDS(1), (IdList){0}).truncations;
+    int64_t offset = erased.count ? erased.items[0].offset : 0;
+    snapshot_release(later);
+    job_close(&job);
+    assert_int_equal(nftw(folder, remove_one, 8, FTW_DEPTH | FTW_PHYS), 0);
+    return offset;
+}
+
+TEST(a_start_stays_unsafe_after_the_rewind)
+{
+    assert_int_equal(erased_after_rewind(
+                         ELECTED "group g; commit t 0 offset=1400 epoch=0 start=0 end=1300 epoch_end=1000"),
+                     1000);
+    assert_int_equal(erased_after_rewind(ELECTED "group g; commit t 0 offset=1400 start=0 end=1300"),
+                     UNKNOWN);
+}
+
+TEST(no_cut_is_journalled_if_every_replica_is_in_sync)
+{
+    assert_int_equal(
+        erased_after_rewind(
+            "brokers 1,2; topic t; p 0 replicas=1,2; group g; commit t 0 offset=1400 start=0 end=1300"),
+        0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_start_stays_unsafe_after_the_rewind),
+        cmocka_unit_test(no_cut_is_journalled_if_every_replica_is_in_sync),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
