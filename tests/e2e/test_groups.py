@@ -58,7 +58,9 @@ def test_a_rewind_after_a_foreign_election_skips_nothing(kmedic, cluster):
     # No commit is beyond the log's end now, so only what the rewind journalled can make this certain.
     start = kmedic.json("whatif", "--start", 1, status=None)
     assert start["safe"] is False
-    assert [(row["broker"], row["offset"]) for row in start["erases"] if row["topic"] == "orders"] == [(1, 100)]
+    assert [(row["broker"], row["offset"]) for row in start["erases"] if row["topic"] == "orders"] == [
+        (1, 100)
+    ]
 
     outdated = rewind(kmedic, "search")
     delete_records(cluster, "orders", 120)
