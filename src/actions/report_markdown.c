@@ -95,7 +95,12 @@ static void put_cut(const ReportCut *found, Buf *out)
         buf_printf(out, ", the end of broker %d's copy", found->leader);
     md_put(out, found->found_later ? ", found by plan " : ", by plan ", cut->plan);
     buf_printf(out, " at %s", md_time(cut->at).text);
-    if (found->lost_at_least > 0)
+    /* Nobody knows where retention had left the start of a log that is gone. */
+    if (found->lost_at_least > 0 && found->restarted_empty)
+        buf_printf(out,
+                   ".\n- Lost: every record that retention had kept, up to offset %" PRId64 " at least.\n",
+                   found->lost_at_least);
+    else if (found->lost_at_least > 0)
         buf_printf(out, ".\n- Lost: at least %s.\n", fmt_counted(found->lost_at_least, "record").text);
     else
         buf_puts(out, ".\n- Nothing shows how much was lost.\n");

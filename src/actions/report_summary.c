@@ -75,7 +75,7 @@ static void put_emptied(const ReportCuts *cuts, Buf *out)
         md_partition(out, count == 1 ? "  - **Restarted empty, with every record lost:** " : ", ",
                      found->cut.topic, found->cut.partition);
         if (found->lost_at_least > 0)
-            buf_printf(out, " (at least %s)", fmt_counted(found->lost_at_least, "record").text);
+            buf_printf(out, " (its log had reached offset %s)", fmt_count(found->lost_at_least).text);
     }
     if (count > NAMES_SHOWN)
         buf_printf(out, " and %s more", fmt_count(count - NAMES_SHOWN).text);

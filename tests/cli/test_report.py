@@ -305,6 +305,15 @@ def test_the_summary_names_a_partition_that_was_restarted_empty(kmedic):
     assert "Restarted empty, with every record lost:** audit-0." in summary
     assert "Unclean elections" not in summary
 
+    write_journal(
+        kmedic,
+        "east",
+        [{"type": "confirmed", "plan": plan["id"], "document": plan}, cut | {"lost_at_least": 900}],
+    )
+    report = kmedic.run("report").stdout
+    assert "its log had reached offset 900" in report
+    assert "900 records" not in report  # retention may have deleted most of them
+
 
 def test_a_plan_that_cannot_be_read_is_not_passed_over_in_silence(kmedic):
     write_journal(kmedic, "east", [{"type": "confirmed", "plan": "p1", "document": {"format": 1}}])
