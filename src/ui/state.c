@@ -76,8 +76,10 @@ static void announce_referral(Console *console)
 {
     const Scene *scene = &console->scene;
     const Referral *referral = &scene->referral;
-    if (!scene->runbook)
+    if (!scene->runbook) {
         console->announced = NULL;
+        return;
+    }
     const Runbook *earlier = console->announced;
     if (!referral->runbook || referral->runbook == earlier)
         return;
