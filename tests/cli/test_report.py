@@ -299,20 +299,12 @@ def test_the_summary_names_a_partition_that_was_restarted_empty(kmedic):
     plan = kmedic.plan(
         "restart-empty", "--topic", "audit", "--partition", 0, "--from", ROOT / "tests/samples/outage.jsonl"
     )
-    cut = CUT | {"plan": plan["id"], "topic": "audit", "partition": 0, "offset": 0}
+    cut = CUT | {"plan": plan["id"], "topic": "audit", "partition": 0, "offset": 0, "lost_at_least": 900}
     write_journal(kmedic, "east", [{"type": "confirmed", "plan": plan["id"], "document": plan}, cut])
     summary = sections(kmedic.run("report").stdout)["Summary"]
-    assert "Restarted empty, with every record lost:** audit-0." in summary
+    assert "Restarted empty, with every record lost:** audit-0 (its log had reached offset 900)." in summary
     assert "Unclean elections" not in summary
-
-    write_journal(
-        kmedic,
-        "east",
-        [{"type": "confirmed", "plan": plan["id"], "document": plan}, cut | {"lost_at_least": 900}],
-    )
-    report = kmedic.run("report").stdout
-    assert "its log had reached offset 900" in report
-    assert "900 records" not in report  # retention may have deleted most of them
+    assert "900 records" not in kmedic.run("report").stdout  # retention may have deleted most of them
 
 
 def test_a_plan_that_cannot_be_read_is_not_passed_over_in_silence(kmedic):

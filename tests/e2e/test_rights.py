@@ -134,10 +134,8 @@ def test_the_rights_named_are_enough_to_elect_and_to_move(guest, cluster, acls):
     cluster.create(TRANSACTIONS, [[1]] * TRANSACTIONS_PARTITIONS, min_insync_replicas=1)
     producer = begin_transaction(cluster, "sound", "clicks")
     try:
-        until(
-            "the transaction", lambda: "all transactional ids" in " ".join(guest.run("status").stdout.split())
-        )
-        finding = guest.findings()["transaction-hanging"]
+        finding = until("the transaction", lambda: guest.findings().get("transaction-hanging"))
+        assert "all transactional ids" in " ".join(finding["details"])
         assert (finding["severity"], finding["partition_count"]) == ("advice", 0)
     finally:
         cluster.sandbox.end(producer)
