@@ -189,6 +189,14 @@ TEST(a_line_that_may_mark_a_cut_is_a_gap)
         {WHOLE "Connection to jump closed by remote host.\n", "first at line 4"},
         {WHOLE "lines 1-3/9 46%\n", "first at line 4"},
         {WHOLE "# and 40 other topics\n", "first at line 4"},
+        {"# head -3 topics.txt\n" WHOLE, "f:1 has head in it"},
+        {"me@jump:~> head topics.txt\n" WHOLE, "f:1 has head in it"},
+        {"$ kafka-topics.sh --describe --command-config cl\nient | head -3\n" WHOLE, "f:2 has head in it"},
+        {WHOLE "[03:00] WARN slow\njava.lang.OutOfMemoryError: Java heap space\n", "a failure at f:5"},
+        {WHOLE "^C[03:00] WARN slow\n", "a failure at f:4"},
+        {WHOLE "[1]+  Terminated  kafka-topics.sh --describe\n", "a failure at f:4"},
+        {WHOLE "--\n", "first at line 4"},
+        {WHOLE "Ann <ann@example.org>\n", "first at line 4"},
         {WHOLE ":", "first at line 4"},
         {"[...]\n" WHOLE, "first at line 1"},
     };
@@ -204,6 +212,12 @@ TEST(a_line_that_may_mark_a_cut_is_a_gap)
 TEST(what_is_known_to_be_harmless_leaves_the_text_complete)
 {
     assert_reads_as_whole("$ ps ax | grep java\n77 java\n$ kafka-topics.sh --describe | tee f\n" WHOLE);
+    assert_reads_as_whole("$ kafka-topics.sh --describe | sudo tee f || echo failed\n" WHOLE);
+    assert_reads_as_whole("03:00 main ERROR Reconfiguration failed: No configuration found\n" WHOLE);
+    assert_reads_as_whole(WHOLE "me@jump ~/k (main)> ");
+    assert_reads_as_whole(WHOLE "PS /home/me> ");
+    assert_reads_as_whole(WHOLE "jump% ");
+    assert_reads_as_whole(WHOLE "[03:00] [prod] me@jump ~/k (main) $ ");
     assert_reads_as_whole("```text\n" WHOLE "```\n```console\n$ date\nTue Dec 29\n$ ls | head\n```\n");
     assert_reads_as_whole(HEADING "[03:00] WARN Error connecting to node b:9092\n"
                                   "java.net.UnknownHostException: b\n\tat java.base/Inet\n" FIRST SECOND);

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 
+#include <ctype.h>
 #include <string.h>
 
 enum {
@@ -39,6 +40,16 @@ static bool among(const char *word, const char *const *names, size_t count)
     return count > 0;
 }
 
+/* As fish, SUSE's bash and PowerShell write it. Another > may be a redirection, or end a mail address. */
+static bool ends_in_angle(const char *line, const char *at)
+{
+    size_t length = (size_t)(at - line);
+    if (memmem(line, length, ":\\", 2))
+        return true;
+    return length > 0 && at[-1] != ' ' && !memchr(line, '<', length) && (at[1] == ' ' || at[1] == '\0') &&
+           (line[strcspn(line, "@ ")] == '@' || text_starts_with(line, "PS /"));
+}
+
 /* Where the command starts in "me@jump:~$ ls", "[root@jump ~]# ls" or "PS C:\> ls". NULL for no prompt. */
 static const char *after_prompt(const char *line)
 {
@@ -48,10 +59,15 @@ static const char *after_prompt(const char *line)
             return at + strlen("\u276f");
         bool starts_word = at == line || at[-1] == ' ', ends_word = at[1] == ' ' || at[1] == '\0';
         bool comment = at == line && !text_is_blank(at + 1);
-        if (ends_word && (*at == '$' || (*at == '#' && !comment) || (*at == '%' && starts_word)))
+        bool after_host = words == 1 && isalpha((unsigned char)*line);
+        if (ends_word &&
+            (*at == '$' || (*at == '#' && !comment) || (*at == '%' && (starts_word || after_host))))
             return at + 1;
-        if (*at == '>' && memmem(line, (size_t)(at - line), ":\\", 2))
+        if (*at == '>' && ends_in_angle(line, at))
             return at + 1;
+        /* A time or a label may stand before the user's name. */
+        if (*at == '@' && (*line == '[' || *line == '('))
+            words = 1;
         words += *at == ' ' && at[1] != ' ';
     }
     return NULL;
@@ -78,12 +94,14 @@ static CommandLine read_words(Arena *arena, const char *text, bool piped)
 {
     CommandLine found = {0};
     char *stages = NULL, *words = NULL, *copy = arena_strdup(arena, text);
+    for (char *either = copy; (either = strstr(either, "||"));)
+        memset(either, ';', 2);
     piped = piped || *copy == '|';
     for (char *stage = strtok_r(copy, "|", &stages); stage; stage = strtok_r(NULL, "|", &stages)) {
         for (char *word = strtok_r(stage, " \"';()", &words); word;
              word = strtok_r(NULL, " \"';()", &words)) {
             const char *name = name_of(word);
-            if (!*name)
+            if (!*name || text_equal(name, "sudo"))
                 continue;
             if (!found.filter && (piped ? !AMONG(name, whole_copiers) : AMONG(name, filters)))
                 found.filter = name;
@@ -106,7 +124,10 @@ bool command_text_read(Paste *paste, const char *line)
                       text_starts_with(line, "--") || *line == '|');
     CommandLine found =
         read_words(&paste->arena, typed ? typed : line, continues && command->ends_with == '|');
-    command->open = typed || continues || found.tool || found.describes;
+    /* Not every prompt can be known, and a long command may be wrapped. */
+    bool filters_output =
+        !paste->in_output && found.filter && strstr(line, arena_printf(&paste->arena, "%s -", found.filter));
+    command->open = typed || continues || found.tool || found.describes || filters_output;
     if (!command->open)
         return false;
 

@@ -43,6 +43,12 @@ static void note_dead_end(Paste *paste, const char *line)
                 arena_printf(&paste->arena, "%s:%zu: %s", paste->source, paste->line, ends[i].meaning);
 }
 
+/* What stops a tool even in the middle of a warning. */
+static bool shows_end(const char *line)
+{
+    return text_starts_with(line, "^C") || text_starts_with(line, "^Z") || strstr(line, "OutOfMemoryError");
+}
+
 /* A client's warning does not stop its tool. %3 and the like are librdkafka's. */
 static bool is_log_line(const char *line)
 {
@@ -70,6 +76,7 @@ static bool is_notice(const char *line)
         "is rebalancing",
         "SLF4J",
         "log4j:WARN",
+        "main ERROR Reconfiguration failed",
         "Picked up JAVA_",
         "Picked up _JAVA_",
         "Server VM warning:",
@@ -79,6 +86,9 @@ static bool is_notice(const char *line)
     for (size_t i = 0; i < COUNT_OF(times); i++)
         if (text_starts_with(line, times[i]) && line[strspn(line, "realusy 0123456789m.,")] == '\0')
             return true;
+    /* grep puts this where it dropped lines. */
+    if (text_equal(line, "--"))
+        return false;
     return HAS_ANY(line, parts) || (strstr(line, "Connection to ") && strstr(line, " closed.")) ||
            line[strspn(line, " -=_+|")] == '\0';
 }
@@ -86,7 +96,11 @@ static bool is_notice(const char *line)
 static bool shows_failure(const char *line)
 {
     static const char *const signs[] = {"Exception", "Error", "ERROR", "FATAL", "^C", "^Z", "Killed"};
-    return HAS_ANY(line, signs);
+    /* The shell names the command that ended, which must not pass for a new one. */
+    static const char *const endings[] = {"Terminated",      "Segmentation fault", "core dumped",
+                                          "+ Stopped",       "+  Stopped",         "zsh: killed",
+                                          "zsh: terminated", "zsh: suspended"};
+    return HAS_ANY(line, signs) || HAS_ANY(line, endings);
 }
 
 static bool shows_omission(const char *line)
@@ -134,7 +148,8 @@ void remarks_read_line(Paste *paste, const char *line)
     note_dead_end(paste, line);
     if (strstr(line, "consumer group command failed"))
         paste->snapshot->parts[PART_GROUPS].error = "kafka-consumer-groups failed";
-    paste->in_warning = is_log_line(line) || (paste->in_warning && is_stack_trace(line));
+    paste->in_warning =
+        !shows_end(line) && (is_log_line(line) || (paste->in_warning && is_stack_trace(line)));
     if (!paste->in_warning && !is_notice(line) && !account_for(paste, line) && paste->in_output)
         note_stray(paste);
 }
