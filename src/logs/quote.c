@@ -21,8 +21,8 @@ static bool is_word(const char *text, size_t length, const char *word)
 static bool names_secret(const char *key, size_t length)
 {
     static const char *const endings[] = {
-        "password",    "passwd",     "pwd",       "pass", "secret",        "token",  "key",
-        "credentials", "passphrase", "user.info", "hmac", "authorization", "cookie", "signature"};
+        "password",   "passwd",    "pwd",  "pass",          "secret", "token",     "key",   "credentials",
+        "passphrase", "user.info", "hmac", "authorization", "cookie", "signature", "bearer"};
     for (size_t i = 0; i < COUNT_OF(endings); i++) {
         size_t ending = strlen(endings[i]);
         if (length >= ending && strncasecmp(key + length - ending, endings[i], ending) == 0)
@@ -95,6 +95,10 @@ static const char *after_name(const char *word, const char *end)
         const char *next = word_end(spaced);
         return is_word(spaced, (size_t)(next - spaced), "token") ? next + strspn(next, " :=") : spaced;
     }
+    /* As curl takes a login: --user NAME:PASSWORD */
+    const char *colon = spaced + strcspn(spaced, ": \n");
+    if ((is_word(word, length, "-u") || is_word(word, length, "--user")) && spaced > end && *colon == ':')
+        return colon + 1;
     /* Kafka quotes the word at which it stopped, which after a misplaced quote is a password. */
     if (*spaced == '\'' && text_starts_with(value_end(spaced), " in JAAS config"))
         return spaced;

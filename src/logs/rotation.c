@@ -5,6 +5,7 @@
 
 #include <ctype.h>
 #include <fnmatch.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -24,11 +25,21 @@ typedef struct Part {
     const char *suffix; /* what the rotation added */
 } Part;
 
+/* With one spelling of its folder. The file's own name is kept, since that of a link's target may differ. */
+static char *in_real_folder(Arena *arena, const char *path)
+{
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    char folder[PATH_MAX];
+    return realpath(slash ? arena_strndup(arena, path, (size_t)(name - path)) : ".", folder)
+               ? arena_printf(arena, "%s/%s", folder, name)
+               : arena_strdup(arena, path);
+}
+
 /* Knows server.log.1.gz, server.log.2026-04-10-03, server.log-20260410 and server-2026-04-10-1.log. A number
  * before the extension is more likely a node's. */
 static Part part_of(Arena *arena, LogReader *reader)
 {
-    char *path = arena_strdup(arena, reader->path), *slash = strrchr(path, '/'),
+    char *path = in_real_folder(arena, reader->path), *slash = strrchr(path, '/'),
          *name = slash ? slash + 1 : path;
     if (text_equal(strrchr(name, '.'), ".gz"))
         *strrchr(name, '.') = '\0';

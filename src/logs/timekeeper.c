@@ -9,7 +9,8 @@
 #define LONGEST_RESET MINUTES(60)
 
 enum {
-    FEWEST_FALLS = 2 /* that show a log with the newest first */
+    FEWEST_FALLS = 2, /* that show a log with the newest first */
+    FEWEST_LEAPS = 2, /* that show two zones in one log */
 };
 
 void timekeeper_init(Timekeeper *keeper)
@@ -44,6 +45,12 @@ bool timekeeper_take(Timekeeper *keeper, const LogMessage *message)
         clock->reset_from = clock->last;
         clock->reset_to = time;
     }
+    if (clock->reset_position > clock->leap_position && time > clock->last &&
+        time - clock->last >= clock->reset_from - clock->reset_to) {
+        clock->leaps++;
+        clock->leap_length = time - clock->last;
+        clock->leap_position = keeper->now.position;
+    }
     clock->last = time;
     return true;
 }
@@ -56,6 +63,10 @@ int64_t timekeeper_since(const Timekeeper *keeper, LogMoment moment, int64_t lat
     if (clock->falls >= FEWEST_FALLS && clock->falls > 2 * clock->rises && clock->last < clock->first)
         return MAX_OF(clock->first - latest, 0);
     int64_t since = clock->last - moment.time;
+    /* The log ends in the zone that is ahead, and the difference between the zones is no time that passed. */
+    if (clock->leaps >= FEWEST_LEAPS &&
+        clock->leap_position > MAX_OF(clock->reset_position, moment.position) && since >= clock->leap_length)
+        return since - clock->leap_length;
     if (since >= -DISORDER || clock->reset_position <= moment.position)
         return MAX_OF(since, 0);
     /* A stamp with no year starts again at midnight, or at the new year. */

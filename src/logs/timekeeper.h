@@ -15,6 +15,8 @@ typedef struct LogClock {
     int64_t stamps, rises, falls;
     /* Where it was last put back, from what time and to what. */
     int64_t reset_position, reset_from, reset_to;
+    /* How often it leapt forward again by as much, as when two zones take turns, and the last leap. */
+    int64_t leaps, leap_position, leap_length;
 } LogClock;
 
 typedef struct LogMoment {

@@ -333,6 +333,7 @@ def test_a_rotated_log_goes_on_in_the_next(kmedic):
     (kmedic.home / "server.log").write_text(line(600, ROUTINE))
     assert causes(kmedic.json("logs", "server.log.1")["findings"]) == ["connection"]
     assert kmedic.json("logs", "server.log", "server.log.1")["findings"] == []
+    assert kmedic.json("logs", "./server.log", kmedic.home / "server.log.1")["findings"] == []
 
 
 def refusals(start, end):
@@ -348,10 +349,13 @@ def of(container, lines):
 
 
 GC = ": [GC pause (G1 Evacuation Pause) 12M->3M]"
+TWO_ZONES = [text for at in range(0, 301, 20) for text in (line(at, REFUSED), line(at + 7201, ROUTINE))]
 ENDINGS = {
     "the clocks went back before it": ([*routine(3000, 3500), *refusals(0, 300)], False),
     "the clocks go back during it": ([*refusals(3300, 3580), *refusals(0, 60)], False),
     "the clocks go back after it": ([*refusals(3300, 3580), *routine(0, 600)], True),
+    "two zones take turns": (TWO_ZONES, False),
+    "two zones go on after it": ([*TWO_ZONES, line(900, ROUTINE), line(8101, ROUTINE)], True),
     "the JVM writes another zone": ([in_utc(0, GC), *refusals(0, 300), in_utc(301, GC)], False),
     "so does an agent": ([*refusals(0, 300), in_utc(301, " INFO scraped")], False),
     "the JVM's zone hides no stop": ([*refusals(0, 300), *routine(900), in_utc(-30000, GC)], True),
@@ -447,6 +451,8 @@ def test_caps_lose_no_count(read):
         "authorization: bearer hunter2",
         "Authorization=basic hunter2",
         "sent BEARER token hunter2",
+        "sent bearer: hunter2",
+        "ran curl -u oncall:hunter2",
         "Map(ssl.key.password -> hunter2)",
         "login with password hunter2 failed",
         "cannot reach oncall:hunter2@kafka-1:9092",
