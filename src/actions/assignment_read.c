@@ -100,10 +100,24 @@ static bool starts_replica_list(const char *at)
     return quote > 0 && *skip_space(at + quote) == ':';
 }
 
+/* After the current assignment, a person's own "Proposed:" is a heading too. */
+static bool is_short_heading(const Search *search)
+{
+    const char *word = search->at + strspn(search->at, "#*_>` ");
+    return search->found_under == HEADING_CURRENT && search->found && starts_with_words(word, "Proposed") &&
+           strchr(":*_` \n", word[strlen("Proposed")]);
+}
+
 /* Reads up to the line's end or its first document. A heading counts whatever stands around it. */
 static bool read_prose(Search *search, Error *error)
 {
     bool comment = *search->at == '#' || text_starts_with(search->at, "//");
+    if (is_short_heading(search)) {
+        search->heading = HEADING_PROPOSED;
+        search->proposal_line = search->line;
+    }
+    /* In a chat, # also starts a title. What it holds must not be passed over for the current assignment. */
+    bool may_be_meant = !comment || (search->found && search->found_under == HEADING_CURRENT);
     for (; *search->at && *search->at != '\n'; search->at++) {
         const char *at = search->at;
         if (starts_with_words(at, "Proposed partition")) {
@@ -113,7 +127,7 @@ static bool read_prose(Search *search, Error *error)
             search->heading = HEADING_CURRENT;
         } else if (!comment && starts_document(at)) {
             return read_document(search, error);
-        } else if (!comment && !search->unread_line && starts_replica_list(at)) {
+        } else if (may_be_meant && !search->unread_line && starts_replica_list(at)) {
             search->unread_line = search->line;
         }
     }

@@ -68,6 +68,8 @@ def test_the_proposal_is_found_in_a_chat(kmedic, text):
         (PRETTY.replace('"partition": 0,', '"partition": 0'), "in.json:7: not valid JSON"),
         (GENERATED[:-20], "in.json:5: not valid JSON"),
         (GENERATED.replace(WANTED, ""), "ends before the proposed"),
+        (f"{CURRENT}**Proposed:** see the attachment", "ends before the proposed"),
+        (f"{CURRENT}# new: `{WANTED}`", "in.json:4: this looks like a part"),
         (CURRENT + "new: " + WANTED.replace('"', "&quot;"), "in.json:4: this looks like a part"),
         (CURRENT + "new: " + WANTED.replace('"', "\u201d"), "in.json:4: this looks like a part"),
         (f"{CURRENT}*Proposed partition reassignment configuration*\nsee above", "ends before the proposed"),
