@@ -40,6 +40,7 @@ def test_damage_is_a_gap_or_an_error(kmedic, damage):
     (gap,) = unchecked(kmedic)
     assert str(path) in gap
     assert str(path) in kmedic.json("resume", status=FAILED)["error"]
+    assert str(path) in kmedic.json("control", "pause", status=FAILED)["error"]
 
 
 def test_so_is_having_no_home(kmedic):

@@ -104,9 +104,12 @@ static bool find_history(Invocation *call, History **found, Error *error)
     StringList clusters = {0};
     if (!find_clusters(call, &clusters, error))
         return false;
+    const char *damage = NULL;
     FOR_EACH (const char *, cluster, clusters) {
         History *history = history_open(call->settings.state_dir, *cluster);
         bool sound = history_refresh(history, NULL, error), moving = sound && runner_moving(history);
+        if (sound && !damage)
+            damage = arena_strdup(&call->arena, journal_damage(history_journal(history)));
         if (moving && !*found) {
             *found = history;
             continue;
@@ -119,6 +122,8 @@ static bool find_history(Invocation *call, History **found, Error *error)
                         "plans are moving replicas on clusters %s and %s; choose with -b or --cluster-id",
                         runner_moving(*found)->plan->cluster_id, *cluster);
     }
+    if (!*found && damage)
+        return FAIL(error, STATUS_FAILED, "cannot tell whether a plan is moving replicas: %s", damage);
     return *found || FAIL(error, STATUS_REFUSED, "no plan is moving replicas, by the journals in %s",
                           call->settings.state_dir);
 }
