@@ -123,6 +123,10 @@ static bool store(Invocation *call, const Slot *slot, const char *value, Error *
     if (slot->value && !*value && !(option && option->may_be_empty))
         return FAIL(error, STATUS_BAD_INPUT, "--%s needs %s, and got an empty value", slot->name,
                     slot->value);
+    if (stray_is_secret_setting(value) && option != &option_table[OPT_SET] &&
+        option != &option_table[OPT_ADDRESS_MAP])
+        return FAIL(error, STATUS_BAD_INPUT, "--%s got a setting with a secret; give that with -X",
+                    slot->name);
     if (*slot->given && !text_equal(*slot->given, value) && !(option && option->repeats))
         return FAIL(error, STATUS_BAD_INPUT, "--%s is given twice, as '%s' and as '%s'", slot->name,
                     *slot->given, value);

@@ -35,8 +35,17 @@ bool stray_follows_secret(const Invocation *call, const char *word)
     return secret;
 }
 
+bool stray_is_secret_setting(const char *word)
+{
+    size_t length = strcspn(word, "=/ ");
+    return word[length] == '=' && keys_hold_a_secret(word) && access(word, F_OK) != 0;
+}
+
 bool stray_check_file(const Invocation *call, const char *word, Error *error)
 {
+    if (stray_is_secret_setting(word))
+        return FAIL(error, STATUS_BAD_INPUT, "argument %zu is a setting with a secret; give that with -X",
+                    stray_position(call, word));
     return !stray_follows_secret(call, word) || text_equal(word, "-") || access(word, F_OK) == 0 ||
            FAIL(
                error, STATUS_BAD_INPUT,

@@ -8,7 +8,9 @@
 size_t stray_position(const Invocation *call, const char *word);
 /* Whether the word before it is a -X that sets a secret. */
 bool stray_follows_secret(const Invocation *call, const char *word);
-/* For a word that is to name a file: fails with STATUS_BAD_INPUT if it follows a secret and is no file. */
+/* Whether any text is a KEY=VALUE that sets a secret, and no file's name. */
+bool stray_is_secret_setting(const char *word);
+/* For a word that is to name a file: fails with STATUS_BAD_INPUT if it may be a secret and is no file. */
 bool stray_check_file(const Invocation *call, const char *word, Error *error);
 /* Where the KEY=VALUE of a -X starts in this word, or NULL. `previous` may be NULL. */
 const char *stray_assignment(const char *word, const char *previous);
