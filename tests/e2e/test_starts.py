@@ -74,6 +74,11 @@ def test_a_leader_that_came_back_empty_is_not_followed(kmedic, cluster):
     cluster.kill(1)
     cluster.format(1)
     cluster.start(1)
+    if cluster.controllers:
+        # KRaft elects a broker as it joins, but only if it has reported its new disk by then.
+        until("the new disk", lambda: 1 not in cluster.partitions("orders")[0]["OfflineReplicas"])
+        cluster.freeze(1)
+        cluster.resume(1)
     eventually(lambda: (cluster.leaders("orders"), cluster.log_end(1, "orders")), ([1], 0))
     kmedic.aim(cluster.bootstrap)
 
