@@ -1,12 +1,15 @@
 """However kmedic is run while ZooKeeper is away, it holds at most one I/O thread of each broker."""
 
+import json
+
 import pytest
 
 from lab.wait import until
 from support.mock_zookeeper import MockZooKeeper, ZooKeeperBroker
-from support.product import REFUSED
+from support.product import FAILED, REFUSED, ROOT
 
 CRITICAL = 2
+RATE = "leader.replication.throttled.rate"
 
 
 @pytest.fixture
@@ -99,6 +102,27 @@ def test_a_zookeeper_that_only_kmedic_reaches_frees_nothing(kmedic, zookeeper, b
     let_a_session_pass(kmedic)
     assert "zookeeper-down" in kmedic.findings()
     assert held(brokers) == [1]
+
+
+def test_no_throttle_is_put_back_while_zookeeper_is_in_doubt(kmedic, zookeeper, brokers):
+    [broker] = brokers
+    lines = (ROOT / "tests" / "samples" / "journal-1.jsonl").read_text().splitlines(keepends=True)
+    plan = next(entry for entry in map(json.loads, lines) if entry.get("action") == "evacuate")
+    debt = {"format": 1, "at": plan["at"], "type": "debt", "user": "oncall", "plan": plan["plan"]}
+    debt |= {"scope": "broker", "name": "1", "key": RATE, "value": "50000000", "earlier": None}
+    broker.cluster_id, broker.settings = plan["document"]["cluster_id"], {RATE: debt["value"]}
+    folder = kmedic.state_dir / broker.cluster_id
+    folder.mkdir(parents=True)
+    (folder / "journal.jsonl").write_text("".join(lines) + json.dumps(debt) + "\n")
+
+    zookeeper.reached.clear()
+    assert "ZooKeeper may be down" in kmedic.run("resume", "--timeout", 2, status=FAILED).stderr
+    assert held(brokers) == [1]
+
+    zookeeper.start()
+    (folder / "unanswered-requests").unlink()
+    kmedic.run("resume")
+    assert broker.settings == {}
 
 
 @pytest.mark.parametrize("sign", ["metadata", "operator"])

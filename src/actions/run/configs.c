@@ -128,8 +128,30 @@ static void send_together(Job *job, const Snapshot *snapshot, const ConfigChange
     }
 }
 
+/* While ZooKeeper is away, each change holds an I/O thread. A broker gives its own settings from memory, so
+ * only a topic's show that it is not. */
+static bool check_zookeeper(Job *job, const Snapshot *snapshot, Error *error)
+{
+    if (snapshot->mode != MODE_ZOOKEEPER)
+        return true;
+    FOR_EACH (const Topic, topic, snapshot->topics)
+        if (topic->configs_known)
+            return true;
+    Snapshot *all = observer_look(job->observer, (Scope){.parts = PART_BIT(PART_MIN_ISR)}, error);
+    if (!all)
+        return false;
+    PartState state = all->parts[PART_MIN_ISR];
+    if (!state.at)
+        error_set(error, STATUS_FAILED, "ZooKeeper may be down, so no setting is changed: %s",
+                  state.error ? state.error : "no answer");
+    snapshot_release(all);
+    return state.at != 0;
+}
+
 bool configs_change(Job *job, const Snapshot *snapshot, const ConfigChanges *changes, Error *error)
 {
+    if (!check_zookeeper(job, snapshot, error))
+        return false;
     if (!job_pause(job, 0) || !record_intent(job, changes))
         return FAIL(error, STATUS_FAILED, "%s", job->why.message);
 
