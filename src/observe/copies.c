@@ -3,6 +3,7 @@
 #include "observe/parts.h"
 
 #include "base/clock.h"
+#include "model/health.h"
 #include "observe/epochs.h"
 
 #include <stdlib.h>
@@ -197,6 +198,20 @@ static void on_watermarks(Look *look, Task *task)
     take_offsets(look, task, take_watermark);
 }
 
+/* The broker reads this from a segment, on an I/O thread. A follower may trail because its disk hangs, and
+ * watching it would then take every thread. */
+static void ask_timestamps(Look *look, Visit *visit)
+{
+    LIST(PartitionName) names = {0};
+    FOR_EACH (const Replica, replica, visit->replicas)
+        if (visit->facts & COPY_TIMES || partition_is_offline(look->snapshot, replica->partition))
+            LIST_ADD(&look->arena, names, partition_wire_name(look->snapshot, replica->partition));
+    ListOffsetsAsk ask = {OFFSETS_OF_REPLICA, OFFSET_MAX_TIMESTAMP, names.items, names.count};
+    if (names.count)
+        await(look, PART_COPIES, visit, list_offsets_start(look->client, route_to(look, visit), ask),
+              on_timestamps);
+}
+
 /* The starts were asked first on the same lane, so they are in. */
 static void on_ends(Look *look, Task *task)
 {
@@ -215,8 +230,7 @@ static void on_ends(Look *look, Task *task)
     if (why || !(visit->facts & COPY_EPOCHS))
         return;
     ask_epochs(look, visit);
-    await(look, PART_COPIES, visit, start_offsets(look, visit, OFFSETS_OF_REPLICA, OFFSET_MAX_TIMESTAMP),
-          on_timestamps);
+    ask_timestamps(look, visit);
 }
 
 static void on_sizes(Look *look, Task *task)

@@ -59,6 +59,15 @@ static Trouble read_round(Look *look, const Wish *wish, bool *answered)
     return trouble;
 }
 
+/* A coordinator that failed to load, or has not heard that it is one, lists nothing and gives no error. */
+static const char *why_groups_may_be_missing(Look *look)
+{
+    const char *hidden = hidden_groups(look);
+    if (hidden || clock_monotonic() >= look->observer->group_probes_at)
+        return hidden;
+    return "groups may be missing: to check that each coordinator has loaded takes Describe on all groups";
+}
+
 void groups_read(Observer *observer, Snapshot *snapshot, const PartitionList *partitions,
                  const StringList *groups, int64_t deadline, Haste haste)
 {
@@ -78,7 +87,8 @@ void groups_read(Observer *observer, Snapshot *snapshot, const PartitionList *pa
         client_wait_any(look.client, NULL, 0, due);
     }
 
-    const char *why = trouble.why || has_all_wanted(&look, &wish) ? trouble.why : hidden_groups(&look);
+    const char *why =
+        trouble.why || has_all_wanted(&look, &wish) ? trouble.why : why_groups_may_be_missing(&look);
     snapshot->parts[PART_GROUPS].error = arena_strdup(&snapshot->arena, why);
     if (answered)
         snapshot->parts[PART_GROUPS].at = clock_wall();

@@ -44,7 +44,8 @@ Snapshot *observer_survey(Observer *observer, Error *error);
 typedef enum CopyFacts {
     COPY_ENDS = 1,   /* log start and end */
     COPY_SIZES = 2,  /* bytes on disk */
-    COPY_EPOCHS = 4, /* epochs and the last timestamp; implies COPY_ENDS */
+    COPY_EPOCHS = 4, /* epochs, and an offline partition's last timestamp; implies COPY_ENDS */
+    COPY_TIMES = 8,  /* with COPY_EPOCHS: that timestamp even if there is a leader */
 } CopyFacts;
 
 /* Asks every listed replica of these partitions about its own log. */

@@ -28,7 +28,7 @@ static void gather(Job *job)
         if (task->partition && (task->partition->leader == NO_NODE || winner_needs_logs(task)))
             LIST_ADD(&job->scratch, wanted, task->partition);
     if (wanted.count)
-        observer_read_copies(job->observer, job->snapshot, &wanted, COPY_EPOCHS);
+        observer_read_copies(job->observer, job->snapshot, &wanted, COPY_EPOCHS | COPY_TIMES);
 
     /* Last, so that as little time as possible lies between the answer and the election. */
     IdList chosen = {0};
