@@ -41,7 +41,7 @@ typedef struct Cancelling {
     Arena scratch;
     Origin *origins; /* one for each of the snapshot's partitions */
     Tally *by_run;   /* one for each run in the history */
-    Tally foreign, under_min_isr, cordoned;
+    Tally foreign, under_min_isr, min_isr_unknown, cordoned;
 } Cancelling;
 
 static IdList old_replicas(Arena *arena, const Partition *partition)
@@ -123,7 +123,10 @@ static void add_row(Cancelling *job, const Partition *partition)
     tally_add(origin->run ? &job->by_run[origin->run_index] : &job->foreign, row->topic, row->partition);
 
     size_t staying = ids_common(&job->scratch, row->isr, row->replicas).count;
-    if (staying < row->isr.count && (int64_t)staying < partition_topic(job->snapshot, partition)->min_isr)
+    int32_t min_isr = partition_topic(job->snapshot, partition)->min_isr;
+    if (staying < row->isr.count && min_isr == UNKNOWN)
+        tally_add(&job->min_isr_unknown, row->topic, row->partition);
+    else if (staying < row->isr.count && (int64_t)staying < min_isr)
         tally_add(&job->under_min_isr, row->topic, row->partition);
 }
 
@@ -156,6 +159,11 @@ static void warn(Cancelling *job, const History *history)
             job->plan,
             "Without its new replicas, %s will be under min.insync.replicas, and acks=all writes will fail.",
             tally_text(&job->scratch, job->under_min_isr));
+    if (job->min_isr_unknown.count > 0)
+        plan_warn(job->plan,
+                  "It drops in-sync replicas of %s, whose min.insync.replicas could not be read, so acks=all "
+                  "writes may then fail.",
+                  tally_text(&job->scratch, job->min_isr_unknown));
 }
 
 static bool is_moving(const Snapshot *snapshot, const Partition *partition)

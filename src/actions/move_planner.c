@@ -9,6 +9,7 @@
 #include "model/min_isr.h"
 #include "model/replication.h"
 #include "model/survivors.h"
+#include "model/truncations.h"
 
 typedef struct Job {
     Move move;
@@ -297,6 +298,39 @@ static void add_rows(Planner *planner)
                   tally_text(&planner->scratch, unjudged));
 }
 
+/* Kafka deletes a dropped replica, or sets it aside, when its broker next starts. */
+static void warn_of_given_up_records(Planner *planner)
+{
+    Arena *arena = &planner->scratch;
+    const Snapshot *snapshot = planner->snapshot;
+    IdList *targets = ARENA_ARRAY(arena, IdList, snapshot->partitions.count), down = {0}, holders = {0};
+    FOR_EACH (const Job, job, planner->jobs)
+        targets[job->move.partition - snapshot->partitions.items] = job->move.replicas;
+    FOR_EACH (const Broker, broker, snapshot->brokers)
+        if (broker->state == BROKER_DOWN)
+            down = ids_with(arena, down, broker->id);
+
+    StartRisks risks = start_risks(arena, snapshot, down, (IdList){0});
+    Tally dropped = {0};
+    const Partition *last = NULL;
+    FOR_EACH (const Truncation, each, risks.truncations) {
+        IdList target = targets[each->partition - snapshot->partitions.items];
+        if (target.count == 0 || ids_contain(target, each->broker) ||
+            !ids_contain(partition_replicas(each->partition), each->broker))
+            continue;
+        holders = ids_with(arena, holders, each->broker);
+        if (each->partition != last)
+            tally_add(&dropped, partition_topic(snapshot, each->partition)->name, each->partition->index);
+        last = each->partition;
+    }
+    if (dropped.count > 0)
+        plan_warn(
+            planner->plan,
+            "It drops what may be the only copy of the records that an unclean election gave up. To keep "
+            "them, copy the directories of %s from %s before Kafka starts there again.",
+            tally_text(arena, dropped), fmt_nodes("broker", holders).text);
+}
+
 /* What the plan drops is not counted as room, since it goes only after the copying. */
 static bool check_disks(Planner *planner, Error *error)
 {
@@ -326,6 +360,7 @@ bool move_planner_draft(Plan *plan, const Snapshot *snapshot, const MoveList *mo
     FOR_EACH (const Move, move, *moves)
         consider(&planner, *move);
     add_rows(&planner);
+    warn_of_given_up_records(&planner);
     bool fits = check_disks(&planner, error);
     arena_free(&planner.scratch);
     if (!plan_is_empty(plan)) {

@@ -45,7 +45,8 @@ static Effect effect_of(const Snapshot *snapshot, const Topic *topic, int32_t wa
         const Partition *partition = &snapshot->partitions.items[topic->first + i];
         int64_t in_sync = (int64_t)partition_in_sync(snapshot, partition);
         int64_t replicas = (int64_t)partition_wanted_isr(partition);
-        bool was_short = in_sync < topic->min_isr, is_short = in_sync < wanted;
+        int32_t present = partition_min_isr(snapshot, partition);
+        bool was_short = in_sync < present, is_short = in_sync < wanted;
         Tally *tally = NULL;
         if (partition_is_offline(snapshot, partition))
             tally = &effect.offline;
@@ -55,7 +56,7 @@ static Effect effect_of(const Snapshot *snapshot, const Topic *topic, int32_t wa
             tally = was_short ? &effect.still_blocked : &effect.blocked;
         else if (was_short)
             tally = &effect.freed;
-        else if (in_sync == wanted && wanted > topic->min_isr)
+        else if (in_sync == wanted && wanted > present)
             tally = &effect.no_margin;
         if (tally)
             tally_add(tally, topic->name, partition->index);
@@ -156,7 +157,7 @@ bool lasting_draft_min_isr(const Snapshot *snapshot, const Topic *topic, const c
         return FAIL(error, STATUS_REFUSED,
                     "the min ISR that %s would inherit is not known (%s): name a value with set-min-isr",
                     topic->name, targets_why_unknown(snapshot, PART_BROKER_CONFIGS));
-    if (wanted == topic->min_isr && !plan->undoes)
+    if (wanted == topic->min_isr && !topic->min_isr_varies && !plan->undoes)
         return true;
     const char *hazard = min_isr_hazard(&plan->arena, snapshot, topic);
     if (hazard)

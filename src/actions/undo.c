@@ -219,12 +219,12 @@ static const char *setting_obstacle(const Undoing *undoing, const PlanSetting *s
 static bool undo_min_isr(const Undoing *undoing, const PlanSetting *setting, Error *error)
 {
     const char *now, *obstacle = setting_obstacle(undoing, setting, &now);
+    const Topic *topic = snapshot_topic(undoing->snapshot, setting->name);
     if (obstacle)
-        return FAIL(error, STATUS_REFUSED, "min ISR of %s: %s; undo the later plan first, or see set-min-isr",
-                    setting->name, obstacle);
+        return FAIL(error, STATUS_REFUSED, "min ISR of %s: %s%s", setting->name, obstacle,
+                    topic && topic->configs_known ? "; name the value that you want with set-min-isr" : "");
     if (text_equal(now, setting->before))
         return true;
-    const Topic *topic = snapshot_topic(undoing->snapshot, setting->name);
     if (!lasting_draft_min_isr(undoing->snapshot, topic, setting->before, undoing->plan, error))
         return false;
     /* To undo a repayment is to owe again. */
@@ -276,9 +276,10 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
         return false;
     const Steps *steps = run->plan->action->steps;
     if (steps == &unclean_steps)
-        return FAIL(error, STATUS_REFUSED,
-                    "an unclean election has no reverse: the other replicas cut their logs to match the new "
-                    "leader, and new records reuse the offsets. `kmedic report` says what to reconcile");
+        return FAIL(
+            error, STATUS_REFUSED,
+            "an unclean election has no reverse: the other replicas cut their logs to match the new "
+            "leader, and new records reuse the offsets. `kmedic report --all` says what to reconcile");
     if (steps == &preferred_steps)
         return FAIL(error, STATUS_REFUSED,
                     "a preferred election has no reverse: Kafka only elects the first replica. To have "

@@ -1,4 +1,5 @@
 #include "model/findings.h"
+#include "model/min_isr.h"
 #include "support/drafting.h"
 #include "support/fixture.h"
 #include "unit.h"
@@ -32,6 +33,18 @@ TEST(raising_min_isr_names_the_writes_that_it_blocks)
     assert_contains(result->text, "one more replica will block acks=all writes on orders-1");
     assert_fails(draft(cluster, SET "3"), STATUS_REFUSED, "set-replication");
     assert_true(plan_is_empty(draft(cluster, SET "1")->plan));
+}
+
+TEST(an_inherited_min_isr_is_changed_from_that_of_the_leader)
+{
+    Snapshot *snapshot =
+        fixture("broker 1 min.insync.replicas=1; broker 2 min.insync.replicas=3; broker 3 down;"
+                "topic orders min=3; p 0 replicas=1,2,3 leader=1 isr=1");
+    snapshot->topics.items[0].min_isr_source = CONFIG_FILE;
+    min_isr_settle(snapshot);
+    assert_contains(draft_on(snapshot, SET "2")->text, "blocks acks=all writes at once on orders-0");
+    assert_contains(draft_on(snapshot, SET "3")->text, "blocks acks=all writes at once on orders-0");
+    snapshot_release(snapshot);
 }
 
 TEST(an_unknown_min_isr_is_not_changed)
@@ -110,6 +123,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(lowering_min_isr_says_what_it_gives_up_and_gains),
         cmocka_unit_test(raising_min_isr_names_the_writes_that_it_blocks),
+        cmocka_unit_test(an_inherited_min_isr_is_changed_from_that_of_the_leader),
         cmocka_unit_test(an_unknown_min_isr_is_not_changed),
         cmocka_unit_test(an_elr_that_is_needed_or_unread_is_kept),
         cmocka_unit_test(raising_it_part_of_the_way_is_still_owed),

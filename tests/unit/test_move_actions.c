@@ -141,6 +141,25 @@ TEST(a_cancel_keeps_the_order_that_a_cordon_fixes)
     assert_contains(result->text, "is not restored");
 }
 
+TEST(a_cancel_says_that_it_could_not_check_min_isr)
+{
+#define UNREAD BROKERS "topic orders; p 0 replicas=1,2,3 leader=1 adding=3 "
+    assert_contains(draft(UNREAD "isr=1,3", CANCEL)->text, "writes may then fail");
+    assert_null(strstr(draft(UNREAD "isr=1,2", CANCEL)->text, "writes may then fail"));
+}
+
+TEST(a_move_names_the_given_up_records_that_it_drops)
+{
+#define ELECTED                                                                                              \
+    "brokers 2,3,4; topic orders min=1; p 0 replicas=1,2,3 leader=2 isr=2,3; p 1 replicas=1,2,3 leader=2 "   \
+    "isr=2,3;"
+    const char *cut = ELECTED "cut orders 0 offset=5",
+               *advice = "copy the directories of orders-0 from broker 1";
+    assert_contains(draft(cut, "evacuate --broker 1")->text, advice);
+    assert_contains(draft(cut, RESIZE "2")->text, advice);
+    assert_null(strstr(draft(ELECTED, "evacuate --broker 1")->text, "gave up"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -154,6 +173,8 @@ int main(void)
         cmocka_unit_test(an_offline_move_is_cancelled_if_its_new_replicas_add_nothing),
         cmocka_unit_test(a_replica_goes_to_the_directory_with_the_fewest_logs),
         cmocka_unit_test(a_cancel_keeps_the_order_that_a_cordon_fixes),
+        cmocka_unit_test(a_cancel_says_that_it_could_not_check_min_isr),
+        cmocka_unit_test(a_move_names_the_given_up_records_that_it_drops),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

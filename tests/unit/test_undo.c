@@ -1,0 +1,96 @@
+/* What undo refuses on the sample journal, and that the ways out which it names can be drafted. */
+#include "actions/history.h"
+#include "base/file.h"
+#include "support/drafting.h"
+#include "support/fixture.h"
+#include "unit.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define CLUSTER "kDnRSIjXSI2AkTA5M7eC-A"
+#define ELECTION "0e33"
+#define LOWERING "296e"   /* of min ISR on refunds, from 2 to 1 */
+#define EVACUATION "b116" /* refunds-0 from 4,1 to 4,2; orders-0 from 1,2,3 to 4,2,3 */
+#define REFUNDS(min) "topic refunds min=" #min " min.insync.replicas=" #min "; p 0 replicas=4,2;"
+
+static Arena arena;
+static History *history;
+static const char *made[3];
+
+static int open_history(void **state __attribute__((unused)))
+{
+    made[2] = mkdtemp(arena_strdup(&arena, "/tmp/kmedic-test-XXXXXX"));
+    made[1] = arena_printf(&arena, "%s/" CLUSTER, made[2]);
+    made[0] = arena_printf(&arena, "%s/journal.jsonl", made[1]);
+    Buf text = {0};
+    bool copied = file_read("tests/samples/journal-1.jsonl", 1 << 20, &text, NULL) &&
+                  file_make_folders(made[1], 0700, NULL) &&
+                  file_replace(made[0], text.data, text.length, NULL);
+    buf_free(&text);
+    history = history_open(made[2], CLUSTER);
+    return copied && history_refresh(history, NULL, NULL) ? 0 : 1;
+}
+
+static int close_history(void **state __attribute__((unused)))
+{
+    history_close(history);
+    int failures = 0;
+    for (size_t i = 0; i < COUNT_OF(made); i++)
+        failures += remove(made[i]) != 0;
+    arena_free(&arena);
+    return failures;
+}
+
+/* The refusal, or the plan's phrase. */
+static const char *undo(const char *cluster, const char *id)
+{
+    Snapshot *snapshot = fixture(cluster);
+    Intent intent;
+    intent_init(&intent, &undo_action);
+    assert_true(intent_set(&intent, "id", id, NULL));
+    intent.history = history;
+    Error error;
+    Plan *plan = action_draft_from(&intent, snapshot, NULL, &error);
+    const char *said = arena_strdup(&arena, plan ? plan->confirm : error.message);
+    plan_free(plan);
+    intent_free(&intent);
+    snapshot_release(snapshot);
+    return said;
+}
+
+TEST(a_min_isr_that_has_changed_since_can_be_set_by_name)
+{
+    assert_string_equal(undo("brokers 2,4;" REFUNDS(1), LOWERING), "raise min isr of refunds to 2");
+    const char *changed = "brokers 2,4;" REFUNDS(3);
+    assert_contains(undo(changed, LOWERING), "is now 3; name the value that you want with set-min-isr");
+    assert_drafted(draft(changed, "set-min-isr --topic refunds --value 2"));
+}
+
+TEST(no_way_out_is_named_that_would_be_refused_too)
+{
+    assert_string_equal(undo("brokers 2,4", LOWERING), "min ISR of refunds: the topic is no longer in view");
+}
+
+TEST(a_move_back_waits_for_its_broker)
+{
+#define MOVED REFUNDS(1) "topic orders min=1; p 0 replicas=4,2,3"
+    assert_contains(undo("brokers 2,3,4;" MOVED, EVACUATION), "bring it back");
+    assert_contains(undo("brokers 1,2,3,4;" MOVED, EVACUATION), "reassign");
+}
+
+TEST(an_election_of_any_incident_is_in_the_report_that_is_named)
+{
+    assert_contains(undo("brokers 2", ELECTION), "`kmedic report --all`");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_min_isr_that_has_changed_since_can_be_set_by_name),
+        cmocka_unit_test(no_way_out_is_named_that_would_be_refused_too),
+        cmocka_unit_test(a_move_back_waits_for_its_broker),
+        cmocka_unit_test(an_election_of_any_incident_is_in_the_report_that_is_named),
+    };
+    return cmocka_run_group_tests(tests, open_history, close_history);
+}
