@@ -46,6 +46,7 @@ typedef struct PlanSetting {
     const char *key;
     const char *before, *value; /* set on that very topic or broker; NULL if not */
     bool owed;                  /* it gives up safety, and stays a debt until it is put back */
+    int64_t blocks;             /* partitions whose acks=all writes it was shown to stop */
 } PlanSetting;
 
 typedef struct Plan {

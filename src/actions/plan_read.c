@@ -124,6 +124,7 @@ static bool read_settings(Plan *plan, const cJSON *settings, Error *error)
             .before = json_get_string(object, "before"),
             .value = json_get_string(object, "value"),
             .owed = json_get_bool(object, "owed"),
+            .blocks = json_get_known(object, "blocks"),
         };
         uuid_parse(json_get_string(object, "topic_id"), &setting.topic_id);
         bool whole = text_equal(scope, scope_name(setting.scope)) && setting.name && setting.key;

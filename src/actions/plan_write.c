@@ -82,6 +82,8 @@ static void write_setting(JsonWriter *json, const PlanSetting *setting)
     json_put_string(json, "before", setting->before);
     json_put_string(json, "value", setting->value);
     json_put_bool(json, "owed", setting->owed);
+    if (setting->blocks > 0)
+        json_put_int(json, "blocks", setting->blocks);
     json_end_object(json);
 }
 

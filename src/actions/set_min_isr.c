@@ -164,6 +164,7 @@ bool lasting_draft_min_isr(const Snapshot *snapshot, const Topic *topic, const c
         return FAIL(error, STATUS_REFUSED, "%s", hazard);
 
     setting.owed = leaves_a_debt(snapshot, topic, wanted) || (wanted < topic->min_isr && !plan->undoes);
+    setting.blocks = min_isr_would_block(snapshot, topic, wanted);
     plan_add_setting(plan, setting);
     name_plan(plan, topic, wanted);
     warn_of_effect(plan, snapshot, topic, wanted);

@@ -25,6 +25,18 @@ const char *min_isr_hazard(Arena *arena, const Snapshot *snapshot, const Topic *
     return NULL;
 }
 
+int64_t min_isr_would_block(const Snapshot *snapshot, const Topic *topic, int32_t wanted)
+{
+    int64_t count = 0;
+    for (size_t i = 0; i < topic->count; i++) {
+        const Partition *partition = &snapshot->partitions.items[topic->first + i];
+        int64_t in_sync = (int64_t)partition_in_sync(snapshot, partition);
+        count += in_sync > 0 && in_sync >= partition_min_isr(snapshot, partition) && in_sync < wanted &&
+                 in_sync < partition->replica_count;
+    }
+    return count;
+}
+
 static int32_t number_in(const char *value)
 {
     int64_t number;

@@ -23,6 +23,9 @@ static inline int32_t partition_min_isr(const Snapshot *snapshot, const Partitio
 /* Why the topic's min ISR must not be changed now, with the way out; or NULL. Needs PART_ELIGIBLE. */
 const char *min_isr_hazard(Arena *arena, const Snapshot *snapshot, const Topic *topic);
 
+/* How many of the topic's partitions take acks=all writes now, and would not under this min ISR. */
+int64_t min_isr_would_block(const Snapshot *snapshot, const Topic *topic, int32_t wanted);
+
 /* The min ISR of a topic whose own setting is this. For NULL that is the brokers', or UNKNOWN if none of
  * them showed it. */
 int32_t min_isr_when_set_to(const Snapshot *snapshot, const char *value);

@@ -158,3 +158,15 @@ def test_a_dead_broker_owes_its_throttle_until_it_is_back(kmedic, cluster):
     kmedic.run("resume")
     eventually(cluster.throttles, {})
     assert kmedic.json("report")["debts"] == []
+
+
+def test_a_higher_min_isr_is_refused_if_it_has_come_to_block_writes(kmedic, cluster):
+    cluster.create("orders", [[1, 2]], min_insync_replicas=1)
+    plan = kmedic.plan("set-min-isr", "--topic", "orders", "--value", 2)
+    lose(kmedic, cluster, 2)
+
+    assert "would now block" in kmedic.apply(plan, status=REFUSED)["error"]
+    assert own_min_isr(cluster, "orders") == "1"
+
+    kmedic.apply(kmedic.plan("set-min-isr", "--topic", "orders", "--value", 2))
+    eventually(lambda: own_min_isr(cluster, "orders"), "2")

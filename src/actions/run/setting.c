@@ -31,6 +31,18 @@ static bool is_orphan(const ThrottleList *orphans, const PlanSetting *setting)
     return false;
 }
 
+static const char *min_isr_objection(Job *job, const Topic *topic, const PlanSetting *setting)
+{
+    const char *hazard = min_isr_hazard(&job->scratch, job->snapshot, topic);
+    int64_t blocked =
+        min_isr_would_block(job->snapshot, topic, min_isr_when_set_to(job->snapshot, setting->value));
+    if (hazard || blocked <= MAX_OF(setting->blocks, 0))
+        return hazard;
+    return arena_printf(&job->scratch,
+                        "replicas have left the ISR, so it would now block acks=all writes on %s",
+                        fmt_counted(blocked, "partition").text);
+}
+
 /* `orphans` is NULL unless the settings are throttles. */
 static Standing standing_of(Job *job, const PlanSetting *setting, const ThrottleList *orphans,
                             const char **why)
@@ -54,7 +66,7 @@ static Standing standing_of(Job *job, const PlanSetting *setting, const Throttle
     else if (orphans && !setting->value && !is_orphan(orphans, setting))
         *why = "a move now depends on it";
     else if (topic && text_equal(setting->key, MIN_ISR_KEY))
-        *why = min_isr_hazard(&job->scratch, job->snapshot, topic);
+        *why = min_isr_objection(job, topic, setting);
     return *why ? STANDING_STALE : STANDING_DUE;
 }
 
@@ -185,7 +197,7 @@ static Outcome carry_out(Job *job)
 }
 
 const Steps setting_steps = {
-    .parts = SETTING_PARTS | PART_BIT(PART_ELIGIBLE),
+    .parts = SETTING_PARTS | PART_BIT(PART_BROKER_CONFIGS) | PART_BIT(PART_ELIGIBLE),
     .carry_out = carry_out,
 };
 
