@@ -167,7 +167,8 @@ static const Election *earlier_elections(const Search *search)
  * Kafka elects the last in-sync replica when it returns, whatever its disk holds, and keeps no record of
  * that. An empty log alone proves nothing, since many partitions are never written to. So a leader is doubted
  * only if none of its logs has a record from before it was last elected. A log that it may have copied from
- * another live replica since does not speak for those that it has alone. */
+ * another live replica since, and then been given as its preferred leader, does not speak for those that it
+ * has alone. */
 
 typedef enum History {
     HISTORY_UNSEEN,
@@ -209,7 +210,7 @@ static void doubt_leaders(Search *search, const PartitionList *led)
         if (history_of(*partition, alone) != HISTORY_KEPT)
             continue;
         proven = ids_with(search->arena, proven, (*partition)->leader);
-        if (alone)
+        if (alone || (*partition)->leader != (*partition)->ids[0])
             proven_alone = ids_with(search->arena, proven_alone, (*partition)->leader);
     }
     FOR_EACH (const Partition *, partition, *led) {

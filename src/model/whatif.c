@@ -25,10 +25,19 @@ typedef struct Fate {
     bool unclean;
 } Fate;
 
+/* A broker that has been evacuated is in no snapshot, and may still hold what an election gave up. */
+static bool is_broker(const Snapshot *snapshot, int32_t id)
+{
+    FOR_EACH (const Cut, cut, snapshot->past.cuts)
+        if (ids_contain(cut->absent, id))
+            return true;
+    return snapshot_broker(snapshot, id) != NULL;
+}
+
 static bool check_nodes(const Snapshot *snapshot, IdList ids, Error *error)
 {
     FOR_EACH_ID (id, ids)
-        if (!snapshot_broker(snapshot, id) && !quorum_voter(&snapshot->quorum, id))
+        if (!is_broker(snapshot, id) && !quorum_voter(&snapshot->quorum, id))
             return FAIL(error, STATUS_BAD_INPUT, "the %s shows no broker or voter with the id %d",
                         snapshot->source == SOURCE_TEXT ? "text" : "cluster", id);
     return true;
@@ -276,7 +285,7 @@ static const char *name_nodes(const Trial *trial, const char *verb, IdList ids)
 {
     size_t brokers = 0;
     FOR_EACH_ID (id, ids)
-        brokers += snapshot_broker(trial->snapshot, id) != NULL;
+        brokers += is_broker(trial->snapshot, id);
     const char *noun = brokers == ids.count ? "broker" : "node";
     return ids.count
                ? arena_printf(trial->arena, "%s %s", verb, fmt_nodes(brokers ? noun : "voter", ids).text)
@@ -375,7 +384,7 @@ bool whatif(const Snapshot *snapshot, Change change, Arena *arena, WhatIf *resul
 
     Trial trial = {.snapshot = snapshot, .arena = arena, .result = result};
     FOR_EACH_ID (id, result->started)
-        if (snapshot_broker(snapshot, id) && !snapshot_lists(snapshot, id))
+        if (is_broker(snapshot, id) && !snapshot_lists(snapshot, id))
             trial.returning = ids_with(arena, trial.returning, id);
 
     trial.risks = start_risks(arena, snapshot, trial.returning, result->stopped);

@@ -260,6 +260,13 @@ TEST(a_broker_that_is_no_replica_any_more_is_warned_of_too)
     given("brokers 2; broker 1 down; topic a min=1; p 0 replicas=2; cut a 0 offset=0" QUORUM);
     snapshot->past.cuts.items[0].absent = IDS(1);
     assert_contains(broker_down_text(), "First copy the directories of a-0");
+
+    given("brokers 2; topic a min=1; p 0 replicas=2; cut a 0 offset=0" QUORUM);
+    snapshot->past.cuts.items[0].absent = IDS(1);
+    WhatIf result;
+    Error error;
+    assert_true(whatif(snapshot, START(1), &arena, &result, &error));
+    assert_string_equal(result.summary, "not safe to start broker 1: a-0 would lose records");
 }
 
 TEST(a_leader_with_no_older_record_may_have_come_back_empty)
@@ -274,6 +281,7 @@ TEST(a_leader_with_no_older_record_may_have_come_back_empty)
         {"epoch=4; copy 1 epoch=4 end=50 epochs=4:50,0:20", SAFETY_SAFE},
         {"epoch=4; copy 1", SAFETY_UNKNOWN},
         {"epoch=4 hwm=0; brokers 3; p 1 replicas=1,2,3 leader=1 isr=1,3 epoch=4 hwm=7", SAFETY_UNKNOWN},
+        {"epoch=4 hwm=0; brokers 3; p 1 replicas=2,1,3 leader=1 isr=1,3 epoch=4 hwm=7", SAFETY_SAFE},
         {"epoch=1 hwm=0", SAFETY_SAFE},
         {"epoch=4 hwm=0; p 1 replicas=1,2 leader=1 isr=1 epoch=4 hwm=7", SAFETY_SAFE},
     };

@@ -66,7 +66,7 @@ static const char *effect_of(const Survey *survey, Counts part, int64_t replicas
     Counts whole = {.offline = (int64_t)survey->offline.count,
                     .under_replicated = (int64_t)survey->under_replicated.count};
     if (part.partitions == 0)
-        return replicas ? "no partition is short of a replica yet" : "no replicas there, so no harm";
+        return replicas ? "no partition is short of a replica yet" : "no replicas there";
     Buf shares = {0};
     put_share(&shares, part.offline, whole.offline, "offline");
     put_share(&shares, part.under_replicated, whole.under_replicated, "under-replicated");
