@@ -35,6 +35,7 @@ const Action set_min_isr_action = {
 /* What the new value does to the topic's partitions. */
 typedef struct Effect {
     Tally freed, blocked, still_blocked; /* of their acks=all writes */
+    Tally freed_before_3_7; /* all of its replicas are in sync, and are fewer than the present value */
     Tally offline, no_margin, too_few;
 } Effect;
 
@@ -55,7 +56,7 @@ static Effect effect_of(const Snapshot *snapshot, const Topic *topic, int32_t wa
         else if (is_short)
             tally = was_short ? &effect.still_blocked : &effect.blocked;
         else if (was_short)
-            tally = &effect.freed;
+            tally = in_sync >= partition->replica_count ? &effect.freed_before_3_7 : &effect.freed;
         else if (in_sync == wanted && wanted > present)
             tally = &effect.no_margin;
         if (tally)
@@ -99,7 +100,9 @@ static void warn_of_lowering(Plan *plan, const Topic *topic, int32_t wanted, con
                   "those %d disks are then lost, so is the record.",
                   wanted, topic->min_isr, wanted);
     warn_about(plan, effect->freed, "This lets acks=all writes through on", ".");
-    if (effect->freed.count == 0)
+    warn_about(plan, effect->freed_before_3_7, "Up to Kafka 3.6 this lets acks=all writes through on",
+               ". From 3.7 they succeed there already, and this lets them go on while replicas are added.");
+    if (effect->freed.count + effect->freed_before_3_7.count == 0)
         plan_warn(plan, "No write that fails now will succeed because of this.");
 }
 

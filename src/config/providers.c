@@ -195,9 +195,11 @@ static void warn_undeclared(const Reference *reference, const Provider *provider
             : arena_printf(arena,
                            " and set config.providers.%s.class=org.apache.kafka.common.config.provider.%s",
                            name, provider->class_name);
-    const char *warning = arena_printf(
-        arena, "%s: %s: ${%s:...} is taken as plain text; to have it followed, list %s in config.providers%s",
-        reference->entry->origin, entry_quotable(arena, reference->entry->key), name, name, class_line);
+    const char *warning = arena_printf(arena,
+                                       "%s: %s: ${%s:...} is taken as plain text; to have it followed, give "
+                                       "the setting with -X, or in a Java file list %s in config.providers%s",
+                                       reference->entry->origin, entry_quotable(arena, reference->entry->key),
+                                       name, name, class_line);
     if (!strings_contain(warnings, warning))
         LIST_ADD(arena, *warnings, warning);
 }

@@ -190,6 +190,7 @@ TEST(a_line_that_may_mark_a_cut_is_a_gap)
         {WHOLE "lines 1-3/9 46%\n", "first at line 4"},
         {WHOLE "# and 40 other topics\n", "first at line 4"},
         {"# head -3 topics.txt\n" WHOLE, "f:1 has head in it"},
+        {"$ kubectl logs job/x --tail=3\n" WHOLE, "f:1 has --tail in it"},
         {"me@jump:~> head topics.txt\n" WHOLE, "f:1 has head in it"},
         {"$ kafka-topics.sh --describe --command-config cl\nient | head -3\n" WHOLE, "f:2 has head in it"},
         {WHOLE "[03:00] WARN slow\njava.lang.OutOfMemoryError: Java heap space\n", "a failure at f:5"},

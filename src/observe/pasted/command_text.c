@@ -22,9 +22,9 @@ static const char *const topic_options[] = {
 };
 /* They drop lines with no pipe in sight. */
 static const char *const filters[] = {
-    "head",    "tail",    "grep",          "egrep",       "fgrep", "zgrep", "rg",
-    "awk",     "sed",     "cut",           "less",        "more",  "watch", "sls",
-    "findstr", "timeout", "Select-String", "-TotalCount", "-Tail",
+    "head",    "tail",    "grep",          "egrep",       "fgrep", "zgrep",  "rg",
+    "awk",     "sed",     "cut",           "less",        "more",  "watch",  "sls",
+    "findstr", "timeout", "Select-String", "-TotalCount", "-Tail", "--tail", "--limit-bytes",
 };
 /* After a pipe, any other program counts as a filter. */
 static const char *const whole_copiers[] = {
