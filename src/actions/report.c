@@ -54,7 +54,7 @@ static void note_cut(Report *report, const Entry *entry)
     const cJSON *fields = entry->fields;
     int64_t elected_at = json_get_known(fields, "elected_at");
     ReportCut found = {
-        .cut = {.plan = arena_strdup(&report->arena, entry->plan),
+        .cut = {.plan = arena_strdup(&report->arena, entry->plan ? entry->plan : ""),
                 .topic = keep(report, fields, "topic"),
                 .partition = json_get_id(fields, "partition"),
                 .at = elected_at == UNKNOWN ? entry->at : elected_at,
@@ -71,7 +71,7 @@ static void note_cut(Report *report, const Entry *entry)
         if (json_get_string(group, "group"))
             LIST_ADD(&report->arena, found.cut.groups,
                      (GroupOffset){keep(report, group, "group"), json_get_known(group, "committed")});
-    if (found.cut.topic && found.cut.plan)
+    if (found.cut.topic)
         LIST_ADD(&report->arena, report->all_cuts, found);
 }
 
@@ -131,7 +131,9 @@ static int compare_subjects(const Cut *a, const Cut *b)
     int order = strcmp(a->topic, b->topic);
     if (order == 0)
         order = COMPARE(a->partition, b->partition);
-    return order ? order : strcmp(a->plan, b->plan);
+    if (order == 0)
+        order = strcmp(a->plan, b->plan);
+    return order || *a->plan ? order : COMPARE(a->at, b->at);
 }
 
 static int compare_cuts(const void *left, const void *right)
@@ -192,6 +194,14 @@ static void note_commits(Commits *commits, const Run *run)
     }
 }
 
+/* A rewind may have journaled the cut itself. */
+static bool came_after(const Run *rewind, const Cut *cut, const Run *cutter)
+{
+    if (cutter)
+        return rewind->order >= cutter->order;
+    return *cut->plan || rewind->confirmed_at >= cut->at;
+}
+
 static void tie_cuts_to_plans(Report *report)
 {
     Commits commits = {0};
@@ -207,7 +217,7 @@ static void tie_cuts_to_plans(Report *report)
             size_t place = string_set_place(
                 &commits.keys, commit_key(&commits, cut->groups.items[i].group, cut->topic, cut->partition));
             const LastCommit *last = place < commits.last.count ? &commits.last.items[place] : NULL;
-            if (last && last->rewinds && (!cutter || last->run->order > cutter->order))
+            if (last && last->rewinds && came_after(last->run, cut, cutter))
                 found->rewound_by[i] = last->run;
         }
     }

@@ -131,7 +131,7 @@ void report_json_plans(const History *history, JsonWriter *json)
 static void put_cut(const ReportCut *found, JsonWriter *json)
 {
     json_begin_object(json, NULL);
-    json_put_string(json, "plan", found->cut.plan);
+    json_put_string(json, "plan", *found->cut.plan ? found->cut.plan : NULL);
     json_put_string(json, "topic", found->cut.topic);
     json_put_known(json, "partition", found->cut.partition);
     json_put_known(json, "at", found->cut.at);

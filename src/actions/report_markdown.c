@@ -93,7 +93,10 @@ static void put_cut(const ReportCut *found, Buf *out)
         buf_puts(out, "\n\n- Cut at an offset that could not be read");
     if (found->leader != NO_NODE)
         buf_printf(out, ", the end of broker %d's copy", found->leader);
-    md_put(out, found->found_later ? ", found by plan " : ", by plan ", cut->plan);
+    if (!*cut->plan)
+        buf_puts(out, ", when somebody else, or Kafka, elected it");
+    else
+        md_put(out, found->found_later ? ", found by plan " : ", by plan ", cut->plan);
     buf_printf(out, " at %s", md_time(cut->at).text);
     /* Nobody knows where retention had left the start of a log that is gone. */
     if (found->lost_at_least > 0 && found->restarted_empty)
@@ -125,7 +128,7 @@ static void put_cut(const ReportCut *found, Buf *out)
         buf_putc(out, '\n');
     }
     if (!found->groups_complete)
-        buf_puts(out, "- Not every consumer group could be read, so others may be past the cut.\n");
+        buf_puts(out, "- Not every consumer group could be checked, so others may be past the cut.\n");
 }
 
 static void put_cuts(const Report *report, Buf *out)
@@ -136,6 +139,14 @@ static void put_cuts(const Report *report, Buf *out)
                  ? "New records reuse the offsets from a cut onwards. A group that had read past it acted on "
                    "records that are gone, and skips new ones unless it is rewound to the cut.\n"
                  : "No plan cut a log.\n");
+    const Finding *past = findings_find(&report->findings, finding_kinds[FINDING_GROUP_PAST_CUT].id);
+    if (past && report->cuts.count == 0) {
+        md_put(
+            out,
+            "\nBut the commits point to an election that is earlier, or that somebody else or Kafka made: ",
+            past->summary);
+        buf_puts(out, ". `kmedic status` has the offsets.\n");
+    }
     FOR_EACH (const ReportCut *, cut, report->cuts)
         put_cut(*cut, out);
 }

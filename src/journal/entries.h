@@ -34,10 +34,11 @@
     X(ENTRY_NOTICE, "notice")                                                                                \
     /* text, row, topic, topic_id, partition, leader, offset, last_timestamp, lost_at_least, groups_complete,\
      * groups [{group, committed}], rewound [group], elected_at, absent [broker].\
-     * A later one for the same plan and partition replaces it */               \
+     * The poller's has leader_epoch, and no plan. A later one for the same partition and plan, or with no   \
+     * plan the same elected_at, replaces it */               \
     X(ENTRY_CUT, "cut")                                                                                      \
     /* Brokers that were away at a cut, and have been seen to follow its winner since:                       \
-     * replicas [{plan, topic, partition, broker}] */                                                        \
+     * replicas [{plan, topic, partition, elected_at, broker}] */                                            \
     X(ENTRY_REJOINED, "rejoined")                                                                            \
     /* Synced before a setting is changed for a while: scope ("topic", "broker"), name, key, value, earlier. \
      * A later one for the same plan, scope, name and key replaces it */                                     \

@@ -139,6 +139,33 @@ OverrunList overruns_of(Arena *arena, const Snapshot *snapshot, const char *grou
     return list;
 }
 
+static GroupOffset *recorded_group(const Cut *cut, const char *group)
+{
+    FOR_EACH (GroupOffset, known, cut->groups)
+        if (text_equal(known->group, group))
+            return known;
+    return NULL;
+}
+
+bool cut_add_groups(Arena *arena, Cut *cut, const Snapshot *snapshot)
+{
+    bool complete = snapshot_knows(snapshot, PART_GROUPS);
+    FOR_EACH (const Group, group, snapshot->groups) {
+        const Commit *commit = group_commit(group, cut->topic, cut->partition);
+        complete &= !group->error;
+        if (!commit || commit->offset <= cut->offset)
+            continue;
+        GroupOffset *known = recorded_group(cut, group->id);
+        if (!shows_truncation(group, commit))
+            complete &= known || (commit->epoch != UNKNOWN && commit->log_end != UNKNOWN);
+        else if (known)
+            known->committed = commit->offset;
+        else
+            LIST_ADD(arena, cut->groups, (GroupOffset){arena_strdup(arena, group->id), commit->offset});
+    }
+    return complete;
+}
+
 bool group_is_running(const Group *group)
 {
     return group->state && !text_equal(group->state, "Empty") && !text_equal(group->state, "Dead");

@@ -25,7 +25,8 @@ typedef LIST(GroupOffset) GroupOffsetList;
 
 /* Where an unclean election ended a log. Offsets from there on are reused by new records. */
 typedef struct Cut {
-    const char *plan, *topic;
+    const char *plan; /* empty if somebody else, or Kafka, elected while the poller watched */
+    const char *topic;
     Uuid topic_id;
     int32_t partition;
     int64_t at, offset;

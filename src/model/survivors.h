@@ -106,6 +106,10 @@ typedef LIST(Overrun) OverrunList;
  * themselves. A running group's epoch does not count. By group; `group` is NULL for all. */
 OverrunList overruns_of(Arena *arena, const Snapshot *snapshot, const char *group);
 
+/* Adds to a cut the groups whose commits show that they are past it; the names are copied. False if a group
+ * may be missing: it was not read, or nothing shows which records it has read. */
+bool cut_add_groups(Arena *arena, Cut *cut, const Snapshot *snapshot);
+
 /* Whether it is known to have members. */
 bool group_is_running(const Group *group);
 /* Which of the `count` partitions of __consumer_offsets keeps a group. */

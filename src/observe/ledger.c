@@ -85,6 +85,43 @@ bool ledger_read_cut(Arena *arena, const Entry *entry, Cut *cut)
     return cut->topic && cut->partition != UNKNOWN;
 }
 
+void ledger_begin_cut(JsonWriter *json, const CutRecord *record, const char *text)
+{
+    const Cut *cut = &record->cut;
+    journal_begin(json, ENTRY_CUT, *cut->plan ? cut->plan : NULL);
+    if (text) {
+        json_put_string(json, "text", text);
+        json_put_string(json, "severity", "warning");
+    }
+    json_put_int(json, "row", record->row);
+    json_put_string(json, "topic", cut->topic);
+    json_put_string(json, "topic_id", uuid_known(cut->topic_id) ? uuid_format(cut->topic_id).text : NULL);
+    json_put_int(json, "partition", cut->partition);
+    json_put_int(json, "leader", record->leader);
+    json_put_int(json, "elected_at", cut->at);
+    json_put_known(json, "offset", cut->offset);
+    json_put_ids(json, "absent", cut->absent);
+    json_put_known(json, "last_timestamp", record->last_timestamp);
+    json_put_known(json, "lost_at_least", record->lost_at_least);
+    json_put_bool(json, "groups_complete", record->groups_complete);
+    json_begin_array(json, "groups");
+    FOR_EACH (const GroupOffset, group, cut->groups) {
+        json_begin_object(json, NULL);
+        json_put_string(json, "group", group->group);
+        json_put_int(json, "committed", group->committed);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    json_put_strings(json, "rewound", &record->rewound);
+}
+
+/* A plan cuts a partition once. Cuts with no plan are told apart by their times. */
+static const char *cut_key(Arena *arena, const Cut *cut)
+{
+    return arena_printf(arena, "cut\n%s\n%lld\n%s\n%d", cut->plan, *cut->plan ? 0 : (long long)cut->at,
+                        cut->topic, cut->partition);
+}
+
 static void note_cut(Ledger *ledger, const Entry *entry)
 {
     Cut cut;
@@ -97,8 +134,7 @@ static void note_cut(Ledger *ledger, const Entry *entry)
         if (!strings_contain(&rewound, cut.groups.items[i].group))
             cut.groups.items[kept++] = cut.groups.items[i];
     cut.groups.count = kept;
-    const char *key = arena_printf(&ledger->arena, "cut\n%s\n%s\n%d", cut.plan, cut.topic, cut.partition);
-    add(ledger, (Record){key, .type = ENTRY_CUT, .cut = cut});
+    add(ledger, (Record){cut_key(&ledger->arena, &cut), .type = ENTRY_CUT, .cut = cut});
 }
 
 static void note_debt(Ledger *ledger, const Entry *entry)
@@ -135,7 +171,7 @@ static void note_watermarks(Ledger *ledger, const Entry *entry)
 
 static const char *rejoin_key(Arena *arena, const Cut *cut, int32_t broker)
 {
-    return arena_printf(arena, "%s\n%s\n%d\n%d", cut->plan, cut->topic, cut->partition, broker);
+    return arena_printf(arena, "%s\n%d", cut_key(arena, cut), broker);
 }
 
 static void note_rejoined(Ledger *ledger, const Entry *entry)
@@ -143,7 +179,7 @@ static void note_rejoined(Ledger *ledger, const Entry *entry)
     const cJSON *row, *rows = json_get(entry->fields, "replicas");
     cJSON_ArrayForEach (row, rows) {
         Cut cut = {json_get_string(row, "plan"), json_get_string(row, "topic"),
-                   .partition = json_get_id(row, "partition")};
+                   .partition = json_get_id(row, "partition"), .at = json_get_known(row, "elected_at")};
         if (cut.plan && cut.topic)
             string_set_add(&ledger->arena, &ledger->rejoined,
                            rejoin_key(&ledger->arena, &cut, json_get_id(row, "broker")));
@@ -256,6 +292,7 @@ static void put_rejoined(JsonWriter *json, const Cut *cut, int32_t broker)
     json_put_string(json, "plan", cut->plan);
     json_put_string(json, "topic", cut->topic);
     json_put_int(json, "partition", cut->partition);
+    json_put_int(json, "elected_at", cut->at);
     json_put_int(json, "broker", broker);
     json_end_object(json);
 }

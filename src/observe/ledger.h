@@ -12,6 +12,16 @@ typedef struct Watermark {
     int64_t high_watermark;
 } Watermark;
 
+/* All that the journal says of a cut. */
+typedef struct CutRecord {
+    Cut cut;
+    int64_t row; /* of its plan */
+    int32_t leader;
+    int64_t last_timestamp, lost_at_least;
+    bool groups_complete;
+    StringList rewound; /* of its groups */
+} CutRecord;
+
 typedef struct Ledger Ledger;
 
 /* Never NULL. With a NULL cluster id it stays empty. */
@@ -33,3 +43,5 @@ void ledger_fill(Ledger *ledger, Snapshot *snapshot);
 
 /* Copies an ENTRY_CUT into the arena. False if it names no partition. */
 bool ledger_read_cut(Arena *arena, const Entry *entry, Cut *cut);
+/* Starts an ENTRY_CUT, as journal_begin does. `text` may be NULL. */
+void ledger_begin_cut(JsonWriter *json, const CutRecord *record, const char *text);

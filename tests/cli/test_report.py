@@ -65,6 +65,26 @@ def test_the_report_tells_the_incident(kmedic):
     assert re.findall(r"Broker (\d)", report["Still owed"]) == ["1"]
 
 
+def test_cuts_with_no_plan_are_told_apart(kmedic):
+    seen = {key: value for key, value in CUT.items() if key != "plan"}
+    first, second = seen | {"elected_at": START}, seen | {"elected_at": START + 1000, "offset": 70}
+    write_journal(kmedic, "east", [first, second, first | {"offset": 50}])
+    assert [(cut["plan"], cut["offset"]) for cut in kmedic.json("report")["cuts"]] == [(None, 50), (None, 70)]
+    report = sections(kmedic.run("report").stdout)
+    assert "Unclean elections cut 2 logs" in report["Summary"]
+    assert "somebody else, or Kafka, elected" in report["Cuts, and what to reconcile"]
+    assert kmedic.json("history")["plans"] == []
+
+
+def test_a_rewind_that_found_the_cut_has_rewound_its_group(kmedic):
+    sample = map(json.loads, (ROOT / "tests/samples/journal-1.jsonl").read_text().splitlines())
+    entries = [entry | {"plan": "1c45bdc5f2d8"} if entry["type"] == "cut" else entry for entry in sample]
+    write_journal(kmedic, "kDnRSIjXSI2AkTA5M7eC-A", entries)
+    report = kmedic.json("report", "--all")
+    assert [group["rewound_by"] for group in report["cuts"][0]["groups"]] == ["1c45bdc5f2d8"]
+    assert report["groups_to_rewind"] == []
+
+
 def test_the_report_as_json(kmedic):
     write_journal(kmedic, "east", INCIDENT)
     report = kmedic.json("report")

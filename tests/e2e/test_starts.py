@@ -1,10 +1,13 @@
 """Starts that erase records are never called safe, and the way out that kmedic names keeps the records."""
 
+import signal
+
 import pytest
 
 from lab.outages import strand
 from lab.shape import KRAFT_3_9, ZOOKEEPER_3_9
 from lab.wait import until
+from support import recording
 from support.product import REFUSED
 from support.truth import eventually
 
@@ -12,6 +15,10 @@ from support.truth import eventually
 def start(kmedic, broker, status=REFUSED):
     answer = kmedic.json("whatif", "--start", broker, status=status)
     return answer["safe"], [(log["topic"], log["broker"], log["records"]) for log in answer["erases"]]
+
+
+def cuts_of(kmedic, topic):
+    return [cut for cut in kmedic.json("report")["cuts"] if cut["topic"] == topic]
 
 
 def status_text(kmedic):
@@ -85,3 +92,26 @@ def test_a_leader_that_came_back_empty_is_not_followed(kmedic, cluster):
     until("the warning", lambda: "came back with an empty disk" in status_text(kmedic))
     cluster.produce("orders", 0, 5)
     assert start(kmedic, 2)[0] is None
+
+
+def test_an_election_that_kafka_made_is_remembered_if_it_was_watched(kmedic, cluster, tmp_path):
+    cluster.create("orders", [[1, 2]], min_insync_replicas=1, unclean_leader_election_enable="true")
+    cluster.produce("orders", 0, 10)
+    eventually(lambda: cluster.log_end(2, "orders"), 10)
+    cluster.freeze(2)
+    cluster.produce("orders", 0, 30)
+    cluster.freeze(1)
+    kmedic.aim(cluster.address(3))
+    path = tmp_path / "outage.jsonl"
+    recorder = kmedic.spawn("record", "-o", path, "--for", 120)
+    until("the outage to be recorded", lambda: path.exists() and "offline: " in path.read_text())
+    seen = len(recording.frames(path))
+    until("its ELR to be read", lambda: len(recording.frames(path)) > seen + 1)
+
+    cluster.resume(2)
+    eventually(lambda: [(cut["plan"], cut["offset"]) for cut in cuts_of(kmedic, "orders")], [(None, 10)])
+    recorder.send_signal(signal.SIGTERM)
+    assert recorder.wait(45) == 0
+    assert start(kmedic, 1) == (False, [("orders", 1, None)])
+    kmedic.source = ["--from", path]
+    assert kmedic.json("status", "--at", 1)["counts"]["offline"] > 0

@@ -1,7 +1,7 @@
 /* What a rewind leaves in the journal before it replaces a commit. */
 #include "unit.h"
 
-#include "actions/run/job.h"
+#include "actions/run/cuts.h"
 #include "model/truncations.h"
 #include "support/drafting.h"
 #include "support/fixture.h"
@@ -17,6 +17,12 @@ static int remove_one(const char *path, const struct stat *status, int type, str
     (void)status, (void)type, (void)place;
     return remove(path);
 }
+
+static struct {
+    size_t groups;
+    int64_t lost_at_least;
+    bool complete;
+} journaled; /* by the latest rewind */
 
 /* What the start of broker 1 would erase once the group's commit is gone: from which offset, or 0 if nothing.
  */
@@ -38,7 +44,13 @@ static int64_t erased_after_rewind(const char *cluster)
     task->verdict = commit_steps.judge(&job, task);
     assert_int_equal(task->verdict.next, NEXT_SEND);
     commit_steps.attend(&job);
+    CutRecords cuts = cuts_read(&job);
     assert_false(job.halted);
+    FOR_EACH (const CutRecord, record, cuts) {
+        journaled.groups = record->cut.groups.count;
+        journaled.lost_at_least = record->lost_at_least;
+        journaled.complete = record->groups_complete;
+    }
 
     Snapshot *later = fixture(ELECTED);
     ledger_fill(job.ledger, later);
@@ -59,6 +71,21 @@ TEST(a_start_stays_unsafe_after_the_rewind)
                      UNKNOWN);
 }
 
+#define PAST ELECTED "group g; commit t 0 offset=1400 epoch=0 start=0 end=1300 epoch_end=1000;"
+
+TEST(the_cut_has_every_group_that_is_past_it)
+{
+    erased_after_rewind(PAST "group noepoch; commit t 0 offset=1500 start=0 end=1300;"
+                             "group behind; commit t 0 offset=900 start=0 end=1300");
+    assert_int_equal(journaled.groups, 2);
+    assert_int_equal(journaled.lost_at_least, 500);
+    assert_true(journaled.complete);
+
+    erased_after_rewind(PAST "group doubtful; commit t 0 offset=1200 start=0 end=1300");
+    assert_int_equal(journaled.groups, 1);
+    assert_false(journaled.complete);
+}
+
 TEST(no_cut_is_journalled_if_every_replica_is_in_sync)
 {
     assert_int_equal(
@@ -71,6 +98,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_start_stays_unsafe_after_the_rewind),
+        cmocka_unit_test(the_cut_has_every_group_that_is_past_it),
         cmocka_unit_test(no_cut_is_journalled_if_every_replica_is_in_sync),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,6 +5,33 @@
 #include "model/commit_epoch.h"
 #include "model/truncations.h"
 
+static bool has_cut_to_record(Job *job)
+{
+    OverrunList overruns = overruns_of(&job->scratch, job->snapshot, job->plan->group);
+    FOR_EACH (const Overrun, overrun, overruns)
+        if (replicas_unrecorded(&job->scratch, job->snapshot, overrun).count > 0)
+            return !job->plan->undoes;
+    return false;
+}
+
+/* A cut is journaled with every group that is past it. A failure to list them must not stop the rewind. */
+static void read_groups(Job *job, const PartitionList *partitions)
+{
+    const char *name = job->plan->group;
+    StringList own = {.items = &name, .count = 1};
+    observer_read_groups(job->observer, job->snapshot, partitions, &own);
+    if (!has_cut_to_record(job))
+        return;
+    job->snapshot->parts[PART_GROUPS] = (PartState){0};
+    observer_read_groups(job->observer, job->snapshot, partitions, NULL);
+    const Group *group = snapshot_group(job->snapshot, name);
+    if (group && !group->error)
+        return;
+    observer_read_groups(job->observer, job->snapshot, partitions, &own);
+    if (!job->snapshot->parts[PART_GROUPS].error)
+        job->snapshot->parts[PART_GROUPS].error = "the groups could not be listed";
+}
+
 static void gather(Job *job)
 {
     PartitionList partitions = {0};
@@ -13,8 +40,7 @@ static void gather(Job *job)
             LIST_ADD(&job->scratch, partitions, task->partition);
     const char *name = job->plan->group;
     if (partitions.count)
-        observer_read_groups(job->observer, job->snapshot, &partitions,
-                             &(StringList){.items = &name, .count = 1});
+        read_groups(job, &partitions);
 
     const Group *group = snapshot_group(job->snapshot, name);
     FOR_EACH (Task, task, job->tasks) {
@@ -61,6 +87,7 @@ static Verdict judge(Job *job, const Task *task)
     return judge_offset(job, row, group_commit(group, row->topic, row->partition), unread);
 }
 
+/* Once the log has regrown, nothing shows that a commit with no epoch was past the cut. */
 static void record_cut(Job *job, const Task *task, IdList absent)
 {
     const PlanRow *row = task->row;
@@ -75,6 +102,10 @@ static void record_cut(Job *job, const Task *task, IdList absent)
         .lost_at_least = UNKNOWN,
     };
     LIST_ADD(&job->scratch, record.cut.groups, (GroupOffset){group->id, row->committed});
+    record.groups_complete = cut_add_groups(&job->scratch, &record.cut, job->snapshot);
+    FOR_EACH (const GroupOffset, past, record.cut.groups)
+        if (record.cut.offset != UNKNOWN && past->committed > record.cut.offset)
+            record.lost_at_least = MAX_OF(record.lost_at_least, past->committed - record.cut.offset);
     cuts_write(job, &record,
                arena_printf(&job->scratch,
                             "the commit shows a cut of %s that no plan made: copy its directory from %s "

@@ -4,33 +4,8 @@
 
 void cuts_write(Job *job, const CutRecord *record, const char *text)
 {
-    const Cut *cut = &record->cut;
     JsonWriter json;
-    journal_begin(&json, ENTRY_CUT, cut->plan);
-    if (text) {
-        json_put_string(&json, "text", text);
-        json_put_string(&json, "severity", "warning");
-    }
-    json_put_int(&json, "row", record->row);
-    json_put_string(&json, "topic", cut->topic);
-    json_put_string(&json, "topic_id", uuid_known(cut->topic_id) ? uuid_format(cut->topic_id).text : NULL);
-    json_put_int(&json, "partition", cut->partition);
-    json_put_int(&json, "leader", record->leader);
-    json_put_int(&json, "elected_at", cut->at);
-    json_put_known(&json, "offset", cut->offset);
-    json_put_ids(&json, "absent", cut->absent);
-    json_put_known(&json, "last_timestamp", record->last_timestamp);
-    json_put_known(&json, "lost_at_least", record->lost_at_least);
-    json_put_bool(&json, "groups_complete", record->groups_complete);
-    json_begin_array(&json, "groups");
-    FOR_EACH (const GroupOffset, group, cut->groups) {
-        json_begin_object(&json, NULL);
-        json_put_string(&json, "group", group->group);
-        json_put_int(&json, "committed", group->committed);
-        json_end_object(&json);
-    }
-    json_end_array(&json);
-    json_put_strings(&json, "rewound", &record->rewound);
+    ledger_begin_cut(&json, record, text);
     job_record(job, &json);
 }
 

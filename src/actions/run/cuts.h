@@ -2,15 +2,7 @@
 #pragma once
 
 #include "actions/run/job.h"
-
-typedef struct CutRecord {
-    Cut cut;
-    int64_t row; /* of its plan */
-    int32_t leader;
-    int64_t last_timestamp, lost_at_least;
-    bool groups_complete;
-    StringList rewound; /* of its groups */
-} CutRecord;
+#include "observe/ledger.h"
 
 typedef LIST(CutRecord) CutRecords;
 

@@ -8,6 +8,7 @@
 #include "observe/parts.h"
 #include "observe/poller/carry.h"
 #include "observe/poller/chronicle.h"
+#include "observe/poller/elections.h"
 #include "observe/poller/worker.h"
 
 #include <stdlib.h>
@@ -30,6 +31,7 @@ struct Rounds {
     Observer *observer;
     Worker *details, *groups;
     Chronicle *chronicle;
+    Elections *elections;
 
     Wishes wishes;
     Snapshot *current; /* as published */
@@ -66,6 +68,7 @@ static void publish(Rounds *rounds, Snapshot *next, Snapshot *details, Snapshot 
     desk_set_via(rounds->desk, rounds->observer->source);
     desk_publish(rounds->desk, next, NULL);
     chronicle_see(rounds->chronicle, next, previous, clock_monotonic());
+    elections_see(rounds->elections, next, previous);
     snapshot_release(rounds->current);
     rounds->current = next;
     rounds->silent = false;
@@ -113,6 +116,7 @@ static void order_laggards(Order *order, const Snapshot *current)
 static void order_details(Rounds *rounds, const Snapshot *snapshot)
 {
     Order order = order_for(rounds, snapshot, rounds->details_owed);
+    order.partitions = elections_unread(rounds->elections, &order.arena, order.view);
     FOR_EACH (const FocusPartition, wanted, rounds->wishes.focus.partitions)
         order_partition(&order, wanted->topic, wanted->index);
     if (rounds->current)
@@ -277,6 +281,7 @@ static void destroy(Rounds *rounds)
     worker_stop(rounds->groups);
     observer_free(rounds->observer);
     chronicle_free(rounds->chronicle);
+    elections_free(rounds->elections);
     snapshot_release(rounds->current);
     arena_free(&rounds->wishes.arena);
     free(rounds);
@@ -288,6 +293,7 @@ Rounds *rounds_start(const Settings *settings, Desk *desk, const Snapshot *earli
     rounds->desk = desk;
     rounds->observer = observer_new(settings);
     rounds->chronicle = chronicle_new(settings->state_dir, desk);
+    rounds->elections = elections_new(settings->state_dir);
     rounds->details = worker_start(settings, work_details, rounds->observer->client, earlier);
     rounds->groups = worker_start(settings, work_groups, rounds->observer->client, NULL);
     if (rounds->details && rounds->groups && signals_start_deaf_thread(&rounds->thread, run, rounds) == 0)
