@@ -31,6 +31,7 @@ static const Run *run;
 
 static const char *screen(void)
 {
+    console.slow_refresh_at = 0; /* or a busy machine would put the refresh off */
     console_tick(&console);
     Canvas canvas = canvas_new(&arena, 80, 24);
     screen_draw(&console, &canvas);
