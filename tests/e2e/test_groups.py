@@ -54,7 +54,7 @@ def test_a_rewind_after_a_foreign_election_skips_nothing(kmedic, cluster):
 
     cluster.produce("orders", 0, 30)
     summary = kmedic.findings()["group-past-cut"]["summary"]
-    assert "can skip 80 new records" in summary, "audit and search are found, though the log has regrown"
+    assert "can skip 120 new records" in summary, "the other three are found, though the log has regrown"
     # No commit is beyond the log's end now, so only what the rewind journalled can make this certain.
     start = kmedic.json("whatif", "--start", 1, status=None)
     assert start["safe"] is False
