@@ -92,10 +92,14 @@ static void try_offline(Search *search, const Partition *partition)
 
 /* Elections that are over */
 
-bool cut_awaits_broker(const Cut *cut, const Partition *partition, int32_t broker)
+IdList cut_absent(const Cut *cut, const Partition *partition)
 {
-    IdList absent = cut->absent.count ? cut->absent : partition_replicas(partition);
-    return ids_contain(absent, broker) && !ids_contain(cut->rejoined, broker);
+    return cut->absent.count || !partition ? cut->absent : partition_replicas(partition);
+}
+
+static bool cut_awaits_broker(const Cut *cut, const Partition *partition, int32_t broker)
+{
+    return ids_contain(cut_absent(cut, partition), broker) && !ids_contain(cut->rejoined, broker);
 }
 
 IdList replicas_unrecorded(Arena *arena, const Snapshot *snapshot, const Overrun *overrun)

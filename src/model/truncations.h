@@ -39,8 +39,9 @@ StartRisks start_risks(Arena *arena, const Snapshot *snapshot, IdList starting, 
 void start_risks_explain(const StartRisks *risks, const Snapshot *snapshot, Doc *doc);
 bool start_risks_any(const StartRisks *risks);
 
-/* Whether a broker was away at this election, and has not been seen to follow the new leader since. */
-bool cut_awaits_broker(const Cut *cut, const Partition *partition, int32_t broker);
+/* The brokers that were away at this election. If it does not name them, any replica may have been.
+ * `partition` is NULL if it no longer exists. */
+IdList cut_absent(const Cut *cut, const Partition *partition);
 /* The replicas outside the ISR that may still hold the records which a group has read, and that no cut in the
  * journal waits for. Once the group is rewound, nothing shows the risk of starting them. */
 IdList replicas_unrecorded(Arena *arena, const Snapshot *snapshot, const Overrun *overrun);

@@ -122,14 +122,14 @@ static Fate fate_of_offline(Trial *trial, const Partition *partition)
     Fate whole = {.in_sync = count_running(trial, partition, partition_replicas(partition))};
     if (trial->returning.count == 0)
         return (Fate){0};
-    if (partition_returns_with(snapshot, partition, trial->returning) &&
-        count_running(trial, partition, detail->last_leader) == detail->last_leader.count)
+    size_t last_leaders = count_running(trial, partition, detail->last_leader);
+    bool awaited_return = partition_returns_with(snapshot, partition, trial->returning) &&
+                          last_leaders == detail->last_leader.count;
+    /* The start of any broker makes the controller try every offline partition again. */
+    bool last_resort = partition->isr_count + detail->eligible.count == 0 && last_leaders > 0;
+    if (awaited_return || last_resort)
         return (Fate){whole.in_sync, .unclean = last_leader_endangers(snapshot, partition)};
 
-    /* The start of any broker makes the controller try every offline partition again. */
-    if (partition->isr_count + detail->eligible.count == 0 &&
-        count_running(trial, partition, detail->last_leader) > 0)
-        return (Fate){whole.in_sync, .unclean = last_leader_endangers(snapshot, partition)};
     whole.unclean = whole.in_sync > 0 && topic_elects_uncleanly(partition_topic(snapshot, partition));
     if (whole.unclean)
         return whole;

@@ -5,6 +5,7 @@
 #include "base/mem.h"
 #include "base/string_set.h"
 #include "base/text.h"
+#include "model/truncations.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -306,7 +307,7 @@ static void fill_rejoined(Ledger *ledger, Snapshot *snapshot)
     size_t news = 0;
     FOR_EACH (Cut, cut, snapshot->past.cuts) {
         const Partition *partition = snapshot_partition(snapshot, cut->topic, cut->partition);
-        IdList awaited = cut->absent.count || !partition ? cut->absent : partition_replicas(partition);
+        IdList awaited = cut_absent(cut, partition);
         FOR_EACH_ID (broker, awaited) {
             const char *key = rejoin_key(&scratch, cut, broker);
             if (partition && snapshot->at > cut->at && has_rejoined(snapshot, partition, broker) &&
