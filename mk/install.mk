@@ -27,8 +27,7 @@ $(BUILD)/man/fill: $(MAN_OBJECTS) $(filter-out %/main.o,$(OBJECTS))
 $(BUILD)/man/kmedic.1: packaging/man/kmedic.1.in $(BUILD)/man/fill
 	$(STAMP) $< | $(BUILD)/man/fill >$@
 
-$(BUILD)/man/kmedic-runbook.5: packaging/man/kmedic-runbook.5.in docs/runbooks.md docs/runbook-facts.md \
-    packaging/man/markdown.awk
+$(BUILD)/man/kmedic-runbook.5: packaging/man/kmedic-runbook.5.in docs/runbooks.md packaging/man/markdown.awk
 	@mkdir -p $(@D)
 	$(STAMP) $< | awk -f $(filter %.awk,$^) - $(filter %.md,$^) >$@
 

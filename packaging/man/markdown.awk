@@ -1,5 +1,5 @@
-# Usage: awk -f markdown.awk TEMPLATE PAGE.md...
-# Prints the template, with the pages in man(7) in place of its line @MANUAL@. It knows the Markdown that
+# Usage: awk -f markdown.awk TEMPLATE PAGE.md
+# Prints the template, with the page in man(7) in place of its line @MANUAL@. It knows the Markdown that
 # docs/ uses. A table becomes a list, since its cells are too long for 80 columns.
 
 function replace(text, from, to,    at, done) {
@@ -82,10 +82,10 @@ code { put(escape($0)); next }
 /^#+ / {
     level = index($0, " ") - 1
     title = substr($0, level + 2)
-    if (level == 1 && !pages++)
+    if (level == 1)
         title = "Description"
-    # Only the first page has room for two levels of its own. Code cannot be put in capitals.
-    if (title ~ /`/ || level > (pages == 1 ? 2 : 1))
+    # Code cannot be put in capitals.
+    if (title ~ /`/ || level > 2)
         print ".SS " escape(replace(title, "`", ""))
     else
         print ".SH " escape(toupper(title))

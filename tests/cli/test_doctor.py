@@ -108,7 +108,7 @@ def test_every_action_is_told_of_with_a_right_and_is_in_the_manual(kmedic, broke
     kmedic.aim(broker().address)
     uses = {use for right in kmedic.json("doctor")["rights"] for use in right["for"].split(", ")}
     assert set(actions) - uses == {"undo"}
-    manual = (ROOT / "docs" / "rights.md").read_text()
+    manual = (ROOT / "docs" / "permissions.md").read_text()
     assert [action for action in actions if f"`{action}`" not in manual] == []
 
 

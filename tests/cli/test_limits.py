@@ -1,4 +1,4 @@
-"""The limits of docs/limits.md: input past one is refused by name, and input at one is read."""
+"""The limits of docs/performance.md: input past one is refused by name, and input at one is read."""
 
 import base64
 import json

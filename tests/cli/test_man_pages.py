@@ -39,8 +39,7 @@ def test_the_page_says_all_that_help_says(kmedic):
 
 def test_the_runbook_page_keeps_every_piece_of_code_in_the_manual():
     page = rendered("kmedic-runbook.5")
-    for name in ("runbooks.md", "runbook-facts.md"):
-        parts = re.split(r"```\w*", (ROOT / "docs" / name).read_text())
-        spans = [span.replace(r"\|", "|") for prose in parts[::2] for span in re.findall("`([^`]+)`", prose)]
-        assert len(spans) > 50
-        assert [code for code in spans + parts[1::2] if squeeze(code) not in page] == []
+    parts = re.split(r"```\w*", (ROOT / "docs" / "runbooks.md").read_text())
+    spans = [span.replace(r"\|", "|") for prose in parts[::2] for span in re.findall("`([^`]+)`", prose)]
+    assert len(spans) > 50
+    assert [code for code in spans + parts[1::2] if squeeze(code) not in page] == []

@@ -122,7 +122,7 @@ def test_every_fault_ends_truthfully_and_resume_finishes_the_plan(cluster, tmp_p
     faults, endings = run_matrix(cluster, tmp_path, list(CASES))
 
     assert set(endings) == {"done", "unchanged", "partial", "unknown", "killed"}
-    section = (ROOT / "docs" / "safety.md").read_text().partition("## Fault points")[2]
+    section = (ROOT / "docs" / "development.md").read_text().partition("## Fault points")[2]
     rows = re.findall(r"^\| `(\S+)`.* \| (\d+) \| (\d+) \| (\d+) \|$", section, re.M)
     stated = {action: tuple(map(int, counts)) for action, *counts in rows}
     assert stated == {action: tally(points) for action, points in faults.items()}

@@ -1,4 +1,4 @@
-"""Reads a recording as docs/recordings.md describes it, with none of kmedic's code."""
+"""Reads a recording as docs/saved-text.md describes it, with none of kmedic's code."""
 
 import json
 

@@ -243,7 +243,8 @@ TEST(the_built_in_runbooks_are_named_after_their_ids)
 
 TEST(the_manual_has_the_facts_and_the_sample)
 {
-    const char *page = contents("docs/runbook-facts.md");
+    const char *manual = contents("docs/runbooks.md"), *page = strstr(manual, "\n## Facts\n");
+    assert_non_null(page);
     size_t count = 0, missing = 0, rows = 0;
     for (const Fact *fact; (fact = fact_at(count)) != NULL; count++) {
         const char *row =
@@ -252,11 +253,11 @@ TEST(the_manual_has_the_facts_and_the_sample)
             fputs(row, stderr);
     }
     if (missing > 0)
-        fail_msg("docs/runbook-facts.md needs the rows above");
+        fail_msg("docs/runbooks.md needs the rows above");
     for (const char *at = page; (at = strstr(at, "\n| `")) != NULL; at++)
         rows++;
     assert_int_equal(rows, count);
-    assert_non_null(strstr(contents("docs/runbooks.md"), contents(SAMPLE)));
+    assert_non_null(strstr(manual, contents(SAMPLE)));
 }
 
 int main(void)
