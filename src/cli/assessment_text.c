@@ -1,7 +1,7 @@
 /* `status` for a person: how bad, why, what is not known, and only then the detail. */
+#include "base/table.h"
 #include "base/text.h"
 #include "cli/assessment.h"
-#include "cli/table.h"
 #include "model/min_isr.h"
 #include "model/quorum_verdict.h"
 

@@ -1,7 +1,7 @@
 #include "cli/replicas.h"
 
 #include "base/format.h"
-#include "cli/table.h"
+#include "base/table.h"
 #include "model/broker_settings.h"
 #include "model/describe_followers.h"
 #include "model/findings.h"

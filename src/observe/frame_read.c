@@ -1,6 +1,6 @@
+#include "base/json_fields.h"
 #include "model/limits.h"
 #include "model/min_isr.h"
-#include "observe/fields.h"
 
 #include <string.h>
 

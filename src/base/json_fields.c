@@ -1,4 +1,4 @@
-#include "observe/fields.h"
+#include "base/json_fields.h"
 
 #include "base/buf.h"
 #include "base/text.h"
