@@ -4,7 +4,7 @@
 #include "actions/run/steps.h"
 #include "actions/targets.h"
 #include "actions/wording.h"
-#include "kafka/validate_topic.h"
+#include "kafka/api/create_topics.h"
 #include "model/health.h"
 #include "model/survivors.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "doctor/diagnosis.h"
-#include "kafka/kafka.h"
+#include "kafka/api/api.h"
 
 /* The pointer lasts until the next remark. */
 Remark *remark(Diagnosis *diagnosis, Layer layer, Result result, const char *format, ...) PRINTF_LIKE(4, 5);

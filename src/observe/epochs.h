@@ -2,7 +2,7 @@
  * one epoch after another ends. Pure: the caller does the asking. */
 #pragma once
 
-#include "kafka/fetch.h"
+#include "kafka/api/fetch.h"
 #include "model/snapshot.h"
 
 #define EPOCHS_KEPT 8

@@ -2,7 +2,7 @@
  * function that takes each reply; one loop then serves them all, under one deadline. */
 #pragma once
 
-#include "kafka/kafka.h"
+#include "kafka/api/api.h"
 #include "observe/contacts.h"
 #include "observe/ledger.h"
 #include "observe/observer.h"

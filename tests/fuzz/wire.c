@@ -3,7 +3,7 @@
 
 #include "auth/credentials.h"
 #include "auth/oauth.h"
-#include "kafka/kafka.h"
+#include "kafka/api/api.h"
 #include "kafka/login.h"
 #include "kafka/sasl_requests.h"
 #include "kafka/zookeeper.h"

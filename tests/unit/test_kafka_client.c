@@ -2,8 +2,8 @@
 #include "unit.h"
 
 #include "base/clock.h"
+#include "kafka/api/api.h"
 #include "kafka/apps.h"
-#include "kafka/kafka.h"
 #include "kafka/request.h"
 
 #include <arpa/inet.h>

@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "base/mem.h"
-#include "kafka/kafka.h"
+#include "kafka/api/api.h"
 #include "kafka/request.h"
 
 #include <stdio.h>

@@ -15,7 +15,7 @@ typedef struct Log {
     int64_t end;
 } Log;
 
-/* The rule that kafka/fetch.h gives for an epoch probe. */
+/* The rule that kafka/api/fetch.h gives for an epoch probe. */
 static EpochAnswer answer_for(const Log *log, int32_t asked)
 {
     if (asked > log->starts[log->count - 1].epoch)

@@ -3,7 +3,7 @@
 #include "actions/run/delivery.h"
 #include "base/parse.h"
 #include "base/text.h"
-#include "kafka/kafka.h"
+#include "kafka/api/api.h"
 
 enum {
     READ_BACK_GAP = 50, /* milliseconds; it doubles up to a second */

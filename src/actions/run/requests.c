@@ -1,7 +1,7 @@
 #include "actions/run/requests.h"
 
 #include "actions/run/delivery.h"
-#include "kafka/kafka.h"
+#include "kafka/api/api.h"
 
 #include <string.h>
 

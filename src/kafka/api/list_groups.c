@@ -1,4 +1,4 @@
-#include "kafka/list_groups.h"
+#include "kafka/api/list_groups.h"
 
 #include "kafka/request.h"
 

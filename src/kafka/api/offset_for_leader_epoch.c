@@ -1,4 +1,4 @@
-#include "kafka/epoch_ends.h"
+#include "kafka/api/offset_for_leader_epoch.h"
 
 #include "kafka/request.h"
 

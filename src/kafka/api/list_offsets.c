@@ -1,4 +1,4 @@
-#include "kafka/list_offsets.h"
+#include "kafka/api/list_offsets.h"
 
 #include "kafka/request.h"
 

@@ -1,4 +1,4 @@
-#include "kafka/share_offsets.h"
+#include "kafka/api/describe_share_group_offsets.h"
 
 #include "kafka/request.h"
 

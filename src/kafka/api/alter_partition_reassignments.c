@@ -1,4 +1,4 @@
-#include "kafka/alter_reassignments.h"
+#include "kafka/api/alter_partition_reassignments.h"
 
 #include "kafka/request.h"
 

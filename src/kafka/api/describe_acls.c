@@ -1,4 +1,4 @@
-#include "kafka/describe_acls.h"
+#include "kafka/api/describe_acls.h"
 
 #include "kafka/request.h"
 

@@ -1,4 +1,4 @@
-#include "kafka/describe_groups.h"
+#include "kafka/api/describe_groups.h"
 
 #include "kafka/request.h"
 

@@ -1,4 +1,4 @@
-#include "kafka/fetch.h"
+#include "kafka/api/fetch.h"
 
 #include "kafka/request.h"
 

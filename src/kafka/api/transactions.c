@@ -1,4 +1,4 @@
-#include "kafka/transactions.h"
+#include "kafka/api/transactions.h"
 
 #include "kafka/request.h"
 

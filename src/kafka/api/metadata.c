@@ -1,4 +1,4 @@
-#include "kafka/metadata.h"
+#include "kafka/api/metadata.h"
 
 #include "kafka/request.h"
 

@@ -1,4 +1,4 @@
-#include "kafka/list_reassignments.h"
+#include "kafka/api/list_partition_reassignments.h"
 
 #include "kafka/request.h"
 

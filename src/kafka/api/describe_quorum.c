@@ -1,4 +1,4 @@
-#include "kafka/describe_quorum.h"
+#include "kafka/api/describe_quorum.h"
 
 #include "kafka/request.h"
 

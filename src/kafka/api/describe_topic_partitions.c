@@ -1,4 +1,4 @@
-#include "kafka/describe_partitions.h"
+#include "kafka/api/describe_topic_partitions.h"
 
 #include "kafka/request.h"
 

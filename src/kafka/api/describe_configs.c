@@ -1,4 +1,4 @@
-#include "kafka/describe_configs.h"
+#include "kafka/api/describe_configs.h"
 
 #include "kafka/request.h"
 

@@ -1,4 +1,4 @@
-#include "kafka/elect_leaders.h"
+#include "kafka/api/elect_leaders.h"
 
 #include "kafka/request.h"
 

@@ -1,4 +1,4 @@
-#include "kafka/describe_cluster.h"
+#include "kafka/api/describe_cluster.h"
 
 #include "kafka/request.h"
 

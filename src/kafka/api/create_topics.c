@@ -1,4 +1,4 @@
-#include "kafka/validate_topic.h"
+#include "kafka/api/create_topics.h"
 
 #include "kafka/request.h"
 

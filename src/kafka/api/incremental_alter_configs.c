@@ -1,4 +1,4 @@
-#include "kafka/alter_configs.h"
+#include "kafka/api/incremental_alter_configs.h"
 
 #include "kafka/request.h"
 

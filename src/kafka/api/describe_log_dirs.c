@@ -1,4 +1,4 @@
-#include "kafka/describe_log_dirs.h"
+#include "kafka/api/describe_log_dirs.h"
 
 #include "kafka/request.h"
 

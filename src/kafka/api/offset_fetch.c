@@ -1,4 +1,4 @@
-#include "kafka/commits.h"
+#include "kafka/api/offset_fetch.h"
 
 #include "kafka/request.h"
 

@@ -1,7 +1,7 @@
 /* DescribeShareGroupOffsets: the start offsets of share groups, in the shape of other groups' commits. */
 #pragma once
 
-#include "kafka/commits.h"
+#include "kafka/api/offset_fetch.h"
 
 /* Asks for all that each group has, since naming a partition can create __share_group_state. */
 Call *share_offsets_start(Client *client, Route route, const char *const *groups, size_t count);
