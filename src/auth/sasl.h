@@ -41,7 +41,7 @@ typedef struct SaslMechanism {
     SaslStep (*step)(SaslSession *session, const Buf *challenge, Buf *response, Error *error);
     /* Frees what `state` holds outside the arena. It runs on any thread, however far the login got. */
     void (*end)(SaslSession *session);
-    /* Adds what librdkafka needs beside sasl.mechanism. Tokens reach it through kafka/apps_login.h. */
+    /* Adds what librdkafka needs beside sasl.mechanism. Tokens reach it through kafka/rdkafka/login.h. */
     void (*describe)(const SaslSettings *settings, Arena *arena, PropertyList *properties);
 } SaslMechanism;
 

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "config/address.h"
-#include "kafka/apps.h"
+#include "kafka/rdkafka/reader.h"
 #include "observe/contacts.h"
 
 #include <string.h>

@@ -5,8 +5,8 @@
 #include "auth/plain.h"
 #include "auth/scram.h"
 #include "base/clock.h"
-#include "kafka/apps_security.h"
 #include "kafka/login.h"
+#include "kafka/rdkafka/security.h"
 
 #include <poll.h>
 #include <semaphore.h>

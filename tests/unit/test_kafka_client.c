@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "kafka/api/api.h"
-#include "kafka/apps.h"
+#include "kafka/rdkafka/reader.h"
 #include "kafka/request.h"
 
 #include <arpa/inet.h>

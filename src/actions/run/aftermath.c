@@ -1,7 +1,7 @@
 #include "actions/run/aftermath.h"
 
 #include "base/text.h"
-#include "kafka/apps.h"
+#include "kafka/rdkafka/reader.h"
 #include "model/survivors.h"
 #include "model/words.h"
 

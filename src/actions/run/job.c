@@ -1,7 +1,7 @@
 #include "actions/run/job.h"
 
 #include "base/text.h"
-#include "kafka/apps.h"
+#include "kafka/rdkafka/reader.h"
 
 #include <signal.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "kafka/apps.h"
+#include "kafka/rdkafka/reader.h"
 
 /* Recent versions of this header do not pass -Wextra, which shows outside the system's folders. */
 #pragma GCC diagnostic push

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "auth/sasl.h"
-#include "kafka/apps_handle.h"
+#include "kafka/rdkafka/handle.h"
 
 /* Part of AppsSecurity. A zeroed one is ready. */
 typedef struct AppsLogin {

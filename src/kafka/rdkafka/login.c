@@ -1,11 +1,11 @@
-#include "kafka/apps_login.h"
+#include "kafka/rdkafka/login.h"
 
 #include "auth/credentials.h"
 #include "auth/kerberos.h"
 #include "auth/msk.h"
 #include "base/clock.h"
 #include "base/mem.h"
-#include "kafka/apps_security.h"
+#include "kafka/rdkafka/security.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "kafka/apps_security.h"
+#include "kafka/rdkafka/security.h"
 
 #include "auth/sasl.h"
 #include "auth/tls_context.h"

@@ -1,10 +1,10 @@
-#include "kafka/apps_handle.h"
+#include "kafka/rdkafka/handle.h"
 
 #include "base/buf.h"
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/signals.h"
-#include "kafka/apps_security.h"
+#include "kafka/rdkafka/security.h"
 #include "kafka/thread.h"
 
 #include <errno.h>

@@ -1,5 +1,5 @@
 /* Reading one record, with librdkafka's simple consumer, which needs no group. */
-#include "kafka/apps_handle.h"
+#include "kafka/rdkafka/handle.h"
 
 #include "base/clock.h"
 

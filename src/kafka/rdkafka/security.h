@@ -3,7 +3,7 @@
 #pragma once
 
 #include "auth/store.h"
-#include "kafka/apps_login.h"
+#include "kafka/rdkafka/login.h"
 
 /* What librdkafka's threads use, perhaps after the settings are gone. The configuration's opaque pointer must
  * point to it. A zeroed one is ready; free it once the handle is gone. */
