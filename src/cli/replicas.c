@@ -2,8 +2,8 @@
 
 #include "base/format.h"
 #include "base/table.h"
+#include "describe/followers.h"
 #include "model/broker_settings.h"
-#include "model/describe_followers.h"
 #include "model/findings.h"
 
 static bool check_selection(const Snapshot *snapshot, Selection selection, Error *error)

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/format.h"
-#include "model/words.h"
+#include "describe/words.h"
 
 enum {
     SETTLING = SECONDS(10), /* errors about the epoch are to be expected for this long after an election */

@@ -1,8 +1,8 @@
 #include "model/truncations.h"
 
 #include "base/text.h"
+#include "describe/words.h"
 #include "model/health.h"
-#include "model/words.h"
 
 typedef struct Search {
     Arena *arena;

@@ -1,10 +1,10 @@
 #include "model/whatif.h"
 
 #include "base/text.h"
+#include "describe/words.h"
 #include "model/min_isr.h"
 #include "model/quorum_verdict.h"
 #include "model/survivors.h"
-#include "model/words.h"
 
 typedef struct Trial {
     const Snapshot *snapshot;

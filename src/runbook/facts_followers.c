@@ -2,8 +2,8 @@
 #include "runbook/facts.h"
 
 #include "base/text.h"
+#include "describe/followers.h"
 #include "model/broker_settings.h"
-#include "model/describe_followers.h"
 #include "runbook/tally.h"
 
 enum {

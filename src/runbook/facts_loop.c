@@ -1,7 +1,7 @@
 /* The facts of the broker, partition or text that a `for` has reached. */
 #include "runbook/facts.h"
 
-#include "model/describe.h"
+#include "describe/describe.h"
 #include "runbook/tally.h"
 
 /* Never NULL: a loop passes over an id that the snapshot does not have. */

@@ -3,9 +3,9 @@
 
 #include "base/parse.h"
 #include "base/text.h"
+#include "describe/words.h"
 #include "model/min_isr.h"
 #include "model/replication.h"
-#include "model/words.h"
 #include "runbook/tally.h"
 
 #define USUAL_REPLICATION 3

@@ -1,7 +1,7 @@
 #include "runbook/logged.h"
 
 #include "base/text.h"
-#include "model/words.h"
+#include "describe/words.h"
 
 #include <string.h>
 

@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "cli/assessment.h"
 #include "cli/replicas.h"
-#include "model/describe.h"
+#include "describe/describe.h"
 #include "model/whatif.h"
 #include "observe/recording.h"
 #include "runbook/referral.h"

@@ -2,9 +2,9 @@
 #include "unit.h"
 
 #include "base/clock.h"
+#include "describe/describe.h"
+#include "describe/followers.h"
 #include "model/broker_settings.h"
-#include "model/describe.h"
-#include "model/describe_followers.h"
 #include "model/trails.h"
 #include "observe/frame.h"
 #include "runbook/referral.h"

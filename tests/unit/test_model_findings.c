@@ -1,4 +1,4 @@
-#include "model/describe.h"
+#include "describe/describe.h"
 #include "support/fixture.h"
 #include "unit.h"
 

@@ -1,9 +1,9 @@
 #include "actions/run/aftermath.h"
 
 #include "base/text.h"
+#include "describe/words.h"
 #include "kafka/rdkafka/reader.h"
 #include "model/survivors.h"
-#include "model/words.h"
 
 enum {
     FOLLOWER_PATIENCE = 3000, /* milliseconds in which a follower may join before the writes are judged */

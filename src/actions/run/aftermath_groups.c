@@ -4,9 +4,9 @@
 
 #include "base/string_set.h"
 #include "base/text.h"
+#include "describe/words.h"
 #include "model/health.h"
 #include "model/survivors.h"
-#include "model/words.h"
 
 enum {
     LOADING_PATIENCE = 10000, /* milliseconds for a coordinator that has just been elected */

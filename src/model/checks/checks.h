@@ -2,8 +2,8 @@
  * few partitions and topics that the survey picked out. */
 #pragma once
 
+#include "describe/words.h"
 #include "model/findings.h"
-#include "model/words.h"
 
 typedef struct TopicShape {
     size_t least_replicas; /* of any of its partitions, moves aside; 0 if it has none */

@@ -1,8 +1,8 @@
 /* Followers that run and do not keep up, and the writes that fail for it. */
 #include "model/checks/checks.h"
 
+#include "describe/followers.h"
 #include "model/broker_settings.h"
-#include "model/describe_followers.h"
 #include "model/replication.h"
 
 enum {

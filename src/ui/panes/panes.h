@@ -3,7 +3,7 @@
 
 #include "base/format.h"
 #include "base/text.h"
-#include "model/describe.h"
+#include "describe/describe.h"
 #include "ui/pane.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "model/words.h"
+#include "describe/words.h"
 
 #include "base/buf.h"
 

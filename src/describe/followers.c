@@ -1,8 +1,8 @@
-#include "model/describe_followers.h"
+#include "describe/followers.h"
 
 #include "base/format.h"
+#include "describe/words.h"
 #include "model/broker_settings.h"
-#include "model/words.h"
 
 enum {
     MOST_LINKS = 12,

@@ -1,11 +1,11 @@
-#include "model/describe.h"
+#include "describe/describe.h"
 
+#include "describe/followers.h"
+#include "describe/words.h"
 #include "model/broker_settings.h"
-#include "model/describe_followers.h"
 #include "model/min_isr.h"
 #include "model/quorum_verdict.h"
 #include "model/survivors.h"
-#include "model/words.h"
 
 enum {
     MOST_COMMITS = 500,
