@@ -4,9 +4,9 @@
 
 #include "actions/history.h"
 #include "config/settings.h"
+#include "findings/findings.h"
 #include "journal/incidents.h"
 #include "logs/digest.h"
-#include "model/findings.h"
 
 typedef struct ReportEvent {
     int64_t at;

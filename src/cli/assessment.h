@@ -3,7 +3,7 @@
 
 #include "base/json_write.h"
 #include "cli/monitor.h"
-#include "model/findings.h"
+#include "findings/findings.h"
 
 /* It lives in the arena that made it, and points into the snapshot. */
 typedef struct Assessment {

@@ -3,8 +3,8 @@
 #include "base/format.h"
 #include "base/table.h"
 #include "describe/followers.h"
+#include "findings/findings.h"
 #include "model/broker_settings.h"
-#include "model/findings.h"
 
 static bool check_selection(const Snapshot *snapshot, Selection selection, Error *error)
 {

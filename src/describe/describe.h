@@ -1,7 +1,7 @@
 /* Everything known about one thing, in words. Each appends to `doc`, starting with a heading. */
 #pragma once
 
-#include "model/findings.h"
+#include "findings/findings.h"
 
 void describe_finding(Doc *doc, const Finding *finding);
 void describe_partition(Doc *doc, const Snapshot *snapshot, const Partition *partition);

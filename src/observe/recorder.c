@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "model/findings.h"
+#include "findings/findings.h"
 #include "observe/frame.h"
 #include "observe/patch.h"
 

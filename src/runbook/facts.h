@@ -1,8 +1,8 @@
 /* The table of what a runbook can know of a cluster. Checking, evaluation and the manual come from it. */
 #pragma once
 
+#include "findings/findings.h"
 #include "logs/digest.h"
-#include "model/findings.h"
 #include "runbook/value.h"
 
 /* What a `for` is repeating over, as bits. The facts of a subject exist only inside such a loop. */

@@ -1,7 +1,7 @@
 /* The runbooks on offer: those compiled in, and a team's own. Immutable once open. */
 #pragma once
 
-#include "model/findings.h"
+#include "findings/findings.h"
 #include "runbook/runbook.h"
 
 typedef struct Library {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/json_write.h"
+#include "findings/findings.h"
 #include "logs/digest.h"
-#include "model/findings.h"
 #include "runbook/runbook.h"
 
 struct Marks;

@@ -2,8 +2,8 @@
  */
 #pragma once
 
+#include "findings/findings.h"
 #include "logs/watcher.h"
-#include "model/findings.h"
 #include "observe/timeline.h"
 
 typedef struct Logbook {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "actions/history.h"
-#include "model/findings.h"
+#include "findings/findings.h"
 #include "observe/player.h"
 #include "runbook/progress.h"
 #include "runbook/referral.h"

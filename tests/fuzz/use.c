@@ -7,7 +7,7 @@
 #include "cli/assessment.h"
 #include "cli/replicas.h"
 #include "describe/describe.h"
-#include "model/whatif.h"
+#include "findings/whatif.h"
 #include "observe/recording.h"
 #include "runbook/referral.h"
 #include "runbook/view.h"

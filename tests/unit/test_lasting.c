@@ -1,4 +1,4 @@
-#include "model/findings.h"
+#include "findings/findings.h"
 #include "model/min_isr.h"
 #include "support/drafting.h"
 #include "support/fixture.h"

@@ -1,4 +1,4 @@
-#include "model/findings.h"
+#include "findings/findings.h"
 #include "model/hanging.h"
 #include "support/fixture.h"
 #include "unit.h"

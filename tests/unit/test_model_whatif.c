@@ -1,7 +1,7 @@
-#include "model/findings.h"
+#include "findings/findings.h"
+#include "findings/whatif.h"
 #include "model/min_isr.h"
 #include "model/truncations.h"
-#include "model/whatif.h"
 #include "support/fixture.h"
 #include "unit.h"
 

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "model/findings.h"
+#include "findings/findings.h"
 #include "observe/pasted/pasted.h"
 
 #define HEADING "Topic: t\tPartitionCount: 2\tReplicationFactor: 3\tConfigs: min.insync.replicas=2\n"

@@ -1,7 +1,7 @@
 /* A plan that a refusal names must be one that can be drafted on the same snapshot. */
 #include "actions/move_planner.h"
 #include "base/text.h"
-#include "model/findings.h"
+#include "findings/findings.h"
 #include "support/drafting.h"
 #include "support/fixture.h"
 #include "unit.h"

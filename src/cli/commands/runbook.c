@@ -6,7 +6,7 @@
 #include "cli/logs_given.h"
 #include "cli/stray.h"
 #include "cli/suggest.h"
-#include "model/findings.h"
+#include "findings/findings.h"
 #include "model/followers.h"
 #include "runbook/library.h"
 #include "runbook/logged.h"

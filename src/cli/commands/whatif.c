@@ -1,7 +1,7 @@
-#include "model/whatif.h"
 #include "base/parse.h"
 #include "cli/assessment.h"
 #include "cli/command.h"
+#include "findings/whatif.h"
 
 static bool run(Invocation *call, Error *error);
 

@@ -4,8 +4,8 @@
 #include "base/mem.h"
 #include "base/parse.h"
 #include "base/text.h"
+#include "findings/findings.h"
 #include "journal/incidents.h"
-#include "model/findings.h"
 #include "model/trails.h"
 #include "observe/poller/carry.h"
 

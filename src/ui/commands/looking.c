@@ -1,6 +1,6 @@
 #include "ui/commands.h"
 
-#include "model/whatif.h"
+#include "findings/whatif.h"
 #include "ui/dialogs/dialogs.h"
 
 static const Pane *focused(const Console *console)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/doc.h"
-#include "model/evidence.h"
+#include "findings/evidence.h"
 #include "model/health.h"
 
 /* In rising order. */

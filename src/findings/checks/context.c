@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "model/checks/checks.h"
+#include "findings/checks/checks.h"
 
 /* For each broker, the first broker in its rack, so that racks compare as pointers. NULL if none has one. */
 static const Broker **name_racks(const Snapshot *snapshot, Arena *arena)

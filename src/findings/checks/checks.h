@@ -3,7 +3,7 @@
 #pragma once
 
 #include "describe/words.h"
-#include "model/findings.h"
+#include "findings/findings.h"
 
 typedef struct TopicShape {
     size_t least_replicas; /* of any of its partitions, moves aside; 0 if it has none */

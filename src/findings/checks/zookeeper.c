@@ -1,4 +1,4 @@
-#include "model/checks/checks.h"
+#include "findings/checks/checks.h"
 
 void check_zookeeper(Survey *survey)
 {

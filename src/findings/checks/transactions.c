@@ -1,5 +1,5 @@
 /* Transactions that hang after an unclean election. */
-#include "model/checks/checks.h"
+#include "findings/checks/checks.h"
 #include "model/hanging.h"
 
 enum {

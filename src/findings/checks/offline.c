@@ -1,7 +1,7 @@
 /* Partitions with no leader, and what an unclean election leaves behind. */
 #include "base/string_set.h"
 #include "base/text.h"
-#include "model/checks/checks.h"
+#include "findings/checks/checks.h"
 #include "model/internal_topics.h"
 #include "model/survivors.h"
 

@@ -1,7 +1,7 @@
-#include "model/findings.h"
+#include "findings/findings.h"
 
 #include "base/text.h"
-#include "model/checks/checks.h"
+#include "findings/checks/checks.h"
 
 #define BROKER_LOSS "broker-loss"
 #define NOT_ENOUGH_REPLICAS "not-enough-replicas"

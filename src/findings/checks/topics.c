@@ -1,6 +1,6 @@
 /* Settings and layouts that make the next outage worse. */
 #include "base/text.h"
-#include "model/checks/checks.h"
+#include "findings/checks/checks.h"
 #include "model/min_isr.h"
 #include "model/replication.h"
 

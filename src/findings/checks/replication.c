@@ -1,5 +1,5 @@
 /* Followers that run and do not keep up, and the writes that fail for it. */
-#include "model/checks/checks.h"
+#include "findings/checks/checks.h"
 
 #include "describe/followers.h"
 #include "model/broker_settings.h"

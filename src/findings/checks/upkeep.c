@@ -1,5 +1,5 @@
 /* What a recovery can leave unfinished: moves, throttles and the balance of leaders. */
-#include "model/checks/checks.h"
+#include "findings/checks/checks.h"
 #include "model/throttles.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "model/whatif.h"
+#include "findings/whatif.h"
 
 #include "base/text.h"
 #include "describe/words.h"

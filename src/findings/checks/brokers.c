@@ -1,5 +1,5 @@
 /* Brokers that are down or out of reach, and their disks. */
-#include "model/checks/checks.h"
+#include "findings/checks/checks.h"
 #include "model/starting.h"
 #include "model/truncations.h"
 

@@ -1,5 +1,5 @@
 /* The KRaft quorum, and the brokers that have lost touch with it. */
-#include "model/checks/checks.h"
+#include "findings/checks/checks.h"
 #include "model/quorum_verdict.h"
 
 static void report_no_leader(Survey *survey)

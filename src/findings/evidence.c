@@ -1,4 +1,4 @@
-#include "model/evidence.h"
+#include "findings/evidence.h"
 
 #include "model/health.h"
 #include "model/starting.h"

@@ -1,5 +1,5 @@
 /* Followers that come and go, and the size of their fetches. */
-#include "model/checks/checks.h"
+#include "findings/checks/checks.h"
 
 #include "model/broker_settings.h"
 #include "model/followers.h"
