@@ -6,10 +6,10 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "journal/state.h"
 #include "model/min_isr.h"
 #include "model/replication.h"
 #include "model/throttles.h"
-#include "observe/ledger.h"
 
 #include <stdlib.h>
 #include <string.h>

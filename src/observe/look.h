@@ -2,9 +2,9 @@
  * function that takes each reply; one loop then serves them all, under one deadline. */
 #pragma once
 
+#include "journal/state.h"
 #include "kafka/api/api.h"
 #include "observe/contacts.h"
-#include "observe/ledger.h"
 #include "observe/observer.h"
 
 /* For work that belongs to no part of the snapshot. */

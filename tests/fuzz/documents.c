@@ -6,7 +6,7 @@
 #include "actions/plan_digest.h"
 #include "actions/report.h"
 #include "cli/results.h"
-#include "observe/ledger.h"
+#include "journal/state.h"
 #include "observe/recording.h"
 #include "runbook/progress.h"
 

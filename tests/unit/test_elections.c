@@ -1,8 +1,8 @@
 /* The cuts that the poller journals for elections that no plan made. */
 #include "unit.h"
 
+#include "journal/state.h"
 #include "model/truncations.h"
-#include "observe/ledger.h"
 #include "observe/poller/elections.h"
 #include "support/fixture.h"
 

@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "journal/incidents.h"
-#include "observe/ledger.h"
+#include "journal/state.h"
 #include "observe/poller/chronicle.h"
 #include "observe/recording.h"
 #include "support/fixture.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "actions/run/job.h"
-#include "observe/ledger.h"
+#include "journal/state.h"
 
 typedef LIST(CutRecord) CutRecords;
 

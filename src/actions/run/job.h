@@ -7,8 +7,8 @@
 #include "actions/run/memory.h"
 #include "actions/run/steps.h"
 #include "actions/runner.h"
+#include "journal/state.h"
 #include "kafka/client.h"
-#include "observe/ledger.h"
 #include "observe/observer.h"
 
 /* Kafka fails, or its controller resigns, at 10,000 partitions in one request. */

@@ -3,9 +3,9 @@
 #include "base/mem.h"
 #include "base/string_set.h"
 #include "base/text.h"
+#include "journal/state.h"
 #include "model/health.h"
 #include "model/survivors.h"
-#include "observe/ledger.h"
 #include "observe/parts.h"
 #include "observe/poller/carry.h"
 

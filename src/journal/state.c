@@ -1,6 +1,6 @@
 /* Entries are only appended as they are read. When their state is asked for, one sort brings those about the
  * same thing together, and the latest of each stays. */
-#include "observe/ledger.h"
+#include "journal/state.h"
 
 #include "base/mem.h"
 #include "base/string_set.h"
