@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/buf.h"
-#include "observe/timeline.h"
+#include "sources/poller/timeline.h"
 
 #include <sys/types.h>
 

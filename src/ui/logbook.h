@@ -4,7 +4,7 @@
 
 #include "findings/findings.h"
 #include "logs/watcher.h"
-#include "observe/timeline.h"
+#include "sources/poller/timeline.h"
 
 typedef struct Logbook {
     Arena arena;

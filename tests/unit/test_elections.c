@@ -3,7 +3,7 @@
 
 #include "journal/state.h"
 #include "model/truncations.h"
-#include "observe/poller/elections.h"
+#include "sources/poller/elections.h"
 #include "support/fixture.h"
 
 #include <ftw.h>

@@ -4,7 +4,7 @@
 #include "model/min_isr.h"
 #include "observe/frame.h"
 #include "observe/parts.h"
-#include "observe/poller/carry.h"
+#include "sources/poller/merge.h"
 #include "support/fixture.h"
 
 /* As a look gives it: the partitions alone, some seconds after the fixtures' moment. */

@@ -1,7 +1,7 @@
 #include "base/parse.h"
 #include "base/text.h"
 #include "cli/destination.h"
-#include "observe/capture.h"
+#include "sources/poller/capture.h"
 
 static bool run(Invocation *call, Error *error);
 

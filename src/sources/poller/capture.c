@@ -1,4 +1,4 @@
-#include "observe/capture.h"
+#include "sources/poller/capture.h"
 
 #include "base/clock.h"
 #include "base/file.h"

@@ -1,10 +1,10 @@
-#include "observe/timeline.h"
+#include "sources/poller/timeline.h"
 
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/text.h"
 #include "observe/player.h"
-#include "observe/poller/desk.h"
+#include "sources/poller/mailbox.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "observe/poller/carry.h"
+#include "sources/poller/merge.h"
 
 #include "model/health.h"
 #include "model/min_isr.h"

@@ -1,8 +1,8 @@
 /* Where the poller's thread and the console's meet. Every function may be called from either. */
 #pragma once
 
-#include "observe/poller.h"
-#include "observe/timeline.h"
+#include "sources/poller/poller.h"
+#include "sources/poller/timeline.h"
 
 #include <pthread.h>
 

@@ -4,7 +4,7 @@
  * on the desk. */
 #pragma once
 
-#include "observe/poller/desk.h"
+#include "sources/poller/mailbox.h"
 
 #define CHRONICLE_BURST 10          /* lines about one subject, before it is held to one for each... */
 #define CHRONICLE_RECOVERY 60000    /* ...of these, in milliseconds */

@@ -1,4 +1,4 @@
-#include "observe/poller/elections.h"
+#include "sources/poller/elections.h"
 
 #include "base/mem.h"
 #include "base/string_set.h"
@@ -7,7 +7,7 @@
 #include "model/health.h"
 #include "model/survivors.h"
 #include "observe/parts.h"
-#include "observe/poller/carry.h"
+#include "sources/poller/merge.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "observe/poller/chronicle.h"
+#include "sources/poller/events.h"
 
 #include "base/clock.h"
 #include "base/mem.h"
@@ -7,7 +7,7 @@
 #include "findings/findings.h"
 #include "journal/incidents.h"
 #include "model/trails.h"
-#include "observe/poller/carry.h"
+#include "sources/poller/merge.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "observe/poller/desk.h"
+#include "sources/poller/mailbox.h"
 
 #include "base/clock.h"
 #include "base/text.h"

@@ -1,7 +1,7 @@
 /* The poller's thread: a look each second, a sweep when one is due, and the workers' facts as they come. */
 #pragma once
 
-#include "observe/poller/desk.h"
+#include "sources/poller/mailbox.h"
 
 typedef struct Rounds Rounds;
 

@@ -1,4 +1,4 @@
-#include "observe/poller/rounds.h"
+#include "sources/poller/loop.h"
 
 #include "base/clock.h"
 #include "base/mem.h"
@@ -6,10 +6,10 @@
 #include "base/text.h"
 #include "model/followers.h"
 #include "observe/parts.h"
-#include "observe/poller/carry.h"
-#include "observe/poller/chronicle.h"
-#include "observe/poller/elections.h"
-#include "observe/poller/worker.h"
+#include "sources/poller/elections.h"
+#include "sources/poller/events.h"
+#include "sources/poller/merge.h"
+#include "sources/poller/worker.h"
 
 #include <stdlib.h>
 

@@ -1,11 +1,11 @@
 /* The console's side of the poller. The threads are in poller/. */
-#include "observe/poller.h"
+#include "sources/poller/poller.h"
 
 #include "base/clock.h"
 #include "base/mem.h"
 #include "observe/player.h"
-#include "observe/poller/rounds.h"
 #include "observe/saved.h"
+#include "sources/poller/loop.h"
 
 #include <stdlib.h>
 

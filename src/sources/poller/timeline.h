@@ -3,7 +3,7 @@
 #pragma once
 
 #include "journal/journal.h"
-#include "observe/poller.h"
+#include "sources/poller/poller.h"
 
 #define TIMELINE_LIMIT 2000 /* lines kept; the journal has the older ones */
 

@@ -1,5 +1,5 @@
 /* What the poller's two workers do. */
-#include "observe/poller/worker.h"
+#include "sources/poller/worker.h"
 
 #include "base/clock.h"
 #include "observe/parts.h"

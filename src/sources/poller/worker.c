@@ -1,9 +1,9 @@
-#include "observe/poller/worker.h"
+#include "sources/poller/worker.h"
 
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/signals.h"
-#include "observe/poller/desk.h"
+#include "sources/poller/mailbox.h"
 
 #include <stdlib.h>
 
