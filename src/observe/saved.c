@@ -4,7 +4,7 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "observe/pasted/pasted.h"
+#include "sources/paste/paste.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "findings/findings.h"
-#include "observe/pasted/pasted.h"
+#include "sources/paste/paste.h"
 
 #define HEADING "Topic: t\tPartitionCount: 2\tReplicationFactor: 3\tConfigs: min.insync.replicas=2\n"
 #define FIRST "\tTopic: t\tPartition: 0\tLeader: 1\tReplicas: 1,2,13\tIsr: 1,2,13\n"

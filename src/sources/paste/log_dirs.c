@@ -1,5 +1,5 @@
 /* kafka-log-dirs --describe: which brokers answered, and which of their directories have failed. */
-#include "observe/pasted/readers.h"
+#include "sources/paste/readers.h"
 
 #include "base/json_read.h"
 #include "base/parse.h"

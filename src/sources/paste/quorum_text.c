@@ -1,6 +1,6 @@
 /* kafka-metadata-quorum describe. --status names the voters, and only --replication says how each is doing.
  */
-#include "observe/pasted/readers.h"
+#include "sources/paste/readers.h"
 
 #include "base/json_read.h"
 #include "base/parse.h"

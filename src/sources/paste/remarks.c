@@ -1,7 +1,7 @@
 /* The lines that hold no facts. Once a tool's output has begun, and until the next prompt, each must be known
  * to be harmless: a tool that dies, a pager and a person who shortens a paste all leave a line of their own.
  * Before the output a line may be a title, and counts only if it shows a loss. */
-#include "observe/pasted/readers.h"
+#include "sources/paste/readers.h"
 
 #include "base/text.h"
 

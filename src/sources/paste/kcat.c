@@ -1,5 +1,5 @@
 /* kcat -L, as text and with -J. Unlike kafka-topics, it lists the brokers that run. */
-#include "observe/pasted/readers.h"
+#include "sources/paste/readers.h"
 
 #include "base/json_read.h"
 #include "base/text.h"

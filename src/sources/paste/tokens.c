@@ -1,5 +1,5 @@
 /* Cleaning pasted text, and stepping through a line of it. */
-#include "observe/pasted/readers.h"
+#include "sources/paste/readers.h"
 
 #include "base/parse.h"
 #include "base/text.h"

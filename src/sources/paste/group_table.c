@@ -1,5 +1,5 @@
 /* kafka-consumer-groups --describe: each group's commits beside the ends of the logs. */
-#include "observe/pasted/readers.h"
+#include "sources/paste/readers.h"
 
 #include "base/parse.h"
 #include "base/text.h"

@@ -1,5 +1,5 @@
 /* From the rows that were read to a snapshot, which claims only what they show. */
-#include "observe/pasted/readers.h"
+#include "sources/paste/readers.h"
 
 #include "base/parse.h"
 #include "base/text.h"

@@ -1,5 +1,5 @@
 /* Prompts and commands in saved text, and whether a command shows all that its tool printed. */
-#include "observe/pasted/readers.h"
+#include "sources/paste/readers.h"
 
 #include "base/text.h"
 

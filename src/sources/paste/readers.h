@@ -1,7 +1,7 @@
 /* What the readers of each tool's output share. They only collect; assemble.c draws the conclusions. */
 #pragma once
 
-#include "observe/pasted/pasted.h"
+#include "sources/paste/paste.h"
 
 #include <cJSON.h>
 

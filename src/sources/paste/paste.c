@@ -1,5 +1,5 @@
 /* Hands each line of a file to the reader that knows it. */
-#include "observe/pasted/readers.h"
+#include "sources/paste/readers.h"
 
 #include "base/clock.h"
 #include "base/decode.h"

@@ -1,5 +1,5 @@
 /* kafka-topics --describe. Its lines are "Key: value" pairs, whose order and number vary with the version. */
-#include "observe/pasted/readers.h"
+#include "sources/paste/readers.h"
 
 #include "base/parse.h"
 #include "base/text.h"
