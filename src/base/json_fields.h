@@ -2,7 +2,7 @@
  * then unknown; one of the wrong kind is a flaw. After a flaw they go on, returning harmless values. */
 #pragma once
 
-#include "observe/frame.h"
+#include "sources/recording/frame.h"
 
 typedef struct Fields {
     Arena *arena; /* for what is returned */

@@ -7,7 +7,7 @@
 #include "model/truncations.h"
 #include "observe/known_addresses.h"
 #include "observe/parts.h"
-#include "observe/saved.h"
+#include "sources/saved.h"
 
 #include <stdlib.h>
 

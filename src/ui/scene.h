@@ -4,9 +4,9 @@
 
 #include "actions/history.h"
 #include "findings/findings.h"
-#include "observe/player.h"
 #include "runbook/progress.h"
 #include "runbook/referral.h"
+#include "sources/recording/player.h"
 #include "ui/logbook.h"
 
 typedef struct Scene {

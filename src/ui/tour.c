@@ -1,7 +1,7 @@
 #include "ui/tour.h"
 
 #include "base/text.h"
-#include "observe/saved.h"
+#include "sources/saved.h"
 #include "ui/wrap.h"
 
 typedef struct Cue {

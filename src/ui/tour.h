@@ -1,7 +1,7 @@
 /* What the tour says over its recording. lab/tour.py marks the frames at which it speaks. */
 #pragma once
 
-#include "observe/player.h"
+#include "sources/recording/player.h"
 #include "ui/line.h"
 
 /* Call it at each new frame: it pauses where there is something to try. */

@@ -1,7 +1,7 @@
 /* The header's row for a recording of several frames: whether it plays, and where it stands. */
 #pragma once
 
-#include "observe/player.h"
+#include "sources/recording/player.h"
 #include "ui/line.h"
 
 Line transport_line(const Player *player, Arena *arena, int width);

@@ -7,8 +7,8 @@
 #include "actions/report.h"
 #include "cli/results.h"
 #include "journal/state.h"
-#include "observe/recording.h"
 #include "runbook/progress.h"
+#include "sources/recording/recording.h"
 
 #include <stdio.h>
 

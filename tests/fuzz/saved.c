@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "logs/read.h"
-#include "observe/saved.h"
+#include "sources/saved.h"
 
 #include <string.h>
 

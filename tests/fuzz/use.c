@@ -8,9 +8,9 @@
 #include "cli/replicas.h"
 #include "describe/describe.h"
 #include "findings/whatif.h"
-#include "observe/recording.h"
 #include "runbook/referral.h"
 #include "runbook/view.h"
+#include "sources/recording/recording.h"
 #include "ui/screen.h"
 
 #include <string.h>

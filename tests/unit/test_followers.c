@@ -6,8 +6,8 @@
 #include "describe/followers.h"
 #include "model/broker_settings.h"
 #include "model/trails.h"
-#include "observe/frame.h"
 #include "runbook/referral.h"
+#include "sources/recording/frame.h"
 #include "support/fixture.h"
 #include "support/runbooks.h"
 

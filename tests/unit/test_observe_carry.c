@@ -2,9 +2,9 @@
 
 #include "model/health.h"
 #include "model/min_isr.h"
-#include "observe/frame.h"
 #include "observe/parts.h"
 #include "sources/poller/merge.h"
+#include "sources/recording/frame.h"
 #include "support/fixture.h"
 
 /* As a look gives it: the partitions alone, some seconds after the fixtures' moment. */

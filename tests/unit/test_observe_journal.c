@@ -5,8 +5,8 @@
 #include "base/file.h"
 #include "journal/incidents.h"
 #include "journal/state.h"
-#include "observe/recording.h"
 #include "sources/poller/events.h"
+#include "sources/recording/recording.h"
 #include "support/fixture.h"
 
 #include <ftw.h>

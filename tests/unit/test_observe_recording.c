@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "model/health.h"
-#include "observe/saved.h"
+#include "sources/saved.h"
 #include "support/fixture.h"
 
 #define HEADER "{\"format\":1,\"kind\":\"kmedic recording\"}\n"

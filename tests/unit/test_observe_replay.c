@@ -3,9 +3,9 @@
 #include "base/format.h"
 #include "base/json_read.h"
 #include "model/health.h"
-#include "observe/patch.h"
-#include "observe/player.h"
-#include "observe/recorder.h"
+#include "sources/recording/patch.h"
+#include "sources/recording/player.h"
+#include "sources/recording/recorder.h"
 #include "support/fixture.h"
 
 #include <stdlib.h>

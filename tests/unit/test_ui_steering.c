@@ -7,7 +7,7 @@
 #include "actions/run/memory.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "observe/recording.h"
+#include "sources/recording/recording.h"
 #include "ui/dialogs/dialogs.h"
 #include "ui/screen.h"
 

@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "observe/saved.h"
+#include "sources/saved.h"
 
 static bool run(Invocation *call, Error *error);
 

@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "observe/observer.h"
-#include "observe/recorder.h"
+#include "sources/recording/recorder.h"
 
 #include <errno.h>
 #include <string.h>

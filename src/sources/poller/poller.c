@@ -3,9 +3,9 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
-#include "observe/player.h"
-#include "observe/saved.h"
 #include "sources/poller/loop.h"
+#include "sources/recording/player.h"
+#include "sources/saved.h"
 
 #include <stdlib.h>
 

@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/text.h"
-#include "observe/player.h"
 #include "sources/poller/mailbox.h"
+#include "sources/recording/player.h"
 
 #include <stdlib.h>
 #include <string.h>

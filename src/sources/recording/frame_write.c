@@ -1,6 +1,6 @@
 /* What is unknown or empty is left out. A partition is [index, leader, epoch, replicas, isr], followed by
  * an object if it has a detail. */
-#include "observe/frame.h"
+#include "sources/recording/frame.h"
 
 #define WORDS(...)                                                                                           \
     {                                                                                                        \

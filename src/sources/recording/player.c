@@ -1,4 +1,4 @@
-#include "observe/player.h"
+#include "sources/recording/player.h"
 
 const Moment *player_moment(const Player *player)
 {

@@ -1,10 +1,10 @@
-#include "observe/recorder.h"
+#include "sources/recording/recorder.h"
 
 #include "base/clock.h"
 #include "base/text.h"
 #include "findings/findings.h"
-#include "observe/frame.h"
-#include "observe/patch.h"
+#include "sources/recording/frame.h"
+#include "sources/recording/patch.h"
 
 /* A whole frame follows this many times its size in changes, which bounds the cost of going to any frame. */
 #define PATCHES_PER_WHOLE 4

@@ -1,7 +1,7 @@
 /* Turns what a poller shows into the lines of a recording. */
 #pragma once
 
-#include "observe/recording.h"
+#include "sources/recording/recording.h"
 
 /* Zeroed, it is ready. End with recorder_free. */
 typedef struct Recorder {

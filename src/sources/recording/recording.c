@@ -1,4 +1,4 @@
-#include "observe/recording.h"
+#include "sources/recording/recording.h"
 
 #include "base/clock.h"
 #include "base/format.h"
@@ -6,8 +6,8 @@
 #include "base/mem.h"
 #include "base/parse.h"
 #include "base/text.h"
-#include "observe/frame.h"
-#include "observe/patch.h"
+#include "sources/recording/frame.h"
+#include "sources/recording/patch.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "observe/saved.h"
+#include "sources/saved.h"
 
 #include "base/decode.h"
 #include "base/embedded.h"

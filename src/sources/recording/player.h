@@ -2,7 +2,7 @@
  * frame only when it is asked for, so that a held key costs one frame for each draw. */
 #pragma once
 
-#include "observe/recording.h"
+#include "sources/recording/recording.h"
 
 #define PLAYER_PACE 500 /* milliseconds for each frame */
 

@@ -1,4 +1,4 @@
-#include "observe/patch.h"
+#include "sources/recording/patch.h"
 
 #include "base/mem.h"
 #include "base/parse.h"
