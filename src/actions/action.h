@@ -3,7 +3,7 @@
 #pragma once
 
 #include "actions/plan.h"
-#include "observe/observer.h"
+#include "sources/cluster/collector.h"
 
 /* The arguments that actions take; argument_table describes each. A form asks for them in this order. */
 typedef enum Argument {

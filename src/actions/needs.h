@@ -2,7 +2,7 @@
 #pragma once
 
 #include "actions/action.h"
-#include "observe/rights.h"
+#include "sources/cluster/permissions.h"
 
 /* Whether the action needs this operation in this realm, on the topics or the group that it touches. */
 bool action_needs(const Action *action, Operation operation, Realm realm);

@@ -1,7 +1,7 @@
 #include "cli/journals.h"
 
 #include "journal/journal.h"
-#include "observe/known_addresses.h"
+#include "sources/cluster/known_addresses.h"
 
 static const char *joined(Arena *arena, const StringList *names)
 {

@@ -5,7 +5,7 @@
 #include "base/parse.h"
 #include "base/text.h"
 #include "config/address.h"
-#include "observe/contacts.h"
+#include "sources/cluster/node_cache.h"
 
 enum {
     BROKERS_NAMED = 5,

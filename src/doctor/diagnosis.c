@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "config/address.h"
 #include "kafka/rdkafka/reader.h"
-#include "observe/contacts.h"
+#include "sources/cluster/node_cache.h"
 
 #include <string.h>
 #include <strings.h>

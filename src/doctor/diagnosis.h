@@ -1,7 +1,7 @@
 /* Tries a connection layer by layer, and says what stops it and what to change. It changes nothing. */
 #pragma once
 
-#include "observe/rights.h"
+#include "sources/cluster/permissions.h"
 
 typedef enum Layer {
     LAYER_SETTINGS,

@@ -2,7 +2,7 @@
 #include "doctor/steps.h"
 
 #include "base/text.h"
-#include "observe/contacts.h"
+#include "sources/cluster/node_cache.h"
 
 static const char *voter_fix(const QuorumNode *voter)
 {

@@ -2,7 +2,7 @@
 #include "doctor/steps.h"
 
 #include "base/clock.h"
-#include "observe/complaint.h"
+#include "sources/cluster/bootstrap_error.h"
 
 Knocks knocks_start(Diagnosis *diagnosis, Client *client, AddressList addresses, Listener listener)
 {

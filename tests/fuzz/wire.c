@@ -7,7 +7,7 @@
 #include "kafka/login.h"
 #include "kafka/sasl_requests.h"
 #include "kafka/zookeeper.h"
-#include "observe/observer.h"
+#include "sources/cluster/collector.h"
 
 #include <openssl/rand.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 
 #include "model/health.h"
 #include "model/min_isr.h"
-#include "observe/parts.h"
+#include "sources/cluster/parts.h"
 #include "sources/poller/merge.h"
 #include "sources/recording/frame.h"
 #include "support/fixture.h"

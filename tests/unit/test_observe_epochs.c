@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "observe/epochs.h"
-#include "observe/voters.h"
+#include "sources/cluster/epochs.h"
+#include "sources/cluster/voters.h"
 
 /* An epoch of a log, and the offset at which it begins. */
 typedef struct Start {

@@ -9,7 +9,7 @@
 #include "actions/runner.h"
 #include "journal/state.h"
 #include "kafka/client.h"
-#include "observe/observer.h"
+#include "sources/cluster/collector.h"
 
 /* Kafka fails, or its controller resigns, at 10,000 partitions in one request. */
 #define LARGEST_BATCH 1000

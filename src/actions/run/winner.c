@@ -1,7 +1,7 @@
 #include "actions/run/winner.h"
 
 #include "model/survivors.h"
-#include "observe/epochs.h"
+#include "sources/cluster/epochs.h"
 
 static bool was_accepted(const Task *task)
 {

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "observe/observer.h"
+#include "sources/cluster/collector.h"
 #include "sources/recording/recorder.h"
 
 #include <errno.h>

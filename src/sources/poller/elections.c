@@ -6,7 +6,7 @@
 #include "journal/state.h"
 #include "model/health.h"
 #include "model/survivors.h"
-#include "observe/parts.h"
+#include "sources/cluster/parts.h"
 #include "sources/poller/merge.h"
 
 #include <stdlib.h>

@@ -5,7 +5,7 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "model/followers.h"
-#include "observe/parts.h"
+#include "sources/cluster/parts.h"
 #include "sources/poller/elections.h"
 #include "sources/poller/events.h"
 #include "sources/poller/merge.h"

@@ -4,7 +4,7 @@
 #include "model/min_isr.h"
 #include "model/starting.h"
 #include "model/trails.h"
-#include "observe/parts.h"
+#include "sources/cluster/parts.h"
 
 static void copy_topic(Snapshot *view, const Snapshot *from, const Topic *topic)
 {

@@ -2,7 +2,7 @@
 #include "sources/poller/worker.h"
 
 #include "base/clock.h"
-#include "observe/parts.h"
+#include "sources/cluster/parts.h"
 
 enum {
     LULL = 500, /* milliseconds after which what has come is shown without what has not */

@@ -2,7 +2,7 @@
  * Only the poller's thread calls these, apart from worker_cancel and worker_deliver. */
 #pragma once
 
-#include "observe/look.h"
+#include "sources/cluster/scan.h"
 
 typedef struct Order {
     Arena arena;    /* holds what follows */

@@ -1,0 +1,249 @@
+/* Who the groups are. A coordinator that has not loaded its part of __consumer_offsets lists nothing of it,
+ * and reports no error. So before and after its list, each is asked about one made-up group in each of its
+ * partitions, which it answers only while it serves that partition. */
+#include "sources/cluster/groups.h"
+
+#include "base/clock.h"
+#include "model/survivors.h"
+#include "sources/cluster/permissions.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    MOST_PROBED = 10000, /* partitions of the offsets topic, which usually has 50 */
+    TRIES_PER_PROBE = 40,
+};
+
+typedef struct Census Census;
+
+typedef struct Coordinator {
+    Census *census;
+    int32_t id;
+    Address address;
+    StringList probes;
+    ListGroupsReply groups;
+} Coordinator;
+
+struct Census {
+    LIST(Coordinator) coordinators;
+    LIST(int32_t) leaders; /* of each partition of the offsets topic; empty if it was not seen */
+    Listing listing;
+};
+
+static void note_trouble(Look *look, Census *census, int code, const char *format, ...) PRINTF_LIKE(4, 5);
+
+static void note_trouble(Look *look, Census *census, int code, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    trouble_add(&census->listing.trouble, code, arena_vprintf(&look->arena, format, arguments));
+    va_end(arguments);
+}
+
+static Coordinator *find_coordinator(const Census *census, int32_t id)
+{
+    FOR_EACH (Coordinator, coordinator, census->coordinators)
+        if (coordinator->id == id)
+            return coordinator;
+    return NULL;
+}
+
+static void take_leaders(Look *look, Census *census, const MetadataTopic *topic,
+                         const NodeAddressList *brokers)
+{
+    for (size_t i = 0; i < topic->partition_count; i++)
+        LIST_ADD(&look->arena, census->leaders, NO_NODE);
+    size_t offline = topic->partition_count;
+    MetadataPartition row;
+    for (MetadataCursor at = topic->partitions; metadata_next(&at, &row);) {
+        const NodeAddress *leader = row.leader >= 0 ? nodes_find(brokers, row.leader) : NULL;
+        if (!leader || (size_t)row.index >= census->leaders.count ||
+            census->leaders.items[row.index] != NO_NODE)
+            continue;
+        census->leaders.items[row.index] = leader->id;
+        offline--;
+        if (!find_coordinator(census, leader->id))
+            LIST_ADD(&look->arena, census->coordinators,
+                     (Coordinator){.census = census, .id = leader->id, .address = leader->address});
+    }
+    if (offline)
+        note_trouble(look, census, KAFKA_OK,
+                     "%s of " OFFSETS_TOPIC " %s offline, and Kafka hides the groups kept there",
+                     fmt_counted((int64_t)offline, "partition").text, offline == 1 ? "is" : "are");
+}
+
+static void miss_leaders(Look *look, void *census, const Fault *fault, const char *why)
+{
+    (void)fault;
+    note_trouble(look, census, KAFKA_OK,
+                 "an offline coordinator would hide groups, and " OFFSETS_TOPIC " could not be read: %s",
+                 why);
+}
+
+static Call *start_leaders(Look *look, Route route, void *census)
+{
+    (void)census;
+    const char *name = OFFSETS_TOPIC;
+    return metadata_start(look->client, route, (MetadataAsk){.topics = &name, .topic_count = 1});
+}
+
+static bool finish_leaders(Look *look, const Task *task, void *census, Fault *fault)
+{
+    MetadataReply reply;
+    if (!metadata_finish(task->call, &look->arena, &reply, fault))
+        return false;
+    const MetadataTopic *topic = reply.topics.count == 1 ? reply.topics.items : NULL;
+    if (topic && topic->partition_count)
+        take_leaders(look, census, topic, &reply.brokers);
+    else if (!topic)
+        miss_leaders(look, census, fault, "the reply left it out");
+    else if (topic->code != KAFKA_UNKNOWN_TOPIC_OR_PARTITION || snapshot_topic(look->snapshot, OFFSETS_TOPIC))
+        miss_leaders(look, census, fault, kafka_code_text(topic->code).text);
+    metadata_release(&reply);
+    return true;
+}
+
+/* The snapshot may lack the offsets topic, or be older than a coordinator's move. */
+static void find_coordinators(Look *look, Census *census)
+{
+    Errand errand = {NO_PART,
+                     LANE_MAIN,
+                     MAX_OF((look->deadline - clock_monotonic()) / 3, 1),
+                     errand_brokers(look),
+                     .start = start_leaders,
+                     .finish = finish_leaders,
+                     .give_up = miss_leaders,
+                     .context = census};
+    if (errand.via.count)
+        errand_run(look, errand);
+    look_run(look);
+    if (census->leaders.count)
+        return;
+    FOR_EACH (const Broker, broker, look->snapshot->brokers)
+        if (snapshot_lists(look->snapshot, broker->id))
+            LIST_ADD(&look->arena, census->coordinators,
+                     (Coordinator){.census = census, .id = broker->id, .address = broker_address(broker)});
+    if (!census->coordinators.count)
+        note_trouble(look, census, KAFKA_OK, "no broker is up");
+}
+
+static void name_probes(Look *look, Census *census)
+{
+    size_t count = census->leaders.count;
+    if (count > MOST_PROBED || clock_monotonic() < look->observer->group_probes_at)
+        return;
+    bool *named = ARENA_ARRAY(&look->arena, bool, count);
+    for (size_t left = count, serial = 0; left && serial < count * TRIES_PER_PROBE; serial++) {
+        /* Names in a row would hash to few partitions, where their number is a multiple of 31. */
+        const char *name =
+            arena_printf(&look->arena, ANY_NAME "-%" PRIx64, serial * UINT64_C(0x9e3779b97f4a7c15));
+        int32_t home = group_home(name, count);
+        if (named[home])
+            continue;
+        named[home] = true;
+        left--;
+        Coordinator *coordinator = find_coordinator(census, census->leaders.items[home]);
+        if (coordinator)
+            LIST_ADD(&look->arena, coordinator->probes, name);
+    }
+}
+
+static void miss_list(Look *look, const Coordinator *coordinator, const Fault *fault)
+{
+    note_trouble(look, coordinator->census, fault->code, "broker %d gave no list: %s", coordinator->id,
+                 look_why(look, coordinator->address, fault));
+}
+
+static void on_probes(Look *look, Task *task)
+{
+    const Coordinator *coordinator = task->context;
+    DescribeGroupsReply reply;
+    Fault fault;
+    if (!describe_groups_finish(task->call, &look->arena, &reply, &fault))
+        miss_list(look, coordinator, &fault);
+    FOR_EACH (const DescribedGroup, probe, reply) {
+        /* The broker logs each denial. */
+        if (kafka_code_is_denial(probe->code))
+            look->observer->group_probes_at = clock_monotonic() + MINUTES(10);
+        else if (probe->code != KAFKA_OK)
+            note_trouble(look, coordinator->census, probe->code,
+                         "broker %d does not serve all its groups: %s", coordinator->id,
+                         kafka_code_text(probe->code).text);
+    }
+}
+
+static void on_list(Look *look, Task *task)
+{
+    Coordinator *coordinator = task->context;
+    Fault fault;
+    if (list_groups_finish(task->call, &look->arena, &coordinator->groups, &fault))
+        coordinator->census->listing.answered = true;
+    else
+        miss_list(look, coordinator, &fault);
+}
+
+static void ask_probes(Look *look, Coordinator *coordinator, Route route)
+{
+    if (!coordinator->probes.count)
+        return;
+    Call *call =
+        describe_groups_start(look->client, route, coordinator->probes.items, coordinator->probes.count);
+    look_await(look, (Task){NO_PART, on_probes, coordinator, route.address, .call = call});
+}
+
+/* Calls on one lane take turns, in this order. */
+static void ask_list(Look *look, Coordinator *coordinator)
+{
+    Route route = look_route(look, coordinator->address, LANE_PROBES);
+    ask_probes(look, coordinator, route);
+    look_await(look, (Task){NO_PART, on_list, coordinator, route.address,
+                            .call = list_groups_start(look->client, route)});
+    ask_probes(look, coordinator, route);
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(((const PlacedGroup *)a)->listed.name, ((const PlacedGroup *)b)->listed.name);
+}
+
+static bool is_at_home(const Census *census, const PlacedGroup *group)
+{
+    if (!census->leaders.count)
+        return false;
+    const Coordinator *home = find_coordinator(
+        census, census->leaders.items[group_home(group->listed.name, census->leaders.count)]);
+    return home && address_same(home->address, group->coordinator);
+}
+
+/* A broker that has not heard of a coordinator's move goes on listing its groups. */
+static void merge_lists(Look *look, Census *census)
+{
+    Listing *listing = &census->listing;
+    FOR_EACH (const Coordinator, coordinator, census->coordinators)
+        FOR_EACH (const ListedGroup, listed, coordinator->groups)
+            LIST_ADD(&look->arena, listing->groups,
+                     (PlacedGroup){*listed, coordinator->address, coordinator->id});
+    LIST_SORT(listing->groups, by_name);
+    PlacedGroup *groups = listing->groups.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < listing->groups.count; i++) {
+        if (!kept || by_name(&groups[kept - 1], &groups[i]) != 0)
+            groups[kept++] = groups[i];
+        else if (is_at_home(census, &groups[i]))
+            groups[kept - 1] = groups[i];
+    }
+    listing->groups.count = kept;
+}
+
+Listing groups_list(Look *look)
+{
+    Census census = {0};
+    find_coordinators(look, &census);
+    name_probes(look, &census);
+    FOR_EACH (Coordinator, coordinator, census.coordinators)
+        ask_list(look, coordinator);
+    look_run(look);
+    merge_lists(look, &census);
+    return census.listing;
+}

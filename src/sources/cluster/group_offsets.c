@@ -1,0 +1,179 @@
+/* The commits of the snapshot's groups: in batches, from all coordinators at once. */
+#include "sources/cluster/groups.h"
+
+#include "base/clock.h"
+
+enum {
+    GROUPS_PER_FETCH = 200,
+    /* Kafka answers for every partition that is named, and most groups read few. Past this many, it is
+     * cheaper to ask for all that a group has committed, and to sift that. */
+    MOST_NAMED = 100,
+};
+
+#define LEFT_OUT "the reply left it out"
+
+typedef struct Inquiry Inquiry;
+
+/* One coordinator's share groups, or its other groups. */
+typedef struct Queue {
+    Inquiry *inquiry;
+    Address address;
+    bool of_shares;
+    StringList groups;
+    size_t first, count; /* the batch that has been asked about */
+} Queue;
+
+struct Inquiry {
+    const bool *wanted; /* by the partition's place in the snapshot; NULL for all */
+    LIST(PartitionName) names;
+    LIST(Queue) coordinators;
+    Trouble trouble;
+    int64_t patience; /* the deadline stays this far ahead of the latest answer */
+    size_t done;
+};
+
+static bool next_batch(Queue *queue)
+{
+    queue->first += queue->count;
+    queue->count = MIN_OF(queue->groups.count - queue->first, GROUPS_PER_FETCH);
+    return queue->count > 0;
+}
+
+static void set_error(Look *look, const char *id, const char *why)
+{
+    Group *group = (Group *)snapshot_group(look->snapshot, id);
+    if (group)
+        group->error = why;
+}
+
+static const char *code_in_words(Look *look, int code)
+{
+    return code == KAFKA_OK ? NULL : arena_strdup(&look->snapshot->arena, kafka_code_text(code).text);
+}
+
+static void give_up(Look *look, const Queue *queue, const char *why)
+{
+    why = arena_strdup(&look->snapshot->arena, why);
+    for (size_t i = queue->first; i < queue->groups.count; i++)
+        set_error(look, queue->groups.items[i], why);
+}
+
+static void note_answer(Look *look, const Inquiry *inquiry)
+{
+    look->deadline = MAX_OF(look->deadline, clock_monotonic() + inquiry->patience);
+}
+
+static bool is_wanted(const Snapshot *snapshot, const Inquiry *inquiry, const FetchedCommit *commit)
+{
+    if (!inquiry->wanted)
+        return true;
+    const Partition *partition = snapshot_partition(snapshot, commit->topic, commit->partition);
+    return partition && inquiry->wanted[partition - snapshot->partitions.items];
+}
+
+static void take_commits(Look *look, Inquiry *inquiry, const FetchedGroup *fetched)
+{
+    Snapshot *snapshot = look->snapshot;
+    Group *group = (Group *)snapshot_group(snapshot, fetched->group);
+    if (!group || group->commits.count)
+        return;
+    group->error = code_in_words(look, fetched->code);
+    trouble_add(&inquiry->trouble, fetched->code, NULL);
+    FOR_EACH (const FetchedCommit, commit, fetched->commits) {
+        if (!is_wanted(snapshot, inquiry, commit))
+            continue;
+        if (!group->error)
+            group->error = code_in_words(look, commit->code);
+        if (commit->code != KAFKA_OK || commit->offset == UNKNOWN)
+            continue;
+        const Topic *topic = snapshot_topic(snapshot, commit->topic);
+        Commit taken = commit_new(topic ? topic->name : arena_strdup(&snapshot->arena, commit->topic),
+                                  commit->partition, commit->offset);
+        taken.epoch = commit->epoch;
+        LIST_ADD(&snapshot->arena, group->commits, taken);
+    }
+}
+
+static void ask_commits(Look *look, Queue *queue);
+
+static void on_commits(Look *look, Task *task)
+{
+    Queue *queue = task->context;
+    Inquiry *inquiry = queue->inquiry;
+    Arena scratch = {0};
+    FetchCommitsReply reply;
+    Fault fault;
+    if ((queue->of_shares ? share_offsets_finish : fetch_commits_finish)(task->call, &scratch, &reply,
+                                                                         &fault)) {
+        FOR_EACH (const FetchedGroup, group, reply)
+            take_commits(look, inquiry, group);
+        inquiry->done = MIN_OF(inquiry->done + queue->count, look->snapshot->groups.count);
+        look_report(look, "reading the consumer groups", inquiry->done, look->snapshot->groups.count);
+        note_answer(look, inquiry);
+        ask_commits(look, queue);
+    } else {
+        give_up(look, queue, look_why(look, task->address, &fault));
+    }
+    arena_free(&scratch);
+}
+
+static void ask_commits(Look *look, Queue *queue)
+{
+    if (!next_batch(queue))
+        return;
+    const Inquiry *inquiry = queue->inquiry;
+    FetchCommitsAsk ask = {queue->groups.items + queue->first, queue->count, inquiry->names.items,
+                           inquiry->names.count <= MOST_NAMED ? inquiry->names.count : 0};
+    /* For a share group the coordinator asks other brokers, so the rest must not wait in line behind it. */
+    Route route = look_route(look, queue->address, queue->of_shares ? LANE_BULK : LANE_PROBES);
+    Call *call = queue->of_shares ? share_offsets_start(look->client, route, ask.groups, ask.group_count)
+                                  : fetch_commits_start(look->client, route, ask);
+    look_await(look, (Task){NO_PART, on_commits, queue, queue->address, .call = call});
+}
+
+static Queue *queue_of(Look *look, Inquiry *inquiry, const PlacedGroup *group)
+{
+    FOR_EACH (Queue, queue, inquiry->coordinators)
+        if (address_same(queue->address, group->coordinator) && queue->of_shares == group->listed.is_share)
+            return queue;
+    return LIST_ADD(
+        &look->arena, inquiry->coordinators,
+        (Queue){.inquiry = inquiry, .address = group->coordinator, .of_shares = group->listed.is_share});
+}
+
+static void want(Look *look, Inquiry *inquiry, const PartitionList *partitions)
+{
+    const Snapshot *snapshot = look->snapshot;
+    bool *wanted = ARENA_ARRAY(&look->arena, bool, snapshot->partitions.count);
+    FOR_EACH (const Partition *const, partition, *partitions) {
+        if (!wanted[*partition - snapshot->partitions.items])
+            LIST_ADD(&look->arena, inquiry->names, partition_wire_name(snapshot, *partition));
+        wanted[*partition - snapshot->partitions.items] = true;
+    }
+    inquiry->wanted = wanted;
+}
+
+Trouble commits_read(Look *look, const Listing *listing, const PartitionList *partitions, Haste haste)
+{
+    if (partitions && !partitions->count)
+        return (Trouble){0};
+    Inquiry inquiry = {.patience = haste == WHILE_ANSWERS_COME ? look->observer->settings->timeout : 0};
+    if (partitions)
+        want(look, &inquiry, partitions);
+    FOR_EACH (const PlacedGroup, placed, listing->groups) {
+        Group *group = (Group *)snapshot_group(look->snapshot, placed->listed.name);
+        if (!group)
+            continue;
+        group->error = LEFT_OUT;
+        Queue *queue = queue_of(look, &inquiry, placed);
+        LIST_ADD(&look->arena, queue->groups, group->id);
+    }
+    FOR_EACH (Queue, queue, inquiry.coordinators)
+        ask_commits(look, queue);
+    look_run(look);
+
+    FOR_EACH (const Group, group, look->snapshot->groups)
+        if (group->error && !inquiry.trouble.why)
+            inquiry.trouble.why = arena_printf(&look->arena, "group %s: %s", group->id, group->error);
+    return inquiry.trouble;
+}

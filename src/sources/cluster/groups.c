@@ -1,0 +1,96 @@
+/* Groups: who they are, their commits, and the logs that they read. */
+#include "sources/cluster/groups.h"
+
+#include "base/clock.h"
+
+#include <string.h>
+
+enum {
+    MOST_ROUNDS = 3,
+    ROUND_GAP = 250, /* milliseconds, for a coordinator to finish moving or loading */
+};
+
+typedef struct Wish {
+    const PartitionList *partitions;
+    const StringList *groups;
+    Haste haste;
+} Wish;
+
+static bool has_all_wanted(const Look *look, const Wish *wish)
+{
+    return wish->groups && look->snapshot->groups.count == wish->groups->count;
+}
+
+static void add_groups(Snapshot *snapshot, const Listing *listing, const StringList *wanted)
+{
+    FOR_EACH (const PlacedGroup, group, listing->groups)
+        if (!wanted || strings_contain(wanted, group->listed.name))
+            LIST_ADD(&snapshot->arena, snapshot->groups,
+                     (Group){.id = arena_strdup(&snapshot->arena, group->listed.name),
+                             .state = arena_strdup(&snapshot->arena, group->listed.state),
+                             .is_share = group->listed.is_share,
+                             .coordinator = group->coordinator_id});
+    snapshot_index_groups(snapshot);
+}
+
+static void merge_trouble(Trouble *all, Trouble more)
+{
+    trouble_add(all, KAFKA_OK, more.why);
+    all->passing |= more.passing;
+}
+
+static Trouble read_round(Look *look, const Wish *wish, bool *answered)
+{
+    Snapshot *snapshot = look->snapshot;
+    memset(&snapshot->groups, 0, sizeof snapshot->groups);
+
+    /* A frozen broker holds the listing up for as long as it may, and the commits need time too. */
+    int64_t deadline = look->deadline;
+    look->deadline -= (deadline - clock_monotonic()) / 3;
+    Listing listing = groups_list(look);
+    look->deadline = deadline;
+    *answered = listing.answered;
+    add_groups(snapshot, &listing, wish->groups);
+
+    Trouble trouble = has_all_wanted(look, wish) ? (Trouble){0} : listing.trouble;
+    merge_trouble(&trouble, commits_read(look, &listing, wish->partitions, wish->haste));
+    snapshot_index_groups(snapshot);
+    merge_trouble(&trouble, commit_logs_read(look));
+    return trouble;
+}
+
+/* A coordinator that failed to load, or has not heard that it is one, lists nothing and gives no error. */
+static const char *why_groups_may_be_missing(Look *look)
+{
+    const char *hidden = hidden_groups(look);
+    if (hidden || clock_monotonic() >= look->observer->group_probes_at)
+        return hidden;
+    return "groups may be missing: to check that each coordinator has loaded takes Describe on all groups";
+}
+
+void groups_read(Observer *observer, Snapshot *snapshot, const PartitionList *partitions,
+                 const StringList *groups, int64_t deadline, Haste haste)
+{
+    Look look;
+    look_begin(&look, observer, snapshot);
+    look.deadline = deadline;
+    Wish wish = {partitions, groups, haste};
+    bool answered = false;
+    Trouble trouble;
+    for (int round = 1;; round++) {
+        int64_t began = clock_monotonic();
+        trouble = read_round(&look, &wish, &answered);
+        /* A round replaces the one before, so it needs the time to do as well. */
+        int64_t now = clock_monotonic(), due = now + ROUND_GAP;
+        if (!trouble.passing || round == MOST_ROUNDS || due + ROUND_GAP + 2 * (now - began) > look.deadline)
+            break;
+        client_wait_any(look.client, NULL, 0, due);
+    }
+
+    const char *why =
+        trouble.why || has_all_wanted(&look, &wish) ? trouble.why : why_groups_may_be_missing(&look);
+    snapshot->parts[PART_GROUPS].error = arena_strdup(&snapshot->arena, why);
+    if (answered)
+        snapshot->parts[PART_GROUPS].at = clock_wall();
+    look_end(&look);
+}

@@ -1,0 +1,396 @@
+/* The quorum: its leader's account, and what follows from the voters' own when no leader answers. */
+#include "sources/cluster/parts.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "model/quorum_verdict.h"
+#include "sources/cluster/voters.h"
+
+enum {
+    RECHECK = 100, /* milliseconds */
+    GRACE = 250,
+    SECOND_SAMPLE_AFTER = 1100,
+    SECOND_SAMPLE_NEEDS = 300, /* of the time-out, at the least */
+};
+
+typedef struct Inquiry {
+    DescribeQuorumReply account;
+    LIST(DescribeQuorumReply) outranked;
+    const char *why; /* no leader gave an account */
+    bool unanswered; /* a broker passed the question on, and no leader took it */
+    /* The contexts of the tasks that ask in each way. That of the alarms is the inquiry itself. */
+    const void *via_brokers;
+    struct Inquiry **directly;
+} Inquiry;
+
+static void stop_asking(Look *look, Inquiry *inquiry)
+{
+    look_drop(look, inquiry);
+    look_drop(look, inquiry->directly);
+    if (inquiry->via_brokers)
+        look_drop(look, inquiry->via_brokers);
+}
+
+static void on_grace_over(Look *look, Task *task)
+{
+    stop_asking(look, task->context);
+}
+
+/* A controller that was formatted on its own leads a quorum of one, in any epoch. */
+static bool outranks(const DescribeQuorumReply *a, const DescribeQuorumReply *b)
+{
+    return a->voters.count != b->voters.count ? a->voters.count > b->voters.count : a->epoch >= b->epoch;
+}
+
+/* The first to answer as the leader may be the wrong one of two, so the others get a moment more. */
+static void take_account(Look *look, Inquiry *inquiry, DescribeQuorumReply reply)
+{
+    FOR_EACH (const NodeAddress, endpoint, reply.endpoints)
+        voters_meet(look, endpoint);
+    if (look->snapshot->quorum.described) {
+        bool better = outranks(&reply, &inquiry->account);
+        LIST_ADD(&look->arena, inquiry->outranked, better ? inquiry->account : reply);
+        inquiry->account = better ? reply : inquiry->account;
+        return;
+    }
+    inquiry->account = reply;
+    look->snapshot->quorum.described = true;
+    look_drop(look, inquiry);
+    look_await(look, (Task){PART_QUORUM, on_grace_over, inquiry, .due = clock_monotonic() + GRACE});
+}
+
+static Call *start(Look *look, Route route, void *context)
+{
+    (void)context;
+    return describe_quorum_start(look->client, route);
+}
+
+static bool finish(Look *look, const Task *task, void *context, Fault *fault)
+{
+    DescribeQuorumReply reply;
+    if (!describe_quorum_finish(task->call, &look->arena, &reply, fault))
+        return false;
+    take_account(look, context, reply);
+    return true;
+}
+
+static void give_up(Look *look, void *context, const Fault *fault, const char *why)
+{
+    (void)look;
+    Inquiry *inquiry = context;
+    inquiry->why = why;
+    inquiry->unanswered = fault->kind == FAULT_TIMEOUT || fault->code == KAFKA_REQUEST_TIMED_OUT;
+}
+
+static void on_direct_reply(Look *look, Task *task)
+{
+    Inquiry *inquiry = *(Inquiry **)task->context;
+    Fault fault;
+    if (!finish(look, task, inquiry, &fault) && !inquiry->why)
+        inquiry->why = arena_printf(&look->arena, "%s: %s", address_label(&look->arena, task->address),
+                                    look_why(look, task->address, &fault));
+}
+
+static void ask_directly(Look *look, Inquiry *inquiry, Route route)
+{
+    Call *call = describe_quorum_start(look->client, route);
+    look_await(look, (Task){PART_QUORUM, on_direct_reply, inquiry->directly, route.address, .call = call});
+}
+
+static void ask_found_controller(Look *look, Address address, void *context)
+{
+    client_meet_controller(look->client, address);
+    ask_directly(look, context, voter_route(look, address, LANE_FORWARDED));
+}
+
+typedef struct Tally {
+    size_t pending, silent, without_leader;
+    size_t orphans; /* those without a leader, and those that still name one that is silent */
+    int32_t epoch;
+    const QuorumNode *leader; /* a voter of the newest epoch that says that it leads */
+} Tally;
+
+static Tally tally_voters(const Quorum *quorum)
+{
+    Tally tally = {.epoch = UNKNOWN};
+    FOR_EACH (const QuorumNode, voter, quorum->voters) {
+        tally.pending += voter->host && voter->epoch == UNKNOWN && !voter->error;
+        tally.silent += voter->reach == REACH_NO;
+        tally.without_leader += voter->epoch != UNKNOWN && voter->leader == NO_NODE;
+        const QuorumNode *followed = quorum_voter(quorum, voter->leader);
+        tally.orphans += voter->epoch != UNKNOWN &&
+                         (voter->leader == NO_NODE || (followed && followed->reach == REACH_NO));
+        tally.epoch = MAX_OF(tally.epoch, voter->epoch);
+    }
+    FOR_EACH (const QuorumNode, voter, quorum->voters)
+        if (voter->leader == voter->id && voter->epoch == tally.epoch)
+            tally.leader = voter;
+    return tally;
+}
+
+/* Those that are silent or know of no leader leave too few for one to have a majority. */
+static bool rules_out_leader(const Quorum *quorum, Tally tally)
+{
+    return quorum->voters.count && !tally.leader &&
+           2 * (tally.silent + tally.without_leader) >= quorum->voters.count;
+}
+
+/* Once the voters themselves say that there is no leader, the rest of the time-out would add nothing. */
+static void on_recheck(Look *look, Task *task)
+{
+    Inquiry *inquiry = task->context;
+    const Quorum *quorum = &look->snapshot->quorum;
+    Tally tally = tally_voters(quorum);
+    if (tally.pending || !tally.orphans || !rules_out_leader(quorum, tally)) {
+        look_await(look, (Task){PART_QUORUM, on_recheck, inquiry, .due = clock_monotonic() + RECHECK});
+        return;
+    }
+    stop_asking(look, inquiry);
+    inquiry->unanswered = true;
+    if (look->parts[PART_MOVES].open) {
+        look_drop_part(look, PART_MOVES);
+        look_failed(look, PART_MOVES, "the quorum has no leader");
+    }
+}
+
+static int64_t age(int64_t now, int64_t then)
+{
+    return now < 0 || then < 0 ? UNKNOWN : MAX_OF(now - then, 0);
+}
+
+static QuorumNode node_of(const QuorumReplica *replica, const QuorumReplica *leader)
+{
+    QuorumNode node = quorum_node(replica->id);
+    node.directory = replica->directory;
+    node.log_end = replica->log_end;
+    node.lag = age(leader->log_end, replica->log_end);
+    node.fetch_age = age(leader->last_fetch, replica->last_fetch);
+    node.caught_up_age = age(leader->last_fetch, replica->last_caught_up);
+    return node;
+}
+
+Quorum quorum_from_account(Arena *arena, const DescribeQuorumReply *account)
+{
+    /* The leader gives the present as its own last fetch. */
+    QuorumReplica leader = {.log_end = account->high_watermark, .last_fetch = UNKNOWN};
+    FOR_EACH (const QuorumReplica, replica, account->voters)
+        if (replica->id == account->leader)
+            leader = *replica;
+
+    Quorum quorum = {.described = true,
+                     .leader = account->leader,
+                     .epoch = account->epoch,
+                     .high_watermark = account->high_watermark};
+    FOR_EACH (const QuorumReplica, replica, account->voters)
+        LIST_ADD(arena, quorum.voters, node_of(replica, &leader));
+    FOR_EACH (const QuorumReplica, replica, account->observers)
+        LIST_ADD(arena, quorum.observers, node_of(replica, &leader));
+    quorum_merge_directories(&quorum);
+    return quorum;
+}
+
+/* The leader's list of voters outranks any that was configured. */
+static void apply_account(Snapshot *snapshot, const DescribeQuorumReply *account)
+{
+    Quorum quorum = quorum_from_account(&snapshot->arena, account);
+    FOR_EACH (QuorumNode, voter, quorum.voters) {
+        const QuorumNode *heard = voters_get(snapshot, voter->id);
+        voter->host = heard->host;
+        voter->port = heard->port;
+        voter->reach = heard->reach;
+        voter->error = heard->error;
+        voter->epoch = heard->epoch;
+        voter->leader = heard->leader;
+    }
+    snapshot->quorum = quorum;
+}
+
+static void infer(Look *look, const Inquiry *inquiry)
+{
+    Snapshot *snapshot = look->snapshot;
+    Quorum *quorum = &snapshot->quorum;
+    quorum_merge_directories(quorum);
+    Tally tally = tally_voters(quorum);
+    quorum->epoch = tally.epoch;
+    quorum->leader = tally.leader ? tally.leader->id : NO_NODE;
+    /* Silence alone may be a firewall's; it counts once the brokers get no answer either. */
+    quorum->leaderless =
+        rules_out_leader(quorum, tally) && (inquiry->unanswered || (tally.orphans && !inquiry->via_brokers) ||
+                                            2 * tally.without_leader >= quorum->voters.count);
+    if (!quorum->leaderless)
+        look_failed(look, PART_QUORUM, "no leader described the quorum: %s",
+                    inquiry->why ? inquiry->why
+                                 : "no broker named the controllers; --bootstrap-controller does");
+}
+
+/* To give an account is to claim the lead, which shows a rival even to a user who may not probe it. */
+static void note_claim(Look *look, const DescribeQuorumReply *account)
+{
+    QuorumNode *claimant = voters_get(look->snapshot, account->leader);
+    if (claimant->epoch == UNKNOWN) {
+        claimant->epoch = account->epoch;
+        claimant->leader = account->leader;
+    }
+}
+
+/* A leader that is cut off can go on answering. Its account is then only its own word. */
+static void doubt_account(Look *look, Inquiry *inquiry)
+{
+    Quorum *quorum = &look->snapshot->quorum;
+    const DescribeQuorumReply *account = &inquiry->account;
+    Tally tally = tally_voters(quorum);
+    if (!tally.leader || tally.epoch <= account->epoch)
+        return;
+    size_t following = 0;
+    FOR_EACH (const QuorumNode, voter, quorum->voters)
+        following += voter->epoch == tally.epoch && voter->leader == tally.leader->id;
+    if (following < quorum_majority(quorum))
+        return;
+    quorum->described = false;
+    inquiry->why = arena_printf(&look->arena, "voter %d answered, for the past epoch %d", account->leader,
+                                account->epoch);
+    note_claim(look, account);
+}
+
+/* A leader without a majority commits nothing, and before Kafka 3.7 it never resigns. */
+static bool is_halted(Look *look, const Inquiry *inquiry)
+{
+    const Quorum *quorum = &look->snapshot->quorum;
+    if (quorum->leader == NO_NODE)
+        return quorum->leaderless || inquiry->unanswered;
+    /* Without the leader's word on their last fetch, silent voters may just be behind a firewall. */
+    const QuorumNode *leader = quorum_voter(quorum, quorum->leader);
+    bool sure = quorum->described ? leader && leader->fetch_age != UNKNOWN : inquiry->unanswered;
+    size_t down = voters_judged(&look->arena, quorum, VOTER_DOWN).count;
+    return sure && quorum->voters.count - down < quorum_majority(quorum);
+}
+
+static void remember(Observer *observer, Snapshot *snapshot)
+{
+    const Snapshot *before = observer->last_quorum;
+    bool same_cluster = before && (!before->cluster_id || !snapshot->cluster_id ||
+                                   text_equal(before->cluster_id, snapshot->cluster_id));
+    quorum_remember(&snapshot->arena, &snapshot->quorum, same_cluster ? &before->quorum : NULL, clock_wall());
+    Snapshot *kept = snapshot_new(snapshot->source, snapshot->at);
+    kept->cluster_id = arena_strdup(&kept->arena, snapshot->cluster_id);
+    kept->frozen = snapshot->frozen;
+    kept->quorum = quorum_clone(&kept->arena, &snapshot->quorum);
+    snapshot_release(before);
+    observer->last_quorum = kept;
+}
+
+static void conclude(Look *look, void *context)
+{
+    Inquiry *inquiry = context;
+    Quorum *quorum = &look->snapshot->quorum;
+    look_drop(look, inquiry);
+    FOR_EACH (const DescribeQuorumReply, other, inquiry->outranked)
+        if (other->leader != inquiry->account.leader)
+            note_claim(look, other);
+    if (quorum->described)
+        doubt_account(look, inquiry);
+    if (quorum->described)
+        apply_account(look->snapshot, &inquiry->account);
+    else
+        infer(look, inquiry);
+    if (is_halted(look, inquiry))
+        view_freeze(look->snapshot);
+    remember(look->observer, look->snapshot);
+    look_learned(look, PART_QUORUM);
+    look->observer->hold_forwarding =
+        look->observer->impatient && quorum->leaderless && tally_voters(quorum).orphans;
+}
+
+/* With no leader to name them, the voters are those of the last look. */
+static void on_doubt(Look *look, Task *task)
+{
+    if (!look->snapshot->quorum.voters.count) {
+        NodeAddressList known = look->observer->contacts.voters;
+        FOR_EACH (const NodeAddress, voter, known)
+            voters_meet(look, voter);
+    }
+    on_recheck(look, task);
+}
+
+void quorum_ask(Look *look)
+{
+    if (snapshot_lacks_quorum(look->snapshot)) {
+        look_open(look, PART_QUORUM, (Closing){0});
+        look_learned(look, PART_QUORUM);
+        return;
+    }
+    Inquiry *inquiry = ARENA_NEW(&look->arena, Inquiry);
+    inquiry->directly = ARENA_NEW(&look->arena, Inquiry *);
+    *inquiry->directly = inquiry;
+    look_open(look, PART_QUORUM, (Closing){conclude, inquiry});
+    /* A broker under ZooKeeper does not forward the question. */
+    bool migrating = look->snapshot->migrating;
+    voters_ask(look, (OnController){migrating ? ask_found_controller : NULL, inquiry});
+    FOR_EACH (const Address, address, look->observer->settings->controllers)
+        ask_directly(look, inquiry, look_route(look, *address, LANE_FORWARDED));
+    if (migrating || !look->observer->source.host)
+        return;
+    if (look->observer->hold_forwarding) {
+        inquiry->unanswered = true;
+        inquiry->why = "it had none a moment ago";
+        return;
+    }
+    int64_t patience = forwarding_patience(look);
+    inquiry->via_brokers =
+        errand_run(look, (Errand){PART_QUORUM, LANE_FORWARDED, patience, .start = start, .finish = finish,
+                                  .give_up = give_up, .context = inquiry});
+    look_await(look, (Task){PART_QUORUM, on_doubt, inquiry, .due = clock_monotonic() + patience * 9 / 10});
+}
+
+static void thaw(Snapshot *snapshot)
+{
+    size_t kept = 0;
+    FOR_EACH (const char *, gap, snapshot->gaps)
+        if (!gap_is_freeze(*gap))
+            snapshot->gaps.items[kept++] = *gap;
+    snapshot->gaps.count = kept;
+    snapshot->frozen = false;
+}
+
+static void take_second_sample(Snapshot *snapshot, const Snapshot *second)
+{
+    Arena *arena = &snapshot->arena;
+    bool was_frozen = snapshot->frozen;
+    snapshot->quorum = quorum_clone(arena, &second->quorum);
+    snapshot->parts[PART_QUORUM] =
+        (PartState){second->parts[PART_QUORUM].at, arena_strdup(arena, second->parts[PART_QUORUM].error)};
+    thaw(snapshot);
+    if (second->frozen)
+        view_freeze(snapshot);
+    else if (was_frozen)
+        LIST_ADD(arena, snapshot->gaps, "the quorum had no leader when the brokers were asked, a moment ago");
+}
+
+void quorum_sample_again(Observer *observer, Snapshot *snapshot, int64_t deadline)
+{
+    Arena scratch = {0};
+    bool provisional = quorum_verdict(&scratch, snapshot).provisional;
+    arena_free(&scratch);
+    int64_t waited = MAX_OF(clock_wall() - snapshot->quorum.at, 0);
+    int64_t due = clock_monotonic() + MAX_OF(SECOND_SAMPLE_AFTER - waited, 0);
+    if (!provisional || due + SECOND_SAMPLE_NEEDS > deadline)
+        return;
+    clock_sleep(MAX_OF(due - clock_monotonic(), 0));
+
+    Snapshot *second = snapshot_new(SOURCE_CLUSTER, clock_wall());
+    second->mode = snapshot->mode;
+    second->migrating = snapshot->migrating;
+    second->cluster_id = arena_strdup(&second->arena, snapshot->cluster_id);
+    FOR_EACH (const Broker, broker, snapshot->brokers)
+        LIST_ADD(&second->arena, second->brokers, broker_clone(&second->arena, broker));
+    Look look;
+    look_begin(&look, observer, second);
+    look.deadline = deadline;
+    quorum_ask(&look);
+    look_run(&look);
+    look_end(&look);
+    /* One that ran out of time knows less than the first. */
+    if (second->quorum.described || (!snapshot->quorum.described && quorum_state(second) != QUORUM_UNKNOWN))
+        take_second_sample(snapshot, second);
+    snapshot_release(second);
+}

@@ -1,0 +1,153 @@
+/* The settings of topics. */
+#include "sources/cluster/parts.h"
+
+#include "base/parse.h"
+#include "model/throttles.h"
+#include "sources/cluster/zookeeper.h"
+
+#include <string.h>
+
+enum {
+    TOPICS_PER_REQUEST = 500,
+    TOPICS_PER_ZOOKEEPER_REQUEST = 100, /* the broker makes a round trip for each */
+};
+
+#define MIN_ISR "min.insync.replicas"
+
+/* Min ISR is first, so that it can be asked for alone. */
+static const char *const topic_keys[] = {
+    MIN_ISR,
+    LEADER_THROTTLED_REPLICAS,
+    FOLLOWER_THROTTLED_REPLICAS,
+    "unclean.leader.election.enable",
+    "max.message.bytes",
+    "remote.storage.enable",
+};
+
+/* A broker works on one request of a connection at a time, so two lanes halve the wait. */
+static const Lane lanes[] = {LANE_CONFIGS, LANE_BULK};
+
+typedef struct Batch {
+    const Topic *topics;
+    size_t count;
+    bool all;
+} Batch;
+
+static ConfigSource source_of(const ResourceConfig *reply, const ConfigEntry *entry)
+{
+    switch (entry->source) {
+    case CONFIG_FROM_TOPIC:
+        return CONFIG_OWN;
+    case CONFIG_FROM_BROKER:
+        return reply->resource.type == RESOURCE_BROKER ? CONFIG_OWN : CONFIG_CLUSTER;
+    case CONFIG_FROM_CLUSTER:
+        return CONFIG_CLUSTER;
+    case CONFIG_FROM_FILE:
+        return CONFIG_FILE;
+    case CONFIG_FROM_DEFAULT:
+        return CONFIG_DEFAULT;
+    default:
+        return CONFIG_UNKNOWN;
+    }
+}
+
+/* Thousands of topics share the few keys. */
+static const char *keep_key(Arena *arena, const char *key)
+{
+    for (size_t i = 0; i < COUNT_OF(topic_keys); i++)
+        if (strcmp(topic_keys[i], key) == 0)
+            return topic_keys[i];
+    return arena_strdup(arena, key);
+}
+
+ConfigList configs_from_reply(Arena *arena, const ResourceConfig *reply)
+{
+    ConfigList configs = {0};
+    LIST_RESERVE(arena, configs, reply->entries.count);
+    FOR_EACH (const ConfigEntry, entry, reply->entries)
+        if (entry->value)
+            LIST_ADD(arena, configs,
+                     (Config){keep_key(arena, entry->key), arena_strdup(arena, entry->value),
+                              source_of(reply, entry)});
+    return configs;
+}
+
+static void take(Look *look, const Batch *batch, const ResourceConfig *reply)
+{
+    Topic *topic = (Topic *)snapshot_topic(look->snapshot, reply->resource.name);
+    if (!topic || reply->code == KAFKA_UNKNOWN_TOPIC_OR_PARTITION)
+        return; /* deleted a moment ago */
+    if (reply->code != KAFKA_OK) {
+        look_failed(look, PART_MIN_ISR, "topic %s: %s", topic->name, kafka_code_text(reply->code).text);
+        return;
+    }
+    const ConfigEntry *entry = resource_config_find(reply, MIN_ISR);
+    int64_t min_isr;
+    if (entry && parse_int(entry->value, 0, INT32_MAX, &min_isr)) {
+        topic->min_isr = (int32_t)min_isr;
+        topic->min_isr_source = source_of(reply, entry);
+    }
+    if (batch->all) {
+        topic->configs = configs_from_reply(&look->snapshot->arena, reply);
+        topic->configs_known = true;
+    }
+}
+
+static Call *start(Look *look, Route route, void *context)
+{
+    const Batch *batch = context;
+    Resource resources[TOPICS_PER_REQUEST];
+    for (size_t i = 0; i < batch->count; i++)
+        resources[i] = (Resource){RESOURCE_TOPIC, batch->topics[i].name};
+    return describe_configs_start(
+        look->client, route,
+        (DescribeConfigsAsk){resources, batch->count, topic_keys, batch->all ? COUNT_OF(topic_keys) : 1});
+}
+
+static bool finish(Look *look, const Task *task, void *context, Fault *fault)
+{
+    Arena scratch = {0};
+    DescribeConfigsReply reply;
+    bool answered = describe_configs_finish(task->call, &scratch, &reply, fault);
+    FOR_EACH (const ResourceConfig, config, reply)
+        take(look, context, config);
+    arena_free(&scratch);
+    if (answered)
+        look_learned(look, PART_MIN_ISR);
+    return answered;
+}
+
+/* Both parts come from the same replies. */
+static void close_both(Look *look, void *context)
+{
+    (void)context;
+    look_open(look, PART_TOPIC_CONFIGS, (Closing){0});
+    look->snapshot->parts[PART_TOPIC_CONFIGS].error = look->snapshot->parts[PART_MIN_ISR].error;
+    look->parts[PART_TOPIC_CONFIGS].learned = look->parts[PART_MIN_ISR].learned;
+}
+
+void topics_ask_configs(Look *look, bool all)
+{
+    const Snapshot *snapshot = look->snapshot;
+    look_open(look, PART_MIN_ISR, (Closing){all ? close_both : NULL, NULL});
+    if (!snapshot->topics.count)
+        look_learned(look, PART_MIN_ISR);
+
+    bool from_zookeeper = zookeeper_is_used(look);
+    size_t size = from_zookeeper ? TOPICS_PER_ZOOKEEPER_REQUEST : TOPICS_PER_REQUEST;
+    AddressList via = errand_brokers(look);
+    LIST(Errand) errands = {0};
+    for (size_t first = 0; first < snapshot->topics.count; first += size) {
+        Batch *batch = ARENA_NEW(&look->arena, Batch);
+        *batch = (Batch){snapshot->topics.items + first, MIN_OF(snapshot->topics.count - first, size), all};
+        Lane lane = lanes[first / size % COUNT_OF(lanes)];
+        LIST_ADD(
+            &look->arena, errands,
+            (Errand){PART_MIN_ISR, lane, .via = via, .start = start, .finish = finish, .context = batch});
+    }
+    if (from_zookeeper)
+        zookeeper_run_errands(look, errands.items, errands.count);
+    else
+        FOR_EACH (const Errand, errand, errands)
+            errand_run(look, *errand);
+}

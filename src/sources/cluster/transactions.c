@@ -1,0 +1,267 @@
+/* Hanging transactions: open on a partition, and in the care of no coordinator. The leaders are asked before
+ * and after the coordinators, so that a transaction which merely ended meanwhile is not taken for one. */
+#include "sources/cluster/parts.h"
+
+#include "base/clock.h"
+#include "model/hanging.h"
+#include "sources/cluster/permissions.h"
+
+#include <stdlib.h>
+
+typedef struct Suspect {
+    const Partition *partition;
+    OpenTransaction open;
+    const char *id; /* transactional, if a coordinator knows the producer */
+    bool tended;    /* its coordinator is going to end it */
+    bool still_open;
+} Suspect;
+
+typedef struct Search {
+    LIST(Suspect) suspects; /* by producer, once the leaders have all answered */
+    bool confirming;
+    bool coordinators_heard; /* all of them */
+} Search;
+
+static void fail(Look *look, const char *why)
+{
+    PartState *state = &look->snapshot->hanging.state;
+    if (!state->error)
+        state->error = arena_strdup(&look->snapshot->arena, why);
+}
+
+static void fail_partition(Look *look, const Partition *partition, const char *why)
+{
+    if (!look->snapshot->hanging.state.error)
+        fail(look, arena_printf(&look->arena, "%s: %s",
+                                partition_name(&look->arena, look->snapshot, partition), why));
+}
+
+static int compare_suspects(const void *a, const void *b)
+{
+    const Suspect *first = a, *second = b;
+    int order = COMPARE(first->open.producer, second->open.producer);
+    return order ? order : COMPARE(first->partition, second->partition);
+}
+
+/* The first suspect whose producer is not below this one; else the end of the list. */
+static Suspect *first_of(const Search *search, int64_t producer)
+{
+    size_t low = 0, high = search->suspects.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (search->suspects.items[middle].open.producer < producer)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return search->suspects.items + low;
+}
+
+static Suspect *find(const Search *search, int64_t producer, const Partition *partition)
+{
+    Suspect key = {.partition = partition, .open.producer = producer};
+    return bsearch(&key, search->suspects.items, search->suspects.count, sizeof key, compare_suspects);
+}
+
+static void take_open(Look *look, Search *search, const Partition *partition, OpenTransaction open)
+{
+    if (!search->confirming) {
+        LIST_ADD(&look->arena, search->suspects, (Suspect){.partition = partition, .open = open});
+        return;
+    }
+    Suspect *suspect = find(search, open.producer, partition);
+    if (suspect && suspect->open.first_offset == open.first_offset)
+        suspect->still_open = true;
+}
+
+static void on_producers(Look *look, Task *task)
+{
+    DescribeProducersReply reply;
+    Fault fault;
+    if (!describe_producers_finish(task->call, &look->arena, &reply, &fault))
+        fail(look, look_why(look, task->address, &fault));
+    FOR_EACH (const PartitionProducers, row, reply) {
+        const Partition *partition = snapshot_partition(look->snapshot, row->topic, row->partition);
+        if (!partition)
+            continue;
+        if (row->code != KAFKA_OK)
+            fail_partition(look, partition, kafka_code_text(row->code).text);
+        FOR_EACH (const OpenTransaction, open, row->open)
+            take_open(look, task->context, partition, *open);
+    }
+}
+
+static void ask_leaders(Look *look, Search *search, const PartitionList *partitions)
+{
+    const Snapshot *snapshot = look->snapshot;
+    typedef LIST(PartitionName) Names;
+    Names *names = ARENA_ARRAY(&look->arena, Names, snapshot->brokers.count);
+    bool *named = ARENA_ARRAY(&look->arena, bool, snapshot->partitions.count);
+    FOR_EACH (const Partition *, partition, *partitions) {
+        const Broker *leader = snapshot_broker(snapshot, (*partition)->leader);
+        if (!leader || leader->state != BROKER_UP)
+            fail_partition(look, *partition, "it has no leader that answers");
+        else if (!named[*partition - snapshot->partitions.items])
+            LIST_ADD(&look->arena, names[leader - snapshot->brokers.items],
+                     partition_wire_name(snapshot, *partition));
+        named[*partition - snapshot->partitions.items] = true;
+    }
+    for (size_t i = 0; i < snapshot->brokers.count; i++) {
+        if (!names[i].count)
+            continue;
+        Address address = broker_address(&snapshot->brokers.items[i]);
+        Call *call = describe_producers_start(look->client, look_route(look, address, LANE_PROBES),
+                                              names[i].items, names[i].count);
+        look_await(look, (Task){NO_PART, on_producers, search, address, .call = call});
+    }
+    look_run(look);
+}
+
+static void miss_coordinator(Look *look, Search *search, const char *why)
+{
+    search->coordinators_heard = false;
+    fail(look, why);
+}
+
+static void take_transaction(Look *look, Search *search, const DescribedTransaction *transaction)
+{
+    const Suspect *end = search->suspects.items + search->suspects.count;
+    for (Suspect *suspect = first_of(search, transaction->producer);
+         suspect < end && suspect->open.producer == transaction->producer; suspect++)
+        suspect->id = transaction->id;
+    FOR_EACH (const PartitionName, name, transaction->partitions) {
+        Suspect *suspect = find(search, transaction->producer,
+                                snapshot_partition(look->snapshot, name->topic, name->partition));
+        if (suspect)
+            suspect->tended = true;
+    }
+}
+
+static void on_described(Look *look, Task *task)
+{
+    DescribeTransactionsReply reply;
+    Fault fault;
+    if (!describe_transactions_finish(task->call, &look->arena, &reply, &fault))
+        miss_coordinator(look, task->context, look_why(look, task->address, &fault));
+    FOR_EACH (const DescribedTransaction, transaction, reply) {
+        if (transaction->code == KAFKA_OK)
+            take_transaction(look, task->context, transaction);
+        else
+            miss_coordinator(look, task->context, kafka_code_text(transaction->code).text);
+    }
+}
+
+static void on_listed(Look *look, Task *task)
+{
+    StringList ids;
+    Fault fault;
+    if (!list_transactions_finish(task->call, &look->arena, &ids, &fault))
+        miss_coordinator(look, task->context, look_why(look, task->address, &fault));
+    if (ids.count == 0)
+        return;
+    Call *call =
+        describe_transactions_start(look->client, look_route(look, task->address, LANE_PROBES), &ids);
+    look_await(look, (Task){NO_PART, on_described, task->context, task->address, .call = call});
+}
+
+static void ask_coordinators(Look *look, Search *search)
+{
+    const Snapshot *snapshot = look->snapshot;
+    LIST(int64_t) producers = {0};
+    FOR_EACH (const Suspect, suspect, search->suspects)
+        if (!producers.count || producers.items[producers.count - 1] != suspect->open.producer)
+            LIST_ADD(&look->arena, producers, suspect->open.producer);
+
+    search->coordinators_heard = true;
+    const Topic *topic = snapshot_topic(snapshot, TRANSACTIONS_TOPIC);
+    if (!topic)
+        miss_coordinator(look, search, "a transaction is open, but " TRANSACTIONS_TOPIC " is not in view");
+    IdList coordinators = {0};
+    for (size_t i = 0; topic && i < topic->count; i++)
+        coordinators =
+            ids_with(&look->arena, coordinators, snapshot->partitions.items[topic->first + i].leader);
+    FOR_EACH_ID (id, coordinators) {
+        const Broker *broker = snapshot_broker(snapshot, id);
+        if (!broker || broker->state != BROKER_UP) {
+            miss_coordinator(look, search, "part of " TRANSACTIONS_TOPIC " has no leader that answers");
+            continue;
+        }
+        Address address = broker_address(broker);
+        Call *call = list_transactions_start(look->client, look_route(look, address, LANE_PROBES),
+                                             producers.items, producers.count);
+        look_await(look, (Task){NO_PART, on_listed, search, address, .call = call});
+    }
+    look_run(look);
+}
+
+static void on_right(Look *look, Task *task)
+{
+    DescribeTransactionsReply reply;
+    Fault fault;
+    if (!describe_transactions_finish(task->call, &look->arena, &reply, &fault))
+        miss_coordinator(look, task->context, look_why(look, task->address, &fault));
+    else if (reply.count != 1 || kafka_code_is_denial(reply.items[0].code))
+        miss_coordinator(look, task->context,
+                         "a transaction is open, and this user lacks Describe on all transactional ids");
+}
+
+/* A coordinator leaves out of its list, with no sign, the ids that the user may not describe. */
+static void doubt_the_lists(Look *look, Search *search)
+{
+    bool unlisted = false;
+    FOR_EACH (const Suspect, suspect, search->suspects)
+        unlisted |= !suspect->id;
+    if (!unlisted || !search->coordinators_heard)
+        return;
+    Address source = look->observer->source;
+    Call *call = describe_transactions_start(look->client, look_route(look, source, LANE_PROBES),
+                                             &(StringList){.items = (const char *[]){ANY_NAME}, .count = 1});
+    look_await(look, (Task){NO_PART, on_right, search, source, .call = call});
+    look_run(look);
+}
+
+static bool is_untended(const Search *search, const Suspect *suspect)
+{
+    return !suspect->tended && (suspect->id || search->coordinators_heard);
+}
+
+static void confirm(Look *look, Search *search)
+{
+    Snapshot *snapshot = look->snapshot;
+    PartitionList partitions = {0};
+    FOR_EACH (const Suspect, suspect, search->suspects)
+        if (is_untended(search, suspect))
+            LIST_ADD(&look->arena, partitions, suspect->partition);
+    search->confirming = true;
+    ask_leaders(look, search, &partitions);
+
+    FOR_EACH (const Suspect, suspect, search->suspects)
+        if (is_untended(search, suspect) && suspect->still_open)
+            LIST_ADD(&snapshot->arena, snapshot->hanging.found,
+                     (Hang){.topic = partition_topic(snapshot, suspect->partition)->name,
+                            .partition = suspect->partition->index,
+                            .producer = suspect->open.producer,
+                            .first_offset = suspect->open.first_offset,
+                            .last_timestamp = suspect->open.last_timestamp,
+                            .id = arena_strdup(&snapshot->arena, suspect->id)});
+}
+
+void transactions_read(Observer *observer, Snapshot *snapshot, int64_t deadline)
+{
+    Look look;
+    look_begin(&look, observer, snapshot);
+    look.deadline = deadline;
+    PartitionList partitions = hanging_candidates(&look.arena, snapshot);
+    snapshot->hanging = (Hanging){.state.at = clock_wall()};
+
+    Search search = {0};
+    if (partitions.count > 0)
+        ask_leaders(&look, &search, &partitions);
+    if (search.suspects.count > 0) {
+        LIST_SORT(search.suspects, compare_suspects);
+        ask_coordinators(&look, &search);
+        doubt_the_lists(&look, &search);
+        confirm(&look, &search);
+    }
+    look_end(&look);
+}
