@@ -4,9 +4,9 @@
 #include "actions/action.h"
 #include "actions/catalog.h"
 #include "actions/plan_digest.h"
-#include "actions/report.h"
 #include "cli/results.h"
 #include "journal/state.h"
+#include "report/report.h"
 #include "runbook/progress.h"
 #include "sources/recording/recording.h"
 

@@ -1,11 +1,11 @@
 #include "actions/orders.h"
-#include "actions/report.h"
 #include "base/parse.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/prompt.h"
 #include "cli/stray.h"
 #include "cli/suggest.h"
+#include "report/report.h"
 
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
-#include "actions/report.h"
 #include "base/table.h"
 #include "cli/journals.h"
+#include "report/report.h"
 
 static bool run(Invocation *call, Error *error);
 

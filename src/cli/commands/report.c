@@ -1,10 +1,10 @@
-#include "actions/report.h"
 #include "base/file.h"
 #include "base/parse.h"
 #include "base/text.h"
 #include "cli/destination.h"
 #include "cli/journals.h"
 #include "cli/logs_given.h"
+#include "report/report.h"
 
 #include <errno.h>
 #include <string.h>

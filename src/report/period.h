@@ -1,7 +1,7 @@
 /* Narrows a report to the period that was asked for. */
 #pragma once
 
-#include "actions/report.h"
+#include "report/report.h"
 
 /* For a report that holds the whole journal. Drops the earlier causes and events, and fills in the rest of
  * the period. */

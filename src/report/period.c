@@ -1,4 +1,4 @@
-#include "actions/report_period.h"
+#include "report/period.h"
 
 #include "base/text.h"
 

@@ -1,7 +1,6 @@
-#include "actions/report.h"
+#include "report/report.h"
 
 #include "actions/action.h"
-#include "actions/report_period.h"
 #include "actions/run/steps.h"
 #include "base/clock.h"
 #include "base/mem.h"
@@ -10,6 +9,7 @@
 #include "model/min_isr.h"
 #include "model/replication.h"
 #include "model/throttles.h"
+#include "report/period.h"
 
 #include <stdlib.h>
 #include <string.h>

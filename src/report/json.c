@@ -1,5 +1,5 @@
 #include "actions/action.h"
-#include "actions/report.h"
+#include "report/report.h"
 
 static void put_present(const Report *report, JsonWriter *json)
 {

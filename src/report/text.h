@@ -1,8 +1,8 @@
 /* What the parts of the report's Markdown share. */
 #pragma once
 
-#include "actions/report.h"
 #include "base/text.h"
+#include "report/report.h"
 
 /* Markup of our own, then outside text as text. */
 static inline void md_put(Buf *out, const char *markup, const char *text)

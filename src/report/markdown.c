@@ -1,7 +1,7 @@
-#include "actions/report_text.h"
 #include "config/recall.h"
 #include "model/min_isr.h"
 #include "model/replication.h"
+#include "report/text.h"
 
 #include <inttypes.h>
 #include <stdio.h>

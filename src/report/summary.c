@@ -1,5 +1,5 @@
 /* The report's first section: each incident's length and losses, and the cluster as it is now. */
-#include "actions/report_text.h"
+#include "report/text.h"
 
 enum {
     NAMES_SHOWN = 10,

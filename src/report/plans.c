@@ -1,5 +1,5 @@
 /* The report's section on the plans: who approved each and why, and what it changed from and to. */
-#include "actions/report_text.h"
+#include "report/text.h"
 
 #include <inttypes.h>
 
