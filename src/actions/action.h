@@ -2,7 +2,7 @@
  * console's menu and the runbooks all draft through here. */
 #pragma once
 
-#include "actions/plan.h"
+#include "actions/plan/plan.h"
 #include "sources/cluster/collector.h"
 
 /* The arguments that actions take; argument_table describes each. A form asks for them in this order. */

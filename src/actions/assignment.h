@@ -1,7 +1,7 @@
 /* Kafka's reassignment JSON, read and written. */
 #pragma once
 
-#include "actions/plan.h"
+#include "actions/plan/plan.h"
 
 typedef struct Assignment {
     const char *topic;

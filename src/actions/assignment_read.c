@@ -1,5 +1,5 @@
 #include "actions/assignment.h"
-#include "actions/plan_digest.h"
+#include "actions/plan/digest.h"
 #include "base/text.h"
 
 #include <string.h>

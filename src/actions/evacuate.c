@@ -2,8 +2,8 @@
 #include "actions/move_planner.h"
 #include "actions/moves.h"
 #include "actions/placement.h"
+#include "actions/plan/wording.h"
 #include "actions/run/steps.h"
-#include "actions/wording.h"
 #include "model/survivors.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
  * A History belongs to one thread, and owns all that it hands out. */
 #pragma once
 
-#include "actions/plan.h"
+#include "actions/plan/plan.h"
 #include "journal/journal.h"
 
 typedef enum Outcome {

@@ -1,6 +1,6 @@
 #include "actions/lasting.h"
 
-#include "actions/wording.h"
+#include "actions/plan/wording.h"
 #include "base/parse.h"
 #include "base/text.h"
 

@@ -1,7 +1,7 @@
 /* What the actions that change lasting settings share. */
 #pragma once
 
-#include "actions/plan.h"
+#include "actions/plan/plan.h"
 
 /* What is set on this very topic or broker, or NULL. False if the snapshot does not show it. */
 bool lasting_read(const Snapshot *snapshot, const PlanSetting *setting, const char **value);

@@ -2,8 +2,8 @@
 
 #include "actions/moves.h"
 #include "actions/placement.h"
+#include "actions/plan/wording.h"
 #include "actions/targets.h"
-#include "actions/wording.h"
 #include "base/text.h"
 #include "model/health.h"
 #include "model/min_isr.h"

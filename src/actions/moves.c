@@ -1,6 +1,6 @@
 #include "actions/moves.h"
 
-#include "actions/wording.h"
+#include "actions/plan/wording.h"
 #include "base/clock.h"
 
 /* Bytes that one broker sends or receives. Each direction has a throttle of its own. */

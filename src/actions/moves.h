@@ -1,7 +1,7 @@
 /* What the actions that copy replicas share. */
 #pragma once
 
-#include "actions/plan.h"
+#include "actions/plan/plan.h"
 
 /* The size of one copy: the largest that a broker reported, or UNKNOWN. */
 int64_t moves_size(const Partition *partition);

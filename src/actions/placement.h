@@ -2,7 +2,7 @@
  * Starting costs one pass over the partitions, and each choice one pass over the brokers. */
 #pragma once
 
-#include "actions/plan.h"
+#include "actions/plan/plan.h"
 
 typedef struct Placement Placement;
 

@@ -2,8 +2,8 @@
 #include "actions/assignment.h"
 #include "actions/move_planner.h"
 #include "actions/moves.h"
+#include "actions/plan/wording.h"
 #include "actions/run/steps.h"
-#include "actions/wording.h"
 #include "base/decode.h"
 #include "base/text.h"
 

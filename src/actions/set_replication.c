@@ -2,9 +2,9 @@
 #include "actions/move_planner.h"
 #include "actions/moves.h"
 #include "actions/placement.h"
+#include "actions/plan/wording.h"
 #include "actions/run/steps.h"
 #include "actions/targets.h"
-#include "actions/wording.h"
 #include "model/health.h"
 
 static void gather(const Intent *intent, Observer *observer, Snapshot *snapshot);

@@ -3,7 +3,7 @@
 
 #include "actions/action.h"
 #include "actions/catalog.h"
-#include "actions/plan_digest.h"
+#include "actions/plan/digest.h"
 #include "cli/results.h"
 #include "journal/state.h"
 #include "report/report.h"

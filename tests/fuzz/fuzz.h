@@ -1,7 +1,7 @@
 /* What the fuzz targets share. A target takes one input, and fails only by crashing, leaking or hanging. */
 #pragma once
 
-#include "actions/plan.h"
+#include "actions/plan/plan.h"
 #include "base/mem.h"
 #include "logs/digest.h"
 #include "runbook/library.h"

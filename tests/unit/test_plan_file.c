@@ -1,4 +1,4 @@
-#include "actions/plan_digest.h"
+#include "actions/plan/digest.h"
 #include "support/drafting.h"
 #include "unit.h"
 

@@ -2,7 +2,7 @@
  * A pointer that they return lasts until the dialog closes, and text for it goes in the dialog's arena. */
 #pragma once
 
-#include "actions/plan.h"
+#include "actions/plan/plan.h"
 #include "ui/form.h"
 #include "ui/state.h"
 

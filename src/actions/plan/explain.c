@@ -1,6 +1,6 @@
 /* The frame around each action's own explanation. */
 #include "actions/action.h"
-#include "actions/wording.h"
+#include "actions/plan/wording.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The phrases, tables and commands that the actions share. Strings are returned in the arena given. */
 #pragma once
 
-#include "actions/plan.h"
+#include "actions/plan/plan.h"
 
 /* The partitions that one warning is about, so that it is given once however many they are. */
 typedef struct Tally {

@@ -1,4 +1,4 @@
-#include "actions/plan_digest.h"
+#include "actions/plan/digest.h"
 
 #include "base/buf.h"
 #include "base/mem.h"

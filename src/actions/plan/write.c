@@ -1,6 +1,6 @@
 /* A plan as JSON. The fields are described in docs/actions.md. */
 #include "actions/action.h"
-#include "actions/plan_digest.h"
+#include "actions/plan/digest.h"
 #include "base/file.h"
 #include "base/mem.h"
 

@@ -1,4 +1,4 @@
-#include "actions/plan.h"
+#include "actions/plan/plan.h"
 
 #include "actions/action.h"
 #include "base/mem.h"

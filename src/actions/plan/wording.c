@@ -1,4 +1,4 @@
-#include "actions/wording.h"
+#include "actions/plan/wording.h"
 
 #include "base/text.h"
 
