@@ -1,7 +1,7 @@
 #include "actions/action.h"
 
-#include "actions/history.h"
-#include "actions/needs.h"
+#include "actions/runner/history.h"
+#include "actions/runner/required_acls.h"
 #include "base/clock.h"
 #include "base/text.h"
 

@@ -1,8 +1,8 @@
 /* cancel-moves: drops the new replicas of running moves, and puts the old ones back in their order. */
-#include "actions/history.h"
 #include "actions/move_planner.h"
 #include "actions/plan/wording.h"
 #include "actions/run/steps.h"
+#include "actions/runner/history.h"
 #include "actions/targets.h"
 #include "base/text.h"
 #include "model/health.h"

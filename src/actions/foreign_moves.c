@@ -1,8 +1,8 @@
 #include "actions/foreign_moves.h"
 
 #include "actions/action.h"
-#include "actions/run/memory.h"
 #include "actions/run/steps.h"
+#include "actions/runner/record.h"
 
 /* A look that is older than a plan's end can still show its moves. */
 static bool may_be_moving(const Run *run, const Snapshot *snapshot)

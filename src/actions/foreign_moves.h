@@ -1,7 +1,7 @@
 /* The running moves that no plan of this journal began. kmedic shows them, and leaves them alone. */
 #pragma once
 
-#include "actions/history.h"
+#include "actions/runner/history.h"
 
 /* In the snapshot's order. `history` may be NULL. */
 PartitionList foreign_moves(Arena *arena, const Snapshot *snapshot, const History *history);

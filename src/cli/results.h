@@ -1,7 +1,7 @@
 /* How `apply` and `resume` show a runner at work, and what came of it. */
 #pragma once
 
-#include "actions/runner.h"
+#include "actions/runner/runner.h"
 
 /* Writes each of the runner's sentences to standard error, with the time. */
 Narrator results_narrator(Settings *settings);

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "actions/history.h"
+#include "actions/runner/history.h"
 #include "config/settings.h"
 #include "findings/findings.h"
 #include "journal/incidents.h"

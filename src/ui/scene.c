@@ -1,7 +1,7 @@
 #include "ui/scene.h"
 
 #include "actions/catalog.h"
-#include "actions/runner.h"
+#include "actions/runner/runner.h"
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/text.h"

@@ -2,7 +2,7 @@
  * the journal says. Nothing here waits for the network. */
 #pragma once
 
-#include "actions/history.h"
+#include "actions/runner/history.h"
 #include "findings/findings.h"
 #include "runbook/progress.h"
 #include "runbook/referral.h"

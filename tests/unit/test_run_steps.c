@@ -2,10 +2,10 @@
 #include "unit.h"
 
 #include "actions/action.h"
-#include "actions/run/delivery.h"
-#include "actions/run/job.h"
-#include "actions/run/requests.h"
 #include "actions/run/winner.h"
+#include "actions/runner/delivery.h"
+#include "actions/runner/job.h"
+#include "actions/runner/requests.h"
 #include "kafka/codes.h"
 #include "support/fixture.h"
 

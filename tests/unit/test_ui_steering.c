@@ -3,8 +3,8 @@
 #include "unit.h"
 
 #include "actions/action.h"
-#include "actions/orders.h"
-#include "actions/run/memory.h"
+#include "actions/runner/control.h"
+#include "actions/runner/record.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "sources/recording/recording.h"

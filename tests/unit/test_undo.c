@@ -1,5 +1,5 @@
 /* What undo refuses on the sample journal, and that the ways out which it names can be drafted. */
-#include "actions/history.h"
+#include "actions/runner/history.h"
 #include "base/file.h"
 #include "support/drafting.h"
 #include "support/fixture.h"

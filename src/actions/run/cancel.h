@@ -1,7 +1,7 @@
 /* Cancelling a move, for cancel-moves and for a move that is ordered to cancel itself. */
 #pragma once
 
-#include "actions/run/job.h"
+#include "actions/runner/job.h"
 
 /* Cancels a task's running move, unless that would lose its only good copy. */
 Verdict cancel_verdict(Job *job, const Task *task, Outcome so_far);

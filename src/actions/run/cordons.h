@@ -1,7 +1,7 @@
 /* Keeps Job.cordoned up to date, for the steps that set replica lists. */
 #pragma once
 
-#include "actions/run/job.h"
+#include "actions/runner/job.h"
 
 /* For Steps.gather. A silent broker makes this slow, so it reads once, and again when Kafka has rejected a
  * request. A broker that does not say counts as not cordoned, which leaves the refusal to Kafka. */

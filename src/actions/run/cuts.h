@@ -1,7 +1,7 @@
 /* The journal's record of where an election ended a log. */
 #pragma once
 
-#include "actions/run/job.h"
+#include "actions/runner/job.h"
 #include "journal/state.h"
 
 typedef LIST(CutRecord) CutRecords;

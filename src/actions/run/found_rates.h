@@ -2,7 +2,7 @@
  * and operators may share nothing but the cluster, so the cluster's state decides whose a rate is. */
 #pragma once
 
-#include "actions/run/job.h"
+#include "actions/runner/job.h"
 
 /* Whether the snapshot shows a reassignment that is not the plan's. */
 bool others_are_moving(Job *job, const Snapshot *snapshot);

@@ -1,7 +1,7 @@
 #include "actions/run/lowering.h"
 
 #include "actions/action.h"
-#include "actions/run/configs.h"
+#include "actions/runner/configs.h"
 #include "base/text.h"
 #include "model/replication.h"
 

@@ -2,7 +2,7 @@
  * in the journal, until the replicas are back or an operator sets a factor. */
 #pragma once
 
-#include "actions/run/job.h"
+#include "actions/runner/job.h"
 
 /* Whether the plan takes replicas from this row that nobody asked it to. */
 bool lowering_is_forced(const Plan *plan, const PlanRow *row);

@@ -1,7 +1,7 @@
 #include "actions/run/move_watch.h"
 
-#include "actions/orders.h"
 #include "actions/run/throttles.h"
+#include "actions/runner/control.h"
 #include "base/text.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Measures a running move, notices when it stalls, and reports both to the journal. */
 #pragma once
 
-#include "actions/run/job.h"
+#include "actions/runner/job.h"
 
 /* Bytes arrive in steps of 10 MB, so a rate is taken over all of these samples: half a minute or more. */
 #define WATCH_SAMPLES 16

@@ -1,5 +1,5 @@
 /* The steps of a preferred election. */
-#include "actions/run/job.h"
+#include "actions/runner/job.h"
 
 static Verdict judge(Job *job, const Task *task)
 {

@@ -1,8 +1,8 @@
 #include "actions/run/throttles.h"
 
-#include "actions/run/configs.h"
 #include "actions/run/found_rates.h"
 #include "actions/run/throttle_list.h"
+#include "actions/runner/configs.h"
 #include "base/parse.h"
 #include "base/text.h"
 #include "model/throttles.h"

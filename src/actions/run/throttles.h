@@ -2,7 +2,7 @@
  * found. Each is a debt in the journal from before it is set until it is seen to be gone. */
 #pragma once
 
-#include "actions/run/job.h"
+#include "actions/runner/job.h"
 
 /* The rate that the plan, or the latest order, asks for. */
 int64_t throttles_rate(const Job *job);

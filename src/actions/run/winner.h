@@ -2,7 +2,7 @@
  * lead may have passed on, so the leader's own log is asked where the old epochs end. */
 #pragma once
 
-#include "actions/run/job.h"
+#include "actions/runner/job.h"
 
 typedef enum Ruling {
     RULING_CUT,     /* a survivor was elected */

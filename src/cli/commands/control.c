@@ -1,4 +1,4 @@
-#include "actions/orders.h"
+#include "actions/runner/control.h"
 #include "base/parse.h"
 #include "base/text.h"
 #include "cli/command.h"

@@ -1,7 +1,7 @@
 #include "ui/commands.h"
 
 #include "actions/action.h"
-#include "actions/runner.h"
+#include "actions/runner/runner.h"
 #include "base/text.h"
 #include "model/survivors.h"
 #include "ui/dialogs/dialogs.h"

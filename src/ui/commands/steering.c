@@ -1,7 +1,7 @@
 /* Orders to the plan that is moving replicas. Each ends in a typed phrase, so that stray keys give none. */
 #include "ui/commands.h"
 
-#include "actions/orders.h"
+#include "actions/runner/control.h"
 #include "base/parse.h"
 #include "base/text.h"
 #include "ui/dialogs/dialogs.h"

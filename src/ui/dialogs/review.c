@@ -1,7 +1,7 @@
 #include "ui/dialogs/dialogs.h"
 
 #include "actions/action.h"
-#include "actions/runner.h"
+#include "actions/runner/runner.h"
 #include "config/recall.h"
 #include "ui/pager.h"
 #include "ui/wrap.h"

@@ -1,7 +1,7 @@
 #include "ui/panes/panes.h"
 
 #include "actions/foreign_moves.h"
-#include "actions/orders.h"
+#include "actions/runner/control.h"
 #include "ui/keys.h"
 #include "ui/wrap.h"
 

@@ -1,7 +1,7 @@
 /* Picks up what earlier runners left: see runner_resume. */
 #include "actions/action.h"
-#include "actions/run/finish.h"
 #include "actions/run/throttles.h"
+#include "actions/runner/finish.h"
 #include "base/text.h"
 
 typedef struct Resumption {

@@ -2,7 +2,7 @@
  * nothing else, so that resuming is no different from carrying on. The History keeps it up to date. */
 #pragma once
 
-#include "actions/history.h"
+#include "actions/runner/history.h"
 #include "base/clock.h"
 
 /* How long a confirmation covers a plan that has not begun, or a step that loses data. */

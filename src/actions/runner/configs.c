@@ -1,6 +1,6 @@
-#include "actions/run/configs.h"
+#include "actions/runner/configs.h"
 
-#include "actions/run/delivery.h"
+#include "actions/runner/delivery.h"
 #include "base/parse.h"
 #include "base/text.h"
 #include "kafka/api/api.h"

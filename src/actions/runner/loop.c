@@ -1,7 +1,7 @@
-#include "actions/run/rounds.h"
+#include "actions/runner/loop.h"
 
 #include "actions/action.h"
-#include "actions/run/requests.h"
+#include "actions/runner/requests.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Getting a change to the right broker, and keeping what became of it. */
 #pragma once
 
-#include "actions/run/job.h"
+#include "actions/runner/job.h"
 
 /* These find a broker that answers now, and as a member of the plan's cluster: an advertised address can lead
  * somewhere else from a jump host. On failure the fault says that nothing was sent. */

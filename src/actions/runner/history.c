@@ -1,6 +1,6 @@
-#include "actions/history.h"
+#include "actions/runner/history.h"
 
-#include "actions/run/memory.h"
+#include "actions/runner/record.h"
 #include "base/mem.h"
 #include "base/string_set.h"
 #include "base/text.h"

@@ -2,7 +2,7 @@
  * cluster, and it counts as taken up only when the runner has said so there. */
 #pragma once
 
-#include "actions/runner.h"
+#include "actions/runner/runner.h"
 
 #define ORDER_COUNT (ORDER_CANCEL + 1)
 

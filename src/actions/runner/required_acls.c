@@ -1,4 +1,4 @@
-#include "actions/needs.h"
+#include "actions/runner/required_acls.h"
 
 #include "actions/run/steps.h"
 #include "base/clock.h"

@@ -1,7 +1,7 @@
 /* The runner: the only code that sends a request that changes anything. */
 #pragma once
 
-#include "actions/history.h"
+#include "actions/runner/history.h"
 #include "config/settings.h"
 
 typedef struct Confirmation {

@@ -4,9 +4,9 @@
  * job sends nothing more, so most functions here report failure only by halting. */
 #pragma once
 
-#include "actions/run/memory.h"
 #include "actions/run/steps.h"
-#include "actions/runner.h"
+#include "actions/runner/record.h"
+#include "actions/runner/runner.h"
 #include "journal/state.h"
 #include "kafka/client.h"
 #include "sources/cluster/collector.h"

@@ -1,6 +1,6 @@
-#include "actions/run/requests.h"
+#include "actions/runner/requests.h"
 
-#include "actions/run/delivery.h"
+#include "actions/runner/delivery.h"
 #include "kafka/api/api.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "actions/run/job.h"
+#include "actions/runner/job.h"
 
 #include "base/text.h"
 #include "kafka/rdkafka/reader.h"

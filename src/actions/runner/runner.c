@@ -1,8 +1,8 @@
-#include "actions/runner.h"
+#include "actions/runner/runner.h"
 
 #include "actions/action.h"
-#include "actions/needs.h"
-#include "actions/run/finish.h"
+#include "actions/runner/finish.h"
+#include "actions/runner/required_acls.h"
 #include "base/text.h"
 
 bool runner_may_change(const Settings *settings, Error *error)

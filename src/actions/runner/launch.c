@@ -1,5 +1,5 @@
 /* Starts a runner as a process of its own. */
-#include "actions/run/job.h"
+#include "actions/runner/job.h"
 #include "base/file.h"
 #include "base/shell.h"
 #include "base/signals.h"

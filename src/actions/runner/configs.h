@@ -1,7 +1,7 @@
 /* Changing topics' and brokers' settings, and seeing that they changed. */
 #pragma once
 
-#include "actions/run/job.h"
+#include "actions/runner/job.h"
 
 typedef enum Reading {
     READING_KNOWN,

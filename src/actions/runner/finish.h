@@ -1,7 +1,7 @@
 /* Takes a confirmed plan as far as it will go, cleans up, and says truthfully how it ended. */
 #pragma once
 
-#include "actions/run/job.h"
+#include "actions/runner/job.h"
 
 /* Takes the plan's lock. Halts the job, with STATUS_REFUSED if another runner has it. */
 bool finish_lock(Job *job);

@@ -1,9 +1,9 @@
-#include "actions/run/finish.h"
+#include "actions/runner/finish.h"
 
 #include "actions/action.h"
-#include "actions/run/configs.h"
-#include "actions/run/rounds.h"
 #include "actions/run/throttles.h"
+#include "actions/runner/configs.h"
+#include "actions/runner/loop.h"
 #include "base/text.h"
 
 #define MOVES_LOCK "moves"

@@ -1,4 +1,4 @@
-#include "actions/run/delivery.h"
+#include "actions/runner/delivery.h"
 
 #include "base/text.h"
 #include "kafka/api/api.h"

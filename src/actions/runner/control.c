@@ -1,9 +1,9 @@
 /* Gives orders to a runner through the journal, and sees them taken up. */
-#include "actions/orders.h"
+#include "actions/runner/control.h"
 
 #include "actions/action.h"
-#include "actions/run/memory.h"
 #include "actions/run/steps.h"
+#include "actions/runner/record.h"
 #include "base/text.h"
 
 #include <stdio.h>

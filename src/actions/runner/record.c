@@ -1,4 +1,4 @@
-#include "actions/run/memory.h"
+#include "actions/runner/record.h"
 
 #include "base/text.h"
 
