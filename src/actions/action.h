@@ -75,7 +75,7 @@ typedef struct Action {
     void (*explain)(const Plan *plan, size_t row_limit, Doc *doc);
     /* The end of plan_explain: the same change with Kafka's own tools. */
     void (*explain_command)(const Plan *plan, Doc *doc);
-    /* How the runner carries it out: see actions/run/steps.h. */
+    /* How the runner carries it out: see actions/executors/executors.h. */
     const struct Steps *steps;
 } Action;
 

@@ -1,7 +1,7 @@
 /* cancel-moves: drops the new replicas of running moves, and puts the old ones back in their order. */
+#include "actions/executors/executors.h"
 #include "actions/move_planner.h"
 #include "actions/plan/wording.h"
-#include "actions/run/steps.h"
 #include "actions/runner/history.h"
 #include "actions/targets.h"
 #include "base/text.h"

@@ -1,7 +1,7 @@
 /* clear-throttles: removes the replication throttles that no running move accounts for. */
+#include "actions/executors/executors.h"
 #include "actions/lasting.h"
 #include "actions/plan/wording.h"
-#include "actions/run/steps.h"
 #include "actions/runner/history.h"
 #include "actions/targets.h"
 #include "base/text.h"

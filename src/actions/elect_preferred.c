@@ -1,6 +1,6 @@
 /* elect-preferred: gives each partition back to the first broker in its replica list. */
+#include "actions/executors/executors.h"
 #include "actions/plan/wording.h"
-#include "actions/run/steps.h"
 #include "actions/targets.h"
 #include "model/health.h"
 

@@ -1,8 +1,8 @@
 /* elect-unclean: makes the best surviving copy the leader of an offline partition. Kafka would take the first
  * in the replica list, however little it holds. */
+#include "actions/executors/executors.h"
 #include "actions/loss.h"
 #include "actions/plan/wording.h"
-#include "actions/run/steps.h"
 #include "actions/targets.h"
 #include "kafka/api/create_topics.h"
 #include "model/health.h"

@@ -1,7 +1,7 @@
 #include "actions/foreign_moves.h"
 
 #include "actions/action.h"
-#include "actions/run/steps.h"
+#include "actions/executors/executors.h"
 #include "actions/runner/record.h"
 
 /* A look that is older than a plan's end can still show its moves. */

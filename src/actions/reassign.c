@@ -1,9 +1,9 @@
 /* reassign: takes partitions to the replica lists in a file of Kafka's. */
 #include "actions/assignment.h"
+#include "actions/executors/executors.h"
 #include "actions/move_planner.h"
 #include "actions/moves.h"
 #include "actions/plan/wording.h"
-#include "actions/run/steps.h"
 #include "base/decode.h"
 #include "base/text.h"
 

@@ -1,8 +1,8 @@
 /* restart-empty: brings back, with no records, a partition of which no copy survives. */
+#include "actions/executors/executors.h"
 #include "actions/loss.h"
 #include "actions/placement.h"
 #include "actions/plan/wording.h"
-#include "actions/run/steps.h"
 #include "actions/targets.h"
 #include "model/survivors.h"
 

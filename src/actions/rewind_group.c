@@ -1,8 +1,8 @@
 /* rewind-group: sets a stopped group back to where an unclean election cut a log, so that it does not skip
  * the new records that reuse the lost offsets. */
 #include "actions/action.h"
+#include "actions/executors/executors.h"
 #include "actions/plan/wording.h"
-#include "actions/run/steps.h"
 #include "actions/targets.h"
 #include "base/text.h"
 #include "model/commit_epoch.h"

@@ -1,9 +1,9 @@
 /* set-min-isr: trades a topic's durability against its writes, and says how much of each. */
+#include "actions/executors/executors.h"
 #include "actions/lasting.h"
 #include "actions/move_planner.h"
 #include "actions/placement.h"
 #include "actions/plan/wording.h"
-#include "actions/run/steps.h"
 #include "actions/targets.h"
 #include "base/parse.h"
 #include "base/text.h"

@@ -1,9 +1,9 @@
 /* set-replication: gives every partition of a topic the same number of replicas, with the fewest copies. */
+#include "actions/executors/executors.h"
 #include "actions/move_planner.h"
 #include "actions/moves.h"
 #include "actions/placement.h"
 #include "actions/plan/wording.h"
-#include "actions/run/steps.h"
 #include "actions/targets.h"
 #include "model/health.h"
 

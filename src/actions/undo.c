@@ -1,8 +1,8 @@
 /* undo: drafts the reverse of what an applied plan really did, for another action's steps to carry out. */
+#include "actions/executors/executors.h"
 #include "actions/lasting.h"
 #include "actions/move_planner.h"
 #include "actions/plan/wording.h"
-#include "actions/run/steps.h"
 #include "actions/runner/history.h"
 #include "actions/targets.h"
 #include "base/text.h"

@@ -1,7 +1,7 @@
 #include "report/report.h"
 
 #include "actions/action.h"
-#include "actions/run/steps.h"
+#include "actions/executors/executors.h"
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/text.h"

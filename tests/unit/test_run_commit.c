@@ -1,7 +1,7 @@
 /* What a rewind leaves in the journal before it replaces a commit. */
 #include "unit.h"
 
-#include "actions/run/cuts.h"
+#include "actions/executors/truncations.h"
 #include "model/truncations.h"
 #include "support/drafting.h"
 #include "support/fixture.h"

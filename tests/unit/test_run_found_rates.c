@@ -1,5 +1,5 @@
 /* Whose a throttle rate is, going by the cluster alone. */
-#include "actions/run/found_rates.h"
+#include "actions/executors/found_rates.h"
 #include "model/throttles.h"
 #include "support/fixture.h"
 #include "unit.h"

@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "actions/action.h"
-#include "actions/run/winner.h"
+#include "actions/executors/winner.h"
 #include "actions/runner/delivery.h"
 #include "actions/runner/job.h"
 #include "actions/runner/requests.h"

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "actions/run/throttle_list.h"
+#include "actions/executors/throttle_list.h"
 
 static Arena arena;
 

@@ -2,7 +2,7 @@
 #include "actions/runner/control.h"
 
 #include "actions/action.h"
-#include "actions/run/steps.h"
+#include "actions/executors/executors.h"
 #include "actions/runner/record.h"
 #include "base/text.h"
 

@@ -4,7 +4,7 @@
  * job sends nothing more, so most functions here report failure only by halting. */
 #pragma once
 
-#include "actions/run/steps.h"
+#include "actions/executors/executors.h"
 #include "actions/runner/record.h"
 #include "actions/runner/runner.h"
 #include "journal/state.h"

@@ -1,6 +1,6 @@
 #include "actions/runner/required_acls.h"
 
-#include "actions/run/steps.h"
+#include "actions/executors/executors.h"
 #include "base/clock.h"
 #include "base/text.h"
 

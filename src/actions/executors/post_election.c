@@ -1,4 +1,4 @@
-#include "actions/run/aftermath.h"
+#include "actions/executors/post_election.h"
 
 #include "base/text.h"
 #include "describe/words.h"

@@ -1,4 +1,4 @@
-#include "actions/run/cordons.h"
+#include "actions/executors/cordons.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "actions/run/throttle_list.h"
+#include "actions/executors/throttle_list.h"
 
 #include "base/buf.h"
 

@@ -1,4 +1,4 @@
-#include "actions/run/cuts.h"
+#include "actions/executors/truncations.h"
 
 #include <string.h>
 

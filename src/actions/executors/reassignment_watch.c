@@ -1,6 +1,6 @@
-#include "actions/run/move_watch.h"
+#include "actions/executors/reassignment_watch.h"
 
-#include "actions/run/throttles.h"
+#include "actions/executors/throttles.h"
 #include "actions/runner/control.h"
 #include "base/text.h"
 

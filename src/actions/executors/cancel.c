@@ -1,9 +1,9 @@
 /* The steps of a cancel. Kafka drops the new replicas and leaves the rest in the move's order, so the earlier
  * order is set afterwards. */
-#include "actions/run/cancel.h"
+#include "actions/executors/cancel.h"
 
 #include "actions/action.h"
-#include "actions/run/cordons.h"
+#include "actions/executors/cordons.h"
 #include "model/survivors.h"
 
 void cancel_gather(Job *job)

@@ -1,4 +1,4 @@
-#include "actions/run/winner.h"
+#include "actions/executors/winner.h"
 
 #include "model/survivors.h"
 #include "sources/cluster/epochs.h"

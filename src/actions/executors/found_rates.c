@@ -1,6 +1,6 @@
-#include "actions/run/found_rates.h"
+#include "actions/executors/found_rates.h"
 
-#include "actions/run/throttle_list.h"
+#include "actions/executors/throttle_list.h"
 #include "base/text.h"
 #include "model/throttles.h"
 

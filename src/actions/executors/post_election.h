@@ -2,7 +2,7 @@
  * and its results go to the journal. */
 #pragma once
 
-#include "actions/run/cuts.h"
+#include "actions/executors/truncations.h"
 
 void aftermath_conclude(Job *job);
 

@@ -1,7 +1,7 @@
-#include "actions/run/throttles.h"
+#include "actions/executors/throttles.h"
 
-#include "actions/run/found_rates.h"
-#include "actions/run/throttle_list.h"
+#include "actions/executors/found_rates.h"
+#include "actions/executors/throttle_list.h"
 #include "actions/runner/configs.h"
 #include "base/parse.h"
 #include "base/text.h"

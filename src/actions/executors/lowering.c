@@ -1,4 +1,4 @@
-#include "actions/run/lowering.h"
+#include "actions/executors/lowering.h"
 
 #include "actions/action.h"
 #include "actions/runner/configs.h"

@@ -1,6 +1,6 @@
 /* The groups past a cut, read again after the election. A commit above the cut does not convict a group by
  * itself, as it may have read on through new records. */
-#include "actions/run/aftermath.h"
+#include "actions/executors/post_election.h"
 
 #include "base/string_set.h"
 #include "base/text.h"

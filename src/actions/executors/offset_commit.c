@@ -1,5 +1,5 @@
 /* The steps of setting a stopped group's commits. */
-#include "actions/run/cuts.h"
+#include "actions/executors/truncations.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "model/commit_epoch.h"

@@ -1,7 +1,7 @@
 /* The steps of an unclean election. Kafka takes the first live replica in the list, however little it holds,
  * so the chosen one is put first, elected, and only then given its old place again. */
-#include "actions/run/aftermath.h"
-#include "actions/run/winner.h"
+#include "actions/executors/post_election.h"
+#include "actions/executors/winner.h"
 #include "base/text.h"
 #include "model/survivors.h"
 

@@ -1,10 +1,10 @@
 /* The steps of a move. First the new replicas are added, last in the list, so that no election can prefer an
  * empty one. Only when they are in sync does the partition take its final list and drop its old copies. */
-#include "actions/run/cancel.h"
-#include "actions/run/cordons.h"
-#include "actions/run/lowering.h"
-#include "actions/run/move_watch.h"
-#include "actions/run/throttles.h"
+#include "actions/executors/cancel.h"
+#include "actions/executors/cordons.h"
+#include "actions/executors/lowering.h"
+#include "actions/executors/reassignment_watch.h"
+#include "actions/executors/throttles.h"
 #include "actions/targets.h"
 #include "model/replication.h"
 #include "model/survivors.h"
