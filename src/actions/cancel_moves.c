@@ -1,9 +1,9 @@
 /* cancel-moves: drops the new replicas of running moves, and puts the old ones back in their order. */
 #include "actions/executors/executors.h"
-#include "actions/move_planner.h"
 #include "actions/plan/wording.h"
+#include "actions/planning/reassignment_planner.h"
+#include "actions/planning/targets.h"
 #include "actions/runner/history.h"
-#include "actions/targets.h"
 #include "base/text.h"
 #include "model/health.h"
 #include "model/survivors.h"

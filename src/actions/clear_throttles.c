@@ -1,9 +1,9 @@
 /* clear-throttles: removes the replication throttles that no running move accounts for. */
 #include "actions/executors/executors.h"
-#include "actions/lasting.h"
 #include "actions/plan/wording.h"
+#include "actions/planning/config_plan.h"
+#include "actions/planning/targets.h"
 #include "actions/runner/history.h"
-#include "actions/targets.h"
 #include "base/text.h"
 #include "model/throttles.h"
 

@@ -1,7 +1,7 @@
 /* elect-preferred: gives each partition back to the first broker in its replica list. */
 #include "actions/executors/executors.h"
 #include "actions/plan/wording.h"
-#include "actions/targets.h"
+#include "actions/planning/targets.h"
 #include "model/health.h"
 
 static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error);

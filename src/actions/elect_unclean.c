@@ -1,9 +1,9 @@
 /* elect-unclean: makes the best surviving copy the leader of an offline partition. Kafka would take the first
  * in the replica list, however little it holds. */
 #include "actions/executors/executors.h"
-#include "actions/loss.h"
 #include "actions/plan/wording.h"
-#include "actions/targets.h"
+#include "actions/planning/loss.h"
+#include "actions/planning/targets.h"
 #include "kafka/api/create_topics.h"
 #include "model/health.h"
 #include "model/survivors.h"

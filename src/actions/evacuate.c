@@ -1,9 +1,9 @@
 /* evacuate: replaces the replicas on some brokers, dead or alive, and touches no other. */
 #include "actions/executors/executors.h"
-#include "actions/move_planner.h"
-#include "actions/moves.h"
-#include "actions/placement.h"
 #include "actions/plan/wording.h"
+#include "actions/planning/placement.h"
+#include "actions/planning/reassignment_planner.h"
+#include "actions/planning/reassignment_text.h"
 #include "model/survivors.h"
 
 #include <string.h>

@@ -1,9 +1,9 @@
 /* reassign: takes partitions to the replica lists in a file of Kafka's. */
-#include "actions/assignment.h"
 #include "actions/executors/executors.h"
-#include "actions/move_planner.h"
-#include "actions/moves.h"
 #include "actions/plan/wording.h"
+#include "actions/planning/assignment.h"
+#include "actions/planning/reassignment_planner.h"
+#include "actions/planning/reassignment_text.h"
 #include "base/decode.h"
 #include "base/text.h"
 

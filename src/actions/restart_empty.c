@@ -1,9 +1,9 @@
 /* restart-empty: brings back, with no records, a partition of which no copy survives. */
 #include "actions/executors/executors.h"
-#include "actions/loss.h"
-#include "actions/placement.h"
 #include "actions/plan/wording.h"
-#include "actions/targets.h"
+#include "actions/planning/loss.h"
+#include "actions/planning/placement.h"
+#include "actions/planning/targets.h"
 #include "model/survivors.h"
 
 static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error);

@@ -3,7 +3,7 @@
 #include "actions/action.h"
 #include "actions/executors/executors.h"
 #include "actions/plan/wording.h"
-#include "actions/targets.h"
+#include "actions/planning/targets.h"
 #include "base/text.h"
 #include "model/commit_epoch.h"
 #include "model/survivors.h"

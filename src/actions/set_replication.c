@@ -1,10 +1,10 @@
 /* set-replication: gives every partition of a topic the same number of replicas, with the fewest copies. */
 #include "actions/executors/executors.h"
-#include "actions/move_planner.h"
-#include "actions/moves.h"
-#include "actions/placement.h"
 #include "actions/plan/wording.h"
-#include "actions/targets.h"
+#include "actions/planning/placement.h"
+#include "actions/planning/reassignment_planner.h"
+#include "actions/planning/reassignment_text.h"
+#include "actions/planning/targets.h"
 #include "model/health.h"
 
 static void gather(const Intent *intent, Observer *observer, Snapshot *snapshot);

@@ -1,10 +1,10 @@
 /* undo: drafts the reverse of what an applied plan really did, for another action's steps to carry out. */
 #include "actions/executors/executors.h"
-#include "actions/lasting.h"
-#include "actions/move_planner.h"
 #include "actions/plan/wording.h"
+#include "actions/planning/config_plan.h"
+#include "actions/planning/reassignment_planner.h"
+#include "actions/planning/targets.h"
 #include "actions/runner/history.h"
-#include "actions/targets.h"
 #include "base/text.h"
 #include "model/min_isr.h"
 #include "model/survivors.h"

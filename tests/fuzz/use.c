@@ -1,8 +1,8 @@
 #include "fuzz.h"
 
 #include "actions/action.h"
-#include "actions/assignment.h"
 #include "actions/catalog.h"
+#include "actions/planning/assignment.h"
 #include "base/file.h"
 #include "cli/assessment.h"
 #include "cli/replicas.h"

@@ -1,4 +1,4 @@
-#include "actions/moves.h"
+#include "actions/planning/reassignment_text.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "support/drafting.h"

@@ -1,4 +1,4 @@
-#include "actions/move_planner.h"
+#include "actions/planning/reassignment_planner.h"
 #include "base/decode.h"
 #include "support/fixture.h"
 #include "unit.h"

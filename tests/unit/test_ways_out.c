@@ -1,5 +1,5 @@
 /* A plan that a refusal names must be one that can be drafted on the same snapshot. */
-#include "actions/move_planner.h"
+#include "actions/planning/reassignment_planner.h"
 #include "base/text.h"
 #include "findings/findings.h"
 #include "support/drafting.h"

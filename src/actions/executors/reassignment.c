@@ -5,7 +5,7 @@
 #include "actions/executors/lowering.h"
 #include "actions/executors/reassignment_watch.h"
 #include "actions/executors/throttles.h"
-#include "actions/targets.h"
+#include "actions/planning/targets.h"
 #include "model/replication.h"
 #include "model/survivors.h"
 

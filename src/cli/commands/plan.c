@@ -1,4 +1,4 @@
-#include "actions/assignment.h"
+#include "actions/planning/assignment.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "cli/destination.h"

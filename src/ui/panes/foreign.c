@@ -1,7 +1,7 @@
 /* The rows of the Plans pane that are other people's moves. */
 #include "ui/panes/panes.h"
 
-#include "actions/foreign_moves.h"
+#include "actions/planning/external_reassignments.h"
 
 void format_foreign_move(Line *line, const Snapshot *snapshot, const Partition *partition)
 {

@@ -1,6 +1,6 @@
 #include "ui/panes/panes.h"
 
-#include "actions/foreign_moves.h"
+#include "actions/planning/external_reassignments.h"
 #include "actions/runner/control.h"
 #include "ui/keys.h"
 #include "ui/wrap.h"

@@ -1,5 +1,5 @@
-#include "actions/assignment.h"
 #include "actions/plan/digest.h"
+#include "actions/planning/assignment.h"
 #include "base/text.h"
 
 #include <string.h>

@@ -1,9 +1,9 @@
-#include "actions/move_planner.h"
+#include "actions/planning/reassignment_planner.h"
 
-#include "actions/moves.h"
-#include "actions/placement.h"
 #include "actions/plan/wording.h"
-#include "actions/targets.h"
+#include "actions/planning/placement.h"
+#include "actions/planning/reassignment_text.h"
+#include "actions/planning/targets.h"
 #include "base/text.h"
 #include "model/health.h"
 #include "model/min_isr.h"

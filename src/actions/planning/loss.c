@@ -1,7 +1,7 @@
-#include "actions/loss.h"
+#include "actions/planning/loss.h"
 
 #include "actions/plan/wording.h"
-#include "actions/targets.h"
+#include "actions/planning/targets.h"
 #include "base/text.h"
 #include "model/health.h"
 #include "model/internal_topics.h"

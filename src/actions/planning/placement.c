@@ -1,7 +1,7 @@
-#include "actions/placement.h"
+#include "actions/planning/placement.h"
 
-#include "actions/moves.h"
-#include "actions/targets.h"
+#include "actions/planning/reassignment_text.h"
+#include "actions/planning/targets.h"
 #include "base/text.h"
 
 #include <stdlib.h>

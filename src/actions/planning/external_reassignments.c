@@ -1,4 +1,4 @@
-#include "actions/foreign_moves.h"
+#include "actions/planning/external_reassignments.h"
 
 #include "actions/action.h"
 #include "actions/executors/executors.h"

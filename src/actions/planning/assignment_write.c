@@ -1,6 +1,6 @@
 #include "actions/action.h"
-#include "actions/assignment.h"
 #include "actions/executors/executors.h"
+#include "actions/planning/assignment.h"
 #include "base/file.h"
 
 bool assignment_suits(const Action *action)

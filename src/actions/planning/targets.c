@@ -1,4 +1,4 @@
-#include "actions/targets.h"
+#include "actions/planning/targets.h"
 
 PartitionList targets_of(Arena *arena, const Intent *intent, const Snapshot *snapshot,
                          bool (*wanted)(const Snapshot *, const Partition *))

@@ -1,4 +1,4 @@
-#include "actions/lasting.h"
+#include "actions/planning/config_plan.h"
 
 #include "actions/plan/wording.h"
 #include "base/parse.h"

@@ -1,4 +1,4 @@
-#include "actions/moves.h"
+#include "actions/planning/reassignment_text.h"
 
 #include "actions/plan/wording.h"
 #include "base/clock.h"
