@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "ui/screen.h"
-#include "ui/terminal.h"
+#include "ui/term/terminal.h"
 
 #define FRAME_TIME 25 /* the least between two frames, so that held keys do not flood a slow link */
 #define TICK_TIME 200 /* the most: the journal has no descriptor to wait on */

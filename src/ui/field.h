@@ -1,8 +1,8 @@
 /* One line of text being typed. Zeroed, it is empty. */
 #pragma once
 
-#include "ui/canvas.h"
-#include "ui/input.h"
+#include "ui/term/canvas.h"
+#include "ui/term/input.h"
 
 typedef struct Field {
     char text[1024]; /* UTF-8 */

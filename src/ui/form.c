@@ -1,6 +1,6 @@
 #include "ui/form.h"
 
-#include "ui/wrap.h"
+#include "ui/term/wrap.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "ui/line.h"
 #include "ui/scene.h"
+#include "ui/term/line.h"
 
 /* The most important row first. */
 LineList header_lines(const Scene *scene, Arena *arena, int width);

@@ -1,7 +1,7 @@
 /* Where each pane goes: a pure function of the size, the focus and how much each pane has to show. */
 #pragma once
 
-#include "ui/canvas.h"
+#include "ui/term/canvas.h"
 
 /* In the order of their digits. */
 typedef enum PaneId {

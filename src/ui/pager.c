@@ -1,7 +1,7 @@
 #include "ui/pager.h"
 
 #include "base/format.h"
-#include "ui/wrap.h"
+#include "ui/term/wrap.h"
 
 static size_t rows_of(const Pager *pager, const Doc *doc, size_t line)
 {

@@ -3,7 +3,7 @@
 #include "base/format.h"
 #include "base/mem.h"
 #include "base/text.h"
-#include "ui/wrap.h"
+#include "ui/term/wrap.h"
 
 #include <stdlib.h>
 

@@ -2,8 +2,8 @@
 
 #include "ui/dialogs/dialogs.h"
 #include "ui/header.h"
+#include "ui/term/wrap.h"
 #include "ui/tour.h"
-#include "ui/wrap.h"
 
 #define MOST_PRIORITY 10
 #define MOST_MESSAGE_ROWS 3

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "sources/saved.h"
-#include "ui/wrap.h"
+#include "ui/term/wrap.h"
 
 typedef struct Cue {
     const char *keys, *what;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sources/recording/player.h"
-#include "ui/line.h"
+#include "ui/term/line.h"
 
 /* Call it at each new frame: it pauses where there is something to try. */
 void tour_follow(Player *player);

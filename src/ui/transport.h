@@ -2,6 +2,6 @@
 #pragma once
 
 #include "sources/recording/player.h"
-#include "ui/line.h"
+#include "ui/term/line.h"
 
 Line transport_line(const Player *player, Arena *arena, int width);

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "ui/layout.h"
-#include "ui/wrap.h"
+#include "ui/term/wrap.h"
 
 #include <locale.h>
 #include <stdio.h>

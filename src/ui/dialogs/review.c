@@ -4,7 +4,7 @@
 #include "actions/runner/runner.h"
 #include "config/recall.h"
 #include "ui/pager.h"
-#include "ui/wrap.h"
+#include "ui/term/wrap.h"
 
 #define LEAST_PLAN_ROWS 4 /* with its title */
 #define LEAST_WIDTH 30

@@ -1,6 +1,6 @@
 #include "ui/dialogs/dialogs.h"
 
-#include "ui/wrap.h"
+#include "ui/term/wrap.h"
 
 Rect sheet_draw(Canvas *canvas, Rect area, const char *title, const Doc *intro, int rows)
 {

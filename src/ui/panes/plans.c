@@ -3,7 +3,7 @@
 #include "actions/planning/external_reassignments.h"
 #include "actions/runner/control.h"
 #include "ui/keys.h"
-#include "ui/wrap.h"
+#include "ui/term/wrap.h"
 
 #define INDENT 9      /* past the time */
 #define ROW_LIMIT 200 /* of the partitions in a run's details, which are written anew as it goes */

@@ -2,7 +2,7 @@
 
 #include "config/recall.h"
 #include "ui/keys.h"
-#include "ui/wrap.h"
+#include "ui/term/wrap.h"
 
 #define TAG_WIDTH 5
 #define INDENT 2

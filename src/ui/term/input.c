@@ -1,4 +1,4 @@
-#include "ui/input.h"
+#include "ui/term/input.h"
 
 #include "base/clock.h"
 #include "base/text.h"

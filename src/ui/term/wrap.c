@@ -1,4 +1,4 @@
-#include "ui/wrap.h"
+#include "ui/term/wrap.h"
 
 #include "base/text.h"
 

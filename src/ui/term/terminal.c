@@ -1,11 +1,11 @@
-#include "ui/terminal.h"
+#include "ui/term/terminal.h"
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/mem.h"
 #include "base/parse.h"
 #include "base/text.h"
-#include "ui/rescue.h"
+#include "ui/term/rescue.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
  * line. */
 #pragma once
 
-#include "ui/line.h"
+#include "ui/term/line.h"
 
 /* The rows after the first are indented by `hang`. They live in the line's arena. */
 void line_wrap(const Line *line, int width, int hang, LineList *rows);

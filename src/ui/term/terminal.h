@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/error.h"
-#include "ui/canvas.h"
-#include "ui/input.h"
+#include "ui/term/canvas.h"
+#include "ui/term/input.h"
 
 typedef struct Terminal Terminal;
 

@@ -1,4 +1,4 @@
-#include "ui/rescue.h"
+#include "ui/term/rescue.h"
 
 #include "base/file.h"
 #include "base/mem.h"

@@ -1,7 +1,7 @@
 /* One frame of the screen, in memory. Drawing needs no terminal, and whatever falls outside is dropped. */
 #pragma once
 
-#include "ui/line.h"
+#include "ui/term/line.h"
 
 typedef struct Rect {
     int x, y, width, height;

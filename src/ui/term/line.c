@@ -1,4 +1,4 @@
-#include "ui/line.h"
+#include "ui/term/line.h"
 
 #include "base/text.h"
 
