@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "config/recall.h"
+#include "config/shown_commands.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -12,7 +12,7 @@
 typedef struct Output {
     Buf text; /* already gated */
     JsonWriter json;
-    const Settings *settings; /* if set, they fit the commands in each Doc; see config/recall.h */
+    const Settings *settings; /* if set, they fit the commands in each Doc; see config/shown_commands.h */
 } Output;
 
 /* The document, open for members: "format" is in it, and output_flush ends it. */

@@ -4,7 +4,7 @@
 #include "base/doc.h"
 #include "base/error.h"
 #include "model/health.h"
-#include "model/truncations.h"
+#include "model/start_risks.h"
 
 /* An id names a broker, a voter, or a node that is both. */
 typedef struct Change {

@@ -5,7 +5,7 @@
 #include "base/mem.h"
 #include "base/string_set.h"
 #include "base/text.h"
-#include "model/truncations.h"
+#include "model/start_risks.h"
 
 #include <stdlib.h>
 #include <string.h>

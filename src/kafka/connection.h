@@ -1,8 +1,8 @@
 /* One lane to one node: its stages, and the calls that wait their turn on it. Private to the client. */
 #pragma once
 
-#include "kafka/access.h"
 #include "kafka/login.h"
+#include "kafka/security_context.h"
 
 #include <poll.h>
 

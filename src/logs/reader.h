@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/error.h"
+#include "logs/counts.h"
 #include "logs/digest.h"
 #include "logs/input.h"
-#include "logs/tally.h"
 
 enum {
     TAIL_KEPT = 64

@@ -1,8 +1,8 @@
 #include "model/followers.h"
 
 #include "base/clock.h"
+#include "model/lag_history.h"
 #include "model/throttles.h"
-#include "model/trails.h"
 
 /* A throttled follower gets its bytes in steps, about 11 s apart, so it is given longer for everything. */
 typedef struct Patience {

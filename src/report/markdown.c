@@ -1,4 +1,4 @@
-#include "config/recall.h"
+#include "config/shown_commands.h"
 #include "model/min_isr.h"
 #include "model/replication.h"
 #include "report/text.h"

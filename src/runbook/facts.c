@@ -1,7 +1,7 @@
 #include "runbook/facts.h"
 
 #include "base/text.h"
-#include "runbook/tally.h"
+#include "runbook/summary.h"
 
 #define LIST_FACTS(table) table,
 

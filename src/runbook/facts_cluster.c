@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "model/starting.h"
 #include "model/survivors.h"
-#include "runbook/tally.h"
+#include "runbook/summary.h"
 
 /* A partial look can show that something is wrong, but never that nothing is. */
 static Value seen_number(const Facts *facts, int64_t number)

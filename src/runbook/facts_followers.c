@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "describe/followers.h"
 #include "model/broker_settings.h"
-#include "runbook/tally.h"
+#include "runbook/summary.h"
 
 enum {
     PARTITIONS_SHOWN = 3,

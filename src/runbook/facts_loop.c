@@ -2,7 +2,7 @@
 #include "runbook/facts.h"
 
 #include "describe/describe.h"
-#include "runbook/tally.h"
+#include "runbook/summary.h"
 
 /* Never NULL: a loop passes over an id that the snapshot does not have. */
 static const Broker *broker_of(const Facts *facts)

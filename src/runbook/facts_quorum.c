@@ -2,7 +2,7 @@
 #include "runbook/facts.h"
 
 #include "model/quorum_verdict.h"
-#include "runbook/tally.h"
+#include "runbook/summary.h"
 
 static const Quorum *quorum_of(const Facts *facts)
 {

@@ -6,7 +6,7 @@
 #include "describe/words.h"
 #include "model/min_isr.h"
 #include "model/replication.h"
-#include "runbook/tally.h"
+#include "runbook/summary.h"
 
 #define USUAL_REPLICATION 3
 

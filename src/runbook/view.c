@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "runbook/mark.h"
 #include "runbook/step.h"
-#include "runbook/tally.h"
+#include "runbook/summary.h"
 
 #include <stdlib.h>
 

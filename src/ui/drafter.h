@@ -2,7 +2,7 @@
 #pragma once
 
 #include "actions/action.h"
-#include "ui/scene.h"
+#include "ui/data.h"
 
 typedef struct Drafter Drafter;
 

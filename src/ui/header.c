@@ -4,8 +4,8 @@
 #include "config/address.h"
 #include "ui/keys.h"
 #include "ui/panes/panes.h"
+#include "ui/replay_bar.h"
 #include "ui/term/wrap.h"
-#include "ui/transport.h"
 
 #define TREND_WIDTH 12
 #define OLD_AFTER SECONDS(10)

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "ui/scene.h"
+#include "ui/data.h"
 #include "ui/term/line.h"
 
 /* The most important row first. */

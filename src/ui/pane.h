@@ -2,9 +2,9 @@
  * the same for all. Only the rows on screen are formatted. */
 #pragma once
 
+#include "ui/data.h"
 #include "ui/field.h"
 #include "ui/layout.h"
-#include "ui/scene.h"
 
 /* For a parameter that one callback of a table has no use for. */
 #define UNUSED __attribute__((unused))

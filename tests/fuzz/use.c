@@ -8,7 +8,7 @@
 #include "cli/replicas.h"
 #include "describe/describe.h"
 #include "findings/whatif.h"
-#include "runbook/referral.h"
+#include "runbook/choice.h"
 #include "runbook/view.h"
 #include "sources/recording/recording.h"
 #include "ui/screen.h"

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "cli/invocation.h"
 #include "config/handover.h"
-#include "config/recall.h"
+#include "config/shown_commands.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "journal/state.h"
-#include "model/truncations.h"
+#include "model/start_risks.h"
 #include "sources/poller/elections.h"
 #include "support/fixture.h"
 

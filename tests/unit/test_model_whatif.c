@@ -1,7 +1,7 @@
 #include "findings/findings.h"
 #include "findings/whatif.h"
 #include "model/min_isr.h"
-#include "model/truncations.h"
+#include "model/start_risks.h"
 #include "support/fixture.h"
 #include "unit.h"
 

@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "actions/executors/truncations.h"
-#include "model/truncations.h"
+#include "model/start_risks.h"
 #include "support/drafting.h"
 #include "support/fixture.h"
 

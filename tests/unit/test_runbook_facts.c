@@ -1,7 +1,7 @@
 /* Conditions and templates, held against a cluster. */
 #include "unit.h"
 
-#include "runbook/tally.h"
+#include "runbook/summary.h"
 #include "runbook/template.h"
 #include "support/fixture.h"
 

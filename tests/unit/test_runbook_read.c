@@ -3,8 +3,8 @@
 
 #include "base/file.h"
 #include "base/tree.h"
+#include "runbook/choice.h"
 #include "runbook/facts.h"
-#include "runbook/referral.h"
 #include "support/fixture.h"
 #include "support/runbooks.h"
 

@@ -3,8 +3,8 @@
 #include "unit.h"
 
 #include "base/text.h"
+#include "runbook/choice.h"
 #include "runbook/logged.h"
-#include "runbook/referral.h"
 
 #include <stdlib.h>
 

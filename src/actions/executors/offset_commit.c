@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "model/commit_epoch.h"
-#include "model/truncations.h"
+#include "model/start_risks.h"
 
 static bool has_cut_to_record(Job *job)
 {

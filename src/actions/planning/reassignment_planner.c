@@ -8,8 +8,8 @@
 #include "model/health.h"
 #include "model/min_isr.h"
 #include "model/replication.h"
+#include "model/start_risks.h"
 #include "model/survivors.h"
-#include "model/truncations.h"
 
 typedef struct Job {
     Move move;

@@ -3,7 +3,7 @@
 #include "cli/command.h"
 #include "cli/prompt.h"
 #include "cli/results.h"
-#include "config/recall.h"
+#include "config/shown_commands.h"
 
 #include <unistd.h>
 

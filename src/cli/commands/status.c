@@ -2,8 +2,8 @@
 #include "base/clock.h"
 #include "cli/assessment.h"
 #include "cli/logs_given.h"
+#include "runbook/choice.h"
 #include "runbook/logged.h"
-#include "runbook/referral.h"
 
 static bool run(Invocation *call, Error *error);
 

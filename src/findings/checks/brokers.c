@@ -1,7 +1,7 @@
 /* Brokers that are down or out of reach, and their disks. */
 #include "findings/checks/checks.h"
+#include "model/start_risks.h"
 #include "model/starting.h"
-#include "model/truncations.h"
 
 enum {
     DISK_ADVICE = 75, /* percent */

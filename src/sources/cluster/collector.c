@@ -4,7 +4,7 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "model/min_isr.h"
-#include "model/truncations.h"
+#include "model/start_risks.h"
 #include "sources/cluster/known_addresses.h"
 #include "sources/cluster/parts.h"
 #include "sources/saved.h"

@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "model/followers.h"
-#include "model/trails.h"
+#include "model/lag_history.h"
 
 #define SAMPLE_GAP SECONDS(1)
 #define LONGEST_WAIT SECONDS(40) /* a throttled follower's first step, and a rate from there */

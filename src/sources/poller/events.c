@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "findings/findings.h"
 #include "journal/incidents.h"
-#include "model/trails.h"
+#include "model/lag_history.h"
 #include "sources/poller/merge.h"
 
 #include <stdio.h>

@@ -1,9 +1,9 @@
 #include "sources/poller/merge.h"
 
 #include "model/health.h"
+#include "model/lag_history.h"
 #include "model/min_isr.h"
 #include "model/starting.h"
-#include "model/trails.h"
 #include "sources/cluster/parts.h"
 
 static void copy_topic(Snapshot *view, const Snapshot *from, const Topic *topic)

@@ -1,6 +1,6 @@
 #include "ui/dialogs/dialogs.h"
 
-#include "config/recall.h"
+#include "config/shown_commands.h"
 #include "ui/pager.h"
 
 typedef struct Reader {

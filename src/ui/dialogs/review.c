@@ -2,7 +2,7 @@
 
 #include "actions/action.h"
 #include "actions/runner/runner.h"
-#include "config/recall.h"
+#include "config/shown_commands.h"
 #include "ui/pager.h"
 #include "ui/term/wrap.h"
 

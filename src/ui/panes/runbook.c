@@ -1,6 +1,6 @@
 #include "ui/panes/panes.h"
 
-#include "config/recall.h"
+#include "config/shown_commands.h"
 #include "ui/keys.h"
 #include "ui/term/wrap.h"
 

@@ -1,4 +1,4 @@
-#include "ui/scene.h"
+#include "ui/data.h"
 
 #include "actions/catalog.h"
 #include "actions/runner/runner.h"
@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "journal/incidents.h"
 #include "runbook/logged.h"
-#include "runbook/tally.h"
+#include "runbook/summary.h"
 #include "ui/tour.h"
 
 #include <stdlib.h>

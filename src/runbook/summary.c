@@ -1,10 +1,10 @@
-#include "runbook/tally.h"
+#include "runbook/summary.h"
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "model/start_risks.h"
 #include "model/starting.h"
 #include "model/survivors.h"
-#include "model/truncations.h"
 
 #define FULL_PERCENT 75
 #define SAFE_REPLICAS 3

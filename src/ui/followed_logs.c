@@ -1,4 +1,4 @@
-#include "ui/logbook.h"
+#include "ui/followed_logs.h"
 
 #include "base/text.h"
 #include "runbook/logged.h"

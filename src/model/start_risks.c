@@ -1,4 +1,4 @@
-#include "model/truncations.h"
+#include "model/start_risks.h"
 
 #include "base/text.h"
 #include "describe/words.h"

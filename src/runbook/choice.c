@@ -1,4 +1,4 @@
-#include "runbook/referral.h"
+#include "runbook/choice.h"
 
 #include "base/clock.h"
 #include "base/string_set.h"

@@ -1,4 +1,4 @@
-#include "logs/tally.h"
+#include "logs/counts.h"
 
 #include "base/clock.h"
 #include "base/mem.h"

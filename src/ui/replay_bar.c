@@ -1,4 +1,4 @@
-#include "ui/transport.h"
+#include "ui/replay_bar.h"
 
 #include "base/format.h"
 

@@ -4,10 +4,10 @@
 
 #include "actions/runner/history.h"
 #include "findings/findings.h"
+#include "runbook/choice.h"
 #include "runbook/progress.h"
-#include "runbook/referral.h"
 #include "sources/recording/player.h"
-#include "ui/logbook.h"
+#include "ui/followed_logs.h"
 
 typedef struct Scene {
     const Settings *settings;

@@ -1,4 +1,4 @@
-#include "model/trails.h"
+#include "model/lag_history.h"
 
 #include "base/clock.h"
 #include "base/text.h"

@@ -1,4 +1,4 @@
-#include "kafka/access.h"
+#include "kafka/security_context.h"
 
 #include "auth/credentials.h"
 #include "auth/tls_context.h"

@@ -1,4 +1,4 @@
-#include "config/recall.h"
+#include "config/shown_commands.h"
 
 #include "base/text.h"
 #include "config/keys.h"
