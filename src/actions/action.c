@@ -101,7 +101,7 @@ static bool may_draft(const Intent *intent, const Snapshot *snapshot, Error *err
 }
 
 /* With an observer, the plan also tells which rights the user lacks for it. */
-static Plan *draft(const Intent *intent, Observer *observer, const Snapshot *snapshot, Plan **refused,
+static Plan *draft(const Intent *intent, Collector *collector, const Snapshot *snapshot, Plan **refused,
                    Error *error)
 {
     if (!may_draft(intent, snapshot, error))
@@ -109,8 +109,8 @@ static Plan *draft(const Intent *intent, Observer *observer, const Snapshot *sna
     Plan *plan = plan_new(intent->action, snapshot->cluster_id, clock_wall());
     bool drafted = intent->action->draft(intent, snapshot, plan, error) && check_gaps(snapshot, plan, error);
     if (drafted && check_skips(plan, error)) {
-        if (observer)
-            needs_warn(plan, observer, snapshot);
+        if (collector)
+            needs_warn(plan, collector, snapshot);
         if (snapshot->parts[PART_JOURNAL].error)
             plan_warn(plan, "Earlier plans and their effects are not known: %s.",
                       snapshot->parts[PART_JOURNAL].error);
@@ -143,7 +143,7 @@ Plan *action_draft_from(const Intent *asked, const Snapshot *snapshot, Plan **re
     return plan;
 }
 
-static Snapshot *look(const Intent *intent, Observer *observer, Error *error)
+static Snapshot *scan(const Intent *intent, Collector *collector, Error *error)
 {
     /* The quorum shows whether the view is frozen, and the offsets topic whether any group is hidden. */
     Scope scope = {.parts = intent->action->parts | PART_BIT(PART_REACH) | PART_BIT(PART_QUORUM)};
@@ -151,36 +151,36 @@ static Snapshot *look(const Intent *intent, Observer *observer, Error *error)
     StringList topics = {.items = names, .count = text_equal(intent->topic, OFFSETS_TOPIC) ? 1 : 2};
     if (intent->topic && !intent->action->weighs_load)
         scope.topics = &topics;
-    Snapshot *snapshot = observer_look(observer, scope, error);
+    Snapshot *snapshot = collector_scan(collector, scope, error);
     if (!snapshot || !scope.topics || !snapshot->gaps.count || snapshot->frozen ||
         snapshot_topic(snapshot, OFFSETS_TOPIC))
         return snapshot;
     /* That the user may not describe the offsets topic is no gap in a view of another. */
     snapshot_release(snapshot);
     topics.count = 1;
-    return observer_look(observer, scope, error);
+    return collector_scan(collector, scope, error);
 }
 
-static Plan *gather_and_draft(Intent *intent, Observer *observer, Snapshot *snapshot, Plan **refused,
+static Plan *gather_and_draft(Intent *intent, Collector *collector, Snapshot *snapshot, Plan **refused,
                               Error *error)
 {
     /* A journal that cannot be read does not stop a draft, only the runner. */
-    History *history = history_open(observer_settings(observer)->state_dir, snapshot->cluster_id);
+    History *history = history_open(collector_settings(collector)->state_dir, snapshot->cluster_id);
     intent->history = history_refresh(history, NULL, NULL) ? history : NULL;
     if (intent->action->gather && may_draft(intent, snapshot, NULL))
-        intent->action->gather(intent, observer, snapshot);
-    Plan *plan = draft(intent, observer, snapshot, refused, error);
+        intent->action->gather(intent, collector, snapshot);
+    Plan *plan = draft(intent, collector, snapshot, refused, error);
     if (!plan && error && error->status == STATUS_REFUSED)
-        needs_explain_refusal(intent, observer, snapshot, error);
+        needs_explain_refusal(intent, collector, snapshot, error);
     history_close(history);
     return plan;
 }
 
-Plan *action_draft(const Intent *asked, Observer *observer, Plan **refused, Error *error)
+Plan *action_draft(const Intent *asked, Collector *collector, Plan **refused, Error *error)
 {
     Intent intent;
-    Snapshot *snapshot = begin(asked, &intent, refused, error) ? look(&intent, observer, error) : NULL;
-    Plan *plan = snapshot ? gather_and_draft(&intent, observer, snapshot, refused, error) : NULL;
+    Snapshot *snapshot = begin(asked, &intent, refused, error) ? scan(&intent, collector, error) : NULL;
+    Plan *plan = snapshot ? gather_and_draft(&intent, collector, snapshot, refused, error) : NULL;
     snapshot_release(snapshot);
     intent_free(&intent);
     return plan;

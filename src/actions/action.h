@@ -64,7 +64,7 @@ typedef struct Action {
     /* Optional: reads the file that the arguments name into Intent.input, before the cluster is asked. */
     bool (*load)(Intent *intent, Error *error);
     /* Optional: reads what a look leaves out, such as the survivors' logs. */
-    void (*gather)(const Intent *intent, Observer *observer, Snapshot *snapshot);
+    void (*gather)(const Intent *intent, Collector *collector, Snapshot *snapshot);
     /* The planner: a pure function. Fails with STATUS_REFUSED if the change is unsafe or impossible. */
     bool (*draft)(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error);
     /* Whether a row or a setting read from a file is one that this action could have drafted. NULL: none is.
@@ -100,6 +100,6 @@ bool intent_has(const Intent *intent, Argument argument);
  * nothing. Fails with STATUS_BAD_INPUT if the intent names what the cluster does not have, and with
  * STATUS_REFUSED when the change is unsafe or every target is skipped. `*refused`, unless `refused` is NULL,
  * then receives the plan that lists the skips, if there is one; it has no id, and cannot be applied. */
-Plan *action_draft(const Intent *asked, Observer *observer, Plan **refused, Error *error);
+Plan *action_draft(const Intent *asked, Collector *collector, Plan **refused, Error *error);
 /* The same from a snapshot alone, such as a recording's. */
 Plan *action_draft_from(const Intent *asked, const Snapshot *snapshot, Plan **refused, Error *error);

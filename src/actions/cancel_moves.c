@@ -8,7 +8,7 @@
 #include "model/health.h"
 #include "model/survivors.h"
 
-static void gather(const Intent *intent, Observer *observer, Snapshot *snapshot);
+static void gather(const Intent *intent, Collector *collector, Snapshot *snapshot);
 static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error);
 static bool admits(const Plan *plan, const PlanRow *row, Error *error);
 static void explain(const Plan *plan, size_t row_limit, Doc *doc);
@@ -177,11 +177,11 @@ static bool is_moving_offline(const Snapshot *snapshot, const Partition *partiti
     return partition_is_moving(partition) && partition_is_offline(snapshot, partition);
 }
 
-static void gather(const Intent *intent, Observer *observer, Snapshot *snapshot)
+static void gather(const Intent *intent, Collector *collector, Snapshot *snapshot)
 {
     PartitionList offline = targets_of(&snapshot->arena, intent, snapshot, is_moving_offline);
     if (offline.count > 0)
-        observer_read_copies(observer, snapshot, &offline, COPY_EPOCHS);
+        collector_read_replica_logs(collector, snapshot, &offline, COPY_EPOCHS);
 }
 
 static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error)

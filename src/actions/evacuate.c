@@ -9,7 +9,7 @@
 #include <string.h>
 
 static bool check(const Intent *intent, Error *error);
-static void gather(const Intent *intent, Observer *observer, Snapshot *snapshot);
+static void gather(const Intent *intent, Collector *collector, Snapshot *snapshot);
 static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error);
 
 const Action evacuate_action = {
@@ -71,10 +71,10 @@ static PartitionList partitions_on(Arena *arena, const Snapshot *snapshot, IdLis
     return found;
 }
 
-static void gather(const Intent *intent, Observer *observer, Snapshot *snapshot)
+static void gather(const Intent *intent, Collector *collector, Snapshot *snapshot)
 {
     PartitionList targets = partitions_on(&snapshot->arena, snapshot, intent->brokers);
-    move_planner_gather(observer, snapshot, &targets);
+    move_planner_gather(collector, snapshot, &targets);
 }
 
 static bool check_receivers(const Intent *intent, const Snapshot *snapshot, Error *error)

@@ -8,7 +8,7 @@
 #include "base/text.h"
 
 static bool load(Intent *intent, Error *error);
-static void gather(const Intent *intent, Observer *observer, Snapshot *snapshot);
+static void gather(const Intent *intent, Collector *collector, Snapshot *snapshot);
 static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error);
 
 const Action reassign_action = {
@@ -49,7 +49,7 @@ static bool load(Intent *intent, Error *error)
     return loaded;
 }
 
-static void gather(const Intent *intent, Observer *observer, Snapshot *snapshot)
+static void gather(const Intent *intent, Collector *collector, Snapshot *snapshot)
 {
     const Input *input = intent->input;
     PartitionList targets = {0};
@@ -58,7 +58,7 @@ static void gather(const Intent *intent, Observer *observer, Snapshot *snapshot)
         if (partition && !ids_equal(partition_replicas(partition), entry->replicas))
             LIST_ADD(&snapshot->arena, targets, partition);
     }
-    move_planner_gather(observer, snapshot, &targets);
+    move_planner_gather(collector, snapshot, &targets);
 }
 
 static bool check_names(const Snapshot *snapshot, const Assignment *entry, Error *error)

@@ -11,7 +11,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-static void gather(const Intent *intent, Observer *observer, Snapshot *snapshot);
+static void gather(const Intent *intent, Collector *collector, Snapshot *snapshot);
 static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error);
 static bool admits(const Plan *plan, const PlanRow *row, Error *error);
 static void explain(const Plan *plan, size_t row_limit, Doc *doc);
@@ -35,10 +35,10 @@ enum {
     COMMANDS_SHOWN = 3,
 };
 
-static void gather(const Intent *intent, Observer *observer, Snapshot *snapshot)
+static void gather(const Intent *intent, Collector *collector, Snapshot *snapshot)
 {
     const char *name = intent->group;
-    observer_read_groups(observer, snapshot, NULL, &(StringList){.items = &name, .count = 1});
+    collector_read_groups(collector, snapshot, NULL, &(StringList){.items = &name, .count = 1});
 }
 
 static bool check_group(const Snapshot *snapshot, const char *name, Error *error)

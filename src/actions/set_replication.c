@@ -7,7 +7,7 @@
 #include "actions/planning/targets.h"
 #include "model/health.h"
 
-static void gather(const Intent *intent, Observer *observer, Snapshot *snapshot);
+static void gather(const Intent *intent, Collector *collector, Snapshot *snapshot);
 static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error);
 
 const Action set_replication_action = {
@@ -42,10 +42,10 @@ typedef struct Drawback {
     int64_t load;
 } Drawback;
 
-static void gather(const Intent *intent, Observer *observer, Snapshot *snapshot)
+static void gather(const Intent *intent, Collector *collector, Snapshot *snapshot)
 {
     PartitionList targets = targets_of(&snapshot->arena, intent, snapshot, NULL);
-    move_planner_gather(observer, snapshot, &targets);
+    move_planner_gather(collector, snapshot, &targets);
 }
 
 /* The new replicas go last, so the preferred leader stays. Returns an empty list after a skip. */

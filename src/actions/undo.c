@@ -9,7 +9,7 @@
 #include "model/min_isr.h"
 #include "model/survivors.h"
 
-static void gather(const Intent *intent, Observer *observer, Snapshot *snapshot);
+static void gather(const Intent *intent, Collector *collector, Snapshot *snapshot);
 static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error);
 
 const Action undo_action = {
@@ -53,7 +53,7 @@ static const Run *find_run(const Intent *intent, Error *error)
     return found;
 }
 
-static void gather(const Intent *intent, Observer *observer, Snapshot *snapshot)
+static void gather(const Intent *intent, Collector *collector, Snapshot *snapshot)
 {
     const Run *run = find_run(intent, NULL);
     if (!run || run->plan->rows.count == 0)
@@ -67,9 +67,9 @@ static void gather(const Intent *intent, Observer *observer, Snapshot *snapshot)
     }
     const char *group = run->plan->group;
     if (group)
-        observer_read_groups(observer, snapshot, &partitions, &(StringList){.items = &group, .count = 1});
+        collector_read_groups(collector, snapshot, &partitions, &(StringList){.items = &group, .count = 1});
     else
-        move_planner_gather(observer, snapshot, &partitions);
+        move_planner_gather(collector, snapshot, &partitions);
     arena_free(&scratch);
 }
 

@@ -50,8 +50,8 @@ Snapshot *command_survey(const Invocation *call, Error *error)
         error_set(error, STATUS_FAILED, "%s", call->settings_mistake.message);
         return NULL;
     }
-    Observer *observer = observer_new(&call->settings);
-    Snapshot *snapshot = observer_survey(observer, error);
-    observer_free(observer);
+    Collector *collector = collector_new(&call->settings);
+    Snapshot *snapshot = collector_scan_all(collector, error);
+    collector_free(collector);
     return snapshot;
 }

@@ -159,11 +159,11 @@ static void fail_to_enter(Diagnosis *diagnosis, const Knocks *knocks)
 }
 
 /* These two block, so each has a thread, and silent nodes cost one time-out in all. */
-typedef struct Looker {
-    Observer *observer;
+typedef struct ScanThread {
+    Collector *collector;
     Snapshot *snapshot;
     Error error;
-} Looker;
+} ScanThread;
 
 typedef struct Connector {
     const Settings *settings;
@@ -172,11 +172,11 @@ typedef struct Connector {
     bool connected;
 } Connector;
 
-static void *take_look(void *argument)
+static void *take_scan(void *argument)
 {
-    Looker *looker = argument;
+    ScanThread *scanner = argument;
     Scope scope = {.parts = (PART_BIT(PART_COUNT) - 1) & ~(PART_BIT(PART_GROUPS) | PART_BIT(PART_COPIES))};
-    looker->snapshot = observer_look(looker->observer, scope, &looker->error);
+    scanner->snapshot = collector_scan(scanner->collector, scope, &scanner->error);
     return NULL;
 }
 
@@ -219,20 +219,20 @@ static void judge_librdkafka(Diagnosis *diagnosis, const Connector *connector)
                connector->fault.message);
 }
 
-static void judge_look(Diagnosis *diagnosis, const Looker *looker, bool of_brokers)
+static void judge_scan(Diagnosis *diagnosis, const ScanThread *scanner, bool of_brokers)
 {
-    if (!looker->snapshot) {
+    if (!scanner->snapshot) {
         remark(diagnosis, LAYER_CONTROLLERS, RESULT_NOT_RUN, "the cluster could not be read");
-        remark(diagnosis, LAYER_FACTS, RESULT_WARNING, "%s", looker->error.message);
-        remark(diagnosis, LAYER_RIGHTS, RESULT_NOT_RUN, "the cluster could not be read");
+        remark(diagnosis, LAYER_FACTS, RESULT_WARNING, "%s", scanner->error.message);
+        remark(diagnosis, LAYER_PERMISSIONS, RESULT_NOT_RUN, "the cluster could not be read");
         return;
     }
-    judge_controllers(diagnosis, looker->snapshot);
+    judge_controllers(diagnosis, scanner->snapshot);
     if (of_brokers) {
-        judge_facts(diagnosis, looker->snapshot);
-        judge_rights(diagnosis, looker->observer, looker->snapshot);
+        judge_facts(diagnosis, scanner->snapshot);
+        judge_permissions(diagnosis, scanner->collector, scanner->snapshot);
     } else {
-        give_up(diagnosis, LAYER_FACTS, LAYER_RIGHTS, "no broker was named");
+        give_up(diagnosis, LAYER_FACTS, LAYER_PERMISSIONS, "no broker was named");
     }
 }
 
@@ -254,8 +254,8 @@ static void examine_brokers(Diagnosis *diagnosis, Client *client, const Knock *e
 static void examine_cluster(Diagnosis *diagnosis, Client *client, Knocks *knocks, const Knock *entrance)
 {
     bool of_brokers = entrance->listener == LISTENER_BROKERS;
-    Looker looker = {.observer = observer_new(diagnosis->settings)};
-    Aside looking = aside_start(take_look, &looker);
+    ScanThread scanner = {.collector = collector_new(diagnosis->settings)};
+    Aside looking = aside_start(take_scan, &scanner);
     pass_layers(diagnosis, entrance, LAYER_COUNT);
     if (of_brokers) {
         examine_brokers(diagnosis, client, entrance);
@@ -266,9 +266,9 @@ static void examine_cluster(Diagnosis *diagnosis, Client *client, Knocks *knocks
     knocks_finish(diagnosis, client, knocks);
     warn_of_others(diagnosis, knocks, entrance);
     aside_finish(looking);
-    judge_look(diagnosis, &looker, of_brokers);
-    snapshot_release(looker.snapshot);
-    observer_free(looker.observer);
+    judge_scan(diagnosis, &scanner, of_brokers);
+    snapshot_release(scanner.snapshot);
+    collector_free(scanner.collector);
 }
 
 void diagnose_connection(Diagnosis *diagnosis)

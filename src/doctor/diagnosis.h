@@ -13,7 +13,7 @@ typedef enum Layer {
     LAYER_ADVERTISED,
     LAYER_CONTROLLERS,
     LAYER_FACTS,
-    LAYER_RIGHTS,
+    LAYER_PERMISSIONS,
     LAYER_LIBRDKAFKA,
     LAYER_COUNT,
 } Layer;
@@ -36,7 +36,7 @@ typedef struct Remark {
 
 /* One right, over the cluster, all groups, or the topics in view. */
 typedef struct Entitlement {
-    Right right;
+    Permission permission;
     int64_t held_on, of; /* how many of the topics in view; UNKNOWN for the other realms */
     const char *use;     /* what kmedic needs it for */
 } Entitlement;

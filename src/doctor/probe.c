@@ -25,7 +25,7 @@ static void hear_broker(Arena *arena, Client *client, Knock *knock)
     knock->brokers = reply.brokers;
     knock->cluster_id = reply.cluster_id;
     if (!reply.brokers.count)
-        complaint_refine(client, knock->address, answered, &knock->fault);
+        bootstrap_error_refine(client, knock->address, answered, &knock->fault);
 }
 
 static void hear_controller(Arena *arena, Client *client, Knock *knock)
@@ -109,7 +109,7 @@ Remark *knock_remark(Diagnosis *diagnosis, Layer layer, const Knock *knock)
     Arena *arena = diagnosis->arena;
     const char *text = knock->fault.kind == FAULT_SETTINGS
                            ? knock->fault.message
-                           : complaint_text(arena, diagnosis->settings, knock->address, &knock->fault);
+                           : bootstrap_error_text(arena, diagnosis->settings, knock->address, &knock->fault);
     Remark *made = knock->id == NO_NODE
                        ? remark(diagnosis, layer, RESULT_WARNING, "%s", text)
                        : remark(diagnosis, layer, RESULT_WARNING, "broker %d advertises %s", knock->id, text);

@@ -42,4 +42,4 @@ void advertised_judge(Diagnosis *diagnosis, Client *client, const Knock *entranc
 /* These take the look that `status` would have. */
 void judge_controllers(Diagnosis *diagnosis, const Snapshot *snapshot);
 void judge_facts(Diagnosis *diagnosis, const Snapshot *snapshot);
-void judge_rights(Diagnosis *diagnosis, Observer *observer, const Snapshot *snapshot);
+void judge_permissions(Diagnosis *diagnosis, Collector *collector, const Snapshot *snapshot);

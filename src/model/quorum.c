@@ -210,7 +210,7 @@ bool quorum_claims_are_known(const Quorum *quorum)
 }
 
 /* A broker that has only just died is still listed, so a short silence says nothing of its metadata. */
-static bool observer_trails(const Quorum *quorum, int32_t id)
+static bool observer_is_behind(const Quorum *quorum, int32_t id)
 {
     const QuorumNode *node = quorum_voter(quorum, id) ? NULL : quorum_member(quorum, id);
     return node && (node->fetch_age > LONGEST_CATCH_UP || lags(node));
@@ -219,9 +219,9 @@ static bool observer_trails(const Quorum *quorum, int32_t id)
 bool broker_is_stale(const Snapshot *snapshot, const Broker *broker)
 {
     if (snapshot->source == SOURCE_TEXT)
-        return broker->state == BROKER_UP && observer_trails(&snapshot->quorum, broker->id);
+        return broker->state == BROKER_UP && observer_is_behind(&snapshot->quorum, broker->id);
     if (broker->state == BROKER_UP)
-        return broker->error || observer_trails(&snapshot->quorum, broker->id);
+        return broker->error || observer_is_behind(&snapshot->quorum, broker->id);
     return broker->state == BROKER_DOWN && broker->error;
 }
 

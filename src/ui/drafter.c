@@ -13,7 +13,7 @@ struct Drafter {
     bool abandoned;
     pthread_t thread;
     Intent intent;
-    Observer *observer;       /* of a live cluster; */
+    Collector *collector;     /* of a live cluster; */
     const Snapshot *snapshot; /* or else the recording's */
 
     Plan *plan, *refused; /* with the error, the thread's own until it has finished */
@@ -36,19 +36,20 @@ static void report(void *context, const char *what, size_t done, size_t total)
 static void *draft(void *context)
 {
     Drafter *drafter = context;
-    if (drafter->observer)
-        drafter->plan = action_draft(&drafter->intent, drafter->observer, &drafter->refused, &drafter->error);
+    if (drafter->collector)
+        drafter->plan =
+            action_draft(&drafter->intent, drafter->collector, &drafter->refused, &drafter->error);
     else
         drafter->plan =
             action_draft_from(&drafter->intent, drafter->snapshot, &drafter->refused, &drafter->error);
 
     /* Closing the connections can wait too, so it happens here. */
     pthread_mutex_lock(&drafter->lock);
-    Observer *observer = drafter->observer;
-    drafter->observer = NULL;
+    Collector *collector = drafter->collector;
+    drafter->collector = NULL;
     pthread_mutex_unlock(&drafter->lock);
-    if (observer)
-        observer_free(observer);
+    if (collector)
+        collector_free(collector);
 
     pthread_mutex_lock(&drafter->lock);
     drafter->status.finished = true;
@@ -58,8 +59,8 @@ static void *draft(void *context)
 
 static void drafter_free(Drafter *drafter)
 {
-    if (drafter->observer)
-        observer_free(drafter->observer);
+    if (drafter->collector)
+        collector_free(drafter->collector);
     snapshot_release(drafter->snapshot);
     plan_free(drafter->plan);
     plan_free(drafter->refused);
@@ -77,8 +78,8 @@ static bool launch(Drafter *drafter, const Scene *scene, const ActionArgumentLis
         return false;
 
     if (scene_is_live(scene)) {
-        drafter->observer = observer_new(scene->settings);
-        observer_set_progress(drafter->observer, (Progress){report, drafter});
+        drafter->collector = collector_new(scene->settings);
+        collector_set_progress(drafter->collector, (Progress){report, drafter});
     } else {
         drafter->snapshot = snapshot_retain(scene->snapshot);
     }
@@ -126,8 +127,8 @@ void drafter_abandon(Drafter *drafter)
 {
     drafter->abandoned = true;
     pthread_mutex_lock(&drafter->lock);
-    if (drafter->observer)
-        observer_cancel(drafter->observer);
+    if (drafter->collector)
+        collector_cancel(drafter->collector);
     pthread_mutex_unlock(&drafter->lock);
 }
 

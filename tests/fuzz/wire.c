@@ -72,15 +72,15 @@ void fuzz_cluster(Arena *arena, Bytes input)
     settings.state_dir = NULL;
     settings.timeout = 200;
     LIST_ADD(&settings.arena, settings.brokers, (Address){"broker", 9092});
-    Observer *observer = observer_new(&settings);
+    Collector *collector = collector_new(&settings);
     Error error;
-    Snapshot *snapshot = observer_look(observer, (Scope){.parts = PART_BIT(PART_COUNT) - 1}, &error);
+    Snapshot *snapshot = collector_scan(collector, (Scope){.parts = PART_BIT(PART_COUNT) - 1}, &error);
     if (snapshot)
         use_snapshot(arena, snapshot);
     else
         use_error(arena, &error);
     snapshot_release(snapshot);
-    observer_free(observer);
+    collector_free(collector);
     settings_free(&settings);
 }
 

@@ -45,7 +45,7 @@ static int end(void **state __attribute__((unused)))
 }
 
 /* All of it was read at that second. */
-static Snapshot *look(const char *text, int second)
+static Snapshot *scan(const char *text, int second)
 {
     Snapshot *snapshot = fixture(text);
     snapshot->at += (int64_t)second * 1000;
@@ -61,7 +61,7 @@ static Snapshot *look(const char *text, int second)
 /* How many cuts the journal has afterwards. */
 static size_t see(Elections *elections, const char *before, const char *after, int second)
 {
-    Snapshot *previous = look(before, second - 1), *snapshot = look(after, second);
+    Snapshot *previous = scan(before, second - 1), *snapshot = scan(after, second);
     elections_see(elections, snapshot, previous);
     snapshot_release(previous);
     snapshot_release(snapshot);
@@ -76,7 +76,7 @@ static const Cut *first_cut(void)
 
 static size_t erased_by_start(const char *text, int second)
 {
-    Snapshot *snapshot = look(text, second);
+    Snapshot *snapshot = scan(text, second);
     ledger_fill(ledger, snapshot);
     size_t count = start_risks(&arena, snapshot, IDS(1), (IdList){0}).truncations.count;
     snapshot_release(snapshot);

@@ -39,7 +39,7 @@ static void forget(void)
 }
 
 /* The next look, as the poller would follow the last with it. */
-static void look(int second, const char *cluster)
+static void scan(int second, const char *cluster)
 {
     Snapshot *next = fixture(cluster);
     next->at += SECONDS(second);
@@ -58,7 +58,7 @@ static CatchUp watch(const char *cluster, int seconds, int leader_rate, int foll
 {
     forget();
     for (int second = 0; second <= seconds; second++)
-        look(second,
+        scan(second,
              arena_printf(&arena, "%s copy 1 end=%d epoch=4 size=9000; copy 2 end=%d epoch=3 size=1000",
                           cluster, 10000 + second * leader_rate, 1000 + second * follower_rate));
     return follower_headway(snapshot, snapshot_partition(snapshot, "t", 0), 2);
@@ -121,7 +121,7 @@ TEST(a_partition_that_waits_its_turn_is_not_stuck)
     const char *idle = "p 1 leader=1 replicas=1,2 isr=1; copy 1 end=500; copy 2 end=0";
     forget();
     for (int second = 0; second <= 60; second++) {
-        look(second, arena_printf(&arena, PLAIN "copy 1 end=900000; copy 2 end=%d; %s", second * 100, idle));
+        scan(second, arena_printf(&arena, PLAIN "copy 1 end=900000; copy 2 end=%d; %s", second * 100, idle));
         Pace waiting = follower_headway(snapshot, &snapshot->partitions.items[1], 2).pace;
         assert_int_equal(waiting, second < 60 ? PACE_UNKNOWN : PACE_STUCK);
     }
@@ -133,10 +133,10 @@ TEST(a_partition_that_waits_its_turn_is_not_stuck)
 TEST(a_cut_log_or_a_new_leader_starts_the_trail_again)
 {
     watch(PLAIN, 10, 0, 0);
-    look(11, PLAIN "copy 1 end=10000; copy 2 end=10");
+    scan(11, PLAIN "copy 1 end=10000; copy 2 end=10");
     assert_int_equal(follower_headway(snapshot, snapshot->partitions.items, 2).pace, PACE_UNKNOWN);
     watch(PLAIN, 10, 0, 0);
-    look(11,
+    scan(11,
          "brokers 1,2,3; topic t; p 0 leader=3 replicas=1,2,3 isr=1,3; copy 3 end=10000; copy 2 end=1000");
     assert_int_equal(follower_headway(snapshot, snapshot->partitions.items, 2).pace, PACE_UNKNOWN);
 }
@@ -144,7 +144,7 @@ TEST(a_cut_log_or_a_new_leader_starts_the_trail_again)
 TEST(a_log_that_was_not_read_has_no_pace)
 {
     watch(PLAIN, 10, 0, 400);
-    look(11, PLAIN "copy 1 end=10000; copy 2");
+    scan(11, PLAIN "copy 1 end=10000; copy 2");
     CatchUp headway = follower_headway(snapshot, snapshot->partitions.items, 2);
     assert_int_equal(headway.pace, PACE_UNKNOWN);
     assert_int_equal(headway.lag, UNKNOWN);
@@ -193,30 +193,30 @@ TEST(three_drops_are_flapping_and_a_restart_is_not)
     const char *whole = "brokers 1,2,3; topic t; p 0 replicas=1,2,3";
     forget();
     for (int drop = 0; drop < 3; drop++) {
-        look(drop * 40, whole);
+        scan(drop * 40, whole);
         assert_null(found("isr-flapping"));
-        look(drop * 40 + 20, PLAIN);
+        scan(drop * 40 + 20, PLAIN);
     }
     assert_ids(found("isr-flapping")->brokers, "2");
-    look(100 + FLAP_MEMORY / 1000, whole);
+    scan(100 + FLAP_MEMORY / 1000, whole);
     assert_null(found("isr-flapping"));
 
     forget();
     for (int restart = 0; restart < 3; restart++) {
-        look(restart * 40, whole);
-        look(restart * 40 + 1, PLAIN);
-        look(restart * 40 + 2, "brokers 1,3; topic t;" BEHIND);
+        scan(restart * 40, whole);
+        scan(restart * 40 + 1, PLAIN);
+        scan(restart * 40 + 2, "brokers 1,3; topic t;" BEHIND);
     }
-    look(120, whole);
+    scan(120, whole);
     assert_null(found("isr-flapping"));
 }
 
 TEST(a_small_fetch_size_is_advice_and_the_defaults_are_fine)
 {
     const char *defaults = "broker 1 replica.fetch.max.bytes=1048576 message.max.bytes=1048588;";
-    look(0, defaults);
+    scan(0, defaults);
     assert_null(found("fetch-size-mismatch"));
-    look(0, arena_printf(&arena,
+    scan(0, arena_printf(&arena,
                          "%s broker 2 replica.fetch.max.bytes=9000000; topic big max.message.bytes=9000000",
                          defaults));
     const Finding *finding = found("fetch-size-mismatch");
@@ -227,7 +227,7 @@ TEST(a_small_fetch_size_is_advice_and_the_defaults_are_fine)
 
 TEST(only_settings_that_should_agree_are_compared)
 {
-    look(0, "broker 1 advertised.listeners=A://one:1,B://one:2 num.replica.fetchers=4;"
+    scan(0, "broker 1 advertised.listeners=A://one:1,B://one:2 num.replica.fetchers=4;"
             "broker 2 advertised.listeners=B://two:2,A://two:1,C://two:3 controller.listener.names=C "
             "num.replica.fetchers=1;"
             "broker 3 advertised.listeners=A://three:1,B://three:2 num.replica.fetchers=4; brokers 4");
@@ -240,7 +240,7 @@ TEST(only_settings_that_should_agree_are_compared)
 
 TEST(a_listener_that_does_not_match_is_named)
 {
-    look(0, "broker 1 inter.broker.listener.name=IN advertised.listeners=IN://one:1 "
+    scan(0, "broker 1 inter.broker.listener.name=IN advertised.listeners=IN://one:1 "
             "listener.security.protocol.map=IN:SSL;"
             "broker 2 inter.broker.listener.name=IN advertised.listeners=in://:1 "
             "listener.security.protocol.map=IN:PLAINTEXT;"
@@ -285,12 +285,12 @@ TEST(the_runbook_branches_on_the_live_state)
     assert_contains(step_now(NULL, false), "leaderId=1,");
     watch("brokers 2,3; broker 1" LISTENS "one:9; topic t; p 0 leader=1 replicas=1,2,3 isr=1;", 10, 0, 0);
     assert_contains(step_now(NULL, false), "ss -tn dst one:9");
-    look(0, "brokers 1,3; broker 2; dir /data offline; topic t; p 0 leader=1 replicas=1,2 isr=1 offline=2");
+    scan(0, "brokers 1,3; broker 2; dir /data offline; topic t; p 0 leader=1 replicas=1,2 isr=1 offline=2");
     assert_contains(step_now(NULL, false), "df -h -- /data");
     for (int second = 0; second <= 5; second++)
-        look(second, PLAIN "copy 1 start=5000 end=9000; copy 2 end=1000");
+        scan(second, PLAIN "copy 1 start=5000 end=9000; copy 2 end=1000");
     assert_contains(step_now(NULL, false), "ends before the leader's t-0 starts");
-    look(0, "brokers 1,2; topic t; p 0 replicas=1,2");
+    scan(0, "brokers 1,2; topic t; p 0 replicas=1,2");
     assert_contains(step_now("not-leader", true), "Prevent the next one");
 }
 

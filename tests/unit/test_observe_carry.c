@@ -129,7 +129,7 @@ TEST(a_frozen_view_has_one_gap_until_the_quorum_is_back)
 {
     const char *text = "brokers 1; quorum epoch=3; topic t; p 0 replicas=1";
     Snapshot *now = fixture(text);
-    view_freeze(now);
+    metadata_freeze(now);
     now = follow(follow(now, text, 1), text, 2);
     assert_true(now->frozen);
     assert_int_equal(now->gaps.count, 1);
@@ -159,7 +159,7 @@ TEST(moves_out_of_view_and_a_lost_zookeeper_last_until_they_are_read_again)
     const char *text = "cluster zookeeper; brokers 1; topic t min=1; p 0 replicas=1";
     Snapshot *now = fixture(text);
     now->moves_out_of_view = true;
-    view_lose_zookeeper(now);
+    metadata_lose_zookeeper(now);
     now = follow(follow(now, text, 1), text, 2);
     Snapshot *kept[] = {now, snapshot_clone(now), through_a_frame(now)};
 

@@ -188,10 +188,10 @@ static bool ends(const char *fault, const char *after)
 {
     static int second;
     Chronicle *chronicle = new_console();
-    for (int look = 0; look < 2; look++)
+    for (int scan = 0; scan < 2; scan++)
         see(chronicle, fault, second += 100);
     size_t told = strlen(lines());
-    for (int look = 0; look < 2; look++)
+    for (int scan = 0; scan < 2; scan++)
         see(chronicle, after, second += 100);
     const char *news = lines() + told;
     chronicle_free(chronicle);

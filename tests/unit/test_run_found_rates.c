@@ -36,7 +36,7 @@ static int tear_down(void **state __attribute__((unused)))
     return 0;
 }
 
-static const Snapshot *look(const char *cluster)
+static const Snapshot *scan(const char *cluster)
 {
     snapshot_release(job.snapshot);
     return job.snapshot = fixture(cluster);
@@ -52,12 +52,12 @@ static FoundRate found_on_broker_2(const Snapshot *snapshot)
 
 TEST(a_running_reassignments_rate_is_shared_and_not_put_back_after_its_end)
 {
-    FoundRate found = found_on_broker_2(look(THEIRS_RUNNING));
+    FoundRate found = found_on_broker_2(scan(THEIRS_RUNNING));
     assert_true(found_rate_is_shared(&job, &found));
     assert_true(found_rate_is_wanted(&job, &found, job.snapshot));
 
-    assert_false(found_rate_is_wanted(&job, &found, look(THEIRS_GONE "; topic unrelated;" MOVING)));
-    assert_false(found_rate_is_wanted(&job, &found, look(THEIRS_PAUSED)));
+    assert_false(found_rate_is_wanted(&job, &found, scan(THEIRS_GONE "; topic unrelated;" MOVING)));
+    assert_false(found_rate_is_wanted(&job, &found, scan(THEIRS_PAUSED)));
     assert_true(found_rate_is_shared(&job, &found));
     job.others_moving_at -= MINUTES(1);
     assert_false(found_rate_is_shared(&job, &found));
@@ -65,42 +65,42 @@ TEST(a_running_reassignments_rate_is_shared_and_not_put_back_after_its_end)
 
 TEST(a_rate_is_in_use_only_where_a_running_move_lists_its_replica)
 {
-    look(THEIRS_RUNNING);
+    scan(THEIRS_RUNNING);
     assert_true(others_use_rate(&job, job.snapshot, "2", FOLLOWER_THROTTLED_RATE));
     assert_false(others_use_rate(&job, job.snapshot, "2", LEADER_THROTTLED_RATE));
     assert_false(others_use_rate(&job, job.snapshot, "1", FOLLOWER_THROTTLED_RATE));
-    assert_false(others_use_rate(&job, look(THEIRS_PAUSED), "2", FOLLOWER_THROTTLED_RATE));
+    assert_false(others_use_rate(&job, scan(THEIRS_PAUSED), "2", FOLLOWER_THROTTLED_RATE));
 }
 
 TEST(a_move_that_is_out_of_view_may_use_the_rate)
 {
-    look(THEIRS_GONE);
+    scan(THEIRS_GONE);
     job.snapshot->moves_out_of_view = true;
     assert_true(found_rates_users(&job, job.snapshot).in_use);
 }
 
 TEST(a_rate_found_between_two_batches_goes_when_its_owner_has_cleaned_up)
 {
-    FoundRate found = found_on_broker_2(look(THEIRS_PAUSED));
+    FoundRate found = found_on_broker_2(scan(THEIRS_PAUSED));
     assert_false(found_rate_is_shared(&job, &found));
     assert_true(found_rate_is_wanted(&job, &found, job.snapshot));
-    assert_true(found_rate_is_wanted(&job, &found, look(THEIRS_RUNNING)));
-    assert_false(found_rate_is_wanted(&job, &found, look(THEIRS_GONE)));
+    assert_true(found_rate_is_wanted(&job, &found, scan(THEIRS_RUNNING)));
+    assert_false(found_rate_is_wanted(&job, &found, scan(THEIRS_GONE)));
 }
 
 TEST(a_lasting_rate_is_replaced_and_put_back)
 {
-    FoundRate found = found_on_broker_2(look(OURS "topic unthrottled retention.ms=1;" MOVING));
+    FoundRate found = found_on_broker_2(scan(OURS "topic unthrottled retention.ms=1;" MOVING));
     assert_false(found_rate_is_shared(&job, &found));
-    assert_true(found_rate_is_wanted(&job, &found, look(THEIRS_GONE)));
+    assert_true(found_rate_is_wanted(&job, &found, scan(THEIRS_GONE)));
 }
 
 TEST(a_lasting_rate_that_a_reassignment_runs_under_is_shared_and_put_back)
 {
-    FoundRate found = found_on_broker_2(look(OURS "topic theirs " LIST_OF "*;" MOVING));
+    FoundRate found = found_on_broker_2(scan(OURS "topic theirs " LIST_OF "*;" MOVING));
     assert_true(found_rate_is_shared(&job, &found));
-    assert_true(found_rate_is_wanted(&job, &found, look(OURS "topic theirs " LIST_OF "*; p 0 replicas=1,2")));
-    assert_false(found_rate_is_wanted(&job, &found, look(THEIRS_GONE)));
+    assert_true(found_rate_is_wanted(&job, &found, scan(OURS "topic theirs " LIST_OF "*; p 0 replicas=1,2")));
+    assert_false(found_rate_is_wanted(&job, &found, scan(THEIRS_GONE)));
 }
 
 int main(void)

@@ -57,7 +57,7 @@ static int tear_down(void **state)
 }
 
 /* What a console does with each snapshot. Returns the steps' states. */
-static const char *look(Scene *scene, const char *cluster)
+static const char *scan(Scene *scene, const char *cluster)
 {
     runbook_view_free(scene->view);
     scene->view = view_of(scene->runbook, cluster, scene->marks);
@@ -72,7 +72,7 @@ static const char *body(const Scene *scene, size_t step)
 
 static void skip_the_restart(Scene *scene)
 {
-    look(scene, OUTAGE);
+    scan(scene, OUTAGE);
     assert_true(progress_skip(scene->marks, scene->view, 1, "disk destroyed", NULL));
 }
 
@@ -88,50 +88,50 @@ static void use(Scene *scene, const char *steps)
 TEST(broker_loss_from_the_outage_to_a_healthy_cluster)
 {
     Scene *scene = *state;
-    assert_string_equal(look(scene, OUTAGE), "done now later later later later");
+    assert_string_equal(scan(scene, OUTAGE), "done now later later later later");
     assert_contains(body(scene, 0), "1 offline: no reads or writes. In orders.");
     assert_contains(body(scene, 1), "Start broker 1 again");
     assert_contains(body(scene, 1), "df -h -- BROKER_LOG_DIRS");
 
     skip_the_restart(scene);
-    assert_string_equal(look(scene, OUTAGE), "done skipped now later later later");
+    assert_string_equal(scan(scene, OUTAGE), "done skipped now later later later");
     assert_contains(scene->view->steps.items[1].note, "\"disk destroyed\", ");
     assert_contains(body(scene, 2), "9,000");
     assert_contains(body(scene, 2), "1,000");
     assert_contains(body(scene, 2), "500");
     assert_string_equal(view_offers(scene->view, 2), "elect-unclean topic=orders partition=1");
 
-    assert_string_equal(look(scene, ELECTED), "done skipped done now later later");
+    assert_string_equal(scan(scene, ELECTED), "done skipped done now later later");
     assert_contains(body(scene, 2), "orders-1 was cut at offset 9,000.\nIts acks=all writes fail until 2");
     assert_string_equal(view_offers(scene->view, 3), "evacuate broker=1");
 
-    assert_string_equal(look(scene, MOVED), "done skipped done done now later");
+    assert_string_equal(scan(scene, MOVED), "done skipped done done now later");
     assert_string_equal(view_offers(scene->view, 4), "elect-preferred");
-    assert_string_equal(look(scene, HEALTHY CUT), "done skipped done done done now");
+    assert_string_equal(scan(scene, HEALTHY CUT), "done skipped done done done now");
     assert_true(progress_tick(scene->marks, scene->view, 5, NULL));
-    assert_string_equal(look(scene, HEALTHY CUT), "done skipped done done done done");
+    assert_string_equal(scan(scene, HEALTHY CUT), "done skipped done done done done");
     assert_int_equal(scene->view->current, UNKNOWN);
 }
 
 TEST(steps_tick_themselves_off_and_reopen)
 {
     Scene *scene = *state;
-    assert_string_equal(look(scene, HEALTHY), "done done not-needed done done now");
-    assert_string_equal(look(scene, OUTAGE), "done now later later later later");
-    assert_string_equal(look(scene, HEALTHY "gap hidden"),
+    assert_string_equal(scan(scene, HEALTHY), "done done not-needed done done now");
+    assert_string_equal(scan(scene, OUTAGE), "done now later later later later");
+    assert_string_equal(scan(scene, HEALTHY "gap hidden"),
                         "cannot-tell cannot-tell cannot-tell cannot-tell cannot-tell later");
     assert_int_equal(scene->view->current, 0);
-    assert_string_equal(look(scene, HEALTHY "unknown moves"), "done done not-needed cannot-tell done later");
+    assert_string_equal(scan(scene, HEALTHY "unknown moves"), "done done not-needed cannot-tell done later");
     assert_string_equal(scene->view->steps.items[3].note, "cannot tell: moving is not known");
     assert_contains(body(scene, 3), "Not checked: moving");
-    look(scene, HEALTHY "unknown moves; unknown reach");
+    scan(scene, HEALTHY "unknown moves; unknown reach");
     assert_contains(body(scene, 3), "Still being read: moving");
 }
 
 TEST(each_offline_partition_gets_the_action_that_it_needs)
 {
     Scene *scene = *state;
-    look(scene, OUTAGE
+    scan(scene, OUTAGE
          "topic __consumer_offsets min=2; p 0 replicas=1,2 isr=1; topic solo min=1; p 1200 replicas=5 isr=5");
     assert_string_equal(view_offers(scene->view, 2),
                         "elect-unclean all-offline; elect-unclean topic=__consumer_offsets partition=0; "
@@ -155,9 +155,9 @@ TEST(marks_are_shared_and_survive_a_restart)
 
     progress_close(scene->marks);
     scene->marks = progress_open(scene->folder, "test-cluster");
-    assert_contains(look(scene, OUTAGE), "done skipped now");
+    assert_contains(scan(scene, OUTAGE), "done skipped now");
     assert_true(progress_reopen(scene->marks, scene->view, 1, NULL));
-    assert_contains(look(scene, OUTAGE), "done now later");
+    assert_contains(scan(scene, OUTAGE), "done now later");
 }
 
 TEST(marks_hold_in_memory_without_a_journal)
@@ -165,17 +165,17 @@ TEST(marks_hold_in_memory_without_a_journal)
     Scene *scene = *state;
     progress_close(scene->marks);
     scene->marks = progress_open("/dev/null/state", "test-cluster");
-    look(scene, OUTAGE);
+    scan(scene, OUTAGE);
     Error error;
     assert_false(progress_skip(scene->marks, scene->view, 1, "gone", &error));
     assert_int_equal(error.status, STATUS_PARTIAL);
-    assert_contains(look(scene, OUTAGE), "done skipped now");
+    assert_contains(scan(scene, OUTAGE), "done skipped now");
 }
 
 TEST(marks_that_make_no_sense_are_refused)
 {
     Scene *scene = *state;
-    look(scene, OUTAGE);
+    scan(scene, OUTAGE);
     Error error;
     assert_false(progress_skip(scene->marks, scene->view, 1, " ", &error));
     assert_string_equal(error.message, "a skip needs a reason");
@@ -184,20 +184,20 @@ TEST(marks_that_make_no_sense_are_refused)
     assert_false(progress_skip(scene->marks, scene->view, 6, "why", NULL));
     assert_false(progress_answer(scene->marks, scene->view, 1, 0, NULL));
     assert_false(progress_reopen(scene->marks, scene->view, 0, NULL));
-    assert_string_equal(look(scene, OUTAGE), "done now later later later later");
+    assert_string_equal(scan(scene, OUTAGE), "done now later later later later");
 }
 
 TEST(marks_lapse_when_the_trouble_returns_or_another_broker_is_lost)
 {
     Scene *scene = *state;
     skip_the_restart(scene);
-    assert_contains(look(scene, OUTAGE "p 2 leader=2 replicas=2,5 isr=2"), "done now");
-    assert_contains(look(scene, HEALTHY), "done skipped");
-    assert_contains(look(scene, OUTAGE), "done now");
+    assert_contains(scan(scene, OUTAGE "p 2 leader=2 replicas=2,5 isr=2"), "done now");
+    assert_contains(scan(scene, HEALTHY), "done skipped");
+    assert_contains(scan(scene, OUTAGE), "done now");
     skip_the_restart(scene);
-    assert_contains(look(scene, OUTAGE), "done skipped");
+    assert_contains(scan(scene, OUTAGE), "done skipped");
     clock_sleep(5);
-    assert_contains(look(scene, "broker 1 down for=0;" OUTAGE), "done now");
+    assert_contains(scan(scene, "broker 1 down for=0;" OUTAGE), "done now");
 }
 
 /* As another console's timeline writes it. */
@@ -250,33 +250,33 @@ TEST(a_skip_does_not_hold_for_the_brokers_next_loss)
 TEST(a_start_that_erases_records_is_never_plainly_advised)
 {
     Scene *scene = *state;
-    look(scene, OUTAGE);
+    scan(scene, OUTAGE);
     assert_null(strstr(body(scene, 1), "Before you start"));
-    look(scene, ELECTED);
+    scan(scene, ELECTED);
     assert_contains(body(scene, 1), "Before you start a broker");
     assert_contains(body(scene, 1), "orders-1");
     assert_null(strstr(body(scene, 1), "nearly always the right fix"));
 
     scene->runbook = library_find(scene->library, "not-enough-replicas");
-    look(scene, ELECTED);
+    scan(scene, ELECTED);
     assert_contains(body(scene, 1), "Before you start a broker");
 }
 
 TEST(unread_log_directories_finish_no_step_and_end_no_trouble)
 {
     Scene *scene = *state;
-    assert_contains(look(scene, HEALTHY "failed directories"), "done cannot-tell");
+    assert_contains(scan(scene, HEALTHY "failed directories"), "done cannot-tell");
     assert_false(scene->view->calm);
-    look(scene, HEALTHY);
+    scan(scene, HEALTHY);
     assert_true(scene->view->calm);
     scene->runbook = library_find(scene->library, "replica-fetcher");
-    assert_contains(look(scene, HEALTHY "failed directories"), "done cannot-tell");
+    assert_contains(scan(scene, HEALTHY "failed directories"), "done cannot-tell");
 }
 
 TEST(a_starting_broker_is_waited_for)
 {
     Scene *scene = *state;
-    look(scene, "broker 1 starting;" OUTAGE);
+    scan(scene, "broker 1 starting;" OUTAGE);
     assert_contains(body(scene, 1), "Wait for broker 1.");
     assert_null(strstr(body(scene, 1), "Start broker 1"));
     assert_contains(body(scene, 2), "broker 1 starting: wait");
@@ -286,7 +286,7 @@ TEST(a_lowered_replication_factor_is_put_back)
 {
     Scene *scene = *state;
     scene->runbook = library_find(scene->library, "not-enough-replicas");
-    look(scene, BROKERS "topic t min=1; p 0 replicas=2,3; debt topic t replication.factor value=2 earlier=3");
+    scan(scene, BROKERS "topic t min=1; p 0 replicas=2,3; debt topic t replication.factor value=2 earlier=3");
     assert_int_equal(scene->view->current, 5);
     assert_string_equal(view_offers(scene->view, 5), "set-replication topic=t factor=3");
 }
@@ -314,14 +314,14 @@ TEST(answers_choose_a_branch)
     StringList mistakes = {0};
     scene->runbook = runbook_read(&scene->library->arena, "tests/samples/runbook-format-1.yaml",
                                   test_catalog(), &mistakes);
-    assert_string_equal(look(scene, OUTAGE), "now later later later");
+    assert_string_equal(scan(scene, OUTAGE), "now later later later");
     assert_false(progress_tick(scene->marks, scene->view, 0, NULL));
     assert_true(progress_answer(scene->marks, scene->view, 0, 0, NULL));
-    assert_string_equal(look(scene, OUTAGE), "done now not-needed later");
+    assert_string_equal(scan(scene, OUTAGE), "done now not-needed later");
     assert_true(progress_answer(scene->marks, scene->view, 0, 1, NULL));
-    assert_string_equal(look(scene, OUTAGE), "done not-needed now later");
+    assert_string_equal(scan(scene, OUTAGE), "done not-needed now later");
     assert_string_equal(view_offers(scene->view, 2), "evacuate broker=1 throttle=20MB");
-    look(scene, HEALTHY);
+    scan(scene, HEALTHY);
     assert_string_equal(view_offers(scene->view, 2), "");
 }
 
@@ -329,10 +329,10 @@ TEST(a_tick_gives_way_to_what_the_cluster_shows)
 {
     Scene *scene = *state;
     use(scene, "{id: a, title: A, done: moving > 0}");
-    look(scene, HEALTHY "unknown moves");
+    scan(scene, HEALTHY "unknown moves");
     assert_true(progress_tick(scene->marks, scene->view, 0, NULL));
-    assert_string_equal(look(scene, HEALTHY "unknown moves"), "done");
-    assert_string_equal(look(scene, HEALTHY), "now");
+    assert_string_equal(scan(scene, HEALTHY "unknown moves"), "done");
+    assert_string_equal(scan(scene, HEALTHY), "now");
 }
 
 TEST(loops_are_bounded_and_actions_never_guess)
@@ -341,7 +341,7 @@ TEST(loops_are_bounded_and_actions_never_guess)
     use(scene,
         "{id: a, title: A, body: [{for: live_brokers, limit: 1, if: broker.id > 2, text: 'b{{broker.id}}'},"
         "{action: evacuate, label: Go, with: {broker: '{{moving}}'}}]}");
-    look(scene, HEALTHY "unknown moves");
+    scan(scene, HEALTHY "unknown moves");
     assert_string_equal(body(scene, 0), "b3\nAnd 1 more.\n\nNot checked: moving.\n");
     assert_string_equal(view_offers(scene->view, 0), "");
 }
@@ -350,7 +350,7 @@ TEST(a_view_is_written_as_json_and_as_text)
 {
     Scene *scene = *state;
     skip_the_restart(scene);
-    look(scene, OUTAGE);
+    scan(scene, OUTAGE);
     JsonWriter json = {0};
     json_begin_object(&json, NULL);
     runbook_view_json(scene->view, &json);

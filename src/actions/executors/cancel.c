@@ -13,7 +13,7 @@ void cancel_gather(Job *job)
         if (task->partition && task->partition->leader == NO_NODE && partition_is_moving(task->partition))
             LIST_ADD(&job->scratch, offline, task->partition);
     if (offline.count)
-        observer_read_copies(job->observer, job->snapshot, &offline, COPY_EPOCHS);
+        collector_read_replica_logs(job->collector, job->snapshot, &offline, COPY_EPOCHS);
 }
 
 Verdict cancel_verdict(Job *job, const Task *task, Outcome so_far)

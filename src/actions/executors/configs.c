@@ -1,6 +1,6 @@
 /* The steps of a plan of lasting settings. */
-#include "actions/action.h"
 #include "actions/runner/configs.h"
+#include "actions/action.h"
 #include "base/text.h"
 #include "model/min_isr.h"
 #include "model/throttles.h"
@@ -78,7 +78,7 @@ static bool survey(Job *job, Survey *found)
     FOR_EACH (const PlanSetting, setting, job->plan->settings)
         if (setting->scope == SCOPE_TOPIC)
             LIST_ADD(&job->scratch, topics, setting->name);
-    Snapshot *snapshot = job_look(job, steps->parts, steps->owns_throttles ? NULL : &topics);
+    Snapshot *snapshot = job_scan(job, steps->parts, steps->owns_throttles ? NULL : &topics);
     if (!snapshot)
         return false;
     snapshot_release(job->snapshot);

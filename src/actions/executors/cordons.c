@@ -16,8 +16,8 @@ void cordons_refresh(Job *job)
     if (!is_due(job))
         return;
     job->cordons_at = clock_wall();
-    Snapshot *snapshot = observer_look(
-        job->observer, (Scope){.parts = PART_BIT(PART_LOG_DIRS), .topics = &(StringList){0}}, NULL);
+    Snapshot *snapshot = collector_scan(
+        job->collector, (Scope){.parts = PART_BIT(PART_LOG_DIRS), .topics = &(StringList){0}}, NULL);
     if (!snapshot)
         return;
     IdList cordoned = {0};

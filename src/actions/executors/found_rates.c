@@ -139,7 +139,7 @@ static const char *describe(Job *job, const ConfigChanges *rates, bool in_use)
 
 bool found_rates_record(Job *job, const ConfigChanges *rates)
 {
-    Snapshot *snapshot = job_look(job, PART_BIT(PART_MOVES) | PART_BIT(PART_TOPIC_CONFIGS), NULL);
+    Snapshot *snapshot = job_scan(job, PART_BIT(PART_MOVES) | PART_BIT(PART_TOPIC_CONFIGS), NULL);
     if (!snapshot)
         return false;
     FoundRate users = found_rates_users(job, snapshot);

@@ -65,7 +65,7 @@ void lowering_settle(Job *job)
         return;
     strings_sort_distinct(&topics);
     Snapshot *snapshot =
-        observer_look(job->observer, (Scope){.parts = PART_BIT(PART_MOVES), .topics = &topics}, NULL);
+        collector_scan(job->collector, (Scope){.parts = PART_BIT(PART_MOVES), .topics = &topics}, NULL);
     bool chosen = job->plan->action == &set_replication_action && job->plan->skipped.count == 0 &&
                   memory_outcome(job->run) == OUTCOME_DONE;
     FOR_EACH (const Debt, debt, debts) {

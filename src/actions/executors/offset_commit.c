@@ -19,15 +19,15 @@ static void read_groups(Job *job, const PartitionList *partitions)
 {
     const char *name = job->plan->group;
     StringList own = {.items = &name, .count = 1};
-    observer_read_groups(job->observer, job->snapshot, partitions, &own);
+    collector_read_groups(job->collector, job->snapshot, partitions, &own);
     if (!has_cut_to_record(job))
         return;
     job->snapshot->parts[PART_GROUPS] = (PartState){0};
-    observer_read_groups(job->observer, job->snapshot, partitions, NULL);
+    collector_read_groups(job->collector, job->snapshot, partitions, NULL);
     const Group *group = snapshot_group(job->snapshot, name);
     if (group && !group->error)
         return;
-    observer_read_groups(job->observer, job->snapshot, partitions, &own);
+    collector_read_groups(job->collector, job->snapshot, partitions, &own);
     if (!job->snapshot->parts[PART_GROUPS].error)
         job->snapshot->parts[PART_GROUPS].error = "the groups could not be listed";
 }

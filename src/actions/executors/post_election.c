@@ -7,7 +7,7 @@
 
 enum {
     FOLLOWER_PATIENCE = 3000, /* milliseconds in which a follower may join before the writes are judged */
-    LOOK_GAP = 250,
+    SCAN_GAP = 250,
     HANGS_TOLD = 5,
     TRANSACTION_TRIES = 4,
 };
@@ -48,9 +48,9 @@ static PartitionList elected(Job *job, const Snapshot *snapshot)
 }
 
 /* Takes the place of the job's latest look. It is of every topic, as a transaction can hang on any. */
-static bool look_again(Job *job, Error *error)
+static bool scan_again(Job *job, Error *error)
 {
-    Snapshot *snapshot = observer_look(job->observer, (Scope){.parts = PART_BIT(PART_MIN_ISR)}, error);
+    Snapshot *snapshot = collector_scan(job->collector, (Scope){.parts = PART_BIT(PART_MIN_ISR)}, error);
     if (!snapshot)
         return false;
     if (!text_equal(snapshot->cluster_id, job->plan->cluster_id)) {
@@ -156,7 +156,7 @@ static void read_records(Job *job, const PartitionList *partitions, Reads *reads
 static void tell_of_reads(Job *job, const PartitionList *partitions)
 {
     Reads reads = {0};
-    observer_read_copies(job->observer, job->snapshot, partitions, COPY_ENDS);
+    collector_read_replica_logs(job->collector, job->snapshot, partitions, COPY_ENDS);
     read_records(job, partitions, &reads);
     if (reads.read.count > 0)
         job_notice(job, ROLE_GOOD, "a consumer has read a record from %s", names(job, &reads.read));
@@ -182,8 +182,8 @@ static void tell_of_transactions(Job *job)
     /* A coordinator that has just been elected is still loading. */
     int tries = 0;
     do
-        observer_read_transactions(job->observer, job->snapshot);
-    while (hanging->state.error && ++tries < TRANSACTION_TRIES && job_pause(job, LOOK_GAP));
+        collector_read_transactions(job->collector, job->snapshot);
+    while (hanging->state.error && ++tries < TRANSACTION_TRIES && job_pause(job, SCAN_GAP));
 
     for (size_t i = 0; i < MIN_OF(hanging->found.count, HANGS_TOLD); i++) {
         const Hang *hang = &hanging->found.items[i];
@@ -214,7 +214,7 @@ void aftermath_conclude(Job *job)
     Error error;
     if (!has_cut(job))
         return;
-    if (!look_again(job, &error)) {
+    if (!scan_again(job, &error)) {
         job_notice(job, ROLE_WARNING, "reads, writes, groups and transactions could not be checked: %s",
                    error.message);
         return;
@@ -226,9 +226,9 @@ void aftermath_conclude(Job *job)
     if (!job->halted)
         aftermath_groups(job, job->snapshot, &cuts);
 
-    bool seen = look_again(job, &error);
-    while (seen && awaits_followers(job) && clock_monotonic() < patience && job_pause(job, LOOK_GAP))
-        seen = look_again(job, &error);
+    bool seen = scan_again(job, &error);
+    while (seen && awaits_followers(job) && clock_monotonic() < patience && job_pause(job, SCAN_GAP))
+        seen = scan_again(job, &error);
     PartitionList partitions = elected(job, job->snapshot);
     if (job_pause(job, 0))
         tell_of_writes(job, &partitions);

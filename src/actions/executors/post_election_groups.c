@@ -57,7 +57,7 @@ static void read_groups(const Inquiry *inquiry, const PartitionList *partitions)
     /* A coordinator lists nothing, and reports no error, until it has begun to load. */
     while (job_pause(job, loading ? LOADING_GAP : 0)) {
         snapshot->parts[PART_GROUPS] = (PartState){0};
-        observer_read_groups(job->observer, snapshot, partitions, NULL);
+        collector_read_groups(job->collector, snapshot, partitions, NULL);
         if (!loading || snapshot_knows(snapshot, PART_GROUPS) || !coordinators_are_up(snapshot) ||
             clock_monotonic() >= patience)
             return;

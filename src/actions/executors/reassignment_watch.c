@@ -25,7 +25,7 @@ static void read_sizes(Job *job, const TaskList *in_flight)
     FOR_EACH (Task *, task, *in_flight)
         LIST_ADD(&job->scratch, partitions, (*task)->partition);
     if (partitions.count)
-        observer_read_copies(job->observer, job->snapshot, &partitions, COPY_SIZES);
+        collector_read_replica_logs(job->collector, job->snapshot, &partitions, COPY_SIZES);
 }
 
 /* A new replica that its broker does not list yet is empty; one whose broker did not answer is not known. */

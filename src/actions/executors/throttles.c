@@ -85,7 +85,7 @@ static Snapshot *look_at(Job *job, const Needs *needs)
     FOR_EACH (const Need, need, *needs)
         if (need->scope == SCOPE_TOPIC && !strings_contain(&topics, need->name))
             LIST_ADD(&job->scratch, topics, need->name);
-    return configs_look(job, &topics);
+    return configs_scan(job, &topics);
 }
 
 /* Whether other reassignments may depend on the rates that the plan is about to remove or put back. */
@@ -220,7 +220,7 @@ static ConfigChanges rates_not_met_before(Job *job, const Snapshot *snapshot, co
 }
 
 /* A look in which the journal knows of every rate that is somebody else's. NULL if a look failed. */
-static Snapshot *look_before_covering(Job *job, const Needs *needs)
+static Snapshot *scan_before_covering(Job *job, const Needs *needs)
 {
     for (int tries = 0; tries < MOST_TRIES; tries++) {
         Snapshot *snapshot = look_at(job, needs);
@@ -236,10 +236,10 @@ static Snapshot *look_before_covering(Job *job, const Needs *needs)
 }
 
 /* The plan's own topics are still asked for by name: only that tells a deleted topic from a hidden one. */
-static Snapshot *look_before_finishing(Job *job, const Needs *needs, Pass *pass)
+static Snapshot *scan_before_finishing(Job *job, const Needs *needs, Pass *pass)
 {
     if (may_concern_others(job, needs)) {
-        pass->all_topics = job_look(job, PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_MOVES), NULL);
+        pass->all_topics = job_scan(job, PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_MOVES), NULL);
         if (!pass->all_topics)
             return NULL;
     }
@@ -288,7 +288,7 @@ static Throttling reconcile(Job *job, const TaskList *tasks, Pass pass, Error *e
     if (needs.count == 0)
         return THROTTLING_IN_PLACE;
     Snapshot *snapshot =
-        pass.finishing ? look_before_finishing(job, &needs, &pass) : look_before_covering(job, &needs);
+        pass.finishing ? scan_before_finishing(job, &needs, &pass) : scan_before_covering(job, &needs);
     if (!snapshot) {
         snapshot_release(pass.all_topics);
         error_set(error, STATUS_FAILED, "cannot read the throttles");

@@ -28,14 +28,14 @@ static void gather(Job *job)
         if (task->partition && (task->partition->leader == NO_NODE || winner_needs_logs(task)))
             LIST_ADD(&job->scratch, wanted, task->partition);
     if (wanted.count)
-        observer_read_copies(job->observer, job->snapshot, &wanted, COPY_EPOCHS | COPY_TIMES);
+        collector_read_replica_logs(job->collector, job->snapshot, &wanted, COPY_EPOCHS | COPY_TIMES);
 
     /* Last, so that as little time as possible lies between the answer and the election. */
     IdList chosen = {0};
     FOR_EACH (const Task, task, job->tasks)
         if (task->partition && task->partition->leader == NO_NODE)
             chosen = ids_with(&job->scratch, chosen, task->row->leader);
-    observer_read_activity(job->observer, job->snapshot, chosen);
+    collector_read_activity(job->collector, job->snapshot, chosen);
 }
 
 /* Before the election */

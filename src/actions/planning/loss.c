@@ -12,19 +12,19 @@ enum {
     GROUPS_SHOWN = 5,
 };
 
-void loss_gather(const Intent *intent, Observer *observer, Snapshot *snapshot)
+void loss_gather(const Intent *intent, Collector *collector, Snapshot *snapshot)
 {
     PartitionList targets = targets_of(&snapshot->arena, intent, snapshot, partition_is_offline);
     if (targets.count == 0)
         return;
-    observer_read_copies(observer, snapshot, &targets, COPY_EPOCHS | COPY_SIZES);
-    observer_read_groups(observer, snapshot, &targets, NULL);
+    collector_read_replica_logs(collector, snapshot, &targets, COPY_EPOCHS | COPY_SIZES);
+    collector_read_groups(collector, snapshot, &targets, NULL);
 
     IdList survivors = {0};
     FOR_EACH (const Partition *, target, targets)
         FOR_EACH (const Copy, copy, partition_detail(*target)->copies)
             survivors = ids_with(&snapshot->arena, survivors, copy->broker);
-    observer_read_activity(observer, snapshot, survivors);
+    collector_read_activity(collector, snapshot, survivors);
 }
 
 bool loss_skips(const Intent *intent, Plan *plan, const Snapshot *snapshot, const Partition *partition)

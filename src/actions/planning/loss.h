@@ -5,7 +5,7 @@
 
 /* Reads the survivors' logs and activity, and the groups' commits, for the offline partitions that the intent
  * names. */
-void loss_gather(const Intent *intent, Observer *observer, Snapshot *snapshot);
+void loss_gather(const Intent *intent, Collector *collector, Snapshot *snapshot);
 /* Skips a partition that has a leader, or a replica on a broker that is starting, and says whether it did. */
 bool loss_skips(const Intent *intent, Plan *plan, const Snapshot *snapshot, const Partition *partition);
 /* Marks a plan with rows as losing data, and warns of what follows from any unclean election. */

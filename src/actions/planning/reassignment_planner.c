@@ -63,7 +63,7 @@ typedef struct Planner {
     Tally risks[RISK_COUNT];
 } Planner;
 
-void move_planner_gather(Observer *observer, Snapshot *snapshot, const PartitionList *partitions)
+void move_planner_gather(Collector *collector, Snapshot *snapshot, const PartitionList *partitions)
 {
     PartitionList sized = {0};
     FOR_EACH (const Partition *const, partition, *partitions)
@@ -74,8 +74,8 @@ void move_planner_gather(Observer *observer, Snapshot *snapshot, const Partition
     FOR_EACH (const Partition, partition, snapshot->partitions)
         if (partition_is_moving(partition))
             LIST_ADD(&snapshot->arena, sized, partition);
-    observer_read_copies(observer, snapshot, &sized, COPY_SIZES);
-    observer_count_logs(observer, snapshot);
+    collector_read_replica_logs(collector, snapshot, &sized, COPY_SIZES);
+    collector_count_logs(collector, snapshot);
 }
 
 bool move_planner_skips(Plan *plan, const Snapshot *snapshot, const Partition *partition)

@@ -15,7 +15,7 @@ typedef struct Move {
 typedef LIST(Move) MoveList;
 
 /* For Action.gather: reads the sizes of these partitions, and of the moves that are already filling disks. */
-void move_planner_gather(Observer *observer, Snapshot *snapshot, const PartitionList *partitions);
+void move_planner_gather(Collector *collector, Snapshot *snapshot, const PartitionList *partitions);
 
 /* Skips a partition that can take no new list at all, and returns whether it did. */
 bool move_planner_skips(Plan *plan, const Snapshot *snapshot, const Partition *partition);

@@ -9,9 +9,9 @@ enum {
     READ_BACK_GAP = 50, /* milliseconds; it doubles up to a second */
 };
 
-Snapshot *configs_look(Job *job, const StringList *topics)
+Snapshot *configs_scan(Job *job, const StringList *topics)
 {
-    return job_look(job, PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_BROKER_CONFIGS), topics);
+    return job_scan(job, PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_BROKER_CONFIGS), topics);
 }
 
 static const Broker *broker_named(const Snapshot *snapshot, const char *name)
@@ -137,7 +137,7 @@ static bool check_zookeeper(Job *job, const Snapshot *snapshot, Error *error)
     FOR_EACH (const Topic, topic, snapshot->topics)
         if (topic->configs_known)
             return true;
-    Snapshot *all = observer_look(job->observer, (Scope){.parts = PART_BIT(PART_MIN_ISR)}, error);
+    Snapshot *all = collector_scan(job->collector, (Scope){.parts = PART_BIT(PART_MIN_ISR)}, error);
     if (!all)
         return false;
     PartState state = all->parts[PART_MIN_ISR];
@@ -201,7 +201,7 @@ bool configs_await(Job *job, Error *error)
     for (int64_t gap = 0; job->configs_in_doubt; gap = MIN_OF(MAX_OF(gap * 2, READ_BACK_GAP), SECONDS(1))) {
         if (!job_pause(job, gap))
             return FAIL(error, STATUS_FAILED, "%s", job->why.message);
-        Snapshot *snapshot = configs_look(job, &topics);
+        Snapshot *snapshot = configs_scan(job, &topics);
         if (snapshot)
             unseen = first_unseen(job, snapshot, &job->configs_in_doubt);
         snapshot_release(snapshot);

@@ -10,8 +10,8 @@ typedef enum Reading {
     READING_FAILED, /* it is there, but did not say */
 } Reading;
 
-/* A look with the settings of the brokers and of these topics; as job_look. */
-Snapshot *configs_look(Job *job, const StringList *topics);
+/* A look with the settings of the brokers and of these topics; as job_scan. */
+Snapshot *configs_scan(Job *job, const StringList *topics);
 /* The value set on that very topic or broker, or NULL. It belongs to the snapshot. */
 Reading configs_read(const Snapshot *snapshot, ConfigScope scope, const char *name, const char *key,
                      const char **value);

@@ -31,7 +31,7 @@ bool job_interrupted(void)
     return interrupted;
 }
 
-void job_open(Job *job, const Settings *settings, const Plan *plan, Observer *observer, Narrator narrator)
+void job_open(Job *job, const Settings *settings, const Plan *plan, Collector *collector, Narrator narrator)
 {
     *job = (Job){
         .settings = settings,
@@ -41,7 +41,7 @@ void job_open(Job *job, const Settings *settings, const Plan *plan, Observer *ob
         .journal = journal_open(settings->state_dir, plan->cluster_id),
         .history = history_open(settings->state_dir, plan->cluster_id),
         .ledger = ledger_open(settings->state_dir, plan->cluster_id),
-        .observer = observer,
+        .collector = collector,
         .writer = client_new(settings, CLIENT_WRITER),
         .told = SIZE_MAX,
     };
@@ -212,7 +212,7 @@ static void go_blind(Job *job, const Error *error)
         job_halt(job, error->status, "%s", error->message);
 }
 
-Snapshot *job_look(Job *job, unsigned parts, const StringList *topics)
+Snapshot *job_scan(Job *job, unsigned parts, const StringList *topics)
 {
     Error error;
     /* Only topic configs show that ZooKeeper is down. A change would wait in the controller until it is back.
@@ -220,7 +220,7 @@ Snapshot *job_look(Job *job, unsigned parts, const StringList *topics)
     if (!job->run->memory->touched)
         parts |= PART_BIT(PART_MIN_ISR);
     Snapshot *snapshot =
-        observer_look(job->observer, (Scope){parts, topics, .starting = job->plan->loses_data}, &error);
+        collector_scan(job->collector, (Scope){parts, topics, .starting = job->plan->loses_data}, &error);
     if (!snapshot || !fit_to_act_on(job, snapshot, parts, &error)) {
         snapshot_release(snapshot);
         go_blind(job, &error);

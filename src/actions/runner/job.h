@@ -66,7 +66,7 @@ typedef struct Job {
     const Run *run;
     size_t told; /* how much of the run's story the narrator has had */
 
-    Observer *observer;
+    Collector *collector;
     Client *writer;
     Snapshot *snapshot;  /* the latest good look */
     int64_t judged_at;   /* when its verdicts were reached, on clock_monotonic */
@@ -103,7 +103,7 @@ struct Steps {
 };
 
 /* Opens the plan's journal; nothing is written or sent yet. */
-void job_open(Job *job, const Settings *settings, const Plan *plan, Observer *observer, Narrator narrator);
+void job_open(Job *job, const Settings *settings, const Plan *plan, Collector *collector, Narrator narrator);
 void job_close(Job *job);
 /* librdkafka, for the live brokers of the job's snapshot. The caller frees it before the round ends. */
 struct Apps *job_apps(Job *job);
@@ -134,7 +134,7 @@ void job_explain_doubt(Job *job, int64_t sent_at, Delivery delivery);
 
 /* A look at some topics that is fit to act on: of this cluster, not frozen, and with the moves if those were
  * asked for. Else NULL, and after too many of those the job halts. The caller releases it. */
-Snapshot *job_look(Job *job, unsigned parts, const StringList *topics);
+Snapshot *job_scan(Job *job, unsigned parts, const StringList *topics);
 
 /* "orders-7", in the scratch arena. */
 const char *task_name(Job *job, const Task *task);

@@ -44,10 +44,10 @@ static StringList active_topics(Job *job)
     return distinct;
 }
 
-static bool look(Job *job, const StringList *topics)
+static bool scan(Job *job, const StringList *topics)
 {
     const Steps *steps = job->plan->action->steps;
-    Snapshot *snapshot = job_look(job, steps->parts, topics);
+    Snapshot *snapshot = job_scan(job, steps->parts, topics);
     if (!snapshot)
         return false;
     snapshot_release(job->snapshot);
@@ -299,7 +299,7 @@ void rounds_run(Job *job)
 
         int64_t began = clock_monotonic();
         rest = SLOW_ROUND;
-        if (!look(job, &topics))
+        if (!scan(job, &topics))
             continue;
         int64_t cost = clock_monotonic() - began;
 

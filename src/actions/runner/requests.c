@@ -128,7 +128,7 @@ static Answer answer_for(Job *job, const PlanRow *row, const PartitionResults *r
 
 /* A stopped terminal, a suspended process or a stuck disk can hold the runner up for any time. The limit
  * leaves room for each of the round's other questions to time out. */
-static bool look_is_fresh(const Job *job, Fault *fault)
+static bool scan_is_fresh(const Job *job, Fault *fault)
 {
     int64_t age = clock_monotonic() - job->judged_at;
     if (age <= 5 * job->settings->timeout + SECONDS(2))
@@ -150,7 +150,7 @@ void requests_send(Job *job, Request request, const TaskList *batch)
     PartitionResults results = {0};
     route.deadline = request_deadline(job);
     bool answered =
-        routed && look_is_fresh(job, &fault) && exchange(job, route, request, batch, &results, &fault);
+        routed && scan_is_fresh(job, &fault) && exchange(job, route, request, batch, &results, &fault);
 
     Answer *answers = ARENA_ARRAY(&job->scratch, Answer, batch->count);
     for (size_t i = 0; i < batch->count; i++) {

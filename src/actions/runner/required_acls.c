@@ -5,7 +5,7 @@
 #include "base/text.h"
 
 enum {
-    RIGHTS_NAMED = 4,
+    PERMISSIONS_NAMED = 4,
 };
 
 typedef enum Occasion {
@@ -19,7 +19,7 @@ typedef enum Occasion {
 static const struct {
     const Steps *steps;
     Operation operation;
-    Realm realm;
+    AclResourceType resource;
     Occasion occasion;
 } NEEDS[] = {
     {&preferred_steps, OPERATION_ALTER, ON_CLUSTER, ALWAYS},
@@ -51,10 +51,11 @@ typedef struct Footprint {
     bool throttled, sets_brokers;
 } Footprint;
 
-bool action_needs(const Action *action, Operation operation, Realm realm)
+bool action_needs(const Action *action, Operation operation, AclResourceType resource)
 {
     for (size_t i = 0; i < COUNT_OF(NEEDS); i++)
-        if (NEEDS[i].steps == action->steps && NEEDS[i].operation == operation && NEEDS[i].realm == realm)
+        if (NEEDS[i].steps == action->steps && NEEDS[i].operation == operation &&
+            NEEDS[i].resource == resource)
             return true;
     return false;
 }
@@ -74,75 +75,76 @@ static Footprint footprint_of(Arena *arena, const Plan *plan)
     return footprint;
 }
 
-static RightList read_needs(Arena *arena, const Footprint *footprint, Observer *observer,
-                            const Snapshot *snapshot)
+static PermissionList read_needs(Arena *arena, const Footprint *footprint, Collector *collector,
+                                 const Snapshot *snapshot)
 {
-    RightList rights = {0};
+    PermissionList permissions = {0};
     for (size_t i = 0; i < COUNT_OF(NEEDS); i++) {
         if (NEEDS[i].steps != footprint->steps ||
             (NEEDS[i].occasion == IF_THROTTLED && !footprint->throttled) ||
             (NEEDS[i].occasion == IF_BROKER_SETTING && !footprint->sets_brokers))
             continue;
-        Right right = {NEEDS[i].operation, NEEDS[i].realm, NULL, RIGHT_UNKNOWN};
-        if (right.realm == ON_GROUP)
-            right.name = footprint->group;
-        if (right.realm != ON_TOPIC) {
-            LIST_ADD(arena, rights, right);
+        Permission permission = {NEEDS[i].operation, NEEDS[i].resource, NULL, ACL_UNKNOWN};
+        if (permission.resource == ON_GROUP)
+            permission.name = footprint->group;
+        if (permission.resource != ON_TOPIC) {
+            LIST_ADD(arena, permissions, permission);
             continue;
         }
         FOR_EACH (const char *, topic, footprint->topics) {
-            right.name = *topic;
-            LIST_ADD(arena, rights, right);
+            permission.name = *topic;
+            LIST_ADD(arena, permissions, permission);
         }
     }
-    rights_read(observer, snapshot, &rights, clock_monotonic() + observer_settings(observer)->timeout / 2);
-    return rights;
+    permissions_read(collector, snapshot, &permissions,
+                     clock_monotonic() + collector_settings(collector)->timeout / 2);
+    return permissions;
 }
 
 /* NULL if no right has this standing. */
-static const char *list_rights(Arena *arena, const RightList *rights, Standing standing)
+static const char *list_permissions(Arena *arena, const PermissionList *permissions, AclDecision decision)
 {
     Buf text = {0};
     int64_t count = 0;
-    FOR_EACH (const Right, right, *rights)
-        if (right->standing == standing && count++ < RIGHTS_NAMED)
-            buf_printf(&text, "%s%s", count > 1 ? ", " : "", right_text(arena, right));
-    if (count > RIGHTS_NAMED)
-        buf_printf(&text, " and %s more", fmt_count(count - RIGHTS_NAMED).text);
+    FOR_EACH (const Permission, permission, *permissions)
+        if (permission->decision == decision && count++ < PERMISSIONS_NAMED)
+            buf_printf(&text, "%s%s", count > 1 ? ", " : "", permission_text(arena, permission));
+    if (count > PERMISSIONS_NAMED)
+        buf_printf(&text, " and %s more", fmt_count(count - PERMISSIONS_NAMED).text);
     return count ? buf_finish(&text, arena) : NULL;
 }
 
 /* A sentence without its full stop; NULL if nothing is lacked. */
-static const char *tell_lack(Arena *arena, const RightList *rights, const Settings *settings,
+static const char *tell_lack(Arena *arena, const PermissionList *permissions, const Settings *settings,
                              const char *what)
 {
-    const char *lacked = list_rights(arena, rights, RIGHT_LACKED);
+    const char *lacked = list_permissions(arena, permissions, ACL_DENIED);
     if (!lacked)
         return NULL;
-    const char *principal = rights_principal(arena, settings);
+    const char *principal = permissions_principal(arena, settings);
     Buf text = {0};
     buf_printf(&text, "%s needs rights that %s lacks: %s. Ask for `%s ", what,
-               principal ? principal : "this user", lacked, rights_grant_command(arena, settings));
+               principal ? principal : "this user", lacked, permissions_grant_command(arena, settings));
     int count = 0;
-    FOR_EACH (const Right, right, *rights)
-        if (right->standing == RIGHT_LACKED && count++ < RIGHTS_NAMED)
+    FOR_EACH (const Permission, permission, *permissions)
+        if (permission->decision == ACL_DENIED && count++ < PERMISSIONS_NAMED)
             buf_printf(&text, "%s%s`",
                        count == 1   ? ""
                        : count == 2 ? ", and the same with `"
                                     : " and `",
-                       right_arguments(arena, right));
+                       permission_arguments(arena, permission));
     return buf_finish(&text, arena);
 }
 
-void needs_warn(Plan *plan, Observer *observer, const Snapshot *snapshot)
+void needs_warn(Plan *plan, Collector *collector, const Snapshot *snapshot)
 {
     if (plan_is_empty(plan))
         return;
     Arena arena = {0};
     Footprint footprint = footprint_of(&arena, plan);
-    RightList rights = read_needs(&arena, &footprint, observer, snapshot);
-    const char *lack = tell_lack(&arena, &rights, observer_settings(observer), "Applying this plan");
-    const char *unknown = list_rights(&arena, &rights, RIGHT_UNKNOWN);
+    PermissionList permissions = read_needs(&arena, &footprint, collector, snapshot);
+    const char *lack = tell_lack(&arena, &permissions, collector_settings(collector), "Applying this plan");
+    const char *unknown = list_permissions(&arena, &permissions, ACL_UNKNOWN);
     if (lack)
         plan_warn(plan, "%s. Or save the plan for someone who has them.", lack);
     if (unknown)
@@ -150,27 +152,27 @@ void needs_warn(Plan *plan, Observer *observer, const Snapshot *snapshot)
     arena_free(&arena);
 }
 
-void needs_explain_refusal(const Intent *intent, Observer *observer, const Snapshot *snapshot, Error *error)
+void needs_explain_refusal(const Intent *intent, Collector *collector, const Snapshot *snapshot, Error *error)
 {
     Arena arena = {0};
     Footprint footprint = {intent->action->steps, .group = intent->group, .throttled = true};
     if (intent->topic)
         LIST_ADD(&arena, footprint.topics, intent->topic);
-    RightList rights = read_needs(&arena, &footprint, observer, snapshot);
-    const char *lack = tell_lack(&arena, &rights, observer_settings(observer), intent->action->name);
+    PermissionList permissions = read_needs(&arena, &footprint, collector, snapshot);
+    const char *lack = tell_lack(&arena, &permissions, collector_settings(collector), intent->action->name);
     if (lack)
         error_set(error, error->status, "%s; %s", error->message, lack);
     arena_free(&arena);
 }
 
-bool needs_are_met(const Plan *plan, Observer *observer, const Snapshot *snapshot, Error *error)
+bool needs_are_met(const Plan *plan, Collector *collector, const Snapshot *snapshot, Error *error)
 {
     if (plan_is_empty(plan))
         return true;
     Arena arena = {0};
     Footprint footprint = footprint_of(&arena, plan);
-    RightList rights = read_needs(&arena, &footprint, observer, snapshot);
-    const char *lack = tell_lack(&arena, &rights, observer_settings(observer), "this plan");
+    PermissionList permissions = read_needs(&arena, &footprint, collector, snapshot);
+    const char *lack = tell_lack(&arena, &permissions, collector_settings(collector), "this plan");
     bool met = !lack || FAIL(error, STATUS_REFUSED, "%s", lack);
     arena_free(&arena);
     return met;

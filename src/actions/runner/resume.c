@@ -7,7 +7,7 @@
 typedef struct Resumption {
     const Settings *settings;
     Narrator narrator;
-    Observer *observer;
+    Collector *collector;
     const Snapshot *brokers;
     History *history;
     Arena *arena;
@@ -62,7 +62,7 @@ static void follow(Resumption *resumption, const Run *run)
 static bool take_over(Resumption *resumption, const Run *run)
 {
     Job job;
-    job_open(&job, resumption->settings, run->plan, resumption->observer, resumption->narrator);
+    job_open(&job, resumption->settings, run->plan, resumption->collector, resumption->narrator);
     job.resuming = true;
     bool locked = finish_lock(&job), taken = locked || job.why.status != STATUS_REFUSED;
     if (locked && memory_is_open(job.run)) {
@@ -99,7 +99,7 @@ static void see_through(Resumption *resumption, const Run *run)
 static void collect_debts(Resumption *resumption, const Run *run)
 {
     Job job;
-    job_open(&job, resumption->settings, run->plan, resumption->observer, resumption->narrator);
+    job_open(&job, resumption->settings, run->plan, resumption->collector, resumption->narrator);
     Error error;
     if (!throttles_owed(job.ledger, run->plan->id, resumption->brokers)) {
         say(resumption, ROLE_WARNING,
@@ -157,11 +157,11 @@ bool runner_resume(const Settings *settings, Narrator narrator, Arena *arena, Ru
     job_watch_signals();
     Resumption resumption = {.settings = settings,
                              .narrator = narrator,
-                             .observer = observer_new(settings),
+                             .collector = collector_new(settings),
                              .arena = arena,
                              .results = results};
     resumption.brokers =
-        observer_look(resumption.observer, (Scope){.topics = &(StringList){0}}, &resumption.worst);
+        collector_scan(resumption.collector, (Scope){.topics = &(StringList){0}}, &resumption.worst);
     if (resumption.brokers) {
         resumption.history = history_open(settings->state_dir, resumption.brokers->cluster_id);
         if (history_refresh(resumption.history, NULL, &resumption.worst))
@@ -169,6 +169,6 @@ bool runner_resume(const Settings *settings, Narrator narrator, Arena *arena, Ru
     }
     history_close(resumption.history);
     snapshot_release(resumption.brokers);
-    observer_free(resumption.observer);
+    collector_free(resumption.collector);
     return !resumption.worst.status || FAIL(error, resumption.worst.status, "%s", resumption.worst.message);
 }

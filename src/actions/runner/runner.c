@@ -56,13 +56,13 @@ static void record_confirmation(Job *job, const Confirmation *confirmation)
 }
 
 /* A cluster that does not answer passes here. The job meets that again, where the journal keeps it. */
-static bool suits_cluster(Observer *observer, const Plan *plan, Error *unreachable, Error *error)
+static bool suits_cluster(Collector *collector, const Plan *plan, Error *unreachable, Error *error)
 {
-    Snapshot *snapshot = observer_look(observer, (Scope){.topics = &(StringList){0}}, unreachable);
+    Snapshot *snapshot = collector_scan(collector, (Scope){.topics = &(StringList){0}}, unreachable);
     bool same = !snapshot || text_equal(snapshot->cluster_id, plan->cluster_id) ||
                 FAIL(error, STATUS_REFUSED, "the plan is for cluster %s, and this is cluster %s",
                      plan->cluster_id, snapshot->cluster_id ? snapshot->cluster_id : "(no id)");
-    bool suits = same && (!snapshot || needs_are_met(plan, observer, snapshot, error));
+    bool suits = same && (!snapshot || needs_are_met(plan, collector, snapshot, error));
     snapshot_release(snapshot);
     return suits;
 }
@@ -91,13 +91,13 @@ bool runner_apply(const Settings *settings, const Plan *plan, const Confirmation
                   Narrator narrator, Arena *arena, RunResult *result, Error *error)
 {
     Error unreachable = {0};
-    Observer *observer = observer_new(settings);
+    Collector *collector = collector_new(settings);
     job_watch_signals();
     bool done = false;
     if (runner_may_change(settings, error) && runner_accepts(plan, confirmation, error) &&
-        suits_cluster(observer, plan, &unreachable, error)) {
+        suits_cluster(collector, plan, &unreachable, error)) {
         Job job;
-        job_open(&job, settings, plan, observer, narrator);
+        job_open(&job, settings, plan, collector, narrator);
         if (begin(&job, confirmation)) {
             if (unreachable.status)
                 job_halt(&job, unreachable.status, "%s", unreachable.message);
@@ -110,6 +110,6 @@ bool runner_apply(const Settings *settings, const Plan *plan, const Confirmation
     } else {
         *result = untouched(arena, plan, error);
     }
-    observer_free(observer);
+    collector_free(collector);
     return done;
 }

@@ -89,12 +89,12 @@ static bool find_clusters(Invocation *call, StringList *clusters, Error *error)
     if (!settings_have_source(&call->settings))
         return journal_clusters(&call->arena, call->settings.state_dir, clusters, error);
     Error cause;
-    Observer *observer = observer_new(&call->settings);
-    Snapshot *snapshot = observer_look(observer, (Scope){.topics = &(StringList){0}}, &cause);
+    Collector *collector = collector_new(&call->settings);
+    Snapshot *snapshot = collector_scan(collector, (Scope){.topics = &(StringList){0}}, &cause);
     if (snapshot)
         LIST_ADD(&call->arena, *clusters, arena_strdup(&call->arena, snapshot->cluster_id));
     snapshot_release(snapshot);
-    observer_free(observer);
+    collector_free(collector);
     return clusters->count > 0 || FAIL(error, cause.status, "%s; " NEEDS_NO_BROKER, cause.message);
 }
 

@@ -36,7 +36,7 @@ static Remarks by_layer(const Diagnosis *diagnosis)
     return sorted;
 }
 
-static void put_rights(JsonWriter *json, const Diagnosis *diagnosis)
+static void put_permissions(JsonWriter *json, const Diagnosis *diagnosis)
 {
     static const char *const REALMS[] = {
         [ON_CLUSTER] = "cluster", [ON_TOPIC] = "topics", [ON_GROUP] = "groups"};
@@ -47,12 +47,12 @@ static void put_rights(JsonWriter *json, const Diagnosis *diagnosis)
     json_begin_array(json, "rights");
     FOR_EACH (const Entitlement, entitlement, diagnosis->entitlements) {
         json_begin_object(json, NULL);
-        json_put_string(json, "operation", operation_name(entitlement->right.operation));
-        json_put_string(json, "on", REALMS[entitlement->right.realm]);
-        if (entitlement->right.standing == RIGHT_UNKNOWN)
+        json_put_string(json, "operation", operation_name(entitlement->permission.operation));
+        json_put_string(json, "on", REALMS[entitlement->permission.resource]);
+        if (entitlement->permission.decision == ACL_UNKNOWN)
             json_put_null(json, "held");
         else
-            json_put_bool(json, "held", entitlement->right.standing == RIGHT_HELD);
+            json_put_bool(json, "held", entitlement->permission.decision == ACL_ALLOWED);
         json_put_known(json, "topics_held", entitlement->held_on);
         json_put_string(json, "for", entitlement->use);
         json_end_object(json);
@@ -83,7 +83,7 @@ static void put_json(Invocation *call, const Diagnosis *diagnosis)
     }
     json_end_array(json);
     json_put_strings(json, "warnings", &warnings);
-    put_rights(json, diagnosis);
+    put_permissions(json, diagnosis);
 }
 
 /* Layers that were not run for one reason share a line. Returns how many remarks it took. */

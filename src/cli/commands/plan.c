@@ -107,11 +107,11 @@ static Plan *draft(const Invocation *call, const Intent *intent, Plan **refused,
         snapshot_release(snapshot);
         return plan;
     }
-    Observer *observer = observer_new(&call->settings);
+    Collector *collector = collector_new(&call->settings);
     int64_t shown_at = clock_monotonic();
-    observer_set_progress(observer, (Progress){show_progress, &shown_at});
-    Plan *plan = action_draft(intent, observer, refused, error);
-    observer_free(observer);
+    collector_set_progress(collector, (Progress){show_progress, &shown_at});
+    Plan *plan = action_draft(intent, collector, refused, error);
+    collector_free(collector);
     return plan;
 }
 

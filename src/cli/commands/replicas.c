@@ -61,19 +61,19 @@ static bool run(Invocation *call, Error *error)
     if (!read_selection(call, &selection, error) || !read_watch(call, &watch, error) ||
         !command_require_source(call, error))
         return false;
-    Observer *observer = observer_new(&call->settings);
-    Snapshot *snapshot = observer_survey(observer, error);
+    Collector *collector = collector_new(&call->settings);
+    Snapshot *snapshot = collector_scan_all(collector, error);
     Replicas replicas;
     bool chosen = snapshot && replicas_choose(&replicas, &call->arena, snapshot, selection, error);
     if (chosen && snapshot->source == SOURCE_CLUSTER) {
         if (replicas.links.count > 0 && !call->options[OPT_JSON])
             output_say(ROLE_DIM, "Watching the followers that are out of sync...");
-        observer_watch_followers(observer, snapshot, &replicas.shown, watch);
+        collector_watch_followers(collector, snapshot, &replicas.shown, watch);
         replicas_judge(&replicas);
     }
     if (chosen)
         print(call, &replicas);
     snapshot_release(snapshot);
-    observer_free(observer);
+    collector_free(collector);
     return chosen;
 }

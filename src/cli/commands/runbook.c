@@ -145,18 +145,18 @@ static bool check(Invocation *call, const Library *library, Error *error)
 /* Adds what the steps need, and a survey leaves out when it is in a hurry. */
 static Snapshot *survey(Invocation *call, const Runbook *runbook, Error *error)
 {
-    Observer *observer = observer_new(&call->settings);
-    Snapshot *snapshot = observer_survey(observer, error);
+    Collector *collector = collector_new(&call->settings);
+    Snapshot *snapshot = collector_scan_all(collector, error);
     bool live = snapshot && snapshot->source == SOURCE_CLUSTER && snapshot_knows(snapshot, PART_PARTITIONS);
     if (live && runbook_needs_groups(runbook) && !snapshot_knows(snapshot, PART_GROUPS))
-        observer_read_groups(observer, snapshot, NULL, NULL);
+        collector_read_groups(collector, snapshot, NULL, NULL);
     /* One look cannot tell a slow follower from a stuck one. */
     if (live && strings_contain(&runbook->suggested_by, finding_kinds[FINDING_FOLLOWER_BEHIND].id)) {
         LinkList links = links_of(&call->arena, snapshot, NULL);
         PartitionList sample = links_sample(&call->arena, &links);
-        observer_watch_followers(observer, snapshot, &sample, (Watch){0});
+        collector_watch_followers(collector, snapshot, &sample, (Watch){0});
     }
-    observer_free(observer);
+    collector_free(collector);
     return snapshot;
 }
 

@@ -1,7 +1,7 @@
+#include "findings/whatif.h"
 #include "base/parse.h"
 #include "cli/assessment.h"
 #include "cli/command.h"
-#include "findings/whatif.h"
 
 static bool run(Invocation *call, Error *error);
 
@@ -109,12 +109,12 @@ static void read_followed_logs(Invocation *call, Snapshot *snapshot, IdList star
     PartitionList followed = partitions_awaiting_followers(&call->arena, snapshot, starting, SIZE_MAX);
     if (followed.count == 0)
         return;
-    Observer *observer = observer_new(&call->settings);
-    observer_read_copies(observer, snapshot, &followed, COPY_EPOCHS);
+    Collector *collector = collector_new(&call->settings);
+    collector_read_replica_logs(collector, snapshot, &followed, COPY_EPOCHS);
     /* With a cut in the journal, the survey may have read the commits on that partition alone. */
     if (!snapshot_knows(snapshot, PART_GROUPS) || snapshot->past.cuts.count)
-        observer_read_groups(observer, snapshot, &followed, NULL);
-    observer_free(observer);
+        collector_read_groups(collector, snapshot, &followed, NULL);
+    collector_free(collector);
 }
 
 static bool run(Invocation *call, Error *error)

@@ -15,46 +15,47 @@ static Activity activity_of(const ValidateTopicReply *reply)
     return passing ? ACTIVITY_UNANSWERED : ACTIVITY_UNKNOWN;
 }
 
-static Call *start(Look *look, Route route, void *context)
+static Call *start(Scan *scan, Route route, void *context)
 {
-    return validate_topic_start(look->client, route, ((const Broker *)context)->id);
+    return validate_topic_start(scan->client, route, ((const Broker *)context)->id);
 }
 
-static bool finish(Look *look, const Task *task, void *context, Fault *fault)
+static bool finish(Scan *scan, const PendingCall *pending, void *context, Fault *fault)
 {
     ValidateTopicReply reply;
-    bool answered = validate_topic_finish(task->call, &look->arena, &reply, fault);
+    bool answered = validate_topic_finish(pending->call, &scan->arena, &reply, fault);
     if (answered)
         ((Broker *)context)->activity = activity_of(&reply);
     return answered;
 }
 
-static void give_up(Look *look, void *context, const Fault *fault, const char *why)
+static void give_up(Scan *scan, void *context, const Fault *fault, const char *why)
 {
-    (void)look, (void)why;
+    (void)scan, (void)why;
     ((Broker *)context)->activity = fault->kind == FAULT_UNSUPPORTED ? ACTIVITY_UNKNOWN : ACTIVITY_UNANSWERED;
 }
 
 /* Kafka 3.0's controller ignores validateOnly, and creates the topic. A finalized metadata.version shows that
  * every controller runs 3.3 or later. With ZooKeeper a broker validates by itself, and knows of no shutdown.
  */
-static bool may_ask(const Observer *observer, const Snapshot *snapshot)
+static bool may_ask(const Collector *collector, const Snapshot *snapshot)
 {
     ApiVersions versions;
-    return snapshot->mode == MODE_KRAFT && !snapshot->frozen && observer->source.host &&
-           client_versions(observer->client, observer->source, &versions) && versions.metadata_version > 0;
+    return snapshot->mode == MODE_KRAFT && !snapshot->frozen && collector->source.host &&
+           client_versions(collector->client, collector->source, &versions) && versions.metadata_version > 0;
 }
 
-void observer_read_activity(Observer *observer, Snapshot *snapshot, IdList brokers)
+void collector_read_activity(Collector *collector, Snapshot *snapshot, IdList brokers)
 {
-    if (!may_ask(observer, snapshot))
+    if (!may_ask(collector, snapshot))
         return;
-    Look look;
-    look_begin(&look, observer, snapshot);
+    Scan scan;
+    scan_begin(&scan, collector, snapshot);
     FOR_EACH (Broker, broker, snapshot->brokers)
         if (ids_contain(brokers, broker->id) && snapshot_lists(snapshot, broker->id))
-            errand_run(&look, (Errand){NO_PART, LANE_FORWARDED, forwarding_patience(&look), .start = start,
-                                       .finish = finish, .give_up = give_up, .context = broker});
-    look_run(&look);
-    look_end(&look);
+            scan_ask_any(&scan, (AnyBrokerRequest){NO_PART, LANE_FORWARDED, forwarding_patience(&scan),
+                                                   .start = start, .finish = finish, .give_up = give_up,
+                                                   .context = broker});
+    scan_run(&scan);
+    scan_end(&scan);
 }

@@ -7,11 +7,11 @@ enum {
     BROKERS_TRIED = 3,
 };
 
-static void ask_next(Look *look, Errand *errand);
+static void ask_next(Scan *scan, AnyBrokerRequest *ask);
 
-static void on_slow(Look *look, Task *task)
+static void on_slow(Scan *scan, PendingCall *pending)
 {
-    ask_next(look, task->context);
+    ask_next(scan, pending->context);
 }
 
 static bool is_hopeless(const Fault *fault)
@@ -20,71 +20,71 @@ static bool is_hopeless(const Fault *fault)
            (fault->kind == FAULT_KAFKA && kafka_code_is_denial(fault->code));
 }
 
-static void on_reply(Look *look, Task *task)
+static void on_reply(Scan *scan, PendingCall *pending)
 {
-    Errand *errand = task->context;
+    AnyBrokerRequest *ask = pending->context;
     Fault fault = {0};
-    if (errand->finish(look, task, errand->context, &fault)) {
-        look_drop(look, errand);
+    if (ask->finish(scan, pending, ask->context, &fault)) {
+        scan_drop(scan, ask);
         return;
     }
-    errand->failed++;
+    ask->failed++;
     if (!is_hopeless(&fault)) {
-        ask_next(look, errand);
-        if (errand->failed < errand->asked)
+        ask_next(scan, ask);
+        if (ask->failed < ask->asked)
             return;
     }
-    look_drop(look, errand);
-    const char *why = look_why(look, task->address, &fault);
-    if (errand->give_up)
-        errand->give_up(look, errand->context, &fault, why);
+    scan_drop(scan, ask);
+    const char *why = scan_why(scan, pending->address, &fault);
+    if (ask->give_up)
+        ask->give_up(scan, ask->context, &fault, why);
     else
-        look_failed(look, errand->part, "%s", why);
+        scan_failed(scan, ask->part, "%s", why);
 }
 
-static void ask_next(Look *look, Errand *errand)
+static void ask_next(Scan *scan, AnyBrokerRequest *ask)
 {
     int64_t now = clock_monotonic();
-    if (errand->asked == errand->via.count || (errand->asked && now >= look->deadline))
+    if (ask->asked == ask->via.count || (ask->asked && now >= scan->deadline))
         return;
-    Address address = errand->via.items[errand->asked++];
-    Call *call = errand->start(look, look_route(look, address, errand->lane), errand->context);
-    look_await(look, (Task){errand->part, on_reply, errand, address, .call = call});
+    Address address = ask->via.items[ask->asked++];
+    Call *call = ask->start(scan, scan_route(scan, address, ask->lane), ask->context);
+    scan_await(scan, (PendingCall){ask->part, on_reply, ask, address, .call = call});
     /* One alarm is enough: a third broker is for when one of the two has failed outright. */
-    if (errand->asked == 1)
-        look_await(look, (Task){errand->part, on_slow, errand, .due = now + errand->patience});
+    if (ask->asked == 1)
+        scan_await(scan, (PendingCall){ask->part, on_slow, ask, .due = now + ask->patience});
 }
 
-const void *errand_run(Look *look, Errand errand)
+const void *scan_ask_any(Scan *scan, AnyBrokerRequest ask)
 {
-    if (!errand.patience)
-        errand.patience = look->observer->settings->timeout / 2;
-    if (!errand.via.count)
-        errand.via = errand_brokers(look);
-    Errand *running = arena_copy(&look->arena, &errand, 1, sizeof errand);
-    ask_next(look, running);
+    if (!ask.patience)
+        ask.patience = scan->collector->settings->timeout / 2;
+    if (!ask.via.count)
+        ask.via = scan_any_brokers(scan);
+    AnyBrokerRequest *running = arena_copy(&scan->arena, &ask, 1, sizeof ask);
+    ask_next(scan, running);
     return running;
 }
 
-static void add_brokers(Look *look, AddressList *list, bool proven)
+static void add_brokers(Scan *scan, AddressList *list, bool proven)
 {
-    FOR_EACH (const Broker, broker, look->snapshot->brokers) {
+    FOR_EACH (const Broker, broker, scan->snapshot->brokers) {
         if (list->count == BROKERS_TRIED)
             return;
         if (broker->state != BROKER_UP)
             continue;
-        const Contact *contact = contacts_get(&look->observer->contacts, broker_address(broker));
-        if (!contact_is_doubtful(contact) && (contact->answered_at || !proven))
-            addresses_add(&look->arena, list, contact->address);
+        const CachedNode *cached = node_cache_get(&scan->collector->cache, broker_address(broker));
+        if (!node_is_doubtful(cached) && (cached->answered_at || !proven))
+            addresses_add(&scan->arena, list, cached->address);
     }
 }
 
-AddressList errand_brokers(Look *look)
+AddressList scan_any_brokers(Scan *scan)
 {
     AddressList list = {0};
-    if (look->observer->source.host)
-        LIST_ADD(&look->arena, list, look->observer->source);
-    add_brokers(look, &list, true);
-    add_brokers(look, &list, false);
+    if (scan->collector->source.host)
+        LIST_ADD(&scan->arena, list, scan->collector->source);
+    add_brokers(scan, &list, true);
+    add_brokers(scan, &list, false);
     return list;
 }

@@ -19,14 +19,14 @@ typedef struct Search {
     const char *unusable; /* what is wrong with the settings, which is the same for every address */
 } Search;
 
-static void ask_everyone(Look *look, Task *task);
+static void ask_everyone(Scan *scan, PendingCall *pending);
 
-static void on_hello(Look *look, Task *task)
+static void on_hello(Scan *scan, PendingCall *pending)
 {
-    Search *search = task->context;
+    Search *search = pending->context;
     MetadataReply reply;
     Fault fault;
-    bool answered = metadata_finish(task->call, &look->arena, &reply, &fault);
+    bool answered = metadata_finish(pending->call, &scan->arena, &reply, &fault);
     metadata_release(&reply);
     if (search->found)
         return;
@@ -34,42 +34,42 @@ static void on_hello(Look *look, Task *task)
     if (answered && reply.brokers.count) {
         search->found = true;
         search->brokers = reply.brokers;
-        look->observer->source = contacts_get(&look->observer->contacts, task->address)->address;
-        look_excuse(look, search);
+        scan->collector->source = node_cache_get(&scan->collector->cache, pending->address)->address;
+        scan_excuse(scan, search);
         return;
     }
     if (!answered && fault.kind == FAULT_SETTINGS)
-        search->unusable = arena_strdup(&look->arena, fault.message);
-    complaint_refine(look->client, task->address, answered, &fault);
-    LIST_ADD(&look->arena, search->reasons,
-             complaint_text(&look->arena, look->observer->settings, task->address, &fault));
-    ask_everyone(look, task);
+        search->unusable = arena_strdup(&scan->arena, fault.message);
+    bootstrap_error_refine(scan->client, pending->address, answered, &fault);
+    LIST_ADD(&scan->arena, search->reasons,
+             bootstrap_error_text(&scan->arena, scan->collector->settings, pending->address, &fault));
+    ask_everyone(scan, pending);
 }
 
-static void ask(Look *look, Search *search, Address address)
+static void ask(Scan *scan, Search *search, Address address)
 {
     size_t before = search->asked.count;
-    addresses_add(&look->arena, &search->asked, address);
+    addresses_add(&scan->arena, &search->asked, address);
     if (search->asked.count == before)
         return;
-    Call *call = metadata_start(look->client, look_route(look, address, LANE_MAIN), (MetadataAsk){0});
-    look_await(look, (Task){NO_PART, on_hello, search, address, .call = call});
+    Call *call = metadata_start(scan->client, scan_route(scan, address, LANE_MAIN), (MetadataAsk){0});
+    scan_await(scan, (PendingCall){NO_PART, on_hello, search, address, .call = call});
 }
 
-static void ask_everyone(Look *look, Task *task)
+static void ask_everyone(Scan *scan, PendingCall *pending)
 {
-    Search *search = task->context;
+    Search *search = pending->context;
     if (search->found)
         return;
-    FOR_EACH (const Address, address, look->observer->settings->brokers)
-        ask(look, search, *address);
+    FOR_EACH (const Address, address, scan->collector->settings->brokers)
+        ask(scan, search, *address);
 
     /* The bootstrap addresses may all be of brokers that have died since. */
-    Contacts *contacts = &look->observer->contacts;
-    size_t limit = look->observer->settings->brokers.count + KNOWN_TRIED;
-    FOR_EACH (const NodeAddress, broker, contacts->brokers)
-        if (search->asked.count < limit && !contact_is_doubtful(contacts_get(contacts, broker->address)))
-            ask(look, search, broker->address);
+    NodeCache *cache = &scan->collector->cache;
+    size_t limit = scan->collector->settings->brokers.count + KNOWN_TRIED;
+    FOR_EACH (const NodeAddress, broker, cache->brokers)
+        if (search->asked.count < limit && !node_is_doubtful(node_cache_get(cache, broker->address)))
+            ask(scan, search, broker->address);
 }
 
 static bool fail(const Search *search, Error *error)
@@ -87,17 +87,17 @@ static bool fail(const Search *search, Error *error)
     return false;
 }
 
-bool source_find(Look *look, NodeAddressList *brokers, Error *error)
+bool bootstrap_find(Scan *scan, NodeAddressList *brokers, Error *error)
 {
-    Search *search = ARENA_NEW(&look->arena, Search);
-    Task widen = {NO_PART, ask_everyone, search, .due = clock_monotonic() + HEAD_START};
-    if (look->observer->source.host) {
-        ask(look, search, look->observer->source);
-        look_await(look, widen);
+    Search *search = ARENA_NEW(&scan->arena, Search);
+    PendingCall widen = {NO_PART, ask_everyone, search, .due = clock_monotonic() + HEAD_START};
+    if (scan->collector->source.host) {
+        ask(scan, search, scan->collector->source);
+        scan_await(scan, widen);
     } else {
-        ask_everyone(look, &widen);
+        ask_everyone(scan, &widen);
     }
-    look_run(look);
+    scan_run(scan);
     *brokers = search->brokers;
     return search->found || fail(search, error);
 }

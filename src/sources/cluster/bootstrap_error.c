@@ -4,7 +4,7 @@
 #include "kafka/api_versions.h"
 #include "sources/cluster/node_cache.h"
 
-void complaint_refine(const Client *client, Address address, bool answered, Fault *fault)
+void bootstrap_error_refine(const Client *client, Address address, bool answered, Fault *fault)
 {
     ApiVersions versions;
     if (answered) {
@@ -17,7 +17,7 @@ void complaint_refine(const Client *client, Address address, bool answered, Faul
     }
 }
 
-const char *complaint_text(Arena *arena, const Settings *settings, Address address, const Fault *fault)
+const char *bootstrap_error_text(Arena *arena, const Settings *settings, Address address, const Fault *fault)
 {
     Address actual = address_map_lookup(&settings->address_map, address);
     const char *label = address_label(arena, address);

@@ -5,6 +5,6 @@
 
 /* For a broker that gave no list of brokers: names the cause where the fault alone does not.
  * `answered` means that its list was empty. */
-void complaint_refine(const Client *client, Address address, bool answered, Fault *fault);
+void bootstrap_error_refine(const Client *client, Address address, bool answered, Fault *fault);
 /* "kafka-1:9092 (mapped to localhost:19092): cannot connect: connection refused" */
-const char *complaint_text(Arena *arena, const Settings *settings, Address address, const Fault *fault);
+const char *bootstrap_error_text(Arena *arena, const Settings *settings, Address address, const Fault *fault);

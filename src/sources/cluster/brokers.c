@@ -38,151 +38,151 @@ static const char *const broker_keys[] = {
     "unclean.leader.election.enable",
 };
 
-typedef Call *Starter(Look *look, Route route, const Broker *broker);
+typedef Call *Starter(Scan *scan, Route route, const Broker *broker);
 
-static void ask_each(Look *look, Part part, IdList only, Starter *start, Handler *handle)
+static void ask_each(Scan *scan, Part part, IdList only, Starter *start, Handler *handle)
 {
-    look_open(look, part, (Closing){0});
-    FOR_EACH (Broker, broker, look->snapshot->brokers) {
+    scan_open(scan, part, (Closing){0});
+    FOR_EACH (Broker, broker, scan->snapshot->brokers) {
         if (broker->state == BROKER_DOWN || (only.count && !ids_contain(only, broker->id)))
             continue;
         Address address = broker_address(broker);
-        Call *call = start(look, look_route(look, address, LANE_MAIN), broker);
-        look_await(look, (Task){part, handle, broker, address, .call = call});
+        Call *call = start(scan, scan_route(scan, address, LANE_MAIN), broker);
+        scan_await(scan, (PendingCall){part, handle, broker, address, .call = call});
     }
 }
 
-static Broker *asked_broker(const Task *task)
+static Broker *asked_broker(const PendingCall *pending)
 {
-    return task->context;
+    return pending->context;
 }
 
-static void fail(Look *look, const Task *task, const char *why)
+static void fail(Scan *scan, const PendingCall *pending, const char *why)
 {
-    look_failed(look, task->part, "broker %d: %s", asked_broker(task)->id, why);
+    scan_failed(scan, pending->part, "broker %d: %s", asked_broker(pending)->id, why);
 }
 
-static Call *start_reach(Look *look, Route route, const Broker *broker)
+static Call *start_reach(Scan *scan, Route route, const Broker *broker)
 {
     (void)broker;
-    return api_versions_start(look->client, route);
+    return api_versions_start(scan->client, route);
 }
 
-static void on_reach(Look *look, Task *task)
+static void on_reach(Scan *scan, PendingCall *pending)
 {
     ApiVersions versions;
     Fault fault;
-    look_learned(look, PART_REACH);
-    if (api_versions_finish(task->call, &versions, &fault))
+    scan_learned(scan, PART_REACH);
+    if (api_versions_finish(pending->call, &versions, &fault))
         return;
-    Broker *broker = asked_broker(task);
+    Broker *broker = asked_broker(pending);
     broker->state = BROKER_UNREACHABLE;
-    broker->error = arena_strdup(&look->snapshot->arena, look_why(look, task->address, &fault));
-    look_suspect(look, task->address, &fault);
+    broker->error = arena_strdup(&scan->snapshot->arena, scan_why(scan, pending->address, &fault));
+    scan_suspect(scan, pending->address, &fault);
 }
 
-void brokers_ask_reach(Look *look, IdList only)
+void brokers_ask_reach(Scan *scan, IdList only)
 {
-    ask_each(look, PART_REACH, only, start_reach, on_reach);
+    ask_each(scan, PART_REACH, only, start_reach, on_reach);
 }
 
-static Call *start_configs(Look *look, Route route, const Broker *broker)
+static Call *start_configs(Scan *scan, Route route, const Broker *broker)
 {
-    Resource self = {RESOURCE_BROKER, arena_printf(&look->arena, "%d", broker->id)};
-    return describe_configs_start(look->client, route,
+    Resource self = {RESOURCE_BROKER, arena_printf(&scan->arena, "%d", broker->id)};
+    return describe_configs_start(scan->client, route,
                                   (DescribeConfigsAsk){&self, 1, broker_keys, COUNT_OF(broker_keys)});
 }
 
-static void on_configs(Look *look, Task *task)
+static void on_configs(Scan *scan, PendingCall *pending)
 {
     DescribeConfigsReply reply;
     Fault fault;
-    if (!describe_configs_finish(task->call, &look->arena, &reply, &fault)) {
-        fail(look, task, look_why(look, task->address, &fault));
+    if (!describe_configs_finish(pending->call, &scan->arena, &reply, &fault)) {
+        fail(scan, pending, scan_why(scan, pending->address, &fault));
     } else if (reply.count != 1) {
-        fail(look, task, "its reply left the settings out");
+        fail(scan, pending, "its reply left the settings out");
     } else if (reply.items[0].code != KAFKA_OK) {
-        fail(look, task, kafka_code_text(reply.items[0].code).text);
+        fail(scan, pending, kafka_code_text(reply.items[0].code).text);
     } else {
-        asked_broker(task)->configs = configs_from_reply(&look->snapshot->arena, &reply.items[0]);
-        look_learned(look, PART_BROKER_CONFIGS);
+        asked_broker(pending)->configs = configs_from_reply(&scan->snapshot->arena, &reply.items[0]);
+        scan_learned(scan, PART_BROKER_CONFIGS);
     }
 }
 
-void brokers_ask_configs(Look *look, IdList only)
+void brokers_ask_configs(Scan *scan, IdList only)
 {
-    ask_each(look, PART_BROKER_CONFIGS, only, start_configs, on_configs);
+    ask_each(scan, PART_BROKER_CONFIGS, only, start_configs, on_configs);
 }
 
-static Call *start_log_dirs(Look *look, Route route, const Broker *broker)
+static Call *start_log_dirs(Scan *scan, Route route, const Broker *broker)
 {
     (void)broker;
-    return describe_log_dirs_start(look->client, route, (DescribeLogDirsAsk){0});
+    return describe_log_dirs_start(scan->client, route, (DescribeLogDirsAsk){0});
 }
 
-static void on_log_dirs(Look *look, Task *task)
+static void on_log_dirs(Scan *scan, PendingCall *pending)
 {
     DescribeLogDirsReply reply;
     Fault fault;
-    if (!describe_log_dirs_finish(task->call, &look->arena, &reply, &fault)) {
-        fail(look, task, look_why(look, task->address, &fault));
+    if (!describe_log_dirs_finish(pending->call, &scan->arena, &reply, &fault)) {
+        fail(scan, pending, scan_why(scan, pending->address, &fault));
         return;
     }
     if (!reply.count) {
-        fail(look, task, "it names no directory, as it does for a user who may not describe the cluster");
+        fail(scan, pending, "it names no directory, as it does for a user who may not describe the cluster");
         return;
     }
-    Arena *arena = &look->snapshot->arena;
-    Broker *broker = asked_broker(task);
+    Arena *arena = &scan->snapshot->arena;
+    Broker *broker = asked_broker(pending);
     FOR_EACH (const DescribedLogDir, dir, reply)
         LIST_ADD(arena, broker->log_dirs,
                  (LogDir){arena_strdup(arena, dir->path), dir->code == KAFKA_STORAGE_ERROR, dir->total_bytes,
                           dir->usable_bytes, dir->cordoned, .logs = UNKNOWN});
-    look_learned(look, PART_LOG_DIRS);
+    scan_learned(scan, PART_LOG_DIRS);
 }
 
-void brokers_ask_log_dirs(Look *look, IdList only)
+void brokers_ask_log_dirs(Scan *scan, IdList only)
 {
-    ask_each(look, PART_LOG_DIRS, only, start_log_dirs, on_log_dirs);
+    ask_each(scan, PART_LOG_DIRS, only, start_log_dirs, on_log_dirs);
 }
 
-static void on_log_count(Look *look, Task *task)
+static void on_log_count(Scan *scan, PendingCall *pending)
 {
     DescribeLogDirsReply reply;
     Fault fault;
-    if (!describe_log_dirs_finish(task->call, &look->arena, &reply, &fault))
+    if (!describe_log_dirs_finish(pending->call, &scan->arena, &reply, &fault))
         return;
     FOR_EACH (const DescribedLogDir, described, reply)
-        FOR_EACH (LogDir, dir, asked_broker(task)->log_dirs)
+        FOR_EACH (LogDir, dir, asked_broker(pending)->log_dirs)
             if (text_equal(dir->path, described->path))
                 dir->logs = (int64_t)described->replicas.count;
 }
 
-void brokers_count_logs(Look *look)
+void brokers_count_logs(Scan *scan)
 {
-    FOR_EACH (Broker, broker, look->snapshot->brokers) {
+    FOR_EACH (Broker, broker, scan->snapshot->brokers) {
         if (broker->state != BROKER_UP || broker->log_dirs.count < 2)
             continue;
         Address address = broker_address(broker);
-        Call *call = describe_log_dirs_start(look->client, look_route(look, address, LANE_MAIN),
+        Call *call = describe_log_dirs_start(scan->client, scan_route(scan, address, LANE_MAIN),
                                              (DescribeLogDirsAsk){.all_partitions = true});
-        look_await(look, (Task){NO_PART, on_log_count, broker, address, .call = call});
+        scan_await(scan, (PendingCall){NO_PART, on_log_count, broker, address, .call = call});
     }
 }
 
-static void on_fenced(Look *look, Task *task)
+static void on_fenced(Scan *scan, PendingCall *pending)
 {
-    Snapshot *snapshot = look->snapshot;
-    Contacts *contacts = &look->observer->contacts;
+    Snapshot *snapshot = scan->snapshot;
+    NodeCache *cache = &scan->collector->cache;
     DescribeClusterReply reply;
     Fault fault;
-    if (!describe_cluster_finish(task->call, &look->arena, &reply, &fault))
+    if (!describe_cluster_finish(pending->call, &scan->arena, &reply, &fault))
         return;
     FOR_EACH (const NodeAddress, node, reply.nodes) {
         Broker *broker = (Broker *)snapshot_broker(snapshot, node->id);
         if (!broker || broker->state != BROKER_DOWN)
             continue;
-        contacts_remember(contacts, &contacts->brokers, node);
+        node_cache_remember(cache, &cache->brokers, node);
         broker->host = arena_strdup(&snapshot->arena, node->address.host);
         broker->port = node->address.port;
         broker->rack = arena_strdup(&snapshot->arena, node->rack);
@@ -197,13 +197,13 @@ static bool has_unplaced(const Snapshot *snapshot)
     return false;
 }
 
-void brokers_ask_fenced(Look *look)
+void brokers_ask_fenced(Scan *scan)
 {
-    Address source = look->observer->source;
+    Address source = scan->collector->source;
     ApiVersions versions;
-    if (!has_unplaced(look->snapshot) || !client_versions(look->client, source, &versions) ||
+    if (!has_unplaced(scan->snapshot) || !client_versions(scan->client, source, &versions) ||
         versions.keys[API_DESCRIBE_CLUSTER].newest < 2)
         return;
-    Call *call = describe_cluster_start(look->client, look_route(look, source, LANE_MAIN), ENDPOINTS_BROKERS);
-    look_await(look, (Task){NO_PART, on_fenced, NULL, source, .call = call});
+    Call *call = describe_cluster_start(scan->client, scan_route(scan, source, LANE_MAIN), ENDPOINTS_BROKERS);
+    scan_await(scan, (PendingCall){NO_PART, on_fenced, NULL, source, .call = call});
 }

@@ -14,139 +14,139 @@
 #define ALL_PARTS (PART_BIT(PART_COUNT) - 1)
 #define ALL_COPY_FACTS (COPY_ENDS | COPY_SIZES | COPY_EPOCHS)
 
-Observer *observer_new(const Settings *settings)
+Collector *collector_new(const Settings *settings)
 {
-    Observer *observer = xcalloc(1, sizeof *observer);
-    observer->settings = settings;
-    observer->client = client_new(settings, CLIENT_READER);
-    return observer;
+    Collector *collector = xcalloc(1, sizeof *collector);
+    collector->settings = settings;
+    collector->client = client_new(settings, CLIENT_READER);
+    return collector;
 }
 
-void observer_free(Observer *observer)
+void collector_free(Collector *collector)
 {
-    if (!observer)
+    if (!collector)
         return;
-    client_free(observer->client);
-    contacts_free(&observer->contacts);
-    snapshot_release(observer->last_quorum);
-    ledger_close(observer->ledger);
-    free(observer->ledger_cluster);
-    free(observer);
+    client_free(collector->client);
+    node_cache_free(&collector->cache);
+    snapshot_release(collector->last_quorum);
+    ledger_close(collector->ledger);
+    free(collector->ledger_cluster);
+    free(collector);
 }
 
-const Settings *observer_settings(const Observer *observer)
+const Settings *collector_settings(const Collector *collector)
 {
-    return observer->settings;
+    return collector->settings;
 }
 
-void observer_set_progress(Observer *observer, Progress progress)
+void collector_set_progress(Collector *collector, Progress progress)
 {
-    observer->progress = progress;
+    collector->progress = progress;
 }
 
-void observer_cancel(Observer *observer)
+void collector_cancel(Collector *collector)
 {
-    client_cancel(observer->client);
+    client_cancel(collector->client);
 }
 
-void past_read(Observer *observer, Snapshot *snapshot)
+void past_read(Collector *collector, Snapshot *snapshot)
 {
     if (!snapshot->cluster_id)
         return;
-    if (!text_equal(observer->ledger_cluster, snapshot->cluster_id)) {
-        ledger_close(observer->ledger);
-        free(observer->ledger_cluster);
-        observer->ledger = ledger_open(observer->settings->state_dir, snapshot->cluster_id);
-        observer->ledger_cluster = xstrdup(snapshot->cluster_id);
-        observer->addresses_saved = false;
+    if (!text_equal(collector->ledger_cluster, snapshot->cluster_id)) {
+        ledger_close(collector->ledger);
+        free(collector->ledger_cluster);
+        collector->ledger = ledger_open(collector->settings->state_dir, snapshot->cluster_id);
+        collector->ledger_cluster = xstrdup(snapshot->cluster_id);
+        collector->addresses_saved = false;
     }
-    if (!observer->addresses_saved)
-        observer->addresses_saved = known_addresses_save(observer->settings, snapshot);
+    if (!collector->addresses_saved)
+        collector->addresses_saved = known_addresses_save(collector->settings, snapshot);
     /* A journal that cannot be read fails only its part of the look. */
-    ledger_update(observer->ledger, NULL);
-    ledger_fill(observer->ledger, snapshot);
+    ledger_update(collector->ledger, NULL);
+    ledger_fill(collector->ledger, snapshot);
 }
 
-void parts_ask(Look *look, unsigned parts, IdList only_brokers)
+void parts_ask(Scan *scan, unsigned parts, IdList only_brokers)
 {
     /* What is slowest on a large cluster starts first. */
     if (parts & (PART_BIT(PART_MIN_ISR) | PART_BIT(PART_TOPIC_CONFIGS)))
-        topics_ask_configs(look, parts & PART_BIT(PART_TOPIC_CONFIGS));
+        topics_ask_configs(scan, parts & PART_BIT(PART_TOPIC_CONFIGS));
     if (parts & PART_BIT(PART_ELIGIBLE))
-        eligible_ask(look);
+        eligible_ask(scan);
     if (parts & PART_BIT(PART_QUORUM))
-        quorum_ask(look);
+        quorum_ask(scan);
     if (parts & PART_BIT(PART_MOVES))
-        moves_ask(look);
-    brokers_ask_fenced(look);
+        reassignments_ask(scan);
+    brokers_ask_fenced(scan);
     if (parts & PART_BIT(PART_REACH))
-        brokers_ask_reach(look, only_brokers);
+        brokers_ask_reach(scan, only_brokers);
     if (parts & PART_BIT(PART_BROKER_CONFIGS))
-        brokers_ask_configs(look, only_brokers);
+        brokers_ask_configs(scan, only_brokers);
     if (parts & PART_BIT(PART_LOG_DIRS))
-        brokers_ask_log_dirs(look, only_brokers);
+        brokers_ask_log_dirs(scan, only_brokers);
 }
 
-static bool look_at_controllers(Look *look, Error *error)
+static bool scan_controllers(Scan *scan, Error *error)
 {
-    Snapshot *snapshot = look->snapshot = snapshot_new(SOURCE_CLUSTER, clock_wall());
+    Snapshot *snapshot = scan->snapshot = snapshot_new(SOURCE_CLUSTER, clock_wall());
     snapshot->mode = MODE_KRAFT;
-    quorum_ask(look);
-    look_run(look);
+    quorum_ask(scan);
+    scan_run(scan);
     for (Part part = 0; part < PART_COUNT; part++)
         if (part != PART_QUORUM)
-            look_failed(look, part,
+            scan_failed(scan, part,
                         "only controllers were named, and they do not know: add --bootstrap-server");
     if (snapshot->quorum.voters.count)
         return true;
     return FAIL(error, STATUS_FAILED, "%s", snapshot->parts[PART_QUORUM].error);
 }
 
-static bool look_at_brokers(Look *look, Scope scope, Error *error)
+static bool scan_brokers(Scan *scan, Scope scope, Error *error)
 {
-    if (!view_read(look, scope.topics, error))
+    if (!metadata_read(scan, scope.topics, error))
         return false;
-    look->some_topics = scope.topics != NULL;
-    parts_ask(look, scope.parts, (IdList){0});
+    scan->some_topics = scope.topics != NULL;
+    parts_ask(scan, scope.parts, (IdList){0});
     if (scope.parts & PART_BIT(PART_COPIES)) {
-        PartitionList offline = partitions_offline(&look->arena, look->snapshot);
-        copies_ask(look, &offline, ALL_COPY_FACTS);
+        PartitionList offline = partitions_offline(&scan->arena, scan->snapshot);
+        copies_ask(scan, &offline, ALL_COPY_FACTS);
         /* These show a leader that came back empty, before its followers start. */
         PartitionList followed =
-            partitions_awaiting_followers(&look->arena, look->snapshot, (IdList){0}, SMALL_CLUSTER);
-        watermarks_ask(look, &followed);
+            partitions_awaiting_followers(&scan->arena, scan->snapshot, (IdList){0}, SMALL_CLUSTER);
+        watermarks_ask(scan, &followed);
     }
-    look_run(look);
-    min_isr_settle(look->snapshot);
+    scan_run(scan);
+    min_isr_settle(scan->snapshot);
     if (scope.starting || scope.parts & PART_BIT(PART_QUORUM))
-        starting_read(look->observer, look->snapshot);
-    past_read(look->observer, look->snapshot);
+        starting_read(scan->collector, scan->snapshot);
+    past_read(scan->collector, scan->snapshot);
     return true;
 }
 
 /* The groups go last. If a silent node has used the time up, they still get a little. */
-static int64_t groups_deadline(const Observer *observer, int64_t began)
+static int64_t groups_deadline(const Collector *collector, int64_t began)
 {
-    int64_t timeout = observer->settings->timeout;
+    int64_t timeout = collector->settings->timeout;
     return MAX_OF(began + timeout, clock_monotonic() + timeout / 4);
 }
 
-Snapshot *observer_look(Observer *observer, Scope scope, Error *error)
+Snapshot *collector_scan(Collector *collector, Scope scope, Error *error)
 {
-    const Settings *settings = observer->settings;
+    const Settings *settings = collector->settings;
     bool controllers_only = !settings->brokers.count && settings->controllers.count;
     int64_t began = clock_monotonic();
-    Look look;
-    look_begin(&look, observer, NULL);
-    bool seen = controllers_only ? look_at_controllers(&look, error) : look_at_brokers(&look, scope, error);
-    look_end(&look);
+    Scan scan;
+    scan_begin(&scan, collector, NULL);
+    bool seen = controllers_only ? scan_controllers(&scan, error) : scan_brokers(&scan, scope, error);
+    scan_end(&scan);
     if (!seen) {
-        snapshot_release(look.snapshot);
+        snapshot_release(scan.snapshot);
         return NULL;
     }
     if (!controllers_only && scope.parts & PART_BIT(PART_GROUPS))
-        groups_read(observer, look.snapshot, NULL, NULL, groups_deadline(observer, began), BY_THE_DEADLINE);
-    return look.snapshot;
+        groups_read(collector, scan.snapshot, NULL, NULL, groups_deadline(collector, began), BY_THE_DEADLINE);
+    return scan.snapshot;
 }
 
 static bool groups_come_cheap(const Snapshot *snapshot)
@@ -158,7 +158,7 @@ static bool groups_come_cheap(const Snapshot *snapshot)
 }
 
 /* On a large cluster only the partitions that were cut are asked about. */
-static void survey_cuts(Observer *observer, Snapshot *snapshot, int64_t deadline)
+static void survey_cuts(Collector *collector, Snapshot *snapshot, int64_t deadline)
 {
     Arena scratch = {0};
     PartitionList partitions = {0};
@@ -168,57 +168,58 @@ static void survey_cuts(Observer *observer, Snapshot *snapshot, int64_t deadline
             LIST_ADD(&scratch, partitions, partition);
     }
     if (partitions.count)
-        groups_read(observer, snapshot, &partitions, NULL, deadline, BY_THE_DEADLINE);
+        groups_read(collector, snapshot, &partitions, NULL, deadline, BY_THE_DEADLINE);
     arena_free(&scratch);
 }
 
-Snapshot *observer_survey(Observer *observer, Error *error)
+Snapshot *collector_scan_all(Collector *collector, Error *error)
 {
-    if (observer->settings->from.count)
-        return saved_read(observer->settings, error);
+    if (collector->settings->from.count)
+        return saved_read(collector->settings, error);
 
     int64_t began = clock_monotonic();
-    Snapshot *snapshot = observer_look(observer, (Scope){.parts = ALL_PARTS & ~PART_BIT(PART_GROUPS)}, error);
+    Snapshot *snapshot =
+        collector_scan(collector, (Scope){.parts = ALL_PARTS & ~PART_BIT(PART_GROUPS)}, error);
     if (!snapshot)
         return NULL;
-    quorum_sample_again(observer, snapshot, began + observer->settings->timeout);
+    quorum_sample_again(collector, snapshot, began + collector->settings->timeout);
     if (snapshot->past.cuts.count)
-        transactions_read(observer, snapshot, groups_deadline(observer, began));
-    int64_t deadline = groups_deadline(observer, began);
+        transactions_read(collector, snapshot, groups_deadline(collector, began));
+    int64_t deadline = groups_deadline(collector, began);
     if (groups_come_cheap(snapshot))
-        groups_read(observer, snapshot, NULL, NULL, deadline, BY_THE_DEADLINE);
+        groups_read(collector, snapshot, NULL, NULL, deadline, BY_THE_DEADLINE);
     else
-        survey_cuts(observer, snapshot, deadline);
+        survey_cuts(collector, snapshot, deadline);
     return snapshot;
 }
 
-void observer_read_copies(Observer *observer, Snapshot *snapshot, const PartitionList *partitions,
-                          unsigned facts)
+void collector_read_replica_logs(Collector *collector, Snapshot *snapshot, const PartitionList *partitions,
+                                 unsigned facts)
 {
-    Look look;
-    look_begin(&look, observer, snapshot);
-    copies_ask(&look, partitions, facts);
-    look_run(&look);
-    look_end(&look);
+    Scan scan;
+    scan_begin(&scan, collector, snapshot);
+    copies_ask(&scan, partitions, facts);
+    scan_run(&scan);
+    scan_end(&scan);
 }
 
-void observer_count_logs(Observer *observer, Snapshot *snapshot)
+void collector_count_logs(Collector *collector, Snapshot *snapshot)
 {
-    Look look;
-    look_begin(&look, observer, snapshot);
-    brokers_count_logs(&look);
-    look_run(&look);
-    look_end(&look);
+    Scan scan;
+    scan_begin(&scan, collector, snapshot);
+    brokers_count_logs(&scan);
+    scan_run(&scan);
+    scan_end(&scan);
 }
 
-void observer_read_groups(Observer *observer, Snapshot *snapshot, const PartitionList *partitions,
-                          const StringList *groups)
+void collector_read_groups(Collector *collector, Snapshot *snapshot, const PartitionList *partitions,
+                           const StringList *groups)
 {
-    groups_read(observer, snapshot, partitions, groups, clock_monotonic() + observer->settings->timeout,
+    groups_read(collector, snapshot, partitions, groups, clock_monotonic() + collector->settings->timeout,
                 WHILE_ANSWERS_COME);
 }
 
-void observer_read_transactions(Observer *observer, Snapshot *snapshot)
+void collector_read_transactions(Collector *collector, Snapshot *snapshot)
 {
-    transactions_read(observer, snapshot, clock_monotonic() + observer->settings->timeout);
+    transactions_read(collector, snapshot, clock_monotonic() + collector->settings->timeout);
 }

@@ -1,4 +1,4 @@
-/* Looks at a live cluster, and never changes it. An Observer belongs to one thread, and keeps its
+/* Looks at a live cluster, and never changes it. An Collector belongs to one thread, and keeps its
  * connections between looks. */
 #pragma once
 
@@ -6,7 +6,7 @@
 #include "config/settings.h"
 #include "model/snapshot.h"
 
-typedef struct Observer Observer;
+typedef struct Collector Collector;
 
 #define PART_BIT(part) (1U << (part))
 
@@ -24,20 +24,20 @@ typedef struct Progress {
 } Progress;
 
 /* Opens nothing yet. The settings must outlive it. */
-Observer *observer_new(const Settings *settings);
-void observer_free(Observer *observer);
-const Settings *observer_settings(const Observer *observer);
-void observer_set_progress(Observer *observer, Progress progress);
+Collector *collector_new(const Settings *settings);
+void collector_free(Collector *collector);
+const Settings *collector_settings(const Collector *collector);
+void collector_set_progress(Collector *collector, Progress progress);
 /* From any thread: makes the look in progress, and all later ones, give up soon. */
-void observer_cancel(Observer *observer);
+void collector_cancel(Collector *collector);
 
 /* One look, which waits for silent nodes no longer than the settings' timeout. Returns a snapshot with one
  * reference, or NULL with STATUS_FAILED if no broker gave the partitions. Any other part that fails says so
  * in the snapshot. The past is filled in from the cluster's journal, if it has one. */
-Snapshot *observer_look(Observer *observer, Scope scope, Error *error);
+Snapshot *collector_scan(Collector *collector, Scope scope, Error *error);
 /* The look behind `status`: all that the findings need. It reads a file instead if the settings name one,
  * and then fails with STATUS_BAD_INPUT. */
-Snapshot *observer_survey(Observer *observer, Error *error);
+Snapshot *collector_scan_all(Collector *collector, Error *error);
 
 /* These add to a snapshot that is not yet shared. What fails is recorded in it. */
 
@@ -49,14 +49,14 @@ typedef enum CopyFacts {
 } CopyFacts;
 
 /* Asks every listed replica of these partitions about its own log. */
-void observer_read_copies(Observer *observer, Snapshot *snapshot, const PartitionList *partitions,
-                          unsigned facts);
+void collector_read_replica_logs(Collector *collector, Snapshot *snapshot, const PartitionList *partitions,
+                                 unsigned facts);
 
 /* Fills in LogDir.logs on the brokers that have several directories. A count that fails stays UNKNOWN. */
-void observer_count_logs(Observer *observer, Snapshot *snapshot);
+void collector_count_logs(Collector *collector, Snapshot *snapshot);
 
 /* Fills Broker.activity for these brokers, as far as Kafka can be asked. */
-void observer_read_activity(Observer *observer, Snapshot *snapshot, IdList brokers);
+void collector_read_activity(Collector *collector, Snapshot *snapshot, IdList brokers);
 
 typedef struct Watch {
     int64_t duration; /* milliseconds; 0: until each follower's pace shows, and for at most 40 s */
@@ -65,11 +65,11 @@ typedef struct Watch {
 
 /* Reads the copies of these partitions every second, and keeps their followers' trails. Returns how many
  * milliseconds that took. */
-int64_t observer_watch_followers(Observer *observer, Snapshot *snapshot, const PartitionList *partitions,
-                                 Watch watch);
+int64_t collector_watch_followers(Collector *collector, Snapshot *snapshot, const PartitionList *partitions,
+                                  Watch watch);
 /* Reads the commits on these partitions (NULL: on any) of these groups (NULL: of all). PART_GROUPS has an
  * error if a group may be missing, as when its coordinator is offline. */
-void observer_read_groups(Observer *observer, Snapshot *snapshot, const PartitionList *partitions,
-                          const StringList *groups);
+void collector_read_groups(Collector *collector, Snapshot *snapshot, const PartitionList *partitions,
+                           const StringList *groups);
 /* Looks for the transactions that the cuts in the snapshot's past have left hanging. */
-void observer_read_transactions(Observer *observer, Snapshot *snapshot);
+void collector_read_transactions(Collector *collector, Snapshot *snapshot);

@@ -31,13 +31,13 @@ struct Census {
     Listing listing;
 };
 
-static void note_trouble(Look *look, Census *census, int code, const char *format, ...) PRINTF_LIKE(4, 5);
+static void note_trouble(Scan *scan, Census *census, int code, const char *format, ...) PRINTF_LIKE(4, 5);
 
-static void note_trouble(Look *look, Census *census, int code, const char *format, ...)
+static void note_trouble(Scan *scan, Census *census, int code, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    trouble_add(&census->listing.trouble, code, arena_vprintf(&look->arena, format, arguments));
+    trouble_add(&census->listing.trouble, code, arena_vprintf(&scan->arena, format, arguments));
     va_end(arguments);
 }
 
@@ -49,11 +49,11 @@ static Coordinator *find_coordinator(const Census *census, int32_t id)
     return NULL;
 }
 
-static void take_leaders(Look *look, Census *census, const MetadataTopic *topic,
+static void take_leaders(Scan *scan, Census *census, const MetadataTopic *topic,
                          const NodeAddressList *brokers)
 {
     for (size_t i = 0; i < topic->partition_count; i++)
-        LIST_ADD(&look->arena, census->leaders, NO_NODE);
+        LIST_ADD(&scan->arena, census->leaders, NO_NODE);
     size_t offline = topic->partition_count;
     MetadataPartition row;
     for (MetadataCursor at = topic->partitions; metadata_next(&at, &row);) {
@@ -64,80 +64,80 @@ static void take_leaders(Look *look, Census *census, const MetadataTopic *topic,
         census->leaders.items[row.index] = leader->id;
         offline--;
         if (!find_coordinator(census, leader->id))
-            LIST_ADD(&look->arena, census->coordinators,
+            LIST_ADD(&scan->arena, census->coordinators,
                      (Coordinator){.census = census, .id = leader->id, .address = leader->address});
     }
     if (offline)
-        note_trouble(look, census, KAFKA_OK,
+        note_trouble(scan, census, KAFKA_OK,
                      "%s of " OFFSETS_TOPIC " %s offline, and Kafka hides the groups kept there",
                      fmt_counted((int64_t)offline, "partition").text, offline == 1 ? "is" : "are");
 }
 
-static void miss_leaders(Look *look, void *census, const Fault *fault, const char *why)
+static void miss_leaders(Scan *scan, void *census, const Fault *fault, const char *why)
 {
     (void)fault;
-    note_trouble(look, census, KAFKA_OK,
+    note_trouble(scan, census, KAFKA_OK,
                  "an offline coordinator would hide groups, and " OFFSETS_TOPIC " could not be read: %s",
                  why);
 }
 
-static Call *start_leaders(Look *look, Route route, void *census)
+static Call *start_leaders(Scan *scan, Route route, void *census)
 {
     (void)census;
     const char *name = OFFSETS_TOPIC;
-    return metadata_start(look->client, route, (MetadataAsk){.topics = &name, .topic_count = 1});
+    return metadata_start(scan->client, route, (MetadataAsk){.topics = &name, .topic_count = 1});
 }
 
-static bool finish_leaders(Look *look, const Task *task, void *census, Fault *fault)
+static bool finish_leaders(Scan *scan, const PendingCall *pending, void *census, Fault *fault)
 {
     MetadataReply reply;
-    if (!metadata_finish(task->call, &look->arena, &reply, fault))
+    if (!metadata_finish(pending->call, &scan->arena, &reply, fault))
         return false;
     const MetadataTopic *topic = reply.topics.count == 1 ? reply.topics.items : NULL;
     if (topic && topic->partition_count)
-        take_leaders(look, census, topic, &reply.brokers);
+        take_leaders(scan, census, topic, &reply.brokers);
     else if (!topic)
-        miss_leaders(look, census, fault, "the reply left it out");
-    else if (topic->code != KAFKA_UNKNOWN_TOPIC_OR_PARTITION || snapshot_topic(look->snapshot, OFFSETS_TOPIC))
-        miss_leaders(look, census, fault, kafka_code_text(topic->code).text);
+        miss_leaders(scan, census, fault, "the reply left it out");
+    else if (topic->code != KAFKA_UNKNOWN_TOPIC_OR_PARTITION || snapshot_topic(scan->snapshot, OFFSETS_TOPIC))
+        miss_leaders(scan, census, fault, kafka_code_text(topic->code).text);
     metadata_release(&reply);
     return true;
 }
 
 /* The snapshot may lack the offsets topic, or be older than a coordinator's move. */
-static void find_coordinators(Look *look, Census *census)
+static void find_coordinators(Scan *scan, Census *census)
 {
-    Errand errand = {NO_PART,
-                     LANE_MAIN,
-                     MAX_OF((look->deadline - clock_monotonic()) / 3, 1),
-                     errand_brokers(look),
-                     .start = start_leaders,
-                     .finish = finish_leaders,
-                     .give_up = miss_leaders,
-                     .context = census};
-    if (errand.via.count)
-        errand_run(look, errand);
-    look_run(look);
+    AnyBrokerRequest ask = {NO_PART,
+                            LANE_MAIN,
+                            MAX_OF((scan->deadline - clock_monotonic()) / 3, 1),
+                            scan_any_brokers(scan),
+                            .start = start_leaders,
+                            .finish = finish_leaders,
+                            .give_up = miss_leaders,
+                            .context = census};
+    if (ask.via.count)
+        scan_ask_any(scan, ask);
+    scan_run(scan);
     if (census->leaders.count)
         return;
-    FOR_EACH (const Broker, broker, look->snapshot->brokers)
-        if (snapshot_lists(look->snapshot, broker->id))
-            LIST_ADD(&look->arena, census->coordinators,
+    FOR_EACH (const Broker, broker, scan->snapshot->brokers)
+        if (snapshot_lists(scan->snapshot, broker->id))
+            LIST_ADD(&scan->arena, census->coordinators,
                      (Coordinator){.census = census, .id = broker->id, .address = broker_address(broker)});
     if (!census->coordinators.count)
-        note_trouble(look, census, KAFKA_OK, "no broker is up");
+        note_trouble(scan, census, KAFKA_OK, "no broker is up");
 }
 
-static void name_probes(Look *look, Census *census)
+static void name_probes(Scan *scan, Census *census)
 {
     size_t count = census->leaders.count;
-    if (count > MOST_PROBED || clock_monotonic() < look->observer->group_probes_at)
+    if (count > MOST_PROBED || clock_monotonic() < scan->collector->group_probes_at)
         return;
-    bool *named = ARENA_ARRAY(&look->arena, bool, count);
+    bool *named = ARENA_ARRAY(&scan->arena, bool, count);
     for (size_t left = count, serial = 0; left && serial < count * TRIES_PER_PROBE; serial++) {
         /* Names in a row would hash to few partitions, where their number is a multiple of 31. */
         const char *name =
-            arena_printf(&look->arena, ANY_NAME "-%" PRIx64, serial * UINT64_C(0x9e3779b97f4a7c15));
+            arena_printf(&scan->arena, ANY_NAME "-%" PRIx64, serial * UINT64_C(0x9e3779b97f4a7c15));
         int32_t home = group_home(name, count);
         if (named[home])
             continue;
@@ -145,61 +145,61 @@ static void name_probes(Look *look, Census *census)
         left--;
         Coordinator *coordinator = find_coordinator(census, census->leaders.items[home]);
         if (coordinator)
-            LIST_ADD(&look->arena, coordinator->probes, name);
+            LIST_ADD(&scan->arena, coordinator->probes, name);
     }
 }
 
-static void miss_list(Look *look, const Coordinator *coordinator, const Fault *fault)
+static void miss_list(Scan *scan, const Coordinator *coordinator, const Fault *fault)
 {
-    note_trouble(look, coordinator->census, fault->code, "broker %d gave no list: %s", coordinator->id,
-                 look_why(look, coordinator->address, fault));
+    note_trouble(scan, coordinator->census, fault->code, "broker %d gave no list: %s", coordinator->id,
+                 scan_why(scan, coordinator->address, fault));
 }
 
-static void on_probes(Look *look, Task *task)
+static void on_probes(Scan *scan, PendingCall *pending)
 {
-    const Coordinator *coordinator = task->context;
+    const Coordinator *coordinator = pending->context;
     DescribeGroupsReply reply;
     Fault fault;
-    if (!describe_groups_finish(task->call, &look->arena, &reply, &fault))
-        miss_list(look, coordinator, &fault);
+    if (!describe_groups_finish(pending->call, &scan->arena, &reply, &fault))
+        miss_list(scan, coordinator, &fault);
     FOR_EACH (const DescribedGroup, probe, reply) {
         /* The broker logs each denial. */
         if (kafka_code_is_denial(probe->code))
-            look->observer->group_probes_at = clock_monotonic() + MINUTES(10);
+            scan->collector->group_probes_at = clock_monotonic() + MINUTES(10);
         else if (probe->code != KAFKA_OK)
-            note_trouble(look, coordinator->census, probe->code,
+            note_trouble(scan, coordinator->census, probe->code,
                          "broker %d does not serve all its groups: %s", coordinator->id,
                          kafka_code_text(probe->code).text);
     }
 }
 
-static void on_list(Look *look, Task *task)
+static void on_list(Scan *scan, PendingCall *pending)
 {
-    Coordinator *coordinator = task->context;
+    Coordinator *coordinator = pending->context;
     Fault fault;
-    if (list_groups_finish(task->call, &look->arena, &coordinator->groups, &fault))
+    if (list_groups_finish(pending->call, &scan->arena, &coordinator->groups, &fault))
         coordinator->census->listing.answered = true;
     else
-        miss_list(look, coordinator, &fault);
+        miss_list(scan, coordinator, &fault);
 }
 
-static void ask_probes(Look *look, Coordinator *coordinator, Route route)
+static void ask_probes(Scan *scan, Coordinator *coordinator, Route route)
 {
     if (!coordinator->probes.count)
         return;
     Call *call =
-        describe_groups_start(look->client, route, coordinator->probes.items, coordinator->probes.count);
-    look_await(look, (Task){NO_PART, on_probes, coordinator, route.address, .call = call});
+        describe_groups_start(scan->client, route, coordinator->probes.items, coordinator->probes.count);
+    scan_await(scan, (PendingCall){NO_PART, on_probes, coordinator, route.address, .call = call});
 }
 
 /* Calls on one lane take turns, in this order. */
-static void ask_list(Look *look, Coordinator *coordinator)
+static void ask_list(Scan *scan, Coordinator *coordinator)
 {
-    Route route = look_route(look, coordinator->address, LANE_PROBES);
-    ask_probes(look, coordinator, route);
-    look_await(look, (Task){NO_PART, on_list, coordinator, route.address,
-                            .call = list_groups_start(look->client, route)});
-    ask_probes(look, coordinator, route);
+    Route route = scan_route(scan, coordinator->address, LANE_PROBES);
+    ask_probes(scan, coordinator, route);
+    scan_await(scan, (PendingCall){NO_PART, on_list, coordinator, route.address,
+                                   .call = list_groups_start(scan->client, route)});
+    ask_probes(scan, coordinator, route);
 }
 
 static int by_name(const void *a, const void *b)
@@ -217,12 +217,12 @@ static bool is_at_home(const Census *census, const PlacedGroup *group)
 }
 
 /* A broker that has not heard of a coordinator's move goes on listing its groups. */
-static void merge_lists(Look *look, Census *census)
+static void merge_lists(Scan *scan, Census *census)
 {
     Listing *listing = &census->listing;
     FOR_EACH (const Coordinator, coordinator, census->coordinators)
         FOR_EACH (const ListedGroup, listed, coordinator->groups)
-            LIST_ADD(&look->arena, listing->groups,
+            LIST_ADD(&scan->arena, listing->groups,
                      (PlacedGroup){*listed, coordinator->address, coordinator->id});
     LIST_SORT(listing->groups, by_name);
     PlacedGroup *groups = listing->groups.items;
@@ -236,14 +236,14 @@ static void merge_lists(Look *look, Census *census)
     listing->groups.count = kept;
 }
 
-Listing groups_list(Look *look)
+Listing groups_list(Scan *scan)
 {
     Census census = {0};
-    find_coordinators(look, &census);
-    name_probes(look, &census);
+    find_coordinators(scan, &census);
+    name_probes(scan, &census);
     FOR_EACH (Coordinator, coordinator, census.coordinators)
-        ask_list(look, coordinator);
-    look_run(look);
-    merge_lists(look, &census);
+        ask_list(scan, coordinator);
+    scan_run(scan);
+    merge_lists(scan, &census);
     return census.listing;
 }

@@ -12,7 +12,7 @@ typedef struct Page {
     AddressList via;
 } Page;
 
-static void ask(Look *look, Page *page);
+static void ask(Scan *scan, Page *page);
 
 /* The first offline partition of a topic at or after an index, or NULL. */
 static const Partition *next_offline(const Snapshot *snapshot, const Topic *topic, int32_t index)
@@ -25,12 +25,12 @@ static const Partition *next_offline(const Snapshot *snapshot, const Topic *topi
     return NULL;
 }
 
-static void take(Look *look, const DescribedPartition *row)
+static void take(Scan *scan, const DescribedPartition *row)
 {
-    Snapshot *snapshot = look->snapshot;
+    Snapshot *snapshot = scan->snapshot;
     if (row->partition < 0) {
         if (row->code != KAFKA_UNKNOWN_TOPIC_OR_PARTITION)
-            look_failed(look, PART_ELIGIBLE, "topic %s: %s", row->topic, kafka_code_text(row->code).text);
+            scan_failed(scan, PART_ELIGIBLE, "topic %s: %s", row->topic, kafka_code_text(row->code).text);
         return;
     }
     const Partition *partition = snapshot_partition(snapshot, row->topic, row->partition);
@@ -43,90 +43,90 @@ static void take(Look *look, const DescribedPartition *row)
 }
 
 /* Goes on from where the broker stopped, leaping over the partitions that have a leader. */
-static void turn_page(Look *look, const Page *page, PartitionName from)
+static void turn_page(Scan *scan, const Page *page, PartitionName from)
 {
-    Page *rest = ARENA_NEW(&look->arena, Page);
+    Page *rest = ARENA_NEW(&scan->arena, Page);
     rest->via = page->via;
-    const Topic *stopped = snapshot_topic(look->snapshot, from.topic);
+    const Topic *stopped = snapshot_topic(scan->snapshot, from.topic);
     FOR_EACH (const char *, name, page->topics) {
-        const Topic *topic = snapshot_topic(look->snapshot, *name);
+        const Topic *topic = snapshot_topic(scan->snapshot, *name);
         if (!stopped || topic < stopped)
             continue;
-        const Partition *offline = next_offline(look->snapshot, topic, topic == stopped ? from.partition : 0);
+        const Partition *offline = next_offline(scan->snapshot, topic, topic == stopped ? from.partition : 0);
         if (offline && !rest->topics.count)
             rest->cursor = (PartitionName){topic->name, offline->index};
         if (offline)
-            LIST_ADD(&look->arena, rest->topics, topic->name);
+            LIST_ADD(&scan->arena, rest->topics, topic->name);
     }
     if (rest->topics.count)
-        ask(look, rest);
+        ask(scan, rest);
 }
 
-static Call *start(Look *look, Route route, void *context)
+static Call *start(Scan *scan, Route route, void *context)
 {
     const Page *page = context;
     return describe_partitions_start(
-        look->client, route,
+        scan->client, route,
         (DescribePartitionsAsk){page->topics.items, page->topics.count, 0, page->cursor});
 }
 
-static bool finish(Look *look, const Task *task, void *context, Fault *fault)
+static bool finish(Scan *scan, const PendingCall *pending, void *context, Fault *fault)
 {
     Arena scratch = {0};
     DescribePartitionsReply reply;
-    bool answered = describe_partitions_finish(task->call, &scratch, &reply, fault);
+    bool answered = describe_partitions_finish(pending->call, &scratch, &reply, fault);
     FOR_EACH (const DescribedPartition, row, reply.partitions)
-        take(look, row);
+        take(scan, row);
     if (answered)
-        look_learned(look, PART_ELIGIBLE);
+        scan_learned(scan, PART_ELIGIBLE);
     if (reply.next.topic && reply.listed)
-        turn_page(look, context, reply.next);
+        turn_page(scan, context, reply.next);
     arena_free(&scratch);
     return answered;
 }
 
-static void ask(Look *look, Page *page)
+static void ask(Scan *scan, Page *page)
 {
-    errand_run(look, (Errand){PART_ELIGIBLE, LANE_PROBES, .via = page->via, .start = start, .finish = finish,
-                              .context = page});
+    scan_ask_any(scan, (AnyBrokerRequest){PART_ELIGIBLE, LANE_PROBES, .via = page->via, .start = start,
+                                          .finish = finish, .context = page});
 }
 
 /* In a cluster that keeps no ELR, every one is known to be empty. */
-static void know_none(Look *look)
+static void know_none(Scan *scan)
 {
-    PartitionList offline = partitions_offline(&look->arena, look->snapshot);
+    PartitionList offline = partitions_offline(&scan->arena, scan->snapshot);
     FOR_EACH (const Partition *, partition, offline)
-        snapshot_edit_detail(look->snapshot, *partition)->eligible_known = true;
-    look_learned(look, PART_ELIGIBLE);
+        snapshot_edit_detail(scan->snapshot, *partition)->eligible_known = true;
+    scan_learned(scan, PART_ELIGIBLE);
 }
 
-void eligible_ask(Look *look)
+void eligible_ask(Scan *scan)
 {
-    const Snapshot *snapshot = look->snapshot;
-    look_open(look, PART_ELIGIBLE, (Closing){0});
+    const Snapshot *snapshot = scan->snapshot;
+    scan_open(scan, PART_ELIGIBLE, (Closing){0});
     if (!snapshot->eligible_enabled) {
-        know_none(look);
+        know_none(scan);
         return;
     }
-    AddressList via = errand_brokers(look);
+    AddressList via = scan_any_brokers(scan);
     Page *page = NULL;
     FOR_EACH (const Topic, topic, snapshot->topics) {
         const Partition *offline = next_offline(snapshot, topic, 0);
         if (!offline)
             continue;
         if (page && page->size + topic->count > PAGE) {
-            ask(look, page);
+            ask(scan, page);
             page = NULL;
         }
         if (!page) {
-            page = ARENA_NEW(&look->arena, Page);
+            page = ARENA_NEW(&scan->arena, Page);
             *page = (Page){.cursor = {topic->name, offline->index}, .via = via};
         }
-        LIST_ADD(&look->arena, page->topics, topic->name);
+        LIST_ADD(&scan->arena, page->topics, topic->name);
         page->size += topic->count;
     }
     if (page)
-        ask(look, page);
+        ask(scan, page);
     else
-        look_learned(look, PART_ELIGIBLE);
+        scan_learned(scan, PART_ELIGIBLE);
 }

@@ -24,12 +24,12 @@ static bool is_settled(const Snapshot *snapshot, const PartitionList *partitions
     return settled;
 }
 
-int64_t observer_watch_followers(Observer *observer, Snapshot *snapshot, const PartitionList *partitions,
-                                 Watch watch)
+int64_t collector_watch_followers(Collector *collector, Snapshot *snapshot, const PartitionList *partitions,
+                                  Watch watch)
 {
     int64_t began = clock_monotonic(), until = began + (watch.duration ? watch.duration : LONGEST_WAIT);
     while (partitions->count > 0) {
-        observer_read_copies(observer, snapshot, partitions, COPY_ENDS | COPY_SIZES | COPY_EPOCHS);
+        collector_read_replica_logs(collector, snapshot, partitions, COPY_ENDS | COPY_SIZES | COPY_EPOCHS);
         trails_extend(snapshot, &snapshot->past);
         int64_t left = until - clock_monotonic();
         if (left <= 0 || (!watch.duration && is_settled(snapshot, partitions, watch.with_rates)))

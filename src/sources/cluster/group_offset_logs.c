@@ -29,54 +29,54 @@ typedef struct Inquiry {
     Trouble trouble;
 } Inquiry;
 
-static void note_trouble(Look *look, Inquiry *inquiry, int code, const char *why)
+static void note_trouble(Scan *scan, Inquiry *inquiry, int code, const char *why)
 {
     trouble_add(&inquiry->trouble, code,
-                arena_printf(&look->arena, "the commits could not all be compared with their logs: %s", why));
+                arena_printf(&scan->arena, "the commits could not all be compared with their logs: %s", why));
 }
 
 /* NULL for a row that has an error, or that was not asked for. */
-static Log *log_of_row(Look *look, Inquiry *inquiry, const char *topic, int32_t index, int code)
+static Log *log_of_row(Scan *scan, Inquiry *inquiry, const char *topic, int32_t index, int code)
 {
-    const Partition *partition = snapshot_partition(look->snapshot, topic, index);
+    const Partition *partition = snapshot_partition(scan->snapshot, topic, index);
     if (code != KAFKA_OK && !inquiry->trouble.passing)
-        note_trouble(look, inquiry, code,
-                     arena_printf(&look->arena, "%s-%d: %s", topic, index, kafka_code_text(code).text));
-    return partition && code == KAFKA_OK ? &inquiry->logs[partition - look->snapshot->partitions.items]
+        note_trouble(scan, inquiry, code,
+                     arena_printf(&scan->arena, "%s-%d: %s", topic, index, kafka_code_text(code).text));
+    return partition && code == KAFKA_OK ? &inquiry->logs[partition - scan->snapshot->partitions.items]
                                          : NULL;
 }
 
-static void take_offsets(Look *look, Task *task, OffsetKind kind)
+static void take_offsets(Scan *scan, PendingCall *pending, OffsetKind kind)
 {
     ListOffsetsReply reply;
     Fault fault;
-    if (!list_offsets_finish(task->call, &look->arena, &reply, &fault))
-        note_trouble(look, task->context, fault.code, look_why(look, task->address, &fault));
+    if (!list_offsets_finish(pending->call, &scan->arena, &reply, &fault))
+        note_trouble(scan, pending->context, fault.code, scan_why(scan, pending->address, &fault));
     FOR_EACH (const ListedOffset, row, reply) {
-        Log *log = log_of_row(look, task->context, row->topic, row->partition, row->code);
+        Log *log = log_of_row(scan, pending->context, row->topic, row->partition, row->code);
         if (log)
             *(kind == OFFSET_LATEST ? &log->end : &log->start) = row->offset;
     }
 }
 
-static void on_starts(Look *look, Task *task)
+static void on_starts(Scan *scan, PendingCall *pending)
 {
-    take_offsets(look, task, OFFSET_EARLIEST);
+    take_offsets(scan, pending, OFFSET_EARLIEST);
 }
 
-static void on_ends(Look *look, Task *task)
+static void on_ends(Scan *scan, PendingCall *pending)
 {
-    take_offsets(look, task, OFFSET_LATEST);
+    take_offsets(scan, pending, OFFSET_LATEST);
 }
 
-static void on_epoch_ends(Look *look, Task *task)
+static void on_epoch_ends(Scan *scan, PendingCall *pending)
 {
     EpochEndsReply reply;
     Fault fault;
-    if (!epoch_ends_finish(task->call, &look->arena, &reply, &fault))
-        note_trouble(look, task->context, fault.code, look_why(look, task->address, &fault));
+    if (!epoch_ends_finish(pending->call, &scan->arena, &reply, &fault))
+        note_trouble(scan, pending->context, fault.code, scan_why(scan, pending->address, &fault));
     FOR_EACH (const EpochEndRow, row, reply) {
-        Log *log = log_of_row(look, task->context, row->topic, row->partition, row->code);
+        Log *log = log_of_row(scan, pending->context, row->topic, row->partition, row->code);
         if (log) {
             log->epoch_end = row->end;
             log->told = true;
@@ -84,29 +84,29 @@ static void on_epoch_ends(Look *look, Task *task)
     }
 }
 
-static void wait_a_little_more(Look *look)
+static void wait_a_little_more(Scan *scan)
 {
-    look->deadline = MAX_OF(look->deadline, clock_monotonic() + LEAST_PATIENCE);
+    scan->deadline = MAX_OF(scan->deadline, clock_monotonic() + LEAST_PATIENCE);
 }
 
 /* The leader's own end, as its high watermark can trail a commit that is sound. */
-static void ask_bounds(Look *look, Inquiry *inquiry, Address leader, const PartitionName *names, size_t count)
+static void ask_bounds(Scan *scan, Inquiry *inquiry, Address leader, const PartitionName *names, size_t count)
 {
-    Route route = look_route(look, leader, LANE_PROBES);
+    Route route = scan_route(scan, leader, LANE_PROBES);
     ListOffsetsAsk ask = {OFFSETS_OF_REPLICA, OFFSET_LATEST, names, count};
-    look_await(look, (Task){NO_PART, on_ends, inquiry, leader,
-                            .call = list_offsets_start(look->client, route, ask)});
+    scan_await(scan, (PendingCall){NO_PART, on_ends, inquiry, leader,
+                                   .call = list_offsets_start(scan->client, route, ask)});
     ask.kind = OFFSET_EARLIEST;
-    look_await(look, (Task){NO_PART, on_starts, inquiry, leader,
-                            .call = list_offsets_start(look->client, route, ask)});
+    scan_await(scan, (PendingCall){NO_PART, on_starts, inquiry, leader,
+                                   .call = list_offsets_start(scan->client, route, ask)});
 }
 
 /* Returns the commits whose partitions have a leader. */
-static Readers read_bounds(Look *look, Inquiry *inquiry)
+static Readers read_bounds(Scan *scan, Inquiry *inquiry)
 {
-    const Snapshot *snapshot = look->snapshot;
+    const Snapshot *snapshot = scan->snapshot;
     typedef LIST(PartitionName) Names;
-    Names *names = ARENA_ARRAY(&look->arena, Names, snapshot->brokers.count);
+    Names *names = ARENA_ARRAY(&scan->arena, Names, snapshot->brokers.count);
     Readers readers = {0};
     FOR_EACH (Group, group, snapshot->groups) {
         FOR_EACH (Commit, commit, group->commits) {
@@ -114,24 +114,24 @@ static Readers read_bounds(Look *look, Inquiry *inquiry)
             if (!partition || !snapshot_lists(snapshot, partition->leader))
                 continue;
             Log *log = &inquiry->logs[partition - snapshot->partitions.items];
-            LIST_ADD(&look->arena, readers, (Reader){commit, log});
+            LIST_ADD(&scan->arena, readers, (Reader){commit, log});
             if (log->partition)
                 continue;
             *log = (Log){partition, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, false};
-            LIST_ADD(&look->arena, names[snapshot_broker_place(snapshot, partition->leader)],
+            LIST_ADD(&scan->arena, names[snapshot_broker_place(snapshot, partition->leader)],
                      partition_wire_name(snapshot, partition));
         }
     }
-    wait_a_little_more(look);
+    wait_a_little_more(scan);
     for (size_t i = 0; i < snapshot->brokers.count; i++) {
         const Broker *leader = &snapshot->brokers.items[i];
         if (names[i].count && leader->state == BROKER_UP)
-            ask_bounds(look, inquiry, broker_address(leader), names[i].items, names[i].count);
+            ask_bounds(scan, inquiry, broker_address(leader), names[i].items, names[i].count);
         else if (names[i].count)
-            note_trouble(look, inquiry, KAFKA_OK,
-                         arena_printf(&look->arena, "broker %d does not answer", leader->id));
+            note_trouble(scan, inquiry, KAFKA_OK,
+                         arena_printf(&scan->arena, "broker %d does not answer", leader->id));
     }
-    look_run(look);
+    scan_run(scan);
     FOR_EACH (const Reader, reader, readers) {
         reader->commit->log_start = reader->log->start;
         reader->commit->log_end = reader->log->end;
@@ -154,11 +154,11 @@ static int32_t epoch_to_ask(const Reader *reader)
 }
 
 /* Asks about one epoch of each partition, and leaves in the list the commits that wait for another. */
-static void read_epoch_round(Look *look, Inquiry *inquiry, Readers *readers)
+static void read_epoch_round(Scan *scan, Inquiry *inquiry, Readers *readers)
 {
-    const Snapshot *snapshot = look->snapshot;
+    const Snapshot *snapshot = scan->snapshot;
     typedef LIST(EpochEndAsk) Asks;
-    Asks *asks = ARENA_ARRAY(&look->arena, Asks, snapshot->brokers.count);
+    Asks *asks = ARENA_ARRAY(&scan->arena, Asks, snapshot->brokers.count);
     FOR_EACH (const Reader, reader, *readers)
         *reader->log = (Log){reader->log->partition, .epoch = UNKNOWN, .epoch_end = UNKNOWN};
     FOR_EACH (const Reader, reader, *readers) {
@@ -167,19 +167,19 @@ static void read_epoch_round(Look *look, Inquiry *inquiry, Readers *readers)
             continue;
         log->epoch = epoch_to_ask(reader);
         if (log->epoch != UNKNOWN)
-            LIST_ADD(&look->arena, asks[snapshot_broker_place(snapshot, log->partition->leader)],
+            LIST_ADD(&scan->arena, asks[snapshot_broker_place(snapshot, log->partition->leader)],
                      (EpochEndAsk){reader->commit->topic, reader->commit->partition, log->epoch});
     }
-    wait_a_little_more(look);
+    wait_a_little_more(scan);
     for (size_t i = 0; i < snapshot->brokers.count; i++) {
         if (!asks[i].count)
             continue;
         Address leader = broker_address(&snapshot->brokers.items[i]);
-        Call *call = epoch_ends_start(look->client, look_route(look, leader, LANE_PROBES), asks[i].items,
+        Call *call = epoch_ends_start(scan->client, scan_route(scan, leader, LANE_PROBES), asks[i].items,
                                       asks[i].count);
-        look_await(look, (Task){NO_PART, on_epoch_ends, inquiry, leader, .call = call});
+        scan_await(scan, (PendingCall){NO_PART, on_epoch_ends, inquiry, leader, .call = call});
     }
-    look_run(look);
+    scan_run(scan);
 
     size_t kept = 0;
     FOR_EACH (const Reader, reader, *readers) {
@@ -194,10 +194,10 @@ static void read_epoch_round(Look *look, Inquiry *inquiry, Readers *readers)
     readers->count = kept;
 }
 
-Trouble commit_logs_read(Look *look)
+Trouble group_offset_logs_read(Scan *scan)
 {
-    Inquiry inquiry = {.logs = ARENA_ARRAY(&look->arena, Log, look->snapshot->partitions.count)};
-    for (Readers readers = read_bounds(look, &inquiry); readers.count;)
-        read_epoch_round(look, &inquiry, &readers);
+    Inquiry inquiry = {.logs = ARENA_ARRAY(&scan->arena, Log, scan->snapshot->partitions.count)};
+    for (Readers readers = read_bounds(scan, &inquiry); readers.count;)
+        read_epoch_round(scan, &inquiry, &readers);
     return inquiry.trouble;
 }

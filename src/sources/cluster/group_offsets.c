@@ -39,28 +39,28 @@ static bool next_batch(Queue *queue)
     return queue->count > 0;
 }
 
-static void set_error(Look *look, const char *id, const char *why)
+static void set_error(Scan *scan, const char *id, const char *why)
 {
-    Group *group = (Group *)snapshot_group(look->snapshot, id);
+    Group *group = (Group *)snapshot_group(scan->snapshot, id);
     if (group)
         group->error = why;
 }
 
-static const char *code_in_words(Look *look, int code)
+static const char *code_in_words(Scan *scan, int code)
 {
-    return code == KAFKA_OK ? NULL : arena_strdup(&look->snapshot->arena, kafka_code_text(code).text);
+    return code == KAFKA_OK ? NULL : arena_strdup(&scan->snapshot->arena, kafka_code_text(code).text);
 }
 
-static void give_up(Look *look, const Queue *queue, const char *why)
+static void give_up(Scan *scan, const Queue *queue, const char *why)
 {
-    why = arena_strdup(&look->snapshot->arena, why);
+    why = arena_strdup(&scan->snapshot->arena, why);
     for (size_t i = queue->first; i < queue->groups.count; i++)
-        set_error(look, queue->groups.items[i], why);
+        set_error(scan, queue->groups.items[i], why);
 }
 
-static void note_answer(Look *look, const Inquiry *inquiry)
+static void note_answer(Scan *scan, const Inquiry *inquiry)
 {
-    look->deadline = MAX_OF(look->deadline, clock_monotonic() + inquiry->patience);
+    scan->deadline = MAX_OF(scan->deadline, clock_monotonic() + inquiry->patience);
 }
 
 static bool is_wanted(const Snapshot *snapshot, const Inquiry *inquiry, const FetchedCommit *commit)
@@ -71,19 +71,19 @@ static bool is_wanted(const Snapshot *snapshot, const Inquiry *inquiry, const Fe
     return partition && inquiry->wanted[partition - snapshot->partitions.items];
 }
 
-static void take_commits(Look *look, Inquiry *inquiry, const FetchedGroup *fetched)
+static void take_commits(Scan *scan, Inquiry *inquiry, const FetchedGroup *fetched)
 {
-    Snapshot *snapshot = look->snapshot;
+    Snapshot *snapshot = scan->snapshot;
     Group *group = (Group *)snapshot_group(snapshot, fetched->group);
     if (!group || group->commits.count)
         return;
-    group->error = code_in_words(look, fetched->code);
+    group->error = code_in_words(scan, fetched->code);
     trouble_add(&inquiry->trouble, fetched->code, NULL);
     FOR_EACH (const FetchedCommit, commit, fetched->commits) {
         if (!is_wanted(snapshot, inquiry, commit))
             continue;
         if (!group->error)
-            group->error = code_in_words(look, commit->code);
+            group->error = code_in_words(scan, commit->code);
         if (commit->code != KAFKA_OK || commit->offset == UNKNOWN)
             continue;
         const Topic *topic = snapshot_topic(snapshot, commit->topic);
@@ -94,30 +94,30 @@ static void take_commits(Look *look, Inquiry *inquiry, const FetchedGroup *fetch
     }
 }
 
-static void ask_commits(Look *look, Queue *queue);
+static void ask_commits(Scan *scan, Queue *queue);
 
-static void on_commits(Look *look, Task *task)
+static void on_commits(Scan *scan, PendingCall *pending)
 {
-    Queue *queue = task->context;
+    Queue *queue = pending->context;
     Inquiry *inquiry = queue->inquiry;
     Arena scratch = {0};
     FetchCommitsReply reply;
     Fault fault;
-    if ((queue->of_shares ? share_offsets_finish : fetch_commits_finish)(task->call, &scratch, &reply,
+    if ((queue->of_shares ? share_offsets_finish : fetch_commits_finish)(pending->call, &scratch, &reply,
                                                                          &fault)) {
         FOR_EACH (const FetchedGroup, group, reply)
-            take_commits(look, inquiry, group);
-        inquiry->done = MIN_OF(inquiry->done + queue->count, look->snapshot->groups.count);
-        look_report(look, "reading the consumer groups", inquiry->done, look->snapshot->groups.count);
-        note_answer(look, inquiry);
-        ask_commits(look, queue);
+            take_commits(scan, inquiry, group);
+        inquiry->done = MIN_OF(inquiry->done + queue->count, scan->snapshot->groups.count);
+        scan_report(scan, "reading the consumer groups", inquiry->done, scan->snapshot->groups.count);
+        note_answer(scan, inquiry);
+        ask_commits(scan, queue);
     } else {
-        give_up(look, queue, look_why(look, task->address, &fault));
+        give_up(scan, queue, scan_why(scan, pending->address, &fault));
     }
     arena_free(&scratch);
 }
 
-static void ask_commits(Look *look, Queue *queue)
+static void ask_commits(Scan *scan, Queue *queue)
 {
     if (!next_batch(queue))
         return;
@@ -125,55 +125,55 @@ static void ask_commits(Look *look, Queue *queue)
     FetchCommitsAsk ask = {queue->groups.items + queue->first, queue->count, inquiry->names.items,
                            inquiry->names.count <= MOST_NAMED ? inquiry->names.count : 0};
     /* For a share group the coordinator asks other brokers, so the rest must not wait in line behind it. */
-    Route route = look_route(look, queue->address, queue->of_shares ? LANE_BULK : LANE_PROBES);
-    Call *call = queue->of_shares ? share_offsets_start(look->client, route, ask.groups, ask.group_count)
-                                  : fetch_commits_start(look->client, route, ask);
-    look_await(look, (Task){NO_PART, on_commits, queue, queue->address, .call = call});
+    Route route = scan_route(scan, queue->address, queue->of_shares ? LANE_BULK : LANE_PROBES);
+    Call *call = queue->of_shares ? share_offsets_start(scan->client, route, ask.groups, ask.group_count)
+                                  : fetch_commits_start(scan->client, route, ask);
+    scan_await(scan, (PendingCall){NO_PART, on_commits, queue, queue->address, .call = call});
 }
 
-static Queue *queue_of(Look *look, Inquiry *inquiry, const PlacedGroup *group)
+static Queue *queue_of(Scan *scan, Inquiry *inquiry, const PlacedGroup *group)
 {
     FOR_EACH (Queue, queue, inquiry->coordinators)
         if (address_same(queue->address, group->coordinator) && queue->of_shares == group->listed.is_share)
             return queue;
     return LIST_ADD(
-        &look->arena, inquiry->coordinators,
+        &scan->arena, inquiry->coordinators,
         (Queue){.inquiry = inquiry, .address = group->coordinator, .of_shares = group->listed.is_share});
 }
 
-static void want(Look *look, Inquiry *inquiry, const PartitionList *partitions)
+static void want(Scan *scan, Inquiry *inquiry, const PartitionList *partitions)
 {
-    const Snapshot *snapshot = look->snapshot;
-    bool *wanted = ARENA_ARRAY(&look->arena, bool, snapshot->partitions.count);
+    const Snapshot *snapshot = scan->snapshot;
+    bool *wanted = ARENA_ARRAY(&scan->arena, bool, snapshot->partitions.count);
     FOR_EACH (const Partition *const, partition, *partitions) {
         if (!wanted[*partition - snapshot->partitions.items])
-            LIST_ADD(&look->arena, inquiry->names, partition_wire_name(snapshot, *partition));
+            LIST_ADD(&scan->arena, inquiry->names, partition_wire_name(snapshot, *partition));
         wanted[*partition - snapshot->partitions.items] = true;
     }
     inquiry->wanted = wanted;
 }
 
-Trouble commits_read(Look *look, const Listing *listing, const PartitionList *partitions, Haste haste)
+Trouble group_offsets_read(Scan *scan, const Listing *listing, const PartitionList *partitions, Haste haste)
 {
     if (partitions && !partitions->count)
         return (Trouble){0};
-    Inquiry inquiry = {.patience = haste == WHILE_ANSWERS_COME ? look->observer->settings->timeout : 0};
+    Inquiry inquiry = {.patience = haste == WHILE_ANSWERS_COME ? scan->collector->settings->timeout : 0};
     if (partitions)
-        want(look, &inquiry, partitions);
+        want(scan, &inquiry, partitions);
     FOR_EACH (const PlacedGroup, placed, listing->groups) {
-        Group *group = (Group *)snapshot_group(look->snapshot, placed->listed.name);
+        Group *group = (Group *)snapshot_group(scan->snapshot, placed->listed.name);
         if (!group)
             continue;
         group->error = LEFT_OUT;
-        Queue *queue = queue_of(look, &inquiry, placed);
-        LIST_ADD(&look->arena, queue->groups, group->id);
+        Queue *queue = queue_of(scan, &inquiry, placed);
+        LIST_ADD(&scan->arena, queue->groups, group->id);
     }
     FOR_EACH (Queue, queue, inquiry.coordinators)
-        ask_commits(look, queue);
-    look_run(look);
+        ask_commits(scan, queue);
+    scan_run(scan);
 
-    FOR_EACH (const Group, group, look->snapshot->groups)
+    FOR_EACH (const Group, group, scan->snapshot->groups)
         if (group->error && !inquiry.trouble.why)
-            inquiry.trouble.why = arena_printf(&look->arena, "group %s: %s", group->id, group->error);
+            inquiry.trouble.why = arena_printf(&scan->arena, "group %s: %s", group->id, group->error);
     return inquiry.trouble;
 }

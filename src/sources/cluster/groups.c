@@ -16,9 +16,9 @@ typedef struct Wish {
     Haste haste;
 } Wish;
 
-static bool has_all_wanted(const Look *look, const Wish *wish)
+static bool has_all_wanted(const Scan *scan, const Wish *wish)
 {
-    return wish->groups && look->snapshot->groups.count == wish->groups->count;
+    return wish->groups && scan->snapshot->groups.count == wish->groups->count;
 }
 
 static void add_groups(Snapshot *snapshot, const Listing *listing, const StringList *wanted)
@@ -39,58 +39,58 @@ static void merge_trouble(Trouble *all, Trouble more)
     all->passing |= more.passing;
 }
 
-static Trouble read_round(Look *look, const Wish *wish, bool *answered)
+static Trouble read_round(Scan *scan, const Wish *wish, bool *answered)
 {
-    Snapshot *snapshot = look->snapshot;
+    Snapshot *snapshot = scan->snapshot;
     memset(&snapshot->groups, 0, sizeof snapshot->groups);
 
     /* A frozen broker holds the listing up for as long as it may, and the commits need time too. */
-    int64_t deadline = look->deadline;
-    look->deadline -= (deadline - clock_monotonic()) / 3;
-    Listing listing = groups_list(look);
-    look->deadline = deadline;
+    int64_t deadline = scan->deadline;
+    scan->deadline -= (deadline - clock_monotonic()) / 3;
+    Listing listing = groups_list(scan);
+    scan->deadline = deadline;
     *answered = listing.answered;
     add_groups(snapshot, &listing, wish->groups);
 
-    Trouble trouble = has_all_wanted(look, wish) ? (Trouble){0} : listing.trouble;
-    merge_trouble(&trouble, commits_read(look, &listing, wish->partitions, wish->haste));
+    Trouble trouble = has_all_wanted(scan, wish) ? (Trouble){0} : listing.trouble;
+    merge_trouble(&trouble, group_offsets_read(scan, &listing, wish->partitions, wish->haste));
     snapshot_index_groups(snapshot);
-    merge_trouble(&trouble, commit_logs_read(look));
+    merge_trouble(&trouble, group_offset_logs_read(scan));
     return trouble;
 }
 
 /* A coordinator that failed to load, or has not heard that it is one, lists nothing and gives no error. */
-static const char *why_groups_may_be_missing(Look *look)
+static const char *why_groups_may_be_missing(Scan *scan)
 {
-    const char *hidden = hidden_groups(look);
-    if (hidden || clock_monotonic() >= look->observer->group_probes_at)
+    const char *hidden = hidden_groups(scan);
+    if (hidden || clock_monotonic() >= scan->collector->group_probes_at)
         return hidden;
     return "groups may be missing: to check that each coordinator has loaded takes Describe on all groups";
 }
 
-void groups_read(Observer *observer, Snapshot *snapshot, const PartitionList *partitions,
+void groups_read(Collector *collector, Snapshot *snapshot, const PartitionList *partitions,
                  const StringList *groups, int64_t deadline, Haste haste)
 {
-    Look look;
-    look_begin(&look, observer, snapshot);
-    look.deadline = deadline;
+    Scan scan;
+    scan_begin(&scan, collector, snapshot);
+    scan.deadline = deadline;
     Wish wish = {partitions, groups, haste};
     bool answered = false;
     Trouble trouble;
     for (int round = 1;; round++) {
         int64_t began = clock_monotonic();
-        trouble = read_round(&look, &wish, &answered);
+        trouble = read_round(&scan, &wish, &answered);
         /* A round replaces the one before, so it needs the time to do as well. */
         int64_t now = clock_monotonic(), due = now + ROUND_GAP;
-        if (!trouble.passing || round == MOST_ROUNDS || due + ROUND_GAP + 2 * (now - began) > look.deadline)
+        if (!trouble.passing || round == MOST_ROUNDS || due + ROUND_GAP + 2 * (now - began) > scan.deadline)
             break;
-        client_wait_any(look.client, NULL, 0, due);
+        client_wait_any(scan.client, NULL, 0, due);
     }
 
     const char *why =
-        trouble.why || has_all_wanted(&look, &wish) ? trouble.why : why_groups_may_be_missing(&look);
+        trouble.why || has_all_wanted(&scan, &wish) ? trouble.why : why_groups_may_be_missing(&scan);
     snapshot->parts[PART_GROUPS].error = arena_strdup(&snapshot->arena, why);
     if (answered)
         snapshot->parts[PART_GROUPS].at = clock_wall();
-    look_end(&look);
+    scan_end(&scan);
 }

@@ -22,11 +22,11 @@ typedef struct Listing {
     Trouble trouble;
 } Listing;
 
-Listing groups_list(Look *look);
+Listing groups_list(Scan *scan);
 /* Fills in the commits, or the error, of each listed group that is in the snapshot. */
-Trouble commits_read(Look *look, const Listing *listing, const PartitionList *partitions, Haste haste);
+Trouble group_offsets_read(Scan *scan, const Listing *listing, const PartitionList *partitions, Haste haste);
 /* Fills in what the leaders say of the logs under the snapshot's commits. */
-Trouble commit_logs_read(Look *look);
+Trouble group_offset_logs_read(Scan *scan);
 
 static inline void trouble_add(Trouble *trouble, int code, const char *why)
 {

@@ -6,7 +6,7 @@
 #include "base/text.h"
 
 enum {
-    WITNESSES = 2,
+    PEERS = 2,
     SAMPLE_TOPICS = 32,
     SAMPLE_PARTITIONS = 500,
     LEAST_PATIENCE = 150, /* milliseconds for a witness, whose word is not needed */
@@ -27,17 +27,17 @@ typedef enum Verdict {
     STRANGER, /* of another cluster */
 } Verdict;
 
-typedef struct Witness {
+typedef struct PeerCheck {
     Address address;
     int32_t id;
     Verdict verdict;
-} Witness;
+} PeerCheck;
 
-typedef LIST(Witness) Witnesses;
+typedef LIST(PeerCheck) PeerChecks;
 
-static void sample_topics(Look *look, StringList *sample, size_t *size, bool troubled)
+static void sample_topics(Scan *scan, StringList *sample, size_t *size, bool troubled)
 {
-    const Snapshot *snapshot = look->snapshot;
+    const Snapshot *snapshot = scan->snapshot;
     FOR_EACH (const Topic, topic, snapshot->topics) {
         if (sample->count == SAMPLE_TOPICS)
             return;
@@ -49,7 +49,7 @@ static void sample_topics(Look *look, StringList *sample, size_t *size, bool tro
             short_isr |= partition->leader == NO_NODE || partition->isr_count < partition->replica_count;
         }
         if (short_isr == troubled) {
-            LIST_ADD(&look->arena, *sample, topic->name);
+            LIST_ADD(&scan->arena, *sample, topic->name);
             *size += topic->count;
         }
     }
@@ -72,16 +72,16 @@ static Verdict compare_epochs(const Snapshot *snapshot, const MetadataReply *rep
     return ahead && behind ? DIFFERS : ahead ? AHEAD : behind ? BEHIND : AGREES;
 }
 
-static Verdict compare_brokers(const Look *look, const MetadataReply *reply)
+static Verdict compare_brokers(const Scan *scan, const MetadataReply *reply)
 {
     Verdict verdict = AGREES;
     size_t shared = 0;
-    FOR_EACH (const Broker, broker, look->snapshot->brokers) {
+    FOR_EACH (const Broker, broker, scan->snapshot->brokers) {
         if (broker->state != BROKER_UP)
             continue;
         if (nodes_find(&reply->brokers, broker->id))
             shared++;
-        else if (address_same(broker_address(broker), look->observer->source))
+        else if (address_same(broker_address(broker), scan->collector->source))
             return AHEAD; /* a broker that is cut off goes on listing itself */
         else
             verdict = DIFFERS;
@@ -89,124 +89,124 @@ static Verdict compare_brokers(const Look *look, const MetadataReply *reply)
     return shared == reply->brokers.count ? verdict : DIFFERS;
 }
 
-static void on_testimony(Look *look, Task *task)
+static void on_testimony(Scan *scan, PendingCall *pending)
 {
-    Witness *witness = task->context;
+    PeerCheck *peer = pending->context;
     MetadataReply reply;
     Fault fault;
-    if (!metadata_finish(task->call, &look->arena, &reply, &fault))
+    if (!metadata_finish(pending->call, &scan->arena, &reply, &fault))
         return;
-    if (!text_equal(reply.cluster_id, look->snapshot->cluster_id))
-        witness->verdict = STRANGER;
+    if (!text_equal(reply.cluster_id, scan->snapshot->cluster_id))
+        peer->verdict = STRANGER;
     else if (!reply.brokers.count)
-        witness->verdict = BEHIND;
-    else if ((witness->verdict = compare_epochs(look->snapshot, &reply)) == AGREES)
-        witness->verdict = compare_brokers(look, &reply);
+        peer->verdict = BEHIND;
+    else if ((peer->verdict = compare_epochs(scan->snapshot, &reply)) == AGREES)
+        peer->verdict = compare_brokers(scan, &reply);
     metadata_release(&reply);
 }
 
-static Witnesses choose_witnesses(Look *look)
+static PeerChecks choose_peers(Scan *scan)
 {
-    Witnesses witnesses = {0};
-    AddressList brokers = errand_brokers(look);
-    FOR_EACH (const Broker, broker, look->snapshot->brokers)
-        for (size_t i = 1; i < brokers.count && witnesses.count < WITNESSES; i++)
+    PeerChecks peers = {0};
+    AddressList brokers = scan_any_brokers(scan);
+    FOR_EACH (const Broker, broker, scan->snapshot->brokers)
+        for (size_t i = 1; i < brokers.count && peers.count < PEERS; i++)
             if (broker->state == BROKER_UP && address_same(brokers.items[i], broker_address(broker)))
-                LIST_ADD(&look->arena, witnesses, (Witness){brokers.items[i], broker->id, AGREES});
+                LIST_ADD(&scan->arena, peers, (PeerCheck){brokers.items[i], broker->id, AGREES});
     /* One that the cluster has dropped, and that still answers, may be misleading clients. */
-    FOR_EACH (const Broker, broker, look->snapshot->brokers) {
+    FOR_EACH (const Broker, broker, scan->snapshot->brokers) {
         if (broker->state != BROKER_DOWN || !broker->host)
             continue;
-        const Contact *contact = contacts_get(&look->observer->contacts, broker_address(broker));
-        if (contact->answered_at > contact->failed_at)
-            LIST_ADD(&look->arena, witnesses, (Witness){contact->address, broker->id, AGREES});
+        const CachedNode *cached = node_cache_get(&scan->collector->cache, broker_address(broker));
+        if (cached->answered_at > cached->failed_at)
+            LIST_ADD(&scan->arena, peers, (PeerCheck){cached->address, broker->id, AGREES});
     }
-    return witnesses;
+    return peers;
 }
 
-static Witnesses hear_witnesses(Look *look, int64_t patience)
+static PeerChecks hear_peers(Scan *scan, int64_t patience)
 {
     StringList sample = {0};
     size_t size = 0;
-    sample_topics(look, &sample, &size, true);
-    sample_topics(look, &sample, &size, false);
+    sample_topics(scan, &sample, &size, true);
+    sample_topics(scan, &sample, &size, false);
 
-    Witnesses witnesses = choose_witnesses(look);
-    FOR_EACH (Witness, witness, witnesses) {
-        Route route = look_route_within(look, witness->address, LANE_MAIN, patience);
-        Call *call = metadata_start(look->client, route,
+    PeerChecks peers = choose_peers(scan);
+    FOR_EACH (PeerCheck, peer, peers) {
+        Route route = scan_route_within(scan, peer->address, LANE_MAIN, patience);
+        Call *call = metadata_start(scan->client, route,
                                     (MetadataAsk){.topics = sample.items, .topic_count = sample.count});
-        look_await(look, (Task){NO_PART, on_testimony, witness, witness->address, .call = call});
+        scan_await(scan, (PendingCall){NO_PART, on_testimony, peer, peer->address, .call = call});
     }
-    look_run(look);
-    return witnesses;
+    scan_run(scan);
+    return peers;
 }
 
-static const Witness *find_verdict(const Witnesses *witnesses, Verdict verdict)
+static const PeerCheck *find_verdict(const PeerChecks *peers, Verdict verdict)
 {
-    FOR_EACH (const Witness, witness, *witnesses)
-        if (witness->verdict == verdict)
-            return witness;
+    FOR_EACH (const PeerCheck, peer, *peers)
+        if (peer->verdict == verdict)
+            return peer;
     return NULL;
 }
 
 /* A witness that is ahead on the second hearing only shows that the cluster is changing. */
-static void note_disputes(Look *look, const Witnesses *witnesses)
+static void note_disputes(Scan *scan, const PeerChecks *peers)
 {
-    Snapshot *snapshot = look->snapshot;
-    const char *source = address_label(&look->arena, look->observer->source);
-    FOR_EACH (const Witness, witness, *witnesses) {
-        if (witness->verdict == STRANGER)
-            look_gap(look, "the address of broker %d, %s, leads to another cluster", witness->id,
-                     address_label(&look->arena, witness->address));
-        else if (witness->verdict == DIFFERS && snapshot_lists(snapshot, witness->id))
-            look_gap(look, "broker %d and %s disagree about the cluster, and either may be out of date",
-                     witness->id, source);
-        else if (witness->verdict == BEHIND || witness->verdict == DIFFERS)
-            ((Broker *)snapshot_broker(snapshot, witness->id))->error =
+    Snapshot *snapshot = scan->snapshot;
+    const char *source = address_label(&scan->arena, scan->collector->source);
+    FOR_EACH (const PeerCheck, peer, *peers) {
+        if (peer->verdict == STRANGER)
+            scan_gap(scan, "the address of broker %d, %s, leads to another cluster", peer->id,
+                     address_label(&scan->arena, peer->address));
+        else if (peer->verdict == DIFFERS && snapshot_lists(snapshot, peer->id))
+            scan_gap(scan, "broker %d and %s disagree about the cluster, and either may be out of date",
+                     peer->id, source);
+        else if (peer->verdict == BEHIND || peer->verdict == DIFFERS)
+            ((Broker *)snapshot_broker(snapshot, peer->id))->error =
                 arena_printf(&snapshot->arena, "it serves older metadata than %s", source);
     }
 }
 
-bool view_read(Look *look, const StringList *topics, Error *error)
+bool metadata_read(Scan *scan, const StringList *topics, Error *error)
 {
-    Observer *observer = look->observer;
+    Collector *collector = scan->collector;
     NodeAddressList brokers;
     int64_t began = clock_monotonic();
-    if (!source_find(look, &brokers, error))
+    if (!bootstrap_find(scan, &brokers, error))
         return false;
     int64_t patience = MAX_OF(LEAST_PATIENCE, ROUND_TRIPS * (clock_monotonic() - began));
-    patience = MIN_OF(patience, observer->settings->timeout / 4);
-    if (!partitions_read(look, topics, &brokers, error))
+    patience = MIN_OF(patience, collector->settings->timeout / 4);
+    if (!partitions_read(scan, topics, &brokers, error))
         return false;
 
-    Witnesses witnesses = hear_witnesses(look, patience);
-    const Witness *ahead = find_verdict(&witnesses, AHEAD);
-    bool differs = find_verdict(&witnesses, DIFFERS), behind = find_verdict(&witnesses, BEHIND);
-    if (ahead || ((differs || behind) && !observer->disputed)) {
+    PeerChecks peers = hear_peers(scan, patience);
+    const PeerCheck *ahead = find_verdict(&peers, AHEAD);
+    bool differs = find_verdict(&peers, DIFFERS), behind = find_verdict(&peers, BEHIND);
+    if (ahead || ((differs || behind) && !collector->disputed)) {
         if (ahead)
-            observer->source = ahead->address;
+            collector->source = ahead->address;
         else
-            client_wait_any(look->client, NULL, 0, clock_monotonic() + SETTLING);
-        if ((ahead || differs) && !partitions_read(look, topics, &brokers, NULL))
-            look_gap(look, "another broker has a different view, which could not be read");
-        witnesses = hear_witnesses(look, patience);
+            client_wait_any(scan->client, NULL, 0, clock_monotonic() + SETTLING);
+        if ((ahead || differs) && !partitions_read(scan, topics, &brokers, NULL))
+            scan_gap(scan, "another broker has a different view, which could not be read");
+        peers = hear_peers(scan, patience);
     }
-    observer->disputed = find_verdict(&witnesses, DIFFERS) || find_verdict(&witnesses, BEHIND);
-    note_disputes(look, &witnesses);
-    const char *hidden = topics ? NULL : hidden_topics(look);
+    collector->disputed = find_verdict(&peers, DIFFERS) || find_verdict(&peers, BEHIND);
+    note_disputes(scan, &peers);
+    const char *hidden = topics ? NULL : hidden_topics(scan);
     if (hidden)
-        look_gap(look, "%s", hidden);
+        scan_gap(scan, "%s", hidden);
     return true;
 }
 
-void view_freeze(Snapshot *snapshot)
+void metadata_freeze(Snapshot *snapshot)
 {
     snapshot->frozen = true;
     LIST_ADD(&snapshot->arena, snapshot->gaps, snapshot->quorum.leaderless ? NO_LEADER_GAP : NO_ANSWER_GAP);
 }
 
-void view_lose_zookeeper(Snapshot *snapshot)
+void metadata_lose_zookeeper(Snapshot *snapshot)
 {
     if (!snapshot->zookeeper_down)
         LIST_ADD(&snapshot->arena, snapshot->gaps, NO_ZOOKEEPER_GAP);

@@ -34,56 +34,56 @@ const NodeAddress *nodes_find(const NodeAddressList *nodes, int32_t id)
     return NULL;
 }
 
-void contacts_free(Contacts *contacts)
+void node_cache_free(NodeCache *cache)
 {
-    arena_free(&contacts->arena);
-    *contacts = (Contacts){0};
+    arena_free(&cache->arena);
+    *cache = (NodeCache){0};
 }
 
-Contact *contacts_get(Contacts *contacts, Address address)
+CachedNode *node_cache_get(NodeCache *cache, Address address)
 {
-    FOR_EACH (Contact *, known, contacts->all)
+    FOR_EACH (CachedNode *, known, cache->all)
         if (address_same((*known)->address, address))
             return *known;
-    Contact *contact = ARENA_NEW(&contacts->arena, Contact);
-    contact->address = (Address){arena_strdup(&contacts->arena, address.host), address.port};
-    LIST_ADD(&contacts->arena, contacts->all, contact);
-    return contact;
+    CachedNode *cached = ARENA_NEW(&cache->arena, CachedNode);
+    cached->address = (Address){arena_strdup(&cache->arena, address.host), address.port};
+    LIST_ADD(&cache->arena, cache->all, cached);
+    return cached;
 }
 
-void contacts_remember(Contacts *contacts, NodeAddressList *list, const NodeAddress *node)
+void node_cache_remember(NodeCache *cache, NodeAddressList *list, const NodeAddress *node)
 {
     NodeAddress *known = (NodeAddress *)nodes_find(list, node->id);
     if (!known)
-        known = LIST_ADD(&contacts->arena, *list, (NodeAddress){.id = node->id});
+        known = LIST_ADD(&cache->arena, *list, (NodeAddress){.id = node->id});
     if (!address_same(known->address, node->address))
-        known->address = contacts_get(contacts, node->address)->address;
+        known->address = node_cache_get(cache, node->address)->address;
     if (!text_equal(known->rack, node->rack))
-        known->rack = arena_strdup(&contacts->arena, node->rack);
+        known->rack = arena_strdup(&cache->arena, node->rack);
 }
 
-bool contact_is_doubtful(const Contact *contact)
+bool node_is_doubtful(const CachedNode *cached)
 {
-    return contact->failed_at > contact->answered_at && clock_monotonic() - contact->failed_at < DOUBT_LASTS;
+    return cached->failed_at > cached->answered_at && clock_monotonic() - cached->failed_at < DOUBT_LASTS;
 }
 
-static void watch(Contact *contact, Client *client, int64_t timeout)
+static void watch(CachedNode *cached, Client *client, int64_t timeout)
 {
-    if (contact->watch && call_done(contact->watch)) {
+    if (cached->watch && call_done(cached->watch)) {
         ApiVersions versions;
         Fault fault;
         /* Any outcome but a time-out comes quickly, so the node is worth asking again. */
-        if (api_versions_finish(contact->watch, &versions, &fault) || fault.kind != FAULT_TIMEOUT)
-            contact->silent = false;
-        contact->watch = NULL;
+        if (api_versions_finish(cached->watch, &versions, &fault) || fault.kind != FAULT_TIMEOUT)
+            cached->silent = false;
+        cached->watch = NULL;
     }
-    if (contact->silent && !contact->watch)
-        contact->watch =
-            api_versions_start(client, (Route){contact->address, LANE_BULK, clock_monotonic() + timeout});
+    if (cached->silent && !cached->watch)
+        cached->watch =
+            api_versions_start(client, (Route){cached->address, LANE_BULK, clock_monotonic() + timeout});
 }
 
-void contacts_watch_silent(Contacts *contacts, Client *client, int64_t timeout)
+void node_cache_watch_silent(NodeCache *cache, Client *client, int64_t timeout)
 {
-    FOR_EACH (Contact *, contact, contacts->all)
-        watch(*contact, client, timeout);
+    FOR_EACH (CachedNode *, cached, cache->all)
+        watch(*cached, client, timeout);
 }

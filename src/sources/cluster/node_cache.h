@@ -3,30 +3,30 @@
 
 #include "kafka/types.h"
 
-typedef struct Contact {
+typedef struct CachedNode {
     Address address;
     int64_t answered_at, failed_at; /* on clock_monotonic; 0 if never */
     bool silent;                    /* it let a whole time-out pass, and has not answered since */
     Fault silence;                  /* that time-out */
     Call *watch;                    /* a question left open, to learn when a silent node is back */
-} Contact;
+} CachedNode;
 
 /* Zeroed, it is empty. It grows only when a node is new or has moved. */
-typedef struct Contacts {
+typedef struct NodeCache {
     Arena arena;
-    LIST(Contact *) all;
+    LIST(CachedNode *) all;
     NodeAddressList brokers, voters; /* every one that was ever seen, as last seen */
-} Contacts;
+} NodeCache;
 
-void contacts_free(Contacts *contacts);
+void node_cache_free(NodeCache *cache);
 /* Adds it if it is new. The pointer lasts as long as the contacts. */
-Contact *contacts_get(Contacts *contacts, Address address);
-void contacts_remember(Contacts *contacts, NodeAddressList *list, const NodeAddress *node);
+CachedNode *node_cache_get(NodeCache *cache, Address address);
+void node_cache_remember(NodeCache *cache, NodeAddressList *list, const NodeAddress *node);
 
 /* Its last call failed, and not long ago. */
-bool contact_is_doubtful(const Contact *contact);
+bool node_is_doubtful(const CachedNode *cached);
 /* Keeps a question open to each silent node, and takes in the answers. It does not wait. */
-void contacts_watch_silent(Contacts *contacts, Client *client, int64_t timeout);
+void node_cache_watch_silent(NodeCache *cache, Client *client, int64_t timeout);
 
 /* NULL if the list has no such node. */
 const NodeAddress *nodes_find(const NodeAddressList *nodes, int32_t id);

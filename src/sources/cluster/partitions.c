@@ -67,11 +67,11 @@ static int by_name(const void *a, const void *b)
     return strcmp(first ? first : "", second ? second : "");
 }
 
-static void add_topics(Look *look, const MetadataReply *reply)
+static void add_topics(Scan *scan, const MetadataReply *reply)
 {
     /* Every later pass goes by name, and is much quicker if that is the order in memory too. */
     LIST_SORT(reply->topics, by_name);
-    Snapshot *snapshot = look->snapshot;
+    Snapshot *snapshot = scan->snapshot;
     Omission unread = {0}, hidden_leaders = {0};
     snapshot_reserve(snapshot, reply->topics.count, reply->partition_count, reply->replica_count);
     FOR_EACH (const MetadataTopic, topic, reply->topics) {
@@ -86,24 +86,24 @@ static void add_topics(Look *look, const MetadataReply *reply)
         }
     }
     if (unread.count)
-        look_gap(look, "%s could not be read, as %s: %s", fmt_counted(unread.count, "topic").text,
+        scan_gap(scan, "%s could not be read, as %s: %s", fmt_counted(unread.count, "topic").text,
                  unread.topic, kafka_code_text(unread.code).text);
     if (hidden_leaders.count)
-        look_gap(look, "%s, as of %s, may only seem offline: the leader does not have this listener",
+        scan_gap(scan, "%s, as of %s, may only seem offline: the leader does not have this listener",
                  fmt_counted(hidden_leaders.count, "partition").text, hidden_leaders.topic);
 }
 
-static void fill(Look *look, const MetadataReply *reply)
+static void fill(Scan *scan, const MetadataReply *reply)
 {
-    Observer *observer = look->observer;
-    Contacts *contacts = &observer->contacts;
-    snapshot_release(look->snapshot);
-    Snapshot *snapshot = look->snapshot = snapshot_new(SOURCE_CLUSTER, clock_wall());
+    Collector *collector = scan->collector;
+    NodeCache *cache = &collector->cache;
+    snapshot_release(scan->snapshot);
+    Snapshot *snapshot = scan->snapshot = snapshot_new(SOURCE_CLUSTER, clock_wall());
     snapshot->parts[PART_PARTITIONS].at = snapshot->at;
     snapshot->cluster_id = arena_strdup(&snapshot->arena, reply->cluster_id);
 
     ApiVersions versions;
-    if (client_versions(look->client, observer->source, &versions)) {
+    if (client_versions(scan->client, collector->source, &versions)) {
         snapshot->mode = versions.kraft ? MODE_KRAFT : MODE_ZOOKEEPER;
         snapshot->migrating = versions.migrating && !versions.kraft;
         snapshot->eligible_enabled = versions.elr;
@@ -113,69 +113,69 @@ static void fill(Look *look, const MetadataReply *reply)
 
     FOR_EACH (const NodeAddress, node, reply->brokers) {
         place(snapshot, snapshot_add_broker(snapshot, node->id, BROKER_UP), node);
-        contacts_remember(contacts, &contacts->brokers, node);
+        node_cache_remember(cache, &cache->brokers, node);
     }
     snapshot_index(snapshot, BROKER_DOWN);
-    add_topics(look, reply);
+    add_topics(scan, reply);
     snapshot_index(snapshot, BROKER_DOWN);
 
     FOR_EACH (Broker, broker, snapshot->brokers) {
-        const NodeAddress *last_seen = broker->host ? NULL : nodes_find(&contacts->brokers, broker->id);
+        const NodeAddress *last_seen = broker->host ? NULL : nodes_find(&cache->brokers, broker->id);
         if (last_seen)
             place(snapshot, broker, last_seen);
     }
 }
 
-static Call *start(Look *look, Route route, void *context)
+static Call *start(Scan *scan, Route route, void *context)
 {
     const StringList *topics = ((Reading *)context)->topics;
     MetadataAsk ask = {.all_topics = true};
     if (topics)
         ask = (MetadataAsk){.topics = topics->items, .topic_count = topics->count};
-    return metadata_start(look->client, route, ask);
+    return metadata_start(scan->client, route, ask);
 }
 
-static bool finish(Look *look, const Task *task, void *context, Fault *fault)
+static bool finish(Scan *scan, const PendingCall *pending, void *context, Fault *fault)
 {
     Reading *reading = context;
-    int64_t cost = call_elapsed(task->call);
+    int64_t cost = call_elapsed(pending->call);
     MetadataReply reply;
-    if (!metadata_finish(task->call, &look->arena, &reply, fault))
+    if (!metadata_finish(pending->call, &scan->arena, &reply, fault))
         return false;
-    look->observer->source = contacts_get(&look->observer->contacts, task->address)->address;
-    look->observer->cost = cost;
-    fill(look, &reply);
+    scan->collector->source = node_cache_get(&scan->collector->cache, pending->address)->address;
+    scan->collector->cost = cost;
+    fill(scan, &reply);
     metadata_release(&reply);
     Error cause;
-    if (!snapshot_within_limits(look->snapshot, &cause)) {
-        fill(look, &(MetadataReply){0});
+    if (!snapshot_within_limits(scan->snapshot, &cause)) {
+        fill(scan, &(MetadataReply){0});
         return fault_set(fault, FAULT_PROTOCOL, "%s", cause.message);
     }
     reading->error->status = STATUS_DONE;
     return true;
 }
 
-static void give_up(Look *look, void *context, const Fault *fault, const char *why)
+static void give_up(Scan *scan, void *context, const Fault *fault, const char *why)
 {
     (void)fault;
     error_set(((Reading *)context)->error, STATUS_FAILED, "%s answered, but did not give the partitions: %s",
-              address_label(&look->arena, look->observer->source), why);
+              address_label(&scan->arena, scan->collector->source), why);
 }
 
-bool partitions_read(Look *look, const StringList *topics, const NodeAddressList *brokers, Error *error)
+bool partitions_read(Scan *scan, const StringList *topics, const NodeAddressList *brokers, Error *error)
 {
     AddressList via = {0};
-    LIST_ADD(&look->arena, via, look->observer->source);
+    LIST_ADD(&scan->arena, via, scan->collector->source);
     FOR_EACH (const NodeAddress, broker, *brokers)
         if (via.count <= SPARE_BROKERS &&
-            !contact_is_doubtful(contacts_get(&look->observer->contacts, broker->address)))
-            addresses_add(&look->arena, &via, broker->address);
+            !node_is_doubtful(node_cache_get(&scan->collector->cache, broker->address)))
+            addresses_add(&scan->arena, &via, broker->address);
 
     Error outcome = {.status = STATUS_FAILED};
     Reading reading = {topics, &outcome};
-    errand_run(look, (Errand){NO_PART, LANE_MAIN, .via = via, .start = start, .finish = finish,
-                              .give_up = give_up, .context = &reading});
-    look_run(look);
+    scan_ask_any(scan, (AnyBrokerRequest){NO_PART, LANE_MAIN, .via = via, .start = start, .finish = finish,
+                                          .give_up = give_up, .context = &reading});
+    scan_run(scan);
     return outcome.status == STATUS_DONE || FAIL(error, STATUS_FAILED, "%s", outcome.message);
 }
 

@@ -7,37 +7,38 @@
 /* No topic or group has this name, so only an ACL on all of them covers it. */
 #define ANY_NAME "7f3c9e-kmedic-rights-check"
 
-typedef enum Realm {
+typedef enum AclResourceType {
     ON_CLUSTER,
     ON_TOPIC,
     ON_GROUP,
-} Realm;
+} AclResourceType;
 
-typedef enum Standing {
-    RIGHT_UNKNOWN,
-    RIGHT_HELD,
-    RIGHT_LACKED,
-} Standing;
+typedef enum AclDecision {
+    ACL_UNKNOWN,
+    ACL_ALLOWED,
+    ACL_DENIED,
+} AclDecision;
 
-typedef struct Right {
+typedef struct Permission {
     Operation operation;
-    Realm realm;
+    AclResourceType resource;
     const char *name; /* of the topic or group; NULL for all of them */
-    Standing standing;
-} Right;
+    AclDecision decision;
+} Permission;
 
-typedef LIST(Right) RightList;
+typedef LIST(Permission) PermissionList;
 
 /* Fills in the standings that the snapshot's brokers tell by `deadline` (on clock_monotonic). */
-void rights_read(Observer *observer, const Snapshot *snapshot, RightList *rights, int64_t deadline);
+void permissions_read(Collector *collector, const Snapshot *snapshot, PermissionList *permissions,
+                      int64_t deadline);
 
 /* As Kafka's tools spell it: "AlterConfigs". */
 const char *operation_name(Operation operation);
 /* "Alter on the cluster"; "Read on topic orders"; "Describe on all groups" */
-const char *right_text(Arena *arena, const Right *right);
+const char *permission_text(Arena *arena, const Permission *permission);
 /* The arguments of kafka-acls.sh that name it: "--operation Alter --cluster" */
-const char *right_arguments(Arena *arena, const Right *right);
+const char *permission_arguments(Arena *arena, const Permission *permission);
 /* "User:oncall", or NULL if only the broker knows what the login stands for. */
-const char *rights_principal(Arena *arena, const Settings *settings);
-/* What goes before right_arguments: "kafka-acls.sh ... --add --allow-principal User:oncall" */
-const char *rights_grant_command(Arena *arena, const Settings *settings);
+const char *permissions_principal(Arena *arena, const Settings *settings);
+/* What goes before permission_arguments: "kafka-acls.sh ... --add --allow-principal User:oncall" */
+const char *permissions_grant_command(Arena *arena, const Settings *settings);

@@ -23,17 +23,17 @@ typedef struct Inquiry {
     struct Inquiry **directly;
 } Inquiry;
 
-static void stop_asking(Look *look, Inquiry *inquiry)
+static void stop_asking(Scan *scan, Inquiry *inquiry)
 {
-    look_drop(look, inquiry);
-    look_drop(look, inquiry->directly);
+    scan_drop(scan, inquiry);
+    scan_drop(scan, inquiry->directly);
     if (inquiry->via_brokers)
-        look_drop(look, inquiry->via_brokers);
+        scan_drop(scan, inquiry->via_brokers);
 }
 
-static void on_grace_over(Look *look, Task *task)
+static void on_grace_over(Scan *scan, PendingCall *pending)
 {
-    stop_asking(look, task->context);
+    stop_asking(scan, pending->context);
 }
 
 /* A controller that was formatted on its own leads a quorum of one, in any epoch. */
@@ -43,64 +43,65 @@ static bool outranks(const DescribeQuorumReply *a, const DescribeQuorumReply *b)
 }
 
 /* The first to answer as the leader may be the wrong one of two, so the others get a moment more. */
-static void take_account(Look *look, Inquiry *inquiry, DescribeQuorumReply reply)
+static void take_account(Scan *scan, Inquiry *inquiry, DescribeQuorumReply reply)
 {
     FOR_EACH (const NodeAddress, endpoint, reply.endpoints)
-        voters_meet(look, endpoint);
-    if (look->snapshot->quorum.described) {
+        voters_meet(scan, endpoint);
+    if (scan->snapshot->quorum.described) {
         bool better = outranks(&reply, &inquiry->account);
-        LIST_ADD(&look->arena, inquiry->outranked, better ? inquiry->account : reply);
+        LIST_ADD(&scan->arena, inquiry->outranked, better ? inquiry->account : reply);
         inquiry->account = better ? reply : inquiry->account;
         return;
     }
     inquiry->account = reply;
-    look->snapshot->quorum.described = true;
-    look_drop(look, inquiry);
-    look_await(look, (Task){PART_QUORUM, on_grace_over, inquiry, .due = clock_monotonic() + GRACE});
+    scan->snapshot->quorum.described = true;
+    scan_drop(scan, inquiry);
+    scan_await(scan, (PendingCall){PART_QUORUM, on_grace_over, inquiry, .due = clock_monotonic() + GRACE});
 }
 
-static Call *start(Look *look, Route route, void *context)
+static Call *start(Scan *scan, Route route, void *context)
 {
     (void)context;
-    return describe_quorum_start(look->client, route);
+    return describe_quorum_start(scan->client, route);
 }
 
-static bool finish(Look *look, const Task *task, void *context, Fault *fault)
+static bool finish(Scan *scan, const PendingCall *pending, void *context, Fault *fault)
 {
     DescribeQuorumReply reply;
-    if (!describe_quorum_finish(task->call, &look->arena, &reply, fault))
+    if (!describe_quorum_finish(pending->call, &scan->arena, &reply, fault))
         return false;
-    take_account(look, context, reply);
+    take_account(scan, context, reply);
     return true;
 }
 
-static void give_up(Look *look, void *context, const Fault *fault, const char *why)
+static void give_up(Scan *scan, void *context, const Fault *fault, const char *why)
 {
-    (void)look;
+    (void)scan;
     Inquiry *inquiry = context;
     inquiry->why = why;
     inquiry->unanswered = fault->kind == FAULT_TIMEOUT || fault->code == KAFKA_REQUEST_TIMED_OUT;
 }
 
-static void on_direct_reply(Look *look, Task *task)
+static void on_direct_reply(Scan *scan, PendingCall *pending)
 {
-    Inquiry *inquiry = *(Inquiry **)task->context;
+    Inquiry *inquiry = *(Inquiry **)pending->context;
     Fault fault;
-    if (!finish(look, task, inquiry, &fault) && !inquiry->why)
-        inquiry->why = arena_printf(&look->arena, "%s: %s", address_label(&look->arena, task->address),
-                                    look_why(look, task->address, &fault));
+    if (!finish(scan, pending, inquiry, &fault) && !inquiry->why)
+        inquiry->why = arena_printf(&scan->arena, "%s: %s", address_label(&scan->arena, pending->address),
+                                    scan_why(scan, pending->address, &fault));
 }
 
-static void ask_directly(Look *look, Inquiry *inquiry, Route route)
+static void ask_directly(Scan *scan, Inquiry *inquiry, Route route)
 {
-    Call *call = describe_quorum_start(look->client, route);
-    look_await(look, (Task){PART_QUORUM, on_direct_reply, inquiry->directly, route.address, .call = call});
+    Call *call = describe_quorum_start(scan->client, route);
+    scan_await(scan,
+               (PendingCall){PART_QUORUM, on_direct_reply, inquiry->directly, route.address, .call = call});
 }
 
-static void ask_found_controller(Look *look, Address address, void *context)
+static void ask_found_controller(Scan *scan, Address address, void *context)
 {
-    client_meet_controller(look->client, address);
-    ask_directly(look, context, voter_route(look, address, LANE_FORWARDED));
+    client_meet_controller(scan->client, address);
+    ask_directly(scan, context, voter_route(scan, address, LANE_FORWARDED));
 }
 
 typedef struct Tally {
@@ -136,20 +137,20 @@ static bool rules_out_leader(const Quorum *quorum, Tally tally)
 }
 
 /* Once the voters themselves say that there is no leader, the rest of the time-out would add nothing. */
-static void on_recheck(Look *look, Task *task)
+static void on_recheck(Scan *scan, PendingCall *pending)
 {
-    Inquiry *inquiry = task->context;
-    const Quorum *quorum = &look->snapshot->quorum;
+    Inquiry *inquiry = pending->context;
+    const Quorum *quorum = &scan->snapshot->quorum;
     Tally tally = tally_voters(quorum);
     if (tally.pending || !tally.orphans || !rules_out_leader(quorum, tally)) {
-        look_await(look, (Task){PART_QUORUM, on_recheck, inquiry, .due = clock_monotonic() + RECHECK});
+        scan_await(scan, (PendingCall){PART_QUORUM, on_recheck, inquiry, .due = clock_monotonic() + RECHECK});
         return;
     }
-    stop_asking(look, inquiry);
+    stop_asking(scan, inquiry);
     inquiry->unanswered = true;
-    if (look->parts[PART_MOVES].open) {
-        look_drop_part(look, PART_MOVES);
-        look_failed(look, PART_MOVES, "the quorum has no leader");
+    if (scan->parts[PART_MOVES].open) {
+        scan_drop_part(scan, PART_MOVES);
+        scan_failed(scan, PART_MOVES, "the quorum has no leader");
     }
 }
 
@@ -205,9 +206,9 @@ static void apply_account(Snapshot *snapshot, const DescribeQuorumReply *account
     snapshot->quorum = quorum;
 }
 
-static void infer(Look *look, const Inquiry *inquiry)
+static void infer(Scan *scan, const Inquiry *inquiry)
 {
-    Snapshot *snapshot = look->snapshot;
+    Snapshot *snapshot = scan->snapshot;
     Quorum *quorum = &snapshot->quorum;
     quorum_merge_directories(quorum);
     Tally tally = tally_voters(quorum);
@@ -218,15 +219,15 @@ static void infer(Look *look, const Inquiry *inquiry)
         rules_out_leader(quorum, tally) && (inquiry->unanswered || (tally.orphans && !inquiry->via_brokers) ||
                                             2 * tally.without_leader >= quorum->voters.count);
     if (!quorum->leaderless)
-        look_failed(look, PART_QUORUM, "no leader described the quorum: %s",
+        scan_failed(scan, PART_QUORUM, "no leader described the quorum: %s",
                     inquiry->why ? inquiry->why
                                  : "no broker named the controllers; --bootstrap-controller does");
 }
 
 /* To give an account is to claim the lead, which shows a rival even to a user who may not probe it. */
-static void note_claim(Look *look, const DescribeQuorumReply *account)
+static void note_claim(Scan *scan, const DescribeQuorumReply *account)
 {
-    QuorumNode *claimant = voters_get(look->snapshot, account->leader);
+    QuorumNode *claimant = voters_get(scan->snapshot, account->leader);
     if (claimant->epoch == UNKNOWN) {
         claimant->epoch = account->epoch;
         claimant->leader = account->leader;
@@ -234,9 +235,9 @@ static void note_claim(Look *look, const DescribeQuorumReply *account)
 }
 
 /* A leader that is cut off can go on answering. Its account is then only its own word. */
-static void doubt_account(Look *look, Inquiry *inquiry)
+static void doubt_account(Scan *scan, Inquiry *inquiry)
 {
-    Quorum *quorum = &look->snapshot->quorum;
+    Quorum *quorum = &scan->snapshot->quorum;
     const DescribeQuorumReply *account = &inquiry->account;
     Tally tally = tally_voters(quorum);
     if (!tally.leader || tally.epoch <= account->epoch)
@@ -247,27 +248,27 @@ static void doubt_account(Look *look, Inquiry *inquiry)
     if (following < quorum_majority(quorum))
         return;
     quorum->described = false;
-    inquiry->why = arena_printf(&look->arena, "voter %d answered, for the past epoch %d", account->leader,
+    inquiry->why = arena_printf(&scan->arena, "voter %d answered, for the past epoch %d", account->leader,
                                 account->epoch);
-    note_claim(look, account);
+    note_claim(scan, account);
 }
 
 /* A leader without a majority commits nothing, and before Kafka 3.7 it never resigns. */
-static bool is_halted(Look *look, const Inquiry *inquiry)
+static bool is_halted(Scan *scan, const Inquiry *inquiry)
 {
-    const Quorum *quorum = &look->snapshot->quorum;
+    const Quorum *quorum = &scan->snapshot->quorum;
     if (quorum->leader == NO_NODE)
         return quorum->leaderless || inquiry->unanswered;
     /* Without the leader's word on their last fetch, silent voters may just be behind a firewall. */
     const QuorumNode *leader = quorum_voter(quorum, quorum->leader);
     bool sure = quorum->described ? leader && leader->fetch_age != UNKNOWN : inquiry->unanswered;
-    size_t down = voters_judged(&look->arena, quorum, VOTER_DOWN).count;
+    size_t down = voters_judged(&scan->arena, quorum, VOTER_DOWN).count;
     return sure && quorum->voters.count - down < quorum_majority(quorum);
 }
 
-static void remember(Observer *observer, Snapshot *snapshot)
+static void remember(Collector *collector, Snapshot *snapshot)
 {
-    const Snapshot *before = observer->last_quorum;
+    const Snapshot *before = collector->last_quorum;
     bool same_cluster = before && (!before->cluster_id || !snapshot->cluster_id ||
                                    text_equal(before->cluster_id, snapshot->cluster_id));
     quorum_remember(&snapshot->arena, &snapshot->quorum, same_cluster ? &before->quorum : NULL, clock_wall());
@@ -276,70 +277,71 @@ static void remember(Observer *observer, Snapshot *snapshot)
     kept->frozen = snapshot->frozen;
     kept->quorum = quorum_clone(&kept->arena, &snapshot->quorum);
     snapshot_release(before);
-    observer->last_quorum = kept;
+    collector->last_quorum = kept;
 }
 
-static void conclude(Look *look, void *context)
+static void conclude(Scan *scan, void *context)
 {
     Inquiry *inquiry = context;
-    Quorum *quorum = &look->snapshot->quorum;
-    look_drop(look, inquiry);
+    Quorum *quorum = &scan->snapshot->quorum;
+    scan_drop(scan, inquiry);
     FOR_EACH (const DescribeQuorumReply, other, inquiry->outranked)
         if (other->leader != inquiry->account.leader)
-            note_claim(look, other);
+            note_claim(scan, other);
     if (quorum->described)
-        doubt_account(look, inquiry);
+        doubt_account(scan, inquiry);
     if (quorum->described)
-        apply_account(look->snapshot, &inquiry->account);
+        apply_account(scan->snapshot, &inquiry->account);
     else
-        infer(look, inquiry);
-    if (is_halted(look, inquiry))
-        view_freeze(look->snapshot);
-    remember(look->observer, look->snapshot);
-    look_learned(look, PART_QUORUM);
-    look->observer->hold_forwarding =
-        look->observer->impatient && quorum->leaderless && tally_voters(quorum).orphans;
+        infer(scan, inquiry);
+    if (is_halted(scan, inquiry))
+        metadata_freeze(scan->snapshot);
+    remember(scan->collector, scan->snapshot);
+    scan_learned(scan, PART_QUORUM);
+    scan->collector->hold_forwarding =
+        scan->collector->impatient && quorum->leaderless && tally_voters(quorum).orphans;
 }
 
 /* With no leader to name them, the voters are those of the last look. */
-static void on_doubt(Look *look, Task *task)
+static void on_doubt(Scan *scan, PendingCall *pending)
 {
-    if (!look->snapshot->quorum.voters.count) {
-        NodeAddressList known = look->observer->contacts.voters;
+    if (!scan->snapshot->quorum.voters.count) {
+        NodeAddressList known = scan->collector->cache.voters;
         FOR_EACH (const NodeAddress, voter, known)
-            voters_meet(look, voter);
+            voters_meet(scan, voter);
     }
-    on_recheck(look, task);
+    on_recheck(scan, pending);
 }
 
-void quorum_ask(Look *look)
+void quorum_ask(Scan *scan)
 {
-    if (snapshot_lacks_quorum(look->snapshot)) {
-        look_open(look, PART_QUORUM, (Closing){0});
-        look_learned(look, PART_QUORUM);
+    if (snapshot_lacks_quorum(scan->snapshot)) {
+        scan_open(scan, PART_QUORUM, (Closing){0});
+        scan_learned(scan, PART_QUORUM);
         return;
     }
-    Inquiry *inquiry = ARENA_NEW(&look->arena, Inquiry);
-    inquiry->directly = ARENA_NEW(&look->arena, Inquiry *);
+    Inquiry *inquiry = ARENA_NEW(&scan->arena, Inquiry);
+    inquiry->directly = ARENA_NEW(&scan->arena, Inquiry *);
     *inquiry->directly = inquiry;
-    look_open(look, PART_QUORUM, (Closing){conclude, inquiry});
+    scan_open(scan, PART_QUORUM, (Closing){conclude, inquiry});
     /* A broker under ZooKeeper does not forward the question. */
-    bool migrating = look->snapshot->migrating;
-    voters_ask(look, (OnController){migrating ? ask_found_controller : NULL, inquiry});
-    FOR_EACH (const Address, address, look->observer->settings->controllers)
-        ask_directly(look, inquiry, look_route(look, *address, LANE_FORWARDED));
-    if (migrating || !look->observer->source.host)
+    bool migrating = scan->snapshot->migrating;
+    voters_ask(scan, (OnController){migrating ? ask_found_controller : NULL, inquiry});
+    FOR_EACH (const Address, address, scan->collector->settings->controllers)
+        ask_directly(scan, inquiry, scan_route(scan, *address, LANE_FORWARDED));
+    if (migrating || !scan->collector->source.host)
         return;
-    if (look->observer->hold_forwarding) {
+    if (scan->collector->hold_forwarding) {
         inquiry->unanswered = true;
         inquiry->why = "it had none a moment ago";
         return;
     }
-    int64_t patience = forwarding_patience(look);
+    int64_t patience = forwarding_patience(scan);
     inquiry->via_brokers =
-        errand_run(look, (Errand){PART_QUORUM, LANE_FORWARDED, patience, .start = start, .finish = finish,
-                                  .give_up = give_up, .context = inquiry});
-    look_await(look, (Task){PART_QUORUM, on_doubt, inquiry, .due = clock_monotonic() + patience * 9 / 10});
+        scan_ask_any(scan, (AnyBrokerRequest){PART_QUORUM, LANE_FORWARDED, patience, .start = start,
+                                              .finish = finish, .give_up = give_up, .context = inquiry});
+    scan_await(scan,
+               (PendingCall){PART_QUORUM, on_doubt, inquiry, .due = clock_monotonic() + patience * 9 / 10});
 }
 
 static void thaw(Snapshot *snapshot)
@@ -361,12 +363,12 @@ static void take_second_sample(Snapshot *snapshot, const Snapshot *second)
         (PartState){second->parts[PART_QUORUM].at, arena_strdup(arena, second->parts[PART_QUORUM].error)};
     thaw(snapshot);
     if (second->frozen)
-        view_freeze(snapshot);
+        metadata_freeze(snapshot);
     else if (was_frozen)
         LIST_ADD(arena, snapshot->gaps, "the quorum had no leader when the brokers were asked, a moment ago");
 }
 
-void quorum_sample_again(Observer *observer, Snapshot *snapshot, int64_t deadline)
+void quorum_sample_again(Collector *collector, Snapshot *snapshot, int64_t deadline)
 {
     Arena scratch = {0};
     bool provisional = quorum_verdict(&scratch, snapshot).provisional;
@@ -383,12 +385,12 @@ void quorum_sample_again(Observer *observer, Snapshot *snapshot, int64_t deadlin
     second->cluster_id = arena_strdup(&second->arena, snapshot->cluster_id);
     FOR_EACH (const Broker, broker, snapshot->brokers)
         LIST_ADD(&second->arena, second->brokers, broker_clone(&second->arena, broker));
-    Look look;
-    look_begin(&look, observer, second);
-    look.deadline = deadline;
-    quorum_ask(&look);
-    look_run(&look);
-    look_end(&look);
+    Scan scan;
+    scan_begin(&scan, collector, second);
+    scan.deadline = deadline;
+    quorum_ask(&scan);
+    scan_run(&scan);
+    scan_end(&scan);
     /* One that ran out of time knows less than the first. */
     if (second->quorum.described || (!snapshot->quorum.described && quorum_state(second) != QUORUM_UNKNOWN))
         take_second_sample(snapshot, second);

@@ -3,9 +3,9 @@
 
 #include "base/clock.h"
 
-int64_t forwarding_patience(const Look *look)
+int64_t forwarding_patience(const Scan *scan)
 {
-    return MIN_OF(SECONDS(1), look->observer->settings->timeout / 3);
+    return MIN_OF(SECONDS(1), scan->collector->settings->timeout / 3);
 }
 
 static void take(Snapshot *snapshot, const ListedReassignment *move)
@@ -19,47 +19,47 @@ static void take(Snapshot *snapshot, const ListedReassignment *move)
     detail->removing = ids_copy(&snapshot->arena, move->removing);
 }
 
-static Call *start(Look *look, Route route, void *context)
+static Call *start(Scan *scan, Route route, void *context)
 {
     (void)context;
-    return list_reassignments_start(look->client, route);
+    return list_reassignments_start(scan->client, route);
 }
 
-static bool finish(Look *look, const Task *task, void *context, Fault *fault)
+static bool finish(Scan *scan, const PendingCall *pending, void *context, Fault *fault)
 {
     (void)context;
     ListReassignmentsReply reply;
-    if (!list_reassignments_finish(task->call, &look->arena, &reply, fault))
+    if (!list_reassignments_finish(pending->call, &scan->arena, &reply, fault))
         return false;
     FOR_EACH (const ListedReassignment, move, reply)
-        take(look->snapshot, move);
-    look_learned(look, PART_MOVES);
+        take(scan->snapshot, move);
+    scan_learned(scan, PART_MOVES);
     return true;
 }
 
-static void give_up(Look *look, void *context, const Fault *fault, const char *why)
+static void give_up(Scan *scan, void *context, const Fault *fault, const char *why)
 {
     (void)context;
-    look_failed(look, PART_MOVES, "%s%s", fault->kind == FAULT_TIMEOUT ? "the controller is silent: " : "",
+    scan_failed(scan, PART_MOVES, "%s%s", fault->kind == FAULT_TIMEOUT ? "the controller is silent: " : "",
                 why);
 }
 
-void moves_ask(Look *look)
+void reassignments_ask(Scan *scan)
 {
-    const Snapshot *snapshot = look->snapshot;
-    look_open(look, PART_MOVES, (Closing){0});
-    if (look->observer->hold_forwarding) {
-        look_failed(look, PART_MOVES, "the quorum has no leader");
+    const Snapshot *snapshot = scan->snapshot;
+    scan_open(scan, PART_MOVES, (Closing){0});
+    if (scan->collector->hold_forwarding) {
+        scan_failed(scan, PART_MOVES, "the quorum has no leader");
         return;
     }
-    Errand errand = {PART_MOVES,     LANE_FORWARDED,   forwarding_patience(look),
-                     .start = start, .finish = finish, .give_up = give_up};
+    AnyBrokerRequest ask = {PART_MOVES,     LANE_FORWARDED,   forwarding_patience(scan),
+                            .start = start, .finish = finish, .give_up = give_up};
     if (snapshot->mode == MODE_ZOOKEEPER) {
         if (!snapshot_lists(snapshot, snapshot->controller)) {
-            look_failed(look, PART_MOVES, "no broker is the controller");
+            scan_failed(scan, PART_MOVES, "no broker is the controller");
             return;
         }
-        LIST_ADD(&look->arena, errand.via, broker_address(snapshot_broker(snapshot, snapshot->controller)));
+        LIST_ADD(&scan->arena, ask.via, broker_address(snapshot_broker(snapshot, snapshot->controller)));
     }
-    errand_run(look, errand);
+    scan_ask_any(scan, ask);
 }

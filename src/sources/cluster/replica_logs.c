@@ -34,38 +34,38 @@ static int compare_replicas(const void *a, const void *b)
     return COMPARE(((const Replica *)a)->partition, ((const Replica *)b)->partition);
 }
 
-static Replica *find(const Look *look, const Visit *visit, const char *topic, int32_t index)
+static Replica *find(const Scan *scan, const Visit *visit, const char *topic, int32_t index)
 {
-    Replica key = {.partition = snapshot_partition(look->snapshot, topic, index)};
+    Replica key = {.partition = snapshot_partition(scan->snapshot, topic, index)};
     if (!key.partition)
         return NULL;
     return bsearch(&key, visit->replicas.items, visit->replicas.count, sizeof key, compare_replicas);
 }
 
-static void await(Look *look, Part part, Visit *visit, Call *call, Handler *handle)
+static void await(Scan *scan, Part part, Visit *visit, Call *call, Handler *handle)
 {
-    look_await(look, (Task){part, handle, visit, broker_address(visit->broker), .call = call});
+    scan_await(scan, (PendingCall){part, handle, visit, broker_address(visit->broker), .call = call});
 }
 
-static Route route_to(Look *look, const Visit *visit)
+static Route route_to(Scan *scan, const Visit *visit)
 {
-    return look_route(look, broker_address(visit->broker), LANE_PROBES);
+    return scan_route(scan, broker_address(visit->broker), LANE_PROBES);
 }
 
-static Call *start_offsets(Look *look, const Visit *visit, OffsetView view, OffsetKind kind)
+static Call *start_offsets(Scan *scan, const Visit *visit, OffsetView view, OffsetKind kind)
 {
-    return list_offsets_start(look->client, route_to(look, visit),
+    return list_offsets_start(scan->client, route_to(scan, visit),
                               (ListOffsetsAsk){view, kind, visit->names.items, visit->names.count});
 }
 
-static void fail(Look *look, const Visit *visit, const char *why)
+static void fail(Scan *scan, const Visit *visit, const char *why)
 {
-    look_failed(look, PART_COPIES, "broker %d: %s", visit->broker->id, why);
+    scan_failed(scan, PART_COPIES, "broker %d: %s", visit->broker->id, why);
 }
 
-static void on_epochs(Look *look, Task *task);
+static void on_epochs(Scan *scan, PendingCall *pending);
 
-static void ask_epochs(Look *look, Visit *visit)
+static void ask_epochs(Scan *scan, Visit *visit)
 {
     Arena scratch = {0};
     LIST(EpochQuestion) questions = {0};
@@ -73,153 +73,153 @@ static void ask_epochs(Look *look, Visit *visit)
         replica->answered = false;
         if (replica->search.question == UNKNOWN)
             continue;
-        PartitionName name = partition_wire_name(look->snapshot, replica->partition);
+        PartitionName name = partition_wire_name(scan->snapshot, replica->partition);
         LIST_ADD(
             &scratch, questions,
             (EpochQuestion){name.topic, name.partition, replica->search.question, replica->copy->log_end});
     }
     if (questions.count)
-        await(look, PART_COPIES, visit,
-              epoch_probe_start(look->client, route_to(look, visit), questions.items, questions.count),
+        await(scan, PART_COPIES, visit,
+              epoch_probe_start(scan->client, route_to(scan, visit), questions.items, questions.count),
               on_epochs);
     else
-        look_report(look, "reading the copies", ++*visit->done, visit->total);
+        scan_report(scan, "reading the copies", ++*visit->done, visit->total);
     arena_free(&scratch);
 }
 
-static void fail_epochs(Look *look, Visit *visit, Replica *replica, const char *why)
+static void fail_epochs(Scan *scan, Visit *visit, Replica *replica, const char *why)
 {
     replica->search.question = UNKNOWN;
-    replica->copy->error = arena_strdup(&look->snapshot->arena, why);
-    look_failed(look, PART_COPIES, "broker %d did not give the leader epochs of %s: %s", visit->broker->id,
-                partition_name(&look->arena, look->snapshot, replica->partition), why);
+    replica->copy->error = arena_strdup(&scan->snapshot->arena, why);
+    scan_failed(scan, PART_COPIES, "broker %d did not give the leader epochs of %s: %s", visit->broker->id,
+                partition_name(&scan->arena, scan->snapshot, replica->partition), why);
 }
 
-static const char *why_no_epoch(Look *look, int code)
+static const char *why_no_epoch(Scan *scan, int code)
 {
     if (code == KAFKA_TOPIC_AUTHORIZATION_FAILED)
         return "this user lacks Read on the topic";
-    return code ? arena_strdup(&look->arena, kafka_code_text(code).text) : "its log changed meanwhile";
+    return code ? arena_strdup(&scan->arena, kafka_code_text(code).text) : "its log changed meanwhile";
 }
 
-static void take_epoch(Look *look, Visit *visit, const EpochAnswer *answer)
+static void take_epoch(Scan *scan, Visit *visit, const EpochAnswer *answer)
 {
-    Replica *replica = find(look, visit, answer->topic, answer->partition);
+    Replica *replica = find(scan, visit, answer->topic, answer->partition);
     if (!replica || replica->answered || replica->search.question == UNKNOWN)
         return;
     replica->answered = true;
-    if (!epoch_search_step(&replica->search, answer, &look->snapshot->arena))
-        fail_epochs(look, visit, replica, why_no_epoch(look, answer->code));
+    if (!epoch_search_step(&replica->search, answer, &scan->snapshot->arena))
+        fail_epochs(scan, visit, replica, why_no_epoch(scan, answer->code));
 }
 
-static void on_epochs(Look *look, Task *task)
+static void on_epochs(Scan *scan, PendingCall *pending)
 {
-    Visit *visit = task->context;
+    Visit *visit = pending->context;
     Arena scratch = {0};
     EpochProbeReply reply;
     Fault fault;
-    bool answered = epoch_probe_finish(task->call, &scratch, &reply, &fault);
+    bool answered = epoch_probe_finish(pending->call, &scratch, &reply, &fault);
     if (answered)
-        look_learned(look, PART_COPIES);
+        scan_learned(scan, PART_COPIES);
     FOR_EACH (const EpochAnswer, answer, reply)
-        take_epoch(look, visit, answer);
+        take_epoch(scan, visit, answer);
 
     /* A user who is over a consumer quota gets an empty reply, and the broker holds back the next request
      * until the quota allows it. */
     bool throttled = answered && reply.count == 0;
-    const char *why = answered ? "the reply left it out" : look_why(look, task->address, &fault);
+    const char *why = answered ? "the reply left it out" : scan_why(scan, pending->address, &fault);
     arena_free(&scratch);
     bool again = throttled && ++visit->throttled < THROTTLED_TRIES;
     FOR_EACH (Replica, replica, visit->replicas)
         if (!again && !replica->answered && replica->search.question != UNKNOWN)
-            fail_epochs(look, visit, replica,
+            fail_epochs(scan, visit, replica,
                         visit->throttled ? "this user is over its consumer quota" : why);
-    ask_epochs(look, visit);
+    ask_epochs(scan, visit);
 }
 
-typedef void Taker(Look *look, Replica *replica, const ListedOffset *row);
+typedef void Taker(Scan *scan, Replica *replica, const ListedOffset *row);
 
 /* Returns why there was no reply, or NULL. */
-static const char *take_offsets(Look *look, Task *task, Taker *take)
+static const char *take_offsets(Scan *scan, PendingCall *pending, Taker *take)
 {
     Arena scratch = {0};
     ListOffsetsReply reply;
     Fault fault;
-    bool answered = list_offsets_finish(task->call, &scratch, &reply, &fault);
+    bool answered = list_offsets_finish(pending->call, &scratch, &reply, &fault);
     FOR_EACH (const ListedOffset, row, reply) {
-        Replica *replica = find(look, task->context, row->topic, row->partition);
+        Replica *replica = find(scan, pending->context, row->topic, row->partition);
         if (replica)
-            take(look, replica, row);
+            take(scan, replica, row);
     }
     arena_free(&scratch);
-    return answered ? NULL : look_why(look, task->address, &fault);
+    return answered ? NULL : scan_why(scan, pending->address, &fault);
 }
 
-static void take_start(Look *look, Replica *replica, const ListedOffset *row)
+static void take_start(Scan *scan, Replica *replica, const ListedOffset *row)
 {
-    (void)look;
+    (void)scan;
     if (row->code == KAFKA_OK)
         replica->copy->log_start = row->offset;
 }
 
-static void take_end(Look *look, Replica *replica, const ListedOffset *row)
+static void take_end(Scan *scan, Replica *replica, const ListedOffset *row)
 {
     if (row->code == KAFKA_OK)
         replica->copy->log_end = row->offset;
     else
-        replica->copy->error = arena_strdup(&look->snapshot->arena, kafka_code_text(row->code).text);
+        replica->copy->error = arena_strdup(&scan->snapshot->arena, kafka_code_text(row->code).text);
 }
 
-static void take_timestamp(Look *look, Replica *replica, const ListedOffset *row)
+static void take_timestamp(Scan *scan, Replica *replica, const ListedOffset *row)
 {
-    (void)look;
+    (void)scan;
     if (row->code == KAFKA_OK)
         replica->copy->last_timestamp = row->timestamp;
 }
 
-static void take_watermark(Look *look, Replica *replica, const ListedOffset *row)
+static void take_watermark(Scan *scan, Replica *replica, const ListedOffset *row)
 {
     if (row->code == KAFKA_OK && row->offset >= 0)
-        snapshot_edit_detail(look->snapshot, replica->partition)->last_high_watermark = row->offset;
+        snapshot_edit_detail(scan->snapshot, replica->partition)->last_high_watermark = row->offset;
 }
 
-static void on_starts(Look *look, Task *task)
+static void on_starts(Scan *scan, PendingCall *pending)
 {
-    take_offsets(look, task, take_start);
+    take_offsets(scan, pending, take_start);
 }
 
-static void on_timestamps(Look *look, Task *task)
+static void on_timestamps(Scan *scan, PendingCall *pending)
 {
-    take_offsets(look, task, take_timestamp);
+    take_offsets(scan, pending, take_timestamp);
 }
 
-static void on_watermarks(Look *look, Task *task)
+static void on_watermarks(Scan *scan, PendingCall *pending)
 {
-    take_offsets(look, task, take_watermark);
+    take_offsets(scan, pending, take_watermark);
 }
 
 /* The broker reads this from a segment, on an I/O thread. A follower may trail because its disk hangs, and
  * watching it would then take every thread. */
-static void ask_timestamps(Look *look, Visit *visit)
+static void ask_timestamps(Scan *scan, Visit *visit)
 {
     LIST(PartitionName) names = {0};
     FOR_EACH (const Replica, replica, visit->replicas)
-        if (visit->facts & COPY_TIMES || partition_is_offline(look->snapshot, replica->partition))
-            LIST_ADD(&look->arena, names, partition_wire_name(look->snapshot, replica->partition));
+        if (visit->facts & COPY_TIMES || partition_is_offline(scan->snapshot, replica->partition))
+            LIST_ADD(&scan->arena, names, partition_wire_name(scan->snapshot, replica->partition));
     ListOffsetsAsk ask = {OFFSETS_OF_REPLICA, OFFSET_MAX_TIMESTAMP, names.items, names.count};
     if (names.count)
-        await(look, PART_COPIES, visit, list_offsets_start(look->client, route_to(look, visit), ask),
+        await(scan, PART_COPIES, visit, list_offsets_start(scan->client, route_to(scan, visit), ask),
               on_timestamps);
 }
 
 /* The starts were asked first on the same lane, so they are in. */
-static void on_ends(Look *look, Task *task)
+static void on_ends(Scan *scan, PendingCall *pending)
 {
-    Visit *visit = task->context;
-    const char *why = take_offsets(look, task, take_end);
+    Visit *visit = pending->context;
+    const char *why = take_offsets(scan, pending, take_end);
     if (why)
-        fail(look, visit, why);
-    const char *unread = arena_strdup(&look->snapshot->arena, why ? why : "the reply left it out");
+        fail(scan, visit, why);
+    const char *unread = arena_strdup(&scan->snapshot->arena, why ? why : "the reply left it out");
     int64_t now = clock_wall();
     FOR_EACH (Replica, replica, visit->replicas) {
         replica->copy->read_at = now;
@@ -229,22 +229,22 @@ static void on_ends(Look *look, Task *task)
     }
     if (why || !(visit->facts & COPY_EPOCHS))
         return;
-    ask_epochs(look, visit);
-    ask_timestamps(look, visit);
+    ask_epochs(scan, visit);
+    ask_timestamps(scan, visit);
 }
 
-static void on_sizes(Look *look, Task *task)
+static void on_sizes(Scan *scan, PendingCall *pending)
 {
-    Visit *visit = task->context;
+    Visit *visit = pending->context;
     Arena scratch = {0};
     DescribeLogDirsReply reply;
     Fault fault;
     /* Sizes need a right that ends do not, and must not cast doubt on them. */
-    if (!describe_log_dirs_finish(task->call, &scratch, &reply, &fault) && visit->facts == COPY_SIZES)
-        fail(look, visit, look_why(look, task->address, &fault));
+    if (!describe_log_dirs_finish(pending->call, &scratch, &reply, &fault) && visit->facts == COPY_SIZES)
+        fail(scan, visit, scan_why(scan, pending->address, &fault));
     FOR_EACH (const DescribedLogDir, dir, reply) {
         FOR_EACH (const StoredReplica, stored, dir->replicas) {
-            Replica *replica = stored->future ? NULL : find(look, visit, stored->topic, stored->partition);
+            Replica *replica = stored->future ? NULL : find(scan, visit, stored->topic, stored->partition);
             if (replica)
                 replica->copy->size = stored->bytes;
         }
@@ -271,18 +271,18 @@ static PartitionList in_order_once(Arena *arena, const PartitionList *partitions
 }
 
 /* `visits` has one for each broker of the snapshot. */
-static void plan_visit(Look *look, Visit *visits, int32_t id, Replica replica)
+static void plan_visit(Scan *scan, Visit *visits, int32_t id, Replica replica)
 {
-    const Broker *broker = snapshot_broker(look->snapshot, id);
-    Visit *visit = &visits[broker - look->snapshot->brokers.items];
+    const Broker *broker = snapshot_broker(scan->snapshot, id);
+    Visit *visit = &visits[broker - scan->snapshot->brokers.items];
     visit->broker = broker;
-    LIST_ADD(&look->arena, visit->replicas, replica);
-    LIST_ADD(&look->arena, visit->names, partition_wire_name(look->snapshot, replica.partition));
+    LIST_ADD(&scan->arena, visit->replicas, replica);
+    LIST_ADD(&scan->arena, visit->names, partition_wire_name(scan->snapshot, replica.partition));
 }
 
-static void plan_copies(Look *look, Visit *visits, const Partition *partition)
+static void plan_copies(Scan *scan, Visit *visits, const Partition *partition)
 {
-    Snapshot *snapshot = look->snapshot;
+    Snapshot *snapshot = scan->snapshot;
     CopyList copies = {0};
     FOR_EACH_ID (id, partition_replicas(partition)) {
         if (!snapshot_lists(snapshot, id))
@@ -290,35 +290,35 @@ static void plan_copies(Look *look, Visit *visits, const Partition *partition)
         LIST_RESERVE(&snapshot->arena, copies, partition->replica_count); /* so that none moves */
         Copy *copy = LIST_ADD(&snapshot->arena, copies,
                               (Copy){id, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, .size = UNKNOWN});
-        plan_visit(look, visits, id, (Replica){partition, copy, .answered = false});
+        plan_visit(scan, visits, id, (Replica){partition, copy, .answered = false});
     }
     snapshot_edit_detail(snapshot, partition)->copies = copies;
 }
 
-static void start_visit(Look *look, Visit *visit)
+static void start_visit(Scan *scan, Visit *visit)
 {
     if (visit->facts & (COPY_ENDS | COPY_EPOCHS)) {
-        await(look, PART_COPIES, visit, start_offsets(look, visit, OFFSETS_OF_REPLICA, OFFSET_EARLIEST),
+        await(scan, PART_COPIES, visit, start_offsets(scan, visit, OFFSETS_OF_REPLICA, OFFSET_EARLIEST),
               on_starts);
-        await(look, PART_COPIES, visit, start_offsets(look, visit, OFFSETS_OF_REPLICA, OFFSET_LATEST),
+        await(scan, PART_COPIES, visit, start_offsets(scan, visit, OFFSETS_OF_REPLICA, OFFSET_LATEST),
               on_ends);
     }
     if (visit->facts & COPY_SIZES) {
         DescribeLogDirsAsk ask = {.partitions = visit->names.items, .partition_count = visit->names.count};
-        await(look, PART_COPIES, visit, describe_log_dirs_start(look->client, route_to(look, visit), ask),
+        await(scan, PART_COPIES, visit, describe_log_dirs_start(scan->client, route_to(scan, visit), ask),
               on_sizes);
     }
 }
 
-void copies_ask(Look *look, const PartitionList *partitions, unsigned facts)
+void copies_ask(Scan *scan, const PartitionList *partitions, unsigned facts)
 {
-    size_t count = look->snapshot->brokers.count, total = 0, *done = ARENA_NEW(&look->arena, size_t);
-    Visit *visits = ARENA_ARRAY(&look->arena, Visit, count);
-    PartitionList wanted = in_order_once(&look->arena, partitions);
-    look_open(look, PART_COPIES, (Closing){0});
-    look_learned(look, PART_COPIES);
+    size_t count = scan->snapshot->brokers.count, total = 0, *done = ARENA_NEW(&scan->arena, size_t);
+    Visit *visits = ARENA_ARRAY(&scan->arena, Visit, count);
+    PartitionList wanted = in_order_once(&scan->arena, partitions);
+    scan_open(scan, PART_COPIES, (Closing){0});
+    scan_learned(scan, PART_COPIES);
     FOR_EACH (const Partition *, partition, wanted)
-        plan_copies(look, visits, *partition);
+        plan_copies(scan, visits, *partition);
 
     for (size_t i = 0; i < count; i++)
         total += visits[i].broker != NULL;
@@ -327,20 +327,20 @@ void copies_ask(Look *look, const PartitionList *partitions, unsigned facts)
         visit->done = done;
         visit->total = total;
         if (visit->broker)
-            start_visit(look, visit);
+            start_visit(scan, visit);
     }
 }
 
-void watermarks_ask(Look *look, const PartitionList *partitions)
+void watermarks_ask(Scan *scan, const PartitionList *partitions)
 {
-    size_t count = look->snapshot->brokers.count;
-    Visit *visits = ARENA_ARRAY(&look->arena, Visit, count);
-    PartitionList wanted = in_order_once(&look->arena, partitions);
+    size_t count = scan->snapshot->brokers.count;
+    Visit *visits = ARENA_ARRAY(&scan->arena, Visit, count);
+    PartitionList wanted = in_order_once(&scan->arena, partitions);
     FOR_EACH (const Partition *, partition, wanted)
-        if (snapshot_lists(look->snapshot, (*partition)->leader))
-            plan_visit(look, visits, (*partition)->leader, (Replica){.partition = *partition});
+        if (snapshot_lists(scan->snapshot, (*partition)->leader))
+            plan_visit(scan, visits, (*partition)->leader, (Replica){.partition = *partition});
     for (Visit *visit = visits; visit < visits + count; visit++)
         if (visit->broker)
-            await(look, NO_PART, visit, start_offsets(look, visit, OFFSETS_OF_LEADER, OFFSET_LATEST),
+            await(scan, NO_PART, visit, start_offsets(scan, visit, OFFSETS_OF_LEADER, OFFSET_LATEST),
                   on_watermarks);
 }

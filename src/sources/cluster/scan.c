@@ -2,117 +2,117 @@
 
 #include "base/clock.h"
 
-void look_begin(Look *look, Observer *observer, Snapshot *snapshot)
+void scan_begin(Scan *scan, Collector *collector, Snapshot *snapshot)
 {
-    *look = (Look){.observer = observer,
-                   .client = observer->client,
+    *scan = (Scan){.collector = collector,
+                   .client = collector->client,
                    .snapshot = snapshot,
-                   .deadline = clock_monotonic() + observer->settings->timeout};
+                   .deadline = clock_monotonic() + collector->settings->timeout};
 }
 
-static void drop(Task *task)
+static void drop(PendingCall *pending)
 {
-    if (!task->over)
-        call_abandon(task->call);
-    task->over = true;
+    if (!pending->over)
+        call_abandon(pending->call);
+    pending->over = true;
 }
 
-void look_end(Look *look)
+void scan_end(Scan *scan)
 {
-    FOR_EACH (Task *, task, look->tasks)
-        drop(*task);
-    arena_free(&look->arena);
+    FOR_EACH (PendingCall *, pending, scan->calls)
+        drop(*pending);
+    arena_free(&scan->arena);
 }
 
-void look_drop(Look *look, const void *context)
+void scan_drop(Scan *scan, const void *context)
 {
-    FOR_EACH (Task *, task, look->tasks)
-        if ((*task)->context == context)
-            drop(*task);
+    FOR_EACH (PendingCall *, pending, scan->calls)
+        if ((*pending)->context == context)
+            drop(*pending);
 }
 
-void look_drop_part(Look *look, Part part)
+void scan_drop_part(Scan *scan, Part part)
 {
-    FOR_EACH (Task *, task, look->tasks)
-        if ((*task)->part == part)
-            drop(*task);
+    FOR_EACH (PendingCall *, pending, scan->calls)
+        if ((*pending)->part == part)
+            drop(*pending);
 }
 
-void look_excuse(Look *look, const void *context)
+void scan_excuse(Scan *scan, const void *context)
 {
-    FOR_EACH (Task *, task, look->tasks)
-        if ((*task)->context == context)
-            (*task)->optional = true;
+    FOR_EACH (PendingCall *, pending, scan->calls)
+        if ((*pending)->context == context)
+            (*pending)->optional = true;
 }
 
-static const Contact *given_up_on(Look *look, Address address)
+static const CachedNode *given_up_on(Scan *scan, Address address)
 {
-    if (!look->observer->impatient)
+    if (!scan->collector->impatient)
         return NULL;
-    const Contact *contact = contacts_get(&look->observer->contacts, address);
-    return contact->silent ? contact : NULL;
+    const CachedNode *cached = node_cache_get(&scan->collector->cache, address);
+    return cached->silent ? cached : NULL;
 }
 
-Route look_route(Look *look, Address address, Lane lane)
+Route scan_route(Scan *scan, Address address, Lane lane)
 {
-    return (Route){address, lane, given_up_on(look, address) ? clock_monotonic() : look->deadline};
+    return (Route){address, lane, given_up_on(scan, address) ? clock_monotonic() : scan->deadline};
 }
 
-Route look_route_within(Look *look, Address address, Lane lane, int64_t patience)
+Route scan_route_within(Scan *scan, Address address, Lane lane, int64_t patience)
 {
-    Route route = look_route(look, address, lane);
+    Route route = scan_route(scan, address, lane);
     route.deadline = MIN_OF(route.deadline, clock_monotonic() + patience);
     return route;
 }
 
-const char *look_why(Look *look, Address address, const Fault *fault)
+const char *scan_why(Scan *scan, Address address, const Fault *fault)
 {
-    const Contact *silent = given_up_on(look, address);
-    return arena_strdup(&look->arena, silent ? silent->silence.message : fault->message);
+    const CachedNode *silent = given_up_on(scan, address);
+    return arena_strdup(&scan->arena, silent ? silent->silence.message : fault->message);
 }
 
-void look_suspect(Look *look, Address address, const Fault *fault)
+void scan_suspect(Scan *scan, Address address, const Fault *fault)
 {
-    Contact *contact = contacts_get(&look->observer->contacts, address);
-    if (fault->kind == FAULT_TIMEOUT && !contact->silent) {
-        contact->silent = true;
-        contact->silence = *fault;
+    CachedNode *cached = node_cache_get(&scan->collector->cache, address);
+    if (fault->kind == FAULT_TIMEOUT && !cached->silent) {
+        cached->silent = true;
+        cached->silence = *fault;
     }
 }
 
-void look_await(Look *look, Task task)
+void scan_await(Scan *scan, PendingCall pending)
 {
-    task.optional |= !task.call && !task.awaited;
-    LIST_ADD(&look->arena, look->tasks, arena_copy(&look->arena, &task, 1, sizeof task));
+    pending.optional |= !pending.call && !pending.awaited;
+    LIST_ADD(&scan->arena, scan->calls, arena_copy(&scan->arena, &pending, 1, sizeof pending));
 }
 
-void look_open(Look *look, Part part, Closing closing)
+void scan_open(Scan *scan, Part part, Closing closing)
 {
-    look->parts[part].open = true;
-    look->parts[part].closing = closing;
-    look->parts[part].began = clock_monotonic();
-    look->snapshot->parts[part].error = NULL;
+    scan->parts[part].open = true;
+    scan->parts[part].closing = closing;
+    scan->parts[part].began = clock_monotonic();
+    scan->snapshot->parts[part].error = NULL;
 }
 
-void look_learned(Look *look, Part part)
+void scan_learned(Scan *scan, Part part)
 {
-    look->parts[part].learned = true;
-    look->parts[part].cost = clock_monotonic() - look->parts[part].began;
+    scan->parts[part].learned = true;
+    scan->parts[part].cost = clock_monotonic() - scan->parts[part].began;
 }
 
-void look_failed(Look *look, Part part, const char *format, ...)
+void scan_failed(Scan *scan, Part part, const char *format, ...)
 {
-    if (part == NO_PART || look->snapshot->parts[part].error)
+    if (part == NO_PART || scan->snapshot->parts[part].error)
         return;
     va_list arguments;
     va_start(arguments, format);
-    look->snapshot->parts[part].error = arena_vprintf(&look->snapshot->arena, format, arguments);
+    scan->snapshot->parts[part].error = arena_vprintf(&scan->snapshot->arena, format, arguments);
     va_end(arguments);
 }
 
-void look_gap(Look *look, const char *format, ...)
+void scan_gap(Scan *scan, const char *format, ...)
 {
-    Snapshot *snapshot = look->snapshot;
+    Snapshot *snapshot = scan->snapshot;
     va_list arguments;
     va_start(arguments, format);
     const char *gap = arena_vprintf(&snapshot->arena, format, arguments);
@@ -120,85 +120,85 @@ void look_gap(Look *look, const char *format, ...)
     LIST_ADD(&snapshot->arena, snapshot->gaps, gap);
 }
 
-void look_report(Look *look, const char *what, size_t done, size_t total)
+void scan_report(Scan *scan, const char *what, size_t done, size_t total)
 {
-    Progress progress = look->observer->progress;
+    Progress progress = scan->collector->progress;
     if (progress.report)
         progress.report(progress.context, what, done, total);
 }
 
 /* Forgets the tasks that are over, and closes the parts that have none left. False if nothing is awaited. */
-static bool tidy(Look *look)
+static bool tidy(Scan *scan)
 {
     bool busy[PART_COUNT + 1] = {0}, any = false;
     size_t kept = 0;
-    FOR_EACH (Task *, task, look->tasks) {
-        if ((*task)->over)
+    FOR_EACH (PendingCall *, pending, scan->calls) {
+        if ((*pending)->over)
             continue;
-        if (!(*task)->optional)
-            any = busy[(*task)->part] = true;
-        look->tasks.items[kept++] = *task;
+        if (!(*pending)->optional)
+            any = busy[(*pending)->part] = true;
+        scan->calls.items[kept++] = *pending;
     }
-    look->tasks.count = kept;
+    scan->calls.count = kept;
 
     for (Part part = 0; part < PART_COUNT; part++) {
-        if (!look->parts[part].open || busy[part])
+        if (!scan->parts[part].open || busy[part])
             continue;
-        look->parts[part].open = false;
-        Closing closing = look->parts[part].closing;
+        scan->parts[part].open = false;
+        Closing closing = scan->parts[part].closing;
         if (closing.run)
-            closing.run(look, closing.context);
-        if (look->parts[part].learned)
-            look->snapshot->parts[part].at = clock_wall();
+            closing.run(scan, closing.context);
+        if (scan->parts[part].learned)
+            scan->snapshot->parts[part].at = clock_wall();
     }
     return any;
 }
 
-static void wait_for_news(Look *look)
+static void wait_for_news(Scan *scan)
 {
-    int64_t until = MAX_OF(look->deadline, clock_monotonic() + SECONDS(1));
-    look->waiting.count = 0;
-    FOR_EACH (Task *, task, look->tasks) {
-        if ((*task)->over)
+    int64_t until = MAX_OF(scan->deadline, clock_monotonic() + SECONDS(1));
+    scan->waiting.count = 0;
+    FOR_EACH (PendingCall *, pending, scan->calls) {
+        if ((*pending)->over)
             continue;
-        if ((*task)->call)
-            LIST_ADD(&look->arena, look->waiting, (*task)->call);
+        if ((*pending)->call)
+            LIST_ADD(&scan->arena, scan->waiting, (*pending)->call);
         else
-            until = MIN_OF(until, (*task)->due);
+            until = MIN_OF(until, (*pending)->due);
     }
-    client_wait_any(look->client, look->waiting.items, look->waiting.count, until);
+    client_wait_any(scan->client, scan->waiting.items, scan->waiting.count, until);
 }
 
-static void note_outcome(Look *look, const Task *task, int64_t now)
+static void note_outcome(Scan *scan, const PendingCall *pending, int64_t now)
 {
-    Contact *contact = contacts_get(&look->observer->contacts, task->address);
-    if (call_answered(task->call)) {
-        contact->answered_at = now;
-        contact->silent = false;
-    } else if (now > contact->answered_at) {
-        contact->failed_at = now;
+    CachedNode *cached = node_cache_get(&scan->collector->cache, pending->address);
+    if (call_answered(pending->call)) {
+        cached->answered_at = now;
+        cached->silent = false;
+    } else if (now > cached->answered_at) {
+        cached->failed_at = now;
     }
 }
 
-static void dispatch(Look *look)
+static void dispatch(Scan *scan)
 {
     int64_t now = clock_monotonic();
     /* By index, as a handler may add tasks. */
-    for (size_t i = 0; i < look->tasks.count; i++) {
-        Task *task = look->tasks.items[i];
-        if (task->over || (task->call ? !call_done(task->call) : task->due > now))
+    for (size_t i = 0; i < scan->calls.count; i++) {
+        PendingCall *pending = scan->calls.items[i];
+        if (pending->over || (pending->call ? !call_done(pending->call) : pending->due > now))
             continue;
-        task->over = true;
-        if (task->call)
-            note_outcome(look, task, now);
-        task->handle(look, task);
+        pending->over = true;
+        if (pending->call)
+            note_outcome(scan, pending, now);
+        pending->handle(scan, pending);
     }
 }
 
-void look_run(Look *look)
+void scan_run(Scan *scan)
 {
-    while (tidy(look)) {
-        wait_for_news(look);
-        dispatch(look);
+    while (tidy(scan)) {
+        wait_for_news(scan);
+        dispatch(scan);
     }
 }

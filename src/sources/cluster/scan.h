@@ -11,16 +11,16 @@
 #define NO_PART PART_COUNT
 
 /* What ACLs were last found to hide. A broker logs each denied question, so it is not asked at every look. */
-typedef struct Blindness {
+typedef struct AclVisibility {
     int64_t good_until; /* on clock_monotonic; 0 if it was never learned */
     char why[400];      /* empty if nothing is hidden */
-} Blindness;
+} AclVisibility;
 
-struct Observer {
+struct Collector {
     const Settings *settings;
     Client *client;
     Progress progress;
-    Contacts contacts;
+    NodeCache cache;
     Address source; /* the broker whose view was last taken; no host before the first look */
     bool impatient; /* a node that is known to be silent is not waited for again */
     bool disputed;  /* the brokers disagreed in the last look */
@@ -29,7 +29,7 @@ struct Observer {
     bool hold_forwarding;
     const Snapshot *last_quorum; /* only the cluster id, the quorum and `frozen`; NULL at first */
     int64_t cost;                /* milliseconds that the source took over the last partitions */
-    Blindness to_topics, to_groups;
+    AclVisibility topic_visibility, group_visibility;
     int64_t group_probes_at; /* on clock_monotonic: made-up groups were denied, and are not asked about until
                                 then */
     Ledger *ledger;
@@ -37,13 +37,13 @@ struct Observer {
     bool addresses_saved; /* as those of `ledger_cluster` */
 };
 
-typedef struct Look Look;
-typedef struct Task Task;
+typedef struct Scan Scan;
+typedef struct PendingCall PendingCall;
 
 /* Must finish the task's call, if it has one. */
-typedef void Handler(Look *look, Task *task);
+typedef void Handler(Scan *scan, PendingCall *pending);
 
-struct Task {
+struct PendingCall {
     Part part;
     Handler *handle;
     void *context;
@@ -57,18 +57,18 @@ struct Task {
 
 /* Runs once, when the last call of its part has ended. */
 typedef struct Closing {
-    void (*run)(Look *look, void *context);
+    void (*run)(Scan *scan, void *context);
     void *context;
 } Closing;
 
-struct Look {
-    Observer *observer;
+struct Scan {
+    Collector *collector;
     Client *client;
     Snapshot *snapshot;
     Arena arena; /* what lasts only as long as the look */
     int64_t deadline;
     bool some_topics; /* the snapshot is not meant to have them all */
-    LIST(Task *) tasks;
+    LIST(PendingCall *) calls;
     LIST(Call *) waiting;
     struct {
         bool open, learned;
@@ -78,33 +78,33 @@ struct Look {
 };
 
 /* The snapshot may be NULL, and be set later. The deadline starts here. */
-void look_begin(Look *look, Observer *observer, Snapshot *snapshot);
+void scan_begin(Scan *scan, Collector *collector, Snapshot *snapshot);
 /* Returns when no call that matters is left. */
-void look_run(Look *look);
+void scan_run(Scan *scan);
 /* Abandons what is still pending. The snapshot stays the caller's. */
-void look_end(Look *look);
+void scan_end(Scan *scan);
 
-Route look_route(Look *look, Address address, Lane lane);
+Route scan_route(Scan *scan, Address address, Lane lane);
 /* The same, giving up after `patience` milliseconds if that is sooner. */
-Route look_route_within(Look *look, Address address, Lane lane, int64_t patience);
-void look_await(Look *look, Task task);
+Route scan_route_within(Scan *scan, Address address, Lane lane, int64_t patience);
+void scan_await(Scan *scan, PendingCall pending);
 /* Abandons the tasks that have this context, or this part. */
-void look_drop(Look *look, const void *context);
-void look_drop_part(Look *look, Part part);
+void scan_drop(Scan *scan, const void *context);
+void scan_drop_part(Scan *scan, Part part);
 /* Lets the tasks that have this context go on without being waited for. */
-void look_excuse(Look *look, const void *context);
+void scan_excuse(Scan *scan, const void *context);
 
 /* A part is opened before its first call. It gets its time when it closes, if anything was learned. */
-void look_open(Look *look, Part part, Closing closing);
-void look_learned(Look *look, Part part);
+void scan_open(Scan *scan, Part part, Closing closing);
+void scan_learned(Scan *scan, Part part);
 /* The first reason is kept. */
-void look_failed(Look *look, Part part, const char *format, ...) PRINTF_LIKE(3, 4);
-void look_gap(Look *look, const char *format, ...) PRINTF_LIKE(2, 3);
+void scan_failed(Scan *scan, Part part, const char *format, ...) PRINTF_LIKE(3, 4);
+void scan_gap(Scan *scan, const char *format, ...) PRINTF_LIKE(2, 3);
 /* A fault in words, in the look's arena. */
-const char *look_why(Look *look, Address address, const Fault *fault);
+const char *scan_why(Scan *scan, Address address, const Fault *fault);
 /* Notes a node that failed a question which any working node answers at once. */
-void look_suspect(Look *look, Address address, const Fault *fault);
-void look_report(Look *look, const char *what, size_t done, size_t total);
+void scan_suspect(Scan *scan, Address address, const Fault *fault);
+void scan_report(Scan *scan, const char *what, size_t done, size_t total);
 
 static inline Address broker_address(const Broker *broker)
 {
@@ -112,20 +112,20 @@ static inline Address broker_address(const Broker *broker)
 }
 
 /* A question that any broker can answer. It goes to one, and to the next if that fails or is slow. */
-typedef struct Errand {
+typedef struct AnyBrokerRequest {
     Part part;
     Lane lane;
     int64_t patience; /* before the next broker is asked too */
     AddressList via;
-    Call *(*start)(Look *look, Route route, void *context);
-    bool (*finish)(Look *look, const Task *task, void *context, Fault *fault);
+    Call *(*start)(Scan *scan, Route route, void *context);
+    bool (*finish)(Scan *scan, const PendingCall *pending, void *context, Fault *fault);
     /* When all have failed. If NULL, the part is marked as failed. */
-    void (*give_up)(Look *look, void *context, const Fault *fault, const char *why);
+    void (*give_up)(Scan *scan, void *context, const Fault *fault, const char *why);
     void *context;
     size_t asked, failed; /* private */
-} Errand;
+} AnyBrokerRequest;
 
 /* Returns the context of its tasks. */
-const void *errand_run(Look *look, Errand errand);
+const void *scan_ask_any(Scan *scan, AnyBrokerRequest ask);
 /* The source, then a few other brokers of the snapshot, the likeliest to answer first. */
-AddressList errand_brokers(Look *look);
+AddressList scan_any_brokers(Scan *scan);

@@ -17,94 +17,95 @@ typedef struct Sampling {
     const void *via_brokers;
 } Sampling;
 
-static Call *start(Look *look, Route route, void *context)
+static Call *start(Scan *scan, Route route, void *context)
 {
     (void)context;
-    return describe_quorum_start(look->client, route);
+    return describe_quorum_start(scan->client, route);
 }
 
-static bool finish(Look *look, const Task *task, void *context, Fault *fault)
+static bool finish(Scan *scan, const PendingCall *pending, void *context, Fault *fault)
 {
     Sampling *sampling = context;
     DescribeQuorumReply account;
-    if (!describe_quorum_finish(task->call, &look->arena, &account, fault)) {
+    if (!describe_quorum_finish(pending->call, &scan->arena, &account, fault)) {
         sampling->hopeless |= fault->kind == FAULT_UNSUPPORTED ||
                               (fault->kind == FAULT_KAFKA && kafka_code_is_denial(fault->code));
         return false;
     }
     sampling->answered = true;
     sampling->account = account;
-    look_drop(look, sampling);
-    look_drop(look, sampling->via_brokers);
+    scan_drop(scan, sampling);
+    scan_drop(scan, sampling->via_brokers);
     return true;
 }
 
-static void on_direct_reply(Look *look, Task *task)
+static void on_direct_reply(Scan *scan, PendingCall *pending)
 {
     Fault fault;
-    finish(look, task, task->context, &fault);
+    finish(scan, pending, pending->context, &fault);
 }
 
 /* Only the leader's account, since the voters' own can take a long time to fail. */
-static Quorum sample(Look *look, bool *unanswered)
+static Quorum sample(Scan *scan, bool *unanswered)
 {
-    Sampling *sampling = ARENA_NEW(&look->arena, Sampling);
-    FOR_EACH (const Address, address, look->observer->settings->controllers) {
-        Call *call = start(look, look_route(look, *address, LANE_FORWARDED), NULL);
-        look_await(look, (Task){NO_PART, on_direct_reply, sampling, *address, .call = call});
+    Sampling *sampling = ARENA_NEW(&scan->arena, Sampling);
+    FOR_EACH (const Address, address, scan->collector->settings->controllers) {
+        Call *call = start(scan, scan_route(scan, *address, LANE_FORWARDED), NULL);
+        scan_await(scan, (PendingCall){NO_PART, on_direct_reply, sampling, *address, .call = call});
     }
-    sampling->via_brokers = errand_run(look, (Errand){NO_PART, LANE_FORWARDED, forwarding_patience(look),
-                                                      .start = start, .finish = finish, .context = sampling});
-    look_run(look);
+    sampling->via_brokers =
+        scan_ask_any(scan, (AnyBrokerRequest){NO_PART, LANE_FORWARDED, forwarding_patience(scan),
+                                              .start = start, .finish = finish, .context = sampling});
+    scan_run(scan);
     *unanswered = !sampling->answered && !sampling->hopeless;
-    return sampling->answered ? quorum_from_account(&look->arena, &sampling->account) : (Quorum){0};
+    return sampling->answered ? quorum_from_account(&scan->arena, &sampling->account) : (Quorum){0};
 }
 
 /* Marks those that run, and returns those of which it is too early to tell. */
-static IdList judge(Look *look, IdList brokers, const Quorum *quorum, int64_t watched)
+static IdList judge(Scan *scan, IdList brokers, const Quorum *quorum, int64_t watched)
 {
     IdList unsure = {0};
     FOR_EACH_ID (id, brokers) {
         Liveness liveness =
             node_answers(quorum, id) ? LIVENESS_RUNS : liveness_of(node_silence(quorum, id), watched);
-        ((Broker *)snapshot_broker(look->snapshot, id))->starting = liveness == LIVENESS_RUNS;
+        ((Broker *)snapshot_broker(scan->snapshot, id))->starting = liveness == LIVENESS_RUNS;
         if (liveness == LIVENESS_UNSURE)
-            unsure = ids_with(&look->arena, unsure, id);
+            unsure = ids_with(&scan->arena, unsure, id);
     }
     return unsure;
 }
 
-static void watch(Look *look, IdList down)
+static void watch(Scan *scan, IdList down)
 {
     bool unanswered = false;
     Quorum quorum =
-        look->snapshot->parts[PART_QUORUM].at ? look->snapshot->quorum : sample(look, &unanswered);
-    look->snapshot->starting_unanswered = unanswered;
-    IdList unsure = judge(look, down, &quorum, 0);
+        scan->snapshot->parts[PART_QUORUM].at ? scan->snapshot->quorum : sample(scan, &unanswered);
+    scan->snapshot->starting_unanswered = unanswered;
+    IdList unsure = judge(scan, down, &quorum, 0);
     int64_t began = clock_monotonic();
-    look->deadline = began + LONGEST_WATCH;
-    for (int64_t due = began + FIRST_PAUSE; unsure.count > 0 && due < look->deadline; due += PAUSE) {
-        client_wait_any(look->client, NULL, 0, due);
+    scan->deadline = began + LONGEST_WATCH;
+    for (int64_t due = began + FIRST_PAUSE; unsure.count > 0 && due < scan->deadline; due += PAUSE) {
+        client_wait_any(scan->client, NULL, 0, due);
         int64_t asked = clock_monotonic();
         due = MAX_OF(due, asked);
-        quorum = sample(look, &unanswered);
+        quorum = sample(scan, &unanswered);
         if (quorum.described)
-            unsure = judge(look, unsure, &quorum, asked - began);
+            unsure = judge(scan, unsure, &quorum, asked - began);
     }
     /* It ran when it was last heard of. To wait for a dead broker costs less than to give up a live one. */
     FOR_EACH_ID (id, unsure)
-        ((Broker *)snapshot_broker(look->snapshot, id))->starting = true;
+        ((Broker *)snapshot_broker(scan->snapshot, id))->starting = true;
 }
 
-void starting_read(Observer *observer, Snapshot *snapshot)
+void starting_read(Collector *collector, Snapshot *snapshot)
 {
-    Look look;
-    look_begin(&look, observer, snapshot);
+    Scan scan;
+    scan_begin(&scan, collector, snapshot);
     IdList down = {0};
     FOR_EACH (const Broker, broker, snapshot->brokers)
         if (broker->state == BROKER_DOWN)
-            down = ids_with(&look.arena, down, broker->id);
+            down = ids_with(&scan.arena, down, broker->id);
     if (down.count > 0 && snapshot->mode == MODE_KRAFT)
-        watch(&look, down);
-    look_end(&look);
+        watch(&scan, down);
+    scan_end(&scan);
 }

@@ -72,13 +72,13 @@ ConfigList configs_from_reply(Arena *arena, const ResourceConfig *reply)
     return configs;
 }
 
-static void take(Look *look, const Batch *batch, const ResourceConfig *reply)
+static void take(Scan *scan, const Batch *batch, const ResourceConfig *reply)
 {
-    Topic *topic = (Topic *)snapshot_topic(look->snapshot, reply->resource.name);
+    Topic *topic = (Topic *)snapshot_topic(scan->snapshot, reply->resource.name);
     if (!topic || reply->code == KAFKA_UNKNOWN_TOPIC_OR_PARTITION)
         return; /* deleted a moment ago */
     if (reply->code != KAFKA_OK) {
-        look_failed(look, PART_MIN_ISR, "topic %s: %s", topic->name, kafka_code_text(reply->code).text);
+        scan_failed(scan, PART_MIN_ISR, "topic %s: %s", topic->name, kafka_code_text(reply->code).text);
         return;
     }
     const ConfigEntry *entry = resource_config_find(reply, MIN_ISR);
@@ -88,66 +88,66 @@ static void take(Look *look, const Batch *batch, const ResourceConfig *reply)
         topic->min_isr_source = source_of(reply, entry);
     }
     if (batch->all) {
-        topic->configs = configs_from_reply(&look->snapshot->arena, reply);
+        topic->configs = configs_from_reply(&scan->snapshot->arena, reply);
         topic->configs_known = true;
     }
 }
 
-static Call *start(Look *look, Route route, void *context)
+static Call *start(Scan *scan, Route route, void *context)
 {
     const Batch *batch = context;
     Resource resources[TOPICS_PER_REQUEST];
     for (size_t i = 0; i < batch->count; i++)
         resources[i] = (Resource){RESOURCE_TOPIC, batch->topics[i].name};
     return describe_configs_start(
-        look->client, route,
+        scan->client, route,
         (DescribeConfigsAsk){resources, batch->count, topic_keys, batch->all ? COUNT_OF(topic_keys) : 1});
 }
 
-static bool finish(Look *look, const Task *task, void *context, Fault *fault)
+static bool finish(Scan *scan, const PendingCall *pending, void *context, Fault *fault)
 {
     Arena scratch = {0};
     DescribeConfigsReply reply;
-    bool answered = describe_configs_finish(task->call, &scratch, &reply, fault);
+    bool answered = describe_configs_finish(pending->call, &scratch, &reply, fault);
     FOR_EACH (const ResourceConfig, config, reply)
-        take(look, context, config);
+        take(scan, context, config);
     arena_free(&scratch);
     if (answered)
-        look_learned(look, PART_MIN_ISR);
+        scan_learned(scan, PART_MIN_ISR);
     return answered;
 }
 
 /* Both parts come from the same replies. */
-static void close_both(Look *look, void *context)
+static void close_both(Scan *scan, void *context)
 {
     (void)context;
-    look_open(look, PART_TOPIC_CONFIGS, (Closing){0});
-    look->snapshot->parts[PART_TOPIC_CONFIGS].error = look->snapshot->parts[PART_MIN_ISR].error;
-    look->parts[PART_TOPIC_CONFIGS].learned = look->parts[PART_MIN_ISR].learned;
+    scan_open(scan, PART_TOPIC_CONFIGS, (Closing){0});
+    scan->snapshot->parts[PART_TOPIC_CONFIGS].error = scan->snapshot->parts[PART_MIN_ISR].error;
+    scan->parts[PART_TOPIC_CONFIGS].learned = scan->parts[PART_MIN_ISR].learned;
 }
 
-void topics_ask_configs(Look *look, bool all)
+void topics_ask_configs(Scan *scan, bool all)
 {
-    const Snapshot *snapshot = look->snapshot;
-    look_open(look, PART_MIN_ISR, (Closing){all ? close_both : NULL, NULL});
+    const Snapshot *snapshot = scan->snapshot;
+    scan_open(scan, PART_MIN_ISR, (Closing){all ? close_both : NULL, NULL});
     if (!snapshot->topics.count)
-        look_learned(look, PART_MIN_ISR);
+        scan_learned(scan, PART_MIN_ISR);
 
-    bool from_zookeeper = zookeeper_is_used(look);
+    bool from_zookeeper = zookeeper_is_used(scan);
     size_t size = from_zookeeper ? TOPICS_PER_ZOOKEEPER_REQUEST : TOPICS_PER_REQUEST;
-    AddressList via = errand_brokers(look);
-    LIST(Errand) errands = {0};
+    AddressList via = scan_any_brokers(scan);
+    LIST(AnyBrokerRequest) asks = {0};
     for (size_t first = 0; first < snapshot->topics.count; first += size) {
-        Batch *batch = ARENA_NEW(&look->arena, Batch);
+        Batch *batch = ARENA_NEW(&scan->arena, Batch);
         *batch = (Batch){snapshot->topics.items + first, MIN_OF(snapshot->topics.count - first, size), all};
         Lane lane = lanes[first / size % COUNT_OF(lanes)];
-        LIST_ADD(
-            &look->arena, errands,
-            (Errand){PART_MIN_ISR, lane, .via = via, .start = start, .finish = finish, .context = batch});
+        LIST_ADD(&scan->arena, asks,
+                 (AnyBrokerRequest){PART_MIN_ISR, lane, .via = via, .start = start, .finish = finish,
+                                    .context = batch});
     }
     if (from_zookeeper)
-        zookeeper_run_errands(look, errands.items, errands.count);
+        zookeeper_ask_any(scan, asks.items, asks.count);
     else
-        FOR_EACH (const Errand, errand, errands)
-            errand_run(look, *errand);
+        FOR_EACH (const AnyBrokerRequest, ask, asks)
+            scan_ask_any(scan, *ask);
 }

@@ -22,18 +22,18 @@ typedef struct Search {
     bool coordinators_heard; /* all of them */
 } Search;
 
-static void fail(Look *look, const char *why)
+static void fail(Scan *scan, const char *why)
 {
-    PartState *state = &look->snapshot->hanging.state;
+    PartState *state = &scan->snapshot->hanging.state;
     if (!state->error)
-        state->error = arena_strdup(&look->snapshot->arena, why);
+        state->error = arena_strdup(&scan->snapshot->arena, why);
 }
 
-static void fail_partition(Look *look, const Partition *partition, const char *why)
+static void fail_partition(Scan *scan, const Partition *partition, const char *why)
 {
-    if (!look->snapshot->hanging.state.error)
-        fail(look, arena_printf(&look->arena, "%s: %s",
-                                partition_name(&look->arena, look->snapshot, partition), why));
+    if (!scan->snapshot->hanging.state.error)
+        fail(scan, arena_printf(&scan->arena, "%s: %s",
+                                partition_name(&scan->arena, scan->snapshot, partition), why));
 }
 
 static int compare_suspects(const void *a, const void *b)
@@ -63,10 +63,10 @@ static Suspect *find(const Search *search, int64_t producer, const Partition *pa
     return bsearch(&key, search->suspects.items, search->suspects.count, sizeof key, compare_suspects);
 }
 
-static void take_open(Look *look, Search *search, const Partition *partition, OpenTransaction open)
+static void take_open(Scan *scan, Search *search, const Partition *partition, OpenTransaction open)
 {
     if (!search->confirming) {
-        LIST_ADD(&look->arena, search->suspects, (Suspect){.partition = partition, .open = open});
+        LIST_ADD(&scan->arena, search->suspects, (Suspect){.partition = partition, .open = open});
         return;
     }
     Suspect *suspect = find(search, open.producer, partition);
@@ -74,35 +74,35 @@ static void take_open(Look *look, Search *search, const Partition *partition, Op
         suspect->still_open = true;
 }
 
-static void on_producers(Look *look, Task *task)
+static void on_producers(Scan *scan, PendingCall *pending)
 {
     DescribeProducersReply reply;
     Fault fault;
-    if (!describe_producers_finish(task->call, &look->arena, &reply, &fault))
-        fail(look, look_why(look, task->address, &fault));
+    if (!describe_producers_finish(pending->call, &scan->arena, &reply, &fault))
+        fail(scan, scan_why(scan, pending->address, &fault));
     FOR_EACH (const PartitionProducers, row, reply) {
-        const Partition *partition = snapshot_partition(look->snapshot, row->topic, row->partition);
+        const Partition *partition = snapshot_partition(scan->snapshot, row->topic, row->partition);
         if (!partition)
             continue;
         if (row->code != KAFKA_OK)
-            fail_partition(look, partition, kafka_code_text(row->code).text);
+            fail_partition(scan, partition, kafka_code_text(row->code).text);
         FOR_EACH (const OpenTransaction, open, row->open)
-            take_open(look, task->context, partition, *open);
+            take_open(scan, pending->context, partition, *open);
     }
 }
 
-static void ask_leaders(Look *look, Search *search, const PartitionList *partitions)
+static void ask_leaders(Scan *scan, Search *search, const PartitionList *partitions)
 {
-    const Snapshot *snapshot = look->snapshot;
+    const Snapshot *snapshot = scan->snapshot;
     typedef LIST(PartitionName) Names;
-    Names *names = ARENA_ARRAY(&look->arena, Names, snapshot->brokers.count);
-    bool *named = ARENA_ARRAY(&look->arena, bool, snapshot->partitions.count);
+    Names *names = ARENA_ARRAY(&scan->arena, Names, snapshot->brokers.count);
+    bool *named = ARENA_ARRAY(&scan->arena, bool, snapshot->partitions.count);
     FOR_EACH (const Partition *, partition, *partitions) {
         const Broker *leader = snapshot_broker(snapshot, (*partition)->leader);
         if (!leader || leader->state != BROKER_UP)
-            fail_partition(look, *partition, "it has no leader that answers");
+            fail_partition(scan, *partition, "it has no leader that answers");
         else if (!named[*partition - snapshot->partitions.items])
-            LIST_ADD(&look->arena, names[leader - snapshot->brokers.items],
+            LIST_ADD(&scan->arena, names[leader - snapshot->brokers.items],
                      partition_wire_name(snapshot, *partition));
         named[*partition - snapshot->partitions.items] = true;
     }
@@ -110,20 +110,20 @@ static void ask_leaders(Look *look, Search *search, const PartitionList *partiti
         if (!names[i].count)
             continue;
         Address address = broker_address(&snapshot->brokers.items[i]);
-        Call *call = describe_producers_start(look->client, look_route(look, address, LANE_PROBES),
+        Call *call = describe_producers_start(scan->client, scan_route(scan, address, LANE_PROBES),
                                               names[i].items, names[i].count);
-        look_await(look, (Task){NO_PART, on_producers, search, address, .call = call});
+        scan_await(scan, (PendingCall){NO_PART, on_producers, search, address, .call = call});
     }
-    look_run(look);
+    scan_run(scan);
 }
 
-static void miss_coordinator(Look *look, Search *search, const char *why)
+static void miss_coordinator(Scan *scan, Search *search, const char *why)
 {
     search->coordinators_heard = false;
-    fail(look, why);
+    fail(scan, why);
 }
 
-static void take_transaction(Look *look, Search *search, const DescribedTransaction *transaction)
+static void take_transaction(Scan *scan, Search *search, const DescribedTransaction *transaction)
 {
     const Suspect *end = search->suspects.items + search->suspects.count;
     for (Suspect *suspect = first_of(search, transaction->producer);
@@ -131,93 +131,93 @@ static void take_transaction(Look *look, Search *search, const DescribedTransact
         suspect->id = transaction->id;
     FOR_EACH (const PartitionName, name, transaction->partitions) {
         Suspect *suspect = find(search, transaction->producer,
-                                snapshot_partition(look->snapshot, name->topic, name->partition));
+                                snapshot_partition(scan->snapshot, name->topic, name->partition));
         if (suspect)
             suspect->tended = true;
     }
 }
 
-static void on_described(Look *look, Task *task)
+static void on_described(Scan *scan, PendingCall *pending)
 {
     DescribeTransactionsReply reply;
     Fault fault;
-    if (!describe_transactions_finish(task->call, &look->arena, &reply, &fault))
-        miss_coordinator(look, task->context, look_why(look, task->address, &fault));
+    if (!describe_transactions_finish(pending->call, &scan->arena, &reply, &fault))
+        miss_coordinator(scan, pending->context, scan_why(scan, pending->address, &fault));
     FOR_EACH (const DescribedTransaction, transaction, reply) {
         if (transaction->code == KAFKA_OK)
-            take_transaction(look, task->context, transaction);
+            take_transaction(scan, pending->context, transaction);
         else
-            miss_coordinator(look, task->context, kafka_code_text(transaction->code).text);
+            miss_coordinator(scan, pending->context, kafka_code_text(transaction->code).text);
     }
 }
 
-static void on_listed(Look *look, Task *task)
+static void on_listed(Scan *scan, PendingCall *pending)
 {
     StringList ids;
     Fault fault;
-    if (!list_transactions_finish(task->call, &look->arena, &ids, &fault))
-        miss_coordinator(look, task->context, look_why(look, task->address, &fault));
+    if (!list_transactions_finish(pending->call, &scan->arena, &ids, &fault))
+        miss_coordinator(scan, pending->context, scan_why(scan, pending->address, &fault));
     if (ids.count == 0)
         return;
     Call *call =
-        describe_transactions_start(look->client, look_route(look, task->address, LANE_PROBES), &ids);
-    look_await(look, (Task){NO_PART, on_described, task->context, task->address, .call = call});
+        describe_transactions_start(scan->client, scan_route(scan, pending->address, LANE_PROBES), &ids);
+    scan_await(scan, (PendingCall){NO_PART, on_described, pending->context, pending->address, .call = call});
 }
 
-static void ask_coordinators(Look *look, Search *search)
+static void ask_coordinators(Scan *scan, Search *search)
 {
-    const Snapshot *snapshot = look->snapshot;
+    const Snapshot *snapshot = scan->snapshot;
     LIST(int64_t) producers = {0};
     FOR_EACH (const Suspect, suspect, search->suspects)
         if (!producers.count || producers.items[producers.count - 1] != suspect->open.producer)
-            LIST_ADD(&look->arena, producers, suspect->open.producer);
+            LIST_ADD(&scan->arena, producers, suspect->open.producer);
 
     search->coordinators_heard = true;
     const Topic *topic = snapshot_topic(snapshot, TRANSACTIONS_TOPIC);
     if (!topic)
-        miss_coordinator(look, search, "a transaction is open, but " TRANSACTIONS_TOPIC " is not in view");
+        miss_coordinator(scan, search, "a transaction is open, but " TRANSACTIONS_TOPIC " is not in view");
     IdList coordinators = {0};
     for (size_t i = 0; topic && i < topic->count; i++)
         coordinators =
-            ids_with(&look->arena, coordinators, snapshot->partitions.items[topic->first + i].leader);
+            ids_with(&scan->arena, coordinators, snapshot->partitions.items[topic->first + i].leader);
     FOR_EACH_ID (id, coordinators) {
         const Broker *broker = snapshot_broker(snapshot, id);
         if (!broker || broker->state != BROKER_UP) {
-            miss_coordinator(look, search, "part of " TRANSACTIONS_TOPIC " has no leader that answers");
+            miss_coordinator(scan, search, "part of " TRANSACTIONS_TOPIC " has no leader that answers");
             continue;
         }
         Address address = broker_address(broker);
-        Call *call = list_transactions_start(look->client, look_route(look, address, LANE_PROBES),
+        Call *call = list_transactions_start(scan->client, scan_route(scan, address, LANE_PROBES),
                                              producers.items, producers.count);
-        look_await(look, (Task){NO_PART, on_listed, search, address, .call = call});
+        scan_await(scan, (PendingCall){NO_PART, on_listed, search, address, .call = call});
     }
-    look_run(look);
+    scan_run(scan);
 }
 
-static void on_right(Look *look, Task *task)
+static void on_permission(Scan *scan, PendingCall *pending)
 {
     DescribeTransactionsReply reply;
     Fault fault;
-    if (!describe_transactions_finish(task->call, &look->arena, &reply, &fault))
-        miss_coordinator(look, task->context, look_why(look, task->address, &fault));
+    if (!describe_transactions_finish(pending->call, &scan->arena, &reply, &fault))
+        miss_coordinator(scan, pending->context, scan_why(scan, pending->address, &fault));
     else if (reply.count != 1 || kafka_code_is_denial(reply.items[0].code))
-        miss_coordinator(look, task->context,
+        miss_coordinator(scan, pending->context,
                          "a transaction is open, and this user lacks Describe on all transactional ids");
 }
 
 /* A coordinator leaves out of its list, with no sign, the ids that the user may not describe. */
-static void doubt_the_lists(Look *look, Search *search)
+static void doubt_the_lists(Scan *scan, Search *search)
 {
     bool unlisted = false;
     FOR_EACH (const Suspect, suspect, search->suspects)
         unlisted |= !suspect->id;
     if (!unlisted || !search->coordinators_heard)
         return;
-    Address source = look->observer->source;
-    Call *call = describe_transactions_start(look->client, look_route(look, source, LANE_PROBES),
+    Address source = scan->collector->source;
+    Call *call = describe_transactions_start(scan->client, scan_route(scan, source, LANE_PROBES),
                                              &(StringList){.items = (const char *[]){ANY_NAME}, .count = 1});
-    look_await(look, (Task){NO_PART, on_right, search, source, .call = call});
-    look_run(look);
+    scan_await(scan, (PendingCall){NO_PART, on_permission, search, source, .call = call});
+    scan_run(scan);
 }
 
 static bool is_untended(const Search *search, const Suspect *suspect)
@@ -225,15 +225,15 @@ static bool is_untended(const Search *search, const Suspect *suspect)
     return !suspect->tended && (suspect->id || search->coordinators_heard);
 }
 
-static void confirm(Look *look, Search *search)
+static void confirm(Scan *scan, Search *search)
 {
-    Snapshot *snapshot = look->snapshot;
+    Snapshot *snapshot = scan->snapshot;
     PartitionList partitions = {0};
     FOR_EACH (const Suspect, suspect, search->suspects)
         if (is_untended(search, suspect))
-            LIST_ADD(&look->arena, partitions, suspect->partition);
+            LIST_ADD(&scan->arena, partitions, suspect->partition);
     search->confirming = true;
-    ask_leaders(look, search, &partitions);
+    ask_leaders(scan, search, &partitions);
 
     FOR_EACH (const Suspect, suspect, search->suspects)
         if (is_untended(search, suspect) && suspect->still_open)
@@ -246,22 +246,22 @@ static void confirm(Look *look, Search *search)
                             .id = arena_strdup(&snapshot->arena, suspect->id)});
 }
 
-void transactions_read(Observer *observer, Snapshot *snapshot, int64_t deadline)
+void transactions_read(Collector *collector, Snapshot *snapshot, int64_t deadline)
 {
-    Look look;
-    look_begin(&look, observer, snapshot);
-    look.deadline = deadline;
-    PartitionList partitions = hanging_candidates(&look.arena, snapshot);
+    Scan scan;
+    scan_begin(&scan, collector, snapshot);
+    scan.deadline = deadline;
+    PartitionList partitions = hanging_candidates(&scan.arena, snapshot);
     snapshot->hanging = (Hanging){.state.at = clock_wall()};
 
     Search search = {0};
     if (partitions.count > 0)
-        ask_leaders(&look, &search, &partitions);
+        ask_leaders(&scan, &search, &partitions);
     if (search.suspects.count > 0) {
         LIST_SORT(search.suspects, compare_suspects);
-        ask_coordinators(&look, &search);
-        doubt_the_lists(&look, &search);
-        confirm(&look, &search);
+        ask_coordinators(&scan, &search);
+        doubt_the_lists(&scan, &search);
+        confirm(&scan, &search);
     }
-    look_end(&look);
+    scan_end(&scan);
 }

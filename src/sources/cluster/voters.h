@@ -5,16 +5,16 @@
 
 /* Told of each controller that a broker's settings name. `run` may be NULL. */
 typedef struct OnController {
-    void (*run)(Look *look, Address address, void *context);
+    void (*run)(Scan *scan, Address address, void *context);
     void *context;
 } OnController;
 
 /* Finds the voters' addresses in every way there is, and asks each for its own epoch and leader. */
-void voters_ask(Look *look, OnController on_controller);
+void voters_ask(Scan *scan, OnController on_controller);
 /* For a controller that the user has not named. */
-Route voter_route(Look *look, Address address, Lane lane);
+Route voter_route(Scan *scan, Address address, Lane lane);
 /* Adds a voter to the snapshot if it is new, and asks it if this is the first address heard for it. */
-void voters_meet(Look *look, const NodeAddress *node);
+void voters_meet(Scan *scan, const NodeAddress *node);
 /* Adds it if it is new. The pointer lasts until the next addition. */
 QuorumNode *voters_get(Snapshot *snapshot, int32_t id);
 

@@ -87,7 +87,7 @@ static char *split(char *at, Fields *fields)
     }
     for (Key key = 0; key < KEY_OTHER; key++)
         if (fields->values[key])
-            fields->values[key] = scan_trim(fields->values[key]);
+            fields->values[key] = token_trim(fields->values[key]);
     return next;
 }
 
@@ -99,7 +99,7 @@ static bool shows(const Fields *fields, Key key)
 static bool read_ids(Paste *paste, const Fields *fields, Key key, IdList *list)
 {
     char *at = fields->values[key];
-    return !shows(fields, key) || (scan_ids(&paste->arena, &at, list) && *at == '\0');
+    return !shows(fields, key) || (token_ids(&paste->arena, &at, list) && *at == '\0');
 }
 
 static bool read_detail(Paste *paste, const Fields *fields, Row *row)

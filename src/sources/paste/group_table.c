@@ -56,7 +56,7 @@ Reading group_table_read(Paste *paste, char *line)
     bool is_heading = strstr(line, "CURRENT-OFFSET") && strstr(line, "LOG-END-OFFSET");
     if (!is_heading && !paste->columns.open)
         return READ_FOREIGN;
-    Words words = scan_words(arena_strdup(&paste->arena, line));
+    Words words = token_words(arena_strdup(&paste->arena, line));
     if (!is_heading)
         return read_commit(paste, &words);
     paste->columns = (GroupColumns){true,

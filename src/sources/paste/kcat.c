@@ -35,7 +35,7 @@ static void begin_brokers(Paste *paste, int64_t count)
 static void add_broker(Paste *paste, int32_t id, const char *address)
 {
     Broker *broker = paste_running_broker(paste, id);
-    scan_address(&paste->snapshot->arena, address, &broker->host, &broker->port);
+    token_address(&paste->snapshot->arena, address, &broker->host, &broker->port);
     if (paste->kcat.brokers.count <= MOST_BROKERS)
         paste->kcat.brokers = ids_with(&paste->arena, paste->kcat.brokers, id);
     if (paste->kcat.brokers_due > 0 && --paste->kcat.brokers_due == 0)
@@ -62,12 +62,12 @@ static bool read_partition(Paste *paste, char *at)
 {
     Row row = {.topic = paste->kcat.topic, .from_kcat = true};
     int64_t index = 0, leader = 0;
-    if (!scan_number(&at, INT32_MAX, &index) || index < 0 || !scan_literal(&at, ",") ||
-        !scan_literal(&at, "leader") || !scan_number(&at, INT32_MAX, &leader) || !scan_literal(&at, ",") ||
-        !scan_literal(&at, "replicas:") || !scan_ids(&paste->arena, &at, &row.replicas) ||
-        !scan_literal(&at, ",") || !scan_literal(&at, "isrs:") || !scan_ids(&paste->arena, &at, &row.isr))
+    if (!token_number(&at, INT32_MAX, &index) || index < 0 || !token_literal(&at, ",") ||
+        !token_literal(&at, "leader") || !token_number(&at, INT32_MAX, &leader) || !token_literal(&at, ",") ||
+        !token_literal(&at, "replicas:") || !token_ids(&paste->arena, &at, &row.replicas) ||
+        !token_literal(&at, ",") || !token_literal(&at, "isrs:") || !token_ids(&paste->arena, &at, &row.isr))
         return false;
-    at = scan_trim(at);
+    at = token_trim(at);
     bool has_error = text_starts_with(at, ", ") && !strstr(at, "isrs:");
     row.index = (int32_t)index;
     row.leader = (int32_t)leader;
@@ -82,18 +82,18 @@ static bool read_topic(Paste *paste, char *name)
     int64_t count = UNKNOWN;
     if (at)
         *at++ = '\0';
-    bool whole = at && scan_literal(&at, "with") && scan_number(&at, INT32_MAX, &count) &&
-                 scan_literal(&at, "partitions:");
-    return add_topic(paste, scan_trim(name), whole ? count : UNKNOWN, whole ? scan_trim(at) : NULL);
+    bool whole = at && token_literal(&at, "with") && token_number(&at, INT32_MAX, &count) &&
+                 token_literal(&at, "partitions:");
+    return add_topic(paste, token_trim(name), whole ? count : UNKNOWN, whole ? token_trim(at) : NULL);
 }
 
 /* broker 3 at kafka-3:9092 (controller) */
 static bool read_broker(Paste *paste, char *at)
 {
     int64_t id = 0;
-    if (!scan_number(&at, INT32_MAX, &id) || id < 0 || !scan_literal(&at, "at ") || !strchr(at, ':'))
+    if (!token_number(&at, INT32_MAX, &id) || id < 0 || !token_literal(&at, "at ") || !strchr(at, ':'))
         return false;
-    add_broker(paste, (int32_t)id, scan_words(at).at[0]);
+    add_broker(paste, (int32_t)id, token_words(at).at[0]);
     return true;
 }
 
@@ -105,7 +105,7 @@ static bool read_count(char *line, const char *noun, int64_t *count)
         return false;
     while (at > line && at[-1] >= '0' && at[-1] <= '9')
         at--;
-    return scan_number(&at, INT32_MAX, count);
+    return token_number(&at, INT32_MAX, count);
 }
 
 Reading kcat_read(Paste *paste, char *line)

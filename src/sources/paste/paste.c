@@ -171,7 +171,7 @@ bool paste_add(Paste *paste, Buf *text, const char *source, Error *error)
     decode_text(text);
     if (strlen(buf_text(text)) < text->length)
         paste_gap(paste, "%s holds NUL bytes, so a part of it is lost or in another encoding", source);
-    scan_clean(text);
+    token_clean(text);
     if (text_is_blank(buf_text(text)))
         return FAIL(error, STATUS_BAD_INPUT,
                     "%s: it is empty. A filtered describe prints nothing both when all is well and when it "

@@ -19,7 +19,7 @@ static void read_endpoint(Paste *paste, const cJSON *member, QuorumNode *node)
     StringList endpoints = json_get_strings(&paste->arena, member, "endpoints");
     const char *address = endpoints.count ? strstr(endpoints.items[0], "://") : NULL;
     if (address)
-        scan_address(&paste->snapshot->arena, address + strlen("://"), &node->host, &node->port);
+        token_address(&paste->snapshot->arena, address + strlen("://"), &node->host, &node->port);
 }
 
 /* [1,2,3] before Kafka 3.9, and objects since. */
@@ -69,7 +69,7 @@ static bool read_number(const char *text, int64_t *number)
 static char *value_of(char *line, const char *key)
 {
     char *at = strstr(line, key);
-    return at && (at == line || at[-1] == ' ' || at[-1] == '"') ? scan_trim(at + strlen(key)) : NULL;
+    return at && (at == line || at[-1] == ' ' || at[-1] == '"') ? token_trim(at + strlen(key)) : NULL;
 }
 
 static Reading read_status(Paste *paste, char *line)
@@ -169,7 +169,7 @@ Reading quorum_text_read(Paste *paste, char *line)
     Reading reading = read_status(paste, line);
     if (reading != READ_FOREIGN || !paste->quorum.has_table || !is_node_row(paste, line))
         return reading;
-    if (read_node(paste, scan_words(line)))
+    if (read_node(paste, token_words(line)))
         return READ_TAKEN;
     paste->quorum.table_broken = true;
     return READ_BROKEN;

@@ -149,16 +149,16 @@ Broker *paste_running_broker(Paste *paste, int32_t id);
 void paste_gap(Paste *paste, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Undoes what terminals, chats and Markdown do to text. Every line keeps its number, and loses its indent. */
-void scan_clean(Buf *text);
+void token_clean(Buf *text);
 /* Cuts spaces and quote marks from both ends, in place. */
-char *scan_trim(char *text);
+char *token_trim(char *text);
 /* Splits at spaces, in place. */
-Words scan_words(char *line);
+Words token_words(char *line);
 /* Steps past `literal` and the spaces around it, if it is next. */
-bool scan_literal(char **at, const char *literal);
+bool token_literal(char **at, const char *literal);
 /* Steps past a decimal number from -1 to `most`, and the spaces before it. */
-bool scan_number(char **at, int64_t most, int64_t *value);
+bool token_number(char **at, int64_t most, int64_t *value);
 /* Steps past distinct ids with commas between them; there may be none. A comma after the last one stays. */
-bool scan_ids(Arena *arena, char **at, IdList *list);
+bool token_ids(Arena *arena, char **at, IdList *list);
 /* Splits "host:port", and keeps the host in the arena without its brackets. Changes nothing on failure. */
-bool scan_address(Arena *arena, const char *text, const char **host, int *port);
+bool token_address(Arena *arena, const char *text, const char **host, int *port);

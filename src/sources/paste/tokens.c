@@ -58,7 +58,7 @@ static char next_plain(const char **at)
     return byte;
 }
 
-void scan_clean(Buf *text)
+void token_clean(Buf *text)
 {
     if (text->length == 0)
         return;
@@ -81,7 +81,7 @@ void scan_clean(Buf *text)
     text->length = kept;
 }
 
-char *scan_trim(char *text)
+char *token_trim(char *text)
 {
     static const char marks[] = " \"'";
     text += strspn(text, marks);
@@ -92,11 +92,11 @@ char *scan_trim(char *text)
     return text;
 }
 
-Words scan_words(char *line)
+Words token_words(char *line)
 {
     Words words = {0};
     char *rest = NULL;
-    for (char *word = strtok_r(scan_trim(line), " ", &rest); word && words.count < MOST_WORDS;
+    for (char *word = strtok_r(token_trim(line), " ", &rest); word && words.count < MOST_WORDS;
          word = strtok_r(NULL, " ", &rest))
         words.at[words.count++] = word;
     return words;
@@ -109,7 +109,7 @@ static char *after_spaces(char *at)
     return at;
 }
 
-bool scan_literal(char **at, const char *literal)
+bool token_literal(char **at, const char *literal)
 {
     char *start = after_spaces(*at);
     if (!text_starts_with(start, literal))
@@ -118,7 +118,7 @@ bool scan_literal(char **at, const char *literal)
     return true;
 }
 
-bool scan_number(char **at, int64_t most, int64_t *value)
+bool token_number(char **at, int64_t most, int64_t *value)
 {
     char *digit = after_spaces(*at);
     bool negative = *digit == '-';
@@ -137,24 +137,24 @@ bool scan_number(char **at, int64_t most, int64_t *value)
     return true;
 }
 
-bool scan_ids(Arena *arena, char **at, IdList *list)
+bool token_ids(Arena *arena, char **at, IdList *list)
 {
     int32_t ids[MOST_IDS];
     IdList found = {ids, 0};
     int64_t id = 0;
-    for (char *next = *at; scan_number(&next, INT32_MAX, &id);) {
+    for (char *next = *at; token_number(&next, INT32_MAX, &id);) {
         if (id < 0 || found.count == MOST_IDS || ids_contain(found, (int32_t)id))
             return false;
         ids[found.count++] = (int32_t)id;
         *at = next;
-        if (!scan_literal(&next, ","))
+        if (!token_literal(&next, ","))
             break;
     }
     *list = found.count ? ids_copy(arena, found) : (IdList){0};
     return true;
 }
 
-bool scan_address(Arena *arena, const char *text, const char **host, int *port)
+bool token_address(Arena *arena, const char *text, const char **host, int *port)
 {
     const char *colon = text ? strrchr(text, ':') : NULL;
     int64_t number = 0;

@@ -62,16 +62,16 @@ static PartitionList lagging(Arena *arena, const Snapshot *snapshot)
 }
 
 /* Whoever reads the recording cannot ask the cluster, so this reads what `status` leaves for later. */
-static void look_closer(Observer *observer, Snapshot *snapshot)
+static void scan_closer(Collector *collector, Snapshot *snapshot)
 {
     if (snapshot->source != SOURCE_CLUSTER || !snapshot->partitions.count)
         return;
     Arena arena = {0};
     PartitionList partitions = lagging(&arena, snapshot);
     if (partitions.count)
-        observer_read_copies(observer, snapshot, &partitions, COPY_SIZES | COPY_EPOCHS);
+        collector_read_replica_logs(collector, snapshot, &partitions, COPY_SIZES | COPY_EPOCHS);
     if (!snapshot->parts[PART_GROUPS].at && snapshot_topic(snapshot, OFFSETS_TOPIC))
-        observer_read_groups(observer, snapshot, NULL, NULL);
+        collector_read_groups(collector, snapshot, NULL, NULL);
     arena_free(&arena);
 }
 
@@ -84,16 +84,16 @@ static bool may_record(const Snapshot *snapshot, Error *error)
 
 static bool capture_one(const Settings *settings, Reel *reel, Error *error)
 {
-    Observer *observer = observer_new(settings);
-    Snapshot *snapshot = observer_survey(observer, error);
+    Collector *collector = collector_new(settings);
+    Snapshot *snapshot = collector_scan_all(collector, error);
     if (snapshot) {
-        look_closer(observer, snapshot);
+        scan_closer(collector, snapshot);
         timeline_follow(reel->timeline, snapshot->cluster_id);
     }
     bool written =
         snapshot && may_record(snapshot, error) && add_frame(reel, &(Poll){.snapshot = snapshot}, error);
     snapshot_release(snapshot);
-    observer_free(observer);
+    collector_free(collector);
     return written;
 }
 

@@ -13,7 +13,7 @@
 
 enum {
     /* Milliseconds. */
-    CLOSE_LOOKS = 3000, /* too short for a broker to start, catch up and take over */
+    CLOSE_SCANS = 3000, /* too short for a broker to start, catch up and take over */
     LOG_PATIENCE = 5000,
     ELECTION_LIFE = 60000,
 
@@ -85,7 +85,7 @@ static Suspicion suspicion_of(const Snapshot *snapshot, const Partition *now, co
         return SUSPICION_POSSIBLE;
 
     /* Between two looks the winner may have joined the ISR, and then have taken over cleanly. */
-    bool close = snapshot->at - previous->parts[PART_PARTITIONS].at <= CLOSE_LOOKS;
+    bool close = snapshot->at - previous->parts[PART_PARTITIONS].at <= CLOSE_SCANS;
     if (offline)
         return close || now->leader_epoch - 1 == old->leader_epoch ? SUSPICION_CERTAIN : SUSPICION_POSSIBLE;
     if (!close)

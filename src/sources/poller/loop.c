@@ -28,7 +28,7 @@ struct Rounds {
     pthread_t thread;
     atomic_bool stopping;
     Desk *desk;
-    Observer *observer;
+    Collector *collector;
     Worker *details, *groups;
     Chronicle *chronicle;
     Elections *elections;
@@ -62,10 +62,10 @@ static void publish(Rounds *rounds, Snapshot *next, Snapshot *details, Snapshot 
             carry_parts(next, sources[i]);
     snapshot_release(details);
     snapshot_release(groups);
-    past_read(rounds->observer, next);
+    past_read(rounds->collector, next);
     carry_history(next, previous);
 
-    desk_set_via(rounds->desk, rounds->observer->source);
+    desk_set_via(rounds->desk, rounds->collector->source);
     desk_publish(rounds->desk, next, NULL);
     chronicle_see(rounds->chronicle, next, previous, clock_monotonic());
     elections_see(rounds->elections, next, previous);
@@ -90,7 +90,7 @@ static void publish_silence(Rounds *rounds, const Error *error)
 static Order order_for(const Rounds *rounds, const Snapshot *snapshot, bool thorough)
 {
     Order order = {.view = carry_view(snapshot, NULL), .thorough = thorough};
-    Address source = rounds->observer->source;
+    Address source = rounds->collector->source;
     order.source = (Address){arena_strdup(&order.arena, source.host), source.port};
     order.brokers = ids_copy(&order.arena, rounds->wishes.focus.brokers);
     return order;
@@ -183,16 +183,17 @@ static Snapshot *sweep(Rounds *rounds, Error *error)
 {
     rounds->groups_owed |= rounds->wishes.sweep;
     rounds->wishes.sweep = false;
-    Snapshot *snapshot = observer_look(rounds->observer, (Scope){0}, error);
+    Snapshot *snapshot = collector_scan(rounds->collector, (Scope){0}, error);
     rounds->swept_at = clock_monotonic();
-    rounds->sweep_cost = rounds->observer->cost;
+    rounds->sweep_cost = rounds->collector->cost;
     rounds->details_owed = true;
     return snapshot;
 }
 
 static Snapshot *glance(Rounds *rounds, Error *error)
 {
-    Snapshot *fresh = observer_look(rounds->observer, (Scope){.topics = &rounds->wishes.focus.topics}, error);
+    Snapshot *fresh =
+        collector_scan(rounds->collector, (Scope){.topics = &rounds->wishes.focus.topics}, error);
     if (!fresh)
         return NULL;
     bool calm = same_cluster(fresh, rounds->current) && same_brokers(fresh, rounds->current);
@@ -203,7 +204,7 @@ static Snapshot *glance(Rounds *rounds, Error *error)
 
 static void rest(Rounds *rounds, int64_t until)
 {
-    client_wait_any(rounds->observer->client, NULL, 0, until);
+    client_wait_any(rounds->collector->client, NULL, 0, until);
 }
 
 static Snapshot *await_details(Rounds *rounds, const Snapshot *snapshot)
@@ -221,7 +222,7 @@ static Snapshot *await_details(Rounds *rounds, const Snapshot *snapshot)
 
 static bool has_brokers(const Rounds *rounds)
 {
-    return rounds->observer->source.host != NULL;
+    return rounds->collector->source.host != NULL;
 }
 
 static void poll_once(Rounds *rounds)
@@ -279,7 +280,7 @@ static void destroy(Rounds *rounds)
 {
     worker_stop(rounds->details);
     worker_stop(rounds->groups);
-    observer_free(rounds->observer);
+    collector_free(rounds->collector);
     chronicle_free(rounds->chronicle);
     elections_free(rounds->elections);
     snapshot_release(rounds->current);
@@ -291,11 +292,11 @@ Rounds *rounds_start(const Settings *settings, Desk *desk, const Snapshot *earli
 {
     Rounds *rounds = xcalloc(1, sizeof *rounds);
     rounds->desk = desk;
-    rounds->observer = observer_new(settings);
+    rounds->collector = collector_new(settings);
     rounds->chronicle = chronicle_new(settings->state_dir, desk);
     rounds->elections = elections_new(settings->state_dir);
-    rounds->details = worker_start(settings, work_details, rounds->observer->client, earlier);
-    rounds->groups = worker_start(settings, work_groups, rounds->observer->client, NULL);
+    rounds->details = worker_start(settings, work_details, rounds->collector->client, earlier);
+    rounds->groups = worker_start(settings, work_groups, rounds->collector->client, NULL);
     if (rounds->details && rounds->groups && signals_start_deaf_thread(&rounds->thread, run, rounds) == 0)
         return rounds;
     destroy(rounds);
@@ -304,7 +305,7 @@ Rounds *rounds_start(const Settings *settings, Desk *desk, const Snapshot *earli
 
 void rounds_wake(Rounds *rounds)
 {
-    client_wake(rounds->observer->client);
+    client_wake(rounds->collector->client);
 }
 
 void rounds_stop(Rounds *rounds)
@@ -312,7 +313,7 @@ void rounds_stop(Rounds *rounds)
     if (!rounds)
         return;
     rounds->stopping = true;
-    observer_cancel(rounds->observer);
+    collector_cancel(rounds->collector);
     worker_cancel(rounds->details);
     worker_cancel(rounds->groups);
     pthread_join(rounds->thread, NULL);

@@ -183,12 +183,12 @@ void carry_parts(Snapshot *into, const Snapshot *from)
     if (lacks(into, PART_QUORUM) && !lacks(from, PART_QUORUM)) {
         into->quorum = quorum_clone(&into->arena, &from->quorum);
         if (from->frozen)
-            view_freeze(into);
+            metadata_freeze(into);
     }
     if (lacks(into, PART_MOVES))
         into->moves_out_of_view = from->moves_out_of_view;
     if (lacks(into, PART_MIN_ISR) && !into->parts[PART_MIN_ISR].error && from->zookeeper_down)
-        view_lose_zookeeper(into);
+        metadata_lose_zookeeper(into);
     if (from->hanging.state.at > into->hanging.state.at)
         into->hanging = hanging_clone(&into->arena, from->hanging);
     if (lacks(into, PART_GROUPS))

@@ -12,13 +12,13 @@ enum {
 #define EACH_SECOND (PART_BIT(PART_QUORUM) | PART_BIT(PART_MOVES))
 #define OF_BROKERS (PART_BIT(PART_BROKER_CONFIGS) | PART_BIT(PART_LOG_DIRS))
 
-static void on_lull(Look *look, Task *task)
+static void on_lull(Scan *scan, PendingCall *pending)
 {
-    Snapshot *so_far = snapshot_clone(look->snapshot);
+    Snapshot *so_far = snapshot_clone(scan->snapshot);
     FOR_EACH (Partition, partition, so_far->partitions)
-        if (partition->detail && look->parts[PART_COPIES].open)
+        if (partition->detail && scan->parts[PART_COPIES].open)
             partition->detail->copies = (CopyList){0};
-    worker_deliver(task->context, so_far);
+    worker_deliver(pending->context, so_far);
 }
 
 /* Those that are a loss or two from going offline, the nearest first; on a small cluster, all. */
@@ -38,25 +38,25 @@ static PartitionList worth_a_watermark(Arena *arena, const Snapshot *snapshot)
     return chosen;
 }
 
-static void ask_everything(Look *look, const Order *order)
+static void ask_everything(Scan *scan, const Order *order)
 {
-    parts_ask(look, PART_BIT(PART_COUNT) - 1, (IdList){0});
-    PartitionList partitions = partitions_offline(&look->arena, look->snapshot);
+    parts_ask(scan, PART_BIT(PART_COUNT) - 1, (IdList){0});
+    PartitionList partitions = partitions_offline(&scan->arena, scan->snapshot);
     FOR_EACH (const Partition *, partition, order->partitions)
-        LIST_ADD(&look->arena, partitions, *partition);
-    copies_ask(look, &partitions, COPY_ENDS | COPY_SIZES | COPY_EPOCHS);
-    PartitionList at_risk = worth_a_watermark(&look->arena, look->snapshot);
-    watermarks_ask(look, &at_risk);
+        LIST_ADD(&scan->arena, partitions, *partition);
+    copies_ask(scan, &partitions, COPY_ENDS | COPY_SIZES | COPY_EPOCHS);
+    PartitionList at_risk = worth_a_watermark(&scan->arena, scan->snapshot);
+    watermarks_ask(scan, &at_risk);
 }
 
-static void ask_cheaply(Look *look, const Order *order)
+static void ask_cheaply(Scan *scan, const Order *order)
 {
-    parts_ask(look, EACH_SECOND | (order->brokers.count ? OF_BROKERS : 0), order->brokers);
+    parts_ask(scan, EACH_SECOND | (order->brokers.count ? OF_BROKERS : 0), order->brokers);
     /* In a frozen view the list of brokers does not show a death. */
-    if (look->observer->last_quorum && look->observer->last_quorum->frozen)
-        brokers_ask_reach(look, (IdList){0});
-    copies_ask(look, &order->partitions, COPY_ENDS | COPY_SIZES | COPY_EPOCHS);
-    watermarks_ask(look, &order->partitions);
+    if (scan->collector->last_quorum && scan->collector->last_quorum->frozen)
+        brokers_ask_reach(scan, (IdList){0});
+    copies_ask(scan, &order->partitions, COPY_ENDS | COPY_SIZES | COPY_EPOCHS);
+    watermarks_ask(scan, &order->partitions);
 }
 
 /* A few brokers or partitions do not make a whole part new. */
@@ -67,41 +67,41 @@ static void keep_ages(Snapshot *snapshot)
 }
 
 /* A broker that comes back is given the whole time-out again. */
-static void forgive_the_dead(Observer *observer, const Snapshot *view)
+static void forgive_the_dead(Collector *collector, const Snapshot *view)
 {
     FOR_EACH (const Broker, broker, view->brokers)
         if (broker->state == BROKER_DOWN && broker->host)
-            contacts_get(&observer->contacts, broker_address(broker))->silent = false;
+            node_cache_get(&collector->cache, broker_address(broker))->silent = false;
 }
 
-int64_t work_details(Worker *worker, Observer *observer, const Order *order)
+int64_t work_details(Worker *worker, Collector *collector, const Order *order)
 {
-    Look look;
-    forgive_the_dead(observer, order->view);
-    look_begin(&look, observer, order->view);
+    Scan scan;
+    forgive_the_dead(collector, order->view);
+    scan_begin(&scan, collector, order->view);
     if (order->thorough) {
-        ask_everything(&look, order);
+        ask_everything(&scan, order);
         int64_t lull = order->view->partitions.count <= SMALL_CLUSTER ? LULL : 3 * LULL;
-        look_await(&look, (Task){NO_PART, on_lull, worker, .due = clock_monotonic() + lull});
+        scan_await(&scan, (PendingCall){NO_PART, on_lull, worker, .due = clock_monotonic() + lull});
     } else {
-        ask_cheaply(&look, order);
+        ask_cheaply(&scan, order);
     }
-    look_run(&look);
-    look_end(&look);
+    scan_run(&scan);
+    scan_end(&scan);
     if (!order->thorough) {
         keep_ages(order->view);
         return UNKNOWN;
     }
-    return MAX_OF(look.parts[PART_MIN_ISR].cost,
-                  MAX_OF(look.parts[PART_ELIGIBLE].cost, look.parts[PART_COPIES].cost));
+    return MAX_OF(scan.parts[PART_MIN_ISR].cost,
+                  MAX_OF(scan.parts[PART_ELIGIBLE].cost, scan.parts[PART_COPIES].cost));
 }
 
-int64_t work_groups(Worker *worker, Observer *observer, const Order *order)
+int64_t work_groups(Worker *worker, Collector *collector, const Order *order)
 {
     (void)worker;
     int64_t began = clock_monotonic();
-    observer_read_groups(observer, order->view, order->thorough ? NULL : &order->partitions, NULL);
+    collector_read_groups(collector, order->view, order->thorough ? NULL : &order->partitions, NULL);
     if (order->view->past.cuts.count)
-        observer_read_transactions(observer, order->view);
+        collector_read_transactions(collector, order->view);
     return clock_monotonic() - began;
 }

@@ -9,7 +9,7 @@
 
 struct Worker {
     pthread_t thread;
-    Observer *observer;
+    Collector *collector;
     Work *work;
     Client *listener;
     atomic_bool stopping;
@@ -51,16 +51,16 @@ static Order take_order(Worker *worker)
 static void *run(void *argument)
 {
     Worker *worker = argument;
-    Observer *observer = worker->observer;
+    Collector *collector = worker->collector;
     while (!worker->stopping) {
-        contacts_watch_silent(&observer->contacts, observer->client, observer->settings->timeout);
+        node_cache_watch_silent(&collector->cache, collector->client, collector->settings->timeout);
         Order order = take_order(worker);
         if (!order.view) {
-            client_wait_any(observer->client, NULL, 0, clock_monotonic() + SECONDS(1));
+            client_wait_any(collector->client, NULL, 0, clock_monotonic() + SECONDS(1));
             continue;
         }
-        observer->source = contacts_get(&observer->contacts, order.source)->address;
-        int64_t cost = worker->work(worker, observer, &order);
+        collector->source = node_cache_get(&collector->cache, order.source)->address;
+        int64_t cost = worker->work(worker, collector, &order);
         arena_free(&order.arena);
         hand_in(worker, order.view, true, cost);
     }
@@ -69,7 +69,7 @@ static void *run(void *argument)
 
 static void destroy(Worker *worker)
 {
-    observer_free(worker->observer);
+    collector_free(worker->collector);
     snapshot_release(worker->order.view);
     arena_free(&worker->order.arena);
     snapshot_release(worker->delivery);
@@ -80,9 +80,9 @@ static void destroy(Worker *worker)
 Worker *worker_start(const Settings *settings, Work *work, Client *listener, const Snapshot *earlier)
 {
     Worker *worker = xcalloc(1, sizeof *worker);
-    worker->observer = observer_new(settings);
-    worker->observer->impatient = true;
-    worker->observer->last_quorum = snapshot_retain(earlier);
+    worker->collector = collector_new(settings);
+    worker->collector->impatient = true;
+    worker->collector->last_quorum = snapshot_retain(earlier);
     worker->work = work;
     worker->listener = listener;
     pthread_mutex_init(&worker->mutex, NULL);
@@ -97,7 +97,7 @@ void worker_cancel(Worker *worker)
     if (!worker)
         return;
     worker->stopping = true;
-    observer_cancel(worker->observer);
+    collector_cancel(worker->collector);
 }
 
 void worker_stop(Worker *worker)
@@ -123,7 +123,7 @@ void worker_give(Worker *worker, Order order)
     worker->order = order;
     worker->busy = true;
     pthread_mutex_unlock(&worker->mutex);
-    client_wake(worker->observer->client);
+    client_wake(worker->collector->client);
 }
 
 Snapshot *worker_collect(Worker *worker)

@@ -16,7 +16,7 @@ typedef struct Order {
 typedef struct Worker Worker;
 
 /* Fills the order's view. Returns the milliseconds that the brokers spent on it. */
-typedef int64_t Work(Worker *worker, Observer *observer, const Order *order);
+typedef int64_t Work(Worker *worker, Collector *collector, const Order *order);
 
 /* Wakes `listener` at each delivery. The quorum's history goes on from `earlier`, which may be NULL. NULL if
  * no thread can be started. */
@@ -38,6 +38,6 @@ int64_t worker_cost(Worker *worker);
 void worker_deliver(Worker *worker, Snapshot *snapshot);
 
 /* All but the groups. */
-int64_t work_details(Worker *worker, Observer *observer, const Order *order);
+int64_t work_details(Worker *worker, Collector *collector, const Order *order);
 /* The commits on the order's partitions, or if it is thorough on all. */
-int64_t work_groups(Worker *worker, Observer *observer, const Order *order);
+int64_t work_groups(Worker *worker, Collector *collector, const Order *order);

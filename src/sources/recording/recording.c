@@ -38,12 +38,12 @@ struct Recording {
 };
 
 /* A pass over the lines that are not blank. */
-typedef struct Scan {
+typedef struct LineIndex {
     Line line;
     bool is_moment, is_patch;
     Line next;
     Error unreadable;
-} Scan;
+} LineIndex;
 
 static size_t blanks_in(const char *text, size_t length)
 {
@@ -54,19 +54,20 @@ static size_t blanks_in(const char *text, size_t length)
 }
 
 /* False at the end, and if the file cannot be read. */
-static bool next_line(Recording *recording, Scan *scan)
+static bool next_line(Recording *recording, LineIndex *lines_found)
 {
     FileLine read;
-    while (lines_read(&recording->file, scan->next.offset, &read, STATUS_BAD_INPUT, &scan->unreadable) &&
+    while (lines_read(&recording->file, lines_found->next.offset, &read, STATUS_BAD_INPUT,
+                      &lines_found->unreadable) &&
            read.text) {
-        Line line = scan->next;
-        scan->next = (Line){read.next, line.number + 1};
+        Line line = lines_found->next;
+        lines_found->next = (Line){read.next, line.number + 1};
         size_t blanks = blanks_in(read.text, read.length);
         if (blanks == read.length)
             continue;
-        scan->line = line;
-        scan->is_moment = text_starts_with(read.text + blanks, "{\"moment\":");
-        scan->is_patch = text_starts_with(read.text + blanks, "{\"changes\":");
+        lines_found->line = line;
+        lines_found->is_moment = text_starts_with(read.text + blanks, "{\"moment\":");
+        lines_found->is_patch = text_starts_with(read.text + blanks, "{\"changes\":");
         return true;
     }
     return false;
@@ -173,17 +174,17 @@ static bool add_frame(Recording *recording, Line line, bool is_patch, Moment mom
 }
 
 /* `moment` is the one that waits for its frame; its time is UNKNOWN if none does. */
-static bool take_line(Recording *recording, const Scan *scan, Moment *moment, Error *error)
+static bool take_line(Recording *recording, const LineIndex *lines_found, Moment *moment, Error *error)
 {
-    if (!scan->is_moment) {
-        bool added = add_frame(recording, scan->line, scan->is_patch, *moment, error);
+    if (!lines_found->is_moment) {
+        bool added = add_frame(recording, lines_found->line, lines_found->is_patch, *moment, error);
         *moment = (Moment){.at = UNKNOWN};
         return added;
     }
     /* The changes that follow would be laid on the wrong frame. */
     if (moment->at != UNKNOWN)
-        return flawed(recording, scan->line, "the frame before this moment is missing", error);
-    return read_moment(recording, scan->line, moment, error);
+        return flawed(recording, lines_found->line, "the frame before this moment is missing", error);
+    return read_moment(recording, lines_found->line, moment, error);
 }
 
 /* A newline does not show that the last line is whole, since editors and shells add one. */
@@ -196,21 +197,21 @@ static bool is_torn(Recording *recording, Line line)
 
 static bool find_frames(Recording *recording, off_t start, Error *error)
 {
-    Scan scan = {.next = {start, 1}};
-    bool any = next_line(recording, &scan), sound = true;
-    if (any && !check_header(recording, scan.line, error))
+    LineIndex lines_found = {.next = {start, 1}};
+    bool any = next_line(recording, &lines_found), sound = true;
+    if (any && !check_header(recording, lines_found.line, error))
         return false;
 
     Error flaw;
     size_t frames_before = 0; /* the last line that was taken */
-    for (Moment moment = {.at = UNKNOWN}; sound && any && next_line(recording, &scan);) {
+    for (Moment moment = {.at = UNKNOWN}; sound && any && next_line(recording, &lines_found);) {
         frames_before = recording->frames.count;
-        sound = take_line(recording, &scan, &moment, &flaw);
+        sound = take_line(recording, &lines_found, &moment, &flaw);
     }
-    bool at_end = sound || !next_line(recording, &scan);
-    if (scan.unreadable.status)
-        return FAIL(error, STATUS_BAD_INPUT, "%s", scan.unreadable.message);
-    if (at_end && frames_before > 0 && is_torn(recording, scan.line))
+    bool at_end = sound || !next_line(recording, &lines_found);
+    if (lines_found.unreadable.status)
+        return FAIL(error, STATUS_BAD_INPUT, "%s", lines_found.unreadable.message);
+    if (at_end && frames_before > 0 && is_torn(recording, lines_found.line))
         recording->frames.count = frames_before;
     else if (!sound)
         return FAIL(error, STATUS_BAD_INPUT, "%s", flaw.message);
