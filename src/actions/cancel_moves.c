@@ -41,7 +41,7 @@ typedef struct Cancelling {
     Arena scratch;
     Origin *origins; /* one for each of the snapshot's partitions */
     Tally *by_run;   /* one for each run in the history */
-    Tally foreign, under_min_isr, min_isr_unknown, cordoned;
+    Tally external, under_min_isr, min_isr_unknown, cordoned;
 } Cancelling;
 
 static IdList old_replicas(Arena *arena, const Partition *partition)
@@ -51,7 +51,7 @@ static IdList old_replicas(Arena *arena, const Partition *partition)
 
 static bool is_move_of(Cancelling *job, const Partition *partition, const PlanRow *row)
 {
-    return partition && partition_is_moving(partition) &&
+    return partition && partition_is_reassigning(partition) &&
            uuid_equal(partition_topic(job->snapshot, partition)->id, row->topic_id) &&
            ids_same_set(old_replicas(&job->scratch, partition), row->before) &&
            ids_same_set(partition_detail(partition)->adding,
@@ -120,7 +120,7 @@ static void add_row(Cancelling *job, const Partition *partition)
         tally_add(&job->cordoned, row->topic, row->partition);
     }
     row->replicas = ids_copy(&job->plan->arena, order);
-    tally_add(origin->run ? &job->by_run[origin->run_index] : &job->foreign, row->topic, row->partition);
+    tally_add(origin->run ? &job->by_run[origin->run_index] : &job->external, row->topic, row->partition);
 
     size_t staying = ids_common(&job->scratch, row->isr, row->replicas).count;
     int32_t min_isr = partition_topic(job->snapshot, partition)->min_isr;
@@ -141,13 +141,13 @@ static void warn(Cancelling *job, const History *history)
                       run->plan->id, run->plan->summary, run->user ? run->user : "an unknown user",
                       tally_text(&job->scratch, job->by_run[i]));
     }
-    if (job->foreign.count > 0)
+    if (job->external.count > 0)
         plan_warn(
             job->plan,
             "Somebody else is moving %s: %s. Kafka keeps no record of the earlier order, so the one shown "
             "is a guess. Ask them first, as a tool may start the move again. Their throttles stay: "
             "clear-throttles removes them.",
-            tally_text(&job->scratch, job->foreign),
+            tally_text(&job->scratch, job->external),
             history ? "no plan in this journal is" : "at least, no journal was read that says otherwise");
     if (job->cordoned.count > 0)
         plan_warn(job->plan,
@@ -169,19 +169,19 @@ static void warn(Cancelling *job, const History *history)
 static bool is_moving(const Snapshot *snapshot, const Partition *partition)
 {
     (void)snapshot;
-    return partition_is_moving(partition);
+    return partition_is_reassigning(partition);
 }
 
 static bool is_moving_offline(const Snapshot *snapshot, const Partition *partition)
 {
-    return partition_is_moving(partition) && partition_is_offline(snapshot, partition);
+    return partition_is_reassigning(partition) && partition_is_offline(snapshot, partition);
 }
 
 static void gather(const Intent *intent, Collector *collector, Snapshot *snapshot)
 {
     PartitionList offline = targets_of(&snapshot->arena, intent, snapshot, is_moving_offline);
     if (offline.count > 0)
-        collector_read_replica_logs(collector, snapshot, &offline, COPY_EPOCHS);
+        collector_read_replica_logs(collector, snapshot, &offline, LOG_EPOCHS);
 }
 
 static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error)
@@ -236,7 +236,7 @@ static void explain_command(const Plan *plan, Doc *doc)
     doc_add(doc, ROLE_COMMAND, 2, "kafka-reassign-partitions.sh --bootstrap-server \"$BROKERS\" \\");
     doc_add(doc, ROLE_COMMAND, 4, "--cancel --preserve-throttles --reassignment-json-file %s",
             wording_plan_file(doc->arena, plan));
-    wording_kafka_move(plan, doc);
+    wording_kafka_reassignment(plan, doc);
     doc_add(
         doc, ROLE_DIM, 0,
         "The second restores the order. It fails if a replica is on a dead broker, and needs --additional "

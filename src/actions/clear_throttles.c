@@ -15,7 +15,7 @@ const Action clear_throttles_action = {
     .name = "clear-throttles",
     .usage = "",
     .summary = "remove the throttles that have no move behind them",
-    .parts = PART_BIT(PART_MOVES) | PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_BROKER_CONFIGS),
+    .parts = PART_BIT(PART_REASSIGNMENTS) | PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_BROKER_CONFIGS),
     .draft = draft,
     .admits_setting = admits_setting,
     .explain = explain,
@@ -44,7 +44,7 @@ static void add_throttle(const Snapshot *snapshot, const Throttle *throttle, Pla
                   "Broker %s is down, and still holds %s=%s from plan %s. Once it is back, `kmedic resume` "
                   "restores it.",
                   throttle->name, throttle->key, throttle->value ? throttle->value : "(not recorded)",
-                  throttle->debt->plan);
+                  throttle->revert->plan);
         return;
     }
     PlanSetting setting = {
@@ -81,7 +81,7 @@ static void warn_of_the_rest(const Snapshot *snapshot, Plan *plan)
 
     Tally moving = {0};
     FOR_EACH (const Partition, partition, snapshot->partitions)
-        if (partition_is_moving(partition))
+        if (partition_is_reassigning(partition))
             tally_add(&moving, partition_topic(snapshot, partition)->name, partition->index);
     if (moving.count > 0)
         plan_warn(plan, "The topics and brokers of running moves keep their throttles: %s.",
@@ -103,10 +103,10 @@ static bool check_read(const Snapshot *snapshot, Part part, Plan *plan, Error *e
 
 static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error)
 {
-    if (!snapshot_knows(snapshot, PART_MOVES))
+    if (!snapshot_knows(snapshot, PART_REASSIGNMENTS))
         return FAIL(error, STATUS_REFUSED,
                     "the running moves are not known (%s), so any throttle may have one behind it",
-                    targets_why_unknown(snapshot, PART_MOVES));
+                    targets_why_unknown(snapshot, PART_REASSIGNMENTS));
     if (!check_no_mover(intent->history, error))
         return false;
 
@@ -126,7 +126,7 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
 
 static bool admits_setting(const PlanSetting *setting)
 {
-    return throttle_is_key(setting->scope, setting->key) && !setting->owed;
+    return throttle_is_key(setting->scope, setting->key) && !setting->needs_revert;
 }
 
 static void explain(const Plan *plan, size_t row_limit, Doc *doc)

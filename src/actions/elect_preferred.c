@@ -14,7 +14,7 @@ const Action elect_preferred_action = {
     .usage = "[--topic T [--partition P]]",
     .summary = "hand each partition back to its preferred leader",
     .takes = ARG_BIT(ARG_TOPIC) | ARG_BIT(ARG_PARTITION),
-    .parts = PART_BIT(PART_MOVES),
+    .parts = PART_BIT(PART_REASSIGNMENTS),
     .draft = draft,
     .admits = admits,
     .explain = explain,
@@ -52,7 +52,7 @@ static void draft_partition(const Snapshot *snapshot, const Partition *partition
     const char *problem = obstacle(snapshot, partition);
     if (partition_is_offline(snapshot, partition))
         plan_skip(plan, snapshot, partition, "it is offline: bring its brokers back, or see elect-unclean");
-    else if (partition_is_moving(partition))
+    else if (partition_is_reassigning(partition))
         plan_skip(plan, snapshot, partition, "it is moving: try again once the move has ended");
     else if (problem)
         plan_skip(plan, snapshot, partition, "its preferred leader, broker %d, %s", partition->ids[0],
@@ -71,9 +71,9 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
     if (plan_is_empty(plan))
         return true;
 
-    if (!snapshot_knows(snapshot, PART_MOVES))
+    if (!snapshot_knows(snapshot, PART_REASSIGNMENTS))
         plan_warn(plan, "The running moves are not known (%s), so some of these partitions may be moving.",
-                  targets_why_unknown(snapshot, PART_MOVES));
+                  targets_why_unknown(snapshot, PART_REASSIGNMENTS));
     size_t count = plan->rows.count;
     plan->confirm = arena_printf(&plan->arena, "move %zu leader%s", count, count == 1 ? "" : "s");
     plan->summary = wording_phrase(plan, "restore the preferred leader of");

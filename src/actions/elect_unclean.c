@@ -21,7 +21,7 @@ const Action elect_unclean_action = {
     .takes = ARG_BIT(ARG_TOPIC) | ARG_BIT(ARG_PARTITION) | ARG_BIT(ARG_ALL_OFFLINE) | ARG_BIT(ARG_LEADER) |
              ARG_BIT(ARG_NO_WAIT),
     .parts = PART_BIT(PART_MIN_ISR) | PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_ELIGIBLE) |
-             PART_BIT(PART_MOVES) | PART_BIT(PART_LOG_DIRS),
+             PART_BIT(PART_REASSIGNMENTS) | PART_BIT(PART_LOG_DIRS),
     .check = check,
     .gather = loss_gather,
     .draft = draft,
@@ -56,29 +56,29 @@ static bool check(const Intent *intent, Error *error)
     return FAIL(error, STATUS_BAD_INPUT, "elect-unclean takes either --topic or --all-offline");
 }
 
-static const Copy *find_copy(const CopyList *copies, int32_t broker)
+static const ReplicaLog *find_copy(const ReplicaLogs *logs, int32_t broker)
 {
-    FOR_EACH (const Copy, copy, *copies)
-        if (copy->broker == broker)
-            return copy;
+    FOR_EACH (const ReplicaLog, log, *logs)
+        if (log->broker == broker)
+            return log;
     return NULL;
 }
 
 static const char *why_unread(const Partition *partition, int32_t broker)
 {
-    const Copy *copy = partition_copy(partition, broker);
-    return copy && copy->error ? copy->error : "not read";
+    const ReplicaLog *log = partition_log(partition, broker);
+    return log && log->error ? log->error : "not read";
 }
 
-static int32_t skip_diverged(const Election *election, const Copy *best, const Copy *rival)
+static int32_t skip_diverged(const Election *election, const ReplicaLog *best, const ReplicaLog *rival)
 {
-    Divergence split = copies_diverge(best, rival);
+    Divergence split = logs_diverge(best, rival);
     if (split.at == UNKNOWN)
         return SKIP(
             election,
             "its copies cannot be compared, since %s. Draft this again when they can, or choose: --leader "
             "%d keeps a log that ends at %s; --leader %d keeps a log that ends at %s",
-            copies_why_incomparable(&election->plan->arena, best, rival), best->broker,
+            logs_why_incomparable(&election->plan->arena, best, rival), best->broker,
             fmt_count(best->log_end).text, rival->broker, fmt_count(rival->log_end).text);
     return SKIP(election,
                 "its copies diverge at offset %s, so choose: --leader %d gives up %s that broker %d holds; "
@@ -95,8 +95,8 @@ static int32_t skip_unsteerable(const Election *election, int32_t wanted)
         [PICK_LAST_LEADER] = "was its last leader",
     };
     Pick pick = election->survivors.kafka;
-    const Copy *theirs = find_copy(&election->survivors.ranked, pick.broker);
-    const Copy *ours = find_copy(&election->survivors.ranked, wanted);
+    const ReplicaLog *theirs = find_copy(&election->survivors.ranked, pick.broker);
+    const ReplicaLog *ours = find_copy(&election->survivors.ranked, wanted);
     return SKIP(
         election,
         "broker %d %s and would win in any order, with a log that ends at %s where broker %d's ends at "
@@ -115,11 +115,11 @@ static int32_t choose_best(const Election *election)
                     "broker, or choose with --leader",
                     broker, why_unread(election->partition, broker));
     }
-    const Copy *best = &survivors->ranked.items[0], *rival = survivors_rival(survivors);
+    const ReplicaLog *best = &survivors->ranked.items[0], *rival = survivors_rival(survivors);
     if (rival)
         return skip_diverged(election, best, rival);
-    const Copy *picked = find_copy(&survivors->ranked, survivors->kafka.broker);
-    return picked && copy_compare(picked, best) == 0 ? picked->broker : best->broker;
+    const ReplicaLog *picked = find_copy(&survivors->ranked, survivors->kafka.broker);
+    return picked && log_compare(picked, best) == 0 ? picked->broker : best->broker;
 }
 
 /* Kafka refuses any list that names a cordoned broker, so such a list cannot be reordered. */
@@ -175,18 +175,18 @@ static int32_t choose(const Election *election)
 static void add_candidates(const Election *election, PlanRow *row)
 {
     Arena *arena = &election->plan->arena;
-    row->candidates = copies_clone(arena, election->survivors.ranked);
+    row->candidates = replica_logs_clone(arena, election->survivors.ranked);
     FOR_EACH_ID (broker, election->survivors.unread) {
         const char *error = arena_strdup(arena, why_unread(election->partition, broker));
         LIST_ADD(arena, row->candidates,
-                 (Copy){broker, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, .error = error});
+                 (ReplicaLog){broker, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, .error = error});
     }
 }
 
-static bool another_holds_more(const CopyList *copies, const Copy *winner)
+static bool another_holds_more(const ReplicaLogs *logs, const ReplicaLog *winner)
 {
-    FOR_EACH (const Copy, copy, *copies)
-        if (copy != winner && (copy_compare(copy, winner) < 0 || copies_diverge(copy, winner).diverged))
+    FOR_EACH (const ReplicaLog, log, *logs)
+        if (log != winner && (log_compare(log, winner) < 0 || logs_diverge(log, winner).diverged))
             return true;
     return false;
 }
@@ -214,13 +214,13 @@ static void add_row(const Election *election, int32_t leader, Risks *risks)
     row->leader = leader;
     row->default_pick = election->survivors.kafka.broker;
     add_candidates(election, row);
-    if (partition_is_moving(election->partition))
+    if (partition_is_reassigning(election->partition))
         steer_move(election, row, risks);
 
     if (row->candidates.count > 1 && snapshot_broker(election->snapshot, leader)->activity != ACTIVITY_ACTIVE)
         tally_add(&risks->activity_unknown, row->topic, row->partition);
 
-    const Copy *winner = find_copy(&election->survivors.ranked, leader);
+    const ReplicaLog *winner = find_copy(&election->survivors.ranked, leader);
     if (!winner) {
         tally_add(&risks->unread_winner, row->topic, row->partition);
         return;
@@ -231,7 +231,7 @@ static void add_row(const Election *election, int32_t leader, Risks *risks)
         tally_add(&risks->unread, row->topic, row->partition);
     if (another_holds_more(&election->survivors.ranked, winner))
         tally_add(&risks->worse, row->topic, row->partition);
-    if (copy_is_empty(winner))
+    if (log_is_empty(winner))
         tally_add(&risks->empty, row->topic, row->partition);
 }
 
@@ -284,7 +284,7 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
         return false;
     Risks risks = {0};
     Arena scratch = {0};
-    const GroupOffsetList *commits = commits_on_each(&scratch, snapshot);
+    const GroupOffsetList *commits = group_offsets_on_each(&scratch, snapshot);
     FOR_EACH (const Partition *, target, targets) {
         if (loss_skips(intent, plan, snapshot, *target))
             continue;
@@ -317,13 +317,13 @@ static bool admits(const Plan *plan, const PlanRow *row, Error *error)
                 "an unclean election loses data, keeps the replicas and elects a candidate");
 }
 
-static const char *remark(const PlanRow *row, const Copy *copy)
+static const char *remark(const PlanRow *row, const ReplicaLog *log)
 {
-    if (copy->broker == row->leader)
-        return copy->broker == row->default_pick ? "<- elect, as Kafka" : "<- elect";
-    if (copy->broker == row->default_pick)
+    if (log->broker == row->leader)
+        return log->broker == row->default_pick ? "<- elect, as Kafka" : "<- elect";
+    if (log->broker == row->default_pick)
         return "Kafka's pick";
-    return copy->log_end == UNKNOWN ? "cannot be read" : "";
+    return log->log_end == UNKNOWN ? "cannot be read" : "";
 }
 
 static void explain_copy(Doc *doc, int32_t broker, const char *epoch, const char *end, const char *time,
@@ -335,11 +335,11 @@ static void explain_copy(Doc *doc, int32_t broker, const char *epoch, const char
 /* What electing the winner erases from each other survivor. */
 static void explain_erasures(const PlanRow *row, Doc *doc)
 {
-    const Copy *winner = plan_row_candidate(row, row->leader);
-    FOR_EACH (const Copy, copy, row->candidates) {
-        Divergence split = copies_diverge(winner, copy);
-        if (copy != winner && split.only_b > 0)
-            doc_add(doc, ROLE_WARNING, 2, "Broker %d gives up %s, from offset %s on.", copy->broker,
+    const ReplicaLog *winner = plan_row_candidate(row, row->leader);
+    FOR_EACH (const ReplicaLog, log, row->candidates) {
+        Divergence split = logs_diverge(winner, log);
+        if (log != winner && split.only_b > 0)
+            doc_add(doc, ROLE_WARNING, 2, "Broker %d gives up %s, from offset %s on.", log->broker,
                     fmt_counted(split.only_b, "record").text, fmt_count(split.at).text);
     }
 }
@@ -349,12 +349,12 @@ static void explain_row(const PlanRow *row, bool alone, Doc *doc)
     doc_gap(doc);
     doc_add(doc, ROLE_HEADING, 0, "%s-%d", row->topic, row->partition);
     doc_add(doc, ROLE_TABLE, 2, "BROKER  LAST EPOCH        LOG END  LAST RECORD");
-    FOR_EACH (const Copy, copy, row->candidates) {
-        if (copy_is_empty(copy))
-            explain_copy(doc, copy->broker, "-", "0", "none", remark(row, copy));
+    FOR_EACH (const ReplicaLog, log, row->candidates) {
+        if (log_is_empty(log))
+            explain_copy(doc, log->broker, "-", "0", "none", remark(row, log));
         else
-            explain_copy(doc, copy->broker, fmt_count(copy->last_epoch).text, fmt_count(copy->log_end).text,
-                         fmt_timestamp(copy->last_timestamp).text, remark(row, copy));
+            explain_copy(doc, log->broker, fmt_count(log->last_epoch).text, fmt_count(log->log_end).text,
+                         fmt_timestamp(log->last_timestamp).text, remark(row, log));
     }
     FOR_EACH_ID (broker, row->before)
         if (!plan_row_candidate(row, broker))

@@ -23,9 +23,9 @@ const Action evacuate_action = {
     .check = check,
     .gather = gather,
     .draft = draft,
-    .admits = moves_admit,
-    .explain = moves_explain,
-    .explain_command = moves_explain_command,
+    .admits = reassignment_admits,
+    .explain = reassignment_explain,
+    .explain_command = reassignment_explain_command,
     .steps = &move_steps,
 };
 
@@ -74,7 +74,7 @@ static PartitionList partitions_on(Arena *arena, const Snapshot *snapshot, IdLis
 static void gather(const Intent *intent, Collector *collector, Snapshot *snapshot)
 {
     PartitionList targets = partitions_on(&snapshot->arena, snapshot, intent->brokers);
-    move_planner_gather(collector, snapshot, &targets);
+    reassignment_gather(collector, snapshot, &targets);
 }
 
 static bool check_receivers(const Intent *intent, const Snapshot *snapshot, Error *error)
@@ -90,11 +90,11 @@ static bool check_receivers(const Intent *intent, const Snapshot *snapshot, Erro
 
 static bool skips(Evacuation *run, const Partition *partition)
 {
-    if (move_planner_skips(run->plan, run->snapshot, partition))
+    if (reassignment_skips(run->plan, run->snapshot, partition))
         return true;
     IdList leaving = run->intent->brokers,
            kept = ids_minus(&run->scratch, partition_replicas(partition), leaving);
-    const char *reason = move_planner_unfit_replica(&run->scratch, run->snapshot, partition, kept, leaving);
+    const char *reason = reassignment_unfit_replica(&run->scratch, run->snapshot, partition, kept, leaving);
     if (reason)
         plan_skip(run->plan, run->snapshot, partition, "%s", reason);
     return reason;
@@ -177,7 +177,7 @@ static const char *phrase(Plan *plan, IdList brokers)
 {
     size_t copies = 0, dropped = 0;
     FOR_EACH (const PlanRow, row, plan->rows) {
-        copies += moves_copies(row);
+        copies += reassignment_copies(row);
         dropped += row->before.count - row->replicas.count;
     }
     const char *effect =
@@ -210,7 +210,9 @@ static MoveList choose_moves(Evacuation *run, const PartitionList *targets)
     FOR_EACH (const Partition *const, target, *targets)
         if (!skips(run, *target))
             LIST_ADD(&run->scratch, run->jobs,
-                     (Job){.partition = *target, .position = run->jobs.count, .bytes = moves_size(*target)});
+                     (Job){.partition = *target,
+                           .position = run->jobs.count,
+                           .bytes = reassignment_size(*target)});
 
     run->placement =
         placement_new(&run->scratch, run->snapshot, run->intent->to, run->intent->brokers, typical_size(run));
@@ -233,7 +235,7 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
     Evacuation run = {.intent = intent, .snapshot = snapshot, .plan = plan};
     PartitionList targets = partitions_on(&run.scratch, snapshot, intent->brokers);
     MoveList moves = choose_moves(&run, &targets);
-    bool drafted = move_planner_draft(plan, snapshot, &moves, intent->throttle, error);
+    bool drafted = reassignment_draft(plan, snapshot, &moves, intent->throttle, error);
     arena_free(&run.scratch);
     warn_of_lowering(plan);
     if (!plan_is_empty(plan))

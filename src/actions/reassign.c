@@ -21,9 +21,9 @@ const Action reassign_action = {
     .load = load,
     .gather = gather,
     .draft = draft,
-    .admits = moves_admit,
-    .explain = moves_explain,
-    .explain_command = moves_explain_command,
+    .admits = reassignment_admits,
+    .explain = reassignment_explain,
+    .explain_command = reassignment_explain_command,
     .steps = &move_steps,
 };
 
@@ -58,7 +58,7 @@ static void gather(const Intent *intent, Collector *collector, Snapshot *snapsho
         if (partition && !ids_equal(partition_replicas(partition), entry->replicas))
             LIST_ADD(&snapshot->arena, targets, partition);
     }
-    move_planner_gather(collector, snapshot, &targets);
+    reassignment_gather(collector, snapshot, &targets);
 }
 
 static bool check_names(const Snapshot *snapshot, const Assignment *entry, Error *error)
@@ -125,7 +125,7 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
     MoveList moves = {0};
     warn_of_file(plan, intent->input);
     bool drafted = find_moves(&scratch, intent->input, snapshot, &moves, error) &&
-                   move_planner_draft(plan, snapshot, &moves, intent->throttle, error);
+                   reassignment_draft(plan, snapshot, &moves, intent->throttle, error);
     arena_free(&scratch);
     return drafted;
 }

@@ -17,7 +17,7 @@ const Action restart_empty_action = {
     .summary = "restart a partition that has no surviving copy; loses all its data",
     .takes = ARG_BIT(ARG_TOPIC) | ARG_BIT(ARG_PARTITION) | ARG_BIT(ARG_NO_WAIT),
     .requires = ARG_BIT(ARG_TOPIC) | ARG_BIT(ARG_PARTITION),
-    .parts = PART_BIT(PART_MIN_ISR) | PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_MOVES) |
+    .parts = PART_BIT(PART_MIN_ISR) | PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_REASSIGNMENTS) |
              PART_BIT(PART_LOG_DIRS),
     .weighs_load = true,
     .gather = loss_gather,
@@ -60,7 +60,7 @@ static void draft_partition(const Intent *intent, Plan *plan, const Snapshot *sn
             wording_options(&plan->arena, partition_topic(snapshot, partition)->name, partition->index));
         return;
     }
-    if (partition_is_moving(partition)) {
+    if (partition_is_reassigning(partition)) {
         plan_skip(plan, snapshot, partition,
                   "it is moving, and none of its brokers runs: start one of them, with an empty disk if need "
                   "be, and use elect-unclean");
@@ -75,7 +75,7 @@ static void draft_partition(const Intent *intent, Plan *plan, const Snapshot *sn
     PlanRow *row = plan_add_row(plan, snapshot, partition);
     row->replicas = replicas;
     row->leader = replicas.ids[0];
-    GroupOffsetList commits = commits_on(&plan->arena, snapshot, partition);
+    GroupOffsetList commits = group_offsets_on(&plan->arena, snapshot, partition);
     row->lost_at_least = least_loss(partition, commits, 0);
     row->groups = groups_past(&plan->arena, commits, 0);
 
@@ -122,6 +122,6 @@ static void explain(const Plan *plan, size_t row_limit, Doc *doc)
 static void explain_command(const Plan *plan, Doc *doc)
 {
     wording_kafka_intro(true, doc);
-    wording_kafka_move(plan, doc);
+    wording_kafka_reassignment(plan, doc);
     wording_kafka_election(plan, "unclean", doc);
 }

@@ -56,7 +56,7 @@ static bool check_group(const Snapshot *snapshot, const char *name, Error *error
 }
 
 /* Why it is not known whether a commit lies past a cut, or NULL. */
-static const char *why_unchecked(const Commit *commit, const Partition *partition)
+static const char *why_unchecked(const CommittedOffset *commit, const Partition *partition)
 {
     if (commit->log_end == UNKNOWN)
         return "the end of its log cannot be read";
@@ -65,31 +65,32 @@ static const char *why_unchecked(const Commit *commit, const Partition *partitio
     return NULL;
 }
 
-static bool journal_has_cut(const Snapshot *snapshot, const Commit *commit)
+static bool journal_has_truncation(const Snapshot *snapshot, const CommittedOffset *commit)
 {
-    FOR_EACH (const Cut, cut, snapshot->past.cuts)
-        if (cut->partition == commit->partition && text_equal(cut->topic, commit->topic))
+    FOR_EACH (const Truncation, truncation, snapshot->past.truncations)
+        if (truncation->partition == commit->partition && text_equal(truncation->topic, commit->topic))
             return true;
     return false;
 }
 
 /* Whether the log may have been cut below a commit, and have regrown, with nothing to show it. */
-static bool could_hide_cut(const Snapshot *snapshot, const Commit *commit, const Partition *partition)
+static bool could_hide_truncation(const Snapshot *snapshot, const CommittedOffset *commit,
+                                  const Partition *partition)
 {
     return commit->epoch == UNKNOWN && partition->leader_epoch != 0 && commit->offset <= commit->log_end &&
-           commit->offset > MAX_OF(commit->log_start, 0) && !journal_has_cut(snapshot, commit);
+           commit->offset > MAX_OF(commit->log_start, 0) && !journal_has_truncation(snapshot, commit);
 }
 
 static void tell_unchecked(Plan *plan, const Snapshot *snapshot, const Group *group)
 {
     Tally unproven = {0}, stale = {0};
-    FOR_EACH (const Commit, commit, group->commits) {
+    FOR_EACH (const CommittedOffset, commit, group->commits) {
         const Partition *partition = snapshot_partition(snapshot, commit->topic, commit->partition);
         const char *why = partition ? why_unchecked(commit, partition) : NULL;
         if (why)
             plan_skip(plan, snapshot, partition, "%s: draft this again once it has a leader that answers",
                       why);
-        else if (partition && could_hide_cut(snapshot, commit, partition))
+        else if (partition && could_hide_truncation(snapshot, commit, partition))
             tally_add(&unproven, commit->topic, commit->partition);
         else if (group_is_running(group) && commit_truncated_at(commit) != UNKNOWN)
             tally_add(&stale, commit->topic, commit->partition);
@@ -108,26 +109,27 @@ static void tell_unchecked(Plan *plan, const Snapshot *snapshot, const Group *gr
                   tally_text(&plan->arena, unproven));
 }
 
-static void add_rows(Plan *plan, const Snapshot *snapshot, const Group *group, const OverrunList *overruns)
+static void add_rows(Plan *plan, const Snapshot *snapshot, const Group *group,
+                     const OffsetsPastTruncation *offsets_ahead)
 {
     Tally inexact = {0}, by_epoch = {0};
-    FOR_EACH (const Overrun, overrun, *overruns) {
-        const Partition *partition = snapshot_partition(snapshot, overrun->topic, overrun->partition);
-        const Commit *commit = group_commit(group, overrun->topic, overrun->partition);
+    FOR_EACH (const OffsetPastTruncation, ahead, *offsets_ahead) {
+        const Partition *partition = snapshot_partition(snapshot, ahead->topic, ahead->partition);
+        const CommittedOffset *commit = group_offset(group, ahead->topic, ahead->partition);
         if (!partition || why_unchecked(commit, partition))
             continue;
-        if (overrun->rewind_to == UNKNOWN) {
+        if (ahead->rewind_to == UNKNOWN) {
             plan_skip(plan, snapshot, partition,
                       "nothing shows where its log was cut, or where it starts: draft this again on the live "
                       "cluster");
             continue;
         }
         PlanRow *row = plan_add_row(plan, snapshot, partition);
-        row->committed = overrun->committed;
-        row->offset = overrun->rewind_to;
-        if (!overrun->exact)
+        row->committed = ahead->committed;
+        row->offset = ahead->rewind_to;
+        if (!ahead->exact)
             tally_add(&inexact, row->topic, row->partition);
-        if (!overrun->journalled && commit_truncated_at(commit) != UNKNOWN)
+        if (!ahead->journalled && commit_truncated_at(commit) != UNKNOWN)
             tally_add(&by_epoch, row->topic, row->partition);
     }
     if (inexact.count > 0)
@@ -160,21 +162,21 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
     if (!check_group(snapshot, intent->group, error))
         return false;
     const Group *group = snapshot_group(snapshot, intent->group);
-    OverrunList overruns = overruns_of(&plan->arena, snapshot, group->id);
-    if (overruns.count > 0 && group->is_share)
+    OffsetsPastTruncation offsets_ahead = offsets_past_truncation(&plan->arena, snapshot, group->id);
+    if (offsets_ahead.count > 0 && group->is_share)
         return FAIL(error, STATUS_REFUSED,
                     "\"%s\" is a share group, which kmedic cannot rewind: stop its consumers, and use "
                     "kafka-share-groups.sh --reset-offsets (Kafka 4.2 or later) with --to-datetime and the "
                     "time of the election",
                     group->id);
-    if (overruns.count > 0 && group_is_running(group))
+    if (offsets_ahead.count > 0 && group_is_running(group))
         return FAIL(error, STATUS_REFUSED,
                     "group \"%s\" is running (%s), and Kafka sets only a stopped group's commits: stop all "
                     "its consumers, draft this again, and start them afterwards",
                     group->id, group->state);
 
     plan->group = arena_strdup(&plan->arena, group->id);
-    add_rows(plan, snapshot, group, &overruns);
+    add_rows(plan, snapshot, group, &offsets_ahead);
     tell_unchecked(plan, snapshot, group);
     if (plan_is_empty(plan))
         return true;

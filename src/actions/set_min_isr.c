@@ -24,7 +24,7 @@ const Action set_min_isr_action = {
     .takes = ARG_BIT(ARG_TOPIC) | ARG_BIT(ARG_VALUE),
     .requires = ARG_BIT(ARG_TOPIC) | ARG_BIT(ARG_VALUE),
     .parts = PART_BIT(PART_MIN_ISR) | PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_BROKER_CONFIGS) |
-             PART_BIT(PART_ELIGIBLE) | PART_BIT(PART_MOVES) | PART_BIT(PART_LOG_DIRS),
+             PART_BIT(PART_ELIGIBLE) | PART_BIT(PART_REASSIGNMENTS) | PART_BIT(PART_LOG_DIRS),
     .draft = draft,
     .admits_setting = admits_setting,
     .explain = explain,
@@ -128,11 +128,11 @@ static void warn_of_effect(Plan *plan, const Snapshot *snapshot, const Topic *to
 }
 
 /* Whether the value is under one that an earlier plan lowered. */
-static bool leaves_a_debt(const Snapshot *snapshot, const Topic *topic, int32_t wanted)
+static bool needs_a_revert(const Snapshot *snapshot, const Topic *topic, int32_t wanted)
 {
-    FOR_EACH (const Debt, debt, snapshot->past.debts)
-        if (text_equal(debt->name, topic->name) && min_isr_is_owed(snapshot, debt) &&
-            wanted < min_isr_when_set_to(snapshot, debt->earlier))
+    FOR_EACH (const PendingRevert, revert, snapshot->past.reverts)
+        if (text_equal(revert->name, topic->name) && min_isr_needs_revert(snapshot, revert) &&
+            wanted < min_isr_when_set_to(snapshot, revert->earlier))
             return true;
     return false;
 }
@@ -166,7 +166,8 @@ bool lasting_draft_min_isr(const Snapshot *snapshot, const Topic *topic, const c
     if (hazard)
         return FAIL(error, STATUS_REFUSED, "%s", hazard);
 
-    setting.owed = leaves_a_debt(snapshot, topic, wanted) || (wanted < topic->min_isr && !plan->undoes);
+    setting.needs_revert =
+        needs_a_revert(snapshot, topic, wanted) || (wanted < topic->min_isr && !plan->undoes);
     setting.blocks = min_isr_would_block(snapshot, topic, wanted);
     plan_add_setting(plan, setting);
     name_plan(plan, topic, wanted);
@@ -185,7 +186,7 @@ static const char *way_to_replicas(Arena *arena, const Snapshot *snapshot, const
     Buf text = {0};
     if (usable < (size_t)wanted)
         buf_printf(&text, "add %s, then ", fmt_counted((int64_t)((size_t)wanted - usable), "broker").text);
-    if (partition_is_moving(partition))
+    if (partition_is_reassigning(partition))
         buf_puts(&text, "let its move end, then ");
     else if (partition_is_offline(snapshot, partition))
         buf_puts(&text, "give it a leader, then ");
@@ -193,7 +194,7 @@ static const char *way_to_replicas(Arena *arena, const Snapshot *snapshot, const
         buf_printf(&text,
                    "use set-min-isr --topic %s --value %d, so that writes go on during the copy, then ",
                    topic, partition->replica_count);
-    else if (move_planner_unfit_replica(arena, snapshot, partition, partition_replicas(partition),
+    else if (reassignment_unfit_replica(arena, snapshot, partition, partition_replicas(partition),
                                         (IdList){0}))
         buf_puts(&text, "repair or replace its dead or cordoned replicas, then ");
     buf_printf(&text, "use set-replication --topic %s --factor %d first", topic, wanted);
@@ -226,7 +227,7 @@ static void explain(const Plan *plan, size_t row_limit, Doc *doc)
 {
     doc_add(doc, ROLE_TEXT, 0,
             "Min ISR is how many replicas must be in sync before Kafka takes an acks=all write.");
-    if (plan->settings.items[0].owed)
+    if (plan->settings.items[0].needs_revert)
         doc_add(doc, ROLE_TEXT, 0, "It stays a finding until it is put back: see `kmedic plan undo`.");
     lasting_explain(plan, row_limit, doc);
 }

@@ -20,9 +20,9 @@ const Action set_replication_action = {
     .weighs_load = true,
     .gather = gather,
     .draft = draft,
-    .admits = moves_admit,
-    .explain = moves_explain,
-    .explain_command = moves_explain_command,
+    .admits = reassignment_admits,
+    .explain = reassignment_explain,
+    .explain_command = reassignment_explain_command,
     .steps = &move_steps,
 };
 
@@ -45,14 +45,14 @@ typedef struct Drawback {
 static void gather(const Intent *intent, Collector *collector, Snapshot *snapshot)
 {
     PartitionList targets = targets_of(&snapshot->arena, intent, snapshot, NULL);
-    move_planner_gather(collector, snapshot, &targets);
+    reassignment_gather(collector, snapshot, &targets);
 }
 
 /* The new replicas go last, so the preferred leader stays. Returns an empty list after a skip. */
 static IdList grow(Resizing *run, const Partition *partition)
 {
     IdList replicas = partition_replicas(partition);
-    int64_t bytes = moves_size(partition);
+    int64_t bytes = reassignment_size(partition);
     while (replicas.count < run->factor) {
         Choice choice = placement_choose(run->placement, (Vacancy){.staying = replicas, .bytes = bytes});
         if (choice.broker == NO_NODE) {
@@ -121,8 +121,8 @@ static MoveList choose_moves(Resizing *run, const PartitionList *targets)
     MoveList moves = {0};
     FOR_EACH (const Partition *const, target, *targets) {
         const Partition *partition = *target;
-        bool settled = partition->replica_count == run->factor && !partition_is_moving(partition);
-        if (settled || move_planner_skips(run->plan, run->snapshot, partition))
+        bool settled = partition->replica_count == run->factor && !partition_is_reassigning(partition);
+        if (settled || reassignment_skips(run->plan, run->snapshot, partition))
             continue;
         IdList replicas =
             partition->replica_count < run->factor ? grow(run, partition) : shrink(run, partition);
@@ -138,7 +138,7 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
     run.placement = placement_new(&run.scratch, snapshot, (IdList){0}, (IdList){0}, UNKNOWN);
     PartitionList targets = targets_of(&run.scratch, intent, snapshot, NULL);
     MoveList moves = choose_moves(&run, &targets);
-    bool drafted = move_planner_draft(plan, snapshot, &moves, intent->throttle, error);
+    bool drafted = reassignment_draft(plan, snapshot, &moves, intent->throttle, error);
     arena_free(&run.scratch);
     if (!plan_is_empty(plan))
         plan->summary = plan->confirm =

@@ -69,7 +69,7 @@ static void gather(const Intent *intent, Collector *collector, Snapshot *snapsho
     if (group)
         collector_read_groups(collector, snapshot, &partitions, &(StringList){.items = &group, .count = 1});
     else
-        move_planner_gather(collector, snapshot, &partitions);
+        reassignment_gather(collector, snapshot, &partitions);
     arena_free(&scratch);
 }
 
@@ -131,8 +131,8 @@ static bool undo_moves(const Undoing *undoing, Error *error)
             continue;
         IdList now = partition_replicas(partition);
         IdList earlier = reverse_of(undoing, row);
-        if (partition_is_moving(partition))
-            move_planner_skips(plan, snapshot, partition);
+        if (partition_is_reassigning(partition))
+            reassignment_skips(plan, snapshot, partition);
         else if (ids_equal(now, earlier))
             continue;
         else if (is_as_left(&plan->arena, now, row, undoing->run->result.rows.items[i].outcome))
@@ -141,7 +141,7 @@ static bool undo_moves(const Undoing *undoing, Error *error)
             plan_skip(plan, snapshot, partition, "its replicas have changed since, to %s: see reassign",
                       fmt_ids(now).text);
     }
-    return move_planner_draft(plan, snapshot, &moves, undoing->intent->throttle, error);
+    return reassignment_draft(plan, snapshot, &moves, undoing->intent->throttle, error);
 }
 
 static void undo_commit(const Undoing *undoing, const Group *group, const PlanRow *row,
@@ -149,7 +149,7 @@ static void undo_commit(const Undoing *undoing, const Group *group, const PlanRo
 {
     const Snapshot *snapshot = undoing->snapshot;
     Plan *plan = undoing->plan;
-    const Commit *commit = group_commit(group, row->topic, row->partition);
+    const CommittedOffset *commit = group_offset(group, row->topic, row->partition);
     if (commit && commit->offset == row->committed)
         return;
     if (!commit || commit->offset != row->offset) {
@@ -229,7 +229,7 @@ static bool undo_min_isr(const Undoing *undoing, const PlanSetting *setting, Err
         return false;
     /* To undo a repayment is to owe again. */
     int32_t wanted = min_isr_when_set_to(undoing->snapshot, setting->before);
-    undoing->plan->settings.items[0].owed |= wanted < topic->min_isr && undoing->run->plan->undoes;
+    undoing->plan->settings.items[0].needs_revert |= wanted < topic->min_isr && undoing->run->plan->undoes;
     return true;
 }
 

@@ -48,7 +48,7 @@ static void put_partition(JsonWriter *json, Arena *arena, const Snapshot *snapsh
     json_put_ids(json, "awaits", partition_awaits(arena, snapshot, partition));
     if (detail->eligible_known)
         json_put_ids(json, "elr", detail->eligible);
-    if (partition_is_moving(partition)) {
+    if (partition_is_reassigning(partition)) {
         json_put_ids(json, "adding", detail->adding);
         json_put_ids(json, "removing", detail->removing);
     }

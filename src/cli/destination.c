@@ -12,13 +12,13 @@
 
 enum {
     LARGEST_REPLACED = 512 << 20, /* as for a plan */
-    MOST_LINKS = 40,
+    MOST_PAIRS = 40,
 };
 
 /* The one spelling of a file that may not exist yet. */
 static const char *resolved(Arena *arena, const char *path)
 {
-    for (int links = 0; links < MOST_LINKS; links++) {
+    for (int links = 0; links < MOST_PAIRS; links++) {
         const char *slash = strrchr(path, '/');
         char folder[PATH_MAX], target[PATH_MAX] = "";
         if (!realpath(slash ? arena_strndup(arena, path, (size_t)(slash - path) + 1) : ".", folder))

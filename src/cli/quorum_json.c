@@ -11,7 +11,7 @@ static void put_account(JsonWriter *json, const QuorumNode *node)
     json_put_known(json, "lag", node->lag);
     json_put_known(json, "last_fetch_ms", node->fetch_age);
     json_put_known(json, "last_caught_up_ms", node->caught_up_age);
-    json_put_string(json, "headway", headway_name(node_headway(node)));
+    json_put_string(json, "headway", voter_progress_name(node_progress(node)));
 }
 
 static void put_voter(JsonWriter *json, const Quorum *quorum, const QuorumNode *voter)
@@ -41,7 +41,7 @@ static void put_observer(JsonWriter *json, const Snapshot *snapshot, const Quoru
     json_end_object(json);
 }
 
-static void put_term(JsonWriter *json, const Term *term)
+static void put_term(JsonWriter *json, const EpochSpan *term)
 {
     json_begin_object(json, NULL);
     json_put_known(json, "seen_at", term->at);
@@ -62,7 +62,7 @@ void quorum_json(JsonWriter *json, const Snapshot *snapshot)
     StringList spots = quorum_blind_spots(&arena, snapshot);
     json_begin_object(json, "quorum");
     json_put_string(json, "state", quorum_state_name(quorum_state(snapshot)));
-    json_put_string(json, "verdict", ailment_name(verdict.ailment));
+    json_put_string(json, "verdict", condition_name(verdict.condition));
     json_put_string(json, "reason", verdict.reason);
     json_put_known(json, "leader", quorum->leader);
     json_put_known(json, "epoch", quorum->epoch);
@@ -77,7 +77,7 @@ void quorum_json(JsonWriter *json, const Snapshot *snapshot)
         put_observer(json, snapshot, observer);
     json_end_array(json);
     json_begin_array(json, "history");
-    FOR_EACH (const Term, term, quorum->terms)
+    FOR_EACH (const EpochSpan, term, quorum->terms)
         put_term(json, term);
     json_end_array(json);
     json_end_object(json);

@@ -41,18 +41,18 @@ static bool matches(Selection selection, const Topic *topic, const Snapshot *sna
 
 void replicas_judge(Replicas *replicas)
 {
-    LinkList links = links_of(replicas->arena, replicas->snapshot, &replicas->matching);
-    replicas->links = (LinkList){0};
-    FOR_EACH (const Link, link, links)
-        if (concerns(replicas->selection, link->follower, link->leader))
-            LIST_ADD(replicas->arena, replicas->links, *link);
+    FollowerPairs pairs = follower_pairs_of(replicas->arena, replicas->snapshot, &replicas->matching);
+    replicas->pairs = (FollowerPairs){0};
+    FOR_EACH (const FollowerPair, pair, pairs)
+        if (concerns(replicas->selection, pair->follower, pair->leader))
+            LIST_ADD(replicas->arena, replicas->pairs, *pair);
 }
 
 /* The followers' sample has the first claim. What is shown keeps the order of what matches. */
 static void choose_shown(Replicas *replicas)
 {
     const Snapshot *snapshot = replicas->snapshot;
-    PartitionList sample = links_sample(replicas->arena, &replicas->links);
+    PartitionList sample = follower_pairs_sample(replicas->arena, &replicas->pairs);
     bool *sampled = ARENA_ARRAY(replicas->arena, bool, snapshot->partitions.count);
     FOR_EACH (const Partition *, partition, sample)
         sampled[*partition - snapshot->partitions.items] = true;
@@ -85,35 +85,35 @@ bool replicas_choose(Replicas *replicas, Arena *arena, const Snapshot *snapshot,
 /* One replica, as both forms show it. */
 typedef struct Row {
     const char *state;
-    Copy copy;
-    CatchUp headway; /* of one that is out of sync; of any other, only the lag */
+    ReplicaLog log;
+    FollowerLag progress; /* of one that is out of sync; of any other, only the lag */
 } Row;
 
 static Row row_of(const Snapshot *snapshot, const Partition *partition, int32_t id)
 {
-    Row row = {words_replica_state(snapshot, partition, id), copy_or_unknown(partition, id),
-               follower_headway(snapshot, partition, id)};
-    if (!follower_has_headway(snapshot, partition, id))
-        row.headway =
-            (CatchUp){.lag = row.headway.lag, .to_go = UNKNOWN, .still_for = UNKNOWN, .throttle = UNKNOWN};
+    Row row = {words_replica_state(snapshot, partition, id), log_or_unknown(partition, id),
+               follower_lag(snapshot, partition, id)};
+    if (!follower_is_copying(snapshot, partition, id))
+        row.progress = (FollowerLag){
+            .lag = row.progress.lag, .to_go = UNKNOWN, .still_for = UNKNOWN, .throttle = UNKNOWN};
     return row;
 }
 
 static void add_row(Table *table, const Snapshot *snapshot, const Partition *partition, int32_t id)
 {
     Row row = row_of(snapshot, partition, id);
-    const char *pace = row.copy.error ? row.copy.error : pace_name(row.headway.pace);
+    const char *trend = row.log.error ? row.log.error : trend_name(row.progress.trend);
     table_cell(table, "%s", partition_name(table->doc->arena, snapshot, partition));
     table_cell(table, "%d", id);
     table_cell(table, "%s", row.state);
-    table_cell(table, "%s", fmt_count(row.copy.log_end).text);
-    table_cell(table, "%s", id == partition->leader ? "" : fmt_count(row.headway.lag).text);
-    table_cell(table, "%s", fmt_count(row.copy.last_epoch).text);
-    table_cell(table, "%s", fmt_bytes(row.copy.size).text);
-    if (row.headway.to_go != UNKNOWN)
-        table_cell(table, "%s to go", fmt_duration(row.headway.to_go).text);
+    table_cell(table, "%s", fmt_count(row.log.log_end).text);
+    table_cell(table, "%s", id == partition->leader ? "" : fmt_count(row.progress.lag).text);
+    table_cell(table, "%s", fmt_count(row.log.last_epoch).text);
+    table_cell(table, "%s", fmt_bytes(row.log.size).text);
+    if (row.progress.to_go != UNKNOWN)
+        table_cell(table, "%s to go", fmt_duration(row.progress.to_go).text);
     else
-        table_cell(table, "%s", pace ? pace : "");
+        table_cell(table, "%s", trend ? trend : "");
 }
 
 static void explain_rows(const Replicas *replicas, Doc *doc)
@@ -148,8 +148,8 @@ void replicas_explain(const Replicas *replicas, Doc *doc)
     FOR_EACH (const char *, gap, gaps)
         doc_add(doc, ROLE_WARNING, 0, "This view is incomplete: %s", *gap);
     explain_blame(replicas, doc);
-    describe_links(doc, replicas->snapshot, &replicas->links, 0);
-    if (replicas->links.count == 0)
+    describe_follower_pairs(doc, replicas->snapshot, &replicas->pairs, 0);
+    if (replicas->pairs.count == 0)
         doc_add(doc, ROLE_TEXT, 0, "No follower that is known to run is out of sync%s.",
                 replicas->selection.topic || replicas->selection.brokers.count ? " there" : "");
     if (replicas->shown.count > 0) {
@@ -161,25 +161,25 @@ void replicas_explain(const Replicas *replicas, Doc *doc)
     describe_comparison(doc, &comparison);
 }
 
-static void put_headway(JsonWriter *json, const CatchUp *headway)
+static void put_lag(JsonWriter *json, const FollowerLag *progress)
 {
-    json_put_known(json, "lag", headway->lag);
-    json_put_string(json, "pace", pace_name(headway->pace));
-    json_put_known(json, "to_go_ms", headway->to_go);
-    json_put_known(json, "still_for_ms", headway->still_for);
-    json_put_known(json, "throttle", headway->throttle);
+    json_put_known(json, "lag", progress->lag);
+    json_put_string(json, "pace", trend_name(progress->trend));
+    json_put_known(json, "to_go_ms", progress->to_go);
+    json_put_known(json, "still_for_ms", progress->still_for);
+    json_put_known(json, "throttle", progress->throttle);
 }
 
-static void put_link(JsonWriter *json, const Replicas *replicas, const Link *link)
+static void put_pair(JsonWriter *json, const Replicas *replicas, const FollowerPair *pair)
 {
     json_begin_object(json, NULL);
-    json_put_int(json, "follower", link->follower);
-    json_put_int(json, "leader", link->leader);
-    json_put_int(json, "partitions", (int64_t)link->partitions.count);
-    json_put_int(json, "sampled", (int64_t)link->sampled);
-    put_headway(json, &link->headway);
+    json_put_int(json, "follower", pair->follower);
+    json_put_int(json, "leader", pair->leader);
+    json_put_int(json, "partitions", (int64_t)pair->partitions.count);
+    json_put_int(json, "sampled", (int64_t)pair->sampled);
+    put_lag(json, &pair->progress);
     json_put_string(json, "listener_mismatch",
-                    listener_mismatch(replicas->arena, replicas->snapshot, link->follower, link->leader));
+                    listener_mismatch(replicas->arena, replicas->snapshot, pair->follower, pair->leader));
     json_end_object(json);
 }
 
@@ -195,12 +195,12 @@ static void put_partition(JsonWriter *json, const Snapshot *snapshot, const Part
         json_begin_object(json, NULL);
         json_put_int(json, "broker", id);
         json_put_string(json, "state", row.state);
-        json_put_known(json, "log_start", row.copy.log_start);
-        json_put_known(json, "log_end", row.copy.log_end);
-        json_put_known(json, "last_epoch", row.copy.last_epoch);
-        json_put_known(json, "size", row.copy.size);
-        put_headway(json, &row.headway);
-        json_put_string(json, "error", row.copy.error);
+        json_put_known(json, "log_start", row.log.log_start);
+        json_put_known(json, "log_end", row.log.log_end);
+        json_put_known(json, "last_epoch", row.log.last_epoch);
+        json_put_known(json, "size", row.log.size);
+        put_lag(json, &row.progress);
+        json_put_string(json, "error", row.log.error);
         json_end_object(json);
     }
     json_end_array(json);
@@ -232,10 +232,10 @@ void replicas_json(const Replicas *replicas, JsonWriter *json)
     StringList gaps = view_gaps(replicas->arena, replicas->snapshot);
     json_put_bool(json, "complete", view_is_complete(replicas->snapshot));
     json_put_strings(json, "gaps", &gaps);
-    LinkList links = links_worst_first(replicas->arena, &replicas->links);
+    FollowerPairs pairs = follower_pairs_worst_first(replicas->arena, &replicas->pairs);
     json_begin_array(json, "followers");
-    FOR_EACH (const Link, link, links)
-        put_link(json, replicas, link);
+    FOR_EACH (const FollowerPair, pair, pairs)
+        put_pair(json, replicas, pair);
     json_end_array(json);
     json_begin_array(json, "partitions");
     FOR_EACH (const Partition *const, partition, replicas->shown)

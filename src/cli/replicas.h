@@ -19,7 +19,7 @@ typedef struct Replicas {
     Selection selection;
     PartitionList matching; /* worst first. With nothing selected, those that are short of a replica */
     PartitionList shown;    /* at most FOLLOWERS_SAMPLED of them */
-    LinkList links;         /* over all that match */
+    FollowerPairs pairs;    /* over all that match */
 } Replicas;
 
 /* Fails with STATUS_BAD_INPUT if the selection names what the snapshot does not have. */

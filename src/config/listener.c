@@ -19,7 +19,7 @@ static void add_line(Arena *arena, StringList *lines, const SettingEntry *entry,
     LIST_ADD(arena, *lines, arena_printf(arena, "%s: %s %s", entry->origin, entry->key, text));
 }
 
-static bool is_foreign(const SettingEntry *entry)
+static bool is_external(const SettingEntry *entry)
 {
     const Key *key = keys_find(entry->key);
     return key && key->flags & KEY_LIBRDKAFKA && entry->dialect == DIALECT_JAVA;
@@ -41,7 +41,7 @@ static void sift(Reading *reading, StringList *notes)
     FOR_EACH (SettingEntry, entry, *reading->entries) {
         const Key *key = keys_find(entry->key);
         vet(reading, entry);
-        if (is_foreign(entry)) {
+        if (is_external(entry)) {
             add_line(reading->arena, notes, entry, "is librdkafka's, and has no effect in a Java file");
             continue;
         }
@@ -197,7 +197,7 @@ static void note_canonical_lookup(Reading *reading, const Security *security, St
 static void hint_at_kcat(Reading *reading, const SettingEntries *given)
 {
     FOR_EACH (const SettingEntry, entry, *given)
-        if (is_foreign(entry)) {
+        if (is_external(entry)) {
             error_set(&reading->error, STATUS_BAD_INPUT,
                       "%s (%s is librdkafka's key: read a file for kcat with -F)", reading->error.message,
                       entry->key);

@@ -9,7 +9,7 @@
 
 enum {
     MOST_COMMITS = 500,
-    PARTITIONS_OF_A_LINK = 3,
+    PARTITIONS_OF_A_PAIR = 3,
 };
 
 static void add_field(Doc *doc, const char *name, const char *value)
@@ -37,23 +37,23 @@ void describe_finding(Doc *doc, const Finding *finding)
     doc_append(doc, &finding->doc, 0);
 }
 
-static const char *copy_note(const Survivors *survivors, const Copy *copy)
+static const char *copy_note(const Survivors *survivors, const ReplicaLog *log)
 {
-    bool best = copy == survivors->ranked.items;
-    if (copy->broker == survivors->kafka.broker)
+    bool best = log == survivors->ranked.items;
+    if (log->broker == survivors->kafka.broker)
         return best ? "  best, and Kafka's pick" : "  Kafka's pick";
     return best ? "  best" : "";
 }
 
 static void describe_rival(Doc *doc, int indent, const Survivors *survivors)
 {
-    const Copy *best = survivors->ranked.items, *rival = survivors_rival(survivors);
+    const ReplicaLog *best = survivors->ranked.items, *rival = survivors_rival(survivors);
     if (!rival)
         return;
-    Divergence split = copies_diverge(best, rival);
+    Divergence split = logs_diverge(best, rival);
     if (split.at == UNKNOWN)
         doc_add(doc, ROLE_WARNING, indent, "The copies on brokers %d and %d cannot be compared, since %s.",
-                best->broker, rival->broker, copies_why_incomparable(doc->arena, best, rival));
+                best->broker, rival->broker, logs_why_incomparable(doc->arena, best, rival));
     else
         doc_add(doc, ROLE_WARNING, indent,
                 "The copies diverge at offset %s: broker %d alone holds %s, and broker %d alone %s.",
@@ -62,9 +62,9 @@ static void describe_rival(Doc *doc, int indent, const Survivors *survivors)
 }
 
 static void describe_loss(Doc *doc, int indent, const Snapshot *snapshot, const Partition *partition,
-                          const Copy *best)
+                          const ReplicaLog *best)
 {
-    GroupOffsetList commits = commits_on(doc->arena, snapshot, partition);
+    GroupOffsetList commits = group_offsets_on(doc->arena, snapshot, partition);
     int64_t loss = least_loss_electing(partition, commits, best);
     if (loss > 0)
         doc_add(doc, ROLE_WARNING, indent, "Electing broker %d loses at least %s.", best->broker,
@@ -86,13 +86,13 @@ void describe_survivors(Doc *doc, int indent, const Snapshot *snapshot, const Pa
         doc_add(doc, ROLE_CRITICAL, indent, "No copy is on a broker that is known to run.");
         return;
     }
-    FOR_EACH (const Copy, copy, survivors.ranked)
-        doc_add(doc, ROLE_TABLE, indent, "broker %-4d epoch %-3s ends at %s%s", copy->broker,
-                fmt_count(copy->last_epoch).text, fmt_count(copy->log_end).text, copy_note(&survivors, copy));
+    FOR_EACH (const ReplicaLog, log, survivors.ranked)
+        doc_add(doc, ROLE_TABLE, indent, "broker %-4d epoch %-3s ends at %s%s", log->broker,
+                fmt_count(log->last_epoch).text, fmt_count(log->log_end).text, copy_note(&survivors, log));
     FOR_EACH_ID (id, survivors.unread) {
-        const Copy *copy = partition_copy(partition, id);
-        doc_add(doc, ROLE_WARNING, indent, "broker %d: not read%s%s", id, copy && copy->error ? ": " : "",
-                copy && copy->error ? copy->error : "");
+        const ReplicaLog *log = partition_log(partition, id);
+        doc_add(doc, ROLE_WARNING, indent, "broker %d: not read%s%s", id, log && log->error ? ": " : "",
+                log && log->error ? log->error : "");
     }
     if (last_leader_endangers(snapshot, partition))
         doc_add(doc, ROLE_CRITICAL, indent,
@@ -211,10 +211,10 @@ static void describe_log_dirs(Doc *doc, const Snapshot *snapshot, const Broker *
 
 static void describe_replication(Doc *doc, const Snapshot *snapshot, const Broker *broker)
 {
-    LinkList links = links_of_broker(doc->arena, snapshot, broker->id);
-    if (links.count > 0) {
+    FollowerPairs pairs = follower_pairs_of_broker(doc->arena, snapshot, broker->id);
+    if (pairs.count > 0) {
         doc_add(doc, ROLE_HEADING, 0, "Followers out of sync");
-        describe_links(doc, snapshot, &links, PARTITIONS_OF_A_LINK);
+        describe_follower_pairs(doc, snapshot, &pairs, PARTITIONS_OF_A_PAIR);
         doc_gap(doc);
     }
     Comparison comparison = settings_compare(doc->arena, snapshot);
@@ -296,7 +296,7 @@ void describe_voter(Doc *doc, const Snapshot *snapshot, const QuorumNode *node)
     add_caveat(doc, snapshot, PART_QUORUM);
 }
 
-static int64_t commit_lag(const Commit *commit)
+static int64_t commit_lag(const CommittedOffset *commit)
 {
     return commit->offset >= 0 && commit->log_end >= commit->offset ? commit->log_end - commit->offset
                                                                     : UNKNOWN;
@@ -305,13 +305,13 @@ static int64_t commit_lag(const Commit *commit)
 int64_t group_lag(const Group *group)
 {
     int64_t lag = 0;
-    FOR_EACH (const Commit, commit, group->commits)
+    FOR_EACH (const CommittedOffset, commit, group->commits)
         if (commit_lag(commit) == UNKNOWN || __builtin_add_overflow(lag, commit_lag(commit), &lag))
             return UNKNOWN;
     return group->error ? UNKNOWN : lag;
 }
 
-static void describe_commit(Doc *doc, const Snapshot *snapshot, const Commit *commit)
+static void describe_commit(Doc *doc, const Snapshot *snapshot, const CommittedOffset *commit)
 {
     const Partition *partition = snapshot_partition(snapshot, commit->topic, commit->partition);
     doc_add(doc, ROLE_TABLE, 0, "%-24s %13s %13s %10s%s",
@@ -328,13 +328,13 @@ void describe_group(Doc *doc, const Snapshot *snapshot, const Group *group)
     add_field(doc, "lag", fmt_count(group_lag(group)).text);
     if (group->error)
         doc_add(doc, ROLE_WARNING, 0, "Its commits could not be read: %s.", group->error);
-    OverrunList overruns = overruns_of(doc->arena, snapshot, group->id);
-    FOR_EACH (const Overrun, overrun, overruns)
-        doc_add(doc, overrun->epoch_only ? ROLE_WARNING : ROLE_CRITICAL, 0,
-                "On %s-%d%s it can skip %s%s: rewind it to %s.", overrun->topic, overrun->partition,
-                overrun->epoch_only ? ", unless its client commits stale epochs," : "",
-                overrun->exact ? "" : "at least ", fmt_counted(overrun->skipped, "new record").text,
-                overrun->rewind_to == UNKNOWN ? "before the cut" : fmt_count(overrun->rewind_to).text);
+    OffsetsPastTruncation offsets_ahead = offsets_past_truncation(doc->arena, snapshot, group->id);
+    FOR_EACH (const OffsetPastTruncation, ahead, offsets_ahead)
+        doc_add(doc, ahead->epoch_only ? ROLE_WARNING : ROLE_CRITICAL, 0,
+                "On %s-%d%s it can skip %s%s: rewind it to %s.", ahead->topic, ahead->partition,
+                ahead->epoch_only ? ", unless its client commits stale epochs," : "",
+                ahead->exact ? "" : "at least ", fmt_counted(ahead->skipped, "new record").text,
+                ahead->rewind_to == UNKNOWN ? "before the cut" : fmt_count(ahead->rewind_to).text);
     if (group->commits.count == 0)
         return;
 

@@ -5,63 +5,63 @@
 #include "model/broker_settings.h"
 
 enum {
-    MOST_LINKS = 12,
+    MOST_PAIRS = 12,
 };
 
-static const char *words_pace(Arena *arena, const CatchUp *headway)
+static const char *words_trend(Arena *arena, const FollowerLag *progress)
 {
-    switch (headway->pace) {
-    case PACE_LEVEL:
+    switch (progress->trend) {
+    case TREND_CAUGHT_UP:
         return "level with the leader, and not back in the ISR yet";
-    case PACE_MOVING:
-        return headway->lag == UNKNOWN ? "moving; the leader's end is not known"
-                                       : "moving; too soon for a rate";
-    case PACE_CATCHING_UP:
-        return arena_printf(arena, "catching up, about %s to go", fmt_duration(headway->to_go).text);
-    case PACE_FALLING_BEHIND:
+    case TREND_MOVING:
+        return progress->lag == UNKNOWN ? "moving; the leader's end is not known"
+                                        : "moving; too soon for a rate";
+    case TREND_CATCHING_UP:
+        return arena_printf(arena, "catching up, about %s to go", fmt_duration(progress->to_go).text);
+    case TREND_FALLING_BEHIND:
         return "falling behind, as it moves no faster than the leader";
-    case PACE_STUCK:
-        return arena_printf(arena, "stuck, with no step for %s", fmt_duration(headway->still_for).text);
+    case TREND_STUCK:
+        return arena_printf(arena, "stuck, with no step for %s", fmt_duration(progress->still_for).text);
     default:
         break;
     }
-    if (headway->error)
-        return arena_printf(arena, "its log was not read: %s", headway->error);
-    if (headway->still_for >= 1000)
+    if (progress->error)
+        return arena_printf(arena, "its log was not read: %s", progress->error);
+    if (progress->still_for >= 1000)
         return arena_printf(arena, "no step in %s; too soon to call it stuck",
-                            fmt_duration(headway->still_for).text);
+                            fmt_duration(progress->still_for).text);
     return "slow or stuck is not known until two samples show it";
 }
 
-const char *words_headway(Arena *arena, const CatchUp *headway)
+const char *words_follower_lag(Arena *arena, const FollowerLag *progress)
 {
-    const char *pace = words_pace(arena, headway);
-    if (headway->throttle == UNKNOWN)
-        return pace;
-    return arena_printf(arena, "%s (throttled to %s)", pace, fmt_rate(headway->throttle).text);
+    const char *trend = words_trend(arena, progress);
+    if (progress->throttle == UNKNOWN)
+        return trend;
+    return arena_printf(arena, "%s (throttled to %s)", trend, fmt_rate(progress->throttle).text);
 }
 
-Role pace_role(Pace pace)
+Role trend_role(LagTrend trend)
 {
-    if (pace == PACE_STUCK)
+    if (trend == TREND_STUCK)
         return ROLE_CRITICAL;
-    return pace == PACE_FALLING_BEHIND ? ROLE_WARNING : ROLE_TEXT;
+    return trend == TREND_FALLING_BEHIND ? ROLE_WARNING : ROLE_TEXT;
 }
 
-Copy copy_or_unknown(const Partition *partition, int32_t broker)
+ReplicaLog log_or_unknown(const Partition *partition, int32_t broker)
 {
-    const Copy *copy = partition_copy(partition, broker);
-    return copy ? *copy
-                : (Copy){.broker = broker,
-                         .log_start = UNKNOWN,
-                         .last_epoch = UNKNOWN,
-                         .log_end = UNKNOWN,
-                         .size = UNKNOWN};
+    const ReplicaLog *log = partition_log(partition, broker);
+    return log ? *log
+               : (ReplicaLog){.broker = broker,
+                              .log_start = UNKNOWN,
+                              .last_epoch = UNKNOWN,
+                              .log_end = UNKNOWN,
+                              .size = UNKNOWN};
 }
 
 static void describe_range(Doc *doc, const Snapshot *snapshot, const Partition *partition, int32_t id)
 {
-    const Copy *leader = partition_copy(partition, partition->leader);
+    const ReplicaLog *leader = partition_log(partition, partition->leader);
     const char *name = partition_name(doc->arena, snapshot, partition);
     Range range = follower_range(partition, id);
     if (range == RANGE_BEFORE)
@@ -83,10 +83,10 @@ static void describe_replica_row(Doc *doc, const Snapshot *snapshot, const Parti
 {
     const Broker *broker = snapshot_broker(snapshot, id);
     const char *place = broker ? words_place(doc->arena, broker) : NULL;
-    Copy copy = copy_or_unknown(partition, id);
+    ReplicaLog log = log_or_unknown(partition, id);
     doc_add(doc, ROLE_TABLE, 0, "%-7d %-12s %13s %5s %8s  %s%s", id,
-            words_replica_state(snapshot, partition, id), fmt_count(copy.log_end).text,
-            fmt_count(copy.last_epoch).text, fmt_bytes(copy.size).text, place ? place : "?",
+            words_replica_state(snapshot, partition, id), fmt_count(log.log_end).text,
+            fmt_count(log.last_epoch).text, fmt_bytes(log.size).text, place ? place : "?",
             ids_contain(partition_detail(partition)->removing, id) ? " (leaving)" : "");
 }
 
@@ -96,10 +96,11 @@ static const char *words_lag(Arena *arena, int64_t lag)
 }
 
 /* One that moves has a connection, whatever the settings seem to say. */
-static void describe_mismatch(Doc *doc, const Snapshot *snapshot, int32_t follower, int32_t leader, Pace pace)
+static void describe_mismatch(Doc *doc, const Snapshot *snapshot, int32_t follower, int32_t leader,
+                              LagTrend trend)
 {
     const char *mismatch =
-        pace_moves(pace) ? NULL : listener_mismatch(doc->arena, snapshot, follower, leader);
+        trend_moves(trend) ? NULL : listener_mismatch(doc->arena, snapshot, follower, leader);
     if (mismatch)
         doc_add(doc, ROLE_WARNING, 2, "Likely cause: %s.", mismatch);
 }
@@ -124,85 +125,85 @@ void describe_replicas(Doc *doc, const Snapshot *snapshot, const Partition *part
         if (replica_state(snapshot, partition, id) == REPLICA_FAILED_DIR)
             doc_add(doc, ROLE_CRITICAL, 0,
                     "Broker %d cannot catch up: the log directory of its copy is offline.", id);
-        if (!follower_has_headway(snapshot, partition, id))
+        if (!follower_is_copying(snapshot, partition, id))
             continue;
-        CatchUp headway = follower_headway(snapshot, partition, id);
-        doc_add(doc, pace_role(headway.pace), 0, "Broker %d%s: %s.", id, words_lag(doc->arena, headway.lag),
-                words_headway(doc->arena, &headway));
-        describe_mismatch(doc, snapshot, id, partition->leader, headway.pace);
+        FollowerLag progress = follower_lag(snapshot, partition, id);
+        doc_add(doc, trend_role(progress.trend), 0, "Broker %d%s: %s.", id,
+                words_lag(doc->arena, progress.lag), words_follower_lag(doc->arena, &progress));
+        describe_mismatch(doc, snapshot, id, partition->leader, progress.trend);
         describe_range(doc, snapshot, partition, id);
     }
     describe_blame(doc, snapshot, partition);
 }
 
-void describe_link(Doc *doc, const Snapshot *snapshot, const Link *link)
+void describe_follower_pair(Doc *doc, const Snapshot *snapshot, const FollowerPair *pair)
 {
     Arena *arena = doc->arena;
-    size_t count = link->partitions.count;
-    const char *sampled = link->sampled == 0 || link->sampled == count
+    size_t count = pair->partitions.count;
+    const char *sampled = pair->sampled == 0 || pair->sampled == count
                               ? ""
-                              : arena_printf(arena, " (%zu sampled)", link->sampled);
+                              : arena_printf(arena, " (%zu sampled)", pair->sampled);
     const char *stuck =
-        link->stuck.count == 0 || link->stuck.count == link->sampled
+        pair->stuck.count == 0 || pair->stuck.count == pair->sampled
             ? ""
-            : arena_printf(arena, "on %s it is ", words_which_partitions(arena, snapshot, &link->stuck));
-    doc_add(doc, pace_role(link->headway.pace), 0, "Broker %d trails leader %d on %s%s%s: %s%s.",
-            link->follower, link->leader, words_which_partitions(arena, snapshot, &link->partitions), sampled,
-            words_lag(arena, link->headway.lag), stuck, words_headway(arena, &link->headway));
-    describe_mismatch(doc, snapshot, link->follower, link->leader, link->headway.pace);
+            : arena_printf(arena, "on %s it is ", words_which_partitions(arena, snapshot, &pair->stuck));
+    doc_add(doc, trend_role(pair->progress.trend), 0, "Broker %d trails leader %d on %s%s%s: %s%s.",
+            pair->follower, pair->leader, words_which_partitions(arena, snapshot, &pair->partitions), sampled,
+            words_lag(arena, pair->progress.lag), stuck, words_follower_lag(arena, &pair->progress));
+    describe_mismatch(doc, snapshot, pair->follower, pair->leader, pair->progress.trend);
 }
 
 static void describe_pair(Doc *doc, const Snapshot *snapshot, const Partition *partition, int32_t follower,
-                          Pace pace)
+                          LagTrend trend)
 {
     doc_add(doc, ROLE_TABLE, 0, "%s", partition_name(doc->arena, snapshot, partition));
     FOR_EACH_ID (id, IDS(partition->leader, follower)) {
-        Copy copy = copy_or_unknown(partition, id);
-        const char *role = id != follower ? "leader" : pace_name(pace);
+        ReplicaLog log = log_or_unknown(partition, id);
+        const char *role = id != follower ? "leader" : trend_name(trend);
         doc_add(doc, ROLE_TABLE, 2, "%-5d %-14s %13s %5s %8s", id, role ? role : "?",
-                fmt_count(copy.log_end).text, fmt_count(copy.last_epoch).text, fmt_bytes(copy.size).text);
+                fmt_count(log.log_end).text, fmt_count(log.last_epoch).text, fmt_bytes(log.size).text);
     }
     describe_range(doc, snapshot, partition, follower);
 }
 
-void describe_link_copies(Doc *doc, const Snapshot *snapshot, const Link *link, size_t most)
+void describe_pair_logs(Doc *doc, const Snapshot *snapshot, const FollowerPair *pair, size_t most)
 {
-    if (link->sampled == 0 || most == 0)
+    if (pair->sampled == 0 || most == 0)
         return;
     doc_add(doc, ROLE_TABLE, 0, "%-7s %-14s %13s %5s %8s", "REPLICA", "STATE", "LOG END", "EPOCH", "SIZE");
-    size_t shown = MIN_OF(link->stuck.count, most);
+    size_t shown = MIN_OF(pair->stuck.count, most);
     for (size_t i = 0; i < shown; i++)
-        describe_pair(doc, snapshot, link->stuck.items[i], link->follower, PACE_STUCK);
-    FOR_EACH (const Partition *const, partition, link->partitions) {
-        if (shown == most || !partition_copy(*partition, link->follower))
+        describe_pair(doc, snapshot, pair->stuck.items[i], pair->follower, TREND_STUCK);
+    FOR_EACH (const Partition *const, partition, pair->partitions) {
+        if (shown == most || !partition_log(*partition, pair->follower))
             continue;
-        Pace pace = follower_headway(snapshot, *partition, link->follower).pace;
-        if (pace != PACE_STUCK) {
-            describe_pair(doc, snapshot, *partition, link->follower, pace);
+        LagTrend trend = follower_lag(snapshot, *partition, pair->follower).trend;
+        if (trend != TREND_STUCK) {
+            describe_pair(doc, snapshot, *partition, pair->follower, trend);
             shown++;
         }
     }
-    if (link->partitions.count > shown)
-        doc_add(doc, ROLE_DIM, 0, "and %s more", fmt_count((int64_t)(link->partitions.count - shown)).text);
+    if (pair->partitions.count > shown)
+        doc_add(doc, ROLE_DIM, 0, "and %s more", fmt_count((int64_t)(pair->partitions.count - shown)).text);
 }
 
-void describe_links(Doc *doc, const Snapshot *snapshot, const LinkList *links, size_t rows)
+void describe_follower_pairs(Doc *doc, const Snapshot *snapshot, const FollowerPairs *pairs, size_t rows)
 {
-    LinkList sorted = links_worst_first(doc->arena, links);
+    FollowerPairs sorted = follower_pairs_worst_first(doc->arena, pairs);
     bool any = false, all = true;
-    FOR_EACH (const Link, link, sorted) {
-        any = any || link->sampled > 0;
-        all = all && link->sampled == link->partitions.count;
-        if (link - sorted.items >= MOST_LINKS)
+    FOR_EACH (const FollowerPair, pair, sorted) {
+        any = any || pair->sampled > 0;
+        all = all && pair->sampled == pair->partitions.count;
+        if (pair - sorted.items >= MOST_PAIRS)
             continue;
         if (rows > 0)
             doc_gap(doc);
-        describe_link(doc, snapshot, link);
-        describe_link_copies(doc, snapshot, link, rows);
+        describe_follower_pair(doc, snapshot, pair);
+        describe_pair_logs(doc, snapshot, pair, rows);
     }
-    if (sorted.count > MOST_LINKS)
+    if (sorted.count > MOST_PAIRS)
         doc_add(doc, ROLE_DIM, 0, "And %s more pairs of follower and leader.",
-                fmt_count((int64_t)(sorted.count - MOST_LINKS)).text);
+                fmt_count((int64_t)(sorted.count - MOST_PAIRS)).text);
     if (any && !all)
         doc_add(doc, ROLE_DIM, 0, "At most %d partitions are sampled. Lag and pace cover those alone.",
                 FOLLOWERS_SAMPLED);

@@ -5,18 +5,18 @@
 #include "model/followers.h"
 
 /* "catching up, about 40 s to go" */
-const char *words_headway(Arena *arena, const CatchUp *headway);
-Role pace_role(Pace pace);
+const char *words_follower_lag(Arena *arena, const FollowerLag *progress);
+Role trend_role(LagTrend trend);
 /* "leader", or its replica_state_name. */
 const char *words_replica_state(const Snapshot *snapshot, const Partition *partition, int32_t id);
 /* All unknown if that replica was not asked. */
-Copy copy_or_unknown(const Partition *partition, int32_t broker);
+ReplicaLog log_or_unknown(const Partition *partition, int32_t broker);
 
 /* A row for each replica of a partition, then how each that is out of sync is doing. */
 void describe_replicas(Doc *doc, const Snapshot *snapshot, const Partition *partition);
 /* One sentence: follower, leader, partitions and pace. */
-void describe_link(Doc *doc, const Snapshot *snapshot, const Link *link);
+void describe_follower_pair(Doc *doc, const Snapshot *snapshot, const FollowerPair *pair);
 /* The first `most` sampled partitions of a link, the stuck ones first, with both logs side by side. */
-void describe_link_copies(Doc *doc, const Snapshot *snapshot, const Link *link, size_t most);
+void describe_pair_logs(Doc *doc, const Snapshot *snapshot, const FollowerPair *pair, size_t most);
 /* Both of these for the first few links, the worst first. With `rows` 0, only the sentences. */
-void describe_links(Doc *doc, const Snapshot *snapshot, const LinkList *links, size_t rows);
+void describe_follower_pairs(Doc *doc, const Snapshot *snapshot, const FollowerPairs *pairs, size_t rows);

@@ -30,7 +30,7 @@ NodeLabel node_label(const Snapshot *snapshot, const QuorumNode *node)
         [VOTER_BEHIND] = ROLE_WARNING, [VOTER_DOWN] = ROLE_CRITICAL, [VOTER_LEADERLESS] = ROLE_CRITICAL,
     };
     static const char *const trailing[] = {
-        [HEADWAY_UNKNOWN] = "behind", [HEADWAY_MOVING] = "catching up", [HEADWAY_STUCK] = "stuck"};
+        [PROGRESS_UNKNOWN] = "behind", [PROGRESS_MOVING] = "catching up", [PROGRESS_STUCK] = "stuck"};
     const Quorum *quorum = &snapshot->quorum;
     if (!quorum_voter(quorum, node->id))
         return observer_label(snapshot, node);
@@ -39,17 +39,17 @@ NodeLabel node_label(const Snapshot *snapshot, const QuorumNode *node)
     if (voter_has_new_disk(quorum, node))
         return (NodeLabel){"new disk", ROLE_CRITICAL};
     VoterVerdict verdict = voter_verdict(quorum, node);
-    return (NodeLabel){verdict == VOTER_BEHIND ? trailing[node_headway(node)] : voter_verdict_name(verdict),
+    return (NodeLabel){verdict == VOTER_BEHIND ? trailing[node_progress(node)] : voter_verdict_name(verdict),
                        roles[verdict]};
 }
 
-static const char *epochs_of(Arena *arena, const Term *term)
+static const char *epochs_of(Arena *arena, const EpochSpan *term)
 {
     return term->first_epoch == term->epoch ? arena_printf(arena, "%d", term->epoch)
                                             : arena_printf(arena, "%d-%d", term->first_epoch, term->epoch);
 }
 
-static const char *leader_of(Arena *arena, const Term *term)
+static const char *leader_of(Arena *arena, const EpochSpan *term)
 {
     return term->leader == NO_NODE ? "none" : arena_printf(arena, "%d", term->leader);
 }
@@ -62,7 +62,7 @@ const char *quorum_history_line(Arena *arena, const Quorum *quorum, size_t most)
     Buf text = {0};
     buf_puts(&text, first ? "..." : "");
     for (size_t i = first; i < count; i++) {
-        const Term *term = &quorum->terms.items[i];
+        const EpochSpan *term = &quorum->terms.items[i];
         buf_printf(&text, "%s%s (%s)", i ? " > " : "", epochs_of(arena, term), leader_of(arena, term));
     }
     buf_printf(&text, " %s %s", count > 1 ? "at" : "since before",
@@ -112,7 +112,7 @@ void describe_terms(Doc *doc, const Quorum *quorum)
     doc_gap(doc);
     doc_add(doc, ROLE_TABLE, 0, TERM_FORMAT, "EPOCH", "LEADER", "SINCE");
     for (size_t i = quorum->terms.count; i-- > 0;) {
-        const Term *term = &quorum->terms.items[i];
+        const EpochSpan *term = &quorum->terms.items[i];
         doc_add(doc, ROLE_TABLE, 0, TERM_FORMAT, epochs_of(doc->arena, term),
                 term->too_few ? "none: too few voters" : leader_of(doc->arena, term),
                 arena_printf(doc->arena, "%s%s", i ? "" : "before ", fmt_time(term->at).text));
@@ -122,7 +122,7 @@ void describe_terms(Doc *doc, const Quorum *quorum)
 void describe_quorum(Doc *doc, const Snapshot *snapshot)
 {
     QuorumVerdict verdict = quorum_verdict(doc->arena, snapshot);
-    doc_add(doc, ailment_role(verdict.ailment), 0, "Verdict: %s: %s.", ailment_words(verdict.ailment),
+    doc_add(doc, condition_role(verdict.condition), 0, "Verdict: %s: %s.", condition_words(verdict.condition),
             verdict.reason);
     describe_voters(doc, snapshot);
     describe_observers(doc, snapshot);

@@ -175,7 +175,8 @@ typedef struct Connector {
 static void *take_scan(void *argument)
 {
     ScanThread *scanner = argument;
-    Scope scope = {.parts = (PART_BIT(PART_COUNT) - 1) & ~(PART_BIT(PART_GROUPS) | PART_BIT(PART_COPIES))};
+    Scope scope = {.parts =
+                       (PART_BIT(PART_COUNT) - 1) & ~(PART_BIT(PART_GROUPS) | PART_BIT(PART_REPLICA_LOGS))};
     scanner->snapshot = collector_scan(scanner->collector, scope, &scanner->error);
     return NULL;
 }

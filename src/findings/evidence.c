@@ -34,7 +34,7 @@ static bool all_have_leaders(const Snapshot *snapshot)
 
 static bool knows_survivors(const Snapshot *snapshot)
 {
-    return (snapshot_knows(snapshot, PART_ELIGIBLE) && snapshot_knows(snapshot, PART_COPIES)) ||
+    return (snapshot_knows(snapshot, PART_ELIGIBLE) && snapshot_knows(snapshot, PART_REPLICA_LOGS)) ||
            all_have_leaders(snapshot);
 }
 
@@ -65,8 +65,8 @@ static bool knows_journal(const Snapshot *snapshot)
 static bool searched_transactions(const Snapshot *snapshot)
 {
     const PartState *search = &snapshot->hanging.state;
-    FOR_EACH (const Cut, cut, snapshot->past.cuts)
-        if (search->at == 0 || search->at < cut->at)
+    FOR_EACH (const Truncation, truncation, snapshot->past.truncations)
+        if (search->at == 0 || search->at < truncation->at)
             return false;
     return !search->error;
 }

@@ -28,8 +28,8 @@ typedef struct Fate {
 /* A broker that has been evacuated is in no snapshot, and may still hold what an election gave up. */
 static bool is_broker(const Snapshot *snapshot, int32_t id)
 {
-    FOR_EACH (const Cut, cut, snapshot->past.cuts)
-        if (ids_contain(cut->absent, id))
+    FOR_EACH (const Truncation, truncation, snapshot->past.truncations)
+        if (ids_contain(truncation->absent, id))
             return true;
     return snapshot_broker(snapshot, id) != NULL;
 }
@@ -167,7 +167,7 @@ static void add_unclean_election(Trial *trial, const Partition *partition)
     LIST_ADD(trial->arena, trial->result->lose_data, partition);
     FOR_EACH_ID (id, partition_isr(partition))
         LIST_ADD(trial->arena, trial->result->erases,
-                 (Truncation){partition, id, UNKNOWN, UNKNOWN, TRUNCATION_BY_SETTING});
+                 (LogAtRisk){partition, id, UNKNOWN, UNKNOWN, RISK_BY_SETTING});
 }
 
 static void try_partition(Trial *trial, const Partition *partition)
@@ -389,7 +389,7 @@ bool whatif(const Snapshot *snapshot, Change change, Arena *arena, WhatIf *resul
 
     trial.risks = start_risks(arena, snapshot, trial.returning, result->stopped);
     trial.rack_voters_unknown = rack_may_hold_voters(snapshot, change);
-    result->erases = trial.risks.truncations;
+    result->erases = trial.risks.at_risk;
     result->lose_data = trial.risks.truncated;
     result->before = counts_of(snapshot);
     result->after = counts_empty(snapshot);

@@ -27,7 +27,7 @@ typedef struct WhatIf {
     PartitionList go_offline, go_under_min_isr; /* under it, or further under it */
     PartitionList come_back;
     PartitionList lose_data; /* by an election that Kafka would hold itself, or by a start */
-    TruncationList erases;   /* the logs that would lose records */
+    LogsAtRisk erases;       /* the logs that would lose records */
     const char *summary;     /* one line: the verdict and its chief reason */
     Doc doc;                 /* the rest; it does not repeat the summary */
 } WhatIf;

@@ -36,15 +36,15 @@
      * groups [{group, committed}], rewound [group], elected_at, absent [broker].\
      * The poller's has leader_epoch, and no plan. A later one for the same partition and plan, or with no   \
      * plan the same elected_at, replaces it */               \
-    X(ENTRY_CUT, "cut")                                                                                      \
+    X(ENTRY_TRUNCATION, "cut")                                                                                      \
     /* Brokers that were away at a cut, and have been seen to follow its winner since:                       \
      * replicas [{plan, topic, partition, elected_at, broker}] */                                            \
     X(ENTRY_REJOINED, "rejoined")                                                                            \
     /* Synced before a setting is changed for a while: scope ("topic", "broker"), name, key, value, earlier. \
      * A later one for the same plan, scope, name and key replaces it */                                     \
-    X(ENTRY_DEBT, "debt")                                                                                    \
+    X(ENTRY_PENDING_REVERT, "debt")                                                                                    \
     /* scope, name, key: that plan's debt is settled */                                                      \
-    X(ENTRY_REPAID, "repaid")                                                                                \
+    X(ENTRY_REVERTED, "repaid")                                                                                \
     /* To the runner: text, order ("pause", "continue", "throttle", "stop", "cancel"), rate */     \
     X(ENTRY_ORDER, "order")                                                                                  \
     /* text, outcome ("done", "unchanged", "partial", "unknown"), and open: true if `resume` has work left */\

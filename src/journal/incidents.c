@@ -97,7 +97,7 @@ const Episode *incidents_take(Incidents *incidents, const Entry *entry)
 {
     if (entry->type == ENTRY_OBSERVED)
         return take_observation(incidents, entry);
-    if (entry->type == ENTRY_CUT && !entry->plan) {
+    if (entry->type == ENTRY_TRUNCATION && !entry->plan) {
         int64_t elected_at = json_get_known(entry->fields, "elected_at");
         return add_moment(incidents, elected_at == UNKNOWN ? entry->at : elected_at);
     }

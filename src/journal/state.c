@@ -15,8 +15,8 @@ typedef struct Record {
     size_t order;
     EntryType type;
     union {
-        Cut cut;
-        Debt debt;
+        Truncation truncation;
+        PendingRevert revert;
         Watermark watermark;
     };
 } Record;
@@ -67,46 +67,47 @@ static const char *watermark_key(Ledger *ledger, const char *topic, int32_t part
     return arena_printf(&ledger->arena, "watermark\n%s\n%d", topic, partition);
 }
 
-bool ledger_read_cut(Arena *arena, const Entry *entry, Cut *cut)
+bool truncation_from_entry(Arena *arena, const Entry *entry, Truncation *truncation)
 {
     int64_t elected_at = json_get_known(entry->fields, "elected_at");
-    *cut = (Cut){.plan = arena_strdup(arena, entry->plan ? entry->plan : ""),
-                 .topic = arena_strdup(arena, json_get_string(entry->fields, "topic")),
-                 .partition = json_get_id(entry->fields, "partition"),
-                 .at = elected_at == UNKNOWN ? entry->at : elected_at,
-                 .offset = json_get_known(entry->fields, "offset"),
-                 .absent = json_get_ids(arena, entry->fields, "absent")};
-    uuid_parse(json_get_string(entry->fields, "topic_id"), &cut->topic_id);
+    *truncation = (Truncation){.plan = arena_strdup(arena, entry->plan ? entry->plan : ""),
+                               .topic = arena_strdup(arena, json_get_string(entry->fields, "topic")),
+                               .partition = json_get_id(entry->fields, "partition"),
+                               .at = elected_at == UNKNOWN ? entry->at : elected_at,
+                               .offset = json_get_known(entry->fields, "offset"),
+                               .absent = json_get_ids(arena, entry->fields, "absent")};
+    uuid_parse(json_get_string(entry->fields, "topic_id"), &truncation->topic_id);
     const cJSON *group, *groups = json_get(entry->fields, "groups");
     cJSON_ArrayForEach (group, groups)
         if (json_get_string(group, "group"))
-            LIST_ADD(arena, cut->groups,
+            LIST_ADD(arena, truncation->groups,
                      (GroupOffset){arena_strdup(arena, json_get_string(group, "group")),
                                    json_get_known(group, "committed")});
-    return cut->topic && cut->partition != UNKNOWN;
+    return truncation->topic && truncation->partition != UNKNOWN;
 }
 
-void ledger_begin_cut(JsonWriter *json, const CutRecord *record, const char *text)
+void truncation_begin_entry(JsonWriter *json, const TruncationEntry *record, const char *text)
 {
-    const Cut *cut = &record->cut;
-    journal_begin(json, ENTRY_CUT, *cut->plan ? cut->plan : NULL);
+    const Truncation *truncation = &record->truncation;
+    journal_begin(json, ENTRY_TRUNCATION, *truncation->plan ? truncation->plan : NULL);
     if (text) {
         json_put_string(json, "text", text);
         json_put_string(json, "severity", "warning");
     }
     json_put_int(json, "row", record->row);
-    json_put_string(json, "topic", cut->topic);
-    json_put_string(json, "topic_id", uuid_known(cut->topic_id) ? uuid_format(cut->topic_id).text : NULL);
-    json_put_int(json, "partition", cut->partition);
+    json_put_string(json, "topic", truncation->topic);
+    json_put_string(json, "topic_id",
+                    uuid_known(truncation->topic_id) ? uuid_format(truncation->topic_id).text : NULL);
+    json_put_int(json, "partition", truncation->partition);
     json_put_int(json, "leader", record->leader);
-    json_put_int(json, "elected_at", cut->at);
-    json_put_known(json, "offset", cut->offset);
-    json_put_ids(json, "absent", cut->absent);
+    json_put_int(json, "elected_at", truncation->at);
+    json_put_known(json, "offset", truncation->offset);
+    json_put_ids(json, "absent", truncation->absent);
     json_put_known(json, "last_timestamp", record->last_timestamp);
     json_put_known(json, "lost_at_least", record->lost_at_least);
     json_put_bool(json, "groups_complete", record->groups_complete);
     json_begin_array(json, "groups");
-    FOR_EACH (const GroupOffset, group, cut->groups) {
+    FOR_EACH (const GroupOffset, group, truncation->groups) {
         json_begin_object(json, NULL);
         json_put_string(json, "group", group->group);
         json_put_int(json, "committed", group->committed);
@@ -117,42 +118,44 @@ void ledger_begin_cut(JsonWriter *json, const CutRecord *record, const char *tex
 }
 
 /* A plan cuts a partition once. Cuts with no plan are told apart by their times. */
-static const char *cut_key(Arena *arena, const Cut *cut)
+static const char *truncation_key(Arena *arena, const Truncation *truncation)
 {
-    return arena_printf(arena, "cut\n%s\n%lld\n%s\n%d", cut->plan, *cut->plan ? 0 : (long long)cut->at,
-                        cut->topic, cut->partition);
+    return arena_printf(arena, "cut\n%s\n%lld\n%s\n%d", truncation->plan,
+                        *truncation->plan ? 0 : (long long)truncation->at, truncation->topic,
+                        truncation->partition);
 }
 
-static void note_cut(Ledger *ledger, const Entry *entry)
+static void note_truncation(Ledger *ledger, const Entry *entry)
 {
-    Cut cut;
-    if (!ledger_read_cut(&ledger->arena, entry, &cut))
+    Truncation truncation;
+    if (!truncation_from_entry(&ledger->arena, entry, &truncation))
         return;
     /* A group that was rewound may well come to its old commit again, when the lost records are sent anew. */
     StringList rewound = json_get_strings(&ledger->arena, entry->fields, "rewound");
     size_t kept = 0;
-    for (size_t i = 0; i < cut.groups.count; i++)
-        if (!strings_contain(&rewound, cut.groups.items[i].group))
-            cut.groups.items[kept++] = cut.groups.items[i];
-    cut.groups.count = kept;
-    add(ledger, (Record){cut_key(&ledger->arena, &cut), .type = ENTRY_CUT, .cut = cut});
+    for (size_t i = 0; i < truncation.groups.count; i++)
+        if (!strings_contain(&rewound, truncation.groups.items[i].group))
+            truncation.groups.items[kept++] = truncation.groups.items[i];
+    truncation.groups.count = kept;
+    add(ledger, (Record){truncation_key(&ledger->arena, &truncation), .type = ENTRY_TRUNCATION,
+                         .truncation = truncation});
 }
 
-static void note_debt(Ledger *ledger, const Entry *entry)
+static void note_revert(Ledger *ledger, const Entry *entry)
 {
     const char *scope = json_get_string(entry->fields, "scope");
-    Debt debt = {.plan = arena_strdup(&ledger->arena, entry->plan ? entry->plan : ""),
-                 .scope = text_equal(scope, "broker") ? SCOPE_BROKER : SCOPE_TOPIC,
-                 .name = take_string(ledger, entry->fields, "name"),
-                 .key = take_string(ledger, entry->fields, "key"),
-                 .value = take_string(ledger, entry->fields, "value"),
-                 .earlier = take_string(ledger, entry->fields, "earlier"),
-                 .at = entry->at};
-    if (!debt.name || !debt.key || (debt.scope == SCOPE_TOPIC && !text_equal(scope, "topic")))
+    PendingRevert revert = {.plan = arena_strdup(&ledger->arena, entry->plan ? entry->plan : ""),
+                            .scope = text_equal(scope, "broker") ? SCOPE_BROKER : SCOPE_TOPIC,
+                            .name = take_string(ledger, entry->fields, "name"),
+                            .key = take_string(ledger, entry->fields, "key"),
+                            .value = take_string(ledger, entry->fields, "value"),
+                            .earlier = take_string(ledger, entry->fields, "earlier"),
+                            .at = entry->at};
+    if (!revert.name || !revert.key || (revert.scope == SCOPE_TOPIC && !text_equal(scope, "topic")))
         return;
     const char *key =
-        arena_printf(&ledger->arena, "debt\n%s\n%s\n%s\n%s", debt.plan, scope, debt.name, debt.key);
-    add(ledger, (Record){key, .type = entry->type, .debt = debt});
+        arena_printf(&ledger->arena, "debt\n%s\n%s\n%s\n%s", revert.plan, scope, revert.name, revert.key);
+    add(ledger, (Record){key, .type = entry->type, .revert = revert});
 }
 
 static void note_watermarks(Ledger *ledger, const Entry *entry)
@@ -170,29 +173,30 @@ static void note_watermarks(Ledger *ledger, const Entry *entry)
     }
 }
 
-static const char *rejoin_key(Arena *arena, const Cut *cut, int32_t broker)
+static const char *rejoin_key(Arena *arena, const Truncation *truncation, int32_t broker)
 {
-    return arena_printf(arena, "%s\n%d", cut_key(arena, cut), broker);
+    return arena_printf(arena, "%s\n%d", truncation_key(arena, truncation), broker);
 }
 
 static void note_rejoined(Ledger *ledger, const Entry *entry)
 {
     const cJSON *row, *rows = json_get(entry->fields, "replicas");
     cJSON_ArrayForEach (row, rows) {
-        Cut cut = {json_get_string(row, "plan"), json_get_string(row, "topic"),
-                   .partition = json_get_id(row, "partition"), .at = json_get_known(row, "elected_at")};
-        if (cut.plan && cut.topic)
+        Truncation truncation = {json_get_string(row, "plan"), json_get_string(row, "topic"),
+                                 .partition = json_get_id(row, "partition"),
+                                 .at = json_get_known(row, "elected_at")};
+        if (truncation.plan && truncation.topic)
             string_set_add(&ledger->arena, &ledger->rejoined,
-                           rejoin_key(&ledger->arena, &cut, json_get_id(row, "broker")));
+                           rejoin_key(&ledger->arena, &truncation, json_get_id(row, "broker")));
     }
 }
 
 void ledger_note(Ledger *ledger, const Entry *entry)
 {
-    if (entry->type == ENTRY_CUT)
-        note_cut(ledger, entry);
-    else if (entry->type == ENTRY_DEBT || entry->type == ENTRY_REPAID)
-        note_debt(ledger, entry);
+    if (entry->type == ENTRY_TRUNCATION)
+        note_truncation(ledger, entry);
+    else if (entry->type == ENTRY_PENDING_REVERT || entry->type == ENTRY_REVERTED)
+        note_revert(ledger, entry);
     else if (entry->type == ENTRY_WATERMARKS)
         note_watermarks(ledger, entry);
     else if (entry->type == ENTRY_REJOINED)
@@ -230,7 +234,7 @@ static void keep_latest(RecordList *records)
         Record record = records->items[i];
         if (kept && strcmp(records->items[kept - 1].key, record.key) == 0)
             record.order = records->items[--kept].order;
-        if (record.type != ENTRY_REPAID)
+        if (record.type != ENTRY_REVERTED)
             records->items[kept++] = record;
     }
     records->count = kept;
@@ -243,12 +247,12 @@ const Past *ledger_past(Ledger *ledger)
     if (ledger->settled)
         return past;
     keep_latest(&ledger->records);
-    past->cuts.count = past->debts.count = 0;
+    past->truncations.count = past->reverts.count = 0;
     FOR_EACH (const Record, record, ledger->records) {
-        if (record->type == ENTRY_CUT)
-            LIST_ADD(&ledger->arena, past->cuts, record->cut);
-        else if (record->type == ENTRY_DEBT)
-            LIST_ADD(&ledger->arena, past->debts, record->debt);
+        if (record->type == ENTRY_TRUNCATION)
+            LIST_ADD(&ledger->arena, past->truncations, record->truncation);
+        else if (record->type == ENTRY_PENDING_REVERT)
+            LIST_ADD(&ledger->arena, past->reverts, record->revert);
     }
     ledger->settled = true;
     return past;
@@ -270,12 +274,12 @@ static void fill_watermark(Snapshot *snapshot, const Watermark *mark)
 
 static void mark_in_use(const Ledger *ledger, Past *past)
 {
-    const Debt *previous = NULL;
-    FOR_EACH (Debt, debt, past->debts) {
-        debt->in_use = previous && text_equal(previous->plan, debt->plan)
-                           ? previous->in_use
-                           : journal_is_locked(ledger->journal, run_lock_name(debt->plan).text);
-        previous = debt;
+    const PendingRevert *previous = NULL;
+    FOR_EACH (PendingRevert, revert, past->reverts) {
+        revert->in_use = previous && text_equal(previous->plan, revert->plan)
+                             ? previous->in_use
+                             : journal_is_locked(ledger->journal, run_lock_name(revert->plan).text);
+        previous = revert;
     }
 }
 
@@ -287,13 +291,13 @@ static bool has_rejoined(const Snapshot *snapshot, const Partition *partition, i
                                                 !ids_contain(partition_replicas(partition), broker));
 }
 
-static void put_rejoined(JsonWriter *json, const Cut *cut, int32_t broker)
+static void put_rejoined(JsonWriter *json, const Truncation *truncation, int32_t broker)
 {
     json_begin_object(json, NULL);
-    json_put_string(json, "plan", cut->plan);
-    json_put_string(json, "topic", cut->topic);
-    json_put_int(json, "partition", cut->partition);
-    json_put_int(json, "elected_at", cut->at);
+    json_put_string(json, "plan", truncation->plan);
+    json_put_string(json, "topic", truncation->topic);
+    json_put_int(json, "partition", truncation->partition);
+    json_put_int(json, "elected_at", truncation->at);
     json_put_int(json, "broker", broker);
     json_end_object(json);
 }
@@ -305,22 +309,22 @@ static void fill_rejoined(Ledger *ledger, Snapshot *snapshot)
     Arena scratch = {0};
     JsonWriter json;
     size_t news = 0;
-    FOR_EACH (Cut, cut, snapshot->past.cuts) {
-        const Partition *partition = snapshot_partition(snapshot, cut->topic, cut->partition);
-        IdList awaited = cut_absent(cut, partition);
+    FOR_EACH (Truncation, truncation, snapshot->past.truncations) {
+        const Partition *partition = snapshot_partition(snapshot, truncation->topic, truncation->partition);
+        IdList awaited = truncation_absent(truncation, partition);
         FOR_EACH_ID (broker, awaited) {
-            const char *key = rejoin_key(&scratch, cut, broker);
-            if (partition && snapshot->at > cut->at && has_rejoined(snapshot, partition, broker) &&
+            const char *key = rejoin_key(&scratch, truncation, broker);
+            if (partition && snapshot->at > truncation->at && has_rejoined(snapshot, partition, broker) &&
                 !string_set_has(&ledger->rejoined, key)) {
                 string_set_add(&ledger->arena, &ledger->rejoined, arena_strdup(&ledger->arena, key));
                 if (news++ == 0) {
                     journal_begin(&json, ENTRY_REJOINED, NULL);
                     json_begin_array(&json, "replicas");
                 }
-                put_rejoined(&json, cut, broker);
+                put_rejoined(&json, truncation, broker);
             }
             if (string_set_has(&ledger->rejoined, key))
-                cut->rejoined = ids_with(&snapshot->arena, cut->rejoined, broker);
+                truncation->rejoined = ids_with(&snapshot->arena, truncation->rejoined, broker);
         }
     }
     if (news > 0) {
@@ -337,8 +341,8 @@ void ledger_fill(Ledger *ledger, Snapshot *snapshot)
     snapshot->parts[PART_JOURNAL] = (PartState){snapshot->at, arena_strdup(&snapshot->arena, problem)};
     Past past = past_clone(&snapshot->arena, ledger_past(ledger));
     mark_in_use(ledger, &past);
-    snapshot->past.cuts = past.cuts;
-    snapshot->past.debts = past.debts;
+    snapshot->past.truncations = past.truncations;
+    snapshot->past.reverts = past.reverts;
     fill_rejoined(ledger, snapshot);
     FOR_EACH (const Record, record, ledger->records)
         if (record->type == ENTRY_WATERMARKS)

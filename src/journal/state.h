@@ -13,14 +13,14 @@ typedef struct Watermark {
 } Watermark;
 
 /* All that the journal says of a cut. */
-typedef struct CutRecord {
-    Cut cut;
+typedef struct TruncationEntry {
+    Truncation truncation;
     int64_t row; /* of its plan */
     int32_t leader;
     int64_t last_timestamp, lost_at_least;
     bool groups_complete;
     StringList rewound; /* of its groups */
-} CutRecord;
+} TruncationEntry;
 
 typedef struct Ledger Ledger;
 
@@ -41,7 +41,7 @@ const Past *ledger_past(Ledger *ledger);
  * cut. PART_JOURNAL says why, if the journal may hold more. */
 void ledger_fill(Ledger *ledger, Snapshot *snapshot);
 
-/* Copies an ENTRY_CUT into the arena. False if it names no partition. */
-bool ledger_read_cut(Arena *arena, const Entry *entry, Cut *cut);
-/* Starts an ENTRY_CUT, as journal_begin does. `text` may be NULL. */
-void ledger_begin_cut(JsonWriter *json, const CutRecord *record, const char *text);
+/* Copies an ENTRY_TRUNCATION into the arena. False if it names no partition. */
+bool truncation_from_entry(Arena *arena, const Entry *entry, Truncation *truncation);
+/* Starts an ENTRY_TRUNCATION, as journal_begin does. `text` may be NULL. */
+void truncation_begin_entry(JsonWriter *json, const TruncationEntry *record, const char *text);

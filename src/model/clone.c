@@ -29,14 +29,14 @@ ConfigList configs_clone(Arena *arena, ConfigList configs)
     return configs;
 }
 
-CopyList copies_clone(Arena *arena, CopyList copies)
+ReplicaLogs replica_logs_clone(Arena *arena, ReplicaLogs logs)
 {
-    REHOME(arena, copies);
-    FOR_EACH (Copy, copy, copies) {
-        rehome_text(arena, &copy->error);
-        REHOME(arena, copy->epochs);
+    REHOME(arena, logs);
+    FOR_EACH (ReplicaLog, log, logs) {
+        rehome_text(arena, &log->error);
+        REHOME(arena, log->epochs);
     }
-    return copies;
+    return logs;
 }
 
 Broker broker_clone(Arena *arena, const Broker *broker)
@@ -59,7 +59,7 @@ Group group_clone(Arena *arena, const Group *group)
     rehome_text(arena, &clone.state);
     rehome_text(arena, &clone.error);
     REHOME(arena, clone.commits);
-    FOR_EACH (Commit, commit, clone.commits)
+    FOR_EACH (CommittedOffset, commit, clone.commits)
         rehome_text(arena, &commit->topic);
     return clone;
 }
@@ -87,40 +87,40 @@ Past past_clone(Arena *arena, const Past *past)
 {
     Past clone = *past;
     REHOME(arena, clone.samples);
-    REHOME(arena, clone.cuts);
-    FOR_EACH (Cut, cut, clone.cuts) {
-        rehome_text(arena, &cut->plan);
-        rehome_text(arena, &cut->topic);
-        rehome_ids(arena, &cut->absent);
-        rehome_ids(arena, &cut->rejoined);
-        REHOME(arena, cut->groups);
-        FOR_EACH (GroupOffset, offset, cut->groups)
+    REHOME(arena, clone.truncations);
+    FOR_EACH (Truncation, truncation, clone.truncations) {
+        rehome_text(arena, &truncation->plan);
+        rehome_text(arena, &truncation->topic);
+        rehome_ids(arena, &truncation->absent);
+        rehome_ids(arena, &truncation->rejoined);
+        REHOME(arena, truncation->groups);
+        FOR_EACH (GroupOffset, offset, truncation->groups)
             rehome_text(arena, &offset->group);
     }
-    REHOME(arena, clone.debts);
-    FOR_EACH (Debt, debt, clone.debts) {
-        rehome_text(arena, &debt->plan);
-        rehome_text(arena, &debt->name);
-        rehome_text(arena, &debt->key);
-        rehome_text(arena, &debt->value);
-        rehome_text(arena, &debt->earlier);
+    REHOME(arena, clone.reverts);
+    FOR_EACH (PendingRevert, revert, clone.reverts) {
+        rehome_text(arena, &revert->plan);
+        rehome_text(arena, &revert->name);
+        rehome_text(arena, &revert->key);
+        rehome_text(arena, &revert->value);
+        rehome_text(arena, &revert->earlier);
     }
-    REHOME(arena, clone.trails);
-    FOR_EACH (Trail, trail, clone.trails)
-        rehome_text(arena, &trail->topic);
+    REHOME(arena, clone.lag_histories);
+    FOR_EACH (LagHistory, history, clone.lag_histories)
+        rehome_text(arena, &history->topic);
     REHOME(arena, clone.flaps);
     FOR_EACH (Flap, flap, clone.flaps)
         rehome_text(arena, &flap->topic);
     return clone;
 }
 
-Hanging hanging_clone(Arena *arena, Hanging hanging)
+HangingTransactions hanging_clone(Arena *arena, HangingTransactions hanging)
 {
     rehome_text(arena, &hanging.state.error);
     REHOME(arena, hanging.found);
-    FOR_EACH (Hang, hang, hanging.found) {
-        rehome_text(arena, &hang->topic);
-        rehome_text(arena, &hang->id);
+    FOR_EACH (HangingTransaction, transaction, hanging.found) {
+        rehome_text(arena, &transaction->topic);
+        rehome_text(arena, &transaction->id);
     }
     return hanging;
 }
@@ -134,7 +134,7 @@ static PartitionDetail *detail_clone(Arena *arena, const PartitionDetail *detail
     rehome_ids(arena, &clone->adding);
     rehome_ids(arena, &clone->removing);
     rehome_ids(arena, &clone->observers);
-    clone->copies = copies_clone(arena, clone->copies);
+    clone->logs = replica_logs_clone(arena, clone->logs);
     return clone;
 }
 

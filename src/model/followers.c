@@ -18,7 +18,7 @@ static const Patience throttled = {SECONDS(20), SECONDS(25), MINUTES(5)};
 #define LEVEL_PATIENCE MINUTES(1) /* on a large cluster, the ISR may be older than the copies */
 #define LONGEST_ESTIMATE MINUTES(365 * 24 * 60)
 
-static const CatchUp no_headway = {
+static const FollowerLag no_lag = {
     .lag = UNKNOWN, .to_go = UNKNOWN, .still_for = UNKNOWN, .throttle = UNKNOWN};
 
 bool follower_is_behind(const Snapshot *snapshot, const Partition *partition, int32_t id)
@@ -28,7 +28,7 @@ bool follower_is_behind(const Snapshot *snapshot, const Partition *partition, in
            replica_state(snapshot, partition, id) == REPLICA_BEHIND;
 }
 
-bool follower_has_headway(const Snapshot *snapshot, const Partition *partition, int32_t id)
+bool follower_is_copying(const Snapshot *snapshot, const Partition *partition, int32_t id)
 {
     return !partition_is_offline(snapshot, partition) &&
            (follower_is_behind(snapshot, partition, id) ||
@@ -37,78 +37,79 @@ bool follower_has_headway(const Snapshot *snapshot, const Partition *partition, 
 
 Range follower_range(const Partition *partition, int32_t follower)
 {
-    const Copy *copy = partition_copy(partition, follower),
-               *leader = partition_copy(partition, partition->leader);
-    if (!copy || !leader || copy->log_end == UNKNOWN || leader->log_end == UNKNOWN ||
+    const ReplicaLog *log = partition_log(partition, follower),
+                     *leader = partition_log(partition, partition->leader);
+    if (!log || !leader || log->log_end == UNKNOWN || leader->log_end == UNKNOWN ||
         leader->log_start == UNKNOWN)
         return RANGE_UNKNOWN;
-    if (copy->log_end < leader->log_start)
+    if (log->log_end < leader->log_start)
         return RANGE_BEFORE;
     /* Records of the present epoch came from this leader, whose end was just read a moment earlier. */
-    bool may_keep_up = copy->last_epoch == UNKNOWN || copy->last_epoch >= partition->leader_epoch;
-    return copy->log_end > leader->log_end && !may_keep_up ? RANGE_BEYOND : RANGE_WITHIN;
+    bool may_keep_up = log->last_epoch == UNKNOWN || log->last_epoch >= partition->leader_epoch;
+    return log->log_end > leader->log_end && !may_keep_up ? RANGE_BEYOND : RANGE_WITHIN;
 }
 
-static int64_t lag_at(Ends reading)
+static int64_t lag_at(LagSample reading)
 {
     return reading.leader_end == UNKNOWN ? UNKNOWN : MAX_OF(reading.leader_end - reading.end, 0);
 }
 
-static bool fetcher_is_busy(const Snapshot *snapshot, const Trail *trail, int64_t within)
+static bool fetcher_is_busy(const Snapshot *snapshot, const LagHistory *history, int64_t within)
 {
-    FOR_EACH (const Trail, other, snapshot->past.trails)
-        if (other != trail && other->follower == trail->follower && other->leader == trail->leader &&
-            other->has_moved && trail->last.at - other->moved.at < within)
+    FOR_EACH (const LagHistory, other, snapshot->past.lag_histories)
+        if (other != history && other->follower == history->follower && other->leader == history->leader &&
+            other->has_moved && history->last.at - other->moved.at < within)
             return true;
     return false;
 }
 
-static void take_gain(CatchUp *headway)
+static void take_gain(FollowerLag *progress)
 {
-    headway->pace = headway->gain > 0 ? PACE_CATCHING_UP : PACE_FALLING_BEHIND;
-    if (headway->gain > 0 && headway->lag != UNKNOWN)
-        headway->to_go =
-            (int64_t)MIN_OF((double)headway->lag * 1000 / headway->gain + 1000, LONGEST_ESTIMATE);
+    progress->trend = progress->gain > 0 ? TREND_CATCHING_UP : TREND_FALLING_BEHIND;
+    if (progress->gain > 0 && progress->lag != UNKNOWN)
+        progress->to_go =
+            (int64_t)MIN_OF((double)progress->lag * 1000 / progress->gain + 1000, LONGEST_ESTIMATE);
 }
 
-static void judge(CatchUp *headway, const Snapshot *snapshot, const Trail *trail, const Patience *patience)
+static void judge(FollowerLag *progress, const Snapshot *snapshot, const LagHistory *history,
+                  const Patience *patience)
 {
-    int64_t still = headway->still_for = MAX_OF(trail->last.at - trail->moved.at, 0);
-    int64_t span = trail->moved.at - trail->start.at;
+    int64_t still = progress->still_for = MAX_OF(history->last.at - history->moved.at, 0);
+    int64_t span = history->moved.at - history->start.at;
     /* The two ends are not read at one instant, so a follower that moves can seem to be ahead. */
     bool level =
-        trail->last.end == trail->last.leader_end || (headway->lag == 0 && trail->has_moved && !still);
+        history->last.end == history->last.leader_end || (progress->lag == 0 && history->has_moved && !still);
     if (level) {
-        headway->pace = still < LEVEL_PATIENCE ? PACE_LEVEL : PACE_STUCK;
+        progress->trend = still < LEVEL_PATIENCE ? TREND_CAUGHT_UP : TREND_STUCK;
     } else if (still >= patience->for_turn ||
-               (still >= patience->for_step && !fetcher_is_busy(snapshot, trail, patience->for_step))) {
-        headway->pace = PACE_STUCK;
-    } else if (span >= patience->for_rate && lag_at(trail->start) != UNKNOWN &&
-               lag_at(trail->moved) != UNKNOWN) {
-        headway->gain = (double)(lag_at(trail->start) - lag_at(trail->moved)) * 1000 / (double)span;
-        take_gain(headway);
-    } else if (trail->has_moved) {
-        headway->pace = PACE_MOVING;
+               (still >= patience->for_step && !fetcher_is_busy(snapshot, history, patience->for_step))) {
+        progress->trend = TREND_STUCK;
+    } else if (span >= patience->for_rate && lag_at(history->start) != UNKNOWN &&
+               lag_at(history->moved) != UNKNOWN) {
+        progress->gain = (double)(lag_at(history->start) - lag_at(history->moved)) * 1000 / (double)span;
+        take_gain(progress);
+    } else if (history->has_moved) {
+        progress->trend = TREND_MOVING;
     }
 }
 
-CatchUp follower_headway(const Snapshot *snapshot, const Partition *partition, int32_t follower)
+FollowerLag follower_lag(const Snapshot *snapshot, const Partition *partition, int32_t follower)
 {
-    CatchUp headway = no_headway;
-    headway.throttle = throttle_on_follower(snapshot, partition, follower);
-    const Copy *copy = partition_copy(partition, follower),
-               *leader = partition_copy(partition, partition->leader);
-    if (!copy || copy->log_end == UNKNOWN) {
-        headway.error = copy ? copy->error : NULL;
-        return headway;
+    FollowerLag progress = no_lag;
+    progress.throttle = throttle_on_follower(snapshot, partition, follower);
+    const ReplicaLog *log = partition_log(partition, follower),
+                     *leader = partition_log(partition, partition->leader);
+    if (!log || log->log_end == UNKNOWN) {
+        progress.error = log ? log->error : NULL;
+        return progress;
     }
-    headway.lag = lag_at((Ends){.end = copy->log_end, .leader_end = leader ? leader->log_end : UNKNOWN});
-    const Trail *trail = trail_find(snapshot, partition, follower);
+    progress.lag = lag_at((LagSample){.end = log->log_end, .leader_end = leader ? leader->log_end : UNKNOWN});
+    const LagHistory *history = lag_history_find(snapshot, partition, follower);
     bool may_be_throttled =
-        headway.throttle != UNKNOWN || throttle_may_be_hidden(snapshot, partition, follower);
-    if (trail && snapshot->at - trail->last.at < STALE_AFTER)
-        judge(&headway, snapshot, trail, may_be_throttled ? &throttled : &unthrottled);
-    return headway;
+        progress.throttle != UNKNOWN || throttle_may_be_hidden(snapshot, partition, follower);
+    if (history && snapshot->at - history->last.at < STALE_AFTER)
+        judge(&progress, snapshot, history, may_be_throttled ? &throttled : &unthrottled);
+    return progress;
 }
 
 /* A sum that stays unknown once a term is. */
@@ -117,39 +118,39 @@ static int64_t add_known(int64_t sum, int64_t term)
     return sum == UNKNOWN || term == UNKNOWN || __builtin_add_overflow(sum, term, &sum) ? UNKNOWN : sum;
 }
 
-static void add_sampled(Link *link, const CatchUp *part)
+static void add_sampled(FollowerPair *pair, const FollowerLag *part)
 {
-    CatchUp *whole = &link->headway;
-    whole->lag = link->sampled++ ? add_known(whole->lag, part->lag) : part->lag;
+    FollowerLag *whole = &pair->progress;
+    whole->lag = pair->sampled++ ? add_known(whole->lag, part->lag) : part->lag;
     whole->gain += part->gain;
     whole->throttle = whole->throttle != UNKNOWN ? whole->throttle : part->throttle;
     whole->error = whole->error ? whole->error : part->error;
-    if (part->pace > whole->pace || (part->pace == whole->pace && part->still_for > whole->still_for))
+    if (part->trend > whole->trend || (part->trend == whole->trend && part->still_for > whole->still_for))
         whole->still_for = part->still_for;
-    whole->pace = MAX_OF(whole->pace, part->pace);
+    whole->trend = MAX_OF(whole->trend, part->trend);
 }
 
 /* One stuck partition makes the link stuck. Otherwise its partitions share a fetcher, so their gains add up.
  */
-static void sum_up(Arena *arena, const Snapshot *snapshot, Link *link)
+static void sum_up(Arena *arena, const Snapshot *snapshot, FollowerPair *pair)
 {
-    CatchUp *whole = &link->headway;
+    FollowerLag *whole = &pair->progress;
     bool all_level = true;
-    FOR_EACH (const Partition *, partition, link->partitions) {
-        if (!partition_copy(*partition, link->follower))
+    FOR_EACH (const Partition *, partition, pair->partitions) {
+        if (!partition_log(*partition, pair->follower))
             continue;
-        CatchUp part = follower_headway(snapshot, *partition, link->follower);
-        add_sampled(link, &part);
-        all_level = all_level && part.pace == PACE_LEVEL;
-        if (part.pace == PACE_STUCK)
-            LIST_ADD(arena, link->stuck, *partition);
+        FollowerLag part = follower_lag(snapshot, *partition, pair->follower);
+        add_sampled(pair, &part);
+        all_level = all_level && part.trend == TREND_CAUGHT_UP;
+        if (part.trend == TREND_STUCK)
+            LIST_ADD(arena, pair->stuck, *partition);
     }
-    if (link->sampled == 0)
-        whole->throttle = throttle_on_follower(snapshot, link->partitions.items[0], link->follower);
-    if (whole->pace == PACE_CATCHING_UP || whole->pace == PACE_FALLING_BEHIND)
+    if (pair->sampled == 0)
+        whole->throttle = throttle_on_follower(snapshot, pair->partitions.items[0], pair->follower);
+    if (whole->trend == TREND_CATCHING_UP || whole->trend == TREND_FALLING_BEHIND)
         take_gain(whole);
-    else if (whole->pace == PACE_LEVEL && !all_level)
-        whole->pace = PACE_UNKNOWN;
+    else if (whole->trend == TREND_CAUGHT_UP && !all_level)
+        whole->trend = TREND_UNKNOWN;
 }
 
 typedef struct Laggard {
@@ -181,7 +182,7 @@ static void add_laggards(Arena *arena, LaggardList *laggards, const Snapshot *sn
             LIST_ADD(arena, *laggards, (Laggard){id, partition});
 }
 
-LinkList links_of(Arena *arena, const Snapshot *snapshot, const PartitionList *among)
+FollowerPairs follower_pairs_of(Arena *arena, const Snapshot *snapshot, const PartitionList *among)
 {
     Arena scratch = {0};
     LaggardList laggards = {0};
@@ -189,45 +190,45 @@ LinkList links_of(Arena *arena, const Snapshot *snapshot, const PartitionList *a
         add_laggards(&scratch, &laggards, snapshot, among ? among->items[i] : &snapshot->partitions.items[i]);
     LIST_SORT(laggards, compare_laggards);
 
-    LinkList links = {0};
-    Link *link = NULL;
+    FollowerPairs pairs = {0};
+    FollowerPair *pair = NULL;
     FOR_EACH (const Laggard, laggard, laggards) {
         int32_t leader = laggard->partition->leader;
-        if (!link || link->follower != laggard->follower || link->leader != leader)
-            link = LIST_ADD(arena, links, (Link){laggard->follower, leader, .headway = no_headway});
-        LIST_ADD(arena, link->partitions, laggard->partition);
+        if (!pair || pair->follower != laggard->follower || pair->leader != leader)
+            pair = LIST_ADD(arena, pairs, (FollowerPair){laggard->follower, leader, .progress = no_lag});
+        LIST_ADD(arena, pair->partitions, laggard->partition);
     }
     arena_free(&scratch);
-    FOR_EACH (Link, each, links)
+    FOR_EACH (FollowerPair, each, pairs)
         sum_up(arena, snapshot, each);
-    return links;
+    return pairs;
 }
 
-LinkList links_of_broker(Arena *arena, const Snapshot *snapshot, int32_t broker)
+FollowerPairs follower_pairs_of_broker(Arena *arena, const Snapshot *snapshot, int32_t broker)
 {
-    LinkList all = links_of(arena, snapshot, NULL), own = {0};
-    FOR_EACH (const Link, link, all)
-        if (link->follower == broker || link->leader == broker)
-            LIST_ADD(arena, own, *link);
+    FollowerPairs all = follower_pairs_of(arena, snapshot, NULL), own = {0};
+    FOR_EACH (const FollowerPair, pair, all)
+        if (pair->follower == broker || pair->leader == broker)
+            LIST_ADD(arena, own, *pair);
     return own;
 }
 
-static int compare_links(const void *a, const void *b)
+static int compare_pairs(const void *a, const void *b)
 {
-    const Link *first = a, *second = b;
-    if (first->headway.pace != second->headway.pace)
-        return COMPARE(second->headway.pace, first->headway.pace);
+    const FollowerPair *first = a, *second = b;
+    if (first->progress.trend != second->progress.trend)
+        return COMPARE(second->progress.trend, first->progress.trend);
     if (first->follower != second->follower)
         return COMPARE(first->follower, second->follower);
     return COMPARE(first->leader, second->leader);
 }
 
-LinkList links_worst_first(Arena *arena, const LinkList *links)
+FollowerPairs follower_pairs_worst_first(Arena *arena, const FollowerPairs *pairs)
 {
-    LinkList sorted = {0};
-    FOR_EACH (const Link, link, *links)
-        LIST_ADD(arena, sorted, *link);
-    LIST_SORT(sorted, compare_links);
+    FollowerPairs sorted = {0};
+    FOR_EACH (const FollowerPair, pair, *pairs)
+        LIST_ADD(arena, sorted, *pair);
+    LIST_SORT(sorted, compare_pairs);
     return sorted;
 }
 
@@ -239,14 +240,14 @@ bool partitions_contain(const PartitionList *partitions, const Partition *wanted
     return false;
 }
 
-PartitionList links_sample(Arena *arena, const LinkList *links)
+PartitionList follower_pairs_sample(Arena *arena, const FollowerPairs *pairs)
 {
     PartitionList sample = {0};
     for (size_t turn = 0; turn < FOLLOWERS_SAMPLED; turn++)
-        FOR_EACH (const Link, link, *links)
-            if (sample.count < FOLLOWERS_SAMPLED && turn < link->partitions.count &&
-                !partitions_contain(&sample, link->partitions.items[turn]))
-                LIST_ADD(arena, sample, link->partitions.items[turn]);
+        FOR_EACH (const FollowerPair, pair, *pairs)
+            if (sample.count < FOLLOWERS_SAMPLED && turn < pair->partitions.count &&
+                !partitions_contain(&sample, pair->partitions.items[turn]))
+                LIST_ADD(arena, sample, pair->partitions.items[turn]);
     return sample;
 }
 
@@ -259,15 +260,15 @@ IdList followers_flapping(Arena *arena, const Snapshot *snapshot)
     return ids_sorted(arena, followers);
 }
 
-const char *pace_name(Pace pace)
+const char *trend_name(LagTrend trend)
 {
     static const char *const names[] = {
-        [PACE_UNKNOWN] = NULL,
-        [PACE_LEVEL] = "level",
-        [PACE_MOVING] = "moving",
-        [PACE_CATCHING_UP] = "catching-up",
-        [PACE_FALLING_BEHIND] = "falling-behind",
-        [PACE_STUCK] = "stuck",
+        [TREND_UNKNOWN] = NULL,
+        [TREND_CAUGHT_UP] = "level",
+        [TREND_MOVING] = "moving",
+        [TREND_CATCHING_UP] = "catching-up",
+        [TREND_FALLING_BEHIND] = "falling-behind",
+        [TREND_STUCK] = "stuck",
     };
-    return names[pace];
+    return names[trend];
 }

@@ -8,36 +8,36 @@ enum {
     FLAPPING_DROPS = 3,
 };
 
-typedef enum Pace {
-    PACE_UNKNOWN,
-    PACE_LEVEL,  /* it has all that the leader has, and is not back in the ISR yet */
-    PACE_MOVING, /* its log grows; whether it gains on the leader does not show yet */
-    PACE_CATCHING_UP,
-    PACE_FALLING_BEHIND, /* its log grows, and no faster than the leader's */
-    PACE_STUCK,
-} Pace;
+typedef enum LagTrend {
+    TREND_UNKNOWN,
+    TREND_CAUGHT_UP, /* it has all that the leader has, and is not back in the ISR yet */
+    TREND_MOVING,    /* its log grows; whether it gains on the leader does not show yet */
+    TREND_CATCHING_UP,
+    TREND_FALLING_BEHIND, /* its log grows, and no faster than the leader's */
+    TREND_STUCK,
+} LagTrend;
 
 /* Of one replica, or of all that one broker fetches from another. Any number can be UNKNOWN. */
-typedef struct CatchUp {
-    Pace pace;
+typedef struct FollowerLag {
+    LagTrend trend;
     int64_t lag;       /* offsets */
     int64_t to_go;     /* milliseconds, if it is catching up */
     int64_t still_for; /* milliseconds for which its log end has been seen not to move */
     double gain;       /* offsets a second by which the lag shrinks, if it is catching up or falling behind */
     int64_t throttle;  /* the lowest rate, in bytes a second, that applies to it; UNKNOWN too if none does */
     const char *error; /* why its log could not be read */
-} CatchUp;
+} FollowerLag;
 
 /* A running follower, and a leader that it is out of sync with. */
-typedef struct Link {
+typedef struct FollowerPair {
     int32_t follower, leader;
     PartitionList partitions;
     PartitionList stuck;
-    size_t sampled;  /* how many of the partitions have been read */
-    CatchUp headway; /* over those */
-} Link;
+    size_t sampled;       /* how many of the partitions have been read */
+    FollowerLag progress; /* over those */
+} FollowerPair;
 
-typedef LIST(Link) LinkList;
+typedef LIST(FollowerPair) FollowerPairs;
 
 /* Where a follower's log ends, against the leader's log. */
 typedef enum Range {
@@ -49,28 +49,28 @@ typedef enum Range {
 
 /* Whether a replica's broker runs and its disk works, and it is still outside the ISR of a leader. */
 bool follower_is_behind(const Snapshot *snapshot, const Partition *partition, int32_t id);
-/* The same, or it is one that a move adds. follower_headway is for these. */
-bool follower_has_headway(const Snapshot *snapshot, const Partition *partition, int32_t id);
+/* The same, or it is one that a move adds. follower_lag is for these. */
+bool follower_is_copying(const Snapshot *snapshot, const Partition *partition, int32_t id);
 Range follower_range(const Partition *partition, int32_t follower);
-CatchUp follower_headway(const Snapshot *snapshot, const Partition *partition, int32_t follower);
+FollowerLag follower_lag(const Snapshot *snapshot, const Partition *partition, int32_t follower);
 
 /* By follower, then leader. `among` is NULL for all partitions. */
-LinkList links_of(Arena *arena, const Snapshot *snapshot, const PartitionList *among);
+FollowerPairs follower_pairs_of(Arena *arena, const Snapshot *snapshot, const PartitionList *among);
 /* Those in which a broker is the follower or the leader. */
-LinkList links_of_broker(Arena *arena, const Snapshot *snapshot, int32_t broker);
-LinkList links_worst_first(Arena *arena, const LinkList *links);
+FollowerPairs follower_pairs_of_broker(Arena *arena, const Snapshot *snapshot, int32_t broker);
+FollowerPairs follower_pairs_worst_first(Arena *arena, const FollowerPairs *pairs);
 /* Linear, so only for short lists. */
 bool partitions_contain(const PartitionList *partitions, const Partition *wanted);
 /* At most FOLLOWERS_SAMPLED of their partitions, taken from each link in turn. */
-PartitionList links_sample(Arena *arena, const LinkList *links);
+PartitionList follower_pairs_sample(Arena *arena, const FollowerPairs *pairs);
 
 /* The followers that have dropped out of one ISR at least FLAPPING_DROPS times. */
 IdList followers_flapping(Arena *arena, const Snapshot *snapshot);
 
-static inline bool pace_moves(Pace pace)
+static inline bool trend_moves(LagTrend trend)
 {
-    return pace == PACE_MOVING || pace == PACE_CATCHING_UP || pace == PACE_FALLING_BEHIND;
+    return trend == TREND_MOVING || trend == TREND_CATCHING_UP || trend == TREND_FALLING_BEHIND;
 }
 
 /* As in the JSON: level, moving, catching-up, falling-behind, stuck; NULL if it is unknown. */
-const char *pace_name(Pace pace);
+const char *trend_name(LagTrend trend);

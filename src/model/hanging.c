@@ -11,11 +11,11 @@ PartitionList hanging_candidates(Arena *arena, const Snapshot *snapshot)
 {
     PartitionList candidates = {0};
     bool everywhere = false;
-    FOR_EACH (const Cut, cut, snapshot->past.cuts) {
-        const Partition *partition = snapshot_partition(snapshot, cut->topic, cut->partition);
-        if (text_equal(cut->topic, TRANSACTIONS_TOPIC))
-            everywhere |= snapshot->at - cut->at < WIDE_SEARCH_LIFE;
-        else if (partition && !uuid_conflict(partition_topic(snapshot, partition)->id, cut->topic_id))
+    FOR_EACH (const Truncation, truncation, snapshot->past.truncations) {
+        const Partition *partition = snapshot_partition(snapshot, truncation->topic, truncation->partition);
+        if (text_equal(truncation->topic, TRANSACTIONS_TOPIC))
+            everywhere |= snapshot->at - truncation->at < WIDE_SEARCH_LIFE;
+        else if (partition && !uuid_conflict(partition_topic(snapshot, partition)->id, truncation->topic_id))
             LIST_ADD(arena, candidates, partition);
     }
     if (everywhere)
@@ -24,11 +24,12 @@ PartitionList hanging_candidates(Arena *arena, const Snapshot *snapshot)
     return candidates;
 }
 
-const char *hanging_abort_command(Arena *arena, const Hang *hang)
+const char *hanging_abort_command(Arena *arena, const HangingTransaction *transaction)
 {
     Buf command = {0};
     buf_puts(&command, "kafka-transactions.sh --bootstrap-server \"$BROKERS\" abort --topic ");
-    text_shell_word(&command, hang->topic);
-    buf_printf(&command, " --partition %d --start-offset %" PRId64, hang->partition, hang->first_offset);
+    text_shell_word(&command, transaction->topic);
+    buf_printf(&command, " --partition %d --start-offset %" PRId64, transaction->partition,
+               transaction->first_offset);
     return buf_finish(&command, arena);
 }

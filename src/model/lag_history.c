@@ -13,9 +13,9 @@ enum {
     MOST_FLAPS_EACH = 32, /* so that one follower of thousands of partitions hides no other */
 };
 
-static int compare_trails(const void *a, const void *b)
+static int compare_histories(const void *a, const void *b)
 {
-    const Trail *first = a, *second = b;
+    const LagHistory *first = a, *second = b;
     if (first->follower != second->follower)
         return COMPARE(first->follower, second->follower);
     if (first->partition != second->partition)
@@ -23,81 +23,82 @@ static int compare_trails(const void *a, const void *b)
     return strcmp(first->topic, second->topic);
 }
 
-static Trail trail_key(const Snapshot *snapshot, const Partition *partition, int32_t follower)
+static LagHistory history_key(const Snapshot *snapshot, const Partition *partition, int32_t follower)
 {
-    return (Trail){.topic = partition_topic(snapshot, partition)->name,
-                   .partition = partition->index,
-                   .follower = follower,
-                   .leader = partition->leader};
+    return (LagHistory){.topic = partition_topic(snapshot, partition)->name,
+                        .partition = partition->index,
+                        .follower = follower,
+                        .leader = partition->leader};
 }
 
-static const Trail *search(const Past *past, Trail key)
+static const LagHistory *search(const Past *past, LagHistory key)
 {
-    if (!past || past->trails.count == 0)
+    if (!past || past->lag_histories.count == 0)
         return NULL;
-    const Trail *found = bsearch(&key, past->trails.items, past->trails.count, sizeof key, compare_trails);
+    const LagHistory *found =
+        bsearch(&key, past->lag_histories.items, past->lag_histories.count, sizeof key, compare_histories);
     return found && found->leader == key.leader ? found : NULL;
 }
 
-const Trail *trail_find(const Snapshot *snapshot, const Partition *partition, int32_t follower)
+const LagHistory *lag_history_find(const Snapshot *snapshot, const Partition *partition, int32_t follower)
 {
-    return search(&snapshot->past, trail_key(snapshot, partition, follower));
+    return search(&snapshot->past, history_key(snapshot, partition, follower));
 }
 
-static void begin_at(Trail *trail, Ends reading, bool has_moved)
+static void begin_at(LagHistory *history, LagSample reading, bool has_moved)
 {
-    trail->start = trail->middle = trail->moved = trail->last = reading;
-    trail->has_moved = has_moved;
+    history->start = history->middle = history->moved = history->last = reading;
+    history->has_moved = has_moved;
 }
 
-static void add_reading(Trail *trail, Ends reading)
+static void add_reading(LagHistory *history, LagSample reading)
 {
-    if (reading.at < trail->last.at || reading.end < trail->last.end) {
-        begin_at(trail, reading, false); /* the clock stepped back, or the log was cut */
-    } else if (reading.end == trail->last.end) {
-        trail->last = reading;
-    } else if (!trail->has_moved) {
-        begin_at(trail, reading, true);
+    if (reading.at < history->last.at || reading.end < history->last.end) {
+        begin_at(history, reading, false); /* the clock stepped back, or the log was cut */
+    } else if (reading.end == history->last.end) {
+        history->last = reading;
+    } else if (!history->has_moved) {
+        begin_at(history, reading, true);
     } else {
-        trail->moved = trail->last = reading;
-        if (reading.at - trail->middle.at >= HALF_WINDOW) {
-            trail->start = trail->middle;
-            trail->middle = reading;
+        history->moved = history->last = reading;
+        if (reading.at - history->middle.at >= HALF_WINDOW) {
+            history->start = history->middle;
+            history->middle = reading;
         }
     }
 }
 
-static void extend(Snapshot *snapshot, const Past *before, const Partition *partition, const Copy *copy)
+static void extend(Snapshot *snapshot, const Past *before, const Partition *partition, const ReplicaLog *log)
 {
-    const Copy *leader = partition_copy(partition, partition->leader);
-    Ends reading = {copy->read_at, copy->log_end, leader ? leader->log_end : UNKNOWN};
+    const ReplicaLog *leader = partition_log(partition, partition->leader);
+    LagSample reading = {log->read_at, log->log_end, leader ? leader->log_end : UNKNOWN};
     bool was_read = reading.at > 0 && reading.end != UNKNOWN;
-    Trail trail = trail_key(snapshot, partition, copy->broker);
-    const Trail *old = search(before, trail);
+    LagHistory history = history_key(snapshot, partition, log->broker);
+    const LagHistory *old = search(before, history);
     if (!old && !was_read)
         return;
     if (old)
-        trail = *old;
+        history = *old;
     else
-        begin_at(&trail, reading, false);
+        begin_at(&history, reading, false);
     if (was_read)
-        add_reading(&trail, reading);
-    trail.topic = partition_topic(snapshot, partition)->name;
-    LIST_ADD(&snapshot->arena, snapshot->past.trails, trail);
+        add_reading(&history, reading);
+    history.topic = partition_topic(snapshot, partition)->name;
+    LIST_ADD(&snapshot->arena, snapshot->past.lag_histories, history);
 }
 
-void trails_extend(Snapshot *snapshot, const Past *before)
+void lag_histories_extend(Snapshot *snapshot, const Past *before)
 {
     Past earlier = before ? *before : (Past){0};
-    snapshot->past.trails = (TrailList){0};
+    snapshot->past.lag_histories = (LagHistories){0};
     FOR_EACH (const Partition, partition, snapshot->partitions) {
         if (!partition->detail || partition->leader == NO_NODE)
             continue;
-        FOR_EACH (const Copy, copy, partition->detail->copies)
-            if (!ids_contain(partition_isr(partition), copy->broker))
-                extend(snapshot, &earlier, partition, copy);
+        FOR_EACH (const ReplicaLog, log, partition->detail->logs)
+            if (!ids_contain(partition_isr(partition), log->broker))
+                extend(snapshot, &earlier, partition, log);
     }
-    LIST_SORT(snapshot->past.trails, compare_trails);
+    LIST_SORT(snapshot->past.lag_histories, compare_histories);
 }
 
 static void count_drop(Snapshot *snapshot, const Partition *partition, int32_t follower)

@@ -6,9 +6,9 @@
 #define FLAP_MEMORY (5 * 60 * 1000) /* milliseconds without a drop, after which the count starts again */
 
 /* Adds the snapshot's copies to the trails of `before`, which may be its own past or NULL. */
-void trails_extend(Snapshot *snapshot, const Past *before);
+void lag_histories_extend(Snapshot *snapshot, const Past *before);
 /* NULL if that follower has not been sampled under the partition's present leader. */
-const Trail *trail_find(const Snapshot *snapshot, const Partition *partition, int32_t follower);
+const LagHistory *lag_history_find(const Snapshot *snapshot, const Partition *partition, int32_t follower);
 
 /* Takes over the flaps of `previous`, and counts the followers that have left an ISR since. */
 void flaps_extend(Snapshot *snapshot, const Snapshot *previous);

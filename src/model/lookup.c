@@ -34,7 +34,7 @@ static int match_group(const void *id, const void *group)
 
 static int match_commit(const void *key, const void *commit)
 {
-    const Commit *wanted = key, *found = commit;
+    const CommittedOffset *wanted = key, *found = commit;
     int order = strcmp(wanted->topic, found->topic);
     return order ? order : COMPARE(wanted->partition, found->partition);
 }
@@ -65,9 +65,9 @@ const Group *snapshot_group(const Snapshot *snapshot, const char *id)
     return SEARCH(id, snapshot->groups, match_group);
 }
 
-const Commit *group_commit(const Group *group, const char *topic, int32_t partition)
+const CommittedOffset *group_offset(const Group *group, const char *topic, int32_t partition)
 {
-    Commit key = {.topic = topic, .partition = partition};
+    CommittedOffset key = {.topic = topic, .partition = partition};
     return SEARCH(&key, group->commits, match_commit);
 }
 
@@ -79,11 +79,11 @@ const Config *config_find(const ConfigList *configs, const char *key)
     return NULL;
 }
 
-const Copy *partition_copy(const Partition *partition, int32_t broker)
+const ReplicaLog *partition_log(const Partition *partition, int32_t broker)
 {
-    FOR_EACH (const Copy, copy, partition_detail(partition)->copies)
-        if (copy->broker == broker)
-            return copy;
+    FOR_EACH (const ReplicaLog, log, partition_detail(partition)->logs)
+        if (log->broker == broker)
+            return log;
     return NULL;
 }
 
@@ -123,10 +123,10 @@ const char *part_name(Part part)
         [PART_TOPIC_CONFIGS] = "topic settings",
         [PART_BROKER_CONFIGS] = "broker settings",
         [PART_ELIGIBLE] = "eligible leaders",
-        [PART_MOVES] = "running moves",
+        [PART_REASSIGNMENTS] = "running moves",
         [PART_LOG_DIRS] = "log directories",
         [PART_QUORUM] = "quorum",
-        [PART_COPIES] = "replicas' logs",
+        [PART_REPLICA_LOGS] = "replicas' logs",
         [PART_GROUPS] = "consumer groups",
         [PART_JOURNAL] = "journal",
     };

@@ -93,15 +93,15 @@ void min_isr_settle(Snapshot *snapshot)
     }
 }
 
-bool min_isr_is_owed(const Snapshot *snapshot, const Debt *debt)
+bool min_isr_needs_revert(const Snapshot *snapshot, const PendingRevert *revert)
 {
-    if (debt->scope != SCOPE_TOPIC || !text_equal(debt->key, MIN_ISR_KEY))
+    if (revert->scope != SCOPE_TOPIC || !text_equal(revert->key, MIN_ISR_KEY))
         return false;
-    const Topic *topic = snapshot_topic(snapshot, debt->name);
+    const Topic *topic = snapshot_topic(snapshot, revert->name);
     if (!topic)
         return snapshot->gaps.count > 0;
-    int32_t earlier = min_isr_when_set_to(snapshot, debt->earlier);
+    int32_t earlier = min_isr_when_set_to(snapshot, revert->earlier);
     if (earlier == UNKNOWN)
-        return topic->min_isr <= min_isr_when_set_to(snapshot, debt->value);
+        return topic->min_isr <= min_isr_when_set_to(snapshot, revert->value);
     return topic->min_isr < earlier;
 }

@@ -30,4 +30,4 @@ int64_t min_isr_would_block(const Snapshot *snapshot, const Topic *topic, int32_
  * them showed it. */
 int32_t min_isr_when_set_to(const Snapshot *snapshot, const char *value);
 /* Whether this is a lowered min ISR, and the snapshot does not show it to be back. */
-bool min_isr_is_owed(const Snapshot *snapshot, const Debt *debt);
+bool min_isr_needs_revert(const Snapshot *snapshot, const PendingRevert *revert);

@@ -24,7 +24,7 @@ typedef struct GroupOffset {
 typedef LIST(GroupOffset) GroupOffsetList;
 
 /* Where an unclean election ended a log. Offsets from there on are reused by new records. */
-typedef struct Cut {
+typedef struct Truncation {
     const char *plan; /* empty if somebody else, or Kafka, elected while the poller watched */
     const char *topic;
     Uuid topic_id;
@@ -33,7 +33,7 @@ typedef struct Cut {
     GroupOffsetList groups; /* those that had read past it, with their commits then */
     IdList absent;          /* the replicas that were away, and may hold more; empty if not recorded */
     IdList rejoined;        /* those seen to run again since, which have truncated their logs */
-} Cut;
+} Truncation;
 
 typedef enum ConfigScope {
     SCOPE_TOPIC,
@@ -46,7 +46,7 @@ static inline const char *scope_name(ConfigScope scope)
 }
 
 /* A setting that a plan changed, and that has not been put back. */
-typedef struct Debt {
+typedef struct PendingRevert {
     const char *plan;
     ConfigScope scope;
     const char *name; /* the topic, or the broker's id in decimal */
@@ -54,24 +54,24 @@ typedef struct Debt {
     const char *value, *earlier; /* NULL: not set */
     int64_t at;
     bool in_use; /* the plan is running, and will put it back itself */
-} Debt;
+} PendingRevert;
 
 /* A follower's log end and its leader's, read together. */
-typedef struct Ends {
+typedef struct LagSample {
     int64_t at, end, leader_end;
-} Ends;
+} LagSample;
 
 /* How a follower outside the ISR has been getting on under one leader. */
-typedef struct Trail {
+typedef struct LagHistory {
     const char *topic;
     int32_t partition, follower, leader;
     bool has_moved;
-    Ends start, middle; /* rates are taken from `start`, which `middle` replaces as time goes by */
-    Ends moved;         /* the first reading of its present end */
-    Ends last;
-} Trail;
+    LagSample start, middle; /* rates are taken from `start`, which `middle` replaces as time goes by */
+    LagSample moved;         /* the first reading of its present end */
+    LagSample last;
+} LagHistory;
 
-typedef LIST(Trail) TrailList;
+typedef LIST(LagHistory) LagHistories;
 
 /* How often a running follower has left one partition's ISR. */
 typedef struct Flap {
@@ -82,8 +82,8 @@ typedef struct Flap {
 
 typedef struct Past {
     LIST(Sample) samples; /* oldest first; empty in a single look */
-    LIST(Cut) cuts;
-    LIST(Debt) debts;
-    TrailList trails; /* by follower, partition and topic: see trails.h */
+    LIST(Truncation) truncations;
+    LIST(PendingRevert) reverts;
+    LagHistories lag_histories; /* by follower, partition and topic: see trails.h */
     LIST(Flap) flaps;
 } Past;

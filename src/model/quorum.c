@@ -166,12 +166,12 @@ bool voter_is_rival(const Quorum *quorum, const QuorumNode *node)
     return leader && !stepped_down && node->id != leader->id && node->leader == node->id;
 }
 
-Headway node_headway(const QuorumNode *node)
+VoterProgress node_progress(const QuorumNode *node)
 {
     if (node->fetch_age > LONGEST_CATCH_UP ||
         node->still_for >= (node->moved ? LONGEST_STILLNESS : LEAST_STILLNESS))
-        return HEADWAY_STUCK;
-    return node->moved ? HEADWAY_MOVING : HEADWAY_UNKNOWN;
+        return PROGRESS_STUCK;
+    return node->moved ? PROGRESS_MOVING : PROGRESS_UNKNOWN;
 }
 
 IdList voters_judged(Arena *arena, const Quorum *quorum, VoterVerdict verdict)
@@ -183,11 +183,11 @@ IdList voters_judged(Arena *arena, const Quorum *quorum, VoterVerdict verdict)
     return ids;
 }
 
-IdList voters_trailing(Arena *arena, const Quorum *quorum, Headway headway)
+IdList voters_trailing(Arena *arena, const Quorum *quorum, VoterProgress progress)
 {
     IdList behind = voters_judged(arena, quorum, VOTER_BEHIND), ids = {0};
     FOR_EACH_ID (id, behind)
-        if (node_headway(quorum_voter(quorum, id)) == headway)
+        if (node_progress(quorum_voter(quorum, id)) == progress)
             ids = ids_with(arena, ids, id);
     return ids;
 }

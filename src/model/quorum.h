@@ -35,12 +35,12 @@ typedef struct QuorumNode {
 } QuorumNode;
 
 /* A stretch of time under one leader, or under none. */
-typedef struct Term {
+typedef struct EpochSpan {
     int64_t at;                 /* when it was first seen */
     int32_t leader;             /* or NO_NODE */
     int32_t first_epoch, epoch; /* they differ while elections fail */
     bool too_few;               /* voters answered for anyone to be elected */
-} Term;
+} EpochSpan;
 
 /* Meaningful unless snapshot_lacks_quorum; PART_QUORUM says what could not be learned. */
 typedef struct Quorum {
@@ -51,9 +51,9 @@ typedef struct Quorum {
     LIST(QuorumNode) voters, observers; /* by id, and each id once */
 
     /* What earlier sightings add. A time that is not positive is not known. */
-    int64_t at;         /* of this sighting */
-    int64_t calm_since; /* every voter has kept up with this leader since then */
-    LIST(Term) terms;   /* oldest first; the first was found so, and its start was not seen */
+    int64_t at;            /* of this sighting */
+    int64_t calm_since;    /* every voter has kept up with this leader since then */
+    LIST(EpochSpan) terms; /* oldest first; the first was found so, and its start was not seen */
 } Quorum;
 
 /* A node of which nothing but its id is known. */

@@ -10,7 +10,7 @@ enum {
     CHURN_ENDS_AFTER = MINUTES(3),
 };
 
-static const Term *present_term(const Quorum *quorum)
+static const EpochSpan *present_term(const Quorum *quorum)
 {
     return quorum->terms.count ? &quorum->terms.items[quorum->terms.count - 1] : NULL;
 }
@@ -36,9 +36,9 @@ static void track_term(Arena *arena, Quorum *quorum)
     size_t answering = 0;
     FOR_EACH (const QuorumNode, voter, quorum->voters)
         answering += voter->reach == REACH_YES;
-    Term seen = {quorum->at, quorum->leader, quorum->epoch, quorum->epoch,
-                 quorum->leaderless && answering < quorum_majority(quorum)};
-    const Term *last = present_term(quorum);
+    EpochSpan seen = {quorum->at, quorum->leader, quorum->epoch, quorum->epoch,
+                      quorum->leaderless && answering < quorum_majority(quorum)};
+    const EpochSpan *last = present_term(quorum);
     if (last && last->leader == seen.leader && last->too_few == seen.too_few &&
         (last->epoch == seen.epoch || seen.leader == NO_NODE))
         quorum->terms.items[quorum->terms.count - 1].epoch = MAX_OF(last->epoch, seen.epoch);
@@ -78,7 +78,7 @@ static int count_elections(const Quorum *quorum, int64_t *latest)
 {
     int count = 0;
     int32_t led_epoch = UNKNOWN;
-    FOR_EACH (const Term, term, quorum->terms) {
+    FOR_EACH (const EpochSpan, term, quorum->terms) {
         if (term->leader == NO_NODE || term->epoch <= led_epoch)
             continue;
         led_epoch = term->epoch;
@@ -104,7 +104,7 @@ int64_t quorum_since_election(const Quorum *quorum)
 
 int64_t quorum_term_watched(const Quorum *quorum)
 {
-    const Term *term = present_term(quorum);
+    const EpochSpan *term = present_term(quorum);
     return term ? MAX_OF(quorum->at - term->at, 0) : 0;
 }
 
@@ -116,7 +116,7 @@ bool quorum_fails_to_elect(const Quorum *quorum)
 
 bool quorum_churns(const Quorum *quorum)
 {
-    const Term *term = present_term(quorum);
+    const EpochSpan *term = present_term(quorum);
     if (quorum_fails_to_elect(quorum) && term->epoch - term->first_epoch >= CHURN_ELECTIONS)
         return true;
     return quorum_elections(quorum) >= CHURN_ELECTIONS && quorum_since_election(quorum) <= CHURN_ENDS_AFTER;

@@ -12,44 +12,44 @@ static const struct {
     const char *name, *words;
     Role role;
 } ailments[] = {
-    [AILMENT_UNKNOWN] = {"unknown", "cannot tell", ROLE_WARNING},
-    [AILMENT_NONE] = {"healthy", "healthy", ROLE_GOOD},
-    [AILMENT_PASSING] = {"passing", "passing", ROLE_TEXT},
-    [AILMENT_STUCK_VOTER] = {"stuck-voter", "stuck voter", ROLE_WARNING},
-    [AILMENT_TWO_LEADERS] = {"two-leaders", "two leaders", ROLE_CRITICAL},
-    [AILMENT_CHURN] = {"churn", "churn", ROLE_WARNING},
-    [AILMENT_NO_MAJORITY] = {"no-majority", "no majority", ROLE_CRITICAL},
+    [CONDITION_UNKNOWN] = {"unknown", "cannot tell", ROLE_WARNING},
+    [CONDITION_NONE] = {"healthy", "healthy", ROLE_GOOD},
+    [CONDITION_PASSING] = {"passing", "passing", ROLE_TEXT},
+    [CONDITION_STUCK_VOTER] = {"stuck-voter", "stuck voter", ROLE_WARNING},
+    [CONDITION_TWO_LEADERS] = {"two-leaders", "two leaders", ROLE_CRITICAL},
+    [CONDITION_CHURN] = {"churn", "churn", ROLE_WARNING},
+    [CONDITION_NO_MAJORITY] = {"no-majority", "no majority", ROLE_CRITICAL},
 };
 
-const char *ailment_name(Ailment ailment)
+const char *condition_name(QuorumCondition condition)
 {
-    return ailments[ailment].name;
+    return ailments[condition].name;
 }
 
-const char *ailment_words(Ailment ailment)
+const char *condition_words(QuorumCondition condition)
 {
-    return ailments[ailment].words;
+    return ailments[condition].words;
 }
 
-Role ailment_role(Ailment ailment)
+Role condition_role(QuorumCondition condition)
 {
-    return ailments[ailment].role;
+    return ailments[condition].role;
 }
 
-const char *headway_name(Headway headway)
+const char *voter_progress_name(VoterProgress progress)
 {
-    static const char *const names[] = {[HEADWAY_MOVING] = "moving", [HEADWAY_STUCK] = "stuck"};
-    return names[headway];
+    static const char *const names[] = {[PROGRESS_MOVING] = "moving", [PROGRESS_STUCK] = "stuck"};
+    return names[progress];
 }
 
-static QuorumVerdict firm(Ailment ailment, const char *reason)
+static QuorumVerdict firm(QuorumCondition condition, const char *reason)
 {
-    return (QuorumVerdict){ailment, reason, false};
+    return (QuorumVerdict){condition, reason, false};
 }
 
-static QuorumVerdict provisional(Ailment ailment, const char *reason)
+static QuorumVerdict provisional(QuorumCondition condition, const char *reason)
 {
-    return (QuorumVerdict){ailment, reason, true};
+    return (QuorumVerdict){condition, reason, true};
 }
 
 static const char *say_of(Arena *arena, IdList voters, const char *one, const char *many)
@@ -72,51 +72,53 @@ static QuorumVerdict without_leader(Arena *arena, const Quorum *quorum)
     size_t answering = voters_judged(arena, quorum, VOTER_LEADERLESS).count;
     const char *tally = arena_printf(arena, "%zu of %zu voters answer", answering, quorum->voters.count);
     if (answering < quorum_majority(quorum))
-        return firm(AILMENT_NO_MAJORITY,
+        return firm(CONDITION_NO_MAJORITY,
                     arena_printf(arena, "%s, and it takes %zu", tally, quorum_majority(quorum)));
     if (quorum_churns(quorum))
-        return firm(AILMENT_CHURN, quorum_churn_words(arena, quorum));
+        return firm(CONDITION_CHURN, quorum_churn_words(arena, quorum));
     if (quorum_fails_to_elect(quorum))
-        return firm(AILMENT_NO_MAJORITY, arena_printf(arena, "%s, yet have elected nobody in %s", tally,
-                                                      fmt_duration(quorum_term_watched(quorum)).text));
+        return firm(CONDITION_NO_MAJORITY, arena_printf(arena, "%s, yet have elected nobody in %s", tally,
+                                                        fmt_duration(quorum_term_watched(quorum)).text));
     if (quorum->terms.count > 1)
-        return provisional(AILMENT_PASSING, arena_printf(arena, "%s, and an election is under way", tally));
-    return provisional(AILMENT_UNKNOWN, arena_printf(arena, "%s, so an election may be under way", tally));
+        return provisional(CONDITION_PASSING, arena_printf(arena, "%s, and an election is under way", tally));
+    return provisional(CONDITION_UNKNOWN, arena_printf(arena, "%s, so an election may be under way", tally));
 }
 
 static QuorumVerdict with_trouble(Arena *arena, const Quorum *quorum)
 {
     IdList down = voters_judged(arena, quorum, VOTER_DOWN);
-    IdList stuck = voters_trailing(arena, quorum, HEADWAY_STUCK);
-    IdList unwatched = voters_trailing(arena, quorum, HEADWAY_UNKNOWN);
+    IdList stuck = voters_trailing(arena, quorum, PROGRESS_STUCK);
+    IdList unwatched = voters_trailing(arena, quorum, PROGRESS_UNKNOWN);
     if (quorum->voters.count - down.count < quorum_majority(quorum))
-        return firm(AILMENT_NO_MAJORITY, say_of(arena, down, "has left the leader", "have left the leader"));
+        return firm(CONDITION_NO_MAJORITY,
+                    say_of(arena, down, "has left the leader", "have left the leader"));
     if (stuck.count > 0)
-        return firm(AILMENT_STUCK_VOTER,
+        return firm(CONDITION_STUCK_VOTER,
                     say_of(arena, stuck, "runs, trails and does not move", "run, trail and do not move"));
     IdList replaced = voters_on_new_disks(arena, quorum);
     if (replaced.count > 0)
-        return firm(AILMENT_STUCK_VOTER, say_of(arena, replaced, "runs on a new disk, and has no vote",
-                                                "run on new disks, and have no vote"));
+        return firm(CONDITION_STUCK_VOTER, say_of(arena, replaced, "runs on a new disk, and has no vote",
+                                                  "run on new disks, and have no vote"));
     if (down.count > 0)
-        return firm(AILMENT_STUCK_VOTER, say_of(arena, down, "is down or cut off", "are down or cut off"));
+        return firm(CONDITION_STUCK_VOTER, say_of(arena, down, "is down or cut off", "are down or cut off"));
     if (unwatched.count > 0)
-        return provisional(AILMENT_UNKNOWN,
+        return provisional(CONDITION_UNKNOWN,
                            say_of(arena, unwatched, "trails, and one sample does not show whether it moves",
                                   "trail, and one sample does not show whether they move"));
-    return firm(AILMENT_PASSING, say_of(arena, voters_trailing(arena, quorum, HEADWAY_MOVING),
-                                        "trails, and its log is moving", "trail, and their logs are moving"));
+    return firm(CONDITION_PASSING,
+                say_of(arena, voters_trailing(arena, quorum, PROGRESS_MOVING),
+                       "trails, and its log is moving", "trail, and their logs are moving"));
 }
 
 static QuorumVerdict without_trouble(Arena *arena, const Quorum *quorum)
 {
     int64_t since = quorum_since_election(quorum);
     if (!quorum->described)
-        return firm(AILMENT_UNKNOWN, "the voters agree on a leader, but their lag is not known");
+        return firm(CONDITION_UNKNOWN, "the voters agree on a leader, but their lag is not known");
     if (since != UNKNOWN && since < SETTLING)
-        return firm(AILMENT_PASSING, arena_printf(arena, "%d was elected %s ago, and every voter follows",
-                                                  quorum->leader, fmt_duration(since).text));
-    return firm(AILMENT_NONE, "one leader, and every voter keeps up");
+        return firm(CONDITION_PASSING, arena_printf(arena, "%d was elected %s ago, and every voter follows",
+                                                    quorum->leader, fmt_duration(since).text));
+    return firm(CONDITION_NONE, "one leader, and every voter keeps up");
 }
 
 QuorumVerdict quorum_verdict(Arena *arena, const Snapshot *snapshot)
@@ -125,19 +127,19 @@ QuorumVerdict quorum_verdict(Arena *arena, const Snapshot *snapshot)
     const char *error = snapshot->parts[PART_QUORUM].error;
     QuorumState state = quorum_state(snapshot);
     if (snapshot_lacks_quorum(snapshot))
-        return firm(AILMENT_UNKNOWN, "this cluster uses ZooKeeper, and has no KRaft quorum");
+        return firm(CONDITION_UNKNOWN, "this cluster uses ZooKeeper, and has no KRaft quorum");
     if (state == QUORUM_UNKNOWN)
-        return firm(AILMENT_UNKNOWN, error ? error : "too little of the quorum was seen");
+        return firm(CONDITION_UNKNOWN, error ? error : "too little of the quorum was seen");
     if (state == QUORUM_NO_LEADER)
         return without_leader(arena, quorum);
 
     IdList rivals = voters_rival(arena, quorum);
     if (rivals.count > 0)
-        return provisional(AILMENT_TWO_LEADERS,
+        return provisional(CONDITION_TWO_LEADERS,
                            arena_printf(arena, "%s to lead, and so does %d",
                                         say_of(arena, rivals, "claims", "claim"), quorum->leader));
     if (quorum_churns(quorum))
-        return firm(AILMENT_CHURN, quorum_churn_words(arena, quorum));
+        return firm(CONDITION_CHURN, quorum_churn_words(arena, quorum));
     return state == QUORUM_DEGRADED ? with_trouble(arena, quorum) : without_trouble(arena, quorum);
 }
 

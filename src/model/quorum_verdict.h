@@ -7,15 +7,15 @@
 
 /* Members */
 
-typedef enum Headway {
-    HEADWAY_UNKNOWN, /* it has not been watched for long enough */
-    HEADWAY_MOVING,
-    HEADWAY_STUCK,
-} Headway;
+typedef enum VoterProgress {
+    PROGRESS_UNKNOWN, /* it has not been watched for long enough */
+    PROGRESS_MOVING,
+    PROGRESS_STUCK,
+} VoterProgress;
 
 /* The voter or the observer, or NULL. */
 const QuorumNode *quorum_member(const Quorum *quorum, int32_t id);
-Headway node_headway(const QuorumNode *node);
+VoterProgress node_progress(const QuorumNode *node);
 /* It claims to lead, beside the quorum's leader. Its verdict is VOTER_BEHIND. */
 bool voter_is_rival(const Quorum *quorum, const QuorumNode *node);
 IdList voters_rival(Arena *arena, const Quorum *quorum);
@@ -31,7 +31,7 @@ bool node_is_duplicated(const QuorumNode *node);
 bool quorum_claims_are_known(const Quorum *quorum);
 /* These two leave the rivals out. */
 IdList voters_judged(Arena *arena, const Quorum *quorum, VoterVerdict verdict);
-IdList voters_trailing(Arena *arena, const Quorum *quorum, Headway headway);
+IdList voters_trailing(Arena *arena, const Quorum *quorum, VoterProgress progress);
 /* It runs, and what it tells clients of the cluster is out of date. */
 bool broker_is_stale(const Snapshot *snapshot, const Broker *broker);
 /* The cluster does not list it, though it fetches the metadata log. */
@@ -55,18 +55,18 @@ const char *quorum_churn_words(Arena *arena, const Quorum *quorum);
 
 /* The verdict */
 
-typedef enum Ailment {
-    AILMENT_UNKNOWN,
-    AILMENT_NONE,
-    AILMENT_PASSING,
-    AILMENT_STUCK_VOTER,
-    AILMENT_TWO_LEADERS,
-    AILMENT_CHURN,
-    AILMENT_NO_MAJORITY,
-} Ailment;
+typedef enum QuorumCondition {
+    CONDITION_UNKNOWN,
+    CONDITION_NONE,
+    CONDITION_PASSING,
+    CONDITION_STUCK_VOTER,
+    CONDITION_TWO_LEADERS,
+    CONDITION_CHURN,
+    CONDITION_NO_MAJORITY,
+} QuorumCondition;
 
 typedef struct QuorumVerdict {
-    Ailment ailment;
+    QuorumCondition condition;
     const char *reason; /* a clause; never NULL */
     bool provisional;   /* another sighting, a moment later, may tell more */
 } QuorumVerdict;
@@ -75,10 +75,10 @@ QuorumVerdict quorum_verdict(Arena *arena, const Snapshot *snapshot);
 /* Sentences on what the look could not learn of the quorum, and what it would take. */
 StringList quorum_blind_spots(Arena *arena, const Snapshot *snapshot);
 
-const char *ailment_name(Ailment ailment);  /* for programs: stuck-voter */
-const char *ailment_words(Ailment ailment); /* for people: stuck voter */
-Role ailment_role(Ailment ailment);
-const char *headway_name(Headway headway); /* moving, stuck, or NULL */
+const char *condition_name(QuorumCondition condition);  /* for programs: stuck-voter */
+const char *condition_words(QuorumCondition condition); /* for people: stuck voter */
+Role condition_role(QuorumCondition condition);
+const char *voter_progress_name(VoterProgress progress); /* moving, stuck, or NULL */
 
 /* Words */
 

@@ -16,13 +16,13 @@ bool adding_blocks_writes(const Snapshot *snapshot, const Partition *partition)
            partition->isr_count < partition_min_isr(snapshot, partition);
 }
 
-bool replication_is_owed(const Snapshot *snapshot, const Debt *debt)
+bool replication_needs_revert(const Snapshot *snapshot, const PendingRevert *revert)
 {
     int64_t earlier;
-    if (debt->scope != SCOPE_TOPIC || !text_equal(debt->key, REPLICATION_KEY) ||
-        !parse_int(debt->earlier, 1, INT32_MAX, &earlier))
+    if (revert->scope != SCOPE_TOPIC || !text_equal(revert->key, REPLICATION_KEY) ||
+        !parse_int(revert->earlier, 1, INT32_MAX, &earlier))
         return false;
-    const Topic *topic = snapshot_topic(snapshot, debt->name);
+    const Topic *topic = snapshot_topic(snapshot, revert->name);
     if (!topic)
         return snapshot->gaps.count > 0;
     for (size_t i = topic->first; i < topic->first + topic->count; i++)

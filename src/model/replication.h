@@ -15,4 +15,4 @@ int64_t min_isr_in_force(const Snapshot *snapshot, const Partition *partition);
 bool adding_blocks_writes(const Snapshot *snapshot, const Partition *partition);
 
 /* Whether this is a lowered replication factor, and the snapshot does not show it to be back. */
-bool replication_is_owed(const Snapshot *snapshot, const Debt *debt);
+bool replication_needs_revert(const Snapshot *snapshot, const PendingRevert *revert);

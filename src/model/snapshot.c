@@ -153,7 +153,7 @@ static int compare_groups(const void *a, const void *b)
 
 static int compare_commits(const void *a, const void *b)
 {
-    const Commit *first = a, *second = b;
+    const CommittedOffset *first = a, *second = b;
     int order = strcmp(first->topic, second->topic);
     return order ? order : COMPARE(first->partition, second->partition);
 }

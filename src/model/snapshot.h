@@ -35,10 +35,10 @@ typedef enum Part {
     PART_TOPIC_CONFIGS, /* Topic.configs, and Topic.min_isr_source */
     PART_BROKER_CONFIGS,
     PART_ELIGIBLE, /* the ELR of the offline partitions */
-    PART_MOVES,
+    PART_REASSIGNMENTS,
     PART_LOG_DIRS,
     PART_QUORUM,
-    PART_COPIES, /* each replica's own log, for some partitions: see PartitionDetail.copies */
+    PART_REPLICA_LOGS, /* each replica's own log, for some partitions: see PartitionDetail.copies */
     PART_GROUPS,
     PART_JOURNAL, /* what Past has from the journal. Text and older recordings have neither time nor error */
     PART_COUNT,
@@ -112,7 +112,7 @@ typedef struct Topic {
 } Topic;
 
 /* One replica's own log, as that broker reports it. */
-typedef struct Copy {
+typedef struct ReplicaLog {
     int32_t broker;
     int32_t last_epoch; /* of its last record; UNKNOWN too if it has none */
     int64_t log_start, log_end;
@@ -121,14 +121,14 @@ typedef struct Copy {
     const char *error;            /* why its end, or else its epochs, could not be read */
     LIST(struct EpochEnd) epochs; /* where its latest epochs end, newest first; shows where copies diverge */
     int64_t read_at;              /* when its end was read; 0 if that is not known */
-} Copy;
+} ReplicaLog;
 
 typedef struct EpochEnd {
     int32_t epoch;
     int64_t end;
 } EpochEnd;
 
-typedef LIST(Copy) CopyList;
+typedef LIST(ReplicaLog) ReplicaLogs;
 
 /* What only some partitions have. */
 typedef struct PartitionDetail {
@@ -137,7 +137,7 @@ typedef struct PartitionDetail {
     IdList offline_replicas;      /* on a broker that is down or in a failed log directory */
     IdList adding, removing;      /* of a move in progress */
     IdList observers;             /* Confluent's replicas that are never in sync */
-    CopyList copies;              /* one for each replica on a listed broker, if they were asked */
+    ReplicaLogs logs;             /* one for each replica on a listed broker, if they were asked */
     int64_t unhealthy_since;      /* UNKNOWN if it was found so */
     int64_t last_high_watermark;  /* the last seen while it had a leader */
 } PartitionDetail;
@@ -155,7 +155,7 @@ typedef struct Partition {
 
 typedef LIST(const Partition *) PartitionList;
 
-typedef struct Commit {
+typedef struct CommittedOffset {
     const char *topic;
     int32_t partition;
     int32_t epoch; /* the leader epoch of the last record that the group read; many clients commit none */
@@ -164,36 +164,36 @@ typedef struct Commit {
     /* Where `epoch` ends in the leader's log: see commit_epoch.h. For a commit with no epoch that lies beyond
      * the log's end, it is where epoch 0 ends, since no election can have truncated the log below that. */
     int64_t epoch_end;
-} Commit;
+} CommittedOffset;
 
-static inline Commit commit_new(const char *topic, int32_t partition, int64_t offset)
+static inline CommittedOffset committed_offset_new(const char *topic, int32_t partition, int64_t offset)
 {
-    return (Commit){topic, partition, UNKNOWN, offset, UNKNOWN, UNKNOWN, UNKNOWN};
+    return (CommittedOffset){topic, partition, UNKNOWN, offset, UNKNOWN, UNKNOWN, UNKNOWN};
 }
 
 typedef struct Group {
     const char *id;
-    const char *state;    /* Kafka's word: Stable, Empty, ... */
-    const char *error;    /* why its commits could not be read */
-    LIST(Commit) commits; /* by topic, then partition */
-    bool is_share;        /* a share group, whose start offsets stand for its commits */
+    const char *state;             /* Kafka's word: Stable, Empty, ... */
+    const char *error;             /* why its commits could not be read */
+    LIST(CommittedOffset) commits; /* by topic, then partition */
+    bool is_share;                 /* a share group, whose start offsets stand for its commits */
     int32_t coordinator; /* the broker that listed it. Only for sending it a change, so no recording has it */
 } Group;
 
 /* A transaction that is open on a partition, and that no coordinator is going to end. */
-typedef struct Hang {
+typedef struct HangingTransaction {
     const char *topic;
     int32_t partition;
     int64_t producer;
     const char *id; /* transactional; NULL if no coordinator lists the producer */
     int64_t first_offset, last_timestamp;
-} Hang;
+} HangingTransaction;
 
 /* They are looked for only after an unclean election, so this is no Part: most looks rightly lack it. */
-typedef struct Hanging {
+typedef struct HangingTransactions {
     PartState state;
-    LIST(Hang) found;
-} Hanging;
+    LIST(HangingTransaction) found;
+} HangingTransactions;
 
 typedef struct Snapshot {
     Arena arena;
@@ -215,7 +215,7 @@ typedef struct Snapshot {
     LIST(Topic) topics;         /* by name */
     LIST(Partition) partitions; /* a topic's are together, by index; the topics' runs are in any order */
     LIST(Group) groups;         /* by id */
-    Hanging hanging;
+    HangingTransactions hanging;
     Quorum quorum;
     Past past;
 
@@ -235,10 +235,10 @@ Snapshot *snapshot_clone(const Snapshot *snapshot);
 
 /* Deep copies of single facts, for carrying them from one snapshot into another's arena. */
 ConfigList configs_clone(Arena *arena, ConfigList configs);
-CopyList copies_clone(Arena *arena, CopyList copies);
+ReplicaLogs replica_logs_clone(Arena *arena, ReplicaLogs logs);
 Broker broker_clone(Arena *arena, const Broker *broker);
 Group group_clone(Arena *arena, const Group *group);
-Hanging hanging_clone(Arena *arena, Hanging hanging);
+HangingTransactions hanging_clone(Arena *arena, HangingTransactions hanging);
 Quorum quorum_clone(Arena *arena, const Quorum *quorum);
 Past past_clone(Arena *arena, const Past *past);
 
@@ -266,9 +266,9 @@ const Broker *snapshot_search_broker(const Snapshot *snapshot, int32_t id); /* b
 const Topic *snapshot_topic(const Snapshot *snapshot, const char *name);
 const Partition *snapshot_partition(const Snapshot *snapshot, const char *topic, int32_t index);
 const Group *snapshot_group(const Snapshot *snapshot, const char *id);
-const Commit *group_commit(const Group *group, const char *topic, int32_t partition);
+const CommittedOffset *group_offset(const Group *group, const char *topic, int32_t partition);
 const Config *config_find(const ConfigList *configs, const char *key);
-const Copy *partition_copy(const Partition *partition, int32_t broker);
+const ReplicaLog *partition_log(const Partition *partition, int32_t broker);
 
 /* Whether every working log directory is cordoned. Kafka then refuses any replica list that names the broker,
  * even if it holds that replica already. False if the directories were not read. */
@@ -311,7 +311,7 @@ static inline void partitions_prefetch(const PartitionList *list, size_t at)
     }
 }
 
-static inline bool partition_is_moving(const Partition *partition)
+static inline bool partition_is_reassigning(const Partition *partition)
 {
     const PartitionDetail *detail = partition->detail;
     return detail && (detail->adding.count > 0 || detail->removing.count > 0);

@@ -11,12 +11,12 @@ typedef struct Search {
     StartRisks risks;
 } Search;
 
-static void add(Search *search, Truncation truncation)
+static void add(Search *search, LogAtRisk risk)
 {
     PartitionList *truncated = &search->risks.truncated;
-    if (!truncated->count || truncated->items[truncated->count - 1] != truncation.partition)
-        LIST_ADD(search->arena, *truncated, truncation.partition);
-    LIST_ADD(search->arena, search->risks.truncations, truncation);
+    if (!truncated->count || truncated->items[truncated->count - 1] != risk.partition)
+        LIST_ADD(search->arena, *truncated, risk.partition);
+    LIST_ADD(search->arena, search->risks.at_risk, risk);
 }
 
 static bool holds_any(const Partition *partition, IdList brokers)
@@ -37,15 +37,15 @@ static bool will_run(const Search *search, const Partition *partition, int32_t i
 
 static void follow_last_leader(Search *search, const Partition *partition, int32_t leader)
 {
-    const Copy *own = partition_copy(partition, leader);
+    const ReplicaLog *own = partition_log(partition, leader);
     FOR_EACH_ID (id, partition_replicas(partition)) {
-        const Copy *other = partition_copy(partition, id);
+        const ReplicaLog *other = partition_log(partition, id);
         bool read = replica_is_live(search->snapshot, partition, id) && other && other->log_end != UNKNOWN;
-        if (id == leader || (read && copy_compare(other, own) >= 0))
+        if (id == leader || (read && log_compare(other, own) >= 0))
             continue;
-        Divergence split = copies_diverge(own, other);
-        add(search, (Truncation){partition, id, split.at == UNKNOWN ? own->log_end : split.at, split.only_b,
-                                 TRUNCATION_BY_LAST_LEADER});
+        Divergence split = logs_diverge(own, other);
+        add(search, (LogAtRisk){partition, id, split.at == UNKNOWN ? own->log_end : split.at, split.only_b,
+                                RISK_BY_LAST_LEADER});
     }
 }
 
@@ -86,34 +86,35 @@ static void try_offline(Search *search, const Partition *partition)
     } else if (topic_elects_uncleanly(topic)) {
         FOR_EACH_ID (id, partition_replicas(partition))
             if (partition_awaits_broker(snapshot, partition, id) && !ids_contain(search->starting, id))
-                add(search, (Truncation){partition, id, UNKNOWN, UNKNOWN, TRUNCATION_BY_SETTING});
+                add(search, (LogAtRisk){partition, id, UNKNOWN, UNKNOWN, RISK_BY_SETTING});
     }
 }
 
 /* Elections that are over */
 
-IdList cut_absent(const Cut *cut, const Partition *partition)
+IdList truncation_absent(const Truncation *truncation, const Partition *partition)
 {
-    return cut->absent.count || !partition ? cut->absent : partition_replicas(partition);
+    return truncation->absent.count || !partition ? truncation->absent : partition_replicas(partition);
 }
 
-static bool cut_awaits_broker(const Cut *cut, const Partition *partition, int32_t broker)
+static bool truncation_awaits_broker(const Truncation *truncation, const Partition *partition, int32_t broker)
 {
-    return ids_contain(cut_absent(cut, partition), broker) && !ids_contain(cut->rejoined, broker);
+    return ids_contain(truncation_absent(truncation, partition), broker) &&
+           !ids_contain(truncation->rejoined, broker);
 }
 
-IdList replicas_unrecorded(Arena *arena, const Snapshot *snapshot, const Overrun *overrun)
+IdList replicas_unrecorded(Arena *arena, const Snapshot *snapshot, const OffsetPastTruncation *ahead)
 {
-    const Partition *partition = snapshot_partition(snapshot, overrun->topic, overrun->partition);
-    if (!partition || overrun->journalled)
+    const Partition *partition = snapshot_partition(snapshot, ahead->topic, ahead->partition);
+    if (!partition || ahead->journalled)
         return (IdList){0};
     IdList away = ids_minus(arena, partition_replicas(partition), partition_isr(partition));
-    FOR_EACH (const Cut, cut, snapshot->past.cuts) {
-        if (cut->partition != overrun->partition || !text_equal(cut->topic, overrun->topic) ||
-            uuid_conflict(partition_topic(snapshot, partition)->id, cut->topic_id))
+    FOR_EACH (const Truncation, truncation, snapshot->past.truncations) {
+        if (truncation->partition != ahead->partition || !text_equal(truncation->topic, ahead->topic) ||
+            uuid_conflict(partition_topic(snapshot, partition)->id, truncation->topic_id))
             continue;
         FOR_EACH_ID (id, partition_replicas(partition))
-            if (cut_awaits_broker(cut, partition, id))
+            if (truncation_awaits_broker(truncation, partition, id))
                 away = ids_minus(arena, away, IDS(id));
     }
     return away;
@@ -137,30 +138,32 @@ static void note_election(Arena *arena, Election *election, int32_t broker, int6
 static const Election *earlier_elections(const Search *search)
 {
     const Snapshot *snapshot = search->snapshot;
-    OverrunList overruns = overruns_of(search->arena, snapshot, NULL);
-    if (!snapshot->past.cuts.count && !overruns.count)
+    OffsetsPastTruncation offsets_ahead = offsets_past_truncation(search->arena, snapshot, NULL);
+    if (!snapshot->past.truncations.count && !offsets_ahead.count)
         return NULL;
     Election *each = ARENA_ARRAY(search->arena, Election, snapshot->partitions.count);
-    FOR_EACH (const Cut, cut, snapshot->past.cuts) {
-        const Partition *partition = snapshot_partition(snapshot, cut->topic, cut->partition);
-        if (!partition || uuid_conflict(partition_topic(snapshot, partition)->id, cut->topic_id))
+    FOR_EACH (const Truncation, truncation, snapshot->past.truncations) {
+        const Partition *partition = snapshot_partition(snapshot, truncation->topic, truncation->partition);
+        if (!partition || uuid_conflict(partition_topic(snapshot, partition)->id, truncation->topic_id))
             continue;
         FOR_EACH_ID (id, search->starting)
-            if (cut_awaits_broker(cut, partition, id) && !ids_contain(partition_isr(partition), id))
-                note_election(search->arena, &each[partition - snapshot->partitions.items], id, cut->offset);
+            if (truncation_awaits_broker(truncation, partition, id) &&
+                !ids_contain(partition_isr(partition), id))
+                note_election(search->arena, &each[partition - snapshot->partitions.items], id,
+                              truncation->offset);
     }
-    FOR_EACH (const Overrun, overrun, overruns) {
-        const Partition *partition = snapshot_partition(snapshot, overrun->topic, overrun->partition);
-        if (!partition || overrun->journalled || partition_is_offline(snapshot, partition))
+    FOR_EACH (const OffsetPastTruncation, ahead, offsets_ahead) {
+        const Partition *partition = snapshot_partition(snapshot, ahead->topic, ahead->partition);
+        if (!partition || ahead->journalled || partition_is_offline(snapshot, partition))
             continue;
         Election *election = &each[partition - snapshot->partitions.items];
         FOR_EACH_ID (id, search->starting) {
             if (!ids_contain(partition_replicas(partition), id))
                 continue;
-            if (overrun->epoch_only)
+            if (ahead->epoch_only)
                 election->suspected = true;
             else
-                note_election(search->arena, election, id, overrun->exact ? overrun->rewind_to : UNKNOWN);
+                note_election(search->arena, election, id, ahead->exact ? ahead->rewind_to : UNKNOWN);
         }
     }
     return each;
@@ -192,7 +195,7 @@ static History history_of(const Partition *partition, bool alone)
 {
     /* To lose the lead and regain it takes two epochs. */
     bool reelected = partition->leader_epoch >= 2;
-    const Copy *log = partition_copy(partition, partition->leader);
+    const ReplicaLog *log = partition_log(partition, partition->leader);
     int64_t end =
         log && log->log_end != UNKNOWN ? log->log_end : partition_detail(partition)->last_high_watermark;
     bool all_new =
@@ -228,7 +231,7 @@ static void doubt_leaders(Search *search, const PartitionList *led)
 
 StartRisks start_risks(Arena *arena, const Snapshot *snapshot, IdList starting, IdList stopping)
 {
-    Search search = {arena, snapshot, starting, stopping, .risks.truncations.count = 0};
+    Search search = {arena, snapshot, starting, stopping, .risks.at_risk.count = 0};
     if (starting.count == 0)
         return search.risks;
     const Election *elections = earlier_elections(&search);
@@ -236,8 +239,7 @@ StartRisks start_risks(Arena *arena, const Snapshot *snapshot, IdList starting, 
     FOR_EACH (const Partition, partition, snapshot->partitions) {
         Election election = elections ? elections[partition - snapshot->partitions.items] : (Election){0};
         FOR_EACH_ID (id, election.away)
-            add(&search,
-                (Truncation){partition, id, election.offset, UNKNOWN, TRUNCATION_BY_EARLIER_ELECTION});
+            add(&search, (LogAtRisk){partition, id, election.offset, UNKNOWN, RISK_BY_EARLIER_ELECTION});
         if (election.suspected && election.away.count == 0)
             LIST_ADD(arena, search.risks.election_suspected, partition);
         if (election.away.count > 0 || partition_is_unremarkable(snapshot, partition))
@@ -282,17 +284,17 @@ typedef struct Losses {
     IdList leaders; /* the last leaders that Kafka would elect */
 } Losses;
 
-static Losses losses_by(Arena *arena, const StartRisks *risks, TruncationCause cause)
+static Losses losses_by(Arena *arena, const StartRisks *risks, RiskCause cause)
 {
     Losses losses = {0};
-    FOR_EACH (const Truncation, each, risks->truncations) {
+    FOR_EACH (const LogAtRisk, each, risks->at_risk) {
         if (each->cause != cause)
             continue;
         if (!losses.partitions.count ||
             losses.partitions.items[losses.partitions.count - 1] != each->partition)
             LIST_ADD(arena, losses.partitions, each->partition);
         losses.brokers = ids_with(arena, losses.brokers, each->broker);
-        if (cause == TRUNCATION_BY_LAST_LEADER)
+        if (cause == RISK_BY_LAST_LEADER)
             losses.leaders = ids_with(arena, losses.leaders, partition_waiting_leader(each->partition));
     }
     return losses;
@@ -301,21 +303,21 @@ static Losses losses_by(Arena *arena, const StartRisks *risks, TruncationCause c
 static void explain_truncations(const StartRisks *risks, const Snapshot *snapshot, Doc *doc)
 {
     Arena *arena = doc->arena;
-    Losses losses = losses_by(arena, risks, TRUNCATION_BY_LAST_LEADER);
+    Losses losses = losses_by(arena, risks, RISK_BY_LAST_LEADER);
     if (losses.partitions.count)
         doc_add(doc, ROLE_CRITICAL, 0,
                 "The start can erase %s: Kafka would elect %s, which came back with less than the other "
                 "replicas. Stop %s first.",
                 words_partitions(arena, snapshot, &losses.partitions),
                 fmt_nodes("broker", losses.leaders).text, fmt_nodes("broker", losses.leaders).text);
-    losses = losses_by(arena, risks, TRUNCATION_BY_SETTING);
+    losses = losses_by(arena, risks, RISK_BY_SETTING);
     if (losses.partitions.count)
         doc_add(doc, ROLE_CRITICAL, 0,
                 "After the start Kafka would elect a replica that is out of sync, since "
                 "unclean.leader.election.enable is on: %s. Start %s first.",
                 words_partitions(arena, snapshot, &losses.partitions),
                 fmt_nodes("broker", losses.brokers).text);
-    losses = losses_by(arena, risks, TRUNCATION_BY_EARLIER_ELECTION);
+    losses = losses_by(arena, risks, RISK_BY_EARLIER_ELECTION);
     if (losses.partitions.count)
         doc_add(
             doc, ROLE_CRITICAL, 0,

@@ -5,25 +5,25 @@
 #include "base/doc.h"
 #include "model/survivors.h"
 
-typedef enum TruncationCause {
-    TRUNCATION_BY_LAST_LEADER,      /* Kafka would elect a last leader that holds less */
-    TRUNCATION_BY_SETTING,          /* the topic allows unclean elections, and Kafka would hold one */
-    TRUNCATION_BY_EARLIER_ELECTION, /* the broker has been away since its records were given up */
-} TruncationCause;
+typedef enum RiskCause {
+    RISK_BY_LAST_LEADER,      /* Kafka would elect a last leader that holds less */
+    RISK_BY_SETTING,          /* the topic allows unclean elections, and Kafka would hold one */
+    RISK_BY_EARLIER_ELECTION, /* the broker has been away since its records were given up */
+} RiskCause;
 
-typedef struct Truncation {
+typedef struct LogAtRisk {
     const Partition *partition;
     int32_t broker;  /* whose log loses records */
     int64_t offset;  /* the first that it loses, or UNKNOWN */
     int64_t records; /* UNKNOWN for a log that cannot be read, as no dead broker's can */
-    TruncationCause cause;
-} Truncation;
+    RiskCause cause;
+} LogAtRisk;
 
-typedef LIST(Truncation) TruncationList;
+typedef LIST(LogAtRisk) LogsAtRisk;
 
 typedef struct StartRisks {
-    TruncationList truncations; /* in the order of the snapshot's partitions */
-    PartitionList truncated;    /* their partitions, each once */
+    LogsAtRisk at_risk;      /* in the order of the snapshot's partitions */
+    PartitionList truncated; /* their partitions, each once */
     /* What could be neither seen nor ruled out. */
     PartitionList leader_unread;   /* the last leader would be elected, and its log has not been compared */
     PartitionList leader_emptied;  /* led by a broker that may have come back with an empty disk */
@@ -41,10 +41,10 @@ bool start_risks_any(const StartRisks *risks);
 
 /* The brokers that were away at this election. If it does not name them, any replica may have been.
  * `partition` is NULL if it no longer exists. */
-IdList cut_absent(const Cut *cut, const Partition *partition);
+IdList truncation_absent(const Truncation *truncation, const Partition *partition);
 /* The replicas outside the ISR that may still hold the records which a group has read, and that no cut in the
  * journal waits for. Once the group is rewound, nothing shows the risk of starting them. */
-IdList replicas_unrecorded(Arena *arena, const Snapshot *snapshot, const Overrun *overrun);
+IdList replicas_unrecorded(Arena *arena, const Snapshot *snapshot, const OffsetPastTruncation *ahead);
 /* The partitions that have a leader, and a replica on one of these brokers, or on any that is down if the
  * list is empty. Their leaders' logs show whether that broker may start. At most `limit`. */
 PartitionList partitions_awaiting_followers(Arena *arena, const Snapshot *snapshot, IdList brokers,

@@ -55,23 +55,23 @@ Pick kafka_pick(const Snapshot *snapshot, const Partition *partition)
     return first_live(snapshot, partition, partition_replicas(partition), PICK_LIST_ORDER);
 }
 
-static bool was_read(const Copy *copy)
+static bool was_read(const ReplicaLog *log)
 {
-    return copy && copy->log_end != UNKNOWN;
+    return log && log->log_end != UNKNOWN;
 }
 
-bool copy_is_empty(const Copy *copy)
+bool log_is_empty(const ReplicaLog *log)
 {
-    return copy->log_end == 0;
+    return log->log_end == 0;
 }
 
 /* Retention can leave a log that ends far from 0 and holds nothing. */
-static bool holds_records(const Copy *copy)
+static bool holds_records(const ReplicaLog *log)
 {
-    return copy->log_end > MAX_OF(copy->log_start, 0);
+    return log->log_end > MAX_OF(log->log_start, 0);
 }
 
-int copy_compare(const Copy *a, const Copy *b)
+int log_compare(const ReplicaLog *a, const ReplicaLog *b)
 {
     bool by_epoch = a->last_epoch != UNKNOWN && b->last_epoch != UNKNOWN && a->log_end > 0 && b->log_end > 0;
     if (by_epoch && a->last_epoch != b->last_epoch)
@@ -79,12 +79,12 @@ int copy_compare(const Copy *a, const Copy *b)
     return COMPARE(b->log_end, a->log_end);
 }
 
-static void insert_ranked(Arena *arena, CopyList *ranked, const Copy *copy)
+static void insert_ranked(Arena *arena, ReplicaLogs *ranked, const ReplicaLog *log)
 {
-    Copy *place = LIST_ADD(arena, *ranked, *copy);
-    for (; place > ranked->items && copy_compare(copy, place - 1) < 0; place--)
+    ReplicaLog *place = LIST_ADD(arena, *ranked, *log);
+    for (; place > ranked->items && log_compare(log, place - 1) < 0; place--)
         *place = place[-1];
-    *place = *copy;
+    *place = *log;
 }
 
 Survivors survivors_of(Arena *arena, const Snapshot *snapshot, const Partition *partition)
@@ -93,9 +93,9 @@ Survivors survivors_of(Arena *arena, const Snapshot *snapshot, const Partition *
     FOR_EACH_ID (id, partition_replicas(partition)) {
         if (!replica_is_live(snapshot, partition, id))
             continue;
-        const Copy *copy = partition_copy(partition, id);
-        if (was_read(copy))
-            insert_ranked(arena, &survivors.ranked, copy);
+        const ReplicaLog *log = partition_log(partition, id);
+        if (was_read(log))
+            insert_ranked(arena, &survivors.ranked, log);
         else
             survivors.unread = ids_with(arena, survivors.unread, id);
     }
@@ -103,26 +103,26 @@ Survivors survivors_of(Arena *arena, const Snapshot *snapshot, const Partition *
 }
 
 /* A copy's latest epoch that is not above `epoch`. The end is UNKNOWN if its epochs do not go back so far. */
-static EpochEnd epoch_at_most(const Copy *copy, int32_t epoch)
+static EpochEnd epoch_at_most(const ReplicaLog *log, int32_t epoch)
 {
-    if (copy->last_epoch <= epoch)
-        return (EpochEnd){copy->last_epoch, copy->log_end};
-    FOR_EACH (const EpochEnd, known, copy->epochs)
+    if (log->last_epoch <= epoch)
+        return (EpochEnd){log->last_epoch, log->log_end};
+    FOR_EACH (const EpochEnd, known, log->epochs)
         if (known->epoch <= epoch)
             return *known;
     return (EpochEnd){UNKNOWN, UNKNOWN};
 }
 
-int64_t copy_end_of_epoch(const Copy *copy, int32_t epoch)
+int64_t log_end_of_epoch(const ReplicaLog *log, int32_t epoch)
 {
-    if (copy_is_empty(copy))
+    if (log_is_empty(log))
         return 0;
-    return copy->last_epoch == UNKNOWN || epoch < 0 ? UNKNOWN : epoch_at_most(copy, epoch).end;
+    return log->last_epoch == UNKNOWN || epoch < 0 ? UNKNOWN : epoch_at_most(log, epoch).end;
 }
 
 /* As a follower finds where to truncate: one leader wrote each epoch, so two logs agree up to the earlier end
  * of the latest epoch that both have. */
-static int64_t shared_end(const Copy *a, const Copy *b)
+static int64_t shared_end(const ReplicaLog *a, const ReplicaLog *b)
 {
     if (a->last_epoch == UNKNOWN || b->last_epoch == UNKNOWN)
         return UNKNOWN;
@@ -136,26 +136,26 @@ static int64_t shared_end(const Copy *a, const Copy *b)
     }
 }
 
-static int64_t records_from(const Copy *copy, int64_t offset)
+static int64_t records_from(const ReplicaLog *log, int64_t offset)
 {
-    return MAX_OF(copy->log_end - MAX_OF(offset, copy->log_start), 0);
+    return MAX_OF(log->log_end - MAX_OF(offset, log->log_start), 0);
 }
 
 /* Whether all that the worse of two logs holds is older than what retention has left of the better. */
-static bool has_expired(const Copy *a, const Copy *b)
+static bool has_expired(const ReplicaLog *a, const ReplicaLog *b)
 {
-    bool a_is_better = copy_compare(a, b) <= 0;
+    bool a_is_better = log_compare(a, b) <= 0;
     return (a_is_better ? b : a)->log_end <= (a_is_better ? a : b)->log_start;
 }
 
 /* Without the right to read epochs: two logs that end at the same offset, and the same millisecond. */
-static bool end_alike(const Copy *a, const Copy *b)
+static bool end_alike(const ReplicaLog *a, const ReplicaLog *b)
 {
     return (a->last_epoch == UNKNOWN || b->last_epoch == UNKNOWN) && a->log_end == b->log_end &&
            a->last_timestamp > 0 && a->last_timestamp == b->last_timestamp;
 }
 
-Divergence copies_diverge(const Copy *a, const Copy *b)
+Divergence logs_diverge(const ReplicaLog *a, const ReplicaLog *b)
 {
     int64_t at = UNKNOWN;
     if (was_read(a) && was_read(b)) {
@@ -168,18 +168,18 @@ Divergence copies_diverge(const Copy *a, const Copy *b)
     return (Divergence){only_a > 0 && only_b > 0, at, only_a, only_b};
 }
 
-const Copy *survivors_rival(const Survivors *survivors)
+const ReplicaLog *survivors_rival(const Survivors *survivors)
 {
-    const Copy *copies = survivors->ranked.items;
+    const ReplicaLog *logs = survivors->ranked.items;
     for (size_t i = 1; i < survivors->ranked.count; i++)
-        if (copies_diverge(&copies[0], &copies[i]).diverged)
-            return &copies[i];
+        if (logs_diverge(&logs[0], &logs[i]).diverged)
+            return &logs[i];
     return NULL;
 }
 
-const char *copies_why_incomparable(Arena *arena, const Copy *a, const Copy *b)
+const char *logs_why_incomparable(Arena *arena, const ReplicaLog *a, const ReplicaLog *b)
 {
-    const Copy *unread = a->last_epoch == UNKNOWN || (a->error && b->last_epoch != UNKNOWN) ? a : b;
+    const ReplicaLog *unread = a->last_epoch == UNKNOWN || (a->error && b->last_epoch != UNKNOWN) ? a : b;
     if (unread->last_epoch != UNKNOWN && !unread->error)
         return "they share none of their latest leader epochs";
     return arena_printf(arena, "the leader epochs on broker %d could not be read (%s)", unread->broker,
@@ -201,8 +201,8 @@ static int64_t offset_reached(const Snapshot *snapshot, const Partition *partiti
 {
     int64_t reached = partition_detail(partition)->last_high_watermark;
     FOR_EACH (const Group, group, snapshot->groups) {
-        const Commit *commit =
-            group_commit(group, partition_topic(snapshot, partition)->name, partition->index);
+        const CommittedOffset *commit =
+            group_offset(group, partition_topic(snapshot, partition)->name, partition->index);
         reached = MAX_OF(reached, commit ? commit->offset : UNKNOWN);
     }
     return reached;
@@ -213,26 +213,26 @@ Shortfall last_leader_shortfall(const Snapshot *snapshot, const Partition *parti
     int32_t leader = partition_waiting_leader(partition);
     if (leader == NO_NODE || !snapshot_lists(snapshot, leader) || partition->replica_count == 1)
         return SHORTFALL_NONE;
-    const Copy *own = partition_copy(partition, leader);
+    const ReplicaLog *own = partition_log(partition, leader);
     if (!was_read(own))
         return replica_is_live(snapshot, partition, leader) ? SHORTFALL_UNREAD : SHORTFALL_NONE;
 
     Shortfall shortfall = SHORTFALL_NONE;
     FOR_EACH_ID (id, partition_replicas(partition)) {
-        const Copy *other = partition_copy(partition, id);
+        const ReplicaLog *other = partition_log(partition, id);
         if (id == leader)
             continue;
         /* A copy on a broker that is down is erased too, as soon as that broker starts. */
         if (!replica_is_live(snapshot, partition, id)) {
-            if (copy_is_empty(own) || offset_reached(snapshot, partition) > own->log_end)
+            if (log_is_empty(own) || offset_reached(snapshot, partition) > own->log_end)
                 return SHORTFALL_SEEN;
         } else if (!was_read(other)) {
             shortfall = SHORTFALL_UNREAD;
-        } else if (copy_compare(other, own) < 0) {
+        } else if (log_compare(other, own) < 0) {
             return SHORTFALL_SEEN;
         }
     }
-    if (shortfall == SHORTFALL_UNREAD && copy_is_empty(own))
+    if (shortfall == SHORTFALL_UNREAD && log_is_empty(own))
         return SHORTFALL_SEEN;
     return shortfall;
 }
@@ -244,23 +244,23 @@ bool last_leader_endangers(const Snapshot *snapshot, const Partition *partition)
            (shortfall == SHORTFALL_UNREAD && partition_detail(partition)->eligible.count == 0);
 }
 
-GroupOffsetList commits_on(Arena *arena, const Snapshot *snapshot, const Partition *partition)
+GroupOffsetList group_offsets_on(Arena *arena, const Snapshot *snapshot, const Partition *partition)
 {
     GroupOffsetList commits = {0};
     const char *topic = partition_topic(snapshot, partition)->name;
     FOR_EACH (const Group, group, snapshot->groups) {
-        const Commit *commit = group_commit(group, topic, partition->index);
+        const CommittedOffset *commit = group_offset(group, topic, partition->index);
         if (commit)
             LIST_ADD(arena, commits, (GroupOffset){group->id, commit->offset});
     }
     return commits;
 }
 
-const GroupOffsetList *commits_on_each(Arena *arena, const Snapshot *snapshot)
+const GroupOffsetList *group_offsets_on_each(Arena *arena, const Snapshot *snapshot)
 {
     GroupOffsetList *each = ARENA_ARRAY(arena, GroupOffsetList, snapshot->partitions.count);
     FOR_EACH (const Group, group, snapshot->groups) {
-        FOR_EACH (const Commit, commit, group->commits) {
+        FOR_EACH (const CommittedOffset, commit, group->commits) {
             const Partition *partition = snapshot_partition(snapshot, commit->topic, commit->partition);
             if (partition)
                 LIST_ADD(arena, each[partition - snapshot->partitions.items],
@@ -287,11 +287,11 @@ int64_t least_loss(const Partition *partition, GroupOffsetList commits, int64_t 
     return end >= 0 && reached >= end ? reached - end : UNKNOWN;
 }
 
-int64_t least_loss_electing(const Partition *partition, GroupOffsetList commits, const Copy *winner)
+int64_t least_loss_electing(const Partition *partition, GroupOffsetList commits, const ReplicaLog *winner)
 {
     int64_t loss = least_loss(partition, commits, winner->log_end);
-    FOR_EACH (const Copy, other, partition_detail(partition)->copies) {
-        int64_t erased = other->broker == winner->broker ? 0 : copies_diverge(winner, other).only_b;
+    FOR_EACH (const ReplicaLog, other, partition_detail(partition)->logs) {
+        int64_t erased = other->broker == winner->broker ? 0 : logs_diverge(winner, other).only_b;
         if (erased > 0)
             loss = MAX_OF(loss, erased);
     }
@@ -301,12 +301,12 @@ int64_t least_loss_electing(const Partition *partition, GroupOffsetList commits,
 /* Whether a live replica from before the move holds all that this new one does. */
 static bool is_surplus(const Snapshot *snapshot, const Partition *partition, int32_t broker)
 {
-    const Copy *copy = partition_copy(partition, broker);
-    if (was_read(copy) && copy_is_empty(copy))
+    const ReplicaLog *log = partition_log(partition, broker);
+    if (was_read(log) && log_is_empty(log))
         return true;
-    FOR_EACH (const Copy, old, partition_detail(partition)->copies)
+    FOR_EACH (const ReplicaLog, old, partition_detail(partition)->logs)
         if (!ids_contain(partition_detail(partition)->adding, old->broker) &&
-            replica_is_live(snapshot, partition, old->broker) && copies_diverge(old, copy).only_b == 0)
+            replica_is_live(snapshot, partition, old->broker) && logs_diverge(old, log).only_b == 0)
             return true;
     return false;
 }

@@ -1,5 +1,5 @@
 /* The copies that an offline partition has left: which is best, which Kafka would take, and what is lost.
- * Pure functions. A Copy's log_end is UNKNOWN if it could not be read. */
+ * Pure functions. A ReplicaLog's log_end is UNKNOWN if it could not be read. */
 #pragma once
 
 #include "model/snapshot.h"
@@ -19,9 +19,9 @@ typedef struct Pick {
 } Pick;
 
 typedef struct Survivors {
-    CopyList ranked; /* the live copies that could be read, best first; empty ones too, last */
-    IdList unread;   /* live replicas whose logs could not be read: any of them may be better */
-    Pick kafka;      /* whom an unclean election takes if it is not steered */
+    ReplicaLogs ranked; /* the live copies that could be read, best first; empty ones too, last */
+    IdList unread;      /* live replicas whose logs could not be read: any of them may be better */
+    Pick kafka;         /* whom an unclean election takes if it is not steered */
 } Survivors;
 
 /* What two copies share, and what each holds alone. */
@@ -47,16 +47,16 @@ Survivors survivors_of(Arena *arena, const Snapshot *snapshot, const Partition *
 bool cancel_keeps_data(const Snapshot *snapshot, const Partition *partition);
 
 /* Whether it was read, and has never held a record. */
-bool copy_is_empty(const Copy *copy);
+bool log_is_empty(const ReplicaLog *log);
 /* Where its records of that epoch and all before it end; UNKNOWN if the epochs read do not show. */
-int64_t copy_end_of_epoch(const Copy *copy, int32_t epoch);
+int64_t log_end_of_epoch(const ReplicaLog *log, int32_t epoch);
 /* Negative if `a` is the better: by the epoch of the last record, then by the end. */
-int copy_compare(const Copy *a, const Copy *b);
-Divergence copies_diverge(const Copy *a, const Copy *b);
+int log_compare(const ReplicaLog *a, const ReplicaLog *b);
+Divergence logs_diverge(const ReplicaLog *a, const ReplicaLog *b);
 /* The first of the ranked copies that has diverged from the best, or NULL. A person must then choose. */
-const Copy *survivors_rival(const Survivors *survivors);
+const ReplicaLog *survivors_rival(const Survivors *survivors);
 /* Why the point where two copies diverge is UNKNOWN: "the epochs of broker 2 could not be read (...)". */
-const char *copies_why_incomparable(Arena *arena, const Copy *a, const Copy *b);
+const char *logs_why_incomparable(Arena *arena, const ReplicaLog *a, const ReplicaLog *b);
 
 /* The last leader of an offline partition, if it has come back from a crash and so left the ELR; else
  * NO_NODE. Kafka elects it as soon as the ELR is empty: see PICK_LAST_LEADER. */
@@ -74,9 +74,9 @@ Shortfall last_leader_shortfall(const Snapshot *snapshot, const Partition *parti
 bool last_leader_endangers(const Snapshot *snapshot, const Partition *partition);
 
 /* Each group's commit on a partition, by group. */
-GroupOffsetList commits_on(Arena *arena, const Snapshot *snapshot, const Partition *partition);
+GroupOffsetList group_offsets_on(Arena *arena, const Snapshot *snapshot, const Partition *partition);
 /* The same for every partition in one pass, by its place in Snapshot.partitions. */
-const GroupOffsetList *commits_on_each(Arena *arena, const Snapshot *snapshot);
+const GroupOffsetList *group_offsets_on_each(Arena *arena, const Snapshot *snapshot);
 
 /* Of a partition's commits, those that lie beyond `end`. The names are copied. */
 GroupOffsetList groups_past(Arena *arena, GroupOffsetList commits, int64_t end);
@@ -84,10 +84,10 @@ GroupOffsetList groups_past(Arena *arena, GroupOffsetList commits, int64_t end);
  * watermark seen and the groups' commits. UNKNOWN if neither shows that the dead leader got that far. */
 int64_t least_loss(const Partition *partition, GroupOffsetList commits, int64_t end);
 /* The same for electing a copy: it counts what other survivors hold, and the winner lacks, too. */
-int64_t least_loss_electing(const Partition *partition, GroupOffsetList commits, const Copy *winner);
+int64_t least_loss_electing(const Partition *partition, GroupOffsetList commits, const ReplicaLog *winner);
 
 /* A group that will skip records unless it is rewound. */
-typedef struct Overrun {
+typedef struct OffsetPastTruncation {
     const char *group, *topic;
     int32_t partition;
     int64_t committed;
@@ -98,31 +98,31 @@ typedef struct Overrun {
     bool journalled; /* the journal has this very commit as past that cut */
     bool epoch_only; /* nothing but the commit's epoch speaks for it, and the client may commit a stale one */
     int64_t skipped; /* how many new records it can skip; if not `exact`, at least */
-} Overrun;
+} OffsetPastTruncation;
 
-typedef LIST(Overrun) OverrunList;
+typedef LIST(OffsetPastTruncation) OffsetsPastTruncation;
 
 /* Commits that were past a cut at its election and have not moved since, or that show a truncation by
  * themselves. A running group's epoch does not count. By group; `group` is NULL for all. */
-OverrunList overruns_of(Arena *arena, const Snapshot *snapshot, const char *group);
+OffsetsPastTruncation offsets_past_truncation(Arena *arena, const Snapshot *snapshot, const char *group);
 
 /* Adds to a cut the groups whose commits show that they are past it; the names are copied. False if a group
  * may be missing: it was not read, or nothing shows which records it has read. */
-bool cut_add_groups(Arena *arena, Cut *cut, const Snapshot *snapshot);
+bool truncation_add_groups(Arena *arena, Truncation *truncation, const Snapshot *snapshot);
 
 /* Whether it is known to have members. */
 bool group_is_running(const Group *group);
 /* Which of the `count` partitions of __consumer_offsets keeps a group. */
 int32_t group_home(const char *group, size_t count);
 
-typedef enum CutStanding {
-    STANDING_SOUND, /* it has read on through new records */
-    STANDING_DOUBTFUL,
-    STANDING_PAST, /* it read records that were lost */
-} CutStanding;
+typedef enum OffsetValidity {
+    OFFSET_VALID, /* it has read on through new records */
+    OFFSET_DOUBTFUL,
+    OFFSET_PAST_TRUNCATION, /* it read records that were lost */
+} OffsetValidity;
 
 /* Judges a commit above a cut, of a group that was not known to be past it. `all_seen` says whether every
  * group was seen at the election; `restored` are the partitions of __consumer_offsets that have only just got
  * a leader again. */
-CutStanding standing_after_cut(const Snapshot *snapshot, const Group *group, const Commit *commit,
+OffsetValidity offset_validity(const Snapshot *snapshot, const Group *group, const CommittedOffset *commit,
                                bool all_seen, IdList restored);

@@ -29,7 +29,7 @@ static void mark_moves(Search *search)
     for (size_t i = 0; i < snapshot->brokers.count; i++)
         search->busy_brokers[i] = snapshot->moves_out_of_view;
     FOR_EACH (const Partition, partition, snapshot->partitions) {
-        if (!partition->detail || !partition_is_moving(partition))
+        if (!partition->detail || !partition_is_reassigning(partition))
             continue;
         search->busy_topics[partition->topic] = true;
         FOR_EACH_ID (id, partition_replicas(partition)) {
@@ -48,13 +48,14 @@ static bool is_busy(Search *search, ConfigScope scope, size_t place)
     return scope == SCOPE_TOPIC ? search->busy_topics[place] : search->busy_brokers[place];
 }
 
-static const Debt *find_debt(const Snapshot *snapshot, ConfigScope scope, const char *name, const char *key)
+static const PendingRevert *find_revert(const Snapshot *snapshot, ConfigScope scope, const char *name,
+                                        const char *key)
 {
-    const Debt *found = NULL;
-    FOR_EACH (const Debt, debt, snapshot->past.debts)
-        if (debt->scope == scope && text_equal(debt->name, name) && text_equal(debt->key, key) &&
-            (!found || debt->in_use))
-            found = debt;
+    const PendingRevert *found = NULL;
+    FOR_EACH (const PendingRevert, revert, snapshot->past.reverts)
+        if (revert->scope == scope && text_equal(revert->name, name) && text_equal(revert->key, key) &&
+            (!found || revert->in_use))
+            found = revert;
     return found;
 }
 
@@ -66,27 +67,27 @@ static void add_set(Search *search, ConfigScope scope, size_t place, const char 
         if (!own || text_is_blank(config->value) || !throttle_is_key(scope, config->key) ||
             is_busy(search, scope, place))
             continue;
-        const Debt *debt = find_debt(search->snapshot, scope, name, config->key);
-        if (!debt || !debt->in_use)
+        const PendingRevert *revert = find_revert(search->snapshot, scope, name, config->key);
+        if (!revert || !revert->in_use)
             LIST_ADD(search->arena, search->found,
-                     (Throttle){scope, name, config->key, config->value, debt, false});
+                     (Throttle){scope, name, config->key, config->value, revert, false});
     }
 }
 
-static void add_owed(Search *search, const Debt *debt)
+static void add_pending(Search *search, const PendingRevert *revert)
 {
     int64_t id;
-    if (debt->scope != SCOPE_BROKER || !throttle_is_key(debt->scope, debt->key) ||
-        !parse_int(debt->name, 0, INT32_MAX, &id) || !snapshot_lost(search->snapshot, (int32_t)id))
+    if (revert->scope != SCOPE_BROKER || !throttle_is_key(revert->scope, revert->key) ||
+        !parse_int(revert->name, 0, INT32_MAX, &id) || !snapshot_lost(search->snapshot, (int32_t)id))
         return;
     LIST_ADD(search->arena, search->found,
-             (Throttle){SCOPE_BROKER, debt->name, debt->key, debt->value, debt, true});
+             (Throttle){SCOPE_BROKER, revert->name, revert->key, revert->value, revert, true});
 }
 
 ThrottleList orphan_throttles(Arena *arena, const Snapshot *snapshot)
 {
     Search search = {.arena = arena, .snapshot = snapshot};
-    if (!snapshot_knows(snapshot, PART_MOVES))
+    if (!snapshot_knows(snapshot, PART_REASSIGNMENTS))
         return search.found;
 
     for (size_t i = 0; i < snapshot->topics.count; i++)
@@ -96,8 +97,8 @@ ThrottleList orphan_throttles(Arena *arena, const Snapshot *snapshot)
         if (broker->state != BROKER_DOWN)
             add_set(&search, SCOPE_BROKER, i, arena_printf(arena, "%d", broker->id), &broker->configs);
     }
-    FOR_EACH (const Debt, debt, snapshot->past.debts)
-        add_owed(&search, debt);
+    FOR_EACH (const PendingRevert, revert, snapshot->past.reverts)
+        add_pending(&search, revert);
     return search.found;
 }
 

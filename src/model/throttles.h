@@ -12,8 +12,8 @@ typedef struct Throttle {
     ConfigScope scope;
     const char *name; /* the topic, or the broker's id in decimal */
     const char *key, *value;
-    const Debt *debt;  /* if a plan of ours set it; else NULL */
-    bool out_of_reach; /* its broker is down, so that only the journal shows it */
+    const PendingRevert *revert; /* if a plan of ours set it; else NULL */
+    bool out_of_reach;           /* its broker is down, so that only the journal shows it */
 } Throttle;
 
 typedef LIST(Throttle) ThrottleList;

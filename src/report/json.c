@@ -128,25 +128,25 @@ void report_json_plans(const History *history, JsonWriter *json)
     json_end_array(json);
 }
 
-static void put_cut(const ReportCut *found, JsonWriter *json)
+static void put_truncation(const ReportTruncation *found, JsonWriter *json)
 {
     json_begin_object(json, NULL);
-    json_put_string(json, "plan", *found->cut.plan ? found->cut.plan : NULL);
-    json_put_string(json, "topic", found->cut.topic);
-    json_put_known(json, "partition", found->cut.partition);
-    json_put_known(json, "at", found->cut.at);
+    json_put_string(json, "plan", *found->truncation.plan ? found->truncation.plan : NULL);
+    json_put_string(json, "topic", found->truncation.topic);
+    json_put_known(json, "partition", found->truncation.partition);
+    json_put_known(json, "at", found->truncation.at);
     json_put_known(json, "leader", found->leader);
-    json_put_known(json, "offset", found->cut.offset);
+    json_put_known(json, "offset", found->truncation.offset);
     json_put_known(json, "last_timestamp", found->last_timestamp);
     json_put_known(json, "lost_at_least", found->lost_at_least);
     json_put_bool(json, "restarted_empty", found->restarted_empty);
     json_put_bool(json, "groups_complete", found->groups_complete);
     json_begin_array(json, "groups");
-    FOR_EACH (const GroupOffset, group, found->cut.groups) {
+    FOR_EACH (const GroupOffset, group, found->truncation.groups) {
         json_begin_object(json, NULL);
         json_put_string(json, "group", group->group);
         json_put_known(json, "committed", group->committed);
-        const Run *rewind = found->rewound_by[group - found->cut.groups.items];
+        const Run *rewind = found->rewound_by[group - found->truncation.groups.items];
         json_put_string(json, "rewound_by", rewind ? rewind->plan->id : NULL);
         json_end_object(json);
     }
@@ -157,14 +157,14 @@ static void put_cut(const ReportCut *found, JsonWriter *json)
 static void put_groups_to_rewind(const Report *report, JsonWriter *json)
 {
     json_begin_array(json, "groups_to_rewind");
-    FOR_EACH (const ReportCut, found, report->all_cuts)
-        for (size_t i = 0; i < found->cut.groups.count; i++) {
+    FOR_EACH (const ReportTruncation, found, report->all_truncations)
+        for (size_t i = 0; i < found->truncation.groups.count; i++) {
             if (found->rewound_by[i])
                 continue;
             json_begin_object(json, NULL);
-            json_put_string(json, "group", found->cut.groups.items[i].group);
-            json_put_string(json, "topic", found->cut.topic);
-            json_put_known(json, "partition", found->cut.partition);
+            json_put_string(json, "group", found->truncation.groups.items[i].group);
+            json_put_string(json, "topic", found->truncation.topic);
+            json_put_known(json, "partition", found->truncation.partition);
             json_end_object(json);
         }
     json_end_array(json);
@@ -185,16 +185,16 @@ static void put_period(const Report *report, JsonWriter *json)
     json_end_array(json);
 }
 
-static void put_debt(const Debt *debt, JsonWriter *json)
+static void put_revert(const PendingRevert *revert, JsonWriter *json)
 {
     json_begin_object(json, NULL);
-    json_put_string(json, "plan", debt->plan);
-    json_put_string(json, "scope", debt->scope == SCOPE_TOPIC ? "topic" : "broker");
-    json_put_string(json, "name", debt->name);
-    json_put_string(json, "key", debt->key);
-    json_put_string(json, "value", debt->value);
-    json_put_string(json, "earlier", debt->earlier);
-    json_put_known(json, "at", debt->at);
+    json_put_string(json, "plan", revert->plan);
+    json_put_string(json, "scope", revert->scope == SCOPE_TOPIC ? "topic" : "broker");
+    json_put_string(json, "name", revert->name);
+    json_put_string(json, "key", revert->key);
+    json_put_string(json, "value", revert->value);
+    json_put_string(json, "earlier", revert->earlier);
+    json_put_known(json, "at", revert->at);
     json_end_object(json);
 }
 
@@ -214,12 +214,12 @@ void report_json(const Report *report, JsonWriter *json)
         put_run(*run, json);
     json_end_array(json);
     json_begin_array(json, "cuts");
-    FOR_EACH (const ReportCut *, cut, report->cuts)
-        put_cut(*cut, json);
+    FOR_EACH (const ReportTruncation *, truncation, report->truncations)
+        put_truncation(*truncation, json);
     json_end_array(json);
     put_groups_to_rewind(report, json);
     json_begin_array(json, "debts");
-    FOR_EACH (const Debt, debt, report->debts)
-        put_debt(debt, json);
+    FOR_EACH (const PendingRevert, revert, report->reverts)
+        put_revert(revert, json);
     json_end_array(json);
 }

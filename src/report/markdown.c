@@ -83,21 +83,21 @@ static void put_notes(const Report *report, Buf *out)
 }
 
 /* Offsets are written bare, since they will be pasted into commands. */
-static void put_cut(const ReportCut *found, Buf *out)
+static void put_truncation(const ReportTruncation *found, Buf *out)
 {
-    const Cut *cut = &found->cut;
-    md_partition(out, "\n### ", cut->topic, cut->partition);
-    if (cut->offset >= 0)
-        buf_printf(out, "\n\n- Cut at offset **%" PRId64 "**", cut->offset);
+    const Truncation *truncation = &found->truncation;
+    md_partition(out, "\n### ", truncation->topic, truncation->partition);
+    if (truncation->offset >= 0)
+        buf_printf(out, "\n\n- Cut at offset **%" PRId64 "**", truncation->offset);
     else
         buf_puts(out, "\n\n- Cut at an offset that could not be read");
     if (found->leader != NO_NODE)
         buf_printf(out, ", the end of broker %d's copy", found->leader);
-    if (!*cut->plan)
+    if (!*truncation->plan)
         buf_puts(out, ", when somebody else, or Kafka, elected it");
     else
-        md_put(out, found->found_later ? ", found by plan " : ", by plan ", cut->plan);
-    buf_printf(out, " at %s", md_time(cut->at).text);
+        md_put(out, found->found_later ? ", found by plan " : ", by plan ", truncation->plan);
+    buf_printf(out, " at %s", md_time(truncation->at).text);
     /* Nobody knows where retention had left the start of a log that is gone. */
     if (found->lost_at_least > 0 && found->restarted_empty)
         buf_printf(out,
@@ -111,16 +111,16 @@ static void put_cut(const ReportCut *found, Buf *out)
         buf_printf(out,
                    "- Reconcile from the source system what was produced from %s, the time of the last "
                    "record kept, until %s.\n",
-                   md_time(found->last_timestamp).text, md_time(cut->at).text);
+                   md_time(found->last_timestamp).text, md_time(truncation->at).text);
     else
         buf_printf(out, "- Reconcile from the source system %s until %s.\n",
-                   cut->offset == 0 ? "all that was produced"
-                                    : "what was produced after the last record kept,",
-                   md_time(cut->at).text);
-    FOR_EACH (const GroupOffset, group, cut->groups) {
+                   truncation->offset == 0 ? "all that was produced"
+                                           : "what was produced after the last record kept,",
+                   md_time(truncation->at).text);
+    FOR_EACH (const GroupOffset, group, truncation->groups) {
         md_put(out, "- Group ", group->group);
         buf_printf(out, " had read to offset %" PRId64 ", past the cut.", group->committed);
-        const Run *rewind = found->rewound_by[group - cut->groups.items];
+        const Run *rewind = found->rewound_by[group - truncation->groups.items];
         if (rewind) {
             md_put(out, " Plan ", rewind->plan->id);
             buf_puts(out, " rewound it.");
@@ -131,24 +131,24 @@ static void put_cut(const ReportCut *found, Buf *out)
         buf_puts(out, "- Not every consumer group could be checked, so others may be past the cut.\n");
 }
 
-static void put_cuts(const Report *report, Buf *out)
+static void put_truncations(const Report *report, Buf *out)
 {
     buf_puts(out, "\n## Cuts, and what to reconcile\n\n");
     buf_puts(out,
-             report->cuts.count > 0
+             report->truncations.count > 0
                  ? "New records reuse the offsets from a cut onwards. A group that had read past it acted on "
                    "records that are gone, and skips new ones unless it is rewound to the cut.\n"
                  : "No plan cut a log.\n");
-    const Finding *past = findings_find(&report->findings, finding_kinds[FINDING_GROUP_PAST_CUT].id);
-    if (past && report->cuts.count == 0) {
+    const Finding *past = findings_find(&report->findings, finding_kinds[FINDING_GROUP_PAST_TRUNCATION].id);
+    if (past && report->truncations.count == 0) {
         md_put(
             out,
             "\nBut the commits point to an election that is earlier, or that somebody else or Kafka made: ",
             past->summary);
         buf_puts(out, ". `kmedic status` has the offsets.\n");
     }
-    FOR_EACH (const ReportCut *, cut, report->cuts)
-        put_cut(*cut, out);
+    FOR_EACH (const ReportTruncation *, truncation, report->truncations)
+        put_truncation(*truncation, out);
 }
 
 static void put_open_plan(const Run *run, Buf *out)
@@ -168,20 +168,20 @@ static void put_open_plan(const Run *run, Buf *out)
     buf_printf(out, " %s.\n", fate);
 }
 
-static void put_debt(const Debt *debt, Buf *out)
+static void put_revert(const PendingRevert *revert, Buf *out)
 {
-    md_put(out, debt->scope == SCOPE_TOPIC ? "- Topic " : "- Broker ", debt->name);
-    md_put(out, ": ", debt->key);
-    md_put(out, " went from ", debt->earlier ? debt->earlier : "unset");
-    md_put(out, " to ", debt->value ? debt->value : "unset");
-    md_put(out, " in plan ", debt->plan);
-    if (text_equal(debt->key, MIN_ISR_KEY))
+    md_put(out, revert->scope == SCOPE_TOPIC ? "- Topic " : "- Broker ", revert->name);
+    md_put(out, ": ", revert->key);
+    md_put(out, " went from ", revert->earlier ? revert->earlier : "unset");
+    md_put(out, " to ", revert->value ? revert->value : "unset");
+    md_put(out, " in plan ", revert->plan);
+    if (text_equal(revert->key, MIN_ISR_KEY))
         buf_puts(out, ". Writes are less durable until `kmedic plan undo` puts it back.\n");
-    else if (text_equal(debt->key, REPLICATION_KEY))
+    else if (text_equal(revert->key, REPLICATION_KEY))
         buf_puts(out, ". It has fewer copies until `kmedic plan set-replication` raises it.\n");
     else
         buf_printf(out, ". `kmedic resume` puts it back%s.\n",
-                   debt->scope == SCOPE_BROKER ? " once the broker runs" : "");
+                   revert->scope == SCOPE_BROKER ? " once the broker runs" : "");
 }
 
 /* Spells out the commands that the text from `start` on advises. */
@@ -198,20 +198,20 @@ static void put_advice(const Settings *settings, size_t start, Buf *out)
     arena_free(&arena);
 }
 
-static void put_owed(const Report *report, Buf *out)
+static void put_pending(const Report *report, Buf *out)
 {
     buf_puts(out, "\n## Still owed\n\n");
     size_t start = out->length;
     FOR_EACH (const Run *, run, report->runs)
         put_open_plan(*run, out);
-    FOR_EACH (const Debt, debt, report->debts)
-        put_debt(debt, out);
-    FOR_EACH (const ReportCut, found, report->all_cuts)
-        FOR_EACH (const GroupOffset, group, found->cut.groups) {
-            if (found->rewound_by[group - found->cut.groups.items])
+    FOR_EACH (const PendingRevert, revert, report->reverts)
+        put_revert(revert, out);
+    FOR_EACH (const ReportTruncation, found, report->all_truncations)
+        FOR_EACH (const GroupOffset, group, found->truncation.groups) {
+            if (found->rewound_by[group - found->truncation.groups.items])
                 continue;
             md_put(out, "- Group ", group->group);
-            md_partition(out, " was past the cut of ", found->cut.topic, found->cut.partition);
+            md_partition(out, " was past the cut of ", found->truncation.topic, found->truncation.partition);
             buf_puts(out, ", and no plan has rewound it: see `kmedic plan rewind-group`.\n");
         }
     if (report->damage) {
@@ -237,6 +237,6 @@ void report_markdown(const Report *report, Buf *out)
     put_timeline(report, out);
     put_notes(report, out);
     report_markdown_plans(report, out);
-    put_cuts(report, out);
-    put_owed(report, out);
+    put_truncations(report, out);
+    put_pending(report, out);
 }

@@ -83,15 +83,15 @@ static void choose_runs(Report *report)
     }
 }
 
-static void choose_cuts(Report *report)
+static void choose_truncations(Report *report)
 {
-    FOR_EACH (const ReportCut, found, report->all_cuts) {
-        if (found->cut.at < report->since)
+    FOR_EACH (const ReportTruncation, found, report->all_truncations) {
+        if (found->truncation.at < report->since)
             continue;
-        LIST_ADD(&report->arena, report->cuts, found);
-        ReportIncident *incident = incident_at(report, found->cut.at);
+        LIST_ADD(&report->arena, report->truncations, found);
+        ReportIncident *incident = incident_at(report, found->truncation.at);
         if (incident)
-            LIST_ADD(&report->arena, incident->cuts, found);
+            LIST_ADD(&report->arena, incident->truncations, found);
     }
 }
 
@@ -101,5 +101,5 @@ void report_set_period(Report *report, int64_t since)
     choose_causes(report);
     choose_events(report);
     choose_runs(report);
-    choose_cuts(report);
+    choose_truncations(report);
 }

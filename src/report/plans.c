@@ -20,9 +20,9 @@ static void put_election(const PlanRow *row, Buf *out)
         buf_puts(out, " | no leader");
     else
         buf_printf(out, " | leader %d", row->leader_before);
-    FOR_EACH (const Copy, copy, row->candidates)
-        if (copy->log_end >= 0)
-            buf_printf(out, "; broker %d ends at %" PRId64, copy->broker, copy->log_end);
+    FOR_EACH (const ReplicaLog, log, row->candidates)
+        if (log->log_end >= 0)
+            buf_printf(out, "; broker %d ends at %" PRId64, log->broker, log->log_end);
     buf_printf(out, " | leader %d", row->leader);
     if (!ids_equal(row->before, row->replicas))
         buf_printf(out, "; replicas %s in place of %s", fmt_ids(row->replicas).text,

@@ -49,30 +49,30 @@ static void note_cause(Report *report, const Entry *entry, const Episode *episod
                           severity_of(json_get_string(entry->fields, "severity")), report->causes.count});
 }
 
-static void note_cut(Report *report, const Entry *entry)
+static void note_truncation(Report *report, const Entry *entry)
 {
     const cJSON *fields = entry->fields;
     int64_t elected_at = json_get_known(fields, "elected_at");
-    ReportCut found = {
-        .cut = {.plan = arena_strdup(&report->arena, entry->plan ? entry->plan : ""),
-                .topic = keep(report, fields, "topic"),
-                .partition = json_get_id(fields, "partition"),
-                .at = elected_at == UNKNOWN ? entry->at : elected_at,
-                .offset = json_get_known(fields, "offset")},
+    ReportTruncation found = {
+        .truncation = {.plan = arena_strdup(&report->arena, entry->plan ? entry->plan : ""),
+                       .topic = keep(report, fields, "topic"),
+                       .partition = json_get_id(fields, "partition"),
+                       .at = elected_at == UNKNOWN ? entry->at : elected_at,
+                       .offset = json_get_known(fields, "offset")},
         .leader = json_get_id(fields, "leader"),
         .last_timestamp = json_get_known(fields, "last_timestamp"),
         .lost_at_least = json_get_known(fields, "lost_at_least"),
         .groups_complete = json_get_bool(fields, "groups_complete"),
-        .sequence = report->all_cuts.count,
+        .sequence = report->all_truncations.count,
     };
     const cJSON *groups = json_get(fields, "groups");
     const cJSON *group;
     cJSON_ArrayForEach (group, groups)
         if (json_get_string(group, "group"))
-            LIST_ADD(&report->arena, found.cut.groups,
+            LIST_ADD(&report->arena, found.truncation.groups,
                      (GroupOffset){keep(report, group, "group"), json_get_known(group, "committed")});
-    if (found.cut.topic)
-        LIST_ADD(&report->arena, report->all_cuts, found);
+    if (found.truncation.topic)
+        LIST_ADD(&report->arena, report->all_truncations, found);
 }
 
 /* A reassignment sends requests for each few partitions, and the plan's table has their outcome. */
@@ -99,8 +99,8 @@ static void note_entry(void *context, const Entry *entry)
     const Episode *episode = incidents_take(&report->division, entry);
     if (entry->type == ENTRY_OBSERVED && episode)
         note_cause(report, entry, episode);
-    if (entry->type == ENTRY_CUT)
-        note_cut(report, entry);
+    if (entry->type == ENTRY_TRUNCATION)
+        note_truncation(report, entry);
     if (belongs_on_timeline(report, entry))
         LIST_ADD(arena, report->events,
                  (ReportEvent){entry->at, entry->type, arena_strdup(arena, entry->user),
@@ -126,7 +126,7 @@ static void keep_worst_causes(Report *report)
     report->causes.count = kept;
 }
 
-static int compare_subjects(const Cut *a, const Cut *b)
+static int compare_subjects(const Truncation *a, const Truncation *b)
 {
     int order = strcmp(a->topic, b->topic);
     if (order == 0)
@@ -136,34 +136,35 @@ static int compare_subjects(const Cut *a, const Cut *b)
     return order || *a->plan ? order : COMPARE(a->at, b->at);
 }
 
-static int compare_cuts(const void *left, const void *right)
+static int compare_truncations(const void *left, const void *right)
 {
-    const ReportCut *a = left;
-    const ReportCut *b = right;
-    int order = compare_subjects(&a->cut, &b->cut);
+    const ReportTruncation *a = left;
+    const ReportTruncation *b = right;
+    int order = compare_subjects(&a->truncation, &b->truncation);
     return order ? order : COMPARE(a->sequence, b->sequence);
 }
 
 /* A later entry for the same plan and partition replaces an earlier one. */
-static void keep_latest_cuts(Report *report)
+static void keep_latest_truncations(Report *report)
 {
-    LIST_SORT(report->all_cuts, compare_cuts);
-    ReportCut *cuts = report->all_cuts.items;
+    LIST_SORT(report->all_truncations, compare_truncations);
+    ReportTruncation *truncations = report->all_truncations.items;
     size_t kept = 0;
-    for (size_t i = 0; i < report->all_cuts.count; i++)
-        if (i + 1 == report->all_cuts.count || compare_subjects(&cuts[i].cut, &cuts[i + 1].cut) != 0)
-            cuts[kept++] = cuts[i];
-    report->all_cuts.count = kept;
+    for (size_t i = 0; i < report->all_truncations.count; i++)
+        if (i + 1 == report->all_truncations.count ||
+            compare_subjects(&truncations[i].truncation, &truncations[i + 1].truncation) != 0)
+            truncations[kept++] = truncations[i];
+    report->all_truncations.count = kept;
 }
 
 /* A min ISR or a replication factor may have been put back with another tool, which only the cluster can
  * show. Text may be older than the debt. */
-static void keep_debts(Report *report, const Snapshot *present)
+static void keep_reverts(Report *report, const Snapshot *present)
 {
-    FOR_EACH (const Debt, debt, ledger_past(report->ledger)->debts)
-        if (!present || present->source == SOURCE_TEXT || throttle_is_key(debt->scope, debt->key) ||
-            min_isr_is_owed(present, debt) || replication_is_owed(present, debt))
-            LIST_ADD(&report->arena, report->debts, *debt);
+    FOR_EACH (const PendingRevert, revert, ledger_past(report->ledger)->reverts)
+        if (!present || present->source == SOURCE_TEXT || throttle_is_key(revert->scope, revert->key) ||
+            min_isr_needs_revert(present, revert) || replication_needs_revert(present, revert))
+            LIST_ADD(&report->arena, report->reverts, *revert);
 }
 
 typedef struct LastCommit {
@@ -195,29 +196,30 @@ static void note_commits(Commits *commits, const Run *run)
 }
 
 /* A rewind may have journaled the cut itself. */
-static bool came_after(const Run *rewind, const Cut *cut, const Run *cutter)
+static bool came_after(const Run *rewind, const Truncation *truncation, const Run *cutter)
 {
     if (cutter)
         return rewind->order >= cutter->order;
-    return *cut->plan || rewind->confirmed_at >= cut->at;
+    return *truncation->plan || rewind->confirmed_at >= truncation->at;
 }
 
-static void tie_cuts_to_plans(Report *report)
+static void tie_truncations_to_plans(Report *report)
 {
     Commits commits = {0};
     for (size_t i = history_count(report->history); i-- > 0;)
         note_commits(&commits, history_at(report->history, i));
-    FOR_EACH (ReportCut, found, report->all_cuts) {
-        const Cut *cut = &found->cut;
-        const Run *cutter = history_find(report->history, cut->plan);
+    FOR_EACH (ReportTruncation, found, report->all_truncations) {
+        const Truncation *truncation = &found->truncation;
+        const Run *cutter = history_find(report->history, truncation->plan);
         found->restarted_empty = cutter && cutter->plan->action == &restart_empty_action;
         found->found_later = cutter && cutter->plan->action == &rewind_group_action;
-        found->rewound_by = ARENA_ARRAY(&report->arena, const Run *, cut->groups.count);
-        for (size_t i = 0; i < cut->groups.count; i++) {
-            size_t place = string_set_place(
-                &commits.keys, commit_key(&commits, cut->groups.items[i].group, cut->topic, cut->partition));
+        found->rewound_by = ARENA_ARRAY(&report->arena, const Run *, truncation->groups.count);
+        for (size_t i = 0; i < truncation->groups.count; i++) {
+            size_t place =
+                string_set_place(&commits.keys, commit_key(&commits, truncation->groups.items[i].group,
+                                                           truncation->topic, truncation->partition));
             const LastCommit *last = place < commits.last.count ? &commits.last.items[place] : NULL;
-            if (last && last->rewinds && came_after(last->run, cut, cutter))
+            if (last && last->rewinds && came_after(last->run, truncation, cutter))
                 found->rewound_by[i] = last->run;
         }
     }
@@ -244,9 +246,9 @@ Report *report_load(const char *state_dir, const char *cluster_id, const Snapsho
     report->damaged_lines = journal_damaged_lines(history_journal(report->history));
     report->damage = journal_damage(history_journal(report->history));
     keep_worst_causes(report);
-    keep_latest_cuts(report);
-    tie_cuts_to_plans(report);
-    keep_debts(report, present);
+    keep_latest_truncations(report);
+    tie_truncations_to_plans(report);
+    keep_reverts(report, present);
     report_set_period(report, since);
     if (present) {
         report->present = snapshot_retain(present);

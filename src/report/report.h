@@ -23,8 +23,8 @@ typedef struct ReportCause {
     size_t sequence; /* its place in the journal */
 } ReportCause;
 
-typedef struct ReportCut {
-    Cut cut;
+typedef struct ReportTruncation {
+    Truncation truncation;
     int32_t leader;
     int64_t last_timestamp; /* of the last record that was kept */
     int64_t lost_at_least;
@@ -33,9 +33,9 @@ typedef struct ReportCut {
     bool found_later;       /* by a rewind: the election was somebody else's, at some earlier time */
     size_t sequence;        /* its place in the journal */
     const Run **rewound_by; /* for each group: the plan that rewound it, unless another undid that; or NULL */
-} ReportCut;
+} ReportTruncation;
 
-typedef LIST(const ReportCut *) ReportCuts;
+typedef LIST(const ReportTruncation *) ReportTruncations;
 
 /* What of the report's period falls to one incident. */
 typedef struct ReportIncident {
@@ -43,7 +43,7 @@ typedef struct ReportIncident {
     int64_t offline;    /* for how long a console saw partitions offline; UNKNOWN if none did */
     bool offline_ended; /* each time, it saw them come back */
     int64_t plans, plans_done;
-    ReportCuts cuts;
+    ReportTruncations truncations;
 } ReportIncident;
 
 #define REPORT_LATEST UNKNOWN /* for `since`: from the start of the latest incident */
@@ -63,13 +63,13 @@ typedef struct Report {
     LIST(ReportIncident) incidents;
     size_t earlier_incidents;
     LIST(ReportCause) causes;
-    LIST(ReportEvent) events; /* in the journal's order, notes included */
-    LIST(const Run *) runs;   /* with every plan that is unfinished, however old */
-    ReportCuts cuts;          /* by topic and partition */
+    LIST(ReportEvent) events;      /* in the journal's order, notes included */
+    LIST(const Run *) runs;        /* with every plan that is unfinished, however old */
+    ReportTruncations truncations; /* by topic and partition */
 
     /* The whole journal. */
-    LIST(ReportCut) all_cuts;
-    LIST(Debt) debts; /* the settings not yet put back */
+    LIST(ReportTruncation) all_truncations;
+    LIST(PendingRevert) reverts; /* the settings not yet put back */
     size_t damaged_lines;
     const char *damage; /* see journal_damage */
     History *history;

@@ -43,16 +43,16 @@ static void put_length(const ReportIncident *incident, Buf *out)
         buf_puts(out, "  - **Partitions were offline**, and no console saw them all come back.\n");
 }
 
-static void put_loss(const ReportCuts *cuts, Buf *out)
+static void put_loss(const ReportTruncations *truncations, Buf *out)
 {
     int64_t logs = 0, least = 0, unmeasured = 0;
-    FOR_EACH (const ReportCut *, cut, *cuts) {
-        if ((*cut)->restarted_empty)
+    FOR_EACH (const ReportTruncation *, truncation, *truncations) {
+        if ((*truncation)->restarted_empty)
             continue;
         logs++;
-        if ((*cut)->lost_at_least < 0)
+        if ((*truncation)->lost_at_least < 0)
             unmeasured++;
-        else if (__builtin_add_overflow(least, (*cut)->lost_at_least, &least))
+        else if (__builtin_add_overflow(least, (*truncation)->lost_at_least, &least))
             least = INT64_MAX;
     }
     if (logs == 0)
@@ -65,15 +65,15 @@ static void put_loss(const ReportCuts *cuts, Buf *out)
     buf_putc(out, '\n');
 }
 
-static void put_emptied(const ReportCuts *cuts, Buf *out)
+static void put_emptied(const ReportTruncations *truncations, Buf *out)
 {
     int64_t count = 0;
-    FOR_EACH (const ReportCut *, each, *cuts) {
-        const ReportCut *found = *each;
+    FOR_EACH (const ReportTruncation *, each, *truncations) {
+        const ReportTruncation *found = *each;
         if (!found->restarted_empty || count++ >= NAMES_SHOWN)
             continue;
         md_partition(out, count == 1 ? "  - **Restarted empty, with every record lost:** " : ", ",
-                     found->cut.topic, found->cut.partition);
+                     found->truncation.topic, found->truncation.partition);
         if (found->lost_at_least > 0)
             buf_printf(out, " (its log had reached offset %s)", fmt_count(found->lost_at_least).text);
     }
@@ -89,8 +89,8 @@ static void put_incident(const ReportIncident *incident, Buf *out)
     if (incident->plans > 0)
         buf_printf(out, "  - %s, %s done.\n", fmt_counted(incident->plans, "plan").text,
                    fmt_count(incident->plans_done).text);
-    put_loss(&incident->cuts, out);
-    put_emptied(&incident->cuts, out);
+    put_loss(&incident->truncations, out);
+    put_emptied(&incident->truncations, out);
 }
 
 static void put_period(const Report *report, Buf *out)
@@ -114,9 +114,9 @@ void report_markdown_summary(const Report *report, Buf *out)
 {
     buf_puts(out, "\n## Summary\n\n");
     put_period(report, out);
-    if (report->debts.count > 0)
+    if (report->reverts.count > 0)
         buf_printf(out, "- **%s still to put back.**\n",
-                   fmt_counted((int64_t)report->debts.count, "setting").text);
+                   fmt_counted((int64_t)report->reverts.count, "setting").text);
     if (report->damaged_lines > 0)
         buf_printf(out, "- %s of the journal could not be read, so this may be incomplete.\n",
                    fmt_counted((int64_t)report->damaged_lines, "line").text);

@@ -26,7 +26,7 @@ static bool is_too_new(const Snapshot *snapshot, const Finding *finding)
     if (finding->kind != &finding_kinds[FINDING_FOLLOWER_BEHIND] &&
         finding->kind != &finding_kinds[FINDING_LEADER_ISOLATED])
         return false;
-    const PartState *moves = &snapshot->parts[PART_MOVES];
+    const PartState *moves = &snapshot->parts[PART_REASSIGNMENTS];
     if (snapshot->source != SOURCE_TEXT && !moves->at && !moves->error)
         return true;
     FOR_EACH (const Partition *const, partition, finding->partitions) {
@@ -72,7 +72,8 @@ static const Finding *setting_at_fault(Arena *arena, const Snapshot *snapshot, c
 {
     const Finding *tight = findings_find(findings, "min-isr-equals-rf");
     const Finding *blocked = findings_find(findings, "under-min-isr");
-    if (!tight || !blocked || findings_find(findings, "partitions-offline") || snapshot->past.cuts.count > 0)
+    if (!tight || !blocked || findings_find(findings, "partitions-offline") ||
+        snapshot->past.truncations.count > 0)
         return NULL;
     StringSet topics = {0};
     FOR_EACH (const char *, topic, tight->topics)
@@ -85,9 +86,9 @@ static const Finding *setting_at_fault(Arena *arena, const Snapshot *snapshot, c
 
 static bool a_follower_is_stuck(Arena *arena, const Snapshot *snapshot)
 {
-    LinkList links = links_of(arena, snapshot, NULL);
-    FOR_EACH (const Link, link, links)
-        if (link->headway.pace == PACE_STUCK)
+    FollowerPairs pairs = follower_pairs_of(arena, snapshot, NULL);
+    FOR_EACH (const FollowerPair, pair, pairs)
+        if (pair->progress.trend == TREND_STUCK)
             return true;
     return false;
 }

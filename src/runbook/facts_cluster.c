@@ -99,19 +99,19 @@ static Value read_under_min_isr_partitions(const Facts *facts)
     return read_under_min_isr(facts).known ? value_partitions(facts->tally->under_min_isr) : VALUE_UNKNOWN;
 }
 
-static Value read_cut_partitions(const Facts *facts)
+static Value read_truncated_partitions(const Facts *facts)
 {
-    bool unread = facts->tally->cut.count == 0 && facts->snapshot->parts[PART_JOURNAL].error;
-    return unread ? VALUE_UNKNOWN : value_partitions(facts->tally->cut);
+    bool unread = facts->tally->truncation.count == 0 && facts->snapshot->parts[PART_JOURNAL].error;
+    return unread ? VALUE_UNKNOWN : value_partitions(facts->tally->truncation);
 }
 
-static Value read_groups_past_cut(const Facts *facts)
+static Value read_groups_past_truncation(const Facts *facts)
 {
     StringList groups = {0};
-    OverrunList overruns = overruns_of(facts->arena, facts->snapshot, NULL);
-    FOR_EACH (const Overrun, overrun, overruns)
-        if (groups.count == 0 || !text_equal(groups.items[groups.count - 1], overrun->group))
-            LIST_ADD(facts->arena, groups, overrun->group);
+    OffsetsPastTruncation offsets_ahead = offsets_past_truncation(facts->arena, facts->snapshot, NULL);
+    FOR_EACH (const OffsetPastTruncation, ahead, offsets_ahead)
+        if (groups.count == 0 || !text_equal(groups.items[groups.count - 1], ahead->group))
+            LIST_ADD(facts->arena, groups, ahead->group);
     return groups.count > 0 || snapshot_knows(facts->snapshot, PART_GROUPS) ? value_texts(groups)
                                                                             : VALUE_UNKNOWN;
 }
@@ -207,7 +207,7 @@ static Value read_lost_replicas(const Facts *facts)
 
 static Value read_moving(const Facts *facts)
 {
-    return facts->tally->moving > 0 || snapshot_knows(facts->snapshot, PART_MOVES)
+    return facts->tally->moving > 0 || snapshot_knows(facts->snapshot, PART_REASSIGNMENTS)
                ? seen_number(facts, facts->tally->moving)
                : VALUE_UNKNOWN;
 }
@@ -256,9 +256,9 @@ const Fact cluster_facts[] = {
      "offline, with no replica running"},
     {"under_min_isr_partitions", TYPE_PARTITIONS, OF_CLUSTER, read_under_min_isr_partitions,
      "those that under_min_isr counts"},
-    {"cut_partitions", TYPE_PARTITIONS, OF_CLUSTER, read_cut_partitions,
+    {"cut_partitions", TYPE_PARTITIONS, OF_CLUSTER, read_truncated_partitions,
      "those that the journal has as elected uncleanly in the last 12 hours"},
-    {"groups_past_cut", TYPE_TEXTS, OF_CLUSTER, read_groups_past_cut,
+    {"groups_past_cut", TYPE_TEXTS, OF_CLUSTER, read_groups_past_truncation,
      "groups that will skip records unless they are rewound"},
     {"hanging_transactions", TYPE_NUMBER, OF_CLUSTER, read_hanging_transactions,
      "how many were found after an unclean election"},

@@ -1,4 +1,4 @@
-/* The facts of followers that run and are out of sync. Each member of their lists is a Link. */
+/* The facts of followers that run and are out of sync. Each member of their lists is a FollowerPair. */
 #include "runbook/facts.h"
 
 #include "base/text.h"
@@ -10,9 +10,9 @@ enum {
     PARTITIONS_SHOWN = 3,
 };
 
-typedef bool LinkTest(const Facts *facts, const Link *link);
+typedef bool PairTest(const Facts *facts, const FollowerPair *pair);
 
-static const Link *link_of(const Facts *facts)
+static const FollowerPair *pair_of(const Facts *facts)
 {
     return facts->follower;
 }
@@ -23,64 +23,65 @@ static IdList brokers_blamed(const Facts *facts, FindingId id)
     return finding ? finding->brokers : (IdList){0};
 }
 
-static PartitionList out_of_range(const Facts *facts, const Link *link)
+static PartitionList out_of_range(const Facts *facts, const FollowerPair *pair)
 {
     PartitionList partitions = {0};
-    FOR_EACH (const Partition *const, partition, link->stuck)
-        if (follower_range(*partition, link->follower) > RANGE_WITHIN)
+    FOR_EACH (const Partition *const, partition, pair->stuck)
+        if (follower_range(*partition, pair->follower) > RANGE_WITHIN)
             LIST_ADD(facts->arena, partitions, *partition);
     return partitions;
 }
 
-static bool is_any(const Facts *facts, const Link *link)
+static bool is_any(const Facts *facts, const FollowerPair *pair)
 {
     (void)facts;
-    (void)link;
+    (void)pair;
     return true;
 }
 
-static bool is_stalled(const Facts *facts, const Link *link)
+static bool is_stalled(const Facts *facts, const FollowerPair *pair)
 {
     (void)facts;
-    return !pace_moves(link->headway.pace);
+    return !trend_moves(pair->progress.trend);
 }
 
-static bool is_slow(const Facts *facts, const Link *link)
+static bool is_slow(const Facts *facts, const FollowerPair *pair)
 {
     (void)facts;
-    return link->headway.pace == PACE_FALLING_BEHIND || link->headway.throttle != UNKNOWN;
+    return pair->progress.trend == TREND_FALLING_BEHIND || pair->progress.throttle != UNKNOWN;
 }
 
-static bool is_cut_off(const Facts *facts, const Link *link)
+static bool is_cut_off(const Facts *facts, const FollowerPair *pair)
 {
-    return is_stalled(facts, link) &&
-           (listener_mismatch(facts->arena, facts->snapshot, link->follower, link->leader) ||
-            (!is_slow(facts, link) &&
-             ids_contain(brokers_blamed(facts, FINDING_LEADER_ISOLATED), link->leader)));
+    return is_stalled(facts, pair) &&
+           (listener_mismatch(facts->arena, facts->snapshot, pair->follower, pair->leader) ||
+            (!is_slow(facts, pair) &&
+             ids_contain(brokers_blamed(facts, FINDING_LEADER_ISOLATED), pair->leader)));
 }
 
-static bool is_astray(const Facts *facts, const Link *link)
+static bool is_astray(const Facts *facts, const FollowerPair *pair)
 {
-    return !is_cut_off(facts, link) && out_of_range(facts, link).count > 0;
+    return !is_cut_off(facts, pair) && out_of_range(facts, pair).count > 0;
 }
 
-static bool is_unexplained(const Facts *facts, const Link *link)
+static bool is_unexplained(const Facts *facts, const FollowerPair *pair)
 {
-    bool too_soon = link->headway.pace != PACE_STUCK && link->headway.still_for != UNKNOWN;
-    bool left_out = link->sampled == 0 && facts->snapshot->past.trails.count > 0; /* the sample was full */
-    return is_stalled(facts, link) && !too_soon && !left_out && !is_slow(facts, link) &&
-           !is_cut_off(facts, link) && !is_astray(facts, link);
+    bool too_soon = pair->progress.trend != TREND_STUCK && pair->progress.still_for != UNKNOWN;
+    bool left_out =
+        pair->sampled == 0 && facts->snapshot->past.lag_histories.count > 0; /* the sample was full */
+    return is_stalled(facts, pair) && !too_soon && !left_out && !is_slow(facts, pair) &&
+           !is_cut_off(facts, pair) && !is_astray(facts, pair);
 }
 
 /* A partial look can show such followers, but never that there are none. */
-static Value followers_where(const Facts *facts, LinkTest *test)
+static Value followers_where(const Facts *facts, PairTest *test)
 {
     MemberList members = {0};
-    FOR_EACH (const Link, link, facts->tally->links)
-        if (test(facts, link))
+    FOR_EACH (const FollowerPair, pair, facts->tally->pairs)
+        if (test(facts, pair))
             LIST_ADD(
                 facts->arena, members,
-                (Member){arena_printf(facts->arena, "%d (leader %d)", link->follower, link->leader), link});
+                (Member){arena_printf(facts->arena, "%d (leader %d)", pair->follower, pair->leader), pair});
     bool seen = members.count > 0 || (facts->tally->complete && facts->tally->states_known);
     return seen ? value_members(members) : VALUE_UNKNOWN;
 }
@@ -143,75 +144,75 @@ static Value read_broker_settings(const Facts *facts)
 
 static Value read_id(const Facts *facts)
 {
-    return value_number(link_of(facts)->follower);
+    return value_number(pair_of(facts)->follower);
 }
 
 static Value read_host(const Facts *facts)
 {
-    return value_text(snapshot_broker(facts->snapshot, link_of(facts)->follower)->host);
+    return value_text(snapshot_broker(facts->snapshot, pair_of(facts)->follower)->host);
 }
 
 static Value read_leader(const Facts *facts)
 {
-    return value_number(link_of(facts)->leader);
+    return value_number(pair_of(facts)->leader);
 }
 
 static Value read_leader_address(const Facts *facts)
 {
     return value_text(
-        inter_broker_address(facts->arena, snapshot_broker(facts->snapshot, link_of(facts)->leader)));
+        inter_broker_address(facts->arena, snapshot_broker(facts->snapshot, pair_of(facts)->leader)));
 }
 
 static Value read_partitions(const Facts *facts)
 {
-    return value_partitions(link_of(facts)->partitions);
+    return value_partitions(pair_of(facts)->partitions);
 }
 
 static Value read_out_of_range(const Facts *facts)
 {
-    const Link *link = link_of(facts);
-    return link->headway.lag == UNKNOWN ? VALUE_UNKNOWN : value_partitions(out_of_range(facts, link));
+    const FollowerPair *pair = pair_of(facts);
+    return pair->progress.lag == UNKNOWN ? VALUE_UNKNOWN : value_partitions(out_of_range(facts, pair));
 }
 
-static Value read_pace(const Facts *facts)
+static Value read_trend(const Facts *facts)
 {
-    return value_text(pace_name(link_of(facts)->headway.pace));
+    return value_text(trend_name(pair_of(facts)->progress.trend));
 }
 
 static Value read_lag(const Facts *facts)
 {
-    return value_number(link_of(facts)->headway.lag);
+    return value_number(pair_of(facts)->progress.lag);
 }
 
 static Value read_to_go(const Facts *facts)
 {
-    int64_t to_go = link_of(facts)->headway.to_go;
+    int64_t to_go = pair_of(facts)->progress.to_go;
     return to_go == UNKNOWN ? VALUE_UNKNOWN : value_number(to_go / 1000);
 }
 
 static Value read_throttle(const Facts *facts)
 {
-    return value_number(link_of(facts)->headway.throttle);
+    return value_number(pair_of(facts)->progress.throttle);
 }
 
 static Value read_progress(const Facts *facts)
 {
     Value value = new_table(facts);
-    describe_link(&value.table, facts->snapshot, link_of(facts));
+    describe_follower_pair(&value.table, facts->snapshot, pair_of(facts));
     return value;
 }
 
-static Value read_copies(const Facts *facts)
+static Value read_logs(const Facts *facts)
 {
     Value value = new_table(facts);
-    describe_link_copies(&value.table, facts->snapshot, link_of(facts), PARTITIONS_SHOWN);
+    describe_pair_logs(&value.table, facts->snapshot, pair_of(facts), PARTITIONS_SHOWN);
     return value;
 }
 
 static Value read_listeners(const Facts *facts)
 {
     Value value = new_table(facts);
-    describe_listeners(&value.table, facts->snapshot, IDS(link_of(facts)->follower, link_of(facts)->leader));
+    describe_listeners(&value.table, facts->snapshot, IDS(pair_of(facts)->follower, pair_of(facts)->leader));
     return value;
 }
 
@@ -239,7 +240,7 @@ const Fact follower_facts[] = {
      "those on which it trails that leader"},
     {"follower.out_of_range", TYPE_PARTITIONS, OF_FOLLOWER, read_out_of_range,
      "those on which it is stuck before the leader's start, or beyond its end"},
-    {"follower.pace", TYPE_TEXT, OF_FOLLOWER, read_pace,
+    {"follower.pace", TYPE_TEXT, OF_FOLLOWER, read_trend,
      "level, moving, catching-up, falling-behind or stuck"},
     {"follower.lag", TYPE_NUMBER, OF_FOLLOWER, read_lag, "offsets behind, over the partitions sampled"},
     {"follower.to_go", TYPE_SECONDS, OF_FOLLOWER, read_to_go,
@@ -247,7 +248,7 @@ const Fact follower_facts[] = {
     {"follower.throttle", TYPE_BYTES, OF_FOLLOWER, read_throttle,
      "the rate a second that holds it back; unknown if none is seen to"},
     {"follower.progress", TYPE_TABLE, OF_FOLLOWER, read_progress, "all of that in a sentence"},
-    {"follower.copies", TYPE_TABLE, OF_FOLLOWER, read_copies, "its first three logs beside the leader's"},
+    {"follower.copies", TYPE_TABLE, OF_FOLLOWER, read_logs, "its first three logs beside the leader's"},
     {"follower.listeners", TYPE_TABLE, OF_FOLLOWER, read_listeners,
      "its listener settings beside the leader's"},
     {0},

@@ -135,10 +135,10 @@ static Value read_partition_awaits(const Facts *facts)
     return value_brokers(partition_awaits(facts->arena, facts->snapshot, facts->partition));
 }
 
-static Value read_partition_cut(const Facts *facts)
+static Value read_partition_truncation(const Facts *facts)
 {
-    const Cut *cut = recent_cut(facts->snapshot, facts->partition);
-    return value_number(cut ? cut->offset : UNKNOWN);
+    const Truncation *truncation = recent_truncation(facts->snapshot, facts->partition);
+    return value_number(truncation ? truncation->offset : UNKNOWN);
 }
 
 static Value read_partition_survivors(const Facts *facts)
@@ -182,7 +182,7 @@ const Fact loop_facts[] = {
     {"partition.min_isr", TYPE_NUMBER, OF_PARTITION, read_partition_min_isr, "its topic's min ISR"},
     {"partition.awaits", TYPE_BROKERS, OF_PARTITION, read_partition_awaits,
      "the dead brokers that would bring it back whole"},
-    {"partition.cut", TYPE_NUMBER, OF_PARTITION, read_partition_cut,
+    {"partition.cut", TYPE_NUMBER, OF_PARTITION, read_partition_truncation,
      "the offset at which an unclean election ended its log"},
     {"partition.survivors", TYPE_TABLE, OF_PARTITION, read_partition_survivors,
      "if it is offline, its copies side by side, with Kafka's pick and the least loss"},

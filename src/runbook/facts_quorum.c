@@ -33,8 +33,8 @@ static bool lag_is_known(const Facts *facts)
 
 static Value read_verdict(const Facts *facts)
 {
-    Ailment ailment = quorum_verdict(facts->arena, facts->snapshot).ailment;
-    return value_text(ailment == AILMENT_UNKNOWN ? NULL : ailment_name(ailment));
+    QuorumCondition condition = quorum_verdict(facts->arena, facts->snapshot).condition;
+    return value_text(condition == CONDITION_UNKNOWN ? NULL : condition_name(condition));
 }
 
 static Value read_leader(const Facts *facts)

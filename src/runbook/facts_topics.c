@@ -13,18 +13,19 @@
 typedef struct Margin {
     int64_t replicas, in_sync; /* the fewest of any partition; in_sync among those with a leader */
     int64_t under_min_isr;
-    int64_t usual_min_isr; /* before any plan lowered it */
-    bool starved;          /* a partition is under that, and has a replica that could be in sync */
-    const Debt *debt;      /* the latest lowering that stands, or NULL */
+    int64_t usual_min_isr;       /* before any plan lowered it */
+    bool starved;                /* a partition is under that, and has a replica that could be in sync */
+    const PendingRevert *revert; /* the latest lowering that stands, or NULL */
 } Margin;
 
 static Margin margin_of(const Snapshot *snapshot, const Topic *topic)
 {
     Margin margin = {.replicas = UNKNOWN, .in_sync = UNKNOWN, .usual_min_isr = topic->min_isr};
-    FOR_EACH (const Debt, debt, snapshot->past.debts)
-        if (text_equal(debt->name, topic->name) && min_isr_is_owed(snapshot, debt)) {
-            margin.usual_min_isr = MAX_OF(margin.usual_min_isr, min_isr_when_set_to(snapshot, debt->earlier));
-            margin.debt = debt;
+    FOR_EACH (const PendingRevert, revert, snapshot->past.reverts)
+        if (text_equal(revert->name, topic->name) && min_isr_needs_revert(snapshot, revert)) {
+            margin.usual_min_isr =
+                MAX_OF(margin.usual_min_isr, min_isr_when_set_to(snapshot, revert->earlier));
+            margin.revert = revert;
         }
     for (size_t i = 0; i < topic->count; i++) {
         const Partition *partition = &snapshot->partitions.items[topic->first + i];
@@ -62,7 +63,7 @@ static bool is_short(const Margin *margin)
 
 static bool is_lowered(const Margin *margin)
 {
-    return margin->debt != NULL;
+    return margin->revert != NULL;
 }
 
 static Value topics_where(const Facts *facts, bool (*holds)(const Margin *margin))
@@ -99,7 +100,7 @@ static Value read_short_topics(const Facts *facts)
 
 static Value read_lowered_topics(const Facts *facts)
 {
-    if (facts->snapshot->past.debts.count > 0)
+    if (facts->snapshot->past.reverts.count > 0)
         return topics_where(facts, is_lowered);
     /* Without the cluster's id, there is no journal to tell. */
     bool read = facts->snapshot->cluster_id && !facts->snapshot->parts[PART_JOURNAL].error;
@@ -118,9 +119,10 @@ static Value read_reduced_topics(const Facts *facts)
 static Value read_usual_replicas(const Facts *facts)
 {
     int64_t most = margin_of(facts->snapshot, facts->topic).replicas, earlier;
-    FOR_EACH (const Debt, debt, facts->snapshot->past.debts)
-        if (text_equal(debt->name, facts->topic->name) && replication_is_owed(facts->snapshot, debt) &&
-            parse_int(debt->earlier, 1, INT32_MAX, &earlier))
+    FOR_EACH (const PendingRevert, revert, facts->snapshot->past.reverts)
+        if (text_equal(revert->name, facts->topic->name) &&
+            replication_needs_revert(facts->snapshot, revert) &&
+            parse_int(revert->earlier, 1, INT32_MAX, &earlier))
             most = MAX_OF(most, earlier);
     return value_number(most);
 }
@@ -185,8 +187,8 @@ static Value read_safe_replicas(const Facts *facts)
 
 static Value read_lowered_by(const Facts *facts)
 {
-    const Debt *debt = margin_here(facts).debt;
-    return value_text(debt ? debt->plan : NULL);
+    const PendingRevert *revert = margin_here(facts).revert;
+    return value_text(revert ? revert->plan : NULL);
 }
 
 static Value brokers_in_state(const Facts *facts, ReplicaState state)

@@ -10,7 +10,7 @@ static unsigned needs_of_expr(const Expr *expr)
         return finding_kind(expr->literal.text)->needs;
     /* Every other fact rests on parts that are always read. */
     if (expr->op == OP_FACT && text_equal(expr->fact->name, "groups_past_cut"))
-        return finding_kinds[FINDING_GROUP_PAST_CUT].needs;
+        return finding_kinds[FINDING_GROUP_PAST_TRUNCATION].needs;
     return needs_of_expr(expr->left) | needs_of_expr(expr->right);
 }
 

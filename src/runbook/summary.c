@@ -9,9 +9,9 @@
 #define FULL_PERCENT 75
 #define SAFE_REPLICAS 3
 #define SAFE_MIN_ISR 2
-#define CUT_MEMORY MINUTES(12 * 60)
-#define PACE_WINDOW MINUTES(2)
-#define PACE_LEAST SECONDS(3)
+#define TRUNCATION_MEMORY MINUTES(12 * 60)
+#define TREND_WINDOW MINUTES(2)
+#define TREND_LEAST SECONDS(3)
 
 static void tally_brokers(Tally *tally, Arena *arena, const Snapshot *snapshot)
 {
@@ -89,7 +89,7 @@ static void tally_topic(Tally *tally, Arena *arena, const Snapshot *snapshot, co
             tally->misplaced_leaders++;
             tally->movable_leaders += partition_can_prefer(snapshot, partition);
         }
-        tally->moving += partition_is_moving(partition);
+        tally->moving += partition_is_reassigning(partition);
         thin |= partition->replica_count < SAFE_REPLICAS;
     }
     if (thin)
@@ -100,20 +100,20 @@ static void tally_topic(Tally *tally, Arena *arena, const Snapshot *snapshot, co
         LIST_ADD(arena, tally->low_min_isr_topics, topic->name);
 }
 
-static bool is_recent(const Snapshot *snapshot, const Cut *cut, const Partition *partition)
+static bool is_recent(const Snapshot *snapshot, const Truncation *truncation, const Partition *partition)
 {
-    return partition && snapshot->at - cut->at <= CUT_MEMORY &&
-           !uuid_conflict(cut->topic_id, partition_topic(snapshot, partition)->id);
+    return partition && snapshot->at - truncation->at <= TRUNCATION_MEMORY &&
+           !uuid_conflict(truncation->topic_id, partition_topic(snapshot, partition)->id);
 }
 
-const Cut *recent_cut(const Snapshot *snapshot, const Partition *partition)
+const Truncation *recent_truncation(const Snapshot *snapshot, const Partition *partition)
 {
-    const Cut *latest = NULL;
-    FOR_EACH (const Cut, cut, snapshot->past.cuts)
-        if (cut->partition == partition->index &&
-            text_equal(cut->topic, partition_topic(snapshot, partition)->name) &&
-            is_recent(snapshot, cut, partition) && (!latest || cut->at >= latest->at))
-            latest = cut;
+    const Truncation *latest = NULL;
+    FOR_EACH (const Truncation, truncation, snapshot->past.truncations)
+        if (truncation->partition == partition->index &&
+            text_equal(truncation->topic, partition_topic(snapshot, partition)->name) &&
+            is_recent(snapshot, truncation, partition) && (!latest || truncation->at >= latest->at))
+            latest = truncation;
     return latest;
 }
 
@@ -122,12 +122,12 @@ static int by_place(const void *left, const void *right)
     return COMPARE(*(const Partition *const *)left, *(const Partition *const *)right);
 }
 
-static PartitionList cut_partitions(Arena *arena, const Snapshot *snapshot)
+static PartitionList truncation_partitions(Arena *arena, const Snapshot *snapshot)
 {
     PartitionList found = {0};
-    FOR_EACH (const Cut, cut, snapshot->past.cuts) {
-        const Partition *partition = snapshot_partition(snapshot, cut->topic, cut->partition);
-        if (is_recent(snapshot, cut, partition))
+    FOR_EACH (const Truncation, truncation, snapshot->past.truncations) {
+        const Partition *partition = snapshot_partition(snapshot, truncation->topic, truncation->partition);
+        if (is_recent(snapshot, truncation, partition))
             LIST_ADD(arena, found, partition);
     }
     LIST_SORT(found, by_place);
@@ -150,9 +150,9 @@ const Tally *tally_of(Arena *arena, const Snapshot *snapshot, Counts counts, Bro
     FOR_EACH (const Topic, topic, snapshot->topics)
         tally_topic(tally, arena, snapshot, topic);
     tally->start_risks = explain_start(arena, snapshot, tally->down);
-    tally->cut = cut_partitions(arena, snapshot);
-    LinkList links = links_of(arena, snapshot, NULL);
-    tally->links = links_worst_first(arena, &links);
+    tally->truncation = truncation_partitions(arena, snapshot);
+    FollowerPairs pairs = follower_pairs_of(arena, snapshot, NULL);
+    tally->pairs = follower_pairs_worst_first(arena, &pairs);
     return tally;
 }
 
@@ -161,12 +161,12 @@ int64_t time_to_recover(const Snapshot *snapshot, Counts now)
     int64_t left = now.offline + now.under_replicated, peak = left, peak_at = snapshot->at;
     FOR_EACH (const Sample, sample, snapshot->past.samples) {
         int64_t then = sample->counts.offline + sample->counts.under_replicated;
-        if (snapshot->at - sample->at <= PACE_WINDOW && then >= peak) {
+        if (snapshot->at - sample->at <= TREND_WINDOW && then >= peak) {
             peak = then;
             peak_at = sample->at;
         }
     }
-    if (left <= 0 || peak == left || snapshot->at - peak_at < PACE_LEAST)
+    if (left <= 0 || peak == left || snapshot->at - peak_at < TREND_LEAST)
         return UNKNOWN;
     return left * (snapshot->at - peak_at) / (peak - left) / 1000 + 1;
 }

@@ -19,15 +19,15 @@ typedef struct Tally {
     int64_t moving, misplaced_leaders, movable_leaders;
     bool isr_emptied; /* of some offline partition, which happens only with an ELR */
     bool offsets_offline, transactions_offline;
-    PartitionList offline, electable, copyless, under_min_isr, cut;
+    PartitionList offline, electable, copyless, under_min_isr, truncation;
     StringList offline_topics, thin_topics, low_min_isr_topics, racks;
-    LinkList links; /* the worst first */
+    FollowerPairs pairs; /* the worst first */
 } Tally;
 
 /* Linear in the partitions, and allocates nothing for a healthy one. */
 const Tally *tally_of(Arena *arena, const Snapshot *snapshot, Counts counts, BrokerLoads loads);
 /* The latest unclean election of a partition in this incident, or NULL. */
-const Cut *recent_cut(const Snapshot *snapshot, const Partition *partition);
+const Truncation *recent_truncation(const Snapshot *snapshot, const Partition *partition);
 /* Seconds until no partition is short of replicas, at the recent pace; UNKNOWN unless the count is falling.
  */
 int64_t time_to_recover(const Snapshot *snapshot, Counts now);

@@ -117,6 +117,6 @@ int pane_wanted_height(const Pane *pane, const Scene *scene, Arena *arena, int w
 void pane_draw(Pane *pane, const Scene *scene, Canvas *canvas, Rect area, const char *title, bool focused);
 
 /* For PaneKind.format: wraps the row's first line instead of letting it be clipped. */
-void row_wrap(RowCanvas *row, int hang);
+void row_wrap(RowCanvas *row, int transaction);
 /* Where a motion leads in a list of `count`, of which `page` are on screen. */
 size_t motion_apply(Motion motion, size_t at, size_t count, size_t page);

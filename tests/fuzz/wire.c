@@ -51,9 +51,9 @@ void fuzz_reply(Arena *arena, Bytes input)
     list_offsets_decode(payload, arena, &(ListOffsetsReply){0}, &fault);
     list_groups_decode(payload, arena, &(ListGroupsReply){0}, &fault);
     epoch_ends_decode(payload, arena, &(EpochEndsReply){0}, &fault);
-    share_offsets_decode(payload, arena, &(FetchCommitsReply){0}, &fault);
-    set_commits_decode(payload, arena, &(PartitionResults){0}, &fault);
-    fetch_commits_decode(payload, arena, &(FetchCommitsReply){0}, &fault);
+    share_offsets_decode(payload, arena, &(OffsetFetchReply){0}, &fault);
+    offset_commit_decode(payload, arena, &(PartitionResults){0}, &fault);
+    offset_fetch_decode(payload, arena, &(OffsetFetchReply){0}, &fault);
     list_reassignments_decode(payload, arena, &(ListReassignmentsReply){0}, &fault);
     list_transactions_decode(payload, arena, &(StringList){0}, &fault);
     sasl_authenticate_decode(payload, arena, &(SaslAuthenticateReply){0}, &challenge, &fault);

@@ -69,7 +69,7 @@ TEST(an_ipv6_address_gets_its_brackets)
     assert_string_equal(fmt_address(NULL, 9092).text, "?");
 }
 
-TEST(a_long_list_says_that_it_was_cut)
+TEST(a_long_list_says_that_it_was_truncation)
 {
     int32_t ids[100];
     for (int32_t i = 0; i < 100; i++)
@@ -130,7 +130,7 @@ int main(void)
         cmocka_unit_test(id_lists_keep_their_order),
         cmocka_unit_test(values_read_as_people_write_them),
         cmocka_unit_test(an_ipv6_address_gets_its_brackets),
-        cmocka_unit_test(a_long_list_says_that_it_was_cut),
+        cmocka_unit_test(a_long_list_says_that_it_was_truncation),
         cmocka_unit_test(numbers_are_read_whole_or_not_at_all),
         cmocka_unit_test(rates_take_units),
         cmocka_unit_test(typed_ids_are_distinct),

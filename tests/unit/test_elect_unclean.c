@@ -89,16 +89,16 @@ TEST(diverged_copies_need_a_choice)
 TEST(copies_that_cannot_be_compared_are_not_called_diverged)
 {
     Snapshot *snapshot = fixture(OFFLINE "copy 2 end=900; copy 3 end=900");
-    Copy *copies = snapshot->partitions.items[0].detail->copies.items;
-    copies[0].error = copies[1].error = "this user lacks Read on the topic";
+    ReplicaLog *logs = snapshot->partitions.items[0].detail->logs.items;
+    logs[0].error = logs[1].error = "this user lacks Read on the topic";
     const Draft *result = draft_on(snapshot, ELECT);
     assert_fails(result, STATUS_REFUSED, "lacks Read");
     assert_null(strstr(result->error.message, "diverge"));
     assert_int_equal(only_row(draft_on(snapshot, ELECT " --leader 3"))->leader, 3);
 
-    copies[0].last_timestamp = copies[1].last_timestamp = FIXTURE_NOW;
+    logs[0].last_timestamp = logs[1].last_timestamp = FIXTURE_NOW;
     assert_int_equal(only_row(draft_on(snapshot, ELECT))->leader, 2);
-    copies[1].last_timestamp++;
+    logs[1].last_timestamp++;
     assert_fails(draft_on(snapshot, ELECT), STATUS_REFUSED, "lacks Read");
     snapshot_release(snapshot);
 }

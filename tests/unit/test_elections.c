@@ -53,8 +53,8 @@ static Snapshot *scan(const char *text, int second)
         snapshot->parts[part].at = snapshot->at;
     FOR_EACH (Partition, partition, snapshot->partitions)
         if (partition->detail)
-            FOR_EACH (Copy, copy, partition->detail->copies)
-                copy->read_at = snapshot->at;
+            FOR_EACH (ReplicaLog, log, partition->detail->logs)
+                log->read_at = snapshot->at;
     return snapshot;
 }
 
@@ -66,19 +66,19 @@ static size_t see(Elections *elections, const char *before, const char *after, i
     snapshot_release(previous);
     snapshot_release(snapshot);
     assert_true(ledger_update(ledger, NULL));
-    return ledger_past(ledger)->cuts.count;
+    return ledger_past(ledger)->truncations.count;
 }
 
-static const Cut *first_cut(void)
+static const Truncation *first_truncation(void)
 {
-    return ledger_past(ledger)->cuts.items;
+    return ledger_past(ledger)->truncations.items;
 }
 
 static size_t erased_by_start(const char *text, int second)
 {
     Snapshot *snapshot = scan(text, second);
     ledger_fill(ledger, snapshot);
-    size_t count = start_risks(&arena, snapshot, IDS(1), (IdList){0}).truncations.count;
+    size_t count = start_risks(&arena, snapshot, IDS(1), (IdList){0}).at_risk.count;
     snapshot_release(snapshot);
     return count;
 }
@@ -90,22 +90,22 @@ TEST(two_consoles_journal_an_election_once)
     assert_int_equal(see(console, before, ELECTED, 1), 1);
     assert_int_equal(see(other, before, ELECTED, 9), 1);
     elections_free(other);
-    assert_string_equal(first_cut()->plan, "");
-    assert_int_equal(first_cut()->offset, 100);
-    assert_int_equal(first_cut()->groups.count, 1);
+    assert_string_equal(first_truncation()->plan, "");
+    assert_int_equal(first_truncation()->offset, 100);
+    assert_int_equal(first_truncation()->groups.count, 1);
     assert_int_equal(erased_by_start(ELECTED, 10), 1);
 }
 
 TEST(the_offset_and_the_groups_follow_once_they_are_read)
 {
     assert_int_equal(see(console, OFFLINE, ELECTED, 1), 1);
-    assert_int_equal(first_cut()->offset, UNKNOWN);
+    assert_int_equal(first_truncation()->offset, UNKNOWN);
     assert_int_equal(
         see(console, ELECTED,
             ELECTED "copy 2 end=100 epoch=0 epochs=0:100; group g; commit t 0 offset=340 end=100", 2),
         1);
-    assert_int_equal(first_cut()->offset, 100);
-    assert_int_equal(first_cut()->groups.count, 1);
+    assert_int_equal(first_truncation()->offset, 100);
+    assert_int_equal(first_truncation()->groups.count, 1);
 }
 
 TEST(a_return_does_not_excuse_a_later_election)
@@ -132,11 +132,11 @@ TEST(a_leader_may_come_back_empty)
     assert_int_equal(
         see(console, OFFLINE, "brokers 1; topic t; p 0 replicas=1,2 leader=1 isr=1 epoch=2; copy 1 end=0", 1),
         1);
-    assert_int_equal(first_cut()->offset, 0);
-    assert_true(ids_equal(first_cut()->absent, IDS(2)));
+    assert_int_equal(first_truncation()->offset, 0);
+    assert_true(ids_equal(first_truncation()->absent, IDS(2)));
 }
 
-TEST(clean_elections_are_no_cuts)
+TEST(clean_elections_are_no_truncations)
 {
     const char *whole =
         UNCLEAN "brokers 2; p 0 replicas=1,2 leader=2 isr=2 epoch=2; copy 2 end=350 epoch=0 epochs=0:350";
@@ -195,7 +195,7 @@ int main(void)
         cmocka_unit_test_setup_teardown(a_return_does_not_excuse_a_later_election, begin, end),
         cmocka_unit_test_setup_teardown(kafka_may_elect_with_no_outage_between, begin, end),
         cmocka_unit_test_setup_teardown(a_leader_may_come_back_empty, begin, end),
-        cmocka_unit_test_setup_teardown(clean_elections_are_no_cuts, begin, end),
+        cmocka_unit_test_setup_teardown(clean_elections_are_no_truncations, begin, end),
         cmocka_unit_test_setup_teardown(a_plans_election_is_left_to_the_plan, begin, end),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

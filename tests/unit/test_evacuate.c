@@ -98,7 +98,7 @@ TEST(the_busiest_broker_sets_the_time)
     const Draft *result =
         draft("brokers 2,3,4;" ONE_LOST "p 1 replicas=2,1 leader=2 isr=2; copy 2 size=700000000",
               EVACUATE " --throttle 10MB");
-    assert_int_equal(moves_duration(result->plan), MINUTES(2));
+    assert_int_equal(reassignment_duration(result->plan), MINUTES(2));
     assert_contains(result->text, "It copies 1.2 GB: at least 2 min at 10 MB/s");
     assert_contains(result->text, "--throttle 10000000");
 }

@@ -44,9 +44,9 @@ static void scan(int second, const char *cluster)
     Snapshot *next = fixture(cluster);
     next->at += SECONDS(second);
     FOR_EACH (Partition, partition, next->partitions)
-        for (size_t i = 0; partition->detail && i < partition->detail->copies.count; i++)
-            partition->detail->copies.items[i].read_at = next->at;
-    trails_extend(next, snapshot ? &snapshot->past : NULL);
+        for (size_t i = 0; partition->detail && i < partition->detail->logs.count; i++)
+            partition->detail->logs.items[i].read_at = next->at;
+    lag_histories_extend(next, snapshot ? &snapshot->past : NULL);
     if (snapshot)
         flaps_extend(next, snapshot);
     snapshot_release(snapshot);
@@ -54,14 +54,14 @@ static void scan(int second, const char *cluster)
 }
 
 /* A look each second, in which leader 1 and follower 2 grow steadily from 10,000 and 1,000. */
-static CatchUp watch(const char *cluster, int seconds, int leader_rate, int follower_rate)
+static FollowerLag watch(const char *cluster, int seconds, int leader_rate, int follower_rate)
 {
     forget();
     for (int second = 0; second <= seconds; second++)
         scan(second,
              arena_printf(&arena, "%s copy 1 end=%d epoch=4 size=9000; copy 2 end=%d epoch=3 size=1000",
                           cluster, 10000 + second * leader_rate, 1000 + second * follower_rate));
-    return follower_headway(snapshot, snapshot_partition(snapshot, "t", 0), 2);
+    return follower_lag(snapshot, snapshot_partition(snapshot, "t", 0), 2);
 }
 
 static const Finding *found(const char *id)
@@ -72,23 +72,23 @@ static const Finding *found(const char *id)
 
 TEST(one_look_shows_a_lag_and_no_pace)
 {
-    CatchUp headway = watch(PLAIN, 0, 0, 0);
-    assert_int_equal(headway.lag, 9000);
-    assert_int_equal(headway.pace, PACE_UNKNOWN);
-    assert_int_equal(headway.to_go, UNKNOWN);
+    FollowerLag progress = watch(PLAIN, 0, 0, 0);
+    assert_int_equal(progress.lag, 9000);
+    assert_int_equal(progress.trend, TREND_UNKNOWN);
+    assert_int_equal(progress.to_go, UNKNOWN);
 }
 
 TEST(the_pace_comes_from_both_ends)
 {
-    CatchUp gaining = watch(PLAIN, 10, 100, 400);
-    assert_int_equal(gaining.pace, PACE_CATCHING_UP);
+    FollowerLag gaining = watch(PLAIN, 10, 100, 400);
+    assert_int_equal(gaining.trend, TREND_CATCHING_UP);
     assert_in_range(gaining.to_go, SECONDS(20), SECONDS(21)); /* 6,000 offsets at 300 a second */
-    assert_int_equal(watch(PLAIN, 2, 100, 400).pace, PACE_MOVING);
-    assert_int_equal(watch(PLAIN, 10, 400, 100).pace, PACE_FALLING_BEHIND);
-    assert_int_equal(watch(PLAIN, 10, 100, 100).pace, PACE_FALLING_BEHIND);
-    assert_int_equal(watch(PLAIN, 9, 0, 1000).pace, PACE_LEVEL);
-    assert_int_equal(watch(PLAIN, 4, 100, 0).pace, PACE_UNKNOWN);
-    assert_int_equal(watch(PLAIN, 5, 100, 0).pace, PACE_STUCK);
+    assert_int_equal(watch(PLAIN, 2, 100, 400).trend, TREND_MOVING);
+    assert_int_equal(watch(PLAIN, 10, 400, 100).trend, TREND_FALLING_BEHIND);
+    assert_int_equal(watch(PLAIN, 10, 100, 100).trend, TREND_FALLING_BEHIND);
+    assert_int_equal(watch(PLAIN, 9, 0, 1000).trend, TREND_CAUGHT_UP);
+    assert_int_equal(watch(PLAIN, 4, 100, 0).trend, TREND_UNKNOWN);
+    assert_int_equal(watch(PLAIN, 5, 100, 0).trend, TREND_STUCK);
 }
 
 TEST(a_broker_that_comes_back_stuck_gets_the_followers_runbook)
@@ -107,10 +107,10 @@ TEST(a_broker_that_comes_back_stuck_gets_the_followers_runbook)
 
 TEST(a_throttled_follower_is_given_longer)
 {
-    CatchUp waiting = watch(THROTTLED, 20, 0, 0);
-    assert_int_equal(waiting.pace, PACE_UNKNOWN);
+    FollowerLag waiting = watch(THROTTLED, 20, 0, 0);
+    assert_int_equal(waiting.trend, TREND_UNKNOWN);
     assert_int_equal(waiting.throttle, 1000);
-    assert_int_equal(watch(THROTTLED, 25, 0, 0).pace, PACE_STUCK);
+    assert_int_equal(watch(THROTTLED, 25, 0, 0).trend, TREND_STUCK);
     const char *others = "brokers 1,3; broker 2 follower.replication.throttled.rate=1000;"
                          "topic t follower.replication.throttled.replicas=10:2,0:21;" BEHIND;
     assert_int_equal(watch(others, 0, 0, 0).throttle, UNKNOWN);
@@ -122,33 +122,33 @@ TEST(a_partition_that_waits_its_turn_is_not_stuck)
     forget();
     for (int second = 0; second <= 60; second++) {
         scan(second, arena_printf(&arena, PLAIN "copy 1 end=900000; copy 2 end=%d; %s", second * 100, idle));
-        Pace waiting = follower_headway(snapshot, &snapshot->partitions.items[1], 2).pace;
-        assert_int_equal(waiting, second < 60 ? PACE_UNKNOWN : PACE_STUCK);
+        LagTrend waiting = follower_lag(snapshot, &snapshot->partitions.items[1], 2).trend;
+        assert_int_equal(waiting, second < 60 ? TREND_UNKNOWN : TREND_STUCK);
     }
-    LinkList links = links_of(&arena, snapshot, NULL);
-    assert_int_equal(links.items[0].stuck.count, 1);
-    assert_int_equal(links.items[0].headway.lag, 894500);
+    FollowerPairs pairs = follower_pairs_of(&arena, snapshot, NULL);
+    assert_int_equal(pairs.items[0].stuck.count, 1);
+    assert_int_equal(pairs.items[0].progress.lag, 894500);
 }
 
 TEST(a_cut_log_or_a_new_leader_starts_the_trail_again)
 {
     watch(PLAIN, 10, 0, 0);
     scan(11, PLAIN "copy 1 end=10000; copy 2 end=10");
-    assert_int_equal(follower_headway(snapshot, snapshot->partitions.items, 2).pace, PACE_UNKNOWN);
+    assert_int_equal(follower_lag(snapshot, snapshot->partitions.items, 2).trend, TREND_UNKNOWN);
     watch(PLAIN, 10, 0, 0);
     scan(11,
          "brokers 1,2,3; topic t; p 0 leader=3 replicas=1,2,3 isr=1,3; copy 3 end=10000; copy 2 end=1000");
-    assert_int_equal(follower_headway(snapshot, snapshot->partitions.items, 2).pace, PACE_UNKNOWN);
+    assert_int_equal(follower_lag(snapshot, snapshot->partitions.items, 2).trend, TREND_UNKNOWN);
 }
 
 TEST(a_log_that_was_not_read_has_no_pace)
 {
     watch(PLAIN, 10, 0, 400);
     scan(11, PLAIN "copy 1 end=10000; copy 2");
-    CatchUp headway = follower_headway(snapshot, snapshot->partitions.items, 2);
-    assert_int_equal(headway.pace, PACE_UNKNOWN);
-    assert_int_equal(headway.lag, UNKNOWN);
-    assert_contains(words_headway(&arena, &headway), "timed out");
+    FollowerLag progress = follower_lag(snapshot, snapshot->partitions.items, 2);
+    assert_int_equal(progress.trend, TREND_UNKNOWN);
+    assert_int_equal(progress.lag, UNKNOWN);
+    assert_contains(words_follower_lag(&arena, &progress), "timed out");
 }
 
 TEST(the_details_put_each_replica_beside_the_leader)
@@ -172,7 +172,7 @@ TEST(a_recording_keeps_the_pace)
     forget();
     snapshot = frame_read(frame, &(Error){0});
     cJSON_Delete(frame);
-    assert_int_equal(follower_headway(snapshot, snapshot->partitions.items, 2).to_go, SECONDS(21));
+    assert_int_equal(follower_lag(snapshot, snapshot->partitions.items, 2).to_go, SECONDS(21));
 }
 
 TEST(the_sample_is_bounded_and_leaves_no_follower_out)
@@ -182,8 +182,8 @@ TEST(the_sample_is_bounded_and_leaves_no_follower_out)
     for (int32_t index = 0; index < 200000; index++)
         snapshot_add_partition(snapshot, index, 1, IDS(1, 2, 3), index < 199999 ? IDS(1, 3) : IDS(1, 2));
     snapshot_index(snapshot, BROKER_DOWN);
-    LinkList links = links_of(&arena, snapshot, NULL);
-    PartitionList sample = links_sample(&arena, &links);
+    FollowerPairs pairs = follower_pairs_of(&arena, snapshot, NULL);
+    PartitionList sample = follower_pairs_sample(&arena, &pairs);
     assert_int_equal(sample.count, FOLLOWERS_SAMPLED);
     assert_true(partitions_contain(&sample, &snapshot->partitions.items[199999]));
 }

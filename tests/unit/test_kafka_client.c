@@ -443,8 +443,8 @@ RIG_TEST(moves_are_grouped_by_topic_and_only_a_cancel_is_null)
 
 RIG_TEST(a_commit_is_of_no_member_and_carries_its_epoch)
 {
-    CommitAsk asks[] = {{"t", 1, 258, 7}, {"t", 2, 0, UNKNOWN}};
-    set_commits_start(rig->client, route(rig, LONG), "g", asks, COUNT_OF(asks));
+    OffsetCommitAsk asks[] = {{"t", 1, 258, 7}, {"t", 2, 0, UNKNOWN}};
+    offset_commit_start(rig->client, route(rig, LONG), "g", asks, COUNT_OF(asks));
     int peer = greet(rig);
     Received got = receive(rig, peer);
     static const char WANTED[] = "\2g\xff\xff\xff\xff\1\0"
@@ -462,12 +462,12 @@ RIG_TEST(a_commit_is_of_no_member_and_carries_its_epoch)
                                     0, 0, 0, 0, 0, 0, 2,   0, 16, 0, 0, 0};
     Arena *arena = &rig->settings.arena;
     PartitionResults results;
-    assert_true(set_commits_decode((Payload){REPLY, sizeof REPLY, 8}, arena, &results, &rig->fault));
+    assert_true(offset_commit_decode((Payload){REPLY, sizeof REPLY, 8}, arena, &results, &rig->fault));
     assert_int_equal(results.count, 2);
     assert_int_equal(results.items[0].code, KAFKA_OK);
     assert_int_equal(results.items[1].partition, 2);
     assert_int_equal(results.items[1].code, KAFKA_NOT_COORDINATOR);
-    assert_false(set_commits_decode((Payload){REPLY, sizeof REPLY - 1, 8}, arena, &results, &rig->fault));
+    assert_false(offset_commit_decode((Payload){REPLY, sizeof REPLY - 1, 8}, arena, &results, &rig->fault));
 }
 
 static void assert_no_change_leaves(Rig *rig, ClientMode mode)
@@ -479,7 +479,7 @@ static void assert_no_change_leaves(Rig *rig, ClientMode mode)
         start_change(rig, LONG),
         alter_reassignments_start(rig->client, route(rig, LONG), NULL, 0),
         alter_configs_start(rig->client, route(rig, LONG), (AlterConfigsAsk){&edit, 1, false}),
-        set_commits_start(rig->client, route(rig, LONG), "g", &(CommitAsk){"t", 0, 0, UNKNOWN}, 1),
+        offset_commit_start(rig->client, route(rig, LONG), "g", &(OffsetCommitAsk){"t", 0, 0, UNKNOWN}, 1),
     };
     for (size_t i = 0; i < COUNT_OF(calls); i++) {
         assert_false(call_await(calls[i], &(Payload){0}, &rig->fault));

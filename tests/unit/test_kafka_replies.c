@@ -168,8 +168,8 @@ TEST(a_page_of_eligible_replicas)
 
 TEST(a_partition_without_a_commit_is_unknown)
 {
-    FetchCommitsReply groups;
-    assert_true(fetch_commits_decode(sample("4.4.0/fetch_commits"), &arena, &groups, &fault));
+    OffsetFetchReply groups;
+    assert_true(offset_fetch_decode(sample("4.4.0/fetch_commits"), &arena, &groups, &fault));
     assert_int_equal(groups.items[0].commits.count, 2);
     assert_int_equal(groups.items[0].commits.items[0].offset, 7);
     assert_int_equal(groups.items[0].commits.items[1].offset, UNKNOWN);
@@ -183,7 +183,7 @@ TEST(a_share_groups_start_offset_reads_as_a_commit)
     assert_true(listed.items[0].is_share && !listed.items[1].is_share);
     assert_string_equal(listed.items[1].state, "Empty");
 
-    FetchCommitsReply groups;
+    OffsetFetchReply groups;
     assert_true(share_offsets_decode(sample("4.4.0/share_offsets"), &arena, &groups, &fault));
     assert_string_equal(groups.items[0].group, "workers");
     assert_int_equal(groups.items[0].commits.items[0].offset, 90);
@@ -324,10 +324,10 @@ DECODER(describe_partitions, DescribePartitionsReply)
 DECODER(describe_configs, DescribeConfigsReply)
 DECODER(describe_log_dirs, DescribeLogDirsReply)
 DECODER(list_offsets, ListOffsetsReply)
-DECODER(fetch_commits, FetchCommitsReply)
+DECODER(offset_fetch, OffsetFetchReply)
 DECODER(describe_groups, DescribeGroupsReply)
 DECODER(list_groups, ListGroupsReply)
-DECODER(share_offsets, FetchCommitsReply)
+DECODER(share_offsets, OffsetFetchReply)
 DECODER(epoch_ends, EpochEndsReply)
 DECODER(epoch_probe, EpochProbeReply)
 DECODER(describe_quorum, DescribeQuorumReply)
@@ -378,7 +378,7 @@ static const Case CASES[] = {
     {"4.4.0/describe_configs", try_describe_configs},
     {"4.4.0/describe_log_dirs", try_describe_log_dirs},
     {"4.4.0/list_offsets", try_list_offsets},
-    {"4.4.0/fetch_commits", try_fetch_commits},
+    {"4.4.0/fetch_commits", try_offset_fetch},
     {"4.4.0/describe_groups", try_describe_groups},
     {"4.4.0/list_groups", try_list_groups},
     {"4.4.0/share_offsets", try_share_offsets},

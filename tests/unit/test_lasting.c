@@ -14,7 +14,7 @@ TEST(lowering_min_isr_says_what_it_gives_up_and_gains)
 {
     const Draft *result = draft("brokers 2;" ORDERS(2) "p 0 replicas=2,1 leader=2 isr=2", SET "1");
     assert_drafted(result);
-    assert_true(result->plan->settings.items[0].owed);
+    assert_true(result->plan->settings.items[0].needs_revert);
     assert_string_equal(result->plan->settings.items[0].before, "2");
     assert_string_equal(result->plan->confirm, "lower min isr of orders to 1");
     assert_contains(result->text, "one copy, not 2");
@@ -28,7 +28,7 @@ TEST(raising_min_isr_names_the_writes_that_it_blocks)
     const char *cluster = "brokers 2,3;" ORDERS(1) "p 0 replicas=2,1 leader=2 isr=2; p 1 replicas=2,3";
     const Draft *result = draft(cluster, SET "2");
     assert_drafted(result);
-    assert_false(result->plan->settings.items[0].owed);
+    assert_false(result->plan->settings.items[0].needs_revert);
     assert_contains(result->text, "at once on orders-0");
     assert_contains(result->text, "one more replica will block acks=all writes on orders-1");
     assert_fails(draft(cluster, SET "3"), STATUS_REFUSED, "set-replication");
@@ -65,11 +65,11 @@ TEST(an_elr_that_is_needed_or_unread_is_kept)
 TEST(raising_it_part_of_the_way_is_still_owed)
 {
     const char *cluster = "brokers 1,2,3;" ORDERS(1) "p 0 replicas=1,2,3;" OWED "value=1 earlier=3";
-    assert_true(draft(cluster, SET "2")->plan->settings.items[0].owed);
-    assert_false(draft(cluster, SET "3")->plan->settings.items[0].owed);
+    assert_true(draft(cluster, SET "2")->plan->settings.items[0].needs_revert);
+    assert_false(draft(cluster, SET "3")->plan->settings.items[0].needs_revert);
 }
 
-static bool finds_a_debt(const char *cluster)
+static bool finds_a_revert(const char *cluster)
 {
     Snapshot *snapshot = fixture(cluster);
     FindingList findings = findings_of(snapshot, &snapshot->arena);
@@ -80,12 +80,12 @@ static bool finds_a_debt(const char *cluster)
 
 TEST(a_lowered_min_isr_is_a_finding_until_it_is_back_by_any_means)
 {
-    assert_true(finds_a_debt("brokers 1;" ORDERS(1) OWED "value=1 earlier=2"));
-    assert_true(finds_a_debt("brokers 1;" ORDERS(1) OWED "value=1"));
-    assert_true(finds_a_debt("broker 1 min.insync.replicas=3;" ORDERS(2) OWED "value=1"));
-    assert_false(finds_a_debt("brokers 1;" ORDERS(2) OWED "value=1 earlier=2"));
-    assert_false(finds_a_debt("brokers 1;" ORDERS(2) OWED "value=1"));
-    assert_false(finds_a_debt("brokers 1;" OWED "value=1 earlier=2"));
+    assert_true(finds_a_revert("brokers 1;" ORDERS(1) OWED "value=1 earlier=2"));
+    assert_true(finds_a_revert("brokers 1;" ORDERS(1) OWED "value=1"));
+    assert_true(finds_a_revert("broker 1 min.insync.replicas=3;" ORDERS(2) OWED "value=1"));
+    assert_false(finds_a_revert("brokers 1;" ORDERS(2) OWED "value=1 earlier=2"));
+    assert_false(finds_a_revert("brokers 1;" ORDERS(2) OWED "value=1"));
+    assert_false(finds_a_revert("brokers 1;" OWED "value=1 earlier=2"));
 }
 
 TEST(only_throttles_with_no_move_are_cleared)

@@ -10,8 +10,8 @@ static size_t candidates(const char *cluster, int64_t age)
 {
     Arena arena = {0};
     Snapshot *snapshot = fixture(cluster);
-    FOR_EACH (Cut, cut, snapshot->past.cuts)
-        cut->at = snapshot->at - age;
+    FOR_EACH (Truncation, truncation, snapshot->past.truncations)
+        truncation->at = snapshot->at - age;
     size_t count = hanging_candidates(&arena, snapshot).count;
     snapshot_release(snapshot);
     arena_free(&arena);
@@ -35,7 +35,8 @@ TEST(a_failed_search_is_told_and_a_hang_comes_with_its_command)
     FindingList findings = findings_of(snapshot, &arena);
     assert_int_equal(findings_find(&findings, "transaction-hanging")->severity, SEVERITY_ADVICE);
 
-    LIST_ADD(&snapshot->arena, snapshot->hanging.found, (Hang){"t", 1, 7, "till", 4200, UNKNOWN});
+    LIST_ADD(&snapshot->arena, snapshot->hanging.found,
+             (HangingTransaction){"t", 1, 7, "till", 4200, UNKNOWN});
     Snapshot *clone = snapshot_clone(snapshot);
     snapshot_release(snapshot);
     findings = findings_of(clone, &arena);

@@ -51,9 +51,9 @@ TEST(a_clone_outlives_its_original)
     assert_string_equal(config_find(&snapshot_broker(snapshot, 2)->configs, "a.b")->value, "c");
     assert_string_equal(snapshot_broker(snapshot, 2)->log_dirs.items[0].path, "/data");
     assert_ids(partition_detail(at(0))->eligible, "1");
-    assert_int_equal(partition_copy(at(0), 2)->epochs.items[0].end, 5);
-    assert_int_equal(group_commit(snapshot_group(snapshot, "g"), "t", 0)->offset, 3);
-    assert_string_equal(snapshot->past.cuts.items[0].groups.items[0].group, "g");
+    assert_int_equal(partition_log(at(0), 2)->epochs.items[0].end, 5);
+    assert_int_equal(group_offset(snapshot_group(snapshot, "g"), "t", 0)->offset, 3);
+    assert_string_equal(snapshot->past.truncations.items[0].groups.items[0].group, "g");
 }
 
 TEST(counts_overlap_and_leave_offline_partitions_out)

@@ -24,11 +24,11 @@ static const Partition *only(const char *text)
     return given(text)->partitions.items;
 }
 
-static Divergence split(const char *copies)
+static Divergence split(const char *logs)
 {
     const Partition *partition =
-        only(arena_printf(&arena, "brokers 2,3; topic t; p 0 replicas=1,2,3 isr=1; %s", copies));
-    return copies_diverge(partition_copy(partition, 2), partition_copy(partition, 3));
+        only(arena_printf(&arena, "brokers 2,3; topic t; p 0 replicas=1,2,3 isr=1; %s", logs));
+    return logs_diverge(partition_log(partition, 2), partition_log(partition, 3));
 }
 
 TEST(the_epoch_outranks_the_end_and_the_list)
@@ -84,7 +84,7 @@ TEST(diverged_copies_show_where)
     assert_int_equal(found.only_a, 350);
     assert_int_equal(found.only_b, 250);
     const Partition *partition = snapshot->partitions.items;
-    assert_int_equal(least_loss_electing(partition, (GroupOffsetList){0}, partition_copy(partition, 3)), 350);
+    assert_int_equal(least_loss_electing(partition, (GroupOffsetList){0}, partition_log(partition, 3)), 350);
 }
 
 TEST(unread_epochs_cannot_rule_divergence_out)
@@ -98,8 +98,8 @@ TEST(loss_is_a_lower_bound)
     const Partition *partition =
         only("topic t; p 0 replicas=1 isr=1 hwm=9200; group a; commit u 0 offset=99999;"
              "commit t 0 offset=9500; group b; commit t 0 offset=9000");
-    GroupOffsetList commits = commits_on(&arena, snapshot, partition);
-    GroupOffsetList in_one_pass = commits_on_each(&arena, snapshot)[0];
+    GroupOffsetList commits = group_offsets_on(&arena, snapshot, partition);
+    GroupOffsetList in_one_pass = group_offsets_on_each(&arena, snapshot)[0];
     assert_int_equal(in_one_pass.count, 2);
     assert_memory_equal(in_one_pass.items, commits.items, 2 * sizeof(GroupOffset));
     assert_int_equal(least_loss(partition, commits, 9000), 500);
@@ -109,27 +109,30 @@ TEST(loss_is_a_lower_bound)
     assert_string_equal(past.items[0].group, "a");
 }
 
-static OverrunList overruns(const char *rest)
+static OffsetsPastTruncation offsets_ahead(const char *rest)
 {
-    return overruns_of(
+    return offsets_past_truncation(
         &arena, given(arena_printf(&arena, "brokers 1; topic t id=1; p 0 replicas=1; group g; %s", rest)),
         NULL);
 }
 
 TEST(a_group_is_rewound_only_while_its_commit_stands)
 {
-    OverrunList found = overruns("commit t 0 offset=500 end=900; cut t 0 offset=100 group=g committed=500");
+    OffsetsPastTruncation found =
+        offsets_ahead("commit t 0 offset=500 end=900; cut t 0 offset=100 group=g committed=500");
     assert_int_equal(found.count, 1);
     assert_int_equal(found.items[0].rewind_to, 100);
     assert_int_equal(
-        overruns("commit t 0 offset=500 end=200; cut t 0 offset=100 group=g committed=500").count, 1);
+        offsets_ahead("commit t 0 offset=500 end=200; cut t 0 offset=100 group=g committed=500").count, 1);
     assert_int_equal(
-        overruns("commit t 0 offset=600 end=900; cut t 0 offset=100 group=g committed=500").count, 0);
+        offsets_ahead("commit t 0 offset=600 end=900; cut t 0 offset=100 group=g committed=500").count, 0);
     assert_int_equal(
-        overruns("commit t 0 offset=500 end=900; cut t 0 id=2 offset=100 group=g committed=500").count, 0);
-    assert_int_equal(overruns("commit t 0 offset=500").count, 0);
-    assert_int_equal(overruns("commit t 0 offset=500 end=200").items[0].rewind_to, UNKNOWN);
-    assert_int_equal(overruns("commit t 0 offset=500 end=200; cut t 0 offset=100").items[0].rewind_to, 100);
+        offsets_ahead("commit t 0 offset=500 end=900; cut t 0 id=2 offset=100 group=g committed=500").count,
+        0);
+    assert_int_equal(offsets_ahead("commit t 0 offset=500").count, 0);
+    assert_int_equal(offsets_ahead("commit t 0 offset=500 end=200").items[0].rewind_to, UNKNOWN);
+    assert_int_equal(offsets_ahead("commit t 0 offset=500 end=200; cut t 0 offset=100").items[0].rewind_to,
+                     100);
 }
 
 int main(void)

@@ -182,11 +182,11 @@ TEST(a_broker_that_missed_an_unclean_election_erases_as_it_starts)
     assert_contains(broker_down_text(), "First copy the directories of a-0");
 
     Error error;
-    Cut *cut = snapshot->past.cuts.items;
-    cut->absent = IDS(1);
+    Truncation *truncation = snapshot->past.truncations.items;
+    truncation->absent = IDS(1);
     assert_true(whatif(snapshot, START(3), &arena, &result, &error));
     assert_int_equal(result.safety, SAFETY_SAFE);
-    cut->rejoined = IDS(1);
+    truncation->rejoined = IDS(1);
     assert_true(whatif(snapshot, START(1), &arena, &result, &error));
     assert_int_equal(result.safety, SAFETY_SAFE);
 
@@ -199,9 +199,9 @@ TEST(a_broker_that_missed_an_unclean_election_erases_as_it_starts)
 
 static IdList unrecorded(void)
 {
-    OverrunList overruns = overruns_of(&arena, snapshot, NULL);
-    assert_int_equal(overruns.count, 1);
-    return replicas_unrecorded(&arena, snapshot, overruns.items);
+    OffsetsPastTruncation offsets_ahead = offsets_past_truncation(&arena, snapshot, NULL);
+    assert_int_equal(offsets_ahead.count, 1);
+    return replicas_unrecorded(&arena, snapshot, offsets_ahead.items);
 }
 
 #define BEYOND "; group g; commit a 0 offset=1400 end=1000"
@@ -211,12 +211,12 @@ TEST(a_rewind_journals_the_replicas_that_no_cut_waits_for)
     given(ELECTED BEYOND);
     assert_true(ids_equal(unrecorded(), IDS(1, 3)));
     given(ELECTED BEYOND "; cut a 0 offset=1000");
-    snapshot->past.cuts.items[0].absent = IDS(1);
+    snapshot->past.truncations.items[0].absent = IDS(1);
     assert_true(ids_equal(unrecorded(), IDS(3)));
     given(ELECTED BEYOND "; cut a 0 id=2 offset=1000");
     assert_true(ids_equal(unrecorded(), IDS(1, 3)));
     given(ELECTED BEYOND "; cut a 0 offset=1000 group=g committed=1400");
-    snapshot->past.cuts.items[0].absent = IDS(1);
+    snapshot->past.truncations.items[0].absent = IDS(1);
     assert_int_equal(unrecorded().count, 0);
     given("brokers 2; topic a; p 0 replicas=2" BEYOND);
     assert_int_equal(unrecorded().count, 0);
@@ -225,7 +225,7 @@ TEST(a_rewind_journals_the_replicas_that_no_cut_waits_for)
 TEST(an_old_cut_does_not_hide_a_new_election)
 {
     given(ELECTED BEYOND "; cut a 0 offset=50" QUORUM);
-    snapshot->past.cuts.items[0].rejoined = IDS(1, 2, 3);
+    snapshot->past.truncations.items[0].rejoined = IDS(1, 2, 3);
     WhatIf result;
     Error error;
     assert_true(whatif(snapshot, START(1), &arena, &result, &error));
@@ -233,7 +233,7 @@ TEST(an_old_cut_does_not_hide_a_new_election)
     assert_true(ids_equal(unrecorded(), IDS(1, 3)));
 }
 
-static const Finding *group_past_cut(void)
+static const Finding *group_past_truncation(void)
 {
     FindingList findings = findings_of(snapshot, &arena);
     return findings_find(&findings, "group-past-cut");
@@ -245,24 +245,24 @@ static const Finding *group_past_cut(void)
 TEST(an_epoch_alone_proves_no_election)
 {
     assert_int_equal(after(OLD_EPOCH("Stable", "2000"), START(1)).safety, SAFETY_SAFE);
-    assert_null(group_past_cut());
+    assert_null(group_past_truncation());
 
     assert_int_equal(after(OLD_EPOCH("Empty", "2000"), START(1)).safety, SAFETY_UNKNOWN);
-    assert_int_equal(group_past_cut()->severity, SEVERITY_WARNING);
+    assert_int_equal(group_past_truncation()->severity, SEVERITY_WARNING);
     assert_contains(broker_down_text(), "suggests an unclean election in a-0");
 
     assert_int_equal(after(OLD_EPOCH("Stable", "1000"), START(1)).safety, SAFETY_UNSAFE);
-    assert_int_equal(group_past_cut()->severity, SEVERITY_CRITICAL);
+    assert_int_equal(group_past_truncation()->severity, SEVERITY_CRITICAL);
 }
 
 TEST(a_broker_that_is_no_replica_any_more_is_warned_of_too)
 {
     given("brokers 2; broker 1 down; topic a min=1; p 0 replicas=2; cut a 0 offset=0" QUORUM);
-    snapshot->past.cuts.items[0].absent = IDS(1);
+    snapshot->past.truncations.items[0].absent = IDS(1);
     assert_contains(broker_down_text(), "First copy the directories of a-0");
 
     given("brokers 2; topic a min=1; p 0 replicas=2; cut a 0 offset=0" QUORUM);
-    snapshot->past.cuts.items[0].absent = IDS(1);
+    snapshot->past.truncations.items[0].absent = IDS(1);
     WhatIf result;
     Error error;
     assert_true(whatif(snapshot, START(1), &arena, &result, &error));

@@ -12,7 +12,7 @@ static Error verdict(const char *cluster, IdList replicas)
     FOR_EACH (const Partition, partition, snapshot->partitions)
         LIST_ADD(&plan->arena, moves, (Move){partition, replicas});
     Error said = {0};
-    if (move_planner_draft(plan, snapshot, &moves, DEFAULT_THROTTLE, &said))
+    if (reassignment_draft(plan, snapshot, &moves, DEFAULT_THROTTLE, &said))
         error_set(&said, STATUS_DONE, "%s",
                   plan->skipped.count ? plan->skipped.items[0].reason : plan->confirm);
     plan_free(plan);

@@ -43,7 +43,7 @@ TEST(old_parts_are_carried_with_their_age)
     assert_ids(detail(now, 0)->adding, "2");
     assert_int_equal(now->quorum.leader, 7);
     assert_non_null(snapshot_group(now, "g"));
-    assert_int_equal(now->parts[PART_MOVES].at, FIXTURE_NOW);
+    assert_int_equal(now->parts[PART_REASSIGNMENTS].at, FIXTURE_NOW);
     assert_int_equal(now->parts[PART_PARTITIONS].at, FIXTURE_NOW + 5000);
     snapshot_release(now);
 }
@@ -57,7 +57,7 @@ TEST(facts_that_no_longer_apply_are_dropped)
                  "brokers 2; topic t; p 0 replicas=1,2 leader=2 isr=2 epoch=4; p 1 replicas=2;"
                  "topic u id=2; p 0 replicas=2",
                  1);
-    assert_int_equal(detail(now, 0)->copies.count + detail(now, 0)->eligible.count, 0);
+    assert_int_equal(detail(now, 0)->logs.count + detail(now, 0)->eligible.count, 0);
     assert_int_equal(detail(now, 0)->last_high_watermark, UNKNOWN);
     assert_int_equal(detail(now, 1)->adding.count, 0);
     assert_int_equal(snapshot_topic(now, "u")->min_isr, UNKNOWN);
@@ -68,12 +68,12 @@ TEST(a_failed_part_keeps_its_old_facts_and_its_new_error)
 {
     const char *text = "brokers 1,2; topic t; p 0 replicas=1,2 leader=1 isr=1 adding=2";
     Snapshot *old = fixture(text), *failed = bare(text, 1), *read = bare(text, 1);
-    failed->parts[PART_MOVES].error = "silent";
-    read->parts[PART_MOVES].at = read->at;
+    failed->parts[PART_REASSIGNMENTS].error = "silent";
+    read->parts[PART_REASSIGNMENTS].at = read->at;
     carry_parts(failed, old);
     carry_parts(read, old);
     assert_ids(detail(failed, 0)->adding, "2");
-    assert_false(snapshot_knows(failed, PART_MOVES));
+    assert_false(snapshot_knows(failed, PART_REASSIGNMENTS));
     assert_int_equal(detail(read, 0)->adding.count, 0);
     snapshot_release(old);
     snapshot_release(failed);

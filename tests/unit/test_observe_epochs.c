@@ -28,31 +28,31 @@ static EpochAnswer answer_for(const Log *log, int32_t asked)
     return answer;
 }
 
-static Copy copy_ending_at(int64_t end)
+static ReplicaLog copy_ending_at(int64_t end)
 {
-    return (Copy){.last_epoch = UNKNOWN, .log_start = 0, .log_end = end};
+    return (ReplicaLog){.last_epoch = UNKNOWN, .log_start = 0, .log_end = end};
 }
 
-static Copy search(Arena *arena, const Log *log, int32_t leader_epoch, int most_questions)
+static ReplicaLog search(Arena *arena, const Log *log, int32_t leader_epoch, int most_questions)
 {
-    Copy copy = copy_ending_at(log->end);
-    EpochSearch state = epoch_search_begin(&copy, leader_epoch);
+    ReplicaLog replica = copy_ending_at(log->end);
+    EpochSearch state = epoch_search_begin(&replica, leader_epoch);
     for (int asked = 0; state.question != UNKNOWN; asked++) {
         assert_true(asked < most_questions);
         EpochAnswer answer = answer_for(log, state.question);
         assert_true(epoch_search_step(&state, &answer, arena));
     }
-    return copy;
+    return replica;
 }
 
 static void check_log(Arena *arena, const Log *log, size_t with_records, int32_t leader_epoch)
 {
-    Copy copy = search(arena, log, leader_epoch, 24);
-    assert_int_equal(copy.last_epoch, with_records ? log->starts[with_records - 1].epoch : UNKNOWN);
-    assert_int_equal(copy.epochs.count, with_records);
+    ReplicaLog replica = search(arena, log, leader_epoch, 24);
+    assert_int_equal(replica.last_epoch, with_records ? log->starts[with_records - 1].epoch : UNKNOWN);
+    assert_int_equal(replica.epochs.count, with_records);
     for (size_t i = 0; i < with_records; i++) {
-        assert_int_equal(copy.epochs.items[i].epoch, log->starts[with_records - 1 - i].epoch);
-        assert_int_equal(copy.epochs.items[i].end, 10 * (with_records - i));
+        assert_int_equal(replica.epochs.items[i].epoch, log->starts[with_records - 1 - i].epoch);
+        assert_int_equal(replica.epochs.items[i].end, 10 * (with_records - i));
     }
 }
 
@@ -87,10 +87,10 @@ TEST(a_far_epoch_takes_few_questions)
 TEST(a_log_that_grows_meanwhile_still_gives_its_epoch)
 {
     Arena arena = {0};
-    Copy copy = copy_ending_at(50);
-    EpochSearch growing = epoch_search_begin(&copy, 0);
+    ReplicaLog replica = copy_ending_at(50);
+    EpochSearch growing = epoch_search_begin(&replica, 0);
     assert_true(epoch_search_step(&growing, &(EpochAnswer){.epoch = UNKNOWN, .epoch_end = UNKNOWN}, &arena));
-    assert_int_equal(copy.last_epoch, 0);
+    assert_int_equal(replica.last_epoch, 0);
     arena_free(&arena);
 }
 
@@ -98,13 +98,13 @@ TEST(a_refusal_or_a_log_without_epochs_leaves_the_epoch_unknown)
 {
     const int codes[] = {KAFKA_TOPIC_AUTHORIZATION_FAILED, KAFKA_OFFSET_OUT_OF_RANGE};
     for (size_t i = 0; i < COUNT_OF(codes); i++) {
-        Copy copy = copy_ending_at(50);
-        EpochSearch refused = epoch_search_begin(&copy, 9);
+        ReplicaLog replica = copy_ending_at(50);
+        EpochSearch refused = epoch_search_begin(&replica, 9);
         EpochAnswer answer = {.code = codes[i], .epoch = UNKNOWN};
         while (epoch_search_step(&refused, &answer, NULL))
             assert_true(refused.question >= 0);
         assert_int_equal(refused.question, UNKNOWN);
-        assert_int_equal(copy.last_epoch, UNKNOWN);
+        assert_int_equal(replica.last_epoch, UNKNOWN);
     }
 }
 

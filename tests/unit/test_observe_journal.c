@@ -300,8 +300,8 @@ TEST(a_watermark_outlives_the_console_but_not_an_election)
     chronicle_free(chronicle);
 }
 
-static void write_debt(Journal *journal, EntryType type, const char *plan, const char *name,
-                       const char *value)
+static void write_revert(Journal *journal, EntryType type, const char *plan, const char *name,
+                         const char *value)
 {
     JsonWriter json;
     journal_begin(&json, type, plan);
@@ -312,12 +312,12 @@ static void write_debt(Journal *journal, EntryType type, const char *plan, const
     assert_true(journal_append(journal, &json, NULL));
 }
 
-static const char *debts(Ledger *ledger)
+static const char *reverts(Ledger *ledger)
 {
     Buf text = {0};
     assert_true(ledger_update(ledger, NULL));
-    FOR_EACH (const Debt, debt, ledger_past(ledger)->debts)
-        buf_printf(&text, "%s:%s=%s ", debt->plan, debt->name, debt->value);
+    FOR_EACH (const PendingRevert, revert, ledger_past(ledger)->reverts)
+        buf_printf(&text, "%s:%s=%s ", revert->plan, revert->name, revert->value);
     return buf_finish(&text, &arena);
 }
 
@@ -325,15 +325,15 @@ TEST(debts_are_replaced_and_repaid_plan_by_plan)
 {
     Journal *journal = journal_open(folder, CLUSTER);
     Ledger *ledger = ledger_open(folder, CLUSTER);
-    write_debt(journal, ENTRY_DEBT, "b", "1", "5");
-    write_debt(journal, ENTRY_DEBT, "a", "1", "6");
-    write_debt(journal, ENTRY_DEBT, "b", "1", "7");
-    assert_string_equal(debts(ledger), "b:1=7 a:1=6 ");
-    write_debt(journal, ENTRY_REPAID, "b", "1", NULL);
-    write_debt(journal, ENTRY_REPAID, "a", "2", NULL);
-    assert_string_equal(debts(ledger), "a:1=6 ");
-    write_debt(journal, ENTRY_DEBT, "b", "1", "8");
-    assert_string_equal(debts(ledger), "a:1=6 b:1=8 ");
+    write_revert(journal, ENTRY_PENDING_REVERT, "b", "1", "5");
+    write_revert(journal, ENTRY_PENDING_REVERT, "a", "1", "6");
+    write_revert(journal, ENTRY_PENDING_REVERT, "b", "1", "7");
+    assert_string_equal(reverts(ledger), "b:1=7 a:1=6 ");
+    write_revert(journal, ENTRY_REVERTED, "b", "1", NULL);
+    write_revert(journal, ENTRY_REVERTED, "a", "2", NULL);
+    assert_string_equal(reverts(ledger), "a:1=6 ");
+    write_revert(journal, ENTRY_PENDING_REVERT, "b", "1", "8");
+    assert_string_equal(reverts(ledger), "a:1=6 b:1=8 ");
     ledger_close(ledger);
     journal_close(journal);
 }
@@ -343,7 +343,7 @@ static bool first_debt_is_in_use(Ledger *ledger)
     Snapshot *snapshot = fixture(HEALTHY);
     assert_true(ledger_update(ledger, NULL));
     ledger_fill(ledger, snapshot);
-    bool in_use = snapshot->past.debts.items[0].in_use;
+    bool in_use = snapshot->past.reverts.items[0].in_use;
     snapshot_release(snapshot);
     return in_use;
 }
@@ -352,7 +352,7 @@ TEST(a_debt_is_in_use_only_while_its_plan_has_a_runner)
 {
     Journal *runner = journal_open(folder, CLUSTER);
     Ledger *ledger = ledger_open(folder, CLUSTER);
-    write_debt(runner, ENTRY_DEBT, "a", "1", "5");
+    write_revert(runner, ENTRY_PENDING_REVERT, "a", "1", "5");
     assert_true(journal_lock(runner, run_lock_name("b").text, NULL));
     assert_false(first_debt_is_in_use(ledger));
     assert_true(journal_lock(runner, run_lock_name("a").text, NULL));

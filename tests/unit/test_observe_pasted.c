@@ -74,7 +74,7 @@ TEST(an_old_describe_leaves_min_isr_and_moves_unknown)
     assert_int_equal(counts.offline, 1);
     assert_int_equal(counts.under_replicated, 1);
     assert_int_equal(counts.under_min_isr, UNKNOWN);
-    assert_false(snapshot_knows(snapshot, PART_MOVES));
+    assert_false(snapshot_knows(snapshot, PART_REASSIGNMENTS));
     assert_int_equal(view_time(snapshot), UNKNOWN);
 }
 
@@ -334,9 +334,9 @@ TEST(a_dash_among_commits_is_unknown)
 {
     read_text("GROUP TOPIC PARTITION CURRENT-OFFSET LOG-END-OFFSET LAG\ng t 0 50 - -\ng t 1 - 9 -\n");
     const Group *group = snapshot_group(snapshot, "g");
-    assert_int_equal(group_commit(group, "t", 0)->offset, 50);
-    assert_int_equal(group_commit(group, "t", 0)->log_end, UNKNOWN);
-    assert_null(group_commit(group, "t", 1));
+    assert_int_equal(group_offset(group, "t", 0)->offset, 50);
+    assert_int_equal(group_offset(group, "t", 0)->log_end, UNKNOWN);
+    assert_null(group_offset(group, "t", 1));
 }
 
 int main(void)

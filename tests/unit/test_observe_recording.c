@@ -43,11 +43,10 @@ TEST(a_snapshot_comes_back_as_it_went)
     const Partition *offline = snapshot_partition(read, "orders", 0);
     assert_int_equal(read->source, SOURCE_RECORDING);
     assert_int_equal(offline->leader, NO_NODE);
-    assert_int_equal(partition_copy(offline, 2)->log_end, 9007199254740000);
-    assert_int_equal(partition_copy(offline, 2)->size,
-                     partition_copy(&written->partitions.items[0], 2)->size);
+    assert_int_equal(partition_log(offline, 2)->log_end, 9007199254740000);
+    assert_int_equal(partition_log(offline, 2)->size, partition_log(&written->partitions.items[0], 2)->size);
     assert_int_equal(read->parts[PART_GROUPS].at, 0);
-    assert_null(read->past.debts.items[0].earlier);
+    assert_null(read->past.reverts.items[0].earlier);
     buf_free(&first);
     buf_free(&second);
     snapshot_release(written);
@@ -99,8 +98,8 @@ TEST(the_sample_of_format_1_still_reads)
     assert_non_null(outage);
     const Partition *orders = snapshot_partition(outage, "orders", 0);
     assert_int_equal(counts_of(outage).offline, 3);
-    assert_int_equal(partition_copy(orders, 2)->log_end, 1000);
-    assert_int_equal(partition_copy(orders, 3)->log_end, 9000);
+    assert_int_equal(partition_log(orders, 2)->log_end, 1000);
+    assert_int_equal(partition_log(orders, 3)->log_end, 9000);
     assert_int_equal(snapshot_group(outage, "billing")->commits.items[0].offset, 9500);
     assert_int_equal(outage->quorum.voters.count, 3);
     snapshot_release(outage);

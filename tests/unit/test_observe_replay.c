@@ -246,9 +246,9 @@ TEST(a_recording_cut_anywhere_keeps_its_whole_frames)
     size_t frames = 1;
     for (size_t length = (size_t)(strstr(text.data + 50, "\n{\"moment\"") - text.data); length <= text.length;
          length++) {
-        Buf cut = {0};
-        buf_append(&cut, text.data, length);
-        Recording *recording = recording_open(&cut, "f", NULL);
+        Buf truncation = {0};
+        buf_append(&truncation, text.data, length);
+        Recording *recording = recording_open(&truncation, "f", NULL);
         assert_non_null(recording);
         assert_in_range(recording_length(recording), frames, frames + 1);
         frames = recording_length(recording);

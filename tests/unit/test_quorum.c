@@ -78,7 +78,7 @@ static const char *report(void)
 
 #define assert_verdict(name, ids)                                                                            \
     do {                                                                                                     \
-        assert_string_equal(ailment_name(verdict().ailment), name);                                          \
+        assert_string_equal(condition_name(verdict().condition), name);                                      \
         assert_string_equal(finding_ids(), ids);                                                             \
     } while (0)
 

@@ -8,7 +8,7 @@
 #define CUT "brokers 1; topic orders; p 0 replicas=1; cut orders 0 offset=100 group=billing committed=150;"
 #define REWIND "rewind-group --group billing"
 
-TEST(a_stopped_group_goes_back_to_the_cut)
+TEST(a_stopped_group_goes_back_to_the_truncation)
 {
     const Draft *result = draft(CUT "group billing state=Empty; commit orders 0 offset=150 end=400", REWIND);
     assert_drafted(result);
@@ -135,28 +135,29 @@ TEST(only_a_group_that_cannot_have_read_on_is_blamed)
         snapshot_add_partition(snapshot, index, 1, IDS(1), IDS(1));
     snapshot_index(snapshot, BROKER_DOWN);
     const Group stopped = {.id = "billing", .state = "Empty"}, running = {.id = "billing", .state = "Stable"};
-    Commit within = commit_new("orders", 0, 150), beyond = within;
+    CommittedOffset within = committed_offset_new("orders", 0, 150), beyond = within;
     within.log_end = 400;
     beyond.log_end = 120;
-    Commit outdated = within;
+    CommittedOffset outdated = within;
     outdated.epoch = 0;
     outdated.epoch_end = 100;
 
-    assert_int_equal(standing_after_cut(snapshot, &running, &outdated, true, (IdList){0}), STANDING_SOUND);
-    assert_int_equal(standing_after_cut(snapshot, &stopped, &outdated, true, (IdList){0}), STANDING_PAST);
-    assert_int_equal(standing_after_cut(snapshot, &running, &beyond, true, (IdList){0}), STANDING_PAST);
-    assert_int_equal(standing_after_cut(snapshot, &stopped, &within, true, (IdList){0}), STANDING_SOUND);
-    assert_int_equal(standing_after_cut(snapshot, &stopped, &within, false, (IdList){0}), STANDING_DOUBTFUL);
-    assert_int_equal(standing_after_cut(snapshot, &stopped, &within, false, IDS(0)), STANDING_SOUND);
-    assert_int_equal(standing_after_cut(snapshot, &stopped, &within, false, IDS(1)), STANDING_PAST);
-    assert_int_equal(standing_after_cut(snapshot, &running, &within, false, IDS(1)), STANDING_DOUBTFUL);
+    assert_int_equal(offset_validity(snapshot, &running, &outdated, true, (IdList){0}), OFFSET_VALID);
+    assert_int_equal(offset_validity(snapshot, &stopped, &outdated, true, (IdList){0}),
+                     OFFSET_PAST_TRUNCATION);
+    assert_int_equal(offset_validity(snapshot, &running, &beyond, true, (IdList){0}), OFFSET_PAST_TRUNCATION);
+    assert_int_equal(offset_validity(snapshot, &stopped, &within, true, (IdList){0}), OFFSET_VALID);
+    assert_int_equal(offset_validity(snapshot, &stopped, &within, false, (IdList){0}), OFFSET_DOUBTFUL);
+    assert_int_equal(offset_validity(snapshot, &stopped, &within, false, IDS(0)), OFFSET_VALID);
+    assert_int_equal(offset_validity(snapshot, &stopped, &within, false, IDS(1)), OFFSET_PAST_TRUNCATION);
+    assert_int_equal(offset_validity(snapshot, &running, &within, false, IDS(1)), OFFSET_DOUBTFUL);
     snapshot_release(snapshot);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_stopped_group_goes_back_to_the_cut),
+        cmocka_unit_test(a_stopped_group_goes_back_to_the_truncation),
         cmocka_unit_test(a_group_that_has_read_on_is_left_alone),
         cmocka_unit_test(what_cannot_be_rewound_says_why),
         cmocka_unit_test(the_epoch_shows_a_cut_that_the_journal_lacks),

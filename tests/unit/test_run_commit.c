@@ -44,17 +44,17 @@ static int64_t erased_after_rewind(const char *cluster)
     task->verdict = commit_steps.judge(&job, task);
     assert_int_equal(task->verdict.next, NEXT_SEND);
     commit_steps.attend(&job);
-    CutRecords cuts = cuts_read(&job);
+    TruncationEntries truncations = truncations_read(&job);
     assert_false(job.halted);
-    FOR_EACH (const CutRecord, record, cuts) {
-        journaled.groups = record->cut.groups.count;
+    FOR_EACH (const TruncationEntry, record, truncations) {
+        journaled.groups = record->truncation.groups.count;
         journaled.lost_at_least = record->lost_at_least;
         journaled.complete = record->groups_complete;
     }
 
     Snapshot *later = fixture(ELECTED);
     ledger_fill(job.ledger, later);
-    TruncationList erased = start_risks(&job.arena, later, IDS(1), (IdList){0}).truncations;
+    LogsAtRisk erased = start_risks(&job.arena, later, IDS(1), (IdList){0}).at_risk;
     int64_t offset = erased.count ? erased.items[0].offset : 0;
     snapshot_release(later);
     job_close(&job);

@@ -73,8 +73,8 @@ static Case election(void)
     IdList order = ids_copy(&arena, IDS(1, 2, 3));
     Case given = {.steps = &unclean_steps,
                   .row = {.topic = "t", .before = order, .replicas = order, .leader = 3}};
-    LIST_ADD(&arena, given.row.candidates, (Copy){.broker = 3, .last_epoch = 4, .log_end = 9000});
-    LIST_ADD(&arena, given.row.candidates, (Copy){.broker = 2, .last_epoch = 4, .log_end = 1000});
+    LIST_ADD(&arena, given.row.candidates, (ReplicaLog){.broker = 3, .last_epoch = 4, .log_end = 9000});
+    LIST_ADD(&arena, given.row.candidates, (ReplicaLog){.broker = 2, .last_epoch = 4, .log_end = 1000});
     return given;
 }
 
@@ -191,7 +191,7 @@ TEST(another_winner_is_not_a_success)
 static const char *winner(const Case *given, bool just_sent, const char *cluster)
 {
     static const char *const rulings[] = {
-        [RULING_CUT] = "cut", [RULING_NOT_CUT] = "not-cut", [RULING_UNSEEN] = "unseen"};
+        [ELECTED_UNCLEANLY] = "cut", [ELECTED_CLEANLY] = "not-cut", [ELECTED_UNSEEN] = "unseen"};
     Snapshot *snapshot = fixture(cluster);
     Task task = {.row = &given->row,
                  .memory = &given->memory,

@@ -11,12 +11,12 @@ static int free_arena(void **state __attribute__((unused)))
 }
 
 /* "value | ours" after wanting up to two items. */
-static const char *edit(const char *current, const char *owed, const char *earlier, const char *first,
+static const char *edit(const char *current, const char *needs_revert, const char *earlier, const char *first,
                         const char *second)
 {
     const char *items[] = {first, second};
     StringList wanted = {.items = items, .count = (size_t)(first != NULL) + (second != NULL)};
-    ListEdit result = throttle_list_edit(&arena, current, owed, earlier, &wanted);
+    ListEdit result = throttle_list_edit(&arena, current, needs_revert, earlier, &wanted);
     return arena_printf(&arena, "%s | %s", result.value ? result.value : "unset", result.ours);
 }
 

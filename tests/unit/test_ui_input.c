@@ -125,10 +125,10 @@ TEST(escape_waits_and_then_stands_alone)
 TEST(a_paste_is_only_text_however_it_is_split)
 {
     const char paste[] = "\033[200~q\r\003\032\033[Ax\033[201~j";
-    for (size_t cut = 2; cut < sizeof paste - 1; cut++) {
+    for (size_t truncation = 2; truncation < sizeof paste - 1; truncation++) {
         Typist t = typist();
-        send(&t, 0, arena_strndup(&t.arena, paste, cut));
-        send(&t, 1000, paste + cut);
+        send(&t, 0, arena_strndup(&t.arena, paste, truncation));
+        send(&t, 1000, paste + truncation);
         EXPECT(&t, 'q', ' ', 'x', 'j');
         for (size_t i = 0; i < t.keys.count; i++)
             assert_int_equal(t.keys.items[i].pasted, i < 3);

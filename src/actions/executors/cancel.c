@@ -10,10 +10,11 @@ void cancel_gather(Job *job)
 {
     PartitionList offline = {0};
     FOR_EACH (const Task, task, job->tasks)
-        if (task->partition && task->partition->leader == NO_NODE && partition_is_moving(task->partition))
+        if (task->partition && task->partition->leader == NO_NODE &&
+            partition_is_reassigning(task->partition))
             LIST_ADD(&job->scratch, offline, task->partition);
     if (offline.count)
-        collector_read_replica_logs(job->collector, job->snapshot, &offline, COPY_EPOCHS);
+        collector_read_replica_logs(job->collector, job->snapshot, &offline, LOG_EPOCHS);
 }
 
 Verdict cancel_verdict(Job *job, const Task *task, Outcome so_far)
@@ -50,7 +51,7 @@ static Verdict judge(Job *job, const Task *task)
     const PlanRow *row = task->row;
     const PartitionDetail *detail = partition_detail(task->partition);
     IdList replicas = partition_replicas(task->partition);
-    bool moving = partition_is_moving(task->partition);
+    bool moving = partition_is_reassigning(task->partition);
 
     if (moving && ids_same_set(replicas, row->before) && ids_same_set(detail->adding, row->adding))
         return cancel_verdict(job, task, OUTCOME_UNCHANGED);
@@ -70,7 +71,7 @@ static bool shares_a_partition(const Job *job, const Plan *other)
 {
     FOR_EACH (const PlanRow, theirs, other->rows) {
         const Partition *partition = snapshot_partition(job->snapshot, theirs->topic, theirs->partition);
-        if (!partition || !partition_is_moving(partition))
+        if (!partition || !partition_is_reassigning(partition))
             continue;
         FOR_EACH (const Task, task, job->tasks)
             if (task->partition == partition)
@@ -93,7 +94,7 @@ static void attend(Job *job)
 }
 
 const Steps cancel_steps = {
-    .parts = PART_BIT(PART_MOVES),
+    .parts = PART_BIT(PART_REASSIGNMENTS),
     .gather = gather,
     .judge = judge,
     .attend = attend,

@@ -5,7 +5,7 @@
 #include "model/min_isr.h"
 #include "model/throttles.h"
 
-#define SETTING_PARTS (PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_MOVES))
+#define SETTING_PARTS (PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_REASSIGNMENTS))
 
 typedef enum Standing {
     STANDING_DUE,
@@ -98,10 +98,10 @@ static bool survey(Job *job, Survey *found)
     return true;
 }
 
-static Debt debt_of(const Job *job, const PlanSetting *setting)
+static PendingRevert revert_of(const Job *job, const PlanSetting *setting)
 {
-    return (Debt){job->plan->id,  setting->scope,  setting->name, setting->key,
-                  setting->value, setting->before, .at = UNKNOWN};
+    return (PendingRevert){job->plan->id,  setting->scope,  setting->name, setting->key,
+                           setting->value, setting->before, .at = UNKNOWN};
 }
 
 static void change_what_is_due(Job *job, const Survey *found, Error *error)
@@ -111,8 +111,8 @@ static void change_what_is_due(Job *job, const Survey *found, Error *error)
         const PlanSetting *setting = &job->plan->settings.items[i];
         if (found->standings[i] != STANDING_DUE)
             continue;
-        if (setting->owed)
-            configs_record_debt(job, debt_of(job, setting));
+        if (setting->needs_revert)
+            configs_record_pending(job, revert_of(job, setting));
         LIST_ADD(&job->scratch, changes,
                  (ConfigChange){.scope = setting->scope,
                                 .name = setting->name,
@@ -136,23 +136,24 @@ static bool accepted_but_unseen(const Job *job, const Survey *found)
 }
 
 /* A setting that is safe again settles what any plan owed on it; one that never changed, this plan's debt. */
-static void settle_debts(Job *job, const Survey *found)
+static void settle_reverts(Job *job, const Survey *found)
 {
     for (size_t i = 0; i < job->plan->settings.count; i++) {
         const PlanSetting *setting = &job->plan->settings.items[i];
-        bool safe_again = found->standings[i] == STANDING_DONE && !setting->owed;
-        LIST(Debt) settled = {0};
-        FOR_EACH (const Debt, debt, ledger_past(job->ledger)->debts) {
-            bool same = debt->scope == setting->scope && text_equal(debt->name, setting->name) &&
-                        text_equal(debt->key, setting->key);
-            bool never_made = found->standings[i] == STANDING_DUE && text_equal(debt->plan, job->plan->id);
-            bool restored = found->standings[i] == STANDING_DONE && text_equal(debt->earlier, setting->value);
+        bool safe_again = found->standings[i] == STANDING_DONE && !setting->needs_revert;
+        LIST(PendingRevert) settled = {0};
+        FOR_EACH (const PendingRevert, revert, ledger_past(job->ledger)->reverts) {
+            bool same = revert->scope == setting->scope && text_equal(revert->name, setting->name) &&
+                        text_equal(revert->key, setting->key);
+            bool never_made = found->standings[i] == STANDING_DUE && text_equal(revert->plan, job->plan->id);
+            bool restored =
+                found->standings[i] == STANDING_DONE && text_equal(revert->earlier, setting->value);
             if (same && (safe_again || never_made || restored))
-                LIST_ADD(&job->scratch, settled, debt_of(job, setting))->plan =
-                    arena_strdup(&job->scratch, debt->plan);
+                LIST_ADD(&job->scratch, settled, revert_of(job, setting))->plan =
+                    arena_strdup(&job->scratch, revert->plan);
         }
-        FOR_EACH (const Debt, debt, settled)
-            configs_record_repaid(job, *debt);
+        FOR_EACH (const PendingRevert, revert, settled)
+            configs_record_reverted(job, *revert);
     }
 }
 
@@ -185,7 +186,7 @@ static Outcome carry_out(Job *job)
         return OUTCOME_UNKNOWN;
     }
     if (!job->halted)
-        settle_debts(job, &found);
+        settle_reverts(job, &found);
     job->settings_left |= job->halted;
     if (done == job->plan->settings.count)
         return OUTCOME_DONE;

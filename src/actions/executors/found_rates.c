@@ -25,27 +25,27 @@ bool found_rate_has_owner(const FoundRate *found)
 }
 
 /* One for each of the snapshot's partitions: whether it is moving, and not by this plan. */
-static const bool *mark_foreign_moves(Job *job, const Snapshot *snapshot)
+static const bool *mark_external(Job *job, const Snapshot *snapshot)
 {
-    bool *foreign = ARENA_ARRAY(&job->scratch, bool, snapshot->partitions.count);
+    bool *external = ARENA_ARRAY(&job->scratch, bool, snapshot->partitions.count);
     for (size_t i = 0; i < snapshot->partitions.count; i++)
-        foreign[i] = partition_is_moving(&snapshot->partitions.items[i]);
+        external[i] = partition_is_reassigning(&snapshot->partitions.items[i]);
     for (size_t i = 0; i < job->plan->rows.count; i++) {
         const PlanRow *row = &job->plan->rows.items[i];
         const RowMemory *memory = &job->run->memory->rows[i];
         const Partition *own =
             memory->made && !memory->closed ? snapshot_partition(snapshot, row->topic, row->partition) : NULL;
         if (own)
-            foreign[own - snapshot->partitions.items] = false;
+            external[own - snapshot->partitions.items] = false;
     }
-    return foreign;
+    return external;
 }
 
 bool others_are_moving(Job *job, const Snapshot *snapshot)
 {
-    const bool *foreign = mark_foreign_moves(job, snapshot);
+    const bool *external = mark_external(job, snapshot);
     for (size_t i = 0; i < snapshot->partitions.count; i++)
-        if (foreign[i])
+        if (external[i])
             return true;
     return snapshot->moves_out_of_view;
 }
@@ -57,10 +57,10 @@ static const char *others_items(Job *job, const Topic *topic, const char *key)
     if (!list || text_is_blank(list->value))
         return NULL;
     const char *own = NULL;
-    FOR_EACH (const Debt, debt, ledger_past(job->ledger)->debts)
-        if (text_equal(debt->plan, job->plan->id) && text_equal(debt->name, topic->name) &&
-            text_equal(debt->key, key))
-            own = debt->value;
+    FOR_EACH (const PendingRevert, revert, ledger_past(job->ledger)->reverts)
+        if (text_equal(revert->plan, job->plan->id) && text_equal(revert->name, topic->name) &&
+            text_equal(revert->key, key))
+            own = revert->value;
     return throttle_list_edit(&job->scratch, list->value, own, NULL, &(StringList){0}).value;
 }
 
@@ -84,9 +84,9 @@ bool others_use_rate(Job *job, const Snapshot *snapshot, const char *broker, con
 {
     const char *list_key =
         text_equal(key, LEADER_THROTTLED_RATE) ? LEADER_THROTTLED_REPLICAS : FOLLOWER_THROTTLED_REPLICAS;
-    const bool *foreign = mark_foreign_moves(job, snapshot);
+    const bool *external = mark_external(job, snapshot);
     FOR_EACH (const Partition, partition, snapshot->partitions) {
-        if (!foreign[partition - snapshot->partitions.items])
+        if (!external[partition - snapshot->partitions.items])
             continue;
         const char *items = others_items(job, partition_topic(snapshot, partition), list_key);
         const char *item = arena_printf(&job->scratch, "%d:%s", partition->index, broker);
@@ -97,21 +97,21 @@ bool others_use_rate(Job *job, const Snapshot *snapshot, const char *broker, con
     return false;
 }
 
-static bool has_foreign_move(const Topic *topic, const bool *foreign)
+static bool has_external(const Topic *topic, const bool *external)
 {
     for (size_t i = topic->first; i < topic->first + topic->count; i++)
-        if (foreign[i])
+        if (external[i])
             return true;
     return false;
 }
 
 FoundRate found_rates_users(Job *job, const Snapshot *snapshot)
 {
-    const bool *foreign = mark_foreign_moves(job, snapshot);
+    const bool *external = mark_external(job, snapshot);
     StringList idle = {0}, lasting = {0};
     bool for_a_move = snapshot->moves_out_of_view;
     FOR_EACH (const Topic, topic, snapshot->topics) {
-        bool moving = has_foreign_move(topic, foreign), listed = others_list_replicas(job, topic);
+        bool moving = has_external(topic, external), listed = others_list_replicas(job, topic);
         if (moving && (listed || !topic->configs_known))
             for_a_move = true;
         else if (moving && others_throttle(job, topic))
@@ -139,7 +139,7 @@ static const char *describe(Job *job, const ConfigChanges *rates, bool in_use)
 
 bool found_rates_record(Job *job, const ConfigChanges *rates)
 {
-    Snapshot *snapshot = job_scan(job, PART_BIT(PART_MOVES) | PART_BIT(PART_TOPIC_CONFIGS), NULL);
+    Snapshot *snapshot = job_scan(job, PART_BIT(PART_REASSIGNMENTS) | PART_BIT(PART_TOPIC_CONFIGS), NULL);
     if (!snapshot)
         return false;
     FoundRate users = found_rates_users(job, snapshot);

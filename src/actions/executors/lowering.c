@@ -12,9 +12,9 @@ bool lowering_is_forced(const Plan *plan, const PlanRow *row)
 
 static bool is_recorded(Job *job, const char *topic)
 {
-    FOR_EACH (const Debt, debt, ledger_past(job->ledger)->debts)
-        if (text_equal(debt->plan, job->plan->id) && text_equal(debt->name, topic) &&
-            text_equal(debt->key, REPLICATION_KEY))
+    FOR_EACH (const PendingRevert, revert, ledger_past(job->ledger)->reverts)
+        if (text_equal(revert->plan, job->plan->id) && text_equal(revert->name, topic) &&
+            text_equal(revert->key, REPLICATION_KEY))
             return true;
     return false;
 }
@@ -25,10 +25,10 @@ void lowering_record(Job *job, const TaskList *starting)
         const PlanRow *row = (*task)->row;
         if (job->halted || !lowering_is_forced(job->plan, row) || is_recorded(job, row->topic))
             continue;
-        configs_record_debt(job,
-                            (Debt){job->plan->id, SCOPE_TOPIC, row->topic, REPLICATION_KEY,
-                                   arena_printf(&job->scratch, "%zu", row->replicas.count),
-                                   arena_printf(&job->scratch, "%zu", row->before.count), .at = UNKNOWN});
+        configs_record_pending(job, (PendingRevert){job->plan->id, SCOPE_TOPIC, row->topic, REPLICATION_KEY,
+                                                    arena_printf(&job->scratch, "%zu", row->replicas.count),
+                                                    arena_printf(&job->scratch, "%zu", row->before.count),
+                                                    .at = UNKNOWN});
     }
 }
 
@@ -53,29 +53,29 @@ static bool lowered_nothing(const Job *job, const char *topic)
 
 void lowering_settle(Job *job)
 {
-    LIST(Debt) debts = {0};
+    LIST(PendingRevert) reverts = {0};
     StringList topics = {0};
-    FOR_EACH (const Debt, debt, ledger_past(job->ledger)->debts) {
-        if (!text_equal(debt->key, REPLICATION_KEY) || !has_topic(job->plan, debt->name))
+    FOR_EACH (const PendingRevert, revert, ledger_past(job->ledger)->reverts) {
+        if (!text_equal(revert->key, REPLICATION_KEY) || !has_topic(job->plan, revert->name))
             continue;
-        LIST_ADD(&job->scratch, debts, *debt);
-        LIST_ADD(&job->scratch, topics, debt->name);
+        LIST_ADD(&job->scratch, reverts, *revert);
+        LIST_ADD(&job->scratch, topics, revert->name);
     }
-    if (debts.count == 0)
+    if (reverts.count == 0)
         return;
     strings_sort_distinct(&topics);
-    Snapshot *snapshot =
-        collector_scan(job->collector, (Scope){.parts = PART_BIT(PART_MOVES), .topics = &topics}, NULL);
+    Snapshot *snapshot = collector_scan(
+        job->collector, (Scope){.parts = PART_BIT(PART_REASSIGNMENTS), .topics = &topics}, NULL);
     bool chosen = job->plan->action == &set_replication_action && job->plan->skipped.count == 0 &&
                   memory_outcome(job->run) == OUTCOME_DONE;
-    FOR_EACH (const Debt, debt, debts) {
+    FOR_EACH (const PendingRevert, revert, reverts) {
         /* The broker that answers may not have heard yet of what this very plan did. */
-        bool own = text_equal(debt->plan, job->plan->id);
-        bool back =
-            own ? lowered_nothing(job, debt->name)
-                : snapshot && snapshot_knows(snapshot, PART_MOVES) && !replication_is_owed(snapshot, debt);
+        bool own = text_equal(revert->plan, job->plan->id);
+        bool back = own ? lowered_nothing(job, revert->name)
+                        : snapshot && snapshot_knows(snapshot, PART_REASSIGNMENTS) &&
+                              !replication_needs_revert(snapshot, revert);
         if (chosen || back)
-            configs_record_repaid(job, *debt);
+            configs_record_reverted(job, *revert);
     }
     snapshot_release(snapshot);
 }

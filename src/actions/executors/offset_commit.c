@@ -5,11 +5,12 @@
 #include "model/commit_epoch.h"
 #include "model/start_risks.h"
 
-static bool has_cut_to_record(Job *job)
+static bool has_truncation_to_record(Job *job)
 {
-    OverrunList overruns = overruns_of(&job->scratch, job->snapshot, job->plan->group);
-    FOR_EACH (const Overrun, overrun, overruns)
-        if (replicas_unrecorded(&job->scratch, job->snapshot, overrun).count > 0)
+    OffsetsPastTruncation offsets_ahead =
+        offsets_past_truncation(&job->scratch, job->snapshot, job->plan->group);
+    FOR_EACH (const OffsetPastTruncation, ahead, offsets_ahead)
+        if (replicas_unrecorded(&job->scratch, job->snapshot, ahead).count > 0)
             return !job->plan->undoes;
     return false;
 }
@@ -20,7 +21,7 @@ static void read_groups(Job *job, const PartitionList *partitions)
     const char *name = job->plan->group;
     StringList own = {.items = &name, .count = 1};
     collector_read_groups(job->collector, job->snapshot, partitions, &own);
-    if (!has_cut_to_record(job))
+    if (!has_truncation_to_record(job))
         return;
     job->snapshot->parts[PART_GROUPS] = (PartState){0};
     collector_read_groups(job->collector, job->snapshot, partitions, NULL);
@@ -44,13 +45,14 @@ static void gather(Job *job)
 
     const Group *group = snapshot_group(job->snapshot, name);
     FOR_EACH (Task, task, job->tasks) {
-        const Commit *commit = group ? group_commit(group, task->row->topic, task->row->partition) : NULL;
+        const CommittedOffset *commit =
+            group ? group_offset(group, task->row->topic, task->row->partition) : NULL;
         task->commit = commit ? commit->offset : UNKNOWN;
     }
 }
 
 /* A consumer whose commit is outside the log goes to its end, by default. */
-static Verdict judge_offset(Job *job, const PlanRow *row, const Commit *commit, Outcome unread)
+static Verdict judge_offset(Job *job, const PlanRow *row, const CommittedOffset *commit, Outcome unread)
 {
     if (commit->log_start == UNKNOWN || commit->log_end == UNKNOWN)
         return verdict_of(job, NEXT_BLOCKED, unread, "the start and the end of its log cannot be read");
@@ -58,10 +60,10 @@ static Verdict judge_offset(Job *job, const PlanRow *row, const Commit *commit, 
         return verdict_of(
             job, NEXT_STALE, unread, "offset %s is outside the log, which now runs from %s to %s",
             fmt_count(row->offset).text, fmt_count(commit->log_start).text, fmt_count(commit->log_end).text);
-    int64_t cut = commit_truncated_at(commit);
-    if (!job->plan->undoes && cut != UNKNOWN && MAX_OF(cut, commit->log_start) < row->offset)
+    int64_t truncation = commit_truncated_at(commit);
+    if (!job->plan->undoes && truncation != UNKNOWN && MAX_OF(truncation, commit->log_start) < row->offset)
         return verdict_of(job, NEXT_STALE, unread, "the log was cut at %s, so the group would skip records",
-                          fmt_count(cut).text);
+                          fmt_count(truncation).text);
     return verdict_send(OUTCOME_UNCHANGED, REQUEST_COMMIT, (IdList){0});
 }
 
@@ -84,33 +86,34 @@ static Verdict judge(Job *job, const Task *task)
     if (group_is_running(group))
         return verdict_of(job, NEXT_BLOCKED, OUTCOME_UNCHANGED,
                           "the group is running (%s): stop its consumers first", group->state);
-    return judge_offset(job, row, group_commit(group, row->topic, row->partition), unread);
+    return judge_offset(job, row, group_offset(group, row->topic, row->partition), unread);
 }
 
 /* Once the log has regrown, nothing shows that a commit with no epoch was past the cut. */
-static void record_cut(Job *job, const Task *task, IdList absent)
+static void record_truncation(Job *job, const Task *task, IdList absent)
 {
     const PlanRow *row = task->row;
     const Group *group = snapshot_group(job->snapshot, job->plan->group);
-    CutRecord record = {
-        .cut = {job->plan->id, row->topic, row->topic_id, row->partition, .at = clock_wall(),
-                .offset = commit_truncated_at(group_commit(group, row->topic, row->partition)),
-                .absent = absent},
+    TruncationEntry record = {
+        .truncation = {job->plan->id, row->topic, row->topic_id, row->partition, .at = clock_wall(),
+                       .offset = commit_truncated_at(group_offset(group, row->topic, row->partition)),
+                       .absent = absent},
         .row = (int64_t)task->index,
         .leader = NO_NODE,
         .last_timestamp = UNKNOWN,
         .lost_at_least = UNKNOWN,
     };
-    LIST_ADD(&job->scratch, record.cut.groups, (GroupOffset){group->id, row->committed});
-    record.groups_complete = cut_add_groups(&job->scratch, &record.cut, job->snapshot);
-    FOR_EACH (const GroupOffset, past, record.cut.groups)
-        if (record.cut.offset != UNKNOWN && past->committed > record.cut.offset)
-            record.lost_at_least = MAX_OF(record.lost_at_least, past->committed - record.cut.offset);
-    cuts_write(job, &record,
-               arena_printf(&job->scratch,
-                            "the commit shows a cut of %s that no plan made: copy its directory from %s "
-                            "before a start there erases the lost records",
-                            task_name(job, task), fmt_nodes("broker", absent).text));
+    LIST_ADD(&job->scratch, record.truncation.groups, (GroupOffset){group->id, row->committed});
+    record.groups_complete = truncation_add_groups(&job->scratch, &record.truncation, job->snapshot);
+    FOR_EACH (const GroupOffset, past, record.truncation.groups)
+        if (record.truncation.offset != UNKNOWN && past->committed > record.truncation.offset)
+            record.lost_at_least = MAX_OF(record.lost_at_least, past->committed - record.truncation.offset);
+    truncations_write(
+        job, &record,
+        arena_printf(&job->scratch,
+                     "the commit shows a cut of %s that no plan made: copy its directory from %s "
+                     "before a start there erases the lost records",
+                     task_name(job, task), fmt_nodes("broker", absent).text));
 }
 
 /* The commit may be the only sign of somebody else's election, so the journal gets that before it is
@@ -119,23 +122,24 @@ static void attend(Job *job)
 {
     if (job->plan->undoes)
         return;
-    OverrunList overruns = overruns_of(&job->scratch, job->snapshot, job->plan->group);
-    FOR_EACH (const Overrun, overrun, overruns) {
-        const Partition *partition = snapshot_partition(job->snapshot, overrun->topic, overrun->partition);
-        IdList absent = replicas_unrecorded(&job->scratch, job->snapshot, overrun);
+    OffsetsPastTruncation offsets_ahead =
+        offsets_past_truncation(&job->scratch, job->snapshot, job->plan->group);
+    FOR_EACH (const OffsetPastTruncation, ahead, offsets_ahead) {
+        const Partition *partition = snapshot_partition(job->snapshot, ahead->topic, ahead->partition);
+        IdList absent = replicas_unrecorded(&job->scratch, job->snapshot, ahead);
         if (absent.count == 0)
             continue;
         FOR_EACH (const Task, task, job->tasks)
             if (!job->halted && task->partition == partition && task->verdict.next == NEXT_SEND &&
-                !task->memory->cut_recorded)
-                record_cut(job, task, absent);
+                !task->memory->truncation_recorded)
+                record_truncation(job, task, absent);
     }
 }
 
-static bool was_set(const Job *job, const Cut *cut)
+static bool was_set(const Job *job, const Truncation *truncation)
 {
     FOR_EACH (const RowResult, row, job->run->result.rows)
-        if (row->partition == cut->partition && text_equal(row->topic, cut->topic))
+        if (row->partition == truncation->partition && text_equal(row->topic, truncation->topic))
             return row->outcome == OUTCOME_DONE;
     return false;
 }
@@ -144,9 +148,9 @@ static bool was_set(const Job *job, const Cut *cut)
 static void conclude(Job *job)
 {
     const char *group = job->plan->group;
-    CutRecords cuts = cuts_read(job);
-    FOR_EACH (CutRecord, record, cuts) {
-        if (job->halted || !was_set(job, &record->cut))
+    TruncationEntries truncations = truncations_read(job);
+    FOR_EACH (TruncationEntry, record, truncations) {
+        if (job->halted || !was_set(job, &record->truncation))
             continue;
         StringList rewound = {0};
         FOR_EACH (const char *, other, record->rewound)
@@ -155,7 +159,7 @@ static void conclude(Job *job)
         if (!job->plan->undoes)
             LIST_ADD(&job->scratch, rewound, group);
         record->rewound = rewound;
-        cuts_write(job, record, NULL);
+        truncations_write(job, record, NULL);
     }
 }
 

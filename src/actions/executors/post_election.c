@@ -8,7 +8,7 @@
 enum {
     FOLLOWER_PATIENCE = 3000, /* milliseconds in which a follower may join before the writes are judged */
     SCAN_GAP = 250,
-    HANGS_TOLD = 5,
+    TRANSACTIONS_TOLD = 5,
     TRANSACTION_TRIES = 4,
 };
 
@@ -41,7 +41,7 @@ static PartitionList elected(Job *job, const Snapshot *snapshot)
     PartitionList partitions = {0};
     FOR_EACH (const Task, task, job->tasks) {
         const Partition *partition = snapshot_partition(snapshot, task->row->topic, task->row->partition);
-        if (task->memory->cut_recorded && partition && partition->leader != NO_NODE)
+        if (task->memory->truncation_recorded && partition && partition->leader != NO_NODE)
             LIST_ADD(&job->scratch, partitions, partition);
     }
     return partitions;
@@ -127,16 +127,16 @@ static void read_records(Job *job, const PartitionList *partitions, Reads *reads
     PartitionList asked = {0};
     FOR_EACH (const Partition *, each, *partitions) {
         const Partition *partition = *each;
-        const Copy *copy = partition_copy(partition, partition->leader);
-        if (!copy || copy->log_end == UNKNOWN || copy->log_start == UNKNOWN) {
-            fail_read(job, reads, partition, copy && copy->error ? copy->error : "its leader did not answer");
-        } else if (copy->log_end <= copy->log_start) {
+        const ReplicaLog *log = partition_log(partition, partition->leader);
+        if (!log || log->log_end == UNKNOWN || log->log_start == UNKNOWN) {
+            fail_read(job, reads, partition, log && log->error ? log->error : "its leader did not answer");
+        } else if (log->log_end <= log->log_start) {
             LIST_ADD(&job->scratch, reads->empty, partition);
         } else {
             LIST_ADD(&job->scratch, asked, partition);
             LIST_ADD(&job->scratch, wanted,
                      (PartitionOffset){partition_topic(job->snapshot, partition)->name, partition->index,
-                                       copy->log_start});
+                                       log->log_start});
         }
     }
     Apps *apps = job_apps(job);
@@ -156,7 +156,7 @@ static void read_records(Job *job, const PartitionList *partitions, Reads *reads
 static void tell_of_reads(Job *job, const PartitionList *partitions)
 {
     Reads reads = {0};
-    collector_read_replica_logs(job->collector, job->snapshot, partitions, COPY_ENDS);
+    collector_read_replica_logs(job->collector, job->snapshot, partitions, LOG_ENDS);
     read_records(job, partitions, &reads);
     if (reads.read.count > 0)
         job_notice(job, ROLE_GOOD, "a consumer has read a record from %s", names(job, &reads.read));
@@ -178,22 +178,23 @@ static void tell_of_reads(Job *job, const PartitionList *partitions)
 
 static void tell_of_transactions(Job *job)
 {
-    const Hanging *hanging = &job->snapshot->hanging;
+    const HangingTransactions *hanging = &job->snapshot->hanging;
     /* A coordinator that has just been elected is still loading. */
     int tries = 0;
     do
         collector_read_transactions(job->collector, job->snapshot);
     while (hanging->state.error && ++tries < TRANSACTION_TRIES && job_pause(job, SCAN_GAP));
 
-    for (size_t i = 0; i < MIN_OF(hanging->found.count, HANGS_TOLD); i++) {
-        const Hang *hang = &hanging->found.items[i];
+    for (size_t i = 0; i < MIN_OF(hanging->found.count, TRANSACTIONS_TOLD); i++) {
+        const HangingTransaction *transaction = &hanging->found.items[i];
         job_notice(job, ROLE_CRITICAL,
                    "a transaction hangs on %s-%d from offset %s, and blocks read_committed consumers; "
                    "`kmedic status` shows how to abort it",
-                   hang->topic, hang->partition, fmt_count(hang->first_offset).text);
+                   transaction->topic, transaction->partition, fmt_count(transaction->first_offset).text);
     }
-    if (hanging->found.count > HANGS_TOLD)
-        job_notice(job, ROLE_CRITICAL, "%zu more transactions hang", hanging->found.count - HANGS_TOLD);
+    if (hanging->found.count > TRANSACTIONS_TOLD)
+        job_notice(job, ROLE_CRITICAL, "%zu more transactions hang",
+                   hanging->found.count - TRANSACTIONS_TOLD);
     if (hanging->state.error)
         job_notice(job, ROLE_WARNING, "the search for hanging transactions could not be finished: %s",
                    hanging->state.error);
@@ -201,10 +202,10 @@ static void tell_of_transactions(Job *job)
         job_notice(job, ROLE_TEXT, "no transaction was left hanging");
 }
 
-static bool has_cut(const Job *job)
+static bool has_truncation(const Job *job)
 {
     FOR_EACH (const Task, task, job->tasks)
-        if (task->memory->cut_recorded)
+        if (task->memory->truncation_recorded)
             return true;
     return false;
 }
@@ -212,7 +213,7 @@ static bool has_cut(const Job *job)
 void aftermath_conclude(Job *job)
 {
     Error error;
-    if (!has_cut(job))
+    if (!has_truncation(job))
         return;
     if (!scan_again(job, &error)) {
         job_notice(job, ROLE_WARNING, "reads, writes, groups and transactions could not be checked: %s",
@@ -222,9 +223,9 @@ void aftermath_conclude(Job *job)
     int64_t patience = clock_monotonic() + FOLLOWER_PATIENCE;
 
     /* The groups come first: once a log has regrown, a commit no longer shows that it is past the cut. */
-    CutRecords cuts = cuts_read(job);
+    TruncationEntries truncations = truncations_read(job);
     if (!job->halted)
-        aftermath_groups(job, job->snapshot, &cuts);
+        aftermath_groups(job, job->snapshot, &truncations);
 
     bool seen = scan_again(job, &error);
     while (seen && awaits_followers(job) && clock_monotonic() < patience && job_pause(job, SCAN_GAP))

@@ -23,20 +23,22 @@ typedef struct Inquiry {
     int64_t unchecked; /* of this plan's cuts */
 } Inquiry;
 
-static bool is_ours(const Job *job, const CutRecord *record)
+static bool is_ours(const Job *job, const TruncationEntry *record)
 {
-    return text_equal(record->cut.plan, job->plan->id);
+    return text_equal(record->truncation.plan, job->plan->id);
 }
 
 /* NULL if the cut is not to be checked. */
-static const Partition *partition_of(const Inquiry *inquiry, const CutRecord *record)
+static const Partition *partition_of(const Inquiry *inquiry, const TruncationEntry *record)
 {
-    const Cut *cut = &record->cut;
+    const Truncation *truncation = &record->truncation;
     bool was_blind = !record->groups_complete && inquiry->restored.count > 0;
-    const Partition *partition = snapshot_partition(inquiry->snapshot, cut->topic, cut->partition);
-    if (!partition || cut->offset == UNKNOWN || !(is_ours(inquiry->job, record) || was_blind))
+    const Partition *partition =
+        snapshot_partition(inquiry->snapshot, truncation->topic, truncation->partition);
+    if (!partition || truncation->offset == UNKNOWN || !(is_ours(inquiry->job, record) || was_blind))
         return NULL;
-    return uuid_conflict(partition_topic(inquiry->snapshot, partition)->id, cut->topic_id) ? NULL : partition;
+    return uuid_conflict(partition_topic(inquiry->snapshot, partition)->id, truncation->topic_id) ? NULL
+                                                                                                  : partition;
 }
 
 static bool coordinators_are_up(const Snapshot *snapshot)
@@ -64,32 +66,32 @@ static void read_groups(const Inquiry *inquiry, const PartitionList *partitions)
     }
 }
 
-static void check_cut(Inquiry *inquiry, CutRecord record, const Partition *partition)
+static void check_truncation(Inquiry *inquiry, TruncationEntry record, const Partition *partition)
 {
     Job *job = inquiry->job;
     const Snapshot *snapshot = inquiry->snapshot;
-    Cut *cut = &record.cut;
+    Truncation *truncation = &record.truncation;
     StringSet recorded = {0};
-    FOR_EACH (const GroupOffset, known, cut->groups)
+    FOR_EACH (const GroupOffset, known, truncation->groups)
         string_set_add(&job->scratch, &recorded, known->group);
     StringList found = {0};
     bool complete = snapshot_knows(snapshot, PART_GROUPS);
     FOR_EACH (const GroupOffset, reader, inquiry->commits[partition - snapshot->partitions.items]) {
-        if (reader->committed <= cut->offset || strings_contain(&record.rewound, reader->group))
+        if (reader->committed <= truncation->offset || strings_contain(&record.rewound, reader->group))
             continue;
         if (string_set_has(&recorded, reader->group)) {
             string_set_add(&job->scratch, &inquiry->past, reader->group);
             continue;
         }
         const Group *group = snapshot_group(snapshot, reader->group);
-        const Commit *commit = group_commit(group, cut->topic, cut->partition);
-        CutStanding standing =
-            standing_after_cut(snapshot, group, commit, record.groups_complete, inquiry->restored);
-        if (standing == STANDING_PAST) {
-            LIST_ADD(&job->arena, cut->groups, (GroupOffset){group->id, commit->offset});
+        const CommittedOffset *commit = group_offset(group, truncation->topic, truncation->partition);
+        OffsetValidity standing =
+            offset_validity(snapshot, group, commit, record.groups_complete, inquiry->restored);
+        if (standing == OFFSET_PAST_TRUNCATION) {
+            LIST_ADD(&job->arena, truncation->groups, (GroupOffset){group->id, commit->offset});
             LIST_ADD(&job->scratch, found, group->id);
             string_set_add(&job->scratch, &inquiry->past, group->id);
-        } else if (standing == STANDING_DOUBTFUL) {
+        } else if (standing == OFFSET_DOUBTFUL) {
             string_set_add(&job->scratch, &inquiry->doubtful, group->id);
             complete = false;
         }
@@ -97,11 +99,12 @@ static void check_cut(Inquiry *inquiry, CutRecord record, const Partition *parti
     if (found.count == 0 && (record.groups_complete || !complete))
         return;
     record.groups_complete |= complete;
-    cuts_write(job, &record,
-               found.count ? arena_printf(&job->scratch, "also past the cut of %s-%d at offset %s: %s",
-                                          cut->topic, cut->partition, fmt_count(cut->offset).text,
-                                          words_names(&job->scratch, &found))
-                           : NULL);
+    truncations_write(job, &record,
+                      found.count ? arena_printf(&job->scratch, "also past the cut of %s-%d at offset %s: %s",
+                                                 truncation->topic, truncation->partition,
+                                                 fmt_count(truncation->offset).text,
+                                                 words_names(&job->scratch, &found))
+                                  : NULL);
 }
 
 static void tell(const Inquiry *inquiry)
@@ -133,15 +136,15 @@ static void tell(const Inquiry *inquiry)
                    "check their positions on every topic");
 }
 
-void aftermath_groups(Job *job, Snapshot *snapshot, const CutRecords *cuts)
+void aftermath_groups(Job *job, Snapshot *snapshot, const TruncationEntries *truncations)
 {
     Inquiry inquiry = {.job = job, .snapshot = snapshot};
-    FOR_EACH (const CutRecord, record, *cuts)
-        if (is_ours(job, record) && text_equal(record->cut.topic, OFFSETS_TOPIC) &&
-            clock_wall() - record->cut.at < FRESH)
-            inquiry.restored = ids_with(&job->scratch, inquiry.restored, record->cut.partition);
+    FOR_EACH (const TruncationEntry, record, *truncations)
+        if (is_ours(job, record) && text_equal(record->truncation.topic, OFFSETS_TOPIC) &&
+            clock_wall() - record->truncation.at < FRESH)
+            inquiry.restored = ids_with(&job->scratch, inquiry.restored, record->truncation.partition);
     PartitionList partitions = {0};
-    FOR_EACH (const CutRecord, record, *cuts) {
+    FOR_EACH (const TruncationEntry, record, *truncations) {
         const Partition *partition = partition_of(&inquiry, record);
         if (partition)
             LIST_ADD(&job->scratch, partitions, partition);
@@ -149,11 +152,11 @@ void aftermath_groups(Job *job, Snapshot *snapshot, const CutRecords *cuts)
             inquiry.unchecked += is_ours(job, record);
     }
     read_groups(&inquiry, &partitions);
-    inquiry.commits = commits_on_each(&job->scratch, snapshot);
-    FOR_EACH (const CutRecord, record, *cuts) {
+    inquiry.commits = group_offsets_on_each(&job->scratch, snapshot);
+    FOR_EACH (const TruncationEntry, record, *truncations) {
         const Partition *partition = partition_of(&inquiry, record);
         if (partition && !job->halted)
-            check_cut(&inquiry, *record, partition);
+            check_truncation(&inquiry, *record, partition);
     }
     if (!job->halted)
         tell(&inquiry);

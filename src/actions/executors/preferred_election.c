@@ -12,7 +12,7 @@ static Verdict judge(Job *job, const Task *task)
     if (task->effect_seen)
         return verdict_of(job, NEXT_END, OUTCOME_PARTIAL,
                           "broker %d was elected, and has lost the lead again", wanted);
-    if (partition_is_moving(partition))
+    if (partition_is_reassigning(partition))
         return verdict_of(job, NEXT_STALE, OUTCOME_UNCHANGED, "it is being moved");
     if (replicas.count == 0 || replicas.ids[0] != wanted)
         return verdict_of(job, NEXT_STALE, OUTCOME_UNCHANGED, "its replicas were %s and are now %s",
@@ -23,6 +23,6 @@ static Verdict judge(Job *job, const Task *task)
 }
 
 const Steps preferred_steps = {
-    .parts = PART_BIT(PART_MOVES),
+    .parts = PART_BIT(PART_REASSIGNMENTS),
     .judge = judge,
 };

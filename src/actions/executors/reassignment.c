@@ -16,7 +16,7 @@ enum {
 typedef struct Mover {
     size_t rates_applied;  /* how many of the run's rates this job has put into effect */
     int64_t failing_since; /* to make ready for a copy, or 0 */
-    MoveWatch watch;
+    ReassignmentWatch watch;
 } Mover;
 
 static IdList added_by(Job *job, const PlanRow *row)
@@ -144,7 +144,7 @@ static Verdict judge(Job *job, const Task *task)
     const PlanRow *row = task->row;
     const RowMemory *memory = task->memory;
     IdList replicas = partition_replicas(task->partition);
-    if (partition_is_moving(task->partition))
+    if (partition_is_reassigning(task->partition))
         return judge_moving(job, task);
 
     /* A broker can list the new replicas before it hears of the move, but not as in sync. */
@@ -288,12 +288,12 @@ static void attend(Job *job)
                 task->verdict.next = NEXT_QUEUED;
     } else {
         lowering_record(job, &starting);
-        move_watch(job, &mover->watch, &in_flight);
+        reassignment_watch(job, &mover->watch, &in_flight);
     }
 }
 
 const Steps move_steps = {
-    .parts = PART_BIT(PART_MOVES) | PART_BIT(PART_MIN_ISR) | PART_BIT(PART_BROKER_CONFIGS),
+    .parts = PART_BIT(PART_REASSIGNMENTS) | PART_BIT(PART_MIN_ISR) | PART_BIT(PART_BROKER_CONFIGS),
     .owns_throttles = true,
     .gather = gather,
     .judge = judge,

@@ -15,8 +15,8 @@
 
 static int64_t size_on(const Partition *partition, int32_t broker)
 {
-    const Copy *copy = partition_copy(partition, broker);
-    return copy ? copy->size : UNKNOWN;
+    const ReplicaLog *log = partition_log(partition, broker);
+    return log ? log->size : UNKNOWN;
 }
 
 static void read_sizes(Job *job, const TaskList *in_flight)
@@ -25,14 +25,14 @@ static void read_sizes(Job *job, const TaskList *in_flight)
     FOR_EACH (Task *, task, *in_flight)
         LIST_ADD(&job->scratch, partitions, (*task)->partition);
     if (partitions.count)
-        collector_read_replica_logs(job->collector, job->snapshot, &partitions, COPY_SIZES);
+        collector_read_replica_logs(job->collector, job->snapshot, &partitions, LOG_SIZES);
 }
 
 /* A new replica that its broker does not list yet is empty; one whose broker did not answer is not known. */
 static int64_t copied_to(const Job *job, const Partition *partition, int32_t broker)
 {
     int64_t size = size_on(partition, broker);
-    bool answered = snapshot_lists(job->snapshot, broker) && snapshot_knows(job->snapshot, PART_COPIES);
+    bool answered = snapshot_lists(job->snapshot, broker) && snapshot_knows(job->snapshot, PART_REPLICA_LOGS);
     return size == UNKNOWN && answered ? 0 : size;
 }
 
@@ -59,7 +59,7 @@ static void count_task(const Job *job, const Task *task, RunProgress *progress, 
     }
 }
 
-static void add_sample(MoveWatch *watch, CopySample sample)
+static void add_sample(ReassignmentWatch *watch, CopySample sample)
 {
     if (watch->sample_count == WATCH_SAMPLES)
         memmove(watch->samples, watch->samples + 1, --watch->sample_count * sizeof *watch->samples);
@@ -67,7 +67,7 @@ static void add_sample(MoveWatch *watch, CopySample sample)
 }
 
 /* The time to go follows from how fast the gap closes, since producers keep adding to it. */
-static void estimate(const MoveWatch *watch, bool winding_down, RunProgress *progress)
+static void estimate(const ReassignmentWatch *watch, bool winding_down, RunProgress *progress)
 {
     const CopySample *first = &watch->samples[0], *last = &watch->samples[watch->sample_count - 1];
     int64_t span = last->at - first->at, closed = first->remaining - last->remaining;
@@ -109,7 +109,7 @@ static bool stalls_on_broker(Job *job, const Task *task, RunProgress *progress)
     return false;
 }
 
-static void find_slow_copy(Job *job, const MoveWatch *watch, RunProgress *progress)
+static void find_slow_copy(Job *job, const ReassignmentWatch *watch, RunProgress *progress)
 {
     const CopySample *first = &watch->samples[0], *last = &watch->samples[watch->sample_count - 1];
     int64_t span = last->at - first->at, gained = first->remaining - last->remaining;
@@ -134,7 +134,8 @@ static void find_slow_copy(Job *job, const MoveWatch *watch, RunProgress *progre
     }
 }
 
-static void find_stall(Job *job, const MoveWatch *watch, const TaskList *in_flight, RunProgress *progress)
+static void find_stall(Job *job, const ReassignmentWatch *watch, const TaskList *in_flight,
+                       RunProgress *progress)
 {
     FOR_EACH (Task *, task, *in_flight)
         if (stalls_on_broker(job, *task, progress))
@@ -189,7 +190,7 @@ static void record(Job *job, const RunProgress *progress)
     job_record(job, &json);
 }
 
-static void report(Job *job, MoveWatch *watch, const RunProgress *progress, int64_t now)
+static void report(Job *job, ReassignmentWatch *watch, const RunProgress *progress, int64_t now)
 {
     const RunProgress *last = &job->run->progress;
     if (progress->stall && (!last->stall || !text_equal(progress->fix, last->fix)))
@@ -203,7 +204,7 @@ static void report(Job *job, MoveWatch *watch, const RunProgress *progress, int6
     }
 }
 
-static bool is_due(const Job *job, const MoveWatch *watch, int64_t obeyed, int64_t now)
+static bool is_due(const Job *job, const ReassignmentWatch *watch, int64_t obeyed, int64_t now)
 {
     bool all_at_an_end = true;
     FOR_EACH (const Task, task, job->tasks)
@@ -214,14 +215,15 @@ static bool is_due(const Job *job, const MoveWatch *watch, int64_t obeyed, int64
     return now - watch->samples[watch->sample_count - 1].at >= gap;
 }
 
-void move_watch(Job *job, MoveWatch *watch, const TaskList *in_flight)
+void reassignment_watch(Job *job, ReassignmentWatch *watch, const TaskList *in_flight)
 {
     int64_t now = clock_monotonic();
     const RunMemory *memory = job->run->memory;
     /* An order can arrive in the middle of a round, so only the next is sure to have obeyed it. */
     int64_t obeyed = MAX_OF(watch->orders, job->run->progress.orders);
     if (watch->rates != memory->rates.count)
-        *watch = (MoveWatch){.began = now, .narrated_at = watch->narrated_at, .rates = memory->rates.count};
+        *watch = (ReassignmentWatch){
+            .began = now, .narrated_at = watch->narrated_at, .rates = memory->rates.count};
     watch->orders = memory->orders;
     if (!is_due(job, watch, obeyed, now))
         return;

@@ -12,13 +12,13 @@ typedef struct CopySample {
 } CopySample;
 
 /* Zeroed, it is ready. */
-typedef struct MoveWatch {
+typedef struct ReassignmentWatch {
     CopySample samples[WATCH_SAMPLES]; /* oldest first */
     size_t sample_count;
     int64_t began, narrated_at;
     size_t rates;   /* how many the run had when the samples began */
     int64_t orders; /* how many the run had a round ago */
-} MoveWatch;
+} ReassignmentWatch;
 
 /* Call it every round; it does its work every few seconds. */
-void move_watch(Job *job, MoveWatch *watch, const TaskList *in_flight);
+void reassignment_watch(Job *job, ReassignmentWatch *watch, const TaskList *in_flight);

@@ -40,10 +40,11 @@ bool throttle_list_covers(Arena *arena, const char *list, const StringList *item
     return true;
 }
 
-ListEdit throttle_list_edit(Arena *arena, const char *current, const char *owed, const char *earlier,
+ListEdit throttle_list_edit(Arena *arena, const char *current, const char *needs_revert, const char *earlier,
                             const StringList *wanted)
 {
-    StringList listed = split(arena, current), share = split(arena, owed), original = split(arena, earlier);
+    StringList listed = split(arena, current), share = split(arena, needs_revert),
+               original = split(arena, earlier);
     if (strings_contain(&listed, "*"))
         return (ListEdit){current, ""};
 

@@ -16,8 +16,8 @@ typedef struct Need {
     const char *name, *key;
     bool wanted;
     StringList items; /* of a topic's list */
-    bool owed;
-    const char *owed_value, *earlier;
+    bool needs_revert;
+    const char *pending_value, *earlier;
 } Need;
 
 typedef LIST(Need) Needs;
@@ -68,13 +68,13 @@ static Needs needs_of(Job *job, const TaskList *tasks, Senders senders)
             if (!ids_contain(row->before, broker))
                 want_replica(job, &needs, row, broker, FOLLOWER_THROTTLED_REPLICAS, FOLLOWER_THROTTLED_RATE);
     }
-    FOR_EACH (const Debt, debt, ledger_past(job->ledger)->debts) {
-        if (!text_equal(debt->plan, job->plan->id) || !throttle_is_key(debt->scope, debt->key))
+    FOR_EACH (const PendingRevert, revert, ledger_past(job->ledger)->reverts) {
+        if (!text_equal(revert->plan, job->plan->id) || !throttle_is_key(revert->scope, revert->key))
             continue;
-        Need *need = need_for(job, &needs, debt->scope, debt->name, debt->key);
-        need->owed = true;
-        need->owed_value = arena_strdup(&job->scratch, debt->value);
-        need->earlier = arena_strdup(&job->scratch, debt->earlier);
+        Need *need = need_for(job, &needs, revert->scope, revert->name, revert->key);
+        need->needs_revert = true;
+        need->pending_value = arena_strdup(&job->scratch, revert->value);
+        need->earlier = arena_strdup(&job->scratch, revert->earlier);
     }
     return needs;
 }
@@ -91,13 +91,13 @@ static Snapshot *look_at(Job *job, const Needs *needs)
 /* Whether other reassignments may depend on the rates that the plan is about to remove or put back. */
 static bool may_concern_others(Job *job, const Needs *needs)
 {
-    bool owes_a_rate = false;
+    bool must_revert_a_rate = false;
     FOR_EACH (const Need, need, *needs) {
         if (found_rate_has_owner(found_rate(job, need->name, need->key, need->earlier)))
             return true;
-        owes_a_rate |= need->scope == SCOPE_BROKER;
+        must_revert_a_rate |= need->scope == SCOPE_BROKER;
     }
-    return owes_a_rate && (!job->snapshot || others_are_moving(job, job->snapshot));
+    return must_revert_a_rate && (!job->snapshot || others_are_moving(job, job->snapshot));
 }
 
 static bool is_our_rate(const Job *job, const char *value)
@@ -113,14 +113,14 @@ static bool is_our_rate(const Job *job, const char *value)
 /* What one setting should become, and the debt that goes with that. */
 typedef struct Target {
     const char *value;
-    const char *owed_value, *earlier;
-    bool still_owed; /* though it stays as it is: another reassignment shares it */
+    const char *pending_value, *earlier;
+    bool still_pending; /* though it stays as it is: another reassignment shares it */
 } Target;
 
 static Target target_of_list(Job *job, const Need *need, const char *current)
 {
-    const char *earlier = need->owed ? need->earlier : current;
-    ListEdit edit = throttle_list_edit(&job->scratch, current, need->owed_value, earlier, &need->items);
+    const char *earlier = need->needs_revert ? need->earlier : current;
+    ListEdit edit = throttle_list_edit(&job->scratch, current, need->pending_value, earlier, &need->items);
     return (Target){edit.value, edit.ours, .earlier = earlier};
 }
 
@@ -136,14 +136,14 @@ typedef struct Pass {
 static Target target_when_finishing(Job *job, const Snapshot *all_topics, const Need *need,
                                     const char *current)
 {
-    Target target = {current, need->owed_value, .earlier = need->earlier};
+    Target target = {current, need->pending_value, .earlier = need->earlier};
     if (!is_our_rate(job, current) && !text_equal(current, need->earlier)) {
         job->rate_left |= current != NULL;
     } else if (need->earlier &&
                found_rate_is_wanted(job, found_rate(job, need->name, need->key, need->earlier), all_topics)) {
         target.value = need->earlier;
     } else if (current && all_topics && others_use_rate(job, all_topics, need->name, need->key)) {
-        job->rate_left = target.still_owed = true;
+        job->rate_left = target.still_pending = true;
     } else {
         target.value = NULL;
     }
@@ -155,7 +155,7 @@ static Target target_when_finishing(Job *job, const Snapshot *all_topics, const 
 static const char *earlier_rate(const Job *job, const Need *need, const char *current, bool asked)
 {
     bool as_left =
-        need->owed && (!current || is_our_rate(job, current) || text_equal(current, need->earlier));
+        need->needs_revert && (!current || is_our_rate(job, current) || text_equal(current, need->earlier));
     const char *earlier = as_left ? need->earlier : current;
     const FoundRate *found = found_rate(job, need->name, need->key, earlier);
     if (!found_rate_has_owner(found))
@@ -166,33 +166,33 @@ static const char *earlier_rate(const Job *job, const Need *need, const char *cu
 
 static Target target_of_rate(Job *job, const Need *need, const char *current, Insistence insistence)
 {
-    Target as_it_is = {current, need->owed_value, .earlier = need->earlier};
-    bool ours = need->owed && is_our_rate(job, current);
+    Target as_it_is = {current, need->pending_value, .earlier = need->earlier};
+    bool ours = need->needs_revert && is_our_rate(job, current);
     bool replaced =
-        is_our_rate(job, need->owed_value) && !ours && current && !text_equal(current, need->earlier);
+        is_our_rate(job, need->pending_value) && !ours && current && !text_equal(current, need->earlier);
     if (!need->wanted && !ours)
         return as_it_is;
     const FoundRate *found =
         ours && !text_equal(current, need->earlier) ? NULL : found_rate(job, need->name, need->key, current);
     bool asked = insistence == INSIST_ALWAYS || (found && job->run->memory->rates.count > found->rates);
     if (!asked && found_rate_is_shared(job, found))
-        return need->owed ? as_it_is : (Target){current, current, current, .still_owed = true};
+        return need->needs_revert ? as_it_is : (Target){current, current, current, .still_pending = true};
     if (replaced && insistence == INSIST_NEVER && !(found && found->in_use))
         return as_it_is;
     const char *rate = arena_printf(&job->scratch, "%" PRId64, throttles_rate(job));
     return (Target){rate, rate, .earlier = earlier_rate(job, need, current, asked),
-                    .still_owed = found_rate_has_owner(found)};
+                    .still_pending = found_rate_has_owner(found)};
 }
 
-static Debt debt_of(const Job *job, const Need *need, Target target)
+static PendingRevert revert_of(const Job *job, const Need *need, Target target)
 {
-    return (Debt){job->plan->id,     need->scope,    need->name,   need->key,
-                  target.owed_value, target.earlier, .at = UNKNOWN};
+    return (PendingRevert){job->plan->id,        need->scope,    need->name,   need->key,
+                           target.pending_value, target.earlier, .at = UNKNOWN};
 }
 
-static bool is_foreign_rate(const Job *job, const Need *need, const char *current)
+static bool is_external_rate(const Job *job, const Need *need, const char *current)
 {
-    return need->scope == SCOPE_BROKER && current && !(need->owed && is_our_rate(job, current));
+    return need->scope == SCOPE_BROKER && current && !(need->needs_revert && is_our_rate(job, current));
 }
 
 /* Its owner may remove it at any moment. */
@@ -200,7 +200,7 @@ static bool is_borrowed(const Job *job, const Need *need, const char *current)
 {
     const FoundRate *found = found_rate(job, need->name, need->key, current);
     if (!found_rate_has_owner(found) ||
-        (!is_foreign_rate(job, need, current) && !text_equal(current, need->earlier)))
+        (!is_external_rate(job, need, current) && !text_equal(current, need->earlier)))
         return false;
     return found->in_use || is_our_rate(job, current);
 }
@@ -212,7 +212,7 @@ static ConfigChanges rates_not_met_before(Job *job, const Snapshot *snapshot, co
         const char *current;
         if (need->wanted &&
             configs_read(snapshot, need->scope, need->name, need->key, &current) == READING_KNOWN &&
-            is_foreign_rate(job, need, current) && !found_rate(job, need->name, need->key, current))
+            is_external_rate(job, need, current) && !found_rate(job, need->name, need->key, current))
             LIST_ADD(&job->scratch, rates,
                      (ConfigChange){.name = need->name, .key = need->key, .value = current});
     }
@@ -239,7 +239,7 @@ static Snapshot *scan_before_covering(Job *job, const Needs *needs)
 static Snapshot *scan_before_finishing(Job *job, const Needs *needs, Pass *pass)
 {
     if (may_concern_others(job, needs)) {
-        pass->all_topics = job_scan(job, PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_MOVES), NULL);
+        pass->all_topics = job_scan(job, PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_REASSIGNMENTS), NULL);
         if (!pass->all_topics)
             return NULL;
     }
@@ -250,8 +250,8 @@ static void reconcile_one(Job *job, const Snapshot *snapshot, const Need *need, 
 {
     const char *current;
     Reading reading = configs_read(snapshot, need->scope, need->name, need->key, &current);
-    if (reading == READING_GONE && need->owed)
-        configs_record_repaid(job, debt_of(job, need, (Target){0}));
+    if (reading == READING_GONE && need->needs_revert)
+        configs_record_reverted(job, revert_of(job, need, (Target){0}));
     if (reading == READING_FAILED && (need->wanted || pass->finishing))
         pass->failed = !FAIL(error, STATUS_FAILED, "cannot read %s of %s %s", need->key,
                              scope_name(need->scope), need->name);
@@ -264,18 +264,18 @@ static void reconcile_one(Job *job, const Snapshot *snapshot, const Need *need, 
     if (need->wanted && text_equal(target.value, current) && is_borrowed(job, need, current))
         job->borrows_rates = true;
     if (text_equal(target.value, current)) {
-        if (target.still_owed && !need->owed)
-            configs_record_debt(job, debt_of(job, need, target));
-        else if (!target.still_owed && need->owed && !need->wanted &&
+        if (target.still_pending && !need->needs_revert)
+            configs_record_pending(job, revert_of(job, need, target));
+        else if (!target.still_pending && need->needs_revert && !need->wanted &&
                  (need->scope == SCOPE_TOPIC || pass->finishing))
-            configs_record_repaid(job, debt_of(job, need, (Target){0}));
+            configs_record_reverted(job, revert_of(job, need, (Target){0}));
     } else if (target.value && strlen(target.value) > LONGEST_SETTING) {
         job_halt(job, STATUS_REFUSED,
                  "%s of topic %s is already as long as Kafka allows; see `kmedic plan clear-throttles`",
                  need->key, need->name);
     } else {
-        if (need->wanted || !text_equal(target.owed_value, need->owed_value))
-            configs_record_debt(job, debt_of(job, need, target));
+        if (need->wanted || !text_equal(target.pending_value, need->pending_value))
+            configs_record_pending(job, revert_of(job, need, target));
         LIST_ADD(&job->scratch, pass->changes,
                  (ConfigChange){
                      .scope = need->scope, .name = need->name, .key = need->key, .value = target.value});
@@ -316,7 +316,7 @@ Throttling throttles_cover(Job *job, const TaskList *tasks, Insistence insistenc
     return reconcile(job, tasks, (Pass){.insistence = insistence}, error);
 }
 
-bool throttles_repay(Job *job, Error *error)
+bool throttles_revert(Job *job, Error *error)
 {
     /* A debt is settled by the pass after the one that changes it: the one that reads it back. */
     error_set(error, STATUS_FAILED, "somebody keeps setting them again");
@@ -355,12 +355,13 @@ const char *throttles_tampering(Job *job, const TaskList *tasks)
     return tampering;
 }
 
-bool throttles_owed(Ledger *ledger, const char *plan_id, const Snapshot *snapshot)
+bool throttles_need_revert(Ledger *ledger, const char *plan_id, const Snapshot *snapshot)
 {
     const char *value;
-    FOR_EACH (const Debt, debt, ledger_past(ledger)->debts)
-        if (text_equal(debt->plan, plan_id) && throttle_is_key(debt->scope, debt->key) &&
-            (!snapshot || configs_read(snapshot, debt->scope, debt->name, debt->key, &value) != READING_DOWN))
+    FOR_EACH (const PendingRevert, revert, ledger_past(ledger)->reverts)
+        if (text_equal(revert->plan, plan_id) && throttle_is_key(revert->scope, revert->key) &&
+            (!snapshot ||
+             configs_read(snapshot, revert->scope, revert->name, revert->key, &value) != READING_DOWN))
             return true;
     return false;
 }

@@ -28,7 +28,7 @@ static void gather(Job *job)
         if (task->partition && (task->partition->leader == NO_NODE || winner_needs_logs(task)))
             LIST_ADD(&job->scratch, wanted, task->partition);
     if (wanted.count)
-        collector_read_replica_logs(job->collector, job->snapshot, &wanted, COPY_EPOCHS | COPY_TIMES);
+        collector_read_replica_logs(job->collector, job->snapshot, &wanted, LOG_EPOCHS | LOG_TIMES);
 
     /* Last, so that as little time as possible lies between the answer and the election. */
     IdList chosen = {0};
@@ -43,8 +43,9 @@ static void gather(Job *job)
 /* Whether a live replica is as the person who confirmed the plan saw it; if not, the verdict says how. */
 static bool is_as_shown(Job *job, const Task *task, int32_t broker, Verdict *verdict)
 {
-    const Copy *now = partition_copy(task->partition, broker), *shown = plan_row_candidate(task->row, broker);
-    const Copy *winner = plan_row_candidate(task->row, task->row->leader);
+    const ReplicaLog *now = partition_log(task->partition, broker),
+                     *shown = plan_row_candidate(task->row, broker);
+    const ReplicaLog *winner = plan_row_candidate(task->row, task->row->leader);
     Outcome so_far = verdict->outcome;
 
     bool lost_epoch = now && shown && now->log_end == shown->log_end && now->last_epoch == UNKNOWN &&
@@ -68,11 +69,11 @@ static bool is_as_shown(Job *job, const Task *task, int32_t broker, Verdict *ver
     }
 
     /* A copy that the plan did not weigh matters only if the winner lacks some of it. */
-    const Copy *kept =
-        winner && winner->log_end != UNKNOWN ? partition_copy(task->partition, winner->broker) : NULL;
-    bool within_winner = kept && kept->log_end != UNKNOWN && copy_compare(kept, now) <= 0 &&
-                         !copies_diverge(kept, now).diverged;
-    if (within_winner || (copy_is_empty(now) && broker != task->row->leader))
+    const ReplicaLog *kept =
+        winner && winner->log_end != UNKNOWN ? partition_log(task->partition, winner->broker) : NULL;
+    bool within_winner =
+        kept && kept->log_end != UNKNOWN && log_compare(kept, now) <= 0 && !logs_diverge(kept, now).diverged;
+    if (within_winner || (log_is_empty(now) && broker != task->row->leader))
         return true;
     *verdict =
         verdict_of(job, NEXT_STALE, so_far, "broker %d has a copy that the plan did not show, ending at %s",
@@ -90,13 +91,13 @@ static bool is_our_list(Job *job, const Task *task, IdList steered)
         return ids_equal(replicas, task->row->before) && ids_same_set(detail->adding, task->row->adding) &&
                ids_same_set(detail->removing, task->row->removing);
     if (ids_equal(replicas, task->row->before))
-        return !partition_is_moving(task->partition);
+        return !partition_is_reassigning(task->partition);
     if (!task_made(task, REQUEST_STEER))
         return false;
     /* New replicas make it a move, which lists the old ones after them until there is a leader. */
     if (starts_empty(task->row))
         return ids_equal(replicas, ids_union(&job->scratch, steered, task->row->before));
-    return ids_equal(replicas, steered) && !partition_is_moving(task->partition);
+    return ids_equal(replicas, steered) && !partition_is_reassigning(task->partition);
 }
 
 static IdList steered_list(Job *job, const PlanRow *row)
@@ -162,7 +163,7 @@ static Verdict judge_leaderless(Job *job, const Task *task)
     if (!is_our_list(job, task, steered))
         return verdict_of(job, NEXT_STALE, task->memory->made ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED,
                           "its replicas were %s and are now %s%s", fmt_ids(row->before).text,
-                          fmt_ids(replicas).text, partition_is_moving(partition) ? ", and moving" : "");
+                          fmt_ids(replicas).text, partition_is_reassigning(partition) ? ", and moving" : "");
     if (!brokers_are_ready(job, task, &verdict))
         return verdict;
     if (job->snapshot->eligible_enabled && !partition_detail(partition)->eligible_known)
@@ -203,7 +204,7 @@ static bool election_was_accepted(const Task *task)
 
 static bool was_elected(const Task *task)
 {
-    return task->memory->cut_recorded || (election_was_accepted(task) && !task->in_doubt) ||
+    return task->memory->truncation_recorded || (election_was_accepted(task) && !task->in_doubt) ||
            winner_came_at_once(task) ||
            (task_made(task, REQUEST_ELECT_UNCLEAN) && task->partition->leader != NO_NODE);
 }
@@ -213,12 +214,12 @@ static Verdict judge_winner(Job *job, const Task *task)
 {
     int32_t leader = task->partition->leader, chosen = task->row->leader;
     Winner winner = winner_of(task);
-    if (task->memory->cut_recorded ? task->memory->won : winner.broker == chosen)
+    if (task->memory->truncation_recorded ? task->memory->won : winner.broker == chosen)
         return (Verdict){.next = NEXT_END, .outcome = OUTCOME_DONE};
     if (leader != chosen)
         return verdict_of(job, NEXT_END, OUTCOME_PARTIAL, "broker %d leads it, and not broker %d", leader,
                           chosen);
-    if (!task->memory->cut_recorded && winner.ruling == RULING_UNSEEN)
+    if (!task->memory->truncation_recorded && winner.ruling == ELECTED_UNSEEN)
         return verdict_of(job, NEXT_BLOCKED, OUTCOME_UNKNOWN,
                           "broker %d leads it, but its log does not show whether it was elected", leader);
     return verdict_of(job, NEXT_END, OUTCOME_PARTIAL,
@@ -230,7 +231,7 @@ static Verdict judge_led(Job *job, const Task *task)
     const PlanRow *row = task->row;
     const Partition *partition = task->partition;
     IdList replicas = partition_replicas(partition), steered = steered_list(job, row);
-    bool elected = was_elected(task), moving = partition_is_moving(partition);
+    bool elected = was_elected(task), moving = partition_is_reassigning(partition);
 
     if (!elected && ids_equal(replicas, row->before))
         return verdict_of(job, task->memory->made ? NEXT_END : NEXT_STALE, OUTCOME_UNCHANGED,
@@ -287,33 +288,33 @@ static Verdict judge(Job *job, const Task *task)
                       "%s. Its order is put back by `resume` once it has a leader", verdict.detail);
 }
 
-static const char *tell_cut(Job *job, const Task *task, const CutRecord *record)
+static const char *tell_truncation(Job *job, const Task *task, const TruncationEntry *record)
 {
     Buf text = {0};
     if (record->leader == NO_NODE)
         buf_printf(&text, "a leader was elected for %s", task_name(job, task));
     else
         buf_printf(&text, "broker %d was elected for %s", record->leader, task_name(job, task));
-    if (record->cut.offset == UNKNOWN)
+    if (record->truncation.offset == UNKNOWN)
         buf_puts(&text, ", whose log is cut at an offset that could not be read");
     else
-        buf_printf(&text, ", whose log is cut at offset %s", fmt_count(record->cut.offset).text);
+        buf_printf(&text, ", whose log is cut at offset %s", fmt_count(record->truncation.offset).text);
     if (record->last_timestamp != UNKNOWN)
         buf_printf(&text, ", after a record of %s", fmt_timestamp(record->last_timestamp).text);
     return buf_finish(&text, &job->scratch);
 }
 
-static void record_cut(Job *job, const Task *task)
+static void record_truncation(Job *job, const Task *task)
 {
     const PlanRow *row = task->row;
     Winner winner = winner_of(task);
-    if (winner.ruling != RULING_CUT)
+    if (winner.ruling != ELECTED_UNCLEANLY)
         return;
-    const Copy *shown = plan_row_candidate(row, winner.broker);
+    const ReplicaLog *shown = plan_row_candidate(row, winner.broker);
     bool chosen = winner.broker == row->leader;
-    CutRecord record = {
-        .cut = {job->plan->id, row->topic, row->topic_id, row->partition, .at = clock_wall(),
-                .offset = winner.end},
+    TruncationEntry record = {
+        .truncation = {job->plan->id, row->topic, row->topic_id, row->partition, .at = clock_wall(),
+                       .offset = winner.end},
         .row = (int64_t)task->index,
         .leader = winner.broker,
         .last_timestamp = shown ? shown->last_timestamp : UNKNOWN,
@@ -322,22 +323,22 @@ static void record_cut(Job *job, const Task *task)
     };
     FOR_EACH_ID (broker, row->before)
         if (!plan_row_candidate(row, broker))
-            record.cut.absent = ids_with(&job->scratch, record.cut.absent, broker);
+            record.truncation.absent = ids_with(&job->scratch, record.truncation.absent, broker);
     FOR_EACH (const GroupOffset, group, row->groups)
         if (group->committed > winner.end)
-            LIST_ADD(&job->scratch, record.cut.groups, *group);
-    cuts_write(job, &record, tell_cut(job, task, &record));
+            LIST_ADD(&job->scratch, record.truncation.groups, *group);
+    truncations_write(job, &record, tell_truncation(job, task, &record));
 }
 
 static void attend(Job *job)
 {
     FOR_EACH (const Task, task, job->tasks)
-        if (!job->halted && task->partition && !task->memory->cut_recorded && was_elected(task))
-            record_cut(job, task);
+        if (!job->halted && task->partition && !task->memory->truncation_recorded && was_elected(task))
+            record_truncation(job, task);
 }
 
 const Steps unclean_steps = {
-    .parts = PART_BIT(PART_MOVES) | PART_BIT(PART_ELIGIBLE),
+    .parts = PART_BIT(PART_REASSIGNMENTS) | PART_BIT(PART_ELIGIBLE),
     .gather = gather,
     .judge = judge,
     .attend = attend,

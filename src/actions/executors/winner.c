@@ -16,7 +16,7 @@ static bool has_just_run(const Task *task)
 /* Where the plan showed that broker's log to end. A new replica is empty. */
 static int64_t shown_end(const PlanRow *row, int32_t broker)
 {
-    const Copy *shown = plan_row_candidate(row, broker);
+    const ReplicaLog *shown = plan_row_candidate(row, broker);
     if (shown)
         return shown->log_end;
     return broker == row->leader ? 0 : UNKNOWN;
@@ -24,7 +24,7 @@ static int64_t shown_end(const PlanRow *row, int32_t broker)
 
 static Winner as_shown(const PlanRow *row, int32_t broker)
 {
-    return (Winner){RULING_CUT, broker, shown_end(row, broker)};
+    return (Winner){ELECTED_UNCLEANLY, broker, shown_end(row, broker)};
 }
 
 bool winner_came_at_once(const Task *task)
@@ -40,7 +40,7 @@ static bool is_plain(const Task *task)
 
 bool winner_needs_logs(const Task *task)
 {
-    return task_made(task, REQUEST_ELECT_UNCLEAN) && !task->memory->cut_recorded && !is_plain(task);
+    return task_made(task, REQUEST_ELECT_UNCLEAN) && !task->memory->truncation_recorded && !is_plain(task);
 }
 
 /* The winner becomes the whole ISR, and stays there or in the ELR when it dies. */
@@ -57,7 +57,7 @@ static int32_t survivor_ending_at(const PlanRow *row, int64_t end)
 {
     if (shown_end(row, row->leader) == end)
         return row->leader;
-    FOR_EACH (const Copy, candidate, row->candidates)
+    FOR_EACH (const ReplicaLog, candidate, row->candidates)
         if (candidate->log_end == end)
             return candidate->broker;
     return NO_NODE;
@@ -67,8 +67,8 @@ static Winner by_the_log(const Task *task, int64_t kept)
 {
     int32_t survivor = has_just_run(task) ? task->partition->leader : survivor_ending_at(task->row, kept);
     if (survivor == NO_NODE && !was_accepted(task))
-        return (Winner){RULING_NOT_CUT, NO_NODE, UNKNOWN};
-    return (Winner){RULING_CUT, survivor, kept};
+        return (Winner){ELECTED_CLEANLY, NO_NODE, UNKNOWN};
+    return (Winner){ELECTED_UNCLEANLY, survivor, kept};
 }
 
 static Winner by_the_metadata(const Task *task)
@@ -76,21 +76,21 @@ static Winner by_the_metadata(const Task *task)
     const PlanRow *row = task->row;
     int32_t leader = task->partition->leader;
     if (!was_accepted(task))
-        return (Winner){RULING_UNSEEN, NO_NODE, UNKNOWN};
+        return (Winner){ELECTED_UNSEEN, NO_NODE, UNKNOWN};
     if (leader == NO_NODE ? chosen_was_in_sync(task) : leader == row->leader)
         return as_shown(row, row->leader);
     if (leader != NO_NODE && has_just_run(task))
         return as_shown(row, leader);
-    return (Winner){RULING_CUT, NO_NODE, UNKNOWN};
+    return (Winner){ELECTED_UNCLEANLY, NO_NODE, UNKNOWN};
 }
 
 /* Where the records from before the election end in the leader's log, or UNKNOWN. */
 static int64_t end_of_old_records(const Task *task)
 {
-    const Copy *log = partition_copy(task->partition, task->partition->leader);
+    const ReplicaLog *log = partition_log(task->partition, task->partition->leader);
     if (!log)
         return UNKNOWN;
-    int64_t end = copy_end_of_epoch(log, task->row->leader_epoch);
+    int64_t end = log_end_of_epoch(log, task->row->leader_epoch);
     bool all_epochs_read = log->log_start == 0 && log->epochs.count > 0 && log->epochs.count < EPOCHS_KEPT;
     return end == UNKNOWN && all_epochs_read ? 0 : end;
 }

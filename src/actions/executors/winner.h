@@ -5,9 +5,9 @@
 #include "actions/runner/job.h"
 
 typedef enum Ruling {
-    RULING_CUT,     /* a survivor was elected */
-    RULING_NOT_CUT, /* the partition got its leader back some other way */
-    RULING_UNSEEN,  /* nothing shows which */
+    ELECTED_UNCLEANLY, /* a survivor was elected */
+    ELECTED_CLEANLY,   /* the partition got its leader back some other way */
+    ELECTED_UNSEEN,    /* nothing shows which */
 } Ruling;
 
 typedef struct Winner {

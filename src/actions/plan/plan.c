@@ -24,9 +24,9 @@ void plan_free(Plan *plan)
     free(plan);
 }
 
-const Copy *plan_row_candidate(const PlanRow *row, int32_t broker)
+const ReplicaLog *plan_row_candidate(const PlanRow *row, int32_t broker)
 {
-    FOR_EACH (const Copy, candidate, row->candidates)
+    FOR_EACH (const ReplicaLog, candidate, row->candidates)
         if (candidate->broker == broker)
             return candidate;
     return NULL;

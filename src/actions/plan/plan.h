@@ -23,8 +23,8 @@ typedef struct PlanRow {
     int64_t bytes;        /* the size of one copy, for a move */
 
     /* For an election that loses data. */
-    CopyList candidates;  /* best first */
-    int32_t default_pick; /* whom Kafka would elect unsteered */
+    ReplicaLogs candidates; /* best first */
+    int32_t default_pick;   /* whom Kafka would elect unsteered */
     int64_t lost_at_least;
     GroupOffsetList groups; /* those whose commit lies beyond the winner's end */
 
@@ -45,7 +45,7 @@ typedef struct PlanSetting {
     Uuid topic_id;
     const char *key;
     const char *before, *value; /* set on that very topic or broker; NULL if not */
-    bool owed;                  /* it gives up safety, and stays a debt until it is put back */
+    bool needs_revert;          /* it gives up safety, and stays a debt until it is put back */
     int64_t blocks;             /* partitions whose acks=all writes it was shown to stop */
 } PlanSetting;
 
@@ -77,7 +77,7 @@ void plan_free(Plan *plan);
 /* A row with the partition's present state as both before and after, and all else unknown. */
 PlanRow *plan_add_row(Plan *plan, const Snapshot *snapshot, const Partition *partition);
 /* The copy that an election's row showed on that broker, or NULL. */
-const Copy *plan_row_candidate(const PlanRow *row, int32_t broker);
+const ReplicaLog *plan_row_candidate(const PlanRow *row, int32_t broker);
 /* Copies the setting. */
 void plan_add_setting(Plan *plan, PlanSetting setting);
 void plan_skip(Plan *plan, const Snapshot *snapshot, const Partition *partition, const char *format, ...)

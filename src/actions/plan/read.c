@@ -17,9 +17,9 @@ static const char *copy_string(Arena *arena, const cJSON *object, const char *ke
     return arena_strdup(arena, json_get_string(object, key));
 }
 
-static Copy read_candidate(Arena *arena, const cJSON *object)
+static ReplicaLog read_candidate(Arena *arena, const cJSON *object)
 {
-    Copy copy = {
+    ReplicaLog log = {
         .broker = json_get_id(object, "broker"),
         .last_epoch = json_get_id(object, "last_epoch"),
         .log_start = json_get_known(object, "log_start"),
@@ -30,8 +30,8 @@ static Copy read_candidate(Arena *arena, const cJSON *object)
     };
     const cJSON *epochs = json_get(object, "epochs"), *epoch;
     cJSON_ArrayForEach (epoch, epochs)
-        LIST_ADD(arena, copy.epochs, (EpochEnd){json_get_id(epoch, "epoch"), json_get_known(epoch, "end")});
-    return copy;
+        LIST_ADD(arena, log.epochs, (EpochEnd){json_get_id(epoch, "epoch"), json_get_known(epoch, "end")});
+    return log;
 }
 
 static PlanRow read_row(Arena *arena, const cJSON *object)
@@ -88,8 +88,8 @@ static bool check_row(const cJSON *object, const PlanRow *row, Error *error)
         return FAIL(error, STATUS_BAD_INPUT, "its leader, broker %d, is not among its replicas", row->leader);
     if (json_get_string(object, "topic_id") && !uuid_known(row->topic_id))
         return FAIL(error, STATUS_BAD_INPUT, "\"topic_id\" is not a topic id");
-    FOR_EACH (const Copy, copy, row->candidates)
-        if (!ids_contain(row->before, copy->broker))
+    FOR_EACH (const ReplicaLog, log, row->candidates)
+        if (!ids_contain(row->before, log->broker))
             return FAIL(error, STATUS_BAD_INPUT, "a candidate is not among its replicas");
     FOR_EACH (const GroupOffset, group, row->groups)
         if (!group->group || group->committed == UNKNOWN)
@@ -123,7 +123,7 @@ static bool read_settings(Plan *plan, const cJSON *settings, Error *error)
             .key = json_get_string(object, "key"),
             .before = json_get_string(object, "before"),
             .value = json_get_string(object, "value"),
-            .owed = json_get_bool(object, "owed"),
+            .needs_revert = json_get_bool(object, "owed"),
             .blocks = json_get_known(object, "blocks"),
         };
         uuid_parse(json_get_string(object, "topic_id"), &setting.topic_id);

@@ -126,7 +126,7 @@ void wording_kafka_election(const Plan *plan, const char *type, Doc *doc)
                 : arena_printf(doc->arena, "--path-to-json-file %s", wording_plan_file(doc->arena, plan)));
 }
 
-void wording_kafka_move(const Plan *plan, Doc *doc)
+void wording_kafka_reassignment(const Plan *plan, Doc *doc)
 {
     const char *throttle =
         plan->throttle > 0 ? arena_printf(doc->arena, " --throttle %" PRId64, plan->throttle) : "";

@@ -32,4 +32,4 @@ const char *wording_plan_file(Arena *arena, const Plan *plan);
 /* Kafka's own tools read a plan file as it is, since they ignore the fields that they do not know. */
 void wording_kafka_intro(bool uses_file, Doc *doc);
 void wording_kafka_election(const Plan *plan, const char *type, Doc *doc);
-void wording_kafka_move(const Plan *plan, Doc *doc);
+void wording_kafka_reassignment(const Plan *plan, Doc *doc);

@@ -6,18 +6,18 @@
 
 #include <math.h>
 
-static void write_candidate(JsonWriter *json, const Copy *copy)
+static void write_candidate(JsonWriter *json, const ReplicaLog *log)
 {
     json_begin_object(json, NULL);
-    json_put_int(json, "broker", copy->broker);
-    json_put_known(json, "last_epoch", copy->last_epoch);
-    json_put_known(json, "log_end", copy->log_end);
-    json_put_known(json, "log_start", copy->log_start);
-    json_put_known(json, "last_timestamp", copy->last_timestamp);
-    json_put_known(json, "bytes", copy->size);
-    json_put_string(json, "error", copy->error);
+    json_put_int(json, "broker", log->broker);
+    json_put_known(json, "last_epoch", log->last_epoch);
+    json_put_known(json, "log_end", log->log_end);
+    json_put_known(json, "log_start", log->log_start);
+    json_put_known(json, "last_timestamp", log->last_timestamp);
+    json_put_known(json, "bytes", log->size);
+    json_put_string(json, "error", log->error);
     json_begin_array(json, "epochs");
-    FOR_EACH (const EpochEnd, epoch, copy->epochs) {
+    FOR_EACH (const EpochEnd, epoch, log->epochs) {
         json_begin_object(json, NULL);
         json_put_known(json, "epoch", epoch->epoch);
         json_put_known(json, "end", epoch->end);
@@ -30,8 +30,8 @@ static void write_candidate(JsonWriter *json, const Copy *copy)
 static void write_loss(JsonWriter *json, const PlanRow *row)
 {
     json_begin_array(json, "candidates");
-    FOR_EACH (const Copy, copy, row->candidates)
-        write_candidate(json, copy);
+    FOR_EACH (const ReplicaLog, log, row->candidates)
+        write_candidate(json, log);
     json_end_array(json);
     json_put_known(json, "default_pick", row->default_pick);
     json_put_known(json, "lost_at_least", row->lost_at_least);
@@ -81,7 +81,7 @@ static void write_setting(JsonWriter *json, const PlanSetting *setting)
     json_put_string(json, "key", setting->key);
     json_put_string(json, "before", setting->before);
     json_put_string(json, "value", setting->value);
-    json_put_bool(json, "owed", setting->owed);
+    json_put_bool(json, "owed", setting->needs_revert);
     if (setting->blocks > 0)
         json_put_int(json, "blocks", setting->blocks);
     json_end_object(json);

@@ -8,7 +8,8 @@
 static bool may_be_moving(const Run *run, const Snapshot *snapshot)
 {
     return run->plan->action->steps == &move_steps &&
-           (run->state != RUN_FINISHED || run->finished_at + SECONDS(1) >= snapshot->parts[PART_MOVES].at);
+           (run->state != RUN_FINISHED ||
+            run->finished_at + SECONDS(1) >= snapshot->parts[PART_REASSIGNMENTS].at);
 }
 
 static void mark_own(const Run *run, const Snapshot *snapshot, bool *own)
@@ -23,33 +24,33 @@ static void mark_own(const Run *run, const Snapshot *snapshot, bool *own)
     }
 }
 
-PartitionList foreign_moves(Arena *arena, const Snapshot *snapshot, const History *history)
+PartitionList external_reassignments(Arena *arena, const Snapshot *snapshot, const History *history)
 {
     bool *own = ARENA_ARRAY(arena, bool, snapshot->partitions.count);
     for (size_t i = 0; history && i < history_count(history); i++)
         if (may_be_moving(history_at(history, i), snapshot))
             mark_own(history_at(history, i), snapshot, own);
 
-    PartitionList foreign = {0};
+    PartitionList external = {0};
     FOR_EACH (const Partition, partition, snapshot->partitions)
-        if (partition_is_moving(partition) && !own[partition - snapshot->partitions.items])
-            LIST_ADD(arena, foreign, partition);
-    return foreign;
+        if (partition_is_reassigning(partition) && !own[partition - snapshot->partitions.items])
+            LIST_ADD(arena, external, partition);
+    return external;
 }
 
-CopyProgress move_copy_progress(const Partition *partition)
+CopyProgress reassignment_progress(const Partition *partition)
 {
     const CopyProgress unknown = {UNKNOWN, UNKNOWN};
-    const Copy *source = partition_copy(partition, partition->leader);
+    const ReplicaLog *source = partition_log(partition, partition->leader);
     if (!source || source->size == UNKNOWN)
         return unknown;
     CopyProgress progress = {0};
     FOR_EACH_ID (broker, partition_detail(partition)->adding) {
-        const Copy *copy =
-            ids_contain(partition_isr(partition), broker) ? source : partition_copy(partition, broker);
-        if (!copy || copy->size == UNKNOWN)
+        const ReplicaLog *log =
+            ids_contain(partition_isr(partition), broker) ? source : partition_log(partition, broker);
+        if (!log || log->size == UNKNOWN)
             return unknown;
-        progress.done += MIN_OF(copy->size, source->size);
+        progress.done += MIN_OF(log->size, source->size);
         progress.total += source->size;
     }
     return progress;

@@ -4,10 +4,10 @@
 #include "actions/runner/history.h"
 
 /* In the snapshot's order. `history` may be NULL. */
-PartitionList foreign_moves(Arena *arena, const Snapshot *snapshot, const History *history);
+PartitionList external_reassignments(Arena *arena, const Snapshot *snapshot, const History *history);
 
 typedef struct CopyProgress {
     int64_t done, total; /* bytes, over all the new replicas; both UNKNOWN unless every size was read */
 } CopyProgress;
 
-CopyProgress move_copy_progress(const Partition *partition);
+CopyProgress reassignment_progress(const Partition *partition);

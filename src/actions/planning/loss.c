@@ -17,13 +17,13 @@ void loss_gather(const Intent *intent, Collector *collector, Snapshot *snapshot)
     PartitionList targets = targets_of(&snapshot->arena, intent, snapshot, partition_is_offline);
     if (targets.count == 0)
         return;
-    collector_read_replica_logs(collector, snapshot, &targets, COPY_EPOCHS | COPY_SIZES);
+    collector_read_replica_logs(collector, snapshot, &targets, LOG_EPOCHS | LOG_SIZES);
     collector_read_groups(collector, snapshot, &targets, NULL);
 
     IdList survivors = {0};
     FOR_EACH (const Partition *, target, targets)
-        FOR_EACH (const Copy, copy, partition_detail(*target)->copies)
-            survivors = ids_with(&snapshot->arena, survivors, copy->broker);
+        FOR_EACH (const ReplicaLog, log, partition_detail(*target)->logs)
+            survivors = ids_with(&snapshot->arena, survivors, log->broker);
     collector_read_activity(collector, snapshot, survivors);
 }
 

@@ -142,8 +142,8 @@ static void measure_disks(Arena *arena, Host *host, const Broker *broker)
 
 static int64_t left_to_copy(const Partition *partition, int32_t broker)
 {
-    const Copy *copy = partition_copy(partition, broker);
-    return MAX_OF(moves_size(partition) - (copy ? MAX_OF(copy->size, 0) : 0), 0);
+    const ReplicaLog *log = partition_log(partition, broker);
+    return MAX_OF(reassignment_size(partition) - (log ? MAX_OF(log->size, 0) : 0), 0);
 }
 
 /* A running move is counted as if it had finished. */

@@ -63,22 +63,22 @@ typedef struct Planner {
     Tally risks[RISK_COUNT];
 } Planner;
 
-void move_planner_gather(Collector *collector, Snapshot *snapshot, const PartitionList *partitions)
+void reassignment_gather(Collector *collector, Snapshot *snapshot, const PartitionList *partitions)
 {
     PartitionList sized = {0};
     FOR_EACH (const Partition *const, partition, *partitions)
-        if (!partition_is_moving(*partition))
+        if (!partition_is_reassigning(*partition))
             LIST_ADD(&snapshot->arena, sized, *partition);
     if (sized.count == 0)
         return;
     FOR_EACH (const Partition, partition, snapshot->partitions)
-        if (partition_is_moving(partition))
+        if (partition_is_reassigning(partition))
             LIST_ADD(&snapshot->arena, sized, partition);
-    collector_read_replica_logs(collector, snapshot, &sized, COPY_SIZES);
+    collector_read_replica_logs(collector, snapshot, &sized, LOG_SIZES);
     collector_count_logs(collector, snapshot);
 }
 
-bool move_planner_skips(Plan *plan, const Snapshot *snapshot, const Partition *partition)
+bool reassignment_skips(Plan *plan, const Snapshot *snapshot, const Partition *partition)
 {
     if (partition_is_offline(snapshot, partition))
         plan_skip(
@@ -86,9 +86,9 @@ bool move_planner_skips(Plan *plan, const Snapshot *snapshot, const Partition *p
             "it is offline: there is no leader to copy from, and a new, empty replica could win the next "
             "election; bring its brokers back%s",
             kafka_pick(snapshot, partition).broker != NO_NODE ? " or use elect-unclean first"
-            : partition_is_moving(partition)                  ? ""
+            : partition_is_reassigning(partition)             ? ""
                                                               : ", or give up its data with restart-empty");
-    else if (partition_is_moving(partition))
+    else if (partition_is_reassigning(partition))
         plan_skip(plan, snapshot, partition, "it is already moving: try again once that move has ended%s",
                   cancel_keeps_data(snapshot, partition) ? ", or use cancel-moves" : "");
     else
@@ -119,7 +119,7 @@ static bool has_spares(const Snapshot *snapshot, const Partition *partition, IdL
     return spare >= MAX_OF(live, 1);
 }
 
-const char *move_planner_unfit_replica(Arena *arena, const Snapshot *snapshot, const Partition *partition,
+const char *reassignment_unfit_replica(Arena *arena, const Snapshot *snapshot, const Partition *partition,
                                        IdList kept, IdList evacuating)
 {
     const struct {
@@ -208,16 +208,16 @@ static const char *objection(Planner *planner, Move move)
     reason = reason ? reason : too_few_in_sync(planner, move, added);
     reason = reason ? reason : blocked_writes(planner, move.partition, added);
     return reason ? reason
-                  : move_planner_unfit_replica(arena, planner->snapshot, move.partition, kept, (IdList){0});
+                  : reassignment_unfit_replica(arena, planner->snapshot, move.partition, kept, (IdList){0});
 }
 
 static void consider(Planner *planner, Move move)
 {
     const Snapshot *snapshot = planner->snapshot;
     const Partition *partition = move.partition;
-    if (ids_equal(partition_replicas(partition), move.replicas) && !partition_is_moving(partition))
+    if (ids_equal(partition_replicas(partition), move.replicas) && !partition_is_reassigning(partition))
         return;
-    if (move_planner_skips(planner->plan, snapshot, partition))
+    if (reassignment_skips(planner->plan, snapshot, partition))
         return;
     const char *reason = objection(planner, move);
     if (reason)
@@ -226,7 +226,7 @@ static void consider(Planner *planner, Move move)
         LIST_ADD(&planner->scratch, planner->jobs,
                  (Job){.move = move,
                        .position = planner->jobs.count,
-                       .bytes = moves_size(partition),
+                       .bytes = reassignment_size(partition),
                        .in_sync = partition_in_sync(snapshot, partition),
                        .min_isr = partition_topic(snapshot, partition)->min_isr});
 }
@@ -254,7 +254,7 @@ static void note_risks(Planner *planner, const Job *job, const PlanRow *row)
         [RISK_SHARED_RACK] = moves && shares_a_rack(planner->snapshot, row->replicas),
         [RISK_BEHIND] = moves && ids_common(&planner->scratch, behind, row->replicas).count > 0,
         [RISK_MIN_ISR_UNKNOWN] =
-            job->min_isr == UNKNOWN && moves_copies(row) > 0 && row->isr.count == row->before.count,
+            job->min_isr == UNKNOWN && reassignment_copies(row) > 0 && row->isr.count == row->before.count,
         [RISK_LEADER_LEAVES] = !keeps_leader,
         [RISK_LEADER_NOT_FIRST] = keeps_leader && row->replicas.ids[0] != row->leader_before &&
                                   row->replicas.ids[0] != row->before.ids[0],
@@ -313,7 +313,7 @@ static void warn_of_given_up_records(Planner *planner)
     StartRisks risks = start_risks(arena, snapshot, down, (IdList){0});
     Tally dropped = {0};
     const Partition *last = NULL;
-    FOR_EACH (const Truncation, each, risks.truncations) {
+    FOR_EACH (const LogAtRisk, each, risks.at_risk) {
         IdList target = targets[each->partition - snapshot->partitions.items];
         if (target.count == 0 || ids_contain(target, each->broker) ||
             !ids_contain(partition_replicas(each->partition), each->broker))
@@ -346,12 +346,12 @@ static bool check_disks(Planner *planner, Error *error)
 static bool has_moves(const Snapshot *snapshot)
 {
     FOR_EACH (const Partition, partition, snapshot->partitions)
-        if (partition_is_moving(partition))
+        if (partition_is_reassigning(partition))
             return true;
     return snapshot->moves_out_of_view;
 }
 
-bool move_planner_draft(Plan *plan, const Snapshot *snapshot, const MoveList *moves, int64_t throttle,
+bool reassignment_draft(Plan *plan, const Snapshot *snapshot, const MoveList *moves, int64_t throttle,
                         Error *error)
 {
     if (!targets_need_moves(snapshot, error))

@@ -10,20 +10,20 @@ typedef struct Flow {
     int64_t bytes;
 } Flow;
 
-int64_t moves_size(const Partition *partition)
+int64_t reassignment_size(const Partition *partition)
 {
     int64_t size = UNKNOWN;
-    FOR_EACH (const Copy, copy, partition_detail(partition)->copies)
-        size = MAX_OF(size, copy->size);
+    FOR_EACH (const ReplicaLog, log, partition_detail(partition)->logs)
+        size = MAX_OF(size, log->size);
     return size;
 }
 
-size_t moves_copies(const PlanRow *row)
+size_t reassignment_copies(const PlanRow *row)
 {
-    size_t copies = 0;
+    size_t logs = 0;
     FOR_EACH_ID (broker, row->replicas)
-        copies += !ids_contain(row->before, broker);
-    return copies;
+        logs += !ids_contain(row->before, broker);
+    return logs;
 }
 
 static int compare_flows(const void *a, const void *b)
@@ -33,7 +33,7 @@ static int compare_flows(const void *a, const void *b)
                                            : COMPARE(first->outgoing, second->outgoing);
 }
 
-int64_t moves_duration(const Plan *plan)
+int64_t reassignment_duration(const Plan *plan)
 {
     Arena arena = {0};
     LIST(Flow) flows = {0};
@@ -55,7 +55,7 @@ int64_t moves_duration(const Plan *plan)
     return (int64_t)MIN_OF((double)busiest / (double)plan->throttle * (double)SECONDS(1), 0x1p62);
 }
 
-bool moves_admit(const Plan *plan, const PlanRow *row, Error *error)
+bool reassignment_admits(const Plan *plan, const PlanRow *row, Error *error)
 {
     if (plan->throttle > 0 && row->leader == NO_NODE && !ids_equal(row->before, row->replicas))
         return true;
@@ -74,7 +74,7 @@ static void explain_cost(const Plan *plan, Doc *doc)
     int64_t bytes = 0;
     size_t unsized = 0;
     FOR_EACH (const PlanRow, row, plan->rows) {
-        bytes += MAX_OF(row->bytes, 0) * (int64_t)moves_copies(row);
+        bytes += MAX_OF(row->bytes, 0) * (int64_t)reassignment_copies(row);
         unsized += row->bytes == UNKNOWN;
     }
     Short rate = fmt_rate(plan->throttle);
@@ -85,7 +85,7 @@ static void explain_cost(const Plan *plan, Doc *doc)
                 rate.text);
         return;
     }
-    int64_t duration = moves_duration(plan);
+    int64_t duration = reassignment_duration(plan);
     if (duration < SECONDS(1))
         doc_add(doc, ROLE_TEXT, 0, "It copies %s: a moment, at %s a broker.", fmt_bytes(bytes).text,
                 rate.text);
@@ -101,12 +101,12 @@ static void explain_cost(const Plan *plan, Doc *doc)
 static bool copies_anything(const Plan *plan)
 {
     FOR_EACH (const PlanRow, row, plan->rows)
-        if (moves_copies(row) > 0)
+        if (reassignment_copies(row) > 0)
             return true;
     return false;
 }
 
-void moves_explain(const Plan *plan, size_t row_limit, Doc *doc)
+void reassignment_explain(const Plan *plan, size_t row_limit, Doc *doc)
 {
     if (copies_anything(plan)) {
         explain_cost(plan, doc);
@@ -121,10 +121,10 @@ void moves_explain(const Plan *plan, size_t row_limit, Doc *doc)
     wording_table(plan, row_limit, "IN SYNC    SIZE  REPLICAS", cells, doc);
 }
 
-void moves_explain_command(const Plan *plan, Doc *doc)
+void reassignment_explain_command(const Plan *plan, Doc *doc)
 {
     wording_kafka_intro(true, doc);
-    wording_kafka_move(plan, doc);
+    wording_kafka_reassignment(plan, doc);
     doc_add(
         doc, ROLE_DIM, 0,
         "That starts every move at once and leaves its throttles set. If a replica is on a dead broker, it "

@@ -25,10 +25,10 @@ const char *targets_why_unknown(const Snapshot *snapshot, Part part)
 
 bool targets_need_moves(const Snapshot *snapshot, Error *error)
 {
-    if (snapshot_knows(snapshot, PART_MOVES))
+    if (snapshot_knows(snapshot, PART_REASSIGNMENTS))
         return true;
     return FAIL(
         error, STATUS_REFUSED,
         "the running moves are not known (%s), and it is not safe to change a partition that is moving",
-        targets_why_unknown(snapshot, PART_MOVES));
+        targets_why_unknown(snapshot, PART_REASSIGNMENTS));
 }

@@ -212,26 +212,26 @@ bool configs_await(Job *job, Error *error)
            FAIL(error, STATUS_FAILED, "the change to %s did not take effect", subject_of(job, unseen));
 }
 
-static void begin_debt_entry(JsonWriter *json, EntryType type, Debt debt)
+static void begin_revert_entry(JsonWriter *json, EntryType type, PendingRevert revert)
 {
-    journal_begin(json, type, debt.plan);
-    json_put_string(json, "scope", scope_name(debt.scope));
-    json_put_string(json, "name", debt.name);
-    json_put_string(json, "key", debt.key);
+    journal_begin(json, type, revert.plan);
+    json_put_string(json, "scope", scope_name(revert.scope));
+    json_put_string(json, "name", revert.name);
+    json_put_string(json, "key", revert.key);
 }
 
-void configs_record_debt(Job *job, Debt debt)
+void configs_record_pending(Job *job, PendingRevert revert)
 {
     JsonWriter json;
-    begin_debt_entry(&json, ENTRY_DEBT, debt);
-    json_put_string(&json, "value", debt.value);
-    json_put_string(&json, "earlier", debt.earlier);
+    begin_revert_entry(&json, ENTRY_PENDING_REVERT, revert);
+    json_put_string(&json, "value", revert.value);
+    json_put_string(&json, "earlier", revert.earlier);
     job_record(job, &json);
 }
 
-void configs_record_repaid(Job *job, Debt debt)
+void configs_record_reverted(Job *job, PendingRevert revert)
 {
     JsonWriter json;
-    begin_debt_entry(&json, ENTRY_REPAID, debt);
+    begin_revert_entry(&json, ENTRY_REVERTED, revert);
     job_record(job, &json);
 }

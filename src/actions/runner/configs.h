@@ -24,5 +24,5 @@ bool configs_change(Job *job, const Snapshot *snapshot, const ConfigChanges *cha
 bool configs_await(Job *job, Error *error);
 
 /* Journal that the debt's plan owes a setting, and that it no longer does. The time is not used. */
-void configs_record_debt(Job *job, Debt debt);
-void configs_record_repaid(Job *job, Debt debt);
+void configs_record_pending(Job *job, PendingRevert revert);
+void configs_record_reverted(Job *job, PendingRevert revert);

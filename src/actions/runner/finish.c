@@ -35,7 +35,8 @@ static void claim_throttles(Job *job)
     for (size_t i = 0; !job->run->memory->touched && i < history_count(job->history); i++) {
         const Run *other = history_at(job->history, i);
         if (other != job->run && other->state == RUN_INTERRUPTED &&
-            other->plan->action->steps->owns_throttles && throttles_owed(job->ledger, other->plan->id, NULL))
+            other->plan->action->steps->owns_throttles &&
+            throttles_need_revert(job->ledger, other->plan->id, NULL))
             job_halt(job, STATUS_REFUSED,
                      "plan %s was interrupted with its throttles set; run `kmedic resume` first",
                      other->plan->id);
@@ -54,7 +55,7 @@ static bool has_rows_in_flight(const Job *job)
 /* Returns whether nothing is owed but on brokers that are down. */
 static bool clean_up(Job *job)
 {
-    if (!throttles_owed(job->ledger, job->plan->id, NULL))
+    if (!throttles_need_revert(job->ledger, job->plan->id, NULL))
         return true;
     /* Moves that go on without their runner stay throttled. */
     if (job_interrupted() || job->blind_since || job->configs_in_doubt || has_rows_in_flight(job))
@@ -64,26 +65,26 @@ static bool clean_up(Job *job)
     bool was_halted = job->halted;
     Error first = job->why, error;
     job->halted = false;
-    bool repaid = throttles_repay(job, &error);
+    bool reverted = throttles_revert(job, &error);
     job->halted |= was_halted;
     if (was_halted)
         job->why = first;
-    else if (!repaid)
+    else if (!reverted)
         error_set(&job->why, STATUS_FAILED, "the throttles are not all back: %s", error.message);
 
-    if (repaid && job->rate_left)
+    if (reverted && job->rate_left)
         job_notice(job, ROLE_TEXT,
                    "the throttles are back, except for a rate that somebody else has set or is using%s",
-                   throttles_owed(job->ledger, job->plan->id, NULL)
+                   throttles_need_revert(job->ledger, job->plan->id, NULL)
                        ? "; `kmedic resume` removes what is left later"
                        : "");
-    else if (repaid && throttles_owed(job->ledger, job->plan->id, NULL))
+    else if (reverted && throttles_need_revert(job->ledger, job->plan->id, NULL))
         job_notice(
             job, ROLE_WARNING,
             "a broker that is down still has this plan's throttle; run `kmedic resume` when it is back");
-    else if (repaid)
+    else if (reverted)
         job_notice(job, ROLE_TEXT, "the throttles are as they were found");
-    return repaid;
+    return reverted;
 }
 
 /* What the plan's own work comes to, the throttles aside. */
@@ -184,7 +185,7 @@ bool finish_run(Job *job, Arena *arena, RunResult *result, Error *error)
     bool began = !job->halted;
     Outcome worked = work(job);
     bool clean =
-        !owns_throttles || (began ? clean_up(job) : !throttles_owed(job->ledger, job->plan->id, NULL));
+        !owns_throttles || (began ? clean_up(job) : !throttles_need_revert(job->ledger, job->plan->id, NULL));
 
     Outcome outcome = outcome_of(job, worked, clean);
     bool refused = outcome == OUTCOME_UNCHANGED && clean && job->why.status == STATUS_REFUSED;
@@ -205,7 +206,7 @@ bool finish_run(Job *job, Arena *arena, RunResult *result, Error *error)
     return outcome == OUTCOME_DONE || FAIL(error, status, "%s", result->text);
 }
 
-bool finish_debts(Job *job, Error *error)
+bool finish_reverts(Job *job, Error *error)
 {
     claim_throttles(job);
     if (!job->halted)

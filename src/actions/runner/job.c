@@ -190,8 +190,8 @@ static bool fit_to_act_on(const Job *job, const Snapshot *snapshot, unsigned par
     if (snapshot->zookeeper_down)
         return FAIL(error, STATUS_REFUSED, "ZooKeeper does not answer the brokers, so no change can be made");
     /* Only the controller lists the moves, so this also shows that there is one. */
-    if (parts & PART_BIT(PART_MOVES) && !snapshot_knows(snapshot, PART_MOVES)) {
-        const char *why = snapshot->parts[PART_MOVES].error;
+    if (parts & PART_BIT(PART_REASSIGNMENTS) && !snapshot_knows(snapshot, PART_REASSIGNMENTS)) {
+        const char *why = snapshot->parts[PART_REASSIGNMENTS].error;
         return FAIL(error, STATUS_FAILED, "the controller did not list the running moves: %s",
                     why ? why : "no answer");
     }

@@ -122,7 +122,7 @@ static void note_intent(Arena *arena, Run *run, const Entry *entry)
                            .last = request,
                            .delivery = DELIVERY_UNANSWERED,
                            .at = entry->at,
-                           .cut_recorded = row->cut_recorded,
+                           .truncation_recorded = row->truncation_recorded,
                            .won = row->won};
         run->result.rows.items[index].outcome = OUTCOME_UNKNOWN;
         run->result.rows.items[index].detail = "a request was sent, and its end has not been read back";
@@ -189,12 +189,12 @@ static void note_settled(Arena *arena, Run *run, const cJSON *settled)
     run->memory->rows[index].closed = !json_get_bool(settled, "open");
 }
 
-static void note_cut(Run *run, const Entry *entry)
+static void note_truncation(Run *run, const Entry *entry)
 {
     int64_t index = json_get_known(entry->fields, "row");
     if (!is_row(run, index))
         return;
-    run->memory->rows[index].cut_recorded = true;
+    run->memory->rows[index].truncation_recorded = true;
     run->memory->rows[index].won =
         json_get_id(entry->fields, "leader") == run->plan->rows.items[index].leader;
 }
@@ -255,8 +255,8 @@ void memory_note(Arena *arena, Run *run, const Entry *entry)
         cJSON_ArrayForEach (item, json_get(entry->fields, "rows"))
             note_settled(arena, run, item);
         break;
-    case ENTRY_CUT:
-        note_cut(run, entry);
+    case ENTRY_TRUNCATION:
+        note_truncation(run, entry);
         break;
     case ENTRY_ORDER:
         note_order(arena, run, entry);

@@ -53,7 +53,7 @@ typedef struct RowMemory {
     int64_t at;          /* of the last request, or of its reply */
     const char *refusal; /* why the last request was not accepted */
     bool hopeless;       /* asking again will not help */
-    bool cut_recorded;
+    bool truncation_recorded;
     bool won;    /* the cut was that of the chosen copy */
     bool closed; /* its outcome is final */
 } RowMemory;

@@ -31,7 +31,7 @@ bool request_shows(Request request, const Task *task)
                (row->leader == NO_NODE && starts_with(replicas, row->replicas) &&
                 partition_detail(partition)->removing.count == replicas.count - row->replicas.count);
     case REQUEST_CANCEL:
-        return !partition_is_moving(partition);
+        return !partition_is_reassigning(partition);
     case REQUEST_RESTORE:
         return ids_equal(replicas, row->before);
     case REQUEST_COMMIT:
@@ -96,14 +96,14 @@ static bool reassign(Job *job, Route route, const TaskList *batch, PartitionResu
 static bool commit(Job *job, Route route, const TaskList *batch, PartitionResults *results, Fault *fault)
 {
     const Group *group = snapshot_group(job->snapshot, job->plan->group);
-    LIST(CommitAsk) offsets = {0};
+    LIST(OffsetCommitAsk) offsets = {0};
     FOR_EACH (Task *, task, *batch) {
         const PlanRow *row = (*task)->row;
-        int32_t epoch = group_commit(group, row->topic, row->partition)->epoch;
-        LIST_ADD(&job->scratch, offsets, (CommitAsk){row->topic, row->partition, row->offset, epoch});
+        int32_t epoch = group_offset(group, row->topic, row->partition)->epoch;
+        LIST_ADD(&job->scratch, offsets, (OffsetCommitAsk){row->topic, row->partition, row->offset, epoch});
     }
-    Call *call = set_commits_start(job->writer, route, group->id, offsets.items, offsets.count);
-    return set_commits_finish(call, &job->scratch, results, fault);
+    Call *call = offset_commit_start(job->writer, route, group->id, offsets.items, offsets.count);
+    return offset_commit_finish(call, &job->scratch, results, fault);
 }
 
 static bool exchange(Job *job, Route route, Request request, const TaskList *batch, PartitionResults *results,

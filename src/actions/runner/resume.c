@@ -96,16 +96,16 @@ static void see_through(Resumption *resumption, const Run *run)
 }
 
 /* A finished plan owes only what its brokers, being down, could not take back. */
-static void collect_debts(Resumption *resumption, const Run *run)
+static void collect_reverts(Resumption *resumption, const Run *run)
 {
     Job job;
     job_open(&job, resumption->settings, run->plan, resumption->collector, resumption->narrator);
     Error error;
-    if (!throttles_owed(job.ledger, run->plan->id, resumption->brokers)) {
+    if (!throttles_need_revert(job.ledger, run->plan->id, resumption->brokers)) {
         say(resumption, ROLE_WARNING,
             arena_printf(resumption->arena, "a broker that is down still has the throttle of plan %s",
                          run->plan->id));
-    } else if (finish_lock(&job) && !finish_debts(&job, &error)) {
+    } else if (finish_lock(&job) && !finish_reverts(&job, &error)) {
         note_failure(resumption, &error);
     } else if (job.halted) {
         note_failure(resumption, &job.why);
@@ -136,8 +136,8 @@ static void resume_all(Resumption *resumption)
     for (size_t i = count; i-- > 0 && !job_interrupted();) {
         const Run *run = history_at(resumption->history, i);
         if (!open[i] && run->plan->action->steps->owns_throttles &&
-            throttles_owed(ledger, run->plan->id, NULL))
-            collect_debts(resumption, run);
+            throttles_need_revert(ledger, run->plan->id, NULL))
+            collect_reverts(resumption, run);
     }
     ledger_close(ledger);
 

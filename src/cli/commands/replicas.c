@@ -66,7 +66,7 @@ static bool run(Invocation *call, Error *error)
     Replicas replicas;
     bool chosen = snapshot && replicas_choose(&replicas, &call->arena, snapshot, selection, error);
     if (chosen && snapshot->source == SOURCE_CLUSTER) {
-        if (replicas.links.count > 0 && !call->options[OPT_JSON])
+        if (replicas.pairs.count > 0 && !call->options[OPT_JSON])
             output_say(ROLE_DIM, "Watching the followers that are out of sync...");
         collector_watch_followers(collector, snapshot, &replicas.shown, watch);
         replicas_judge(&replicas);

@@ -152,8 +152,8 @@ static Snapshot *survey(Invocation *call, const Runbook *runbook, Error *error)
         collector_read_groups(collector, snapshot, NULL, NULL);
     /* One look cannot tell a slow follower from a stuck one. */
     if (live && strings_contain(&runbook->suggested_by, finding_kinds[FINDING_FOLLOWER_BEHIND].id)) {
-        LinkList links = links_of(&call->arena, snapshot, NULL);
-        PartitionList sample = links_sample(&call->arena, &links);
+        FollowerPairs pairs = follower_pairs_of(&call->arena, snapshot, NULL);
+        PartitionList sample = follower_pairs_sample(&call->arena, &pairs);
         collector_watch_followers(collector, snapshot, &sample, (Watch){0});
     }
     collector_free(collector);

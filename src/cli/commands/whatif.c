@@ -46,10 +46,10 @@ static void put_partitions(JsonWriter *json, const char *key, const Snapshot *sn
     json_end_array(json);
 }
 
-static void put_truncations(JsonWriter *json, const Snapshot *snapshot, const TruncationList *list)
+static void put_truncations(JsonWriter *json, const Snapshot *snapshot, const LogsAtRisk *list)
 {
     json_begin_array(json, "erases");
-    FOR_EACH (const Truncation, each, *list) {
+    FOR_EACH (const LogAtRisk, each, *list) {
         json_begin_object(json, NULL);
         json_put_string(json, "topic", partition_topic(snapshot, each->partition)->name);
         json_put_int(json, "partition", each->partition->index);
@@ -110,9 +110,9 @@ static void read_followed_logs(Invocation *call, Snapshot *snapshot, IdList star
     if (followed.count == 0)
         return;
     Collector *collector = collector_new(&call->settings);
-    collector_read_replica_logs(collector, snapshot, &followed, COPY_EPOCHS);
+    collector_read_replica_logs(collector, snapshot, &followed, LOG_EPOCHS);
     /* With a cut in the journal, the survey may have read the commits on that partition alone. */
-    if (!snapshot_knows(snapshot, PART_GROUPS) || snapshot->past.cuts.count)
+    if (!snapshot_knows(snapshot, PART_GROUPS) || snapshot->past.truncations.count)
         collector_read_groups(collector, snapshot, &followed, NULL);
     collector_free(collector);
 }

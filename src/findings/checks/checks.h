@@ -56,14 +56,14 @@ void check_flapping(Survey *survey);
 void check_fetch_sizes(Survey *survey);
 
 /* upkeep.c */
-void check_moves(Survey *survey);
+void check_reassignments(Survey *survey);
 void check_throttles(Survey *survey);
 void check_leader_balance(Survey *survey);
 
 /* topics.c */
 void check_min_isr_settings(Survey *survey);
-void check_min_isr_debts(Survey *survey);
-void check_replication_debts(Survey *survey);
+void check_min_isr_lowered(Survey *survey);
+void check_replication_lowered(Survey *survey);
 void check_unclean_settings(Survey *survey);
 void check_racks(Survey *survey);
 void check_auto_creation(Survey *survey);

@@ -41,7 +41,7 @@ static void classify(Survey *survey, const Partition *partition, TopicShape *sha
     if (flags & (FLAG_OFFLINE | FLAG_UNDER_REPLICATED))
         shape->unhealthy = true;
 
-    if (partition_is_moving(partition))
+    if (partition_is_reassigning(partition))
         LIST_ADD(survey->arena, survey->moving, partition);
     else if (partition_can_prefer(snapshot, partition))
         LIST_ADD(survey->arena, survey->misled, partition);

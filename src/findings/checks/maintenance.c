@@ -17,7 +17,7 @@ static bool blocks_move(const Snapshot *snapshot, const Partition *partition, in
     return ids_contain(detail->adding, id) || ids_subset(detail->adding, partition_isr(partition));
 }
 
-void check_moves(Survey *survey)
+void check_reassignments(Survey *survey)
 {
     PartitionList stalled = {0}, leaderless = {0};
     IdList blockers = {0};
@@ -60,7 +60,7 @@ void check_moves(Survey *survey)
 static void show_throttle(Doc *doc, const Throttle *throttle)
 {
     const char *owner =
-        throttle->debt ? arena_printf(doc->arena, ", from plan %s", throttle->debt->plan) : "";
+        throttle->revert ? arena_printf(doc->arena, ", from plan %s", throttle->revert->plan) : "";
     doc_add(doc, ROLE_TEXT, 2, "%s %s%s: %s=%.60s%s", throttle->scope == SCOPE_TOPIC ? "topic" : "broker",
             throttle->name, throttle->out_of_reach ? " (down)" : "", throttle->key,
             throttle->value ? throttle->value : "", owner);
@@ -71,19 +71,19 @@ void check_throttles(Survey *survey)
     ThrottleList throttles = orphan_throttles(survey->arena, survey->snapshot);
     if (throttles.count == 0)
         return;
-    size_t owed = 0;
+    size_t needs_revert = 0;
     bool ours = false;
     FOR_EACH (const Throttle, throttle, throttles) {
-        owed += throttle->out_of_reach;
-        ours = ours || (throttle->debt && !throttle->out_of_reach);
+        needs_revert += throttle->out_of_reach;
+        ours = ours || (throttle->revert && !throttle->out_of_reach);
     }
 
     /* Somebody else's may be meant to stay, and matters only while a replica has to catch up. */
-    bool harms = ours || (owed < throttles.count && survey->under_replicated.count > 0);
-    Finding *finding =
-        survey_report(survey, FINDING_ORPHAN_THROTTLE, harms ? SEVERITY_WARNING : SEVERITY_ADVICE,
-                      "%s left %s", fmt_counted((int64_t)throttles.count, "throttle setting").text,
-                      owed == throttles.count ? "on a broker that is down" : "with no move to throttle");
+    bool harms = ours || (needs_revert < throttles.count && survey->under_replicated.count > 0);
+    Finding *finding = survey_report(
+        survey, FINDING_ORPHAN_THROTTLE, harms ? SEVERITY_WARNING : SEVERITY_ADVICE, "%s left %s",
+        fmt_counted((int64_t)throttles.count, "throttle setting").text,
+        needs_revert == throttles.count ? "on a broker that is down" : "with no move to throttle");
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "Kafka never clears a throttle. It holds back any listed replica that has to catch up.");
     FOR_EACH (const Throttle, throttle, throttles) {
@@ -92,7 +92,7 @@ void check_throttles(Survey *survey)
     }
     if (throttles.count > MOST_ROWS)
         doc_add(&finding->doc, ROLE_DIM, 2, "and %zu more", throttles.count - MOST_ROWS);
-    if (owed > 0)
+    if (needs_revert > 0)
         doc_add(&finding->doc, ROLE_TEXT, 0,
                 "A broker that is down keeps its rate. Once it is back, `kmedic resume` restores it.");
 }

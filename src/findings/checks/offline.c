@@ -84,13 +84,13 @@ static void show_last_leader(const Survey *survey, Doc *doc, const Partition *pa
 {
     Survivors survivors = survivors_of(survey->arena, survey->snapshot, partition);
     int32_t leader = partition_waiting_leader(partition);
-    const Copy *own = partition_copy(partition, leader);
+    const ReplicaLog *own = partition_log(partition, leader);
     Buf text = {0};
     buf_printf(&text, "%s: broker %d ends at %s", partition_name(survey->arena, survey->snapshot, partition),
                leader, fmt_count(own ? own->log_end : UNKNOWN).text);
-    FOR_EACH (const Copy, copy, survivors.ranked)
-        if (copy->broker != leader)
-            buf_printf(&text, ", broker %d at %s", copy->broker, fmt_count(copy->log_end).text);
+    FOR_EACH (const ReplicaLog, log, survivors.ranked)
+        if (log->broker != leader)
+            buf_printf(&text, ", broker %d at %s", log->broker, fmt_count(log->log_end).text);
     doc_add(doc, ROLE_TEXT, 2, "%s", buf_text(&text));
     buf_free(&text);
 }
@@ -137,8 +137,8 @@ static void report_unchecked_groups(Survey *survey)
 {
     const char *error = survey->snapshot->parts[PART_GROUPS].error;
     StringSet groups = {0};
-    FOR_EACH (const Cut, cut, survey->snapshot->past.cuts) {
-        FOR_EACH (const GroupOffset, then, cut->groups) {
+    FOR_EACH (const Truncation, truncation, survey->snapshot->past.truncations) {
+        FOR_EACH (const GroupOffset, then, truncation->groups) {
             const Group *group = snapshot_group(survey->snapshot, then->group);
             const char *why = group ? group->error : survey->snapshot->parts[PART_GROUPS].error;
             if (why && string_set_add(survey->arena, &groups, then->group))
@@ -147,7 +147,7 @@ static void report_unchecked_groups(Survey *survey)
     }
     if (groups.list.count == 0)
         return;
-    Finding *finding = survey_report(survey, FINDING_GROUP_PAST_CUT, SEVERITY_WARNING,
+    Finding *finding = survey_report(survey, FINDING_GROUP_PAST_TRUNCATION, SEVERITY_WARNING,
                                      "%s had read past a cut, and cannot be checked now",
                                      words_which(survey->arena, "group", &groups.list));
     doc_add(&finding->doc, ROLE_TEXT, 0, "The commits of %s could not be read: %s.",
@@ -156,25 +156,25 @@ static void report_unchecked_groups(Survey *survey)
 
 void check_groups(Survey *survey)
 {
-    OverrunList overruns = overruns_of(survey->arena, survey->snapshot, NULL);
-    if (overruns.count == 0) {
+    OffsetsPastTruncation offsets_ahead = offsets_past_truncation(survey->arena, survey->snapshot, NULL);
+    if (offsets_ahead.count == 0) {
         report_unchecked_groups(survey);
         return;
     }
     StringList groups = {0};
     int64_t skipped = 0;
     size_t doubtful = 0;
-    FOR_EACH (const Overrun, overrun, overruns) {
-        doubtful += overrun->epoch_only;
-        if (groups.count == 0 || !text_equal(groups.items[groups.count - 1], overrun->group))
-            LIST_ADD(survey->arena, groups, overrun->group);
-        if (__builtin_add_overflow(skipped, overrun->skipped, &skipped))
+    FOR_EACH (const OffsetPastTruncation, ahead, offsets_ahead) {
+        doubtful += ahead->epoch_only;
+        if (groups.count == 0 || !text_equal(groups.items[groups.count - 1], ahead->group))
+            LIST_ADD(survey->arena, groups, ahead->group);
+        if (__builtin_add_overflow(skipped, ahead->skipped, &skipped))
             skipped = INT64_MAX;
     }
 
-    bool proven = doubtful < overruns.count;
+    bool proven = doubtful < offsets_ahead.count;
     Finding *finding =
-        survey_report(survey, FINDING_GROUP_PAST_CUT, proven ? SEVERITY_CRITICAL : SEVERITY_WARNING,
+        survey_report(survey, FINDING_GROUP_PAST_TRUNCATION, proven ? SEVERITY_CRITICAL : SEVERITY_WARNING,
                       "%s %s past a cut, and can skip %s", words_which(survey->arena, "group", &groups),
                       proven ? "read" : "may have read", fmt_counted(skipped, "new record").text);
     doc_add(
@@ -187,20 +187,20 @@ void check_groups(Survey *survey)
                 "election. Some clients, such as Sarama, commit stale epochs, which look the same after any "
                 "change of leader.");
     bool *listed = ARENA_ARRAY(survey->arena, bool, survey->snapshot->partitions.count);
-    FOR_EACH (const Overrun, overrun, overruns) {
-        const Partition *partition = snapshot_partition(survey->snapshot, overrun->topic, overrun->partition);
+    FOR_EACH (const OffsetPastTruncation, ahead, offsets_ahead) {
+        const Partition *partition = snapshot_partition(survey->snapshot, ahead->topic, ahead->partition);
         if (partition && !listed[partition - survey->snapshot->partitions.items]) {
             listed[partition - survey->snapshot->partitions.items] = true;
             LIST_ADD(survey->arena, finding->partitions, partition);
         }
-        if (overrun - overruns.items < MOST_ROWS)
-            doc_add(&finding->doc, ROLE_TEXT, 2, "%s on %s-%d: committed %s, and %s at %s", overrun->group,
-                    overrun->topic, overrun->partition, fmt_count(overrun->committed).text,
-                    overrun->epoch_only ? "only its epoch shows a cut"
-                    : overrun->exact    ? "the log was cut"
-                                        : "the log ends",
-                    fmt_count(overrun->committed - overrun->skipped).text);
+        if (ahead - offsets_ahead.items < MOST_ROWS)
+            doc_add(&finding->doc, ROLE_TEXT, 2, "%s on %s-%d: committed %s, and %s at %s", ahead->group,
+                    ahead->topic, ahead->partition, fmt_count(ahead->committed).text,
+                    ahead->epoch_only ? "only its epoch shows a cut"
+                    : ahead->exact    ? "the log was cut"
+                                      : "the log ends",
+                    fmt_count(ahead->committed - ahead->skipped).text);
     }
-    if (overruns.count > MOST_ROWS)
-        doc_add(&finding->doc, ROLE_DIM, 2, "and %zu more", overruns.count - MOST_ROWS);
+    if (offsets_ahead.count > MOST_ROWS)
+        doc_add(&finding->doc, ROLE_DIM, 2, "and %zu more", offsets_ahead.count - MOST_ROWS);
 }

@@ -78,12 +78,12 @@ static bool is_isolated(const Survey *survey, Standing *all, const Standing *lea
 }
 
 /* Says nothing unless their logs were read. */
-static bool add_headway(const Survey *survey, Finding *finding, const PartitionList *partitions)
+static bool add_lag(const Survey *survey, Finding *finding, const PartitionList *partitions)
 {
-    if (survey->snapshot->past.trails.count == 0)
+    if (survey->snapshot->past.lag_histories.count == 0)
         return false;
-    LinkList links = links_of(survey->arena, survey->snapshot, partitions);
-    describe_links(&finding->doc, survey->snapshot, &links, 0);
+    FollowerPairs pairs = follower_pairs_of(survey->arena, survey->snapshot, partitions);
+    describe_follower_pairs(&finding->doc, survey->snapshot, &pairs, 0);
     return true;
 }
 
@@ -103,7 +103,7 @@ static void report_isolated(Survey *survey, Standing *all, IdList leaders, Parti
         if (address)
             doc_add(&finding->doc, ROLE_TEXT, 0, "It tells them to fetch from %s.", address);
     }
-    add_headway(survey, finding, &partitions);
+    add_lag(survey, finding, &partitions);
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "Check its advertised inter-broker address, its firewall and its certificates. Do not stop it to "
             "test "
@@ -135,13 +135,13 @@ static void report_behind(Survey *survey, Standing *all, IdList isolated, Partit
                                      one_or_many(followers.count, "is up", "are up"),
                                      words_which_partitions(survey->arena, survey->snapshot, &partitions));
     finding->brokers = followers;
-    if (!add_headway(survey, finding, &partitions))
+    if (!add_lag(survey, finding, &partitions))
         add_leaders_ahead(survey, all, finding);
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "After a restart or an election this passes by itself: watch the count fall. If it does not, "
             "look for "
             "ReplicaFetcher errors in the follower's log, and for a throttle.");
-    if (!snapshot_knows(survey->snapshot, PART_MOVES))
+    if (!snapshot_knows(survey->snapshot, PART_REASSIGNMENTS))
         doc_add(&finding->doc, ROLE_DIM, 0,
                 "The running moves are not known: a replica being added looks the same.");
     survey_attach(survey, finding, partitions);

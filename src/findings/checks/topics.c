@@ -106,18 +106,18 @@ static void name_topics(const Survey *survey, Finding *finding, const char *labe
         doc_add(&finding->doc, ROLE_DIM, 0, "%s: %s.", label, words_names(survey->arena, &names));
 }
 
-void check_min_isr_debts(Survey *survey)
+void check_min_isr_lowered(Survey *survey)
 {
-    LIST(const Debt *) debts = {0};
+    LIST(const PendingRevert *) reverts = {0};
     StringList topics = {0};
-    FOR_EACH (const Debt, debt, survey->snapshot->past.debts) {
-        if (!min_isr_is_owed(survey->snapshot, debt))
+    FOR_EACH (const PendingRevert, revert, survey->snapshot->past.reverts) {
+        if (!min_isr_needs_revert(survey->snapshot, revert))
             continue;
-        LIST_ADD(survey->arena, debts, debt);
-        if (!strings_contain(&topics, debt->name))
-            LIST_ADD(survey->arena, topics, debt->name);
+        LIST_ADD(survey->arena, reverts, revert);
+        if (!strings_contain(&topics, revert->name))
+            LIST_ADD(survey->arena, topics, revert->name);
     }
-    if (debts.count == 0)
+    if (reverts.count == 0)
         return;
     Finding *finding =
         survey_report(survey, FINDING_MIN_ISR_LOWERED, SEVERITY_WARNING, "min ISR is still lowered on %s",
@@ -126,23 +126,23 @@ void check_min_isr_debts(Survey *survey)
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "Writes are acknowledged with fewer copies than before. Once the replicas are in sync, undo the "
             "plans, latest first, with `kmedic plan undo --id PLAN`.");
-    FOR_EACH (const Debt *, debt, debts)
-        doc_add(&finding->doc, ROLE_TEXT, 2, "%s: set to %s by plan %s; it was %s", (*debt)->name,
-                (*debt)->value ? (*debt)->value : "the brokers' value", (*debt)->plan,
-                (*debt)->earlier ? (*debt)->earlier : "inherited");
+    FOR_EACH (const PendingRevert *, revert, reverts)
+        doc_add(&finding->doc, ROLE_TEXT, 2, "%s: set to %s by plan %s; it was %s", (*revert)->name,
+                (*revert)->value ? (*revert)->value : "the brokers' value", (*revert)->plan,
+                (*revert)->earlier ? (*revert)->earlier : "inherited");
 }
 
-void check_replication_debts(Survey *survey)
+void check_replication_lowered(Survey *survey)
 {
-    LIST(const Debt *) debts = {0};
+    LIST(const PendingRevert *) reverts = {0};
     StringList topics = {0};
-    FOR_EACH (const Debt, debt, survey->snapshot->past.debts) {
-        if (!replication_is_owed(survey->snapshot, debt))
+    FOR_EACH (const PendingRevert, revert, survey->snapshot->past.reverts) {
+        if (!replication_needs_revert(survey->snapshot, revert))
             continue;
-        LIST_ADD(survey->arena, debts, debt);
-        LIST_ADD(survey->arena, topics, debt->name);
+        LIST_ADD(survey->arena, reverts, revert);
+        LIST_ADD(survey->arena, topics, revert->name);
     }
-    if (debts.count == 0)
+    if (reverts.count == 0)
         return;
     strings_sort_distinct(&topics);
     Finding *finding = survey_report(survey, FINDING_REPLICATION_LOWERED, SEVERITY_WARNING,
@@ -153,11 +153,11 @@ void check_replication_debts(Survey *survey)
         &finding->doc, ROLE_TEXT, 0,
         "An evacuation dropped dead replicas that no broker could take. Once there are brokers for them, use "
         "`kmedic plan set-replication --topic TOPIC --factor N`.");
-    for (size_t i = 0; i < MIN_OF(debts.count, MOST_ROWS); i++)
-        doc_add(&finding->doc, ROLE_TEXT, 2, "%s: had %s replicas before plan %s", debts.items[i]->name,
-                debts.items[i]->earlier, debts.items[i]->plan);
-    if (debts.count > MOST_ROWS)
-        doc_add(&finding->doc, ROLE_DIM, 2, "and %zu more", debts.count - MOST_ROWS);
+    for (size_t i = 0; i < MIN_OF(reverts.count, MOST_ROWS); i++)
+        doc_add(&finding->doc, ROLE_TEXT, 2, "%s: had %s replicas before plan %s", reverts.items[i]->name,
+                reverts.items[i]->earlier, reverts.items[i]->plan);
+    if (reverts.count > MOST_ROWS)
+        doc_add(&finding->doc, ROLE_DIM, 2, "and %zu more", reverts.count - MOST_ROWS);
 }
 
 void check_unclean_settings(Survey *survey)

@@ -6,18 +6,19 @@ enum {
     MOST_SHOWN = 10,
 };
 
-static void show_hang(Doc *doc, const Hang *hang)
+static void show_transaction(Doc *doc, const HangingTransaction *transaction)
 {
-    doc_add(doc, ROLE_TEXT, 2, "%s-%d from offset %s, by %s, last written %s:", hang->topic, hang->partition,
-            fmt_count(hang->first_offset).text, hang->id ? hang->id : "a producer that no coordinator lists",
-            fmt_timestamp(hang->last_timestamp).text);
-    doc_add(doc, ROLE_COMMAND, 4, "%s", hanging_abort_command(doc->arena, hang));
+    doc_add(doc, ROLE_TEXT, 2, "%s-%d from offset %s, by %s, last written %s:", transaction->topic,
+            transaction->partition, fmt_count(transaction->first_offset).text,
+            transaction->id ? transaction->id : "a producer that no coordinator lists",
+            fmt_timestamp(transaction->last_timestamp).text);
+    doc_add(doc, ROLE_COMMAND, 4, "%s", hanging_abort_command(doc->arena, transaction));
 }
 
 void check_transactions(Survey *survey)
 {
     const Snapshot *snapshot = survey->snapshot;
-    const Hanging *hanging = &snapshot->hanging;
+    const HangingTransactions *hanging = &snapshot->hanging;
     if (hanging->found.count == 0) {
         if (hanging->state.error) {
             Finding *finding = survey_report(survey, FINDING_TRANSACTION_HANGING, SEVERITY_ADVICE,
@@ -35,15 +36,15 @@ void check_transactions(Survey *survey)
             "No coordinator is going to end these. Aborting one frees the consumers, and hides its records "
             "from them, even if its producer had committed it.");
     bool *listed = ARENA_ARRAY(survey->arena, bool, snapshot->partitions.count), unlisted_producer = false;
-    FOR_EACH (const Hang, hang, hanging->found) {
-        const Partition *partition = snapshot_partition(snapshot, hang->topic, hang->partition);
+    FOR_EACH (const HangingTransaction, transaction, hanging->found) {
+        const Partition *partition = snapshot_partition(snapshot, transaction->topic, transaction->partition);
         if (partition && !listed[partition - snapshot->partitions.items]) {
             listed[partition - snapshot->partitions.items] = true;
             LIST_ADD(survey->arena, finding->partitions, partition);
         }
-        unlisted_producer |= !hang->id;
-        if (hang - hanging->found.items < MOST_SHOWN)
-            show_hang(&finding->doc, hang);
+        unlisted_producer |= !transaction->id;
+        if (transaction - hanging->found.items < MOST_SHOWN)
+            show_transaction(&finding->doc, transaction);
     }
     if (hanging->found.count > MOST_SHOWN)
         doc_add(&finding->doc, ROLE_DIM, 2, "and %zu more", hanging->found.count - MOST_SHOWN);

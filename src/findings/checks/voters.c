@@ -92,19 +92,19 @@ static void report_behind(Survey *survey, IdList behind)
     static const struct {
         const char *suffix, *advice;
     } headways[] = {
-        [HEADWAY_UNKNOWN] = {"", "Just after a restart or an election this passes. If it lasts, check the "
-                                 "voter's disk, its pauses and its route to the leader."},
-        [HEADWAY_MOVING] = {", and moving",
-                            "Its log end rises, so it needs only time, its disk and its route "
-                            "to the leader."},
-        [HEADWAY_STUCK] = {", and stuck", "Its log end does not move. Read its log, and check its disk, its "
-                                          "cluster id and its route to the leader."},
+        [PROGRESS_UNKNOWN] = {"", "Just after a restart or an election this passes. If it lasts, check the "
+                                  "voter's disk, its pauses and its route to the leader."},
+        [PROGRESS_MOVING] = {", and moving",
+                             "Its log end rises, so it needs only time, its disk and its route "
+                             "to the leader."},
+        [PROGRESS_STUCK] = {", and stuck", "Its log end does not move. Read its log, and check its disk, its "
+                                           "cluster id and its route to the leader."},
     };
     const Quorum *quorum = &survey->snapshot->quorum;
-    Headway shared = HEADWAY_UNKNOWN;
-    for (Headway headway = HEADWAY_MOVING; headway <= HEADWAY_STUCK; headway++)
-        if (voters_trailing(survey->arena, quorum, headway).count == behind.count)
-            shared = headway;
+    VoterProgress shared = PROGRESS_UNKNOWN;
+    for (VoterProgress progress = PROGRESS_MOVING; progress <= PROGRESS_STUCK; progress++)
+        if (voters_trailing(survey->arena, quorum, progress).count == behind.count)
+            shared = progress;
     Finding *finding =
         survey_report(survey, FINDING_VOTER_BEHIND, SEVERITY_WARNING, "%s %s behind the quorum's leader%s",
                       fmt_nodes("voter", behind).text, how_far(survey, behind), headways[shared].suffix);

@@ -19,7 +19,7 @@ Call *share_offsets_start(Client *client, Route route, const char *const *groups
 
 static void read_topic(Reader *in, FetchedGroup *group)
 {
-    FetchedCommit commit = {.topic = read_string(in)};
+    FetchedOffset commit = {.topic = read_string(in)};
     read_uuid(in);
     for (size_t left = read_count(in); read_more(in, &left); read_tags(in)) {
         commit.partition = read_i32(in);
@@ -33,10 +33,10 @@ static void read_topic(Reader *in, FetchedGroup *group)
     }
 }
 
-bool share_offsets_decode(Payload payload, Arena *arena, FetchCommitsReply *reply, Fault *fault)
+bool share_offsets_decode(Payload payload, Arena *arena, OffsetFetchReply *reply, Fault *fault)
 {
     Reader reader = reader_of(payload, arena), *in = &reader;
-    FetchCommitsReply found = {0};
+    OffsetFetchReply found = {0};
     read_i32(in); /* throttle time */
     for (size_t groups = read_count(in); read_more(in, &groups); read_tags(in)) {
         FetchedGroup group = {.group = read_string(in)};
@@ -48,14 +48,14 @@ bool share_offsets_decode(Payload payload, Arena *arena, FetchCommitsReply *repl
     }
     read_tags(in);
     bool sound = reader_conclude(in, KAFKA_OK, NULL, fault);
-    *reply = sound ? found : (FetchCommitsReply){0};
+    *reply = sound ? found : (OffsetFetchReply){0};
     return sound;
 }
 
-bool share_offsets_finish(Call *call, Arena *arena, FetchCommitsReply *reply, Fault *fault)
+bool share_offsets_finish(Call *call, Arena *arena, OffsetFetchReply *reply, Fault *fault)
 {
     Payload payload;
-    *reply = (FetchCommitsReply){0};
+    *reply = (OffsetFetchReply){0};
     return call_end(call,
                     call_await(call, &payload, fault) && share_offsets_decode(payload, arena, reply, fault));
 }

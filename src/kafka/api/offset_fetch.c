@@ -2,7 +2,7 @@
 
 #include "kafka/request.h"
 
-Call *fetch_commits_start(Client *client, Route route, FetchCommitsAsk ask)
+Call *offset_fetch_start(Client *client, Route route, OffsetFetchAsk ask)
 {
     Request request = {.name = "OffsetFetch", .key = API_OFFSET_FETCH, .oldest = 8, .newest = 8};
     Buf *out = &request.bodies[0];
@@ -22,7 +22,7 @@ Call *fetch_commits_start(Client *client, Route route, FetchCommitsAsk ask)
 
 static void read_topic(Reader *in, FetchedGroup *group)
 {
-    FetchedCommit commit = {.topic = read_string(in)};
+    FetchedOffset commit = {.topic = read_string(in)};
     for (size_t left = read_count(in); read_more(in, &left); read_tags(in)) {
         commit.partition = read_i32(in);
         commit.offset = read_quantity(in);
@@ -34,10 +34,10 @@ static void read_topic(Reader *in, FetchedGroup *group)
     }
 }
 
-bool fetch_commits_decode(Payload payload, Arena *arena, FetchCommitsReply *reply, Fault *fault)
+bool offset_fetch_decode(Payload payload, Arena *arena, OffsetFetchReply *reply, Fault *fault)
 {
     Reader reader = reader_of(payload, arena), *in = &reader;
-    FetchCommitsReply found = {0};
+    OffsetFetchReply found = {0};
     read_i32(in); /* throttle time */
     for (size_t groups = read_count(in); read_more(in, &groups); read_tags(in)) {
         FetchedGroup group = {.group = read_string(in)};
@@ -48,22 +48,22 @@ bool fetch_commits_decode(Payload payload, Arena *arena, FetchCommitsReply *repl
     }
     read_tags(in);
     bool sound = reader_conclude(in, KAFKA_OK, NULL, fault);
-    *reply = sound ? found : (FetchCommitsReply){0};
+    *reply = sound ? found : (OffsetFetchReply){0};
     return sound;
 }
 
-bool fetch_commits_finish(Call *call, Arena *arena, FetchCommitsReply *reply, Fault *fault)
+bool offset_fetch_finish(Call *call, Arena *arena, OffsetFetchReply *reply, Fault *fault)
 {
     Payload payload;
-    *reply = (FetchCommitsReply){0};
+    *reply = (OffsetFetchReply){0};
     return call_end(call,
-                    call_await(call, &payload, fault) && fetch_commits_decode(payload, arena, reply, fault));
+                    call_await(call, &payload, fault) && offset_fetch_decode(payload, arena, reply, fault));
 }
 
 static void write_commit(Buf *out, const void *item, const void *context)
 {
     (void)context;
-    const CommitAsk *ask = item;
+    const OffsetCommitAsk *ask = item;
     write_i32(out, ask->partition);
     write_i64(out, ask->offset);
     write_i32(out, ask->epoch);
@@ -71,7 +71,8 @@ static void write_commit(Buf *out, const void *item, const void *context)
     write_tags(out);
 }
 
-Call *set_commits_start(Client *client, Route route, const char *group, const CommitAsk *asks, size_t count)
+Call *offset_commit_start(Client *client, Route route, const char *group, const OffsetCommitAsk *asks,
+                          size_t count)
 {
     Request request = {
         .name = "OffsetCommit", .key = API_OFFSET_COMMIT, .oldest = 8, .newest = 8, .changes = true};
@@ -85,7 +86,7 @@ Call *set_commits_start(Client *client, Route route, const char *group, const Co
     return call_start(client, route, request);
 }
 
-bool set_commits_decode(Payload payload, Arena *arena, PartitionResults *reply, Fault *fault)
+bool offset_commit_decode(Payload payload, Arena *arena, PartitionResults *reply, Fault *fault)
 {
     Reader reader = reader_of(payload, arena), *in = &reader;
     PartitionResults found = {0};
@@ -104,10 +105,10 @@ bool set_commits_decode(Payload payload, Arena *arena, PartitionResults *reply, 
     return sound;
 }
 
-bool set_commits_finish(Call *call, Arena *arena, PartitionResults *reply, Fault *fault)
+bool offset_commit_finish(Call *call, Arena *arena, PartitionResults *reply, Fault *fault)
 {
     Payload payload;
     *reply = (PartitionResults){0};
     return call_end(call,
-                    call_await(call, &payload, fault) && set_commits_decode(payload, arena, reply, fault));
+                    call_await(call, &payload, fault) && offset_commit_decode(payload, arena, reply, fault));
 }

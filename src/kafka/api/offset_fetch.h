@@ -3,41 +3,42 @@
 
 #include "kafka/types.h"
 
-typedef struct FetchCommitsAsk {
+typedef struct OffsetFetchAsk {
     const char *const *groups; /* all of one coordinator */
     size_t group_count;
     const PartitionName *partitions; /* each at most once; none means all that each group has committed */
     size_t partition_count;
-} FetchCommitsAsk;
+} OffsetFetchAsk;
 
-typedef struct FetchedCommit {
+typedef struct FetchedOffset {
     const char *topic;
     int32_t partition;
     int code;
     int64_t offset; /* UNKNOWN if the group has none there */
     int32_t epoch;  /* or UNKNOWN */
-} FetchedCommit;
+} FetchedOffset;
 
 typedef struct FetchedGroup {
     const char *group;
     int code;
-    LIST(FetchedCommit) commits;
+    LIST(FetchedOffset) commits;
 } FetchedGroup;
 
-typedef LIST(FetchedGroup) FetchCommitsReply;
+typedef LIST(FetchedGroup) OffsetFetchReply;
 
-Call *fetch_commits_start(Client *client, Route route, FetchCommitsAsk ask);
-bool fetch_commits_finish(Call *call, Arena *arena, FetchCommitsReply *reply, Fault *fault);
-bool fetch_commits_decode(Payload payload, Arena *arena, FetchCommitsReply *reply, Fault *fault);
+Call *offset_fetch_start(Client *client, Route route, OffsetFetchAsk ask);
+bool offset_fetch_finish(Call *call, Arena *arena, OffsetFetchReply *reply, Fault *fault);
+bool offset_fetch_decode(Payload payload, Arena *arena, OffsetFetchReply *reply, Fault *fault);
 
-typedef struct CommitAsk {
+typedef struct OffsetCommitAsk {
     const char *topic;
     int32_t partition;
     int64_t offset;
     int32_t epoch; /* or UNKNOWN */
-} CommitAsk;
+} OffsetCommitAsk;
 
 /* Commits as no member of the group, which Kafka refuses while the group has any. */
-Call *set_commits_start(Client *client, Route route, const char *group, const CommitAsk *asks, size_t count);
-bool set_commits_finish(Call *call, Arena *arena, PartitionResults *reply, Fault *fault);
-bool set_commits_decode(Payload payload, Arena *arena, PartitionResults *reply, Fault *fault);
+Call *offset_commit_start(Client *client, Route route, const char *group, const OffsetCommitAsk *asks,
+                          size_t count);
+bool offset_commit_finish(Call *call, Arena *arena, PartitionResults *reply, Fault *fault);
+bool offset_commit_decode(Payload payload, Arena *arena, PartitionResults *reply, Fault *fault);

@@ -12,7 +12,7 @@
 #include <stdlib.h>
 
 #define ALL_PARTS (PART_BIT(PART_COUNT) - 1)
-#define ALL_COPY_FACTS (COPY_ENDS | COPY_SIZES | COPY_EPOCHS)
+#define ALL_LOG_FACTS (LOG_ENDS | LOG_SIZES | LOG_EPOCHS)
 
 Collector *collector_new(const Settings *settings)
 {
@@ -76,7 +76,7 @@ void parts_ask(Scan *scan, unsigned parts, IdList only_brokers)
         eligible_ask(scan);
     if (parts & PART_BIT(PART_QUORUM))
         quorum_ask(scan);
-    if (parts & PART_BIT(PART_MOVES))
+    if (parts & PART_BIT(PART_REASSIGNMENTS))
         reassignments_ask(scan);
     brokers_ask_fenced(scan);
     if (parts & PART_BIT(PART_REACH))
@@ -108,9 +108,9 @@ static bool scan_brokers(Scan *scan, Scope scope, Error *error)
         return false;
     scan->some_topics = scope.topics != NULL;
     parts_ask(scan, scope.parts, (IdList){0});
-    if (scope.parts & PART_BIT(PART_COPIES)) {
+    if (scope.parts & PART_BIT(PART_REPLICA_LOGS)) {
         PartitionList offline = partitions_offline(&scan->arena, scan->snapshot);
-        copies_ask(scan, &offline, ALL_COPY_FACTS);
+        replica_logs_ask(scan, &offline, ALL_LOG_FACTS);
         /* These show a leader that came back empty, before its followers start. */
         PartitionList followed =
             partitions_awaiting_followers(&scan->arena, scan->snapshot, (IdList){0}, SMALL_CLUSTER);
@@ -158,12 +158,12 @@ static bool groups_come_cheap(const Snapshot *snapshot)
 }
 
 /* On a large cluster only the partitions that were cut are asked about. */
-static void survey_cuts(Collector *collector, Snapshot *snapshot, int64_t deadline)
+static void survey_truncations(Collector *collector, Snapshot *snapshot, int64_t deadline)
 {
     Arena scratch = {0};
     PartitionList partitions = {0};
-    FOR_EACH (const Cut, cut, snapshot->past.cuts) {
-        const Partition *partition = snapshot_partition(snapshot, cut->topic, cut->partition);
+    FOR_EACH (const Truncation, truncation, snapshot->past.truncations) {
+        const Partition *partition = snapshot_partition(snapshot, truncation->topic, truncation->partition);
         if (partition)
             LIST_ADD(&scratch, partitions, partition);
     }
@@ -183,13 +183,13 @@ Snapshot *collector_scan_all(Collector *collector, Error *error)
     if (!snapshot)
         return NULL;
     quorum_sample_again(collector, snapshot, began + collector->settings->timeout);
-    if (snapshot->past.cuts.count)
+    if (snapshot->past.truncations.count)
         transactions_read(collector, snapshot, groups_deadline(collector, began));
     int64_t deadline = groups_deadline(collector, began);
     if (groups_come_cheap(snapshot))
         groups_read(collector, snapshot, NULL, NULL, deadline, BY_THE_DEADLINE);
     else
-        survey_cuts(collector, snapshot, deadline);
+        survey_truncations(collector, snapshot, deadline);
     return snapshot;
 }
 
@@ -198,7 +198,7 @@ void collector_read_replica_logs(Collector *collector, Snapshot *snapshot, const
 {
     Scan scan;
     scan_begin(&scan, collector, snapshot);
-    copies_ask(&scan, partitions, facts);
+    replica_logs_ask(&scan, partitions, facts);
     scan_run(&scan);
     scan_end(&scan);
 }

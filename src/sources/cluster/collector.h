@@ -12,7 +12,7 @@ typedef struct Collector Collector;
 
 /* What a look is for. The brokers and the partitions of the topics in scope are always read. */
 typedef struct Scope {
-    unsigned parts;           /* PART_BITs; PART_COPIES here means those of the offline partitions */
+    unsigned parts;           /* PART_BITs; PART_REPLICA_LOGS here means those of the offline partitions */
     const StringList *topics; /* NULL: all. One that does not exist is simply not in the snapshot */
     bool starting;            /* fill Broker.starting, even without PART_QUORUM. It can add two seconds */
 } Scope;
@@ -41,12 +41,12 @@ Snapshot *collector_scan_all(Collector *collector, Error *error);
 
 /* These add to a snapshot that is not yet shared. What fails is recorded in it. */
 
-typedef enum CopyFacts {
-    COPY_ENDS = 1,   /* log start and end */
-    COPY_SIZES = 2,  /* bytes on disk */
-    COPY_EPOCHS = 4, /* epochs, and an offline partition's last timestamp; implies COPY_ENDS */
-    COPY_TIMES = 8,  /* with COPY_EPOCHS: that timestamp even if there is a leader */
-} CopyFacts;
+typedef enum LogFacts {
+    LOG_ENDS = 1,   /* log start and end */
+    LOG_SIZES = 2,  /* bytes on disk */
+    LOG_EPOCHS = 4, /* epochs, and an offline partition's last timestamp; implies LOG_ENDS */
+    LOG_TIMES = 8,  /* with LOG_EPOCHS: that timestamp even if there is a leader */
+} LogFacts;
 
 /* Asks every listed replica of these partitions about its own log. */
 void collector_read_replica_logs(Collector *collector, Snapshot *snapshot, const PartitionList *partitions,

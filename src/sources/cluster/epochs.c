@@ -2,10 +2,10 @@
  * where the log does. Any higher one was begun by a leader that wrote nothing. */
 #include "sources/cluster/epochs.h"
 
-EpochSearch epoch_search_begin(Copy *copy, int32_t leader_epoch)
+EpochSearch epoch_search_begin(ReplicaLog *log, int32_t leader_epoch)
 {
-    bool has_records = copy->log_end > MAX_OF(copy->log_start, 0);
-    return (EpochSearch){copy, has_records ? MAX_OF(leader_epoch, 0) : UNKNOWN, UNKNOWN, UNKNOWN, false};
+    bool has_records = log->log_end > MAX_OF(log->log_start, 0);
+    return (EpochSearch){log, has_records ? MAX_OF(leader_epoch, 0) : UNKNOWN, UNKNOWN, UNKNOWN, false};
 }
 
 static bool stop(EpochSearch *search, bool succeeded)
@@ -16,20 +16,20 @@ static bool stop(EpochSearch *search, bool succeeded)
 
 static bool keep(EpochSearch *search, EpochEnd end, Arena *arena)
 {
-    LIST_ADD(arena, search->copy->epochs, end);
+    LIST_ADD(arena, search->log->epochs, end);
     search->question = end.epoch - 1;
-    return search->copy->epochs.count < EPOCHS_KEPT || stop(search, true);
+    return search->log->epochs.count < EPOCHS_KEPT || stop(search, true);
 }
 
 static bool step_back(EpochSearch *search, const EpochAnswer *answer, Arena *arena)
 {
-    Copy *copy = search->copy;
+    ReplicaLog *log = search->log;
     /* Asked about an epoch before all that it has, a replica gives the start of its log. */
     if (answer->code != KAFKA_OK || answer->epoch < 0 || answer->epoch > search->question ||
-        answer->epoch_end <= MAX_OF(copy->log_start, 0))
+        answer->epoch_end <= MAX_OF(log->log_start, 0))
         return stop(search, true);
-    if (answer->epoch_end == copy->epochs.items[copy->epochs.count - 1].end)
-        copy->epochs.count--;
+    if (answer->epoch_end == log->epochs.items[log->epochs.count - 1].end)
+        log->epochs.count--;
     return keep(search, (EpochEnd){answer->epoch, answer->epoch_end}, arena);
 }
 
@@ -41,7 +41,7 @@ static bool narrow(EpochSearch *search, const EpochAnswer *answer)
         search->above_seen = false;
     } else if (answer->code != KAFKA_OK || answer->epoch > asked) {
         return false;
-    } else if (answer->epoch >= 0 && answer->epoch_end < search->copy->log_end) {
+    } else if (answer->epoch >= 0 && answer->epoch_end < search->log->log_end) {
         search->below = asked;
     } else {
         /* No epoch in the answer means that this one has grown past the end that was read. */
@@ -53,8 +53,8 @@ static bool narrow(EpochSearch *search, const EpochAnswer *answer)
 
 bool epoch_search_step(EpochSearch *search, const EpochAnswer *answer, Arena *arena)
 {
-    Copy *copy = search->copy;
-    if (copy->epochs.count)
+    ReplicaLog *log = search->log;
+    if (log->epochs.count)
         return step_back(search, answer, arena);
 
     bool unbounded = search->above == UNKNOWN;
@@ -77,6 +77,6 @@ bool epoch_search_step(EpochSearch *search, const EpochAnswer *answer, Arena *ar
         search->question = search->above;
         return true;
     }
-    copy->last_epoch = search->above;
-    return keep(search, (EpochEnd){search->above, copy->log_end}, arena);
+    log->last_epoch = search->above;
+    return keep(search, (EpochEnd){search->above, log->log_end}, arena);
 }

@@ -8,7 +8,7 @@
 #define EPOCHS_KEPT 8
 
 typedef struct EpochSearch {
-    Copy *copy;
+    ReplicaLog *log;
     int32_t question; /* the epoch to ask about next; UNKNOWN when the search is over */
     int32_t below;    /* the highest epoch seen to end before the log does */
     int32_t above;    /* the lowest that cannot end before it, or UNKNOWN */
@@ -16,6 +16,6 @@ typedef struct EpochSearch {
 } EpochSearch;
 
 /* The copy's start and end must have been read. `leader_epoch` is the partition's, and only a first guess. */
-EpochSearch epoch_search_begin(Copy *copy, int32_t leader_epoch);
+EpochSearch epoch_search_begin(ReplicaLog *log, int32_t leader_epoch);
 /* Takes the answer to `question`, and fills the copy from the arena. False if the search has failed. */
 bool epoch_search_step(EpochSearch *search, const EpochAnswer *answer, Arena *arena);

@@ -11,13 +11,13 @@
 static bool is_settled(const Snapshot *snapshot, const PartitionList *partitions, bool with_rates)
 {
     Arena scratch = {0};
-    LinkList links = links_of(&scratch, snapshot, partitions);
+    FollowerPairs pairs = follower_pairs_of(&scratch, snapshot, partitions);
     bool settled = true;
-    FOR_EACH (const Link, link, links) {
-        const CatchUp *headway = &link->headway;
-        if (headway->pace == PACE_UNKNOWN
-                ? !headway->error
-                : headway->pace == PACE_MOVING && with_rates && headway->lag != UNKNOWN)
+    FOR_EACH (const FollowerPair, pair, pairs) {
+        const FollowerLag *progress = &pair->progress;
+        if (progress->trend == TREND_UNKNOWN
+                ? !progress->error
+                : progress->trend == TREND_MOVING && with_rates && progress->lag != UNKNOWN)
             settled = false;
     }
     arena_free(&scratch);
@@ -29,8 +29,8 @@ int64_t collector_watch_followers(Collector *collector, Snapshot *snapshot, cons
 {
     int64_t began = clock_monotonic(), until = began + (watch.duration ? watch.duration : LONGEST_WAIT);
     while (partitions->count > 0) {
-        collector_read_replica_logs(collector, snapshot, partitions, COPY_ENDS | COPY_SIZES | COPY_EPOCHS);
-        trails_extend(snapshot, &snapshot->past);
+        collector_read_replica_logs(collector, snapshot, partitions, LOG_ENDS | LOG_SIZES | LOG_EPOCHS);
+        lag_histories_extend(snapshot, &snapshot->past);
         int64_t left = until - clock_monotonic();
         if (left <= 0 || (!watch.duration && is_settled(snapshot, partitions, watch.with_rates)))
             break;

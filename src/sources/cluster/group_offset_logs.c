@@ -18,7 +18,7 @@ typedef struct Log {
 } Log;
 
 typedef struct Reader {
-    Commit *commit;
+    CommittedOffset *commit;
     Log *log;
 } Reader;
 
@@ -109,7 +109,7 @@ static Readers read_bounds(Scan *scan, Inquiry *inquiry)
     Names *names = ARENA_ARRAY(&scan->arena, Names, snapshot->brokers.count);
     Readers readers = {0};
     FOR_EACH (Group, group, snapshot->groups) {
-        FOR_EACH (Commit, commit, group->commits) {
+        FOR_EACH (CommittedOffset, commit, group->commits) {
             const Partition *partition = snapshot_partition(snapshot, commit->topic, commit->partition);
             if (!partition || !snapshot_lists(snapshot, partition->leader))
                 continue;
@@ -139,10 +139,10 @@ static Readers read_bounds(Scan *scan, Inquiry *inquiry)
     return readers;
 }
 
-/* Whose end is to go into Commit.epoch_end, or UNKNOWN. */
+/* Whose end is to go into CommittedOffset.epoch_end, or UNKNOWN. */
 static int32_t epoch_to_ask(const Reader *reader)
 {
-    const Commit *commit = reader->commit;
+    const CommittedOffset *commit = reader->commit;
     const Partition *partition = reader->log->partition;
     if (commit->log_end == UNKNOWN)
         return UNKNOWN;

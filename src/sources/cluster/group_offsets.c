@@ -63,7 +63,7 @@ static void note_answer(Scan *scan, const Inquiry *inquiry)
     scan->deadline = MAX_OF(scan->deadline, clock_monotonic() + inquiry->patience);
 }
 
-static bool is_wanted(const Snapshot *snapshot, const Inquiry *inquiry, const FetchedCommit *commit)
+static bool is_wanted(const Snapshot *snapshot, const Inquiry *inquiry, const FetchedOffset *commit)
 {
     if (!inquiry->wanted)
         return true;
@@ -79,7 +79,7 @@ static void take_commits(Scan *scan, Inquiry *inquiry, const FetchedGroup *fetch
         return;
     group->error = code_in_words(scan, fetched->code);
     trouble_add(&inquiry->trouble, fetched->code, NULL);
-    FOR_EACH (const FetchedCommit, commit, fetched->commits) {
+    FOR_EACH (const FetchedOffset, commit, fetched->commits) {
         if (!is_wanted(snapshot, inquiry, commit))
             continue;
         if (!group->error)
@@ -87,8 +87,9 @@ static void take_commits(Scan *scan, Inquiry *inquiry, const FetchedGroup *fetch
         if (commit->code != KAFKA_OK || commit->offset == UNKNOWN)
             continue;
         const Topic *topic = snapshot_topic(snapshot, commit->topic);
-        Commit taken = commit_new(topic ? topic->name : arena_strdup(&snapshot->arena, commit->topic),
-                                  commit->partition, commit->offset);
+        CommittedOffset taken =
+            committed_offset_new(topic ? topic->name : arena_strdup(&snapshot->arena, commit->topic),
+                                 commit->partition, commit->offset);
         taken.epoch = commit->epoch;
         LIST_ADD(&snapshot->arena, group->commits, taken);
     }
@@ -101,10 +102,10 @@ static void on_commits(Scan *scan, PendingCall *pending)
     Queue *queue = pending->context;
     Inquiry *inquiry = queue->inquiry;
     Arena scratch = {0};
-    FetchCommitsReply reply;
+    OffsetFetchReply reply;
     Fault fault;
-    if ((queue->of_shares ? share_offsets_finish : fetch_commits_finish)(pending->call, &scratch, &reply,
-                                                                         &fault)) {
+    if ((queue->of_shares ? share_offsets_finish : offset_fetch_finish)(pending->call, &scratch, &reply,
+                                                                        &fault)) {
         FOR_EACH (const FetchedGroup, group, reply)
             take_commits(scan, inquiry, group);
         inquiry->done = MIN_OF(inquiry->done + queue->count, scan->snapshot->groups.count);
@@ -122,12 +123,12 @@ static void ask_commits(Scan *scan, Queue *queue)
     if (!next_batch(queue))
         return;
     const Inquiry *inquiry = queue->inquiry;
-    FetchCommitsAsk ask = {queue->groups.items + queue->first, queue->count, inquiry->names.items,
-                           inquiry->names.count <= MOST_NAMED ? inquiry->names.count : 0};
+    OffsetFetchAsk ask = {queue->groups.items + queue->first, queue->count, inquiry->names.items,
+                          inquiry->names.count <= MOST_NAMED ? inquiry->names.count : 0};
     /* For a share group the coordinator asks other brokers, so the rest must not wait in line behind it. */
     Route route = scan_route(scan, queue->address, queue->of_shares ? LANE_BULK : LANE_PROBES);
     Call *call = queue->of_shares ? share_offsets_start(scan->client, route, ask.groups, ask.group_count)
-                                  : fetch_commits_start(scan->client, route, ask);
+                                  : offset_fetch_start(scan->client, route, ask);
     scan_await(scan, (PendingCall){NO_PART, on_commits, queue, queue->address, .call = call});
 }
 

@@ -38,7 +38,7 @@ Quorum quorum_from_account(Arena *arena, const DescribeQuorumReply *account);
 void quorum_sample_again(Collector *collector, Snapshot *snapshot, int64_t deadline);
 /* Fills Broker.starting. It blocks only while a broker that is down has fetched a moment ago. */
 void starting_read(Collector *collector, Snapshot *snapshot);
-void copies_ask(Scan *scan, const PartitionList *partitions, unsigned facts);
+void replica_logs_ask(Scan *scan, const PartitionList *partitions, unsigned facts);
 /* Fills last_high_watermark. A leader that does not say is passed over. */
 void watermarks_ask(Scan *scan, const PartitionList *partitions);
 

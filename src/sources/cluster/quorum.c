@@ -148,9 +148,9 @@ static void on_recheck(Scan *scan, PendingCall *pending)
     }
     stop_asking(scan, inquiry);
     inquiry->unanswered = true;
-    if (scan->parts[PART_MOVES].open) {
-        scan_drop_part(scan, PART_MOVES);
-        scan_failed(scan, PART_MOVES, "the quorum has no leader");
+    if (scan->parts[PART_REASSIGNMENTS].open) {
+        scan_drop_part(scan, PART_REASSIGNMENTS);
+        scan_failed(scan, PART_REASSIGNMENTS, "the quorum has no leader");
     }
 }
 

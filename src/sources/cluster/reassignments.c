@@ -33,30 +33,30 @@ static bool finish(Scan *scan, const PendingCall *pending, void *context, Fault 
         return false;
     FOR_EACH (const ListedReassignment, move, reply)
         take(scan->snapshot, move);
-    scan_learned(scan, PART_MOVES);
+    scan_learned(scan, PART_REASSIGNMENTS);
     return true;
 }
 
 static void give_up(Scan *scan, void *context, const Fault *fault, const char *why)
 {
     (void)context;
-    scan_failed(scan, PART_MOVES, "%s%s", fault->kind == FAULT_TIMEOUT ? "the controller is silent: " : "",
-                why);
+    scan_failed(scan, PART_REASSIGNMENTS, "%s%s",
+                fault->kind == FAULT_TIMEOUT ? "the controller is silent: " : "", why);
 }
 
 void reassignments_ask(Scan *scan)
 {
     const Snapshot *snapshot = scan->snapshot;
-    scan_open(scan, PART_MOVES, (Closing){0});
+    scan_open(scan, PART_REASSIGNMENTS, (Closing){0});
     if (scan->collector->hold_forwarding) {
-        scan_failed(scan, PART_MOVES, "the quorum has no leader");
+        scan_failed(scan, PART_REASSIGNMENTS, "the quorum has no leader");
         return;
     }
-    AnyBrokerRequest ask = {PART_MOVES,     LANE_FORWARDED,   forwarding_patience(scan),
-                            .start = start, .finish = finish, .give_up = give_up};
+    AnyBrokerRequest ask = {PART_REASSIGNMENTS, LANE_FORWARDED,   forwarding_patience(scan),
+                            .start = start,     .finish = finish, .give_up = give_up};
     if (snapshot->mode == MODE_ZOOKEEPER) {
         if (!snapshot_lists(snapshot, snapshot->controller)) {
-            scan_failed(scan, PART_MOVES, "no broker is the controller");
+            scan_failed(scan, PART_REASSIGNMENTS, "no broker is the controller");
             return;
         }
         LIST_ADD(&scan->arena, ask.via, broker_address(snapshot_broker(snapshot, snapshot->controller)));

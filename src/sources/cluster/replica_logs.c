@@ -14,7 +14,7 @@ enum {
 
 typedef struct Replica {
     const Partition *partition;
-    Copy *copy; /* NULL when only the high watermark is wanted */
+    ReplicaLog *log; /* NULL when only the high watermark is wanted */
     EpochSearch search;
     bool answered;
 } Replica;
@@ -60,7 +60,7 @@ static Call *start_offsets(Scan *scan, const Visit *visit, OffsetView view, Offs
 
 static void fail(Scan *scan, const Visit *visit, const char *why)
 {
-    scan_failed(scan, PART_COPIES, "broker %d: %s", visit->broker->id, why);
+    scan_failed(scan, PART_REPLICA_LOGS, "broker %d: %s", visit->broker->id, why);
 }
 
 static void on_epochs(Scan *scan, PendingCall *pending);
@@ -76,10 +76,10 @@ static void ask_epochs(Scan *scan, Visit *visit)
         PartitionName name = partition_wire_name(scan->snapshot, replica->partition);
         LIST_ADD(
             &scratch, questions,
-            (EpochQuestion){name.topic, name.partition, replica->search.question, replica->copy->log_end});
+            (EpochQuestion){name.topic, name.partition, replica->search.question, replica->log->log_end});
     }
     if (questions.count)
-        await(scan, PART_COPIES, visit,
+        await(scan, PART_REPLICA_LOGS, visit,
               epoch_probe_start(scan->client, route_to(scan, visit), questions.items, questions.count),
               on_epochs);
     else
@@ -90,9 +90,9 @@ static void ask_epochs(Scan *scan, Visit *visit)
 static void fail_epochs(Scan *scan, Visit *visit, Replica *replica, const char *why)
 {
     replica->search.question = UNKNOWN;
-    replica->copy->error = arena_strdup(&scan->snapshot->arena, why);
-    scan_failed(scan, PART_COPIES, "broker %d did not give the leader epochs of %s: %s", visit->broker->id,
-                partition_name(&scan->arena, scan->snapshot, replica->partition), why);
+    replica->log->error = arena_strdup(&scan->snapshot->arena, why);
+    scan_failed(scan, PART_REPLICA_LOGS, "broker %d did not give the leader epochs of %s: %s",
+                visit->broker->id, partition_name(&scan->arena, scan->snapshot, replica->partition), why);
 }
 
 static const char *why_no_epoch(Scan *scan, int code)
@@ -120,7 +120,7 @@ static void on_epochs(Scan *scan, PendingCall *pending)
     Fault fault;
     bool answered = epoch_probe_finish(pending->call, &scratch, &reply, &fault);
     if (answered)
-        scan_learned(scan, PART_COPIES);
+        scan_learned(scan, PART_REPLICA_LOGS);
     FOR_EACH (const EpochAnswer, answer, reply)
         take_epoch(scan, visit, answer);
 
@@ -159,22 +159,22 @@ static void take_start(Scan *scan, Replica *replica, const ListedOffset *row)
 {
     (void)scan;
     if (row->code == KAFKA_OK)
-        replica->copy->log_start = row->offset;
+        replica->log->log_start = row->offset;
 }
 
 static void take_end(Scan *scan, Replica *replica, const ListedOffset *row)
 {
     if (row->code == KAFKA_OK)
-        replica->copy->log_end = row->offset;
+        replica->log->log_end = row->offset;
     else
-        replica->copy->error = arena_strdup(&scan->snapshot->arena, kafka_code_text(row->code).text);
+        replica->log->error = arena_strdup(&scan->snapshot->arena, kafka_code_text(row->code).text);
 }
 
 static void take_timestamp(Scan *scan, Replica *replica, const ListedOffset *row)
 {
     (void)scan;
     if (row->code == KAFKA_OK)
-        replica->copy->last_timestamp = row->timestamp;
+        replica->log->last_timestamp = row->timestamp;
 }
 
 static void take_watermark(Scan *scan, Replica *replica, const ListedOffset *row)
@@ -204,11 +204,11 @@ static void ask_timestamps(Scan *scan, Visit *visit)
 {
     LIST(PartitionName) names = {0};
     FOR_EACH (const Replica, replica, visit->replicas)
-        if (visit->facts & COPY_TIMES || partition_is_offline(scan->snapshot, replica->partition))
+        if (visit->facts & LOG_TIMES || partition_is_offline(scan->snapshot, replica->partition))
             LIST_ADD(&scan->arena, names, partition_wire_name(scan->snapshot, replica->partition));
     ListOffsetsAsk ask = {OFFSETS_OF_REPLICA, OFFSET_MAX_TIMESTAMP, names.items, names.count};
     if (names.count)
-        await(scan, PART_COPIES, visit, list_offsets_start(scan->client, route_to(scan, visit), ask),
+        await(scan, PART_REPLICA_LOGS, visit, list_offsets_start(scan->client, route_to(scan, visit), ask),
               on_timestamps);
 }
 
@@ -222,12 +222,12 @@ static void on_ends(Scan *scan, PendingCall *pending)
     const char *unread = arena_strdup(&scan->snapshot->arena, why ? why : "the reply left it out");
     int64_t now = clock_wall();
     FOR_EACH (Replica, replica, visit->replicas) {
-        replica->copy->read_at = now;
-        if (replica->copy->log_end == UNKNOWN && !replica->copy->error)
-            replica->copy->error = unread;
-        replica->search = epoch_search_begin(replica->copy, replica->partition->leader_epoch);
+        replica->log->read_at = now;
+        if (replica->log->log_end == UNKNOWN && !replica->log->error)
+            replica->log->error = unread;
+        replica->search = epoch_search_begin(replica->log, replica->partition->leader_epoch);
     }
-    if (why || !(visit->facts & COPY_EPOCHS))
+    if (why || !(visit->facts & LOG_EPOCHS))
         return;
     ask_epochs(scan, visit);
     ask_timestamps(scan, visit);
@@ -240,13 +240,13 @@ static void on_sizes(Scan *scan, PendingCall *pending)
     DescribeLogDirsReply reply;
     Fault fault;
     /* Sizes need a right that ends do not, and must not cast doubt on them. */
-    if (!describe_log_dirs_finish(pending->call, &scratch, &reply, &fault) && visit->facts == COPY_SIZES)
+    if (!describe_log_dirs_finish(pending->call, &scratch, &reply, &fault) && visit->facts == LOG_SIZES)
         fail(scan, visit, scan_why(scan, pending->address, &fault));
     FOR_EACH (const DescribedLogDir, dir, reply) {
         FOR_EACH (const StoredReplica, stored, dir->replicas) {
             Replica *replica = stored->future ? NULL : find(scan, visit, stored->topic, stored->partition);
             if (replica)
-                replica->copy->size = stored->bytes;
+                replica->log->size = stored->bytes;
         }
     }
     arena_free(&scratch);
@@ -283,40 +283,40 @@ static void plan_visit(Scan *scan, Visit *visits, int32_t id, Replica replica)
 static void plan_copies(Scan *scan, Visit *visits, const Partition *partition)
 {
     Snapshot *snapshot = scan->snapshot;
-    CopyList copies = {0};
+    ReplicaLogs logs = {0};
     FOR_EACH_ID (id, partition_replicas(partition)) {
         if (!snapshot_lists(snapshot, id))
             continue;
-        LIST_RESERVE(&snapshot->arena, copies, partition->replica_count); /* so that none moves */
-        Copy *copy = LIST_ADD(&snapshot->arena, copies,
-                              (Copy){id, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, .size = UNKNOWN});
-        plan_visit(scan, visits, id, (Replica){partition, copy, .answered = false});
+        LIST_RESERVE(&snapshot->arena, logs, partition->replica_count); /* so that none moves */
+        ReplicaLog *log = LIST_ADD(&snapshot->arena, logs,
+                                   (ReplicaLog){id, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, .size = UNKNOWN});
+        plan_visit(scan, visits, id, (Replica){partition, log, .answered = false});
     }
-    snapshot_edit_detail(snapshot, partition)->copies = copies;
+    snapshot_edit_detail(snapshot, partition)->logs = logs;
 }
 
 static void start_visit(Scan *scan, Visit *visit)
 {
-    if (visit->facts & (COPY_ENDS | COPY_EPOCHS)) {
-        await(scan, PART_COPIES, visit, start_offsets(scan, visit, OFFSETS_OF_REPLICA, OFFSET_EARLIEST),
+    if (visit->facts & (LOG_ENDS | LOG_EPOCHS)) {
+        await(scan, PART_REPLICA_LOGS, visit, start_offsets(scan, visit, OFFSETS_OF_REPLICA, OFFSET_EARLIEST),
               on_starts);
-        await(scan, PART_COPIES, visit, start_offsets(scan, visit, OFFSETS_OF_REPLICA, OFFSET_LATEST),
+        await(scan, PART_REPLICA_LOGS, visit, start_offsets(scan, visit, OFFSETS_OF_REPLICA, OFFSET_LATEST),
               on_ends);
     }
-    if (visit->facts & COPY_SIZES) {
+    if (visit->facts & LOG_SIZES) {
         DescribeLogDirsAsk ask = {.partitions = visit->names.items, .partition_count = visit->names.count};
-        await(scan, PART_COPIES, visit, describe_log_dirs_start(scan->client, route_to(scan, visit), ask),
-              on_sizes);
+        await(scan, PART_REPLICA_LOGS, visit,
+              describe_log_dirs_start(scan->client, route_to(scan, visit), ask), on_sizes);
     }
 }
 
-void copies_ask(Scan *scan, const PartitionList *partitions, unsigned facts)
+void replica_logs_ask(Scan *scan, const PartitionList *partitions, unsigned facts)
 {
     size_t count = scan->snapshot->brokers.count, total = 0, *done = ARENA_NEW(&scan->arena, size_t);
     Visit *visits = ARENA_ARRAY(&scan->arena, Visit, count);
     PartitionList wanted = in_order_once(&scan->arena, partitions);
-    scan_open(scan, PART_COPIES, (Closing){0});
-    scan_learned(scan, PART_COPIES);
+    scan_open(scan, PART_REPLICA_LOGS, (Closing){0});
+    scan_learned(scan, PART_REPLICA_LOGS);
     FOR_EACH (const Partition *, partition, wanted)
         plan_copies(scan, visits, *partition);
 

@@ -238,12 +238,12 @@ static void confirm(Scan *scan, Search *search)
     FOR_EACH (const Suspect, suspect, search->suspects)
         if (is_untended(search, suspect) && suspect->still_open)
             LIST_ADD(&snapshot->arena, snapshot->hanging.found,
-                     (Hang){.topic = partition_topic(snapshot, suspect->partition)->name,
-                            .partition = suspect->partition->index,
-                            .producer = suspect->open.producer,
-                            .first_offset = suspect->open.first_offset,
-                            .last_timestamp = suspect->open.last_timestamp,
-                            .id = arena_strdup(&snapshot->arena, suspect->id)});
+                     (HangingTransaction){.topic = partition_topic(snapshot, suspect->partition)->name,
+                                          .partition = suspect->partition->index,
+                                          .producer = suspect->open.producer,
+                                          .first_offset = suspect->open.first_offset,
+                                          .last_timestamp = suspect->open.last_timestamp,
+                                          .id = arena_strdup(&snapshot->arena, suspect->id)});
 }
 
 void transactions_read(Collector *collector, Snapshot *snapshot, int64_t deadline)
@@ -252,7 +252,7 @@ void transactions_read(Collector *collector, Snapshot *snapshot, int64_t deadlin
     scan_begin(&scan, collector, snapshot);
     scan.deadline = deadline;
     PartitionList partitions = hanging_candidates(&scan.arena, snapshot);
-    snapshot->hanging = (Hanging){.state.at = clock_wall()};
+    snapshot->hanging = (HangingTransactions){.state.at = clock_wall()};
 
     Search search = {0};
     if (partitions.count > 0)

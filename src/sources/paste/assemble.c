@@ -244,7 +244,8 @@ static void settle_parts(const Assembly *assembly)
     settle(snapshot, PART_MIN_ISR, with_min_isr > 0, with_min_isr == topics);
     settle(snapshot, PART_TOPIC_CONFIGS, with_configs > 0, with_configs == topics);
     settle(snapshot, PART_ELIGIBLE, looked && eligible_known, true);
-    settle(snapshot, PART_MOVES, paste->shows_moves, !assembly->kcat_alone && snapshot->gaps.count == 0);
+    settle(snapshot, PART_REASSIGNMENTS, paste->shows_moves,
+           !assembly->kcat_alone && snapshot->gaps.count == 0);
     for (Part part = PART_PARTITIONS + 1; part < PART_COUNT; part++)
         if (part != PART_JOURNAL && snapshot->parts[part].at == 0 && !snapshot->parts[part].error)
             snapshot->parts[part].error = NOT_SHOWN;

@@ -247,7 +247,7 @@ Reading describe_read(Paste *paste, char *line)
     if (!is_piece_of_row(line)) {
         bool cut = paste->at_end && paste->rows.count > 0 &&
                    (row == line || text_starts_with(key_names[KEY_TOPIC], line));
-        return cut ? READ_BROKEN : READ_FOREIGN;
+        return cut ? READ_BROKEN : READ_EXTERNAL;
     }
     if (!row)
         return READ_BROKEN;

@@ -35,8 +35,8 @@ static Reading read_commit(Paste *paste, const Words *words)
     const GroupColumns *columns = &paste->columns;
     int64_t partition = 0;
     if (!parse_int(cell(words, columns->partition), 0, INT32_MAX, &partition))
-        return is_idle_member(columns, words) ? READ_NO_FACTS : READ_FOREIGN;
-    PastedCommit row = {.commit = commit_new(NULL, (int32_t)partition, UNKNOWN),
+        return is_idle_member(columns, words) ? READ_NO_FACTS : READ_EXTERNAL;
+    PastedOffset row = {.commit = committed_offset_new(NULL, (int32_t)partition, UNKNOWN),
                         .order = paste->commits.count};
     const char *topic = cell(words, columns->topic), *group = cell(words, columns->group);
 
@@ -55,7 +55,7 @@ Reading group_table_read(Paste *paste, char *line)
 {
     bool is_heading = strstr(line, "CURRENT-OFFSET") && strstr(line, "LOG-END-OFFSET");
     if (!is_heading && !paste->columns.open)
-        return READ_FOREIGN;
+        return READ_EXTERNAL;
     Words words = token_words(arena_strdup(&paste->arena, line));
     if (!is_heading)
         return read_commit(paste, &words);
@@ -68,7 +68,7 @@ Reading group_table_read(Paste *paste, char *line)
     return READ_NO_FACTS;
 }
 
-static int compare_places(const PastedCommit *first, const PastedCommit *second)
+static int compare_places(const PastedOffset *first, const PastedOffset *second)
 {
     int order = strcmp(first->group, second->group);
     order = order ? order : strcmp(first->commit.topic, second->commit.topic);
@@ -77,7 +77,7 @@ static int compare_places(const PastedCommit *first, const PastedCommit *second)
 
 static int compare_latest_first(const void *a, const void *b)
 {
-    const PastedCommit *first = a, *second = b;
+    const PastedOffset *first = a, *second = b;
     int order = compare_places(first, second);
     return order ? order : COMPARE(second->order, first->order);
 }
@@ -87,7 +87,7 @@ void group_table_finish(Paste *paste)
     Snapshot *snapshot = paste->snapshot;
     Group *group = NULL;
     LIST_SORT(paste->commits, compare_latest_first);
-    FOR_EACH (const PastedCommit, row, paste->commits) {
+    FOR_EACH (const PastedOffset, row, paste->commits) {
         if (!group || !text_equal(group->id, row->group))
             group = LIST_ADD(&snapshot->arena, snapshot->groups,
                              (Group){.id = arena_strdup(&snapshot->arena, row->group)});

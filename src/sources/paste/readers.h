@@ -11,7 +11,7 @@ enum {
 
 /* What a reader made of a line. */
 typedef enum Reading {
-    READ_FOREIGN, /* it is not of this tool */
+    READ_EXTERNAL, /* it is not of this tool */
     READ_TAKEN,
     READ_NO_FACTS, /* as a heading, which alone does not make a file recognisable */
     READ_BROKEN,   /* it is of this tool, and cannot be read */
@@ -34,11 +34,11 @@ typedef struct Row {
     bool may_be_cut;               /* the text ends within or right after its ISR */
 } Row;
 
-typedef struct PastedCommit {
+typedef struct PastedOffset {
     const char *group;
-    Commit commit;
+    CommittedOffset commit;
     size_t order;
-} PastedCommit;
+} PastedOffset;
 
 /* A replica in a log directory that works. */
 typedef struct Stored {
@@ -109,10 +109,10 @@ struct Paste {
 
     LIST(Stored) stored;
     GroupColumns columns;
-    LIST(PastedCommit) commits;
+    LIST(PastedOffset) commits;
 };
 
-/* Each may overwrite a line, unless it answers READ_FOREIGN. */
+/* Each may overwrite a line, unless it answers READ_EXTERNAL. */
 Reading describe_read(Paste *paste, char *line);
 Reading kcat_read(Paste *paste, char *line);
 Reading quorum_text_read(Paste *paste, char *line);

@@ -69,7 +69,7 @@ static void scan_closer(Collector *collector, Snapshot *snapshot)
     Arena arena = {0};
     PartitionList partitions = lagging(&arena, snapshot);
     if (partitions.count)
-        collector_read_replica_logs(collector, snapshot, &partitions, COPY_SIZES | COPY_EPOCHS);
+        collector_read_replica_logs(collector, snapshot, &partitions, LOG_SIZES | LOG_EPOCHS);
     if (!snapshot->parts[PART_GROUPS].at && snapshot_topic(snapshot, OFFSETS_TOPIC))
         collector_read_groups(collector, snapshot, NULL, NULL);
     arena_free(&arena);

@@ -29,7 +29,7 @@ typedef enum Suspicion {
 } Suspicion;
 
 typedef struct Election {
-    CutRecord record;
+    TruncationEntry record;
     Suspicion suspicion;
     int32_t old_epoch, new_epoch;
     int64_t old_seen_at, watermark;
@@ -95,9 +95,9 @@ static Suspicion suspicion_of(const Snapshot *snapshot, const Partition *now, co
 
 static void set_offset(Arena *arena, Election *election, int64_t offset)
 {
-    CutRecord *record = &election->record;
-    record->cut.offset = offset;
-    record->cut.groups = groups_past(arena, election->commits, offset);
+    TruncationEntry *record = &election->record;
+    record->truncation.offset = offset;
+    record->truncation.groups = groups_past(arena, election->commits, offset);
     record->lost_at_least = election->watermark > offset ? election->watermark - offset : UNKNOWN;
 }
 
@@ -115,23 +115,23 @@ static void notice(Elections *elections, const Snapshot *snapshot, const Partiti
     bool may_be_empty = election.watermark > 0 && (election.was_offline || old->isr_count == 1);
     if (election.suspicion == SUSPICION_NONE && !may_be_empty)
         return;
-    election.record = (CutRecord){
-        .cut = {"", arena_strdup(arena, topic->name), topic->id, now->index, snapshot->at, .offset = UNKNOWN},
-        .row = UNKNOWN,
-        .leader = now->leader,
-        .last_timestamp = UNKNOWN,
-        .lost_at_least = UNKNOWN};
+    election.record = (TruncationEntry){.truncation = {"", arena_strdup(arena, topic->name), topic->id,
+                                                       now->index, snapshot->at, .offset = UNKNOWN},
+                                        .row = UNKNOWN,
+                                        .leader = now->leader,
+                                        .last_timestamp = UNKNOWN,
+                                        .lost_at_least = UNKNOWN};
     FOR_EACH_ID (id, partition_replicas(old))
         if (id != now->leader && !replica_is_live(snapshot, now, id))
-            election.record.cut.absent = ids_with(arena, election.record.cut.absent, id);
-    election.commits = groups_past(arena, commits_on(arena, previous, old), 0);
+            election.record.truncation.absent = ids_with(arena, election.record.truncation.absent, id);
+    election.commits = groups_past(arena, group_offsets_on(arena, previous, old), 0);
     election.due = election.suspicion == SUSPICION_CERTAIN;
 
     /* No log grows while its partition is offline. */
-    const Copy *copy = election.due && election.was_offline ? partition_copy(old, now->leader) : NULL;
-    if (copy && copy->log_end != UNKNOWN) {
-        set_offset(arena, &election, copy->log_end);
-        election.record.last_timestamp = copy->last_timestamp;
+    const ReplicaLog *log = election.due && election.was_offline ? partition_log(old, now->leader) : NULL;
+    if (log && log->log_end != UNKNOWN) {
+        set_offset(arena, &election, log->log_end);
+        election.record.last_timestamp = log->last_timestamp;
         election.log_read = true;
     }
     LIST_ADD(arena, elections->open, election);
@@ -152,14 +152,15 @@ static void notice_all(Elections *elections, const Snapshot *snapshot, const Sna
 
 static const Partition *partition_of(const Snapshot *snapshot, const Election *election)
 {
-    const Cut *cut = &election->record.cut;
-    const Partition *partition = snapshot_partition(snapshot, cut->topic, cut->partition);
-    return partition && !uuid_conflict(partition_topic(snapshot, partition)->id, cut->topic_id) ? partition
-                                                                                                : NULL;
+    const Truncation *truncation = &election->record.truncation;
+    const Partition *partition = snapshot_partition(snapshot, truncation->topic, truncation->partition);
+    return partition && !uuid_conflict(partition_topic(snapshot, partition)->id, truncation->topic_id)
+               ? partition
+               : NULL;
 }
 
 /* Where the winner's records from before the election end, or UNKNOWN. */
-static int64_t end_of_old_records(const Election *election, const Copy *log)
+static int64_t end_of_old_records(const Election *election, const ReplicaLog *log)
 {
     bool all_new = log->log_start == 0 && log->epochs.count == 1 && log->last_epoch > election->old_epoch;
     if (log->log_end == 0 || (all_new && election->was_offline))
@@ -167,15 +168,15 @@ static int64_t end_of_old_records(const Election *election, const Copy *log)
     /* A leader that stayed may have been asked for its watermark in the new epoch already. */
     if (election->suspicion == SUSPICION_NONE)
         return UNKNOWN;
-    return all_new ? 0 : copy_end_of_epoch(log, election->old_epoch);
+    return all_new ? 0 : log_end_of_epoch(log, election->old_epoch);
 }
 
 static void learn_log(Arena *arena, Election *election, const Snapshot *snapshot, const Partition *partition)
 {
-    const Copy *log = partition_copy(partition, election->record.leader);
-    election->log_read = log && log->log_end != UNKNOWN && log->read_at >= election->record.cut.at;
+    const ReplicaLog *log = partition_log(partition, election->record.leader);
+    election->log_read = log && log->log_end != UNKNOWN && log->read_at >= election->record.truncation.at;
     int64_t end = election->log_read ? end_of_old_records(election, log) : UNKNOWN;
-    bool waited = election->log_read || snapshot->at - election->record.cut.at >= LOG_PATIENCE;
+    bool waited = election->log_read || snapshot->at - election->record.truncation.at >= LOG_PATIENCE;
     bool lost = end != UNKNOWN && end < election->watermark;
     bool kept = end != UNKNOWN && election->watermark != UNKNOWN && !lost;
     if (lost || (election->suspicion == SUSPICION_LIKELY && waited && !kept)) {
@@ -193,16 +194,16 @@ static void learn_log(Arena *arena, Election *election, const Snapshot *snapshot
 static void learn(Arena *arena, Election *election, const Snapshot *snapshot)
 {
     const Partition *partition = partition_of(snapshot, election);
-    CutRecord *record = &election->record;
-    election->over = !partition || snapshot->at - record->cut.at > ELECTION_LIFE;
+    TruncationEntry *record = &election->record;
+    election->over = !partition || snapshot->at - record->truncation.at > ELECTION_LIFE;
     if (!election->over && !election->log_read)
         learn_log(arena, election, snapshot, partition);
-    if (election->over || election->groups_read || record->cut.offset == UNKNOWN ||
-        !snapshot_knows(snapshot, PART_GROUPS) || snapshot->parts[PART_GROUPS].at <= record->cut.at)
+    if (election->over || election->groups_read || record->truncation.offset == UNKNOWN ||
+        !snapshot_knows(snapshot, PART_GROUPS) || snapshot->parts[PART_GROUPS].at <= record->truncation.at)
         return;
     /* On a large cluster the commits are read only for some partitions. */
-    record->groups_complete =
-        cut_add_groups(arena, &record->cut, snapshot) && snapshot->partitions.count <= SMALL_CLUSTER;
+    record->groups_complete = truncation_add_groups(arena, &record->truncation, snapshot) &&
+                              snapshot->partitions.count <= SMALL_CLUSTER;
     election->groups_read = election->due = true;
 }
 
@@ -235,7 +236,7 @@ static Election *election_named(Inquiry *inquiry, const cJSON *fields)
     Election *election = place < inquiry->due.count ? inquiry->due.items[place] : NULL;
     Uuid id = {0};
     uuid_parse(json_get_string(fields, "topic_id"), &id);
-    return election && !uuid_conflict(id, election->record.cut.topic_id) ? election : NULL;
+    return election && !uuid_conflict(id, election->record.truncation.topic_id) ? election : NULL;
 }
 
 static void note_plan(Inquiry *inquiry, const Entry *entry)
@@ -267,7 +268,7 @@ static void note_intent(Inquiry *inquiry, const Entry *entry)
         }
 }
 
-static void note_cut(Inquiry *inquiry, const Entry *entry)
+static void note_truncation(Inquiry *inquiry, const Entry *entry)
 {
     Election *election = election_named(inquiry, entry->fields);
     if (!election)
@@ -275,7 +276,7 @@ static void note_cut(Inquiry *inquiry, const Entry *entry)
     int64_t at = json_get_known(entry->fields, "elected_at");
     if (election->journaled) {
         /* A rewind has written it again, and must not be undone. */
-        election->over |= at == election->record.cut.at && !json_get(entry->fields, "leader_epoch");
+        election->over |= at == election->record.truncation.at && !json_get(entry->fields, "leader_epoch");
         return;
     }
     election->over |=
@@ -292,8 +293,8 @@ static void note_entry(void *context, const Entry *entry)
         note_plan(inquiry, entry);
     else if (entry->type == ENTRY_INTENT)
         note_intent(inquiry, entry);
-    else if (entry->type == ENTRY_CUT)
-        note_cut(inquiry, entry);
+    else if (entry->type == ENTRY_TRUNCATION)
+        note_truncation(inquiry, entry);
     else if (entry->type == ENTRY_FINISHED && !json_get_bool(entry->fields, "open"))
         /* A plan that has ended with no cut made none. */
         FOR_EACH (PlanClaim, claim, inquiry->claims)
@@ -303,24 +304,25 @@ static void note_entry(void *context, const Entry *entry)
 
 /* Journaling it */
 
-static const char *tell(Arena *arena, const CutRecord *record)
+static const char *tell(Arena *arena, const TruncationEntry *record)
 {
-    const Cut *cut = &record->cut;
+    const Truncation *truncation = &record->truncation;
     Buf text = {0};
     buf_printf(&text, "somebody else, or Kafka, elected broker %d for %s-%d, which cut its log",
-               record->leader, cut->topic, cut->partition);
-    if (cut->offset != UNKNOWN)
-        buf_printf(&text, " at offset %s", fmt_count(cut->offset).text);
-    if (cut->absent.count > 0)
+               record->leader, truncation->topic, truncation->partition);
+    if (truncation->offset != UNKNOWN)
+        buf_printf(&text, " at offset %s", fmt_count(truncation->offset).text);
+    if (truncation->absent.count > 0)
         buf_printf(&text, ": copy its directory from %s before a start there erases the lost records",
-                   fmt_nodes("broker", cut->absent).text);
+                   fmt_nodes("broker", truncation->absent).text);
     return buf_finish(&text, arena);
 }
 
-static void write_cut(Journal *journal, Arena *arena, Election *election)
+static void write_truncation(Journal *journal, Arena *arena, Election *election)
 {
     JsonWriter json;
-    ledger_begin_cut(&json, &election->record, election->journaled ? NULL : tell(arena, &election->record));
+    truncation_begin_entry(&json, &election->record,
+                           election->journaled ? NULL : tell(arena, &election->record));
     json_put_int(&json, "leader_epoch", election->new_epoch);
     if (!journal_append(journal, &json, NULL))
         return;
@@ -334,8 +336,9 @@ static void journal_due(Elections *elections, const char *cluster_id)
     Inquiry inquiry = {0};
     FOR_EACH (Election, election, elections->open)
         if (election->due && !election->over &&
-            string_set_add(&inquiry.arena, &inquiry.partitions,
-                           key_of(&inquiry, election->record.cut.topic, election->record.cut.partition)))
+            string_set_add(
+                &inquiry.arena, &inquiry.partitions,
+                key_of(&inquiry, election->record.truncation.topic, election->record.truncation.partition)))
             LIST_ADD(&inquiry.arena, inquiry.due, election);
     Journal *journal = inquiry.due.count ? journal_open(elections->state_dir, cluster_id) : NULL;
     if (journal && journal_lock(journal, "elections", NULL) &&
@@ -348,7 +351,7 @@ static void journal_due(Elections *elections, const char *cluster_id)
         journal_read(journal, note_entry, &inquiry, NULL);
         FOR_EACH (Election *, election, inquiry.due)
             if (!(*election)->over)
-                write_cut(journal, &inquiry.arena, *election);
+                write_truncation(journal, &inquiry.arena, *election);
     }
     if (journal)
         journal_close(journal);

@@ -38,8 +38,8 @@ struct Rounds {
     bool silent;
     int64_t looked_at, swept_at, groups_at; /* on clock_monotonic */
     int64_t sweep_cost;
-    bool details_owed; /* a sweep's, which the worker was too busy for */
-    bool groups_owed;
+    bool details_due; /* a sweep's, which the worker was too busy for */
+    bool groups_due;
 };
 
 static bool is_small(const Snapshot *snapshot)
@@ -106,8 +106,8 @@ static void order_partition(Order *order, const char *topic, int32_t index)
 static void order_laggards(Order *order, const Snapshot *current)
 {
     Arena scratch = {0};
-    LinkList links = links_of(&scratch, current, NULL);
-    PartitionList sample = links_sample(&scratch, &links);
+    FollowerPairs pairs = follower_pairs_of(&scratch, current, NULL);
+    PartitionList sample = follower_pairs_sample(&scratch, &pairs);
     FOR_EACH (const Partition *, partition, sample)
         order_partition(order, partition_topic(current, *partition)->name, (*partition)->index);
     arena_free(&scratch);
@@ -115,18 +115,18 @@ static void order_laggards(Order *order, const Snapshot *current)
 
 static void order_details(Rounds *rounds, const Snapshot *snapshot)
 {
-    Order order = order_for(rounds, snapshot, rounds->details_owed);
+    Order order = order_for(rounds, snapshot, rounds->details_due);
     order.partitions = elections_unread(rounds->elections, &order.arena, order.view);
     FOR_EACH (const FocusPartition, wanted, rounds->wishes.focus.partitions)
         order_partition(&order, wanted->topic, wanted->index);
     if (rounds->current)
         FOR_EACH (const Partition, partition, rounds->current->partitions)
-            if (partition->detail && partition_is_moving(partition) &&
+            if (partition->detail && partition_is_reassigning(partition) &&
                 order.partitions.count < MOVES_FOLLOWED)
                 order_partition(&order, partition_topic(rounds->current, partition)->name, partition->index);
     if (rounds->current)
         order_laggards(&order, rounds->current);
-    rounds->details_owed = false;
+    rounds->details_due = false;
     worker_give(rounds->details, order);
 }
 
@@ -147,16 +147,16 @@ static void order_groups(Rounds *rounds)
     /* Only the commits show somebody else's unclean election. */
     bool cheap = is_small(current) && snapshot_topic(current, OFFSETS_TOPIC);
     if (!worker_is_idle(rounds->groups) ||
-        (!rounds->groups_owed && clock_monotonic() < rounds->groups_at + rest) ||
-        !(asked || cheap || current->past.cuts.count || has_offline(current)))
+        (!rounds->groups_due && clock_monotonic() < rounds->groups_at + rest) ||
+        !(asked || cheap || current->past.truncations.count || has_offline(current)))
         return;
     Order order = order_for(rounds, current, asked || is_small(current));
-    order.view->past = past_clone(&order.view->arena, &(Past){.cuts = current->past.cuts});
+    order.view->past = past_clone(&order.view->arena, &(Past){.truncations = current->past.truncations});
     order.partitions = partitions_offline(&order.arena, order.view);
-    FOR_EACH (const Cut, cut, current->past.cuts)
-        order_partition(&order, cut->topic, cut->partition);
+    FOR_EACH (const Truncation, truncation, current->past.truncations)
+        order_partition(&order, truncation->topic, truncation->partition);
     rounds->groups_at = clock_monotonic();
-    rounds->groups_owed = false;
+    rounds->groups_due = false;
     worker_give(rounds->groups, order);
 }
 
@@ -181,12 +181,12 @@ static bool sweep_is_due(const Rounds *rounds)
 
 static Snapshot *sweep(Rounds *rounds, Error *error)
 {
-    rounds->groups_owed |= rounds->wishes.sweep;
+    rounds->groups_due |= rounds->wishes.sweep;
     rounds->wishes.sweep = false;
     Snapshot *snapshot = collector_scan(rounds->collector, (Scope){0}, error);
     rounds->swept_at = clock_monotonic();
     rounds->sweep_cost = rounds->collector->cost;
-    rounds->details_owed = true;
+    rounds->details_due = true;
     return snapshot;
 }
 
@@ -229,8 +229,8 @@ static void poll_once(Rounds *rounds)
 {
     Error error;
     rounds->looked_at = clock_monotonic();
-    rounds->groups_owed |= rounds->wishes.new_focus && rounds->wishes.focus.groups &&
-                           rounds->looked_at >= rounds->groups_at + GROUPS_SOONEST;
+    rounds->groups_due |= rounds->wishes.new_focus && rounds->wishes.focus.groups &&
+                          rounds->looked_at >= rounds->groups_at + GROUPS_SOONEST;
     rounds->wishes.new_focus = false;
     Snapshot *next = sweep_is_due(rounds) ? sweep(rounds, &error) : glance(rounds, &error);
     if (rounds->stopping) {
@@ -240,7 +240,7 @@ static void poll_once(Rounds *rounds)
     } else if (!has_brokers(rounds)) {
         publish(rounds, next, NULL, NULL);
     } else {
-        rounds->groups_owed |= rounds->current && !same_brokers(next, rounds->current);
+        rounds->groups_due |= rounds->current && !same_brokers(next, rounds->current);
         /* The first screen waits for nothing; its details are owed. */
         Snapshot *details = rounds->current ? await_details(rounds, next) : NULL;
         publish(rounds, next, details, worker_collect(rounds->groups));
@@ -256,7 +256,7 @@ static void take_deliveries(Rounds *rounds)
     Snapshot *details = worker_collect(rounds->details), *groups = worker_collect(rounds->groups);
     if (details || groups)
         publish(rounds, carry_view(rounds->current, NULL), details, groups);
-    if (rounds->details_owed && worker_is_idle(rounds->details))
+    if (rounds->details_due && worker_is_idle(rounds->details))
         order_details(rounds, rounds->current);
 }
 

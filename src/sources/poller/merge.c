@@ -143,14 +143,14 @@ static void carry_detail(Snapshot *into, const Partition *partition, const Parti
         detail->eligible = ids_copy(arena, had->eligible);
         detail->last_leader = ids_copy(arena, had->last_leader);
     }
-    if (lacks(into, PART_MOVES) && partition_is_moving(old) &&
+    if (lacks(into, PART_REASSIGNMENTS) && partition_is_reassigning(old) &&
         ids_same_set(partition_replicas(partition), partition_replicas(old))) {
         PartitionDetail *detail = snapshot_edit_detail(into, partition);
         detail->adding = ids_copy(arena, had->adding);
         detail->removing = ids_copy(arena, had->removing);
     }
-    if (lacks(into, PART_COPIES) && as_before && had->copies.count && !has->copies.count)
-        snapshot_edit_detail(into, partition)->copies = copies_clone(arena, had->copies);
+    if (lacks(into, PART_REPLICA_LOGS) && as_before && had->logs.count && !has->logs.count)
+        snapshot_edit_detail(into, partition)->logs = replica_logs_clone(arena, had->logs);
     if (had->last_high_watermark > has->last_high_watermark && watermark_holds(partition, old))
         snapshot_edit_detail(into, partition)->last_high_watermark = had->last_high_watermark;
 }
@@ -185,7 +185,7 @@ void carry_parts(Snapshot *into, const Snapshot *from)
         if (from->frozen)
             metadata_freeze(into);
     }
-    if (lacks(into, PART_MOVES))
+    if (lacks(into, PART_REASSIGNMENTS))
         into->moves_out_of_view = from->moves_out_of_view;
     if (lacks(into, PART_MIN_ISR) && !into->parts[PART_MIN_ISR].error && from->zookeeper_down)
         metadata_lose_zookeeper(into);
@@ -264,7 +264,7 @@ static void add_sample(Snapshot *into, const Snapshot *previous)
 void carry_history(Snapshot *into, const Snapshot *previous)
 {
     add_sample(into, previous);
-    trails_extend(into, previous ? &previous->past : NULL);
+    lag_histories_extend(into, previous ? &previous->past : NULL);
     if (!previous)
         return;
     keep_vanished_brokers(into, previous);

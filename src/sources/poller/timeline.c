@@ -107,7 +107,7 @@ static Tone tone_of(const Entry *entry)
     const char *outcome = json_get_string(entry->fields, "outcome");
     if (entry->type == ENTRY_FINISHED)
         return text_equal(outcome, "done") ? TONE_GOOD : TONE_WARNING;
-    if (entry->type == ENTRY_CUT)
+    if (entry->type == ENTRY_TRUNCATION)
         return TONE_WARNING;
     return tone_named(json_get_string(entry->fields, "severity"));
 }

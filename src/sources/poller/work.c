@@ -9,15 +9,15 @@ enum {
     WATERMARKS_SAMPLED = 10000,
 };
 
-#define EACH_SECOND (PART_BIT(PART_QUORUM) | PART_BIT(PART_MOVES))
+#define EACH_SECOND (PART_BIT(PART_QUORUM) | PART_BIT(PART_REASSIGNMENTS))
 #define OF_BROKERS (PART_BIT(PART_BROKER_CONFIGS) | PART_BIT(PART_LOG_DIRS))
 
 static void on_lull(Scan *scan, PendingCall *pending)
 {
     Snapshot *so_far = snapshot_clone(scan->snapshot);
     FOR_EACH (Partition, partition, so_far->partitions)
-        if (partition->detail && scan->parts[PART_COPIES].open)
-            partition->detail->copies = (CopyList){0};
+        if (partition->detail && scan->parts[PART_REPLICA_LOGS].open)
+            partition->detail->logs = (ReplicaLogs){0};
     worker_deliver(pending->context, so_far);
 }
 
@@ -44,7 +44,7 @@ static void ask_everything(Scan *scan, const Order *order)
     PartitionList partitions = partitions_offline(&scan->arena, scan->snapshot);
     FOR_EACH (const Partition *, partition, order->partitions)
         LIST_ADD(&scan->arena, partitions, *partition);
-    copies_ask(scan, &partitions, COPY_ENDS | COPY_SIZES | COPY_EPOCHS);
+    replica_logs_ask(scan, &partitions, LOG_ENDS | LOG_SIZES | LOG_EPOCHS);
     PartitionList at_risk = worth_a_watermark(&scan->arena, scan->snapshot);
     watermarks_ask(scan, &at_risk);
 }
@@ -55,15 +55,15 @@ static void ask_cheaply(Scan *scan, const Order *order)
     /* In a frozen view the list of brokers does not show a death. */
     if (scan->collector->last_quorum && scan->collector->last_quorum->frozen)
         brokers_ask_reach(scan, (IdList){0});
-    copies_ask(scan, &order->partitions, COPY_ENDS | COPY_SIZES | COPY_EPOCHS);
+    replica_logs_ask(scan, &order->partitions, LOG_ENDS | LOG_SIZES | LOG_EPOCHS);
     watermarks_ask(scan, &order->partitions);
 }
 
 /* A few brokers or partitions do not make a whole part new. */
 static void keep_ages(Snapshot *snapshot)
 {
-    snapshot->parts[PART_BROKER_CONFIGS] = snapshot->parts[PART_LOG_DIRS] = snapshot->parts[PART_COPIES] =
-        (PartState){0};
+    snapshot->parts[PART_BROKER_CONFIGS] = snapshot->parts[PART_LOG_DIRS] =
+        snapshot->parts[PART_REPLICA_LOGS] = (PartState){0};
 }
 
 /* A broker that comes back is given the whole time-out again. */
@@ -93,7 +93,7 @@ int64_t work_details(Worker *worker, Collector *collector, const Order *order)
         return UNKNOWN;
     }
     return MAX_OF(scan.parts[PART_MIN_ISR].cost,
-                  MAX_OF(scan.parts[PART_ELIGIBLE].cost, scan.parts[PART_COPIES].cost));
+                  MAX_OF(scan.parts[PART_ELIGIBLE].cost, scan.parts[PART_REPLICA_LOGS].cost));
 }
 
 int64_t work_groups(Worker *worker, Collector *collector, const Order *order)
@@ -101,7 +101,7 @@ int64_t work_groups(Worker *worker, Collector *collector, const Order *order)
     (void)worker;
     int64_t began = clock_monotonic();
     collector_read_groups(collector, order->view, order->thorough ? NULL : &order->partitions, NULL);
-    if (order->view->past.cuts.count)
+    if (order->view->past.truncations.count)
         collector_read_transactions(collector, order->view);
     return clock_monotonic() - began;
 }

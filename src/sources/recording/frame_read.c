@@ -48,19 +48,19 @@ static EpochEnd read_epoch_end(Fields *fields, const cJSON *json)
     return (EpochEnd){field_needed_id(fields, json, "epoch"), field_number(fields, json, "end")};
 }
 
-static Copy read_copy(Fields *fields, const cJSON *json)
+static ReplicaLog read_log(Fields *fields, const cJSON *json)
 {
-    Copy copy = {.broker = field_needed_id(fields, json, "broker"),
-                 .last_epoch = field_id(fields, json, "last_epoch"),
-                 .log_start = field_number(fields, json, "log_start"),
-                 .log_end = field_number(fields, json, "log_end"),
-                 .last_timestamp = field_number(fields, json, "last_timestamp"),
-                 .size = field_number(fields, json, "size"),
-                 .error = field_text(fields, json, "error")};
+    ReplicaLog log = {.broker = field_needed_id(fields, json, "broker"),
+                      .last_epoch = field_id(fields, json, "last_epoch"),
+                      .log_start = field_number(fields, json, "log_start"),
+                      .log_end = field_number(fields, json, "log_end"),
+                      .last_timestamp = field_number(fields, json, "last_timestamp"),
+                      .size = field_number(fields, json, "size"),
+                      .error = field_text(fields, json, "error")};
     int64_t read_at = field_number(fields, json, "read_at");
-    copy.read_at = MAX_OF(read_at, 0);
-    READ_LIST(fields, json, "epochs", copy.epochs, read_epoch_end);
-    return copy;
+    log.read_at = MAX_OF(read_at, 0);
+    READ_LIST(fields, json, "epochs", log.epochs, read_epoch_end);
+    return log;
 }
 
 static void read_detail(Fields *fields, const cJSON *json, PartitionDetail *detail)
@@ -74,7 +74,7 @@ static void read_detail(Fields *fields, const cJSON *json, PartitionDetail *deta
     detail->observers = field_ids(fields, json, "observers");
     detail->unhealthy_since = field_number(fields, json, "unhealthy_since");
     detail->last_high_watermark = field_number(fields, json, "last_high_watermark");
-    READ_LIST(fields, json, "copies", detail->copies, read_copy);
+    READ_LIST(fields, json, "copies", detail->logs, read_log);
 }
 
 static void read_partition(Fields *fields, const cJSON *json, Snapshot *snapshot, Arena *scratch)
@@ -111,15 +111,15 @@ static void read_topic(Fields *fields, const cJSON *json, Snapshot *snapshot)
     arena_free(&scratch);
 }
 
-static Commit read_commit(Fields *fields, const cJSON *json)
+static CommittedOffset read_commit(Fields *fields, const cJSON *json)
 {
-    return (Commit){.topic = field_needed_text(fields, json, "topic"),
-                    .partition = field_needed_id(fields, json, "partition"),
-                    .epoch = field_id(fields, json, "epoch"),
-                    .offset = field_number(fields, json, "offset"),
-                    .log_start = field_number(fields, json, "log_start"),
-                    .log_end = field_number(fields, json, "log_end"),
-                    .epoch_end = field_number(fields, json, "epoch_end")};
+    return (CommittedOffset){.topic = field_needed_text(fields, json, "topic"),
+                             .partition = field_needed_id(fields, json, "partition"),
+                             .epoch = field_id(fields, json, "epoch"),
+                             .offset = field_number(fields, json, "offset"),
+                             .log_start = field_number(fields, json, "log_start"),
+                             .log_end = field_number(fields, json, "log_end"),
+                             .epoch_end = field_number(fields, json, "epoch_end")};
 }
 
 static Group read_group(Fields *fields, const cJSON *json)
@@ -152,11 +152,11 @@ static QuorumNode read_node(Fields *fields, const cJSON *json)
                         .other_fetch_age = field_number(fields, json, "other_fetch_age")};
 }
 
-static Term read_term(Fields *fields, const cJSON *json)
+static EpochSpan read_term(Fields *fields, const cJSON *json)
 {
-    return (Term){field_number(fields, json, "at"), field_id(fields, json, "leader"),
-                  field_needed_id(fields, json, "first_epoch"), field_needed_id(fields, json, "epoch"),
-                  field_flag(fields, json, "too_few")};
+    return (EpochSpan){field_number(fields, json, "at"), field_id(fields, json, "leader"),
+                       field_needed_id(fields, json, "first_epoch"), field_needed_id(fields, json, "epoch"),
+                       field_flag(fields, json, "too_few")};
 }
 
 static Quorum read_quorum(Fields *fields, const cJSON *json)
@@ -187,53 +187,53 @@ static GroupOffset read_group_offset(Fields *fields, const cJSON *json)
     return (GroupOffset){field_needed_text(fields, json, "group"), field_number(fields, json, "committed")};
 }
 
-static Cut read_cut(Fields *fields, const cJSON *json)
+static Truncation read_truncation(Fields *fields, const cJSON *json)
 {
-    Cut cut = {.plan = field_needed_text(fields, json, "plan"),
-               .topic = field_needed_text(fields, json, "topic"),
-               .topic_id = field_uuid(fields, json, "topic_id"),
-               .partition = field_needed_id(fields, json, "partition"),
-               .at = field_number(fields, json, "at"),
-               .offset = field_number(fields, json, "offset"),
-               .absent = field_ids(fields, json, "absent"),
-               .rejoined = field_ids(fields, json, "rejoined")};
-    READ_LIST(fields, json, "groups", cut.groups, read_group_offset);
-    return cut;
+    Truncation truncation = {.plan = field_needed_text(fields, json, "plan"),
+                             .topic = field_needed_text(fields, json, "topic"),
+                             .topic_id = field_uuid(fields, json, "topic_id"),
+                             .partition = field_needed_id(fields, json, "partition"),
+                             .at = field_number(fields, json, "at"),
+                             .offset = field_number(fields, json, "offset"),
+                             .absent = field_ids(fields, json, "absent"),
+                             .rejoined = field_ids(fields, json, "rejoined")};
+    READ_LIST(fields, json, "groups", truncation.groups, read_group_offset);
+    return truncation;
 }
 
-static Debt read_debt(Fields *fields, const cJSON *json)
+static PendingRevert read_revert(Fields *fields, const cJSON *json)
 {
-    return (Debt){.plan = field_needed_text(fields, json, "plan"),
-                  .scope = field_word(fields, json, "scope", frame_scopes),
-                  .name = field_needed_text(fields, json, "name"),
-                  .key = field_needed_text(fields, json, "key"),
-                  .value = field_text(fields, json, "value"),
-                  .earlier = field_text(fields, json, "earlier"),
-                  .at = field_number(fields, json, "at"),
-                  .in_use = field_flag(fields, json, "in_use")};
+    return (PendingRevert){.plan = field_needed_text(fields, json, "plan"),
+                           .scope = field_word(fields, json, "scope", frame_scopes),
+                           .name = field_needed_text(fields, json, "name"),
+                           .key = field_needed_text(fields, json, "key"),
+                           .value = field_text(fields, json, "value"),
+                           .earlier = field_text(fields, json, "earlier"),
+                           .at = field_number(fields, json, "at"),
+                           .in_use = field_flag(fields, json, "in_use")};
 }
 
-static Ends read_ends(Fields *fields, const cJSON *trail, const char *key)
+static LagSample read_ends(Fields *fields, const cJSON *history, const char *key)
 {
-    const cJSON *json = field_object(fields, trail, key);
-    Ends reading = {field_number(fields, json, "at"), field_number(fields, json, "end"),
-                    field_number(fields, json, "leader_end")};
+    const cJSON *json = field_object(fields, history, key);
+    LagSample reading = {field_number(fields, json, "at"), field_number(fields, json, "end"),
+                         field_number(fields, json, "leader_end")};
     if (reading.at == UNKNOWN || reading.end == UNKNOWN)
         fields_flaw(fields, "a trail's \"%s\" lacks its time or its end", key);
     return reading;
 }
 
-static Trail read_trail(Fields *fields, const cJSON *json)
+static LagHistory read_lag_history(Fields *fields, const cJSON *json)
 {
-    return (Trail){.topic = field_needed_text(fields, json, "topic"),
-                   .partition = field_needed_id(fields, json, "partition"),
-                   .follower = field_needed_id(fields, json, "follower"),
-                   .leader = field_needed_id(fields, json, "leader"),
-                   .has_moved = field_flag(fields, json, "has_moved"),
-                   .start = read_ends(fields, json, "start"),
-                   .middle = read_ends(fields, json, "middle"),
-                   .moved = read_ends(fields, json, "moved"),
-                   .last = read_ends(fields, json, "last")};
+    return (LagHistory){.topic = field_needed_text(fields, json, "topic"),
+                        .partition = field_needed_id(fields, json, "partition"),
+                        .follower = field_needed_id(fields, json, "follower"),
+                        .leader = field_needed_id(fields, json, "leader"),
+                        .has_moved = field_flag(fields, json, "has_moved"),
+                        .start = read_ends(fields, json, "start"),
+                        .middle = read_ends(fields, json, "middle"),
+                        .moved = read_ends(fields, json, "moved"),
+                        .last = read_ends(fields, json, "last")};
 }
 
 static Flap read_flap(Fields *fields, const cJSON *json)
@@ -247,21 +247,21 @@ static Flap read_flap(Fields *fields, const cJSON *json)
                   .last_at = field_number(fields, json, "last_at")};
 }
 
-static Hang read_hang(Fields *fields, const cJSON *json)
+static HangingTransaction read_transaction(Fields *fields, const cJSON *json)
 {
-    return (Hang){.topic = field_needed_text(fields, json, "topic"),
-                  .partition = field_needed_id(fields, json, "partition"),
-                  .producer = field_number(fields, json, "producer"),
-                  .id = field_text(fields, json, "id"),
-                  .first_offset = field_number(fields, json, "first_offset"),
-                  .last_timestamp = field_number(fields, json, "last_timestamp")};
+    return (HangingTransaction){.topic = field_needed_text(fields, json, "topic"),
+                                .partition = field_needed_id(fields, json, "partition"),
+                                .producer = field_number(fields, json, "producer"),
+                                .id = field_text(fields, json, "id"),
+                                .first_offset = field_number(fields, json, "first_offset"),
+                                .last_timestamp = field_number(fields, json, "last_timestamp")};
 }
 
-static Hanging read_hanging(Fields *fields, const cJSON *json)
+static HangingTransactions read_hanging(Fields *fields, const cJSON *json)
 {
     int64_t at = field_number(fields, json, "at");
-    Hanging hanging = {.state = {MAX_OF(at, 0), field_text(fields, json, "error")}};
-    READ_LIST(fields, json, "found", hanging.found, read_hang);
+    HangingTransactions hanging = {.state = {MAX_OF(at, 0), field_text(fields, json, "error")}};
+    READ_LIST(fields, json, "found", hanging.found, read_transaction);
     return hanging;
 }
 
@@ -325,9 +325,9 @@ Snapshot *frame_read(const cJSON *frame, Error *error)
     snapshot->hanging = read_hanging(fields, field_object(fields, frame, "hanging"));
     snapshot->quorum = read_quorum(fields, field_object(fields, frame, "quorum"));
     READ_LIST(fields, frame, "samples", snapshot->past.samples, read_sample);
-    READ_LIST(fields, frame, "cuts", snapshot->past.cuts, read_cut);
-    READ_LIST(fields, frame, "debts", snapshot->past.debts, read_debt);
-    READ_LIST(fields, frame, "trails", snapshot->past.trails, read_trail);
+    READ_LIST(fields, frame, "cuts", snapshot->past.truncations, read_truncation);
+    READ_LIST(fields, frame, "debts", snapshot->past.reverts, read_revert);
+    READ_LIST(fields, frame, "trails", snapshot->past.lag_histories, read_lag_history);
     READ_LIST(fields, frame, "flaps", snapshot->past.flaps, read_flap);
     if (!fields->flawed) {
         snapshot_index(snapshot, BROKER_DOWN);

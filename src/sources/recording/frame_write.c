@@ -108,17 +108,17 @@ static void put_epoch_end(JsonWriter *json, const EpochEnd *end)
     put_number(json, "end", end->end);
 }
 
-static void put_copy(JsonWriter *json, const Copy *copy)
+static void put_log(JsonWriter *json, const ReplicaLog *log)
 {
-    put_number(json, "broker", copy->broker);
-    put_number(json, "last_epoch", copy->last_epoch);
-    put_number(json, "log_start", copy->log_start);
-    put_number(json, "log_end", copy->log_end);
-    put_number(json, "last_timestamp", copy->last_timestamp);
-    put_number(json, "size", copy->size);
-    put_number(json, "read_at", copy->read_at ? copy->read_at : UNKNOWN);
-    put_text(json, "error", copy->error);
-    PUT_LIST(json, "epochs", copy->epochs, put_epoch_end);
+    put_number(json, "broker", log->broker);
+    put_number(json, "last_epoch", log->last_epoch);
+    put_number(json, "log_start", log->log_start);
+    put_number(json, "log_end", log->log_end);
+    put_number(json, "last_timestamp", log->last_timestamp);
+    put_number(json, "size", log->size);
+    put_number(json, "read_at", log->read_at ? log->read_at : UNKNOWN);
+    put_text(json, "error", log->error);
+    PUT_LIST(json, "epochs", log->epochs, put_epoch_end);
 }
 
 static void put_detail(JsonWriter *json, const PartitionDetail *detail)
@@ -133,7 +133,7 @@ static void put_detail(JsonWriter *json, const PartitionDetail *detail)
     put_ids(json, "observers", detail->observers);
     put_number(json, "unhealthy_since", detail->unhealthy_since);
     put_number(json, "last_high_watermark", detail->last_high_watermark);
-    PUT_LIST(json, "copies", detail->copies, put_copy);
+    PUT_LIST(json, "copies", detail->logs, put_log);
     json_end_object(json);
 }
 
@@ -166,7 +166,7 @@ static void put_topic(JsonWriter *json, const Snapshot *snapshot, const Topic *t
     json_end_object(json);
 }
 
-static void put_commit(JsonWriter *json, const Commit *commit)
+static void put_commit(JsonWriter *json, const CommittedOffset *commit)
 {
     put_text(json, "topic", commit->topic);
     put_number(json, "partition", commit->partition);
@@ -206,7 +206,7 @@ static void put_node(JsonWriter *json, const QuorumNode *node)
     put_number(json, "other_fetch_age", node->other_fetch_age);
 }
 
-static void put_term(JsonWriter *json, const Term *term)
+static void put_term(JsonWriter *json, const EpochSpan *term)
 {
     put_number(json, "at", term->at);
     put_number(json, "leader", term->leader);
@@ -248,32 +248,32 @@ static void put_group_offset(JsonWriter *json, const GroupOffset *offset)
     put_number(json, "committed", offset->committed);
 }
 
-static void put_cut(JsonWriter *json, const Cut *cut)
+static void put_truncation(JsonWriter *json, const Truncation *truncation)
 {
-    put_text(json, "plan", cut->plan);
-    put_text(json, "topic", cut->topic);
-    put_uuid(json, "topic_id", cut->topic_id);
-    put_number(json, "partition", cut->partition);
-    put_number(json, "at", cut->at);
-    put_number(json, "offset", cut->offset);
-    put_ids(json, "absent", cut->absent);
-    put_ids(json, "rejoined", cut->rejoined);
-    PUT_LIST(json, "groups", cut->groups, put_group_offset);
+    put_text(json, "plan", truncation->plan);
+    put_text(json, "topic", truncation->topic);
+    put_uuid(json, "topic_id", truncation->topic_id);
+    put_number(json, "partition", truncation->partition);
+    put_number(json, "at", truncation->at);
+    put_number(json, "offset", truncation->offset);
+    put_ids(json, "absent", truncation->absent);
+    put_ids(json, "rejoined", truncation->rejoined);
+    PUT_LIST(json, "groups", truncation->groups, put_group_offset);
 }
 
-static void put_debt(JsonWriter *json, const Debt *debt)
+static void put_revert(JsonWriter *json, const PendingRevert *revert)
 {
-    put_text(json, "plan", debt->plan);
-    put_text(json, "scope", frame_scopes.names[debt->scope]);
-    put_text(json, "name", debt->name);
-    put_text(json, "key", debt->key);
-    put_text(json, "value", debt->value);
-    put_text(json, "earlier", debt->earlier);
-    put_number(json, "at", debt->at);
-    put_flag(json, "in_use", debt->in_use);
+    put_text(json, "plan", revert->plan);
+    put_text(json, "scope", frame_scopes.names[revert->scope]);
+    put_text(json, "name", revert->name);
+    put_text(json, "key", revert->key);
+    put_text(json, "value", revert->value);
+    put_text(json, "earlier", revert->earlier);
+    put_number(json, "at", revert->at);
+    put_flag(json, "in_use", revert->in_use);
 }
 
-static void put_ends(JsonWriter *json, const char *key, Ends reading)
+static void put_lag_sample(JsonWriter *json, const char *key, LagSample reading)
 {
     json_begin_object(json, key);
     put_number(json, "at", reading.at);
@@ -282,17 +282,17 @@ static void put_ends(JsonWriter *json, const char *key, Ends reading)
     json_end_object(json);
 }
 
-static void put_trail(JsonWriter *json, const Trail *trail)
+static void put_lag_history(JsonWriter *json, const LagHistory *history)
 {
-    put_text(json, "topic", trail->topic);
-    put_number(json, "partition", trail->partition);
-    put_number(json, "follower", trail->follower);
-    put_number(json, "leader", trail->leader);
-    put_flag(json, "has_moved", trail->has_moved);
-    put_ends(json, "start", trail->start);
-    put_ends(json, "middle", trail->middle);
-    put_ends(json, "moved", trail->moved);
-    put_ends(json, "last", trail->last);
+    put_text(json, "topic", history->topic);
+    put_number(json, "partition", history->partition);
+    put_number(json, "follower", history->follower);
+    put_number(json, "leader", history->leader);
+    put_flag(json, "has_moved", history->has_moved);
+    put_lag_sample(json, "start", history->start);
+    put_lag_sample(json, "middle", history->middle);
+    put_lag_sample(json, "moved", history->moved);
+    put_lag_sample(json, "last", history->last);
 }
 
 static void put_flap(JsonWriter *json, const Flap *flap)
@@ -306,24 +306,24 @@ static void put_flap(JsonWriter *json, const Flap *flap)
     put_number(json, "last_at", flap->last_at);
 }
 
-static void put_hang(JsonWriter *json, const Hang *hang)
+static void put_transaction(JsonWriter *json, const HangingTransaction *transaction)
 {
-    put_text(json, "topic", hang->topic);
-    put_number(json, "partition", hang->partition);
-    put_number(json, "producer", hang->producer);
-    put_text(json, "id", hang->id);
-    put_number(json, "first_offset", hang->first_offset);
-    put_number(json, "last_timestamp", hang->last_timestamp);
+    put_text(json, "topic", transaction->topic);
+    put_number(json, "partition", transaction->partition);
+    put_number(json, "producer", transaction->producer);
+    put_text(json, "id", transaction->id);
+    put_number(json, "first_offset", transaction->first_offset);
+    put_number(json, "last_timestamp", transaction->last_timestamp);
 }
 
-static void put_hanging(JsonWriter *json, const Hanging *hanging)
+static void put_hanging(JsonWriter *json, const HangingTransactions *hanging)
 {
     if (!hanging->state.at)
         return;
     json_begin_object(json, "hanging");
     put_number(json, "at", hanging->state.at);
     put_text(json, "error", hanging->state.error);
-    PUT_LIST(json, "found", hanging->found, put_hang);
+    PUT_LIST(json, "found", hanging->found, put_transaction);
     json_end_object(json);
 }
 
@@ -362,9 +362,9 @@ void frame_write(JsonWriter *json, const Snapshot *snapshot)
     put_hanging(json, &snapshot->hanging);
     put_quorum(json, &snapshot->quorum);
     PUT_LIST(json, "samples", snapshot->past.samples, put_sample);
-    PUT_LIST(json, "cuts", snapshot->past.cuts, put_cut);
-    PUT_LIST(json, "debts", snapshot->past.debts, put_debt);
-    PUT_LIST(json, "trails", snapshot->past.trails, put_trail);
+    PUT_LIST(json, "cuts", snapshot->past.truncations, put_truncation);
+    PUT_LIST(json, "debts", snapshot->past.reverts, put_revert);
+    PUT_LIST(json, "trails", snapshot->past.lag_histories, put_lag_history);
     PUT_LIST(json, "flaps", snapshot->past.flaps, put_flap);
     json_end_object(json);
 }

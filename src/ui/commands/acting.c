@@ -134,8 +134,8 @@ static Origin origin_of(const Console *console, Arena *arena)
 {
     Subject subject = pane_subject(&console->panes[console->focus], &console->scene);
     if (!subject.group) {
-        OverrunList overruns = overruns_of(arena, console->scene.snapshot, NULL);
-        subject.group = overruns.count > 0 ? overruns.items[0].group : NULL;
+        OffsetsPastTruncation offsets_ahead = offsets_past_truncation(arena, console->scene.snapshot, NULL);
+        subject.group = offsets_ahead.count > 0 ? offsets_ahead.items[0].group : NULL;
     }
     subject.topic = arena_strdup(arena, subject.topic);
     subject.group = arena_strdup(arena, subject.group);

@@ -3,7 +3,7 @@
 
 #include "actions/planning/external_reassignments.h"
 
-void format_foreign_move(Line *line, const Snapshot *snapshot, const Partition *partition)
+void format_external(Line *line, const Snapshot *snapshot, const Partition *partition)
 {
     const PartitionDetail *detail = partition_detail(partition);
     line_put(line, STYLE_STRONG, partition_name(line->arena, snapshot, partition));
@@ -14,9 +14,9 @@ void format_foreign_move(Line *line, const Snapshot *snapshot, const Partition *
                     fmt_nodes("broker", detail->removing).text);
 }
 
-void format_foreign_progress(Line *line, const Partition *partition)
+void format_external_progress(Line *line, const Partition *partition)
 {
-    CopyProgress copied = move_copy_progress(partition);
+    CopyProgress copied = reassignment_progress(partition);
     if (partition_detail(partition)->adding.count == 0) {
         line_put(line, STYLE_DIM, "nothing to copy: it waits for its replicas to be in sync");
     } else if (copied.total == UNKNOWN) {
@@ -28,14 +28,14 @@ void format_foreign_progress(Line *line, const Partition *partition)
     }
 }
 
-bool describe_foreign_move(const Snapshot *snapshot, RowId id, Doc *doc)
+bool describe_external(const Snapshot *snapshot, RowId id, Doc *doc)
 {
     const Partition *partition = snapshot_partition(snapshot, id.name, (int32_t)id.number);
-    if (!partition || !partition_is_moving(partition))
+    if (!partition || !partition_is_reassigning(partition))
         return false;
     Line move = {.arena = doc->arena}, progress = {.arena = doc->arena};
-    format_foreign_move(&move, snapshot, partition);
-    format_foreign_progress(&progress, partition);
+    format_external(&move, snapshot, partition);
+    format_external_progress(&progress, partition);
     doc_add(doc, ROLE_HEADING, 0, "Somebody else is moving %s", line_text(&move));
     doc_add(doc, ROLE_TEXT, 0, "%s", line_text(&progress));
     doc_add(doc, ROLE_DIM, 0,

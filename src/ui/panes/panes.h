@@ -22,6 +22,6 @@ Role run_role(const Run *run);
 const Run *plans_pane_run(const Pane *pane);
 
 /* A move that no plan of the journal began: where it goes, how far it is, and its details. */
-void format_foreign_move(Line *line, const Snapshot *snapshot, const Partition *partition);
-void format_foreign_progress(Line *line, const Partition *partition);
-bool describe_foreign_move(const Snapshot *snapshot, RowId id, Doc *doc);
+void format_external(Line *line, const Snapshot *snapshot, const Partition *partition);
+void format_external_progress(Line *line, const Partition *partition);
+bool describe_external(const Snapshot *snapshot, RowId id, Doc *doc);

@@ -91,7 +91,7 @@ static void list(Pane *pane, const Scene *scene)
         return;
     /* A move is worth watching even where the partition is healthy. */
     FOR_EACH (const Partition, partition, snapshot->partitions)
-        if (partition_is_moving(partition) && partition_health(snapshot, partition) == HEALTH_OK)
+        if (partition_is_reassigning(partition) && partition_health(snapshot, partition) == HEALTH_OK)
             add(pane, scene, partition);
 }
 
@@ -132,7 +132,7 @@ static void put_notes(RowCanvas *row, const Partition *partition, int column)
     Line notes = {.arena = row->line.arena};
     if (detail->eligible.count > 0)
         line_printf(&notes, STYLE_PLAIN, "ELR %s", fmt_ids(detail->eligible).text);
-    if (partition_is_moving(partition))
+    if (partition_is_reassigning(partition))
         line_printf(&notes, STYLE_ACCENT, "%smoving", line_width(&notes) ? ", " : "");
     if (detail->removing.count > 0 && row->width - column > 24)
         line_printf(&notes, STYLE_ACCENT, " off %s", fmt_ids(detail->removing).text);
@@ -191,7 +191,7 @@ static void words(const Scene *scene, const void *item, Buf *out)
     buf_commit(out, (size_t)digits);
     buf_putc(out, ' ');
     buf_puts(out, healths[partition_health(scene->snapshot, partition)].word);
-    if (partition_is_moving(partition))
+    if (partition_is_reassigning(partition))
         buf_puts(out, " moving");
 }
 

@@ -11,12 +11,12 @@
 /* A row is one or the other. */
 typedef struct Item {
     const Run *run;
-    const Partition *foreign;
+    const Partition *external;
 } Item;
 
 typedef enum Rank {
     RANK_OPEN,
-    RANK_FOREIGN,
+    RANK_EXTERNAL,
     RANK_ENDED,
 } Rank;
 
@@ -67,9 +67,9 @@ static void list(Pane *pane, const Scene *scene)
     }
     if (scene->moving == 0)
         return;
-    PartitionList foreign = foreign_moves(&pane->arena, scene->snapshot, scene->history);
-    FOR_EACH (const Partition *, partition, foreign)
-        add(pane, scene, (Item){.foreign = *partition}, RANK_FOREIGN);
+    PartitionList external = external_reassignments(&pane->arena, scene->snapshot, scene->history);
+    FOR_EACH (const Partition *, partition, external)
+        add(pane, scene, (Item){.external = *partition}, RANK_EXTERNAL);
 }
 
 const Run *plans_pane_run(const Pane *pane)
@@ -80,10 +80,10 @@ const Run *plans_pane_run(const Pane *pane)
 
 static Subject subject(const Scene *scene, const void *item)
 {
-    const Partition *foreign = ((const Item *)item)->foreign;
-    if (!foreign)
+    const Partition *external = ((const Item *)item)->external;
+    if (!external)
         return NO_SUBJECT;
-    return (Subject){partition_topic(scene->snapshot, foreign)->name, foreign->index, NO_NODE, NULL};
+    return (Subject){partition_topic(scene->snapshot, external)->name, external->index, NO_NODE, NULL};
 }
 
 /* A plan's id with UNKNOWN, or a topic with its partition. */
@@ -97,7 +97,7 @@ static RowId identify(const Scene *scene, const void *item)
 static void format(RowCanvas *row, const void *item)
 {
     const Run *run = ((const Item *)item)->run;
-    const Partition *foreign = ((const Item *)item)->foreign;
+    const Partition *external = ((const Item *)item)->external;
     Line state = {.arena = row->line.arena};
     line_tab(&state, INDENT);
     if (run) {
@@ -106,8 +106,8 @@ static void format(RowCanvas *row, const void *item)
         format_run_state(&state, run);
     } else {
         line_put(&row->line, STYLE_WARNING, "not ours ");
-        format_foreign_move(&row->line, row->scene->snapshot, foreign);
-        format_foreign_progress(&state, foreign);
+        format_external(&row->line, row->scene->snapshot, external);
+        format_external_progress(&state, external);
     }
     line_wrap(&state, row->width, INDENT, &row->more);
 }
@@ -156,7 +156,7 @@ static void describe_run(const Run *run, Doc *doc)
 static bool describe(const Scene *scene, RowId id, Doc *doc)
 {
     if (id.number != UNKNOWN)
-        return describe_foreign_move(scene->snapshot, id, doc);
+        return describe_external(scene->snapshot, id, doc);
     const Run *run = scene->history ? history_find(scene->history, id.name) : NULL;
     if (run) {
         describe_run(run, doc);
@@ -186,7 +186,7 @@ static void explain_empty(const Pane *pane UNUSED, const Scene *scene, Doc *doc)
 /* The cluster's own count, which includes the moves that other tools started. */
 static void summarize(const Pane *pane UNUSED, const Scene *scene, Line *line)
 {
-    if (!snapshot_knows(scene->snapshot, PART_MOVES))
+    if (!snapshot_knows(scene->snapshot, PART_REASSIGNMENTS))
         line_put(line, STYLE_DIM, "moves not known");
     else if (scene->moving > 0)
         line_printf(line, STYLE_ACCENT, "%s moving", fmt_counted(scene->moving, "partition").text);

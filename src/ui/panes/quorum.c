@@ -41,8 +41,9 @@ static void list(Pane *pane, const Scene *scene)
     if (snapshot->quorum.voters.count == 0)
         return;
     QuorumVerdict verdict = quorum_verdict(&pane->arena, snapshot);
-    const char *said = arena_printf(&pane->arena, "%s: %s", ailment_words(verdict.ailment), verdict.reason);
-    add(pane, scene, (Item){{"verdict", 0}, NULL, said, style_of_role(ailment_role(verdict.ailment))});
+    const char *said =
+        arena_printf(&pane->arena, "%s: %s", condition_words(verdict.condition), verdict.reason);
+    add(pane, scene, (Item){{"verdict", 0}, NULL, said, style_of_role(condition_role(verdict.condition))});
     FOR_EACH (const QuorumNode, voter, snapshot->quorum.voters)
         add_node(pane, scene, voter);
     add_observers(pane, scene, false);

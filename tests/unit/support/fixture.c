@@ -200,23 +200,23 @@ static void read_partition(const Line *line)
     };
 }
 
-static void read_copy(const Line *line)
+static void read_log(const Line *line)
 {
-    Copy copy = {.broker = id_at(line, 1),
-                 .last_epoch = (int32_t)number(line, "epoch"),
-                 .log_start = number_or(line, "start", value(line, "end") ? 0 : UNKNOWN),
-                 .log_end = number(line, "end"),
-                 .last_timestamp = UNKNOWN,
-                 .size = number(line, "size"),
-                 .error = value(line, "end") ? NULL : "timed out"};
+    ReplicaLog log = {.broker = id_at(line, 1),
+                      .last_epoch = (int32_t)number(line, "epoch"),
+                      .log_start = number_or(line, "start", value(line, "end") ? 0 : UNKNOWN),
+                      .log_end = number(line, "end"),
+                      .last_timestamp = UNKNOWN,
+                      .size = number(line, "size"),
+                      .error = value(line, "end") ? NULL : "timed out"};
     char *rest = arena_strdup(line->arena, value(line, "epochs"));
     while (rest) {
         int32_t epoch = (int32_t)to_number(line, strsep(&rest, ":"));
         int64_t end = to_number(line, strsep(&rest, ","));
-        LIST_ADD(line->arena, copy.epochs, (EpochEnd){epoch, end});
+        LIST_ADD(line->arena, log.epochs, (EpochEnd){epoch, end});
     }
     PartitionDetail *detail = snapshot_edit_detail(line->snapshot, LAST(line->snapshot->partitions));
-    LIST_ADD(line->arena, detail->copies, copy);
+    LIST_ADD(line->arena, detail->logs, log);
 }
 
 static void read_group(const Line *line)
@@ -229,13 +229,13 @@ static void read_group(const Line *line)
 static void read_commit(const Line *line)
 {
     LIST_ADD(line->arena, LAST(line->snapshot->groups)->commits,
-             (Commit){.topic = word(line, 1),
-                      .partition = id_at(line, 2),
-                      .epoch = (int32_t)number(line, "epoch"),
-                      .offset = number(line, "offset"),
-                      .log_start = number(line, "start"),
-                      .log_end = number(line, "end"),
-                      .epoch_end = number(line, "epoch_end")});
+             (CommittedOffset){.topic = word(line, 1),
+                               .partition = id_at(line, 2),
+                               .epoch = (int32_t)number(line, "epoch"),
+                               .offset = number(line, "offset"),
+                               .log_start = number(line, "start"),
+                               .log_end = number(line, "end"),
+                               .epoch_end = number(line, "epoch_end")});
 }
 
 static void read_quorum(const Line *line)
@@ -249,9 +249,9 @@ static void read_quorum(const Line *line)
     if (value(line, "calm")) {
         quorum->at = FIXTURE_NOW;
         quorum->calm_since = FIXTURE_NOW - SECONDS(number(line, "calm"));
-        LIST_ADD(
-            line->arena, quorum->terms,
-            (Term){quorum->calm_since - MINUTES(1), quorum->leader, quorum->epoch, .epoch = quorum->epoch});
+        LIST_ADD(line->arena, quorum->terms,
+                 (EpochSpan){quorum->calm_since - MINUTES(1), quorum->leader, quorum->epoch,
+                             .epoch = quorum->epoch});
     }
 }
 
@@ -293,30 +293,31 @@ static void read_observer(const Line *line)
     LIST_ADD(line->arena, line->snapshot->quorum.observers, read_member(line));
 }
 
-static void read_cut(const Line *line)
+static void read_truncation(const Line *line)
 {
-    Cut cut = {.plan = "plan-1",
-               .topic = word(line, 1),
-               .topic_id = topic_id(line),
-               .partition = id_at(line, 2),
-               .at = FIXTURE_NOW - MINUTES(1),
-               .offset = number(line, "offset")};
+    Truncation truncation = {.plan = "plan-1",
+                             .topic = word(line, 1),
+                             .topic_id = topic_id(line),
+                             .partition = id_at(line, 2),
+                             .at = FIXTURE_NOW - MINUTES(1),
+                             .offset = number(line, "offset")};
     if (value(line, "group"))
-        LIST_ADD(line->arena, cut.groups, (GroupOffset){value(line, "group"), number(line, "committed")});
-    LIST_ADD(line->arena, line->snapshot->past.cuts, cut);
+        LIST_ADD(line->arena, truncation.groups,
+                 (GroupOffset){value(line, "group"), number(line, "committed")});
+    LIST_ADD(line->arena, line->snapshot->past.truncations, truncation);
 }
 
-static void read_debt(const Line *line)
+static void read_revert(const Line *line)
 {
-    LIST_ADD(line->arena, line->snapshot->past.debts,
-             (Debt){.plan = "plan-1",
-                    .scope = text_equal(word(line, 1), "broker") ? SCOPE_BROKER : SCOPE_TOPIC,
-                    .name = word(line, 2),
-                    .key = word(line, 3),
-                    .value = value(line, "value"),
-                    .earlier = value(line, "earlier"),
-                    .in_use = has(line, "in-use"),
-                    .at = FIXTURE_NOW - MINUTES(1)});
+    LIST_ADD(line->arena, line->snapshot->past.reverts,
+             (PendingRevert){.plan = "plan-1",
+                             .scope = text_equal(word(line, 1), "broker") ? SCOPE_BROKER : SCOPE_TOPIC,
+                             .name = word(line, 2),
+                             .key = word(line, 3),
+                             .value = value(line, "value"),
+                             .earlier = value(line, "earlier"),
+                             .in_use = has(line, "in-use"),
+                             .at = FIXTURE_NOW - MINUTES(1)});
 }
 
 static const struct {
@@ -325,9 +326,9 @@ static const struct {
 } statements[] = {
     {"cluster", read_cluster}, {"gap", read_gap},       {"unknown", read_part},      {"failed", read_part},
     {"brokers", read_brokers}, {"broker", read_broker}, {"dir", read_dir},           {"topic", read_topic},
-    {"p", read_partition},     {"copy", read_copy},     {"group", read_group},       {"commit", read_commit},
-    {"quorum", read_quorum},   {"voter", read_voter},   {"observer", read_observer}, {"cut", read_cut},
-    {"debt", read_debt},
+    {"p", read_partition},     {"copy", read_log},      {"group", read_group},       {"commit", read_commit},
+    {"quorum", read_quorum},   {"voter", read_voter},   {"observer", read_observer}, {"cut", read_truncation},
+    {"debt", read_revert},
 };
 
 static void read_statement(Snapshot *snapshot, char *text)

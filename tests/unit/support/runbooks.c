@@ -28,8 +28,8 @@ static void move_to_present(Snapshot *snapshot)
     snapshot->hanging.state.at = snapshot->at;
     FOR_EACH (Broker, broker, snapshot->brokers)
         broker->since += broker->since == UNKNOWN ? 0 : shift;
-    FOR_EACH (Cut, cut, snapshot->past.cuts)
-        cut->at += shift;
+    FOR_EACH (Truncation, truncation, snapshot->past.truncations)
+        truncation->at += shift;
 }
 
 RunbookView *view_with_digest(const Runbook *runbook, const char *cluster, const LogDigest *logs,
