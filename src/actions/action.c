@@ -110,7 +110,7 @@ static Plan *draft(const Intent *intent, Collector *collector, const Snapshot *s
     bool drafted = intent->action->draft(intent, snapshot, plan, error) && check_gaps(snapshot, plan, error);
     if (drafted && check_skips(plan, error)) {
         if (collector)
-            needs_warn(plan, collector, snapshot);
+            acls_warn(plan, collector, snapshot);
         if (snapshot->parts[PART_JOURNAL].error)
             plan_warn(plan, "Earlier plans and their effects are not known: %s.",
                       snapshot->parts[PART_JOURNAL].error);
@@ -171,7 +171,7 @@ static Plan *gather_and_draft(Intent *intent, Collector *collector, Snapshot *sn
         intent->action->gather(intent, collector, snapshot);
     Plan *plan = draft(intent, collector, snapshot, refused, error);
     if (!plan && error && error->status == STATUS_REFUSED)
-        needs_explain_refusal(intent, collector, snapshot, error);
+        acls_explain_refusal(intent, collector, snapshot, error);
     history_close(history);
     return plan;
 }

@@ -76,7 +76,7 @@ typedef struct Action {
     /* The end of plan_explain: the same change with Kafka's own tools. */
     void (*explain_command)(const Plan *plan, Doc *doc);
     /* How the runner carries it out: see actions/executors/executors.h. */
-    const struct Steps *steps;
+    const struct Executor *executor;
 } Action;
 
 extern const Action elect_preferred_action, elect_unclean_action, restart_empty_action, evacuate_action,

@@ -25,7 +25,7 @@ const Action cancel_moves_action = {
     .admits = admits,
     .explain = explain,
     .explain_command = explain_command,
-    .steps = &cancel_steps,
+    .executor = &cancel_executor,
 };
 
 /* Where the journal shows a move to come from. Zeroed, it is somebody else's. */
@@ -39,9 +39,9 @@ typedef struct Cancelling {
     const Snapshot *snapshot;
     Plan *plan;
     Arena scratch;
-    Origin *origins; /* one for each of the snapshot's partitions */
-    Tally *by_run;   /* one for each run in the history */
-    Tally external, under_min_isr, min_isr_unknown, cordoned;
+    Origin *origins;        /* one for each of the snapshot's partitions */
+    PartitionCount *by_run; /* one for each run in the history */
+    PartitionCount external, under_min_isr, min_isr_unknown, cordoned;
 } Cancelling;
 
 static IdList old_replicas(Arena *arena, const Partition *partition)
@@ -63,7 +63,7 @@ static void find_origins(Cancelling *job, const History *history)
 {
     for (size_t index = 0; index < history_count(history); index++) {
         const Run *run = history_at(history, index);
-        if (run->plan->action->steps != &move_steps)
+        if (run->plan->action->executor != &reassignment_executor)
             continue;
         for (size_t i = 0; i < MIN_OF(run->plan->rows.count, run->result.rows.count); i++) {
             const PlanRow *row = &run->plan->rows.items[i];
@@ -117,17 +117,18 @@ static void add_row(Cancelling *job, const Partition *partition)
     IdList order = origin->run ? origin->before : guess_order(&job->scratch, partition);
     if (!ids_equal(order, left) && snapshot_cordoned(&job->scratch, job->snapshot, order).count > 0) {
         order = left;
-        tally_add(&job->cordoned, row->topic, row->partition);
+        partition_count_add(&job->cordoned, row->topic, row->partition);
     }
     row->replicas = ids_copy(&job->plan->arena, order);
-    tally_add(origin->run ? &job->by_run[origin->run_index] : &job->external, row->topic, row->partition);
+    partition_count_add(origin->run ? &job->by_run[origin->run_index] : &job->external, row->topic,
+                        row->partition);
 
     size_t staying = ids_common(&job->scratch, row->isr, row->replicas).count;
     int32_t min_isr = partition_topic(job->snapshot, partition)->min_isr;
     if (staying < row->isr.count && min_isr == UNKNOWN)
-        tally_add(&job->min_isr_unknown, row->topic, row->partition);
+        partition_count_add(&job->min_isr_unknown, row->topic, row->partition);
     else if (staying < row->isr.count && (int64_t)staying < min_isr)
-        tally_add(&job->under_min_isr, row->topic, row->partition);
+        partition_count_add(&job->under_min_isr, row->topic, row->partition);
 }
 
 static void warn(Cancelling *job, const History *history)
@@ -139,7 +140,7 @@ static void warn(Cancelling *job, const History *history)
                       "Plan %s (%s), applied by %s, is moving %s. The earlier order is taken from it, and it "
                       "will start no more moves.",
                       run->plan->id, run->plan->summary, run->user ? run->user : "an unknown user",
-                      tally_text(&job->scratch, job->by_run[i]));
+                      partition_count_text(&job->scratch, job->by_run[i]));
     }
     if (job->external.count > 0)
         plan_warn(
@@ -147,23 +148,23 @@ static void warn(Cancelling *job, const History *history)
             "Somebody else is moving %s: %s. Kafka keeps no record of the earlier order, so the one shown "
             "is a guess. Ask them first, as a tool may start the move again. Their throttles stay: "
             "clear-throttles removes them.",
-            tally_text(&job->scratch, job->external),
+            partition_count_text(&job->scratch, job->external),
             history ? "no plan in this journal is" : "at least, no journal was read that says otherwise");
     if (job->cordoned.count > 0)
         plan_warn(job->plan,
                   "The earlier order of %s is not restored: Kafka will not reorder a list that names a "
                   "cordoned broker.",
-                  tally_text(&job->scratch, job->cordoned));
+                  partition_count_text(&job->scratch, job->cordoned));
     if (job->under_min_isr.count > 0)
         plan_warn(
             job->plan,
             "Without its new replicas, %s will be under min.insync.replicas, and acks=all writes will fail.",
-            tally_text(&job->scratch, job->under_min_isr));
+            partition_count_text(&job->scratch, job->under_min_isr));
     if (job->min_isr_unknown.count > 0)
         plan_warn(job->plan,
                   "It drops in-sync replicas of %s, whose min.insync.replicas could not be read, so acks=all "
                   "writes may then fail.",
-                  tally_text(&job->scratch, job->min_isr_unknown));
+                  partition_count_text(&job->scratch, job->min_isr_unknown));
 }
 
 static bool is_moving(const Snapshot *snapshot, const Partition *partition)
@@ -190,7 +191,8 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
         return false;
     Cancelling job = {.snapshot = snapshot, .plan = plan};
     job.origins = ARENA_ARRAY(&job.scratch, Origin, snapshot->partitions.count);
-    job.by_run = ARENA_ARRAY(&job.scratch, Tally, intent->history ? history_count(intent->history) : 0);
+    job.by_run =
+        ARENA_ARRAY(&job.scratch, PartitionCount, intent->history ? history_count(intent->history) : 0);
     if (intent->history)
         find_origins(&job, intent->history);
 

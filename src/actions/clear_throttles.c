@@ -19,8 +19,8 @@ const Action clear_throttles_action = {
     .draft = draft,
     .admits_setting = admits_setting,
     .explain = explain,
-    .explain_command = lasting_explain_command,
-    .steps = &throttle_steps,
+    .explain_command = config_plan_explain_command,
+    .executor = &throttle_executor,
 };
 
 /* Between two batches, or when paused, a plan has throttles and no move. */
@@ -28,7 +28,7 @@ static bool check_no_mover(const History *history, Error *error)
 {
     for (size_t i = 0; history && i < history_count(history); i++) {
         const Run *run = history_at(history, i);
-        if (run->state == RUN_RUNNING && run->plan->action->steps == &move_steps)
+        if (run->state == RUN_RUNNING && run->plan->action->executor == &reassignment_executor)
             return FAIL(error, STATUS_REFUSED,
                         "plan %s is moving replicas, and puts its throttles back when it ends; `kmedic "
                         "resume` follows it",
@@ -79,13 +79,13 @@ static void warn_of_the_rest(const Snapshot *snapshot, Plan *plan)
     if (inherited)
         plan_warn(plan, "A rate is also set as the whole cluster's default. No move sets that, so it stays.");
 
-    Tally moving = {0};
+    PartitionCount moving = {0};
     FOR_EACH (const Partition, partition, snapshot->partitions)
         if (partition_is_reassigning(partition))
-            tally_add(&moving, partition_topic(snapshot, partition)->name, partition->index);
+            partition_count_add(&moving, partition_topic(snapshot, partition)->name, partition->index);
     if (moving.count > 0)
         plan_warn(plan, "The topics and brokers of running moves keep their throttles: %s.",
-                  tally_text(&plan->arena, moving));
+                  partition_count_text(&plan->arena, moving));
 }
 
 /* Settings that were not read cannot show that there is nothing to clear. */
@@ -135,5 +135,5 @@ static void explain(const Plan *plan, size_t row_limit, Doc *doc)
             plan->undoes ? "These throttles will again hold back any listed replica that has to catch up."
                          : "Replicas that have to catch up will copy at full speed. If somebody meant one of "
                            "these to stay, `kmedic plan undo` puts them back.");
-    lasting_explain(plan, row_limit, doc);
+    config_plan_explain(plan, row_limit, doc);
 }

@@ -19,7 +19,7 @@ const Action elect_preferred_action = {
     .admits = admits,
     .explain = explain,
     .explain_command = explain_command,
-    .steps = &preferred_steps,
+    .executor = &preferred_election_executor,
 };
 
 static bool is_out_of_place(const Snapshot *snapshot, const Partition *partition)

@@ -28,7 +28,7 @@ const Action elect_unclean_action = {
     .admits = admits,
     .explain = explain,
     .explain_command = explain_command,
-    .steps = &unclean_steps,
+    .executor = &unclean_election_executor,
 };
 
 /* One partition, while its winner is chosen. */
@@ -42,7 +42,7 @@ typedef struct Election {
 } Election;
 
 typedef struct Risks {
-    Tally unread, unread_winner, worse, empty, moving, retargeted, activity_unknown;
+    PartitionCount unread, unread_winner, worse, empty, moving, retargeted, activity_unknown;
 } Risks;
 
 /* Skips the election's partition, and is NO_NODE. */
@@ -193,7 +193,7 @@ static bool another_holds_more(const ReplicaLogs *logs, const ReplicaLog *winner
 
 /* Kafka lists a move's target first, so a new, empty replica would win; and it may refuse to cancel the move.
  * The same target with the winner in front steers the election, and leaves the move running. */
-static void steer_move(const Election *election, PlanRow *row, Risks *risks)
+static void control_reassignment(const Election *election, PlanRow *row, Risks *risks)
 {
     Arena *arena = &election->plan->arena;
     const PartitionDetail *detail = partition_detail(election->partition);
@@ -203,9 +203,9 @@ static void steer_move(const Election *election, PlanRow *row, Risks *risks)
     bool stays = ids_contain(target, row->leader);
     row->replicas =
         stays && row->leader == row->default_pick ? target : ids_union(arena, IDS(row->leader), target);
-    tally_add(&risks->moving, row->topic, row->partition);
+    partition_count_add(&risks->moving, row->topic, row->partition);
     if (!stays)
-        tally_add(&risks->retargeted, row->topic, row->partition);
+        partition_count_add(&risks->retargeted, row->topic, row->partition);
 }
 
 static void add_row(const Election *election, int32_t leader, Risks *risks)
@@ -215,24 +215,24 @@ static void add_row(const Election *election, int32_t leader, Risks *risks)
     row->default_pick = election->survivors.kafka.broker;
     add_candidates(election, row);
     if (partition_is_reassigning(election->partition))
-        steer_move(election, row, risks);
+        control_reassignment(election, row, risks);
 
     if (row->candidates.count > 1 && snapshot_broker(election->snapshot, leader)->activity != ACTIVITY_ACTIVE)
-        tally_add(&risks->activity_unknown, row->topic, row->partition);
+        partition_count_add(&risks->activity_unknown, row->topic, row->partition);
 
     const ReplicaLog *winner = find_copy(&election->survivors.ranked, leader);
     if (!winner) {
-        tally_add(&risks->unread_winner, row->topic, row->partition);
+        partition_count_add(&risks->unread_winner, row->topic, row->partition);
         return;
     }
     row->lost_at_least = least_loss_electing(election->partition, election->commits, winner);
     row->groups = groups_past(&election->plan->arena, election->commits, winner->log_end);
     if (election->survivors.unread.count > 0)
-        tally_add(&risks->unread, row->topic, row->partition);
+        partition_count_add(&risks->unread, row->topic, row->partition);
     if (another_holds_more(&election->survivors.ranked, winner))
-        tally_add(&risks->worse, row->topic, row->partition);
+        partition_count_add(&risks->worse, row->topic, row->partition);
     if (log_is_empty(winner))
-        tally_add(&risks->empty, row->topic, row->partition);
+        partition_count_add(&risks->empty, row->topic, row->partition);
 }
 
 static void warn(Plan *plan, const Risks *risks)
@@ -243,13 +243,13 @@ static void warn(Plan *plan, const Risks *risks)
             plan,
             "Somebody is moving %s. The move goes on after the election, under whatever throttle it has. "
             "If the chosen copy has to be put first in its target, it stays first.",
-            tally_text(arena, risks->moving));
+            partition_count_text(arena, risks->moving));
     if (risks->retargeted.count > 0)
         plan_warn(
             plan,
             "The move of %s would drop the chosen copy. It is added to the target, and may remain as an "
             "extra replica: set-replication removes it.",
-            tally_text(arena, risks->retargeted));
+            partition_count_text(arena, risks->retargeted));
     if (risks->activity_unknown.count > 0)
         plan_warn(plan,
                   "Kafka could not be asked whether the broker chosen for %s is shutting down (that needs "
@@ -257,24 +257,24 @@ static void warn(Plan *plan, const Risks *risks)
                   "and Create on the topic name " PROBE_TOPIC
                   "). If it is, another copy wins. Make sure that "
                   "nobody is stopping that broker.",
-                  tally_text(arena, risks->activity_unknown));
+                  partition_count_text(arena, risks->activity_unknown));
     if (risks->empty.count > 0)
         plan_warn(plan, "The chosen copy of %s is empty: no record is kept.",
-                  tally_text(arena, risks->empty));
+                  partition_count_text(arena, risks->empty));
     if (risks->worse.count > 0)
         plan_warn(plan,
                   "Another survivor of %s holds records that the chosen copy lacks, and erases them at the "
                   "election: copy its partition directory first.",
-                  tally_text(arena, risks->worse));
+                  partition_count_text(arena, risks->worse));
     if (risks->unread_winner.count > 0)
         plan_warn(
             plan,
             "The chosen copy of %s cannot be read from here. It may be empty, and the loss and the groups "
             "past the cut are not known.",
-            tally_text(arena, risks->unread_winner));
+            partition_count_text(arena, risks->unread_winner));
     if (risks->unread.count > 0)
         plan_warn(plan, "A survivor of %s cannot be read from here, and may hold more than the chosen copy.",
-                  tally_text(arena, risks->unread));
+                  partition_count_text(arena, risks->unread));
 }
 
 static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error)

@@ -26,7 +26,7 @@ const Action evacuate_action = {
     .admits = reassignment_admits,
     .explain = reassignment_explain,
     .explain_command = reassignment_explain_command,
-    .steps = &move_steps,
+    .executor = &reassignment_executor,
 };
 
 typedef struct Job {
@@ -193,16 +193,16 @@ static const char *phrase(Plan *plan, IdList brokers)
 
 static void warn_of_lowering(Plan *plan)
 {
-    Tally lowered = {0};
+    PartitionCount lowered = {0};
     FOR_EACH (const PlanRow, row, plan->rows)
         if (row->replicas.count < row->before.count)
-            tally_add(&lowered, row->topic, row->partition);
+            partition_count_add(&lowered, row->topic, row->partition);
     if (lowered.count > 0)
         plan_warn(plan,
                   "Too few brokers can take the dead replicas of %s, so the rest are dropped. The lower "
                   "replication "
                   "factor stays a finding: raise it with set-replication once there are more brokers.",
-                  tally_text(&plan->arena, lowered));
+                  partition_count_text(&plan->arena, lowered));
 }
 
 static MoveList choose_moves(Evacuation *run, const PartitionList *targets)

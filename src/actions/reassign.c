@@ -24,7 +24,7 @@ const Action reassign_action = {
     .admits = reassignment_admits,
     .explain = reassignment_explain,
     .explain_command = reassignment_explain_command,
-    .steps = &move_steps,
+    .executor = &reassignment_executor,
 };
 
 enum {
@@ -96,11 +96,11 @@ static bool find_moves(Arena *arena, const Input *input, const Snapshot *snapsho
 
 static void warn_of_file(Plan *plan, const Input *input)
 {
-    Tally pinned = {0};
+    PartitionCount pinned = {0};
     const char *example = NULL;
     FOR_EACH (const Assignment, entry, input->file.entries) {
         if (entry->log_dir)
-            tally_add(&pinned, entry->topic, entry->partition);
+            partition_count_add(&pinned, entry->topic, entry->partition);
         example = example ? example : entry->log_dir;
     }
     if (example)
@@ -109,7 +109,7 @@ static void warn_of_file(Plan *plan, const Input *input)
             "The file's log_dirs are not applied: it names a directory for %s, such as %s. kmedic leaves "
             "the directory to the broker. To choose it, run the file with kafka-reassign-partitions.sh "
             "afterwards.",
-            tally_text(&plan->arena, pinned), example);
+            partition_count_text(&plan->arena, pinned), example);
     if (input->file.is_rollback)
         plan_warn(plan, "The file holds no proposal, only what Kafka printed as the current assignment. This "
                         "plan goes back to that.");

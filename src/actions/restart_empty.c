@@ -25,7 +25,7 @@ const Action restart_empty_action = {
     .admits = admits,
     .explain = explain,
     .explain_command = explain_command,
-    .steps = &unclean_steps,
+    .executor = &unclean_election_executor,
 };
 
 /* As many as there were, or as there are brokers for. */

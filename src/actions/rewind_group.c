@@ -28,7 +28,7 @@ const Action rewind_group_action = {
     .admits = admits,
     .explain = explain,
     .explain_command = explain_command,
-    .steps = &commit_steps,
+    .executor = &offset_commit_executor,
 };
 
 enum {
@@ -83,7 +83,7 @@ static bool could_hide_truncation(const Snapshot *snapshot, const CommittedOffse
 
 static void tell_unchecked(Plan *plan, const Snapshot *snapshot, const Group *group)
 {
-    Tally unproven = {0}, stale = {0};
+    PartitionCount unproven = {0}, stale = {0};
     FOR_EACH (const CommittedOffset, commit, group->commits) {
         const Partition *partition = snapshot_partition(snapshot, commit->topic, commit->partition);
         const char *why = partition ? why_unchecked(commit, partition) : NULL;
@@ -91,28 +91,28 @@ static void tell_unchecked(Plan *plan, const Snapshot *snapshot, const Group *gr
             plan_skip(plan, snapshot, partition, "%s: draft this again once it has a leader that answers",
                       why);
         else if (partition && could_hide_truncation(snapshot, commit, partition))
-            tally_add(&unproven, commit->topic, commit->partition);
+            partition_count_add(&unproven, commit->topic, commit->partition);
         else if (group_is_running(group) && commit_truncated_at(commit) != UNKNOWN)
-            tally_add(&stale, commit->topic, commit->partition);
+            partition_count_add(&stale, commit->topic, commit->partition);
     }
     if (stale.count > 0)
         plan_warn(plan,
                   "The group's commit on %s lies past the end of its leader epoch. The group is running, so "
                   "that epoch is taken to be stale. If there was an unclean election, stop the group and "
                   "draft this again.",
-                  tally_text(&plan->arena, stale));
+                  partition_count_text(&plan->arena, stale));
     if (unproven.count > 0)
         plan_warn(plan,
                   "The group's commit on %s has no leader epoch. If there was an unclean election that this "
                   "journal "
                   "lacks, it does not show.",
-                  tally_text(&plan->arena, unproven));
+                  partition_count_text(&plan->arena, unproven));
 }
 
 static void add_rows(Plan *plan, const Snapshot *snapshot, const Group *group,
                      const OffsetsPastTruncation *offsets_ahead)
 {
-    Tally inexact = {0}, by_epoch = {0};
+    PartitionCount inexact = {0}, by_epoch = {0};
     FOR_EACH (const OffsetPastTruncation, ahead, *offsets_ahead) {
         const Partition *partition = snapshot_partition(snapshot, ahead->topic, ahead->partition);
         const CommittedOffset *commit = group_offset(group, ahead->topic, ahead->partition);
@@ -128,9 +128,9 @@ static void add_rows(Plan *plan, const Snapshot *snapshot, const Group *group,
         row->committed = ahead->committed;
         row->offset = ahead->rewind_to;
         if (!ahead->exact)
-            tally_add(&inexact, row->topic, row->partition);
+            partition_count_add(&inexact, row->topic, row->partition);
         if (!ahead->journalled && commit_truncated_at(commit) != UNKNOWN)
-            tally_add(&by_epoch, row->topic, row->partition);
+            partition_count_add(&by_epoch, row->topic, row->partition);
     }
     if (inexact.count > 0)
         plan_warn(
@@ -138,13 +138,13 @@ static void add_rows(Plan *plan, const Snapshot *snapshot, const Group *group,
             "Neither the journal nor the group's commit shows where %s was cut. The group goes back to the "
             "earliest offset where that is possible, and may read many records twice. If you know the time "
             "of the election, use kafka-consumer-groups.sh --reset-offsets --to-datetime instead.",
-            tally_text(&plan->arena, inexact));
+            partition_count_text(&plan->arena, inexact));
     if (by_epoch.count > 0)
         plan_warn(plan,
                   "The new offset on %s comes from the leader epoch of the group's commit. Some clients, "
                   "such as Sarama, commit stale epochs. With one of those, the group reads again all that "
                   "came after that epoch, even if no record was lost.",
-                  tally_text(&plan->arena, by_epoch));
+                  partition_count_text(&plan->arena, by_epoch));
 }
 
 /* A name that cannot be typed, or is too long to, is left out. */

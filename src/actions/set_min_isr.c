@@ -28,15 +28,16 @@ const Action set_min_isr_action = {
     .draft = draft,
     .admits_setting = admits_setting,
     .explain = explain,
-    .explain_command = lasting_explain_command,
-    .steps = &setting_steps,
+    .explain_command = config_plan_explain_command,
+    .executor = &config_executor,
 };
 
 /* What the new value does to the topic's partitions. */
 typedef struct Effect {
-    Tally freed, blocked, still_blocked; /* of their acks=all writes */
-    Tally freed_before_3_7; /* all of its replicas are in sync, and are fewer than the present value */
-    Tally offline, no_margin, too_few;
+    PartitionCount freed, blocked, still_blocked; /* of their acks=all writes */
+    PartitionCount
+        freed_before_3_7; /* all of its replicas are in sync, and are fewer than the present value */
+    PartitionCount offline, no_margin, too_few;
 } Effect;
 
 static Effect effect_of(const Snapshot *snapshot, const Topic *topic, int32_t wanted)
@@ -48,7 +49,7 @@ static Effect effect_of(const Snapshot *snapshot, const Topic *topic, int32_t wa
         int64_t replicas = (int64_t)partition_wanted_isr(partition);
         int32_t present = partition_min_isr(snapshot, partition);
         bool was_short = in_sync < present, is_short = in_sync < wanted;
-        Tally *tally = NULL;
+        PartitionCount *tally = NULL;
         if (partition_is_offline(snapshot, partition))
             tally = &effect.offline;
         else if (replicas < wanted && in_sync >= partition->replica_count)
@@ -60,15 +61,15 @@ static Effect effect_of(const Snapshot *snapshot, const Topic *topic, int32_t wa
         else if (in_sync == wanted && wanted > present)
             tally = &effect.no_margin;
         if (tally)
-            tally_add(tally, topic->name, partition->index);
+            partition_count_add(tally, topic->name, partition->index);
     }
     return effect;
 }
 
-static void warn_about(Plan *plan, Tally tally, const char *before, const char *after)
+static void warn_about(Plan *plan, PartitionCount tally, const char *before, const char *after)
 {
     if (tally.count > 0)
-        plan_warn(plan, "%s %s%s", before, tally_text(&plan->arena, tally), after);
+        plan_warn(plan, "%s %s%s", before, partition_count_text(&plan->arena, tally), after);
 }
 
 static const char *origin_of(const Topic *topic)
@@ -147,12 +148,12 @@ static void name_plan(Plan *plan, const Topic *topic, int32_t wanted)
         plan->confirm = arena_printf(&plan->arena, "%s min isr to %d", verb, wanted);
 }
 
-bool lasting_draft_min_isr(const Snapshot *snapshot, const Topic *topic, const char *value, Plan *plan,
-                           Error *error)
+bool config_plan_draft_min_isr(const Snapshot *snapshot, const Topic *topic, const char *value, Plan *plan,
+                               Error *error)
 {
     PlanSetting setting = {
         .scope = SCOPE_TOPIC, .name = topic->name, .topic_id = topic->id, .key = MIN_ISR_KEY, .value = value};
-    if (!lasting_read(snapshot, &setting, &setting.before) || topic->min_isr == UNKNOWN)
+    if (!config_plan_read(snapshot, &setting, &setting.before) || topic->min_isr == UNKNOWN)
         return FAIL(error, STATUS_REFUSED, "the present min ISR of %s is not known (%s)", topic->name,
                     targets_why_unknown(snapshot, PART_TOPIC_CONFIGS));
     int32_t wanted = min_isr_when_set_to(snapshot, value);
@@ -212,8 +213,8 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
                         topic->name, partition->index, fmt_counted((int64_t)replicas, "replica").text,
                         intent->value, way_to_replicas(&plan->arena, snapshot, partition, intent->value));
     }
-    return lasting_draft_min_isr(snapshot, topic, arena_printf(&plan->arena, "%d", intent->value), plan,
-                                 error);
+    return config_plan_draft_min_isr(snapshot, topic, arena_printf(&plan->arena, "%d", intent->value), plan,
+                                     error);
 }
 
 static bool admits_setting(const PlanSetting *setting)
@@ -229,5 +230,5 @@ static void explain(const Plan *plan, size_t row_limit, Doc *doc)
             "Min ISR is how many replicas must be in sync before Kafka takes an acks=all write.");
     if (plan->settings.items[0].needs_revert)
         doc_add(doc, ROLE_TEXT, 0, "It stays a finding until it is put back: see `kmedic plan undo`.");
-    lasting_explain(plan, row_limit, doc);
+    config_plan_explain(plan, row_limit, doc);
 }

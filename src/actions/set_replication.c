@@ -23,7 +23,7 @@ const Action set_replication_action = {
     .admits = reassignment_admits,
     .explain = reassignment_explain,
     .explain_command = reassignment_explain_command,
-    .steps = &move_steps,
+    .executor = &reassignment_executor,
 };
 
 typedef struct Resizing {

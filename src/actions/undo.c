@@ -105,7 +105,8 @@ static IdList reverse_of(const Undoing *undoing, const PlanRow *row)
     const History *history = undoing->intent->history;
     for (size_t i = row->adding.count ? history_count(history) : 0; i-- > 0;) {
         const Run *run = history_at(history, i);
-        if (run->plan->action->steps != &move_steps || run->confirmed_at > undoing->run->confirmed_at)
+        if (run->plan->action->executor != &reassignment_executor ||
+            run->confirmed_at > undoing->run->confirmed_at)
             continue;
         FOR_EACH (const PlanRow, moved, run->plan->rows)
             if (moved->partition == row->partition && text_equal(moved->topic, row->topic) &&
@@ -208,7 +209,7 @@ static const char *setting_obstacle(const Undoing *undoing, const PlanSetting *s
         return "the topic is no longer in view";
     if (topic && uuid_conflict(topic->id, setting->topic_id))
         return "the topic was deleted and created again";
-    if (!lasting_read(undoing->snapshot, setting, now))
+    if (!config_plan_read(undoing->snapshot, setting, now))
         return "it cannot be read now";
     if (text_equal(*now, setting->value) || text_equal(*now, setting->before))
         return NULL;
@@ -225,7 +226,7 @@ static bool undo_min_isr(const Undoing *undoing, const PlanSetting *setting, Err
                     topic && topic->configs_known ? "; name the value that you want with set-min-isr" : "");
     if (text_equal(now, setting->before))
         return true;
-    if (!lasting_draft_min_isr(undoing->snapshot, topic, setting->before, undoing->plan, error))
+    if (!config_plan_draft_min_isr(undoing->snapshot, topic, setting->before, undoing->plan, error))
         return false;
     /* To undo a repayment is to owe again. */
     int32_t wanted = min_isr_when_set_to(undoing->snapshot, setting->before);
@@ -261,7 +262,7 @@ static bool check_ended(const Run *run, Error *error)
 {
     if (run->state == RUN_RUNNING)
         return FAIL(error, STATUS_REFUSED, "plan %s is still running: let it end%s", run->plan->id,
-                    run->plan->action->steps == &move_steps ? ", or see `kmedic control`" : "");
+                    run->plan->action->executor == &reassignment_executor ? ", or see `kmedic control`" : "");
     if (run->state == RUN_INTERRUPTED)
         return FAIL(error, STATUS_REFUSED,
                     "plan %s is unfinished, so what it did is not settled: run `kmedic resume` first",
@@ -274,13 +275,13 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
     const Run *run = find_run(intent, error);
     if (!run)
         return false;
-    const Steps *steps = run->plan->action->steps;
-    if (steps == &unclean_steps)
+    const Executor *executor = run->plan->action->executor;
+    if (executor == &unclean_election_executor)
         return FAIL(
             error, STATUS_REFUSED,
             "an unclean election has no reverse: the other replicas cut their logs to match the new "
             "leader, and new records reuse the offsets. `kmedic report --all` says what to reconcile");
-    if (steps == &preferred_steps)
+    if (executor == &preferred_election_executor)
         return FAIL(error, STATUS_REFUSED,
                     "a preferred election has no reverse: Kafka only elects the first replica. To have "
                     "another lead, put it first with reassign, then run elect-preferred");
@@ -294,9 +295,9 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
         return true;
     }
     Undoing undoing = {intent, snapshot, run, plan};
-    if (steps == &setting_steps)
+    if (executor == &config_executor)
         return undo_min_isr(&undoing, &run->plan->settings.items[0], error);
-    if (steps == &throttle_steps)
+    if (executor == &throttle_executor)
         return undo_throttles(&undoing, error);
-    return steps == &commit_steps ? undo_commits(&undoing, error) : undo_moves(&undoing, error);
+    return executor == &offset_commit_executor ? undo_commits(&undoing, error) : undo_moves(&undoing, error);
 }

@@ -13,9 +13,9 @@ static void narrate(void *context, Role role, const char *text)
     output_say_advice(context, text);
 }
 
-Narrator results_narrator(Settings *settings)
+RunListener results_listener(Settings *settings)
 {
-    return (Narrator){.say = narrate, .context = settings};
+    return (RunListener){.say = narrate, .context = settings};
 }
 
 void results_put(JsonWriter *json, const RunResult *result)

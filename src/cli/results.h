@@ -4,7 +4,7 @@
 #include "actions/runner/runner.h"
 
 /* Writes each of the runner's sentences to standard error, with the time. */
-Narrator results_narrator(Settings *settings);
+RunListener results_listener(Settings *settings);
 /* The members "plan", "outcome", "summary" and "partitions". */
 void results_put(JsonWriter *json, const RunResult *result);
 void results_explain(const RunResult *result, Doc *doc);

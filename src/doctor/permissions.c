@@ -29,7 +29,7 @@ static const char *use_of(Arena *arena, size_t row)
         buf_puts(&text, RIGHTS[row].shows);
     for (const Action *const *action = action_table; *action; action++)
         if (RIGHTS[row].operation != OPERATION_DESCRIBE &&
-            action_needs(*action, RIGHTS[row].operation, RIGHTS[row].resource))
+            action_needs_acl(*action, RIGHTS[row].operation, RIGHTS[row].resource))
             buf_printf(&text, "%s%s", text.length ? ", " : "", (*action)->name);
     return buf_finish(&text, arena);
 }

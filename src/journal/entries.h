@@ -46,7 +46,7 @@
     /* scope, name, key: that plan's debt is settled */                                                      \
     X(ENTRY_REVERTED, "repaid")                                                                                \
     /* To the runner: text, order ("pause", "continue", "throttle", "stop", "cancel"), rate */     \
-    X(ENTRY_ORDER, "order")                                                                                  \
+    X(ENTRY_CONTROL, "order")                                                                                  \
     /* text, outcome ("done", "unchanged", "partial", "unknown"), and open: true if `resume` has work left */\
     X(ENTRY_FINISHED, "finished")
 /* clang-format on */

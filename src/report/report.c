@@ -79,7 +79,7 @@ static void note_truncation(Report *report, const Entry *entry)
 static bool is_batch_of_moves(const Report *report, const Entry *entry)
 {
     const Run *run = history_find(report->history, entry->plan);
-    return entry->type == ENTRY_INTENT && run && run->plan->action->steps == &move_steps;
+    return entry->type == ENTRY_INTENT && run && run->plan->action->executor == &reassignment_executor;
 }
 
 static bool belongs_on_timeline(const Report *report, const Entry *entry)

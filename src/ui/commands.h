@@ -21,7 +21,7 @@ CommandRun open_actions, open_resume, open_undo, open_note;
 CommandObstacle needs_snapshot, needs_interrupted, needs_applied;
 
 /* commands/steering.c */
-CommandRun open_orders, open_fix;
+CommandRun open_controls, open_fix;
 CommandObstacle needs_moving, needs_fix;
 
 /* commands/replay.c */

@@ -45,8 +45,8 @@ const Binding key_table[COMMAND_COUNT] = {
 
     [COMMAND_ACTIONS] = {"Acting", {'a'}, "a", "draft any action, starting from this row", "actions", 7,
         .run = open_actions, .obstacle = needs_snapshot, .over_details = true},
-    [COMMAND_STEER] = {NULL, {'p'}, "p", "steer the move: pause, continue, throttle, stop or cancel", "steer", 8,
-        .run = open_orders, .obstacle = needs_moving, .over_details = true},
+    [COMMAND_CONTROL] = {NULL, {'p'}, "p", "steer the move: pause, continue, throttle, stop or cancel", "steer", 8,
+        .run = open_controls, .obstacle = needs_moving, .over_details = true},
     [COMMAND_FIX] = {NULL, {'f'}, "f", "offer the fix for a stalled move", "fix", 9,
         .run = open_fix, .obstacle = needs_fix, .over_details = true},
     [COMMAND_RESUME] = {NULL, {'R'}, "R", "resume the plans that were interrupted", "resume", 8,

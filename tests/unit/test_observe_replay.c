@@ -92,8 +92,8 @@ static Buf record(const char *const *fixtures, size_t count, bool told)
 
 static Recording *open_story(bool told)
 {
-    static const char *const story[] = {WHOLE, WHOLE, WHOLE, LOST, LOST, NULL, WHOLE};
-    Buf text = record(story, COUNT_OF(story), told);
+    static const char *const messages[] = {WHOLE, WHOLE, WHOLE, LOST, LOST, NULL, WHOLE};
+    Buf text = record(messages, COUNT_OF(messages), told);
     Recording *recording = recording_open(&text, "f", NULL);
     assert_non_null(recording);
     return recording;
@@ -101,16 +101,16 @@ static Recording *open_story(bool told)
 
 TEST(every_frame_comes_back_in_any_order)
 {
-    const char *story[300];
+    const char *messages[300];
     unsigned seed = 1;
-    for (size_t i = 0; i < COUNT_OF(story); i++)
-        story[i] = rand_r(&seed) % 2 ? WHOLE : LOST;
-    Buf text = record(story, COUNT_OF(story), false);
+    for (size_t i = 0; i < COUNT_OF(messages); i++)
+        messages[i] = rand_r(&seed) % 2 ? WHOLE : LOST;
+    Buf text = record(messages, COUNT_OF(messages), false);
     assert_non_null(strstr(strstr(text.data, "\n{\"changes\""), "\n{\"at\""));
     Recording *recording = recording_open(&text, "f", NULL);
-    for (size_t round = 0; round < COUNT_OF(story); round++) {
-        size_t frame = (size_t)rand_r(&seed) % COUNT_OF(story);
-        Snapshot *read = recording_frame(recording, frame, NULL), *wanted = fixture(story[frame]);
+    for (size_t round = 0; round < COUNT_OF(messages); round++) {
+        size_t frame = (size_t)rand_r(&seed) % COUNT_OF(messages);
+        Snapshot *read = recording_frame(recording, frame, NULL), *wanted = fixture(messages[frame]);
         wanted->at = BEGINNING + 1000 * (int64_t)frame;
         Buf a = {0}, b = {0};
         recording_write_frame(&a, read);
@@ -241,8 +241,8 @@ TEST(damage_is_named_with_its_line)
 
 TEST(a_recording_cut_anywhere_keeps_its_whole_frames)
 {
-    static const char *const story[] = {WHOLE, LOST, WHOLE};
-    Buf text = record(story, COUNT_OF(story), true);
+    static const char *const messages[] = {WHOLE, LOST, WHOLE};
+    Buf text = record(messages, COUNT_OF(messages), true);
     size_t frames = 1;
     for (size_t length = (size_t)(strstr(text.data + 50, "\n{\"moment\"") - text.data); length <= text.length;
          length++) {

@@ -34,16 +34,16 @@ static int64_t erased_after_rewind(const char *cluster)
     assert_drafted(drafted);
     Settings settings = {.state_dir = folder};
     Job job;
-    job_open(&job, &settings, drafted->plan, NULL, (Narrator){0});
+    job_open(&job, &settings, drafted->plan, NULL, (RunListener){0});
     job.snapshot = fixture(cluster);
-    Task *task = LIST_ADD(&job.arena, job.tasks,
-                          (Task){.row = drafted->plan->rows.items,
-                                 .memory = &(RowMemory){0},
-                                 .partition = snapshot_partition(job.snapshot, "t", 0),
-                                 .commit = 1400});
-    task->verdict = commit_steps.judge(&job, task);
+    RowTask *task = LIST_ADD(&job.arena, job.tasks,
+                             (RowTask){.row = drafted->plan->rows.items,
+                                       .record = &(RowRecord){0},
+                                       .partition = snapshot_partition(job.snapshot, "t", 0),
+                                       .commit = 1400});
+    task->verdict = offset_commit_executor.judge(&job, task);
     assert_int_equal(task->verdict.next, NEXT_SEND);
-    commit_steps.attend(&job);
+    offset_commit_executor.attend(&job);
     TruncationEntries truncations = truncations_read(&job);
     assert_false(job.halted);
     FOR_EACH (const TruncationEntry, record, truncations) {

@@ -12,17 +12,17 @@
 #define THEIRS_GONE OURS "topic theirs retention.ms=1; p 0 replicas=1,2"
 
 static Plan plan;
-static RunMemory memory;
+static RunRecord record;
 static Run run;
 static Job job;
 
 /* A plan that is moving ours-0. */
 static int set_up(void **state __attribute__((unused)))
 {
-    static RowMemory started = {.made = REQUEST_BIT(REQUEST_COPY)};
+    static RowRecord started = {.made = CHANGE_BIT(CHANGE_COPY)};
     plan = (Plan){.id = "plan"};
-    memory = (RunMemory){.rows = &started};
-    run = (Run){.memory = &memory};
+    record = (RunRecord){.rows = &started};
+    run = (Run){.record = &record};
     job = (Job){.plan = &plan, .run = &run, .ledger = ledger_open(NULL, NULL)};
     LIST_ADD(&job.scratch, plan.rows, (PlanRow){.topic = "ours"});
     return 0;

@@ -18,9 +18,9 @@ static int free_arena(void **state __attribute__((unused)))
 }
 
 typedef struct Case {
-    const Steps *steps;
+    const Executor *executor;
     PlanRow row;
-    RowMemory memory;
+    RowRecord record;
     int64_t confirmed_ago;
     bool effect_seen, cancelled;
     IdList cordoned;
@@ -37,18 +37,18 @@ static const char *verdict(const Case *given, const char *cluster)
     Job job = {.snapshot = fixture(cluster),
                .plan = &(Plan){.action = given->action},
                .cordoned = given->cordoned,
-               .run = &(Run){.memory = &(RunMemory){.cancelled = given->cancelled},
+               .run = &(Run){.record = &(RunRecord){.cancelled = given->cancelled},
                              .confirmed_at = clock_wall() - given->confirmed_ago}};
-    Task task = {.row = &given->row,
-                 .memory = &given->memory,
-                 .partition = snapshot_partition(job.snapshot, "t", 0),
-                 .effect_seen = given->effect_seen};
-    Verdict found = given->steps->judge(&job, &task);
+    RowTask task = {.row = &given->row,
+                    .record = &given->record,
+                    .partition = snapshot_partition(job.snapshot, "t", 0),
+                    .effect_seen = given->effect_seen};
+    Verdict found = given->executor->judge(&job, &task);
 
     Buf text = {0};
     buf_printf(&text, "%s %s", nexts[found.next], outcome_name(found.outcome));
     if (found.next == NEXT_SEND)
-        buf_printf(&text, " %s %s", request_name(found.request), fmt_ids(found.replicas).text);
+        buf_printf(&text, " %s %s", change_name(found.request), fmt_ids(found.replicas).text);
     if (found.detail)
         buf_printf(&text, ": %s", found.detail);
     snapshot_release(job.snapshot);
@@ -56,11 +56,11 @@ static const char *verdict(const Case *given, const char *cluster)
     return buf_finish(&text, &arena);
 }
 
-static void accepted(Case *given, Request request)
+static void accepted(Case *given, ChangeKind request)
 {
-    given->memory.made |= REQUEST_BIT(request);
-    given->memory.last = request;
-    given->memory.delivery = DELIVERY_ACCEPTED;
+    given->record.made |= CHANGE_BIT(request);
+    given->record.last = request;
+    given->record.delivery = DELIVERY_ACCEPTED;
     given->effect_seen = true;
 }
 
@@ -71,7 +71,7 @@ static void accepted(Case *given, Request request)
 static Case election(void)
 {
     IdList order = ids_copy(&arena, IDS(1, 2, 3));
-    Case given = {.steps = &unclean_steps,
+    Case given = {.executor = &unclean_election_executor,
                   .row = {.topic = "t", .before = order, .replicas = order, .leader = 3}};
     LIST_ADD(&arena, given.row.candidates, (ReplicaLog){.broker = 3, .last_epoch = 4, .log_end = 9000});
     LIST_ADD(&arena, given.row.candidates, (ReplicaLog){.broker = 2, .last_epoch = 4, .log_end = 1000});
@@ -83,10 +83,10 @@ TEST(an_election_is_steered_sent_and_then_put_in_order)
     Case given = election();
     assert_string_equal(verdict(&given, "brokers 2,3; topic t; p 0 replicas=1,2,3 isr=1;" SURVIVORS),
                         "send unchanged steer 3,1,2");
-    accepted(&given, REQUEST_STEER);
+    accepted(&given, CHANGE_PUT_FIRST);
     assert_string_equal(verdict(&given, "brokers 2,3; topic t; p 0 replicas=3,1,2 isr=1;" SURVIVORS),
                         "send partial elect-unclean none");
-    accepted(&given, REQUEST_ELECT_UNCLEAN);
+    accepted(&given, CHANGE_ELECT_UNCLEAN);
     assert_string_equal(verdict(&given, "brokers 2,3; topic t; p 0 replicas=3,1,2 leader=3 isr=3"),
                         "send partial arrange 1,2,3");
     assert_string_equal(verdict(&given, "brokers 2,3; topic t; p 0 replicas=1,2,3 leader=3 isr=3"),
@@ -98,7 +98,7 @@ TEST(no_election_follows_a_leaders_return)
     Case given = election();
     assert_contains(verdict(&given, "brokers 1,2,3; topic t; p 0 replicas=1,2,3 leader=1 isr=1"),
                     "stale unchanged: it has a leader again");
-    accepted(&given, REQUEST_STEER);
+    accepted(&given, CHANGE_PUT_FIRST);
     assert_string_equal(verdict(&given, "brokers 1,2,3; topic t; p 0 replicas=3,1,2 leader=1 isr=1"),
                         "send partial arrange 1,2,3");
     assert_contains(verdict(&given, "brokers 1,2,3; topic t; p 0 replicas=1,2,3 leader=1 isr=1"),
@@ -152,7 +152,7 @@ TEST(a_confirmation_lapses_but_the_order_is_still_put_back)
     given.confirmed_ago = MINUTES(11);
     assert_contains(verdict(&given, "brokers 2,3; topic t; p 0 replicas=1,2,3 isr=1;" SURVIVORS),
                     "leave unchanged");
-    accepted(&given, REQUEST_STEER);
+    accepted(&given, CHANGE_PUT_FIRST);
     assert_contains(verdict(&given, "brokers 2,3; topic t; p 0 replicas=3,1,2 isr=1;" SURVIVORS),
                     "leave partial");
     assert_string_equal(verdict(&given, "brokers 2,3; topic t; p 0 replicas=3,1,2 leader=3 isr=3"),
@@ -162,17 +162,17 @@ TEST(a_confirmation_lapses_but_the_order_is_still_put_back)
 TEST(an_election_whose_winner_has_died_is_not_unchanged)
 {
     Case given = election();
-    accepted(&given, REQUEST_ELECT_UNCLEAN);
+    accepted(&given, CHANGE_ELECT_UNCLEAN);
     const char *cluster = "brokers 2; topic t; p 0 replicas=1,2,3 isr=3 epoch=2; copy 2 epoch=4 end=1000";
     assert_contains(verdict(&given, cluster), "end partial: it was elected");
-    given.memory.delivery = DELIVERY_UNANSWERED;
+    given.record.delivery = DELIVERY_UNANSWERED;
     assert_contains(verdict(&given, cluster), "blocked unknown");
 }
 
 TEST(a_steered_partition_that_goes_stale_is_left_for_resume)
 {
     Case given = election();
-    accepted(&given, REQUEST_STEER);
+    accepted(&given, CHANGE_PUT_FIRST);
     assert_contains(
         verdict(&given,
                 "brokers 1,2,3; topic t; p 0 replicas=3,1,2 isr=; copy 1 epoch=4 end=9500;" SURVIVORS),
@@ -182,7 +182,7 @@ TEST(a_steered_partition_that_goes_stale_is_left_for_resume)
 TEST(another_winner_is_not_a_success)
 {
     Case given = election();
-    accepted(&given, REQUEST_ELECT_UNCLEAN);
+    accepted(&given, CHANGE_ELECT_UNCLEAN);
     assert_string_equal(verdict(&given, "brokers 2; topic t; p 0 replicas=1,2,3 leader=2 isr=2"),
                         "end partial: broker 2 leads it, and not broker 3");
 }
@@ -193,13 +193,13 @@ static const char *winner(const Case *given, bool just_sent, const char *cluster
     static const char *const rulings[] = {
         [ELECTED_UNCLEANLY] = "cut", [ELECTED_CLEANLY] = "not-cut", [ELECTED_UNSEEN] = "unseen"};
     Snapshot *snapshot = fixture(cluster);
-    Task task = {.row = &given->row,
-                 .memory = &given->memory,
-                 .partition = snapshot_partition(snapshot, "t", 0),
-                 .tries[REQUEST_ELECT_UNCLEAN] = just_sent};
+    RowTask task = {.row = &given->row,
+                    .record = &given->record,
+                    .partition = snapshot_partition(snapshot, "t", 0),
+                    .tries[CHANGE_ELECT_UNCLEAN] = just_sent};
     Winner found = winner_of(&task);
     snapshot_release(snapshot);
-    return arena_printf(&arena, "%s %d %s", rulings[found.ruling], found.broker, fmt_count(found.end).text);
+    return arena_printf(&arena, "%s %d %s", rulings[found.result], found.broker, fmt_count(found.end).text);
 }
 
 #define LATER "brokers 1,2,3; topic t; p 0 replicas=1,2,3 isr=1,2,3 epoch=8 "
@@ -208,7 +208,7 @@ TEST(the_winner_is_read_back_and_never_assumed)
 {
     Case given = election();
     given.row.leader_epoch = 5;
-    accepted(&given, REQUEST_ELECT_UNCLEAN);
+    accepted(&given, CHANGE_ELECT_UNCLEAN);
     assert_string_equal(winner(&given, true, LATER "leader=3"), "cut 3 9,000");
     assert_string_equal(winner(&given, true, LATER "leader=2"), "cut 2 1,000");
     assert_string_equal(winner(&given, true, LATER "leader=1; copy 1 epoch=4 end=40"), "cut 1 40");
@@ -228,8 +228,8 @@ TEST(an_unanswered_election_is_done_only_if_the_log_shows_it)
 {
     Case given = election();
     given.row.leader_epoch = 5;
-    accepted(&given, REQUEST_ELECT_UNCLEAN);
-    given.memory.delivery = DELIVERY_UNANSWERED;
+    accepted(&given, CHANGE_ELECT_UNCLEAN);
+    given.record.delivery = DELIVERY_UNANSWERED;
     assert_string_equal(verdict(&given, "brokers 2,3; topic t; p 0 replicas=1,2,3 leader=3 isr=3 epoch=6"),
                         "end done");
     assert_string_equal(verdict(&given, LATER "leader=3; copy 3 epoch=4 end=9000"), "end done");
@@ -242,11 +242,11 @@ TEST(an_unanswered_election_is_done_only_if_the_log_shows_it)
 
 TEST(a_partition_is_not_restarted_empty_once_a_copy_is_back)
 {
-    Case given = {.steps = &unclean_steps,
+    Case given = {.executor = &unclean_election_executor,
                   .row = {.topic = "t", .before = IDS(1, 2), .replicas = IDS(3, 4), .leader = 3}};
     assert_string_equal(verdict(&given, "brokers 3,4; topic t; p 0 replicas=1,2 isr=1"),
                         "send unchanged steer 3,4");
-    accepted(&given, REQUEST_STEER);
+    accepted(&given, CHANGE_PUT_FIRST);
     assert_string_equal(
         verdict(&given, "brokers 3,4; topic t; p 0 replicas=3,4,1,2 isr=1 adding=3,4 removing=1,2"),
         "send partial elect-unclean none");
@@ -259,7 +259,7 @@ TEST(a_partition_is_not_restarted_empty_once_a_copy_is_back)
 
 static Case move(void)
 {
-    return (Case){.steps = &move_steps,
+    return (Case){.executor = &reassignment_executor,
                   .row = {.topic = "t",
                           .before = ids_copy(&arena, IDS(1, 2)),
                           .replicas = ids_copy(&arena, IDS(4, 2))}};
@@ -270,7 +270,7 @@ TEST(a_move_lists_its_empty_replica_last_until_it_is_in_sync)
     Case given = move();
     assert_string_equal(verdict(&given, "brokers 2,4; topic t; p 0 replicas=1,2 leader=2 isr=2"),
                         "send unchanged copy 2,4");
-    accepted(&given, REQUEST_COPY);
+    accepted(&given, CHANGE_COPY);
     assert_contains(
         verdict(&given, "brokers 2,4; topic t; p 0 replicas=2,4,1 leader=2 isr=2 adding=4 removing=1"),
         "watch partial");
@@ -285,7 +285,7 @@ TEST(a_live_copy_is_dropped_only_when_its_replacement_is_in_sync)
     Case given = move();
     assert_string_equal(verdict(&given, "brokers 1,2,4; topic t; p 0 replicas=1,2"),
                         "send unchanged copy 1,2,4");
-    accepted(&given, REQUEST_COPY);
+    accepted(&given, CHANGE_COPY);
     assert_contains(verdict(&given, "brokers 1,2,4; topic t; p 0 replicas=1,2,4 leader=1 isr=1,2"),
                     "blocked partial");
     assert_contains(verdict(&given, "brokers 1,4; topic t min=2; p 0 replicas=1,2,4 leader=1 isr=1,4"),
@@ -304,7 +304,7 @@ TEST(a_lagging_copy_stays_ahead_of_an_empty_one)
 TEST(an_old_replica_that_dies_does_not_hold_a_move_up)
 {
     Case given = move();
-    accepted(&given, REQUEST_COPY);
+    accepted(&given, CHANGE_COPY);
     assert_string_equal(verdict(&given, "brokers 2,4; topic t; p 0 replicas=1,2,4 leader=2 isr=2,4 adding=4"),
                         "send partial arrange 4,2");
 }
@@ -326,7 +326,7 @@ TEST(a_move_needs_its_list_a_leader_and_live_targets)
 TEST(a_move_that_somebody_cancelled_is_not_started_again)
 {
     Case given = move();
-    accepted(&given, REQUEST_COPY);
+    accepted(&given, CHANGE_COPY);
     assert_contains(verdict(&given, "brokers 2,4; topic t; p 0 replicas=2,1 leader=2 isr=2"),
                     "stale partial: its move was cancelled");
     assert_contains(verdict(&given, "brokers 2,4; topic t; p 0 replicas=1,2 leader=2 isr=2"),
@@ -337,11 +337,11 @@ TEST(a_cancelled_move_gets_its_order_back)
 {
     Case given = move();
     given.cancelled = true;
-    accepted(&given, REQUEST_COPY);
+    accepted(&given, CHANGE_COPY);
     assert_string_equal(
         verdict(&given, "brokers 2,4; topic t; p 0 replicas=2,4,1 leader=2 isr=2 adding=4 removing=1"),
         "send partial cancel none");
-    accepted(&given, REQUEST_CANCEL);
+    accepted(&given, CHANGE_CANCEL);
     assert_string_equal(verdict(&given, "brokers 2,4; topic t; p 0 replicas=2,1 leader=2 isr=2"),
                         "send partial restore 1,2");
     assert_contains(verdict(&given, "brokers 2,4; topic t; p 0 replicas=1,2 leader=2 isr=2"),
@@ -351,7 +351,7 @@ TEST(a_cancelled_move_gets_its_order_back)
 TEST(a_cancel_never_drops_the_only_good_copy)
 {
     Case given = {
-        .steps = &cancel_steps,
+        .executor = &cancel_executor,
         .row = {.topic = "t", .before = IDS(4, 3, 1, 2), .replicas = IDS(1, 2), .adding = IDS(4, 3)}};
     assert_string_equal(
         verdict(&given,
@@ -371,7 +371,7 @@ TEST(a_cancel_never_drops_the_only_good_copy)
 
 TEST(a_cancel_keeps_a_half_made_copy_that_is_the_last)
 {
-    Case given = {.steps = &cancel_steps,
+    Case given = {.executor = &cancel_executor,
                   .row = {.topic = "t", .before = IDS(1, 4), .replicas = IDS(1), .adding = IDS(4)}};
     assert_contains(verdict(&given, "brokers 4; topic t; p 0 replicas=1,4 isr=1 adding=4"), "blocked");
     assert_contains(verdict(&given, "brokers 1,4; topic t; p 0 replicas=1,4 isr=1 offline=1 adding=4"),
@@ -380,7 +380,8 @@ TEST(a_cancel_keeps_a_half_made_copy_that_is_the_last)
 
 TEST(a_shrink_does_not_trade_a_good_copy_for_a_dead_one)
 {
-    Case given = {.steps = &move_steps, .row = {.topic = "t", .before = IDS(1, 2, 3), .replicas = IDS(1, 2)}};
+    Case given = {.executor = &reassignment_executor,
+                  .row = {.topic = "t", .before = IDS(1, 2, 3), .replicas = IDS(1, 2)}};
     assert_string_equal(verdict(&given, "brokers 1,2,3; topic t min=1; p 0 replicas=1,2,3"),
                         "send unchanged arrange 1,2");
     assert_contains(verdict(&given, "brokers 1,3; topic t min=1; p 0 replicas=1,2,3 leader=1 isr=1,3"),
@@ -390,14 +391,14 @@ TEST(a_shrink_does_not_trade_a_good_copy_for_a_dead_one)
 TEST(a_chosen_copy_that_came_to_lead_cleanly_was_not_elected)
 {
     Case given = election();
-    accepted(&given, REQUEST_STEER);
+    accepted(&given, CHANGE_PUT_FIRST);
     assert_contains(verdict(&given, "brokers 1,2,3; topic t; p 0 replicas=1,2,3 leader=3 isr=1,3 epoch=2"),
                     "end unchanged");
 }
 
 TEST(a_preferred_election_needs_its_replica_first_and_in_sync)
 {
-    Case given = {.steps = &preferred_steps,
+    Case given = {.executor = &preferred_election_executor,
                   .row = {.topic = "t", .before = IDS(1, 2), .replicas = IDS(1, 2), .leader = 1}};
     assert_string_equal(verdict(&given, "brokers 1,2; topic t; p 0 replicas=1,2 leader=2 isr=1,2"),
                         "send unchanged elect-preferred none");
@@ -412,16 +413,16 @@ TEST(a_list_that_merely_starts_right_does_not_show_its_arrangement)
     PlanRow row = {.replicas = IDS(1, 2), .leader = NO_NODE};
     Snapshot *snapshot = fixture(
         "brokers 1,2,3; topic t; p 0 replicas=1,2,3; p 1 replicas=1,2,3 removing=3; p 2 replicas=1,2");
-    assert_false(request_shows(REQUEST_ARRANGE,
-                               &(Task){.row = &row, .partition = snapshot_partition(snapshot, "t", 0)}));
-    assert_true(request_shows(REQUEST_ARRANGE,
-                              &(Task){.row = &row, .partition = snapshot_partition(snapshot, "t", 1)}));
-    assert_true(request_shows(REQUEST_ARRANGE,
-                              &(Task){.row = &row, .partition = snapshot_partition(snapshot, "t", 2)}));
+    assert_false(change_shows(CHANGE_ARRANGE,
+                              &(RowTask){.row = &row, .partition = snapshot_partition(snapshot, "t", 0)}));
+    assert_true(change_shows(CHANGE_ARRANGE,
+                             &(RowTask){.row = &row, .partition = snapshot_partition(snapshot, "t", 1)}));
+    assert_true(change_shows(CHANGE_ARRANGE,
+                             &(RowTask){.row = &row, .partition = snapshot_partition(snapshot, "t", 2)}));
 
     row.leader = 1;
-    assert_false(request_shows(REQUEST_ARRANGE,
-                               &(Task){.row = &row, .partition = snapshot_partition(snapshot, "t", 1)}));
+    assert_false(change_shows(CHANGE_ARRANGE,
+                              &(RowTask){.row = &row, .partition = snapshot_partition(snapshot, "t", 1)}));
     snapshot_release(snapshot);
 }
 
@@ -436,7 +437,7 @@ TEST(a_copy_does_not_start_once_it_would_stop_writes)
 
 TEST(an_evacuation_does_not_drop_a_replica_that_came_back)
 {
-    Case given = {.steps = &move_steps,
+    Case given = {.executor = &reassignment_executor,
                   .action = &evacuate_action,
                   .row = {.topic = "t", .before = IDS(1, 2, 3), .replicas = IDS(4, 3)}};
     assert_string_equal(verdict(&given, "brokers 3,4; topic t; p 0 replicas=1,2,3 leader=3 isr=3"),
@@ -455,8 +456,8 @@ TEST(a_cordoned_broker_is_in_no_list_that_is_sent)
     assert_contains(verdict(&given, cluster), "blocked unchanged: Kafka will not set its replicas");
     given.cordoned = ids_copy(&arena, IDS(1));
     assert_string_equal(verdict(&given, cluster), "send unchanged copy 2,4");
-    accepted(&given, REQUEST_COPY);
-    accepted(&given, REQUEST_CANCEL);
+    accepted(&given, CHANGE_COPY);
+    accepted(&given, CHANGE_CANCEL);
     assert_contains(verdict(&given, "brokers 1,2,4; topic t; p 0 replicas=2,1"),
                     "end partial: its move was cancelled, but its order stays 2,1");
 }

@@ -144,10 +144,10 @@ TEST(an_order_takes_its_typed_phrase_and_waits_for_the_runner)
     type("\033p\r");
     type_as("pause", (Key){.pasted = true});
     type("\r\033pG\rcancel\r\033");
-    assert_int_equal(run->memory->orders, 0);
+    assert_int_equal(run->record->controls, 0);
 
     type("p\rpause\r");
-    assert_true(run->memory->paused);
+    assert_true(run->record->paused);
     assert_contains(screen(), "an order waits");
     runner_says(ENTRY_PROGRESS, "\"text\": \"paused\", \"orders\": 1");
     assert_null(strstr(screen(), "an order waits"));
@@ -155,7 +155,7 @@ TEST(an_order_takes_its_typed_phrase_and_waits_for_the_runner)
     type("p");
     assert_contains(screen(), "> continue");
     type("G\rcancel the move\r");
-    assert_true(run->memory->cancelled);
+    assert_true(run->record->cancelled);
 }
 
 TEST(a_stall_is_in_the_header_with_its_fix_one_key_away)
@@ -170,8 +170,8 @@ TEST(a_stall_is_in_the_header_with_its_fix_one_key_away)
     assert_contains(screen(), "is not a rate");
     type("\033");
     type("f\rthrottle\r");
-    assert_int_equal(run->memory->rates.count, 2);
-    assert_int_equal(run->memory->rates.items[1], 81000000);
+    assert_int_equal(run->record->rates.count, 2);
+    assert_int_equal(run->record->rates.items[1], 81000000);
 }
 
 TEST(no_order_is_given_read_only_or_to_a_plan_that_ended_meanwhile)
@@ -184,22 +184,22 @@ TEST(no_order_is_given_read_only_or_to_a_plan_that_ended_meanwhile)
     runner_says(ENTRY_FINISHED, "\"outcome\": \"done\", \"text\": \"done\"");
     type("\r");
     assert_contains(screen(), "has ended");
-    assert_int_equal(run->memory->orders, 0);
+    assert_int_equal(run->record->controls, 0);
 }
 
 TEST(an_order_is_not_reported_until_the_runner_has_taken_it_up)
 {
     Error error;
     settings.settle_time = 1;
-    assert_true(runner_order(&settings, run, ORDER_PAUSE, UNKNOWN, NULL));
-    assert_false(order_await(&settings, console.scene.history, run, ORDER_PAUSE, &error));
+    assert_true(runner_control(&settings, run, CONTROL_PAUSE, UNKNOWN, NULL));
+    assert_false(control_await(&settings, console.scene.history, run, CONTROL_PAUSE, &error));
     assert_int_equal(error.status, STATUS_UNKNOWN);
     runner_says(ENTRY_PROGRESS, "\"text\": \"paused\", \"orders\": 1");
-    assert_true(order_await(&settings, console.scene.history, run, ORDER_PAUSE, NULL));
+    assert_true(control_await(&settings, console.scene.history, run, CONTROL_PAUSE, NULL));
 
-    assert_true(runner_order(&settings, run, ORDER_CANCEL, UNKNOWN, NULL));
+    assert_true(runner_control(&settings, run, CONTROL_CANCEL, UNKNOWN, NULL));
     runner_says(ENTRY_FINISHED, "\"outcome\": \"done\", \"text\": \"done\"");
-    assert_false(order_await(&settings, console.scene.history, run, ORDER_CANCEL, &error));
+    assert_false(control_await(&settings, console.scene.history, run, CONTROL_CANCEL, &error));
     assert_int_equal(error.status, STATUS_REFUSED);
 }
 

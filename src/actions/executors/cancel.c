@@ -9,7 +9,7 @@
 void cancel_gather(Job *job)
 {
     PartitionList offline = {0};
-    FOR_EACH (const Task, task, job->tasks)
+    FOR_EACH (const RowTask, task, job->tasks)
         if (task->partition && task->partition->leader == NO_NODE &&
             partition_is_reassigning(task->partition))
             LIST_ADD(&job->scratch, offline, task->partition);
@@ -17,19 +17,19 @@ void cancel_gather(Job *job)
         collector_read_replica_logs(job->collector, job->snapshot, &offline, LOG_EPOCHS);
 }
 
-Verdict cancel_verdict(Job *job, const Task *task, Outcome so_far)
+Verdict cancel_verdict(Job *job, const RowTask *task, Outcome so_far)
 {
     if (cancel_keeps_data(job->snapshot, task->partition))
-        return verdict_send(so_far, REQUEST_CANCEL, (IdList){0});
+        return verdict_send(so_far, CHANGE_CANCEL, (IdList){0});
 
     Verdict verdict =
         verdict_of(job, NEXT_BLOCKED, so_far,
                    "none of its old replicas is live and in sync, so a cancel could lose the only good copy");
-    verdict.request = REQUEST_CANCEL;
+    verdict.request = CHANGE_CANCEL;
     return verdict;
 }
 
-Verdict cancel_order_verdict(Job *job, const Task *task, Request request, IdList earlier)
+Verdict cancel_control_verdict(Job *job, const RowTask *task, ChangeKind request, IdList earlier)
 {
     IdList cordoned = ids_common(&job->scratch, earlier, job->cordoned);
     if (cordoned.count == 0)
@@ -46,7 +46,7 @@ static void gather(Job *job)
     cancel_gather(job);
 }
 
-static Verdict judge(Job *job, const Task *task)
+static Verdict judge(Job *job, const RowTask *task)
 {
     const PlanRow *row = task->row;
     const PartitionDetail *detail = partition_detail(task->partition);
@@ -56,13 +56,13 @@ static Verdict judge(Job *job, const Task *task)
     if (moving && ids_same_set(replicas, row->before) && ids_same_set(detail->adding, row->adding))
         return cancel_verdict(job, task, OUTCOME_UNCHANGED);
     if (moving)
-        return verdict_of(job, NEXT_STALE, task->memory->made ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED,
+        return verdict_of(job, NEXT_STALE, task->record->made ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED,
                           "another move has taken that one's place");
     if (ids_equal(replicas, row->replicas))
         return (Verdict){.next = NEXT_END, .outcome = OUTCOME_DONE};
     if (ids_same_set(replicas, row->replicas))
-        return cancel_order_verdict(job, task, REQUEST_ARRANGE, row->replicas);
-    bool accepted = task->memory->made && task->memory->delivery == DELIVERY_ACCEPTED;
+        return cancel_control_verdict(job, task, CHANGE_ARRANGE, row->replicas);
+    bool accepted = task->record->made && task->record->delivery == DELIVERY_ACCEPTED;
     return verdict_of(job, NEXT_STALE, accepted ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED,
                       "its move has ended, with replicas %s", fmt_ids(replicas).text);
 }
@@ -73,7 +73,7 @@ static bool shares_a_partition(const Job *job, const Plan *other)
         const Partition *partition = snapshot_partition(job->snapshot, theirs->topic, theirs->partition);
         if (!partition || !partition_is_reassigning(partition))
             continue;
-        FOR_EACH (const Task, task, job->tasks)
+        FOR_EACH (const RowTask, task, job->tasks)
             if (task->partition == partition)
                 return true;
     }
@@ -85,15 +85,15 @@ static void attend(Job *job)
 {
     const Run *mover = runner_moving(job->history);
     Error error;
-    if (!mover || mover->memory->stopped_by || !shares_a_partition(job, mover->plan))
+    if (!mover || mover->record->stopped_by || !shares_a_partition(job, mover->plan))
         return;
-    if (runner_order(job->settings, mover, ORDER_STOP, UNKNOWN, &error))
+    if (runner_control(job->settings, mover, CONTROL_STOP, UNKNOWN, &error))
         job_notice(job, ROLE_TEXT, "plan %s began these moves, and will start no more", mover->plan->id);
     else
         job_halt(job, error.status, "%s", error.message);
 }
 
-const Steps cancel_steps = {
+const Executor cancel_executor = {
     .parts = PART_BIT(PART_REASSIGNMENTS),
     .gather = gather,
     .judge = judge,

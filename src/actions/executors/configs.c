@@ -48,14 +48,14 @@ static Standing standing_of(Job *job, const PlanSetting *setting, const Throttle
                             const char **why)
 {
     const char *current;
-    Reading reading = configs_read(job->snapshot, setting->scope, setting->name, setting->key, &current);
+    ConfigState reading = configs_read(job->snapshot, setting->scope, setting->name, setting->key, &current);
     const Topic *topic = setting->scope == SCOPE_TOPIC ? snapshot_topic(job->snapshot, setting->name) : NULL;
-    if (reading == READING_GONE || (topic && uuid_conflict(topic->id, setting->topic_id))) {
+    if (reading == CONFIG_STATE_GONE || (topic && uuid_conflict(topic->id, setting->topic_id))) {
         *why = topic ? "the topic was deleted and created again" : "the topic no longer exists";
         return STANDING_STALE;
     }
-    if (reading != READING_KNOWN) {
-        *why = reading == READING_DOWN ? "the broker is down" : "it cannot be read";
+    if (reading != CONFIG_STATE_KNOWN) {
+        *why = reading == CONFIG_STATE_DOWN ? "the broker is down" : "it cannot be read";
         return STANDING_UNREAD;
     }
     if (text_equal(current, setting->value))
@@ -73,12 +73,12 @@ static Standing standing_of(Job *job, const PlanSetting *setting, const Throttle
 static bool survey(Job *job, Survey *found)
 {
     /* Whether a throttle is an orphan depends on every topic's moves. */
-    const Steps *steps = job->plan->action->steps;
+    const Executor *executor = job->plan->action->executor;
     StringList topics = {0};
     FOR_EACH (const PlanSetting, setting, job->plan->settings)
         if (setting->scope == SCOPE_TOPIC)
             LIST_ADD(&job->scratch, topics, setting->name);
-    Snapshot *snapshot = job_scan(job, steps->parts, steps->owns_throttles ? NULL : &topics);
+    Snapshot *snapshot = job_scan(job, executor->parts, executor->owns_throttles ? NULL : &topics);
     if (!snapshot)
         return false;
     snapshot_release(job->snapshot);
@@ -89,7 +89,7 @@ static bool survey(Job *job, Survey *found)
     for (size_t i = 0; i < job->plan->settings.count; i++) {
         const PlanSetting *setting = &job->plan->settings.items[i];
         const char *why = NULL;
-        found->standings[i] = standing_of(job, setting, steps->owns_throttles ? &orphans : NULL, &why);
+        found->standings[i] = standing_of(job, setting, executor->owns_throttles ? &orphans : NULL, &why);
         found->counts[found->standings[i]]++;
         if (why && !found->trouble.status)
             error_set(&found->trouble, found->standings[i] == STANDING_STALE ? STATUS_REFUSED : STATUS_FAILED,
@@ -127,7 +127,7 @@ static bool accepted_but_unseen(const Job *job, const Survey *found)
 {
     for (size_t i = 0; i < job->plan->settings.count; i++) {
         const PlanSetting *setting = &job->plan->settings.items[i];
-        FOR_EACH (const ConfigChange, change, job->run->memory->configs)
+        FOR_EACH (const ConfigChange, change, job->run->record->configs)
             if (found->standings[i] == STANDING_DUE && change->delivery == DELIVERY_ACCEPTED &&
                 text_equal(change->name, setting->name) && text_equal(change->key, setting->key))
                 return true;
@@ -166,7 +166,7 @@ static Outcome carry_out(Job *job)
         if (!survey(job, &found))
             continue;
         current = true;
-        if (found.trouble.status && !job->run->memory->touched) {
+        if (found.trouble.status && !job->run->record->touched) {
             job_halt(job, found.trouble.status, "the plan is stale: %s; draft it again",
                      found.trouble.message);
         } else if (found.counts[STANDING_DUE] > 0 && tries++ < MOST_TRIES) {
@@ -178,9 +178,9 @@ static Outcome carry_out(Job *job)
     size_t done = found.counts[STANDING_DONE];
     job->settings_left = !current || found.counts[STANDING_DUE] + found.counts[STANDING_UNREAD] > 0;
     if (!current)
-        return memory_made_configs(job->run->memory) ? OUTCOME_UNKNOWN
-               : done && job->run->memory->touched   ? OUTCOME_PARTIAL
-                                                     : OUTCOME_UNCHANGED;
+        return run_record_made_configs(job->run->record) ? OUTCOME_UNKNOWN
+               : done && job->run->record->touched       ? OUTCOME_PARTIAL
+                                                         : OUTCOME_UNCHANGED;
     if (accepted_but_unseen(job, &found)) {
         job_halt(job, STATUS_UNKNOWN, "Kafka accepted the change, but its effect does not show");
         return OUTCOME_UNKNOWN;
@@ -192,17 +192,17 @@ static Outcome carry_out(Job *job)
         return OUTCOME_DONE;
     if (!job->why.status)
         job->why = found.trouble.status ? found.trouble : error;
-    if (found.counts[STANDING_UNREAD] && memory_made_configs(job->run->memory))
+    if (found.counts[STANDING_UNREAD] && run_record_made_configs(job->run->record))
         return OUTCOME_UNKNOWN;
-    return done && job->run->memory->touched ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED;
+    return done && job->run->record->touched ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED;
 }
 
-const Steps setting_steps = {
+const Executor config_executor = {
     .parts = SETTING_PARTS | PART_BIT(PART_BROKER_CONFIGS) | PART_BIT(PART_ELIGIBLE),
     .carry_out = carry_out,
 };
 
-const Steps throttle_steps = {
+const Executor throttle_executor = {
     .parts = SETTING_PARTS | PART_BIT(PART_BROKER_CONFIGS),
     .owns_throttles = true,
     .carry_out = carry_out,

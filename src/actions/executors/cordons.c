@@ -4,9 +4,9 @@
 
 static bool is_due(const Job *job)
 {
-    FOR_EACH (const Task, task, job->tasks)
-        if (task->active && task->memory->delivery == DELIVERY_DOUBTFUL &&
-            task->memory->at >= job->cordons_at)
+    FOR_EACH (const RowTask, task, job->tasks)
+        if (task->active && task->record->delivery == DELIVERY_DOUBTFUL &&
+            task->record->at >= job->cordons_at)
             return true;
     return job->cordons_at == 0;
 }
@@ -30,6 +30,6 @@ void cordons_refresh(Job *job)
 
     /* The lists that are sent from now on differ from those that Kafka rejected. */
     job->cordoned = ids_copy(&job->arena, cordoned);
-    FOR_EACH (Task, task, job->tasks)
+    FOR_EACH (RowTask, task, job->tasks)
         memset(task->tries, 0, sizeof task->tries);
 }

@@ -3,6 +3,6 @@
 
 #include "actions/runner/job.h"
 
-/* For Steps.gather. A silent broker makes this slow, so it reads once, and again when Kafka has rejected a
+/* For Executor.gather. A silent broker makes this slow, so it reads once, and again when Kafka has rejected a
  * request. A broker that does not say counts as not cordoned, which leaves the refusal to Kafka. */
 void cordons_refresh(Job *job);

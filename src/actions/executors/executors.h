@@ -1,22 +1,22 @@
 /* The ways in which the runner carries out a plan. An action's descriptor names one. */
 #pragma once
 
-typedef struct Steps Steps;
+typedef struct Executor Executor;
 
 /* Elects each row's `leader`, which is the first of its replicas. */
-extern const Steps preferred_steps;
+extern const Executor preferred_election_executor;
 /* Makes each row's `leader` the leader of an offline partition: puts it first in the replica list, elects
  * uncleanly, and then sets the row's `replicas`. If `leader` is not among `before`, it starts empty. */
-extern const Steps unclean_steps;
+extern const Executor unclean_election_executor;
 /* Takes each row from `before` to `replicas`, in the rows' order and a few per broker at a time, under the
  * plan's throttle. */
-extern const Steps move_steps;
+extern const Executor reassignment_executor;
 /* Cancels each row's running move, which must still be `before` with `adding` and `removing`, and then sets
  * `replicas`: the list less `adding`, in its earlier order. */
-extern const Steps cancel_steps;
+extern const Executor cancel_executor;
 /* Moves the commit of the plan's group on each row from `committed` to `offset`. */
-extern const Steps commit_steps;
+extern const Executor offset_commit_executor;
 /* Changes each of the plan's settings from `before` to `value`. */
-extern const Steps setting_steps;
+extern const Executor config_executor;
 /* The same for throttles, each of which must still have no move behind it. */
-extern const Steps throttle_steps;
+extern const Executor throttle_executor;

@@ -12,7 +12,7 @@ static const char *const list_keys[] = {LEADER_THROTTLED_REPLICAS, FOLLOWER_THRO
 const FoundRate *found_rate(const Job *job, const char *broker, const char *key, const char *value)
 {
     const FoundRate *latest = NULL;
-    FOR_EACH (const FoundRate, found, job->run->memory->found_rates)
+    FOR_EACH (const FoundRate, found, job->run->record->found_rates)
         if (text_equal(found->broker, broker) && text_equal(found->key, key) &&
             text_equal(found->value, value))
             latest = found;
@@ -32,9 +32,9 @@ static const bool *mark_external(Job *job, const Snapshot *snapshot)
         external[i] = partition_is_reassigning(&snapshot->partitions.items[i]);
     for (size_t i = 0; i < job->plan->rows.count; i++) {
         const PlanRow *row = &job->plan->rows.items[i];
-        const RowMemory *memory = &job->run->memory->rows[i];
+        const RowRecord *record = &job->run->record->rows[i];
         const Partition *own =
-            memory->made && !memory->closed ? snapshot_partition(snapshot, row->topic, row->partition) : NULL;
+            record->made && !record->closed ? snapshot_partition(snapshot, row->topic, row->partition) : NULL;
         if (own)
             external[own - snapshot->partitions.items] = false;
     }

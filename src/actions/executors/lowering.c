@@ -19,9 +19,9 @@ static bool is_recorded(Job *job, const char *topic)
     return false;
 }
 
-void lowering_record(Job *job, const TaskList *starting)
+void lowering_record(Job *job, const RowTasks *starting)
 {
-    FOR_EACH (Task *, task, *starting) {
+    FOR_EACH (RowTask *, task, *starting) {
         const PlanRow *row = (*task)->row;
         if (job->halted || !lowering_is_forced(job->plan, row) || is_recorded(job, row->topic))
             continue;
@@ -67,7 +67,7 @@ void lowering_settle(Job *job)
     Snapshot *snapshot = collector_scan(
         job->collector, (Scope){.parts = PART_BIT(PART_REASSIGNMENTS), .topics = &topics}, NULL);
     bool chosen = job->plan->action == &set_replication_action && job->plan->skipped.count == 0 &&
-                  memory_outcome(job->run) == OUTCOME_DONE;
+                  run_record_outcome(job->run) == OUTCOME_DONE;
     FOR_EACH (const PendingRevert, revert, reverts) {
         /* The broker that answers may not have heard yet of what this very plan did. */
         bool own = text_equal(revert->plan, job->plan->id);

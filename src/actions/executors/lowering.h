@@ -7,6 +7,6 @@
 /* Whether the plan takes replicas from this row that nobody asked it to. */
 bool lowering_is_forced(const Plan *plan, const PlanRow *row);
 /* Journals the debts of the tasks that are about to start. */
-void lowering_record(Job *job, const TaskList *starting);
+void lowering_record(Job *job, const RowTasks *starting);
 /* After a move's last round: settles the debts of its topics that no longer stand. */
 void lowering_settle(Job *job);

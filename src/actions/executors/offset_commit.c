@@ -36,7 +36,7 @@ static void read_groups(Job *job, const PartitionList *partitions)
 static void gather(Job *job)
 {
     PartitionList partitions = {0};
-    FOR_EACH (const Task, task, job->tasks)
+    FOR_EACH (const RowTask, task, job->tasks)
         if (task->partition)
             LIST_ADD(&job->scratch, partitions, task->partition);
     const char *name = job->plan->group;
@@ -44,7 +44,7 @@ static void gather(Job *job)
         read_groups(job, &partitions);
 
     const Group *group = snapshot_group(job->snapshot, name);
-    FOR_EACH (Task, task, job->tasks) {
+    FOR_EACH (RowTask, task, job->tasks) {
         const CommittedOffset *commit =
             group ? group_offset(group, task->row->topic, task->row->partition) : NULL;
         task->commit = commit ? commit->offset : UNKNOWN;
@@ -64,15 +64,15 @@ static Verdict judge_offset(Job *job, const PlanRow *row, const CommittedOffset 
     if (!job->plan->undoes && truncation != UNKNOWN && MAX_OF(truncation, commit->log_start) < row->offset)
         return verdict_of(job, NEXT_STALE, unread, "the log was cut at %s, so the group would skip records",
                           fmt_count(truncation).text);
-    return verdict_send(OUTCOME_UNCHANGED, REQUEST_COMMIT, (IdList){0});
+    return verdict_send(OUTCOME_UNCHANGED, CHANGE_COMMIT, (IdList){0});
 }
 
-static Verdict judge(Job *job, const Task *task)
+static Verdict judge(Job *job, const RowTask *task)
 {
     const PlanRow *row = task->row;
     const Group *group = snapshot_group(job->snapshot, job->plan->group);
     const char *trouble = group ? group->error : job->snapshot->parts[PART_GROUPS].error;
-    Outcome unread = task->memory->made ? OUTCOME_UNKNOWN : OUTCOME_UNCHANGED;
+    Outcome unread = task->record->made ? OUTCOME_UNKNOWN : OUTCOME_UNCHANGED;
 
     if (task->commit == row->offset)
         return (Verdict){.next = NEXT_END, .outcome = OUTCOME_DONE};
@@ -90,7 +90,7 @@ static Verdict judge(Job *job, const Task *task)
 }
 
 /* Once the log has regrown, nothing shows that a commit with no epoch was past the cut. */
-static void record_truncation(Job *job, const Task *task, IdList absent)
+static void record_truncation(Job *job, const RowTask *task, IdList absent)
 {
     const PlanRow *row = task->row;
     const Group *group = snapshot_group(job->snapshot, job->plan->group);
@@ -129,9 +129,9 @@ static void attend(Job *job)
         IdList absent = replicas_unrecorded(&job->scratch, job->snapshot, ahead);
         if (absent.count == 0)
             continue;
-        FOR_EACH (const Task, task, job->tasks)
+        FOR_EACH (const RowTask, task, job->tasks)
             if (!job->halted && task->partition == partition && task->verdict.next == NEXT_SEND &&
-                !task->memory->truncation_recorded)
+                !task->record->truncation_recorded)
                 record_truncation(job, task, absent);
     }
 }
@@ -163,7 +163,7 @@ static void conclude(Job *job)
     }
 }
 
-const Steps commit_steps = {
+const Executor offset_commit_executor = {
     .gather = gather,
     .judge = judge,
     .attend = attend,

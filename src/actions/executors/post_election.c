@@ -39,9 +39,9 @@ static Writes writes_of(const Snapshot *snapshot, const Partition *partition)
 static PartitionList elected(Job *job, const Snapshot *snapshot)
 {
     PartitionList partitions = {0};
-    FOR_EACH (const Task, task, job->tasks) {
+    FOR_EACH (const RowTask, task, job->tasks) {
         const Partition *partition = snapshot_partition(snapshot, task->row->topic, task->row->partition);
-        if (task->memory->truncation_recorded && partition && partition->leader != NO_NODE)
+        if (task->record->truncation_recorded && partition && partition->leader != NO_NODE)
             LIST_ADD(&job->scratch, partitions, partition);
     }
     return partitions;
@@ -57,7 +57,7 @@ static bool scan_again(Job *job, Error *error)
         snapshot_release(snapshot);
         return FAIL(error, STATUS_FAILED, "another cluster answered");
     }
-    FOR_EACH (Task, task, job->tasks)
+    FOR_EACH (RowTask, task, job->tasks)
         task->partition = NULL;
     snapshot_release(job->snapshot);
     job->snapshot = snapshot;
@@ -204,13 +204,13 @@ static void tell_of_transactions(Job *job)
 
 static bool has_truncation(const Job *job)
 {
-    FOR_EACH (const Task, task, job->tasks)
-        if (task->memory->truncation_recorded)
+    FOR_EACH (const RowTask, task, job->tasks)
+        if (task->record->truncation_recorded)
             return true;
     return false;
 }
 
-void aftermath_conclude(Job *job)
+void post_election_conclude(Job *job)
 {
     Error error;
     if (!has_truncation(job))
@@ -225,7 +225,7 @@ void aftermath_conclude(Job *job)
     /* The groups come first: once a log has regrown, a commit no longer shows that it is past the cut. */
     TruncationEntries truncations = truncations_read(job);
     if (!job->halted)
-        aftermath_groups(job, job->snapshot, &truncations);
+        post_election_groups(job, job->snapshot, &truncations);
 
     bool seen = scan_again(job, &error);
     while (seen && awaits_followers(job) && clock_monotonic() < patience && job_pause(job, SCAN_GAP))

@@ -136,7 +136,7 @@ static void tell(const Inquiry *inquiry)
                    "check their positions on every topic");
 }
 
-void aftermath_groups(Job *job, Snapshot *snapshot, const TruncationEntries *truncations)
+void post_election_groups(Job *job, Snapshot *snapshot, const TruncationEntries *truncations)
 {
     Inquiry inquiry = {.job = job, .snapshot = snapshot};
     FOR_EACH (const TruncationEntry, record, *truncations)

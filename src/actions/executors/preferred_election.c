@@ -1,7 +1,7 @@
 /* The steps of a preferred election. */
 #include "actions/runner/job.h"
 
-static Verdict judge(Job *job, const Task *task)
+static Verdict judge(Job *job, const RowTask *task)
 {
     const Partition *partition = task->partition;
     int32_t wanted = task->row->leader;
@@ -19,10 +19,10 @@ static Verdict judge(Job *job, const Task *task)
                           fmt_ids(task->row->before).text, fmt_ids(replicas).text);
     if (!snapshot_lists(job->snapshot, wanted) || !ids_contain(partition_isr(partition), wanted))
         return verdict_of(job, NEXT_BLOCKED, OUTCOME_UNCHANGED, "broker %d is no longer in sync", wanted);
-    return verdict_send(OUTCOME_UNCHANGED, REQUEST_ELECT_PREFERRED, (IdList){0});
+    return verdict_send(OUTCOME_UNCHANGED, CHANGE_ELECT_PREFERRED, (IdList){0});
 }
 
-const Steps preferred_steps = {
+const Executor preferred_election_executor = {
     .parts = PART_BIT(PART_REASSIGNMENTS),
     .judge = judge,
 };

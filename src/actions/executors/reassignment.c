@@ -35,7 +35,7 @@ static int32_t first_dead(const Job *job, IdList brokers)
 /* The old replicas that stay or are live, then the new ones. Some versions never finish a move whose target
  * holds a replica that cannot catch up, so the dead ones go now, and judge_moving sheds one that lags.
  * Kafka allows no cordoned broker in the target, and keeps such a replica until the new ones are in sync. */
-static IdList copying_list(Job *job, const Task *task)
+static IdList copying_list(Job *job, const RowTask *task)
 {
     IdList old = {0};
     FOR_EACH_ID (broker, task->row->before)
@@ -46,7 +46,7 @@ static IdList copying_list(Job *job, const Task *task)
 }
 
 /* Sends a list, unless Kafka would refuse it. */
-static Verdict verdict_assign(Job *job, Outcome so_far, Request request, IdList replicas)
+static Verdict verdict_assign(Job *job, Outcome so_far, ChangeKind request, IdList replicas)
 {
     IdList cordoned = ids_common(&job->scratch, replicas, job->cordoned);
     if (cordoned.count == 0)
@@ -58,7 +58,7 @@ static Verdict verdict_assign(Job *job, Outcome so_far, Request request, IdList 
 
 /* A copy that is in sync is dropped only when all that stay are. Nor may the list keep a dead replica as it
  * sheds others, or some versions never finish. */
-static Verdict judge_arranging(Job *job, const Task *task, Outcome so_far)
+static Verdict judge_arranging(Job *job, const RowTask *task, Outcome so_far)
 {
     IdList final = task->row->replicas, isr = partition_isr(task->partition);
     if (task->partition->leader == NO_NODE)
@@ -70,30 +70,30 @@ static Verdict judge_arranging(Job *job, const Task *task, Outcome so_far)
     int32_t dead = first_dead(job, final);
     if (dead != NO_NODE && final.count < task->partition->replica_count)
         return verdict_of(job, NEXT_BLOCKED, so_far, "broker %d of its final list is down", dead);
-    return verdict_assign(job, so_far, REQUEST_ARRANGE, final);
+    return verdict_assign(job, so_far, CHANGE_ARRANGE, final);
 }
 
-static Verdict judge_moving(Job *job, const Task *task)
+static Verdict judge_moving(Job *job, const RowTask *task)
 {
     const PlanRow *row = task->row;
     const Partition *partition = task->partition;
     IdList replicas = partition_replicas(partition), removing = partition_detail(partition)->removing;
-    bool ours = task->memory->made && ids_subset(row->replicas, replicas) &&
+    bool ours = task->record->made && ids_subset(row->replicas, replicas) &&
                 ids_subset(replicas, ids_union(&job->scratch, row->before, row->replicas)) &&
                 ids_common(&job->scratch, removing, row->replicas).count == 0;
     if (!ours)
-        return verdict_of(job, NEXT_STALE, task->memory->made ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED,
+        return verdict_of(job, NEXT_STALE, task->record->made ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED,
                           "somebody else is moving it");
 
     IdList adding = partition_detail(partition)->adding;
-    if (job->run->memory->cancelled && adding.count > 0)
+    if (job->run->record->cancelled && adding.count > 0)
         return cancel_verdict(job, task, OUTCOME_PARTIAL);
 
     /* An old replica that failed during the copy would hold the move up for ever. */
     IdList to_go = ids_minus(&job->scratch, ids_minus(&job->scratch, replicas, row->replicas), removing);
     if (!ids_subset(to_go, partition_isr(partition)) && ids_subset(row->replicas, partition_isr(partition)) &&
         partition->leader != NO_NODE)
-        return verdict_assign(job, OUTCOME_PARTIAL, REQUEST_ARRANGE, row->replicas);
+        return verdict_assign(job, OUTCOME_PARTIAL, CHANGE_ARRANGE, row->replicas);
     if (adding.count == 0)
         return verdict_of(job, NEXT_BLOCKED, OUTCOME_PARTIAL,
                           "Kafka drops its old replicas once all of %s are in sync",
@@ -101,7 +101,7 @@ static Verdict judge_moving(Job *job, const Task *task)
     return verdict_of(job, NEXT_WATCH, OUTCOME_PARTIAL, "it is still moving");
 }
 
-static IdList live_leavers(Job *job, const Task *task)
+static IdList live_leavers(Job *job, const RowTask *task)
 {
     IdList live = {0};
     FOR_EACH_ID (broker, task->row->before)
@@ -111,7 +111,7 @@ static IdList live_leavers(Job *job, const Task *task)
     return live;
 }
 
-static Verdict judge_unstarted(Job *job, const Task *task)
+static Verdict judge_unstarted(Job *job, const RowTask *task)
 {
     IdList added = added_by(job, task->row);
     if (added.count == 0)
@@ -129,20 +129,20 @@ static Verdict judge_unstarted(Job *job, const Task *task)
     if (lowering_is_forced(job->plan, task->row) && live.count > added.count)
         return verdict_of(job, NEXT_STALE, OUTCOME_UNCHANGED,
                           "a dead replica is back, so the plan would drop a live one and not replace it");
-    return verdict_assign(job, OUTCOME_UNCHANGED, REQUEST_COPY, copying_list(job, task));
+    return verdict_assign(job, OUTCOME_UNCHANGED, CHANGE_COPY, copying_list(job, task));
 }
 
 static void gather(Job *job)
 {
     cordons_refresh(job);
-    if (job->run->memory->cancelled)
+    if (job->run->record->cancelled)
         cancel_gather(job);
 }
 
-static Verdict judge(Job *job, const Task *task)
+static Verdict judge(Job *job, const RowTask *task)
 {
     const PlanRow *row = task->row;
-    const RowMemory *memory = task->memory;
+    const RowRecord *record = task->record;
     IdList replicas = partition_replicas(task->partition);
     if (partition_is_reassigning(task->partition))
         return judge_moving(job, task);
@@ -150,43 +150,43 @@ static Verdict judge(Job *job, const Task *task)
     /* A broker can list the new replicas before it hears of the move, but not as in sync. */
     IdList lagging = ids_minus(&job->scratch, added_by(job, row), partition_isr(task->partition));
     if (ids_equal(replicas, row->replicas) && lagging.count)
-        return verdict_of(job, NEXT_BLOCKED, memory->made ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED,
+        return verdict_of(job, NEXT_BLOCKED, record->made ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED,
                           "it has its new list, but %s is not in sync", fmt_nodes("broker", lagging).text);
     if (ids_equal(replicas, row->replicas))
         return (Verdict){.next = NEXT_END, .outcome = OUTCOME_DONE};
 
     bool as_before = ids_equal(replicas, row->before);
     bool had_begun =
-        task->effect_seen || (memory->last == REQUEST_COPY && memory->delivery == DELIVERY_ACCEPTED);
-    if (task_made(task, REQUEST_CANCEL) && ids_same_set(replicas, row->before))
+        task->effect_seen || (record->last == CHANGE_COPY && record->delivery == DELIVERY_ACCEPTED);
+    if (task_made(task, CHANGE_CANCEL) && ids_same_set(replicas, row->before))
         return as_before ? verdict_of(job, NEXT_END, OUTCOME_UNCHANGED, "its move was cancelled")
-                         : cancel_order_verdict(job, task, REQUEST_RESTORE, row->before);
-    if (as_before && !had_begun && job->run->memory->stopped_by)
+                         : cancel_control_verdict(job, task, CHANGE_RESTORE, row->before);
+    if (as_before && !had_begun && job->run->record->stopped_by)
         return verdict_of(job, NEXT_END, OUTCOME_UNCHANGED, "%s stopped the plan before its turn",
-                          job->run->memory->stopped_by);
+                          job->run->record->stopped_by);
     if (as_before && !had_begun)
         return judge_unstarted(job, task);
-    if (memory->made && ids_same_set(replicas, row->before) && added_by(job, row).count)
+    if (record->made && ids_same_set(replicas, row->before) && added_by(job, row).count)
         return verdict_of(job, NEXT_STALE, as_before ? OUTCOME_UNCHANGED : OUTCOME_PARTIAL,
                           "its move was cancelled, and its replicas are %s", fmt_ids(replicas).text);
-    if (task_made(task, REQUEST_COPY) && ids_subset(row->replicas, replicas) &&
+    if (task_made(task, CHANGE_COPY) && ids_subset(row->replicas, replicas) &&
         ids_subset(replicas, ids_union(&job->scratch, row->before, row->replicas)))
         return judge_arranging(job, task, OUTCOME_PARTIAL);
-    return verdict_of(job, NEXT_STALE, memory->made ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED,
+    return verdict_of(job, NEXT_STALE, record->made ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED,
                       "its replicas were %s and are now %s", fmt_ids(row->before).text,
                       fmt_ids(replicas).text);
 }
 
 /* Pacing */
 
-static bool is_in_flight(const Task *task)
+static bool is_in_flight(const RowTask *task)
 {
     return task->active && task->partition && task->verdict.next == NEXT_WATCH &&
-           task_made(task, REQUEST_COPY);
+           task_made(task, CHANGE_COPY);
 }
 
 /* Counts a copy against its sender and its receivers, if `always` or all of them have room. */
-static bool take_room(Job *job, int *load, const Task *task, bool always)
+static bool take_room(Job *job, int *load, const RowTask *task, bool always)
 {
     IdList brokers = ids_with(&job->scratch, added_by(job, task->row), task->partition->leader);
     FOR_EACH_ID (id, brokers) {
@@ -202,18 +202,18 @@ static bool take_room(Job *job, int *load, const Task *task, bool always)
     return true;
 }
 
-static TaskList admit(Job *job, const TaskList *in_flight)
+static RowTasks admit(Job *job, const RowTasks *in_flight)
 {
     int *load = ARENA_ARRAY(&job->scratch, int, job->snapshot->brokers.count);
-    FOR_EACH (Task *, task, *in_flight)
+    FOR_EACH (RowTask *, task, *in_flight)
         take_room(job, load, *task, true);
 
-    TaskList starting = {0};
-    FOR_EACH (Task, task, job->tasks) {
+    RowTasks starting = {0};
+    FOR_EACH (RowTask, task, job->tasks) {
         if (!task->active || task->verdict.next != NEXT_SEND)
             continue;
-        bool copies = task->verdict.request == REQUEST_COPY;
-        if ((job->run->memory->paused && !task->memory->made) ||
+        bool copies = task->verdict.request == CHANGE_COPY;
+        if ((job->run->record->paused && !task->record->made) ||
             (copies && !take_room(job, load, task, false)))
             task->verdict.next = NEXT_QUEUED;
         else if (copies)
@@ -232,9 +232,9 @@ static bool hold_back(Job *job, Mover *mover, const char *what, const char *why)
     return false;
 }
 
-static bool knows_min_isr(Job *job, Mover *mover, const TaskList *starting)
+static bool knows_min_isr(Job *job, Mover *mover, const RowTasks *starting)
 {
-    FOR_EACH (Task *, task, *starting)
+    FOR_EACH (RowTask *, task, *starting)
         if (partition_topic(job->snapshot, (*task)->partition)->min_isr == UNKNOWN)
             return hold_back(job, mover, "read min ISR, which decides whether a new replica stops writes",
                              targets_why_unknown(job->snapshot, PART_MIN_ISR));
@@ -242,18 +242,18 @@ static bool knows_min_isr(Job *job, Mover *mover, const TaskList *starting)
 }
 
 /* Returns whether the starting tasks may be sent on the strength of the present look. */
-static bool throttle(Job *job, Mover *mover, const TaskList *in_flight, const TaskList *starting)
+static bool throttle(Job *job, Mover *mover, const RowTasks *in_flight, const RowTasks *starting)
 {
-    size_t rates = job->run->memory->rates.count;
+    size_t rates = job->run->record->rates.count;
     bool ordered = mover->rates_applied != rates;
     bool due = starting->count > 0 || (in_flight->count > 0 && (ordered || job->borrows_rates));
     if (throttles_rate(job) == UNKNOWN || !due)
         return true;
 
-    TaskList covered = {0};
-    FOR_EACH (Task *, task, *in_flight)
+    RowTasks covered = {0};
+    FOR_EACH (RowTask *, task, *in_flight)
         LIST_ADD(&job->scratch, covered, *task);
-    FOR_EACH (Task *, task, *starting)
+    FOR_EACH (RowTask *, task, *starting)
         LIST_ADD(&job->scratch, covered, *task);
 
     Error error;
@@ -272,19 +272,19 @@ static bool throttle(Job *job, Mover *mover, const TaskList *in_flight, const Ta
 
 static void attend(Job *job)
 {
-    if (!job->steps_state)
-        job->steps_state = ARENA_NEW(&job->arena, Mover);
-    Mover *mover = job->steps_state;
+    if (!job->executor_state)
+        job->executor_state = ARENA_NEW(&job->arena, Mover);
+    Mover *mover = job->executor_state;
 
-    TaskList in_flight = {0};
-    FOR_EACH (Task, task, job->tasks)
+    RowTasks in_flight = {0};
+    FOR_EACH (RowTask, task, job->tasks)
         if (is_in_flight(task))
             LIST_ADD(&job->scratch, in_flight, task);
-    TaskList starting = admit(job, &in_flight);
+    RowTasks starting = admit(job, &in_flight);
 
     if (!knows_min_isr(job, mover, &starting) || !throttle(job, mover, &in_flight, &starting)) {
-        FOR_EACH (Task, task, job->tasks)
-            if (task->verdict.next == NEXT_SEND && task->verdict.request == REQUEST_COPY)
+        FOR_EACH (RowTask, task, job->tasks)
+            if (task->verdict.next == NEXT_SEND && task->verdict.request == CHANGE_COPY)
                 task->verdict.next = NEXT_QUEUED;
     } else {
         lowering_record(job, &starting);
@@ -292,7 +292,7 @@ static void attend(Job *job)
     }
 }
 
-const Steps move_steps = {
+const Executor reassignment_executor = {
     .parts = PART_BIT(PART_REASSIGNMENTS) | PART_BIT(PART_MIN_ISR) | PART_BIT(PART_BROKER_CONFIGS),
     .owns_throttles = true,
     .gather = gather,

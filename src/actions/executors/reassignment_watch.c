@@ -19,10 +19,10 @@ static int64_t size_on(const Partition *partition, int32_t broker)
     return log ? log->size : UNKNOWN;
 }
 
-static void read_sizes(Job *job, const TaskList *in_flight)
+static void read_sizes(Job *job, const RowTasks *in_flight)
 {
     PartitionList partitions = {0};
-    FOR_EACH (Task *, task, *in_flight)
+    FOR_EACH (RowTask *, task, *in_flight)
         LIST_ADD(&job->scratch, partitions, (*task)->partition);
     if (partitions.count)
         collector_read_replica_logs(job->collector, job->snapshot, &partitions, LOG_SIZES);
@@ -37,10 +37,10 @@ static int64_t copied_to(const Job *job, const Partition *partition, int32_t bro
 }
 
 /* Adds one partition to the progress. A size that is not known makes the byte totals unknown too. */
-static void count_task(const Job *job, const Task *task, RunProgress *progress, bool *sizes_known)
+static void count_task(const Job *job, const RowTask *task, RunProgress *progress, bool *sizes_known)
 {
     Outcome outcome = task->active ? task->verdict.outcome : job->run->result.rows.items[task->index].outcome;
-    bool copying = task->active && task->partition && task_made(task, REQUEST_COPY);
+    bool copying = task->active && task->partition && task_made(task, CHANGE_COPY);
     progress->done += outcome == OUTCOME_DONE;
     if (!task->active && outcome != OUTCOME_DONE)
         return;
@@ -79,16 +79,16 @@ static void estimate(const ReassignmentWatch *watch, bool winding_down, RunProgr
 }
 
 /* Notes a stall that an order mends. Returns true. */
-static bool offer_fix(Job *job, RunProgress *progress, const char *why, Order order, int64_t rate)
+static bool offer_fix(Job *job, RunProgress *progress, const char *why, RunControl order, int64_t rate)
 {
-    progress->fix = order_table[order].name;
+    progress->fix = control_table[order].name;
     progress->fix_rate = rate;
     progress->stall = arena_printf(&job->scratch, "%s `kmedic control %s%s%s`", why, progress->fix,
-                                   rate == UNKNOWN ? "" : " ", order_rate_text(rate).text);
+                                   rate == UNKNOWN ? "" : " ", control_rate_text(rate).text);
     return true;
 }
 
-static bool stalls_on_broker(Job *job, const Task *task, RunProgress *progress)
+static bool stalls_on_broker(Job *job, const RowTask *task, RunProgress *progress)
 {
     Arena *arena = &job->scratch;
     if (task->partition->leader == NO_NODE) {
@@ -104,7 +104,7 @@ static bool stalls_on_broker(Job *job, const Task *task, RunProgress *progress)
         const char *why =
             arena_printf(arena, "%s waits for broker %d, %s; bring it back, or", task_name(job, task), broker,
                          listed ? "whose disk has failed" : "which is down");
-        return offer_fix(job, progress, why, ORDER_CANCEL, UNKNOWN);
+        return offer_fix(job, progress, why, CONTROL_CANCEL, UNKNOWN);
     }
     return false;
 }
@@ -126,7 +126,7 @@ static void find_slow_copy(Job *job, const ReassignmentWatch *watch, RunProgress
             &job->scratch, "the copy is not gaining on the producers, who write %s; raise the throttle:",
             fmt_rate(inflow).text);
         int64_t enough = MAX_OF(inflow * 4, MIN_OF(progress->throttle, INT64_MAX / 4) * 2);
-        offer_fix(job, progress, why, ORDER_THROTTLE, (enough / MEGABYTE + 1) * MEGABYTE);
+        offer_fix(job, progress, why, CONTROL_THROTTLE, (enough / MEGABYTE + 1) * MEGABYTE);
     } else if (!between_fetches) {
         progress->stall = arena_printf(
             &job->scratch, "nothing was copied in %s; look at the new replicas' logs for fetcher errors",
@@ -134,16 +134,16 @@ static void find_slow_copy(Job *job, const ReassignmentWatch *watch, RunProgress
     }
 }
 
-static void find_stall(Job *job, const ReassignmentWatch *watch, const TaskList *in_flight,
+static void find_stall(Job *job, const ReassignmentWatch *watch, const RowTasks *in_flight,
                        RunProgress *progress)
 {
-    FOR_EACH (Task *, task, *in_flight)
+    FOR_EACH (RowTask *, task, *in_flight)
         if (stalls_on_broker(job, *task, progress))
             return;
     const char *tampering = throttles_tampering(job, in_flight);
     if (tampering)
-        offer_fix(job, progress, arena_printf(&job->scratch, "%s; set it again:", tampering), ORDER_THROTTLE,
-                  progress->throttle);
+        offer_fix(job, progress, arena_printf(&job->scratch, "%s; set it again:", tampering),
+                  CONTROL_THROTTLE, progress->throttle);
     else if (in_flight->count)
         find_slow_copy(job, watch, progress);
 }
@@ -160,9 +160,9 @@ static const char *describe(Job *job, const RunProgress *progress, size_t in_fli
         buf_printf(&text, ", %s", fmt_rate(progress->rate).text);
     if (progress->time_to_go != UNKNOWN)
         buf_printf(&text, ", %s to go", fmt_duration(progress->time_to_go).text);
-    if (job->run->memory->cancelled)
+    if (job->run->record->cancelled)
         buf_puts(&text, "; cancelling");
-    else if (job->run->memory->stopped_by)
+    else if (job->run->record->stopped_by)
         buf_printf(&text, "; stopping, with %zu still copying", in_flight);
     else if (progress->paused)
         buf_printf(&text, "; paused, with %zu still copying", in_flight);
@@ -181,7 +181,7 @@ static void record(Job *job, const RunProgress *progress)
     json_put_known(&json, "time_to_go", progress->time_to_go);
     json_put_known(&json, "throttle", progress->throttle);
     json_put_bool(&json, "paused", progress->paused);
-    json_put_int(&json, "orders", progress->orders);
+    json_put_int(&json, "orders", progress->controls);
     json_put_string(&json, "stall", progress->stall);
     if (progress->fix) {
         json_put_string(&json, "fix", progress->fix);
@@ -196,10 +196,10 @@ static void report(Job *job, ReassignmentWatch *watch, const RunProgress *progre
     if (progress->stall && (!last->stall || !text_equal(progress->fix, last->fix)))
         job_notice(job, ROLE_WARNING, "%s", progress->stall);
     if (!text_equal(progress->text, last->text) || !text_equal(progress->stall, last->stall) ||
-        progress->throttle != last->throttle || progress->orders != last->orders)
+        progress->throttle != last->throttle || progress->controls != last->controls)
         record(job, progress);
-    if (job->narrator.say && now - watch->narrated_at >= NARRATION_GAP) {
-        job->narrator.say(job->narrator.context, ROLE_DIM, progress->text);
+    if (job->listener.say && now - watch->narrated_at >= NARRATION_GAP) {
+        job->listener.say(job->listener.context, ROLE_DIM, progress->text);
         watch->narrated_at = now;
     }
 }
@@ -207,24 +207,24 @@ static void report(Job *job, ReassignmentWatch *watch, const RunProgress *progre
 static bool is_due(const Job *job, const ReassignmentWatch *watch, int64_t obeyed, int64_t now)
 {
     bool all_at_an_end = true;
-    FOR_EACH (const Task, task, job->tasks)
+    FOR_EACH (const RowTask, task, job->tasks)
         all_at_an_end &= !task->active || task->verdict.next == NEXT_END;
-    if (watch->sample_count == 0 || all_at_an_end || obeyed > job->run->progress.orders)
+    if (watch->sample_count == 0 || all_at_an_end || obeyed > job->run->progress.controls)
         return true;
     int64_t gap = now - watch->began < MINUTES(5) ? EARLY_GAP : LATER_GAP;
     return now - watch->samples[watch->sample_count - 1].at >= gap;
 }
 
-void reassignment_watch(Job *job, ReassignmentWatch *watch, const TaskList *in_flight)
+void reassignment_watch(Job *job, ReassignmentWatch *watch, const RowTasks *in_flight)
 {
     int64_t now = clock_monotonic();
-    const RunMemory *memory = job->run->memory;
+    const RunRecord *record = job->run->record;
     /* An order can arrive in the middle of a round, so only the next is sure to have obeyed it. */
-    int64_t obeyed = MAX_OF(watch->orders, job->run->progress.orders);
-    if (watch->rates != memory->rates.count)
+    int64_t obeyed = MAX_OF(watch->controls, job->run->progress.controls);
+    if (watch->rates != record->rates.count)
         *watch = (ReassignmentWatch){
-            .began = now, .narrated_at = watch->narrated_at, .rates = memory->rates.count};
-    watch->orders = memory->orders;
+            .began = now, .narrated_at = watch->narrated_at, .rates = record->rates.count};
+    watch->controls = record->controls;
     if (!is_due(job, watch, obeyed, now))
         return;
 
@@ -233,11 +233,11 @@ void reassignment_watch(Job *job, ReassignmentWatch *watch, const TaskList *in_f
                             .rate = UNKNOWN,
                             .time_to_go = UNKNOWN,
                             .throttle = throttles_rate(job),
-                            .paused = memory->paused,
+                            .paused = record->paused,
                             .fix_rate = UNKNOWN,
-                            .orders = obeyed};
+                            .controls = obeyed};
     bool sizes_known = true;
-    FOR_EACH (const Task, task, job->tasks)
+    FOR_EACH (const RowTask, task, job->tasks)
         count_task(job, task, &progress, &sizes_known);
     if (!sizes_known)
         progress.bytes_done = progress.bytes_total = UNKNOWN;
@@ -245,7 +245,7 @@ void reassignment_watch(Job *job, ReassignmentWatch *watch, const TaskList *in_f
     if (in_flight->count == 0 || !sizes_known)
         watch->sample_count = 0;
     add_sample(watch, (CopySample){now, progress.bytes_done, progress.bytes_total - progress.bytes_done});
-    estimate(watch, memory->paused || memory->stopped_by, &progress);
+    estimate(watch, record->paused || record->stopped_by, &progress);
     find_stall(job, watch, in_flight, &progress);
     progress.text = describe(job, &progress, in_flight->count);
     report(job, watch, &progress, now);

@@ -16,9 +16,9 @@ typedef struct ReassignmentWatch {
     CopySample samples[WATCH_SAMPLES]; /* oldest first */
     size_t sample_count;
     int64_t began, narrated_at;
-    size_t rates;   /* how many the run had when the samples began */
-    int64_t orders; /* how many the run had a round ago */
+    size_t rates;     /* how many the run had when the samples began */
+    int64_t controls; /* how many the run had a round ago */
 } ReassignmentWatch;
 
 /* Call it every round; it does its work every few seconds. */
-void reassignment_watch(Job *job, ReassignmentWatch *watch, const TaskList *in_flight);
+void reassignment_watch(Job *job, ReassignmentWatch *watch, const RowTasks *in_flight);

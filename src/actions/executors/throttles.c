@@ -29,8 +29,8 @@ typedef enum Senders {
 
 int64_t throttles_rate(const Job *job)
 {
-    const RunMemory *memory = job->run->memory;
-    return memory->rates.items[memory->rates.count - 1];
+    const RunRecord *record = job->run->record;
+    return record->rates.items[record->rates.count - 1];
 }
 
 static Need *need_for(Job *job, Needs *needs, ConfigScope scope, const char *name, const char *key)
@@ -55,10 +55,10 @@ static void want_replica(Job *job, Needs *needs, const PlanRow *row, int32_t bro
 
 /* Any old replica may come to lead, and so to send; only the new ones are slowed in receiving. One that was
  * down when its copy began has no throttle, which matters only once it sends. */
-static Needs needs_of(Job *job, const TaskList *tasks, Senders senders)
+static Needs needs_of(Job *job, const RowTasks *tasks, Senders senders)
 {
     Needs needs = {0};
-    FOR_EACH (Task *, task, *tasks) {
+    FOR_EACH (RowTask *, task, *tasks) {
         const PlanRow *row = (*task)->row;
         FOR_EACH_ID (broker, row->before)
             if (senders == SENDERS_NOW ? broker == (*task)->partition->leader
@@ -104,7 +104,7 @@ static bool is_our_rate(const Job *job, const char *value)
 {
     int64_t rate;
     if (parse_int(value, 0, INT64_MAX, &rate))
-        FOR_EACH (const int64_t, ours, job->run->memory->rates)
+        FOR_EACH (const int64_t, ours, job->run->record->rates)
             if (*ours == rate)
                 return true;
     return false;
@@ -174,7 +174,7 @@ static Target target_of_rate(Job *job, const Need *need, const char *current, In
         return as_it_is;
     const FoundRate *found =
         ours && !text_equal(current, need->earlier) ? NULL : found_rate(job, need->name, need->key, current);
-    bool asked = insistence == INSIST_ALWAYS || (found && job->run->memory->rates.count > found->rates);
+    bool asked = insistence == INSIST_ALWAYS || (found && job->run->record->rates.count > found->rates);
     if (!asked && found_rate_is_shared(job, found))
         return need->needs_revert ? as_it_is : (Target){current, current, current, .still_pending = true};
     if (replaced && insistence == INSIST_NEVER && !(found && found->in_use))
@@ -211,7 +211,7 @@ static ConfigChanges rates_not_met_before(Job *job, const Snapshot *snapshot, co
     FOR_EACH (const Need, need, *needs) {
         const char *current;
         if (need->wanted &&
-            configs_read(snapshot, need->scope, need->name, need->key, &current) == READING_KNOWN &&
+            configs_read(snapshot, need->scope, need->name, need->key, &current) == CONFIG_STATE_KNOWN &&
             is_external_rate(job, need, current) && !found_rate(job, need->name, need->key, current))
             LIST_ADD(&job->scratch, rates,
                      (ConfigChange){.name = need->name, .key = need->key, .value = current});
@@ -249,13 +249,13 @@ static Snapshot *scan_before_finishing(Job *job, const Needs *needs, Pass *pass)
 static void reconcile_one(Job *job, const Snapshot *snapshot, const Need *need, Pass *pass, Error *error)
 {
     const char *current;
-    Reading reading = configs_read(snapshot, need->scope, need->name, need->key, &current);
-    if (reading == READING_GONE && need->needs_revert)
+    ConfigState reading = configs_read(snapshot, need->scope, need->name, need->key, &current);
+    if (reading == CONFIG_STATE_GONE && need->needs_revert)
         configs_record_reverted(job, revert_of(job, need, (Target){0}));
-    if (reading == READING_FAILED && (need->wanted || pass->finishing))
+    if (reading == CONFIG_STATE_FAILED && (need->wanted || pass->finishing))
         pass->failed = !FAIL(error, STATUS_FAILED, "cannot read %s of %s %s", need->key,
                              scope_name(need->scope), need->name);
-    if (reading != READING_KNOWN)
+    if (reading != CONFIG_STATE_KNOWN)
         return;
 
     Target target = need->scope == SCOPE_TOPIC ? target_of_list(job, need, current)
@@ -282,7 +282,7 @@ static void reconcile_one(Job *job, const Snapshot *snapshot, const Need *need, 
     }
 }
 
-static Throttling reconcile(Job *job, const TaskList *tasks, Pass pass, Error *error)
+static Throttling reconcile(Job *job, const RowTasks *tasks, Pass pass, Error *error)
 {
     Needs needs = needs_of(job, tasks, SENDERS_POSSIBLE);
     if (needs.count == 0)
@@ -311,7 +311,7 @@ static Throttling reconcile(Job *job, const TaskList *tasks, Pass pass, Error *e
     return pass.changes.count ? THROTTLING_CHANGED : THROTTLING_IN_PLACE;
 }
 
-Throttling throttles_cover(Job *job, const TaskList *tasks, Insistence insistence, Error *error)
+Throttling throttles_cover(Job *job, const RowTasks *tasks, Insistence insistence, Error *error)
 {
     return reconcile(job, tasks, (Pass){.insistence = insistence}, error);
 }
@@ -321,7 +321,7 @@ bool throttles_revert(Job *job, Error *error)
     /* A debt is settled by the pass after the one that changes it: the one that reads it back. */
     error_set(error, STATUS_FAILED, "somebody keeps setting them again");
     for (int tries = 0; tries <= MOST_TRIES && !job->halted; tries += !job->blind_since) {
-        Throttling result = reconcile(job, &(TaskList){0}, (Pass){.finishing = true}, error);
+        Throttling result = reconcile(job, &(RowTasks){0}, (Pass){.finishing = true}, error);
         if (result == THROTTLING_IN_PLACE)
             return true;
         if (result == THROTTLING_FAILED)
@@ -334,7 +334,7 @@ static const char *tampering_with(Job *job, const Snapshot *snapshot, const Need
 {
     const char *current;
     if (!need->wanted ||
-        configs_read(snapshot, need->scope, need->name, need->key, &current) != READING_KNOWN)
+        configs_read(snapshot, need->scope, need->name, need->key, &current) != CONFIG_STATE_KNOWN)
         return NULL;
     if (need->scope == SCOPE_TOPIC ? throttle_list_covers(&job->scratch, current, &need->items)
                                    : is_our_rate(job, current) || job->borrows_rates)
@@ -344,7 +344,7 @@ static const char *tampering_with(Job *job, const Snapshot *snapshot, const Need
                         need->name);
 }
 
-const char *throttles_tampering(Job *job, const TaskList *tasks)
+const char *throttles_tampering(Job *job, const RowTasks *tasks)
 {
     Needs needs = needs_of(job, tasks, SENDERS_NOW);
     Snapshot *snapshot = tasks->count ? look_at(job, &needs) : NULL;
@@ -361,7 +361,7 @@ bool throttles_need_revert(Ledger *ledger, const char *plan_id, const Snapshot *
     FOR_EACH (const PendingRevert, revert, ledger_past(ledger)->reverts)
         if (text_equal(revert->plan, plan_id) && throttle_is_key(revert->scope, revert->key) &&
             (!snapshot ||
-             configs_read(snapshot, revert->scope, revert->name, revert->key, &value) != READING_DOWN))
+             configs_read(snapshot, revert->scope, revert->name, revert->key, &value) != CONFIG_STATE_DOWN))
             return true;
     return false;
 }

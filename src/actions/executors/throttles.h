@@ -22,9 +22,9 @@ typedef enum Insistence {
 
 /* Makes the throttles cover exactly these tasks. A rate that another reassignment uses is shared, and sets
  * Job.borrows_rates: call this again each round, to replace the rate once its owner is done. */
-Throttling throttles_cover(Job *job, const TaskList *tasks, Insistence insistence, Error *error);
+Throttling throttles_cover(Job *job, const RowTasks *tasks, Insistence insistence, Error *error);
 /* What somebody else has done to the throttles that cover these tasks, as a phrase; NULL if nothing. */
-const char *throttles_tampering(Job *job, const TaskList *tasks);
+const char *throttles_tampering(Job *job, const RowTasks *tasks);
 
 /* Puts back all that the plan owes, except on brokers that are down. False if something else is left. */
 bool throttles_revert(Job *job, Error *error);

@@ -24,7 +24,7 @@ static bool starts_with(IdList list, IdList head)
 static void gather(Job *job)
 {
     PartitionList wanted = {0};
-    FOR_EACH (const Task, task, job->tasks)
+    FOR_EACH (const RowTask, task, job->tasks)
         if (task->partition && (task->partition->leader == NO_NODE || winner_needs_logs(task)))
             LIST_ADD(&job->scratch, wanted, task->partition);
     if (wanted.count)
@@ -32,7 +32,7 @@ static void gather(Job *job)
 
     /* Last, so that as little time as possible lies between the answer and the election. */
     IdList chosen = {0};
-    FOR_EACH (const Task, task, job->tasks)
+    FOR_EACH (const RowTask, task, job->tasks)
         if (task->partition && task->partition->leader == NO_NODE)
             chosen = ids_with(&job->scratch, chosen, task->row->leader);
     collector_read_activity(job->collector, job->snapshot, chosen);
@@ -41,7 +41,7 @@ static void gather(Job *job)
 /* Before the election */
 
 /* Whether a live replica is as the person who confirmed the plan saw it; if not, the verdict says how. */
-static bool is_as_shown(Job *job, const Task *task, int32_t broker, Verdict *verdict)
+static bool is_as_shown(Job *job, const RowTask *task, int32_t broker, Verdict *verdict)
 {
     const ReplicaLog *now = partition_log(task->partition, broker),
                      *shown = plan_row_candidate(task->row, broker);
@@ -81,18 +81,18 @@ static bool is_as_shown(Job *job, const Task *task, int32_t broker, Verdict *ver
     return false;
 }
 
-static bool is_our_list(Job *job, const Task *task, IdList steered)
+static bool is_our_list(Job *job, const RowTask *task, IdList steered)
 {
     IdList replicas = partition_replicas(task->partition);
     const PartitionDetail *detail = partition_detail(task->partition);
-    if (was_moving(task->row) && task_made(task, REQUEST_STEER) && starts_with(replicas, steered))
+    if (was_moving(task->row) && task_made(task, CHANGE_PUT_FIRST) && starts_with(replicas, steered))
         return ids_same_set(replicas, task->row->before);
     if (was_moving(task->row))
         return ids_equal(replicas, task->row->before) && ids_same_set(detail->adding, task->row->adding) &&
                ids_same_set(detail->removing, task->row->removing);
     if (ids_equal(replicas, task->row->before))
         return !partition_is_reassigning(task->partition);
-    if (!task_made(task, REQUEST_STEER))
+    if (!task_made(task, CHANGE_PUT_FIRST))
         return false;
     /* New replicas make it a move, which lists the old ones after them until there is a leader. */
     if (starts_empty(task->row))
@@ -100,35 +100,34 @@ static bool is_our_list(Job *job, const Task *task, IdList steered)
     return ids_equal(replicas, steered) && !partition_is_reassigning(task->partition);
 }
 
-static IdList steered_list(Job *job, const PlanRow *row)
+static IdList chosen_first(Job *job, const PlanRow *row)
 {
     return ids_union(&job->scratch, IDS(row->leader), row->replicas);
 }
 
-static Outcome outcome_while_leaderless(const Task *task)
+static Outcome outcome_while_leaderless(const RowTask *task)
 {
     /* Gaining a leader and losing it takes two epochs, so an unanswered election may have come and gone. */
-    if (task_made(task, REQUEST_ELECT_UNCLEAN) &&
-        task->partition->leader_epoch - 2 >= task->row->leader_epoch)
+    if (task_made(task, CHANGE_ELECT_UNCLEAN) && task->partition->leader_epoch - 2 >= task->row->leader_epoch)
         return OUTCOME_UNKNOWN;
-    bool reordered = task->memory->made && !ids_equal(partition_replicas(task->partition), task->row->before);
+    bool reordered = task->record->made && !ids_equal(partition_replicas(task->partition), task->row->before);
     return reordered ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED;
 }
 
 /* The kind of broker for which Kafka has refused to reorder the list, or NULL. Of a broker that is down, only
  * such a refusal tells. */
-static const char *bars_reordering(const Task *task)
+static const char *bars_reordering(const RowTask *task)
 {
-    const RowMemory *memory = task->memory;
-    if (!task->tries[REQUEST_STEER] || !memory->hopeless || starts_empty(task->row) || !memory->refusal)
+    const RowRecord *record = task->record;
+    if (!task->tries[CHANGE_PUT_FIRST] || !record->hopeless || starts_empty(task->row) || !record->refusal)
         return NULL;
-    if (text_contains(memory->refusal, "no such broker is registered"))
+    if (text_contains(record->refusal, "no such broker is registered"))
         return "an unregistered";
-    return text_contains(memory->refusal, "cordon") ? "a cordoned" : NULL;
+    return text_contains(record->refusal, "cordon") ? "a cordoned" : NULL;
 }
 
 /* Whether the brokers that decide the election are as the plan counted on; if not, the verdict says how. */
-static bool brokers_are_ready(Job *job, const Task *task, Verdict *verdict)
+static bool brokers_are_ready(Job *job, const RowTask *task, Verdict *verdict)
 {
     int32_t chosen = task->row->leader;
     bool live = starts_empty(task->row) ? snapshot_lists(job->snapshot, chosen)
@@ -153,15 +152,15 @@ static bool brokers_are_ready(Job *job, const Task *task, Verdict *verdict)
     return false;
 }
 
-static Verdict judge_leaderless(Job *job, const Task *task)
+static Verdict judge_leaderless(Job *job, const RowTask *task)
 {
     const PlanRow *row = task->row;
     const Partition *partition = task->partition;
-    IdList replicas = partition_replicas(partition), steered = steered_list(job, row);
+    IdList replicas = partition_replicas(partition), steered = chosen_first(job, row);
     Verdict verdict = {.outcome = outcome_while_leaderless(task)};
 
     if (!is_our_list(job, task, steered))
-        return verdict_of(job, NEXT_STALE, task->memory->made ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED,
+        return verdict_of(job, NEXT_STALE, task->record->made ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED,
                           "its replicas were %s and are now %s%s", fmt_ids(row->before).text,
                           fmt_ids(replicas).text, partition_is_reassigning(partition) ? ", and moving" : "");
     if (!brokers_are_ready(job, task, &verdict))
@@ -181,7 +180,7 @@ static Verdict judge_leaderless(Job *job, const Task *task)
                           "its confirmation is more than %s old; apply the plan again, or draft it anew",
                           fmt_duration(CONFIRMATION_LIFE).text);
     if (pick.broker == row->leader && (!was_moving(row) || starts_with(replicas, row->replicas)))
-        return verdict_send(verdict.outcome, REQUEST_ELECT_UNCLEAN, (IdList){0});
+        return verdict_send(verdict.outcome, CHANGE_ELECT_UNCLEAN, (IdList){0});
     if (!ids_equal(replicas, row->before))
         return verdict_of(job, NEXT_BLOCKED, verdict.outcome,
                           "broker %d is first in its list, but Kafka would not elect it", row->leader);
@@ -192,51 +191,51 @@ static Verdict judge_leaderless(Job *job, const Task *task)
             "Kafka will not reorder a list that names %s broker: stop %s, draft this again, and "
             "start %s after the election",
             bars_reordering(task), fmt_nodes("broker", ahead).text, ahead.count == 1 ? "it" : "them");
-    return verdict_send(verdict.outcome, REQUEST_STEER, steered);
+    return verdict_send(verdict.outcome, CHANGE_PUT_FIRST, steered);
 }
 
 /* After it */
 
-static bool election_was_accepted(const Task *task)
+static bool election_was_accepted(const RowTask *task)
 {
-    return task->memory->last == REQUEST_ELECT_UNCLEAN && task->memory->delivery == DELIVERY_ACCEPTED;
+    return task->record->last == CHANGE_ELECT_UNCLEAN && task->record->delivery == DELIVERY_ACCEPTED;
 }
 
-static bool was_elected(const Task *task)
+static bool was_elected(const RowTask *task)
 {
-    return task->memory->truncation_recorded || (election_was_accepted(task) && !task->in_doubt) ||
+    return task->record->truncation_recorded || (election_was_accepted(task) && !task->in_doubt) ||
            winner_came_at_once(task) ||
-           (task_made(task, REQUEST_ELECT_UNCLEAN) && task->partition->leader != NO_NODE);
+           (task_made(task, CHANGE_ELECT_UNCLEAN) && task->partition->leader != NO_NODE);
 }
 
 /* The partition has a leader, and its list is as it should be. */
-static Verdict judge_winner(Job *job, const Task *task)
+static Verdict judge_winner(Job *job, const RowTask *task)
 {
     int32_t leader = task->partition->leader, chosen = task->row->leader;
     Winner winner = winner_of(task);
-    if (task->memory->truncation_recorded ? task->memory->won : winner.broker == chosen)
+    if (task->record->truncation_recorded ? task->record->won : winner.broker == chosen)
         return (Verdict){.next = NEXT_END, .outcome = OUTCOME_DONE};
     if (leader != chosen)
         return verdict_of(job, NEXT_END, OUTCOME_PARTIAL, "broker %d leads it, and not broker %d", leader,
                           chosen);
-    if (!task->memory->truncation_recorded && winner.ruling == ELECTED_UNSEEN)
+    if (!task->record->truncation_recorded && winner.result == ELECTED_UNSEEN)
         return verdict_of(job, NEXT_BLOCKED, OUTCOME_UNKNOWN,
                           "broker %d leads it, but its log does not show whether it was elected", leader);
     return verdict_of(job, NEXT_END, OUTCOME_PARTIAL,
                       "broker %d leads it, but with another log than the one that was chosen", leader);
 }
 
-static Verdict judge_led(Job *job, const Task *task)
+static Verdict judge_led(Job *job, const RowTask *task)
 {
     const PlanRow *row = task->row;
     const Partition *partition = task->partition;
-    IdList replicas = partition_replicas(partition), steered = steered_list(job, row);
+    IdList replicas = partition_replicas(partition), steered = chosen_first(job, row);
     bool elected = was_elected(task), moving = partition_is_reassigning(partition);
 
     if (!elected && ids_equal(replicas, row->before))
-        return verdict_of(job, task->memory->made ? NEXT_END : NEXT_STALE, OUTCOME_UNCHANGED,
+        return verdict_of(job, task->record->made ? NEXT_END : NEXT_STALE, OUTCOME_UNCHANGED,
                           "it has a leader again, broker %d, and needs no election", partition->leader);
-    if (!task->memory->made)
+    if (!task->record->made)
         return verdict_of(job, NEXT_STALE, OUTCOME_UNCHANGED, "it has a leader again, broker %d",
                           partition->leader);
     if (was_moving(row) && !elected)
@@ -255,9 +254,9 @@ static Verdict judge_led(Job *job, const Task *task)
 
     if (starts_empty(row) && ids_subset(row->replicas, replicas)) {
         /* An election does not wake a pending move; repeating its target does. */
-        bool woken = task->memory->last == REQUEST_ARRANGE && task->memory->delivery == DELIVERY_ACCEPTED;
+        bool woken = task->record->last == CHANGE_ARRANGE && task->record->delivery == DELIVERY_ACCEPTED;
         if (ids_subset(row->replicas, partition_isr(partition)) && !woken)
-            return verdict_send(OUTCOME_PARTIAL, REQUEST_ARRANGE, row->replicas);
+            return verdict_send(OUTCOME_PARTIAL, CHANGE_ARRANGE, row->replicas);
         return verdict_of(job, NEXT_BLOCKED, OUTCOME_PARTIAL,
                           "it has a leader, but its move to %s has not finished",
                           fmt_ids(row->replicas).text);
@@ -265,10 +264,10 @@ static Verdict judge_led(Job *job, const Task *task)
     if (moving || !ids_equal(replicas, steered))
         return verdict_of(job, NEXT_STALE, OUTCOME_PARTIAL, "somebody else has since set its replicas to %s",
                           fmt_ids(replicas).text);
-    return verdict_send(OUTCOME_PARTIAL, REQUEST_ARRANGE, row->replicas);
+    return verdict_send(OUTCOME_PARTIAL, CHANGE_ARRANGE, row->replicas);
 }
 
-static Verdict judge(Job *job, const Task *task)
+static Verdict judge(Job *job, const RowTask *task)
 {
     if (task->partition->leader != NO_NODE || was_elected(task))
         return judge_led(job, task);
@@ -276,7 +275,7 @@ static Verdict judge(Job *job, const Task *task)
     /* A steered list stays the plan's to put back, once anything has given the partition a leader. */
     const PlanRow *row = task->row;
     Verdict verdict = judge_leaderless(job, task);
-    bool steered = verdict.outcome != OUTCOME_UNCHANGED && is_our_list(job, task, steered_list(job, row));
+    bool steered = verdict.outcome != OUTCOME_UNCHANGED && is_our_list(job, task, chosen_first(job, row));
     if (!steered || was_moving(row) || (verdict.next != NEXT_STALE && verdict.next != NEXT_LEAVE))
         return verdict;
     if (starts_empty(row))
@@ -288,7 +287,7 @@ static Verdict judge(Job *job, const Task *task)
                       "%s. Its order is put back by `resume` once it has a leader", verdict.detail);
 }
 
-static const char *tell_truncation(Job *job, const Task *task, const TruncationEntry *record)
+static const char *tell_truncation(Job *job, const RowTask *task, const TruncationEntry *record)
 {
     Buf text = {0};
     if (record->leader == NO_NODE)
@@ -304,11 +303,11 @@ static const char *tell_truncation(Job *job, const Task *task, const TruncationE
     return buf_finish(&text, &job->scratch);
 }
 
-static void record_truncation(Job *job, const Task *task)
+static void record_truncation(Job *job, const RowTask *task)
 {
     const PlanRow *row = task->row;
     Winner winner = winner_of(task);
-    if (winner.ruling != ELECTED_UNCLEANLY)
+    if (winner.result != ELECTED_UNCLEANLY)
         return;
     const ReplicaLog *shown = plan_row_candidate(row, winner.broker);
     bool chosen = winner.broker == row->leader;
@@ -332,15 +331,15 @@ static void record_truncation(Job *job, const Task *task)
 
 static void attend(Job *job)
 {
-    FOR_EACH (const Task, task, job->tasks)
-        if (!job->halted && task->partition && !task->memory->truncation_recorded && was_elected(task))
+    FOR_EACH (const RowTask, task, job->tasks)
+        if (!job->halted && task->partition && !task->record->truncation_recorded && was_elected(task))
             record_truncation(job, task);
 }
 
-const Steps unclean_steps = {
+const Executor unclean_election_executor = {
     .parts = PART_BIT(PART_REASSIGNMENTS) | PART_BIT(PART_ELIGIBLE),
     .gather = gather,
     .judge = judge,
     .attend = attend,
-    .conclude = aftermath_conclude,
+    .conclude = post_election_conclude,
 };

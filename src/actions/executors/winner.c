@@ -3,14 +3,14 @@
 #include "model/survivors.h"
 #include "sources/cluster/epochs.h"
 
-static bool was_accepted(const Task *task)
+static bool was_accepted(const RowTask *task)
 {
-    return task->memory->last == REQUEST_ELECT_UNCLEAN && task->memory->delivery == DELIVERY_ACCEPTED;
+    return task->record->last == CHANGE_ELECT_UNCLEAN && task->record->delivery == DELIVERY_ACCEPTED;
 }
 
-static bool has_just_run(const Task *task)
+static bool has_just_run(const RowTask *task)
 {
-    return was_accepted(task) && task->tries[REQUEST_ELECT_UNCLEAN] > 0;
+    return was_accepted(task) && task->tries[CHANGE_ELECT_UNCLEAN] > 0;
 }
 
 /* Where the plan showed that broker's log to end. A new replica is empty. */
@@ -27,24 +27,24 @@ static Winner as_shown(const PlanRow *row, int32_t broker)
     return (Winner){ELECTED_UNCLEANLY, broker, shown_end(row, broker)};
 }
 
-bool winner_came_at_once(const Task *task)
+bool winner_came_at_once(const RowTask *task)
 {
-    return task->memory->made && task->partition->leader == task->row->leader &&
+    return task->record->made && task->partition->leader == task->row->leader &&
            task->partition->leader_epoch - 1 <= task->row->leader_epoch;
 }
 
-static bool is_plain(const Task *task)
+static bool is_plain(const RowTask *task)
 {
     return winner_came_at_once(task) || (has_just_run(task) && task->partition->leader == task->row->leader);
 }
 
-bool winner_needs_logs(const Task *task)
+bool winner_needs_logs(const RowTask *task)
 {
-    return task_made(task, REQUEST_ELECT_UNCLEAN) && !task->memory->truncation_recorded && !is_plain(task);
+    return task_made(task, CHANGE_ELECT_UNCLEAN) && !task->record->truncation_recorded && !is_plain(task);
 }
 
 /* The winner becomes the whole ISR, and stays there or in the ELR when it dies. */
-static bool chosen_was_in_sync(const Task *task)
+static bool chosen_was_in_sync(const RowTask *task)
 {
     const PartitionDetail *detail = partition_detail(task->partition);
     int32_t chosen = task->row->leader;
@@ -63,7 +63,7 @@ static int32_t survivor_ending_at(const PlanRow *row, int64_t end)
     return NO_NODE;
 }
 
-static Winner by_the_log(const Task *task, int64_t kept)
+static Winner by_the_log(const RowTask *task, int64_t kept)
 {
     int32_t survivor = has_just_run(task) ? task->partition->leader : survivor_ending_at(task->row, kept);
     if (survivor == NO_NODE && !was_accepted(task))
@@ -71,7 +71,7 @@ static Winner by_the_log(const Task *task, int64_t kept)
     return (Winner){ELECTED_UNCLEANLY, survivor, kept};
 }
 
-static Winner by_the_metadata(const Task *task)
+static Winner by_the_metadata(const RowTask *task)
 {
     const PlanRow *row = task->row;
     int32_t leader = task->partition->leader;
@@ -85,7 +85,7 @@ static Winner by_the_metadata(const Task *task)
 }
 
 /* Where the records from before the election end in the leader's log, or UNKNOWN. */
-static int64_t end_of_old_records(const Task *task)
+static int64_t end_of_old_records(const RowTask *task)
 {
     const ReplicaLog *log = partition_log(task->partition, task->partition->leader);
     if (!log)
@@ -95,7 +95,7 @@ static int64_t end_of_old_records(const Task *task)
     return end == UNKNOWN && all_epochs_read ? 0 : end;
 }
 
-Winner winner_of(const Task *task)
+Winner winner_of(const RowTask *task)
 {
     if (is_plain(task))
         return as_shown(task->row, task->row->leader);

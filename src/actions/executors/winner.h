@@ -4,20 +4,20 @@
 
 #include "actions/runner/job.h"
 
-typedef enum Ruling {
+typedef enum ElectionResult {
     ELECTED_UNCLEANLY, /* a survivor was elected */
     ELECTED_CLEANLY,   /* the partition got its leader back some other way */
     ELECTED_UNSEEN,    /* nothing shows which */
-} Ruling;
+} ElectionResult;
 
 typedef struct Winner {
-    Ruling ruling;
+    ElectionResult result;
     int32_t broker; /* NO_NODE if that is not known */
     int64_t end;    /* of its log when it won, or UNKNOWN */
 } Winner;
 
 /* Whether the lead has changed once since the draft, and to the chosen copy. A reorder can do that too. */
-bool winner_came_at_once(const Task *task);
+bool winner_came_at_once(const RowTask *task);
 /* Whether winner_of needs the partition's copies, with their epochs. */
-bool winner_needs_logs(const Task *task);
-Winner winner_of(const Task *task);
+bool winner_needs_logs(const RowTask *task);
+Winner winner_of(const RowTask *task);

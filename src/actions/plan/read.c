@@ -192,7 +192,7 @@ static bool check_heading(const cJSON *document, Error *error)
     if (strcmp(id, plan_digest(document).text) != 0)
         return FAIL(error, STATUS_BAD_INPUT,
                     "it was edited after it was drafted (it no longer matches its id): draft it again");
-    if (!action_find(action) || !action_find(action)->steps)
+    if (!action_find(action) || !action_find(action)->executor)
         return FAIL(error, STATUS_BAD_INPUT, "this kmedic has no action \"%s\": upgrade it", action);
 
     static const char *const texts[] = {"cluster_id", "summary", "confirm"};

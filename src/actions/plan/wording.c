@@ -9,7 +9,7 @@ enum {
     WIDEST_NAME = 30, /* a longer one gets a line to itself */
 };
 
-void tally_add(Tally *tally, const char *topic, int32_t partition)
+void partition_count_add(PartitionCount *tally, const char *topic, int32_t partition)
 {
     if (tally->count++ > 0)
         return;
@@ -17,7 +17,7 @@ void tally_add(Tally *tally, const char *topic, int32_t partition)
     tally->partition = partition;
 }
 
-const char *tally_text(Arena *arena, Tally tally)
+const char *partition_count_text(Arena *arena, PartitionCount tally)
 {
     if (tally.count == 1)
         return arena_printf(arena, "%s-%d", tally.topic, tally.partition);

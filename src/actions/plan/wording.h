@@ -4,15 +4,15 @@
 #include "actions/plan/plan.h"
 
 /* The partitions that one warning is about, so that it is given once however many they are. */
-typedef struct Tally {
+typedef struct PartitionCount {
     size_t count;
     const char *topic; /* of the first */
     int32_t partition;
-} Tally;
+} PartitionCount;
 
-void tally_add(Tally *tally, const char *topic, int32_t partition);
+void partition_count_add(PartitionCount *tally, const char *topic, int32_t partition);
 /* "orders-7", or "orders-7 and 3 more partitions". */
-const char *tally_text(Arena *arena, Tally tally);
+const char *partition_count_text(Arena *arena, PartitionCount tally);
 
 /* "orders-7". */
 const char *wording_row(Arena *arena, const PlanRow *row);

@@ -5,7 +5,7 @@
 
 bool assignment_suits(const Action *action)
 {
-    return action->steps == &move_steps || action == &undo_action;
+    return action->executor == &reassignment_executor || action == &undo_action;
 }
 
 bool assignment_export(const Plan *plan, Direction direction, const char *path, Error *error)

@@ -24,7 +24,7 @@ static const ConfigList *configs_of(const Snapshot *snapshot, const PlanSetting 
     return configs->count > 0 ? configs : NULL;
 }
 
-bool lasting_read(const Snapshot *snapshot, const PlanSetting *setting, const char **value)
+bool config_plan_read(const Snapshot *snapshot, const PlanSetting *setting, const char **value)
 {
     const ConfigList *configs = configs_of(snapshot, setting);
     const Config *config = configs ? config_find(configs, setting->key) : NULL;
@@ -39,7 +39,7 @@ static const char *shown(Arena *arena, const char *value)
     return strlen(value) > WIDEST_VALUE ? arena_printf(arena, "%.*s...", WIDEST_VALUE, value) : value;
 }
 
-void lasting_explain(const Plan *plan, size_t row_limit, Doc *doc)
+void config_plan_explain(const Plan *plan, size_t row_limit, Doc *doc)
 {
     doc_gap(doc);
     const PlanSetting *last = NULL;
@@ -73,7 +73,7 @@ static void explain_one_command(const PlanSetting *setting, Doc *doc)
     buf_free(&change);
 }
 
-void lasting_explain_command(const Plan *plan, Doc *doc)
+void config_plan_explain_command(const Plan *plan, Doc *doc)
 {
     wording_kafka_intro(false, doc);
     for (size_t i = 0; i < MIN_OF(plan->settings.count, (size_t)MOST_COMMANDS); i++)

@@ -7,7 +7,7 @@
 /* A look that is older than a plan's end can still show its moves. */
 static bool may_be_moving(const Run *run, const Snapshot *snapshot)
 {
-    return run->plan->action->steps == &move_steps &&
+    return run->plan->action->executor == &reassignment_executor &&
            (run->state != RUN_FINISHED ||
             run->finished_at + SECONDS(1) >= snapshot->parts[PART_REASSIGNMENTS].at);
 }
@@ -17,7 +17,7 @@ static void mark_own(const Run *run, const Snapshot *snapshot, bool *own)
     for (size_t i = 0; i < run->plan->rows.count; i++) {
         const PlanRow *row = &run->plan->rows.items[i];
         const Partition *partition =
-            run->memory->rows[i].made ? snapshot_partition(snapshot, row->topic, row->partition) : NULL;
+            run->record->rows[i].made ? snapshot_partition(snapshot, row->topic, row->partition) : NULL;
         if (partition && ids_subset(row->replicas, partition_replicas(partition)) &&
             ids_subset(partition_detail(partition)->adding, row->replicas))
             own[partition - snapshot->partitions.items] = true;

@@ -81,14 +81,14 @@ static void warn_of_starting_brokers(Plan *plan, const Snapshot *snapshot)
 /* Kafka deletes the remote segments whose epochs the leader's own log does not have. */
 static void warn_of_remote_segments(Plan *plan, const Snapshot *snapshot)
 {
-    Tally tiered = {0}, unknown = {0};
+    PartitionCount tiered = {0}, unknown = {0};
     FOR_EACH (const PlanRow, row, plan->rows) {
         const Topic *topic = snapshot_topic(snapshot, row->topic);
         const Config *remote = config_find(&topic->configs, "remote.storage.enable");
         if (!topic->configs_known)
-            tally_add(&unknown, row->topic, row->partition);
+            partition_count_add(&unknown, row->topic, row->partition);
         else if (remote && text_equal(remote->value, "true"))
-            tally_add(&tiered, row->topic, row->partition);
+            partition_count_add(&tiered, row->topic, row->partition);
     }
     if (tiered.count > 0)
         plan_warn(
@@ -96,12 +96,12 @@ static void warn_of_remote_segments(Plan *plan, const Snapshot *snapshot)
             "Tiered storage does not keep the lost records of %s. Kafka stops serving every remote segment "
             "that the new leader's log does not lead up to, and may delete it. Copy the remote segments "
             "first.",
-            tally_text(&plan->arena, tiered));
+            partition_count_text(&plan->arena, tiered));
     if (unknown.count > 0)
         plan_warn(
             plan,
             "It is not known whether %s uses tiered storage, where this can delete remote segments too.",
-            tally_text(&plan->arena, unknown));
+            partition_count_text(&plan->arena, unknown));
 }
 
 static void warn_of_old_leaders(Plan *plan, const Snapshot *snapshot)
@@ -123,29 +123,29 @@ static void warn_of_old_leaders(Plan *plan, const Snapshot *snapshot)
 /* The winner becomes the whole ISR. */
 static void warn_of_min_isr(Plan *plan, const Snapshot *snapshot)
 {
-    Tally waiting = {0}, blocked = {0}, unknown = {0};
+    PartitionCount waiting = {0}, blocked = {0}, unknown = {0};
     FOR_EACH (const PlanRow, row, plan->rows) {
         int64_t min_isr = snapshot_topic(snapshot, row->topic)->min_isr;
         int64_t needed = MIN_OF(min_isr, (int64_t)row->replicas.count);
         size_t live = ids_contain(row->before, row->leader) ? row->candidates.count : row->replicas.count;
         if (min_isr == UNKNOWN)
-            tally_add(&unknown, row->topic, row->partition);
+            partition_count_add(&unknown, row->topic, row->partition);
         else if (needed > 1)
-            tally_add((int64_t)live >= needed ? &waiting : &blocked, row->topic, row->partition);
+            partition_count_add((int64_t)live >= needed ? &waiting : &blocked, row->topic, row->partition);
     }
     if (blocked.count > 0)
         plan_warn(
             plan,
             "Writes with acks=all to %s will still fail: too few replicas run to meet min ISR. They work "
             "again once evacuate has replaced the lost ones.",
-            tally_text(&plan->arena, blocked));
+            partition_count_text(&plan->arena, blocked));
     if (waiting.count > 0)
         plan_warn(plan,
                   "Writes with acks=all to %s fail until enough followers have caught up to meet min ISR.",
-                  tally_text(&plan->arena, waiting));
+                  partition_count_text(&plan->arena, waiting));
     if (unknown.count > 0)
         plan_warn(plan, "The min ISR of %s is not known, so writes with acks=all may still fail afterwards.",
-                  tally_text(&plan->arena, unknown));
+                  partition_count_text(&plan->arena, unknown));
 }
 
 /* Why a group may have been missed, or NULL. */

@@ -60,7 +60,7 @@ typedef struct Planner {
     Plan *plan;
     Arena scratch;
     LIST(Job) jobs;
-    Tally risks[RISK_COUNT];
+    PartitionCount risks[RISK_COUNT];
 } Planner;
 
 void reassignment_gather(Collector *collector, Snapshot *snapshot, const PartitionList *partitions)
@@ -261,7 +261,7 @@ static void note_risks(Planner *planner, const Job *job, const PlanRow *row)
     };
     for (size_t risk = 0; risk < RISK_COUNT; risk++)
         if (holds[risk])
-            tally_add(&planner->risks[risk], row->topic, row->partition);
+            partition_count_add(&planner->risks[risk], row->topic, row->partition);
 }
 
 /* Among equals the small ones lead, which makes the most partitions safe soonest. */
@@ -279,7 +279,7 @@ static int most_at_risk_first(const void *a, const void *b)
 static void add_rows(Planner *planner)
 {
     Plan *plan = planner->plan;
-    Tally unjudged = {0};
+    PartitionCount unjudged = {0};
     LIST_SORT(planner->jobs, most_at_risk_first);
     FOR_EACH (const Job, job, planner->jobs) {
         PlanRow *row = plan_add_row(plan, planner->snapshot, job->move.partition);
@@ -287,15 +287,15 @@ static void add_rows(Planner *planner)
         row->bytes = job->bytes;
         note_risks(planner, job, row);
         if (job->min_isr == UNKNOWN && row->replicas.count < row->before.count)
-            tally_add(&unjudged, row->topic, row->partition);
+            partition_count_add(&unjudged, row->topic, row->partition);
     }
     for (size_t risk = 0; risk < RISK_COUNT; risk++)
         if (planner->risks[risk].count > 0)
             plan_warn(plan, "%s%s%s", risk_words[risk].before,
-                      tally_text(&planner->scratch, planner->risks[risk]), risk_words[risk].after);
+                      partition_count_text(&planner->scratch, planner->risks[risk]), risk_words[risk].after);
     if (unjudged.count > 0)
         plan_warn(plan, "The min.insync.replicas of %s could not be read, so too few replicas may be left.",
-                  tally_text(&planner->scratch, unjudged));
+                  partition_count_text(&planner->scratch, unjudged));
 }
 
 /* Kafka deletes a dropped replica, or sets it aside, when its broker next starts. */
@@ -311,7 +311,7 @@ static void warn_of_given_up_records(Planner *planner)
             down = ids_with(arena, down, broker->id);
 
     StartRisks risks = start_risks(arena, snapshot, down, (IdList){0});
-    Tally dropped = {0};
+    PartitionCount dropped = {0};
     const Partition *last = NULL;
     FOR_EACH (const LogAtRisk, each, risks.at_risk) {
         IdList target = targets[each->partition - snapshot->partitions.items];
@@ -320,7 +320,8 @@ static void warn_of_given_up_records(Planner *planner)
             continue;
         holders = ids_with(arena, holders, each->broker);
         if (each->partition != last)
-            tally_add(&dropped, partition_topic(snapshot, each->partition)->name, each->partition->index);
+            partition_count_add(&dropped, partition_topic(snapshot, each->partition)->name,
+                                each->partition->index);
         last = each->partition;
     }
     if (dropped.count > 0)
@@ -328,7 +329,7 @@ static void warn_of_given_up_records(Planner *planner)
             planner->plan,
             "It drops what may be the only copy of the records that an unclean election gave up. To keep "
             "them, copy the directories of %s from %s before Kafka starts there again.",
-            tally_text(arena, dropped), fmt_nodes("broker", holders).text);
+            partition_count_text(arena, dropped), fmt_nodes("broker", holders).text);
 }
 
 /* What the plan drops is not counted as room, since it goes only after the copying. */

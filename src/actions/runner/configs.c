@@ -22,27 +22,27 @@ static const Broker *broker_named(const Snapshot *snapshot, const char *name)
                : NULL;
 }
 
-Reading configs_read(const Snapshot *snapshot, ConfigScope scope, const char *name, const char *key,
-                     const char **value)
+ConfigState configs_read(const Snapshot *snapshot, ConfigScope scope, const char *name, const char *key,
+                         const char **value)
 {
     *value = NULL;
     const ConfigList *configs;
     if (scope == SCOPE_TOPIC) {
         const Topic *topic = snapshot_topic(snapshot, name);
         if (!topic || !topic->configs_known)
-            return topic || snapshot->gaps.count > 0 ? READING_FAILED : READING_GONE;
+            return topic || snapshot->gaps.count > 0 ? CONFIG_STATE_FAILED : CONFIG_STATE_GONE;
         configs = &topic->configs;
     } else {
         const Broker *broker = broker_named(snapshot, name);
         if (!broker || broker->configs.count == 0)
-            return broker ? READING_FAILED : READING_DOWN;
+            return broker ? CONFIG_STATE_FAILED : CONFIG_STATE_DOWN;
         configs = &broker->configs;
     }
     const Config *config = config_find(configs, key);
     if (!config || config->source != CONFIG_OWN)
-        return READING_KNOWN;
+        return CONFIG_STATE_KNOWN;
     *value = config->value;
-    return config->value ? READING_KNOWN : READING_FAILED;
+    return config->value ? CONFIG_STATE_KNOWN : CONFIG_STATE_FAILED;
 }
 
 static const char *subject_of(Job *job, const ConfigChange *change)
@@ -54,7 +54,7 @@ static bool record_intent(Job *job, const ConfigChanges *changes)
 {
     JsonWriter json;
     job_begin(job, &json, ENTRY_INTENT, ROLE_TEXT, NULL);
-    json_put_string(&json, "request", request_name(REQUEST_CONFIGS));
+    json_put_string(&json, "request", change_name(CHANGE_CONFIGS));
     json_begin_array(&json, "configs");
     FOR_EACH (const ConfigChange, change, *changes) {
         json_begin_object(&json, NULL);
@@ -85,17 +85,17 @@ static bool route_for(Job *job, const Snapshot *snapshot, const ConfigChange *ch
                   : fault_set(fault, FAULT_NETWORK, "the broker is down");
 }
 
-static Answer answer_for(Job *job, const ConfigChange *change, const AlterConfigsReply *reply)
+static ChangeAnswer answer_for(Job *job, const ConfigChange *change, const AlterConfigsReply *reply)
 {
     FOR_EACH (const ResourceResult, result, *reply)
         if (text_equal(result->resource.name, change->name))
             return answer_from_code(job, result->code, result->message);
-    return (Answer){.delivery = DELIVERY_UNANSWERED, .why = "the reply did not mention it"};
+    return (ChangeAnswer){.delivery = DELIVERY_UNANSWERED, .why = "the reply did not mention it"};
 }
 
 /* Sends the change at `first` with the later ones that can go with it, and fills in their answers. */
 static void send_together(Job *job, const Snapshot *snapshot, const ConfigChanges *changes, size_t first,
-                          Answer *answers)
+                          ChangeAnswer *answers)
 {
     LIST(size_t) members = {0};
     LIST(ConfigEdit) edits = {0};
@@ -155,11 +155,11 @@ bool configs_change(Job *job, const Snapshot *snapshot, const ConfigChanges *cha
     if (!job_pause(job, 0) || !record_intent(job, changes))
         return FAIL(error, STATUS_FAILED, "%s", job->why.message);
 
-    Answer *answers = ARENA_ARRAY(&job->scratch, Answer, changes->count);
+    ChangeAnswer *answers = ARENA_ARRAY(&job->scratch, ChangeAnswer, changes->count);
     for (size_t i = 0; i < changes->count; i++)
         if (!answers[i].subject)
             send_together(job, snapshot, changes, i, answers);
-    answers_record(job, REQUEST_CONFIGS, answers, changes->count);
+    answers_record(job, CHANGE_CONFIGS, answers, changes->count);
 
     bool all_seen = configs_await(job, error);
     for (size_t i = 0; i < changes->count && !job->halted; i++)
@@ -172,17 +172,17 @@ bool configs_change(Job *job, const Snapshot *snapshot, const ConfigChanges *cha
 /* The first change that was sent and does not show, or NULL. Sets `waiting` if one of them may still come. */
 static const ConfigChange *first_unseen(const Job *job, const Snapshot *snapshot, bool *waiting)
 {
-    const RunMemory *memory = job->run->memory;
+    const RunRecord *record = job->run->record;
     const ConfigChange *unseen = NULL;
     *waiting = false;
-    FOR_EACH (const ConfigChange, change, memory->configs) {
+    FOR_EACH (const ConfigChange, change, record->configs) {
         const char *value;
-        Reading reading = configs_read(snapshot, change->scope, change->name, change->key, &value);
-        bool shows = reading == READING_KNOWN && text_equal(value, change->value);
-        if (change->delivery == DELIVERY_REFUSED || shows || reading == READING_GONE ||
-            reading == READING_DOWN)
+        ConfigState reading = configs_read(snapshot, change->scope, change->name, change->key, &value);
+        bool shows = reading == CONFIG_STATE_KNOWN && text_equal(value, change->value);
+        if (change->delivery == DELIVERY_REFUSED || shows || reading == CONFIG_STATE_GONE ||
+            reading == CONFIG_STATE_DOWN)
             continue;
-        *waiting |= clock_wall() < memory->configs_at + doubt_window(job, change->delivery);
+        *waiting |= clock_wall() < record->configs_at + doubt_window(job, change->delivery);
         unseen = unseen ? unseen : change;
     }
     return unseen;
@@ -191,7 +191,7 @@ static const ConfigChange *first_unseen(const Job *job, const Snapshot *snapshot
 bool configs_await(Job *job, Error *error)
 {
     StringList topics = {0};
-    FOR_EACH (const ConfigChange, change, job->run->memory->configs) {
+    FOR_EACH (const ConfigChange, change, job->run->record->configs) {
         job->configs_in_doubt |= change->delivery != DELIVERY_REFUSED;
         if (change->scope == SCOPE_TOPIC && !strings_contain(&topics, change->name))
             LIST_ADD(&job->scratch, topics, change->name);
@@ -206,7 +206,7 @@ bool configs_await(Job *job, Error *error)
             unseen = first_unseen(job, snapshot, &job->configs_in_doubt);
         snapshot_release(snapshot);
         if (unseen && job->configs_in_doubt)
-            job_explain_doubt(job, job->run->memory->configs_at, unseen->delivery);
+            job_explain_doubt(job, job->run->record->configs_at, unseen->delivery);
     }
     return !unseen ||
            FAIL(error, STATUS_FAILED, "the change to %s did not take effect", subject_of(job, unseen));

@@ -11,18 +11,18 @@
 #define LEAST_PATIENCE SECONDS(30)
 #define POLL_GAP 100
 
-const OrderInfo order_table[ORDER_COUNT] = {
-    [ORDER_PAUSE] = {"pause", "start no more copies; those in flight finish",
-                     "ordered a pause: no more copies start, and those in flight finish", NULL},
-    [ORDER_CONTINUE] = {"continue", "end a pause", "ordered the move to continue", NULL},
-    [ORDER_THROTTLE] = {"throttle", "change the rate, or set the throttles again", "ordered a throttle of ",
-                        NULL},
-    [ORDER_STOP] = {"stop", "let the copies in flight finish, and drop the rest of the plan",
-                    "ordered a stop: the copies in flight finish, and the rest are dropped", NULL},
-    [ORDER_CANCEL] = {"cancel",
-                      "drop the copies in flight and the rest of the plan; partitions that have moved stay",
-                      "ordered a cancel: the copies in flight are dropped, and so are the rest",
-                      "cancel the move"},
+const ControlInfo control_table[CONTROL_COUNT] = {
+    [CONTROL_PAUSE] = {"pause", "start no more copies; those in flight finish",
+                       "ordered a pause: no more copies start, and those in flight finish", NULL},
+    [CONTROL_CONTINUE] = {"continue", "end a pause", "ordered the move to continue", NULL},
+    [CONTROL_THROTTLE] = {"throttle", "change the rate, or set the throttles again", "ordered a throttle of ",
+                          NULL},
+    [CONTROL_STOP] = {"stop", "let the copies in flight finish, and drop the rest of the plan",
+                      "ordered a stop: the copies in flight finish, and the rest are dropped", NULL},
+    [CONTROL_CANCEL] = {"cancel",
+                        "drop the copies in flight and the rest of the plan; partitions that have moved stay",
+                        "ordered a cancel: the copies in flight are dropped, and so are the rest",
+                        "cancel the move"},
 };
 
 const Run *runner_moving(const History *history)
@@ -31,24 +31,25 @@ const Run *runner_moving(const History *history)
     for (size_t i = history_count(history); i-- > 0;) {
         const Run *run = history_at(history, i);
         bool better = !found || (found->state != RUN_RUNNING && run->state == RUN_RUNNING);
-        if (better && run->state != RUN_FINISHED && run->plan->action->steps == &move_steps)
+        if (better && run->state != RUN_FINISHED && run->plan->action->executor == &reassignment_executor)
             found = run;
     }
     return found;
 }
 
-bool runner_order(const Settings *settings, const Run *run, Order order, int64_t rate, Error *error)
+bool runner_control(const Settings *settings, const Run *run, RunControl control, int64_t rate, Error *error)
 {
     if (!runner_may_change(settings, error))
         return false;
 
     Buf text = {0};
-    buf_printf(&text, "%s%s", order_table[order].deed, order == ORDER_THROTTLE ? fmt_rate(rate).text : "");
+    buf_printf(&text, "%s%s", control_table[control].deed,
+               control == CONTROL_THROTTLE ? fmt_rate(rate).text : "");
     JsonWriter json;
-    journal_begin(&json, ENTRY_ORDER, run->plan->id);
+    journal_begin(&json, ENTRY_CONTROL, run->plan->id);
     json_put_string(&json, "text", buf_text(&text));
-    json_put_string(&json, "order", order_table[order].name);
-    if (order == ORDER_THROTTLE)
+    json_put_string(&json, "order", control_table[control].name);
+    if (control == CONTROL_THROTTLE)
         json_put_int(&json, "rate", rate);
     buf_free(&text);
 
@@ -58,43 +59,43 @@ bool runner_order(const Settings *settings, const Run *run, Order order, int64_t
     return written;
 }
 
-bool order_find(const char *name, Order *order)
+bool control_find(const char *name, RunControl *control)
 {
-    for (*order = 0; *order < ORDER_COUNT; (*order)++)
-        if (text_equal(order_table[*order].name, name))
+    for (*control = 0; *control < CONTROL_COUNT; (*control)++)
+        if (text_equal(control_table[*control].name, name))
             return true;
     return false;
 }
 
-bool order_fits(const Run *run, Order order, Error *error)
+bool control_fits(const Run *run, RunControl control, Error *error)
 {
-    const RunMemory *memory = run->memory;
+    const RunRecord *record = run->record;
     if (run->state == RUN_FINISHED)
         return FAIL(error, STATUS_REFUSED, "plan %s has ended", run->plan->id);
-    if (memory->stopped_by && (order == ORDER_PAUSE || order == ORDER_CONTINUE))
+    if (record->stopped_by && (control == CONTROL_PAUSE || control == CONTROL_CONTINUE))
         return FAIL(error, STATUS_REFUSED, "%s has stopped plan %s for good; draft another for what is left",
-                    memory->stopped_by, run->plan->id);
-    if (memory->cancelled && order == ORDER_STOP)
+                    record->stopped_by, run->plan->id);
+    if (record->cancelled && control == CONTROL_STOP)
         return FAIL(error, STATUS_REFUSED, "plan %s is already being cancelled", run->plan->id);
     return true;
 }
 
-bool order_is_useful(const Run *run, Order order)
+bool control_is_useful(const Run *run, RunControl control)
 {
-    const RunMemory *memory = run->memory;
-    const bool in_force[ORDER_COUNT] = {[ORDER_PAUSE] = memory->paused,
-                                        [ORDER_CONTINUE] = !memory->paused,
-                                        [ORDER_STOP] = memory->stopped_by != NULL,
-                                        [ORDER_CANCEL] = memory->cancelled};
-    return order_fits(run, order, NULL) && !in_force[order];
+    const RunRecord *record = run->record;
+    const bool in_force[CONTROL_COUNT] = {[CONTROL_PAUSE] = record->paused,
+                                          [CONTROL_CONTINUE] = !record->paused,
+                                          [CONTROL_STOP] = record->stopped_by != NULL,
+                                          [CONTROL_CANCEL] = record->cancelled};
+    return control_fits(run, control, NULL) && !in_force[control];
 }
 
-bool order_is_waiting(const Run *run)
+bool control_is_waiting(const Run *run)
 {
-    return run->state != RUN_FINISHED && run->progress.orders < run->memory->orders;
+    return run->state != RUN_FINISHED && run->progress.controls < run->record->controls;
 }
 
-Short order_rate_text(int64_t rate)
+Short control_rate_text(int64_t rate)
 {
     Short text = {""};
     if (rate > 0 && rate % 1000000 == 0)
@@ -105,16 +106,17 @@ Short order_rate_text(int64_t rate)
 }
 
 /* A stop or a cancel can end the plan before the runner has time to report on it. */
-static bool judge_ending(const Run *run, Order order, Error *error)
+static bool judge_ending(const Run *run, RunControl control, Error *error)
 {
     if (run->state == RUN_INTERRUPTED || run->result.outcome == OUTCOME_UNKNOWN)
         return FAIL(error, STATUS_UNKNOWN, "the order stands, but the runner has left: %s", run->result.text);
-    if (order == ORDER_STOP || (order == ORDER_CANCEL && run->result.outcome != OUTCOME_DONE))
+    if (control == CONTROL_STOP || (control == CONTROL_CANCEL && run->result.outcome != OUTCOME_DONE))
         return true;
     return FAIL(error, STATUS_REFUSED, "the plan ended first: %s", run->result.text);
 }
 
-bool order_await(const Settings *settings, History *history, const Run *run, Order order, Error *error)
+bool control_await(const Settings *settings, History *history, const Run *run, RunControl control,
+                   Error *error)
 {
     /* A round of the runner can wait out several silent brokers. */
     int64_t patience = MIN_OF(MAX_OF(settings->timeout * 6, LEAST_PATIENCE), settings->settle_time);
@@ -123,12 +125,12 @@ bool order_await(const Settings *settings, History *history, const Run *run, Ord
         Error cause;
         if (!history_refresh(history, NULL, &cause))
             return FAIL(error, STATUS_UNKNOWN, "the order stands, but %s", cause.message);
-        wanted = wanted == UNKNOWN ? run->memory->orders : wanted;
-        bool taken_up = run->progress.orders >= wanted;
-        if (taken_up && order != ORDER_CANCEL)
+        wanted = wanted == UNKNOWN ? run->record->controls : wanted;
+        bool taken_up = run->progress.controls >= wanted;
+        if (taken_up && control != CONTROL_CANCEL)
             return true;
         if (run->state != RUN_RUNNING)
-            return judge_ending(run, order, error);
+            return judge_ending(run, control, error);
         if (clock_monotonic() >= deadline)
             return FAIL(
                 error, STATUS_UNKNOWN,

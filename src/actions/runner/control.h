@@ -4,28 +4,29 @@
 
 #include "actions/runner/runner.h"
 
-#define ORDER_COUNT (ORDER_CANCEL + 1)
+#define CONTROL_COUNT (CONTROL_CANCEL + 1)
 
-typedef struct OrderInfo {
+typedef struct ControlInfo {
     const char *name;    /* on the command line and in the journal */
     const char *summary; /* what it does */
     const char *deed;    /* for the timeline */
     const char *phrase;  /* to confirm it, if it drops work that was done; else NULL */
-} OrderInfo;
+} ControlInfo;
 
-extern const OrderInfo order_table[ORDER_COUNT];
+extern const ControlInfo control_table[CONTROL_COUNT];
 
 /* False if there is none of that name, or the name is NULL. */
-bool order_find(const char *name, Order *order);
+bool control_find(const char *name, RunControl *control);
 /* Whether the run can still take the order. Fails with STATUS_REFUSED. */
-bool order_fits(const Run *run, Order order, Error *error);
+bool control_fits(const Run *run, RunControl control, Error *error);
 /* Whether it can, and the order would make a difference. */
-bool order_is_useful(const Run *run, Order order);
+bool control_is_useful(const Run *run, RunControl control);
 /* Whether the run has an order that its runner has not yet taken up. */
-bool order_is_waiting(const Run *run);
+bool control_is_waiting(const Run *run);
 /* A rate in full, as parse_rate reads it; empty if it is not known. */
-Short order_rate_text(int64_t rate);
+Short control_rate_text(int64_t rate);
 
 /* Follows the journal until the runner has taken up every order so far, and a cancel to the plan's end.
  * Fails with STATUS_REFUSED if the plan ended first, and with STATUS_UNKNOWN if it was not seen in time. */
-bool order_await(const Settings *settings, History *history, const Run *run, Order order, Error *error);
+bool control_await(const Settings *settings, History *history, const Run *run, RunControl control,
+                   Error *error);

@@ -110,12 +110,12 @@ static Delivery delivery_of_fault(const Fault *fault)
     return fault->sent ? delivery_of_error(fault->code) : DELIVERY_REFUSED;
 }
 
-Answer answer_from_code(Job *job, int code, const char *message)
+ChangeAnswer answer_from_code(Job *job, int code, const char *message)
 {
     if (code == KAFKA_OK)
-        return (Answer){.delivery = DELIVERY_ACCEPTED};
+        return (ChangeAnswer){.delivery = DELIVERY_ACCEPTED};
     bool explained = !text_is_blank(message) && !kafka_code_is_denial(code);
-    return (Answer){
+    return (ChangeAnswer){
         .delivery = delivery_of_error(code),
         .why = arena_printf(&job->scratch, "Kafka answered: %s%s%s", kafka_code_text(code).text,
                             explained ? ": " : "", explained ? message : ""),
@@ -123,9 +123,9 @@ Answer answer_from_code(Job *job, int code, const char *message)
     };
 }
 
-Answer answer_from_fault(Job *job, const Fault *fault)
+ChangeAnswer answer_from_fault(Job *job, const Fault *fault)
 {
-    return (Answer){
+    return (ChangeAnswer){
         .delivery = delivery_of_fault(fault),
         .why = arena_printf(&job->scratch, "%s%s", fault->sent ? "" : "not sent: ", fault->message),
         .hopeless =
@@ -133,7 +133,7 @@ Answer answer_from_fault(Job *job, const Fault *fault)
     };
 }
 
-static int compare_fates(const Answer *a, const Answer *b)
+static int compare_fates(const ChangeAnswer *a, const ChangeAnswer *b)
 {
     int order = COMPARE(a->delivery, b->delivery);
     return order ? order : strcmp(a->why ? a->why : "", b->why ? b->why : "");
@@ -141,15 +141,15 @@ static int compare_fates(const Answer *a, const Answer *b)
 
 static int compare_answers(const void *left, const void *right)
 {
-    const Answer *a = left, *b = right;
+    const ChangeAnswer *a = left, *b = right;
     int order = compare_fates(a, b);
     return order ? order : COMPARE(a->index, b->index);
 }
 
 /* A sentence on the first answer that was not an acceptance, or NULL. */
-static const char *describe_trouble(Job *job, const Answer *answers, size_t count)
+static const char *describe_trouble(Job *job, const ChangeAnswer *answers, size_t count)
 {
-    const Answer *first = NULL;
+    const ChangeAnswer *first = NULL;
     size_t troubled = 0;
     for (size_t i = 0; i < count; i++)
         if (answers[i].delivery != DELIVERY_ACCEPTED && troubled++ == 0)
@@ -170,20 +170,20 @@ static const char *describe_trouble(Job *job, const Answer *answers, size_t coun
     return buf_finish(&text, &job->scratch);
 }
 
-void answers_record(Job *job, Request request, Answer *answers, size_t count)
+void answers_record(Job *job, ChangeKind request, ChangeAnswer *answers, size_t count)
 {
     sort_items(answers, count, sizeof *answers, compare_answers);
     JsonWriter json;
     job_begin(job, &json, ENTRY_REPLY, ROLE_WARNING, describe_trouble(job, answers, count));
-    json_put_string(&json, "request", request_name(request));
+    json_put_string(&json, "request", change_name(request));
     json_begin_array(&json, "answers");
     for (size_t i = 0; i < count;) {
-        const Answer *fate = &answers[i];
+        const ChangeAnswer *fate = &answers[i];
         json_begin_object(&json, NULL);
         json_put_string(&json, "delivery", delivery_name(fate->delivery));
         json_put_string(&json, "why", fate->why);
         json_put_bool(&json, "hopeless", fate->hopeless);
-        json_begin_array(&json, request == REQUEST_CONFIGS ? "configs" : "rows");
+        json_begin_array(&json, request == CHANGE_CONFIGS ? "configs" : "rows");
         for (; i < count && compare_fates(fate, &answers[i]) == 0; i++)
             json_put_int(&json, NULL, (int64_t)answers[i].index);
         json_end_array(&json);

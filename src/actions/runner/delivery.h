@@ -12,15 +12,15 @@ bool route_to_coordinator(Job *job, Route *route, Fault *fault);
 int64_t request_deadline(const Job *job);
 
 /* What became of a change to one partition or setting. Its text lasts until the next round. */
-typedef struct Answer {
+typedef struct ChangeAnswer {
     Delivery delivery;
     const char *why; /* unless it was accepted */
     bool hopeless;
     size_t index;        /* of the row, or of the setting in its intent */
     const char *subject; /* its name */
-} Answer;
+} ChangeAnswer;
 
-Answer answer_from_code(Job *job, int code, const char *message);
-Answer answer_from_fault(Job *job, const Fault *fault);
+ChangeAnswer answer_from_code(Job *job, int code, const char *message);
+ChangeAnswer answer_from_fault(Job *job, const Fault *fault);
 /* Journals the answers to one intent. It sorts them. */
-void answers_record(Job *job, Request request, Answer *answers, size_t count);
+void answers_record(Job *job, ChangeKind request, ChangeAnswer *answers, size_t count);

@@ -32,10 +32,10 @@ static void claim_throttles(Job *job)
     else if (!locked)
         job_halt(job, STATUS_REFUSED, "another plan is moving replicas; `kmedic resume` follows it");
 
-    for (size_t i = 0; !job->run->memory->touched && i < history_count(job->history); i++) {
+    for (size_t i = 0; !job->run->record->touched && i < history_count(job->history); i++) {
         const Run *other = history_at(job->history, i);
         if (other != job->run && other->state == RUN_INTERRUPTED &&
-            other->plan->action->steps->owns_throttles &&
+            other->plan->action->executor->owns_throttles &&
             throttles_need_revert(job->ledger, other->plan->id, NULL))
             job_halt(job, STATUS_REFUSED,
                      "plan %s was interrupted with its throttles set; run `kmedic resume` first",
@@ -45,9 +45,9 @@ static void claim_throttles(Job *job)
 
 static bool has_rows_in_flight(const Job *job)
 {
-    FOR_EACH (const Task, task, job->tasks)
-        if (task->memory->made && !task->memory->closed &&
-            (task->active || task->verdict.next == NEXT_WATCH || task->verdict.request == REQUEST_CANCEL))
+    FOR_EACH (const RowTask, task, job->tasks)
+        if (task->record->made && !task->record->closed &&
+            (task->active || task->verdict.next == NEXT_WATCH || task->verdict.request == CHANGE_CANCEL))
             return true;
     return false;
 }
@@ -90,16 +90,16 @@ static bool clean_up(Job *job)
 /* What the plan's own work comes to, the throttles aside. */
 static Outcome work(Job *job)
 {
-    const Steps *steps = job->plan->action->steps;
+    const Executor *executor = job->plan->action->executor;
     if (!job->halted)
         configs_await(job, NULL);
-    if (steps->carry_out)
-        return steps->carry_out(job);
+    if (executor->carry_out)
+        return executor->carry_out(job);
 
-    rounds_run(job);
-    if (!job->halted && steps->conclude)
-        steps->conclude(job);
-    return job->halted && job->plan->rows.count == 0 ? OUTCOME_UNCHANGED : memory_outcome(job->run);
+    run_loop(job);
+    if (!job->halted && executor->conclude)
+        executor->conclude(job);
+    return job->halted && job->plan->rows.count == 0 ? OUTCOME_UNCHANGED : run_record_outcome(job->run);
 }
 
 static Outcome outcome_of(const Job *job, Outcome rows, bool clean)
@@ -108,14 +108,14 @@ static Outcome outcome_of(const Job *job, Outcome rows, bool clean)
         return OUTCOME_UNKNOWN;
     if (rows == OUTCOME_UNKNOWN || clean)
         return rows;
-    return rows == OUTCOME_UNCHANGED && !memory_made_configs(job->run->memory) ? OUTCOME_UNCHANGED
-                                                                               : OUTCOME_PARTIAL;
+    return rows == OUTCOME_UNCHANGED && !run_record_made_configs(job->run->record) ? OUTCOME_UNCHANGED
+                                                                                   : OUTCOME_PARTIAL;
 }
 
 static bool has_open_rows(const Job *job)
 {
     for (size_t i = 0; i < job->plan->rows.count; i++)
-        if (!job->run->memory->rows[i].closed)
+        if (!job->run->record->rows[i].closed)
             return true;
     return false;
 }
@@ -179,7 +179,7 @@ Status finish_status(Outcome outcome, Status otherwise)
 
 bool finish_run(Job *job, Arena *arena, RunResult *result, Error *error)
 {
-    bool owns_throttles = job->plan->action->steps->owns_throttles;
+    bool owns_throttles = job->plan->action->executor->owns_throttles;
     if (owns_throttles && !job->halted)
         claim_throttles(job);
     bool began = !job->halted;
@@ -198,7 +198,7 @@ bool finish_run(Job *job, Arena *arena, RunResult *result, Error *error)
     /* The caller shows the result, so the narrator is spared it. Should this entry fail, `resume` finds
      * nothing left to do, and writes it. */
     JsonWriter json;
-    job->narrator.say = NULL;
+    job->listener.say = NULL;
     job_begin(job, &json, ENTRY_FINISHED, outcome == OUTCOME_DONE ? ROLE_GOOD : ROLE_CRITICAL, result->text);
     json_put_string(&json, "outcome", outcome_name(outcome));
     json_put_bool(&json, "open", open);

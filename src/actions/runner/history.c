@@ -91,7 +91,7 @@ static Record *add_record(History *history, const Entry *entry)
                                          .rate = UNKNOWN,
                                          .time_to_go = UNKNOWN,
                                          .throttle = plan->throttle};
-    memory_start(&history->arena, &record->run);
+    run_record_start(&history->arena, &record->run);
     return *LIST_ADD(&history->arena, history->records, record);
 }
 
@@ -119,7 +119,7 @@ static void note_progress(Record *record, const cJSON *fields)
         .stall = arena_strdup(&record->progress_text, json_get_string(fields, "stall")),
         .fix = arena_strdup(&record->progress_text, json_get_string(fields, "fix")),
         .fix_rate = json_get_known(fields, "fix_rate"),
-        .orders = MAX_OF(json_get_known(fields, "orders"), 0),
+        .controls = MAX_OF(json_get_known(fields, "orders"), 0),
     };
 }
 
@@ -149,31 +149,31 @@ static void note_entry(void *context, const Entry *entry)
     }
     if (entry->type == ENTRY_CONFIRMED)
         note_confirmed(&history->arena, &record->run, entry);
-    memory_note(&history->arena, &record->run, entry);
+    run_record_note(&history->arena, &record->run, entry);
 
     const char *text = json_get_string(entry->fields, "text");
     if (text)
-        LIST_ADD(&history->arena, record->run.story,
+        LIST_ADD(&history->arena, record->run.messages,
                  (Notice){entry->at, role_of(entry), arena_strdup(&history->arena, text)});
 }
 
 static bool has_runner(const History *history, const Run *run)
 {
-    return run->memory->open && journal_is_locked(history->journal, run_lock_name(run->plan->id).text);
+    return run->record->open && journal_is_locked(history->journal, run_lock_name(run->plan->id).text);
 }
 
 static RunState state_of(const History *history, const Run *run, bool was_running)
 {
-    if (!run->memory->open)
+    if (!run->record->open)
         return RUN_FINISHED;
     if (was_running || has_runner(history, run))
         return RUN_RUNNING;
-    return memory_is_open(run) ? RUN_INTERRUPTED : RUN_FINISHED;
+    return run_record_is_open(run) ? RUN_INTERRUPTED : RUN_FINISHED;
 }
 
-static bool has_unanswered_configs(const RunMemory *memory)
+static bool has_unanswered_configs(const RunRecord *record)
 {
-    FOR_EACH (const ConfigChange, change, memory->configs)
+    FOR_EACH (const ConfigChange, change, record->configs)
         if (change->delivery == DELIVERY_UNANSWERED)
             return true;
     return false;
@@ -184,11 +184,11 @@ static void sum_up(Run *run)
     if (run->finished_at != UNKNOWN)
         return;
     /* Without its last entry a plan is not done, whatever its rows say: the clean-up may be missing. */
-    Outcome outcome = memory_outcome(run);
-    bool made_configs = memory_made_configs(run->memory);
+    Outcome outcome = run_record_outcome(run);
+    bool made_configs = run_record_made_configs(run->record);
     if (run->plan->rows.count == 0)
         outcome = made_configs ? OUTCOME_UNKNOWN : OUTCOME_UNCHANGED;
-    else if (outcome == OUTCOME_UNCHANGED && has_unanswered_configs(run->memory))
+    else if (outcome == OUTCOME_UNCHANGED && has_unanswered_configs(run->record))
         outcome = OUTCOME_UNKNOWN;
     bool unfinished = outcome == OUTCOME_DONE || (outcome == OUTCOME_UNCHANGED && made_configs);
     run->result.outcome = unfinished ? OUTCOME_PARTIAL : outcome;

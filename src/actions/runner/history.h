@@ -38,7 +38,7 @@ typedef struct RunProgress {
     const char *stall; /* why nothing moves, with the fix; or NULL */
     const char *fix;   /* the name of the order that mends the stall, if one does */
     int64_t fix_rate;  /* for that order */
-    int64_t orders;    /* how many the runner has taken up */
+    int64_t controls;  /* how many the runner has taken up */
 } RunProgress;
 
 typedef enum RunState {
@@ -60,10 +60,10 @@ typedef struct Run {
     const char *user, *approved_by, *reason;
     int64_t confirmed_at, finished_at; /* UNKNOWN while it runs */
     RunProgress progress;
-    LIST(Notice) story;                 /* what the runner said, oldest first, progress aside */
+    LIST(Notice) messages;              /* what the runner said, oldest first, progress aside */
     RunResult result;                   /* so far: a row that was sent and not yet read back is unknown */
     LIST(const struct Run *) undone_by; /* the plans that were to reverse it */
-    struct RunMemory *memory;           /* for the runner alone */
+    struct RunRecord *record;           /* for the runner alone */
 } Run;
 
 typedef struct History History;

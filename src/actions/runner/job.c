@@ -31,12 +31,13 @@ bool job_interrupted(void)
     return interrupted;
 }
 
-void job_open(Job *job, const Settings *settings, const Plan *plan, Collector *collector, Narrator narrator)
+void job_open(Job *job, const Settings *settings, const Plan *plan, Collector *collector,
+              RunListener listener)
 {
     *job = (Job){
         .settings = settings,
         .plan = plan,
-        .narrator = narrator,
+        .listener = listener,
         .opened_at = clock_wall(),
         .journal = journal_open(settings->state_dir, plan->cluster_id),
         .history = history_open(settings->state_dir, plan->cluster_id),
@@ -46,7 +47,7 @@ void job_open(Job *job, const Settings *settings, const Plan *plan, Collector *c
         .told = SIZE_MAX,
     };
     job_catch_up(job);
-    job->told = job->run ? job->run->story.count : 0;
+    job->told = job->run ? job->run->messages.count : 0;
 }
 
 void job_close(Job *job)
@@ -122,10 +123,10 @@ bool job_catch_up(Job *job)
         return false;
     }
     job->run = history_find(job->history, job->plan->id);
-    for (; job->run && job->told < job->run->story.count; job->told++) {
-        const Notice *notice = &job->run->story.items[job->told];
-        if (job->narrator.say)
-            job->narrator.say(job->narrator.context, notice->role, notice->text);
+    for (; job->run && job->told < job->run->messages.count; job->told++) {
+        const Notice *notice = &job->run->messages.items[job->told];
+        if (job->listener.say)
+            job->listener.say(job->listener.context, notice->role, notice->text);
     }
     return true;
 }
@@ -202,7 +203,7 @@ static void go_blind(Job *job, const Error *error)
 {
     /* Once something was sent, it is worth outlasting a failover to see how it ends. */
     int64_t now = clock_monotonic(),
-            patience = job->run->memory->touched ? job->settings->settle_time * 2 : 0;
+            patience = job->run->record->touched ? job->settings->settle_time * 2 : 0;
     if (!job->blind_since) {
         job->blind_since = now;
         if (patience)
@@ -217,7 +218,7 @@ Snapshot *job_scan(Job *job, unsigned parts, const StringList *topics)
     Error error;
     /* Only topic configs show that ZooKeeper is down. A change would wait in the controller until it is back.
      */
-    if (!job->run->memory->touched)
+    if (!job->run->record->touched)
         parts |= PART_BIT(PART_MIN_ISR);
     Snapshot *snapshot =
         collector_scan(job->collector, (Scope){parts, topics, .starting = job->plan->loses_data}, &error);
@@ -234,19 +235,19 @@ Snapshot *job_scan(Job *job, unsigned parts, const StringList *topics)
 
 /* Tasks */
 
-const char *task_name(Job *job, const Task *task)
+const char *task_name(Job *job, const RowTask *task)
 {
     return arena_printf(&job->scratch, "%s-%d", task->row->topic, task->row->partition);
 }
 
-const char *tasks_name(Job *job, const TaskList *tasks)
+const char *tasks_name(Job *job, const RowTasks *tasks)
 {
     if (tasks->count == 1)
         return task_name(job, tasks->items[0]);
     return arena_strdup(&job->scratch, fmt_counted((int64_t)tasks->count, "partition").text);
 }
 
-Verdict verdict_send(Outcome so_far, Request request, IdList replicas)
+Verdict verdict_send(Outcome so_far, ChangeKind request, IdList replicas)
 {
     return (Verdict){.next = NEXT_SEND, .outcome = so_far, .request = request, .replicas = replicas};
 }

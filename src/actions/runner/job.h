@@ -30,14 +30,14 @@ typedef struct Verdict {
     Next next;
     Outcome outcome;    /* if it were left as it is */
     const char *detail; /* why it is blocked or stale, or what to know of its end */
-    Request request;
+    ChangeKind request;
     IdList replicas; /* for a request that sets them */
 } Verdict;
 
-typedef struct Task {
+typedef struct RowTask {
     size_t index;
     const PlanRow *row;
-    const RowMemory *memory;
+    const RowRecord *record;
     const Partition *partition; /* in the latest look; NULL if it is gone */
     int64_t commit;             /* of the plan's group, in that look; else UNKNOWN */
     Verdict verdict;
@@ -45,17 +45,17 @@ typedef struct Task {
     bool effect_seen; /* of its last request */
     bool in_doubt;    /* that effect is neither seen nor ruled out */
     int64_t since;    /* when `verdict.next` last changed */
-    uint8_t tries[REQUEST_COUNT];
-} Task;
+    uint8_t tries[CHANGE_COUNT];
+} RowTask;
 
-typedef LIST(Task *) TaskList;
+typedef LIST(RowTask *) RowTasks;
 
 typedef struct Job {
     Arena arena;   /* until the job's end */
     Arena scratch; /* until the next round */
     const Settings *settings;
     const Plan *plan;
-    Narrator narrator;
+    RunListener listener;
     bool resuming;
     int64_t opened_at; /* on the wall clock, as the journal is */
     bool doubt_told;
@@ -72,8 +72,8 @@ typedef struct Job {
     int64_t judged_at;   /* when its verdicts were reached, on clock_monotonic */
     int64_t blind_since; /* when looks began to fail, or 0 */
 
-    LIST(Task) tasks;
-    void *steps_state;
+    LIST(RowTask) tasks;
+    void *executor_state;
     IdList cordoned;          /* brokers that Kafka allows in no replica list; only some steps read them */
     int64_t cordons_at;       /* when they were last read, on the wall clock; 0 if never */
     int64_t others_moving_at; /* when a reassignment that is not the plan's was last seen, or 0 */
@@ -87,13 +87,13 @@ typedef struct Job {
     Error why; /* of the halt, or else of the first partition that was not done */
 } Job;
 
-struct Steps {
+struct Executor {
     unsigned parts;      /* PART_BITs, for each look */
     bool owns_throttles; /* then only one such plan runs at a time */
     /* Optional: adds to a fresh look. */
     void (*gather)(Job *job);
     /* Reads, and changes nothing. The task's partition exists, and no request for it is in doubt. */
-    Verdict (*judge)(Job *job, const Task *task);
+    Verdict (*judge)(Job *job, const RowTask *task);
     /* Optional: sees all the verdicts before they are acted on, and may hold some back. */
     void (*attend)(Job *job);
     /* Optional: runs after the last round, unless the job has halted. It cannot change the outcome. */
@@ -103,7 +103,8 @@ struct Steps {
 };
 
 /* Opens the plan's journal; nothing is written or sent yet. */
-void job_open(Job *job, const Settings *settings, const Plan *plan, Collector *collector, Narrator narrator);
+void job_open(Job *job, const Settings *settings, const Plan *plan, Collector *collector,
+              RunListener listener);
 void job_close(Job *job);
 /* librdkafka, for the live brokers of the job's snapshot. The caller frees it before the round ends. */
 struct Apps *job_apps(Job *job);
@@ -137,14 +138,14 @@ void job_explain_doubt(Job *job, int64_t sent_at, Delivery delivery);
 Snapshot *job_scan(Job *job, unsigned parts, const StringList *topics);
 
 /* "orders-7", in the scratch arena. */
-const char *task_name(Job *job, const Task *task);
+const char *task_name(Job *job, const RowTask *task);
 /* "orders-7", or "12 partitions". */
-const char *tasks_name(Job *job, const TaskList *tasks);
+const char *tasks_name(Job *job, const RowTasks *tasks);
 
-static inline bool task_made(const Task *task, Request request)
+static inline bool task_made(const RowTask *task, ChangeKind request)
 {
-    return task->memory->made & REQUEST_BIT(request);
+    return task->record->made & CHANGE_BIT(request);
 }
 
-Verdict verdict_send(Outcome so_far, Request request, IdList replicas);
+Verdict verdict_send(Outcome so_far, ChangeKind request, IdList replicas);
 Verdict verdict_of(Job *job, Next next, Outcome so_far, const char *format, ...) PRINTF_LIKE(4, 5);

@@ -16,13 +16,13 @@ static void add_tasks(Job *job)
 {
     LIST_RESERVE(&job->arena, job->tasks, job->plan->rows.count);
     for (size_t i = 0; i < job->plan->rows.count; i++) {
-        const RowMemory *memory = &job->run->memory->rows[i];
+        const RowRecord *record = &job->run->record->rows[i];
         LIST_ADD(&job->arena, job->tasks,
-                 (Task){.index = i,
-                        .row = &job->plan->rows.items[i],
-                        .memory = memory,
-                        .commit = UNKNOWN,
-                        .active = !memory->closed});
+                 (RowTask){.index = i,
+                           .row = &job->plan->rows.items[i],
+                           .record = record,
+                           .commit = UNKNOWN,
+                           .active = !record->closed});
     }
 }
 
@@ -34,7 +34,7 @@ static int compare_names(const void *a, const void *b)
 static StringList active_topics(Job *job)
 {
     StringList all = {0}, distinct = {0};
-    FOR_EACH (const Task, task, job->tasks)
+    FOR_EACH (const RowTask, task, job->tasks)
         if (task->active)
             LIST_ADD(&job->scratch, all, task->row->topic);
     LIST_SORT(all, compare_names);
@@ -46,37 +46,37 @@ static StringList active_topics(Job *job)
 
 static bool scan(Job *job, const StringList *topics)
 {
-    const Steps *steps = job->plan->action->steps;
-    Snapshot *snapshot = job_scan(job, steps->parts, topics);
+    const Executor *executor = job->plan->action->executor;
+    Snapshot *snapshot = job_scan(job, executor->parts, topics);
     if (!snapshot)
         return false;
     snapshot_release(job->snapshot);
     job->snapshot = snapshot;
 
-    FOR_EACH (Task, task, job->tasks) {
+    FOR_EACH (RowTask, task, job->tasks) {
         const Partition *found =
             task->active ? snapshot_partition(snapshot, task->row->topic, task->row->partition) : NULL;
         bool same_topic = found && !uuid_conflict(partition_topic(snapshot, found)->id, task->row->topic_id);
         task->partition = same_topic ? found : NULL;
     }
-    if (steps->gather)
-        steps->gather(job);
+    if (executor->gather)
+        executor->gather(job);
     return true;
 }
 
 /* Judging */
 
 /* Nothing may follow a request until its effect is seen, or it can no longer have one. */
-static bool is_in_doubt(const Job *job, Task *task)
+static bool is_in_doubt(const Job *job, RowTask *task)
 {
-    const RowMemory *memory = task->memory;
-    if (memory->last == REQUEST_NONE || memory->delivery == DELIVERY_REFUSED || !task->partition)
+    const RowRecord *record = task->record;
+    if (record->last == CHANGE_NONE || record->delivery == DELIVERY_REFUSED || !task->partition)
         return false;
-    task->effect_seen |= request_shows(memory->last, task);
-    return !task->effect_seen && clock_wall() < memory->at + doubt_window(job, memory->delivery);
+    task->effect_seen |= change_shows(record->last, task);
+    return !task->effect_seen && clock_wall() < record->at + doubt_window(job, record->delivery);
 }
 
-static Verdict judge(Job *job, Task *task)
+static Verdict judge(Job *job, RowTask *task)
 {
     task->in_doubt = is_in_doubt(job, task);
     if (task->in_doubt)
@@ -84,16 +84,16 @@ static Verdict judge(Job *job, Task *task)
                           "a request was sent, and its effect has not been seen");
     bool unlisted = !snapshot_topic(job->snapshot, task->row->topic);
     if (unlisted && job->snapshot->gaps.count > 0)
-        return verdict_of(job, NEXT_BLOCKED, task->memory->made ? OUTCOME_UNKNOWN : OUTCOME_UNCHANGED,
+        return verdict_of(job, NEXT_BLOCKED, task->record->made ? OUTCOME_UNKNOWN : OUTCOME_UNCHANGED,
                           "it is not in view: %s", job->snapshot->gaps.items[0]);
     if (!task->partition) {
         bool recreated = snapshot_partition(job->snapshot, task->row->topic, task->row->partition);
-        return verdict_of(job, NEXT_STALE, task->memory->made ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED, "%s",
+        return verdict_of(job, NEXT_STALE, task->record->made ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED, "%s",
                           recreated ? "its topic was deleted and created again" : "it no longer exists");
     }
-    Verdict verdict = job->plan->action->steps->judge(job, task);
-    const char *stopped_by = job->run->memory->stopped_by;
-    if (stopped_by && !task->memory->made && verdict.next != NEXT_END && verdict.next != NEXT_STALE)
+    Verdict verdict = job->plan->action->executor->judge(job, task);
+    const char *stopped_by = job->run->record->stopped_by;
+    if (stopped_by && !task->record->made && verdict.next != NEXT_END && verdict.next != NEXT_STALE)
         return verdict_of(job, NEXT_END, OUTCOME_UNCHANGED, "%s stopped the plan before its turn",
                           stopped_by);
     return verdict;
@@ -102,7 +102,7 @@ static Verdict judge(Job *job, Task *task)
 static void judge_all(Job *job)
 {
     int64_t now = job->judged_at = clock_monotonic();
-    FOR_EACH (Task, task, job->tasks) {
+    FOR_EACH (RowTask, task, job->tasks) {
         if (!task->active)
             continue;
         Verdict verdict = judge(job, task);
@@ -115,14 +115,14 @@ static void judge_all(Job *job)
 /* Until something has changed, one stale partition refuses the whole plan. */
 static void refuse_if_stale(Job *job)
 {
-    TaskList stale = {0};
-    FOR_EACH (Task, task, job->tasks)
+    RowTasks stale = {0};
+    FOR_EACH (RowTask, task, job->tasks)
         if (task->active && (task->verdict.next == NEXT_STALE || task->verdict.next == NEXT_BLOCKED))
             LIST_ADD(&job->scratch, stale, task);
-    if (job->run->memory->touched || stale.count == 0)
+    if (job->run->record->touched || stale.count == 0)
         return;
 
-    const Task *first = stale.items[0];
+    const RowTask *first = stale.items[0];
     const char *others =
         stale.count > 1 ? arena_printf(&job->scratch, " (and %zu more differ)", stale.count - 1) : "";
     job_halt(job, STATUS_REFUSED, "the plan is stale: %s: %s%s; draft it again", task_name(job, first),
@@ -138,41 +138,41 @@ typedef enum Fate {
 } Fate;
 
 /* A second try at an untouched partition is the last, so that no plan stays open for ever. */
-static Fate give_up(const Job *job, const Task *task)
+static Fate give_up(const Job *job, const RowTask *task)
 {
     return job->resuming && task->verdict.outcome == OUTCOME_UNCHANGED ? FATE_CLOSE : FATE_LEAVE;
 }
 
-static Fate fate_of_request(Job *job, Task *task)
+static Fate fate_of_request(Job *job, RowTask *task)
 {
-    const RowMemory *memory = task->memory;
+    const RowRecord *record = task->record;
     Verdict *verdict = &task->verdict;
     unsigned tries = task->tries[verdict->request];
-    bool hopeless = tries > 0 && memory->last == verdict->request && memory->hopeless;
+    bool hopeless = tries > 0 && record->last == verdict->request && record->hopeless;
     if (!hopeless && tries < MOST_TRIES)
         return FATE_GO_ON;
 
-    if (delivery_took_effect(memory->delivery)) {
+    if (delivery_took_effect(record->delivery)) {
         verdict->outcome = OUTCOME_UNKNOWN;
-        verdict->detail = memory->delivery == DELIVERY_ACCEPTED
+        verdict->detail = record->delivery == DELIVERY_ACCEPTED
                               ? "Kafka accepted the request, but its effect does not show"
                               : "Kafka says that the request is not needed, but its effect does not show";
     } else {
-        verdict->detail = memory->refusal ? memory->refusal : "the request had no effect";
+        verdict->detail = record->refusal ? record->refusal : "the request had no effect";
     }
     if (!job->why.status)
         error_set(&job->why, STATUS_FAILED, "%s: %s", task_name(job, task), verdict->detail);
     return hopeless ? give_up(job, task) : FATE_LEAVE;
 }
 
-static Fate fate_of(Job *job, Task *task)
+static Fate fate_of(Job *job, RowTask *task)
 {
     int64_t lasted = clock_monotonic() - task->since;
     switch (task->verdict.next) {
     case NEXT_END:
         return FATE_CLOSE;
     case NEXT_STALE:
-        return !task->memory->made || lasted >= DISAGREEMENT ? FATE_CLOSE : FATE_GO_ON;
+        return !task->record->made || lasted >= DISAGREEMENT ? FATE_CLOSE : FATE_GO_ON;
     case NEXT_BLOCKED:
         return lasted >= blocked_patience(job) ? give_up(job, task) : FATE_GO_ON;
     case NEXT_LEAVE:
@@ -184,18 +184,18 @@ static Fate fate_of(Job *job, Task *task)
     }
 }
 
-static void record_settled(Job *job, const TaskList *tasks, bool open)
+static void record_settled(Job *job, const RowTasks *tasks, bool open)
 {
     if (tasks->count == 0)
         return;
-    TaskList short_of_done = {0};
-    FOR_EACH (Task *, task, *tasks)
+    RowTasks short_of_done = {0};
+    FOR_EACH (RowTask *, task, *tasks)
         if ((*task)->verdict.outcome != OUTCOME_DONE)
             LIST_ADD(&job->scratch, short_of_done, *task);
 
     const char *text = NULL;
     if (short_of_done.count && !job->halted) {
-        const Task *first = short_of_done.items[0];
+        const RowTask *first = short_of_done.items[0];
         const char *why = arena_printf(&job->scratch, "%s: %s", task_name(job, first), first->verdict.detail);
         text = arena_printf(&job->scratch, "%s not done; %s",
                             fmt_counted((int64_t)short_of_done.count, "partition").text, why);
@@ -206,8 +206,8 @@ static void record_settled(Job *job, const TaskList *tasks, bool open)
     JsonWriter json;
     job_begin(job, &json, ENTRY_SETTLED, ROLE_WARNING, text);
     json_begin_array(&json, "rows");
-    FOR_EACH (Task *, settled, *tasks) {
-        Task *task = *settled;
+    FOR_EACH (RowTask *, settled, *tasks) {
+        RowTask *task = *settled;
         task->active = false;
         json_begin_object(&json, NULL);
         json_put_int(&json, "row", (int64_t)task->index);
@@ -224,8 +224,8 @@ static void record_settled(Job *job, const TaskList *tasks, bool open)
 
 static void settle(Job *job)
 {
-    TaskList closed = {0}, left = {0};
-    FOR_EACH (Task, task, job->tasks) {
+    RowTasks closed = {0}, left = {0};
+    FOR_EACH (RowTask, task, job->tasks) {
         Fate fate = task->active ? fate_of(job, task) : FATE_GO_ON;
         if (fate == FATE_CLOSE)
             LIST_ADD(&job->scratch, closed, task);
@@ -239,9 +239,9 @@ static void settle(Job *job)
 /* After a halt, the last look still tells how far the partitions had got. */
 static void leave_as_last_seen(Job *job)
 {
-    TaskList seen = {0};
-    FOR_EACH (Task, task, job->tasks)
-        if (task->active && task->memory->made && !task->in_doubt && task->verdict.outcome != OUTCOME_DONE)
+    RowTasks seen = {0};
+    FOR_EACH (RowTask, task, job->tasks)
+        if (task->active && task->record->made && !task->in_doubt && task->verdict.outcome != OUTCOME_DONE)
             LIST_ADD(&job->scratch, seen, task);
     record_settled(job, &seen, true);
 }
@@ -252,12 +252,12 @@ static void leave_as_last_seen(Job *job)
 static bool send_batch(Job *job)
 {
     int64_t now = clock_wall();
-    for (Request request = REQUEST_COUNT - 1; request > REQUEST_NONE; request--) {
-        TaskList batch = {0};
-        FOR_EACH (Task, task, job->tasks) {
+    for (ChangeKind request = CHANGE_COUNT - 1; request > CHANGE_NONE; request--) {
+        RowTasks batch = {0};
+        FOR_EACH (RowTask, task, job->tasks) {
             bool due = task->active && task->verdict.next == NEXT_SEND && task->verdict.request == request;
             bool too_soon =
-                task->tries[request] > 0 && now < task->memory->at + RETRY_GAP && now >= task->memory->at;
+                task->tries[request] > 0 && now < task->record->at + RETRY_GAP && now >= task->record->at;
             if (due && !too_soon && batch.count < LARGEST_BATCH)
                 LIST_ADD(&job->scratch, batch, task);
         }
@@ -271,23 +271,23 @@ static bool send_batch(Job *job)
 
 static bool awaits_an_effect(const Job *job)
 {
-    FOR_EACH (const Task, task, job->tasks)
+    FOR_EACH (const RowTask, task, job->tasks)
         if (task->active && (task->verdict.next == NEXT_SEND ||
-                             (task->in_doubt && delivery_took_effect(task->memory->delivery))))
+                             (task->in_doubt && delivery_took_effect(task->record->delivery))))
             return true;
     return false;
 }
 
 static void explain_doubt(Job *job)
 {
-    FOR_EACH (const Task, task, job->tasks)
+    FOR_EACH (const RowTask, task, job->tasks)
         if (task->active && task->in_doubt)
-            job_explain_doubt(job, task->memory->at, task->memory->delivery);
+            job_explain_doubt(job, task->record->at, task->record->delivery);
 }
 
-void rounds_run(Job *job)
+void run_loop(Job *job)
 {
-    const Steps *steps = job->plan->action->steps;
+    const Executor *executor = job->plan->action->executor;
     add_tasks(job);
     bool judged = false;
     for (int64_t rest = 0; job_pause(job, rest) && job_catch_up(job);) {
@@ -306,8 +306,8 @@ void rounds_run(Job *job)
         judge_all(job);
         judged = true;
         refuse_if_stale(job);
-        if (!job->halted && steps->attend)
-            steps->attend(job);
+        if (!job->halted && executor->attend)
+            executor->attend(job);
         if (!job->halted)
             settle(job);
         if ((!job->halted && send_batch(job)) || awaits_an_effect(job))

@@ -4,4 +4,4 @@
 #include "actions/runner/job.h"
 
 /* Returns when no task is active, or the job has halted. The run must be confirmed in the journal. */
-void rounds_run(Job *job);
+void run_loop(Job *job);

@@ -4,12 +4,12 @@
 
 #include <stdio.h>
 
-static const char *const request_names[REQUEST_COUNT] = {
-    [REQUEST_NONE] = "none",     [REQUEST_ELECT_PREFERRED] = "elect-preferred",
-    [REQUEST_STEER] = "steer",   [REQUEST_ELECT_UNCLEAN] = "elect-unclean",
-    [REQUEST_COPY] = "copy",     [REQUEST_ARRANGE] = "arrange",
-    [REQUEST_CANCEL] = "cancel", [REQUEST_RESTORE] = "restore",
-    [REQUEST_COMMIT] = "commit", [REQUEST_CONFIGS] = "configs",
+static const char *const request_names[CHANGE_COUNT] = {
+    [CHANGE_NONE] = "none",       [CHANGE_ELECT_PREFERRED] = "elect-preferred",
+    [CHANGE_PUT_FIRST] = "steer", [CHANGE_ELECT_UNCLEAN] = "elect-unclean",
+    [CHANGE_COPY] = "copy",       [CHANGE_ARRANGE] = "arrange",
+    [CHANGE_CANCEL] = "cancel",   [CHANGE_RESTORE] = "restore",
+    [CHANGE_COMMIT] = "commit",   [CHANGE_CONFIGS] = "configs",
 };
 static const char *const delivery_names[] = {
     [DELIVERY_UNANSWERED] = "unanswered", [DELIVERY_ACCEPTED] = "accepted",
@@ -23,7 +23,7 @@ static const char *const outcome_names[] = {
     [OUTCOME_UNKNOWN] = "unknown",
 };
 
-const char *request_name(Request request)
+const char *change_name(ChangeKind request)
 {
     return request_names[request];
 }
@@ -49,33 +49,33 @@ static int index_of(const char *name, const char *const *names, size_t count, in
 #define READ_NAMED(fields, key, names, otherwise)                                                            \
     index_of(json_get_string(fields, key), names, COUNT_OF(names), otherwise)
 
-void memory_start(Arena *arena, Run *run)
+void run_record_start(Arena *arena, Run *run)
 {
-    run->memory = ARENA_NEW(arena, RunMemory);
-    run->memory->rows = ARENA_ARRAY(arena, RowMemory, run->plan->rows.count);
-    LIST_ADD(arena, run->memory->rates, run->plan->throttle);
+    run->record = ARENA_NEW(arena, RunRecord);
+    run->record->rows = ARENA_ARRAY(arena, RowRecord, run->plan->rows.count);
+    LIST_ADD(arena, run->record->rates, run->plan->throttle);
     run->result.plan = run->plan->id;
     LIST_RESERVE(arena, run->result.rows, run->plan->rows.count);
     FOR_EACH (const PlanRow, row, run->plan->rows)
         LIST_ADD(arena, run->result.rows, (RowResult){row->topic, row->partition, OUTCOME_UNCHANGED, NULL});
 }
 
-bool memory_is_open(const Run *run)
+bool run_record_is_open(const Run *run)
 {
     bool unchanged =
-        !run->memory->touched || (run->finished_at != UNKNOWN && run->result.outcome == OUTCOME_UNCHANGED);
-    return run->memory->open && !(unchanged && clock_wall() - run->confirmed_at > CONFIRMATION_LIFE);
+        !run->record->touched || (run->finished_at != UNKNOWN && run->result.outcome == OUTCOME_UNCHANGED);
+    return run->record->open && !(unchanged && clock_wall() - run->confirmed_at > CONFIRMATION_LIFE);
 }
 
-bool memory_made_configs(const RunMemory *memory)
+bool run_record_made_configs(const RunRecord *record)
 {
-    FOR_EACH (const ConfigChange, change, memory->configs)
+    FOR_EACH (const ConfigChange, change, record->configs)
         if (change->delivery != DELIVERY_REFUSED)
             return true;
-    return memory->configs_made_earlier;
+    return record->configs_made_earlier;
 }
 
-Outcome memory_outcome(const Run *run)
+Outcome run_record_outcome(const Run *run)
 {
     size_t counts[COUNT_OF(outcome_names)] = {0};
     FOR_EACH (const RowResult, row, run->result.rows)
@@ -95,29 +95,29 @@ static bool is_row(const Run *run, int64_t index)
 /* A plan that changed nothing starts afresh when it is confirmed again; any other carries on where it was. */
 static void note_confirmed(Run *run)
 {
-    RunMemory *memory = run->memory;
+    RunRecord *record = run->record;
     if (run->finished_at != UNKNOWN && run->result.outcome == OUTCOME_UNCHANGED) {
-        *memory = (RunMemory){.rows = memory->rows, .orders = memory->orders, .rates = memory->rates};
+        *record = (RunRecord){.rows = record->rows, .controls = record->controls, .rates = record->rates};
         for (size_t i = 0; i < run->plan->rows.count; i++)
-            memory->rows[i] = (RowMemory){0};
+            record->rows[i] = (RowRecord){0};
     }
-    memory->open = true;
+    record->open = true;
     run->finished_at = UNKNOWN;
 }
 
 static void note_intent(Arena *arena, Run *run, const Entry *entry)
 {
-    RunMemory *memory = run->memory;
-    Request request = READ_NAMED(entry->fields, "request", request_names, REQUEST_NONE);
-    memory->touched = true;
+    RunRecord *record = run->record;
+    ChangeKind request = READ_NAMED(entry->fields, "request", request_names, CHANGE_NONE);
+    record->touched = true;
 
     const cJSON *item, *rows = json_get(entry->fields, "rows"), *configs = json_get(entry->fields, "configs");
     cJSON_ArrayForEach (item, rows) {
         int64_t index = json_as_known(item);
         if (!is_row(run, index))
             continue;
-        RowMemory *row = &memory->rows[index];
-        *row = (RowMemory){.made = row->made | REQUEST_BIT(request),
+        RowRecord *row = &record->rows[index];
+        *row = (RowRecord){.made = row->made | CHANGE_BIT(request),
                            .made_earlier = row->made,
                            .last = request,
                            .delivery = DELIVERY_UNANSWERED,
@@ -127,12 +127,12 @@ static void note_intent(Arena *arena, Run *run, const Entry *entry)
         run->result.rows.items[index].outcome = OUTCOME_UNKNOWN;
         run->result.rows.items[index].detail = "a request was sent, and its end has not been read back";
     }
-    if (request != REQUEST_CONFIGS)
+    if (request != CHANGE_CONFIGS)
         return;
 
-    memory->configs_made_earlier = memory_made_configs(memory);
-    memory->configs.count = 0;
-    memory->configs_at = entry->at;
+    record->configs_made_earlier = run_record_made_configs(record);
+    record->configs.count = 0;
+    record->configs_at = entry->at;
     cJSON_ArrayForEach (item, configs) {
         ConfigChange change = {.scope = text_equal(json_get_string(item, "scope"), scope_name(SCOPE_BROKER))
                                             ? SCOPE_BROKER
@@ -142,14 +142,14 @@ static void note_intent(Arena *arena, Run *run, const Entry *entry)
                                .value = arena_strdup(arena, json_get_string(item, "value")),
                                .delivery = DELIVERY_UNANSWERED};
         if (change.name && change.key)
-            LIST_ADD(arena, memory->configs, change);
+            LIST_ADD(arena, record->configs, change);
     }
 }
 
 /* One answer covers the rows, or the settings, to which the same thing happened. */
 static void note_answer(Arena *arena, Run *run, const cJSON *answer, int64_t at)
 {
-    RunMemory *memory = run->memory;
+    RunRecord *record = run->record;
     Delivery delivery = READ_NAMED(answer, "delivery", delivery_names, DELIVERY_UNANSWERED);
     const char *why = arena_strdup(arena, json_get_string(answer, "why"));
 
@@ -158,7 +158,7 @@ static void note_answer(Arena *arena, Run *run, const cJSON *answer, int64_t at)
         int64_t index = json_as_known(item);
         if (!is_row(run, index))
             continue;
-        RowMemory *row = &memory->rows[index];
+        RowRecord *row = &record->rows[index];
         row->delivery = delivery;
         row->at = at;
         row->refusal = why;
@@ -172,9 +172,9 @@ static void note_answer(Arena *arena, Run *run, const cJSON *answer, int64_t at)
     }
     cJSON_ArrayForEach (item, configs) {
         int64_t index = json_as_known(item);
-        if (index >= 0 && (size_t)index < memory->configs.count)
-            memory->configs.items[index].delivery = delivery;
-        memory->configs_at = at;
+        if (index >= 0 && (size_t)index < record->configs.count)
+            record->configs.items[index].delivery = delivery;
+        record->configs_at = at;
     }
 }
 
@@ -186,7 +186,7 @@ static void note_settled(Arena *arena, Run *run, const cJSON *settled)
     RowResult *result = &run->result.rows.items[index];
     result->outcome = READ_NAMED(settled, "outcome", outcome_names, OUTCOME_UNKNOWN);
     result->detail = arena_strdup(arena, json_get_string(settled, "detail"));
-    run->memory->rows[index].closed = !json_get_bool(settled, "open");
+    run->record->rows[index].closed = !json_get_bool(settled, "open");
 }
 
 static void note_truncation(Run *run, const Entry *entry)
@@ -194,48 +194,48 @@ static void note_truncation(Run *run, const Entry *entry)
     int64_t index = json_get_known(entry->fields, "row");
     if (!is_row(run, index))
         return;
-    run->memory->rows[index].truncation_recorded = true;
-    run->memory->rows[index].won =
+    run->record->rows[index].truncation_recorded = true;
+    run->record->rows[index].won =
         json_get_id(entry->fields, "leader") == run->plan->rows.items[index].leader;
 }
 
 static void note_order(Arena *arena, Run *run, const Entry *entry)
 {
-    RunMemory *memory = run->memory;
+    RunRecord *record = run->record;
     const char *order = json_get_string(entry->fields, "order");
     int64_t rate = json_get_known(entry->fields, "rate");
-    memory->orders++;
+    record->controls++;
     if (text_equal(order, "pause"))
-        memory->paused = true;
+        record->paused = true;
     else if (text_equal(order, "continue"))
-        memory->paused = false;
+        record->paused = false;
     else if (text_equal(order, "stop") || text_equal(order, "cancel"))
-        memory->stopped_by = arena_strdup(arena, entry->user ? entry->user : "an operator");
+        record->stopped_by = arena_strdup(arena, entry->user ? entry->user : "an operator");
     else if (text_equal(order, "throttle") && rate > 0)
-        LIST_ADD(arena, memory->rates, rate);
-    memory->cancelled |= text_equal(order, "cancel");
+        LIST_ADD(arena, record->rates, rate);
+    record->cancelled |= text_equal(order, "cancel");
 }
 
-static void note_found_rate(Arena *arena, RunMemory *memory, const cJSON *json)
+static void note_found_rate(Arena *arena, RunRecord *record, const cJSON *json)
 {
     FoundRate found = {.broker = arena_strdup(arena, json_get_string(json, "broker")),
                        .key = arena_strdup(arena, json_get_string(json, "key")),
                        .value = arena_strdup(arena, json_get_string(json, "value")),
                        .in_use = json_get_bool(json, "in_use"),
                        .topics = json_get_strings(arena, json, "topics"),
-                       .rates = memory->rates.count};
-    LIST_ADD(arena, memory->found_rates, found);
+                       .rates = record->rates.count};
+    LIST_ADD(arena, record->found_rates, found);
 }
 
 static void note_finished(Arena *arena, Run *run, const Entry *entry)
 {
     run->finished_at = entry->at;
-    run->memory->open = json_get_bool(entry->fields, "open");
+    run->record->open = json_get_bool(entry->fields, "open");
     run->result.outcome = READ_NAMED(entry->fields, "outcome", outcome_names, OUTCOME_UNKNOWN);
     run->result.text = arena_strdup(arena, json_get_string(entry->fields, "text"));
 }
 
-void memory_note(Arena *arena, Run *run, const Entry *entry)
+void run_record_note(Arena *arena, Run *run, const Entry *entry)
 {
     const cJSON *item;
     switch (entry->type) {
@@ -244,7 +244,7 @@ void memory_note(Arena *arena, Run *run, const Entry *entry)
         break;
     case ENTRY_INTENT:
         note_intent(arena, run, entry);
-        if (run->memory->open)
+        if (run->record->open)
             run->finished_at = UNKNOWN;
         break;
     case ENTRY_REPLY:
@@ -258,12 +258,12 @@ void memory_note(Arena *arena, Run *run, const Entry *entry)
     case ENTRY_TRUNCATION:
         note_truncation(run, entry);
         break;
-    case ENTRY_ORDER:
+    case ENTRY_CONTROL:
         note_order(arena, run, entry);
         break;
     case ENTRY_NOTICE:
         cJSON_ArrayForEach (item, json_get(entry->fields, "found_rates"))
-            note_found_rate(arena, run->memory, item);
+            note_found_rate(arena, run->record, item);
         break;
     case ENTRY_FINISHED:
         note_finished(arena, run, entry);

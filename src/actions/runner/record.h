@@ -8,21 +8,21 @@
 /* How long a confirmation covers a plan that has not begun, or a step that loses data. */
 #define CONFIRMATION_LIFE MINUTES(10)
 
-typedef enum Request {
-    REQUEST_NONE,
-    REQUEST_ELECT_PREFERRED,
-    REQUEST_STEER, /* put the chosen replica first */
-    REQUEST_ELECT_UNCLEAN,
-    REQUEST_COPY,    /* add the new replicas, last */
-    REQUEST_ARRANGE, /* set the final list */
-    REQUEST_CANCEL,
-    REQUEST_RESTORE, /* set the list that there was before */
-    REQUEST_COMMIT,
-    REQUEST_CONFIGS,
-    REQUEST_COUNT,
-} Request;
+typedef enum ChangeKind {
+    CHANGE_NONE,
+    CHANGE_ELECT_PREFERRED,
+    CHANGE_PUT_FIRST, /* put the chosen replica first */
+    CHANGE_ELECT_UNCLEAN,
+    CHANGE_COPY,    /* add the new replicas, last */
+    CHANGE_ARRANGE, /* set the final list */
+    CHANGE_CANCEL,
+    CHANGE_RESTORE, /* set the list that there was before */
+    CHANGE_COMMIT,
+    CHANGE_CONFIGS,
+    CHANGE_COUNT,
+} ChangeKind;
 
-#define REQUEST_BIT(request) (1U << (request))
+#define CHANGE_BIT(request) (1U << (request))
 
 /* A broker sends a request to the controller again when their link breaks, and passes on only the last
  * answer. So an error that depends on the cluster's state may be the answer to a repeat of a change that was
@@ -42,13 +42,13 @@ static inline bool delivery_took_effect(Delivery delivery)
 }
 
 /* Their names in the journal. */
-const char *request_name(Request request);
+const char *change_name(ChangeKind request);
 const char *delivery_name(Delivery delivery);
 
-typedef struct RowMemory {
-    unsigned made;         /* the REQUEST_BITs of those that were, or may have been, applied */
+typedef struct RowRecord {
+    unsigned made;         /* the CHANGE_BITs of those that were, or may have been, applied */
     unsigned made_earlier; /* the same, before the last request */
-    Request last;
+    ChangeKind last;
     Delivery delivery;
     int64_t at;          /* of the last request, or of its reply */
     const char *refusal; /* why the last request was not accepted */
@@ -56,7 +56,7 @@ typedef struct RowMemory {
     bool truncation_recorded;
     bool won;    /* the cut was that of the chosen copy */
     bool closed; /* its outcome is final */
-} RowMemory;
+} RowRecord;
 
 typedef struct ConfigChange {
     ConfigScope scope;
@@ -72,11 +72,11 @@ typedef struct FoundRate {
     const char *broker, *key, *value;
     bool in_use;       /* a throttled reassignment of another plan or tool was running */
     StringList topics; /* it is wanted while these keep their throttle lists; if none, while moves run */
-    size_t rates;      /* RunMemory.rates.count at the time */
+    size_t rates;      /* RunRecord.rates.count at the time */
 } FoundRate;
 
-typedef struct RunMemory {
-    RowMemory *rows;       /* one for each of the plan's */
+typedef struct RunRecord {
+    RowRecord *rows;       /* one for each of the plan's */
     ConfigChanges configs; /* those of the last request for settings */
     int64_t configs_at;
     bool configs_made_earlier;   /* one before it was, or may have been, applied */
@@ -85,20 +85,20 @@ typedef struct RunMemory {
     LIST(FoundRate) found_rates; /* oldest first */
 
     /* The operators' orders. */
-    int64_t orders; /* how many there have been */
+    int64_t controls; /* how many there have been */
     bool paused;
     const char *stopped_by;
     bool cancelled;      /* stopped, and the copies in flight are to be dropped too */
     LIST(int64_t) rates; /* the plan's throttle, then each that was ordered */
-} RunMemory;
+} RunRecord;
 
 /* Starts a run's memory and its result from its plan. */
-void memory_start(Arena *arena, Run *run);
+void run_record_start(Arena *arena, Run *run);
 /* Takes in one of the run's entries. */
-void memory_note(Arena *arena, Run *run, const Entry *entry);
+void run_record_note(Arena *arena, Run *run, const Entry *entry);
 /* Whether `resume` has work to do. A plan that has changed nothing lapses with its confirmation. */
-bool memory_is_open(const Run *run);
+bool run_record_is_open(const Run *run);
 /* Whether any request for settings was, or may have been, applied. */
-bool memory_made_configs(const RunMemory *memory);
+bool run_record_made_configs(const RunRecord *record);
 /* What a run's rows add up to. */
-Outcome memory_outcome(const Run *run);
+Outcome run_record_outcome(const Run *run);

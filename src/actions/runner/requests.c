@@ -10,82 +10,82 @@ static bool starts_with(IdList list, IdList head)
     return list.count >= head.count && ids_equal((IdList){list.ids, head.count}, head);
 }
 
-bool request_shows(Request request, const Task *task)
+bool change_shows(ChangeKind request, const RowTask *task)
 {
     const PlanRow *row = task->row;
     const Partition *partition = task->partition;
     IdList replicas = partition_replicas(partition);
     switch (request) {
-    case REQUEST_ELECT_PREFERRED:
+    case CHANGE_ELECT_PREFERRED:
         return partition->leader == row->leader;
-    case REQUEST_STEER:
+    case CHANGE_PUT_FIRST:
         return starts_with(replicas, IDS(row->leader));
-    case REQUEST_ELECT_UNCLEAN:
+    case CHANGE_ELECT_UNCLEAN:
         return partition->leader != NO_NODE;
-    case REQUEST_COPY:
+    case CHANGE_COPY:
         return ids_subset(row->replicas, replicas);
-    case REQUEST_ARRANGE:
+    case CHANGE_ARRANGE:
         /* While it removes replicas, Kafka lists them after the target. After an election that is how the
          * list stood before the request, so there it shows nothing. */
         return ids_equal(replicas, row->replicas) ||
                (row->leader == NO_NODE && starts_with(replicas, row->replicas) &&
                 partition_detail(partition)->removing.count == replicas.count - row->replicas.count);
-    case REQUEST_CANCEL:
+    case CHANGE_CANCEL:
         return !partition_is_reassigning(partition);
-    case REQUEST_RESTORE:
+    case CHANGE_RESTORE:
         return ids_equal(replicas, row->before);
-    case REQUEST_COMMIT:
+    case CHANGE_COMMIT:
         return task->commit == row->offset;
     default:
         return false;
     }
 }
 
-static const char *describe(Job *job, Request request, const TaskList *batch)
+static const char *describe(Job *job, ChangeKind request, const RowTasks *batch)
 {
-    static const char *const phrases[REQUEST_COUNT] = {
-        [REQUEST_ELECT_PREFERRED] = "electing the preferred leader of",
-        [REQUEST_STEER] = "putting the chosen replica first in",
-        [REQUEST_ELECT_UNCLEAN] = "electing uncleanly for",
-        [REQUEST_COPY] = "starting to copy",
-        [REQUEST_ARRANGE] = "setting the final replica list of",
-        [REQUEST_CANCEL] = "cancelling the move of",
-        [REQUEST_RESTORE] = "restoring the replica order of",
-        [REQUEST_COMMIT] = "setting the group's commit on",
+    static const char *const phrases[CHANGE_COUNT] = {
+        [CHANGE_ELECT_PREFERRED] = "electing the preferred leader of",
+        [CHANGE_PUT_FIRST] = "putting the chosen replica first in",
+        [CHANGE_ELECT_UNCLEAN] = "electing uncleanly for",
+        [CHANGE_COPY] = "starting to copy",
+        [CHANGE_ARRANGE] = "setting the final replica list of",
+        [CHANGE_CANCEL] = "cancelling the move of",
+        [CHANGE_RESTORE] = "restoring the replica order of",
+        [CHANGE_COMMIT] = "setting the group's commit on",
     };
     return arena_printf(&job->scratch, "%s %s", phrases[request], tasks_name(job, batch));
 }
 
-static bool record_intent(Job *job, Request request, const TaskList *batch)
+static bool record_intent(Job *job, ChangeKind request, const RowTasks *batch)
 {
     JsonWriter json;
     job_begin(job, &json, ENTRY_INTENT, ROLE_TEXT, describe(job, request, batch));
-    json_put_string(&json, "request", request_name(request));
+    json_put_string(&json, "request", change_name(request));
     json_begin_array(&json, "rows");
-    FOR_EACH (Task *, task, *batch)
+    FOR_EACH (RowTask *, task, *batch)
         json_put_int(&json, NULL, (int64_t)(*task)->index);
     json_end_array(&json);
     return job_record(job, &json);
 }
 
-static bool elect(Job *job, Route route, ElectionType type, const TaskList *batch, PartitionResults *results,
+static bool elect(Job *job, Route route, ElectionType type, const RowTasks *batch, PartitionResults *results,
                   Fault *fault)
 {
     LIST(PartitionName) names = {0};
-    FOR_EACH (Task *, task, *batch)
+    FOR_EACH (RowTask *, task, *batch)
         LIST_ADD(&job->scratch, names, (PartitionName){(*task)->row->topic, (*task)->row->partition});
     Call *call = elect_leaders_start(job->writer, route, (ElectLeadersAsk){type, names.items, names.count});
     return elect_leaders_finish(call, &job->scratch, results, fault);
 }
 
-static bool reassign(Job *job, Route route, const TaskList *batch, PartitionResults *results, Fault *fault)
+static bool reassign(Job *job, Route route, const RowTasks *batch, PartitionResults *results, Fault *fault)
 {
     LIST(ReassignmentAsk) asks = {0};
-    FOR_EACH (Task *, task, *batch)
+    FOR_EACH (RowTask *, task, *batch)
         LIST_ADD(&job->scratch, asks,
                  (ReassignmentAsk){.topic = (*task)->row->topic,
                                    .partition = (*task)->row->partition,
-                                   .cancel = (*task)->verdict.request == REQUEST_CANCEL,
+                                   .cancel = (*task)->verdict.request == CHANGE_CANCEL,
                                    .replicas = (*task)->verdict.replicas});
     Call *call = alter_reassignments_start(job->writer, route, asks.items, asks.count);
     return alter_reassignments_finish(call, &job->scratch, results, fault);
@@ -93,11 +93,11 @@ static bool reassign(Job *job, Route route, const TaskList *batch, PartitionResu
 
 /* The commit keeps its epoch. That epoch ends at or after the cut, so a consumer finds the new offset sound,
  * and still notices a later truncation. */
-static bool commit(Job *job, Route route, const TaskList *batch, PartitionResults *results, Fault *fault)
+static bool commit(Job *job, Route route, const RowTasks *batch, PartitionResults *results, Fault *fault)
 {
     const Group *group = snapshot_group(job->snapshot, job->plan->group);
     LIST(OffsetCommitAsk) offsets = {0};
-    FOR_EACH (Task *, task, *batch) {
+    FOR_EACH (RowTask *, task, *batch) {
         const PlanRow *row = (*task)->row;
         int32_t epoch = group_offset(group, row->topic, row->partition)->epoch;
         LIST_ADD(&job->scratch, offsets, (OffsetCommitAsk){row->topic, row->partition, row->offset, epoch});
@@ -106,24 +106,24 @@ static bool commit(Job *job, Route route, const TaskList *batch, PartitionResult
     return offset_commit_finish(call, &job->scratch, results, fault);
 }
 
-static bool exchange(Job *job, Route route, Request request, const TaskList *batch, PartitionResults *results,
-                     Fault *fault)
+static bool exchange(Job *job, Route route, ChangeKind request, const RowTasks *batch,
+                     PartitionResults *results, Fault *fault)
 {
-    if (request == REQUEST_COMMIT)
+    if (request == CHANGE_COMMIT)
         return commit(job, route, batch, results, fault);
-    if (request == REQUEST_ELECT_PREFERRED)
+    if (request == CHANGE_ELECT_PREFERRED)
         return elect(job, route, ELECTION_PREFERRED, batch, results, fault);
-    if (request == REQUEST_ELECT_UNCLEAN)
+    if (request == CHANGE_ELECT_UNCLEAN)
         return elect(job, route, ELECTION_UNCLEAN, batch, results, fault);
     return reassign(job, route, batch, results, fault);
 }
 
-static Answer answer_for(Job *job, const PlanRow *row, const PartitionResults *results)
+static ChangeAnswer answer_for(Job *job, const PlanRow *row, const PartitionResults *results)
 {
     FOR_EACH (const PartitionResult, result, *results)
         if (result->partition == row->partition && strcmp(result->topic, row->topic) == 0)
             return answer_from_code(job, result->code, result->message);
-    return (Answer){.delivery = DELIVERY_UNANSWERED, .why = "the reply did not mention it"};
+    return (ChangeAnswer){.delivery = DELIVERY_UNANSWERED, .why = "the reply did not mention it"};
 }
 
 /* A stopped terminal, a suspended process or a stuck disk can hold the runner up for any time. The limit
@@ -138,12 +138,12 @@ static bool scan_is_fresh(const Job *job, Fault *fault)
                      fmt_duration(age).text);
 }
 
-void requests_send(Job *job, Request request, const TaskList *batch)
+void requests_send(Job *job, ChangeKind request, const RowTasks *batch)
 {
     Route route = {0};
     Fault fault = {0};
-    bool routed = request == REQUEST_COMMIT ? route_to_coordinator(job, &route, &fault)
-                                            : route_to_controller(job, job->snapshot, &route, &fault);
+    bool routed = request == CHANGE_COMMIT ? route_to_coordinator(job, &route, &fault)
+                                           : route_to_controller(job, job->snapshot, &route, &fault);
     if (!job_pause(job, 0) || !record_intent(job, request, batch))
         return;
 
@@ -152,9 +152,9 @@ void requests_send(Job *job, Request request, const TaskList *batch)
     bool answered =
         routed && scan_is_fresh(job, &fault) && exchange(job, route, request, batch, &results, &fault);
 
-    Answer *answers = ARENA_ARRAY(&job->scratch, Answer, batch->count);
+    ChangeAnswer *answers = ARENA_ARRAY(&job->scratch, ChangeAnswer, batch->count);
     for (size_t i = 0; i < batch->count; i++) {
-        Task *task = batch->items[i];
+        RowTask *task = batch->items[i];
         answers[i] = answered ? answer_for(job, task->row, &results) : answer_from_fault(job, &fault);
         answers[i].index = task->index;
         answers[i].subject = task_name(job, task);

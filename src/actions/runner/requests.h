@@ -4,6 +4,6 @@
 #include "actions/runner/job.h"
 
 /* Journals the intent, sends each task's request as one batch, and journals what became of each. */
-void requests_send(Job *job, Request request, const TaskList *batch);
+void requests_send(Job *job, ChangeKind request, const RowTasks *batch);
 /* Whether a partition shows the effect of a request. */
-bool request_shows(Request request, const Task *task);
+bool change_shows(ChangeKind request, const RowTask *task);

@@ -17,44 +17,44 @@ typedef enum Occasion {
 /* A topic's right is needed on each topic that the plan changes. Alter and Read imply Describe, and
  * AlterConfigs implies DescribeConfigs. */
 static const struct {
-    const Steps *steps;
+    const Executor *executor;
     Operation operation;
     AclResourceType resource;
     Occasion occasion;
 } NEEDS[] = {
-    {&preferred_steps, OPERATION_ALTER, ON_CLUSTER, ALWAYS},
-    {&preferred_steps, OPERATION_DESCRIBE, ON_TOPIC, ALWAYS},
-    {&unclean_steps, OPERATION_ALTER, ON_CLUSTER, ALWAYS},
-    {&unclean_steps, OPERATION_DESCRIBE, ON_TOPIC, ALWAYS},
-    {&move_steps, OPERATION_ALTER, ON_CLUSTER, ALWAYS},
-    {&move_steps, OPERATION_ALTER_CONFIGS, ON_CLUSTER, IF_THROTTLED},
-    {&move_steps, OPERATION_DESCRIBE, ON_TOPIC, ALWAYS},
-    {&move_steps, OPERATION_ALTER_CONFIGS, ON_TOPIC, IF_THROTTLED},
-    {&cancel_steps, OPERATION_ALTER, ON_CLUSTER, ALWAYS},
-    {&cancel_steps, OPERATION_DESCRIBE, ON_TOPIC, ALWAYS},
-    {&commit_steps, OPERATION_READ, ON_GROUP, ALWAYS},
-    {&commit_steps, OPERATION_READ, ON_TOPIC, ALWAYS},
-    {&setting_steps, OPERATION_DESCRIBE, ON_CLUSTER, ALWAYS},
-    {&setting_steps, OPERATION_DESCRIBE, ON_TOPIC, ALWAYS},
-    {&setting_steps, OPERATION_ALTER_CONFIGS, ON_TOPIC, ALWAYS},
-    {&throttle_steps, OPERATION_DESCRIBE, ON_CLUSTER, ALWAYS},
-    {&throttle_steps, OPERATION_ALTER_CONFIGS, ON_CLUSTER, IF_BROKER_SETTING},
-    {&throttle_steps, OPERATION_DESCRIBE, ON_TOPIC, ALWAYS},
-    {&throttle_steps, OPERATION_ALTER_CONFIGS, ON_TOPIC, ALWAYS},
+    {&preferred_election_executor, OPERATION_ALTER, ON_CLUSTER, ALWAYS},
+    {&preferred_election_executor, OPERATION_DESCRIBE, ON_TOPIC, ALWAYS},
+    {&unclean_election_executor, OPERATION_ALTER, ON_CLUSTER, ALWAYS},
+    {&unclean_election_executor, OPERATION_DESCRIBE, ON_TOPIC, ALWAYS},
+    {&reassignment_executor, OPERATION_ALTER, ON_CLUSTER, ALWAYS},
+    {&reassignment_executor, OPERATION_ALTER_CONFIGS, ON_CLUSTER, IF_THROTTLED},
+    {&reassignment_executor, OPERATION_DESCRIBE, ON_TOPIC, ALWAYS},
+    {&reassignment_executor, OPERATION_ALTER_CONFIGS, ON_TOPIC, IF_THROTTLED},
+    {&cancel_executor, OPERATION_ALTER, ON_CLUSTER, ALWAYS},
+    {&cancel_executor, OPERATION_DESCRIBE, ON_TOPIC, ALWAYS},
+    {&offset_commit_executor, OPERATION_READ, ON_GROUP, ALWAYS},
+    {&offset_commit_executor, OPERATION_READ, ON_TOPIC, ALWAYS},
+    {&config_executor, OPERATION_DESCRIBE, ON_CLUSTER, ALWAYS},
+    {&config_executor, OPERATION_DESCRIBE, ON_TOPIC, ALWAYS},
+    {&config_executor, OPERATION_ALTER_CONFIGS, ON_TOPIC, ALWAYS},
+    {&throttle_executor, OPERATION_DESCRIBE, ON_CLUSTER, ALWAYS},
+    {&throttle_executor, OPERATION_ALTER_CONFIGS, ON_CLUSTER, IF_BROKER_SETTING},
+    {&throttle_executor, OPERATION_DESCRIBE, ON_TOPIC, ALWAYS},
+    {&throttle_executor, OPERATION_ALTER_CONFIGS, ON_TOPIC, ALWAYS},
 };
 
 /* What a plan touches, or would have. */
 typedef struct Footprint {
-    const Steps *steps;
+    const Executor *executor;
     StringList topics;
     const char *group;
     bool throttled, sets_brokers;
 } Footprint;
 
-bool action_needs(const Action *action, Operation operation, AclResourceType resource)
+bool action_needs_acl(const Action *action, Operation operation, AclResourceType resource)
 {
     for (size_t i = 0; i < COUNT_OF(NEEDS); i++)
-        if (NEEDS[i].steps == action->steps && NEEDS[i].operation == operation &&
+        if (NEEDS[i].executor == action->executor && NEEDS[i].operation == operation &&
             NEEDS[i].resource == resource)
             return true;
     return false;
@@ -62,7 +62,8 @@ bool action_needs(const Action *action, Operation operation, AclResourceType res
 
 static Footprint footprint_of(Arena *arena, const Plan *plan)
 {
-    Footprint footprint = {plan->action->steps, .group = plan->group, .throttled = plan->throttle != UNKNOWN};
+    Footprint footprint = {plan->action->executor, .group = plan->group,
+                           .throttled = plan->throttle != UNKNOWN};
     FOR_EACH (const PlanRow, row, plan->rows)
         LIST_ADD(arena, footprint.topics, row->topic);
     FOR_EACH (const PlanSetting, setting, plan->settings) {
@@ -80,7 +81,7 @@ static PermissionList read_needs(Arena *arena, const Footprint *footprint, Colle
 {
     PermissionList permissions = {0};
     for (size_t i = 0; i < COUNT_OF(NEEDS); i++) {
-        if (NEEDS[i].steps != footprint->steps ||
+        if (NEEDS[i].executor != footprint->executor ||
             (NEEDS[i].occasion == IF_THROTTLED && !footprint->throttled) ||
             (NEEDS[i].occasion == IF_BROKER_SETTING && !footprint->sets_brokers))
             continue;
@@ -136,7 +137,7 @@ static const char *tell_lack(Arena *arena, const PermissionList *permissions, co
     return buf_finish(&text, arena);
 }
 
-void needs_warn(Plan *plan, Collector *collector, const Snapshot *snapshot)
+void acls_warn(Plan *plan, Collector *collector, const Snapshot *snapshot)
 {
     if (plan_is_empty(plan))
         return;
@@ -152,10 +153,10 @@ void needs_warn(Plan *plan, Collector *collector, const Snapshot *snapshot)
     arena_free(&arena);
 }
 
-void needs_explain_refusal(const Intent *intent, Collector *collector, const Snapshot *snapshot, Error *error)
+void acls_explain_refusal(const Intent *intent, Collector *collector, const Snapshot *snapshot, Error *error)
 {
     Arena arena = {0};
-    Footprint footprint = {intent->action->steps, .group = intent->group, .throttled = true};
+    Footprint footprint = {intent->action->executor, .group = intent->group, .throttled = true};
     if (intent->topic)
         LIST_ADD(&arena, footprint.topics, intent->topic);
     PermissionList permissions = read_needs(&arena, &footprint, collector, snapshot);
@@ -165,7 +166,7 @@ void needs_explain_refusal(const Intent *intent, Collector *collector, const Sna
     arena_free(&arena);
 }
 
-bool needs_are_met(const Plan *plan, Collector *collector, const Snapshot *snapshot, Error *error)
+bool acls_are_held(const Plan *plan, Collector *collector, const Snapshot *snapshot, Error *error)
 {
     if (plan_is_empty(plan))
         return true;

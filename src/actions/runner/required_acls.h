@@ -5,12 +5,11 @@
 #include "sources/cluster/permissions.h"
 
 /* Whether the action needs this operation in this realm, on the topics or the group that it touches. */
-bool action_needs(const Action *action, Operation operation, AclResourceType resource);
+bool action_needs_acl(const Action *action, Operation operation, AclResourceType resource);
 
 /* Adds to an unsealed plan the rights that the user lacks for it, and those that could not be checked. */
-void needs_warn(Plan *plan, Collector *collector, const Snapshot *snapshot);
+void acls_warn(Plan *plan, Collector *collector, const Snapshot *snapshot);
 /* Adds to the error of a refused draft the rights that the user lacks for it, if any. */
-void needs_explain_refusal(const Intent *intent, Collector *collector, const Snapshot *snapshot,
-                           Error *error);
+void acls_explain_refusal(const Intent *intent, Collector *collector, const Snapshot *snapshot, Error *error);
 /* Fails with STATUS_REFUSED if the user is known to lack a right, so that no plan stops halfway for one. */
-bool needs_are_met(const Plan *plan, Collector *collector, const Snapshot *snapshot, Error *error);
+bool acls_are_held(const Plan *plan, Collector *collector, const Snapshot *snapshot, Error *error);

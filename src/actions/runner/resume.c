@@ -6,7 +6,7 @@
 
 typedef struct Resumption {
     const Settings *settings;
-    Narrator narrator;
+    RunListener listener;
     Collector *collector;
     const Snapshot *brokers;
     History *history;
@@ -17,8 +17,8 @@ typedef struct Resumption {
 
 static void say(const Resumption *resumption, Role role, const char *text)
 {
-    if (resumption->narrator.say)
-        resumption->narrator.say(resumption->narrator.context, role, text);
+    if (resumption->listener.say)
+        resumption->listener.say(resumption->listener.context, role, text);
 }
 
 static void note_failure(Resumption *resumption, const Error *error)
@@ -41,7 +41,7 @@ static void follow(Resumption *resumption, const Run *run)
 {
     say(resumption, ROLE_TEXT,
         arena_printf(resumption->arena, "following plan %s: %s", run->plan->id, run->plan->summary));
-    size_t told = run->story.count;
+    size_t told = run->messages.count;
     Error error;
     for (int64_t progress_due = 0; run->state == RUN_RUNNING && !job_interrupted();) {
         if (run->progress.text && clock_monotonic() >= progress_due) {
@@ -53,8 +53,8 @@ static void follow(Resumption *resumption, const Run *run)
             note_failure(resumption, &error);
             return;
         }
-        for (; run->state == RUN_RUNNING && told < run->story.count; told++)
-            say(resumption, run->story.items[told].role, run->story.items[told].text);
+        for (; run->state == RUN_RUNNING && told < run->messages.count; told++)
+            say(resumption, run->messages.items[told].role, run->messages.items[told].text);
     }
 }
 
@@ -62,10 +62,10 @@ static void follow(Resumption *resumption, const Run *run)
 static bool take_over(Resumption *resumption, const Run *run)
 {
     Job job;
-    job_open(&job, resumption->settings, run->plan, resumption->collector, resumption->narrator);
+    job_open(&job, resumption->settings, run->plan, resumption->collector, resumption->listener);
     job.resuming = true;
     bool locked = finish_lock(&job), taken = locked || job.why.status != STATUS_REFUSED;
-    if (locked && memory_is_open(job.run)) {
+    if (locked && run_record_is_open(job.run)) {
         RunResult result;
         Error error;
         job_notice(&job, ROLE_TEXT, "resuming plan %s: %s", run->plan->id, run->plan->summary);
@@ -99,7 +99,7 @@ static void see_through(Resumption *resumption, const Run *run)
 static void collect_reverts(Resumption *resumption, const Run *run)
 {
     Job job;
-    job_open(&job, resumption->settings, run->plan, resumption->collector, resumption->narrator);
+    job_open(&job, resumption->settings, run->plan, resumption->collector, resumption->listener);
     Error error;
     if (!throttles_need_revert(job.ledger, run->plan->id, resumption->brokers)) {
         say(resumption, ROLE_WARNING,
@@ -123,7 +123,7 @@ static void resume_all(Resumption *resumption)
     for (int moves = 0; moves <= 1; moves++) {
         for (size_t i = 0; i < count; i++) {
             const Run *run = history_at(resumption->history, i);
-            if (open[i] && run->plan->action->steps->owns_throttles == moves)
+            if (open[i] && run->plan->action->executor->owns_throttles == moves)
                 see_through(resumption, run);
         }
     }
@@ -135,7 +135,7 @@ static void resume_all(Resumption *resumption)
         note_failure(resumption, &error);
     for (size_t i = count; i-- > 0 && !job_interrupted();) {
         const Run *run = history_at(resumption->history, i);
-        if (!open[i] && run->plan->action->steps->owns_throttles &&
+        if (!open[i] && run->plan->action->executor->owns_throttles &&
             throttles_need_revert(ledger, run->plan->id, NULL))
             collect_reverts(resumption, run);
     }
@@ -149,14 +149,14 @@ static void resume_all(Resumption *resumption)
     }
 }
 
-bool runner_resume(const Settings *settings, Narrator narrator, Arena *arena, RunResults *results,
+bool runner_resume(const Settings *settings, RunListener listener, Arena *arena, RunResults *results,
                    Error *error)
 {
     if (!runner_may_change(settings, error))
         return false;
     job_watch_signals();
     Resumption resumption = {.settings = settings,
-                             .narrator = narrator,
+                             .listener = listener,
                              .collector = collector_new(settings),
                              .arena = arena,
                              .results = results};

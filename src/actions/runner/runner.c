@@ -32,7 +32,7 @@ bool runner_accepts(const Plan *plan, const Confirmation *confirmation, Error *e
 static void refuse_if_applied(Job *job)
 {
     const Run *run = job->run;
-    if (run && !run->memory->open && run->result.outcome != OUTCOME_UNCHANGED && run->memory->touched)
+    if (run && !run->record->open && run->result.outcome != OUTCOME_UNCHANGED && run->record->touched)
         job_halt(job, STATUS_REFUSED, "this plan was already applied, at %s, and ended %s; draft a new one",
                  fmt_timestamp(run->confirmed_at).text, outcome_name(run->result.outcome));
 }
@@ -62,7 +62,7 @@ static bool suits_cluster(Collector *collector, const Plan *plan, Error *unreach
     bool same = !snapshot || text_equal(snapshot->cluster_id, plan->cluster_id) ||
                 FAIL(error, STATUS_REFUSED, "the plan is for cluster %s, and this is cluster %s",
                      plan->cluster_id, snapshot->cluster_id ? snapshot->cluster_id : "(no id)");
-    bool suits = same && (!snapshot || needs_are_met(plan, collector, snapshot, error));
+    bool suits = same && (!snapshot || acls_are_held(plan, collector, snapshot, error));
     snapshot_release(snapshot);
     return suits;
 }
@@ -88,7 +88,7 @@ static bool begin(Job *job, const Confirmation *confirmation)
 }
 
 bool runner_apply(const Settings *settings, const Plan *plan, const Confirmation *confirmation,
-                  Narrator narrator, Arena *arena, RunResult *result, Error *error)
+                  RunListener listener, Arena *arena, RunResult *result, Error *error)
 {
     Error unreachable = {0};
     Collector *collector = collector_new(settings);
@@ -97,7 +97,7 @@ bool runner_apply(const Settings *settings, const Plan *plan, const Confirmation
     if (runner_may_change(settings, error) && runner_accepts(plan, confirmation, error) &&
         suits_cluster(collector, plan, &unreachable, error)) {
         Job job;
-        job_open(&job, settings, plan, collector, narrator);
+        job_open(&job, settings, plan, collector, listener);
         if (begin(&job, confirmation)) {
             if (unreachable.status)
                 job_halt(&job, unreachable.status, "%s", unreachable.message);

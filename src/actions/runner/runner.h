@@ -10,10 +10,10 @@ typedef struct Confirmation {
 } Confirmation;
 
 /* Told each sentence that the runner adds to the journal, as it happens. `say` may be NULL. */
-typedef struct Narrator {
+typedef struct RunListener {
     void (*say)(void *context, Role role, const char *text);
     void *context;
-} Narrator;
+} RunListener;
 
 /* Whether the settings allow any change at all. Fails with STATUS_REFUSED. */
 bool runner_may_change(const Settings *settings, Error *error);
@@ -24,13 +24,13 @@ bool runner_accepts(const Plan *plan, const Confirmation *confirmation, Error *e
  * it sends nothing more and leaves the rest to `resume`. Fills `result`, in `arena`, whatever happens.
  * Returns true if the plan is done; else the error's status is the exit status. */
 bool runner_apply(const Settings *settings, const Plan *plan, const Confirmation *confirmation,
-                  Narrator narrator, Arena *arena, RunResult *result, Error *error);
+                  RunListener listener, Arena *arena, RunResult *result, Error *error);
 
 typedef LIST(RunResult) RunResults;
 
 /* Finishes every plan that was interrupted, follows those still running to their end, and settles what
  * dead brokers owed. Adds a result for each plan. Fails with the worst status among them. */
-bool runner_resume(const Settings *settings, Narrator narrator, Arena *arena, RunResults *results,
+bool runner_resume(const Settings *settings, RunListener listener, Arena *arena, RunResults *results,
                    Error *error);
 
 /* Starts `kmedic apply` on a plan, or with a NULL plan `kmedic resume`, as a process of its own that outlives
@@ -38,15 +38,15 @@ bool runner_resume(const Settings *settings, Narrator narrator, Arena *arena, Ru
 bool runner_launch(const Settings *settings, const char *cluster_id, const Plan *plan,
                    const Confirmation *confirmation, Error *error);
 
-typedef enum Order {
-    ORDER_PAUSE, /* start no more copies; those in flight finish */
-    ORDER_CONTINUE,
-    ORDER_THROTTLE, /* takes a rate */
-    ORDER_STOP,     /* a pause for good: the plan ends when the copies in flight have */
-    ORDER_CANCEL,   /* a stop that also cancels the copies in flight, and restores those partitions */
-} Order;
+typedef enum RunControl {
+    CONTROL_PAUSE, /* start no more copies; those in flight finish */
+    CONTROL_CONTINUE,
+    CONTROL_THROTTLE, /* takes a rate */
+    CONTROL_STOP,     /* a pause for good: the plan ends when the copies in flight have */
+    CONTROL_CANCEL,   /* a stop that also cancels the copies in flight, and restores those partitions */
+} RunControl;
 
 /* The plan that is moving replicas: the one that runs, or else one that was interrupted; or NULL. */
 const Run *runner_moving(const History *history);
 /* Leaves an order in the journal, which that plan's runner reads within a second or so. */
-bool runner_order(const Settings *settings, const Run *run, Order order, int64_t rate, Error *error);
+bool runner_control(const Settings *settings, const Run *run, RunControl control, int64_t rate, Error *error);

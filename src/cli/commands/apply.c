@@ -102,7 +102,7 @@ static bool apply(Invocation *call, const Plan *plan, Error *error)
     if (asks && !ask(call, plan, &confirmation, error))
         result = untouched(&call->arena, plan);
     else
-        done = runner_apply(&call->settings, plan, &confirmation, results_narrator(&call->settings),
+        done = runner_apply(&call->settings, plan, &confirmation, results_listener(&call->settings),
                             &call->arena, &result, error);
     print_result(call, &result, done);
     return done;

@@ -36,14 +36,14 @@ const Command command_control = {
 };
 
 typedef struct Wish {
-    Order order;
+    RunControl control;
     int64_t rate;
 } Wish;
 
 static void explain(Doc *doc)
 {
     doc_add(doc, ROLE_HEADING, 0, "Orders");
-    for (const OrderInfo *info = order_table; info < order_table + ORDER_COUNT; info++) {
+    for (const ControlInfo *info = control_table; info < control_table + CONTROL_COUNT; info++) {
         doc_add(doc, ROLE_TEXT, 2, "%s: %s", info->name, info->summary);
         if (info->phrase)
             doc_add(doc, ROLE_DIM, 4, "Type \"%s\" when asked, or give it with --confirm.", info->phrase);
@@ -55,15 +55,15 @@ static bool read_wish(const Invocation *call, Wish *wish, Error *error)
     const StringList *words = &call->operands;
     if (words->count == 0)
         return FAIL(error, STATUS_BAD_INPUT, "'control' needs an order: " ORDERS);
-    if (!order_find(words->items[0], &wish->order)) {
+    if (!control_find(words->items[0], &wish->control)) {
         Suggestion suggestion = {.typed = words->items[0]};
-        for (size_t i = 0; i < ORDER_COUNT; i++)
-            suggest_consider(&suggestion, order_table[i].name);
+        for (size_t i = 0; i < CONTROL_COUNT; i++)
+            suggest_consider(&suggestion, control_table[i].name);
         return FAIL(error, STATUS_BAD_INPUT, "unknown order %s; %s",
                     suggest_typed(&suggestion, stray_position(call, suggestion.typed)).text,
                     suggest_text(&suggestion, "", "give " ORDERS).text);
     }
-    if (wish->order != ORDER_THROTTLE)
+    if (wish->control != CONTROL_THROTTLE)
         return words->count == 1 ||
                FAIL(error, STATUS_BAD_INPUT, "'control %s' takes nothing more, but got argument %zu",
                     words->items[0], stray_position(call, words->items[1]));
@@ -128,7 +128,7 @@ static bool find_history(Invocation *call, History **found, Error *error)
                           call->settings.state_dir);
 }
 
-static bool confirm(Invocation *call, const Plan *plan, const OrderInfo *info, Error *error)
+static bool confirm(Invocation *call, const Plan *plan, const ControlInfo *info, Error *error)
 {
     const char *typed = call->options[OPT_CONFIRM];
     if (!info->phrase)
@@ -149,7 +149,7 @@ static bool confirm(Invocation *call, const Plan *plan, const OrderInfo *info, E
 
 static void print_result(Invocation *call, const Run *moving, Wish wish, bool taken_up)
 {
-    const char *name = order_table[wish.order].name;
+    const char *name = control_table[wish.control].name;
     const char *standing = moving->state == RUN_RUNNING ? moving->progress.text : moving->result.text;
     if (call->options[OPT_JSON]) {
         JsonWriter *json = output_json(&call->output);
@@ -178,12 +178,12 @@ static bool steer(Invocation *call, History *history, Wish wish, Error *error)
 {
     /* The plan can end while the phrase is typed. */
     const Run *moving = runner_moving(history);
-    if (!confirm(call, moving->plan, &order_table[wish.order], error) ||
-        !history_refresh(history, NULL, error) || !order_fits(moving, wish.order, error) ||
-        !runner_order(&call->settings, moving, wish.order, wish.rate, error))
+    if (!confirm(call, moving->plan, &control_table[wish.control], error) ||
+        !history_refresh(history, NULL, error) || !control_fits(moving, wish.control, error) ||
+        !runner_control(&call->settings, moving, wish.control, wish.rate, error))
         return false;
     bool running = moving->state == RUN_RUNNING;
-    bool taken_up = running && order_await(&call->settings, history, moving, wish.order, error);
+    bool taken_up = running && control_await(&call->settings, history, moving, wish.control, error);
     print_result(call, moving, wish, taken_up);
     return taken_up || !running;
 }

@@ -46,7 +46,7 @@ static bool run(Invocation *call, Error *error)
 {
     RunResults results = {0};
     bool done =
-        runner_resume(&call->settings, results_narrator(&call->settings), &call->arena, &results, error);
+        runner_resume(&call->settings, results_listener(&call->settings), &call->arena, &results, error);
     if (call->options[OPT_JSON]) {
         put_results(output_json(&call->output), &results);
         return done;

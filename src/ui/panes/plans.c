@@ -49,7 +49,7 @@ void format_run_state(Line *line, const Run *run)
                    by_bytes ? progress->bytes_total : progress->total, 10);
         line_printf(line, progress->stall || progress->paused ? STYLE_WARNING : style, " %s", progress->text);
     }
-    if (order_is_waiting(run))
+    if (control_is_waiting(run))
         line_put(line, STYLE_WARNING, "; an order waits");
 }
 
@@ -133,7 +133,7 @@ static void describe_run(const Run *run, Doc *doc)
         doc_add(doc, ROLE_WARNING, 0, "%s", run->progress.stall);
     if (run->state == RUN_RUNNING && run->progress.text && run->progress.throttle != UNKNOWN)
         doc_add(doc, ROLE_TEXT, 0, "The throttle is %s for each broker. %s steers the move.",
-                fmt_rate(run->progress.throttle).text, key_label(COMMAND_STEER));
+                fmt_rate(run->progress.throttle).text, key_label(COMMAND_CONTROL));
     if (run->state == RUN_RUNNING)
         doc_add(doc, ROLE_DIM, 0, "It goes on if you leave this screen, quit or lose the link.");
     doc_add(doc, ROLE_DIM, 0, "Plan %s, confirmed by %s at %s.", run->plan->id, run->user ? run->user : "?",
@@ -144,8 +144,8 @@ static void describe_run(const Run *run, Doc *doc)
     if (run->state != RUN_RUNNING)
         describe_rows(run, doc);
     doc_gap(doc);
-    for (size_t i = run->story.count; i > 0; i--) {
-        const Notice *notice = &run->story.items[i - 1];
+    for (size_t i = run->messages.count; i > 0; i--) {
+        const Notice *notice = &run->messages.items[i - 1];
         doc_add(doc, notice->role, 0, "%s %s", fmt_time(notice->at).text, notice->text);
     }
     doc_gap(doc);
