@@ -5,9 +5,9 @@
 #include <string.h>
 #include <time.h>
 
-static const Short unknown = {"?"};
+static const ShortText unknown = {"?"};
 
-PRINTF_LIKE(2, 3) static void append(Short *out, const char *format, ...)
+PRINTF_LIKE(2, 3) static void append(ShortText *out, const char *format, ...)
 {
     size_t used = strlen(out->text);
     va_list arguments;
@@ -16,13 +16,13 @@ PRINTF_LIKE(2, 3) static void append(Short *out, const char *format, ...)
     va_end(arguments);
 }
 
-Short fmt_count(int64_t count)
+ShortText fmt_count(int64_t count)
 {
     if (count < 0)
         return unknown;
     char digits[24];
     int length = snprintf(digits, sizeof digits, "%" PRId64, count);
-    Short out = {0};
+    ShortText out = {0};
     char *at = out.text;
     for (int i = 0; i < length; i++) {
         if (i > 0 && (length - i) % 3 == 0)
@@ -32,14 +32,14 @@ Short fmt_count(int64_t count)
     return out;
 }
 
-Short fmt_counted(int64_t count, const char *noun)
+ShortText fmt_counted(int64_t count, const char *noun)
 {
-    Short out = fmt_count(count);
+    ShortText out = fmt_count(count);
     append(&out, " %s%s", noun, count == 1 ? "" : "s");
     return out;
 }
 
-Short fmt_bytes(int64_t bytes)
+ShortText fmt_bytes(int64_t bytes)
 {
     static const char *const units[] = {"B", "kB", "MB", "GB", "TB", "PB", "EB"};
     if (bytes < 0)
@@ -51,7 +51,7 @@ Short fmt_bytes(int64_t bytes)
 
     /* Integers only, because %f would follow the locale's decimal mark. */
     int tenths = (int)(value * 10 + 0.5);
-    Short out = {0};
+    ShortText out = {0};
     if (tenths < 100 && tenths % 10)
         append(&out, "%d.%d %s", tenths / 10, tenths % 10, units[unit]);
     else
@@ -59,20 +59,20 @@ Short fmt_bytes(int64_t bytes)
     return out;
 }
 
-Short fmt_rate(int64_t bytes_per_second)
+ShortText fmt_rate(int64_t bytes_per_second)
 {
-    Short out = fmt_bytes(bytes_per_second);
+    ShortText out = fmt_bytes(bytes_per_second);
     if (bytes_per_second >= 0)
         append(&out, "/s");
     return out;
 }
 
-Short fmt_duration(int64_t milliseconds)
+ShortText fmt_duration(int64_t milliseconds)
 {
     if (milliseconds < 0)
         return unknown;
     int64_t seconds = milliseconds / 1000, minutes = seconds / 60, hours = minutes / 60;
-    Short out = {0};
+    ShortText out = {0};
     if (minutes == 0)
         append(&out, "%" PRId64 " s", seconds);
     else if (hours == 0)
@@ -84,39 +84,39 @@ Short fmt_duration(int64_t milliseconds)
     return out;
 }
 
-Short fmt_time(int64_t wall_milliseconds)
+ShortText fmt_time(int64_t wall_milliseconds)
 {
     time_t seconds = wall_milliseconds / 1000;
     struct tm parts;
     if (wall_milliseconds < 0 || !localtime_r(&seconds, &parts))
         return unknown;
-    Short out = {0};
+    ShortText out = {0};
     strftime(out.text, sizeof out.text, "%H:%M:%S", &parts);
     return out;
 }
 
-Short fmt_timestamp(int64_t wall_milliseconds)
+ShortText fmt_timestamp(int64_t wall_milliseconds)
 {
     time_t seconds = wall_milliseconds / 1000;
     struct tm parts;
     if (wall_milliseconds < 0 || !gmtime_r(&seconds, &parts))
         return unknown;
-    Short out = {0};
+    ShortText out = {0};
     strftime(out.text, sizeof out.text, "%Y-%m-%dT%H:%M:%SZ", &parts);
     return out;
 }
 
 /* Whether one more id, and then a note on the rest, would still fit. */
-static bool has_room(const Short *out)
+static bool has_room(const ShortText *out)
 {
     return strlen(out->text) + 40 < sizeof out->text;
 }
 
-Short fmt_ids(IdList list)
+ShortText fmt_ids(IdList list)
 {
     if (list.count == 0)
-        return (Short){"none"};
-    Short out = {0};
+        return (ShortText){"none"};
+    ShortText out = {0};
     size_t shown = 0;
     for (; shown < list.count && has_room(&out); shown++)
         append(&out, "%s%d", shown ? "," : "", list.ids[shown]);
@@ -125,9 +125,9 @@ Short fmt_ids(IdList list)
     return out;
 }
 
-Short fmt_nodes(const char *noun, IdList list)
+ShortText fmt_nodes(const char *noun, IdList list)
 {
-    Short out = {0};
+    ShortText out = {0};
     append(&out, "%s%s%s", list.count ? "" : "no ", noun, list.count > 1 ? "s" : "");
     size_t shown = 0;
     for (; shown < list.count && has_room(&out); shown++) {

@@ -24,9 +24,9 @@ bool uuid_conflict(Uuid a, Uuid b)
     return uuid_known(a) && uuid_known(b) && !uuid_equal(a, b);
 }
 
-Short uuid_format(Uuid id)
+ShortText uuid_format(Uuid id)
 {
-    Short out = {0};
+    ShortText out = {0};
     for (int i = 0; i < SPELLED_LENGTH; i++) {
         int digit = 0;
         for (int bit = i * 6; bit < i * 6 + 6; bit++)

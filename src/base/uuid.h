@@ -12,6 +12,6 @@ bool uuid_equal(Uuid a, Uuid b);
 /* True only if both are known and they differ. */
 bool uuid_conflict(Uuid a, Uuid b);
 /* Kafka's spelling: 22 characters of URL-safe Base64. */
-Short uuid_format(Uuid id);
+ShortText uuid_format(Uuid id);
 /* False, with `id` zeroed, if the text is NULL or not in that spelling. */
 bool uuid_parse(const char *text, Uuid *id);

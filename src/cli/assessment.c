@@ -16,7 +16,7 @@ static const char *tally(Arena *arena, Counts counts)
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (kinds[i].count > 0)
             buf_printf(&text, "%s %s, ", fmt_count(kinds[i].count).text, kinds[i].name);
-    Short total = fmt_counted(counts.partitions, "partition");
+    ShortText total = fmt_counted(counts.partitions, "partition");
     if (text.length > 0)
         buf_printf(&text, "of %s", total.text);
     else

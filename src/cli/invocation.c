@@ -85,7 +85,7 @@ static bool fail_unknown(Invocation *call, const char *word, Error *error)
     Suggestion suggestion = {.typed = bare_name(call, word)};
     for (size_t i = 0; i < SLOT_COUNT; i++)
         suggest_consider(&suggestion, slot_at(call, i).name);
-    Short advice = suggest_text(&suggestion, "--", "'kmedic --help' lists the options");
+    ShortText advice = suggest_text(&suggestion, "--", "'kmedic --help' lists the options");
     int length = name_length(call, word, &suggestion);
     if (length == 0)
         return FAIL(error, STATUS_BAD_INPUT, "unknown option (argument %zu); %s", stray_position(call, word),

@@ -29,7 +29,7 @@ JsonWriter *output_json(Output *output)
 
 void output_doc(Output *output, const Doc *doc)
 {
-    Doc fitted = output->settings ? recall_fit(output->settings, doc) : *doc;
+    Doc fitted = output->settings ? commands_add_options(output->settings, doc) : *doc;
     output_render(&fitted, STDOUT_FILENO, &output->text);
 }
 
@@ -127,7 +127,7 @@ void output_say_advice(const Settings *settings, const char *message)
 {
     Arena arena = {0};
     Doc doc = {.arena = &arena};
-    recall_advice(settings, message, &doc);
+    commands_advice(settings, message, &doc);
     FOR_EACH (const DocLine, line, doc.lines)
         output_say(line->role, "%*s%s", line->indent, "", line->text);
     arena_free(&arena);

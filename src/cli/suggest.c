@@ -50,9 +50,9 @@ void suggest_consider(Suggestion *suggestion, const char *name)
     }
 }
 
-Short suggest_typed(const Suggestion *suggestion, size_t position)
+ShortText suggest_typed(const Suggestion *suggestion, size_t position)
 {
-    Short name;
+    ShortText name;
     if (suggestion->nearest)
         snprintf(name.text, sizeof name.text, "'%s'", suggestion->typed);
     else
@@ -60,9 +60,9 @@ Short suggest_typed(const Suggestion *suggestion, size_t position)
     return name;
 }
 
-Short suggest_text(const Suggestion *suggestion, const char *prefix, const char *otherwise)
+ShortText suggest_text(const Suggestion *suggestion, const char *prefix, const char *otherwise)
 {
-    Short advice;
+    ShortText advice;
     if (suggestion->nearest)
         snprintf(advice.text, sizeof advice.text, "did you mean '%s%s'?", prefix, suggestion->nearest);
     else

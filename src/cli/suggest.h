@@ -13,6 +13,6 @@ typedef struct Suggestion {
 void suggest_consider(Suggestion *suggestion, const char *name);
 /* The typed word in quotes if it is near a known name, and else "(argument N)": it may be a stray password.
  */
-Short suggest_typed(const Suggestion *suggestion, size_t position);
+ShortText suggest_typed(const Suggestion *suggestion, size_t position);
 /* "did you mean 'PREFIXname'?", or else `otherwise`. */
-Short suggest_text(const Suggestion *suggestion, const char *prefix, const char *otherwise);
+ShortText suggest_text(const Suggestion *suggestion, const char *prefix, const char *otherwise);

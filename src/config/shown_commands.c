@@ -130,7 +130,7 @@ static void spell_out_advice(Fitting *fitting, const char *text, int indent)
     }
 }
 
-Doc recall_fit(const Settings *settings, const Doc *doc)
+Doc commands_add_options(const Settings *settings, const Doc *doc)
 {
     if (settings->from.count > 0)
         return *doc;
@@ -149,7 +149,7 @@ Doc recall_fit(const Settings *settings, const Doc *doc)
     return fitted;
 }
 
-void recall_advice(const Settings *settings, const char *text, Doc *doc)
+void commands_advice(const Settings *settings, const char *text, Doc *doc)
 {
     if (settings->from.count == 0)
         spell_out_advice(&(Fitting){.settings = settings, .doc = doc}, text, 0);

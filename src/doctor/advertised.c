@@ -11,19 +11,19 @@ enum {
     BROKERS_NAMED = 5,
 };
 
-Knocks advertised_start(Diagnosis *diagnosis, Client *client, const Knock *entrance)
+Probes advertised_start(Diagnosis *diagnosis, Client *client, const Probe *entrance)
 {
     AddressList addresses = {0};
     FOR_EACH (const NodeAddress, broker, entrance->brokers)
         LIST_ADD(diagnosis->arena, addresses, broker->address);
-    Knocks knocks = knocks_start(diagnosis, client, addresses, LISTENER_BROKERS);
-    for (size_t i = 0; i < knocks.count; i++)
-        knocks.items[i].id = entrance->brokers.items[i].id;
-    return knocks;
+    Probes probes = probes_start(diagnosis, client, addresses, LISTENER_BROKERS);
+    for (size_t i = 0; i < probes.count; i++)
+        probes.items[i].id = entrance->brokers.items[i].id;
+    return probes;
 }
 
 /* Which broker the entrance leads to, or NO_NODE. A broker gives no settings but its own. */
-static int32_t identify(Diagnosis *diagnosis, Client *client, const Knock *entrance)
+static int32_t identify(Diagnosis *diagnosis, Client *client, const Probe *entrance)
 {
     if (entrance->brokers.count == 1)
         return entrance->brokers.items[0].id;
@@ -44,56 +44,56 @@ static int32_t identify(Diagnosis *diagnosis, Client *client, const Knock *entra
     return answered == 1 ? (int32_t)id : NO_NODE;
 }
 
-static bool is_astray(const Knock *knock)
+static bool is_astray(const Probe *probe)
 {
-    return knock->fault.kind != FAULT_NONE && knock->fault.obstacle == OBSTACLE_NONE;
+    return probe->fault.kind != FAULT_NONE && probe->fault.security_error == SECURITY_NONE;
 }
 
-static void suggest_map(Diagnosis *diagnosis, Client *client, const Knock *entrance, const Knocks *knocks,
-                        Remark *last)
+static void suggest_map(Diagnosis *diagnosis, Client *client, const Probe *entrance, const Probes *probes,
+                        CheckResult *last)
 {
     Arena *arena = diagnosis->arena;
     int32_t reached = identify(diagnosis, client, entrance);
     Address way = address_map_lookup(&diagnosis->settings->address_map, entrance->address);
     Buf options = {0};
-    FOR_EACH (const Knock, knock, *knocks) {
-        if (!is_astray(knock))
+    FOR_EACH (const Probe, probe, *probes) {
+        if (!is_astray(probe))
             continue;
         buf_printf(&options, "%s--address-map ", options.length ? " " : "");
         text_shell_word(&options,
-                        arena_printf(arena, "%s=%s", address_label(arena, knock->address),
-                                     knock->id == reached ? address_label(arena, way) : "HOST:PORT"));
+                        arena_printf(arena, "%s=%s", address_label(arena, probe->address),
+                                     probe->id == reached ? address_label(arena, way) : "HOST:PORT"));
     }
     last->fix =
         "If the broker is running, its address is for another network. Say where each one is from here:";
     last->command = buf_finish(&options, arena);
 }
 
-void advertised_judge(Diagnosis *diagnosis, Client *client, const Knock *entrance, Knocks *knocks)
+void advertised_judge(Diagnosis *diagnosis, Client *client, const Probe *entrance, Probes *probes)
 {
-    knocks_finish(diagnosis, client, knocks);
-    size_t failures = 0, first = diagnosis->remarks.count;
+    probes_finish(diagnosis, client, probes);
+    size_t failures = 0, first = diagnosis->checks.count;
     bool astray = false;
-    FOR_EACH (Knock, knock, *knocks) {
-        if (knock->fault.kind == FAULT_NONE && !text_equal(knock->cluster_id, entrance->cluster_id))
-            fault_set(&knock->fault, FAULT_PROTOCOL, "it leads to another cluster");
-        astray |= is_astray(knock);
-        if (knock->fault.kind == FAULT_NONE || failures++ >= BROKERS_NAMED)
+    FOR_EACH (Probe, probe, *probes) {
+        if (probe->fault.kind == FAULT_NONE && !text_equal(probe->cluster_id, entrance->cluster_id))
+            fault_set(&probe->fault, FAULT_PROTOCOL, "it leads to another cluster");
+        astray |= is_astray(probe);
+        if (probe->fault.kind == FAULT_NONE || failures++ >= BROKERS_NAMED)
             continue;
-        Remark *made = knock_remark(diagnosis, LAYER_ADVERTISED, knock);
-        made->fix = is_astray(knock) ? NULL : made->fix;
+        CheckResult *made = probe_result(diagnosis, LAYER_ADVERTISED, probe);
+        made->fix = is_astray(probe) ? NULL : made->fix;
     }
     if (!failures) {
-        remark(diagnosis, LAYER_ADVERTISED, RESULT_OK,
-               "every broker answers at the address that it advertises");
+        checked(diagnosis, LAYER_ADVERTISED, RESULT_OK,
+                "every broker answers at the address that it advertises");
         return;
     }
-    Remark *summary =
-        remark(diagnosis, LAYER_ADVERTISED, RESULT_WARNING, "%s of %zu cannot be reached from here",
-               fmt_counted((int64_t)failures, "broker").text, knocks->count);
+    CheckResult *summary =
+        checked(diagnosis, LAYER_ADVERTISED, RESULT_WARNING, "%s of %zu cannot be reached from here",
+                fmt_counted((int64_t)failures, "broker").text, probes->count);
     if (astray)
-        suggest_map(diagnosis, client, entrance, knocks, summary);
+        suggest_map(diagnosis, client, entrance, probes, summary);
     /* The partitions can still be read, but nothing else, and no change can be sent. */
-    if (failures == knocks->count)
-        fail_at(diagnosis, knock_layer(knocks->items), &diagnosis->remarks.items[first]);
+    if (failures == probes->count)
+        fail_at(diagnosis, probe_layer(probes->items), &diagnosis->checks.items[first]);
 }

@@ -26,16 +26,16 @@ const char *result_name(Result result)
     return NAMES[result];
 }
 
-Remark *remark(Diagnosis *diagnosis, Layer layer, Result result, const char *format, ...)
+CheckResult *checked(Diagnosis *diagnosis, Layer layer, Result result, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     const char *text = arena_vprintf(diagnosis->arena, format, arguments);
     va_end(arguments);
-    return LIST_ADD(diagnosis->arena, diagnosis->remarks, (Remark){layer, result, .text = text});
+    return LIST_ADD(diagnosis->arena, diagnosis->checks, (CheckResult){layer, result, .text = text});
 }
 
-void fail_at(Diagnosis *diagnosis, Layer layer, Remark *cause)
+void fail_at(Diagnosis *diagnosis, Layer layer, CheckResult *cause)
 {
     cause->result = RESULT_FAILED;
     diagnosis->failed = layer_name(layer);
@@ -45,16 +45,16 @@ void fail_at(Diagnosis *diagnosis, Layer layer, Remark *cause)
 static void give_up(Diagnosis *diagnosis, Layer first, Layer last, const char *why)
 {
     for (Layer layer = first; layer <= last; layer++)
-        remark(diagnosis, layer, RESULT_NOT_RUN, "%s", why);
+        checked(diagnosis, layer, RESULT_NOT_RUN, "%s", why);
 }
 
 static void warn_if_unverified(Diagnosis *diagnosis, const TlsSettings *tls, const char *whose)
 {
     if (tls->skip_chain_check)
-        remark(diagnosis, LAYER_SETTINGS, RESULT_WARNING, "%s certificates are not verified", whose);
+        checked(diagnosis, LAYER_SETTINGS, RESULT_WARNING, "%s certificates are not verified", whose);
     else if (tls->skip_host_check)
-        remark(diagnosis, LAYER_SETTINGS, RESULT_WARNING,
-               "the host names in %s certificates are not verified", whose);
+        checked(diagnosis, LAYER_SETTINGS, RESULT_WARNING,
+                "the host names in %s certificates are not verified", whose);
 }
 
 static void warn_of_exposure(Diagnosis *diagnosis, const Security *security, const char *whose)
@@ -62,8 +62,8 @@ static void warn_of_exposure(Diagnosis *diagnosis, const Security *security, con
     const OAuthSettings *oauth = &security->sasl.oauth;
     warn_if_unverified(diagnosis, &security->tls, whose);
     if (oauth->endpoint && strncasecmp(oauth->endpoint, "http:", strlen("http:")) == 0)
-        remark(diagnosis, LAYER_SETTINGS, RESULT_WARNING,
-               "%s token endpoint is http, so the client secret is sent to it unprotected", whose);
+        checked(diagnosis, LAYER_SETTINGS, RESULT_WARNING,
+                "%s token endpoint is http, so the client secret is sent to it unprotected", whose);
     else if (oauth->endpoint)
         warn_if_unverified(diagnosis, &oauth->endpoint_tls, "the token endpoint's");
 }
@@ -75,15 +75,15 @@ bool diagnose_settings(Diagnosis *diagnosis, const Error *mistake)
     bool sound = cause.status == STATUS_DONE && security_check_files(&settings->broker_security, &cause) &&
                  security_check_files(&settings->controller_security, &cause);
     if (sound)
-        remark(diagnosis, LAYER_SETTINGS, RESULT_OK, "they and their files can be read");
+        checked(diagnosis, LAYER_SETTINGS, RESULT_OK, "they and their files can be read");
     else
         fail_at(diagnosis, LAYER_SETTINGS,
-                remark(diagnosis, LAYER_SETTINGS, RESULT_FAILED, "%s", cause.message));
+                checked(diagnosis, LAYER_SETTINGS, RESULT_FAILED, "%s", cause.message));
 
     FOR_EACH (const char *, warning, settings->warnings)
-        remark(diagnosis, LAYER_SETTINGS, RESULT_WARNING, "%s", *warning);
+        checked(diagnosis, LAYER_SETTINGS, RESULT_WARNING, "%s", *warning);
     FOR_EACH (const char *, note, settings->notes)
-        remark(diagnosis, LAYER_SETTINGS, RESULT_WARNING, "%s", *note);
+        checked(diagnosis, LAYER_SETTINGS, RESULT_WARNING, "%s", *note);
     warn_of_exposure(diagnosis, &settings->broker_security, "the brokers'");
     if (settings->given.controller_config)
         warn_of_exposure(diagnosis, &settings->controller_security, "the controllers'");
@@ -93,68 +93,68 @@ bool diagnose_settings(Diagnosis *diagnosis, const Error *mistake)
 static void pass_tls(Diagnosis *diagnosis, const Security *security, const char *host)
 {
     if (!security_has_tls(security))
-        remark(diagnosis, LAYER_TLS, RESULT_UNUSED, "nothing is encrypted");
+        checked(diagnosis, LAYER_TLS, RESULT_UNUSED, "nothing is encrypted");
     else if (security->tls.skip_chain_check)
-        remark(diagnosis, LAYER_TLS, RESULT_OK, "encrypted, but the node is not verified");
+        checked(diagnosis, LAYER_TLS, RESULT_OK, "encrypted, but the node is not verified");
     else if (security->tls.skip_host_check)
-        remark(diagnosis, LAYER_TLS, RESULT_OK, "the certificate is trusted; its name is not checked");
+        checked(diagnosis, LAYER_TLS, RESULT_OK, "the certificate is trusted; its name is not checked");
     else
-        remark(diagnosis, LAYER_TLS, RESULT_OK, "the certificate is trusted, and is for %s", host);
+        checked(diagnosis, LAYER_TLS, RESULT_OK, "the certificate is trusted, and is for %s", host);
 }
 
 static void pass_sasl(Diagnosis *diagnosis, const Security *security)
 {
     const char *user = security->sasl.username;
     if (security_has_sasl(security))
-        remark(diagnosis, LAYER_SASL, RESULT_OK, "logged in with %s%s%s",
-               mechanism_names[security->sasl.mechanism], user ? " as " : "", user ? user : "");
+        checked(diagnosis, LAYER_SASL, RESULT_OK, "logged in with %s%s%s",
+                mechanism_names[security->sasl.mechanism], user ? " as " : "", user ? user : "");
     else
-        remark(diagnosis, LAYER_SASL, RESULT_UNUSED, "no login");
+        checked(diagnosis, LAYER_SASL, RESULT_UNUSED, "no login");
 }
 
 /* Records the layers before `stop`, which the knock got through. */
-static void pass_layers(Diagnosis *diagnosis, const Knock *knock, Layer stop)
+static void pass_layers(Diagnosis *diagnosis, const Probe *probe, Layer stop)
 {
     const Settings *settings = diagnosis->settings;
-    bool to_broker = knock->listener == LISTENER_BROKERS;
+    bool to_broker = probe->listener == LISTENER_BROKERS;
     const Security *security = to_broker ? &settings->broker_security : &settings->controller_security;
-    Address actual = address_map_lookup(&settings->address_map, knock->address);
+    Address actual = address_map_lookup(&settings->address_map, probe->address);
     if (stop > LAYER_DNS)
-        remark(diagnosis, LAYER_DNS, RESULT_OK, "%s resolves", actual.host);
+        checked(diagnosis, LAYER_DNS, RESULT_OK, "%s resolves", actual.host);
     if (stop > LAYER_TCP)
-        remark(diagnosis, LAYER_TCP, RESULT_OK, "connected to %s", address_label(diagnosis->arena, actual));
+        checked(diagnosis, LAYER_TCP, RESULT_OK, "connected to %s", address_label(diagnosis->arena, actual));
     if (stop > LAYER_TLS)
-        pass_tls(diagnosis, security, knock->address.host);
+        pass_tls(diagnosis, security, probe->address.host);
     /* The login follows Kafka's greeting. */
-    if (stop > LAYER_SASL && security_has_sasl(security) && knock->fault.kind != FAULT_NONE &&
-        knock->fault.stage < STAGE_LOGIN)
-        remark(diagnosis, LAYER_SASL, RESULT_NOT_RUN, "the node did not greet as Kafka does");
+    if (stop > LAYER_SASL && security_has_sasl(security) && probe->fault.kind != FAULT_NONE &&
+        probe->fault.stage < STAGE_LOGIN)
+        checked(diagnosis, LAYER_SASL, RESULT_NOT_RUN, "the node did not greet as Kafka does");
     else if (stop > LAYER_SASL)
         pass_sasl(diagnosis, security);
     if (stop > LAYER_KAFKA && to_broker)
-        remark(diagnosis, LAYER_KAFKA, RESULT_OK, "cluster %s, with %s",
-               knock->cluster_id ? knock->cluster_id : "?",
-               fmt_counted((int64_t)knock->brokers.count, "live broker").text);
+        checked(diagnosis, LAYER_KAFKA, RESULT_OK, "cluster %s, with %s",
+                probe->cluster_id ? probe->cluster_id : "?",
+                fmt_counted((int64_t)probe->brokers.count, "live broker").text);
     else if (stop > LAYER_KAFKA)
-        remark(diagnosis, LAYER_KAFKA, RESULT_OK, "a controller answers");
+        checked(diagnosis, LAYER_KAFKA, RESULT_OK, "a controller answers");
 }
 
-static void warn_of_others(Diagnosis *diagnosis, const Knocks *knocks, const Knock *chosen)
+static void warn_of_others(Diagnosis *diagnosis, const Probes *probes, const Probe *chosen)
 {
-    FOR_EACH (const Knock, knock, *knocks)
-        if (knock != chosen && knock->fault.kind != FAULT_NONE && knock->fault.kind != FAULT_SETTINGS)
-            knock_remark(diagnosis, knock_layer(knock), knock);
+    FOR_EACH (const Probe, probe, *probes)
+        if (probe != chosen && probe->fault.kind != FAULT_NONE && probe->fault.kind != FAULT_SETTINGS)
+            probe_result(diagnosis, probe_layer(probe), probe);
 }
 
-static void fail_to_enter(Diagnosis *diagnosis, const Knocks *knocks)
+static void fail_to_enter(Diagnosis *diagnosis, const Probes *probes)
 {
-    const Knock *furthest = knocks_furthest(knocks);
-    Layer layer = knock_layer(furthest);
+    const Probe *furthest = probes_furthest(probes);
+    Layer layer = probe_layer(furthest);
     if (layer == LAYER_SETTINGS) /* a store is opened only to connect, which takes back the first remark */
-        diagnosis->remarks.items[0] = diagnosis->remarks.items[--diagnosis->remarks.count];
+        diagnosis->checks.items[0] = diagnosis->checks.items[--diagnosis->checks.count];
     pass_layers(diagnosis, furthest, layer);
-    fail_at(diagnosis, layer, knock_remark(diagnosis, layer, furthest));
-    warn_of_others(diagnosis, knocks, furthest);
+    fail_at(diagnosis, layer, probe_result(diagnosis, layer, furthest));
+    warn_of_others(diagnosis, probes, furthest);
     give_up(diagnosis, layer + 1, LAYER_LIBRDKAFKA, "an earlier layer failed");
 }
 
@@ -184,10 +184,10 @@ static void *take_scan(void *argument)
 static void *connect_librdkafka(void *argument)
 {
     Connector *connector = argument;
-    Apps *apps = apps_new(connector->settings, (AddressList){&connector->broker, 1, 1});
+    RdKafka *rdkafka = rdkafka_new(connector->settings, (AddressList){&connector->broker, 1, 1});
     connector->connected =
-        apps_connect(apps, clock_monotonic() + connector->settings->timeout, &connector->fault);
-    apps_free(apps);
+        rdkafka_connect(rdkafka, clock_monotonic() + connector->settings->timeout, &connector->fault);
+    rdkafka_free(rdkafka);
     return NULL;
 }
 
@@ -214,18 +214,18 @@ static void aside_finish(Aside aside)
 static void judge_librdkafka(Diagnosis *diagnosis, const Connector *connector)
 {
     if (connector->connected)
-        remark(diagnosis, LAYER_LIBRDKAFKA, RESULT_OK, "version %s connects", rd_kafka_version_str());
+        checked(diagnosis, LAYER_LIBRDKAFKA, RESULT_OK, "version %s connects", rd_kafka_version_str());
     else
-        remark(diagnosis, LAYER_LIBRDKAFKA, RESULT_WARNING, "no record can be read after an election: %s",
-               connector->fault.message);
+        checked(diagnosis, LAYER_LIBRDKAFKA, RESULT_WARNING, "no record can be read after an election: %s",
+                connector->fault.message);
 }
 
 static void judge_scan(Diagnosis *diagnosis, const ScanThread *scanner, bool of_brokers)
 {
     if (!scanner->snapshot) {
-        remark(diagnosis, LAYER_CONTROLLERS, RESULT_NOT_RUN, "the cluster could not be read");
-        remark(diagnosis, LAYER_FACTS, RESULT_WARNING, "%s", scanner->error.message);
-        remark(diagnosis, LAYER_PERMISSIONS, RESULT_NOT_RUN, "the cluster could not be read");
+        checked(diagnosis, LAYER_CONTROLLERS, RESULT_NOT_RUN, "the cluster could not be read");
+        checked(diagnosis, LAYER_FACTS, RESULT_WARNING, "%s", scanner->error.message);
+        checked(diagnosis, LAYER_PERMISSIONS, RESULT_NOT_RUN, "the cluster could not be read");
         return;
     }
     judge_controllers(diagnosis, scanner->snapshot);
@@ -237,22 +237,22 @@ static void judge_scan(Diagnosis *diagnosis, const ScanThread *scanner, bool of_
     }
 }
 
-static void examine_brokers(Diagnosis *diagnosis, Client *client, const Knock *entrance)
+static void examine_brokers(Diagnosis *diagnosis, Client *client, const Probe *entrance)
 {
     Connector connector = {.settings = diagnosis->settings, .broker = entrance->address};
     Aside connecting = aside_start(connect_librdkafka, &connector);
-    Knocks advertised = advertised_start(diagnosis, client, entrance);
-    Knocks named = knocks_start(diagnosis, client, diagnosis->settings->controllers, LISTENER_CONTROLLERS);
+    Probes advertised = advertised_start(diagnosis, client, entrance);
+    Probes named = probes_start(diagnosis, client, diagnosis->settings->controllers, LISTENER_CONTROLLERS);
     advertised_judge(diagnosis, client, entrance, &advertised);
-    knocks_finish(diagnosis, client, &named);
-    FOR_EACH (const Knock, knock, named)
-        if (knock->fault.kind != FAULT_NONE)
-            knock_remark(diagnosis, LAYER_CONTROLLERS, knock);
+    probes_finish(diagnosis, client, &named);
+    FOR_EACH (const Probe, probe, named)
+        if (probe->fault.kind != FAULT_NONE)
+            probe_result(diagnosis, LAYER_CONTROLLERS, probe);
     aside_finish(connecting);
     judge_librdkafka(diagnosis, &connector);
 }
 
-static void examine_cluster(Diagnosis *diagnosis, Client *client, Knocks *knocks, const Knock *entrance)
+static void examine_cluster(Diagnosis *diagnosis, Client *client, Probes *probes, const Probe *entrance)
 {
     bool of_brokers = entrance->listener == LISTENER_BROKERS;
     ScanThread scanner = {.collector = collector_new(diagnosis->settings)};
@@ -261,11 +261,11 @@ static void examine_cluster(Diagnosis *diagnosis, Client *client, Knocks *knocks
     if (of_brokers) {
         examine_brokers(diagnosis, client, entrance);
     } else {
-        remark(diagnosis, LAYER_ADVERTISED, RESULT_NOT_RUN, "no broker was named");
-        remark(diagnosis, LAYER_LIBRDKAFKA, RESULT_NOT_RUN, "no broker was named");
+        checked(diagnosis, LAYER_ADVERTISED, RESULT_NOT_RUN, "no broker was named");
+        checked(diagnosis, LAYER_LIBRDKAFKA, RESULT_NOT_RUN, "no broker was named");
     }
-    knocks_finish(diagnosis, client, knocks);
-    warn_of_others(diagnosis, knocks, entrance);
+    probes_finish(diagnosis, client, probes);
+    warn_of_others(diagnosis, probes, entrance);
     aside_finish(looking);
     judge_scan(diagnosis, &scanner, of_brokers);
     snapshot_release(scanner.snapshot);
@@ -280,13 +280,13 @@ void diagnose_connection(Diagnosis *diagnosis)
         return;
     }
     Client *client = client_new(settings, CLIENT_READER);
-    Knocks knocks = settings->brokers.count
-                        ? knocks_start(diagnosis, client, settings->brokers, LISTENER_BROKERS)
-                        : knocks_start(diagnosis, client, settings->controllers, LISTENER_CONTROLLERS);
-    const Knock *entrance = knocks_first(diagnosis, client, &knocks);
+    Probes probes = settings->brokers.count
+                        ? probes_start(diagnosis, client, settings->brokers, LISTENER_BROKERS)
+                        : probes_start(diagnosis, client, settings->controllers, LISTENER_CONTROLLERS);
+    const Probe *entrance = probes_first(diagnosis, client, &probes);
     if (entrance)
-        examine_cluster(diagnosis, client, &knocks, entrance);
+        examine_cluster(diagnosis, client, &probes, entrance);
     else
-        fail_to_enter(diagnosis, &knocks);
+        fail_to_enter(diagnosis, &probes);
     client_free(client);
 }

@@ -26,20 +26,20 @@ typedef enum Result {
     RESULT_FAILED,
 } Result;
 
-typedef struct Remark {
+typedef struct CheckResult {
     Layer layer;
     Result result;
     const char *text;
     const char *fix;     /* a sentence, or NULL */
     const char *command; /* options or a command line that go with the fix, or NULL */
-} Remark;
+} CheckResult;
 
 /* One right, over the cluster, all groups, or the topics in view. */
-typedef struct Entitlement {
+typedef struct PermissionRow {
     Permission permission;
     int64_t held_on, of; /* how many of the topics in view; UNKNOWN for the other realms */
     const char *use;     /* what kmedic needs it for */
-} Entitlement;
+} PermissionRow;
 
 /* Start one with `Diagnosis diagnosis = {.arena = ..., .settings = ...}`. */
 typedef struct Diagnosis {
@@ -47,8 +47,8 @@ typedef struct Diagnosis {
     const Settings *settings;
     const char *failed; /* the name of the layer that did, or NULL */
     const char *cause;
-    LIST(Remark) remarks;
-    LIST(Entitlement) entitlements;
+    LIST(CheckResult) checks;
+    LIST(PermissionRow) permission_rows;
 } Diagnosis;
 
 /* `mistake` is what reading the settings failed with; its status is STATUS_DONE if nothing did. */

@@ -19,7 +19,7 @@ static const char *voter_fix(const QuorumNode *voter)
 void judge_controllers(Diagnosis *diagnosis, const Snapshot *snapshot)
 {
     if (snapshot_lacks_quorum(snapshot)) {
-        remark(diagnosis, LAYER_CONTROLLERS, RESULT_UNUSED, "the cluster runs on ZooKeeper");
+        checked(diagnosis, LAYER_CONTROLLERS, RESULT_UNUSED, "the cluster runs on ZooKeeper");
         return;
     }
     IdList heard = {0}, unplaced = {0};
@@ -30,34 +30,34 @@ void judge_controllers(Diagnosis *diagnosis, const Snapshot *snapshot)
         } else if (!voter->error) {
             heard = ids_with(diagnosis->arena, heard, voter->id);
         } else {
-            Remark *made =
-                remark(diagnosis, LAYER_CONTROLLERS, RESULT_WARNING, "voter %d at %s: %s", voter->id,
-                       address_label(diagnosis->arena, (Address){voter->host, voter->port}), voter->error);
+            CheckResult *made =
+                checked(diagnosis, LAYER_CONTROLLERS, RESULT_WARNING, "voter %d at %s: %s", voter->id,
+                        address_label(diagnosis->arena, (Address){voter->host, voter->port}), voter->error);
             made->fix = text_equal(last_fix, voter_fix(voter)) ? NULL : voter_fix(voter);
             last_fix = voter_fix(voter);
         }
     }
     if (heard.count)
-        remark(diagnosis, LAYER_CONTROLLERS, RESULT_OK, "%s answered", fmt_nodes("voter", heard).text);
+        checked(diagnosis, LAYER_CONTROLLERS, RESULT_OK, "%s answered", fmt_nodes("voter", heard).text);
     if (unplaced.count || !snapshot->quorum.voters.count)
-        remark(diagnosis, LAYER_CONTROLLERS, RESULT_NOT_RUN, "the cluster does not say where %s",
-               unplaced.count
-                   ? arena_printf(diagnosis->arena, "to find %s", fmt_nodes("voter", unplaced).text)
-                   : "its controllers are")
+        checked(diagnosis, LAYER_CONTROLLERS, RESULT_NOT_RUN, "the cluster does not say where %s",
+                unplaced.count
+                    ? arena_printf(diagnosis->arena, "to find %s", fmt_nodes("voter", unplaced).text)
+                    : "its controllers are")
             ->fix = "Name them with --bootstrap-controller. A managed cluster keeps them to itself.";
 }
 
 void judge_facts(Diagnosis *diagnosis, const Snapshot *snapshot)
 {
-    size_t before = diagnosis->remarks.count;
+    size_t before = diagnosis->checks.count;
     FOR_EACH (const char *, gap, snapshot->gaps)
-        remark(diagnosis, LAYER_FACTS, RESULT_WARNING, "%s", *gap);
+        checked(diagnosis, LAYER_FACTS, RESULT_WARNING, "%s", *gap);
     for (Part part = 0; part < PART_COUNT; part++)
         if (snapshot->parts[part].error)
-            remark(diagnosis, LAYER_FACTS, RESULT_WARNING, "%s: %s", part_name(part),
-                   snapshot->parts[part].error);
-    if (diagnosis->remarks.count == before)
-        remark(diagnosis, LAYER_FACTS, RESULT_OK,
-               "%s, their settings, the moves, the disks and the quorum were read",
-               fmt_counted((int64_t)snapshot->topics.count, "topic").text);
+            checked(diagnosis, LAYER_FACTS, RESULT_WARNING, "%s: %s", part_name(part),
+                    snapshot->parts[part].error);
+    if (diagnosis->checks.count == before)
+        checked(diagnosis, LAYER_FACTS, RESULT_OK,
+                "%s, their settings, the moves, the disks and the quorum were read",
+                fmt_counted((int64_t)snapshot->topics.count, "topic").text);
 }

@@ -50,9 +50,9 @@ static PermissionList list_permissions(Arena *arena, const Snapshot *snapshot)
 }
 
 /* Takes one row's rights from `*next`. */
-static Entitlement sum_up(const Permission **next, const Snapshot *snapshot)
+static PermissionRow sum_up(const Permission **next, const Snapshot *snapshot)
 {
-    Entitlement sum = {*(*next)++, UNKNOWN, UNKNOWN, NULL};
+    PermissionRow sum = {*(*next)++, UNKNOWN, UNKNOWN, NULL};
     if (sum.permission.resource != ON_TOPIC)
         return sum;
     int64_t counts[ACL_DENIED + 1] = {0};
@@ -67,16 +67,16 @@ static Entitlement sum_up(const Permission **next, const Snapshot *snapshot)
     return sum;
 }
 
-static void tell_of_lack(Diagnosis *diagnosis, const Entitlement *entitlement)
+static void tell_of_lack(Diagnosis *diagnosis, const PermissionRow *row)
 {
     Arena *arena = diagnosis->arena;
-    const Permission *permission = &entitlement->permission;
+    const Permission *permission = &row->permission;
     const char *name = permission_text(arena, permission);
-    if (entitlement->held_on > 0)
-        name = arena_printf(arena, "%s (held on %s of %s in view)", name,
-                            fmt_count(entitlement->held_on).text, fmt_count(entitlement->of).text);
-    Remark *made =
-        remark(diagnosis, LAYER_PERMISSIONS, RESULT_WARNING, "lacks %s, for %s", name, entitlement->use);
+    if (row->held_on > 0)
+        name = arena_printf(arena, "%s (held on %s of %s in view)", name, fmt_count(row->held_on).text,
+                            fmt_count(row->of).text);
+    CheckResult *made =
+        checked(diagnosis, LAYER_PERMISSIONS, RESULT_WARNING, "lacks %s, for %s", name, row->use);
     made->command = arena_printf(arena, "%s %s", permissions_grant_command(arena, diagnosis->settings),
                                  permission_arguments(arena, permission));
 }
@@ -85,13 +85,13 @@ static void tell_together(Diagnosis *diagnosis, AclDecision decision, Result res
 {
     Buf names = {0};
     size_t count = 0;
-    FOR_EACH (const Entitlement, entitlement, diagnosis->entitlements)
-        if (entitlement->permission.decision == decision)
+    FOR_EACH (const PermissionRow, row, diagnosis->permission_rows)
+        if (row->permission.decision == decision)
             buf_printf(&names, "%s%s", count++ ? ", " : "",
-                       permission_text(diagnosis->arena, &entitlement->permission));
+                       permission_text(diagnosis->arena, &row->permission));
     if (count)
-        remark(diagnosis, LAYER_PERMISSIONS, result, "%s %s", lead,
-               count == COUNT_OF(RIGHTS) ? "the rights that kmedic uses" : buf_text(&names));
+        checked(diagnosis, LAYER_PERMISSIONS, result, "%s %s", lead,
+                count == COUNT_OF(RIGHTS) ? "the rights that kmedic uses" : buf_text(&names));
     buf_free(&names);
 }
 
@@ -102,13 +102,13 @@ void judge_permissions(Diagnosis *diagnosis, Collector *collector, const Snapsho
     permissions_read(collector, snapshot, &permissions, clock_monotonic() + diagnosis->settings->timeout / 2);
     const Permission *next = permissions.items;
     for (size_t row = 0; row < COUNT_OF(RIGHTS); row++) {
-        Entitlement sum = sum_up(&next, snapshot);
+        PermissionRow sum = sum_up(&next, snapshot);
         sum.use = use_of(arena, row);
-        LIST_ADD(arena, diagnosis->entitlements, sum);
+        LIST_ADD(arena, diagnosis->permission_rows, sum);
     }
     tell_together(diagnosis, ACL_ALLOWED, RESULT_OK, "has");
-    FOR_EACH (const Entitlement, entitlement, diagnosis->entitlements)
-        if (entitlement->permission.decision == ACL_DENIED)
-            tell_of_lack(diagnosis, entitlement);
+    FOR_EACH (const PermissionRow, row, diagnosis->permission_rows)
+        if (row->permission.decision == ACL_DENIED)
+            tell_of_lack(diagnosis, row);
     tell_together(diagnosis, ACL_UNKNOWN, RESULT_NOT_RUN, "Kafka did not say whether this user has");
 }

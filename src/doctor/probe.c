@@ -4,65 +4,65 @@
 #include "base/clock.h"
 #include "sources/cluster/bootstrap_error.h"
 
-Knocks knocks_start(Diagnosis *diagnosis, Client *client, AddressList addresses, Listener listener)
+Probes probes_start(Diagnosis *diagnosis, Client *client, AddressList addresses, Listener listener)
 {
-    Knocks knocks = {0};
+    Probes probes = {0};
     FOR_EACH (const Address, address, addresses) {
         Route route = {*address, LANE_MAIN, clock_monotonic() + diagnosis->settings->timeout};
         /* Not ApiVersions, which a listener answers before any login. */
         Call *call = listener == LISTENER_BROKERS ? metadata_start(client, route, (MetadataAsk){0})
                                                   : describe_quorum_start(client, route);
-        LIST_ADD(diagnosis->arena, knocks, (Knock){*address, NO_NODE, listener, .call = call});
+        LIST_ADD(diagnosis->arena, probes, (Probe){*address, NO_NODE, listener, .call = call});
     }
-    return knocks;
+    return probes;
 }
 
-static void hear_broker(Arena *arena, Client *client, Knock *knock)
+static void hear_broker(Arena *arena, Client *client, Probe *probe)
 {
     MetadataReply reply;
-    bool answered = metadata_finish(knock->call, arena, &reply, &knock->fault);
+    bool answered = metadata_finish(probe->call, arena, &reply, &probe->fault);
     metadata_release(&reply);
-    knock->brokers = reply.brokers;
-    knock->cluster_id = reply.cluster_id;
+    probe->brokers = reply.brokers;
+    probe->cluster_id = reply.cluster_id;
     if (!reply.brokers.count)
-        bootstrap_error_refine(client, knock->address, answered, &knock->fault);
+        bootstrap_error_refine(client, probe->address, answered, &probe->fault);
 }
 
-static void hear_controller(Arena *arena, Client *client, Knock *knock)
+static void hear_controller(Arena *arena, Client *client, Probe *probe)
 {
     DescribeQuorumReply reply;
     ApiVersions versions;
-    describe_quorum_finish(knock->call, arena, &reply, &knock->fault);
-    if (knock->fault.stage != STAGE_READY)
+    describe_quorum_finish(probe->call, arena, &reply, &probe->fault);
+    if (probe->fault.stage != STAGE_READY)
         return;
-    if (client_versions(client, knock->address, &versions) && !versions.controller)
-        fault_set(&knock->fault, FAULT_UNSUPPORTED,
+    if (client_versions(client, probe->address, &versions) && !versions.controller)
+        fault_set(&probe->fault, FAULT_UNSUPPORTED,
                   "it is a broker's listener, which belongs after --bootstrap-server");
-    else if (knock->fault.kind == FAULT_KAFKA) /* it does not lead, or the user lacks a right */
-        knock->fault = (Fault){0};
+    else if (probe->fault.kind == FAULT_KAFKA) /* it does not lead, or the user lacks a right */
+        probe->fault = (Fault){0};
 }
 
-static void hear(Arena *arena, Client *client, Knock *knock)
+static void hear(Arena *arena, Client *client, Probe *probe)
 {
-    if (knock->listener == LISTENER_BROKERS)
-        hear_broker(arena, client, knock);
+    if (probe->listener == LISTENER_BROKERS)
+        hear_broker(arena, client, probe);
     else
-        hear_controller(arena, client, knock);
-    knock->call = NULL;
+        hear_controller(arena, client, probe);
+    probe->call = NULL;
 }
 
-const Knock *knocks_first(Diagnosis *diagnosis, Client *client, Knocks *knocks)
+const Probe *probes_first(Diagnosis *diagnosis, Client *client, Probes *probes)
 {
-    Call **calls = ARENA_ARRAY(diagnosis->arena, Call *, knocks->count);
+    Call **calls = ARENA_ARRAY(diagnosis->arena, Call *, probes->count);
     for (;;) {
         size_t pending = 0;
-        FOR_EACH (Knock, knock, *knocks) {
-            if (knock->call && call_done(knock->call))
-                hear(diagnosis->arena, client, knock);
-            if (knock->call)
-                calls[pending++] = knock->call;
-            else if (knock->fault.kind == FAULT_NONE)
-                return knock;
+        FOR_EACH (Probe, probe, *probes) {
+            if (probe->call && call_done(probe->call))
+                hear(diagnosis->arena, client, probe);
+            if (probe->call)
+                calls[pending++] = probe->call;
+            else if (probe->fault.kind == FAULT_NONE)
+                return probe;
         }
         if (!pending)
             return NULL;
@@ -70,20 +70,20 @@ const Knock *knocks_first(Diagnosis *diagnosis, Client *client, Knocks *knocks)
     }
 }
 
-void knocks_finish(Diagnosis *diagnosis, Client *client, Knocks *knocks)
+void probes_finish(Diagnosis *diagnosis, Client *client, Probes *probes)
 {
-    FOR_EACH (Knock, knock, *knocks)
-        if (knock->call)
-            hear(diagnosis->arena, client, knock);
+    FOR_EACH (Probe, probe, *probes)
+        if (probe->call)
+            hear(diagnosis->arena, client, probe);
 }
 
-Layer knock_layer(const Knock *knock)
+Layer probe_layer(const Probe *probe)
 {
     static const Layer BY_STAGE[] = {
         [STAGE_RESOLVE] = LAYER_DNS,    [STAGE_CONNECT] = LAYER_TCP, [STAGE_TLS] = LAYER_TLS,
         [STAGE_VERSIONS] = LAYER_KAFKA, [STAGE_LOGIN] = LAYER_SASL,  [STAGE_READY] = LAYER_KAFKA,
     };
-    switch (knock->fault.kind) {
+    switch (probe->fault.kind) {
     case FAULT_SETTINGS:
         return LAYER_SETTINGS;
     case FAULT_TLS:
@@ -91,28 +91,28 @@ Layer knock_layer(const Knock *knock)
     case FAULT_SASL:
         return LAYER_SASL;
     default:
-        return BY_STAGE[knock->fault.stage];
+        return BY_STAGE[probe->fault.stage];
     }
 }
 
-const Knock *knocks_furthest(const Knocks *knocks)
+const Probe *probes_furthest(const Probes *probes)
 {
-    const Knock *furthest = knocks->items;
-    FOR_EACH (const Knock, knock, *knocks)
-        if (knock_layer(knock) > knock_layer(furthest))
-            furthest = knock;
+    const Probe *furthest = probes->items;
+    FOR_EACH (const Probe, probe, *probes)
+        if (probe_layer(probe) > probe_layer(furthest))
+            furthest = probe;
     return furthest;
 }
 
-Remark *knock_remark(Diagnosis *diagnosis, Layer layer, const Knock *knock)
+CheckResult *probe_result(Diagnosis *diagnosis, Layer layer, const Probe *probe)
 {
     Arena *arena = diagnosis->arena;
-    const char *text = knock->fault.kind == FAULT_SETTINGS
-                           ? knock->fault.message
-                           : bootstrap_error_text(arena, diagnosis->settings, knock->address, &knock->fault);
-    Remark *made = knock->id == NO_NODE
-                       ? remark(diagnosis, layer, RESULT_WARNING, "%s", text)
-                       : remark(diagnosis, layer, RESULT_WARNING, "broker %d advertises %s", knock->id, text);
-    made->fix = remedy_for(arena, diagnosis->settings, knock);
+    const char *text = probe->fault.kind == FAULT_SETTINGS
+                           ? probe->fault.message
+                           : bootstrap_error_text(arena, diagnosis->settings, probe->address, &probe->fault);
+    CheckResult *made = probe->id == NO_NODE ? checked(diagnosis, layer, RESULT_WARNING, "%s", text)
+                                             : checked(diagnosis, layer, RESULT_WARNING,
+                                                       "broker %d advertises %s", probe->id, text);
+    made->fix = remedy_for(arena, diagnosis->settings, probe);
     return made;
 }

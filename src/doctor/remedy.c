@@ -1,26 +1,26 @@
 /* What to change, for each way in which a connection fails. */
 #include "doctor/steps.h"
 
-static const char *const BY_OBSTACLE[] = {
-    [OBSTACLE_TLS_MISMATCH] =
+static const char *const BY_SECURITY_ERROR[] = {
+    [SECURITY_TLS_MISMATCH] =
         "Remove ssl.enabled.protocols and ssl.cipher.suites, or add what the node offers.",
-    [OBSTACLE_UNKNOWN_AUTHORITY] =
+    [SECURITY_UNKNOWN_AUTHORITY] =
         "Set ssl.truststore.location to a store or PEM file that holds that authority.",
-    [OBSTACLE_WRONG_HOST] =
+    [SECURITY_WRONG_HOST] =
         "Connect by a name in the certificate, with --address-map NAME=ADDRESS if need be.",
-    [OBSTACLE_CERTIFICATE_DATES] =
+    [SECURITY_CERTIFICATE_DATES] =
         "Check this machine's clock. If it is right, the certificate must be renewed.",
-    [OBSTACLE_CERTIFICATE_UNSOUND] = "The certificate must be replaced.",
-    [OBSTACLE_CLIENT_CERTIFICATE_WANTED] =
+    [SECURITY_CERTIFICATE_UNSOUND] = "The certificate must be replaced.",
+    [SECURITY_CLIENT_CERTIFICATE_WANTED] =
         "Set ssl.keystore.location to a store with your key and certificate.",
-    [OBSTACLE_CLIENT_CERTIFICATE_REFUSED] =
+    [SECURITY_CLIENT_CERTIFICATE_REFUSED] =
         "Set ssl.keystore.location to a current certificate from an authority that the node trusts.",
-    [OBSTACLE_MECHANISM_DISABLED] = "Set sasl.mechanism to one that it offers.",
-    [OBSTACLE_NO_CREDENTIALS] =
+    [SECURITY_MECHANISM_DISABLED] = "Set sasl.mechanism to one that it offers.",
+    [SECURITY_NO_CREDENTIALS] =
         "Check the source of the token, ticket or keys. If it is only slow, raise --timeout.",
-    [OBSTACLE_LOGIN_REFUSED] =
+    [SECURITY_LOGIN_REFUSED] =
         "Check the credentials, and that they were made for this mechanism and this cluster.",
-    [OBSTACLE_OLD_LIBRDKAFKA] = NULL,
+    [SECURITY_OLD_LIBRDKAFKA] = NULL,
 };
 
 static const char *switch_protocol(Arena *arena, bool tls, bool sasl, const char *more)
@@ -29,27 +29,28 @@ static const char *switch_protocol(Arena *arena, bool tls, bool sasl, const char
                         sasl ? (tls ? "SASL_SSL" : "SASL_PLAINTEXT") : (tls ? "SSL" : "PLAINTEXT"), more);
 }
 
-static const char *for_obstacle(Arena *arena, const Security *security, Obstacle obstacle)
+static const char *for_security_error(Arena *arena, const Security *security, SecurityError security_error)
 {
     bool tls = security_has_tls(security), sasl = security_has_sasl(security);
-    switch (obstacle) {
-    case OBSTACLE_TLS_WANTED:
+    switch (security_error) {
+    case SECURITY_TLS_WANTED:
         return switch_protocol(arena, true, sasl, "");
-    case OBSTACLE_TLS_NOT_SPOKEN:
+    case SECURITY_TLS_NOT_SPOKEN:
         return switch_protocol(arena, false, sasl, ", which encrypts nothing");
-    case OBSTACLE_SASL_WANTED:
+    case SECURITY_SASL_WANTED:
         return switch_protocol(arena, tls, true, " with sasl.mechanism and credentials");
-    case OBSTACLE_SASL_NOT_SPOKEN:
+    case SECURITY_SASL_NOT_SPOKEN:
         return switch_protocol(arena, tls, false, "");
     default:
-        return (size_t)obstacle < COUNT_OF(BY_OBSTACLE) ? BY_OBSTACLE[obstacle] : NULL;
+        return (size_t)security_error < COUNT_OF(BY_SECURITY_ERROR) ? BY_SECURITY_ERROR[security_error]
+                                                                    : NULL;
     }
 }
 
-static const char *for_layer(const Knock *knock)
+static const char *for_layer(const Probe *probe)
 {
-    bool late = knock->fault.kind == FAULT_TIMEOUT;
-    switch (knock_layer(knock)) {
+    bool late = probe->fault.kind == FAULT_TIMEOUT;
+    switch (probe_layer(probe)) {
     case LAYER_SETTINGS:
         return NULL;
     case LAYER_DNS:
@@ -67,20 +68,20 @@ static const char *for_layer(const Knock *knock)
     if (late)
         return "The node may be frozen or overloaded, or a proxy has nothing behind it. Try another node, or "
                "raise --timeout.";
-    if (knock->fault.kind == FAULT_UNSUPPORTED)
+    if (probe->fault.kind == FAULT_UNSUPPORTED)
         return NULL;
-    if (knock->fault.kind == FAULT_KAFKA)
+    if (probe->fault.kind == FAULT_KAFKA)
         return "The broker may be starting, or cut off from the controllers. Try --bootstrap-controller.";
     return "Check that this is a Kafka listener's port, and that security.protocol is that listener's.";
 }
 
-const char *remedy_for(Arena *arena, const Settings *settings, const Knock *knock)
+const char *remedy_for(Arena *arena, const Settings *settings, const Probe *probe)
 {
-    bool to_broker = knock->listener == LISTENER_BROKERS;
+    bool to_broker = probe->listener == LISTENER_BROKERS;
     const Security *security = to_broker ? &settings->broker_security : &settings->controller_security;
-    if (knock->fault.obstacle == OBSTACLE_NONE)
-        return for_layer(knock);
-    const char *fix = for_obstacle(arena, security, knock->fault.obstacle);
+    if (probe->fault.security_error == SECURITY_NONE)
+        return for_layer(probe);
+    const char *fix = for_security_error(arena, security, probe->fault.security_error);
     if (fix && !to_broker && settings->brokers.count)
         return arena_printf(arena, "%s The controllers' own settings go in --controller-config.", fix);
     return fix;

@@ -5,12 +5,13 @@
 #include "kafka/api/api.h"
 
 /* The pointer lasts until the next remark. */
-Remark *remark(Diagnosis *diagnosis, Layer layer, Result result, const char *format, ...) PRINTF_LIKE(4, 5);
+CheckResult *checked(Diagnosis *diagnosis, Layer layer, Result result, const char *format, ...)
+    PRINTF_LIKE(4, 5);
 /* Makes a remark the failure of the whole, at this one of the first six layers. */
-void fail_at(Diagnosis *diagnosis, Layer layer, Remark *cause);
+void fail_at(Diagnosis *diagnosis, Layer layer, CheckResult *cause);
 
 /* One question to one address. */
-typedef struct Knock {
+typedef struct Probe {
     Address address;
     int32_t id; /* of the broker that advertises it, or NO_NODE */
     Listener listener;
@@ -18,26 +19,26 @@ typedef struct Knock {
     Fault fault;
     NodeAddressList brokers;
     const char *cluster_id;
-} Knock;
+} Probe;
 
-typedef LIST(Knock) Knocks;
+typedef LIST(Probe) Probes;
 
 /* Starts a knock at each address. */
-Knocks knocks_start(Diagnosis *diagnosis, Client *client, AddressList addresses, Listener listener);
+Probes probes_start(Diagnosis *diagnosis, Client *client, AddressList addresses, Listener listener);
 /* Waits for one that is answered. NULL if all fail. */
-const Knock *knocks_first(Diagnosis *diagnosis, Client *client, Knocks *knocks);
-void knocks_finish(Diagnosis *diagnosis, Client *client, Knocks *knocks);
+const Probe *probes_first(Diagnosis *diagnosis, Client *client, Probes *probes);
+void probes_finish(Diagnosis *diagnosis, Client *client, Probes *probes);
 /* Of knocks that failed, the one that got furthest. */
-const Knock *knocks_furthest(const Knocks *knocks);
-Layer knock_layer(const Knock *knock);
+const Probe *probes_furthest(const Probes *probes);
+Layer probe_layer(const Probe *probe);
 /* A warning with the cause and the fix. */
-Remark *knock_remark(Diagnosis *diagnosis, Layer layer, const Knock *knock);
+CheckResult *probe_result(Diagnosis *diagnosis, Layer layer, const Probe *probe);
 
 /* What to change, as a sentence; NULL if the fault's own words say it. */
-const char *remedy_for(Arena *arena, const Settings *settings, const Knock *knock);
+const char *remedy_for(Arena *arena, const Settings *settings, const Probe *probe);
 
-Knocks advertised_start(Diagnosis *diagnosis, Client *client, const Knock *entrance);
-void advertised_judge(Diagnosis *diagnosis, Client *client, const Knock *entrance, Knocks *knocks);
+Probes advertised_start(Diagnosis *diagnosis, Client *client, const Probe *entrance);
+void advertised_judge(Diagnosis *diagnosis, Client *client, const Probe *entrance, Probes *probes);
 
 /* These take the look that `status` would have. */
 void judge_controllers(Diagnosis *diagnosis, const Snapshot *snapshot);

@@ -102,7 +102,7 @@ const FindingKind finding_kinds[FINDING_COUNT] = {
                                   "Preferred replicas are in sync, and do not lead.", NEEDS_ALL_PARTITIONS},
 };
 
-static void (*const checks[])(Survey *survey) = {
+static void (*const checks[])(CheckContext *context) = {
     check_quorum,
     check_stale_metadata,
     check_brokers_down,
@@ -142,11 +142,11 @@ static int compare_findings(const void *a, const void *b)
 
 Overview overview_of(Arena *arena, const Snapshot *snapshot)
 {
-    Survey survey = survey_take(snapshot, arena);
+    CheckContext context = check_take(snapshot, arena);
     for (size_t i = 0; i < COUNT_OF(checks); i++)
-        checks[i](&survey);
-    LIST_SORT(survey.findings, compare_findings);
-    return (Overview){survey.counts, survey.loads, survey.findings};
+        checks[i](&context);
+    LIST_SORT(context.findings, compare_findings);
+    return (Overview){context.counts, context.loads, context.findings};
 }
 
 FindingList findings_of(const Snapshot *snapshot, Arena *arena)

@@ -232,9 +232,9 @@ bool journal_lock(Journal *journal, const char *name, Error *error)
     return FAIL(error, STATUS_FAILED, "cannot lock %s: %s", journal->lock_path, strerror(errno));
 }
 
-Short run_lock_name(const char *plan_id)
+ShortText run_lock_name(const char *plan_id)
 {
-    Short name;
+    ShortText name;
     snprintf(name.text, sizeof name.text, "plan %s", plan_id);
     return name;
 }

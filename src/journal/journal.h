@@ -53,7 +53,7 @@ bool journal_lock(Journal *journal, const char *name, Error *error);
 /* Whether any Journal, in any process, holds that lock. */
 bool journal_is_locked(const Journal *journal, const char *name);
 /* The name of the lock that a plan's runner holds. */
-Short run_lock_name(const char *plan_id);
+ShortText run_lock_name(const char *plan_id);
 
 /* The clusters that have a journal in a state folder, the most recently written first.
  * Fails with STATUS_FAILED if the folder is NULL or cannot be read. */

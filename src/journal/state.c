@@ -23,7 +23,7 @@ typedef struct Record {
 
 typedef LIST(Record) RecordList;
 
-struct Ledger {
+struct JournalState {
     Journal *journal;
     Arena arena;
     RecordList records;
@@ -34,37 +34,37 @@ struct Ledger {
     Error unreadable; /* why the last update failed, or STATUS_DONE */
 };
 
-Ledger *ledger_open(const char *state_dir, const char *cluster_id)
+JournalState *journal_state_open(const char *state_dir, const char *cluster_id)
 {
-    Ledger *ledger = xcalloc(1, sizeof *ledger);
-    ledger->journal = journal_open(state_dir, cluster_id);
-    return ledger;
+    JournalState *journalled = xcalloc(1, sizeof *journalled);
+    journalled->journal = journal_open(state_dir, cluster_id);
+    return journalled;
 }
 
-void ledger_close(Ledger *ledger)
+void journal_state_close(JournalState *journalled)
 {
-    if (!ledger)
+    if (!journalled)
         return;
-    journal_close(ledger->journal);
-    arena_free(&ledger->arena);
-    free(ledger);
+    journal_close(journalled->journal);
+    arena_free(&journalled->arena);
+    free(journalled);
 }
 
-static void add(Ledger *ledger, Record record)
+static void add(JournalState *journalled, Record record)
 {
-    record.order = ledger->written++;
-    LIST_ADD(&ledger->arena, ledger->records, record);
-    ledger->settled = false;
+    record.order = journalled->written++;
+    LIST_ADD(&journalled->arena, journalled->records, record);
+    journalled->settled = false;
 }
 
-static const char *take_string(Ledger *ledger, const cJSON *fields, const char *key)
+static const char *take_string(JournalState *journalled, const cJSON *fields, const char *key)
 {
-    return arena_strdup(&ledger->arena, json_get_string(fields, key));
+    return arena_strdup(&journalled->arena, json_get_string(fields, key));
 }
 
-static const char *watermark_key(Ledger *ledger, const char *topic, int32_t partition)
+static const char *watermark_key(JournalState *journalled, const char *topic, int32_t partition)
 {
-    return arena_printf(&ledger->arena, "watermark\n%s\n%d", topic, partition);
+    return arena_printf(&journalled->arena, "watermark\n%s\n%d", topic, partition);
 }
 
 bool truncation_from_entry(Arena *arena, const Entry *entry, Truncation *truncation)
@@ -125,51 +125,51 @@ static const char *truncation_key(Arena *arena, const Truncation *truncation)
                         truncation->partition);
 }
 
-static void note_truncation(Ledger *ledger, const Entry *entry)
+static void note_truncation(JournalState *journalled, const Entry *entry)
 {
     Truncation truncation;
-    if (!truncation_from_entry(&ledger->arena, entry, &truncation))
+    if (!truncation_from_entry(&journalled->arena, entry, &truncation))
         return;
     /* A group that was rewound may well come to its old commit again, when the lost records are sent anew. */
-    StringList rewound = json_get_strings(&ledger->arena, entry->fields, "rewound");
+    StringList rewound = json_get_strings(&journalled->arena, entry->fields, "rewound");
     size_t kept = 0;
     for (size_t i = 0; i < truncation.groups.count; i++)
         if (!strings_contain(&rewound, truncation.groups.items[i].group))
             truncation.groups.items[kept++] = truncation.groups.items[i];
     truncation.groups.count = kept;
-    add(ledger, (Record){truncation_key(&ledger->arena, &truncation), .type = ENTRY_TRUNCATION,
-                         .truncation = truncation});
+    add(journalled, (Record){truncation_key(&journalled->arena, &truncation), .type = ENTRY_TRUNCATION,
+                             .truncation = truncation});
 }
 
-static void note_revert(Ledger *ledger, const Entry *entry)
+static void note_revert(JournalState *journalled, const Entry *entry)
 {
     const char *scope = json_get_string(entry->fields, "scope");
-    PendingRevert revert = {.plan = arena_strdup(&ledger->arena, entry->plan ? entry->plan : ""),
+    PendingRevert revert = {.plan = arena_strdup(&journalled->arena, entry->plan ? entry->plan : ""),
                             .scope = text_equal(scope, "broker") ? SCOPE_BROKER : SCOPE_TOPIC,
-                            .name = take_string(ledger, entry->fields, "name"),
-                            .key = take_string(ledger, entry->fields, "key"),
-                            .value = take_string(ledger, entry->fields, "value"),
-                            .earlier = take_string(ledger, entry->fields, "earlier"),
+                            .name = take_string(journalled, entry->fields, "name"),
+                            .key = take_string(journalled, entry->fields, "key"),
+                            .value = take_string(journalled, entry->fields, "value"),
+                            .earlier = take_string(journalled, entry->fields, "earlier"),
                             .at = entry->at};
     if (!revert.name || !revert.key || (revert.scope == SCOPE_TOPIC && !text_equal(scope, "topic")))
         return;
     const char *key =
-        arena_printf(&ledger->arena, "debt\n%s\n%s\n%s\n%s", revert.plan, scope, revert.name, revert.key);
-    add(ledger, (Record){key, .type = entry->type, .revert = revert});
+        arena_printf(&journalled->arena, "debt\n%s\n%s\n%s\n%s", revert.plan, scope, revert.name, revert.key);
+    add(journalled, (Record){key, .type = entry->type, .revert = revert});
 }
 
-static void note_watermarks(Ledger *ledger, const Entry *entry)
+static void note_watermarks(JournalState *journalled, const Entry *entry)
 {
     const cJSON *row, *rows = json_get(entry->fields, "partitions");
     cJSON_ArrayForEach (row, rows) {
-        Watermark mark = {.topic = take_string(ledger, row, "topic"),
+        Watermark mark = {.topic = take_string(journalled, row, "topic"),
                           .partition = json_get_id(row, "partition"),
                           .leader_epoch = json_get_id(row, "leader_epoch"),
                           .high_watermark = json_get_known(row, "high_watermark")};
         uuid_parse(json_get_string(row, "topic_id"), &mark.topic_id);
         if (mark.topic && mark.partition != UNKNOWN)
-            add(ledger, (Record){watermark_key(ledger, mark.topic, mark.partition), .type = ENTRY_WATERMARKS,
-                                 .watermark = mark});
+            add(journalled, (Record){watermark_key(journalled, mark.topic, mark.partition),
+                                     .type = ENTRY_WATERMARKS, .watermark = mark});
     }
 }
 
@@ -178,7 +178,7 @@ static const char *rejoin_key(Arena *arena, const Truncation *truncation, int32_
     return arena_printf(arena, "%s\n%d", truncation_key(arena, truncation), broker);
 }
 
-static void note_rejoined(Ledger *ledger, const Entry *entry)
+static void note_rejoined(JournalState *journalled, const Entry *entry)
 {
     const cJSON *row, *rows = json_get(entry->fields, "replicas");
     cJSON_ArrayForEach (row, rows) {
@@ -186,33 +186,33 @@ static void note_rejoined(Ledger *ledger, const Entry *entry)
                                  .partition = json_get_id(row, "partition"),
                                  .at = json_get_known(row, "elected_at")};
         if (truncation.plan && truncation.topic)
-            string_set_add(&ledger->arena, &ledger->rejoined,
-                           rejoin_key(&ledger->arena, &truncation, json_get_id(row, "broker")));
+            string_set_add(&journalled->arena, &journalled->rejoined,
+                           rejoin_key(&journalled->arena, &truncation, json_get_id(row, "broker")));
     }
 }
 
-void ledger_note(Ledger *ledger, const Entry *entry)
+void journal_state_note(JournalState *journalled, const Entry *entry)
 {
     if (entry->type == ENTRY_TRUNCATION)
-        note_truncation(ledger, entry);
+        note_truncation(journalled, entry);
     else if (entry->type == ENTRY_PENDING_REVERT || entry->type == ENTRY_REVERTED)
-        note_revert(ledger, entry);
+        note_revert(journalled, entry);
     else if (entry->type == ENTRY_WATERMARKS)
-        note_watermarks(ledger, entry);
+        note_watermarks(journalled, entry);
     else if (entry->type == ENTRY_REJOINED)
-        note_rejoined(ledger, entry);
+        note_rejoined(journalled, entry);
 }
 
 static void visit(void *context, const Entry *entry)
 {
-    ledger_note(context, entry);
+    journal_state_note(context, entry);
 }
 
-bool ledger_update(Ledger *ledger, Error *error)
+bool journal_state_update(JournalState *journalled, Error *error)
 {
-    ledger->unreadable.status = STATUS_DONE;
-    return journal_read(ledger->journal, visit, ledger, &ledger->unreadable) ||
-           FAIL(error, ledger->unreadable.status, "%s", ledger->unreadable.message);
+    journalled->unreadable.status = STATUS_DONE;
+    return journal_read(journalled->journal, visit, journalled, &journalled->unreadable) ||
+           FAIL(error, journalled->unreadable.status, "%s", journalled->unreadable.message);
 }
 
 static int compare_order(const void *a, const void *b)
@@ -241,20 +241,20 @@ static void keep_latest(RecordList *records)
     LIST_SORT(*records, compare_order);
 }
 
-const Past *ledger_past(Ledger *ledger)
+const Past *journal_state_past(JournalState *journalled)
 {
-    Past *past = &ledger->past;
-    if (ledger->settled)
+    Past *past = &journalled->past;
+    if (journalled->settled)
         return past;
-    keep_latest(&ledger->records);
+    keep_latest(&journalled->records);
     past->truncations.count = past->reverts.count = 0;
-    FOR_EACH (const Record, record, ledger->records) {
+    FOR_EACH (const Record, record, journalled->records) {
         if (record->type == ENTRY_TRUNCATION)
-            LIST_ADD(&ledger->arena, past->truncations, record->truncation);
+            LIST_ADD(&journalled->arena, past->truncations, record->truncation);
         else if (record->type == ENTRY_PENDING_REVERT)
-            LIST_ADD(&ledger->arena, past->reverts, record->revert);
+            LIST_ADD(&journalled->arena, past->reverts, record->revert);
     }
-    ledger->settled = true;
+    journalled->settled = true;
     return past;
 }
 
@@ -272,13 +272,13 @@ static void fill_watermark(Snapshot *snapshot, const Watermark *mark)
     detail->last_high_watermark = MAX_OF(detail->last_high_watermark, mark->high_watermark);
 }
 
-static void mark_in_use(const Ledger *ledger, Past *past)
+static void mark_in_use(const JournalState *journalled, Past *past)
 {
     const PendingRevert *previous = NULL;
     FOR_EACH (PendingRevert, revert, past->reverts) {
         revert->in_use = previous && text_equal(previous->plan, revert->plan)
                              ? previous->in_use
-                             : journal_is_locked(ledger->journal, run_lock_name(revert->plan).text);
+                             : journal_is_locked(journalled->journal, run_lock_name(revert->plan).text);
         previous = revert;
     }
 }
@@ -304,7 +304,7 @@ static void put_rejoined(JsonWriter *json, const Truncation *truncation, int32_t
 
 /* Kafka does not remember that a broker has been back, so whoever sees it says so in the journal. If that
  * fails, the broker's next start is only warned of needlessly. */
-static void fill_rejoined(Ledger *ledger, Snapshot *snapshot)
+static void fill_rejoined(JournalState *journalled, Snapshot *snapshot)
 {
     Arena scratch = {0};
     JsonWriter json;
@@ -315,36 +315,37 @@ static void fill_rejoined(Ledger *ledger, Snapshot *snapshot)
         FOR_EACH_ID (broker, awaited) {
             const char *key = rejoin_key(&scratch, truncation, broker);
             if (partition && snapshot->at > truncation->at && has_rejoined(snapshot, partition, broker) &&
-                !string_set_has(&ledger->rejoined, key)) {
-                string_set_add(&ledger->arena, &ledger->rejoined, arena_strdup(&ledger->arena, key));
+                !string_set_has(&journalled->rejoined, key)) {
+                string_set_add(&journalled->arena, &journalled->rejoined,
+                               arena_strdup(&journalled->arena, key));
                 if (news++ == 0) {
                     journal_begin(&json, ENTRY_REJOINED, NULL);
                     json_begin_array(&json, "replicas");
                 }
                 put_rejoined(&json, truncation, broker);
             }
-            if (string_set_has(&ledger->rejoined, key))
+            if (string_set_has(&journalled->rejoined, key))
                 truncation->rejoined = ids_with(&snapshot->arena, truncation->rejoined, broker);
         }
     }
     if (news > 0) {
         json_end_array(&json);
-        journal_append(ledger->journal, &json, NULL);
+        journal_append(journalled->journal, &json, NULL);
     }
     arena_free(&scratch);
 }
 
-void ledger_fill(Ledger *ledger, Snapshot *snapshot)
+void journal_state_fill(JournalState *journalled, Snapshot *snapshot)
 {
     const char *problem =
-        ledger->unreadable.status ? ledger->unreadable.message : journal_damage(ledger->journal);
+        journalled->unreadable.status ? journalled->unreadable.message : journal_damage(journalled->journal);
     snapshot->parts[PART_JOURNAL] = (PartState){snapshot->at, arena_strdup(&snapshot->arena, problem)};
-    Past past = past_clone(&snapshot->arena, ledger_past(ledger));
-    mark_in_use(ledger, &past);
+    Past past = past_clone(&snapshot->arena, journal_state_past(journalled));
+    mark_in_use(journalled, &past);
     snapshot->past.truncations = past.truncations;
     snapshot->past.reverts = past.reverts;
-    fill_rejoined(ledger, snapshot);
-    FOR_EACH (const Record, record, ledger->records)
+    fill_rejoined(journalled, snapshot);
+    FOR_EACH (const Record, record, journalled->records)
         if (record->type == ENTRY_WATERMARKS)
             fill_watermark(snapshot, &record->watermark);
 }

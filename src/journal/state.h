@@ -22,24 +22,24 @@ typedef struct TruncationEntry {
     StringList rewound; /* of its groups */
 } TruncationEntry;
 
-typedef struct Ledger Ledger;
+typedef struct JournalState JournalState;
 
 /* Never NULL. With a NULL cluster id it stays empty. */
-Ledger *ledger_open(const char *state_dir, const char *cluster_id);
-void ledger_close(Ledger *ledger);
+JournalState *journal_state_open(const char *state_dir, const char *cluster_id);
+void journal_state_close(JournalState *journalled);
 
 /* Reads what was appended since the last call, by any process. Fails as journal_read does. */
-bool ledger_update(Ledger *ledger, Error *error);
+bool journal_state_update(JournalState *journalled, Error *error);
 /* Takes in one entry: for a caller that reads a journal itself. */
-void ledger_note(Ledger *ledger, const Entry *entry);
+void journal_state_note(JournalState *journalled, const Entry *entry);
 
 /* The cuts and the unpaid debts, each in the order of their first entry; there are no samples.
  * Valid until the next update or note. */
-const Past *ledger_past(Ledger *ledger);
+const Past *journal_state_past(JournalState *journalled);
 /* Copies those into an indexed snapshot, and gives each offline partition the last high watermark that
  * was seen under its last leader. Journals each broker that the snapshot is the first to show back from a
  * cut. PART_JOURNAL says why, if the journal may hold more. */
-void ledger_fill(Ledger *ledger, Snapshot *snapshot);
+void journal_state_fill(JournalState *journalled, Snapshot *snapshot);
 
 /* Copies an ENTRY_TRUNCATION into the arena. False if it names no partition. */
 bool truncation_from_entry(Arena *arena, const Entry *entry, Truncation *truncation);

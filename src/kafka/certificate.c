@@ -26,7 +26,7 @@ static Name name_of(const X509_NAME *name)
     return result;
 }
 
-static Short date_of(const ASN1_TIME *time)
+static ShortText date_of(const ASN1_TIME *time)
 {
     struct tm parts;
     return fmt_timestamp(ASN1_TIME_to_tm(time, &parts) ? SECONDS(timegm(&parts)) : UNKNOWN);
@@ -55,7 +55,7 @@ static bool explain_host(const X509 *certificate, const char *host, Fault *fault
         buf_puts(&list, name_of(X509_get_subject_name(certificate)).text);
     else if (count > HOSTS_SHOWN)
         buf_printf(&list, " and %d more", count - HOSTS_SHOWN);
-    fault_hindered(fault, OBSTACLE_WRONG_HOST, "the node's certificate is not for %s, but for %s", host,
+    fault_security(fault, SECURITY_WRONG_HOST, "the node's certificate is not for %s, but for %s", host,
                    list.data);
     GENERAL_NAMES_free(names);
     buf_free(&list);
@@ -71,10 +71,10 @@ bool certificate_explain(X509_STORE_CTX *check, const char *host, Fault *fault)
     int code = X509_STORE_CTX_get_error(check);
     switch (code) {
     case X509_V_ERR_CERT_HAS_EXPIRED:
-        return fault_hindered(fault, OBSTACLE_CERTIFICATE_DATES, "%s (%s) expired at %s", whose, subject.text,
+        return fault_security(fault, SECURITY_CERTIFICATE_DATES, "%s (%s) expired at %s", whose, subject.text,
                               date_of(X509_get0_notAfter(culprit)).text);
     case X509_V_ERR_CERT_NOT_YET_VALID:
-        return fault_hindered(fault, OBSTACLE_CERTIFICATE_DATES,
+        return fault_security(fault, SECURITY_CERTIFICATE_DATES,
                               "%s (%s) is not valid before %s, and this machine's clock says %s", whose,
                               subject.text, date_of(X509_get0_notBefore(culprit)).text,
                               fmt_timestamp(clock_wall()).text);
@@ -86,11 +86,11 @@ bool certificate_explain(X509_STORE_CTX *check, const char *host, Fault *fault)
     case X509_V_ERR_UNABLE_TO_GET_ISSUER_CERT:
     case X509_V_ERR_UNABLE_TO_GET_ISSUER_CERT_LOCALLY:
     case X509_V_ERR_UNABLE_TO_VERIFY_LEAF_SIGNATURE:
-        return fault_hindered(fault, OBSTACLE_UNKNOWN_AUTHORITY,
+        return fault_security(fault, SECURITY_UNKNOWN_AUTHORITY,
                               "the node's certificate comes from %s, which is not in the trust store",
                               name_of(X509_get_issuer_name(culprit)).text);
     default:
-        return fault_hindered(fault, OBSTACLE_CERTIFICATE_UNSOUND, "%s (%s) is refused: %s", whose,
+        return fault_security(fault, SECURITY_CERTIFICATE_UNSOUND, "%s (%s) is refused: %s", whose,
                               subject.text, X509_verify_cert_error_string(code));
     }
 }
@@ -100,9 +100,9 @@ bool certificate_explain_refusal(const X509 *certificate, Fault *fault)
     Name subject = name_of(X509_get_subject_name(certificate));
     const ASN1_TIME *end = X509_get0_notAfter(certificate);
     if (X509_cmp_current_time(end) < 0)
-        return fault_hindered(fault, OBSTACLE_CLIENT_CERTIFICATE_REFUSED,
+        return fault_security(fault, SECURITY_CLIENT_CERTIFICATE_REFUSED,
                               "the client certificate (%s) expired at %s", subject.text, date_of(end).text);
-    return fault_hindered(fault, OBSTACLE_CLIENT_CERTIFICATE_REFUSED,
+    return fault_security(fault, SECURITY_CLIENT_CERTIFICATE_REFUSED,
                           "the listener refused the client certificate (%s, issued by %s)", subject.text,
                           name_of(X509_get_issuer_name(certificate)).text);
 }

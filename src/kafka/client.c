@@ -15,7 +15,7 @@
 struct Client {
     Arena arena; /* holds the connections and the lists */
     bool may_change;
-    Access to_brokers, to_controllers;
+    SecurityContext to_brokers, to_controllers;
     AddressList controllers;
     LIST(Connection *) connections;
     size_t most_kept; /* with more connections open than this, idle ones are closed */
@@ -34,9 +34,10 @@ Client *client_new(const Settings *settings, ClientMode mode)
 {
     Client *client = xcalloc(1, sizeof *client);
     client->may_change = mode == CLIENT_WRITER && !settings->read_only;
-    client->to_brokers = (Access){.security = &settings->broker_security, .map = &settings->address_map};
+    client->to_brokers =
+        (SecurityContext){.security = &settings->broker_security, .map = &settings->address_map};
     client->to_controllers =
-        (Access){.security = &settings->controller_security, .map = &settings->address_map};
+        (SecurityContext){.security = &settings->controller_security, .map = &settings->address_map};
     FOR_EACH (const Address, address, settings->controllers)
         client_meet_controller(client, *address);
     if (pipe2(client->wake_pipe, O_CLOEXEC | O_NONBLOCK) != 0)
@@ -58,8 +59,8 @@ void client_free(Client *client)
     }
     FOR_EACH (Connection *, connection, client->connections)
         connection_close(*connection);
-    access_free(&client->to_brokers);
-    access_free(&client->to_controllers);
+    security_context_free(&client->to_brokers);
+    security_context_free(&client->to_controllers);
     close(client->wake_pipe[0]);
     close(client->wake_pipe[1]);
     arena_free(&client->arena);
@@ -90,7 +91,8 @@ void client_meet_controller(Client *client, Address address)
 static Connection *connection_for(Client *client, Route route, int64_t now)
 {
     Connection *found = NULL;
-    Access *access = is_controller(client, route.address) ? &client->to_controllers : &client->to_brokers;
+    SecurityContext *access =
+        is_controller(client, route.address) ? &client->to_controllers : &client->to_brokers;
     size_t open = 0;
     FOR_EACH (Connection *, item, client->connections) {
         Connection *connection = *item;

@@ -77,9 +77,9 @@ const char *kafka_code_name(int code)
     return known ? known->name : NULL;
 }
 
-Short kafka_code_text(int code)
+ShortText kafka_code_text(int code)
 {
-    Short out;
+    ShortText out;
     const struct Code *known = find(code);
     if (known)
         snprintf(out.text, sizeof out.text, "%s (%s)", known->meaning, known->name);

@@ -41,7 +41,7 @@ enum {
 /* "NOT_CONTROLLER"; NULL for a code that is not in the table. */
 const char *kafka_code_name(int code);
 /* "this node is not the controller (NOT_CONTROLLER)"; "Kafka error 999". */
-Short kafka_code_text(int code);
+ShortText kafka_code_text(int code);
 /* The user lacks a right. */
 bool kafka_code_is_denial(int code);
 /* A change that was answered with this code may have been made, or may still be. */

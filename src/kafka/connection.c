@@ -18,7 +18,7 @@ enum {
     LONGEST_REST = 30000,
 };
 
-void connection_init(Connection *connection, Address address, Lane lane, Access *access)
+void connection_init(Connection *connection, Address address, Lane lane, SecurityContext *access)
 {
     *connection = (Connection){.address = address,
                                .lane = lane,
@@ -85,7 +85,7 @@ static void fail_opening(Connection *connection, const Fault *fault)
 static void fail_entering(Connection *connection, const Fault *fault)
 {
     if ((fault->kind == FAULT_TLS || fault->kind == FAULT_SASL) &&
-        fault->obstacle != OBSTACLE_NO_CREDENTIALS) {
+        fault->security_error != SECURITY_NO_CREDENTIALS) {
         connection->refusal = *fault;
         connection->refusal.stage = connection->stage;
         connection->rest_until = clock_monotonic() + connection->rest;
@@ -133,7 +133,7 @@ static bool step_resolve(Connection *connection, bool ready)
             return false;
         resolved = resolve_finish(connection->lookup, &connection->endpoints, &fault);
         connection_close(connection);
-    } else if (!access_ready(connection->access, &fault)) {
+    } else if (!security_context_ready(connection->access, &fault)) {
         resolved = false;
     } else if (actual.port < 1 || actual.port > UINT16_MAX) {
         fault_set(&fault, FAULT_NETWORK, "%d is not a port", actual.port);
@@ -164,7 +164,7 @@ static bool greet(Connection *connection)
 static bool secure(Connection *connection)
 {
     Fault fault = {0};
-    const Access *access = connection->access;
+    const SecurityContext *access = connection->access;
     connection->stage = STAGE_TLS;
     if (transport_secure(&connection->transport, access->tls, connection->address.host,
                          access->security->tls.skip_host_check, &fault))
@@ -188,7 +188,7 @@ static bool step_tls(Connection *connection)
     Fault fault = {0};
     Transfer transfer = transport_handshake(&connection->transport, &fault);
     /* A tunnel to a dead node hangs up as a plaintext listener does. This one has spoken TLS before. */
-    if (fault.obstacle == OBSTACLE_TLS_NOT_SPOKEN && connection->greeted != UNKNOWN)
+    if (fault.security_error == SECURITY_TLS_NOT_SPOKEN && connection->greeted != UNKNOWN)
         fault = (Fault){.kind = FAULT_NETWORK,
                         .message = "connected, but was cut off: the node is down or stopping"};
     if (transfer == TRANSFER_FAILED)
@@ -281,7 +281,7 @@ static void time_out(Connection *connection, Call *call)
     Fault fault = {0};
     int64_t tenths = call->deadline > call->started ? (call->deadline - call->started + 50) / 100 : 0;
     if (connection->login && login_waits_on(connection->login) >= 0) /* which is not the node's doing */
-        fault_hindered(&fault, OBSTACLE_NO_CREDENTIALS, "the credentials for the login did not come in %g s",
+        fault_security(&fault, SECURITY_NO_CREDENTIALS, "the credentials for the login did not come in %g s",
                        (double)tenths / 10);
     else
         fault_set(&fault, FAULT_TIMEOUT, "%s in %g s", WAITING_FOR[stage], (double)tenths / 10);

@@ -25,7 +25,7 @@ struct Call {
 struct Connection {
     Address address; /* as advertised */
     Lane lane;
-    Access *access;
+    SecurityContext *access;
     Call *first, *last; /* only the first can be in flight */
 
     Stage stage; /* a closed connection is at STAGE_RESOLVE */
@@ -52,7 +52,7 @@ struct Connection {
 };
 
 /* The address and the access must outlive the connection. */
-void connection_init(Connection *connection, Address address, Lane lane, Access *access);
+void connection_init(Connection *connection, Address address, Lane lane, SecurityContext *access);
 void connection_close(Connection *connection);
 
 /* Puts a call in line, and does what can be done at once. */

@@ -37,7 +37,7 @@ void exchange_begin(Exchange *exchange, const Request *request, int version, int
 static bool reject_stranger(const uint8_t *prefix, Fault *fault)
 {
     if (transport_is_tls_record(prefix))
-        return fault_hindered(fault, OBSTACLE_TLS_WANTED,
+        return fault_security(fault, SECURITY_TLS_WANTED,
                               "the listener expects TLS, and the settings have none");
     const char *stranger = transport_recognise(prefix);
     return fault_set(fault, FAULT_PROTOCOL, "%s",

@@ -14,12 +14,12 @@ bool fault_set(Fault *fault, FaultKind kind, const char *format, ...)
     return false;
 }
 
-bool fault_hindered(Fault *fault, Obstacle obstacle, const char *format, ...)
+bool fault_security(Fault *fault, SecurityError security_error, const char *format, ...)
 {
     if (!fault)
         return false;
-    fault->kind = obstacle >= OBSTACLE_SASL_WANTED ? FAULT_SASL : FAULT_TLS;
-    fault->obstacle = obstacle;
+    fault->kind = security_error >= SECURITY_SASL_WANTED ? FAULT_SASL : FAULT_TLS;
+    fault->security_error = security_error;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(fault->message, sizeof fault->message, format, arguments);

@@ -28,30 +28,30 @@ typedef enum FaultKind {
 } FaultKind;
 
 /* The cause of a FAULT_TLS or a FAULT_SASL, where it is known. */
-typedef enum Obstacle {
-    OBSTACLE_NONE,
+typedef enum SecurityError {
+    SECURITY_NONE,
 
-    OBSTACLE_TLS_WANTED,     /* plaintext on a TLS port */
-    OBSTACLE_TLS_NOT_SPOKEN, /* TLS on a plaintext port */
-    OBSTACLE_TLS_MISMATCH,   /* no version or cipher in common */
-    OBSTACLE_UNKNOWN_AUTHORITY,
-    OBSTACLE_WRONG_HOST,
-    OBSTACLE_CERTIFICATE_DATES,   /* expired, or not valid yet */
-    OBSTACLE_CERTIFICATE_UNSOUND, /* revoked, badly signed, too weak and the like */
-    OBSTACLE_CLIENT_CERTIFICATE_WANTED,
-    OBSTACLE_CLIENT_CERTIFICATE_REFUSED,
+    SECURITY_TLS_WANTED,     /* plaintext on a TLS port */
+    SECURITY_TLS_NOT_SPOKEN, /* TLS on a plaintext port */
+    SECURITY_TLS_MISMATCH,   /* no version or cipher in common */
+    SECURITY_UNKNOWN_AUTHORITY,
+    SECURITY_WRONG_HOST,
+    SECURITY_CERTIFICATE_DATES,   /* expired, or not valid yet */
+    SECURITY_CERTIFICATE_UNSOUND, /* revoked, badly signed, too weak and the like */
+    SECURITY_CLIENT_CERTIFICATE_WANTED,
+    SECURITY_CLIENT_CERTIFICATE_REFUSED,
 
-    OBSTACLE_SASL_WANTED, /* this and the rest are of FAULT_SASL */
-    OBSTACLE_SASL_NOT_SPOKEN,
-    OBSTACLE_MECHANISM_DISABLED,
-    OBSTACLE_NO_CREDENTIALS, /* a token or a ticket could not be had */
-    OBSTACLE_LOGIN_REFUSED,
-    OBSTACLE_OLD_LIBRDKAFKA, /* the settings are right, and only the applications' view is lost */
-} Obstacle;
+    SECURITY_SASL_WANTED, /* this and the rest are of FAULT_SASL */
+    SECURITY_SASL_NOT_SPOKEN,
+    SECURITY_MECHANISM_DISABLED,
+    SECURITY_NO_CREDENTIALS, /* a token or a ticket could not be had */
+    SECURITY_LOGIN_REFUSED,
+    SECURITY_OLD_LIBRDKAFKA, /* the settings are right, and only the applications' view is lost */
+} SecurityError;
 
 typedef struct Fault {
     FaultKind kind;
-    Obstacle obstacle;
+    SecurityError security_error;
     Stage stage;
     bool sent;         /* false only if no byte of the request left this process */
     int code;          /* with FAULT_KAFKA; otherwise 0 */
@@ -61,7 +61,7 @@ typedef struct Fault {
 /* Sets the kind and the message, and keeps the rest. Always false. */
 bool fault_set(Fault *fault, FaultKind kind, const char *format, ...) PRINTF_LIKE(3, 4);
 /* The same, with an obstacle and the kind that goes with it. */
-bool fault_hindered(Fault *fault, Obstacle obstacle, const char *format, ...) PRINTF_LIKE(3, 4);
+bool fault_security(Fault *fault, SecurityError security_error, const char *format, ...) PRINTF_LIKE(3, 4);
 /* Sets all of it, for a refusal with a code and perhaps the node's own words. Always false. */
 bool fault_refused(Fault *fault, int code, const char *words);
 /* For a change that failed: true if its outcome is unknown, false if nothing changed. */

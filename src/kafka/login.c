@@ -80,7 +80,7 @@ static bool respond(Login *login, const Buf *challenge, Fault *fault)
     if (step != SASL_FAILED)
         return true;
     credentials_doubt(login->session->credentials);
-    return fault_hindered(fault, OBSTACLE_LOGIN_REFUSED, "%s", error.message);
+    return fault_security(fault, SECURITY_LOGIN_REFUSED, "%s", error.message);
 }
 
 static void *prepare(void *argument)
@@ -97,13 +97,13 @@ static bool start_preparing(Login *login, Fault *fault)
 {
     login->signal = eventfd(0, EFD_CLOEXEC);
     if (login->signal < 0)
-        return fault_hindered(fault, OBSTACLE_NO_CREDENTIALS, "cannot get credentials: %s", strerror(errno));
+        return fault_security(fault, SECURITY_NO_CREDENTIALS, "cannot get credentials: %s", strerror(errno));
     login->phase = PHASE_PREPARE;
     login->holders++;
     if (thread_detach(prepare, login))
         return true;
     login->holders--;
-    return fault_hindered(fault, OBSTACLE_NO_CREDENTIALS,
+    return fault_security(fault, SECURITY_NO_CREDENTIALS,
                           "cannot get credentials: no thread could be started");
 }
 
@@ -125,14 +125,14 @@ static bool on_handshake(Login *login, Fault *fault)
     if (!login->session) {
         login->phase = PHASE_DONE;
         return reply.code != KAFKA_UNSUPPORTED_SASL_MECHANISM ||
-               fault_hindered(fault, OBSTACLE_SASL_WANTED,
+               fault_security(fault, SECURITY_SASL_WANTED,
                               "the listener wants a SASL login (%s), and the settings have none", offered);
     }
     if (reply.code == KAFKA_ILLEGAL_SASL_STATE)
-        return fault_hindered(fault, OBSTACLE_SASL_NOT_SPOKEN,
+        return fault_security(fault, SECURITY_SASL_NOT_SPOKEN,
                               "the listener takes no SASL login, and the settings have one");
     if (reply.code == KAFKA_UNSUPPORTED_SASL_MECHANISM)
-        return fault_hindered(fault, OBSTACLE_MECHANISM_DISABLED,
+        return fault_security(fault, SECURITY_MECHANISM_DISABLED,
                               "the listener has not enabled %s; it offers %s", mechanism_of(login), offered);
     if (reply.code)
         return fault_set(fault, FAULT_SASL, "the login could not start: %s",
@@ -148,9 +148,9 @@ static bool refused(Login *login, const SaslAuthenticateReply *reply, Fault *fau
     const char *words =
         reply->words ? reply->words : arena_strdup(&login->arena, kafka_code_text(reply->code).text);
     if (user)
-        return fault_hindered(fault, OBSTACLE_LOGIN_REFUSED, "the %s login as %s was refused: %s",
+        return fault_security(fault, SECURITY_LOGIN_REFUSED, "the %s login as %s was refused: %s",
                               mechanism_of(login), user, words);
-    return fault_hindered(fault, OBSTACLE_LOGIN_REFUSED, "the %s login was refused: %s", mechanism_of(login),
+    return fault_security(fault, SECURITY_LOGIN_REFUSED, "the %s login was refused: %s", mechanism_of(login),
                           words);
 }
 
@@ -173,7 +173,7 @@ static Transfer advance(Login *login, Transport *transport, Fault *fault)
         if (!login->prepared)
             return TRANSFER_BLOCKED;
         sound = login->ready ? respond(login, &(Buf){0}, fault)
-                             : fault_hindered(fault, OBSTACLE_NO_CREDENTIALS, "%s", login->failure.message);
+                             : fault_security(fault, SECURITY_NO_CREDENTIALS, "%s", login->failure.message);
     } else {
         Transfer transfer = exchange_continue(&login->exchange, transport, fault);
         if (transfer == TRANSFER_FAILED && fault->kind == FAULT_NETWORK)

@@ -6,7 +6,7 @@
 
 typedef struct Login Login;
 
-/* With no credentials it only asks whether the listener wants a login, and fails with OBSTACLE_SASL_WANTED
+/* With no credentials it only asks whether the listener wants a login, and fails with SECURITY_SASL_WANTED
  * if it does. End with login_free, at any time. */
 Login *login_new(Credentials *credentials, const char *host);
 /* NULL is ignored. */

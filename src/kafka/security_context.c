@@ -3,7 +3,7 @@
 #include "auth/credentials.h"
 #include "auth/tls_context.h"
 
-bool access_ready(Access *access, Fault *fault)
+bool security_context_ready(SecurityContext *access, Fault *fault)
 {
     const Security *security = access->security;
     if (security_has_tls(security) && !access->tls) {
@@ -17,7 +17,7 @@ bool access_ready(Access *access, Fault *fault)
     return true;
 }
 
-void access_free(Access *access)
+void security_context_free(SecurityContext *access)
 {
     SSL_CTX_free(access->tls);
     credentials_release(access->credentials);

@@ -8,14 +8,14 @@
 
 #include <openssl/types.h>
 
-/* Set the first two, which must outlive it, and end with access_free. */
-typedef struct Access {
+/* Set the first two, which must outlive it, and end with security_context_free. */
+typedef struct SecurityContext {
     const Security *security;
     const AddressMap *map;
     SSL_CTX *tls;             /* once ready, NULL exactly when the protocol has no TLS */
     Credentials *credentials; /* likewise for SASL */
-} Access;
+} SecurityContext;
 
 /* Reads the stores, the first time that it succeeds. Fails with FAULT_SETTINGS. */
-bool access_ready(Access *access, Fault *fault);
-void access_free(Access *access);
+bool security_context_ready(SecurityContext *access, Fault *fault);
+void security_context_free(SecurityContext *access);

@@ -82,13 +82,13 @@ void tls_free(Tls *tls)
 static bool explain_opening(const Tls *tls, Fault *fault)
 {
     if (!tls->heard)
-        return fault_hindered(
-            fault, OBSTACLE_TLS_NOT_SPOKEN,
+        return fault_security(
+            fault, SECURITY_TLS_NOT_SPOKEN,
             "cut off at the first word of TLS: the listener is plaintext, or the node is down");
     const char *stranger = transport_recognise(tls->opening);
     if (stranger)
         return fault_set(fault, FAULT_PROTOCOL, "%s", stranger);
-    return fault_hindered(fault, OBSTACLE_TLS_NOT_SPOKEN, "the listener does not speak TLS");
+    return fault_security(fault, SECURITY_TLS_NOT_SPOKEN, "the listener does not speak TLS");
 }
 
 static bool explain_request(const Tls *tls, Fault *fault)
@@ -96,7 +96,7 @@ static bool explain_request(const Tls *tls, Fault *fault)
     const X509 *ours = SSL_get_certificate(tls->ssl);
     if (ours)
         return certificate_explain_refusal(ours, fault);
-    return fault_hindered(fault, OBSTACLE_CLIENT_CERTIFICATE_WANTED,
+    return fault_security(fault, SECURITY_CLIENT_CERTIFICATE_WANTED,
                           "the listener wants a client certificate, and the settings have no key store");
 }
 
@@ -107,7 +107,7 @@ static bool explain(const Tls *tls, int kind, Fault *fault)
     bool closed = kind != SSL_ERROR_SSL || reason == SSL_R_UNEXPECTED_EOF_WHILE_READING;
     bool alerted = !closed && reason >= SSL_AD_REASON_OFFSET;
     if (tls->verdict.kind != FAULT_NONE)
-        return fault_hindered(fault, tls->verdict.obstacle, "%s", tls->verdict.message);
+        return fault_security(fault, tls->verdict.security_error, "%s", tls->verdict.message);
     if (!transport_is_tls_record(tls->opening))
         return explain_opening(tls, fault);
     /* In TLS 1.3 the handshake has ended, on this side, before the peer judges the client. */
@@ -123,7 +123,7 @@ static bool explain(const Tls *tls, int kind, Fault *fault)
         return fault_set(fault, FAULT_NETWORK, "the connection was lost: %s", words);
     if (reason == SSL_R_TLSV1_ALERT_PROTOCOL_VERSION || reason == SSL_R_UNSUPPORTED_PROTOCOL ||
         reason == SSL_R_SSLV3_ALERT_HANDSHAKE_FAILURE)
-        return fault_hindered(fault, OBSTACLE_TLS_MISMATCH,
+        return fault_security(fault, SECURITY_TLS_MISMATCH,
                               "the listener and the settings share no TLS version or cipher (%s)", words);
     return fault_set(fault, FAULT_TLS, "the TLS handshake failed: %s", words);
 }

@@ -12,7 +12,7 @@
 
 static bool fail_with(Fault *fault, const char *what, int error)
 {
-    Short reason;
+    ShortText reason;
     snprintf(reason.text, sizeof reason.text, "%s", strerror(error));
     reason.text[0] = (char)tolower((unsigned char)reason.text[0]);
     return fault_set(fault, FAULT_NETWORK, "%s: %s", what, reason.text);

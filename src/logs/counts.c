@@ -29,68 +29,69 @@ enum {
     EXCERPT_SHARE = 4, /* a log in which one message in so many shows a cause was cut out for it */
 };
 
-void tallies_init(Tallies *tallies, const char *path)
+void cause_counts_init(CauseCounts *all_counts, const char *path)
 {
-    *tallies = (Tallies){
+    *all_counts = (CauseCounts){
         .epoch = UNKNOWN, .elected_at = UNKNOWN, .file = {.path = path, .first = UNKNOWN, .last = UNKNOWN}};
-    timekeeper_init(&tallies->timekeeper);
+    timekeeper_init(&all_counts->timekeeper);
 }
 
-void tallies_continue(Tallies *tallies, Tallies *earlier)
+void cause_counts_continue(CauseCounts *all_counts, CauseCounts *earlier)
 {
-    FileTotals own = tallies->file;
-    *tallies = *earlier;
-    tallies->file = own;
+    FileTotals own = all_counts->file;
+    *all_counts = *earlier;
+    all_counts->file = own;
     memset(earlier->counts, 0, sizeof earlier->counts);
 }
 
-void tallies_free(Tallies *tallies)
+void cause_counts_free(CauseCounts *all_counts)
 {
-    buf_free(&tallies->file.unexplained.text);
+    buf_free(&all_counts->file.unexplained.text);
     for (size_t cause = 0; cause < CAUSE_COUNT; cause++)
-        for (size_t i = 0; i < tallies->counts[cause]; i++) {
-            arena_free(&tallies->of_cause[cause][i]->arena);
-            free(tallies->of_cause[cause][i]);
+        for (size_t i = 0; i < all_counts->counts[cause]; i++) {
+            arena_free(&all_counts->of_cause[cause][i]->arena);
+            free(all_counts->of_cause[cause][i]);
         }
 }
 
-static void forget(Tally *tally)
+static void forget(CauseCount *counted)
 {
-    arena_free(&tally->arena);
-    *tally = (Tally){.cause = tally->cause,
-                     .weight = tally->weight,
-                     .follower = tally->follower,
-                     .leader = tally->leader,
-                     .first = UNKNOWN,
-                     .last = UNKNOWN,
-                     .time = UNKNOWN};
+    arena_free(&counted->arena);
+    *counted = (CauseCount){.cause = counted->cause,
+                            .weight = counted->weight,
+                            .follower = counted->follower,
+                            .leader = counted->leader,
+                            .first = UNKNOWN,
+                            .last = UNKNOWN,
+                            .time = UNKNOWN};
 }
 
-static Tally *look_up(const Tallies *tallies, const Tally *key)
+static CauseCount *look_up(const CauseCounts *all_counts, const CauseCount *key)
 {
-    for (size_t i = 0; i < tallies->counts[key->cause]; i++) {
-        Tally *tally = tallies->of_cause[key->cause][i];
-        if (tally->weight == key->weight && tally->follower == key->follower && tally->leader == key->leader)
-            return tally;
+    for (size_t i = 0; i < all_counts->counts[key->cause]; i++) {
+        CauseCount *counted = all_counts->of_cause[key->cause][i];
+        if (counted->weight == key->weight && counted->follower == key->follower &&
+            counted->leader == key->leader)
+            return counted;
     }
     return NULL;
 }
 
-static Tally *find_or_add(Tallies *tallies, CauseId cause, Weight weight, const Nodes *nodes)
+static CauseCount *find_or_add(CauseCounts *all_counts, CauseId cause, Weight weight, const Nodes *nodes)
 {
-    Tally key = {.cause = cause, .weight = weight, .follower = nodes->follower, .leader = nodes->leader};
-    Tally *tally = look_up(tallies, &key);
-    if (!tally && tallies->counts[cause] >= MOST_TALLIES_OF_A_CAUSE) {
+    CauseCount key = {.cause = cause, .weight = weight, .follower = nodes->follower, .leader = nodes->leader};
+    CauseCount *counted = look_up(all_counts, &key);
+    if (!counted && all_counts->counts[cause] >= MOST_COUNTS_OF_A_CAUSE) {
         key.follower = key.leader = NO_NODE;
-        tally = look_up(tallies, &key);
+        counted = look_up(all_counts, &key);
     }
-    if (tally)
-        return tally;
-    tally = xcalloc(1, sizeof *tally);
-    *tally = key;
-    forget(tally);
-    tallies->of_cause[cause][tallies->counts[cause]++] = tally;
-    return tally;
+    if (counted)
+        return counted;
+    counted = xcalloc(1, sizeof *counted);
+    *counted = key;
+    forget(counted);
+    all_counts->of_cause[cause][all_counts->counts[cause]++] = counted;
+    return counted;
 }
 
 static bool is_stamped_by_logger(const LogMessage *message)
@@ -98,105 +99,105 @@ static bool is_stamped_by_logger(const LogMessage *message)
     return message->time != UNKNOWN && (message->form & (FORM_LEVELLED | FORM_COLLECTED)) == FORM_LEVELLED;
 }
 
-static void place_tallies(Tallies *tallies, uint32_t source)
+static void place_counts(CauseCounts *all_counts, uint32_t source)
 {
-    tallies->any_unplaced = false;
+    all_counts->any_unplaced = false;
     for (size_t cause = 0; cause < CAUSE_COUNT; cause++)
-        for (size_t i = 0; i < tallies->counts[cause]; i++) {
-            Tally *tally = tallies->of_cause[cause][i];
-            if (tally->unplaced && tally->source == source) {
-                tally->moment = tallies->timekeeper.now;
-                tally->unplaced = false;
+        for (size_t i = 0; i < all_counts->counts[cause]; i++) {
+            CauseCount *counted = all_counts->of_cause[cause][i];
+            if (counted->unplaced && counted->source == source) {
+                counted->moment = all_counts->timekeeper.now;
+                counted->unplaced = false;
             }
-            tallies->any_unplaced |= tally->unplaced;
+            all_counts->any_unplaced |= counted->unplaced;
         }
 }
 
-static void keep_time(Tallies *tallies, const LogMessage *message)
+static void keep_time(CauseCounts *all_counts, const LogMessage *message)
 {
-    if (!timekeeper_take(&tallies->timekeeper, message))
+    if (!timekeeper_take(&all_counts->timekeeper, message))
         return;
-    FileTotals *file = &tallies->file;
+    FileTotals *file = &all_counts->file;
     int64_t time = message->time;
     bool first = file->first == UNKNOWN || (!stamp_has_year(file->first) && stamp_has_year(time));
     file->first = first ? time : MIN_OF(file->first, time);
     file->last = MAX_OF(file->last, time);
-    if (tallies->any_unplaced && is_stamped_by_logger(message))
-        place_tallies(tallies, message->source);
+    if (all_counts->any_unplaced && is_stamped_by_logger(message))
+        place_counts(all_counts, message->source);
 }
 
-static void note_position(Tallies *tallies, Tally *tally, const LogMessage *message)
+static void note_position(CauseCounts *all_counts, CauseCount *counted, const LogMessage *message)
 {
-    tally->source = message->source;
-    tally->moment = tallies->timekeeper.now;
-    tally->unplaced = !is_stamped_by_logger(message);
-    tallies->any_unplaced |= tally->unplaced;
+    counted->source = message->source;
+    counted->moment = all_counts->timekeeper.now;
+    counted->unplaced = !is_stamped_by_logger(message);
+    all_counts->any_unplaced |= counted->unplaced;
 }
 
-static bool ends_burst(const Tallies *tallies, const Tally *tally, int64_t pause)
+static bool ends_burst(const CauseCounts *all_counts, const CauseCount *counted, int64_t pause)
 {
-    if (tally->weight == REPEATS)
-        return pause > (tally->cause == CAUSE_ELECTION_CHURN ? LONGEST_PAUSE_IN_CHURN : LONGEST_PAUSE);
-    bool amid_others = tallies->messages > tally->last_message + 1;
-    bool elected = tally->mended && tally->cause == CAUSE_ELECTION_CHURN;
+    if (counted->weight == REPEATS)
+        return pause > (counted->cause == CAUSE_ELECTION_CHURN ? LONGEST_PAUSE_IN_CHURN : LONGEST_PAUSE);
+    bool amid_others = all_counts->messages > counted->last_message + 1;
+    bool elected = counted->mended && counted->cause == CAUSE_ELECTION_CHURN;
     return elected || pause > LONGEST_PAUSE || (amid_others && pause > PAUSE_AMID_OTHERS) ||
-           (tally->mended && pause > PAUSE_AFTER_RECOVERY);
+           (counted->mended && pause > PAUSE_AFTER_RECOVERY);
 }
 
-static void count_in_time(const Tallies *tallies, Tally *tally)
+static void count_in_time(const CauseCounts *all_counts, CauseCount *counted)
 {
-    int64_t now = tallies->timekeeper.now.time;
-    int64_t pause = now == UNKNOWN || tally->time == UNKNOWN ? 0 : llabs(now - tally->time);
-    if (tally->count > 0 && ends_burst(tallies, tally, pause)) {
-        if (!tally->proven)
-            forget(tally);
-        tally->burst_count = tally->longest_pause = 0;
-        FOR_EACH (TalliedPartition, partition, tally->partitions)
+    int64_t now = all_counts->timekeeper.now.time;
+    int64_t pause = now == UNKNOWN || counted->time == UNKNOWN ? 0 : llabs(now - counted->time);
+    if (counted->count > 0 && ends_burst(all_counts, counted, pause)) {
+        if (!counted->proven)
+            forget(counted);
+        counted->burst_count = counted->longest_pause = 0;
+        FOR_EACH (CountedPartition, partition, counted->partitions)
             partition->in_burst = 0;
     } else {
-        tally->longest_pause = MAX_OF(tally->longest_pause, pause);
+        counted->longest_pause = MAX_OF(counted->longest_pause, pause);
     }
-    if (tally->burst_count++ == 0 || tally->burst_first == UNKNOWN)
-        tally->burst_first = now;
+    if (counted->burst_count++ == 0 || counted->burst_first == UNKNOWN)
+        counted->burst_first = now;
     if (now != UNKNOWN) {
-        tally->first = tally->first == UNKNOWN ? now : MIN_OF(tally->first, now);
-        tally->last = MAX_OF(tally->last, now);
+        counted->first = counted->first == UNKNOWN ? now : MIN_OF(counted->first, now);
+        counted->last = MAX_OF(counted->last, now);
     }
-    tally->time = now;
-    tally->count++;
-    tally->last_message = tallies->messages;
-    bool spreading = tally->cause == CAUSE_CONTROLLER_UNREACHABLE && now != UNKNOWN &&
-                     tallies->elected_at != UNKNOWN && llabs(now - tallies->elected_at) < SPREADING;
-    tally->mended = spreading;
+    counted->time = now;
+    counted->count++;
+    counted->last_message = all_counts->messages;
+    bool spreading = counted->cause == CAUSE_CONTROLLER_UNREACHABLE && now != UNKNOWN &&
+                     all_counts->elected_at != UNKNOWN && llabs(now - all_counts->elected_at) < SPREADING;
+    counted->mended = spreading;
 }
 
-static void add_node(Tally *tally, int32_t id)
+static void add_node(CauseCount *counted, int32_t id)
 {
-    if (id != NO_NODE && tally->node_count < MOST_NODES &&
-        !ids_contain((IdList){tally->nodes, tally->node_count}, id))
-        tally->nodes[tally->node_count++] = id;
+    if (id != NO_NODE && counted->node_count < MOST_NODES &&
+        !ids_contain((IdList){counted->nodes, counted->node_count}, id))
+        counted->nodes[counted->node_count++] = id;
 }
 
-static TalliedPartition *add_partition(Tally *tally, const char *name)
+static CountedPartition *add_partition(CauseCount *counted, const char *name)
 {
-    FOR_EACH (TalliedPartition, partition, tally->partitions)
+    FOR_EACH (CountedPartition, partition, counted->partitions)
         if (strcmp(partition->name, name) == 0)
             return partition;
-    if (tally->partitions.count < MOST_PARTITIONS)
-        return LIST_ADD(&tally->arena, tally->partitions,
-                        (TalliedPartition){arena_strdup(&tally->arena, name), 0});
-    tally->more_partitions = true;
+    if (counted->partitions.count < MOST_PARTITIONS)
+        return LIST_ADD(&counted->arena, counted->partitions,
+                        (CountedPartition){arena_strdup(&counted->arena, name), 0});
+    counted->more_partitions = true;
     return NULL;
 }
 
 /* Returns how many messages of the burst have named this one's first partition. */
-static int add_partitions(Tally *tally, const char *text)
+static int add_partitions(CauseCount *counted, const char *text)
 {
     char name[PARTITION_NAME_SIZE];
     int repeats = 0;
     const char *at = text;
     for (bool first = true; subjects_next_partition(text, &at, name); first = false) {
-        TalliedPartition *partition = add_partition(tally, name);
+        CountedPartition *partition = add_partition(counted, name);
         if (!partition)
             break;
         if (first)
@@ -206,77 +207,79 @@ static int add_partitions(Tally *tally, const char *text)
 }
 
 /* The first message stands for all, until one comes with an exception. */
-static void keep_evidence(Tally *tally, const char *file, const LogMessage *message)
+static void keep_evidence(CauseCount *counted, const char *file, const LogMessage *message)
 {
-    if (tally->exception || (tally->evidence && !strchr(message->text, '\n')))
+    if (counted->exception || (counted->evidence && !strchr(message->text, '\n')))
         return;
     const char *exception = subjects_exception(message->text);
-    if (tally->evidence && !exception)
+    if (counted->evidence && !exception)
         return;
-    tally->evidence = quote_in(&tally->arena, message->text);
-    tally->exception = exception ? quote_in(&tally->arena, exception) : NULL;
-    tally->file = file;
-    tally->line = message->line;
+    counted->evidence = quote_in(&counted->arena, message->text);
+    counted->exception = exception ? quote_in(&counted->arena, exception) : NULL;
+    counted->file = file;
+    counted->line = message->line;
 }
 
-static bool is_proven(const Tally *tally, int repeats)
+static bool is_proven(const CauseCount *counted, int repeats)
 {
-    bool unreachable = tally->cause == CAUSE_CONNECTION || tally->cause == CAUSE_CONTROLLER_UNREACHABLE ||
-                       tally->cause == CAUSE_ELECTION_CHURN;
-    switch (tally->weight) {
+    bool unreachable = counted->cause == CAUSE_CONNECTION || counted->cause == CAUSE_CONTROLLER_UNREACHABLE ||
+                       counted->cause == CAUSE_ELECTION_CHURN;
+    switch (counted->weight) {
     case CERTAIN:
         return true;
     case REPEATS:
-        return (tally->cause == CAUSE_ELECTION_CHURN ? tally->burst_count : repeats) >= tally->least;
+        return (counted->cause == CAUSE_ELECTION_CHURN ? counted->burst_count : repeats) >= counted->least;
     case PASSING:
-        return tally->burst_first != UNKNOWN && tally->burst_count >= MAX_OF(tally->least, 3) &&
-               llabs(tally->time - tally->burst_first) >= (unreachable ? LASTING_UNREACHABLE : LASTING);
+        return counted->burst_first != UNKNOWN && counted->burst_count >= MAX_OF(counted->least, 3) &&
+               llabs(counted->time - counted->burst_first) >= (unreachable ? LASTING_UNREACHABLE : LASTING);
     default:
         return false;
     }
 }
 
-static void count(Tallies *tallies, const LogMessage *message, const Signature *signature, const Nodes *nodes)
+static void count(CauseCounts *all_counts, const LogMessage *message, const Signature *signature,
+                  const Nodes *nodes)
 {
     CauseId cause = signature->cause;
     if (cause == CAUSE_CONNECTION && nodes->quorum)
         cause = CAUSE_CONTROLLER_UNREACHABLE;
-    Tally *tally = find_or_add(tallies, cause, signature->weight, nodes);
-    count_in_time(tallies, tally);
-    note_position(tallies, tally, message);
-    tallies->file.matched = true;
+    CauseCount *counted = find_or_add(all_counts, cause, signature->weight, nodes);
+    count_in_time(all_counts, counted);
+    note_position(all_counts, counted, message);
+    all_counts->file.matched = true;
     int least = MAX_OF(signature->least, 1);
-    tally->least = tally->least ? MIN_OF(tally->least, least) : least;
-    tally->quorum |= nodes->quorum;
-    add_node(tally, nodes->follower);
-    add_node(tally, nodes->leader);
-    add_node(tally, nodes->writer);
-    add_node(tally, nodes->peer);
-    keep_evidence(tally, tallies->file.path, message);
-    int repeats = tally->more_partitions && tally->proven ? 0 : add_partitions(tally, message->text);
-    tally->proven |= is_proven(tally, repeats);
+    counted->least = counted->least ? MIN_OF(counted->least, least) : least;
+    counted->quorum |= nodes->quorum;
+    add_node(counted, nodes->follower);
+    add_node(counted, nodes->leader);
+    add_node(counted, nodes->writer);
+    add_node(counted, nodes->peer);
+    keep_evidence(counted, all_counts->file.path, message);
+    int repeats = counted->more_partitions && counted->proven ? 0 : add_partitions(counted, message->text);
+    counted->proven |= is_proven(counted, repeats);
 }
 
-static void keep_context(Tallies *tallies, const char *text)
+static void keep_context(CauseCounts *all_counts, const char *text)
 {
-    FetchContext *context = &tallies->contexts[tallies->context_count % CONTEXTS_KEPT];
+    FetchContext *context = &all_counts->contexts[all_counts->context_count % CONTEXTS_KEPT];
     const char *at = text;
     if (!subjects_next_partition(text, &at, context->partition))
         return;
     Nodes nodes = subjects_nodes(text);
     context->follower = nodes.follower;
     context->leader = nodes.leader;
-    tallies->context_count++;
+    all_counts->context_count++;
 }
 
-static void recall_context(const Tallies *tallies, const char *text, Nodes *nodes)
+static void commands_context(const CauseCounts *all_counts, const char *text, Nodes *nodes)
 {
     char name[PARTITION_NAME_SIZE];
     const char *at = text;
     if (!subjects_next_partition(text, &at, name))
         return;
-    for (size_t back = 1; back <= MIN_OF(tallies->context_count, (size_t)CONTEXTS_KEPT); back++) {
-        const FetchContext *context = &tallies->contexts[(tallies->context_count - back) % CONTEXTS_KEPT];
+    for (size_t back = 1; back <= MIN_OF(all_counts->context_count, (size_t)CONTEXTS_KEPT); back++) {
+        const FetchContext *context =
+            &all_counts->contexts[(all_counts->context_count - back) % CONTEXTS_KEPT];
         if (strcmp(context->partition, name) == 0) {
             nodes->follower = context->follower;
             nodes->leader = context->leader;
@@ -285,7 +288,7 @@ static void recall_context(const Tallies *tallies, const char *text, Nodes *node
     }
 }
 
-static void take_fault(Tallies *tallies, const LogMessage *message, const Signature *signature)
+static void take_fault(CauseCounts *all_counts, const LogMessage *message, const Signature *signature)
 {
     CauseId cause = signature->cause;
     /* At DEBUG a healthy node logs every closed socket. But a fetcher has no other level for these two. */
@@ -295,50 +298,50 @@ static void take_fault(Tallies *tallies, const LogMessage *message, const Signat
     if (nodes.leader == NO_NODE && (cause == CAUSE_ISR_FLAPPING || cause == CAUSE_NOT_ENOUGH_REPLICAS))
         nodes.leader = nodes.writer;
     if (nodes.leader == NO_NODE && cause == CAUSE_TRUNCATION)
-        recall_context(tallies, message->text, &nodes);
+        commands_context(all_counts, message->text, &nodes);
 
     int32_t dropped[MOST_DROPPED];
     size_t dropped_count =
         cause == CAUSE_ISR_FLAPPING ? subjects_dropped(message->text, dropped, MOST_DROPPED) : 0;
     for (size_t i = 0; i < dropped_count; i++) {
         nodes.follower = dropped[i];
-        count(tallies, message, signature, &nodes);
+        count(all_counts, message, signature, &nodes);
     }
     if (dropped_count == 0)
-        count(tallies, message, signature, &nodes);
+        count(all_counts, message, signature, &nodes);
 }
 
 /* A broker replaces fetchers all day, and only that of a failing partition is a recovery for it. */
-static bool is_about_others(const Tally *tally, const LogMessage *message)
+static bool is_about_others(const CauseCount *counted, const LogMessage *message)
 {
     const char *list = strstr(message->text, " for partitions ");
-    if (!list || message->length >= LONGEST_PART || tally->cause == CAUSE_CONNECTION ||
-        tally->partitions.count == 0 || tally->more_partitions)
+    if (!list || message->length >= LONGEST_PART || counted->cause == CAUSE_CONNECTION ||
+        counted->partitions.count == 0 || counted->more_partitions)
         return false;
-    FOR_EACH (const TalliedPartition, partition, tally->partitions)
+    FOR_EACH (const CountedPartition, partition, counted->partitions)
         if (subjects_names(list, partition->name))
             return false;
     return true;
 }
 
-static void mend(Tallies *tallies, uint32_t causes, const LogMessage *message)
+static void mend(CauseCounts *all_counts, uint32_t causes, const LogMessage *message)
 {
     for (size_t cause = 0; cause < CAUSE_COUNT; cause++)
-        for (size_t i = 0; (causes & CAUSE_BIT(cause)) && i < tallies->counts[cause]; i++) {
-            Tally *tally = tallies->of_cause[cause][i];
-            tally->mended =
-                tally->mended || (tally->source == message->source && !is_about_others(tally, message));
+        for (size_t i = 0; (causes & CAUSE_BIT(cause)) && i < all_counts->counts[cause]; i++) {
+            CauseCount *counted = all_counts->of_cause[cause][i];
+            counted->mended =
+                counted->mended || (counted->source == message->source && !is_about_others(counted, message));
         }
 }
 
 /* False if the epoch is no new one: a node that has lost the leader keeps going back to it. */
-static bool note_election(Tallies *tallies, const char *text)
+static bool note_election(CauseCounts *all_counts, const char *text)
 {
     int32_t epoch = subjects_epoch(text);
-    if (epoch != UNKNOWN && epoch == tallies->epoch)
+    if (epoch != UNKNOWN && epoch == all_counts->epoch)
         return false;
-    tallies->epoch = epoch;
-    tallies->elected_at = tallies->timekeeper.now.time;
+    all_counts->epoch = epoch;
+    all_counts->elected_at = all_counts->timekeeper.now.time;
     return true;
 }
 
@@ -354,57 +357,57 @@ static void keep_unexplained(Unexplained *kept, const LogMessage *message)
     buf_append(&kept->text, message->text, message->length);
 }
 
-void tallies_take(void *context, const LogMessage *message)
+void cause_counts_take(void *context, const LogMessage *message)
 {
-    Tallies *tallies = context;
-    tallies->messages += 1 + message->passed_over;
-    keep_time(tallies, message);
+    CauseCounts *all_counts = context;
+    all_counts->messages += 1 + message->passed_over;
+    keep_time(all_counts, message);
     Match match = match_signatures(message->text, message->length);
     bool elected =
         match.deepest && match.deepest->cause == CAUSE_ELECTION_CHURN && match.deepest->weight == REPEATS;
-    if (elected && !note_election(tallies, message->text))
+    if (elected && !note_election(all_counts, message->text))
         match = (Match){.mends = CAUSE_BIT(CAUSE_ELECTION_CHURN)};
     if (match.context)
-        keep_context(tallies, message->text);
+        keep_context(all_counts, message->text);
     if (match.mends)
-        mend(tallies, match.mends, message);
+        mend(all_counts, match.mends, message);
     if (match.deepest)
-        take_fault(tallies, message, match.deepest);
+        take_fault(all_counts, message, match.deepest);
     else if (message->error || (match.unexplained && !message->debug))
-        keep_unexplained(&tallies->file.unexplained, message);
+        keep_unexplained(&all_counts->file.unexplained, message);
     if (match.log_dir && match.deepest && match.deepest->cause != CAUSE_LOG_DIR_OFFLINE)
-        take_fault(tallies, message, match.log_dir);
+        take_fault(all_counts, message, match.log_dir);
 }
 
-int64_t tally_quiet_for(const Tally *tally, const Tallies *log)
+int64_t cause_count_quiet_for(const CauseCount *counted, const CauseCounts *log)
 {
-    return timekeeper_since(&log->timekeeper, tally->moment, tally->last);
+    return timekeeper_since(&log->timekeeper, counted->moment, counted->last);
 }
 
-bool tally_has_stopped(const Tally *tally, const Tallies *log)
+bool cause_count_has_stopped(const CauseCount *counted, const CauseCounts *log)
 {
-    if (tally->weight == STICKS)
-        return tally->mended;
-    int64_t quiet = tally_quiet_for(tally, log);
+    if (counted->weight == STICKS)
+        return counted->mended;
+    int64_t quiet = cause_count_quiet_for(counted, log);
     if (quiet == UNKNOWN)
-        return tally->weight == PASSING && tally->mended;
-    bool retried = tally->weight == PASSING && tally->burst_count >= RETRIES;
-    return quiet > MAX_OF(retried ? QUIET_AFTER_RETRIES : QUIET, 2 * tally->longest_pause);
+        return counted->weight == PASSING && counted->mended;
+    bool retried = counted->weight == PASSING && counted->burst_count >= RETRIES;
+    return quiet > MAX_OF(retried ? QUIET_AFTER_RETRIES : QUIET, 2 * counted->longest_pause);
 }
 
 /* Each new topic and each change of leader brings a few of these, and nothing logs their end. */
-static bool may_be_spreading(const Tally *tally, const Tallies *log)
+static bool may_be_spreading(const CauseCount *counted, const CauseCounts *log)
 {
-    bool stale_metadata = tally->cause == CAUSE_UNKNOWN_TOPIC || tally->cause == CAUSE_NOT_LEADER ||
-                          tally->cause == CAUSE_FENCED_EPOCH || tally->cause == CAUSE_TOPIC_ID_MISMATCH;
-    return stale_metadata && tally->weight == PASSING && tally->last != UNKNOWN &&
-           tally->last - tally->first < SPREADING && tally->count * EXCERPT_SHARE < log->messages;
+    bool stale_metadata = counted->cause == CAUSE_UNKNOWN_TOPIC || counted->cause == CAUSE_NOT_LEADER ||
+                          counted->cause == CAUSE_FENCED_EPOCH || counted->cause == CAUSE_TOPIC_ID_MISMATCH;
+    return stale_metadata && counted->weight == PASSING && counted->last != UNKNOWN &&
+           counted->last - counted->first < SPREADING && counted->count * EXCERPT_SHARE < log->messages;
 }
 
-bool tally_is_fault(const Tally *tally, const Tallies *log)
+bool cause_count_is_fault(const CauseCount *counted, const CauseCounts *log)
 {
-    if (tally->proven || tally->weight == REPEATS)
-        return tally->proven;
-    return tally->burst_count >= tally->least && !tally->mended && !tally_has_stopped(tally, log) &&
-           !may_be_spreading(tally, log);
+    if (counted->proven || counted->weight == REPEATS)
+        return counted->proven;
+    return counted->burst_count >= counted->least && !counted->mended &&
+           !cause_count_has_stopped(counted, log) && !may_be_spreading(counted, log);
 }

@@ -8,19 +8,19 @@
 #include "logs/timekeeper.h"
 
 enum {
-    MOST_TALLIES_OF_A_CAUSE = 64, /* further pairs of follower and leader share one that names neither */
+    MOST_COUNTS_OF_A_CAUSE = 64, /* further pairs of follower and leader share one that names neither */
     MOST_PARTITIONS = 64,
     MOST_NODES = 32,
     CONTEXTS_KEPT = 8,
 };
 
-typedef struct TalliedPartition {
+typedef struct CountedPartition {
     const char *name;
     int in_burst; /* how many messages of the present burst name it */
-} TalliedPartition;
+} CountedPartition;
 
 /* The messages of one cause and weight, between one follower and one leader. */
-typedef struct Tally {
+typedef struct CauseCount {
     CauseId cause;
     Weight weight;
     int32_t follower, leader;
@@ -29,7 +29,7 @@ typedef struct Tally {
     int64_t count, first, last;
     int32_t nodes[MOST_NODES];
     size_t node_count;
-    LIST(TalliedPartition) partitions;
+    LIST(CountedPartition) partitions;
     bool more_partitions, quorum;
     const char *evidence, *exception;
     const char *file; /* the reader's path */
@@ -47,7 +47,7 @@ typedef struct Tally {
     int least;
     bool mended; /* a recovery followed the last one */
     bool proven; /* some burst was more than a restart explains */
-} Tally;
+} CauseCount;
 
 typedef struct FetchContext {
     char partition[PARTITION_NAME_SIZE];
@@ -69,9 +69,9 @@ typedef struct FileTotals {
     Unexplained unexplained;
 } FileTotals;
 
-/* Start one with tallies_init. */
-typedef struct Tallies {
-    Tally *of_cause[CAUSE_COUNT][MOST_TALLIES_OF_A_CAUSE + WEIGHT_COUNT];
+/* Start one with cause_counts_init. */
+typedef struct CauseCounts {
+    CauseCount *of_cause[CAUSE_COUNT][MOST_COUNTS_OF_A_CAUSE + WEIGHT_COUNT];
     size_t counts[CAUSE_COUNT];
     int64_t messages;
     Timekeeper timekeeper;
@@ -81,16 +81,16 @@ typedef struct Tallies {
     FetchContext contexts[CONTEXTS_KEPT];
     size_t context_count;
     FileTotals file;
-} Tallies;
+} CauseCounts;
 
-void tallies_init(Tallies *tallies, const char *path);
-/* Moves all but the file's totals from `earlier` to `tallies`, which have taken no message. */
-void tallies_continue(Tallies *tallies, Tallies *earlier);
-void tallies_free(Tallies *tallies);
+void cause_counts_init(CauseCounts *all_counts, const char *path);
+/* Moves all but the file's totals from `earlier` to `all_counts`, which have taken no message. */
+void cause_counts_continue(CauseCounts *all_counts, CauseCounts *earlier);
+void cause_counts_free(CauseCounts *all_counts);
 /* A MessageHandler, whose context is the tallies. */
-void tallies_take(void *context, const LogMessage *message);
+void cause_counts_take(void *context, const LogMessage *message);
 
-bool tally_is_fault(const Tally *tally, const Tallies *log);
-bool tally_has_stopped(const Tally *tally, const Tallies *log);
+bool cause_count_is_fault(const CauseCount *counted, const CauseCounts *log);
+bool cause_count_has_stopped(const CauseCount *counted, const CauseCounts *log);
 /* How long the log goes on after the tally's last message, or UNKNOWN. */
-int64_t tally_quiet_for(const Tally *tally, const Tallies *log);
+int64_t cause_count_quiet_for(const CauseCount *counted, const CauseCounts *log);

@@ -13,9 +13,9 @@ enum {
     EPOCH_YEAR = 70
 };
 
-Short log_time(int64_t time)
+ShortText log_time(int64_t time)
 {
-    Short out = {"?"};
+    ShortText out = {"?"};
     time_t seconds = time / SECONDS(1);
     struct tm parts;
     if (time < 0 || !gmtime_r(&seconds, &parts))
@@ -27,9 +27,9 @@ Short log_time(int64_t time)
     return out;
 }
 
-Short log_finding_summary(const LogFinding *finding)
+ShortText log_finding_summary(const LogFinding *finding)
 {
-    Short out;
+    ShortText out;
     const char *title = finding->cause->title;
     if (finding->follower != NO_NODE && finding->leader != NO_NODE)
         snprintf(out.text, sizeof out.text, "%s: follower %d, leader %d", title, finding->follower,

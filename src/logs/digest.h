@@ -70,9 +70,9 @@ int64_t log_digest_other_errors(const LogDigest *digest);
 const LogFinding *log_digest_find(const LogDigest *digest, const char *cause_id);
 
 /* 2026-04-10 03:06:11, as the log has it; without the date if the log has no year; "?" for UNKNOWN. */
-Short log_time(int64_t time);
+ShortText log_time(int64_t time);
 /* "Connections to a broker fail: follower 1, leader 2" */
-Short log_finding_summary(const LogFinding *finding);
+ShortText log_finding_summary(const LogFinding *finding);
 void log_finding_describe(const LogFinding *finding, Doc *doc);
 /* Adds nothing if the file has none. */
 void log_other_errors_describe(const LogFile *file, Doc *doc);

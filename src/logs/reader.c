@@ -18,8 +18,8 @@ LogReader *log_reader_new(const char *path)
     LogReader *reader = xcalloc(1, sizeof *reader);
     reader->path = xstrdup(path);
     reader->fd = -1;
-    tallies_init(&reader->tallies, reader->path);
-    reader->gatherer = (Gatherer){.handler = tallies_take, .context = &reader->tallies};
+    cause_counts_init(&reader->all_counts, reader->path);
+    reader->gatherer = (Gatherer){.handler = cause_counts_take, .context = &reader->all_counts};
     return reader;
 }
 
@@ -39,7 +39,7 @@ void log_reader_free(LogReader *reader)
 {
     log_reader_close(reader);
     gatherer_free(&reader->gatherer);
-    tallies_free(&reader->tallies);
+    cause_counts_free(&reader->all_counts);
     free(reader->path);
     free(reader);
 }

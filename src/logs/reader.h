@@ -15,7 +15,7 @@ typedef struct LogReader {
     int fd; /* or -1 */
     LogInput *input;
     Gatherer gatherer;
-    Tallies tallies;
+    CauseCounts all_counts;
     int64_t earlier_lines, cut_lines; /* in files that the path named before */
     bool at_end;
     Error problem; /* why the file was not read, or not to its end; its status is STATUS_DONE if it was */

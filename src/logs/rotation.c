@@ -64,10 +64,10 @@ static int64_t peek_at_start(const char *path)
         return UNKNOWN;
     LogReader *reader = log_reader_new(path);
     log_reader_open(reader, 0);
-    for (int blocks = 0; blocks < BLOCKS_PEEKED && reader->tallies.timekeeper.count == 0; blocks++)
+    for (int blocks = 0; blocks < BLOCKS_PEEKED && reader->all_counts.timekeeper.count == 0; blocks++)
         log_reader_step(reader);
     log_reader_close(reader);
-    const LogClock *clock = timekeeper_main_clock(&reader->tallies.timekeeper);
+    const LogClock *clock = timekeeper_main_clock(&reader->all_counts.timekeeper);
     int64_t start = clock ? clock->first : UNKNOWN;
     log_reader_free(reader);
     return start;
@@ -113,10 +113,10 @@ void rotation_continue(LogReader *reader)
     LogReader *earlier = reader->earlier;
     reader->earlier = NULL;
     log_reader_settle(earlier);
-    const LogClock *clock = timekeeper_main_clock(&earlier->tallies.timekeeper);
+    const LogClock *clock = timekeeper_main_clock(&earlier->all_counts.timekeeper);
     if (clock && reader->starts_at != UNKNOWN && reader->starts_at < clock->last - OVERLAP)
         return;
     log_reader_close(earlier);
     earlier->continued = true;
-    tallies_continue(&reader->tallies, &earlier->tallies);
+    cause_counts_continue(&reader->all_counts, &earlier->all_counts);
 }

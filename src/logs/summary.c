@@ -12,70 +12,70 @@ static const char *shown_path(Arena *arena, const char *path)
     return text_equal(path, "-") ? "standard input" : arena_strdup(arena, path);
 }
 
-static const char *runbook_for(const Tally *tally)
+static const char *runbook_for(const CauseCount *counted)
 {
-    CauseId cause = tally->cause;
-    bool fetching = tally->leader != NO_NODE;
+    CauseId cause = counted->cause;
+    bool fetching = counted->leader != NO_NODE;
     if (fetching && (cause == CAUSE_FENCED_EPOCH || cause == CAUSE_LOG_DIR_OFFLINE))
         return "replica-fetcher";
     if (!fetching && cause == CAUSE_CONNECTION)
         return "broker-loss";
-    if (tally->quorum && (cause == CAUSE_TLS || cause == CAUSE_SASL))
+    if (counted->quorum && (cause == CAUSE_TLS || cause == CAUSE_SASL))
         return "quorum-epoch";
     return cause_table[cause].runbook;
 }
 
 /* Whether the tally could be about the same nodes as the finding, and says less about them. */
-static bool belongs_to(const Tally *tally, const LogFinding *finding)
+static bool belongs_to(const CauseCount *counted, const LogFinding *finding)
 {
-    if (finding->cause != &cause_table[tally->cause])
+    if (finding->cause != &cause_table[counted->cause])
         return false;
-    if (tally->leader == finding->leader)
-        return tally->follower == finding->follower || tally->follower == NO_NODE;
-    return tally->leader == NO_NODE && tally->partitions.count == 1 &&
-           strings_contain(&finding->partitions, tally->partitions.items[0].name);
+    if (counted->leader == finding->leader)
+        return counted->follower == finding->follower || counted->follower == NO_NODE;
+    return counted->leader == NO_NODE && counted->partitions.count == 1 &&
+           strings_contain(&finding->partitions, counted->partitions.items[0].name);
 }
 
-static LogFinding *finding_for(LogDigest *digest, const Tally *tally)
+static LogFinding *finding_for(LogDigest *digest, const CauseCount *counted)
 {
-    const Cause *cause = &cause_table[tally->cause];
+    const Cause *cause = &cause_table[counted->cause];
     FOR_EACH (LogFinding, finding, digest->findings)
-        if (belongs_to(tally, finding))
+        if (belongs_to(counted, finding))
             return finding;
     Arena *arena = &digest->arena;
     LogFinding finding = {
         .cause = cause,
-        .runbook = runbook_for(tally),
+        .runbook = runbook_for(counted),
         .first = UNKNOWN,
         .last = UNKNOWN,
         .quiet_for = UNKNOWN,
         .stopped = true,
-        .follower = tally->follower,
-        .leader = tally->leader,
-        .exception = arena_strdup(arena, tally->exception),
-        .evidence = arena_strdup(arena, tally->evidence),
-        .file = shown_path(arena, tally->file),
-        .line = tally->line,
+        .follower = counted->follower,
+        .leader = counted->leader,
+        .exception = arena_strdup(arena, counted->exception),
+        .evidence = arena_strdup(arena, counted->evidence),
+        .file = shown_path(arena, counted->file),
+        .line = counted->line,
     };
     return LIST_ADD(arena, digest->findings, finding);
 }
 
-static void add_tally(LogDigest *digest, const Tally *tally, const Tallies *log)
+static void add_count(LogDigest *digest, const CauseCount *counted, const CauseCounts *log)
 {
     Arena *arena = &digest->arena;
-    LogFinding *finding = finding_for(digest, tally);
-    finding->count += tally->count;
-    finding->stopped &= tally_has_stopped(tally, log);
-    if (tally->first != UNKNOWN && (finding->first == UNKNOWN || tally->first < finding->first))
-        finding->first = tally->first;
-    finding->last = MAX_OF(finding->last, tally->last);
-    int64_t quiet = tally_quiet_for(tally, log);
+    LogFinding *finding = finding_for(digest, counted);
+    finding->count += counted->count;
+    finding->stopped &= cause_count_has_stopped(counted, log);
+    if (counted->first != UNKNOWN && (finding->first == UNKNOWN || counted->first < finding->first))
+        finding->first = counted->first;
+    finding->last = MAX_OF(finding->last, counted->last);
+    int64_t quiet = cause_count_quiet_for(counted, log);
     if (quiet != UNKNOWN && (finding->quiet_for == UNKNOWN || quiet < finding->quiet_for))
         finding->quiet_for = quiet;
-    IdList nodes = {tally->nodes, tally->node_count};
+    IdList nodes = {counted->nodes, counted->node_count};
     finding->brokers = ids_sorted(arena, ids_union(arena, finding->brokers, nodes));
-    finding->more_partitions |= tally->more_partitions;
-    FOR_EACH (const TalliedPartition, partition, tally->partitions) {
+    finding->more_partitions |= counted->more_partitions;
+    FOR_EACH (const CountedPartition, partition, counted->partitions) {
         if (strings_contain(&finding->partitions, partition->name))
             continue;
         if (finding->partitions.count < MOST_PARTITIONS)
@@ -86,15 +86,15 @@ static void add_tally(LogDigest *digest, const Tally *tally, const Tallies *log)
 }
 
 /* Those that name the most come first, so that the others can join them. */
-static void add_tallies(LogDigest *digest, const Tallies *tallies)
+static void add_counts(LogDigest *digest, const CauseCounts *all_counts)
 {
     for (int unnamed = 0; unnamed <= 2; unnamed++)
         for (size_t cause = 0; cause < CAUSE_COUNT; cause++)
-            for (size_t i = 0; i < tallies->counts[cause]; i++) {
-                const Tally *tally = tallies->of_cause[cause][i];
-                if ((tally->follower == NO_NODE) + (tally->leader == NO_NODE) == unnamed &&
-                    tally_is_fault(tally, tallies))
-                    add_tally(digest, tally, tallies);
+            for (size_t i = 0; i < all_counts->counts[cause]; i++) {
+                const CauseCount *counted = all_counts->of_cause[cause][i];
+                if ((counted->follower == NO_NODE) + (counted->leader == NO_NODE) == unnamed &&
+                    cause_count_is_fault(counted, all_counts))
+                    add_count(digest, counted, all_counts);
             }
 }
 
@@ -116,7 +116,7 @@ static LogState state_of(const LogReader *reader)
         return LOG_READING;
     if (!gatherer->saw_text)
         return LOG_EMPTY;
-    const FileTotals *totals = &reader->tallies.file;
+    const FileTotals *totals = &reader->all_counts.file;
     return gatherer->saw_log || totals->matched || totals->unexplained.count > 0 ? LOG_READ
                                                                                  : LOG_UNRECOGNISED;
 }
@@ -183,11 +183,11 @@ const LogDigest *log_readers_digest(LogReader *const *readers, size_t count)
             .path = shown_path(&digest->arena, reader->path),
             .state = state_of(reader),
             .lines = reader->earlier_lines + reader->gatherer.lines,
-            .first = reader->tallies.file.first,
-            .last = reader->tallies.file.last,
-            .other_errors = other_errors_of(&digest->arena, &reader->tallies.file.unexplained),
+            .first = reader->all_counts.file.first,
+            .last = reader->all_counts.file.last,
+            .other_errors = other_errors_of(&digest->arena, &reader->all_counts.file.unexplained),
         };
-        add_tallies(digest, &reader->tallies);
+        add_counts(digest, &reader->all_counts);
         LIST_ADD(&digest->arena, digest->files, file);
         add_gaps(digest, reader, &file);
     }

@@ -6,9 +6,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static Short cleared_time(const Episode *episode)
+static ShortText cleared_time(const Episode *episode)
 {
-    Short text = md_time(episode->ended);
+    ShortText text = md_time(episode->ended);
     if (episode->ended == UNKNOWN && episode->ended_by != UNKNOWN)
         snprintf(text.text, sizeof text.text, "not seen; before %.40s", md_time(episode->ended_by).text);
     return text;
@@ -189,7 +189,7 @@ static void put_advice(const Settings *settings, size_t start, Buf *out)
 {
     Arena arena = {0};
     Doc doc = {.arena = &arena};
-    recall_advice(settings, buf_text(out) + start, &doc);
+    commands_advice(settings, buf_text(out) + start, &doc);
     FOR_EACH (const DocLine, line, doc.lines) {
         buf_puts(out, line->role == ROLE_COMMAND ? "\n    " : "\n");
         text_escape(out, line->text);

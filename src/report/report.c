@@ -95,7 +95,7 @@ static void note_entry(void *context, const Entry *entry)
 {
     Report *report = context;
     Arena *arena = &report->arena;
-    ledger_note(report->ledger, entry);
+    journal_state_note(report->journalled, entry);
     const Episode *episode = incidents_take(&report->division, entry);
     if (entry->type == ENTRY_OBSERVED && episode)
         note_cause(report, entry, episode);
@@ -161,7 +161,7 @@ static void keep_latest_truncations(Report *report)
  * show. Text may be older than the debt. */
 static void keep_reverts(Report *report, const Snapshot *present)
 {
-    FOR_EACH (const PendingRevert, revert, ledger_past(report->ledger)->reverts)
+    FOR_EACH (const PendingRevert, revert, journal_state_past(report->journalled)->reverts)
         if (!present || present->source == SOURCE_TEXT || throttle_is_key(revert->scope, revert->key) ||
             min_isr_needs_revert(present, revert) || replication_needs_revert(present, revert))
             LIST_ADD(&report->arena, report->reverts, *revert);
@@ -233,7 +233,7 @@ Report *report_load(const char *state_dir, const char *cluster_id, const Snapsho
     report->cluster_id = arena_strdup(&report->arena, cluster_id);
     report->at = clock_wall();
     report->history = history_open(state_dir, cluster_id);
-    report->ledger = ledger_open(NULL, NULL);
+    report->journalled = journal_state_open(NULL, NULL);
 
     Journal *journal = journal_open(state_dir, cluster_id);
     bool read =
@@ -263,7 +263,7 @@ void report_free(Report *report)
         return;
     snapshot_release(report->present);
     history_close(report->history);
-    ledger_close(report->ledger);
+    journal_state_close(report->journalled);
     incidents_free(&report->division);
     arena_free(&report->arena);
     free(report);

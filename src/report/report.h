@@ -73,7 +73,7 @@ typedef struct Report {
     size_t damaged_lines;
     const char *damage; /* see journal_damage */
     History *history;
-    struct Ledger *ledger;
+    struct JournalState *journalled;
     Incidents division;
 } Report;
 

@@ -17,9 +17,9 @@ static inline void md_partition(Buf *out, const char *markup, const char *topic,
     buf_printf(out, "-%d", partition);
 }
 
-static inline Short md_time(int64_t at)
+static inline ShortText md_time(int64_t at)
 {
-    return at < 0 ? (Short){"-"} : fmt_timestamp(at);
+    return at < 0 ? (ShortText){"-"} : fmt_timestamp(at);
 }
 
 /* Sections that have files of their own. */

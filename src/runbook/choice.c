@@ -37,23 +37,24 @@ static bool is_too_new(const Snapshot *snapshot, const Finding *finding)
     return true;
 }
 
-static Referral by_findings(const Library *library, const Snapshot *snapshot, const FindingList *findings)
+static RunbookChoice by_findings(const Library *library, const Snapshot *snapshot,
+                                 const FindingList *findings)
 {
     FOR_EACH (const Finding, finding, *findings) {
         if (is_too_new(snapshot, finding))
-            return (Referral){.waiting = true};
+            return (RunbookChoice){.waiting = true};
         const Runbook *runbook = library_for(library, finding->kind->id, finding->kind->runbook);
         if (runbook)
-            return (Referral){runbook, finding->summary, finding->severity,
-                              .symptom = is_symptom(finding->kind->id)};
+            return (RunbookChoice){runbook, finding->summary, finding->severity,
+                                   .symptom = is_symptom(finding->kind->id)};
     }
-    return (Referral){0};
+    return (RunbookChoice){0};
 }
 
 /* The deepest cause that goes on; failing that, the deepest. */
-static Referral by_logs(Arena *arena, const Library *library, const LogDigest *logs)
+static RunbookChoice by_logs(Arena *arena, const Library *library, const LogDigest *logs)
 {
-    Referral best = {0};
+    RunbookChoice best = {0};
     for (size_t i = 0; logs && i < logs->findings.count; i++) {
         const LogFinding *finding = &logs->findings.items[i];
         const Runbook *runbook = library_for(library, finding->cause->id, finding->runbook);
@@ -61,7 +62,8 @@ static Referral by_logs(Arena *arena, const Library *library, const LogDigest *l
             continue;
         const char *why = arena_printf(arena, "%s, in the log%s", log_finding_summary(finding).text,
                                        finding->stopped ? " (it has stopped)" : "");
-        best = (Referral){runbook, why, logged_severity(finding), .symptom = is_symptom(finding->cause->id)};
+        best = (RunbookChoice){runbook, why, logged_severity(finding),
+                               .symptom = is_symptom(finding->cause->id)};
     }
     return best;
 }
@@ -93,18 +95,18 @@ static bool a_follower_is_stuck(Arena *arena, const Snapshot *snapshot)
     return false;
 }
 
-Referral referral_of(Arena *arena, const Library *library, const Snapshot *snapshot,
-                     const FindingList *findings, const LogDigest *logs)
+RunbookChoice runbook_choice_of(Arena *arena, const Library *library, const Snapshot *snapshot,
+                                const FindingList *findings, const LogDigest *logs)
 {
-    Referral live = by_findings(library, snapshot, findings);
-    Referral logged = by_logs(arena, library, logs);
+    RunbookChoice live = by_findings(library, snapshot, findings);
+    RunbookChoice logged = by_logs(arena, library, logs);
     logged.unseen = !snapshot_knows(snapshot, PART_PARTITIONS);
     if (live.waiting && logged.severity == SEVERITY_ADVICE)
         return live;
     if (!live.runbook || (logged.runbook && live.severity == SEVERITY_ADVICE))
         return logged;
     if (live.symptom && logged.severity > SEVERITY_ADVICE && !logged.symptom)
-        return (Referral){logged.runbook, logged.why, .severity = live.severity};
+        return (RunbookChoice){logged.runbook, logged.why, .severity = live.severity};
 
     live.lasting = live.symptom && a_follower_is_stuck(arena, snapshot);
     bool replica_missing = live.symptom || text_equal(findings->items[0].kind->id, "broker-down");
@@ -112,28 +114,28 @@ Referral referral_of(Arena *arena, const Library *library, const Snapshot *snaps
         replica_missing && live.runbook->built_in ? setting_at_fault(arena, snapshot, findings) : NULL;
     if (!setting)
         return live;
-    return (Referral){library_for(library, setting->kind->id, setting->kind->runbook),
-                      arena_printf(arena, "Writes fail: %s", setting->summary), .severity = live.severity};
+    return (RunbookChoice){library_for(library, setting->kind->id, setting->kind->runbook),
+                           arena_printf(arena, "Writes fail: %s", setting->summary),
+                           .severity = live.severity};
 }
 
 /* A runbook's last steps come after the cure, so advice does not end it. Nor does a symptom: a broker that
  * has just been started is a follower that is behind. But one that stays stuck needs its own runbook. */
-const Runbook *referral_follow(const Referral *referral, const Runbook *open, Attachment *attachment,
-                               int64_t now)
+const Runbook *runbook_choice_follow(const RunbookChoice *choice, const Runbook *open, RunbookPin *pin,
+                                     int64_t now)
 {
     if (!open)
-        *attachment = (Attachment){0};
-    if (referral->waiting)
+        *pin = (RunbookPin){0};
+    if (choice->waiting)
         return open;
-    bool trouble = referral->runbook && referral->severity > SEVERITY_ADVICE;
-    bool passing = referral->symptom && !referral->lasting;
-    bool stays =
-        trouble ? attachment->in_trouble && (attachment->begun || passing)
-                : !referral->runbook || !referral->unseen || attachment->troubled_at || attachment->begun;
-    if (!stays && referral->runbook != open)
-        attachment->begun = false;
-    attachment->in_trouble = trouble;
+    bool trouble = choice->runbook && choice->severity > SEVERITY_ADVICE;
+    bool passing = choice->symptom && !choice->lasting;
+    bool stays = trouble ? pin->in_trouble && (pin->begun || passing)
+                         : !choice->runbook || !choice->unseen || pin->troubled_at || pin->begun;
+    if (!stays && choice->runbook != open)
+        pin->begun = false;
+    pin->in_trouble = trouble;
     if (trouble)
-        attachment->troubled_at = now;
-    return stays ? open : referral->runbook;
+        pin->troubled_at = now;
+    return stays ? open : choice->runbook;
 }

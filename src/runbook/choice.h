@@ -4,7 +4,7 @@
 #include "logs/digest.h"
 #include "runbook/library.h"
 
-typedef struct Referral {
+typedef struct RunbookChoice {
     const Runbook *runbook; /* NULL if nothing suggests one */
     const char *why;        /* one line, not yet gated */
     Severity severity;
@@ -12,19 +12,19 @@ typedef struct Referral {
     bool lasting; /* that symptom will not pass by itself: a follower is stuck */
     bool waiting; /* there is no runbook yet, as the symptom is too new to mean anything */
     bool unseen;  /* it rests on the logs, with no cluster to say that all is well */
-} Referral;
+} RunbookChoice;
 
 /* What holds a console to the runbook that it has open. Starts zeroed. */
-typedef struct Attachment {
+typedef struct RunbookPin {
     bool begun;          /* the operator has marked one of its steps, or drafted from one */
     bool in_trouble;     /* the last referral was a warning or worse */
     int64_t troubled_at; /* when one last was; 0 if never */
-} Attachment;
+} RunbookPin;
 
 /* `logs` may be NULL. The reason lives in the arena, or in the findings. */
-Referral referral_of(Arena *arena, const Library *library, const Snapshot *snapshot,
-                     const FindingList *findings, const LogDigest *logs);
+RunbookChoice runbook_choice_of(Arena *arena, const Library *library, const Snapshot *snapshot,
+                                const FindingList *findings, const LogDigest *logs);
 /* The runbook to show after this referral: its own, or still the `open` one, which may be NULL. Advice opens
  * none. */
-const Runbook *referral_follow(const Referral *referral, const Runbook *open, Attachment *attachment,
-                               int64_t now);
+const Runbook *runbook_choice_follow(const RunbookChoice *choice, const Runbook *open, RunbookPin *pin,
+                                     int64_t now);

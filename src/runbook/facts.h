@@ -21,7 +21,7 @@ typedef struct Facts {
     const Snapshot *snapshot;
     const FindingList *findings;
     const LogDigest *logs; /* NULL if none was given */
-    const struct Tally *tally;
+    const struct ClusterSummary *summary;
     int32_t broker;
     const Partition *partition;
     const char *item;

@@ -9,29 +9,29 @@
 /* A partial look can show that something is wrong, but never that nothing is. */
 static Value seen_number(const Facts *facts, int64_t number)
 {
-    return number > 0 || facts->tally->complete ? value_number(number) : VALUE_UNKNOWN;
+    return number > 0 || facts->summary->complete ? value_number(number) : VALUE_UNKNOWN;
 }
 
 static Value seen_flag(const Facts *facts, bool flag)
 {
-    return flag || facts->tally->complete ? value_flag(flag) : VALUE_UNKNOWN;
+    return flag || facts->summary->complete ? value_flag(flag) : VALUE_UNKNOWN;
 }
 
 static Value seen(const Facts *facts, Type type, Value list)
 {
-    return value_count(type, list) > 0 || facts->tally->complete ? list : VALUE_UNKNOWN;
+    return value_count(type, list) > 0 || facts->summary->complete ? list : VALUE_UNKNOWN;
 }
 
 static Value seen_brokers(const Facts *facts, IdList brokers)
 {
-    if (brokers.count == 0 && !facts->tally->states_known)
+    if (brokers.count == 0 && !facts->summary->states_known)
         return VALUE_UNKNOWN;
     return seen(facts, TYPE_BROKERS, value_brokers(brokers));
 }
 
 static Value read_complete(const Facts *facts)
 {
-    return value_flag(facts->tally->complete);
+    return value_flag(facts->summary->complete);
 }
 
 static Value read_gaps(const Facts *facts)
@@ -57,52 +57,52 @@ static Value read_quorum_state(const Facts *facts)
 
 static Value read_offline(const Facts *facts)
 {
-    return seen_number(facts, facts->tally->counts.offline);
+    return seen_number(facts, facts->summary->counts.offline);
 }
 
 static Value read_under_min_isr(const Facts *facts)
 {
-    return facts->tally->counts.under_min_isr == 0 && !facts->tally->min_isrs_known
+    return facts->summary->counts.under_min_isr == 0 && !facts->summary->min_isrs_known
                ? VALUE_UNKNOWN
-               : seen_number(facts, facts->tally->counts.under_min_isr);
+               : seen_number(facts, facts->summary->counts.under_min_isr);
 }
 
 static Value read_under_replicated(const Facts *facts)
 {
-    return seen_number(facts, facts->tally->counts.under_replicated);
+    return seen_number(facts, facts->summary->counts.under_replicated);
 }
 
 static Value read_time_to_recover(const Facts *facts)
 {
-    if (facts->tally->lost_replicas > 0 && facts->tally->moving == 0)
+    if (facts->summary->lost_replicas > 0 && facts->summary->moving == 0)
         return VALUE_UNKNOWN; /* the count may fall, but it cannot reach zero */
-    return value_number(time_to_recover(facts->snapshot, facts->tally->counts));
+    return value_number(time_to_recover(facts->snapshot, facts->summary->counts));
 }
 
 static Value read_offline_partitions(const Facts *facts)
 {
-    return seen(facts, TYPE_PARTITIONS, value_partitions(facts->tally->offline));
+    return seen(facts, TYPE_PARTITIONS, value_partitions(facts->summary->offline));
 }
 
 static Value read_electable_partitions(const Facts *facts)
 {
-    return seen(facts, TYPE_PARTITIONS, value_partitions(facts->tally->electable));
+    return seen(facts, TYPE_PARTITIONS, value_partitions(facts->summary->electable));
 }
 
 static Value read_copyless_partitions(const Facts *facts)
 {
-    return seen(facts, TYPE_PARTITIONS, value_partitions(facts->tally->copyless));
+    return seen(facts, TYPE_PARTITIONS, value_partitions(facts->summary->copyless));
 }
 
 static Value read_under_min_isr_partitions(const Facts *facts)
 {
-    return read_under_min_isr(facts).known ? value_partitions(facts->tally->under_min_isr) : VALUE_UNKNOWN;
+    return read_under_min_isr(facts).known ? value_partitions(facts->summary->under_min_isr) : VALUE_UNKNOWN;
 }
 
 static Value read_truncated_partitions(const Facts *facts)
 {
-    bool unread = facts->tally->truncation.count == 0 && facts->snapshot->parts[PART_JOURNAL].error;
-    return unread ? VALUE_UNKNOWN : value_partitions(facts->tally->truncation);
+    bool unread = facts->summary->truncation.count == 0 && facts->snapshot->parts[PART_JOURNAL].error;
+    return unread ? VALUE_UNKNOWN : value_partitions(facts->summary->truncation);
 }
 
 static Value read_groups_past_truncation(const Facts *facts)
@@ -125,32 +125,32 @@ static Value read_hanging_transactions(const Facts *facts)
 
 static Value read_offline_topics(const Facts *facts)
 {
-    return seen(facts, TYPE_TEXTS, value_texts(facts->tally->offline_topics));
+    return seen(facts, TYPE_TEXTS, value_texts(facts->summary->offline_topics));
 }
 
 static Value read_offsets_offline(const Facts *facts)
 {
-    return seen_flag(facts, facts->tally->offsets_offline);
+    return seen_flag(facts, facts->summary->offsets_offline);
 }
 
 static Value read_transactions_offline(const Facts *facts)
 {
-    return seen_flag(facts, facts->tally->transactions_offline);
+    return seen_flag(facts, facts->summary->transactions_offline);
 }
 
 static Value read_live_brokers(const Facts *facts)
 {
-    return facts->tally->states_known ? seen_brokers(facts, facts->tally->live) : VALUE_UNKNOWN;
+    return facts->summary->states_known ? seen_brokers(facts, facts->summary->live) : VALUE_UNKNOWN;
 }
 
 static Value read_down_brokers(const Facts *facts)
 {
-    return seen_brokers(facts, facts->tally->down);
+    return seen_brokers(facts, facts->summary->down);
 }
 
 static Value read_lost_brokers(const Facts *facts)
 {
-    return seen_brokers(facts, facts->tally->lost);
+    return seen_brokers(facts, facts->summary->lost);
 }
 
 static Value read_starting_brokers(const Facts *facts)
@@ -163,74 +163,74 @@ static Value read_starting_brokers(const Facts *facts)
 
 static Value read_stopped_brokers(const Facts *facts)
 {
-    return read_lost_brokers(facts).known ? value_brokers(facts->tally->stopped) : VALUE_UNKNOWN;
+    return read_lost_brokers(facts).known ? value_brokers(facts->summary->stopped) : VALUE_UNKNOWN;
 }
 
 static Value read_start_is_risky(const Facts *facts)
 {
-    return seen_flag(facts, facts->tally->start_risks.lines.count > 0);
+    return seen_flag(facts, facts->summary->start_risks.lines.count > 0);
 }
 
 static Value read_start_risks(const Facts *facts)
 {
-    return (Value){.known = true, .table = facts->tally->start_risks};
+    return (Value){.known = true, .table = facts->summary->start_risks};
 }
 
 static Value read_unreachable_brokers(const Facts *facts)
 {
-    return snapshot_knows(facts->snapshot, PART_REACH) ? value_brokers(facts->tally->unreachable)
+    return snapshot_knows(facts->snapshot, PART_REACH) ? value_brokers(facts->summary->unreachable)
                                                        : VALUE_UNKNOWN;
 }
 
 static Value read_behind_brokers(const Facts *facts)
 {
-    return seen_brokers(facts, facts->tally->behind);
+    return seen_brokers(facts, facts->summary->behind);
 }
 
 static Value read_full_brokers(const Facts *facts)
 {
-    return facts->tally->full.count > 0 || facts->tally->disks_known ? value_brokers(facts->tally->full)
-                                                                     : VALUE_UNKNOWN;
+    return facts->summary->full.count > 0 || facts->summary->disks_known ? value_brokers(facts->summary->full)
+                                                                         : VALUE_UNKNOWN;
 }
 
 static Value read_racks(const Facts *facts)
 {
-    return facts->snapshot->source != SOURCE_TEXT && facts->tally->states_known
-               ? value_texts(facts->tally->racks)
+    return facts->snapshot->source != SOURCE_TEXT && facts->summary->states_known
+               ? value_texts(facts->summary->racks)
                : VALUE_UNKNOWN;
 }
 
 static Value read_lost_replicas(const Facts *facts)
 {
-    return read_lost_brokers(facts).known ? value_number(facts->tally->lost_replicas) : VALUE_UNKNOWN;
+    return read_lost_brokers(facts).known ? value_number(facts->summary->lost_replicas) : VALUE_UNKNOWN;
 }
 
 static Value read_moving(const Facts *facts)
 {
-    return facts->tally->moving > 0 || snapshot_knows(facts->snapshot, PART_REASSIGNMENTS)
-               ? seen_number(facts, facts->tally->moving)
+    return facts->summary->moving > 0 || snapshot_knows(facts->snapshot, PART_REASSIGNMENTS)
+               ? seen_number(facts, facts->summary->moving)
                : VALUE_UNKNOWN;
 }
 
 static Value read_misplaced_leaders(const Facts *facts)
 {
-    return seen_number(facts, facts->tally->misplaced_leaders);
+    return seen_number(facts, facts->summary->misplaced_leaders);
 }
 
 static Value read_movable_leaders(const Facts *facts)
 {
-    return seen_number(facts, facts->tally->movable_leaders);
+    return seen_number(facts, facts->summary->movable_leaders);
 }
 
 static Value read_thin_topics(const Facts *facts)
 {
-    return seen(facts, TYPE_TEXTS, value_texts(facts->tally->thin_topics));
+    return seen(facts, TYPE_TEXTS, value_texts(facts->summary->thin_topics));
 }
 
 static Value read_low_min_isr_topics(const Facts *facts)
 {
-    return facts->tally->low_min_isr_topics.count > 0 || facts->tally->min_isrs_known
-               ? seen(facts, TYPE_TEXTS, value_texts(facts->tally->low_min_isr_topics))
+    return facts->summary->low_min_isr_topics.count > 0 || facts->summary->min_isrs_known
+               ? seen(facts, TYPE_TEXTS, value_texts(facts->summary->low_min_isr_topics))
                : VALUE_UNKNOWN;
 }
 

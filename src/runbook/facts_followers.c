@@ -77,12 +77,12 @@ static bool is_unexplained(const Facts *facts, const FollowerPair *pair)
 static Value followers_where(const Facts *facts, PairTest *test)
 {
     MemberList members = {0};
-    FOR_EACH (const FollowerPair, pair, facts->tally->pairs)
+    FOR_EACH (const FollowerPair, pair, facts->summary->pairs)
         if (test(facts, pair))
             LIST_ADD(
                 facts->arena, members,
                 (Member){arena_printf(facts->arena, "%d (leader %d)", pair->follower, pair->leader), pair});
-    bool seen = members.count > 0 || (facts->tally->complete && facts->tally->states_known);
+    bool seen = members.count > 0 || (facts->summary->complete && facts->summary->states_known);
     return seen ? value_members(members) : VALUE_UNKNOWN;
 }
 

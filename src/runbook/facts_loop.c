@@ -12,7 +12,7 @@ static const Broker *broker_of(const Facts *facts)
 
 static const BrokerLoad *load_of(const Facts *facts)
 {
-    return &facts->tally->loads.items[broker_of(facts) - facts->snapshot->brokers.items];
+    return &facts->summary->loads.items[broker_of(facts) - facts->snapshot->brokers.items];
 }
 
 static const Topic *topic_of(const Facts *facts)
@@ -24,8 +24,8 @@ static const Topic *topic_of(const Facts *facts)
 static bool waits_known(const Facts *facts)
 {
     const Snapshot *snapshot = facts->snapshot;
-    return facts->tally->offline.count == 0 || snapshot->parts[PART_ELIGIBLE].at > 0 ||
-           (!snapshot->eligible_enabled && !facts->tally->isr_emptied);
+    return facts->summary->offline.count == 0 || snapshot->parts[PART_ELIGIBLE].at > 0 ||
+           (!snapshot->eligible_enabled && !facts->summary->isr_emptied);
 }
 
 static Value read_broker_id(const Facts *facts)

@@ -108,7 +108,7 @@ static Value brokers_where(const Facts *facts, bool (*holds)(const Snapshot *sna
     FOR_EACH (const Broker, broker, facts->snapshot->brokers)
         if (holds(facts->snapshot, broker))
             ids = ids_with(facts->arena, ids, broker->id);
-    return troubled(facts, ids, lag_is_known(facts) && facts->tally->complete);
+    return troubled(facts, ids, lag_is_known(facts) && facts->summary->complete);
 }
 
 static Value read_stale_brokers(const Facts *facts)

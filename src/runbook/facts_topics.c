@@ -74,7 +74,7 @@ static Value topics_where(const Facts *facts, bool (*holds)(const Margin *margin
         if (holds(&margin))
             LIST_ADD(facts->arena, names, topic->name);
     }
-    bool seen_all = facts->tally->complete && facts->tally->min_isrs_known;
+    bool seen_all = facts->summary->complete && facts->summary->min_isrs_known;
     return names.count > 0 || seen_all ? value_texts(names) : VALUE_UNKNOWN;
 }
 

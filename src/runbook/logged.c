@@ -106,7 +106,7 @@ Value log_query_ask(const LogQuery *query, const Facts *facts, const StringList 
 
 static const char *time_of_day(Arena *arena, int64_t time)
 {
-    Short whole = log_time(time);
+    ShortText whole = log_time(time);
     const char *space = strrchr(whole.text, ' ');
     return arena_strdup(arena, space ? space + 1 : whole.text);
 }

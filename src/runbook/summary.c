@@ -13,34 +13,34 @@
 #define TREND_WINDOW MINUTES(2)
 #define TREND_LEAST SECONDS(3)
 
-static void tally_brokers(Tally *tally, Arena *arena, const Snapshot *snapshot)
+static void tally_brokers(ClusterSummary *summary, Arena *arena, const Snapshot *snapshot)
 {
-    tally->down = brokers_return_order(arena, &tally->loads);
-    tally->states_known = tally->disks_known = snapshot->brokers.count > 0;
+    summary->down = brokers_return_order(arena, &summary->loads);
+    summary->states_known = summary->disks_known = snapshot->brokers.count > 0;
     IdList emptied = {0};
-    FOR_EACH (const BrokerLoad, load, tally->loads) {
+    FOR_EACH (const BrokerLoad, load, summary->loads) {
         const Broker *broker = load->broker;
         if (broker->state == BROKER_DOWN) {
-            tally->lost_replicas += load->replicas;
+            summary->lost_replicas += load->replicas;
             emptied = load->replicas == 0 ? ids_with(arena, emptied, broker->id) : emptied;
             continue;
         }
-        tally->states_known &= broker->state != BROKER_UNKNOWN;
-        tally->disks_known &= load->disk_percent != UNKNOWN;
+        summary->states_known &= broker->state != BROKER_UNKNOWN;
+        summary->disks_known &= load->disk_percent != UNKNOWN;
         if (broker->state == BROKER_UNKNOWN)
             continue;
-        tally->live = ids_with(arena, tally->live, broker->id);
+        summary->live = ids_with(arena, summary->live, broker->id);
         if (broker->state == BROKER_UNREACHABLE)
-            tally->unreachable = ids_with(arena, tally->unreachable, broker->id);
+            summary->unreachable = ids_with(arena, summary->unreachable, broker->id);
         if (load->out_of_sync > 0)
-            tally->behind = ids_with(arena, tally->behind, broker->id);
+            summary->behind = ids_with(arena, summary->behind, broker->id);
         if (load->disk_percent >= FULL_PERCENT)
-            tally->full = ids_with(arena, tally->full, broker->id);
-        if (broker->rack && !strings_contain(&tally->racks, broker->rack))
-            LIST_ADD(arena, tally->racks, broker->rack);
+            summary->full = ids_with(arena, summary->full, broker->id);
+        if (broker->rack && !strings_contain(&summary->racks, broker->rack))
+            LIST_ADD(arena, summary->racks, broker->rack);
     }
-    tally->lost = ids_minus(arena, tally->down, emptied);
-    tally->stopped = ids_minus(arena, tally->lost, brokers_starting(arena, snapshot));
+    summary->lost = ids_minus(arena, summary->down, emptied);
+    summary->stopped = ids_minus(arena, summary->lost, brokers_starting(arena, snapshot));
 }
 
 static Doc explain_start(Arena *arena, const Snapshot *snapshot, IdList down)
@@ -53,15 +53,16 @@ static Doc explain_start(Arena *arena, const Snapshot *snapshot, IdList down)
     return doc;
 }
 
-static void tally_offline(Tally *tally, Arena *arena, const Snapshot *snapshot, const Partition *partition)
+static void tally_offline(ClusterSummary *summary, Arena *arena, const Snapshot *snapshot,
+                          const Partition *partition)
 {
     const char *topic = partition_topic(snapshot, partition)->name;
-    StringList *topics = &tally->offline_topics;
+    StringList *topics = &summary->offline_topics;
     if (topics->count == 0 || topics->items[topics->count - 1] != topic)
         LIST_ADD(arena, *topics, topic);
-    tally->isr_emptied |= partition->isr_count == 0;
-    tally->offsets_offline |= text_equal(topic, OFFSETS_TOPIC);
-    tally->transactions_offline |= text_equal(topic, TRANSACTIONS_TOPIC);
+    summary->isr_emptied |= partition->isr_count == 0;
+    summary->offsets_offline |= text_equal(topic, OFFSETS_TOPIC);
+    summary->transactions_offline |= text_equal(topic, TRANSACTIONS_TOPIC);
 
     /* A replica whose broker may be running is not written off. */
     bool survives = false;
@@ -69,35 +70,35 @@ static void tally_offline(Tally *tally, Arena *arena, const Snapshot *snapshot, 
         const Broker *broker = snapshot_broker(snapshot, id);
         survives |= replica_is_live(snapshot, partition, id) || (broker && broker->state == BROKER_UNKNOWN);
     }
-    PartitionList *kind = survives ? &tally->electable : &tally->copyless;
+    PartitionList *kind = survives ? &summary->electable : &summary->copyless;
     LIST_ADD(arena, *kind, partition);
-    LIST_ADD(arena, tally->offline, partition);
+    LIST_ADD(arena, summary->offline, partition);
 }
 
-static void tally_topic(Tally *tally, Arena *arena, const Snapshot *snapshot, const Topic *topic)
+static void tally_topic(ClusterSummary *summary, Arena *arena, const Snapshot *snapshot, const Topic *topic)
 {
     bool thin = false;
     for (size_t i = 0; i < topic->count; i++) {
         const Partition *partition = &snapshot->partitions.items[topic->first + i];
         unsigned flags = partition_flags(snapshot, partition);
         if (flags & FLAG_OFFLINE)
-            tally_offline(tally, arena, snapshot, partition);
+            tally_offline(summary, arena, snapshot, partition);
         if (flags & FLAG_UNDER_MIN_ISR)
-            LIST_ADD(arena, tally->under_min_isr, partition);
+            LIST_ADD(arena, summary->under_min_isr, partition);
         if ((flags & FLAG_OFFLINE) || partition->replica_count == 0 ||
             partition->leader != partition->ids[0]) {
-            tally->misplaced_leaders++;
-            tally->movable_leaders += partition_can_prefer(snapshot, partition);
+            summary->misplaced_leaders++;
+            summary->movable_leaders += partition_can_prefer(snapshot, partition);
         }
-        tally->moving += partition_is_reassigning(partition);
+        summary->moving += partition_is_reassigning(partition);
         thin |= partition->replica_count < SAFE_REPLICAS;
     }
     if (thin)
-        LIST_ADD(arena, tally->thin_topics, topic->name);
+        LIST_ADD(arena, summary->thin_topics, topic->name);
     if (topic->min_isr == UNKNOWN)
-        tally->min_isrs_known = false;
+        summary->min_isrs_known = false;
     else if (topic->min_isr < SAFE_MIN_ISR)
-        LIST_ADD(arena, tally->low_min_isr_topics, topic->name);
+        LIST_ADD(arena, summary->low_min_isr_topics, topic->name);
 }
 
 static bool is_recent(const Snapshot *snapshot, const Truncation *truncation, const Partition *partition)
@@ -139,21 +140,22 @@ static PartitionList truncation_partitions(Arena *arena, const Snapshot *snapsho
     return found;
 }
 
-const Tally *tally_of(Arena *arena, const Snapshot *snapshot, Counts counts, BrokerLoads loads)
+const ClusterSummary *cluster_summary(Arena *arena, const Snapshot *snapshot, Counts counts,
+                                      BrokerLoads loads)
 {
-    Tally *tally = ARENA_NEW(arena, Tally);
-    tally->complete = view_is_complete(snapshot);
-    tally->counts = counts;
-    tally->loads = loads;
-    tally->min_isrs_known = true;
-    tally_brokers(tally, arena, snapshot);
+    ClusterSummary *summary = ARENA_NEW(arena, ClusterSummary);
+    summary->complete = view_is_complete(snapshot);
+    summary->counts = counts;
+    summary->loads = loads;
+    summary->min_isrs_known = true;
+    tally_brokers(summary, arena, snapshot);
     FOR_EACH (const Topic, topic, snapshot->topics)
-        tally_topic(tally, arena, snapshot, topic);
-    tally->start_risks = explain_start(arena, snapshot, tally->down);
-    tally->truncation = truncation_partitions(arena, snapshot);
+        tally_topic(summary, arena, snapshot, topic);
+    summary->start_risks = explain_start(arena, snapshot, summary->down);
+    summary->truncation = truncation_partitions(arena, snapshot);
     FollowerPairs pairs = follower_pairs_of(arena, snapshot, NULL);
-    tally->pairs = follower_pairs_worst_first(arena, &pairs);
-    return tally;
+    summary->pairs = follower_pairs_worst_first(arena, &pairs);
+    return summary;
 }
 
 int64_t time_to_recover(const Snapshot *snapshot, Counts now)

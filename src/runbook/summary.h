@@ -4,7 +4,7 @@
 #include "base/doc.h"
 #include "model/followers.h"
 
-typedef struct Tally {
+typedef struct ClusterSummary {
     bool complete;
     Counts counts;
     BrokerLoads loads;
@@ -22,10 +22,11 @@ typedef struct Tally {
     PartitionList offline, electable, copyless, under_min_isr, truncation;
     StringList offline_topics, thin_topics, low_min_isr_topics, racks;
     FollowerPairs pairs; /* the worst first */
-} Tally;
+} ClusterSummary;
 
 /* Linear in the partitions, and allocates nothing for a healthy one. */
-const Tally *tally_of(Arena *arena, const Snapshot *snapshot, Counts counts, BrokerLoads loads);
+const ClusterSummary *cluster_summary(Arena *arena, const Snapshot *snapshot, Counts counts,
+                                      BrokerLoads loads);
 /* The latest unclean election of a partition in this incident, or NULL. */
 const Truncation *recent_truncation(const Snapshot *snapshot, const Partition *partition);
 /* Seconds until no partition is short of replicas, at the recent pace; UNKNOWN unless the count is falling.

@@ -115,26 +115,26 @@ RunbookView *runbook_evaluate(const Runbook *runbook, const Snapshot *snapshot, 
                               const LogDigest *logs, const Marks *progress)
 {
     Arena scratch = {0};
-    const Tally *tally = facts_gather(&scratch, snapshot, findings).tally;
-    RunbookView *view = runbook_evaluate_tallied(runbook, snapshot, tally, findings, logs, progress);
+    const ClusterSummary *summary = facts_gather(&scratch, snapshot, findings).summary;
+    RunbookView *view = runbook_evaluate_summarised(runbook, snapshot, summary, findings, logs, progress);
     arena_free(&scratch);
     return view;
 }
 
-RunbookView *runbook_evaluate_tallied(const Runbook *runbook, const Snapshot *snapshot, const Tally *tally,
-                                      const FindingList *findings, const LogDigest *logs,
-                                      const Marks *progress)
+RunbookView *runbook_evaluate_summarised(const Runbook *runbook, const Snapshot *snapshot,
+                                         const ClusterSummary *summary, const FindingList *findings,
+                                         const LogDigest *logs, const Marks *progress)
 {
     Arena scratch = {0};
     Facts facts = {
-        .arena = &scratch, .snapshot = snapshot, .findings = findings, .tally = tally, .logs = logs};
+        .arena = &scratch, .snapshot = snapshot, .findings = findings, .summary = summary, .logs = logs};
     RunbookView *view = xcalloc(1, sizeof *view);
     Arena *arena = &view->arena;
     view->runbook = runbook;
     view->current = UNKNOWN;
     view->troubled = is_troubled(runbook, findings, logs);
-    view->calm = !view->troubled && facts.tally->complete && findings_were_checked(runbook, &facts);
-    view->lost = ids_copy(arena, facts.tally->down);
+    view->calm = !view->troubled && facts.summary->complete && findings_were_checked(runbook, &facts);
+    view->lost = ids_copy(arena, facts.summary->down);
 
     Route route = {0};
     for (size_t i = 0; i < runbook->steps.count; i++) {

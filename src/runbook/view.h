@@ -7,7 +7,7 @@
 #include "runbook/runbook.h"
 
 struct Marks;
-struct Tally;
+struct ClusterSummary;
 
 typedef enum StepState {
     STEP_LATER,       /* still to do, after the current one */
@@ -66,9 +66,9 @@ typedef struct RunbookView {
 RunbookView *runbook_evaluate(const Runbook *runbook, const Snapshot *snapshot, const FindingList *findings,
                               const LogDigest *logs, const struct Marks *progress);
 /* The same, with the pass over the partitions already made. */
-RunbookView *runbook_evaluate_tallied(const Runbook *runbook, const Snapshot *snapshot,
-                                      const struct Tally *tally, const FindingList *findings,
-                                      const LogDigest *logs, const struct Marks *progress);
+RunbookView *runbook_evaluate_summarised(const Runbook *runbook, const Snapshot *snapshot,
+                                         const struct ClusterSummary *summary, const FindingList *findings,
+                                         const LogDigest *logs, const struct Marks *progress);
 /* NULL is fine. */
 void runbook_view_free(RunbookView *view);
 

@@ -13,7 +13,7 @@ static void draw(Console *console, Terminal *terminal, Arena *arena)
     screen_draw(console, &canvas);
     terminal_show(terminal, &canvas);
     Focus focus = screen_focus(console, arena);
-    poller_focus(console->scene.poller, &focus);
+    poller_focus(console->data.poller, &focus);
     if (console->requests.discard_input)
         terminal_discard_input(terminal);
     console->requests.discard_input = false;
@@ -43,7 +43,7 @@ static void loop(Console *console, Terminal *terminal)
             draw(console, terminal, &arena);
             next_frame = clock_monotonic() + FRAME_TIME;
             timeout = TICK_TIME;
-            wake_fd = poller_fd(console->scene.poller);
+            wake_fd = poller_fd(console->data.poller);
         }
         KeyList keys = {0};
         alive = terminal_wait(terminal, wake_fd, timeout, &arena, &keys);

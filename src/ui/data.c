@@ -15,238 +15,238 @@
 /* All that takes a pass over the partitions. */
 typedef struct Appraisal {
     Overview overview;
-    const Tally *tally;
+    const ClusterSummary *summary;
 } Appraisal;
 
-static const void *appraise(Arena *arena, const Snapshot *snapshot)
+static const void *analyse(Arena *arena, const Snapshot *snapshot)
 {
     Appraisal *made = ARENA_NEW(arena, Appraisal);
     made->overview = overview_of(arena, snapshot);
-    made->tally = tally_of(arena, snapshot, made->overview.counts, made->overview.loads);
+    made->summary = cluster_summary(arena, snapshot, made->overview.counts, made->overview.loads);
     return made;
 }
 
-static bool open_library(Scene *scene, Error *error)
+static bool open_library(ConsoleData *data, Error *error)
 {
     Arena arena = {0};
     ActionCatalog catalog = action_catalog(&arena);
-    scene->library = library_open(scene->settings->runbook_dir, &catalog);
+    data->library = library_open(data->settings->runbook_dir, &catalog);
     arena_free(&arena);
     /* A folder named for this run is an argument. A mistake in the default one must not lock the operator
      * out. */
-    if (scene->settings->runbook_dir && scene->library->mistakes.count > 0)
-        return FAIL(error, STATUS_BAD_INPUT, "%s", scene->library->mistakes.items[0]);
+    if (data->settings->runbook_dir && data->library->mistakes.count > 0)
+        return FAIL(error, STATUS_BAD_INPUT, "%s", data->library->mistakes.items[0]);
     return true;
 }
 
-bool scene_open(Scene *scene, const Settings *settings, Error *error)
+bool console_data_open(ConsoleData *data, const Settings *settings, Error *error)
 {
-    *scene = (Scene){.settings = settings, .version = 1, .timeline = timeline_new(settings)};
-    scene->marks = progress_open(NULL, NULL);
+    *data = (ConsoleData){.settings = settings, .version = 1, .timeline = timeline_new(settings)};
+    data->marks = progress_open(NULL, NULL);
     /* The runbooks are read while the broker works on the first answer. */
-    scene->poller = poller_start(settings, (PollerOptions){.appraise = appraise}, error);
-    if (!scene->poller || !open_library(scene, error) ||
-        !logbook_open(&scene->logbook, &settings->logs, error))
+    data->poller = poller_start(settings, (PollerOptions){.analyse = analyse}, error);
+    if (!data->poller || !open_library(data, error) ||
+        !followed_logs_open(&data->followed, &settings->logs, error))
         return false;
-    scene->player = poller_player(scene->poller);
+    data->player = poller_player(data->poller);
     if (settings->tour) {
-        scene->player->playing = true;
-        scene->player->due = clock_monotonic() + PLAYER_PACE;
+        data->player->playing = true;
+        data->player->due = clock_monotonic() + PLAYER_PACE;
     }
     return true;
 }
 
-void scene_close(Scene *scene)
+void console_data_close(ConsoleData *data)
 {
-    poller_stop(scene->poller);
-    runbook_view_free(scene->steps);
-    progress_close(scene->marks);
-    library_close(scene->library);
-    logbook_close(&scene->logbook);
-    arena_free(&scene->advice);
-    if (scene->history)
-        history_close(scene->history);
-    timeline_free(scene->timeline);
-    free(scene->cluster_id);
-    arena_free(&scene->arena);
-    snapshot_release(scene->snapshot);
+    poller_stop(data->poller);
+    runbook_view_free(data->steps);
+    progress_close(data->marks);
+    library_close(data->library);
+    followed_logs_close(&data->followed);
+    arena_free(&data->advice);
+    if (data->history)
+        history_close(data->history);
+    timeline_free(data->timeline);
+    free(data->cluster_id);
+    arena_free(&data->arena);
+    snapshot_release(data->snapshot);
 }
 
 /* A recording leaves the journal alone: marks made while reading it are not part of the cluster's incident.
  */
-static void follow_journal(Scene *scene)
+static void follow_journal(ConsoleData *data)
 {
-    const char *id = scene->snapshot->cluster_id;
-    if (!scene_is_live(scene) || !id || text_equal(id, scene->cluster_id))
+    const char *id = data->snapshot->cluster_id;
+    if (!console_data_is_live(data) || !id || text_equal(id, data->cluster_id))
         return;
-    free(scene->cluster_id);
-    scene->cluster_id = xstrdup(id);
-    if (scene->history)
-        history_close(scene->history);
-    scene->history = history_open(scene->settings->state_dir, id);
-    progress_close(scene->marks);
-    scene->marks = progress_open(scene->settings->state_dir, id);
+    free(data->cluster_id);
+    data->cluster_id = xstrdup(id);
+    if (data->history)
+        history_close(data->history);
+    data->history = history_open(data->settings->state_dir, id);
+    progress_close(data->marks);
+    data->marks = progress_open(data->settings->state_dir, id);
 }
 
 /* A runbook closes with its incident. A plan can keep that open, which only the journal shows. */
-static void follow_referral(Scene *scene, int64_t now)
+static void follow_choice(ConsoleData *data, int64_t now)
 {
-    const Attachment *attachment = &scene->attachment;
-    scene->runbook = referral_follow(&scene->referral, scene->runbook, &scene->attachment, now);
-    if (attachment->troubled_at && now - attachment->troubled_at > INCIDENT_QUIET &&
-        !progress_in_incident(scene->marks, now))
-        scene->runbook = NULL;
+    const RunbookPin *pin = &data->pin;
+    data->runbook = runbook_choice_follow(&data->choice, data->runbook, &data->pin, now);
+    if (pin->troubled_at && now - pin->troubled_at > INCIDENT_QUIET &&
+        !progress_in_incident(data->marks, now))
+        data->runbook = NULL;
 }
 
-static void hold_runbook_against(Scene *scene, const Snapshot *snapshot, const Tally *tally)
+static void hold_runbook_against(ConsoleData *data, const Snapshot *snapshot, const ClusterSummary *summary)
 {
-    const LogDigest *logs = scene->logbook.digest;
-    scene->referral = referral_of(&scene->advice, scene->library, snapshot, &scene->findings, logs);
-    if (!scene->runbook_chosen)
-        follow_referral(scene, snapshot->at);
-    if (!scene->runbook)
+    const LogDigest *logs = data->followed.digest;
+    data->choice = runbook_choice_of(&data->advice, data->library, snapshot, &data->findings, logs);
+    if (!data->runbook_chosen)
+        follow_choice(data, snapshot->at);
+    if (!data->runbook)
         return;
-    scene->steps =
-        runbook_evaluate_tallied(scene->runbook, snapshot, tally, &scene->findings, logs, scene->marks);
-    scene->attachment.begun &= scene->steps->current != UNKNOWN;
-    if (!scene_is_old(scene))
-        progress_follow(scene->marks, scene->steps);
+    data->steps =
+        runbook_evaluate_summarised(data->runbook, snapshot, summary, &data->findings, logs, data->marks);
+    data->pin.begun &= data->steps->current != UNKNOWN;
+    if (!console_data_is_old(data))
+        progress_follow(data->marks, data->steps);
 }
 
-void scene_evaluate_runbook(Scene *scene)
+void console_data_evaluate_runbook(ConsoleData *data)
 {
-    scene->version++;
-    runbook_view_free(scene->steps);
-    scene->steps = NULL;
-    arena_free(&scene->advice);
-    scene->referral = (Referral){0};
-    scene->listed = logbook_merge(&scene->logbook, &scene->findings, &scene->advice);
-    if (scene->snapshot) {
-        hold_runbook_against(scene, scene->snapshot, scene->tally);
-    } else if (scene->logbook.digest) {
-        Snapshot *stand_in = logged_snapshot(scene->logbook.digest, clock_wall());
-        const Appraisal *appraisal = appraise(&stand_in->arena, stand_in);
-        hold_runbook_against(scene, stand_in, appraisal->tally);
+    data->version++;
+    runbook_view_free(data->steps);
+    data->steps = NULL;
+    arena_free(&data->advice);
+    data->choice = (RunbookChoice){0};
+    data->listed = followed_logs_merge(&data->followed, &data->findings, &data->advice);
+    if (data->snapshot) {
+        hold_runbook_against(data, data->snapshot, data->summary);
+    } else if (data->followed.digest) {
+        Snapshot *stand_in = logged_snapshot(data->followed.digest, clock_wall());
+        const Appraisal *analysis = analyse(&stand_in->arena, stand_in);
+        hold_runbook_against(data, stand_in, analysis->summary);
         snapshot_release(stand_in);
     }
 }
 
-static void show(Scene *scene, const Snapshot *snapshot, const Appraisal *appraisal)
+static void show(ConsoleData *data, const Snapshot *snapshot, const Appraisal *analysis)
 {
     snapshot_retain(snapshot);
-    snapshot_release(scene->snapshot);
-    arena_free(&scene->arena);
-    scene->snapshot = snapshot;
-    if (!appraisal)
-        appraisal = appraise(&scene->arena, snapshot);
-    scene->counts = appraisal->overview.counts;
-    scene->findings = appraisal->overview.findings;
-    scene->loads = appraisal->overview.loads;
-    scene->tally = appraisal->tally;
-    scene->moving = appraisal->tally->moving;
-    scene->gaps = view_gaps(&scene->arena, snapshot);
-    follow_journal(scene);
-    scene_evaluate_runbook(scene);
+    snapshot_release(data->snapshot);
+    arena_free(&data->arena);
+    data->snapshot = snapshot;
+    if (!analysis)
+        analysis = analyse(&data->arena, snapshot);
+    data->counts = analysis->overview.counts;
+    data->findings = analysis->overview.findings;
+    data->loads = analysis->overview.loads;
+    data->summary = analysis->summary;
+    data->moving = analysis->summary->moving;
+    data->gaps = view_gaps(&data->arena, snapshot);
+    follow_journal(data);
+    console_data_evaluate_runbook(data);
 }
 
-void scene_show(Scene *scene, const Snapshot *snapshot)
+void console_data_show(ConsoleData *data, const Snapshot *snapshot)
 {
-    show(scene, snapshot, NULL);
+    show(data, snapshot, NULL);
 }
 
-static bool refresh_history(Scene *scene)
+static bool refresh_history(ConsoleData *data)
 {
     bool changed = false;
-    scene->history_error.status = STATUS_DONE;
-    if (scene->history)
-        history_refresh(scene->history, &changed, &scene->history_error);
+    data->history_error.status = STATUS_DONE;
+    if (data->history)
+        history_refresh(data->history, &changed, &data->history_error);
     return changed;
 }
 
-static void take_snapshot(Scene *scene)
+static void take_snapshot(ConsoleData *data)
 {
     /* A runbook that later trouble suggested does not belong to an earlier frame. */
-    if (scene->player && scene->poll.snapshot->at < scene->now && !scene->runbook_chosen)
-        scene->runbook = NULL;
-    show(scene, scene->poll.snapshot, scene->poll.appraisal);
-    if (scene->settings->tour)
-        tour_follow(scene->player);
+    if (data->player && data->poll.snapshot->at < data->now && !data->runbook_chosen)
+        data->runbook = NULL;
+    show(data, data->poll.snapshot, data->poll.analysis);
+    if (data->settings->tour)
+        tour_follow(data->player);
 }
 
-static int64_t time_shown(const Scene *scene)
+static int64_t time_shown(const ConsoleData *data)
 {
-    if (scene_is_live(scene) || !scene->snapshot)
+    if (console_data_is_live(data) || !data->snapshot)
         return clock_wall();
-    return scene->player ? player_moment(scene->player)->at : scene->snapshot->at;
+    return data->player ? player_moment(data->player)->at : data->snapshot->at;
 }
 
-void scene_refresh(Scene *scene)
+void console_data_refresh(ConsoleData *data)
 {
-    uint64_t serial = scene->poll.serial;
-    scene->poll = poller_take(scene->poller);
-    if (scene->poll.snapshot && (!scene->snapshot || scene->poll.serial != serial))
-        take_snapshot(scene);
-    snapshot_release(scene->poll.snapshot);
-    scene->poll.snapshot = NULL;
-    scene->now = time_shown(scene);
+    uint64_t serial = data->poll.serial;
+    data->poll = poller_take(data->poller);
+    if (data->poll.snapshot && (!data->snapshot || data->poll.serial != serial))
+        take_snapshot(data);
+    snapshot_release(data->poll.snapshot);
+    data->poll.snapshot = NULL;
+    data->now = time_shown(data);
 
-    bool logs_changed = logbook_refresh(&scene->logbook, scene->timeline, scene->now);
-    if (progress_refresh(scene->marks) || logs_changed)
-        scene_evaluate_runbook(scene);
-    if (timeline_update(scene->timeline, scene->poller))
-        scene->version++;
-    if (refresh_history(scene))
-        scene->version++;
+    bool logs_changed = followed_logs_refresh(&data->followed, data->timeline, data->now);
+    if (progress_refresh(data->marks) || logs_changed)
+        console_data_evaluate_runbook(data);
+    if (timeline_update(data->timeline, data->poller))
+        data->version++;
+    if (refresh_history(data))
+        data->version++;
 }
 
-bool scene_is_live(const Scene *scene)
+bool console_data_is_live(const ConsoleData *data)
 {
-    return scene->settings->from.count == 0;
+    return data->settings->from.count == 0;
 }
 
-bool scene_has_only_logs(const Scene *scene)
+bool console_data_has_only_logs(const ConsoleData *data)
 {
-    return settings_have_only_logs(scene->settings);
+    return settings_have_only_logs(data->settings);
 }
 
-const char *scene_why_unknown(const Scene *scene)
+const char *console_data_why_unknown(const ConsoleData *data)
 {
-    return scene_has_only_logs(scene) ? "Not known from logs alone: start kmedic with -b or --from."
-                                      : "Not known until a broker answers.";
+    return console_data_has_only_logs(data) ? "Not known from logs alone: start kmedic with -b or --from."
+                                            : "Not known until a broker answers.";
 }
 
-bool scene_has_frames(const Scene *scene)
+bool console_data_has_frames(const ConsoleData *data)
 {
-    return scene->player && recording_length(scene->player->recording) > 1;
+    return data->player && recording_length(data->player->recording) > 1;
 }
 
-bool scene_is_old(const Scene *scene)
+bool console_data_is_old(const ConsoleData *data)
 {
-    return scene->snapshot && scene->poll.silent_since != 0;
+    return data->snapshot && data->poll.silent_since != 0;
 }
 
-const Run *scene_run(const Scene *scene, RunState state)
+const Run *console_data_run(const ConsoleData *data, RunState state)
 {
-    for (size_t i = scene->history ? history_count(scene->history) : 0; i > 0; i--)
-        if (history_at(scene->history, i - 1)->state == state)
-            return history_at(scene->history, i - 1);
+    for (size_t i = data->history ? history_count(data->history) : 0; i > 0; i--)
+        if (history_at(data->history, i - 1)->state == state)
+            return history_at(data->history, i - 1);
     return NULL;
 }
 
-const Run *scene_moving(const Scene *scene)
+const Run *console_data_moving(const ConsoleData *data)
 {
-    return scene->history ? runner_moving(scene->history) : NULL;
+    return data->history ? runner_moving(data->history) : NULL;
 }
 
-const Run *scene_stalled(const Scene *scene)
+const Run *console_data_stalled(const ConsoleData *data)
 {
-    const Run *run = scene_moving(scene);
+    const Run *run = console_data_moving(data);
     return run && run->state == RUN_RUNNING && run->progress.stall ? run : NULL;
 }
 
-bool scene_may_change(const Scene *scene, Error *error)
+bool console_data_may_change(const ConsoleData *data, Error *error)
 {
-    if (!scene_is_live(scene))
+    if (!console_data_is_live(data))
         return FAIL(error, STATUS_REFUSED, "this is a recording, with no cluster behind it");
-    return runner_may_change(scene->settings, error);
+    return runner_may_change(data->settings, error);
 }

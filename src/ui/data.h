@@ -9,7 +9,7 @@
 #include "sources/recording/player.h"
 #include "ui/followed_logs.h"
 
-typedef struct Scene {
+typedef struct ConsoleData {
     const Settings *settings;
     Poller *poller;
     Player *player; /* the poller's; NULL unless this is a recording */
@@ -23,50 +23,50 @@ typedef struct Scene {
     int64_t moving; /* partitions */
     FindingList findings;
     BrokerLoads loads;
-    const struct Tally *tally;
+    const struct ClusterSummary *summary;
     StringList gaps;
 
-    Logbook logbook;
+    FollowedLogs followed;
     Timeline *timeline;
     char *cluster_id;    /* whose journal the history and the marks follow, or NULL */
     History *history;    /* NULL without a cluster id */
     Error history_error; /* why it cannot be read; STATUS_DONE if it can */
     Library *library;
     Marks *marks;
-    Arena advice;       /* holds the next two */
-    FindingList listed; /* the findings, with the causes in the logs among them */
-    Referral referral;  /* may be for another runbook than the open one */
-    Attachment attachment;
+    Arena advice;         /* holds the next two */
+    FindingList listed;   /* the findings, with the causes in the logs among them */
+    RunbookChoice choice; /* may be for another runbook than the open one */
+    RunbookPin pin;
     const Runbook *runbook;
     bool runbook_chosen; /* by the operator, so that findings no longer change it */
     RunbookView *steps;  /* NULL without a runbook, or anything to hold it against */
-} Scene;
+} ConsoleData;
 
 /* Fails with STATUS_BAD_INPUT for a bad runbook folder or file to look at. Close it either way. */
-bool scene_open(Scene *scene, const Settings *settings, Error *error);
-void scene_close(Scene *scene);
+bool console_data_open(ConsoleData *data, const Settings *settings, Error *error);
+void console_data_close(ConsoleData *data);
 /* Takes in what the poller and the journal have to tell. Cheap when there is nothing. */
-void scene_refresh(Scene *scene);
+void console_data_refresh(ConsoleData *data);
 /* Takes a snapshot in place of the last, and keeps a reference to it. */
-void scene_show(Scene *scene, const Snapshot *snapshot);
+void console_data_show(ConsoleData *data, const Snapshot *snapshot);
 /* Holds the runbook against the cluster again, after a mark or a change of runbook. */
-void scene_evaluate_runbook(Scene *scene);
+void console_data_evaluate_runbook(ConsoleData *data);
 
 /* Whether it looks at a cluster, and not at a file. */
-bool scene_is_live(const Scene *scene);
+bool console_data_is_live(const ConsoleData *data);
 /* Whether it was given neither a cluster nor a file, and so never has a snapshot. */
-bool scene_has_only_logs(const Scene *scene);
+bool console_data_has_only_logs(const ConsoleData *data);
 /* What stands in for all that needs a snapshot, while there is none. */
-const char *scene_why_unknown(const Scene *scene);
+const char *console_data_why_unknown(const ConsoleData *data);
 /* Whether it is a recording of more than one frame. */
-bool scene_has_frames(const Scene *scene);
+bool console_data_has_frames(const ConsoleData *data);
 /* Whether the snapshot is the last of a cluster that has stopped answering. */
-bool scene_is_old(const Scene *scene);
+bool console_data_is_old(const ConsoleData *data);
 /* The newest run in that state, or NULL. */
-const Run *scene_run(const Scene *scene, RunState state);
+const Run *console_data_run(const ConsoleData *data, RunState state);
 /* The plan that takes orders, or NULL. */
-const Run *scene_moving(const Scene *scene);
+const Run *console_data_moving(const ConsoleData *data);
 /* The same, if it is running and its runner reports a stall. */
-const Run *scene_stalled(const Scene *scene);
+const Run *console_data_stalled(const ConsoleData *data);
 /* Whether a plan can be applied from here. Fails with STATUS_REFUSED. */
-bool scene_may_change(const Scene *scene, Error *error);
+bool console_data_may_change(const ConsoleData *data, Error *error);

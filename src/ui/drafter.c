@@ -69,7 +69,8 @@ static void drafter_free(Drafter *drafter)
     free(drafter);
 }
 
-static bool launch(Drafter *drafter, const Scene *scene, const ActionArgumentList *arguments, Error *error)
+static bool launch(Drafter *drafter, const ConsoleData *data, const ActionArgumentList *arguments,
+                   Error *error)
 {
     FOR_EACH (const ActionArgument, argument, *arguments)
         if (!intent_set(&drafter->intent, argument->name, argument->value, error))
@@ -77,17 +78,17 @@ static bool launch(Drafter *drafter, const Scene *scene, const ActionArgumentLis
     if (!intent_check(&drafter->intent, error))
         return false;
 
-    if (scene_is_live(scene)) {
-        drafter->collector = collector_new(scene->settings);
+    if (console_data_is_live(data)) {
+        drafter->collector = collector_new(data->settings);
         collector_set_progress(drafter->collector, (Progress){report, drafter});
     } else {
-        drafter->snapshot = snapshot_retain(scene->snapshot);
+        drafter->snapshot = snapshot_retain(data->snapshot);
     }
     int failure = signals_start_deaf_thread(&drafter->thread, draft, drafter);
     return !failure || FAIL(error, STATUS_FAILED, "cannot start a thread: %s", strerror(failure));
 }
 
-Drafter *drafter_start(Drafter **drafters, const Scene *scene, const char *action,
+Drafter *drafter_start(Drafter **drafters, const ConsoleData *data, const char *action,
                        const ActionArgumentList *arguments, Error *error)
 {
     if (!action_find(action)) {
@@ -97,7 +98,7 @@ Drafter *drafter_start(Drafter **drafters, const Scene *scene, const char *actio
     Drafter *drafter = xcalloc(1, sizeof *drafter);
     pthread_mutex_init(&drafter->lock, NULL);
     intent_init(&drafter->intent, action_find(action));
-    if (!launch(drafter, scene, arguments, error)) {
+    if (!launch(drafter, data, arguments, error)) {
         drafter_free(drafter);
         return NULL;
     }

@@ -14,7 +14,7 @@ typedef struct DraftStatus {
 
 /* Checks the arguments, starts, and joins `drafters`, which owns it. Fails with STATUS_BAD_INPUT for the
  * arguments, and with STATUS_FAILED if there is no thread to be had. */
-Drafter *drafter_start(Drafter **drafters, const Scene *scene, const char *action,
+Drafter *drafter_start(Drafter **drafters, const ConsoleData *data, const char *action,
                        const ActionArgumentList *arguments, Error *error);
 DraftStatus drafter_status(Drafter *drafter);
 /* Once it has finished: hands over what action_draft gave. */

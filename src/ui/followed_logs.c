@@ -14,22 +14,22 @@ typedef struct Told {
     bool stopped;
 } Told;
 
-bool logbook_open(Logbook *logbook, const StringList *paths, Error *error)
+bool followed_logs_open(FollowedLogs *followed, const StringList *paths, Error *error)
 {
-    *logbook = (Logbook){0};
+    *followed = (FollowedLogs){0};
     if (paths->count == 0)
         return true;
     FOR_EACH (const char *const, path, *paths)
-        LIST_ADD(&logbook->arena, logbook->paths, arena_strdup(&logbook->arena, *path));
-    logbook->watcher = log_watcher_start(paths, error);
-    return logbook->watcher != NULL;
+        LIST_ADD(&followed->arena, followed->paths, arena_strdup(&followed->arena, *path));
+    followed->watcher = log_watcher_start(paths, error);
+    return followed->watcher != NULL;
 }
 
-void logbook_close(Logbook *logbook)
+void followed_logs_close(FollowedLogs *followed)
 {
-    log_watcher_stop(logbook->watcher);
-    log_digest_release(logbook->digest);
-    arena_free(&logbook->arena);
+    log_watcher_stop(followed->watcher);
+    log_digest_release(followed->digest);
+    arena_free(&followed->arena);
 }
 
 /* No shell has seen this path. */
@@ -40,25 +40,25 @@ static const char *with_home(Arena *arena, const char *path)
                                                 : arena_strdup(arena, path);
 }
 
-bool logbook_add(Logbook *logbook, const char *path, Error *error)
+bool followed_logs_add(FollowedLogs *followed, const char *path, Error *error)
 {
     if (text_is_blank(path))
         return FAIL(error, STATUS_BAD_INPUT, "give the path of a log");
-    path = with_home(&logbook->arena, path);
-    if (strings_contain(&logbook->paths, path))
+    path = with_home(&followed->arena, path);
+    if (strings_contain(&followed->paths, path))
         return FAIL(error, STATUS_BAD_INPUT, "%s is followed already", path);
     if (access(path, R_OK) != 0)
         return FAIL(error, STATUS_BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
 
     /* One watcher reads them all again, since a cause is ranked against those of the other files. */
-    LIST_ADD(&logbook->arena, logbook->paths, path);
-    LogWatcher *watcher = log_watcher_start(&logbook->paths, error);
+    LIST_ADD(&followed->arena, followed->paths, path);
+    LogWatcher *watcher = log_watcher_start(&followed->paths, error);
     if (!watcher) {
-        logbook->paths.count--;
+        followed->paths.count--;
         return false;
     }
-    log_watcher_stop(logbook->watcher);
-    logbook->watcher = watcher;
+    log_watcher_stop(followed->watcher);
+    followed->watcher = watcher;
     return true;
 }
 
@@ -68,16 +68,16 @@ static const char *summary_of(Arena *arena, const LogFinding *finding)
                         logged_extent(arena, finding));
 }
 
-static bool is_news(Logbook *logbook, const LogFinding *finding)
+static bool is_news(FollowedLogs *followed, const LogFinding *finding)
 {
-    FOR_EACH (Told, told, logbook->told)
+    FOR_EACH (Told, told, followed->told)
         if (told->cause == finding->cause && told->follower == finding->follower &&
             told->leader == finding->leader) {
             bool changed = told->stopped != finding->stopped;
             told->stopped = finding->stopped;
             return changed;
         }
-    LIST_ADD(&logbook->arena, logbook->told,
+    LIST_ADD(&followed->arena, followed->told,
              (Told){finding->cause, finding->follower, finding->leader, finding->stopped});
     return true;
 }
@@ -90,21 +90,21 @@ static bool is_reading(const LogDigest *digest)
     return false;
 }
 
-bool logbook_refresh(Logbook *logbook, Timeline *timeline, int64_t now)
+bool followed_logs_refresh(FollowedLogs *followed, Timeline *timeline, int64_t now)
 {
-    const LogDigest *digest = logbook->watcher ? log_watcher_take(logbook->watcher) : NULL;
-    if (!digest || digest == logbook->digest) {
+    const LogDigest *digest = followed->watcher ? log_watcher_take(followed->watcher) : NULL;
+    if (!digest || digest == followed->digest) {
         log_digest_release(digest);
         return false;
     }
-    log_digest_release(logbook->digest);
-    logbook->digest = digest;
+    log_digest_release(followed->digest);
+    followed->digest = digest;
 
     /* Half-way through a file, what goes on and what has stopped is history, not news. */
     Arena scratch = {0};
     for (size_t i = is_reading(digest) ? 0 : digest->findings.count; i > 0; i--) {
         const LogFinding *finding = &digest->findings.items[i - 1];
-        if (is_news(logbook, finding))
+        if (is_news(followed, finding))
             timeline_show(timeline, now, finding->stopped ? TONE_INFO : TONE_WARNING,
                           summary_of(&scratch, finding));
     }
@@ -130,34 +130,34 @@ static Finding as_finding(Arena *arena, const LogFinding *logged)
     return finding;
 }
 
-static void add_logged(const Logbook *logbook, Severity severity, Arena *arena, FindingList *merged)
+static void add_logged(const FollowedLogs *followed, Severity severity, Arena *arena, FindingList *merged)
 {
-    FOR_EACH (const LogFinding, logged, logbook->digest->findings)
+    FOR_EACH (const LogFinding, logged, followed->digest->findings)
         if (logged_severity(logged) == severity)
             LIST_ADD(arena, *merged, as_finding(arena, logged));
 }
 
-FindingList logbook_merge(const Logbook *logbook, const FindingList *findings, Arena *arena)
+FindingList followed_logs_merge(const FollowedLogs *followed, const FindingList *findings, Arena *arena)
 {
-    if (!logbook->digest)
+    if (!followed->digest)
         return *findings;
     FindingList merged = {0};
     size_t next = 0;
     for (; next < findings->count && findings->items[next].severity > SEVERITY_ADVICE; next++)
         LIST_ADD(arena, merged, findings->items[next]);
-    add_logged(logbook, SEVERITY_WARNING, arena, &merged);
-    add_logged(logbook, SEVERITY_ADVICE, arena, &merged);
+    add_logged(followed, SEVERITY_WARNING, arena, &merged);
+    add_logged(followed, SEVERITY_ADVICE, arena, &merged);
     for (; next < findings->count; next++)
         LIST_ADD(arena, merged, findings->items[next]);
     return merged;
 }
 
-const char *logbook_problem(const Logbook *logbook, Arena *arena)
+const char *followed_logs_problem(const FollowedLogs *followed, Arena *arena)
 {
-    const StringList *gaps = logbook->digest ? &logbook->digest->gaps : NULL;
+    const StringList *gaps = followed->digest ? &followed->digest->gaps : NULL;
     if (!gaps || gaps->count == 0)
-        return logbook->watcher && (!gaps || is_reading(logbook->digest)) ? "The logs are still being read."
-                                                                          : NULL;
+        return followed->watcher && (!gaps || is_reading(followed->digest)) ? "The logs are still being read."
+                                                                            : NULL;
     return arena_printf(arena, "Log: %s%s", gaps->items[0],
                         gaps->count > 1 ? arena_printf(arena, " (and %zu more)", gaps->count - 1) : "");
 }

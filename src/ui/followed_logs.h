@@ -6,24 +6,24 @@
 #include "logs/watcher.h"
 #include "sources/poller/timeline.h"
 
-typedef struct Logbook {
+typedef struct FollowedLogs {
     Arena arena;
     StringList paths;
     LogWatcher *watcher;     /* NULL without paths */
     const LogDigest *digest; /* the newest; NULL before the first */
     LIST(struct Told) told;  /* what the timeline last said of each cause */
-} Logbook;
+} FollowedLogs;
 
 /* Fails as log_watcher_start does. Close it either way. */
-bool logbook_open(Logbook *logbook, const StringList *paths, Error *error);
-void logbook_close(Logbook *logbook);
+bool followed_logs_open(FollowedLogs *followed, const StringList *paths, Error *error);
+void followed_logs_close(FollowedLogs *followed);
 /* Follows one more file. Fails with STATUS_BAD_INPUT if it cannot be read or is followed already. */
-bool logbook_add(Logbook *logbook, const char *path, Error *error);
+bool followed_logs_add(FollowedLogs *followed, const char *path, Error *error);
 /* Takes the newest digest, and tells the timeline of each cause that has begun or stopped. True if changed.
  */
-bool logbook_refresh(Logbook *logbook, Timeline *timeline, int64_t now);
+bool followed_logs_refresh(FollowedLogs *followed, Timeline *timeline, int64_t now);
 
 /* The cluster's findings and the logs', worst first. The list points into both, and lives in the arena. */
-FindingList logbook_merge(const Logbook *logbook, const FindingList *findings, Arena *arena);
+FindingList followed_logs_merge(const FollowedLogs *followed, const FindingList *findings, Arena *arena);
 /* Why the logs were not read in full, or NULL. */
-const char *logbook_problem(const Logbook *logbook, Arena *arena);
+const char *followed_logs_problem(const FollowedLogs *followed, Arena *arena);

@@ -12,28 +12,28 @@
 #define MOST_WARNING_ROWS 3
 
 /* On a live cluster, a part that is merely still being read is no doubt yet. */
-static bool is_in_doubt(Arena *arena, const Scene *scene)
+static bool is_in_doubt(Arena *arena, const ConsoleData *data)
 {
-    const PartState *parts = scene->snapshot->parts;
-    bool settled = !scene_is_live(scene) || parts[PART_MIN_ISR].error || parts[PART_QUORUM].error;
-    return scene->gaps.count > 0 || (settled && view_doubt(arena, scene->snapshot));
+    const PartState *parts = data->snapshot->parts;
+    bool settled = !console_data_is_live(data) || parts[PART_MIN_ISR].error || parts[PART_QUORUM].error;
+    return data->gaps.count > 0 || (settled && view_doubt(arena, data->snapshot));
 }
 
 /* Only a complete, current view can say that all is well. */
-static void put_verdict(Line *line, const Scene *scene)
+static void put_verdict(Line *line, const ConsoleData *data)
 {
-    Severity worst = scene->listed.count ? scene->listed.items[0].severity : SEVERITY_ADVICE;
-    if (scene->poll.silent_since)
+    Severity worst = data->listed.count ? data->listed.items[0].severity : SEVERITY_ADVICE;
+    if (data->poll.silent_since)
         line_badge(line, STYLE_CRITICAL, "NO ANSWER");
-    else if (scene_has_only_logs(scene))
+    else if (console_data_has_only_logs(data))
         line_badge(line, STYLE_WARNING, worst > SEVERITY_ADVICE ? "WARNING" : "UNKNOWN");
-    else if (!scene->snapshot)
+    else if (!data->snapshot)
         line_badge(line, STYLE_PLAIN, "CONNECTING");
     else if (worst == SEVERITY_CRITICAL)
         line_badge(line, STYLE_CRITICAL, "CRITICAL");
-    else if (worst == SEVERITY_WARNING || scene_stalled(scene))
+    else if (worst == SEVERITY_WARNING || console_data_stalled(data))
         line_badge(line, STYLE_WARNING, "WARNING");
-    else if (is_in_doubt(line->arena, scene))
+    else if (is_in_doubt(line->arena, data))
         line_badge(line, STYLE_WARNING, "UNKNOWN");
     else
         line_badge(line, STYLE_GOOD, "OK");
@@ -47,9 +47,9 @@ static void put_count(Line *line, int64_t count, Style if_any, const char *what,
 }
 
 /* The partitions that are not whole, over the recent samples. Each bar is the worst of its share of them. */
-static void put_trend(Line *line, const Scene *scene, int width)
+static void put_trend(Line *line, const ConsoleData *data, int width)
 {
-    const Past *past = &scene->snapshot->past;
+    const Past *past = &data->snapshot->past;
     size_t samples = past->samples.count;
     size_t bars = MIN_OF(samples, (size_t)MAX_OF(0, MIN_OF(TREND_WIDTH, width - line_width(line) - 2)));
     int64_t values[TREND_WIDTH];
@@ -69,28 +69,28 @@ static void put_trend(Line *line, const Scene *scene, int width)
     line_sparkline(line, STYLE_WARNING, values, bars);
 }
 
-static Line health_line(const Scene *scene, Arena *arena, int width)
+static Line health_line(const ConsoleData *data, Arena *arena, int width)
 {
     Line line = {.arena = arena};
-    put_verdict(&line, scene);
-    if (!scene->snapshot)
+    put_verdict(&line, data);
+    if (!data->snapshot)
         return line;
-    if (scene_is_old(scene))
+    if (console_data_is_old(data))
         line_put(&line, STYLE_DIM, "  last:");
-    put_count(&line, scene->counts.offline, STYLE_CRITICAL, "offline", width);
-    put_count(&line, scene->counts.under_min_isr, STYLE_CRITICAL, "under min ISR", width);
-    put_count(&line, scene->counts.under_replicated, STYLE_WARNING, "under-replicated", width);
-    put_trend(&line, scene, width);
+    put_count(&line, data->counts.offline, STYLE_CRITICAL, "offline", width);
+    put_count(&line, data->counts.under_min_isr, STYLE_CRITICAL, "under min ISR", width);
+    put_count(&line, data->counts.under_replicated, STYLE_WARNING, "under-replicated", width);
+    put_trend(&line, data, width);
     return line;
 }
 
-static Line marks_of(const Scene *scene, Arena *arena)
+static Line marks_of(const ConsoleData *data, Arena *arena)
 {
-    const Snapshot *snapshot = scene->snapshot;
+    const Snapshot *snapshot = data->snapshot;
     Line line = {.arena = arena};
-    if (scene->settings->read_only)
+    if (data->settings->read_only)
         line_badge(&line, STYLE_ACCENT, "READ-ONLY");
-    if (scene_has_only_logs(scene))
+    if (console_data_has_only_logs(data))
         line_badge(&line, STYLE_ACCENT, "LOGS ONLY");
     if (!snapshot)
         return line;
@@ -101,25 +101,25 @@ static Line marks_of(const Scene *scene, Arena *arena)
         line_put(&line, STYLE_DIM, " age unknown");
         return line;
     }
-    if (!scene_is_live(scene)) {
+    if (!console_data_is_live(data)) {
         line_badge(&line, STYLE_ACCENT, "RECORDING");
-        line_printf(&line, STYLE_DIM, " %s", fmt_time(scene->now).text);
+        line_printf(&line, STYLE_DIM, " %s", fmt_time(data->now).text);
         return line;
     }
-    int64_t age = MAX_OF(scene->now - snapshot->parts[PART_PARTITIONS].at, 0);
-    bool old = scene_is_old(scene) || age > OLD_AFTER;
+    int64_t age = MAX_OF(data->now - snapshot->parts[PART_PARTITIONS].at, 0);
+    bool old = console_data_is_old(data) || age > OLD_AFTER;
     if (old)
         line_badge(&line, STYLE_WARNING, "OLD");
     line_printf(&line, old ? STYLE_WARNING : STYLE_DIM, " %s ago", fmt_duration(age).text);
     return line;
 }
 
-static void put_brokers(Line *line, const Scene *scene)
+static void put_brokers(Line *line, const ConsoleData *data)
 {
-    const Snapshot *snapshot = scene->snapshot;
+    const Snapshot *snapshot = data->snapshot;
     size_t up = brokers_in(snapshot, BROKER_UP), unknown = brokers_in(snapshot, BROKER_UNKNOWN), empty = 0;
-    FOR_EACH (const BrokerLoad, load, scene->loads)
-        empty += load->broker->state == BROKER_DOWN && load->replicas == 0 && scene->gaps.count == 0;
+    FOR_EACH (const BrokerLoad, load, data->loads)
+        empty += load->broker->state == BROKER_DOWN && load->replicas == 0 && data->gaps.count == 0;
     if (snapshot->brokers.count == 0) {
         line_put(line, STYLE_DIM, " brokers ?");
         return;
@@ -132,22 +132,22 @@ static void put_brokers(Line *line, const Scene *scene)
         line_printf(line, STYLE_WARNING, ", %zu down and empty", empty);
 }
 
-static Line cluster_line(const Scene *scene, Arena *arena, int width)
+static Line cluster_line(const ConsoleData *data, Arena *arena, int width)
 {
-    const Snapshot *snapshot = scene->snapshot;
-    Line line = {.arena = arena}, name = {.arena = arena}, marks = marks_of(scene, arena);
+    const Snapshot *snapshot = data->snapshot;
+    Line line = {.arena = arena}, name = {.arena = arena}, marks = marks_of(data, arena);
     if (snapshot) {
-        put_brokers(&line, scene);
+        put_brokers(&line, data);
         if (snapshot->mode != MODE_UNKNOWN)
             line_put(&line, STYLE_PLAIN, snapshot->mode == MODE_KRAFT ? "  KRaft" : "  ZooKeeper");
         line_printf(&line, STYLE_DIM, "  cluster %s", snapshot->cluster_id ? snapshot->cluster_id : "?");
     }
-    if (scene_has_only_logs(scene))
+    if (console_data_has_only_logs(data))
         line_put(&line, STYLE_DIM, " no cluster given");
-    if (*scene->poll.via.text)
-        line_printf(&name, STYLE_DIM, "via %s", scene->poll.via.text);
-    else if (scene->settings->brokers.count > 0 && scene_is_live(scene))
-        line_printf(&name, STYLE_DIM, "trying %s", address_join(arena, &scene->settings->brokers));
+    if (*data->poll.via.text)
+        line_printf(&name, STYLE_DIM, "via %s", data->poll.via.text);
+    else if (data->settings->brokers.count > 0 && console_data_is_live(data))
+        line_printf(&name, STYLE_DIM, "trying %s", address_join(arena, &data->settings->brokers));
     int room = width - line_width(&marks) - 1;
     line_append_if_fits(&line, &name, 1 + (snapshot != NULL), room - 1);
     line_clip(&line, room - 1);
@@ -181,52 +181,52 @@ static void add_run(LineList *lines, Arena *arena, int width, const Run *run)
     LIST_ADD(arena, *lines, line);
 }
 
-static void add_stall(LineList *lines, const Scene *scene, Arena *arena, int width)
+static void add_stall(LineList *lines, const ConsoleData *data, Arena *arena, int width)
 {
-    const Run *run = scene_stalled(scene);
+    const Run *run = console_data_stalled(data);
     if (!run)
         return;
     Line line = {.arena = arena};
     line_badge(&line, STYLE_CRITICAL, "STALL");
-    if (run->progress.fix && scene_may_change(scene, NULL))
+    if (run->progress.fix && console_data_may_change(data, NULL))
         line_printf(&line, STYLE_ACCENT, " %s offers the fix:", key_label(COMMAND_FIX));
     line_printf(&line, STYLE_CRITICAL, " %s", run->progress.stall);
     line_wrap(&line, width, 1, lines);
 }
 
-LineList header_lines(const Scene *scene, Arena *arena, int width)
+LineList header_lines(const ConsoleData *data, Arena *arena, int width)
 {
     const int least_cluster_width = 76;
     LineList lines = {0};
-    if (scene_has_frames(scene))
-        LIST_ADD(arena, lines, transport_line(scene->player, arena, width));
-    Line health = health_line(scene, arena, width);
+    if (console_data_has_frames(data))
+        LIST_ADD(arena, lines, replay_bar_line(data->player, arena, width));
+    Line health = health_line(data, arena, width);
     int spare = width - line_width(&health) - 2;
     bool one_row = width >= 2 * least_cluster_width + 10;
-    Line cluster = cluster_line(scene, arena, one_row ? spare : width);
+    Line cluster = cluster_line(data, arena, one_row ? spare : width);
     if (one_row)
         line_append_if_fits(&health, &cluster, 2, width);
     LIST_ADD(arena, lines, health);
     if (!one_row)
         LIST_ADD(arena, lines, cluster);
 
-    if (scene->poll.silent_since)
+    if (data->poll.silent_since)
         add_warning(&lines, arena, width, ROLE_CRITICAL,
                     arena_printf(arena, "For %s%s: %s",
-                                 fmt_duration(MAX_OF(scene->now - scene->poll.silent_since, 0)).text,
-                                 scene_is_live(scene) ? ", and still trying" : "",
-                                 scene->poll.error.message));
-    else if (scene->gaps.count > 0)
+                                 fmt_duration(MAX_OF(data->now - data->poll.silent_since, 0)).text,
+                                 console_data_is_live(data) ? ", and still trying" : "",
+                                 data->poll.error.message));
+    else if (data->gaps.count > 0)
         add_warning(&lines, arena, width, ROLE_WARNING,
-                    arena_printf(arena, "The view is incomplete: %s%s", scene->gaps.items[0],
-                                 scene->gaps.count > 1
-                                     ? arena_printf(arena, " (and %zu more)", scene->gaps.count - 1)
+                    arena_printf(arena, "The view is incomplete: %s%s", data->gaps.items[0],
+                                 data->gaps.count > 1
+                                     ? arena_printf(arena, " (and %zu more)", data->gaps.count - 1)
                                      : ""));
-    const char *unread = logbook_problem(&scene->logbook, arena);
+    const char *unread = followed_logs_problem(&data->followed, arena);
     if (unread)
         add_warning(&lines, arena, width, ROLE_WARNING, unread);
-    add_run(&lines, arena, width, scene_run(scene, RUN_RUNNING));
-    add_stall(&lines, scene, arena, width);
-    add_run(&lines, arena, width, scene_run(scene, RUN_INTERRUPTED));
+    add_run(&lines, arena, width, console_data_run(data, RUN_RUNNING));
+    add_stall(&lines, data, arena, width);
+    add_run(&lines, arena, width, console_data_run(data, RUN_INTERRUPTED));
     return lines;
 }

@@ -6,4 +6,4 @@
 #include "ui/term/line.h"
 
 /* The most important row first. */
-LineList header_lines(const Scene *scene, Arena *arena, int width);
+LineList header_lines(const ConsoleData *data, Arena *arena, int width);

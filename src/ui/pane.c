@@ -17,12 +17,12 @@ void pane_free(Pane *pane)
     free(pane->pinned_name);
 }
 
-static RowCanvas row_canvas(const Pane *pane, const Scene *scene, Arena *arena, int width, int height)
+static RowCanvas row_canvas(const Pane *pane, const ConsoleData *data, Arena *arena, int width, int height)
 {
-    return (RowCanvas){pane, scene, MAX_OF(width - MARGIN, 1), height, .line = {.arena = arena}};
+    return (RowCanvas){pane, data, MAX_OF(width - MARGIN, 1), height, .line = {.arena = arena}};
 }
 
-static bool passes_filter(Pane *pane, const Scene *scene, const void *item)
+static bool passes_filter(Pane *pane, const ConsoleData *data, const void *item)
 {
     bool inverted = pane->filter.text[0] == '!';
     const char *wanted = pane->filter.text + inverted;
@@ -30,10 +30,10 @@ static bool passes_filter(Pane *pane, const Scene *scene, const void *item)
         return true;
     buf_clear(&pane->words);
     if (pane->kind->words) {
-        pane->kind->words(scene, item, &pane->words);
+        pane->kind->words(data, item, &pane->words);
     } else {
         Arena arena = {0};
-        RowCanvas row = row_canvas(pane, scene, &arena, UNLIMITED, 1);
+        RowCanvas row = row_canvas(pane, data, &arena, UNLIMITED, 1);
         pane->kind->format(&row, item);
         buf_puts(&pane->words, line_text(&row.line));
         arena_free(&arena);
@@ -41,10 +41,10 @@ static bool passes_filter(Pane *pane, const Scene *scene, const void *item)
     return text_contains(buf_text(&pane->words), wanted) != inverted;
 }
 
-void pane_add(Pane *pane, const Scene *scene, const void *item, int64_t rank)
+void pane_add(Pane *pane, const ConsoleData *data, const void *item, int64_t rank)
 {
     Row row = {item, rank, pane->rows.count};
-    if (passes_filter(pane, scene, item))
+    if (passes_filter(pane, data, item))
         LIST_ADD(&pane->arena, pane->rows, row);
     else
         pane->hidden++;
@@ -65,50 +65,50 @@ static void sort_rows(Pane *pane)
         }
 }
 
-static void pin(Pane *pane, const Scene *scene)
+static void pin(Pane *pane, const ConsoleData *data)
 {
-    RowId id = pane->kind->identify(scene, pane_item(pane));
+    RowId id = pane->kind->identify(data, pane_item(pane));
     free(pane->pinned_name);
     pane->pinned_name = xstrdup(id.name);
     pane->pinned_number = id.number;
     pane->pinned_at_home = pane_item(pane) == pane->home;
 }
 
-static bool is_cursor_row(const Pane *pane, const Scene *scene, const void *item)
+static bool is_cursor_row(const Pane *pane, const ConsoleData *data, const void *item)
 {
     if (!pane->pinned_name)
         return !pane->home || item == pane->home;
-    RowId id = pane->kind->identify(scene, item);
+    RowId id = pane->kind->identify(data, item);
     return id.number == pane->pinned_number && text_equal(id.name, pane->pinned_name);
 }
 
-static void find_cursor(Pane *pane, const Scene *scene)
+static void find_cursor(Pane *pane, const ConsoleData *data)
 {
     for (size_t i = 0; i < pane->rows.count; i++)
-        if (is_cursor_row(pane, scene, pane->rows.items[i].item)) {
+        if (is_cursor_row(pane, data, pane->rows.items[i].item)) {
             pane->cursor = i;
             return;
         }
     /* Its row is gone, so it takes the one that is now in that place. */
     pane->cursor = pane->rows.count ? MIN_OF(pane->cursor, pane->rows.count - 1) : 0;
     if (pane->pinned_name && pane->rows.count)
-        pin(pane, scene);
+        pin(pane, data);
 }
 
-void pane_sync(Pane *pane, const Scene *scene)
+void pane_sync(Pane *pane, const ConsoleData *data)
 {
-    if (pane->version == scene->version)
+    if (pane->version == data->version)
         return;
-    pane->version = scene->version;
+    pane->version = data->version;
     arena_free(&pane->arena);
     pane->rows.items = NULL;
     pane->rows.count = pane->rows.capacity = pane->hidden = 0;
     pane->home = NULL;
     pane->name_width = 0;
-    if (scene->snapshot || !pane->kind->needs_snapshot)
-        pane->kind->list(pane, scene);
+    if (data->snapshot || !pane->kind->why_not_snapshot)
+        pane->kind->list(pane, data);
     sort_rows(pane);
-    find_cursor(pane, scene);
+    find_cursor(pane, data);
 }
 
 const void *pane_item(const Pane *pane)
@@ -116,9 +116,9 @@ const void *pane_item(const Pane *pane)
     return pane->rows.count ? pane->rows.items[pane->cursor].item : NULL;
 }
 
-Subject pane_subject(const Pane *pane, const Scene *scene)
+Subject pane_subject(const Pane *pane, const ConsoleData *data)
 {
-    return pane_item(pane) && pane->kind->subject ? pane->kind->subject(scene, pane_item(pane)) : NO_SUBJECT;
+    return pane_item(pane) && pane->kind->subject ? pane->kind->subject(data, pane_item(pane)) : NO_SUBJECT;
 }
 
 size_t motion_apply(Motion motion, size_t at, size_t count, size_t page)
@@ -141,12 +141,12 @@ size_t motion_apply(Motion motion, size_t at, size_t count, size_t page)
     }
 }
 
-void pane_move(Pane *pane, const Scene *scene, Motion motion)
+void pane_move(Pane *pane, const ConsoleData *data, Motion motion)
 {
     if (pane->rows.count == 0)
         return;
     pane->cursor = motion_apply(motion, pane->cursor, pane->rows.count, pane->shown);
-    pin(pane, scene);
+    pin(pane, data);
 }
 
 void pane_unpin(Pane *pane)
@@ -178,29 +178,29 @@ static int row_height(RowCanvas blank, size_t index)
     return 1 + (int)format_row(blank, index).more.count;
 }
 
-static LineList empty_lines(const Pane *pane, const Scene *scene, Arena *arena, int width)
+static LineList empty_lines(const Pane *pane, const ConsoleData *data, Arena *arena, int width)
 {
     Doc doc = {.arena = arena};
     if (pane->hidden)
         doc_add(&doc, ROLE_WARNING, MARGIN, "The filter hides every row. Esc clears it.");
-    else if (pane->kind->needs_snapshot && !scene->snapshot)
-        doc_add(&doc, ROLE_DIM, MARGIN, "%s", scene_why_unknown(scene));
+    else if (pane->kind->why_not_snapshot && !data->snapshot)
+        doc_add(&doc, ROLE_DIM, MARGIN, "%s", console_data_why_unknown(data));
     else
-        pane->kind->explain_empty(pane, scene, &doc);
+        pane->kind->explain_empty(pane, data, &doc);
     LineList lines = {0};
     doc_wrap(&doc, width, &lines);
     return lines;
 }
 
-int pane_wanted_height(const Pane *pane, const Scene *scene, Arena *arena, int width, int most)
+int pane_wanted_height(const Pane *pane, const ConsoleData *data, Arena *arena, int width, int most)
 {
     if (pane->rows.count == 0)
-        return 1 + (int)empty_lines(pane, scene, arena, width).count;
+        return 1 + (int)empty_lines(pane, data, arena, width).count;
     if (pane->rows.count >= (size_t)most)
         return most;
     int height = 1 + (pane->kind->name_columns != NULL);
     for (size_t i = 0; i < pane->rows.count && height < most; i++)
-        height += row_height(row_canvas(pane, scene, arena, width, UNLIMITED), i);
+        height += row_height(row_canvas(pane, data, arena, width, UNLIMITED), i);
     return height;
 }
 
@@ -231,15 +231,15 @@ static void draw_indented(Canvas *canvas, Rect area, int y, const Line *text, bo
     canvas_draw(canvas, area, y, line);
 }
 
-static void draw_rows(Pane *pane, const Scene *scene, Canvas *canvas, Rect area, bool focused)
+static void draw_rows(Pane *pane, const ConsoleData *data, Canvas *canvas, Rect area, bool focused)
 {
     if (pane->kind->name_columns && area.height > 1) {
-        RowCanvas names = row_canvas(pane, scene, canvas->arena, area.width, 1);
+        RowCanvas names = row_canvas(pane, data, canvas->arena, area.width, 1);
         pane->kind->name_columns(&names);
         draw_indented(canvas, area, 0, &names.line, false);
         area = rect_below(area, 1);
     }
-    RowCanvas blank = row_canvas(pane, scene, canvas->arena, area.width, area.height);
+    RowCanvas blank = row_canvas(pane, data, canvas->arena, area.width, area.height);
     scroll(pane, blank);
     int y = 0;
     for (size_t i = pane->top; i < pane->rows.count && y < area.height; i++, pane->shown++) {
@@ -250,14 +250,14 @@ static void draw_rows(Pane *pane, const Scene *scene, Canvas *canvas, Rect area,
     }
 }
 
-static Line title_note(const Pane *pane, const Scene *scene, Arena *arena)
+static Line title_note(const Pane *pane, const ConsoleData *data, Arena *arena)
 {
     Line note = {.arena = arena}, summary = {.arena = arena};
     if (pane->filter.text[0])
         line_printf(&note, STYLE_WARNING, "/%s hides %s", pane->filter.text,
                     fmt_count((int64_t)pane->hidden).text);
-    if (pane->kind->summarize && (scene->snapshot || !pane->kind->needs_snapshot))
-        pane->kind->summarize(pane, scene, &summary);
+    if (pane->kind->summarize && (data->snapshot || !pane->kind->why_not_snapshot))
+        pane->kind->summarize(pane, data, &summary);
     line_append_if_fits(&note, &summary, line_width(&note) ? 2 : 0, UNLIMITED);
     if (pane->order > 0)
         line_printf(&note, STYLE_PLAIN, "%sby %s", line_width(&note) ? ", " : "",
@@ -272,16 +272,17 @@ static Line title_note(const Pane *pane, const Scene *scene, Arena *arena)
     return note;
 }
 
-void pane_draw(Pane *pane, const Scene *scene, Canvas *canvas, Rect area, const char *title, bool focused)
+void pane_draw(Pane *pane, const ConsoleData *data, Canvas *canvas, Rect area, const char *title,
+               bool focused)
 {
     Rect body = rect_below(area, 1);
     pane->shown = 0;
     if (pane->rows.count > 0) {
-        draw_rows(pane, scene, canvas, body, focused);
+        draw_rows(pane, data, canvas, body, focused);
     } else {
-        LineList lines = empty_lines(pane, scene, canvas->arena, area.width);
+        LineList lines = empty_lines(pane, data, canvas->arena, area.width);
         canvas_draw_lines(canvas, body, &lines);
     }
-    Line note = title_note(pane, scene, canvas->arena);
+    Line note = title_note(pane, data, canvas->arena);
     canvas_title(canvas, area, focused, title, &note);
 }

@@ -45,7 +45,7 @@ typedef struct Pane Pane;
 /* One row being formatted. */
 typedef struct RowCanvas {
     const Pane *pane;
-    const Scene *scene;
+    const ConsoleData *data;
     int width, height; /* the most that the row can have */
     bool at_cursor;
     Line line;     /* its first line */
@@ -56,23 +56,23 @@ typedef struct PaneKind {
     const char *name;
     const char *const *orders; /* the names of its sort orders, ending in NULL; or NULL */
     const char *legend;        /* what the marks in its rows mean; or NULL */
-    bool needs_snapshot;
+    bool why_not_snapshot;
 
     /* Calls pane_add for each row. */
-    void (*list)(Pane *pane, const Scene *scene);
-    RowId (*identify)(const Scene *scene, const void *item);
+    void (*list)(Pane *pane, const ConsoleData *data);
+    RowId (*identify)(const ConsoleData *data, const void *item);
     void (*format)(RowCanvas *row, const void *item);
     /* False if the thing is no longer there. */
-    bool (*describe)(const Scene *scene, RowId id, Doc *doc);
+    bool (*describe)(const ConsoleData *data, RowId id, Doc *doc);
     /* Why there are no rows. */
-    void (*explain_empty)(const Pane *pane, const Scene *scene, Doc *doc);
+    void (*explain_empty)(const Pane *pane, const ConsoleData *data, Doc *doc);
 
     /* The rest are optional. */
-    void (*summarize)(const Pane *pane, const Scene *scene, Line *line); /* for the title */
+    void (*summarize)(const Pane *pane, const ConsoleData *data, Line *line); /* for the title */
     void (*name_columns)(RowCanvas *row);
-    Subject (*subject)(const Scene *scene, const void *item);
+    Subject (*subject)(const ConsoleData *data, const void *item);
     /* The text that a filter searches, where formatting every row would be too slow. */
-    void (*words)(const Scene *scene, const void *item, Buf *out);
+    void (*words)(const ConsoleData *data, const void *item, Buf *out);
 } PaneKind;
 
 /* Start one with `Pane pane = {.kind = ...}`. */
@@ -101,20 +101,21 @@ extern const PaneKind *const pane_kinds[PANE_COUNT];
 
 void pane_free(Pane *pane);
 /* Lists the rows again if the scene or the pane's settings have changed. The rest need this first. */
-void pane_sync(Pane *pane, const Scene *scene);
+void pane_sync(Pane *pane, const ConsoleData *data);
 /* For PaneKind.list. Rows are shown by rising rank. */
-void pane_add(Pane *pane, const Scene *scene, const void *item, int64_t rank);
+void pane_add(Pane *pane, const ConsoleData *data, const void *item, int64_t rank);
 
 /* The item under the cursor, or NULL. */
 const void *pane_item(const Pane *pane);
-Subject pane_subject(const Pane *pane, const Scene *scene);
-void pane_move(Pane *pane, const Scene *scene, Motion motion);
+Subject pane_subject(const Pane *pane, const ConsoleData *data);
+void pane_move(Pane *pane, const ConsoleData *data, Motion motion);
 /* Sends the cursor back to where it rests. */
 void pane_unpin(Pane *pane);
 
 /* The height, up to about `most`, at which the pane shows all that it has. */
-int pane_wanted_height(const Pane *pane, const Scene *scene, Arena *arena, int width, int most);
-void pane_draw(Pane *pane, const Scene *scene, Canvas *canvas, Rect area, const char *title, bool focused);
+int pane_wanted_height(const Pane *pane, const ConsoleData *data, Arena *arena, int width, int most);
+void pane_draw(Pane *pane, const ConsoleData *data, Canvas *canvas, Rect area, const char *title,
+               bool focused);
 
 /* For PaneKind.format: wraps the row's first line instead of letting it be clipped. */
 void row_wrap(RowCanvas *row, int transaction);

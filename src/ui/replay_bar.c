@@ -26,7 +26,7 @@ static void put_track(Line *line, const Player *player, size_t cells)
     }
 }
 
-Line transport_line(const Player *player, Arena *arena, int width)
+Line replay_bar_line(const Player *player, Arena *arena, int width)
 {
     Line line = {.arena = arena}, place = {.arena = arena};
     line_badge(&line, STYLE_ACCENT, "NOT LIVE");

@@ -4,4 +4,4 @@
 #include "sources/recording/player.h"
 #include "ui/term/line.h"
 
-Line transport_line(const Player *player, Arena *arena, int width);
+Line replay_bar_line(const Player *player, Arena *arena, int width);

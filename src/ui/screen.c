@@ -86,7 +86,7 @@ static Layout fit_panes(const Console *console, Arena *arena, Rect area)
     Layout widths = layout_panes(area, console->focus, console->enlarged, wanted);
     for (int id = 0; id < PANE_COUNT; id++)
         if (widths.panes[id].height > 0)
-            wanted[id] = pane_wanted_height(&console->panes[id], &console->scene, arena,
+            wanted[id] = pane_wanted_height(&console->panes[id], &console->data, arena,
                                             widths.panes[id].width, area.height);
     return layout_panes(area, console->focus, console->enlarged, wanted);
 }
@@ -99,14 +99,14 @@ static void draw_panes(Console *console, Canvas *canvas, Rect area)
     for (int id = 0; id < PANE_COUNT; id++) {
         console->panes[id].shown = 0;
         if (console->layout.panes[id].height > 0)
-            pane_draw(&console->panes[id], &console->scene, canvas, console->layout.panes[id],
+            pane_draw(&console->panes[id], &console->data, canvas, console->layout.panes[id],
                       pane_title(canvas->arena, id), id == (int)console->focus);
     }
     Line bar = canvas_line(canvas);
     line_put(&bar, STYLE_DIM, "│");
     for (int row = 0; row < console->layout.divider.height; row++)
         canvas_draw(canvas, console->layout.divider, row, bar);
-    if (scene_is_old(&console->scene))
+    if (console_data_is_old(&console->data))
         canvas_fade(canvas, area);
     draw_last_rule(console, canvas, rule);
 }
@@ -124,9 +124,9 @@ static LineList message_lines(const Console *console, Arena *arena, int width)
 /* Returns the rows that it took, from the bottom of the area. */
 static int draw_caption(const Console *console, Canvas *canvas, Rect area)
 {
-    if (!console->scene.settings->tour || console->dialog)
+    if (!console->data.settings->tour || console->dialog)
         return 0;
-    LineList caption = tour_caption(console->scene.player, canvas->arena, area.width);
+    LineList caption = tour_caption(console->data.player, canvas->arena, area.width);
     Rect place = rect_bottom(area, MIN_OF((int)caption.count, area.height / 3));
     canvas_draw_lines(canvas, place, &caption);
     return place.height;
@@ -136,7 +136,7 @@ void screen_draw(Console *console, Canvas *canvas)
 {
     console_sync(console);
     Rect area = {0, 0, canvas->width, canvas->height};
-    LineList header = header_lines(&console->scene, canvas->arena, area.width);
+    LineList header = header_lines(&console->data, canvas->arena, area.width);
     header.count = MIN_OF(header.count, (size_t)MAX_OF(1, area.height / 3));
     canvas_draw_lines(canvas, area, &header);
     area = rect_below(area, (int)header.count);
@@ -158,12 +158,12 @@ void screen_draw(Console *console, Canvas *canvas)
 
 Focus screen_focus(const Console *console, Arena *arena)
 {
-    const Runbook *runbook = console->scene.runbook;
+    const Runbook *runbook = console->data.runbook;
     Focus focus = {.groups = console->layout.panes[PANE_GROUPS].height > 0 ||
                              (runbook && runbook_needs_groups(runbook))};
     for (const Pane *pane = console->panes; pane < console->panes + PANE_COUNT; pane++)
         for (size_t i = pane->top; pane->kind->subject && i < pane->top + pane->shown; i++) {
-            const char *topic = pane->kind->subject(&console->scene, pane->rows.items[i].item).topic;
+            const char *topic = pane->kind->subject(&console->data, pane->rows.items[i].item).topic;
             if (topic && !strings_contain(&focus.topics, topic))
                 LIST_ADD(arena, focus.topics, topic);
         }

@@ -17,9 +17,9 @@ bool console_open(Console *console, const Settings *settings, Error *error)
     *console = (Console){.endings_seen_until = clock_wall()};
     for (int id = 0; id < PANE_COUNT; id++)
         console->panes[id].kind = pane_kinds[id];
-    if (!scene_open(&console->scene, settings, error))
+    if (!console_data_open(&console->data, settings, error))
         return false;
-    const StringList *mistakes = &console->scene.library->mistakes;
+    const StringList *mistakes = &console->data.library->mistakes;
     if (mistakes->count > 0)
         console_say(console, ROLE_WARNING, "A runbook was left out: %s", mistakes->items[0]);
     console_tick(console);
@@ -46,51 +46,51 @@ void console_close(Console *console)
     for (int id = 0; id < PANE_COUNT; id++)
         pane_free(&console->panes[id]);
     buf_free(&console->message);
-    scene_close(&console->scene);
+    console_data_close(&console->data);
 }
 
 void console_sync(Console *console)
 {
     for (int id = 0; id < PANE_COUNT; id++)
-        pane_sync(&console->panes[id], &console->scene);
+        pane_sync(&console->panes[id], &console->data);
 }
 
 /* Tells of each plan that has ended since the last tick, whoever started it. */
 static void announce_endings(Console *console)
 {
-    const Scene *scene = &console->scene;
+    const ConsoleData *data = &console->data;
     int64_t since = console->endings_seen_until;
-    for (size_t i = 0; scene->history && i < history_count(scene->history); i++) {
-        const Run *run = history_at(scene->history, i);
+    for (size_t i = 0; data->history && i < history_count(data->history); i++) {
+        const Run *run = history_at(data->history, i);
         if (run->state != RUN_FINISHED || run->finished_at <= since)
             continue;
         console->endings_seen_until = MAX_OF(console->endings_seen_until, run->finished_at);
         console_say(console, run_role(run), "Plan %s: %s", run->plan->id,
                     run->result.text ? run->result.text : outcome_name(run->result.outcome));
-        poller_sweep_now(scene->poller);
+        poller_sweep_now(data->poller);
     }
 }
 
 /* The first runbook explains itself. One that takes its place, or would, is news. */
-static void announce_referral(Console *console)
+static void announce_choice(Console *console)
 {
-    const Scene *scene = &console->scene;
-    const Referral *referral = &scene->referral;
-    if (!scene->runbook) {
+    const ConsoleData *data = &console->data;
+    const RunbookChoice *choice = &data->choice;
+    if (!data->runbook) {
         console->announced = NULL;
         return;
     }
     const Runbook *earlier = console->announced;
-    if (!referral->runbook || referral->runbook == earlier)
+    if (!choice->runbook || choice->runbook == earlier)
         return;
-    console->announced = referral->runbook;
-    if (!earlier || referral->severity == SEVERITY_ADVICE || console->message.length > 0)
+    console->announced = choice->runbook;
+    if (!earlier || choice->severity == SEVERITY_ADVICE || console->message.length > 0)
         return;
-    if (referral->runbook == scene->runbook)
-        console_say(console, ROLE_WARNING, "Now in runbook %s. %s", referral->runbook->id, referral->why);
-    else if (!referral->symptom)
-        console_say(console, ROLE_WARNING, "%s. See runbook %s: press %s.", referral->why,
-                    referral->runbook->id, key_label(COMMAND_CHOOSE_RUNBOOK));
+    if (choice->runbook == data->runbook)
+        console_say(console, ROLE_WARNING, "Now in runbook %s. %s", choice->runbook->id, choice->why);
+    else if (!choice->symptom)
+        console_say(console, ROLE_WARNING, "%s. See runbook %s: press %s.", choice->why, choice->runbook->id,
+                    key_label(COMMAND_CHOOSE_RUNBOOK));
 }
 
 /* Taking in a very large snapshot is slow enough to feel, so after a slow one the next waits for a pause in
@@ -100,7 +100,7 @@ static void refresh_between_keys(Console *console)
     int64_t now = clock_monotonic();
     if (now < console->last_key_at + KEY_PAUSE && now < console->slow_refresh_at + MOST_DELAY)
         return;
-    scene_refresh(&console->scene);
+    console_data_refresh(&console->data);
     if (clock_monotonic() - now > SLOW_REFRESH)
         console->slow_refresh_at = now;
 }
@@ -108,7 +108,7 @@ static void refresh_between_keys(Console *console)
 /* A recording waits while something is being read or typed. */
 static void mind_player(Console *console)
 {
-    Player *player = console->scene.player;
+    Player *player = console->data.player;
     if (console->dialog)
         player->due = clock_monotonic() + PLAYER_PACE;
     if (player->problem.status != STATUS_DONE)
@@ -118,12 +118,12 @@ static void mind_player(Console *console)
 
 void console_tick(Console *console)
 {
-    if (console->scene.player)
+    if (console->data.player)
         mind_player(console);
     refresh_between_keys(console);
     announce_endings(console);
     if (!console->dialog)
-        announce_referral(console);
+        announce_choice(console);
     if (console->dialog && console->dialog->kind->tick)
         console->dialog->kind->tick(console, console->dialog);
     free_closed_dialogs(console);

@@ -32,7 +32,7 @@ typedef struct Requests {
 } Requests;
 
 struct Console {
-    Scene scene;
+    ConsoleData data;
     Pane panes[PANE_COUNT];
     PaneId focus;
     bool enlarged;
@@ -52,7 +52,7 @@ struct Console {
     Requests requests;
 };
 
-/* Fails as scene_open does. Close it either way. */
+/* Fails as console_data_open does. Close it either way. */
 bool console_open(Console *console, const Settings *settings, Error *error);
 void console_close(Console *console);
 /* Takes in what has happened since the last call. */

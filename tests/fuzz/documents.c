@@ -15,9 +15,9 @@
 /* Anyone can compute a plan's id, so it is no guard for the code behind it. Here every id is right. */
 REAL(plan_digest);
 WRAP(plan_digest);
-Short wrap_plan_digest(const cJSON *document)
+ShortText wrap_plan_digest(const cJSON *document)
 {
-    Short digest = real_plan_digest(document);
+    ShortText digest = real_plan_digest(document);
     if (json_get_string(document, "id"))
         snprintf(digest.text, sizeof digest.text, "%.12s", json_get_string(document, "id"));
     return digest;
@@ -76,10 +76,10 @@ void fuzz_journal(Arena *arena, Bytes input)
     sandbox_file("state/cluster/journal.jsonl", input);
     Error error;
     Snapshot *snapshot = snapshot_clone(outage());
-    Ledger *ledger = ledger_open("state", "cluster");
-    ledger_update(ledger, NULL);
-    ledger_fill(ledger, snapshot);
-    ledger_close(ledger);
+    JournalState *journalled = journal_state_open("state", "cluster");
+    journal_state_update(journalled, NULL);
+    journal_state_fill(journalled, snapshot);
+    journal_state_close(journalled);
 
     Report *report = report_load("state", "cluster", snapshot, REPORT_LATEST, &error);
     if (report)

@@ -136,7 +136,7 @@ void use_runbook(Arena *arena, const Runbook *runbook, const Snapshot *snapshot,
 void use_referral(Arena *arena, const Snapshot *snapshot, const LogDigest *logs)
 {
     FindingList findings = findings_of(snapshot, arena);
-    referral_of(arena, library, snapshot, &findings, logs);
+    runbook_choice_of(arena, library, snapshot, &findings, logs);
     FOR_EACH (const Runbook *const, runbook, library->runbooks)
         use_runbook(arena, *runbook, snapshot, logs);
 }

@@ -272,7 +272,7 @@ TEST(a_token_that_cannot_be_had_is_not_a_refusal)
     Rig rig = after_handshake("down");
     assert_int_equal(go_on(&rig), TRANSFER_FAILED);
     assert_int_equal(rig.fault.kind, FAULT_SASL);
-    assert_int_equal(rig.fault.obstacle, OBSTACLE_NO_CREDENTIALS);
+    assert_int_equal(rig.fault.security_error, SECURITY_NO_CREDENTIALS);
     assert_contains(rig.fault.message, "failure");
     end(&rig);
 }
@@ -283,10 +283,10 @@ TEST(only_an_old_librdkafka_is_blamed_for_a_refused_scram_login)
         "SASL authentication error: Authentication failed during authentication due to invalid "
         "credentials with SASL mechanism SCRAM-SHA-512 (after 300ms in state AUTH_REQ)";
     Fault fault = {0};
-    assert_false(apps_security_blames_library(scram, 0x020601ff, &fault));
-    assert_false(apps_security_blames_library("Invalid username or password", 0x020002ff, &fault));
-    assert_true(apps_security_blames_library(scram, 0x020600ff, &fault));
-    assert_int_equal(fault.obstacle, OBSTACLE_OLD_LIBRDKAFKA);
+    assert_false(rdkafka_security_blames_library(scram, 0x020601ff, &fault));
+    assert_false(rdkafka_security_blames_library("Invalid username or password", 0x020002ff, &fault));
+    assert_true(rdkafka_security_blames_library(scram, 0x020600ff, &fault));
+    assert_int_equal(fault.security_error, SECURITY_OLD_LIBRDKAFKA);
     assert_contains(fault.message, "librdkafka 2.6.0 cannot log in to Kafka 4 with SCRAM");
 }
 

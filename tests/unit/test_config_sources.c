@@ -457,9 +457,9 @@ TEST(a_command_for_copying_has_the_options_but_no_secret)
     PARSE("-ba:1", "--command-config=client", "-Xsasl.username=me", "-Xsasl.password=hunter2",
           "-Xssl.key.password=${file:k}");
     Doc doc = {.arena = &call.arena};
-    recall_advice(&call.settings, "all is done", &doc);
+    commands_advice(&call.settings, "all is done", &doc);
     assert_int_equal(doc.lines.count, 0);
-    recall_advice(&call.settings, "`kmedic resume` carries on", &doc);
+    commands_advice(&call.settings, "`kmedic resume` carries on", &doc);
     assert_string_equal(
         doc.lines.items[1].text,
         arena_printf(&call.arena,
@@ -471,7 +471,7 @@ TEST(a_command_for_copying_has_the_options_but_no_secret)
     PARSE("-ba:1", "-Xconfig.providers=v", "-Xconfig.providers.v.class=C",
           "-Xconfig.providers.v.param.token=hunter2");
     doc = (Doc){.arena = &call.arena};
-    recall_advice(&call.settings, "`kmedic resume` carries on", &doc);
+    commands_advice(&call.settings, "`kmedic resume` carries on", &doc);
     assert_contains(doc.lines.items[1].text, "-X config.providers=v -X config.providers.v.class=C -X '");
     assert_null(strstr(doc.lines.items[1].text, "hunter2"));
 }
@@ -480,7 +480,7 @@ static const char *fitted(Role role, const char *text)
 {
     Doc doc = {.arena = &call.arena};
     doc_add(&doc, role, 0, "%s", text);
-    doc = recall_fit(&call.settings, &doc);
+    doc = commands_add_options(&call.settings, &doc);
     return doc.lines.items[doc.lines.count - 1].text;
 }
 

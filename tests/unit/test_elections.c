@@ -19,13 +19,13 @@
 static Arena arena;
 static const char *folder;
 static Elections *console;
-static Ledger *ledger;
+static JournalState *journalled;
 
 static int begin(void **state __attribute__((unused)))
 {
     folder = mkdtemp(arena_strdup(&arena, "/tmp/kmedic-test-XXXXXX"));
     console = elections_new(folder);
-    ledger = ledger_open(folder, CLUSTER);
+    journalled = journal_state_open(folder, CLUSTER);
     return folder == NULL;
 }
 
@@ -38,7 +38,7 @@ static int remove_one(const char *path, const struct stat *status, int type, str
 static int end(void **state __attribute__((unused)))
 {
     elections_free(console);
-    ledger_close(ledger);
+    journal_state_close(journalled);
     int failed = nftw(folder, remove_one, 8, FTW_DEPTH | FTW_PHYS);
     arena_free(&arena);
     return failed;
@@ -65,19 +65,19 @@ static size_t see(Elections *elections, const char *before, const char *after, i
     elections_see(elections, snapshot, previous);
     snapshot_release(previous);
     snapshot_release(snapshot);
-    assert_true(ledger_update(ledger, NULL));
-    return ledger_past(ledger)->truncations.count;
+    assert_true(journal_state_update(journalled, NULL));
+    return journal_state_past(journalled)->truncations.count;
 }
 
 static const Truncation *first_truncation(void)
 {
-    return ledger_past(ledger)->truncations.items;
+    return journal_state_past(journalled)->truncations.items;
 }
 
 static size_t erased_by_start(const char *text, int second)
 {
     Snapshot *snapshot = scan(text, second);
-    ledger_fill(ledger, snapshot);
+    journal_state_fill(journalled, snapshot);
     size_t count = start_risks(&arena, snapshot, IDS(1), (IdList){0}).at_risk.count;
     snapshot_release(snapshot);
     return count;

@@ -205,12 +205,12 @@ static size_t check_cluster(const Snapshot *snapshot)
     return movable;
 }
 
-static Short id_without_time(const Snapshot *snapshot, const char *command)
+static ShortText id_without_time(const Snapshot *snapshot, const char *command)
 {
     Plan *plan = draft_on(snapshot, command)->plan;
     plan->created = 0;
     plan_seal(plan);
-    Short id = {0};
+    ShortText id = {0};
     memcpy(id.text, plan->id, strlen(plan->id));
     return id;
 }

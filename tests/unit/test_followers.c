@@ -97,9 +97,9 @@ TEST(a_broker_that_comes_back_stuck_gets_the_followers_runbook)
     for (int step = 0; step <= 100; step += 100) {
         watch(PLAIN, 10, 0, step);
         FindingList findings = findings_of(snapshot, &arena);
-        Referral referral = referral_of(&arena, runbooks, snapshot, &findings, NULL);
-        const Runbook *open = referral_follow(&referral, library_find(runbooks, "broker-loss"),
-                                              &(Attachment){.in_trouble = true}, FIXTURE_NOW);
+        RunbookChoice choice = runbook_choice_of(&arena, runbooks, snapshot, &findings, NULL);
+        const Runbook *open = runbook_choice_follow(&choice, library_find(runbooks, "broker-loss"),
+                                                    &(RunbookPin){.in_trouble = true}, FIXTURE_NOW);
         assert_string_equal(open->id, step ? "broker-loss" : "replica-fetcher");
     }
     library_close(runbooks);

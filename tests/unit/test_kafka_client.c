@@ -528,15 +528,15 @@ RIG_TEST(librdkafka_keeps_its_deadlines)
 {
     Arena *arena = &rig->settings.arena;
     int64_t began = clock_monotonic();
-    Apps *apps = apps_new(&rig->settings, rig->settings.brokers);
-    assert_false(apps_connect(apps, route(rig, SHORT).deadline, &rig->fault));
+    RdKafka *rdkafka = rdkafka_new(&rig->settings, rig->settings.brokers);
+    assert_false(rdkafka_connect(rdkafka, route(rig, SHORT).deadline, &rig->fault));
     assert_contains(rig->fault.message, "no answer in time");
 
     PartitionOffset at = {"t", 0, 0};
-    RecordProof *proof = apps_read_records(apps, route(rig, SHORT).deadline, &at, 1, arena);
+    RecordProof *proof = rdkafka_read_records(rdkafka, route(rig, SHORT).deadline, &at, 1, arena);
     assert_false(proof->read);
     assert_contains(proof->error, "no answer in time");
-    apps_free(apps);
+    rdkafka_free(rdkafka);
     assert_in_range(clock_monotonic() - began, 0, LONG - 1);
 }
 

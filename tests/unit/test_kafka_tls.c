@@ -98,14 +98,14 @@ static Fault try_wire_client(Server *server)
 
 static void try_librdkafka(Server *server)
 {
-    Apps *apps = apps_new(&server->settings, server->settings.brokers);
+    RdKafka *rdkafka = rdkafka_new(&server->settings, server->settings.brokers);
     server->over = false;
     pthread_create(&server->thread, NULL, serve, server);
     for (int64_t deadline = clock_monotonic() + LONG; !server->over && clock_monotonic() < deadline;)
-        assert_false(apps_connect(apps, clock_monotonic() + 50, NULL));
+        assert_false(rdkafka_connect(rdkafka, clock_monotonic() + 50, NULL));
     assert_true(server->over);
     pthread_join(server->thread, NULL);
-    apps_free(apps);
+    rdkafka_free(rdkafka);
 }
 
 TEST(the_two_clients_agree_on_a_certificate)
@@ -113,20 +113,20 @@ TEST(the_two_clients_agree_on_a_certificate)
     static const struct {
         const char *host, *trusted;
         bool skip_host_check, skip_chain_check;
-        Obstacle obstacle;
+        SecurityError security_error;
     } CASES[] = {
-        {"kafka.localhost", SAMPLE("trust.jks"), false, false, OBSTACLE_NONE},
-        {"::1", SAMPLE("trust.jks"), false, false, OBSTACLE_NONE},
-        {"kafka.localhost", SAMPLE("issuer.crt"), false, false, OBSTACLE_NONE},
-        {"kafka.localhost", SAMPLE("client.crt"), false, false, OBSTACLE_NONE},
-        {"127.0.0.1", SAMPLE("trust.jks"), false, false, OBSTACLE_WRONG_HOST},
-        {"::ffff:127.0.0.1", SAMPLE("trust.jks"), false, false, OBSTACLE_WRONG_HOST},
-        {"localhost", SAMPLE("issuer.crt"), false, false, OBSTACLE_WRONG_HOST},
-        {"localhost", SAMPLE("client.crt"), false, false, OBSTACLE_WRONG_HOST},
-        {"localhost", SAMPLE("trust.jks"), true, false, OBSTACLE_NONE},
-        {"kafka.localhost", SAMPLE("root.crt"), false, false, OBSTACLE_UNKNOWN_AUTHORITY},
-        {"kafka.localhost", SAMPLE("root.crt"), true, false, OBSTACLE_UNKNOWN_AUTHORITY},
-        {"localhost", SAMPLE("root.crt"), false, true, OBSTACLE_NONE},
+        {"kafka.localhost", SAMPLE("trust.jks"), false, false, SECURITY_NONE},
+        {"::1", SAMPLE("trust.jks"), false, false, SECURITY_NONE},
+        {"kafka.localhost", SAMPLE("issuer.crt"), false, false, SECURITY_NONE},
+        {"kafka.localhost", SAMPLE("client.crt"), false, false, SECURITY_NONE},
+        {"127.0.0.1", SAMPLE("trust.jks"), false, false, SECURITY_WRONG_HOST},
+        {"::ffff:127.0.0.1", SAMPLE("trust.jks"), false, false, SECURITY_WRONG_HOST},
+        {"localhost", SAMPLE("issuer.crt"), false, false, SECURITY_WRONG_HOST},
+        {"localhost", SAMPLE("client.crt"), false, false, SECURITY_WRONG_HOST},
+        {"localhost", SAMPLE("trust.jks"), true, false, SECURITY_NONE},
+        {"kafka.localhost", SAMPLE("root.crt"), false, false, SECURITY_UNKNOWN_AUTHORITY},
+        {"kafka.localhost", SAMPLE("root.crt"), true, false, SECURITY_UNKNOWN_AUTHORITY},
+        {"localhost", SAMPLE("root.crt"), false, true, SECURITY_NONE},
     };
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         Server server = {0};
@@ -135,10 +135,10 @@ TEST(the_two_clients_agree_on_a_certificate)
                                 .skip_host_check = CASES[i].skip_host_check,
                                 .skip_chain_check = CASES[i].skip_chain_check});
         Fault fault = try_wire_client(&server);
-        if (fault.obstacle != CASES[i].obstacle || server.accepted != !CASES[i].obstacle)
+        if (fault.security_error != CASES[i].security_error || server.accepted != !CASES[i].security_error)
             fail_msg("case %zu, the wire client: %s", i, fault.message);
         try_librdkafka(&server);
-        if (server.accepted != !CASES[i].obstacle)
+        if (server.accepted != !CASES[i].security_error)
             fail_msg("case %zu: librdkafka disagrees", i);
         stop(&server);
     }
@@ -169,11 +169,11 @@ TEST(a_listener_that_refuses_twice_is_left_alone_for_a_while)
     Client *client = client_new(&server.settings, CLIENT_READER);
     for (int attempt = 0; attempt < 2; attempt++) {
         pthread_create(&server.thread, NULL, serve, &server);
-        assert_int_equal(ask(client, &server, LONG).obstacle, OBSTACLE_WRONG_HOST);
+        assert_int_equal(ask(client, &server, LONG).security_error, SECURITY_WRONG_HOST);
         pthread_join(server.thread, NULL);
     }
     Fault fault = greet(client, &server, 200);
-    assert_int_equal(fault.obstacle, OBSTACLE_WRONG_HOST);
+    assert_int_equal(fault.security_error, SECURITY_WRONG_HOST);
     assert_int_equal(fault.stage, STAGE_TLS);
     assert_int_equal(poll(&(struct pollfd){.fd = server.listener, .events = POLLIN}, 1, 0), 0);
     stop(&server);

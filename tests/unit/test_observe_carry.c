@@ -10,7 +10,7 @@
 /* As a look gives it: the partitions alone, some seconds after the fixtures' moment. */
 static Snapshot *bare(const char *text, int seconds_later)
 {
-    Snapshot *full = fixture(text), *view = carry_view(full, NULL);
+    Snapshot *full = fixture(text), *view = merge_metadata(full, NULL);
     snapshot_release(full);
     view->at = view->parts[PART_PARTITIONS].at = FIXTURE_NOW + 1000 * (int64_t)seconds_later;
     return view;
@@ -20,8 +20,8 @@ static Snapshot *bare(const char *text, int seconds_later)
 static Snapshot *follow(Snapshot *previous, const char *text, int seconds_later)
 {
     Snapshot *next = bare(text, seconds_later);
-    carry_parts(next, previous);
-    carry_history(next, previous);
+    merge_parts(next, previous);
+    merge_history(next, previous);
     snapshot_release(previous);
     return next;
 }
@@ -70,8 +70,8 @@ TEST(a_failed_part_keeps_its_old_facts_and_its_new_error)
     Snapshot *old = fixture(text), *failed = bare(text, 1), *read = bare(text, 1);
     failed->parts[PART_REASSIGNMENTS].error = "silent";
     read->parts[PART_REASSIGNMENTS].at = read->at;
-    carry_parts(failed, old);
-    carry_parts(read, old);
+    merge_parts(failed, old);
+    merge_parts(read, old);
     assert_ids(detail(failed, 0)->adding, "2");
     assert_false(snapshot_knows(failed, PART_REASSIGNMENTS));
     assert_int_equal(detail(read, 0)->adding.count, 0);
@@ -134,9 +134,9 @@ TEST(a_frozen_view_has_one_gap_until_the_quorum_is_back)
     assert_true(now->frozen);
     assert_int_equal(now->gaps.count, 1);
 
-    Snapshot *mended = fixture("brokers 1; quorum leader=7 epoch=4"), *next = carry_view(now, NULL);
-    carry_parts(next, mended);
-    carry_parts(next, now);
+    Snapshot *mended = fixture("brokers 1; quorum leader=7 epoch=4"), *next = merge_metadata(now, NULL);
+    merge_parts(next, mended);
+    merge_parts(next, now);
     assert_true(view_is_complete(next));
     snapshot_release(now);
     snapshot_release(mended);
@@ -163,9 +163,9 @@ TEST(moves_out_of_view_and_a_lost_zookeeper_last_until_they_are_read_again)
     now = follow(follow(now, text, 1), text, 2);
     Snapshot *kept[] = {now, snapshot_clone(now), through_a_frame(now)};
 
-    Snapshot *mended = fixture(text), *next = carry_view(now, NULL);
-    carry_parts(next, mended);
-    carry_parts(next, now);
+    Snapshot *mended = fixture(text), *next = merge_metadata(now, NULL);
+    merge_parts(next, mended);
+    merge_parts(next, now);
     assert_false(next->moves_out_of_view || next->zookeeper_down);
     assert_true(view_is_complete(next));
     for (size_t i = 0; i < COUNT_OF(kept); i++) {
@@ -203,7 +203,7 @@ TEST(fresh_topics_replace_only_their_own)
 {
     Snapshot *base = fixture("brokers 1,2; topic a; p 0 replicas=1,2; topic t; p 0 replicas=1,2");
     Snapshot *fresh = bare("brokers 1,2; topic t; p 0 replicas=1,2 leader=2 isr=2; p 1 replicas=2", 4);
-    Snapshot *view = carry_view(base, fresh);
+    Snapshot *view = merge_metadata(base, fresh);
     assert_int_equal(snapshot_partition(view, "a", 0)->leader, 1);
     assert_int_equal(snapshot_partition(view, "t", 0)->leader, 2);
     assert_int_equal(view->partitions.count, 3);

@@ -58,15 +58,15 @@ static int remove_state_dir(void **state __attribute__((unused)))
     return failed;
 }
 
-static Chronicle *new_console(void)
+static EventWriter *new_console(void)
 {
-    return chronicle_new(settings.state_dir, poller_desk(poller));
+    return events_new(settings.state_dir, poller_mailbox(poller));
 }
 
-static void see(Chronicle *chronicle, const char *text, int second)
+static void see(EventWriter *events, const char *text, int second)
 {
     Snapshot *snapshot = fixture(text);
-    chronicle_see(chronicle, snapshot, NULL, SECONDS(second + 1));
+    events_see(events, snapshot, NULL, SECONDS(second + 1));
     snapshot_release(snapshot);
 }
 
@@ -81,7 +81,7 @@ static const char *lines(void)
 
 TEST(two_consoles_and_a_restart_tell_a_loss_once)
 {
-    Chronicle *one = new_console(), *two = new_console(), *restarted = new_console();
+    EventWriter *one = new_console(), *two = new_console(), *restarted = new_console();
     see(one, HEALTHY, 0);
     see(two, HEALTHY, 0);
     assert_string_equal(lines(), "");
@@ -94,9 +94,9 @@ TEST(two_consoles_and_a_restart_tell_a_loss_once)
     see(one, HEALTHY, 3);
     assert_string_equal(lines(), "broker 1 left the cluster|1 partition went offline: t-0|broker 1 is back|"
                                  "every partition has a leader again|");
-    chronicle_free(one);
-    chronicle_free(two);
-    chronicle_free(restarted);
+    events_free(one);
+    events_free(two);
+    events_free(restarted);
 }
 
 static void take_into(void *incidents, const Entry *entry)
@@ -117,10 +117,10 @@ static Incidents after_a_pause(int64_t pause, const char *now)
     assert_true(file_make_folders(journal_folder(journal), 0700, NULL));
     assert_true(file_replace(arena_printf(&arena, "%s/journal.jsonl", journal_folder(journal)), line,
                              strlen(line), NULL));
-    Chronicle *chronicle = new_console();
-    see(chronicle, now, 0);
-    see(chronicle, now, 1);
-    chronicle_free(chronicle);
+    EventWriter *events = new_console();
+    see(events, now, 0);
+    see(events, now, 1);
+    events_free(events);
     Incidents incidents = {0};
     assert_true(journal_read(journal, take_into, &incidents, NULL));
     journal_close(journal);
@@ -146,55 +146,55 @@ TEST(a_console_that_finds_a_warning_over_has_not_seen_it_end)
 
 TEST(fewer_offline_partitions_is_no_new_alarm)
 {
-    Chronicle *chronicle = new_console();
-    see(chronicle, "brokers 2; topic t min=1; p 0 replicas=1 isr=1; p 1 replicas=1 isr=1", 0);
-    see(chronicle, "brokers 2; topic t min=1; p 0 replicas=1 isr=1; p 1 replicas=2", 1);
+    EventWriter *events = new_console();
+    see(events, "brokers 2; topic t min=1; p 0 replicas=1 isr=1; p 1 replicas=1 isr=1", 0);
+    see(events, "brokers 2; topic t min=1; p 0 replicas=1 isr=1; p 1 replicas=2", 1);
     assert_contains(lines(), "|down from 2, 1 partition is still offline: t-0|");
-    chronicle_free(chronicle);
+    events_free(events);
 }
 
 TEST(flapping_is_damped_and_its_end_is_told)
 {
-    Chronicle *chronicle = new_console();
+    EventWriter *events = new_console();
     for (int second = 0; second < 100; second++)
-        see(chronicle, second % 2 ? BROKEN : HEALTHY, second);
+        see(events, second % 2 ? BROKEN : HEALTHY, second);
     assert_contains(lines(), "(it keeps changing)");
-    assert_in_range(timeline_lines(timeline)->count, 2 * CHRONICLE_BURST, 2 * (CHRONICLE_BURST + 2));
-    see(chronicle, HEALTHY, 1000);
+    assert_in_range(timeline_lines(timeline)->count, 2 * EVENT_BURST, 2 * (EVENT_BURST + 2));
+    see(events, HEALTHY, 1000);
     lines();
     const TimelineLines *all = timeline_lines(timeline);
     assert_string_equal(all->items[all->count - 1].text, "every partition has a leader again");
-    chronicle_free(chronicle);
+    events_free(events);
 }
 
 TEST(a_finding_is_told_once_it_has_lasted)
 {
     const char *behind = "brokers 1,2; topic t min=1; p 0 replicas=1,2 leader=1 isr=1";
-    Chronicle *chronicle = new_console();
-    see(chronicle, behind, 0);
-    see(chronicle, HEALTHY, 1);
-    see(chronicle, behind, 5);
+    EventWriter *events = new_console();
+    see(events, behind, 0);
+    see(events, HEALTHY, 1);
+    see(events, behind, 5);
     assert_string_equal(lines(), "");
-    see(chronicle, behind, 8);
-    see(chronicle, HEALTHY, 9);
-    see(chronicle, HEALTHY, 12);
+    see(events, behind, 8);
+    see(events, HEALTHY, 9);
+    see(events, HEALTHY, 12);
     assert_contains(lines(), "|over: ");
     assert_int_equal(timeline_lines(timeline)->count, 2);
-    chronicle_free(chronicle);
+    events_free(events);
 }
 
 /* Whether the timeline calls the fault over, once the cluster has looked like `after` for a while. */
 static bool ends(const char *fault, const char *after)
 {
     static int second;
-    Chronicle *chronicle = new_console();
+    EventWriter *events = new_console();
     for (int scan = 0; scan < 2; scan++)
-        see(chronicle, fault, second += 100);
+        see(events, fault, second += 100);
     size_t told = strlen(lines());
     for (int scan = 0; scan < 2; scan++)
-        see(chronicle, after, second += 100);
+        see(events, after, second += 100);
     const char *news = lines() + told;
-    chronicle_free(chronicle);
+    events_free(events);
     return strstr(news, "over: ") || strstr(news, "has a leader again");
 }
 
@@ -215,29 +215,29 @@ TEST(a_finding_that_cannot_be_checked_is_not_over)
 
 TEST(another_consoles_flapping_is_not_over_at_first_sight)
 {
-    Chronicle *watcher = new_console(), *newcomer = new_console();
+    EventWriter *watcher = new_console(), *newcomer = new_console();
     Snapshot *snapshot = fixture(HEALTHY);
     LIST_ADD(&snapshot->arena, snapshot->past.samples, (Sample){.at = FIXTURE_NOW - MINUTES(1)});
     LIST_ADD(&snapshot->arena, snapshot->past.flaps, (Flap){"t", 0, 2, 1, 9, FIXTURE_NOW, FIXTURE_NOW});
-    chronicle_see(watcher, snapshot, NULL, SECONDS(1));
-    chronicle_see(watcher, snapshot, NULL, SECONDS(5));
+    events_see(watcher, snapshot, NULL, SECONDS(1));
+    events_see(watcher, snapshot, NULL, SECONDS(5));
     snapshot->past.flaps.count = 0;
-    chronicle_see(newcomer, snapshot, NULL, SECONDS(6));
-    chronicle_see(newcomer, snapshot, NULL, SECONDS(10));
+    events_see(newcomer, snapshot, NULL, SECONDS(6));
+    events_see(newcomer, snapshot, NULL, SECONDS(10));
     assert_string_equal(lines(), "broker 2 keeps leaving and rejoining the ISR|");
     snapshot->past.samples.items[0].at = FIXTURE_NOW - MINUTES(6);
-    chronicle_see(newcomer, snapshot, NULL, SECONDS(11));
-    chronicle_see(newcomer, snapshot, NULL, SECONDS(15));
+    events_see(newcomer, snapshot, NULL, SECONDS(11));
+    events_see(newcomer, snapshot, NULL, SECONDS(15));
     assert_contains(lines(), "|over: ");
     snapshot_release(snapshot);
-    chronicle_free(watcher);
-    chronicle_free(newcomer);
+    events_free(watcher);
+    events_free(newcomer);
 }
 
 TEST(a_dead_broker_that_holds_nothing_is_told_once_by_any_console)
 {
     const char *evacuated = "brokers 2; topic t min=1; p 0 replicas=2";
-    Chronicle *first = new_console(), *later = new_console();
+    EventWriter *first = new_console(), *later = new_console();
     see(first, "brokers 2; topic t min=1; p 0 replicas=2,1 leader=2 isr=2", 0);
     see(later, "brokers 2; topic u min=1; p 0 replicas=2; gap hidden", 1);
     assert_string_equal(lines(), "broker 1 is down|");
@@ -246,23 +246,23 @@ TEST(a_dead_broker_that_holds_nothing_is_told_once_by_any_console)
     see(later, HEALTHY, 4);
     assert_string_equal(lines(),
                         "broker 1 is down|broker 1 is down, and holds no replicas|broker 1 is back|");
-    chronicle_free(first);
-    chronicle_free(later);
+    events_free(first);
+    events_free(later);
 }
 
 TEST(with_no_journal_the_timeline_still_shows_all)
 {
     settings.state_dir = arena_printf(&arena, "%s/below-a-file", settings.from.items[0]);
-    Chronicle *chronicle = new_console();
-    see(chronicle, BROKEN, 0);
-    see(chronicle, BROKEN, 1);
+    EventWriter *events = new_console();
+    see(events, BROKEN, 0);
+    see(events, BROKEN, 1);
     lines();
     Error error;
     assert_false(timeline_note(timeline, "paged", &error));
     assert_string_equal(lines(), "broker 1 left the cluster|1 partition is offline: t-0|paged|");
     assert_false(timeline_lines(timeline)->items[2].saved);
     assert_contains(timeline_problem(timeline), "below-a-file");
-    chronicle_free(chronicle);
+    events_free(events);
 }
 
 TEST(the_timeline_keeps_only_the_newest_lines)
@@ -276,28 +276,28 @@ TEST(the_timeline_keeps_only_the_newest_lines)
 
 static int64_t remembered_watermark(const char *text)
 {
-    Ledger *ledger = ledger_open(folder, CLUSTER);
+    JournalState *journalled = journal_state_open(folder, CLUSTER);
     Snapshot *snapshot = fixture(text);
-    assert_true(ledger_update(ledger, NULL));
-    ledger_fill(ledger, snapshot);
+    assert_true(journal_state_update(journalled, NULL));
+    journal_state_fill(journalled, snapshot);
     int64_t watermark = partition_detail(snapshot_partition(snapshot, "t", 0))->last_high_watermark;
     snapshot_release(snapshot);
-    ledger_close(ledger);
+    journal_state_close(journalled);
     return watermark;
 }
 
 TEST(a_watermark_outlives_the_console_but_not_an_election)
 {
-    Chronicle *chronicle = new_console();
+    EventWriter *events = new_console();
     Snapshot *before = fixture(HEALTHY),
              *after = fixture("brokers 2; topic t; p 0 replicas=1 isr=1 epoch=1 hwm=70");
-    chronicle_see(chronicle, after, before, 1);
+    events_see(events, after, before, 1);
     assert_int_equal(remembered_watermark(BROKEN), 70);
     assert_int_equal(remembered_watermark("brokers 2; topic t; p 0 replicas=1 isr=1 epoch=3"), UNKNOWN);
     assert_int_equal(remembered_watermark("brokers 1; topic t; p 0 replicas=1 epoch=2"), UNKNOWN);
     snapshot_release(before);
     snapshot_release(after);
-    chronicle_free(chronicle);
+    events_free(events);
 }
 
 static void write_revert(Journal *journal, EntryType type, const char *plan, const char *name,
@@ -312,11 +312,11 @@ static void write_revert(Journal *journal, EntryType type, const char *plan, con
     assert_true(journal_append(journal, &json, NULL));
 }
 
-static const char *reverts(Ledger *ledger)
+static const char *reverts(JournalState *journalled)
 {
     Buf text = {0};
-    assert_true(ledger_update(ledger, NULL));
-    FOR_EACH (const PendingRevert, revert, ledger_past(ledger)->reverts)
+    assert_true(journal_state_update(journalled, NULL));
+    FOR_EACH (const PendingRevert, revert, journal_state_past(journalled)->reverts)
         buf_printf(&text, "%s:%s=%s ", revert->plan, revert->name, revert->value);
     return buf_finish(&text, &arena);
 }
@@ -324,25 +324,25 @@ static const char *reverts(Ledger *ledger)
 TEST(debts_are_replaced_and_repaid_plan_by_plan)
 {
     Journal *journal = journal_open(folder, CLUSTER);
-    Ledger *ledger = ledger_open(folder, CLUSTER);
+    JournalState *journalled = journal_state_open(folder, CLUSTER);
     write_revert(journal, ENTRY_PENDING_REVERT, "b", "1", "5");
     write_revert(journal, ENTRY_PENDING_REVERT, "a", "1", "6");
     write_revert(journal, ENTRY_PENDING_REVERT, "b", "1", "7");
-    assert_string_equal(reverts(ledger), "b:1=7 a:1=6 ");
+    assert_string_equal(reverts(journalled), "b:1=7 a:1=6 ");
     write_revert(journal, ENTRY_REVERTED, "b", "1", NULL);
     write_revert(journal, ENTRY_REVERTED, "a", "2", NULL);
-    assert_string_equal(reverts(ledger), "a:1=6 ");
+    assert_string_equal(reverts(journalled), "a:1=6 ");
     write_revert(journal, ENTRY_PENDING_REVERT, "b", "1", "8");
-    assert_string_equal(reverts(ledger), "a:1=6 b:1=8 ");
-    ledger_close(ledger);
+    assert_string_equal(reverts(journalled), "a:1=6 b:1=8 ");
+    journal_state_close(journalled);
     journal_close(journal);
 }
 
-static bool first_debt_is_in_use(Ledger *ledger)
+static bool first_debt_is_in_use(JournalState *journalled)
 {
     Snapshot *snapshot = fixture(HEALTHY);
-    assert_true(ledger_update(ledger, NULL));
-    ledger_fill(ledger, snapshot);
+    assert_true(journal_state_update(journalled, NULL));
+    journal_state_fill(journalled, snapshot);
     bool in_use = snapshot->past.reverts.items[0].in_use;
     snapshot_release(snapshot);
     return in_use;
@@ -351,15 +351,15 @@ static bool first_debt_is_in_use(Ledger *ledger)
 TEST(a_debt_is_in_use_only_while_its_plan_has_a_runner)
 {
     Journal *runner = journal_open(folder, CLUSTER);
-    Ledger *ledger = ledger_open(folder, CLUSTER);
+    JournalState *journalled = journal_state_open(folder, CLUSTER);
     write_revert(runner, ENTRY_PENDING_REVERT, "a", "1", "5");
     assert_true(journal_lock(runner, run_lock_name("b").text, NULL));
-    assert_false(first_debt_is_in_use(ledger));
+    assert_false(first_debt_is_in_use(journalled));
     assert_true(journal_lock(runner, run_lock_name("a").text, NULL));
-    assert_true(first_debt_is_in_use(ledger));
+    assert_true(first_debt_is_in_use(journalled));
     journal_close(runner);
-    assert_false(first_debt_is_in_use(ledger));
-    ledger_close(ledger);
+    assert_false(first_debt_is_in_use(journalled));
+    journal_state_close(journalled);
 }
 
 TEST(a_cluster_that_does_not_answer_is_reported_and_left_at_once)

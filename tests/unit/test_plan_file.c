@@ -79,17 +79,17 @@ TEST(the_sample_of_format_1_still_loads)
     plan_free(plan);
 }
 
-static Short digest_of(const char *text)
+static ShortText digest_of(const char *text)
 {
     cJSON *document = cJSON_Parse(text);
-    Short digest = plan_digest(document);
+    ShortText digest = plan_digest(document);
     cJSON_Delete(document);
     return digest;
 }
 
 TEST(the_id_follows_content_and_not_spelling)
 {
-    Short id = digest_of("{\"a\":[1,2],\"b\":{\"c\":\"x\",\"id\":null}}");
+    ShortText id = digest_of("{\"a\":[1,2],\"b\":{\"c\":\"x\",\"id\":null}}");
     assert_string_equal(
         id.text,
         digest_of("{ \"id\": 5, \"b\": {\"id\": null, \"c\": \"\\u0078\"},\n\"a\": [1.0, 2e0] }").text);

@@ -23,7 +23,7 @@ static int set_up(void **state __attribute__((unused)))
     plan = (Plan){.id = "plan"};
     record = (RunRecord){.rows = &started};
     run = (Run){.record = &record};
-    job = (Job){.plan = &plan, .run = &run, .ledger = ledger_open(NULL, NULL)};
+    job = (Job){.plan = &plan, .run = &run, .journalled = journal_state_open(NULL, NULL)};
     LIST_ADD(&job.scratch, plan.rows, (PlanRow){.topic = "ours"});
     return 0;
 }
@@ -31,7 +31,7 @@ static int set_up(void **state __attribute__((unused)))
 static int tear_down(void **state __attribute__((unused)))
 {
     snapshot_release(job.snapshot);
-    ledger_close(job.ledger);
+    journal_state_close(job.journalled);
     arena_free(&job.scratch);
     return 0;
 }

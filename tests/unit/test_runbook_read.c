@@ -176,7 +176,7 @@ static const Runbook *suggested(const Library *library, const char *cluster)
 {
     Snapshot *snapshot = fixture(cluster);
     FindingList findings = findings_of(snapshot, &arena);
-    const Runbook *runbook = referral_of(&arena, library, snapshot, &findings, NULL).runbook;
+    const Runbook *runbook = runbook_choice_of(&arena, library, snapshot, &findings, NULL).runbook;
     snapshot_release(snapshot);
     return runbook;
 }

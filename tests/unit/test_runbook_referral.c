@@ -47,13 +47,13 @@ static LogFinding *log_shows(CauseId id)
                                  .evidence = "the operator's own line"});
 }
 
-static Referral refer(const char *cluster)
+static RunbookChoice refer(const char *cluster)
 {
     Snapshot *snapshot = fixture(cluster);
     FindingList findings = findings_of(snapshot, &arena);
-    Referral referral = referral_of(&arena, library, snapshot, &findings, logs);
+    RunbookChoice choice = runbook_choice_of(&arena, library, snapshot, &findings, logs);
     snapshot_release(snapshot);
-    return referral;
+    return choice;
 }
 
 static const char *id_of(const Runbook *runbook)
@@ -102,20 +102,20 @@ TEST(an_open_runbook_outlasts_its_cure_and_gives_way_to_new_trouble)
         {HEALTHY, "not-enough-replicas", false},
         {LOST, "broker-loss", false},
     };
-    Attachment attachment = {0};
+    RunbookPin pin = {0};
     const Runbook *open = NULL;
     for (size_t i = 0; i < COUNT_OF(looks); i++) {
-        Referral referral = refer(looks[i].cluster);
-        open = referral_follow(&referral, open, &attachment, FIXTURE_NOW);
+        RunbookChoice choice = refer(looks[i].cluster);
+        open = runbook_choice_follow(&choice, open, &pin, FIXTURE_NOW);
         assert_string_equal(id_of(open), looks[i].open);
-        attachment.begun |= looks[i].begin;
+        pin.begun |= looks[i].begin;
     }
 }
 
 static const char *opened_by(const char *cluster)
 {
-    Referral referral = refer(cluster);
-    return id_of(referral_follow(&referral, NULL, &(Attachment){0}, FIXTURE_NOW));
+    RunbookChoice choice = refer(cluster);
+    return id_of(runbook_choice_follow(&choice, NULL, &(RunbookPin){0}, FIXTURE_NOW));
 }
 
 #define JUST_OUT(min) "brokers 1,2,3; topic t min=" #min "; p 0 leader=2 replicas=2,3,1 isr=2,3"

@@ -40,7 +40,7 @@ static int open_on_outage(void **state UNUSED)
     settings = (Settings){0};
     LIST_ADD(&arena, settings.from, arena_strdup(&arena, path));
     assert_true(console_open(&console, &settings, &error));
-    while (!console.scene.snapshot)
+    while (!console.data.snapshot)
         console_tick(&console);
     unlink(path);
     return 0;
@@ -74,7 +74,7 @@ static void type(const char *keys)
 static void show(const char *text)
 {
     Snapshot *snapshot = fixture(text);
-    scene_show(&console.scene, snapshot);
+    console_data_show(&console.data, snapshot);
     snapshot_release(snapshot);
 }
 
@@ -85,7 +85,7 @@ static const Plan *review_election(void)
     Error error;
     intent_init(&intent, action_find("elect-unclean"));
     assert_true(intent_set(&intent, "all-offline", NULL, &error));
-    Plan *plan = action_draft_from(&intent, console.scene.snapshot, NULL, &error);
+    Plan *plan = action_draft_from(&intent, console.data.snapshot, NULL, &error);
     assert_non_null(plan);
     intent_free(&intent);
     settings.from.count = 0;
@@ -123,7 +123,7 @@ TEST(a_runbook_closes_with_its_incident)
     for (int minutes = 55; minutes <= 65; minutes += 10) {
         Snapshot *snapshot = fixture("brokers 1,2; topic t min=2; p 0 replicas=1,2");
         snapshot->at += minutes * 60000;
-        scene_show(&console.scene, snapshot);
+        console_data_show(&console.data, snapshot);
         snapshot_release(snapshot);
         assert_contains(screen(80, 24),
                         minutes < 60 ? "broker-loss: step 6" : "No finding calls for a runbook");

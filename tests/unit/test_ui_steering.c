@@ -59,7 +59,7 @@ static void type(const char *keys)
 static void show(const char *text)
 {
     Snapshot *snapshot = fixture(text);
-    scene_show(&console.scene, snapshot);
+    console_data_show(&console.data, snapshot);
     snapshot_release(snapshot);
 }
 
@@ -79,7 +79,7 @@ static Plan *draft(const char *action, const char *name, const char *value, cons
     intent_init(&intent, action_find(action));
     assert_true(intent_set(&intent, name, value, NULL));
     assert_true(!topic || intent_set(&intent, "topic", topic, NULL));
-    Plan *plan = action_draft_from(&intent, console.scene.snapshot, NULL, NULL);
+    Plan *plan = action_draft_from(&intent, console.data.snapshot, NULL, NULL);
     intent_free(&intent);
     assert_non_null(plan);
     return plan;
@@ -93,7 +93,7 @@ static void confirm_in_journal(Plan *plan)
     assert_true(journal_append(journal, &json, NULL));
     assert_true(journal_lock(journal, run_lock_name(plan->id).text, NULL));
     screen();
-    run = history_find(console.scene.history, plan->id);
+    run = history_find(console.data.history, plan->id);
     plan_free(plan);
 }
 
@@ -112,7 +112,7 @@ static int open_beside_a_move(void **state UNUSED)
     buf_free(&file);
 
     assert_true(console_open(&console, &settings, NULL));
-    while (!console.scene.snapshot)
+    while (!console.data.snapshot)
         console_tick(&console);
     settings.from.count = 0;
     show(AT_REST);
@@ -192,14 +192,14 @@ TEST(an_order_is_not_reported_until_the_runner_has_taken_it_up)
     Error error;
     settings.settle_time = 1;
     assert_true(runner_control(&settings, run, CONTROL_PAUSE, UNKNOWN, NULL));
-    assert_false(control_await(&settings, console.scene.history, run, CONTROL_PAUSE, &error));
+    assert_false(control_await(&settings, console.data.history, run, CONTROL_PAUSE, &error));
     assert_int_equal(error.status, STATUS_UNKNOWN);
     runner_says(ENTRY_PROGRESS, "\"text\": \"paused\", \"orders\": 1");
-    assert_true(control_await(&settings, console.scene.history, run, CONTROL_PAUSE, NULL));
+    assert_true(control_await(&settings, console.data.history, run, CONTROL_PAUSE, NULL));
 
     assert_true(runner_control(&settings, run, CONTROL_CANCEL, UNKNOWN, NULL));
     runner_says(ENTRY_FINISHED, "\"outcome\": \"done\", \"text\": \"done\"");
-    assert_false(control_await(&settings, console.scene.history, run, CONTROL_CANCEL, &error));
+    assert_false(control_await(&settings, console.data.history, run, CONTROL_CANCEL, &error));
     assert_int_equal(error.status, STATUS_REFUSED);
 }
 

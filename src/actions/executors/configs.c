@@ -16,11 +16,11 @@ typedef enum Standing {
 } Standing;
 
 /* One look at all of a plan's settings. */
-typedef struct Survey {
+typedef struct CheckContext {
     size_t counts[STANDING_COUNT];
     Standing *standings; /* one for each setting */
     Error trouble;       /* with the first that is stale or unread */
-} Survey;
+} CheckContext;
 
 static bool is_orphan(const ThrottleList *orphans, const PlanSetting *setting)
 {
@@ -70,7 +70,7 @@ static Standing standing_of(Job *job, const PlanSetting *setting, const Throttle
     return *why ? STANDING_STALE : STANDING_DUE;
 }
 
-static bool survey(Job *job, Survey *found)
+static bool survey(Job *job, CheckContext *found)
 {
     /* Whether a throttle is an orphan depends on every topic's moves. */
     const Executor *executor = job->plan->action->executor;
@@ -85,7 +85,7 @@ static bool survey(Job *job, Survey *found)
     job->snapshot = snapshot;
 
     ThrottleList orphans = orphan_throttles(&job->scratch, snapshot);
-    *found = (Survey){.standings = ARENA_ARRAY(&job->scratch, Standing, job->plan->settings.count)};
+    *found = (CheckContext){.standings = ARENA_ARRAY(&job->scratch, Standing, job->plan->settings.count)};
     for (size_t i = 0; i < job->plan->settings.count; i++) {
         const PlanSetting *setting = &job->plan->settings.items[i];
         const char *why = NULL;
@@ -104,7 +104,7 @@ static PendingRevert revert_of(const Job *job, const PlanSetting *setting)
                            setting->value, setting->before, .at = UNKNOWN};
 }
 
-static void change_what_is_due(Job *job, const Survey *found, Error *error)
+static void change_what_is_due(Job *job, const CheckContext *found, Error *error)
 {
     ConfigChanges changes = {0};
     for (size_t i = 0; i < job->plan->settings.count && !job->halted; i++) {
@@ -123,7 +123,7 @@ static void change_what_is_due(Job *job, const Survey *found, Error *error)
 }
 
 /* Kafka took it and the brokers do not show it, so one of the two is wrong. */
-static bool accepted_but_unseen(const Job *job, const Survey *found)
+static bool accepted_but_unseen(const Job *job, const CheckContext *found)
 {
     for (size_t i = 0; i < job->plan->settings.count; i++) {
         const PlanSetting *setting = &job->plan->settings.items[i];
@@ -136,13 +136,13 @@ static bool accepted_but_unseen(const Job *job, const Survey *found)
 }
 
 /* A setting that is safe again settles what any plan owed on it; one that never changed, this plan's debt. */
-static void settle_reverts(Job *job, const Survey *found)
+static void settle_reverts(Job *job, const CheckContext *found)
 {
     for (size_t i = 0; i < job->plan->settings.count; i++) {
         const PlanSetting *setting = &job->plan->settings.items[i];
         bool safe_again = found->standings[i] == STANDING_DONE && !setting->needs_revert;
         LIST(PendingRevert) settled = {0};
-        FOR_EACH (const PendingRevert, revert, ledger_past(job->ledger)->reverts) {
+        FOR_EACH (const PendingRevert, revert, journal_state_past(job->journalled)->reverts) {
             bool same = revert->scope == setting->scope && text_equal(revert->name, setting->name) &&
                         text_equal(revert->key, setting->key);
             bool never_made = found->standings[i] == STANDING_DUE && text_equal(revert->plan, job->plan->id);
@@ -159,7 +159,7 @@ static void settle_reverts(Job *job, const Survey *found)
 
 static Outcome carry_out(Job *job)
 {
-    Survey found = {0};
+    CheckContext found = {0};
     Error error = {0};
     bool current = false; /* nothing was sent since the survey */
     for (int tries = 0; !current && job_pause(job, job->blind_since || error.status ? SECONDS(1) : 0);) {

@@ -57,7 +57,7 @@ static const char *others_items(Job *job, const Topic *topic, const char *key)
     if (!list || text_is_blank(list->value))
         return NULL;
     const char *own = NULL;
-    FOR_EACH (const PendingRevert, revert, ledger_past(job->ledger)->reverts)
+    FOR_EACH (const PendingRevert, revert, journal_state_past(job->journalled)->reverts)
         if (text_equal(revert->plan, job->plan->id) && text_equal(revert->name, topic->name) &&
             text_equal(revert->key, key))
             own = revert->value;

@@ -12,7 +12,7 @@ bool lowering_is_forced(const Plan *plan, const PlanRow *row)
 
 static bool is_recorded(Job *job, const char *topic)
 {
-    FOR_EACH (const PendingRevert, revert, ledger_past(job->ledger)->reverts)
+    FOR_EACH (const PendingRevert, revert, journal_state_past(job->journalled)->reverts)
         if (text_equal(revert->plan, job->plan->id) && text_equal(revert->name, topic) &&
             text_equal(revert->key, REPLICATION_KEY))
             return true;
@@ -55,7 +55,7 @@ void lowering_settle(Job *job)
 {
     LIST(PendingRevert) reverts = {0};
     StringList topics = {0};
-    FOR_EACH (const PendingRevert, revert, ledger_past(job->ledger)->reverts) {
+    FOR_EACH (const PendingRevert, revert, journal_state_past(job->journalled)->reverts) {
         if (!text_equal(revert->key, REPLICATION_KEY) || !has_topic(job->plan, revert->name))
             continue;
         LIST_ADD(&job->scratch, reverts, *revert);

@@ -139,10 +139,10 @@ static void read_records(Job *job, const PartitionList *partitions, Reads *reads
                                        log->log_start});
         }
     }
-    Apps *apps = job_apps(job);
-    const RecordProof *proofs = apps_read_records(apps, clock_monotonic() + job->settings->timeout,
-                                                  wanted.items, wanted.count, &job->scratch);
-    apps_free(apps);
+    RdKafka *rdkafka = job_rdkafka(job);
+    const RecordProof *proofs = rdkafka_read_records(rdkafka, clock_monotonic() + job->settings->timeout,
+                                                     wanted.items, wanted.count, &job->scratch);
+    rdkafka_free(rdkafka);
     for (size_t i = 0; i < asked.count; i++) {
         if (proofs[i].read)
             LIST_ADD(&job->scratch, reads->read, asked.items[i]);

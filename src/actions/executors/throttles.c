@@ -68,7 +68,7 @@ static Needs needs_of(Job *job, const RowTasks *tasks, Senders senders)
             if (!ids_contain(row->before, broker))
                 want_replica(job, &needs, row, broker, FOLLOWER_THROTTLED_REPLICAS, FOLLOWER_THROTTLED_RATE);
     }
-    FOR_EACH (const PendingRevert, revert, ledger_past(job->ledger)->reverts) {
+    FOR_EACH (const PendingRevert, revert, journal_state_past(job->journalled)->reverts) {
         if (!text_equal(revert->plan, job->plan->id) || !throttle_is_key(revert->scope, revert->key))
             continue;
         Need *need = need_for(job, &needs, revert->scope, revert->name, revert->key);
@@ -355,10 +355,10 @@ const char *throttles_tampering(Job *job, const RowTasks *tasks)
     return tampering;
 }
 
-bool throttles_need_revert(Ledger *ledger, const char *plan_id, const Snapshot *snapshot)
+bool throttles_need_revert(JournalState *journalled, const char *plan_id, const Snapshot *snapshot)
 {
     const char *value;
-    FOR_EACH (const PendingRevert, revert, ledger_past(ledger)->reverts)
+    FOR_EACH (const PendingRevert, revert, journal_state_past(journalled)->reverts)
         if (text_equal(revert->plan, plan_id) && throttle_is_key(revert->scope, revert->key) &&
             (!snapshot ||
              configs_read(snapshot, revert->scope, revert->name, revert->key, &value) != CONFIG_STATE_DOWN))

@@ -29,4 +29,4 @@ const char *throttles_tampering(Job *job, const RowTasks *tasks);
 /* Puts back all that the plan owes, except on brokers that are down. False if something else is left. */
 bool throttles_revert(Job *job, Error *error);
 /* Whether a plan owes any setting; with a snapshot, any that is not on a broker which is down. */
-bool throttles_need_revert(Ledger *ledger, const char *plan_id, const Snapshot *snapshot);
+bool throttles_need_revert(JournalState *journalled, const char *plan_id, const Snapshot *snapshot);

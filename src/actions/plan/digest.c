@@ -72,7 +72,7 @@ static void encode(Arena *arena, const cJSON *value, Buf *out)
     }
 }
 
-Short plan_digest(const cJSON *document)
+ShortText plan_digest(const cJSON *document)
 {
     Arena arena = {0};
     Buf content = {0};
@@ -83,7 +83,7 @@ Short plan_digest(const cJSON *document)
     buf_free(&content);
     arena_free(&arena);
 
-    Short id = {0};
+    ShortText id = {0};
     for (size_t i = 0; i < ID_BYTES; i++)
         snprintf(id.text + 2 * i, 3, "%02x", digest[i]);
     return id;

@@ -6,4 +6,4 @@
 
 /* The first 12 hex digits of the SHA-256 of a document's content, its own "id" aside. White space, the order
  * of members and the spelling of strings and numbers make no difference. */
-Short plan_digest(const cJSON *document);
+ShortText plan_digest(const cJSON *document);

@@ -18,7 +18,7 @@ typedef struct Search {
     size_t line;
     Heading heading;
     cJSON *found;
-    Short found_digest;
+    ShortText found_digest;
     Heading found_under;
     size_t found_line, rival_line; /* the rival is another under the same heading, or 0 */
     size_t proposal_line;          /* of that heading, or 0 */

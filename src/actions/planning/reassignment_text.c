@@ -77,7 +77,7 @@ static void explain_cost(const Plan *plan, Doc *doc)
         bytes += MAX_OF(row->bytes, 0) * (int64_t)reassignment_copies(row);
         unsized += row->bytes == UNKNOWN;
     }
-    Short rate = fmt_rate(plan->throttle);
+    ShortText rate = fmt_rate(plan->throttle);
     if (unsized == plan->rows.count) {
         doc_add(doc, ROLE_WARNING, 0,
                 "The sizes could not be read, so neither the time at %s a broker nor the disk space needed "

@@ -95,9 +95,9 @@ bool control_is_waiting(const Run *run)
     return run->state != RUN_FINISHED && run->progress.controls < run->record->controls;
 }
 
-Short control_rate_text(int64_t rate)
+ShortText control_rate_text(int64_t rate)
 {
-    Short text = {""};
+    ShortText text = {""};
     if (rate > 0 && rate % 1000000 == 0)
         snprintf(text.text, sizeof text.text, "%lldMB", (long long)(rate / 1000000));
     else if (rate > 0)

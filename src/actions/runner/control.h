@@ -24,7 +24,7 @@ bool control_is_useful(const Run *run, RunControl control);
 /* Whether the run has an order that its runner has not yet taken up. */
 bool control_is_waiting(const Run *run);
 /* A rate in full, as parse_rate reads it; empty if it is not known. */
-Short control_rate_text(int64_t rate);
+ShortText control_rate_text(int64_t rate);
 
 /* Follows the journal until the runner has taken up every order so far, and a cancel to the plan's end.
  * Fails with STATUS_REFUSED if the plan ended first, and with STATUS_UNKNOWN if it was not seen in time. */

@@ -36,7 +36,7 @@ static void claim_throttles(Job *job)
         const Run *other = history_at(job->history, i);
         if (other != job->run && other->state == RUN_INTERRUPTED &&
             other->plan->action->executor->owns_throttles &&
-            throttles_need_revert(job->ledger, other->plan->id, NULL))
+            throttles_need_revert(job->journalled, other->plan->id, NULL))
             job_halt(job, STATUS_REFUSED,
                      "plan %s was interrupted with its throttles set; run `kmedic resume` first",
                      other->plan->id);
@@ -55,7 +55,7 @@ static bool has_rows_in_flight(const Job *job)
 /* Returns whether nothing is owed but on brokers that are down. */
 static bool clean_up(Job *job)
 {
-    if (!throttles_need_revert(job->ledger, job->plan->id, NULL))
+    if (!throttles_need_revert(job->journalled, job->plan->id, NULL))
         return true;
     /* Moves that go on without their runner stay throttled. */
     if (job_interrupted() || job->blind_since || job->configs_in_doubt || has_rows_in_flight(job))
@@ -75,10 +75,10 @@ static bool clean_up(Job *job)
     if (reverted && job->rate_left)
         job_notice(job, ROLE_TEXT,
                    "the throttles are back, except for a rate that somebody else has set or is using%s",
-                   throttles_need_revert(job->ledger, job->plan->id, NULL)
+                   throttles_need_revert(job->journalled, job->plan->id, NULL)
                        ? "; `kmedic resume` removes what is left later"
                        : "");
-    else if (reverted && throttles_need_revert(job->ledger, job->plan->id, NULL))
+    else if (reverted && throttles_need_revert(job->journalled, job->plan->id, NULL))
         job_notice(
             job, ROLE_WARNING,
             "a broker that is down still has this plan's throttle; run `kmedic resume` when it is back");
@@ -184,8 +184,8 @@ bool finish_run(Job *job, Arena *arena, RunResult *result, Error *error)
         claim_throttles(job);
     bool began = !job->halted;
     Outcome worked = work(job);
-    bool clean =
-        !owns_throttles || (began ? clean_up(job) : !throttles_need_revert(job->ledger, job->plan->id, NULL));
+    bool clean = !owns_throttles ||
+                 (began ? clean_up(job) : !throttles_need_revert(job->journalled, job->plan->id, NULL));
 
     Outcome outcome = outcome_of(job, worked, clean);
     bool refused = outcome == OUTCOME_UNCHANGED && clean && job->why.status == STATUS_REFUSED;

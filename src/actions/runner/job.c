@@ -41,7 +41,7 @@ void job_open(Job *job, const Settings *settings, const Plan *plan, Collector *c
         .opened_at = clock_wall(),
         .journal = journal_open(settings->state_dir, plan->cluster_id),
         .history = history_open(settings->state_dir, plan->cluster_id),
-        .ledger = ledger_open(settings->state_dir, plan->cluster_id),
+        .journalled = journal_state_open(settings->state_dir, plan->cluster_id),
         .collector = collector,
         .writer = client_new(settings, CLIENT_WRITER),
         .told = SIZE_MAX,
@@ -54,20 +54,20 @@ void job_close(Job *job)
 {
     snapshot_release(job->snapshot);
     client_free(job->writer);
-    ledger_close(job->ledger);
+    journal_state_close(job->journalled);
     history_close(job->history);
     journal_close(job->journal);
     arena_free(&job->scratch);
     arena_free(&job->arena);
 }
 
-Apps *job_apps(Job *job)
+RdKafka *job_rdkafka(Job *job)
 {
     AddressList brokers = {0};
     FOR_EACH (const Broker, broker, job->snapshot->brokers)
         if (broker->state == BROKER_UP)
             LIST_ADD(&job->scratch, brokers, (Address){broker->host, broker->port});
-    return apps_new(job->settings, brokers);
+    return rdkafka_new(job->settings, brokers);
 }
 
 void job_halt(Job *job, Status status, const char *format, ...)
@@ -118,7 +118,7 @@ void job_begin(const Job *job, JsonWriter *json, EntryType type, Role role, cons
 bool job_catch_up(Job *job)
 {
     Error error;
-    if (!history_refresh(job->history, NULL, &error) || !ledger_update(job->ledger, &error)) {
+    if (!history_refresh(job->history, NULL, &error) || !journal_state_update(job->journalled, &error)) {
         job_halt(job, STATUS_FAILED, "%s", error.message);
         return false;
     }

@@ -62,7 +62,7 @@ typedef struct Job {
 
     Journal *journal;
     History *history;
-    Ledger *ledger;
+    JournalState *journalled;
     const Run *run;
     size_t told; /* how much of the run's story the narrator has had */
 
@@ -107,7 +107,7 @@ void job_open(Job *job, const Settings *settings, const Plan *plan, Collector *c
               RunListener listener);
 void job_close(Job *job);
 /* librdkafka, for the live brokers of the job's snapshot. The caller frees it before the round ends. */
-struct Apps *job_apps(Job *job);
+struct RdKafka *job_rdkafka(Job *job);
 
 /* The first halt is the one that is reported. */
 void job_halt(Job *job, Status status, const char *format, ...) PRINTF_LIKE(3, 4);

@@ -101,7 +101,7 @@ static void collect_reverts(Resumption *resumption, const Run *run)
     Job job;
     job_open(&job, resumption->settings, run->plan, resumption->collector, resumption->listener);
     Error error;
-    if (!throttles_need_revert(job.ledger, run->plan->id, resumption->brokers)) {
+    if (!throttles_need_revert(job.journalled, run->plan->id, resumption->brokers)) {
         say(resumption, ROLE_WARNING,
             arena_printf(resumption->arena, "a broker that is down still has the throttle of plan %s",
                          run->plan->id));
@@ -129,17 +129,18 @@ static void resume_all(Resumption *resumption)
     }
 
     /* Newest first, since a later plan may have found an earlier one's throttle and put that back. */
-    Ledger *ledger = ledger_open(resumption->settings->state_dir, resumption->brokers->cluster_id);
+    JournalState *journalled =
+        journal_state_open(resumption->settings->state_dir, resumption->brokers->cluster_id);
     Error error;
-    if (!ledger_update(ledger, &error))
+    if (!journal_state_update(journalled, &error))
         note_failure(resumption, &error);
     for (size_t i = count; i-- > 0 && !job_interrupted();) {
         const Run *run = history_at(resumption->history, i);
         if (!open[i] && run->plan->action->executor->owns_throttles &&
-            throttles_need_revert(ledger, run->plan->id, NULL))
+            throttles_need_revert(journalled, run->plan->id, NULL))
             collect_reverts(resumption, run);
     }
-    ledger_close(ledger);
+    journal_state_close(journalled);
 
     const char *damage = journal_damage(history_journal(resumption->history));
     if (damage) {

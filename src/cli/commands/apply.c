@@ -34,7 +34,7 @@ static bool show_plan(Invocation *call, const Plan *plan, Error *error)
     Doc doc = {.arena = &call->arena};
     plan_explain(plan, ROWS_SHOWN, &doc);
     doc_gap(&doc);
-    doc = recall_fit(&call->settings, &doc);
+    doc = commands_add_options(&call->settings, &doc);
     Buf text = {0};
     output_render(&doc, prompt_screen(), &text);
     bool shown = file_write_all(prompt_screen(), text.data, text.length);

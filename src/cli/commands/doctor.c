@@ -24,15 +24,15 @@ enum {
     FIX_INDENT = 4,
 };
 
-typedef LIST(const Remark *) Remarks;
+typedef LIST(const CheckResult *) CheckResults;
 
-static Remarks by_layer(const Diagnosis *diagnosis)
+static CheckResults by_layer(const Diagnosis *diagnosis)
 {
-    Remarks sorted = {0};
+    CheckResults sorted = {0};
     for (Layer layer = 0; layer < LAYER_COUNT; layer++)
-        FOR_EACH (const Remark, remark, diagnosis->remarks)
-            if (remark->layer == layer)
-                LIST_ADD(diagnosis->arena, sorted, remark);
+        FOR_EACH (const CheckResult, checked, diagnosis->checks)
+            if (checked->layer == layer)
+                LIST_ADD(diagnosis->arena, sorted, checked);
     return sorted;
 }
 
@@ -40,21 +40,21 @@ static void put_permissions(JsonWriter *json, const Diagnosis *diagnosis)
 {
     static const char *const REALMS[] = {
         [ON_CLUSTER] = "cluster", [ON_TOPIC] = "topics", [ON_GROUP] = "groups"};
-    if (!diagnosis->entitlements.count) {
+    if (!diagnosis->permission_rows.count) {
         json_put_null(json, "rights");
         return;
     }
     json_begin_array(json, "rights");
-    FOR_EACH (const Entitlement, entitlement, diagnosis->entitlements) {
+    FOR_EACH (const PermissionRow, row, diagnosis->permission_rows) {
         json_begin_object(json, NULL);
-        json_put_string(json, "operation", operation_name(entitlement->permission.operation));
-        json_put_string(json, "on", REALMS[entitlement->permission.resource]);
-        if (entitlement->permission.decision == ACL_UNKNOWN)
+        json_put_string(json, "operation", operation_name(row->permission.operation));
+        json_put_string(json, "on", REALMS[row->permission.resource]);
+        if (row->permission.decision == ACL_UNKNOWN)
             json_put_null(json, "held");
         else
-            json_put_bool(json, "held", entitlement->permission.decision == ACL_ALLOWED);
-        json_put_known(json, "topics_held", entitlement->held_on);
-        json_put_string(json, "for", entitlement->use);
+            json_put_bool(json, "held", row->permission.decision == ACL_ALLOWED);
+        json_put_known(json, "topics_held", row->held_on);
+        json_put_string(json, "for", row->use);
         json_end_object(json);
     }
     json_end_array(json);
@@ -63,23 +63,23 @@ static void put_permissions(JsonWriter *json, const Diagnosis *diagnosis)
 static void put_json(Invocation *call, const Diagnosis *diagnosis)
 {
     JsonWriter *json = output_json(&call->output);
-    Remarks remarks = by_layer(diagnosis);
+    CheckResults checks = by_layer(diagnosis);
     StringList warnings = {0};
     settings_put(&call->arena, &call->settings, json);
     json_put_string(json, "failed", diagnosis->failed);
     json_put_string(json, "error", diagnosis->cause);
     json_begin_array(json, "checks");
-    FOR_EACH (const Remark *, each, remarks) {
-        const Remark *remark = *each;
+    FOR_EACH (const CheckResult *, each, checks) {
+        const CheckResult *checked = *each;
         json_begin_object(json, NULL);
-        json_put_string(json, "layer", layer_name(remark->layer));
-        json_put_string(json, "result", result_name(remark->result));
-        json_put_string(json, "text", remark->text);
-        json_put_string(json, "fix", remark->fix);
-        json_put_string(json, "command", remark->command);
+        json_put_string(json, "layer", layer_name(checked->layer));
+        json_put_string(json, "result", result_name(checked->result));
+        json_put_string(json, "text", checked->text);
+        json_put_string(json, "fix", checked->fix);
+        json_put_string(json, "command", checked->command);
         json_end_object(json);
-        if (remark->result == RESULT_WARNING)
-            LIST_ADD(&call->arena, warnings, remark->text);
+        if (checked->result == RESULT_WARNING)
+            LIST_ADD(&call->arena, warnings, checked->text);
     }
     json_end_array(json);
     json_put_strings(json, "warnings", &warnings);
@@ -87,7 +87,7 @@ static void put_json(Invocation *call, const Diagnosis *diagnosis)
 }
 
 /* Layers that were not run for one reason share a line. Returns how many remarks it took. */
-static size_t explain_remark(Doc *doc, const Remarks *remarks, size_t at)
+static size_t explain_check(Doc *doc, const CheckResults *checks, size_t at)
 {
     static const struct {
         Role role;
@@ -99,27 +99,27 @@ static size_t explain_remark(Doc *doc, const Remarks *remarks, size_t at)
         [RESULT_WARNING] = {ROLE_WARNING, "warning"},
         [RESULT_FAILED] = {ROLE_CRITICAL, "FAILED"},
     };
-    const Remark *remark = remarks->items[at];
-    const char *layers = layer_name(remark->layer);
+    const CheckResult *checked = checks->items[at];
+    const char *layers = layer_name(checked->layer);
     size_t next = at + 1;
-    for (; next < remarks->count && remark->result == RESULT_NOT_RUN &&
-           text_equal(remarks->items[next]->text, remark->text);
+    for (; next < checks->count && checked->result == RESULT_NOT_RUN &&
+           text_equal(checks->items[next]->text, checked->text);
          next++)
-        layers = arena_printf(doc->arena, "%s, %s", layers, layer_name(remarks->items[next]->layer));
-    doc_add(doc, LOOKS[remark->result].role, 2, "%s %s: %s", layers, LOOKS[remark->result].word,
-            remark->text);
-    if (remark->fix)
-        doc_add(doc, ROLE_TEXT, FIX_INDENT, "Fix: %s", remark->fix);
-    if (remark->command)
-        doc_add(doc, ROLE_COMMAND, FIX_INDENT, "%s", remark->command);
+        layers = arena_printf(doc->arena, "%s, %s", layers, layer_name(checks->items[next]->layer));
+    doc_add(doc, LOOKS[checked->result].role, 2, "%s %s: %s", layers, LOOKS[checked->result].word,
+            checked->text);
+    if (checked->fix)
+        doc_add(doc, ROLE_TEXT, FIX_INDENT, "Fix: %s", checked->fix);
+    if (checked->command)
+        doc_add(doc, ROLE_COMMAND, FIX_INDENT, "%s", checked->command);
     return next - at;
 }
 
 static void explain_verdict(Doc *doc, const Diagnosis *diagnosis, bool offline)
 {
     int64_t warnings = 0;
-    FOR_EACH (const Remark, remark, diagnosis->remarks)
-        warnings += remark->result == RESULT_WARNING;
+    FOR_EACH (const CheckResult, checked, diagnosis->checks)
+        warnings += checked->result == RESULT_WARNING;
     doc_gap(doc);
     if (diagnosis->failed)
         doc_add(doc, ROLE_CRITICAL, 0, "Failed at %s: %s", diagnosis->failed, diagnosis->cause);
@@ -137,9 +137,9 @@ static void print_text(Invocation *call, const Diagnosis *diagnosis)
     settings_explain(&call->settings, &doc);
     doc_gap(&doc);
     doc_add(&doc, ROLE_HEADING, 0, "Checks");
-    Remarks remarks = by_layer(diagnosis);
-    for (size_t at = 0; at < remarks.count;)
-        at += explain_remark(&doc, &remarks, at);
+    CheckResults checks = by_layer(diagnosis);
+    for (size_t at = 0; at < checks.count;)
+        at += explain_check(&doc, &checks, at);
     explain_verdict(&doc, diagnosis, call->options[OPT_OFFLINE] != NULL);
     output_doc(&call->output, &doc);
 }

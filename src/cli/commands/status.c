@@ -59,21 +59,20 @@ static void tell(Invocation *call, const Snapshot *snapshot, const LogDigest *lo
     weigh_logs(&call->arena, &assessment, logs);
     ActionCatalog actions = action_catalog(&call->arena);
     Library *library = library_open_names(call->settings.runbook_dir, &actions);
-    Referral referral = referral_of(&call->arena, library, snapshot, &assessment.findings, logs);
+    RunbookChoice choice = runbook_choice_of(&call->arena, library, snapshot, &assessment.findings, logs);
     bool all = call->options[OPT_ALL] != NULL;
     if (call->options[OPT_JSON]) {
         JsonWriter *json = output_json(&call->output);
         assessment_json(&assessment, all, json);
-        json_put_string(json, "runbook", referral.runbook ? referral.runbook->id : NULL);
+        json_put_string(json, "runbook", choice.runbook ? choice.runbook->id : NULL);
         put_logs(json, logs);
     } else {
         Doc doc = {.arena = &call->arena};
         assessment_explain(&assessment, all, &doc);
         add_logs(&doc, logs);
-        if (referral.runbook && referral.severity > SEVERITY_ADVICE) {
+        if (choice.runbook && choice.severity > SEVERITY_ADVICE) {
             doc_gap(&doc);
-            doc_add(&doc, ROLE_TEXT, 0, "Next: the console, or 'kmedic runbook run %s'",
-                    referral.runbook->id);
+            doc_add(&doc, ROLE_TEXT, 0, "Next: the console, or 'kmedic runbook run %s'", choice.runbook->id);
         }
         output_doc(&call->output, &doc);
     }

@@ -9,9 +9,9 @@ enum {
     DISK_CRITICAL = 95,
 };
 
-static const BrokerLoad *load_of(const Survey *survey, int32_t id)
+static const BrokerLoad *load_of(const CheckContext *context, int32_t id)
 {
-    return &survey->loads.items[snapshot_broker(survey->snapshot, id) - survey->snapshot->brokers.items];
+    return &context->loads.items[snapshot_broker(context->snapshot, id) - context->snapshot->brokers.items];
 }
 
 static bool offline_for_a_broker(const Snapshot *snapshot, const Partition *partition)
@@ -36,17 +36,17 @@ static bool short_of_a_broker(const Snapshot *snapshot, const Partition *partiti
     return false;
 }
 
-static PartitionList explained_by_brokers(const Survey *survey, Counts *counts)
+static PartitionList explained_by_brokers(const CheckContext *context, Counts *counts)
 {
     PartitionList explained = {0};
-    FOR_EACH (const Partition *, partition, survey->offline)
-        if (offline_for_a_broker(survey->snapshot, *partition))
-            LIST_ADD(survey->arena, explained, *partition);
-    FOR_EACH (const Partition *, partition, survey->under_replicated)
-        if (short_of_a_broker(survey->snapshot, *partition))
-            LIST_ADD(survey->arena, explained, *partition);
+    FOR_EACH (const Partition *, partition, context->offline)
+        if (offline_for_a_broker(context->snapshot, *partition))
+            LIST_ADD(context->arena, explained, *partition);
+    FOR_EACH (const Partition *, partition, context->under_replicated)
+        if (short_of_a_broker(context->snapshot, *partition))
+            LIST_ADD(context->arena, explained, *partition);
     FOR_EACH (const Partition *, partition, explained)
-        counts_add(counts, partition_flags(survey->snapshot, *partition));
+        counts_add(counts, partition_flags(context->snapshot, *partition));
     return explained;
 }
 
@@ -61,10 +61,10 @@ static void put_share(Buf *text, int64_t part, int64_t whole, const char *what)
 }
 
 /* "explains all 2 offline and 412 under-replicated" */
-static const char *effect_of(const Survey *survey, Counts part, int64_t replicas)
+static const char *effect_of(const CheckContext *context, Counts part, int64_t replicas)
 {
-    Counts whole = {.offline = (int64_t)survey->offline.count,
-                    .under_replicated = (int64_t)survey->under_replicated.count};
+    Counts whole = {.offline = (int64_t)context->offline.count,
+                    .under_replicated = (int64_t)context->under_replicated.count};
     if (part.partitions == 0)
         return replicas ? "no partition is short of a replica yet" : "no replicas there";
     Buf shares = {0};
@@ -72,8 +72,8 @@ static const char *effect_of(const Survey *survey, Counts part, int64_t replicas
     put_share(&shares, part.under_replicated, whole.under_replicated, "under-replicated");
     const char *article = (part.offline ? part.offline : part.under_replicated) > 1 ? "all " : "the ";
     bool all = part.partitions == whole.offline + whole.under_replicated;
-    return arena_printf(survey->arena, "explains %s%s", all ? article : "",
-                        buf_finish(&shares, survey->arena));
+    return arena_printf(context->arena, "explains %s%s", all ? article : "",
+                        buf_finish(&shares, context->arena));
 }
 
 static const char *why_first(Arena *arena, const BrokerLoad *load)
@@ -94,25 +94,25 @@ static const char *why_first(Arena *arena, const BrokerLoad *load)
 }
 
 /* Returns whether there was anything to warn of. */
-static bool warn_of_starts(const Survey *survey, Doc *doc, IdList down)
+static bool warn_of_starts(const CheckContext *context, Doc *doc, IdList down)
 {
-    StartRisks risks = start_risks(survey->arena, survey->snapshot, down, (IdList){0});
+    StartRisks risks = start_risks(context->arena, context->snapshot, down, (IdList){0});
     risks.election_unread.count = 0; /* the parts that were not read are listed elsewhere */
     if (!start_risks_any(&risks))
         return false;
     doc_add(doc, risks.truncated.count ? ROLE_CRITICAL : ROLE_WARNING, 0, "Read this before you start %s.",
             down.count == 1 ? fmt_nodes("broker", down).text : "a broker");
-    start_risks_explain(&risks, survey->snapshot, doc);
+    start_risks_explain(&risks, context->snapshot, doc);
     return true;
 }
 
-static void advise_start(const Survey *survey, Doc *doc, IdList stopped)
+static void advise_start(const CheckContext *context, Doc *doc, IdList stopped)
 {
-    const BrokerLoad *first = load_of(survey, stopped.ids[0]);
-    bool warned = warn_of_starts(survey, doc, stopped);
+    const BrokerLoad *first = load_of(context, stopped.ids[0]);
+    bool warned = warn_of_starts(context, doc, stopped);
     doc_add(doc, ROLE_TEXT, 0, "%s broker %d back%s: %s.", warned ? "Only then bring" : "Bring",
-            first->broker->id, stopped.count > 1 ? " first" : "", why_first(survey->arena, first));
-    const char *unseen = starting_unseen(survey->snapshot);
+            first->broker->id, stopped.count > 1 ? " first" : "", why_first(context->arena, first));
+    const char *unseen = starting_unseen(context->snapshot);
     if (unseen)
         doc_add(doc, ROLE_TEXT, 0, "See first whether it runs already, and is loading its logs: %s.", unseen);
     if (first->awaited_by > 0)
@@ -121,21 +121,21 @@ static void advise_start(const Survey *survey, Doc *doc, IdList stopped)
             "If its disks are gone, do not start it yet: an empty last leader can erase the other copies.");
 }
 
-static void advise_return(const Survey *survey, Doc *doc, IdList order)
+static void advise_return(const CheckContext *context, Doc *doc, IdList order)
 {
-    IdList starting = ids_common(survey->arena, order, brokers_starting(survey->arena, survey->snapshot));
-    IdList stopped = ids_minus(survey->arena, order, starting);
+    IdList starting = ids_common(context->arena, order, brokers_starting(context->arena, context->snapshot));
+    IdList stopped = ids_minus(context->arena, order, starting);
     if (starting.count > 0)
         doc_add(doc, ROLE_TEXT, 0, "Wait for %s, which %s starting.", fmt_nodes("broker", starting).text,
                 one_or_many(starting.count, "is", "are"));
     if (stopped.count > 0)
-        advise_start(survey, doc, stopped);
+        advise_start(context, doc, stopped);
     doc_gap(doc);
     doc_add(doc, ROLE_TABLE, 0, "%-7s %9s %11s %9s %12s  %s", "BROKER", "REPLICAS", "AWAITED BY", "RESTORES",
             "OUT OF SYNC", "LAST SEEN AT");
     FOR_EACH_ID (id, order) {
-        const BrokerLoad *load = load_of(survey, id);
-        const char *place = words_place(survey->arena, load->broker);
+        const BrokerLoad *load = load_of(context, id);
+        const char *place = words_place(context->arena, load->broker);
         doc_add(doc, ROLE_TABLE, 0, "%-7d %9s %11s %9s %12s  %s", id, fmt_count(load->replicas).text,
                 fmt_count(load->awaited_by).text, fmt_count(load->restores_offline).text,
                 fmt_count(load->out_of_sync).text, place ? place : "?");
@@ -143,49 +143,49 @@ static void advise_return(const Survey *survey, Doc *doc, IdList order)
     doc_gap(doc);
 }
 
-void check_brokers_down(Survey *survey)
+void check_brokers_down(CheckContext *context)
 {
-    IdList all = brokers_return_order(survey->arena, &survey->loads), holding = {0};
+    IdList all = brokers_return_order(context->arena, &context->loads), holding = {0};
     if (all.count == 0)
         return;
     FOR_EACH_ID (id, all)
-        if (load_of(survey, id)->replicas > 0)
-            holding = ids_with(survey->arena, holding, id);
+        if (load_of(context, id)->replicas > 0)
+            holding = ids_with(context->arena, holding, id);
 
     /* A broker that was emptied stays registered, and is no part of a later outage. */
     IdList order = holding.count ? holding : all;
-    const BrokerLoad *first = load_of(survey, order.ids[0]);
+    const BrokerLoad *first = load_of(context, order.ids[0]);
     Counts counts = {0};
-    PartitionList explained = explained_by_brokers(survey, &counts);
-    Finding *finding = survey_report(
-        survey, FINDING_BROKER_DOWN, holding.count ? survey_severity(survey, &explained) : SEVERITY_ADVICE,
+    PartitionList explained = explained_by_brokers(context, &counts);
+    Finding *finding = check_report(
+        context, FINDING_BROKER_DOWN, holding.count ? check_severity(context, &explained) : SEVERITY_ADVICE,
         "%s %sdown%s%s: %s",
         order.count > 3 ? fmt_counted((int64_t)order.count, "broker").text : fmt_nodes("broker", order).text,
         first->broker->state == BROKER_UNKNOWN ? "probably " : "",
-        order.count == 1 ? words_for(survey->arena, survey->snapshot, first->broker->since) : "",
-        ids_subset(order, brokers_starting(survey->arena, survey->snapshot)) ? ", and starting" : "",
-        effect_of(survey, counts, first->replicas));
+        order.count == 1 ? words_for(context->arena, context->snapshot, first->broker->since) : "",
+        ids_subset(order, brokers_starting(context->arena, context->snapshot)) ? ", and starting" : "",
+        effect_of(context, counts, first->replicas));
     finding->brokers = order;
 
     if (holding.count == 0) {
-        warn_of_starts(survey, &finding->doc, all);
+        warn_of_starts(context, &finding->doc, all);
         doc_add(&finding->doc, ROLE_TEXT, 0, "If it will not return, it can be unregistered.");
         return;
     }
     if (explained.count > 0)
-        doc_add(&finding->doc, ROLE_TEXT, 0, "The cost so far: %s.", words_harm(survey->arena, counts));
-    advise_return(survey, &finding->doc, order);
-    survey_attach(survey, finding, explained);
+        doc_add(&finding->doc, ROLE_TEXT, 0, "The cost so far: %s.", words_harm(context->arena, counts));
+    advise_return(context, &finding->doc, order);
+    check_attach(context, finding, explained);
 }
 
-void check_brokers_starting(Survey *survey)
+void check_brokers_starting(CheckContext *context)
 {
-    IdList starting = brokers_starting(survey->arena, survey->snapshot);
+    IdList starting = brokers_starting(context->arena, context->snapshot);
     if (starting.count == 0)
         return;
     Finding *finding =
-        survey_report(survey, FINDING_BROKER_STARTING, SEVERITY_WARNING,
-                      "%s starting: wait before you give up any data", fmt_nodes("broker", starting).text);
+        check_report(context, FINDING_BROKER_STARTING, SEVERITY_WARNING,
+                     "%s starting: wait before you give up any data", fmt_nodes("broker", starting).text);
     finding->brokers = starting;
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "A broker that is fenced and still follows the metadata log is usually loading its logs. After a "
@@ -195,28 +195,28 @@ void check_brokers_starting(Survey *survey)
             "A broker that is closing its logs looks the same, and so does one whose heartbeats fail.");
 }
 
-void check_brokers_unreachable(Survey *survey)
+void check_brokers_unreachable(CheckContext *context)
 {
     IdList silent = {0};
     int64_t leaders = 0;
-    FOR_EACH (const BrokerLoad, load, survey->loads) {
+    FOR_EACH (const BrokerLoad, load, context->loads) {
         if (load->broker->state == BROKER_UNREACHABLE) {
-            silent = ids_with(survey->arena, silent, load->broker->id);
+            silent = ids_with(context->arena, silent, load->broker->id);
             leaders += load->leaders;
         }
     }
     if (silent.count == 0)
         return;
 
-    bool frozen = quorum_state(survey->snapshot) == QUORUM_NO_LEADER;
-    Finding *finding = survey_report(
-        survey, FINDING_BROKER_UNREACHABLE, frozen && leaders > 0 ? SEVERITY_CRITICAL : SEVERITY_WARNING,
-        "no answer from %s, listed as leading %s", fmt_nodes("broker", silent).text,
-        fmt_counted(leaders, "partition").text);
+    bool frozen = quorum_state(context->snapshot) == QUORUM_NO_LEADER;
+    Finding *finding = check_report(context, FINDING_BROKER_UNREACHABLE,
+                                    frozen && leaders > 0 ? SEVERITY_CRITICAL : SEVERITY_WARNING,
+                                    "no answer from %s, listed as leading %s",
+                                    fmt_nodes("broker", silent).text, fmt_counted(leaders, "partition").text);
     finding->brokers = silent;
     FOR_EACH_ID (id, silent) {
-        const Broker *broker = load_of(survey, id)->broker;
-        const char *place = words_place(survey->arena, broker);
+        const Broker *broker = load_of(context, id)->broker;
+        const char *place = words_place(context->arena, broker);
         doc_add(&finding->doc, ROLE_TEXT, 0, "Broker %d (%s): %s.", id, place ? place : "no address",
                 broker->error ? broker->error : "no answer");
     }
@@ -229,53 +229,53 @@ void check_brokers_unreachable(Survey *survey)
               "the route from here and its advertised address; --address-map serves for a tunnel.");
 }
 
-static void add_failed_replicas(Survey *survey, const PartitionList *among, PartitionList *touched,
+static void add_failed_replicas(CheckContext *context, const PartitionList *among, PartitionList *touched,
                                 IdList *brokers)
 {
     FOR_EACH (const Partition *, partition, *among) {
         bool failed = false;
         FOR_EACH_ID (id, partition_detail(*partition)->offline_replicas) {
-            if (snapshot_lists(survey->snapshot, id)) {
-                *brokers = ids_with(survey->arena, *brokers, id);
+            if (snapshot_lists(context->snapshot, id)) {
+                *brokers = ids_with(context->arena, *brokers, id);
                 failed = true;
             }
         }
         if (failed)
-            LIST_ADD(survey->arena, *touched, *partition);
+            LIST_ADD(context->arena, *touched, *partition);
     }
 }
 
-void check_log_dirs(Survey *survey)
+void check_log_dirs(CheckContext *context)
 {
     IdList brokers = {0};
-    Doc dirs = {.arena = survey->arena};
-    FOR_EACH (const Broker, broker, survey->snapshot->brokers) {
+    Doc dirs = {.arena = context->arena};
+    FOR_EACH (const Broker, broker, context->snapshot->brokers) {
         FOR_EACH (const LogDir, dir, broker->log_dirs) {
             if (dir->offline && broker->state != BROKER_DOWN) {
-                brokers = ids_with(survey->arena, brokers, broker->id);
+                brokers = ids_with(context->arena, brokers, broker->id);
                 doc_add(&dirs, ROLE_TEXT, 0, "Broker %d: %s is offline.", broker->id, dir->path);
             }
         }
     }
     PartitionList touched = {0};
-    add_failed_replicas(survey, &survey->offline, &touched, &brokers);
-    add_failed_replicas(survey, &survey->under_replicated, &touched, &brokers);
+    add_failed_replicas(context, &context->offline, &touched, &brokers);
+    add_failed_replicas(context, &context->under_replicated, &touched, &brokers);
     if (brokers.count == 0)
         return;
 
     Finding *finding =
-        survey_report(survey, FINDING_LOG_DIR_OFFLINE, survey_severity(survey, &touched),
-                      "a log directory has failed on %s: %s hit", fmt_nodes("broker", brokers).text,
-                      touched.count == 0 && !view_is_complete(survey->snapshot)
-                          ? "partitions out of view may be"
-                          : words_which_partitions(survey->arena, survey->snapshot, &touched));
+        check_report(context, FINDING_LOG_DIR_OFFLINE, check_severity(context, &touched),
+                     "a log directory has failed on %s: %s hit", fmt_nodes("broker", brokers).text,
+                     touched.count == 0 && !view_is_complete(context->snapshot)
+                         ? "partitions out of view may be"
+                         : words_which_partitions(context->arena, context->snapshot, &touched));
     finding->brokers = brokers;
     finding->doc = dirs;
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "The broker runs, so this looks like lag, but these replicas will not catch up. Free, repair or "
             "replace "
             "the disk, then restart the broker.");
-    survey_attach(survey, finding, touched);
+    check_attach(context, finding, touched);
 }
 
 static Severity disk_severity(int percent)
@@ -285,17 +285,17 @@ static Severity disk_severity(int percent)
     return percent >= DISK_WARNING ? SEVERITY_WARNING : SEVERITY_ADVICE;
 }
 
-void check_disks(Survey *survey)
+void check_disks(CheckContext *context)
 {
     IdList brokers = {0};
     int fullest = 0;
-    Doc dirs = {.arena = survey->arena};
-    FOR_EACH (const Broker, broker, survey->snapshot->brokers) {
+    Doc dirs = {.arena = context->arena};
+    FOR_EACH (const Broker, broker, context->snapshot->brokers) {
         FOR_EACH (const LogDir, dir, broker->log_dirs) {
             int percent = log_dir_percent(dir);
             if (percent < DISK_ADVICE || broker->state == BROKER_DOWN)
                 continue;
-            brokers = ids_with(survey->arena, brokers, broker->id);
+            brokers = ids_with(context->arena, brokers, broker->id);
             fullest = MAX_OF(fullest, percent);
             doc_add(&dirs, ROLE_TEXT, 0, "Broker %d: %s is %d%% full, with %s free.", broker->id, dir->path,
                     percent, fmt_bytes(dir->usable_bytes).text);
@@ -305,8 +305,8 @@ void check_disks(Survey *survey)
         return;
 
     Finding *finding =
-        survey_report(survey, FINDING_DISK_FILLING, disk_severity(fullest), "disk %s%d%% full on %s",
-                      dirs.lines.count > 1 ? "up to " : "", fullest, fmt_nodes("broker", brokers).text);
+        check_report(context, FINDING_DISK_FILLING, disk_severity(fullest), "disk %s%d%% full on %s",
+                     dirs.lines.count > 1 ? "up to " : "", fullest, fmt_nodes("broker", brokers).text);
     finding->brokers = brokers;
     finding->doc = dirs;
     doc_add(

@@ -11,7 +11,7 @@ typedef struct TopicShape {
     bool unhealthy;        /* a partition is offline or under-replicated */
 } TopicShape;
 
-typedef struct Survey {
+typedef struct CheckContext {
     const Snapshot *snapshot;
     Arena *arena;
     PartitionList offline, under_replicated, moving, misled;
@@ -19,59 +19,59 @@ typedef struct Survey {
     BrokerLoads loads;
     Counts counts;
     FindingList findings;
-} Survey;
+} CheckContext;
 
-Survey survey_take(const Snapshot *snapshot, Arena *arena);
+CheckContext check_take(const Snapshot *snapshot, Arena *arena);
 
 /* Adds a finding. The pointer lasts until the next one is added. */
-Finding *survey_report(Survey *survey, FindingId id, Severity severity, const char *format, ...)
+Finding *check_report(CheckContext *context, FindingId id, Severity severity, const char *format, ...)
     PRINTF_LIKE(4, 5);
 /* Critical if reads or acks=all writes fail on any of these partitions, and otherwise a warning. */
-Severity survey_severity(const Survey *survey, const PartitionList *partitions);
+Severity check_severity(const CheckContext *context, const PartitionList *partitions);
 /* Gives a finding its partitions, and names the first few in its document. */
-void survey_attach(const Survey *survey, Finding *finding, PartitionList partitions);
+void check_attach(const CheckContext *context, Finding *finding, PartitionList partitions);
 
 /* brokers.c */
-void check_brokers_down(Survey *survey);
-void check_brokers_starting(Survey *survey);
-void check_brokers_unreachable(Survey *survey);
-void check_log_dirs(Survey *survey);
-void check_disks(Survey *survey);
+void check_brokers_down(CheckContext *context);
+void check_brokers_starting(CheckContext *context);
+void check_brokers_unreachable(CheckContext *context);
+void check_log_dirs(CheckContext *context);
+void check_disks(CheckContext *context);
 
 /* offline.c */
-void check_offline(Survey *survey);
-void check_coordinators(Survey *survey);
-void check_last_leaders(Survey *survey);
-void check_groups(Survey *survey);
+void check_offline(CheckContext *context);
+void check_coordinators(CheckContext *context);
+void check_last_leaders(CheckContext *context);
+void check_groups(CheckContext *context);
 
 /* transactions.c */
-void check_transactions(Survey *survey);
+void check_transactions(CheckContext *context);
 
 /* replication.c */
-void check_followers(Survey *survey);
-void check_under_min_isr(Survey *survey);
+void check_followers(CheckContext *context);
+void check_under_min_isr(CheckContext *context);
 
 /* fetchers.c */
-void check_flapping(Survey *survey);
-void check_fetch_sizes(Survey *survey);
+void check_flapping(CheckContext *context);
+void check_fetch_sizes(CheckContext *context);
 
 /* upkeep.c */
-void check_reassignments(Survey *survey);
-void check_throttles(Survey *survey);
-void check_leader_balance(Survey *survey);
+void check_reassignments(CheckContext *context);
+void check_throttles(CheckContext *context);
+void check_leader_balance(CheckContext *context);
 
 /* topics.c */
-void check_min_isr_settings(Survey *survey);
-void check_min_isr_lowered(Survey *survey);
-void check_replication_lowered(Survey *survey);
-void check_unclean_settings(Survey *survey);
-void check_racks(Survey *survey);
-void check_auto_creation(Survey *survey);
+void check_min_isr_settings(CheckContext *context);
+void check_min_isr_lowered(CheckContext *context);
+void check_replication_lowered(CheckContext *context);
+void check_unclean_settings(CheckContext *context);
+void check_racks(CheckContext *context);
+void check_auto_creation(CheckContext *context);
 
 /* zookeeper.c */
-void check_zookeeper(Survey *survey);
+void check_zookeeper(CheckContext *context);
 
 /* voters.c */
-void check_quorum(Survey *survey);
-void check_node_ids(Survey *survey);
-void check_stale_metadata(Survey *survey);
+void check_quorum(CheckContext *context);
+void check_node_ids(CheckContext *context);
+void check_stale_metadata(CheckContext *context);

@@ -29,28 +29,28 @@ static bool in_one_rack(const Snapshot *snapshot, const Broker **racks, const Pa
     return partition->replica_count > 1;
 }
 
-static void classify(Survey *survey, const Partition *partition, TopicShape *shape)
+static void classify(CheckContext *context, const Partition *partition, TopicShape *shape)
 {
-    const Snapshot *snapshot = survey->snapshot;
+    const Snapshot *snapshot = context->snapshot;
     unsigned flags = partition_flags(snapshot, partition);
-    counts_add(&survey->counts, flags);
+    counts_add(&context->counts, flags);
     if (flags & FLAG_OFFLINE)
-        LIST_ADD(survey->arena, survey->offline, partition);
+        LIST_ADD(context->arena, context->offline, partition);
     if (flags & FLAG_UNDER_REPLICATED)
-        LIST_ADD(survey->arena, survey->under_replicated, partition);
+        LIST_ADD(context->arena, context->under_replicated, partition);
     if (flags & (FLAG_OFFLINE | FLAG_UNDER_REPLICATED))
         shape->unhealthy = true;
 
     if (partition_is_reassigning(partition))
-        LIST_ADD(survey->arena, survey->moving, partition);
+        LIST_ADD(context->arena, context->moving, partition);
     else if (partition_can_prefer(snapshot, partition))
-        LIST_ADD(survey->arena, survey->misled, partition);
+        LIST_ADD(context->arena, context->misled, partition);
 }
 
-static void survey_topic(Survey *survey, const Topic *topic, const Broker **racks)
+static void check_topic(CheckContext *context, const Topic *topic, const Broker **racks)
 {
-    const Snapshot *snapshot = survey->snapshot;
-    TopicShape *shape = &survey->shapes[topic - snapshot->topics.items];
+    const Snapshot *snapshot = context->snapshot;
+    TopicShape *shape = &context->shapes[topic - snapshot->topics.items];
     const Partition *run = snapshot->partitions.items + topic->first;
     Counts usual = {0};
     for (const Partition *partition = run; partition < run + topic->count; partition++) {
@@ -58,59 +58,59 @@ static void survey_topic(Survey *survey, const Topic *topic, const Broker **rack
         if (partition_is_unremarkable(snapshot, partition) && !topic->min_isr_varies) {
             counts_add(&usual, flags_when_led(replicas, replicas, topic->min_isr));
         } else {
-            classify(survey, partition, shape);
+            classify(context, partition, shape);
             replicas = partition_wanted_isr(partition);
         }
         if (shape->least_replicas == 0 || replicas < shape->least_replicas)
             shape->least_replicas = replicas;
         shape->one_rack = shape->one_rack || (racks && in_one_rack(snapshot, racks, partition));
     }
-    survey->counts.partitions += usual.partitions;
-    survey->counts.under_min_isr += usual.under_min_isr;
-    survey->counts.at_min_isr += usual.at_min_isr;
+    context->counts.partitions += usual.partitions;
+    context->counts.under_min_isr += usual.under_min_isr;
+    context->counts.at_min_isr += usual.at_min_isr;
 }
 
-Survey survey_take(const Snapshot *snapshot, Arena *arena)
+CheckContext check_take(const Snapshot *snapshot, Arena *arena)
 {
-    Survey survey = {.snapshot = snapshot,
-                     .arena = arena,
-                     .loads = broker_loads_empty(arena, snapshot),
-                     .counts = counts_empty(snapshot),
-                     .shapes = ARENA_ARRAY(arena, TopicShape, snapshot->topics.count)};
+    CheckContext context = {.snapshot = snapshot,
+                            .arena = arena,
+                            .loads = broker_loads_empty(arena, snapshot),
+                            .counts = counts_empty(snapshot),
+                            .shapes = ARENA_ARRAY(arena, TopicShape, snapshot->topics.count)};
     const Broker **racks = name_racks(snapshot, arena);
     FOR_EACH (const Topic, topic, snapshot->topics) {
-        broker_loads_add(&survey.loads, snapshot, topic);
+        broker_loads_add(&context.loads, snapshot, topic);
         if (topic->count > 0)
-            survey_topic(&survey, topic, racks);
+            check_topic(&context, topic, racks);
     }
-    return survey;
+    return context;
 }
 
-Finding *survey_report(Survey *survey, FindingId id, Severity severity, const char *format, ...)
+Finding *check_report(CheckContext *context, FindingId id, Severity severity, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     Finding finding = {.kind = &finding_kinds[id],
                        .severity = severity,
-                       .summary = arena_vprintf(survey->arena, format, arguments),
-                       .doc.arena = survey->arena};
+                       .summary = arena_vprintf(context->arena, format, arguments),
+                       .doc.arena = context->arena};
     va_end(arguments);
-    return LIST_ADD(survey->arena, survey->findings, finding);
+    return LIST_ADD(context->arena, context->findings, finding);
 }
 
-Severity survey_severity(const Survey *survey, const PartitionList *partitions)
+Severity check_severity(const CheckContext *context, const PartitionList *partitions)
 {
     FOR_EACH (const Partition *, partition, *partitions)
-        if (partition_health(survey->snapshot, *partition) >= HEALTH_UNDER_MIN_ISR)
+        if (partition_health(context->snapshot, *partition) >= HEALTH_UNDER_MIN_ISR)
             return SEVERITY_CRITICAL;
     return SEVERITY_WARNING;
 }
 
-void survey_attach(const Survey *survey, Finding *finding, PartitionList partitions)
+void check_attach(const CheckContext *context, Finding *finding, PartitionList partitions)
 {
     finding->partitions = partitions;
     if (partitions.count > 0)
         doc_add(&finding->doc, ROLE_DIM, 0, "%s: %s.",
                 one_or_many(partitions.count, "Partition", "Partitions"),
-                words_partitions(survey->arena, survey->snapshot, &partitions));
+                words_partitions(context->arena, context->snapshot, &partitions));
 }

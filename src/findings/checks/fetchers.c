@@ -17,16 +17,16 @@ static void describe_flap(Doc *doc, const Snapshot *snapshot, const Flap *flap)
             fmt_duration(MAX_OF(snapshot->at - flap->last_at, 0)).text);
 }
 
-void check_flapping(Survey *survey)
+void check_flapping(CheckContext *context)
 {
-    const Snapshot *snapshot = survey->snapshot;
-    IdList followers = followers_flapping(survey->arena, snapshot);
+    const Snapshot *snapshot = context->snapshot;
+    IdList followers = followers_flapping(context->arena, snapshot);
     if (followers.count == 0)
         return;
 
     Finding *finding =
-        survey_report(survey, FINDING_ISR_FLAPPING, SEVERITY_WARNING, "%s %s leaving and rejoining the ISR",
-                      fmt_nodes("broker", followers).text, one_or_many(followers.count, "keeps", "keep"));
+        check_report(context, FINDING_ISR_FLAPPING, SEVERITY_WARNING, "%s %s leaving and rejoining the ISR",
+                     fmt_nodes("broker", followers).text, one_or_many(followers.count, "keeps", "keep"));
     finding->brokers = followers;
     PartitionList partitions = {0};
     size_t shown = 0;
@@ -37,38 +37,38 @@ void check_flapping(Survey *survey)
         if (shown++ < MOST_SHOWN)
             describe_flap(&finding->doc, snapshot, flap);
         if (partition && !partitions_contain(&partitions, partition))
-            LIST_ADD(survey->arena, partitions, partition);
+            LIST_ADD(context->arena, partitions, partition);
     }
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "Each time, acks=all writes wait until it is dropped. Look for GC pauses, a saturated disk or "
             "network, and too few fetchers, on the follower and on its leader.");
-    survey_attach(survey, finding, partitions);
+    check_attach(context, finding, partitions);
 }
 
-void check_fetch_sizes(Survey *survey)
+void check_fetch_sizes(CheckContext *context)
 {
-    SizeLimit limit = largest_message(survey->snapshot);
+    SizeLimit limit = largest_message(context->snapshot);
     IdList brokers = {0};
     int64_t smallest = INT64_MAX;
-    FOR_EACH (const Broker, broker, survey->snapshot->brokers) {
+    FOR_EACH (const Broker, broker, context->snapshot->brokers) {
         int64_t fetch = config_number(&broker->configs, "replica.fetch.max.bytes");
         if (fetch == UNKNOWN || broker->state == BROKER_DOWN || fetch >= limit.bytes - BATCH_OVERHEAD)
             continue;
-        brokers = ids_with(survey->arena, brokers, broker->id);
+        brokers = ids_with(context->arena, brokers, broker->id);
         smallest = MIN_OF(smallest, fetch);
     }
     if (brokers.count == 0)
         return;
 
-    Finding *finding = survey_report(survey, FINDING_FETCH_SIZE_MISMATCH, SEVERITY_ADVICE,
-                                     "messages can be larger than replica.fetch.max.bytes on %s",
-                                     fmt_nodes("broker", brokers).text);
+    Finding *finding = check_report(context, FINDING_FETCH_SIZE_MISMATCH, SEVERITY_ADVICE,
+                                    "messages can be larger than replica.fetch.max.bytes on %s",
+                                    fmt_nodes("broker", brokers).text);
     finding->brokers = brokers;
     if (limit.topic)
-        LIST_ADD(survey->arena, finding->topics, limit.topic);
+        LIST_ADD(context->arena, finding->topics, limit.topic);
     doc_add(&finding->doc, ROLE_TEXT, 0, "%s is %s, and replica.fetch.max.bytes is as low as %s.",
-            limit.topic ? arena_printf(survey->arena, "max.message.bytes of topic %s", limit.topic)
-                        : arena_printf(survey->arena, "message.max.bytes of broker %d", limit.broker),
+            limit.topic ? arena_printf(context->arena, "max.message.bytes of topic %s", limit.topic)
+                        : arena_printf(context->arena, "message.max.bytes of broker %d", limit.broker),
             fmt_count(limit.bytes).text, fmt_count(smallest).text);
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "Replication does not stall on this: a fetch always gets its first batch. Large batches are only "

@@ -17,32 +17,32 @@ static bool blocks_move(const Snapshot *snapshot, const Partition *partition, in
     return ids_contain(detail->adding, id) || ids_subset(detail->adding, partition_isr(partition));
 }
 
-void check_reassignments(Survey *survey)
+void check_reassignments(CheckContext *context)
 {
     PartitionList stalled = {0}, leaderless = {0};
     IdList blockers = {0};
-    FOR_EACH (const Partition *, partition, survey->moving) {
-        bool stalls = partition_is_offline(survey->snapshot, *partition);
+    FOR_EACH (const Partition *, partition, context->moving) {
+        bool stalls = partition_is_offline(context->snapshot, *partition);
         if (stalls)
-            LIST_ADD(survey->arena, leaderless, *partition);
+            LIST_ADD(context->arena, leaderless, *partition);
         FOR_EACH_ID (id, partition_replicas(*partition)) {
-            if (blocks_move(survey->snapshot, *partition, id)) {
-                blockers = ids_with(survey->arena, blockers, id);
+            if (blocks_move(context->snapshot, *partition, id)) {
+                blockers = ids_with(context->arena, blockers, id);
                 stalls = true;
             }
         }
         if (stalls)
-            LIST_ADD(survey->arena, stalled, *partition);
+            LIST_ADD(context->arena, stalled, *partition);
     }
     if (stalled.count == 0)
         return;
 
     const char *why = blockers.count
-                          ? arena_printf(survey->arena, "waiting for %s", fmt_nodes("broker", blockers).text)
+                          ? arena_printf(context->arena, "waiting for %s", fmt_nodes("broker", blockers).text)
                           : "no leader to copy from";
     Finding *finding =
-        survey_report(survey, FINDING_MOVE_STALLED, SEVERITY_WARNING, "the move of %s cannot finish: %s",
-                      words_which_partitions(survey->arena, survey->snapshot, &stalled), why);
+        check_report(context, FINDING_MOVE_STALLED, SEVERITY_WARNING, "the move of %s cannot finish: %s",
+                     words_which_partitions(context->arena, context->snapshot, &stalled), why);
     finding->brokers = blockers;
     if (blockers.count > 0)
         doc_add(
@@ -53,8 +53,8 @@ void check_reassignments(Survey *survey)
         doc_add(&finding->doc, ROLE_CRITICAL, 0,
                 "Offline while moving: %s. An unclean election there can pick a new, empty replica, and lose "
                 "everything.",
-                words_partitions(survey->arena, survey->snapshot, &leaderless));
-    survey_attach(survey, finding, stalled);
+                words_partitions(context->arena, context->snapshot, &leaderless));
+    check_attach(context, finding, stalled);
 }
 
 static void show_throttle(Doc *doc, const Throttle *throttle)
@@ -66,9 +66,9 @@ static void show_throttle(Doc *doc, const Throttle *throttle)
             throttle->value ? throttle->value : "", owner);
 }
 
-void check_throttles(Survey *survey)
+void check_throttles(CheckContext *context)
 {
-    ThrottleList throttles = orphan_throttles(survey->arena, survey->snapshot);
+    ThrottleList throttles = orphan_throttles(context->arena, context->snapshot);
     if (throttles.count == 0)
         return;
     size_t needs_revert = 0;
@@ -79,9 +79,9 @@ void check_throttles(Survey *survey)
     }
 
     /* Somebody else's may be meant to stay, and matters only while a replica has to catch up. */
-    bool harms = ours || (needs_revert < throttles.count && survey->under_replicated.count > 0);
-    Finding *finding = survey_report(
-        survey, FINDING_ORPHAN_THROTTLE, harms ? SEVERITY_WARNING : SEVERITY_ADVICE, "%s left %s",
+    bool harms = ours || (needs_revert < throttles.count && context->under_replicated.count > 0);
+    Finding *finding = check_report(
+        context, FINDING_ORPHAN_THROTTLE, harms ? SEVERITY_WARNING : SEVERITY_ADVICE, "%s left %s",
         fmt_counted((int64_t)throttles.count, "throttle setting").text,
         needs_revert == throttles.count ? "on a broker that is down" : "with no move to throttle");
     doc_add(&finding->doc, ROLE_TEXT, 0,
@@ -97,14 +97,14 @@ void check_throttles(Survey *survey)
                 "A broker that is down keeps its rate. Once it is back, `kmedic resume` restores it.");
 }
 
-void check_leader_balance(Survey *survey)
+void check_leader_balance(CheckContext *context)
 {
-    if (survey->misled.count == 0)
+    if (context->misled.count == 0)
         return;
-    Finding *finding = survey_report(
-        survey, FINDING_LEADER_IMBALANCE, SEVERITY_ADVICE, "%s not led by the preferred replica",
-        words_which_partitions(survey->arena, survey->snapshot, &survey->misled));
+    Finding *finding = check_report(
+        context, FINDING_LEADER_IMBALANCE, SEVERITY_ADVICE, "%s not led by the preferred replica",
+        words_which_partitions(context->arena, context->snapshot, &context->misled));
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "The preferred replicas are in sync, so a preferred election evens the load and copies no data.");
-    survey_attach(survey, finding, survey->misled);
+    check_attach(context, finding, context->misled);
 }

@@ -19,56 +19,56 @@ typedef struct Standing {
     IdList leaders_ahead;
 } Standing;
 
-static Standing *standing_of(const Survey *survey, Standing *all, int32_t id)
+static Standing *standing_of(const CheckContext *context, Standing *all, int32_t id)
 {
-    const Snapshot *snapshot = survey->snapshot;
+    const Snapshot *snapshot = context->snapshot;
     const Broker *broker = snapshot_broker(snapshot, id);
     /* The spare last entry takes an ISR member that is not a replica, which pasted text can hold. */
     return broker ? &all[broker - snapshot->brokers.items] : &all[snapshot->brokers.count];
 }
 
-static PartitionList trace_lagging(const Survey *survey, Standing *all)
+static PartitionList trace_lagging(const CheckContext *context, Standing *all)
 {
     PartitionList lagging = {0};
-    FOR_EACH (const Partition *, partition, survey->under_replicated) {
-        Standing *leader = standing_of(survey, all, (*partition)->leader);
+    FOR_EACH (const Partition *, partition, context->under_replicated) {
+        Standing *leader = standing_of(context, all, (*partition)->leader);
         bool lags = false;
         FOR_EACH_ID (id, partition_replicas(*partition)) {
-            if (!follower_is_behind(survey->snapshot, *partition, id))
+            if (!follower_is_behind(context->snapshot, *partition, id))
                 continue;
-            Standing *follower = standing_of(survey, all, id);
+            Standing *follower = standing_of(context, all, id);
             follower->behind++;
-            follower->leaders_ahead = ids_with(survey->arena, follower->leaders_ahead, (*partition)->leader);
-            leader->followers_out = ids_with(survey->arena, leader->followers_out, id);
+            follower->leaders_ahead = ids_with(context->arena, follower->leaders_ahead, (*partition)->leader);
+            leader->followers_out = ids_with(context->arena, leader->followers_out, id);
             lags = true;
         }
         leader->abandoned += lags;
         if (lags)
-            LIST_ADD(survey->arena, lagging, *partition);
+            LIST_ADD(context->arena, lagging, *partition);
     }
     return lagging;
 }
 
-static void trace_in_sync(const Survey *survey, Standing *all)
+static void trace_in_sync(const CheckContext *context, Standing *all)
 {
-    FOR_EACH (const Partition, partition, survey->snapshot->partitions) {
+    FOR_EACH (const Partition, partition, context->snapshot->partitions) {
         if (partition->leader == NO_NODE || partition->isr_count < 2)
             continue;
-        standing_of(survey, all, partition->leader)->followed = true;
+        standing_of(context, all, partition->leader)->followed = true;
         FOR_EACH_ID (id, partition_isr(partition))
             if (id != partition->leader)
-                standing_of(survey, all, id)->follows = true;
+                standing_of(context, all, id)->follows = true;
     }
 }
 
 /* Nobody keeps up with it, and the fault is not better put on its followers. */
-static bool is_isolated(const Survey *survey, Standing *all, const Standing *leader)
+static bool is_isolated(const CheckContext *context, Standing *all, const Standing *leader)
 {
     if (leader->followed || leader->abandoned == 0)
         return false;
     bool vouched = false, blameless = true;
     FOR_EACH_ID (id, leader->followers_out) {
-        const Standing *follower = standing_of(survey, all, id);
+        const Standing *follower = standing_of(context, all, id);
         vouched = vouched || follower->follows;
         blameless = blameless && follower->leaders_ahead.count == 1;
     }
@@ -78,96 +78,96 @@ static bool is_isolated(const Survey *survey, Standing *all, const Standing *lea
 }
 
 /* Says nothing unless their logs were read. */
-static bool add_lag(const Survey *survey, Finding *finding, const PartitionList *partitions)
+static bool add_lag(const CheckContext *context, Finding *finding, const PartitionList *partitions)
 {
-    if (survey->snapshot->past.lag_histories.count == 0)
+    if (context->snapshot->past.lag_histories.count == 0)
         return false;
-    FollowerPairs pairs = follower_pairs_of(survey->arena, survey->snapshot, partitions);
-    describe_follower_pairs(&finding->doc, survey->snapshot, &pairs, 0);
+    FollowerPairs pairs = follower_pairs_of(context->arena, context->snapshot, partitions);
+    describe_follower_pairs(&finding->doc, context->snapshot, &pairs, 0);
     return true;
 }
 
-static void report_isolated(Survey *survey, Standing *all, IdList leaders, PartitionList partitions)
+static void report_isolated(CheckContext *context, Standing *all, IdList leaders, PartitionList partitions)
 {
     Finding *finding =
-        survey_report(survey, FINDING_LEADER_ISOLATED, survey_severity(survey, &partitions),
-                      "no follower keeps up with %s: suspect the leader", fmt_nodes("broker", leaders).text);
+        check_report(context, FINDING_LEADER_ISOLATED, check_severity(context, &partitions),
+                     "no follower keeps up with %s: suspect the leader", fmt_nodes("broker", leaders).text);
     finding->brokers = leaders;
     FOR_EACH_ID (id, leaders) {
-        const char *place = words_place(survey->arena, snapshot_broker(survey->snapshot, id));
+        const char *place = words_place(context->arena, snapshot_broker(context->snapshot, id));
         doc_add(&finding->doc, ROLE_TEXT, 0,
                 "Broker %d (%s) is alone in the ISR wherever it leads. Running, and out of sync: %s.", id,
                 place ? place : "no address",
-                fmt_nodes("broker", standing_of(survey, all, id)->followers_out).text);
-        const char *address = inter_broker_address(survey->arena, snapshot_broker(survey->snapshot, id));
+                fmt_nodes("broker", standing_of(context, all, id)->followers_out).text);
+        const char *address = inter_broker_address(context->arena, snapshot_broker(context->snapshot, id));
         if (address)
             doc_add(&finding->doc, ROLE_TEXT, 0, "It tells them to fetch from %s.", address);
     }
-    add_lag(survey, finding, &partitions);
+    add_lag(context, finding, &partitions);
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "Check its advertised inter-broker address, its firewall and its certificates. Do not stop it to "
             "test "
             "this: it holds the only in-sync copies.");
-    survey_attach(survey, finding, partitions);
+    check_attach(context, finding, partitions);
 }
 
-static void add_leaders_ahead(const Survey *survey, Standing *all, Finding *finding)
+static void add_leaders_ahead(const CheckContext *context, Standing *all, Finding *finding)
 {
     FOR_EACH_ID (id, finding->brokers) {
-        const Standing *standing = standing_of(survey, all, id);
+        const Standing *standing = standing_of(context, all, id);
         doc_add(&finding->doc, ROLE_TEXT, 0, "Broker %d trails %s on %s.", id,
-                fmt_nodes("leader", ids_sorted(survey->arena, standing->leaders_ahead)).text,
+                fmt_nodes("leader", ids_sorted(context->arena, standing->leaders_ahead)).text,
                 fmt_counted(standing->behind, "partition").text);
     }
-    if (survey->snapshot->source == SOURCE_CLUSTER)
+    if (context->snapshot->source == SOURCE_CLUSTER)
         doc_add(&finding->doc, ROLE_TEXT, 0, "'kmedic replicas' tells slow from stuck.");
 }
 
-static void report_behind(Survey *survey, Standing *all, IdList isolated, PartitionList partitions)
+static void report_behind(CheckContext *context, Standing *all, IdList isolated, PartitionList partitions)
 {
     IdList followers = {0};
-    FOR_EACH (const Broker, broker, survey->snapshot->brokers)
-        if (!ids_subset(standing_of(survey, all, broker->id)->leaders_ahead, isolated))
-            followers = ids_with(survey->arena, followers, broker->id);
+    FOR_EACH (const Broker, broker, context->snapshot->brokers)
+        if (!ids_subset(standing_of(context, all, broker->id)->leaders_ahead, isolated))
+            followers = ids_with(context->arena, followers, broker->id);
 
-    Finding *finding = survey_report(survey, FINDING_FOLLOWER_BEHIND, survey_severity(survey, &partitions),
-                                     "%s %s, but out of sync on %s", fmt_nodes("broker", followers).text,
-                                     one_or_many(followers.count, "is up", "are up"),
-                                     words_which_partitions(survey->arena, survey->snapshot, &partitions));
+    Finding *finding = check_report(context, FINDING_FOLLOWER_BEHIND, check_severity(context, &partitions),
+                                    "%s %s, but out of sync on %s", fmt_nodes("broker", followers).text,
+                                    one_or_many(followers.count, "is up", "are up"),
+                                    words_which_partitions(context->arena, context->snapshot, &partitions));
     finding->brokers = followers;
-    if (!add_lag(survey, finding, &partitions))
-        add_leaders_ahead(survey, all, finding);
+    if (!add_lag(context, finding, &partitions))
+        add_leaders_ahead(context, all, finding);
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "After a restart or an election this passes by itself: watch the count fall. If it does not, "
             "look for "
             "ReplicaFetcher errors in the follower's log, and for a throttle.");
-    if (!snapshot_knows(survey->snapshot, PART_REASSIGNMENTS))
+    if (!snapshot_knows(context->snapshot, PART_REASSIGNMENTS))
         doc_add(&finding->doc, ROLE_DIM, 0,
                 "The running moves are not known: a replica being added looks the same.");
-    survey_attach(survey, finding, partitions);
+    check_attach(context, finding, partitions);
 }
 
-void check_followers(Survey *survey)
+void check_followers(CheckContext *context)
 {
-    Standing *all = ARENA_ARRAY(survey->arena, Standing, survey->snapshot->brokers.count + 1);
-    PartitionList lagging = trace_lagging(survey, all);
+    Standing *all = ARENA_ARRAY(context->arena, Standing, context->snapshot->brokers.count + 1);
+    PartitionList lagging = trace_lagging(context, all);
     if (lagging.count == 0)
         return;
-    trace_in_sync(survey, all);
+    trace_in_sync(context, all);
 
     IdList isolated = {0};
-    FOR_EACH (const Broker, broker, survey->snapshot->brokers)
-        if (is_isolated(survey, all, standing_of(survey, all, broker->id)))
-            isolated = ids_with(survey->arena, isolated, broker->id);
+    FOR_EACH (const Broker, broker, context->snapshot->brokers)
+        if (is_isolated(context, all, standing_of(context, all, broker->id)))
+            isolated = ids_with(context->arena, isolated, broker->id);
     PartitionList for_leader = {0}, for_follower = {0};
     FOR_EACH (const Partition *, partition, lagging) {
         PartitionList *list = ids_contain(isolated, (*partition)->leader) ? &for_leader : &for_follower;
-        LIST_ADD(survey->arena, *list, *partition);
+        LIST_ADD(context->arena, *list, *partition);
     }
     if (for_leader.count > 0)
-        report_isolated(survey, all, isolated, for_leader);
+        report_isolated(context, all, isolated, for_leader);
     if (for_follower.count > 0)
-        report_behind(survey, all, isolated, for_follower);
+        report_behind(context, all, isolated, for_follower);
 }
 
 /* Its old replicas are all in sync, and were too few for min ISR. The new ones count at once. */
@@ -178,42 +178,42 @@ static bool waits_for_new_replicas(const Snapshot *snapshot, const Partition *pa
 }
 
 /* A partition that has all of its replicas, and still too few, is rf-below-min-isr instead. */
-void check_under_min_isr(Survey *survey)
+void check_under_min_isr(CheckContext *context)
 {
-    const Snapshot *snapshot = survey->snapshot;
+    const Snapshot *snapshot = context->snapshot;
     PartitionList blocked = {0};
     IdList missing = {0};
-    FOR_EACH (const Partition *, partition, survey->under_replicated) {
+    FOR_EACH (const Partition *, partition, context->under_replicated) {
         if (partition_health(snapshot, *partition) != HEALTH_UNDER_MIN_ISR)
             continue;
-        LIST_ADD(survey->arena, blocked, *partition);
+        LIST_ADD(context->arena, blocked, *partition);
         FOR_EACH_ID (id, partition_replicas(*partition)) {
             ReplicaState state = replica_state(snapshot, *partition, id);
             if (!ids_contain(partition_isr(*partition), id) && state != REPLICA_ADDING &&
                 state != REPLICA_OBSERVER)
-                missing = ids_with(survey->arena, missing, id);
+                missing = ids_with(context->arena, missing, id);
         }
     }
     IdList joining = {0};
-    FOR_EACH (const Partition *, partition, survey->moving) {
+    FOR_EACH (const Partition *, partition, context->moving) {
         if (!waits_for_new_replicas(snapshot, *partition))
             continue;
-        LIST_ADD(survey->arena, blocked, *partition);
+        LIST_ADD(context->arena, blocked, *partition);
         joining = ids_union(
-            survey->arena, joining,
-            ids_minus(survey->arena, partition_detail(*partition)->adding, partition_isr(*partition)));
+            context->arena, joining,
+            ids_minus(context->arena, partition_detail(*partition)->adding, partition_isr(*partition)));
     }
     if (blocked.count == 0)
         return;
 
-    int64_t others = survey->counts.under_min_isr - (int64_t)blocked.count;
+    int64_t others = context->counts.under_min_isr - (int64_t)blocked.count;
     const char *which =
-        others > 0 ? arena_printf(survey->arena, "%s of the %s", fmt_count((int64_t)blocked.count).text,
-                                  fmt_counted(survey->counts.under_min_isr, "partition").text)
-                   : words_which_partitions(survey->arena, snapshot, &blocked);
-    Finding *finding = survey_report(survey, FINDING_UNDER_MIN_ISR, SEVERITY_CRITICAL,
-                                     "%s under min ISR: acks=all writes fail", which);
-    finding->brokers = ids_sorted(survey->arena, ids_union(survey->arena, missing, joining));
+        others > 0 ? arena_printf(context->arena, "%s of the %s", fmt_count((int64_t)blocked.count).text,
+                                  fmt_counted(context->counts.under_min_isr, "partition").text)
+                   : words_which_partitions(context->arena, snapshot, &blocked);
+    Finding *finding = check_report(context, FINDING_UNDER_MIN_ISR, SEVERITY_CRITICAL,
+                                    "%s under min ISR: acks=all writes fail", which);
+    finding->brokers = ids_sorted(context->arena, ids_union(context->arena, missing, joining));
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "Producers get NOT_ENOUGH_REPLICAS. From Kafka 3.7, consumers see no new records there either, "
             "whatever "
@@ -223,15 +223,15 @@ void check_under_min_isr(Survey *survey)
             &finding->doc, ROLE_TEXT, 0,
             "A reassignment is copying to %s, and a new replica counts towards min ISR before it is in sync. "
             "Raise the throttle, cancel the move, or lower min ISR until the copy ends.",
-            fmt_nodes("broker", ids_sorted(survey->arena, joining)).text);
+            fmt_nodes("broker", ids_sorted(context->arena, joining)).text);
     if (missing.count > 0)
         doc_add(&finding->doc, ROLE_TEXT, 0,
                 "Missing from the ISR: %s. Get them back in sync; lowering min ISR gives up durability, and "
                 "comes last.",
-                fmt_nodes("broker", ids_sorted(survey->arena, missing)).text);
+                fmt_nodes("broker", ids_sorted(context->arena, missing)).text);
     if (others > 0)
         doc_add(&finding->doc, ROLE_TEXT, 0,
                 "Not counted here: %s with every replica in sync, and fewer replicas than min ISR.",
                 fmt_counted(others, "partition").text);
-    survey_attach(survey, finding, blocked);
+    check_attach(context, finding, blocked);
 }

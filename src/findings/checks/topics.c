@@ -17,14 +17,14 @@ typedef struct Selection {
 
 typedef bool TopicTest(const Topic *topic, const TopicShape *shape);
 
-static Selection select_topics(const Survey *survey, TopicTest *test)
+static Selection select_topics(const CheckContext *context, TopicTest *test)
 {
     Selection selection = {0};
-    for (size_t i = 0; i < survey->snapshot->topics.count; i++) {
-        const Topic *topic = &survey->snapshot->topics.items[i];
-        if (topic->count > 0 && test(topic, &survey->shapes[i])) {
-            LIST_ADD(survey->arena, selection.names, topic->name);
-            selection.unhealthy = selection.unhealthy || survey->shapes[i].unhealthy;
+    for (size_t i = 0; i < context->snapshot->topics.count; i++) {
+        const Topic *topic = &context->snapshot->topics.items[i];
+        if (topic->count > 0 && test(topic, &context->shapes[i])) {
+            LIST_ADD(context->arena, selection.names, topic->name);
+            selection.unhealthy = selection.unhealthy || context->shapes[i].unhealthy;
         }
     }
     return selection;
@@ -58,12 +58,12 @@ static bool has_one_replica(const Topic *topic, const TopicShape *shape)
     return shape->least_replicas == 1;
 }
 
-static void show_min_isr(const Survey *survey, Finding *finding, StringList names)
+static void show_min_isr(const CheckContext *context, Finding *finding, StringList names)
 {
     finding->topics = names;
     for (size_t i = 0; i < MIN_OF(names.count, MOST_ROWS); i++) {
-        const Topic *topic = snapshot_topic(survey->snapshot, names.items[i]);
-        size_t replicas = survey->shapes[topic - survey->snapshot->topics.items].least_replicas;
+        const Topic *topic = snapshot_topic(context->snapshot, names.items[i]);
+        size_t replicas = context->shapes[topic - context->snapshot->topics.items].least_replicas;
         doc_add(&finding->doc, ROLE_TEXT, 2, "%s: %s, min ISR %d (%s)", topic->name,
                 fmt_counted((int64_t)replicas, "replica").text, topic->min_isr,
                 words_source(topic->min_isr_source));
@@ -72,56 +72,57 @@ static void show_min_isr(const Survey *survey, Finding *finding, StringList name
         doc_add(&finding->doc, ROLE_DIM, 2, "and %zu more", names.count - MOST_ROWS);
 }
 
-void check_min_isr_settings(Survey *survey)
+void check_min_isr_settings(CheckContext *context)
 {
-    Selection below = select_topics(survey, has_too_few_replicas);
+    Selection below = select_topics(context, has_too_few_replicas);
     if (below.names.count > 0) {
-        Finding *finding = survey_report(survey, FINDING_RF_BELOW_MIN_ISR, SEVERITY_WARNING,
-                                         "fewer replicas than min ISR on %s",
-                                         words_which(survey->arena, "topic", &below.names));
+        Finding *finding = check_report(context, FINDING_RF_BELOW_MIN_ISR, SEVERITY_WARNING,
+                                        "fewer replicas than min ISR on %s",
+                                        words_which(context->arena, "topic", &below.names));
         doc_add(&finding->doc, ROLE_TEXT, 0,
                 "Up to Kafka 3.6 every acks=all write there fails. From 3.7 it succeeds on fewer copies than "
                 "min ISR "
                 "promises, but fails while a new replica catches up. So lower min ISR to the number of "
                 "replicas, raise "
                 "the replication factor, and then put min ISR back.");
-        show_min_isr(survey, finding, below.names);
+        show_min_isr(context, finding, below.names);
     }
-    Selection equal = select_topics(survey, has_no_margin);
+    Selection equal = select_topics(context, has_no_margin);
     if (equal.names.count > 0) {
-        Finding *finding = survey_report(
-            survey, FINDING_MIN_ISR_EQUALS_RF, equal.unhealthy ? SEVERITY_WARNING : SEVERITY_ADVICE,
-            "min ISR equals the replication factor on %s", words_which(survey->arena, "topic", &equal.names));
+        Finding *finding = check_report(context, FINDING_MIN_ISR_EQUALS_RF,
+                                        equal.unhealthy ? SEVERITY_WARNING : SEVERITY_ADVICE,
+                                        "min ISR equals the replication factor on %s",
+                                        words_which(context->arena, "topic", &equal.names));
         doc_add(&finding->doc, ROLE_TEXT, 0,
                 "Any one loss or restart blocks acks=all writes. Keep one more replica than min ISR: three "
                 "and two is usual.");
-        show_min_isr(survey, finding, equal.names);
+        show_min_isr(context, finding, equal.names);
     }
 }
 
-static void name_topics(const Survey *survey, Finding *finding, const char *label, StringList names)
+static void name_topics(const CheckContext *context, Finding *finding, const char *label, StringList names)
 {
     finding->topics = names;
     if (names.count > 0)
-        doc_add(&finding->doc, ROLE_DIM, 0, "%s: %s.", label, words_names(survey->arena, &names));
+        doc_add(&finding->doc, ROLE_DIM, 0, "%s: %s.", label, words_names(context->arena, &names));
 }
 
-void check_min_isr_lowered(Survey *survey)
+void check_min_isr_lowered(CheckContext *context)
 {
     LIST(const PendingRevert *) reverts = {0};
     StringList topics = {0};
-    FOR_EACH (const PendingRevert, revert, survey->snapshot->past.reverts) {
-        if (!min_isr_needs_revert(survey->snapshot, revert))
+    FOR_EACH (const PendingRevert, revert, context->snapshot->past.reverts) {
+        if (!min_isr_needs_revert(context->snapshot, revert))
             continue;
-        LIST_ADD(survey->arena, reverts, revert);
+        LIST_ADD(context->arena, reverts, revert);
         if (!strings_contain(&topics, revert->name))
-            LIST_ADD(survey->arena, topics, revert->name);
+            LIST_ADD(context->arena, topics, revert->name);
     }
     if (reverts.count == 0)
         return;
     Finding *finding =
-        survey_report(survey, FINDING_MIN_ISR_LOWERED, SEVERITY_WARNING, "min ISR is still lowered on %s",
-                      topics.count == 1 ? topics.items[0] : fmt_counted((int64_t)topics.count, "topic").text);
+        check_report(context, FINDING_MIN_ISR_LOWERED, SEVERITY_WARNING, "min ISR is still lowered on %s",
+                     topics.count == 1 ? topics.items[0] : fmt_counted((int64_t)topics.count, "topic").text);
     finding->topics = topics;
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "Writes are acknowledged with fewer copies than before. Once the replicas are in sync, undo the "
@@ -132,22 +133,22 @@ void check_min_isr_lowered(Survey *survey)
                 (*revert)->earlier ? (*revert)->earlier : "inherited");
 }
 
-void check_replication_lowered(Survey *survey)
+void check_replication_lowered(CheckContext *context)
 {
     LIST(const PendingRevert *) reverts = {0};
     StringList topics = {0};
-    FOR_EACH (const PendingRevert, revert, survey->snapshot->past.reverts) {
-        if (!replication_needs_revert(survey->snapshot, revert))
+    FOR_EACH (const PendingRevert, revert, context->snapshot->past.reverts) {
+        if (!replication_needs_revert(context->snapshot, revert))
             continue;
-        LIST_ADD(survey->arena, reverts, revert);
-        LIST_ADD(survey->arena, topics, revert->name);
+        LIST_ADD(context->arena, reverts, revert);
+        LIST_ADD(context->arena, topics, revert->name);
     }
     if (reverts.count == 0)
         return;
     strings_sort_distinct(&topics);
-    Finding *finding = survey_report(survey, FINDING_REPLICATION_LOWERED, SEVERITY_WARNING,
-                                     "the replication factor is still lowered on %s",
-                                     words_which(survey->arena, "topic", &topics));
+    Finding *finding = check_report(context, FINDING_REPLICATION_LOWERED, SEVERITY_WARNING,
+                                    "the replication factor is still lowered on %s",
+                                    words_which(context->arena, "topic", &topics));
     finding->topics = topics;
     doc_add(
         &finding->doc, ROLE_TEXT, 0,
@@ -160,33 +161,33 @@ void check_replication_lowered(Survey *survey)
         doc_add(&finding->doc, ROLE_DIM, 2, "and %zu more", reverts.count - MOST_ROWS);
 }
 
-void check_unclean_settings(Survey *survey)
+void check_unclean_settings(CheckContext *context)
 {
-    Selection topics = select_topics(survey, elects_uncleanly);
+    Selection topics = select_topics(context, elects_uncleanly);
     if (topics.names.count == 0)
         return;
-    Finding *finding = survey_report(survey, FINDING_UNCLEAN_ELECTION_ENABLED,
-                                     topics.unhealthy ? SEVERITY_WARNING : SEVERITY_ADVICE,
-                                     "unclean election is on for %s: Kafka may drop records",
-                                     words_which(survey->arena, "topic", &topics.names));
+    Finding *finding = check_report(context, FINDING_UNCLEAN_ELECTION_ENABLED,
+                                    topics.unhealthy ? SEVERITY_WARNING : SEVERITY_ADVICE,
+                                    "unclean election is on for %s: Kafka may drop records",
+                                    words_which(context->arena, "topic", &topics.names));
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "When the last in-sync replica goes, Kafka elects the first live one in the list, however short "
             "its log. "
             "Set unclean.leader.election.enable=false unless these records can be spared.");
-    name_topics(survey, finding, "Topics", topics.names);
+    name_topics(context, finding, "Topics", topics.names);
 }
 
-void check_racks(Survey *survey)
+void check_racks(CheckContext *context)
 {
-    Selection topics = select_topics(survey, shares_a_rack);
+    Selection topics = select_topics(context, shares_a_rack);
     if (topics.names.count == 0)
         return;
-    Finding *finding = survey_report(survey, FINDING_SINGLE_RACK, SEVERITY_ADVICE,
-                                     "partitions of %s have every replica in one rack",
-                                     words_which(survey->arena, "topic", &topics.names));
+    Finding *finding = check_report(context, FINDING_SINGLE_RACK, SEVERITY_ADVICE,
+                                    "partitions of %s have every replica in one rack",
+                                    words_which(context->arena, "topic", &topics.names));
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "Losing that rack takes them offline. Move a replica to another rack.");
-    name_topics(survey, finding, "Topics", topics.names);
+    name_topics(context, finding, "Topics", topics.names);
 }
 
 static bool is_set_to(const Broker *broker, const char *key, const char *value)
@@ -195,21 +196,21 @@ static bool is_set_to(const Broker *broker, const char *key, const char *value)
     return config && config->value && strcasecmp(config->value, value) == 0;
 }
 
-void check_auto_creation(Survey *survey)
+void check_auto_creation(CheckContext *context)
 {
     IdList brokers = {0};
-    FOR_EACH (const Broker, broker, survey->snapshot->brokers)
+    FOR_EACH (const Broker, broker, context->snapshot->brokers)
         if (is_set_to(broker, "auto.create.topics.enable", "true") &&
             is_set_to(broker, "default.replication.factor", "1"))
-            brokers = ids_with(survey->arena, brokers, broker->id);
-    if (brokers.count == 0 || survey->snapshot->brokers.count < 2)
+            brokers = ids_with(context->arena, brokers, broker->id);
+    if (brokers.count == 0 || context->snapshot->brokers.count < 2)
         return;
 
-    Finding *finding = survey_report(survey, FINDING_AUTO_CREATE_SINGLE_REPLICA, SEVERITY_ADVICE,
-                                     "topics are created on first use, with a single replica");
+    Finding *finding = check_report(context, FINDING_AUTO_CREATE_SINGLE_REPLICA, SEVERITY_ADVICE,
+                                    "topics are created on first use, with a single replica");
     finding->brokers = brokers;
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "On %s, raise default.replication.factor or set auto.create.topics.enable=false.",
             fmt_nodes("broker", brokers).text);
-    name_topics(survey, finding, "With one replica now", select_topics(survey, has_one_replica).names);
+    name_topics(context, finding, "With one replica now", select_topics(context, has_one_replica).names);
 }

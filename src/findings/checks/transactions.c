@@ -15,32 +15,32 @@ static void show_transaction(Doc *doc, const HangingTransaction *transaction)
     doc_add(doc, ROLE_COMMAND, 4, "%s", hanging_abort_command(doc->arena, transaction));
 }
 
-void check_transactions(Survey *survey)
+void check_transactions(CheckContext *context)
 {
-    const Snapshot *snapshot = survey->snapshot;
+    const Snapshot *snapshot = context->snapshot;
     const HangingTransactions *hanging = &snapshot->hanging;
     if (hanging->found.count == 0) {
         if (hanging->state.error) {
-            Finding *finding = survey_report(survey, FINDING_TRANSACTION_HANGING, SEVERITY_ADVICE,
-                                             "the search for hanging transactions could not be finished");
+            Finding *finding = check_report(context, FINDING_TRANSACTION_HANGING, SEVERITY_ADVICE,
+                                            "the search for hanging transactions could not be finished");
             doc_add(&finding->doc, ROLE_TEXT, 0, "An unclean election can leave one. The search failed: %s.",
                     hanging->state.error);
         }
         return;
     }
 
-    Finding *finding = survey_report(survey, FINDING_TRANSACTION_HANGING, SEVERITY_CRITICAL,
-                                     "%s will never end: read_committed consumers are stuck",
-                                     fmt_counted((int64_t)hanging->found.count, "transaction").text);
+    Finding *finding = check_report(context, FINDING_TRANSACTION_HANGING, SEVERITY_CRITICAL,
+                                    "%s will never end: read_committed consumers are stuck",
+                                    fmt_counted((int64_t)hanging->found.count, "transaction").text);
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "No coordinator is going to end these. Aborting one frees the consumers, and hides its records "
             "from them, even if its producer had committed it.");
-    bool *listed = ARENA_ARRAY(survey->arena, bool, snapshot->partitions.count), unlisted_producer = false;
+    bool *listed = ARENA_ARRAY(context->arena, bool, snapshot->partitions.count), unlisted_producer = false;
     FOR_EACH (const HangingTransaction, transaction, hanging->found) {
         const Partition *partition = snapshot_partition(snapshot, transaction->topic, transaction->partition);
         if (partition && !listed[partition - snapshot->partitions.items]) {
             listed[partition - snapshot->partitions.items] = true;
-            LIST_ADD(survey->arena, finding->partitions, partition);
+            LIST_ADD(context->arena, finding->partitions, partition);
         }
         unlisted_producer |= !transaction->id;
         if (transaction - hanging->found.items < MOST_SHOWN)

@@ -2,17 +2,17 @@
 #include "findings/checks/checks.h"
 #include "model/quorum_verdict.h"
 
-static void report_no_leader(Survey *survey)
+static void report_no_leader(CheckContext *context)
 {
-    const Quorum *quorum = &survey->snapshot->quorum;
-    size_t answering = voters_judged(survey->arena, quorum, VOTER_LEADERLESS).count;
+    const Quorum *quorum = &context->snapshot->quorum;
+    size_t answering = voters_judged(context->arena, quorum, VOTER_LEADERLESS).count;
     const char *tally = quorum->voters.count
-                            ? arena_printf(survey->arena, "%zu of %zu voters answer, and it takes %zu",
+                            ? arena_printf(context->arena, "%zu of %zu voters answer, and it takes %zu",
                                            answering, quorum->voters.count, quorum_majority(quorum))
                             : "nothing in the cluster can change";
-    Finding *finding = survey_report(survey, FINDING_QUORUM_NO_LEADER, SEVERITY_CRITICAL,
-                                     "the quorum has no leader: %s", tally);
-    finding->brokers = voters_judged(survey->arena, quorum, VOTER_DOWN);
+    Finding *finding = check_report(context, FINDING_QUORUM_NO_LEADER, SEVERITY_CRITICAL,
+                                    "the quorum has no leader: %s", tally);
+    finding->brokers = voters_judged(context->arena, quorum, VOTER_DOWN);
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "No election, move or change of settings can happen. The brokers serve their last view, however "
             "old: to them a dead broker is still a leader, with a full ISR.");
@@ -22,21 +22,21 @@ static void report_no_leader(Survey *survey)
     else
         doc_add(&finding->doc, ROLE_TEXT, 0, "Bring back %s first, with the metadata log intact.",
                 finding->brokers.count ? fmt_nodes("voter", finding->brokers).text : "the controllers");
-    describe_voters(&finding->doc, survey->snapshot);
+    describe_voters(&finding->doc, context->snapshot);
 }
 
-static Finding *report_lost_votes(Survey *survey, FindingId id, IdList voters, const char *what)
+static Finding *report_lost_votes(CheckContext *context, FindingId id, IdList voters, const char *what)
 {
-    const Quorum *quorum = &survey->snapshot->quorum;
-    size_t running = quorum->voters.count - voters_judged(survey->arena, quorum, VOTER_DOWN).count;
+    const Quorum *quorum = &context->snapshot->quorum;
+    size_t running = quorum->voters.count - voters_judged(context->arena, quorum, VOTER_DOWN).count;
     const char *margin =
         running > quorum_majority(quorum)
-            ? arena_printf(survey->arena, "the quorum can lose %zu more", running - quorum_majority(quorum))
+            ? arena_printf(context->arena, "the quorum can lose %zu more", running - quorum_majority(quorum))
             : "one more loss stops the quorum";
     bool lost = running < quorum_majority(quorum);
-    Finding *finding = survey_report(survey, id, lost ? SEVERITY_CRITICAL : SEVERITY_WARNING, "%s %s: %s",
-                                     fmt_nodes("voter", voters).text, what,
-                                     lost ? "the leader has lost its majority" : margin);
+    Finding *finding = check_report(context, id, lost ? SEVERITY_CRITICAL : SEVERITY_WARNING, "%s %s: %s",
+                                    fmt_nodes("voter", voters).text, what,
+                                    lost ? "the leader has lost its majority" : margin);
     finding->brokers = voters;
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "%zu of %zu voters take part, and a majority is %zu. Restart no other controller until that is "
@@ -45,18 +45,18 @@ static Finding *report_lost_votes(Survey *survey, FindingId id, IdList voters, c
     return finding;
 }
 
-static void report_down(Survey *survey, IdList down)
+static void report_down(CheckContext *context, IdList down)
 {
-    describe_voters(&report_lost_votes(survey, FINDING_VOTER_DOWN, down, "down")->doc, survey->snapshot);
+    describe_voters(&report_lost_votes(context, FINDING_VOTER_DOWN, down, "down")->doc, context->snapshot);
 }
 
-static void report_new_disks(Survey *survey, IdList replaced)
+static void report_new_disks(CheckContext *context, IdList replaced)
 {
-    Doc *doc = &report_lost_votes(survey, FINDING_VOTER_DISK_REPLACED, replaced,
+    Doc *doc = &report_lost_votes(context, FINDING_VOTER_DISK_REPLACED, replaced,
                                   one_or_many(replaced.count, "on a new disk", "on new disks"))
                     ->doc;
     FOR_EACH_ID (id, replaced) {
-        const QuorumNode *voter = quorum_voter(&survey->snapshot->quorum, id);
+        const QuorumNode *voter = quorum_voter(&context->snapshot->quorum, id);
         doc_add(
             doc, ROLE_TEXT, 0,
             "The quorum knows voter %d by the directory %s. It now runs on %s, as an observer, and a restart "
@@ -71,23 +71,23 @@ static void report_new_disks(Survey *survey, IdList replaced)
                 "kafka-metadata-quorum.sh --bootstrap-server BROKER --command-config CONTROLLER_PROPERTIES "
                 "add-controller");
     }
-    describe_voters(doc, survey->snapshot);
+    describe_voters(doc, context->snapshot);
 }
 
-static const char *how_far(const Survey *survey, IdList behind)
+static const char *how_far(const CheckContext *context, IdList behind)
 {
-    const Quorum *quorum = &survey->snapshot->quorum;
+    const Quorum *quorum = &context->snapshot->quorum;
     const QuorumNode *voter = quorum_voter(quorum, behind.ids[0]);
     if (behind.count > 1)
         return "are";
     if (voter->epoch != UNKNOWN && voter->epoch < quorum->epoch)
-        return arena_printf(survey->arena, "is %s",
+        return arena_printf(context->arena, "is %s",
                             fmt_counted((int64_t)quorum->epoch - voter->epoch, "epoch").text);
-    return voter->lag > 0 ? arena_printf(survey->arena, "is %s", fmt_counted(voter->lag, "record").text)
+    return voter->lag > 0 ? arena_printf(context->arena, "is %s", fmt_counted(voter->lag, "record").text)
                           : "is";
 }
 
-static void report_behind(Survey *survey, IdList behind)
+static void report_behind(CheckContext *context, IdList behind)
 {
     static const struct {
         const char *suffix, *advice;
@@ -100,40 +100,40 @@ static void report_behind(Survey *survey, IdList behind)
         [PROGRESS_STUCK] = {", and stuck", "Its log end does not move. Read its log, and check its disk, its "
                                            "cluster id and its route to the leader."},
     };
-    const Quorum *quorum = &survey->snapshot->quorum;
+    const Quorum *quorum = &context->snapshot->quorum;
     VoterProgress shared = PROGRESS_UNKNOWN;
     for (VoterProgress progress = PROGRESS_MOVING; progress <= PROGRESS_STUCK; progress++)
-        if (voters_trailing(survey->arena, quorum, progress).count == behind.count)
+        if (voters_trailing(context->arena, quorum, progress).count == behind.count)
             shared = progress;
     Finding *finding =
-        survey_report(survey, FINDING_VOTER_BEHIND, SEVERITY_WARNING, "%s %s behind the quorum's leader%s",
-                      fmt_nodes("voter", behind).text, how_far(survey, behind), headways[shared].suffix);
+        check_report(context, FINDING_VOTER_BEHIND, SEVERITY_WARNING, "%s %s behind the quorum's leader%s",
+                     fmt_nodes("voter", behind).text, how_far(context, behind), headways[shared].suffix);
     finding->brokers = behind;
     doc_add(&finding->doc, ROLE_TEXT, 0, "%s Do not count it towards a majority.", headways[shared].advice);
-    describe_voters(&finding->doc, survey->snapshot);
+    describe_voters(&finding->doc, context->snapshot);
 }
 
-static void report_rivals(Survey *survey, IdList rivals)
+static void report_rivals(CheckContext *context, IdList rivals)
 {
-    const Quorum *quorum = &survey->snapshot->quorum;
-    Finding *finding = survey_report(survey, FINDING_TWO_LEADERS, SEVERITY_CRITICAL,
-                                     "two leaders: %d in epoch %s, and %d in epoch %s", quorum->leader,
-                                     fmt_count(quorum->epoch).text, rivals.ids[0],
-                                     fmt_count(quorum_voter(quorum, rivals.ids[0])->epoch).text);
+    const Quorum *quorum = &context->snapshot->quorum;
+    Finding *finding = check_report(context, FINDING_TWO_LEADERS, SEVERITY_CRITICAL,
+                                    "two leaders: %d in epoch %s, and %d in epoch %s", quorum->leader,
+                                    fmt_count(quorum->epoch).text, rivals.ids[0],
+                                    fmt_count(quorum_voter(quorum, rivals.ids[0])->epoch).text);
     finding->brokers = rivals;
     doc_add(
         &finding->doc, ROLE_TEXT, 0,
         "A former leader that is cut off commits nothing, and steps down once it hears of the new epoch: "
         "restore its network. One that was formatted or configured as a quorum of its own does commit, and "
         "must be stopped. Either way, brokers that follow it get no true metadata.");
-    describe_voters(&finding->doc, survey->snapshot);
+    describe_voters(&finding->doc, context->snapshot);
 }
 
-static void report_churn(Survey *survey)
+static void report_churn(CheckContext *context)
 {
-    const Quorum *quorum = &survey->snapshot->quorum;
-    Finding *finding = survey_report(survey, FINDING_ELECTION_CHURN, SEVERITY_WARNING,
-                                     "the quorum churns: %s", quorum_churn_words(survey->arena, quorum));
+    const Quorum *quorum = &context->snapshot->quorum;
+    Finding *finding = check_report(context, FINDING_ELECTION_CHURN, SEVERITY_WARNING,
+                                    "the quorum churns: %s", quorum_churn_words(context->arena, quorum));
     doc_add(
         &finding->doc, ROLE_TEXT, 0,
         "Voters call an election when the leader is silent for the fetch timeout, 2 s by default. Look for "
@@ -141,28 +141,28 @@ static void report_churn(Survey *survey)
     describe_terms(&finding->doc, quorum);
 }
 
-void check_quorum(Survey *survey)
+void check_quorum(CheckContext *context)
 {
-    const Quorum *quorum = &survey->snapshot->quorum;
-    QuorumState state = quorum_state(survey->snapshot);
+    const Quorum *quorum = &context->snapshot->quorum;
+    QuorumState state = quorum_state(context->snapshot);
     if (state == QUORUM_NO_LEADER)
-        report_no_leader(survey);
+        report_no_leader(context);
     if (quorum_churns(quorum))
-        report_churn(survey);
+        report_churn(context);
     if (state != QUORUM_DEGRADED)
         return;
-    IdList rivals = voters_rival(survey->arena, quorum);
-    IdList down = voters_stopped(survey->arena, quorum),
-           replaced = voters_on_new_disks(survey->arena, quorum);
-    IdList behind = voters_judged(survey->arena, quorum, VOTER_BEHIND);
+    IdList rivals = voters_rival(context->arena, quorum);
+    IdList down = voters_stopped(context->arena, quorum),
+           replaced = voters_on_new_disks(context->arena, quorum);
+    IdList behind = voters_judged(context->arena, quorum, VOTER_BEHIND);
     if (rivals.count > 0)
-        report_rivals(survey, rivals);
+        report_rivals(context, rivals);
     if (replaced.count > 0)
-        report_new_disks(survey, replaced);
+        report_new_disks(context, replaced);
     if (down.count > 0)
-        report_down(survey, down);
+        report_down(context, down);
     if (behind.count > 0)
-        report_behind(survey, behind);
+        report_behind(context, behind);
 }
 
 static void note_duplicate(const QuorumNode *node, IdList *ids, Doc *doc)
@@ -174,18 +174,18 @@ static void note_duplicate(const QuorumNode *node, IdList *ids, Doc *doc)
             uuid_format(node->directory).text, uuid_format(node->other_directory).text);
 }
 
-void check_node_ids(Survey *survey)
+void check_node_ids(CheckContext *context)
 {
     IdList ids = {0};
-    Doc doc = {.arena = survey->arena};
-    FOR_EACH (const QuorumNode, voter, survey->snapshot->quorum.voters)
+    Doc doc = {.arena = context->arena};
+    FOR_EACH (const QuorumNode, voter, context->snapshot->quorum.voters)
         note_duplicate(voter, &ids, &doc);
-    FOR_EACH (const QuorumNode, observer, survey->snapshot->quorum.observers)
+    FOR_EACH (const QuorumNode, observer, context->snapshot->quorum.observers)
         note_duplicate(observer, &ids, &doc);
     if (ids.count == 0)
         return;
-    Finding *finding = survey_report(survey, FINDING_DUPLICATE_NODE_ID, SEVERITY_WARNING,
-                                     "two processes run as %s", fmt_nodes("node", ids).text);
+    Finding *finding = check_report(context, FINDING_DUPLICATE_NODE_ID, SEVERITY_WARNING,
+                                    "two processes run as %s", fmt_nodes("node", ids).text);
     finding->brokers = ids;
     finding->doc = doc;
     doc_add(
@@ -195,32 +195,32 @@ void check_node_ids(Survey *survey)
         "takes the id, with the wrong disks.");
 }
 
-static const char *why_stale(const Survey *survey, const Broker *broker)
+static const char *why_stale(const CheckContext *context, const Broker *broker)
 {
     if (broker->error)
         return broker->error;
-    const QuorumNode *node = quorum_member(&survey->snapshot->quorum, broker->id);
-    return arena_printf(survey->arena, "it lacks %s of the metadata log, and last fetched %s ago",
+    const QuorumNode *node = quorum_member(&context->snapshot->quorum, broker->id);
+    return arena_printf(context->arena, "it lacks %s of the metadata log, and last fetched %s ago",
                         fmt_counted(node->lag, "record").text, fmt_duration(node->fetch_age).text);
 }
 
-void check_stale_metadata(Survey *survey)
+void check_stale_metadata(CheckContext *context)
 {
     IdList stale = {0};
-    Doc doc = {.arena = survey->arena};
-    FOR_EACH (const Broker, broker, survey->snapshot->brokers) {
-        if (!broker_is_stale(survey->snapshot, broker))
+    Doc doc = {.arena = context->arena};
+    FOR_EACH (const Broker, broker, context->snapshot->brokers) {
+        if (!broker_is_stale(context->snapshot, broker))
             continue;
-        stale = ids_with(survey->arena, stale, broker->id);
+        stale = ids_with(context->arena, stale, broker->id);
         doc_add(&doc, ROLE_TEXT, 0, "Broker %d%s: %s.", broker->id,
                 broker->state == BROKER_DOWN ? " answers, though the cluster has dropped it" : "",
-                why_stale(survey, broker));
+                why_stale(context, broker));
     }
     if (stale.count == 0)
         return;
     Finding *finding =
-        survey_report(survey, FINDING_STALE_METADATA, SEVERITY_WARNING, "%s %s stale metadata",
-                      fmt_nodes("broker", stale).text, one_or_many(stale.count, "serves", "serve"));
+        check_report(context, FINDING_STALE_METADATA, SEVERITY_WARNING, "%s %s stale metadata",
+                     fmt_nodes("broker", stale).text, one_or_many(stale.count, "serves", "serve"));
     finding->brokers = stale;
     finding->doc = doc;
     doc_add(

@@ -1,12 +1,12 @@
 #include "findings/checks/checks.h"
 
-void check_zookeeper(Survey *survey)
+void check_zookeeper(CheckContext *context)
 {
-    const Snapshot *snapshot = survey->snapshot;
+    const Snapshot *snapshot = context->snapshot;
     if (!snapshot->zookeeper_down)
         return;
-    Finding *finding = survey_report(survey, FINDING_ZOOKEEPER_DOWN, SEVERITY_CRITICAL,
-                                     "ZooKeeper does not answer the brokers: no leader or ISR can change");
+    Finding *finding = check_report(context, FINDING_ZOOKEEPER_DOWN, SEVERITY_CRITICAL,
+                                    "ZooKeeper does not answer the brokers: no leader or ISR can change");
     const char *why = snapshot->parts[PART_MIN_ISR].error;
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "A broker answers from its memory, but not what it must read from ZooKeeper%s%s.",

@@ -25,8 +25,8 @@ enum {
     CREDENTIALS_RETRY = 10000, /* how long librdkafka waits to ask for a token again */
 };
 
-struct Apps {
-    AppsSecurity security; /* first, as librdkafka has one opaque pointer for both */
+struct RdKafka {
+    RdKafkaSecurity security; /* first, as librdkafka has one opaque pointer for both */
     const Settings *settings;
     AddressList brokers;
     rd_kafka_t *handle;
@@ -58,43 +58,43 @@ static const struct {
     {"log.thread.name", "false"},
 };
 
-Apps *apps_new(const Settings *settings, AddressList brokers)
+RdKafka *rdkafka_new(const Settings *settings, AddressList brokers)
 {
-    Apps *apps = xcalloc(1, sizeof *apps);
-    apps->settings = settings;
-    apps->brokers = brokers;
-    apps->destroyed = -1;
-    pthread_mutex_init(&apps->lock, NULL);
-    return apps;
+    RdKafka *rdkafka = xcalloc(1, sizeof *rdkafka);
+    rdkafka->settings = settings;
+    rdkafka->brokers = brokers;
+    rdkafka->destroyed = -1;
+    pthread_mutex_init(&rdkafka->lock, NULL);
+    return rdkafka;
 }
 
 static void *destroy(void *argument)
 {
-    Apps *apps = argument;
-    int destroyed = apps->destroyed;
-    if (apps->handle)
-        rd_kafka_destroy_flags(apps->handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
-    apps_security_free(&apps->security);
-    pthread_mutex_destroy(&apps->lock);
-    free(apps);
+    RdKafka *rdkafka = argument;
+    int destroyed = rdkafka->destroyed;
+    if (rdkafka->handle)
+        rd_kafka_destroy_flags(rdkafka->handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
+    rdkafka_security_free(&rdkafka->security);
+    pthread_mutex_destroy(&rdkafka->lock);
+    free(rdkafka);
     if (destroyed >= 0)
         close(destroyed);
     return NULL;
 }
 
 /* librdkafka joins its threads. One may be stuck in a name lookup, or for good after a request timed out. */
-void apps_free(Apps *apps)
+void rdkafka_free(RdKafka *rdkafka)
 {
     int gone[2];
-    if (!apps)
+    if (!rdkafka)
         return;
-    if (!apps->handle || pipe2(gone, O_CLOEXEC) != 0) {
-        destroy(apps);
+    if (!rdkafka->handle || pipe2(gone, O_CLOEXEC) != 0) {
+        destroy(rdkafka);
         return;
     }
-    apps->destroyed = gone[1];
-    if (!thread_detach(destroy, apps))
-        destroy(apps);
+    rdkafka->destroyed = gone[1];
+    if (!thread_detach(destroy, rdkafka))
+        destroy(rdkafka);
     poll(&(struct pollfd){.fd = gone[0], .events = POLLIN}, 1, DESTROY_PATIENCE);
     close(gone[0]);
 }
@@ -103,41 +103,41 @@ void apps_free(Apps *apps)
 static void keep_failure(const rd_kafka_t *handle, int level, const char *facility, const char *text)
 {
     (void)level;
-    Apps *apps = handle ? rd_kafka_opaque(handle) : NULL;
-    if (!apps || strcmp(facility, "FAIL") != 0)
+    RdKafka *rdkafka = handle ? rd_kafka_opaque(handle) : NULL;
+    if (!rdkafka || strcmp(facility, "FAIL") != 0)
         return;
-    apps_login_note(&apps->security.login, text);
-    pthread_mutex_lock(&apps->lock);
-    snprintf(apps->failure, sizeof apps->failure, "%s", text);
-    apps->failed_at = clock_monotonic();
-    if (apps_security_blames_library(text, rd_kafka_version(), &apps->lockout))
-        apps->locked_out_until = apps->failed_at + FAILURE_RELEVANT;
-    pthread_mutex_unlock(&apps->lock);
+    rdkafka_login_note(&rdkafka->security.login, text);
+    pthread_mutex_lock(&rdkafka->lock);
+    snprintf(rdkafka->failure, sizeof rdkafka->failure, "%s", text);
+    rdkafka->failed_at = clock_monotonic();
+    if (rdkafka_security_blames_library(text, rd_kafka_version(), &rdkafka->lockout))
+        rdkafka->locked_out_until = rdkafka->failed_at + FAILURE_RELEVANT;
+    pthread_mutex_unlock(&rdkafka->lock);
 }
 
-void apps_note_credentials(Apps *apps, const Error *failure)
+void rdkafka_note_credentials(RdKafka *rdkafka, const Error *failure)
 {
-    pthread_mutex_lock(&apps->lock);
+    pthread_mutex_lock(&rdkafka->lock);
     if (failure) {
-        fault_hindered(&apps->lockout, OBSTACLE_NO_CREDENTIALS, "%s", failure->message);
-        apps->locked_out_until = clock_monotonic() + CREDENTIALS_RETRY;
-    } else if (apps->lockout.obstacle == OBSTACLE_NO_CREDENTIALS) {
-        apps->locked_out_until = 0;
+        fault_security(&rdkafka->lockout, SECURITY_NO_CREDENTIALS, "%s", failure->message);
+        rdkafka->locked_out_until = clock_monotonic() + CREDENTIALS_RETRY;
+    } else if (rdkafka->lockout.security_error == SECURITY_NO_CREDENTIALS) {
+        rdkafka->locked_out_until = 0;
     }
-    pthread_mutex_unlock(&apps->lock);
+    pthread_mutex_unlock(&rdkafka->lock);
 }
 
-static bool is_locked_out(const Apps *apps)
+static bool is_locked_out(const RdKafka *rdkafka)
 {
-    return clock_monotonic() < apps->locked_out_until;
+    return clock_monotonic() < rdkafka->locked_out_until;
 }
 
 /* Otherwise librdkafka would fill the broker's log with a failed login every second. */
 static int connect_unless_locked_out(int descriptor, const struct sockaddr *address, int size,
-                                     const char *broker, void *apps)
+                                     const char *broker, void *rdkafka)
 {
     (void)broker;
-    if (is_locked_out(apps))
+    if (is_locked_out(rdkafka))
         return EACCES;
     return connect(descriptor, address, (socklen_t)size) == 0 || errno == EINPROGRESS ? 0 : errno;
 }
@@ -172,67 +172,67 @@ static rd_kafka_resp_err_t on_new(rd_kafka_t *handle, const rd_kafka_conf_t *con
     return rd_kafka_interceptor_add_on_thread_start(handle, "kmedic", on_thread_start, NULL);
 }
 
-rd_kafka_t *apps_handle(Apps *apps, Fault *fault)
+rd_kafka_t *rdkafka_handle(RdKafka *rdkafka, Fault *fault)
 {
     if (fault)
         *fault = (Fault){0};
-    if (is_locked_out(apps)) {
-        apps_fail(apps, RD_KAFKA_RESP_ERR__AUTHENTICATION, fault);
+    if (is_locked_out(rdkafka)) {
+        rdkafka_fail(rdkafka, RD_KAFKA_RESP_ERR__AUTHENTICATION, fault);
         if (fault)
             fault->sent = false;
         return NULL;
     }
-    if (apps->handle)
-        return apps->handle;
+    if (rdkafka->handle)
+        return rdkafka->handle;
 
     char reason[256] = "no broker's address is known";
     rd_kafka_conf_t *conf = rd_kafka_conf_new();
-    rd_kafka_conf_set_opaque(conf, apps);
+    rd_kafka_conf_set_opaque(conf, rdkafka);
     rd_kafka_conf_interceptor_add_on_new(conf, "kmedic", on_new, NULL);
     rd_kafka_conf_set_log_cb(conf, keep_failure);
     rd_kafka_conf_set_connect_cb(conf, connect_unless_locked_out);
     /* This comes first, so that nothing in the user's settings can undo PROPERTIES. */
-    if (!apps_security_configure(&apps->security, apps->settings, conf, fault)) {
+    if (!rdkafka_security_configure(&rdkafka->security, rdkafka->settings, conf, fault)) {
         rd_kafka_conf_destroy(conf);
         return NULL;
     }
-    if (apps->brokers.count && configure(conf, apps->brokers, reason, sizeof reason))
-        apps->handle = rd_kafka_new(RD_KAFKA_CONSUMER, conf, reason, sizeof reason);
-    if (!apps->handle) {
+    if (rdkafka->brokers.count && configure(conf, rdkafka->brokers, reason, sizeof reason))
+        rdkafka->handle = rd_kafka_new(RD_KAFKA_CONSUMER, conf, reason, sizeof reason);
+    if (!rdkafka->handle) {
         rd_kafka_conf_destroy(conf);
         fault_set(fault, FAULT_UNSUPPORTED, "librdkafka cannot start: %s", reason);
         return NULL;
     }
-    apps_login_start(&apps->security.login, apps->handle);
-    return apps->handle;
+    rdkafka_login_start(&rdkafka->security.login, rdkafka->handle);
+    return rdkafka->handle;
 }
 
-int apps_next_wait(const Apps *apps, int64_t deadline)
+int rdkafka_next_wait(const RdKafka *rdkafka, int64_t deadline)
 {
     int64_t now = clock_monotonic();
-    return is_locked_out(apps) || now >= deadline ? 0 : (int)MIN_OF(deadline - now, WAIT_SLICE);
+    return is_locked_out(rdkafka) || now >= deadline ? 0 : (int)MIN_OF(deadline - now, WAIT_SLICE);
 }
 
-bool apps_connect(Apps *apps, int64_t deadline, Fault *fault)
+bool rdkafka_connect(RdKafka *rdkafka, int64_t deadline, Fault *fault)
 {
-    rd_kafka_t *handle = apps_handle(apps, fault);
+    rd_kafka_t *handle = rdkafka_handle(rdkafka, fault);
     if (!handle)
         return false;
     /* With no time, this only starts a connection. A call that waits would not notice a refused login. */
     const struct rd_kafka_metadata *metadata = NULL;
     if (rd_kafka_metadata(handle, false, NULL, &metadata, 0) == RD_KAFKA_RESP_ERR_NO_ERROR)
         rd_kafka_metadata_destroy(metadata);
-    for (int wait; (wait = apps_next_wait(apps, deadline)); clock_sleep(wait)) {
+    for (int wait; (wait = rdkafka_next_wait(rdkafka, deadline)); clock_sleep(wait)) {
         char *cluster = rd_kafka_clusterid(handle, 0);
         if (cluster) {
             rd_kafka_mem_free(handle, cluster);
             return true;
         }
     }
-    return apps_fail(apps, RD_KAFKA_RESP_ERR__TIMED_OUT, fault);
+    return rdkafka_fail(rdkafka, RD_KAFKA_RESP_ERR__TIMED_OUT, fault);
 }
 
-bool apps_fail(Apps *apps, rd_kafka_resp_err_t code, Fault *fault)
+bool rdkafka_fail(RdKafka *rdkafka, rd_kafka_resp_err_t code, Fault *fault)
 {
     if (code >= RD_KAFKA_RESP_ERR_UNKNOWN)
         return fault_refused(fault, code, kafka_code_name(code) ? NULL : rd_kafka_err2str(code));
@@ -241,21 +241,21 @@ bool apps_fail(Apps *apps, rd_kafka_resp_err_t code, Fault *fault)
     if (fault)
         *fault = (Fault){.stage = STAGE_READY, .sent = true};
     bool late = code == RD_KAFKA_RESP_ERR__TIMED_OUT || code == RD_KAFKA_RESP_ERR__TIMED_OUT_QUEUE;
-    pthread_mutex_lock(&apps->lock);
-    bool explained = apps->failure[0] && clock_monotonic() - apps->failed_at < FAILURE_RELEVANT;
-    if (is_locked_out(apps))
-        fault_hindered(fault, apps->lockout.obstacle, "%s", apps->lockout.message);
+    pthread_mutex_lock(&rdkafka->lock);
+    bool explained = rdkafka->failure[0] && clock_monotonic() - rdkafka->failed_at < FAILURE_RELEVANT;
+    if (is_locked_out(rdkafka))
+        fault_security(fault, rdkafka->lockout.security_error, "%s", rdkafka->lockout.message);
     else
         fault_set(fault, late ? FAULT_TIMEOUT : FAULT_NETWORK, "%s%s%s",
                   late ? "no answer in time" : rd_kafka_err2str(code),
-                  explained ? "; librdkafka's last failure was " : "", explained ? apps->failure : "");
-    pthread_mutex_unlock(&apps->lock);
+                  explained ? "; librdkafka's last failure was " : "", explained ? rdkafka->failure : "");
+    pthread_mutex_unlock(&rdkafka->lock);
     return false;
 }
 
-const char *apps_reason(Apps *apps, rd_kafka_resp_err_t code, Arena *arena)
+const char *rdkafka_reason(RdKafka *rdkafka, rd_kafka_resp_err_t code, Arena *arena)
 {
     Fault fault;
-    apps_fail(apps, code, &fault);
+    rdkafka_fail(rdkafka, code, &fault);
     return arena_strdup(arena, fault.message);
 }

@@ -1,4 +1,4 @@
-/* The librdkafka handle behind Apps, for the files that make its calls. */
+/* The librdkafka handle behind RdKafka, for the files that make its calls. */
 #pragma once
 
 #include "base/error.h"
@@ -11,15 +11,15 @@
 #pragma GCC diagnostic pop
 
 /* Creates the handle on first use. NULL, with all of the Fault set, if that fails. */
-rd_kafka_t *apps_handle(Apps *apps, Fault *fault);
+rd_kafka_t *rdkafka_handle(RdKafka *rdkafka, Fault *fault);
 /* From any thread: why no token or ticket could be had, or NULL once one was. Until then calls fail at once.
  */
-void apps_note_credentials(Apps *apps, const Error *failure);
+void rdkafka_note_credentials(RdKafka *rdkafka, const Error *failure);
 
 /* How long to block before asking again; 0 at the deadline, or when it cannot log in. */
-int apps_next_wait(const Apps *apps, int64_t deadline);
+int rdkafka_next_wait(const RdKafka *rdkafka, int64_t deadline);
 
 /* Sets all of the Fault from one of librdkafka's codes. Always false. */
-bool apps_fail(Apps *apps, rd_kafka_resp_err_t code, Fault *fault);
+bool rdkafka_fail(RdKafka *rdkafka, rd_kafka_resp_err_t code, Fault *fault);
 /* The same as words, in the arena. */
-const char *apps_reason(Apps *apps, rd_kafka_resp_err_t code, Arena *arena);
+const char *rdkafka_reason(RdKafka *rdkafka, rd_kafka_resp_err_t code, Arena *arena);

@@ -20,9 +20,9 @@ enum {
     SHORTEST_LOAN = 1000,
 };
 
-static const AppsLogin *login_of(void *opaque)
+static const RdKafkaLogin *login_of(void *opaque)
 {
-    return &((const AppsSecurity *)opaque)->login;
+    return &((const RdKafkaSecurity *)opaque)->login;
 }
 
 static bool set_token(rd_kafka_t *handle, const Token *token, const PropertyList *extensions, Arena *arena,
@@ -46,7 +46,7 @@ static bool set_token(rd_kafka_t *handle, const Token *token, const PropertyList
 static void supply_token(rd_kafka_t *handle, const char *config, void *opaque)
 {
     (void)config;
-    const AppsLogin *login = login_of(opaque);
+    const RdKafkaLogin *login = login_of(opaque);
     const SaslSettings *sasl = credentials_settings(login->credentials);
     Arena arena = {0};
     Token token;
@@ -57,7 +57,7 @@ static void supply_token(rd_kafka_t *handle, const char *config, void *opaque)
                     set_token(handle, &token, &sasl->oauth.extensions, &arena, &error);
     if (!supplied)
         rd_kafka_oauthbearer_set_token_failure(handle, error.message);
-    apps_note_credentials(opaque, supplied ? NULL : &error);
+    rdkafka_note_credentials(opaque, supplied ? NULL : &error);
     arena_free(&arena);
 }
 
@@ -65,13 +65,13 @@ static void supply_token(rd_kafka_t *handle, const char *config, void *opaque)
  * and GSSAPI keeps a cache's name by thread. */
 static int open_socket_with_ticket(int domain, int type, int protocol, void *opaque)
 {
-    const AppsLogin *login = login_of(opaque);
+    const RdKafkaLogin *login = login_of(opaque);
     Arena arena = {0};
     Token token;
     Error error;
     bool supplied = credentials_token(login->credentials, login->host, &arena, &token, &error) &&
                     kerberos_use_on_thread(&token, &error);
-    apps_note_credentials(opaque, supplied ? NULL : &error);
+    rdkafka_note_credentials(opaque, supplied ? NULL : &error);
     arena_free(&arena);
     if (supplied)
         return socket(domain, type | SOCK_CLOEXEC, protocol);
@@ -79,17 +79,18 @@ static int open_socket_with_ticket(int domain, int type, int protocol, void *opa
     return -1;
 }
 
-Mechanism apps_login_mechanism(Mechanism wanted)
+Mechanism rdkafka_login_mechanism(Mechanism wanted)
 {
     return wanted == MECHANISM_AWS_MSK_IAM ? MECHANISM_OAUTHBEARER : wanted;
 }
 
 static bool takes_tokens(const SaslSettings *sasl)
 {
-    return apps_login_mechanism(sasl->mechanism) == MECHANISM_OAUTHBEARER;
+    return rdkafka_login_mechanism(sasl->mechanism) == MECHANISM_OAUTHBEARER;
 }
 
-void apps_login_configure(AppsLogin *login, const SaslSettings *sasl, const char *host, rd_kafka_conf_t *conf)
+void rdkafka_login_configure(RdKafkaLogin *login, const SaslSettings *sasl, const char *host,
+                             rd_kafka_conf_t *conf)
 {
     if (takes_tokens(sasl)) {
         rd_kafka_conf_set_oauthbearer_token_refresh_cb(conf, supply_token);
@@ -99,10 +100,10 @@ void apps_login_configure(AppsLogin *login, const SaslSettings *sasl, const char
     } else {
         return;
     }
-    *login = (AppsLogin){credentials_for(sasl), xstrdup(host)};
+    *login = (RdKafkaLogin){credentials_for(sasl), xstrdup(host)};
 }
 
-void apps_login_start(const AppsLogin *login, rd_kafka_t *handle)
+void rdkafka_login_start(const RdKafkaLogin *login, rd_kafka_t *handle)
 {
     if (!login->credentials || !takes_tokens(credentials_settings(login->credentials)))
         return;
@@ -111,19 +112,19 @@ void apps_login_start(const AppsLogin *login, rd_kafka_t *handle)
         return;
     Error error;
     error_set(&error, STATUS_FAILED, "librdkafka cannot ask for tokens: %s", rd_kafka_error_string(refusal));
-    apps_note_credentials(rd_kafka_opaque(handle), &error);
+    rdkafka_note_credentials(rd_kafka_opaque(handle), &error);
     rd_kafka_error_destroy(refusal);
 }
 
-void apps_login_note(const AppsLogin *login, const char *failure)
+void rdkafka_login_note(const RdKafkaLogin *login, const char *failure)
 {
     if (login->credentials && strstr(failure, "SASL"))
         credentials_doubt(login->credentials);
 }
 
-void apps_login_free(AppsLogin *login)
+void rdkafka_login_free(RdKafkaLogin *login)
 {
     credentials_release(login->credentials);
     free(login->host);
-    *login = (AppsLogin){0};
+    *login = (RdKafkaLogin){0};
 }

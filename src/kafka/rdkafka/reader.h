@@ -6,16 +6,16 @@
 
 #include "kafka/types.h"
 
-typedef struct Apps Apps;
+typedef struct RdKafka RdKafka;
 
 /* Never NULL, and costs nothing until the first call. Name only live brokers, since librdkafka spends a
  * second on each that is not. They and the settings must outlive it. */
-Apps *apps_new(const Settings *settings, AddressList brokers);
+RdKafka *rdkafka_new(const Settings *settings, AddressList brokers);
 /* Returns within a moment, whatever the brokers do. NULL is ignored. */
-void apps_free(Apps *apps);
+void rdkafka_free(RdKafka *rdkafka);
 
 /* Waits until librdkafka has logged in to a broker, and had an answer. */
-bool apps_connect(Apps *apps, int64_t deadline, Fault *fault);
+bool rdkafka_connect(RdKafka *rdkafka, int64_t deadline, Fault *fault);
 
 typedef struct PartitionOffset {
     const char *topic;
@@ -31,5 +31,5 @@ typedef struct RecordProof {
 } RecordProof;
 
 /* Reads one record of each partition, and keeps nothing of its contents. One entry for each, in order. */
-RecordProof *apps_read_records(Apps *apps, int64_t deadline, const PartitionOffset *wanted, size_t count,
-                               Arena *arena);
+RecordProof *rdkafka_read_records(RdKafka *rdkafka, int64_t deadline, const PartitionOffset *wanted,
+                                  size_t count, Arena *arena);

@@ -11,7 +11,7 @@ enum {
 };
 
 typedef struct Batch {
-    Apps *apps;
+    RdKafka *rdkafka;
     Arena *arena;
     const PartitionOffset *wanted;
     RecordProof *proofs;
@@ -49,7 +49,7 @@ static void start_reading(Batch *batch, size_t i, rd_kafka_t *handle, rd_kafka_q
         batch->reading++;
         return;
     }
-    batch->proofs[i].error = apps_reason(batch->apps, rd_kafka_last_error(), batch->arena);
+    batch->proofs[i].error = rdkafka_reason(batch->rdkafka, rd_kafka_last_error(), batch->arena);
     if (topic)
         rd_kafka_topic_destroy(topic);
 }
@@ -79,7 +79,7 @@ static RecordProof proof_of(const Batch *batch, const rd_kafka_message_t *messag
         proof.error = "there is no such topic or partition";
         break;
     default:
-        proof.error = apps_reason(batch->apps, message->err, batch->arena);
+        proof.error = rdkafka_reason(batch->rdkafka, message->err, batch->arena);
     }
     return proof;
 }
@@ -99,7 +99,7 @@ static void read_batch(Batch *batch, rd_kafka_t *handle, int64_t deadline)
     rd_kafka_queue_t *queue = rd_kafka_queue_new(handle);
     for (size_t i = 0; i < batch->count; i++)
         start_reading(batch, i, handle, queue);
-    for (int wait; batch->reading && (wait = apps_next_wait(batch->apps, deadline));) {
+    for (int wait; batch->reading && (wait = rdkafka_next_wait(batch->rdkafka, deadline));) {
         rd_kafka_message_t *message = rd_kafka_consume_queue(queue, wait);
         if (!message)
             continue;
@@ -112,7 +112,8 @@ static void read_batch(Batch *batch, rd_kafka_t *handle, int64_t deadline)
     }
     for (size_t i = 0; i < batch->count; i++) {
         if (batch->topics[i]) {
-            batch->proofs[i].error = apps_reason(batch->apps, RD_KAFKA_RESP_ERR__TIMED_OUT, batch->arena);
+            batch->proofs[i].error =
+                rdkafka_reason(batch->rdkafka, RD_KAFKA_RESP_ERR__TIMED_OUT, batch->arena);
             stop_reading(batch, i);
         }
     }
@@ -126,18 +127,18 @@ static int64_t batch_deadline(int64_t deadline, size_t partitions_left)
     return MIN_OF(deadline, now + MAX_OF((deadline - now) / batches, LEAST_SHARE));
 }
 
-RecordProof *apps_read_records(Apps *apps, int64_t deadline, const PartitionOffset *wanted, size_t count,
-                               Arena *arena)
+RecordProof *rdkafka_read_records(RdKafka *rdkafka, int64_t deadline, const PartitionOffset *wanted,
+                                  size_t count, Arena *arena)
 {
     Fault fault = {0};
     RecordProof *proofs = ARENA_ARRAY(arena, RecordProof, count);
-    rd_kafka_t *handle = count ? apps_handle(apps, &fault) : NULL;
+    rd_kafka_t *handle = count ? rdkafka_handle(rdkafka, &fault) : NULL;
     const char *untried = handle ? "no time was left to try" : arena_strdup(arena, fault.message);
     for (size_t i = 0; i < count; i++)
         proofs[i] = (RecordProof){.offset = UNKNOWN, .timestamp = UNKNOWN, .error = untried};
 
-    for (size_t done = 0; handle && done < count && apps_next_wait(apps, deadline);) {
-        Batch batch = {.apps = apps, .arena = arena, .wanted = wanted + done, .proofs = proofs + done};
+    for (size_t done = 0; handle && done < count && rdkafka_next_wait(rdkafka, deadline);) {
+        Batch batch = {.rdkafka = rdkafka, .arena = arena, .wanted = wanted + done, .proofs = proofs + done};
         batch.count = batch_length(batch.wanted, count - done);
         read_batch(&batch, handle, batch_deadline(deadline, count - done));
         done += batch.count;

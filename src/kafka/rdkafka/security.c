@@ -24,7 +24,7 @@ static int resolve_mapped(const char *host, const char *port, const struct addri
         freeaddrinfo(*found);
         return 0;
     }
-    const AppsSecurity *security = opaque;
+    const RdKafkaSecurity *security = opaque;
     Address actual = address_map_lookup(&security->map, (Address){host, (int)strtol(port, NULL, 10)});
     char actual_port[16];
     snprintf(actual_port, sizeof actual_port, "%d", actual.port);
@@ -34,7 +34,7 @@ static int resolve_mapped(const char *host, const char *port, const struct addri
     return getaddrinfo(actual.host, actual_port, &any_family, found);
 }
 
-static void follow_map(AppsSecurity *security, const AddressMap *map, rd_kafka_conf_t *conf)
+static void follow_map(RdKafkaSecurity *security, const AddressMap *map, rd_kafka_conf_t *conf)
 {
     FOR_EACH (const Redirect, redirect, *map) {
         Redirect *copy = LIST_ADD(&security->arena, security->map, *redirect);
@@ -67,7 +67,7 @@ static int review_verdict(rd_kafka_t *handle, const char *broker, int32_t id, in
     (void)handle, (void)id, (void)depth;
     if (*objection == X509_V_OK)
         return true;
-    const AppsSecurity *security = opaque;
+    const RdKafkaSecurity *security = opaque;
     const unsigned char *at = (const unsigned char *)der;
     X509 *certificate = d2i_X509(NULL, &at, (long)length);
     bool rootless = *objection == X509_V_ERR_UNABLE_TO_GET_ISSUER_CERT ||
@@ -89,7 +89,7 @@ static void add(Arena *arena, PropertyList *properties, const char *key, const c
 }
 
 /* From text, older versions take only the first certificate. From a file they take the issuers too. */
-static bool describe_chain(AppsSecurity *security, Arena *arena, PropertyList *properties, Fault *fault)
+static bool describe_chain(RdKafkaSecurity *security, Arena *arena, PropertyList *properties, Fault *fault)
 {
     const char *pem = certificates_as_pem(arena, security->stores.chain);
     if (sk_X509_num(security->stores.chain) == 1) {
@@ -106,7 +106,7 @@ static bool describe_chain(AppsSecurity *security, Arena *arena, PropertyList *p
     return true;
 }
 
-static bool describe_tls(AppsSecurity *security, const TlsSettings *tls, Arena *arena,
+static bool describe_tls(RdKafkaSecurity *security, const TlsSettings *tls, Arena *arena,
                          PropertyList *properties, Fault *fault)
 {
     Stores *stores = &security->stores;
@@ -128,18 +128,18 @@ static bool describe_tls(AppsSecurity *security, const TlsSettings *tls, Arena *
     return describe_chain(security, arena, properties, fault);
 }
 
-static bool describe_sasl(AppsSecurity *security, const Settings *settings, rd_kafka_conf_t *conf,
+static bool describe_sasl(RdKafkaSecurity *security, const Settings *settings, rd_kafka_conf_t *conf,
                           Arena *arena, PropertyList *properties, Fault *fault)
 {
     const SaslSettings *sasl = &settings->broker_security.sasl;
     if (sasl->delegation_token)
         return fault_set(fault, FAULT_SETTINGS, "librdkafka cannot log in with a delegation token");
-    add(arena, properties, "sasl.mechanism", mechanism_names[apps_login_mechanism(sasl->mechanism)]);
+    add(arena, properties, "sasl.mechanism", mechanism_names[rdkafka_login_mechanism(sasl->mechanism)]);
     const SaslMechanism *mechanism = sasl_mechanism(sasl->mechanism);
     if (mechanism->describe)
         mechanism->describe(sasl, arena, properties);
-    apps_login_configure(&security->login, sasl,
-                         settings->brokers.count ? settings->brokers.items[0].host : "", conf);
+    rdkafka_login_configure(&security->login, sasl,
+                            settings->brokers.count ? settings->brokers.items[0].host : "", conf);
     return true;
 }
 
@@ -158,13 +158,13 @@ static bool set_all(rd_kafka_conf_t *conf, const PropertyList *properties, bool 
     return true;
 }
 
-bool apps_security_configure(AppsSecurity *security, const Settings *settings, rd_kafka_conf_t *conf,
-                             Fault *fault)
+bool rdkafka_security_configure(RdKafkaSecurity *security, const Settings *settings, rd_kafka_conf_t *conf,
+                                Fault *fault)
 {
     const Security *wanted = &settings->broker_security;
     Arena arena = {0};
     PropertyList properties = {0};
-    apps_security_free(security);
+    rdkafka_security_free(security);
     follow_map(security, &settings->address_map, conf);
     if (security_has_tls(wanted) && !wanted->tls.skip_chain_check)
         rd_kafka_conf_set_ssl_cert_verify_cb(conf, review_verdict);
@@ -177,27 +177,27 @@ bool apps_security_configure(AppsSecurity *security, const Settings *settings, r
     return sound;
 }
 
-void apps_security_free(AppsSecurity *security)
+void rdkafka_security_free(RdKafkaSecurity *security)
 {
     if (security->lends_chain)
         close(security->chain);
     stores_free(&security->stores);
-    apps_login_free(&security->login);
+    rdkafka_login_free(&security->login);
     arena_free(&security->arena);
-    *security = (AppsSecurity){0};
+    *security = (RdKafkaSecurity){0};
 }
 
-bool apps_security_blames_library(const char *failure, int version, Fault *fault)
+bool rdkafka_security_blames_library(const char *failure, int version, Fault *fault)
 {
     if (strstr(failure, "No worthy mechs found")) {
-        fault_hindered(fault, OBSTACLE_OLD_LIBRDKAFKA,
+        fault_security(fault, SECURITY_OLD_LIBRDKAFKA,
                        "librdkafka needs Cyrus SASL's module for Kerberos; install "
                        "libsasl2-modules-gssapi-mit or cyrus-sasl-gssapi");
         return true;
     }
     if (version >= SCRAM_MENDED || !strstr(failure, "invalid credentials with SASL mechanism SCRAM"))
         return false;
-    fault_hindered(fault, OBSTACLE_OLD_LIBRDKAFKA,
+    fault_security(fault, SECURITY_OLD_LIBRDKAFKA,
                    "librdkafka %d.%d.%d cannot log in to Kafka 4 with SCRAM, even with the right password; "
                    "install librdkafka 2.6.1 or later",
                    version >> 24, version >> 16 & 0xff, version >> 8 & 0xff);

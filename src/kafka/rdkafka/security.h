@@ -7,21 +7,21 @@
 
 /* What librdkafka's threads use, perhaps after the settings are gone. The configuration's opaque pointer must
  * point to it. A zeroed one is ready; free it once the handle is gone. */
-typedef struct AppsSecurity {
+typedef struct RdKafkaSecurity {
     Arena arena;
     AddressMap map;
     Stores stores;
-    AppsLogin login;
+    RdKafkaLogin login;
     bool lends_chain;
     int chain; /* with `lends_chain`, a file in memory that holds the client's certificates */
-} AppsSecurity;
+} RdKafkaSecurity;
 
 /* Fails with FAULT_SETTINGS. */
-bool apps_security_configure(AppsSecurity *security, const Settings *settings, rd_kafka_conf_t *conf,
-                             Fault *fault);
-void apps_security_free(AppsSecurity *security);
+bool rdkafka_security_configure(RdKafkaSecurity *security, const Settings *settings, rd_kafka_conf_t *conf,
+                                Fault *fault);
+void rdkafka_security_free(RdKafkaSecurity *security);
 
 /* Whether a failure that librdkafka logged is its own fault: with SCRAM, which Kafka takes for a wrong
  * password, or for lack of a Kerberos module. If so it fills the Fault. `version` is as rd_kafka_version
  * gives it. */
-bool apps_security_blames_library(const char *failure, int version, Fault *fault);
+bool rdkafka_security_blames_library(const char *failure, int version, Fault *fault);

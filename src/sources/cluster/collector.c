@@ -29,8 +29,8 @@ void collector_free(Collector *collector)
     client_free(collector->client);
     node_cache_free(&collector->cache);
     snapshot_release(collector->last_quorum);
-    ledger_close(collector->ledger);
-    free(collector->ledger_cluster);
+    journal_state_close(collector->journalled);
+    free(collector->journalled_cluster);
     free(collector);
 }
 
@@ -53,18 +53,18 @@ void past_read(Collector *collector, Snapshot *snapshot)
 {
     if (!snapshot->cluster_id)
         return;
-    if (!text_equal(collector->ledger_cluster, snapshot->cluster_id)) {
-        ledger_close(collector->ledger);
-        free(collector->ledger_cluster);
-        collector->ledger = ledger_open(collector->settings->state_dir, snapshot->cluster_id);
-        collector->ledger_cluster = xstrdup(snapshot->cluster_id);
+    if (!text_equal(collector->journalled_cluster, snapshot->cluster_id)) {
+        journal_state_close(collector->journalled);
+        free(collector->journalled_cluster);
+        collector->journalled = journal_state_open(collector->settings->state_dir, snapshot->cluster_id);
+        collector->journalled_cluster = xstrdup(snapshot->cluster_id);
         collector->addresses_saved = false;
     }
     if (!collector->addresses_saved)
         collector->addresses_saved = known_addresses_save(collector->settings, snapshot);
     /* A journal that cannot be read fails only its part of the look. */
-    ledger_update(collector->ledger, NULL);
-    ledger_fill(collector->ledger, snapshot);
+    journal_state_update(collector->journalled, NULL);
+    journal_state_fill(collector->journalled, snapshot);
 }
 
 void parts_ask(Scan *scan, unsigned parts, IdList only_brokers)
@@ -158,7 +158,7 @@ static bool groups_come_cheap(const Snapshot *snapshot)
 }
 
 /* On a large cluster only the partitions that were cut are asked about. */
-static void survey_truncations(Collector *collector, Snapshot *snapshot, int64_t deadline)
+static void check_truncations(Collector *collector, Snapshot *snapshot, int64_t deadline)
 {
     Arena scratch = {0};
     PartitionList partitions = {0};
@@ -189,7 +189,7 @@ Snapshot *collector_scan_all(Collector *collector, Error *error)
     if (groups_come_cheap(snapshot))
         groups_read(collector, snapshot, NULL, NULL, deadline, BY_THE_DEADLINE);
     else
-        survey_truncations(collector, snapshot, deadline);
+        check_truncations(collector, snapshot, deadline);
     return snapshot;
 }
 

@@ -104,16 +104,16 @@ static void ask_found_controller(Scan *scan, Address address, void *context)
     ask_directly(scan, context, voter_route(scan, address, LANE_FORWARDED));
 }
 
-typedef struct Tally {
+typedef struct VoteCount {
     size_t pending, silent, without_leader;
     size_t orphans; /* those without a leader, and those that still name one that is silent */
     int32_t epoch;
     const QuorumNode *leader; /* a voter of the newest epoch that says that it leads */
-} Tally;
+} VoteCount;
 
-static Tally tally_voters(const Quorum *quorum)
+static VoteCount tally_voters(const Quorum *quorum)
 {
-    Tally tally = {.epoch = UNKNOWN};
+    VoteCount tally = {.epoch = UNKNOWN};
     FOR_EACH (const QuorumNode, voter, quorum->voters) {
         tally.pending += voter->host && voter->epoch == UNKNOWN && !voter->error;
         tally.silent += voter->reach == REACH_NO;
@@ -130,7 +130,7 @@ static Tally tally_voters(const Quorum *quorum)
 }
 
 /* Those that are silent or know of no leader leave too few for one to have a majority. */
-static bool rules_out_leader(const Quorum *quorum, Tally tally)
+static bool rules_out_leader(const Quorum *quorum, VoteCount tally)
 {
     return quorum->voters.count && !tally.leader &&
            2 * (tally.silent + tally.without_leader) >= quorum->voters.count;
@@ -141,7 +141,7 @@ static void on_recheck(Scan *scan, PendingCall *pending)
 {
     Inquiry *inquiry = pending->context;
     const Quorum *quorum = &scan->snapshot->quorum;
-    Tally tally = tally_voters(quorum);
+    VoteCount tally = tally_voters(quorum);
     if (tally.pending || !tally.orphans || !rules_out_leader(quorum, tally)) {
         scan_await(scan, (PendingCall){PART_QUORUM, on_recheck, inquiry, .due = clock_monotonic() + RECHECK});
         return;
@@ -211,7 +211,7 @@ static void infer(Scan *scan, const Inquiry *inquiry)
     Snapshot *snapshot = scan->snapshot;
     Quorum *quorum = &snapshot->quorum;
     quorum_merge_directories(quorum);
-    Tally tally = tally_voters(quorum);
+    VoteCount tally = tally_voters(quorum);
     quorum->epoch = tally.epoch;
     quorum->leader = tally.leader ? tally.leader->id : NO_NODE;
     /* Silence alone may be a firewall's; it counts once the brokers get no answer either. */
@@ -239,7 +239,7 @@ static void doubt_account(Scan *scan, Inquiry *inquiry)
 {
     Quorum *quorum = &scan->snapshot->quorum;
     const DescribeQuorumReply *account = &inquiry->account;
-    Tally tally = tally_voters(quorum);
+    VoteCount tally = tally_voters(quorum);
     if (!tally.leader || tally.epoch <= account->epoch)
         return;
     size_t following = 0;

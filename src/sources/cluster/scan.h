@@ -32,9 +32,9 @@ struct Collector {
     AclVisibility topic_visibility, group_visibility;
     int64_t group_probes_at; /* on clock_monotonic: made-up groups were denied, and are not asked about until
                                 then */
-    Ledger *ledger;
-    char *ledger_cluster;
-    bool addresses_saved; /* as those of `ledger_cluster` */
+    JournalState *journalled;
+    char *journalled_cluster;
+    bool addresses_saved; /* as those of `journalled_cluster` */
 };
 
 typedef struct Scan Scan;

@@ -142,7 +142,7 @@ static void notice_all(Elections *elections, const Snapshot *snapshot, const Sna
     FOR_EACH (const Partition, now, snapshot->partitions) {
         if (now->leader == NO_NODE || (now->isr_count == now->replica_count && now->replica_count > 1))
             continue;
-        const Partition *old = carry_counterpart(previous, snapshot, now);
+        const Partition *old = merge_counterpart(previous, snapshot, now);
         if (old && old->leader_epoch != UNKNOWN && now->leader_epoch > old->leader_epoch)
             notice(elections, snapshot, now, previous, old);
     }

@@ -31,9 +31,9 @@ typedef struct Subject {
     char summary[200];
 } Subject;
 
-struct Chronicle {
+struct EventWriter {
     const char *state_dir;
-    Desk *desk;
+    Mailbox *mailbox;
     int64_t now;
 
     Arena arena; /* holds what belongs to one cluster */
@@ -49,20 +49,20 @@ typedef struct Observation {
     const char *finding;
 } Observation;
 
-Chronicle *chronicle_new(const char *state_dir, Desk *desk)
+EventWriter *events_new(const char *state_dir, Mailbox *mailbox)
 {
-    Chronicle *chronicle = xcalloc(1, sizeof *chronicle);
-    *chronicle = (Chronicle){state_dir, desk, .journal = journal_open(state_dir, NULL)};
-    return chronicle;
+    EventWriter *events = xcalloc(1, sizeof *events);
+    *events = (EventWriter){state_dir, mailbox, .journal = journal_open(state_dir, NULL)};
+    return events;
 }
 
-void chronicle_free(Chronicle *chronicle)
+void events_free(EventWriter *events)
 {
-    if (!chronicle)
+    if (!events)
         return;
-    journal_close(chronicle->journal);
-    arena_free(&chronicle->arena);
-    free(chronicle);
+    journal_close(events->journal);
+    arena_free(&events->arena);
+    free(events);
 }
 
 static void set_state(State state, const char *text)
@@ -70,15 +70,15 @@ static void set_state(State state, const char *text)
     snprintf(state, sizeof(State), "%s", text);
 }
 
-static Subject *subject_named(Chronicle *chronicle, const char *name)
+static Subject *subject_named(EventWriter *events, const char *name)
 {
-    FOR_EACH (Subject *, subject, chronicle->subjects)
+    FOR_EACH (Subject *, subject, events->subjects)
         if (strcmp((*subject)->name, name) == 0)
             return *subject;
-    Subject *subject = ARENA_NEW(&chronicle->arena, Subject);
-    subject->name = arena_strdup(&chronicle->arena, name);
+    Subject *subject = ARENA_NEW(&events->arena, Subject);
+    subject->name = arena_strdup(&events->arena, name);
     set_state(subject->journaled, FINE);
-    LIST_ADD(&chronicle->arena, chronicle->subjects, subject);
+    LIST_ADD(&events->arena, events->subjects, subject);
     return subject;
 }
 
@@ -100,40 +100,40 @@ static void note_entry(void *context, const Entry *entry)
     subject->gaps = MAX_OF(json_get_known(entry->fields, "gaps"), 0);
 }
 
-static void catch_up(Chronicle *chronicle)
+static void catch_up(EventWriter *events)
 {
-    journal_read(chronicle->journal, note_entry, chronicle, NULL);
+    journal_read(events->journal, note_entry, events, NULL);
 }
 
-static void follow_cluster(Chronicle *chronicle, const char *cluster_id)
+static void follow_cluster(EventWriter *events, const char *cluster_id)
 {
-    if (!text_equal(chronicle->cluster_id, cluster_id)) {
-        journal_close(chronicle->journal);
-        arena_free(&chronicle->arena);
-        *chronicle = (Chronicle){chronicle->state_dir, chronicle->desk, chronicle->now,
-                                 .journal = journal_open(chronicle->state_dir, cluster_id)};
-        chronicle->cluster_id = arena_strdup(&chronicle->arena, cluster_id);
-        chronicle->watching_since = clock_wall();
+    if (!text_equal(events->cluster_id, cluster_id)) {
+        journal_close(events->journal);
+        arena_free(&events->arena);
+        *events = (EventWriter){events->state_dir, events->mailbox, events->now,
+                                .journal = journal_open(events->state_dir, cluster_id)};
+        events->cluster_id = arena_strdup(&events->arena, cluster_id);
+        events->watching_since = clock_wall();
     }
-    catch_up(chronicle);
+    catch_up(events);
 }
 
-static bool may_speak(const Chronicle *chronicle, const Subject *subject)
+static bool may_speak(const EventWriter *events, const Subject *subject)
 {
-    return subject->quiet_at - chronicle->now <= (int64_t)(CHRONICLE_BURST - 1) * CHRONICLE_RECOVERY;
+    return subject->quiet_at - events->now <= (int64_t)(EVENT_BURST - 1) * EVENT_RECOVERY;
 }
 
-static void spend(const Chronicle *chronicle, Subject *subject)
+static void spend(const EventWriter *events, Subject *subject)
 {
-    subject->quiet_at = MAX_OF(subject->quiet_at, chronicle->now) + CHRONICLE_RECOVERY;
+    subject->quiet_at = MAX_OF(subject->quiet_at, events->now) + EVENT_RECOVERY;
 }
 
-static void write_line(Chronicle *chronicle, Subject *subject, Observation seen)
+static void write_line(EventWriter *events, Subject *subject, Observation seen)
 {
-    spend(chronicle, subject);
+    spend(events, subject);
     Buf text = {0};
     buf_printf(&text, "%s%s%s", seen.text, text_equal(subject->journaled, seen.state) ? " (as before)" : "",
-               may_speak(chronicle, subject) ? "" : " (it keeps changing)");
+               may_speak(events, subject) ? "" : " (it keeps changing)");
     JsonWriter json;
     journal_begin(&json, ENTRY_OBSERVED, NULL);
     json_put_string(&json, "text", buf_text(&text));
@@ -142,14 +142,14 @@ static void write_line(Chronicle *chronicle, Subject *subject, Observation seen)
         json_put_string(&json, "finding", seen.finding);
     json_put_string(&json, "subject", subject->name);
     json_put_string(&json, "state", seen.state);
-    if (!*subject->told && chronicle->watching_since)
-        json_put_int(&json, "unwatched_until", chronicle->watching_since);
+    if (!*subject->told && events->watching_since)
+        json_put_int(&json, "unwatched_until", events->watching_since);
     if (subject->gaps > 0 && !text_equal(seen.state, FINE))
         json_put_int(&json, "gaps", subject->gaps);
     Error error;
-    if (!journal_append(chronicle->journal, &json, &error))
-        desk_add_unsaved(chronicle->desk, (Unsaved){clock_wall(), seen.tone, buf_text(&text),
-                                                    chronicle->cluster_id ? error.message : NULL});
+    if (!journal_append(events->journal, &json, &error))
+        mailbox_add_unsaved(events->mailbox, (Unsaved){clock_wall(), seen.tone, buf_text(&text),
+                                                       events->cluster_id ? error.message : NULL});
     set_journaled(subject, seen.state, seen.tone, clock_wall());
     buf_free(&text);
 }
@@ -169,16 +169,16 @@ static bool is_news(Subject *subject, const char *state)
 }
 
 /* What is not told now is still news at the next look. */
-static void tell(Chronicle *chronicle, Subject *subject, Observation seen)
+static void tell(EventWriter *events, Subject *subject, Observation seen)
 {
-    if (!may_speak(chronicle, subject))
+    if (!may_speak(events, subject))
         return;
-    Journal *turn = journal_open(chronicle->state_dir, chronicle->cluster_id);
+    Journal *turn = journal_open(events->state_dir, events->cluster_id);
     Error error;
     bool others_turn = !journal_lock(turn, "timeline", &error) && error.status == STATUS_REFUSED;
-    catch_up(chronicle);
+    catch_up(events);
     if (!others_turn && is_news(subject, seen.state)) {
-        write_line(chronicle, subject, seen);
+        write_line(events, subject, seen);
         set_state(subject->told, seen.state);
         subject->differs_since = 0;
     }
@@ -198,7 +198,7 @@ static bool can_rule_out(const Snapshot *snapshot, const FindingKind *kind, cons
     return evidence_holds(snapshot, kind->needs & ~(unsigned)NEEDS_NO_GAPS);
 }
 
-static void see_broker(Chronicle *chronicle, const Broker *broker, Subject *subject, Arena *arena)
+static void see_broker(EventWriter *events, const Broker *broker, Subject *subject, Arena *arena)
 {
     Observation seen = {broker->state == BROKER_UP ? FINE : broker_state_name(broker->state),
                         .tone = TONE_GOOD};
@@ -214,48 +214,47 @@ static void see_broker(Chronicle *chronicle, const Broker *broker, Subject *subj
         seen.tone = TONE_WARNING;
     }
     seen.text = arena_printf(arena, "%s %s", subject->name, what);
-    tell(chronicle, subject, seen);
+    tell(events, subject, seen);
 }
 
 /* A dead broker is no fault once it holds nothing. A console that was opened since does not even know it. */
-static void see_emptied(Chronicle *chronicle, const Snapshot *snapshot, Subject *subject, Arena *arena)
+static void see_emptied(EventWriter *events, const Snapshot *snapshot, Subject *subject, Arena *arena)
 {
     const char *text = arena_printf(arena, "%s is down, and holds no replicas", subject->name);
     if (can_rule_out(snapshot, &finding_kinds[FINDING_BROKER_DOWN], subject) && is_news(subject, EMPTIED))
-        tell(chronicle, subject, (Observation){EMPTIED, text, .tone = TONE_INFO});
+        tell(events, subject, (Observation){EMPTIED, text, .tone = TONE_INFO});
 }
 
-static void see_brokers(Chronicle *chronicle, const Snapshot *snapshot, const BrokerLoads *loads,
-                        Arena *arena)
+static void see_brokers(EventWriter *events, const Snapshot *snapshot, const BrokerLoads *loads, Arena *arena)
 {
     FOR_EACH (const BrokerLoad, load, *loads) {
-        Subject *subject = subject_named(chronicle, arena_printf(arena, BROKER "%d", load->broker->id));
+        Subject *subject = subject_named(events, arena_printf(arena, BROKER "%d", load->broker->id));
         if (load->broker->state == BROKER_DOWN && load->replicas == 0) {
-            see_emptied(chronicle, snapshot, subject, arena);
+            see_emptied(events, snapshot, subject, arena);
         } else {
             subject->gaps = (int64_t)snapshot->gaps.count;
-            see_broker(chronicle, load->broker, subject, arena);
+            see_broker(events, load->broker, subject, arena);
         }
     }
     /* Telling reads the journal, which can add subjects. */
-    for (size_t i = 0; i < chronicle->subjects.count; i++) {
-        Subject *subject = chronicle->subjects.items[i];
+    for (size_t i = 0; i < events->subjects.count; i++) {
+        Subject *subject = events->subjects.items[i];
         int64_t id;
         if (text_starts_with(subject->name, BROKER) && !text_equal(subject->journaled, FINE) &&
             parse_int(subject->name + strlen(BROKER), 0, INT32_MAX, &id) &&
             !snapshot_broker(snapshot, (int32_t)id))
-            see_emptied(chronicle, snapshot, subject, arena);
+            see_emptied(events, snapshot, subject, arena);
     }
 }
 
-static void see_offline(Chronicle *chronicle, const Snapshot *snapshot, Arena *arena)
+static void see_offline(EventWriter *events, const Snapshot *snapshot, Arena *arena)
 {
     int64_t count = 0;
     const Partition *first = NULL;
     FOR_EACH (const Partition, partition, snapshot->partitions)
         if (partition->leader == NO_NODE && count++ == 0)
             first = partition;
-    Subject *subject = subject_named(chronicle, "offline");
+    Subject *subject = subject_named(events, "offline");
     Observation seen = {FINE, "every partition has a leader again", .tone = TONE_GOOD};
     if (count) {
         seen.state = arena_printf(arena, "%lld", (long long)count);
@@ -282,13 +281,13 @@ static void see_offline(Chronicle *chronicle, const Snapshot *snapshot, Arena *a
             seen.text = arena_printf(arena, "down from %s, %s", fmt_count(before).text, seen.text);
         seen.tone = fell ? TONE_WARNING : TONE_CRITICAL;
     }
-    tell(chronicle, subject, seen);
+    tell(events, subject, seen);
 }
 
-static void see_finding(Chronicle *chronicle, const Snapshot *snapshot, const FindingKind *kind,
+static void see_finding(EventWriter *events, const Snapshot *snapshot, const FindingKind *kind,
                         const Finding *finding, Arena *arena)
 {
-    Subject *subject = subject_named(chronicle, arena_printf(arena, "finding %s", kind->id));
+    Subject *subject = subject_named(events, arena_printf(arena, "finding %s", kind->id));
     Observation seen = {FINE, NULL, TONE_GOOD, kind->id};
     if (finding && finding->severity > SEVERITY_ADVICE) {
         seen = (Observation){severity_name(finding->severity), finding->summary,
@@ -302,15 +301,15 @@ static void see_finding(Chronicle *chronicle, const Snapshot *snapshot, const Fi
     if (!is_news(subject, seen.state))
         return;
     if (!subject->differs_since)
-        subject->differs_since = chronicle->now;
-    if (chronicle->now - subject->differs_since < CHRONICLE_FINDING_WAIT)
+        subject->differs_since = events->now;
+    if (events->now - subject->differs_since < EVENT_FINDING_WAIT)
         return;
     if (!seen.text)
         seen.text = arena_printf(arena, "over: %s", *subject->summary ? subject->summary : kind->id);
-    tell(chronicle, subject, seen);
+    tell(events, subject, seen);
 }
 
-static void see_findings(Chronicle *chronicle, const Snapshot *snapshot, const FindingList *findings,
+static void see_findings(EventWriter *events, const Snapshot *snapshot, const FindingList *findings,
                          Arena *arena)
 {
     for (FindingId id = 0; id < FINDING_COUNT; id++) {
@@ -318,7 +317,7 @@ static void see_findings(Chronicle *chronicle, const Snapshot *snapshot, const F
         bool told_otherwise =
             id == FINDING_BROKER_DOWN || id == FINDING_BROKER_UNREACHABLE || id == FINDING_PARTITIONS_OFFLINE;
         if (!told_otherwise)
-            see_finding(chronicle, snapshot, &finding_kinds[id], finding, arena);
+            see_finding(events, snapshot, &finding_kinds[id], finding, arena);
     }
 }
 
@@ -334,22 +333,22 @@ static void put_watermark(JsonWriter *json, const Snapshot *snapshot, const Part
     json_end_object(json);
 }
 
-static void keep_watermarks(Chronicle *chronicle, const Snapshot *snapshot, const Snapshot *previous,
+static void keep_watermarks(EventWriter *events, const Snapshot *snapshot, const Snapshot *previous,
                             Arena *arena)
 {
     PartitionList fallen = {0};
     FOR_EACH (const Partition, partition, snapshot->partitions) {
         if (partition->leader != NO_NODE || partition_detail(partition)->last_high_watermark == UNKNOWN)
             continue;
-        const Partition *old = carry_counterpart(previous, snapshot, partition);
+        const Partition *old = merge_counterpart(previous, snapshot, partition);
         if (old && (old->leader != NO_NODE ||
                     partition_detail(old)->last_high_watermark < partition->detail->last_high_watermark))
             LIST_ADD(arena, fallen, partition);
     }
-    Subject *subject = subject_named(chronicle, "watermarks");
-    if (!fallen.count || !may_speak(chronicle, subject))
+    Subject *subject = subject_named(events, "watermarks");
+    if (!fallen.count || !may_speak(events, subject))
         return;
-    spend(chronicle, subject);
+    spend(events, subject);
     JsonWriter json;
     journal_begin(&json, ENTRY_WATERMARKS, NULL);
     json_begin_array(&json, "partitions");
@@ -357,41 +356,41 @@ static void keep_watermarks(Chronicle *chronicle, const Snapshot *snapshot, cons
         put_watermark(&json, snapshot, *partition);
     json_end_array(&json);
     /* If this fails the snapshots still carry them, and the line about the same partitions says why. */
-    journal_append(chronicle->journal, &json, NULL);
+    journal_append(events->journal, &json, NULL);
 }
 
-static void see_contact(Chronicle *chronicle, Observation seen)
+static void see_contact(EventWriter *events, Observation seen)
 {
-    Subject *subject = subject_named(chronicle, "contact");
+    Subject *subject = subject_named(events, "contact");
     if (is_news(subject, seen.state))
-        tell(chronicle, subject, seen);
+        tell(events, subject, seen);
 }
 
-void chronicle_see(Chronicle *chronicle, const Snapshot *snapshot, const Snapshot *previous, int64_t now)
+void events_see(EventWriter *events, const Snapshot *snapshot, const Snapshot *previous, int64_t now)
 {
     Arena arena = {0};
-    chronicle->now = now;
+    events->now = now;
     Observation contact = {FINE, "the cluster answers again", .tone = TONE_GOOD};
-    if (!chronicle->cluster_id)
-        see_contact(chronicle, contact);
-    follow_cluster(chronicle, snapshot->cluster_id);
-    see_contact(chronicle, contact);
+    if (!events->cluster_id)
+        see_contact(events, contact);
+    follow_cluster(events, snapshot->cluster_id);
+    see_contact(events, contact);
     if (previous)
-        keep_watermarks(chronicle, snapshot, previous, &arena);
+        keep_watermarks(events, snapshot, previous, &arena);
 
     /* Until every broker has been tried, the absence of a fault means nothing. */
     if (snapshot->parts[PART_REACH].at) {
         Overview overview = overview_of(&arena, snapshot);
-        see_brokers(chronicle, snapshot, &overview.loads, &arena);
-        see_offline(chronicle, snapshot, &arena);
-        see_findings(chronicle, snapshot, &overview.findings, &arena);
+        see_brokers(events, snapshot, &overview.loads, &arena);
+        see_offline(events, snapshot, &arena);
+        see_findings(events, snapshot, &overview.findings, &arena);
     }
     arena_free(&arena);
 }
 
-void chronicle_see_silence(Chronicle *chronicle, const char *why, int64_t now)
+void events_see_silence(EventWriter *events, const char *why, int64_t now)
 {
-    chronicle->now = now;
-    catch_up(chronicle);
-    see_contact(chronicle, (Observation){"silent", why, .tone = TONE_CRITICAL});
+    events->now = now;
+    catch_up(events);
+    see_contact(events, (Observation){"silent", why, .tone = TONE_CRITICAL});
 }

@@ -6,16 +6,16 @@
 
 #include "sources/poller/mailbox.h"
 
-#define CHRONICLE_BURST 10          /* lines about one subject, before it is held to one for each... */
-#define CHRONICLE_RECOVERY 60000    /* ...of these, in milliseconds */
-#define CHRONICLE_FINDING_WAIT 2000 /* a finding must have come or gone for this long */
+#define EVENT_BURST 10          /* lines about one subject, before it is held to one for each... */
+#define EVENT_RECOVERY 60000    /* ...of these, in milliseconds */
+#define EVENT_FINDING_WAIT 2000 /* a finding must have come or gone for this long */
 
-typedef struct Chronicle Chronicle;
+typedef struct EventWriter EventWriter;
 
 /* Never NULL. Both arguments must outlive it; the folder may be NULL. */
-Chronicle *chronicle_new(const char *state_dir, Desk *desk);
-void chronicle_free(Chronicle *chronicle);
+EventWriter *events_new(const char *state_dir, Mailbox *mailbox);
+void events_free(EventWriter *events);
 
 /* `previous` may be NULL. `now` is on clock_monotonic. */
-void chronicle_see(Chronicle *chronicle, const Snapshot *snapshot, const Snapshot *previous, int64_t now);
-void chronicle_see_silence(Chronicle *chronicle, const char *why, int64_t now);
+void events_see(EventWriter *events, const Snapshot *snapshot, const Snapshot *previous, int64_t now);
+void events_see_silence(EventWriter *events, const char *why, int64_t now);

@@ -24,16 +24,16 @@ enum {
     MOVES_FOLLOWED = 200, /* moving partitions whose copies are read */
 };
 
-struct Rounds {
+struct PollLoop {
     pthread_t thread;
     atomic_bool stopping;
-    Desk *desk;
+    Mailbox *mailbox;
     Collector *collector;
     Worker *details, *groups;
-    Chronicle *chronicle;
+    EventWriter *events;
     Elections *elections;
 
-    Wishes wishes;
+    PollRequests requests;
     Snapshot *current; /* as published */
     bool silent;
     int64_t looked_at, swept_at, groups_at; /* on clock_monotonic */
@@ -53,81 +53,81 @@ static bool same_cluster(const Snapshot *a, const Snapshot *b)
 }
 
 /* Takes all three snapshots; `details` and `groups` may be NULL. */
-static void publish(Rounds *rounds, Snapshot *next, Snapshot *details, Snapshot *groups)
+static void publish(PollLoop *loop, Snapshot *next, Snapshot *details, Snapshot *groups)
 {
-    const Snapshot *previous = same_cluster(rounds->current, next) ? rounds->current : NULL;
+    const Snapshot *previous = same_cluster(loop->current, next) ? loop->current : NULL;
     const Snapshot *sources[] = {details, groups, previous};
     for (size_t i = 0; i < COUNT_OF(sources); i++)
         if (same_cluster(sources[i], next))
-            carry_parts(next, sources[i]);
+            merge_parts(next, sources[i]);
     snapshot_release(details);
     snapshot_release(groups);
-    past_read(rounds->collector, next);
-    carry_history(next, previous);
+    past_read(loop->collector, next);
+    merge_history(next, previous);
 
-    desk_set_via(rounds->desk, rounds->collector->source);
-    desk_publish(rounds->desk, next, NULL);
-    chronicle_see(rounds->chronicle, next, previous, clock_monotonic());
-    elections_see(rounds->elections, next, previous);
-    snapshot_release(rounds->current);
-    rounds->current = next;
-    rounds->silent = false;
+    mailbox_set_via(loop->mailbox, loop->collector->source);
+    mailbox_publish(loop->mailbox, next, NULL);
+    events_see(loop->events, next, previous, clock_monotonic());
+    elections_see(loop->elections, next, previous);
+    snapshot_release(loop->current);
+    loop->current = next;
+    loop->silent = false;
 }
 
-static void publish_silence(Rounds *rounds, const Error *error)
+static void publish_silence(PollLoop *loop, const Error *error)
 {
-    if (rounds->current && !text_equal(rounds->current->parts[PART_PARTITIONS].error, error->message)) {
-        Snapshot *old = snapshot_clone(rounds->current);
+    if (loop->current && !text_equal(loop->current->parts[PART_PARTITIONS].error, error->message)) {
+        Snapshot *old = snapshot_clone(loop->current);
         old->parts[PART_PARTITIONS].error = arena_strdup(&old->arena, error->message);
-        snapshot_release(rounds->current);
-        rounds->current = old;
+        snapshot_release(loop->current);
+        loop->current = old;
     }
-    desk_publish(rounds->desk, rounds->current, error);
-    chronicle_see_silence(rounds->chronicle, error->message, clock_monotonic());
-    rounds->silent = true;
+    mailbox_publish(loop->mailbox, loop->current, error);
+    events_see_silence(loop->events, error->message, clock_monotonic());
+    loop->silent = true;
 }
 
-static Order order_for(const Rounds *rounds, const Snapshot *snapshot, bool thorough)
+static WorkItem item_for(const PollLoop *loop, const Snapshot *snapshot, bool thorough)
 {
-    Order order = {.view = carry_view(snapshot, NULL), .thorough = thorough};
-    Address source = rounds->collector->source;
-    order.source = (Address){arena_strdup(&order.arena, source.host), source.port};
-    order.brokers = ids_copy(&order.arena, rounds->wishes.focus.brokers);
-    return order;
+    WorkItem item = {.view = merge_metadata(snapshot, NULL), .thorough = thorough};
+    Address source = loop->collector->source;
+    item.source = (Address){arena_strdup(&item.arena, source.host), source.port};
+    item.brokers = ids_copy(&item.arena, loop->requests.focus.brokers);
+    return item;
 }
 
-static void order_partition(Order *order, const char *topic, int32_t index)
+static void order_partition(WorkItem *item, const char *topic, int32_t index)
 {
-    const Partition *partition = snapshot_partition(order->view, topic, index);
+    const Partition *partition = snapshot_partition(item->view, topic, index);
     if (partition)
-        LIST_ADD(&order->arena, order->partitions, partition);
+        LIST_ADD(&item->arena, item->partitions, partition);
 }
 
-static void order_laggards(Order *order, const Snapshot *current)
+static void order_laggards(WorkItem *item, const Snapshot *current)
 {
     Arena scratch = {0};
     FollowerPairs pairs = follower_pairs_of(&scratch, current, NULL);
     PartitionList sample = follower_pairs_sample(&scratch, &pairs);
     FOR_EACH (const Partition *, partition, sample)
-        order_partition(order, partition_topic(current, *partition)->name, (*partition)->index);
+        order_partition(item, partition_topic(current, *partition)->name, (*partition)->index);
     arena_free(&scratch);
 }
 
-static void order_details(Rounds *rounds, const Snapshot *snapshot)
+static void ask_for_details(PollLoop *loop, const Snapshot *snapshot)
 {
-    Order order = order_for(rounds, snapshot, rounds->details_due);
-    order.partitions = elections_unread(rounds->elections, &order.arena, order.view);
-    FOR_EACH (const FocusPartition, wanted, rounds->wishes.focus.partitions)
-        order_partition(&order, wanted->topic, wanted->index);
-    if (rounds->current)
-        FOR_EACH (const Partition, partition, rounds->current->partitions)
+    WorkItem item = item_for(loop, snapshot, loop->details_due);
+    item.partitions = elections_unread(loop->elections, &item.arena, item.view);
+    FOR_EACH (const FocusPartition, wanted, loop->requests.focus.partitions)
+        order_partition(&item, wanted->topic, wanted->index);
+    if (loop->current)
+        FOR_EACH (const Partition, partition, loop->current->partitions)
             if (partition->detail && partition_is_reassigning(partition) &&
-                order.partitions.count < MOVES_FOLLOWED)
-                order_partition(&order, partition_topic(rounds->current, partition)->name, partition->index);
-    if (rounds->current)
-        order_laggards(&order, rounds->current);
-    rounds->details_due = false;
-    worker_give(rounds->details, order);
+                item.partitions.count < MOVES_FOLLOWED)
+                order_partition(&item, partition_topic(loop->current, partition)->name, partition->index);
+    if (loop->current)
+        order_laggards(&item, loop->current);
+    loop->details_due = false;
+    worker_give(loop->details, item);
 }
 
 static bool has_offline(const Snapshot *snapshot)
@@ -139,25 +139,24 @@ static bool has_offline(const Snapshot *snapshot)
 }
 
 /* Unasked, the groups are read only where they show what an election would lose, or has lost. */
-static void order_groups(Rounds *rounds)
+static void ask_for_groups(PollLoop *loop)
 {
-    const Snapshot *current = rounds->current;
-    int64_t rest = MIN_OF(MAX_OF(GROUPS_SOONEST, REST_FACTOR * worker_cost(rounds->groups)), GROUPS_LATEST);
-    bool asked = rounds->wishes.focus.groups;
+    const Snapshot *current = loop->current;
+    int64_t rest = MIN_OF(MAX_OF(GROUPS_SOONEST, REST_FACTOR * worker_cost(loop->groups)), GROUPS_LATEST);
+    bool asked = loop->requests.focus.groups;
     /* Only the commits show somebody else's unclean election. */
     bool cheap = is_small(current) && snapshot_topic(current, OFFSETS_TOPIC);
-    if (!worker_is_idle(rounds->groups) ||
-        (!rounds->groups_due && clock_monotonic() < rounds->groups_at + rest) ||
+    if (!worker_is_idle(loop->groups) || (!loop->groups_due && clock_monotonic() < loop->groups_at + rest) ||
         !(asked || cheap || current->past.truncations.count || has_offline(current)))
         return;
-    Order order = order_for(rounds, current, asked || is_small(current));
-    order.view->past = past_clone(&order.view->arena, &(Past){.truncations = current->past.truncations});
-    order.partitions = partitions_offline(&order.arena, order.view);
+    WorkItem item = item_for(loop, current, asked || is_small(current));
+    item.view->past = past_clone(&item.view->arena, &(Past){.truncations = current->past.truncations});
+    item.partitions = partitions_offline(&item.arena, item.view);
     FOR_EACH (const Truncation, truncation, current->past.truncations)
-        order_partition(&order, truncation->topic, truncation->partition);
-    rounds->groups_at = clock_monotonic();
-    rounds->groups_due = false;
-    worker_give(rounds->groups, order);
+        order_partition(&item, truncation->topic, truncation->partition);
+    loop->groups_at = clock_monotonic();
+    loop->groups_due = false;
+    worker_give(loop->groups, item);
 }
 
 static bool same_brokers(const Snapshot *a, const Snapshot *b)
@@ -171,151 +170,150 @@ static bool same_brokers(const Snapshot *a, const Snapshot *b)
     return true;
 }
 
-static bool sweep_is_due(const Rounds *rounds)
+static bool sweep_is_due(const PollLoop *loop)
 {
-    if (!rounds->current || rounds->silent || rounds->wishes.sweep || is_small(rounds->current))
+    if (!loop->current || loop->silent || loop->requests.sweep || is_small(loop->current))
         return true;
-    int64_t cost = rounds->sweep_cost + worker_cost(rounds->details);
-    return clock_monotonic() >= rounds->swept_at + MIN_OF(REST_FACTOR * cost, SWEEP_LATEST);
+    int64_t cost = loop->sweep_cost + worker_cost(loop->details);
+    return clock_monotonic() >= loop->swept_at + MIN_OF(REST_FACTOR * cost, SWEEP_LATEST);
 }
 
-static Snapshot *sweep(Rounds *rounds, Error *error)
+static Snapshot *sweep(PollLoop *loop, Error *error)
 {
-    rounds->groups_due |= rounds->wishes.sweep;
-    rounds->wishes.sweep = false;
-    Snapshot *snapshot = collector_scan(rounds->collector, (Scope){0}, error);
-    rounds->swept_at = clock_monotonic();
-    rounds->sweep_cost = rounds->collector->cost;
-    rounds->details_due = true;
+    loop->groups_due |= loop->requests.sweep;
+    loop->requests.sweep = false;
+    Snapshot *snapshot = collector_scan(loop->collector, (Scope){0}, error);
+    loop->swept_at = clock_monotonic();
+    loop->sweep_cost = loop->collector->cost;
+    loop->details_due = true;
     return snapshot;
 }
 
-static Snapshot *glance(Rounds *rounds, Error *error)
+static Snapshot *glance(PollLoop *loop, Error *error)
 {
-    Snapshot *fresh =
-        collector_scan(rounds->collector, (Scope){.topics = &rounds->wishes.focus.topics}, error);
+    Snapshot *fresh = collector_scan(loop->collector, (Scope){.topics = &loop->requests.focus.topics}, error);
     if (!fresh)
         return NULL;
-    bool calm = same_cluster(fresh, rounds->current) && same_brokers(fresh, rounds->current);
-    Snapshot *snapshot = calm ? carry_view(rounds->current, fresh) : sweep(rounds, error);
+    bool calm = same_cluster(fresh, loop->current) && same_brokers(fresh, loop->current);
+    Snapshot *snapshot = calm ? merge_metadata(loop->current, fresh) : sweep(loop, error);
     snapshot_release(fresh);
     return snapshot;
 }
 
-static void rest(Rounds *rounds, int64_t until)
+static void rest(PollLoop *loop, int64_t until)
 {
-    client_wait_any(rounds->collector->client, NULL, 0, until);
+    client_wait_any(loop->collector->client, NULL, 0, until);
 }
 
-static Snapshot *await_details(Rounds *rounds, const Snapshot *snapshot)
+static Snapshot *await_details(PollLoop *loop, const Snapshot *snapshot)
 {
-    Snapshot *earlier = worker_collect(rounds->details), *details = NULL;
-    if (!worker_is_idle(rounds->details))
+    Snapshot *earlier = worker_collect(loop->details), *details = NULL;
+    if (!worker_is_idle(loop->details))
         return earlier;
-    order_details(rounds, snapshot);
+    ask_for_details(loop, snapshot);
     int64_t until = clock_monotonic() + DETAILS_WAIT;
-    while (!earlier && !rounds->stopping && clock_monotonic() < until &&
-           !(details = worker_collect(rounds->details)))
-        rest(rounds, until);
+    while (!earlier && !loop->stopping && clock_monotonic() < until &&
+           !(details = worker_collect(loop->details)))
+        rest(loop, until);
     return earlier ? earlier : details;
 }
 
-static bool has_brokers(const Rounds *rounds)
+static bool has_brokers(const PollLoop *loop)
 {
-    return rounds->collector->source.host != NULL;
+    return loop->collector->source.host != NULL;
 }
 
-static void poll_once(Rounds *rounds)
+static void poll_once(PollLoop *loop)
 {
     Error error;
-    rounds->looked_at = clock_monotonic();
-    rounds->groups_due |= rounds->wishes.new_focus && rounds->wishes.focus.groups &&
-                          rounds->looked_at >= rounds->groups_at + GROUPS_SOONEST;
-    rounds->wishes.new_focus = false;
-    Snapshot *next = sweep_is_due(rounds) ? sweep(rounds, &error) : glance(rounds, &error);
-    if (rounds->stopping) {
+    loop->looked_at = clock_monotonic();
+    loop->groups_due |= loop->requests.new_focus && loop->requests.focus.groups &&
+                        loop->looked_at >= loop->groups_at + GROUPS_SOONEST;
+    loop->requests.new_focus = false;
+    Snapshot *next = sweep_is_due(loop) ? sweep(loop, &error) : glance(loop, &error);
+    if (loop->stopping) {
         snapshot_release(next);
     } else if (!next) {
-        publish_silence(rounds, &error);
-    } else if (!has_brokers(rounds)) {
-        publish(rounds, next, NULL, NULL);
+        publish_silence(loop, &error);
+    } else if (!has_brokers(loop)) {
+        publish(loop, next, NULL, NULL);
     } else {
-        rounds->groups_due |= rounds->current && !same_brokers(next, rounds->current);
+        loop->groups_due |= loop->current && !same_brokers(next, loop->current);
         /* The first screen waits for nothing; its details are owed. */
-        Snapshot *details = rounds->current ? await_details(rounds, next) : NULL;
-        publish(rounds, next, details, worker_collect(rounds->groups));
-        order_groups(rounds);
+        Snapshot *details = loop->current ? await_details(loop, next) : NULL;
+        publish(loop, next, details, worker_collect(loop->groups));
+        ask_for_groups(loop);
     }
 }
 
 /* While no broker answers, the deliveries wait: they would make an old view look new. */
-static void take_deliveries(Rounds *rounds)
+static void take_deliveries(PollLoop *loop)
 {
-    if (rounds->silent || !rounds->current || !has_brokers(rounds))
+    if (loop->silent || !loop->current || !has_brokers(loop))
         return;
-    Snapshot *details = worker_collect(rounds->details), *groups = worker_collect(rounds->groups);
+    Snapshot *details = worker_collect(loop->details), *groups = worker_collect(loop->groups);
     if (details || groups)
-        publish(rounds, carry_view(rounds->current, NULL), details, groups);
-    if (rounds->details_due && worker_is_idle(rounds->details))
-        order_details(rounds, rounds->current);
+        publish(loop, merge_metadata(loop->current, NULL), details, groups);
+    if (loop->details_due && worker_is_idle(loop->details))
+        ask_for_details(loop, loop->current);
 }
 
 static void *run(void *argument)
 {
-    Rounds *rounds = argument;
-    while (!rounds->stopping) {
-        take_deliveries(rounds);
-        desk_take_wishes(rounds->desk, &rounds->wishes);
-        bool hurried = rounds->wishes.sweep || rounds->wishes.new_focus;
-        int64_t due = rounds->looked_at + (hurried ? LEAST_GAP : PULSE);
-        if (!rounds->looked_at || clock_monotonic() >= due)
-            poll_once(rounds);
+    PollLoop *loop = argument;
+    while (!loop->stopping) {
+        take_deliveries(loop);
+        mailbox_take_requests(loop->mailbox, &loop->requests);
+        bool hurried = loop->requests.sweep || loop->requests.new_focus;
+        int64_t due = loop->looked_at + (hurried ? LEAST_GAP : PULSE);
+        if (!loop->looked_at || clock_monotonic() >= due)
+            poll_once(loop);
         else
-            rest(rounds, due);
+            rest(loop, due);
     }
     return NULL;
 }
 
-static void destroy(Rounds *rounds)
+static void destroy(PollLoop *loop)
 {
-    worker_stop(rounds->details);
-    worker_stop(rounds->groups);
-    collector_free(rounds->collector);
-    chronicle_free(rounds->chronicle);
-    elections_free(rounds->elections);
-    snapshot_release(rounds->current);
-    arena_free(&rounds->wishes.arena);
-    free(rounds);
+    worker_stop(loop->details);
+    worker_stop(loop->groups);
+    collector_free(loop->collector);
+    events_free(loop->events);
+    elections_free(loop->elections);
+    snapshot_release(loop->current);
+    arena_free(&loop->requests.arena);
+    free(loop);
 }
 
-Rounds *rounds_start(const Settings *settings, Desk *desk, const Snapshot *earlier)
+PollLoop *poll_loop_start(const Settings *settings, Mailbox *mailbox, const Snapshot *earlier)
 {
-    Rounds *rounds = xcalloc(1, sizeof *rounds);
-    rounds->desk = desk;
-    rounds->collector = collector_new(settings);
-    rounds->chronicle = chronicle_new(settings->state_dir, desk);
-    rounds->elections = elections_new(settings->state_dir);
-    rounds->details = worker_start(settings, work_details, rounds->collector->client, earlier);
-    rounds->groups = worker_start(settings, work_groups, rounds->collector->client, NULL);
-    if (rounds->details && rounds->groups && signals_start_deaf_thread(&rounds->thread, run, rounds) == 0)
-        return rounds;
-    destroy(rounds);
+    PollLoop *loop = xcalloc(1, sizeof *loop);
+    loop->mailbox = mailbox;
+    loop->collector = collector_new(settings);
+    loop->events = events_new(settings->state_dir, mailbox);
+    loop->elections = elections_new(settings->state_dir);
+    loop->details = worker_start(settings, work_details, loop->collector->client, earlier);
+    loop->groups = worker_start(settings, work_groups, loop->collector->client, NULL);
+    if (loop->details && loop->groups && signals_start_deaf_thread(&loop->thread, run, loop) == 0)
+        return loop;
+    destroy(loop);
     return NULL;
 }
 
-void rounds_wake(Rounds *rounds)
+void poll_loop_wake(PollLoop *loop)
 {
-    client_wake(rounds->collector->client);
+    client_wake(loop->collector->client);
 }
 
-void rounds_stop(Rounds *rounds)
+void poll_loop_stop(PollLoop *loop)
 {
-    if (!rounds)
+    if (!loop)
         return;
-    rounds->stopping = true;
-    collector_cancel(rounds->collector);
-    worker_cancel(rounds->details);
-    worker_cancel(rounds->groups);
-    pthread_join(rounds->thread, NULL);
-    destroy(rounds);
+    loop->stopping = true;
+    collector_cancel(loop->collector);
+    worker_cancel(loop->details);
+    worker_cancel(loop->groups);
+    pthread_join(loop->thread, NULL);
+    destroy(loop);
 }

@@ -3,11 +3,11 @@
 
 #include "sources/poller/mailbox.h"
 
-typedef struct Rounds Rounds;
+typedef struct PollLoop PollLoop;
 
 /* The settings and the desk must outlive it; `earlier` may be NULL. NULL if no thread can be started. */
-Rounds *rounds_start(const Settings *settings, Desk *desk, const Snapshot *earlier);
+PollLoop *poll_loop_start(const Settings *settings, Mailbox *mailbox, const Snapshot *earlier);
 /* Makes it read the desk's wishes. */
-void rounds_wake(Rounds *rounds);
+void poll_loop_wake(PollLoop *loop);
 /* NULL is fine. */
-void rounds_stop(Rounds *rounds);
+void poll_loop_stop(PollLoop *loop);

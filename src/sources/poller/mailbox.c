@@ -8,41 +8,41 @@
 #include <string.h>
 #include <unistd.h>
 
-bool desk_open(Desk *desk, Error *error)
+bool mailbox_open(Mailbox *mailbox, Error *error)
 {
-    *desk = (Desk){0};
-    if (pipe2(desk->bell, O_CLOEXEC | O_NONBLOCK) != 0)
+    *mailbox = (Mailbox){0};
+    if (pipe2(mailbox->wake_pipe, O_CLOEXEC | O_NONBLOCK) != 0)
         return FAIL(error, STATUS_FAILED, "cannot make a pipe: %s", strerror(errno));
-    pthread_mutex_init(&desk->mutex, NULL);
+    pthread_mutex_init(&mailbox->mutex, NULL);
     return true;
 }
 
-void desk_close(Desk *desk)
+void mailbox_close(Mailbox *mailbox)
 {
-    close(desk->bell[0]);
-    close(desk->bell[1]);
-    snapshot_release(desk->poll.snapshot);
-    arena_free(&desk->wishes.arena);
-    arena_free(&desk->unsaved_arena);
-    pthread_mutex_destroy(&desk->mutex);
+    close(mailbox->wake_pipe[0]);
+    close(mailbox->wake_pipe[1]);
+    snapshot_release(mailbox->poll.snapshot);
+    arena_free(&mailbox->requests.arena);
+    arena_free(&mailbox->unsaved_arena);
+    pthread_mutex_destroy(&mailbox->mutex);
 }
 
-static void ring(Desk *desk)
+static void ring(Mailbox *mailbox)
 {
-    if (!desk->ringing)
-        desk->ringing = write(desk->bell[1], "", 1) == 1;
+    if (!mailbox->has_news)
+        mailbox->has_news = write(mailbox->wake_pipe[1], "", 1) == 1;
 }
 
-void desk_publish(Desk *desk, const Snapshot *snapshot, const Error *silence)
+void mailbox_publish(Mailbox *mailbox, const Snapshot *snapshot, const Error *silence)
 {
-    Poll *poll = &desk->poll;
+    Poll *poll = &mailbox->poll;
     const Snapshot *old = poll->snapshot;
-    const void *appraisal = snapshot == old ? poll->appraisal : NULL;
-    if (snapshot && !appraisal && desk->appraise)
-        appraisal = desk->appraise((Arena *)&snapshot->arena, snapshot);
+    const void *analysis = snapshot == old ? poll->analysis : NULL;
+    if (snapshot && !analysis && mailbox->analyse)
+        analysis = mailbox->analyse((Arena *)&snapshot->arena, snapshot);
 
-    pthread_mutex_lock(&desk->mutex);
-    poll->appraisal = appraisal;
+    pthread_mutex_lock(&mailbox->mutex);
+    poll->analysis = analysis;
     poll->snapshot = snapshot_retain(snapshot);
     poll->serial += snapshot != old;
     poll->error = silence ? *silence : (Error){0};
@@ -50,35 +50,35 @@ void desk_publish(Desk *desk, const Snapshot *snapshot, const Error *silence)
         poll->via = (AddressText){0};
     if (!silence || !poll->silent_since)
         poll->silent_since = silence ? clock_wall() : 0;
-    ring(desk);
-    pthread_mutex_unlock(&desk->mutex);
+    ring(mailbox);
+    pthread_mutex_unlock(&mailbox->mutex);
     snapshot_release(old);
 }
 
-void desk_set_via(Desk *desk, Address broker)
+void mailbox_set_via(Mailbox *mailbox, Address broker)
 {
-    pthread_mutex_lock(&desk->mutex);
-    desk->poll.via = broker.host ? fmt_address(broker.host, broker.port) : (AddressText){0};
-    pthread_mutex_unlock(&desk->mutex);
+    pthread_mutex_lock(&mailbox->mutex);
+    mailbox->poll.via = broker.host ? fmt_address(broker.host, broker.port) : (AddressText){0};
+    pthread_mutex_unlock(&mailbox->mutex);
 }
 
-Poll desk_take(Desk *desk)
+Poll mailbox_take(Mailbox *mailbox)
 {
-    pthread_mutex_lock(&desk->mutex);
+    pthread_mutex_lock(&mailbox->mutex);
     char byte;
-    if (desk->ringing)
-        desk->ringing = read(desk->bell[0], &byte, 1) != 1;
-    Poll poll = desk->poll;
+    if (mailbox->has_news)
+        mailbox->has_news = read(mailbox->wake_pipe[0], &byte, 1) != 1;
+    Poll poll = mailbox->poll;
     snapshot_retain(poll.snapshot);
-    pthread_mutex_unlock(&desk->mutex);
+    pthread_mutex_unlock(&mailbox->mutex);
     return poll;
 }
 
-const char *desk_cluster(Desk *desk, Arena *arena)
+const char *mailbox_cluster(Mailbox *mailbox, Arena *arena)
 {
-    pthread_mutex_lock(&desk->mutex);
-    const char *id = desk->poll.snapshot ? arena_strdup(arena, desk->poll.snapshot->cluster_id) : NULL;
-    pthread_mutex_unlock(&desk->mutex);
+    pthread_mutex_lock(&mailbox->mutex);
+    const char *id = mailbox->poll.snapshot ? arena_strdup(arena, mailbox->poll.snapshot->cluster_id) : NULL;
+    pthread_mutex_unlock(&mailbox->mutex);
     return id;
 }
 
@@ -94,7 +94,7 @@ static bool same_inspection(const Focus *a, const Focus *b)
     return true;
 }
 
-static void copy_focus(Wishes *into, const Focus *focus)
+static void copy_focus(PollRequests *into, const Focus *focus)
 {
     Arena arena = {0};
     Focus copy = {.brokers = ids_copy(&arena, focus->brokers), .groups = focus->groups};
@@ -112,31 +112,31 @@ static void copy_focus(Wishes *into, const Focus *focus)
     into->focus = copy;
 }
 
-bool desk_set_focus(Desk *desk, const Focus *focus)
+bool mailbox_set_focus(Mailbox *mailbox, const Focus *focus)
 {
-    pthread_mutex_lock(&desk->mutex);
-    bool is_new = !same_inspection(&desk->wishes.focus, focus);
-    desk->wishes.new_focus |= is_new;
-    copy_focus(&desk->wishes, focus);
-    pthread_mutex_unlock(&desk->mutex);
+    pthread_mutex_lock(&mailbox->mutex);
+    bool is_new = !same_inspection(&mailbox->requests.focus, focus);
+    mailbox->requests.new_focus |= is_new;
+    copy_focus(&mailbox->requests, focus);
+    pthread_mutex_unlock(&mailbox->mutex);
     return is_new;
 }
 
-void desk_ask_sweep(Desk *desk)
+void mailbox_ask_sweep(Mailbox *mailbox)
 {
-    pthread_mutex_lock(&desk->mutex);
-    desk->wishes.sweep = true;
-    pthread_mutex_unlock(&desk->mutex);
+    pthread_mutex_lock(&mailbox->mutex);
+    mailbox->requests.sweep = true;
+    pthread_mutex_unlock(&mailbox->mutex);
 }
 
-void desk_take_wishes(Desk *desk, Wishes *wishes)
+void mailbox_take_requests(Mailbox *mailbox, PollRequests *requests)
 {
-    pthread_mutex_lock(&desk->mutex);
-    copy_focus(wishes, &desk->wishes.focus);
-    wishes->new_focus |= desk->wishes.new_focus;
-    wishes->sweep |= desk->wishes.sweep;
-    desk->wishes.new_focus = desk->wishes.sweep = false;
-    pthread_mutex_unlock(&desk->mutex);
+    pthread_mutex_lock(&mailbox->mutex);
+    copy_focus(requests, &mailbox->requests.focus);
+    requests->new_focus |= mailbox->requests.new_focus;
+    requests->sweep |= mailbox->requests.sweep;
+    mailbox->requests.new_focus = mailbox->requests.sweep = false;
+    pthread_mutex_unlock(&mailbox->mutex);
 }
 
 static void add_copy(Arena *arena, UnsavedList *list, Unsaved line)
@@ -146,23 +146,23 @@ static void add_copy(Arena *arena, UnsavedList *list, Unsaved line)
     LIST_ADD(arena, *list, line);
 }
 
-void desk_add_unsaved(Desk *desk, Unsaved line)
+void mailbox_add_unsaved(Mailbox *mailbox, Unsaved line)
 {
-    pthread_mutex_lock(&desk->mutex);
-    if (desk->unsaved.count < TIMELINE_LIMIT)
-        add_copy(&desk->unsaved_arena, &desk->unsaved, line);
-    ring(desk);
-    pthread_mutex_unlock(&desk->mutex);
+    pthread_mutex_lock(&mailbox->mutex);
+    if (mailbox->unsaved.count < TIMELINE_LIMIT)
+        add_copy(&mailbox->unsaved_arena, &mailbox->unsaved, line);
+    ring(mailbox);
+    pthread_mutex_unlock(&mailbox->mutex);
 }
 
-UnsavedList desk_take_unsaved(Desk *desk, Arena *arena)
+UnsavedList mailbox_take_unsaved(Mailbox *mailbox, Arena *arena)
 {
     UnsavedList taken = {0};
-    pthread_mutex_lock(&desk->mutex);
-    FOR_EACH (const Unsaved, line, desk->unsaved)
+    pthread_mutex_lock(&mailbox->mutex);
+    FOR_EACH (const Unsaved, line, mailbox->unsaved)
         add_copy(arena, &taken, *line);
-    desk->unsaved = (UnsavedList){0};
-    arena_free(&desk->unsaved_arena);
-    pthread_mutex_unlock(&desk->mutex);
+    mailbox->unsaved = (UnsavedList){0};
+    arena_free(&mailbox->unsaved_arena);
+    pthread_mutex_unlock(&mailbox->mutex);
     return taken;
 }

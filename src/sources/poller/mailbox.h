@@ -7,11 +7,11 @@
 #include <pthread.h>
 
 /* What the console has asked for. */
-typedef struct Wishes {
+typedef struct PollRequests {
     Arena arena; /* holds the focus */
     Focus focus;
     bool new_focus, sweep;
-} Wishes;
+} PollRequests;
 
 /* A line of the timeline that the journal did not take. */
 typedef struct Unsaved {
@@ -23,37 +23,38 @@ typedef struct Unsaved {
 
 typedef LIST(Unsaved) UnsavedList;
 
-typedef struct Desk {
-    Appraiser *appraise;   /* may be NULL */
+typedef struct Mailbox {
+    Analyser *analyse;     /* may be NULL */
     pthread_mutex_t mutex; /* guards all below */
-    int bell[2];           /* a pipe, with a byte in it while there is news */
-    bool ringing;
+    int wake_pipe[2];      /* a pipe, with a byte in it while there is news */
+    bool has_news;
     Poll poll;
-    Wishes wishes;
+    PollRequests requests;
     Arena unsaved_arena;
     UnsavedList unsaved;
-} Desk;
+} Mailbox;
 
 /* Fails with STATUS_FAILED. */
-bool desk_open(Desk *desk, Error *error);
-void desk_close(Desk *desk);
+bool mailbox_open(Mailbox *mailbox, Error *error);
+void mailbox_close(Mailbox *mailbox);
 
 /* Retains the snapshot, which may be NULL. `silence` is NULL while a broker answers. Only one thread may
  * publish; with an appraiser, a new snapshot must not be shared yet. */
-void desk_publish(Desk *desk, const Snapshot *snapshot, const Error *silence);
+void mailbox_publish(Mailbox *mailbox, const Snapshot *snapshot, const Error *silence);
 /* Names the broker that answers, until the next silence. With no host, it names none. */
-void desk_set_via(Desk *desk, Address broker);
-Poll desk_take(Desk *desk);
+void mailbox_set_via(Mailbox *mailbox, Address broker);
+Poll mailbox_take(Mailbox *mailbox);
 /* The id of the published snapshot's cluster, or NULL. */
-const char *desk_cluster(Desk *desk, Arena *arena);
+const char *mailbox_cluster(Mailbox *mailbox, Arena *arena);
 
 /* True if the focus is new in a way that is worth a look before the next second's. */
-bool desk_set_focus(Desk *desk, const Focus *focus);
-void desk_ask_sweep(Desk *desk);
-/* Brings `wishes` up to date. The flags are only ever raised; the caller lowers them, and frees the arena. */
-void desk_take_wishes(Desk *desk, Wishes *wishes);
+bool mailbox_set_focus(Mailbox *mailbox, const Focus *focus);
+void mailbox_ask_sweep(Mailbox *mailbox);
+/* Brings `requests` up to date. The flags are only ever raised; the caller lowers them, and frees the arena.
+ */
+void mailbox_take_requests(Mailbox *mailbox, PollRequests *requests);
 
-void desk_add_unsaved(Desk *desk, Unsaved line);
-UnsavedList desk_take_unsaved(Desk *desk, Arena *arena);
+void mailbox_add_unsaved(Mailbox *mailbox, Unsaved line);
+UnsavedList mailbox_take_unsaved(Mailbox *mailbox, Arena *arena);
 
-Desk *poller_desk(Poller *poller);
+Mailbox *poller_mailbox(Poller *poller);

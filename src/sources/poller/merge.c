@@ -33,7 +33,7 @@ static void copy_broker(Snapshot *view, const Broker *broker)
     LIST_ADD(&view->arena, view->brokers, broker_clone(&view->arena, &bare));
 }
 
-Snapshot *carry_view(const Snapshot *base, const Snapshot *fresh)
+Snapshot *merge_metadata(const Snapshot *base, const Snapshot *fresh)
 {
     const Snapshot *newest = fresh ? fresh : base;
     Snapshot *view = snapshot_new(base->source, newest->at);
@@ -79,7 +79,7 @@ static const Partition *partition_at(const Snapshot *snapshot, const Topic *topi
     return snapshot_partition(snapshot, topic->name, index);
 }
 
-const Partition *carry_counterpart(const Snapshot *other, const Snapshot *snapshot,
+const Partition *merge_counterpart(const Snapshot *other, const Snapshot *snapshot,
                                    const Partition *partition)
 {
     return partition_at(other, same_topic(other, partition_topic(snapshot, partition)), partition->index);
@@ -90,7 +90,7 @@ static bool lacks(const Snapshot *snapshot, Part part)
     return !snapshot->parts[part].at;
 }
 
-static void carry_broker(Snapshot *into, Broker *broker, const Broker *old)
+static void merge_broker(Snapshot *into, Broker *broker, const Broker *old)
 {
     Broker clone = broker_clone(&into->arena, old);
     if (!broker->host) {
@@ -111,7 +111,7 @@ static void carry_broker(Snapshot *into, Broker *broker, const Broker *old)
         broker->configs = clone.configs;
 }
 
-static void carry_topic(Snapshot *into, Topic *topic, const Topic *old)
+static void merge_topic(Snapshot *into, Topic *topic, const Topic *old)
 {
     if (topic->min_isr == UNKNOWN) {
         topic->min_isr = old->min_isr;
@@ -132,7 +132,7 @@ static bool watermark_holds(const Partition *partition, const Partition *old)
     return epochs_since >= 0 && epochs_since <= (old->leader == NO_NODE ? 1 : partition->replica_count);
 }
 
-static void carry_detail(Snapshot *into, const Partition *partition, const Partition *old)
+static void merge_detail(Snapshot *into, const Partition *partition, const Partition *old)
 {
     const PartitionDetail *had = old->detail, *has = partition_detail(partition);
     bool offline = partition->leader == NO_NODE, as_before = offline == (old->leader == NO_NODE);
@@ -155,30 +155,30 @@ static void carry_detail(Snapshot *into, const Partition *partition, const Parti
         snapshot_edit_detail(into, partition)->last_high_watermark = had->last_high_watermark;
 }
 
-static void carry_topics(Snapshot *into, const Snapshot *from)
+static void merge_topics(Snapshot *into, const Snapshot *from)
 {
     FOR_EACH (Topic, topic, into->topics) {
         const Topic *old_topic = same_topic(from, topic);
         if (!old_topic)
             continue;
-        carry_topic(into, topic, old_topic);
+        merge_topic(into, topic, old_topic);
         for (size_t i = 0; i < topic->count; i++) {
             const Partition *partition = &into->partitions.items[topic->first + i];
             const Partition *old = partition_at(from, old_topic, partition->index);
             if (old && old->detail)
-                carry_detail(into, partition, old);
+                merge_detail(into, partition, old);
         }
     }
 }
 
-void carry_parts(Snapshot *into, const Snapshot *from)
+void merge_parts(Snapshot *into, const Snapshot *from)
 {
     FOR_EACH (Broker, broker, into->brokers) {
         const Broker *old = snapshot_broker(from, broker->id);
         if (old)
-            carry_broker(into, broker, old);
+            merge_broker(into, broker, old);
     }
-    carry_topics(into, from);
+    merge_topics(into, from);
     min_isr_settle(into);
     if (lacks(into, PART_QUORUM) && !lacks(from, PART_QUORUM)) {
         into->quorum = quorum_clone(&into->arena, &from->quorum);
@@ -215,7 +215,7 @@ static void keep_vanished_brokers(Snapshot *into, const Snapshot *previous)
     if (vanished.count == 0 || lacks(into, PART_PARTITIONS))
         return;
     FOR_EACH (const Broker *, old, vanished)
-        carry_broker(into, snapshot_add_broker(into, (*old)->id, BROKER_DOWN), *old);
+        merge_broker(into, snapshot_add_broker(into, (*old)->id, BROKER_DOWN), *old);
     snapshot_index(into, BROKER_DOWN);
 }
 
@@ -233,7 +233,7 @@ static void date_brokers(Snapshot *into, const Snapshot *previous)
 
 static void date_partition(Snapshot *into, const Partition *partition, const Snapshot *previous)
 {
-    const Partition *old = carry_counterpart(previous, into, partition);
+    const Partition *old = merge_counterpart(previous, into, partition);
     int64_t since = into->at;
     if (old && partition_health(previous, old) != HEALTH_OK)
         since = partition_detail(old)->unhealthy_since;
@@ -261,7 +261,7 @@ static void add_sample(Snapshot *into, const Snapshot *previous)
         LIST_ADD(&into->arena, into->past.samples, (Sample){into->at, counts_of(into), into->quorum.epoch});
 }
 
-void carry_history(Snapshot *into, const Snapshot *previous)
+void merge_history(Snapshot *into, const Snapshot *previous)
 {
     add_sample(into, previous);
     lag_histories_extend(into, previous ? &previous->past : NULL);

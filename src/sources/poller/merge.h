@@ -8,12 +8,12 @@
 
 /* A new snapshot with only the brokers and partitions of `base`. If `fresh` is not NULL, its time, its
  * brokers and the topics that it has take their place. */
-Snapshot *carry_view(const Snapshot *base, const Snapshot *fresh);
+Snapshot *merge_metadata(const Snapshot *base, const Snapshot *fresh);
 /* Gives `into` the facts that it lacks and that still apply, with their age. */
-void carry_parts(Snapshot *into, const Snapshot *from);
+void merge_parts(Snapshot *into, const Snapshot *from);
 /* Dates the changes since `previous`, which may be NULL, and extends its samples. */
-void carry_history(Snapshot *into, const Snapshot *previous);
+void merge_history(Snapshot *into, const Snapshot *previous);
 
 /* The same partition of the same topic in another snapshot, or NULL. */
-const Partition *carry_counterpart(const Snapshot *other, const Snapshot *snapshot,
+const Partition *merge_counterpart(const Snapshot *other, const Snapshot *snapshot,
                                    const Partition *partition);

@@ -10,8 +10,8 @@
 #include <stdlib.h>
 
 struct Poller {
-    Desk desk;
-    Rounds *rounds; /* NULL when showing a file, or nothing */
+    Mailbox mailbox;
+    PollLoop *loop; /* NULL when showing a file, or nothing */
     Player player;  /* zeroed unless that file is a recording */
 };
 
@@ -21,22 +21,22 @@ static bool show_file(Poller *poller, const Settings *settings, Error *error)
     if (!saved_open(settings, &saved, error))
         return false;
     poller->player = (Player){saved.recording, .frame = saved.frame, .goal = saved.frame};
-    desk_publish(&poller->desk, saved.snapshot, NULL);
+    mailbox_publish(&poller->mailbox, saved.snapshot, NULL);
     snapshot_release(saved.snapshot);
     return true;
 }
 
 static bool watch_cluster(Poller *poller, const Settings *settings, PollerOptions options, Error *error)
 {
-    poller->desk.appraise = options.appraise;
-    poller->rounds = rounds_start(settings, &poller->desk, options.earlier);
-    return poller->rounds || FAIL(error, STATUS_FAILED, "cannot start a thread to watch the cluster");
+    poller->mailbox.analyse = options.analyse;
+    poller->loop = poll_loop_start(settings, &poller->mailbox, options.earlier);
+    return poller->loop || FAIL(error, STATUS_FAILED, "cannot start a thread to watch the cluster");
 }
 
 Poller *poller_start(const Settings *settings, PollerOptions options, Error *error)
 {
     Poller *poller = xcalloc(1, sizeof *poller);
-    if (!desk_open(&poller->desk, error)) {
+    if (!mailbox_open(&poller->mailbox, error)) {
         free(poller);
         return NULL;
     }
@@ -53,29 +53,29 @@ void poller_stop(Poller *poller)
 {
     if (!poller)
         return;
-    rounds_stop(poller->rounds);
+    poll_loop_stop(poller->loop);
     recording_close(poller->player.recording);
-    desk_close(&poller->desk);
+    mailbox_close(&poller->mailbox);
     free(poller);
 }
 
-Desk *poller_desk(Poller *poller)
+Mailbox *poller_mailbox(Poller *poller)
 {
-    return &poller->desk;
+    return &poller->mailbox;
 }
 
 int poller_fd(const Poller *poller)
 {
-    return poller->desk.bell[0];
+    return poller->mailbox.wake_pipe[0];
 }
 
 static Poll take_frame(Poller *poller)
 {
     Snapshot *next = player_advance(&poller->player, clock_monotonic());
     if (next)
-        desk_publish(&poller->desk, next, NULL);
+        mailbox_publish(&poller->mailbox, next, NULL);
     snapshot_release(next);
-    Poll poll = desk_take(&poller->desk);
+    Poll poll = mailbox_take(&poller->mailbox);
     const Moment *moment = player_moment(&poller->player);
     poll.silent_since = moment->silent_since;
     if (moment->silent_since)
@@ -85,7 +85,7 @@ static Poll take_frame(Poller *poller)
 
 Poll poller_take(Poller *poller)
 {
-    return poller->player.recording ? take_frame(poller) : desk_take(&poller->desk);
+    return poller->player.recording ? take_frame(poller) : mailbox_take(&poller->mailbox);
 }
 
 Player *poller_player(Poller *poller)
@@ -95,14 +95,14 @@ Player *poller_player(Poller *poller)
 
 void poller_focus(Poller *poller, const Focus *focus)
 {
-    if (poller->rounds && desk_set_focus(&poller->desk, focus))
-        rounds_wake(poller->rounds);
+    if (poller->loop && mailbox_set_focus(&poller->mailbox, focus))
+        poll_loop_wake(poller->loop);
 }
 
 void poller_sweep_now(Poller *poller)
 {
-    if (!poller->rounds)
+    if (!poller->loop)
         return;
-    desk_ask_sweep(&poller->desk);
-    rounds_wake(poller->rounds);
+    mailbox_ask_sweep(&poller->mailbox);
+    poll_loop_wake(poller->loop);
 }

@@ -11,17 +11,17 @@ typedef struct Poller Poller;
 typedef struct Player Player;
 
 /* Works out, on the poller's thread, what would hold up the caller's. The arena is the snapshot's own. */
-typedef const void *Appraiser(Arena *arena, const Snapshot *snapshot);
+typedef const void *Analyser(Arena *arena, const Snapshot *snapshot);
 
 typedef struct Poll {
     /* The newest, or NULL before the first. The caller releases it. While `silent_since` is set it is the
      * last good one, and its PART_PARTITIONS has an error. */
     const Snapshot *snapshot;
-    const void *appraisal; /* of that snapshot, and it lasts as long; NULL for a file */
-    uint64_t serial;       /* differs whenever the snapshot does */
-    int64_t silent_since;  /* since when no broker has answered, on the wall clock; 0 while one does */
-    Error error;           /* why, if `silent_since` is set */
-    AddressText via;       /* the broker that gave the snapshot; empty while none answers, and for a file */
+    const void *analysis; /* of that snapshot, and it lasts as long; NULL for a file */
+    uint64_t serial;      /* differs whenever the snapshot does */
+    int64_t silent_since; /* since when no broker has answered, on the wall clock; 0 while one does */
+    Error error;          /* why, if `silent_since` is set */
+    AddressText via;      /* the broker that gave the snapshot; empty while none answers, and for a file */
 } Poll;
 
 typedef struct FocusPartition {
@@ -40,7 +40,7 @@ typedef struct Focus {
 /* Either may be NULL. */
 typedef struct PollerOptions {
     const Snapshot *earlier; /* a look whose quorum history to go on with; a reference is kept */
-    Appraiser *appraise;
+    Analyser *analyse;
 } PollerOptions;
 
 /* The settings must outlive it. Fails with STATUS_BAD_INPUT if they name a file that cannot be read, and

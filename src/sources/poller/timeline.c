@@ -160,11 +160,11 @@ static void follow_player(Timeline *timeline, const Player *player)
 bool timeline_update(Timeline *timeline, Poller *poller)
 {
     Arena scratch = {0};
-    Desk *desk = poller_desk(poller);
-    timeline_follow(timeline, desk_cluster(desk, &scratch));
+    Mailbox *mailbox = poller_mailbox(poller);
+    timeline_follow(timeline, mailbox_cluster(mailbox, &scratch));
     if (poller_player(poller))
         follow_player(timeline, poller_player(poller));
-    UnsavedList unsaved = desk_take_unsaved(desk, &scratch);
+    UnsavedList unsaved = mailbox_take_unsaved(mailbox, &scratch);
     FOR_EACH (const Unsaved, line, unsaved) {
         add(timeline, (TimelineLine){line->at, ENTRY_OBSERVED, line->tone, .text = line->text});
         if (line->why)

@@ -38,25 +38,25 @@ static PartitionList worth_a_watermark(Arena *arena, const Snapshot *snapshot)
     return chosen;
 }
 
-static void ask_everything(Scan *scan, const Order *order)
+static void ask_everything(Scan *scan, const WorkItem *item)
 {
     parts_ask(scan, PART_BIT(PART_COUNT) - 1, (IdList){0});
     PartitionList partitions = partitions_offline(&scan->arena, scan->snapshot);
-    FOR_EACH (const Partition *, partition, order->partitions)
+    FOR_EACH (const Partition *, partition, item->partitions)
         LIST_ADD(&scan->arena, partitions, *partition);
     replica_logs_ask(scan, &partitions, LOG_ENDS | LOG_SIZES | LOG_EPOCHS);
     PartitionList at_risk = worth_a_watermark(&scan->arena, scan->snapshot);
     watermarks_ask(scan, &at_risk);
 }
 
-static void ask_cheaply(Scan *scan, const Order *order)
+static void ask_cheaply(Scan *scan, const WorkItem *item)
 {
-    parts_ask(scan, EACH_SECOND | (order->brokers.count ? OF_BROKERS : 0), order->brokers);
+    parts_ask(scan, EACH_SECOND | (item->brokers.count ? OF_BROKERS : 0), item->brokers);
     /* In a frozen view the list of brokers does not show a death. */
     if (scan->collector->last_quorum && scan->collector->last_quorum->frozen)
         brokers_ask_reach(scan, (IdList){0});
-    replica_logs_ask(scan, &order->partitions, LOG_ENDS | LOG_SIZES | LOG_EPOCHS);
-    watermarks_ask(scan, &order->partitions);
+    replica_logs_ask(scan, &item->partitions, LOG_ENDS | LOG_SIZES | LOG_EPOCHS);
+    watermarks_ask(scan, &item->partitions);
 }
 
 /* A few brokers or partitions do not make a whole part new. */
@@ -74,34 +74,34 @@ static void forgive_the_dead(Collector *collector, const Snapshot *view)
             node_cache_get(&collector->cache, broker_address(broker))->silent = false;
 }
 
-int64_t work_details(Worker *worker, Collector *collector, const Order *order)
+int64_t work_details(Worker *worker, Collector *collector, const WorkItem *item)
 {
     Scan scan;
-    forgive_the_dead(collector, order->view);
-    scan_begin(&scan, collector, order->view);
-    if (order->thorough) {
-        ask_everything(&scan, order);
-        int64_t lull = order->view->partitions.count <= SMALL_CLUSTER ? LULL : 3 * LULL;
+    forgive_the_dead(collector, item->view);
+    scan_begin(&scan, collector, item->view);
+    if (item->thorough) {
+        ask_everything(&scan, item);
+        int64_t lull = item->view->partitions.count <= SMALL_CLUSTER ? LULL : 3 * LULL;
         scan_await(&scan, (PendingCall){NO_PART, on_lull, worker, .due = clock_monotonic() + lull});
     } else {
-        ask_cheaply(&scan, order);
+        ask_cheaply(&scan, item);
     }
     scan_run(&scan);
     scan_end(&scan);
-    if (!order->thorough) {
-        keep_ages(order->view);
+    if (!item->thorough) {
+        keep_ages(item->view);
         return UNKNOWN;
     }
     return MAX_OF(scan.parts[PART_MIN_ISR].cost,
                   MAX_OF(scan.parts[PART_ELIGIBLE].cost, scan.parts[PART_REPLICA_LOGS].cost));
 }
 
-int64_t work_groups(Worker *worker, Collector *collector, const Order *order)
+int64_t work_groups(Worker *worker, Collector *collector, const WorkItem *item)
 {
     (void)worker;
     int64_t began = clock_monotonic();
-    collector_read_groups(collector, order->view, order->thorough ? NULL : &order->partitions, NULL);
-    if (order->view->past.truncations.count)
-        collector_read_transactions(collector, order->view);
+    collector_read_groups(collector, item->view, item->thorough ? NULL : &item->partitions, NULL);
+    if (item->view->past.truncations.count)
+        collector_read_transactions(collector, item->view);
     return clock_monotonic() - began;
 }

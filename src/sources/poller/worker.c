@@ -16,7 +16,7 @@ struct Worker {
 
     pthread_mutex_t mutex; /* guards the rest */
     bool busy;
-    Order order; /* not yet begun, if it has a view */
+    WorkItem item; /* not yet begun, if it has a view */
     Snapshot *delivery;
     int64_t cost;
 };
@@ -39,13 +39,13 @@ void worker_deliver(Worker *worker, Snapshot *snapshot)
     hand_in(worker, snapshot, false, UNKNOWN);
 }
 
-static Order take_order(Worker *worker)
+static WorkItem take_item(Worker *worker)
 {
     pthread_mutex_lock(&worker->mutex);
-    Order order = worker->order;
-    worker->order = (Order){0};
+    WorkItem item = worker->item;
+    worker->item = (WorkItem){0};
     pthread_mutex_unlock(&worker->mutex);
-    return order;
+    return item;
 }
 
 static void *run(void *argument)
@@ -54,15 +54,15 @@ static void *run(void *argument)
     Collector *collector = worker->collector;
     while (!worker->stopping) {
         node_cache_watch_silent(&collector->cache, collector->client, collector->settings->timeout);
-        Order order = take_order(worker);
-        if (!order.view) {
+        WorkItem item = take_item(worker);
+        if (!item.view) {
             client_wait_any(collector->client, NULL, 0, clock_monotonic() + SECONDS(1));
             continue;
         }
-        collector->source = node_cache_get(&collector->cache, order.source)->address;
-        int64_t cost = worker->work(worker, collector, &order);
-        arena_free(&order.arena);
-        hand_in(worker, order.view, true, cost);
+        collector->source = node_cache_get(&collector->cache, item.source)->address;
+        int64_t cost = worker->work(worker, collector, &item);
+        arena_free(&item.arena);
+        hand_in(worker, item.view, true, cost);
     }
     return NULL;
 }
@@ -70,8 +70,8 @@ static void *run(void *argument)
 static void destroy(Worker *worker)
 {
     collector_free(worker->collector);
-    snapshot_release(worker->order.view);
-    arena_free(&worker->order.arena);
+    snapshot_release(worker->item.view);
+    arena_free(&worker->item.arena);
     snapshot_release(worker->delivery);
     pthread_mutex_destroy(&worker->mutex);
     free(worker);
@@ -117,10 +117,10 @@ bool worker_is_idle(Worker *worker)
     return idle;
 }
 
-void worker_give(Worker *worker, Order order)
+void worker_give(Worker *worker, WorkItem item)
 {
     pthread_mutex_lock(&worker->mutex);
-    worker->order = order;
+    worker->item = item;
     worker->busy = true;
     pthread_mutex_unlock(&worker->mutex);
     client_wake(worker->collector->client);

@@ -4,19 +4,19 @@
 
 #include "sources/cluster/scan.h"
 
-typedef struct Order {
+typedef struct WorkItem {
     Arena arena;    /* holds what follows */
     Snapshot *view; /* the worker's to fill and to deliver */
     Address source;
     bool thorough;            /* else only what is cheap, or under inspection */
     PartitionList partitions; /* of `view` */
     IdList brokers;
-} Order;
+} WorkItem;
 
 typedef struct Worker Worker;
 
 /* Fills the order's view. Returns the milliseconds that the brokers spent on it. */
-typedef int64_t Work(Worker *worker, Collector *collector, const Order *order);
+typedef int64_t Work(Worker *worker, Collector *collector, const WorkItem *item);
 
 /* Wakes `listener` at each delivery. The quorum's history goes on from `earlier`, which may be NULL. NULL if
  * no thread can be started. */
@@ -29,7 +29,7 @@ void worker_stop(Worker *worker);
 /* Whether it has neither an order nor a delivery. */
 bool worker_is_idle(Worker *worker);
 /* Hands the order over, to a worker that is idle. */
-void worker_give(Worker *worker, Order order);
+void worker_give(Worker *worker, WorkItem item);
 /* The latest delivery, which is then the caller's, or NULL. */
 Snapshot *worker_collect(Worker *worker);
 /* What the last thorough order cost. */
@@ -38,6 +38,6 @@ int64_t worker_cost(Worker *worker);
 void worker_deliver(Worker *worker, Snapshot *snapshot);
 
 /* All but the groups. */
-int64_t work_details(Worker *worker, Collector *collector, const Order *order);
+int64_t work_details(Worker *worker, Collector *collector, const WorkItem *item);
 /* The commits on the order's partitions, or if it is thorough on all. */
-int64_t work_groups(Worker *worker, Collector *collector, const Order *order);
+int64_t work_groups(Worker *worker, Collector *collector, const WorkItem *item);

@@ -9,10 +9,10 @@
 
 #define RESUME_PHRASE "resume"
 
-const char *needs_snapshot(const Console *console)
+const char *why_not_snapshot(const Console *console)
 {
-    const Snapshot *snapshot = console->scene.snapshot;
-    if (scene_has_only_logs(&console->scene))
+    const Snapshot *snapshot = console->data.snapshot;
+    if (console_data_has_only_logs(&console->data))
         return "Logs show too little for a plan: start kmedic with -b.";
     if (!snapshot)
         return "Nothing can be drafted until a broker answers.";
@@ -20,10 +20,10 @@ const char *needs_snapshot(const Console *console)
                                            : NULL;
 }
 
-static void warn_if_only_looking(const Scene *scene, Doc *intro)
+static void warn_if_only_looking(const ConsoleData *data, Doc *intro)
 {
     Error error;
-    if (!scene_may_change(scene, &error))
+    if (!console_data_may_change(data, &error))
         doc_add(intro, ROLE_WARNING, 0, "A plan can be drafted, but not applied: %s", error.message);
 }
 
@@ -50,12 +50,12 @@ static const char *text_for(const ActionArgumentList *arguments, const char *nam
 }
 
 /* A new replica count or min ISR is chosen against the present ones. */
-static void remind_of_topic(const Scene *scene, const char *name, Doc *intro)
+static void remind_of_topic(const ConsoleData *data, const char *name, Doc *intro)
 {
-    const Topic *topic = scene->snapshot ? snapshot_topic(scene->snapshot, name) : NULL;
+    const Topic *topic = data->snapshot ? snapshot_topic(data->snapshot, name) : NULL;
     if (!topic || topic->count == 0)
         return;
-    const Partition *first = &scene->snapshot->partitions.items[topic->first];
+    const Partition *first = &data->snapshot->partitions.items[topic->first];
     doc_add(intro, ROLE_TEXT, 0, "%s-%d has %s, and a min ISR of %s.", topic->name, first->index,
             fmt_counted(first->replica_count, "replica").text, fmt_count(topic->min_isr).text);
 }
@@ -85,9 +85,9 @@ void open_action_form(Console *console, const char *name, const ActionArgumentLi
     prompt->context = action;
     doc_add(&prompt->intro, ROLE_TEXT, 0, "A plan to %s.", action->summary);
     doc_add(&prompt->intro, ROLE_DIM, 0, "Enter drafts it for review, and changes nothing.");
-    warn_if_only_looking(&console->scene, &prompt->intro);
+    warn_if_only_looking(&console->data, &prompt->intro);
     if (action->takes & (ARG_BIT(ARG_FACTOR) | ARG_BIT(ARG_VALUE)))
-        remind_of_topic(&console->scene, text_for(arguments, argument_table[ARG_TOPIC].name), &prompt->intro);
+        remind_of_topic(&console->data, text_for(arguments, argument_table[ARG_TOPIC].name), &prompt->intro);
     add_fields(&prompt->form, action, arguments);
 }
 
@@ -132,9 +132,9 @@ static void choose_action(Console *console, const Menu *menu, const MenuItem *it
 /* Away from the Groups pane, the group is the first that is past a cut. */
 static Origin origin_of(const Console *console, Arena *arena)
 {
-    Subject subject = pane_subject(&console->panes[console->focus], &console->scene);
+    Subject subject = pane_subject(&console->panes[console->focus], &console->data);
     if (!subject.group) {
-        OffsetsPastTruncation offsets_ahead = offsets_past_truncation(arena, console->scene.snapshot, NULL);
+        OffsetsPastTruncation offsets_ahead = offsets_past_truncation(arena, console->data.snapshot, NULL);
         subject.group = offsets_ahead.count > 0 ? offsets_ahead.items[0].group : NULL;
     }
     subject.topic = arena_strdup(arena, subject.topic);
@@ -148,13 +148,13 @@ void open_actions(Console *console, Key key UNUSED)
     Menu *menu = menu_open(console, "Actions", choose_action);
     Origin origin = origin_of(console, &menu->dialog.arena);
     menu->context = arena_copy(&menu->dialog.arena, &origin, 1, sizeof origin);
-    warn_if_only_looking(&console->scene, &menu->intro);
+    warn_if_only_looking(&console->data, &menu->intro);
     for (const Action *const *action = action_table; *action; action++)
         menu_add(menu, (*action)->name, (*action)->summary, *action);
 }
 
 /* Whether a plan has a reverse is for the planner to say. */
-const char *needs_applied(const Console *console)
+const char *why_not_applied(const Console *console)
 {
     const Run *run = console->focus == PANE_PLANS ? plans_pane_run(&console->panes[PANE_PLANS]) : NULL;
     if (!run)
@@ -173,9 +173,9 @@ void open_undo(Console *console, Key key UNUSED)
     arena_free(&arena);
 }
 
-const char *needs_interrupted(const Console *console)
+const char *why_not_interrupted(const Console *console)
 {
-    return scene_run(&console->scene, RUN_INTERRUPTED) ? NULL : "No plan is waiting to be resumed.";
+    return console_data_run(&console->data, RUN_INTERRUPTED) ? NULL : "No plan is waiting to be resumed.";
 }
 
 static bool submit_resume(Console *console, const Prompt *prompt, Error *error)
@@ -183,7 +183,7 @@ static bool submit_resume(Console *console, const Prompt *prompt, Error *error)
     if (!text_equal(form_text(&prompt->form, 0), RESUME_PHRASE))
         return FAIL(error, STATUS_REFUSED, "type \"%s\", or press Esc to leave the plans as they are",
                     RESUME_PHRASE);
-    if (!runner_launch(console->scene.settings, prompt->context, NULL, NULL, error))
+    if (!runner_launch(console->data.settings, prompt->context, NULL, NULL, error))
         return false;
     console->focus = PANE_PLANS;
     return true;
@@ -191,16 +191,16 @@ static bool submit_resume(Console *console, const Prompt *prompt, Error *error)
 
 void open_resume(Console *console, Key key UNUSED)
 {
-    const Scene *scene = &console->scene;
+    const ConsoleData *data = &console->data;
     Error error;
-    if (!scene_may_change(scene, &error)) {
+    if (!console_data_may_change(data, &error)) {
         console_say(console, ROLE_WARNING, "It cannot be resumed from here: %s", error.message);
         return;
     }
     Prompt *prompt = prompt_open(console, "Resume", submit_resume);
-    prompt->context = arena_strdup(&prompt->dialog.arena, scene->cluster_id);
-    for (size_t i = 0; i < history_count(scene->history); i++) {
-        const Run *run = history_at(scene->history, i);
+    prompt->context = arena_strdup(&prompt->dialog.arena, data->cluster_id);
+    for (size_t i = 0; i < history_count(data->history); i++) {
+        const Run *run = history_at(data->history, i);
         if (run->state == RUN_INTERRUPTED)
             doc_add(&prompt->intro, ROLE_TEXT, 0, "Confirmed at %s: %s.", fmt_time(run->confirmed_at).text,
                     run->plan->summary);
@@ -217,12 +217,12 @@ static bool submit_note(Console *console, const Prompt *prompt, Error *error UNU
     if (text_is_blank(text))
         return true;
     Error failure;
-    if (timeline_note(console->scene.timeline, text, &failure))
+    if (timeline_note(console->data.timeline, text, &failure))
         console_say(console, ROLE_GOOD, "Noted in the timeline.");
     else
         console_say(console, ROLE_WARNING, "The note is in the timeline, but was not saved: %s",
                     failure.message);
-    console->scene.version++;
+    console->data.version++;
     return true;
 }
 

@@ -28,7 +28,7 @@ void enlarge_pane(Console *console, Key key UNUSED)
     console->enlarged = !console->enlarged;
 }
 
-const char *needs_row(const Console *console)
+const char *why_not_row(const Console *console)
 {
     return pane_item(focused(console)) ? NULL : "This pane has no row to open.";
 }
@@ -37,9 +37,9 @@ void open_details(Console *console, Key key UNUSED)
 {
     Pane *pane = &console->panes[console->focus];
     /* Pinned, so that a key pressed over the details acts on the row that they show. */
-    pane_move(pane, &console->scene, MOTION_NONE);
+    pane_move(pane, &console->data, MOTION_NONE);
     reader_open(console, pane->kind->name, pane->kind->describe,
-                pane->kind->identify(&console->scene, pane_item(pane)), pane_subject(pane, &console->scene));
+                pane->kind->identify(&console->data, pane_item(pane)), pane_subject(pane, &console->data));
 }
 
 void go_back(Console *console, Key key UNUSED)
@@ -59,7 +59,7 @@ void start_filter(Console *console, Key key UNUSED)
     console->filtering = true;
 }
 
-const char *needs_orders(const Console *console)
+const char *why_not_sort(const Console *console)
 {
     return focused(console)->kind->orders ? NULL : "This pane has only one order.";
 }
@@ -72,7 +72,7 @@ void next_order(Console *console, Key key UNUSED)
     console_say(console, ROLE_DIM, "Sorted by %s.", pane->kind->orders[pane->order]);
 }
 
-const char *needs_partitions(const Console *console)
+const char *why_not_partitions(const Console *console)
 {
     return console->focus == PANE_PARTITIONS ? NULL : "That key is for the Partitions pane: press 2 first.";
 }
@@ -84,28 +84,28 @@ void toggle_all(Console *console, Key key UNUSED)
     pane->version = 0;
 }
 
-const char *needs_broker(const Console *console)
+const char *why_not_broker(const Console *console)
 {
-    bool named = pane_subject(focused(console), &console->scene).broker != NO_NODE;
+    bool named = pane_subject(focused(console), &console->data).broker != NO_NODE;
     return named ? NULL : "This row names no broker: pick one in the Brokers pane (3).";
 }
 
-static bool describe_what_if(const Scene *scene, RowId id, Doc *doc)
+static bool describe_what_if(const ConsoleData *data, RowId id, Doc *doc)
 {
     static const Role roles[] = {
         [SAFETY_UNKNOWN] = ROLE_WARNING, [SAFETY_SAFE] = ROLE_GOOD, [SAFETY_UNSAFE] = ROLE_CRITICAL};
     const int32_t node = (int32_t)id.number;
     const IdList nodes = {&node, 1};
-    const QuorumNode *voter = quorum_voter(&scene->snapshot->quorum, node);
-    bool down = snapshot_lost(scene->snapshot, node) ||
-                (voter && voter_verdict(&scene->snapshot->quorum, voter) == VOTER_DOWN);
+    const QuorumNode *voter = quorum_voter(&data->snapshot->quorum, node);
+    bool down = snapshot_lost(data->snapshot, node) ||
+                (voter && voter_verdict(&data->snapshot->quorum, voter) == VOTER_DOWN);
     doc_add(doc, ROLE_HEADING, 0, "If %s %d %s",
-            snapshot_broker(scene->snapshot, node) ? "broker" : "controller", node,
+            snapshot_broker(data->snapshot, node) ? "broker" : "controller", node,
             down ? "came back" : "stopped");
 
     WhatIf result;
     Error error;
-    if (!whatif(scene->snapshot, down ? (Change){.start = nodes} : (Change){.stop = nodes}, doc->arena,
+    if (!whatif(data->snapshot, down ? (Change){.start = nodes} : (Change){.stop = nodes}, doc->arena,
                 &result, &error)) {
         doc_add(doc, ROLE_WARNING, 0, "%s", error.message);
         return true;
@@ -118,13 +118,13 @@ static bool describe_what_if(const Scene *scene, RowId id, Doc *doc)
 
 static bool submit_log(Console *console, const Prompt *prompt, Error *error)
 {
-    return logbook_add(&console->scene.logbook, form_text(&prompt->form, 0), error);
+    return followed_logs_add(&console->data.followed, form_text(&prompt->form, 0), error);
 }
 
 void open_add_log(Console *console, Key key UNUSED)
 {
     Prompt *prompt = prompt_open(console, "Follow a log", submit_log);
-    const StringList *paths = &console->scene.logbook.paths;
+    const StringList *paths = &console->data.followed.paths;
     for (size_t i = 0; i < paths->count; i++)
         doc_add(&prompt->intro, ROLE_DIM, 0, "Following %s", paths->items[i]);
     form_add(&prompt->form, FORM_TEXT, "File", "A broker's, controller's or client's log, on this host.", "");
@@ -132,11 +132,11 @@ void open_add_log(Console *console, Key key UNUSED)
 
 void open_what_if(Console *console, Key key UNUSED)
 {
-    Subject subject = pane_subject(focused(console), &console->scene);
+    Subject subject = pane_subject(focused(console), &console->data);
     reader_open(console, "What if", describe_what_if, (RowId){"", subject.broker}, NO_SUBJECT);
 }
 
-static bool describe_help(const Scene *scene UNUSED, RowId id UNUSED, Doc *doc)
+static bool describe_help(const ConsoleData *data UNUSED, RowId id UNUSED, Doc *doc)
 {
     doc_add(doc, ROLE_TEXT, 0,
             "No single key changes the cluster. A change is drafted, shown whole, and applied "
@@ -159,7 +159,7 @@ void open_help(Console *console, Key key UNUSED)
 void repaint(Console *console, Key key UNUSED)
 {
     console->requests.repaint = true;
-    poller_sweep_now(console->scene.poller);
+    poller_sweep_now(console->data.poller);
 }
 
 void suspend(Console *console, Key key UNUSED)

@@ -12,22 +12,22 @@ typedef struct Controlling {
     RunControl control;
 } Controlling;
 
-const char *needs_moving(const Console *console)
+const char *why_not_moving(const Console *console)
 {
-    if (!scene_moving(&console->scene))
+    if (!console_data_moving(&console->data))
         return "No plan of this journal is moving replicas.";
-    return scene_may_change(&console->scene, NULL) ? NULL : "This console is read-only.";
+    return console_data_may_change(&console->data, NULL) ? NULL : "This console is read-only.";
 }
 
-const char *needs_fix(const Console *console)
+const char *why_not_fix(const Console *console)
 {
-    const Run *run = scene_stalled(&console->scene);
+    const Run *run = console_data_stalled(&console->data);
     RunControl control;
     if (!run)
         return "No plan is stalled.";
     if (!control_find(run->progress.fix, &control) || !control_is_useful(run, control))
         return "No order mends this stall.";
-    return needs_moving(console);
+    return why_not_moving(console);
 }
 
 static const char *phrase_of(RunControl control)
@@ -38,7 +38,7 @@ static const char *phrase_of(RunControl control)
 static bool submit_order(Console *console, const Prompt *prompt, Error *error)
 {
     const Controlling *controlling = prompt->context;
-    const Run *run = history_find(console->scene.history, controlling->plan);
+    const Run *run = history_find(console->data.history, controlling->plan);
     const char *phrase = phrase_of(controlling->control);
     int64_t rate = UNKNOWN;
     if (controlling->control == CONTROL_THROTTLE && !parse_rate(form_text(&prompt->form, 0), &rate, error))
@@ -48,7 +48,7 @@ static bool submit_order(Console *console, const Prompt *prompt, Error *error)
     if (!run)
         return FAIL(error, STATUS_REFUSED, "plan %s is not in this cluster's journal", controlling->plan);
     if (!control_fits(run, controlling->control, error) ||
-        !runner_control(console->scene.settings, run, controlling->control, rate, error))
+        !runner_control(console->data.settings, run, controlling->control, rate, error))
         return false;
     console->focus = PANE_PLANS;
     if (run->state == RUN_INTERRUPTED)
@@ -77,7 +77,7 @@ static void open_order(Console *console, const Run *run, RunControl control, int
 
 static void choose_order(Console *console, const Menu *menu, const MenuItem *item)
 {
-    const Run *run = history_find(console->scene.history, menu->context);
+    const Run *run = history_find(console->data.history, menu->context);
     if (run)
         open_order(console, run, (RunControl)((const ControlInfo *)item->value - control_table),
                    run->progress.text ? run->progress.throttle : run->plan->throttle);
@@ -85,7 +85,7 @@ static void choose_order(Console *console, const Menu *menu, const MenuItem *ite
 
 void open_controls(Console *console, Key key UNUSED)
 {
-    const Run *run = scene_moving(&console->scene);
+    const Run *run = console_data_moving(&console->data);
     Menu *menu = menu_open(console, "Steer the move", choose_order);
     menu->context = arena_strdup(&menu->dialog.arena, run->plan->id);
     doc_add(&menu->intro, ROLE_TEXT, 0, "Plan %s: %s.", run->plan->id, run->plan->summary);
@@ -97,7 +97,7 @@ void open_controls(Console *console, Key key UNUSED)
 
 void open_fix(Console *console, Key key UNUSED)
 {
-    const Run *run = scene_stalled(&console->scene);
+    const Run *run = console_data_stalled(&console->data);
     RunControl control;
     if (control_find(run->progress.fix, &control))
         open_order(console, run, control, run->progress.fix_rate);

@@ -2,34 +2,34 @@
 
 #include "base/clock.h"
 
-const char *needs_frames(const Console *console)
+const char *why_not_frames(const Console *console)
 {
-    if (scene_has_only_logs(&console->scene))
+    if (console_data_has_only_logs(&console->data))
         return "Only a recording can be stepped through.";
-    if (scene_is_live(&console->scene))
+    if (console_data_is_live(&console->data))
         return "This is the live cluster. Only a recording can be stepped through.";
-    return scene_has_frames(&console->scene) ? NULL : "This file holds a single look.";
+    return console_data_has_frames(&console->data) ? NULL : "This file holds a single look.";
 }
 
 void toggle_play(Console *console, Key key UNUSED)
 {
-    player_toggle(console->scene.player, clock_monotonic());
+    player_toggle(console->data.player, clock_monotonic());
 }
 
 void step_frame(Console *console, Key key)
 {
-    player_step(console->scene.player, key.code == ',' ? -1 : 1);
+    player_step(console->data.player, key.code == ',' ? -1 : 1);
 }
 
 void seek_change(Console *console, Key key)
 {
     bool back = key.code == '[';
-    if (!player_seek_change(console->scene.player, back ? -1 : 1))
+    if (!player_seek_change(console->data.player, back ? -1 : 1))
         console_say(console, ROLE_DIM, "Nothing changes %s this frame.", back ? "before" : "after");
 }
 
 void seek_end(Console *console, Key key)
 {
-    Player *player = console->scene.player;
+    Player *player = console->data.player;
     player_go(player, key.code == '<' ? 0 : recording_length(player->recording) - 1);
 }

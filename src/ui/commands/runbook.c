@@ -19,14 +19,13 @@ static const StepView *open_step(const Console *console)
 
 static StepName *name_open_step(const Console *console, Arena *arena)
 {
-    StepName name = {console->scene.runbook,
-                     (size_t)(open_step(console) - console->scene.steps->steps.items)};
+    StepName name = {console->data.runbook, (size_t)(open_step(console) - console->data.steps->steps.items)};
     return arena_copy(arena, &name, 1, sizeof name);
 }
 
 static bool still_shown(const Console *console, const StepName *step, Error *error)
 {
-    return step->runbook == console->scene.runbook ||
+    return step->runbook == console->data.runbook ||
            FAIL(error, STATUS_BAD_INPUT, "another runbook has been opened");
 }
 
@@ -35,8 +34,8 @@ static void after_mark(Console *console, bool saved, const Error *error)
 {
     if (!saved)
         console_say(console, ROLE_WARNING, "%s", error->message);
-    console->scene.attachment.begun = true;
-    scene_evaluate_runbook(&console->scene);
+    console->data.pin.begun = true;
+    console_data_evaluate_runbook(&console->data);
     pane_unpin(&console->panes[PANE_RUNBOOK]);
 }
 
@@ -47,33 +46,33 @@ static const char *unless(const StepView *step, bool allowed, const char *otherw
     return allowed ? NULL : otherwise;
 }
 
-const char *needs_offer(const Console *console)
+const char *why_not_offer(const Console *console)
 {
     const StepView *step = open_step(console);
     const char *obstacle =
         unless(step, step && step->offers.count > 0, "This step has no plan to draft now.");
-    return obstacle ? obstacle : needs_snapshot(console);
+    return obstacle ? obstacle : why_not_snapshot(console);
 }
 
-const char *needs_question(const Console *console)
+const char *why_not_question(const Console *console)
 {
     const StepView *step = open_step(console);
     return unless(step, step && step->question, "This step asks no question.");
 }
 
-const char *needs_skippable(const Console *console)
+const char *why_not_skippable(const Console *console)
 {
     const StepView *step = open_step(console);
     return unless(step, step && step->can_skip, "This step has nothing left to skip.");
 }
 
-const char *needs_tickable(const Console *console)
+const char *why_not_tickable(const Console *console)
 {
     const StepView *step = open_step(console);
     return unless(step, step && step->can_tick, "This step cannot be ticked by hand.");
 }
 
-const char *needs_marked(const Console *console)
+const char *why_not_marked(const Console *console)
 {
     const StepView *step = open_step(console);
     return unless(step, step && step->can_reopen, "Nobody has skipped, ticked or answered this step.");
@@ -98,7 +97,7 @@ static void choose_offer(Console *console, const Menu *menu UNUSED, const MenuIt
 void draft_step(Console *console, Key key UNUSED)
 {
     const StepView *step = open_step(console);
-    console->scene.attachment.begun = true;
+    console->data.pin.begun = true;
     if (step->offers.count == 1) {
         open_action_form(console, step->offers.items[0].action, &step->offers.items[0].arguments);
         return;
@@ -110,12 +109,12 @@ void draft_step(Console *console, Key key UNUSED)
 
 static void choose_answer(Console *console, const Menu *menu, const MenuItem *item)
 {
-    Scene *scene = &console->scene;
+    ConsoleData *data = &console->data;
     const StepName *step = menu->context;
     size_t answer = (size_t)(item - menu->items.items);
     Error error;
     bool saved = still_shown(console, step, &error) &&
-                 progress_answer(scene->marks, scene->steps, step->index, answer, &error);
+                 progress_answer(data->marks, data->steps, step->index, answer, &error);
     after_mark(console, saved, &error);
 }
 
@@ -131,12 +130,11 @@ void answer_step(Console *console, Key key UNUSED)
 
 static bool submit_skip(Console *console, const Prompt *prompt, Error *error)
 {
-    Scene *scene = &console->scene;
+    ConsoleData *data = &console->data;
     const StepName *step = prompt->context;
     Error failure;
-    bool saved =
-        still_shown(console, step, &failure) &&
-        progress_skip(scene->marks, scene->steps, step->index, form_text(&prompt->form, 0), &failure);
+    bool saved = still_shown(console, step, &failure) &&
+                 progress_skip(data->marks, data->steps, step->index, form_text(&prompt->form, 0), &failure);
     if (!saved && failure.status == STATUS_BAD_INPUT)
         return FAIL(error, failure.status, "%s", failure.message);
     after_mark(console, saved, &failure);
@@ -153,10 +151,10 @@ void skip_step(Console *console, Key key UNUSED)
 
 static void mark_open_step(Console *console, bool (*mark)(Marks *, const RunbookView *, size_t, Error *))
 {
-    Scene *scene = &console->scene;
+    ConsoleData *data = &console->data;
     Error error;
     bool saved =
-        mark(scene->marks, scene->steps, (size_t)(open_step(console) - scene->steps->steps.items), &error);
+        mark(data->marks, data->steps, (size_t)(open_step(console) - data->steps->steps.items), &error);
     after_mark(console, saved, &error);
 }
 
@@ -172,32 +170,32 @@ void reopen_step(Console *console, Key key UNUSED)
 
 static void open_runbook(Console *console, const Menu *menu UNUSED, const MenuItem *item)
 {
-    console->scene.runbook_chosen = item->value != NULL;
-    console->scene.runbook = item->value;
+    console->data.runbook_chosen = item->value != NULL;
+    console->data.runbook = item->value;
     console->focus = PANE_RUNBOOK;
-    scene_evaluate_runbook(&console->scene);
+    console_data_evaluate_runbook(&console->data);
     pane_unpin(&console->panes[PANE_RUNBOOK]);
-    console->announced = console->scene.referral.runbook;
+    console->announced = console->data.choice.runbook;
 }
 
 void choose_runbook(Console *console, Key key UNUSED)
 {
-    const Scene *scene = &console->scene;
-    const Library *library = scene->library;
-    const Referral *referral = &scene->referral;
+    const ConsoleData *data = &console->data;
+    const Library *library = data->library;
+    const RunbookChoice *choice = &data->choice;
     Menu *menu = menu_open(console, "Runbooks", open_runbook);
     for (size_t i = 0; i < library->runbooks.count; i++) {
         const Runbook *runbook = library->runbooks.items[i];
         const char *detail = arena_printf(&menu->dialog.arena, "%s%s%s", runbook->title,
-                                          runbook == scene->runbook ? " (open)" : "",
-                                          runbook == referral->runbook ? " (suggested)" : "");
+                                          runbook == data->runbook ? " (open)" : "",
+                                          runbook == choice->runbook ? " (suggested)" : "");
         menu_add(menu, runbook->id, detail, runbook);
-        if (runbook == referral->runbook)
+        if (runbook == choice->runbook)
             menu->cursor = i;
     }
     menu_add(menu, "automatic", "Whichever the findings and the logs suggest", NULL);
-    if (referral->runbook)
-        doc_add(&menu->intro, ROLE_TEXT, 0, "Why %s: %s", referral->runbook->id, referral->why);
+    if (choice->runbook)
+        doc_add(&menu->intro, ROLE_TEXT, 0, "Why %s: %s", choice->runbook->id, choice->why);
     for (size_t i = 0; i < library->mistakes.count; i++)
         doc_add(&menu->intro, ROLE_WARNING, 0, "Left out: %s", library->mistakes.items[i]);
 }

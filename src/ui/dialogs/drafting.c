@@ -60,7 +60,7 @@ static const DialogKind kind = {
 
 bool drafting_open(Console *console, const char *action, const ActionArgumentList *arguments, Error *error)
 {
-    Drafter *drafter = drafter_start(&console->drafters, &console->scene, action, arguments, error);
+    Drafter *drafter = drafter_start(&console->drafters, &console->data, action, arguments, error);
     if (!drafter)
         return false;
     Drafting *drafting = dialog_open(console, &kind, sizeof *drafting);

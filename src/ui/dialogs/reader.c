@@ -15,16 +15,16 @@ typedef struct Reader {
     Pager pager;
 } Reader;
 
-static void rewrite(Reader *reader, const Scene *scene)
+static void rewrite(Reader *reader, const ConsoleData *data)
 {
-    if (reader->version == scene->version)
+    if (reader->version == data->version)
         return;
-    reader->version = scene->version;
+    reader->version = data->version;
     arena_free(&reader->text);
     reader->doc = (Doc){.arena = &reader->text};
-    if (!reader->describe(scene, reader->id, &reader->doc))
+    if (!reader->describe(data, reader->id, &reader->doc))
         doc_add(&reader->doc, ROLE_DIM, 0, "The latest look at the cluster no longer shows this.");
-    reader->doc = recall_fit(scene->settings, &reader->doc);
+    reader->doc = commands_add_options(data->settings, &reader->doc);
 }
 
 static void key(Console *console, Dialog *dialog, Key pressed)
@@ -48,7 +48,7 @@ static void key(Console *console, Dialog *dialog, Key pressed)
 static void draw(Console *console, Dialog *dialog, Canvas *canvas, Rect area)
 {
     Reader *reader = (Reader *)dialog;
-    rewrite(reader, &console->scene);
+    rewrite(reader, &console->data);
     pager_draw(&reader->pager, &reader->doc, canvas, area, reader->title);
 }
 
@@ -72,7 +72,7 @@ void reader_open(Console *console, const char *title, Describe *describe, RowId 
     reader->describe = describe;
     reader->id = (RowId){arena_strdup(arena, id.name), id.number};
     reader->subject = (Subject){arena_strdup(arena, subject.topic), subject.partition, subject.broker, NULL};
-    rewrite(reader, &console->scene);
+    rewrite(reader, &console->data);
 }
 
 Subject reader_subject(const Console *console)

@@ -35,7 +35,7 @@ static bool launch(Console *console, const Review *review, Error *error)
         confirmation.reason = form_text(form, ROW_REASON);
     }
     if (!runner_accepts(plan, &confirmation, error) ||
-        !runner_launch(console->scene.settings, plan->cluster_id, plan, &confirmation, error))
+        !runner_launch(console->data.settings, plan->cluster_id, plan, &confirmation, error))
         return false;
     pane_unpin(&console->panes[PANE_RUNBOOK]);
     reader_open(console, "Applying", pane_kinds[PANE_PLANS]->describe, (RowId){plan->id, UNKNOWN},
@@ -128,7 +128,7 @@ static void ask(Review *review)
 void review_open(Console *console, Plan *plan, const char *refusal)
 {
     Error obstacle;
-    bool allowed = !refusal && !plan_is_empty(plan) && scene_may_change(&console->scene, &obstacle);
+    bool allowed = !refusal && !plan_is_empty(plan) && console_data_may_change(&console->data, &obstacle);
     Review *review = dialog_open(console, allowed ? &confirming : &reading, sizeof *review);
     Arena *arena = &review->dialog.arena;
     review->plan = plan;
@@ -136,7 +136,7 @@ void review_open(Console *console, Plan *plan, const char *refusal)
     if (plan) {
         review->title = arena_printf(arena, "Plan: %s", plan_action_name(plan));
         plan_explain(plan, SIZE_MAX, &review->doc);
-        review->doc = recall_fit(console->scene.settings, &review->doc);
+        review->doc = commands_add_options(console->data.settings, &review->doc);
     }
 
     if (allowed)

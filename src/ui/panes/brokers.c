@@ -35,12 +35,12 @@ static int64_t rank_of(const BrokerLoad *load, int order)
     }
 }
 
-static void list(Pane *pane, const Scene *scene)
+static void list(Pane *pane, const ConsoleData *data)
 {
-    FOR_EACH (const BrokerLoad, load, scene->loads) {
+    FOR_EACH (const BrokerLoad, load, data->loads) {
         if (load->broker->rack)
             pane->name_width = MAX_OF(pane->name_width, line_text_width(load->broker->rack));
-        pane_add(pane, scene, load, rank_of(load, pane->order));
+        pane_add(pane, data, load, rank_of(load, pane->order));
     }
 }
 
@@ -49,7 +49,7 @@ static int rack_width(const RowCanvas *row)
     return MIN_OF(MAX_OF(row->pane->name_width, 4), 14) + 1;
 }
 
-static RowId identify(const Scene *scene UNUSED, const void *item)
+static RowId identify(const ConsoleData *data UNUSED, const void *item)
 {
     return (RowId){"", ((const BrokerLoad *)item)->broker->id};
 }
@@ -70,7 +70,7 @@ static void put_disk(Line *line, int percent)
     line_printf(line, STYLE_PLAIN, " %d%%", percent);
 }
 
-static void put_notes(Line *line, const Scene *scene, const BrokerLoad *load)
+static void put_notes(Line *line, const ConsoleData *data, const BrokerLoad *load)
 {
     const Broker *broker = load->broker;
     int64_t failed = 0;
@@ -86,7 +86,7 @@ static void put_notes(Line *line, const Scene *scene, const BrokerLoad *load)
         line_printf(line, STYLE_STRONG, "restores %s under min ISR", fmt_count(load->restores_min_isr).text);
     else if (broker->error)
         line_put(line, STYLE_WARNING, broker->error);
-    else if (broker->state == BROKER_DOWN && load->replicas == 0 && scene->gaps.count == 0)
+    else if (broker->state == BROKER_DOWN && load->replicas == 0 && data->gaps.count == 0)
         line_put(line, STYLE_PLAIN, "holds no replicas");
     else if (failed > 0 && broker->state != BROKER_DOWN)
         line_printf(line, STYLE_CRITICAL, "%s of %zu log dirs failed", fmt_count(failed).text,
@@ -97,7 +97,7 @@ static void put_notes(Line *line, const Scene *scene, const BrokerLoad *load)
         line_put(line, STYLE_DIM, fmt_address(broker->host, broker->port).text);
     if (broker->state == BROKER_UP && broker->log_dirs.count > 1 && failed == 0)
         line_printf(line, STYLE_DIM, ", %zu log dirs", broker->log_dirs.count);
-    if (broker->id == scene->snapshot->controller)
+    if (broker->id == data->snapshot->controller)
         line_put(line, STYLE_DIM, ", controller");
 }
 
@@ -119,7 +119,7 @@ static void format(RowCanvas *row, const void *item)
     else
         line_put(line, styles[broker->state], broker_state_name(broker->state));
     if (broker->state == BROKER_DOWN && !broker->starting && broker->since != UNKNOWN)
-        line_printf(line, STYLE_DIM, " %s", fmt_duration(MAX_OF(row->scene->now - broker->since, 0)).text);
+        line_printf(line, STYLE_DIM, " %s", fmt_duration(MAX_OF(row->data->now - broker->since, 0)).text);
     line_column(line, AT_RACK);
     line_put(line, broker->rack ? STYLE_PLAIN : STYLE_DIM, broker->rack ? broker->rack : "-");
     line_column(line, AT_LEADS + shift);
@@ -130,28 +130,28 @@ static void format(RowCanvas *row, const void *item)
         put_disk(line, load->disk_percent);
         line_tab(line, AT_NOTES + shift);
     }
-    put_notes(line, row->scene, load);
+    put_notes(line, row->data, load);
 }
 
-static bool describe(const Scene *scene, RowId id, Doc *doc)
+static bool describe(const ConsoleData *data, RowId id, Doc *doc)
 {
-    const Broker *broker = snapshot_broker(scene->snapshot, (int32_t)id.number);
+    const Broker *broker = snapshot_broker(data->snapshot, (int32_t)id.number);
     if (broker)
-        describe_broker(doc, scene->snapshot, broker);
+        describe_broker(doc, data->snapshot, broker);
     return broker != NULL;
 }
 
-static void explain_empty(const Pane *pane UNUSED, const Scene *scene UNUSED, Doc *doc)
+static void explain_empty(const Pane *pane UNUSED, const ConsoleData *data UNUSED, Doc *doc)
 {
     doc_add(doc, ROLE_WARNING, 2, "No broker is known.");
 }
 
-static void summarize(const Pane *pane UNUSED, const Scene *scene, Line *line)
+static void summarize(const Pane *pane UNUSED, const ConsoleData *data, Line *line)
 {
-    mark_failed_part(scene, PART_LOG_DIRS, line);
+    mark_failed_part(data, PART_LOG_DIRS, line);
 }
 
-static Subject subject(const Scene *scene UNUSED, const void *item)
+static Subject subject(const ConsoleData *data UNUSED, const void *item)
 {
     return (Subject){NULL, UNKNOWN, ((const BrokerLoad *)item)->broker->id, NULL};
 }
@@ -159,7 +159,7 @@ static Subject subject(const Scene *scene UNUSED, const void *item)
 const PaneKind brokers_pane = {
     .name = "Brokers",
     .orders = orders,
-    .needs_snapshot = true,
+    .why_not_snapshot = true,
     .list = list,
     .identify = identify,
     .format = format,

@@ -4,17 +4,17 @@
 
 #define TAG_WIDTH 5
 
-static void list(Pane *pane, const Scene *scene)
+static void list(Pane *pane, const ConsoleData *data)
 {
-    FOR_EACH (const Finding, finding, scene->listed)
-        pane_add(pane, scene, finding, 0);
+    FOR_EACH (const Finding, finding, data->listed)
+        pane_add(pane, data, finding, 0);
 }
 
-static RowId identify(const Scene *scene, const void *item)
+static RowId identify(const ConsoleData *data, const void *item)
 {
     const Finding *finding = item;
     int64_t ordinal = 0;
-    for (const Finding *earlier = scene->listed.items; earlier < finding; earlier++)
+    for (const Finding *earlier = data->listed.items; earlier < finding; earlier++)
         ordinal += text_equal(earlier->kind->id, finding->kind->id);
     return (RowId){finding->kind->id, ordinal};
 }
@@ -32,9 +32,9 @@ static void format(RowCanvas *row, const void *item)
     row_wrap(row, TAG_WIDTH);
 }
 
-static bool describe(const Scene *scene, RowId id, Doc *doc)
+static bool describe(const ConsoleData *data, RowId id, Doc *doc)
 {
-    FOR_EACH (const Finding, finding, scene->listed)
+    FOR_EACH (const Finding, finding, data->listed)
         if (text_equal(finding->kind->id, id.name) && id.number-- == 0) {
             describe_finding(doc, finding);
             return true;
@@ -42,17 +42,17 @@ static bool describe(const Scene *scene, RowId id, Doc *doc)
     return false;
 }
 
-static void explain_empty(const Pane *pane UNUSED, const Scene *scene, Doc *doc)
+static void explain_empty(const Pane *pane UNUSED, const ConsoleData *data, Doc *doc)
 {
-    if (scene_has_only_logs(scene))
+    if (console_data_has_only_logs(data))
         doc_add(doc, ROLE_WARNING, 2, "No known cause shows in the logs so far. The cluster was not asked.");
-    else if (!scene->snapshot)
-        doc_add(doc, ROLE_DIM, 2, "%s", scene_why_unknown(scene));
-    else if (scene->gaps.count > 0)
+    else if (!data->snapshot)
+        doc_add(doc, ROLE_DIM, 2, "%s", console_data_why_unknown(data));
+    else if (data->gaps.count > 0)
         doc_add(doc, ROLE_WARNING, 2, "Nothing found, but the view is incomplete.");
     else
         doc_add(doc, ROLE_GOOD, 2, "Nothing found.");
-    const LogDigest *logs = scene->logbook.digest;
+    const LogDigest *logs = data->followed.digest;
     for (size_t i = 0; logs && i < logs->files.count; i++) {
         Doc errors = {.arena = doc->arena};
         log_other_errors_describe(&logs->files.items[i], &errors);
@@ -61,16 +61,16 @@ static void explain_empty(const Pane *pane UNUSED, const Scene *scene, Doc *doc)
 }
 
 /* A part that could not be read hides the findings that rest on it. */
-static void summarize(const Pane *pane UNUSED, const Scene *scene, Line *line)
+static void summarize(const Pane *pane UNUSED, const ConsoleData *data, Line *line)
 {
-    for (int part = PART_PARTITIONS + 1; scene->snapshot && part < PART_COUNT; part++)
-        if (scene->snapshot->parts[part].error)
+    for (int part = PART_PARTITIONS + 1; data->snapshot && part < PART_COUNT; part++)
+        if (data->snapshot->parts[part].error)
             line_printf(line, STYLE_WARNING, "%s%s",
                         line_width(line) ? ", " : "not fully checked: ", part_name((Part)part));
-    if (scene->logbook.paths.count > 0)
+    if (data->followed.paths.count > 0)
         line_printf(line, STYLE_DIM, "%sfollowing %s", line_width(line) ? "; " : "",
-                    fmt_counted((int64_t)scene->logbook.paths.count, "log").text);
-    int64_t unexplained = log_digest_other_errors(scene->logbook.digest);
+                    fmt_counted((int64_t)data->followed.paths.count, "log").text);
+    int64_t unexplained = log_digest_other_errors(data->followed.digest);
     if (unexplained > 0)
         line_printf(line, STYLE_WARNING, ", with %s of no known cause",
                     fmt_counted(unexplained, "error").text);
@@ -82,14 +82,14 @@ static bool is_known_node(const Snapshot *snapshot, int32_t id)
     return snapshot && (snapshot_broker(snapshot, id) || quorum_voter(&snapshot->quorum, id));
 }
 
-static Subject subject(const Scene *scene, const void *item)
+static Subject subject(const ConsoleData *data, const void *item)
 {
     const Finding *finding = item;
     Subject about = NO_SUBJECT;
-    if (finding->brokers.count > 0 && is_known_node(scene->snapshot, finding->brokers.ids[0]))
+    if (finding->brokers.count > 0 && is_known_node(data->snapshot, finding->brokers.ids[0]))
         about.broker = finding->brokers.ids[0];
     if (finding->partitions.count == 1) {
-        about.topic = partition_topic(scene->snapshot, finding->partitions.items[0])->name;
+        about.topic = partition_topic(data->snapshot, finding->partitions.items[0])->name;
         about.partition = finding->partitions.items[0]->index;
     }
     return about;

@@ -10,17 +10,17 @@ static const char *const orders[] = {[BY_LAG] = "lag", [BY_NAME] = "name", NULL}
 #define ROW_FORMAT "%-20s %10s %11s"
 #define ROW_FORMAT_WIDTH 43
 
-static void list(Pane *pane, const Scene *scene)
+static void list(Pane *pane, const ConsoleData *data)
 {
-    FOR_EACH (const Group, group, scene->snapshot->groups) {
+    FOR_EACH (const Group, group, data->snapshot->groups) {
         int64_t lag = group_lag(group);
         pane->name_width = MAX_OF(pane->name_width, line_text_width(group->id));
         /* A lag that is not known may be the worst. */
-        pane_add(pane, scene, group, pane->order == BY_NAME ? 0 : lag == UNKNOWN ? INT64_MIN : -lag);
+        pane_add(pane, data, group, pane->order == BY_NAME ? 0 : lag == UNKNOWN ? INT64_MIN : -lag);
     }
 }
 
-static RowId identify(const Scene *scene UNUSED, const void *item)
+static RowId identify(const ConsoleData *data UNUSED, const void *item)
 {
     return (RowId){((const Group *)item)->id, 0};
 }
@@ -48,32 +48,32 @@ static void format(RowCanvas *row, const void *item)
         line_printf(&row->line, STYLE_WARNING, "  %s", group->error);
 }
 
-static void words(const Scene *scene UNUSED, const void *item, Buf *out)
+static void words(const ConsoleData *data UNUSED, const void *item, Buf *out)
 {
     const Group *group = item;
     buf_printf(out, "%s %s", group->id, group->state ? group->state : "");
 }
 
-static bool describe(const Scene *scene, RowId id, Doc *doc)
+static bool describe(const ConsoleData *data, RowId id, Doc *doc)
 {
-    const Group *group = snapshot_group(scene->snapshot, id.name);
+    const Group *group = snapshot_group(data->snapshot, id.name);
     if (group)
-        describe_group(doc, scene->snapshot, group);
+        describe_group(doc, data->snapshot, group);
     return group != NULL;
 }
 
-static void explain_empty(const Pane *pane UNUSED, const Scene *scene, Doc *doc)
+static void explain_empty(const Pane *pane UNUSED, const ConsoleData *data, Doc *doc)
 {
-    if (!explain_unknown_part(scene, PART_GROUPS, doc))
+    if (!explain_unknown_part(data, PART_GROUPS, doc))
         doc_add(doc, ROLE_DIM, 2, "The cluster has no consumer groups.");
 }
 
-static void summarize(const Pane *pane UNUSED, const Scene *scene, Line *line)
+static void summarize(const Pane *pane UNUSED, const ConsoleData *data, Line *line)
 {
-    mark_failed_part(scene, PART_GROUPS, line);
+    mark_failed_part(data, PART_GROUPS, line);
 }
 
-static Subject subject(const Scene *scene UNUSED, const void *item)
+static Subject subject(const ConsoleData *data UNUSED, const void *item)
 {
     return (Subject){NULL, UNKNOWN, NO_NODE, ((const Group *)item)->id};
 }
@@ -81,7 +81,7 @@ static Subject subject(const Scene *scene UNUSED, const void *item)
 const PaneKind groups_pane = {
     .name = "Groups",
     .orders = orders,
-    .needs_snapshot = true,
+    .why_not_snapshot = true,
     .list = list,
     .identify = identify,
     .format = format,

@@ -6,18 +6,18 @@ const PaneKind *const pane_kinds[PANE_COUNT] = {
     [PANE_GROUPS] = &groups_pane,     [PANE_PLANS] = &plans_pane,
 };
 
-bool explain_unknown_part(const Scene *scene, Part part, Doc *doc)
+bool explain_unknown_part(const ConsoleData *data, Part part, Doc *doc)
 {
-    const PartState *state = &scene->snapshot->parts[part];
+    const PartState *state = &data->snapshot->parts[part];
     if (state->error)
         doc_add(doc, ROLE_WARNING, 2, "Not checked: %s", state->error);
     else if (!state->at)
-        doc_add(doc, ROLE_DIM, 2, scene_is_live(scene) ? "Not read yet." : "Not in this recording.");
-    return !snapshot_knows(scene->snapshot, part);
+        doc_add(doc, ROLE_DIM, 2, console_data_is_live(data) ? "Not read yet." : "Not in this recording.");
+    return !snapshot_knows(data->snapshot, part);
 }
 
-void mark_failed_part(const Scene *scene, Part part, Line *line)
+void mark_failed_part(const ConsoleData *data, Part part, Line *line)
 {
-    if (scene->snapshot->parts[part].error)
-        line_printf(line, STYLE_WARNING, "incomplete: %s", scene->snapshot->parts[part].error);
+    if (data->snapshot->parts[part].error)
+        line_printf(line, STYLE_WARNING, "incomplete: %s", data->snapshot->parts[part].error);
 }

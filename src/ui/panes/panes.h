@@ -12,9 +12,9 @@ extern const PaneKind findings_pane, partitions_pane, brokers_pane, quorum_pane,
     groups_pane, plans_pane;
 
 /* Says that a part of the snapshot is missing, and why, unless it is known. True if it said so. */
-bool explain_unknown_part(const Scene *scene, Part part, Doc *doc);
+bool explain_unknown_part(const ConsoleData *data, Part part, Doc *doc);
 /* For a title: warns that a part's last read failed, so that its rows are old or partial. */
-void mark_failed_part(const Scene *scene, Part part, Line *line);
+void mark_failed_part(const ConsoleData *data, Part part, Line *line);
 /* Where a run stands, in a line: its gauge and figures, or how it ended. */
 void format_run_state(Line *line, const Run *run);
 Role run_role(const Run *run);

@@ -72,33 +72,33 @@ static int digits_of(int32_t number)
     return digits;
 }
 
-static void add(Pane *pane, const Scene *scene, const Partition *partition)
+static void add(Pane *pane, const ConsoleData *data, const Partition *partition)
 {
     int width =
-        (int)strlen(partition_topic(scene->snapshot, partition)->name) + 1 + digits_of(partition->index);
+        (int)strlen(partition_topic(data->snapshot, partition)->name) + 1 + digits_of(partition->index);
     pane->name_width = MAX_OF(pane->name_width, width);
-    pane_add(pane, scene, partition, rank_of(partition, pane->order));
+    pane_add(pane, data, partition, rank_of(partition, pane->order));
 }
 
-static void list(Pane *pane, const Scene *scene)
+static void list(Pane *pane, const ConsoleData *data)
 {
-    const Snapshot *snapshot = scene->snapshot;
+    const Snapshot *snapshot = data->snapshot;
     PartitionList partitions = partitions_worst_first(&pane->arena, snapshot, pane->show_all);
     LIST_RESERVE(&pane->arena, pane->rows, partitions.count);
     for (size_t i = 0; i < partitions.count; i++)
-        add(pane, scene, partitions.items[i]);
+        add(pane, data, partitions.items[i]);
     if (pane->show_all)
         return;
     /* A move is worth watching even where the partition is healthy. */
     FOR_EACH (const Partition, partition, snapshot->partitions)
         if (partition_is_reassigning(partition) && partition_health(snapshot, partition) == HEALTH_OK)
-            add(pane, scene, partition);
+            add(pane, data, partition);
 }
 
-static RowId identify(const Scene *scene, const void *item)
+static RowId identify(const ConsoleData *data, const void *item)
 {
     const Partition *partition = item;
-    return (RowId){partition_topic(scene->snapshot, partition)->name, partition->index};
+    return (RowId){partition_topic(data->snapshot, partition)->name, partition->index};
 }
 
 static void name_columns(RowCanvas *row)
@@ -150,7 +150,7 @@ static void put_age(Line *line, int64_t since, int64_t now)
 
 static void format(RowCanvas *row, const void *item)
 {
-    const Snapshot *snapshot = row->scene->snapshot;
+    const Snapshot *snapshot = row->data->snapshot;
     const Partition *partition = item;
     const Topic *topic = partition_topic(snapshot, partition);
     Health health = partition_health(snapshot, partition);
@@ -173,16 +173,16 @@ static void format(RowCanvas *row, const void *item)
                 fmt_count(topic->min_isr).text);
     if (health != HEALTH_OK) {
         line_tab(line, at.age);
-        put_age(line, since, row->scene->now);
+        put_age(line, since, row->data->now);
     }
     put_notes(row, partition, at.notes);
 }
 
 /* Without printf, which would make a key in the filter slow on a large cluster. */
-static void words(const Scene *scene, const void *item, Buf *out)
+static void words(const ConsoleData *data, const void *item, Buf *out)
 {
     const Partition *partition = item;
-    buf_puts(out, partition_topic(scene->snapshot, partition)->name);
+    buf_puts(out, partition_topic(data->snapshot, partition)->name);
     buf_putc(out, '-');
     int digits = digits_of(partition->index);
     char *number = buf_reserve(out, (size_t)digits);
@@ -190,45 +190,45 @@ static void words(const Scene *scene, const void *item, Buf *out)
         number[--at] = (char)('0' + rest % 10);
     buf_commit(out, (size_t)digits);
     buf_putc(out, ' ');
-    buf_puts(out, healths[partition_health(scene->snapshot, partition)].word);
+    buf_puts(out, healths[partition_health(data->snapshot, partition)].word);
     if (partition_is_reassigning(partition))
         buf_puts(out, " moving");
 }
 
-static bool describe(const Scene *scene, RowId id, Doc *doc)
+static bool describe(const ConsoleData *data, RowId id, Doc *doc)
 {
-    const Partition *partition = snapshot_partition(scene->snapshot, id.name, (int32_t)id.number);
+    const Partition *partition = snapshot_partition(data->snapshot, id.name, (int32_t)id.number);
     if (partition)
-        describe_partition(doc, scene->snapshot, partition);
+        describe_partition(doc, data->snapshot, partition);
     return partition != NULL;
 }
 
-static void explain_empty(const Pane *pane UNUSED, const Scene *scene, Doc *doc)
+static void explain_empty(const Pane *pane UNUSED, const ConsoleData *data, Doc *doc)
 {
-    if (scene->gaps.count > 0)
+    if (data->gaps.count > 0)
         doc_add(doc, ROLE_WARNING, 2, "None seen unhealthy, but the view is incomplete.");
-    else if (scene->counts.partitions == 0)
+    else if (data->counts.partitions == 0)
         doc_add(doc, ROLE_DIM, 2, "The cluster has no partitions.");
     else
         doc_add(doc, ROLE_GOOD, 2, "Every partition has a leader and all its replicas in sync.");
 }
 
-static void summarize(const Pane *pane, const Scene *scene, Line *line)
+static void summarize(const Pane *pane, const ConsoleData *data, Line *line)
 {
     if (pane->show_all)
-        line_printf(line, STYLE_PLAIN, "all %s", fmt_count(scene->counts.partitions).text);
+        line_printf(line, STYLE_PLAIN, "all %s", fmt_count(data->counts.partitions).text);
     else
         line_printf(line, STYLE_PLAIN, "%s of %s to watch",
                     fmt_count((int64_t)(pane->rows.count + pane->hidden)).text,
-                    fmt_count(scene->counts.partitions).text);
+                    fmt_count(data->counts.partitions).text);
 }
 
-static Subject subject(const Scene *scene, const void *item)
+static Subject subject(const ConsoleData *data, const void *item)
 {
     const Partition *partition = item;
-    Subject about = {partition_topic(scene->snapshot, partition)->name, partition->index, NO_NODE, NULL};
+    Subject about = {partition_topic(data->snapshot, partition)->name, partition->index, NO_NODE, NULL};
     FOR_EACH_ID (broker, partition_replicas(partition))
-        if (about.broker == NO_NODE && snapshot_lost(scene->snapshot, broker))
+        if (about.broker == NO_NODE && snapshot_lost(data->snapshot, broker))
             about.broker = broker;
     return about;
 }
@@ -236,7 +236,7 @@ static Subject subject(const Scene *scene, const void *item)
 const PaneKind partitions_pane = {
     .name = "Partitions",
     .orders = orders,
-    .needs_snapshot = true,
+    .why_not_snapshot = true,
     .legend = "x down  - out of sync  + being added  ! failed disk",
     .list = list,
     .identify = identify,

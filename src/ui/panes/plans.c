@@ -53,23 +53,23 @@ void format_run_state(Line *line, const Run *run)
         line_put(line, STYLE_WARNING, "; an order waits");
 }
 
-static void add(Pane *pane, const Scene *scene, Item item, Rank rank)
+static void add(Pane *pane, const ConsoleData *data, Item item, Rank rank)
 {
-    pane_add(pane, scene, arena_copy(&pane->arena, &item, 1, sizeof item), rank);
+    pane_add(pane, data, arena_copy(&pane->arena, &item, 1, sizeof item), rank);
 }
 
 /* Among plans of one rank, the newest come first. */
-static void list(Pane *pane, const Scene *scene)
+static void list(Pane *pane, const ConsoleData *data)
 {
-    for (size_t i = scene->history ? history_count(scene->history) : 0; i > 0; i--) {
-        const Run *run = history_at(scene->history, i - 1);
-        add(pane, scene, (Item){.run = run}, run->state == RUN_FINISHED ? RANK_ENDED : RANK_OPEN);
+    for (size_t i = data->history ? history_count(data->history) : 0; i > 0; i--) {
+        const Run *run = history_at(data->history, i - 1);
+        add(pane, data, (Item){.run = run}, run->state == RUN_FINISHED ? RANK_ENDED : RANK_OPEN);
     }
-    if (scene->moving == 0)
+    if (data->moving == 0)
         return;
-    PartitionList external = external_reassignments(&pane->arena, scene->snapshot, scene->history);
+    PartitionList external = external_reassignments(&pane->arena, data->snapshot, data->history);
     FOR_EACH (const Partition *, partition, external)
-        add(pane, scene, (Item){.external = *partition}, RANK_EXTERNAL);
+        add(pane, data, (Item){.external = *partition}, RANK_EXTERNAL);
 }
 
 const Run *plans_pane_run(const Pane *pane)
@@ -78,19 +78,19 @@ const Run *plans_pane_run(const Pane *pane)
     return item ? item->run : NULL;
 }
 
-static Subject subject(const Scene *scene, const void *item)
+static Subject subject(const ConsoleData *data, const void *item)
 {
     const Partition *external = ((const Item *)item)->external;
     if (!external)
         return NO_SUBJECT;
-    return (Subject){partition_topic(scene->snapshot, external)->name, external->index, NO_NODE, NULL};
+    return (Subject){partition_topic(data->snapshot, external)->name, external->index, NO_NODE, NULL};
 }
 
 /* A plan's id with UNKNOWN, or a topic with its partition. */
-static RowId identify(const Scene *scene, const void *item)
+static RowId identify(const ConsoleData *data, const void *item)
 {
     const Run *run = ((const Item *)item)->run;
-    Subject about = subject(scene, item);
+    Subject about = subject(data, item);
     return run ? (RowId){run->plan->id, UNKNOWN} : (RowId){about.topic, about.partition};
 }
 
@@ -106,7 +106,7 @@ static void format(RowCanvas *row, const void *item)
         format_run_state(&state, run);
     } else {
         line_put(&row->line, STYLE_WARNING, "not ours ");
-        format_external(&row->line, row->scene->snapshot, external);
+        format_external(&row->line, row->data->snapshot, external);
         format_external_progress(&state, external);
     }
     line_wrap(&state, row->width, INDENT, &row->more);
@@ -153,48 +153,48 @@ static void describe_run(const Run *run, Doc *doc)
     plan_explain(run->plan, ROW_LIMIT, doc);
 }
 
-static bool describe(const Scene *scene, RowId id, Doc *doc)
+static bool describe(const ConsoleData *data, RowId id, Doc *doc)
 {
     if (id.number != UNKNOWN)
-        return describe_external(scene->snapshot, id, doc);
-    const Run *run = scene->history ? history_find(scene->history, id.name) : NULL;
+        return describe_external(data->snapshot, id, doc);
+    const Run *run = data->history ? history_find(data->history, id.name) : NULL;
     if (run) {
         describe_run(run, doc);
     } else {
         doc_add(doc, ROLE_TEXT, 0, "Waiting for plan %s to appear in the journal.", id.name);
         doc_add(doc, ROLE_DIM, 0, "The runner sends nothing to the cluster before it does.");
     }
-    if (scene->history_error.status != STATUS_DONE)
-        doc_add(doc, ROLE_CRITICAL, 0, "%s", scene->history_error.message);
+    if (data->history_error.status != STATUS_DONE)
+        doc_add(doc, ROLE_CRITICAL, 0, "%s", data->history_error.message);
     return true;
 }
 
-static void explain_empty(const Pane *pane UNUSED, const Scene *scene, Doc *doc)
+static void explain_empty(const Pane *pane UNUSED, const ConsoleData *data, Doc *doc)
 {
-    if (scene->history_error.status != STATUS_DONE)
-        doc_add(doc, ROLE_WARNING, 2, "Not known: %s", scene->history_error.message);
-    else if (!scene->snapshot)
-        doc_add(doc, ROLE_DIM, 2, "%s", scene_why_unknown(scene));
-    else if (scene_is_live(scene))
+    if (data->history_error.status != STATUS_DONE)
+        doc_add(doc, ROLE_WARNING, 2, "Not known: %s", data->history_error.message);
+    else if (!data->snapshot)
+        doc_add(doc, ROLE_DIM, 2, "%s", console_data_why_unknown(data));
+    else if (console_data_is_live(data))
         doc_add(doc, ROLE_DIM, 2, "This cluster's journal has no plan.");
-    else if (scene->snapshot->source == SOURCE_TEXT)
+    else if (data->snapshot->source == SOURCE_TEXT)
         doc_add(doc, ROLE_DIM, 2, "Saved text shows too little for a plan.");
     else
         doc_add(doc, ROLE_DIM, 2, "Plans can be drafted on a recording, but not applied.");
 }
 
 /* The cluster's own count, which includes the moves that other tools started. */
-static void summarize(const Pane *pane UNUSED, const Scene *scene, Line *line)
+static void summarize(const Pane *pane UNUSED, const ConsoleData *data, Line *line)
 {
-    if (!snapshot_knows(scene->snapshot, PART_REASSIGNMENTS))
+    if (!snapshot_knows(data->snapshot, PART_REASSIGNMENTS))
         line_put(line, STYLE_DIM, "moves not known");
-    else if (scene->moving > 0)
-        line_printf(line, STYLE_ACCENT, "%s moving", fmt_counted(scene->moving, "partition").text);
+    else if (data->moving > 0)
+        line_printf(line, STYLE_ACCENT, "%s moving", fmt_counted(data->moving, "partition").text);
 }
 
 const PaneKind plans_pane = {
     .name = "Plans",
-    .needs_snapshot = true,
+    .why_not_snapshot = true,
     .list = list,
     .identify = identify,
     .format = format,

@@ -18,50 +18,50 @@ typedef struct Item {
     Style style;
 } Item;
 
-static void add(Pane *pane, const Scene *scene, Item item)
+static void add(Pane *pane, const ConsoleData *data, Item item)
 {
-    pane_add(pane, scene, arena_copy(&pane->arena, &item, 1, sizeof item), 0);
+    pane_add(pane, data, arena_copy(&pane->arena, &item, 1, sizeof item), 0);
 }
 
-static void add_node(Pane *pane, const Scene *scene, const QuorumNode *node)
+static void add_node(Pane *pane, const ConsoleData *data, const QuorumNode *node)
 {
-    add(pane, scene, (Item){.id = {"", node->id}, .node = node});
+    add(pane, data, (Item){.id = {"", node->id}, .node = node});
 }
 
-static void add_observers(Pane *pane, const Scene *scene, bool well)
+static void add_observers(Pane *pane, const ConsoleData *data, bool well)
 {
-    FOR_EACH (const QuorumNode, observer, scene->snapshot->quorum.observers)
-        if ((node_label(scene->snapshot, observer).role == ROLE_TEXT) == well)
-            add_node(pane, scene, observer);
+    FOR_EACH (const QuorumNode, observer, data->snapshot->quorum.observers)
+        if ((node_label(data->snapshot, observer).role == ROLE_TEXT) == well)
+            add_node(pane, data, observer);
 }
 
-static void list(Pane *pane, const Scene *scene)
+static void list(Pane *pane, const ConsoleData *data)
 {
-    const Snapshot *snapshot = scene->snapshot;
+    const Snapshot *snapshot = data->snapshot;
     if (snapshot->quorum.voters.count == 0)
         return;
     QuorumVerdict verdict = quorum_verdict(&pane->arena, snapshot);
     const char *said =
         arena_printf(&pane->arena, "%s: %s", condition_words(verdict.condition), verdict.reason);
-    add(pane, scene, (Item){{"verdict", 0}, NULL, said, style_of_role(condition_role(verdict.condition))});
+    add(pane, data, (Item){{"verdict", 0}, NULL, said, style_of_role(condition_role(verdict.condition))});
     FOR_EACH (const QuorumNode, voter, snapshot->quorum.voters)
-        add_node(pane, scene, voter);
-    add_observers(pane, scene, false);
+        add_node(pane, data, voter);
+    add_observers(pane, data, false);
 
     const char *history = quorum_history_line(&pane->arena, &snapshot->quorum, TERMS_SHOWN);
     if (history)
-        add(pane, scene,
+        add(pane, data,
             (Item){{"history", 0},
                    NULL,
                    arena_printf(&pane->arena, "epoch (leader): %s", history),
                    STYLE_PLAIN});
     StringList spots = quorum_blind_spots(&pane->arena, snapshot);
     for (size_t i = 0; i < spots.count; i++)
-        add(pane, scene, (Item){{"blind spot", (int64_t)i}, NULL, spots.items[i], STYLE_DIM});
-    add_observers(pane, scene, true);
+        add(pane, data, (Item){{"blind spot", (int64_t)i}, NULL, spots.items[i], STYLE_DIM});
+    add_observers(pane, data, true);
 }
 
-static RowId identify(const Scene *scene UNUSED, const void *item)
+static RowId identify(const ConsoleData *data UNUSED, const void *item)
 {
     return ((const Item *)item)->id;
 }
@@ -91,38 +91,38 @@ static void format(RowCanvas *row, const void *data)
 {
     const Item *item = data;
     if (item->node) {
-        format_node(&row->line, row->scene->snapshot, item->node);
+        format_node(&row->line, row->data->snapshot, item->node);
         return;
     }
     line_put(&row->line, item->style, item->text);
     row_wrap(row, 2);
 }
 
-static bool describe(const Scene *scene, RowId id, Doc *doc)
+static bool describe(const ConsoleData *data, RowId id, Doc *doc)
 {
     if (*id.name) {
         doc_add(doc, ROLE_HEADING, 0, "The quorum");
-        describe_quorum(doc, scene->snapshot);
+        describe_quorum(doc, data->snapshot);
         return true;
     }
-    const QuorumNode *node = quorum_member(&scene->snapshot->quorum, (int32_t)id.number);
+    const QuorumNode *node = quorum_member(&data->snapshot->quorum, (int32_t)id.number);
     if (node)
-        describe_voter(doc, scene->snapshot, node);
+        describe_voter(doc, data->snapshot, node);
     return node != NULL;
 }
 
-static void explain_empty(const Pane *pane UNUSED, const Scene *scene, Doc *doc)
+static void explain_empty(const Pane *pane UNUSED, const ConsoleData *data, Doc *doc)
 {
-    if (snapshot_lacks_quorum(scene->snapshot))
+    if (snapshot_lacks_quorum(data->snapshot))
         doc_add(doc, ROLE_DIM, 2, "This cluster uses ZooKeeper, and has no KRaft quorum.");
-    else if (!explain_unknown_part(scene, PART_QUORUM, doc))
+    else if (!explain_unknown_part(data, PART_QUORUM, doc))
         doc_add(doc, ROLE_WARNING, 2, "No voter is known.");
 }
 
-static void summarize(const Pane *pane UNUSED, const Scene *scene, Line *line)
+static void summarize(const Pane *pane UNUSED, const ConsoleData *data, Line *line)
 {
-    const Quorum *quorum = &scene->snapshot->quorum;
-    QuorumState state = quorum_state(scene->snapshot);
+    const Quorum *quorum = &data->snapshot->quorum;
+    QuorumState state = quorum_state(data->snapshot);
     if (state == QUORUM_NO_LEADER)
         line_put(line, STYLE_CRITICAL, "no leader");
     else if (state != QUORUM_UNKNOWN)
@@ -132,7 +132,7 @@ static void summarize(const Pane *pane UNUSED, const Scene *scene, Line *line)
         line_put(line, STYLE_WARNING, "state unknown");
 }
 
-static Subject subject(const Scene *scene UNUSED, const void *item)
+static Subject subject(const ConsoleData *data UNUSED, const void *item)
 {
     const QuorumNode *node = ((const Item *)item)->node;
     return node ? (Subject){NULL, UNKNOWN, node->id, NULL} : NO_SUBJECT;
@@ -140,7 +140,7 @@ static Subject subject(const Scene *scene UNUSED, const void *item)
 
 const PaneKind quorum_pane = {
     .name = "Quorum",
-    .needs_snapshot = true,
+    .why_not_snapshot = true,
     .list = list,
     .identify = identify,
     .format = format,

@@ -12,22 +12,22 @@ static const Style state_styles[] = {
     [STEP_SKIPPED] = STYLE_WARNING, [STEP_NOT_NEEDED] = STYLE_DIM, [STEP_CANNOT_TELL] = STYLE_WARNING,
 };
 
-static void list(Pane *pane, const Scene *scene)
+static void list(Pane *pane, const ConsoleData *data)
 {
-    if (!scene->steps)
+    if (!data->steps)
         return;
-    FOR_EACH (const StepView, step, scene->steps->steps)
-        pane_add(pane, scene, step, 0);
-    if (scene->steps->steps.count > 0) {
-        size_t last = scene->steps->steps.count - 1;
-        pane->home = &scene->steps->steps
-                          .items[scene->steps->current == UNKNOWN ? last : (size_t)scene->steps->current];
+    FOR_EACH (const StepView, step, data->steps->steps)
+        pane_add(pane, data, step, 0);
+    if (data->steps->steps.count > 0) {
+        size_t last = data->steps->steps.count - 1;
+        pane->home =
+            &data->steps->steps.items[data->steps->current == UNKNOWN ? last : (size_t)data->steps->current];
     }
 }
 
-static RowId identify(const Scene *scene, const void *item)
+static RowId identify(const ConsoleData *data, const void *item)
 {
-    return (RowId){scene->runbook->id, (const StepView *)item - scene->steps->steps.items};
+    return (RowId){data->runbook->id, (const StepView *)item - data->steps->steps.items};
 }
 
 static void add_choice(const RowCanvas *row, LineList *lines, Command command, const char *text)
@@ -69,7 +69,7 @@ static void open_step(RowCanvas *row, const StepView *step)
     size_t room = (size_t)MAX_OF(0, row->height - 1 - (int)row->more.count - (int)choices.count);
     /* A pane that cannot hold the text has no rows to spare for the gaps between paragraphs. */
     bool tight = step->body.lines.count > room / 2;
-    Doc body = recall_fit(row->scene->settings, &(Doc){arena, step->body.lines});
+    Doc body = commands_add_options(row->data->settings, &(Doc){arena, step->body.lines});
     FOR_EACH (const DocLine, line, body.lines)
         if (text.count <= room && (*line->text || !tight))
             doc_line_wrap(&(DocLine){line->role, line->indent + INDENT, line->text}, arena, row->width,
@@ -104,7 +104,7 @@ static void format(RowCanvas *row, const void *item)
                 row->at_cursor ? STYLE_STRONG
                 : behind_us    ? STYLE_DIM
                                : STYLE_PLAIN,
-                "%d %s", (int)identify(row->scene, step).number + 1, step->title);
+                "%d %s", (int)identify(row->data, step).number + 1, step->title);
     if (step->note)
         doc_line_wrap(&(DocLine){ROLE_DIM, TAG_WIDTH + 2, step->note}, row->line.arena, row->width,
                       &row->more);
@@ -112,11 +112,11 @@ static void format(RowCanvas *row, const void *item)
         open_step(row, step);
 }
 
-static bool describe(const Scene *scene, RowId id, Doc *doc)
+static bool describe(const ConsoleData *data, RowId id, Doc *doc)
 {
-    if (!scene->steps || !text_equal(scene->runbook->id, id.name))
+    if (!data->steps || !text_equal(data->runbook->id, id.name))
         return false;
-    const StepView *step = &scene->steps->steps.items[id.number];
+    const StepView *step = &data->steps->steps.items[id.number];
     doc_add(doc, ROLE_HEADING, 0, "Step %d: %s (%s)", (int)id.number + 1, step->title,
             step_state_name(step->state));
     if (step->note)
@@ -136,31 +136,30 @@ static bool describe(const Scene *scene, RowId id, Doc *doc)
     return true;
 }
 
-static void explain_empty(const Pane *pane UNUSED, const Scene *scene, Doc *doc)
+static void explain_empty(const Pane *pane UNUSED, const ConsoleData *data, Doc *doc)
 {
-    if (scene->snapshot || scene->logbook.digest || scene_has_only_logs(scene))
+    if (data->snapshot || data->followed.digest || console_data_has_only_logs(data))
         doc_add(doc, ROLE_DIM, 2, "No finding calls for a runbook. %s opens one.",
                 key_label(COMMAND_CHOOSE_RUNBOOK));
     else
         doc_add(doc, ROLE_DIM, 2, "Not known until a broker answers. %s reads a log meanwhile.",
                 key_label(COMMAND_ADD_LOG));
-    FOR_EACH (const char *const, mistake, scene->library->mistakes)
+    FOR_EACH (const char *const, mistake, data->library->mistakes)
         doc_add(doc, ROLE_WARNING, 2, "Left out: %s", *mistake);
 }
 
-static void summarize(const Pane *pane UNUSED, const Scene *scene, Line *line)
+static void summarize(const Pane *pane UNUSED, const ConsoleData *data, Line *line)
 {
-    if (!scene->steps)
+    if (!data->steps)
         return;
-    if (scene->steps->current == UNKNOWN)
-        line_printf(line, STYLE_PLAIN, "%s: no step left", scene->runbook->id);
+    if (data->steps->current == UNKNOWN)
+        line_printf(line, STYLE_PLAIN, "%s: no step left", data->runbook->id);
     else
-        line_printf(line, STYLE_PLAIN, "%s: step %d of %zu", scene->runbook->id, scene->steps->current + 1,
-                    scene->steps->steps.count);
-    const Referral *referral = &scene->referral;
-    if (referral->runbook && referral->runbook != scene->runbook && referral->severity > SEVERITY_ADVICE)
-        line_printf(line, STYLE_WARNING, "  %s: %s", key_label(COMMAND_CHOOSE_RUNBOOK),
-                    referral->runbook->id);
+        line_printf(line, STYLE_PLAIN, "%s: step %d of %zu", data->runbook->id, data->steps->current + 1,
+                    data->steps->steps.count);
+    const RunbookChoice *choice = &data->choice;
+    if (choice->runbook && choice->runbook != data->runbook && choice->severity > SEVERITY_ADVICE)
+        line_printf(line, STYLE_WARNING, "  %s: %s", key_label(COMMAND_CHOOSE_RUNBOOK), choice->runbook->id);
 }
 
 const PaneKind runbook_pane = {

@@ -8,14 +8,14 @@ static const Role tone_roles[] = {[TONE_INFO] = ROLE_TEXT,
                                   [TONE_CRITICAL] = ROLE_CRITICAL};
 
 /* Newest first, so that a pane of two rows shows what just happened. */
-static void list(Pane *pane, const Scene *scene)
+static void list(Pane *pane, const ConsoleData *data)
 {
-    const TimelineLines *lines = timeline_lines(scene->timeline);
+    const TimelineLines *lines = timeline_lines(data->timeline);
     for (size_t i = lines->count; i > 0; i--)
-        pane_add(pane, scene, &lines->items[i - 1], 0);
+        pane_add(pane, data, &lines->items[i - 1], 0);
 }
 
-static RowId identify(const Scene *scene UNUSED, const void *item)
+static RowId identify(const ConsoleData *data UNUSED, const void *item)
 {
     const TimelineLine *event = item;
     return (RowId){event->text, event->at};
@@ -24,11 +24,11 @@ static RowId identify(const Scene *scene UNUSED, const void *item)
 static void format(RowCanvas *row, const void *item)
 {
     const TimelineLine *event = item;
-    bool is_today = row->scene->now - event->at < MINUTES(20 * 60);
+    bool is_today = row->data->now - event->at < MINUTES(20 * 60);
     if (is_today)
         line_printf(&row->line, STYLE_DIM, "%s ", fmt_time(event->at).text);
     else
-        line_printf(&row->line, STYLE_DIM, "%s ago ", fmt_duration(row->scene->now - event->at).text);
+        line_printf(&row->line, STYLE_DIM, "%s ago ", fmt_duration(row->data->now - event->at).text);
     int hang = line_width(&row->line);
     if (event->type == ENTRY_NOTE)
         line_printf(&row->line, STYLE_ACCENT, "%s: ", event->user ? event->user : "note");
@@ -39,9 +39,9 @@ static void format(RowCanvas *row, const void *item)
         row_wrap(row, hang);
 }
 
-static bool describe(const Scene *scene, RowId id, Doc *doc)
+static bool describe(const ConsoleData *data, RowId id, Doc *doc)
 {
-    FOR_EACH (const TimelineLine, event, *timeline_lines(scene->timeline)) {
+    FOR_EACH (const TimelineLine, event, *timeline_lines(data->timeline)) {
         if (event->at != id.number || !text_equal(event->text, id.name))
             continue;
         doc_add(doc, ROLE_HEADING, 0, "%s, %s", fmt_timestamp(event->at).text, entry_type_name(event->type));
@@ -58,15 +58,15 @@ static bool describe(const Scene *scene, RowId id, Doc *doc)
     return false;
 }
 
-static void explain_empty(const Pane *pane UNUSED, const Scene *scene, Doc *doc)
+static void explain_empty(const Pane *pane UNUSED, const ConsoleData *data, Doc *doc)
 {
-    bool is_text = scene->snapshot && scene->snapshot->source == SOURCE_TEXT;
+    bool is_text = data->snapshot && data->snapshot->source == SOURCE_TEXT;
     doc_add(doc, ROLE_DIM, 2, is_text ? "Saved text shows no history." : "Nothing has happened yet.");
 }
 
-static void summarize(const Pane *pane UNUSED, const Scene *scene, Line *line)
+static void summarize(const Pane *pane UNUSED, const ConsoleData *data, Line *line)
 {
-    const char *problem = timeline_problem(scene->timeline);
+    const char *problem = timeline_problem(data->timeline);
     if (problem)
         line_put(line, STYLE_WARNING, problem);
 }
