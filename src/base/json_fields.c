@@ -122,7 +122,7 @@ const char *field_needed_text(Fields *fields, const cJSON *object, const char *k
     return text ? text : "";
 }
 
-int field_word(Fields *fields, const cJSON *object, const char *key, Words words)
+int field_word(Fields *fields, const cJSON *object, const char *key, EnumNames words)
 {
     const char *word = field_needed_text(fields, object, key);
     for (size_t i = 0; i < words.count; i++)

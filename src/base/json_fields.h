@@ -29,4 +29,4 @@ const cJSON *field_object(Fields *fields, const cJSON *object, const char *key);
 int32_t field_needed_id(Fields *fields, const cJSON *object, const char *key);
 const char *field_needed_text(Fields *fields, const cJSON *object, const char *key);
 /* Its place among the words. */
-int field_word(Fields *fields, const cJSON *object, const char *key, Words words);
+int field_word(Fields *fields, const cJSON *object, const char *key, EnumNames words);

@@ -11,7 +11,7 @@
 
 static bool is_command(const SettingEntry *entry)
 {
-    const Key *key = keys_find(entry->key);
+    const ConfigKey *key = keys_find(entry->key);
     return entry->may_run && ((key && key->flags & KEY_RUNS) || strstr(entry->value, "${command:"));
 }
 

@@ -16,7 +16,7 @@
     }
 #define SECRET 0
 
-static const Key keys[] = {
+static const ConfigKey keys[] = {
     JAVA("bootstrap.servers", KEY_PUBLIC),
     JAVA("bootstrap.controllers", KEY_PUBLIC),
     {"metadata.broker.list", KEY_LIBRDKAFKA | KEY_PUBLIC, "bootstrap.servers"},
@@ -123,9 +123,9 @@ static const Key keys[] = {
     JAVA("sasl.oauthbearer.clock.skew.seconds", KEY_IDLE),
 };
 
-const Key *keys_find(const char *name)
+const ConfigKey *keys_find(const char *name)
 {
-    for (const Key *key = keys; key < keys + COUNT_OF(keys); key++) {
+    for (const ConfigKey *key = keys; key < keys + COUNT_OF(keys); key++) {
         bool is_family = key->name[strlen(key->name) - 1] == '.';
         if (is_family ? text_starts_with(name, key->name) : text_equal(name, key->name))
             return key;
@@ -184,7 +184,7 @@ bool keys_hold_a_secret(const char *value)
 bool keys_is_public(const char *name)
 {
     static const char *const plain[] = {"client.id", "client.rack", "debug", "broker.address.family"};
-    const Key *key = keys_find(name);
+    const ConfigKey *key = keys_find(name);
     if (key)
         return key->flags & KEY_PUBLIC;
     for (size_t i = 0; i < COUNT_OF(plain); i++)

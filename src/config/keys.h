@@ -13,14 +13,14 @@ typedef enum KeyFlag {
     KEY_URL = 1 << 5,        /* its value is shown, but for the password or query that it may have */
 } KeyFlag;
 
-typedef struct Key {
+typedef struct ConfigKey {
     const char *name; /* one that ends in a dot stands for all that start with it */
     unsigned flags;
     const char *same_as; /* the name that the readers ask for, if it is another */
-} Key;
+} ConfigKey;
 
 /* NULL for a key that is not known. */
-const Key *keys_find(const char *name);
+const ConfigKey *keys_find(const char *name);
 /* Whether the key is of a kind that must be understood, however it is miswritten. */
 bool keys_is_security(const char *name);
 /* Whether the text ends in the name of a secret: a key, or an option of a login module. */

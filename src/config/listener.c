@@ -21,13 +21,13 @@ static void add_line(Arena *arena, StringList *lines, const SettingEntry *entry,
 
 static bool is_external(const SettingEntry *entry)
 {
-    const Key *key = keys_find(entry->key);
+    const ConfigKey *key = keys_find(entry->key);
     return key && key->flags & KEY_LIBRDKAFKA && entry->dialect == DIALECT_JAVA;
 }
 
-static void vet(Reading *reading, const SettingEntry *entry)
+static void vet(SettingsReader *reading, const SettingEntry *entry)
 {
-    const Key *key = keys_find(entry->key);
+    const ConfigKey *key = keys_find(entry->key);
     if (!key && keys_is_security(entry->key))
         reading_fail(reading, entry, "unknown security setting; correct it or remove it");
     else if (key && key->flags & KEY_RUNS && !entry->may_run)
@@ -35,11 +35,11 @@ static void vet(Reading *reading, const SettingEntry *entry)
 }
 
 /* Leaves the entries that count, each under the name that the readers ask for. */
-static void sift(Reading *reading, StringList *notes)
+static void sift(SettingsReader *reading, StringList *notes)
 {
     SettingEntries kept = {0};
     FOR_EACH (SettingEntry, entry, *reading->entries) {
-        const Key *key = keys_find(entry->key);
+        const ConfigKey *key = keys_find(entry->key);
         vet(reading, entry);
         if (is_external(entry)) {
             add_line(reading->arena, notes, entry, "is librdkafka's, and has no effect in a Java file");
@@ -50,10 +50,10 @@ static void sift(Reading *reading, StringList *notes)
     *reading->entries = kept;
 }
 
-static void refuse_unsupported(Reading *reading, const Security *security)
+static void refuse_unsupported(SettingsReader *reading, const Security *security)
 {
     FOR_EACH (const SettingEntry, entry, *reading->entries) {
-        const Key *key = keys_find(entry->key);
+        const ConfigKey *key = keys_find(entry->key);
         if (!key || !(key->flags & KEY_REFUSED) || entry != reading_entry(reading, entry->key))
             continue;
         if (!text_starts_with(entry->key, "sasl.oauthbearer."))
@@ -85,11 +85,11 @@ static bool names_a_protocol(Arena *arena, const SettingEntry *entry)
 }
 
 /* With no protocol, both clients speak plaintext without a word. */
-static void question_plaintext(Reading *reading, const SettingEntries *given, StringList *warnings)
+static void question_plaintext(SettingsReader *reading, const SettingEntries *given, StringList *warnings)
 {
     const SettingEntry *sign = NULL;
     FOR_EACH (const SettingEntry, entry, *given) {
-        const Key *key = keys_find(entry->key);
+        const ConfigKey *key = keys_find(entry->key);
         if (!key && names_a_protocol(reading->arena, entry))
             reading_fail(reading, entry, "this names a protocol, but the key that counts is " PROTOCOL_KEY);
         else if (!key &&
@@ -103,7 +103,7 @@ static void question_plaintext(Reading *reading, const SettingEntries *given, St
                  "has no effect, since " PROTOCOL_KEY " is not set: the connection is PLAINTEXT");
 }
 
-static void note_unused(Reading *reading, const char *family, Protocol protocol, StringList *notes)
+static void note_unused(SettingsReader *reading, const char *family, Protocol protocol, StringList *notes)
 {
     FOR_EACH (const SettingEntry, entry, *reading->entries)
         if (text_starts_with(entry->key, family) && keys_find(entry->key)) {
@@ -123,7 +123,7 @@ static Dialect main_dialect(const SettingEntries *entries)
 }
 
 /* Returns whether the protocol is known. */
-static bool read_security(Reading *reading, const SettingEntries *given, Settings *settings,
+static bool read_security(SettingsReader *reading, const SettingEntries *given, Settings *settings,
                           Security *security)
 {
     const SettingEntry *named = reading_entry_or_empty(reading, PROTOCOL_KEY);
@@ -147,7 +147,7 @@ static bool read_security(Reading *reading, const SettingEntries *given, Setting
     return true;
 }
 
-static void pass_on_the_rest(Reading *reading, Security *security)
+static void pass_on_the_rest(SettingsReader *reading, Security *security)
 {
     FOR_EACH (const SettingEntry, entry, *reading->entries)
         if (entry->dialect == DIALECT_LIBRDKAFKA && !keys_find(entry->key) && !keys_is_security(entry->key) &&
@@ -156,7 +156,7 @@ static void pass_on_the_rest(Reading *reading, Security *security)
             LIST_ADD(reading->arena, security->librdkafka, (Property){entry->key, entry->value});
 }
 
-static void read_addresses(Reading *reading, const char *key, AddressList *list, const char **scheme)
+static void read_addresses(SettingsReader *reading, const char *key, AddressList *list, const char **scheme)
 {
     const SettingEntry *entry = list->count == 0 ? reading_entry(reading, key) : NULL;
     if (!entry)
@@ -177,7 +177,7 @@ static void read_addresses(Reading *reading, const char *key, AddressList *list,
     buf_free(&addresses);
 }
 
-static void note_garbled(Reading *reading, StringList *notes)
+static void note_garbled(SettingsReader *reading, StringList *notes)
 {
     FOR_EACH (const SettingEntry, entry, *reading->entries)
         if (entry->garbled && entry->settled)
@@ -185,7 +185,7 @@ static void note_garbled(Reading *reading, StringList *notes)
 }
 
 /* Such a file may name the brokers by an alias, which no certificate or principal has. */
-static void note_canonical_lookup(Reading *reading, const Security *security, StringList *notes)
+static void note_canonical_lookup(SettingsReader *reading, const Security *security, StringList *notes)
 {
     const SettingEntry *entry = entries_find(reading->entries, "client.dns.lookup");
     if (entry && text_contains(entry->value, "resolve_canonical") &&
@@ -194,7 +194,7 @@ static void note_canonical_lookup(Reading *reading, const Security *security, St
                  "is not followed: if the bootstrap name is an alias, give a broker's own name with -b");
 }
 
-static void hint_at_kcat(Reading *reading, const SettingEntries *given)
+static void hint_at_kcat(SettingsReader *reading, const SettingEntries *given)
 {
     FOR_EACH (const SettingEntry, entry, *given)
         if (is_external(entry)) {
@@ -209,10 +209,10 @@ bool listener_read(Settings *settings, Listener listener, const char *source, Er
 {
     bool brokers = listener == LISTENER_BROKERS;
     Security *security = brokers ? &settings->broker_security : &settings->controller_security;
-    Reading reading = {.arena = &settings->arena,
-                       .entries = &settings->entries[listener],
-                       .source = source,
-                       .warnings = &settings->warnings};
+    SettingsReader reading = {.arena = &settings->arena,
+                              .entries = &settings->entries[listener],
+                              .source = source,
+                              .warnings = &settings->warnings};
     SettingEntries given = *reading.entries;
     size_t earlier_warnings = settings->warnings.count;
     *security = (Security){0};

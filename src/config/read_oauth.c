@@ -18,7 +18,8 @@
 #define ALLOWED_FILES "org.apache.kafka.sasl.oauthbearer.allowed.files"
 #define USE_A_COMMAND "give a command that prints a token, with -X kmedic.token.command=..."
 
-void read_extension(Reading *reading, const SettingEntry *entry, Property extension, OAuthSettings *oauth)
+void read_extension(SettingsReader *reading, const SettingEntry *entry, Property extension,
+                    OAuthSettings *oauth)
 {
     static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
     if (!*extension.key || extension.key[strspn(extension.key, letters)] ||
@@ -28,7 +29,7 @@ void read_extension(Reading *reading, const SettingEntry *entry, Property extens
         LIST_ADD(reading->arena, oauth->extensions, extension);
 }
 
-static void read_extensions(Reading *reading, const Login *login, OAuthSettings *oauth)
+static void read_extensions(SettingsReader *reading, const LoginOptions *login, OAuthSettings *oauth)
 {
     FOR_EACH (const Property, option, login->module.options) {
         const char *name = words_after(option->key, "extension_");
@@ -52,7 +53,7 @@ static void read_extensions(Reading *reading, const Login *login, OAuthSettings 
 
 /* Java takes the endpoint's TLS settings from the module's ssl.* options, and Strimzi from oauth.ssl.*.
  * Only Strimzi lets one of them turn off the check of the host name. */
-static void read_endpoint_tls(Reading *reading, const Login *login, TlsSettings *tls)
+static void read_endpoint_tls(SettingsReader *reading, const LoginOptions *login, TlsSettings *tls)
 {
     bool strimzi = text_equal(reading_class(reading, HANDLER_KEY), STRIMZI_HANDLER);
     SettingEntries entries = {0};
@@ -67,7 +68,7 @@ static void read_endpoint_tls(Reading *reading, const Login *login, TlsSettings 
                     .key = key, .value = option->value, .origin = login->entry->origin, .settled = true});
     }
     LIST_ADD(reading->arena, entries, *reading_entry(reading, "security.protocol"));
-    Reading options = *reading;
+    SettingsReader options = *reading;
     options.entries = &entries;
     read_tls(&options, tls);
     reading->failed = options.failed;
@@ -79,14 +80,14 @@ static void read_endpoint_tls(Reading *reading, const Login *login, TlsSettings 
 }
 
 /* What Kafka's handler calls `option` or `key`, and Strimzi's handler calls `strimzi_option`. */
-static const char *either(Reading *reading, const Login *login, const char *option, const char *key,
-                          const char *strimzi_option)
+static const char *either(SettingsReader *reading, const LoginOptions *login, const char *option,
+                          const char *key, const char *strimzi_option)
 {
     const char *value = reading_option(reading, login, option, key);
     return value ? value : jaas_option(&login->module, strimzi_option);
 }
 
-static void refuse_other_grants(Reading *reading, const Login *login)
+static void refuse_other_grants(SettingsReader *reading, const LoginOptions *login)
 {
     static const char *const retrievers[] = {"DefaultJwtRetriever", "ClientCredentialsJwtRetriever",
                                              "FileJwtRetriever"};
@@ -112,8 +113,8 @@ static void refuse_other_grants(Reading *reading, const Login *login)
 
 /* A token goes to the broker that the client file names, so that file cannot choose a local one by itself.
  * `url` is how the entry names the path, or NULL if it does so plainly. */
-static void read_token_file(Reading *reading, const SettingEntry *entry, const char *path, const char *url,
-                            OAuthSettings *oauth)
+static void read_token_file(SettingsReader *reading, const SettingEntry *entry, const char *path,
+                            const char *url, OAuthSettings *oauth)
 {
     const char *list = url ? ALLOWED_URLS : ALLOWED_FILES, *item = url ? url : path;
     oauth->source = TOKEN_FILE;
@@ -126,7 +127,8 @@ static void read_token_file(Reading *reading, const SettingEntry *entry, const c
                      path, list, item);
 }
 
-static void read_endpoint(Reading *reading, const Login *login, const char *url, OAuthSettings *oauth)
+static void read_endpoint(SettingsReader *reading, const LoginOptions *login, const char *url,
+                          OAuthSettings *oauth)
 {
     refuse_other_grants(reading, login);
     const SettingEntry *entry = entries_find(reading->entries, ENDPOINT_KEY);
@@ -157,7 +159,7 @@ static void read_endpoint(Reading *reading, const Login *login, const char *url,
                                       : "a client id: clientId, or sasl.oauthbearer.client.id");
 }
 
-static bool has_unsecured_options(const Login *login)
+static bool has_unsecured_options(const LoginOptions *login)
 {
     FOR_EACH (const Property, option, login->module.options)
         if (text_starts_with(option->key, "unsecuredLogin"))
@@ -165,7 +167,8 @@ static bool has_unsecured_options(const Login *login)
     return false;
 }
 
-static void read_usual_source(Reading *reading, const Login *login, const char *handler, OAuthSettings *oauth)
+static void read_usual_source(SettingsReader *reading, const LoginOptions *login, const char *handler,
+                              OAuthSettings *oauth)
 {
     static const char *const methods[] = {"default", "oidc"};
     const SettingEntry *method = reading_entry(reading, "sasl.oauthbearer.method");
@@ -189,7 +192,7 @@ static void read_usual_source(Reading *reading, const Login *login, const char *
     }
 }
 
-void read_oauth(Reading *reading, const Login *login, SaslSettings *sasl)
+void read_oauth(SettingsReader *reading, const LoginOptions *login, SaslSettings *sasl)
 {
     OAuthSettings *oauth = &sasl->oauth;
     read_extensions(reading, login, oauth);

@@ -33,7 +33,7 @@ static unsigned mechanisms_of(const LoginModule *module)
 }
 
 /* Makes the KafkaClient section of the JVM's JAAS file the first entry, so that all others override it. */
-static void adopt_jaas_file(Reading *reading)
+static void adopt_jaas_file(SettingsReader *reading)
 {
     Arena *arena = reading->arena;
     const char *named = jvm_property(arena, "java.security.auth.login.config");
@@ -61,9 +61,9 @@ static void adopt_jaas_file(Reading *reading)
     *reading->entries = all;
 }
 
-static Login read_login(Reading *reading, Mechanism mechanism)
+static LoginOptions read_login(SettingsReader *reading, Mechanism mechanism)
 {
-    Login login = {.entry = reading_entry(reading, JAAS_KEY)};
+    LoginOptions login = {.entry = reading_entry(reading, JAAS_KEY)};
     if (!login.entry)
         return login;
     LoginModules modules = {0};
@@ -74,7 +74,7 @@ static Login read_login(Reading *reading, Mechanism mechanism)
     }
     FOR_EACH (const LoginModule, module, modules)
         if (mechanisms_of(module) & BIT(mechanism))
-            return (Login){*module, login.entry};
+            return (LoginOptions){*module, login.entry};
 
     const char *class_name = entry_quotable(reading->arena, modules.items[0].class_name);
     if (!mechanisms_of(&modules.items[0]))
@@ -88,7 +88,7 @@ static Login read_login(Reading *reading, Mechanism mechanism)
     return login;
 }
 
-static void refuse_custom_code(Reading *reading, Mechanism mechanism)
+static void refuse_custom_code(SettingsReader *reading, Mechanism mechanism)
 {
     static const char *const keys[] = {"sasl.login.class", "sasl.client.callback.handler.class",
                                        "sasl.login.callback.handler.class"};
@@ -115,7 +115,7 @@ static void refuse_custom_code(Reading *reading, Mechanism mechanism)
     }
 }
 
-static void read_password(Reading *reading, const Login *login, SaslSettings *sasl)
+static void read_password(SettingsReader *reading, const LoginOptions *login, SaslSettings *sasl)
 {
     sasl->username = reading_option(reading, login, "username", "sasl.username");
     sasl->password = reading_option(reading, login, "password", "sasl.password");
@@ -130,7 +130,7 @@ static void read_password(Reading *reading, const Login *login, SaslSettings *sa
                      mechanism_names[sasl->mechanism], missing, missing);
 }
 
-void read_aws(Reading *reading, const Login *login, AwsSettings *aws)
+void read_aws(SettingsReader *reading, const LoginOptions *login, AwsSettings *aws)
 {
     const LoginModule *module = &login->module;
     *aws = (AwsSettings){
@@ -147,7 +147,8 @@ void read_aws(Reading *reading, const Login *login, AwsSettings *aws)
     };
 }
 
-static void read_kerberos(Reading *reading, const Login *login, Dialect dialect, KerberosSettings *kerberos)
+static void read_kerberos(SettingsReader *reading, const LoginOptions *login, Dialect dialect,
+                          KerberosSettings *kerberos)
 {
     Arena *arena = reading->arena;
     const LoginModule *module = &login->module;
@@ -178,7 +179,7 @@ static void read_kerberos(Reading *reading, const Login *login, Dialect dialect,
         kerberos->service_name = "kafka";
 }
 
-void read_sasl(Reading *reading, Dialect dialect, SaslSettings *sasl)
+void read_sasl(SettingsReader *reading, Dialect dialect, SaslSettings *sasl)
 {
     const SettingEntry *named = reading_entry(reading, "sasl.mechanism");
     int mechanism =
@@ -188,7 +189,7 @@ void read_sasl(Reading *reading, Dialect dialect, SaslSettings *sasl)
     sasl->mechanism = (Mechanism)mechanism;
     if (dialect == DIALECT_JAVA && !reading_entry(reading, JAAS_KEY))
         adopt_jaas_file(reading);
-    Login login = read_login(reading, sasl->mechanism);
+    LoginOptions login = read_login(reading, sasl->mechanism);
     refuse_custom_code(reading, sasl->mechanism);
 
     if (BIT(sasl->mechanism) & BY_PASSWORD)

@@ -55,7 +55,7 @@ static const char *pem_in_lines(Arena *arena, const char *text)
     return out.length > 0 ? buf_finish(&out, arena) : NULL;
 }
 
-Material read_material(Reading *reading, SettingEntry *entry)
+Material read_material(SettingsReader *reading, SettingEntry *entry)
 {
     if (!entry)
         return (Material){0};
@@ -77,7 +77,7 @@ Material read_material(Reading *reading, SettingEntry *entry)
     return (Material){.pem = pem};
 }
 
-static StoreType read_store_type(Reading *reading, const char *key, StoreType otherwise)
+static StoreType read_store_type(SettingsReader *reading, const char *key, StoreType otherwise)
 {
     const SettingEntry *entry = reading_entry(reading, key);
     int type = entry ? reading_choice(reading, entry, store_type_names, STORE_TYPE_COUNT) : -1;
@@ -85,7 +85,7 @@ static StoreType read_store_type(Reading *reading, const char *key, StoreType ot
 }
 
 /* With no store of its own, a Java client trusts what its JVM does. */
-static void read_jvm_trust(Reading *reading, TrustStore *trust)
+static void read_jvm_trust(SettingsReader *reading, TrustStore *trust)
 {
     const SettingEntry *protocol = reading_entry(reading, "security.protocol");
     const char *path = jvm_property(reading->arena, "javax.net.ssl.trustStore");
@@ -95,7 +95,7 @@ static void read_jvm_trust(Reading *reading, TrustStore *trust)
                               .password = jvm_property(reading->arena, "javax.net.ssl.trustStorePassword")};
 }
 
-static void read_trust(Reading *reading, TrustStore *trust)
+static void read_trust(SettingsReader *reading, TrustStore *trust)
 {
     SettingEntry *entry = READING_LATEST(reading, "ssl.truststore.location", "ssl.truststore.certificates",
                                          "ssl.ca.location", "ssl.ca.pem");
@@ -108,7 +108,7 @@ static void read_trust(Reading *reading, TrustStore *trust)
     }
 }
 
-static void read_identity(Reading *reading, KeyStore *identity)
+static void read_identity(SettingsReader *reading, KeyStore *identity)
 {
     SettingEntry *key = READING_LATEST(reading, "ssl.keystore.location", "ssl.keystore.key",
                                        "ssl.key.location", "ssl.key.pem");
@@ -131,7 +131,7 @@ static void read_identity(Reading *reading, KeyStore *identity)
     }
 }
 
-static void read_versions(Reading *reading, TlsSettings *tls)
+static void read_versions(SettingsReader *reading, TlsSettings *tls)
 {
     static const char *const names[] = {
         [TLS_1_0] = "TLSv1", [TLS_1_1] = "TLSv1.1", [TLS_1_2] = "TLSv1.2", [TLS_1_3] = "TLSv1.3"};
@@ -155,7 +155,7 @@ static void read_versions(Reading *reading, TlsSettings *tls)
 }
 
 /* Each client has its own word for off. Java fails on "none", and kcat passes over an empty value. */
-static bool skips_host_check(Reading *reading)
+static bool skips_host_check(SettingsReader *reading)
 {
     SettingEntry *entry = reading_entry_or_empty(reading, "ssl.endpoint.identification.algorithm");
     if (!entry)
@@ -171,7 +171,7 @@ static bool skips_host_check(Reading *reading)
     return false;
 }
 
-static void read_checks(Reading *reading, TlsSettings *tls)
+static void read_checks(SettingsReader *reading, TlsSettings *tls)
 {
     tls->skip_host_check = skips_host_check(reading);
     tls->skip_chain_check = !reading_switch(reading, "enable.ssl.certificate.verification", true);
@@ -180,7 +180,7 @@ static void read_checks(Reading *reading, TlsSettings *tls)
     tls->crl_path = reading_path(reading, reading_entry(reading, "ssl.crl.location"));
 }
 
-void read_tls(Reading *reading, TlsSettings *tls)
+void read_tls(SettingsReader *reading, TlsSettings *tls)
 {
     const char *factory = reading_class(reading, "ssl.engine.factory.class");
     if (factory && !text_equal(factory, "DefaultSslEngineFactory"))

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void add_claim(Reading *reading, const SettingEntry *entry, Claim claim, UnsecuredToken *token)
+static void add_claim(SettingsReader *reading, const SettingEntry *entry, Claim claim, UnsecuredToken *token)
 {
     if (!*claim.name || text_equal(claim.name, "iat") || text_equal(claim.name, "exp"))
         reading_fail(reading, entry, "a claim needs a name, other than iat and exp");
@@ -24,7 +24,7 @@ static StringList one_value(Arena *arena, const char *value)
     return values;
 }
 
-static const char *json_number(Reading *reading, const SettingEntry *entry, const char *text)
+static const char *json_number(SettingsReader *reading, const SettingEntry *entry, const char *text)
 {
     char *end;
     double number = strtod(text, &end);
@@ -34,7 +34,7 @@ static const char *json_number(Reading *reading, const SettingEntry *entry, cons
     return "0";
 }
 
-static void finish(Reading *reading, const SettingEntry *entry, const char *principal_claim,
+static void finish(SettingsReader *reading, const SettingEntry *entry, const char *principal_claim,
                    const char *seconds, OAuthSettings *oauth)
 {
     UnsecuredToken *token = &oauth->unsecured;
@@ -51,7 +51,7 @@ static void finish(Reading *reading, const SettingEntry *entry, const char *prin
                      entry_quotable(reading->arena, principal_claim));
 }
 
-void read_unsecured_java(Reading *reading, const Login *login, OAuthSettings *oauth)
+void read_unsecured_java(SettingsReader *reading, const LoginOptions *login, OAuthSettings *oauth)
 {
     Arena *arena = reading->arena;
     const SettingEntry *entry = login->entry;
@@ -77,7 +77,7 @@ void read_unsecured_java(Reading *reading, const Login *login, OAuthSettings *oa
            jaas_option(&login->module, "unsecuredLoginLifetimeSeconds"), oauth);
 }
 
-void read_unsecured_librdkafka(Reading *reading, const SettingEntry *config, OAuthSettings *oauth)
+void read_unsecured_librdkafka(SettingsReader *reading, const SettingEntry *config, OAuthSettings *oauth)
 {
     Arena *arena = reading->arena;
     const char *principal = "", *principal_claim = "sub", *scope = NULL, *scope_claim = "scope",

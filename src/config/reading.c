@@ -10,7 +10,7 @@
 #include <string.h>
 #include <strings.h>
 
-void reading_fail(Reading *reading, const SettingEntry *entry, const char *format, ...)
+void reading_fail(SettingsReader *reading, const SettingEntry *entry, const char *format, ...)
 {
     if (reading->failed)
         return;
@@ -28,7 +28,7 @@ void reading_fail(Reading *reading, const SettingEntry *entry, const char *forma
         error_set(&reading->error, STATUS_BAD_INPUT, "%s: %s", reading->source, text);
 }
 
-void reading_reject(Reading *reading, const SettingEntry *entry, const char *allowed)
+void reading_reject(SettingsReader *reading, const SettingEntry *entry, const char *allowed)
 {
     if (*entry->value == '"' || *entry->value == '\'')
         reading_fail(reading, entry, "the value takes no quotes");
@@ -38,14 +38,14 @@ void reading_reject(Reading *reading, const SettingEntry *entry, const char *all
         reading_fail(reading, entry, "'%s' is not %s", entry_quotable(reading->arena, entry->value), allowed);
 }
 
-SettingEntry *reading_entry_or_empty(Reading *reading, const char *key)
+SettingEntry *reading_entry_or_empty(SettingsReader *reading, const char *key)
 {
     SettingEntry *entry = entries_find(reading->entries, key);
     if (!entry || entry->settled)
         return entry;
     entry->settled = true;
     /* A secret that was put into a command would show among the shell's arguments. */
-    const Key *known = keys_find(key);
+    const ConfigKey *known = keys_find(key);
     if (known && known->flags & (KEY_PUBLIC | KEY_URL) && keys_hold_a_secret(entry->value) &&
         !text_starts_with(entry->value, "${command:")) {
         reading_fail(reading, entry, "the value runs into another setting; give each a line of its own");
@@ -60,13 +60,13 @@ SettingEntry *reading_entry_or_empty(Reading *reading, const char *key)
     return entry;
 }
 
-SettingEntry *reading_entry(Reading *reading, const char *key)
+SettingEntry *reading_entry(SettingsReader *reading, const char *key)
 {
     SettingEntry *entry = reading_entry_or_empty(reading, key);
     return entry && *entry->value ? entry : NULL;
 }
 
-SettingEntry *reading_latest(Reading *reading, const char *const *keys)
+SettingEntry *reading_latest(SettingsReader *reading, const char *const *keys)
 {
     const SettingEntry *latest = NULL;
     for (; *keys; keys++) {
@@ -77,18 +77,18 @@ SettingEntry *reading_latest(Reading *reading, const char *const *keys)
     return latest ? reading_entry(reading, latest->key) : NULL;
 }
 
-const char *reading_text_or(Reading *reading, const char *key, const char *otherwise)
+const char *reading_text_or(SettingsReader *reading, const char *key, const char *otherwise)
 {
     const SettingEntry *entry = reading_entry(reading, key);
     return entry ? entry->value : otherwise;
 }
 
-const char *reading_text(Reading *reading, const char *key)
+const char *reading_text(SettingsReader *reading, const char *key)
 {
     return reading_text_or(reading, key, NULL);
 }
 
-bool reading_switch(Reading *reading, const char *key, bool otherwise)
+bool reading_switch(SettingsReader *reading, const char *key, bool otherwise)
 {
     static const char *const spellings[][2] = {{"false", "true"}, {"f", "t"}, {"0", "1"}};
     const SettingEntry *entry = reading_entry(reading, key);
@@ -102,7 +102,7 @@ bool reading_switch(Reading *reading, const char *key, bool otherwise)
     return otherwise;
 }
 
-const char *reading_path(Reading *reading, SettingEntry *entry)
+const char *reading_path(SettingsReader *reading, SettingEntry *entry)
 {
     if (!entry)
         return NULL;
@@ -110,7 +110,7 @@ const char *reading_path(Reading *reading, SettingEntry *entry)
     return entry->value;
 }
 
-int reading_choice(Reading *reading, const SettingEntry *entry, const char *const *names, size_t count)
+int reading_choice(SettingsReader *reading, const SettingEntry *entry, const char *const *names, size_t count)
 {
     const char *value = words_trim(reading->arena, entry->value, strlen(entry->value));
     for (size_t i = 0; i < count; i++)
@@ -124,20 +124,21 @@ int reading_choice(Reading *reading, const SettingEntry *entry, const char *cons
     return -1;
 }
 
-const char *reading_class(Reading *reading, const char *key)
+const char *reading_class(SettingsReader *reading, const char *key)
 {
     const char *qualified = reading_text(reading, key);
     return qualified ? words_class_name(qualified) : NULL;
 }
 
-void reading_refuse_class(Reading *reading, const char *key, const char *instead)
+void reading_refuse_class(SettingsReader *reading, const char *key, const char *instead)
 {
     const SettingEntry *entry = reading_entry(reading, key);
     reading_fail(reading, entry, "%s is Java code that kmedic cannot run; %s",
                  entry_quotable(reading->arena, entry->value), instead);
 }
 
-const char *reading_option(Reading *reading, const Login *login, const char *option, const char *key)
+const char *reading_option(SettingsReader *reading, const LoginOptions *login, const char *option,
+                           const char *key)
 {
     const char *value = jaas_option(&login->module, option);
     const SettingEntry *entry = entries_find(reading->entries, key);

@@ -41,7 +41,7 @@ static void put_assignment(Arena *arena, const SettingEntry *entry, Buf *line, B
     }
     const char *variable = variable_for(arena, entry->key);
     buf_printf(variables, "%s%s", variables->length ? " and " : "", variable);
-    const Key *key = keys_find(entry->key);
+    const ConfigKey *key = keys_find(entry->key);
     /* A command takes no references, but its shell knows the variable. */
     put_word(line, key && key->flags & KEY_RUNS
                        ? arena_printf(arena, "%s=eval \"${%s:?}\"", entry->key, variable)

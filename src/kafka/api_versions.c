@@ -22,7 +22,7 @@ Call *api_versions_start(Client *client, Route route)
     return call_start(client, route, api_versions_request());
 }
 
-static void read_keys(Reader *in, ApiVersions *found)
+static void read_keys(WireReader *in, ApiVersions *found)
 {
     for (size_t left = read_count(in); read_more(in, &left); read_tags(in)) {
         int16_t key = read_i16(in);
@@ -38,10 +38,10 @@ static void read_keys(Reader *in, ApiVersions *found)
     found->controller = !found->keys[API_METADATA].served;
 }
 
-static void read_features(Reader *in, ApiVersions *found)
+static void read_features(WireReader *in, ApiVersions *found)
 {
     for (size_t left = read_count(in); read_more(in, &left); read_tags(in)) {
-        Reader name = *in;
+        WireReader name = *in;
         bool is_metadata = read_string_is(in, "metadata.version");
         int16_t level = read_i16(in);
         read_i16(in); /* the lowest level */
@@ -54,7 +54,7 @@ static void read_features(Reader *in, ApiVersions *found)
 
 bool api_versions_decode(Payload payload, ApiVersions *reply, Fault *fault)
 {
-    Reader reader = reader_of(payload, NULL), *in = &reader;
+    WireReader reader = reader_of(payload, NULL), *in = &reader;
     ApiVersions found = {.metadata_version = UNKNOWN};
     int code = read_i16(in);
     if (code == KAFKA_UNSUPPORTED_VERSION) { /* the rest is in an older layout */
@@ -63,10 +63,10 @@ bool api_versions_decode(Payload payload, ApiVersions *reply, Fault *fault)
     }
     read_keys(in, &found);
     read_i32(in); /* throttle time */
-    Reader tags = *in;
-    Reader migration = read_tags_keeping(&tags, TAG_MIGRATION_READY);
+    WireReader tags = *in;
+    WireReader migration = read_tags_keeping(&tags, TAG_MIGRATION_READY);
     found.migrating = reader_left(&migration) && read_bool(&migration);
-    Reader features = read_tags_keeping(in, TAG_FINALIZED_FEATURES);
+    WireReader features = read_tags_keeping(in, TAG_FINALIZED_FEATURES);
     if (reader_left(&features))
         read_features(&features, &found);
     in->failed |= features.failed;

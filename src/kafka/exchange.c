@@ -58,7 +58,7 @@ static bool make_room(Exchange *exchange, Fault *fault)
 
 static bool read_header(Exchange *exchange, Fault *fault)
 {
-    Reader in = reader_of((Payload){.bytes = exchange->reply, .length = exchange->reply_read}, NULL);
+    WireReader in = reader_of((Payload){.bytes = exchange->reply, .length = exchange->reply_read}, NULL);
     int32_t correlation = read_i32(&in);
     /* These two headers stay readable by clients of any age. */
     if (exchange->key != API_VERSIONS && exchange->key != API_SASL_HANDSHAKE)

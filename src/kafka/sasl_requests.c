@@ -12,7 +12,7 @@ Request sasl_handshake_request(const char *mechanism)
 
 bool sasl_handshake_decode(Payload payload, Arena *arena, SaslHandshakeReply *reply, Fault *fault)
 {
-    Reader reader = reader_of(payload, arena), *in = &reader;
+    WireReader reader = reader_of(payload, arena), *in = &reader;
     *reply = (SaslHandshakeReply){.code = read_i16(in)};
     for (int32_t left = read_i32(in); left > 0 && !in->failed; left--) {
         size_t length = (uint16_t)read_i16(in);
@@ -35,7 +35,7 @@ Request sasl_authenticate_request(const Buf *response)
 bool sasl_authenticate_decode(Payload payload, Arena *arena, SaslAuthenticateReply *reply, Buf *challenge,
                               Fault *fault)
 {
-    Reader reader = reader_of(payload, arena), *in = &reader;
+    WireReader reader = reader_of(payload, arena), *in = &reader;
     reply->code = read_i16(in);
     reply->words = read_message(in);
     size_t length = read_count(in);

@@ -2,14 +2,14 @@
 
 #include <string.h>
 
-Reader reader_of(Payload payload, Arena *arena)
+WireReader reader_of(Payload payload, Arena *arena)
 {
     static const uint8_t nothing[1];
     const uint8_t *bytes = payload.bytes ? payload.bytes : nothing;
-    return (Reader){.at = bytes, .end = bytes + payload.length, .arena = arena};
+    return (WireReader){.at = bytes, .end = bytes + payload.length, .arena = arena};
 }
 
-bool reader_conclude(const Reader *in, int code, const char *words, Fault *fault)
+bool reader_conclude(const WireReader *in, int code, const char *words, Fault *fault)
 {
     if (in->failed || reader_left(in)) {
         if (fault)
@@ -22,7 +22,7 @@ bool reader_conclude(const Reader *in, int code, const char *words, Fault *fault
     return code == KAFKA_OK || fault_refused(fault, code, words);
 }
 
-uint32_t read_long_varint(Reader *in)
+uint32_t read_long_varint(WireReader *in)
 {
     uint64_t value = 0;
     for (int shift = 0; shift < 35; shift += 7) {
@@ -35,18 +35,18 @@ uint32_t read_long_varint(Reader *in)
     return 0;
 }
 
-int64_t read_i64(Reader *in)
+int64_t read_i64(WireReader *in)
 {
     return read_skip(in, 8) ? (int64_t)((uint64_t)load_u32(in->at - 8) << 32 | load_u32(in->at - 4)) : 0;
 }
 
-int64_t read_quantity(Reader *in)
+int64_t read_quantity(WireReader *in)
 {
     int64_t value = read_i64(in);
     return value < 0 ? UNKNOWN : value;
 }
 
-Uuid read_uuid(Reader *in)
+Uuid read_uuid(WireReader *in)
 {
     Uuid id = {0};
     if (read_skip(in, sizeof id.bytes))
@@ -54,14 +54,14 @@ Uuid read_uuid(Reader *in)
     return id;
 }
 
-const char *read_nullable_string(Reader *in)
+const char *read_nullable_string(WireReader *in)
 {
     uint32_t stored = read_varint(in);
     const char *text = (const char *)in->at;
     return stored && read_skip(in, stored - 1) ? arena_strndup(in->arena, text, stored - 1) : NULL;
 }
 
-const char *read_string(Reader *in)
+const char *read_string(WireReader *in)
 {
     const char *text = read_nullable_string(in);
     if (!text)
@@ -69,30 +69,30 @@ const char *read_string(Reader *in)
     return text ? text : "";
 }
 
-const char *read_message(Reader *in)
+const char *read_message(WireReader *in)
 {
     const char *text = read_nullable_string(in);
     return text && *text ? text : NULL;
 }
 
-void read_skip_bytes(Reader *in)
+void read_skip_bytes(WireReader *in)
 {
     read_skip(in, read_count(in));
 }
 
-bool read_string_is(Reader *in, const char *text)
+bool read_string_is(WireReader *in, const char *text)
 {
     size_t length = read_count(in);
     return read_skip(in, length) && length == strlen(text) && memcmp(in->at - length, text, length) == 0;
 }
 
-size_t read_skip_long_ids(Reader *in)
+size_t read_skip_long_ids(WireReader *in)
 {
     size_t count = read_node_count(in, MOST_IDS);
     return read_skip(in, count * 4) ? count : 0;
 }
 
-IdList read_ids(Reader *in)
+IdList read_ids(WireReader *in)
 {
     size_t count = read_skip_ids(in);
     const uint8_t *bytes = in->at - count * 4;
@@ -104,14 +104,14 @@ IdList read_ids(Reader *in)
     return (IdList){ids, count};
 }
 
-Resource read_resource(Reader *in)
+Resource read_resource(WireReader *in)
 {
     Resource resource = {.type = (ResourceType)read_u8(in)};
     resource.name = read_string(in);
     return resource;
 }
 
-NodeAddress read_node(Reader *in)
+NodeAddress read_node(WireReader *in)
 {
     NodeAddress node = {.id = read_i32(in)};
     node.address.host = read_string(in);
@@ -120,7 +120,7 @@ NodeAddress read_node(Reader *in)
     return node;
 }
 
-PartitionResults read_partition_results(Reader *in)
+PartitionResults read_partition_results(WireReader *in)
 {
     PartitionResults results = {0};
     for (size_t topics = read_count(in); read_more(in, &topics); read_tags(in)) {
@@ -135,9 +135,9 @@ PartitionResults read_partition_results(Reader *in)
     return results;
 }
 
-Reader read_tags_keeping(Reader *in, uint32_t tag)
+WireReader read_tags_keeping(WireReader *in, uint32_t tag)
 {
-    Reader kept = {.at = in->end, .end = in->end, .arena = in->arena};
+    WireReader kept = {.at = in->end, .end = in->end, .arena = in->arena};
     for (size_t left = read_varint(in); read_more(in, &left);) {
         uint32_t found = read_varint(in);
         uint32_t length = read_varint(in);

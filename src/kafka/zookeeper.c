@@ -65,7 +65,7 @@ static void write_question(Buf *out, const char *path)
 }
 
 /* The bytes of a frame or a string. */
-static Reader read_sized(Reader *in)
+static WireReader read_sized(WireReader *in)
 {
     size_t length = (uint32_t)read_i32(in);
     if (!read_skip(in, length))
@@ -75,9 +75,9 @@ static Reader read_sized(Reader *in)
 
 bool zookeeper_brokers_decode(Payload payload, Arena *arena, IdList *brokers, Fault *fault)
 {
-    Reader stream = reader_of(payload, NULL);
+    WireReader stream = reader_of(payload, NULL);
     read_sized(&stream); /* the session */
-    Reader reply = read_sized(&stream), *in = &reply;
+    WireReader reply = read_sized(&stream), *in = &reply;
     read_skip(in, 4 + 8); /* the request's and the transaction's numbers */
     int32_t code = read_i32(in);
     if (code != 0)
@@ -85,7 +85,7 @@ bool zookeeper_brokers_decode(Payload payload, Arena *arena, IdList *brokers, Fa
 
     LIST(int32_t) found = {0};
     for (int32_t left = read_i32(in); left > 0 && !in->failed; left--) {
-        Reader name = read_sized(in);
+        WireReader name = read_sized(in);
         int64_t id;
         if (!in->failed &&
             parse_int(arena_strndup(arena, (const char *)name.at, reader_left(&name)), 0, INT32_MAX, &id))

@@ -89,7 +89,7 @@ static void describe_step(const Runbook *runbook, const Step *step, Doc *doc)
         describe_block(block, INDENT, doc);
     if (step->answers.count > 0)
         doc_add(doc, ROLE_TEXT, INDENT, "%s", one_line(doc->arena, step->question.source));
-    FOR_EACH (const Answer, answer, step->answers)
+    FOR_EACH (const StepAnswer, answer, step->answers)
         doc_add(doc, ROLE_TEXT, INDENT + 2, "%s: %s", answer->text,
                 destination(runbook, answer->jump != NO_JUMP ? answer->jump : step->jump, doc->arena));
     if (step->jump != NO_JUMP && step->answers.count == 0)

@@ -25,9 +25,9 @@ const Fact *fact_find(const char *name)
     return NULL;
 }
 
-Subject subject_of_list(Type type)
+FactSubject subject_of_list(Type type)
 {
-    static const Subject subjects[] = {
+    static const FactSubject subjects[] = {
         [TYPE_BROKERS] = OF_BROKER, [TYPE_PARTITIONS] = OF_PARTITION, [TYPE_TEXTS] = OF_ITEM,
         [TYPE_TOPICS] = OF_TOPIC,   [TYPE_VOTERS] = OF_VOTER,         [TYPE_FOLLOWERS] = OF_FOLLOWER,
     };

@@ -6,7 +6,7 @@
 #include "runbook/value.h"
 
 /* What a `for` is repeating over, as bits. The facts of a subject exist only inside such a loop. */
-typedef enum Subject {
+typedef enum FactSubject {
     OF_CLUSTER = 0,
     OF_BROKER = 1 << 0,
     OF_PARTITION = 1 << 1,
@@ -14,7 +14,7 @@ typedef enum Subject {
     OF_TOPIC = 1 << 3,
     OF_VOTER = 1 << 4,
     OF_FOLLOWER = 1 << 5,
-} Subject;
+} FactSubject;
 
 typedef struct Facts {
     Arena *arena; /* for the values, which may also point into the snapshot */
@@ -33,7 +33,7 @@ typedef struct Facts {
 typedef struct Fact {
     const char *name;
     Type type;
-    Subject subject;
+    FactSubject subject;
     Value (*read)(const Facts *facts);
     const char *help;
 } Fact;
@@ -55,7 +55,7 @@ const Fact *fact_at(size_t index);
 /* NULL if there is none of that name. */
 const Fact *fact_find(const char *name);
 /* What a loop over a list of this type is about. */
-Subject subject_of_list(Type type);
+FactSubject subject_of_list(Type type);
 /* Points the facts at one element of a list. False for a broker or topic that the snapshot does not have. */
 bool facts_focus(Facts *facts, Type type, Value list, size_t index);
 

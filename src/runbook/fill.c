@@ -169,7 +169,7 @@ void step_fill(const Step *step, const Facts *facts, StepView *view)
         doc_add(&view->body, ROLE_WARNING, 0, "This step is cut short: it repeats too much.");
     if (step->answers.count > 0)
         view->question = template_fill(&step->question, facts, filler.arena, &filler.unknown);
-    FOR_EACH (const Answer, answer, step->answers)
+    FOR_EACH (const StepAnswer, answer, step->answers)
         LIST_ADD(filler.arena, view->answers, answer->text);
     add_footnote(&view->body, "Not known, so fill in yourself", &filler.blanks);
     add_footnote(&view->body, is_first_screen(facts->snapshot) ? "Still being read" : "Not checked",

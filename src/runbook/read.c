@@ -11,7 +11,7 @@
 #define MAX_ANSWERS 9 /* each gets a digit key */
 #define END "end"
 
-static const char *read_id(const Reader *reader, const Node *map)
+static const char *read_id(const StepReader *reader, const Node *map)
 {
     const Node *node = tree_require(map, "id", reader->mistakes);
     const char *id = tree_text(node, reader->mistakes);
@@ -21,7 +21,7 @@ static const char *read_id(const Reader *reader, const Node *map)
 }
 
 /* Titles and answers are shown as they are written, on one line. */
-static const char *read_label(const Reader *reader, const Node *node)
+static const char *read_label(const StepReader *reader, const Node *node)
 {
     const char *text = tree_text(node, reader->mistakes);
     size_t length = strcspn(text, "\n");
@@ -42,7 +42,7 @@ static size_t find_step(const Node *steps, const char *id)
     return steps->children.count;
 }
 
-static size_t read_jump(const Reader *reader, const Node *map, const Node *steps, size_t from)
+static size_t read_jump(const StepReader *reader, const Node *map, const Node *steps, size_t from)
 {
     const Node *node = tree_member(map, "goto");
     const char *id = tree_text(node, reader->mistakes);
@@ -56,7 +56,7 @@ static size_t read_jump(const Reader *reader, const Node *map, const Node *steps
     return target;
 }
 
-static void read_question(const Reader *reader, const Node *steps, size_t index, Step *step)
+static void read_question(const StepReader *reader, const Node *steps, size_t index, Step *step)
 {
     const Node *map = steps->children.items[index];
     if (!tree_member(map, "question") && !tree_member(map, "answers"))
@@ -73,16 +73,16 @@ static void read_question(const Reader *reader, const Node *steps, size_t index,
         if (!tree_expect(node, NODE_MAP, reader->mistakes))
             continue;
         tree_allow(node, "answer, goto", reader->mistakes);
-        Answer answer = {.text = read_label(reader, tree_require(node, "answer", reader->mistakes))};
+        StepAnswer answer = {.text = read_label(reader, tree_require(node, "answer", reader->mistakes))};
         answer.jump = read_jump(reader, node, steps, index);
-        FOR_EACH (const Answer, earlier, step->answers)
+        FOR_EACH (const StepAnswer, earlier, step->answers)
             if (*answer.text && text_equal(earlier->text, answer.text))
                 mistake(reader->mistakes, node->line, "the answer '%s' is given twice", answer.text);
         LIST_ADD(reader->arena, step->answers, answer);
     }
 }
 
-static Step read_step(const Reader *reader, const Node *steps, size_t index)
+static Step read_step(const StepReader *reader, const Node *steps, size_t index)
 {
     const Node *map = steps->children.items[index];
     Step step = {0};
@@ -106,7 +106,7 @@ static Step read_step(const Reader *reader, const Node *steps, size_t index)
 }
 
 /* False for another format, whose keys would only be reported as so many mistakes. */
-static bool read_format(const Reader *reader, const Node *root)
+static bool read_format(const StepReader *reader, const Node *root)
 {
     const Node *node = tree_member(root, "format");
     int64_t format;
@@ -122,7 +122,7 @@ static bool read_format(const Reader *reader, const Node *root)
     return true;
 }
 
-static void read_runbook(const Reader *reader, const Node *root, Runbook *runbook)
+static void read_runbook(const StepReader *reader, const Node *root, Runbook *runbook)
 {
     if (!tree_expect(root, NODE_MAP, reader->mistakes) || !read_format(reader, root))
         return;
@@ -150,7 +150,7 @@ const Runbook *runbook_parse(Arena *arena, const char *source, const char *text,
     Mistakes found = {.arena = arena};
     Runbook *runbook = ARENA_NEW(arena, Runbook);
     runbook->source = arena_strdup(arena, source);
-    read_runbook(&(Reader){arena, &found, actions}, tree_parse(text, length, &found), runbook);
+    read_runbook(&(StepReader){arena, &found, actions}, tree_parse(text, length, &found), runbook);
     mistakes_report(&found, source, mistakes);
     return found.list.count == 0 ? runbook : NULL;
 }

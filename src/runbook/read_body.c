@@ -8,13 +8,13 @@
 #define MAX_LIMIT 50
 #define REPEATING_KEYS ", if, for, limit"
 
-static void report(const Reader *reader, const Node *node, const StringList *faults)
+static void report(const StepReader *reader, const Node *node, const StringList *faults)
 {
     for (size_t i = 0; i < faults->count; i++)
         mistake(reader->mistakes, node->line, "%s", faults->items[i]);
 }
 
-static const Expr *read_expr(const Reader *reader, const Node *node, unsigned subjects)
+static const Expr *read_expr(const StepReader *reader, const Node *node, unsigned subjects)
 {
     const char *text = tree_text(node, reader->mistakes);
     StringList faults = {0};
@@ -23,20 +23,21 @@ static const Expr *read_expr(const Reader *reader, const Node *node, unsigned su
     return expr;
 }
 
-static const Expr *wrong_type(const Reader *reader, const Node *node, const Expr *expr, const char *wanted)
+static const Expr *wrong_type(const StepReader *reader, const Node *node, const Expr *expr,
+                              const char *wanted)
 {
     mistake(reader->mistakes, node->line, "'%s' takes %s, but '%s' is of type %s", node->key->text, wanted,
             expr->source, type_name(expr->type));
     return NULL;
 }
 
-const Expr *read_condition(const Reader *reader, const Node *node, unsigned subjects)
+const Expr *read_condition(const StepReader *reader, const Node *node, unsigned subjects)
 {
     const Expr *expr = read_expr(reader, node, subjects);
     return expr && expr->type != TYPE_FLAG ? wrong_type(reader, node, expr, "a condition") : expr;
 }
 
-Template read_template(const Reader *reader, const Node *node, TemplateUse use, unsigned subjects)
+Template read_template(const StepReader *reader, const Node *node, TemplateUse use, unsigned subjects)
 {
     StringList faults = {0};
     Template template =
@@ -45,7 +46,7 @@ Template read_template(const Reader *reader, const Node *node, TemplateUse use, 
     return template;
 }
 
-StringList read_id_list(const Reader *reader, const Node *node, IdKind kind)
+StringList read_id_list(const StepReader *reader, const Node *node, IdKind kind)
 {
     static const char *const nouns[] = {
         [ID_FINDING] = "finding", [ID_CAUSE] = "log cause", [ID_EITHER] = "finding or log cause"};
@@ -62,7 +63,7 @@ StringList read_id_list(const Reader *reader, const Node *node, IdKind kind)
     return ids;
 }
 
-static void read_text(const Reader *reader, const Node *map, unsigned subjects, Block *block)
+static void read_text(const StepReader *reader, const Node *map, unsigned subjects, Block *block)
 {
     static const char *const styles[] = {
         [ROLE_TEXT] = "plain", [ROLE_HEADING] = "heading", [ROLE_DIM] = "dim",
@@ -79,12 +80,12 @@ static void read_text(const Reader *reader, const Node *map, unsigned subjects, 
                 "unknown style '%s'; there are plain, heading, dim, good, warning and critical", style);
 }
 
-static void read_command(const Reader *reader, const Node *map, unsigned subjects, Block *block)
+static void read_command(const StepReader *reader, const Node *map, unsigned subjects, Block *block)
 {
     block->text = read_template(reader, tree_member(map, "command"), USE_COMMAND, subjects);
 }
 
-static void check_arguments(const Reader *reader, const Node *node, const Block *block)
+static void check_arguments(const StepReader *reader, const Node *node, const Block *block)
 {
     ActionArgumentList examples = {0};
     FOR_EACH (const BlockArgument, argument, block->arguments)
@@ -97,7 +98,7 @@ static void check_arguments(const Reader *reader, const Node *node, const Block 
         mistake(reader->mistakes, node->line, "%s", error.message);
 }
 
-static void read_action(const Reader *reader, const Node *map, unsigned subjects, Block *block)
+static void read_action(const StepReader *reader, const Node *map, unsigned subjects, Block *block)
 {
     const Node *name = tree_member(map, "action"), *with = tree_member(map, "with");
     block->text = read_template(reader, tree_require(map, "label", reader->mistakes), USE_PROSE, subjects);
@@ -117,7 +118,7 @@ static void read_action(const Reader *reader, const Node *map, unsigned subjects
         check_arguments(reader, with ? with : name, block);
 }
 
-static void read_show(const Reader *reader, const Node *map, unsigned subjects, Block *block)
+static void read_show(const StepReader *reader, const Node *map, unsigned subjects, Block *block)
 {
     const Node *node = tree_member(map, "show");
     block->table = read_expr(reader, node, subjects);
@@ -125,25 +126,25 @@ static void read_show(const Reader *reader, const Node *map, unsigned subjects, 
         wrong_type(reader, node, block->table, "a table");
 }
 
-static void read_listing(const Reader *reader, const Node *map, unsigned subjects, Block *block)
+static void read_listing(const StepReader *reader, const Node *map, unsigned subjects, Block *block)
 {
     (void)subjects;
     block->ids = read_id_list(reader, tree_member(map, "findings"), ID_FINDING);
 }
 
-static void read_logs(const Reader *reader, const Node *map, unsigned subjects, Block *block)
+static void read_logs(const StepReader *reader, const Node *map, unsigned subjects, Block *block)
 {
     (void)subjects;
     block->ids = read_id_list(reader, tree_member(map, "logs"), ID_CAUSE);
 }
 
-static void read_group(const Reader *reader, const Node *map, unsigned subjects, Block *block)
+static void read_group(const StepReader *reader, const Node *map, unsigned subjects, Block *block)
 {
     block->body = read_body(reader, tree_member(map, "body"), subjects);
 }
 
 /* Returns the subjects that the block's own contents may speak of. */
-static unsigned read_loop(const Reader *reader, const Node *map, unsigned subjects, Block *block)
+static unsigned read_loop(const StepReader *reader, const Node *map, unsigned subjects, Block *block)
 {
     const Node *each = tree_member(map, "for"), *limit = tree_member(map, "limit");
     int64_t most = DEFAULT_LIMIT;
@@ -160,7 +161,7 @@ static unsigned read_loop(const Reader *reader, const Node *map, unsigned subjec
         block->each = wrong_type(reader, each, block->each, "a list");
     if (!block->each)
         return ~0U; /* one mistake should not be reported as many */
-    Subject subject = subject_of_list(block->each->type);
+    FactSubject subject = subject_of_list(block->each->type);
     if (subjects & subject)
         mistake(reader->mistakes, each->line, "a 'for' over %s cannot stand inside another",
                 type_name(block->each->type));
@@ -169,7 +170,7 @@ static unsigned read_loop(const Reader *reader, const Node *map, unsigned subjec
 
 static const struct {
     const char *key, *keys;
-    void (*read)(const Reader *reader, const Node *map, unsigned subjects, Block *block);
+    void (*read)(const StepReader *reader, const Node *map, unsigned subjects, Block *block);
 } kinds[] = {
     [BLOCK_TEXT] = {"text", "text, style" REPEATING_KEYS, read_text},
     [BLOCK_COMMAND] = {"command", "command" REPEATING_KEYS, read_command},
@@ -180,7 +181,7 @@ static const struct {
     [BLOCK_GROUP] = {"body", "body" REPEATING_KEYS, read_group},
 };
 
-static Block read_block(const Reader *reader, const Node *node, unsigned subjects)
+static Block read_block(const StepReader *reader, const Node *node, unsigned subjects)
 {
     Block block = {.kind = BLOCK_TEXT, .role = ROLE_TEXT};
     if (node->kind != NODE_MAP) {
@@ -202,7 +203,7 @@ static Block read_block(const Reader *reader, const Node *node, unsigned subject
     return block;
 }
 
-BlockList read_body(const Reader *reader, const Node *node, unsigned subjects)
+BlockList read_body(const StepReader *reader, const Node *node, unsigned subjects)
 {
     BlockList blocks = {0};
     size_t count = tree_expect(node, NODE_LIST, reader->mistakes) ? node->children.count : 0;

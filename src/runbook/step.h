@@ -42,17 +42,17 @@ typedef struct Block {
 /* A jump is the index of a later step, or the number of steps for the end. */
 #define NO_JUMP 0
 
-typedef struct Answer {
+typedef struct StepAnswer {
     const char *text;
     size_t jump;
-} Answer;
+} StepAnswer;
 
 typedef struct Step {
     const char *id, *title;
     const Expr *when, *done; /* either may be NULL */
     BlockList body;
     Template question;
-    LIST(Answer) answers; /* empty if it asks none */
+    LIST(StepAnswer) answers; /* empty if it asks none */
     size_t jump;
 } Step;
 
@@ -62,17 +62,17 @@ typedef enum IdKind {
     ID_EITHER = ID_FINDING | ID_CAUSE,
 } IdKind;
 
-typedef struct Reader {
+typedef struct StepReader {
     Arena *arena;
     Mistakes *mistakes;
     const ActionCatalog *actions;
-} Reader;
+} StepReader;
 
 /* These report their mistakes, and take a NULL node as absent. `subjects` are the loops' around the node. */
-const Expr *read_condition(const Reader *reader, const Node *node, unsigned subjects);
-Template read_template(const Reader *reader, const Node *node, TemplateUse use, unsigned subjects);
-StringList read_id_list(const Reader *reader, const Node *node, IdKind kind);
-BlockList read_body(const Reader *reader, const Node *node, unsigned subjects);
+const Expr *read_condition(const StepReader *reader, const Node *node, unsigned subjects);
+Template read_template(const StepReader *reader, const Node *node, TemplateUse use, unsigned subjects);
+StringList read_id_list(const StepReader *reader, const Node *node, IdKind kind);
+BlockList read_body(const StepReader *reader, const Node *node, unsigned subjects);
 
 /* Fills a step's body, offers, commands and question, in the arena of `view->body`. */
 void step_fill(const Step *step, const Facts *facts, StepView *view);

@@ -4,7 +4,7 @@
 
 #include "ui/state.h"
 
-typedef void CommandRun(Console *console, Key key);
+typedef void CommandRun(Console *console, InputKey key);
 typedef const char *CommandObstacle(const Console *console);
 
 /* commands/looking.c */

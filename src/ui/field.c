@@ -69,7 +69,7 @@ void field_set(Field *field, const char *text)
     }
 }
 
-bool field_edit(Field *field, Key key)
+bool field_edit(Field *field, InputKey key)
 {
     if (key_is_text(key))
         return insert(field, key.code);

@@ -12,6 +12,6 @@ typedef struct Field {
 /* Keeps as many whole characters as fit. */
 void field_set(Field *field, const char *text);
 /* Edits by a key, and ignores a key that does not edit. False if a character did not fit. */
-bool field_edit(Field *field, Key key);
+bool field_edit(Field *field, InputKey key);
 /* Draws the text after `label` on the area's first row, scrolled to its caret if it is being typed in. */
 void field_draw(const Field *field, Canvas *canvas, Rect area, Line label, bool typing);

@@ -15,7 +15,7 @@ const char *form_text(const Form *form, size_t row)
     return form->rows.items[row].field.text;
 }
 
-static bool submits(Form *form, Key key)
+static bool submits(Form *form, InputKey key)
 {
     size_t last = form->rows.count - 1;
     if (form->rows.items[last].kind != FORM_PHRASE)
@@ -34,7 +34,7 @@ static bool submits(Form *form, Key key)
     return true;
 }
 
-static void edit(Form *form, FormRow *row, Key key)
+static void edit(Form *form, FormRow *row, InputKey key)
 {
     if (row->kind == FORM_PHRASE && !row->field.text[0])
         form->typing = (Typing){0};
@@ -49,7 +49,7 @@ static void edit(Form *form, FormRow *row, Key key)
         error_set(&form->problem, STATUS_BAD_INPUT, "this field is full");
 }
 
-bool form_key(Form *form, Key key)
+bool form_key(Form *form, InputKey key)
 {
     size_t count = form->rows.count;
     form->problem.status = STATUS_DONE;

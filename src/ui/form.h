@@ -31,7 +31,7 @@ typedef struct Form {
 void form_add(Form *form, FormRowKind kind, const char *label, const char *help, const char *text);
 const char *form_text(const Form *form, size_t row);
 /* True if the key submits the form. With a phrase to type, Enter first leads down to it. */
-bool form_key(Form *form, Key key);
+bool form_key(Form *form, InputKey key);
 
 int form_height(const Form *form, Arena *arena, int width);
 void form_draw(const Form *form, Canvas *canvas, Rect area);

@@ -74,7 +74,7 @@ const Binding key_table[COMMAND_COUNT] = {
 };
 /* clang-format on */
 
-const Binding *key_binding(Key key)
+const Binding *key_binding(InputKey key)
 {
     for (size_t i = 0; i < COMMAND_COUNT && !key.pasted; i++)
         for (size_t k = 0; k < COUNT_OF(key_table[i].codes) && key_table[i].codes[k]; k++)
@@ -83,18 +83,18 @@ const Binding *key_binding(Key key)
     return NULL;
 }
 
-Motion key_motion(Key key)
+Motion key_motion(InputKey key)
 {
     const Binding *binding = key_binding(key);
     return binding ? binding->motion : MOTION_NONE;
 }
 
-const char *key_label(Command command)
+const char *key_label(KeyCommand command)
 {
     return key_table[command].label;
 }
 
-void key_dispatch(Console *console, Key key)
+void key_dispatch(Console *console, InputKey key)
 {
     const Binding *binding = key_binding(key);
     const char *obstacle = binding && binding->obstacle ? binding->obstacle(console) : NULL;

@@ -6,7 +6,7 @@
 typedef struct Console Console;
 
 /* In the order of the help screen. */
-typedef enum Command {
+typedef enum KeyCommand {
     COMMAND_UP,
     COMMAND_DOWN,
     COMMAND_PAGE_UP,
@@ -45,7 +45,7 @@ typedef enum Command {
     COMMAND_HELP,
     COMMAND_QUIT,
     COMMAND_COUNT,
-} Command;
+} KeyCommand;
 
 typedef struct Binding {
     const char *section; /* the help screen starts a new one here; else NULL */
@@ -55,7 +55,7 @@ typedef struct Binding {
     const char *hint; /* its word in the footer, or NULL */
     int priority;     /* 1 to 10 if it has a hint: a narrow footer drops the lowest first */
     Motion motion;    /* instead of `run` */
-    void (*run)(Console *console, Key key);
+    void (*run)(Console *console, InputKey key);
     /* Optional: why it cannot be used now, or NULL if it can. */
     const char *(*obstacle)(const Console *console);
     bool alone;         /* it acts at once, so it is ignored in a burst of keys, which may be a paste */
@@ -66,9 +66,9 @@ typedef struct Binding {
 extern const Binding key_table[COMMAND_COUNT];
 
 /* NULL for a key that does nothing, as a pasted one never does. */
-const Binding *key_binding(Key key);
-Motion key_motion(Key key);
-const char *key_label(Command command);
+const Binding *key_binding(InputKey key);
+Motion key_motion(InputKey key);
+const char *key_label(KeyCommand command);
 /* Runs a key's command, or tells the operator why not. */
-void key_dispatch(Console *console, Key key);
+void key_dispatch(Console *console, InputKey key);
 void keys_describe(Doc *doc);

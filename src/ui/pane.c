@@ -43,7 +43,7 @@ static bool passes_filter(Pane *pane, const ConsoleData *data, const void *item)
 
 void pane_add(Pane *pane, const ConsoleData *data, const void *item, int64_t rank)
 {
-    Row row = {item, rank, pane->rows.count};
+    PaneRow row = {item, rank, pane->rows.count};
     if (passes_filter(pane, data, item))
         LIST_ADD(&pane->arena, pane->rows, row);
     else
@@ -52,7 +52,7 @@ void pane_add(Pane *pane, const ConsoleData *data, const void *item, int64_t ran
 
 static int compare_rows(const void *left, const void *right)
 {
-    const Row *a = left, *b = right;
+    const PaneRow *a = left, *b = right;
     return a->rank != b->rank ? COMPARE(a->rank, b->rank) : COMPARE(a->position, b->position);
 }
 
@@ -116,7 +116,7 @@ const void *pane_item(const Pane *pane)
     return pane->rows.count ? pane->rows.items[pane->cursor].item : NULL;
 }
 
-Subject pane_subject(const Pane *pane, const ConsoleData *data)
+RowSubject pane_subject(const Pane *pane, const ConsoleData *data)
 {
     return pane_item(pane) && pane->kind->subject ? pane->kind->subject(data, pane_item(pane)) : NO_SUBJECT;
 }

@@ -26,19 +26,19 @@ typedef struct RowId {
 } RowId;
 
 /* What a row offers to an action, a what-if and the poller. */
-typedef struct Subject {
+typedef struct RowSubject {
     const char *topic; /* or NULL */
     int32_t partition, broker;
     const char *group; /* or NULL */
-} Subject;
+} RowSubject;
 
-#define NO_SUBJECT ((Subject){NULL, UNKNOWN, NO_NODE, NULL})
+#define NO_SUBJECT ((RowSubject){NULL, UNKNOWN, NO_NODE, NULL})
 
-typedef struct Row {
+typedef struct PaneRow {
     const void *item; /* points into the scene */
     int64_t rank;
     size_t position; /* keeps rows of one rank in the order in which they were added */
-} Row;
+} PaneRow;
 
 typedef struct Pane Pane;
 
@@ -70,7 +70,7 @@ typedef struct PaneKind {
     /* The rest are optional. */
     void (*summarize)(const Pane *pane, const ConsoleData *data, Line *line); /* for the title */
     void (*name_columns)(RowCanvas *row);
-    Subject (*subject)(const ConsoleData *data, const void *item);
+    RowSubject (*subject)(const ConsoleData *data, const void *item);
     /* The text that a filter searches, where formatting every row would be too slow. */
     void (*words)(const ConsoleData *data, const void *item, Buf *out);
 } PaneKind;
@@ -84,7 +84,7 @@ struct Pane {
 
     uint64_t version; /* of the scene that the rows point into; 0 asks for them to be listed again */
     Arena arena;      /* lasts as long as the rows */
-    LIST(Row) rows;
+    LIST(PaneRow) rows;
     size_t hidden;    /* by the filter */
     const void *home; /* the item on which the cursor rests until it is moved; else the first */
     int name_width;   /* of the longest name, for kinds that have such a column */
@@ -107,7 +107,7 @@ void pane_add(Pane *pane, const ConsoleData *data, const void *item, int64_t ran
 
 /* The item under the cursor, or NULL. */
 const void *pane_item(const Pane *pane);
-Subject pane_subject(const Pane *pane, const ConsoleData *data);
+RowSubject pane_subject(const Pane *pane, const ConsoleData *data);
 void pane_move(Pane *pane, const ConsoleData *data, Motion motion);
 /* Sends the cursor back to where it rests. */
 void pane_unpin(Pane *pane);

@@ -168,7 +168,7 @@ Focus screen_focus(const Console *console, Arena *arena)
                 LIST_ADD(arena, focus.topics, topic);
         }
 
-    Subject inspected = reader_subject(console);
+    RowSubject inspected = reader_subject(console);
     if (inspected.topic)
         LIST_ADD(arena, focus.partitions, (FocusPartition){inspected.topic, inspected.partition});
     else if (inspected.broker != NO_NODE)

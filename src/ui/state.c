@@ -136,7 +136,7 @@ void console_tick(Console *console)
     console_sync(console);
 }
 
-static void edit_filter(Console *console, Key key)
+static void edit_filter(Console *console, InputKey key)
 {
     Pane *pane = &console->panes[console->focus];
     if (key.code == INPUT_ESCAPE)
@@ -147,7 +147,7 @@ static void edit_filter(Console *console, Key key)
     pane->version = 0;
 }
 
-void console_key(Console *console, Key key)
+void console_key(Console *console, InputKey key)
 {
     console->last_key_at = clock_monotonic();
     buf_clear(&console->message);

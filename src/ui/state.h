@@ -11,7 +11,7 @@ typedef struct Hint {
 
 /* Something that stands in front of the panes, and takes every key. */
 typedef struct DialogKind {
-    void (*key)(Console *console, Dialog *dialog, Key key);
+    void (*key)(Console *console, Dialog *dialog, InputKey key);
     void (*draw)(Console *console, Dialog *dialog, Canvas *canvas, Rect area);
     void (*tick)(Console *console, Dialog *dialog); /* optional */
     void (*release)(Dialog *dialog);                /* optional: frees what is not in its arena */
@@ -57,7 +57,7 @@ bool console_open(Console *console, const Settings *settings, Error *error);
 void console_close(Console *console);
 /* Takes in what has happened since the last call. */
 void console_tick(Console *console);
-void console_key(Console *console, Key key);
+void console_key(Console *console, InputKey key);
 
 /* Shows a message above the footer, until the next key or for some seconds. */
 void console_say(Console *console, Role role, const char *format, ...) PRINTF_LIKE(3, 4);

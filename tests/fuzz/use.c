@@ -230,7 +230,7 @@ void use_console(Arena *arena, const char *path, int width, int height, Bytes ty
         KeyList keys = {0};
         input_feed(&input, (const char *)typed.data, count, now, arena, &keys);
         typed = (Bytes){typed.data + count, typed.length - count};
-        FOR_EACH (Key, key, keys) {
+        FOR_EACH (InputKey, key, keys) {
             key->crowded = false;
             console_key(&console, *key);
         }

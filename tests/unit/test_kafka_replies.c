@@ -448,7 +448,7 @@ TEST(varints_round_trip_and_counts_are_checked)
         Buf out = {0};
         write_varint(&out, VALUES[i]);
         Payload payload = {.bytes = (const uint8_t *)out.data, .length = out.length};
-        Reader in = reader_of(payload, NULL);
+        WireReader in = reader_of(payload, NULL);
         assert_int_equal(read_varint(&in), VALUES[i]);
         assert_true(reader_conclude(&in, KAFKA_OK, NULL, NULL));
         in = reader_of(payload, NULL);
@@ -456,7 +456,7 @@ TEST(varints_round_trip_and_counts_are_checked)
         assert_int_equal(in.failed, VALUES[i] > 1);
         buf_free(&out);
     }
-    Reader in = reader_of((Payload){(const uint8_t[]){0xff, 0xff, 0xff, 0xff, 0x7f}, 5, 0}, NULL);
+    WireReader in = reader_of((Payload){(const uint8_t[]){0xff, 0xff, 0xff, 0xff, 0x7f}, 5, 0}, NULL);
     read_varint(&in);
     assert_true(in.failed);
 }
@@ -472,7 +472,7 @@ TEST(too_many_nodes_are_refused_by_name)
     assert_false(metadata_decode(payload, &arena, &(MetadataReply){0}, &fault));
     assert_contains(fault.message, "more nodes than the limit of 4000");
 
-    Reader in = reader_of(payload, &arena);
+    WireReader in = reader_of(payload, &arena);
     read_i32(&in);
     assert_int_equal(read_ids(&in).count, 0);
     assert_false(reader_conclude(&in, KAFKA_OK, NULL, &fault));
@@ -490,7 +490,7 @@ TEST(lists_of_ids_are_read_whole_or_not_at_all)
         for (int32_t id = 0; id < counts[i]; id++)
             write_i32(&out, id);
         Payload payload = {.bytes = (const uint8_t *)out.data, .length = out.length};
-        Reader in = reader_of(payload, &arena);
+        WireReader in = reader_of(payload, &arena);
         IdList ids = read_ids(&in);
         assert_true(reader_conclude(&in, KAFKA_OK, NULL, &fault));
         assert_int_equal(ids.count, counts[i]);

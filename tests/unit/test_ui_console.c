@@ -68,7 +68,7 @@ static const char *screen(int width, int height)
 static void type(const char *keys)
 {
     for (int64_t at = 0; *keys; at += 100)
-        console_key(&console, (Key){.code = text_next(&keys), .at = at});
+        console_key(&console, (InputKey){.code = text_next(&keys), .at = at});
 }
 
 static void show(const char *text)
@@ -176,8 +176,8 @@ TEST(text_entry_swallows_every_key)
     type("/q\003");
     type("nq\003");
     assert_false(console.requests.quit);
-    console_key(&console, (Key){.code = 'q', .pasted = true});
-    console_key(&console, (Key){.code = 'q', .crowded = true});
+    console_key(&console, (InputKey){.code = 'q', .pasted = true});
+    console_key(&console, (InputKey){.code = 'q', .crowded = true});
     assert_false(console.requests.quit);
     type("q");
     assert_true(console.requests.quit);
@@ -192,11 +192,11 @@ TEST(only_the_typed_phrase_with_its_sign_off_gets_past_the_review)
     assert_contains(screen(80, 24), "> Phrase:");
 
     for (const char *at = plan->confirm; *at; at++)
-        console_key(&console, (Key){.code = (uint32_t)*at, .pasted = true});
+        console_key(&console, (InputKey){.code = (uint32_t)*at, .pasted = true});
     assert_contains(screen(80, 24), "Phrase:\n a paste does not confirm");
 
     type(plan->confirm);
-    console_key(&console, (Key){.code = INPUT_ENTER, .crowded = true});
+    console_key(&console, (InputKey){.code = INPUT_ENTER, .crowded = true});
     assert_contains(screen(80, 24), "like a paste");
 }
 
@@ -249,7 +249,7 @@ TEST(random_keys_at_any_size_do_no_harm)
                               '5'};
     unsigned seed = 1;
     for (int i = 0; i < 1500; i++) {
-        console_key(&console, (Key){.code = codes[(size_t)rand_r(&seed) % COUNT_OF(codes)]});
+        console_key(&console, (InputKey){.code = codes[(size_t)rand_r(&seed) % COUNT_OF(codes)]});
         console_tick(&console);
         int most = i % 8 ? 14 : 140;
         screen(1 + rand_r(&seed) % most, 1 + rand_r(&seed) % MIN_OF(most, 40));
@@ -299,7 +299,7 @@ TEST(no_two_commands_share_a_key)
     for (const Binding *binding = key_table; binding < key_table + COMMAND_COUNT; binding++) {
         assert_true(binding->run || binding->motion);
         for (size_t i = 0; i < COUNT_OF(binding->codes) && binding->codes[i]; i++)
-            assert_ptr_equal(key_binding((Key){.code = binding->codes[i]}), binding);
+            assert_ptr_equal(key_binding((InputKey){.code = binding->codes[i]}), binding);
     }
 }
 

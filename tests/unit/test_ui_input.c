@@ -75,7 +75,7 @@ TEST(the_newlines_of_a_long_unmarked_paste_submit_nothing)
 {
     Typist t = typist();
     send(&t, 0, "see the other window\nfor more\n");
-    FOR_EACH (const Key, key, t.keys)
+    FOR_EACH (const InputKey, key, t.keys)
         assert_int_not_equal(key->code, INPUT_ENTER);
     arena_free(&t.arena);
 }
@@ -88,7 +88,7 @@ static bool confirms(Form *form, const char *phrase, size_t piece, int64_t pause
         send(&t, pause, arena_strndup(&t.arena, phrase + at, MIN_OF(piece, strlen(phrase + at))));
     send(&t, 1000, "\r");
     bool submitted = false;
-    FOR_EACH (const Key, key, t.keys)
+    FOR_EACH (const InputKey, key, t.keys)
         submitted = form_key(form, *key);
     arena_free(&t.arena);
     return submitted;
@@ -153,10 +153,10 @@ TEST(a_field_edits_whole_characters)
     const uint32_t codes[] = {INPUT_LEFT, INPUT_BACKSPACE, 0x1f600, INPUT_HOME, INPUT_DELETE,
                               'N',        INPUT_UP,        0x202e};
     for (size_t i = 0; i < COUNT_OF(codes); i++)
-        assert_true(field_edit(&field, (Key){.code = codes[i]}));
+        assert_true(field_edit(&field, (InputKey){.code = codes[i]}));
     assert_string_equal(field.text, "Naïve 😀本");
-    field_edit(&field, (Key){.code = INPUT_END});
-    field_edit(&field, (Key){.code = CONTROL('W')});
+    field_edit(&field, (InputKey){.code = INPUT_END});
+    field_edit(&field, (InputKey){.code = CONTROL('W')});
     assert_string_equal(field.text, "Naïve ");
 }
 
@@ -164,7 +164,7 @@ TEST(a_full_field_says_so)
 {
     Field field = {0};
     size_t taken = 0;
-    while (field_edit(&field, (Key){.code = 0x65e5}))
+    while (field_edit(&field, (InputKey){.code = 0x65e5}))
         taken++;
     assert_int_equal(taken, (sizeof field.text - 1) / 3);
 }

@@ -41,7 +41,7 @@ static const char *screen(void)
     return buf_finish(&text, &arena);
 }
 
-static void type_as(const char *keys, Key how)
+static void type_as(const char *keys, InputKey how)
 {
     while (*keys) {
         how.code = text_next(&keys);
@@ -53,7 +53,7 @@ static void type_as(const char *keys, Key how)
 
 static void type(const char *keys)
 {
-    type_as(keys, (Key){0});
+    type_as(keys, (InputKey){0});
 }
 
 static void show(const char *text)
@@ -140,9 +140,9 @@ static int close_all(void **state UNUSED)
 TEST(an_order_takes_its_typed_phrase_and_waits_for_the_runner)
 {
     type("p\r\r\ry\r\033");
-    type_as("p\rpause\r", (Key){.crowded = true});
+    type_as("p\rpause\r", (InputKey){.crowded = true});
     type("\033p\r");
-    type_as("pause", (Key){.pasted = true});
+    type_as("pause", (InputKey){.pasted = true});
     type("\r\033pG\rcancel\r\033");
     assert_int_equal(run->record->controls, 0);
 

@@ -27,7 +27,7 @@ Call *alter_reassignments_start(Client *client, Route route, const ReassignmentA
 
 bool alter_reassignments_decode(Payload payload, Arena *arena, PartitionResults *reply, Fault *fault)
 {
-    Reader reader = reader_of(payload, arena), *in = &reader;
+    WireReader reader = reader_of(payload, arena), *in = &reader;
     read_i32(in); /* throttle time */
     int code = read_i16(in);
     const char *words = read_message(in);

@@ -22,7 +22,7 @@ Call *validate_topic_start(Client *client, Route route, int32_t broker)
     return call_start(client, route, request);
 }
 
-static void skip_configs(Reader *in)
+static void skip_configs(WireReader *in)
 {
     for (size_t left = read_count(in); read_more(in, &left); read_tags(in)) {
         read_skip_bytes(in); /* name */
@@ -33,7 +33,7 @@ static void skip_configs(Reader *in)
 
 bool validate_topic_decode(Payload payload, Arena *arena, ValidateTopicReply *reply, Fault *fault)
 {
-    Reader reader = reader_of(payload, arena), *in = &reader;
+    WireReader reader = reader_of(payload, arena), *in = &reader;
     ValidateTopicReply found = {.code = KAFKA_UNKNOWN_SERVER_ERROR};
     read_i32(in); /* throttle time */
     for (size_t left = read_count(in); read_more(in, &left); read_tags(in)) {

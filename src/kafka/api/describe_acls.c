@@ -23,7 +23,7 @@ Call *describe_acls_start(Client *client, Route route)
     return call_start(client, route, request);
 }
 
-static void read_pattern(Reader *in, DescribeAclsReply *found)
+static void read_pattern(WireReader *in, DescribeAclsReply *found)
 {
     read_u8(in); /* resource type */
     TopicPattern pattern = {.name = read_string(in)};
@@ -39,7 +39,7 @@ static void read_pattern(Reader *in, DescribeAclsReply *found)
 
 bool describe_acls_decode(Payload payload, Arena *arena, DescribeAclsReply *reply, Fault *fault)
 {
-    Reader reader = reader_of(payload, arena), *in = &reader;
+    WireReader reader = reader_of(payload, arena), *in = &reader;
     DescribeAclsReply found = {0};
     read_i32(in); /* throttle time */
     int code = read_i16(in);

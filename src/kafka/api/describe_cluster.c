@@ -33,7 +33,7 @@ Call *describe_cluster_start_with_operations(Client *client, Route route)
 
 bool describe_cluster_decode(Payload payload, Arena *arena, DescribeClusterReply *reply, Fault *fault)
 {
-    Reader reader = reader_of(payload, arena), *in = &reader;
+    WireReader reader = reader_of(payload, arena), *in = &reader;
     DescribeClusterReply found = {.lists_fenced = payload.version >= 2};
     read_i32(in); /* throttle time */
     int code = read_i16(in);

@@ -32,7 +32,7 @@ Call *describe_configs_start(Client *client, Route route, DescribeConfigsAsk ask
     return call_start(client, route, request);
 }
 
-static ConfigEntry read_entry(Reader *in)
+static ConfigEntry read_entry(WireReader *in)
 {
     ConfigEntry entry = {.key = read_string(in)};
     entry.value = read_nullable_string(in);
@@ -51,7 +51,7 @@ static ConfigEntry read_entry(Reader *in)
 
 bool describe_configs_decode(Payload payload, Arena *arena, DescribeConfigsReply *reply, Fault *fault)
 {
-    Reader reader = reader_of(payload, arena), *in = &reader;
+    WireReader reader = reader_of(payload, arena), *in = &reader;
     DescribeConfigsReply found = {0};
     read_i32(in); /* throttle time */
     for (size_t resources = read_count(in); read_more(in, &resources); read_tags(in)) {

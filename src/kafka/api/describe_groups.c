@@ -19,7 +19,7 @@ Call *describe_groups_start(Client *client, Route route, const char *const *grou
     return call_start(client, route, request);
 }
 
-static void skip_fields(Reader *in, int count)
+static void skip_fields(WireReader *in, int count)
 {
     for (int i = 0; i < count; i++)
         read_skip_bytes(in);
@@ -27,7 +27,7 @@ static void skip_fields(Reader *in, int count)
 
 bool describe_groups_decode(Payload payload, Arena *arena, DescribeGroupsReply *reply, Fault *fault)
 {
-    Reader reader = reader_of(payload, arena), *in = &reader;
+    WireReader reader = reader_of(payload, arena), *in = &reader;
     DescribeGroupsReply found = {0};
     read_i32(in); /* throttle time */
     for (size_t groups = read_count(in); read_more(in, &groups); read_tags(in)) {

@@ -14,7 +14,7 @@ Call *describe_log_dirs_start(Client *client, Route route, DescribeLogDirsAsk as
     return call_start(client, route, request);
 }
 
-static DescribedLogDir read_dir(Reader *in, int version)
+static DescribedLogDir read_dir(WireReader *in, int version)
 {
     DescribedLogDir dir = {.code = read_i16(in)};
     dir.path = read_string(in);
@@ -36,7 +36,7 @@ static DescribedLogDir read_dir(Reader *in, int version)
 
 bool describe_log_dirs_decode(Payload payload, Arena *arena, DescribeLogDirsReply *reply, Fault *fault)
 {
-    Reader reader = reader_of(payload, arena), *in = &reader;
+    WireReader reader = reader_of(payload, arena), *in = &reader;
     DescribeLogDirsReply found = {0};
     read_i32(in); /* throttle time */
     int code = payload.version >= 3 ? read_i16(in) : KAFKA_OK;

@@ -16,7 +16,7 @@ Call *describe_quorum_start(Client *client, Route route)
     return call_start(client, route, request);
 }
 
-static QuorumReplicaList read_replicas(Reader *in, int version)
+static QuorumReplicaList read_replicas(WireReader *in, int version)
 {
     QuorumReplicaList replicas = {0};
     for (size_t left = read_node_count(in, MOST_BROKERS); read_more(in, &left); read_tags(in)) {
@@ -31,7 +31,7 @@ static QuorumReplicaList read_replicas(Reader *in, int version)
     return replicas;
 }
 
-static NodeAddressList read_endpoints(Reader *in)
+static NodeAddressList read_endpoints(WireReader *in)
 {
     NodeAddressList endpoints = {0};
     for (size_t nodes = read_node_count(in, MOST_IDS); read_more(in, &nodes); read_tags(in)) {
@@ -50,7 +50,7 @@ static NodeAddressList read_endpoints(Reader *in)
 }
 
 /* The request and its one partition can each carry an error; the first one counts. */
-static void read_error(Reader *in, int version, int *code, const char **words)
+static void read_error(WireReader *in, int version, int *code, const char **words)
 {
     int this_code = read_i16(in);
     const char *these_words = version >= 2 ? read_message(in) : NULL;
@@ -62,7 +62,7 @@ static void read_error(Reader *in, int version, int *code, const char **words)
 
 bool describe_quorum_decode(Payload payload, Arena *arena, DescribeQuorumReply *reply, Fault *fault)
 {
-    Reader reader = reader_of(payload, arena), *in = &reader;
+    WireReader reader = reader_of(payload, arena), *in = &reader;
     DescribeQuorumReply found = {0};
     int code = KAFKA_OK;
     const char *words = NULL;

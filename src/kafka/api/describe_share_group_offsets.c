@@ -17,7 +17,7 @@ Call *share_offsets_start(Client *client, Route route, const char *const *groups
     return call_start(client, route, request);
 }
 
-static void read_topic(Reader *in, FetchedGroup *group)
+static void read_topic(WireReader *in, FetchedGroup *group)
 {
     FetchedOffset commit = {.topic = read_string(in)};
     read_uuid(in);
@@ -35,7 +35,7 @@ static void read_topic(Reader *in, FetchedGroup *group)
 
 bool share_offsets_decode(Payload payload, Arena *arena, OffsetFetchReply *reply, Fault *fault)
 {
-    Reader reader = reader_of(payload, arena), *in = &reader;
+    WireReader reader = reader_of(payload, arena), *in = &reader;
     OffsetFetchReply found = {0};
     read_i32(in); /* throttle time */
     for (size_t groups = read_count(in); read_more(in, &groups); read_tags(in)) {

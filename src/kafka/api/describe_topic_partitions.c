@@ -28,7 +28,7 @@ Call *describe_partitions_start(Client *client, Route route, DescribePartitionsA
     return call_start(client, route, request);
 }
 
-static void read_topic(Reader *in, DescribePartitionsReply *found)
+static void read_topic(WireReader *in, DescribePartitionsReply *found)
 {
     DescribedPartition row = {
         .code = read_i16(in), .partition = UNKNOWN, .leader = NO_NODE, .leader_epoch = UNKNOWN};
@@ -62,7 +62,7 @@ static void read_topic(Reader *in, DescribePartitionsReply *found)
 
 bool describe_partitions_decode(Payload payload, Arena *arena, DescribePartitionsReply *reply, Fault *fault)
 {
-    Reader reader = reader_of(payload, arena), *in = &reader;
+    WireReader reader = reader_of(payload, arena), *in = &reader;
     DescribePartitionsReply found = {0};
     read_i32(in); /* throttle time */
     for (size_t left = read_count(in); read_more(in, &left); read_tags(in))

@@ -17,7 +17,7 @@ Call *elect_leaders_start(Client *client, Route route, ElectLeadersAsk ask)
 
 bool elect_leaders_decode(Payload payload, Arena *arena, PartitionResults *reply, Fault *fault)
 {
-    Reader reader = reader_of(payload, arena), *in = &reader;
+    WireReader reader = reader_of(payload, arena), *in = &reader;
     read_i32(in); /* throttle time */
     int code = read_i16(in);
     PartitionResults found = read_partition_results(in);

@@ -45,7 +45,7 @@ static void write_closing(Buf *out)
 }
 
 /* Returns the top-level code. */
-static int read_opening(Reader *in)
+static int read_opening(WireReader *in)
 {
     read_i32(in); /* throttle time */
     int code = read_i16(in);
@@ -54,7 +54,7 @@ static int read_opening(Reader *in)
 }
 
 /* Reads a partition up to its tagged fields. */
-static EpochAnswer read_partition(Reader *in)
+static EpochAnswer read_partition(WireReader *in)
 {
     EpochAnswer answer = {.partition = read_i32(in), .epoch = UNKNOWN, .epoch_end = UNKNOWN};
     answer.code = read_i16(in);
@@ -91,7 +91,7 @@ Call *epoch_probe_start(Client *client, Route route, const EpochQuestion *questi
 
 bool epoch_probe_decode(Payload payload, Arena *arena, EpochProbeReply *reply, Fault *fault)
 {
-    Reader reader = reader_of(payload, arena), *in = &reader;
+    WireReader reader = reader_of(payload, arena), *in = &reader;
     EpochProbeReply found = {0};
     int code = read_opening(in);
     for (size_t topics = read_count(in); read_more(in, &topics); read_tags(in)) {
@@ -99,7 +99,7 @@ bool epoch_probe_decode(Payload payload, Arena *arena, EpochProbeReply *reply, F
         for (size_t partitions = read_count(in); read_more(in, &partitions);) {
             EpochAnswer answer = read_partition(in);
             answer.topic = topic;
-            Reader diverging = read_tags_keeping(in, TAG_DIVERGING_EPOCH);
+            WireReader diverging = read_tags_keeping(in, TAG_DIVERGING_EPOCH);
             if (reader_left(&diverging)) {
                 answer.epoch = read_i32(&diverging);
                 answer.epoch_end = read_quantity(&diverging);
@@ -145,7 +145,7 @@ Call *voter_probe_start(Client *client, Route route)
 
 bool voter_probe_decode(Payload payload, VoterProbeReply *reply, Fault *fault)
 {
-    Reader reader = reader_of(payload, NULL), *in = &reader;
+    WireReader reader = reader_of(payload, NULL), *in = &reader;
     VoterProbeReply found = {.epoch = UNKNOWN};
     int code = read_opening(in), partition_code = KAFKA_OK;
     for (size_t topics = read_count(in); read_more(in, &topics); read_tags(in)) {
@@ -155,7 +155,7 @@ bool voter_probe_decode(Payload payload, VoterProbeReply *reply, Fault *fault)
             read_uuid(in);
         for (size_t partitions = read_count(in); read_more(in, &partitions);) {
             partition_code = read_partition(in).code;
-            Reader leader = read_tags_keeping(in, TAG_CURRENT_LEADER);
+            WireReader leader = read_tags_keeping(in, TAG_CURRENT_LEADER);
             if (reader_left(&leader)) {
                 found.leader = read_i32(&leader);
                 found.epoch = read_i32(&leader);

@@ -64,7 +64,7 @@ Call *alter_configs_start(Client *client, Route route, AlterConfigsAsk ask)
 
 bool alter_configs_decode(Payload payload, Arena *arena, AlterConfigsReply *reply, Fault *fault)
 {
-    Reader reader = reader_of(payload, arena), *in = &reader;
+    WireReader reader = reader_of(payload, arena), *in = &reader;
     AlterConfigsReply found = {0};
     read_i32(in); /* throttle time */
     for (size_t left = read_count(in); read_more(in, &left); read_tags(in)) {

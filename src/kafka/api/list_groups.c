@@ -12,7 +12,7 @@ Call *list_groups_start(Client *client, Route route)
 
 bool list_groups_decode(Payload payload, Arena *arena, ListGroupsReply *reply, Fault *fault)
 {
-    Reader reader = reader_of(payload, arena), *in = &reader;
+    WireReader reader = reader_of(payload, arena), *in = &reader;
     ListGroupsReply found = {0};
     read_i32(in); /* throttle time */
     int code = read_i16(in);

@@ -24,7 +24,7 @@ Call *list_offsets_start(Client *client, Route route, ListOffsetsAsk ask)
 
 bool list_offsets_decode(Payload payload, Arena *arena, ListOffsetsReply *reply, Fault *fault)
 {
-    Reader reader = reader_of(payload, arena), *in = &reader;
+    WireReader reader = reader_of(payload, arena), *in = &reader;
     ListOffsetsReply found = {0};
     read_i32(in); /* throttle time */
     for (size_t topics = read_count(in); read_more(in, &topics); read_tags(in)) {

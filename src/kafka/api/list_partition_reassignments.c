@@ -14,7 +14,7 @@ Call *list_reassignments_start(Client *client, Route route)
 
 bool list_reassignments_decode(Payload payload, Arena *arena, ListReassignmentsReply *reply, Fault *fault)
 {
-    Reader reader = reader_of(payload, arena), *in = &reader;
+    WireReader reader = reader_of(payload, arena), *in = &reader;
     ListReassignmentsReply found = {0};
     read_i32(in); /* throttle time */
     int code = read_i16(in);

@@ -30,7 +30,7 @@ Call *metadata_start(Client *client, Route route, MetadataAsk ask)
     return call_start(client, route, request);
 }
 
-static void read_topic(Reader *in, MetadataReply *found, size_t *widest)
+static void read_topic(WireReader *in, MetadataReply *found, size_t *widest)
 {
     MetadataTopic topic = {.code = read_i16(in)};
     topic.name = read_string(in);
@@ -54,7 +54,7 @@ static void read_topic(Reader *in, MetadataReply *found, size_t *widest)
 
 bool metadata_decode(Payload payload, Arena *arena, MetadataReply *reply, Fault *fault)
 {
-    Reader reader = reader_of(payload, arena), *in = &reader;
+    WireReader reader = reader_of(payload, arena), *in = &reader;
     MetadataReply found = {.size = payload.length};
     read_i32(in); /* throttle time */
     for (size_t left = read_node_count(in, MOST_BROKERS); read_more(in, &left); read_tags(in))
@@ -74,7 +74,7 @@ bool metadata_decode(Payload payload, Arena *arena, MetadataReply *reply, Fault 
     return sound;
 }
 
-/* These read what metadata_decode has checked, and so need no Reader. */
+/* These read what metadata_decode has checked, and so need no WireReader. */
 static inline size_t next_count(const uint8_t **at)
 {
     uint32_t stored = **at & 0x7f;
@@ -93,7 +93,7 @@ static inline IdList next_ids(const uint8_t **at, int32_t *room)
 
 static __attribute__((noinline)) const uint8_t *past_tags(const uint8_t *at, const uint8_t *end)
 {
-    Reader reader = {.at = at, .end = end};
+    WireReader reader = {.at = at, .end = end};
     read_tags(&reader);
     return reader.at;
 }

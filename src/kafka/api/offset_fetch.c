@@ -20,7 +20,7 @@ Call *offset_fetch_start(Client *client, Route route, OffsetFetchAsk ask)
     return call_start(client, route, request);
 }
 
-static void read_topic(Reader *in, FetchedGroup *group)
+static void read_topic(WireReader *in, FetchedGroup *group)
 {
     FetchedOffset commit = {.topic = read_string(in)};
     for (size_t left = read_count(in); read_more(in, &left); read_tags(in)) {
@@ -36,7 +36,7 @@ static void read_topic(Reader *in, FetchedGroup *group)
 
 bool offset_fetch_decode(Payload payload, Arena *arena, OffsetFetchReply *reply, Fault *fault)
 {
-    Reader reader = reader_of(payload, arena), *in = &reader;
+    WireReader reader = reader_of(payload, arena), *in = &reader;
     OffsetFetchReply found = {0};
     read_i32(in); /* throttle time */
     for (size_t groups = read_count(in); read_more(in, &groups); read_tags(in)) {
@@ -88,7 +88,7 @@ Call *offset_commit_start(Client *client, Route route, const char *group, const 
 
 bool offset_commit_decode(Payload payload, Arena *arena, PartitionResults *reply, Fault *fault)
 {
-    Reader reader = reader_of(payload, arena), *in = &reader;
+    WireReader reader = reader_of(payload, arena), *in = &reader;
     PartitionResults found = {0};
     read_i32(in); /* throttle time */
     for (size_t topics = read_count(in); read_more(in, &topics); read_tags(in)) {

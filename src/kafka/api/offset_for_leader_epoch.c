@@ -25,7 +25,7 @@ Call *epoch_ends_start(Client *client, Route route, const EpochEndAsk *asks, siz
 
 bool epoch_ends_decode(Payload payload, Arena *arena, EpochEndsReply *reply, Fault *fault)
 {
-    Reader reader = reader_of(payload, arena), *in = &reader;
+    WireReader reader = reader_of(payload, arena), *in = &reader;
     EpochEndsReply found = {0};
     read_i32(in); /* throttle time */
     for (size_t topics = read_count(in); read_more(in, &topics); read_tags(in)) {

@@ -10,7 +10,7 @@ Call *describe_producers_start(Client *client, Route route, const PartitionName 
     return call_start(client, route, request);
 }
 
-static void read_producers(Reader *in, PartitionProducers *row)
+static void read_producers(WireReader *in, PartitionProducers *row)
 {
     for (size_t producers = read_count(in); read_more(in, &producers); read_tags(in)) {
         OpenTransaction open = {.producer = read_i64(in)};
@@ -26,7 +26,7 @@ static void read_producers(Reader *in, PartitionProducers *row)
 
 bool describe_producers_decode(Payload payload, Arena *arena, DescribeProducersReply *reply, Fault *fault)
 {
-    Reader reader = reader_of(payload, arena), *in = &reader;
+    WireReader reader = reader_of(payload, arena), *in = &reader;
     DescribeProducersReply found = {0};
     read_i32(in); /* throttle time */
     for (size_t topics = read_count(in); read_more(in, &topics); read_tags(in)) {
@@ -67,7 +67,7 @@ Call *list_transactions_start(Client *client, Route route, const int64_t *produc
 
 bool list_transactions_decode(Payload payload, Arena *arena, StringList *ids, Fault *fault)
 {
-    Reader reader = reader_of(payload, arena), *in = &reader;
+    WireReader reader = reader_of(payload, arena), *in = &reader;
     StringList found = {0};
     read_i32(in); /* throttle time */
     int code = read_i16(in);
@@ -104,7 +104,7 @@ Call *describe_transactions_start(Client *client, Route route, const StringList 
     return call_start(client, route, request);
 }
 
-static DescribedTransaction read_transaction(Reader *in)
+static DescribedTransaction read_transaction(WireReader *in)
 {
     DescribedTransaction transaction = {.code = read_i16(in)};
     transaction.id = read_string(in);
@@ -124,7 +124,7 @@ static DescribedTransaction read_transaction(Reader *in)
 bool describe_transactions_decode(Payload payload, Arena *arena, DescribeTransactionsReply *reply,
                                   Fault *fault)
 {
-    Reader reader = reader_of(payload, arena), *in = &reader;
+    WireReader reader = reader_of(payload, arena), *in = &reader;
     DescribeTransactionsReply found = {0};
     read_i32(in); /* throttle time */
     for (size_t transactions = read_count(in); read_more(in, &transactions); read_tags(in)) {

@@ -22,13 +22,13 @@ typedef struct Assembly {
     Paste *paste;
     Snapshot *snapshot;
     Flaw headless, short_of_rows, contradicted;
-    const Row *doubtful; /* the text may end in the middle of its ISR */
-    bool kcat_alone;     /* for some partition */
+    const PastedRow *doubtful; /* the text may end in the middle of its ISR */
+    bool kcat_alone;           /* for some partition */
 } Assembly;
 
 static int compare_rows(const void *a, const void *b)
 {
-    const Row *first = a, *second = b;
+    const PastedRow *first = a, *second = b;
     int order = first->topic == second->topic ? 0 : strcmp(first->topic, second->topic);
     order = order ? order : COMPARE(first->index, second->index);
     return order ? order : COMPARE(first->order, second->order);
@@ -75,7 +75,7 @@ static void read_configs(Assembly *assembly, Topic *topic, const char *text)
     }
 }
 
-static void add_partition(Assembly *assembly, const Row *row)
+static void add_partition(Assembly *assembly, const PastedRow *row)
 {
     Snapshot *snapshot = assembly->snapshot;
     Arena *arena = &snapshot->arena;
@@ -97,12 +97,12 @@ static void add_partition(Assembly *assembly, const Row *row)
 
 /* Of the rows for one partition or heading, the last counts. But kcat shows less, so it does not replace
  * a row of kafka-topics that agrees with it. Steps past them all. */
-static const Row *choose(Assembly *assembly, const Row **at, const Row *end)
+static const PastedRow *choose(Assembly *assembly, const PastedRow **at, const PastedRow *end)
 {
-    const Row *chosen = (*at)++;
+    const PastedRow *chosen = (*at)++;
     bool differs = false;
     for (; *at < end && (*at)->index == chosen->index; ++*at) {
-        const Row *row = *at;
+        const PastedRow *row = *at;
         bool agrees = row->leader == chosen->leader && ids_equal(row->replicas, chosen->replicas) &&
                       ids_same_set(row->isr, chosen->isr) &&
                       row->partition_count == chosen->partition_count && !uuid_conflict(row->id, chosen->id);
@@ -117,10 +117,10 @@ static const Row *choose(Assembly *assembly, const Row **at, const Row *end)
     return chosen;
 }
 
-static void add_topic(Assembly *assembly, const Row *row, const Row *end)
+static void add_topic(Assembly *assembly, const PastedRow *row, const PastedRow *end)
 {
     const char *name = row->topic;
-    const Row *heading = row->index == UNKNOWN ? choose(assembly, &row, end) : NULL;
+    const PastedRow *heading = row->index == UNKNOWN ? choose(assembly, &row, end) : NULL;
     Topic *topic = snapshot_add_topic(assembly->snapshot, name, heading ? heading->id : (Uuid){0});
     if (heading && heading->configs)
         read_configs(assembly, topic, heading->configs);
@@ -143,7 +143,7 @@ static void add_topics(Assembly *assembly)
     LIST_SORT(paste->rows, compare_rows);
     LIST_RESERVE(&assembly->snapshot->arena, assembly->snapshot->partitions, paste->rows.count);
     for (size_t first = 0, end = 0; first < paste->rows.count; first = end) {
-        const Row *rows = paste->rows.items;
+        const PastedRow *rows = paste->rows.items;
         while (end < paste->rows.count && text_equal(rows[end].topic, rows[first].topic))
             end++;
         add_topic(assembly, &rows[first], &rows[end]);
@@ -176,7 +176,7 @@ static void judge_brokers(Assembly *assembly)
 
 /* Many pastes lack their last newline. That is suspect only if it makes a broker look out of sync that no
  * other row does. */
-static bool ends_too_soon(const Snapshot *snapshot, const Row *row)
+static bool ends_too_soon(const Snapshot *snapshot, const PastedRow *row)
 {
     FOR_EACH_ID (id, row->replicas) {
         size_t misses = 0;

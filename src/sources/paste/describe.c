@@ -102,7 +102,7 @@ static bool read_ids(Paste *paste, const Fields *fields, Key key, IdList *list)
     return !shows(fields, key) || (token_ids(&paste->arena, &at, list) && *at == '\0');
 }
 
-static bool read_detail(Paste *paste, const Fields *fields, Row *row)
+static bool read_detail(Paste *paste, const Fields *fields, PastedRow *row)
 {
     PartitionDetail detail = {.eligible_known = shows(fields, KEY_ELR)};
     const struct {
@@ -127,7 +127,7 @@ static bool read_detail(Paste *paste, const Fields *fields, Row *row)
 }
 
 /* A lone number, such as the output of wc, can be taken for the end of a wrapped list. */
-static bool stays_among_replicas(const Row *row)
+static bool stays_among_replicas(const PastedRow *row)
 {
     const PartitionDetail *detail = row->detail;
     return ids_subset(row->isr, row->replicas) &&
@@ -135,7 +135,7 @@ static bool stays_among_replicas(const Row *row)
                         ids_subset(detail->offline_replicas, row->replicas)));
 }
 
-static bool read_partition(Paste *paste, const Fields *fields, Row row)
+static bool read_partition(Paste *paste, const Fields *fields, PastedRow row)
 {
     int64_t index = 0, leader = NO_NODE;
     const char *led_by = fields->values[KEY_LEADER];
@@ -160,7 +160,7 @@ static bool read_partition(Paste *paste, const Fields *fields, Row row)
            (!paste->rejoined || stays_among_replicas(&row)) && paste_add_row(paste, row);
 }
 
-static bool read_heading(Paste *paste, const Fields *fields, Row row)
+static bool read_heading(Paste *paste, const Fields *fields, PastedRow row)
 {
     int64_t count = 0;
     if (!parse_int(fields->values[KEY_COUNT], 0, INT32_MAX, &count))
@@ -173,7 +173,7 @@ static bool read_heading(Paste *paste, const Fields *fields, Row row)
 
 static bool read_row(Paste *paste, const Fields *fields)
 {
-    Row row = {.topic = fields->values[KEY_TOPIC], .index = UNKNOWN};
+    PastedRow row = {.topic = fields->values[KEY_TOPIC], .index = UNKNOWN};
     if (fields->repeats || (fields->values[KEY_COUNT] && fields->values[KEY_PARTITION]))
         return false;
     return fields->values[KEY_COUNT] ? read_heading(paste, fields, row) : read_partition(paste, fields, row);
@@ -241,7 +241,7 @@ size_t describe_rejoin(char *line, char **rest)
     return count;
 }
 
-Reading describe_read(Paste *paste, char *line)
+PasteReader describe_read(Paste *paste, char *line)
 {
     char *row = strstr(line, key_names[KEY_TOPIC]);
     if (!is_piece_of_row(line)) {

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-static int column_of(const Words *words, const char *title)
+static int column_of(const LineWords *words, const char *title)
 {
     for (size_t i = 0; i < words->count; i++)
         if (text_equal(words->at[i], title))
@@ -14,7 +14,7 @@ static int column_of(const Words *words, const char *title)
     return UNKNOWN;
 }
 
-static const char *cell(const Words *words, int column)
+static const char *cell(const LineWords *words, int column)
 {
     return column >= 0 && (size_t)column < words->count ? words->at[column] : NULL;
 }
@@ -25,12 +25,12 @@ static bool read_offset(const char *text, int64_t *offset)
     return text_equal(text, "-") || parse_int(text, 0, INT64_MAX, offset);
 }
 
-static bool is_idle_member(const GroupColumns *columns, const Words *words)
+static bool is_idle_member(const GroupColumns *columns, const LineWords *words)
 {
     return text_equal(cell(words, columns->partition), "-") && text_equal(cell(words, columns->offset), "-");
 }
 
-static Reading read_commit(Paste *paste, const Words *words)
+static PasteReader read_commit(Paste *paste, const LineWords *words)
 {
     const GroupColumns *columns = &paste->columns;
     int64_t partition = 0;
@@ -51,12 +51,12 @@ static Reading read_commit(Paste *paste, const Words *words)
     return READ_TAKEN;
 }
 
-Reading group_table_read(Paste *paste, char *line)
+PasteReader group_table_read(Paste *paste, char *line)
 {
     bool is_heading = strstr(line, "CURRENT-OFFSET") && strstr(line, "LOG-END-OFFSET");
     if (!is_heading && !paste->columns.open)
         return READ_EXTERNAL;
-    Words words = token_words(arena_strdup(&paste->arena, line));
+    LineWords words = token_words(arena_strdup(&paste->arena, line));
     if (!is_heading)
         return read_commit(paste, &words);
     paste->columns = (GroupColumns){true,

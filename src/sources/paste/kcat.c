@@ -50,7 +50,8 @@ static bool add_topic(Paste *paste, const char *name, int64_t partitions, const 
         paste_gap(paste, "kcat could not list topic %s: %s", name, error);
         return true;
     }
-    Row row = {.topic = name, .index = UNKNOWN, .from_kcat = true, .partition_count = (int32_t)partitions};
+    PastedRow row = {
+        .topic = name, .index = UNKNOWN, .from_kcat = true, .partition_count = (int32_t)partitions};
     if (partitions < 0 || !paste_add_row(paste, row))
         return false;
     paste->kcat.topic = paste->rows.items[paste->rows.count - 1].topic;
@@ -60,7 +61,7 @@ static bool add_topic(Paste *paste, const char *name, int64_t partitions, const 
 /* partition 0, leader -1, replicas: 1,2, isrs: , Broker: Leader not available */
 static bool read_partition(Paste *paste, char *at)
 {
-    Row row = {.topic = paste->kcat.topic, .from_kcat = true};
+    PastedRow row = {.topic = paste->kcat.topic, .from_kcat = true};
     int64_t index = 0, leader = 0;
     if (!token_number(&at, INT32_MAX, &index) || index < 0 || !token_literal(&at, ",") ||
         !token_literal(&at, "leader") || !token_number(&at, INT32_MAX, &leader) || !token_literal(&at, ",") ||
@@ -108,7 +109,7 @@ static bool read_count(char *line, const char *noun, int64_t *count)
     return token_number(&at, INT32_MAX, count);
 }
 
-Reading kcat_read(Paste *paste, char *line)
+PasteReader kcat_read(Paste *paste, char *line)
 {
     char *at = strstr(line, "partition ");
     if (strstr(line, "isrs:") || (at && strstr(at, ", leader ") && strstr(at, "replicas:")) ||
@@ -157,10 +158,10 @@ static bool read_json_topic(Paste *paste, const cJSON *topic)
         return false;
     bool whole = true;
     cJSON_ArrayForEach (partition, partitions) {
-        Row row = {.topic = paste->kcat.topic,
-                   .index = json_get_id(partition, "partition"),
-                   .from_kcat = true,
-                   .leader = json_get_id(partition, "leader")};
+        PastedRow row = {.topic = paste->kcat.topic,
+                         .index = json_get_id(partition, "partition"),
+                         .from_kcat = true,
+                         .leader = json_get_id(partition, "leader")};
         bool read = row.index >= 0 && cJSON_IsNumber(json_get(partition, "leader")) &&
                     ids_of(paste, partition, "replicas", &row.replicas) &&
                     ids_of(paste, partition, "isrs", &row.isr) && paste_add_row(paste, row);
@@ -169,7 +170,7 @@ static bool read_json_topic(Paste *paste, const cJSON *topic)
     return whole;
 }
 
-Reading kcat_read_json(Paste *paste, const cJSON *json)
+PasteReader kcat_read_json(Paste *paste, const cJSON *json)
 {
     const cJSON *brokers = json_get(json, "brokers"), *topics = json_get(json, "topics"), *item = NULL;
     if (!json_get(json, "originating_broker") || !cJSON_IsArray(brokers) || !cJSON_IsArray(topics))

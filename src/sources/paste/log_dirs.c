@@ -39,7 +39,7 @@ static bool read_broker(Paste *paste, const cJSON *json)
     return true;
 }
 
-Reading log_dirs_read_json(Paste *paste, const cJSON *json)
+PasteReader log_dirs_read_json(Paste *paste, const cJSON *json)
 {
     const cJSON *brokers = json_get(json, "brokers"), *broker = NULL;
     if (!cJSON_IsArray(brokers) || !json_get(brokers->child, "logDirs"))

@@ -62,7 +62,7 @@ static bool is_topic_name(const char *name)
     return length > 0 && length <= LONGEST_TOPIC && name[length] == '\0';
 }
 
-static bool is_plausible(const Row *row)
+static bool is_plausible(const PastedRow *row)
 {
     if (row->leader == NO_NODE)
         return row->replicas.count > 0 || row->from_kcat; /* old brokers hide dead replicas from kcat */
@@ -70,7 +70,7 @@ static bool is_plausible(const Row *row)
            (!row->may_be_cut || ids_contain(row->isr, row->leader));
 }
 
-bool paste_add_row(Paste *paste, Row row)
+bool paste_add_row(Paste *paste, PastedRow row)
 {
     const char *previous = paste->rows.count ? paste->rows.items[paste->rows.count - 1].topic : NULL;
     bool same_topic = previous && text_equal(previous, row.topic);
@@ -82,7 +82,7 @@ bool paste_add_row(Paste *paste, Row row)
     return true;
 }
 
-static void count(Paste *paste, Reading reading)
+static void count(Paste *paste, PasteReader reading)
 {
     paste->taken += reading == READ_TAKEN;
     if (reading == READ_BROKEN && paste->broken++ == 0)
@@ -91,13 +91,13 @@ static void count(Paste *paste, Reading reading)
 
 static void read_line(Paste *paste, char *line)
 {
-    static Reading (*const readers[])(Paste *, char *) = {
+    static PasteReader (*const readers[])(Paste *, char *) = {
         describe_read,
         kcat_read,
         group_table_read,
         quorum_text_read,
     };
-    Reading reading = READ_EXTERNAL;
+    PasteReader reading = READ_EXTERNAL;
     for (size_t i = 0; *line && reading == READ_EXTERNAL && i < COUNT_OF(readers); i++)
         reading = readers[i](paste, line);
     if (reading == READ_EXTERNAL)
@@ -119,7 +119,7 @@ static char *read_json(Paste *paste, char *start, const char *end)
     cJSON *json = json_parse_start(start, (size_t)(end - start), &stop, &limit);
     if (limit)
         paste_gap(paste, "%s:%zu: %s", paste->source, paste->line, limit);
-    Reading reading = json ? kcat_read_json(paste, json) : READ_EXTERNAL;
+    PasteReader reading = json ? kcat_read_json(paste, json) : READ_EXTERNAL;
     if (json && reading == READ_EXTERNAL)
         reading = log_dirs_read_json(paste, json);
     if (!json && (mentions(start, stop, "\"originating_broker\"") || mentions(start, stop, "\"logDirs\"")))

@@ -72,7 +72,7 @@ static char *value_of(char *line, const char *key)
     return at && (at == line || at[-1] == ' ' || at[-1] == '"') ? token_trim(at + strlen(key)) : NULL;
 }
 
-static Reading read_status(Paste *paste, char *line)
+static PasteReader read_status(Paste *paste, char *line)
 {
     Quorum *status = &paste->quorum.status;
     const char *value = NULL;
@@ -100,7 +100,7 @@ static Reading read_status(Paste *paste, char *line)
 }
 
 /* Takes "1798178309331", "22 ms ago" or "-1" from the end. A timestamp is made an age at the end. */
-static bool pop_time(Paste *paste, Words *words, int64_t *time)
+static bool pop_time(Paste *paste, LineWords *words, int64_t *time)
 {
     bool is_age = words->count > 2 && text_equal(words->at[words->count - 1], "ago") &&
                   text_equal(words->at[words->count - 2], "ms");
@@ -113,7 +113,7 @@ static bool pop_time(Paste *paste, Words *words, int64_t *time)
 }
 
 /* From the end, since a prefix may stand before the node, and a directory id after it. */
-static bool read_node(Paste *paste, Words words)
+static bool read_node(Paste *paste, LineWords words)
 {
     Quorum *table = &paste->quorum.table;
     QuorumNode node = quorum_node(NO_NODE);
@@ -157,7 +157,7 @@ static bool is_node_row(const Paste *paste, const char *line)
                     : has_role && strstr(line, "  ") && !strstr(line, ": ");
 }
 
-Reading quorum_text_read(Paste *paste, char *line)
+PasteReader quorum_text_read(Paste *paste, char *line)
 {
     if (strstr(line, "NodeId") && strstr(line, "LogEndOffset")) {
         paste->quorum.table = (Quorum){.leader = NO_NODE};
@@ -166,7 +166,7 @@ Reading quorum_text_read(Paste *paste, char *line)
         paste->quorum.table_broken = false;
         return READ_NO_FACTS;
     }
-    Reading reading = read_status(paste, line);
+    PasteReader reading = read_status(paste, line);
     if (reading != READ_EXTERNAL || !paste->quorum.has_table || !is_node_row(paste, line))
         return reading;
     if (read_node(paste, token_words(line)))
@@ -214,7 +214,7 @@ static bool lacks_its_end(const Paste *paste, const Quorum *table)
 {
     if (table->observers.count > 0 || paste->quorum.status.voters.count > 0 || table->voters.count > MOST_IDS)
         return false;
-    FOR_EACH (const Row, row, paste->rows)
+    FOR_EACH (const PastedRow, row, paste->rows)
         if (row->index != UNKNOWN && row->leader != NO_NODE && !quorum_voter(table, row->leader))
             return true;
     return false;

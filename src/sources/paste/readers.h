@@ -10,15 +10,15 @@ enum {
 };
 
 /* What a reader made of a line. */
-typedef enum Reading {
+typedef enum PasteReader {
     READ_EXTERNAL, /* it is not of this tool */
     READ_TAKEN,
     READ_NO_FACTS, /* as a heading, which alone does not make a file recognisable */
     READ_BROKEN,   /* it is of this tool, and cannot be read */
-} Reading;
+} PasteReader;
 
 /* A topic's heading, or one of its partitions. */
-typedef struct Row {
+typedef struct PastedRow {
     const char *topic;
     int32_t index; /* UNKNOWN in a heading */
     size_t order;  /* in the text */
@@ -32,7 +32,7 @@ typedef struct Row {
     IdList replicas, isr;
     const PartitionDetail *detail; /* NULL if the row shows none */
     bool may_be_cut;               /* the text ends within or right after its ISR */
-} Row;
+} PastedRow;
 
 typedef struct PastedOffset {
     const char *group;
@@ -46,10 +46,10 @@ typedef struct Stored {
     int32_t partition, broker;
 } Stored;
 
-typedef struct Words {
+typedef struct LineWords {
     char *at[MOST_WORDS];
     size_t count; /* words past the last place are left out */
-} Words;
+} LineWords;
 
 /* Where kafka-consumer-groups puts each fact; UNKNOWN for a column that it lacks. */
 typedef struct GroupColumns {
@@ -88,7 +88,7 @@ struct Paste {
     size_t strays;   /* lines that are not accounted for */
     size_t first_stray;
 
-    LIST(Row) rows;
+    LIST(PastedRow) rows;
     bool shows_moves;     /* kafka-topics is new enough to print them */
     bool ends_with_elr;   /* as its last row did */
     bool has_topic_count; /* kcat said how many there are, even if none */
@@ -113,12 +113,12 @@ struct Paste {
 };
 
 /* Each may overwrite a line, unless it answers READ_EXTERNAL. */
-Reading describe_read(Paste *paste, char *line);
-Reading kcat_read(Paste *paste, char *line);
-Reading quorum_text_read(Paste *paste, char *line);
-Reading group_table_read(Paste *paste, char *line);
-Reading kcat_read_json(Paste *paste, const cJSON *json);
-Reading log_dirs_read_json(Paste *paste, const cJSON *json);
+PasteReader describe_read(Paste *paste, char *line);
+PasteReader kcat_read(Paste *paste, char *line);
+PasteReader quorum_text_read(Paste *paste, char *line);
+PasteReader group_table_read(Paste *paste, char *line);
+PasteReader kcat_read_json(Paste *paste, const cJSON *json);
+PasteReader log_dirs_read_json(Paste *paste, const cJSON *json);
 
 /* These take a line that is foreign to every reader, and what stands before a row on its line. */
 void remarks_read_line(Paste *paste, const char *line);
@@ -142,7 +142,7 @@ void group_table_finish(Paste *paste);
 void log_dirs_finish(Paste *paste);
 
 /* False, adding nothing, for a row that Kafka could not have printed. */
-bool paste_add_row(Paste *paste, Row row);
+bool paste_add_row(Paste *paste, PastedRow row);
 /* A broker that the text shows to be running. The pointer lasts until the next call. */
 Broker *paste_running_broker(Paste *paste, int32_t id);
 /* Says why the view is incomplete, once. */
@@ -153,7 +153,7 @@ void token_clean(Buf *text);
 /* Cuts spaces and quote marks from both ends, in place. */
 char *token_trim(char *text);
 /* Splits at spaces, in place. */
-Words token_words(char *line);
+LineWords token_words(char *line);
 /* Steps past `literal` and the spaces around it, if it is next. */
 bool token_literal(char **at, const char *literal);
 /* Steps past a decimal number from -1 to `most`, and the spaces before it. */

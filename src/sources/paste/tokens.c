@@ -92,9 +92,9 @@ char *token_trim(char *text)
     return text;
 }
 
-Words token_words(char *line)
+LineWords token_words(char *line)
 {
-    Words words = {0};
+    LineWords words = {0};
     char *rest = NULL;
     for (char *word = strtok_r(token_trim(line), " ", &rest); word && words.count < MOST_WORDS;
          word = strtok_r(NULL, " ", &rest))

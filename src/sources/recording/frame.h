@@ -6,12 +6,12 @@
 #include "model/snapshot.h"
 
 /* The words that stand for the values of an enum, in its order. They are part of the format. */
-typedef struct Words {
+typedef struct EnumNames {
     const char *const *names;
     size_t count;
-} Words;
+} EnumNames;
 
-extern const Words frame_modes, frame_parts, frame_broker_states, frame_config_sources, frame_reaches,
+extern const EnumNames frame_modes, frame_parts, frame_broker_states, frame_config_sources, frame_reaches,
     frame_scopes;
 
 void frame_write(JsonWriter *json, const Snapshot *snapshot);

@@ -7,13 +7,13 @@
         (const char *const[]){__VA_ARGS__}, COUNT_OF(((const char *const[]){__VA_ARGS__}))                   \
     }
 
-const Words frame_modes = WORDS("unknown", "kraft", "zookeeper");
-const Words frame_parts = WORDS("partitions", "reach", "min_isr", "topic_configs", "broker_configs",
-                                "eligible", "moves", "log_dirs", "quorum", "copies", "groups", "journal");
-const Words frame_broker_states = WORDS("up", "down", "unreachable", "unknown");
-const Words frame_config_sources = WORDS("unknown", "own", "cluster", "file", "default");
-const Words frame_reaches = WORDS("unknown", "yes", "no");
-const Words frame_scopes = WORDS("topic", "broker");
+const EnumNames frame_modes = WORDS("unknown", "kraft", "zookeeper");
+const EnumNames frame_parts = WORDS("partitions", "reach", "min_isr", "topic_configs", "broker_configs",
+                                    "eligible", "moves", "log_dirs", "quorum", "copies", "groups", "journal");
+const EnumNames frame_broker_states = WORDS("up", "down", "unreachable", "unknown");
+const EnumNames frame_config_sources = WORDS("unknown", "own", "cluster", "file", "default");
+const EnumNames frame_reaches = WORDS("unknown", "yes", "no");
+const EnumNames frame_scopes = WORDS("topic", "broker");
 
 _Static_assert(PART_COUNT == 12, "each part needs a word above");
 

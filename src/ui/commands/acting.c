@@ -93,7 +93,7 @@ void open_action_form(Console *console, const char *name, const ActionArgumentLi
 
 /* What the menu's forms start from, as it was when the menu opened. */
 typedef struct Origin {
-    Subject subject;
+    RowSubject subject;
     const char *plan; /* or NULL */
 } Origin;
 
@@ -107,7 +107,7 @@ static void add_argument(Arena *arena, ActionArgumentList *arguments, Argument a
  */
 static ActionArgumentList arguments_from(Arena *arena, const Action *action, const Origin *origin)
 {
-    const Subject *subject = &origin->subject;
+    const RowSubject *subject = &origin->subject;
     ActionArgumentList arguments = {0};
     if (subject->topic && !(action->requires & ARG_BIT(ARG_BROKER))) {
         add_argument(arena, &arguments, ARG_TOPIC, subject->topic);
@@ -132,7 +132,7 @@ static void choose_action(Console *console, const Menu *menu, const MenuItem *it
 /* Away from the Groups pane, the group is the first that is past a cut. */
 static Origin origin_of(const Console *console, Arena *arena)
 {
-    Subject subject = pane_subject(&console->panes[console->focus], &console->data);
+    RowSubject subject = pane_subject(&console->panes[console->focus], &console->data);
     if (!subject.group) {
         OffsetsPastTruncation offsets_ahead = offsets_past_truncation(arena, console->data.snapshot, NULL);
         subject.group = offsets_ahead.count > 0 ? offsets_ahead.items[0].group : NULL;
@@ -143,7 +143,7 @@ static Origin origin_of(const Console *console, Arena *arena)
     return (Origin){subject, run ? arena_strdup(arena, run->plan->id) : NULL};
 }
 
-void open_actions(Console *console, Key key UNUSED)
+void open_actions(Console *console, InputKey key UNUSED)
 {
     Menu *menu = menu_open(console, "Actions", choose_action);
     Origin origin = origin_of(console, &menu->dialog.arena);
@@ -164,7 +164,7 @@ const char *why_not_applied(const Console *console)
     return run->result.outcome == OUTCOME_UNCHANGED ? "This plan changed nothing." : NULL;
 }
 
-void open_undo(Console *console, Key key UNUSED)
+void open_undo(Console *console, InputKey key UNUSED)
 {
     Arena arena = {0};
     ActionArgumentList arguments = {0};
@@ -189,7 +189,7 @@ static bool submit_resume(Console *console, const Prompt *prompt, Error *error)
     return true;
 }
 
-void open_resume(Console *console, Key key UNUSED)
+void open_resume(Console *console, InputKey key UNUSED)
 {
     const ConsoleData *data = &console->data;
     Error error;
@@ -226,7 +226,7 @@ static bool submit_note(Console *console, const Prompt *prompt, Error *error UNU
     return true;
 }
 
-void open_note(Console *console, Key key UNUSED)
+void open_note(Console *console, InputKey key UNUSED)
 {
     Prompt *prompt = prompt_open(console, "Add a note", submit_note);
     form_add(&prompt->form, FORM_TEXT, "Note",

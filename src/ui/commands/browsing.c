@@ -8,22 +8,22 @@ static const Pane *focused(const Console *console)
     return &console->panes[console->focus];
 }
 
-void focus_next(Console *console, Key key UNUSED)
+void focus_next(Console *console, InputKey key UNUSED)
 {
     console->focus = (console->focus + 1) % PANE_COUNT;
 }
 
-void focus_previous(Console *console, Key key UNUSED)
+void focus_previous(Console *console, InputKey key UNUSED)
 {
     console->focus = (console->focus + PANE_COUNT - 1) % PANE_COUNT;
 }
 
-void focus_numbered(Console *console, Key key)
+void focus_numbered(Console *console, InputKey key)
 {
     console->focus = (PaneId)(key.code - '1');
 }
 
-void enlarge_pane(Console *console, Key key UNUSED)
+void enlarge_pane(Console *console, InputKey key UNUSED)
 {
     console->enlarged = !console->enlarged;
 }
@@ -33,7 +33,7 @@ const char *why_not_row(const Console *console)
     return pane_item(focused(console)) ? NULL : "This pane has no row to open.";
 }
 
-void open_details(Console *console, Key key UNUSED)
+void open_details(Console *console, InputKey key UNUSED)
 {
     Pane *pane = &console->panes[console->focus];
     /* Pinned, so that a key pressed over the details acts on the row that they show. */
@@ -42,7 +42,7 @@ void open_details(Console *console, Key key UNUSED)
                 pane->kind->identify(&console->data, pane_item(pane)), pane_subject(pane, &console->data));
 }
 
-void go_back(Console *console, Key key UNUSED)
+void go_back(Console *console, InputKey key UNUSED)
 {
     Pane *pane = &console->panes[console->focus];
     if (pane->filter.text[0])
@@ -54,7 +54,7 @@ void go_back(Console *console, Key key UNUSED)
     pane->version = 0;
 }
 
-void start_filter(Console *console, Key key UNUSED)
+void start_filter(Console *console, InputKey key UNUSED)
 {
     console->filtering = true;
 }
@@ -64,7 +64,7 @@ const char *why_not_sort(const Console *console)
     return focused(console)->kind->orders ? NULL : "This pane has only one order.";
 }
 
-void next_order(Console *console, Key key UNUSED)
+void next_order(Console *console, InputKey key UNUSED)
 {
     Pane *pane = &console->panes[console->focus];
     pane->order = pane->kind->orders[pane->order + 1] ? pane->order + 1 : 0;
@@ -77,7 +77,7 @@ const char *why_not_partitions(const Console *console)
     return console->focus == PANE_PARTITIONS ? NULL : "That key is for the Partitions pane: press 2 first.";
 }
 
-void toggle_all(Console *console, Key key UNUSED)
+void toggle_all(Console *console, InputKey key UNUSED)
 {
     Pane *pane = &console->panes[PANE_PARTITIONS];
     pane->show_all = !pane->show_all;
@@ -121,7 +121,7 @@ static bool submit_log(Console *console, const Prompt *prompt, Error *error)
     return followed_logs_add(&console->data.followed, form_text(&prompt->form, 0), error);
 }
 
-void open_add_log(Console *console, Key key UNUSED)
+void open_add_log(Console *console, InputKey key UNUSED)
 {
     Prompt *prompt = prompt_open(console, "Follow a log", submit_log);
     const StringList *paths = &console->data.followed.paths;
@@ -130,9 +130,9 @@ void open_add_log(Console *console, Key key UNUSED)
     form_add(&prompt->form, FORM_TEXT, "File", "A broker's, controller's or client's log, on this host.", "");
 }
 
-void open_what_if(Console *console, Key key UNUSED)
+void open_what_if(Console *console, InputKey key UNUSED)
 {
-    Subject subject = pane_subject(focused(console), &console->data);
+    RowSubject subject = pane_subject(focused(console), &console->data);
     reader_open(console, "What if", describe_what_if, (RowId){"", subject.broker}, NO_SUBJECT);
 }
 
@@ -151,23 +151,23 @@ static bool describe_help(const ConsoleData *data UNUSED, RowId id UNUSED, Doc *
     return true;
 }
 
-void open_help(Console *console, Key key UNUSED)
+void open_help(Console *console, InputKey key UNUSED)
 {
     reader_open(console, "Help", describe_help, (RowId){"", 0}, NO_SUBJECT);
 }
 
-void repaint(Console *console, Key key UNUSED)
+void repaint(Console *console, InputKey key UNUSED)
 {
     console->requests.repaint = true;
     poller_sweep_now(console->data.poller);
 }
 
-void suspend(Console *console, Key key UNUSED)
+void suspend(Console *console, InputKey key UNUSED)
 {
     console->requests.suspend = true;
 }
 
-void quit(Console *console, Key key UNUSED)
+void quit(Console *console, InputKey key UNUSED)
 {
     console->requests.quit = true;
 }

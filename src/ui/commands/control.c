@@ -83,7 +83,7 @@ static void choose_order(Console *console, const Menu *menu, const MenuItem *ite
                    run->progress.text ? run->progress.throttle : run->plan->throttle);
 }
 
-void open_controls(Console *console, Key key UNUSED)
+void open_controls(Console *console, InputKey key UNUSED)
 {
     const Run *run = console_data_moving(&console->data);
     Menu *menu = menu_open(console, "Steer the move", choose_order);
@@ -95,7 +95,7 @@ void open_controls(Console *console, Key key UNUSED)
                      &control_table[control]);
 }
 
-void open_fix(Console *console, Key key UNUSED)
+void open_fix(Console *console, InputKey key UNUSED)
 {
     const Run *run = console_data_stalled(&console->data);
     RunControl control;

@@ -94,7 +94,7 @@ static void choose_offer(Console *console, const Menu *menu UNUSED, const MenuIt
     open_action_form(console, offer->action, &offer->arguments);
 }
 
-void draft_step(Console *console, Key key UNUSED)
+void draft_step(Console *console, InputKey key UNUSED)
 {
     const StepView *step = open_step(console);
     console->data.pin.begun = true;
@@ -118,7 +118,7 @@ static void choose_answer(Console *console, const Menu *menu, const MenuItem *it
     after_mark(console, saved, &error);
 }
 
-void answer_step(Console *console, Key key UNUSED)
+void answer_step(Console *console, InputKey key UNUSED)
 {
     const StepView *step = open_step(console);
     Menu *menu = menu_open(console, step->title, choose_answer);
@@ -141,7 +141,7 @@ static bool submit_skip(Console *console, const Prompt *prompt, Error *error)
     return true;
 }
 
-void skip_step(Console *console, Key key UNUSED)
+void skip_step(Console *console, InputKey key UNUSED)
 {
     Prompt *prompt = prompt_open(console, "Skip a step", submit_skip);
     prompt->context = name_open_step(console, &prompt->dialog.arena);
@@ -158,12 +158,12 @@ static void mark_open_step(Console *console, bool (*mark)(Marks *, const Runbook
     after_mark(console, saved, &error);
 }
 
-void tick_step(Console *console, Key key UNUSED)
+void tick_step(Console *console, InputKey key UNUSED)
 {
     mark_open_step(console, progress_tick);
 }
 
-void reopen_step(Console *console, Key key UNUSED)
+void reopen_step(Console *console, InputKey key UNUSED)
 {
     mark_open_step(console, progress_reopen);
 }
@@ -178,7 +178,7 @@ static void open_runbook(Console *console, const Menu *menu UNUSED, const MenuIt
     console->announced = console->data.choice.runbook;
 }
 
-void choose_runbook(Console *console, Key key UNUSED)
+void choose_runbook(Console *console, InputKey key UNUSED)
 {
     const ConsoleData *data = &console->data;
     const Library *library = data->library;

@@ -9,9 +9,9 @@
 /* A document to scroll through, written again whenever the scene changes. `describe` returns false once the
  * thing is gone. The subject is read closely by the poller while it is open. */
 typedef bool Describe(const ConsoleData *data, RowId id, Doc *doc);
-void reader_open(Console *console, const char *title, Describe *describe, RowId id, Subject subject);
+void reader_open(Console *console, const char *title, Describe *describe, RowId id, RowSubject subject);
 /* What the open dialog is about, if it is a reader. */
-Subject reader_subject(const Console *console);
+RowSubject reader_subject(const Console *console);
 
 typedef struct MenuItem {
     const char *label, *detail; /* the detail may be NULL */

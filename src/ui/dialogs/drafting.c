@@ -12,7 +12,7 @@ typedef struct Drafting {
 } Drafting;
 
 /* Keys typed while it works are meant for a screen that the operator has not seen yet. */
-static void key(Console *console UNUSED, Dialog *dialog UNUSED, Key pressed UNUSED)
+static void key(Console *console UNUSED, Dialog *dialog UNUSED, InputKey pressed UNUSED)
 {
 }
 

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-static void key(Console *console, Dialog *dialog, Key pressed)
+static void key(Console *console, Dialog *dialog, InputKey pressed)
 {
     Menu *menu = (Menu *)dialog;
     menu->cursor = motion_apply(key_motion(pressed), menu->cursor, menu->items.count, menu->page);

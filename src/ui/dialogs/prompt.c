@@ -1,6 +1,6 @@
 #include "ui/dialogs/dialogs.h"
 
-static void key(Console *console, Dialog *dialog, Key pressed)
+static void key(Console *console, Dialog *dialog, InputKey pressed)
 {
     Prompt *prompt = (Prompt *)dialog;
     bool submitted =

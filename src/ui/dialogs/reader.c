@@ -8,7 +8,7 @@ typedef struct Reader {
     const char *title;
     Describe *describe;
     RowId id;
-    Subject subject;
+    RowSubject subject;
     uint64_t version; /* of the scene that the document tells of */
     Arena text;
     Doc doc;
@@ -27,7 +27,7 @@ static void rewrite(Reader *reader, const ConsoleData *data)
     reader->doc = commands_add_options(data->settings, &reader->doc);
 }
 
-static void key(Console *console, Dialog *dialog, Key pressed)
+static void key(Console *console, Dialog *dialog, InputKey pressed)
 {
     Reader *reader = (Reader *)dialog;
     const Binding *binding = key_binding(pressed);
@@ -64,18 +64,19 @@ static const DialogKind kind = {
     .hints = {{"Up Down Space", "scroll"}, {"Esc", "back"}},
 };
 
-void reader_open(Console *console, const char *title, Describe *describe, RowId id, Subject subject)
+void reader_open(Console *console, const char *title, Describe *describe, RowId id, RowSubject subject)
 {
     Reader *reader = dialog_open(console, &kind, sizeof *reader);
     Arena *arena = &reader->dialog.arena;
     reader->title = arena_strdup(arena, title);
     reader->describe = describe;
     reader->id = (RowId){arena_strdup(arena, id.name), id.number};
-    reader->subject = (Subject){arena_strdup(arena, subject.topic), subject.partition, subject.broker, NULL};
+    reader->subject =
+        (RowSubject){arena_strdup(arena, subject.topic), subject.partition, subject.broker, NULL};
     rewrite(reader, &console->data);
 }
 
-Subject reader_subject(const Console *console)
+RowSubject reader_subject(const Console *console)
 {
     return console->dialog && console->dialog->kind == &kind ? ((Reader *)console->dialog)->subject
                                                              : NO_SUBJECT;

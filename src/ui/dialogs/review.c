@@ -43,7 +43,7 @@ static bool launch(Console *console, const Review *review, Error *error)
     return true;
 }
 
-static void key(Console *console, Dialog *dialog, Key pressed)
+static void key(Console *console, Dialog *dialog, InputKey pressed)
 {
     Review *review = (Review *)dialog;
     bool typing = review->form.rows.count > 0;

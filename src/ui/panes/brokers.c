@@ -151,9 +151,9 @@ static void summarize(const Pane *pane UNUSED, const ConsoleData *data, Line *li
     mark_failed_part(data, PART_LOG_DIRS, line);
 }
 
-static Subject subject(const ConsoleData *data UNUSED, const void *item)
+static RowSubject subject(const ConsoleData *data UNUSED, const void *item)
 {
-    return (Subject){NULL, UNKNOWN, ((const BrokerLoad *)item)->broker->id, NULL};
+    return (RowSubject){NULL, UNKNOWN, ((const BrokerLoad *)item)->broker->id, NULL};
 }
 
 const PaneKind brokers_pane = {

@@ -82,10 +82,10 @@ static bool is_known_node(const Snapshot *snapshot, int32_t id)
     return snapshot && (snapshot_broker(snapshot, id) || quorum_voter(&snapshot->quorum, id));
 }
 
-static Subject subject(const ConsoleData *data, const void *item)
+static RowSubject subject(const ConsoleData *data, const void *item)
 {
     const Finding *finding = item;
-    Subject about = NO_SUBJECT;
+    RowSubject about = NO_SUBJECT;
     if (finding->brokers.count > 0 && is_known_node(data->snapshot, finding->brokers.ids[0]))
         about.broker = finding->brokers.ids[0];
     if (finding->partitions.count == 1) {

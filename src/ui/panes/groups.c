@@ -73,9 +73,9 @@ static void summarize(const Pane *pane UNUSED, const ConsoleData *data, Line *li
     mark_failed_part(data, PART_GROUPS, line);
 }
 
-static Subject subject(const ConsoleData *data UNUSED, const void *item)
+static RowSubject subject(const ConsoleData *data UNUSED, const void *item)
 {
-    return (Subject){NULL, UNKNOWN, NO_NODE, ((const Group *)item)->id};
+    return (RowSubject){NULL, UNKNOWN, NO_NODE, ((const Group *)item)->id};
 }
 
 const PaneKind groups_pane = {

@@ -223,10 +223,10 @@ static void summarize(const Pane *pane, const ConsoleData *data, Line *line)
                     fmt_count(data->counts.partitions).text);
 }
 
-static Subject subject(const ConsoleData *data, const void *item)
+static RowSubject subject(const ConsoleData *data, const void *item)
 {
     const Partition *partition = item;
-    Subject about = {partition_topic(data->snapshot, partition)->name, partition->index, NO_NODE, NULL};
+    RowSubject about = {partition_topic(data->snapshot, partition)->name, partition->index, NO_NODE, NULL};
     FOR_EACH_ID (broker, partition_replicas(partition))
         if (about.broker == NO_NODE && snapshot_lost(data->snapshot, broker))
             about.broker = broker;

@@ -78,19 +78,19 @@ const Run *plans_pane_run(const Pane *pane)
     return item ? item->run : NULL;
 }
 
-static Subject subject(const ConsoleData *data, const void *item)
+static RowSubject subject(const ConsoleData *data, const void *item)
 {
     const Partition *external = ((const Item *)item)->external;
     if (!external)
         return NO_SUBJECT;
-    return (Subject){partition_topic(data->snapshot, external)->name, external->index, NO_NODE, NULL};
+    return (RowSubject){partition_topic(data->snapshot, external)->name, external->index, NO_NODE, NULL};
 }
 
 /* A plan's id with UNKNOWN, or a topic with its partition. */
 static RowId identify(const ConsoleData *data, const void *item)
 {
     const Run *run = ((const Item *)item)->run;
-    Subject about = subject(data, item);
+    RowSubject about = subject(data, item);
     return run ? (RowId){run->plan->id, UNKNOWN} : (RowId){about.topic, about.partition};
 }
 

@@ -132,10 +132,10 @@ static void summarize(const Pane *pane UNUSED, const ConsoleData *data, Line *li
         line_put(line, STYLE_WARNING, "state unknown");
 }
 
-static Subject subject(const ConsoleData *data UNUSED, const void *item)
+static RowSubject subject(const ConsoleData *data UNUSED, const void *item)
 {
     const QuorumNode *node = ((const Item *)item)->node;
-    return node ? (Subject){NULL, UNKNOWN, node->id, NULL} : NO_SUBJECT;
+    return node ? (RowSubject){NULL, UNKNOWN, node->id, NULL} : NO_SUBJECT;
 }
 
 const PaneKind quorum_pane = {

@@ -30,7 +30,7 @@ static RowId identify(const ConsoleData *data, const void *item)
     return (RowId){data->runbook->id, (const StepView *)item - data->steps->steps.items};
 }
 
-static void add_choice(const RowCanvas *row, LineList *lines, Command command, const char *text)
+static void add_choice(const RowCanvas *row, LineList *lines, KeyCommand command, const char *text)
 {
     Line line = {.arena = row->line.arena};
     line_tab(&line, INDENT);

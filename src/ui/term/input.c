@@ -122,7 +122,7 @@ static uint32_t take(Input *input, unsigned char byte, bool last)
 
 static void add_key(const Input *input, uint32_t code, Arena *arena, KeyList *keys)
 {
-    Key key = {.code = code, .pasted = input->pasting, .at = input->last_byte_at};
+    InputKey key = {.code = code, .pasted = input->pasting, .at = input->last_byte_at};
     if (key.pasted && (code == INPUT_ENTER || code == INPUT_TAB))
         key.code = ' ';
     if (code && (!key.pasted || key_is_text(key)))
@@ -149,10 +149,10 @@ void input_feed(Input *input, const char *bytes, size_t count, int64_t now, Aren
         add_key(input, take(input, (unsigned char)bytes[i], i + 1 == count), arena, keys);
     size_t together = keys->count - first;
     for (size_t i = first; i < keys->count; i++) {
-        Key *key = &keys->items[i];
+        InputKey *key = &keys->items[i];
         key->crowded = together > 1;
         if (together > MOST_TYPED_AT_ONCE && key->code == INPUT_ENTER)
-            *key = (Key){.code = ' ', .pasted = true, .crowded = true, .at = now};
+            *key = (InputKey){.code = ' ', .pasted = true, .crowded = true, .at = now};
     }
 }
 
@@ -163,7 +163,7 @@ int64_t input_deadline(const Input *input)
     return waiting ? input->last_byte_at + input->escape_delay : INT64_MAX;
 }
 
-bool key_is_text(Key key)
+bool key_is_text(InputKey key)
 {
     return key.code < INPUT_UP && !text_is_unsafe(key.code);
 }

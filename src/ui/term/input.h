@@ -25,14 +25,14 @@ enum {
     INPUT_F1,
 };
 
-typedef struct Key {
+typedef struct InputKey {
     uint32_t code;
     bool pasted;  /* surely part of a paste; then the code is always a printable character */
     bool crowded; /* it arrived together with others, as in a paste that the terminal did not mark */
     int64_t at;   /* when it was read */
-} Key;
+} InputKey;
 
-typedef LIST(Key) KeyList;
+typedef LIST(InputKey) KeyList;
 
 typedef enum InputState {
     INPUT_GROUND,
@@ -58,4 +58,4 @@ typedef struct Input {
 void input_feed(Input *input, const char *bytes, size_t count, int64_t now, Arena *arena, KeyList *keys);
 /* When a waiting Esc or [ becomes a key, or INT64_MAX. */
 int64_t input_deadline(const Input *input);
-bool key_is_text(Key key);
+bool key_is_text(InputKey key);
