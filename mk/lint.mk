@@ -9,14 +9,17 @@ PORTABLE := packaging/portable.c
 TIDIED := $(patsubst %.c,$(BUILD)/lint/%.tidy,$(filter %.c,$(C_FILES)))
 WARNING_FREE := $(SOURCES:%.c=$(BUILD)/lint/%.o)
 
-.PHONY: lint lint-format lint-python lint-warnings lint-tidy format ruff
+.PHONY: lint lint-format lint-layers lint-python lint-warnings lint-tidy format ruff
 
 lint:
 	@scripts/packages install build python check lint
-	@$(MAKE) -s -k $(IN_PARALLEL) lint-format lint-python lint-warnings lint-tidy
+	@$(MAKE) -s -k $(IN_PARALLEL) lint-format lint-layers lint-python lint-warnings lint-tidy
 
 lint-format:
 	$(CLANG_FORMAT) --dry-run --Werror $(C_FILES) $(PORTABLE)
+
+lint-layers:
+	$(PYTHON) scripts/layers.py
 
 lint-python: ruff
 	$(RUFF) format --quiet --diff .

@@ -28,4 +28,4 @@ def test_every_decoder_is_fuzzed():
     def decoders(*paths):
         return {name for path in paths for name in re.findall(r"(\w+_decode)\(", path.read_text())}
 
-    assert decoders(*ROOT.glob("src/kafka/*.h")) == decoders(ROOT / "tests/fuzz/wire.c")
+    assert decoders(*ROOT.glob("src/kafka/**/*.h")) == decoders(ROOT / "tests/fuzz/wire.c")
