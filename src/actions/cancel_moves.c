@@ -1,4 +1,5 @@
 /* cancel-moves: drops the new replicas of running moves, and puts the old ones back in their order. */
+#include "actions/actions.h"
 #include "actions/executors/executors.h"
 #include "actions/plan/wording.h"
 #include "actions/planning/reassignment_planner.h"

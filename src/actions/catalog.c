@@ -1,6 +1,6 @@
 #include "actions/catalog.h"
 
-#include "actions/action.h"
+#include "actions/actions.h"
 
 static bool check(const char *name, const ActionArgumentList *arguments, Error *error)
 {

@@ -1,4 +1,5 @@
 /* clear-throttles: removes the replication throttles that no running move accounts for. */
+#include "actions/actions.h"
 #include "actions/executors/executors.h"
 #include "actions/plan/wording.h"
 #include "actions/planning/config_plan.h"

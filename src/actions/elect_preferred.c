@@ -1,4 +1,5 @@
 /* elect-preferred: gives each partition back to the first broker in its replica list. */
+#include "actions/actions.h"
 #include "actions/executors/executors.h"
 #include "actions/plan/wording.h"
 #include "actions/planning/targets.h"

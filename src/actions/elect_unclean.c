@@ -1,5 +1,6 @@
 /* elect-unclean: makes the best surviving copy the leader of an offline partition. Kafka would take the first
  * in the replica list, however little it holds. */
+#include "actions/actions.h"
 #include "actions/executors/executors.h"
 #include "actions/plan/wording.h"
 #include "actions/planning/loss.h"

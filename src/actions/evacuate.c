@@ -1,4 +1,5 @@
 /* evacuate: replaces the replicas on some brokers, dead or alive, and touches no other. */
+#include "actions/actions.h"
 #include "actions/executors/executors.h"
 #include "actions/plan/wording.h"
 #include "actions/planning/placement.h"

@@ -1,4 +1,5 @@
 /* reassign: takes partitions to the replica lists in a file of Kafka's. */
+#include "actions/actions.h"
 #include "actions/executors/executors.h"
 #include "actions/plan/wording.h"
 #include "actions/planning/assignment.h"

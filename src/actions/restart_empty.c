@@ -1,4 +1,5 @@
 /* restart-empty: brings back, with no records, a partition of which no copy survives. */
+#include "actions/actions.h"
 #include "actions/executors/executors.h"
 #include "actions/plan/wording.h"
 #include "actions/planning/loss.h"

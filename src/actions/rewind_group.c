@@ -1,6 +1,6 @@
 /* rewind-group: sets a stopped group back to where an unclean election cut a log, so that it does not skip
  * the new records that reuse the lost offsets. */
-#include "actions/action.h"
+#include "actions/actions.h"
 #include "actions/executors/executors.h"
 #include "actions/plan/wording.h"
 #include "actions/planning/targets.h"

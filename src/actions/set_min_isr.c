@@ -1,4 +1,5 @@
 /* set-min-isr: trades a topic's durability against its writes, and says how much of each. */
+#include "actions/actions.h"
 #include "actions/executors/executors.h"
 #include "actions/plan/wording.h"
 #include "actions/planning/config_plan.h"

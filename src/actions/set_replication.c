@@ -1,4 +1,5 @@
 /* set-replication: gives every partition of a topic the same number of replicas, with the fewest copies. */
+#include "actions/actions.h"
 #include "actions/executors/executors.h"
 #include "actions/plan/wording.h"
 #include "actions/planning/placement.h"

@@ -1,4 +1,5 @@
 /* undo: drafts the reverse of what an applied plan really did, for another action's steps to carry out. */
+#include "actions/actions.h"
 #include "actions/executors/executors.h"
 #include "actions/plan/wording.h"
 #include "actions/planning/config_plan.h"

@@ -1,7 +1,7 @@
 /* The table of commands. Each has a file in commands/, which opens with its descriptor. */
 #pragma once
 
-#include "actions/action.h"
+#include "actions/actions.h"
 #include "cli/options.h"
 #include "cli/output.h"
 

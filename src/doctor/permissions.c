@@ -1,6 +1,7 @@
 /* The user's rights, and what kmedic cannot do for want of each. */
 #include "doctor/steps.h"
 
+#include "actions/actions.h"
 #include "actions/runner/required_acls.h"
 #include "base/clock.h"
 

@@ -1,4 +1,4 @@
-#include "actions/action.h"
+#include "actions/actions.h"
 #include "report/report.h"
 
 static void put_present(const Report *report, JsonWriter *json)

@@ -1,6 +1,6 @@
 #include "report/report.h"
 
-#include "actions/action.h"
+#include "actions/actions.h"
 #include "actions/executors/executors.h"
 #include "base/clock.h"
 #include "base/mem.h"

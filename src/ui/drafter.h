@@ -1,7 +1,7 @@
 /* Drafts one plan on a thread of its own, since drafting waits for the network. It changes nothing. */
 #pragma once
 
-#include "actions/action.h"
+#include "actions/actions.h"
 #include "ui/data.h"
 
 typedef struct Drafter Drafter;

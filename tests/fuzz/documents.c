@@ -1,7 +1,7 @@
 /* Plans, Kafka's reassignment JSON, journals and runbooks. */
 #include "fuzz.h"
 
-#include "actions/action.h"
+#include "actions/actions.h"
 #include "actions/catalog.h"
 #include "actions/plan/digest.h"
 #include "cli/results.h"

@@ -1,6 +1,6 @@
 #include "fuzz.h"
 
-#include "actions/action.h"
+#include "actions/actions.h"
 #include "actions/catalog.h"
 #include "actions/planning/assignment.h"
 #include "base/file.h"

@@ -1,3 +1,4 @@
+#include "actions/actions.h"
 #include "actions/planning/reassignment_planner.h"
 #include "base/decode.h"
 #include "support/fixture.h"

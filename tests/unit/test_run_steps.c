@@ -1,7 +1,7 @@
 /* What the runner makes of a look: each rule by which it goes on, waits or refuses. */
 #include "unit.h"
 
-#include "actions/action.h"
+#include "actions/actions.h"
 #include "actions/executors/winner.h"
 #include "actions/runner/delivery.h"
 #include "actions/runner/job.h"

@@ -2,7 +2,7 @@
 #include "support/fixture.h"
 #include "unit.h"
 
-#include "actions/action.h"
+#include "actions/actions.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "sources/recording/recording.h"

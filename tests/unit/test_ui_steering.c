@@ -2,7 +2,7 @@
 #include "support/fixture.h"
 #include "unit.h"
 
-#include "actions/action.h"
+#include "actions/actions.h"
 #include "actions/runner/control.h"
 #include "actions/runner/record.h"
 #include "base/file.h"

@@ -2,8 +2,8 @@
  * order is set afterwards. */
 #include "actions/executors/cancel.h"
 
-#include "actions/action.h"
 #include "actions/executors/cordons.h"
+#include "actions/plan/action.h"
 #include "model/survivors.h"
 
 void cancel_gather(Job *job)

@@ -1,6 +1,6 @@
 /* The steps of a plan of lasting settings. */
 #include "actions/runner/configs.h"
-#include "actions/action.h"
+#include "actions/plan/action.h"
 #include "base/text.h"
 #include "model/min_isr.h"
 #include "model/throttles.h"

@@ -1,6 +1,7 @@
 #include "actions/executors/lowering.h"
 
-#include "actions/action.h"
+#include "actions/actions.h"
+#include "actions/plan/action.h"
 #include "actions/runner/configs.h"
 #include "base/text.h"
 #include "model/replication.h"

@@ -1,5 +1,5 @@
 /* The frame around each action's own explanation. */
-#include "actions/action.h"
+#include "actions/plan/action.h"
 #include "actions/plan/wording.h"
 
 #include <ctype.h>

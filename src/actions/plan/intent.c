@@ -1,4 +1,4 @@
-#include "actions/action.h"
+#include "actions/plan/action.h"
 
 #include "base/parse.h"
 #include "base/text.h"

@@ -1,6 +1,7 @@
 #include "actions/plan/plan.h"
 
-#include "actions/action.h"
+#include "actions/actions.h"
+#include "actions/plan/action.h"
 #include "base/mem.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* A plan from JSON. The id shows that a file is as it was drafted; it is no signature, so what the runner
  * relies on is checked as well. */
-#include "actions/action.h"
+#include "actions/plan/action.h"
 #include "actions/plan/digest.h"
 #include "base/decode.h"
 #include "base/mem.h"

@@ -1,5 +1,5 @@
 /* A plan as JSON. The fields are described in docs/actions.md. */
-#include "actions/action.h"
+#include "actions/plan/action.h"
 #include "actions/plan/digest.h"
 #include "base/file.h"
 #include "base/mem.h"

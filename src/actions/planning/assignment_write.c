@@ -1,5 +1,6 @@
-#include "actions/action.h"
+#include "actions/actions.h"
 #include "actions/executors/executors.h"
+#include "actions/plan/action.h"
 #include "actions/planning/assignment.h"
 #include "base/file.h"
 

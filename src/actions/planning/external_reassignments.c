@@ -1,7 +1,7 @@
 #include "actions/planning/external_reassignments.h"
 
-#include "actions/action.h"
 #include "actions/executors/executors.h"
+#include "actions/plan/action.h"
 #include "actions/runner/record.h"
 
 /* A look that is older than a plan's end can still show its moves. */

@@ -1,7 +1,7 @@
 /* What the two actions that give up records share: elect-unclean and restart-empty. */
 #pragma once
 
-#include "actions/action.h"
+#include "actions/plan/action.h"
 
 /* Reads the survivors' logs and activity, and the groups' commits, for the offline partitions that the intent
  * names. */

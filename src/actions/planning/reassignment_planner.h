@@ -1,7 +1,7 @@
 /* The planner behind every action that takes partitions to given replica lists. */
 #pragma once
 
-#include "actions/action.h"
+#include "actions/plan/action.h"
 
 /* Action.parts for an action that uses it. */
 #define MOVE_PARTS                                                                                           \

@@ -1,7 +1,7 @@
 /* What the planners share: the partitions that an intent names, and the checks on them. */
 #pragma once
 
-#include "actions/action.h"
+#include "actions/plan/action.h"
 
 /* Those of --topic and --partition, or else all, by topic and index. `wanted`, if given, narrows them,
  * except that a partition named by its number is always a target, so that it gets an answer. */

@@ -1,8 +1,8 @@
 /* Gives orders to a runner through the journal, and sees them taken up. */
 #include "actions/runner/control.h"
 
-#include "actions/action.h"
 #include "actions/executors/executors.h"
+#include "actions/plan/action.h"
 #include "actions/runner/record.h"
 #include "base/text.h"
 

@@ -1,7 +1,7 @@
 #include "actions/runner/finish.h"
 
-#include "actions/action.h"
 #include "actions/executors/throttles.h"
+#include "actions/plan/action.h"
 #include "actions/runner/configs.h"
 #include "actions/runner/loop.h"
 #include "base/text.h"

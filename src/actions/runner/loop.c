@@ -1,6 +1,6 @@
 #include "actions/runner/loop.h"
 
-#include "actions/action.h"
+#include "actions/plan/action.h"
 #include "actions/runner/requests.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The rights that actions need, held against those that the user has. */
 #pragma once
 
-#include "actions/action.h"
+#include "actions/plan/action.h"
 #include "sources/cluster/permissions.h"
 
 /* Whether the action needs this operation in this realm, on the topics or the group that it touches. */

@@ -1,6 +1,6 @@
 /* Picks up what earlier runners left: see runner_resume. */
-#include "actions/action.h"
 #include "actions/executors/throttles.h"
+#include "actions/plan/action.h"
 #include "actions/runner/finish.h"
 #include "base/text.h"
 

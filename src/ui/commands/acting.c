@@ -1,6 +1,6 @@
 #include "ui/commands.h"
 
-#include "actions/action.h"
+#include "actions/actions.h"
 #include "actions/runner/runner.h"
 #include "base/text.h"
 #include "model/survivors.h"

@@ -1,6 +1,6 @@
 #include "ui/dialogs/dialogs.h"
 
-#include "actions/action.h"
+#include "actions/actions.h"
 #include "actions/runner/runner.h"
 #include "config/shown_commands.h"
 #include "ui/pager.h"

@@ -1,7 +1,7 @@
 /* Drafts a plan as the command line would, from a fixture. */
 #pragma once
 
-#include "actions/action.h"
+#include "actions/actions.h"
 
 typedef struct Draft {
     Plan *plan; /* NULL if it failed */

@@ -1,4 +1,4 @@
-#include "actions/action.h"
+#include "actions/actions.h"
 
 #include "actions/runner/history.h"
 #include "actions/runner/required_acls.h"
