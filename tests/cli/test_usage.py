@@ -126,7 +126,7 @@ def test_every_command_has_help_that_fits_the_screen(kmedic):
 
 
 def test_the_manual_has_every_command_and_option(kmedic):
-    manual = (ROOT / "docs" / "commands.md").read_text()
+    manual = "".join((ROOT / "docs" / page).read_text() for page in ("commands.md", "actions.md"))
     names = commands(kmedic)
     text = "".join(kmedic.run("help", *name).stdout for name in [[], *([name] for name in names)])
     assert [word for word in set(re.findall(r"--[a-z-]+", text)) if word not in manual] == []

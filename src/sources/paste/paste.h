@@ -1,5 +1,5 @@
 /* A snapshot from text that was saved from kafka-topics, kcat, kafka-metadata-quorum, kafka-log-dirs or
- * kafka-consumer-groups, in any mix and among any other lines. docs/offline.md says what is inferred. */
+ * kafka-consumer-groups, in any mix and among any other lines. docs/saved-text.md says what is inferred. */
 #pragma once
 
 #include "base/buf.h"
