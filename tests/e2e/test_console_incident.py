@@ -3,8 +3,8 @@
 import re
 import signal
 
+from lab.walking import confirm, draft, press, read_step, wait_for_step
 from support.truth import eventually
-from support.walking import confirm, draft, press, read_step, wait_for_step
 
 NO_RUNBOOK = "No finding calls for a runbook"
 VIA = re.compile(r"via (\S+)")

@@ -5,9 +5,9 @@ import signal
 from pathlib import Path
 
 from lab.wait import until
+from lab.walking import PHRASE, press
 from support import moving
 from support.sshd import Sshd
-from support.walking import PHRASE, press
 
 
 def threads(pid):

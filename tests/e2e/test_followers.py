@@ -7,8 +7,8 @@ import pytest
 from lab.cluster import BROKER, TOPIC
 from lab.fetchers import FOLLOWER, MISSED_RECORDS
 from lab.outages import OUTAGES
+from lab.walking import press
 from support.truth import eventually
-from support.walking import press
 
 
 @pytest.fixture

@@ -6,11 +6,11 @@ import re
 import pytest
 
 from lab.shape import SECURE
+from lab.walking import confirm, draft, press, wait_for_step
 from support.installs import WAYS, Installs, files_in, output
 from support.looking import try_librdkafka
 from support.product import ROOT
 from support.truth import eventually
-from support.walking import confirm, draft, press, wait_for_step
 
 pytestmark = pytest.mark.extended
 

@@ -1,8 +1,8 @@
 """The broker-loss runbook, by keys in an 80x24 terminal, from the outage to a healthy cluster."""
 
 from lab.outages import OUTAGES
+from lab.walking import confirm, draft, press, read_step, wait_for_step
 from support.truth import eventually
-from support.walking import confirm, draft, press, read_step, wait_for_step
 
 BEST_COPY = 9000
 

@@ -11,11 +11,11 @@ from lab.cluster import TOPIC
 from lab.secure import ADMIN
 from lab.shape import SECURE
 from lab.wait import until
+from lab.walking import PHRASE, press
 from support.kafka_tools import do_as_printed
 from support.looking import aim
 from support.moving import confirm
 from support.truth import eventually
-from support.walking import PHRASE, press
 
 pytestmark = pytest.mark.shapes(SECURE)
 

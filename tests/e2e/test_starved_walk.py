@@ -4,8 +4,8 @@ import pytest
 
 from lab.cluster import TOPIC
 from lab.outages import OUTAGES
+from lab.walking import confirm, draft, press, read_step, wait_for_step
 from support.truth import eventually
-from support.walking import confirm, draft, press, read_step, wait_for_step
 
 MIN_ISR = "min.insync.replicas"
 

@@ -5,9 +5,9 @@ import socket
 
 import pytest
 
+from lab.walking import press, read_step
 from support.log_lines import DISK_FULL, OUT_OF_MEMORY, STARTED
 from support.product import BAD_INPUT, ROOT
-from support.walking import press, read_step
 
 HEALTHY = ROOT / "tests" / "samples" / "healthy.jsonl"
 

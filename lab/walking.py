@@ -1,47 +1,51 @@
 """Walks a runbook in the console, by keys."""
 
+from __future__ import annotations
+
 import re
+
+from lab.terminal import Terminal
 
 MOST_CHOICES = 10
 AT_THE_END = re.compile(r" end \S$", re.MULTILINE)
 PHRASE = re.compile(r"To apply it, type: (.*?)[ │|]*$", re.MULTILINE)
 
 
-def press(terminal, key):
+def press(terminal: Terminal, key: str) -> None:
     """The console refuses a weighty key that it reads with another, so each waits for the one before."""
     terminal.keys(key)
 
 
-def wait_for_step(terminal, tag, number):
+def wait_for_step(terminal: Terminal, tag: str, number: int) -> str:
     return terminal.wait_for(re.compile(rf"{tag} +{number} [A-Z]"), 60)
 
 
-def read_step(terminal, *wanted):
+def read_step(terminal: Terminal, *wanted: str) -> None:
     """Opens the step's whole text, and scrolls to each pattern. It goes round, as facts can come late."""
     press(terminal, "Enter")
     terminal.wait_for(re.compile(r"Step \d: "))
     for pattern in wanted:
 
-        def found(screen, pattern=pattern):
-            return re.search(pattern, screen) or terminal.keys(
-                "Home" if AT_THE_END.search(screen) else "Down"
-            )
+        def found(screen: str, pattern: str = pattern) -> bool:
+            if not (shown := bool(re.search(pattern, screen))):
+                terminal.keys("Home" if AT_THE_END.search(screen) else "Down")
+            return shown
 
         terminal.wait_until(pattern, found)
     terminal.keys("Escape")
 
 
-def cursors(screen):
+def cursors(screen: str) -> list[tuple[int, int]]:
     return [(number, row.index("> ")) for number, row in enumerate(screen.splitlines()) if "> " in row]
 
 
-def move_down(terminal):
+def move_down(terminal: Terminal) -> None:
     before = cursors(terminal.text())
     terminal.keys("Down")
     terminal.wait_until("the cursor to move", lambda screen: cursors(screen) != before)
 
 
-def draft(terminal, action, choice=None):
+def draft(terminal: Terminal, action: str, choice: str | None = None) -> str:
     """Drafts the open step's plan, or the chosen one, and returns the phrase that confirms it."""
     press(terminal, "d")
     if choice:
@@ -54,12 +58,16 @@ def draft(terminal, action, choice=None):
     terminal.wait_for(f"Draft {action}")
     press(terminal, "Enter")
     terminal.wait_for(f"Plan: {action}")
-    return PHRASE.search(terminal.wait_for(PHRASE))[1]
+    return str(PHRASE.findall(terminal.wait_for(PHRASE))[0])
 
 
-def confirm(terminal, *fields):
+def confirm(terminal: Terminal, *fields: str) -> None:
     for text in fields:
         terminal.answer(text)
     terminal.wait_for("Applying")
+    wait_until_applied(terminal)
+
+
+def wait_until_applied(terminal: Terminal) -> None:
     terminal.wait_for(re.compile(r"^\W*done: ", re.MULTILINE), 120)
     terminal.keys("Escape")
