@@ -26,7 +26,7 @@ LINK = $(CC) $(KM_CFLAGS) $(HARDEN_LDFLAGS) $(CFLAGS) $(LDFLAGS)
 # Goals that install packages go on in a second make, which asks pkg-config afresh and uses every core.
 IN_PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell getconf _NPROCESSORS_ONLN))
 
-.PHONY: all libraries demo tour-recording clean
+.PHONY: all libraries demo tour-recording pictures clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -60,6 +60,11 @@ tour-recording:
 	@scripts/packages install build python kafka
 	@$(MAKE) -s $(IN_PARALLEL) all
 	$(PYTHON) -m lab.tour $(BUILD)/kmedic tour/broker-loss.jsonl
+
+pictures:
+	@scripts/packages install build python kafka check screenshot
+	@$(MAKE) -s $(IN_PARALLEL) all
+	$(PYTHON) -m lab.pictures $(BUILD)/kmedic docs
 
 clean:
 	$(RM) -r $(BUILD)

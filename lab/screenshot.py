@@ -22,6 +22,7 @@ from lab.terminal import Terminal
 Colour = tuple[int, ...]
 
 WIDTH, HEIGHT, FONT_SIZE, BASELINE, MARGIN, STROKE = 12, 24, 20, 19, 16, 2
+COLOURS = 128  # a palette makes the file much smaller
 INK, PAPER = (0xD4, 0xD8, 0xDF), (0x14, 0x17, 0x1C)
 ANSI = "14171c e5534b 57ab5a daaa3f 539bf5 b083f0 39c5cf c5cad3"
 ANSI += " 636e7b ff7b72 6bc46d eac55f 6cb6ff dcbdfb 56d4dd ffffff"
@@ -148,7 +149,8 @@ def render(screen: str, columns: int, rows: int, light: bool = False) -> Image.I
 
 def save(terminal: Terminal, path: Path | str, light: bool = False) -> None:
     columns, rows = map(int, terminal.tmux("display-message", "-p", "#{pane_width} #{pane_height}").split())
-    render(terminal.styled(), columns, rows, light).save(path, optimize=True)
+    image = render(terminal.styled(), columns, rows, light)
+    image.quantize(COLOURS, Image.Quantize.FASTOCTREE).save(path, optimize=True)
 
 
 def main() -> None:
