@@ -3,6 +3,8 @@
  * A reader passes over types and fields that it does not know. */
 #pragma once
 
+#include "base/doc.h"
+
 /* clang-format off */
 #define ENTRY_TYPES(X)                                                                                       \
     /* text */                                                                                               \
@@ -58,4 +60,32 @@ typedef enum EntryType {
     ENTRY_UNKNOWN,
 } EntryType;
 
+/* How an entry's text should be taken. The journal stores it as "severity". */
+typedef enum Level {
+    LEVEL_INFO,
+    LEVEL_GOOD,
+    LEVEL_WARNING,
+    LEVEL_CRITICAL,
+} Level;
+
+/* An entry that has text, as the console and a recording keep it. */
+typedef struct TimelineLine {
+    int64_t at;
+    EntryType type;
+    Level level;
+    const char *text;        /* not yet gated */
+    const char *user, *plan; /* either may be NULL */
+    bool saved;              /* false if it is only in this process's memory */
+    uint64_t serial;         /* grows with each line taken in, whatever its time */
+} TimelineLine;
+
+typedef LIST(TimelineLine) TimelineLines;
+
 const char *entry_type_name(EntryType type);
+/* ENTRY_UNKNOWN for any other name, and for NULL. */
+EntryType entry_type_named(const char *name);
+
+const char *level_name(Level level);
+/* LEVEL_INFO for any other name, and for NULL. */
+Level level_named(const char *name);
+Role level_role(Level level);

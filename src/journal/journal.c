@@ -134,14 +134,6 @@ typedef struct Visitor {
     void *context;
 } Visitor;
 
-static EntryType type_named(const char *name)
-{
-    EntryType type = 0;
-    while (type != ENTRY_UNKNOWN && !text_equal(entry_type_name(type), name))
-        type++;
-    return type;
-}
-
 /* So does what a crash leaves, if it is not zeros. What such a line was to record was never acted on. */
 static bool starts_as_entry(FileLine line)
 {
@@ -154,7 +146,8 @@ static bool read_line(Journal *journal, FileLine line, Visitor visitor, Error *e
     cJSON *fields = json_parse(line.text, line.length, journal->path, NULL);
     int64_t format = json_get_known(fields, "format");
     Entry entry = {
-        .type = type_named(json_get_string(fields, "type")),
+        .type = entry_type_named(json_get_string(fields, "type")),
+        .level = level_named(json_get_string(fields, "severity")),
         .at = json_get_known(fields, "at"),
         .user = json_get_string(fields, "user"),
         .plan = json_get_string(fields, "plan"),

@@ -15,6 +15,7 @@ typedef struct Journal Journal;
 
 typedef struct Entry {
     EntryType type;
+    Level level;
     int64_t at;
     const char *user;
     const char *plan; /* the id of the plan that it concerns, or NULL */

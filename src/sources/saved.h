@@ -1,6 +1,7 @@
 /* What --from names: one recording, or any number of files of text saved from Kafka's tools. */
 #pragma once
 
+#include "config/settings.h"
 #include "sources/recording/recording.h"
 
 #define TOUR_RECORDING "tour/broker-loss.jsonl" /* among the embedded files */

@@ -105,7 +105,7 @@ bool followed_logs_refresh(FollowedLogs *followed, Timeline *timeline, int64_t n
     for (size_t i = is_reading(digest) ? 0 : digest->findings.count; i > 0; i--) {
         const LogFinding *finding = &digest->findings.items[i - 1];
         if (is_news(followed, finding))
-            timeline_show(timeline, now, finding->stopped ? TONE_INFO : TONE_WARNING,
+            timeline_show(timeline, now, finding->stopped ? LEVEL_INFO : LEVEL_WARNING,
                           summary_of(&scratch, finding));
     }
     arena_free(&scratch);

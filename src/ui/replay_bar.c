@@ -4,10 +4,10 @@
 
 #include <string.h>
 
-static const Style tone_styles[] = {[TONE_INFO] = STYLE_DIM,
-                                    [TONE_GOOD] = STYLE_GOOD,
-                                    [TONE_WARNING] = STYLE_WARNING,
-                                    [TONE_CRITICAL] = STYLE_CRITICAL};
+static const Style level_styles[] = {[LEVEL_INFO] = STYLE_DIM,
+                                     [LEVEL_GOOD] = STYLE_GOOD,
+                                     [LEVEL_WARNING] = STYLE_WARNING,
+                                     [LEVEL_CRITICAL] = STYLE_CRITICAL};
 
 /* Each cell has the colour of the worst of its frames. */
 static void put_track(Line *line, const Player *player, size_t cells)
@@ -16,13 +16,13 @@ static void put_track(Line *line, const Player *player, size_t cells)
     size_t here = player->frame * (cells - 1) / (length - 1);
     for (size_t cell = 0; cell < cells; cell++) {
         size_t first = cell * length / cells;
-        Tone worst = recording_moment(player->recording, first)->tone;
+        Level worst = recording_moment(player->recording, first)->level;
         for (size_t frame = first; frame < (cell + 1) * length / cells; frame++)
-            worst = MAX_OF(worst, recording_moment(player->recording, frame)->tone);
+            worst = MAX_OF(worst, recording_moment(player->recording, frame)->level);
         if (cell == here)
             line_put(line, STYLE_STRONG, "■");
         else
-            line_put(line, tone_styles[worst], cell < here ? "━" : "─");
+            line_put(line, level_styles[worst], cell < here ? "━" : "─");
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/format.h"
 #include "base/json_read.h"
+#include "base/json_write.h"
 #include "model/health.h"
 #include "sources/recording/patch.h"
 #include "sources/recording/player.h"
@@ -82,8 +83,7 @@ static Buf record(const char *const *fixtures, size_t count, bool told)
         }
         if (told)
             LIST_ADD(&arena, lines, (TimelineLine){at, ENTRY_NOTE, .text = "a \"note\"", .serial = i + 1});
-        Poll poll = {snapshot, .silent_since = fixtures[i] ? 0 : at, .error.message = "no broker answers"};
-        recorder_add(&recorder, &out, &poll, &lines);
+        recorder_add(&recorder, &out, snapshot, fixtures[i] ? 0 : at, "no broker answers", &lines);
     }
     snapshot_release(snapshot);
     recorder_free(&recorder);
@@ -144,7 +144,7 @@ TEST(a_frame_costs_only_what_changed)
     for (int frame = 0; frame < 3; frame++) {
         Snapshot *snapshot = large_cluster(frame == 1);
         Buf out = {0};
-        recorder_add(&recorder, &out, &(Poll){.snapshot = snapshot}, &(TimelineLines){0});
+        recorder_add(&recorder, &out, snapshot, 0, NULL, &(TimelineLines){0});
         assert_in_range(out.length, frame ? 1 : 400000, frame ? 400 : 800000);
         buf_free(&out);
         snapshot_release(snapshot);

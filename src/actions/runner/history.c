@@ -123,16 +123,6 @@ static void note_progress(Record *record, const cJSON *fields)
     };
 }
 
-static Role role_of(const Entry *entry)
-{
-    const char *severity = json_get_string(entry->fields, "severity");
-    if (text_equal(severity, "critical"))
-        return ROLE_CRITICAL;
-    if (text_equal(severity, "warning"))
-        return ROLE_WARNING;
-    return text_equal(severity, "good") ? ROLE_GOOD : ROLE_TEXT;
-}
-
 static void note_entry(void *context, const Entry *entry)
 {
     History *history = context;
@@ -154,7 +144,7 @@ static void note_entry(void *context, const Entry *entry)
     const char *text = json_get_string(entry->fields, "text");
     if (text)
         LIST_ADD(&history->arena, record->run.messages,
-                 (Notice){entry->at, role_of(entry), arena_strdup(&history->arena, text)});
+                 (Notice){entry->at, level_role(entry->level), arena_strdup(&history->arena, text)});
 }
 
 static bool has_runner(const History *history, const Run *run)

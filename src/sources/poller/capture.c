@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "sources/cluster/collector.h"
+#include "sources/poller/timeline.h"
 #include "sources/recording/recorder.h"
 
 #include <errno.h>
@@ -40,7 +41,8 @@ static bool write_lines(Reel *reel, const Buf *lines, Error *error)
 static bool add_frame(Reel *reel, const Poll *poll, Error *error)
 {
     Buf lines = {0};
-    recorder_add(&reel->recorder, &lines, poll, timeline_lines(reel->timeline));
+    recorder_add(&reel->recorder, &lines, poll->snapshot, poll->silent_since, poll->error.message,
+                 timeline_lines(reel->timeline));
     bool written = write_lines(reel, &lines, error);
     reel->capture->frames += written;
     reel->capture->silent_frames += written && poll->silent_since;

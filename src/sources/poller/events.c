@@ -45,7 +45,7 @@ struct EventWriter {
 
 typedef struct Observation {
     const char *state, *text;
-    Tone tone;
+    Level level;
     const char *finding;
 } Observation;
 
@@ -83,10 +83,10 @@ static Subject *subject_named(EventWriter *events, const char *name)
 }
 
 /* A warning that is never repeated lapses, and its incident with it. */
-static void set_journaled(Subject *subject, const char *state, Tone tone, int64_t at)
+static void set_journaled(Subject *subject, const char *state, Level level, int64_t at)
 {
     set_state(subject->journaled, state);
-    subject->repeat_at = tone == TONE_WARNING || tone == TONE_CRITICAL ? at + EPISODE_LIFE / 2 : 0;
+    subject->repeat_at = level == LEVEL_WARNING || level == LEVEL_CRITICAL ? at + EPISODE_LIFE / 2 : 0;
 }
 
 static void note_entry(void *context, const Entry *entry)
@@ -96,7 +96,7 @@ static void note_entry(void *context, const Entry *entry)
     if (entry->type != ENTRY_OBSERVED || !name || !state)
         return;
     Subject *subject = subject_named(context, name);
-    set_journaled(subject, state, tone_named(json_get_string(entry->fields, "severity")), entry->at);
+    set_journaled(subject, state, entry->level, entry->at);
     subject->gaps = MAX_OF(json_get_known(entry->fields, "gaps"), 0);
 }
 
@@ -137,7 +137,7 @@ static void write_line(EventWriter *events, Subject *subject, Observation seen)
     JsonWriter json;
     journal_begin(&json, ENTRY_OBSERVED, NULL);
     json_put_string(&json, "text", buf_text(&text));
-    json_put_string(&json, "severity", tone_name(seen.tone));
+    json_put_string(&json, "severity", level_name(seen.level));
     if (seen.finding)
         json_put_string(&json, "finding", seen.finding);
     json_put_string(&json, "subject", subject->name);
@@ -148,9 +148,9 @@ static void write_line(EventWriter *events, Subject *subject, Observation seen)
         json_put_int(&json, "gaps", subject->gaps);
     Error error;
     if (!journal_append(events->journal, &json, &error))
-        mailbox_add_unsaved(events->mailbox, (Unsaved){clock_wall(), seen.tone, buf_text(&text),
+        mailbox_add_unsaved(events->mailbox, (Unsaved){clock_wall(), seen.level, buf_text(&text),
                                                        events->cluster_id ? error.message : NULL});
-    set_journaled(subject, seen.state, seen.tone, clock_wall());
+    set_journaled(subject, seen.state, seen.level, clock_wall());
     buf_free(&text);
 }
 
@@ -201,17 +201,17 @@ static bool can_rule_out(const Snapshot *snapshot, const FindingKind *kind, cons
 static void see_broker(EventWriter *events, const Broker *broker, Subject *subject, Arena *arena)
 {
     Observation seen = {broker->state == BROKER_UP ? FINE : broker_state_name(broker->state),
-                        .tone = TONE_GOOD};
+                        .level = LEVEL_GOOD};
     if (!is_news(subject, seen.state))
         return;
     bool was_down = text_equal(subject->journaled, "down") || text_equal(subject->journaled, EMPTIED);
     const char *what = was_down ? "is back" : "answers again";
     if (broker->state == BROKER_DOWN) {
         what = broker->since == UNKNOWN ? "is down" : "left the cluster";
-        seen.tone = TONE_CRITICAL;
+        seen.level = LEVEL_CRITICAL;
     } else if (broker->state == BROKER_UNREACHABLE) {
         what = "is listed, but does not answer";
-        seen.tone = TONE_WARNING;
+        seen.level = LEVEL_WARNING;
     }
     seen.text = arena_printf(arena, "%s %s", subject->name, what);
     tell(events, subject, seen);
@@ -222,7 +222,7 @@ static void see_emptied(EventWriter *events, const Snapshot *snapshot, Subject *
 {
     const char *text = arena_printf(arena, "%s is down, and holds no replicas", subject->name);
     if (can_rule_out(snapshot, &finding_kinds[FINDING_BROKER_DOWN], subject) && is_news(subject, EMPTIED))
-        tell(events, subject, (Observation){EMPTIED, text, .tone = TONE_INFO});
+        tell(events, subject, (Observation){EMPTIED, text, .level = LEVEL_INFO});
 }
 
 static void see_brokers(EventWriter *events, const Snapshot *snapshot, const BrokerLoads *loads, Arena *arena)
@@ -255,7 +255,7 @@ static void see_offline(EventWriter *events, const Snapshot *snapshot, Arena *ar
         if (partition->leader == NO_NODE && count++ == 0)
             first = partition;
     Subject *subject = subject_named(events, "offline");
-    Observation seen = {FINE, "every partition has a leader again", .tone = TONE_GOOD};
+    Observation seen = {FINE, "every partition has a leader again", .level = LEVEL_GOOD};
     if (count) {
         seen.state = arena_printf(arena, "%lld", (long long)count);
         subject->gaps = (int64_t)snapshot->gaps.count;
@@ -279,7 +279,7 @@ static void see_offline(EventWriter *events, const Snapshot *snapshot, Arena *ar
                          count > 1 ? arena_printf(arena, " and %s more", fmt_count(count - 1).text) : "");
         if (fell)
             seen.text = arena_printf(arena, "down from %s, %s", fmt_count(before).text, seen.text);
-        seen.tone = fell ? TONE_WARNING : TONE_CRITICAL;
+        seen.level = fell ? LEVEL_WARNING : LEVEL_CRITICAL;
     }
     tell(events, subject, seen);
 }
@@ -288,10 +288,11 @@ static void see_finding(EventWriter *events, const Snapshot *snapshot, const Fin
                         const Finding *finding, Arena *arena)
 {
     Subject *subject = subject_named(events, arena_printf(arena, "finding %s", kind->id));
-    Observation seen = {FINE, NULL, TONE_GOOD, kind->id};
+    Observation seen = {FINE, NULL, LEVEL_GOOD, kind->id};
     if (finding && finding->severity > SEVERITY_ADVICE) {
-        seen = (Observation){severity_name(finding->severity), finding->summary,
-                             finding->severity == SEVERITY_CRITICAL ? TONE_CRITICAL : TONE_WARNING, kind->id};
+        seen =
+            (Observation){severity_name(finding->severity), finding->summary,
+                          finding->severity == SEVERITY_CRITICAL ? LEVEL_CRITICAL : LEVEL_WARNING, kind->id};
         snprintf(subject->summary, sizeof subject->summary, "%s", finding->summary);
         subject->gaps = (int64_t)snapshot->gaps.count;
     } else if (!can_rule_out(snapshot, kind, subject)) {
@@ -370,7 +371,7 @@ void events_see(EventWriter *events, const Snapshot *snapshot, const Snapshot *p
 {
     Arena arena = {0};
     events->now = now;
-    Observation contact = {FINE, "the cluster answers again", .tone = TONE_GOOD};
+    Observation contact = {FINE, "the cluster answers again", .level = LEVEL_GOOD};
     if (!events->cluster_id)
         see_contact(events, contact);
     follow_cluster(events, snapshot->cluster_id);
@@ -392,5 +393,5 @@ void events_see_silence(EventWriter *events, const char *why, int64_t now)
 {
     events->now = now;
     catch_up(events);
-    see_contact(events, (Observation){"silent", why, .tone = TONE_CRITICAL});
+    see_contact(events, (Observation){"silent", why, .level = LEVEL_CRITICAL});
 }

@@ -16,7 +16,7 @@ typedef struct PollRequests {
 /* A line of the timeline that the journal did not take. */
 typedef struct Unsaved {
     int64_t at;
-    Tone tone;
+    Level level;
     const char *text;
     const char *why; /* NULL if there is no journal yet, as before any broker has answered */
 } Unsaved;

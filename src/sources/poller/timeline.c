@@ -22,22 +22,6 @@ struct Timeline {
     Error unreadable, unwritable;
 };
 
-static const char *const tone_names[] = {
-    [TONE_INFO] = "info", [TONE_GOOD] = "good", [TONE_WARNING] = "warning", [TONE_CRITICAL] = "critical"};
-
-const char *tone_name(Tone tone)
-{
-    return tone_names[tone];
-}
-
-Tone tone_named(const char *name)
-{
-    for (size_t tone = 0; tone < COUNT_OF(tone_names); tone++)
-        if (text_equal(name, tone_names[tone]))
-            return (Tone)tone;
-    return TONE_INFO;
-}
-
 Timeline *timeline_new(const Settings *settings)
 {
     Timeline *timeline = xcalloc(1, sizeof *timeline);
@@ -102,21 +86,21 @@ static void add(Timeline *timeline, TimelineLine line)
     timeline->changed = true;
 }
 
-static Tone tone_of(const Entry *entry)
+static Level level_of(const Entry *entry)
 {
     const char *outcome = json_get_string(entry->fields, "outcome");
     if (entry->type == ENTRY_FINISHED)
-        return text_equal(outcome, "done") ? TONE_GOOD : TONE_WARNING;
+        return text_equal(outcome, "done") ? LEVEL_GOOD : LEVEL_WARNING;
     if (entry->type == ENTRY_TRUNCATION)
-        return TONE_WARNING;
-    return tone_named(json_get_string(entry->fields, "severity"));
+        return LEVEL_WARNING;
+    return entry->level;
 }
 
 static void add_entry(void *context, const Entry *entry)
 {
     const char *text = json_get_string(entry->fields, "text");
     if (!text_is_blank(text) && entry->type != ENTRY_PROGRESS)
-        add(context, (TimelineLine){entry->at, entry->type, tone_of(entry), text, entry->user, entry->plan,
+        add(context, (TimelineLine){entry->at, entry->type, level_of(entry), text, entry->user, entry->plan,
                                     .saved = true});
 }
 
@@ -166,7 +150,7 @@ bool timeline_update(Timeline *timeline, Poller *poller)
         follow_player(timeline, poller_player(poller));
     UnsavedList unsaved = mailbox_take_unsaved(mailbox, &scratch);
     FOR_EACH (const Unsaved, line, unsaved) {
-        add(timeline, (TimelineLine){line->at, ENTRY_OBSERVED, line->tone, .text = line->text});
+        add(timeline, (TimelineLine){line->at, ENTRY_OBSERVED, line->level, .text = line->text});
         if (line->why)
             error_set(&timeline->unwritable, STATUS_FAILED, "%s", line->why);
     }
@@ -189,14 +173,14 @@ const char *timeline_problem(const Timeline *timeline)
     return timeline->unwritable.status != STATUS_DONE ? timeline->unwritable.message : NULL;
 }
 
-void timeline_show(Timeline *timeline, int64_t at, Tone tone, const char *text)
+void timeline_show(Timeline *timeline, int64_t at, Level level, const char *text)
 {
-    add(timeline, (TimelineLine){at, ENTRY_OBSERVED, tone, .text = text});
+    add(timeline, (TimelineLine){at, ENTRY_OBSERVED, level, .text = text});
 }
 
 bool timeline_note(Timeline *timeline, const char *text, Error *error)
 {
-    TimelineLine unsaved = {clock_wall(), ENTRY_NOTE, TONE_INFO, .text = text};
+    TimelineLine unsaved = {clock_wall(), ENTRY_NOTE, LEVEL_INFO, .text = text};
     if (timeline->settings->from.count) {
         add(timeline, unsaved);
         return FAIL(error, STATUS_FAILED, "a file is not part of the cluster's journal");

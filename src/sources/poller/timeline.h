@@ -7,25 +7,6 @@
 
 #define TIMELINE_LIMIT 2000 /* lines kept; the journal has the older ones */
 
-typedef enum Tone {
-    TONE_INFO,
-    TONE_GOOD,
-    TONE_WARNING,
-    TONE_CRITICAL,
-} Tone;
-
-typedef struct TimelineLine {
-    int64_t at;
-    EntryType type;
-    Tone tone;
-    const char *text;        /* not yet gated */
-    const char *user, *plan; /* either may be NULL */
-    bool saved;              /* false if it is only in this process's memory */
-    uint64_t serial;         /* grows with each line taken in, whatever its time */
-} TimelineLine;
-
-typedef LIST(TimelineLine) TimelineLines;
-
 typedef struct Timeline Timeline;
 
 /* Never NULL. The settings must outlive it. */
@@ -47,9 +28,4 @@ const char *timeline_problem(const Timeline *timeline);
 bool timeline_note(Timeline *timeline, const char *text, Error *error);
 
 /* Adds a line that only this process shows. */
-void timeline_show(Timeline *timeline, int64_t at, Tone tone, const char *text);
-
-/* The journal's word for a tone: "info", "good", "warning", "critical". */
-const char *tone_name(Tone tone);
-/* TONE_INFO for any other word, and for NULL. */
-Tone tone_named(const char *name);
+void timeline_show(Timeline *timeline, int64_t at, Level level, const char *text);

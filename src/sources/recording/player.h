@@ -6,14 +6,14 @@
 
 #define PLAYER_PACE 500 /* milliseconds for each frame */
 
-struct Player {
+typedef struct Player {
     Recording *recording;
     size_t frame; /* the one shown */
     size_t goal;  /* the one to show next; the caller may set it */
     bool playing;
     int64_t due;   /* of the next step while playing, on clock_monotonic */
     Error problem; /* why the last goal could not be shown; the caller resets it to STATUS_DONE */
-};
+} Player;
 
 const Moment *player_moment(const Player *player);
 bool player_at_end(const Player *player);

@@ -35,14 +35,13 @@ void recording_write_frame(Buf *out, const Snapshot *snapshot)
 }
 
 /* Writes down what an operator would call a change. Offsets and ages always move, and are left out. */
-static Tone sum_up(const Poll *poll, Buf *gist)
+static Level sum_up(const Snapshot *snapshot, bool silent, Buf *gist)
 {
-    const Snapshot *snapshot = poll->snapshot;
     Arena arena = {0};
     Counts counts = counts_of(snapshot);
-    buf_printf(gist, "%d %d %d %lld %lld %lld %lld", poll->silent_since != 0, snapshot->quorum.leader,
-               snapshot->quorum.epoch, (long long)counts.partitions, (long long)counts.offline,
-               (long long)counts.under_replicated, (long long)counts.under_min_isr);
+    buf_printf(gist, "%d %d %d %lld %lld %lld %lld", silent, snapshot->quorum.leader, snapshot->quorum.epoch,
+               (long long)counts.partitions, (long long)counts.offline, (long long)counts.under_replicated,
+               (long long)counts.under_min_isr);
     FOR_EACH (const Broker, broker, snapshot->brokers)
         buf_printf(gist, " %d:%d", broker->id, (int)broker->state);
 
@@ -50,11 +49,11 @@ static Tone sum_up(const Poll *poll, Buf *gist)
     Severity worst = findings.count ? findings.items[0].severity : SEVERITY_ADVICE;
     FOR_EACH (const Finding, finding, findings)
         buf_printf(gist, " %s:%d", finding->kind->id, (int)finding->severity);
-    Tone tone = view_gaps(&arena, snapshot).count ? TONE_INFO : TONE_GOOD;
+    Level level = view_gaps(&arena, snapshot).count ? LEVEL_INFO : LEVEL_GOOD;
     arena_free(&arena);
-    if (poll->silent_since || worst == SEVERITY_CRITICAL)
-        return TONE_CRITICAL;
-    return worst == SEVERITY_WARNING ? TONE_WARNING : tone;
+    if (silent || worst == SEVERITY_CRITICAL)
+        return LEVEL_CRITICAL;
+    return worst == SEVERITY_WARNING ? LEVEL_WARNING : level;
 }
 
 static void put_event(JsonWriter *json, const TimelineLine *line)
@@ -62,7 +61,7 @@ static void put_event(JsonWriter *json, const TimelineLine *line)
     json_begin_object(json, NULL);
     json_put_int(json, "at", line->at);
     json_put_string(json, "type", entry_type_name(line->type));
-    json_put_string(json, "tone", tone_name(line->tone));
+    json_put_string(json, "tone", level_name(line->level));
     json_put_string(json, "text", line->text);
     if (line->user)
         json_put_string(json, "user", line->user);
@@ -85,17 +84,18 @@ static bool put_new_events(Recorder *recorder, JsonWriter *json, const TimelineL
     return recorder->last_event != written;
 }
 
-static void write_moment(Recorder *recorder, Buf *out, const Poll *poll, const TimelineLines *timeline)
+static void write_moment(Recorder *recorder, Buf *out, const Snapshot *snapshot, int64_t silent_since,
+                         const char *silence, const TimelineLines *timeline)
 {
     Buf gist = {0};
     JsonWriter json = {0};
     json_begin_object(&json, NULL);
     json_begin_object(&json, "moment");
-    json_put_int(&json, "at", poll->silent_since ? clock_wall() : poll->snapshot->at);
-    json_put_string(&json, "tone", tone_name(sum_up(poll, &gist)));
-    if (poll->silent_since) {
-        json_put_int(&json, "silent_since", poll->silent_since);
-        json_put_string(&json, "silence", poll->error.message);
+    json_put_int(&json, "at", silent_since ? clock_wall() : snapshot->at);
+    json_put_string(&json, "tone", level_name(sum_up(snapshot, silent_since != 0, &gist)));
+    if (silent_since) {
+        json_put_int(&json, "silent_since", silent_since);
+        json_put_string(&json, "silence", silence);
     }
     if (put_new_events(recorder, &json, timeline) || !text_equal(gist.data, recorder->gist.data))
         json_put_bool(&json, "changed", true);
@@ -106,14 +106,15 @@ static void write_moment(Recorder *recorder, Buf *out, const Poll *poll, const T
     recorder->gist = gist;
 }
 
-void recorder_add(Recorder *recorder, Buf *out, const Poll *poll, const TimelineLines *timeline)
+void recorder_add(Recorder *recorder, Buf *out, const Snapshot *snapshot, int64_t silent_since,
+                  const char *silence, const TimelineLines *timeline)
 {
     if (!recorder->frames)
         recording_write_header(out);
-    write_moment(recorder, out, poll, timeline);
+    write_moment(recorder, out, snapshot, silent_since, silence, timeline);
 
     Buf frame = {0}, patch = {0};
-    recording_write_frame(&frame, poll->snapshot);
+    recording_write_frame(&frame, snapshot);
     if (recorder->frames)
         patch_write(&patch, &recorder->frame, &frame);
     recorder->patched += patch.length;

@@ -11,7 +11,8 @@ typedef struct Recorder {
     uint64_t last_event; /* the serial of the newest timeline line written */
 } Recorder;
 
-/* Appends the lines for one more frame, after the header if it is the first. The poll must have a snapshot.
- * Of the timeline, it writes what it has not written yet. */
-void recorder_add(Recorder *recorder, Buf *out, const Poll *poll, const TimelineLines *timeline);
+/* Appends the lines for one more frame, after the header if it is the first. `silent_since` and `silence`
+ * are as in a Moment. Of the timeline, it writes what it has not written yet. */
+void recorder_add(Recorder *recorder, Buf *out, const Snapshot *snapshot, int64_t silent_since,
+                  const char *silence, const TimelineLines *timeline);
 void recorder_free(Recorder *recorder);

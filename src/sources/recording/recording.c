@@ -120,14 +120,12 @@ static const char *copy_text(Recording *recording, const cJSON *object, const ch
 static bool read_event(Recording *recording, const cJSON *json)
 {
     TimelineLine line = {.at = json_get_known(json, "at"),
-                         .tone = tone_named(json_get_string(json, "tone")),
+                         .type = entry_type_named(json_get_string(json, "type")),
+                         .level = level_named(json_get_string(json, "tone")),
                          .text = copy_text(recording, json, "text"),
                          .user = copy_text(recording, json, "user"),
                          .plan = copy_text(recording, json, "plan"),
                          .saved = true};
-    while (line.type < ENTRY_UNKNOWN &&
-           !text_equal(json_get_string(json, "type"), entry_type_name(line.type)))
-        line.type++;
     LIST_ADD(&recording->arena, recording->timeline, line);
     return line.text && line.at != UNKNOWN;
 }
@@ -139,7 +137,7 @@ static bool read_moment(Recording *recording, Line line, Moment *moment, Error *
         return false;
     const cJSON *fields = json_get(json, "moment"), *event;
     *moment = (Moment){.at = json_get_known(fields, "at"),
-                       .tone = tone_named(json_get_string(fields, "tone")),
+                       .level = level_named(json_get_string(fields, "tone")),
                        .changed = json_get_bool(fields, "changed"),
                        .silent_since = MAX_OF(json_get_known(fields, "silent_since"), 0),
                        .silence = copy_text(recording, fields, "silence"),

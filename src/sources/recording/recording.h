@@ -4,7 +4,9 @@
 #pragma once
 
 #include "base/buf.h"
-#include "sources/poller/timeline.h"
+#include "base/error.h"
+#include "journal/entries.h"
+#include "model/snapshot.h"
 
 #include <sys/types.h>
 
@@ -14,9 +16,9 @@
 /* What is known of a frame without decoding it. */
 typedef struct Moment {
     int64_t at;
-    Tone tone;            /* of its worst finding; TONE_INFO if that is not known */
+    Level level;          /* of its worst finding; LEVEL_INFO if that is not known */
     bool changed;         /* brokers, counts, findings or the timeline differ from the frame before */
-    int64_t silent_since; /* as in a Poll */
+    int64_t silent_since; /* since when no broker had answered; 0 while one did */
     const char *silence;  /* why, if `silent_since` is set */
     const char *mark;     /* a name for the frame, or NULL */
 } Moment;

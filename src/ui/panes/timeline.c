@@ -2,11 +2,6 @@
 
 #include "base/clock.h"
 
-static const Role tone_roles[] = {[TONE_INFO] = ROLE_TEXT,
-                                  [TONE_GOOD] = ROLE_GOOD,
-                                  [TONE_WARNING] = ROLE_WARNING,
-                                  [TONE_CRITICAL] = ROLE_CRITICAL};
-
 /* Newest first, so that a pane of two rows shows what just happened. */
 static void list(Pane *pane, const ConsoleData *data)
 {
@@ -32,7 +27,7 @@ static void format(RowCanvas *row, const void *item)
     int hang = line_width(&row->line);
     if (event->type == ENTRY_NOTE)
         line_printf(&row->line, STYLE_ACCENT, "%s: ", event->user ? event->user : "note");
-    line_put(&row->line, style_of_role(tone_roles[event->tone]), event->text);
+    line_put(&row->line, style_of_role(level_role(event->level)), event->text);
     if (!event->saved && event->type == ENTRY_NOTE)
         line_put(&row->line, STYLE_WARNING, " (not saved)");
     if (row->at_cursor)
@@ -45,7 +40,7 @@ static bool describe(const ConsoleData *data, RowId id, Doc *doc)
         if (event->at != id.number || !text_equal(event->text, id.name))
             continue;
         doc_add(doc, ROLE_HEADING, 0, "%s, %s", fmt_timestamp(event->at).text, entry_type_name(event->type));
-        doc_add(doc, tone_roles[event->tone], 0, "%s", event->text);
+        doc_add(doc, level_role(event->level), 0, "%s", event->text);
         doc_gap(doc);
         if (event->user)
             doc_add(doc, ROLE_DIM, 0, "Written by %s.", event->user);
