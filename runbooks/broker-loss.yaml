@@ -30,7 +30,7 @@ steps:
     done: complete or offline > 0 or under_replicated > 0
     body:
       - for: gaps
-        text: "This view is incomplete: {{item}}"
+        text: "The metadata is incomplete: {{item}}"
         style: warning
       - findings: [zookeeper-down, quorum-no-leader, broker-down, broker-starting, log-dir-offline, broker-unreachable, coordinator-offline]
       - if: offline > 0
@@ -38,20 +38,20 @@ steps:
         style: critical
       - findings: [under-min-isr, rf-below-min-isr]
       - if: under_replicated > 0
-        text: "{{under_replicated}} under-replicated: serving, with less margin."
+        text: "{{under_replicated}} under-replicated: they work, with fewer replicas in sync."
         style: warning
       - if: offsets_offline
-        text: __consumer_offsets is hit, so some consumer groups cannot join or commit.
+        text: __consumer_offsets is affected, so some consumer groups cannot join or commit offsets.
         style: critical
       - if: transactions_offline
-        text: __transaction_state is hit, so some transactions cannot start or end.
+        text: __transaction_state is affected, so some transactions cannot start or end.
         style: critical
       - if: offline == 0 and under_replicated == 0
         text: Every partition has a leader, and all its replicas in sync.
         style: good
       - if: not known(offline)
         body:
-          - "The partitions cannot be seen from here. Where a broker answers, list them, then tick this step:"
+          - "The partitions cannot be seen from here. List them from a host that reaches a broker, then tick this step:"
           - command: kafka-topics.sh --bootstrap-server BROKER --describe --under-replicated-partitions
       - logs: [disk-full, open-files, out-of-memory, log-dir-offline, zk-session, connection]
 
@@ -63,7 +63,7 @@ steps:
       and not (logs_given and still_logged('disk-full', 'open-files', 'out-of-memory', 'log-dir-offline', 'zk-session'))
     body:
       - if: known(finding('zookeeper-down')) and finding('zookeeper-down')
-        text: Bring ZooKeeper back first. Until then no broker can start, so stop none.
+        text: Bring ZooKeeper back first. Until then no broker can start, so do not stop any broker.
         style: critical
       - findings: [empty-leader-waiting]
       - if: known(start_is_risky) and start_is_risky
@@ -72,7 +72,7 @@ steps:
             style: heading
           - show: start_risks
       - if: known(starting_brokers) and count(starting_brokers) > 0
-        text: Wait for {{starting_brokers|broker}}. Loading logs can take an hour, and a restart begins it again.
+        text: Wait for {{starting_brokers|broker}}. Loading logs can take an hour, and a restart begins from zero.
         style: warning
       - if: count(stopped_brokers) > 0
         body:
@@ -85,49 +85,49 @@ steps:
           - if: known(start_is_risky) and start_is_risky
             text: Only then start {{stopped_brokers|broker}} again.
           - if: not known(starting_brokers)
-            text: A broker that is loading its logs looks dead from here, so see first whether it runs.
+            text: A broker that is loading its logs seems to be down, so first check whether its process runs.
           - if: offline > 0
             text: >
-              Never start one whose disks are gone: an empty last leader can erase the other copies.
+              Never start a broker whose disks are gone: an empty last leader can erase the other replicas.
               For such a broker, skip to step 3.
             style: critical
           - if: offline == 0
-            text: If it will not return, skip this step.
+            text: If the broker will not return, skip this step.
       - if: not known(lost_brokers)
-        text: Start any broker that is down, unless its disks are gone. An empty last leader can erase the other copies.
+        text: Start any broker that is down, unless its disks are gone. An empty last leader can erase the other replicas.
       - findings: [log-dir-offline, broker-unreachable]
       - logs: [disk-full, open-files, out-of-memory, log-dir-offline, zk-session, corrupt-log, cluster-id-mismatch]
       - if: logs_given and logged('disk-full')
         body:
           - text: The disk is full
             style: heading
-          - Free other files, or grow the volume, then restart the broker. Never delete segments under a running broker.
+          - Delete other files, or grow the volume, then restart the broker. Never delete segments under a running broker.
           - Shorter retention frees nothing on a broker that is down, or in a directory that is offline.
       - if: finding('log-dir-offline') or (logs_given and logged('log-dir-offline'))
         body:
           - text: A log directory has failed
             style: heading
-          - It stays offline until its broker restarts. Look for I/O errors, and for a volume that is full or read-only.
+          - The directory stays offline until its broker restarts. Look for I/O errors, and for a volume that is full or read-only.
           - command: dmesg -T | grep -iE 'i/o error|read-only'
-          - Replace the disk only if each of its partitions has a leader elsewhere. Replication then refills it.
+          - Replace the disk only if each of its partitions has a leader elsewhere. Replication then fills the new disk.
       - if: logs_given and logged('open-files')
         body:
-          - text: It ran out of file descriptors
+          - text: The broker ran out of file descriptors
             style: heading
-          - "Raise LimitNOFILE to 100000 or more, and restart it. If sockets hold most of them, find the client that leaks:"
+          - "Raise LimitNOFILE to 100000 or more, and restart the broker. If most descriptors are sockets, find the client that leaks them:"
           - command: ss -Htn state established | awk '{sub(/:[0-9]+$/, "", $4); print $4}' | sort | uniq -c | sort -rn | head
       - if: logs_given and logged('out-of-memory')
         body:
-          - text: It ran out of memory
+          - text: The broker ran out of memory
             style: heading
-          - Restart it even if it still runs, since threads may have died. Size the heap so that the page cache keeps room.
-          - "\"Map failed\" is not the heap. Each segment takes two memory maps, so raise this limit:"
+          - Restart the broker even if it still runs, because threads may have died. When you size the heap, leave memory for the page cache.
+          - "\"Map failed\" is not about the heap. Each segment takes two memory maps, so raise this limit:"
           - command: sysctl vm.max_map_count
       - if: logs_given and logged('zk-session')
         body:
-          - text: It lost its ZooKeeper session
+          - text: The broker lost its ZooKeeper session
             style: heading
-          - It registers again by itself. Look for GC pauses longer than zookeeper.session.timeout.ms, and ask each ZooKeeper node.
+          - The broker registers again by itself. Look for GC pauses longer than zookeeper.session.timeout.ms, and check each ZooKeeper node.
           - command: echo srvr | nc ZOOKEEPER 2181
       - if: logs_given and still_logged('connection')
         body:
@@ -139,12 +139,12 @@ steps:
         body:
           - text: Broker {{broker.id}} does not answer from here
             style: heading
-          - If it has just died, the cluster drops it within seconds. If it stays in sync, only the way from here is broken.
+          - If the broker has just died, the cluster drops it within seconds. If it stays in sync, only the network path from this host is broken.
           - command: nc -vz -w 3 {{broker.host}} {{broker.port}}
       - if: count(behind_brokers) > 0
         text: Waiting for {{behind_brokers|broker}} to catch up; {{under_replicated}} still under-replicated.
       - if: count(lost_brokers) == 0 and known(time_to_recover)
-        text: The count is falling, with about {{time_to_recover}} to go.
+        text: The replicas are catching up, with about {{time_to_recover}} to go.
         style: good
       - for: stopped_brokers
         limit: 3
@@ -152,7 +152,7 @@ steps:
           - text: Why did broker {{broker.id}} die?
             style: heading
           - if: broker.awaited_by > 0
-            text: It is awaited by {{broker.awaited_by|offline partition}}.
+            text: It is needed by {{broker.awaited_by|offline partition}}.
           - if: known(broker.host)
             text: "Run these on {{broker.host}}:"
           - if: not known(broker.host)
@@ -162,20 +162,20 @@ steps:
           - command: dmesg -T | grep -i 'out of memory'
           - command: grep -E 'FATAL|OutOfMem' server.log
       - if: count(lost_brokers) > 0 and not logs_given
-        text: With a copy of its log, --log FILE or the console's l key names the cause.
+        text: To find the cause, give kmedic the broker's log file, with --log FILE or the console's l key.
         style: dim
       - if: count(lost_brokers) > 0
         body:
           - text: Usual causes
             style: heading
-          - "Full disk: free other files, or grow the volume. Never delete segments under a running broker."
+          - "Full disk: delete other files, or grow the volume. Never delete segments under a running broker."
           - "Out of memory: check the heap's size, and leave room for the page cache."
-          - "Lost machine: start a new one with the same id and the same disks."
+          - "Lost machine: start a new machine with the same id and the same disks."
       - if: count(lost_brokers) == 0 and offline == 0 and under_replicated == 0
         text: No partition waits for a broker.
         style: good
       - if: logs_given and count(lost_brokers) == 0 and still_logged('disk-full', 'open-files', 'out-of-memory', 'log-dir-offline', 'zk-session')
-        text: The log does not show the fault stop. If it is an old copy, skip this step.
+        text: The log does not show that the fault has stopped. If the log file is old, skip this step.
         style: dim
 
   - id: unclean
@@ -185,7 +185,7 @@ steps:
     body:
       - if: offline > 0
         body:
-          - text: This loses data. Do it only if every in-sync copy is gone for good.
+          - text: This loses data. Do it only if every in-sync replica is gone for good.
             style: critical
           - findings: [broker-starting, empty-leader-waiting]
           - for: electable_partitions
@@ -195,28 +195,28 @@ steps:
               - show: partition.survivors
           - if: count(copyless_partitions) > 0
             body:
-              - text: No copy survives
+              - text: No replica survives
                 style: heading
-              - "{{copyless_partitions}}: a restart is empty, and loses every record."
+              - "{{copyless_partitions}}: can only restart empty, which loses every record."
           - text: Before you elect
             style: heading
-          - Get the data owner's sign-off. The plan asks for their name and a reason.
+          - Get the data owner's approval. The plan asks for their name and a reason.
           - >
             The old leader erases its extra records if it ever starts.
             If its disk can be read, copy the partition's directory first.
           - if: offsets_offline
-            text: Electing __consumer_offsets can erase commits, so that groups replay or skip healthy topics.
+            text: Electing __consumer_offsets can erase committed offsets. Groups then repeat or skip records, even of healthy topics.
             style: warning
           - if: transactions_offline
             text: Electing __transaction_state can leave transactions hanging, which stalls read_committed consumers.
             style: warning
           - if: count(electable_partitions) > 1
             action: elect-unclean
-            label: Elect the best copies of {{count(electable_partitions)|partition}}
+            label: Elect the best replicas of {{count(electable_partitions)|partition}}
             with: {all-offline: true}
           - for: electable_partitions
             action: elect-unclean
-            label: Elect the best copy of {{partition.name}}
+            label: Elect the best replica of {{partition.name}}
             with: {topic: "{{partition.topic}}", partition: "{{partition.index}}"}
           - for: copyless_partitions
             limit: 3
@@ -229,24 +229,24 @@ steps:
             style: heading
           - for: cut_partitions
             body:
-              - "{{partition.name}} was cut at offset {{partition.cut}}."
+              - "{{partition.name}} was truncated at offset {{partition.cut}}."
               - if: partition.state == 'under-min-isr'
                 text: Its acks=all writes fail until {{partition.min_isr}} replicas are in sync.
                 style: warning
               - if: partition.min_isr <= count(partition.isr) and partition.state != 'offline'
-                text: It takes acks=all writes again.
+                text: It accepts acks=all writes again.
                 style: good
           - findings: [group-past-cut, transaction-hanging]
           - for: groups_past_cut
             action: rewind-group
-            label: Rewind group {{item}} to the cut
+            label: Rewind group {{item}} to the truncation point
             with: {group: "{{item}}"}
-          - "The report says what to reconcile from the source system:"
+          - "The report says what to recover from the source system:"
           - command: kmedic report
       - if: offline == 0 and count(cut_partitions) == 0
         text: No partition is offline, so there is nothing to elect.
       - if: offline == 0 and count(cut_partitions) == 0 and not known(groups_past_cut)
-        text: The groups have not been read. If that lasts, and nobody has held an unclean election, skip this step.
+        text: The groups have not been read. If that continues, and there has been no unclean election, skip this step.
         style: dim
 
   - id: replace
@@ -258,23 +258,23 @@ steps:
       - findings: [move-stalled, orphan-throttle]
       - if: finding('move-stalled')
         body:
-          - A move waits for ever for a broker that is down. Bring it back, as in step 2, or cancel the move and draft another.
+          - A reassignment waits forever for a broker that is down. Bring the broker back (step 2), or cancel the reassignment and draft a new plan.
           - action: cancel-moves
-            label: Cancel the moves
+            label: Cancel the reassignments
       - if: finding('orphan-throttle') and moving == 0
         body:
           - A throttle that is left behind slows every follower that has to catch up.
           - action: clear-throttles
-            label: Clear the throttles that have no move behind them
+            label: Clear the throttles that no reassignment uses
       - if: lost_replicas > 0
         body:
-          - "Lost with {{lost_brokers|broker}}: {{lost_replicas|replica}}. Replace only those of a broker that will not return."
+          - "Lost with {{lost_brokers|broker}}: {{lost_replicas|replica}}. Replace a replica only if its broker will not return."
           - if: known(starting_brokers) and count(starting_brokers) > 0
             text: "Starting, and likely to return: {{starting_brokers|broker}}."
             style: warning
-          - The plan copies them to live brokers under a throttle, those most at risk first. Review it before you confirm.
+          - The plan rebuilds the replicas on live brokers, throttled, and starts with the partitions most at risk. Review it before you confirm.
           - if: offline > 0
-            text: "It leaves out {{offline|offline partition}}: there is no leader to copy from. Do step 3 first."
+            text: "The plan leaves out {{offline|offline partition}}: there is no leader to copy from. Do step 3 first."
             style: warning
           - for: lost_brokers
             action: evacuate
@@ -301,24 +301,24 @@ steps:
           - action: elect-preferred
             label: Move {{movable_leaders|leader}} back
       - if: misplaced_leaders > movable_leaders
-        text: A leader cannot move back until its first replica is in sync.
+        text: Leadership cannot move back until the partition's first replica is in sync.
         style: dim
       - if: misplaced_leaders == 0
         text: Every partition is led by its first replica.
         style: good
 
   - id: prevent
-    title: Prevent the next one
+    title: Prevent the next incident
     body:
       - if: count(thin_topics) > 0
         text: Give three replicas to {{thin_topics}}.
         style: warning
       - if: count(low_min_isr_topics) > 0
-        text: Set min ISR 2 on {{low_min_isr_topics}}, but only once each has three replicas in sync.
+        text: Set min ISR 2 on {{low_min_isr_topics}}, but only when each partition has three replicas in sync.
         style: warning
       - findings: [replication-lowered, min-isr-lowered, min-isr-equals-rf, unclean-election-enabled, single-rack]
       - if: finding('unclean-election-enabled')
-        text: Set unclean.leader.election.enable=false, unless the owner would rather lose records than wait.
+        text: Set unclean.leader.election.enable=false, unless the owner prefers losing records to waiting.
       - if: finding('single-rack')
         text: Reassign those partitions, so that each has a replica in a second rack.
       - if: count(racks) == 0
@@ -330,6 +330,6 @@ steps:
       - text: What kmedic cannot see
         style: heading
       - Check that producers use acks=all.
-      - "Alert on the offline and under-replicated counts, for instance with:"
+      - "Alert on the offline and under-replicated counts, for example with:"
       - command: kmedic check
-      - Tick this step off when each point has an owner.
+      - Tick this step when somebody is responsible for each point.

@@ -17,7 +17,7 @@ steps:
     done: count(blocked_topics) >= 0 # unknown with no cluster, so that it can be ticked
     body:
       - for: gaps
-        text: "This view is incomplete: {{item}}"
+        text: "The metadata is incomplete: {{item}}"
         style: warning
       - for: blocked_topics
         limit: 10
@@ -38,7 +38,7 @@ steps:
             text: It has fewer replicas than min ISR. See step 3.
             style: warning
           - if: topic.name in tight_topics
-            text: Min ISR equals its replication factor, so any one loss blocks writes. See step 4.
+            text: Min ISR equals its replication factor, so losing one replica blocks writes. See step 4.
             style: warning
       - if: count(blocked_topics) == 0
         text: No partition with a leader is under min ISR.
@@ -63,7 +63,7 @@ steps:
             text: "{{topic.name}} needs {{topic.usual_min_isr}} in sync and has {{topic.in_sync}}. Out of sync: {{topic.behind_brokers|broker}}."
             style: critical
           - if: count(topic.failed_brokers) > 0
-            text: "{{topic.name}} has lost a log directory on {{topic.failed_brokers|broker}}. Replace the disk, and restart."
+            text: "{{topic.name}} has lost a log directory on {{topic.failed_brokers|broker}}. Replace the disk, and restart the broker."
             style: critical
       - if: count(starved_topics) > 0
         body:
@@ -75,7 +75,7 @@ steps:
               - findings: [leader-isolated, follower-behind, orphan-throttle]
               - if: finding('orphan-throttle')
                 action: clear-throttles
-                label: Clear the throttles that have no move behind them
+                label: Clear the throttles that no reassignment uses
           - if: count(lost_brokers) > 0
             body:
               - if: known(start_is_risky) and start_is_risky
@@ -84,12 +84,12 @@ steps:
                     style: heading
                   - show: start_risks
               - if: known(starting_brokers) and count(starting_brokers) > 0
-                text: Wait for {{starting_brokers|broker}}. Loading logs can take an hour, and a restart begins it again.
+                text: Wait for {{starting_brokers|broker}}. Loading logs can take an hour, and a restart begins from zero.
                 style: warning
               - if: count(stopped_brokers) > 0
                 text: Start {{stopped_brokers|broker}} again. Writes resume as soon as enough replicas catch up.
               - if: count(stopped_brokers) > 0 and offline > 0
-                text: "Never start one whose disks are gone: an empty last leader can erase the other copies."
+                text: "Never start a broker whose disks are gone: an empty last leader can erase the other replicas."
                 style: critical
               - The broker-loss runbook finds why a broker died. Move its replicas only if it will not return.
               - for: lost_brokers
@@ -101,11 +101,11 @@ steps:
                 label: Replace {{lost_brokers|broker}}, if they will not return
                 with: {broker: "{{lost_brokers}}"}
           - if: known(time_to_recover)
-            text: The count is falling, with about {{time_to_recover}} to go.
+            text: The replicas are catching up, with about {{time_to_recover}} to go.
             style: good
-          - If writes cannot wait for this, skip the step.
+          - If writes cannot wait for the replicas, skip this step.
       - if: not known(starved_topics)
-        text: Start any broker that is down, unless its disks are gone. For one that runs and is outside the ISR, see the replica-fetcher runbook.
+        text: Start any broker that is down, unless its disks are gone. For a broker that runs and is outside the ISR, see the replica-fetcher runbook.
       - logs: [disk-full, out-of-memory, open-files, log-dir-offline, corrupt-log, connection, tls, sasl, isr-flapping]
       - if: count(starved_topics) == 0
         text: No topic is under min ISR because of a missing replica.
@@ -129,7 +129,7 @@ steps:
             label: Give {{topic.name}} {{topic.safe_replicas|replica}}
             with: {topic: "{{topic.name}}", factor: "{{topic.safe_replicas}}"}
           - if: count(live_brokers) < topic.safe_replicas
-            text: It needs {{topic.safe_replicas}}, and the cluster has {{count(live_brokers)|live broker}}.
+            text: It needs {{topic.safe_replicas|replica}}, and the cluster has {{count(live_brokers)|live broker}}.
           - if: >
               topic.min_isr <= topic.replicas and count(live_brokers) < topic.safe_replicas
               and count(live_brokers) >= topic.usual_min_isr
@@ -138,9 +138,9 @@ steps:
             with: {topic: "{{topic.name}}", factor: "{{topic.usual_min_isr}}"}
       - if: not known(short_topics) or count(short_topics) > 0
         text: >
-          A topic with fewer replicas than min ISR was often auto-created with one. Up to Kafka 3.6 its acks=all
-          writes fail. From 3.7 they succeed, on fewer copies than min ISR promises, but fail while a new replica
-          catches up. So min ISR is lowered for the copy, and step 6 puts it back.
+          A topic with fewer replicas than min ISR was often auto-created with one replica. Up to Kafka 3.6 its acks=all
+          writes fail. From 3.7 they succeed, on fewer replicas than min ISR promises, but fail while a new replica
+          catches up. So min ISR is lowered while the new replicas catch up, and step 6 puts it back.
       - if: count(short_topics) == 0
         text: Every topic has at least as many replicas as its min ISR.
         style: good
@@ -159,11 +159,11 @@ steps:
             label: Give {{topic.name}} {{topic.safe_replicas|replica}}
             with: {topic: "{{topic.name}}", factor: "{{topic.safe_replicas}}"}
           - if: count(live_brokers) < topic.safe_replicas
-            text: It needs {{topic.safe_replicas}}, and the cluster has {{count(live_brokers)|live broker}}.
+            text: It needs {{topic.safe_replicas|replica}}, and the cluster has {{count(live_brokers)|live broker}}.
       - if: not known(tight_topics) or count(tight_topics) > 0
         body:
-          - Where min ISR equals the replication factor, any one loss or restart blocks acks=all writes.
-          - One more replica ends that, and gives up no durability. If the owner wants it as it is, skip this step.
+          - Where min ISR equals the replication factor, losing or restarting one replica blocks acks=all writes.
+          - One more replica fixes that, and costs no durability. If the owner wants the topic as it is, skip this step.
       - if: count(tight_topics) == 0
         text: No topic's min ISR equals its replication factor.
         style: good
@@ -177,7 +177,7 @@ steps:
         body:
           - text: This gives up durability, so the data's owner decides. Do it only if writes cannot wait for step 2.
             style: critical
-          - A write is then acknowledged on fewer copies, and is lost if those disks are. Step 6 puts the value back.
+          - A write is then acknowledged by fewer replicas, and is lost if their disks fail. Step 6 puts min ISR back.
       - for: blocked_topics
         limit: 10
         if: topic.name in starved_topics
@@ -202,7 +202,7 @@ steps:
             label: Put min ISR of {{topic.name}} back
             with: {id: "{{topic.lowered_by}}"}
           - if: topic.in_sync < topic.usual_min_isr
-            text: Only {{topic.in_sync}} in sync, so putting it back would block writes again. Finish step 2 first.
+            text: Only {{topic.in_sync}} in sync, so putting min ISR back would block writes again. Finish step 2 first.
       - for: reduced_topics
         limit: 10
         body:
@@ -229,12 +229,12 @@ steps:
       - Once auto-creation is off, clients that relied on it need their topics created for them.
 
   - id: producers
-    title: Check for lost and doubled records
+    title: Check for lost and duplicate records
     body:
       - text: NOT_ENOUGH_REPLICAS_AFTER_APPEND means that the leader kept the record, so a retry can write it twice.
         style: warning
       - Ask the producers' owners to look for duplicates, unless they run with enable.idempotence=true.
-      - Plain NOT_ENOUGH_REPLICAS wrote nothing. A producer that ran out of time must send those records again.
+      - With plain NOT_ENOUGH_REPLICAS, nothing was written. A producer that timed out must send those records again.
       - logs: [not-enough-replicas]
-      - "Alert on partitions under min ISR, for instance with:"
+      - "Alert on partitions under min ISR, for example with:"
       - command: kmedic check

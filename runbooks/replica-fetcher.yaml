@@ -21,11 +21,11 @@ suggested-by:
 
 steps:
   - id: assess
-    title: Tell slow from stuck
+    title: See whether it is slow or stuck
     done: count(lagging_followers) >= 0 # unknown with no cluster, so that it can be ticked
     body:
       - for: gaps
-        text: "This view is incomplete: {{item}}"
+        text: "The metadata is incomplete: {{item}}"
         style: warning
       - findings: [broker-down, log-dir-offline, leader-isolated, isr-flapping]
       - for: lagging_followers
@@ -33,7 +33,7 @@ steps:
           - show: follower.progress
           - show: follower.copies
       - if: count(lagging_followers) == 0
-        text: No running follower is out of sync. Fetch errors that stopped after an election or a restart need nothing.
+        text: No running follower is out of sync. Fetch errors that stopped after an election or a restart need no action.
         style: good
       - logs: [corrupt-log, log-dir-offline, tls, sasl, connection, topic-id-mismatch, record-too-large, truncation, offset-out-of-range, fenced-epoch, unknown-topic, not-leader, isr-flapping]
 
@@ -49,9 +49,9 @@ steps:
           - "On broker {{broker.id}} ({{broker.host}}):"
           - command: df -h -- {{broker.log_dirs}}
           - command: sudo dmesg -T | tail -n 50
-      - Free, repair or replace the disk, then restart the broker. Replication refills an empty directory.
+      - Make space on the disk, repair it or replace it, then restart the broker. Replication refills an empty directory.
       - if: not known(offline) or offline > 0
-        text: If it held the last in-sync copy of an offline partition, do not start it empty. Follow broker-loss first.
+        text: If the broker held the last in-sync replica of an offline partition, do not start it empty. Follow the broker-loss runbook first.
         style: critical
 
   - id: read-log
@@ -63,7 +63,7 @@ steps:
           - show: follower.progress
           - "On broker {{follower.id}} ({{follower.host}}), in Kafka's log folder:"
           - command: grep -A 3 -e leaderId={{follower.leader}}, -e ReplicaFetcherThread server.log | tail -n 40
-      - A thread called ReplicaFetcherThread-0-2 fetches from broker 2. Give kmedic that log with --log, and it picks the branch.
+      - A thread called ReplicaFetcherThread-0-2 fetches from broker 2. Give kmedic that log with --log, and kmedic chooses the next step.
       - logs: [corrupt-log, log-dir-offline, tls, sasl, connection, topic-id-mismatch, record-too-large, truncation, offset-out-of-range, fenced-epoch, unknown-topic, not-leader]
     question: What does the follower's log say?
     answers:
@@ -79,7 +79,7 @@ steps:
         goto: leader-disk
 
   - id: connection
-    title: Mend the link to the leader
+    title: Fix the connection to the leader
     when: count(cut_off_followers) > 0 or fetch_cause_unknown or (logs_given and still_logged('connection', 'tls', 'sasl'))
     done: count(stalled_followers) == 0
     body:
@@ -96,7 +96,7 @@ steps:
         text: Check the dates and names in both certificates, and that each truststore holds the other's issuer.
       - if: logs_given and logged('sasl')
         text: Check the follower's inter-broker credentials, and that the leader's listener enables its mechanism.
-      - Both brokers need the same inter-broker listener name, protocol and mechanism. Correct the odd one and restart it.
+      - Both brokers need the same inter-broker listener name, protocol and mechanism. Correct the broker that differs, and restart it.
       - If they agree, check the leader's advertised address, DNS and the firewall from the follower's host.
       - "Before you restart a leader, see what it would cost:"
       - for: stalled_followers
@@ -117,17 +117,17 @@ steps:
         body:
           - show: follower.progress
           - show: follower.copies
-      - A follower that ends outside the leader's log cuts or restarts its own copy. Once is normal, and needs nothing.
-      - If it loops, retention may be overtaking it. Raise the topic's retention until it is in sync.
+      - If a follower's log ends outside the leader's log, the follower truncates its log or starts it again. Once is normal, and needs no action.
+      - If that repeats, retention may delete records before the follower fetches them. Raise the topic's retention until the follower is in sync.
       - >
-        If it still loops, rebuild that one replica: stop the follower, move the partition's directory out of its
-        log directories, and start it.
-      - text: Keep the directory. After an unclean election it may hold records that no other copy has.
+        If it still repeats, rebuild that one replica: stop the follower, move the partition's directory out of its
+        log directories, and start the follower.
+      - text: Keep the directory. After an unclean election it may hold records that no other replica has.
         style: warning
     goto: speed
 
   - id: size
-    title: Align the size limits
+    title: Make the size limits match
     when: fetch_cause_unknown or (logs_given and still_logged('record-too-large'))
     done: count(stalled_followers) == 0
     body:
@@ -144,7 +144,7 @@ steps:
     done: count(stalled_followers) == 0
     body:
       - logs: [topic-id-mismatch, fenced-epoch, unknown-topic, not-leader]
-      - These errors pass within seconds of an election. If they last, follower and leader disagree about the partition.
+      - These errors normally stop seconds after an election. If they continue, follower and leader disagree about the partition.
       - findings: [quorum-no-leader, stale-metadata]
       - logs: [controller-unreachable, zk-session]
       - Check that both brokers reach the controllers. If they do, restart the follower, which also retries any partition that its fetcher marked as failed.
@@ -155,7 +155,7 @@ steps:
           - command: kmedic whatif --stop {{follower.id}}
       - if: logs_given and logged('topic-id-mismatch')
         text: >
-          The follower holds a directory of an earlier topic with the same name. While it is stopped, move that
+          The follower holds a directory of an earlier topic with the same name. Stop the follower, and move that
           directory out of its log directories.
     goto: speed
 
@@ -166,9 +166,9 @@ steps:
     body:
       - for: stalled_followers
         limit: 3
-        text: Look at the log directories of broker {{follower.leader}}, which leads {{follower.partitions}}.
-      - Free or repair the disk, and restart that broker.
-      - text: Its followers are out of sync, so it may hold the only whole copy. Save what you can before you replace the disk.
+        text: Check the log directories of broker {{follower.leader}}, which leads {{follower.partitions}}.
+      - Make space on the disk or repair it, and restart that broker.
+      - text: Its followers are out of sync, so the leader may hold the only complete replica. Save what you can before you replace the disk.
         style: critical
     goto: speed
 
@@ -186,14 +186,14 @@ steps:
       - logs: [isr-flapping]
       - if: finding('orphan-throttle')
         action: clear-throttles
-        label: Clear the throttles that have no move behind them
+        label: Clear the throttles that no reassignment uses
       - if: moving > 0
-        text: Replicas are being moved, and a throttle on them is shared with the followers that are catching up.
+        text: Replicas are being moved, and the followers that are catching up share the reassignment's throttle.
       - show: broker_settings
-      - Look at GC pauses, and at the disks and network of both brokers. With room to spare, raise num.replica.fetchers, which needs no restart.
+      - Check GC pauses, and the disks and network of both brokers. If they have spare capacity, raise num.replica.fetchers, which needs no restart.
 
   - id: verify
-    title: See it back in the ISR
+    title: Check that it is back in the ISR
     done: under_replicated == 0
     body:
       - for: lagging_followers
@@ -206,15 +206,15 @@ steps:
         style: good
       - if: movable_leaders > 0
         action: elect-preferred
-        label: Hand {{movable_leaders|partition}} back to the preferred leader
+        label: Give {{movable_leaders|partition}} back to the preferred leader
 
   - id: prevent
-    title: Prevent the next one
+    title: Prevent the next incident
     body:
       - show: broker_settings
       - findings: [fetch-size-mismatch]
-      - Keep the size limits the same on every broker, and advertise names that outlive a machine.
+      - Keep the size limits the same on every broker, and advertise host names that stay the same when a machine is replaced.
       - Try each certificate rotation on one broker first.
       - Keep retention longer than the longest outage that a follower may have.
-      - "Alert on ReplicaFetcher errors, and on under-replicated partitions, for instance with:"
+      - "Alert on ReplicaFetcher errors, and on under-replicated partitions, for example with:"
       - command: kmedic check

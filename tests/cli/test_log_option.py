@@ -43,7 +43,7 @@ def test_a_runbook_takes_its_branch_from_a_log_alone(kmedic, log):
     steps = kmedic.json("runbook", "run", "broker-loss", "--log", log)["steps"]
     assert "done" not in [step["state"] for step in steps]
     assert "The disk is full" in steps[1]["text"]
-    assert "It ran out of memory" not in steps[1]["text"]
+    assert "The broker ran out of memory" not in steps[1]["text"]
 
 
 def test_the_report_quotes_the_line_as_text(kmedic, log):

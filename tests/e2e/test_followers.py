@@ -42,7 +42,7 @@ def test_from_a_stuck_follower_to_a_healthy_cluster(kmedic, cluster, misconfigur
         {"value": None, "brokers": [2, 3, 4]},
     ]
 
-    wait_for_step(terminal, "Mend the link")
+    wait_for_step(terminal, "Fix the connection")
     # Once chosen, it stays open while the follower is down for its restart.
     press(terminal, "b")
     terminal.wait_for("(suggested)")
@@ -53,7 +53,7 @@ def test_from_a_stuck_follower_to_a_healthy_cluster(kmedic, cluster, misconfigur
     cluster.kill(FOLLOWER)
     cluster.start(FOLLOWER)
     cluster.settle()
-    wait_for_step(terminal, "Prevent the next one")
+    wait_for_step(terminal, "Prevent the next incident")
     press(terminal, "t")
     terminal.wait_for("no step left")
 

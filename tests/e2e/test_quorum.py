@@ -137,17 +137,17 @@ def test_the_runbook_leads_from_a_stuck_voter_to_a_steady_quorum(kmedic, cluster
         terminal.keys("4")
         terminal.wait_for(re.compile(rf"{stuck} +stuck"))
         terminal.keys("5")
-        terminal.wait_for(re.compile(r"now +\d Free the stuck voter"))
+        terminal.wait_for(re.compile(r"now +\d Fix the stuck voter"))
         terminal.keys("Enter")
         terminal.wait_for(f"Voter {stuck} runs")
         terminal.keys("Escape")
     finally:
         restart_in_cluster(cluster, stuck, cluster.id)
 
-    terminal.wait_for(re.compile(r"now +\d See that it stays well"), 60)
-    terminal.wait_for(re.compile(r"now +\d Prevent the next one"), 60)
+    terminal.wait_for(re.compile(r"now +\d Check that the quorum stays healthy"), 60)
+    terminal.wait_for(re.compile(r"now +\d Prevent the next incident"), 60)
     terminal.keys("t")
-    terminal.wait_for(re.compile(r"done +\d Prevent the next one"))
+    terminal.wait_for(re.compile(r"done +\d Prevent the next incident"))
 
 
 def test_with_no_majority_a_dead_leader_is_not_believed(kmedic, cluster):

@@ -48,7 +48,7 @@ def test_from_a_lost_broker_to_a_healthy_cluster(kmedic, cluster):
 
     terminal.wait_for("9,000")
     read_step(terminal, "broker 3 .*9,000", "broker 2 .*1,000.*Kafka", "at least 500", "billing")
-    phrase = draft(terminal, "elect-unclean", "Elect the best copies of 2 partitions")
+    phrase = draft(terminal, "elect-unclean", "Elect the best replicas of 2 partitions")
     assert cluster.leaders("orders") == [-1, 2, -1, 4]
     confirm(terminal, "data-owner", "disk destroyed", phrase)
     eventually(lambda: cluster.leaders("orders"), [3, 2, 3, 4])

@@ -7,7 +7,7 @@ from support.product import ROOT
 
 def test_the_trouble_fits_at_80x24_and_enter_shows_the_history(kmedic):
     terminal = kmedic.terminal("--from", ROOT / "tests" / "cli" / "recordings" / "two-leaders.jsonl")
-    terminal.wait_for("End the second leader's claim")
+    terminal.wait_for("Make the second leader step down")
 
     terminal.keys("4")
     terminal.wait_for("two leaders: voter 103 claims to lead")
