@@ -5,28 +5,28 @@
 #include "ui/state.h"
 
 typedef void CommandRun(Console *console, InputKey key);
-typedef const char *CommandObstacle(const Console *console);
+typedef const char *CommandWhyNot(const Console *console);
 
-/* commands/looking.c */
+/* commands/browsing.c */
 CommandRun focus_next, focus_previous, focus_numbered, enlarge_pane, open_details, go_back, start_filter,
-    next_order, toggle_all, open_what_if, open_add_log, open_help, repaint, suspend, quit;
-CommandObstacle why_not_row, why_not_sort, why_not_partitions, why_not_broker;
+    next_sort, toggle_all, open_what_if, open_add_log, open_help, repaint, suspend, quit;
+CommandWhyNot why_not_row, why_not_sort, why_not_partitions, why_not_broker;
 
 /* commands/runbook.c */
 CommandRun draft_step, answer_step, skip_step, tick_step, reopen_step, choose_runbook;
-CommandObstacle why_not_offer, why_not_question, why_not_skippable, why_not_tickable, why_not_marked;
+CommandWhyNot why_not_offer, why_not_question, why_not_skippable, why_not_tickable, why_not_marked;
 
 /* commands/acting.c */
 CommandRun open_actions, open_resume, open_undo, open_note;
-CommandObstacle why_not_snapshot, why_not_interrupted, why_not_applied;
+CommandWhyNot why_not_snapshot, why_not_interrupted, why_not_applied;
 
-/* commands/steering.c */
+/* commands/control.c */
 CommandRun open_controls, open_fix;
-CommandObstacle why_not_moving, why_not_fix;
+CommandWhyNot why_not_moving, why_not_fix;
 
 /* commands/replay.c */
 CommandRun toggle_play, step_frame, seek_change, seek_end;
-CommandObstacle why_not_frames;
+CommandWhyNot why_not_frames;
 
 /* Opens the form for an action, filled in with these arguments. */
 void open_action_form(Console *console, const char *name, const ActionArgumentList *arguments);

@@ -19,7 +19,7 @@ static void draw(Console *console, Terminal *terminal, Arena *arena)
     console->requests.discard_input = false;
 }
 
-static void play(Console *console, Terminal *terminal, const KeyList *keys)
+static void handle_keys(Console *console, Terminal *terminal, const KeyList *keys)
 {
     Requests *requests = &console->requests;
     for (size_t i = 0; i < keys->count && !requests->discard_input && !requests->quit; i++)
@@ -47,7 +47,7 @@ static void loop(Console *console, Terminal *terminal)
         }
         KeyList keys = {0};
         alive = terminal_wait(terminal, wake_fd, timeout, &arena, &keys);
-        play(console, terminal, &keys);
+        handle_keys(console, terminal, &keys);
         arena_free(&arena);
     }
 }

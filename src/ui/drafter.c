@@ -19,7 +19,7 @@ struct Drafter {
     Plan *plan, *refused; /* with the error, the thread's own until it has finished */
     Error error;
 
-    pthread_mutex_t lock; /* guards the status, and the end of the observer */
+    pthread_mutex_t lock; /* guards the status, and the freeing of the collector */
     DraftStatus status;
 };
 

@@ -1,30 +1,24 @@
 #include "ui/field.h"
 
+#include "base/decode.h"
 #include "base/text.h"
 
 #include <string.h>
 
-static size_t encode(uint32_t character, char bytes[static 4])
-{
-    static const unsigned char lead[] = {0, 0x00, 0xc0, 0xe0, 0xf0};
-    size_t length = 1U + (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
-    for (size_t i = length - 1; i > 0; i--, character >>= 6)
-        bytes[i] = (char)(0x80 | (character & 0x3f));
-    bytes[0] = (char)(lead[length] | character);
-    return length;
-}
-
 static bool insert(Field *field, uint32_t character)
 {
-    char bytes[4];
-    size_t added = encode(character, bytes), length = strlen(field->text);
-    if (length + added >= sizeof field->text)
-        return false;
-    char *at = field->text + field->caret;
-    memmove(at + added, at, length - field->caret + 1);
-    memcpy(at, bytes, added);
-    field->caret += added;
-    return true;
+    Buf encoded = {0};
+    decode_put_utf8(&encoded, character);
+    size_t length = strlen(field->text);
+    bool fits = length + encoded.length < sizeof field->text;
+    if (fits) {
+        char *at = field->text + field->caret;
+        memmove(at + encoded.length, at, length - field->caret + 1);
+        memcpy(at, buf_text(&encoded), encoded.length);
+        field->caret += encoded.length;
+    }
+    buf_free(&encoded);
+    return fits;
 }
 
 static void erase(Field *field, size_t from, size_t to)

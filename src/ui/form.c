@@ -66,7 +66,7 @@ bool form_key(Form *form, InputKey key)
     return false;
 }
 
-static LineList remark(const Form *form, Arena *arena, int width)
+static LineList help_lines(const Form *form, Arena *arena, int width)
 {
     const char *help = form->rows.count ? form->rows.items[form->current].help : NULL;
     DocLine line = {ROLE_DIM, 0, help ? help : ""};
@@ -79,7 +79,7 @@ static LineList remark(const Form *form, Arena *arena, int width)
 
 int form_height(const Form *form, Arena *arena, int width)
 {
-    return (int)(form->rows.count + remark(form, arena, width).count);
+    return (int)(form->rows.count + help_lines(form, arena, width).count);
 }
 
 void form_draw(const Form *form, Canvas *canvas, Rect area)
@@ -103,6 +103,6 @@ void form_draw(const Form *form, Canvas *canvas, Rect area)
         line_put(&label, STYLE_DIM, current ? "  Space changes it" : "");
         canvas_draw(canvas, area, 0, label);
     }
-    LineList rows = remark(form, canvas->arena, area.width);
+    LineList rows = help_lines(form, canvas->arena, area.width);
     canvas_draw_lines(canvas, area, &rows);
 }

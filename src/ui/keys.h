@@ -57,7 +57,7 @@ typedef struct Binding {
     Motion motion;    /* instead of `run` */
     void (*run)(Console *console, InputKey key);
     /* Optional: why it cannot be used now, or NULL if it can. */
-    const char *(*obstacle)(const Console *console);
+    const char *(*why_not)(const Console *console);
     bool alone;         /* it acts at once, so it is ignored in a burst of keys, which may be a paste */
     bool over_details;  /* it also works while a row's details are open */
     bool keeps_details; /* and leaves them open */

@@ -37,7 +37,7 @@ static bool holds(const Slot *column, PaneId pane)
 }
 
 /* Who gets the next row: the pane furthest below its share, but first those that have more to show. */
-static int neediest(const Slot *column, int count, const int *heights, const int *wanted)
+static int next_to_grow(const Slot *column, int count, const int *heights, const int *wanted)
 {
     int best = 0;
     for (int i = 1; i < count; i++) {
@@ -56,7 +56,7 @@ static void stack(const Slot *column, Rect area, const int *wanted, Layout *layo
     while (count < MOST_IN_COLUMN && column[count].weight)
         heights[count++] = LEAST_HEIGHT;
     for (int spare = area.height - count * LEAST_HEIGHT; spare > 0; spare--)
-        heights[neediest(column, count, heights, wanted)]++;
+        heights[next_to_grow(column, count, heights, wanted)]++;
     for (int i = 0; i < count; i++) {
         layout->panes[column[i].pane] = (Rect){area.x, area.y, area.width, heights[i]};
         area.y += heights[i];

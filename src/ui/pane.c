@@ -187,9 +187,7 @@ static LineList empty_lines(const Pane *pane, const ConsoleData *data, Arena *ar
         doc_add(&doc, ROLE_DIM, MARGIN, "%s", console_data_why_unknown(data));
     else
         pane->kind->explain_empty(pane, data, &doc);
-    LineList lines = {0};
-    doc_wrap(&doc, width, &lines);
-    return lines;
+    return doc_wrap(&doc, arena, width);
 }
 
 int pane_wanted_height(const Pane *pane, const ConsoleData *data, Arena *arena, int width, int most)

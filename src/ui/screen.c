@@ -21,7 +21,7 @@ static void put_usable_keys(Line *line, const Console *console, int width)
     for (int priority = MOST_PRIORITY; priority > 0; priority--)
         for (size_t i = 0; i < COMMAND_COUNT; i++) {
             const Binding *binding = &key_table[i];
-            if (binding->priority != priority || (binding->obstacle && binding->obstacle(console)))
+            if (binding->priority != priority || (binding->why_not && binding->why_not(console)))
                 continue;
             Line hint = {.arena = line->arena};
             put_hint(&hint, binding->label, binding->hint);

@@ -4,5 +4,6 @@
 #include "ui/state.h"
 
 void screen_draw(Console *console, Canvas *canvas);
-/* What the last frame showed, for the poller to keep fresh. It points into the scene and the arena. */
+/* What the last frame showed, for the poller to keep fresh. It points into the console's data and the arena.
+ */
 Focus screen_focus(const Console *console, Arena *arena);

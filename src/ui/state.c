@@ -21,7 +21,7 @@ bool console_open(Console *console, const Settings *settings, Error *error)
         return false;
     const StringList *mistakes = &console->data.library->mistakes;
     if (mistakes->count > 0)
-        console_say(console, ROLE_WARNING, "A runbook was left out: %s", mistakes->items[0]);
+        console_say(console, ROLE_WARNING, "A runbook was not loaded: %s", mistakes->items[0]);
     console_tick(console);
     return true;
 }
@@ -106,7 +106,7 @@ static void refresh_between_keys(Console *console)
 }
 
 /* A recording waits while something is being read or typed. */
-static void mind_player(Console *console)
+static void update_player(Console *console)
 {
     Player *player = console->data.player;
     if (console->dialog)
@@ -119,7 +119,7 @@ static void mind_player(Console *console)
 void console_tick(Console *console)
 {
     if (console->data.player)
-        mind_player(console);
+        update_player(console);
     refresh_between_keys(console);
     announce_endings(console);
     if (!console->dialog)
@@ -164,7 +164,7 @@ void console_key(Console *console, InputKey key)
         edit_filter(console, key);
     else if (key.code == INPUT_ESCAPE)
         dialog_close(console);
-    else
+    else if (console->dialog->kind->key)
         console->dialog->kind->key(console, console->dialog, key);
 }
 

@@ -11,7 +11,7 @@ typedef struct Hint {
 
 /* Something that stands in front of the panes, and takes every key. */
 typedef struct DialogKind {
-    void (*key)(Console *console, Dialog *dialog, InputKey key);
+    void (*key)(Console *console, Dialog *dialog, InputKey key); /* optional */
     void (*draw)(Console *console, Dialog *dialog, Canvas *canvas, Rect area);
     void (*tick)(Console *console, Dialog *dialog); /* optional */
     void (*release)(Dialog *dialog);                /* optional: frees what is not in its arena */
@@ -61,7 +61,7 @@ void console_key(Console *console, InputKey key);
 
 /* Shows a message above the footer, until the next key or for some seconds. */
 void console_say(Console *console, Role role, const char *format, ...) PRINTF_LIKE(3, 4);
-/* Brings every pane's rows up to date with the scene. */
+/* Brings every pane's rows up to date with the data. */
 void console_sync(Console *console);
 
 /* A zeroed dialog of `size` bytes, which takes the place of any other. The console owns it. */

@@ -9,7 +9,7 @@ typedef struct Cue {
 } Cue;
 
 typedef struct Caption {
-    const char *mark, *story;
+    const char *mark, *text;
     Cue cues[3]; /* the screen tests press these */
     bool pauses;
 } Caption;
@@ -20,15 +20,15 @@ static const Caption captions[] = {
         .cues = {{"P", "pause"}, {"]", "next change"}, {"q", "quit"}}},
     {"stalling", "Brokers 2 and 3 stall and fall behind. Then broker 1, the leader, dies.",
         .cues = {{"P", "pause"}, {"]", "next change"}, {"q", "quit"}}},
-    {TOUR_PAGED, "You are paged. Kafka would elect a copy with 1,000 records; another has 9,000.",
-        .cues = {{"2 Down Enter", "the copies"}, {"5 Down d", "draft the election"}, {"P", "play on"}}, .pauses = true},
-    {"electing", "The operator elects the best copies, with a plan that the data's owner approved.",
+    {TOUR_PAGED, "You are paged. Kafka would elect a replica with 1,000 records; one has 9,000.",
+        .cues = {{"2 Down Enter", "the replicas"}, {"5 Down d", "draft the election"}, {"P", "continue"}}, .pauses = true},
+    {"electing", "The operator elects the best replicas, with the approval of the data's owner.",
         .cues = {{"6", "the timeline"}, {"P", "pause"}}},
-    {"cut", "All is online. But group billing had read past the cut, and would skip records.",
-        .cues = {{"7 Enter", "see the group"}, {"P", "play on"}}, .pauses = true},
+    {"cut", "All is online, but group billing is past the truncation and would skip records.",
+        .cues = {{"7 Enter", "see the group"}, {"P", "continue"}}, .pauses = true},
     {"moving", "The group is rewound. Broker 1's replicas now move to the others, throttled.",
         .cues = {{"2", "watch the partitions"}, {"P", "pause"}}},
-    {"recovered", "Every partition is whole again. On your own cluster: kmedic -b HOST:PORT",
+    {"recovered", "Every partition is healthy again. On your own cluster: kmedic -b HOST:PORT",
         .cues = {{"6", "the timeline"}, {"[", "step back"}, {"P", "play again"}}},
 };
 /* clang-format on */
@@ -57,9 +57,9 @@ LineList tour_caption(const Player *player, Arena *arena, int width)
     if (!caption)
         return lines;
 
-    Line story = {.arena = arena}, cues = {.arena = arena};
-    line_printf(&story, STYLE_ACCENT, " %s", caption->story);
-    line_wrap(&story, width, 1, &lines);
+    Line text = {.arena = arena}, cues = {.arena = arena};
+    line_printf(&text, STYLE_ACCENT, " %s", caption->text);
+    line_wrap(&text, width, 1, &lines);
     FOR_EACH (Line, line, lines) {
         line_fill(line, STYLE_ACCENT, " ", width);
         FOR_EACH (Cell, cell, line->cells)

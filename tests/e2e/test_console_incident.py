@@ -6,7 +6,7 @@ import signal
 from lab.walking import confirm, draft, press, read_step, wait_for_step
 from support.truth import eventually
 
-NO_RUNBOOK = "No finding calls for a runbook"
+NO_RUNBOOK = "No finding needs a runbook"
 VIA = re.compile(r"via (\S+)")
 
 

@@ -66,7 +66,7 @@ def test_a_step_drafts_its_plan_which_a_recording_cannot_apply(console):
     console.keys("5", "Down", "d", "Enter")
     console.wait_for(re.compile(r"all-offline: +\[x\]"))
     console.keys("Enter")
-    screen = console.wait_for("It cannot be applied from here: this is a recording")
+    screen = console.wait_for("The plan cannot be applied from here: this is a recording")
     assert re.search(r"3 .* 9,000 .*<- elect", screen)
 
 

@@ -28,9 +28,9 @@ def test_the_keys_step_seek_and_play(kmedic):
     paused_at(console, len(MOMENTS))
 
 
-def test_a_single_look_has_nothing_to_step_through(console):
+def test_a_single_snapshot_has_nothing_to_step_through(console):
     console.keys(".")
-    assert "NOT LIVE" not in console.wait_for("This file holds a single look.")
+    assert "NOT LIVE" not in console.wait_for("This file holds a single snapshot.")
 
 
 def test_a_silent_cluster_is_replayed_as_silent(kmedic, outage, tmp_path):
@@ -61,14 +61,14 @@ def test_the_tour_waits_at_the_outage_and_its_cues_work(kmedic):
     console.keys("Escape")
     console.wait_for("You are paged")
     console.keys("5", "Down", "d")
-    for prompt in ("Elect the best copy of orders-0", "Draft elect-unclean"):
+    for prompt in ("Elect the best replica of orders-0", "Draft elect-unclean"):
         console.wait_for(prompt)
         console.keys("Enter")
-    assert "This loses at least" in console.wait_for("It cannot be applied from here")
+    assert "This loses at least" in console.wait_for("The plan cannot be applied from here")
     console.keys("Escape")
     console.wait_for("You are paged")
     console.keys("P")
-    assert "past the cut" in paused_at(console, MARKS["cut"])
+    assert "past the truncation" in paused_at(console, MARKS["cut"])
     console.keys("7", "Enter")
     console.wait_for("rewind it to 9,000")
     assert list(kmedic.home.iterdir()) == []

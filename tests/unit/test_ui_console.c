@@ -125,8 +125,7 @@ TEST(a_runbook_closes_with_its_incident)
         snapshot->at += minutes * 60000;
         console_data_show(&console.data, snapshot);
         snapshot_release(snapshot);
-        assert_contains(screen(80, 24),
-                        minutes < 60 ? "broker-loss: step 6" : "No finding calls for a runbook");
+        assert_contains(screen(80, 24), minutes < 60 ? "broker-loss: step 6" : "No finding needs a runbook");
     }
     assert_false(screen_focus(&console, &arena).groups);
 }

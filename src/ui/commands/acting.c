@@ -20,7 +20,7 @@ const char *why_not_snapshot(const Console *console)
                                            : NULL;
 }
 
-static void warn_if_only_looking(const ConsoleData *data, Doc *intro)
+static void warn_if_read_only(const ConsoleData *data, Doc *intro)
 {
     Error error;
     if (!console_data_may_change(data, &error))
@@ -84,8 +84,8 @@ void open_action_form(Console *console, const char *name, const ActionArgumentLi
     prompt->title = arena_printf(&prompt->dialog.arena, "Draft %s", name);
     prompt->context = action;
     doc_add(&prompt->intro, ROLE_TEXT, 0, "A plan to %s.", action->summary);
-    doc_add(&prompt->intro, ROLE_DIM, 0, "Enter drafts it for review, and changes nothing.");
-    warn_if_only_looking(&console->data, &prompt->intro);
+    doc_add(&prompt->intro, ROLE_DIM, 0, "Enter drafts the plan for review, and changes nothing.");
+    warn_if_read_only(&console->data, &prompt->intro);
     if (action->takes & (ARG_BIT(ARG_FACTOR) | ARG_BIT(ARG_VALUE)))
         remind_of_topic(&console->data, text_for(arguments, argument_table[ARG_TOPIC].name), &prompt->intro);
     add_fields(&prompt->form, action, arguments);
@@ -129,13 +129,13 @@ static void choose_action(Console *console, const Menu *menu, const MenuItem *it
     arena_free(&arena);
 }
 
-/* Away from the Groups pane, the group is the first that is past a cut. */
+/* Away from the Groups pane, the group is the first that is past a truncation point. */
 static Origin origin_of(const Console *console, Arena *arena)
 {
     RowSubject subject = pane_subject(&console->panes[console->focus], &console->data);
     if (!subject.group) {
-        OffsetsPastTruncation offsets_ahead = offsets_past_truncation(arena, console->data.snapshot, NULL);
-        subject.group = offsets_ahead.count > 0 ? offsets_ahead.items[0].group : NULL;
+        OffsetsPastTruncation ahead = offsets_past_truncation(arena, console->data.snapshot, NULL);
+        subject.group = ahead.count > 0 ? ahead.items[0].group : NULL;
     }
     subject.topic = arena_strdup(arena, subject.topic);
     subject.group = arena_strdup(arena, subject.group);
@@ -148,7 +148,7 @@ void open_actions(Console *console, InputKey key UNUSED)
     Menu *menu = menu_open(console, "Actions", choose_action);
     Origin origin = origin_of(console, &menu->dialog.arena);
     menu->context = arena_copy(&menu->dialog.arena, &origin, 1, sizeof origin);
-    warn_if_only_looking(&console->data, &menu->intro);
+    warn_if_read_only(&console->data, &menu->intro);
     for (const Action *const *action = action_table; *action; action++)
         menu_add(menu, (*action)->name, (*action)->summary, *action);
 }
@@ -158,7 +158,7 @@ const char *why_not_applied(const Console *console)
 {
     const Run *run = console->focus == PANE_PLANS ? plans_pane_run(&console->panes[PANE_PLANS]) : NULL;
     if (!run)
-        return "This row is no plan: pick one in the Plans pane (8).";
+        return "This row is not a plan: choose a plan in the Plans pane (8).";
     if (run->state != RUN_FINISHED)
         return "This plan has not ended.";
     return run->result.outcome == OUTCOME_UNCHANGED ? "This plan changed nothing." : NULL;
@@ -194,7 +194,7 @@ void open_resume(Console *console, InputKey key UNUSED)
     const ConsoleData *data = &console->data;
     Error error;
     if (!console_data_may_change(data, &error)) {
-        console_say(console, ROLE_WARNING, "It cannot be resumed from here: %s", error.message);
+        console_say(console, ROLE_WARNING, "The plans cannot be resumed from here: %s", error.message);
         return;
     }
     Prompt *prompt = prompt_open(console, "Resume", submit_resume);
@@ -206,8 +206,8 @@ void open_resume(Console *console, InputKey key UNUSED)
                     run->plan->summary);
     }
     doc_add(&prompt->intro, ROLE_HEADING, 0, "To finish what was confirmed, type: %s", RESUME_PHRASE);
-    form_add(&prompt->form, FORM_PHRASE, "Phrase",
-             "The runner checks each plan against the cluster again first.", "");
+    form_add(&prompt->form, FORM_PHRASE, "Phrase", "kmedic first checks each plan against the cluster again.",
+             "");
     console->requests.discard_input = true;
 }
 
@@ -230,5 +230,5 @@ void open_note(Console *console, InputKey key UNUSED)
 {
     Prompt *prompt = prompt_open(console, "Add a note", submit_note);
     form_add(&prompt->form, FORM_TEXT, "Note",
-             "It goes in the timeline and the report, with your name and the time.", "");
+             "The note goes in the timeline and the report, with your name and the time.", "");
 }

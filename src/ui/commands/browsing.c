@@ -61,10 +61,10 @@ void start_filter(Console *console, InputKey key UNUSED)
 
 const char *why_not_sort(const Console *console)
 {
-    return focused(console)->kind->orders ? NULL : "This pane has only one order.";
+    return focused(console)->kind->orders ? NULL : "This pane cannot be sorted.";
 }
 
-void next_order(Console *console, InputKey key UNUSED)
+void next_sort(Console *console, InputKey key UNUSED)
 {
     Pane *pane = &console->panes[console->focus];
     pane->order = pane->kind->orders[pane->order + 1] ? pane->order + 1 : 0;
@@ -87,7 +87,7 @@ void toggle_all(Console *console, InputKey key UNUSED)
 const char *why_not_broker(const Console *console)
 {
     bool named = pane_subject(focused(console), &console->data).broker != NO_NODE;
-    return named ? NULL : "This row names no broker: pick one in the Brokers pane (3).";
+    return named ? NULL : "This row names no broker: choose a broker in the Brokers pane (3).";
 }
 
 static bool describe_what_if(const ConsoleData *data, RowId id, Doc *doc)

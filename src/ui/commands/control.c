@@ -1,4 +1,4 @@
-/* Orders to the plan that is moving replicas. Each ends in a typed phrase, so that stray keys give none. */
+/* Controls the plan that is moving replicas. Each command needs a typed phrase, so stray keys send none. */
 #include "ui/commands.h"
 
 #include "actions/runner/control.h"
@@ -7,10 +7,10 @@
 #include "ui/dialogs/dialogs.h"
 
 /* What an open prompt is about. The plan is named, since another may be moving by the time it is answered. */
-typedef struct Controlling {
+typedef struct ControlRequest {
     const char *plan;
     RunControl control;
-} Controlling;
+} ControlRequest;
 
 const char *why_not_moving(const Console *console)
 {
@@ -26,7 +26,7 @@ const char *why_not_fix(const Console *console)
     if (!run)
         return "No plan is stalled.";
     if (!control_find(run->progress.fix, &control) || !control_is_useful(run, control))
-        return "No order mends this stall.";
+        return "No command fixes this stall.";
     return why_not_moving(console);
 }
 
@@ -35,39 +35,40 @@ static const char *phrase_of(RunControl control)
     return control_table[control].phrase ? control_table[control].phrase : control_table[control].name;
 }
 
-static bool submit_order(Console *console, const Prompt *prompt, Error *error)
+static bool submit_control(Console *console, const Prompt *prompt, Error *error)
 {
-    const Controlling *controlling = prompt->context;
-    const Run *run = history_find(console->data.history, controlling->plan);
-    const char *phrase = phrase_of(controlling->control);
+    const ControlRequest *request = prompt->context;
+    const Run *run = history_find(console->data.history, request->plan);
+    const char *phrase = phrase_of(request->control);
     int64_t rate = UNKNOWN;
-    if (controlling->control == CONTROL_THROTTLE && !parse_rate(form_text(&prompt->form, 0), &rate, error))
+    if (request->control == CONTROL_THROTTLE && !parse_rate(form_text(&prompt->form, 0), &rate, error))
         return false;
     if (!text_equal(form_text(&prompt->form, prompt->form.rows.count - 1), phrase))
         return FAIL(error, STATUS_REFUSED, "type \"%s\", or press Esc to leave the plan as it is", phrase);
     if (!run)
-        return FAIL(error, STATUS_REFUSED, "plan %s is not in this cluster's journal", controlling->plan);
-    if (!control_fits(run, controlling->control, error) ||
-        !runner_control(console->data.settings, run, controlling->control, rate, error))
+        return FAIL(error, STATUS_REFUSED, "plan %s is not in this cluster's journal", request->plan);
+    if (!control_fits(run, request->control, error) ||
+        !runner_control(console->data.settings, run, request->control, rate, error))
         return false;
     console->focus = PANE_PLANS;
     if (run->state == RUN_INTERRUPTED)
-        console_say(console, ROLE_WARNING, "The plan is interrupted: the order waits until %s resumes it.",
+        console_say(console, ROLE_WARNING,
+                    "The plan is interrupted: the command waits until %s resumes the plan.",
                     key_label(COMMAND_RESUME));
     return true;
 }
 
-static void open_order(Console *console, const Run *run, RunControl control, int64_t rate)
+static void open_control(Console *console, const Run *run, RunControl control, int64_t rate)
 {
-    Prompt *prompt = prompt_open(console, "Steer the move", submit_order);
+    Prompt *prompt = prompt_open(console, "Control the reassignment", submit_control);
     Arena *arena = &prompt->dialog.arena;
-    Controlling controlling = {arena_strdup(arena, run->plan->id), control};
-    prompt->context = arena_copy(arena, &controlling, 1, sizeof controlling);
+    ControlRequest request = {arena_strdup(arena, run->plan->id), control};
+    prompt->context = arena_copy(arena, &request, 1, sizeof request);
 
     doc_add(&prompt->intro, ROLE_TEXT, 0, "On cluster %s: %s.", run->plan->cluster_id, run->plan->summary);
     doc_add(&prompt->intro, control_table[control].phrase ? ROLE_WARNING : ROLE_TEXT, 0, "This will %s.",
             control_table[control].summary);
-    doc_add(&prompt->intro, ROLE_HEADING, 0, "To order it, type: %s", phrase_of(control));
+    doc_add(&prompt->intro, ROLE_HEADING, 0, "To confirm, type: %s", phrase_of(control));
     if (control == CONTROL_THROTTLE)
         form_add(&prompt->form, FORM_TEXT, "Rate",
                  "The most that a broker copies in a second, such as 100MB.", control_rate_text(rate).text);
@@ -75,18 +76,18 @@ static void open_order(Console *console, const Run *run, RunControl control, int
     console->requests.discard_input = true;
 }
 
-static void choose_order(Console *console, const Menu *menu, const MenuItem *item)
+static void choose_control(Console *console, const Menu *menu, const MenuItem *item)
 {
     const Run *run = history_find(console->data.history, menu->context);
     if (run)
-        open_order(console, run, (RunControl)((const ControlInfo *)item->value - control_table),
-                   run->progress.text ? run->progress.throttle : run->plan->throttle);
+        open_control(console, run, (RunControl)((const ControlInfo *)item->value - control_table),
+                     run->progress.text ? run->progress.throttle : run->plan->throttle);
 }
 
 void open_controls(Console *console, InputKey key UNUSED)
 {
     const Run *run = console_data_moving(&console->data);
-    Menu *menu = menu_open(console, "Steer the move", choose_order);
+    Menu *menu = menu_open(console, "Control the reassignment", choose_control);
     menu->context = arena_strdup(&menu->dialog.arena, run->plan->id);
     doc_add(&menu->intro, ROLE_TEXT, 0, "Plan %s: %s.", run->plan->id, run->plan->summary);
     for (RunControl control = 0; control < CONTROL_COUNT; control++)
@@ -100,5 +101,5 @@ void open_fix(Console *console, InputKey key UNUSED)
     const Run *run = console_data_stalled(&console->data);
     RunControl control;
     if (control_find(run->progress.fix, &control))
-        open_order(console, run, control, run->progress.fix_rate);
+        open_control(console, run, control, run->progress.fix_rate);
 }

@@ -4,11 +4,9 @@
 
 const char *why_not_frames(const Console *console)
 {
-    if (console_data_has_only_logs(&console->data))
-        return "Only a recording can be stepped through.";
     if (console_data_is_live(&console->data))
-        return "This is the live cluster. Only a recording can be stepped through.";
-    return console_data_has_frames(&console->data) ? NULL : "This file holds a single look.";
+        return "That key works only on a recording.";
+    return console_data_has_frames(&console->data) ? NULL : "This file holds a single snapshot.";
 }
 
 void toggle_play(Console *console, InputKey key UNUSED)

@@ -49,9 +49,8 @@ static const char *unless(const StepView *step, bool allowed, const char *otherw
 const char *why_not_offer(const Console *console)
 {
     const StepView *step = open_step(console);
-    const char *obstacle =
-        unless(step, step && step->offers.count > 0, "This step has no plan to draft now.");
-    return obstacle ? obstacle : why_not_snapshot(console);
+    const char *why_not = unless(step, step && step->offers.count > 0, "This step has no plan to draft now.");
+    return why_not ? why_not : why_not_snapshot(console);
 }
 
 const char *why_not_question(const Console *console)
@@ -146,7 +145,7 @@ void skip_step(Console *console, InputKey key UNUSED)
     Prompt *prompt = prompt_open(console, "Skip a step", submit_skip);
     prompt->context = name_open_step(console, &prompt->dialog.arena);
     doc_add(&prompt->intro, ROLE_HEADING, 0, "%s", open_step(console)->title);
-    form_add(&prompt->form, FORM_TEXT, "Reason", "It goes in the timeline and the report.", "");
+    form_add(&prompt->form, FORM_TEXT, "Reason", "The reason goes in the timeline and the report.", "");
 }
 
 static void mark_open_step(Console *console, bool (*mark)(Marks *, const RunbookView *, size_t, Error *))
@@ -193,9 +192,9 @@ void choose_runbook(Console *console, InputKey key UNUSED)
         if (runbook == choice->runbook)
             menu->cursor = i;
     }
-    menu_add(menu, "automatic", "Whichever the findings and the logs suggest", NULL);
+    menu_add(menu, "automatic", "The runbook that the findings and the logs suggest", NULL);
     if (choice->runbook)
         doc_add(&menu->intro, ROLE_TEXT, 0, "Why %s: %s", choice->runbook->id, choice->why);
     for (size_t i = 0; i < library->mistakes.count; i++)
-        doc_add(&menu->intro, ROLE_WARNING, 0, "Left out: %s", library->mistakes.items[i]);
+        doc_add(&menu->intro, ROLE_WARNING, 0, "Not loaded: %s", library->mistakes.items[i]);
 }

@@ -6,7 +6,7 @@
 #include "ui/form.h"
 #include "ui/state.h"
 
-/* A document to scroll through, written again whenever the scene changes. `describe` returns false once the
+/* A document to scroll through, written again whenever the data changes. `describe` returns false once the
  * thing is gone. The subject is read closely by the poller while it is open. */
 typedef bool Describe(const ConsoleData *data, RowId id, Doc *doc);
 void reader_open(Console *console, const char *title, Describe *describe, RowId id, RowSubject subject);

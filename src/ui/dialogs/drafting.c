@@ -11,11 +11,6 @@ typedef struct Drafting {
     int64_t started;
 } Drafting;
 
-/* Keys typed while it works are meant for a screen that the operator has not seen yet. */
-static void key(Console *console UNUSED, Dialog *dialog UNUSED, InputKey pressed UNUSED)
-{
-}
-
 static void tick(Console *console, Dialog *dialog)
 {
     Drafter *drafter = ((Drafting *)dialog)->drafter;
@@ -36,7 +31,7 @@ static void draw(Console *console UNUSED, Dialog *dialog, Canvas *canvas, Rect a
 
     Line line = canvas_line(canvas);
     line_printf(&line, STYLE_PLAIN, "%s  %s ", fmt_duration(clock_monotonic() - drafting->started).text,
-                status.what[0] ? status.what : "looking at the cluster");
+                status.what[0] ? status.what : "reading the cluster");
     if (status.total > 0) {
         line_gauge(&line, STYLE_ACCENT, (int64_t)status.done, (int64_t)status.total, 10);
         line_printf(&line, STYLE_PLAIN, " %s of %s", fmt_count((int64_t)status.done).text,
@@ -50,12 +45,12 @@ static void release(Dialog *dialog)
     drafter_abandon(((Drafting *)dialog)->drafter);
 }
 
+/* It takes no keys: those typed while it works are meant for a screen that the operator has not seen yet. */
 static const DialogKind kind = {
-    .key = key,
     .draw = draw,
     .tick = tick,
     .release = release,
-    .hints = {{"Esc", "abandon"}},
+    .hints = {{"Esc", "cancel"}},
 };
 
 bool drafting_open(Console *console, const char *action, const ActionArgumentList *arguments, Error *error)

@@ -19,7 +19,7 @@ static void draw(Console *console UNUSED, Dialog *dialog, Canvas *canvas, Rect a
 static const DialogKind kind = {
     .key = key,
     .draw = draw,
-    .hints = {{"Enter", "go on"}, {"Tab", "next field"}, {"Ctrl-U", "clear"}, {"Esc", "cancel"}},
+    .hints = {{"Enter", "continue"}, {"Tab", "next field"}, {"Ctrl-U", "clear"}, {"Esc", "cancel"}},
 };
 
 Prompt *prompt_open(Console *console, const char *title,

@@ -9,7 +9,7 @@ typedef struct Reader {
     Describe *describe;
     RowId id;
     RowSubject subject;
-    uint64_t version; /* of the scene that the document tells of */
+    uint64_t version; /* of the data that the document describes */
     Arena text;
     Doc doc;
     Pager pager;
@@ -23,7 +23,7 @@ static void rewrite(Reader *reader, const ConsoleData *data)
     arena_free(&reader->text);
     reader->doc = (Doc){.arena = &reader->text};
     if (!reader->describe(data, reader->id, &reader->doc))
-        doc_add(&reader->doc, ROLE_DIM, 0, "The latest look at the cluster no longer shows this.");
+        doc_add(&reader->doc, ROLE_DIM, 0, "The latest snapshot of the cluster no longer shows this.");
     reader->doc = commands_add_options(data->settings, &reader->doc);
 }
 
@@ -37,8 +37,8 @@ static void key(Console *console, Dialog *dialog, InputKey pressed)
     /* A key that marks a step at once must not reach one that is hidden behind this text. */
     if (binding->alone && binding->over_details && reader->describe != pane_kinds[PANE_RUNBOOK]->describe)
         return;
-    bool usable = binding->over_details && !binding->keeps_details &&
-                  !(binding->obstacle && binding->obstacle(console));
+    bool usable =
+        binding->over_details && !binding->keeps_details && !(binding->why_not && binding->why_not(console));
     if (usable || binding == &key_table[COMMAND_DETAILS] || binding == &key_table[COMMAND_QUIT])
         dialog_close(console);
     if (binding->over_details)

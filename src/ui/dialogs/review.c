@@ -20,9 +20,9 @@ typedef struct Review {
     const char *title;
     Doc doc;
     Pager pager;
-    Doc demand; /* the target and the phrase, or why there is nothing to confirm; never scrolled away */
-    Form form;  /* no rows if it cannot be confirmed */
-    bool whole; /* the last frame showed all of the demand and the form */
+    Doc question; /* the target and the phrase, or why there is nothing to confirm; never scrolled away */
+    Form form;    /* no rows if it cannot be confirmed */
+    bool whole;   /* the last frame showed all of the question and the form */
 } Review;
 
 static bool launch(Console *console, const Review *review, Error *error)
@@ -63,17 +63,15 @@ static void draw(Console *console UNUSED, Dialog *dialog, Canvas *canvas, Rect a
     bool typing = review->form.rows.count > 0;
     int width = rect_inset(area).width;
     int form_rows = typing ? form_height(&review->form, canvas->arena, width) : 0;
-    LineList demand = {0};
-    FOR_EACH (const DocLine, line, review->demand.lines)
-        doc_line_wrap(line, canvas->arena, width, &demand);
+    LineList question = doc_wrap(&review->question, canvas->arena, width);
 
-    int foot_rows = 1 + (int)demand.count + form_rows;
+    int foot_rows = 1 + (int)question.count + form_rows;
     review->whole = width >= LEAST_WIDTH && foot_rows + LEAST_PLAN_ROWS <= area.height;
     if (typing && !review->whole) {
-        demand.count = 0;
+        question.count = 0;
         doc_line_wrap(&(DocLine){ROLE_WARNING, 0, "Enlarge the terminal to confirm."}, canvas->arena, width,
-                      &demand);
-        foot_rows = 1 + (int)demand.count;
+                      &question);
+        foot_rows = 1 + (int)question.count;
     }
 
     Rect foot = rect_bottom(area, foot_rows), body = rect_inset(rect_below(foot, 1));
@@ -84,9 +82,9 @@ static void draw(Console *console UNUSED, Dialog *dialog, Canvas *canvas, Rect a
         canvas_fade(canvas, area);
     canvas_clear(canvas, foot);
     canvas_title(canvas, foot, true, typing ? "Confirm" : "Nothing to confirm", NULL);
-    canvas_draw_lines(canvas, body, &demand);
+    canvas_draw_lines(canvas, body, &question);
     if (typing && review->whole)
-        form_draw(&review->form, canvas, rect_below(body, (int)demand.count));
+        form_draw(&review->form, canvas, rect_below(body, (int)question.count));
 }
 
 static void release(Dialog *dialog)
@@ -114,25 +112,25 @@ static const DialogKind reading = {
 static void ask(Review *review)
 {
     const Plan *plan = review->plan;
-    doc_add(&review->demand, plan->loses_data ? ROLE_CRITICAL : ROLE_TEXT, 0, "%sOn cluster %s: %s.",
+    doc_add(&review->question, plan->loses_data ? ROLE_CRITICAL : ROLE_TEXT, 0, "%sOn cluster %s: %s.",
             plan->loses_data ? "THIS LOSES DATA. " : "", plan->cluster_id, plan->summary);
-    doc_add(&review->demand, ROLE_HEADING, 0, "To apply it, type: %s", plan->confirm);
+    doc_add(&review->question, ROLE_HEADING, 0, "To apply it, type: %s", plan->confirm);
     if (plan->loses_data) {
         form_add(&review->form, FORM_TEXT, "Approved by", "Who owns this data, and agreed to lose it.", "");
         form_add(&review->form, FORM_TEXT, "Reason",
-                 "Why the in-sync copy will not come back. It goes in the report.", "");
+                 "Why the in-sync replica will not return. This goes in the report.", "");
     }
     form_add(&review->form, FORM_PHRASE, "Phrase", "Esc leaves the cluster as it is.", "");
 }
 
 void review_open(Console *console, Plan *plan, const char *refusal)
 {
-    Error obstacle;
-    bool allowed = !refusal && !plan_is_empty(plan) && console_data_may_change(&console->data, &obstacle);
+    Error why_not;
+    bool allowed = !refusal && !plan_is_empty(plan) && console_data_may_change(&console->data, &why_not);
     Review *review = dialog_open(console, allowed ? &confirming : &reading, sizeof *review);
     Arena *arena = &review->dialog.arena;
     review->plan = plan;
-    review->doc.arena = review->demand.arena = review->form.arena = arena;
+    review->doc.arena = review->question.arena = review->form.arena = arena;
     if (plan) {
         review->title = arena_printf(arena, "Plan: %s", plan_action_name(plan));
         plan_explain(plan, SIZE_MAX, &review->doc);
@@ -142,10 +140,11 @@ void review_open(Console *console, Plan *plan, const char *refusal)
     if (allowed)
         ask(review);
     else if (refusal)
-        doc_add(&review->demand, ROLE_CRITICAL, 0, "No plan: %s", refusal);
+        doc_add(&review->question, ROLE_CRITICAL, 0, "No plan: %s", refusal);
     else if (plan_is_empty(plan))
-        doc_add(&review->demand, ROLE_TEXT, 0, "This plan would change nothing.");
+        doc_add(&review->question, ROLE_TEXT, 0, "This plan would change nothing.");
     else
-        doc_add(&review->demand, ROLE_WARNING, 0, "It cannot be applied from here: %s", obstacle.message);
+        doc_add(&review->question, ROLE_WARNING, 0, "The plan cannot be applied from here: %s",
+                why_not.message);
     console->requests.discard_input = allowed;
 }

@@ -4,9 +4,7 @@
 
 Rect sheet_draw(Canvas *canvas, Rect area, const char *title, const Doc *intro, int rows)
 {
-    LineList lines = {0};
-    FOR_EACH (const DocLine, line, intro->lines)
-        doc_line_wrap(line, canvas->arena, rect_inset(area).width, &lines);
+    LineList lines = doc_wrap(intro, canvas->arena, rect_inset(area).width);
     /* On a small screen the introduction gives way to what can be chosen or typed. */
     lines.count = MIN_OF(lines.count, (size_t)MAX_OF(0, area.height - 1 - MIN_OF(rows, 5)));
 

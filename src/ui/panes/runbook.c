@@ -39,7 +39,7 @@ static void add_choice(const RowCanvas *row, LineList *lines, KeyCommand command
     line_wrap(&line, row->width, INDENT + 4, lines);
 }
 
-/* What the operator can do about a step. These lines stay when its text has to be cut short. */
+/* What the operator can do about a step. These lines stay when its text has to be shortened. */
 static LineList choices_of(const RowCanvas *row, const StepView *step)
 {
     Arena *arena = row->line.arena;
@@ -96,13 +96,12 @@ static void open_step(RowCanvas *row, const StepView *step)
 static void format(RowCanvas *row, const void *item)
 {
     const StepView *step = item;
-    bool behind_us =
-        step->state == STEP_DONE || step->state == STEP_SKIPPED || step->state == STEP_NOT_NEEDED;
+    bool passed = step->state == STEP_DONE || step->state == STEP_SKIPPED || step->state == STEP_NOT_NEEDED;
     line_put(&row->line, state_styles[step->state], step_state_tag(step->state));
     line_tab(&row->line, TAG_WIDTH);
     line_printf(&row->line,
                 row->at_cursor ? STYLE_STRONG
-                : behind_us    ? STYLE_DIM
+                : passed       ? STYLE_DIM
                                : STYLE_PLAIN,
                 "%d %s", (int)identify(row->data, step).number + 1, step->title);
     if (step->note)
@@ -139,13 +138,13 @@ static bool describe(const ConsoleData *data, RowId id, Doc *doc)
 static void explain_empty(const Pane *pane UNUSED, const ConsoleData *data, Doc *doc)
 {
     if (data->snapshot || data->followed.digest || console_data_has_only_logs(data))
-        doc_add(doc, ROLE_DIM, 2, "No finding calls for a runbook. %s opens one.",
+        doc_add(doc, ROLE_DIM, 2, "No finding needs a runbook. Press %s to choose one.",
                 key_label(COMMAND_CHOOSE_RUNBOOK));
     else
         doc_add(doc, ROLE_DIM, 2, "Not known until a broker answers. %s reads a log meanwhile.",
                 key_label(COMMAND_ADD_LOG));
     FOR_EACH (const char *const, mistake, data->library->mistakes)
-        doc_add(doc, ROLE_WARNING, 2, "Left out: %s", *mistake);
+        doc_add(doc, ROLE_WARNING, 2, "Not loaded: %s", *mistake);
 }
 
 static void summarize(const Pane *pane UNUSED, const ConsoleData *data, Line *line)

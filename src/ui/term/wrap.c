@@ -129,8 +129,10 @@ void doc_line_wrap(const DocLine *source, Arena *arena, int width, LineList *row
         line_wrap(&line, width, source->indent + (source->role == ROLE_TABLE ? 4 : 0), rows);
 }
 
-void doc_wrap(const Doc *doc, int width, LineList *rows)
+LineList doc_wrap(const Doc *doc, Arena *arena, int width)
 {
+    LineList rows = {0};
     FOR_EACH (const DocLine, line, doc->lines)
-        doc_line_wrap(line, doc->arena, width, rows);
+        doc_line_wrap(line, arena, width, &rows);
+    return rows;
 }

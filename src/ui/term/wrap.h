@@ -8,5 +8,4 @@
 void line_wrap(const Line *line, int width, int hang, LineList *rows);
 /* A command is continued with backslashes, so that it can still be copied. */
 void doc_line_wrap(const DocLine *source, Arena *arena, int width, LineList *rows);
-/* The rows live in the document's arena. */
-void doc_wrap(const Doc *doc, int width, LineList *rows);
+LineList doc_wrap(const Doc *doc, Arena *arena, int width);
