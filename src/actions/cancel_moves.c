@@ -64,7 +64,7 @@ static void find_origins(Cancelling *job, const History *history)
 {
     for (size_t index = 0; index < history_count(history); index++) {
         const Run *run = history_at(history, index);
-        if (run->plan->action->executor != &reassignment_executor)
+        if (!plan_moves_replicas(run->plan))
             continue;
         for (size_t i = 0; i < MIN_OF(run->plan->rows.count, run->result.rows.count); i++) {
             const PlanRow *row = &run->plan->rows.items[i];

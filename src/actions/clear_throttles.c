@@ -29,7 +29,7 @@ static bool check_no_mover(const History *history, Error *error)
 {
     for (size_t i = 0; history && i < history_count(history); i++) {
         const Run *run = history_at(history, i);
-        if (run->state == RUN_RUNNING && run->plan->action->executor == &reassignment_executor)
+        if (run->state == RUN_RUNNING && plan_moves_replicas(run->plan))
             return FAIL(error, STATUS_REFUSED,
                         "plan %s is moving replicas, and puts its throttles back when it ends; `kmedic "
                         "resume` follows it",

@@ -27,6 +27,7 @@ const Action evacuate_action = {
     .admits = reassignment_admits,
     .explain = reassignment_explain,
     .explain_command = reassignment_explain_command,
+    .effect = EFFECT_DROPS_DEAD_REPLICAS,
     .executor = &reassignment_executor,
 };
 

@@ -26,6 +26,7 @@ const Action restart_empty_action = {
     .admits = admits,
     .explain = explain,
     .explain_command = explain_command,
+    .effect = EFFECT_EMPTIES_LOG,
     .executor = &unclean_election_executor,
 };
 

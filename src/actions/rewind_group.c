@@ -28,6 +28,7 @@ const Action rewind_group_action = {
     .admits = admits,
     .explain = explain,
     .explain_command = explain_command,
+    .effect = EFFECT_REWINDS_GROUP,
     .executor = &offset_commit_executor,
 };
 

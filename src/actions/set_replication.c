@@ -24,6 +24,7 @@ const Action set_replication_action = {
     .admits = reassignment_admits,
     .explain = reassignment_explain,
     .explain_command = reassignment_explain_command,
+    .effect = EFFECT_SETS_FACTOR,
     .executor = &reassignment_executor,
 };
 

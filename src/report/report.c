@@ -1,7 +1,6 @@
 #include "report/report.h"
 
-#include "actions/actions.h"
-#include "actions/executors/executors.h"
+#include "actions/runner/executor.h"
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/text.h"
@@ -79,7 +78,7 @@ static void note_truncation(Report *report, const Entry *entry)
 static bool is_batch_of_moves(const Report *report, const Entry *entry)
 {
     const Run *run = history_find(report->history, entry->plan);
-    return entry->type == ENTRY_INTENT && run && run->plan->action->executor == &reassignment_executor;
+    return entry->type == ENTRY_INTENT && run && plan_moves_replicas(run->plan);
 }
 
 static bool belongs_on_timeline(const Report *report, const Entry *entry)
@@ -211,8 +210,8 @@ static void tie_truncations_to_plans(Report *report)
     FOR_EACH (ReportTruncation, found, report->all_truncations) {
         const Truncation *truncation = &found->truncation;
         const Run *cutter = history_find(report->history, truncation->plan);
-        found->restarted_empty = cutter && cutter->plan->action == &restart_empty_action;
-        found->found_later = cutter && cutter->plan->action == &rewind_group_action;
+        found->restarted_empty = cutter && cutter->plan->action->effect == EFFECT_EMPTIES_LOG;
+        found->found_later = cutter && cutter->plan->action->effect == EFFECT_REWINDS_GROUP;
         found->rewound_by = ARENA_ARRAY(&report->arena, const Run *, truncation->groups.count);
         for (size_t i = 0; i < truncation->groups.count; i++) {
             size_t place =

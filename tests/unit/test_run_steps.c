@@ -2,6 +2,7 @@
 #include "unit.h"
 
 #include "actions/actions.h"
+#include "actions/executors/executors.h"
 #include "actions/executors/winner.h"
 #include "actions/runner/delivery.h"
 #include "actions/runner/job.h"

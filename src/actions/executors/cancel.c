@@ -94,6 +94,7 @@ static void attend(Job *job)
 }
 
 const Executor cancel_executor = {
+    .acls = {{OPERATION_ALTER, ON_CLUSTER, ACL_ALWAYS}, {OPERATION_DESCRIBE, ON_TOPIC, ACL_ALWAYS}},
     .parts = PART_BIT(PART_REASSIGNMENTS),
     .gather = gather,
     .judge = judge,

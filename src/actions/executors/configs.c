@@ -1,6 +1,6 @@
 /* The steps of a plan of lasting settings. */
 #include "actions/runner/configs.h"
-#include "actions/plan/action.h"
+#include "actions/executors/throttles.h"
 #include "base/text.h"
 #include "model/min_isr.h"
 #include "model/throttles.h"
@@ -73,12 +73,12 @@ static Standing standing_of(Job *job, const PlanSetting *setting, const Throttle
 static bool survey(Job *job, CheckContext *found)
 {
     /* Whether a throttle is an orphan depends on every topic's moves. */
-    const Executor *executor = job->plan->action->executor;
+    bool throttles = plan_owns_throttles(job->plan);
     StringList topics = {0};
     FOR_EACH (const PlanSetting, setting, job->plan->settings)
         if (setting->scope == SCOPE_TOPIC)
             LIST_ADD(&job->scratch, topics, setting->name);
-    Snapshot *snapshot = job_scan(job, executor->parts, executor->owns_throttles ? NULL : &topics);
+    Snapshot *snapshot = job_scan(job, job->plan->action->executor->parts, throttles ? NULL : &topics);
     if (!snapshot)
         return false;
     snapshot_release(job->snapshot);
@@ -89,7 +89,7 @@ static bool survey(Job *job, CheckContext *found)
     for (size_t i = 0; i < job->plan->settings.count; i++) {
         const PlanSetting *setting = &job->plan->settings.items[i];
         const char *why = NULL;
-        found->standings[i] = standing_of(job, setting, executor->owns_throttles ? &orphans : NULL, &why);
+        found->standings[i] = standing_of(job, setting, throttles ? &orphans : NULL, &why);
         found->counts[found->standings[i]]++;
         if (why && !found->trouble.status)
             error_set(&found->trouble, found->standings[i] == STANDING_STALE ? STATUS_REFUSED : STATUS_FAILED,
@@ -198,12 +198,19 @@ static Outcome carry_out(Job *job)
 }
 
 const Executor config_executor = {
+    .acls = {{OPERATION_DESCRIBE, ON_CLUSTER, ACL_ALWAYS},
+             {OPERATION_DESCRIBE, ON_TOPIC, ACL_ALWAYS},
+             {OPERATION_ALTER_CONFIGS, ON_TOPIC, ACL_ALWAYS}},
     .parts = SETTING_PARTS | PART_BIT(PART_BROKER_CONFIGS) | PART_BIT(PART_ELIGIBLE),
     .carry_out = carry_out,
 };
 
 const Executor throttle_executor = {
+    .acls = {{OPERATION_DESCRIBE, ON_CLUSTER, ACL_ALWAYS},
+             {OPERATION_ALTER_CONFIGS, ON_CLUSTER, ACL_IF_BROKER_CONFIG},
+             {OPERATION_DESCRIBE, ON_TOPIC, ACL_ALWAYS},
+             {OPERATION_ALTER_CONFIGS, ON_TOPIC, ACL_ALWAYS}},
     .parts = SETTING_PARTS | PART_BIT(PART_BROKER_CONFIGS),
-    .owns_throttles = true,
     .carry_out = carry_out,
+    .revert_throttles = throttles_revert,
 };

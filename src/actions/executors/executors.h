@@ -1,7 +1,7 @@
 /* The ways in which the runner carries out a plan. An action's descriptor names one. */
 #pragma once
 
-typedef struct Executor Executor;
+#include "actions/runner/executor.h"
 
 /* Elects each row's `leader`, which is the first of its replicas. */
 extern const Executor preferred_election_executor;

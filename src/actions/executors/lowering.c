@@ -1,14 +1,12 @@
 #include "actions/executors/lowering.h"
 
-#include "actions/actions.h"
-#include "actions/plan/action.h"
 #include "actions/runner/configs.h"
 #include "base/text.h"
 #include "model/replication.h"
 
 bool lowering_is_forced(const Plan *plan, const PlanRow *row)
 {
-    return row->replicas.count < row->before.count && plan->action == &evacuate_action;
+    return row->replicas.count < row->before.count && plan->action->effect == EFFECT_DROPS_DEAD_REPLICAS;
 }
 
 static bool is_recorded(Job *job, const char *topic)
@@ -67,7 +65,7 @@ void lowering_settle(Job *job)
     strings_sort_distinct(&topics);
     Snapshot *snapshot = collector_scan(
         job->collector, (Scope){.parts = PART_BIT(PART_REASSIGNMENTS), .topics = &topics}, NULL);
-    bool chosen = job->plan->action == &set_replication_action && job->plan->skipped.count == 0 &&
+    bool chosen = job->plan->action->effect == EFFECT_SETS_FACTOR && job->plan->skipped.count == 0 &&
                   run_record_outcome(job->run) == OUTCOME_DONE;
     FOR_EACH (const PendingRevert, revert, reverts) {
         /* The broker that answers may not have heard yet of what this very plan did. */

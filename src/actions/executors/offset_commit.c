@@ -164,6 +164,7 @@ static void conclude(Job *job)
 }
 
 const Executor offset_commit_executor = {
+    .acls = {{OPERATION_READ, ON_GROUP, ACL_ALWAYS}, {OPERATION_READ, ON_TOPIC, ACL_ALWAYS}},
     .gather = gather,
     .judge = judge,
     .attend = attend,

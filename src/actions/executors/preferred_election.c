@@ -23,6 +23,7 @@ static Verdict judge(Job *job, const RowTask *task)
 }
 
 const Executor preferred_election_executor = {
+    .acls = {{OPERATION_ALTER, ON_CLUSTER, ACL_ALWAYS}, {OPERATION_DESCRIBE, ON_TOPIC, ACL_ALWAYS}},
     .parts = PART_BIT(PART_REASSIGNMENTS),
     .judge = judge,
 };

@@ -5,7 +5,6 @@
 #include "actions/executors/lowering.h"
 #include "actions/executors/reassignment_watch.h"
 #include "actions/executors/throttles.h"
-#include "actions/planning/targets.h"
 #include "model/replication.h"
 #include "model/survivors.h"
 
@@ -234,10 +233,11 @@ static bool hold_back(Job *job, Mover *mover, const char *what, const char *why)
 
 static bool knows_min_isr(Job *job, Mover *mover, const RowTasks *starting)
 {
+    const char *error = job->snapshot->parts[PART_MIN_ISR].error;
     FOR_EACH (RowTask *, task, *starting)
         if (partition_topic(job->snapshot, (*task)->partition)->min_isr == UNKNOWN)
             return hold_back(job, mover, "read min ISR, which decides whether a new replica stops writes",
-                             targets_why_unknown(job->snapshot, PART_MIN_ISR));
+                             error ? error : "not read");
     return true;
 }
 
@@ -293,10 +293,15 @@ static void attend(Job *job)
 }
 
 const Executor reassignment_executor = {
+    .acls = {{OPERATION_ALTER, ON_CLUSTER, ACL_ALWAYS},
+             {OPERATION_ALTER_CONFIGS, ON_CLUSTER, ACL_IF_THROTTLED},
+             {OPERATION_DESCRIBE, ON_TOPIC, ACL_ALWAYS},
+             {OPERATION_ALTER_CONFIGS, ON_TOPIC, ACL_IF_THROTTLED}},
     .parts = PART_BIT(PART_REASSIGNMENTS) | PART_BIT(PART_MIN_ISR) | PART_BIT(PART_BROKER_CONFIGS),
-    .owns_throttles = true,
+    .moves_replicas = true,
     .gather = gather,
     .judge = judge,
     .attend = attend,
     .conclude = lowering_settle,
+    .revert_throttles = throttles_revert,
 };

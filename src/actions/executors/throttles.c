@@ -354,14 +354,3 @@ const char *throttles_tampering(Job *job, const RowTasks *tasks)
     snapshot_release(snapshot);
     return tampering;
 }
-
-bool throttles_need_revert(JournalState *journalled, const char *plan_id, const Snapshot *snapshot)
-{
-    const char *value;
-    FOR_EACH (const PendingRevert, revert, journal_state_past(journalled)->reverts)
-        if (text_equal(revert->plan, plan_id) && throttle_is_key(revert->scope, revert->key) &&
-            (!snapshot ||
-             configs_read(snapshot, revert->scope, revert->name, revert->key, &value) != CONFIG_STATE_DOWN))
-            return true;
-    return false;
-}

@@ -26,7 +26,5 @@ Throttling throttles_cover(Job *job, const RowTasks *tasks, Insistence insistenc
 /* What somebody else has done to the throttles that cover these tasks, as a phrase; NULL if nothing. */
 const char *throttles_tampering(Job *job, const RowTasks *tasks);
 
-/* Puts back all that the plan owes, except on brokers that are down. False if something else is left. */
+/* For Executor.revert_throttles. */
 bool throttles_revert(Job *job, Error *error);
-/* Whether a plan owes any setting; with a snapshot, any that is not on a broker which is down. */
-bool throttles_need_revert(JournalState *journalled, const char *plan_id, const Snapshot *snapshot);

@@ -337,6 +337,7 @@ static void attend(Job *job)
 }
 
 const Executor unclean_election_executor = {
+    .acls = {{OPERATION_ALTER, ON_CLUSTER, ACL_ALWAYS}, {OPERATION_DESCRIBE, ON_TOPIC, ACL_ALWAYS}},
     .parts = PART_BIT(PART_REASSIGNMENTS) | PART_BIT(PART_ELIGIBLE),
     .gather = gather,
     .judge = judge,

@@ -24,6 +24,7 @@ typedef enum Argument {
 
 #define ARG_BIT(argument) (1U << (argument))
 #define DEFAULT_THROTTLE 50000000
+#define UNDO_NAME "undo"
 
 typedef struct ArgumentInfo {
     const char *name;  /* "topic", as in --topic */
@@ -50,6 +51,15 @@ typedef struct Intent {
     const void *input;             /* from Action.load, in the arena */
 } Intent;
 
+/* What sets an action apart from others, where the runner or the report must know. */
+typedef enum ActionEffect {
+    EFFECT_PLAIN,
+    EFFECT_DROPS_DEAD_REPLICAS, /* a shorter replica list was not asked for, and is still to revert */
+    EFFECT_SETS_FACTOR,         /* the operator chose the replication factor, so nothing is left to revert */
+    EFFECT_EMPTIES_LOG,         /* its truncations leave no record */
+    EFFECT_REWINDS_GROUP,       /* it finds truncations, and makes none */
+} ActionEffect;
+
 typedef struct Action {
     const char *name;
     const char *usage;        /* "--broker IDS [--to IDS] [--throttle RATE]" */
@@ -57,6 +67,7 @@ typedef struct Action {
     unsigned takes, requires; /* ARG_BITs */
     unsigned parts;           /* the PART_BITs that drafting needs of a look */
     bool weighs_load;         /* it chooses brokers, so it looks at every topic even when given one */
+    ActionEffect effect;
 
     /* Optional: checks how the arguments go together. Fails with STATUS_BAD_INPUT. */
     bool (*check)(const Intent *intent, Error *error);
@@ -74,7 +85,8 @@ typedef struct Action {
     void (*explain)(const Plan *plan, size_t row_limit, Doc *doc);
     /* The end of plan_explain: the same change with Kafka's own tools. */
     void (*explain_command)(const Plan *plan, Doc *doc);
-    /* How the runner carries it out: see actions/executors/executors.h. */
+    /* How the runner carries it out: see actions/executors/executors.h. NULL for undo, whose plans are
+     * of other actions. */
     const struct Executor *executor;
 } Action;
 

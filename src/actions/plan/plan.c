@@ -1,6 +1,5 @@
 #include "actions/plan/plan.h"
 
-#include "actions/actions.h"
 #include "actions/plan/action.h"
 #include "base/mem.h"
 
@@ -68,7 +67,7 @@ void plan_add_setting(Plan *plan, PlanSetting setting)
 
 const char *plan_action_name(const Plan *plan)
 {
-    return plan->undoes ? undo_action.name : plan->action->name;
+    return plan->undoes ? UNDO_NAME : plan->action->name;
 }
 
 void plan_skip(Plan *plan, const Snapshot *snapshot, const Partition *partition, const char *format, ...)

@@ -1,12 +1,10 @@
-#include "actions/actions.h"
-#include "actions/executors/executors.h"
-#include "actions/plan/action.h"
 #include "actions/planning/assignment.h"
+#include "actions/runner/executor.h"
 #include "base/file.h"
 
 bool assignment_suits(const Action *action)
 {
-    return action->executor == &reassignment_executor || action == &undo_action;
+    return !action->executor || action->executor->moves_replicas;
 }
 
 bool assignment_export(const Plan *plan, Direction direction, const char *path, Error *error)

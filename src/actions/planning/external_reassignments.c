@@ -1,13 +1,12 @@
 #include "actions/planning/external_reassignments.h"
 
-#include "actions/executors/executors.h"
-#include "actions/plan/action.h"
+#include "actions/runner/executor.h"
 #include "actions/runner/record.h"
 
 /* A look that is older than a plan's end can still show its moves. */
 static bool may_be_moving(const Run *run, const Snapshot *snapshot)
 {
-    return run->plan->action->executor == &reassignment_executor &&
+    return plan_moves_replicas(run->plan) &&
            (run->state != RUN_FINISHED ||
             run->finished_at + SECONDS(1) >= snapshot->parts[PART_REASSIGNMENTS].at);
 }

@@ -1,8 +1,7 @@
 /* Gives orders to a runner through the journal, and sees them taken up. */
 #include "actions/runner/control.h"
 
-#include "actions/executors/executors.h"
-#include "actions/plan/action.h"
+#include "actions/runner/executor.h"
 #include "actions/runner/record.h"
 #include "base/text.h"
 
@@ -31,7 +30,7 @@ const Run *runner_moving(const History *history)
     for (size_t i = history_count(history); i-- > 0;) {
         const Run *run = history_at(history, i);
         bool better = !found || (found->state != RUN_RUNNING && run->state == RUN_RUNNING);
-        if (better && run->state != RUN_FINISHED && run->plan->action->executor == &reassignment_executor)
+        if (better && run->state != RUN_FINISHED && plan_moves_replicas(run->plan))
             found = run;
     }
     return found;

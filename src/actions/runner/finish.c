@@ -1,10 +1,9 @@
 #include "actions/runner/finish.h"
 
-#include "actions/executors/throttles.h"
-#include "actions/plan/action.h"
 #include "actions/runner/configs.h"
 #include "actions/runner/loop.h"
 #include "base/text.h"
+#include "model/throttles.h"
 
 #define MOVES_LOCK "moves"
 
@@ -22,6 +21,17 @@ bool finish_lock(Job *job)
     return false;
 }
 
+bool throttles_need_revert(JournalState *journalled, const char *plan_id, const Snapshot *snapshot)
+{
+    const char *value;
+    FOR_EACH (const PendingRevert, revert, journal_state_past(journalled)->reverts)
+        if (text_equal(revert->plan, plan_id) && throttle_is_key(revert->scope, revert->key) &&
+            (!snapshot ||
+             configs_read(snapshot, revert->scope, revert->name, revert->key, &value) != CONFIG_STATE_DOWN))
+            return true;
+    return false;
+}
+
 /* Two plans that each set throttles would each put back the other's. */
 static void claim_throttles(Job *job)
 {
@@ -34,8 +44,7 @@ static void claim_throttles(Job *job)
 
     for (size_t i = 0; !job->run->record->touched && i < history_count(job->history); i++) {
         const Run *other = history_at(job->history, i);
-        if (other != job->run && other->state == RUN_INTERRUPTED &&
-            other->plan->action->executor->owns_throttles &&
+        if (other != job->run && other->state == RUN_INTERRUPTED && plan_owns_throttles(other->plan) &&
             throttles_need_revert(job->journalled, other->plan->id, NULL))
             job_halt(job, STATUS_REFUSED,
                      "plan %s was interrupted with its throttles set; run `kmedic resume` first",
@@ -65,7 +74,7 @@ static bool clean_up(Job *job)
     bool was_halted = job->halted;
     Error first = job->why, error;
     job->halted = false;
-    bool reverted = throttles_revert(job, &error);
+    bool reverted = job->plan->action->executor->revert_throttles(job, &error);
     job->halted |= was_halted;
     if (was_halted)
         job->why = first;
@@ -179,7 +188,7 @@ Status finish_status(Outcome outcome, Status otherwise)
 
 bool finish_run(Job *job, Arena *arena, RunResult *result, Error *error)
 {
-    bool owns_throttles = job->plan->action->executor->owns_throttles;
+    bool owns_throttles = plan_owns_throttles(job->plan);
     if (owns_throttles && !job->halted)
         claim_throttles(job);
     bool began = !job->halted;

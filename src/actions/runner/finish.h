@@ -14,3 +14,5 @@ bool finish_reverts(Job *job, Error *error);
 RunResult finish_copy_result(Arena *arena, const RunResult *result);
 /* The exit status of an outcome; `otherwise` for one that changed nothing. */
 Status finish_status(Outcome outcome, Status otherwise);
+/* Whether a plan has a throttle to revert; with a snapshot, one that is not on a broker which is down. */
+bool throttles_need_revert(JournalState *journalled, const char *plan_id, const Snapshot *snapshot);

@@ -4,7 +4,7 @@
  * job sends nothing more, so most functions here report failure only by halting. */
 #pragma once
 
-#include "actions/executors/executors.h"
+#include "actions/runner/executor.h"
 #include "actions/runner/record.h"
 #include "actions/runner/runner.h"
 #include "journal/state.h"
@@ -34,7 +34,7 @@ typedef struct Verdict {
     IdList replicas; /* for a request that sets them */
 } Verdict;
 
-typedef struct RowTask {
+struct RowTask {
     size_t index;
     const PlanRow *row;
     const RowRecord *record;
@@ -46,11 +46,11 @@ typedef struct RowTask {
     bool in_doubt;    /* that effect is neither seen nor ruled out */
     int64_t since;    /* when `verdict.next` last changed */
     uint8_t tries[CHANGE_COUNT];
-} RowTask;
+};
 
 typedef LIST(RowTask *) RowTasks;
 
-typedef struct Job {
+struct Job {
     Arena arena;   /* until the job's end */
     Arena scratch; /* until the next round */
     const Settings *settings;
@@ -85,21 +85,6 @@ typedef struct Job {
     bool halted;
 
     Error why; /* of the halt, or else of the first partition that was not done */
-} Job;
-
-struct Executor {
-    unsigned parts;      /* PART_BITs, for each look */
-    bool owns_throttles; /* then only one such plan runs at a time */
-    /* Optional: adds to a fresh look. */
-    void (*gather)(Job *job);
-    /* Reads, and changes nothing. The task's partition exists, and no request for it is in doubt. */
-    Verdict (*judge)(Job *job, const RowTask *task);
-    /* Optional: sees all the verdicts before they are acted on, and may hold some back. */
-    void (*attend)(Job *job);
-    /* Optional: runs after the last round, unless the job has halted. It cannot change the outcome. */
-    void (*conclude)(Job *job);
-    /* For a plan of settings, instead of all those: does the whole work, and says what it comes to. */
-    Outcome (*carry_out)(Job *job);
 };
 
 /* Opens the plan's journal; nothing is written or sent yet. */

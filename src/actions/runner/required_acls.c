@@ -1,6 +1,6 @@
 #include "actions/runner/required_acls.h"
 
-#include "actions/executors/executors.h"
+#include "actions/runner/executor.h"
 #include "base/clock.h"
 #include "base/text.h"
 
@@ -8,44 +8,9 @@ enum {
     PERMISSIONS_NAMED = 4,
 };
 
-typedef enum Occasion {
-    ALWAYS,
-    IF_THROTTLED,
-    IF_BROKER_SETTING, /* the plan changes a broker's setting */
-} Occasion;
-
-/* A topic's right is needed on each topic that the plan changes. Alter and Read imply Describe, and
- * AlterConfigs implies DescribeConfigs. */
-static const struct {
-    const Executor *executor;
-    Operation operation;
-    AclResourceType resource;
-    Occasion occasion;
-} NEEDS[] = {
-    {&preferred_election_executor, OPERATION_ALTER, ON_CLUSTER, ALWAYS},
-    {&preferred_election_executor, OPERATION_DESCRIBE, ON_TOPIC, ALWAYS},
-    {&unclean_election_executor, OPERATION_ALTER, ON_CLUSTER, ALWAYS},
-    {&unclean_election_executor, OPERATION_DESCRIBE, ON_TOPIC, ALWAYS},
-    {&reassignment_executor, OPERATION_ALTER, ON_CLUSTER, ALWAYS},
-    {&reassignment_executor, OPERATION_ALTER_CONFIGS, ON_CLUSTER, IF_THROTTLED},
-    {&reassignment_executor, OPERATION_DESCRIBE, ON_TOPIC, ALWAYS},
-    {&reassignment_executor, OPERATION_ALTER_CONFIGS, ON_TOPIC, IF_THROTTLED},
-    {&cancel_executor, OPERATION_ALTER, ON_CLUSTER, ALWAYS},
-    {&cancel_executor, OPERATION_DESCRIBE, ON_TOPIC, ALWAYS},
-    {&offset_commit_executor, OPERATION_READ, ON_GROUP, ALWAYS},
-    {&offset_commit_executor, OPERATION_READ, ON_TOPIC, ALWAYS},
-    {&config_executor, OPERATION_DESCRIBE, ON_CLUSTER, ALWAYS},
-    {&config_executor, OPERATION_DESCRIBE, ON_TOPIC, ALWAYS},
-    {&config_executor, OPERATION_ALTER_CONFIGS, ON_TOPIC, ALWAYS},
-    {&throttle_executor, OPERATION_DESCRIBE, ON_CLUSTER, ALWAYS},
-    {&throttle_executor, OPERATION_ALTER_CONFIGS, ON_CLUSTER, IF_BROKER_SETTING},
-    {&throttle_executor, OPERATION_DESCRIBE, ON_TOPIC, ALWAYS},
-    {&throttle_executor, OPERATION_ALTER_CONFIGS, ON_TOPIC, ALWAYS},
-};
-
 /* What a plan touches, or would have. */
 typedef struct Footprint {
-    const Executor *executor;
+    const Executor *executor; /* NULL for undo, until it has a plan */
     StringList topics;
     const char *group;
     bool throttled, sets_brokers;
@@ -53,10 +18,11 @@ typedef struct Footprint {
 
 bool action_needs_acl(const Action *action, Operation operation, AclResourceType resource)
 {
-    for (size_t i = 0; i < COUNT_OF(NEEDS); i++)
-        if (NEEDS[i].executor == action->executor && NEEDS[i].operation == operation &&
-            NEEDS[i].resource == resource)
+    for (size_t i = 0; action->executor && i < MOST_ACLS; i++) {
+        const RequiredAcl *acl = &action->executor->acls[i];
+        if (acl->occasion != ACL_UNUSED && acl->operation == operation && acl->resource == resource)
             return true;
+    }
     return false;
 }
 
@@ -80,12 +46,12 @@ static PermissionList read_needs(Arena *arena, const Footprint *footprint, Colle
                                  const Snapshot *snapshot)
 {
     PermissionList permissions = {0};
-    for (size_t i = 0; i < COUNT_OF(NEEDS); i++) {
-        if (NEEDS[i].executor != footprint->executor ||
-            (NEEDS[i].occasion == IF_THROTTLED && !footprint->throttled) ||
-            (NEEDS[i].occasion == IF_BROKER_SETTING && !footprint->sets_brokers))
+    for (size_t i = 0; footprint->executor && i < MOST_ACLS; i++) {
+        const RequiredAcl *acl = &footprint->executor->acls[i];
+        if (acl->occasion == ACL_UNUSED || (acl->occasion == ACL_IF_THROTTLED && !footprint->throttled) ||
+            (acl->occasion == ACL_IF_BROKER_CONFIG && !footprint->sets_brokers))
             continue;
-        Permission permission = {NEEDS[i].operation, NEEDS[i].resource, NULL, ACL_UNKNOWN};
+        Permission permission = {acl->operation, acl->resource, NULL, ACL_UNKNOWN};
         if (permission.resource == ON_GROUP)
             permission.name = footprint->group;
         if (permission.resource != ON_TOPIC) {

@@ -1,6 +1,4 @@
 /* Picks up what earlier runners left: see runner_resume. */
-#include "actions/executors/throttles.h"
-#include "actions/plan/action.h"
 #include "actions/runner/finish.h"
 #include "base/text.h"
 
@@ -123,7 +121,7 @@ static void resume_all(Resumption *resumption)
     for (int moves = 0; moves <= 1; moves++) {
         for (size_t i = 0; i < count; i++) {
             const Run *run = history_at(resumption->history, i);
-            if (open[i] && run->plan->action->executor->owns_throttles == moves)
+            if (open[i] && plan_owns_throttles(run->plan) == moves)
                 see_through(resumption, run);
         }
     }
@@ -136,7 +134,7 @@ static void resume_all(Resumption *resumption)
         note_failure(resumption, &error);
     for (size_t i = count; i-- > 0 && !job_interrupted();) {
         const Run *run = history_at(resumption->history, i);
-        if (!open[i] && run->plan->action->executor->owns_throttles &&
+        if (!open[i] && plan_owns_throttles(run->plan) &&
             throttles_need_revert(journalled, run->plan->id, NULL))
             collect_reverts(resumption, run);
     }
