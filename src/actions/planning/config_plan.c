@@ -1,8 +1,8 @@
 #include "actions/planning/config_plan.h"
 
 #include "actions/plan/wording.h"
-#include "base/parse.h"
 #include "base/text.h"
+#include "model/own_config.h"
 
 #include <string.h>
 
@@ -11,25 +11,9 @@ enum {
     MOST_COMMANDS = 4,
 };
 
-static const ConfigList *configs_of(const Snapshot *snapshot, const PlanSetting *setting)
-{
-    if (setting->scope == SCOPE_TOPIC) {
-        const Topic *topic = snapshot_topic(snapshot, setting->name);
-        return topic && topic->configs_known ? &topic->configs : NULL;
-    }
-    int64_t id;
-    if (!parse_int(setting->name, 0, INT32_MAX, &id) || !snapshot_lists(snapshot, (int32_t)id))
-        return NULL;
-    const ConfigList *configs = &snapshot_broker(snapshot, (int32_t)id)->configs;
-    return configs->count > 0 ? configs : NULL;
-}
-
 bool config_plan_read(const Snapshot *snapshot, const PlanSetting *setting, const char **value)
 {
-    const ConfigList *configs = configs_of(snapshot, setting);
-    const Config *config = configs ? config_find(configs, setting->key) : NULL;
-    *value = config && config->source == CONFIG_OWN ? config->value : NULL;
-    return configs != NULL;
+    return configs_read(snapshot, setting->scope, setting->name, setting->key, value) == CONFIG_STATE_KNOWN;
 }
 
 static const char *shown(Arena *arena, const char *value)

@@ -1,7 +1,6 @@
 #include "actions/runner/configs.h"
 
 #include "actions/runner/delivery.h"
-#include "base/parse.h"
 #include "base/text.h"
 #include "kafka/api/api.h"
 
@@ -12,37 +11,6 @@ enum {
 Snapshot *configs_scan(Job *job, const StringList *topics)
 {
     return job_scan(job, PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_BROKER_CONFIGS), topics);
-}
-
-static const Broker *broker_named(const Snapshot *snapshot, const char *name)
-{
-    int64_t id;
-    return parse_int(name, 0, INT32_MAX, &id) && snapshot_lists(snapshot, (int32_t)id)
-               ? snapshot_broker(snapshot, (int32_t)id)
-               : NULL;
-}
-
-ConfigState configs_read(const Snapshot *snapshot, ConfigScope scope, const char *name, const char *key,
-                         const char **value)
-{
-    *value = NULL;
-    const ConfigList *configs;
-    if (scope == SCOPE_TOPIC) {
-        const Topic *topic = snapshot_topic(snapshot, name);
-        if (!topic || !topic->configs_known)
-            return topic || snapshot->gaps.count > 0 ? CONFIG_STATE_FAILED : CONFIG_STATE_GONE;
-        configs = &topic->configs;
-    } else {
-        const Broker *broker = broker_named(snapshot, name);
-        if (!broker || broker->configs.count == 0)
-            return broker ? CONFIG_STATE_FAILED : CONFIG_STATE_DOWN;
-        configs = &broker->configs;
-    }
-    const Config *config = config_find(configs, key);
-    if (!config || config->source != CONFIG_OWN)
-        return CONFIG_STATE_KNOWN;
-    *value = config->value;
-    return config->value ? CONFIG_STATE_KNOWN : CONFIG_STATE_FAILED;
 }
 
 static const char *subject_of(Job *job, const ConfigChange *change)
@@ -79,7 +47,7 @@ static bool route_for(Job *job, const Snapshot *snapshot, const ConfigChange *ch
 {
     if (change->scope == SCOPE_TOPIC)
         return route_to_controller(job, snapshot, route, fault);
-    const Broker *broker = broker_named(snapshot, change->name);
+    const Broker *broker = snapshot_listed_broker(snapshot, change->name);
     *fault = (Fault){0};
     return broker ? route_to_broker(job, broker, route, fault)
                   : fault_set(fault, FAULT_NETWORK, "the broker is down");

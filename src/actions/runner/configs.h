@@ -2,19 +2,10 @@
 #pragma once
 
 #include "actions/runner/job.h"
-
-typedef enum ConfigState {
-    CONFIG_STATE_KNOWN,
-    CONFIG_STATE_GONE,   /* the topic does not exist */
-    CONFIG_STATE_DOWN,   /* the broker is not listed, and only it can change its settings */
-    CONFIG_STATE_FAILED, /* it is there, but did not say */
-} ConfigState;
+#include "model/own_config.h"
 
 /* A look with the settings of the brokers and of these topics; as job_scan. */
 Snapshot *configs_scan(Job *job, const StringList *topics);
-/* The value set on that very topic or broker, or NULL. It belongs to the snapshot. */
-ConfigState configs_read(const Snapshot *snapshot, ConfigScope scope, const char *name, const char *key,
-                         const char **value);
 
 /* Journals the changes, sends them, and waits to read them back. False, with the reason, unless all were seen
  * or their brokers have gone down. */
