@@ -138,6 +138,18 @@ void sort_items(void *items, size_t count, size_t size, int (*compare)(const voi
         qsort(items, count, size, compare);
 }
 
+size_t sort_distinct(void *items, size_t count, size_t size, int (*compare)(const void *, const void *),
+                     int (*same)(const void *, const void *))
+{
+    sort_items(items, count, size, compare);
+    char *bytes = items;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (kept == 0 || same(bytes + (kept - 1) * size, bytes + i * size) != 0)
+            memmove(bytes + kept++ * size, bytes + i * size, size);
+    return kept;
+}
+
 bool strings_contain(const StringList *list, const char *text)
 {
     FOR_EACH (const char *, item, *list)
@@ -153,10 +165,5 @@ static int compare_strings(const void *a, const void *b)
 
 void strings_sort_distinct(StringList *list)
 {
-    LIST_SORT(*list, compare_strings);
-    size_t kept = 0;
-    FOR_EACH (const char *, text, *list)
-        if (!kept || strcmp(*text, list->items[kept - 1]) != 0)
-            list->items[kept++] = *text;
-    list->count = kept;
+    LIST_SORT_DISTINCT(*list, compare_strings, compare_strings);
 }

@@ -43,6 +43,9 @@ void arena_free(Arena *arena);
          arena_reserve(arena, (list).items, (list).count, &(list).capacity, wanted, sizeof(*(list).items)))
 
 #define LIST_SORT(list, compare) sort_items((list).items, (list).count, sizeof(*(list).items), compare)
+/* Sorts, then keeps the first of each run of items that `same` finds equal. `same` may be `compare`. */
+#define LIST_SORT_DISTINCT(list, compare, same)                                                              \
+    ((list).count = sort_distinct((list).items, (list).count, sizeof(*(list).items), compare, same))
 
 /* FOR_EACH (const Topic, topic, snapshot->topics) visits each item through the pointer `topic`. */
 #define FOR_EACH(Type, item, list)                                                                           \
@@ -58,3 +61,5 @@ void strings_sort_distinct(StringList *list);
 void *arena_reserve(Arena *arena, void *items, size_t count, size_t *capacity, size_t wanted, size_t size)
     __attribute__((returns_nonnull));
 void sort_items(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
+size_t sort_distinct(void *items, size_t count, size_t size, int (*compare)(const void *, const void *),
+                     int (*same)(const void *, const void *));
