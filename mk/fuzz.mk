@@ -4,8 +4,8 @@ FUZZ_FLAGS := -O0 -gline-tables-only -fsanitize=address,undefined -fno-sanitize-
 export FUZZER := $(BUILD)/fuzz/fuzzer
 FUZZED := $(patsubst %.c,$(BUILD)/fuzz/%.o,$(filter-out %/main.c,$(SOURCES)) $(wildcard tests/fuzz/*.c))
 
-# The functions for which tests/fuzz has a stand-in.
-WRAPPED = $(shell sed -n 's/^WRAP(\(.*\));$$/\1/p' tests/fuzz/*.c)
+# The linker's options for the functions that these files have a stand-in for.
+wrapped = $(shell sed -n 's/^WRAP(\(.*\));$$/-Wl,--wrap=\1/p' $(1))
 
 .PHONY: fuzz
 
@@ -19,5 +19,5 @@ $(BUILD)/fuzz/%.o: %.c | libraries
 	$(FUZZ_CC) $(KM_CPPFLAGS) $(CPPFLAGS) $(KM_CFLAGS) -MMD -MP -c $(FUZZ_FLAGS) -fsanitize=fuzzer-no-link -o $@ $<
 
 $(FUZZER): $(FUZZED) $(BUILD)/obj/embedded.o
-	$(FUZZ_CC) $(KM_CFLAGS) $(FUZZ_FLAGS) -fsanitize=fuzzer $(WRAPPED:%=-Wl,--wrap=%) $(LDFLAGS) -o $@ $^ \
+	$(FUZZ_CC) $(KM_CFLAGS) $(FUZZ_FLAGS) -fsanitize=fuzzer $(call wrapped,tests/fuzz/*.c) $(LDFLAGS) -o $@ $^ \
 	    $(KM_LDLIBS) $(LDLIBS)

@@ -12,7 +12,7 @@ TEST_PHASES := --unit $(UNIT_TESTS) --together tests/cli tests/screen tests/ssh 
 EXTENDED_PACKAGES := deb dist
 EXTENDED_PHASES := --extended tests/e2e
 
-.PHONY: unit check test test-all test-extended
+.PHONY: unit check test test-all test-extended faults
 
 unit: $(UNIT_TESTS)
 	@$(RUN_TESTS) --unit $(UNIT_TESTS)
@@ -39,6 +39,12 @@ test-extended:
 	@$(MAKE) -s $(IN_PARALLEL) all $(BUILD)/journal_fault.so
 	@$(RUN_TESTS) $(EXTENDED_PHASES)
 
+# The fault matrix alone. ACTIONS="evacuate undo" chooses among its actions.
+faults:
+	@scripts/packages install build python check kafka
+	@$(MAKE) -s $(IN_PARALLEL) all $(BUILD)/journal_fault.so
+	@ACTIONS="$(ACTIONS)" $(RUN_TESTS) --in-turn tests/e2e/test_faults.py::test_every_fault_ends_truthfully_and_resume_finishes_the_plan
+
 $(BUILD)/journal_fault.so: tests/support/journal_fault.c
 	@mkdir -p $(@D)
 	$(CC) -D_GNU_SOURCE $(KM_CFLAGS) -shared -fPIC -o $@ $<
@@ -53,6 +59,10 @@ $(BUILD)/asan/kmedic: $(SANITIZED)
 $(BUILD)/asan/libkmedic.a: $(filter-out %/main.o,$(SANITIZED)) $(UNIT_SUPPORT)
 	$(RM) $@
 	$(AR) rcs $@ $^
+
+# This test runs the runner against a scripted cluster, which stands in for the functions that it names.
+$(BUILD)/unit/test_runner_loop: $(BUILD)/asan/tests/unit/scripted/cluster.o
+$(BUILD)/unit/test_runner_loop: KM_LDLIBS += $(call wrapped,tests/unit/scripted/cluster.c)
 
 $(BUILD)/unit/%: $(BUILD)/asan/tests/unit/%.o $(BUILD)/asan/libkmedic.a
 	@mkdir -p $(@D)

@@ -1,5 +1,6 @@
 """The fault matrix: each action meets each fault at each of its requests and journal writes."""
 
+import os
 import re
 import signal
 import traceback
@@ -84,7 +85,7 @@ def run_matrix(cluster, folder, actions):
     return faults, Counter(ending for ending, _ in endings)
 
 
-def tally(faults):
+def count_points(faults):
     """The requests, the journal writes, and the fault points."""
     requests = sum(isinstance(fault, RequestFault) for fault in faults)
     return requests // len(Mishap), (len(faults) - requests) // len(JOURNAL_MISHAPS), len(faults)
@@ -119,11 +120,17 @@ def test_resume_says_why_it_waits(kmedic, cluster, action):
 def test_every_fault_ends_truthfully_and_resume_finishes_the_plan(cluster, tmp_path):
     assert SHIM.exists(), f"run make {SHIM.relative_to(ROOT)}"
 
-    faults, endings = run_matrix(cluster, tmp_path, list(CASES))
+    actions = os.environ.get("ACTIONS", "").split() or list(CASES)
+    assert set(actions) <= set(CASES), f"ACTIONS names some of: {' '.join(CASES)}"
 
-    assert set(endings) == {"done", "unchanged", "partial", "unknown", "killed"}
+    faults, endings = run_matrix(cluster, tmp_path, actions)
+
     section = (ROOT / "docs" / "development.md").read_text().partition("## Fault points")[2]
     rows = re.findall(r"^\| `(\S+)`.* \| (\d+) \| (\d+) \| (\d+) \|$", section, re.M)
     stated = {action: tuple(map(int, counts)) for action, *counts in rows}
-    assert stated == {action: tally(points) for action, points in faults.items()}
-    assert f"{endings.total()} fault points" in section
+    assert {action: stated.get(action) for action in actions} == {
+        action: count_points(points) for action, points in faults.items()
+    }
+    if len(actions) == len(CASES):
+        assert set(endings) == {"done", "unchanged", "partial", "unknown", "killed"}
+        assert f"{endings.total()} fault points" in section
