@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from lab.cluster import Cluster
 from lab.fetchers import rename_listener
 from lab.quorum import strand_voter
-from lab.starvation import starve_topics
+from lab.under_min_isr import put_topics_under_min_isr
 from lab.wait import until
 
 Progress = Callable[[str], None]
@@ -137,7 +137,9 @@ OUTAGES = {
         Outage("replica-fetcher", "a broker runs, and cannot fetch", rename_listener, settles=False),
         Outage("quorum-epoch", "a controller runs, and is stuck in an old epoch", strand_voter),
         Outage(
-            "not-enough-replicas", "acks=all writes fail, for a different reason on each topic", starve_topics
+            "not-enough-replicas",
+            "acks=all writes fail, for a different reason on each topic",
+            put_topics_under_min_isr,
         ),
     )
 }

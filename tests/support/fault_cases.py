@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from lab.booth import RATES, STAND_INS
+from lab.isolation import RATES, STAND_INS
 
 LEADER_LIST = "leader.replication.throttled.replicas"
 SOMEBODY_ELSES_THROTTLE = {LEADER_LIST: "1:2", STAND_INS["2", RATES[0]]: "77000000"}

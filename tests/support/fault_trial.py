@@ -8,8 +8,8 @@ from collections import Counter
 from concurrent.futures import Future
 from dataclasses import dataclass
 
-from lab.booth import SET_ON_TOPIC, SPARE_SETTINGS, STAND_INS, Booth
 from lab.cluster import TOPIC, accepted
+from lab.isolation import SET_ON_TOPIC, SPARE_SETTINGS, STAND_INS, Isolation
 from lab.proxy import Mishap, Proxy, Trap
 from lab.wait import until
 from support.fault_cases import CASES
@@ -171,7 +171,7 @@ class Trial:
 
     @contextlib.contextmanager
     def staged(self):
-        with Proxy(self.cluster, Booth(self.topic, len(self.numbers)).forward) as self.proxy:
+        with Proxy(self.cluster, Isolation(self.topic, len(self.numbers)).forward) as self.proxy:
             self.kmedic.aim(self.proxy.bootstrap)
             arguments = self.case.prepare(self)
             self.before = self.state(self.cluster.live)

@@ -30,7 +30,7 @@ STAND_INS = dict(zip(itertools.product(map(str, STANDARD.brokers), RATES), SPARE
 SET_ON_TOPIC, SET_ON_BROKER, LONG = 1, 2, 5
 
 
-class Booth:
+class Isolation:
     def __init__(self, topic: str, partitions: int):
         self.topic = topic
         named, numbers = [{"Name": topic}, {"Name": OFFSETS}], list(range(partitions))

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from lab.cluster import Cluster
 
 
-def starve_topics(cluster: Cluster, say: Callable[[str], None]) -> None:
+def put_topics_under_min_isr(cluster: Cluster, say: Callable[[str], None]) -> None:
     """`sessions` loses two of three replicas, `payments` has no margin, and `signups` has only one."""
     cluster.create("sessions", [[2, 1, 4]], min_insync_replicas=2)
     cluster.create("payments", [[2, 1], [3, 2]], min_insync_replicas=2)
