@@ -233,7 +233,7 @@ def test_a_reassignments_requests_are_left_off_the_timeline(kmedic):
     timeline = sections(kmedic.run("report").stdout)["Timeline"]
     assert "starting to copy" not in timeline
     assert timeline.count("setting the final replica list") == 1  # the election's
-    assert "done, and read back: move 2 replicas" in timeline
+    assert "done and verified: move 2 replicas" in timeline
 
 
 MINUTE, HOUR, DAY = 60_000, 3_600_000, 86_400_000

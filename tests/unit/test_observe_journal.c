@@ -178,7 +178,7 @@ TEST(a_finding_is_told_once_it_has_lasted)
     see(events, behind, 8);
     see(events, HEALTHY, 9);
     see(events, HEALTHY, 12);
-    assert_contains(lines(), "|over: ");
+    assert_contains(lines(), "|resolved: ");
     assert_int_equal(timeline_lines(timeline)->count, 2);
     events_free(events);
 }
@@ -195,7 +195,7 @@ static bool ends(const char *fault, const char *after)
         see(events, after, second += 100);
     const char *news = lines() + told;
     events_free(events);
-    return strstr(news, "over: ") || strstr(news, "has a leader again");
+    return strstr(news, "resolved: ") || strstr(news, "has a leader again");
 }
 
 TEST(a_finding_that_cannot_be_checked_is_not_over)
@@ -228,7 +228,7 @@ TEST(another_consoles_flapping_is_not_over_at_first_sight)
     snapshot->past.samples.items[0].at = FIXTURE_NOW - MINUTES(6);
     events_see(newcomer, snapshot, NULL, SECONDS(11));
     events_see(newcomer, snapshot, NULL, SECONDS(15));
-    assert_contains(lines(), "|over: ");
+    assert_contains(lines(), "|resolved: ");
     snapshot_release(snapshot);
     events_free(watcher);
     events_free(newcomer);

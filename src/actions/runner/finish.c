@@ -140,7 +140,7 @@ static const char *first_detail(Job *job)
 static const char *describe_end(Job *job, Outcome outcome, bool open)
 {
     if (outcome == OUTCOME_DONE)
-        return arena_printf(&job->scratch, "done, and read back: %s", job->plan->summary);
+        return arena_printf(&job->scratch, "done and verified: %s", job->plan->summary);
 
     const char *why = job->why.status ? job->why.message : first_detail(job);
     if (outcome == OUTCOME_UNCHANGED)

@@ -306,7 +306,7 @@ static void see_finding(EventWriter *events, const Snapshot *snapshot, const Fin
     if (events->now - subject->differs_since < EVENT_FINDING_WAIT)
         return;
     if (!seen.text)
-        seen.text = arena_printf(arena, "over: %s", *subject->summary ? subject->summary : kind->id);
+        seen.text = arena_printf(arena, "resolved: %s", *subject->summary ? subject->summary : kind->id);
     tell(events, subject, seen);
 }
 
