@@ -9,7 +9,7 @@
 #include "model/throttles.h"
 
 static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error);
-static bool admits_setting(const PlanSetting *setting);
+static bool admits_config(const PlanConfig *config);
 static void explain(const Plan *plan, size_t row_limit, Doc *doc);
 
 const Action clear_throttles_action = {
@@ -18,7 +18,7 @@ const Action clear_throttles_action = {
     .summary = "remove the throttles that have no move behind them",
     .parts = PART_BIT(PART_REASSIGNMENTS) | PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_BROKER_CONFIGS),
     .draft = draft,
-    .admits_setting = admits_setting,
+    .admits_config = admits_config,
     .explain = explain,
     .explain_command = config_plan_explain_command,
     .executor = &throttle_executor,
@@ -48,11 +48,11 @@ static void add_throttle(const Snapshot *snapshot, const Throttle *throttle, Pla
                   throttle->revert->plan);
         return;
     }
-    PlanSetting setting = {
+    PlanConfig config = {
         .scope = throttle->scope, .name = throttle->name, .key = throttle->key, .before = throttle->value};
     if (throttle->scope == SCOPE_TOPIC)
-        setting.topic_id = snapshot_topic(snapshot, throttle->name)->id;
-    plan_add_setting(plan, setting);
+        config.topic_id = snapshot_topic(snapshot, throttle->name)->id;
+    plan_add_config(plan, config);
 }
 
 static bool inherits_a_rate(const Broker *broker)
@@ -116,7 +116,7 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
         add_throttle(snapshot, throttle, plan);
     warn_of_the_rest(snapshot, plan);
     if (!plan_is_empty(plan)) {
-        size_t count = plan->settings.count;
+        size_t count = plan->configs.count;
         plan->confirm = arena_printf(&plan->arena, "clear %zu throttle%s", count, count == 1 ? "" : "s");
         plan->summary = arena_printf(&plan->arena, "clear %s with no move to throttle",
                                      fmt_counted((int64_t)count, "setting").text);
@@ -125,9 +125,9 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
            check_read(snapshot, PART_BROKER_CONFIGS, plan, error);
 }
 
-static bool admits_setting(const PlanSetting *setting)
+static bool admits_config(const PlanConfig *config)
 {
-    return throttle_is_key(setting->scope, setting->key) && !setting->needs_revert;
+    return throttle_is_key(config->scope, config->key) && !config->needs_revert;
 }
 
 static void explain(const Plan *plan, size_t row_limit, Doc *doc)

@@ -15,7 +15,7 @@
 #include <string.h>
 
 static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error);
-static bool admits_setting(const PlanSetting *setting);
+static bool admits_config(const PlanConfig *config);
 static void explain(const Plan *plan, size_t row_limit, Doc *doc);
 
 const Action set_min_isr_action = {
@@ -27,7 +27,7 @@ const Action set_min_isr_action = {
     .parts = PART_BIT(PART_MIN_ISR) | PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_BROKER_CONFIGS) |
              PART_BIT(PART_ELIGIBLE) | PART_BIT(PART_REASSIGNMENTS) | PART_BIT(PART_LOG_DIRS),
     .draft = draft,
-    .admits_setting = admits_setting,
+    .admits_config = admits_config,
     .explain = explain,
     .explain_command = config_plan_explain_command,
     .executor = &config_executor,
@@ -152,9 +152,9 @@ static void name_plan(Plan *plan, const Topic *topic, int32_t wanted)
 bool config_plan_draft_min_isr(const Snapshot *snapshot, const Topic *topic, const char *value, Plan *plan,
                                Error *error)
 {
-    PlanSetting setting = {
+    PlanConfig config = {
         .scope = SCOPE_TOPIC, .name = topic->name, .topic_id = topic->id, .key = MIN_ISR_KEY, .value = value};
-    if (!config_plan_read(snapshot, &setting, &setting.before) || topic->min_isr == UNKNOWN)
+    if (!config_plan_read(snapshot, &config, &config.before) || topic->min_isr == UNKNOWN)
         return FAIL(error, STATUS_REFUSED, "the present min ISR of %s is not known (%s)", topic->name,
                     targets_why_unknown(snapshot, PART_TOPIC_CONFIGS));
     int32_t wanted = min_isr_when_set_to(snapshot, value);
@@ -168,10 +168,10 @@ bool config_plan_draft_min_isr(const Snapshot *snapshot, const Topic *topic, con
     if (hazard)
         return FAIL(error, STATUS_REFUSED, "%s", hazard);
 
-    setting.needs_revert =
+    config.needs_revert =
         needs_a_revert(snapshot, topic, wanted) || (wanted < topic->min_isr && !plan->undoes);
-    setting.blocks = min_isr_would_block(snapshot, topic, wanted);
-    plan_add_setting(plan, setting);
+    config.blocks = min_isr_would_block(snapshot, topic, wanted);
+    plan_add_config(plan, config);
     name_plan(plan, topic, wanted);
     warn_of_effect(plan, snapshot, topic, wanted);
     return true;
@@ -218,18 +218,18 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
                                      error);
 }
 
-static bool admits_setting(const PlanSetting *setting)
+static bool admits_config(const PlanConfig *config)
 {
     int64_t value;
-    return setting->scope == SCOPE_TOPIC && text_equal(setting->key, MIN_ISR_KEY) &&
-           (!setting->value || parse_int(setting->value, 1, INT32_MAX, &value));
+    return config->scope == SCOPE_TOPIC && text_equal(config->key, MIN_ISR_KEY) &&
+           (!config->value || parse_int(config->value, 1, INT32_MAX, &value));
 }
 
 static void explain(const Plan *plan, size_t row_limit, Doc *doc)
 {
     doc_add(doc, ROLE_TEXT, 0,
             "Min ISR is how many replicas must be in sync before Kafka takes an acks=all write.");
-    if (plan->settings.items[0].needs_revert)
+    if (plan->configs.items[0].needs_revert)
         doc_add(doc, ROLE_TEXT, 0, "It stays a finding until it is put back: see `kmedic plan undo`.");
     config_plan_explain(plan, row_limit, doc);
 }

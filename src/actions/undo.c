@@ -200,61 +200,61 @@ static bool undo_commits(const Undoing *undoing, Error *error)
     return true;
 }
 
-/* Why a setting cannot go back, or NULL. */
-static const char *setting_obstacle(const Undoing *undoing, const PlanSetting *setting, const char **now)
+/* Why a config cannot go back, or NULL. */
+static const char *config_obstacle(const Undoing *undoing, const PlanConfig *config, const char **now)
 {
     const Topic *topic =
-        setting->scope == SCOPE_TOPIC ? snapshot_topic(undoing->snapshot, setting->name) : NULL;
+        config->scope == SCOPE_TOPIC ? snapshot_topic(undoing->snapshot, config->name) : NULL;
     *now = NULL;
-    if (setting->scope == SCOPE_TOPIC && !topic)
+    if (config->scope == SCOPE_TOPIC && !topic)
         return "the topic is no longer in view";
-    if (topic && uuid_conflict(topic->id, setting->topic_id))
+    if (topic && uuid_conflict(topic->id, config->topic_id))
         return "the topic was deleted and created again";
-    if (!config_plan_read(undoing->snapshot, setting, now))
+    if (!config_plan_read(undoing->snapshot, config, now))
         return "it cannot be read now";
-    if (text_equal(*now, setting->value) || text_equal(*now, setting->before))
+    if (text_equal(*now, config->value) || text_equal(*now, config->before))
         return NULL;
     return arena_printf(&undoing->plan->arena, "it has changed since, and is now %s",
                         *now ? *now : "not set");
 }
 
-static bool undo_min_isr(const Undoing *undoing, const PlanSetting *setting, Error *error)
+static bool undo_min_isr(const Undoing *undoing, const PlanConfig *config, Error *error)
 {
-    const char *now, *obstacle = setting_obstacle(undoing, setting, &now);
-    const Topic *topic = snapshot_topic(undoing->snapshot, setting->name);
+    const char *now, *obstacle = config_obstacle(undoing, config, &now);
+    const Topic *topic = snapshot_topic(undoing->snapshot, config->name);
     if (obstacle)
-        return FAIL(error, STATUS_REFUSED, "min ISR of %s: %s%s", setting->name, obstacle,
+        return FAIL(error, STATUS_REFUSED, "min ISR of %s: %s%s", config->name, obstacle,
                     topic && topic->configs_known ? "; name the value that you want with set-min-isr" : "");
-    if (text_equal(now, setting->before))
+    if (text_equal(now, config->before))
         return true;
-    if (!config_plan_draft_min_isr(undoing->snapshot, topic, setting->before, undoing->plan, error))
+    if (!config_plan_draft_min_isr(undoing->snapshot, topic, config->before, undoing->plan, error))
         return false;
     /* To undo a repayment is to owe again. */
-    int32_t wanted = min_isr_when_set_to(undoing->snapshot, setting->before);
-    undoing->plan->settings.items[0].needs_revert |= wanted < topic->min_isr && undoing->run->plan->undoes;
+    int32_t wanted = min_isr_when_set_to(undoing->snapshot, config->before);
+    undoing->plan->configs.items[0].needs_revert |= wanted < topic->min_isr && undoing->run->plan->undoes;
     return true;
 }
 
 static bool undo_throttles(const Undoing *undoing, Error *error)
 {
     Plan *plan = undoing->plan;
-    FOR_EACH (const PlanSetting, setting, undoing->run->plan->settings) {
-        const char *now, *obstacle = setting_obstacle(undoing, setting, &now);
-        PlanSetting reverse = *setting;
-        reverse.before = setting->value;
-        reverse.value = setting->before;
+    FOR_EACH (const PlanConfig, config, undoing->run->plan->configs) {
+        const char *now, *obstacle = config_obstacle(undoing, config, &now);
+        PlanConfig reverse = *config;
+        reverse.before = config->value;
+        reverse.value = config->before;
         if (obstacle)
-            plan_warn(plan, "It leaves out %s of %s %s: %s.", setting->key, scope_name(setting->scope),
-                      setting->name, obstacle);
-        else if (!text_equal(now, setting->before))
-            plan_add_setting(plan, reverse);
+            plan_warn(plan, "It leaves out %s of %s %s: %s.", config->key, scope_name(config->scope),
+                      config->name, obstacle);
+        else if (!text_equal(now, config->before))
+            plan_add_config(plan, reverse);
     }
-    size_t count = plan->settings.count;
+    size_t count = plan->configs.count;
     if (count == 0)
         return plan->warnings.count == 0 ||
                FAIL(error, STATUS_REFUSED, "no throttle can be put back. %s", plan->warnings.items[0]);
     plan->summary = plan->confirm =
-        arena_printf(&plan->arena, "%s %zu throttle%s", plan->settings.items[0].value ? "restore" : "clear",
+        arena_printf(&plan->arena, "%s %zu throttle%s", plan->configs.items[0].value ? "restore" : "clear",
                      count, count == 1 ? "" : "s");
     return true;
 }
@@ -297,7 +297,7 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
     }
     Undoing undoing = {intent, snapshot, run, plan};
     if (executor == &config_executor)
-        return undo_min_isr(&undoing, &run->plan->settings.items[0], error);
+        return undo_min_isr(&undoing, &run->plan->configs.items[0], error);
     if (executor == &throttle_executor)
         return undo_throttles(&undoing, error);
     return executor == &offset_commit_executor ? undo_commits(&undoing, error) : undo_moves(&undoing, error);

@@ -82,14 +82,14 @@ static void put_row(const PlanRow *row, const RowResult *result, JsonWriter *jso
     json_end_object(json);
 }
 
-static void put_setting(const PlanSetting *setting, JsonWriter *json)
+static void put_config(const PlanConfig *config, JsonWriter *json)
 {
     json_begin_object(json, NULL);
-    json_put_string(json, "scope", scope_name(setting->scope));
-    json_put_string(json, "name", setting->name);
-    json_put_string(json, "key", setting->key);
-    json_put_string(json, "before", setting->before);
-    json_put_string(json, "value", setting->value);
+    json_put_string(json, "scope", scope_name(config->scope));
+    json_put_string(json, "name", config->name);
+    json_put_string(json, "key", config->key);
+    json_put_string(json, "before", config->before);
+    json_put_string(json, "value", config->value);
     json_end_object(json);
 }
 
@@ -114,8 +114,8 @@ static void put_run(const Run *run, JsonWriter *json)
     json_end_array(json);
     json_put_string(json, "group", run->plan->group);
     json_begin_array(json, "settings");
-    FOR_EACH (const PlanSetting, setting, run->plan->settings)
-        put_setting(setting, json);
+    FOR_EACH (const PlanConfig, config, run->plan->configs)
+        put_config(config, json);
     json_end_array(json);
     json_end_object(json);
 }

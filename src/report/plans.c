@@ -62,20 +62,20 @@ static void put_rows(const Run *run, Buf *out)
     put_rest(plan->rows.count, out);
 }
 
-static void put_settings(const Plan *plan, Buf *out)
+static void put_configs(const Plan *plan, Buf *out)
 {
-    if (plan->settings.count == 0)
+    if (plan->configs.count == 0)
         return;
     buf_puts(out, "\n| Of | Setting | Before | Planned |\n|---|---|---|---|\n");
-    for (size_t i = 0; i < MIN_OF(plan->settings.count, (size_t)ROWS_SHOWN); i++) {
-        const PlanSetting *setting = &plan->settings.items[i];
-        md_put(out, setting->scope == SCOPE_TOPIC ? "| topic " : "| broker ", setting->name);
-        md_put(out, " | ", setting->key);
-        md_put(out, " | ", setting->before ? setting->before : "not set");
-        md_put(out, " | ", setting->value ? setting->value : "not set");
+    for (size_t i = 0; i < MIN_OF(plan->configs.count, (size_t)ROWS_SHOWN); i++) {
+        const PlanConfig *config = &plan->configs.items[i];
+        md_put(out, config->scope == SCOPE_TOPIC ? "| topic " : "| broker ", config->name);
+        md_put(out, " | ", config->key);
+        md_put(out, " | ", config->before ? config->before : "not set");
+        md_put(out, " | ", config->value ? config->value : "not set");
         buf_puts(out, " |\n");
     }
-    put_rest(plan->settings.count, out);
+    put_rest(plan->configs.count, out);
 }
 
 static void put_undoing(const Run *run, Buf *out)
@@ -136,7 +136,7 @@ static void put_run(const Run *run, Buf *out)
     put_caveats(plan, out);
     buf_putc(out, '\n');
     put_rows(run, out);
-    put_settings(plan, out);
+    put_configs(plan, out);
 }
 
 void report_markdown_plans(const Report *report, Buf *out)

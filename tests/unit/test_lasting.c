@@ -14,8 +14,8 @@ TEST(lowering_min_isr_says_what_it_gives_up_and_gains)
 {
     const Draft *result = draft("brokers 2;" ORDERS(2) "p 0 replicas=2,1 leader=2 isr=2", SET "1");
     assert_drafted(result);
-    assert_true(result->plan->settings.items[0].needs_revert);
-    assert_string_equal(result->plan->settings.items[0].before, "2");
+    assert_true(result->plan->configs.items[0].needs_revert);
+    assert_string_equal(result->plan->configs.items[0].before, "2");
     assert_string_equal(result->plan->confirm, "lower min isr of orders to 1");
     assert_contains(result->text, "one copy, not 2");
     assert_contains(result->text, "writes through on orders-0");
@@ -28,7 +28,7 @@ TEST(raising_min_isr_names_the_writes_that_it_blocks)
     const char *cluster = "brokers 2,3;" ORDERS(1) "p 0 replicas=2,1 leader=2 isr=2; p 1 replicas=2,3";
     const Draft *result = draft(cluster, SET "2");
     assert_drafted(result);
-    assert_false(result->plan->settings.items[0].needs_revert);
+    assert_false(result->plan->configs.items[0].needs_revert);
     assert_contains(result->text, "at once on orders-0");
     assert_contains(result->text, "one more replica will block acks=all writes on orders-1");
     assert_fails(draft(cluster, SET "3"), STATUS_REFUSED, "set-replication");
@@ -65,8 +65,8 @@ TEST(an_elr_that_is_needed_or_unread_is_kept)
 TEST(raising_it_part_of_the_way_is_still_owed)
 {
     const char *cluster = "brokers 1,2,3;" ORDERS(1) "p 0 replicas=1,2,3;" OWED "value=1 earlier=3";
-    assert_true(draft(cluster, SET "2")->plan->settings.items[0].needs_revert);
-    assert_false(draft(cluster, SET "3")->plan->settings.items[0].needs_revert);
+    assert_true(draft(cluster, SET "2")->plan->configs.items[0].needs_revert);
+    assert_false(draft(cluster, SET "3")->plan->configs.items[0].needs_revert);
 }
 
 static bool finds_a_revert(const char *cluster)
@@ -96,9 +96,9 @@ TEST(only_throttles_with_no_move_are_cleared)
                                 "debt broker 4 " RATE " value=7",
                                 "clear-throttles");
     assert_drafted(result);
-    assert_int_equal(result->plan->settings.count, 2);
-    assert_string_equal(result->plan->settings.items[0].name, "idle");
-    assert_string_equal(result->plan->settings.items[1].name, "1");
+    assert_int_equal(result->plan->configs.count, 2);
+    assert_string_equal(result->plan->configs.items[0].name, "idle");
+    assert_string_equal(result->plan->configs.items[1].name, "1");
     assert_contains(result->text, "Broker 4 is down, and still holds " RATE "=7");
     assert_contains(result->text, "keep their throttles: busy-0");
 }

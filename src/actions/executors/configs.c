@@ -5,7 +5,7 @@
 #include "model/min_isr.h"
 #include "model/throttles.h"
 
-#define SETTING_PARTS (PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_REASSIGNMENTS))
+#define CONFIG_PARTS (PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_REASSIGNMENTS))
 
 typedef enum Standing {
     STANDING_DUE,
@@ -18,25 +18,25 @@ typedef enum Standing {
 /* One look at all of a plan's settings. */
 typedef struct CheckContext {
     size_t counts[STANDING_COUNT];
-    Standing *standings; /* one for each setting */
+    Standing *standings; /* one for each config */
     Error trouble;       /* with the first that is stale or unread */
 } CheckContext;
 
-static bool is_orphan(const ThrottleList *orphans, const PlanSetting *setting)
+static bool is_orphan(const ThrottleList *orphans, const PlanConfig *config)
 {
     FOR_EACH (const Throttle, throttle, *orphans)
-        if (throttle->scope == setting->scope && text_equal(throttle->name, setting->name) &&
-            text_equal(throttle->key, setting->key))
+        if (throttle->scope == config->scope && text_equal(throttle->name, config->name) &&
+            text_equal(throttle->key, config->key))
             return true;
     return false;
 }
 
-static const char *min_isr_objection(Job *job, const Topic *topic, const PlanSetting *setting)
+static const char *min_isr_objection(Job *job, const Topic *topic, const PlanConfig *config)
 {
     const char *hazard = min_isr_hazard(&job->scratch, job->snapshot, topic);
     int64_t blocked =
-        min_isr_would_block(job->snapshot, topic, min_isr_when_set_to(job->snapshot, setting->value));
-    if (hazard || blocked <= MAX_OF(setting->blocks, 0))
+        min_isr_would_block(job->snapshot, topic, min_isr_when_set_to(job->snapshot, config->value));
+    if (hazard || blocked <= MAX_OF(config->blocks, 0))
         return hazard;
     return arena_printf(&job->scratch,
                         "replicas have left the ISR, so it would now block acks=all writes on %s",
@@ -44,13 +44,12 @@ static const char *min_isr_objection(Job *job, const Topic *topic, const PlanSet
 }
 
 /* `orphans` is NULL unless the settings are throttles. */
-static Standing standing_of(Job *job, const PlanSetting *setting, const ThrottleList *orphans,
-                            const char **why)
+static Standing standing_of(Job *job, const PlanConfig *config, const ThrottleList *orphans, const char **why)
 {
     const char *current;
-    ConfigState reading = configs_read(job->snapshot, setting->scope, setting->name, setting->key, &current);
-    const Topic *topic = setting->scope == SCOPE_TOPIC ? snapshot_topic(job->snapshot, setting->name) : NULL;
-    if (reading == CONFIG_STATE_GONE || (topic && uuid_conflict(topic->id, setting->topic_id))) {
+    ConfigState reading = configs_read(job->snapshot, config->scope, config->name, config->key, &current);
+    const Topic *topic = config->scope == SCOPE_TOPIC ? snapshot_topic(job->snapshot, config->name) : NULL;
+    if (reading == CONFIG_STATE_GONE || (topic && uuid_conflict(topic->id, config->topic_id))) {
         *why = topic ? "the topic was deleted and created again" : "the topic no longer exists";
         return STANDING_STALE;
     }
@@ -58,15 +57,15 @@ static Standing standing_of(Job *job, const PlanSetting *setting, const Throttle
         *why = reading == CONFIG_STATE_DOWN ? "the broker is down" : "it cannot be read";
         return STANDING_UNREAD;
     }
-    if (text_equal(current, setting->value))
+    if (text_equal(current, config->value))
         return STANDING_DONE;
-    if (!text_equal(current, setting->before))
+    if (!text_equal(current, config->before))
         *why = arena_printf(&job->scratch, "it was %s and is now %s",
-                            setting->before ? setting->before : "not set", current ? current : "not set");
-    else if (orphans && !setting->value && !is_orphan(orphans, setting))
+                            config->before ? config->before : "not set", current ? current : "not set");
+    else if (orphans && !config->value && !is_orphan(orphans, config))
         *why = "a move now depends on it";
-    else if (topic && text_equal(setting->key, MIN_ISR_KEY))
-        *why = min_isr_objection(job, topic, setting);
+    else if (topic && text_equal(config->key, MIN_ISR_KEY))
+        *why = min_isr_objection(job, topic, config);
     return *why ? STANDING_STALE : STANDING_DUE;
 }
 
@@ -75,9 +74,9 @@ static bool survey(Job *job, CheckContext *found)
     /* Whether a throttle is an orphan depends on every topic's moves. */
     bool throttles = plan_owns_throttles(job->plan);
     StringList topics = {0};
-    FOR_EACH (const PlanSetting, setting, job->plan->settings)
-        if (setting->scope == SCOPE_TOPIC)
-            LIST_ADD(&job->scratch, topics, setting->name);
+    FOR_EACH (const PlanConfig, config, job->plan->configs)
+        if (config->scope == SCOPE_TOPIC)
+            LIST_ADD(&job->scratch, topics, config->name);
     Snapshot *snapshot = job_scan(job, job->plan->action->executor->parts, throttles ? NULL : &topics);
     if (!snapshot)
         return false;
@@ -85,39 +84,38 @@ static bool survey(Job *job, CheckContext *found)
     job->snapshot = snapshot;
 
     ThrottleList orphans = orphan_throttles(&job->scratch, snapshot);
-    *found = (CheckContext){.standings = ARENA_ARRAY(&job->scratch, Standing, job->plan->settings.count)};
-    for (size_t i = 0; i < job->plan->settings.count; i++) {
-        const PlanSetting *setting = &job->plan->settings.items[i];
+    *found = (CheckContext){.standings = ARENA_ARRAY(&job->scratch, Standing, job->plan->configs.count)};
+    for (size_t i = 0; i < job->plan->configs.count; i++) {
+        const PlanConfig *config = &job->plan->configs.items[i];
         const char *why = NULL;
-        found->standings[i] = standing_of(job, setting, throttles ? &orphans : NULL, &why);
+        found->standings[i] = standing_of(job, config, throttles ? &orphans : NULL, &why);
         found->counts[found->standings[i]]++;
         if (why && !found->trouble.status)
             error_set(&found->trouble, found->standings[i] == STANDING_STALE ? STATUS_REFUSED : STATUS_FAILED,
-                      "%s of %s %s: %s", setting->key, scope_name(setting->scope), setting->name, why);
+                      "%s of %s %s: %s", config->key, scope_name(config->scope), config->name, why);
     }
     return true;
 }
 
-static PendingRevert revert_of(const Job *job, const PlanSetting *setting)
+static PendingRevert revert_of(const Job *job, const PlanConfig *config)
 {
-    return (PendingRevert){job->plan->id,  setting->scope,  setting->name, setting->key,
-                           setting->value, setting->before, .at = UNKNOWN};
+    return (PendingRevert){job->plan->id, config->scope,  config->name, config->key,
+                           config->value, config->before, .at = UNKNOWN};
 }
 
 static void change_what_is_due(Job *job, const CheckContext *found, Error *error)
 {
     ConfigChanges changes = {0};
-    for (size_t i = 0; i < job->plan->settings.count && !job->halted; i++) {
-        const PlanSetting *setting = &job->plan->settings.items[i];
+    for (size_t i = 0; i < job->plan->configs.count && !job->halted; i++) {
+        const PlanConfig *config = &job->plan->configs.items[i];
         if (found->standings[i] != STANDING_DUE)
             continue;
-        if (setting->needs_revert)
-            configs_record_pending(job, revert_of(job, setting));
-        LIST_ADD(&job->scratch, changes,
-                 (ConfigChange){.scope = setting->scope,
-                                .name = setting->name,
-                                .key = setting->key,
-                                .value = setting->value});
+        if (config->needs_revert)
+            configs_record_pending(job, revert_of(job, config));
+        LIST_ADD(
+            &job->scratch, changes,
+            (ConfigChange){
+                .scope = config->scope, .name = config->name, .key = config->key, .value = config->value});
     }
     configs_change(job, job->snapshot, &changes, error);
 }
@@ -125,31 +123,31 @@ static void change_what_is_due(Job *job, const CheckContext *found, Error *error
 /* Kafka took it and the brokers do not show it, so one of the two is wrong. */
 static bool accepted_but_unseen(const Job *job, const CheckContext *found)
 {
-    for (size_t i = 0; i < job->plan->settings.count; i++) {
-        const PlanSetting *setting = &job->plan->settings.items[i];
+    for (size_t i = 0; i < job->plan->configs.count; i++) {
+        const PlanConfig *config = &job->plan->configs.items[i];
         FOR_EACH (const ConfigChange, change, job->run->record->configs)
             if (found->standings[i] == STANDING_DUE && change->delivery == DELIVERY_ACCEPTED &&
-                text_equal(change->name, setting->name) && text_equal(change->key, setting->key))
+                text_equal(change->name, config->name) && text_equal(change->key, config->key))
                 return true;
     }
     return false;
 }
 
-/* A setting that is safe again settles what any plan owed on it; one that never changed, this plan's debt. */
+/* A config that is safe again settles what any plan owed on it; one that never changed, this plan's debt. */
 static void settle_reverts(Job *job, const CheckContext *found)
 {
-    for (size_t i = 0; i < job->plan->settings.count; i++) {
-        const PlanSetting *setting = &job->plan->settings.items[i];
-        bool safe_again = found->standings[i] == STANDING_DONE && !setting->needs_revert;
+    for (size_t i = 0; i < job->plan->configs.count; i++) {
+        const PlanConfig *config = &job->plan->configs.items[i];
+        bool safe_again = found->standings[i] == STANDING_DONE && !config->needs_revert;
         LIST(PendingRevert) settled = {0};
         FOR_EACH (const PendingRevert, revert, journal_state_past(job->journalled)->reverts) {
-            bool same = revert->scope == setting->scope && text_equal(revert->name, setting->name) &&
-                        text_equal(revert->key, setting->key);
+            bool same = revert->scope == config->scope && text_equal(revert->name, config->name) &&
+                        text_equal(revert->key, config->key);
             bool never_made = found->standings[i] == STANDING_DUE && text_equal(revert->plan, job->plan->id);
             bool restored =
-                found->standings[i] == STANDING_DONE && text_equal(revert->earlier, setting->value);
+                found->standings[i] == STANDING_DONE && text_equal(revert->earlier, config->value);
             if (same && (safe_again || never_made || restored))
-                LIST_ADD(&job->scratch, settled, revert_of(job, setting))->plan =
+                LIST_ADD(&job->scratch, settled, revert_of(job, config))->plan =
                     arena_strdup(&job->scratch, revert->plan);
         }
         FOR_EACH (const PendingRevert, revert, settled)
@@ -188,7 +186,7 @@ static Outcome carry_out(Job *job)
     if (!job->halted)
         settle_reverts(job, &found);
     job->settings_left |= job->halted;
-    if (done == job->plan->settings.count)
+    if (done == job->plan->configs.count)
         return OUTCOME_DONE;
     if (!job->why.status)
         job->why = found.trouble.status ? found.trouble : error;
@@ -201,7 +199,7 @@ const Executor config_executor = {
     .acls = {{OPERATION_DESCRIBE, ON_CLUSTER, ACL_ALWAYS},
              {OPERATION_DESCRIBE, ON_TOPIC, ACL_ALWAYS},
              {OPERATION_ALTER_CONFIGS, ON_TOPIC, ACL_ALWAYS}},
-    .parts = SETTING_PARTS | PART_BIT(PART_BROKER_CONFIGS) | PART_BIT(PART_ELIGIBLE),
+    .parts = CONFIG_PARTS | PART_BIT(PART_BROKER_CONFIGS) | PART_BIT(PART_ELIGIBLE),
     .carry_out = carry_out,
 };
 
@@ -210,7 +208,7 @@ const Executor throttle_executor = {
              {OPERATION_ALTER_CONFIGS, ON_CLUSTER, ACL_IF_BROKER_CONFIG},
              {OPERATION_DESCRIBE, ON_TOPIC, ACL_ALWAYS},
              {OPERATION_ALTER_CONFIGS, ON_TOPIC, ACL_ALWAYS}},
-    .parts = SETTING_PARTS | PART_BIT(PART_BROKER_CONFIGS),
+    .parts = CONFIG_PARTS | PART_BIT(PART_BROKER_CONFIGS),
     .carry_out = carry_out,
     .revert_throttles = throttles_revert,
 };

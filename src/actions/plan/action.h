@@ -77,10 +77,10 @@ typedef struct Action {
     void (*gather)(const Intent *intent, Collector *collector, Snapshot *snapshot);
     /* The planner: a pure function. Fails with STATUS_REFUSED if the change is unsafe or impossible. */
     bool (*draft)(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error);
-    /* Whether a row or a setting read from a file is one that this action could have drafted. NULL: none is.
+    /* Whether a row or a config read from a file is one that this action could have drafted. NULL: none is.
      */
     bool (*admits)(const Plan *plan, const PlanRow *row, Error *error);
-    bool (*admits_setting)(const PlanSetting *setting);
+    bool (*admits_config)(const PlanConfig *config);
     /* The action's own part of plan_explain. */
     void (*explain)(const Plan *plan, size_t row_limit, Doc *doc);
     /* The end of plan_explain: the same change with Kafka's own tools. */

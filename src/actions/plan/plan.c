@@ -57,12 +57,12 @@ PlanRow *plan_add_row(Plan *plan, const Snapshot *snapshot, const Partition *par
     return LIST_ADD(&plan->arena, plan->rows, row);
 }
 
-void plan_add_setting(Plan *plan, PlanSetting setting)
+void plan_add_config(Plan *plan, PlanConfig config)
 {
-    const char **texts[] = {&setting.name, &setting.key, &setting.before, &setting.value};
+    const char **texts[] = {&config.name, &config.key, &config.before, &config.value};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         *texts[i] = arena_strdup(&plan->arena, *texts[i]);
-    LIST_ADD(&plan->arena, plan->settings, setting);
+    LIST_ADD(&plan->arena, plan->configs, config);
 }
 
 const char *plan_action_name(const Plan *plan)
@@ -94,5 +94,5 @@ void plan_warn(Plan *plan, const char *format, ...)
 
 bool plan_is_empty(const Plan *plan)
 {
-    return plan->rows.count == 0 && plan->settings.count == 0;
+    return plan->rows.count == 0 && plan->configs.count == 0;
 }

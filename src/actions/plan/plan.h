@@ -38,8 +38,8 @@ typedef struct PlanSkip {
     const char *reason; /* with the way out, where there is one */
 } PlanSkip;
 
-/* A lasting change to one setting of a topic or a broker. */
-typedef struct PlanSetting {
+/* A lasting change to one config of a topic or a broker. */
+typedef struct PlanConfig {
     ConfigScope scope;
     const char *name; /* the topic, or the broker's id in decimal */
     Uuid topic_id;
@@ -47,7 +47,7 @@ typedef struct PlanSetting {
     const char *before, *value; /* set on that very topic or broker; NULL if not */
     bool needs_revert;          /* it gives up safety, and stays a debt until it is put back */
     int64_t blocks;             /* partitions whose acks=all writes it was shown to stop */
-} PlanSetting;
+} PlanConfig;
 
 typedef struct Plan {
     Arena arena;
@@ -61,7 +61,7 @@ typedef struct Plan {
     bool no_wait;        /* the operator will not wait for a broker that is starting */
     int64_t throttle;    /* bytes a second, for a move; else UNKNOWN */
     LIST(PlanRow) rows;  /* in the order in which they are carried out */
-    LIST(PlanSetting) settings; /* a plan has these or rows, never both */
+    LIST(PlanConfig) configs; /* a plan has these or rows, never both */
     LIST(PlanSkip) skipped;
     const char *group;  /* whose commits the rows set, or NULL */
     const char *undoes; /* the id of the plan that it reverses, or NULL; `action` is then how it does that */
@@ -78,8 +78,8 @@ void plan_free(Plan *plan);
 PlanRow *plan_add_row(Plan *plan, const Snapshot *snapshot, const Partition *partition);
 /* The copy that an election's row showed on that broker, or NULL. */
 const ReplicaLog *plan_row_candidate(const PlanRow *row, int32_t broker);
-/* Copies the setting. */
-void plan_add_setting(Plan *plan, PlanSetting setting);
+/* Copies the config. */
+void plan_add_config(Plan *plan, PlanConfig config);
 void plan_skip(Plan *plan, const Snapshot *snapshot, const Partition *partition, const char *format, ...)
     PRINTF_LIKE(4, 5);
 void plan_warn(Plan *plan, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -112,12 +112,12 @@ static bool read_rows(Plan *plan, const cJSON *rows, Error *error)
     return true;
 }
 
-static bool read_settings(Plan *plan, const cJSON *settings, Error *error)
+static bool read_configs(Plan *plan, const cJSON *configs, Error *error)
 {
     const cJSON *object;
-    cJSON_ArrayForEach (object, settings) {
+    cJSON_ArrayForEach (object, configs) {
         const char *scope = json_get_string(object, "scope");
-        PlanSetting setting = {
+        PlanConfig config = {
             .scope = text_equal(scope, scope_name(SCOPE_BROKER)) ? SCOPE_BROKER : SCOPE_TOPIC,
             .name = json_get_string(object, "name"),
             .key = json_get_string(object, "key"),
@@ -126,12 +126,12 @@ static bool read_settings(Plan *plan, const cJSON *settings, Error *error)
             .needs_revert = json_get_bool(object, "owed"),
             .blocks = json_get_known(object, "blocks"),
         };
-        uuid_parse(json_get_string(object, "topic_id"), &setting.topic_id);
-        bool whole = text_equal(scope, scope_name(setting.scope)) && setting.name && setting.key;
-        if (!whole || !plan->action->admits_setting || !plan->action->admits_setting(&setting))
+        uuid_parse(json_get_string(object, "topic_id"), &config.topic_id);
+        bool whole = text_equal(scope, scope_name(config.scope)) && config.name && config.key;
+        if (!whole || !plan->action->admits_config || !plan->action->admits_config(&config))
             return FAIL(error, STATUS_BAD_INPUT, "entry %zu of \"settings\" is not one that %s makes",
-                        plan->settings.count + 1, plan->action->name);
-        plan_add_setting(plan, setting);
+                        plan->configs.count + 1, plan->action->name);
+        plan_add_config(plan, config);
     }
     return true;
 }
@@ -219,7 +219,7 @@ static Plan *read_plan(const cJSON *document, Error *error)
     plan->groups_complete = json_get_bool(document, "groups_complete");
     plan->warnings = json_get_strings(&plan->arena, document, "warnings");
     if (read_rows(plan, json_get(document, "partitions"), error) && check_distinct(plan, error) &&
-        read_settings(plan, json_get(document, "settings"), error) &&
+        read_configs(plan, json_get(document, "settings"), error) &&
         read_skips(plan, json_get(document, "skipped"), error))
         return plan;
     plan_free(plan);

@@ -71,19 +71,19 @@ static void write_row(JsonWriter *json, const PlanRow *row, bool loses_data)
     json_end_object(json);
 }
 
-static void write_setting(JsonWriter *json, const PlanSetting *setting)
+static void write_config(JsonWriter *json, const PlanConfig *config)
 {
     json_begin_object(json, NULL);
-    json_put_string(json, "scope", scope_name(setting->scope));
-    json_put_string(json, "name", setting->name);
+    json_put_string(json, "scope", scope_name(config->scope));
+    json_put_string(json, "name", config->name);
     json_put_string(json, "topic_id",
-                    uuid_known(setting->topic_id) ? uuid_format(setting->topic_id).text : NULL);
-    json_put_string(json, "key", setting->key);
-    json_put_string(json, "before", setting->before);
-    json_put_string(json, "value", setting->value);
-    json_put_bool(json, "owed", setting->needs_revert);
-    if (setting->blocks > 0)
-        json_put_int(json, "blocks", setting->blocks);
+                    uuid_known(config->topic_id) ? uuid_format(config->topic_id).text : NULL);
+    json_put_string(json, "key", config->key);
+    json_put_string(json, "before", config->before);
+    json_put_string(json, "value", config->value);
+    json_put_bool(json, "owed", config->needs_revert);
+    if (config->blocks > 0)
+        json_put_int(json, "blocks", config->blocks);
     json_end_object(json);
 }
 
@@ -122,8 +122,8 @@ static void write_draft(const Plan *plan, JsonWriter *json, const char *key)
         write_row(json, row, plan->loses_data);
     json_end_array(json);
     json_begin_array(json, "settings");
-    FOR_EACH (const PlanSetting, setting, plan->settings)
-        write_setting(json, setting);
+    FOR_EACH (const PlanConfig, config, plan->configs)
+        write_config(json, config);
     json_end_array(json);
     json_put_bool(json, "groups_complete", plan->groups_complete);
     json_begin_array(json, "skipped");

@@ -11,9 +11,9 @@ enum {
     MOST_COMMANDS = 4,
 };
 
-bool config_plan_read(const Snapshot *snapshot, const PlanSetting *setting, const char **value)
+bool config_plan_read(const Snapshot *snapshot, const PlanConfig *config, const char **value)
 {
-    return configs_read(snapshot, setting->scope, setting->name, setting->key, value) == CONFIG_STATE_KNOWN;
+    return configs_read(snapshot, config->scope, config->name, config->key, value) == CONFIG_STATE_KNOWN;
 }
 
 static const char *shown(Arena *arena, const char *value)
@@ -26,33 +26,33 @@ static const char *shown(Arena *arena, const char *value)
 void config_plan_explain(const Plan *plan, size_t row_limit, Doc *doc)
 {
     doc_gap(doc);
-    const PlanSetting *last = NULL;
-    for (size_t i = 0; i < MIN_OF(plan->settings.count, row_limit); i++) {
-        const PlanSetting *setting = &plan->settings.items[i];
-        if (!last || last->scope != setting->scope || !text_equal(last->name, setting->name))
-            doc_add(doc, ROLE_TEXT, 2, "%s %s", scope_name(setting->scope), setting->name);
-        doc_add(doc, ROLE_TEXT, 4, "%s: %s -> %s", setting->key, shown(doc->arena, setting->before),
-                shown(doc->arena, setting->value));
-        last = setting;
+    const PlanConfig *last = NULL;
+    for (size_t i = 0; i < MIN_OF(plan->configs.count, row_limit); i++) {
+        const PlanConfig *config = &plan->configs.items[i];
+        if (!last || last->scope != config->scope || !text_equal(last->name, config->name))
+            doc_add(doc, ROLE_TEXT, 2, "%s %s", scope_name(config->scope), config->name);
+        doc_add(doc, ROLE_TEXT, 4, "%s: %s -> %s", config->key, shown(doc->arena, config->before),
+                shown(doc->arena, config->value));
+        last = config;
     }
-    wording_rest(plan->settings.count, row_limit, "more setting", doc);
+    wording_rest(plan->configs.count, row_limit, "more setting", doc);
 }
 
-static void explain_one_command(const PlanSetting *setting, Doc *doc)
+static void explain_one_command(const PlanConfig *config, Doc *doc)
 {
     Buf name = {0}, change = {0};
-    text_shell_word(&name, setting->name);
-    if (setting->value) {
-        bool is_list = strchr(setting->value, ',') != NULL;
-        text_shell_word(&change, arena_printf(doc->arena, "%s=%s%s%s", setting->key, is_list ? "[" : "",
-                                              setting->value, is_list ? "]" : ""));
+    text_shell_word(&name, config->name);
+    if (config->value) {
+        bool is_list = strchr(config->value, ',') != NULL;
+        text_shell_word(&change, arena_printf(doc->arena, "%s=%s%s%s", config->key, is_list ? "[" : "",
+                                              config->value, is_list ? "]" : ""));
     } else {
-        text_shell_word(&change, setting->key);
+        text_shell_word(&change, config->key);
     }
     doc_add(doc, ROLE_COMMAND, 2, "kafka-configs.sh --bootstrap-server \"$BROKERS\" --alter \\");
-    doc_add(doc, ROLE_COMMAND, 4, "--entity-type %ss --entity-name %s \\", scope_name(setting->scope),
+    doc_add(doc, ROLE_COMMAND, 4, "--entity-type %ss --entity-name %s \\", scope_name(config->scope),
             buf_text(&name));
-    doc_add(doc, ROLE_COMMAND, 4, "--%s-config %s", setting->value ? "add" : "delete", buf_text(&change));
+    doc_add(doc, ROLE_COMMAND, 4, "--%s-config %s", config->value ? "add" : "delete", buf_text(&change));
     buf_free(&name);
     buf_free(&change);
 }
@@ -60,7 +60,7 @@ static void explain_one_command(const PlanSetting *setting, Doc *doc)
 void config_plan_explain_command(const Plan *plan, Doc *doc)
 {
     wording_kafka_intro(false, doc);
-    for (size_t i = 0; i < MIN_OF(plan->settings.count, (size_t)MOST_COMMANDS); i++)
-        explain_one_command(&plan->settings.items[i], doc);
-    wording_rest(plan->settings.count, MOST_COMMANDS, "more setting", doc);
+    for (size_t i = 0; i < MIN_OF(plan->configs.count, (size_t)MOST_COMMANDS); i++)
+        explain_one_command(&plan->configs.items[i], doc);
+    wording_rest(plan->configs.count, MOST_COMMANDS, "more setting", doc);
 }

@@ -32,9 +32,9 @@ static Footprint footprint_of(Arena *arena, const Plan *plan)
                            .throttled = plan->throttle != UNKNOWN};
     FOR_EACH (const PlanRow, row, plan->rows)
         LIST_ADD(arena, footprint.topics, row->topic);
-    FOR_EACH (const PlanSetting, setting, plan->settings) {
-        if (setting->scope == SCOPE_TOPIC)
-            LIST_ADD(arena, footprint.topics, setting->name);
+    FOR_EACH (const PlanConfig, config, plan->configs) {
+        if (config->scope == SCOPE_TOPIC)
+            LIST_ADD(arena, footprint.topics, config->name);
         else
             footprint.sets_brokers = true;
     }
