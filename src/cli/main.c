@@ -53,13 +53,13 @@ static bool dispatch(Invocation *call, Error *error)
 
 static int tell_failure(Invocation *call, const Error *error)
 {
-    int status = call->command->monitors ? (int)CHECK_UNKNOWN : (int)error->status;
+    int status = call->command->monitors ? (int)CLUSTER_UNKNOWN : (int)error->status;
     if (call->options[OPT_JSON]) {
         JsonWriter *json = output_json(&call->output);
         json_put_string(json, "error", error->message);
         json_put_int(json, "exit_status", status);
     } else if (call->command->monitors) {
-        monitor_line(&call->output.text, CHECK_UNKNOWN, error->message);
+        monitor_line(&call->output.text, CLUSTER_UNKNOWN, error->message);
         buf_putc(&call->output.text, '\n');
     }
     return status;
@@ -72,7 +72,7 @@ static int tell_write_failure(const Command *command, int status)
         output_say(ROLE_TEXT, "kmedic: cannot write to standard output: %s", strerror(errno));
     if (command->changes || status != STATUS_DONE)
         return status;
-    return command->monitors ? (int)CHECK_UNKNOWN : (int)STATUS_FAILED;
+    return command->monitors ? (int)CLUSTER_UNKNOWN : (int)STATUS_FAILED;
 }
 
 static Invocation this_call;
@@ -81,13 +81,13 @@ static Invocation this_call;
 static int tell_death(const char *reason)
 {
     const Command *command = this_call.command ? this_call.command : &command_console;
-    int status = command->monitors ? (int)CHECK_UNKNOWN : command->changes ? STATUS_UNKNOWN : STATUS_FAILED;
+    int status = command->monitors ? (int)CLUSTER_UNKNOWN : command->changes ? STATUS_UNKNOWN : STATUS_FAILED;
     char line[256] = "";
     if (this_call.options[OPT_JSON])
         snprintf(line, sizeof line, "{\"format\": %d, \"error\": \"%s\", \"exit_status\": %d}\n",
                  OUTPUT_FORMAT, reason, status);
     else if (command->monitors)
-        snprintf(line, sizeof line, "KAFKA %s - %s\n", monitor_word(CHECK_UNKNOWN), reason);
+        snprintf(line, sizeof line, "KAFKA %s - %s\n", cluster_verdict_name(CLUSTER_UNKNOWN), reason);
     file_write_all(STDOUT_FILENO, line, strlen(line));
     return status;
 }

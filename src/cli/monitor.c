@@ -2,15 +2,9 @@
 
 #include "base/text.h"
 
-const char *monitor_word(CheckStatus status)
+void monitor_line(Buf *out, ClusterVerdict verdict, const char *text)
 {
-    static const char *const words[] = {"OK", "WARNING", "CRITICAL", "UNKNOWN"};
-    return words[status];
-}
-
-void monitor_line(Buf *out, CheckStatus status, const char *text)
-{
-    buf_printf(out, "KAFKA %s - ", monitor_word(status));
+    buf_printf(out, "KAFKA %s - ", cluster_verdict_name(verdict));
     size_t start = out->length;
     text_escape(out, text);
     /* Whatever follows a bar is read as figures. */

@@ -1,7 +1,7 @@
 /* The `quorum` member of `status --json`. */
 #include "cli/quorum_json.h"
 
-#include "model/quorum_verdict.h"
+#include "describe/quorum.h"
 
 static void put_account(JsonWriter *json, const QuorumNode *node)
 {

@@ -1,10 +1,11 @@
 #include "describe/describe.h"
 
 #include "describe/followers.h"
+#include "describe/quorum.h"
 #include "describe/words.h"
 #include "model/broker_settings.h"
+#include "model/commit_epoch.h"
 #include "model/min_isr.h"
-#include "model/quorum_verdict.h"
 #include "model/survivors.h"
 
 enum {
@@ -26,15 +27,6 @@ static void add_caveat(Doc *doc, const Snapshot *snapshot, Part part)
         doc_add(doc, ROLE_DIM, 0, "%s %s%s%s.",
                 state->at ? "Old or partial:" : "Not checked:", part_name(part), state->error ? ": " : "",
                 state->error ? state->error : "");
-}
-
-void describe_finding(Doc *doc, const Finding *finding)
-{
-    doc_add(doc, ROLE_HEADING, 0, "%s", finding->summary);
-    doc_add(doc, severity_role(finding->severity), 0, "%s: %s (runbook %s)", severity_name(finding->severity),
-            finding->kind->id, finding->kind->runbook);
-    doc_gap(doc);
-    doc_append(doc, &finding->doc, 0);
 }
 
 static const char *copy_note(const Survivors *survivors, const ReplicaLog *log)
@@ -294,21 +286,6 @@ void describe_voter(Doc *doc, const Snapshot *snapshot, const QuorumNode *node)
         add_field(doc, "since in step", fmt_duration(node->caught_up_age).text);
     }
     add_caveat(doc, snapshot, PART_QUORUM);
-}
-
-static int64_t commit_lag(const CommittedOffset *commit)
-{
-    return commit->offset >= 0 && commit->log_end >= commit->offset ? commit->log_end - commit->offset
-                                                                    : UNKNOWN;
-}
-
-int64_t group_lag(const Group *group)
-{
-    int64_t lag = 0;
-    FOR_EACH (const CommittedOffset, commit, group->commits)
-        if (commit_lag(commit) == UNKNOWN || __builtin_add_overflow(lag, commit_lag(commit), &lag))
-            return UNKNOWN;
-    return group->error ? UNKNOWN : lag;
 }
 
 static void describe_commit(Doc *doc, const Snapshot *snapshot, const CommittedOffset *commit)

@@ -1,9 +1,10 @@
 /* Everything known about one thing, in words. Each appends to `doc`, starting with a heading. */
 #pragma once
 
-#include "findings/findings.h"
+#include "base/doc.h"
+#include "model/health.h"
+#include "model/start_risks.h"
 
-void describe_finding(Doc *doc, const Finding *finding);
 void describe_partition(Doc *doc, const Snapshot *snapshot, const Partition *partition);
 void describe_broker(Doc *doc, const Snapshot *snapshot, const Broker *broker);
 /* For an observer too. */
@@ -13,5 +14,5 @@ void describe_group(Doc *doc, const Snapshot *snapshot, const Group *group);
 /* An offline partition's copies, best first, with Kafka's pick and the least that is lost. No heading. */
 void describe_survivors(Doc *doc, int indent, const Snapshot *snapshot, const Partition *partition);
 
-/* The records that a group has yet to read, or UNKNOWN if a commit or a log's end is not known. */
-int64_t group_lag(const Group *group);
+/* What each risk is, and how to avoid it. No heading, and nothing if there is no risk. */
+void describe_start_risks(Doc *doc, const Snapshot *snapshot, const StartRisks *risks);

@@ -2,7 +2,6 @@
 
 #include "base/format.h"
 #include "describe/words.h"
-#include "model/broker_settings.h"
 
 enum {
     MOST_PAIRS = 12,
@@ -207,4 +206,47 @@ void describe_follower_pairs(Doc *doc, const Snapshot *snapshot, const FollowerP
     if (any && !all)
         doc_add(doc, ROLE_DIM, 0, "At most %d partitions are sampled. Lag and pace cover those alone.",
                 FOLLOWERS_SAMPLED);
+}
+
+void describe_comparison(Doc *doc, const Comparison *comparison)
+{
+    FOR_EACH (const Difference, difference, comparison->differences) {
+        doc_add(doc, ROLE_WARNING, 0, "%s differs:", difference->key);
+        FOR_EACH (const Variant, variant, difference->variants)
+            doc_add(doc, ROLE_TEXT, 2, "%s on %s", variant->value ? variant->value : "not set",
+                    fmt_nodes("broker", variant->brokers).text);
+    }
+    if (comparison->differences.count == 0 && comparison->compared.count > 1)
+        doc_add(doc, ROLE_GOOD, 0, "The replication settings are the same on %s.",
+                fmt_nodes("broker", comparison->compared).text);
+    if (comparison->unread.count > 0)
+        doc_add(doc, ROLE_DIM, 0, "Not compared: the settings of %s were not read.",
+                fmt_nodes("broker", comparison->unread).text);
+    else if (comparison->compared.count < 2)
+        doc_add(doc, ROLE_DIM, 0, "Fewer than two brokers run, so there is nothing to compare.");
+}
+
+void describe_listeners(Doc *doc, const Snapshot *snapshot, IdList brokers)
+{
+    IdList read = {0};
+    FOR_EACH_ID (id, brokers)
+        if (snapshot_broker(snapshot, id) && snapshot_broker(snapshot, id)->configs.count > 0)
+            read = ids_with(doc->arena, read, id);
+    StringList keys = listener_keys_to_show(doc->arena, snapshot, read);
+    FOR_EACH (const char *, key, keys) {
+        doc_add(doc, ROLE_DIM, 0, "%s", *key);
+        FOR_EACH_ID (id, read) {
+            const char *value = broker_config(snapshot_broker(snapshot, id), *key);
+            doc_add(doc, ROLE_TEXT, 2, "broker %d: %s", id, value ? value : "not set");
+        }
+    }
+    IdList unread = ids_minus(doc->arena, brokers, read);
+    FOR_EACH_ID (id, unread) {
+        const Broker *broker = snapshot_broker(snapshot, id);
+        if (broker && broker->host)
+            doc_add(doc, ROLE_WARNING, 0, "The settings of broker %d were not read. Clients are sent to %s.",
+                    id, fmt_address(broker->host, broker->port).text);
+        else
+            doc_add(doc, ROLE_WARNING, 0, "The settings of broker %d were not read.", id);
+    }
 }

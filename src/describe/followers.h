@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/doc.h"
+#include "model/broker_settings.h"
 #include "model/followers.h"
 
 /* "catching up, about 40 s to go" */
@@ -20,3 +21,8 @@ void describe_follower_pair(Doc *doc, const Snapshot *snapshot, const FollowerPa
 void describe_pair_logs(Doc *doc, const Snapshot *snapshot, const FollowerPair *pair, size_t most);
 /* Both of these for the first few links, the worst first. With `rows` 0, only the sentences. */
 void describe_follower_pairs(Doc *doc, const Snapshot *snapshot, const FollowerPairs *pairs, size_t rows);
+
+/* Says so if nothing differs, and names the brokers that were left out. */
+void describe_comparison(Doc *doc, const Comparison *comparison);
+/* What these brokers advertise, and the listener settings in which they differ. */
+void describe_listeners(Doc *doc, const Snapshot *snapshot, IdList brokers);

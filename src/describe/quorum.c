@@ -1,6 +1,5 @@
-/* The quorum as people read it, for the findings, `status`, the pane and the runbook. */
+#include "describe/quorum.h"
 #include "base/format.h"
-#include "model/quorum_verdict.h"
 
 #include <string.h>
 

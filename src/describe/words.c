@@ -89,3 +89,19 @@ const char *words_harm(Arena *arena, Counts counts)
     add_count(&text, counts.under_replicated, "under-replicated");
     return text.length ? buf_finish(&text, arena) : "nothing";
 }
+
+const char *words_counts(Arena *arena, Counts counts)
+{
+    ShortText total = fmt_counted(counts.partitions, "partition");
+    if (counts.partitions < 0)
+        return "the partitions were not seen";
+    if (counts.offline > 0 || counts.under_min_isr > 0 || counts.under_replicated > 0)
+        return arena_printf(arena, "%s, of %s", words_harm(arena, counts), total.text);
+    return arena_printf(arena, "%s, none offline or under-replicated", total.text);
+}
+
+void describe_rest(Doc *doc, int indent, size_t total, size_t shown)
+{
+    if (total > shown)
+        doc_add(doc, ROLE_DIM, indent, "and %s more", fmt_count((int64_t)(total - shown)).text);
+}

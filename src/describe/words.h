@@ -1,6 +1,7 @@
 /* Phrases that findings, what-if and the descriptions share. They live in the arena. */
 #pragma once
 
+#include "base/doc.h"
 #include "model/snapshot.h"
 
 /* "orders-1, orders-4, audit-0 and 409 more" */
@@ -18,6 +19,10 @@ const char *words_for(Arena *arena, const Snapshot *snapshot, int64_t since);
 const char *words_source(ConfigSource source);
 /* "2 offline, 38 under min ISR, 412 under-replicated", without those that are 0; "nothing" if all are. */
 const char *words_harm(Arena *arena, Counts counts);
+/* "2 offline, 412 under-replicated, of 9,600 partitions" */
+const char *words_counts(Arena *arena, Counts counts);
+/* Ends a list that shows only its first items with "and 12 more". Adds nothing if it shows all. */
+void describe_rest(Doc *doc, int indent, size_t total, size_t shown);
 
 static inline const char *one_or_many(size_t count, const char *one, const char *many)
 {

@@ -3,6 +3,7 @@
 
 #include "base/doc.h"
 #include "findings/evidence.h"
+#include "findings/kinds.h"
 #include "model/health.h"
 
 /* In rising order. */
@@ -12,43 +13,10 @@ typedef enum Severity {
     SEVERITY_CRITICAL,
 } Severity;
 
-/* Causes stand before their symptoms: findings of one severity come in this order. */
+#define FINDING_CONSTANT(constant, ...) constant,
+
 typedef enum FindingId {
-    FINDING_ZOOKEEPER_DOWN,
-    FINDING_QUORUM_NO_LEADER,
-    FINDING_TWO_LEADERS,
-    FINDING_ELECTION_CHURN,
-    FINDING_DUPLICATE_NODE_ID,
-    FINDING_STALE_METADATA,
-    FINDING_EMPTY_LEADER_WAITING, /* it must be read before the advice to start a broker */
-    FINDING_BROKER_DOWN,
-    FINDING_BROKER_STARTING,
-    FINDING_LOG_DIR_OFFLINE,
-    FINDING_BROKER_UNREACHABLE,
-    FINDING_LEADER_ISOLATED,
-    FINDING_FOLLOWER_BEHIND,
-    FINDING_ISR_FLAPPING,
-    FINDING_PARTITIONS_OFFLINE,
-    FINDING_COORDINATOR_OFFLINE,
-    FINDING_GROUP_PAST_TRUNCATION,
-    FINDING_TRANSACTION_HANGING,
-    FINDING_RF_BELOW_MIN_ISR,
-    FINDING_UNDER_MIN_ISR,
-    FINDING_VOTER_DISK_REPLACED,
-    FINDING_VOTER_DOWN,
-    FINDING_VOTER_BEHIND,
-    FINDING_DISK_FILLING,
-    FINDING_MOVE_STALLED,
-    FINDING_ORPHAN_THROTTLE,
-    FINDING_MIN_ISR_LOWERED,
-    FINDING_REPLICATION_LOWERED,
-    FINDING_MIN_ISR_EQUALS_RF,
-    FINDING_UNCLEAN_ELECTION_ENABLED,
-    FINDING_SINGLE_RACK,
-    FINDING_AUTO_CREATE_SINGLE_REPLICA,
-    FINDING_FETCH_SIZE_MISMATCH,
-    FINDING_LEADER_IMBALANCE,
-    FINDING_COUNT,
+    FINDING_KINDS(FINDING_CONSTANT) FINDING_COUNT
 } FindingId;
 
 typedef struct FindingKind {
@@ -56,6 +24,8 @@ typedef struct FindingKind {
     const char *runbook; /* "broker-loss" */
     const char *meaning; /* one line, for the manual */
     unsigned needs;      /* to have been checked: the NEEDS_ bits of evidence.h, and never none */
+    bool symptom;        /* it says what hurts, and not why */
+    bool explains_lag;   /* it is a reason for followers to be out of sync */
 } FindingKind;
 
 /* Indexed by FindingId. */
@@ -73,15 +43,34 @@ typedef struct Finding {
 
 typedef LIST(Finding) FindingList;
 
-/* The findings, with the sums that were needed for them. */
-typedef struct Overview {
+/* The values are the exit statuses of monitoring plugins. */
+typedef enum ClusterVerdict {
+    CLUSTER_OK,
+    CLUSTER_WARNING,
+    CLUSTER_CRITICAL,
+    CLUSTER_UNKNOWN,
+} ClusterVerdict;
+
+/* All that the checks make of a snapshot. It lives in the arena, and points into the snapshot. */
+typedef struct Analysis {
+    const Snapshot *snapshot;
     Counts counts;
     BrokerLoads loads;
-    FindingList findings;
-} Overview;
+    FindingList findings;   /* worst first */
+    StringList gaps;        /* why partitions may be missing or out of date */
+    StringList unchecked;   /* "log directories: the request timed out" */
+    ClusterVerdict verdict; /* advice aside. Never OK if the metadata is incomplete or min ISR is not known */
+    const char *reason;     /* its chief cause; NULL if it is OK */
+} Analysis;
 
-Overview overview_of(Arena *arena, const Snapshot *snapshot);
-/* Worst first. They live in the arena and point into the snapshot. Linear in the partitions. */
+/* Linear in the partitions. */
+Analysis analysis_of(Arena *arena, const Snapshot *snapshot);
+/* The verdict on a polled snapshot, in which a part that is still being read is no doubt yet. */
+ClusterVerdict verdict_while_polling(const Analysis *analysis);
+/* "OK", "WARNING", "CRITICAL" or "UNKNOWN". */
+const char *cluster_verdict_name(ClusterVerdict verdict);
+
+/* Analysis.findings alone. */
 FindingList findings_of(const Snapshot *snapshot, Arena *arena);
 /* The first with this id, or NULL. */
 const Finding *findings_find(const FindingList *findings, const char *id);
@@ -90,3 +79,6 @@ const FindingKind *finding_kind(const char *id);
 
 const char *severity_name(Severity severity); /* critical, warning, advice */
 Role severity_role(Severity severity);
+
+/* Appends its summary as a heading, and then all the rest. */
+void describe_finding(Doc *doc, const Finding *finding);

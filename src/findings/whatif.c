@@ -1,9 +1,10 @@
 #include "findings/whatif.h"
 
 #include "base/text.h"
+#include "describe/describe.h"
 #include "describe/words.h"
 #include "model/min_isr.h"
-#include "model/quorum_verdict.h"
+#include "model/quorum_health.h"
 #include "model/survivors.h"
 
 typedef struct Trial {
@@ -360,7 +361,7 @@ static void explain(const Trial *trial)
                 trial->voters_most, quorum->voters.count, quorum_majority(quorum));
     list_partitions(trial, ROLE_CRITICAL, "Kafka would elect a copy that is out of sync",
                     &trial->elected_uncleanly);
-    start_risks_explain(&trial->risks, trial->snapshot, doc);
+    describe_start_risks(doc, trial->snapshot, &trial->risks);
     list_partitions(trial, ROLE_CRITICAL, "Would go offline", &result->go_offline);
     list_partitions(trial, ROLE_CRITICAL, "Would refuse acks=all writes", &result->go_under_min_isr);
     list_partitions(trial, ROLE_GOOD, "Would come back", &result->come_back);

@@ -34,6 +34,7 @@ typedef struct Cause {
     const char *title;   /* a few words, with no full stop */
     const char *meaning; /* what it means, and where to look */
     const char *runbook;
+    bool symptom; /* it says what hurts, and not why */
 } Cause;
 
 extern const Cause cause_table[CAUSE_COUNT];

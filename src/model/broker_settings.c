@@ -1,6 +1,5 @@
 #include "model/broker_settings.h"
 
-#include "base/format.h"
 #include "base/parse.h"
 #include "base/text.h"
 #include "model/throttles.h"
@@ -36,7 +35,7 @@ static const Compared compared[] = {
     {.key = FOLLOWER_THROTTLED_RATE},
 };
 
-static const char *setting(const Broker *broker, const char *key)
+const char *broker_config(const Broker *broker, const char *key)
 {
     const Config *config = config_find(&broker->configs, key);
     return config && !text_is_blank(config->value) ? config->value : NULL;
@@ -71,17 +70,12 @@ static bool is_of_any(const char *entry, const StringList *names)
     return false;
 }
 
-static int compare_texts(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* Leaves out what differs by design: the addresses, and the listener of a broker that is a controller too. */
 static const char *comparable_list(Arena *arena, const Broker *broker, const char *list)
 {
     StringList entries = entries_of(arena, list);
-    StringList controllers = entries_of(arena, setting(broker, "controller.listener.names"));
-    LIST_SORT(entries, compare_texts);
+    StringList controllers = entries_of(arena, broker_config(broker, "controller.listener.names"));
+    strings_sort_distinct(&entries);
     Buf text = {0};
     FOR_EACH (const char *, entry, entries) {
         const char *address = strstr(*entry, "://");
@@ -95,9 +89,9 @@ static const char *comparable_list(Arena *arena, const Broker *broker, const cha
 
 static const char *comparable(Arena *arena, const Broker *broker, const Compared *row)
 {
-    const char *value = setting(broker, row->key);
+    const char *value = broker_config(broker, row->key);
     if (!value && text_equal(row->key, "advertised.listeners"))
-        value = setting(broker, "listeners");
+        value = broker_config(broker, "listeners");
     if (throttle_is_key(SCOPE_BROKER, row->key) && config_number(&broker->configs, row->key) == INT64_MAX)
         return NULL;
     return value && row->is_list ? comparable_list(arena, broker, value) : value;
@@ -121,6 +115,15 @@ static int compare_variants(const void *a, const void *b)
                                        : COMPARE(first.ids[0], second.ids[0]);
 }
 
+static Difference difference_of(Arena *arena, const Snapshot *snapshot, IdList brokers, const Compared *row)
+{
+    Difference difference = {.key = row->key};
+    FOR_EACH_ID (id, brokers)
+        add_variant(arena, &difference, comparable(arena, snapshot_broker(snapshot, id), row), id);
+    LIST_SORT(difference.variants, compare_variants);
+    return difference;
+}
+
 Comparison settings_compare(Arena *arena, const Snapshot *snapshot)
 {
     Comparison comparison = {0};
@@ -130,84 +133,35 @@ Comparison settings_compare(Arena *arena, const Snapshot *snapshot)
             *list = ids_with(arena, *list, broker->id);
     }
     for (const Compared *row = compared; row != compared + COUNT_OF(compared); row++) {
-        Difference difference = {.key = row->key};
-        FOR_EACH_ID (id, comparison.compared)
-            add_variant(arena, &difference, comparable(arena, snapshot_broker(snapshot, id), row), id);
-        LIST_SORT(difference.variants, compare_variants);
+        Difference difference = difference_of(arena, snapshot, comparison.compared, row);
         if (difference.variants.count > 1)
             LIST_ADD(arena, comparison.differences, difference);
     }
     return comparison;
 }
 
-void describe_comparison(Doc *doc, const Comparison *comparison)
+StringList listener_keys_to_show(Arena *arena, const Snapshot *snapshot, IdList brokers)
 {
-    FOR_EACH (const Difference, difference, comparison->differences) {
-        doc_add(doc, ROLE_WARNING, 0, "%s differs:", difference->key);
-        FOR_EACH (const Variant, variant, difference->variants)
-            doc_add(doc, ROLE_TEXT, 2, "%s on %s", variant->value ? variant->value : "not set",
-                    fmt_nodes("broker", variant->brokers).text);
+    StringList keys = {0};
+    for (const Compared *row = compared; row != compared + COUNT_OF(compared); row++) {
+        size_t least = text_equal(row->key, "advertised.listeners") ? 1 : 2;
+        if (row->of_listener && difference_of(arena, snapshot, brokers, row).variants.count >= least)
+            LIST_ADD(arena, keys, row->key);
     }
-    if (comparison->differences.count == 0 && comparison->compared.count > 1)
-        doc_add(doc, ROLE_GOOD, 0, "The replication settings are the same on %s.",
-                fmt_nodes("broker", comparison->compared).text);
-    if (comparison->unread.count > 0)
-        doc_add(doc, ROLE_DIM, 0, "Not compared: the settings of %s were not read.",
-                fmt_nodes("broker", comparison->unread).text);
-    else if (comparison->compared.count < 2)
-        doc_add(doc, ROLE_DIM, 0, "Fewer than two brokers run, so there is nothing to compare.");
-}
-
-static const Broker *with_settings(const Snapshot *snapshot, int32_t id)
-{
-    const Broker *broker = snapshot_broker(snapshot, id);
-    return broker && broker->configs.count > 0 ? broker : NULL;
-}
-
-static void describe_setting(Doc *doc, const Snapshot *snapshot, IdList brokers, const Compared *row)
-{
-    Difference difference = {0};
-    FOR_EACH_ID (id, brokers)
-        if (with_settings(snapshot, id))
-            add_variant(doc->arena, &difference, comparable(doc->arena, with_settings(snapshot, id), row),
-                        id);
-    if (difference.variants.count < (text_equal(row->key, "advertised.listeners") ? 1 : 2))
-        return;
-    doc_add(doc, ROLE_DIM, 0, "%s", row->key);
-    FOR_EACH_ID (id, brokers) {
-        const Broker *broker = with_settings(snapshot, id);
-        if (broker)
-            doc_add(doc, ROLE_TEXT, 2, "broker %d: %s", id,
-                    setting(broker, row->key) ? setting(broker, row->key) : "not set");
-    }
-}
-
-void describe_listeners(Doc *doc, const Snapshot *snapshot, IdList brokers)
-{
-    for (const Compared *row = compared; row != compared + COUNT_OF(compared); row++)
-        if (row->of_listener)
-            describe_setting(doc, snapshot, brokers, row);
-    FOR_EACH_ID (id, brokers) {
-        const Broker *broker = snapshot_broker(snapshot, id);
-        if (broker && broker->configs.count == 0 && broker->host)
-            doc_add(doc, ROLE_WARNING, 0, "The settings of broker %d were not read. Clients are sent to %s.",
-                    id, fmt_address(broker->host, broker->port).text);
-        else if (!broker || broker->configs.count == 0)
-            doc_add(doc, ROLE_WARNING, 0, "The settings of broker %d were not read.", id);
-    }
+    return keys;
 }
 
 /* Without a name of its own, it is called after its protocol. */
 static const char *inter_broker_listener(const Broker *broker)
 {
-    const char *name = setting(broker, "inter.broker.listener.name");
-    return name ? name : setting(broker, "security.inter.broker.protocol");
+    const char *name = broker_config(broker, "inter.broker.listener.name");
+    return name ? name : broker_config(broker, "security.inter.broker.protocol");
 }
 
 static const char *advertised(const Broker *broker)
 {
-    const char *listeners = setting(broker, "advertised.listeners");
-    return listeners ? listeners : setting(broker, "listeners");
+    const char *listeners = broker_config(broker, "advertised.listeners");
+    return listeners ? listeners : broker_config(broker, "listeners");
 }
 
 /* What follows "NAME:" in a list, or NULL. */
@@ -238,8 +192,8 @@ const char *listener_mismatch(Arena *arena, const Snapshot *snapshot, int32_t fo
         return arena_printf(arena, "broker %d fetches on listener %s, which broker %d does not advertise",
                             follower_id, name, leader_id);
 
-    const char *spoken = listener_entry(arena, setting(follower, PROTOCOL_MAP), name);
-    const char *expected = listener_entry(arena, setting(leader, PROTOCOL_MAP), name);
+    const char *spoken = listener_entry(arena, broker_config(follower, PROTOCOL_MAP), name);
+    const char *expected = listener_entry(arena, broker_config(leader, PROTOCOL_MAP), name);
     if (spoken && expected && strcasecmp(spoken, expected) != 0)
         return arena_printf(arena, "listener %s is %s on broker %d, and %s on broker %d", name, spoken,
                             follower_id, expected, leader_id);

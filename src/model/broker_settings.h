@@ -1,7 +1,6 @@
 /* The brokers' settings that matter to replication, side by side. None of them is a secret. */
 #pragma once
 
-#include "base/doc.h"
 #include "model/snapshot.h"
 
 typedef struct Variant {
@@ -26,14 +25,14 @@ typedef struct SizeLimit {
     int32_t broker;
 } SizeLimit;
 
-/* A setting as a number, or UNKNOWN. */
+/* NULL if it is blank, or was not read. */
+const char *broker_config(const Broker *broker, const char *key);
+/* A config as a number, or UNKNOWN. */
 int64_t config_number(const ConfigList *configs, const char *key);
 
 Comparison settings_compare(Arena *arena, const Snapshot *snapshot);
-/* Says so if nothing differs, and names the brokers that were left out. No heading. */
-void describe_comparison(Doc *doc, const Comparison *comparison);
-/* What these brokers advertise, and the listener settings in which they differ. No heading. */
-void describe_listeners(Doc *doc, const Snapshot *snapshot, IdList brokers);
+/* advertised.listeners, and the listener configs in which these brokers differ. Their configs were read. */
+StringList listener_keys_to_show(Arena *arena, const Snapshot *snapshot, IdList brokers);
 /* The address at which other brokers fetch from it, or NULL if its settings were not read. */
 const char *inter_broker_address(Arena *arena, const Broker *broker);
 /* Why, by their settings, one cannot connect to the other. NULL if they show no reason, or were not read. */

@@ -14,3 +14,18 @@ bool commit_is_beyond_log(const CommittedOffset *commit)
 {
     return commit->log_end != UNKNOWN && commit->log_end < commit->offset;
 }
+
+int64_t commit_lag(const CommittedOffset *commit)
+{
+    return commit->offset >= 0 && commit->log_end >= commit->offset ? commit->log_end - commit->offset
+                                                                    : UNKNOWN;
+}
+
+int64_t group_lag(const Group *group)
+{
+    int64_t lag = 0;
+    FOR_EACH (const CommittedOffset, commit, group->commits)
+        if (commit_lag(commit) == UNKNOWN || __builtin_add_overflow(lag, commit_lag(commit), &lag))
+            return UNKNOWN;
+    return group->error ? UNKNOWN : lag;
+}

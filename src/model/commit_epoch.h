@@ -10,3 +10,7 @@ bool commit_predates_leader(const CommittedOffset *commit, const Partition *part
  * proof: a client that goes on committing an old epoch looks the same after any change of leader. */
 int64_t commit_truncated_at(const CommittedOffset *commit);
 bool commit_is_beyond_log(const CommittedOffset *commit);
+
+/* The records that a group has yet to read, or UNKNOWN if a committed offset or a log's end is not known. */
+int64_t commit_lag(const CommittedOffset *commit);
+int64_t group_lag(const Group *group);

@@ -1,6 +1,6 @@
 /* Verdicts on the quorum and its voters. Kafka lists a dead voter as a follower, so they rest on ages. */
 #include "base/clock.h"
-#include "model/quorum_verdict.h"
+#include "model/quorum_health.h"
 
 #include <stdlib.h>
 

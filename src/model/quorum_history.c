@@ -1,6 +1,6 @@
 /* The quorum over time. Kafka tells only the present epoch, so the history is what was watched. */
 #include "base/clock.h"
-#include "model/quorum_verdict.h"
+#include "model/quorum_health.h"
 
 enum {
     TERMS_KEPT = 32,

@@ -1,7 +1,6 @@
 #include "model/start_risks.h"
 
 #include "base/text.h"
-#include "describe/words.h"
 #include "model/health.h"
 
 typedef struct Search {
@@ -270,90 +269,8 @@ PartitionList partitions_awaiting_followers(Arena *arena, const Snapshot *snapsh
     return found;
 }
 
-/* Words */
-
 bool start_risks_any(const StartRisks *risks)
 {
     return risks->truncated.count || risks->leader_unread.count || risks->leader_emptied.count ||
            risks->election_unread.count || risks->election_suspected.count;
-}
-
-typedef struct Losses {
-    PartitionList partitions;
-    IdList brokers; /* whose logs lose records */
-    IdList leaders; /* the last leaders that Kafka would elect */
-} Losses;
-
-static Losses losses_by(Arena *arena, const StartRisks *risks, RiskCause cause)
-{
-    Losses losses = {0};
-    FOR_EACH (const LogAtRisk, each, risks->at_risk) {
-        if (each->cause != cause)
-            continue;
-        if (!losses.partitions.count ||
-            losses.partitions.items[losses.partitions.count - 1] != each->partition)
-            LIST_ADD(arena, losses.partitions, each->partition);
-        losses.brokers = ids_with(arena, losses.brokers, each->broker);
-        if (cause == RISK_BY_LAST_LEADER)
-            losses.leaders = ids_with(arena, losses.leaders, partition_waiting_leader(each->partition));
-    }
-    return losses;
-}
-
-static void explain_truncations(const StartRisks *risks, const Snapshot *snapshot, Doc *doc)
-{
-    Arena *arena = doc->arena;
-    Losses losses = losses_by(arena, risks, RISK_BY_LAST_LEADER);
-    if (losses.partitions.count)
-        doc_add(doc, ROLE_CRITICAL, 0,
-                "The start can erase %s: Kafka would elect %s, which came back with less than the other "
-                "replicas. Stop %s first.",
-                words_partitions(arena, snapshot, &losses.partitions),
-                fmt_nodes("broker", losses.leaders).text, fmt_nodes("broker", losses.leaders).text);
-    losses = losses_by(arena, risks, RISK_BY_SETTING);
-    if (losses.partitions.count)
-        doc_add(doc, ROLE_CRITICAL, 0,
-                "After the start Kafka would elect a replica that is out of sync, since "
-                "unclean.leader.election.enable is on: %s. Start %s first.",
-                words_partitions(arena, snapshot, &losses.partitions),
-                fmt_nodes("broker", losses.brokers).text);
-    losses = losses_by(arena, risks, RISK_BY_EARLIER_ELECTION);
-    if (losses.partitions.count)
-        doc_add(
-            doc, ROLE_CRITICAL, 0,
-            "The start erases the records that an unclean election gave up, and the only copy may be on %s. "
-            "First copy the directories of %s from there.",
-            fmt_nodes("broker", losses.brokers).text, words_partitions(arena, snapshot, &losses.partitions));
-}
-
-void start_risks_explain(const StartRisks *risks, const Snapshot *snapshot, Doc *doc)
-{
-    Arena *arena = doc->arena;
-    explain_truncations(risks, snapshot, doc);
-    IdList leaders = {0};
-    FOR_EACH (const Partition *, partition, risks->leader_emptied)
-        leaders = ids_with(arena, leaders, (*partition)->leader);
-    if (leaders.count)
-        doc_add(doc, ROLE_WARNING, 0,
-                "No record from before the last election was seen in %s, led by %s. If that leader came back "
-                "with an "
-                "empty disk, the start erases the only copy: first copy those directories.",
-                words_partitions(arena, snapshot, &risks->leader_emptied), fmt_nodes("broker", leaders).text);
-    if (risks->election_suspected.count)
-        doc_add(doc, ROLE_WARNING, 0,
-                "The epoch of a stopped group's commit suggests an unclean election in %s, though some "
-                "clients commit stale epochs. If there was one, the start erases what it gave up: first copy "
-                "those directories.",
-                words_partitions(arena, snapshot, &risks->election_suspected));
-    if (risks->leader_unread.count)
-        doc_add(
-            doc, ROLE_WARNING, 0,
-            "Kafka would elect the last leader of %s, whatever it holds, and its log could not be compared "
-            "with the others. Elect the best replica while that leader is stopped.",
-            words_partitions(arena, snapshot, &risks->leader_unread));
-    if (risks->election_unread.count)
-        doc_add(
-            doc, ROLE_WARNING, 0,
-            "It is not known whom Kafka would elect for %s: the ELR or the topic's settings were not read.",
-            words_partitions(arena, snapshot, &risks->election_unread));
 }

@@ -2,7 +2,6 @@
  * arena, and points into the snapshot. */
 #pragma once
 
-#include "base/doc.h"
 #include "model/survivors.h"
 
 typedef enum RiskCause {
@@ -35,8 +34,6 @@ typedef struct StartRisks {
 
 /* `starting` are brokers that are down; `stopping` stop before they start. */
 StartRisks start_risks(Arena *arena, const Snapshot *snapshot, IdList starting, IdList stopping);
-/* What each risk is, and how to avoid it. Adds nothing if there is none. */
-void start_risks_explain(const StartRisks *risks, const Snapshot *snapshot, Doc *doc);
 bool start_risks_any(const StartRisks *risks);
 
 /* The brokers that were away at this election. If it does not name them, any replica may have been.

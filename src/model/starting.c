@@ -1,7 +1,7 @@
 #include "model/starting.h"
 
 #include "base/clock.h"
-#include "model/quorum_verdict.h"
+#include "model/quorum_health.h"
 
 enum {
     /* The leader holds a fetch for up to 500 ms, and counts it again then, even if its sender has died. */

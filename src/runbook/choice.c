@@ -8,17 +8,6 @@
 
 #define LEAST_SYMPTOM_AGE SECONDS(10)
 
-/* Findings and log causes that say what hurts, and not why. */
-static bool is_symptom(const char *id)
-{
-    static const char *const symptoms[] = {"follower-behind", "leader-isolated", "isr-flapping",
-                                           "under-min-isr", "not-enough-replicas"};
-    for (size_t i = 0; i < COUNT_OF(symptoms); i++)
-        if (text_equal(id, symptoms[i]))
-            return true;
-    return false;
-}
-
 /* A broker that stops cleanly leaves its ISRs before it leaves the cluster, and a reassignment's new replica
  * shows before the reassignment does. For a moment, both look like a follower that is behind. */
 static bool is_too_new(const Snapshot *snapshot, const Finding *finding)
@@ -46,7 +35,7 @@ static RunbookChoice by_findings(const Library *library, const Snapshot *snapsho
         const Runbook *runbook = library_for(library, finding->kind->id, finding->kind->runbook);
         if (runbook)
             return (RunbookChoice){runbook, finding->summary, finding->severity,
-                                   .symptom = is_symptom(finding->kind->id)};
+                                   .symptom = finding->kind->symptom};
     }
     return (RunbookChoice){0};
 }
@@ -62,8 +51,7 @@ static RunbookChoice by_logs(Arena *arena, const Library *library, const LogDige
             continue;
         const char *why = arena_printf(arena, "%s, in the log%s", log_finding_summary(finding).text,
                                        finding->stopped ? " (it has stopped)" : "");
-        best = (RunbookChoice){runbook, why, logged_severity(finding),
-                               .symptom = is_symptom(finding->cause->id)};
+        best = (RunbookChoice){runbook, why, logged_severity(finding), .symptom = finding->cause->symptom};
     }
     return best;
 }

@@ -58,11 +58,9 @@ bool facts_focus(Facts *facts, Type type, Value list, size_t index)
     }
 }
 
-Facts facts_gather(Arena *arena, const Snapshot *snapshot, const FindingList *findings)
+Facts facts_gather(Arena *arena, const ClusterSummary *summary, const LogDigest *logs)
 {
-    const ClusterSummary *summary =
-        cluster_summary(arena, snapshot, counts_of(snapshot), broker_loads(arena, snapshot));
-    return (Facts){.arena = arena, .snapshot = snapshot, .findings = findings, .summary = summary};
+    return (Facts){arena, summary->analysis.snapshot, &summary->analysis.findings, logs, .summary = summary};
 }
 
 Value facts_finding(const Facts *facts, const char *id)

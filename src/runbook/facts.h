@@ -59,6 +59,6 @@ FactSubject subject_of_list(Type type);
 /* Points the facts at one element of a list. False for a broker or topic that the snapshot does not have. */
 bool facts_focus(Facts *facts, Type type, Value list, size_t index);
 
-Facts facts_gather(Arena *arena, const Snapshot *snapshot, const FindingList *findings);
+Facts facts_gather(Arena *arena, const struct ClusterSummary *summary, const LogDigest *logs);
 /* Whether the cluster has a finding; unknown if it has none and the look could not have shown one. */
 Value facts_finding(const Facts *facts, const char *id);

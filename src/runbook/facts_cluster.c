@@ -57,26 +57,26 @@ static Value read_quorum_state(const Facts *facts)
 
 static Value read_offline(const Facts *facts)
 {
-    return seen_number(facts, facts->summary->counts.offline);
+    return seen_number(facts, facts->summary->analysis.counts.offline);
 }
 
 static Value read_under_min_isr(const Facts *facts)
 {
-    return facts->summary->counts.under_min_isr == 0 && !facts->summary->min_isrs_known
+    return facts->summary->analysis.counts.under_min_isr == 0 && !facts->summary->min_isrs_known
                ? VALUE_UNKNOWN
-               : seen_number(facts, facts->summary->counts.under_min_isr);
+               : seen_number(facts, facts->summary->analysis.counts.under_min_isr);
 }
 
 static Value read_under_replicated(const Facts *facts)
 {
-    return seen_number(facts, facts->summary->counts.under_replicated);
+    return seen_number(facts, facts->summary->analysis.counts.under_replicated);
 }
 
 static Value read_time_to_recover(const Facts *facts)
 {
     if (facts->summary->lost_replicas > 0 && facts->summary->moving == 0)
         return VALUE_UNKNOWN; /* the count may fall, but it cannot reach zero */
-    return value_number(time_to_recover(facts->snapshot, facts->summary->counts));
+    return value_number(time_to_recover(facts->snapshot, facts->summary->analysis.counts));
 }
 
 static Value read_offline_partitions(const Facts *facts)

@@ -12,7 +12,7 @@ static const Broker *broker_of(const Facts *facts)
 
 static const BrokerLoad *load_of(const Facts *facts)
 {
-    return &facts->summary->loads.items[broker_of(facts) - facts->snapshot->brokers.items];
+    return &facts->summary->analysis.loads.items[broker_of(facts) - facts->snapshot->brokers.items];
 }
 
 static const Topic *topic_of(const Facts *facts)

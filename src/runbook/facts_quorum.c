@@ -1,7 +1,7 @@
 /* What a runbook can know of the KRaft quorum and its voters. */
 #include "runbook/facts.h"
 
-#include "model/quorum_verdict.h"
+#include "describe/quorum.h"
 #include "runbook/summary.h"
 
 static const Quorum *quorum_of(const Facts *facts)

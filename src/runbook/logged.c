@@ -128,6 +128,18 @@ Severity logged_severity(const LogFinding *finding)
     return finding->stopped ? SEVERITY_ADVICE : SEVERITY_WARNING;
 }
 
+void logged_weigh(Arena *arena, Analysis *analysis, const LogDigest *logs)
+{
+    if (!logs || analysis->verdict == CLUSTER_WARNING || analysis->verdict == CLUSTER_CRITICAL)
+        return;
+    FOR_EACH (const LogFinding, finding, logs->findings)
+        if (!finding->stopped) {
+            analysis->verdict = CLUSTER_WARNING;
+            analysis->reason = arena_printf(arena, "%s, in the log", log_finding_summary(finding).text);
+            return;
+        }
+}
+
 Snapshot *logged_snapshot(const LogDigest *logs, int64_t at)
 {
     Snapshot *snapshot = snapshot_new(SOURCE_CLUSTER, at);

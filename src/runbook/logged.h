@@ -19,6 +19,8 @@ void logged_describe(const Facts *facts, const StringList *causes, Doc *doc);
 const char *logged_extent(Arena *arena, const LogFinding *finding);
 /* A warning, or advice once it has stopped. */
 Severity logged_severity(const LogFinding *finding);
+/* A cluster that seems well from here is not OK while its logs say otherwise. `logs` may be NULL. */
+void logged_weigh(Arena *arena, Analysis *analysis, const LogDigest *logs);
 /* Stands for a cluster that gave no answer: all is unknown, but for the ids of the brokers that the logs
  * name. `logs` may be NULL. The caller releases it. */
 Snapshot *logged_snapshot(const LogDigest *logs, int64_t at);

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "model/start_risks.h"
+#include "describe/describe.h"
 #include "model/starting.h"
 #include "model/survivors.h"
 
@@ -15,10 +15,10 @@
 
 static void tally_brokers(ClusterSummary *summary, Arena *arena, const Snapshot *snapshot)
 {
-    summary->down = brokers_return_order(arena, &summary->loads);
+    summary->down = brokers_return_order(arena, &summary->analysis.loads);
     summary->states_known = summary->disks_known = snapshot->brokers.count > 0;
     IdList emptied = {0};
-    FOR_EACH (const BrokerLoad, load, summary->loads) {
+    FOR_EACH (const BrokerLoad, load, summary->analysis.loads) {
         const Broker *broker = load->broker;
         if (broker->state == BROKER_DOWN) {
             summary->lost_replicas += load->replicas;
@@ -48,7 +48,7 @@ static Doc explain_start(Arena *arena, const Snapshot *snapshot, IdList down)
     Doc doc = {.arena = arena};
     if (down.count > 0) {
         StartRisks risks = start_risks(arena, snapshot, down, (IdList){0});
-        start_risks_explain(&risks, snapshot, &doc);
+        describe_start_risks(&doc, snapshot, &risks);
     }
     return doc;
 }
@@ -140,13 +140,11 @@ static PartitionList truncation_partitions(Arena *arena, const Snapshot *snapsho
     return found;
 }
 
-const ClusterSummary *cluster_summary(Arena *arena, const Snapshot *snapshot, Counts counts,
-                                      BrokerLoads loads)
+const ClusterSummary *cluster_summary(Arena *arena, const Snapshot *snapshot)
 {
     ClusterSummary *summary = ARENA_NEW(arena, ClusterSummary);
     summary->complete = view_is_complete(snapshot);
-    summary->counts = counts;
-    summary->loads = loads;
+    summary->analysis = analysis_of(arena, snapshot);
     summary->min_isrs_known = true;
     tally_brokers(summary, arena, snapshot);
     FOR_EACH (const Topic, topic, snapshot->topics)

@@ -1,13 +1,12 @@
 /* The sums and lists behind the facts, gathered once for each snapshot. */
 #pragma once
 
-#include "base/doc.h"
+#include "findings/findings.h"
 #include "model/followers.h"
 
 typedef struct ClusterSummary {
+    Analysis analysis;
     bool complete;
-    Counts counts;
-    BrokerLoads loads;
     IdList live, unreachable, behind, full;
     IdList down, lost;     /* in the order to bring them back; the lost ones still hold replicas */
     IdList stopped;        /* the lost ones that are not starting */
@@ -25,8 +24,7 @@ typedef struct ClusterSummary {
 } ClusterSummary;
 
 /* Linear in the partitions, and allocates nothing for a healthy one. */
-const ClusterSummary *cluster_summary(Arena *arena, const Snapshot *snapshot, Counts counts,
-                                      BrokerLoads loads);
+const ClusterSummary *cluster_summary(Arena *arena, const Snapshot *snapshot);
 /* The latest unclean election of a partition in this incident, or NULL. */
 const Truncation *recent_truncation(const Snapshot *snapshot, const Partition *partition);
 /* Seconds until no partition is short of replicas, at the recent pace; UNKNOWN unless the count is falling.

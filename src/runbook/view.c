@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "runbook/mark.h"
 #include "runbook/step.h"
-#include "runbook/summary.h"
 
 #include <stdlib.h>
 
@@ -111,28 +110,16 @@ static void steer(Route *route, size_t index, const Step *step, const StepView *
     }
 }
 
-RunbookView *runbook_evaluate(const Runbook *runbook, const Snapshot *snapshot, const FindingList *findings,
-                              const LogDigest *logs, const Marks *progress)
+RunbookView *runbook_evaluate(const Runbook *runbook, const ClusterSummary *summary, const LogDigest *logs,
+                              const Marks *progress)
 {
     Arena scratch = {0};
-    const ClusterSummary *summary = facts_gather(&scratch, snapshot, findings).summary;
-    RunbookView *view = runbook_evaluate_summarised(runbook, snapshot, summary, findings, logs, progress);
-    arena_free(&scratch);
-    return view;
-}
-
-RunbookView *runbook_evaluate_summarised(const Runbook *runbook, const Snapshot *snapshot,
-                                         const ClusterSummary *summary, const FindingList *findings,
-                                         const LogDigest *logs, const Marks *progress)
-{
-    Arena scratch = {0};
-    Facts facts = {
-        .arena = &scratch, .snapshot = snapshot, .findings = findings, .summary = summary, .logs = logs};
+    Facts facts = facts_gather(&scratch, summary, logs);
     RunbookView *view = xcalloc(1, sizeof *view);
     Arena *arena = &view->arena;
     view->runbook = runbook;
     view->current = UNKNOWN;
-    view->troubled = is_troubled(runbook, findings, logs);
+    view->troubled = is_troubled(runbook, facts.findings, logs);
     view->calm = !view->troubled && facts.summary->complete && findings_were_checked(runbook, &facts);
     view->lost = ids_copy(arena, facts.summary->down);
 
@@ -151,7 +138,8 @@ RunbookView *runbook_evaluate_summarised(const Runbook *runbook, const Snapshot 
             shown->note = arena_printf(arena, "step %zu leads past it", route.decided_by + 1);
             continue;
         }
-        bool needed = judge(arena, step, &facts, progress_mark(progress, view, snapshot, step->id), shown);
+        bool needed =
+            judge(arena, step, &facts, progress_mark(progress, view, facts.snapshot, step->id), shown);
         steer(&route, i, step, shown, needed);
         if (shown->can_skip && view->current == UNKNOWN) {
             view->current = (int)i;

@@ -2,12 +2,11 @@
 #pragma once
 
 #include "base/json_write.h"
-#include "findings/findings.h"
 #include "logs/digest.h"
 #include "runbook/runbook.h"
+#include "runbook/summary.h"
 
 struct Marks;
-struct ClusterSummary;
 
 typedef enum StepState {
     STEP_LATER,       /* still to do, after the current one */
@@ -62,13 +61,9 @@ typedef struct RunbookView {
     IdList lost;   /* the brokers that are down */
 } RunbookView;
 
-/* A pure function, linear in the partitions. `logs` and `progress` may be NULL. Never NULL. */
-RunbookView *runbook_evaluate(const Runbook *runbook, const Snapshot *snapshot, const FindingList *findings,
-                              const LogDigest *logs, const struct Marks *progress);
-/* The same, with the pass over the partitions already made. */
-RunbookView *runbook_evaluate_summarised(const Runbook *runbook, const Snapshot *snapshot,
-                                         const struct ClusterSummary *summary, const FindingList *findings,
-                                         const LogDigest *logs, const struct Marks *progress);
+/* A pure function. `logs` and `progress` may be NULL. Never NULL. */
+RunbookView *runbook_evaluate(const Runbook *runbook, const ClusterSummary *summary, const LogDigest *logs,
+                              const struct Marks *progress);
 /* NULL is fine. */
 void runbook_view_free(RunbookView *view);
 

@@ -12,18 +12,9 @@
 
 #include <stdlib.h>
 
-/* All that takes a pass over the partitions. */
-typedef struct Appraisal {
-    Overview overview;
-    const ClusterSummary *summary;
-} Appraisal;
-
 static const void *analyse(Arena *arena, const Snapshot *snapshot)
 {
-    Appraisal *made = ARENA_NEW(arena, Appraisal);
-    made->overview = overview_of(arena, snapshot);
-    made->summary = cluster_summary(arena, snapshot, made->overview.counts, made->overview.loads);
-    return made;
+    return cluster_summary(arena, snapshot);
 }
 
 static bool open_library(ConsoleData *data, Error *error)
@@ -98,16 +89,16 @@ static void follow_choice(ConsoleData *data, int64_t now)
         data->runbook = NULL;
 }
 
-static void hold_runbook_against(ConsoleData *data, const Snapshot *snapshot, const ClusterSummary *summary)
+static void hold_runbook_against(ConsoleData *data, const ClusterSummary *summary)
 {
+    const Snapshot *snapshot = summary->analysis.snapshot;
     const LogDigest *logs = data->followed.digest;
-    data->choice = runbook_choice_of(&data->advice, data->library, snapshot, &data->findings, logs);
+    data->choice = runbook_choice_of(&data->advice, data->library, snapshot, &data->analysis.findings, logs);
     if (!data->runbook_chosen)
         follow_choice(data, snapshot->at);
     if (!data->runbook)
         return;
-    data->steps =
-        runbook_evaluate_summarised(data->runbook, snapshot, summary, &data->findings, logs, data->marks);
+    data->steps = runbook_evaluate(data->runbook, summary, logs, data->marks);
     data->pin.begun &= data->steps->current != UNKNOWN;
     if (!console_data_is_old(data))
         progress_follow(data->marks, data->steps);
@@ -120,31 +111,25 @@ void console_data_evaluate_runbook(ConsoleData *data)
     data->steps = NULL;
     arena_free(&data->advice);
     data->choice = (RunbookChoice){0};
-    data->listed = followed_logs_merge(&data->followed, &data->findings, &data->advice);
+    data->listed = followed_logs_merge(&data->followed, &data->analysis.findings, &data->advice);
     if (data->snapshot) {
-        hold_runbook_against(data, data->snapshot, data->summary);
+        hold_runbook_against(data, data->summary);
     } else if (data->followed.digest) {
         Snapshot *stand_in = logged_snapshot(data->followed.digest, clock_wall());
-        const Appraisal *analysis = analyse(&stand_in->arena, stand_in);
-        hold_runbook_against(data, stand_in, analysis->summary);
+        hold_runbook_against(data, cluster_summary(&stand_in->arena, stand_in));
         snapshot_release(stand_in);
     }
 }
 
-static void show(ConsoleData *data, const Snapshot *snapshot, const Appraisal *analysis)
+static void show(ConsoleData *data, const Snapshot *snapshot, const ClusterSummary *summary)
 {
     snapshot_retain(snapshot);
     snapshot_release(data->snapshot);
     arena_free(&data->arena);
     data->snapshot = snapshot;
-    if (!analysis)
-        analysis = analyse(&data->arena, snapshot);
-    data->counts = analysis->overview.counts;
-    data->findings = analysis->overview.findings;
-    data->loads = analysis->overview.loads;
-    data->summary = analysis->summary;
-    data->moving = analysis->summary->moving;
-    data->gaps = view_gaps(&data->arena, snapshot);
+    data->summary = summary ? summary : cluster_summary(&data->arena, snapshot);
+    data->analysis = data->summary->analysis;
+    data->moving = data->summary->moving;
     follow_journal(data);
     console_data_evaluate_runbook(data);
 }

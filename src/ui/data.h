@@ -18,13 +18,10 @@ typedef struct ConsoleData {
     int64_t now;      /* on the wall clock; of a recording, the moment that it shows */
 
     const Snapshot *snapshot; /* NULL before the first look */
-    Arena arena;              /* holds the lists below, unless the snapshot does */
-    Counts counts;
-    int64_t moving; /* partitions */
-    FindingList findings;
-    BrokerLoads loads;
-    const struct ClusterSummary *summary;
-    StringList gaps;
+    Arena arena;              /* holds the next two, unless the snapshot does */
+    const ClusterSummary *summary;
+    Analysis analysis; /* the summary's; empty without a snapshot */
+    int64_t moving;    /* partitions */
 
     FollowedLogs followed;
     Timeline *timeline;

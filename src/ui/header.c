@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "config/address.h"
+#include "runbook/logged.h"
 #include "ui/keys.h"
 #include "ui/panes/panes.h"
 #include "ui/replay_bar.h"
@@ -11,32 +12,22 @@
 #define OLD_AFTER SECONDS(10)
 #define MOST_WARNING_ROWS 3
 
-/* On a live cluster, a part that is merely still being read is no doubt yet. */
-static bool is_in_doubt(Arena *arena, const ConsoleData *data)
-{
-    const PartState *parts = data->snapshot->parts;
-    bool settled = !console_data_is_live(data) || parts[PART_MIN_ISR].error || parts[PART_QUORUM].error;
-    return data->gaps.count > 0 || (settled && view_doubt(arena, data->snapshot));
-}
-
-/* Only a complete, current view can say that all is well. */
 static void put_verdict(Line *line, const ConsoleData *data)
 {
-    Severity worst = data->listed.count ? data->listed.items[0].severity : SEVERITY_ADVICE;
+    static const Style styles[] = {STYLE_GOOD, STYLE_WARNING, STYLE_CRITICAL, STYLE_WARNING};
+    Analysis shown = data->snapshot ? data->analysis : (Analysis){.verdict = CLUSTER_UNKNOWN};
+    if (data->snapshot && console_data_is_live(data))
+        shown.verdict = verdict_while_polling(&shown);
+    logged_weigh(line->arena, &shown, data->followed.digest);
+    if (shown.verdict != CLUSTER_CRITICAL && console_data_stalled(data))
+        shown.verdict = CLUSTER_WARNING;
+
     if (data->poll.silent_since)
         line_badge(line, STYLE_CRITICAL, "NO ANSWER");
-    else if (console_data_has_only_logs(data))
-        line_badge(line, STYLE_WARNING, worst > SEVERITY_ADVICE ? "WARNING" : "UNKNOWN");
-    else if (!data->snapshot)
+    else if (!data->snapshot && !console_data_has_only_logs(data))
         line_badge(line, STYLE_PLAIN, "CONNECTING");
-    else if (worst == SEVERITY_CRITICAL)
-        line_badge(line, STYLE_CRITICAL, "CRITICAL");
-    else if (worst == SEVERITY_WARNING || console_data_stalled(data))
-        line_badge(line, STYLE_WARNING, "WARNING");
-    else if (is_in_doubt(line->arena, data))
-        line_badge(line, STYLE_WARNING, "UNKNOWN");
     else
-        line_badge(line, STYLE_GOOD, "OK");
+        line_badge(line, styles[shown.verdict], cluster_verdict_name(shown.verdict));
 }
 
 static void put_count(Line *line, int64_t count, Style if_any, const char *what, int width)
@@ -77,9 +68,9 @@ static Line health_line(const ConsoleData *data, Arena *arena, int width)
         return line;
     if (console_data_is_old(data))
         line_put(&line, STYLE_DIM, "  last:");
-    put_count(&line, data->counts.offline, STYLE_CRITICAL, "offline", width);
-    put_count(&line, data->counts.under_min_isr, STYLE_CRITICAL, "under min ISR", width);
-    put_count(&line, data->counts.under_replicated, STYLE_WARNING, "under-replicated", width);
+    put_count(&line, data->analysis.counts.offline, STYLE_CRITICAL, "offline", width);
+    put_count(&line, data->analysis.counts.under_min_isr, STYLE_CRITICAL, "under min ISR", width);
+    put_count(&line, data->analysis.counts.under_replicated, STYLE_WARNING, "under-replicated", width);
     put_trend(&line, data, width);
     return line;
 }
@@ -118,8 +109,8 @@ static void put_brokers(Line *line, const ConsoleData *data)
 {
     const Snapshot *snapshot = data->snapshot;
     size_t up = brokers_in(snapshot, BROKER_UP), unknown = brokers_in(snapshot, BROKER_UNKNOWN), empty = 0;
-    FOR_EACH (const BrokerLoad, load, data->loads)
-        empty += load->broker->state == BROKER_DOWN && load->replicas == 0 && data->gaps.count == 0;
+    FOR_EACH (const BrokerLoad, load, data->analysis.loads)
+        empty += load->broker->state == BROKER_DOWN && load->replicas == 0 && data->analysis.gaps.count == 0;
     if (snapshot->brokers.count == 0) {
         line_put(line, STYLE_DIM, " brokers ?");
         return;
@@ -216,11 +207,11 @@ LineList header_lines(const ConsoleData *data, Arena *arena, int width)
                                  fmt_duration(MAX_OF(data->now - data->poll.silent_since, 0)).text,
                                  console_data_is_live(data) ? ", and still trying" : "",
                                  data->poll.error.message));
-    else if (data->gaps.count > 0)
+    else if (data->analysis.gaps.count > 0)
         add_warning(&lines, arena, width, ROLE_WARNING,
-                    arena_printf(arena, "The view is incomplete: %s%s", data->gaps.items[0],
-                                 data->gaps.count > 1
-                                     ? arena_printf(arena, " (and %zu more)", data->gaps.count - 1)
+                    arena_printf(arena, "The view is incomplete: %s%s", data->analysis.gaps.items[0],
+                                 data->analysis.gaps.count > 1
+                                     ? arena_printf(arena, " (and %zu more)", data->analysis.gaps.count - 1)
                                      : ""));
     const char *unread = followed_logs_problem(&data->followed, arena);
     if (unread)

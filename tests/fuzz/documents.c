@@ -8,6 +8,7 @@
 #include "journal/state.h"
 #include "report/report.h"
 #include "runbook/progress.h"
+#include "sources/poller/timeline.h"
 #include "sources/recording/recording.h"
 
 #include <stdio.h>
@@ -89,8 +90,8 @@ void fuzz_journal(Arena *arena, Bytes input)
     report_free(report);
 
     Marks *marks = progress_open("state", "cluster");
-    FindingList findings = findings_of(snapshot, arena);
-    runbook_view_free(runbook_evaluate(built_in("broker-loss"), snapshot, &findings, NULL, marks));
+    runbook_view_free(
+        runbook_evaluate(built_in("broker-loss"), cluster_summary(arena, snapshot), NULL, marks));
     progress_close(marks);
 
     Settings settings = {.state_dir = "state"};

@@ -4,8 +4,8 @@
 #include "actions/catalog.h"
 #include "actions/planning/assignment.h"
 #include "base/file.h"
-#include "cli/assessment.h"
 #include "cli/replicas.h"
+#include "cli/status.h"
 #include "describe/describe.h"
 #include "findings/whatif.h"
 #include "runbook/choice.h"
@@ -125,8 +125,7 @@ void use_action(Arena *arena, const Snapshot *snapshot, const char *action, cons
 
 void use_runbook(Arena *arena, const Runbook *runbook, const Snapshot *snapshot, const LogDigest *logs)
 {
-    FindingList findings = findings_of(snapshot, arena);
-    RunbookView *view = runbook_evaluate(runbook, snapshot, &findings, logs, NULL);
+    RunbookView *view = runbook_evaluate(runbook, cluster_summary(arena, snapshot), logs, NULL);
     Doc doc = {.arena = arena};
     runbook_view_describe(view, &doc);
     use_doc(&doc);
@@ -145,10 +144,10 @@ static void describe(Arena *arena, const Snapshot *snapshot)
 {
     Doc doc = {.arena = arena};
     JsonWriter json = {0};
-    Assessment assessment = assess(arena, snapshot);
-    assessment_explain(&assessment, true, &doc);
+    Analysis analysis = analysis_of(arena, snapshot);
+    status_explain(&analysis, true, &doc);
     json_begin_object(&json, NULL);
-    assessment_json(&assessment, true, &json);
+    status_json(&analysis, true, &json);
     Replicas replicas;
     if (replicas_choose(&replicas, arena, snapshot, (Selection){.partition = UNKNOWN}, NULL)) {
         replicas_explain(&replicas, &doc);

@@ -264,9 +264,9 @@ static const char *step_now(const char *logged, bool stopped)
     /* As in a console that has watched for long enough to rule out flapping. */
     snapshot->past.samples.count = 0;
     LIST_ADD(&snapshot->arena, snapshot->past.samples, (Sample){.at = snapshot->at - EVIDENCE_LEAST_WATCH});
-    FindingList findings = findings_of(snapshot, &arena);
     runbook_view_free(view);
-    view = runbook_evaluate(library_find(library, "replica-fetcher"), snapshot, &findings, digest, NULL);
+    view = runbook_evaluate(library_find(library, "replica-fetcher"), cluster_summary(&arena, snapshot),
+                            digest, NULL);
     log_digest_release(digest);
     const StepView *step = &view->steps.items[view->current];
     return arena_printf(&arena, "%s\n%s", step->title, doc_text(&step->body));

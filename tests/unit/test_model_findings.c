@@ -1,4 +1,6 @@
 #include "describe/describe.h"
+#include "findings/findings.h"
+#include "model/commit_epoch.h"
 #include "support/fixture.h"
 #include "unit.h"
 
@@ -40,6 +42,7 @@ static const char *found_in(const char *text)
 TEST(every_kind_has_a_row)
 {
     for (size_t i = 0; i < FINDING_COUNT; i++) {
+        assert_non_null(finding_kinds[i].runbook);
         assert_non_null(finding_kinds[i].meaning);
         assert_ptr_equal(finding_kind(finding_kinds[i].id), &finding_kinds[i]);
     }

@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "model/quorum_verdict.h"
+#include "describe/quorum.h"
 #include "model/starting.h"
 #include "support/fixture.h"
 #include "support/runbooks.h"

@@ -14,8 +14,7 @@ static Arena arena;
 static const char *filled(const char *cluster, const char *text, TemplateUse use)
 {
     Snapshot *snapshot = fixture(cluster);
-    FindingList findings = findings_of(snapshot, &arena);
-    Facts facts = facts_gather(&arena, snapshot, &findings);
+    Facts facts = facts_gather(&arena, cluster_summary(&arena, snapshot), NULL);
     facts.broker = 2;
     StringList faults = {0}, missing = {0};
     Template template = template_parse(&arena, text, use, OF_BROKER, &faults);
@@ -133,7 +132,7 @@ TEST(every_fact_can_be_read_of_any_cluster)
     const char *const clusters[] = {CLUSTER, "cluster text; broker 2 unknown; topic t; p 0 replicas=2 isr="};
     for (size_t c = 0; c < COUNT_OF(clusters); c++) {
         Snapshot *snapshot = fixture(clusters[c]);
-        Facts facts = facts_gather(&arena, snapshot, &(FindingList){0});
+        Facts facts = facts_gather(&arena, cluster_summary(&arena, snapshot), NULL);
         facts.broker = 2;
         facts.partition = &snapshot->partitions.items[snapshot->partitions.count - 1];
         facts.topic = partition_topic(snapshot, facts.partition);
@@ -174,7 +173,7 @@ TEST(a_falling_count_promises_nothing_while_a_broker_is_lost)
             fixture(arena_printf(&arena, "%s; topic t; p 0 leader=2 replicas=1,2 isr=2", clusters[lost]));
         LIST_ADD(&snapshot->arena, snapshot->past.samples,
                  (Sample){FIXTURE_NOW - 20000, {.under_replicated = 5}, 0});
-        Facts facts = facts_gather(&arena, snapshot, &(FindingList){0});
+        Facts facts = facts_gather(&arena, cluster_summary(&arena, snapshot), NULL);
         assert_int_equal(fact_find("time_to_recover")->read(&facts).known, !lost);
         snapshot_release(snapshot);
     }

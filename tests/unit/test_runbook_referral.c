@@ -154,7 +154,7 @@ static void assert_covers(const char *runbook_id, CauseId id)
     const Runbook *runbook = refer(HEALTHY).runbook;
     assert_string_equal(id_of(runbook), runbook_id);
     Snapshot *nothing = logged_snapshot(logs, FIXTURE_NOW);
-    RunbookView *view = runbook_evaluate(runbook, nothing, &(FindingList){0}, logs, NULL);
+    RunbookView *view = runbook_evaluate(runbook, cluster_summary(&arena, nothing), logs, NULL);
     if (!shows_evidence(view))
         fail_msg("%s does not show %s", runbook_id, cause_table[id].id);
     assert_null(strstr(view_states(view), "done"));

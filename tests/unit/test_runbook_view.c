@@ -218,8 +218,8 @@ static StepState restart_after(const ConsoleData *data, int minutes)
 {
     Snapshot *snapshot = fixture(OUTAGE);
     snapshot->at = clock_wall() + MINUTES(minutes);
-    FindingList findings = findings_of(snapshot, &snapshot->arena);
-    RunbookView *view = runbook_evaluate(data->runbook, snapshot, &findings, NULL, data->marks);
+    RunbookView *view =
+        runbook_evaluate(data->runbook, cluster_summary(&snapshot->arena, snapshot), NULL, data->marks);
     StepState state = view->steps.items[1].state;
     runbook_view_free(view);
     snapshot_release(snapshot);

@@ -1,5 +1,6 @@
-#include "cli/assessment.h"
 #include "cli/command.h"
+#include "cli/monitor.h"
+#include "describe/words.h"
 
 #include <inttypes.h>
 
@@ -17,20 +18,20 @@ const Command command_check = {
     .run = run,
 };
 
-static void put_figures(Buf *out, const Assessment *assessment)
+static void put_figures(Buf *out, const Analysis *analysis)
 {
     bool states_known =
-        assessment->counts.partitions >= 0 && brokers_in(assessment->snapshot, BROKER_UNKNOWN) == 0;
-    int64_t down = states_known ? (int64_t)brokers_in(assessment->snapshot, BROKER_DOWN) : UNKNOWN;
+        analysis->counts.partitions >= 0 && brokers_in(analysis->snapshot, BROKER_UNKNOWN) == 0;
+    int64_t down = states_known ? (int64_t)brokers_in(analysis->snapshot, BROKER_DOWN) : UNKNOWN;
     const struct {
         const char *label;
         int64_t value;
     } figures[] = {
-        {"partitions", assessment->counts.partitions},
-        {"offline", assessment->counts.offline},
-        {"under_min_isr", assessment->counts.under_min_isr},
-        {"under_replicated", assessment->counts.under_replicated},
-        {"at_min_isr", assessment->counts.at_min_isr},
+        {"partitions", analysis->counts.partitions},
+        {"offline", analysis->counts.offline},
+        {"under_min_isr", analysis->counts.under_min_isr},
+        {"under_replicated", analysis->counts.under_replicated},
+        {"at_min_isr", analysis->counts.at_min_isr},
         {"brokers_down", down},
     };
     buf_puts(out, " |");
@@ -41,16 +42,16 @@ static void put_figures(Buf *out, const Assessment *assessment)
             buf_printf(out, " %s=%" PRId64 ";;;0", figures[i].label, figures[i].value);
 }
 
-static const char *sentence(Arena *arena, const Assessment *assessment)
+static const char *sentence(Arena *arena, const Analysis *analysis)
 {
-    const char *text = assessment->tally;
-    if (assessment->reason)
-        text = arena_printf(arena, "%s; %s", assessment->reason, text);
-    if (assessment->unchecked.count > 0)
+    const char *text = words_counts(arena, analysis->counts);
+    if (analysis->reason)
+        text = arena_printf(arena, "%s; %s", analysis->reason, text);
+    if (analysis->unchecked.count > 0)
         text = arena_printf(arena, "%s; %s could not run", text,
-                            fmt_counted((int64_t)assessment->unchecked.count, "check").text);
-    return assessment->snapshot->source == SOURCE_TEXT ? arena_printf(arena, "%s; from saved text", text)
-                                                       : text;
+                            fmt_counted((int64_t)analysis->unchecked.count, "check").text);
+    return analysis->snapshot->source == SOURCE_TEXT ? arena_printf(arena, "%s; from saved text", text)
+                                                     : text;
 }
 
 static bool run(Invocation *call, Error *error)
@@ -60,13 +61,13 @@ static bool run(Invocation *call, Error *error)
     if (!snapshot && error->status != STATUS_FAILED)
         return false;
     if (snapshot) {
-        Assessment assessment = assess(&call->arena, snapshot);
-        call->verdict = assessment.verdict;
-        monitor_line(out, assessment.verdict, sentence(&call->arena, &assessment));
-        put_figures(out, &assessment);
+        Analysis analysis = analysis_of(&call->arena, snapshot);
+        call->verdict = analysis.verdict;
+        monitor_line(out, analysis.verdict, sentence(&call->arena, &analysis));
+        put_figures(out, &analysis);
     } else {
-        call->verdict = CHECK_CRITICAL;
-        monitor_line(out, CHECK_CRITICAL, error->message);
+        call->verdict = CLUSTER_CRITICAL;
+        monitor_line(out, CLUSTER_CRITICAL, error->message);
     }
     buf_putc(out, '\n');
     snapshot_release(snapshot);

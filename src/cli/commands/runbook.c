@@ -163,11 +163,10 @@ static Snapshot *survey(Invocation *call, const Runbook *runbook, Error *error)
 static void tell_steps(Invocation *call, const Runbook *runbook, const Snapshot *snapshot,
                        const LogDigest *logs)
 {
-    FindingList findings = findings_of(snapshot, &call->arena);
     /* Today's skips and ticks say nothing about a recording. */
     Marks *marks =
         progress_open(call->settings.from.count ? NULL : call->settings.state_dir, snapshot->cluster_id);
-    RunbookView *view = runbook_evaluate(runbook, snapshot, &findings, logs, marks);
+    RunbookView *view = runbook_evaluate(runbook, cluster_summary(&call->arena, snapshot), logs, marks);
     if (call->options[OPT_JSON]) {
         runbook_view_json(view, output_json(&call->output));
     } else {

@@ -1,6 +1,6 @@
+#include "cli/status.h"
 #include "actions/catalog.h"
 #include "base/clock.h"
-#include "cli/assessment.h"
 #include "cli/logs_given.h"
 #include "runbook/choice.h"
 #include "runbook/logged.h"
@@ -40,35 +40,22 @@ static void add_logs(Doc *doc, const LogDigest *logs)
     doc_append(doc, &section, 2);
 }
 
-/* A cluster that looks well from here is not OK while its logs say otherwise. */
-static void weigh_logs(Arena *arena, Assessment *assessment, const LogDigest *logs)
-{
-    if (!logs || assessment->verdict == CHECK_WARNING || assessment->verdict == CHECK_CRITICAL)
-        return;
-    FOR_EACH (const LogFinding, finding, logs->findings)
-        if (!finding->stopped) {
-            assessment->verdict = CHECK_WARNING;
-            assessment->reason = arena_printf(arena, "%s, in the log", log_finding_summary(finding).text);
-            return;
-        }
-}
-
 static void tell(Invocation *call, const Snapshot *snapshot, const LogDigest *logs)
 {
-    Assessment assessment = assess(&call->arena, snapshot);
-    weigh_logs(&call->arena, &assessment, logs);
+    Analysis analysis = analysis_of(&call->arena, snapshot);
+    logged_weigh(&call->arena, &analysis, logs);
     ActionCatalog actions = action_catalog(&call->arena);
     Library *library = library_open_names(call->settings.runbook_dir, &actions);
-    RunbookChoice choice = runbook_choice_of(&call->arena, library, snapshot, &assessment.findings, logs);
+    RunbookChoice choice = runbook_choice_of(&call->arena, library, snapshot, &analysis.findings, logs);
     bool all = call->options[OPT_ALL] != NULL;
     if (call->options[OPT_JSON]) {
         JsonWriter *json = output_json(&call->output);
-        assessment_json(&assessment, all, json);
+        status_json(&analysis, all, json);
         json_put_string(json, "runbook", choice.runbook ? choice.runbook->id : NULL);
         put_logs(json, logs);
     } else {
         Doc doc = {.arena = &call->arena};
-        assessment_explain(&assessment, all, &doc);
+        status_explain(&analysis, all, &doc);
         add_logs(&doc, logs);
         if (choice.runbook && choice.severity > SEVERITY_ADVICE) {
             doc_gap(&doc);

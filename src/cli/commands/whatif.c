@@ -1,7 +1,7 @@
 #include "findings/whatif.h"
 #include "base/parse.h"
-#include "cli/assessment.h"
 #include "cli/command.h"
+#include "cli/status.h"
 
 static bool run(Invocation *call, Error *error);
 
@@ -71,8 +71,8 @@ static void put_result(JsonWriter *json, const Snapshot *snapshot, const WhatIf 
     json_put_bool(json, "complete", view_is_complete(snapshot));
     json_put_ids(json, "stopped", result->stopped);
     json_put_ids(json, "started", result->started);
-    assessment_put_counts(json, "counts", result->after);
-    assessment_put_counts(json, "counts_before", result->before);
+    status_put_counts(json, "counts", result->after);
+    status_put_counts(json, "counts_before", result->before);
     if (snapshot_lacks_quorum(snapshot)) {
         json_put_null(json, "quorum");
     } else {

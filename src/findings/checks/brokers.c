@@ -1,6 +1,6 @@
 /* Brokers that are down or out of reach, and their disks. */
+#include "describe/describe.h"
 #include "findings/checks/checks.h"
-#include "model/start_risks.h"
 #include "model/starting.h"
 
 enum {
@@ -102,7 +102,7 @@ static bool warn_of_starts(const CheckContext *context, Doc *doc, IdList down)
         return false;
     doc_add(doc, risks.truncated.count ? ROLE_CRITICAL : ROLE_WARNING, 0, "Read this before you start %s.",
             down.count == 1 ? fmt_nodes("broker", down).text : "a broker");
-    start_risks_explain(&risks, context->snapshot, doc);
+    describe_start_risks(doc, context->snapshot, &risks);
     return true;
 }
 
@@ -143,7 +143,7 @@ static void advise_return(const CheckContext *context, Doc *doc, IdList order)
     doc_gap(doc);
 }
 
-void check_brokers_down(CheckContext *context)
+void check_broker_down(CheckContext *context)
 {
     IdList all = brokers_return_order(context->arena, &context->loads), holding = {0};
     if (all.count == 0)
@@ -158,8 +158,7 @@ void check_brokers_down(CheckContext *context)
     Counts counts = {0};
     PartitionList explained = explained_by_brokers(context, &counts);
     Finding *finding = check_report(
-        context, FINDING_BROKER_DOWN, holding.count ? check_severity(context, &explained) : SEVERITY_ADVICE,
-        "%s %sdown%s%s: %s",
+        context, holding.count ? check_severity(context, &explained) : SEVERITY_ADVICE, "%s %sdown%s%s: %s",
         order.count > 3 ? fmt_counted((int64_t)order.count, "broker").text : fmt_nodes("broker", order).text,
         first->broker->state == BROKER_UNKNOWN ? "probably " : "",
         order.count == 1 ? words_for(context->arena, context->snapshot, first->broker->since) : "",
@@ -178,14 +177,14 @@ void check_brokers_down(CheckContext *context)
     check_attach(context, finding, explained);
 }
 
-void check_brokers_starting(CheckContext *context)
+void check_broker_starting(CheckContext *context)
 {
     IdList starting = brokers_starting(context->arena, context->snapshot);
     if (starting.count == 0)
         return;
     Finding *finding =
-        check_report(context, FINDING_BROKER_STARTING, SEVERITY_WARNING,
-                     "%s starting: wait before you give up any data", fmt_nodes("broker", starting).text);
+        check_report(context, SEVERITY_WARNING, "%s starting: wait before you give up any data",
+                     fmt_nodes("broker", starting).text);
     finding->brokers = starting;
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "A broker that is fenced and still follows the metadata log is usually loading its logs. After a "
@@ -195,7 +194,7 @@ void check_brokers_starting(CheckContext *context)
             "A broker that is closing its logs looks the same, and so does one whose heartbeats fail.");
 }
 
-void check_brokers_unreachable(CheckContext *context)
+void check_broker_unreachable(CheckContext *context)
 {
     IdList silent = {0};
     int64_t leaders = 0;
@@ -209,8 +208,7 @@ void check_brokers_unreachable(CheckContext *context)
         return;
 
     bool frozen = quorum_state(context->snapshot) == QUORUM_NO_LEADER;
-    Finding *finding = check_report(context, FINDING_BROKER_UNREACHABLE,
-                                    frozen && leaders > 0 ? SEVERITY_CRITICAL : SEVERITY_WARNING,
+    Finding *finding = check_report(context, frozen && leaders > 0 ? SEVERITY_CRITICAL : SEVERITY_WARNING,
                                     "no answer from %s, listed as leading %s",
                                     fmt_nodes("broker", silent).text, fmt_counted(leaders, "partition").text);
     finding->brokers = silent;
@@ -245,7 +243,7 @@ static void add_failed_replicas(CheckContext *context, const PartitionList *amon
     }
 }
 
-void check_log_dirs(CheckContext *context)
+void check_log_dir_offline(CheckContext *context)
 {
     IdList brokers = {0};
     Doc dirs = {.arena = context->arena};
@@ -264,8 +262,8 @@ void check_log_dirs(CheckContext *context)
         return;
 
     Finding *finding =
-        check_report(context, FINDING_LOG_DIR_OFFLINE, check_severity(context, &touched),
-                     "a log directory has failed on %s: %s hit", fmt_nodes("broker", brokers).text,
+        check_report(context, check_severity(context, &touched), "a log directory has failed on %s: %s hit",
+                     fmt_nodes("broker", brokers).text,
                      touched.count == 0 && !view_is_complete(context->snapshot)
                          ? "partitions out of view may be"
                          : words_which_partitions(context->arena, context->snapshot, &touched));
@@ -285,7 +283,7 @@ static Severity disk_severity(int percent)
     return percent >= DISK_WARNING ? SEVERITY_WARNING : SEVERITY_ADVICE;
 }
 
-void check_disks(CheckContext *context)
+void check_disk_filling(CheckContext *context)
 {
     IdList brokers = {0};
     int fullest = 0;
@@ -305,7 +303,7 @@ void check_disks(CheckContext *context)
         return;
 
     Finding *finding =
-        check_report(context, FINDING_DISK_FILLING, disk_severity(fullest), "disk %s%d%% full on %s",
+        check_report(context, disk_severity(fullest), "disk %s%d%% full on %s",
                      dirs.lines.count > 1 ? "up to " : "", fullest, fmt_nodes("broker", brokers).text);
     finding->brokers = brokers;
     finding->doc = dirs;

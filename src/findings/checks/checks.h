@@ -1,9 +1,13 @@
-/* The checks behind findings_of. One pass over the partitions makes a survey; each check then reads only the
- * few partitions and topics that the survey picked out. */
+/* The checks behind analysis_of. One pass over the partitions fills their context; each check then reads only
+ * the few partitions and topics that the pass picked out. */
 #pragma once
 
 #include "describe/words.h"
 #include "findings/findings.h"
+
+enum {
+    MOST_ROWS = 12, /* of a list in a finding's text */
+};
 
 typedef struct TopicShape {
     size_t least_replicas; /* of any of its partitions, moves aside; 0 if it has none */
@@ -18,60 +22,19 @@ typedef struct CheckContext {
     TopicShape *shapes; /* one for each of Snapshot.topics */
     BrokerLoads loads;
     Counts counts;
+    const struct LagBlame *lag; /* worked out by the first check that needs it */
+    const FindingKind *kind;    /* of the check that is running */
     FindingList findings;
 } CheckContext;
 
-CheckContext check_take(const Snapshot *snapshot, Arena *arena);
+CheckContext check_context(const Snapshot *snapshot, Arena *arena);
 
-/* Adds a finding. The pointer lasts until the next one is added. */
-Finding *check_report(CheckContext *context, FindingId id, Severity severity, const char *format, ...)
-    PRINTF_LIKE(4, 5);
+/* Adds the running check's finding. The pointer lasts until the next one is added. */
+Finding *check_report(CheckContext *context, Severity severity, const char *format, ...) PRINTF_LIKE(3, 4);
 /* Critical if reads or acks=all writes fail on any of these partitions, and otherwise a warning. */
 Severity check_severity(const CheckContext *context, const PartitionList *partitions);
 /* Gives a finding its partitions, and names the first few in its document. */
 void check_attach(const CheckContext *context, Finding *finding, PartitionList partitions);
 
-/* brokers.c */
-void check_brokers_down(CheckContext *context);
-void check_brokers_starting(CheckContext *context);
-void check_brokers_unreachable(CheckContext *context);
-void check_log_dirs(CheckContext *context);
-void check_disks(CheckContext *context);
-
-/* offline.c */
-void check_offline(CheckContext *context);
-void check_coordinators(CheckContext *context);
-void check_last_leaders(CheckContext *context);
-void check_groups(CheckContext *context);
-
-/* transactions.c */
-void check_transactions(CheckContext *context);
-
-/* replication.c */
-void check_followers(CheckContext *context);
-void check_under_min_isr(CheckContext *context);
-
-/* fetchers.c */
-void check_flapping(CheckContext *context);
-void check_fetch_sizes(CheckContext *context);
-
-/* upkeep.c */
-void check_reassignments(CheckContext *context);
-void check_throttles(CheckContext *context);
-void check_leader_balance(CheckContext *context);
-
-/* topics.c */
-void check_min_isr_settings(CheckContext *context);
-void check_min_isr_lowered(CheckContext *context);
-void check_replication_lowered(CheckContext *context);
-void check_unclean_settings(CheckContext *context);
-void check_racks(CheckContext *context);
-void check_auto_creation(CheckContext *context);
-
-/* zookeeper.c */
-void check_zookeeper(CheckContext *context);
-
-/* voters.c */
-void check_quorum(CheckContext *context);
-void check_node_ids(CheckContext *context);
-void check_stale_metadata(CheckContext *context);
+#define DECLARE_CHECK(constant, check, ...) void check(CheckContext *context);
+FINDING_KINDS(DECLARE_CHECK)

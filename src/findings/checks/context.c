@@ -70,7 +70,7 @@ static void check_topic(CheckContext *context, const Topic *topic, const Broker 
     context->counts.at_min_isr += usual.at_min_isr;
 }
 
-CheckContext check_take(const Snapshot *snapshot, Arena *arena)
+CheckContext check_context(const Snapshot *snapshot, Arena *arena)
 {
     CheckContext context = {.snapshot = snapshot,
                             .arena = arena,
@@ -86,11 +86,11 @@ CheckContext check_take(const Snapshot *snapshot, Arena *arena)
     return context;
 }
 
-Finding *check_report(CheckContext *context, FindingId id, Severity severity, const char *format, ...)
+Finding *check_report(CheckContext *context, Severity severity, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    Finding finding = {.kind = &finding_kinds[id],
+    Finding finding = {.kind = context->kind,
                        .severity = severity,
                        .summary = arena_vprintf(context->arena, format, arguments),
                        .doc.arena = context->arena};

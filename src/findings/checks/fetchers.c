@@ -17,7 +17,7 @@ static void describe_flap(Doc *doc, const Snapshot *snapshot, const Flap *flap)
             fmt_duration(MAX_OF(snapshot->at - flap->last_at, 0)).text);
 }
 
-void check_flapping(CheckContext *context)
+void check_isr_flapping(CheckContext *context)
 {
     const Snapshot *snapshot = context->snapshot;
     IdList followers = followers_flapping(context->arena, snapshot);
@@ -25,7 +25,7 @@ void check_flapping(CheckContext *context)
         return;
 
     Finding *finding =
-        check_report(context, FINDING_ISR_FLAPPING, SEVERITY_WARNING, "%s %s leaving and rejoining the ISR",
+        check_report(context, SEVERITY_WARNING, "%s %s leaving and rejoining the ISR",
                      fmt_nodes("broker", followers).text, one_or_many(followers.count, "keeps", "keep"));
     finding->brokers = followers;
     PartitionList partitions = {0};
@@ -45,7 +45,7 @@ void check_flapping(CheckContext *context)
     check_attach(context, finding, partitions);
 }
 
-void check_fetch_sizes(CheckContext *context)
+void check_fetch_size_mismatch(CheckContext *context)
 {
     SizeLimit limit = largest_message(context->snapshot);
     IdList brokers = {0};
@@ -60,9 +60,9 @@ void check_fetch_sizes(CheckContext *context)
     if (brokers.count == 0)
         return;
 
-    Finding *finding = check_report(context, FINDING_FETCH_SIZE_MISMATCH, SEVERITY_ADVICE,
-                                    "messages can be larger than replica.fetch.max.bytes on %s",
-                                    fmt_nodes("broker", brokers).text);
+    Finding *finding =
+        check_report(context, SEVERITY_ADVICE, "messages can be larger than replica.fetch.max.bytes on %s",
+                     fmt_nodes("broker", brokers).text);
     finding->brokers = brokers;
     if (limit.topic)
         LIST_ADD(context->arena, finding->topics, limit.topic);

@@ -2,10 +2,6 @@
 #include "findings/checks/checks.h"
 #include "model/throttles.h"
 
-enum {
-    MOST_ROWS = 12,
-};
-
 /* Whether a move waits for this replica in vain. Some versions finish without an old replica that the target
  * keeps, so that one counts only once the new replicas are in sync and the move still runs. */
 static bool blocks_move(const Snapshot *snapshot, const Partition *partition, int32_t id)
@@ -17,7 +13,7 @@ static bool blocks_move(const Snapshot *snapshot, const Partition *partition, in
     return ids_contain(detail->adding, id) || ids_subset(detail->adding, partition_isr(partition));
 }
 
-void check_reassignments(CheckContext *context)
+void check_move_stalled(CheckContext *context)
 {
     PartitionList stalled = {0}, leaderless = {0};
     IdList blockers = {0};
@@ -40,9 +36,8 @@ void check_reassignments(CheckContext *context)
     const char *why = blockers.count
                           ? arena_printf(context->arena, "waiting for %s", fmt_nodes("broker", blockers).text)
                           : "no leader to copy from";
-    Finding *finding =
-        check_report(context, FINDING_MOVE_STALLED, SEVERITY_WARNING, "the move of %s cannot finish: %s",
-                     words_which_partitions(context->arena, context->snapshot, &stalled), why);
+    Finding *finding = check_report(context, SEVERITY_WARNING, "the move of %s cannot finish: %s",
+                                    words_which_partitions(context->arena, context->snapshot, &stalled), why);
     finding->brokers = blockers;
     if (blockers.count > 0)
         doc_add(
@@ -66,7 +61,7 @@ static void show_throttle(Doc *doc, const Throttle *throttle)
             throttle->value ? throttle->value : "", owner);
 }
 
-void check_throttles(CheckContext *context)
+void check_orphan_throttle(CheckContext *context)
 {
     ThrottleList throttles = orphan_throttles(context->arena, context->snapshot);
     if (throttles.count == 0)
@@ -80,30 +75,29 @@ void check_throttles(CheckContext *context)
 
     /* Somebody else's may be meant to stay, and matters only while a replica has to catch up. */
     bool harms = ours || (needs_revert < throttles.count && context->under_replicated.count > 0);
-    Finding *finding = check_report(
-        context, FINDING_ORPHAN_THROTTLE, harms ? SEVERITY_WARNING : SEVERITY_ADVICE, "%s left %s",
-        fmt_counted((int64_t)throttles.count, "throttle setting").text,
-        needs_revert == throttles.count ? "on a broker that is down" : "with no move to throttle");
+    Finding *finding = check_report(context, harms ? SEVERITY_WARNING : SEVERITY_ADVICE, "%s left %s",
+                                    fmt_counted((int64_t)throttles.count, "throttle setting").text,
+                                    needs_revert == throttles.count ? "on a broker that is down"
+                                                                    : "with no move to throttle");
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "Kafka never clears a throttle. It holds back any listed replica that has to catch up.");
     FOR_EACH (const Throttle, throttle, throttles) {
         if (throttle - throttles.items < MOST_ROWS)
             show_throttle(&finding->doc, throttle);
     }
-    if (throttles.count > MOST_ROWS)
-        doc_add(&finding->doc, ROLE_DIM, 2, "and %zu more", throttles.count - MOST_ROWS);
+    describe_rest(&finding->doc, 2, throttles.count, MOST_ROWS);
     if (needs_revert > 0)
         doc_add(&finding->doc, ROLE_TEXT, 0,
                 "A broker that is down keeps its rate. Once it is back, `kmedic resume` restores it.");
 }
 
-void check_leader_balance(CheckContext *context)
+void check_leader_imbalance(CheckContext *context)
 {
     if (context->misled.count == 0)
         return;
-    Finding *finding = check_report(
-        context, FINDING_LEADER_IMBALANCE, SEVERITY_ADVICE, "%s not led by the preferred replica",
-        words_which_partitions(context->arena, context->snapshot, &context->misled));
+    Finding *finding =
+        check_report(context, SEVERITY_ADVICE, "%s not led by the preferred replica",
+                     words_which_partitions(context->arena, context->snapshot, &context->misled));
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "The preferred replicas are in sync, so a preferred election evens the load and copies no data.");
     check_attach(context, finding, context->misled);

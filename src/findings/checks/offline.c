@@ -5,11 +5,7 @@
 #include "model/internal_topics.h"
 #include "model/survivors.h"
 
-enum {
-    MOST_ROWS = 12,
-};
-
-void check_offline(CheckContext *context)
+void check_partitions_offline(CheckContext *context)
 {
     const Snapshot *snapshot = context->snapshot;
     if (context->offline.count == 0)
@@ -30,9 +26,8 @@ void check_offline(CheckContext *context)
         LIST_ADD(context->arena, *list, *partition);
     }
 
-    Finding *finding =
-        check_report(context, FINDING_PARTITIONS_OFFLINE, SEVERITY_CRITICAL, "%s offline: no reads or writes",
-                     words_which_partitions(context->arena, snapshot, &context->offline));
+    Finding *finding = check_report(context, SEVERITY_CRITICAL, "%s offline: no reads or writes",
+                                    words_which_partitions(context->arena, snapshot, &context->offline));
     finding->brokers = ids_sorted(context->arena, awaited);
     finding->partitions = context->offline;
     if (awaited.count > 0)
@@ -52,7 +47,7 @@ void check_offline(CheckContext *context)
                 words_partitions(context->arena, snapshot, &without));
 }
 
-void check_coordinators(CheckContext *context)
+void check_coordinator_offline(CheckContext *context)
 {
     const Snapshot *snapshot = context->snapshot;
     PartitionList hit = {0};
@@ -73,9 +68,8 @@ void check_coordinators(CheckContext *context)
     if (hit.count == 0)
         return;
 
-    Finding *finding =
-        check_report(context, FINDING_COORDINATOR_OFFLINE, SEVERITY_CRITICAL,
-                     "some %s have no coordinator, on any topic", words_names(context->arena, &clients));
+    Finding *finding = check_report(context, SEVERITY_CRITICAL, "some %s have no coordinator, on any topic",
+                                    words_names(context->arena, &clients));
     finding->doc = doc;
     check_attach(context, finding, hit);
 }
@@ -96,7 +90,7 @@ static void show_last_leader(const CheckContext *context, Doc *doc, const Partit
     buf_free(&text);
 }
 
-void check_last_leaders(CheckContext *context)
+void check_empty_leader_waiting(CheckContext *context)
 {
     PartitionList endangered = {0};
     IdList leaders = {0}, eligible = {0};
@@ -111,9 +105,9 @@ void check_last_leaders(CheckContext *context)
         return;
 
     ShortText who = fmt_nodes("broker", leaders);
-    Finding *finding = check_report(context, FINDING_EMPTY_LEADER_WAITING, SEVERITY_CRITICAL,
-                                    "stop %s now: the next change can erase %s", who.text,
-                                    words_which_partitions(context->arena, context->snapshot, &endangered));
+    Finding *finding =
+        check_report(context, SEVERITY_CRITICAL, "stop %s now: the next change can erase %s", who.text,
+                     words_which_partitions(context->arena, context->snapshot, &endangered));
     finding->brokers = leaders;
     finding->partitions = endangered;
     doc_add(
@@ -148,14 +142,14 @@ static void report_unchecked_groups(CheckContext *context)
     }
     if (groups.list.count == 0)
         return;
-    Finding *finding = check_report(context, FINDING_GROUP_PAST_TRUNCATION, SEVERITY_WARNING,
-                                    "%s had read past a cut, and cannot be checked now",
-                                    words_which(context->arena, "group", &groups.list));
+    Finding *finding =
+        check_report(context, SEVERITY_WARNING, "%s had read past a cut, and cannot be checked now",
+                     words_which(context->arena, "group", &groups.list));
     doc_add(&finding->doc, ROLE_TEXT, 0, "The commits of %s could not be read: %s.",
             words_names(context->arena, &groups.list), error);
 }
 
-void check_groups(CheckContext *context)
+void check_group_past_truncation(CheckContext *context)
 {
     OffsetsPastTruncation offsets_ahead = offsets_past_truncation(context->arena, context->snapshot, NULL);
     if (offsets_ahead.count == 0) {
@@ -175,7 +169,7 @@ void check_groups(CheckContext *context)
 
     bool proven = doubtful < offsets_ahead.count;
     Finding *finding =
-        check_report(context, FINDING_GROUP_PAST_TRUNCATION, proven ? SEVERITY_CRITICAL : SEVERITY_WARNING,
+        check_report(context, proven ? SEVERITY_CRITICAL : SEVERITY_WARNING,
                      "%s %s past a cut, and can skip %s", words_which(context->arena, "group", &groups),
                      proven ? "read" : "may have read", fmt_counted(skipped, "new record").text);
     doc_add(
@@ -202,6 +196,5 @@ void check_groups(CheckContext *context)
                                       : "the log ends",
                     fmt_count(ahead->committed - ahead->skipped).text);
     }
-    if (offsets_ahead.count > MOST_ROWS)
-        doc_add(&finding->doc, ROLE_DIM, 2, "and %zu more", offsets_ahead.count - MOST_ROWS);
+    describe_rest(&finding->doc, 2, offsets_ahead.count, MOST_ROWS);
 }

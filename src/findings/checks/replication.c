@@ -11,15 +11,15 @@ enum {
 };
 
 /* A broker's part in replication. */
-typedef struct Standing {
+typedef struct BrokerTrace {
     bool followed, follows; /* some follower of its is in sync; it is in sync with some leader */
     int64_t abandoned;      /* partitions that it leads with a running follower out of sync */
     IdList followers_out;
     int64_t behind; /* partitions in which it is that follower */
     IdList leaders_ahead;
-} Standing;
+} BrokerTrace;
 
-static Standing *standing_of(const CheckContext *context, Standing *all, int32_t id)
+static BrokerTrace *trace_of(const CheckContext *context, BrokerTrace *all, int32_t id)
 {
     const Snapshot *snapshot = context->snapshot;
     const Broker *broker = snapshot_broker(snapshot, id);
@@ -27,16 +27,16 @@ static Standing *standing_of(const CheckContext *context, Standing *all, int32_t
     return broker ? &all[broker - snapshot->brokers.items] : &all[snapshot->brokers.count];
 }
 
-static PartitionList trace_lagging(const CheckContext *context, Standing *all)
+static PartitionList trace_lagging(const CheckContext *context, BrokerTrace *all)
 {
     PartitionList lagging = {0};
     FOR_EACH (const Partition *, partition, context->under_replicated) {
-        Standing *leader = standing_of(context, all, (*partition)->leader);
+        BrokerTrace *leader = trace_of(context, all, (*partition)->leader);
         bool lags = false;
         FOR_EACH_ID (id, partition_replicas(*partition)) {
             if (!follower_is_behind(context->snapshot, *partition, id))
                 continue;
-            Standing *follower = standing_of(context, all, id);
+            BrokerTrace *follower = trace_of(context, all, id);
             follower->behind++;
             follower->leaders_ahead = ids_with(context->arena, follower->leaders_ahead, (*partition)->leader);
             leader->followers_out = ids_with(context->arena, leader->followers_out, id);
@@ -49,32 +49,60 @@ static PartitionList trace_lagging(const CheckContext *context, Standing *all)
     return lagging;
 }
 
-static void trace_in_sync(const CheckContext *context, Standing *all)
+static void trace_in_sync(const CheckContext *context, BrokerTrace *all)
 {
     FOR_EACH (const Partition, partition, context->snapshot->partitions) {
         if (partition->leader == NO_NODE || partition->isr_count < 2)
             continue;
-        standing_of(context, all, partition->leader)->followed = true;
+        trace_of(context, all, partition->leader)->followed = true;
         FOR_EACH_ID (id, partition_isr(partition))
             if (id != partition->leader)
-                standing_of(context, all, id)->follows = true;
+                trace_of(context, all, id)->follows = true;
     }
 }
 
 /* Nobody keeps up with it, and the fault is not better put on its followers. */
-static bool is_isolated(const CheckContext *context, Standing *all, const Standing *leader)
+static bool is_isolated(const CheckContext *context, BrokerTrace *all, const BrokerTrace *leader)
 {
     if (leader->followed || leader->abandoned == 0)
         return false;
     bool vouched = false, blameless = true;
     FOR_EACH_ID (id, leader->followers_out) {
-        const Standing *follower = standing_of(context, all, id);
+        const BrokerTrace *follower = trace_of(context, all, id);
         vouched = vouched || follower->follows;
         blameless = blameless && follower->leaders_ahead.count == 1;
     }
     if (leader->followers_out.count > 1)
         return vouched || blameless;
     return vouched && blameless && leader->abandoned >= LEAST_ABANDONED;
+}
+
+/* Each partition with a running follower out of sync, by the end that is blamed for it. */
+typedef struct LagBlame {
+    BrokerTrace *all;
+    IdList isolated;
+    PartitionList on_leader, on_follower;
+} LagBlame;
+
+static const LagBlame *blame_lag(CheckContext *context)
+{
+    if (context->lag)
+        return context->lag;
+    LagBlame *blame = ARENA_NEW(context->arena, LagBlame);
+    context->lag = blame;
+    blame->all = ARENA_ARRAY(context->arena, BrokerTrace, context->snapshot->brokers.count + 1);
+    PartitionList lagging = trace_lagging(context, blame->all);
+    if (lagging.count > 0)
+        trace_in_sync(context, blame->all);
+    FOR_EACH (const Broker, broker, context->snapshot->brokers)
+        if (is_isolated(context, blame->all, trace_of(context, blame->all, broker->id)))
+            blame->isolated = ids_with(context->arena, blame->isolated, broker->id);
+    FOR_EACH (const Partition *, partition, lagging) {
+        bool isolated = ids_contain(blame->isolated, (*partition)->leader);
+        PartitionList *list = isolated ? &blame->on_leader : &blame->on_follower;
+        LIST_ADD(context->arena, *list, *partition);
+    }
+    return blame;
 }
 
 /* Says nothing unless their logs were read. */
@@ -87,10 +115,15 @@ static bool add_lag(const CheckContext *context, Finding *finding, const Partiti
     return true;
 }
 
-static void report_isolated(CheckContext *context, Standing *all, IdList leaders, PartitionList partitions)
+void check_leader_isolated(CheckContext *context)
 {
+    const LagBlame *blame = blame_lag(context);
+    IdList leaders = blame->isolated;
+    PartitionList partitions = blame->on_leader;
+    if (partitions.count == 0)
+        return;
     Finding *finding =
-        check_report(context, FINDING_LEADER_ISOLATED, check_severity(context, &partitions),
+        check_report(context, check_severity(context, &partitions),
                      "no follower keeps up with %s: suspect the leader", fmt_nodes("broker", leaders).text);
     finding->brokers = leaders;
     FOR_EACH_ID (id, leaders) {
@@ -98,7 +131,7 @@ static void report_isolated(CheckContext *context, Standing *all, IdList leaders
         doc_add(&finding->doc, ROLE_TEXT, 0,
                 "Broker %d (%s) is alone in the ISR wherever it leads. Running, and out of sync: %s.", id,
                 place ? place : "no address",
-                fmt_nodes("broker", standing_of(context, all, id)->followers_out).text);
+                fmt_nodes("broker", trace_of(context, blame->all, id)->followers_out).text);
         const char *address = inter_broker_address(context->arena, snapshot_broker(context->snapshot, id));
         if (address)
             doc_add(&finding->doc, ROLE_TEXT, 0, "It tells them to fetch from %s.", address);
@@ -111,32 +144,36 @@ static void report_isolated(CheckContext *context, Standing *all, IdList leaders
     check_attach(context, finding, partitions);
 }
 
-static void add_leaders_ahead(const CheckContext *context, Standing *all, Finding *finding)
+static void add_leaders_ahead(const CheckContext *context, BrokerTrace *all, Finding *finding)
 {
     FOR_EACH_ID (id, finding->brokers) {
-        const Standing *standing = standing_of(context, all, id);
+        const BrokerTrace *trace = trace_of(context, all, id);
         doc_add(&finding->doc, ROLE_TEXT, 0, "Broker %d trails %s on %s.", id,
-                fmt_nodes("leader", ids_sorted(context->arena, standing->leaders_ahead)).text,
-                fmt_counted(standing->behind, "partition").text);
+                fmt_nodes("leader", ids_sorted(context->arena, trace->leaders_ahead)).text,
+                fmt_counted(trace->behind, "partition").text);
     }
     if (context->snapshot->source == SOURCE_CLUSTER)
         doc_add(&finding->doc, ROLE_TEXT, 0, "'kmedic replicas' tells slow from stuck.");
 }
 
-static void report_behind(CheckContext *context, Standing *all, IdList isolated, PartitionList partitions)
+void check_follower_behind(CheckContext *context)
 {
+    const LagBlame *blame = blame_lag(context);
+    PartitionList partitions = blame->on_follower;
+    if (partitions.count == 0)
+        return;
     IdList followers = {0};
     FOR_EACH (const Broker, broker, context->snapshot->brokers)
-        if (!ids_subset(standing_of(context, all, broker->id)->leaders_ahead, isolated))
+        if (!ids_subset(trace_of(context, blame->all, broker->id)->leaders_ahead, blame->isolated))
             followers = ids_with(context->arena, followers, broker->id);
 
-    Finding *finding = check_report(context, FINDING_FOLLOWER_BEHIND, check_severity(context, &partitions),
-                                    "%s %s, but out of sync on %s", fmt_nodes("broker", followers).text,
-                                    one_or_many(followers.count, "is up", "are up"),
-                                    words_which_partitions(context->arena, context->snapshot, &partitions));
+    Finding *finding =
+        check_report(context, check_severity(context, &partitions), "%s %s, but out of sync on %s",
+                     fmt_nodes("broker", followers).text, one_or_many(followers.count, "is up", "are up"),
+                     words_which_partitions(context->arena, context->snapshot, &partitions));
     finding->brokers = followers;
     if (!add_lag(context, finding, &partitions))
-        add_leaders_ahead(context, all, finding);
+        add_leaders_ahead(context, blame->all, finding);
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "After a restart or an election this passes by itself: watch the count fall. If it does not, "
             "look for "
@@ -145,29 +182,6 @@ static void report_behind(CheckContext *context, Standing *all, IdList isolated,
         doc_add(&finding->doc, ROLE_DIM, 0,
                 "The running moves are not known: a replica being added looks the same.");
     check_attach(context, finding, partitions);
-}
-
-void check_followers(CheckContext *context)
-{
-    Standing *all = ARENA_ARRAY(context->arena, Standing, context->snapshot->brokers.count + 1);
-    PartitionList lagging = trace_lagging(context, all);
-    if (lagging.count == 0)
-        return;
-    trace_in_sync(context, all);
-
-    IdList isolated = {0};
-    FOR_EACH (const Broker, broker, context->snapshot->brokers)
-        if (is_isolated(context, all, standing_of(context, all, broker->id)))
-            isolated = ids_with(context->arena, isolated, broker->id);
-    PartitionList for_leader = {0}, for_follower = {0};
-    FOR_EACH (const Partition *, partition, lagging) {
-        PartitionList *list = ids_contain(isolated, (*partition)->leader) ? &for_leader : &for_follower;
-        LIST_ADD(context->arena, *list, *partition);
-    }
-    if (for_leader.count > 0)
-        report_isolated(context, all, isolated, for_leader);
-    if (for_follower.count > 0)
-        report_behind(context, all, isolated, for_follower);
 }
 
 /* Its old replicas are all in sync, and were too few for min ISR. The new ones count at once. */
@@ -211,8 +225,8 @@ void check_under_min_isr(CheckContext *context)
         others > 0 ? arena_printf(context->arena, "%s of the %s", fmt_count((int64_t)blocked.count).text,
                                   fmt_counted(context->counts.under_min_isr, "partition").text)
                    : words_which_partitions(context->arena, snapshot, &blocked);
-    Finding *finding = check_report(context, FINDING_UNDER_MIN_ISR, SEVERITY_CRITICAL,
-                                    "%s under min ISR: acks=all writes fail", which);
+    Finding *finding =
+        check_report(context, SEVERITY_CRITICAL, "%s under min ISR: acks=all writes fail", which);
     finding->brokers = ids_sorted(context->arena, ids_union(context->arena, missing, joining));
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "Producers get NOT_ENOUGH_REPLICAS. From Kafka 3.7, consumers see no new records there either, "

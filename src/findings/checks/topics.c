@@ -6,20 +6,16 @@
 
 #include <strings.h>
 
-enum {
-    MOST_ROWS = 12,
-};
-
-typedef struct Selection {
+typedef struct TopicSelection {
     StringList names;
     bool unhealthy; /* one of them is short of a replica now */
-} Selection;
+} TopicSelection;
 
 typedef bool TopicTest(const Topic *topic, const TopicShape *shape);
 
-static Selection select_topics(const CheckContext *context, TopicTest *test)
+static TopicSelection select_topics(const CheckContext *context, TopicTest *test)
 {
-    Selection selection = {0};
+    TopicSelection selection = {0};
     for (size_t i = 0; i < context->snapshot->topics.count; i++) {
         const Topic *topic = &context->snapshot->topics.items[i];
         if (topic->count > 0 && test(topic, &context->shapes[i])) {
@@ -68,36 +64,37 @@ static void show_min_isr(const CheckContext *context, Finding *finding, StringLi
                 fmt_counted((int64_t)replicas, "replica").text, topic->min_isr,
                 words_source(topic->min_isr_source));
     }
-    if (names.count > MOST_ROWS)
-        doc_add(&finding->doc, ROLE_DIM, 2, "and %zu more", names.count - MOST_ROWS);
+    describe_rest(&finding->doc, 2, names.count, MOST_ROWS);
 }
 
-void check_min_isr_settings(CheckContext *context)
+void check_rf_below_min_isr(CheckContext *context)
 {
-    Selection below = select_topics(context, has_too_few_replicas);
-    if (below.names.count > 0) {
-        Finding *finding = check_report(context, FINDING_RF_BELOW_MIN_ISR, SEVERITY_WARNING,
-                                        "fewer replicas than min ISR on %s",
-                                        words_which(context->arena, "topic", &below.names));
-        doc_add(&finding->doc, ROLE_TEXT, 0,
-                "Up to Kafka 3.6 every acks=all write there fails. From 3.7 it succeeds on fewer copies than "
-                "min ISR "
-                "promises, but fails while a new replica catches up. So lower min ISR to the number of "
-                "replicas, raise "
-                "the replication factor, and then put min ISR back.");
-        show_min_isr(context, finding, below.names);
-    }
-    Selection equal = select_topics(context, has_no_margin);
-    if (equal.names.count > 0) {
-        Finding *finding = check_report(context, FINDING_MIN_ISR_EQUALS_RF,
-                                        equal.unhealthy ? SEVERITY_WARNING : SEVERITY_ADVICE,
-                                        "min ISR equals the replication factor on %s",
-                                        words_which(context->arena, "topic", &equal.names));
-        doc_add(&finding->doc, ROLE_TEXT, 0,
-                "Any one loss or restart blocks acks=all writes. Keep one more replica than min ISR: three "
-                "and two is usual.");
-        show_min_isr(context, finding, equal.names);
-    }
+    TopicSelection below = select_topics(context, has_too_few_replicas);
+    if (below.names.count == 0)
+        return;
+    Finding *finding = check_report(context, SEVERITY_WARNING, "fewer replicas than min ISR on %s",
+                                    words_which(context->arena, "topic", &below.names));
+    doc_add(&finding->doc, ROLE_TEXT, 0,
+            "Up to Kafka 3.6 every acks=all write there fails. From 3.7 it succeeds on fewer copies than "
+            "min ISR "
+            "promises, but fails while a new replica catches up. So lower min ISR to the number of "
+            "replicas, raise "
+            "the replication factor, and then put min ISR back.");
+    show_min_isr(context, finding, below.names);
+}
+
+void check_min_isr_equals_rf(CheckContext *context)
+{
+    TopicSelection equal = select_topics(context, has_no_margin);
+    if (equal.names.count == 0)
+        return;
+    Finding *finding = check_report(context, equal.unhealthy ? SEVERITY_WARNING : SEVERITY_ADVICE,
+                                    "min ISR equals the replication factor on %s",
+                                    words_which(context->arena, "topic", &equal.names));
+    doc_add(&finding->doc, ROLE_TEXT, 0,
+            "Any one loss or restart blocks acks=all writes. Keep one more replica than min ISR: three "
+            "and two is usual.");
+    show_min_isr(context, finding, equal.names);
 }
 
 static void name_topics(const CheckContext *context, Finding *finding, const char *label, StringList names)
@@ -121,7 +118,7 @@ void check_min_isr_lowered(CheckContext *context)
     if (reverts.count == 0)
         return;
     Finding *finding =
-        check_report(context, FINDING_MIN_ISR_LOWERED, SEVERITY_WARNING, "min ISR is still lowered on %s",
+        check_report(context, SEVERITY_WARNING, "min ISR is still lowered on %s",
                      topics.count == 1 ? topics.items[0] : fmt_counted((int64_t)topics.count, "topic").text);
     finding->topics = topics;
     doc_add(&finding->doc, ROLE_TEXT, 0,
@@ -146,9 +143,9 @@ void check_replication_lowered(CheckContext *context)
     if (reverts.count == 0)
         return;
     strings_sort_distinct(&topics);
-    Finding *finding = check_report(context, FINDING_REPLICATION_LOWERED, SEVERITY_WARNING,
-                                    "the replication factor is still lowered on %s",
-                                    words_which(context->arena, "topic", &topics));
+    Finding *finding =
+        check_report(context, SEVERITY_WARNING, "the replication factor is still lowered on %s",
+                     words_which(context->arena, "topic", &topics));
     finding->topics = topics;
     doc_add(
         &finding->doc, ROLE_TEXT, 0,
@@ -157,17 +154,15 @@ void check_replication_lowered(CheckContext *context)
     for (size_t i = 0; i < MIN_OF(reverts.count, MOST_ROWS); i++)
         doc_add(&finding->doc, ROLE_TEXT, 2, "%s: had %s replicas before plan %s", reverts.items[i]->name,
                 reverts.items[i]->earlier, reverts.items[i]->plan);
-    if (reverts.count > MOST_ROWS)
-        doc_add(&finding->doc, ROLE_DIM, 2, "and %zu more", reverts.count - MOST_ROWS);
+    describe_rest(&finding->doc, 2, reverts.count, MOST_ROWS);
 }
 
-void check_unclean_settings(CheckContext *context)
+void check_unclean_election_enabled(CheckContext *context)
 {
-    Selection topics = select_topics(context, elects_uncleanly);
+    TopicSelection topics = select_topics(context, elects_uncleanly);
     if (topics.names.count == 0)
         return;
-    Finding *finding = check_report(context, FINDING_UNCLEAN_ELECTION_ENABLED,
-                                    topics.unhealthy ? SEVERITY_WARNING : SEVERITY_ADVICE,
+    Finding *finding = check_report(context, topics.unhealthy ? SEVERITY_WARNING : SEVERITY_ADVICE,
                                     "unclean election is on for %s: Kafka may drop records",
                                     words_which(context->arena, "topic", &topics.names));
     doc_add(&finding->doc, ROLE_TEXT, 0,
@@ -177,14 +172,14 @@ void check_unclean_settings(CheckContext *context)
     name_topics(context, finding, "Topics", topics.names);
 }
 
-void check_racks(CheckContext *context)
+void check_single_rack(CheckContext *context)
 {
-    Selection topics = select_topics(context, shares_a_rack);
+    TopicSelection topics = select_topics(context, shares_a_rack);
     if (topics.names.count == 0)
         return;
-    Finding *finding = check_report(context, FINDING_SINGLE_RACK, SEVERITY_ADVICE,
-                                    "partitions of %s have every replica in one rack",
-                                    words_which(context->arena, "topic", &topics.names));
+    Finding *finding =
+        check_report(context, SEVERITY_ADVICE, "partitions of %s have every replica in one rack",
+                     words_which(context->arena, "topic", &topics.names));
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "Losing that rack takes them offline. Move a replica to another rack.");
     name_topics(context, finding, "Topics", topics.names);
@@ -196,7 +191,7 @@ static bool is_set_to(const Broker *broker, const char *key, const char *value)
     return config && config->value && strcasecmp(config->value, value) == 0;
 }
 
-void check_auto_creation(CheckContext *context)
+void check_auto_create_single_replica(CheckContext *context)
 {
     IdList brokers = {0};
     FOR_EACH (const Broker, broker, context->snapshot->brokers)
@@ -206,8 +201,8 @@ void check_auto_creation(CheckContext *context)
     if (brokers.count == 0 || context->snapshot->brokers.count < 2)
         return;
 
-    Finding *finding = check_report(context, FINDING_AUTO_CREATE_SINGLE_REPLICA, SEVERITY_ADVICE,
-                                    "topics are created on first use, with a single replica");
+    Finding *finding =
+        check_report(context, SEVERITY_ADVICE, "topics are created on first use, with a single replica");
     finding->brokers = brokers;
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "On %s, raise default.replication.factor or set auto.create.topics.enable=false.",

@@ -15,13 +15,13 @@ static void show_transaction(Doc *doc, const HangingTransaction *transaction)
     doc_add(doc, ROLE_COMMAND, 4, "%s", hanging_abort_command(doc->arena, transaction));
 }
 
-void check_transactions(CheckContext *context)
+void check_transaction_hanging(CheckContext *context)
 {
     const Snapshot *snapshot = context->snapshot;
     const HangingTransactions *hanging = &snapshot->hanging;
     if (hanging->found.count == 0) {
         if (hanging->state.error) {
-            Finding *finding = check_report(context, FINDING_TRANSACTION_HANGING, SEVERITY_ADVICE,
+            Finding *finding = check_report(context, SEVERITY_ADVICE,
                                             "the search for hanging transactions could not be finished");
             doc_add(&finding->doc, ROLE_TEXT, 0, "An unclean election can leave one. The search failed: %s.",
                     hanging->state.error);
@@ -29,9 +29,9 @@ void check_transactions(CheckContext *context)
         return;
     }
 
-    Finding *finding = check_report(context, FINDING_TRANSACTION_HANGING, SEVERITY_CRITICAL,
-                                    "%s will never end: read_committed consumers are stuck",
-                                    fmt_counted((int64_t)hanging->found.count, "transaction").text);
+    Finding *finding =
+        check_report(context, SEVERITY_CRITICAL, "%s will never end: read_committed consumers are stuck",
+                     fmt_counted((int64_t)hanging->found.count, "transaction").text);
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "No coordinator is going to end these. Aborting one frees the consumers, and hides its records "
             "from them, even if its producer had committed it.");
@@ -46,8 +46,7 @@ void check_transactions(CheckContext *context)
         if (transaction - hanging->found.items < MOST_SHOWN)
             show_transaction(&finding->doc, transaction);
     }
-    if (hanging->found.count > MOST_SHOWN)
-        doc_add(&finding->doc, ROLE_DIM, 2, "and %zu more", hanging->found.count - MOST_SHOWN);
+    describe_rest(&finding->doc, 2, hanging->found.count, MOST_SHOWN);
     if (unlisted_producer)
         doc_add(&finding->doc, ROLE_WARNING, 0,
                 "Kafka hides the transactional ids that this user may not describe. If there are such, check "

@@ -1,17 +1,24 @@
 /* The KRaft quorum, and the brokers that have lost touch with it. */
+#include "describe/quorum.h"
 #include "findings/checks/checks.h"
-#include "model/quorum_verdict.h"
 
-static void report_no_leader(CheckContext *context)
+/* Some voters, or none unless the quorum has a leader and is degraded. */
+static IdList if_degraded(const CheckContext *context, IdList voters)
 {
+    return quorum_state(context->snapshot) == QUORUM_DEGRADED ? voters : (IdList){0};
+}
+
+void check_quorum_no_leader(CheckContext *context)
+{
+    if (quorum_state(context->snapshot) != QUORUM_NO_LEADER)
+        return;
     const Quorum *quorum = &context->snapshot->quorum;
     size_t answering = voters_judged(context->arena, quorum, VOTER_LEADERLESS).count;
     const char *tally = quorum->voters.count
                             ? arena_printf(context->arena, "%zu of %zu voters answer, and it takes %zu",
                                            answering, quorum->voters.count, quorum_majority(quorum))
                             : "nothing in the cluster can change";
-    Finding *finding = check_report(context, FINDING_QUORUM_NO_LEADER, SEVERITY_CRITICAL,
-                                    "the quorum has no leader: %s", tally);
+    Finding *finding = check_report(context, SEVERITY_CRITICAL, "the quorum has no leader: %s", tally);
     finding->brokers = voters_judged(context->arena, quorum, VOTER_DOWN);
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "No election, move or change of settings can happen. The brokers serve their last view, however "
@@ -25,7 +32,7 @@ static void report_no_leader(CheckContext *context)
     describe_voters(&finding->doc, context->snapshot);
 }
 
-static Finding *report_lost_votes(CheckContext *context, FindingId id, IdList voters, const char *what)
+static Finding *report_lost_votes(CheckContext *context, IdList voters, const char *what)
 {
     const Quorum *quorum = &context->snapshot->quorum;
     size_t running = quorum->voters.count - voters_judged(context->arena, quorum, VOTER_DOWN).count;
@@ -34,7 +41,7 @@ static Finding *report_lost_votes(CheckContext *context, FindingId id, IdList vo
             ? arena_printf(context->arena, "the quorum can lose %zu more", running - quorum_majority(quorum))
             : "one more loss stops the quorum";
     bool lost = running < quorum_majority(quorum);
-    Finding *finding = check_report(context, id, lost ? SEVERITY_CRITICAL : SEVERITY_WARNING, "%s %s: %s",
+    Finding *finding = check_report(context, lost ? SEVERITY_CRITICAL : SEVERITY_WARNING, "%s %s: %s",
                                     fmt_nodes("voter", voters).text, what,
                                     lost ? "the leader has lost its majority" : margin);
     finding->brokers = voters;
@@ -45,16 +52,20 @@ static Finding *report_lost_votes(CheckContext *context, FindingId id, IdList vo
     return finding;
 }
 
-static void report_down(CheckContext *context, IdList down)
+void check_voter_down(CheckContext *context)
 {
-    describe_voters(&report_lost_votes(context, FINDING_VOTER_DOWN, down, "down")->doc, context->snapshot);
+    IdList down = if_degraded(context, voters_stopped(context->arena, &context->snapshot->quorum));
+    if (down.count > 0)
+        describe_voters(&report_lost_votes(context, down, "down")->doc, context->snapshot);
 }
 
-static void report_new_disks(CheckContext *context, IdList replaced)
+void check_voter_disk_replaced(CheckContext *context)
 {
-    Doc *doc = &report_lost_votes(context, FINDING_VOTER_DISK_REPLACED, replaced,
-                                  one_or_many(replaced.count, "on a new disk", "on new disks"))
-                    ->doc;
+    IdList replaced = if_degraded(context, voters_on_new_disks(context->arena, &context->snapshot->quorum));
+    if (replaced.count == 0)
+        return;
+    const char *where = one_or_many(replaced.count, "on a new disk", "on new disks");
+    Doc *doc = &report_lost_votes(context, replaced, where)->doc;
     FOR_EACH_ID (id, replaced) {
         const QuorumNode *voter = quorum_voter(&context->snapshot->quorum, id);
         doc_add(
@@ -87,11 +98,11 @@ static const char *how_far(const CheckContext *context, IdList behind)
                           : "is";
 }
 
-static void report_behind(CheckContext *context, IdList behind)
+void check_voter_behind(CheckContext *context)
 {
     static const struct {
         const char *suffix, *advice;
-    } headways[] = {
+    } trailing[] = {
         [PROGRESS_UNKNOWN] = {"", "Just after a restart or an election this passes. If it lasts, check the "
                                   "voter's disk, its pauses and its route to the leader."},
         [PROGRESS_MOVING] = {", and moving",
@@ -101,25 +112,31 @@ static void report_behind(CheckContext *context, IdList behind)
                                            "cluster id and its route to the leader."},
     };
     const Quorum *quorum = &context->snapshot->quorum;
+    IdList behind = if_degraded(context, voters_judged(context->arena, quorum, VOTER_BEHIND));
+    if (behind.count == 0)
+        return;
     VoterProgress shared = PROGRESS_UNKNOWN;
     for (VoterProgress progress = PROGRESS_MOVING; progress <= PROGRESS_STUCK; progress++)
         if (voters_trailing(context->arena, quorum, progress).count == behind.count)
             shared = progress;
     Finding *finding =
-        check_report(context, FINDING_VOTER_BEHIND, SEVERITY_WARNING, "%s %s behind the quorum's leader%s",
-                     fmt_nodes("voter", behind).text, how_far(context, behind), headways[shared].suffix);
+        check_report(context, SEVERITY_WARNING, "%s %s behind the quorum's leader%s",
+                     fmt_nodes("voter", behind).text, how_far(context, behind), trailing[shared].suffix);
     finding->brokers = behind;
-    doc_add(&finding->doc, ROLE_TEXT, 0, "%s Do not count it towards a majority.", headways[shared].advice);
+    doc_add(&finding->doc, ROLE_TEXT, 0, "%s Do not count it towards a majority.", trailing[shared].advice);
     describe_voters(&finding->doc, context->snapshot);
 }
 
-static void report_rivals(CheckContext *context, IdList rivals)
+void check_two_leaders(CheckContext *context)
 {
     const Quorum *quorum = &context->snapshot->quorum;
-    Finding *finding = check_report(context, FINDING_TWO_LEADERS, SEVERITY_CRITICAL,
-                                    "two leaders: %d in epoch %s, and %d in epoch %s", quorum->leader,
-                                    fmt_count(quorum->epoch).text, rivals.ids[0],
-                                    fmt_count(quorum_voter(quorum, rivals.ids[0])->epoch).text);
+    IdList rivals = if_degraded(context, voters_rival(context->arena, quorum));
+    if (rivals.count == 0)
+        return;
+    Finding *finding =
+        check_report(context, SEVERITY_CRITICAL, "two leaders: %d in epoch %s, and %d in epoch %s",
+                     quorum->leader, fmt_count(quorum->epoch).text, rivals.ids[0],
+                     fmt_count(quorum_voter(quorum, rivals.ids[0])->epoch).text);
     finding->brokers = rivals;
     doc_add(
         &finding->doc, ROLE_TEXT, 0,
@@ -129,40 +146,18 @@ static void report_rivals(CheckContext *context, IdList rivals)
     describe_voters(&finding->doc, context->snapshot);
 }
 
-static void report_churn(CheckContext *context)
+void check_election_churn(CheckContext *context)
 {
     const Quorum *quorum = &context->snapshot->quorum;
-    Finding *finding = check_report(context, FINDING_ELECTION_CHURN, SEVERITY_WARNING,
-                                    "the quorum churns: %s", quorum_churn_words(context->arena, quorum));
+    if (!quorum_churns(quorum))
+        return;
+    Finding *finding = check_report(context, SEVERITY_WARNING, "the quorum churns: %s",
+                                    quorum_churn_words(context->arena, quorum));
     doc_add(
         &finding->doc, ROLE_TEXT, 0,
         "Voters call an election when the leader is silent for the fetch timeout, 2 s by default. Look for "
         "what stalls the controllers: the network, garbage collection, a slow disk or a jumping clock.");
     describe_terms(&finding->doc, quorum);
-}
-
-void check_quorum(CheckContext *context)
-{
-    const Quorum *quorum = &context->snapshot->quorum;
-    QuorumState state = quorum_state(context->snapshot);
-    if (state == QUORUM_NO_LEADER)
-        report_no_leader(context);
-    if (quorum_churns(quorum))
-        report_churn(context);
-    if (state != QUORUM_DEGRADED)
-        return;
-    IdList rivals = voters_rival(context->arena, quorum);
-    IdList down = voters_stopped(context->arena, quorum),
-           replaced = voters_on_new_disks(context->arena, quorum);
-    IdList behind = voters_judged(context->arena, quorum, VOTER_BEHIND);
-    if (rivals.count > 0)
-        report_rivals(context, rivals);
-    if (replaced.count > 0)
-        report_new_disks(context, replaced);
-    if (down.count > 0)
-        report_down(context, down);
-    if (behind.count > 0)
-        report_behind(context, behind);
 }
 
 static void note_duplicate(const QuorumNode *node, IdList *ids, Doc *doc)
@@ -174,7 +169,7 @@ static void note_duplicate(const QuorumNode *node, IdList *ids, Doc *doc)
             uuid_format(node->directory).text, uuid_format(node->other_directory).text);
 }
 
-void check_node_ids(CheckContext *context)
+void check_duplicate_node_id(CheckContext *context)
 {
     IdList ids = {0};
     Doc doc = {.arena = context->arena};
@@ -184,8 +179,8 @@ void check_node_ids(CheckContext *context)
         note_duplicate(observer, &ids, &doc);
     if (ids.count == 0)
         return;
-    Finding *finding = check_report(context, FINDING_DUPLICATE_NODE_ID, SEVERITY_WARNING,
-                                    "two processes run as %s", fmt_nodes("node", ids).text);
+    Finding *finding =
+        check_report(context, SEVERITY_WARNING, "two processes run as %s", fmt_nodes("node", ids).text);
     finding->brokers = ids;
     finding->doc = doc;
     doc_add(
@@ -219,8 +214,8 @@ void check_stale_metadata(CheckContext *context)
     if (stale.count == 0)
         return;
     Finding *finding =
-        check_report(context, FINDING_STALE_METADATA, SEVERITY_WARNING, "%s %s stale metadata",
-                     fmt_nodes("broker", stale).text, one_or_many(stale.count, "serves", "serve"));
+        check_report(context, SEVERITY_WARNING, "%s %s stale metadata", fmt_nodes("broker", stale).text,
+                     one_or_many(stale.count, "serves", "serve"));
     finding->brokers = stale;
     finding->doc = doc;
     doc_add(

@@ -1,11 +1,11 @@
 #include "findings/checks/checks.h"
 
-void check_zookeeper(CheckContext *context)
+void check_zookeeper_down(CheckContext *context)
 {
     const Snapshot *snapshot = context->snapshot;
     if (!snapshot->zookeeper_down)
         return;
-    Finding *finding = check_report(context, FINDING_ZOOKEEPER_DOWN, SEVERITY_CRITICAL,
+    Finding *finding = check_report(context, SEVERITY_CRITICAL,
                                     "ZooKeeper does not answer the brokers: no leader or ISR can change");
     const char *why = snapshot->parts[PART_MIN_ISR].error;
     doc_add(&finding->doc, ROLE_TEXT, 0,

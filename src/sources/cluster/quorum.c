@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "model/quorum_verdict.h"
+#include "describe/quorum.h"
 #include "sources/cluster/voters.h"
 
 enum {

@@ -381,10 +381,10 @@ void events_see(EventWriter *events, const Snapshot *snapshot, const Snapshot *p
 
     /* Until every broker has been tried, the absence of a fault means nothing. */
     if (snapshot->parts[PART_REACH].at) {
-        Overview overview = overview_of(&arena, snapshot);
-        see_brokers(events, snapshot, &overview.loads, &arena);
+        Analysis analysis = analysis_of(&arena, snapshot);
+        see_brokers(events, snapshot, &analysis.loads, &arena);
         see_offline(events, snapshot, &arena);
-        see_findings(events, snapshot, &overview.findings, &arena);
+        see_findings(events, snapshot, &analysis.findings, &arena);
     }
     arena_free(&arena);
 }

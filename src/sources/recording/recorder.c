@@ -37,23 +37,21 @@ void recording_write_frame(Buf *out, const Snapshot *snapshot)
 /* Writes down what an operator would call a change. Offsets and ages always move, and are left out. */
 static Level sum_up(const Snapshot *snapshot, bool silent, Buf *gist)
 {
+    static const Level levels[] = {LEVEL_GOOD, LEVEL_WARNING, LEVEL_CRITICAL, LEVEL_INFO};
     Arena arena = {0};
-    Counts counts = counts_of(snapshot);
+    Analysis analysis = analysis_of(&arena, snapshot);
+    Counts counts = analysis.counts;
     buf_printf(gist, "%d %d %d %lld %lld %lld %lld", silent, snapshot->quorum.leader, snapshot->quorum.epoch,
                (long long)counts.partitions, (long long)counts.offline, (long long)counts.under_replicated,
                (long long)counts.under_min_isr);
     FOR_EACH (const Broker, broker, snapshot->brokers)
         buf_printf(gist, " %d:%d", broker->id, (int)broker->state);
 
-    FindingList findings = findings_of(snapshot, &arena);
-    Severity worst = findings.count ? findings.items[0].severity : SEVERITY_ADVICE;
-    FOR_EACH (const Finding, finding, findings)
+    FOR_EACH (const Finding, finding, analysis.findings)
         buf_printf(gist, " %s:%d", finding->kind->id, (int)finding->severity);
-    Level level = view_gaps(&arena, snapshot).count ? LEVEL_INFO : LEVEL_GOOD;
+    Level level = silent ? LEVEL_CRITICAL : levels[verdict_while_polling(&analysis)];
     arena_free(&arena);
-    if (silent || worst == SEVERITY_CRITICAL)
-        return LEVEL_CRITICAL;
-    return worst == SEVERITY_WARNING ? LEVEL_WARNING : level;
+    return level;
 }
 
 static void put_event(JsonWriter *json, const TimelineLine *line)

@@ -37,7 +37,7 @@ static int64_t rank_of(const BrokerLoad *load, int order)
 
 static void list(Pane *pane, const ConsoleData *data)
 {
-    FOR_EACH (const BrokerLoad, load, data->loads) {
+    FOR_EACH (const BrokerLoad, load, data->analysis.loads) {
         if (load->broker->rack)
             pane->name_width = MAX_OF(pane->name_width, line_text_width(load->broker->rack));
         pane_add(pane, data, load, rank_of(load, pane->order));
@@ -86,7 +86,7 @@ static void put_notes(Line *line, const ConsoleData *data, const BrokerLoad *loa
         line_printf(line, STYLE_STRONG, "restores %s under min ISR", fmt_count(load->restores_min_isr).text);
     else if (broker->error)
         line_put(line, STYLE_WARNING, broker->error);
-    else if (broker->state == BROKER_DOWN && load->replicas == 0 && data->gaps.count == 0)
+    else if (broker->state == BROKER_DOWN && load->replicas == 0 && data->analysis.gaps.count == 0)
         line_put(line, STYLE_PLAIN, "holds no replicas");
     else if (failed > 0 && broker->state != BROKER_DOWN)
         line_printf(line, STYLE_CRITICAL, "%s of %zu log dirs failed", fmt_count(failed).text,

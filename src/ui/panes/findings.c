@@ -48,7 +48,7 @@ static void explain_empty(const Pane *pane UNUSED, const ConsoleData *data, Doc 
         doc_add(doc, ROLE_WARNING, 2, "No known cause shows in the logs so far. The cluster was not asked.");
     else if (!data->snapshot)
         doc_add(doc, ROLE_DIM, 2, "%s", console_data_why_unknown(data));
-    else if (data->gaps.count > 0)
+    else if (data->analysis.gaps.count > 0)
         doc_add(doc, ROLE_WARNING, 2, "Nothing found, but the view is incomplete.");
     else
         doc_add(doc, ROLE_GOOD, 2, "Nothing found.");

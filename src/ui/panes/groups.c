@@ -1,3 +1,4 @@
+#include "model/commit_epoch.h"
 #include "ui/panes/panes.h"
 
 enum {

@@ -205,9 +205,9 @@ static bool describe(const ConsoleData *data, RowId id, Doc *doc)
 
 static void explain_empty(const Pane *pane UNUSED, const ConsoleData *data, Doc *doc)
 {
-    if (data->gaps.count > 0)
+    if (data->analysis.gaps.count > 0)
         doc_add(doc, ROLE_WARNING, 2, "None seen unhealthy, but the view is incomplete.");
-    else if (data->counts.partitions == 0)
+    else if (data->analysis.counts.partitions == 0)
         doc_add(doc, ROLE_DIM, 2, "The cluster has no partitions.");
     else
         doc_add(doc, ROLE_GOOD, 2, "Every partition has a leader and all its replicas in sync.");
@@ -216,11 +216,11 @@ static void explain_empty(const Pane *pane UNUSED, const ConsoleData *data, Doc 
 static void summarize(const Pane *pane, const ConsoleData *data, Line *line)
 {
     if (pane->show_all)
-        line_printf(line, STYLE_PLAIN, "all %s", fmt_count(data->counts.partitions).text);
+        line_printf(line, STYLE_PLAIN, "all %s", fmt_count(data->analysis.counts.partitions).text);
     else
         line_printf(line, STYLE_PLAIN, "%s of %s to watch",
                     fmt_count((int64_t)(pane->rows.count + pane->hidden)).text,
-                    fmt_count(data->counts.partitions).text);
+                    fmt_count(data->analysis.counts.partitions).text);
 }
 
 static RowSubject subject(const ConsoleData *data, const void *item)

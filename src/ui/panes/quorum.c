@@ -1,5 +1,5 @@
 /* The verdict first, then the voters, the observers, and what could not be learned. */
-#include "model/quorum_verdict.h"
+#include "describe/quorum.h"
 #include "ui/panes/panes.h"
 
 #define ROW_FORMAT "%-7s %-10s %s"

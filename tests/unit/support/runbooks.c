@@ -38,8 +38,7 @@ RunbookView *view_with_digest(const Runbook *runbook, const char *cluster, const
     Arena arena = {0};
     Snapshot *snapshot = fixture(cluster);
     move_to_present(snapshot);
-    FindingList findings = findings_of(snapshot, &arena);
-    RunbookView *view = runbook_evaluate(runbook, snapshot, &findings, logs, marks);
+    RunbookView *view = runbook_evaluate(runbook, cluster_summary(&arena, snapshot), logs, marks);
     snapshot_release(snapshot);
     arena_free(&arena);
     return view;

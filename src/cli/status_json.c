@@ -1,8 +1,8 @@
-#include "cli/assessment.h"
 #include "cli/quorum_json.h"
+#include "cli/status.h"
 #include "model/min_isr.h"
 
-void assessment_put_counts(JsonWriter *json, const char *key, Counts counts)
+void status_put_counts(JsonWriter *json, const char *key, Counts counts)
 {
     json_begin_object(json, key);
     json_put_known(json, "partitions", counts.partitions);
@@ -73,25 +73,25 @@ static void put_finding(JsonWriter *json, const Finding *finding)
     json_end_object(json);
 }
 
-void assessment_json(const Assessment *assessment, bool all, JsonWriter *json)
+void status_json(const Analysis *analysis, bool all, JsonWriter *json)
 {
-    const Snapshot *snapshot = assessment->snapshot;
+    const Snapshot *snapshot = analysis->snapshot;
     json_put_known(json, "at", view_time(snapshot));
     json_put_bool(json, "complete", view_is_complete(snapshot));
-    json_put_strings(json, "gaps", &assessment->gaps);
-    json_put_strings(json, "not_checked", &assessment->unchecked);
+    json_put_strings(json, "gaps", &analysis->gaps);
+    json_put_strings(json, "not_checked", &analysis->unchecked);
     json_begin_object(json, "cluster");
     json_put_string(json, "id", snapshot->cluster_id);
     json_put_string(json, "mode", cluster_mode_name(snapshot->mode));
     json_end_object(json);
-    assessment_put_counts(json, "counts", assessment->counts);
+    status_put_counts(json, "counts", analysis->counts);
 
     json_begin_array(json, "findings");
-    FOR_EACH (const Finding, finding, assessment->findings)
+    FOR_EACH (const Finding, finding, analysis->findings)
         put_finding(json, finding);
     json_end_array(json);
     json_begin_array(json, "brokers");
-    FOR_EACH (const BrokerLoad, load, assessment->loads)
+    FOR_EACH (const BrokerLoad, load, analysis->loads)
         put_broker(json, load);
     json_end_array(json);
     quorum_json(json, snapshot);

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "cli/assessment.h"
+#include "cli/status.h"
 #include "support/fixture.h"
 
 #define QUORUM "quorum leader=101 epoch=3; voter 101;"
@@ -8,38 +8,38 @@
     QUORUM "brokers 2,3; topic orders min=2; p 0 replicas=2,3; p 1 leader=2 replicas=1,2,3 isr=2,3;"         \
            "p 2 leader=3 replicas=1,3 isr=3; p 3 replicas=1,2 isr=1"
 
-static void assert_verdict(const char *cluster, CheckStatus wanted)
+static void assert_verdict(const char *cluster, ClusterVerdict wanted)
 {
     Arena arena = {0};
     Snapshot *snapshot = fixture(cluster);
-    assert_int_equal(assess(&arena, snapshot).verdict, wanted);
+    assert_int_equal(analysis_of(&arena, snapshot).verdict, wanted);
     snapshot_release(snapshot);
     arena_free(&arena);
 }
 
 TEST(the_verdict_is_the_worst_finding_and_ignores_advice)
 {
-    assert_verdict(QUORUM "brokers 1,2,3; topic t min=2; p 0 replicas=1,2,3", CHECK_OK);
-    assert_verdict(QUORUM "brokers 1,2,3; topic t min=2; p 0 leader=2 replicas=1,2,3 isr=1,2,3", CHECK_OK);
-    assert_verdict(QUORUM "brokers 2,3; topic t min=1; p 0 leader=2 replicas=1,2,3 isr=2,3", CHECK_WARNING);
-    assert_verdict(OUTAGE, CHECK_CRITICAL);
+    assert_verdict(QUORUM "brokers 1,2,3; topic t min=2; p 0 replicas=1,2,3", CLUSTER_OK);
+    assert_verdict(QUORUM "brokers 1,2,3; topic t min=2; p 0 leader=2 replicas=1,2,3 isr=1,2,3", CLUSTER_OK);
+    assert_verdict(QUORUM "brokers 2,3; topic t min=1; p 0 leader=2 replicas=1,2,3 isr=2,3", CLUSTER_WARNING);
+    assert_verdict(OUTAGE, CLUSTER_CRITICAL);
 }
 
 TEST(a_partial_view_is_never_ok)
 {
-    assert_verdict(QUORUM "gap filtered; brokers 1,2,3; topic t min=2; p 0 replicas=1,2,3", CHECK_UNKNOWN);
-    assert_verdict(QUORUM "brokers 1,2,3; topic t; p 0 replicas=1,2,3", CHECK_UNKNOWN);
-    assert_verdict("failed quorum; brokers 1,2,3; topic t min=2; p 0 replicas=1,2,3", CHECK_UNKNOWN);
-    assert_verdict("gap filtered;" OUTAGE, CHECK_CRITICAL);
+    assert_verdict(QUORUM "gap filtered; brokers 1,2,3; topic t min=2; p 0 replicas=1,2,3", CLUSTER_UNKNOWN);
+    assert_verdict(QUORUM "brokers 1,2,3; topic t; p 0 replicas=1,2,3", CLUSTER_UNKNOWN);
+    assert_verdict("failed quorum; brokers 1,2,3; topic t min=2; p 0 replicas=1,2,3", CLUSTER_UNKNOWN);
+    assert_verdict("gap filtered;" OUTAGE, CLUSTER_CRITICAL);
 }
 
 TEST(the_text_leads_with_how_bad_it_is)
 {
     Arena arena = {0};
     Snapshot *snapshot = fixture("failed moves;" OUTAGE);
-    Assessment assessment = assess(&arena, snapshot);
+    Analysis analysis = analysis_of(&arena, snapshot);
     Doc doc = {.arena = &arena};
-    assessment_explain(&assessment, false, &doc);
+    status_explain(&analysis, false, &doc);
     assert_string_equal(doc.lines.items[0].text,
                         "CRITICAL: 1 offline, 1 under min ISR, 2 under-replicated, of 4 partitions");
     assert_contains(doc_text(&doc), "Not checked\n  running moves: ");
@@ -55,10 +55,10 @@ TEST(what_is_not_known_is_null)
     Arena arena = {0};
     Snapshot *snapshot =
         fixture("cluster zookeeper; brokers 2; topic t; p 0 replicas=1 isr=1; p 1 replicas=2");
-    Assessment assessment = assess(&arena, snapshot);
+    Analysis analysis = analysis_of(&arena, snapshot);
     JsonWriter json = {0};
     json_begin_object(&json, NULL);
-    assessment_json(&assessment, false, &json);
+    status_json(&analysis, false, &json);
     json_end_object(&json);
     assert_contains(json.out.data, "\"under_min_isr\":null");
     assert_contains(json.out.data, "\"quorum\":null");

@@ -1,9 +1,10 @@
 /* `status` for a person: how bad, why, what is not known, and only then the detail. */
 #include "base/table.h"
 #include "base/text.h"
-#include "cli/assessment.h"
+#include "cli/status.h"
+#include "describe/quorum.h"
+#include "describe/words.h"
 #include "model/min_isr.h"
-#include "model/quorum_verdict.h"
 
 #include <string.h>
 
@@ -27,35 +28,36 @@ static const char *provenance(Arena *arena, const Snapshot *snapshot)
                         fmt_timestamp(snapshot->at).text);
 }
 
-static void add_verdict(const Assessment *assessment, Doc *doc)
+static void add_verdict(const Analysis *analysis, Doc *doc)
 {
     static const Role roles[] = {ROLE_GOOD, ROLE_WARNING, ROLE_CRITICAL, ROLE_WARNING};
     static const char *const modes[] = {
         [MODE_UNKNOWN] = "", [MODE_KRAFT] = ", KRaft", [MODE_ZOOKEEPER] = ", ZooKeeper"};
-    const Snapshot *snapshot = assessment->snapshot;
-    Counts counts = assessment->counts;
+    const Snapshot *snapshot = analysis->snapshot;
+    Counts counts = analysis->counts;
+    const char *seen = words_counts(doc->arena, counts);
     /* The verdict is never followed by good news alone. */
-    bool tally_explains = counts.offline > 0 || counts.under_min_isr > 0 || counts.under_replicated > 0;
-    bool leads_with_reason = assessment->reason && (!tally_explains || assessment->verdict == CHECK_UNKNOWN);
-    doc_add(doc, roles[assessment->verdict], 0, "%s: %s", monitor_word(assessment->verdict),
-            leads_with_reason ? assessment->reason : assessment->tally);
+    bool counts_explain = counts.offline > 0 || counts.under_min_isr > 0 || counts.under_replicated > 0;
+    bool leads_with_reason = analysis->reason && (!counts_explain || analysis->verdict == CLUSTER_UNKNOWN);
+    doc_add(doc, roles[analysis->verdict], 0, "%s: %s", cluster_verdict_name(analysis->verdict),
+            leads_with_reason ? analysis->reason : seen);
     if (leads_with_reason)
-        doc_add(doc, ROLE_TEXT, 0, "As seen: %s", assessment->tally);
+        doc_add(doc, ROLE_TEXT, 0, "As seen: %s", seen);
     doc_add(doc, ROLE_DIM, 0, "Cluster %s%s, %s",
             snapshot->cluster_id ? snapshot->cluster_id : "of unknown id", modes[snapshot->mode],
             provenance(doc->arena, snapshot));
 }
 
 /* The first finding is the cause of most others, so it alone is told in full. */
-static void add_findings(const Assessment *assessment, Doc *doc)
+static void add_findings(const Analysis *analysis, Doc *doc)
 {
-    if (assessment->findings.count == 0)
+    if (analysis->findings.count == 0)
         return;
     add_heading(doc, "Findings");
-    FOR_EACH (const Finding, finding, assessment->findings)
+    FOR_EACH (const Finding, finding, analysis->findings)
         doc_add(doc, severity_role(finding->severity), INDENT, "%-*s%s", SUMMARY_INDENT - INDENT,
                 severity_name(finding->severity), finding->summary);
-    const Finding *first = assessment->findings.items;
+    const Finding *first = analysis->findings.items;
     if (first->severity == SEVERITY_ADVICE)
         return;
     add_heading(doc, arena_printf(doc->arena, "First: %s", first->summary));
@@ -79,15 +81,15 @@ static void add_unchecked(const Snapshot *snapshot, Doc *doc)
     }
 }
 
-static void add_unknowns(const Assessment *assessment, Doc *doc)
+static void add_unknowns(const Analysis *analysis, Doc *doc)
 {
-    if (assessment->gaps.count > 0)
+    if (analysis->gaps.count > 0)
         add_heading(doc, "Partitions may be missing or out of date");
-    FOR_EACH (const char *, gap, assessment->gaps)
+    FOR_EACH (const char *, gap, analysis->gaps)
         doc_add(doc, ROLE_WARNING, INDENT, "%s", *gap);
-    if (assessment->unchecked.count > 0)
+    if (analysis->unchecked.count > 0)
         add_heading(doc, "Not checked");
-    add_unchecked(assessment->snapshot, doc);
+    add_unchecked(analysis->snapshot, doc);
 }
 
 static const char *count_if_any(Arena *arena, int64_t count)
@@ -110,17 +112,17 @@ static void add_broker(Table *table, const BrokerLoad *load)
     table_cell(table, "%s", count_if_any(arena, load->awaited_by));
 }
 
-static void add_brokers(const Assessment *assessment, Doc *doc)
+static void add_brokers(const Analysis *analysis, Doc *doc)
 {
-    if (assessment->loads.count == 0)
+    if (analysis->loads.count == 0)
         return;
-    size_t up = brokers_in(assessment->snapshot, BROKER_UP);
-    size_t unknown = brokers_in(assessment->snapshot, BROKER_UNKNOWN);
+    size_t up = brokers_in(analysis->snapshot, BROKER_UP);
+    size_t unknown = brokers_in(analysis->snapshot, BROKER_UNKNOWN);
     Table table = {.doc = doc};
     TABLE_HEAD(&table, "ID", "STATE", "ADDRESS", "RACK", "LEADS", "HOLDS", "DISK", "BEHIND", "AWAITED BY");
-    FOR_EACH (const BrokerLoad, load, assessment->loads)
+    FOR_EACH (const BrokerLoad, load, analysis->loads)
         add_broker(&table, load);
-    add_heading(doc, arena_printf(doc->arena, "Brokers: %zu of %zu up%s", up, assessment->loads.count,
+    add_heading(doc, arena_printf(doc->arena, "Brokers: %zu of %zu up%s", up, analysis->loads.count,
                                   unknown ? arena_printf(doc->arena, ", %zu unknown", unknown) : ""));
     table_end(&table, INDENT);
 }
@@ -191,12 +193,12 @@ static void add_partitions(const Snapshot *snapshot, bool all, Doc *doc)
     doc_add(doc, ROLE_DIM, INDENT, "x down   - out of sync   ! failed disk   + being added   o observer");
 }
 
-void assessment_explain(const Assessment *assessment, bool all, Doc *doc)
+void status_explain(const Analysis *analysis, bool all, Doc *doc)
 {
-    add_verdict(assessment, doc);
-    add_findings(assessment, doc);
-    add_unknowns(assessment, doc);
-    add_brokers(assessment, doc);
-    add_quorum(assessment->snapshot, doc);
-    add_partitions(assessment->snapshot, all, doc);
+    add_verdict(analysis, doc);
+    add_findings(analysis, doc);
+    add_unknowns(analysis, doc);
+    add_brokers(analysis, doc);
+    add_quorum(analysis->snapshot, doc);
+    add_partitions(analysis->snapshot, all, doc);
 }

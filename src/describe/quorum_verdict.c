@@ -1,4 +1,4 @@
-#include "model/quorum_verdict.h"
+#include "describe/quorum.h"
 
 #include "base/clock.h"
 #include "base/format.h"
@@ -11,7 +11,7 @@ enum {
 static const struct {
     const char *name, *words;
     Role role;
-} ailments[] = {
+} conditions[] = {
     [CONDITION_UNKNOWN] = {"unknown", "cannot tell", ROLE_WARNING},
     [CONDITION_NONE] = {"healthy", "healthy", ROLE_GOOD},
     [CONDITION_PASSING] = {"passing", "passing", ROLE_TEXT},
@@ -23,17 +23,17 @@ static const struct {
 
 const char *condition_name(QuorumCondition condition)
 {
-    return ailments[condition].name;
+    return conditions[condition].name;
 }
 
 const char *condition_words(QuorumCondition condition)
 {
-    return ailments[condition].words;
+    return conditions[condition].words;
 }
 
 Role condition_role(QuorumCondition condition)
 {
-    return ailments[condition].role;
+    return conditions[condition].role;
 }
 
 const char *voter_progress_name(VoterProgress progress)
