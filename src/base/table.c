@@ -7,18 +7,35 @@ enum {
     WIDEST_COLUMN = 60, /* a longer cell pushes its own row aside, not every row */
 };
 
+static void add_cell(Table *table, const char *text)
+{
+    if (table->cells.count == table->lines.count * table->columns) {
+        LIST_ADD(table->doc->arena, table->lines, table->doc->lines.count);
+        doc_add(table->doc, ROLE_TABLE, 0, "-"); /* until table_end() knows the widths */
+    }
+    LIST_ADD(table->doc->arena, table->cells, text);
+}
+
 void table_head(Table *table, const char *const *names, size_t count)
 {
     table->columns = MIN_OF(count, (size_t)TABLE_MOST_COLUMNS);
-    for (size_t i = 0; i < table->columns; i++)
-        LIST_ADD(table->doc->arena, table->cells, names[i]);
+    for (size_t i = 0; i < table->columns; i++) {
+        table->right[i] = names[i][0] == '>';
+        add_cell(table, names[i] + table->right[i]);
+    }
+}
+
+void table_row(Table *table, const char *const *cells, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        table_cell(table, "%s", cells[i] ? cells[i] : "?");
 }
 
 void table_cell(Table *table, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    LIST_ADD(table->doc->arena, table->cells, arena_vprintf(table->doc->arena, format, arguments));
+    add_cell(table, arena_vprintf(table->doc->arena, format, arguments));
     va_end(arguments);
 }
 
@@ -35,20 +52,21 @@ static size_t column_width(const Table *table, size_t column)
 
 void table_end(const Table *table, int indent)
 {
-    size_t widths[TABLE_MOST_COLUMNS] = {0};
+    int widths[TABLE_MOST_COLUMNS] = {0};
     for (size_t column = 0; column < table->columns; column++)
-        widths[column] = column_width(table, column);
-    Buf row = {0};
-    for (size_t first = 0; first + table->columns <= table->cells.count; first += table->columns) {
-        buf_clear(&row);
-        for (size_t column = 0; column < table->columns; column++)
-            if (widths[column] > 0)
-                buf_printf(&row, "%-*s%*s", (int)widths[column], table->cells.items[first + column], GUTTER,
-                           "");
-        size_t length = row.length;
-        while (length > 0 && row.data[length - 1] == ' ')
+        widths[column] = (int)column_width(table, column) * (table->right[column] ? 1 : -1);
+    Buf text = {0};
+    for (size_t row = 0; row < table->lines.count; row++) {
+        buf_clear(&text);
+        size_t first = row * table->columns;
+        for (size_t column = 0; column < table->columns && first + column < table->cells.count; column++)
+            if (widths[column] != 0)
+                buf_printf(&text, "%*s%*s", widths[column], table->cells.items[first + column], GUTTER, "");
+        size_t length = text.length;
+        while (length > 0 && text.data[length - 1] == ' ')
             length--;
-        doc_add(table->doc, ROLE_TABLE, indent, "%.*s", (int)length, buf_text(&row));
+        table->doc->lines.items[table->lines.items[row]] =
+            (DocLine){ROLE_TABLE, indent, arena_strndup(table->doc->arena, buf_text(&text), length)};
     }
-    buf_free(&row);
+    buf_free(&text);
 }

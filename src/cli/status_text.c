@@ -118,12 +118,12 @@ static void add_brokers(const Analysis *analysis, Doc *doc)
         return;
     size_t up = brokers_in(analysis->snapshot, BROKER_UP);
     size_t unknown = brokers_in(analysis->snapshot, BROKER_UNKNOWN);
+    add_heading(doc, arena_printf(doc->arena, "Brokers: %zu of %zu up%s", up, analysis->loads.count,
+                                  unknown ? arena_printf(doc->arena, ", %zu unknown", unknown) : ""));
     Table table = {.doc = doc};
     TABLE_HEAD(&table, "ID", "STATE", "ADDRESS", "RACK", "LEADS", "HOLDS", "DISK", "BEHIND", "AWAITED BY");
     FOR_EACH (const BrokerLoad, load, analysis->loads)
         add_broker(&table, load);
-    add_heading(doc, arena_printf(doc->arena, "Brokers: %zu of %zu up%s", up, analysis->loads.count,
-                                  unknown ? arena_printf(doc->arena, ", %zu unknown", unknown) : ""));
     table_end(&table, INDENT);
 }
 

@@ -1,5 +1,6 @@
 #include "base/parse.h"
 #include "base/string_set.h"
+#include "base/table.h"
 #include "base/uuid.h"
 #include "unit.h"
 
@@ -36,6 +37,36 @@ TEST(a_set_keeps_each_string_once_and_in_order)
     assert_false(string_set_has(&set, "g1000"));
 }
 
+TEST(a_sorted_list_loses_its_repeats)
+{
+    StringList list = {0};
+    strings_sort_distinct(&list);
+    for (int i = 9; i >= 0; i--)
+        LIST_ADD(&arena, list, i % 2 ? "b" : "a");
+    strings_sort_distinct(&list);
+    assert_int_equal(list.count, 2);
+    assert_string_equal(list.items[0], "a");
+    assert_string_equal(list.items[1], "b");
+}
+
+TEST(a_table_aligns_its_rows_around_other_lines)
+{
+    Doc doc = {.arena = &arena};
+    Table table = {.doc = &doc};
+    TABLE_HEAD(&table, "ID", "EMPTY", ">LAG", "NOTE");
+    TABLE_ROW(&table, "100", "", "7", "");
+    doc_add(&doc, ROLE_DIM, 4, "between");
+    table_cell(&table, "%d", 2);
+    TABLE_ROW(&table, "", fmt_count(9000).text, NULL);
+    table_end(&table, 1);
+    Buf text = {0};
+    doc_render(&doc, 0, &text);
+    assert_string_equal(buf_finish(&text, &arena), " ID     LAG  NOTE\n"
+                                                   " 100      7\n"
+                                                   "    between\n"
+                                                   " 2    9,000  ?\n");
+}
+
 TEST(id_lists_keep_their_order)
 {
     assert_ids(ids_union(&arena, IDS(3, 1), IDS(1, 2, 2)), "3,1,2");
@@ -69,7 +100,7 @@ TEST(an_ipv6_address_gets_its_brackets)
     assert_string_equal(fmt_address(NULL, 9092).text, "?");
 }
 
-TEST(a_long_list_says_that_it_was_truncation)
+TEST(a_long_list_says_that_it_was_shortened)
 {
     int32_t ids[100];
     for (int32_t i = 0; i < 100; i++)
@@ -127,10 +158,12 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(lists_keep_their_items_as_they_grow),
         cmocka_unit_test(a_set_keeps_each_string_once_and_in_order),
+        cmocka_unit_test(a_sorted_list_loses_its_repeats),
+        cmocka_unit_test(a_table_aligns_its_rows_around_other_lines),
         cmocka_unit_test(id_lists_keep_their_order),
         cmocka_unit_test(values_read_as_people_write_them),
         cmocka_unit_test(an_ipv6_address_gets_its_brackets),
-        cmocka_unit_test(a_long_list_says_that_it_was_truncation),
+        cmocka_unit_test(a_long_list_says_that_it_was_shortened),
         cmocka_unit_test(numbers_are_read_whole_or_not_at_all),
         cmocka_unit_test(rates_take_units),
         cmocka_unit_test(typed_ids_are_distinct),
