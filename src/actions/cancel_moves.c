@@ -26,6 +26,7 @@ const Action cancel_moves_action = {
     .admits = admits,
     .explain = explain,
     .explain_command = explain_command,
+    .reverse = reassign_reverse,
     .executor = &cancel_executor,
 };
 

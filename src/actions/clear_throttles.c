@@ -10,6 +10,7 @@
 
 static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error);
 static bool admits_config(const PlanConfig *config);
+static Reverse reverse;
 static void explain(const Plan *plan, size_t row_limit, Doc *doc);
 
 const Action clear_throttles_action = {
@@ -21,6 +22,7 @@ const Action clear_throttles_action = {
     .admits_config = admits_config,
     .explain = explain,
     .explain_command = config_plan_explain_command,
+    .reverse = reverse,
     .executor = &throttle_executor,
 };
 
@@ -123,6 +125,30 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
     }
     return check_read(snapshot, PART_TOPIC_CONFIGS, plan, error) &&
            check_read(snapshot, PART_BROKER_CONFIGS, plan, error);
+}
+
+static bool reverse(const Intent *intent, const Snapshot *snapshot, const Run *run, Plan *plan, Error *error)
+{
+    (void)intent;
+    FOR_EACH (const PlanConfig, config, run->plan->configs) {
+        const char *now, *obstacle = config_plan_why_no_undo(&plan->arena, snapshot, config, &now);
+        PlanConfig back = *config;
+        back.before = config->value;
+        back.value = config->before;
+        if (obstacle)
+            plan_warn(plan, "It leaves out %s of %s %s: %s.", config->key, scope_name(config->scope),
+                      config->name, obstacle);
+        else if (!text_equal(now, config->before))
+            plan_add_config(plan, back);
+    }
+    size_t count = plan->configs.count;
+    if (count == 0)
+        return plan->warnings.count == 0 ||
+               FAIL(error, STATUS_REFUSED, "no throttle can be put back. %s", plan->warnings.items[0]);
+    plan->summary = plan->confirm =
+        arena_printf(&plan->arena, "%s %zu throttle%s", plan->configs.items[0].value ? "restore" : "clear",
+                     count, count == 1 ? "" : "s");
+    return true;
 }
 
 static bool admits_config(const PlanConfig *config)

@@ -20,6 +20,8 @@ const Action elect_preferred_action = {
     .admits = admits,
     .explain = explain,
     .explain_command = explain_command,
+    .why_no_reverse = "a preferred election has no reverse: Kafka only elects the first replica. To have "
+                      "another lead, put it first with reassign, then run elect-preferred",
     .executor = &preferred_election_executor,
 };
 

@@ -29,6 +29,7 @@ const Action elect_unclean_action = {
     .admits = admits,
     .explain = explain,
     .explain_command = explain_command,
+    .why_no_reverse = LOSS_HAS_NO_REVERSE,
     .executor = &unclean_election_executor,
 };
 

@@ -28,6 +28,7 @@ const Action evacuate_action = {
     .explain = reassignment_explain,
     .explain_command = reassignment_explain_command,
     .effect = EFFECT_DROPS_DEAD_REPLICAS,
+    .reverse = reassign_reverse,
     .executor = &reassignment_executor,
 };
 

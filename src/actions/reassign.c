@@ -5,6 +5,8 @@
 #include "actions/planning/assignment.h"
 #include "actions/planning/reassignment_planner.h"
 #include "actions/planning/reassignment_text.h"
+#include "actions/planning/targets.h"
+#include "actions/runner/executor.h"
 #include "base/decode.h"
 #include "base/text.h"
 
@@ -25,6 +27,7 @@ const Action reassign_action = {
     .admits = reassignment_admits,
     .explain = reassignment_explain,
     .explain_command = reassignment_explain_command,
+    .reverse = reassign_reverse,
     .executor = &reassignment_executor,
 };
 
@@ -129,4 +132,56 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
                    reassignment_draft(plan, snapshot, &moves, intent->throttle, error);
     arena_free(&scratch);
     return drafted;
+}
+
+/* Whether the replicas are the plan's doing. One that was cut short may have left the old with the new. */
+static bool is_as_left(Arena *arena, IdList now, const PlanRow *row, Outcome outcome)
+{
+    if (ids_same_set(now, row->replicas))
+        return true;
+    return outcome != OUTCOME_DONE && ids_same_set(now, ids_union(arena, row->before, row->replicas));
+}
+
+/* A cancelled row's `before` is the list in mid-move, so its reverse is where that move was going. Kafka does
+ * not know that of a move of ours, which drops its old replicas only at the end. */
+static IdList earlier_replicas(Arena *arena, const History *history, const Run *undone, const PlanRow *row)
+{
+    for (size_t i = row->adding.count ? history_count(history) : 0; i-- > 0;) {
+        const Run *run = history_at(history, i);
+        if (!plan_moves_replicas(run->plan) || run->confirmed_at > undone->confirmed_at)
+            continue;
+        FOR_EACH (const PlanRow, moved, run->plan->rows)
+            if (moved->partition == row->partition && text_equal(moved->topic, row->topic) &&
+                ids_equal(moved->before, row->replicas) &&
+                ids_same_set(ids_minus(arena, moved->replicas, moved->before), row->adding))
+                return ids_copy(arena, moved->replicas);
+    }
+    return ids_minus(arena, row->before, row->removing);
+}
+
+bool reassign_reverse(const Intent *intent, const Snapshot *snapshot, const Run *run, Plan *plan,
+                      Error *error)
+{
+    plan->action = &reassign_action;
+    if (!targets_need_moves(snapshot, error))
+        return false;
+    MoveList moves = {0};
+    for (size_t i = 0; i < run->plan->rows.count; i++) {
+        const PlanRow *row = &run->plan->rows.items[i];
+        const Partition *partition = targets_changed(plan, snapshot, run, i);
+        if (!partition)
+            continue;
+        IdList now = partition_replicas(partition);
+        IdList earlier = earlier_replicas(&plan->arena, intent->history, run, row);
+        if (partition_is_reassigning(partition))
+            reassignment_skips(plan, snapshot, partition);
+        else if (ids_equal(now, earlier))
+            continue;
+        else if (is_as_left(&plan->arena, now, row, run->result.rows.items[i].outcome))
+            LIST_ADD(&plan->arena, moves, (Move){partition, earlier});
+        else
+            plan_skip(plan, snapshot, partition, "its replicas have changed since, to %s: see reassign",
+                      fmt_ids(now).text);
+    }
+    return reassignment_draft(plan, snapshot, &moves, intent->throttle, error);
 }

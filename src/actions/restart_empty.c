@@ -27,6 +27,7 @@ const Action restart_empty_action = {
     .explain = explain,
     .explain_command = explain_command,
     .effect = EFFECT_EMPTIES_LOG,
+    .why_no_reverse = LOSS_HAS_NO_REVERSE,
     .executor = &unclean_election_executor,
 };
 

@@ -14,6 +14,7 @@
 static void gather(const Intent *intent, Collector *collector, Snapshot *snapshot);
 static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error);
 static bool admits(const Plan *plan, const PlanRow *row, Error *error);
+static Reverse reverse;
 static void explain(const Plan *plan, size_t row_limit, Doc *doc);
 static void explain_command(const Plan *plan, Doc *doc);
 
@@ -29,6 +30,7 @@ const Action rewind_group_action = {
     .explain = explain,
     .explain_command = explain_command,
     .effect = EFFECT_REWINDS_GROUP,
+    .reverse = reverse,
     .executor = &offset_commit_executor,
 };
 
@@ -183,6 +185,58 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
         return true;
     plan->confirm = phrase(plan);
     plan->summary = wording_phrase(plan, arena_printf(&plan->arena, "%s on", plan->confirm));
+    return true;
+}
+
+static void reverse_row(Plan *plan, const Snapshot *snapshot, const Group *group, const PlanRow *row,
+                        const Partition *partition)
+{
+    const CommittedOffset *commit = group_offset(group, row->topic, row->partition);
+    if (commit && commit->offset == row->committed)
+        return;
+    if (!commit || commit->offset != row->offset) {
+        plan_skip(plan, snapshot, partition, "the group's commit has moved since");
+    } else if (commit->log_end == UNKNOWN) {
+        plan_skip(plan, snapshot, partition, "the end of its log cannot be read");
+    } else if (row->committed > commit->log_end) {
+        plan_skip(plan, snapshot, partition,
+                  "the earlier commit, %s, is beyond the log's end, %s, so consumers would reset themselves",
+                  fmt_count(row->committed).text, fmt_count(commit->log_end).text);
+    } else {
+        PlanRow *back = plan_add_row(plan, snapshot, partition);
+        back->committed = row->offset;
+        back->offset = row->committed;
+    }
+}
+
+static bool reverse(const Intent *intent, const Snapshot *snapshot, const Run *run, Plan *plan, Error *error)
+{
+    (void)intent;
+    plan->group = arena_strdup(&plan->arena, run->plan->group);
+    const Group *group = snapshot_group(snapshot, plan->group);
+    if (!group || group->error)
+        return FAIL(error, STATUS_REFUSED, "the commits of group %s cannot be read: %s", plan->group,
+                    group ? group->error : targets_why_unknown(snapshot, PART_GROUPS));
+    if (group_is_running(group))
+        return FAIL(error, STATUS_REFUSED, "group %s is running (%s): stop its consumers first", plan->group,
+                    group->state);
+
+    for (size_t i = 0; i < run->plan->rows.count; i++) {
+        const Partition *partition = targets_changed(plan, snapshot, run, i);
+        if (partition)
+            reverse_row(plan, snapshot, group, &run->plan->rows.items[i], partition);
+    }
+    int64_t passed = 0;
+    FOR_EACH (const PlanRow, row, plan->rows)
+        passed += MAX_OF(row->offset - row->committed, 0);
+    if (passed > 0)
+        plan_warn(plan, "The group will never read the %s between the two commits.",
+                  fmt_counted(passed, "offset").text);
+    if (!plan_is_empty(plan)) {
+        plan->confirm = wording_phrase(plan, passed > 0 ? "skip records on" : "rewind");
+        plan->summary = arena_printf(&plan->arena, "put back the commits of group %s on %s", plan->group,
+                                     fmt_counted((int64_t)plan->rows.count, "partition").text);
+    }
     return true;
 }
 

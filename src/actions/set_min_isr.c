@@ -16,6 +16,7 @@
 
 static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error);
 static bool admits_config(const PlanConfig *config);
+static Reverse reverse;
 static void explain(const Plan *plan, size_t row_limit, Doc *doc);
 
 const Action set_min_isr_action = {
@@ -30,6 +31,7 @@ const Action set_min_isr_action = {
     .admits_config = admits_config,
     .explain = explain,
     .explain_command = config_plan_explain_command,
+    .reverse = reverse,
     .executor = &config_executor,
 };
 
@@ -149,8 +151,9 @@ static void name_plan(Plan *plan, const Topic *topic, int32_t wanted)
         plan->confirm = arena_printf(&plan->arena, "%s min isr to %d", verb, wanted);
 }
 
-bool config_plan_draft_min_isr(const Snapshot *snapshot, const Topic *topic, const char *value, Plan *plan,
-                               Error *error)
+/* A NULL value removes the topic's own config. */
+static bool draft_value(const Snapshot *snapshot, const Topic *topic, const char *value, Plan *plan,
+                        Error *error)
 {
     PlanConfig config = {
         .scope = SCOPE_TOPIC, .name = topic->name, .topic_id = topic->id, .key = MIN_ISR_KEY, .value = value};
@@ -214,8 +217,26 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
                         topic->name, partition->index, fmt_counted((int64_t)replicas, "replica").text,
                         intent->value, way_to_replicas(&plan->arena, snapshot, partition, intent->value));
     }
-    return config_plan_draft_min_isr(snapshot, topic, arena_printf(&plan->arena, "%d", intent->value), plan,
-                                     error);
+    return draft_value(snapshot, topic, arena_printf(&plan->arena, "%d", intent->value), plan, error);
+}
+
+static bool reverse(const Intent *intent, const Snapshot *snapshot, const Run *run, Plan *plan, Error *error)
+{
+    (void)intent;
+    const PlanConfig *config = &run->plan->configs.items[0];
+    const char *now, *obstacle = config_plan_why_no_undo(&plan->arena, snapshot, config, &now);
+    const Topic *topic = snapshot_topic(snapshot, config->name);
+    if (obstacle)
+        return FAIL(error, STATUS_REFUSED, "min ISR of %s: %s%s", config->name, obstacle,
+                    topic && topic->configs_known ? "; name the value that you want with set-min-isr" : "");
+    if (text_equal(now, config->before))
+        return true;
+    if (!draft_value(snapshot, topic, config->before, plan, error))
+        return false;
+    /* To undo a repayment is to owe again. */
+    int32_t wanted = min_isr_when_set_to(snapshot, config->before);
+    plan->configs.items[0].needs_revert |= wanted < topic->min_isr && run->plan->undoes;
+    return true;
 }
 
 static bool admits_config(const PlanConfig *config)

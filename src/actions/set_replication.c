@@ -25,6 +25,7 @@ const Action set_replication_action = {
     .explain = reassignment_explain,
     .explain_command = reassignment_explain_command,
     .effect = EFFECT_SETS_FACTOR,
+    .reverse = reassign_reverse,
     .executor = &reassignment_executor,
 };
 

@@ -25,6 +25,13 @@ TEST(each_usage_names_exactly_the_arguments_taken)
     assert_null(action_find("reboot"));
 }
 
+TEST(each_action_has_a_reverse_or_says_why_not)
+{
+    for (const Action *const *action = action_table; *action; action++)
+        if (*action != &undo_action)
+            assert_int_not_equal((*action)->reverse != NULL, (*action)->why_no_reverse != NULL);
+}
+
 TEST(bad_arguments_are_named)
 {
     static const char *const cases[][2] = {
@@ -140,6 +147,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_usage_names_exactly_the_arguments_taken),
+        cmocka_unit_test(each_action_has_a_reverse_or_says_why_not),
         cmocka_unit_test(bad_arguments_are_named),
         cmocka_unit_test(a_frozen_or_nameless_view_is_refused),
         cmocka_unit_test(an_incomplete_view_warns_and_never_says_that_all_is_well),

@@ -60,6 +60,12 @@ typedef enum ActionEffect {
     EFFECT_REWINDS_GROUP,       /* it finds truncations, and makes none */
 } ActionEffect;
 
+struct Run;
+
+/* Drafts the reverse of what a finished run changed. It is pure, and fails as Action.draft does. */
+typedef bool Reverse(const Intent *intent, const Snapshot *snapshot, const struct Run *run, Plan *plan,
+                     Error *error);
+
 typedef struct Action {
     const char *name;
     const char *usage;        /* "--broker IDS [--to IDS] [--throttle RATE]" */
@@ -77,14 +83,16 @@ typedef struct Action {
     void (*gather)(const Intent *intent, Collector *collector, Snapshot *snapshot);
     /* The planner: a pure function. Fails with STATUS_REFUSED if the change is unsafe or impossible. */
     bool (*draft)(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error);
-    /* Whether a row or a config read from a file is one that this action could have drafted. NULL: none is.
-     */
+    /* Whether a row or a config read from a file is one that this action could draft. NULL: none is. */
     bool (*admits)(const Plan *plan, const PlanRow *row, Error *error);
     bool (*admits_config)(const PlanConfig *config);
     /* The action's own part of plan_explain. */
     void (*explain)(const Plan *plan, size_t row_limit, Doc *doc);
     /* The end of plan_explain: the same change with Kafka's own tools. */
     void (*explain_command)(const Plan *plan, Doc *doc);
+    /* For undo. An action with an executor has exactly one of the two. */
+    Reverse *reverse;
+    const char *why_no_reverse;
     /* How the runner carries it out: see actions/executors/executors.h. NULL for undo, whose plans are
      * of other actions. */
     const struct Executor *executor;

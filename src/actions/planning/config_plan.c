@@ -16,6 +16,22 @@ bool config_plan_read(const Snapshot *snapshot, const PlanConfig *config, const 
     return configs_read(snapshot, config->scope, config->name, config->key, value) == CONFIG_STATE_KNOWN;
 }
 
+const char *config_plan_why_no_undo(Arena *arena, const Snapshot *snapshot, const PlanConfig *config,
+                                    const char **now)
+{
+    const Topic *topic = config->scope == SCOPE_TOPIC ? snapshot_topic(snapshot, config->name) : NULL;
+    *now = NULL;
+    if (config->scope == SCOPE_TOPIC && !topic)
+        return "the topic is no longer in view";
+    if (topic && uuid_conflict(topic->id, config->topic_id))
+        return "the topic was deleted and created again";
+    if (!config_plan_read(snapshot, config, now))
+        return "it cannot be read now";
+    if (text_equal(*now, config->value) || text_equal(*now, config->before))
+        return NULL;
+    return arena_printf(arena, "it has changed since, and is now %s", *now ? *now : "not set");
+}
+
 static const char *shown(Arena *arena, const char *value)
 {
     if (!value)

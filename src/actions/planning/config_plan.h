@@ -5,9 +5,9 @@
 
 /* What is set on this very topic or broker, or NULL. False if the snapshot does not show it. */
 bool config_plan_read(const Snapshot *snapshot, const PlanConfig *config, const char **value);
-/* Drafts a change of the topic's own min ISR; NULL removes it. Fails with STATUS_REFUSED. */
-bool config_plan_draft_min_isr(const Snapshot *snapshot, const Topic *topic, const char *value, Plan *plan,
-                               Error *error);
+/* Why an applied change cannot be reversed, or NULL. `*now` receives the present value. */
+const char *config_plan_why_no_undo(Arena *arena, const Snapshot *snapshot, const PlanConfig *config,
+                                    const char **now);
 
 /* Each config, before and after. */
 void config_plan_explain(const Plan *plan, size_t row_limit, Doc *doc);

@@ -14,3 +14,7 @@ void loss_finish(const Intent *intent, Plan *plan, const Snapshot *snapshot);
 /* The sum of what the plan is known to lose. */
 void loss_explain_total(const Plan *plan, Doc *doc);
 void loss_explain_groups(const PlanRow *row, int64_t end, Doc *doc);
+
+#define LOSS_HAS_NO_REVERSE                                                                                  \
+    "an unclean election has no reverse: the other replicas cut their logs to match the new leader, and "    \
+    "new records reuse the offsets. `kmedic report --all` says what to reconcile"

@@ -18,6 +18,20 @@ PartitionList targets_of(Arena *arena, const Intent *intent, const Snapshot *sna
     return targets;
 }
 
+const Partition *targets_changed(Plan *plan, const Snapshot *snapshot, const Run *run, size_t index)
+{
+    if (run->result.rows.items[index].outcome == OUTCOME_UNCHANGED)
+        return NULL;
+    const PlanRow *row = &run->plan->rows.items[index];
+    const Partition *partition = snapshot_partition(snapshot, row->topic, row->partition);
+    if (partition && !uuid_conflict(partition_topic(snapshot, partition)->id, row->topic_id))
+        return partition;
+    LIST_ADD(&plan->arena, plan->skipped,
+             (PlanSkip){arena_strdup(&plan->arena, row->topic), row->partition,
+                        partition ? "its topic was deleted and created again" : "it is no longer in view"});
+    return NULL;
+}
+
 const char *targets_why_unknown(const Snapshot *snapshot, Part part)
 {
     return snapshot->parts[part].error ? snapshot->parts[part].error : "not read";

@@ -2,11 +2,15 @@
 #pragma once
 
 #include "actions/plan/action.h"
+#include "actions/runner/history.h"
 
 /* Those of --topic and --partition, or else all, by topic and index. `wanted`, if given, narrows them,
  * except that a partition named by its number is always a target, so that it gets an answer. */
 PartitionList targets_of(Arena *arena, const Intent *intent, const Snapshot *snapshot,
                          bool (*wanted)(const Snapshot *, const Partition *));
+/* For undo: the partition of a row that `run` may have changed. NULL if it did not; or if that partition is
+ * gone, and `plan` then skips it. */
+const Partition *targets_changed(Plan *plan, const Snapshot *snapshot, const Run *run, size_t index);
 
 /* Why a part of the snapshot is not known. */
 const char *targets_why_unknown(const Snapshot *snapshot, Part part);
