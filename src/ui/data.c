@@ -89,7 +89,7 @@ static void follow_choice(ConsoleData *data, int64_t now)
         data->runbook = NULL;
 }
 
-static void hold_runbook_against(ConsoleData *data, const ClusterSummary *summary)
+static void evaluate_against(ConsoleData *data, const ClusterSummary *summary)
 {
     const Snapshot *snapshot = summary->analysis.snapshot;
     const LogDigest *logs = data->followed.digest;
@@ -113,10 +113,10 @@ void console_data_evaluate_runbook(ConsoleData *data)
     data->choice = (RunbookChoice){0};
     data->listed = followed_logs_merge(&data->followed, &data->analysis.findings, &data->advice);
     if (data->snapshot) {
-        hold_runbook_against(data, data->summary);
+        evaluate_against(data, data->summary);
     } else if (data->followed.digest) {
         Snapshot *stand_in = logged_snapshot(data->followed.digest, clock_wall());
-        hold_runbook_against(data, cluster_summary(&stand_in->arena, stand_in));
+        evaluate_against(data, cluster_summary(&stand_in->arena, stand_in));
         snapshot_release(stand_in);
     }
 }

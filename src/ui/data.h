@@ -14,10 +14,10 @@ typedef struct ConsoleData {
     Poller *poller;
     Player *player; /* the poller's; NULL unless this is a recording */
     Poll poll;
-    uint64_t version; /* grows whenever pointers into the scene go stale */
+    uint64_t version; /* grows whenever pointers into this data go stale */
     int64_t now;      /* on the wall clock; of a recording, the moment that it shows */
 
-    const Snapshot *snapshot; /* NULL before the first look */
+    const Snapshot *snapshot; /* NULL before the first scan */
     Arena arena;              /* holds the next two, unless the snapshot does */
     const ClusterSummary *summary;
     Analysis analysis; /* the summary's; empty without a snapshot */
@@ -36,20 +36,20 @@ typedef struct ConsoleData {
     RunbookPin pin;
     const Runbook *runbook;
     bool runbook_chosen; /* by the operator, so that findings no longer change it */
-    RunbookView *steps;  /* NULL without a runbook, or anything to hold it against */
+    RunbookView *steps;  /* NULL without a runbook, or anything to check it against */
 } ConsoleData;
 
-/* Fails with STATUS_BAD_INPUT for a bad runbook folder or file to look at. Close it either way. */
+/* Fails with STATUS_BAD_INPUT for a bad runbook folder or input file. Close it either way. */
 bool console_data_open(ConsoleData *data, const Settings *settings, Error *error);
 void console_data_close(ConsoleData *data);
 /* Takes in what the poller and the journal have to tell. Cheap when there is nothing. */
 void console_data_refresh(ConsoleData *data);
 /* Takes a snapshot in place of the last, and keeps a reference to it. */
 void console_data_show(ConsoleData *data, const Snapshot *snapshot);
-/* Holds the runbook against the cluster again, after a mark or a change of runbook. */
+/* Checks the runbook against the cluster again, after a mark or a change of runbook. */
 void console_data_evaluate_runbook(ConsoleData *data);
 
-/* Whether it looks at a cluster, and not at a file. */
+/* Whether it reads a cluster, and not at a file. */
 bool console_data_is_live(const ConsoleData *data);
 /* Whether it was given neither a cluster nor a file, and so never has a snapshot. */
 bool console_data_has_only_logs(const ConsoleData *data);
@@ -61,7 +61,7 @@ bool console_data_has_frames(const ConsoleData *data);
 bool console_data_is_old(const ConsoleData *data);
 /* The newest run in that state, or NULL. */
 const Run *console_data_run(const ConsoleData *data, RunState state);
-/* The plan that takes orders, or NULL. */
+/* The plan that is moving replicas, or NULL. */
 const Run *console_data_moving(const ConsoleData *data);
 /* The same, if it is running and its runner reports a stall. */
 const Run *console_data_stalled(const ConsoleData *data);

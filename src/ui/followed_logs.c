@@ -8,11 +8,11 @@
 #include <string.h>
 #include <unistd.h>
 
-typedef struct Told {
+typedef struct Announced {
     const Cause *cause;
     int32_t follower, leader;
     bool stopped;
-} Told;
+} Announced;
 
 bool followed_logs_open(FollowedLogs *followed, const StringList *paths, Error *error)
 {
@@ -70,15 +70,15 @@ static const char *summary_of(Arena *arena, const LogFinding *finding)
 
 static bool is_news(FollowedLogs *followed, const LogFinding *finding)
 {
-    FOR_EACH (Told, told, followed->told)
-        if (told->cause == finding->cause && told->follower == finding->follower &&
-            told->leader == finding->leader) {
-            bool changed = told->stopped != finding->stopped;
-            told->stopped = finding->stopped;
+    FOR_EACH (Announced, announced, followed->announced)
+        if (announced->cause == finding->cause && announced->follower == finding->follower &&
+            announced->leader == finding->leader) {
+            bool changed = announced->stopped != finding->stopped;
+            announced->stopped = finding->stopped;
             return changed;
         }
-    LIST_ADD(&followed->arena, followed->told,
-             (Told){finding->cause, finding->follower, finding->leader, finding->stopped});
+    LIST_ADD(&followed->arena, followed->announced,
+             (Announced){finding->cause, finding->follower, finding->leader, finding->stopped});
     return true;
 }
 

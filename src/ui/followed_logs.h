@@ -1,4 +1,4 @@
-/* The logs that the console follows, and what it has told of them. Nothing here waits for a file's contents.
+/* The logs that the console follows, and what it has announced. Nothing here waits for a file's contents.
  */
 #pragma once
 
@@ -9,9 +9,9 @@
 typedef struct FollowedLogs {
     Arena arena;
     StringList paths;
-    LogWatcher *watcher;     /* NULL without paths */
-    const LogDigest *digest; /* the newest; NULL before the first */
-    LIST(struct Told) told;  /* what the timeline last said of each cause */
+    LogWatcher *watcher;              /* NULL without paths */
+    const LogDigest *digest;          /* the newest; NULL before the first */
+    LIST(struct Announced) announced; /* what the timeline last said of each cause */
 } FollowedLogs;
 
 /* Fails as log_watcher_start does. Close it either way. */

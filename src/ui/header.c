@@ -37,7 +37,8 @@ static void put_count(Line *line, int64_t count, Style if_any, const char *what,
     line_append_if_fits(line, &part, 2, width);
 }
 
-/* The partitions that are not whole, over the recent samples. Each bar is the worst of its share of them. */
+/* The partitions that are offline or under-replicated, over the recent samples. Each bar is the worst of its
+ * share of them. */
 static void put_trend(Line *line, const ConsoleData *data, int width)
 {
     const Past *past = &data->snapshot->past;
@@ -180,7 +181,7 @@ static void add_stall(LineList *lines, const ConsoleData *data, Arena *arena, in
     Line line = {.arena = arena};
     line_badge(&line, STYLE_CRITICAL, "STALL");
     if (run->progress.fix && console_data_may_change(data, NULL))
-        line_printf(&line, STYLE_ACCENT, " %s offers the fix:", key_label(COMMAND_FIX));
+        line_printf(&line, STYLE_ACCENT, " %s shows the fix:", key_label(COMMAND_FIX));
     line_printf(&line, STYLE_CRITICAL, " %s", run->progress.stall);
     line_wrap(&line, width, 1, lines);
 }
@@ -209,7 +210,7 @@ LineList header_lines(const ConsoleData *data, Arena *arena, int width)
                                  data->poll.error.message));
     else if (data->analysis.gaps.count > 0)
         add_warning(&lines, arena, width, ROLE_WARNING,
-                    arena_printf(arena, "The view is incomplete: %s%s", data->analysis.gaps.items[0],
+                    arena_printf(arena, "The metadata is incomplete: %s%s", data->analysis.gaps.items[0],
                                  data->analysis.gaps.count > 1
                                      ? arena_printf(arena, " (and %zu more)", data->analysis.gaps.count - 1)
                                      : ""));

@@ -1,4 +1,4 @@
-/* The rows above the panes: how bad it is, of which cluster, how far to trust the view, and what is running.
+/* The rows above the panes: how bad it is, of which cluster, how complete the data is, and what is running.
  */
 #pragma once
 

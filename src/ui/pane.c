@@ -9,6 +9,7 @@
 
 #define MARGIN 2 /* for the cursor's mark */
 #define UNLIMITED 1000
+#define TITLE_PADDING 10 /* the rule and the spaces around a title, its legend and its note */
 
 void pane_free(Pane *pane)
 {
@@ -105,7 +106,7 @@ void pane_sync(Pane *pane, const ConsoleData *data)
     pane->rows.count = pane->rows.capacity = pane->hidden = 0;
     pane->home = NULL;
     pane->name_width = 0;
-    if (data->snapshot || !pane->kind->why_not_snapshot)
+    if (data->snapshot || !pane->kind->needs_snapshot)
         pane->kind->list(pane, data);
     sort_rows(pane);
     find_cursor(pane, data);
@@ -183,7 +184,7 @@ static LineList empty_lines(const Pane *pane, const ConsoleData *data, Arena *ar
     Doc doc = {.arena = arena};
     if (pane->hidden)
         doc_add(&doc, ROLE_WARNING, MARGIN, "The filter hides every row. Esc clears it.");
-    else if (pane->kind->why_not_snapshot && !data->snapshot)
+    else if (pane->kind->needs_snapshot && !data->snapshot)
         doc_add(&doc, ROLE_DIM, MARGIN, "%s", console_data_why_unknown(data));
     else
         pane->kind->explain_empty(pane, data, &doc);
@@ -254,12 +255,15 @@ static Line title_note(const Pane *pane, const ConsoleData *data, Arena *arena)
     if (pane->filter.text[0])
         line_printf(&note, STYLE_WARNING, "/%s hides %s", pane->filter.text,
                     fmt_count((int64_t)pane->hidden).text);
-    if (pane->kind->summarize && (data->snapshot || !pane->kind->why_not_snapshot))
+    if (pane->kind->summarize && (data->snapshot || !pane->kind->needs_snapshot))
         pane->kind->summarize(pane, data, &summary);
+    const char *failure = data->snapshot ? data->snapshot->parts[pane->kind->part].error : NULL;
+    if (failure && pane->kind->part != PART_PARTITIONS)
+        line_printf(&summary, STYLE_WARNING, "incomplete: %s", failure);
     line_append_if_fits(&note, &summary, line_width(&note) ? 2 : 0, UNLIMITED);
-    if (pane->order > 0)
+    if (pane->sort > 0)
         line_printf(&note, STYLE_PLAIN, "%sby %s", line_width(&note) ? ", " : "",
-                    pane->kind->orders[pane->order]);
+                    pane->kind->sorts[pane->sort]);
 
     size_t below = pane->shown ? pane->rows.count - pane->top - pane->shown : 0;
     if (pane->shown && pane->top > 0)
@@ -281,6 +285,11 @@ void pane_draw(Pane *pane, const ConsoleData *data, Canvas *canvas, Rect area, c
         LineList lines = empty_lines(pane, data, canvas->arena, area.width);
         canvas_draw_lines(canvas, body, &lines);
     }
-    Line note = title_note(pane, data, canvas->arena);
-    canvas_title(canvas, area, focused, title, &note);
+    Line note = title_note(pane, data, canvas->arena), right = canvas_line(canvas);
+    if (pane->kind->legend)
+        pane->kind->legend(pane, data, &right);
+    line_clip(&right, area.width - line_text_width(title) - line_width(&note) - TITLE_PADDING);
+    line_put(&right, STYLE_DIM, line_width(&right) ? " · " : "");
+    line_append(&right, &note);
+    canvas_title(canvas, area, focused, title, &right);
 }

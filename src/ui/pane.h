@@ -35,7 +35,7 @@ typedef struct RowSubject {
 #define NO_SUBJECT ((RowSubject){NULL, UNKNOWN, NO_NODE, NULL})
 
 typedef struct PaneRow {
-    const void *item; /* points into the scene */
+    const void *item; /* points into the console's data */
     int64_t rank;
     size_t position; /* keeps rows of one rank in the order in which they were added */
 } PaneRow;
@@ -54,9 +54,8 @@ typedef struct RowCanvas {
 
 typedef struct PaneKind {
     const char *name;
-    const char *const *orders; /* the names of its sort orders, ending in NULL; or NULL */
-    const char *legend;        /* what the marks in its rows mean; or NULL */
-    bool why_not_snapshot;
+    const char *const *sorts; /* what its rows can be sorted by, ending in NULL; or NULL */
+    bool needs_snapshot;
 
     /* Calls pane_add for each row. */
     void (*list)(Pane *pane, const ConsoleData *data);
@@ -68,7 +67,10 @@ typedef struct PaneKind {
     void (*explain_empty)(const Pane *pane, const ConsoleData *data, Doc *doc);
 
     /* The rest are optional. */
+    Part part; /* the title warns if the last read of this part failed; the header does so for the partitions
+                */
     void (*summarize)(const Pane *pane, const ConsoleData *data, Line *line); /* for the title */
+    void (*legend)(const Pane *pane, const ConsoleData *data, Line *line);    /* of the marks on screen */
     void (*name_columns)(RowCanvas *row);
     RowSubject (*subject)(const ConsoleData *data, const void *item);
     /* The text that a filter searches, where formatting every row would be too slow. */
@@ -79,10 +81,10 @@ typedef struct PaneKind {
 struct Pane {
     const PaneKind *kind;
     Field filter; /* a case-blind substring; a leading ! inverts it */
-    int order;
+    int sort;
     bool show_all;
 
-    uint64_t version; /* of the scene that the rows point into; 0 asks for them to be listed again */
+    uint64_t version; /* of the data that the rows point into; 0 asks for them to be listed again */
     Arena arena;      /* lasts as long as the rows */
     LIST(PaneRow) rows;
     size_t hidden;    /* by the filter */
@@ -100,7 +102,7 @@ struct Pane {
 extern const PaneKind *const pane_kinds[PANE_COUNT];
 
 void pane_free(Pane *pane);
-/* Lists the rows again if the scene or the pane's settings have changed. The rest need this first. */
+/* Lists the rows again if the data or the pane's settings have changed. The rest need this first. */
 void pane_sync(Pane *pane, const ConsoleData *data);
 /* For PaneKind.list. Rows are shown by rising rank. */
 void pane_add(Pane *pane, const ConsoleData *data, const void *item, int64_t rank);
@@ -118,6 +120,6 @@ void pane_draw(Pane *pane, const ConsoleData *data, Canvas *canvas, Rect area, c
                bool focused);
 
 /* For PaneKind.format: wraps the row's first line instead of letting it be clipped. */
-void row_wrap(RowCanvas *row, int transaction);
+void row_wrap(RowCanvas *row, int hang);
 /* Where a motion leads in a list of `count`, of which `page` are on screen. */
 size_t motion_apply(Motion motion, size_t at, size_t count, size_t page);

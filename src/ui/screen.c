@@ -58,23 +58,13 @@ static const char *pane_title(Arena *arena, int id)
 /* Closes the panes, and names those that are not on screen. */
 static void draw_last_rule(const Console *console, Canvas *canvas, Rect area)
 {
-    Line line = canvas_line(canvas), legend = canvas_line(canvas);
-    for (int id = 0; id < PANE_COUNT; id++) {
+    Line line = canvas_line(canvas);
+    for (int id = 0; id < PANE_COUNT; id++)
         if (console->layout.panes[id].height == 0) {
             line_put(&line, STYLE_DIM, line_width(&line) ? " " : "─ ");
             line_printf(&line, STYLE_ACCENT, "%d", id + 1);
             line_printf(&line, STYLE_PLAIN, " %s ", pane_kinds[id]->name);
-        } else if (pane_kinds[id]->legend && console->panes[id].shown > 0) {
-            line_printf(&legend, STYLE_DIM, " %s ─", pane_kinds[id]->legend);
         }
-    }
-    /* The legend wins in its own pane, where it is being read. */
-    if (pane_kinds[console->focus]->legend && line_width(&line) + line_width(&legend) >= area.width)
-        line.cells.count = 0;
-    if (line_width(&line) + line_width(&legend) < area.width) {
-        line_fill(&line, STYLE_DIM, "─", area.width - line_width(&legend));
-        line_append(&line, &legend);
-    }
     line_fill(&line, STYLE_DIM, "─", area.width);
     canvas_draw(canvas, area, 0, line);
 }

@@ -63,7 +63,7 @@ def assert_it_shares_the_cluster(kmedic, cluster, console):
     election = kmedic.plan("elect-preferred", "--topic", "other")
     assert kmedic.apply(election, timeout=10)["outcome"] == "done"
     eventually(lambda: cluster.leaders("other"), [2])
-    assert "not ours" not in console.text()
+    assert not re.search(r"external \S+-\d", console.text())
 
 
 def produce_until_stalled(kmedic, cluster):
@@ -85,7 +85,7 @@ def test_each_stall_is_noticed_with_its_fix(kmedic, cluster):
     console.keys("8")
 
     cluster.set_config(BROKER, 3, FOLLOWER_RATE, None)
-    console.wait_for(re.compile(r"STALL +f offers the fix: somebody removed the throttle on broker 3"))
+    console.wait_for(re.compile(r"STALL +f shows the fix: somebody removed the throttle on broker 3"))
     console.keys("f")
     console.wait_for(f"Rate:   {CRAWL}")
     console.wait_until("the phrase's turn", lambda screen: "> Phrase:" in screen or console.keys("Enter"))

@@ -84,8 +84,8 @@ def test_a_move_outlives_the_console_that_began_it_beside_a_foreign_one(kmedic, 
     console = kmedic.terminal()
     console.wait_for("0 of 1 partition")
     console.keys("8")
-    screen = console.wait_for(re.compile(r"not ours theirs-0 to broker 4, off broker 2\n.* of 4(\.0)? MB"))
-    assert screen.count("not ours") == 1
+    screen = console.wait_for(re.compile(r"external theirs-0 to broker 4, off broker 2\n.* of 4(\.0)? MB"))
+    assert len(re.findall(r"external \S+-\d", screen)) == 1
     console.keys("p", "End", "Enter")
     confirm(console, "cancel the move")
 

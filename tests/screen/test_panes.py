@@ -17,7 +17,7 @@ def test_the_first_screen_says_how_bad_why_and_what_now(console):
     assert re.match(r" CRITICAL   3 offline  \d+ under min ISR  \d+ under-replicated", rows[0])
     assert re.match(r" brokers 3/4  KRaft .* RECORDING ", rows[1])
     assert rows[3].startswith("> CRIT broker 1 ")
-    assert any(re.match(r"  orders-0 +offline +none +1x 2- 3- +0/1", row) for row in rows)
+    assert any(re.match(r"  orders-0 +offline +none +1x 2- 3- +0 +1", row) for row in rows)
     assert "  now  2 Bring the brokers back" in rows
     assert rows[-1].endswith("? help  q quit")
 

@@ -275,7 +275,7 @@ static const char *step_now(const char *logged, bool stopped)
 TEST(the_runbook_branches_on_the_live_state)
 {
     watch(PLAIN, 10, 100, 400);
-    assert_contains(step_now(NULL, false), "See it back in the ISR");
+    assert_contains(step_now(NULL, false), "Check that it is back in the ISR");
     watch(PLAIN, 10, 400, 100);
     assert_contains(step_now(NULL, false), "Speed up");
     watch(THROTTLED, 30, 0, 0);
@@ -291,17 +291,17 @@ TEST(the_runbook_branches_on_the_live_state)
         scan(second, PLAIN "copy 1 start=5000 end=9000; copy 2 end=1000");
     assert_contains(step_now(NULL, false), "ends before the leader's t-0 starts");
     scan(0, "brokers 1,2; topic t; p 0 replicas=1,2");
-    assert_contains(step_now("not-leader", true), "Prevent the next one");
+    assert_contains(step_now("not-leader", true), "Prevent the next incident");
 }
 
 TEST(the_runbook_branches_on_the_logs)
 {
     static const char *const cases[][2] = {
-        {"connection", "Mend the link"},
+        {"connection", "Fix the connection"},
         {"tls", "truststore"},
         {"sasl", "credentials"},
         {"offset-out-of-range", "Let the follower truncate"},
-        {"record-too-large", "Align the size"},
+        {"record-too-large", "Make the size"},
         {"fenced-epoch", "Refresh the follower's metadata"},
         {"topic-id-mismatch", "earlier topic"},
         {"log-dir-offline", "Repair the failed disk"},

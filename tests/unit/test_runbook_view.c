@@ -102,7 +102,8 @@ TEST(broker_loss_from_the_outage_to_a_healthy_cluster)
     assert_string_equal(view_offers(data->view, 2), "elect-unclean topic=orders partition=1");
 
     assert_string_equal(scan(data, ELECTED), "done skipped done now later later");
-    assert_contains(body(data, 2), "orders-1 was cut at offset 9,000.\nIts acks=all writes fail until 2");
+    assert_contains(body(data, 2),
+                    "orders-1 was truncated at offset 9,000.\nIts acks=all writes fail until 2");
     assert_string_equal(view_offers(data->view, 3), "evacuate broker=1");
 
     assert_string_equal(scan(data, MOVED), "done skipped done done now later");
@@ -137,7 +138,7 @@ TEST(each_offline_partition_gets_the_action_that_it_needs)
                         "elect-unclean all-offline; elect-unclean topic=__consumer_offsets partition=0; "
                         "elect-unclean topic=orders partition=1; "
                         "restart-empty topic=solo partition=1200");
-    assert_contains(body(data, 2), "Electing __consumer_offsets can erase commits");
+    assert_contains(body(data, 2), "Electing __consumer_offsets can erase committed offsets");
     assert_string_equal(view_offers(data->view, 3),
                         "evacuate broker=1; evacuate broker=5; evacuate broker=1,5");
     assert_contains(body(data, 5), "Give three replicas to __consumer_offsets and solo.");

@@ -98,8 +98,17 @@ TEST(the_first_screen_says_how_bad_why_and_what_now)
     const char *text = screen(80, 24);
     assert_contains(text, " CRITICAL   1 offline  0 under min ISR  1 under-replicated");
     assert_contains(text, "> CRIT ");
-    assert_contains(text, "orders-7    offline           none    1x 2- 3-     0/2      6 min");
+    assert_contains(text, "orders-7    offline           none    1x 2- 3-     0   2    6 min");
     assert_contains(text, "now  2 Bring the brokers back");
+}
+
+TEST(the_marks_on_screen_are_explained_at_80x24)
+{
+    assert_contains(screen(80, 24), " x down  - out of sync ");
+    show("brokers 1,2; topic t; p 0 leader=1 replicas=1,2 isr=1");
+    const char *text = screen(80, 24);
+    assert_contains(text, " - out of sync ");
+    assert_null(strstr(text, "x down"));
 }
 
 TEST(what_is_unknown_is_neither_zero_nor_healthy)
@@ -107,7 +116,7 @@ TEST(what_is_unknown_is_neither_zero_nor_healthy)
     show("gap stale; brokers 1; unknown groups; topic orders; p 0 replicas=1");
     const char *text = screen(200, 60);
     assert_contains(text, " UNKNOWN   0 offline  ? under min ISR");
-    assert_contains(text, "The view is incomplete: stale");
+    assert_contains(text, "The metadata is incomplete: stale");
     assert_null(strstr(text, "Every partition has a leader and"));
     assert_null(strstr(text, "no consumer groups"));
 }
@@ -326,6 +335,7 @@ int main(void)
     setenv("XDG_DATA_HOME", "/nonexistent", true);
     const struct CMUnitTest tests[] = {
         ON_OUTAGE(the_first_screen_says_how_bad_why_and_what_now),
+        ON_OUTAGE(the_marks_on_screen_are_explained_at_80x24),
         ON_OUTAGE(what_is_unknown_is_neither_zero_nor_healthy),
         ON_OUTAGE(the_open_runbook_has_the_groups_read_with_their_pane_out_of_sight),
         ON_OUTAGE(a_runbook_closes_with_its_incident),

@@ -2,6 +2,7 @@
 
 #include "findings/whatif.h"
 #include "ui/dialogs/dialogs.h"
+#include "ui/panes/panes.h"
 
 static const Pane *focused(const Console *console)
 {
@@ -61,15 +62,15 @@ void start_filter(Console *console, InputKey key UNUSED)
 
 const char *why_not_sort(const Console *console)
 {
-    return focused(console)->kind->orders ? NULL : "This pane cannot be sorted.";
+    return focused(console)->kind->sorts ? NULL : "This pane cannot be sorted.";
 }
 
 void next_sort(Console *console, InputKey key UNUSED)
 {
     Pane *pane = &console->panes[console->focus];
-    pane->order = pane->kind->orders[pane->order + 1] ? pane->order + 1 : 0;
+    pane->sort = pane->kind->sorts[pane->sort + 1] ? pane->sort + 1 : 0;
     pane_unpin(pane);
-    console_say(console, ROLE_DIM, "Sorted by %s.", pane->kind->orders[pane->order]);
+    console_say(console, ROLE_DIM, "Sorted by %s.", pane->kind->sorts[pane->sort]);
 }
 
 const char *why_not_partitions(const Console *console)
@@ -144,10 +145,8 @@ static bool describe_help(const ConsoleData *data UNUSED, RowId id UNUSED, Doc *
     keys_describe(doc);
     doc_gap(doc);
     doc_add(doc, ROLE_HEADING, 0, "Marks");
-    for (int pane = 0; pane < PANE_COUNT; pane++)
-        if (pane_kinds[pane]->legend)
-            doc_add(doc, ROLE_TABLE, 2, "%-12s%s", pane_kinds[pane]->name, pane_kinds[pane]->legend);
-    doc_add(doc, ROLE_TABLE, 2, "%-12s%s", "Anywhere", "? not known");
+    describe_replica_marks(doc);
+    doc_add(doc, ROLE_TABLE, 2, "%-12s%s", "?", "anywhere: not known");
     return true;
 }
 

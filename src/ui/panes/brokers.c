@@ -7,21 +7,21 @@ enum {
     BY_REPLICAS,
 };
 
-static const char *const orders[] = {
+static const char *const sorts[] = {
     [BY_STATE] = "state", [BY_ID] = "id", [BY_DISK] = "disk", [BY_REPLICAS] = "replicas", NULL};
 
 /* Where each column starts; those after the rack move right by its width. */
 enum {
     AT_STATE = 5,
     AT_RACK = 17,
-    AT_LEADS = 17,
-    AT_DISK = 33,
+    AT_LEADERS = 17,
+    AT_DISK = 34,
     AT_NOTES = 44,
 };
 
-static int64_t rank_of(const BrokerLoad *load, int order)
+static int64_t rank_of(const BrokerLoad *load, int sort)
 {
-    switch (order) {
+    switch (sort) {
     case BY_STATE:
         if (load->broker->state == BROKER_DOWN)
             return -load->restores_offline;
@@ -40,7 +40,7 @@ static void list(Pane *pane, const ConsoleData *data)
     FOR_EACH (const BrokerLoad, load, data->analysis.loads) {
         if (load->broker->rack)
             pane->name_width = MAX_OF(pane->name_width, line_text_width(load->broker->rack));
-        pane_add(pane, data, load, rank_of(load, pane->order));
+        pane_add(pane, data, load, rank_of(load, pane->sort));
     }
 }
 
@@ -57,7 +57,7 @@ static RowId identify(const ConsoleData *data UNUSED, const void *item)
 static void name_columns(RowCanvas *row)
 {
     line_printf(&row->line, STYLE_DIM, "%-*s%-*s%-*s%-*s%s", AT_STATE, "ID", AT_RACK - AT_STATE, "STATE",
-                rack_width(row), "RACK", AT_DISK - AT_LEADS, "LEADS/HOLDS", "DISK");
+                rack_width(row), "RACK", AT_DISK - AT_LEADERS, "LEADERS REPLICAS", "DISK");
 }
 
 static void put_disk(Line *line, int percent)
@@ -122,10 +122,11 @@ static void format(RowCanvas *row, const void *item)
         line_printf(line, STYLE_DIM, " %s", fmt_duration(MAX_OF(row->data->now - broker->since, 0)).text);
     line_column(line, AT_RACK);
     line_put(line, broker->rack ? STYLE_PLAIN : STYLE_DIM, broker->rack ? broker->rack : "-");
-    line_column(line, AT_LEADS + shift);
-    line_printf(line, STYLE_PLAIN, "%s/%s", fmt_count(load->leaders).text, fmt_count(load->replicas).text);
+    line_column(line, AT_LEADERS + shift);
+    line_printf(line, STYLE_PLAIN, "%-7s %s", fmt_count(load->leaders).text, fmt_count(load->replicas).text);
     line_tab(line, AT_DISK + shift);
-    /* The disk of a broker that is down is not known, and what its return gives back needs the room. */
+    /* The disk of a broker that is down is not known, and the note of what it would restore needs the room.
+     */
     if (broker->state != BROKER_DOWN) {
         put_disk(line, load->disk_percent);
         line_tab(line, AT_NOTES + shift);
@@ -146,11 +147,6 @@ static void explain_empty(const Pane *pane UNUSED, const ConsoleData *data UNUSE
     doc_add(doc, ROLE_WARNING, 2, "No broker is known.");
 }
 
-static void summarize(const Pane *pane UNUSED, const ConsoleData *data, Line *line)
-{
-    mark_failed_part(data, PART_LOG_DIRS, line);
-}
-
 static RowSubject subject(const ConsoleData *data UNUSED, const void *item)
 {
     return (RowSubject){NULL, UNKNOWN, ((const BrokerLoad *)item)->broker->id, NULL};
@@ -158,14 +154,14 @@ static RowSubject subject(const ConsoleData *data UNUSED, const void *item)
 
 const PaneKind brokers_pane = {
     .name = "Brokers",
-    .orders = orders,
-    .why_not_snapshot = true,
+    .sorts = sorts,
+    .needs_snapshot = true,
     .list = list,
     .identify = identify,
     .format = format,
     .describe = describe,
     .explain_empty = explain_empty,
-    .summarize = summarize,
+    .part = PART_LOG_DIRS,
     .name_columns = name_columns,
     .subject = subject,
 };

@@ -49,7 +49,7 @@ static void explain_empty(const Pane *pane UNUSED, const ConsoleData *data, Doc 
     else if (!data->snapshot)
         doc_add(doc, ROLE_DIM, 2, "%s", console_data_why_unknown(data));
     else if (data->analysis.gaps.count > 0)
-        doc_add(doc, ROLE_WARNING, 2, "Nothing found, but the view is incomplete.");
+        doc_add(doc, ROLE_WARNING, 2, "Nothing found, but the metadata is incomplete.");
     else
         doc_add(doc, ROLE_GOOD, 2, "Nothing found.");
     const LogDigest *logs = data->followed.digest;

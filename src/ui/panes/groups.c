@@ -6,7 +6,7 @@ enum {
     BY_NAME,
 };
 
-static const char *const orders[] = {[BY_LAG] = "lag", [BY_NAME] = "name", NULL};
+static const char *const sorts[] = {[BY_LAG] = "lag", [BY_NAME] = "name", NULL};
 
 #define ROW_FORMAT "%-20s %10s %11s"
 #define ROW_FORMAT_WIDTH 43
@@ -17,7 +17,7 @@ static void list(Pane *pane, const ConsoleData *data)
         int64_t lag = group_lag(group);
         pane->name_width = MAX_OF(pane->name_width, line_text_width(group->id));
         /* A lag that is not known may be the worst. */
-        pane_add(pane, data, group, pane->order == BY_NAME ? 0 : lag == UNKNOWN ? INT64_MIN : -lag);
+        pane_add(pane, data, group, pane->sort == BY_NAME ? 0 : lag == UNKNOWN ? INT64_MIN : -lag);
     }
 }
 
@@ -69,11 +69,6 @@ static void explain_empty(const Pane *pane UNUSED, const ConsoleData *data, Doc 
         doc_add(doc, ROLE_DIM, 2, "The cluster has no consumer groups.");
 }
 
-static void summarize(const Pane *pane UNUSED, const ConsoleData *data, Line *line)
-{
-    mark_failed_part(data, PART_GROUPS, line);
-}
-
 static RowSubject subject(const ConsoleData *data UNUSED, const void *item)
 {
     return (RowSubject){NULL, UNKNOWN, NO_NODE, ((const Group *)item)->id};
@@ -81,14 +76,14 @@ static RowSubject subject(const ConsoleData *data UNUSED, const void *item)
 
 const PaneKind groups_pane = {
     .name = "Groups",
-    .orders = orders,
-    .why_not_snapshot = true,
+    .sorts = sorts,
+    .needs_snapshot = true,
     .list = list,
     .identify = identify,
     .format = format,
     .describe = describe,
     .explain_empty = explain_empty,
-    .summarize = summarize,
+    .part = PART_GROUPS,
     .name_columns = name_columns,
     .subject = subject,
     .words = words,

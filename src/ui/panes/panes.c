@@ -15,9 +15,3 @@ bool explain_unknown_part(const ConsoleData *data, Part part, Doc *doc)
         doc_add(doc, ROLE_DIM, 2, console_data_is_live(data) ? "Not read yet." : "Not in this recording.");
     return !snapshot_knows(data->snapshot, part);
 }
-
-void mark_failed_part(const ConsoleData *data, Part part, Line *line)
-{
-    if (data->snapshot->parts[part].error)
-        line_printf(line, STYLE_WARNING, "incomplete: %s", data->snapshot->parts[part].error);
-}

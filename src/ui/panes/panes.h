@@ -13,15 +13,10 @@ extern const PaneKind findings_pane, partitions_pane, brokers_pane, quorum_pane,
 
 /* Says that a part of the snapshot is missing, and why, unless it is known. True if it said so. */
 bool explain_unknown_part(const ConsoleData *data, Part part, Doc *doc);
-/* For a title: warns that a part's last read failed, so that its rows are old or partial. */
-void mark_failed_part(const ConsoleData *data, Part part, Line *line);
+/* For the help: every mark that can follow a replica. */
+void describe_replica_marks(Doc *doc);
 /* Where a run stands, in a line: its gauge and figures, or how it ended. */
 void format_run_state(Line *line, const Run *run);
 Role run_role(const Run *run);
 /* The run under the Plans pane's cursor, or NULL. */
 const Run *plans_pane_run(const Pane *pane);
-
-/* A move that no plan of the journal began: where it goes, how far it is, and its details. */
-void format_external(Line *line, const Snapshot *snapshot, const Partition *partition);
-void format_external_progress(Line *line, const Partition *partition);
-bool describe_external(const Snapshot *snapshot, RowId id, Doc *doc);

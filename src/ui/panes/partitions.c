@@ -3,14 +3,14 @@
 #include "base/clock.h"
 
 enum {
-    BY_HARM,
+    BY_SEVERITY,
     BY_NAME,
     BY_LEADER,
     BY_AGE,
 };
 
-static const char *const orders[] = {
-    [BY_HARM] = "harm", [BY_NAME] = "name", [BY_LEADER] = "leader", [BY_AGE] = "age", NULL};
+static const char *const sorts[] = {
+    [BY_SEVERITY] = "severity", [BY_NAME] = "name", [BY_LEADER] = "leader", [BY_AGE] = "age", NULL};
 
 static const struct {
     const char *word;
@@ -23,13 +23,18 @@ static const struct {
 };
 
 static const struct {
-    const char *mark;
+    const char *mark, *meaning;
     Style style;
-} replica_looks[] = {
-    [REPLICA_IN_SYNC] = {"", STYLE_PLAIN},  [REPLICA_BEHIND] = {"-", STYLE_WARNING},
-    [REPLICA_DOWN] = {"x", STYLE_CRITICAL}, [REPLICA_FAILED_DIR] = {"!", STYLE_CRITICAL},
-    [REPLICA_ADDING] = {"+", STYLE_ACCENT}, [REPLICA_OBSERVER] = {"o", STYLE_DIM},
+} replica_marks[] = {
+    [REPLICA_IN_SYNC] = {"", "in sync", STYLE_PLAIN},
+    [REPLICA_BEHIND] = {"-", "out of sync", STYLE_WARNING},
+    [REPLICA_DOWN] = {"x", "down", STYLE_CRITICAL},
+    [REPLICA_FAILED_DIR] = {"!", "failed disk", STYLE_CRITICAL},
+    [REPLICA_ADDING] = {"+", "adding", STYLE_ACCENT},
+    [REPLICA_OBSERVER] = {"o", "observer", STYLE_DIM},
 };
+
+#define ISR_WIDTH 4
 
 /* Where each column starts. */
 typedef struct Columns {
@@ -49,10 +54,10 @@ static Columns columns_of(const RowCanvas *row)
     return at;
 }
 
-static int64_t rank_of(const Partition *partition, int order)
+static int64_t rank_of(const Partition *partition, int sort)
 {
     int64_t since = partition_detail(partition)->unhealthy_since;
-    switch (order) {
+    switch (sort) {
     case BY_NAME:
         return (int64_t)partition->topic << 32 | partition->index;
     case BY_LEADER:
@@ -77,7 +82,7 @@ static void add(Pane *pane, const ConsoleData *data, const Partition *partition)
     int width =
         (int)strlen(partition_topic(data->snapshot, partition)->name) + 1 + digits_of(partition->index);
     pane->name_width = MAX_OF(pane->name_width, width);
-    pane_add(pane, data, partition, rank_of(partition, pane->order));
+    pane_add(pane, data, partition, rank_of(partition, pane->sort));
 }
 
 static void list(Pane *pane, const ConsoleData *data)
@@ -89,7 +94,7 @@ static void list(Pane *pane, const ConsoleData *data)
         add(pane, data, partitions.items[i]);
     if (pane->show_all)
         return;
-    /* A move is worth watching even where the partition is healthy. */
+    /* A reassignment is worth watching even where the partition is healthy. */
     FOR_EACH (const Partition, partition, snapshot->partitions)
         if (partition_is_reassigning(partition) && partition_health(snapshot, partition) == HEALTH_OK)
             add(pane, data, partition);
@@ -106,7 +111,7 @@ static void name_columns(RowCanvas *row)
     Columns at = columns_of(row);
     line_printf(&row->line, STYLE_DIM, "%-*s%-*s%-*s%-*s%-*s%s", at.state, "PARTITION", at.leader - at.state,
                 "STATE", at.replicas - at.leader, "LEADER", at.isr - at.replicas, "REPLICAS", at.age - at.isr,
-                "ISR/MIN", "FOR");
+                "ISR MIN", "FOR");
 }
 
 /* A long name loses its topic's end, never the number that tells its partitions apart. */
@@ -121,8 +126,8 @@ static void put_replicas(Line *line, const Snapshot *snapshot, const Partition *
 {
     FOR_EACH_ID (broker, partition_replicas(partition)) {
         ReplicaState state = replica_state(snapshot, partition, broker);
-        line_printf(line, replica_looks[state].style, "%s%d%s", broker_at ? " " : "", broker,
-                    replica_looks[state].mark);
+        line_printf(line, replica_marks[state].style, "%s%d%s", broker_at ? " " : "", broker,
+                    replica_marks[state].mark);
     }
 }
 
@@ -169,7 +174,7 @@ static void format(RowCanvas *row, const void *item)
     line_tab(line, at.replicas);
     put_replicas(line, snapshot, partition);
     line_tab(line, at.isr);
-    line_printf(line, STYLE_PLAIN, "%zu/%s", partition_in_sync(snapshot, partition),
+    line_printf(line, STYLE_PLAIN, "%-*zu%s", ISR_WIDTH, partition_in_sync(snapshot, partition),
                 fmt_count(topic->min_isr).text);
     if (health != HEALTH_OK) {
         line_tab(line, at.age);
@@ -206,7 +211,7 @@ static bool describe(const ConsoleData *data, RowId id, Doc *doc)
 static void explain_empty(const Pane *pane UNUSED, const ConsoleData *data, Doc *doc)
 {
     if (data->analysis.gaps.count > 0)
-        doc_add(doc, ROLE_WARNING, 2, "None seen unhealthy, but the view is incomplete.");
+        doc_add(doc, ROLE_WARNING, 2, "No unhealthy partition was seen, but the metadata is incomplete.");
     else if (data->analysis.counts.partitions == 0)
         doc_add(doc, ROLE_DIM, 2, "The cluster has no partitions.");
     else
@@ -218,9 +223,33 @@ static void summarize(const Pane *pane, const ConsoleData *data, Line *line)
     if (pane->show_all)
         line_printf(line, STYLE_PLAIN, "all %s", fmt_count(data->analysis.counts.partitions).text);
     else
-        line_printf(line, STYLE_PLAIN, "%s of %s to watch",
+        line_printf(line, STYLE_PLAIN, "%s unhealthy%s",
                     fmt_count((int64_t)(pane->rows.count + pane->hidden)).text,
-                    fmt_count(data->analysis.counts.partitions).text);
+                    data->moving > 0 ? " or moving" : "");
+}
+
+static void legend(const Pane *pane, const ConsoleData *data, Line *line)
+{
+    bool explained[COUNT_OF(replica_marks)] = {[REPLICA_IN_SYNC] = true};
+    for (size_t i = pane->top; i < pane->top + pane->shown; i++) {
+        const Partition *partition = pane->rows.items[i].item;
+        FOR_EACH_ID (broker, partition_replicas(partition)) {
+            ReplicaState state = replica_state(data->snapshot, partition, broker);
+            if (explained[state])
+                continue;
+            explained[state] = true;
+            line_printf(line, replica_marks[state].style, "%s%s", line_width(line) ? "  " : "",
+                        replica_marks[state].mark);
+            line_printf(line, STYLE_DIM, " %s", replica_marks[state].meaning);
+        }
+    }
+}
+
+void describe_replica_marks(Doc *doc)
+{
+    for (size_t i = 0; i < COUNT_OF(replica_marks); i++)
+        doc_add(doc, ROLE_TABLE, 2, "2%-11sthe replica on broker 2: %s", replica_marks[i].mark,
+                replica_marks[i].meaning);
 }
 
 static RowSubject subject(const ConsoleData *data, const void *item)
@@ -235,15 +264,15 @@ static RowSubject subject(const ConsoleData *data, const void *item)
 
 const PaneKind partitions_pane = {
     .name = "Partitions",
-    .orders = orders,
-    .why_not_snapshot = true,
-    .legend = "x down  - out of sync  + being added  ! failed disk",
+    .sorts = sorts,
+    .needs_snapshot = true,
     .list = list,
     .identify = identify,
     .format = format,
     .describe = describe,
     .explain_empty = explain_empty,
     .summarize = summarize,
+    .legend = legend,
     .name_columns = name_columns,
     .subject = subject,
     .words = words,

@@ -8,7 +8,7 @@
 #define INDENT 9      /* past the time */
 #define ROW_LIMIT 200 /* of the partitions in a run's details, which are written anew as it goes */
 
-/* A row is one or the other. */
+/* A row is a plan, or an external reassignment: one that no plan of the journal started. */
 typedef struct Item {
     const Run *run;
     const Partition *external;
@@ -38,7 +38,7 @@ void format_run_state(Line *line, const Run *run)
     if (run->state == RUN_INTERRUPTED) {
         line_printf(line, style, "interrupted: %s resumes it", key_label(COMMAND_RESUME));
     } else if (run->state == RUN_FINISHED && run->result.outcome == OUTCOME_DONE) {
-        line_put(line, style, "done: the result was read back from the cluster");
+        line_put(line, style, "done: the result was verified on the cluster");
     } else if (run->state == RUN_FINISHED) {
         line_put(line, style, run->result.text ? run->result.text : outcome_name(run->result.outcome));
     } else if (!progress->text) {
@@ -50,7 +50,50 @@ void format_run_state(Line *line, const Run *run)
         line_printf(line, progress->stall || progress->paused ? STYLE_WARNING : style, " %s", progress->text);
     }
     if (control_is_waiting(run))
-        line_put(line, STYLE_WARNING, "; an order waits");
+        line_put(line, STYLE_WARNING, "; a command is waiting");
+}
+
+static void format_external(Line *line, const Snapshot *snapshot, const Partition *partition)
+{
+    const PartitionDetail *detail = partition_detail(partition);
+    line_put(line, STYLE_STRONG, partition_name(line->arena, snapshot, partition));
+    if (detail->adding.count > 0)
+        line_printf(line, STYLE_PLAIN, " to %s", fmt_nodes("broker", detail->adding).text);
+    if (detail->removing.count > 0)
+        line_printf(line, STYLE_PLAIN, "%s off %s", detail->adding.count > 0 ? "," : "",
+                    fmt_nodes("broker", detail->removing).text);
+}
+
+static void format_external_progress(Line *line, const Partition *partition)
+{
+    CopyProgress copied = reassignment_progress(partition);
+    if (partition_detail(partition)->adding.count == 0) {
+        line_put(line, STYLE_DIM, "nothing to copy: waiting for the replicas to be in sync");
+    } else if (copied.total == UNKNOWN) {
+        line_put(line, STYLE_DIM, "progress not known");
+    } else {
+        line_gauge(line, STYLE_DIM, copied.done, copied.total, 10);
+        line_printf(line, STYLE_PLAIN, " %s of %s", fmt_bytes(copied.done).text,
+                    fmt_bytes(copied.total).text);
+    }
+}
+
+static bool describe_external(const Snapshot *snapshot, RowId id, Doc *doc)
+{
+    const Partition *partition = snapshot_partition(snapshot, id.name, (int32_t)id.number);
+    if (!partition || !partition_is_reassigning(partition))
+        return false;
+    Line where = {.arena = doc->arena}, progress = {.arena = doc->arena};
+    format_external(&where, snapshot, partition);
+    format_external_progress(&progress, partition);
+    doc_add(doc, ROLE_HEADING, 0, "Somebody else is moving %s", line_text(&where));
+    doc_add(doc, ROLE_TEXT, 0, "%s", line_text(&progress));
+    doc_add(doc, ROLE_DIM, 0,
+            "No plan in this journal started this reassignment, so kmedic leaves it and its throttles alone. "
+            "To end it, draft cancel-moves.");
+    doc_gap(doc);
+    describe_partition(doc, snapshot, partition);
+    return true;
 }
 
 static void add(Pane *pane, const ConsoleData *data, Item item, Rank rank)
@@ -105,7 +148,7 @@ static void format(RowCanvas *row, const void *item)
         line_put(&row->line, STYLE_STRONG, run->plan->summary);
         format_run_state(&state, run);
     } else {
-        line_put(&row->line, STYLE_WARNING, "not ours ");
+        line_put(&row->line, STYLE_WARNING, "external ");
         format_external(&row->line, row->data->snapshot, external);
         format_external_progress(&state, external);
     }
@@ -132,10 +175,11 @@ static void describe_run(const Run *run, Doc *doc)
     if (run->state == RUN_RUNNING && run->progress.stall)
         doc_add(doc, ROLE_WARNING, 0, "%s", run->progress.stall);
     if (run->state == RUN_RUNNING && run->progress.text && run->progress.throttle != UNKNOWN)
-        doc_add(doc, ROLE_TEXT, 0, "The throttle is %s for each broker. %s steers the move.",
+        doc_add(doc, ROLE_TEXT, 0, "The throttle is %s for each broker. %s controls the reassignment.",
                 fmt_rate(run->progress.throttle).text, key_label(COMMAND_CONTROL));
     if (run->state == RUN_RUNNING)
-        doc_add(doc, ROLE_DIM, 0, "It goes on if you leave this screen, quit or lose the link.");
+        doc_add(doc, ROLE_DIM, 0,
+                "The plan continues if you leave this screen, quit or lose the connection.");
     doc_add(doc, ROLE_DIM, 0, "Plan %s, confirmed by %s at %s.", run->plan->id, run->user ? run->user : "?",
             fmt_time(run->confirmed_at).text);
     if (run->approved_by)
@@ -162,7 +206,7 @@ static bool describe(const ConsoleData *data, RowId id, Doc *doc)
         describe_run(run, doc);
     } else {
         doc_add(doc, ROLE_TEXT, 0, "Waiting for plan %s to appear in the journal.", id.name);
-        doc_add(doc, ROLE_DIM, 0, "The runner sends nothing to the cluster before it does.");
+        doc_add(doc, ROLE_DIM, 0, "Nothing is sent to the cluster before that.");
     }
     if (data->history_error.status != STATUS_DONE)
         doc_add(doc, ROLE_CRITICAL, 0, "%s", data->history_error.message);
@@ -183,18 +227,18 @@ static void explain_empty(const Pane *pane UNUSED, const ConsoleData *data, Doc 
         doc_add(doc, ROLE_DIM, 2, "Plans can be drafted on a recording, but not applied.");
 }
 
-/* The cluster's own count, which includes the moves that other tools started. */
+/* The cluster's own count, which includes the reassignments that other tools started. */
 static void summarize(const Pane *pane UNUSED, const ConsoleData *data, Line *line)
 {
     if (!snapshot_knows(data->snapshot, PART_REASSIGNMENTS))
-        line_put(line, STYLE_DIM, "moves not known");
+        line_put(line, STYLE_DIM, "reassignments not known");
     else if (data->moving > 0)
         line_printf(line, STYLE_ACCENT, "%s moving", fmt_counted(data->moving, "partition").text);
 }
 
 const PaneKind plans_pane = {
     .name = "Plans",
-    .why_not_snapshot = true,
+    .needs_snapshot = true,
     .list = list,
     .identify = identify,
     .format = format,

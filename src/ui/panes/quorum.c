@@ -7,7 +7,7 @@
 enum {
     AT_VERDICT = 6,
     AT_EPOCH = 19,
-    TERMS_SHOWN = 4,
+    EPOCHS_SHOWN = 4,
 };
 
 /* A member, or else a line about the whole quorum. */
@@ -48,7 +48,7 @@ static void list(Pane *pane, const ConsoleData *data)
         add_node(pane, data, voter);
     add_observers(pane, data, false);
 
-    const char *history = quorum_history_line(&pane->arena, &snapshot->quorum, TERMS_SHOWN);
+    const char *history = quorum_history_line(&pane->arena, &snapshot->quorum, EPOCHS_SHOWN);
     if (history)
         add(pane, data,
             (Item){{"history", 0},
@@ -140,7 +140,7 @@ static RowSubject subject(const ConsoleData *data UNUSED, const void *item)
 
 const PaneKind quorum_pane = {
     .name = "Quorum",
-    .why_not_snapshot = true,
+    .needs_snapshot = true,
     .list = list,
     .identify = identify,
     .format = format,

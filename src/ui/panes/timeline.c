@@ -47,7 +47,8 @@ static bool describe(const ConsoleData *data, RowId id, Doc *doc)
         if (event->plan)
             doc_add(doc, ROLE_DIM, 0, "Part of plan %s.", event->plan);
         if (!event->saved)
-            doc_add(doc, ROLE_WARNING, 0, "This is not in the journal, and is lost when the console ends.");
+            doc_add(doc, ROLE_WARNING, 0,
+                    "This event is not in the journal, and is lost when the console ends.");
         return true;
     }
     return false;

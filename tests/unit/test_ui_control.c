@@ -1,4 +1,4 @@
-/* The console beside a journal that has a plan in it: orders, stalls, foreign moves and the action menu. */
+/* The console with a plan in its journal: commands, stalls, external reassignments and actions. */
 #include "support/fixture.h"
 #include "unit.h"
 
@@ -97,7 +97,7 @@ static void confirm_in_journal(Plan *plan)
     plan_free(plan);
 }
 
-/* The poller rests on a recording, while the scene is told that it is live. */
+/* The poller rests on a recording, while the console is told that it is live. */
 static int open_beside_a_move(void **state UNUSED)
 {
     const char *folder = mkdtemp(arena_strdup(&arena, "/tmp/kmedic-test-XXXXXX"));
@@ -137,7 +137,7 @@ static int close_all(void **state UNUSED)
     return failed;
 }
 
-TEST(an_order_takes_its_typed_phrase_and_waits_for_the_runner)
+TEST(a_command_takes_its_typed_phrase_and_waits_for_the_runner)
 {
     type("p\r\r\ry\r\033");
     type_as("p\rpause\r", (InputKey){.crowded = true});
@@ -148,9 +148,9 @@ TEST(an_order_takes_its_typed_phrase_and_waits_for_the_runner)
 
     type("p\rpause\r");
     assert_true(run->record->paused);
-    assert_contains(screen(), "an order waits");
+    assert_contains(screen(), "a command is waiting");
     runner_says(ENTRY_PROGRESS, "\"text\": \"paused\", \"orders\": 1");
-    assert_null(strstr(screen(), "an order waits"));
+    assert_null(strstr(screen(), "a command is waiting"));
 
     type("p");
     assert_contains(screen(), "> continue");
@@ -162,7 +162,7 @@ TEST(a_stall_is_in_the_header_with_its_fix_one_key_away)
 {
     runner_says(ENTRY_PROGRESS, "\"text\": \"0 of 1\", \"stall\": \"too slow\", \"fix\": \"throttle\", "
                                 "\"fix_rate\": 81000000");
-    assert_contains(screen(), " STALL  f offers the fix: too slow");
+    assert_contains(screen(), " STALL  f shows the fix: too slow");
     assert_contains(screen(), " WARNING ");
     type("f");
     assert_contains(screen(), "Rate:   81MB");
@@ -174,7 +174,7 @@ TEST(a_stall_is_in_the_header_with_its_fix_one_key_away)
     assert_int_equal(run->record->rates.items[1], 81000000);
 }
 
-TEST(no_order_is_given_read_only_or_to_a_plan_that_ended_meanwhile)
+TEST(no_command_is_given_read_only_or_to_a_plan_that_ended_meanwhile)
 {
     settings.read_only = true;
     type("p");
@@ -187,7 +187,7 @@ TEST(no_order_is_given_read_only_or_to_a_plan_that_ended_meanwhile)
     assert_int_equal(run->record->controls, 0);
 }
 
-TEST(an_order_is_not_reported_until_the_runner_has_taken_it_up)
+TEST(a_command_is_not_reported_until_the_runner_has_taken_it_up)
 {
     Error error;
     settings.settle_time = 1;
@@ -207,9 +207,9 @@ TEST(only_the_moves_of_others_are_marked)
 {
     show(MOVING);
     type("8");
-    assert_contains(screen(), "not ours orders-1 to broker 1, off broker 3");
+    assert_contains(screen(), "external orders-1 to broker 1, off broker 3");
     assert_contains(screen(), " of 8");
-    assert_null(strstr(screen(), "not ours orders-0"));
+    assert_null(strstr(screen(), "external orders-0"));
     type("j\r");
     assert_contains(screen(), "Somebody else is moving orders-1");
 }
@@ -267,20 +267,20 @@ TEST(the_menu_reaches_every_action_and_fills_in_what_the_row_names)
     }
 }
 
-#define BESIDE_A_MOVE(test) cmocka_unit_test_setup_teardown(test, open_beside_a_move, close_all)
+#define BESIDE_A_PLAN(test) cmocka_unit_test_setup_teardown(test, open_beside_a_move, close_all)
 
 int main(void)
 {
     setlocale(LC_CTYPE, "C.UTF-8");
     setenv("XDG_DATA_HOME", "/nonexistent", true);
     const struct CMUnitTest tests[] = {
-        BESIDE_A_MOVE(an_order_takes_its_typed_phrase_and_waits_for_the_runner),
-        BESIDE_A_MOVE(a_stall_is_in_the_header_with_its_fix_one_key_away),
-        BESIDE_A_MOVE(no_order_is_given_read_only_or_to_a_plan_that_ended_meanwhile),
-        BESIDE_A_MOVE(an_order_is_not_reported_until_the_runner_has_taken_it_up),
-        BESIDE_A_MOVE(only_the_moves_of_others_are_marked),
-        BESIDE_A_MOVE(a_plan_of_settings_is_reviewed_followed_and_offered_for_undo),
-        BESIDE_A_MOVE(the_menu_reaches_every_action_and_fills_in_what_the_row_names),
+        BESIDE_A_PLAN(a_command_takes_its_typed_phrase_and_waits_for_the_runner),
+        BESIDE_A_PLAN(a_stall_is_in_the_header_with_its_fix_one_key_away),
+        BESIDE_A_PLAN(no_command_is_given_read_only_or_to_a_plan_that_ended_meanwhile),
+        BESIDE_A_PLAN(a_command_is_not_reported_until_the_runner_has_taken_it_up),
+        BESIDE_A_PLAN(only_the_moves_of_others_are_marked),
+        BESIDE_A_PLAN(a_plan_of_settings_is_reviewed_followed_and_offered_for_undo),
+        BESIDE_A_PLAN(the_menu_reaches_every_action_and_fills_in_what_the_row_names),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
