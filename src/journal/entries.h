@@ -60,7 +60,7 @@ typedef enum EntryType {
     ENTRY_UNKNOWN,
 } EntryType;
 
-/* How an entry's text should be taken. The journal stores it as "severity". */
+/* How an entry's text should be taken; a worse one is greater. The journal stores it as "severity". */
 typedef enum Level {
     LEVEL_INFO,
     LEVEL_GOOD,

@@ -1,6 +1,6 @@
 #include "journal/incidents.h"
 
-#include "base/text.h"
+#include "journal/typed_entries.h"
 
 typedef struct IncidentSubject {
     Episode *open; /* or NULL */
@@ -59,8 +59,7 @@ static void end(Subject *subject, int64_t at, int64_t unwatched_until)
 
 static const Episode *take_observation(Incidents *incidents, const Entry *entry)
 {
-    const char *severity = json_get_string(entry->fields, "severity");
-    bool warns = text_equal(severity, "warning") || text_equal(severity, "critical");
+    bool warns = entry->level >= LEVEL_WARNING;
     const char *name = json_get_string(entry->fields, "subject");
     name = name ? name : json_get_string(entry->fields, "finding");
     if (!name)
@@ -80,16 +79,13 @@ static const Episode *take_step(Incidents *incidents, const Entry *entry)
         subject->stage = PLAN_CONFIRMED;
     if (subject->stage == PLAN_FINISHED)
         return NULL;
-    /* A cut is written again whenever a later plan rewinds a group. */
-    int64_t elected_at = json_get_known(entry->fields, "elected_at");
-    if (elected_at != UNKNOWN || subject->stage == PLAN_UNCONFIRMED)
-        return add_moment(incidents, elected_at == UNKNOWN ? entry->at : elected_at);
+    if (json_get_known(entry->fields, "elected_at") != UNKNOWN || subject->stage == PLAN_UNCONFIRMED)
+        return add_moment(incidents, truncation_entry_time(entry));
     const Episode *episode = go_on(incidents, subject, entry->at);
-    if (entry->type == ENTRY_FINISHED) {
+    if (entry->type == ENTRY_FINISHED)
         end(subject, entry->at, UNKNOWN);
-        if (!json_get_bool(entry->fields, "open"))
-            subject->stage = PLAN_FINISHED;
-    }
+    if (entry_closes_plan(entry))
+        subject->stage = PLAN_FINISHED;
     return episode;
 }
 
@@ -97,10 +93,8 @@ const Episode *incidents_take(Incidents *incidents, const Entry *entry)
 {
     if (entry->type == ENTRY_OBSERVED)
         return take_observation(incidents, entry);
-    if (entry->type == ENTRY_TRUNCATION && !entry->plan) {
-        int64_t elected_at = json_get_known(entry->fields, "elected_at");
-        return add_moment(incidents, elected_at == UNKNOWN ? entry->at : elected_at);
-    }
+    if (entry->type == ENTRY_TRUNCATION && !entry->plan)
+        return add_moment(incidents, truncation_entry_time(entry));
     return entry->plan ? take_step(incidents, entry) : NULL;
 }
 

@@ -106,6 +106,14 @@ void journal_begin(JsonWriter *json, EntryType type, const char *plan)
         json_put_string(json, "plan", plan);
 }
 
+void journal_put_text(JsonWriter *json, Level level, const char *text)
+{
+    if (text) {
+        json_put_string(json, "text", text);
+        json_put_string(json, "severity", level_name(level));
+    }
+}
+
 static bool append_line(const Journal *journal, const Buf *line, Error *error)
 {
     int fd = open_for_writing(journal, journal->path, O_APPEND, error);
@@ -151,6 +159,7 @@ static bool read_line(Journal *journal, FileLine line, Visitor visitor, Error *e
         .at = json_get_known(fields, "at"),
         .user = json_get_string(fields, "user"),
         .plan = json_get_string(fields, "plan"),
+        .text = json_get_string(fields, "text"),
         .fields = fields,
     };
     if (format > JOURNAL_FORMAT)

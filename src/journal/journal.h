@@ -19,6 +19,7 @@ typedef struct Entry {
     int64_t at;
     const char *user;
     const char *plan; /* the id of the plan that it concerns, or NULL */
+    const char *text; /* not yet gated; may be NULL */
     const cJSON *fields;
 } Entry;
 
@@ -32,6 +33,8 @@ const char *journal_folder(const Journal *journal);
 
 /* Starts an entry; add its fields to `json`, then append it. `plan` may be NULL. */
 void journal_begin(JsonWriter *json, EntryType type, const char *plan);
+/* Adds the sentence for the timeline, unless `text` is NULL. */
+void journal_put_text(JsonWriter *json, Level level, const char *text);
 /* Ends the entry, writes it as one line, syncs it and frees `json`. Fails with STATUS_FAILED. */
 bool journal_append(Journal *journal, JsonWriter *json, Error *error);
 

@@ -1,5 +1,3 @@
-/* Entries are only appended as they are read. When their state is asked for, one sort brings those about the
- * same thing together, and the latest of each stays. */
 #include "journal/state.h"
 
 #include "base/mem.h"
@@ -10,166 +8,118 @@
 #include <stdlib.h>
 #include <string.h>
 
+typedef struct Watermark {
+    const char *topic;
+    Uuid topic_id;
+    int32_t partition, leader_epoch;
+    int64_t high_watermark;
+} Watermark;
+
+typedef enum RecordKind {
+    RECORD_TRUNCATION,      /* one for each election */
+    RECORD_LAST_TRUNCATION, /* one for each partition */
+    RECORD_PENDING_REVERT,
+    RECORD_REVERTED,
+    RECORD_WATERMARK,
+} RecordKind;
+
+/* The latest that the journal says of one thing. */
 typedef struct Record {
-    const char *key; /* equal for records that replace one another */
-    size_t order;
-    EntryType type;
+    RecordKind kind;
     union {
-        Truncation truncation;
+        TruncationEntry entry;
         PendingRevert revert;
         Watermark watermark;
     };
+    GroupOffsetList not_rewound; /* of a RECORD_TRUNCATION's groups */
 } Record;
-
-typedef LIST(Record) RecordList;
 
 struct JournalState {
     Journal *journal;
     Arena arena;
-    RecordList records;
+    LIST(Record *) records; /* in the order of their first entry */
+    StringSet keys;
+    LIST(Record *) by_key;
     StringSet rejoined; /* of rejoin_key */
-    size_t written;
-    bool settled; /* `past` is up to date, and each key has one record */
+    bool past_is_current;
     Past past;
     Error unreadable; /* why the last update failed, or STATUS_DONE */
 };
 
 JournalState *journal_state_open(const char *state_dir, const char *cluster_id)
 {
-    JournalState *journalled = xcalloc(1, sizeof *journalled);
-    journalled->journal = journal_open(state_dir, cluster_id);
-    return journalled;
+    JournalState *state = xcalloc(1, sizeof *state);
+    state->journal = journal_open(state_dir, cluster_id);
+    return state;
 }
 
-void journal_state_close(JournalState *journalled)
+void journal_state_close(JournalState *state)
 {
-    if (!journalled)
+    if (!state)
         return;
-    journal_close(journalled->journal);
-    arena_free(&journalled->arena);
-    free(journalled);
+    journal_close(state->journal);
+    arena_free(&state->arena);
+    free(state);
 }
 
-static void add(JournalState *journalled, Record record)
+/* Replaces the record that has the same key. A config that is changed again after its revert goes last. */
+static void put(JournalState *state, const char *key, Record record)
 {
-    record.order = journalled->written++;
-    LIST_ADD(&journalled->arena, journalled->records, record);
-    journalled->settled = false;
+    if (string_set_add(&state->arena, &state->keys, key))
+        LIST_ADD(&state->arena, state->by_key, NULL);
+    Record **place = &state->by_key.items[string_set_place(&state->keys, key)];
+    if (!*place || (*place)->kind == RECORD_REVERTED)
+        *place = *LIST_ADD(&state->arena, state->records, ARENA_NEW(&state->arena, Record));
+    **place = record;
+    state->past_is_current = false;
 }
 
-static const char *take_string(JournalState *journalled, const cJSON *fields, const char *key)
-{
-    return arena_strdup(&journalled->arena, json_get_string(fields, key));
-}
-
-static const char *watermark_key(JournalState *journalled, const char *topic, int32_t partition)
-{
-    return arena_printf(&journalled->arena, "watermark\n%s\n%d", topic, partition);
-}
-
-bool truncation_from_entry(Arena *arena, const Entry *entry, Truncation *truncation)
-{
-    int64_t elected_at = json_get_known(entry->fields, "elected_at");
-    *truncation = (Truncation){.plan = arena_strdup(arena, entry->plan ? entry->plan : ""),
-                               .topic = arena_strdup(arena, json_get_string(entry->fields, "topic")),
-                               .partition = json_get_id(entry->fields, "partition"),
-                               .at = elected_at == UNKNOWN ? entry->at : elected_at,
-                               .offset = json_get_known(entry->fields, "offset"),
-                               .absent = json_get_ids(arena, entry->fields, "absent")};
-    uuid_parse(json_get_string(entry->fields, "topic_id"), &truncation->topic_id);
-    const cJSON *group, *groups = json_get(entry->fields, "groups");
-    cJSON_ArrayForEach (group, groups)
-        if (json_get_string(group, "group"))
-            LIST_ADD(arena, truncation->groups,
-                     (GroupOffset){arena_strdup(arena, json_get_string(group, "group")),
-                                   json_get_known(group, "committed")});
-    return truncation->topic && truncation->partition != UNKNOWN;
-}
-
-void truncation_begin_entry(JsonWriter *json, const TruncationEntry *record, const char *text)
-{
-    const Truncation *truncation = &record->truncation;
-    journal_begin(json, ENTRY_TRUNCATION, *truncation->plan ? truncation->plan : NULL);
-    if (text) {
-        json_put_string(json, "text", text);
-        json_put_string(json, "severity", "warning");
-    }
-    json_put_int(json, "row", record->row);
-    json_put_string(json, "topic", truncation->topic);
-    json_put_string(json, "topic_id",
-                    uuid_known(truncation->topic_id) ? uuid_format(truncation->topic_id).text : NULL);
-    json_put_int(json, "partition", truncation->partition);
-    json_put_int(json, "leader", record->leader);
-    json_put_int(json, "elected_at", truncation->at);
-    json_put_known(json, "offset", truncation->offset);
-    json_put_ids(json, "absent", truncation->absent);
-    json_put_known(json, "last_timestamp", record->last_timestamp);
-    json_put_known(json, "lost_at_least", record->lost_at_least);
-    json_put_bool(json, "groups_complete", record->groups_complete);
-    json_begin_array(json, "groups");
-    FOR_EACH (const GroupOffset, group, truncation->groups) {
-        json_begin_object(json, NULL);
-        json_put_string(json, "group", group->group);
-        json_put_int(json, "committed", group->committed);
-        json_end_object(json);
-    }
-    json_end_array(json);
-    json_put_strings(json, "rewound", &record->rewound);
-}
-
-/* A plan cuts a partition once. Cuts with no plan are told apart by their times. */
+/* A plan truncates a partition once. Truncations with no plan are told apart by their times. */
 static const char *truncation_key(Arena *arena, const Truncation *truncation)
 {
-    return arena_printf(arena, "cut\n%s\n%lld\n%s\n%d", truncation->plan,
+    return arena_printf(arena, "truncation\n%s\n%lld\n%s\n%d", truncation->plan,
                         *truncation->plan ? 0 : (long long)truncation->at, truncation->topic,
                         truncation->partition);
 }
 
-static void note_truncation(JournalState *journalled, const Entry *entry)
+static void note_truncation(JournalState *state, const Entry *entry)
 {
-    Truncation truncation;
-    if (!truncation_from_entry(&journalled->arena, entry, &truncation))
+    Record record = {RECORD_TRUNCATION};
+    const Truncation *truncation = &record.entry.truncation;
+    if (!truncation_from_entry(&state->arena, entry, &record.entry))
         return;
-    /* A group that was rewound may well come to its old commit again, when the lost records are sent anew. */
-    StringList rewound = json_get_strings(&journalled->arena, entry->fields, "rewound");
-    size_t kept = 0;
-    for (size_t i = 0; i < truncation.groups.count; i++)
-        if (!strings_contain(&rewound, truncation.groups.items[i].group))
-            truncation.groups.items[kept++] = truncation.groups.items[i];
-    truncation.groups.count = kept;
-    add(journalled, (Record){truncation_key(&journalled->arena, &truncation), .type = ENTRY_TRUNCATION,
-                             .truncation = truncation});
+    /* A rewound group may well reach its old offset again, when the lost records are sent anew. */
+    FOR_EACH (const GroupOffset, offset, truncation->groups)
+        if (!strings_contain(&record.entry.rewound, offset->group))
+            LIST_ADD(&state->arena, record.not_rewound, *offset);
+    put(state, truncation_key(&state->arena, truncation), record);
+    put(state, arena_printf(&state->arena, "last\n%s\n%d", truncation->topic, truncation->partition),
+        (Record){RECORD_LAST_TRUNCATION, .entry = record.entry});
 }
 
-static void note_revert(JournalState *journalled, const Entry *entry)
+static void note_revert(JournalState *state, const Entry *entry)
 {
-    const char *scope = json_get_string(entry->fields, "scope");
-    PendingRevert revert = {.plan = arena_strdup(&journalled->arena, entry->plan ? entry->plan : ""),
-                            .scope = text_equal(scope, "broker") ? SCOPE_BROKER : SCOPE_TOPIC,
-                            .name = take_string(journalled, entry->fields, "name"),
-                            .key = take_string(journalled, entry->fields, "key"),
-                            .value = take_string(journalled, entry->fields, "value"),
-                            .earlier = take_string(journalled, entry->fields, "earlier"),
-                            .at = entry->at};
-    if (!revert.name || !revert.key || (revert.scope == SCOPE_TOPIC && !text_equal(scope, "topic")))
-        return;
-    const char *key =
-        arena_printf(&journalled->arena, "debt\n%s\n%s\n%s\n%s", revert.plan, scope, revert.name, revert.key);
-    add(journalled, (Record){key, .type = entry->type, .revert = revert});
+    PendingRevert revert;
+    if (revert_from_entry(&state->arena, entry, &revert))
+        put(state,
+            arena_printf(&state->arena, "revert\n%s\n%s\n%s\n%s", revert.plan, scope_name(revert.scope),
+                         revert.name, revert.key),
+            (Record){entry->type == ENTRY_REVERTED ? RECORD_REVERTED : RECORD_PENDING_REVERT,
+                     .revert = revert});
 }
 
-static void note_watermarks(JournalState *journalled, const Entry *entry)
+static void note_watermarks(JournalState *state, const Entry *entry)
 {
     const cJSON *row, *rows = json_get(entry->fields, "partitions");
     cJSON_ArrayForEach (row, rows) {
-        Watermark mark = {.topic = take_string(journalled, row, "topic"),
+        Watermark mark = {.topic = arena_strdup(&state->arena, json_get_string(row, "topic")),
                           .partition = json_get_id(row, "partition"),
                           .leader_epoch = json_get_id(row, "leader_epoch"),
                           .high_watermark = json_get_known(row, "high_watermark")};
         uuid_parse(json_get_string(row, "topic_id"), &mark.topic_id);
         if (mark.topic && mark.partition != UNKNOWN)
-            add(journalled, (Record){watermark_key(journalled, mark.topic, mark.partition),
-                                     .type = ENTRY_WATERMARKS, .watermark = mark});
+            put(state, arena_printf(&state->arena, "watermark\n%s\n%d", mark.topic, mark.partition),
+                (Record){RECORD_WATERMARK, .watermark = mark});
     }
 }
 
@@ -178,7 +128,7 @@ static const char *rejoin_key(Arena *arena, const Truncation *truncation, int32_
     return arena_printf(arena, "%s\n%d", truncation_key(arena, truncation), broker);
 }
 
-static void note_rejoined(JournalState *journalled, const Entry *entry)
+static void note_rejoined(JournalState *state, const Entry *entry)
 {
     const cJSON *row, *rows = json_get(entry->fields, "replicas");
     cJSON_ArrayForEach (row, rows) {
@@ -186,21 +136,21 @@ static void note_rejoined(JournalState *journalled, const Entry *entry)
                                  .partition = json_get_id(row, "partition"),
                                  .at = json_get_known(row, "elected_at")};
         if (truncation.plan && truncation.topic)
-            string_set_add(&journalled->arena, &journalled->rejoined,
-                           rejoin_key(&journalled->arena, &truncation, json_get_id(row, "broker")));
+            string_set_add(&state->arena, &state->rejoined,
+                           rejoin_key(&state->arena, &truncation, json_get_id(row, "broker")));
     }
 }
 
-void journal_state_note(JournalState *journalled, const Entry *entry)
+void journal_state_note(JournalState *state, const Entry *entry)
 {
     if (entry->type == ENTRY_TRUNCATION)
-        note_truncation(journalled, entry);
+        note_truncation(state, entry);
     else if (entry->type == ENTRY_PENDING_REVERT || entry->type == ENTRY_REVERTED)
-        note_revert(journalled, entry);
+        note_revert(state, entry);
     else if (entry->type == ENTRY_WATERMARKS)
-        note_watermarks(journalled, entry);
+        note_watermarks(state, entry);
     else if (entry->type == ENTRY_REJOINED)
-        note_rejoined(journalled, entry);
+        note_rejoined(state, entry);
 }
 
 static void visit(void *context, const Entry *entry)
@@ -208,54 +158,61 @@ static void visit(void *context, const Entry *entry)
     journal_state_note(context, entry);
 }
 
-bool journal_state_update(JournalState *journalled, Error *error)
+bool journal_state_update(JournalState *state, Error *error)
 {
-    journalled->unreadable.status = STATUS_DONE;
-    return journal_read(journalled->journal, visit, journalled, &journalled->unreadable) ||
-           FAIL(error, journalled->unreadable.status, "%s", journalled->unreadable.message);
+    state->unreadable.status = STATUS_DONE;
+    return journal_read(state->journal, visit, state, &state->unreadable) ||
+           FAIL(error, state->unreadable.status, "%s", state->unreadable.message);
 }
 
-static int compare_order(const void *a, const void *b)
+const Past *journal_state_past(JournalState *state)
 {
-    return COMPARE(((const Record *)a)->order, ((const Record *)b)->order);
-}
-
-static int compare_keys(const void *a, const void *b)
-{
-    int order = strcmp(((const Record *)a)->key, ((const Record *)b)->key);
-    return order ? order : compare_order(a, b);
-}
-
-static void keep_latest(RecordList *records)
-{
-    LIST_SORT(*records, compare_keys);
-    size_t kept = 0;
-    for (size_t i = 0; i < records->count; i++) {
-        Record record = records->items[i];
-        if (kept && strcmp(records->items[kept - 1].key, record.key) == 0)
-            record.order = records->items[--kept].order;
-        if (record.type != ENTRY_REVERTED)
-            records->items[kept++] = record;
-    }
-    records->count = kept;
-    LIST_SORT(*records, compare_order);
-}
-
-const Past *journal_state_past(JournalState *journalled)
-{
-    Past *past = &journalled->past;
-    if (journalled->settled)
+    Past *past = &state->past;
+    if (state->past_is_current)
         return past;
-    keep_latest(&journalled->records);
     past->truncations.count = past->reverts.count = 0;
-    FOR_EACH (const Record, record, journalled->records) {
-        if (record->type == ENTRY_TRUNCATION)
-            LIST_ADD(&journalled->arena, past->truncations, record->truncation);
-        else if (record->type == ENTRY_PENDING_REVERT)
-            LIST_ADD(&journalled->arena, past->reverts, record->revert);
+    FOR_EACH (Record *, each, state->records) {
+        const Record *record = *each;
+        if (record->kind == RECORD_TRUNCATION)
+            LIST_ADD(&state->arena, past->truncations, record->entry.truncation)->groups =
+                record->not_rewound;
+        else if (record->kind == RECORD_PENDING_REVERT)
+            LIST_ADD(&state->arena, past->reverts, record->revert);
     }
-    journalled->settled = true;
+    state->past_is_current = true;
     return past;
+}
+
+static int compare_truncations(const void *left, const void *right)
+{
+    const Truncation *a = &((const TruncationEntry *)left)->truncation;
+    const Truncation *b = &((const TruncationEntry *)right)->truncation;
+    int order = strcmp(a->topic, b->topic);
+    if (order == 0)
+        order = COMPARE(a->partition, b->partition);
+    if (order == 0)
+        order = strcmp(a->plan, b->plan);
+    return order ? order : COMPARE(a->at, b->at);
+}
+
+static TruncationEntries list_truncations(const JournalState *state, Arena *arena, RecordKind kind)
+{
+    TruncationEntries list = {0};
+    FOR_EACH (Record *, record, state->records)
+        if ((*record)->kind == kind)
+            LIST_ADD(arena, list, (*record)->entry);
+    LIST_SORT(list, compare_truncations);
+    return list;
+}
+
+TruncationEntries journal_state_truncations(const JournalState *state, Arena *arena)
+{
+    return list_truncations(state, arena, RECORD_TRUNCATION);
+}
+
+TruncationEntries journal_state_last_truncations(const JournalState *state, Arena *arena)
+{
+    return list_truncations(state, arena, RECORD_LAST_TRUNCATION);
 }
 
 /* A reorder raises the epoch of an offline partition by one. More may hide an election, and a shorter log. */
@@ -272,13 +229,13 @@ static void fill_watermark(Snapshot *snapshot, const Watermark *mark)
     detail->last_high_watermark = MAX_OF(detail->last_high_watermark, mark->high_watermark);
 }
 
-static void mark_in_use(const JournalState *journalled, Past *past)
+static void mark_in_use(const JournalState *state, Past *past)
 {
     const PendingRevert *previous = NULL;
     FOR_EACH (PendingRevert, revert, past->reverts) {
         revert->in_use = previous && text_equal(previous->plan, revert->plan)
                              ? previous->in_use
-                             : journal_is_locked(journalled->journal, run_lock_name(revert->plan).text);
+                             : journal_is_locked(state->journal, run_lock_name(revert->plan).text);
         previous = revert;
     }
 }
@@ -302,50 +259,60 @@ static void put_rejoined(JsonWriter *json, const Truncation *truncation, int32_t
     json_end_object(json);
 }
 
-/* Kafka does not remember that a broker has been back, so whoever sees it says so in the journal. If that
- * fails, the broker's next start is only warned of needlessly. */
-static void fill_rejoined(JournalState *journalled, Snapshot *snapshot)
+/* Kafka does not remember that a broker has been back, so whoever sees it says so in the journal. */
+void journal_state_record_rejoined(JournalState *state, const Snapshot *snapshot)
 {
     Arena scratch = {0};
     JsonWriter json;
-    size_t news = 0;
-    FOR_EACH (Truncation, truncation, snapshot->past.truncations) {
+    size_t count = 0;
+    FOR_EACH (const Truncation, truncation, journal_state_past(state)->truncations) {
         const Partition *partition = snapshot_partition(snapshot, truncation->topic, truncation->partition);
-        IdList awaited = truncation_absent(truncation, partition);
-        FOR_EACH_ID (broker, awaited) {
+        if (!partition || snapshot->at <= truncation->at)
+            continue;
+        IdList absent = truncation_absent(truncation, partition);
+        FOR_EACH_ID (broker, absent) {
             const char *key = rejoin_key(&scratch, truncation, broker);
-            if (partition && snapshot->at > truncation->at && has_rejoined(snapshot, partition, broker) &&
-                !string_set_has(&journalled->rejoined, key)) {
-                string_set_add(&journalled->arena, &journalled->rejoined,
-                               arena_strdup(&journalled->arena, key));
-                if (news++ == 0) {
-                    journal_begin(&json, ENTRY_REJOINED, NULL);
-                    json_begin_array(&json, "replicas");
-                }
-                put_rejoined(&json, truncation, broker);
+            if (!has_rejoined(snapshot, partition, broker) || string_set_has(&state->rejoined, key))
+                continue;
+            string_set_add(&state->arena, &state->rejoined, arena_strdup(&state->arena, key));
+            if (count++ == 0) {
+                journal_begin(&json, ENTRY_REJOINED, NULL);
+                json_begin_array(&json, "replicas");
             }
-            if (string_set_has(&journalled->rejoined, key))
-                truncation->rejoined = ids_with(&snapshot->arena, truncation->rejoined, broker);
+            put_rejoined(&json, truncation, broker);
         }
     }
-    if (news > 0) {
+    if (count > 0) {
         json_end_array(&json);
-        journal_append(journalled->journal, &json, NULL);
+        journal_append(state->journal, &json, NULL);
     }
     arena_free(&scratch);
 }
 
-void journal_state_fill(JournalState *journalled, Snapshot *snapshot)
+static void fill_rejoined(const JournalState *state, Snapshot *snapshot)
+{
+    Arena scratch = {0};
+    FOR_EACH (Truncation, truncation, snapshot->past.truncations) {
+        IdList absent = truncation_absent(
+            truncation, snapshot_partition(snapshot, truncation->topic, truncation->partition));
+        FOR_EACH_ID (broker, absent)
+            if (string_set_has(&state->rejoined, rejoin_key(&scratch, truncation, broker)))
+                truncation->rejoined = ids_with(&snapshot->arena, truncation->rejoined, broker);
+    }
+    arena_free(&scratch);
+}
+
+void journal_state_fill(JournalState *state, Snapshot *snapshot)
 {
     const char *problem =
-        journalled->unreadable.status ? journalled->unreadable.message : journal_damage(journalled->journal);
+        state->unreadable.status ? state->unreadable.message : journal_damage(state->journal);
     snapshot->parts[PART_JOURNAL] = (PartState){snapshot->at, arena_strdup(&snapshot->arena, problem)};
-    Past past = past_clone(&snapshot->arena, journal_state_past(journalled));
-    mark_in_use(journalled, &past);
+    Past past = past_clone(&snapshot->arena, journal_state_past(state));
+    mark_in_use(state, &past);
     snapshot->past.truncations = past.truncations;
     snapshot->past.reverts = past.reverts;
-    fill_rejoined(journalled, snapshot);
-    FOR_EACH (const Record, record, journalled->records)
-        if (record->type == ENTRY_WATERMARKS)
-            fill_watermark(snapshot, &record->watermark);
+    fill_rejoined(state, snapshot);
+    FOR_EACH (Record *, record, state->records)
+        if ((*record)->kind == RECORD_WATERMARK)
+            fill_watermark(snapshot, &(*record)->watermark);
 }

@@ -1,47 +1,33 @@
-/* What a cluster's journal still holds against the present: cuts, unpaid debts, and the last high
- * watermarks of partitions that lost their leader. Each update reads only the new entries. */
+/* What a cluster's journal adds up to: truncations, pending reverts, and the last high watermarks of
+ * partitions that lost their leader. Each update reads only the new entries. */
 #pragma once
 
-#include "journal/journal.h"
+#include "journal/typed_entries.h"
 #include "model/snapshot.h"
-
-typedef struct Watermark {
-    const char *topic;
-    Uuid topic_id;
-    int32_t partition, leader_epoch;
-    int64_t high_watermark;
-} Watermark;
-
-/* All that the journal says of a cut. */
-typedef struct TruncationEntry {
-    Truncation truncation;
-    int64_t row; /* of its plan */
-    int32_t leader;
-    int64_t last_timestamp, lost_at_least;
-    bool groups_complete;
-    StringList rewound; /* of its groups */
-} TruncationEntry;
 
 typedef struct JournalState JournalState;
 
 /* Never NULL. With a NULL cluster id it stays empty. */
 JournalState *journal_state_open(const char *state_dir, const char *cluster_id);
-void journal_state_close(JournalState *journalled);
+void journal_state_close(JournalState *state);
 
 /* Reads what was appended since the last call, by any process. Fails as journal_read does. */
-bool journal_state_update(JournalState *journalled, Error *error);
+bool journal_state_update(JournalState *state, Error *error);
 /* Takes in one entry: for a caller that reads a journal itself. */
-void journal_state_note(JournalState *journalled, const Entry *entry);
+void journal_state_note(JournalState *state, const Entry *entry);
 
-/* The cuts and the unpaid debts, each in the order of their first entry; there are no samples.
- * Valid until the next update or note. */
-const Past *journal_state_past(JournalState *journalled);
-/* Copies those into an indexed snapshot, and gives each offline partition the last high watermark that
- * was seen under its last leader. Journals each broker that the snapshot is the first to show back from a
- * cut. PART_JOURNAL says why, if the journal may hold more. */
-void journal_state_fill(JournalState *journalled, Snapshot *snapshot);
+/* The truncations, without the groups that were rewound, and the pending reverts; each in the order of their
+ * first entry. Valid until the next update or note. */
+const Past *journal_state_past(JournalState *state);
+/* Every truncation, whole, by topic and partition. The list is in the arena; what it points to lasts as long
+ * as the state. */
+TruncationEntries journal_state_truncations(const JournalState *state, Arena *arena);
+/* The same, but for each partition only the one that was written last, by whichever plan. */
+TruncationEntries journal_state_last_truncations(const JournalState *state, Arena *arena);
 
-/* Copies an ENTRY_TRUNCATION into the arena. False if it names no partition. */
-bool truncation_from_entry(Arena *arena, const Entry *entry, Truncation *truncation);
-/* Starts an ENTRY_TRUNCATION, as journal_begin does. `text` may be NULL. */
-void truncation_begin_entry(JsonWriter *json, const TruncationEntry *record, const char *text);
+/* Appends to the journal each broker that this indexed snapshot is the first to show back after a truncation.
+ * If that fails, another process only warns needlessly of the broker's next start. */
+void journal_state_record_rejoined(JournalState *state, const Snapshot *snapshot);
+/* Copies the past into an indexed snapshot, and gives each offline partition the last high watermark that
+ * was seen under its last leader. PART_JOURNAL says why, if the journal may hold more. */
+void journal_state_fill(JournalState *state, Snapshot *snapshot);

@@ -1,4 +1,3 @@
-#include "actions/actions.h"
 #include "report/report.h"
 
 static void put_present(const Report *report, JsonWriter *json)
@@ -28,7 +27,7 @@ static void put_causes(const Report *report, JsonWriter *json)
     FOR_EACH (const ReportCause, cause, report->causes) {
         json_begin_object(json, NULL);
         json_put_string(json, "finding", cause->finding);
-        json_put_string(json, "severity", severity_name(cause->severity));
+        json_put_string(json, "severity", level_name(cause->level));
         json_put_string(json, "text", cause->text);
         json_put_known(json, "first_seen", cause->episode->began);
         json_put_known(json, "cleared", cause->episode->ended);
@@ -52,7 +51,7 @@ static void put_logs(const Report *report, JsonWriter *json)
 static void put_events(const Report *report, JsonWriter *json, const char *key, bool only_notes)
 {
     json_begin_array(json, key);
-    FOR_EACH (const ReportEvent, event, report->events) {
+    FOR_EACH (const TimelineLine, event, report->events) {
         if (only_notes && event->type != ENTRY_NOTE)
             continue;
         json_begin_object(json, NULL);
@@ -130,23 +129,24 @@ void report_json_plans(const History *history, JsonWriter *json)
 
 static void put_truncation(const ReportTruncation *found, JsonWriter *json)
 {
+    const Truncation *truncation = &found->entry.truncation;
     json_begin_object(json, NULL);
-    json_put_string(json, "plan", *found->truncation.plan ? found->truncation.plan : NULL);
-    json_put_string(json, "topic", found->truncation.topic);
-    json_put_known(json, "partition", found->truncation.partition);
-    json_put_known(json, "at", found->truncation.at);
-    json_put_known(json, "leader", found->leader);
-    json_put_known(json, "offset", found->truncation.offset);
-    json_put_known(json, "last_timestamp", found->last_timestamp);
-    json_put_known(json, "lost_at_least", found->lost_at_least);
+    json_put_string(json, "plan", *truncation->plan ? truncation->plan : NULL);
+    json_put_string(json, "topic", truncation->topic);
+    json_put_known(json, "partition", truncation->partition);
+    json_put_known(json, "at", truncation->at);
+    json_put_known(json, "leader", found->entry.leader);
+    json_put_known(json, "offset", truncation->offset);
+    json_put_known(json, "last_timestamp", found->entry.last_timestamp);
+    json_put_known(json, "lost_at_least", found->entry.lost_at_least);
     json_put_bool(json, "restarted_empty", found->restarted_empty);
-    json_put_bool(json, "groups_complete", found->groups_complete);
+    json_put_bool(json, "groups_complete", found->entry.groups_complete);
     json_begin_array(json, "groups");
-    FOR_EACH (const GroupOffset, group, found->truncation.groups) {
+    FOR_EACH (const GroupOffset, group, truncation->groups) {
         json_begin_object(json, NULL);
         json_put_string(json, "group", group->group);
         json_put_known(json, "committed", group->committed);
-        const Run *rewind = found->rewound_by[group - found->truncation.groups.items];
+        const Run *rewind = found->rewound_by[group - truncation->groups.items];
         json_put_string(json, "rewound_by", rewind ? rewind->plan->id : NULL);
         json_end_object(json);
     }
@@ -158,13 +158,13 @@ static void put_groups_to_rewind(const Report *report, JsonWriter *json)
 {
     json_begin_array(json, "groups_to_rewind");
     FOR_EACH (const ReportTruncation, found, report->all_truncations)
-        for (size_t i = 0; i < found->truncation.groups.count; i++) {
+        for (size_t i = 0; i < found->entry.truncation.groups.count; i++) {
             if (found->rewound_by[i])
                 continue;
             json_begin_object(json, NULL);
-            json_put_string(json, "group", found->truncation.groups.items[i].group);
-            json_put_string(json, "topic", found->truncation.topic);
-            json_put_known(json, "partition", found->truncation.partition);
+            json_put_string(json, "group", found->entry.truncation.groups.items[i].group);
+            json_put_string(json, "topic", found->entry.truncation.topic);
+            json_put_known(json, "partition", found->entry.truncation.partition);
             json_end_object(json);
         }
     json_end_array(json);
@@ -189,7 +189,7 @@ static void put_revert(const PendingRevert *revert, JsonWriter *json)
 {
     json_begin_object(json, NULL);
     json_put_string(json, "plan", revert->plan);
-    json_put_string(json, "scope", revert->scope == SCOPE_TOPIC ? "topic" : "broker");
+    json_put_string(json, "scope", scope_name(revert->scope));
     json_put_string(json, "name", revert->name);
     json_put_string(json, "key", revert->key);
     json_put_string(json, "value", revert->value);

@@ -23,7 +23,7 @@ static void put_causes(const Report *report, Buf *out)
                  : "None was recorded. Findings reach the journal while a console is open.\n");
     FOR_EACH (const ReportCause, cause, report->causes) {
         buf_printf(out, "| %s | %s | %s", md_time(cause->episode->began).text,
-                   cleared_time(cause->episode).text, severity_name(cause->severity));
+                   cleared_time(cause->episode).text, level_name(cause->level));
         md_put(out, " | ", cause->finding);
         md_put(out, " | ", cause->text);
         buf_puts(out, " |\n");
@@ -59,7 +59,7 @@ static void put_timeline(const Report *report, Buf *out)
 {
     buf_puts(out, "\n## Timeline\n\n");
     buf_puts(out, report->events.count > 0 ? "| Time | Who | Event |\n|---|---|---|\n" : "Nothing yet.\n");
-    FOR_EACH (const ReportEvent, event, report->events) {
+    FOR_EACH (const TimelineLine, event, report->events) {
         buf_printf(out, "| %s", md_time(event->at).text);
         md_put(out, " | ", event->type == ENTRY_OBSERVED ? "" : event->user);
         md_put(out, event->type == ENTRY_NOTE ? " | Note: " : " | ", event->text);
@@ -71,7 +71,7 @@ static void put_notes(const Report *report, Buf *out)
 {
     buf_puts(out, "\n## Notes\n\n");
     size_t start = out->length;
-    FOR_EACH (const ReportEvent, event, report->events)
+    FOR_EACH (const TimelineLine, event, report->events)
         if (event->type == ENTRY_NOTE) {
             buf_printf(out, "- %s", md_time(event->at).text);
             md_put(out, ", ", event->user);
@@ -85,33 +85,33 @@ static void put_notes(const Report *report, Buf *out)
 /* Offsets are written bare, since they will be pasted into commands. */
 static void put_truncation(const ReportTruncation *found, Buf *out)
 {
-    const Truncation *truncation = &found->truncation;
+    const Truncation *truncation = &found->entry.truncation;
     md_partition(out, "\n### ", truncation->topic, truncation->partition);
     if (truncation->offset >= 0)
         buf_printf(out, "\n\n- Cut at offset **%" PRId64 "**", truncation->offset);
     else
         buf_puts(out, "\n\n- Cut at an offset that could not be read");
-    if (found->leader != NO_NODE)
-        buf_printf(out, ", the end of broker %d's copy", found->leader);
+    if (found->entry.leader != NO_NODE)
+        buf_printf(out, ", the end of broker %d's copy", found->entry.leader);
     if (!*truncation->plan)
         buf_puts(out, ", when somebody else, or Kafka, elected it");
     else
         md_put(out, found->found_later ? ", found by plan " : ", by plan ", truncation->plan);
     buf_printf(out, " at %s", md_time(truncation->at).text);
     /* Nobody knows where retention had left the start of a log that is gone. */
-    if (found->lost_at_least > 0 && found->restarted_empty)
+    if (found->entry.lost_at_least > 0 && found->restarted_empty)
         buf_printf(out,
                    ".\n- Lost: every record that retention had kept, up to offset %" PRId64 " at least.\n",
-                   found->lost_at_least);
-    else if (found->lost_at_least > 0)
-        buf_printf(out, ".\n- Lost: at least %s.\n", fmt_counted(found->lost_at_least, "record").text);
+                   found->entry.lost_at_least);
+    else if (found->entry.lost_at_least > 0)
+        buf_printf(out, ".\n- Lost: at least %s.\n", fmt_counted(found->entry.lost_at_least, "record").text);
     else
         buf_puts(out, ".\n- Nothing shows how much was lost.\n");
-    if (found->last_timestamp > 0)
+    if (found->entry.last_timestamp > 0)
         buf_printf(out,
                    "- Reconcile from the source system what was produced from %s, the time of the last "
                    "record kept, until %s.\n",
-                   md_time(found->last_timestamp).text, md_time(truncation->at).text);
+                   md_time(found->entry.last_timestamp).text, md_time(truncation->at).text);
     else
         buf_printf(out, "- Reconcile from the source system %s until %s.\n",
                    truncation->offset == 0 ? "all that was produced"
@@ -127,7 +127,7 @@ static void put_truncation(const ReportTruncation *found, Buf *out)
         }
         buf_putc(out, '\n');
     }
-    if (!found->groups_complete)
+    if (!found->entry.groups_complete)
         buf_puts(out, "- Not every consumer group could be checked, so others may be past the cut.\n");
 }
 
@@ -207,11 +207,12 @@ static void put_pending(const Report *report, Buf *out)
     FOR_EACH (const PendingRevert, revert, report->reverts)
         put_revert(revert, out);
     FOR_EACH (const ReportTruncation, found, report->all_truncations)
-        FOR_EACH (const GroupOffset, group, found->truncation.groups) {
-            if (found->rewound_by[group - found->truncation.groups.items])
+        FOR_EACH (const GroupOffset, group, found->entry.truncation.groups) {
+            if (found->rewound_by[group - found->entry.truncation.groups.items])
                 continue;
             md_put(out, "- Group ", group->group);
-            md_partition(out, " was past the cut of ", found->truncation.topic, found->truncation.partition);
+            md_partition(out, " was past the cut of ", found->entry.truncation.topic,
+                         found->entry.truncation.partition);
             buf_puts(out, ", and no plan has rewound it: see `kmedic plan rewind-group`.\n");
         }
     if (report->damage) {

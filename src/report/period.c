@@ -61,7 +61,7 @@ static void choose_causes(Report *report)
 static void choose_events(Report *report)
 {
     size_t kept = 0;
-    FOR_EACH (const ReportEvent, event, report->events)
+    FOR_EACH (const TimelineLine, event, report->events)
         if (event->at >= report->since)
             report->events.items[kept++] = *event;
     report->events.count = kept;
@@ -86,10 +86,10 @@ static void choose_runs(Report *report)
 static void choose_truncations(Report *report)
 {
     FOR_EACH (const ReportTruncation, found, report->all_truncations) {
-        if (found->truncation.at < report->since)
+        if (found->entry.truncation.at < report->since)
             continue;
         LIST_ADD(&report->arena, report->truncations, found);
-        ReportIncident *incident = incident_at(report, found->truncation.at);
+        ReportIncident *incident = incident_at(report, found->entry.truncation.at);
         if (incident)
             LIST_ADD(&report->arena, incident->truncations, found);
     }

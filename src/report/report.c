@@ -4,26 +4,12 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/text.h"
-#include "journal/state.h"
 #include "model/min_isr.h"
 #include "model/replication.h"
 #include "model/throttles.h"
 #include "report/period.h"
 
 #include <stdlib.h>
-#include <string.h>
-
-static const char *keep(Report *report, const cJSON *object, const char *key)
-{
-    return arena_strdup(&report->arena, json_get_string(object, key));
-}
-
-static Severity severity_of(const char *name)
-{
-    if (text_equal(name, "critical"))
-        return SEVERITY_CRITICAL;
-    return text_equal(name, "warning") ? SEVERITY_WARNING : SEVERITY_ADVICE;
-}
 
 /* A console tells of each broker, and of the offline partitions, without naming the finding. */
 static const char *finding_of(const cJSON *fields)
@@ -37,57 +23,22 @@ static const char *finding_of(const cJSON *fields)
     return finding_kinds[down ? FINDING_BROKER_DOWN : FINDING_BROKER_UNREACHABLE].id;
 }
 
-/* One for each entry that warns. keep_worst_causes then leaves one for each episode. */
+/* One for each entry that warns. Only the worst of each episode is kept in the end. */
 static void note_cause(Report *report, const Entry *entry, const Episode *episode)
 {
     const char *finding = finding_of(entry->fields);
-    if (finding && json_get_string(entry->fields, "text"))
-        LIST_ADD(
-            &report->arena, report->causes,
-            (ReportCause){episode, arena_strdup(&report->arena, finding), keep(report, entry->fields, "text"),
-                          severity_of(json_get_string(entry->fields, "severity")), report->causes.count});
-}
-
-static void note_truncation(Report *report, const Entry *entry)
-{
-    const cJSON *fields = entry->fields;
-    int64_t elected_at = json_get_known(fields, "elected_at");
-    ReportTruncation found = {
-        .truncation = {.plan = arena_strdup(&report->arena, entry->plan ? entry->plan : ""),
-                       .topic = keep(report, fields, "topic"),
-                       .partition = json_get_id(fields, "partition"),
-                       .at = elected_at == UNKNOWN ? entry->at : elected_at,
-                       .offset = json_get_known(fields, "offset")},
-        .leader = json_get_id(fields, "leader"),
-        .last_timestamp = json_get_known(fields, "last_timestamp"),
-        .lost_at_least = json_get_known(fields, "lost_at_least"),
-        .groups_complete = json_get_bool(fields, "groups_complete"),
-        .sequence = report->all_truncations.count,
-    };
-    const cJSON *groups = json_get(fields, "groups");
-    const cJSON *group;
-    cJSON_ArrayForEach (group, groups)
-        if (json_get_string(group, "group"))
-            LIST_ADD(&report->arena, found.truncation.groups,
-                     (GroupOffset){keep(report, group, "group"), json_get_known(group, "committed")});
-    if (found.truncation.topic)
-        LIST_ADD(&report->arena, report->all_truncations, found);
-}
-
-/* A reassignment sends requests for each few partitions, and the plan's table has their outcome. */
-static bool is_batch_of_moves(const Report *report, const Entry *entry)
-{
-    const Run *run = history_find(report->history, entry->plan);
-    return entry->type == ENTRY_INTENT && run && plan_moves_replicas(run->plan);
+    if (finding && entry->text)
+        LIST_ADD(&report->arena, report->causes,
+                 (ReportCause){episode, arena_strdup(&report->arena, finding),
+                               arena_strdup(&report->arena, entry->text), entry->level,
+                               report->causes.count});
 }
 
 static bool belongs_on_timeline(const Report *report, const Entry *entry)
 {
-    if (entry->type == ENTRY_PROGRESS || !json_get_string(entry->fields, "text") ||
-        is_batch_of_moves(report, entry))
-        return false;
-    /* Only a request whose fate was in doubt is worth a second line. */
-    return entry->type != ENTRY_REPLY || !text_equal(json_get_string(entry->fields, "delivery"), "answered");
+    /* A reassignment sends requests for each few partitions, and the plan's table has their outcome. */
+    const Run *run = entry->type == ENTRY_INTENT ? history_find(report->history, entry->plan) : NULL;
+    return entry->text && entry->type != ENTRY_PROGRESS && !(run && plan_moves_replicas(run->plan));
 }
 
 static void note_entry(void *context, const Entry *entry)
@@ -98,62 +49,25 @@ static void note_entry(void *context, const Entry *entry)
     const Episode *episode = incidents_take(&report->division, entry);
     if (entry->type == ENTRY_OBSERVED && episode)
         note_cause(report, entry, episode);
-    if (entry->type == ENTRY_TRUNCATION)
-        note_truncation(report, entry);
     if (belongs_on_timeline(report, entry))
         LIST_ADD(arena, report->events,
-                 (ReportEvent){entry->at, entry->type, arena_strdup(arena, entry->user),
-                               arena_strdup(arena, entry->plan), keep(report, entry->fields, "text")});
+                 (TimelineLine){entry->at, entry->type, entry->level, arena_strdup(arena, entry->text),
+                                arena_strdup(arena, entry->user), arena_strdup(arena, entry->plan),
+                                .saved = true});
 }
 
-static int compare_causes(const void *left, const void *right)
+static int compare_episodes(const void *a, const void *b)
+{
+    return COMPARE(((const ReportCause *)a)->episode->number, ((const ReportCause *)b)->episode->number);
+}
+
+static int worst_first(const void *left, const void *right)
 {
     const ReportCause *a = left, *b = right;
-    int order = COMPARE(a->episode->number, b->episode->number);
+    int order = compare_episodes(a, b);
     if (order == 0)
-        order = COMPARE(b->severity, a->severity);
+        order = COMPARE(b->level, a->level);
     return order ? order : COMPARE(b->sequence, a->sequence);
-}
-
-static void keep_worst_causes(Report *report)
-{
-    LIST_SORT(report->causes, compare_causes);
-    size_t kept = 0;
-    FOR_EACH (const ReportCause, cause, report->causes)
-        if (kept == 0 || report->causes.items[kept - 1].episode != cause->episode)
-            report->causes.items[kept++] = *cause;
-    report->causes.count = kept;
-}
-
-static int compare_subjects(const Truncation *a, const Truncation *b)
-{
-    int order = strcmp(a->topic, b->topic);
-    if (order == 0)
-        order = COMPARE(a->partition, b->partition);
-    if (order == 0)
-        order = strcmp(a->plan, b->plan);
-    return order || *a->plan ? order : COMPARE(a->at, b->at);
-}
-
-static int compare_truncations(const void *left, const void *right)
-{
-    const ReportTruncation *a = left;
-    const ReportTruncation *b = right;
-    int order = compare_subjects(&a->truncation, &b->truncation);
-    return order ? order : COMPARE(a->sequence, b->sequence);
-}
-
-/* A later entry for the same plan and partition replaces an earlier one. */
-static void keep_latest_truncations(Report *report)
-{
-    LIST_SORT(report->all_truncations, compare_truncations);
-    ReportTruncation *truncations = report->all_truncations.items;
-    size_t kept = 0;
-    for (size_t i = 0; i < report->all_truncations.count; i++)
-        if (i + 1 == report->all_truncations.count ||
-            compare_subjects(&truncations[i].truncation, &truncations[i + 1].truncation) != 0)
-            truncations[kept++] = truncations[i];
-    report->all_truncations.count = kept;
 }
 
 /* A min ISR or a replication factor may have been put back with another tool, which only the cluster can
@@ -202,13 +116,16 @@ static bool came_after(const Run *rewind, const Truncation *truncation, const Ru
     return *truncation->plan || rewind->confirmed_at >= truncation->at;
 }
 
-static void tie_truncations_to_plans(Report *report)
+static void add_truncations(Report *report)
 {
     Commits commits = {0};
     for (size_t i = history_count(report->history); i-- > 0;)
         note_commits(&commits, history_at(report->history, i));
-    FOR_EACH (ReportTruncation, found, report->all_truncations) {
-        const Truncation *truncation = &found->truncation;
+    TruncationEntries entries = journal_state_truncations(report->journalled, &commits.arena);
+    FOR_EACH (const TruncationEntry, entry, entries) {
+        const Truncation *truncation = &entry->truncation;
+        ReportTruncation *found =
+            LIST_ADD(&report->arena, report->all_truncations, (ReportTruncation){.entry = *entry});
         const Run *cutter = history_find(report->history, truncation->plan);
         found->restarted_empty = cutter && cutter->plan->action->effect == EFFECT_EMPTIES_LOG;
         found->found_later = cutter && cutter->plan->action->effect == EFFECT_REWINDS_GROUP;
@@ -244,9 +161,8 @@ Report *report_load(const char *state_dir, const char *cluster_id, const Snapsho
     }
     report->damaged_lines = journal_damaged_lines(history_journal(report->history));
     report->damage = journal_damage(history_journal(report->history));
-    keep_worst_causes(report);
-    keep_latest_truncations(report);
-    tie_truncations_to_plans(report);
+    LIST_SORT_DISTINCT(report->causes, worst_first, compare_episodes);
+    add_truncations(report);
     keep_reverts(report, present);
     report_set_period(report, since);
     if (present) {

@@ -6,32 +6,21 @@
 #include "config/settings.h"
 #include "findings/findings.h"
 #include "journal/incidents.h"
+#include "journal/state.h"
 #include "logs/digest.h"
-
-typedef struct ReportEvent {
-    int64_t at;
-    EntryType type;
-    const char *user, *plan; /* either may be NULL */
-    const char *text;
-} ReportEvent;
 
 /* One episode of a finding that a console saw, as it read at its worst. Each broker is a cause of its own. */
 typedef struct ReportCause {
     const Episode *episode;
     const char *finding, *text;
-    Severity severity;
+    Level level;
     size_t sequence; /* its place in the journal */
 } ReportCause;
 
 typedef struct ReportTruncation {
-    Truncation truncation;
-    int32_t leader;
-    int64_t last_timestamp; /* of the last record that was kept */
-    int64_t lost_at_least;
-    bool groups_complete;
+    TruncationEntry entry;
     bool restarted_empty;
     bool found_later;       /* by a rewind: the election was somebody else's, at some earlier time */
-    size_t sequence;        /* its place in the journal */
     const Run **rewound_by; /* for each group: the plan that rewound it, unless another undid that; or NULL */
 } ReportTruncation;
 
@@ -63,7 +52,7 @@ typedef struct Report {
     LIST(ReportIncident) incidents;
     size_t earlier_incidents;
     LIST(ReportCause) causes;
-    LIST(ReportEvent) events;      /* in the journal's order, notes included */
+    TimelineLines events;          /* in the journal's order, notes included */
     LIST(const Run *) runs;        /* with every plan that is unfinished, however old */
     ReportTruncations truncations; /* by topic and partition */
 
@@ -73,7 +62,7 @@ typedef struct Report {
     size_t damaged_lines;
     const char *damage; /* see journal_damage */
     History *history;
-    struct JournalState *journalled;
+    JournalState *journalled;
     Incidents division;
 } Report;
 

@@ -50,9 +50,9 @@ static void put_loss(const ReportTruncations *truncations, Buf *out)
         if ((*truncation)->restarted_empty)
             continue;
         logs++;
-        if ((*truncation)->lost_at_least < 0)
+        if ((*truncation)->entry.lost_at_least < 0)
             unmeasured++;
-        else if (__builtin_add_overflow(least, (*truncation)->lost_at_least, &least))
+        else if (__builtin_add_overflow(least, (*truncation)->entry.lost_at_least, &least))
             least = INT64_MAX;
     }
     if (logs == 0)
@@ -73,9 +73,9 @@ static void put_emptied(const ReportTruncations *truncations, Buf *out)
         if (!found->restarted_empty || count++ >= NAMES_SHOWN)
             continue;
         md_partition(out, count == 1 ? "  - **Restarted empty, with every record lost:** " : ", ",
-                     found->truncation.topic, found->truncation.partition);
-        if (found->lost_at_least > 0)
-            buf_printf(out, " (its log had reached offset %s)", fmt_count(found->lost_at_least).text);
+                     found->entry.truncation.topic, found->entry.truncation.partition);
+        if (found->entry.lost_at_least > 0)
+            buf_printf(out, " (its log had reached offset %s)", fmt_count(found->entry.lost_at_least).text);
     }
     if (count > NAMES_SHOWN)
         buf_printf(out, " and %s more", fmt_count(count - NAMES_SHOWN).text);

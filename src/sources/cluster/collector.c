@@ -64,6 +64,7 @@ void past_read(Collector *collector, Snapshot *snapshot)
         collector->addresses_saved = known_addresses_save(collector->settings, snapshot);
     /* A journal that cannot be read fails only its part of the look. */
     journal_state_update(collector->journalled, NULL);
+    journal_state_record_rejoined(collector->journalled, snapshot);
     journal_state_fill(collector->journalled, snapshot);
 }
 

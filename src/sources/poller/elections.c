@@ -3,7 +3,7 @@
 #include "base/mem.h"
 #include "base/string_set.h"
 #include "base/text.h"
-#include "journal/state.h"
+#include "journal/typed_entries.h"
 #include "model/health.h"
 #include "model/survivors.h"
 #include "sources/cluster/parts.h"
@@ -295,7 +295,7 @@ static void note_entry(void *context, const Entry *entry)
         note_intent(inquiry, entry);
     else if (entry->type == ENTRY_TRUNCATION)
         note_truncation(inquiry, entry);
-    else if (entry->type == ENTRY_FINISHED && !json_get_bool(entry->fields, "open"))
+    else if (entry_closes_plan(entry))
         /* A plan that has ended with no cut made none. */
         FOR_EACH (PlanClaim, claim, inquiry->claims)
             if (text_equal(claim->plan, entry->plan))

@@ -98,10 +98,9 @@ static Level level_of(const Entry *entry)
 
 static void add_entry(void *context, const Entry *entry)
 {
-    const char *text = json_get_string(entry->fields, "text");
-    if (!text_is_blank(text) && entry->type != ENTRY_PROGRESS)
-        add(context, (TimelineLine){entry->at, entry->type, level_of(entry), text, entry->user, entry->plan,
-                                    .saved = true});
+    if (!text_is_blank(entry->text) && entry->type != ENTRY_PROGRESS)
+        add(context, (TimelineLine){entry->at, entry->type, level_of(entry), entry->text, entry->user,
+                                    entry->plan, .saved = true});
 }
 
 static void read_journal(Timeline *timeline)

@@ -1,5 +1,5 @@
 /* Reads a cluster over time from a file of JSON lines: a header, then for each frame a moment, and either
- * the whole snapshot or its changes. docs/recordings.md has the format. A Recording holds an index of the
+ * the whole snapshot or its changes. docs/saved-text.md has the format. A Recording holds an index of the
  * frames, the timeline and one decoded frame, and belongs to one thread. Frames count from 0. */
 #pragma once
 
