@@ -4,9 +4,6 @@
 
 #include "ui/state.h"
 
-typedef void CommandRun(Console *console, InputKey key);
-typedef const char *CommandWhyNot(const Console *console);
-
 /* commands/browsing.c */
 CommandRun focus_next, focus_previous, focus_numbered, enlarge_pane, open_details, go_back, start_filter,
     next_sort, toggle_all, open_what_if, open_add_log, open_help, repaint, suspend, quit;

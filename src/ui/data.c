@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "journal/incidents.h"
 #include "runbook/logged.h"
-#include "runbook/summary.h"
 #include "ui/tour.h"
 
 #include <stdlib.h>
@@ -55,8 +54,7 @@ void console_data_close(ConsoleData *data)
     library_close(data->library);
     followed_logs_close(&data->followed);
     arena_free(&data->advice);
-    if (data->history)
-        history_close(data->history);
+    history_close(data->history);
     timeline_free(data->timeline);
     free(data->cluster_id);
     arena_free(&data->arena);
@@ -72,8 +70,7 @@ static void follow_journal(ConsoleData *data)
         return;
     free(data->cluster_id);
     data->cluster_id = xstrdup(id);
-    if (data->history)
-        history_close(data->history);
+    history_close(data->history);
     data->history = history_open(data->settings->state_dir, id);
     progress_close(data->marks);
     data->marks = progress_open(data->settings->state_dir, id);
@@ -121,7 +118,7 @@ void console_data_evaluate_runbook(ConsoleData *data)
     }
 }
 
-static void show(ConsoleData *data, const Snapshot *snapshot, const ClusterSummary *summary)
+void console_data_show(ConsoleData *data, const Snapshot *snapshot, const ClusterSummary *summary)
 {
     snapshot_retain(snapshot);
     snapshot_release(data->snapshot);
@@ -129,14 +126,8 @@ static void show(ConsoleData *data, const Snapshot *snapshot, const ClusterSumma
     data->snapshot = snapshot;
     data->summary = summary ? summary : cluster_summary(&data->arena, snapshot);
     data->analysis = data->summary->analysis;
-    data->moving = data->summary->moving;
     follow_journal(data);
     console_data_evaluate_runbook(data);
-}
-
-void console_data_show(ConsoleData *data, const Snapshot *snapshot)
-{
-    show(data, snapshot, NULL);
 }
 
 static bool refresh_history(ConsoleData *data)
@@ -153,7 +144,7 @@ static void take_snapshot(ConsoleData *data)
     /* A runbook that later trouble suggested does not belong to an earlier frame. */
     if (data->player && data->poll.snapshot->at < data->now && !data->runbook_chosen)
         data->runbook = NULL;
-    show(data, data->poll.snapshot, data->poll.analysis);
+    console_data_show(data, data->poll.snapshot, data->poll.analysis);
     if (data->settings->tour)
         tour_follow(data->player);
 }

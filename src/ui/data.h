@@ -6,6 +6,7 @@
 #include "findings/findings.h"
 #include "runbook/choice.h"
 #include "runbook/progress.h"
+#include "runbook/summary.h"
 #include "sources/recording/player.h"
 #include "ui/followed_logs.h"
 
@@ -21,7 +22,6 @@ typedef struct ConsoleData {
     Arena arena;              /* holds the next two, unless the snapshot does */
     const ClusterSummary *summary;
     Analysis analysis; /* the summary's; empty without a snapshot */
-    int64_t moving;    /* partitions */
 
     FollowedLogs followed;
     Timeline *timeline;
@@ -44,8 +44,8 @@ bool console_data_open(ConsoleData *data, const Settings *settings, Error *error
 void console_data_close(ConsoleData *data);
 /* Takes in what the poller and the journal have to tell. Cheap when there is nothing. */
 void console_data_refresh(ConsoleData *data);
-/* Takes a snapshot in place of the last, and keeps a reference to it. */
-void console_data_show(ConsoleData *data, const Snapshot *snapshot);
+/* Takes a snapshot in place of the last, and keeps a reference to it. A NULL summary is worked out here. */
+void console_data_show(ConsoleData *data, const Snapshot *snapshot, const ClusterSummary *summary);
 /* Checks the runbook against the cluster again, after a mark or a change of runbook. */
 void console_data_evaluate_runbook(ConsoleData *data);
 

@@ -47,6 +47,9 @@ typedef enum KeyCommand {
     COMMAND_COUNT,
 } KeyCommand;
 
+typedef void CommandRun(Console *console, InputKey key);
+typedef const char *CommandWhyNot(const Console *console);
+
 typedef struct Binding {
     const char *section; /* the help screen starts a new one here; else NULL */
     uint32_t codes[PANE_COUNT];
@@ -55,12 +58,11 @@ typedef struct Binding {
     const char *hint; /* its word in the footer, or NULL */
     int priority;     /* 1 to 10 if it has a hint: a narrow footer drops the lowest first */
     Motion motion;    /* instead of `run` */
-    void (*run)(Console *console, InputKey key);
-    /* Optional: why it cannot be used now, or NULL if it can. */
-    const char *(*why_not)(const Console *console);
-    bool alone;         /* it acts at once, so it is ignored in a burst of keys, which may be a paste */
-    bool over_details;  /* it also works while a row's details are open */
-    bool keeps_details; /* and leaves them open */
+    CommandRun *run;
+    CommandWhyNot *why_not; /* optional: why it cannot be used now, or NULL if it can */
+    bool alone;             /* it acts at once, so it is ignored in a burst of keys, which may be a paste */
+    bool over_details;      /* it also works while a row's details are open */
+    bool keeps_details;     /* and leaves them open */
 } Binding;
 
 extern const Binding key_table[COMMAND_COUNT];

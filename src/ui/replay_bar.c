@@ -4,11 +4,6 @@
 
 #include <string.h>
 
-static const Style level_styles[] = {[LEVEL_INFO] = STYLE_DIM,
-                                     [LEVEL_GOOD] = STYLE_GOOD,
-                                     [LEVEL_WARNING] = STYLE_WARNING,
-                                     [LEVEL_CRITICAL] = STYLE_CRITICAL};
-
 /* Each cell has the colour of the worst of its frames. */
 static void put_track(Line *line, const Player *player, size_t cells)
 {
@@ -22,7 +17,8 @@ static void put_track(Line *line, const Player *player, size_t cells)
         if (cell == here)
             line_put(line, STYLE_STRONG, "■");
         else
-            line_put(line, level_styles[worst], cell < here ? "━" : "─");
+            line_put(line, worst == LEVEL_INFO ? STYLE_DIM : style_of_role(level_role(worst)),
+                     cell < here ? "━" : "─");
     }
 }
 

@@ -2,15 +2,12 @@
 
 #include "base/text.h"
 #include "sources/saved.h"
+#include "ui/state.h"
 #include "ui/term/wrap.h"
-
-typedef struct Cue {
-    const char *keys, *what;
-} Cue;
 
 typedef struct Caption {
     const char *mark, *text;
-    Cue cues[3]; /* the screen tests press these */
+    Hint cues[3]; /* the screen tests press these */
     bool pauses;
 } Caption;
 
@@ -24,7 +21,7 @@ static const Caption captions[] = {
         .cues = {{"2 Down Enter", "the replicas"}, {"5 Down d", "draft the election"}, {"P", "continue"}}, .pauses = true},
     {"electing", "The operator elects the best replicas, with the approval of the data's owner.",
         .cues = {{"6", "the timeline"}, {"P", "pause"}}},
-    {"cut", "All is online, but group billing is past the truncation and would skip records.",
+    {"cut", "Online again. But billing is past the truncation point, and would skip records.",
         .cues = {{"7 Enter", "see the group"}, {"P", "continue"}}, .pauses = true},
     {"moving", "The group is rewound. Broker 1's replicas now move to the others, throttled.",
         .cues = {{"2", "watch the partitions"}, {"P", "pause"}}},
@@ -66,9 +63,9 @@ LineList tour_caption(const Player *player, Arena *arena, int width)
             cell->reversed = true;
     }
     line_put(&cues, STYLE_STRONG, " Try:");
-    for (const Cue *cue = caption->cues; cue < caption->cues + COUNT_OF(caption->cues) && cue->keys; cue++) {
-        line_printf(&cues, STYLE_ACCENT, "  %s", cue->keys);
-        line_printf(&cues, STYLE_PLAIN, " %s ", cue->what);
+    for (const Hint *cue = caption->cues; cue < caption->cues + COUNT_OF(caption->cues) && cue->key; cue++) {
+        line_printf(&cues, STYLE_ACCENT, "  %s", cue->key);
+        line_printf(&cues, STYLE_PLAIN, " %s ", cue->word);
     }
     line_wrap(&cues, width, 1, &lines);
     return lines;

@@ -74,7 +74,7 @@ static void type(const char *keys)
 static void show(const char *text)
 {
     Snapshot *snapshot = fixture(text);
-    console_data_show(&console.data, snapshot);
+    console_data_show(&console.data, snapshot, NULL);
     snapshot_release(snapshot);
 }
 
@@ -132,7 +132,7 @@ TEST(a_runbook_closes_with_its_incident)
     for (int minutes = 55; minutes <= 65; minutes += 10) {
         Snapshot *snapshot = fixture("brokers 1,2; topic t min=2; p 0 replicas=1,2");
         snapshot->at += minutes * 60000;
-        console_data_show(&console.data, snapshot);
+        console_data_show(&console.data, snapshot, NULL);
         snapshot_release(snapshot);
         assert_contains(screen(80, 24), minutes < 60 ? "broker-loss: step 6" : "No finding needs a runbook");
     }

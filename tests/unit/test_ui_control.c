@@ -59,7 +59,7 @@ static void type(const char *keys)
 static void show(const char *text)
 {
     Snapshot *snapshot = fixture(text);
-    console_data_show(&console.data, snapshot);
+    console_data_show(&console.data, snapshot, NULL);
     snapshot_release(snapshot);
 }
 

@@ -225,7 +225,7 @@ static void summarize(const Pane *pane, const ConsoleData *data, Line *line)
     else
         line_printf(line, STYLE_PLAIN, "%s unhealthy%s",
                     fmt_count((int64_t)(pane->rows.count + pane->hidden)).text,
-                    data->moving > 0 ? " or moving" : "");
+                    data->summary->moving > 0 ? " or moving" : "");
 }
 
 static void legend(const Pane *pane, const ConsoleData *data, Line *line)

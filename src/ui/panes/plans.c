@@ -108,7 +108,7 @@ static void list(Pane *pane, const ConsoleData *data)
         const Run *run = history_at(data->history, i - 1);
         add(pane, data, (Item){.run = run}, run->state == RUN_FINISHED ? RANK_ENDED : RANK_OPEN);
     }
-    if (data->moving == 0)
+    if (data->summary->moving == 0)
         return;
     PartitionList external = external_reassignments(&pane->arena, data->snapshot, data->history);
     FOR_EACH (const Partition *, partition, external)
@@ -232,8 +232,8 @@ static void summarize(const Pane *pane UNUSED, const ConsoleData *data, Line *li
 {
     if (!snapshot_knows(data->snapshot, PART_REASSIGNMENTS))
         line_put(line, STYLE_DIM, "reassignments not known");
-    else if (data->moving > 0)
-        line_printf(line, STYLE_ACCENT, "%s moving", fmt_counted(data->moving, "partition").text);
+    else if (data->summary->moving > 0)
+        line_printf(line, STYLE_ACCENT, "%s moving", fmt_counted(data->summary->moving, "partition").text);
 }
 
 const PaneKind plans_pane = {

@@ -23,16 +23,11 @@ static void add(Pane *pane, const ConsoleData *data, Item item)
     pane_add(pane, data, arena_copy(&pane->arena, &item, 1, sizeof item), 0);
 }
 
-static void add_node(Pane *pane, const ConsoleData *data, const QuorumNode *node)
-{
-    add(pane, data, (Item){.id = {"", node->id}, .node = node});
-}
-
 static void add_observers(Pane *pane, const ConsoleData *data, bool well)
 {
     FOR_EACH (const QuorumNode, observer, data->snapshot->quorum.observers)
         if ((node_label(data->snapshot, observer).role == ROLE_TEXT) == well)
-            add_node(pane, data, observer);
+            add(pane, data, (Item){.id = {"", observer->id}, .node = observer});
 }
 
 static void list(Pane *pane, const ConsoleData *data)
@@ -45,7 +40,7 @@ static void list(Pane *pane, const ConsoleData *data)
         arena_printf(&pane->arena, "%s: %s", condition_words(verdict.condition), verdict.reason);
     add(pane, data, (Item){{"verdict", 0}, NULL, said, style_of_role(condition_role(verdict.condition))});
     FOR_EACH (const QuorumNode, voter, snapshot->quorum.voters)
-        add_node(pane, data, voter);
+        add(pane, data, (Item){.id = {"", voter->id}, .node = voter});
     add_observers(pane, data, false);
 
     const char *history = quorum_history_line(&pane->arena, &snapshot->quorum, EPOCHS_SHOWN);
