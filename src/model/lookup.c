@@ -114,25 +114,6 @@ bool snapshot_knows(const Snapshot *snapshot, Part part)
     return snapshot->parts[part].at != 0 && !snapshot->parts[part].error;
 }
 
-const char *part_name(Part part)
-{
-    static const char *const names[PART_COUNT] = {
-        [PART_PARTITIONS] = "partitions",
-        [PART_REACH] = "reach of the brokers",
-        [PART_MIN_ISR] = "min ISR",
-        [PART_TOPIC_CONFIGS] = "topic settings",
-        [PART_BROKER_CONFIGS] = "broker settings",
-        [PART_ELIGIBLE] = "eligible leaders",
-        [PART_REASSIGNMENTS] = "running moves",
-        [PART_LOG_DIRS] = "log directories",
-        [PART_QUORUM] = "quorum",
-        [PART_REPLICA_LOGS] = "replicas' logs",
-        [PART_GROUPS] = "consumer groups",
-        [PART_JOURNAL] = "journal",
-    };
-    return names[part];
-}
-
 char *partition_name(Arena *arena, const Snapshot *snapshot, const Partition *partition)
 {
     return arena_printf(arena, "%s-%d", partition_topic(snapshot, partition)->name, partition->index);

@@ -2,7 +2,7 @@
  *
  * Whoever creates a snapshot fills it and calls snapshot_index. Once a second reference exists it is
  * immutable, and any thread may read it. Numbers that were not learned are UNKNOWN, ids NO_NODE, and
- * strings NULL. Times are on the wall clock. */
+ * strings NULL. Times are on the wall clock. Each member has a row in snapshot_fields.c. */
 #pragma once
 
 #include "base/ids.h"
@@ -29,7 +29,7 @@ typedef enum ClusterMode {
 
 /* The parts of a snapshot that are learned, and can fail, separately. */
 typedef enum Part {
-    PART_PARTITIONS,    /* the brokers, topics, leaders, replicas and ISRs; without it there is no look */
+    PART_PARTITIONS,    /* the brokers, topics, leaders, replicas and ISRs; without it there is no snapshot */
     PART_REACH,         /* whether each listed broker answers from here */
     PART_MIN_ISR,       /* Topic.min_isr */
     PART_TOPIC_CONFIGS, /* Topic.configs, and Topic.min_isr_source */
@@ -38,7 +38,7 @@ typedef enum Part {
     PART_REASSIGNMENTS,
     PART_LOG_DIRS,
     PART_QUORUM,
-    PART_REPLICA_LOGS, /* each replica's own log, for some partitions: see PartitionDetail.copies */
+    PART_REPLICA_LOGS, /* each replica's own log, for some partitions: see PartitionDetail.logs */
     PART_GROUPS,
     PART_JOURNAL, /* what Past has from the journal. Text and older recordings have neither time nor error */
     PART_COUNT,
@@ -52,7 +52,7 @@ typedef struct PartState {
 typedef enum ConfigSource {
     CONFIG_UNKNOWN,
     CONFIG_OWN,     /* set on this very topic or broker, while running */
-    CONFIG_CLUSTER, /* inherited from a broker's or the cluster's dynamic setting */
+    CONFIG_CLUSTER, /* inherited from a broker's or the cluster's dynamic config */
     CONFIG_FILE,    /* a broker's properties file */
     CONFIG_DEFAULT,
 } ConfigSource;
@@ -84,7 +84,7 @@ typedef struct LogDir {
     bool offline;
     int64_t total_bytes, usable_bytes; /* of its volume; UNKNOWN before Kafka 3.3 */
     bool cordoned;                     /* it takes no new replica; from Kafka 4.3 */
-    int64_t logs;                      /* how many it holds; counted only to draft a move */
+    int64_t logs;                      /* how many it holds; counted only to draft a reassignment */
 } LogDir;
 
 typedef struct Broker {
@@ -119,7 +119,7 @@ typedef struct ReplicaLog {
     int64_t last_timestamp;
     int64_t size;
     const char *error;            /* why its end, or else its epochs, could not be read */
-    LIST(struct EpochEnd) epochs; /* where its latest epochs end, newest first; shows where copies diverge */
+    LIST(struct EpochEnd) epochs; /* where its latest epochs end, newest first; shows where logs diverge */
     int64_t read_at;              /* when its end was read; 0 if that is not known */
 } ReplicaLog;
 
@@ -135,7 +135,7 @@ typedef struct PartitionDetail {
     bool eligible_known;
     IdList eligible, last_leader; /* the ELR, and Kafka's LastKnownElr */
     IdList offline_replicas;      /* on a broker that is down or in a failed log directory */
-    IdList adding, removing;      /* of a move in progress */
+    IdList adding, removing;      /* of a reassignment in progress */
     IdList observers;             /* Confluent's replicas that are never in sync */
     ReplicaLogs logs;             /* one for each replica on a listed broker, if they were asked */
     int64_t unhealthy_since;      /* UNKNOWN if it was found so */
@@ -150,7 +150,7 @@ typedef struct Partition {
     int32_t leader; /* NO_NODE if it has none */
     int32_t leader_epoch;
     uint16_t replica_count, isr_count;
-    uint16_t isr_at; /* in `ids`; 0 for the usual ISR, which is a copy of the replicas */
+    uint16_t isr_at; /* in `ids`; 0 for the usual ISR, which equals the replicas */
 } Partition;
 
 typedef LIST(const Partition *) PartitionList;
@@ -160,9 +160,10 @@ typedef struct CommittedOffset {
     int32_t partition;
     int32_t epoch; /* the leader epoch of the last record that the group read; many clients commit none */
     int64_t offset;
-    int64_t log_start, log_end; /* the partition's, read after the commit was */
-    /* Where `epoch` ends in the leader's log: see commit_epoch.h. For a commit with no epoch that lies beyond
-     * the log's end, it is where epoch 0 ends, since no election can have truncated the log below that. */
+    int64_t log_start, log_end; /* the partition's, read after the committed offset */
+    /* Where `epoch` ends in the leader's log: see commit_epoch.h. For an offset with no epoch that lies
+     * beyond the log's end, it is where epoch 0 ends, since no election can have truncated the log below
+     * that. */
     int64_t epoch_end;
 } CommittedOffset;
 
@@ -174,9 +175,9 @@ static inline CommittedOffset committed_offset_new(const char *topic, int32_t pa
 typedef struct Group {
     const char *id;
     const char *state;             /* Kafka's word: Stable, Empty, ... */
-    const char *error;             /* why its commits could not be read */
+    const char *error;             /* why its offsets could not be read */
     LIST(CommittedOffset) commits; /* by topic, then partition */
-    bool is_share;                 /* a share group, whose start offsets stand for its commits */
+    bool is_share;                 /* a share group, whose start offsets stand for committed ones */
     int32_t coordinator; /* the broker that listed it. Only for sending it a change, so no recording has it */
 } Group;
 
@@ -189,7 +190,7 @@ typedef struct HangingTransaction {
     int64_t first_offset, last_timestamp;
 } HangingTransaction;
 
-/* They are looked for only after an unclean election, so this is no Part: most looks rightly lack it. */
+/* They are looked for only after an unclean election, so this is no Part: most scans rightly lack it. */
 typedef struct HangingTransactions {
     PartState state;
     LIST(HangingTransaction) found;
@@ -202,14 +203,14 @@ typedef struct Snapshot {
     int64_t at;
     const char *cluster_id;
     ClusterMode mode;
-    int32_t controller;    /* the controlling broker, on ZooKeeper only */
-    bool migrating;        /* from ZooKeeper to KRaft: the mode is ZooKeeper, and there is a quorum too */
-    bool eligible_enabled; /* the cluster keeps an ELR */
-    bool frozen;           /* no quorum leader: the brokers serve their last view, however old */
-    bool zookeeper_down; /* the brokers wait for it: their view is as old, and PART_MIN_ISR has the reason */
-    bool moves_out_of_view;   /* a partition that is not in the snapshot is moving */
-    bool starting_unanswered; /* the quorum failed to say who is starting; only of a runner's look */
-    StringList gaps;          /* why partitions may be missing or out of date; empty for a complete view */
+    int32_t controller;       /* the controlling broker, on ZooKeeper only */
+    bool migrating;           /* from ZooKeeper to KRaft: the mode is ZooKeeper, and there is a quorum too */
+    bool eligible_enabled;    /* the cluster keeps an ELR */
+    bool frozen;              /* no quorum leader: the brokers serve their last metadata, however old */
+    bool zookeeper_down;      /* the brokers wait for it, with old metadata; PART_MIN_ISR has the reason */
+    bool moves_out_of_view;   /* a partition that is not in the snapshot is being reassigned */
+    bool starting_unanswered; /* the quorum failed to say who is starting; only of a runner's scan */
+    StringList gaps;          /* why partitions may be missing or out of date; empty if none is */
     PartState parts[PART_COUNT];
     LIST(Broker) brokers;       /* by id */
     LIST(Topic) topics;         /* by name */
@@ -258,7 +259,7 @@ PartitionDetail *snapshot_edit_detail(Snapshot *snapshot, const Partition *parti
 /* Sorts the lists, and adds each replica's broker that is not there as `absent`; a negative id gets none.
  * The look-ups need it. It moves the lists' items, and may be called again after more additions. */
 void snapshot_index(Snapshot *snapshot, BrokerState absent);
-/* The part of it that sorts the groups and their commits, for when nothing else has changed. */
+/* The part of it that sorts the groups and their offsets, for when nothing else has changed. */
 void snapshot_index_groups(Snapshot *snapshot);
 
 /* Look-ups, in logarithmic time. NULL if there is none. */
@@ -278,7 +279,7 @@ IdList snapshot_cordoned(Arena *arena, const Snapshot *snapshot, IdList brokers)
 
 /* Whether a part was learned, and its last try did not fail. */
 bool snapshot_knows(const Snapshot *snapshot, Part part);
-/* A part's name for people, such as "running moves". */
+/* A part's name for people, such as "log directories". */
 const char *part_name(Part part);
 
 /* "orders-7" */

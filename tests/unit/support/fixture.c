@@ -4,6 +4,7 @@
 #include "base/mem.h"
 #include "base/parse.h"
 #include "base/text.h"
+#include "model/snapshot_fields.h"
 
 #include <string.h>
 
@@ -115,7 +116,8 @@ static void read_gap(const Line *line)
 static void read_part(const Line *line)
 {
     for (Part part = 0; part < PART_COUNT; part++) {
-        if (text_contains(part_name(part), word(line, 1))) {
+        if (text_contains(part_name(part), word(line, 1)) ||
+            text_equal(part_fields[part].key, word(line, 1))) {
             line->snapshot->parts[part] = (PartState){.error = has(line, "failed") ? "timed out" : NULL};
             return;
         }
