@@ -40,6 +40,11 @@ static inline bool ids_equal(IdList a, IdList b)
     return true;
 }
 
+static inline bool ids_start_with(IdList list, IdList head)
+{
+    return list.count >= head.count && ids_equal((IdList){list.ids, head.count}, head);
+}
+
 bool ids_subset(IdList part, IdList whole);
 bool ids_same_set(IdList a, IdList b);
 /* The first id that occurs twice, or NO_NODE. */

@@ -1,6 +1,7 @@
 /* What a rewind leaves in the journal before it replaces a commit. */
 #include "unit.h"
 
+#include "actions/executors/executors.h"
 #include "actions/executors/truncations.h"
 #include "model/start_risks.h"
 #include "support/drafting.h"
@@ -41,8 +42,8 @@ static int64_t erased_after_rewind(const char *cluster)
                                        .record = &(RowRecord){0},
                                        .partition = snapshot_partition(job.snapshot, "t", 0),
                                        .commit = 1400});
-    task->verdict = offset_commit_executor.judge(&job, task);
-    assert_int_equal(task->verdict.next, NEXT_SEND);
+    task->judgement = offset_commit_executor.judge(&job, task);
+    assert_int_equal(task->judgement.next, NEXT_SEND);
     offset_commit_executor.attend(&job);
     TruncationEntries truncations = truncations_read(&job);
     assert_false(job.halted);

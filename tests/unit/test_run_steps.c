@@ -4,9 +4,9 @@
 #include "actions/actions.h"
 #include "actions/executors/executors.h"
 #include "actions/executors/winner.h"
+#include "actions/runner/changes.h"
 #include "actions/runner/delivery.h"
 #include "actions/runner/job.h"
-#include "actions/runner/requests.h"
 #include "kafka/codes.h"
 #include "support/fixture.h"
 
@@ -29,7 +29,7 @@ typedef struct Case {
 } Case;
 
 /* The verdict on partition t-0 of the cluster, as "next outcome request replicas: detail". */
-static const char *verdict(const Case *given, const char *cluster)
+static const char *judgement(const Case *given, const char *cluster)
 {
     static const char *const nexts[] = {
         [NEXT_SEND] = "send",   [NEXT_QUEUED] = "queued", [NEXT_WATCH] = "watch", [NEXT_BLOCKED] = "blocked",
@@ -44,12 +44,12 @@ static const char *verdict(const Case *given, const char *cluster)
                     .record = &given->record,
                     .partition = snapshot_partition(job.snapshot, "t", 0),
                     .effect_seen = given->effect_seen};
-    Verdict found = given->executor->judge(&job, &task);
+    Judgement found = given->executor->judge(&job, &task);
 
     Buf text = {0};
     buf_printf(&text, "%s %s", nexts[found.next], outcome_name(found.outcome));
     if (found.next == NEXT_SEND)
-        buf_printf(&text, " %s %s", change_name(found.request), fmt_ids(found.replicas).text);
+        buf_printf(&text, " %s %s", change_table[found.change].name, fmt_ids(found.replicas).text);
     if (found.detail)
         buf_printf(&text, ": %s", found.detail);
     snapshot_release(job.snapshot);
@@ -57,12 +57,45 @@ static const char *verdict(const Case *given, const char *cluster)
     return buf_finish(&text, &arena);
 }
 
-static void accepted(Case *given, ChangeKind request)
+static void accepted(Case *given, ChangeKind kind)
 {
-    given->record.made |= CHANGE_BIT(request);
-    given->record.last = request;
+    given->record.made |= CHANGE_BIT(kind);
+    given->record.last = kind;
     given->record.delivery = DELIVERY_ACCEPTED;
     given->effect_seen = true;
+}
+
+/* The tables */
+
+TEST(each_executor_is_fully_declared)
+{
+    for (const Action *const *action = action_table; *action; action++) {
+        const Executor *executor = (*action)->executor;
+        assert_int_equal(executor == NULL, strcmp((*action)->name, UNDO_NAME) == 0);
+        if (!executor)
+            continue;
+        bool changes_with_an_acl = false;
+        for (const RequiredAcl *acl = executor->acls; acl < executor->acls + MOST_ACLS; acl++) {
+            assert_true(acl->occasion != ACL_UNUSED || !acl->operation);
+            changes_with_an_acl |= acl->occasion == ACL_ALWAYS && acl->operation != OPERATION_DESCRIBE;
+        }
+        assert_true(changes_with_an_acl);
+        assert_true(!executor->judge != !executor->carry_out);
+        assert_true(executor->judge || !(executor->gather || executor->attend || executor->conclude));
+        assert_true(!executor->moves_replicas || executor->revert_throttles);
+    }
+}
+
+TEST(each_kind_of_change_is_fully_declared)
+{
+    for (ChangeKind kind = 0; kind < CHANGE_COUNT; kind++) {
+        const ChangeInfo *change = &change_table[kind];
+        assert_non_null(change->name);
+        for (ChangeKind earlier = 0; earlier < kind; earlier++)
+            assert_string_not_equal(change->name, change_table[earlier].name);
+        if (kind != CHANGE_NONE && kind != CHANGE_CONFIGS)
+            assert_true(change->phrase && change->send && change->shows);
+    }
 }
 
 /* Unclean elections */
@@ -82,27 +115,27 @@ static Case election(void)
 TEST(an_election_is_steered_sent_and_then_put_in_order)
 {
     Case given = election();
-    assert_string_equal(verdict(&given, "brokers 2,3; topic t; p 0 replicas=1,2,3 isr=1;" SURVIVORS),
+    assert_string_equal(judgement(&given, "brokers 2,3; topic t; p 0 replicas=1,2,3 isr=1;" SURVIVORS),
                         "send unchanged steer 3,1,2");
     accepted(&given, CHANGE_PUT_FIRST);
-    assert_string_equal(verdict(&given, "brokers 2,3; topic t; p 0 replicas=3,1,2 isr=1;" SURVIVORS),
+    assert_string_equal(judgement(&given, "brokers 2,3; topic t; p 0 replicas=3,1,2 isr=1;" SURVIVORS),
                         "send partial elect-unclean none");
     accepted(&given, CHANGE_ELECT_UNCLEAN);
-    assert_string_equal(verdict(&given, "brokers 2,3; topic t; p 0 replicas=3,1,2 leader=3 isr=3"),
+    assert_string_equal(judgement(&given, "brokers 2,3; topic t; p 0 replicas=3,1,2 leader=3 isr=3"),
                         "send partial arrange 1,2,3");
-    assert_string_equal(verdict(&given, "brokers 2,3; topic t; p 0 replicas=1,2,3 leader=3 isr=3"),
+    assert_string_equal(judgement(&given, "brokers 2,3; topic t; p 0 replicas=1,2,3 leader=3 isr=3"),
                         "end done");
 }
 
 TEST(no_election_follows_a_leaders_return)
 {
     Case given = election();
-    assert_contains(verdict(&given, "brokers 1,2,3; topic t; p 0 replicas=1,2,3 leader=1 isr=1"),
+    assert_contains(judgement(&given, "brokers 1,2,3; topic t; p 0 replicas=1,2,3 leader=1 isr=1"),
                     "stale unchanged: it has a leader again");
     accepted(&given, CHANGE_PUT_FIRST);
-    assert_string_equal(verdict(&given, "brokers 1,2,3; topic t; p 0 replicas=3,1,2 leader=1 isr=1"),
+    assert_string_equal(judgement(&given, "brokers 1,2,3; topic t; p 0 replicas=3,1,2 leader=1 isr=1"),
                         "send partial arrange 1,2,3");
-    assert_contains(verdict(&given, "brokers 1,2,3; topic t; p 0 replicas=1,2,3 leader=1 isr=1"),
+    assert_contains(judgement(&given, "brokers 1,2,3; topic t; p 0 replicas=1,2,3 leader=1 isr=1"),
                     "end unchanged");
 }
 
@@ -110,40 +143,42 @@ TEST(no_election_follows_a_change_in_the_copies)
 {
     Case given = election();
     assert_contains(
-        verdict(&given,
-                "brokers 2,3; topic t; p 0 replicas=1,2,3 isr=1; copy 2 epoch=4 end=1000; copy 3 end=0"),
+        judgement(&given,
+                  "brokers 2,3; topic t; p 0 replicas=1,2,3 isr=1; copy 2 epoch=4 end=1000; copy 3 end=0"),
         "stale unchanged: the copy on broker 3 ended at 9,000");
     assert_contains(
-        verdict(&given,
-                "brokers 1,2,3; topic t; p 0 replicas=1,2,3 isr=; copy 1 epoch=4 end=9500;" SURVIVORS),
+        judgement(&given,
+                  "brokers 1,2,3; topic t; p 0 replicas=1,2,3 isr=; copy 1 epoch=4 end=9500;" SURVIVORS),
         "stale unchanged: broker 1 has a copy that the plan did not show");
     assert_contains(
-        verdict(&given, "brokers 2,3; topic t; p 0 replicas=1,2,3 isr=1; copy 3 epoch=4 end=9000"),
+        judgement(&given, "brokers 2,3; topic t; p 0 replicas=1,2,3 isr=1; copy 3 epoch=4 end=9000"),
         "blocked unchanged: the copy on broker 2 cannot be read");
-    assert_contains(verdict(&given, "brokers 2; topic t; p 0 replicas=1,2,3 isr=1; copy 2 epoch=4 end=1000"),
-                    "blocked unchanged: broker 3");
+    assert_contains(
+        judgement(&given, "brokers 2; topic t; p 0 replicas=1,2,3 isr=1; copy 2 epoch=4 end=1000"),
+        "blocked unchanged: broker 3");
 }
 
 TEST(a_lesser_copy_that_appears_does_not_stop_an_election)
 {
     Case given = election();
     assert_string_equal(
-        verdict(&given, "brokers 1,2,3; topic t; p 0 replicas=1,2,3 isr=; copy 1 epoch=4 end=10;" SURVIVORS),
+        judgement(&given,
+                  "brokers 1,2,3; topic t; p 0 replicas=1,2,3 isr=; copy 1 epoch=4 end=10;" SURVIVORS),
         "send unchanged steer 3,1,2");
 }
 
 TEST(nothing_is_reordered_while_an_empty_last_leader_waits)
 {
     Case given = election();
-    assert_contains(verdict(&given, "cluster elr; brokers 1,2,3; topic t; p 0 replicas=1,2,3 isr= elr= "
-                                    "last=1; copy 1 end=0;" SURVIVORS),
+    assert_contains(judgement(&given, "cluster elr; brokers 1,2,3; topic t; p 0 replicas=1,2,3 isr= elr= "
+                                      "last=1; copy 1 end=0;" SURVIVORS),
                     "stale unchanged: Kafka would now elect broker 1");
 }
 
 TEST(a_moving_partition_is_never_reordered)
 {
     Case given = election();
-    assert_contains(verdict(&given, "brokers 2,3; topic t; p 0 replicas=1,2,3 isr=1 removing=3;" SURVIVORS),
+    assert_contains(judgement(&given, "brokers 2,3; topic t; p 0 replicas=1,2,3 isr=1 removing=3;" SURVIVORS),
                     "stale unchanged");
 }
 
@@ -151,12 +186,12 @@ TEST(a_confirmation_lapses_but_the_order_is_still_put_back)
 {
     Case given = election();
     given.confirmed_ago = MINUTES(11);
-    assert_contains(verdict(&given, "brokers 2,3; topic t; p 0 replicas=1,2,3 isr=1;" SURVIVORS),
+    assert_contains(judgement(&given, "brokers 2,3; topic t; p 0 replicas=1,2,3 isr=1;" SURVIVORS),
                     "leave unchanged");
     accepted(&given, CHANGE_PUT_FIRST);
-    assert_contains(verdict(&given, "brokers 2,3; topic t; p 0 replicas=3,1,2 isr=1;" SURVIVORS),
+    assert_contains(judgement(&given, "brokers 2,3; topic t; p 0 replicas=3,1,2 isr=1;" SURVIVORS),
                     "leave partial");
-    assert_string_equal(verdict(&given, "brokers 2,3; topic t; p 0 replicas=3,1,2 leader=3 isr=3"),
+    assert_string_equal(judgement(&given, "brokers 2,3; topic t; p 0 replicas=3,1,2 leader=3 isr=3"),
                         "send partial arrange 1,2,3");
 }
 
@@ -165,9 +200,9 @@ TEST(an_election_whose_winner_has_died_is_not_unchanged)
     Case given = election();
     accepted(&given, CHANGE_ELECT_UNCLEAN);
     const char *cluster = "brokers 2; topic t; p 0 replicas=1,2,3 isr=3 epoch=2; copy 2 epoch=4 end=1000";
-    assert_contains(verdict(&given, cluster), "end partial: it was elected");
+    assert_contains(judgement(&given, cluster), "end partial: it was elected");
     given.record.delivery = DELIVERY_UNANSWERED;
-    assert_contains(verdict(&given, cluster), "blocked unknown");
+    assert_contains(judgement(&given, cluster), "blocked unknown");
 }
 
 TEST(a_steered_partition_that_goes_stale_is_left_for_resume)
@@ -175,8 +210,8 @@ TEST(a_steered_partition_that_goes_stale_is_left_for_resume)
     Case given = election();
     accepted(&given, CHANGE_PUT_FIRST);
     assert_contains(
-        verdict(&given,
-                "brokers 1,2,3; topic t; p 0 replicas=3,1,2 isr=; copy 1 epoch=4 end=9500;" SURVIVORS),
+        judgement(&given,
+                  "brokers 1,2,3; topic t; p 0 replicas=3,1,2 isr=; copy 1 epoch=4 end=9500;" SURVIVORS),
         "leave partial: broker 1 has a copy");
 }
 
@@ -184,7 +219,7 @@ TEST(another_winner_is_not_a_success)
 {
     Case given = election();
     accepted(&given, CHANGE_ELECT_UNCLEAN);
-    assert_string_equal(verdict(&given, "brokers 2; topic t; p 0 replicas=1,2,3 leader=2 isr=2"),
+    assert_string_equal(judgement(&given, "brokers 2; topic t; p 0 replicas=1,2,3 leader=2 isr=2"),
                         "end partial: broker 2 leads it, and not broker 3");
 }
 
@@ -219,10 +254,10 @@ TEST(the_winner_is_read_back_and_never_assumed)
     assert_string_equal(winner(&given, false, LATER "leader=1"), "cut -1 ?");
     const char *as_chosen = LATER "leader=1; copy 1 epoch=8 end=9900 epochs=8:9900,6:9500,4:9000";
     assert_string_equal(winner(&given, false, as_chosen), "cut 3 9,000");
-    assert_string_equal(verdict(&given, as_chosen), "end done");
+    assert_string_equal(judgement(&given, as_chosen), "end done");
     const char *lesser = LATER "leader=3; copy 3 epoch=6 end=9900 epochs=6:9900,4:1000";
     assert_string_equal(winner(&given, false, lesser), "cut 2 1,000");
-    assert_contains(verdict(&given, lesser), "end partial: broker 3 leads it, but with another log");
+    assert_contains(judgement(&given, lesser), "end partial: broker 3 leads it, but with another log");
 }
 
 TEST(an_unanswered_election_is_done_only_if_the_log_shows_it)
@@ -231,28 +266,28 @@ TEST(an_unanswered_election_is_done_only_if_the_log_shows_it)
     given.row.leader_epoch = 5;
     accepted(&given, CHANGE_ELECT_UNCLEAN);
     given.record.delivery = DELIVERY_UNANSWERED;
-    assert_string_equal(verdict(&given, "brokers 2,3; topic t; p 0 replicas=1,2,3 leader=3 isr=3 epoch=6"),
+    assert_string_equal(judgement(&given, "brokers 2,3; topic t; p 0 replicas=1,2,3 leader=3 isr=3 epoch=6"),
                         "end done");
-    assert_string_equal(verdict(&given, LATER "leader=3; copy 3 epoch=4 end=9000"), "end done");
-    assert_contains(verdict(&given, LATER "leader=3"), "blocked unknown");
+    assert_string_equal(judgement(&given, LATER "leader=3; copy 3 epoch=4 end=9000"), "end done");
+    assert_contains(judgement(&given, LATER "leader=3"), "blocked unknown");
 
     const char *old_leader_came_back = LATER "leader=3; copy 3 epoch=6 end=9900 epochs=6:9900,4:9700";
     assert_string_equal(winner(&given, false, old_leader_came_back), "not-cut -1 ?");
-    assert_contains(verdict(&given, old_leader_came_back), "end partial");
+    assert_contains(judgement(&given, old_leader_came_back), "end partial");
 }
 
 TEST(a_partition_is_not_restarted_empty_once_a_copy_is_back)
 {
     Case given = {.executor = &unclean_election_executor,
                   .row = {.topic = "t", .before = IDS(1, 2), .replicas = IDS(3, 4), .leader = 3}};
-    assert_string_equal(verdict(&given, "brokers 3,4; topic t; p 0 replicas=1,2 isr=1"),
+    assert_string_equal(judgement(&given, "brokers 3,4; topic t; p 0 replicas=1,2 isr=1"),
                         "send unchanged steer 3,4");
     accepted(&given, CHANGE_PUT_FIRST);
     assert_string_equal(
-        verdict(&given, "brokers 3,4; topic t; p 0 replicas=3,4,1,2 isr=1 adding=3,4 removing=1,2"),
+        judgement(&given, "brokers 3,4; topic t; p 0 replicas=3,4,1,2 isr=1 adding=3,4 removing=1,2"),
         "send partial elect-unclean none");
-    assert_contains(verdict(&given, "brokers 2,3,4; topic t; p 0 replicas=3,4,1,2 isr=1 adding=3,4 "
-                                    "removing=1,2; copy 2 epoch=1 end=70"),
+    assert_contains(judgement(&given, "brokers 2,3,4; topic t; p 0 replicas=3,4,1,2 isr=1 adding=3,4 "
+                                      "removing=1,2; copy 2 epoch=1 end=70"),
                     "leave partial: broker 2 has a copy");
 }
 
@@ -269,36 +304,36 @@ static Case move(void)
 TEST(a_move_lists_its_empty_replica_last_until_it_is_in_sync)
 {
     Case given = move();
-    assert_string_equal(verdict(&given, "brokers 2,4; topic t; p 0 replicas=1,2 leader=2 isr=2"),
+    assert_string_equal(judgement(&given, "brokers 2,4; topic t; p 0 replicas=1,2 leader=2 isr=2"),
                         "send unchanged copy 2,4");
     accepted(&given, CHANGE_COPY);
     assert_contains(
-        verdict(&given, "brokers 2,4; topic t; p 0 replicas=2,4,1 leader=2 isr=2 adding=4 removing=1"),
+        judgement(&given, "brokers 2,4; topic t; p 0 replicas=2,4,1 leader=2 isr=2 adding=4 removing=1"),
         "watch partial");
-    assert_string_equal(verdict(&given, "brokers 2,4; topic t; p 0 replicas=2,4 leader=2 isr=2,4"),
+    assert_string_equal(judgement(&given, "brokers 2,4; topic t; p 0 replicas=2,4 leader=2 isr=2,4"),
                         "send partial arrange 4,2");
-    assert_string_equal(verdict(&given, "brokers 2,4; topic t; p 0 replicas=4,2 leader=2 isr=2,4"),
+    assert_string_equal(judgement(&given, "brokers 2,4; topic t; p 0 replicas=4,2 leader=2 isr=2,4"),
                         "end done");
 }
 
 TEST(a_live_copy_is_dropped_only_when_its_replacement_is_in_sync)
 {
     Case given = move();
-    assert_string_equal(verdict(&given, "brokers 1,2,4; topic t; p 0 replicas=1,2"),
+    assert_string_equal(judgement(&given, "brokers 1,2,4; topic t; p 0 replicas=1,2"),
                         "send unchanged copy 1,2,4");
     accepted(&given, CHANGE_COPY);
-    assert_contains(verdict(&given, "brokers 1,2,4; topic t; p 0 replicas=1,2,4 leader=1 isr=1,2"),
+    assert_contains(judgement(&given, "brokers 1,2,4; topic t; p 0 replicas=1,2,4 leader=1 isr=1,2"),
                     "blocked partial");
-    assert_contains(verdict(&given, "brokers 1,4; topic t min=2; p 0 replicas=1,2,4 leader=1 isr=1,4"),
+    assert_contains(judgement(&given, "brokers 1,4; topic t min=2; p 0 replicas=1,2,4 leader=1 isr=1,4"),
                     "blocked partial");
-    assert_string_equal(verdict(&given, "brokers 1,2,4; topic t; p 0 replicas=1,2,4"),
+    assert_string_equal(judgement(&given, "brokers 1,2,4; topic t; p 0 replicas=1,2,4"),
                         "send partial arrange 4,2");
 }
 
 TEST(a_lagging_copy_stays_ahead_of_an_empty_one)
 {
     Case given = move();
-    assert_string_equal(verdict(&given, "brokers 1,2,4; topic t; p 0 replicas=1,2 leader=2 isr=2"),
+    assert_string_equal(judgement(&given, "brokers 1,2,4; topic t; p 0 replicas=1,2 leader=2 isr=2"),
                         "send unchanged copy 1,2,4");
 }
 
@@ -306,21 +341,22 @@ TEST(an_old_replica_that_dies_does_not_hold_a_move_up)
 {
     Case given = move();
     accepted(&given, CHANGE_COPY);
-    assert_string_equal(verdict(&given, "brokers 2,4; topic t; p 0 replicas=1,2,4 leader=2 isr=2,4 adding=4"),
-                        "send partial arrange 4,2");
+    assert_string_equal(
+        judgement(&given, "brokers 2,4; topic t; p 0 replicas=1,2,4 leader=2 isr=2,4 adding=4"),
+        "send partial arrange 4,2");
 }
 
 TEST(a_move_needs_its_list_a_leader_and_live_targets)
 {
     Case given = move();
-    assert_contains(verdict(&given, "brokers 2,4; topic t; p 0 replicas=1,2 isr=1"),
+    assert_contains(judgement(&given, "brokers 2,4; topic t; p 0 replicas=1,2 isr=1"),
                     "blocked unchanged: it has no leader");
-    assert_contains(verdict(&given, "brokers 2; topic t; p 0 replicas=1,2 leader=2 isr=2"),
+    assert_contains(judgement(&given, "brokers 2; topic t; p 0 replicas=1,2 leader=2 isr=2"),
                     "blocked unchanged: broker 4");
-    assert_string_equal(verdict(&given, "brokers 2,3,4; topic t; p 0 replicas=3,2"),
+    assert_string_equal(judgement(&given, "brokers 2,3,4; topic t; p 0 replicas=3,2"),
                         "stale unchanged: its replicas were 1,2 and are now 3,2");
     assert_contains(
-        verdict(&given, "brokers 2,4; topic t; p 0 replicas=2,4,1 leader=2 isr=2 adding=4 removing=1"),
+        judgement(&given, "brokers 2,4; topic t; p 0 replicas=2,4,1 leader=2 isr=2 adding=4 removing=1"),
         "stale unchanged: somebody else");
 }
 
@@ -328,9 +364,9 @@ TEST(a_move_that_somebody_cancelled_is_not_started_again)
 {
     Case given = move();
     accepted(&given, CHANGE_COPY);
-    assert_contains(verdict(&given, "brokers 2,4; topic t; p 0 replicas=2,1 leader=2 isr=2"),
+    assert_contains(judgement(&given, "brokers 2,4; topic t; p 0 replicas=2,1 leader=2 isr=2"),
                     "stale partial: its move was cancelled");
-    assert_contains(verdict(&given, "brokers 2,4; topic t; p 0 replicas=1,2 leader=2 isr=2"),
+    assert_contains(judgement(&given, "brokers 2,4; topic t; p 0 replicas=1,2 leader=2 isr=2"),
                     "stale unchanged: its move was cancelled");
 }
 
@@ -340,12 +376,12 @@ TEST(a_cancelled_move_gets_its_order_back)
     given.cancelled = true;
     accepted(&given, CHANGE_COPY);
     assert_string_equal(
-        verdict(&given, "brokers 2,4; topic t; p 0 replicas=2,4,1 leader=2 isr=2 adding=4 removing=1"),
+        judgement(&given, "brokers 2,4; topic t; p 0 replicas=2,4,1 leader=2 isr=2 adding=4 removing=1"),
         "send partial cancel none");
     accepted(&given, CHANGE_CANCEL);
-    assert_string_equal(verdict(&given, "brokers 2,4; topic t; p 0 replicas=2,1 leader=2 isr=2"),
+    assert_string_equal(judgement(&given, "brokers 2,4; topic t; p 0 replicas=2,1 leader=2 isr=2"),
                         "send partial restore 1,2");
-    assert_contains(verdict(&given, "brokers 2,4; topic t; p 0 replicas=1,2 leader=2 isr=2"),
+    assert_contains(judgement(&given, "brokers 2,4; topic t; p 0 replicas=1,2 leader=2 isr=2"),
                     "end unchanged");
 }
 
@@ -355,18 +391,19 @@ TEST(a_cancel_never_drops_the_only_good_copy)
         .executor = &cancel_executor,
         .row = {.topic = "t", .before = IDS(4, 3, 1, 2), .replicas = IDS(1, 2), .adding = IDS(4, 3)}};
     assert_string_equal(
-        verdict(&given,
-                "brokers 1,2,3,4; topic t; p 0 replicas=4,3,1,2 leader=1 isr=1,4 adding=4,3 removing=1,2"),
+        judgement(&given,
+                  "brokers 1,2,3,4; topic t; p 0 replicas=4,3,1,2 leader=1 isr=1,4 adding=4,3 removing=1,2"),
         "send unchanged cancel none");
     assert_contains(
-        verdict(&given, "brokers 2,4; topic t; p 0 replicas=4,3,1,2 leader=4 isr=4 adding=4,3 removing=1,2"),
+        judgement(&given,
+                  "brokers 2,4; topic t; p 0 replicas=4,3,1,2 leader=4 isr=4 adding=4,3 removing=1,2"),
         "blocked unchanged");
     assert_contains(
-        verdict(&given, "brokers 2,4; topic t; p 0 replicas=4,3,1,2 isr= adding=4,3 removing=1,2"),
+        judgement(&given, "brokers 2,4; topic t; p 0 replicas=4,3,1,2 isr= adding=4,3 removing=1,2"),
         "blocked unchanged");
-    assert_contains(verdict(&given, "brokers 1,2,3,4; topic t; p 0 replicas=4,3"),
+    assert_contains(judgement(&given, "brokers 1,2,3,4; topic t; p 0 replicas=4,3"),
                     "stale unchanged: its move has ended");
-    assert_string_equal(verdict(&given, "brokers 1,2,3,4; topic t; p 0 replicas=2,1"),
+    assert_string_equal(judgement(&given, "brokers 1,2,3,4; topic t; p 0 replicas=2,1"),
                         "send partial arrange 1,2");
 }
 
@@ -374,8 +411,8 @@ TEST(a_cancel_keeps_a_half_made_copy_that_is_the_last)
 {
     Case given = {.executor = &cancel_executor,
                   .row = {.topic = "t", .before = IDS(1, 4), .replicas = IDS(1), .adding = IDS(4)}};
-    assert_contains(verdict(&given, "brokers 4; topic t; p 0 replicas=1,4 isr=1 adding=4"), "blocked");
-    assert_contains(verdict(&given, "brokers 1,4; topic t; p 0 replicas=1,4 isr=1 offline=1 adding=4"),
+    assert_contains(judgement(&given, "brokers 4; topic t; p 0 replicas=1,4 isr=1 adding=4"), "blocked");
+    assert_contains(judgement(&given, "brokers 1,4; topic t; p 0 replicas=1,4 isr=1 offline=1 adding=4"),
                     "blocked");
 }
 
@@ -383,9 +420,9 @@ TEST(a_shrink_does_not_trade_a_good_copy_for_a_dead_one)
 {
     Case given = {.executor = &reassignment_executor,
                   .row = {.topic = "t", .before = IDS(1, 2, 3), .replicas = IDS(1, 2)}};
-    assert_string_equal(verdict(&given, "brokers 1,2,3; topic t min=1; p 0 replicas=1,2,3"),
+    assert_string_equal(judgement(&given, "brokers 1,2,3; topic t min=1; p 0 replicas=1,2,3"),
                         "send unchanged arrange 1,2");
-    assert_contains(verdict(&given, "brokers 1,3; topic t min=1; p 0 replicas=1,2,3 leader=1 isr=1,3"),
+    assert_contains(judgement(&given, "brokers 1,3; topic t min=1; p 0 replicas=1,2,3 leader=1 isr=1,3"),
                     "blocked unchanged: broker 2");
 }
 
@@ -393,7 +430,7 @@ TEST(a_chosen_copy_that_came_to_lead_cleanly_was_not_elected)
 {
     Case given = election();
     accepted(&given, CHANGE_PUT_FIRST);
-    assert_contains(verdict(&given, "brokers 1,2,3; topic t; p 0 replicas=1,2,3 leader=3 isr=1,3 epoch=2"),
+    assert_contains(judgement(&given, "brokers 1,2,3; topic t; p 0 replicas=1,2,3 leader=3 isr=1,3 epoch=2"),
                     "end unchanged");
 }
 
@@ -401,12 +438,12 @@ TEST(a_preferred_election_needs_its_replica_first_and_in_sync)
 {
     Case given = {.executor = &preferred_election_executor,
                   .row = {.topic = "t", .before = IDS(1, 2), .replicas = IDS(1, 2), .leader = 1}};
-    assert_string_equal(verdict(&given, "brokers 1,2; topic t; p 0 replicas=1,2 leader=2 isr=1,2"),
+    assert_string_equal(judgement(&given, "brokers 1,2; topic t; p 0 replicas=1,2 leader=2 isr=1,2"),
                         "send unchanged elect-preferred none");
-    assert_contains(verdict(&given, "brokers 1,2; topic t; p 0 replicas=1,2 leader=2 isr=2"),
+    assert_contains(judgement(&given, "brokers 1,2; topic t; p 0 replicas=1,2 leader=2 isr=2"),
                     "blocked unchanged");
-    assert_contains(verdict(&given, "brokers 1,2; topic t; p 0 replicas=2,1"), "stale unchanged");
-    assert_string_equal(verdict(&given, "brokers 1,2; topic t; p 0 replicas=1,2"), "end done");
+    assert_contains(judgement(&given, "brokers 1,2; topic t; p 0 replicas=2,1"), "stale unchanged");
+    assert_string_equal(judgement(&given, "brokers 1,2; topic t; p 0 replicas=1,2"), "end done");
 }
 
 TEST(a_list_that_merely_starts_right_does_not_show_its_arrangement)
@@ -414,25 +451,25 @@ TEST(a_list_that_merely_starts_right_does_not_show_its_arrangement)
     PlanRow row = {.replicas = IDS(1, 2), .leader = NO_NODE};
     Snapshot *snapshot = fixture(
         "brokers 1,2,3; topic t; p 0 replicas=1,2,3; p 1 replicas=1,2,3 removing=3; p 2 replicas=1,2");
-    assert_false(change_shows(CHANGE_ARRANGE,
-                              &(RowTask){.row = &row, .partition = snapshot_partition(snapshot, "t", 0)}));
-    assert_true(change_shows(CHANGE_ARRANGE,
-                             &(RowTask){.row = &row, .partition = snapshot_partition(snapshot, "t", 1)}));
-    assert_true(change_shows(CHANGE_ARRANGE,
-                             &(RowTask){.row = &row, .partition = snapshot_partition(snapshot, "t", 2)}));
+    assert_false(change_table[CHANGE_ARRANGE].shows(
+        &(RowTask){.row = &row, .partition = snapshot_partition(snapshot, "t", 0)}));
+    assert_true(change_table[CHANGE_ARRANGE].shows(
+        &(RowTask){.row = &row, .partition = snapshot_partition(snapshot, "t", 1)}));
+    assert_true(change_table[CHANGE_ARRANGE].shows(
+        &(RowTask){.row = &row, .partition = snapshot_partition(snapshot, "t", 2)}));
 
     row.leader = 1;
-    assert_false(change_shows(CHANGE_ARRANGE,
-                              &(RowTask){.row = &row, .partition = snapshot_partition(snapshot, "t", 1)}));
+    assert_false(change_table[CHANGE_ARRANGE].shows(
+        &(RowTask){.row = &row, .partition = snapshot_partition(snapshot, "t", 1)}));
     snapshot_release(snapshot);
 }
 
 TEST(a_copy_does_not_start_once_it_would_stop_writes)
 {
     Case given = move();
-    assert_contains(verdict(&given, "brokers 1,2,4; topic t min=3; p 0 replicas=1,2"),
+    assert_contains(judgement(&given, "brokers 1,2,4; topic t min=3; p 0 replicas=1,2"),
                     "stale unchanged: it has fewer replicas than its min ISR");
-    assert_string_equal(verdict(&given, "brokers 2,4; topic t min=3; p 0 replicas=1,2 leader=2 isr=2"),
+    assert_string_equal(judgement(&given, "brokers 2,4; topic t min=3; p 0 replicas=1,2 leader=2 isr=2"),
                         "send unchanged copy 2,4");
 }
 
@@ -441,11 +478,11 @@ TEST(an_evacuation_does_not_drop_a_replica_that_came_back)
     Case given = {.executor = &reassignment_executor,
                   .action = &evacuate_action,
                   .row = {.topic = "t", .before = IDS(1, 2, 3), .replicas = IDS(4, 3)}};
-    assert_string_equal(verdict(&given, "brokers 3,4; topic t; p 0 replicas=1,2,3 leader=3 isr=3"),
+    assert_string_equal(judgement(&given, "brokers 3,4; topic t; p 0 replicas=1,2,3 leader=3 isr=3"),
                         "send unchanged copy 3,4");
-    assert_string_equal(verdict(&given, "brokers 2,3,4; topic t; p 0 replicas=1,2,3 leader=3 isr=3"),
+    assert_string_equal(judgement(&given, "brokers 2,3,4; topic t; p 0 replicas=1,2,3 leader=3 isr=3"),
                         "send unchanged copy 2,3,4");
-    assert_contains(verdict(&given, "brokers 1,2,3,4; topic t; p 0 replicas=1,2,3 leader=3 isr=3"),
+    assert_contains(judgement(&given, "brokers 1,2,3,4; topic t; p 0 replicas=1,2,3 leader=3 isr=3"),
                     "stale unchanged: a dead replica is back");
 }
 
@@ -454,12 +491,12 @@ TEST(a_cordoned_broker_is_in_no_list_that_is_sent)
     const char *cluster = "brokers 1,2,4; topic t min=1; p 0 replicas=1,2";
     Case given = move();
     given.cordoned = ids_copy(&arena, IDS(4));
-    assert_contains(verdict(&given, cluster), "blocked unchanged: Kafka will not set its replicas");
+    assert_contains(judgement(&given, cluster), "blocked unchanged: Kafka will not set its replicas");
     given.cordoned = ids_copy(&arena, IDS(1));
-    assert_string_equal(verdict(&given, cluster), "send unchanged copy 2,4");
+    assert_string_equal(judgement(&given, cluster), "send unchanged copy 2,4");
     accepted(&given, CHANGE_COPY);
     accepted(&given, CHANGE_CANCEL);
-    assert_contains(verdict(&given, "brokers 1,2,4; topic t; p 0 replicas=2,1"),
+    assert_contains(judgement(&given, "brokers 1,2,4; topic t; p 0 replicas=2,1"),
                     "end partial: its move was cancelled, but its order stays 2,1");
 }
 
@@ -493,6 +530,8 @@ TEST(only_an_error_that_no_state_explains_shows_that_nothing_changed)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_executor_is_fully_declared),
+        cmocka_unit_test(each_kind_of_change_is_fully_declared),
         cmocka_unit_test(an_election_is_steered_sent_and_then_put_in_order),
         cmocka_unit_test(no_election_follows_a_leaders_return),
         cmocka_unit_test(no_election_follows_a_change_in_the_copies),

@@ -17,27 +17,27 @@ void cancel_gather(Job *job)
         collector_read_replica_logs(job->collector, job->snapshot, &offline, LOG_EPOCHS);
 }
 
-Verdict cancel_verdict(Job *job, const RowTask *task, Outcome so_far)
+Judgement cancel_judge(Job *job, const RowTask *task, Outcome so_far)
 {
     if (cancel_keeps_data(job->snapshot, task->partition))
-        return verdict_send(so_far, CHANGE_CANCEL, (IdList){0});
+        return judged_due(so_far, CHANGE_CANCEL, (IdList){0});
 
-    Verdict verdict =
-        verdict_of(job, NEXT_BLOCKED, so_far,
-                   "none of its old replicas is live and in sync, so a cancel could lose the only good copy");
-    verdict.request = CHANGE_CANCEL;
-    return verdict;
+    Judgement judgement =
+        judged(job, NEXT_BLOCKED, so_far,
+               "none of its old replicas is live and in sync, so a cancel could lose the only good copy");
+    judgement.change = CHANGE_CANCEL;
+    return judgement;
 }
 
-Verdict cancel_control_verdict(Job *job, const RowTask *task, ChangeKind request, IdList earlier)
+Judgement cancel_judge_reordering(Job *job, const RowTask *task, ChangeKind kind, IdList earlier)
 {
     IdList cordoned = ids_common(&job->scratch, earlier, job->cordoned);
     if (cordoned.count == 0)
-        return verdict_send(OUTCOME_PARTIAL, request, earlier);
-    return verdict_of(job, NEXT_END, OUTCOME_PARTIAL,
-                      "its move was cancelled, but its order stays %s: Kafka will not reorder a list that "
-                      "names cordoned %s",
-                      fmt_ids(partition_replicas(task->partition)).text, fmt_nodes("broker", cordoned).text);
+        return judged_due(OUTCOME_PARTIAL, kind, earlier);
+    return judged(job, NEXT_END, OUTCOME_PARTIAL,
+                  "its move was cancelled, but its order stays %s: Kafka will not reorder a list that "
+                  "names cordoned %s",
+                  fmt_ids(partition_replicas(task->partition)).text, fmt_nodes("broker", cordoned).text);
 }
 
 static void gather(Job *job)
@@ -46,7 +46,7 @@ static void gather(Job *job)
     cancel_gather(job);
 }
 
-static Verdict judge(Job *job, const RowTask *task)
+static Judgement judge(Job *job, const RowTask *task)
 {
     const PlanRow *row = task->row;
     const PartitionDetail *detail = partition_detail(task->partition);
@@ -54,17 +54,16 @@ static Verdict judge(Job *job, const RowTask *task)
     bool moving = partition_is_reassigning(task->partition);
 
     if (moving && ids_same_set(replicas, row->before) && ids_same_set(detail->adding, row->adding))
-        return cancel_verdict(job, task, OUTCOME_UNCHANGED);
+        return cancel_judge(job, task, OUTCOME_UNCHANGED);
     if (moving)
-        return verdict_of(job, NEXT_STALE, task->record->made ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED,
-                          "another move has taken that one's place");
+        return judged(job, NEXT_STALE, task_so_far(task), "another move has taken that one's place");
     if (ids_equal(replicas, row->replicas))
-        return (Verdict){.next = NEXT_END, .outcome = OUTCOME_DONE};
+        return JUDGED_DONE;
     if (ids_same_set(replicas, row->replicas))
-        return cancel_control_verdict(job, task, CHANGE_ARRANGE, row->replicas);
+        return cancel_judge_reordering(job, task, CHANGE_ARRANGE, row->replicas);
     bool accepted = task->record->made && task->record->delivery == DELIVERY_ACCEPTED;
-    return verdict_of(job, NEXT_STALE, accepted ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED,
-                      "its move has ended, with replicas %s", fmt_ids(replicas).text);
+    return judged(job, NEXT_STALE, accepted ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED,
+                  "its move has ended, with replicas %s", fmt_ids(replicas).text);
 }
 
 static bool shares_a_partition(const Job *job, const Plan *other)

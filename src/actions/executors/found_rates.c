@@ -1,6 +1,7 @@
 #include "actions/executors/found_rates.h"
 
 #include "actions/executors/throttle_list.h"
+#include "actions/runner/configs.h"
 #include "base/text.h"
 #include "model/throttles.h"
 
@@ -56,11 +57,8 @@ static const char *others_items(Job *job, const Topic *topic, const char *key)
     const Config *list = config_find(&topic->configs, key);
     if (!list || text_is_blank(list->value))
         return NULL;
-    const char *own = NULL;
-    FOR_EACH (const PendingRevert, revert, journal_state_past(job->journalled)->reverts)
-        if (text_equal(revert->plan, job->plan->id) && text_equal(revert->name, topic->name) &&
-            text_equal(revert->key, key))
-            own = revert->value;
+    const PendingRevert *revert = configs_pending(job, topic->name, key);
+    const char *own = revert ? revert->value : NULL;
     return throttle_list_edit(&job->scratch, list->value, own, NULL, &(StringList){0}).value;
 }
 
@@ -157,10 +155,7 @@ bool found_rates_record(Job *job, const ConfigChanges *rates)
         json_put_string(&json, "key", rate->key);
         json_put_string(&json, "value", rate->value);
         json_put_bool(&json, "in_use", users.in_use);
-        json_begin_array(&json, "topics");
-        FOR_EACH (const char *, topic, users.topics)
-            json_put_string(&json, NULL, *topic);
-        json_end_array(&json);
+        json_put_strings(&json, "topics", &users.topics);
         json_end_object(&json);
     }
     json_end_array(&json);

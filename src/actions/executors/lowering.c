@@ -9,20 +9,12 @@ bool lowering_is_forced(const Plan *plan, const PlanRow *row)
     return row->replicas.count < row->before.count && plan->action->effect == EFFECT_DROPS_DEAD_REPLICAS;
 }
 
-static bool is_recorded(Job *job, const char *topic)
-{
-    FOR_EACH (const PendingRevert, revert, journal_state_past(job->journalled)->reverts)
-        if (text_equal(revert->plan, job->plan->id) && text_equal(revert->name, topic) &&
-            text_equal(revert->key, REPLICATION_KEY))
-            return true;
-    return false;
-}
-
 void lowering_record(Job *job, const RowTasks *starting)
 {
     FOR_EACH (RowTask *, task, *starting) {
         const PlanRow *row = (*task)->row;
-        if (job->halted || !lowering_is_forced(job->plan, row) || is_recorded(job, row->topic))
+        if (job->halted || !lowering_is_forced(job->plan, row) ||
+            configs_pending(job, row->topic, REPLICATION_KEY))
             continue;
         configs_record_pending(job, (PendingRevert){job->plan->id, SCOPE_TOPIC, row->topic, REPLICATION_KEY,
                                                     arena_printf(&job->scratch, "%zu", row->replicas.count),

@@ -52,22 +52,22 @@ static void gather(Job *job)
 }
 
 /* A consumer whose commit is outside the log goes to its end, by default. */
-static Verdict judge_offset(Job *job, const PlanRow *row, const CommittedOffset *commit, Outcome unread)
+static Judgement judge_offset(Job *job, const PlanRow *row, const CommittedOffset *commit, Outcome unread)
 {
     if (commit->log_start == UNKNOWN || commit->log_end == UNKNOWN)
-        return verdict_of(job, NEXT_BLOCKED, unread, "the start and the end of its log cannot be read");
+        return judged(job, NEXT_BLOCKED, unread, "the start and the end of its log cannot be read");
     if (row->offset < commit->log_start || row->offset > commit->log_end)
-        return verdict_of(
-            job, NEXT_STALE, unread, "offset %s is outside the log, which now runs from %s to %s",
-            fmt_count(row->offset).text, fmt_count(commit->log_start).text, fmt_count(commit->log_end).text);
+        return judged(job, NEXT_STALE, unread, "offset %s is outside the log, which now runs from %s to %s",
+                      fmt_count(row->offset).text, fmt_count(commit->log_start).text,
+                      fmt_count(commit->log_end).text);
     int64_t truncation = commit_truncated_at(commit);
     if (!job->plan->undoes && truncation != UNKNOWN && MAX_OF(truncation, commit->log_start) < row->offset)
-        return verdict_of(job, NEXT_STALE, unread, "the log was cut at %s, so the group would skip records",
-                          fmt_count(truncation).text);
-    return verdict_send(OUTCOME_UNCHANGED, CHANGE_COMMIT, (IdList){0});
+        return judged(job, NEXT_STALE, unread, "the log was cut at %s, so the group would skip records",
+                      fmt_count(truncation).text);
+    return judged_due(OUTCOME_UNCHANGED, CHANGE_COMMIT, (IdList){0});
 }
 
-static Verdict judge(Job *job, const RowTask *task)
+static Judgement judge(Job *job, const RowTask *task)
 {
     const PlanRow *row = task->row;
     const Group *group = snapshot_group(job->snapshot, job->plan->group);
@@ -75,17 +75,17 @@ static Verdict judge(Job *job, const RowTask *task)
     Outcome unread = task->record->made ? OUTCOME_UNKNOWN : OUTCOME_UNCHANGED;
 
     if (task->commit == row->offset)
-        return (Verdict){.next = NEXT_END, .outcome = OUTCOME_DONE};
+        return JUDGED_DONE;
     if (!group || task->commit == UNKNOWN)
-        return verdict_of(job, NEXT_BLOCKED, unread, "the group's commit cannot be read: %s",
-                          trouble ? trouble : "it has none");
+        return judged(job, NEXT_BLOCKED, unread, "the group's commit cannot be read: %s",
+                      trouble ? trouble : "it has none");
     if (task->commit != row->committed)
-        return verdict_of(job, NEXT_STALE, unread, "the group's commit was %s and is now %s",
-                          fmt_count(row->committed).text, fmt_count(task->commit).text);
+        return judged(job, NEXT_STALE, unread, "the group's commit was %s and is now %s",
+                      fmt_count(row->committed).text, fmt_count(task->commit).text);
     /* Kafka refuses a group with members too, so one whose state is not known may be tried. */
     if (group_is_running(group))
-        return verdict_of(job, NEXT_BLOCKED, OUTCOME_UNCHANGED,
-                          "the group is running (%s): stop its consumers first", group->state);
+        return judged(job, NEXT_BLOCKED, OUTCOME_UNCHANGED,
+                      "the group is running (%s): stop its consumers first", group->state);
     return judge_offset(job, row, group_offset(group, row->topic, row->partition), unread);
 }
 
@@ -130,7 +130,7 @@ static void attend(Job *job)
         if (absent.count == 0)
             continue;
         FOR_EACH (const RowTask, task, job->tasks)
-            if (!job->halted && task->partition == partition && task->verdict.next == NEXT_SEND &&
+            if (!job->halted && task->partition == partition && task->judgement.next == NEXT_SEND &&
                 !task->record->truncation_recorded)
                 record_truncation(job, task, absent);
     }

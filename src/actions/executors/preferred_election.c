@@ -1,25 +1,25 @@
 /* The steps of a preferred election. */
 #include "actions/runner/job.h"
 
-static Verdict judge(Job *job, const RowTask *task)
+static Judgement judge(Job *job, const RowTask *task)
 {
     const Partition *partition = task->partition;
     int32_t wanted = task->row->leader;
     IdList replicas = partition_replicas(partition);
 
     if (partition->leader == wanted)
-        return (Verdict){.next = NEXT_END, .outcome = OUTCOME_DONE};
+        return JUDGED_DONE;
     if (task->effect_seen)
-        return verdict_of(job, NEXT_END, OUTCOME_PARTIAL,
-                          "broker %d was elected, and has lost the lead again", wanted);
+        return judged(job, NEXT_END, OUTCOME_PARTIAL, "broker %d was elected, and has lost the lead again",
+                      wanted);
     if (partition_is_reassigning(partition))
-        return verdict_of(job, NEXT_STALE, OUTCOME_UNCHANGED, "it is being moved");
+        return judged(job, NEXT_STALE, OUTCOME_UNCHANGED, "it is being moved");
     if (replicas.count == 0 || replicas.ids[0] != wanted)
-        return verdict_of(job, NEXT_STALE, OUTCOME_UNCHANGED, "its replicas were %s and are now %s",
-                          fmt_ids(task->row->before).text, fmt_ids(replicas).text);
+        return judged(job, NEXT_STALE, OUTCOME_UNCHANGED, "its replicas were %s and are now %s",
+                      fmt_ids(task->row->before).text, fmt_ids(replicas).text);
     if (!snapshot_lists(job->snapshot, wanted) || !ids_contain(partition_isr(partition), wanted))
-        return verdict_of(job, NEXT_BLOCKED, OUTCOME_UNCHANGED, "broker %d is no longer in sync", wanted);
-    return verdict_send(OUTCOME_UNCHANGED, CHANGE_ELECT_PREFERRED, (IdList){0});
+        return judged(job, NEXT_BLOCKED, OUTCOME_UNCHANGED, "broker %d is no longer in sync", wanted);
+    return judged_due(OUTCOME_UNCHANGED, CHANGE_ELECT_PREFERRED, (IdList){0});
 }
 
 const Executor preferred_election_executor = {

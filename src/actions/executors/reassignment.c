@@ -45,34 +45,34 @@ static IdList copying_list(Job *job, const RowTask *task)
 }
 
 /* Sends a list, unless Kafka would refuse it. */
-static Verdict verdict_assign(Job *job, Outcome so_far, ChangeKind request, IdList replicas)
+static Judgement judge_assigning(Job *job, Outcome so_far, ChangeKind kind, IdList replicas)
 {
     IdList cordoned = ids_common(&job->scratch, replicas, job->cordoned);
     if (cordoned.count == 0)
-        return verdict_send(so_far, request, replicas);
-    return verdict_of(job, NEXT_BLOCKED, so_far,
-                      "Kafka will not set its replicas to %s while cordoned.log.dirs covers all of broker %d",
-                      fmt_ids(replicas).text, cordoned.ids[0]);
+        return judged_due(so_far, kind, replicas);
+    return judged(job, NEXT_BLOCKED, so_far,
+                  "Kafka will not set its replicas to %s while cordoned.log.dirs covers all of broker %d",
+                  fmt_ids(replicas).text, cordoned.ids[0]);
 }
 
 /* A copy that is in sync is dropped only when all that stay are. Nor may the list keep a dead replica as it
  * sheds others, or some versions never finish. */
-static Verdict judge_arranging(Job *job, const RowTask *task, Outcome so_far)
+static Judgement judge_arranging(Job *job, const RowTask *task, Outcome so_far)
 {
     IdList final = task->row->replicas, isr = partition_isr(task->partition);
     if (task->partition->leader == NO_NODE)
-        return verdict_of(job, NEXT_BLOCKED, so_far, "it has no leader");
+        return judged(job, NEXT_BLOCKED, so_far, "it has no leader");
     if (!ids_subset(isr, final) && !ids_subset(final, isr))
-        return verdict_of(job, NEXT_BLOCKED, so_far,
-                          "%s of its final list is not in sync, so the old copies are kept",
-                          fmt_nodes("broker", ids_minus(&job->scratch, final, isr)).text);
+        return judged(job, NEXT_BLOCKED, so_far,
+                      "%s of its final list is not in sync, so the old copies are kept",
+                      fmt_nodes("broker", ids_minus(&job->scratch, final, isr)).text);
     int32_t dead = first_dead(job, final);
     if (dead != NO_NODE && final.count < task->partition->replica_count)
-        return verdict_of(job, NEXT_BLOCKED, so_far, "broker %d of its final list is down", dead);
-    return verdict_assign(job, so_far, CHANGE_ARRANGE, final);
+        return judged(job, NEXT_BLOCKED, so_far, "broker %d of its final list is down", dead);
+    return judge_assigning(job, so_far, CHANGE_ARRANGE, final);
 }
 
-static Verdict judge_moving(Job *job, const RowTask *task)
+static Judgement judge_moving(Job *job, const RowTask *task)
 {
     const PlanRow *row = task->row;
     const Partition *partition = task->partition;
@@ -81,23 +81,21 @@ static Verdict judge_moving(Job *job, const RowTask *task)
                 ids_subset(replicas, ids_union(&job->scratch, row->before, row->replicas)) &&
                 ids_common(&job->scratch, removing, row->replicas).count == 0;
     if (!ours)
-        return verdict_of(job, NEXT_STALE, task->record->made ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED,
-                          "somebody else is moving it");
+        return judged(job, NEXT_STALE, task_so_far(task), "somebody else is moving it");
 
     IdList adding = partition_detail(partition)->adding;
     if (job->run->record->cancelled && adding.count > 0)
-        return cancel_verdict(job, task, OUTCOME_PARTIAL);
+        return cancel_judge(job, task, OUTCOME_PARTIAL);
 
     /* An old replica that failed during the copy would hold the move up for ever. */
     IdList to_go = ids_minus(&job->scratch, ids_minus(&job->scratch, replicas, row->replicas), removing);
     if (!ids_subset(to_go, partition_isr(partition)) && ids_subset(row->replicas, partition_isr(partition)) &&
         partition->leader != NO_NODE)
-        return verdict_assign(job, OUTCOME_PARTIAL, CHANGE_ARRANGE, row->replicas);
+        return judge_assigning(job, OUTCOME_PARTIAL, CHANGE_ARRANGE, row->replicas);
     if (adding.count == 0)
-        return verdict_of(job, NEXT_BLOCKED, OUTCOME_PARTIAL,
-                          "Kafka drops its old replicas once all of %s are in sync",
-                          fmt_ids(row->replicas).text);
-    return verdict_of(job, NEXT_WATCH, OUTCOME_PARTIAL, "it is still moving");
+        return judged(job, NEXT_BLOCKED, OUTCOME_PARTIAL,
+                      "Kafka drops its old replicas once all of %s are in sync", fmt_ids(row->replicas).text);
+    return judged(job, NEXT_WATCH, OUTCOME_PARTIAL, "it is still moving");
 }
 
 static IdList live_leavers(Job *job, const RowTask *task)
@@ -110,25 +108,25 @@ static IdList live_leavers(Job *job, const RowTask *task)
     return live;
 }
 
-static Verdict judge_unstarted(Job *job, const RowTask *task)
+static Judgement judge_unstarted(Job *job, const RowTask *task)
 {
     IdList added = added_by(job, task->row);
     if (added.count == 0)
         return judge_arranging(job, task, OUTCOME_UNCHANGED);
     if (task->partition->leader == NO_NODE)
-        return verdict_of(job, NEXT_BLOCKED, OUTCOME_UNCHANGED, "it has no leader to copy from");
+        return judged(job, NEXT_BLOCKED, OUTCOME_UNCHANGED, "it has no leader to copy from");
     int32_t dead = first_dead(job, task->row->replicas);
     if (dead != NO_NODE)
-        return verdict_of(job, NEXT_BLOCKED, OUTCOME_UNCHANGED, "broker %d of its new list is down", dead);
+        return judged(job, NEXT_BLOCKED, OUTCOME_UNCHANGED, "broker %d of its new list is down", dead);
     if (adding_blocks_writes(job->snapshot, task->partition))
-        return verdict_of(job, NEXT_STALE, OUTCOME_UNCHANGED,
-                          "it has fewer replicas than its min ISR, so a new one would stop acks=all writes "
-                          "until it is in sync");
+        return judged(job, NEXT_STALE, OUTCOME_UNCHANGED,
+                      "it has fewer replicas than its min ISR, so a new one would stop acks=all writes "
+                      "until it is in sync");
     IdList live = live_leavers(job, task);
     if (lowering_is_forced(job->plan, task->row) && live.count > added.count)
-        return verdict_of(job, NEXT_STALE, OUTCOME_UNCHANGED,
-                          "a dead replica is back, so the plan would drop a live one and not replace it");
-    return verdict_assign(job, OUTCOME_UNCHANGED, CHANGE_COPY, copying_list(job, task));
+        return judged(job, NEXT_STALE, OUTCOME_UNCHANGED,
+                      "a dead replica is back, so the plan would drop a live one and not replace it");
+    return judge_assigning(job, OUTCOME_UNCHANGED, CHANGE_COPY, copying_list(job, task));
 }
 
 static void gather(Job *job)
@@ -138,7 +136,20 @@ static void gather(Job *job)
         cancel_gather(job);
 }
 
-static Verdict judge(Job *job, const RowTask *task)
+/* A partition passes through these states, which are told apart by its replica list and by the journal:
+ *
+ *   unstarted  It has the list `before`. CHANGE_COPY is due, or CHANGE_ARRANGE if it gains no replica.
+ *   copying    Kafka lists a reassignment, and the new replicas catch up. If the lists are not the plan's,
+ *              the reassignment is external, and the plan leaves the partition alone.
+ *   copied     No reassignment runs, and the list has both new and old replicas. CHANGE_ARRANGE is due, once
+ *              it would not drop an in-sync replica while one that stays is out of sync.
+ *   done       It has the list `replicas`, and the new ones are in the ISR.
+ *   cancelled  It has the replicas of `before` again. After the plan's own cancel, CHANGE_RESTORE puts them
+ *              in their earlier order. After anybody else's, the partition is stale and does not start again.
+ *
+ * "Unstarted" and "cancelled" can have the same list, so only `had_begun` parts them. Any other list is
+ * somebody else's work, and makes the partition stale. */
+static Judgement judge(Job *job, const RowTask *task)
 {
     const PlanRow *row = task->row;
     const RowRecord *record = task->record;
@@ -149,38 +160,36 @@ static Verdict judge(Job *job, const RowTask *task)
     /* A broker can list the new replicas before it hears of the move, but not as in sync. */
     IdList lagging = ids_minus(&job->scratch, added_by(job, row), partition_isr(task->partition));
     if (ids_equal(replicas, row->replicas) && lagging.count)
-        return verdict_of(job, NEXT_BLOCKED, record->made ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED,
-                          "it has its new list, but %s is not in sync", fmt_nodes("broker", lagging).text);
+        return judged(job, NEXT_BLOCKED, task_so_far(task), "it has its new list, but %s is not in sync",
+                      fmt_nodes("broker", lagging).text);
     if (ids_equal(replicas, row->replicas))
-        return (Verdict){.next = NEXT_END, .outcome = OUTCOME_DONE};
+        return JUDGED_DONE;
 
     bool as_before = ids_equal(replicas, row->before);
-    bool had_begun =
-        task->effect_seen || (record->last == CHANGE_COPY && record->delivery == DELIVERY_ACCEPTED);
+    bool had_begun = task->effect_seen || task_accepted(task, CHANGE_COPY);
     if (task_made(task, CHANGE_CANCEL) && ids_same_set(replicas, row->before))
-        return as_before ? verdict_of(job, NEXT_END, OUTCOME_UNCHANGED, "its move was cancelled")
-                         : cancel_control_verdict(job, task, CHANGE_RESTORE, row->before);
+        return as_before ? judged(job, NEXT_END, OUTCOME_UNCHANGED, "its move was cancelled")
+                         : cancel_judge_reordering(job, task, CHANGE_RESTORE, row->before);
     if (as_before && !had_begun && job->run->record->stopped_by)
-        return verdict_of(job, NEXT_END, OUTCOME_UNCHANGED, "%s stopped the plan before its turn",
-                          job->run->record->stopped_by);
+        return judged(job, NEXT_END, OUTCOME_UNCHANGED, "%s stopped the plan before its turn",
+                      job->run->record->stopped_by);
     if (as_before && !had_begun)
         return judge_unstarted(job, task);
     if (record->made && ids_same_set(replicas, row->before) && added_by(job, row).count)
-        return verdict_of(job, NEXT_STALE, as_before ? OUTCOME_UNCHANGED : OUTCOME_PARTIAL,
-                          "its move was cancelled, and its replicas are %s", fmt_ids(replicas).text);
+        return judged(job, NEXT_STALE, as_before ? OUTCOME_UNCHANGED : OUTCOME_PARTIAL,
+                      "its move was cancelled, and its replicas are %s", fmt_ids(replicas).text);
     if (task_made(task, CHANGE_COPY) && ids_subset(row->replicas, replicas) &&
         ids_subset(replicas, ids_union(&job->scratch, row->before, row->replicas)))
         return judge_arranging(job, task, OUTCOME_PARTIAL);
-    return verdict_of(job, NEXT_STALE, record->made ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED,
-                      "its replicas were %s and are now %s", fmt_ids(row->before).text,
-                      fmt_ids(replicas).text);
+    return judged(job, NEXT_STALE, task_so_far(task), "its replicas were %s and are now %s",
+                  fmt_ids(row->before).text, fmt_ids(replicas).text);
 }
 
 /* Pacing */
 
 static bool is_in_flight(const RowTask *task)
 {
-    return task->active && task->partition && task->verdict.next == NEXT_WATCH &&
+    return task->active && task->partition && task->judgement.next == NEXT_WATCH &&
            task_made(task, CHANGE_COPY);
 }
 
@@ -209,12 +218,12 @@ static RowTasks admit(Job *job, const RowTasks *in_flight)
 
     RowTasks starting = {0};
     FOR_EACH (RowTask, task, job->tasks) {
-        if (!task->active || task->verdict.next != NEXT_SEND)
+        if (!task->active || task->judgement.next != NEXT_SEND)
             continue;
-        bool copies = task->verdict.request == CHANGE_COPY;
+        bool copies = task->judgement.change == CHANGE_COPY;
         if ((job->run->record->paused && !task->record->made) ||
             (copies && !take_room(job, load, task, false)))
-            task->verdict.next = NEXT_QUEUED;
+            task->judgement.next = NEXT_QUEUED;
         else if (copies)
             LIST_ADD(&job->scratch, starting, task);
     }
@@ -284,8 +293,8 @@ static void attend(Job *job)
 
     if (!knows_min_isr(job, mover, &starting) || !throttle(job, mover, &in_flight, &starting)) {
         FOR_EACH (RowTask, task, job->tasks)
-            if (task->verdict.next == NEXT_SEND && task->verdict.request == CHANGE_COPY)
-                task->verdict.next = NEXT_QUEUED;
+            if (task->judgement.next == NEXT_SEND && task->judgement.change == CHANGE_COPY)
+                task->judgement.next = NEXT_QUEUED;
     } else {
         lowering_record(job, &starting);
         reassignment_watch(job, &mover->watch, &in_flight);

@@ -39,7 +39,8 @@ static int64_t copied_to(const Job *job, const Partition *partition, int32_t bro
 /* Adds one partition to the progress. A size that is not known makes the byte totals unknown too. */
 static void count_task(const Job *job, const RowTask *task, RunProgress *progress, bool *sizes_known)
 {
-    Outcome outcome = task->active ? task->verdict.outcome : job->run->result.rows.items[task->index].outcome;
+    Outcome outcome =
+        task->active ? task->judgement.outcome : job->run->result.rows.items[task->index].outcome;
     bool copying = task->active && task->partition && task_made(task, CHANGE_COPY);
     progress->done += outcome == OUTCOME_DONE;
     if (!task->active && outcome != OUTCOME_DONE)
@@ -208,7 +209,7 @@ static bool is_due(const Job *job, const ReassignmentWatch *watch, int64_t obeye
 {
     bool all_at_an_end = true;
     FOR_EACH (const RowTask, task, job->tasks)
-        all_at_an_end &= !task->active || task->verdict.next == NEXT_END;
+        all_at_an_end &= !task->active || task->judgement.next == NEXT_END;
     if (watch->sample_count == 0 || all_at_an_end || obeyed > job->run->progress.controls)
         return true;
     int64_t gap = now - watch->began < MINUTES(5) ? EARLY_GAP : LATER_GAP;

@@ -16,11 +16,6 @@ static bool was_moving(const PlanRow *row)
     return row->adding.count > 0 || row->removing.count > 0;
 }
 
-static bool starts_with(IdList list, IdList head)
-{
-    return list.count >= head.count && ids_equal((IdList){list.ids, head.count}, head);
-}
-
 static void gather(Job *job)
 {
     PartitionList wanted = {0};
@@ -41,30 +36,30 @@ static void gather(Job *job)
 /* Before the election */
 
 /* Whether a live replica is as the person who confirmed the plan saw it; if not, the verdict says how. */
-static bool is_as_shown(Job *job, const RowTask *task, int32_t broker, Verdict *verdict)
+static bool is_as_shown(Job *job, const RowTask *task, int32_t broker, Judgement *judgement)
 {
     const ReplicaLog *now = partition_log(task->partition, broker),
                      *shown = plan_row_candidate(task->row, broker);
     const ReplicaLog *winner = plan_row_candidate(task->row, task->row->leader);
-    Outcome so_far = verdict->outcome;
+    Outcome so_far = judgement->outcome;
 
     bool lost_epoch = now && shown && now->log_end == shown->log_end && now->last_epoch == UNKNOWN &&
                       shown->last_epoch != UNKNOWN;
     if (!now || now->log_end == UNKNOWN || lost_epoch) {
         if (shown && shown->log_end == UNKNOWN)
             return true;
-        *verdict = verdict_of(job, NEXT_BLOCKED, so_far, "the copy on broker %d cannot be read: %s", broker,
-                              now && now->error ? now->error : "no answer");
+        *judgement = judged(job, NEXT_BLOCKED, so_far, "the copy on broker %d cannot be read: %s", broker,
+                            now && now->error ? now->error : "no answer");
         return false;
     }
     if (shown && shown->log_end != UNKNOWN) {
         if (now->log_end == shown->log_end &&
             (now->last_epoch == shown->last_epoch || shown->last_epoch == UNKNOWN))
             return true;
-        *verdict = verdict_of(job, NEXT_STALE, so_far,
-                              "the copy on broker %d ended at %s in epoch %s, and now ends at %s in epoch %s",
-                              broker, fmt_count(shown->log_end).text, fmt_count(shown->last_epoch).text,
-                              fmt_count(now->log_end).text, fmt_count(now->last_epoch).text);
+        *judgement = judged(job, NEXT_STALE, so_far,
+                            "the copy on broker %d ended at %s in epoch %s, and now ends at %s in epoch %s",
+                            broker, fmt_count(shown->log_end).text, fmt_count(shown->last_epoch).text,
+                            fmt_count(now->log_end).text, fmt_count(now->last_epoch).text);
         return false;
     }
 
@@ -75,9 +70,9 @@ static bool is_as_shown(Job *job, const RowTask *task, int32_t broker, Verdict *
         kept && kept->log_end != UNKNOWN && log_compare(kept, now) <= 0 && !logs_diverge(kept, now).diverged;
     if (within_winner || (log_is_empty(now) && broker != task->row->leader))
         return true;
-    *verdict =
-        verdict_of(job, NEXT_STALE, so_far, "broker %d has a copy that the plan did not show, ending at %s",
-                   broker, fmt_count(now->log_end).text);
+    *judgement =
+        judged(job, NEXT_STALE, so_far, "broker %d has a copy that the plan did not show, ending at %s",
+               broker, fmt_count(now->log_end).text);
     return false;
 }
 
@@ -85,7 +80,7 @@ static bool is_our_list(Job *job, const RowTask *task, IdList steered)
 {
     IdList replicas = partition_replicas(task->partition);
     const PartitionDetail *detail = partition_detail(task->partition);
-    if (was_moving(task->row) && task_made(task, CHANGE_PUT_FIRST) && starts_with(replicas, steered))
+    if (was_moving(task->row) && task_made(task, CHANGE_PUT_FIRST) && ids_start_with(replicas, steered))
         return ids_same_set(replicas, task->row->before);
     if (was_moving(task->row))
         return ids_equal(replicas, task->row->before) && ids_same_set(detail->adding, task->row->adding) &&
@@ -127,7 +122,7 @@ static const char *bars_reordering(const RowTask *task)
 }
 
 /* Whether the brokers that decide the election are as the plan counted on; if not, the verdict says how. */
-static bool brokers_are_ready(Job *job, const RowTask *task, Verdict *verdict)
+static bool brokers_are_ready(Job *job, const RowTask *task, Judgement *judgement)
 {
     int32_t chosen = task->row->leader;
     bool live = starts_empty(task->row) ? snapshot_lists(job->snapshot, chosen)
@@ -135,97 +130,92 @@ static bool brokers_are_ready(Job *job, const RowTask *task, Verdict *verdict)
     Activity activity = live ? snapshot_broker(job->snapshot, chosen)->activity : ACTIVITY_INACTIVE;
     IdList starting = replicas_starting(&job->scratch, job->snapshot, task->partition);
     if (activity == ACTIVITY_INACTIVE)
-        *verdict = verdict_of(job, NEXT_BLOCKED, verdict->outcome, "broker %d, which was to lead it, is %s",
-                              chosen, live ? "shutting down" : "down");
+        *judgement = judged(job, NEXT_BLOCKED, judgement->outcome, "broker %d, which was to lead it, is %s",
+                            chosen, live ? "shutting down" : "down");
     else if (activity == ACTIVITY_UNANSWERED)
-        *verdict = verdict_of(job, NEXT_BLOCKED, verdict->outcome,
-                              "the controller did not say whether broker %d can be elected", chosen);
+        *judgement = judged(job, NEXT_BLOCKED, judgement->outcome,
+                            "the controller did not say whether broker %d can be elected", chosen);
     else if (job->snapshot->starting_unanswered && !job->plan->no_wait)
-        *verdict = verdict_of(job, NEXT_BLOCKED, verdict->outcome,
-                              "the quorum did not say whether a broker that is down is starting");
+        *judgement = judged(job, NEXT_BLOCKED, judgement->outcome,
+                            "the quorum did not say whether a broker that is down is starting");
     else if (starting.count > 0 && !job->plan->no_wait)
-        *verdict =
-            verdict_of(job, NEXT_BLOCKED, verdict->outcome, "%s %s starting, and may bring every record back",
-                       fmt_nodes("broker", starting).text, starting.count == 1 ? "is" : "are");
+        *judgement =
+            judged(job, NEXT_BLOCKED, judgement->outcome, "%s %s starting, and may bring every record back",
+                   fmt_nodes("broker", starting).text, starting.count == 1 ? "is" : "are");
     else
         return true;
     return false;
 }
 
-static Verdict judge_leaderless(Job *job, const RowTask *task)
+static Judgement judge_leaderless(Job *job, const RowTask *task)
 {
     const PlanRow *row = task->row;
     const Partition *partition = task->partition;
     IdList replicas = partition_replicas(partition), steered = chosen_first(job, row);
-    Verdict verdict = {.outcome = outcome_while_leaderless(task)};
+    Judgement judgement = {.outcome = outcome_while_leaderless(task)};
 
     if (!is_our_list(job, task, steered))
-        return verdict_of(job, NEXT_STALE, task->record->made ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED,
-                          "its replicas were %s and are now %s%s", fmt_ids(row->before).text,
-                          fmt_ids(replicas).text, partition_is_reassigning(partition) ? ", and moving" : "");
-    if (!brokers_are_ready(job, task, &verdict))
-        return verdict;
+        return judged(job, NEXT_STALE, task_so_far(task), "its replicas were %s and are now %s%s",
+                      fmt_ids(row->before).text, fmt_ids(replicas).text,
+                      partition_is_reassigning(partition) ? ", and moving" : "");
+    if (!brokers_are_ready(job, task, &judgement))
+        return judgement;
     if (job->snapshot->eligible_enabled && !partition_detail(partition)->eligible_known)
-        return verdict_of(job, NEXT_BLOCKED, verdict.outcome, "its eligible leaders cannot be read");
+        return judged(job, NEXT_BLOCKED, judgement.outcome, "its eligible leaders cannot be read");
     FOR_EACH_ID (broker, row->before)
-        if (replica_is_live(job->snapshot, partition, broker) && !is_as_shown(job, task, broker, &verdict))
-            return verdict;
+        if (replica_is_live(job->snapshot, partition, broker) && !is_as_shown(job, task, broker, &judgement))
+            return judgement;
 
     Pick pick = kafka_pick(job->snapshot, partition);
     if (pick.broker != row->leader && pick.rule != PICK_LIST_ORDER && pick.rule != PICK_NONE)
-        return verdict_of(job, NEXT_STALE, verdict.outcome,
-                          "Kafka would now elect broker %d, whatever the order", pick.broker);
+        return judged(job, NEXT_STALE, judgement.outcome,
+                      "Kafka would now elect broker %d, whatever the order", pick.broker);
     if (clock_wall() - job->run->confirmed_at > CONFIRMATION_LIFE)
-        return verdict_of(job, NEXT_LEAVE, verdict.outcome,
-                          "its confirmation is more than %s old; apply the plan again, or draft it anew",
-                          fmt_duration(CONFIRMATION_LIFE).text);
-    if (pick.broker == row->leader && (!was_moving(row) || starts_with(replicas, row->replicas)))
-        return verdict_send(verdict.outcome, CHANGE_ELECT_UNCLEAN, (IdList){0});
+        return judged(job, NEXT_LEAVE, judgement.outcome,
+                      "its confirmation is more than %s old; apply the plan again, or draft it anew",
+                      fmt_duration(CONFIRMATION_LIFE).text);
+    if (pick.broker == row->leader && (!was_moving(row) || ids_start_with(replicas, row->replicas)))
+        return judged_due(judgement.outcome, CHANGE_ELECT_UNCLEAN, (IdList){0});
     if (!ids_equal(replicas, row->before))
-        return verdict_of(job, NEXT_BLOCKED, verdict.outcome,
-                          "broker %d is first in its list, but Kafka would not elect it", row->leader);
+        return judged(job, NEXT_BLOCKED, judgement.outcome,
+                      "broker %d is first in its list, but Kafka would not elect it", row->leader);
     IdList ahead = replicas_ahead_of(&job->scratch, job->snapshot, partition, row->leader);
     if (bars_reordering(task))
-        return verdict_of(
-            job, NEXT_LEAVE, verdict.outcome,
-            "Kafka will not reorder a list that names %s broker: stop %s, draft this again, and "
-            "start %s after the election",
-            bars_reordering(task), fmt_nodes("broker", ahead).text, ahead.count == 1 ? "it" : "them");
-    return verdict_send(verdict.outcome, CHANGE_PUT_FIRST, steered);
+        return judged(job, NEXT_LEAVE, judgement.outcome,
+                      "Kafka will not reorder a list that names %s broker: stop %s, draft this again, and "
+                      "start %s after the election",
+                      bars_reordering(task), fmt_nodes("broker", ahead).text,
+                      ahead.count == 1 ? "it" : "them");
+    return judged_due(judgement.outcome, CHANGE_PUT_FIRST, steered);
 }
 
 /* After it */
 
-static bool election_was_accepted(const RowTask *task)
-{
-    return task->record->last == CHANGE_ELECT_UNCLEAN && task->record->delivery == DELIVERY_ACCEPTED;
-}
-
 static bool was_elected(const RowTask *task)
 {
-    return task->record->truncation_recorded || (election_was_accepted(task) && !task->in_doubt) ||
-           winner_came_at_once(task) ||
+    return task->record->truncation_recorded ||
+           (task_accepted(task, CHANGE_ELECT_UNCLEAN) && !task->in_doubt) || winner_came_at_once(task) ||
            (task_made(task, CHANGE_ELECT_UNCLEAN) && task->partition->leader != NO_NODE);
 }
 
 /* The partition has a leader, and its list is as it should be. */
-static Verdict judge_winner(Job *job, const RowTask *task)
+static Judgement judge_winner(Job *job, const RowTask *task)
 {
     int32_t leader = task->partition->leader, chosen = task->row->leader;
     Winner winner = winner_of(task);
     if (task->record->truncation_recorded ? task->record->won : winner.broker == chosen)
-        return (Verdict){.next = NEXT_END, .outcome = OUTCOME_DONE};
+        return JUDGED_DONE;
     if (leader != chosen)
-        return verdict_of(job, NEXT_END, OUTCOME_PARTIAL, "broker %d leads it, and not broker %d", leader,
-                          chosen);
+        return judged(job, NEXT_END, OUTCOME_PARTIAL, "broker %d leads it, and not broker %d", leader,
+                      chosen);
     if (!task->record->truncation_recorded && winner.result == ELECTED_UNSEEN)
-        return verdict_of(job, NEXT_BLOCKED, OUTCOME_UNKNOWN,
-                          "broker %d leads it, but its log does not show whether it was elected", leader);
-    return verdict_of(job, NEXT_END, OUTCOME_PARTIAL,
-                      "broker %d leads it, but with another log than the one that was chosen", leader);
+        return judged(job, NEXT_BLOCKED, OUTCOME_UNKNOWN,
+                      "broker %d leads it, but its log does not show whether it was elected", leader);
+    return judged(job, NEXT_END, OUTCOME_PARTIAL,
+                  "broker %d leads it, but with another log than the one that was chosen", leader);
 }
 
-static Verdict judge_led(Job *job, const RowTask *task)
+static Judgement judge_led(Job *job, const RowTask *task)
 {
     const PlanRow *row = task->row;
     const Partition *partition = task->partition;
@@ -233,58 +223,54 @@ static Verdict judge_led(Job *job, const RowTask *task)
     bool elected = was_elected(task), moving = partition_is_reassigning(partition);
 
     if (!elected && ids_equal(replicas, row->before))
-        return verdict_of(job, task->record->made ? NEXT_END : NEXT_STALE, OUTCOME_UNCHANGED,
-                          "it has a leader again, broker %d, and needs no election", partition->leader);
+        return judged(job, task->record->made ? NEXT_END : NEXT_STALE, OUTCOME_UNCHANGED,
+                      "it has a leader again, broker %d, and needs no election", partition->leader);
     if (!task->record->made)
-        return verdict_of(job, NEXT_STALE, OUTCOME_UNCHANGED, "it has a leader again, broker %d",
-                          partition->leader);
+        return judged(job, NEXT_STALE, OUTCOME_UNCHANGED, "it has a leader again, broker %d",
+                      partition->leader);
     if (was_moving(row) && !elected)
-        return verdict_of(job, NEXT_END, OUTCOME_PARTIAL,
-                          "it has a leader again, broker %d, and its move now has the target %s",
-                          partition->leader, fmt_ids(steered).text);
+        return judged(job, NEXT_END, OUTCOME_PARTIAL,
+                      "it has a leader again, broker %d, and its move now has the target %s",
+                      partition->leader, fmt_ids(steered).text);
     if (was_moving(row) || (ids_equal(replicas, row->replicas) && !moving)) {
         if (partition->leader == NO_NODE)
-            return verdict_of(job, NEXT_END, OUTCOME_PARTIAL,
-                              "it was elected, and has lost its leader again");
+            return judged(job, NEXT_END, OUTCOME_PARTIAL, "it was elected, and has lost its leader again");
         return judge_winner(job, task);
     }
     if (partition->leader == NO_NODE)
-        return verdict_of(job, NEXT_BLOCKED, OUTCOME_PARTIAL,
-                          "it was elected, and has lost its leader again");
+        return judged(job, NEXT_BLOCKED, OUTCOME_PARTIAL, "it was elected, and has lost its leader again");
 
     if (starts_empty(row) && ids_subset(row->replicas, replicas)) {
         /* An election does not wake a pending move; repeating its target does. */
-        bool woken = task->record->last == CHANGE_ARRANGE && task->record->delivery == DELIVERY_ACCEPTED;
-        if (ids_subset(row->replicas, partition_isr(partition)) && !woken)
-            return verdict_send(OUTCOME_PARTIAL, CHANGE_ARRANGE, row->replicas);
-        return verdict_of(job, NEXT_BLOCKED, OUTCOME_PARTIAL,
-                          "it has a leader, but its move to %s has not finished",
-                          fmt_ids(row->replicas).text);
+        if (ids_subset(row->replicas, partition_isr(partition)) && !task_accepted(task, CHANGE_ARRANGE))
+            return judged_due(OUTCOME_PARTIAL, CHANGE_ARRANGE, row->replicas);
+        return judged(job, NEXT_BLOCKED, OUTCOME_PARTIAL,
+                      "it has a leader, but its move to %s has not finished", fmt_ids(row->replicas).text);
     }
     if (moving || !ids_equal(replicas, steered))
-        return verdict_of(job, NEXT_STALE, OUTCOME_PARTIAL, "somebody else has since set its replicas to %s",
-                          fmt_ids(replicas).text);
-    return verdict_send(OUTCOME_PARTIAL, CHANGE_ARRANGE, row->replicas);
+        return judged(job, NEXT_STALE, OUTCOME_PARTIAL, "somebody else has since set its replicas to %s",
+                      fmt_ids(replicas).text);
+    return judged_due(OUTCOME_PARTIAL, CHANGE_ARRANGE, row->replicas);
 }
 
-static Verdict judge(Job *job, const RowTask *task)
+static Judgement judge(Job *job, const RowTask *task)
 {
     if (task->partition->leader != NO_NODE || was_elected(task))
         return judge_led(job, task);
 
     /* A steered list stays the plan's to put back, once anything has given the partition a leader. */
     const PlanRow *row = task->row;
-    Verdict verdict = judge_leaderless(job, task);
-    bool steered = verdict.outcome != OUTCOME_UNCHANGED && is_our_list(job, task, chosen_first(job, row));
-    if (!steered || was_moving(row) || (verdict.next != NEXT_STALE && verdict.next != NEXT_LEAVE))
-        return verdict;
+    Judgement judgement = judge_leaderless(job, task);
+    bool steered = judgement.outcome != OUTCOME_UNCHANGED && is_our_list(job, task, chosen_first(job, row));
+    if (!steered || was_moving(row) || (judgement.next != NEXT_STALE && judgement.next != NEXT_LEAVE))
+        return judgement;
     if (starts_empty(row))
-        return verdict_of(job, NEXT_LEAVE, verdict.outcome,
-                          "%s. Empty broker %d is first in its list, so an unclean election would erase any "
-                          "copy: use elect-unclean, which steers past it",
-                          verdict.detail, row->leader);
-    return verdict_of(job, NEXT_LEAVE, verdict.outcome,
-                      "%s. Its order is put back by `resume` once it has a leader", verdict.detail);
+        return judged(job, NEXT_LEAVE, judgement.outcome,
+                      "%s. Empty broker %d is first in its list, so an unclean election would erase any "
+                      "copy: use elect-unclean, which steers past it",
+                      judgement.detail, row->leader);
+    return judged(job, NEXT_LEAVE, judgement.outcome,
+                  "%s. Its order is put back by `resume` once it has a leader", judgement.detail);
 }
 
 static const char *tell_truncation(Job *job, const RowTask *task, const TruncationEntry *record)

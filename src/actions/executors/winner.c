@@ -3,14 +3,9 @@
 #include "model/survivors.h"
 #include "sources/cluster/epochs.h"
 
-static bool was_accepted(const RowTask *task)
-{
-    return task->record->last == CHANGE_ELECT_UNCLEAN && task->record->delivery == DELIVERY_ACCEPTED;
-}
-
 static bool has_just_run(const RowTask *task)
 {
-    return was_accepted(task) && task->tries[CHANGE_ELECT_UNCLEAN] > 0;
+    return task_accepted(task, CHANGE_ELECT_UNCLEAN) && task->tries[CHANGE_ELECT_UNCLEAN] > 0;
 }
 
 /* Where the plan showed that broker's log to end. A new replica is empty. */
@@ -66,7 +61,7 @@ static int32_t survivor_ending_at(const PlanRow *row, int64_t end)
 static Winner by_the_log(const RowTask *task, int64_t kept)
 {
     int32_t survivor = has_just_run(task) ? task->partition->leader : survivor_ending_at(task->row, kept);
-    if (survivor == NO_NODE && !was_accepted(task))
+    if (survivor == NO_NODE && !task_accepted(task, CHANGE_ELECT_UNCLEAN))
         return (Winner){ELECTED_CLEANLY, NO_NODE, UNKNOWN};
     return (Winner){ELECTED_UNCLEANLY, survivor, kept};
 }
@@ -75,7 +70,7 @@ static Winner by_the_metadata(const RowTask *task)
 {
     const PlanRow *row = task->row;
     int32_t leader = task->partition->leader;
-    if (!was_accepted(task))
+    if (!task_accepted(task, CHANGE_ELECT_UNCLEAN))
         return (Winner){ELECTED_UNSEEN, NO_NODE, UNKNOWN};
     if (leader == NO_NODE ? chosen_was_in_sync(task) : leader == row->leader)
         return as_shown(row, row->leader);

@@ -1,8 +1,8 @@
 #include "actions/runner/configs.h"
 
+#include "actions/runner/changes.h"
 #include "actions/runner/delivery.h"
 #include "base/text.h"
-#include "kafka/api/api.h"
 
 enum {
     READ_BACK_GAP = 50, /* milliseconds; it doubles up to a second */
@@ -22,7 +22,7 @@ static bool record_intent(Job *job, const ConfigChanges *changes)
 {
     JsonWriter json;
     job_begin(job, &json, ENTRY_INTENT, ROLE_TEXT, NULL);
-    json_put_string(&json, "request", change_name(CHANGE_CONFIGS));
+    json_put_string(&json, "request", change_table[CHANGE_CONFIGS].name);
     json_begin_array(&json, "configs");
     FOR_EACH (const ConfigChange, change, *changes) {
         json_begin_object(&json, NULL);
@@ -178,6 +178,15 @@ bool configs_await(Job *job, Error *error)
     }
     return !unseen ||
            FAIL(error, STATUS_FAILED, "the change to %s did not take effect", subject_of(job, unseen));
+}
+
+const PendingRevert *configs_pending(const Job *job, const char *name, const char *key)
+{
+    FOR_EACH (const PendingRevert, revert, journal_state_past(job->journalled)->reverts)
+        if (text_equal(revert->plan, job->plan->id) && text_equal(revert->name, name) &&
+            text_equal(revert->key, key))
+            return revert;
+    return NULL;
 }
 
 static void begin_revert_entry(JsonWriter *json, EntryType type, PendingRevert revert)

@@ -14,6 +14,8 @@ bool configs_change(Job *job, const Snapshot *snapshot, const ConfigChanges *cha
  * came after it. Returns as configs_change does. */
 bool configs_await(Job *job, Error *error);
 
+/* What the job's own plan has still to revert of this config, or NULL. */
+const PendingRevert *configs_pending(const Job *job, const char *name, const char *key);
 /* Journal that the debt's plan owes a setting, and that it no longer does. The time is not used. */
 void configs_record_pending(Job *job, PendingRevert revert);
 void configs_record_reverted(Job *job, PendingRevert revert);

@@ -1,7 +1,7 @@
 #include "actions/runner/delivery.h"
 
+#include "actions/runner/changes.h"
 #include "base/text.h"
-#include "kafka/api/api.h"
 
 #include <string.h>
 
@@ -170,12 +170,12 @@ static const char *describe_trouble(Job *job, const ChangeAnswer *answers, size_
     return buf_finish(&text, &job->scratch);
 }
 
-void answers_record(Job *job, ChangeKind request, ChangeAnswer *answers, size_t count)
+void answers_record(Job *job, ChangeKind kind, ChangeAnswer *answers, size_t count)
 {
     sort_items(answers, count, sizeof *answers, compare_answers);
     JsonWriter json;
     job_begin(job, &json, ENTRY_REPLY, ROLE_WARNING, describe_trouble(job, answers, count));
-    json_put_string(&json, "request", change_name(request));
+    json_put_string(&json, "request", change_table[kind].name);
     json_begin_array(&json, "answers");
     for (size_t i = 0; i < count;) {
         const ChangeAnswer *fate = &answers[i];
@@ -183,7 +183,7 @@ void answers_record(Job *job, ChangeKind request, ChangeAnswer *answers, size_t 
         json_put_string(&json, "delivery", delivery_name(fate->delivery));
         json_put_string(&json, "why", fate->why);
         json_put_bool(&json, "hopeless", fate->hopeless);
-        json_begin_array(&json, request == CHANGE_CONFIGS ? "configs" : "rows");
+        json_begin_array(&json, kind == CHANGE_CONFIGS ? "configs" : "rows");
         for (; i < count && compare_fates(fate, &answers[i]) == 0; i++)
             json_put_int(&json, NULL, (int64_t)answers[i].index);
         json_end_array(&json);

@@ -23,4 +23,4 @@ typedef struct ChangeAnswer {
 ChangeAnswer answer_from_code(Job *job, int code, const char *message);
 ChangeAnswer answer_from_fault(Job *job, const Fault *fault);
 /* Journals the answers to one intent. It sorts them. */
-void answers_record(Job *job, ChangeKind request, ChangeAnswer *answers, size_t count);
+void answers_record(Job *job, ChangeKind kind, ChangeAnswer *answers, size_t count);

@@ -34,7 +34,7 @@ typedef struct Executor {
     /* Optional: adds to a fresh snapshot. */
     void (*gather)(Job *job);
     /* Reads, and changes nothing. The task's partition exists, and no request for it is in doubt. */
-    struct Verdict (*judge)(Job *job, const RowTask *task);
+    struct Judgement (*judge)(Job *job, const RowTask *task);
     /* Optional: sees all the judgements before they are acted on, and may hold some back. */
     void (*attend)(Job *job);
     /* Optional: runs after the last round, unless the job has halted. It cannot change the outcome. */

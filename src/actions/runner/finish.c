@@ -56,7 +56,7 @@ static bool has_rows_in_flight(const Job *job)
 {
     FOR_EACH (const RowTask, task, job->tasks)
         if (task->record->made && !task->record->closed &&
-            (task->active || task->verdict.next == NEXT_WATCH || task->verdict.request == CHANGE_CANCEL))
+            (task->active || task->judgement.next == NEXT_WATCH || task->judgement.change == CHANGE_CANCEL))
             return true;
     return false;
 }
@@ -149,14 +149,14 @@ static const char *describe_end(Job *job, Outcome outcome, bool open)
                                                 fmt_time(job->run->confirmed_at + CONFIRMATION_LIFE).text)
                                  : "");
 
-    const char *verdict = outcome == OUTCOME_PARTIAL ? "partly applied" : "outcome unknown";
+    const char *state = outcome == OUTCOME_PARTIAL ? "partly applied" : "outcome unknown";
     const char *hint = open ? "; `kmedic resume` carries on from here" : "";
     if (job->plan->rows.count == 0)
-        return arena_printf(&job->scratch, "%s: %s%s", verdict, why, hint);
+        return arena_printf(&job->scratch, "%s: %s%s", state, why, hint);
     int64_t done = 0;
     FOR_EACH (const RowResult, row, job->run->result.rows)
         done += row->outcome == OUTCOME_DONE;
-    return arena_printf(&job->scratch, "%s, with %s of %s done: %s%s", verdict, fmt_count(done).text,
+    return arena_printf(&job->scratch, "%s, with %s of %s done: %s%s", state, fmt_count(done).text,
                         fmt_counted((int64_t)job->plan->rows.count, "partition").text, why, hint);
 }
 

@@ -247,17 +247,17 @@ const char *tasks_name(Job *job, const RowTasks *tasks)
     return arena_strdup(&job->scratch, fmt_counted((int64_t)tasks->count, "partition").text);
 }
 
-Verdict verdict_send(Outcome so_far, ChangeKind request, IdList replicas)
+Judgement judged_due(Outcome so_far, ChangeKind kind, IdList replicas)
 {
-    return (Verdict){.next = NEXT_SEND, .outcome = so_far, .request = request, .replicas = replicas};
+    return (Judgement){.next = NEXT_SEND, .outcome = so_far, .change = kind, .replicas = replicas};
 }
 
-Verdict verdict_of(Job *job, Next next, Outcome so_far, const char *format, ...)
+Judgement judged(Job *job, Next next, Outcome so_far, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    Verdict verdict = {
+    Judgement judgement = {
         .next = next, .outcome = so_far, .detail = arena_vprintf(&job->scratch, format, arguments)};
     va_end(arguments);
-    return verdict;
+    return judgement;
 }

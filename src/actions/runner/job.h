@@ -16,7 +16,7 @@
 #define MOST_TRIES 3
 
 typedef enum Next {
-    NEXT_SEND,    /* `request` is due */
+    NEXT_SEND,    /* `change` is due */
     NEXT_QUEUED,  /* it would be, but must wait its turn */
     NEXT_WATCH,   /* Kafka is at work on it */
     NEXT_BLOCKED, /* it cannot go on now, but that may pass */
@@ -26,13 +26,13 @@ typedef enum Next {
 } Next;
 
 /* What a look says of one partition. It lasts until the next look. */
-typedef struct Verdict {
+typedef struct Judgement {
     Next next;
     Outcome outcome;    /* if it were left as it is */
     const char *detail; /* why it is blocked or stale, or what to know of its end */
-    ChangeKind request;
+    ChangeKind change;
     IdList replicas; /* for a request that sets them */
-} Verdict;
+} Judgement;
 
 struct RowTask {
     size_t index;
@@ -40,7 +40,7 @@ struct RowTask {
     const RowRecord *record;
     const Partition *partition; /* in the latest look; NULL if it is gone */
     int64_t commit;             /* of the plan's group, in that look; else UNKNOWN */
-    Verdict verdict;
+    Judgement judgement;
     bool active;      /* this job still works on it */
     bool effect_seen; /* of its last request */
     bool in_doubt;    /* that effect is neither seen nor ruled out */
@@ -127,10 +127,23 @@ const char *task_name(Job *job, const RowTask *task);
 /* "orders-7", or "12 partitions". */
 const char *tasks_name(Job *job, const RowTasks *tasks);
 
-static inline bool task_made(const RowTask *task, ChangeKind request)
+static inline bool task_made(const RowTask *task, ChangeKind kind)
 {
-    return task->record->made & CHANGE_BIT(request);
+    return task->record->made & CHANGE_BIT(kind);
 }
 
-Verdict verdict_send(Outcome so_far, ChangeKind request, IdList replicas);
-Verdict verdict_of(Job *job, Next next, Outcome so_far, const char *format, ...) PRINTF_LIKE(4, 5);
+/* Whether its last request was of this kind, and Kafka accepted it. */
+static inline bool task_accepted(const RowTask *task, ChangeKind kind)
+{
+    return task->record->last == kind && task->record->delivery == DELIVERY_ACCEPTED;
+}
+
+/* Its outcome if it ends before it is done. */
+static inline Outcome task_so_far(const RowTask *task)
+{
+    return task->record->made ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED;
+}
+
+#define JUDGED_DONE ((Judgement){.next = NEXT_END, .outcome = OUTCOME_DONE})
+Judgement judged_due(Outcome so_far, ChangeKind kind, IdList replicas);
+Judgement judged(Job *job, Next next, Outcome so_far, const char *format, ...) PRINTF_LIKE(4, 5);

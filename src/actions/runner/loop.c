@@ -1,9 +1,6 @@
 #include "actions/runner/loop.h"
 
-#include "actions/plan/action.h"
-#include "actions/runner/requests.h"
-
-#include <string.h>
+#include "actions/runner/changes.h"
 
 enum {
     BRISK_ROUND = 50,    /* milliseconds, after a request */
@@ -26,22 +23,14 @@ static void add_tasks(Job *job)
     }
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static StringList active_topics(Job *job)
 {
-    StringList all = {0}, distinct = {0};
+    StringList topics = {0};
     FOR_EACH (const RowTask, task, job->tasks)
         if (task->active)
-            LIST_ADD(&job->scratch, all, task->row->topic);
-    LIST_SORT(all, compare_names);
-    for (size_t i = 0; i < all.count; i++)
-        if (i == 0 || strcmp(all.items[i], all.items[i - 1]) != 0)
-            LIST_ADD(&job->scratch, distinct, all.items[i]);
-    return distinct;
+            LIST_ADD(&job->scratch, topics, task->row->topic);
+    strings_sort_distinct(&topics);
+    return topics;
 }
 
 static bool scan(Job *job, const StringList *topics)
@@ -72,31 +61,31 @@ static bool is_in_doubt(const Job *job, RowTask *task)
     const RowRecord *record = task->record;
     if (record->last == CHANGE_NONE || record->delivery == DELIVERY_REFUSED || !task->partition)
         return false;
-    task->effect_seen |= change_shows(record->last, task);
+    const ChangeInfo *change = &change_table[record->last];
+    task->effect_seen |= change->shows && change->shows(task);
     return !task->effect_seen && clock_wall() < record->at + doubt_window(job, record->delivery);
 }
 
-static Verdict judge(Job *job, RowTask *task)
+static Judgement judge(Job *job, RowTask *task)
 {
     task->in_doubt = is_in_doubt(job, task);
     if (task->in_doubt)
-        return verdict_of(job, NEXT_WATCH, OUTCOME_UNKNOWN,
-                          "a request was sent, and its effect has not been seen");
+        return judged(job, NEXT_WATCH, OUTCOME_UNKNOWN,
+                      "a request was sent, and its effect has not been seen");
     bool unlisted = !snapshot_topic(job->snapshot, task->row->topic);
     if (unlisted && job->snapshot->gaps.count > 0)
-        return verdict_of(job, NEXT_BLOCKED, task->record->made ? OUTCOME_UNKNOWN : OUTCOME_UNCHANGED,
-                          "it is not in view: %s", job->snapshot->gaps.items[0]);
+        return judged(job, NEXT_BLOCKED, task->record->made ? OUTCOME_UNKNOWN : OUTCOME_UNCHANGED,
+                      "it is not in view: %s", job->snapshot->gaps.items[0]);
     if (!task->partition) {
         bool recreated = snapshot_partition(job->snapshot, task->row->topic, task->row->partition);
-        return verdict_of(job, NEXT_STALE, task->record->made ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED, "%s",
-                          recreated ? "its topic was deleted and created again" : "it no longer exists");
+        return judged(job, NEXT_STALE, task_so_far(task), "%s",
+                      recreated ? "its topic was deleted and created again" : "it no longer exists");
     }
-    Verdict verdict = job->plan->action->executor->judge(job, task);
+    Judgement judgement = job->plan->action->executor->judge(job, task);
     const char *stopped_by = job->run->record->stopped_by;
-    if (stopped_by && !task->record->made && verdict.next != NEXT_END && verdict.next != NEXT_STALE)
-        return verdict_of(job, NEXT_END, OUTCOME_UNCHANGED, "%s stopped the plan before its turn",
-                          stopped_by);
-    return verdict;
+    if (stopped_by && !task->record->made && judgement.next != NEXT_END && judgement.next != NEXT_STALE)
+        return judged(job, NEXT_END, OUTCOME_UNCHANGED, "%s stopped the plan before its turn", stopped_by);
+    return judgement;
 }
 
 static void judge_all(Job *job)
@@ -105,10 +94,10 @@ static void judge_all(Job *job)
     FOR_EACH (RowTask, task, job->tasks) {
         if (!task->active)
             continue;
-        Verdict verdict = judge(job, task);
-        if (verdict.next != task->verdict.next || !task->since)
+        Judgement judgement = judge(job, task);
+        if (judgement.next != task->judgement.next || !task->since)
             task->since = now;
-        task->verdict = verdict;
+        task->judgement = judgement;
     }
 }
 
@@ -117,7 +106,7 @@ static void refuse_if_stale(Job *job)
 {
     RowTasks stale = {0};
     FOR_EACH (RowTask, task, job->tasks)
-        if (task->active && (task->verdict.next == NEXT_STALE || task->verdict.next == NEXT_BLOCKED))
+        if (task->active && (task->judgement.next == NEXT_STALE || task->judgement.next == NEXT_BLOCKED))
             LIST_ADD(&job->scratch, stale, task);
     if (job->run->record->touched || stale.count == 0)
         return;
@@ -126,7 +115,7 @@ static void refuse_if_stale(Job *job)
     const char *others =
         stale.count > 1 ? arena_printf(&job->scratch, " (and %zu more differ)", stale.count - 1) : "";
     job_halt(job, STATUS_REFUSED, "the plan is stale: %s: %s%s; draft it again", task_name(job, first),
-             first->verdict.detail, others);
+             first->judgement.detail, others);
 }
 
 /* Settling */
@@ -140,35 +129,35 @@ typedef enum Fate {
 /* A second try at an untouched partition is the last, so that no plan stays open for ever. */
 static Fate give_up(const Job *job, const RowTask *task)
 {
-    return job->resuming && task->verdict.outcome == OUTCOME_UNCHANGED ? FATE_CLOSE : FATE_LEAVE;
+    return job->resuming && task->judgement.outcome == OUTCOME_UNCHANGED ? FATE_CLOSE : FATE_LEAVE;
 }
 
 static Fate fate_of_request(Job *job, RowTask *task)
 {
     const RowRecord *record = task->record;
-    Verdict *verdict = &task->verdict;
-    unsigned tries = task->tries[verdict->request];
-    bool hopeless = tries > 0 && record->last == verdict->request && record->hopeless;
+    Judgement *judgement = &task->judgement;
+    unsigned tries = task->tries[judgement->change];
+    bool hopeless = tries > 0 && record->last == judgement->change && record->hopeless;
     if (!hopeless && tries < MOST_TRIES)
         return FATE_GO_ON;
 
     if (delivery_took_effect(record->delivery)) {
-        verdict->outcome = OUTCOME_UNKNOWN;
-        verdict->detail = record->delivery == DELIVERY_ACCEPTED
-                              ? "Kafka accepted the request, but its effect does not show"
-                              : "Kafka says that the request is not needed, but its effect does not show";
+        judgement->outcome = OUTCOME_UNKNOWN;
+        judgement->detail = record->delivery == DELIVERY_ACCEPTED
+                                ? "Kafka accepted the request, but its effect does not show"
+                                : "Kafka says that the request is not needed, but its effect does not show";
     } else {
-        verdict->detail = record->refusal ? record->refusal : "the request had no effect";
+        judgement->detail = record->refusal ? record->refusal : "the request had no effect";
     }
     if (!job->why.status)
-        error_set(&job->why, STATUS_FAILED, "%s: %s", task_name(job, task), verdict->detail);
+        error_set(&job->why, STATUS_FAILED, "%s: %s", task_name(job, task), judgement->detail);
     return hopeless ? give_up(job, task) : FATE_LEAVE;
 }
 
 static Fate fate_of(Job *job, RowTask *task)
 {
     int64_t lasted = clock_monotonic() - task->since;
-    switch (task->verdict.next) {
+    switch (task->judgement.next) {
     case NEXT_END:
         return FATE_CLOSE;
     case NEXT_STALE:
@@ -190,13 +179,14 @@ static void record_settled(Job *job, const RowTasks *tasks, bool open)
         return;
     RowTasks short_of_done = {0};
     FOR_EACH (RowTask *, task, *tasks)
-        if ((*task)->verdict.outcome != OUTCOME_DONE)
+        if ((*task)->judgement.outcome != OUTCOME_DONE)
             LIST_ADD(&job->scratch, short_of_done, *task);
 
     const char *text = NULL;
     if (short_of_done.count && !job->halted) {
         const RowTask *first = short_of_done.items[0];
-        const char *why = arena_printf(&job->scratch, "%s: %s", task_name(job, first), first->verdict.detail);
+        const char *why =
+            arena_printf(&job->scratch, "%s: %s", task_name(job, first), first->judgement.detail);
         text = arena_printf(&job->scratch, "%s not done; %s",
                             fmt_counted((int64_t)short_of_done.count, "partition").text, why);
         if (!job->why.status)
@@ -211,9 +201,9 @@ static void record_settled(Job *job, const RowTasks *tasks, bool open)
         task->active = false;
         json_begin_object(&json, NULL);
         json_put_int(&json, "row", (int64_t)task->index);
-        json_put_string(&json, "outcome", outcome_name(task->verdict.outcome));
-        if (task->verdict.detail)
-            json_put_string(&json, "detail", task->verdict.detail);
+        json_put_string(&json, "outcome", outcome_name(task->judgement.outcome));
+        if (task->judgement.detail)
+            json_put_string(&json, "detail", task->judgement.detail);
         if (open)
             json_put_bool(&json, "open", true);
         json_end_object(&json);
@@ -241,7 +231,7 @@ static void leave_as_last_seen(Job *job)
 {
     RowTasks seen = {0};
     FOR_EACH (RowTask, task, job->tasks)
-        if (task->active && task->record->made && !task->in_doubt && task->verdict.outcome != OUTCOME_DONE)
+        if (task->active && task->record->made && !task->in_doubt && task->judgement.outcome != OUTCOME_DONE)
             LIST_ADD(&job->scratch, seen, task);
     record_settled(job, &seen, true);
 }
@@ -252,17 +242,17 @@ static void leave_as_last_seen(Job *job)
 static bool send_batch(Job *job)
 {
     int64_t now = clock_wall();
-    for (ChangeKind request = CHANGE_COUNT - 1; request > CHANGE_NONE; request--) {
+    for (ChangeKind kind = CHANGE_COUNT - 1; kind > CHANGE_NONE; kind--) {
         RowTasks batch = {0};
         FOR_EACH (RowTask, task, job->tasks) {
-            bool due = task->active && task->verdict.next == NEXT_SEND && task->verdict.request == request;
+            bool due = task->active && task->judgement.next == NEXT_SEND && task->judgement.change == kind;
             bool too_soon =
-                task->tries[request] > 0 && now < task->record->at + RETRY_GAP && now >= task->record->at;
+                task->tries[kind] > 0 && now < task->record->at + RETRY_GAP && now >= task->record->at;
             if (due && !too_soon && batch.count < LARGEST_BATCH)
                 LIST_ADD(&job->scratch, batch, task);
         }
         if (batch.count > 0) {
-            requests_send(job, request, &batch);
+            changes_send(job, kind, &batch);
             return true;
         }
     }
@@ -272,7 +262,7 @@ static bool send_batch(Job *job)
 static bool awaits_an_effect(const Job *job)
 {
     FOR_EACH (const RowTask, task, job->tasks)
-        if (task->active && (task->verdict.next == NEXT_SEND ||
+        if (task->active && (task->judgement.next == NEXT_SEND ||
                              (task->in_doubt && delivery_took_effect(task->record->delivery))))
             return true;
     return false;
@@ -285,14 +275,34 @@ static void explain_doubt(Job *job)
             job_explain_doubt(job, task->record->at, task->record->delivery);
 }
 
+/* Each round reads the journal and the cluster afresh, judges every active partition, and sends at most one
+ * batch. All that was sent is in the journal, so `resume` is this same loop, started on an old journal.
+ *
+ * A judgement puts a partition in one of these states:
+ *
+ *   SEND     A change is due. It is journalled, sent, and then in doubt. After MOST_TRIES, or a refusal that
+ *            a repeat cannot fix, the runner gives the partition up.
+ *   QUEUED   A change is due, but Executor.attend holds it back.
+ *   WATCH    Kafka is at work, or a change is in doubt: its effect has not been seen, and may still come.
+ *            The executor is not asked about a partition in doubt, so no change can overtake another.
+ *   BLOCKED  Something that may pass is in the way. After blocked_patience the runner gives up.
+ *   LEAVE    The runner gives up at once.
+ *   STALE    The partition is not as the plan found it, and is closed. If a change was made to it, the
+ *            runner first allows the brokers DISAGREEMENT to catch up with the controller.
+ *   END      Nothing is left to do, and the partition is closed.
+ *
+ * A closed partition's outcome is final. One that was given up stays open for `resume`; see give_up for the
+ * exception. Until the plan has sent something, a single STALE or BLOCKED partition refuses the whole plan.
+ * The loop ends when no partition is active, or when the job halts: on a signal, a failure of the journal, a
+ * cluster that cannot be read, or the executor's word. */
 void run_loop(Job *job)
 {
     const Executor *executor = job->plan->action->executor;
     add_tasks(job);
-    bool judged = false;
+    bool has_judged = false;
     for (int64_t rest = 0; job_pause(job, rest) && job_catch_up(job);) {
         arena_free(&job->scratch);
-        judged = false;
+        has_judged = false;
         StringList topics = active_topics(job);
         if (topics.count == 0)
             return;
@@ -304,7 +314,7 @@ void run_loop(Job *job)
         int64_t cost = clock_monotonic() - began;
 
         judge_all(job);
-        judged = true;
+        has_judged = true;
         refuse_if_stale(job);
         if (!job->halted && executor->attend)
             executor->attend(job);
@@ -318,6 +328,6 @@ void run_loop(Job *job)
             rest = MAX_OF(SLOW_ROUND, MIN_OF(cost * 4, SECONDS(5)));
         explain_doubt(job);
     }
-    if (judged && !job->blind_since)
+    if (has_judged && !job->blind_since)
         leave_as_last_seen(job);
 }

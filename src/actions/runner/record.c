@@ -1,16 +1,9 @@
 #include "actions/runner/record.h"
 
+#include "actions/runner/changes.h"
+#include "actions/runner/control.h"
 #include "base/text.h"
 
-#include <stdio.h>
-
-static const char *const request_names[CHANGE_COUNT] = {
-    [CHANGE_NONE] = "none",       [CHANGE_ELECT_PREFERRED] = "elect-preferred",
-    [CHANGE_PUT_FIRST] = "steer", [CHANGE_ELECT_UNCLEAN] = "elect-unclean",
-    [CHANGE_COPY] = "copy",       [CHANGE_ARRANGE] = "arrange",
-    [CHANGE_CANCEL] = "cancel",   [CHANGE_RESTORE] = "restore",
-    [CHANGE_COMMIT] = "commit",   [CHANGE_CONFIGS] = "configs",
-};
 static const char *const delivery_names[] = {
     [DELIVERY_UNANSWERED] = "unanswered", [DELIVERY_ACCEPTED] = "accepted",
     [DELIVERY_NOT_NEEDED] = "not-needed", [DELIVERY_DOUBTFUL] = "doubtful",
@@ -22,11 +15,6 @@ static const char *const outcome_names[] = {
     [OUTCOME_PARTIAL] = "partial",
     [OUTCOME_UNKNOWN] = "unknown",
 };
-
-const char *change_name(ChangeKind request)
-{
-    return request_names[request];
-}
 
 const char *delivery_name(Delivery delivery)
 {
@@ -108,7 +96,10 @@ static void note_confirmed(Run *run)
 static void note_intent(Arena *arena, Run *run, const Entry *entry)
 {
     RunRecord *record = run->record;
-    ChangeKind request = READ_NAMED(entry->fields, "request", request_names, CHANGE_NONE);
+    const char *name = json_get_string(entry->fields, "request");
+    ChangeKind kind = CHANGE_COUNT - 1;
+    while (kind > CHANGE_NONE && !text_equal(change_table[kind].name, name))
+        kind--;
     record->touched = true;
 
     const cJSON *item, *rows = json_get(entry->fields, "rows"), *configs = json_get(entry->fields, "configs");
@@ -117,9 +108,9 @@ static void note_intent(Arena *arena, Run *run, const Entry *entry)
         if (!is_row(run, index))
             continue;
         RowRecord *row = &record->rows[index];
-        *row = (RowRecord){.made = row->made | CHANGE_BIT(request),
+        *row = (RowRecord){.made = row->made | CHANGE_BIT(kind),
                            .made_earlier = row->made,
-                           .last = request,
+                           .last = kind,
                            .delivery = DELIVERY_UNANSWERED,
                            .at = entry->at,
                            .truncation_recorded = row->truncation_recorded,
@@ -127,7 +118,7 @@ static void note_intent(Arena *arena, Run *run, const Entry *entry)
         run->result.rows.items[index].outcome = OUTCOME_UNKNOWN;
         run->result.rows.items[index].detail = "a request was sent, and its end has not been read back";
     }
-    if (request != CHANGE_CONFIGS)
+    if (kind != CHANGE_CONFIGS)
         return;
 
     record->configs_made_earlier = run_record_made_configs(record);
@@ -199,21 +190,21 @@ static void note_truncation(Run *run, const Entry *entry)
         json_get_id(entry->fields, "leader") == run->plan->rows.items[index].leader;
 }
 
-static void note_order(Arena *arena, Run *run, const Entry *entry)
+static void note_control(Arena *arena, Run *run, const Entry *entry)
 {
     RunRecord *record = run->record;
-    const char *order = json_get_string(entry->fields, "order");
     int64_t rate = json_get_known(entry->fields, "rate");
     record->controls++;
-    if (text_equal(order, "pause"))
-        record->paused = true;
-    else if (text_equal(order, "continue"))
-        record->paused = false;
-    else if (text_equal(order, "stop") || text_equal(order, "cancel"))
+    RunControl control;
+    if (!control_find(json_get_string(entry->fields, "order"), &control))
+        return;
+    if (control == CONTROL_PAUSE || control == CONTROL_CONTINUE)
+        record->paused = control == CONTROL_PAUSE;
+    else if (control == CONTROL_STOP || control == CONTROL_CANCEL)
         record->stopped_by = arena_strdup(arena, entry->user ? entry->user : "an operator");
-    else if (text_equal(order, "throttle") && rate > 0)
+    else if (rate > 0)
         LIST_ADD(arena, record->rates, rate);
-    record->cancelled |= text_equal(order, "cancel");
+    record->cancelled |= control == CONTROL_CANCEL;
 }
 
 static void note_found_rate(Arena *arena, RunRecord *record, const cJSON *json)
@@ -259,7 +250,7 @@ void run_record_note(Arena *arena, Run *run, const Entry *entry)
         note_truncation(run, entry);
         break;
     case ENTRY_CONTROL:
-        note_order(arena, run, entry);
+        note_control(arena, run, entry);
         break;
     case ENTRY_NOTICE:
         cJSON_ArrayForEach (item, json_get(entry->fields, "found_rates"))

@@ -8,6 +8,7 @@
 /* How long a confirmation covers a plan that has not begun, or a step that loses data. */
 #define CONFIRMATION_LIFE MINUTES(10)
 
+/* change_table has a row for each. Of the changes that are due, the last in this order is sent first. */
 typedef enum ChangeKind {
     CHANGE_NONE,
     CHANGE_ELECT_PREFERRED,
@@ -22,7 +23,7 @@ typedef enum ChangeKind {
     CHANGE_COUNT,
 } ChangeKind;
 
-#define CHANGE_BIT(request) (1U << (request))
+#define CHANGE_BIT(kind) (1U << (kind))
 
 /* A broker sends a request to the controller again when their link breaks, and passes on only the last
  * answer. So an error that depends on the cluster's state may be the answer to a repeat of a change that was
@@ -41,8 +42,7 @@ static inline bool delivery_took_effect(Delivery delivery)
     return delivery == DELIVERY_ACCEPTED || delivery == DELIVERY_NOT_NEEDED;
 }
 
-/* Their names in the journal. */
-const char *change_name(ChangeKind request);
+/* Its name in the journal. */
 const char *delivery_name(Delivery delivery);
 
 typedef struct RowRecord {

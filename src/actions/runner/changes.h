@@ -1,0 +1,19 @@
+/* The requests that change partitions: journalled, sent once, and recognised by their effect. */
+#pragma once
+
+#include "actions/runner/job.h"
+#include "kafka/api/api.h"
+
+/* CHANGE_NONE has only a name. So has CHANGE_CONFIGS, which actions/runner/configs.c sends and verifies. */
+typedef struct ChangeInfo {
+    const char *name;   /* in the journal */
+    const char *phrase; /* for the timeline; the partitions follow it */
+    bool (*send)(Job *job, Route route, const RowTasks *batch, PartitionResults *results, Fault *fault);
+    bool (*shows)(const RowTask *task); /* whether its partition shows the effect */
+    bool to_coordinator;                /* of the plan's group; else it goes to the controller */
+} ChangeInfo;
+
+extern const ChangeInfo change_table[CHANGE_COUNT];
+
+/* Journals the intent, sends the tasks' change as one request, and journals what became of each task. */
+void changes_send(Job *job, ChangeKind kind, const RowTasks *batch);
