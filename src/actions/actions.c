@@ -1,6 +1,6 @@
 #include "actions/actions.h"
 
-#include "actions/runner/history.h"
+#include "actions/planning/targets.h"
 #include "actions/runner/required_acls.h"
 #include "base/clock.h"
 #include "base/text.h"
@@ -19,40 +19,24 @@ const Action *action_find(const char *name)
     return *action;
 }
 
-static bool check_view(const Snapshot *snapshot, Error *error)
+static bool check_snapshot(const Snapshot *snapshot, Error *error)
 {
     if (snapshot->source == SOURCE_TEXT)
         return FAIL(error, STATUS_REFUSED,
-                    "saved text shows too little for a plan (no racks, log ends or brokers' settings): draft "
-                    "it on the live cluster, or on a recording");
+                    "saved text shows too little for a plan (no racks, log ends or broker configs): draft it "
+                    "on the live cluster, or on a recording");
     if (!snapshot->cluster_id)
         return FAIL(
             error, STATUS_REFUSED,
-            "a plan names its cluster, and this view has no cluster id: draft it on the live cluster");
+            "a plan names its cluster, and this snapshot has no cluster id: draft it on the live cluster");
     if (snapshot->zookeeper_down)
         return FAIL(error, STATUS_REFUSED,
                     "ZooKeeper does not answer the brokers, so no change can be made: bring it back first. "
                     "`kmedic status` shows what was seen");
     if (snapshot->frozen)
         return FAIL(error, STATUS_REFUSED,
-                    "the quorum has no leader, so the brokers' view may be out of date and no change can be "
-                    "made: bring back a majority of the controllers first");
-    return true;
-}
-
-static bool check_topic(const Intent *intent, const Snapshot *snapshot, Error *error)
-{
-    if (!intent->topic)
-        return true;
-    const Topic *topic = snapshot_topic(snapshot, intent->topic);
-    if (!topic && snapshot->gaps.count > 0)
-        return FAIL(error, STATUS_REFUSED, "topic \"%s\" is not in view, and the view is incomplete: %s",
-                    intent->topic, snapshot->gaps.items[0]);
-    if (!topic)
-        return FAIL(error, STATUS_BAD_INPUT, "the cluster has no topic \"%s\"", intent->topic);
-    if (intent_has(intent, ARG_PARTITION) && !snapshot_partition(snapshot, intent->topic, intent->partition))
-        return FAIL(error, STATUS_BAD_INPUT, "topic \"%s\" has no partition %d: it has %s, numbered from 0",
-                    intent->topic, intent->partition, fmt_count((int64_t)topic->count).text);
+                    "the quorum has no leader, so the brokers' metadata may be out of date and no change can "
+                    "be made: bring back a majority of the controllers first");
     return true;
 }
 
@@ -61,25 +45,26 @@ static bool check_brokers(const Snapshot *snapshot, IdList brokers, Error *error
     FOR_EACH_ID (broker, brokers)
         if (broker != NO_NODE && !snapshot_broker(snapshot, broker))
             return FAIL(error, STATUS_BAD_INPUT,
-                        "the cluster does not list broker %d, and no replica in view is on it", broker);
+                        "the cluster does not list broker %d, and no visible replica is on it", broker);
     return true;
 }
 
 static bool check_names(const Intent *intent, const Snapshot *snapshot, Error *error)
 {
-    return check_topic(intent, snapshot, error) && check_brokers(snapshot, intent->brokers, error) &&
-           check_brokers(snapshot, intent->to, error) && check_brokers(snapshot, IDS(intent->leader), error);
+    return (!intent->topic || targets_check_name(snapshot, intent->topic, intent->partition, error)) &&
+           check_brokers(snapshot, intent->brokers, error) && check_brokers(snapshot, intent->to, error) &&
+           check_brokers(snapshot, IDS(intent->leader), error);
 }
 
-/* What is in an incomplete view can be acted on, since the runner reads it again. But such a view cannot
+/* Incomplete metadata can be acted on, since the runner reads the cluster again. But it cannot
  * show that there is nothing to do. */
 static bool check_gaps(const Snapshot *snapshot, Plan *plan, Error *error)
 {
     if (snapshot->gaps.count > 0 && plan_is_empty(plan) && plan->skipped.count == 0)
-        return FAIL(error, STATUS_REFUSED, "nothing in view needs %s, but the view is incomplete: %s",
+        return FAIL(error, STATUS_REFUSED, "nothing visible needs %s, but the metadata is incomplete: %s",
                     plan->action->name, snapshot->gaps.items[0]);
     FOR_EACH (const char *, gap, snapshot->gaps)
-        plan_warn(plan, "The view is incomplete, so this plan may be out of date or miss partitions: %s.",
+        plan_warn(plan, "The metadata is incomplete, so this plan may be out of date or miss partitions: %s.",
                   *gap);
     return true;
 }
@@ -97,10 +82,11 @@ static bool check_skips(const Plan *plan, Error *error)
 
 static bool may_draft(const Intent *intent, const Snapshot *snapshot, Error *error)
 {
-    return intent_check(intent, error) && check_view(snapshot, error) && check_names(intent, snapshot, error);
+    return intent_check(intent, error) && check_snapshot(snapshot, error) &&
+           check_names(intent, snapshot, error);
 }
 
-/* With an observer, the plan also tells which rights the user lacks for it. */
+/* With a collector, the plan also tells which permissions the user lacks for it. */
 static Plan *draft(const Intent *intent, Collector *collector, const Snapshot *snapshot, Plan **refused,
                    Error *error)
 {
@@ -145,7 +131,7 @@ Plan *action_draft_from(const Intent *asked, const Snapshot *snapshot, Plan **re
 
 static Snapshot *scan(const Intent *intent, Collector *collector, Error *error)
 {
-    /* The quorum shows whether the view is frozen, and the offsets topic whether any group is hidden. */
+    /* The quorum shows whether the metadata is frozen, and the offsets topic whether any group is hidden. */
     Scope scope = {.parts = intent->action->parts | PART_BIT(PART_REACH) | PART_BIT(PART_QUORUM)};
     const char *names[] = {intent->topic, OFFSETS_TOPIC};
     StringList topics = {.items = names, .count = text_equal(intent->topic, OFFSETS_TOPIC) ? 1 : 2};
@@ -155,7 +141,7 @@ static Snapshot *scan(const Intent *intent, Collector *collector, Error *error)
     if (!snapshot || !scope.topics || !snapshot->gaps.count || snapshot->frozen ||
         snapshot_topic(snapshot, OFFSETS_TOPIC))
         return snapshot;
-    /* That the user may not describe the offsets topic is no gap in a view of another. */
+    /* That the user may not describe the offsets topic is no gap in a snapshot of another topic. */
     snapshot_release(snapshot);
     topics.count = 1;
     return collector_scan(collector, scope, error);

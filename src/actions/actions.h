@@ -1,4 +1,4 @@
-/* The table of actions. Each has a file of its own, which ends with its descriptor. The command line, the
+/* The table of actions. Each has a file of its own, which opens with its descriptor. The command line, the
  * console's menu and the runbooks all draft through here. */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* clear-throttles: removes the replication throttles that no running move accounts for. */
+/* clear-throttles: removes the replication throttles that no running reassignment accounts for. */
 #include "actions/actions.h"
 #include "actions/executors/executors.h"
 #include "actions/plan/wording.h"
@@ -16,7 +16,7 @@ static void explain(const Plan *plan, size_t row_limit, Doc *doc);
 const Action clear_throttles_action = {
     .name = "clear-throttles",
     .usage = "",
-    .summary = "remove the throttles that have no move behind them",
+    .summary = "remove the throttles that no reassignment needs",
     .parts = PART_BIT(PART_REASSIGNMENTS) | PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_BROKER_CONFIGS),
     .draft = draft,
     .admits_config = admits_config,
@@ -26,8 +26,8 @@ const Action clear_throttles_action = {
     .executor = &throttle_executor,
 };
 
-/* Between two batches, or when paused, a plan has throttles and no move. */
-static bool check_no_mover(const History *history, Error *error)
+/* Between two batches, or when paused, a plan has throttles and no reassignment. */
+static bool check_none_reassigns(const History *history, Error *error)
 {
     for (size_t i = 0; history && i < history_count(history); i++) {
         const Run *run = history_at(history, i);
@@ -74,30 +74,28 @@ static void warn_of_the_rest(const Snapshot *snapshot, Plan *plan)
             down = ids_with(&plan->arena, down, broker->id);
         inherited = inherited || inherits_a_rate(broker);
     }
-    if (down.count > 0)
-        plan_warn(plan,
-                  "A broker that is down keeps its rates, and cannot be asked for them. Look again "
-                  "after the return of: %s.",
-                  fmt_ids(down).text);
+    wording_warn_brokers(plan, down,
+                         "A broker that is down keeps its throttle rates, and they cannot be read. Draft "
+                         "this again after the return of %s.");
     if (inherited)
-        plan_warn(plan, "A rate is also set as the whole cluster's default. No move sets that, so it stays.");
+        plan_warn(
+            plan,
+            "A throttle rate is also set as the cluster's default. No reassignment sets that, so it stays.");
 
     PartitionCount moving = {0};
     FOR_EACH (const Partition, partition, snapshot->partitions)
         if (partition_is_reassigning(partition))
             partition_count_add(&moving, partition_topic(snapshot, partition)->name, partition->index);
-    if (moving.count > 0)
-        plan_warn(plan, "The topics and brokers of running moves keep their throttles: %s.",
-                  partition_count_text(&plan->arena, moving));
+    wording_warn(plan, moving, "The topics and brokers of running reassignments keep their throttles: %s.");
 }
 
-/* Settings that were not read cannot show that there is nothing to clear. */
+/* Configs that were not read cannot show that there is nothing to clear. */
 static bool check_read(const Snapshot *snapshot, Part part, Plan *plan, Error *error)
 {
     if (snapshot_knows(snapshot, part))
         return true;
     if (plan_is_empty(plan))
-        return FAIL(error, STATUS_REFUSED, "no throttle is in view, but not all %s could be read: %s",
+        return FAIL(error, STATUS_REFUSED, "no throttle was found, but not all %s could be read: %s",
                     part_name(part), targets_why_unknown(snapshot, part));
     plan_warn(plan, "Not all %s could be read, so some throttles may stay: %s.", part_name(part),
               targets_why_unknown(snapshot, part));
@@ -108,9 +106,9 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
 {
     if (!snapshot_knows(snapshot, PART_REASSIGNMENTS))
         return FAIL(error, STATUS_REFUSED,
-                    "the running moves are not known (%s), so any throttle may have one behind it",
+                    "the running reassignments are not known (%s), so any throttle may still be needed",
                     targets_why_unknown(snapshot, PART_REASSIGNMENTS));
-    if (!check_no_mover(intent->history, error))
+    if (!check_none_reassigns(intent->history, error))
         return false;
 
     ThrottleList orphans = orphan_throttles(&plan->arena, snapshot);
@@ -120,8 +118,8 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
     if (!plan_is_empty(plan)) {
         size_t count = plan->configs.count;
         plan->confirm = arena_printf(&plan->arena, "clear %zu throttle%s", count, count == 1 ? "" : "s");
-        plan->summary = arena_printf(&plan->arena, "clear %s with no move to throttle",
-                                     fmt_counted((int64_t)count, "setting").text);
+        plan->summary = arena_printf(&plan->arena, "clear %s that no reassignment needs",
+                                     fmt_counted((int64_t)count, "throttle").text);
     }
     return check_read(snapshot, PART_TOPIC_CONFIGS, plan, error) &&
            check_read(snapshot, PART_BROKER_CONFIGS, plan, error);
@@ -136,7 +134,7 @@ static bool reverse(const Intent *intent, const Snapshot *snapshot, const Run *r
         back.before = config->value;
         back.value = config->before;
         if (obstacle)
-            plan_warn(plan, "It leaves out %s of %s %s: %s.", config->key, scope_name(config->scope),
+            plan_warn(plan, "This plan leaves out %s of %s %s: %s.", config->key, scope_name(config->scope),
                       config->name, obstacle);
         else if (!text_equal(now, config->before))
             plan_add_config(plan, back);
@@ -159,8 +157,8 @@ static bool admits_config(const PlanConfig *config)
 static void explain(const Plan *plan, size_t row_limit, Doc *doc)
 {
     doc_add(doc, ROLE_TEXT, 0, "%s",
-            plan->undoes ? "These throttles will again hold back any listed replica that has to catch up."
-                         : "Replicas that have to catch up will copy at full speed. If somebody meant one of "
-                           "these to stay, `kmedic plan undo` puts them back.");
+            plan->undoes ? "These throttles will again slow down any listed replica that has to catch up."
+                         : "Replicas that have to catch up will copy at full speed. If one of these "
+                           "throttles was meant to stay, `kmedic plan undo` puts them back.");
     config_plan_explain(plan, row_limit, doc);
 }

@@ -20,8 +20,9 @@ const Action elect_preferred_action = {
     .admits = admits,
     .explain = explain,
     .explain_command = explain_command,
-    .why_no_reverse = "a preferred election has no reverse: Kafka only elects the first replica. To have "
-                      "another lead, put it first with reassign, then run elect-preferred",
+    .why_no_reverse =
+        "a preferred election has no reverse: Kafka only elects the first replica. To make another replica "
+        "the leader, put that replica first with reassign, then run elect-preferred",
     .executor = &preferred_election_executor,
 };
 
@@ -41,7 +42,7 @@ static const char *obstacle(const Snapshot *snapshot, const Partition *partition
     case REPLICA_DOWN:
         return "is down: bring it back, or evacuate it";
     case REPLICA_FAILED_DIR:
-        return "has it in a failed log directory";
+        return "has its replica in a failed log directory";
     default:
         return "is not in sync: try again once it has caught up";
     }
@@ -56,7 +57,7 @@ static void draft_partition(const Snapshot *snapshot, const Partition *partition
     if (partition_is_offline(snapshot, partition))
         plan_skip(plan, snapshot, partition, "it is offline: bring its brokers back, or see elect-unclean");
     else if (partition_is_reassigning(partition))
-        plan_skip(plan, snapshot, partition, "it is moving: try again once the move has ended");
+        plan_skip(plan, snapshot, partition, "it is being reassigned: try again once that has ended");
     else if (problem)
         plan_skip(plan, snapshot, partition, "its preferred leader, broker %d, %s", partition->ids[0],
                   problem);
@@ -75,7 +76,8 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
         return true;
 
     if (!snapshot_knows(snapshot, PART_REASSIGNMENTS))
-        plan_warn(plan, "The running moves are not known (%s), so some of these partitions may be moving.",
+        plan_warn(plan,
+                  "The running reassignments are not known (%s), so some of these partitions may be in one.",
                   targets_why_unknown(snapshot, PART_REASSIGNMENTS));
     size_t count = plan->rows.count;
     plan->confirm = arena_printf(&plan->arena, "move %zu leader%s", count, count == 1 ? "" : "s");
@@ -91,18 +93,18 @@ static bool admits(const Plan *plan, const PlanRow *row, Error *error)
     return FAIL(error, STATUS_BAD_INPUT, "a preferred election keeps the replicas and elects the first");
 }
 
-static const char *cells(Arena *arena, const PlanRow *row)
+static void cells(Table *table, const PlanRow *row)
 {
-    const char *change = arena_printf(arena, "%d -> %d", row->leader_before, row->leader);
-    return arena_printf(arena, "%-14s  %s", change, fmt_ids(row->replicas).text);
+    table_cell(table, "%d -> %d", row->leader_before, row->leader);
+    TABLE_ROW(table, fmt_ids(row->replicas).text);
 }
 
 static void explain(const Plan *plan, size_t row_limit, Doc *doc)
 {
     doc_add(doc, ROLE_TEXT, 0,
             "No data is copied or lost: each new leader is in sync. Clients retry for a moment while they "
-            "find it.");
-    wording_table(plan, row_limit, "LEADER          REPLICAS", cells, doc);
+            "find the new leader.");
+    wording_table(plan, row_limit, TABLE_CELLS("PARTITION", "LEADER", "REPLICAS"), cells, doc);
 }
 
 static void explain_command(const Plan *plan, Doc *doc)

@@ -1,5 +1,5 @@
-/* elect-unclean: makes the best surviving copy the leader of an offline partition. Kafka would take the first
- * in the replica list, however little it holds. */
+/* elect-unclean: makes the best surviving replica the leader of an offline partition. Kafka would take the
+ * first in the replica list, however little it holds. */
 #include "actions/actions.h"
 #include "actions/executors/executors.h"
 #include "actions/plan/wording.h"
@@ -18,7 +18,7 @@ static void explain_command(const Plan *plan, Doc *doc);
 const Action elect_unclean_action = {
     .name = "elect-unclean",
     .usage = "(--topic T [--partition P] | --all-offline) [--leader ID] [--no-wait]",
-    .summary = "bring offline partitions back on their best copy; loses data",
+    .summary = "bring offline partitions back on their best replica; loses data",
     .takes = ARG_BIT(ARG_TOPIC) | ARG_BIT(ARG_PARTITION) | ARG_BIT(ARG_ALL_OFFLINE) | ARG_BIT(ARG_LEADER) |
              ARG_BIT(ARG_NO_WAIT),
     .parts = PART_BIT(PART_MIN_ISR) | PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_ELIGIBLE) |
@@ -78,18 +78,18 @@ static int32_t skip_diverged(const Election *election, const ReplicaLog *best, c
     if (split.at == UNKNOWN)
         return SKIP(
             election,
-            "its copies cannot be compared, since %s. Draft this again when they can, or choose: --leader "
-            "%d keeps a log that ends at %s; --leader %d keeps a log that ends at %s",
+            "its replicas' logs cannot be compared, since %s. Draft this again when they can, or choose: "
+            "--leader %d keeps a log that ends at %s; --leader %d keeps a log that ends at %s",
             logs_why_incomparable(&election->plan->arena, best, rival), best->broker,
             fmt_count(best->log_end).text, rival->broker, fmt_count(rival->log_end).text);
     return SKIP(election,
-                "its copies diverge at offset %s, so choose: --leader %d gives up %s that broker %d holds; "
-                "--leader %d gives up %s that broker %d holds",
+                "its replicas' logs diverge at offset %s, so choose: --leader %d gives up %s that broker %d "
+                "holds; --leader %d gives up %s that broker %d holds",
                 fmt_count(split.at).text, best->broker, fmt_counted(split.only_b, "older record").text,
                 rival->broker, rival->broker, fmt_counted(split.only_a, "newer record").text, best->broker);
 }
 
-static int32_t skip_unsteerable(const Election *election, int32_t wanted)
+static int32_t skip_outranked(const Election *election, int32_t wanted)
 {
     static const char *const standing[] = {
         [PICK_IN_SYNC] = "is in its ISR",
@@ -99,12 +99,11 @@ static int32_t skip_unsteerable(const Election *election, int32_t wanted)
     Pick pick = election->survivors.kafka;
     const ReplicaLog *theirs = find_copy(&election->survivors.ranked, pick.broker);
     const ReplicaLog *ours = find_copy(&election->survivors.ranked, wanted);
-    return SKIP(
-        election,
-        "broker %d %s and would win in any order, with a log that ends at %s where broker %d's ends at "
-        "%s: stop broker %d, draft this again, and start it after the election",
-        pick.broker, standing[pick.rule], fmt_count(theirs ? theirs->log_end : UNKNOWN).text, wanted,
-        fmt_count(ours ? ours->log_end : UNKNOWN).text, pick.broker);
+    return SKIP(election,
+                "broker %d %s and would win in any replica order, with a log that ends at %s where broker "
+                "%d's ends at %s: stop broker %d, draft this again, and start it after the election",
+                pick.broker, standing[pick.rule], fmt_count(theirs ? theirs->log_end : UNKNOWN).text, wanted,
+                fmt_count(ours ? ours->log_end : UNKNOWN).text, pick.broker);
 }
 
 static int32_t choose_best(const Election *election)
@@ -113,7 +112,7 @@ static int32_t choose_best(const Election *election)
     if (survivors->unread.count > 0) {
         int32_t broker = survivors->unread.ids[0];
         return SKIP(election,
-                    "the copy on broker %d cannot be read from here (%s), and may be the best: reach that "
+                    "the replica on broker %d cannot be read from here (%s), and may be the best: reach that "
                     "broker, or choose with --leader",
                     broker, why_unread(election->partition, broker));
     }
@@ -129,11 +128,10 @@ static int32_t skip_cordoned(const Election *election, int32_t wanted, IdList co
 {
     Arena *arena = &election->plan->arena;
     IdList ahead = replicas_ahead_of(arena, election->snapshot, election->partition, wanted);
-    return SKIP(
-        election,
-        "broker %d must be put first, and Kafka will not reorder a list that names cordoned %s: delete "
-        "cordoned.log.dirs there with kafka-configs.sh, or stop %s, and draft this again",
-        wanted, fmt_nodes("broker", cordoned).text, fmt_nodes("broker", ahead).text);
+    return SKIP(election,
+                "broker %d must be put first, and Kafka will not reorder a list that names cordoned %s: "
+                "delete cordoned.log.dirs there with kafka-configs.sh, or stop %s, and draft this again",
+                wanted, fmt_nodes("broker", cordoned).text, fmt_nodes("broker", ahead).text);
 }
 
 /* The winner; or NO_NODE, with the partition skipped. */
@@ -144,7 +142,7 @@ static int32_t choose(const Election *election)
     Pick pick = election->survivors.kafka;
     if (pick.rule == PICK_NONE)
         return SKIP(election,
-                    "no surviving copy: bring back %s; if the data is gone for good, use restart-empty %s",
+                    "no surviving replica: bring back %s; if the data is gone for good, use restart-empty %s",
                     partition->replica_count == 1 ? fmt_nodes("broker", partition_replicas(partition)).text
                                                   : "one of its brokers",
                     wording_options(&election->plan->arena, partition_topic(snapshot, partition)->name,
@@ -159,15 +157,15 @@ static int32_t choose(const Election *election)
     if (winner == NO_NODE)
         return NO_NODE;
     if (!ids_contain(partition_replicas(partition), winner) || !replica_is_live(snapshot, partition, winner))
-        return SKIP(election, "broker %d has no live copy of it: choose another --leader, or none", winner);
+        return SKIP(election, "broker %d has no live replica of it: choose another --leader, or none",
+                    winner);
     if (pick.rule != PICK_LIST_ORDER && pick.broker != winner)
-        return skip_unsteerable(election, winner);
+        return skip_outranked(election, winner);
     if (snapshot_broker(snapshot, winner)->activity == ACTIVITY_INACTIVE)
-        return SKIP(
-            election,
-            "broker %d has the chosen copy, and is shutting down, so Kafka would elect another: start "
-            "broker %d again, and then draft this again",
-            winner, winner);
+        return SKIP(election,
+                    "broker %d has the chosen replica, and is shutting down, so Kafka would elect another "
+                    "broker: start broker %d again, and then draft this again",
+                    winner, winner);
     IdList cordoned = snapshot_cordoned(&election->plan->arena, snapshot, partition_replicas(partition));
     if (pick.broker != winner && cordoned.count > 0)
         return skip_cordoned(election, winner, cordoned);
@@ -193,9 +191,9 @@ static bool another_holds_more(const ReplicaLogs *logs, const ReplicaLog *winner
     return false;
 }
 
-/* Kafka lists a move's target first, so a new, empty replica would win; and it may refuse to cancel the move.
- * The same target with the winner in front steers the election, and leaves the move running. */
-static void control_reassignment(const Election *election, PlanRow *row, Risks *risks)
+/* Kafka lists a reassignment's target first, so a new, empty replica would win; and it may refuse a cancel.
+ * The same target with the winner first decides the election, and leaves the reassignment running. */
+static void put_winner_first(const Election *election, PlanRow *row, Risks *risks)
 {
     Arena *arena = &election->plan->arena;
     const PartitionDetail *detail = partition_detail(election->partition);
@@ -217,7 +215,7 @@ static void add_row(const Election *election, int32_t leader, Risks *risks)
     row->default_pick = election->survivors.kafka.broker;
     add_candidates(election, row);
     if (partition_is_reassigning(election->partition))
-        control_reassignment(election, row, risks);
+        put_winner_first(election, row, risks);
 
     if (row->candidates.count > 1 && snapshot_broker(election->snapshot, leader)->activity != ACTIVITY_ACTIVE)
         partition_count_add(&risks->activity_unknown, row->topic, row->partition);
@@ -239,50 +237,32 @@ static void add_row(const Election *election, int32_t leader, Risks *risks)
 
 static void warn(Plan *plan, const Risks *risks)
 {
-    Arena *arena = &plan->arena;
-    if (risks->moving.count > 0)
-        plan_warn(
-            plan,
-            "Somebody is moving %s. The move goes on after the election, under whatever throttle it has. "
-            "If the chosen copy has to be put first in its target, it stays first.",
-            partition_count_text(arena, risks->moving));
-    if (risks->retargeted.count > 0)
-        plan_warn(
-            plan,
-            "The move of %s would drop the chosen copy. It is added to the target, and may remain as an "
-            "extra replica: set-replication removes it.",
-            partition_count_text(arena, risks->retargeted));
-    if (risks->activity_unknown.count > 0)
-        plan_warn(plan,
-                  "Kafka could not be asked whether the broker chosen for %s is shutting down (that needs "
-                  "KRaft 3.3, "
-                  "and Create on the topic name " PROBE_TOPIC
-                  "). If it is, another copy wins. Make sure that "
-                  "nobody is stopping that broker.",
-                  partition_count_text(arena, risks->activity_unknown));
-    if (risks->empty.count > 0)
-        plan_warn(plan, "The chosen copy of %s is empty: no record is kept.",
-                  partition_count_text(arena, risks->empty));
-    if (risks->worse.count > 0)
-        plan_warn(plan,
-                  "Another survivor of %s holds records that the chosen copy lacks, and erases them at the "
-                  "election: copy its partition directory first.",
-                  partition_count_text(arena, risks->worse));
-    if (risks->unread_winner.count > 0)
-        plan_warn(
-            plan,
-            "The chosen copy of %s cannot be read from here. It may be empty, and the loss and the groups "
-            "past the cut are not known.",
-            partition_count_text(arena, risks->unread_winner));
-    if (risks->unread.count > 0)
-        plan_warn(plan, "A survivor of %s cannot be read from here, and may hold more than the chosen copy.",
-                  partition_count_text(arena, risks->unread));
+    wording_warn(plan, risks->moving,
+                 "A reassignment of %s is running. It continues after the election, with its present "
+                 "throttle. If the chosen replica has to be put first in the target list, it stays first.");
+    wording_warn(plan, risks->retargeted,
+                 "The reassignment of %s would drop the chosen replica. That replica is added to the target "
+                 "list, and may remain as an extra replica: set-replication removes it.");
+    wording_warn(plan, risks->activity_unknown,
+                 "Kafka could not be asked whether the broker chosen for %s is shutting down (that needs "
+                 "KRaft 3.3, and Create on the topic name " PROBE_TOPIC
+                 "). If it is, another replica wins. Make sure that nobody is stopping that broker.");
+    wording_warn(plan, risks->empty, "The chosen replica of %s is empty: no record is kept.");
+    wording_warn(plan, risks->worse,
+                 "Another replica of %s holds records that the chosen replica lacks. The election erases "
+                 "them: copy its partition directory first.");
+    wording_warn(plan, risks->unread_winner,
+                 "The chosen replica of %s cannot be read from here. It may be empty. The loss, and the "
+                 "groups past the truncation point, are not known.");
+    wording_warn(
+        plan, risks->unread,
+        "Another live replica of %s cannot be read from here, and may hold more than the chosen replica.");
 }
 
 static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error)
 {
     PartitionList targets = targets_of(&plan->arena, intent, snapshot, partition_is_offline);
-    if (targets.count > 0 && !targets_need_moves(snapshot, error))
+    if (targets.count > 0 && !targets_need_reassignments(snapshot, error))
         return false;
     Risks risks = {0};
     Arena scratch = {0};
@@ -328,12 +308,6 @@ static const char *remark(const PlanRow *row, const ReplicaLog *log)
     return log->log_end == UNKNOWN ? "cannot be read" : "";
 }
 
-static void explain_copy(Doc *doc, int32_t broker, const char *epoch, const char *end, const char *time,
-                         const char *note)
-{
-    doc_add(doc, ROLE_TABLE, 2, "%-6d  %10s  %13s  %-*s%s", broker, epoch, end, *note ? 22 : 0, time, note);
-}
-
 /* What electing the winner erases from each other survivor. */
 static void explain_erasures(const PlanRow *row, Doc *doc)
 {
@@ -350,20 +324,23 @@ static void explain_row(const PlanRow *row, bool alone, Doc *doc)
 {
     doc_gap(doc);
     doc_add(doc, ROLE_HEADING, 0, "%s-%d", row->topic, row->partition);
-    doc_add(doc, ROLE_TABLE, 2, "BROKER  LAST EPOCH        LOG END  LAST RECORD");
+    Table table = {.doc = doc};
+    TABLE_HEAD(&table, "BROKER", ">LAST EPOCH", ">LOG END", "LAST RECORD", "");
     FOR_EACH (const ReplicaLog, log, row->candidates) {
+        table_cell(&table, "%d", log->broker);
         if (log_is_empty(log))
-            explain_copy(doc, log->broker, "-", "0", "none", remark(row, log));
+            TABLE_ROW(&table, "-", "0", "none", remark(row, log));
         else
-            explain_copy(doc, log->broker, fmt_count(log->last_epoch).text, fmt_count(log->log_end).text,
-                         fmt_timestamp(log->last_timestamp).text, remark(row, log));
+            TABLE_ROW(&table, fmt_count(log->last_epoch).text, fmt_count(log->log_end).text,
+                      fmt_timestamp(log->last_timestamp).text, remark(row, log));
     }
     FOR_EACH_ID (broker, row->before)
         if (!plan_row_candidate(row, broker))
-            explain_copy(doc, broker, "?", "?", "?", "down");
+            TABLE_ROW(&table, fmt_ids(IDS(broker)).text, "?", "?", "?", "down");
+    table_end(&table, 2);
     explain_erasures(row, doc);
     if (!alone && row->lost_at_least > 0)
-        doc_add(doc, ROLE_CRITICAL, 2, "It loses at least %s.",
+        doc_add(doc, ROLE_CRITICAL, 2, "This partition loses at least %s.",
                 fmt_counted(row->lost_at_least, "record").text);
     loss_explain_groups(row, plan_row_candidate(row, row->leader)->log_end, doc);
 }
@@ -380,10 +357,10 @@ static void explain_command(const Plan *plan, Doc *doc)
 {
     FOR_EACH (const PlanRow, row, plan->rows) {
         if (row->leader != row->default_pick) {
-            doc_add(
-                doc, ROLE_DIM, 0,
-                "Kafka's own tools have no equivalent: they cannot steer an election. kmedic puts the chosen "
-                "broker first in the replica list, elects, and restores the order unless a move is running.");
+            doc_add(doc, ROLE_DIM, 0,
+                    "Kafka's own tools have no equivalent: they cannot choose the leader. kmedic puts the "
+                    "chosen replica first in the list, elects, and restores the order unless a reassignment "
+                    "is running.");
             return;
         }
     }

@@ -19,7 +19,7 @@ const Action evacuate_action = {
     .summary = "move every replica off a broker, dead or alive",
     .takes = ARG_BIT(ARG_BROKER) | ARG_BIT(ARG_TO) | ARG_BIT(ARG_THROTTLE),
     .requires = ARG_BIT(ARG_BROKER),
-    .parts = MOVE_PARTS,
+    .parts = REASSIGNMENT_PARTS,
     .weighs_load = true,
     .check = check,
     .gather = gather,
@@ -32,12 +32,13 @@ const Action evacuate_action = {
     .executor = &reassignment_executor,
 };
 
-typedef struct Job {
+/* A partition with replicas on the brokers that are to be emptied. */
+typedef struct Departure {
     const Partition *partition;
     size_t position; /* by topic and index */
     int64_t bytes;
     IdList replicas; /* empty until placed */
-} Job;
+} Departure;
 
 typedef struct Evacuation {
     const Intent *intent;
@@ -45,7 +46,7 @@ typedef struct Evacuation {
     Plan *plan;
     Arena scratch;
     Placement *placement;
-    LIST(Job) jobs;
+    LIST(Departure) departures;
 } Evacuation;
 
 static bool check(const Intent *intent, Error *error)
@@ -91,88 +92,90 @@ static bool check_receivers(const Intent *intent, const Snapshot *snapshot, Erro
     return true;
 }
 
-static bool skips(Evacuation *run, const Partition *partition)
+static bool skips(Evacuation *work, const Partition *partition)
 {
-    if (reassignment_skips(run->plan, run->snapshot, partition))
+    if (reassignment_skips(work->plan, work->snapshot, partition))
         return true;
-    IdList leaving = run->intent->brokers,
-           kept = ids_minus(&run->scratch, partition_replicas(partition), leaving);
-    const char *reason = reassignment_unfit_replica(&run->scratch, run->snapshot, partition, kept, leaving);
+    IdList leaving = work->intent->brokers,
+           kept = ids_minus(&work->scratch, partition_replicas(partition), leaving);
+    const char *reason = reassignment_unfit_replica(&work->scratch, work->snapshot, partition, kept, leaving);
     if (reason)
-        plan_skip(run->plan, run->snapshot, partition, "%s", reason);
+        plan_skip(work->plan, work->snapshot, partition, "%s", reason);
     return reason;
 }
 
-static int64_t typical_size(const Evacuation *run)
+static int64_t typical_size(const Evacuation *work)
 {
     int64_t bytes = 0, count = 0;
-    FOR_EACH (const Job, job, run->jobs) {
-        bytes += MAX_OF(job->bytes, 0);
-        count += job->bytes != UNKNOWN;
+    FOR_EACH (const Departure, departure, work->departures) {
+        bytes += MAX_OF(departure->bytes, 0);
+        count += departure->bytes != UNKNOWN;
     }
     return count > 0 ? bytes / count : UNKNOWN;
 }
 
-static void skip_unplaced(Evacuation *run, const Job *job, Choice choice)
+static void skip_unplaced(Evacuation *work, const Departure *departure, Choice choice)
 {
     const char *reason = "every broker that can take replicas already has a replica of it: add a broker, or "
                          "bring a lost one back";
     if (choice.no_room)
         reason = "no broker that could take it has the disk space: free some, or add a broker";
-    else if (run->intent->to.count > 0)
+    else if (work->intent->to.count > 0)
         reason = "every broker in --to already has a replica of it: name another";
-    plan_skip(run->plan, run->snapshot, job->partition, "%s", reason);
+    plan_skip(work->plan, work->snapshot, departure->partition, "%s", reason);
 }
 
 /* The live replicas that leave must all be replaced, so they choose first. */
-static IdList leavers_in_turn(Evacuation *run, const Partition *partition)
+static IdList leavers_in_turn(Evacuation *work, const Partition *partition)
 {
-    IdList leaving = ids_common(&run->scratch, partition_replicas(partition), run->intent->brokers),
+    IdList leaving = ids_common(&work->scratch, partition_replicas(partition), work->intent->brokers),
            live = {0};
     FOR_EACH_ID (broker, leaving)
-        if (replica_is_live(run->snapshot, partition, broker))
-            live = ids_with(&run->scratch, live, broker);
-    return ids_union(&run->scratch, live, leaving);
+        if (replica_is_live(work->snapshot, partition, broker))
+            live = ids_with(&work->scratch, live, broker);
+    return ids_union(&work->scratch, live, leaving);
 }
 
 /* Each new replica takes the place in the list of the one that it replaces. When the brokers run out, the
- * other dead replicas are dropped, since a move that keeps one can hang. That is worth it only for a new
- * copy. */
-static void place(Evacuation *run, Job *job)
+ * other dead replicas are dropped, since a reassignment that keeps one can hang. That is worth it only for a
+ * new replica. */
+static void place(Evacuation *work, Departure *departure)
 {
-    IdList before = partition_replicas(job->partition), leavers = leavers_in_turn(run, job->partition);
-    int32_t *after = arena_copy(&run->scratch, before.ids, before.count, sizeof *after);
-    IdList staying = ids_minus(&run->scratch, before, leavers);
+    IdList before = partition_replicas(departure->partition),
+           leavers = leavers_in_turn(work, departure->partition);
+    int32_t *after = arena_copy(&work->scratch, before.ids, before.count, sizeof *after);
+    IdList staying = ids_minus(&work->scratch, before, leavers);
     FOR_EACH_ID (leaver, leavers) {
         size_t at = 0;
         while (before.ids[at] != leaver)
             at++;
-        Choice choice = placement_choose(run->placement, (Vacancy){staying, job->bytes, at == 0});
+        Choice choice = placement_choose(work->placement, (Vacancy){staying, departure->bytes, at == 0});
         if (choice.broker != NO_NODE) {
             after[at] = choice.broker;
-            staying = ids_with(&run->scratch, staying, choice.broker);
-        } else if (leaver == leavers.ids[0] || replica_is_live(run->snapshot, job->partition, leaver)) {
-            skip_unplaced(run, job, choice);
+            staying = ids_with(&work->scratch, staying, choice.broker);
+        } else if (leaver == leavers.ids[0] ||
+                   replica_is_live(work->snapshot, departure->partition, leaver)) {
+            skip_unplaced(work, departure, choice);
             return;
         }
     }
     for (size_t i = 0; i < before.count; i++)
         if (after[i] != before.ids[i])
-            placement_assign(run->placement, after[i], job->bytes, i == 0);
-    job->replicas = ids_minus(&run->scratch, (IdList){after, before.count}, leavers);
+            placement_assign(work->placement, after[i], departure->bytes, i == 0);
+    departure->replicas = ids_minus(&work->scratch, (IdList){after, before.count}, leavers);
 }
 
 /* The small ones, placed last, fill the gaps that the large ones leave. */
 static int largest_first(const void *a, const void *b)
 {
-    const Job *first = a, *second = b;
+    const Departure *first = a, *second = b;
     return first->bytes != second->bytes ? COMPARE(second->bytes, first->bytes)
                                          : COMPARE(first->position, second->position);
 }
 
 static int by_position(const void *a, const void *b)
 {
-    const Job *first = a, *second = b;
+    const Departure *first = a, *second = b;
     return COMPARE(first->position, second->position);
 }
 
@@ -200,34 +203,32 @@ static void warn_of_lowering(Plan *plan)
     FOR_EACH (const PlanRow, row, plan->rows)
         if (row->replicas.count < row->before.count)
             partition_count_add(&lowered, row->topic, row->partition);
-    if (lowered.count > 0)
-        plan_warn(plan,
-                  "Too few brokers can take the dead replicas of %s, so the rest are dropped. The lower "
-                  "replication "
-                  "factor stays a finding: raise it with set-replication once there are more brokers.",
-                  partition_count_text(&plan->arena, lowered));
+    wording_warn(
+        plan, lowered,
+        "Too few brokers can take the dead replicas of %s, so the rest are dropped. The lower replication "
+        "factor stays a finding: raise it with set-replication once there are more brokers.");
 }
 
-static MoveList choose_moves(Evacuation *run, const PartitionList *targets)
+static MoveList choose_moves(Evacuation *work, const PartitionList *targets)
 {
     FOR_EACH (const Partition *const, target, *targets)
-        if (!skips(run, *target))
-            LIST_ADD(&run->scratch, run->jobs,
-                     (Job){.partition = *target,
-                           .position = run->jobs.count,
-                           .bytes = reassignment_size(*target)});
+        if (!skips(work, *target))
+            LIST_ADD(&work->scratch, work->departures,
+                     (Departure){.partition = *target,
+                                 .position = work->departures.count,
+                                 .bytes = reassignment_size(*target)});
 
-    run->placement =
-        placement_new(&run->scratch, run->snapshot, run->intent->to, run->intent->brokers, typical_size(run));
-    LIST_SORT(run->jobs, largest_first);
-    FOR_EACH (Job, job, run->jobs)
-        place(run, job);
-    LIST_SORT(run->jobs, by_position);
+    work->placement = placement_new(&work->scratch, work->snapshot, work->intent->to, work->intent->brokers,
+                                    typical_size(work));
+    LIST_SORT(work->departures, largest_first);
+    FOR_EACH (Departure, departure, work->departures)
+        place(work, departure);
+    LIST_SORT(work->departures, by_position);
 
     MoveList moves = {0};
-    FOR_EACH (const Job, job, run->jobs)
-        if (job->replicas.count > 0)
-            LIST_ADD(&run->scratch, moves, (Move){job->partition, job->replicas});
+    FOR_EACH (const Departure, departure, work->departures)
+        if (departure->replicas.count > 0)
+            LIST_ADD(&work->scratch, moves, (Move){departure->partition, departure->replicas});
     return moves;
 }
 
@@ -235,11 +236,11 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
 {
     if (!check_receivers(intent, snapshot, error))
         return false;
-    Evacuation run = {.intent = intent, .snapshot = snapshot, .plan = plan};
-    PartitionList targets = partitions_on(&run.scratch, snapshot, intent->brokers);
-    MoveList moves = choose_moves(&run, &targets);
+    Evacuation work = {.intent = intent, .snapshot = snapshot, .plan = plan};
+    PartitionList targets = partitions_on(&work.scratch, snapshot, intent->brokers);
+    MoveList moves = choose_moves(&work, &targets);
     bool drafted = reassignment_draft(plan, snapshot, &moves, intent->throttle, error);
-    arena_free(&run.scratch);
+    arena_free(&work.scratch);
     warn_of_lowering(plan);
     if (!plan_is_empty(plan))
         plan->summary = plan->confirm = phrase(plan, intent->brokers);

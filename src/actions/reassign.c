@@ -20,7 +20,7 @@ const Action reassign_action = {
     .summary = "carry out Kafka's reassignment JSON, checked against the cluster",
     .takes = ARG_BIT(ARG_FILE) | ARG_BIT(ARG_THROTTLE),
     .requires = ARG_BIT(ARG_FILE),
-    .parts = MOVE_PARTS,
+    .parts = REASSIGNMENT_PARTS,
     .load = load,
     .gather = gather,
     .draft = draft,
@@ -67,15 +67,8 @@ static void gather(const Intent *intent, Collector *collector, Snapshot *snapsho
 
 static bool check_names(const Snapshot *snapshot, const Assignment *entry, Error *error)
 {
-    const Topic *topic = snapshot_topic(snapshot, entry->topic);
-    if (!topic && snapshot->gaps.count > 0)
-        return FAIL(error, STATUS_REFUSED, "its topic is not in view, and the view is incomplete: %s",
-                    snapshot->gaps.items[0]);
-    if (!topic)
-        return FAIL(error, STATUS_BAD_INPUT, "the cluster has no topic \"%s\"", entry->topic);
-    if (!snapshot_partition(snapshot, entry->topic, entry->partition))
-        return FAIL(error, STATUS_BAD_INPUT, "the topic has no partition %d: it has %s, numbered from 0",
-                    entry->partition, fmt_count((int64_t)topic->count).text);
+    if (!targets_check_name(snapshot, entry->topic, entry->partition, error))
+        return false;
     FOR_EACH_ID (broker, entry->replicas)
         if (!snapshot_broker(snapshot, broker))
             return FAIL(error, STATUS_BAD_INPUT,
@@ -108,12 +101,11 @@ static void warn_of_file(Plan *plan, const Input *input)
         example = example ? example : entry->log_dir;
     }
     if (example)
-        plan_warn(
-            plan,
-            "The file's log_dirs are not applied: it names a directory for %s, such as %s. kmedic leaves "
-            "the directory to the broker. To choose it, run the file with kafka-reassign-partitions.sh "
-            "afterwards.",
-            partition_count_text(&plan->arena, pinned), example);
+        plan_warn(plan,
+                  "The file's log_dirs are not applied: it names a directory for %s, such as %s. kmedic "
+                  "leaves the directory to the broker. To choose it, run the file with "
+                  "kafka-reassign-partitions.sh afterwards.",
+                  partition_count_text(&plan->arena, pinned), example);
     if (input->file.is_rollback)
         plan_warn(plan, "The file holds no proposal, only what Kafka printed as the current assignment. This "
                         "plan goes back to that.");
@@ -134,7 +126,7 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
     return drafted;
 }
 
-/* Whether the replicas are the plan's doing. One that was cut short may have left the old with the new. */
+/* Whether the replicas are the plan's doing. A plan that ended early may have left the old with the new. */
 static bool is_as_left(Arena *arena, IdList now, const PlanRow *row, Outcome outcome)
 {
     if (ids_same_set(now, row->replicas))
@@ -142,8 +134,8 @@ static bool is_as_left(Arena *arena, IdList now, const PlanRow *row, Outcome out
     return outcome != OUTCOME_DONE && ids_same_set(now, ids_union(arena, row->before, row->replicas));
 }
 
-/* A cancelled row's `before` is the list in mid-move, so its reverse is where that move was going. Kafka does
- * not know that of a move of ours, which drops its old replicas only at the end. */
+/* A cancelled row's `before` is the list during the reassignment, so its reverse is that one's target. Kafka
+ * does not know that of kmedic's own, which drops its old replicas only at the end. */
 static IdList earlier_replicas(Arena *arena, const History *history, const Run *undone, const PlanRow *row)
 {
     for (size_t i = row->adding.count ? history_count(history) : 0; i-- > 0;) {
@@ -163,7 +155,7 @@ bool reassign_reverse(const Intent *intent, const Snapshot *snapshot, const Run 
                       Error *error)
 {
     plan->action = &reassign_action;
-    if (!targets_need_moves(snapshot, error))
+    if (!targets_need_reassignments(snapshot, error))
         return false;
     MoveList moves = {0};
     for (size_t i = 0; i < run->plan->rows.count; i++) {

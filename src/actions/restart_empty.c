@@ -1,4 +1,4 @@
-/* restart-empty: brings back, with no records, a partition of which no copy survives. */
+/* restart-empty: brings back, with no records, a partition of which no replica survives. */
 #include "actions/actions.h"
 #include "actions/executors/executors.h"
 #include "actions/plan/wording.h"
@@ -15,7 +15,7 @@ static void explain_command(const Plan *plan, Doc *doc);
 const Action restart_empty_action = {
     .name = "restart-empty",
     .usage = "--topic T --partition P [--no-wait]",
-    .summary = "restart a partition that has no surviving copy; loses all its data",
+    .summary = "restart a partition that has no surviving replica; loses all its data",
     .takes = ARG_BIT(ARG_TOPIC) | ARG_BIT(ARG_PARTITION) | ARG_BIT(ARG_NO_WAIT),
     .requires = ARG_BIT(ARG_TOPIC) | ARG_BIT(ARG_PARTITION),
     .parts = PART_BIT(PART_MIN_ISR) | PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_REASSIGNMENTS) |
@@ -45,7 +45,7 @@ static IdList place_replicas(Plan *plan, const Snapshot *snapshot, IdList lost)
         shares_rack |= choice.shares_rack;
     }
     if (chosen.count > 0 && chosen.count < lost.count)
-        plan_warn(plan, "It will have %s instead of %zu: no other broker can take one.",
+        plan_warn(plan, "The partition will have %s instead of %zu: no other broker can take a replica.",
                   fmt_counted((int64_t)chosen.count, "replica").text, lost.count);
     if (shares_rack)
         plan_warn(plan, "Some of its replicas will share a rack: no broker in another rack can take them.");
@@ -58,15 +58,15 @@ static void draft_partition(const Intent *intent, Plan *plan, const Snapshot *sn
     int32_t survivor = kafka_pick(snapshot, partition).broker;
     if (survivor != NO_NODE) {
         plan_skip(
-            plan, snapshot, partition, "a copy survives on broker %d: keep it with elect-unclean %s",
+            plan, snapshot, partition, "a replica survives on broker %d: keep it with elect-unclean %s",
             survivor,
             wording_options(&plan->arena, partition_topic(snapshot, partition)->name, partition->index));
         return;
     }
     if (partition_is_reassigning(partition)) {
         plan_skip(plan, snapshot, partition,
-                  "it is moving, and none of its brokers runs: start one of them, with an empty disk if need "
-                  "be, and use elect-unclean");
+                  "it is being reassigned, and none of its brokers runs: start one of them, with an empty "
+                  "disk if necessary, and use elect-unclean");
         return;
     }
     IdList replicas = place_replicas(plan, snapshot, partition_replicas(partition));
@@ -89,7 +89,7 @@ static void draft_partition(const Intent *intent, Plan *plan, const Snapshot *sn
 
 static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error)
 {
-    if (!targets_need_moves(snapshot, error))
+    if (!targets_need_reassignments(snapshot, error))
         return false;
     const Partition *partition = snapshot_partition(snapshot, intent->topic, intent->partition);
     if (!loss_skips(intent, plan, snapshot, partition))
@@ -113,7 +113,7 @@ static void explain(const Plan *plan, size_t row_limit, Doc *doc)
         doc_add(doc, ROLE_TEXT, 0, "Do it only if the data on %s is gone for good.",
                 fmt_nodes("broker", row->before).text);
         doc_gap(doc);
-        doc_add(doc, ROLE_TEXT, 2, "It starts again at offset 0 on %s.",
+        doc_add(doc, ROLE_TEXT, 2, "The partition starts again at offset 0 on %s.",
                 fmt_nodes("broker", row->replicas).text);
         if (row->lost_at_least > 0)
             doc_add(doc, ROLE_TEXT, 2, "Its log had reached at least offset %s.",

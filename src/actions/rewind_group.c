@@ -1,5 +1,5 @@
-/* rewind-group: sets a stopped group back to where an unclean election cut a log, so that it does not skip
- * the new records that reuse the lost offsets. */
+/* rewind-group: sets a stopped group back to the truncation point of an unclean election, so that it does not
+ * skip the new records that reuse the lost offsets. */
 #include "actions/actions.h"
 #include "actions/executors/executors.h"
 #include "actions/plan/wording.h"
@@ -21,7 +21,7 @@ static void explain_command(const Plan *plan, Doc *doc);
 const Action rewind_group_action = {
     .name = "rewind-group",
     .usage = "--group G",
-    .summary = "set a stopped group back to where an election cut the log",
+    .summary = "set a stopped group back to an election's truncation point",
     .takes = ARG_BIT(ARG_GROUP),
     .requires = ARG_BIT(ARG_GROUP),
     .gather = gather,
@@ -48,17 +48,17 @@ static bool check_group(const Snapshot *snapshot, const char *name, Error *error
 {
     const Group *group = snapshot_group(snapshot, name);
     if (!group && !snapshot_knows(snapshot, PART_GROUPS))
-        return FAIL(error, STATUS_REFUSED, "group \"%s\" is not in view, and may be hidden: %s", name,
+        return FAIL(error, STATUS_REFUSED, "group \"%s\" is not visible, and may be hidden: %s", name,
                     targets_why_unknown(snapshot, PART_GROUPS));
     if (!group)
         return FAIL(error, STATUS_BAD_INPUT, "the cluster has no group \"%s\"", name);
     if (group->error)
-        return FAIL(error, STATUS_REFUSED, "the commits of group \"%s\" cannot be read: %s", name,
+        return FAIL(error, STATUS_REFUSED, "the committed offsets of group \"%s\" cannot be read: %s", name,
                     group->error);
     return true;
 }
 
-/* Why it is not known whether a commit lies past a cut, or NULL. */
+/* Why it is not known whether a committed offset is past a truncation point, or NULL. */
 static const char *why_unchecked(const CommittedOffset *commit, const Partition *partition)
 {
     if (commit->log_end == UNKNOWN)
@@ -76,7 +76,8 @@ static bool journal_has_truncation(const Snapshot *snapshot, const CommittedOffs
     return false;
 }
 
-/* Whether the log may have been cut below a commit, and have regrown, with nothing to show it. */
+/* Whether the log may have been truncated below a committed offset, and have regrown, with nothing to show
+ * it. */
 static bool could_hide_truncation(const Snapshot *snapshot, const CommittedOffset *commit,
                                   const Partition *partition)
 {
@@ -98,18 +99,13 @@ static void tell_unchecked(Plan *plan, const Snapshot *snapshot, const Group *gr
         else if (group_is_running(group) && commit_truncated_at(commit) != UNKNOWN)
             partition_count_add(&stale, commit->topic, commit->partition);
     }
-    if (stale.count > 0)
-        plan_warn(plan,
-                  "The group's commit on %s lies past the end of its leader epoch. The group is running, so "
-                  "that epoch is taken to be stale. If there was an unclean election, stop the group and "
-                  "draft this again.",
-                  partition_count_text(&plan->arena, stale));
-    if (unproven.count > 0)
-        plan_warn(plan,
-                  "The group's commit on %s has no leader epoch. If there was an unclean election that this "
-                  "journal "
-                  "lacks, it does not show.",
-                  partition_count_text(&plan->arena, unproven));
+    wording_warn(plan, stale,
+                 "The group's committed offset on %s is past the end of its leader epoch. The group is "
+                 "running, so that epoch is taken to be stale. If there was an unclean election, stop the "
+                 "group and draft this again.");
+    wording_warn(plan, unproven,
+                 "The group's committed offset on %s has no leader epoch, so an unclean election that is not "
+                 "in this journal cannot be detected.");
 }
 
 static void add_rows(Plan *plan, const Snapshot *snapshot, const Group *group,
@@ -123,8 +119,8 @@ static void add_rows(Plan *plan, const Snapshot *snapshot, const Group *group,
             continue;
         if (ahead->rewind_to == UNKNOWN) {
             plan_skip(plan, snapshot, partition,
-                      "nothing shows where its log was cut, or where it starts: draft this again on the live "
-                      "cluster");
+                      "nothing shows where its log was truncated, or where it starts: draft this again on "
+                      "the live cluster");
             continue;
         }
         PlanRow *row = plan_add_row(plan, snapshot, partition);
@@ -135,19 +131,15 @@ static void add_rows(Plan *plan, const Snapshot *snapshot, const Group *group,
         if (!ahead->journalled && commit_truncated_at(commit) != UNKNOWN)
             partition_count_add(&by_epoch, row->topic, row->partition);
     }
-    if (inexact.count > 0)
-        plan_warn(
-            plan,
-            "Neither the journal nor the group's commit shows where %s was cut. The group goes back to the "
-            "earliest offset where that is possible, and may read many records twice. If you know the time "
-            "of the election, use kafka-consumer-groups.sh --reset-offsets --to-datetime instead.",
-            partition_count_text(&plan->arena, inexact));
-    if (by_epoch.count > 0)
-        plan_warn(plan,
-                  "The new offset on %s comes from the leader epoch of the group's commit. Some clients, "
-                  "such as Sarama, commit stale epochs. With one of those, the group reads again all that "
-                  "came after that epoch, even if no record was lost.",
-                  partition_count_text(&plan->arena, by_epoch));
+    wording_warn(
+        plan, inexact,
+        "Neither the journal nor the committed offset shows where %s was truncated. The group goes back to "
+        "the earliest possible truncation point, and may read many records twice. If you know the time of "
+        "the election, use kafka-consumer-groups.sh --reset-offsets --to-datetime instead.");
+    wording_warn(plan, by_epoch,
+                 "The new offset on %s comes from the leader epoch that the group committed. Some clients, "
+                 "such as Sarama, commit stale epochs. With such a client, the group reads again all that "
+                 "came after that epoch, even if no record was lost.");
 }
 
 /* A name that cannot be typed, or is too long to, is left out. */
@@ -174,7 +166,7 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
                     group->id);
     if (offsets_ahead.count > 0 && group_is_running(group))
         return FAIL(error, STATUS_REFUSED,
-                    "group \"%s\" is running (%s), and Kafka sets only a stopped group's commits: stop all "
+                    "group \"%s\" is running (%s), and Kafka sets only a stopped group's offsets: stop all "
                     "its consumers, draft this again, and start them afterwards",
                     group->id, group->state);
 
@@ -195,12 +187,13 @@ static void reverse_row(Plan *plan, const Snapshot *snapshot, const Group *group
     if (commit && commit->offset == row->committed)
         return;
     if (!commit || commit->offset != row->offset) {
-        plan_skip(plan, snapshot, partition, "the group's commit has moved since");
+        plan_skip(plan, snapshot, partition, "the group's committed offset has changed since");
     } else if (commit->log_end == UNKNOWN) {
         plan_skip(plan, snapshot, partition, "the end of its log cannot be read");
     } else if (row->committed > commit->log_end) {
         plan_skip(plan, snapshot, partition,
-                  "the earlier commit, %s, is beyond the log's end, %s, so consumers would reset themselves",
+                  "the earlier committed offset, %s, is past the log end, %s, so consumers would reset their "
+                  "offsets",
                   fmt_count(row->committed).text, fmt_count(commit->log_end).text);
     } else {
         PlanRow *back = plan_add_row(plan, snapshot, partition);
@@ -215,8 +208,8 @@ static bool reverse(const Intent *intent, const Snapshot *snapshot, const Run *r
     plan->group = arena_strdup(&plan->arena, run->plan->group);
     const Group *group = snapshot_group(snapshot, plan->group);
     if (!group || group->error)
-        return FAIL(error, STATUS_REFUSED, "the commits of group %s cannot be read: %s", plan->group,
-                    group ? group->error : targets_why_unknown(snapshot, PART_GROUPS));
+        return FAIL(error, STATUS_REFUSED, "the committed offsets of group %s cannot be read: %s",
+                    plan->group, group ? group->error : targets_why_unknown(snapshot, PART_GROUPS));
     if (group_is_running(group))
         return FAIL(error, STATUS_REFUSED, "group %s is running (%s): stop its consumers first", plan->group,
                     group->state);
@@ -230,12 +223,12 @@ static bool reverse(const Intent *intent, const Snapshot *snapshot, const Run *r
     FOR_EACH (const PlanRow, row, plan->rows)
         passed += MAX_OF(row->offset - row->committed, 0);
     if (passed > 0)
-        plan_warn(plan, "The group will never read the %s between the two commits.",
+        plan_warn(plan, "The group will never read the %s between the two committed offsets.",
                   fmt_counted(passed, "offset").text);
     if (!plan_is_empty(plan)) {
         plan->confirm = wording_phrase(plan, passed > 0 ? "skip records on" : "rewind");
-        plan->summary = arena_printf(&plan->arena, "put back the commits of group %s on %s", plan->group,
-                                     fmt_counted((int64_t)plan->rows.count, "partition").text);
+        plan->summary = arena_printf(&plan->arena, "put back the committed offsets of group %s on %s",
+                                     plan->group, fmt_counted((int64_t)plan->rows.count, "partition").text);
     }
     return true;
 }
@@ -246,27 +239,27 @@ static bool admits(const Plan *plan, const PlanRow *row, Error *error)
     if (plan->group && row->offset >= 0 && row->committed >= 0 && (back || plan->undoes) &&
         ids_equal(row->before, row->replicas))
         return true;
-    return FAIL(error, STATUS_BAD_INPUT, "a rewind names its group, and moves a commit back");
+    return FAIL(error, STATUS_BAD_INPUT, "a rewind names its group, and moves a committed offset back");
 }
 
-static const char *cells(Arena *arena, const PlanRow *row)
+static void cells(Table *table, const PlanRow *row)
 {
-    return arena_printf(arena, "%13s  %13s", fmt_count(row->committed).text, fmt_count(row->offset).text);
+    TABLE_ROW(table, fmt_count(row->committed).text, fmt_count(row->offset).text);
 }
 
 static void explain(const Plan *plan, size_t row_limit, Doc *doc)
 {
     if (plan->undoes)
         doc_add(doc, ROLE_WARNING, 0,
-                "Group %s gets its earlier commits back, and skips the records in between.", plan->group);
+                "Group %s gets its earlier committed offsets back, and skips the records in between.",
+                plan->group);
     else
-        doc_add(
-            doc, ROLE_TEXT, 0,
-            "Group %s has committed offsets whose records were lost. New records reuse them, and it would "
-            "skip those.",
-            plan->group);
+        doc_add(doc, ROLE_TEXT, 0,
+                "Group %s has committed offsets whose records were lost. New records reuse those offsets, "
+                "and the group would skip the new records.",
+                plan->group);
     doc_add(doc, ROLE_TEXT, 0, "Keep its consumers stopped until this is done.");
-    wording_table(plan, row_limit, "    COMMITTED     AFTERWARDS", cells, doc);
+    wording_table(plan, row_limit, TABLE_CELLS("PARTITION", ">COMMITTED", ">AFTERWARDS"), cells, doc);
 }
 
 static void explain_command(const Plan *plan, Doc *doc)

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "model/health.h"
 #include "model/min_isr.h"
+#include "model/own_config.h"
 #include "model/replication.h"
 
 #include <string.h>
@@ -22,7 +23,7 @@ static void explain(const Plan *plan, size_t row_limit, Doc *doc);
 const Action set_min_isr_action = {
     .name = "set-min-isr",
     .usage = "--topic T --value N",
-    .summary = "change how many copies an acks=all write needs",
+    .summary = "change how many replicas an acks=all write needs",
     .takes = ARG_BIT(ARG_TOPIC) | ARG_BIT(ARG_VALUE),
     .requires = ARG_BIT(ARG_TOPIC) | ARG_BIT(ARG_VALUE),
     .parts = PART_BIT(PART_MIN_ISR) | PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_BROKER_CONFIGS) |
@@ -35,97 +36,63 @@ const Action set_min_isr_action = {
     .executor = &config_executor,
 };
 
-/* What the new value does to the topic's partitions. */
-typedef struct Effect {
-    PartitionCount freed, blocked, still_blocked; /* of their acks=all writes */
-    PartitionCount
-        freed_before_3_7; /* all of its replicas are in sync, and are fewer than the present value */
-    PartitionCount offline, no_margin, too_few;
-} Effect;
-
-static Effect effect_of(const Snapshot *snapshot, const Topic *topic, int32_t wanted)
-{
-    Effect effect = {0};
-    for (size_t i = 0; i < topic->count; i++) {
-        const Partition *partition = &snapshot->partitions.items[topic->first + i];
-        int64_t in_sync = (int64_t)partition_in_sync(snapshot, partition);
-        int64_t replicas = (int64_t)partition_wanted_isr(partition);
-        int32_t present = partition_min_isr(snapshot, partition);
-        bool was_short = in_sync < present, is_short = in_sync < wanted;
-        PartitionCount *tally = NULL;
-        if (partition_is_offline(snapshot, partition))
-            tally = &effect.offline;
-        else if (replicas < wanted && in_sync >= partition->replica_count)
-            tally = &effect.too_few;
-        else if (is_short)
-            tally = was_short ? &effect.still_blocked : &effect.blocked;
-        else if (was_short)
-            tally = in_sync >= partition->replica_count ? &effect.freed_before_3_7 : &effect.freed;
-        else if (in_sync == wanted && wanted > present)
-            tally = &effect.no_margin;
-        if (tally)
-            partition_count_add(tally, topic->name, partition->index);
-    }
-    return effect;
-}
-
-static void warn_about(Plan *plan, PartitionCount tally, const char *before, const char *after)
-{
-    if (tally.count > 0)
-        plan_warn(plan, "%s %s%s", before, partition_count_text(&plan->arena, tally), after);
-}
-
 static const char *origin_of(const Topic *topic)
 {
     switch (topic->min_isr_source) {
     case CONFIG_OWN:
         return "is set on the topic itself";
     case CONFIG_CLUSTER:
-        return "comes from the brokers' dynamic setting, which the topic's own will override";
+        return "comes from the brokers' dynamic config, which the topic's config will override";
     case CONFIG_FILE:
-        return "comes from the brokers' properties file, which the topic's own will override";
+        return "comes from the brokers' properties file, which the topic's config will override";
     case CONFIG_DEFAULT:
-        return "is Kafka's default, which the topic's own will override";
+        return "is Kafka's default, which the topic's config will override";
     default:
         return "comes from a source that Kafka did not name";
     }
 }
 
-static void warn_of_lowering(Plan *plan, const Topic *topic, int32_t wanted, const Effect *effect)
+static void warn_of_lowering(Plan *plan, const Topic *topic, int32_t wanted, const PartitionCount *by_effect)
 {
     if (wanted == 1)
         plan_warn(plan,
-                  "Durability is given up: an acks=all write can be acknowledged with one copy, not %d. If "
+                  "Durability is given up: an acks=all write can be acknowledged by one replica, not %d. If "
                   "that broker's disk is then lost, so is the record.",
                   topic->min_isr);
     else
         plan_warn(plan,
-                  "Durability is given up: an acks=all write can be acknowledged with %d copies, not %d. If "
+                  "Durability is given up: an acks=all write can be acknowledged by %d replicas, not %d. If "
                   "those %d disks are then lost, so is the record.",
                   wanted, topic->min_isr, wanted);
-    warn_about(plan, effect->freed, "This lets acks=all writes through on", ".");
-    warn_about(plan, effect->freed_before_3_7, "Up to Kafka 3.6 this lets acks=all writes through on",
-               ". From 3.7 they succeed there already, and this lets them go on while replicas are added.");
-    if (effect->freed.count + effect->freed_before_3_7.count == 0)
+    wording_warn(plan, by_effect[MIN_ISR_FREES], "This lets acks=all writes through on %s.");
+    wording_warn(plan, by_effect[MIN_ISR_FREES_BEFORE_3_7],
+                 "Up to Kafka 3.6 this lets acks=all writes through on %s. From 3.7 they succeed there "
+                 "already, and this lets them go on while replicas are added.");
+    if (by_effect[MIN_ISR_FREES].count + by_effect[MIN_ISR_FREES_BEFORE_3_7].count == 0)
         plan_warn(plan, "No write that fails now will succeed because of this.");
 }
 
 static void warn_of_effect(Plan *plan, const Snapshot *snapshot, const Topic *topic, int32_t wanted)
 {
-    Effect effect = effect_of(snapshot, topic, wanted);
+    PartitionCount by_effect[MIN_ISR_EFFECT_COUNT] = {0};
+    for (size_t i = 0; i < topic->count; i++) {
+        const Partition *partition = &snapshot->partitions.items[topic->first + i];
+        partition_count_add(&by_effect[min_isr_effect(snapshot, partition, wanted)], topic->name,
+                            partition->index);
+    }
     if (wanted < topic->min_isr)
-        warn_of_lowering(plan, topic, wanted, &effect);
-    warn_about(plan, effect.blocked, "This blocks acks=all writes at once on",
-               ", where too few replicas are in sync. From Kafka 3.7, other new records cannot be read "
-               "there either.");
-    warn_about(plan, effect.still_blocked, "Writes with acks=all will still fail on", ".");
-    warn_about(plan, effect.no_margin, "The loss of one more replica will block acks=all writes on", ".");
-    warn_about(
-        plan, effect.too_few, "There are fewer replicas than that for",
-        ". Up to Kafka 3.6 every acks=all write fails there; from 3.7 it succeeds on the replicas that "
-        "there are. See set-replication.");
-    warn_about(plan, effect.offline, "This gives no leader to", ".");
-    if (snapshot->eligible_enabled && effect.still_blocked.count > 0)
+        warn_of_lowering(plan, topic, wanted, by_effect);
+    wording_warn(plan, by_effect[MIN_ISR_BLOCKS],
+                 "This blocks acks=all writes at once on %s, where too few replicas are in sync. From Kafka "
+                 "3.7, other new records cannot be read there either.");
+    wording_warn(plan, by_effect[MIN_ISR_STILL_BLOCKS], "Writes with acks=all will still fail on %s.");
+    wording_warn(plan, by_effect[MIN_ISR_NO_MARGIN],
+                 "The loss of one more replica will block acks=all writes on %s.");
+    wording_warn(plan, by_effect[MIN_ISR_TOO_FEW_REPLICAS],
+                 "There are fewer replicas than the new min ISR for %s. Up to Kafka 3.6 every acks=all write "
+                 "fails there; from 3.7 it succeeds on the replicas that there are. See set-replication.");
+    wording_warn(plan, by_effect[MIN_ISR_OFFLINE], "This gives no leader to %s.");
+    if (snapshot->eligible_enabled && by_effect[MIN_ISR_STILL_BLOCKS].count > 0)
         plan_warn(plan, "Kafka also forgets the topic's eligible leader replicas (ELR). Where writes still "
                         "fail, a replica that has left the ISR can then no longer take over by itself.");
     plan_warn(plan, "The present value, %d, %s.", topic->min_isr, origin_of(topic));
@@ -157,7 +124,8 @@ static bool draft_value(const Snapshot *snapshot, const Topic *topic, const char
 {
     PlanConfig config = {
         .scope = SCOPE_TOPIC, .name = topic->name, .topic_id = topic->id, .key = MIN_ISR_KEY, .value = value};
-    if (!config_plan_read(snapshot, &config, &config.before) || topic->min_isr == UNKNOWN)
+    if (configs_read(snapshot, SCOPE_TOPIC, topic->name, MIN_ISR_KEY, &config.before) != CONFIG_STATE_KNOWN ||
+        topic->min_isr == UNKNOWN)
         return FAIL(error, STATUS_REFUSED, "the present min ISR of %s is not known (%s)", topic->name,
                     targets_why_unknown(snapshot, PART_TOPIC_CONFIGS));
     int32_t wanted = min_isr_when_set_to(snapshot, value);
@@ -181,8 +149,8 @@ static bool draft_value(const Snapshot *snapshot, const Topic *topic, const char
 }
 
 /* What stands between a partition and this many replicas, in the order in which to do it. */
-static const char *way_to_replicas(Arena *arena, const Snapshot *snapshot, const Partition *partition,
-                                   int32_t wanted)
+static const char *how_to_add_replicas(Arena *arena, const Snapshot *snapshot, const Partition *partition,
+                                       int32_t wanted)
 {
     const char *topic = partition_topic(snapshot, partition)->name;
     size_t usable = 0;
@@ -192,13 +160,14 @@ static const char *way_to_replicas(Arena *arena, const Snapshot *snapshot, const
     if (usable < (size_t)wanted)
         buf_printf(&text, "add %s, then ", fmt_counted((int64_t)((size_t)wanted - usable), "broker").text);
     if (partition_is_reassigning(partition))
-        buf_puts(&text, "let its move end, then ");
+        buf_puts(&text, "let its reassignment end, then ");
     else if (partition_is_offline(snapshot, partition))
         buf_puts(&text, "give it a leader, then ");
     else if (adding_blocks_writes(snapshot, partition))
-        buf_printf(&text,
-                   "use set-min-isr --topic %s --value %d, so that writes go on during the copy, then ",
-                   topic, partition->replica_count);
+        buf_printf(
+            &text,
+            "use set-min-isr --topic %s --value %d, so that writes continue while replicas are added, then ",
+            topic, partition->replica_count);
     else if (reassignment_unfit_replica(arena, snapshot, partition, partition_replicas(partition),
                                         (IdList){0}))
         buf_puts(&text, "repair or replace its dead or cordoned replicas, then ");
@@ -215,7 +184,7 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
         if (replicas < (size_t)intent->value)
             return FAIL(error, STATUS_REFUSED, "%s-%d has %s, so it could never have %d in sync: %s",
                         topic->name, partition->index, fmt_counted((int64_t)replicas, "replica").text,
-                        intent->value, way_to_replicas(&plan->arena, snapshot, partition, intent->value));
+                        intent->value, how_to_add_replicas(&plan->arena, snapshot, partition, intent->value));
     }
     return draft_value(snapshot, topic, arena_printf(&plan->arena, "%d", intent->value), plan, error);
 }
@@ -233,7 +202,7 @@ static bool reverse(const Intent *intent, const Snapshot *snapshot, const Run *r
         return true;
     if (!draft_value(snapshot, topic, config->before, plan, error))
         return false;
-    /* To undo a repayment is to owe again. */
+    /* The undo of a revert lowers min ISR again, so that is again to be reverted. */
     int32_t wanted = min_isr_when_set_to(snapshot, config->before);
     plan->configs.items[0].needs_revert |= wanted < topic->min_isr && run->plan->undoes;
     return true;
@@ -251,6 +220,7 @@ static void explain(const Plan *plan, size_t row_limit, Doc *doc)
     doc_add(doc, ROLE_TEXT, 0,
             "Min ISR is how many replicas must be in sync before Kafka takes an acks=all write.");
     if (plan->configs.items[0].needs_revert)
-        doc_add(doc, ROLE_TEXT, 0, "It stays a finding until it is put back: see `kmedic plan undo`.");
+        doc_add(doc, ROLE_TEXT, 0,
+                "The lower min ISR stays a finding until it is reverted: see `kmedic plan undo`.");
     config_plan_explain(plan, row_limit, doc);
 }

@@ -1,4 +1,4 @@
-/* set-replication: gives every partition of a topic the same number of replicas, with the fewest copies. */
+/* set-replication: gives every partition of a topic the same number of replicas, with the least copying. */
 #include "actions/actions.h"
 #include "actions/executors/executors.h"
 #include "actions/plan/wording.h"
@@ -17,7 +17,7 @@ const Action set_replication_action = {
     .summary = "raise or lower a topic's replication factor",
     .takes = ARG_BIT(ARG_TOPIC) | ARG_BIT(ARG_FACTOR) | ARG_BIT(ARG_THROTTLE),
     .requires = ARG_BIT(ARG_TOPIC) | ARG_BIT(ARG_FACTOR),
-    .parts = MOVE_PARTS,
+    .parts = REASSIGNMENT_PARTS,
     .weighs_load = true,
     .gather = gather,
     .draft = draft,
@@ -52,34 +52,34 @@ static void gather(const Intent *intent, Collector *collector, Snapshot *snapsho
 }
 
 /* The new replicas go last, so the preferred leader stays. Returns an empty list after a skip. */
-static IdList grow(Resizing *run, const Partition *partition)
+static IdList grow(Resizing *work, const Partition *partition)
 {
     IdList replicas = partition_replicas(partition);
     int64_t bytes = reassignment_size(partition);
-    while (replicas.count < run->factor) {
-        Choice choice = placement_choose(run->placement, (Vacancy){.staying = replicas, .bytes = bytes});
+    while (replicas.count < work->factor) {
+        Choice choice = placement_choose(work->placement, (Vacancy){.staying = replicas, .bytes = bytes});
         if (choice.broker == NO_NODE) {
-            plan_skip(run->plan, run->snapshot, partition, "%s",
+            plan_skip(work->plan, work->snapshot, partition, "%s",
                       choice.no_room
                           ? "no broker that could take it has the disk space: free some, or add a broker"
                           : "too few brokers can take a replica: add one, bring one back, or lower --factor");
             return (IdList){0};
         }
-        replicas = ids_with(&run->scratch, replicas, choice.broker);
+        replicas = ids_with(&work->scratch, replicas, choice.broker);
     }
     for (size_t i = partition->replica_count; i < replicas.count; i++)
-        placement_assign(run->placement, replicas.ids[i], bytes, false);
+        placement_assign(work->placement, replicas.ids[i], bytes, false);
     return replicas;
 }
 
-static Drawback drawback(const Resizing *run, const Partition *partition, int32_t broker, IdList kept)
+static Drawback drawback(const Resizing *work, const Partition *partition, int32_t broker, IdList kept)
 {
-    ReplicaState state = replica_state(run->snapshot, partition, broker);
+    ReplicaState state = replica_state(work->snapshot, partition, broker);
     return (Drawback){.lag =
                           (state != REPLICA_IN_SYNC) + (state != REPLICA_IN_SYNC && state != REPLICA_BEHIND),
-                      .rack_mates = placement_rack_mates(run->snapshot, broker, kept),
+                      .rack_mates = placement_rack_mates(work->snapshot, broker, kept),
                       .not_preferred = broker != partition_replicas(partition).ids[0],
-                      .load = placement_load(run->placement, broker)};
+                      .load = placement_load(work->placement, broker)};
 }
 
 static bool is_better(Drawback a, Drawback b)
@@ -93,12 +93,12 @@ static bool is_better(Drawback a, Drawback b)
     return a.load < b.load;
 }
 
-static int32_t best_to_keep(const Resizing *run, const Partition *partition, IdList kept)
+static int32_t best_to_keep(const Resizing *work, const Partition *partition, IdList kept)
 {
     int32_t best = NO_NODE;
     Drawback least = {0};
     FOR_EACH_ID (broker, partition_replicas(partition)) {
-        Drawback own = drawback(run, partition, broker, kept);
+        Drawback own = drawback(work, partition, broker, kept);
         if (!ids_contain(kept, broker) && (best == NO_NODE || is_better(own, least))) {
             best = broker;
             least = own;
@@ -107,42 +107,42 @@ static int32_t best_to_keep(const Resizing *run, const Partition *partition, IdL
     return best;
 }
 
-static IdList shrink(Resizing *run, const Partition *partition)
+static IdList shrink(Resizing *work, const Partition *partition)
 {
     IdList before = partition_replicas(partition);
-    IdList kept = ids_common(&run->scratch, before, IDS(partition->leader));
-    for (size_t count = kept.count; count < run->factor; count++)
-        kept = ids_with(&run->scratch, kept, best_to_keep(run, partition, kept));
+    IdList kept = ids_common(&work->scratch, before, IDS(partition->leader));
+    for (size_t count = kept.count; count < work->factor; count++)
+        kept = ids_with(&work->scratch, kept, best_to_keep(work, partition, kept));
     FOR_EACH_ID (broker, before)
         if (!ids_contain(kept, broker))
-            placement_release(run->placement, broker);
-    return ids_common(&run->scratch, before, kept);
+            placement_release(work->placement, broker);
+    return ids_common(&work->scratch, before, kept);
 }
 
-static MoveList choose_moves(Resizing *run, const PartitionList *targets)
+static MoveList choose_moves(Resizing *work, const PartitionList *targets)
 {
     MoveList moves = {0};
     FOR_EACH (const Partition *const, target, *targets) {
         const Partition *partition = *target;
-        bool settled = partition->replica_count == run->factor && !partition_is_reassigning(partition);
-        if (settled || reassignment_skips(run->plan, run->snapshot, partition))
+        bool settled = partition->replica_count == work->factor && !partition_is_reassigning(partition);
+        if (settled || reassignment_skips(work->plan, work->snapshot, partition))
             continue;
         IdList replicas =
-            partition->replica_count < run->factor ? grow(run, partition) : shrink(run, partition);
+            partition->replica_count < work->factor ? grow(work, partition) : shrink(work, partition);
         if (replicas.count > 0)
-            LIST_ADD(&run->scratch, moves, (Move){partition, replicas});
+            LIST_ADD(&work->scratch, moves, (Move){partition, replicas});
     }
     return moves;
 }
 
 static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error)
 {
-    Resizing run = {.snapshot = snapshot, .plan = plan, .factor = (size_t)intent->factor};
-    run.placement = placement_new(&run.scratch, snapshot, (IdList){0}, (IdList){0}, UNKNOWN);
-    PartitionList targets = targets_of(&run.scratch, intent, snapshot, NULL);
-    MoveList moves = choose_moves(&run, &targets);
+    Resizing work = {.snapshot = snapshot, .plan = plan, .factor = (size_t)intent->factor};
+    work.placement = placement_new(&work.scratch, snapshot, (IdList){0}, (IdList){0}, UNKNOWN);
+    PartitionList targets = targets_of(&work.scratch, intent, snapshot, NULL);
+    MoveList moves = choose_moves(&work, &targets);
     bool drafted = reassignment_draft(plan, snapshot, &moves, intent->throttle, error);
-    arena_free(&run.scratch);
+    arena_free(&work.scratch);
     if (!plan_is_empty(plan))
         plan->summary = plan->confirm =
             wording_phrase(plan, arena_printf(&plan->arena, "set replication %d on", intent->factor));

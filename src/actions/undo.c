@@ -1,4 +1,4 @@
-/* undo: drafts the reverse of what an applied plan really did, for another action's steps to carry out. */
+/* undo: drafts the reverse of what an applied plan really did, for another action's executor to carry out. */
 #include "actions/actions.h"
 #include "actions/planning/reassignment_planner.h"
 #include "actions/runner/executor.h"
@@ -13,7 +13,7 @@ const Action undo_action = {
     .summary = "reverse an applied plan, where that is possible",
     .takes = ARG_BIT(ARG_ID) | ARG_BIT(ARG_THROTTLE),
     .requires = ARG_BIT(ARG_ID),
-    .parts = MOVE_PARTS | PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_ELIGIBLE),
+    .parts = REASSIGNMENT_PARTS | PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_ELIGIBLE),
     .gather = gather,
     .draft = draft,
 };
@@ -68,7 +68,7 @@ static bool check_ended(const Run *run, Error *error)
                     plan_moves_replicas(run->plan) ? ", or see `kmedic control`" : "");
     if (run->state == RUN_INTERRUPTED)
         return FAIL(error, STATUS_REFUSED,
-                    "plan %s is unfinished, so what it did is not settled: run `kmedic resume` first",
+                    "plan %s is unfinished, so its result is not known yet: run `kmedic resume` first",
                     run->plan->id);
     return true;
 }

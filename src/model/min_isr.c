@@ -25,15 +25,26 @@ const char *min_isr_hazard(Arena *arena, const Snapshot *snapshot, const Topic *
     return NULL;
 }
 
+MinIsrEffect min_isr_effect(const Snapshot *snapshot, const Partition *partition, int32_t wanted)
+{
+    if (partition_is_offline(snapshot, partition))
+        return MIN_ISR_OFFLINE;
+    int32_t in_sync = partition->isr_count, present = partition_min_isr(snapshot, partition);
+    bool all_in_sync = in_sync >= partition->replica_count, blocked_now = in_sync < MAX_OF(present, 1);
+    if (all_in_sync && (int64_t)partition_wanted_isr(partition) < wanted)
+        return MIN_ISR_TOO_FEW_REPLICAS;
+    if (in_sync < wanted)
+        return blocked_now ? MIN_ISR_STILL_BLOCKS : MIN_ISR_BLOCKS;
+    if (blocked_now)
+        return all_in_sync ? MIN_ISR_FREES_BEFORE_3_7 : MIN_ISR_FREES;
+    return in_sync == wanted && wanted > present ? MIN_ISR_NO_MARGIN : MIN_ISR_NO_EFFECT;
+}
+
 int64_t min_isr_would_block(const Snapshot *snapshot, const Topic *topic, int32_t wanted)
 {
     int64_t count = 0;
-    for (size_t i = 0; i < topic->count; i++) {
-        const Partition *partition = &snapshot->partitions.items[topic->first + i];
-        int64_t in_sync = (int64_t)partition_in_sync(snapshot, partition);
-        count += in_sync > 0 && in_sync >= partition_min_isr(snapshot, partition) && in_sync < wanted &&
-                 in_sync < partition->replica_count;
-    }
+    for (size_t i = topic->first; i < topic->first + topic->count; i++)
+        count += min_isr_effect(snapshot, &snapshot->partitions.items[i], wanted) == MIN_ISR_BLOCKS;
     return count;
 }
 

@@ -23,6 +23,20 @@ static inline int32_t partition_min_isr(const Snapshot *snapshot, const Partitio
 /* Why the topic's min ISR must not be changed now, with the way out; or NULL. Needs PART_ELIGIBLE. */
 const char *min_isr_hazard(Arena *arena, const Snapshot *snapshot, const Topic *topic);
 
+/* What a new min ISR does to a partition's acks=all writes. */
+typedef enum MinIsrEffect {
+    MIN_ISR_NO_EFFECT,
+    MIN_ISR_FREES,
+    MIN_ISR_FREES_BEFORE_3_7, /* all replicas are in sync, and are fewer than the present value */
+    MIN_ISR_BLOCKS,
+    MIN_ISR_STILL_BLOCKS,
+    MIN_ISR_NO_MARGIN,
+    MIN_ISR_TOO_FEW_REPLICAS,
+    MIN_ISR_OFFLINE,
+    MIN_ISR_EFFECT_COUNT,
+} MinIsrEffect;
+
+MinIsrEffect min_isr_effect(const Snapshot *snapshot, const Partition *partition, int32_t wanted);
 /* How many of the topic's partitions take acks=all writes now, and would not under this min ISR. */
 int64_t min_isr_would_block(const Snapshot *snapshot, const Topic *topic, int32_t wanted);
 

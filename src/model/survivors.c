@@ -196,16 +196,13 @@ int32_t partition_waiting_leader(const Partition *partition)
     return waits ? last : NO_NODE;
 }
 
-/* How far the partition is known to have got, by the last high watermark and the groups' commits. */
-static int64_t offset_reached(const Snapshot *snapshot, const Partition *partition)
+static bool is_known_to_lack_records(const Snapshot *snapshot, const Partition *partition,
+                                     const ReplicaLog *log)
 {
-    int64_t reached = partition_detail(partition)->last_high_watermark;
-    FOR_EACH (const Group, group, snapshot->groups) {
-        const CommittedOffset *commit =
-            group_offset(group, partition_topic(snapshot, partition)->name, partition->index);
-        reached = MAX_OF(reached, commit ? commit->offset : UNKNOWN);
-    }
-    return reached;
+    Arena arena = {0};
+    int64_t loss = least_loss(partition, group_offsets_on(&arena, snapshot, partition), log->log_end);
+    arena_free(&arena);
+    return loss > 0;
 }
 
 Shortfall last_leader_shortfall(const Snapshot *snapshot, const Partition *partition)
@@ -224,7 +221,7 @@ Shortfall last_leader_shortfall(const Snapshot *snapshot, const Partition *parti
             continue;
         /* A copy on a broker that is down is erased too, as soon as that broker starts. */
         if (!replica_is_live(snapshot, partition, id)) {
-            if (log_is_empty(own) || offset_reached(snapshot, partition) > own->log_end)
+            if (log_is_empty(own) || is_known_to_lack_records(snapshot, partition, own))
                 return SHORTFALL_SEEN;
         } else if (!was_read(other)) {
             shortfall = SHORTFALL_UNREAD;

@@ -80,7 +80,7 @@ def test_a_plan_from_a_recording_is_saved_but_never_applied(kmedic):
 def test_a_refused_plan_says_why_and_leaves_no_file(kmedic):
     refusal = kmedic.json("plan", "elect-unclean", "--topic", "audit", "-o", "out", *OUTAGE, status=REFUSED)
     assert (refusal["partitions"], [skip["partition"] for skip in refusal["skipped"]]) == ([], [0, 1])
-    assert "no surviving copy" in refusal["error"]
+    assert "no surviving replica" in refusal["error"]
     assert not (kmedic.home / "out").exists()
 
 

@@ -122,7 +122,7 @@ def test_anothers_move_is_left_alone_until_it_is_cancelled(kmedic, cluster):
     assert (cluster.moves(), cluster.replicas("theirs")) == ([("theirs", 0)], moving)
 
     cancel = kmedic.plan("cancel-moves")
-    assert re.search("Somebody else is moving theirs-0.* a guess", cancel["warnings"][0])
+    assert re.search("The reassignment of theirs-0 is external.* a guess", cancel["warnings"][0])
     assert kmedic.apply(cancel)["outcome"] == "done"
 
     assert_settled(cluster, "theirs", [cancel["partitions"][0]["replicas"]])
@@ -173,7 +173,7 @@ def test_dead_brokers_make_moves_and_cancels_unsafe(kmedic, cluster):
     for topics, status, reason in [
         ({"orders": [[2, 1]]}, REFUSED, "broker 1 is down"),
         ({"orders": [[2, 3], [2, 1, 3]]}, REFUSED, "keep a replica on dead broker 1"),
-        ({"orders": [[2, 3], [1]]}, REFUSED, "the only in-sync copy"),
+        ({"orders": [[2, 3], [1]]}, REFUSED, "the only in-sync replica"),
         ({"lost": [[2]]}, REFUSED, "it is offline"),
         ({"orders": [[2, 9]]}, BAD_INPUT, "broker 9"),
     ]:
@@ -190,7 +190,7 @@ def test_dead_brokers_make_moves_and_cancels_unsafe(kmedic, cluster):
         lambda: all(cluster.topics(b)["stuck"][0]["IsrNodes"] == [2] for b in cluster.live),
     )
     kmedic.aim(cluster.bootstrap, "--timeout", 2)
-    assert "only good copy" in " ".join(kmedic.run("plan", "cancel-moves", status=REFUSED).stderr.split())
+    assert "only good replica" in " ".join(kmedic.run("plan", "cancel-moves", status=REFUSED).stderr.split())
 
 
 def test_a_throttle_list_with_no_room_stops_the_move_before_it_starts(kmedic, cluster):

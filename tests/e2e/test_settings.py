@@ -56,7 +56,7 @@ def test_a_lowered_min_isr_frees_writes_and_is_owed_until_undone(kmedic, cluster
     kmedic.run("plan", "set-min-isr", "--topic", "orders", "--value", 3, status=REFUSED)
 
     plan = kmedic.plan("set-min-isr", "--topic", "orders", "--value", 1)
-    assert "one copy, not 2" in " ".join(plan["warnings"])
+    assert "one replica, not 2" in " ".join(plan["warnings"])
     assert kmedic.apply(plan)["outcome"] == "done"
 
     until("acks=all writes", lambda: takes_acks_all(cluster, "orders"))

@@ -77,7 +77,7 @@ def test_a_whole_recovery_is_reported_and_only_some_of_it_can_be_undone(kmedic, 
     assert "no plan has rewound it" not in report
 
     refusal = kmedic.run("plan", "undo", "--id", rewind["id"], status=REFUSED)
-    assert "beyond the log's end" in refusal.stdout + refusal.stderr
+    assert "past the log end" in refusal.stdout + refusal.stderr
     cluster.produce("orders", 0, 100)
     kmedic.apply(kmedic.plan("undo", "--id", rewind["id"]))
     assert kmedic.plan("undo", "--id", rewind["id"])["partitions"] == []

@@ -74,7 +74,7 @@ TEST(an_incomplete_view_warns_and_never_says_that_all_is_well)
     assert_contains(draft("gap hidden;" HEALTHY, "evacuate --broker 1")->text, "miss partitions: hidden");
     assert_fails(draft("gap hidden;" HEALTHY, "elect-preferred"), STATUS_REFUSED, "incomplete: hidden");
     assert_fails(draft("gap hidden;" HEALTHY, "elect-preferred --topic secret"), STATUS_REFUSED,
-                 "not in view");
+                 "not visible");
 }
 
 TEST(no_target_gives_an_empty_plan)
@@ -116,7 +116,7 @@ TEST(a_preferred_leader_must_be_live_and_in_sync)
     assert_string_equal(result->plan->confirm, "move 1 leader");
     assert_contains(result->text, "--election-type preferred --topic orders --partition 0");
 
-    static const char *const reasons[] = {"broker 4, is down", "not in sync",     "is moving",
+    static const char *const reasons[] = {"broker 4, is down", "not in sync",     "is being reassigned",
                                           "is offline",        "does not answer", "failed log directory"};
     assert_int_equal(result->plan->skipped.count, COUNT_OF(reasons));
     for (size_t i = 0; i < COUNT_OF(reasons); i++)
@@ -133,7 +133,8 @@ TEST(when_every_target_is_skipped_the_plan_has_no_id)
 
 TEST(a_preferred_election_goes_on_without_the_moves)
 {
-    assert_contains(draft("unknown moves;" UNBALANCED, "elect-preferred")->text, "moves are not known");
+    assert_contains(draft("unknown moves;" UNBALANCED, "elect-preferred")->text,
+                    "reassignments are not known");
 }
 
 TEST(a_command_for_copying_is_quoted)

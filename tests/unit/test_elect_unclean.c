@@ -57,16 +57,16 @@ TEST(choosing_a_worse_copy_counts_what_the_better_loses)
     const Draft *result = draft(UNEQUAL, ELECT " --leader 2");
     assert_int_equal(only_row(result)->leader, 2);
     assert_int_equal(only_row(result)->lost_at_least, 8000);
-    assert_contains(result->text, "holds records that the chosen copy lacks");
-    assert_fails(draft(UNEQUAL, ELECT " --leader 1"), STATUS_REFUSED, "broker 1 has no live copy");
-    assert_fails(draft(UNEQUAL, ELECT " --leader 4"), STATUS_REFUSED, "broker 4 has no live copy");
+    assert_contains(result->text, "holds records that the chosen replica lacks");
+    assert_fails(draft(UNEQUAL, ELECT " --leader 1"), STATUS_REFUSED, "broker 1 has no live replica");
+    assert_fails(draft(UNEQUAL, ELECT " --leader 4"), STATUS_REFUSED, "broker 4 has no live replica");
 }
 
 TEST(an_unread_survivor_needs_a_choice)
 {
     const char *cluster = OFFLINE "copy 2 epoch=4 end=1000; copy 3";
     assert_fails(draft(cluster, ELECT), STATUS_REFUSED, "broker 3 cannot be read");
-    assert_contains(draft(cluster, ELECT " --leader 2")->text, "may hold more than the chosen copy");
+    assert_contains(draft(cluster, ELECT " --leader 2")->text, "may hold more than the chosen replica");
     const Draft *result = draft(cluster, ELECT " --leader 3");
     assert_int_equal(only_row(result)->lost_at_least, UNKNOWN);
     assert_false(result->plan->groups_complete);
@@ -196,7 +196,7 @@ TEST(a_live_isr_or_elr_member_cannot_be_steered_past)
 
 TEST(what_the_election_rests_on_must_be_known)
 {
-    assert_fails(draft("unknown moves;" UNEQUAL, ELECT), STATUS_REFUSED, "moves are not known");
+    assert_fails(draft("unknown moves;" UNEQUAL, ELECT), STATUS_REFUSED, "reassignments are not known");
     Snapshot *snapshot = fixture("cluster elr;" UNEQUAL);
     snapshot->partitions.items[0].detail->eligible_known = false;
     assert_fails(draft_on(snapshot, ELECT " --leader 3"), STATUS_REFUSED,
@@ -227,7 +227,7 @@ TEST(a_moving_partition_is_steered_within_its_target)
 
     const Draft *result = draft(MOVING "replicas=4,2,1,3 removing=1,3" COPIES, ELECT);
     assert_ids(only_row(result)->replicas, "3,4,2");
-    assert_contains(result->text, "would drop the chosen copy");
+    assert_contains(result->text, "would drop the chosen replica");
 }
 
 TEST(it_says_when_writes_work_again)
@@ -305,7 +305,7 @@ TEST(a_restart_never_throws_away_a_copy)
                  STATUS_REFUSED, "survives on broker 2");
     assert_fails(draft("brokers 2,3; topic audit; p 0 replicas=2", RESTART), STATUS_REFUSED, "not offline");
     assert_fails(draft("broker 3; topic audit; p 0 replicas=2,1 isr=1 adding=2", RESTART), STATUS_REFUSED,
-                 "moving");
+                 "being reassigned");
 }
 
 int main(void)

@@ -68,8 +68,9 @@ TEST(what_cannot_move_is_skipped_with_its_reason)
                           "p 3 replicas=2,1,5 leader=2 isr=2;"
                           "p 4 replicas=2,1,3 leader=2 isr=2 offline=1,3;"
                           "p 5 replicas=1,2,3,4 leader=2 isr=2,3,4";
-    static const char *const reasons[] = {"it is offline", "already moving", "evacuate --broker 1,5",
-                                          "failed log directory on broker 3", "already has a replica"};
+    static const char *const reasons[] = {"it is offline", "already being reassigned",
+                                          "evacuate --broker 1,5", "failed log directory on broker 3",
+                                          "already has a replica"};
     const Draft *result = draft(cluster, EVACUATE);
     assert_int_equal(result->plan->rows.count, 1);
     assert_int_equal(result->plan->skipped.count, COUNT_OF(reasons));
@@ -78,7 +79,7 @@ TEST(what_cannot_move_is_skipped_with_its_reason)
     assert_string_equal(draft(cluster, "evacuate --broker 5,1")->plan->confirm,
                         "move 3 replicas off brokers 1 and 5");
     assert_fails(draft("failed moves; brokers 2,3;" ONE_LOST, EVACUATE), STATUS_REFUSED,
-                 "moves are not known");
+                 "reassignments are not known");
 }
 
 TEST(the_most_at_risk_go_first)
@@ -99,7 +100,7 @@ TEST(the_busiest_broker_sets_the_time)
         draft("brokers 2,3,4;" ONE_LOST "p 1 replicas=2,1 leader=2 isr=2; copy 2 size=700000000",
               EVACUATE " --throttle 10MB");
     assert_int_equal(reassignment_duration(result->plan), MINUTES(2));
-    assert_contains(result->text, "It copies 1.2 GB: at least 2 min at 10 MB/s");
+    assert_contains(result->text, "This copies 1.2 GB: at least 2 min at 10 MB/s");
     assert_contains(result->text, "--throttle 10000000");
 }
 

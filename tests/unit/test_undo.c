@@ -69,7 +69,7 @@ TEST(a_min_isr_that_has_changed_since_can_be_set_by_name)
 
 TEST(no_way_out_is_named_that_would_be_refused_too)
 {
-    assert_string_equal(undo("brokers 2,4", LOWERING), "min ISR of refunds: the topic is no longer in view");
+    assert_string_equal(undo("brokers 2,4", LOWERING), "min ISR of refunds: the topic is no longer visible");
 }
 
 TEST(a_move_back_waits_for_its_broker)

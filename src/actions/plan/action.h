@@ -71,7 +71,7 @@ typedef struct Action {
     const char *usage;        /* "--broker IDS [--to IDS] [--throttle RATE]" */
     const char *summary;      /* one line for help and menus */
     unsigned takes, requires; /* ARG_BITs */
-    unsigned parts;           /* the PART_BITs that drafting needs of a look */
+    unsigned parts;           /* the PART_BITs that drafting needs of a scan */
     bool weighs_load;         /* it chooses brokers, so it looks at every topic even when given one */
     ActionEffect effect;
 
@@ -79,7 +79,7 @@ typedef struct Action {
     bool (*check)(const Intent *intent, Error *error);
     /* Optional: reads the file that the arguments name into Intent.input, before the cluster is asked. */
     bool (*load)(Intent *intent, Error *error);
-    /* Optional: reads what a look leaves out, such as the survivors' logs. */
+    /* Optional: reads what a scan leaves out, such as the survivors' logs. */
     void (*gather)(const Intent *intent, Collector *collector, Snapshot *snapshot);
     /* The planner: a pure function. Fails with STATUS_REFUSED if the change is unsafe or impossible. */
     bool (*draft)(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error);

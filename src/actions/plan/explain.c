@@ -18,7 +18,7 @@ static void explain_heading(const Plan *plan, Doc *doc)
         doc_add(doc, ROLE_DIM, 0, "Plan %s, cluster %s, %s", plan->id, plan->cluster_id,
                 fmt_timestamp(plan->created).text);
     if (plan->skipped.count > 0 && !plan_is_empty(plan))
-        doc_add(doc, ROLE_WARNING, 0, "It leaves out %s: see Skipped, below.",
+        doc_add(doc, ROLE_WARNING, 0, "This plan leaves out %s: see Skipped, below.",
                 fmt_counted((int64_t)plan->skipped.count, "partition").text);
     doc_gap(doc);
 }

@@ -20,32 +20,32 @@ typedef struct PlanRow {
     int32_t leader_before;
     int32_t leader_epoch; /* when drafted */
     int32_t leader;       /* whom an election is to make leader; else NO_NODE */
-    int64_t bytes;        /* the size of one copy, for a move */
+    int64_t bytes;        /* the size of one replica, for a reassignment */
 
     /* For an election that loses data. */
     ReplicaLogs candidates; /* best first */
-    int32_t default_pick;   /* whom Kafka would elect unsteered */
+    int32_t default_pick;   /* whom Kafka would elect if the replicas were not reordered */
     int64_t lost_at_least;
-    GroupOffsetList groups; /* those whose commit lies beyond the winner's end */
+    GroupOffsetList groups; /* those whose committed offset is past the winner's end */
 
-    IdList adding, removing;   /* of the move that was running when drafted, if one was */
-    int64_t committed, offset; /* the group's commit when drafted, and when the plan is done */
+    IdList adding, removing;   /* of the reassignment that was running when drafted, if one was */
+    int64_t committed, offset; /* the group's offset when drafted, and when the plan is done */
 } PlanRow;
 
 typedef struct PlanSkip {
     const char *topic;
     int32_t partition;
-    const char *reason; /* with the way out, where there is one */
+    const char *reason; /* with the fix, where there is one */
 } PlanSkip;
 
-/* A lasting change to one config of a topic or a broker. */
+/* A change to one config of a topic or a broker. */
 typedef struct PlanConfig {
     ConfigScope scope;
     const char *name; /* the topic, or the broker's id in decimal */
     Uuid topic_id;
     const char *key;
     const char *before, *value; /* set on that very topic or broker; NULL if not */
-    bool needs_revert;          /* it gives up safety, and stays a debt until it is put back */
+    bool needs_revert;          /* it gives up safety, so it is still to revert once it is applied */
     int64_t blocks;             /* partitions whose acks=all writes it was shown to stop */
 } PlanConfig;
 
@@ -59,11 +59,11 @@ typedef struct Plan {
     const char *confirm; /* the phrase to type, which names the effect; ASCII, under CONFIRM_LIMIT long */
     bool loses_data;     /* then it also takes an approver and a reason */
     bool no_wait;        /* the operator will not wait for a broker that is starting */
-    int64_t throttle;    /* bytes a second, for a move; else UNKNOWN */
+    int64_t throttle;    /* bytes a second, for a reassignment; else UNKNOWN */
     LIST(PlanRow) rows;  /* in the order in which they are carried out */
     LIST(PlanConfig) configs; /* a plan has these or rows, never both */
     LIST(PlanSkip) skipped;
-    const char *group;  /* whose commits the rows set, or NULL */
+    const char *group;  /* whose committed offsets the rows set, or NULL */
     const char *undoes; /* the id of the plan that it reverses, or NULL; `action` is then how it does that */
     bool groups_complete;
     StringList warnings;  /* whole sentences: risks, and checks that could not run */
@@ -76,7 +76,7 @@ Plan *plan_new(const struct Action *action, const char *cluster_id, int64_t crea
 void plan_free(Plan *plan);
 /* A row with the partition's present state as both before and after, and all else unknown. */
 PlanRow *plan_add_row(Plan *plan, const Snapshot *snapshot, const Partition *partition);
-/* The copy that an election's row showed on that broker, or NULL. */
+/* The replica's log that an election's row showed on that broker, or NULL. */
 const ReplicaLog *plan_row_candidate(const PlanRow *row, int32_t broker);
 /* Copies the config. */
 void plan_add_config(Plan *plan, PlanConfig config);

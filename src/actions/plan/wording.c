@@ -9,20 +9,38 @@ enum {
     WIDEST_NAME = 30, /* a longer one gets a line to itself */
 };
 
-void partition_count_add(PartitionCount *tally, const char *topic, int32_t partition)
+void partition_count_add(PartitionCount *partitions, const char *topic, int32_t partition)
 {
-    if (tally->count++ > 0)
+    if (partitions->count++ > 0)
         return;
-    tally->topic = topic;
-    tally->partition = partition;
+    partitions->topic = topic;
+    partitions->partition = partition;
 }
 
-const char *partition_count_text(Arena *arena, PartitionCount tally)
+const char *partition_count_text(Arena *arena, PartitionCount partitions)
 {
-    if (tally.count == 1)
-        return arena_printf(arena, "%s-%d", tally.topic, tally.partition);
-    return arena_printf(arena, "%s-%d and %s", tally.topic, tally.partition,
-                        fmt_counted((int64_t)tally.count - 1, "more partition").text);
+    if (partitions.count == 1)
+        return arena_printf(arena, "%s-%d", partitions.topic, partitions.partition);
+    return arena_printf(arena, "%s-%d and %s", partitions.topic, partitions.partition,
+                        fmt_counted((int64_t)partitions.count - 1, "more partition").text);
+}
+
+static void warn_about(Plan *plan, const char *subject, const char *text)
+{
+    const char *place = strstr(text, "%s");
+    plan_warn(plan, "%.*s%s%s", (int)(place - text), text, subject, place + strlen("%s"));
+}
+
+void wording_warn(Plan *plan, PartitionCount partitions, const char *text)
+{
+    if (partitions.count > 0)
+        warn_about(plan, partition_count_text(&plan->arena, partitions), text);
+}
+
+void wording_warn_brokers(Plan *plan, IdList brokers, const char *text)
+{
+    if (brokers.count > 0)
+        warn_about(plan, fmt_nodes("broker", brokers).text, text);
 }
 
 const char *wording_row(Arena *arena, const PlanRow *row)
@@ -79,25 +97,21 @@ void wording_rest(size_t count, size_t row_limit, const char *noun, Doc *doc)
                 fmt_counted((int64_t)(count - row_limit), noun).text);
 }
 
-void wording_table(const Plan *plan, size_t row_limit, const char *heading,
-                   const char *(*cells)(Arena *arena, const PlanRow *row), Doc *doc)
+void wording_table(const Plan *plan, size_t row_limit, const char *const *columns, size_t count,
+                   void (*cells)(Table *table, const PlanRow *row), Doc *doc)
 {
-    size_t shown = MIN_OF(plan->rows.count, row_limit), width = strlen("PARTITION");
-    const char **names = ARENA_ARRAY(doc->arena, const char *, shown);
-    for (size_t i = 0; i < shown; i++) {
-        names[i] = wording_row(doc->arena, &plan->rows.items[i]);
-        if (strlen(names[i]) <= WIDEST_NAME)
-            width = MAX_OF(width, strlen(names[i]));
-    }
+    Table table = {.doc = doc};
     doc_gap(doc);
-    doc_add(doc, ROLE_TABLE, 2, "%-*s  %s", (int)width, "PARTITION", heading);
-    for (size_t i = 0; i < shown; i++) {
-        bool fits = strlen(names[i]) <= width;
+    table_head(&table, columns, count);
+    for (size_t i = 0; i < MIN_OF(plan->rows.count, row_limit); i++) {
+        const char *name = wording_row(doc->arena, &plan->rows.items[i]);
+        bool fits = strlen(name) <= WIDEST_NAME;
         if (!fits)
-            doc_add(doc, ROLE_TEXT, 2, "%s", names[i]);
-        doc_add(doc, ROLE_TABLE, 2, "%-*s  %s", (int)width, fits ? names[i] : "",
-                cells(doc->arena, &plan->rows.items[i]));
+            doc_add(doc, ROLE_TEXT, 2, "%s", name);
+        TABLE_ROW(&table, fits ? name : " ");
+        cells(&table, &plan->rows.items[i]);
     }
+    table_end(&table, 2);
     wording_rest(plan->rows.count, row_limit, "more partition", doc);
 }
 

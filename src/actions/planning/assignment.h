@@ -13,7 +13,7 @@ typedef struct Assignment {
 
 typedef struct AssignmentFile {
     LIST(Assignment) entries; /* by topic and partition; at least one */
-    bool is_rollback;         /* it stood under the heading that Kafka gives the assignment before a move */
+    bool is_rollback;         /* it stood under the heading that Kafka gives the present assignment */
 } AssignmentFile;
 
 /* Finds the reassignment in decoded text: bare JSON, or what kafka-reassign-partitions printed, with or

@@ -11,21 +11,16 @@ enum {
     MOST_COMMANDS = 4,
 };
 
-bool config_plan_read(const Snapshot *snapshot, const PlanConfig *config, const char **value)
-{
-    return configs_read(snapshot, config->scope, config->name, config->key, value) == CONFIG_STATE_KNOWN;
-}
-
 const char *config_plan_why_no_undo(Arena *arena, const Snapshot *snapshot, const PlanConfig *config,
                                     const char **now)
 {
     const Topic *topic = config->scope == SCOPE_TOPIC ? snapshot_topic(snapshot, config->name) : NULL;
     *now = NULL;
     if (config->scope == SCOPE_TOPIC && !topic)
-        return "the topic is no longer in view";
+        return "the topic is no longer visible";
     if (topic && uuid_conflict(topic->id, config->topic_id))
         return "the topic was deleted and created again";
-    if (!config_plan_read(snapshot, config, now))
+    if (configs_read(snapshot, config->scope, config->name, config->key, now) != CONFIG_STATE_KNOWN)
         return "it cannot be read now";
     if (text_equal(*now, config->value) || text_equal(*now, config->before))
         return NULL;
@@ -51,7 +46,7 @@ void config_plan_explain(const Plan *plan, size_t row_limit, Doc *doc)
                 shown(doc->arena, config->value));
         last = config;
     }
-    wording_rest(plan->configs.count, row_limit, "more setting", doc);
+    wording_rest(plan->configs.count, row_limit, "more config", doc);
 }
 
 static void explain_one_command(const PlanConfig *config, Doc *doc)
@@ -78,5 +73,5 @@ void config_plan_explain_command(const Plan *plan, Doc *doc)
     wording_kafka_intro(false, doc);
     for (size_t i = 0; i < MIN_OF(plan->configs.count, (size_t)MOST_COMMANDS); i++)
         explain_one_command(&plan->configs.items[i], doc);
-    wording_rest(plan->configs.count, MOST_COMMANDS, "more setting", doc);
+    wording_rest(plan->configs.count, MOST_COMMANDS, "more config", doc);
 }

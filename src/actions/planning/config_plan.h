@@ -1,10 +1,8 @@
-/* What the actions that change lasting settings share. */
+/* What the actions that change configs share. */
 #pragma once
 
 #include "actions/plan/plan.h"
 
-/* What is set on this very topic or broker, or NULL. False if the snapshot does not show it. */
-bool config_plan_read(const Snapshot *snapshot, const PlanConfig *config, const char **value);
 /* Why an applied change cannot be reversed, or NULL. `*now` receives the present value. */
 const char *config_plan_why_no_undo(Arena *arena, const Snapshot *snapshot, const PlanConfig *config,
                                     const char **now);

@@ -3,8 +3,8 @@
 #include "actions/runner/executor.h"
 #include "actions/runner/record.h"
 
-/* A look that is older than a plan's end can still show its moves. */
-static bool may_be_moving(const Run *run, const Snapshot *snapshot)
+/* A snapshot that is older than a plan's end can still show its reassignments. */
+static bool may_be_reassigning(const Run *run, const Snapshot *snapshot)
 {
     return plan_moves_replicas(run->plan) &&
            (run->state != RUN_FINISHED ||
@@ -27,7 +27,7 @@ PartitionList external_reassignments(Arena *arena, const Snapshot *snapshot, con
 {
     bool *own = ARENA_ARRAY(arena, bool, snapshot->partitions.count);
     for (size_t i = 0; history && i < history_count(history); i++)
-        if (may_be_moving(history_at(history, i), snapshot))
+        if (may_be_reassigning(history_at(history, i), snapshot))
             mark_own(history_at(history, i), snapshot, own);
 
     PartitionList external = {0};

@@ -1,4 +1,4 @@
-/* The running moves that no plan of this journal began. kmedic shows them, and leaves them alone. */
+/* The running reassignments that no plan of this journal began. kmedic shows them, and leaves them alone. */
 #pragma once
 
 #include "actions/runner/history.h"

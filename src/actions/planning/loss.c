@@ -65,17 +65,15 @@ static void warn_of_starting_brokers(Plan *plan, const Snapshot *snapshot)
         starting = ids_union(&plan->arena, starting, replicas_starting(&plan->arena, snapshot, partition));
     }
     if (starting.count > 0)
-        plan_warn(
-            plan,
-            "This does not wait for %s, now starting. The lost records are erased there as soon as the logs "
-            "are loaded: stop the broker if you want to copy them.",
-            fmt_nodes("broker", ids_sorted(&plan->arena, starting)).text);
+        plan_warn(plan,
+                  "This does not wait for %s, now starting. The lost records are erased there as soon as the "
+                  "logs are loaded: stop the broker if you want to copy those records.",
+                  fmt_nodes("broker", ids_sorted(&plan->arena, starting)).text);
     else if (starting_unseen(snapshot))
-        plan_warn(
-            plan,
-            "A broker that is down may only be loading its logs, and then waiting loses nothing. Look on its "
-            "host, since this could not be checked: %s.",
-            starting_unseen(snapshot));
+        plan_warn(plan,
+                  "A broker that is down may only be loading its logs, and then waiting loses nothing. Check "
+                  "on its host, since this could not be checked: %s.",
+                  starting_unseen(snapshot));
 }
 
 /* Kafka deletes the remote segments whose epochs the leader's own log does not have. */
@@ -90,18 +88,13 @@ static void warn_of_remote_segments(Plan *plan, const Snapshot *snapshot)
         else if (remote && text_equal(remote->value, "true"))
             partition_count_add(&tiered, row->topic, row->partition);
     }
-    if (tiered.count > 0)
-        plan_warn(
-            plan,
-            "Tiered storage does not keep the lost records of %s. Kafka stops serving every remote segment "
-            "that the new leader's log does not lead up to, and may delete it. Copy the remote segments "
-            "first.",
-            partition_count_text(&plan->arena, tiered));
-    if (unknown.count > 0)
-        plan_warn(
-            plan,
-            "It is not known whether %s uses tiered storage, where this can delete remote segments too.",
-            partition_count_text(&plan->arena, unknown));
+    wording_warn(
+        plan, tiered,
+        "Tiered storage does not keep the lost records of %s. Kafka stops serving every remote segment that "
+        "the new leader's log does not lead up to, and may delete it. Copy the remote segments first.");
+    wording_warn(
+        plan, unknown,
+        "It is not known whether %s uses tiered storage, where this can delete remote segments too.");
 }
 
 static void warn_of_old_leaders(Plan *plan, const Snapshot *snapshot)
@@ -113,11 +106,9 @@ static void warn_of_old_leaders(Plan *plan, const Snapshot *snapshot)
             if (!replica_is_live(snapshot, partition, broker))
                 absent = ids_with(&plan->arena, absent, broker);
     }
-    if (absent.count > 0)
-        plan_warn(plan,
-                  "The lost records may still be on the disks of %s, which will erase them on starting. Copy "
-                  "the partition directories first.",
-                  fmt_nodes("broker", ids_sorted(&plan->arena, absent)).text);
+    wording_warn_brokers(plan, ids_sorted(&plan->arena, absent),
+                         "The lost records may still be on the disks of %s, which will erase them on "
+                         "starting. Copy the partition directories first.");
 }
 
 /* The winner becomes the whole ISR. */
@@ -133,19 +124,13 @@ static void warn_of_min_isr(Plan *plan, const Snapshot *snapshot)
         else if (needed > 1)
             partition_count_add((int64_t)live >= needed ? &waiting : &blocked, row->topic, row->partition);
     }
-    if (blocked.count > 0)
-        plan_warn(
-            plan,
-            "Writes with acks=all to %s will still fail: too few replicas run to meet min ISR. They work "
-            "again once evacuate has replaced the lost ones.",
-            partition_count_text(&plan->arena, blocked));
-    if (waiting.count > 0)
-        plan_warn(plan,
-                  "Writes with acks=all to %s fail until enough followers have caught up to meet min ISR.",
-                  partition_count_text(&plan->arena, waiting));
-    if (unknown.count > 0)
-        plan_warn(plan, "The min ISR of %s is not known, so writes with acks=all may still fail afterwards.",
-                  partition_count_text(&plan->arena, unknown));
+    wording_warn(plan, blocked,
+                 "Writes with acks=all to %s will still fail: too few replicas run to meet min ISR. The "
+                 "writes work again once evacuate has replaced the lost replicas.");
+    wording_warn(plan, waiting,
+                 "Writes with acks=all to %s fail until enough followers have caught up to meet min ISR.");
+    wording_warn(plan, unknown,
+                 "The min ISR of %s is not known, so writes with acks=all may still fail afterwards.");
 }
 
 /* Why a group may have been missed, or NULL. */
@@ -176,7 +161,8 @@ void loss_finish(const Intent *intent, Plan *plan, const Snapshot *snapshot)
     plan->groups_complete = !doubt;
     if (doubt)
         plan_warn(plan,
-                  "Not every consumer group could be checked (%s), so others may have read past the cut.",
+                  "Not every consumer group could be checked (%s), so other groups may have read past the "
+                  "truncation point.",
                   doubt);
 }
 
@@ -191,19 +177,19 @@ void loss_explain_total(const Plan *plan, Doc *doc)
     else
         doc_add(doc, ROLE_CRITICAL, 0,
                 "This can lose records, and cannot be undone. Nothing shows how many.");
-    doc_add(doc, ROLE_TEXT, 0, "Do it only if every in-sync copy is gone for good.");
+    doc_add(doc, ROLE_TEXT, 0, "Do it only if every in-sync replica is gone for good.");
 }
 
 void loss_explain_groups(const PlanRow *row, int64_t end, Doc *doc)
 {
     for (size_t i = 0; i < MIN_OF(row->groups.count, GROUPS_SHOWN); i++) {
         const GroupOffset *group = &row->groups.items[i];
-        doc_add(doc, ROLE_WARNING, 2, "Group %s has committed %s, which is %s past the cut.", group->group,
-                fmt_count(group->committed).text, fmt_count(group->committed - end).text);
+        doc_add(doc, ROLE_WARNING, 2, "Group %s has committed %s, which is %s past the truncation point.",
+                group->group, fmt_count(group->committed).text, fmt_count(group->committed - end).text);
     }
     wording_rest(row->groups.count, GROUPS_SHOWN, "more group", doc);
     if (row->groups.count > 0)
-        doc_add(doc, ROLE_TEXT, 2, "Rewind %s to %s afterwards, or %s can skip new records without a sign.",
+        doc_add(doc, ROLE_TEXT, 2, "Rewind %s to %s afterwards, or %s can skip new records with no error.",
                 row->groups.count == 1 ? "it" : "them", fmt_count(end).text,
                 row->groups.count == 1 ? "it" : "they");
 }

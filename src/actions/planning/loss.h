@@ -3,8 +3,8 @@
 
 #include "actions/plan/action.h"
 
-/* Reads the survivors' logs and activity, and the groups' commits, for the offline partitions that the intent
- * names. */
+/* Reads the survivors' logs and activity, and the committed offsets, for the offline partitions that the
+ * intent names. */
 void loss_gather(const Intent *intent, Collector *collector, Snapshot *snapshot);
 /* Skips a partition that has a leader, or a replica on a broker that is starting, and says whether it did. */
 bool loss_skips(const Intent *intent, Plan *plan, const Snapshot *snapshot, const Partition *partition);
@@ -16,5 +16,6 @@ void loss_explain_total(const Plan *plan, Doc *doc);
 void loss_explain_groups(const PlanRow *row, int64_t end, Doc *doc);
 
 #define LOSS_HAS_NO_REVERSE                                                                                  \
-    "an unclean election has no reverse: the other replicas cut their logs to match the new leader, and "    \
+    "an unclean election has no reverse: the other replicas truncate their logs to match the new leader, "   \
+    "and "                                                                                                   \
     "new records reuse the offsets. `kmedic report --all` says what to reconcile"

@@ -1,5 +1,6 @@
 #include "actions/planning/placement.h"
 
+#include "actions/plan/wording.h"
 #include "actions/planning/reassignment_text.h"
 #include "actions/planning/targets.h"
 #include "base/text.h"
@@ -10,7 +11,7 @@ enum {
     NO_RACK = -1,
     REPLICA_WEIGHT = 1000, /* of a replica of the typical size */
     NEARLY_FULL_PERCENT = 85,
-    FULL_PERCENT = 98,       /* live writes take the rest while the copy runs */
+    FULL_PERCENT = 98,       /* live writes take the rest during the copying */
     VOLUME_DRIFT = 16 << 20, /* between two readings of one volume's free space */
 };
 
@@ -33,8 +34,8 @@ typedef struct Host {
     int64_t leads;  /* how many lists it is first in */
     LIST(OpenDir) dirs;
     LIST(Volume) volumes;
-    int64_t total_bytes, free_bytes; /* of those together, once the running moves have ended */
-    int64_t arriving;                /* what the running moves have still to copy to it */
+    int64_t total_bytes, free_bytes; /* of those together, once the running reassignments have ended */
+    int64_t arriving;                /* what the running reassignments have still to copy to it */
     int64_t incoming;                /* the bytes assigned to it */
     LIST(int64_t) sizes; /* of the replicas assigned to it, largest first; only with several volumes */
 } Host;
@@ -146,7 +147,7 @@ static int64_t left_to_copy(const Partition *partition, int32_t broker)
     return MAX_OF(reassignment_size(partition) - (log ? MAX_OF(log->size, 0) : 0), 0);
 }
 
-/* A running move is counted as if it had finished. */
+/* A running reassignment is counted as if it had finished. */
 static void count_load(Placement *placement, const Snapshot *snapshot)
 {
     int64_t replicas = 0;
@@ -228,7 +229,8 @@ static int64_t most_sent_to(const Host *host, size_t volume, int64_t extra)
     return bytes;
 }
 
-/* One of several volumes that may get fuller than this, or NULL. The running moves may be filling any. */
+/* One of several volumes that may get fuller than this, or NULL. The running reassignments may be filling
+ * any. */
 static const Volume *volume_at_risk(const Host *host, int64_t extra, int percent)
 {
     for (size_t i = 0; host->volumes.count > 1 && i < host->volumes.count; i++) {
@@ -342,21 +344,20 @@ void placement_assign(Placement *placement, int32_t broker, int64_t bytes, bool 
 static bool check_room(const Host *host, Error *error)
 {
     if (host->incoming > 0 && exceeds(host, 0, FULL_PERCENT))
-        return FAIL(
-            error, STATUS_REFUSED,
-            "it would fill the disks of broker %d, which is to receive %s and has %s free of %s: free "
-            "some disk space, move fewer partitions, or choose another broker",
-            host->id, fmt_bytes(host->incoming).text, fmt_bytes(MAX_OF(host->free_bytes, 0)).text,
-            fmt_bytes(host->total_bytes).text);
+        return FAIL(error, STATUS_REFUSED,
+                    "it would fill the disks of broker %d, which is to receive %s and has %s free of %s: "
+                    "free some disk space, move fewer partitions, or choose another broker",
+                    host->id, fmt_bytes(host->incoming).text, fmt_bytes(MAX_OF(host->free_bytes, 0)).text,
+                    fmt_bytes(host->total_bytes).text);
     const Volume *volume = volume_at_risk(host, UNKNOWN, FULL_PERCENT);
     if (volume)
-        return FAIL(
-            error, STATUS_REFUSED,
-            "it could fill a disk of broker %d, which may receive %s and has %s free: Kafka picks the "
-            "directory "
-            "with the fewest logs, not the most room. Free some space there, or choose another broker",
-            host->id, fmt_bytes(most_sent_to(host, (size_t)(volume - host->volumes.items), UNKNOWN)).text,
-            fmt_bytes(volume->free_bytes).text);
+        return FAIL(error, STATUS_REFUSED,
+                    "it could fill a disk of broker %d, which may receive %s and has %s free: Kafka picks "
+                    "the directory with the fewest logs, not the most free space. Free some space there, or "
+                    "choose another broker",
+                    host->id,
+                    fmt_bytes(most_sent_to(host, (size_t)(volume - host->volumes.items), UNKNOWN)).text,
+                    fmt_bytes(volume->free_bytes).text);
     if (host->total_bytes > 0 && host->free_bytes <= 0)
         return FAIL(error, STATUS_REFUSED,
                     "the disks of broker %d are full: free some space, or choose another broker", host->id);
@@ -386,13 +387,11 @@ bool placement_check_disks(const Placement *placement, Plan *plan, Error *error)
     if (tight.count > 0)
         plan_warn(plan, "A disk of %s may become over %d%% full.", fmt_nodes("broker", tight).text,
                   NEARLY_FULL_PERCENT);
-    if (uncounted.count > 0)
-        plan_warn(plan,
-                  "It is not known which disks of %s will get the new replicas, as the logs in each "
-                  "directory were not counted. The check for room assumes an even spread.",
-                  fmt_nodes("broker", uncounted).text);
+    wording_warn_brokers(plan, uncounted,
+                         "It is not known which disks of %s will get the new replicas, as the logs in each "
+                         "directory were not counted. The check for disk space assumes an even spread.");
     if (unmeasured.count > 0)
-        plan_warn(plan, "The disks of %s could not be checked for room (%s).",
+        plan_warn(plan, "The disks of %s could not be checked for free space (%s).",
                   fmt_nodes("broker", unmeasured).text,
                   snapshot_knows(placement->snapshot, PART_LOG_DIRS)
                       ? "Kafka reports free space from 3.3 on"

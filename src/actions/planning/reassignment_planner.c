@@ -11,55 +11,54 @@
 #include "model/start_risks.h"
 #include "model/survivors.h"
 
-typedef struct Job {
+typedef struct AcceptedMove {
     Move move;
     size_t position;
     int64_t bytes;
     size_t in_sync;
     int32_t min_isr;
-} Job;
+} AcceptedMove;
 
 typedef enum Risk {
     RISK_UNDER_MIN_ISR,
     RISK_AT_MIN_ISR,
-    RISK_ONE_COPY,
-    RISK_FEWER_COPIES,
+    RISK_ONE_REPLICA,
+    RISK_FEWER_REPLICAS,
     RISK_SHARED_RACK,
     RISK_BEHIND,
     RISK_MIN_ISR_UNKNOWN,
     RISK_LEADER_LEAVES,
     RISK_LEADER_NOT_FIRST,
+    RISK_MAYBE_TOO_FEW,
     RISK_COUNT,
 } Risk;
 
-/* Each is one warning, around the names of its partitions. */
-static const struct {
-    const char *before, *after;
-} risk_words[RISK_COUNT] = {
-    [RISK_UNDER_MIN_ISR] = {"There will be fewer replicas than min.insync.replicas in ",
-                            ". Up to Kafka 3.6, acks=all writes then fail; from 3.7 they succeed on fewer "
-                            "copies than the setting promises. Use set-min-isr first if that is meant."},
-    [RISK_AT_MIN_ISR] = {"There will be only as many replicas as min.insync.replicas in ",
-                         ", so the loss of one broker will stop acks=all writes."},
-    [RISK_ONE_COPY] = {"There will be a single copy of ", ": one lost disk then loses all of its data."},
-    [RISK_FEWER_COPIES] = {"It lowers the replication factor of ", ", and the dropped copies are deleted."},
-    [RISK_SHARED_RACK] = {"Replicas of ", " will share a rack."},
-    [RISK_BEHIND] = {"A replica that stays in ",
-                     " is out of sync. The move may not end until it has caught up."},
-    [RISK_MIN_ISR_UNKNOWN] = {"The min.insync.replicas of ",
-                              " could not be read. A new replica stops acks=all writes if it is above the "
-                              "number of replicas, so that is checked when the plan is applied."},
-    [RISK_LEADER_LEAVES] = {"The leader of ", " loses its replica, so clients will switch to another."},
-    [RISK_LEADER_NOT_FIRST] = {"The leader of ",
-                               " will not be first in its list. Kafka may move the leadership later; "
-                               "elect-preferred does so at once."},
+static const char *const risk_warnings[RISK_COUNT] = {
+    [RISK_UNDER_MIN_ISR] = "There will be fewer replicas than min.insync.replicas in %s. Up to Kafka 3.6, "
+                           "acks=all writes then fail; from 3.7 they succeed on fewer replicas than the "
+                           "config promises. If you mean that, use set-min-isr first.",
+    [RISK_AT_MIN_ISR] = "There will be only as many replicas as min.insync.replicas in %s, so the loss of "
+                        "one broker will stop acks=all writes.",
+    [RISK_ONE_REPLICA] = "There will be a single replica of %s: one lost disk then loses all of its data.",
+    [RISK_FEWER_REPLICAS] = "This lowers the replication factor of %s, and the dropped replicas are deleted.",
+    [RISK_SHARED_RACK] = "Replicas of %s will share a rack.",
+    [RISK_BEHIND] = "A replica that stays in %s is out of sync. The reassignment may not end until that "
+                    "replica has caught up.",
+    [RISK_MIN_ISR_UNKNOWN] =
+        "The min.insync.replicas of %s could not be read. If it is above the number of replicas, adding a "
+        "replica stops acks=all writes. That is checked when the plan is applied.",
+    [RISK_LEADER_LEAVES] = "The leader of %s loses its replica, so clients will switch to another leader.",
+    [RISK_LEADER_NOT_FIRST] = "The leader of %s will not be first in its list. Kafka may move the leadership "
+                              "later; elect-preferred does so at once.",
+    [RISK_MAYBE_TOO_FEW] =
+        "The min.insync.replicas of %s could not be read, so too few replicas may be left.",
 };
 
 typedef struct Planner {
     const Snapshot *snapshot;
     Plan *plan;
     Arena scratch;
-    LIST(Job) jobs;
+    LIST(AcceptedMove) accepted;
     PartitionCount risks[RISK_COUNT];
 } Planner;
 
@@ -81,15 +80,15 @@ void reassignment_gather(Collector *collector, Snapshot *snapshot, const Partiti
 bool reassignment_skips(Plan *plan, const Snapshot *snapshot, const Partition *partition)
 {
     if (partition_is_offline(snapshot, partition))
-        plan_skip(
-            plan, snapshot, partition,
-            "it is offline: there is no leader to copy from, and a new, empty replica could win the next "
-            "election; bring its brokers back%s",
-            kafka_pick(snapshot, partition).broker != NO_NODE ? " or use elect-unclean first"
-            : partition_is_reassigning(partition)             ? ""
-                                                              : ", or give up its data with restart-empty");
+        plan_skip(plan, snapshot, partition,
+                  "it is offline: there is no leader to copy from, and a new, empty replica could win the "
+                  "next election; bring its brokers back%s",
+                  kafka_pick(snapshot, partition).broker != NO_NODE ? " or use elect-unclean first"
+                  : partition_is_reassigning(partition)             ? ""
+                                                        : ", or give up its data with restart-empty");
     else if (partition_is_reassigning(partition))
-        plan_skip(plan, snapshot, partition, "it is already moving: try again once that move has ended%s",
+        plan_skip(plan, snapshot, partition,
+                  "it is already being reassigned: try again once that has ended%s",
                   cancel_keeps_data(snapshot, partition) ? ", or use cancel-moves" : "");
     else
         return false;
@@ -126,11 +125,11 @@ const char *reassignment_unfit_replica(Arena *arena, const Snapshot *snapshot, c
         IdList brokers;
         const char *where, *harm, *repair;
     } kinds[] = {
-        /* Some versions of Kafka end a move only when every replica in its target is in sync. */
-        {replicas_in_state(arena, snapshot, partition, REPLICA_DOWN), "on dead", "such a move can hang",
-         "bring that back"},
+        /* Some versions of Kafka end a reassignment only when every replica in its target is in sync. */
+        {replicas_in_state(arena, snapshot, partition, REPLICA_DOWN), "on dead",
+         "such a reassignment can hang", "bring that back"},
         {replicas_in_state(arena, snapshot, partition, REPLICA_FAILED_DIR), "in a failed log directory on",
-         "such a move can hang", "repair the disk"},
+         "such a reassignment can hang", "repair the disk"},
         {snapshot_cordoned(arena, snapshot, partition_replicas(partition)), "on cordoned",
          "Kafka refuses such a list", "clear cordoned.log.dirs there"},
     };
@@ -158,7 +157,7 @@ static const char *unfit_target(Planner *planner, IdList added)
             return arena_printf(&planner->scratch, "broker %d %s, so %s, or choose another", id, obstacle,
                                 broker && broker->state == BROKER_UP && broker_is_cordoned(broker)
                                     ? "it takes no new replica: clear cordoned.log.dirs there"
-                                    : "a move to it would never end: bring it back");
+                                    : "a reassignment to it would never end: bring it back");
     }
     return NULL;
 }
@@ -171,8 +170,8 @@ static const char *blocked_writes(Planner *planner, const Partition *partition, 
     const Topic *topic = partition_topic(snapshot, partition);
     return arena_printf(
         &planner->scratch,
-        "it has %s and min ISR %d, so a new replica would stop acks=all writes until it is in sync: "
-        "%suse set-min-isr --topic %s --value %d first, and undo that after the move",
+        "it has %s and min ISR %d, so a new replica would stop acks=all writes until it is in sync: %suse "
+        "set-min-isr --topic %s --value %d first, and undo that after the reassignment",
         fmt_counted(partition->replica_count, "replica").text, partition_min_isr(snapshot, partition),
         min_isr_hazard(&planner->scratch, snapshot, topic) ? "once the topic has no offline partition, " : "",
         topic->name, partition->replica_count);
@@ -190,14 +189,13 @@ static const char *too_few_in_sync(Planner *planner, Move move, IdList added)
         return NULL;
     return arena_printf(&planner->scratch,
                         "it would drop %s, on %s: keep one, or wait until the others have caught up",
-                        staying > 0          ? "in-sync copies that acks=all writes need"
-                        : dropped.count == 1 ? "the only in-sync copy"
-                                             : "all the in-sync copies",
+                        staying > 0          ? "in-sync replicas that acks=all writes need"
+                        : dropped.count == 1 ? "the only in-sync replica"
+                                             : "all the in-sync replicas",
                         fmt_nodes("broker", dropped).text);
 }
 
-/* Why the partition cannot take this list, or NULL. A new order alone is no move, and only a cordon bars it.
- */
+/* Why the partition cannot take this list, or NULL. Only a cordon bars a new order of the same replicas. */
 static const char *objection(Planner *planner, Move move)
 {
     Arena *arena = &planner->scratch;
@@ -223,12 +221,12 @@ static void consider(Planner *planner, Move move)
     if (reason)
         plan_skip(planner->plan, snapshot, partition, "%s", reason);
     else
-        LIST_ADD(&planner->scratch, planner->jobs,
-                 (Job){.move = move,
-                       .position = planner->jobs.count,
-                       .bytes = reassignment_size(partition),
-                       .in_sync = partition_in_sync(snapshot, partition),
-                       .min_isr = partition_topic(snapshot, partition)->min_isr});
+        LIST_ADD(&planner->scratch, planner->accepted,
+                 (AcceptedMove){.move = move,
+                                .position = planner->accepted.count,
+                                .bytes = reassignment_size(partition),
+                                .in_sync = partition_in_sync(snapshot, partition),
+                                .min_isr = partition_topic(snapshot, partition)->min_isr});
 }
 
 static bool shares_a_rack(const Snapshot *snapshot, IdList replicas)
@@ -239,25 +237,26 @@ static bool shares_a_rack(const Snapshot *snapshot, IdList replicas)
     return false;
 }
 
-static void note_risks(Planner *planner, const Job *job, const PlanRow *row)
+static void note_risks(Planner *planner, const AcceptedMove *each, const PlanRow *row)
 {
-    size_t count = row->replicas.count, min_isr = (size_t)MAX_OF(job->min_isr, 0);
+    size_t count = row->replicas.count, min_isr = (size_t)MAX_OF(each->min_isr, 0);
     bool shrinks = count < row->before.count, moves = !ids_same_set(row->before, row->replicas);
     bool keeps_leader = ids_contain(row->replicas, row->leader_before);
     IdList behind =
-        replicas_in_state(&planner->scratch, planner->snapshot, job->move.partition, REPLICA_BEHIND);
+        replicas_in_state(&planner->scratch, planner->snapshot, each->move.partition, REPLICA_BEHIND);
     const bool holds[RISK_COUNT] = {
         [RISK_UNDER_MIN_ISR] = moves && count < min_isr,
         [RISK_AT_MIN_ISR] = count != row->before.count && count == min_isr && count > 1,
-        [RISK_ONE_COPY] = shrinks && count == 1,
-        [RISK_FEWER_COPIES] = shrinks,
+        [RISK_ONE_REPLICA] = shrinks && count == 1,
+        [RISK_FEWER_REPLICAS] = shrinks,
         [RISK_SHARED_RACK] = moves && shares_a_rack(planner->snapshot, row->replicas),
         [RISK_BEHIND] = moves && ids_common(&planner->scratch, behind, row->replicas).count > 0,
         [RISK_MIN_ISR_UNKNOWN] =
-            job->min_isr == UNKNOWN && reassignment_copies(row) > 0 && row->isr.count == row->before.count,
+            each->min_isr == UNKNOWN && reassignment_copies(row) > 0 && row->isr.count == row->before.count,
         [RISK_LEADER_LEAVES] = !keeps_leader,
         [RISK_LEADER_NOT_FIRST] = keeps_leader && row->replicas.ids[0] != row->leader_before &&
                                   row->replicas.ids[0] != row->before.ids[0],
+        [RISK_MAYBE_TOO_FEW] = shrinks && each->min_isr == UNKNOWN,
     };
     for (size_t risk = 0; risk < RISK_COUNT; risk++)
         if (holds[risk])
@@ -267,7 +266,7 @@ static void note_risks(Planner *planner, const Job *job, const PlanRow *row)
 /* Among equals the small ones lead, which makes the most partitions safe soonest. */
 static int most_at_risk_first(const void *a, const void *b)
 {
-    const Job *first = a, *second = b;
+    const AcceptedMove *first = a, *second = b;
     if (first->in_sync != second->in_sync)
         return COMPARE(first->in_sync, second->in_sync);
     if (first->min_isr != second->min_isr)
@@ -279,23 +278,15 @@ static int most_at_risk_first(const void *a, const void *b)
 static void add_rows(Planner *planner)
 {
     Plan *plan = planner->plan;
-    PartitionCount unjudged = {0};
-    LIST_SORT(planner->jobs, most_at_risk_first);
-    FOR_EACH (const Job, job, planner->jobs) {
-        PlanRow *row = plan_add_row(plan, planner->snapshot, job->move.partition);
-        row->replicas = ids_copy(&plan->arena, job->move.replicas);
-        row->bytes = job->bytes;
-        note_risks(planner, job, row);
-        if (job->min_isr == UNKNOWN && row->replicas.count < row->before.count)
-            partition_count_add(&unjudged, row->topic, row->partition);
+    LIST_SORT(planner->accepted, most_at_risk_first);
+    FOR_EACH (const AcceptedMove, each, planner->accepted) {
+        PlanRow *row = plan_add_row(plan, planner->snapshot, each->move.partition);
+        row->replicas = ids_copy(&plan->arena, each->move.replicas);
+        row->bytes = each->bytes;
+        note_risks(planner, each, row);
     }
     for (size_t risk = 0; risk < RISK_COUNT; risk++)
-        if (planner->risks[risk].count > 0)
-            plan_warn(plan, "%s%s%s", risk_words[risk].before,
-                      partition_count_text(&planner->scratch, planner->risks[risk]), risk_words[risk].after);
-    if (unjudged.count > 0)
-        plan_warn(plan, "The min.insync.replicas of %s could not be read, so too few replicas may be left.",
-                  partition_count_text(&planner->scratch, unjudged));
+        wording_warn(plan, planner->risks[risk], risk_warnings[risk]);
 }
 
 /* Kafka deletes a dropped replica, or sets it aside, when its broker next starts. */
@@ -304,8 +295,8 @@ static void warn_of_given_up_records(Planner *planner)
     Arena *arena = &planner->scratch;
     const Snapshot *snapshot = planner->snapshot;
     IdList *targets = ARENA_ARRAY(arena, IdList, snapshot->partitions.count), down = {0}, holders = {0};
-    FOR_EACH (const Job, job, planner->jobs)
-        targets[job->move.partition - snapshot->partitions.items] = job->move.replicas;
+    FOR_EACH (const AcceptedMove, each, planner->accepted)
+        targets[each->move.partition - snapshot->partitions.items] = each->move.replicas;
     FOR_EACH (const Broker, broker, snapshot->brokers)
         if (broker->state == BROKER_DOWN)
             down = ids_with(arena, down, broker->id);
@@ -325,11 +316,10 @@ static void warn_of_given_up_records(Planner *planner)
         last = each->partition;
     }
     if (dropped.count > 0)
-        plan_warn(
-            planner->plan,
-            "It drops what may be the only copy of the records that an unclean election gave up. To keep "
-            "them, copy the directories of %s from %s before Kafka starts there again.",
-            partition_count_text(arena, dropped), fmt_nodes("broker", holders).text);
+        plan_warn(planner->plan,
+                  "This drops what may be the only copy of the records that an unclean election gave up. To "
+                  "keep them, copy the directories of %s from %s before Kafka starts there again.",
+                  partition_count_text(arena, dropped), fmt_nodes("broker", holders).text);
 }
 
 /* What the plan drops is not counted as room, since it goes only after the copying. */
@@ -344,7 +334,7 @@ static bool check_disks(Planner *planner, Error *error)
     return placement_check_disks(placement, planner->plan, error);
 }
 
-static bool has_moves(const Snapshot *snapshot)
+static bool has_reassignments(const Snapshot *snapshot)
 {
     FOR_EACH (const Partition, partition, snapshot->partitions)
         if (partition_is_reassigning(partition))
@@ -355,7 +345,7 @@ static bool has_moves(const Snapshot *snapshot)
 bool reassignment_draft(Plan *plan, const Snapshot *snapshot, const MoveList *moves, int64_t throttle,
                         Error *error)
 {
-    if (!targets_need_moves(snapshot, error))
+    if (!targets_need_reassignments(snapshot, error))
         return false;
     Planner planner = {.snapshot = snapshot, .plan = plan};
     FOR_EACH (const Move, move, *moves)
@@ -365,9 +355,9 @@ bool reassignment_draft(Plan *plan, const Snapshot *snapshot, const MoveList *mo
     bool fits = check_disks(&planner, error);
     arena_free(&planner.scratch);
     if (!plan_is_empty(plan)) {
-        if (has_moves(snapshot))
+        if (has_reassignments(snapshot))
             plan_warn(plan, "Another reassignment is running. Where it has set a broker's throttle rate, "
-                            "this plan shares that rate until it ends.");
+                            "this plan shares that rate until that reassignment ends.");
         plan->throttle = throttle;
         plan->summary = plan->confirm = wording_phrase(plan, "reassign");
     }

@@ -4,7 +4,7 @@
 #include "actions/plan/action.h"
 
 /* Action.parts for an action that uses it. */
-#define MOVE_PARTS                                                                                           \
+#define REASSIGNMENT_PARTS                                                                                   \
     (PART_BIT(PART_MIN_ISR) | PART_BIT(PART_REASSIGNMENTS) | PART_BIT(PART_LOG_DIRS) |                       \
      PART_BIT(PART_BROKER_CONFIGS))
 
@@ -15,19 +15,20 @@ typedef struct Move {
 
 typedef LIST(Move) MoveList;
 
-/* For Action.gather: reads the sizes of these partitions, and of the moves that are already filling disks. */
+/* For Action.gather: reads the sizes of these partitions, and of those whose reassignment is filling disks.
+ */
 void reassignment_gather(Collector *collector, Snapshot *snapshot, const PartitionList *partitions);
 
 /* Skips a partition that can take no new list at all, and returns whether it did. */
 bool reassignment_skips(Plan *plan, const Snapshot *snapshot, const Partition *partition);
 
-/* Why no move can keep one of a partition's replicas on the brokers `kept`, with the way out; or NULL.
- * `evacuating` are brokers that the way out must still empty. */
+/* Why no reassignment can keep one of a partition's replicas on the brokers `kept`, with the fix; or NULL.
+ * `evacuating` are brokers that the fix must still empty. */
 const char *reassignment_unfit_replica(Arena *arena, const Snapshot *snapshot, const Partition *partition,
                                        IdList kept, IdList evacuating);
 
 /* Adds a row for each move, the most at risk first, or skips it with the reason; a partition that already has
  * its list gets neither. It sets the throttle, the warnings, and a summary and phrase that the caller may
- * replace. Fails with STATUS_REFUSED if the running moves are not known, or a disk would fill. */
+ * replace. Fails with STATUS_REFUSED if the running reassignments are not known, or a disk would fill. */
 bool reassignment_draft(Plan *plan, const Snapshot *snapshot, const MoveList *moves, int64_t throttle,
                         Error *error);

@@ -59,14 +59,15 @@ bool reassignment_admits(const Plan *plan, const PlanRow *row, Error *error)
 {
     if (plan->throttle > 0 && row->leader == NO_NODE && !ids_equal(row->before, row->replicas))
         return true;
-    return FAIL(error, STATUS_BAD_INPUT, "a move has a throttle, changes the replicas and elects nobody");
+    return FAIL(error, STATUS_BAD_INPUT,
+                "a reassignment has a throttle, changes the replicas and elects nobody");
 }
 
-static const char *cells(Arena *arena, const PlanRow *row)
+static void cells(Table *table, const PlanRow *row)
 {
-    const char *sync = arena_printf(arena, "%zu of %zu", row->isr.count, row->before.count);
-    return arena_printf(arena, "%-7s  %6s  %s -> %s", sync, fmt_bytes(row->bytes).text,
-                        fmt_ids(row->before).text, fmt_ids(row->replicas).text);
+    table_cell(table, "%zu of %zu", row->isr.count, row->before.count);
+    TABLE_ROW(table, fmt_bytes(row->bytes).text);
+    table_cell(table, "%s -> %s", fmt_ids(row->before).text, fmt_ids(row->replicas).text);
 }
 
 static void explain_cost(const Plan *plan, Doc *doc)
@@ -80,17 +81,17 @@ static void explain_cost(const Plan *plan, Doc *doc)
     ShortText rate = fmt_rate(plan->throttle);
     if (unsized == plan->rows.count) {
         doc_add(doc, ROLE_WARNING, 0,
-                "The sizes could not be read, so neither the time at %s a broker nor the disk space needed "
-                "is known.",
+                "The sizes could not be read, so the time at %s per broker and the disk space needed are not "
+                "known.",
                 rate.text);
         return;
     }
     int64_t duration = reassignment_duration(plan);
     if (duration < SECONDS(1))
-        doc_add(doc, ROLE_TEXT, 0, "It copies %s: a moment, at %s a broker.", fmt_bytes(bytes).text,
+        doc_add(doc, ROLE_TEXT, 0, "This copies %s: a moment, at %s per broker.", fmt_bytes(bytes).text,
                 rate.text);
     else
-        doc_add(doc, ROLE_TEXT, 0, "It copies %s: at least %s at %s a broker, more under live writes.",
+        doc_add(doc, ROLE_TEXT, 0, "This copies %s: at least %s at %s per broker, more under live writes.",
                 fmt_bytes(bytes).text, fmt_duration(duration).text, rate.text);
     if (unsized > 0)
         doc_add(doc, ROLE_WARNING, 0,
@@ -110,23 +111,21 @@ void reassignment_explain(const Plan *plan, size_t row_limit, Doc *doc)
 {
     if (copies_anything(plan)) {
         explain_cost(plan, doc);
-        doc_add(
-            doc, ROLE_TEXT, 0,
-            "No data is lost: an old replica goes only once the new one is in sync. The partitions most at "
-            "risk go first.");
+        doc_add(doc, ROLE_TEXT, 0,
+                "No data is lost: an old replica is deleted only once the new replica is in sync. The "
+                "partitions most at risk go first.");
     } else {
         doc_add(doc, ROLE_TEXT, 0,
-                "It copies nothing, and no data is lost: each partition keeps a copy in sync.");
+                "This copies nothing, and no data is lost: each partition keeps a replica in sync.");
     }
-    wording_table(plan, row_limit, "IN SYNC    SIZE  REPLICAS", cells, doc);
+    wording_table(plan, row_limit, TABLE_CELLS("PARTITION", "IN SYNC", ">SIZE", "REPLICAS"), cells, doc);
 }
 
 void reassignment_explain_command(const Plan *plan, Doc *doc)
 {
     wording_kafka_intro(true, doc);
     wording_kafka_reassignment(plan, doc);
-    doc_add(
-        doc, ROLE_DIM, 0,
-        "That starts every move at once and leaves its throttles set. If a replica is on a dead broker, it "
-        "times out and moves nothing.");
+    doc_add(doc, ROLE_DIM, 0,
+            "That command starts every partition at once, and leaves its throttles set. If a replica is on a "
+            "dead broker, it times out and moves nothing.");
 }

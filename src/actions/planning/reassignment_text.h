@@ -3,7 +3,7 @@
 
 #include "actions/plan/plan.h"
 
-/* The size of one copy: the largest that a broker reported, or UNKNOWN. */
+/* The size of one replica: the largest that a broker reported, or UNKNOWN. */
 int64_t reassignment_size(const Partition *partition);
 /* How many new replicas a row has to copy. */
 size_t reassignment_copies(const PlanRow *row);

@@ -28,8 +28,22 @@ const Partition *targets_changed(Plan *plan, const Snapshot *snapshot, const Run
         return partition;
     LIST_ADD(&plan->arena, plan->skipped,
              (PlanSkip){arena_strdup(&plan->arena, row->topic), row->partition,
-                        partition ? "its topic was deleted and created again" : "it is no longer in view"});
+                        partition ? "its topic was deleted and created again" : "it is no longer visible"});
     return NULL;
+}
+
+bool targets_check_name(const Snapshot *snapshot, const char *name, int32_t partition, Error *error)
+{
+    const Topic *topic = snapshot_topic(snapshot, name);
+    if (!topic && snapshot->gaps.count > 0)
+        return FAIL(error, STATUS_REFUSED, "topic \"%s\" is not visible, and the metadata is incomplete: %s",
+                    name, snapshot->gaps.items[0]);
+    if (!topic)
+        return FAIL(error, STATUS_BAD_INPUT, "the cluster has no topic \"%s\"", name);
+    if (partition != UNKNOWN && !snapshot_partition(snapshot, name, partition))
+        return FAIL(error, STATUS_BAD_INPUT, "topic \"%s\" has no partition %d: it has %s, numbered from 0",
+                    name, partition, fmt_count((int64_t)topic->count).text);
+    return true;
 }
 
 const char *targets_why_unknown(const Snapshot *snapshot, Part part)
@@ -37,12 +51,12 @@ const char *targets_why_unknown(const Snapshot *snapshot, Part part)
     return snapshot->parts[part].error ? snapshot->parts[part].error : "not read";
 }
 
-bool targets_need_moves(const Snapshot *snapshot, Error *error)
+bool targets_need_reassignments(const Snapshot *snapshot, Error *error)
 {
     if (snapshot_knows(snapshot, PART_REASSIGNMENTS))
         return true;
     return FAIL(
         error, STATUS_REFUSED,
-        "the running moves are not known (%s), and it is not safe to change a partition that is moving",
+        "the running reassignments are not known (%s), and it is not safe to change a partition during one",
         targets_why_unknown(snapshot, PART_REASSIGNMENTS));
 }

@@ -12,8 +12,11 @@ PartitionList targets_of(Arena *arena, const Intent *intent, const Snapshot *sna
  * gone, and `plan` then skips it. */
 const Partition *targets_changed(Plan *plan, const Snapshot *snapshot, const Run *run, size_t index);
 
+/* Whether the snapshot has this topic, and this partition unless that is UNKNOWN. Fails with
+ * STATUS_BAD_INPUT, or with STATUS_REFUSED if the topic may only be hidden. */
+bool targets_check_name(const Snapshot *snapshot, const char *name, int32_t partition, Error *error);
 /* Why a part of the snapshot is not known. */
 const char *targets_why_unknown(const Snapshot *snapshot, Part part);
-/* Kafka mishandles a new replica list for a partition that is moving, so a planner that writes one must
- * know the running moves. Fails with STATUS_REFUSED. */
-bool targets_need_moves(const Snapshot *snapshot, Error *error);
+/* Kafka mishandles a new replica list for a partition that is being reassigned, so a planner that writes one
+ * must know the running reassignments. Fails with STATUS_REFUSED. */
+bool targets_need_reassignments(const Snapshot *snapshot, Error *error);

@@ -17,7 +17,7 @@ TEST(lowering_min_isr_says_what_it_gives_up_and_gains)
     assert_true(result->plan->configs.items[0].needs_revert);
     assert_string_equal(result->plan->configs.items[0].before, "2");
     assert_string_equal(result->plan->confirm, "lower min isr of orders to 1");
-    assert_contains(result->text, "one copy, not 2");
+    assert_contains(result->text, "one replica, not 2");
     assert_contains(result->text, "writes through on orders-0");
     assert_contains(result->text, "--add-config min.insync.replicas=1");
     assert_contains(draft("brokers 1,2;" ORDERS(2) "p 0 replicas=2,1", SET "1")->text, "No write that fails");
@@ -105,7 +105,8 @@ TEST(only_throttles_with_no_move_are_cleared)
 
 TEST(what_was_not_read_is_not_called_clear)
 {
-    assert_fails(draft("unknown moves; broker 1 " RATE "=5", "clear-throttles"), STATUS_REFUSED, "moves");
+    assert_fails(draft("unknown moves; broker 1 " RATE "=5", "clear-throttles"), STATUS_REFUSED,
+                 "reassignments");
     Snapshot *snapshot = fixture("brokers 1");
     assert_contains(draft_on(snapshot, "clear-throttles")->text, "nothing to change");
     snapshot->parts[PART_BROKER_CONFIGS].error = "not authorised";

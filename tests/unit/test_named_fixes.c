@@ -6,6 +6,8 @@
 #include "support/fixture.h"
 #include "unit.h"
 
+#include <ctype.h>
+
 static Arena arena;
 
 static int free_arena(void **state __attribute__((unused)))
@@ -35,7 +37,8 @@ static size_t follow(const Snapshot *snapshot, const char *refusal)
         if (text_starts_with(at, "then ") || text_starts_with(at, "once the topic"))
             return 0;
         for (const Action *const *action = action_table; *action; action++) {
-            if (*action == &undo_action || !text_starts_with(at, (*action)->name))
+            if (*action == &undo_action || !text_starts_with(at, (*action)->name) ||
+                isalpha((unsigned char)at[strlen((*action)->name)]))
                 continue;
             const char *command = command_at(at, *action);
             const Draft *result = draft_on(snapshot, command);
@@ -47,7 +50,7 @@ static size_t follow(const Snapshot *snapshot, const char *refusal)
     return 0;
 }
 
-/* As reassign and the undo of a move draft it. */
+/* As reassign and the undo of a reassignment draft it. */
 static size_t follow_move(const Snapshot *snapshot, IdList replicas)
 {
     Plan *plan = plan_new(&reassign_action, snapshot->cluster_id, 0);
@@ -91,7 +94,7 @@ static size_t follow_every_refusal(const char *cluster)
     return followed;
 }
 
-TEST(every_way_out_can_be_drafted)
+TEST(every_named_fix_can_be_drafted)
 {
     static const struct {
         const char *brokers, *partition;
@@ -159,7 +162,7 @@ TEST(a_lowered_factor_is_a_finding_until_every_partition_has_it_back)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_way_out_can_be_drafted),
+        cmocka_unit_test(every_named_fix_can_be_drafted),
         cmocka_unit_test(writes_that_wait_for_a_new_replica_are_a_finding),
         cmocka_unit_test(a_lowered_factor_is_a_finding_until_every_partition_has_it_back),
     };

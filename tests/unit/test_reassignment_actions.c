@@ -40,7 +40,7 @@ TEST(shrinking_says_what_is_given_up)
 {
     const Draft *result = draft(RACKS "p 0 replicas=1,2,3", RESIZE "1");
     assert_contains(result->text, "fewer replicas than min.insync.replicas");
-    assert_contains(result->text, "a single copy");
+    assert_contains(result->text, "a single replica");
     assert_contains(draft("brokers 1,2; topic orders; p 0 replicas=1,2", RESIZE "1")->text,
                     "could not be read");
 }
@@ -49,7 +49,7 @@ TEST(unsafe_partitions_keep_their_size)
 {
     assert_fails(draft(RACKS "p 0 replicas=9,1 isr=9", RESIZE "3"), STATUS_REFUSED, "it is offline");
     assert_fails(draft(RACKS "p 0 replicas=1,2,3 leader=1 isr=1,2 adding=3", RESIZE "3"), STATUS_REFUSED,
-                 "already moving");
+                 "already being reassigned");
     assert_fails(draft(RACKS "p 0 replicas=1,9 leader=1 isr=1", RESIZE "3"), STATUS_REFUSED,
                  "evacuate --broker 9");
 }
@@ -73,7 +73,8 @@ TEST(room_is_counted_by_volume)
     assert_int_equal(rows_that_fit("brokers 1; broker 2;" DISK("7") TWO_TO_COPY
                                    "topic other; p 0 replicas=1,2 leader=1 isr=1 adding=2; copy 1 size=3" GB),
                      1);
-    assert_contains(draft("brokers 1,2;" TWO_TO_COPY, RESIZE "2")->text, "could not be checked for room");
+    assert_contains(draft("brokers 1,2;" TWO_TO_COPY, RESIZE "2")->text,
+                    "could not be checked for free space");
 }
 
 TEST(a_cancel_guesses_the_order_and_says_so)
@@ -98,7 +99,7 @@ TEST(a_cancel_never_drops_the_only_good_copy)
         RACKS "p 0 replicas=9,1,2 isr=9 adding=2; copy 1 epoch=1 end=1000; copy 2 epoch=1 end=8000",
     };
     for (size_t i = 0; i < COUNT_OF(clusters); i++)
-        assert_fails(draft(clusters[i], CANCEL), STATUS_REFUSED, "only good copy");
+        assert_fails(draft(clusters[i], CANCEL), STATUS_REFUSED, "only good replica");
 }
 
 TEST(an_offline_move_is_cancelled_if_its_new_replicas_add_nothing)

@@ -30,7 +30,7 @@ static Error verdict(const char *cluster, IdList replicas)
 TEST(in_sync_copies_go_only_when_others_take_their_place)
 {
     const char *one = "brokers 1,2,3,4; topic t min=2; p 0 replicas=1,2,3 leader=1 isr=1";
-    assert_says(one, IDS(2, 3), "the only in-sync copy");
+    assert_says(one, IDS(2, 3), "the only in-sync replica");
     assert_says(one, IDS(1, 2), "reassign t-0");
     assert_says(one, IDS(1, 2, 3), "change nothing");
     const char *two = "brokers 1,2,3,4; topic t min=2; p 0 replicas=1,2,3 leader=1 isr=1,2";
