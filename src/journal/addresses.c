@@ -46,14 +46,7 @@ static bool append(const char *state_dir, const char *path, const StringList *ad
     json_begin_object(&json, NULL);
     json_put_string(&json, "cluster_id", cluster_id);
     json_put_strings(&json, "addresses", addresses);
-    json_end_object(&json);
-    buf_putc(&json.out, '\n');
-    int fd = folder_open_file(state_dir, state_dir, path, O_APPEND, NULL);
-    bool written = fd >= 0 && folder_append_line(fd, &json.out);
-    if (fd >= 0)
-        close(fd);
-    buf_free(&json.out);
-    return written;
+    return folder_append(folder_open_file(state_dir, state_dir, path, O_APPEND, NULL), path, &json, NULL);
 }
 
 bool addresses_remember(const char *state_dir, const StringList *addresses, const char *cluster_id)
@@ -64,11 +57,11 @@ bool addresses_remember(const char *state_dir, const StringList *addresses, cons
     const char *path = arena_printf(&arena, "%s/" ADDRESSES_FILE, state_dir);
     StringSet wanted = set_of(&arena, addresses);
     const char **clusters = look_up(&arena, path, &wanted);
-    StringList news = {0};
+    StringList changed = {0};
     for (size_t i = 0; i < wanted.list.count; i++)
         if (!text_equal(clusters[i], cluster_id))
-            LIST_ADD(&arena, news, wanted.list.items[i]);
-    bool saved = news.count == 0 || append(state_dir, path, &news, cluster_id);
+            LIST_ADD(&arena, changed, wanted.list.items[i]);
+    bool saved = changed.count == 0 || append(state_dir, path, &changed, cluster_id);
     arena_free(&arena);
     return saved;
 }

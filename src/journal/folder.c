@@ -58,7 +58,7 @@ static void sync_folder(const char *path)
 }
 
 /* Within a state folder that its group may write to, gives that group what this user owns. That takes neither
- * the setgid bit nor a umask on trust, and it mends what was made before the folder was shared. A link is
+ * the setgid bit nor a umask on trust, and it fixes what was made before the folder was shared. A link is
  * left alone, since another member of the group could have aimed it at any of this user's files. */
 static void share(const char *state_dir, const char *path)
 {
@@ -108,13 +108,15 @@ int folder_open_file(const char *state_dir, const char *folder, const char *path
     return fd;
 }
 
-/* Keeps lines whole where appends are not atomic, as on NFS. A suspended process that holds the lock must
- * not hold up an election, so the wait is bounded. */
-static void take_turn(int fd)
+bool folder_lock_file(int fd, int64_t patience)
 {
-    int64_t deadline = clock_monotonic() + APPEND_PATIENCE;
-    while (flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK && clock_monotonic() < deadline)
+    int64_t deadline = clock_monotonic() + patience;
+    while (flock(fd, LOCK_EX | LOCK_NB) != 0) {
+        if (errno != EWOULDBLOCK || clock_monotonic() >= deadline)
+            return false;
         clock_sleep(2);
+    }
+    return true;
 }
 
 static bool ends_mid_line(int fd)
@@ -125,11 +127,22 @@ static bool ends_mid_line(int fd)
            last != '\n';
 }
 
-bool folder_append_line(int fd, const Buf *line)
+bool folder_append(int fd, const char *path, JsonWriter *json, Error *error)
 {
-    take_turn(fd);
-    return (!ends_mid_line(fd) || file_write_all(fd, "\n", 1)) &&
-           file_write_all(fd, line->data, line->length) && fdatasync(fd) == 0;
+    json_end_object(json);
+    buf_putc(&json->out, '\n');
+    bool written = false;
+    if (fd >= 0) {
+        /* The lock keeps lines whole where appends are not atomic, as on NFS. A suspended process that holds
+         * it must not hold up an election, so the line is written even without it. */
+        folder_lock_file(fd, APPEND_PATIENCE);
+        written = ((!ends_mid_line(fd) || file_write_all(fd, "\n", 1)) &&
+                   file_write_all(fd, json->out.data, json->out.length) && fdatasync(fd) == 0) ||
+                  FAIL(error, STATUS_FAILED, "cannot write %s: %s", path, strerror(errno));
+        close(fd);
+    }
+    buf_free(&json->out);
+    return written;
 }
 
 bool folder_lacks(const char *path)

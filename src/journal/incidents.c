@@ -24,7 +24,7 @@ static Subject *subject_named(Incidents *incidents, const char *kind, const char
     return &incidents->subjects.items[place];
 }
 
-/* An episode that is over as it begins. */
+/* An episode that ends as it begins. */
 static Episode *add_moment(Incidents *incidents, int64_t at)
 {
     Episode *episode = ARENA_NEW(&incidents->arena, Episode);
@@ -32,7 +32,7 @@ static Episode *add_moment(Incidents *incidents, int64_t at)
     return *LIST_ADD(&incidents->arena, incidents->episodes, episode);
 }
 
-static const Episode *go_on(Incidents *incidents, Subject *subject, int64_t at)
+static const Episode *extend(Incidents *incidents, Subject *subject, int64_t at)
 {
     if (!subject->open || at > subject->open->until)
         subject->open = add_moment(incidents, at);
@@ -43,7 +43,8 @@ static const Episode *go_on(Incidents *incidents, Subject *subject, int64_t at)
     return episode;
 }
 
-/* `unwatched_until` is when the console that tells of the end was opened, if it found the warning over. */
+/* `unwatched_until` is when the console that tells of the end was opened, if it found the warning resolved.
+ */
 static void end(Subject *subject, int64_t at, int64_t unwatched_until)
 {
     Episode *episode = subject->open;
@@ -60,19 +61,19 @@ static void end(Subject *subject, int64_t at, int64_t unwatched_until)
 static const Episode *take_observation(Incidents *incidents, const Entry *entry)
 {
     bool warns = entry->level >= LEVEL_WARNING;
-    const char *name = json_get_string(entry->fields, "subject");
-    name = name ? name : json_get_string(entry->fields, "finding");
+    ObservedEntry observed = observed_from_entry(entry);
+    const char *name = observed.subject ? observed.subject : observed.finding;
     if (!name)
         return warns ? add_moment(incidents, entry->at) : NULL;
     Subject *subject = subject_named(incidents, "warning", name);
     if (warns)
-        return go_on(incidents, subject, entry->at);
-    end(subject, entry->at, json_get_known(entry->fields, "unwatched_until"));
+        return extend(incidents, subject, entry->at);
+    end(subject, entry->at, observed.unwatched_until);
     return NULL;
 }
 
 /* What is written of a finished plan, as when its throttle is taken off a broker that is back, is upkeep. */
-static const Episode *take_step(Incidents *incidents, const Entry *entry)
+static const Episode *take_plan_entry(Incidents *incidents, const Entry *entry)
 {
     Subject *subject = subject_named(incidents, "plan", entry->plan);
     if (entry->type == ENTRY_CONFIRMED)
@@ -81,7 +82,7 @@ static const Episode *take_step(Incidents *incidents, const Entry *entry)
         return NULL;
     if (json_get_known(entry->fields, "elected_at") != UNKNOWN || subject->stage == PLAN_UNCONFIRMED)
         return add_moment(incidents, truncation_entry_time(entry));
-    const Episode *episode = go_on(incidents, subject, entry->at);
+    const Episode *episode = extend(incidents, subject, entry->at);
     if (entry->type == ENTRY_FINISHED)
         end(subject, entry->at, UNKNOWN);
     if (entry_closes_plan(entry))
@@ -95,7 +96,7 @@ const Episode *incidents_take(Incidents *incidents, const Entry *entry)
         return take_observation(incidents, entry);
     if (entry->type == ENTRY_TRUNCATION && !entry->plan)
         return add_moment(incidents, truncation_entry_time(entry));
-    return entry->plan ? take_step(incidents, entry) : NULL;
+    return entry->plan ? take_plan_entry(incidents, entry) : NULL;
 }
 
 static int earliest_first(const void *a, const void *b)

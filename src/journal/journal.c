@@ -114,25 +114,10 @@ void journal_put_text(JsonWriter *json, Level level, const char *text)
     }
 }
 
-static bool append_line(const Journal *journal, const Buf *line, Error *error)
-{
-    int fd = open_for_writing(journal, journal->path, O_APPEND, error);
-    if (fd < 0)
-        return false;
-    bool written = folder_append_line(fd, line);
-    if (!written)
-        error_set(error, STATUS_FAILED, "cannot write %s: %s", journal->path, strerror(errno));
-    close(fd);
-    return written;
-}
-
 bool journal_append(Journal *journal, JsonWriter *json, Error *error)
 {
-    json_end_object(json);
-    buf_putc(&json->out, '\n');
-    bool written = append_line(journal, &json->out, error);
-    buf_free(&json->out);
-    return written;
+    return folder_append(open_for_writing(journal, journal->path, O_APPEND, error), journal->path, json,
+                         error);
 }
 
 /* Reading */
@@ -142,7 +127,7 @@ typedef struct Visitor {
     void *context;
 } Visitor;
 
-/* So does what a crash leaves, if it is not zeros. What such a line was to record was never acted on. */
+/* A line that a crash tore starts so too, unless it is zeros. What it was to record was never acted on. */
 static bool starts_as_entry(FileLine line)
 {
     static const char start[] = "{\"format\":";
@@ -170,7 +155,7 @@ static bool read_line(Journal *journal, FileLine line, Visitor visitor, Error *e
     else if (starts_as_entry(line) && json_is_cut_short(line.text, line.length))
         journal->damaged_lines += line.length > 0;
     else
-        journal_note_damage(journal, "this line is not a journal's entry; repair it or remove it");
+        journal_note_damage(journal, "this line is not a journal entry; fix it or remove it");
     cJSON_Delete(fields);
     return format <= JOURNAL_FORMAT;
 }

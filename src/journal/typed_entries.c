@@ -7,6 +7,29 @@ static const char *copy_text(Arena *arena, const cJSON *fields, const char *key)
     return arena_strdup(arena, json_get_string(fields, key));
 }
 
+void observed_begin_entry(JsonWriter *json, ObservedEntry observed, Level level, const char *text)
+{
+    journal_begin(json, ENTRY_OBSERVED, NULL);
+    journal_put_text(json, level, text);
+    if (observed.finding)
+        json_put_string(json, "finding", observed.finding);
+    json_put_string(json, "subject", observed.subject);
+    json_put_string(json, "state", observed.state);
+    if (observed.unwatched_until > 0)
+        json_put_int(json, "unwatched_until", observed.unwatched_until);
+    if (observed.gaps > 0)
+        json_put_int(json, "gaps", observed.gaps);
+}
+
+ObservedEntry observed_from_entry(const Entry *entry)
+{
+    return (ObservedEntry){.subject = json_get_string(entry->fields, "subject"),
+                           .state = json_get_string(entry->fields, "state"),
+                           .finding = json_get_string(entry->fields, "finding"),
+                           .unwatched_until = json_get_known(entry->fields, "unwatched_until"),
+                           .gaps = MAX_OF(json_get_known(entry->fields, "gaps"), 0)};
+}
+
 void truncation_begin_entry(JsonWriter *json, const TruncationEntry *record, const char *text)
 {
     const Truncation *truncation = &record->truncation;

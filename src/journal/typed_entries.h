@@ -5,6 +5,18 @@
 #include "journal/journal.h"
 #include "model/past.h"
 
+/* A change that a console saw. Its subject and state keep two consoles from both writing it. */
+typedef struct ObservedEntry {
+    const char *subject, *state; /* such as "broker 1" and "down"; NULL if they were not recorded */
+    const char *finding;         /* the id of the finding that came or went, or NULL */
+    int64_t unwatched_until;     /* when the console was opened, if it found this state; or UNKNOWN */
+    int64_t gaps;                /* 0 if it tells of none */
+} ObservedEntry;
+
+void observed_begin_entry(JsonWriter *json, ObservedEntry observed, Level level, const char *text);
+/* Its strings last as long as the entry. */
+ObservedEntry observed_from_entry(const Entry *entry);
+
 /* All that the journal says of a truncation. */
 typedef struct TruncationEntry {
     Truncation truncation;

@@ -1,6 +1,5 @@
 #include "journal/unanswered.h"
 
-#include "base/clock.h"
 #include "base/file.h"
 #include "base/parse.h"
 #include "base/text.h"
@@ -31,17 +30,12 @@ typedef enum Opening {
 
 static Opening lock(const UnansweredFile *file, Error *error)
 {
-    int64_t deadline = clock_monotonic() + LOCK_PATIENCE;
-    while (flock(file->descriptor, LOCK_EX | LOCK_NB) != 0) {
-        bool held = errno == EWOULDBLOCK;
-        if (!held || clock_monotonic() >= deadline) {
-            error_set(error, STATUS_FAILED, "cannot lock %s: %s", file->path,
-                      held ? "another kmedic holds it" : strerror(errno));
-            return held ? IN_USE : UNWRITABLE;
-        }
-        clock_sleep(2);
-    }
-    return OPENED;
+    if (folder_lock_file(file->descriptor, LOCK_PATIENCE))
+        return OPENED;
+    bool held = errno == EWOULDBLOCK;
+    error_set(error, STATUS_FAILED, "cannot lock %s: %s", file->path,
+              held ? "another kmedic holds it" : strerror(errno));
+    return held ? IN_USE : UNWRITABLE;
 }
 
 static void read_line(UnansweredFile *file, Arena *arena, char *line)

@@ -14,7 +14,7 @@ static int64_t start_of_latest(const IncidentList *all)
 /* A warning that was not seen to end may have lasted into the period. */
 static void choose_incidents(Report *report, int64_t since)
 {
-    IncidentList all = incidents_list(&report->arena, &report->division);
+    IncidentList all = incidents_list(&report->arena, &report->episodes);
     if (since == REPORT_LATEST)
         since = start_of_latest(&all);
     report->since = since;

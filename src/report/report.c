@@ -12,21 +12,20 @@
 #include <stdlib.h>
 
 /* A console tells of each broker, and of the offline partitions, without naming the finding. */
-static const char *finding_of(const cJSON *fields)
+static const char *finding_of(ObservedEntry observed)
 {
-    const char *subject = json_get_string(fields, "subject");
-    if (text_equal(subject, "offline"))
+    if (text_equal(observed.subject, "offline"))
         return finding_kinds[FINDING_PARTITIONS_OFFLINE].id;
-    if (!subject || !text_starts_with(subject, "broker "))
-        return json_get_string(fields, "finding");
-    bool down = text_equal(json_get_string(fields, "state"), broker_state_name(BROKER_DOWN));
+    if (!observed.subject || !text_starts_with(observed.subject, "broker "))
+        return observed.finding;
+    bool down = text_equal(observed.state, broker_state_name(BROKER_DOWN));
     return finding_kinds[down ? FINDING_BROKER_DOWN : FINDING_BROKER_UNREACHABLE].id;
 }
 
 /* One for each entry that warns. Only the worst of each episode is kept in the end. */
 static void note_cause(Report *report, const Entry *entry, const Episode *episode)
 {
-    const char *finding = finding_of(entry->fields);
+    const char *finding = finding_of(observed_from_entry(entry));
     if (finding && entry->text)
         LIST_ADD(&report->arena, report->causes,
                  (ReportCause){episode, arena_strdup(&report->arena, finding),
@@ -46,7 +45,7 @@ static void note_entry(void *context, const Entry *entry)
     Report *report = context;
     Arena *arena = &report->arena;
     journal_state_note(report->journalled, entry);
-    const Episode *episode = incidents_take(&report->division, entry);
+    const Episode *episode = incidents_take(&report->episodes, entry);
     if (entry->type == ENTRY_OBSERVED && episode)
         note_cause(report, entry, episode);
     if (belongs_on_timeline(report, entry))
@@ -70,8 +69,8 @@ static int worst_first(const void *left, const void *right)
     return order ? order : COMPARE(b->sequence, a->sequence);
 }
 
-/* A min ISR or a replication factor may have been put back with another tool, which only the cluster can
- * show. Text may be older than the debt. */
+/* A min ISR or a replication factor may have been reverted with another tool, which only the cluster can
+ * show. Saved text may be older than the change. */
 static void keep_reverts(Report *report, const Snapshot *present)
 {
     FOR_EACH (const PendingRevert, revert, journal_state_past(report->journalled)->reverts)
@@ -80,66 +79,63 @@ static void keep_reverts(Report *report, const Snapshot *present)
             LIST_ADD(&report->arena, report->reverts, *revert);
 }
 
-typedef struct LastCommit {
-    const Run *run;
-    bool rewinds;
-} LastCommit;
-
-/* The last plan that set each group's commit on each partition. */
-typedef struct Commits {
+/* For each group and partition, the last plan that set the committed offset. */
+typedef struct Rewinds {
     Arena arena;
     StringSet keys;
-    LIST(LastCommit) last;
-} Commits;
+    LIST(const Run *) runs; /* NULL if that plan moved the offset forward */
+} Rewinds;
 
-static const char *commit_key(Commits *commits, const char *group, const char *topic, int32_t partition)
+static const char *rewind_key(Rewinds *rewinds, const char *group, const char *topic, int32_t partition)
 {
-    return arena_printf(&commits->arena, "%d %s %s", partition, topic, group);
+    return arena_printf(&rewinds->arena, "%d %s %s", partition, topic, group);
 }
 
-static void note_commits(Commits *commits, const Run *run)
+/* The runs must come newest first. */
+static void note_rewinds(Rewinds *rewinds, const Run *run)
 {
     for (size_t i = 0; run->plan->group && i < run->plan->rows.count; i++) {
         const PlanRow *row = &run->plan->rows.items[i];
         if (run->result.rows.items[i].outcome == OUTCOME_DONE &&
-            string_set_add(&commits->arena, &commits->keys,
-                           commit_key(commits, run->plan->group, row->topic, row->partition)))
-            LIST_ADD(&commits->arena, commits->last, (LastCommit){run, row->offset < row->committed});
+            string_set_add(&rewinds->arena, &rewinds->keys,
+                           rewind_key(rewinds, run->plan->group, row->topic, row->partition)))
+            LIST_ADD(&rewinds->arena, rewinds->runs, row->offset < row->committed ? run : NULL);
     }
 }
 
-/* A rewind may have journaled the cut itself. */
-static bool came_after(const Run *rewind, const Truncation *truncation, const Run *cutter)
+/* `author` is the plan that journaled the truncation, which may be the rewind itself; or NULL. */
+static bool came_after(const Run *rewind, const Truncation *truncation, const Run *author)
 {
-    if (cutter)
-        return rewind->order >= cutter->order;
+    if (author)
+        return rewind->order >= author->order;
     return *truncation->plan || rewind->confirmed_at >= truncation->at;
 }
 
 static void add_truncations(Report *report)
 {
-    Commits commits = {0};
+    Rewinds rewinds = {0};
     for (size_t i = history_count(report->history); i-- > 0;)
-        note_commits(&commits, history_at(report->history, i));
-    TruncationEntries entries = journal_state_truncations(report->journalled, &commits.arena);
+        note_rewinds(&rewinds, history_at(report->history, i));
+    TruncationEntries entries = journal_state_truncations(report->journalled, &rewinds.arena);
     FOR_EACH (const TruncationEntry, entry, entries) {
         const Truncation *truncation = &entry->truncation;
-        ReportTruncation *found =
-            LIST_ADD(&report->arena, report->all_truncations, (ReportTruncation){.entry = *entry});
-        const Run *cutter = history_find(report->history, truncation->plan);
-        found->restarted_empty = cutter && cutter->plan->action->effect == EFFECT_EMPTIES_LOG;
-        found->found_later = cutter && cutter->plan->action->effect == EFFECT_REWINDS_GROUP;
-        found->rewound_by = ARENA_ARRAY(&report->arena, const Run *, truncation->groups.count);
+        const Run *author = history_find(report->history, truncation->plan);
+        ReportTruncation found = {
+            .entry = *entry,
+            .restarted_empty = author && author->plan->action->effect == EFFECT_EMPTIES_LOG,
+            .found_later = author && author->plan->action->effect == EFFECT_REWINDS_GROUP,
+            .rewound_by = ARENA_ARRAY(&report->arena, const Run *, truncation->groups.count)};
         for (size_t i = 0; i < truncation->groups.count; i++) {
             size_t place =
-                string_set_place(&commits.keys, commit_key(&commits, truncation->groups.items[i].group,
+                string_set_place(&rewinds.keys, rewind_key(&rewinds, truncation->groups.items[i].group,
                                                            truncation->topic, truncation->partition));
-            const LastCommit *last = place < commits.last.count ? &commits.last.items[place] : NULL;
-            if (last && last->rewinds && came_after(last->run, truncation, cutter))
-                found->rewound_by[i] = last->run;
+            const Run *rewind = place < rewinds.runs.count ? rewinds.runs.items[place] : NULL;
+            if (rewind && came_after(rewind, truncation, author))
+                found.rewound_by[i] = rewind;
         }
+        LIST_ADD(&report->arena, report->all_truncations, found);
     }
-    arena_free(&commits.arena);
+    arena_free(&rewinds.arena);
 }
 
 Report *report_load(const char *state_dir, const char *cluster_id, const Snapshot *present, int64_t since,
@@ -179,7 +175,7 @@ void report_free(Report *report)
     snapshot_release(report->present);
     history_close(report->history);
     journal_state_close(report->journalled);
-    incidents_free(&report->division);
+    incidents_free(&report->episodes);
     arena_free(&report->arena);
     free(report);
 }

@@ -58,12 +58,12 @@ typedef struct Report {
 
     /* The whole journal. */
     LIST(ReportTruncation) all_truncations;
-    LIST(PendingRevert) reverts; /* the settings not yet put back */
+    LIST(PendingRevert) reverts; /* the configs still to revert */
     size_t damaged_lines;
     const char *damage; /* see journal_damage */
     History *history;
     JournalState *journalled;
-    Incidents division;
+    Incidents episodes;
 } Report;
 
 /* Needs no cluster. `present` may be NULL; else the report retains it. `since` is a time, or

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "findings/findings.h"
 #include "journal/incidents.h"
+#include "journal/typed_entries.h"
 #include "model/lag_history.h"
 #include "sources/poller/merge.h"
 
@@ -86,18 +87,17 @@ static Subject *subject_named(EventWriter *events, const char *name)
 static void set_journaled(Subject *subject, const char *state, Level level, int64_t at)
 {
     set_state(subject->journaled, state);
-    subject->repeat_at = level == LEVEL_WARNING || level == LEVEL_CRITICAL ? at + EPISODE_LIFE / 2 : 0;
+    subject->repeat_at = level >= LEVEL_WARNING ? at + EPISODE_LIFE / 2 : 0;
 }
 
 static void note_entry(void *context, const Entry *entry)
 {
-    const char *name = json_get_string(entry->fields, "subject");
-    const char *state = json_get_string(entry->fields, "state");
-    if (entry->type != ENTRY_OBSERVED || !name || !state)
+    ObservedEntry observed = observed_from_entry(entry);
+    if (entry->type != ENTRY_OBSERVED || !observed.subject || !observed.state)
         return;
-    Subject *subject = subject_named(context, name);
-    set_journaled(subject, state, entry->level, entry->at);
-    subject->gaps = MAX_OF(json_get_known(entry->fields, "gaps"), 0);
+    Subject *subject = subject_named(context, observed.subject);
+    set_journaled(subject, observed.state, entry->level, entry->at);
+    subject->gaps = observed.gaps;
 }
 
 static void catch_up(EventWriter *events)
@@ -134,18 +134,11 @@ static void write_line(EventWriter *events, Subject *subject, Observation seen)
     Buf text = {0};
     buf_printf(&text, "%s%s%s", seen.text, text_equal(subject->journaled, seen.state) ? " (as before)" : "",
                may_speak(events, subject) ? "" : " (it keeps changing)");
+    ObservedEntry observed = {subject->name, seen.state, seen.finding,
+                              .unwatched_until = *subject->told ? UNKNOWN : events->watching_since,
+                              .gaps = text_equal(seen.state, FINE) ? 0 : subject->gaps};
     JsonWriter json;
-    journal_begin(&json, ENTRY_OBSERVED, NULL);
-    json_put_string(&json, "text", buf_text(&text));
-    json_put_string(&json, "severity", level_name(seen.level));
-    if (seen.finding)
-        json_put_string(&json, "finding", seen.finding);
-    json_put_string(&json, "subject", subject->name);
-    json_put_string(&json, "state", seen.state);
-    if (!*subject->told && events->watching_since)
-        json_put_int(&json, "unwatched_until", events->watching_since);
-    if (subject->gaps > 0 && !text_equal(seen.state, FINE))
-        json_put_int(&json, "gaps", subject->gaps);
+    observed_begin_entry(&json, observed, seen.level, buf_text(&text));
     Error error;
     if (!journal_append(events->journal, &json, &error))
         mailbox_add_unsaved(events->mailbox, (Unsaved){clock_wall(), seen.level, buf_text(&text),

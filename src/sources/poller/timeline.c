@@ -91,8 +91,6 @@ static Level level_of(const Entry *entry)
     const char *outcome = json_get_string(entry->fields, "outcome");
     if (entry->type == ENTRY_FINISHED)
         return text_equal(outcome, "done") ? LEVEL_GOOD : LEVEL_WARNING;
-    if (entry->type == ENTRY_TRUNCATION)
-        return LEVEL_WARNING;
     return entry->level;
 }
 
