@@ -9,9 +9,7 @@
 #define ENTRY_TYPES(X)                                                                                       \
     /* text */                                                                                               \
     X(ENTRY_NOTE, "note")                                                                                    \
-    /* A change that a console saw: text, severity ("critical", "warning", "good", "info"), and for a        \
-     * finding that came or went, finding. Its subject and state keep two consoles from both writing it.     \
-     * unwatched_until: the console was opened only then, and found this state */                            \
+    /* See ObservedEntry in typed_entries.h */                                                               \
     X(ENTRY_OBSERVED, "observed")                                                                            \
     /* The last seen of partitions that then lost their leader:                                              \
      * partitions [{topic, topic_id, partition, leader_epoch, high_watermark}] */                            \
@@ -20,36 +18,34 @@
     X(ENTRY_RUNBOOK, "runbook")                                                                              \
     /* text, action, approved_by, reason, and document: the whole plan */                                    \
     X(ENTRY_CONFIRMED, "confirmed")                                                                          \
-    /* Synced before a request that changes anything: text, request (see actions/run/memory.c), and rows     \
+    /* Synced before a request that changes anything: text, request (the name of a ChangeKind), and rows     \
      * (indices into the plan's partitions) or configs [{scope, name, key, value}] */                        \
     X(ENTRY_INTENT, "intent")                                                                                \
     /* How that request ended: text if badly, request, and answers [{delivery ("accepted", "not-needed",     \
      * "doubtful", "refused", "unanswered"), why, hopeless, and rows or configs (the intent's indices)}] */  \
     X(ENTRY_REPLY, "reply")                                                                                  \
-    /* Rows whose state was read back: rows [{row, outcome, detail, and open if `resume` may go on}] */      \
+    /* Rows whose state was verified: rows [{row, outcome, detail, and open if `resume` may go on}] */       \
     X(ENTRY_SETTLED, "settled")                                                                              \
-    /* text, done, total, bytes_done, bytes_total, rate, time_to_go, throttle, paused, orders, stall,   \
-     * fix, fix_rate */              \
+    /* text, done, total, bytes_done, bytes_total, rate, time_to_go, throttle, paused, orders, stall,        \
+     * fix, fix_rate */                                                                                      \
     X(ENTRY_PROGRESS, "progress")                                                                            \
-    /* Something the operator should know of a plan: text, severity, and for throttle rates that others had  \
-     * set, found_rates [{broker, key, value, in_use, topics}] */                                            \
+    /* Something the operator should know of a plan: text, severity, and for throttle rates that others      \
+     * had set, found_rates [{broker, key, value, in_use, topics}] */                                        \
     X(ENTRY_NOTICE, "notice")                                                                                \
-    /* text, row, topic, topic_id, partition, leader, offset, last_timestamp, lost_at_least, groups_complete,\
-     * groups [{group, committed}], rewound [group], elected_at, absent [broker].\
-     * The poller's has leader_epoch, and no plan. A later one for the same partition and plan, or with no   \
-     * plan the same elected_at, replaces it */               \
-    X(ENTRY_TRUNCATION, "cut")                                                                                      \
-    /* Brokers that were away at a cut, and have been seen to follow its winner since:                       \
+    /* See TruncationEntry. The poller's has leader_epoch too, and no plan. A later one for the same         \
+     * partition and plan, or with no plan the same elected_at, replaces it */                               \
+    X(ENTRY_TRUNCATION, "cut")                                                                               \
+    /* Brokers that were away at a truncation, and have been seen to follow the new leader since:            \
      * replicas [{plan, topic, partition, elected_at, broker}] */                                            \
     X(ENTRY_REJOINED, "rejoined")                                                                            \
-    /* Synced before a setting is changed for a while: scope ("topic", "broker"), name, key, value, earlier. \
-     * A later one for the same plan, scope, name and key replaces it */                                     \
-    X(ENTRY_PENDING_REVERT, "debt")                                                                                    \
-    /* scope, name, key: that plan's debt is settled */                                                      \
-    X(ENTRY_REVERTED, "repaid")                                                                                \
-    /* To the runner: text, order ("pause", "continue", "throttle", "stop", "cancel"), rate */     \
-    X(ENTRY_CONTROL, "order")                                                                                  \
-    /* text, outcome ("done", "unchanged", "partial", "unknown"), and open: true if `resume` has work left */\
+    /* A PendingRevert, synced before a config is changed for a while. A later one for the same plan,        \
+     * scope, name and key replaces it */                                                                    \
+    X(ENTRY_PENDING_REVERT, "debt")                                                                          \
+    /* scope, name, key: that plan's pending revert is done */                                               \
+    X(ENTRY_REVERTED, "repaid")                                                                              \
+    /* To the runner: text, order ("pause", "continue", "throttle", "stop", "cancel"), rate */               \
+    X(ENTRY_CONTROL, "order")                                                                                \
+    /* text, outcome ("done", "unchanged", "partial", "unknown"), and open if `resume` has work left */      \
     X(ENTRY_FINISHED, "finished")
 /* clang-format on */
 

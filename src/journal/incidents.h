@@ -18,14 +18,14 @@ typedef struct Episode {
     int64_t began;
     int64_t last;     /* the last that is known of it */
     int64_t until;    /* it keeps its incident open until then */
-    int64_t ended;    /* UNKNOWN if it was not seen to */
-    int64_t ended_by; /* when it was known to be over, which may be long after; or UNKNOWN */
+    int64_t ended;    /* UNKNOWN if its end was not seen */
+    int64_t ended_by; /* when it was known to have ended, which may be long after; or UNKNOWN */
 } Episode;
 
 typedef struct Incident {
     int64_t began, last;
     int64_t until; /* what begins by then belongs to it */
-    bool ended;    /* each of its episodes was seen to */
+    bool ended;    /* the end of each of its episodes was seen */
 } Incident;
 
 typedef LIST(Incident) IncidentList;

@@ -23,8 +23,9 @@ typedef struct Entry {
     const cJSON *fields;
 } Entry;
 
-/* Touches nothing: the folder is made by the first append, so that looking works on a read-only home.
- * With a NULL cluster id the journal is empty. Without a folder, reading and appending say why they cannot.
+/* Touches nothing: the folder is made by the first append, so that reading a cluster works on a read-only
+ * home. With a NULL cluster id the journal is empty. Without a folder, reading and appending say why they
+ * cannot.
  */
 Journal *journal_open(const char *state_dir, const char *cluster_id);
 void journal_close(Journal *journal);

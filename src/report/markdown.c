@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static ShortText cleared_time(const Episode *episode)
+static ShortText resolved_time(const Episode *episode)
 {
     ShortText text = md_time(episode->ended);
     if (episode->ended == UNKNOWN && episode->ended_by != UNKNOWN)
@@ -19,11 +19,11 @@ static void put_causes(const Report *report, Buf *out)
     buf_puts(out, "\n## Causes seen\n\n");
     buf_puts(out,
              report->causes.count > 0
-                 ? "| First seen | Cleared | Severity | Finding | What was seen |\n|---|---|---|---|---|\n"
-                 : "None was recorded. Findings reach the journal while a console is open.\n");
+                 ? "| First seen | Resolved | Severity | Finding | What was seen |\n|---|---|---|---|---|\n"
+                 : "No cause was recorded. Findings reach the journal while a console is open.\n");
     FOR_EACH (const ReportCause, cause, report->causes) {
         buf_printf(out, "| %s | %s | %s", md_time(cause->episode->began).text,
-                   cleared_time(cause->episode).text, level_name(cause->level));
+                   resolved_time(cause->episode).text, level_name(cause->level));
         md_put(out, " | ", cause->finding);
         md_put(out, " | ", cause->text);
         buf_puts(out, " |\n");
@@ -40,7 +40,7 @@ static void put_logs(const LogDigest *logs, Buf *out)
             "| First | Last | Count | Stopped | Cause | Where | Line |\n|---|---|---|---|---|---|---|\n");
     FOR_EACH (const LogFinding, finding, logs->findings) {
         buf_printf(out, "| %s | %s | %s | %s", log_time(finding->first).text, log_time(finding->last).text,
-                   fmt_count(finding->count).text, finding->stopped ? "yes" : "not seen to");
+                   fmt_count(finding->count).text, finding->stopped ? "yes" : "not seen");
         md_put(out, " | ", log_finding_summary(finding).text);
         md_put(out, " | ", finding->file);
         buf_printf(out, ":%" PRId64, finding->line);
@@ -88,13 +88,13 @@ static void put_truncation(const ReportTruncation *found, Buf *out)
     const Truncation *truncation = &found->entry.truncation;
     md_partition(out, "\n### ", truncation->topic, truncation->partition);
     if (truncation->offset >= 0)
-        buf_printf(out, "\n\n- Cut at offset **%" PRId64 "**", truncation->offset);
+        buf_printf(out, "\n\n- Truncated at offset **%" PRId64 "**", truncation->offset);
     else
-        buf_puts(out, "\n\n- Cut at an offset that could not be read");
+        buf_puts(out, "\n\n- Truncated at an offset that could not be read");
     if (found->entry.leader != NO_NODE)
-        buf_printf(out, ", the end of broker %d's copy", found->entry.leader);
+        buf_printf(out, ", the end of broker %d's log", found->entry.leader);
     if (!*truncation->plan)
-        buf_puts(out, ", when somebody else, or Kafka, elected it");
+        buf_puts(out, ", when somebody else, or Kafka, elected a leader");
     else
         md_put(out, found->found_later ? ", found by plan " : ", by plan ", truncation->plan);
     buf_printf(out, " at %s", md_time(truncation->at).text);
@@ -119,32 +119,34 @@ static void put_truncation(const ReportTruncation *found, Buf *out)
                    md_time(truncation->at).text);
     FOR_EACH (const GroupOffset, group, truncation->groups) {
         md_put(out, "- Group ", group->group);
-        buf_printf(out, " had read to offset %" PRId64 ", past the cut.", group->committed);
+        buf_printf(out, " had read to offset %" PRId64 ", past the truncation point.", group->committed);
         const Run *rewind = found->rewound_by[group - truncation->groups.items];
         if (rewind) {
             md_put(out, " Plan ", rewind->plan->id);
-            buf_puts(out, " rewound it.");
+            buf_puts(out, " rewound the group.");
         }
         buf_putc(out, '\n');
     }
     if (!found->entry.groups_complete)
-        buf_puts(out, "- Not every consumer group could be checked, so others may be past the cut.\n");
+        buf_puts(
+            out,
+            "- Not every consumer group could be checked, so others may be past the truncation point.\n");
 }
 
 static void put_truncations(const Report *report, Buf *out)
 {
-    buf_puts(out, "\n## Cuts, and what to reconcile\n\n");
-    buf_puts(out,
-             report->truncations.count > 0
-                 ? "New records reuse the offsets from a cut onwards. A group that had read past it acted on "
-                   "records that are gone, and skips new ones unless it is rewound to the cut.\n"
-                 : "No plan cut a log.\n");
+    buf_puts(out, "\n## Truncations, and what to reconcile\n\n");
+    buf_puts(
+        out,
+        report->truncations.count > 0
+            ? "New records reuse the offsets from the truncation point onwards. A group that had read past "
+              "that point acted on records that are gone, and skips new records unless it is rewound.\n"
+            : "No plan truncated a log.\n");
     const Finding *past = findings_find(&report->findings, finding_kinds[FINDING_GROUP_PAST_TRUNCATION].id);
     if (past && report->truncations.count == 0) {
-        md_put(
-            out,
-            "\nBut the commits point to an election that is earlier, or that somebody else or Kafka made: ",
-            past->summary);
+        md_put(out,
+               "\nBut committed offsets point to an earlier election, or one by somebody else or Kafka: ",
+               past->summary);
         buf_puts(out, ". `kmedic status` has the offsets.\n");
     }
     FOR_EACH (const ReportTruncation *, truncation, report->truncations)
@@ -161,7 +163,7 @@ static void put_open_plan(const Run *run, Buf *out)
     else if (run->result.outcome == OUTCOME_PARTIAL)
         fate = "ended partly applied: see Plans for what it left";
     else if (run->result.outcome == OUTCOME_UNKNOWN)
-        fate = "ended with its outcome unknown: look at the cluster";
+        fate = "ended with its outcome unknown: check the cluster";
     if (!fate)
         return;
     md_put(out, "- Plan ", run->plan->id);
@@ -176,11 +178,12 @@ static void put_revert(const PendingRevert *revert, Buf *out)
     md_put(out, " to ", revert->value ? revert->value : "unset");
     md_put(out, " in plan ", revert->plan);
     if (text_equal(revert->key, MIN_ISR_KEY))
-        buf_puts(out, ". Writes are less durable until `kmedic plan undo` puts it back.\n");
+        buf_puts(out, ". Writes are less durable until `kmedic plan undo` reverts it.\n");
     else if (text_equal(revert->key, REPLICATION_KEY))
-        buf_puts(out, ". It has fewer copies until `kmedic plan set-replication` raises it.\n");
+        buf_puts(out,
+                 ". The topic has fewer replicas until `kmedic plan set-replication` raises the factor.\n");
     else
-        buf_printf(out, ". `kmedic resume` puts it back%s.\n",
+        buf_printf(out, ". `kmedic resume` reverts it%s.\n",
                    revert->scope == SCOPE_BROKER ? " once the broker runs" : "");
 }
 
@@ -200,7 +203,7 @@ static void put_advice(const Settings *settings, size_t start, Buf *out)
 
 static void put_pending(const Report *report, Buf *out)
 {
-    buf_puts(out, "\n## Still owed\n\n");
+    buf_puts(out, "\n## Still to revert\n\n");
     size_t start = out->length;
     FOR_EACH (const Run *, run, report->runs)
         put_open_plan(*run, out);
@@ -211,7 +214,7 @@ static void put_pending(const Report *report, Buf *out)
             if (found->rewound_by[group - found->entry.truncation.groups.items])
                 continue;
             md_put(out, "- Group ", group->group);
-            md_partition(out, " was past the cut of ", found->entry.truncation.topic,
+            md_partition(out, " was past the truncation point of ", found->entry.truncation.topic,
                          found->entry.truncation.partition);
             buf_puts(out, ", and no plan has rewound it: see `kmedic plan rewind-group`.\n");
         }
@@ -220,7 +223,7 @@ static void put_pending(const Report *report, Buf *out)
         buf_puts(out, ".\n");
     }
     if (out->length == start)
-        buf_puts(out, "No plan is unfinished, and no setting is left to put back.\n");
+        buf_puts(out, "No plan is unfinished, and no config is left to revert.\n");
     else if (report->settings)
         put_advice(report->settings, start, out);
 }

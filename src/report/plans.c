@@ -33,7 +33,8 @@ static void put_row(const Plan *plan, const PlanRow *row, const RowResult *resul
 {
     md_partition(out, "| ", row->topic, row->partition);
     if (plan->group)
-        buf_printf(out, " | commit %" PRId64 " | commit %" PRId64, row->committed, row->offset);
+        buf_printf(out, " | committed offset %" PRId64 " | committed offset %" PRId64, row->committed,
+                   row->offset);
     else if (row->leader != NO_NODE)
         put_election(row, out);
     else
@@ -66,7 +67,7 @@ static void put_configs(const Plan *plan, Buf *out)
 {
     if (plan->configs.count == 0)
         return;
-    buf_puts(out, "\n| Of | Setting | Before | Planned |\n|---|---|---|---|\n");
+    buf_puts(out, "\n| Resource | Config | Before | Planned |\n|---|---|---|---|\n");
     for (size_t i = 0; i < MIN_OF(plan->configs.count, (size_t)ROWS_SHOWN); i++) {
         const PlanConfig *config = &plan->configs.items[i];
         md_put(out, config->scope == SCOPE_TOPIC ? "| topic " : "| broker ", config->name);
@@ -143,7 +144,7 @@ void report_markdown_plans(const Report *report, Buf *out)
 {
     buf_puts(out, "\n## Plans\n");
     if (report->runs.count == 0)
-        buf_puts(out, "\nNone was applied.\n");
+        buf_puts(out, "\nNo plan was applied.\n");
     FOR_EACH (const Run *, run, report->runs)
         put_run(*run, out);
 }

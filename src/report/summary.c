@@ -8,7 +8,7 @@ enum {
 static void put_present(const Report *report, Buf *out)
 {
     if (!report->present) {
-        buf_puts(out, "- The cluster was not seen for this report, which is from the journal alone.\n");
+        buf_puts(out, "- The cluster was not read for this report, which is from the journal alone.\n");
         return;
     }
     Counts counts = counts_of(report->present);
@@ -19,7 +19,7 @@ static void put_present(const Report *report, Buf *out)
     buf_printf(out, ", of %s: %s offline, %s under min ISR, %s under-replicated.%s\n",
                fmt_counted(counts.partitions, "partition").text, fmt_count(counts.offline).text,
                fmt_count(counts.under_min_isr).text, fmt_count(counts.under_replicated).text,
-               view_is_complete(report->present) ? "" : " That view was not complete.");
+               view_is_complete(report->present) ? "" : " That snapshot was not complete.");
     FOR_EACH (const Finding, finding, report->findings)
         if (finding->severity != SEVERITY_ADVICE) {
             buf_printf(out, "  - %s", severity_name(finding->severity));
@@ -57,7 +57,7 @@ static void put_loss(const ReportTruncations *truncations, Buf *out)
     }
     if (logs == 0)
         return;
-    buf_printf(out, "  - **Unclean elections cut %s.**", fmt_counted(logs, "log").text);
+    buf_printf(out, "  - **Unclean elections truncated %s.**", fmt_counted(logs, "log").text);
     if (least > 0)
         buf_printf(out, " Lost: at least %s.", fmt_counted(least, "record").text);
     if (unmeasured > 0)
@@ -115,8 +115,8 @@ void report_markdown_summary(const Report *report, Buf *out)
     buf_puts(out, "\n## Summary\n\n");
     put_period(report, out);
     if (report->reverts.count > 0)
-        buf_printf(out, "- **%s still to put back.**\n",
-                   fmt_counted((int64_t)report->reverts.count, "setting").text);
+        buf_printf(out, "- **%s still to revert.**\n",
+                   fmt_counted((int64_t)report->reverts.count, "config").text);
     if (report->damaged_lines > 0)
         buf_printf(out, "- %s of the journal could not be read, so this may be incomplete.\n",
                    fmt_counted((int64_t)report->damaged_lines, "line").text);

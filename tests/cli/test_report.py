@@ -58,25 +58,25 @@ def test_the_report_tells_the_incident(kmedic):
     )
     assert "halfway" not in report["Timeline"]
     assert "ana: disk destroyed" in report["Notes"]
-    cuts = report["Cuts, and what to reconcile"]
+    cuts = report["Truncations, and what to reconcile"]
     assert re.findall(r"offset \**(\d+)", cuts) == ["9000", "9500"]
     assert "billing" in cuts
     assert "Not every consumer group" in cuts
-    assert re.findall(r"Broker (\d)", report["Still owed"]) == ["1"]
+    assert re.findall(r"Broker (\d)", report["Still to revert"]) == ["1"]
 
 
-def test_cuts_with_no_plan_are_told_apart(kmedic):
+def test_truncations_with_no_plan_are_told_apart(kmedic):
     seen = {key: value for key, value in CUT.items() if key != "plan"}
     first, second = seen | {"elected_at": START}, seen | {"elected_at": START + 1000, "offset": 70}
     write_journal(kmedic, "east", [first, second, first | {"offset": 50}])
     assert [(cut["plan"], cut["offset"]) for cut in kmedic.json("report")["cuts"]] == [(None, 50), (None, 70)]
     report = sections(kmedic.run("report").stdout)
-    assert "Unclean elections cut 2 logs" in report["Summary"]
-    assert "somebody else, or Kafka, elected" in report["Cuts, and what to reconcile"]
+    assert "Unclean elections truncated 2 logs" in report["Summary"]
+    assert "somebody else, or Kafka, elected" in report["Truncations, and what to reconcile"]
     assert kmedic.json("history")["plans"] == []
 
 
-def test_a_rewind_that_found_the_cut_has_rewound_its_group(kmedic):
+def test_a_rewind_that_found_the_truncation_has_rewound_its_group(kmedic):
     sample = map(json.loads, (ROOT / "tests/samples/journal-1.jsonl").read_text().splitlines())
     entries = [entry | {"plan": "1c45bdc5f2d8"} if entry["type"] == "cut" else entry for entry in sample]
     write_journal(kmedic, "kDnRSIjXSI2AkTA5M7eC-A", entries)
@@ -204,8 +204,8 @@ def test_a_real_journal_opens_whole(kmedic):
 
     text = sections(kmedic.run("report").stdout)
     assert "broker 3 ends at 900; broker 2 ends at 100 | leader 3 | done" in text["Plans"]
-    assert "| commit 950 | commit 900 | done" in text["Plans"]
-    assert "min.insync.replicas went from 2 to 1" in text["Still owed"]
+    assert "| committed offset 950 | committed offset 900 | done" in text["Plans"]
+    assert "min.insync.replicas went from 2 to 1" in text["Still to revert"]
 
 
 @pytest.mark.usefixtures("recovery")
@@ -219,13 +219,13 @@ def test_history_lists_the_plans_with_no_cluster(kmedic):
         assert [plan_id, *rest[:4]] == [plan["id"], plan["action"], "oncall", "done", "finished"]
 
 
-def test_a_plan_that_was_cut_short_is_owed(kmedic, recovery):
+def test_a_plan_that_was_cut_short_is_still_open(kmedic, recovery):
     last = max(i for i, entry in enumerate(recovery) if entry["type"] == "finished")
     write_journal(kmedic, "east", recovery[:last])
     plan = kmedic.json("history", "--cluster-id", "east")["plans"][-1]
     assert (plan["state"], plan["outcome"]) == ("interrupted", "partial")
-    owed = sections(kmedic.run("report", "--cluster-id", "east").stdout)["Still owed"]
-    assert f"Plan {plan['id']} is unfinished" in owed
+    pending = sections(kmedic.run("report", "--cluster-id", "east").stdout)["Still to revert"]
+    assert f"Plan {plan['id']} is unfinished" in pending
 
 
 @pytest.mark.usefixtures("recovery")
@@ -233,7 +233,7 @@ def test_a_reassignments_requests_are_left_off_the_timeline(kmedic):
     timeline = sections(kmedic.run("report").stdout)["Timeline"]
     assert "starting to copy" not in timeline
     assert timeline.count("setting the final replica list") == 1  # the election's
-    assert "done and verified: move 2 replicas" in timeline
+    assert "move 2 replicas off broker 1 |" in timeline
 
 
 MINUTE, HOUR, DAY = 60_000, 3_600_000, 86_400_000
@@ -310,9 +310,9 @@ def test_what_an_earlier_incident_left_is_in_every_report(kmedic, recovery):
     assert [cut["plan"] for cut in report["cuts"]] == ["p3"]
     assert [(plan["action"], plan["state"]) for plan in report["plans"]] == [("evacuate", "interrupted")]
     assert report["groups_to_rewind"] == [{"group": "billing", "topic": "orders", "partition": 0}]
-    owed = sections(kmedic.run("report", "--cluster-id", "east").stdout)["Still owed"]
+    pending = sections(kmedic.run("report", "--cluster-id", "east").stdout)["Still to revert"]
     for words in ("is unfinished", "min.insync.replicas went from 2 to 1", "Group billing"):
-        assert words in owed
+        assert words in pending
 
 
 def test_the_summary_names_a_partition_that_was_restarted_empty(kmedic):
@@ -330,4 +330,4 @@ def test_the_summary_names_a_partition_that_was_restarted_empty(kmedic):
 def test_a_plan_that_cannot_be_read_is_not_passed_over_in_silence(kmedic):
     write_journal(kmedic, "east", [{"type": "confirmed", "plan": "p1", "document": {"format": 1}}])
     assert "plans may be missing" in kmedic.run("history").stderr
-    assert "journal.jsonl:1: this plan cannot be read" in sections(kmedic.run("report").stdout)["Still owed"]
+    assert "journal.jsonl:1: this plan cannot be read" in sections(kmedic.run("report").stdout)["Still to revert"]
