@@ -56,10 +56,10 @@ bool api_versions_decode(Payload payload, ApiVersions *reply, Fault *fault)
 {
     WireReader reader = reader_of(payload, NULL), *in = &reader;
     ApiVersions found = {.metadata_version = UNKNOWN};
-    int code = read_i16(in);
-    if (code == KAFKA_UNSUPPORTED_VERSION) { /* the rest is in an older layout */
+    in->code = read_i16(in);
+    if (in->code == KAFKA_UNSUPPORTED_VERSION) { /* the rest is in an older layout */
         *reply = (ApiVersions){0};
-        return fault_refused(fault, code, "kmedic needs Kafka 3.0 or later");
+        return fault_refused(fault, in->code, "kmedic needs Kafka 3.0 or later");
     }
     read_keys(in, &found);
     read_i32(in); /* throttle time */
@@ -70,7 +70,7 @@ bool api_versions_decode(Payload payload, ApiVersions *reply, Fault *fault)
     if (reader_left(&features))
         read_features(&features, &found);
     in->failed |= features.failed;
-    bool sound = reader_conclude(in, code, NULL, fault);
+    bool sound = reader_conclude(in, fault);
     *reply = sound ? found : (ApiVersions){0};
     return sound;
 }

@@ -26,5 +26,26 @@ void *call_take_storage(Call *call);
 /* Frees the call, and passes `result` through. */
 bool call_end(Call *call, bool result);
 
+/* Defines NAME_decode and NAME_finish of api/api.h. `read` fills an empty reply, and stops before the last
+ * tagged fields. */
+#define DEFINE_DECODE_AND_FINISH(name, Reply, read)                                                          \
+    bool name##_decode(Payload payload, Arena *arena, __typeof__(Reply) *reply, Fault *fault)                \
+    {                                                                                                        \
+        WireReader in = reader_of(payload, arena);                                                           \
+        Reply found = {0};                                                                                   \
+        read(&in, &found);                                                                                   \
+        read_tags(&in);                                                                                      \
+        bool sound = reader_conclude(&in, fault);                                                            \
+        *reply = sound ? found : (Reply){0};                                                                 \
+        return sound;                                                                                        \
+    }                                                                                                        \
+    bool name##_finish(Call *call, Arena *arena, __typeof__(Reply) *reply, Fault *fault)                     \
+    {                                                                                                        \
+        Payload payload;                                                                                     \
+        *reply = (Reply){0};                                                                                 \
+        return call_end(call,                                                                                \
+                        call_await(call, &payload, fault) && name##_decode(payload, arena, reply, fault));   \
+    }
+
 /* The request with which a connection opens. */
 Request api_versions_request(void);

@@ -19,7 +19,7 @@ bool sasl_handshake_decode(Payload payload, Arena *arena, SaslHandshakeReply *re
         if (read_skip(in, length))
             LIST_ADD(arena, reply->mechanisms, arena_strndup(arena, (const char *)in->at - length, length));
     }
-    return reader_conclude(in, 0, NULL, fault);
+    return reader_conclude(in, fault);
 }
 
 Request sasl_authenticate_request(const Buf *response)
@@ -43,5 +43,5 @@ bool sasl_authenticate_decode(Payload payload, Arena *arena, SaslAuthenticateRep
         buf_append(challenge, in->at - length, length);
     reply->lifetime = read_i64(in);
     read_tags(in);
-    return reader_conclude(in, 0, NULL, fault);
+    return reader_conclude(in, fault);
 }

@@ -6,10 +6,11 @@ WireReader reader_of(Payload payload, Arena *arena)
 {
     static const uint8_t nothing[1];
     const uint8_t *bytes = payload.bytes ? payload.bytes : nothing;
-    return (WireReader){.at = bytes, .end = bytes + payload.length, .arena = arena};
+    return (WireReader){
+        .at = bytes, .end = bytes + payload.length, .arena = arena, .version = payload.version};
 }
 
-bool reader_conclude(const WireReader *in, int code, const char *words, Fault *fault)
+bool reader_conclude(const WireReader *in, Fault *fault)
 {
     if (in->failed || reader_left(in)) {
         if (fault)
@@ -19,7 +20,7 @@ bool reader_conclude(const WireReader *in, int code, const char *words, Fault *f
                              in->limit_broken);
         return fault_set(fault, FAULT_PROTOCOL, "the reply is malformed");
     }
-    return code == KAFKA_OK || fault_refused(fault, code, words);
+    return in->code == KAFKA_OK || fault_refused(fault, in->code, in->words);
 }
 
 uint32_t read_long_varint(WireReader *in)

@@ -7,13 +7,16 @@
 typedef struct WireReader {
     const uint8_t *at, *end;
     Arena *arena; /* for strings and lists */
+    int version;
+    int code;          /* the error code of the whole reply, which the decoder notes here */
+    const char *words; /* beside that code, or NULL */
     bool failed;
     size_t limit_broken; /* if that is why it failed */
 } WireReader;
 
 WireReader reader_of(Payload payload, Arena *arena);
-/* True if the reply was whole, with nothing left over, and its top-level code is no error. */
-bool reader_conclude(const WireReader *in, int code, const char *words, Fault *fault);
+/* True if the reply was whole, with nothing left over, and its code is no error. */
+bool reader_conclude(const WireReader *in, Fault *fault);
 
 static inline void reader_fail(WireReader *in)
 {

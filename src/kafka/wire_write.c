@@ -65,6 +65,13 @@ void write_string(Buf *out, const char *text)
     buf_append(out, text, length);
 }
 
+void write_strings(Buf *out, const char *const *texts, size_t count)
+{
+    write_count(out, count);
+    for (size_t i = 0; i < count; i++)
+        write_string(out, texts[i]);
+}
+
 void write_ids(Buf *out, IdList list)
 {
     write_count(out, list.count);

@@ -15,6 +15,7 @@ void write_count(Buf *out, size_t count);
 /* A null array or string. */
 void write_null(Buf *out);
 void write_string(Buf *out, const char *text);
+void write_strings(Buf *out, const char *const *texts, size_t count);
 void write_ids(Buf *out, IdList list);
 /* Ends a structure, with no tagged fields. */
 void write_tags(Buf *out);

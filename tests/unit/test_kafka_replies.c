@@ -450,7 +450,7 @@ TEST(varints_round_trip_and_counts_are_checked)
         Payload payload = {.bytes = (const uint8_t *)out.data, .length = out.length};
         WireReader in = reader_of(payload, NULL);
         assert_int_equal(read_varint(&in), VALUES[i]);
-        assert_true(reader_conclude(&in, KAFKA_OK, NULL, NULL));
+        assert_true(reader_conclude(&in, NULL));
         in = reader_of(payload, NULL);
         assert_int_equal(read_count(&in), 0);
         assert_int_equal(in.failed, VALUES[i] > 1);
@@ -475,7 +475,7 @@ TEST(too_many_nodes_are_refused_by_name)
     WireReader in = reader_of(payload, &arena);
     read_i32(&in);
     assert_int_equal(read_ids(&in).count, 0);
-    assert_false(reader_conclude(&in, KAFKA_OK, NULL, &fault));
+    assert_false(reader_conclude(&in, &fault));
     assert_contains(fault.message, "more nodes than the limit of 1000");
     buf_free(&out);
 }
@@ -492,7 +492,7 @@ TEST(lists_of_ids_are_read_whole_or_not_at_all)
         Payload payload = {.bytes = (const uint8_t *)out.data, .length = out.length};
         WireReader in = reader_of(payload, &arena);
         IdList ids = read_ids(&in);
-        assert_true(reader_conclude(&in, KAFKA_OK, NULL, &fault));
+        assert_true(reader_conclude(&in, &fault));
         assert_int_equal(ids.count, counts[i]);
         for (int32_t id = 0; id < counts[i]; id++)
             assert_int_equal(ids.ids[id], id);
@@ -500,7 +500,7 @@ TEST(lists_of_ids_are_read_whole_or_not_at_all)
         payload.length--;
         in = reader_of(payload, &arena);
         assert_int_equal(read_ids(&in).count, 0);
-        assert_false(reader_conclude(&in, KAFKA_OK, NULL, &fault));
+        assert_false(reader_conclude(&in, &fault));
         buf_free(&out);
     }
 }

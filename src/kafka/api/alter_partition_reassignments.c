@@ -25,23 +25,12 @@ Call *alter_reassignments_start(Client *client, Route route, const ReassignmentA
     return call_start(client, route, request);
 }
 
-bool alter_reassignments_decode(Payload payload, Arena *arena, PartitionResults *reply, Fault *fault)
+static void read_reply(WireReader *in, PartitionResults *reply)
 {
-    WireReader reader = reader_of(payload, arena), *in = &reader;
     read_i32(in); /* throttle time */
-    int code = read_i16(in);
-    const char *words = read_message(in);
-    PartitionResults found = read_partition_results(in);
-    read_tags(in);
-    bool sound = reader_conclude(in, code, words, fault);
-    *reply = sound ? found : (PartitionResults){0};
-    return sound;
+    in->code = read_i16(in);
+    in->words = read_message(in);
+    *reply = read_partition_results(in);
 }
 
-bool alter_reassignments_finish(Call *call, Arena *arena, PartitionResults *reply, Fault *fault)
-{
-    Payload payload;
-    *reply = (PartitionResults){0};
-    return call_end(call, call_await(call, &payload, fault) &&
-                              alter_reassignments_decode(payload, arena, reply, fault));
-}
+DEFINE_DECODE_AND_FINISH(alter_reassignments, PartitionResults, read_reply)

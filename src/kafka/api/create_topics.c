@@ -31,29 +31,18 @@ static void skip_configs(WireReader *in)
     }
 }
 
-bool validate_topic_decode(Payload payload, Arena *arena, ValidateTopicReply *reply, Fault *fault)
+static void read_reply(WireReader *in, ValidateTopicReply *reply)
 {
-    WireReader reader = reader_of(payload, arena), *in = &reader;
-    ValidateTopicReply found = {.code = KAFKA_UNKNOWN_SERVER_ERROR};
+    reply->code = KAFKA_UNKNOWN_SERVER_ERROR;
     read_i32(in); /* throttle time */
     for (size_t left = read_count(in); read_more(in, &left); read_tags(in)) {
         read_skip_bytes(in); /* name */
         read_uuid(in);
-        found.code = read_i16(in);
-        found.message = read_message(in);
+        reply->code = read_i16(in);
+        reply->message = read_message(in);
         read_skip(in, 4 + 2); /* partitions, replication factor */
         skip_configs(in);
     }
-    read_tags(in);
-    bool sound = reader_conclude(in, KAFKA_OK, NULL, fault);
-    *reply = sound ? found : (ValidateTopicReply){0};
-    return sound;
 }
 
-bool validate_topic_finish(Call *call, Arena *arena, ValidateTopicReply *reply, Fault *fault)
-{
-    Payload payload;
-    *reply = (ValidateTopicReply){0};
-    return call_end(call,
-                    call_await(call, &payload, fault) && validate_topic_decode(payload, arena, reply, fault));
-}
+DEFINE_DECODE_AND_FINISH(validate_topic, ValidateTopicReply, read_reply)

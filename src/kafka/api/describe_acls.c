@@ -37,25 +37,13 @@ static void read_pattern(WireReader *in, DescribeAclsReply *found)
     LIST_ADD(in->arena, *found, pattern);
 }
 
-bool describe_acls_decode(Payload payload, Arena *arena, DescribeAclsReply *reply, Fault *fault)
+static void read_reply(WireReader *in, DescribeAclsReply *reply)
 {
-    WireReader reader = reader_of(payload, arena), *in = &reader;
-    DescribeAclsReply found = {0};
     read_i32(in); /* throttle time */
-    int code = read_i16(in);
-    const char *words = read_message(in);
+    in->code = read_i16(in);
+    in->words = read_message(in);
     for (size_t left = read_count(in); read_more(in, &left); read_tags(in))
-        read_pattern(in, &found);
-    read_tags(in);
-    bool sound = reader_conclude(in, code, words, fault);
-    *reply = sound ? found : (DescribeAclsReply){0};
-    return sound;
+        read_pattern(in, reply);
 }
 
-bool describe_acls_finish(Call *call, Arena *arena, DescribeAclsReply *reply, Fault *fault)
-{
-    Payload payload;
-    *reply = (DescribeAclsReply){0};
-    return call_end(call,
-                    call_await(call, &payload, fault) && describe_acls_decode(payload, arena, reply, fault));
-}
+DEFINE_DECODE_AND_FINISH(describe_acls, DescribeAclsReply, read_reply)

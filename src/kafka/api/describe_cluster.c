@@ -31,33 +31,22 @@ Call *describe_cluster_start_with_operations(Client *client, Route route)
     return start(client, route, ENDPOINTS_BROKERS, true);
 }
 
-bool describe_cluster_decode(Payload payload, Arena *arena, DescribeClusterReply *reply, Fault *fault)
+static void read_reply(WireReader *in, DescribeClusterReply *reply)
 {
-    WireReader reader = reader_of(payload, arena), *in = &reader;
-    DescribeClusterReply found = {.lists_fenced = payload.version >= 2};
+    reply->lists_fenced = in->version >= 2;
     read_i32(in); /* throttle time */
-    int code = read_i16(in);
-    const char *words = read_nullable_string(in);
-    if (payload.version >= 1)
+    in->code = read_i16(in);
+    in->words = read_nullable_string(in);
+    if (in->version >= 1)
         read_u8(in); /* endpoint type */
-    found.cluster_id = read_string(in);
-    found.controller = read_i32(in);
+    reply->cluster_id = read_string(in);
+    reply->controller = read_i32(in);
     for (size_t left = read_node_count(in, MOST_BROKERS); read_more(in, &left); read_tags(in)) {
         NodeAddress node = read_node(in);
-        node.fenced = found.lists_fenced && read_bool(in);
-        LIST_ADD(arena, found.nodes, node);
+        node.fenced = reply->lists_fenced && read_bool(in);
+        LIST_ADD(in->arena, reply->nodes, node);
     }
-    found.operations = read_i32(in);
-    read_tags(in);
-    bool sound = reader_conclude(in, code, words, fault);
-    *reply = sound ? found : (DescribeClusterReply){0};
-    return sound;
+    reply->operations = read_i32(in);
 }
 
-bool describe_cluster_finish(Call *call, Arena *arena, DescribeClusterReply *reply, Fault *fault)
-{
-    Payload payload;
-    *reply = (DescribeClusterReply){0};
-    return call_end(call, call_await(call, &payload, fault) &&
-                              describe_cluster_decode(payload, arena, reply, fault));
-}
+DEFINE_DECODE_AND_FINISH(describe_cluster, DescribeClusterReply, read_reply)

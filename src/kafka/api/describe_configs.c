@@ -4,17 +4,6 @@
 
 #include <string.h>
 
-static void write_keys(Buf *out, DescribeConfigsAsk ask)
-{
-    if (!ask.key_count) {
-        write_null(out);
-        return;
-    }
-    write_count(out, ask.key_count);
-    for (size_t i = 0; i < ask.key_count; i++)
-        write_string(out, ask.keys[i]);
-}
-
 Call *describe_configs_start(Client *client, Route route, DescribeConfigsAsk ask)
 {
     Request request = {.name = "DescribeConfigs", .key = API_DESCRIBE_CONFIGS, .oldest = 4, .newest = 4};
@@ -23,7 +12,10 @@ Call *describe_configs_start(Client *client, Route route, DescribeConfigsAsk ask
     for (size_t i = 0; i < ask.resource_count; i++) {
         write_i8(out, (int)ask.resources[i].type);
         write_string(out, ask.resources[i].name);
-        write_keys(out, ask);
+        if (ask.key_count)
+            write_strings(out, ask.keys, ask.key_count);
+        else
+            write_null(out);
         write_tags(out);
     }
     write_i8(out, false); /* include synonyms */
@@ -49,32 +41,20 @@ static ConfigEntry read_entry(WireReader *in)
     return entry;
 }
 
-bool describe_configs_decode(Payload payload, Arena *arena, DescribeConfigsReply *reply, Fault *fault)
+static void read_reply(WireReader *in, DescribeConfigsReply *reply)
 {
-    WireReader reader = reader_of(payload, arena), *in = &reader;
-    DescribeConfigsReply found = {0};
     read_i32(in); /* throttle time */
     for (size_t resources = read_count(in); read_more(in, &resources); read_tags(in)) {
         ResourceConfig config = {.code = read_i16(in)};
         config.message = read_message(in);
         config.resource = read_resource(in);
         for (size_t entries = read_count(in); read_more(in, &entries); read_tags(in))
-            LIST_ADD(arena, config.entries, read_entry(in));
-        LIST_ADD(arena, found, config);
+            LIST_ADD(in->arena, config.entries, read_entry(in));
+        LIST_ADD(in->arena, *reply, config);
     }
-    read_tags(in);
-    bool sound = reader_conclude(in, KAFKA_OK, NULL, fault);
-    *reply = sound ? found : (DescribeConfigsReply){0};
-    return sound;
 }
 
-bool describe_configs_finish(Call *call, Arena *arena, DescribeConfigsReply *reply, Fault *fault)
-{
-    Payload payload;
-    *reply = (DescribeConfigsReply){0};
-    return call_end(call, call_await(call, &payload, fault) &&
-                              describe_configs_decode(payload, arena, reply, fault));
-}
+DEFINE_DECODE_AND_FINISH(describe_configs, DescribeConfigsReply, read_reply)
 
 const ConfigEntry *resource_config_find(const ResourceConfig *config, const char *key)
 {

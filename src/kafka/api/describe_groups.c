@@ -11,9 +11,7 @@ Call *describe_groups_start(Client *client, Route route, const char *const *grou
 {
     Request request = {.name = "DescribeGroups", .key = API_DESCRIBE_GROUPS, .oldest = 5, .newest = 5};
     Buf *out = &request.bodies[0];
-    write_count(out, count);
-    for (size_t i = 0; i < count; i++)
-        write_string(out, groups[i]);
+    write_strings(out, groups, count);
     write_i8(out, true); /* include authorized operations */
     write_tags(out);
     return call_start(client, route, request);
@@ -25,10 +23,8 @@ static void skip_fields(WireReader *in, int count)
         read_skip_bytes(in);
 }
 
-bool describe_groups_decode(Payload payload, Arena *arena, DescribeGroupsReply *reply, Fault *fault)
+static void read_reply(WireReader *in, DescribeGroupsReply *reply)
 {
-    WireReader reader = reader_of(payload, arena), *in = &reader;
-    DescribeGroupsReply found = {0};
     read_i32(in); /* throttle time */
     for (size_t groups = read_count(in); read_more(in, &groups); read_tags(in)) {
         DescribedGroup group = {.code = read_i16(in)};
@@ -36,20 +32,10 @@ bool describe_groups_decode(Payload payload, Arena *arena, DescribeGroupsReply *
         for (size_t members = read_count(in); read_more(in, &members); read_tags(in))
             skip_fields(in, MEMBER_FIELDS);
         group.operations = read_i32(in);
-        LIST_ADD(arena, found, group);
+        LIST_ADD(in->arena, *reply, group);
     }
-    if (!found.count)
+    if (!reply->count)
         reader_fail(in);
-    read_tags(in);
-    bool sound = reader_conclude(in, KAFKA_OK, NULL, fault);
-    *reply = sound ? found : (DescribeGroupsReply){0};
-    return sound;
 }
 
-bool describe_groups_finish(Call *call, Arena *arena, DescribeGroupsReply *reply, Fault *fault)
-{
-    Payload payload;
-    *reply = (DescribeGroupsReply){0};
-    return call_end(call, call_await(call, &payload, fault) &&
-                              describe_groups_decode(payload, arena, reply, fault));
-}
+DEFINE_DECODE_AND_FINISH(describe_groups, DescribeGroupsReply, read_reply)

@@ -14,7 +14,7 @@ Call *describe_log_dirs_start(Client *client, Route route, DescribeLogDirsAsk as
     return call_start(client, route, request);
 }
 
-static DescribedLogDir read_dir(WireReader *in, int version)
+static DescribedLogDir read_dir(WireReader *in)
 {
     DescribedLogDir dir = {.code = read_i16(in)};
     dir.path = read_string(in);
@@ -28,33 +28,21 @@ static DescribedLogDir read_dir(WireReader *in, int version)
             LIST_ADD(in->arena, dir.replicas, replica);
         }
     }
-    dir.total_bytes = version >= 4 ? read_quantity(in) : UNKNOWN;
-    dir.usable_bytes = version >= 4 ? read_quantity(in) : UNKNOWN;
-    dir.cordoned = version >= 5 && read_bool(in);
+    dir.total_bytes = in->version >= 4 ? read_quantity(in) : UNKNOWN;
+    dir.usable_bytes = in->version >= 4 ? read_quantity(in) : UNKNOWN;
+    dir.cordoned = in->version >= 5 && read_bool(in);
     return dir;
 }
 
-bool describe_log_dirs_decode(Payload payload, Arena *arena, DescribeLogDirsReply *reply, Fault *fault)
+static void read_reply(WireReader *in, DescribeLogDirsReply *reply)
 {
-    WireReader reader = reader_of(payload, arena), *in = &reader;
-    DescribeLogDirsReply found = {0};
     read_i32(in); /* throttle time */
-    int code = payload.version >= 3 ? read_i16(in) : KAFKA_OK;
+    in->code = in->version >= 3 ? read_i16(in) : KAFKA_OK;
     for (size_t left = read_count(in); read_more(in, &left); read_tags(in))
-        LIST_ADD(arena, found, read_dir(in, payload.version));
-    read_tags(in);
+        LIST_ADD(in->arena, *reply, read_dir(in));
     /* Every broker has a directory, and this version has no other way to say no. */
-    if (payload.version < 3 && !found.count)
-        code = KAFKA_CLUSTER_AUTHORIZATION_FAILED;
-    bool sound = reader_conclude(in, code, NULL, fault);
-    *reply = sound ? found : (DescribeLogDirsReply){0};
-    return sound;
+    if (in->version < 3 && !reply->count)
+        in->code = KAFKA_CLUSTER_AUTHORIZATION_FAILED;
 }
 
-bool describe_log_dirs_finish(Call *call, Arena *arena, DescribeLogDirsReply *reply, Fault *fault)
-{
-    Payload payload;
-    *reply = (DescribeLogDirsReply){0};
-    return call_end(call, call_await(call, &payload, fault) &&
-                              describe_log_dirs_decode(payload, arena, reply, fault));
-}
+DEFINE_DECODE_AND_FINISH(describe_log_dirs, DescribeLogDirsReply, read_reply)

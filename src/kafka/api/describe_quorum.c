@@ -16,16 +16,16 @@ Call *describe_quorum_start(Client *client, Route route)
     return call_start(client, route, request);
 }
 
-static QuorumReplicaList read_replicas(WireReader *in, int version)
+static QuorumReplicaList read_replicas(WireReader *in)
 {
     QuorumReplicaList replicas = {0};
     for (size_t left = read_node_count(in, MOST_BROKERS); read_more(in, &left); read_tags(in)) {
         QuorumReplica replica = {.id = read_i32(in)};
-        if (version >= 2)
+        if (in->version >= 2)
             replica.directory = read_uuid(in);
         replica.log_end = read_quantity(in);
-        replica.last_fetch = version >= 1 ? read_quantity(in) : UNKNOWN;
-        replica.last_caught_up = version >= 1 ? read_quantity(in) : UNKNOWN;
+        replica.last_fetch = in->version >= 1 ? read_quantity(in) : UNKNOWN;
+        replica.last_caught_up = in->version >= 1 ? read_quantity(in) : UNKNOWN;
         LIST_ADD(in->arena, replicas, replica);
     }
     return replicas;
@@ -50,50 +50,36 @@ static NodeAddressList read_endpoints(WireReader *in)
 }
 
 /* The request and its one partition can each carry an error; the first one counts. */
-static void read_error(WireReader *in, int version, int *code, const char **words)
+static void read_error(WireReader *in)
 {
-    int this_code = read_i16(in);
-    const char *these_words = version >= 2 ? read_message(in) : NULL;
-    if (*code == KAFKA_OK) {
-        *code = this_code;
-        *words = these_words;
+    int code = read_i16(in);
+    const char *words = in->version >= 2 ? read_message(in) : NULL;
+    if (in->code == KAFKA_OK) {
+        in->code = code;
+        in->words = words;
     }
 }
 
-bool describe_quorum_decode(Payload payload, Arena *arena, DescribeQuorumReply *reply, Fault *fault)
+static void read_reply(WireReader *in, DescribeQuorumReply *reply)
 {
-    WireReader reader = reader_of(payload, arena), *in = &reader;
-    DescribeQuorumReply found = {0};
-    int code = KAFKA_OK;
-    const char *words = NULL;
     bool described = false;
-    read_error(in, payload.version, &code, &words);
+    read_error(in);
     for (size_t topics = read_count(in); read_more(in, &topics); read_tags(in)) {
         read_skip_bytes(in); /* name */
         for (size_t partitions = read_count(in); read_more(in, &partitions); read_tags(in)) {
             read_i32(in); /* index */
-            read_error(in, payload.version, &code, &words);
-            found.leader = read_i32(in);
-            found.epoch = read_i32(in);
-            found.high_watermark = read_quantity(in);
-            found.voters = read_replicas(in, payload.version);
-            found.observers = read_replicas(in, payload.version);
+            read_error(in);
+            reply->leader = read_i32(in);
+            reply->epoch = read_i32(in);
+            reply->high_watermark = read_quantity(in);
+            reply->voters = read_replicas(in);
+            reply->observers = read_replicas(in);
             described = true;
         }
     }
-    if (payload.version >= 2)
-        found.endpoints = read_endpoints(in);
-    read_tags(in);
-    in->failed |= code == KAFKA_OK && !described;
-    bool sound = reader_conclude(in, code, words, fault);
-    *reply = sound ? found : (DescribeQuorumReply){0};
-    return sound;
+    if (in->version >= 2)
+        reply->endpoints = read_endpoints(in);
+    in->failed |= in->code == KAFKA_OK && !described;
 }
 
-bool describe_quorum_finish(Call *call, Arena *arena, DescribeQuorumReply *reply, Fault *fault)
-{
-    Payload payload;
-    *reply = (DescribeQuorumReply){0};
-    return call_end(call, call_await(call, &payload, fault) &&
-                              describe_quorum_decode(payload, arena, reply, fault));
-}
+DEFINE_DECODE_AND_FINISH(describe_quorum, DescribeQuorumReply, read_reply)

@@ -33,10 +33,8 @@ static void read_topic(WireReader *in, FetchedGroup *group)
     }
 }
 
-bool share_offsets_decode(Payload payload, Arena *arena, OffsetFetchReply *reply, Fault *fault)
+static void read_reply(WireReader *in, OffsetFetchReply *reply)
 {
-    WireReader reader = reader_of(payload, arena), *in = &reader;
-    OffsetFetchReply found = {0};
     read_i32(in); /* throttle time */
     for (size_t groups = read_count(in); read_more(in, &groups); read_tags(in)) {
         FetchedGroup group = {.group = read_string(in)};
@@ -44,18 +42,8 @@ bool share_offsets_decode(Payload payload, Arena *arena, OffsetFetchReply *reply
             read_topic(in, &group);
         group.code = read_i16(in);
         read_skip_bytes(in); /* the code, in words */
-        LIST_ADD(arena, found, group);
+        LIST_ADD(in->arena, *reply, group);
     }
-    read_tags(in);
-    bool sound = reader_conclude(in, KAFKA_OK, NULL, fault);
-    *reply = sound ? found : (OffsetFetchReply){0};
-    return sound;
 }
 
-bool share_offsets_finish(Call *call, Arena *arena, OffsetFetchReply *reply, Fault *fault)
-{
-    Payload payload;
-    *reply = (OffsetFetchReply){0};
-    return call_end(call,
-                    call_await(call, &payload, fault) && share_offsets_decode(payload, arena, reply, fault));
-}
+DEFINE_DECODE_AND_FINISH(share_offsets, OffsetFetchReply, read_reply)

@@ -60,28 +60,16 @@ static void read_topic(WireReader *in, DescribePartitionsReply *found)
     read_i32(in); /* authorized operations */
 }
 
-bool describe_partitions_decode(Payload payload, Arena *arena, DescribePartitionsReply *reply, Fault *fault)
+static void read_reply(WireReader *in, DescribePartitionsReply *reply)
 {
-    WireReader reader = reader_of(payload, arena), *in = &reader;
-    DescribePartitionsReply found = {0};
     read_i32(in); /* throttle time */
     for (size_t left = read_count(in); read_more(in, &left); read_tags(in))
-        read_topic(in, &found);
+        read_topic(in, reply);
     if (read_u8(in) != ABSENT) {
-        found.next.topic = read_string(in);
-        found.next.partition = read_i32(in);
+        reply->next.topic = read_string(in);
+        reply->next.partition = read_i32(in);
         read_tags(in);
     }
-    read_tags(in);
-    bool sound = reader_conclude(in, KAFKA_OK, NULL, fault);
-    *reply = sound ? found : (DescribePartitionsReply){0};
-    return sound;
 }
 
-bool describe_partitions_finish(Call *call, Arena *arena, DescribePartitionsReply *reply, Fault *fault)
-{
-    Payload payload;
-    *reply = (DescribePartitionsReply){0};
-    return call_end(call, call_await(call, &payload, fault) &&
-                              describe_partitions_decode(payload, arena, reply, fault));
-}
+DEFINE_DECODE_AND_FINISH(describe_partitions, DescribePartitionsReply, read_reply)

@@ -15,22 +15,12 @@ Call *elect_leaders_start(Client *client, Route route, ElectLeadersAsk ask)
     return call_start(client, route, request);
 }
 
-bool elect_leaders_decode(Payload payload, Arena *arena, PartitionResults *reply, Fault *fault)
+static void read_reply(WireReader *in, PartitionResults *reply)
 {
-    WireReader reader = reader_of(payload, arena), *in = &reader;
     read_i32(in); /* throttle time */
-    int code = read_i16(in);
-    PartitionResults found = read_partition_results(in);
-    read_tags(in);
-    bool sound = reader_conclude(in, code, found.count ? found.items[0].message : NULL, fault);
-    *reply = sound ? found : (PartitionResults){0};
-    return sound;
+    in->code = read_i16(in);
+    *reply = read_partition_results(in);
+    in->words = reply->count ? reply->items[0].message : NULL;
 }
 
-bool elect_leaders_finish(Call *call, Arena *arena, PartitionResults *reply, Fault *fault)
-{
-    Payload payload;
-    *reply = (PartitionResults){0};
-    return call_end(call,
-                    call_await(call, &payload, fault) && elect_leaders_decode(payload, arena, reply, fault));
-}
+DEFINE_DECODE_AND_FINISH(elect_leaders, PartitionResults, read_reply)

@@ -44,13 +44,11 @@ static void write_closing(Buf *out)
     write_tags(out);
 }
 
-/* Returns the top-level code. */
-static int read_opening(WireReader *in)
+static void read_opening(WireReader *in)
 {
     read_i32(in); /* throttle time */
-    int code = read_i16(in);
+    in->code = read_i16(in);
     read_i32(in); /* session */
-    return code;
 }
 
 /* Reads a partition up to its tagged fields. */
@@ -89,11 +87,9 @@ Call *epoch_probe_start(Client *client, Route route, const EpochQuestion *questi
     return call_start(client, route, request);
 }
 
-bool epoch_probe_decode(Payload payload, Arena *arena, EpochProbeReply *reply, Fault *fault)
+static void read_reply(WireReader *in, EpochProbeReply *reply)
 {
-    WireReader reader = reader_of(payload, arena), *in = &reader;
-    EpochProbeReply found = {0};
-    int code = read_opening(in);
+    read_opening(in);
     for (size_t topics = read_count(in); read_more(in, &topics); read_tags(in)) {
         const char *topic = read_string(in);
         for (size_t partitions = read_count(in); read_more(in, &partitions);) {
@@ -105,22 +101,12 @@ bool epoch_probe_decode(Payload payload, Arena *arena, EpochProbeReply *reply, F
                 answer.epoch_end = read_quantity(&diverging);
                 in->failed |= diverging.failed;
             }
-            LIST_ADD(arena, found, answer);
+            LIST_ADD(in->arena, *reply, answer);
         }
     }
-    read_tags(in);
-    bool sound = reader_conclude(in, code, NULL, fault);
-    *reply = sound ? found : (EpochProbeReply){0};
-    return sound;
 }
 
-bool epoch_probe_finish(Call *call, Arena *arena, EpochProbeReply *reply, Fault *fault)
-{
-    Payload payload;
-    *reply = (EpochProbeReply){0};
-    return call_end(call,
-                    call_await(call, &payload, fault) && epoch_probe_decode(payload, arena, reply, fault));
-}
+DEFINE_DECODE_AND_FINISH(epoch_probe, EpochProbeReply, read_reply)
 
 /* A fetch from epoch 0 is turned away before it touches any state, with the node's own epoch and leader.
  * Kafka 3.0 knows the metadata log by name, and later versions only by id. */
@@ -147,7 +133,8 @@ bool voter_probe_decode(Payload payload, VoterProbeReply *reply, Fault *fault)
 {
     WireReader reader = reader_of(payload, NULL), *in = &reader;
     VoterProbeReply found = {.epoch = UNKNOWN};
-    int code = read_opening(in), partition_code = KAFKA_OK;
+    int partition_code = KAFKA_OK;
+    read_opening(in);
     for (size_t topics = read_count(in); read_more(in, &topics); read_tags(in)) {
         if (payload.version == BY_NAME)
             read_skip_bytes(in);
@@ -164,11 +151,11 @@ bool voter_probe_decode(Payload payload, VoterProbeReply *reply, Fault *fault)
         }
     }
     read_tags(in);
-    if (code == KAFKA_OK && found.epoch < 0) {
-        code = partition_code;
-        in->failed |= code == KAFKA_OK;
+    if (in->code == KAFKA_OK && found.epoch < 0) {
+        in->code = partition_code;
+        in->failed |= in->code == KAFKA_OK;
     }
-    bool sound = reader_conclude(in, code, NULL, fault);
+    bool sound = reader_conclude(in, fault);
     *reply = sound ? found : (VoterProbeReply){0};
     return sound;
 }

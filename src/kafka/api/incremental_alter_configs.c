@@ -62,27 +62,15 @@ Call *alter_configs_start(Client *client, Route route, AlterConfigsAsk ask)
     return call_start(client, route, request);
 }
 
-bool alter_configs_decode(Payload payload, Arena *arena, AlterConfigsReply *reply, Fault *fault)
+static void read_reply(WireReader *in, AlterConfigsReply *reply)
 {
-    WireReader reader = reader_of(payload, arena), *in = &reader;
-    AlterConfigsReply found = {0};
     read_i32(in); /* throttle time */
     for (size_t left = read_count(in); read_more(in, &left); read_tags(in)) {
         ResourceResult result = {.code = read_i16(in)};
         result.message = read_message(in);
         result.resource = read_resource(in);
-        LIST_ADD(arena, found, result);
+        LIST_ADD(in->arena, *reply, result);
     }
-    read_tags(in);
-    bool sound = reader_conclude(in, KAFKA_OK, NULL, fault);
-    *reply = sound ? found : (AlterConfigsReply){0};
-    return sound;
 }
 
-bool alter_configs_finish(Call *call, Arena *arena, AlterConfigsReply *reply, Fault *fault)
-{
-    Payload payload;
-    *reply = (AlterConfigsReply){0};
-    return call_end(call,
-                    call_await(call, &payload, fault) && alter_configs_decode(payload, arena, reply, fault));
-}
+DEFINE_DECODE_AND_FINISH(alter_configs, AlterConfigsReply, read_reply)

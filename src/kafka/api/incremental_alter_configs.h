@@ -6,8 +6,6 @@
 typedef enum ConfigOperation {
     CONFIG_SET = 0,
     CONFIG_DELETE = 1,
-    CONFIG_APPEND = 2,
-    CONFIG_SUBTRACT = 3,
 } ConfigOperation;
 
 typedef struct ConfigEdit {

@@ -22,10 +22,8 @@ Call *list_offsets_start(Client *client, Route route, ListOffsetsAsk ask)
     return call_start(client, route, request);
 }
 
-bool list_offsets_decode(Payload payload, Arena *arena, ListOffsetsReply *reply, Fault *fault)
+static void read_reply(WireReader *in, ListOffsetsReply *reply)
 {
-    WireReader reader = reader_of(payload, arena), *in = &reader;
-    ListOffsetsReply found = {0};
     read_i32(in); /* throttle time */
     for (size_t topics = read_count(in); read_more(in, &topics); read_tags(in)) {
         ListedOffset row = {.topic = read_string(in)};
@@ -35,19 +33,9 @@ bool list_offsets_decode(Payload payload, Arena *arena, ListOffsetsReply *reply,
             row.timestamp = read_quantity(in);
             row.offset = read_quantity(in);
             row.leader_epoch = read_i32(in);
-            LIST_ADD(arena, found, row);
+            LIST_ADD(in->arena, *reply, row);
         }
     }
-    read_tags(in);
-    bool sound = reader_conclude(in, KAFKA_OK, NULL, fault);
-    *reply = sound ? found : (ListOffsetsReply){0};
-    return sound;
 }
 
-bool list_offsets_finish(Call *call, Arena *arena, ListOffsetsReply *reply, Fault *fault)
-{
-    Payload payload;
-    *reply = (ListOffsetsReply){0};
-    return call_end(call,
-                    call_await(call, &payload, fault) && list_offsets_decode(payload, arena, reply, fault));
-}
+DEFINE_DECODE_AND_FINISH(list_offsets, ListOffsetsReply, read_reply)

@@ -69,7 +69,7 @@ bool metadata_decode(Payload payload, Arena *arena, MetadataReply *reply, Fault 
     int32_t *scratch = ARENA_ARRAY(arena, int32_t, in->failed ? 0 : widest);
     FOR_EACH (MetadataTopic, topic, found.topics)
         topic->partitions.scratch = scratch;
-    bool sound = reader_conclude(in, KAFKA_OK, NULL, fault);
+    bool sound = reader_conclude(in, fault);
     *reply = sound ? found : (MetadataReply){0};
     return sound;
 }

@@ -1,4 +1,4 @@
-/* OffsetFetch, for many groups at once, and OffsetCommit, a change. Both go to the groups' coordinator. */
+/* OffsetFetch: the committed offsets of many groups at once, from their coordinator. */
 #pragma once
 
 #include "kafka/types.h"
@@ -29,16 +29,3 @@ typedef LIST(FetchedGroup) OffsetFetchReply;
 Call *offset_fetch_start(Client *client, Route route, OffsetFetchAsk ask);
 bool offset_fetch_finish(Call *call, Arena *arena, OffsetFetchReply *reply, Fault *fault);
 bool offset_fetch_decode(Payload payload, Arena *arena, OffsetFetchReply *reply, Fault *fault);
-
-typedef struct OffsetCommitAsk {
-    const char *topic;
-    int32_t partition;
-    int64_t offset;
-    int32_t epoch; /* or UNKNOWN */
-} OffsetCommitAsk;
-
-/* Commits as no member of the group, which Kafka refuses while the group has any. */
-Call *offset_commit_start(Client *client, Route route, const char *group, const OffsetCommitAsk *asks,
-                          size_t count);
-bool offset_commit_finish(Call *call, Arena *arena, PartitionResults *reply, Fault *fault);
-bool offset_commit_decode(Payload payload, Arena *arena, PartitionResults *reply, Fault *fault);

@@ -23,10 +23,8 @@ Call *epoch_ends_start(Client *client, Route route, const EpochEndAsk *asks, siz
     return call_start(client, route, request);
 }
 
-bool epoch_ends_decode(Payload payload, Arena *arena, EpochEndsReply *reply, Fault *fault)
+static void read_reply(WireReader *in, EpochEndsReply *reply)
 {
-    WireReader reader = reader_of(payload, arena), *in = &reader;
-    EpochEndsReply found = {0};
     read_i32(in); /* throttle time */
     for (size_t topics = read_count(in); read_more(in, &topics); read_tags(in)) {
         EpochEndRow row = {.topic = read_string(in)};
@@ -35,19 +33,9 @@ bool epoch_ends_decode(Payload payload, Arena *arena, EpochEndsReply *reply, Fau
             row.partition = read_i32(in);
             read_i32(in); /* the nearest epoch that the log has */
             row.end = read_quantity(in);
-            LIST_ADD(arena, found, row);
+            LIST_ADD(in->arena, *reply, row);
         }
     }
-    read_tags(in);
-    bool sound = reader_conclude(in, KAFKA_OK, NULL, fault);
-    *reply = sound ? found : (EpochEndsReply){0};
-    return sound;
 }
 
-bool epoch_ends_finish(Call *call, Arena *arena, EpochEndsReply *reply, Fault *fault)
-{
-    Payload payload;
-    *reply = (EpochEndsReply){0};
-    return call_end(call,
-                    call_await(call, &payload, fault) && epoch_ends_decode(payload, arena, reply, fault));
-}
+DEFINE_DECODE_AND_FINISH(epoch_ends, EpochEndsReply, read_reply)

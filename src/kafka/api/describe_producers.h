@@ -1,0 +1,23 @@
+/* DescribeProducers: the open transactions of partitions, from their leader. */
+#pragma once
+
+#include "kafka/types.h"
+
+typedef struct OpenTransaction {
+    int64_t producer;
+    int64_t first_offset;
+    int64_t last_timestamp; /* of the producer's last write, or UNKNOWN */
+} OpenTransaction;
+
+typedef struct PartitionProducers {
+    const char *topic;
+    int32_t partition;
+    int code;
+    LIST(OpenTransaction) open; /* producers with no open transaction are left out */
+} PartitionProducers;
+
+typedef LIST(PartitionProducers) DescribeProducersReply;
+
+Call *describe_producers_start(Client *client, Route route, const PartitionName *partitions, size_t count);
+bool describe_producers_finish(Call *call, Arena *arena, DescribeProducersReply *reply, Fault *fault);
+bool describe_producers_decode(Payload payload, Arena *arena, DescribeProducersReply *reply, Fault *fault);
