@@ -1,6 +1,7 @@
 #include "cli/prompt.h"
 
 #include "base/clock.h"
+#include "base/decode.h"
 #include "base/file.h"
 #include "base/text.h"
 
@@ -14,34 +15,13 @@
 
 #define PASTE_MODE_ON "\033[?2004h"
 #define PASTE_MODE_OFF "\033[?2004l"
-#define PASTE_BEGINS "\033[200~"
-#define PASTE_ENDS "\033[201~"
-#define CONTROL(letter) ((letter)&0x1f)
 
 enum {
-    ESCAPE = 0x1b,
-    DELETE = 0x7f,
     LONGEST_LINE = 2000,
-    LONGEST_SEQUENCE = 16,
     SIGNAL_CHECK = 100, /* milliseconds */
 };
 
 static const int ending_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-
-/* Arrow keys and the like are swallowed whole, so that their tails are not taken for letters. */
-static LineState feed_sequence(LineEditor *editor, unsigned char byte)
-{
-    buf_putc(&editor->sequence, (char)byte);
-    bool continues = editor->sequence.length == 2 ? byte == '[' || byte == 'O' : byte < '@';
-    if (continues && editor->sequence.length < LONGEST_SEQUENCE)
-        return LINE_OPEN;
-    bool paste_ended = editor->pasting && text_equal(editor->sequence.data, PASTE_ENDS);
-    if (paste_ended || text_equal(editor->sequence.data, PASTE_BEGINS))
-        editor->pasting = !paste_ended;
-    buf_clear(&editor->sequence);
-    /* Refused only at its end, so that none of it is left over for the shell. */
-    return paste_ended && editor->rule == PASTE_REFUSED ? LINE_PASTED : LINE_OPEN;
-}
 
 static void erase_character(Buf *text)
 {
@@ -53,13 +33,13 @@ static void erase_character(Buf *text)
     }
 }
 
-static void insert(LineEditor *editor, unsigned char byte, int64_t now)
+static void insert(LineEditor *editor, InputKey key, int64_t now)
 {
     if (editor->text.length == 0)
         editor->typing = (Typing){0};
     typing_note(&editor->typing, now);
-    if (editor->text.length < LONGEST_LINE && !(editor->pasting && editor->rule == PASTE_REFUSED))
-        buf_putc(&editor->text, (char)byte);
+    if (editor->text.length < LONGEST_LINE && !(key.pasted && editor->rule == PASTE_REFUSED))
+        decode_put_utf8(&editor->text, key.code);
 }
 
 static LineState enter(LineEditor *editor)
@@ -72,24 +52,24 @@ static LineState enter(LineEditor *editor)
 
 LineState prompt_feed(LineEditor *editor, unsigned char byte, int64_t now)
 {
-    bool is_control = byte < ' ' || byte == DELETE;
-    if (is_control)
-        buf_clear(&editor->sequence);
     if (byte == CONTROL('C'))
         return LINE_CANCELLED;
-    if (byte == ESCAPE)
-        buf_putc(&editor->sequence, ESCAPE);
-    else if (editor->sequence.length > 0)
-        return feed_sequence(editor, byte);
-    else if (!is_control || editor->pasting)
-        insert(editor, is_control ? ' ' : byte, now);
-    else if (byte == '\r' || byte == '\n')
+    /* One byte completes at most one key. The time stands still, so a stalled paste stays a paste. */
+    bool was_pasting = editor->input.pasting;
+    InputKey key = {0};
+    input_feed(&editor->input, (const char *)&byte, 1, 0, NULL, &(KeyList){&key, 0, 1});
+    /* Refused only at its end, so that none of it is left over for the shell. */
+    if (was_pasting && !editor->input.pasting && editor->rule == PASTE_REFUSED)
+        return LINE_PASTED;
+    if (key_is_text(key))
+        insert(editor, key, now);
+    else if (key.code == INPUT_ENTER)
         return enter(editor);
-    else if (byte == CONTROL('D'))
+    else if (key.code == CONTROL('D'))
         return LINE_CANCELLED;
-    else if (byte == DELETE || byte == '\b')
+    else if (key.code == INPUT_BACKSPACE)
         erase_character(&editor->text);
-    else if (byte == CONTROL('U'))
+    else if (key.code == CONTROL('U'))
         buf_clear(&editor->text);
     return LINE_OPEN;
 }
@@ -188,7 +168,6 @@ const char *prompt_ask(Arena *arena, const char *question, PasteRule rule, Error
         tcgetattr(STDIN_FILENO, &found) == 0 ? converse(&found, question, &editor) : LINE_CANCELLED;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 
-    buf_free(&editor.sequence);
     const char *answer = buf_finish(&editor.text, arena);
     if (state == LINE_ENTERED)
         return answer;

@@ -4,6 +4,7 @@
 #include "base/buf.h"
 #include "base/error.h"
 #include "base/typing.h"
+#include "ui/term/input.h"
 
 typedef enum PasteRule {
     PASTE_REFUSED, /* a paste ends the prompt, unanswered */
@@ -16,7 +17,7 @@ int prompt_screen(void);
  * arena. Fails with STATUS_REFUSED on Ctrl-C, Ctrl-D, a hang-up or a refused paste. */
 const char *prompt_ask(Arena *arena, const char *question, PasteRule rule, Error *error);
 
-/* The line editor behind it, fed a byte at a time. Zeroed but for `rule`, it is ready; free its two Bufs. */
+/* The line editor behind it, fed a byte at a time. Zeroed but for `rule`, it is ready; free its text. */
 
 typedef enum LineState {
     LINE_OPEN,
@@ -29,8 +30,7 @@ typedef enum LineState {
 typedef struct LineEditor {
     PasteRule rule;
     Buf text;
-    Buf sequence; /* the escape sequence being read */
-    bool pasting;
+    Input input;
     Typing typing;
 } LineEditor;
 

@@ -14,7 +14,6 @@ static void assert_paced(int64_t pause, PasteRule rule, const char *keys, LineSt
     assert_int_equal(reached, wanted);
     assert_string_equal(buf_text(&editor.text), text);
     buf_free(&editor.text);
-    buf_free(&editor.sequence);
 }
 
 static void assert_line(PasteRule rule, const char *keys, LineState wanted, const char *text)
@@ -46,10 +45,11 @@ TEST(nor_does_one_that_the_terminal_did_not_mark)
 TEST(a_pasted_newline_never_submits)
 {
     assert_line(PASTE_AS_TEXT, PASTED("disk\ngone\r"), LINE_OPEN, "disk gone ");
+    assert_paced(60000, PASTE_AS_TEXT, PASTED("disk\n"), LINE_OPEN, "disk ");
     assert_line(PASTE_AS_TEXT, PASTED("disk") "\r", LINE_ENTERED, "disk");
 }
 
-TEST(there_is_always_a_way_out)
+TEST(the_prompt_can_always_be_left)
 {
     assert_line(PASTE_REFUSED, "\004", LINE_CANCELLED, "");
     assert_line(PASTE_REFUSED, "\033[200~\003", LINE_CANCELLED, "");
@@ -62,7 +62,7 @@ int main(void)
         cmocka_unit_test(a_paste_never_gives_the_phrase),
         cmocka_unit_test(nor_does_one_that_the_terminal_did_not_mark),
         cmocka_unit_test(a_pasted_newline_never_submits),
-        cmocka_unit_test(there_is_always_a_way_out),
+        cmocka_unit_test(the_prompt_can_always_be_left),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
