@@ -162,14 +162,6 @@ static void pump(Client *client, int64_t until)
         connection_advance(client->busy.items[i], client->polled.items[i + 1].revents != 0);
 }
 
-static bool all_done(Call *const *calls, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (calls[i] && !call_done(calls[i]))
-            return false;
-    return true;
-}
-
 static bool any_done(Call *const *calls, size_t count)
 {
     for (size_t i = 0; i < count; i++)
@@ -178,26 +170,15 @@ static bool any_done(Call *const *calls, size_t count)
     return false;
 }
 
-static bool wait_for(Client *client, bool (*enough)(Call *const *, size_t), Call *const *calls, size_t count,
-                     int64_t until)
+bool client_wait_any(Client *client, Call *const *calls, size_t count, int64_t until)
 {
-    while (!enough(calls, count)) {
+    while (!any_done(calls, count)) {
         bool last = atomic_exchange(&client->woken, false) || client->cancelled || clock_monotonic() >= until;
         pump(client, last ? 0 : until);
         if (last)
-            return enough(calls, count);
+            return any_done(calls, count);
     }
     return true;
-}
-
-bool client_wait_all(Client *client, Call *const *calls, size_t count, int64_t until)
-{
-    return wait_for(client, all_done, calls, count, until);
-}
-
-bool client_wait_any(Client *client, Call *const *calls, size_t count, int64_t until)
-{
-    return wait_for(client, any_done, calls, count, until);
 }
 
 void client_wake(Client *client)

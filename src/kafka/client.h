@@ -1,6 +1,6 @@
 /* Calls to many nodes at once, on one thread. A call may leave as it starts; after that it moves only inside
  * a wait or a finish, each of which moves every call. Connections are opened on demand and kept.
- * The requests are in kafka.h. */
+ * The requests are in api/. */
 #pragma once
 
 #include "config/settings.h"
@@ -39,14 +39,13 @@ void client_free(Client *client);
 /* From now on this address gets the controllers' security, as those in the settings do. */
 void client_meet_controller(Client *client, Address address);
 
-/* These wait until all, or any, of the calls are done, and return true; or they return false, at `until`
- * (on clock_monotonic) or when woken. NULL entries are skipped. With nothing to wait for, `all` is true at
- * once and `any` is a sleep. An `until` in the past still does the I/O that is ready. */
-bool client_wait_all(Client *client, Call *const *calls, size_t count, int64_t until);
+/* Waits until one of the calls is done, and returns true; or returns false, at `until` (on clock_monotonic)
+ * or when woken. NULL entries are skipped, so with no call it is a sleep. An `until` in the past still does
+ * the I/O that is ready. */
 bool client_wait_any(Client *client, Call *const *calls, size_t count, int64_t until);
 
 /* These two may be called from any thread, or from a signal handler.
- * Waking ends the present or the next client_wait_*; a finish is not disturbed.
+ * Waking ends the present or the next client_wait_any; a finish is not disturbed.
  * Cancelling is for good: every call, present or future, fails at once, and no wait blocks. */
 void client_wake(Client *client);
 void client_cancel(Client *client);

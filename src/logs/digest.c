@@ -1,7 +1,6 @@
 #include "logs/digest.h"
 
 #include "base/mem.h"
-#include "base/text.h"
 
 #include <stdlib.h>
 
@@ -26,16 +25,6 @@ void log_digest_release(const LogDigest *digest)
         return;
     arena_free(&owned->arena);
     free(owned);
-}
-
-const LogFinding *log_digest_find(const LogDigest *digest, const char *cause_id)
-{
-    if (!digest)
-        return NULL;
-    FOR_EACH (const LogFinding, finding, digest->findings)
-        if (text_equal(finding->cause->id, cause_id))
-            return finding;
-    return NULL;
 }
 
 int64_t log_digest_other_errors(const LogDigest *digest)

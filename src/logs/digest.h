@@ -66,8 +66,6 @@ void log_digest_release(const LogDigest *digest);
 
 /* Over all the files. The digest may be NULL. */
 int64_t log_digest_other_errors(const LogDigest *digest);
-/* The first finding of that cause, or NULL. The digest may be NULL. */
-const LogFinding *log_digest_find(const LogDigest *digest, const char *cause_id);
 
 /* 2026-04-10 03:06:11, as the log has it; without the date if the log has no year; "?" for UNKNOWN. */
 ShortText log_time(int64_t time);

@@ -11,7 +11,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
+#include <sys/eventfd.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -33,7 +33,7 @@ struct LogWatcher {
     Followed *followed;
     size_t count;
     pthread_t thread;
-    int caller_end, thread_end; /* of a socket pair: news goes one way, and the word to stop the other */
+    int stop; /* an eventfd */
     _Atomic(const LogDigest *) news;
     const LogDigest *newest; /* the caller's */
 };
@@ -87,13 +87,12 @@ static void publish(LogWatcher *watcher)
 {
     const LogDigest *digest = log_readers_digest(watcher->readers, watcher->count);
     log_digest_release(atomic_exchange(&watcher->news, digest));
-    send(watcher->thread_end, "", 1, MSG_NOSIGNAL);
 }
 
 static void *watch(void *argument)
 {
     LogWatcher *watcher = argument;
-    struct pollfd stop = {.fd = watcher->thread_end, .events = POLLIN};
+    struct pollfd stop = {.fd = watcher->stop, .events = POLLIN};
     int64_t published_at = clock_monotonic();
     bool changed = true, more;
     rotation_link(watcher->readers, watcher->count);
@@ -118,8 +117,7 @@ static void free_watcher(LogWatcher *watcher)
         log_reader_free(watcher->readers[i]);
     log_digest_release(atomic_load(&watcher->news));
     log_digest_release(watcher->newest);
-    close(watcher->caller_end);
-    close(watcher->thread_end);
+    close(watcher->stop);
     free(watcher->readers);
     free(watcher->followed);
     free(watcher);
@@ -127,18 +125,17 @@ static void free_watcher(LogWatcher *watcher)
 
 LogWatcher *log_watcher_start(const StringList *paths, Error *error)
 {
-    int ends[2];
     if (strings_contain(paths, "-")) {
         error_set(error, STATUS_BAD_INPUT, "standard input cannot be followed; name the log's file");
         return NULL;
     }
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends) != 0) {
+    int stop = eventfd(0, EFD_CLOEXEC);
+    if (stop < 0) {
         error_set(error, STATUS_FAILED, "cannot follow the logs: %s", strerror(errno));
         return NULL;
     }
     LogWatcher *watcher = xcalloc(1, sizeof *watcher);
-    watcher->caller_end = ends[0];
-    watcher->thread_end = ends[1];
+    watcher->stop = stop;
     watcher->readers = xcalloc(paths->count + 1, sizeof(LogReader *));
     watcher->followed = xcalloc(paths->count + 1, sizeof(Followed));
     for (size_t i = 0; i < paths->count; i++)
@@ -157,7 +154,7 @@ void log_watcher_stop(LogWatcher *watcher)
 {
     if (!watcher)
         return;
-    send(watcher->caller_end, "", 1, MSG_NOSIGNAL);
+    eventfd_write(watcher->stop, 1);
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec += 2;
@@ -167,16 +164,8 @@ void log_watcher_stop(LogWatcher *watcher)
         pthread_detach(watcher->thread);
 }
 
-int log_watcher_fd(const LogWatcher *watcher)
-{
-    return watcher->caller_end;
-}
-
 const LogDigest *log_watcher_take(LogWatcher *watcher)
 {
-    char signals[64];
-    while (read(watcher->caller_end, signals, sizeof signals) > 0)
-        continue;
     const LogDigest *news = atomic_exchange(&watcher->news, NULL);
     if (news) {
         log_digest_release(watcher->newest);

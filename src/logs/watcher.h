@@ -13,7 +13,5 @@ LogWatcher *log_watcher_start(const StringList *paths, Error *error);
 /* Ends the thread within a moment, and frees the watcher. Digests that were taken live on. NULL is fine. */
 void log_watcher_stop(LogWatcher *watcher);
 
-/* Readable from when there is news until the next log_watcher_take. Only for poll(2). */
-int log_watcher_fd(const LogWatcher *watcher);
 /* The newest digest, for the caller to release; NULL before the first. */
 const LogDigest *log_watcher_take(LogWatcher *watcher);

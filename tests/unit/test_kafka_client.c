@@ -234,7 +234,8 @@ RIG_TEST(a_frozen_node_costs_one_timeout_in_all)
         shared.lane = (Lane)(i % 4);
         calls[i] = list_reassignments_start(rig->client, shared);
     }
-    assert_true(client_wait_all(rig->client, calls, COUNT_OF(calls), shared.deadline + 10L * SHORT));
+    for (size_t i = 0; i < COUNT_OF(calls); i++)
+        assert_true(client_wait_any(rig->client, &calls[i], 1, shared.deadline + 10L * SHORT));
     assert_true(clock_monotonic() >= shared.deadline);
     for (size_t i = 0; i < COUNT_OF(calls); i++) {
         assert_false(finish_look(rig, calls[i]));
@@ -510,7 +511,7 @@ RIG_TEST(a_wake_ends_a_wait_and_a_cancel_ends_every_call)
 {
     Call *call = start_look(rig, LONG);
     client_wake(rig->client);
-    assert_false(client_wait_all(rig->client, &call, 1, INT64_MAX));
+    assert_false(client_wait_any(rig->client, &call, 1, INT64_MAX));
     assert_false(call_done(call));
 
     pthread_t thread;

@@ -10,7 +10,6 @@
 #include "logs/watcher.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -18,6 +17,14 @@
 
 #define FULL                                                                                                 \
     "[2026-04-10 03:06:11,120] ERROR Error while appending\njava.io.IOException: No space left on device\n"
+
+static int64_t count_of(const LogDigest *digest, const char *cause_id)
+{
+    FOR_EACH (const LogFinding, finding, digest->findings)
+        if (strcmp(finding->cause->id, cause_id) == 0)
+            return finding->count;
+    return 0;
+}
 
 TEST(every_phrase_is_found_wherever_it_lies)
 {
@@ -159,7 +166,7 @@ TEST(shuffled_pieces_of_logs_are_read_to_their_end)
     }
     log_reader_settle(reader);
     const LogDigest *digest = log_readers_digest(&reader, 1);
-    assert_non_null(log_digest_find(digest, "log-dir-offline"));
+    assert_true(count_of(digest, "log-dir-offline") > 0);
     log_digest_release(digest);
     log_input_free(reader->input);
     reader->input = NULL;
@@ -178,11 +185,9 @@ static void await(LogWatcher *watcher, int64_t count, size_t gaps)
     int64_t deadline = clock_monotonic() + SECONDS(20);
     for (bool seen = false; !seen;) {
         assert_true(clock_monotonic() < deadline);
-        if (poll(&(struct pollfd){.fd = log_watcher_fd(watcher), .events = POLLIN}, 1, 100) <= 0)
-            continue;
+        clock_sleep(10);
         const LogDigest *digest = log_watcher_take(watcher);
-        const LogFinding *finding = log_digest_find(digest, "disk-full");
-        seen = (finding ? finding->count : 0) == count && digest->gaps.count == gaps;
+        seen = digest && count_of(digest, "disk-full") == count && digest->gaps.count == gaps;
         log_digest_release(digest);
     }
 }
