@@ -226,12 +226,7 @@ bool http_post(const HttpPost *post, long *status, Buf *body, Error *error)
 
 void http_escape(Buf *out, const char *text)
 {
-    static const char unreserved[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~";
-    for (; *text; text++)
-        if (strchr(unreserved, *text))
-            buf_putc(out, *text);
-        else
-            buf_printf(out, "%%%02X", (unsigned char)*text);
+    text_percent_encode(out, text, "-._~");
 }
 
 const char *http_host(Arena *arena, const char *url)

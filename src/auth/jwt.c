@@ -1,6 +1,6 @@
 #include "auth/jwt.h"
 
-#include "auth/base64.h"
+#include "base/base64.h"
 #include "base/json_read.h"
 #include "base/json_write.h"
 

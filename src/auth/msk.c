@@ -1,8 +1,8 @@
 #include "auth/msk.h"
 
 #include "auth/aws_keys.h"
-#include "auth/base64.h"
 #include "auth/http.h"
+#include "base/base64.h"
 #include "base/clock.h"
 #include "base/json_write.h"
 

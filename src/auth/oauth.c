@@ -1,9 +1,9 @@
 #include "auth/oauth.h"
 
-#include "auth/base64.h"
 #include "auth/http.h"
 #include "auth/jwt.h"
 #include "auth/msk.h"
+#include "base/base64.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/format.h"

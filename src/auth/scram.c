@@ -1,7 +1,7 @@
 #include "auth/scram.h"
 
-#include "auth/base64.h"
 #include "auth/credentials.h"
+#include "base/base64.h"
 #include "base/parse.h"
 
 #include <openssl/crypto.h>

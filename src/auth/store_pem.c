@@ -1,7 +1,7 @@
 /* PEM as Java takes it: whatever stands between the blocks is ignored, and so is all spacing within one. */
 #include "auth/store_formats.h"
 
-#include "auth/base64.h"
+#include "base/base64.h"
 
 #include <ctype.h>
 #include <openssl/pem.h>

@@ -1,4 +1,5 @@
-/* Text files as people save them. Everything that reads a user's text gets it through here. */
+/* Text files as people save them. Everything that reads a user's text gets it through here.
+ * Not by iconv: its UTF-16 is a module that glibc loads at run time, and a minimal host may lack it. */
 #pragma once
 
 #include "base/buf.h"

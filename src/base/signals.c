@@ -24,3 +24,9 @@ int signals_start_deaf_thread(pthread_t *thread, void *(*run)(void *), void *arg
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return failure;
 }
+
+bool signals_start_detached(void *(*run)(void *), void *argument)
+{
+    pthread_t thread;
+    return signals_start_deaf_thread(&thread, run, argument) == 0 && pthread_detach(thread) == 0;
+}

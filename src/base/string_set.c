@@ -1,14 +1,13 @@
 #include "base/string_set.h"
 
+#include "base/text.h"
+
 #include <string.h>
 
-/* Where the text is, or would go. The hash is FNV-1a, and the number of slots a power of two. */
+/* Where the text is, or would go. The number of slots is a power of two. */
 static size_t *find_slot(const StringSet *set, const char *text)
 {
-    uint32_t hash = 2166136261U;
-    for (const char *at = text; *at; at++)
-        hash = (hash ^ (unsigned char)*at) * 16777619U;
-    for (;; hash++) {
+    for (uint32_t hash = text_hash(text, strlen(text));; hash++) {
         size_t *slot = &set->slots[hash & (set->slot_count - 1)];
         if (!*slot || strcmp(set->list.items[*slot - 1], text) == 0)
             return slot;

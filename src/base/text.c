@@ -137,6 +137,20 @@ void text_shell_word(Buf *out, const char *text)
     buf_putc(out, '\'');
 }
 
+void text_percent_encode(Buf *out, const char *text, const char *kept)
+{
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++)
+        buf_printf(out, (*at < 0x80 && isalnum(*at)) || strchr(kept, *at) ? "%c" : "%%%02X", *at);
+}
+
+uint32_t text_hash(const char *text, size_t length)
+{
+    uint32_t hash = 2166136261U;
+    for (size_t i = 0; i < length; i++)
+        hash = (hash ^ (unsigned char)text[i]) * 16777619U;
+    return hash;
+}
+
 bool text_contains(const char *text, const char *part)
 {
     return strcasestr(text, part) != NULL;

@@ -18,7 +18,11 @@ void text_escape(Buf *out, const char *text);
 void text_markdown(Buf *out, const char *text);
 /* One word of a shell command, quoted if it needs to be. */
 void text_shell_word(Buf *out, const char *text);
+/* %XX for each byte but ASCII letters, digits and those in `kept`. */
+void text_percent_encode(Buf *out, const char *text, const char *kept);
 
+/* FNV-1a. The journal's locks depend on the values, so they must not change. */
+uint32_t text_hash(const char *text, size_t length);
 /* Case-blind for ASCII. */
 bool text_contains(const char *text, const char *part);
 bool text_starts_with(const char *text, const char *prefix);

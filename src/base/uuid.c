@@ -1,13 +1,10 @@
 #include "base/uuid.h"
 
+#include "base/base64.h"
+
 #include <string.h>
 
-enum {
-    SPELLED_LENGTH = 22,
-    UUID_BITS = 128,
-};
-
-static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
+#define SPELLED_LENGTH 22
 
 bool uuid_equal(Uuid a, Uuid b)
 {
@@ -27,23 +24,21 @@ bool uuid_conflict(Uuid a, Uuid b)
 ShortText uuid_format(Uuid id)
 {
     ShortText out = {0};
-    for (int i = 0; i < SPELLED_LENGTH; i++) {
-        int digit = 0;
-        for (int bit = i * 6; bit < i * 6 + 6; bit++)
-            digit = digit << 1 | (bit < UUID_BITS && id.bytes[bit / 8] >> (7 - bit % 8) & 1);
-        out.text[i] = alphabet[digit];
-    }
+    Buf text = {0};
+    base64url_encode(&text, id.bytes, sizeof id.bytes);
+    memcpy(out.text, text.data, text.length);
+    buf_free(&text);
     return out;
 }
 
 bool uuid_parse(const char *text, Uuid *id)
 {
     *id = (Uuid){0};
-    if (!text || strlen(text) != SPELLED_LENGTH || strspn(text, alphabet) != SPELLED_LENGTH)
-        return false;
-    for (int bit = 0; bit < UUID_BITS; bit++) {
-        long digit = strchr(alphabet, text[bit / 6]) - alphabet;
-        id->bytes[bit / 8] |= (uint8_t)((digit >> (5 - bit % 6) & 1) << (7 - bit % 8));
-    }
-    return true;
+    Buf bytes = {0};
+    bool sound = text && strlen(text) == SPELLED_LENGTH && !strpbrk(text, "+/=") &&
+                 base64url_decode(&bytes, text, SPELLED_LENGTH) && bytes.length == sizeof id->bytes;
+    if (sound)
+        memcpy(id->bytes, bytes.data, bytes.length);
+    buf_free(&bytes);
+    return sound;
 }

@@ -2,8 +2,8 @@
 
 #include "auth/credentials.h"
 #include "base/mem.h"
+#include "base/signals.h"
 #include "kafka/sasl_requests.h"
-#include "kafka/thread.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -100,7 +100,7 @@ static bool start_preparing(Login *login, Fault *fault)
         return fault_security(fault, SECURITY_NO_CREDENTIALS, "cannot get credentials: %s", strerror(errno));
     login->phase = PHASE_PREPARE;
     login->holders++;
-    if (thread_detach(prepare, login))
+    if (signals_start_detached(prepare, login))
         return true;
     login->holders--;
     return fault_security(fault, SECURITY_NO_CREDENTIALS,

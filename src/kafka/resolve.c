@@ -1,7 +1,7 @@
 #include "kafka/resolve.h"
 
 #include "base/mem.h"
-#include "kafka/thread.h"
+#include "base/signals.h"
 
 #include <errno.h>
 #include <netdb.h>
@@ -70,7 +70,7 @@ int resolve_start(Address address, Fault *fault)
     }
     Question *question = xcalloc(1, sizeof *question);
     *question = (Question){xstrdup(address.host), address.port, pair[1]};
-    if (thread_detach(answer_question, question))
+    if (signals_start_detached(answer_question, question))
         return pair[0];
     question_free(question);
     close(pair[0]);

@@ -2,11 +2,11 @@
 #include "unit.h"
 
 #include "auth/aws_keys.h"
-#include "auth/base64.h"
 #include "auth/credentials.h"
 #include "auth/http.h"
 #include "auth/jwt.h"
 #include "auth/oauth.h"
+#include "base/base64.h"
 #include "base/clock.h"
 #include "base/file.h"
 

@@ -149,6 +149,8 @@ TEST(uuids_are_spelled_as_kafka_spells_them)
     assert_true(uuid_parse("5Yr1SIgYQz-b-dgRabWx4g", &read));
     assert_string_equal(uuid_format(read).text, "5Yr1SIgYQz-b-dgRabWx4g");
     assert_true(uuid_conflict(one, read));
+    assert_false(uuid_parse("5Yr1SIgYQz+b/dgRabWx4g", &read));
+    assert_false(uuid_parse("5Yr1SIgYQz-b-dgRabWx4 ", &read));
     assert_false(uuid_parse("short", &read));
     assert_false(uuid_conflict(one, read));
 }

@@ -5,7 +5,6 @@
 #include "base/mem.h"
 #include "base/signals.h"
 #include "kafka/rdkafka/security.h"
-#include "kafka/thread.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -93,7 +92,7 @@ void rdkafka_free(RdKafka *rdkafka)
         return;
     }
     rdkafka->destroyed = gone[1];
-    if (!thread_detach(destroy, rdkafka))
+    if (!signals_start_detached(destroy, rdkafka))
         destroy(rdkafka);
     poll(&(struct pollfd){.fd = gone[0], .events = POLLIN}, 1, DESTROY_PATIENCE);
     close(gone[0]);
