@@ -24,12 +24,7 @@ const char *folder_path(Arena *arena, const char *state_dir, const char *cluster
 {
     Buf path = {0};
     buf_printf(&path, "%s/", state_dir);
-    for (const unsigned char *at = (const unsigned char *)cluster_id; *at; at++) {
-        if (*at < 0x80 && (isalnum(*at) || *at == '-' || *at == '_'))
-            buf_putc(&path, (char)*at);
-        else
-            buf_printf(&path, "%%%02X", *at);
-    }
+    text_percent_encode(&path, cluster_id, "-_");
     return buf_finish(&path, arena);
 }
 

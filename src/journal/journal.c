@@ -198,9 +198,7 @@ bool journal_read(Journal *journal, void (*visit)(void *context, const Entry *en
 
 static struct flock lock_range(const char *name)
 {
-    uint32_t hash = 2166136261U; /* FNV-1a */
-    for (; *name; name++)
-        hash = (hash ^ (unsigned char)*name) * 16777619U;
+    uint32_t hash = text_hash(name, strlen(name));
     return (struct flock){.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = hash >> 1, .l_len = 1};
 }
 

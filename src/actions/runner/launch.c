@@ -99,10 +99,9 @@ static int spawn_detached(const StringList *words, const StringList *variables, 
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);
 
-    pthread_t reaper;
     void *argument = (void *)(intptr_t)child; // NOLINT(performance-no-int-to-ptr)
-    if (!cause && signals_start_deaf_thread(&reaper, reap, argument) == 0)
-        pthread_detach(reaper);
+    if (!cause)
+        signals_start_detached(reap, argument);
     return cause;
 }
 
