@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static bool insert(Field *field, uint32_t character)
+static bool insert(TextField *field, uint32_t character)
 {
     Buf encoded = {0};
     decode_put_utf8(&encoded, character);
@@ -21,13 +21,13 @@ static bool insert(Field *field, uint32_t character)
     return fits;
 }
 
-static void erase(Field *field, size_t from, size_t to)
+static void erase(TextField *field, size_t from, size_t to)
 {
     memmove(field->text + from, field->text + to, strlen(field->text + to) + 1);
     field->caret = from;
 }
 
-static size_t character_before(const Field *field)
+static size_t character_before(const TextField *field)
 {
     size_t at = field->caret;
     while (at > 0 && (field->text[--at] & 0xc0) == 0x80)
@@ -35,7 +35,7 @@ static size_t character_before(const Field *field)
     return at;
 }
 
-static size_t character_after(const Field *field)
+static size_t character_after(const TextField *field)
 {
     const char *at = field->text + field->caret;
     if (*at)
@@ -43,7 +43,7 @@ static size_t character_after(const Field *field)
     return (size_t)(at - field->text);
 }
 
-static size_t word_before(const Field *field)
+static size_t word_before(const TextField *field)
 {
     size_t at = field->caret;
     while (at > 0 && field->text[at - 1] == ' ')
@@ -53,9 +53,9 @@ static size_t word_before(const Field *field)
     return at;
 }
 
-void field_set(Field *field, const char *text)
+void field_set(TextField *field, const char *text)
 {
-    *field = (Field){0};
+    *field = (TextField){0};
     while (*text) {
         uint32_t character = text_next(&text);
         if (!insert(field, character == TEXT_INVALID ? 0xfffd : character))
@@ -63,7 +63,7 @@ void field_set(Field *field, const char *text)
     }
 }
 
-bool field_edit(Field *field, InputKey key)
+bool field_edit(TextField *field, InputKey key)
 {
     if (key_is_text(key))
         return insert(field, key.code);
@@ -100,7 +100,7 @@ bool field_edit(Field *field, InputKey key)
     return true;
 }
 
-void field_draw(const Field *field, Canvas *canvas, Rect area, Line label, bool typing)
+void field_draw(const TextField *field, Canvas *canvas, Rect area, Line label, bool typing)
 {
     Line text = canvas_line(canvas);
     line_put(&text, STYLE_PLAIN, arena_strndup(canvas->arena, field->text, field->caret));

@@ -15,7 +15,7 @@ typedef struct FormRow {
     FormRowKind kind;
     const char *label;
     const char *help; /* shown while it is being typed in; may be NULL */
-    Field field;
+    TextField field;
 } FormRow;
 
 /* Start one with `Form form = {.arena = ...}`. */

@@ -80,7 +80,7 @@ typedef struct PaneKind {
 /* Start one with `Pane pane = {.kind = ...}`. */
 struct Pane {
     const PaneKind *kind;
-    Field filter; /* a case-blind substring; a leading ! inverts it */
+    TextField filter; /* a case-blind substring; a leading ! inverts it */
     int sort;
     bool show_all;
 

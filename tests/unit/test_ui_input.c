@@ -148,7 +148,7 @@ TEST(a_paste_that_never_ends_does_not_lock_the_keyboard)
 
 TEST(a_field_edits_whole_characters)
 {
-    Field field;
+    TextField field;
     field_set(&field, "naïve 日本");
     const uint32_t codes[] = {INPUT_LEFT, INPUT_BACKSPACE, 0x1f600, INPUT_HOME, INPUT_DELETE,
                               'N',        INPUT_UP,        0x202e};
@@ -162,7 +162,7 @@ TEST(a_field_edits_whole_characters)
 
 TEST(a_full_field_says_so)
 {
-    Field field = {0};
+    TextField field = {0};
     size_t taken = 0;
     while (field_edit(&field, (InputKey){.code = 0x65e5}))
         taken++;
