@@ -1,5 +1,6 @@
 #include "describe/describe.h"
 
+#include "base/table.h"
 #include "describe/followers.h"
 #include "describe/quorum.h"
 #include "describe/words.h"
@@ -16,7 +17,7 @@ enum {
 static void add_field(Doc *doc, const char *name, const char *value)
 {
     if (value)
-        doc_add(doc, ROLE_TABLE, 0, "%-13s %s", name, value);
+        doc_add(doc, ROLE_TABLE, 0, "%-14s %s", name, value);
 }
 
 /* Says why a part's facts are missing or old, if they are. */
@@ -29,70 +30,76 @@ static void add_caveat(Doc *doc, const Snapshot *snapshot, Part part)
                 state->error ? state->error : "");
 }
 
-static const char *copy_note(const Survivors *survivors, const ReplicaLog *log)
+static const char *survivor_note(const Survivors *survivors, const ReplicaLog *log)
 {
     bool best = log == survivors->ranked.items;
     if (log->broker == survivors->kafka.broker)
-        return best ? "  best, and Kafka's pick" : "  Kafka's pick";
-    return best ? "  best" : "";
+        return best ? "best, and Kafka's pick" : "Kafka's pick";
+    return best ? "best" : "";
 }
 
-static void describe_rival(Doc *doc, int indent, const Survivors *survivors)
+static void describe_rival(Doc *doc, const Survivors *survivors)
 {
     const ReplicaLog *best = survivors->ranked.items, *rival = survivors_rival(survivors);
     if (!rival)
         return;
     Divergence split = logs_diverge(best, rival);
     if (split.at == UNKNOWN)
-        doc_add(doc, ROLE_WARNING, indent, "The copies on brokers %d and %d cannot be compared, since %s.",
+        doc_add(doc, ROLE_WARNING, 0, "The replicas on brokers %d and %d cannot be compared, since %s.",
                 best->broker, rival->broker, logs_why_incomparable(doc->arena, best, rival));
     else
-        doc_add(doc, ROLE_WARNING, indent,
-                "The copies diverge at offset %s: broker %d alone holds %s, and broker %d alone %s.",
+        doc_add(doc, ROLE_WARNING, 0,
+                "The replicas diverge at offset %s: broker %d alone holds %s, and broker %d alone %s.",
                 fmt_count(split.at).text, best->broker, fmt_counted(split.only_a, "record").text,
                 rival->broker, fmt_count(split.only_b).text);
 }
 
-static void describe_loss(Doc *doc, int indent, const Snapshot *snapshot, const Partition *partition,
+static void describe_loss(Doc *doc, const Snapshot *snapshot, const Partition *partition,
                           const ReplicaLog *best)
 {
     GroupOffsetList commits = group_offsets_on(doc->arena, snapshot, partition);
     int64_t loss = least_loss_electing(partition, commits, best);
     if (loss > 0)
-        doc_add(doc, ROLE_WARNING, indent, "Electing broker %d loses at least %s.", best->broker,
+        doc_add(doc, ROLE_WARNING, 0, "Electing broker %d loses at least %s.", best->broker,
                 fmt_counted(loss, "record").text);
     else
-        doc_add(doc, ROLE_WARNING, indent,
+        doc_add(doc, ROLE_WARNING, 0,
                 "Electing broker %d loses whatever the last leader took after offset %s.", best->broker,
                 fmt_count(best->log_end).text);
     GroupOffsetList past = groups_past(doc->arena, commits, best->log_end);
     FOR_EACH (const GroupOffset, group, past)
-        doc_add(doc, ROLE_WARNING, indent, "Group %s has read past that cut, to %s.", group->group,
+        doc_add(doc, ROLE_WARNING, 0, "Group %s has read past that truncation point, to %s.", group->group,
                 fmt_count(group->committed).text);
 }
 
-void describe_survivors(Doc *doc, int indent, const Snapshot *snapshot, const Partition *partition)
+void describe_survivors(Doc *doc, const Snapshot *snapshot, const Partition *partition)
 {
     Survivors survivors = survivors_of(doc->arena, snapshot, partition);
     if (survivors.kafka.rule == PICK_NONE) {
-        doc_add(doc, ROLE_CRITICAL, indent, "No copy is on a broker that is known to run.");
+        doc_add(doc, ROLE_CRITICAL, 0, "No replica is on a broker that is known to run.");
         return;
     }
-    FOR_EACH (const ReplicaLog, log, survivors.ranked)
-        doc_add(doc, ROLE_TABLE, indent, "broker %-4d epoch %-3s ends at %s%s", log->broker,
-                fmt_count(log->last_epoch).text, fmt_count(log->log_end).text, copy_note(&survivors, log));
+    Table table = {.doc = doc};
+    if (survivors.ranked.count > 0)
+        TABLE_HEAD(&table, "BROKER", ">EPOCH", ">LOG END", "");
+    FOR_EACH (const ReplicaLog, log, survivors.ranked) {
+        table_cell(&table, "%d", log->broker);
+        TABLE_ROW(&table, fmt_count(log->last_epoch).text, fmt_count(log->log_end).text,
+                  survivor_note(&survivors, log));
+    }
+    table_end(&table, 0);
     FOR_EACH_ID (id, survivors.unread) {
         const ReplicaLog *log = partition_log(partition, id);
-        doc_add(doc, ROLE_WARNING, indent, "broker %d: not read%s%s", id, log && log->error ? ": " : "",
+        doc_add(doc, ROLE_WARNING, 0, "broker %d: not read%s%s", id, log && log->error ? ": " : "",
                 log && log->error ? log->error : "");
     }
     if (last_leader_endangers(snapshot, partition))
-        doc_add(doc, ROLE_CRITICAL, indent,
+        doc_add(doc, ROLE_CRITICAL, 0,
                 "Kafka will elect broker %d, the last leader, whatever it holds. Stop it first.",
                 partition_waiting_leader(partition));
-    describe_rival(doc, indent, &survivors);
+    describe_rival(doc, &survivors);
     if (survivors.ranked.count > 0 && survivors.unread.count == 0)
-        describe_loss(doc, indent, snapshot, partition, survivors.ranked.items);
+        describe_loss(doc, snapshot, partition, survivors.ranked.items);
 }
 
 static void describe_health(Doc *doc, const Snapshot *snapshot, const Partition *partition)
@@ -119,7 +126,7 @@ static void describe_health(Doc *doc, const Snapshot *snapshot, const Partition 
         doc_add(doc, ROLE_WARNING, 0, "The quorum has no leader, so this may be long out of date.");
     IdList awaited = partition_awaits(doc->arena, snapshot, partition);
     if (awaited.count > 0)
-        doc_add(doc, ROLE_TEXT, 0, "It awaits %s%s.", fmt_nodes("broker", awaited).text,
+        doc_add(doc, ROLE_TEXT, 0, "It needs %s%s.", fmt_nodes("broker", awaited).text,
                 awaited.count > 1 && partition->isr_count == 0 ? ": any that stopped cleanly, or else all"
                                                                : "");
 }
@@ -150,16 +157,17 @@ void describe_partition(Doc *doc, const Snapshot *snapshot, const Partition *par
     if (uuid_known(topic->id))
         add_field(doc, "topic id", uuid_format(topic->id).text);
     if (topic_elects_uncleanly(topic))
-        doc_add(doc, ROLE_WARNING, 0, "Unclean election is on: Kafka may elect a copy that is out of sync.");
+        doc_add(doc, ROLE_WARNING, 0,
+                "Unclean election is on: Kafka may elect a replica that is out of sync.");
     if (offline) {
         doc_gap(doc);
-        doc_add(doc, ROLE_HEADING, 0, "Surviving copies");
-        describe_survivors(doc, 0, snapshot, partition);
+        doc_add(doc, ROLE_HEADING, 0, "Surviving replicas");
+        describe_survivors(doc, snapshot, partition);
         add_caveat(doc, snapshot, PART_GROUPS);
     }
 }
 
-static void describe_standing(Doc *doc, const Snapshot *snapshot, const BrokerLoad *load)
+static void describe_state(Doc *doc, const Snapshot *snapshot, const BrokerLoad *load)
 {
     const Broker *broker = load->broker;
     const char *age = words_for(doc->arena, snapshot, broker->since), *lead = *age ? " for" : "";
@@ -174,7 +182,7 @@ static void describe_standing(Doc *doc, const Snapshot *snapshot, const BrokerLo
         doc_add(doc, ROLE_WARNING, 0, "This source does not show whether it runs.");
 
     if (load->awaited_by > 0)
-        doc_add(doc, ROLE_TEXT, 0, "It is awaited by %s, and its return alone restores %s.",
+        doc_add(doc, ROLE_TEXT, 0, "It is needed by %s, and its return alone restores %s.",
                 fmt_counted(load->awaited_by, "offline partition").text,
                 fmt_count(load->restores_offline).text);
     if (load->restores_min_isr > 0)
@@ -211,7 +219,7 @@ static void describe_replication(Doc *doc, const Snapshot *snapshot, const Broke
     }
     Comparison comparison = settings_compare(doc->arena, snapshot);
     if (comparison.differences.count > 0 && broker->state != BROKER_DOWN) {
-        doc_add(doc, ROLE_HEADING, 0, "Settings that differ between brokers");
+        doc_add(doc, ROLE_HEADING, 0, "Configs that differ between brokers");
         describe_comparison(doc, &comparison);
         doc_gap(doc);
     }
@@ -222,12 +230,12 @@ void describe_broker(Doc *doc, const Snapshot *snapshot, const Broker *broker)
     BrokerLoads loads = broker_loads(doc->arena, snapshot);
     const BrokerLoad *load = &loads.items[broker - snapshot->brokers.items];
     doc_add(doc, ROLE_HEADING, 0, "Broker %d", broker->id);
-    describe_standing(doc, snapshot, load);
+    describe_state(doc, snapshot, load);
     doc_gap(doc);
     add_field(doc, broker->state == BROKER_DOWN ? "last seen at" : "address",
               words_place(doc->arena, broker));
     add_field(doc, "replicas", fmt_count(load->replicas).text);
-    add_field(doc, "leads", fmt_count(load->leaders).text);
+    add_field(doc, "leaders", fmt_count(load->leaders).text);
     add_field(doc, "out of sync", fmt_count(load->out_of_sync).text);
     if (snapshot->controller == broker->id)
         add_field(doc, "also", "the controller");
@@ -269,7 +277,7 @@ void describe_voter(Doc *doc, const Snapshot *snapshot, const QuorumNode *node)
         add_field(doc, "address", fmt_address(node->host, node->port).text);
 
     doc_gap(doc);
-    doc_add(doc, ROLE_HEADING, 0, "By its own word");
+    doc_add(doc, ROLE_HEADING, 0, "As the node reports");
     if (node->epoch != UNKNOWN) {
         add_field(doc, "epoch", fmt_count(node->epoch).text);
         add_field(doc, "its leader", node->leader == NO_NODE ? "none" : fmt_ids(IDS(node->leader)).text);
@@ -279,23 +287,13 @@ void describe_voter(Doc *doc, const Snapshot *snapshot, const QuorumNode *node)
 
     doc_gap(doc);
     if (quorum->described) {
-        doc_add(doc, ROLE_HEADING, 0, "By the word of leader %d, in epoch %d", quorum->leader, quorum->epoch);
+        doc_add(doc, ROLE_HEADING, 0, "As leader %d reports, in epoch %d", quorum->leader, quorum->epoch);
         add_field(doc, "log end", fmt_count(node->log_end).text);
         add_field(doc, "lag", fmt_count(node->lag).text);
-        add_field(doc, "since a fetch", fmt_duration(node->fetch_age).text);
-        add_field(doc, "since in step", fmt_duration(node->caught_up_age).text);
+        add_field(doc, "last fetch", fmt_duration(node->fetch_age).text);
+        add_field(doc, "last caught up", fmt_duration(node->caught_up_age).text);
     }
     add_caveat(doc, snapshot, PART_QUORUM);
-}
-
-static void describe_commit(Doc *doc, const Snapshot *snapshot, const CommittedOffset *commit)
-{
-    const Partition *partition = snapshot_partition(snapshot, commit->topic, commit->partition);
-    doc_add(doc, ROLE_TABLE, 0, "%-24s %13s %13s %10s%s",
-            arena_printf(doc->arena, "%s-%d", commit->topic, commit->partition),
-            fmt_count(commit->offset).text, fmt_count(commit->log_end).text,
-            fmt_count(commit_lag(commit)).text,
-            partition && partition_is_offline(snapshot, partition) ? "  offline" : "");
 }
 
 void describe_group(Doc *doc, const Snapshot *snapshot, const Group *group)
@@ -304,21 +302,29 @@ void describe_group(Doc *doc, const Snapshot *snapshot, const Group *group)
     add_field(doc, "state", group->state);
     add_field(doc, "lag", fmt_count(group_lag(group)).text);
     if (group->error)
-        doc_add(doc, ROLE_WARNING, 0, "Its commits could not be read: %s.", group->error);
+        doc_add(doc, ROLE_WARNING, 0, "Its committed offsets could not be read: %s.", group->error);
     OffsetsPastTruncation offsets_ahead = offsets_past_truncation(doc->arena, snapshot, group->id);
     FOR_EACH (const OffsetPastTruncation, ahead, offsets_ahead)
         doc_add(doc, ahead->epoch_only ? ROLE_WARNING : ROLE_CRITICAL, 0,
                 "On %s-%d%s it can skip %s%s: rewind it to %s.", ahead->topic, ahead->partition,
                 ahead->epoch_only ? ", unless its client commits stale epochs," : "",
                 ahead->exact ? "" : "at least ", fmt_counted(ahead->skipped, "new record").text,
-                ahead->rewind_to == UNKNOWN ? "before the cut" : fmt_count(ahead->rewind_to).text);
+                ahead->rewind_to == UNKNOWN ? "before the truncation point"
+                                            : fmt_count(ahead->rewind_to).text);
     if (group->commits.count == 0)
         return;
 
     doc_gap(doc);
-    doc_add(doc, ROLE_TABLE, 0, "%-24s %13s %13s %10s", "PARTITION", "COMMITTED", "LOG END", "LAG");
-    for (size_t i = 0; i < MIN_OF(group->commits.count, MOST_COMMITS); i++)
-        describe_commit(doc, snapshot, &group->commits.items[i]);
-    if (group->commits.count > MOST_COMMITS)
-        doc_add(doc, ROLE_DIM, 0, "and %zu more", group->commits.count - MOST_COMMITS);
+    Table table = {.doc = doc};
+    TABLE_HEAD(&table, "PARTITION", ">COMMITTED", ">LOG END", ">LAG", "");
+    for (size_t i = 0; i < MIN_OF(group->commits.count, MOST_COMMITS); i++) {
+        const CommittedOffset *commit = &group->commits.items[i];
+        const Partition *partition = snapshot_partition(snapshot, commit->topic, commit->partition);
+        table_cell(&table, "%s-%d", commit->topic, commit->partition);
+        TABLE_ROW(&table, fmt_count(commit->offset).text, fmt_count(commit->log_end).text,
+                  fmt_count(commit_lag(commit)).text,
+                  partition && partition_is_offline(snapshot, partition) ? "offline" : "");
+    }
+    table_end(&table, 0);
+    describe_rest(doc, 0, group->commits.count, MOST_COMMITS);
 }

@@ -11,8 +11,8 @@ void describe_broker(Doc *doc, const Snapshot *snapshot, const Broker *broker);
 void describe_voter(Doc *doc, const Snapshot *snapshot, const QuorumNode *node);
 void describe_group(Doc *doc, const Snapshot *snapshot, const Group *group);
 
-/* An offline partition's copies, best first, with Kafka's pick and the least that is lost. No heading. */
-void describe_survivors(Doc *doc, int indent, const Snapshot *snapshot, const Partition *partition);
+/* An offline partition's replicas, best first, with Kafka's pick and the least that is lost. No heading. */
+void describe_survivors(Doc *doc, const Snapshot *snapshot, const Partition *partition);
 
 /* What each risk is, and how to avoid it. No heading, and nothing if there is no risk. */
 void describe_start_risks(Doc *doc, const Snapshot *snapshot, const StartRisks *risks);

@@ -1,6 +1,7 @@
 #include "describe/followers.h"
 
 #include "base/format.h"
+#include "base/table.h"
 #include "describe/words.h"
 
 enum {
@@ -11,7 +12,7 @@ static const char *words_trend(Arena *arena, const FollowerLag *progress)
 {
     switch (progress->trend) {
     case TREND_CAUGHT_UP:
-        return "level with the leader, and not back in the ISR yet";
+        return "caught up with the leader, and not back in the ISR yet";
     case TREND_MOVING:
         return progress->lag == UNKNOWN ? "moving; the leader's end is not known"
                                         : "moving; too soon for a rate";
@@ -20,14 +21,14 @@ static const char *words_trend(Arena *arena, const FollowerLag *progress)
     case TREND_FALLING_BEHIND:
         return "falling behind, as it moves no faster than the leader";
     case TREND_STUCK:
-        return arena_printf(arena, "stuck, with no step for %s", fmt_duration(progress->still_for).text);
+        return arena_printf(arena, "stuck, with no progress for %s", fmt_duration(progress->still_for).text);
     default:
         break;
     }
     if (progress->error)
         return arena_printf(arena, "its log was not read: %s", progress->error);
     if (progress->still_for >= 1000)
-        return arena_printf(arena, "no step in %s; too soon to call it stuck",
+        return arena_printf(arena, "no progress in %s; too soon to call it stuck",
                             fmt_duration(progress->still_for).text);
     return "slow or stuck is not known until two samples show it";
 }
@@ -40,7 +41,7 @@ const char *words_follower_lag(Arena *arena, const FollowerLag *progress)
     return arena_printf(arena, "%s (throttled to %s)", trend, fmt_rate(progress->throttle).text);
 }
 
-Role trend_role(LagTrend trend)
+static Role trend_role(LagTrend trend)
 {
     if (trend == TREND_STUCK)
         return ROLE_CRITICAL;
@@ -68,8 +69,8 @@ static void describe_range(Doc *doc, const Snapshot *snapshot, const Partition *
                 "Broker %d ends before the leader's %s starts, at %s: it has to start again from there.", id,
                 name, fmt_count(leader->log_start).text);
     else if (range == RANGE_BEYOND)
-        doc_add(doc, ROLE_WARNING, 0, "Broker %d ends beyond the leader's %s: it has to cut its tail.", id,
-                name);
+        doc_add(doc, ROLE_WARNING, 0, "Broker %d ends beyond the leader's %s: it has to truncate its log.",
+                id, name);
 }
 
 const char *words_replica_state(const Snapshot *snapshot, const Partition *partition, int32_t id)
@@ -78,15 +79,11 @@ const char *words_replica_state(const Snapshot *snapshot, const Partition *parti
     return id == partition->leader && state == REPLICA_IN_SYNC ? "leader" : replica_state_name(state);
 }
 
-static void describe_replica_row(Doc *doc, const Snapshot *snapshot, const Partition *partition, int32_t id)
+/* The cells LOG END, EPOCH and SIZE. */
+static void add_log_cells(Table *table, const Partition *partition, int32_t id)
 {
-    const Broker *broker = snapshot_broker(snapshot, id);
-    const char *place = broker ? words_place(doc->arena, broker) : NULL;
     ReplicaLog log = log_or_unknown(partition, id);
-    doc_add(doc, ROLE_TABLE, 0, "%-7d %-12s %13s %5s %8s  %s%s", id,
-            words_replica_state(snapshot, partition, id), fmt_count(log.log_end).text,
-            fmt_count(log.last_epoch).text, fmt_bytes(log.size).text, place ? place : "?",
-            ids_contain(partition_detail(partition)->removing, id) ? " (leaving)" : "");
+    TABLE_ROW(table, fmt_count(log.log_end).text, fmt_count(log.last_epoch).text, fmt_bytes(log.size).text);
 }
 
 static const char *words_lag(Arena *arena, int64_t lag)
@@ -94,7 +91,7 @@ static const char *words_lag(Arena *arena, int64_t lag)
     return lag > 0 ? arena_printf(arena, ", %s behind", fmt_counted(lag, "offset").text) : "";
 }
 
-/* One that moves has a connection, whatever the settings seem to say. */
+/* A follower that makes progress has a connection, whatever the configs seem to say. */
 static void describe_mismatch(Doc *doc, const Snapshot *snapshot, int32_t follower, int32_t leader,
                               LagTrend trend)
 {
@@ -116,14 +113,21 @@ static void describe_blame(Doc *doc, const Snapshot *snapshot, const Partition *
 
 void describe_replicas(Doc *doc, const Snapshot *snapshot, const Partition *partition)
 {
-    doc_add(doc, ROLE_TABLE, 0, "%-7s %-12s %13s %5s %8s  %s", "REPLICA", "STATE", "LOG END", "EPOCH", "SIZE",
-            "WHERE");
-    FOR_EACH_ID (id, partition_replicas(partition))
-        describe_replica_row(doc, snapshot, partition, id);
+    Table table = {.doc = doc};
+    TABLE_HEAD(&table, "REPLICA", "STATE", ">LOG END", ">EPOCH", ">SIZE", "WHERE");
+    FOR_EACH_ID (id, partition_replicas(partition)) {
+        const Broker *broker = snapshot_broker(snapshot, id);
+        const char *place = broker ? words_place(doc->arena, broker) : NULL;
+        TABLE_ROW(&table, fmt_ids(IDS(id)).text, words_replica_state(snapshot, partition, id));
+        add_log_cells(&table, partition, id);
+        table_cell(&table, "%s%s", place ? place : "?",
+                   ids_contain(partition_detail(partition)->removing, id) ? " (leaving)" : "");
+    }
+    table_end(&table, 0);
     FOR_EACH_ID (id, partition_replicas(partition)) {
         if (replica_state(snapshot, partition, id) == REPLICA_FAILED_DIR)
             doc_add(doc, ROLE_CRITICAL, 0,
-                    "Broker %d cannot catch up: the log directory of its copy is offline.", id);
+                    "Broker %d cannot catch up: the log directory of its replica is offline.", id);
         if (!follower_is_copying(snapshot, partition, id))
             continue;
         FollowerLag progress = follower_lag(snapshot, partition, id);
@@ -152,38 +156,40 @@ void describe_follower_pair(Doc *doc, const Snapshot *snapshot, const FollowerPa
     describe_mismatch(doc, snapshot, pair->follower, pair->leader, pair->progress.trend);
 }
 
-static void describe_pair(Doc *doc, const Snapshot *snapshot, const Partition *partition, int32_t follower,
-                          LagTrend trend)
+static void add_pair(Table *table, const Snapshot *snapshot, const Partition *partition, int32_t follower,
+                     LagTrend trend)
 {
-    doc_add(doc, ROLE_TABLE, 0, "%s", partition_name(doc->arena, snapshot, partition));
+    doc_add(table->doc, ROLE_TABLE, 0, "%s", partition_name(table->doc->arena, snapshot, partition));
     FOR_EACH_ID (id, IDS(partition->leader, follower)) {
-        ReplicaLog log = log_or_unknown(partition, id);
-        const char *role = id != follower ? "leader" : trend_name(trend);
-        doc_add(doc, ROLE_TABLE, 2, "%-5d %-14s %13s %5s %8s", id, role ? role : "?",
-                fmt_count(log.log_end).text, fmt_count(log.last_epoch).text, fmt_bytes(log.size).text);
+        table_cell(table, "  %d", id);
+        TABLE_ROW(table, id != follower             ? "leader"
+                         : trend == TREND_CAUGHT_UP ? "caught up"
+                                                    : trend_name(trend));
+        add_log_cells(table, partition, id);
     }
-    describe_range(doc, snapshot, partition, follower);
+    describe_range(table->doc, snapshot, partition, follower);
 }
 
 void describe_pair_logs(Doc *doc, const Snapshot *snapshot, const FollowerPair *pair, size_t most)
 {
     if (pair->sampled == 0 || most == 0)
         return;
-    doc_add(doc, ROLE_TABLE, 0, "%-7s %-14s %13s %5s %8s", "REPLICA", "STATE", "LOG END", "EPOCH", "SIZE");
+    Table table = {.doc = doc};
+    TABLE_HEAD(&table, "REPLICA", "STATE", ">LOG END", ">EPOCH", ">SIZE");
     size_t shown = MIN_OF(pair->stuck.count, most);
     for (size_t i = 0; i < shown; i++)
-        describe_pair(doc, snapshot, pair->stuck.items[i], pair->follower, TREND_STUCK);
+        add_pair(&table, snapshot, pair->stuck.items[i], pair->follower, TREND_STUCK);
     FOR_EACH (const Partition *const, partition, pair->partitions) {
         if (shown == most || !partition_log(*partition, pair->follower))
             continue;
         LagTrend trend = follower_lag(snapshot, *partition, pair->follower).trend;
         if (trend != TREND_STUCK) {
-            describe_pair(doc, snapshot, *partition, pair->follower, trend);
+            add_pair(&table, snapshot, *partition, pair->follower, trend);
             shown++;
         }
     }
-    if (pair->partitions.count > shown)
-        doc_add(doc, ROLE_DIM, 0, "and %s more", fmt_count((int64_t)(pair->partitions.count - shown)).text);
+    table_end(&table, 0);
+    describe_rest(doc, 0, pair->partitions.count, shown);
 }
 
 void describe_follower_pairs(Doc *doc, const Snapshot *snapshot, const FollowerPairs *pairs, size_t rows)
@@ -204,7 +210,7 @@ void describe_follower_pairs(Doc *doc, const Snapshot *snapshot, const FollowerP
         doc_add(doc, ROLE_DIM, 0, "And %s more pairs of follower and leader.",
                 fmt_count((int64_t)(sorted.count - MOST_PAIRS)).text);
     if (any && !all)
-        doc_add(doc, ROLE_DIM, 0, "At most %d partitions are sampled. Lag and pace cover those alone.",
+        doc_add(doc, ROLE_DIM, 0, "At most %d partitions are sampled. Lag and trend cover those alone.",
                 FOLLOWERS_SAMPLED);
 }
 
@@ -217,10 +223,10 @@ void describe_comparison(Doc *doc, const Comparison *comparison)
                     fmt_nodes("broker", variant->brokers).text);
     }
     if (comparison->differences.count == 0 && comparison->compared.count > 1)
-        doc_add(doc, ROLE_GOOD, 0, "The replication settings are the same on %s.",
+        doc_add(doc, ROLE_GOOD, 0, "The replication configs are the same on %s.",
                 fmt_nodes("broker", comparison->compared).text);
     if (comparison->unread.count > 0)
-        doc_add(doc, ROLE_DIM, 0, "Not compared: the settings of %s were not read.",
+        doc_add(doc, ROLE_DIM, 0, "Not compared: the configs of %s were not read.",
                 fmt_nodes("broker", comparison->unread).text);
     else if (comparison->compared.count < 2)
         doc_add(doc, ROLE_DIM, 0, "Fewer than two brokers run, so there is nothing to compare.");
@@ -244,9 +250,9 @@ void describe_listeners(Doc *doc, const Snapshot *snapshot, IdList brokers)
     FOR_EACH_ID (id, unread) {
         const Broker *broker = snapshot_broker(snapshot, id);
         if (broker && broker->host)
-            doc_add(doc, ROLE_WARNING, 0, "The settings of broker %d were not read. Clients are sent to %s.",
+            doc_add(doc, ROLE_WARNING, 0, "The configs of broker %d were not read. Clients are sent to %s.",
                     id, fmt_address(broker->host, broker->port).text);
         else
-            doc_add(doc, ROLE_WARNING, 0, "The settings of broker %d were not read.", id);
+            doc_add(doc, ROLE_WARNING, 0, "The configs of broker %d were not read.", id);
     }
 }

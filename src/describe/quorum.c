@@ -1,10 +1,6 @@
 #include "describe/quorum.h"
 #include "base/format.h"
-
-#include <string.h>
-
-#define MEMBER_FORMAT "%-8s %-12s %6s %8s %10s  %s"
-#define TERM_FORMAT "%-13s %-22s %s"
+#include "base/table.h"
 
 static NodeLabel observer_label(const Snapshot *snapshot, const QuorumNode *node)
 {
@@ -69,39 +65,28 @@ const char *quorum_history_line(Arena *arena, const Quorum *quorum, size_t most)
     return buf_finish(&text, arena);
 }
 
-static const char *place_of(Arena *arena, const QuorumNode *node)
-{
-    return arena_printf(arena, "%s%s%s", fmt_address(node->host, node->port).text, node->error ? "  " : "",
-                        node->error ? node->error : "");
-}
-
-static void add_member(Doc *doc, const Snapshot *snapshot, const QuorumNode *node)
+static void describe_members(Doc *doc, const Snapshot *snapshot, const char *kind, const QuorumNode *nodes,
+                             size_t count)
 {
     const Quorum *quorum = &snapshot->quorum;
-    doc_add(doc, ROLE_TABLE, 0, MEMBER_FORMAT, fmt_ids(IDS(node->id)).text, node_label(snapshot, node).word,
-            quorum_voter(quorum, node->id) ? fmt_count(node->epoch).text : "-", fmt_count(node->lag).text,
-            node->id == quorum->leader ? "-" : fmt_duration(node->fetch_age).text,
-            node->host ? place_of(doc->arena, node) : "");
+    if (count == 0)
+        return;
+    doc_gap(doc);
+    Table table = {.doc = doc};
+    TABLE_HEAD(&table, kind, "STATE", ">EPOCH", ">LAG", ">LAST FETCH", "ADDRESS", "");
+    for (const QuorumNode *node = nodes; node != nodes + count; node++)
+        TABLE_ROW(&table, fmt_ids(IDS(node->id)).text, node_label(snapshot, node).word,
+                  quorum_voter(quorum, node->id) ? fmt_count(node->epoch).text : "",
+                  fmt_count(node->lag).text,
+                  node->id == quorum->leader ? "-" : fmt_duration(node->fetch_age).text,
+                  node->host ? fmt_address(node->host, node->port).text : "",
+                  node->host && node->error ? node->error : "");
+    table_end(&table, 0);
 }
 
 void describe_voters(Doc *doc, const Snapshot *snapshot)
 {
-    if (snapshot->quorum.voters.count == 0)
-        return;
-    doc_gap(doc);
-    doc_add(doc, ROLE_TABLE, 0, MEMBER_FORMAT, "VOTER", "STATE", "EPOCH", "LAG", "LAST FETCH", "ADDRESS");
-    FOR_EACH (const QuorumNode, voter, snapshot->quorum.voters)
-        add_member(doc, snapshot, voter);
-}
-
-void describe_observers(Doc *doc, const Snapshot *snapshot)
-{
-    if (snapshot->quorum.observers.count == 0)
-        return;
-    doc_gap(doc);
-    doc_add(doc, ROLE_TABLE, 0, MEMBER_FORMAT, "OBSERVER", "STATE", "", "LAG", "LAST FETCH", "");
-    FOR_EACH (const QuorumNode, observer, snapshot->quorum.observers)
-        add_member(doc, snapshot, observer);
+    describe_members(doc, snapshot, "VOTER", snapshot->quorum.voters.items, snapshot->quorum.voters.count);
 }
 
 void describe_terms(Doc *doc, const Quorum *quorum)
@@ -109,13 +94,15 @@ void describe_terms(Doc *doc, const Quorum *quorum)
     if (quorum->terms.count == 0)
         return;
     doc_gap(doc);
-    doc_add(doc, ROLE_TABLE, 0, TERM_FORMAT, "EPOCH", "LEADER", "SINCE");
+    Table table = {.doc = doc};
+    TABLE_HEAD(&table, "EPOCH", "LEADER", "SINCE");
     for (size_t i = quorum->terms.count; i-- > 0;) {
         const EpochSpan *term = &quorum->terms.items[i];
-        doc_add(doc, ROLE_TABLE, 0, TERM_FORMAT, epochs_of(doc->arena, term),
-                term->too_few ? "none: too few voters" : leader_of(doc->arena, term),
-                arena_printf(doc->arena, "%s%s", i ? "" : "before ", fmt_time(term->at).text));
+        TABLE_ROW(&table, epochs_of(doc->arena, term),
+                  term->too_few ? "none: too few voters" : leader_of(doc->arena, term),
+                  arena_printf(doc->arena, "%s%s", i ? "" : "before ", fmt_time(term->at).text));
     }
+    table_end(&table, 0);
 }
 
 void describe_quorum(Doc *doc, const Snapshot *snapshot)
@@ -124,7 +111,8 @@ void describe_quorum(Doc *doc, const Snapshot *snapshot)
     doc_add(doc, condition_role(verdict.condition), 0, "Verdict: %s: %s.", condition_words(verdict.condition),
             verdict.reason);
     describe_voters(doc, snapshot);
-    describe_observers(doc, snapshot);
+    describe_members(doc, snapshot, "OBSERVER", snapshot->quorum.observers.items,
+                     snapshot->quorum.observers.count);
     if (snapshot->quorum.terms.count > 1)
         describe_terms(doc, &snapshot->quorum);
     StringList spots = quorum_blind_spots(doc->arena, snapshot);

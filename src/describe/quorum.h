@@ -20,11 +20,11 @@ typedef enum QuorumCondition {
 typedef struct QuorumVerdict {
     QuorumCondition condition;
     const char *reason; /* a clause; never NULL */
-    bool provisional;   /* another sighting, a moment later, may tell more */
+    bool provisional;   /* another sample, a moment later, may tell more */
 } QuorumVerdict;
 
 QuorumVerdict quorum_verdict(Arena *arena, const Snapshot *snapshot);
-/* Sentences on what the look could not learn of the quorum, and what it would take. */
+/* Sentences on what the scan could not learn of the quorum, and what it would take. */
 StringList quorum_blind_spots(Arena *arena, const Snapshot *snapshot);
 
 const char *condition_name(QuorumCondition condition);  /* for programs: stuck-voter */
@@ -47,7 +47,6 @@ NodeLabel node_label(const Snapshot *snapshot, const QuorumNode *node);
 const char *quorum_history_line(Arena *arena, const Quorum *quorum, size_t most);
 /* Tables. Each adds nothing if it would have no rows. */
 void describe_voters(Doc *doc, const Snapshot *snapshot);
-void describe_observers(Doc *doc, const Snapshot *snapshot);
 void describe_terms(Doc *doc, const Quorum *quorum);
 /* The verdict, the members, the history and the blind spots. */
 void describe_quorum(Doc *doc, const Snapshot *snapshot);

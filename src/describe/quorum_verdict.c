@@ -70,18 +70,20 @@ const char *quorum_churn_words(Arena *arena, const Quorum *quorum)
 static QuorumVerdict without_leader(Arena *arena, const Quorum *quorum)
 {
     size_t answering = voters_judged(arena, quorum, VOTER_LEADERLESS).count;
-    const char *tally = arena_printf(arena, "%zu of %zu voters answer", answering, quorum->voters.count);
+    const char *answers = arena_printf(arena, "%zu of %zu voters answer", answering, quorum->voters.count);
     if (answering < quorum_majority(quorum))
         return firm(CONDITION_NO_MAJORITY,
-                    arena_printf(arena, "%s, and it takes %zu", tally, quorum_majority(quorum)));
+                    arena_printf(arena, "%s, and it takes %zu", answers, quorum_majority(quorum)));
     if (quorum_churns(quorum))
         return firm(CONDITION_CHURN, quorum_churn_words(arena, quorum));
     if (quorum_fails_to_elect(quorum))
-        return firm(CONDITION_NO_MAJORITY, arena_printf(arena, "%s, yet have elected nobody in %s", tally,
+        return firm(CONDITION_NO_MAJORITY, arena_printf(arena, "%s, yet have elected nobody in %s", answers,
                                                         fmt_duration(quorum_term_watched(quorum)).text));
     if (quorum->terms.count > 1)
-        return provisional(CONDITION_PASSING, arena_printf(arena, "%s, and an election is under way", tally));
-    return provisional(CONDITION_UNKNOWN, arena_printf(arena, "%s, so an election may be under way", tally));
+        return provisional(CONDITION_PASSING,
+                           arena_printf(arena, "%s, and an election is under way", answers));
+    return provisional(CONDITION_UNKNOWN,
+                       arena_printf(arena, "%s, so an election may be under way", answers));
 }
 
 static QuorumVerdict with_trouble(Arena *arena, const Quorum *quorum)
@@ -166,10 +168,10 @@ static Muteness muteness(const Quorum *quorum, const QuorumNode *voter)
 StringList quorum_blind_spots(Arena *arena, const Snapshot *snapshot)
 {
     static const char *const needs[] = {
-        [MUTE_NO_ADDRESS] = "a live look at the controller listener; --bootstrap-controller names it",
+        [MUTE_NO_ADDRESS] = "a live connection to the controller listener; --bootstrap-controller names it",
         [MUTE_NO_ROUTE] = "a route to the controller listener; --address-map serves for a tunnel",
         [MUTE_NO_HANDSHAKE] = "the controller listener's security settings, in --controller-config",
-        [MUTE_REFUSED] = "the right ClusterAction on the cluster",
+        [MUTE_REFUSED] = "the permission ClusterAction on the cluster",
     };
     const Quorum *quorum = &snapshot->quorum;
     StringList spots = {0};
@@ -189,9 +191,8 @@ StringList quorum_blind_spots(Arena *arena, const Snapshot *snapshot)
         LIST_ADD(arena, spots, spot);
     }
     if (!quorum->described && !quorum->leaderless)
-        LIST_ADD(
-            arena, spots,
-            "No lag or last contact. They take an answer from the quorum's leader, and the right Describe "
-            "on the cluster.");
+        LIST_ADD(arena, spots,
+                 "No lag or last contact. They take an answer from the quorum's leader, and the permission "
+                 "Describe on the cluster.");
     return spots;
 }

@@ -42,11 +42,11 @@ static void explain_truncations(const StartRisks *risks, const Snapshot *snapsho
                 fmt_nodes("broker", losses.brokers).text);
     losses = losses_by(arena, risks, RISK_BY_EARLIER_ELECTION);
     if (losses.partitions.count)
-        doc_add(
-            doc, ROLE_CRITICAL, 0,
-            "The start erases the records that an unclean election gave up, and the only copy may be on %s. "
-            "First copy the directories of %s from there.",
-            fmt_nodes("broker", losses.brokers).text, words_partitions(arena, snapshot, &losses.partitions));
+        doc_add(doc, ROLE_CRITICAL, 0,
+                "The start erases the records that an unclean election gave up, and they may be left only on "
+                "%s. First copy the directories of %s from there.",
+                fmt_nodes("broker", losses.brokers).text,
+                words_partitions(arena, snapshot, &losses.partitions));
 }
 
 void describe_start_risks(Doc *doc, const Snapshot *snapshot, const StartRisks *risks)
@@ -59,24 +59,22 @@ void describe_start_risks(Doc *doc, const Snapshot *snapshot, const StartRisks *
     if (leaders.count)
         doc_add(doc, ROLE_WARNING, 0,
                 "No record from before the last election was seen in %s, led by %s. If that leader came back "
-                "with an "
-                "empty disk, the start erases the only copy: first copy those directories.",
+                "with an empty disk, the start erases the last records: first copy those directories.",
                 words_partitions(arena, snapshot, &risks->leader_emptied), fmt_nodes("broker", leaders).text);
     if (risks->election_suspected.count)
         doc_add(doc, ROLE_WARNING, 0,
-                "The epoch of a stopped group's commit suggests an unclean election in %s, though some "
-                "clients commit stale epochs. If there was one, the start erases what it gave up: first copy "
-                "those directories.",
+                "The epoch of a stopped group's committed offset suggests an unclean election in %s, though "
+                "some clients commit stale epochs. If there was one, the start erases what it gave up: first "
+                "copy those directories.",
                 words_partitions(arena, snapshot, &risks->election_suspected));
     if (risks->leader_unread.count)
-        doc_add(
-            doc, ROLE_WARNING, 0,
-            "Kafka would elect the last leader of %s, whatever it holds, and its log could not be compared "
-            "with the others. Elect the best replica while that leader is stopped.",
-            words_partitions(arena, snapshot, &risks->leader_unread));
+        doc_add(doc, ROLE_WARNING, 0,
+                "Kafka would elect the last leader of %s, whatever it holds, and its log could not be "
+                "compared with the others. Elect the best replica while that leader is stopped.",
+                words_partitions(arena, snapshot, &risks->leader_unread));
     if (risks->election_unread.count)
         doc_add(
             doc, ROLE_WARNING, 0,
-            "It is not known whom Kafka would elect for %s: the ELR or the topic's settings were not read.",
+            "It is not known whom Kafka would elect for %s: the ELR or the topic's configs were not read.",
             words_partitions(arena, snapshot, &risks->election_unread));
 }

@@ -26,6 +26,14 @@ const char *words_names(Arena *arena, const StringList *names)
     return join(arena, names->items, names->count);
 }
 
+const char *words_list(Arena *arena, const StringList *names)
+{
+    Buf out = {0};
+    for (size_t i = 0; i < names->count; i++)
+        buf_printf(&out, "%s%s", i ? ", " : "", names->items[i]);
+    return buf_finish(&out, arena);
+}
+
 const char *words_partitions(Arena *arena, const Snapshot *snapshot, const PartitionList *partitions)
 {
     const char *names[MOST_NAMES] = {0};

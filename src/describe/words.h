@@ -7,6 +7,8 @@
 /* "orders-1, orders-4, audit-0 and 409 more" */
 const char *words_partitions(Arena *arena, const Snapshot *snapshot, const PartitionList *partitions);
 const char *words_names(Arena *arena, const StringList *names);
+/* All of them: "a, b, c". */
+const char *words_list(Arena *arena, const StringList *names);
 /* One by its name, "orders-7", and several by their number, "12 partitions". */
 const char *words_which_partitions(Arena *arena, const Snapshot *snapshot, const PartitionList *partitions);
 /* "topic orders" or "12 topics" */
@@ -15,7 +17,7 @@ const char *words_which(Arena *arena, const char *noun, const StringList *names)
 const char *words_place(Arena *arena, const Broker *broker);
 /* " 6 min", or nothing if `since` is UNKNOWN. */
 const char *words_for(Arena *arena, const Snapshot *snapshot, int64_t since);
-/* Where a setting comes from: "set on the topic". */
+/* Where a config comes from: "set on the topic". */
 const char *words_source(ConfigSource source);
 /* "2 offline, 38 under min ISR, 412 under-replicated", without those that are 0; "nothing" if all are. */
 const char *words_harm(Arena *arena, Counts counts);

@@ -8,22 +8,22 @@
 #define NEEDS_PART(part) (1U << (part))
 
 enum {
-    NEEDS_VIEW = NEEDS_PART(PART_PARTITIONS), /* the partitions as they are now: read, and not frozen */
-    NEEDS_NO_GAPS = 1U << PART_COUNT,         /* and all of them */
-    NEEDS_LEADERS = NEEDS_NO_GAPS << 1,       /* it cannot show on a partition that is offline */
+    NEEDS_METADATA = NEEDS_PART(PART_PARTITIONS), /* the partitions as they are now: read, and not frozen */
+    NEEDS_NO_GAPS = 1U << PART_COUNT,             /* and all of them */
+    NEEDS_LEADERS = NEEDS_NO_GAPS << 1,           /* it cannot show on a partition that is offline */
     NEEDS_SURVIVORS = NEEDS_NO_GAPS << 2,     /* the ELR and the replicas' logs of the offline partitions */
     NEEDS_QUORUM_LEADER = NEEDS_NO_GAPS << 3, /* a leader's account of the quorum, if there is one */
     NEEDS_STARTS = NEEDS_NO_GAPS << 4,        /* a way to tell a starting broker from a dead one */
     NEEDS_ZOOKEEPER = NEEDS_NO_GAPS << 5,     /* an answer that came from ZooKeeper, if there is one */
     NEEDS_JOURNAL = NEEDS_NO_GAPS << 6,       /* what earlier plans did */
     NEEDS_TRANSACTIONS = NEEDS_NO_GAPS << 7,  /* a search since the journal's last truncation */
-    NEEDS_WATCHING = NEEDS_NO_GAPS << 8,      /* looks over EVIDENCE_LEAST_WATCH, not a single one */
+    NEEDS_WATCHING = NEEDS_NO_GAPS << 8,      /* scans over EVIDENCE_LEAST_WATCH, not a single one */
 
-    NEEDS_ALL_PARTITIONS = NEEDS_VIEW | NEEDS_NO_GAPS,
+    NEEDS_ALL_PARTITIONS = NEEDS_METADATA | NEEDS_NO_GAPS,
     EVIDENCE_LEAST_WATCH = 15000, /* milliseconds */
 };
 
 bool evidence_holds(const Snapshot *snapshot, unsigned needs);
-/* For how long the looks that led to this snapshot have gone on, as far as it remembers; 0 for a single one.
+/* For how long the scans that led to this snapshot have gone on, as far as it remembers; 0 for a single one.
  */
 int64_t evidence_watched(const Snapshot *snapshot);

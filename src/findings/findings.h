@@ -36,7 +36,7 @@ typedef struct Finding {
     Severity severity;
     const char *summary;      /* one line of about 70 columns; like the Doc, not yet gated */
     IdList brokers;           /* or voters. For broker-down, the one to bring back first is in front */
-    PartitionList partitions; /* those it touches; advice about settings names topics instead */
+    PartitionList partitions; /* those it touches; advice about configs names topics instead */
     StringList topics;
     Doc doc; /* the evidence, then what to do; it does not repeat the summary */
 } Finding;

@@ -14,21 +14,21 @@
     X(FINDING_DUPLICATE_NODE_ID, check_duplicate_node_id, "duplicate-node-id", "quorum-epoch",               \
       "Two processes run with one node id.", .needs = NEEDS_QUORUM_LEADER)                                   \
     X(FINDING_STALE_METADATA, check_stale_metadata, "stale-metadata", "quorum-epoch",                        \
-      "A running broker's metadata trails the cluster's.", .needs = NEEDS_VIEW | NEEDS_QUORUM_LEADER)        \
+      "A running broker's metadata trails the cluster's.", .needs = NEEDS_METADATA | NEEDS_QUORUM_LEADER)    \
     /* It must be read before the advice to start a broker. */                                               \
     X(FINDING_EMPTY_LEADER_WAITING, check_empty_leader_waiting, "empty-leader-waiting", "broker-loss",       \
-      "Kafka is about to elect a copy that will erase better ones.",                                         \
+      "Kafka is about to elect a replica that will erase better ones.",                                      \
       .needs = NEEDS_ALL_PARTITIONS | NEEDS_SURVIVORS)                                                       \
     X(FINDING_BROKER_DOWN, check_broker_down, "broker-down", "broker-loss",                                  \
       "The cluster has lost a broker.", .needs = NEEDS_ALL_PARTITIONS, .explains_lag = true)                 \
     X(FINDING_BROKER_STARTING, check_broker_starting, "broker-starting", "broker-loss",                      \
-      "A broker runs, and has not joined the cluster yet.", .needs = NEEDS_VIEW | NEEDS_STARTS)              \
+      "A broker runs, and has not joined the cluster yet.", .needs = NEEDS_METADATA | NEEDS_STARTS)          \
     X(FINDING_LOG_DIR_OFFLINE, check_log_dir_offline, "log-dir-offline", "broker-loss",                      \
-      "A running broker has lost a log directory.", .needs = NEEDS_VIEW | NEEDS_PART(PART_LOG_DIRS),         \
+      "A running broker has lost a log directory.", .needs = NEEDS_METADATA | NEEDS_PART(PART_LOG_DIRS),     \
       .explains_lag = true)                                                                                  \
     X(FINDING_BROKER_UNREACHABLE, check_broker_unreachable, "broker-unreachable", "broker-loss",             \
       "The cluster lists a broker that does not answer from here.",                                          \
-      .needs = NEEDS_VIEW | NEEDS_PART(PART_REACH))                                                          \
+      .needs = NEEDS_METADATA | NEEDS_PART(PART_REACH))                                                      \
     X(FINDING_LEADER_ISOLATED, check_leader_isolated, "leader-isolated", "replica-fetcher",                  \
       "No follower keeps up with one leader.", .needs = NEEDS_ALL_PARTITIONS | NEEDS_LEADERS,                \
       .symptom = true, .explains_lag = true)                                                                 \
@@ -43,7 +43,7 @@
     X(FINDING_COORDINATOR_OFFLINE, check_coordinator_offline, "coordinator-offline", "broker-loss",          \
       "Some groups or transactions have no coordinator.", .needs = NEEDS_ALL_PARTITIONS)                     \
     X(FINDING_GROUP_PAST_TRUNCATION, check_group_past_truncation, "group-past-cut", "broker-loss",           \
-      "A group's commit lies past the point where a log was cut.",                                           \
+      "A group's committed offset is past a log's truncation point.",                                        \
       .needs = NEEDS_ALL_PARTITIONS | NEEDS_LEADERS | NEEDS_PART(PART_GROUPS))                               \
     X(FINDING_TRANSACTION_HANGING, check_transaction_hanging, "transaction-hanging", "broker-loss",          \
       "An unclean election has left a transaction open for ever.",                                           \
@@ -61,15 +61,15 @@
     X(FINDING_VOTER_BEHIND, check_voter_behind, "voter-behind", "quorum-epoch",                              \
       "A running controller trails the leader's epoch or log.", .needs = NEEDS_QUORUM_LEADER)                \
     X(FINDING_DISK_FILLING, check_disk_filling, "disk-filling", "broker-loss",                               \
-      "A broker's volume is at least 75% full.", .needs = NEEDS_VIEW | NEEDS_PART(PART_LOG_DIRS))            \
+      "A broker's volume is at least 75% full.", .needs = NEEDS_METADATA | NEEDS_PART(PART_LOG_DIRS))        \
     X(FINDING_MOVE_STALLED, check_move_stalled, "move-stalled", "broker-loss",                               \
-      "A move of replicas cannot finish.", .needs = NEEDS_ALL_PARTITIONS | NEEDS_PART(PART_REASSIGNMENTS))   \
+      "A reassignment cannot finish.", .needs = NEEDS_ALL_PARTITIONS | NEEDS_PART(PART_REASSIGNMENTS))       \
     X(FINDING_ORPHAN_THROTTLE, check_orphan_throttle, "orphan-throttle", "broker-loss",                      \
-      "A replication throttle has no move behind it.",                                                       \
+      "A replication throttle belongs to no reassignment.",                                                  \
       .needs = NEEDS_ALL_PARTITIONS | NEEDS_PART(PART_REASSIGNMENTS) | NEEDS_PART(PART_TOPIC_CONFIGS) |      \
                NEEDS_PART(PART_BROKER_CONFIGS))                                                              \
     X(FINDING_MIN_ISR_LOWERED, check_min_isr_lowered, "min-isr-lowered", "not-enough-replicas",              \
-      "A plan lowered a topic's min ISR, and it has not been put back.",                                     \
+      "A plan lowered a topic's min ISR, and it is still to revert.",                                        \
       .needs = NEEDS_ALL_PARTITIONS | NEEDS_JOURNAL | NEEDS_PART(PART_MIN_ISR))                              \
     X(FINDING_REPLICATION_LOWERED, check_replication_lowered, "replication-lowered", "not-enough-replicas",  \
       "An evacuation dropped replicas that it could not replace.",                                           \

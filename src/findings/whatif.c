@@ -1,5 +1,6 @@
 #include "findings/whatif.h"
 
+#include "base/table.h"
 #include "base/text.h"
 #include "describe/describe.h"
 #include "describe/words.h"
@@ -242,7 +243,7 @@ static void gather_doubts(Trial *trial)
                      &trial->risks.leader_unread);
     doubt_partitions(trial, "a leader that may have come back empty leads", &trial->risks.leader_emptied);
     doubt_partitions(trial, "Kafka's choice of leader is not known for", &trial->risks.election_unread);
-    doubt_partitions(trial, "a commit's epoch suggests an unclean election in",
+    doubt_partitions(trial, "a committed epoch suggests an unclean election in",
                      &trial->risks.election_suspected);
     if (trial->returning.count > 0 && snapshot->parts[PART_JOURNAL].error)
         LIST_ADD(trial->arena, trial->doubts,
@@ -251,13 +252,12 @@ static void gather_doubts(Trial *trial)
                               snapshot->parts[PART_JOURNAL].error));
     if (trial->risks.follows_reelected && !snapshot_knows(snapshot, PART_GROUPS))
         LIST_ADD(trial->arena, trial->doubts,
-                 "nothing speaks against it, but some groups' commits, which can show an unclean election, "
-                 "were not read");
+                 "nothing speaks against it, but some groups' committed offsets, which can show an unclean "
+                 "election, were not read");
     if (trial->rack_voters_unknown)
-        LIST_ADD(
-            trial->arena, trial->doubts,
-            "Kafka does not show the controllers' racks: name the rack's controllers with --stop, or, if "
-            "it has none, name its brokers with --stop and leave out --stop-rack");
+        LIST_ADD(trial->arena, trial->doubts,
+                 "Kafka does not show the controllers' racks: name the rack's controllers with --stop, or, "
+                 "if it has none, name its brokers with --stop and leave out --stop-rack");
 }
 
 /* The worst thing that would happen, or NULL. */
@@ -322,23 +322,21 @@ static void conclude(Trial *trial)
     }
 }
 
-static void add_row(Doc *doc, const char *name, const char *before, const char *after)
-{
-    doc_add(doc, ROLE_TABLE, 0, "%-17s %10s %10s", name, before, after);
-}
-
 static void explain_counts(const Trial *trial, Doc *doc)
 {
     Counts before = trial->result->before, after = trial->result->after;
-    add_row(doc, "", "NOW", "AFTER");
-    add_row(doc, "offline", fmt_count(before.offline).text, fmt_count(after.offline).text);
-    add_row(doc, "under min ISR", fmt_count(before.under_min_isr).text, fmt_count(after.under_min_isr).text);
-    add_row(doc, "at min ISR", fmt_count(before.at_min_isr).text, fmt_count(after.at_min_isr).text);
-    add_row(doc, "under-replicated", fmt_count(before.under_replicated).text,
-            fmt_count(after.under_replicated).text);
+    Table table = {.doc = doc};
+    TABLE_HEAD(&table, "", ">NOW", ">AFTER");
+    TABLE_ROW(&table, "offline", fmt_count(before.offline).text, fmt_count(after.offline).text);
+    TABLE_ROW(&table, "under min ISR", fmt_count(before.under_min_isr).text,
+              fmt_count(after.under_min_isr).text);
+    TABLE_ROW(&table, "at min ISR", fmt_count(before.at_min_isr).text, fmt_count(after.at_min_isr).text);
+    TABLE_ROW(&table, "under-replicated", fmt_count(before.under_replicated).text,
+              fmt_count(after.under_replicated).text);
     if (trial->snapshot->mode != MODE_ZOOKEEPER)
-        add_row(doc, "quorum", quorum_state_name(quorum_state(trial->snapshot)),
-                quorum_state_name(trial->result->quorum));
+        TABLE_ROW(&table, "quorum", quorum_state_name(quorum_state(trial->snapshot)),
+                  quorum_state_name(trial->result->quorum));
+    table_end(&table, 0);
     doc_gap(doc);
 }
 
@@ -359,7 +357,7 @@ static void explain(const Trial *trial)
         doc_add(doc, ROLE_CRITICAL, 0,
                 "%zu of %zu voters would run, and a majority is %zu: no leader could be elected.",
                 trial->voters_most, quorum->voters.count, quorum_majority(quorum));
-    list_partitions(trial, ROLE_CRITICAL, "Kafka would elect a copy that is out of sync",
+    list_partitions(trial, ROLE_CRITICAL, "Kafka would elect a replica that is out of sync",
                     &trial->elected_uncleanly);
     describe_start_risks(doc, trial->snapshot, &trial->risks);
     list_partitions(trial, ROLE_CRITICAL, "Would go offline", &result->go_offline);

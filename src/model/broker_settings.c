@@ -177,7 +177,7 @@ static const char *listener_entry(Arena *arena, const char *list, const char *na
 const char *inter_broker_address(Arena *arena, const Broker *broker)
 {
     const char *address = listener_entry(arena, advertised(broker), inter_broker_listener(broker));
-    /* With no host, Kafka advertises the machine's own name, which the settings do not show. */
+    /* With no host, Kafka advertises the machine's own name, which the configs do not show. */
     return address && strncmp(address, "//", 2) == 0 && address[2] != ':' ? address + 2 : NULL;
 }
 

@@ -1,4 +1,4 @@
-/* The brokers' settings that matter to replication, side by side. None of them is a secret. */
+/* The brokers' configs that matter to replication, side by side. None of them is a secret. */
 #pragma once
 
 #include "model/snapshot.h"
@@ -14,7 +14,7 @@ typedef struct Difference {
 } Difference;
 
 typedef struct Comparison {
-    IdList compared, unread; /* listed brokers whose settings were, and were not, read */
+    IdList compared, unread; /* listed brokers whose configs were, and were not, read */
     LIST(Difference) differences;
 } Comparison;
 
@@ -33,9 +33,9 @@ int64_t config_number(const ConfigList *configs, const char *key);
 Comparison settings_compare(Arena *arena, const Snapshot *snapshot);
 /* advertised.listeners, and the listener configs in which these brokers differ. Their configs were read. */
 StringList listener_keys_to_show(Arena *arena, const Snapshot *snapshot, IdList brokers);
-/* The address at which other brokers fetch from it, or NULL if its settings were not read. */
+/* The address at which other brokers fetch from it, or NULL if its configs were not read. */
 const char *inter_broker_address(Arena *arena, const Broker *broker);
-/* Why, by their settings, one cannot connect to the other. NULL if they show no reason, or were not read. */
+/* Why, by their configs, one cannot connect to the other. NULL if they show no reason, or were not read. */
 const char *listener_mismatch(Arena *arena, const Snapshot *snapshot, int32_t follower_id, int32_t leader_id);
 
 SizeLimit largest_message(const Snapshot *snapshot);

@@ -6,7 +6,7 @@
 /* Whether the partition has had an election since the group read its last record. Only then is the leader
  * asked for CommittedOffset.epoch_end. */
 bool commit_predates_leader(const CommittedOffset *commit, const Partition *partition);
-/* Where the log was truncated, if the commit's epoch shows that it lies past that. Else UNKNOWN. This is no
+/* Where the log was truncated, if the committed epoch shows that it lies past that. Else UNKNOWN. This is no
  * proof: a client that goes on committing an old epoch looks the same after any change of leader. */
 int64_t commit_truncated_at(const CommittedOffset *commit);
 bool commit_is_beyond_log(const CommittedOffset *commit);

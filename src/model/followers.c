@@ -15,7 +15,7 @@ static const Patience unthrottled = {SECONDS(3), SECONDS(5), MINUTES(1)};
 static const Patience throttled = {SECONDS(20), SECONDS(25), MINUTES(5)};
 
 #define STALE_AFTER SECONDS(30)
-#define LEVEL_PATIENCE MINUTES(1) /* on a large cluster, the ISR may be older than the copies */
+#define CAUGHT_UP_PATIENCE MINUTES(1) /* on a large cluster, the ISR may be older than the logs */
 #define LONGEST_ESTIMATE MINUTES(365 * 24 * 60)
 
 static const FollowerLag no_lag = {
@@ -49,9 +49,9 @@ Range follower_range(const Partition *partition, int32_t follower)
     return log->log_end > leader->log_end && !may_keep_up ? RANGE_BEYOND : RANGE_WITHIN;
 }
 
-static int64_t lag_at(LagSample reading)
+static int64_t lag_at(LagSample sample)
 {
-    return reading.leader_end == UNKNOWN ? UNKNOWN : MAX_OF(reading.leader_end - reading.end, 0);
+    return sample.leader_end == UNKNOWN ? UNKNOWN : MAX_OF(sample.leader_end - sample.end, 0);
 }
 
 static bool fetcher_is_busy(const Snapshot *snapshot, const LagHistory *history, int64_t within)
@@ -77,10 +77,10 @@ static void judge(FollowerLag *progress, const Snapshot *snapshot, const LagHist
     int64_t still = progress->still_for = MAX_OF(history->last.at - history->moved.at, 0);
     int64_t span = history->moved.at - history->start.at;
     /* The two ends are not read at one instant, so a follower that moves can seem to be ahead. */
-    bool level =
+    bool caught_up =
         history->last.end == history->last.leader_end || (progress->lag == 0 && history->has_moved && !still);
-    if (level) {
-        progress->trend = still < LEVEL_PATIENCE ? TREND_CAUGHT_UP : TREND_STUCK;
+    if (caught_up) {
+        progress->trend = still < CAUGHT_UP_PATIENCE ? TREND_CAUGHT_UP : TREND_STUCK;
     } else if (still >= patience->for_turn ||
                (still >= patience->for_step && !fetcher_is_busy(snapshot, history, patience->for_step))) {
         progress->trend = TREND_STUCK;
@@ -130,18 +130,18 @@ static void add_sampled(FollowerPair *pair, const FollowerLag *part)
     whole->trend = MAX_OF(whole->trend, part->trend);
 }
 
-/* One stuck partition makes the link stuck. Otherwise its partitions share a fetcher, so their gains add up.
+/* One stuck partition makes the pair stuck. Otherwise its partitions share a fetcher, so their gains add up.
  */
 static void sum_up(Arena *arena, const Snapshot *snapshot, FollowerPair *pair)
 {
     FollowerLag *whole = &pair->progress;
-    bool all_level = true;
+    bool all_caught_up = true;
     FOR_EACH (const Partition *, partition, pair->partitions) {
         if (!partition_log(*partition, pair->follower))
             continue;
         FollowerLag part = follower_lag(snapshot, *partition, pair->follower);
         add_sampled(pair, &part);
-        all_level = all_level && part.trend == TREND_CAUGHT_UP;
+        all_caught_up = all_caught_up && part.trend == TREND_CAUGHT_UP;
         if (part.trend == TREND_STUCK)
             LIST_ADD(arena, pair->stuck, *partition);
     }
@@ -149,7 +149,7 @@ static void sum_up(Arena *arena, const Snapshot *snapshot, FollowerPair *pair)
         whole->throttle = throttle_on_follower(snapshot, pair->partitions.items[0], pair->follower);
     if (whole->trend == TREND_CATCHING_UP || whole->trend == TREND_FALLING_BEHIND)
         take_gain(whole);
-    else if (whole->trend == TREND_CAUGHT_UP && !all_level)
+    else if (whole->trend == TREND_CAUGHT_UP && !all_caught_up)
         whole->trend = TREND_UNKNOWN;
 }
 

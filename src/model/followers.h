@@ -1,10 +1,11 @@
-/* Whether the followers outside the ISR are getting anywhere. Pure functions of a snapshot and its trails. */
+/* Whether the followers outside the ISR are getting anywhere. Pure functions of a snapshot and its lag
+ * histories. */
 #pragma once
 
 #include "model/health.h"
 
 enum {
-    FOLLOWERS_SAMPLED = 200, /* the most partitions whose copies are read to find out */
+    FOLLOWERS_SAMPLED = 200, /* the most partitions whose logs are read to find out */
     FLAPPING_DROPS = 3,
 };
 
@@ -49,7 +50,7 @@ typedef enum Range {
 
 /* Whether a replica's broker runs and its disk works, and it is still outside the ISR of a leader. */
 bool follower_is_behind(const Snapshot *snapshot, const Partition *partition, int32_t id);
-/* The same, or it is one that a move adds. follower_lag is for these. */
+/* The same, or it is one that a reassignment adds. follower_lag is for these. */
 bool follower_is_copying(const Snapshot *snapshot, const Partition *partition, int32_t id);
 Range follower_range(const Partition *partition, int32_t follower);
 FollowerLag follower_lag(const Snapshot *snapshot, const Partition *partition, int32_t follower);
@@ -61,7 +62,7 @@ FollowerPairs follower_pairs_of_broker(Arena *arena, const Snapshot *snapshot, i
 FollowerPairs follower_pairs_worst_first(Arena *arena, const FollowerPairs *pairs);
 /* Linear, so only for short lists. */
 bool partitions_contain(const PartitionList *partitions, const Partition *wanted);
-/* At most FOLLOWERS_SAMPLED of their partitions, taken from each link in turn. */
+/* At most FOLLOWERS_SAMPLED of their partitions, taken from each pair in turn. */
 PartitionList follower_pairs_sample(Arena *arena, const FollowerPairs *pairs);
 
 /* The followers that have dropped out of one ISR at least FLAPPING_DROPS times. */

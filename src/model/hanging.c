@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "model/health.h"
 
 #include <inttypes.h>
 
@@ -12,10 +13,10 @@ PartitionList hanging_candidates(Arena *arena, const Snapshot *snapshot)
     PartitionList candidates = {0};
     bool everywhere = false;
     FOR_EACH (const Truncation, truncation, snapshot->past.truncations) {
-        const Partition *partition = snapshot_partition(snapshot, truncation->topic, truncation->partition);
+        const Partition *partition = truncated_partition(snapshot, truncation);
         if (text_equal(truncation->topic, TRANSACTIONS_TOPIC))
             everywhere |= snapshot->at - truncation->at < WIDE_SEARCH_LIFE;
-        else if (partition && !uuid_conflict(partition_topic(snapshot, partition)->id, truncation->topic_id))
+        else if (partition)
             LIST_ADD(arena, candidates, partition);
     }
     if (everywhere)

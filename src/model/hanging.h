@@ -3,8 +3,9 @@
 
 #include "model/snapshot.h"
 
-/* Where to look for them: on each partition that was cut, which may have lost the end of one; and everywhere
- * for a day after a cut of __transaction_state, which may have forgotten one. A partition may occur twice. */
+/* Where to look for them: on each partition that was truncated, which may have lost the end of one; and
+ * everywhere for a day after a truncation of __transaction_state, which may have forgotten one. A partition
+ * may occur twice. */
 PartitionList hanging_candidates(Arena *arena, const Snapshot *snapshot);
 /* The command with which Kafka's own tool aborts one. */
 const char *hanging_abort_command(Arena *arena, const HangingTransaction *transaction);

@@ -24,7 +24,8 @@ size_t partition_wanted_isr(const Partition *partition)
     const PartitionDetail *detail = partition->detail;
     if (!detail)
         return partition->replica_count;
-    /* Moves are listed apart from the replicas, so they may name a broker that is not among them yet. */
+    /* Reassignments are listed apart from the replicas, so they may name a broker that is not among them yet.
+     */
     size_t wanted = 0;
     FOR_EACH_ID (id, partition_replicas(partition))
         wanted += !ids_contain(detail->adding, id) && !ids_contain(detail->observers, id);
@@ -127,14 +128,14 @@ ReplicaState replica_state(const Snapshot *snapshot, const Partition *partition,
     return ids_contain(detail->observers, broker) ? REPLICA_OBSERVER : REPLICA_BEHIND;
 }
 
-static bool has_looked(const Snapshot *snapshot)
+static bool was_scanned(const Snapshot *snapshot)
 {
     return snapshot->parts[PART_PARTITIONS].at != 0 || snapshot->partitions.count > 0;
 }
 
 Counts counts_empty(const Snapshot *snapshot)
 {
-    if (!has_looked(snapshot))
+    if (!was_scanned(snapshot))
         return (Counts){UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN};
     bool known = snapshot->topics.count == 0;
     FOR_EACH (const Topic, topic, snapshot->topics)
@@ -183,7 +184,7 @@ static bool is_frozen(const Snapshot *snapshot)
 
 bool view_is_complete(const Snapshot *snapshot)
 {
-    return snapshot->gaps.count == 0 && !is_frozen(snapshot) && has_looked(snapshot) &&
+    return snapshot->gaps.count == 0 && !is_frozen(snapshot) && was_scanned(snapshot) &&
            !snapshot->parts[PART_PARTITIONS].error;
 }
 
@@ -197,7 +198,7 @@ StringList view_gaps(Arena *arena, const Snapshot *snapshot)
 
     const char *error = snapshot->parts[PART_PARTITIONS].error;
     if (is_frozen(snapshot))
-        LIST_ADD(arena, gaps, "the quorum has no leader, so the brokers' view is frozen");
+        LIST_ADD(arena, gaps, "the quorum has no leader, so the brokers' metadata is frozen");
     else if (error)
         LIST_ADD(arena, gaps, arena_printf(arena, "the partitions could not be read: %s", error));
     else
@@ -250,4 +251,12 @@ const char *cluster_mode_name(ClusterMode mode)
 {
     static const char *const names[] = {[MODE_KRAFT] = "kraft", [MODE_ZOOKEEPER] = "zookeeper"};
     return names[mode];
+}
+
+const Partition *truncated_partition(const Snapshot *snapshot, const Truncation *truncation)
+{
+    const Partition *partition = snapshot_partition(snapshot, truncation->topic, truncation->partition);
+    return partition && !uuid_conflict(partition_topic(snapshot, partition)->id, truncation->topic_id)
+               ? partition
+               : NULL;
 }

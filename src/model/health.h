@@ -28,7 +28,7 @@ typedef enum ReplicaState {
     REPLICA_BEHIND,     /* outside the ISR, on a broker that is not known to be down */
     REPLICA_DOWN,       /* on a broker that is down, even if the ISR still names it */
     REPLICA_FAILED_DIR, /* its broker runs, and its log directory is offline */
-    REPLICA_ADDING,     /* a move is still copying it */
+    REPLICA_ADDING,     /* a reassignment is still copying it */
     REPLICA_OBSERVER,
 } ReplicaState;
 
@@ -41,7 +41,7 @@ size_t partition_wanted_isr(const Partition *partition);
 size_t partition_in_sync(const Snapshot *snapshot, const Partition *partition);
 /* Whether a preferred election would move its leader now. */
 bool partition_can_prefer(const Snapshot *snapshot, const Partition *partition);
-/* Whether Kafka itself may elect a copy that is out of sync. */
+/* Whether Kafka itself may elect a replica that is out of sync. */
 bool topic_elects_uncleanly(const Topic *topic);
 /* Whether groups or transactions depend on it. */
 bool topic_coordinates(const Topic *topic);
@@ -51,13 +51,15 @@ bool partition_awaits_broker(const Snapshot *snapshot, const Partition *partitio
 /* Whether an offline partition gets a leader once these brokers are back, even if they crashed. */
 bool partition_returns_with(const Snapshot *snapshot, const Partition *partition, IdList brokers);
 ReplicaState replica_state(const Snapshot *snapshot, const Partition *partition, int32_t broker);
+/* NULL if the partition is gone, or its topic has been created again. */
+const Partition *truncated_partition(const Snapshot *snapshot, const Truncation *truncation);
 
-/* The two counts against min ISR are UNKNOWN if it is known for no topic. All are, without a look. */
+/* The two counts against min ISR are UNKNOWN if it is known for no topic. All are, without a scan. */
 Counts counts_of(const Snapshot *snapshot);
 /* The steps of counts_of, for whoever passes over the partitions anyway, or counts them as they would be. */
 Counts counts_empty(const Snapshot *snapshot);
 
-/* Led by its first replica, with all in sync. Nearly all are like this, and need no closer look. */
+/* Led by its first replica, with all in sync. Nearly all are like this, and need no closer check. */
 static inline bool partition_is_unremarkable(const Snapshot *snapshot, const Partition *partition)
 {
     return !partition->detail && partition->replica_count > 0 && partition->leader != NO_NODE &&
@@ -90,7 +92,7 @@ PartitionList partitions_worst_first(Arena *arena, const Snapshot *snapshot, boo
 /* False when partitions may be missing or out of date; view_gaps then has at least one reason. */
 bool view_is_complete(const Snapshot *snapshot);
 StringList view_gaps(Arena *arena, const Snapshot *snapshot);
-/* Why a view with no findings still cannot vouch for the cluster, or NULL. */
+/* Why a snapshot with no findings still cannot vouch for the cluster, or NULL. */
 const char *view_doubt(Arena *arena, const Snapshot *snapshot);
 /* When the cluster was like this. UNKNOWN for saved text, whose `at` is only when it was read. */
 int64_t view_time(const Snapshot *snapshot);
@@ -101,7 +103,7 @@ size_t brokers_in(const Snapshot *snapshot, BrokerState state);
 typedef struct BrokerLoad {
     const Broker *broker;
     int64_t replicas, leaders;
-    int64_t out_of_sync; /* partitions with a leader whose ISR lacks it, moves aside */
+    int64_t out_of_sync; /* partitions with a leader whose ISR lacks it, reassignments aside */
     int64_t awaited_by;  /* offline partitions that await it */
     /* Of a broker that is down: what its return alone gives back, once it has caught up. */
     int64_t restores_offline, restores_min_isr;

@@ -45,25 +45,25 @@ const LagHistory *lag_history_find(const Snapshot *snapshot, const Partition *pa
     return search(&snapshot->past, history_key(snapshot, partition, follower));
 }
 
-static void begin_at(LagHistory *history, LagSample reading, bool has_moved)
+static void begin_at(LagHistory *history, LagSample sample, bool has_moved)
 {
-    history->start = history->middle = history->moved = history->last = reading;
+    history->start = history->middle = history->moved = history->last = sample;
     history->has_moved = has_moved;
 }
 
-static void add_reading(LagHistory *history, LagSample reading)
+static void add_sample(LagHistory *history, LagSample sample)
 {
-    if (reading.at < history->last.at || reading.end < history->last.end) {
-        begin_at(history, reading, false); /* the clock stepped back, or the log was cut */
-    } else if (reading.end == history->last.end) {
-        history->last = reading;
+    if (sample.at < history->last.at || sample.end < history->last.end) {
+        begin_at(history, sample, false); /* the clock stepped back, or the log was truncated */
+    } else if (sample.end == history->last.end) {
+        history->last = sample;
     } else if (!history->has_moved) {
-        begin_at(history, reading, true);
+        begin_at(history, sample, true);
     } else {
-        history->moved = history->last = reading;
-        if (reading.at - history->middle.at >= HALF_WINDOW) {
+        history->moved = history->last = sample;
+        if (sample.at - history->middle.at >= HALF_WINDOW) {
             history->start = history->middle;
-            history->middle = reading;
+            history->middle = sample;
         }
     }
 }
@@ -71,8 +71,8 @@ static void add_reading(LagHistory *history, LagSample reading)
 static void extend(Snapshot *snapshot, const Past *before, const Partition *partition, const ReplicaLog *log)
 {
     const ReplicaLog *leader = partition_log(partition, partition->leader);
-    LagSample reading = {log->read_at, log->log_end, leader ? leader->log_end : UNKNOWN};
-    bool was_read = reading.at > 0 && reading.end != UNKNOWN;
+    LagSample sample = {log->read_at, log->log_end, leader ? leader->log_end : UNKNOWN};
+    bool was_read = sample.at > 0 && sample.end != UNKNOWN;
     LagHistory history = history_key(snapshot, partition, log->broker);
     const LagHistory *old = search(before, history);
     if (!old && !was_read)
@@ -80,9 +80,9 @@ static void extend(Snapshot *snapshot, const Past *before, const Partition *part
     if (old)
         history = *old;
     else
-        begin_at(&history, reading, false);
+        begin_at(&history, sample, false);
     if (was_read)
-        add_reading(&history, reading);
+        add_sample(&history, sample);
     history.topic = partition_topic(snapshot, partition)->name;
     LIST_ADD(&snapshot->arena, snapshot->past.lag_histories, history);
 }

@@ -89,7 +89,7 @@ static void count_harm(const BrokerLoads *loads, const Snapshot *snapshot, const
 BrokerLoads broker_loads_empty(Arena *arena, const Snapshot *snapshot)
 {
     BrokerLoads loads = {0};
-    bool looked = counts_empty(snapshot).partitions != UNKNOWN;
+    bool scanned = counts_empty(snapshot).partitions != UNKNOWN;
     LIST_RESERVE(arena, loads, snapshot->brokers.count);
     FOR_EACH (const Broker, broker, snapshot->brokers) {
         int fullest = UNKNOWN;
@@ -97,7 +97,7 @@ BrokerLoads broker_loads_empty(Arena *arena, const Snapshot *snapshot)
             if (broker->state != BROKER_DOWN)
                 fullest = MAX_OF(fullest, log_dir_percent(dir));
         BrokerLoad *load = LIST_ADD(arena, loads, (BrokerLoad){.broker = broker, .disk_percent = fullest});
-        if (!looked)
+        if (!scanned)
             load->replicas = load->leaders = load->out_of_sync = load->awaited_by = UNKNOWN;
     }
     return loads;

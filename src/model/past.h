@@ -30,7 +30,7 @@ typedef struct Truncation {
     Uuid topic_id;
     int32_t partition;
     int64_t at, offset;
-    GroupOffsetList groups; /* those that had read past it, with their commits then */
+    GroupOffsetList groups; /* those that had read past it, with their committed offsets then */
     IdList absent;          /* the replicas that were away, and may hold more; empty if not recorded */
     IdList rejoined;        /* those seen to run again since, which have truncated their logs */
 } Truncation;
@@ -45,7 +45,7 @@ static inline const char *scope_name(ConfigScope scope)
     return scope == SCOPE_BROKER ? "broker" : "topic";
 }
 
-/* A setting that a plan changed, and that has not been put back. */
+/* A config that a plan changed, and that has not been reverted. */
 typedef struct PendingRevert {
     const char *plan;
     ConfigScope scope;
@@ -81,9 +81,9 @@ typedef struct Flap {
 } Flap;
 
 typedef struct Past {
-    LIST(Sample) samples; /* oldest first; empty in a single look */
+    LIST(Sample) samples; /* oldest first; empty in a single scan */
     LIST(Truncation) truncations;
     LIST(PendingRevert) reverts;
-    LagHistories lag_histories; /* by follower, partition and topic: see trails.h */
+    LagHistories lag_histories; /* by follower, partition and topic: see lag_history.h */
     LIST(Flap) flaps;
 } Past;

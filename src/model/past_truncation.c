@@ -1,6 +1,7 @@
-/* Groups that have read past the point where an election cut a log. */
+/* Groups that have read past the point where an election truncated a log. */
 #include "base/text.h"
 #include "model/commit_epoch.h"
+#include "model/health.h"
 #include "model/survivors.h"
 
 static bool truncation_applies(const Snapshot *snapshot, const Truncation *truncation)
@@ -11,14 +12,15 @@ static bool truncation_applies(const Snapshot *snapshot, const Truncation *trunc
 
 typedef LIST(const Truncation *) Truncations;
 
-/* The cuts with a known offset, by their partition's place in the snapshot. NULL if there are none at all. */
+/* The truncations with a known offset, by their partition's place in the snapshot. NULL if there are none at
+ * all. */
 static const Truncations *truncations_of_each(Arena *arena, const Snapshot *snapshot)
 {
     Truncations *each =
         snapshot->past.truncations.count ? ARENA_ARRAY(arena, Truncations, snapshot->partitions.count) : NULL;
     FOR_EACH (const Truncation, truncation, snapshot->past.truncations) {
-        const Partition *partition = snapshot_partition(snapshot, truncation->topic, truncation->partition);
-        if (each && partition && truncation->offset != UNKNOWN && truncation_applies(snapshot, truncation))
+        const Partition *partition = truncated_partition(snapshot, truncation);
+        if (each && partition && truncation->offset != UNKNOWN)
             LIST_ADD(arena, each[partition - snapshot->partitions.items], truncation);
     }
     return each;
@@ -29,7 +31,7 @@ static int64_t lower_of(int64_t a, int64_t b)
     return a == UNKNOWN || b == UNKNOWN ? MAX_OF(a, b) : MIN_OF(a, b);
 }
 
-/* Of the cuts that a commit beyond the log's end may be past. UNKNOWN if there is none. */
+/* Of the truncations that a committed offset beyond the log's end may be past. UNKNOWN if there is none. */
 static int64_t lowest_truncation(const Snapshot *snapshot, const Truncations *truncations,
                                  const CommittedOffset *commit)
 {
@@ -44,7 +46,7 @@ static int64_t lowest_truncation(const Snapshot *snapshot, const Truncations *tr
     return lowest;
 }
 
-/* A commit, and the lowest cut that the journal has it as past; or UNKNOWN. */
+/* A committed offset, and the lowest truncation that the journal has it as past; or UNKNOWN. */
 typedef struct Suspect {
     const Group *group;
     const CommittedOffset *commit;
@@ -94,7 +96,7 @@ static OffsetPastTruncation offset_past_truncation(const Snapshot *snapshot, con
                                                    const Suspect *suspect)
 {
     const CommittedOffset *commit = suspect->commit;
-    /* A log that ends before its cut has been truncated again. */
+    /* A log that ends before its truncation has been truncated again. */
     bool stands = commit->log_end == UNKNOWN || suspect->recorded <= commit->log_end;
     int64_t by_epoch = commit_truncated_at(commit), by_journal = stands ? suspect->recorded : UNKNOWN;
     int64_t truncation = lower_of(by_journal, by_epoch);

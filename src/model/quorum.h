@@ -29,7 +29,7 @@ typedef struct QuorumNode {
     Uuid other_directory;
     int64_t other_fetch_age;
 
-    /* What earlier sightings add. */
+    /* What earlier samples add. */
     bool moved;        /* its log end has been seen to rise */
     int64_t still_for; /* and has been watched for this long since, without rising */
 } QuorumNode;
@@ -50,8 +50,8 @@ typedef struct Quorum {
     int64_t high_watermark;
     LIST(QuorumNode) voters, observers; /* by id, and each id once */
 
-    /* What earlier sightings add. A time that is not positive is not known. */
-    int64_t at;            /* of this sighting */
+    /* What earlier samples add. A time that is not positive is not known. */
+    int64_t at;            /* of this sample */
     int64_t calm_since;    /* every voter has kept up with this leader since then */
     LIST(EpochSpan) terms; /* oldest first; the first was found so, and its start was not seen */
 } Quorum;
@@ -63,6 +63,6 @@ QuorumNode quorum_node(int32_t id);
  * lists and leaves each id once: as the voter, or else as the observer that fetched last. */
 void quorum_merge_directories(Quorum *quorum);
 
-/* Gives a new sighting what only time shows: the terms, each node's headway and the calm. `before` is the
- * last sighting that went through here, or NULL. */
+/* Gives a new sample what only time shows: the terms, each node's progress and the calm. `before` is the
+ * last sample that went through here, or NULL. */
 void quorum_remember(Arena *arena, Quorum *quorum, const Quorum *before, int64_t at);

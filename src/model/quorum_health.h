@@ -44,7 +44,7 @@ bool broker_is_fenced(const Snapshot *snapshot, const Broker *broker);
 int quorum_elections(const Quorum *quorum);
 /* Since the last of them, or UNKNOWN. */
 int64_t quorum_since_election(const Quorum *quorum);
-/* How long the present term has been watched; 0 in a single sighting. */
+/* How long the present term has been watched; 0 in a single sample. */
 int64_t quorum_term_watched(const Quorum *quorum);
 /* A majority answers, and has had time to elect a leader. */
 bool quorum_fails_to_elect(const Quorum *quorum);

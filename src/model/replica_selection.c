@@ -2,7 +2,7 @@
 
 static bool check_selection(const Snapshot *snapshot, Selection selection, Error *error)
 {
-    const char *doubt = view_is_complete(snapshot) ? "" : " in this view, which is not complete";
+    const char *doubt = view_is_complete(snapshot) ? "" : " in this snapshot, which is not complete";
     if (selection.topic && !snapshot_topic(snapshot, selection.topic))
         return FAIL(error, STATUS_BAD_INPUT, "there is no topic '%s'%s", selection.topic, doubt);
     if (selection.partition != UNKNOWN && !snapshot_partition(snapshot, selection.topic, selection.partition))

@@ -1,10 +1,10 @@
-/* What a change in the number of replicas does to writes, and which lowered numbers have not been put back.
+/* What a change in the number of replicas does to writes, and which lowered numbers have not been reverted.
  */
 #pragma once
 
 #include "model/snapshot.h"
 
-/* The key of a debt that is no setting: a plan dropped dead replicas that it could not replace. */
+/* The key of a pending revert that is no config: a plan dropped dead replicas that it could not replace. */
 #define REPLICATION_KEY "replication.factor"
 
 /* How many replicas must be in sync for an acks=all write, from Kafka 3.7: the lesser of min ISR and the

@@ -1,6 +1,5 @@
 #include "model/start_risks.h"
 
-#include "base/text.h"
 #include "model/health.h"
 
 typedef struct Search {
@@ -109,8 +108,7 @@ IdList replicas_unrecorded(Arena *arena, const Snapshot *snapshot, const OffsetP
         return (IdList){0};
     IdList away = ids_minus(arena, partition_replicas(partition), partition_isr(partition));
     FOR_EACH (const Truncation, truncation, snapshot->past.truncations) {
-        if (truncation->partition != ahead->partition || !text_equal(truncation->topic, ahead->topic) ||
-            uuid_conflict(partition_topic(snapshot, partition)->id, truncation->topic_id))
+        if (truncated_partition(snapshot, truncation) != partition)
             continue;
         FOR_EACH_ID (id, partition_replicas(partition))
             if (truncation_awaits_broker(truncation, partition, id))
@@ -122,7 +120,7 @@ IdList replicas_unrecorded(Arena *arena, const Snapshot *snapshot, const OffsetP
 typedef struct Election {
     IdList away; /* the starting brokers that have not followed its winner */
     int64_t offset;
-    bool suspected; /* by a commit's epoch alone */
+    bool suspected; /* by a committed epoch alone */
 } Election;
 
 static void note_election(Arena *arena, Election *election, int32_t broker, int64_t offset)
@@ -132,8 +130,8 @@ static void note_election(Arena *arena, Election *election, int32_t broker, int6
     election->away = ids_with(arena, election->away, broker);
 }
 
-/* By the partition's place in the snapshot; NULL if nothing shows an unclean election. A group's commit is
- * evidence of one that no journal here has. */
+/* By the partition's place in the snapshot; NULL if nothing shows an unclean election. A group's committed
+ * offset is evidence of one that no journal here has. */
 static const Election *earlier_elections(const Search *search)
 {
     const Snapshot *snapshot = search->snapshot;
@@ -142,8 +140,8 @@ static const Election *earlier_elections(const Search *search)
         return NULL;
     Election *each = ARENA_ARRAY(search->arena, Election, snapshot->partitions.count);
     FOR_EACH (const Truncation, truncation, snapshot->past.truncations) {
-        const Partition *partition = snapshot_partition(snapshot, truncation->topic, truncation->partition);
-        if (!partition || uuid_conflict(partition_topic(snapshot, partition)->id, truncation->topic_id))
+        const Partition *partition = truncated_partition(snapshot, truncation);
+        if (!partition)
             continue;
         FOR_EACH_ID (id, search->starting)
             if (truncation_awaits_broker(truncation, partition, id) &&
@@ -192,7 +190,7 @@ static bool leads_alone(const Snapshot *snapshot, const Partition *partition)
 
 static History history_of(const Partition *partition, bool alone)
 {
-    /* To lose the lead and regain it takes two epochs. */
+    /* To lose leadership and regain it takes two epochs. */
     bool reelected = partition->leader_epoch >= 2;
     const ReplicaLog *log = partition_log(partition, partition->leader);
     int64_t end =

@@ -26,8 +26,8 @@ typedef struct StartRisks {
     /* What could be neither seen nor ruled out. */
     PartitionList leader_unread;   /* the last leader would be elected, and its log has not been compared */
     PartitionList leader_emptied;  /* led by a broker that may have come back with an empty disk */
-    PartitionList election_unread; /* offline, and the ELR or the topic's settings are not known */
-    PartitionList election_suspected; /* only a commit's epoch suggests an unclean election */
+    PartitionList election_unread; /* offline, and the ELR or the topic's configs are not known */
+    PartitionList election_suspected; /* only a committed epoch suggests an unclean election */
     /* A starting broker follows a leader whose epoch leaves room for an unclean election. */
     bool follows_reelected;
 } StartRisks;
@@ -39,8 +39,8 @@ bool start_risks_any(const StartRisks *risks);
 /* The brokers that were away at this election. If it does not name them, any replica may have been.
  * `partition` is NULL if it no longer exists. */
 IdList truncation_absent(const Truncation *truncation, const Partition *partition);
-/* The replicas outside the ISR that may still hold the records which a group has read, and that no cut in the
- * journal waits for. Once the group is rewound, nothing shows the risk of starting them. */
+/* The replicas outside the ISR that may still hold the records which a group has read, and that no truncation
+ * in the journal waits for. Once the group is rewound, nothing shows the risk of starting them. */
 IdList replicas_unrecorded(Arena *arena, const Snapshot *snapshot, const OffsetPastTruncation *ahead);
 /* The partitions that have a leader, and a replica on one of these brokers, or on any that is down if the
  * list is empty. Their leaders' logs show whether that broker may start. At most `limit`. */

@@ -36,10 +36,9 @@ bool node_answers(const Quorum *quorum, int32_t id)
 void starting_mark_watched(Snapshot *snapshot)
 {
     const Quorum *quorum = &snapshot->quorum;
-    int64_t first_sighting = quorum->terms.count ? quorum->terms.items[0].at : quorum->at;
+    int64_t first_seen = quorum->terms.count ? quorum->terms.items[0].at : quorum->at;
     FOR_EACH (Broker, broker, snapshot->brokers) {
-        int64_t watched =
-            quorum->at - (broker->since == UNKNOWN ? first_sighting : broker->since + USUAL_STOP);
+        int64_t watched = quorum->at - (broker->since == UNKNOWN ? first_seen : broker->since + USUAL_STOP);
         int64_t age = node_answers(quorum, broker->id) ? 0 : node_silence(quorum, broker->id);
         broker->starting = broker->state == BROKER_DOWN && liveness_of(age, watched) == LIVENESS_RUNS;
     }

@@ -10,7 +10,8 @@
 typedef struct Search {
     Arena *arena;
     const Snapshot *snapshot;
-    bool *busy_topics, *busy_brokers; /* with a part in a move; in the order of the snapshot's lists */
+    bool *busy_topics,
+        *busy_brokers; /* with a part in a reassignment; in the order of the snapshot's lists */
     ThrottleList found;
 } Search;
 
@@ -21,7 +22,7 @@ bool throttle_is_key(ConfigScope scope, const char *key)
     return text_equal(key, LEADER_THROTTLED_RATE) || text_equal(key, FOLLOWER_THROTTLED_RATE);
 }
 
-static void mark_moves(Search *search)
+static void mark_reassignments(Search *search)
 {
     const Snapshot *snapshot = search->snapshot;
     search->busy_topics = ARENA_ARRAY(search->arena, bool, snapshot->topics.count);
@@ -44,7 +45,7 @@ static void mark_moves(Search *search)
 static bool is_busy(Search *search, ConfigScope scope, size_t place)
 {
     if (!search->busy_topics)
-        mark_moves(search);
+        mark_reassignments(search);
     return scope == SCOPE_TOPIC ? search->busy_topics[place] : search->busy_brokers[place];
 }
 

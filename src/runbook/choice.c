@@ -15,8 +15,8 @@ static bool is_too_new(const Snapshot *snapshot, const Finding *finding)
     if (finding->kind != &finding_kinds[FINDING_FOLLOWER_BEHIND] &&
         finding->kind != &finding_kinds[FINDING_LEADER_ISOLATED])
         return false;
-    const PartState *moves = &snapshot->parts[PART_REASSIGNMENTS];
-    if (snapshot->source != SOURCE_TEXT && !moves->at && !moves->error)
+    const PartState *reassignments = &snapshot->parts[PART_REASSIGNMENTS];
+    if (snapshot->source != SOURCE_TEXT && !reassignments->at && !reassignments->error)
         return true;
     FOR_EACH (const Partition *const, partition, finding->partitions) {
         int64_t since = partition_detail(*partition)->unhealthy_since;
@@ -57,8 +57,8 @@ static RunbookChoice by_logs(Arena *arena, const Library *library, const LogDige
 }
 
 /* A cluster should take the loss of a broker in its stride. If nothing went offline and writes fail where
- * min ISR leaves no margin, that setting is what turned the loss into an outage. */
-static const Finding *setting_at_fault(Arena *arena, const Snapshot *snapshot, const FindingList *findings)
+ * min ISR leaves no margin, that config is what turned the loss into an outage. */
+static const Finding *config_at_fault(Arena *arena, const Snapshot *snapshot, const FindingList *findings)
 {
     const Finding *tight = findings_find(findings, "min-isr-equals-rf");
     const Finding *blocked = findings_find(findings, "under-min-isr");
@@ -98,12 +98,12 @@ RunbookChoice runbook_choice_of(Arena *arena, const Library *library, const Snap
 
     live.lasting = live.symptom && a_follower_is_stuck(arena, snapshot);
     bool replica_missing = live.symptom || text_equal(findings->items[0].kind->id, "broker-down");
-    const Finding *setting =
-        replica_missing && live.runbook->built_in ? setting_at_fault(arena, snapshot, findings) : NULL;
-    if (!setting)
+    const Finding *config =
+        replica_missing && live.runbook->built_in ? config_at_fault(arena, snapshot, findings) : NULL;
+    if (!config)
         return live;
-    return (RunbookChoice){library_for(library, setting->kind->id, setting->kind->runbook),
-                           arena_printf(arena, "Writes fail: %s", setting->summary),
+    return (RunbookChoice){library_for(library, config->kind->id, config->kind->runbook),
+                           arena_printf(arena, "Writes fail: %s", config->summary),
                            .severity = live.severity};
 }
 

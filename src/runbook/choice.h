@@ -17,14 +17,14 @@ typedef struct RunbookChoice {
 /* What holds a console to the runbook that it has open. Starts zeroed. */
 typedef struct RunbookPin {
     bool begun;          /* the operator has marked one of its steps, or drafted from one */
-    bool in_trouble;     /* the last referral was a warning or worse */
+    bool in_trouble;     /* the last choice was a warning or worse */
     int64_t troubled_at; /* when one last was; 0 if never */
 } RunbookPin;
 
 /* `logs` may be NULL. The reason lives in the arena, or in the findings. */
 RunbookChoice runbook_choice_of(Arena *arena, const Library *library, const Snapshot *snapshot,
                                 const FindingList *findings, const LogDigest *logs);
-/* The runbook to show after this referral: its own, or still the `open` one, which may be NULL. Advice opens
+/* The runbook to show after this choice: its own, or still the `open` one, which may be NULL. Advice opens
  * none. */
 const Runbook *runbook_choice_follow(const RunbookChoice *choice, const Runbook *open, RunbookPin *pin,
                                      int64_t now);

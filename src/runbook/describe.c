@@ -1,15 +1,8 @@
 /* A runbook as text, with no cluster to fill it in from. */
+#include "describe/words.h"
 #include "runbook/step.h"
 
 #define INDENT 3
-
-static const char *joined(Arena *arena, const StringList *texts)
-{
-    Buf out = {0};
-    for (size_t i = 0; i < texts->count; i++)
-        buf_printf(&out, "%s%s", i ? ", " : "", texts->items[i]);
-    return buf_finish(&out, arena);
-}
 
 /* YAML lets an expression or a paragraph run over several lines. */
 static const char *one_line(Arena *arena, const char *text)
@@ -58,10 +51,10 @@ static void describe_block(const Block *block, int indent, Doc *doc)
         doc_add(doc, ROLE_TEXT, indent, "{{%s}}", one_line(doc->arena, block->table->source));
         break;
     case BLOCK_FINDINGS:
-        doc_add(doc, ROLE_TEXT, indent, "Any of these findings: %s", joined(doc->arena, &block->ids));
+        doc_add(doc, ROLE_TEXT, indent, "Any of these findings: %s", words_list(doc->arena, &block->ids));
         break;
     case BLOCK_LOGS:
-        doc_add(doc, ROLE_TEXT, indent, "Any of these in the logs: %s", joined(doc->arena, &block->ids));
+        doc_add(doc, ROLE_TEXT, indent, "Any of these in the logs: %s", words_list(doc->arena, &block->ids));
         break;
     case BLOCK_GROUP:
         FOR_EACH (const Block, inner, block->body)
@@ -102,7 +95,7 @@ void runbook_describe(const Runbook *runbook, Doc *doc)
     if (*runbook->summary)
         doc_add(doc, ROLE_TEXT, 0, "%s", runbook->summary);
     if (runbook->suggested_by.count > 0)
-        doc_add(doc, ROLE_DIM, 0, "Suggested by %s", joined(doc->arena, &runbook->suggested_by));
+        doc_add(doc, ROLE_DIM, 0, "Suggested by %s", words_list(doc->arena, &runbook->suggested_by));
     FOR_EACH (const Step, step, runbook->steps)
         describe_step(runbook, step, doc);
 }

@@ -60,5 +60,5 @@ FactSubject subject_of_list(Type type);
 bool facts_focus(Facts *facts, Type type, Value list, size_t index);
 
 Facts facts_gather(Arena *arena, const struct ClusterSummary *summary, const LogDigest *logs);
-/* Whether the cluster has a finding; unknown if it has none and the look could not have shown one. */
+/* Whether the cluster has a finding; unknown if it has none and the scan could not have shown one. */
 Value facts_finding(const Facts *facts, const char *id);

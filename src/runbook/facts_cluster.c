@@ -6,7 +6,7 @@
 #include "model/survivors.h"
 #include "runbook/summary.h"
 
-/* A partial look can show that something is wrong, but never that nothing is. */
+/* A partial scan can show that something is wrong, but never that nothing is. */
 static Value seen_number(const Facts *facts, int64_t number)
 {
     return number > 0 || facts->summary->complete ? value_number(number) : VALUE_UNKNOWN;
@@ -91,7 +91,7 @@ static Value read_electable_partitions(const Facts *facts)
 
 static Value read_copyless_partitions(const Facts *facts)
 {
-    return seen(facts, TYPE_PARTITIONS, value_partitions(facts->summary->copyless));
+    return seen(facts, TYPE_PARTITIONS, value_partitions(facts->summary->no_survivor));
 }
 
 static Value read_under_min_isr_partitions(const Facts *facts)
@@ -101,8 +101,8 @@ static Value read_under_min_isr_partitions(const Facts *facts)
 
 static Value read_truncated_partitions(const Facts *facts)
 {
-    bool unread = facts->summary->truncation.count == 0 && facts->snapshot->parts[PART_JOURNAL].error;
-    return unread ? VALUE_UNKNOWN : value_partitions(facts->summary->truncation);
+    bool unread = facts->summary->truncated.count == 0 && facts->snapshot->parts[PART_JOURNAL].error;
+    return unread ? VALUE_UNKNOWN : value_partitions(facts->summary->truncated);
 }
 
 static Value read_groups_past_truncation(const Facts *facts)
@@ -236,8 +236,8 @@ static Value read_low_min_isr_topics(const Facts *facts)
 
 const Fact cluster_facts[] = {
     {"complete", TYPE_FLAG, OF_CLUSTER, read_complete,
-     "no partition can be missing or out of date in this look"},
-    {"gaps", TYPE_TEXTS, OF_CLUSTER, read_gaps, "why the look is not complete"},
+     "no partition can be missing or out of date in this snapshot"},
+    {"gaps", TYPE_TEXTS, OF_CLUSTER, read_gaps, "why the snapshot is not complete"},
     {"cluster_id", TYPE_TEXT, OF_CLUSTER, read_cluster_id, "the cluster's id"},
     {"mode", TYPE_TEXT, OF_CLUSTER, read_mode, "kraft or zookeeper"},
     {"quorum_state", TYPE_TEXT, OF_CLUSTER, read_quorum_state,
@@ -248,7 +248,7 @@ const Fact cluster_facts[] = {
     {"under_replicated", TYPE_NUMBER, OF_CLUSTER, read_under_replicated,
      "partitions with a leader and a replica out of sync"},
     {"time_to_recover", TYPE_SECONDS, OF_CLUSTER, read_time_to_recover,
-     "until all are in sync, at the pace of the last two minutes; unknown unless the count is falling"},
+     "until all are in sync, at the rate of the last two minutes; unknown unless the count is falling"},
     {"offline_partitions", TYPE_PARTITIONS, OF_CLUSTER, read_offline_partitions, "those with no live leader"},
     {"electable_partitions", TYPE_PARTITIONS, OF_CLUSTER, read_electable_partitions,
      "offline, with a replica that runs or may run"},

@@ -32,13 +32,6 @@ static PartitionList out_of_range(const Facts *facts, const FollowerPair *pair)
     return partitions;
 }
 
-static bool is_any(const Facts *facts, const FollowerPair *pair)
-{
-    (void)facts;
-    (void)pair;
-    return true;
-}
-
 static bool is_stalled(const Facts *facts, const FollowerPair *pair)
 {
     (void)facts;
@@ -73,12 +66,12 @@ static bool is_unexplained(const Facts *facts, const FollowerPair *pair)
            !is_cut_off(facts, pair) && !is_astray(facts, pair);
 }
 
-/* A partial look can show such followers, but never that there are none. */
+/* A partial scan can show such followers, but never that there are none. A NULL test takes all. */
 static Value followers_where(const Facts *facts, PairTest *test)
 {
     MemberList members = {0};
     FOR_EACH (const FollowerPair, pair, facts->summary->pairs)
-        if (test(facts, pair))
+        if (!test || test(facts, pair))
             LIST_ADD(
                 facts->arena, members,
                 (Member){arena_printf(facts->arena, "%d (leader %d)", pair->follower, pair->leader), pair});
@@ -88,7 +81,7 @@ static Value followers_where(const Facts *facts, PairTest *test)
 
 static Value read_lagging(const Facts *facts)
 {
-    return followers_where(facts, is_any);
+    return followers_where(facts, NULL);
 }
 
 static Value read_stalled(const Facts *facts)
@@ -129,14 +122,9 @@ static Value read_failed_brokers(const Facts *facts)
     return checked ? value_brokers(brokers) : VALUE_UNKNOWN;
 }
 
-static Value new_table(const Facts *facts)
-{
-    return (Value){.known = true, .table = {.arena = facts->arena}};
-}
-
 static Value read_broker_settings(const Facts *facts)
 {
-    Value value = new_table(facts);
+    Value value = value_table(facts->arena);
     Comparison comparison = settings_compare(facts->arena, facts->snapshot);
     describe_comparison(&value.table, &comparison);
     return value;
@@ -186,8 +174,7 @@ static Value read_lag(const Facts *facts)
 
 static Value read_to_go(const Facts *facts)
 {
-    int64_t to_go = pair_of(facts)->progress.to_go;
-    return to_go == UNKNOWN ? VALUE_UNKNOWN : value_number(to_go / 1000);
+    return value_seconds(pair_of(facts)->progress.to_go);
 }
 
 static Value read_throttle(const Facts *facts)
@@ -197,21 +184,21 @@ static Value read_throttle(const Facts *facts)
 
 static Value read_progress(const Facts *facts)
 {
-    Value value = new_table(facts);
+    Value value = value_table(facts->arena);
     describe_follower_pair(&value.table, facts->snapshot, pair_of(facts));
     return value;
 }
 
 static Value read_logs(const Facts *facts)
 {
-    Value value = new_table(facts);
+    Value value = value_table(facts->arena);
     describe_pair_logs(&value.table, facts->snapshot, pair_of(facts), PARTITIONS_SHOWN);
     return value;
 }
 
 static Value read_listeners(const Facts *facts)
 {
-    Value value = new_table(facts);
+    Value value = value_table(facts->arena);
     describe_listeners(&value.table, facts->snapshot, IDS(pair_of(facts)->follower, pair_of(facts)->leader));
     return value;
 }
@@ -230,7 +217,7 @@ const Fact follower_facts[] = {
     {"failed_brokers", TYPE_BROKERS, OF_CLUSTER, read_failed_brokers,
      "running, with a log directory offline"},
     {"broker_settings", TYPE_TABLE, OF_CLUSTER, read_broker_settings,
-     "the replication settings that differ between brokers"},
+     "the replication configs that differ between brokers"},
     {"follower.id", TYPE_ID, OF_FOLLOWER, read_id, "its broker's id"},
     {"follower.host", TYPE_TEXT, OF_FOLLOWER, read_host, "its broker's host"},
     {"follower.leader", TYPE_ID, OF_FOLLOWER, read_leader, "the leader that it trails"},
@@ -250,6 +237,6 @@ const Fact follower_facts[] = {
     {"follower.progress", TYPE_TABLE, OF_FOLLOWER, read_progress, "all of that in a sentence"},
     {"follower.copies", TYPE_TABLE, OF_FOLLOWER, read_logs, "its first three logs beside the leader's"},
     {"follower.listeners", TYPE_TABLE, OF_FOLLOWER, read_listeners,
-     "its listener settings beside the leader's"},
+     "its listener configs beside the leader's"},
     {0},
 };

@@ -143,9 +143,9 @@ static Value read_partition_truncation(const Facts *facts)
 
 static Value read_partition_survivors(const Facts *facts)
 {
-    Value value = {.known = true, .table = {.arena = facts->arena}};
+    Value value = value_table(facts->arena);
     if (partition_is_offline(facts->snapshot, facts->partition))
-        describe_survivors(&value.table, 0, facts->snapshot, facts->partition);
+        describe_survivors(&value.table, facts->snapshot, facts->partition);
     return value;
 }
 
@@ -185,7 +185,7 @@ const Fact loop_facts[] = {
     {"partition.cut", TYPE_NUMBER, OF_PARTITION, read_partition_truncation,
      "the offset at which an unclean election ended its log"},
     {"partition.survivors", TYPE_TABLE, OF_PARTITION, read_partition_survivors,
-     "if it is offline, its copies side by side, with Kafka's pick and the least loss"},
+     "if it is offline, its replicas side by side, with Kafka's pick and the least loss"},
     {"item", TYPE_TEXT, OF_ITEM, read_item, "the text itself"},
     {0},
 };

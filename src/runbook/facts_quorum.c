@@ -9,16 +9,11 @@ static const Quorum *quorum_of(const Facts *facts)
     return &facts->snapshot->quorum;
 }
 
-static Value seconds_of(int64_t milliseconds)
+/* An empty list is news only if the scan could have filled it, or there is no quorum to go wrong. */
+static Value troubled(const Facts *facts, IdList nodes, bool checked)
 {
-    return milliseconds < 0 ? VALUE_UNKNOWN : value_number(milliseconds / 1000);
-}
-
-/* An empty list is news only if the look could have filled it, or there is no quorum to go wrong. */
-static Value troubled(const Facts *facts, IdList nodes, bool looked)
-{
-    return nodes.count > 0 || looked || snapshot_lacks_quorum(facts->snapshot) ? value_brokers(nodes)
-                                                                               : VALUE_UNKNOWN;
+    return nodes.count > 0 || checked || snapshot_lacks_quorum(facts->snapshot) ? value_brokers(nodes)
+                                                                                : VALUE_UNKNOWN;
 }
 
 static bool state_is_known(const Facts *facts)
@@ -61,19 +56,19 @@ static Value read_steady_for(const Facts *facts)
     if (quorum_state(facts->snapshot) != QUORUM_HEALTHY)
         return value_number(0);
     bool watched = quorum->calm_since > 0 && quorum->calm_since < quorum->at;
-    return watched ? seconds_of(quorum->at - quorum->calm_since) : VALUE_UNKNOWN;
+    return watched ? value_seconds(quorum->at - quorum->calm_since) : VALUE_UNKNOWN;
 }
 
 static Value read_report(const Facts *facts)
 {
-    Value value = {.known = true, .table = {.arena = facts->arena}};
+    Value value = value_table(facts->arena);
     describe_quorum(&value.table, facts->snapshot);
     return value;
 }
 
 static Value read_history(const Facts *facts)
 {
-    Value value = {.known = true, .table = {.arena = facts->arena}};
+    Value value = value_table(facts->arena);
     describe_terms(&value.table, quorum_of(facts));
     return value;
 }
@@ -160,7 +155,7 @@ static Value read_lag(const Facts *facts)
 
 static Value read_last_fetch(const Facts *facts)
 {
-    return seconds_of(voter_here(facts)->fetch_age);
+    return value_seconds(voter_here(facts)->fetch_age);
 }
 
 static Value read_is_spare(const Facts *facts)
@@ -182,7 +177,7 @@ const Fact quorum_facts[] = {
      "its epoch, or with no leader the highest of any voter"},
     {"quorum_majority", TYPE_NUMBER, OF_CLUSTER, read_majority, "how many voters it takes to elect a leader"},
     {"quorum_steady_for", TYPE_SECONDS, OF_CLUSTER, read_steady_for,
-     "how long every voter has been seen to keep up with one leader; unknown in a single look"},
+     "how long every voter has been seen to keep up with one leader; unknown in a single snapshot"},
     {"quorum_report", TYPE_TABLE, OF_CLUSTER, read_report,
      "the verdict, the voters, the observers and what could not be learned"},
     {"quorum_history", TYPE_TABLE, OF_CLUSTER, read_history, "the epochs and leaders that were watched"},

@@ -4,6 +4,7 @@
 #include "base/parse.h"
 #include "base/text.h"
 #include "describe/words.h"
+#include "model/broker_settings.h"
 #include "model/min_isr.h"
 #include "model/replication.h"
 #include "runbook/summary.h"
@@ -129,13 +130,13 @@ static Value read_usual_replicas(const Facts *facts)
 
 static Value read_lag_limit(const Facts *facts)
 {
-    int64_t least = UNKNOWN, limit;
+    int64_t least = UNKNOWN;
     FOR_EACH (const Broker, broker, facts->snapshot->brokers) {
-        const Config *config = config_find(&broker->configs, "replica.lag.time.max.ms");
-        if (config && parse_int(config->value, 0, INT64_MAX, &limit))
-            least = least == UNKNOWN ? limit / 1000 : MIN_OF(least, limit / 1000);
+        int64_t limit = config_number(&broker->configs, "replica.lag.time.max.ms");
+        if (limit != UNKNOWN && (least == UNKNOWN || limit < least))
+            least = limit;
     }
-    return value_number(least);
+    return value_seconds(least);
 }
 
 static Margin margin_here(const Facts *facts)
@@ -229,9 +230,9 @@ const Fact topic_facts[] = {
     {"short_topics", TYPE_TOPICS, OF_CLUSTER, read_short_topics,
      "with fewer replicas than their usual min ISR"},
     {"lowered_topics", TYPE_TOPICS, OF_CLUSTER, read_lowered_topics,
-     "whose min ISR a plan lowered, until it is put back"},
+     "whose min ISR a plan lowered, until it is reverted"},
     {"reduced_topics", TYPE_TOPICS, OF_CLUSTER, read_reduced_topics,
-     "whose replication factor a plan lowered, until it is put back"},
+     "whose replication factor a plan lowered, until it is reverted"},
     {"isr_lag_limit", TYPE_SECONDS, OF_CLUSTER, read_lag_limit,
      "the lowest `replica.lag.time.max.ms` of any broker"},
     {"topic.name", TYPE_TEXT, OF_TOPIC, read_name, "its name"},

@@ -1,4 +1,5 @@
 /* Fills a step's body in from the cluster. */
+#include "describe/words.h"
 #include "runbook/step.h"
 
 /* Nested loops multiply, and this runs for every snapshot. */
@@ -145,12 +146,8 @@ static void add_footnote(Doc *body, const char *opening, const StringList *names
 {
     if (names->count == 0)
         return;
-    Buf list = {0};
-    for (size_t i = 0; i < names->count; i++)
-        buf_printf(&list, "%s%s", i ? ", " : "", names->items[i]);
     doc_gap(body);
-    doc_add(body, ROLE_DIM, 0, "%s: %s.", opening, buf_text(&list));
-    buf_free(&list);
+    doc_add(body, ROLE_DIM, 0, "%s: %s.", opening, words_list(body->arena, names));
 }
 
 /* The console shows its first screen as soon as it has the partitions, and the rest a moment later. */

@@ -12,7 +12,7 @@
 
 #define BUILT_IN "runbooks/"
 
-static void shelve(Library *library, const Runbook *runbook)
+static void add_runbook(Library *library, const Runbook *runbook)
 {
     for (size_t i = 0; i < library->runbooks.count; i++) {
         const Runbook **other = &library->runbooks.items[i];
@@ -29,32 +29,22 @@ static void shelve(Library *library, const Runbook *runbook)
     LIST_ADD(&library->arena, library->runbooks, runbook);
 }
 
+/* Each file is named after its id. With no `actions` it is not parsed, and has nothing but that id. */
 static void add_built_in(Library *library, const ActionCatalog *actions)
 {
     for (const EmbeddedFile *file = embedded_files; file->path; file++) {
         if (!text_starts_with(file->path, BUILT_IN))
             continue;
-        const Runbook *parsed =
-            runbook_parse(&library->arena, file->path, file->data, file->size, actions, &library->mistakes);
+        const char *name = file->path + strlen(BUILT_IN);
+        const Runbook named = {.id = arena_strndup(&library->arena, name, strcspn(name, "."))};
+        const Runbook *parsed = actions ? runbook_parse(&library->arena, file->path, file->data, file->size,
+                                                        actions, &library->mistakes)
+                                        : &named;
         if (!parsed)
             continue;
         Runbook *runbook = arena_copy(&library->arena, parsed, 1, sizeof *parsed);
         runbook->built_in = true;
-        shelve(library, runbook);
-    }
-}
-
-/* Each is named after its id. */
-static void name_built_in(Library *library)
-{
-    for (const EmbeddedFile *file = embedded_files; file->path; file++) {
-        if (!text_starts_with(file->path, BUILT_IN))
-            continue;
-        const char *name = file->path + strlen(BUILT_IN);
-        Runbook *runbook = ARENA_NEW(&library->arena, Runbook);
-        runbook->id = arena_strndup(&library->arena, name, strcspn(name, "."));
-        runbook->built_in = true;
-        shelve(library, runbook);
+        add_runbook(library, runbook);
     }
 }
 
@@ -73,7 +63,7 @@ static void add_file(Library *library, const char *path, const ActionCatalog *ac
     }
     const Runbook *runbook = runbook_read(&library->arena, path, actions, &library->mistakes);
     if (runbook)
-        shelve(library, runbook);
+        add_runbook(library, runbook);
 }
 
 static void add_folder(Library *library, const char *folder, bool required, const ActionCatalog *actions)
@@ -127,7 +117,7 @@ Library *library_open(const char *folder, const ActionCatalog *actions)
 Library *library_open_names(const char *folder, const ActionCatalog *actions)
 {
     Library *library = xcalloc(1, sizeof *library);
-    name_built_in(library);
+    add_built_in(library, NULL);
     add_own(library, folder, actions);
     return library;
 }

@@ -62,19 +62,14 @@ static Value ask_leaders(const Facts *facts, const StringList *causes)
     return value_brokers(brokers);
 }
 
-static void add_new(Arena *arena, StringList *names, const StringList *more)
-{
-    FOR_EACH (const char *const, name, *more)
-        if (!strings_contain(names, *name))
-            LIST_ADD(arena, *names, *name);
-}
-
 static Value ask_partitions(const Facts *facts, const StringList *causes)
 {
     StringList names = {0};
     Matches matches = matches_of(facts, causes);
     for (size_t i = 0; i < matches.count; i++)
-        add_new(facts->arena, &names, &matches.items[i]->partitions);
+        FOR_EACH (const char *const, name, matches.items[i]->partitions)
+            if (!strings_contain(&names, *name))
+                LIST_ADD(facts->arena, names, *name);
     return value_texts(names);
 }
 

@@ -13,7 +13,7 @@
 #define TREND_WINDOW MINUTES(2)
 #define TREND_LEAST SECONDS(3)
 
-static void tally_brokers(ClusterSummary *summary, Arena *arena, const Snapshot *snapshot)
+static void sum_brokers(ClusterSummary *summary, Arena *arena, const Snapshot *snapshot)
 {
     summary->down = brokers_return_order(arena, &summary->analysis.loads);
     summary->states_known = summary->disks_known = snapshot->brokers.count > 0;
@@ -43,18 +43,8 @@ static void tally_brokers(ClusterSummary *summary, Arena *arena, const Snapshot 
     summary->stopped = ids_minus(arena, summary->lost, brokers_starting(arena, snapshot));
 }
 
-static Doc explain_start(Arena *arena, const Snapshot *snapshot, IdList down)
-{
-    Doc doc = {.arena = arena};
-    if (down.count > 0) {
-        StartRisks risks = start_risks(arena, snapshot, down, (IdList){0});
-        describe_start_risks(&doc, snapshot, &risks);
-    }
-    return doc;
-}
-
-static void tally_offline(ClusterSummary *summary, Arena *arena, const Snapshot *snapshot,
-                          const Partition *partition)
+static void sum_offline(ClusterSummary *summary, Arena *arena, const Snapshot *snapshot,
+                        const Partition *partition)
 {
     const char *topic = partition_topic(snapshot, partition)->name;
     StringList *topics = &summary->offline_topics;
@@ -70,19 +60,19 @@ static void tally_offline(ClusterSummary *summary, Arena *arena, const Snapshot 
         const Broker *broker = snapshot_broker(snapshot, id);
         survives |= replica_is_live(snapshot, partition, id) || (broker && broker->state == BROKER_UNKNOWN);
     }
-    PartitionList *kind = survives ? &summary->electable : &summary->copyless;
+    PartitionList *kind = survives ? &summary->electable : &summary->no_survivor;
     LIST_ADD(arena, *kind, partition);
     LIST_ADD(arena, summary->offline, partition);
 }
 
-static void tally_topic(ClusterSummary *summary, Arena *arena, const Snapshot *snapshot, const Topic *topic)
+static void sum_topic(ClusterSummary *summary, Arena *arena, const Snapshot *snapshot, const Topic *topic)
 {
     bool thin = false;
     for (size_t i = 0; i < topic->count; i++) {
         const Partition *partition = &snapshot->partitions.items[topic->first + i];
         unsigned flags = partition_flags(snapshot, partition);
         if (flags & FLAG_OFFLINE)
-            tally_offline(summary, arena, snapshot, partition);
+            sum_offline(summary, arena, snapshot, partition);
         if (flags & FLAG_UNDER_MIN_ISR)
             LIST_ADD(arena, summary->under_min_isr, partition);
         if ((flags & FLAG_OFFLINE) || partition->replica_count == 0 ||
@@ -101,10 +91,11 @@ static void tally_topic(ClusterSummary *summary, Arena *arena, const Snapshot *s
         LIST_ADD(arena, summary->low_min_isr_topics, topic->name);
 }
 
-static bool is_recent(const Snapshot *snapshot, const Truncation *truncation, const Partition *partition)
+/* NULL too if it was truncated before this incident. */
+static const Partition *recently_truncated(const Snapshot *snapshot, const Truncation *truncation)
 {
-    return partition && snapshot->at - truncation->at <= TRUNCATION_MEMORY &&
-           !uuid_conflict(truncation->topic_id, partition_topic(snapshot, partition)->id);
+    return snapshot->at - truncation->at <= TRUNCATION_MEMORY ? truncated_partition(snapshot, truncation)
+                                                              : NULL;
 }
 
 const Truncation *recent_truncation(const Snapshot *snapshot, const Partition *partition)
@@ -112,8 +103,8 @@ const Truncation *recent_truncation(const Snapshot *snapshot, const Partition *p
     const Truncation *latest = NULL;
     FOR_EACH (const Truncation, truncation, snapshot->past.truncations)
         if (truncation->partition == partition->index &&
-            text_equal(truncation->topic, partition_topic(snapshot, partition)->name) &&
-            is_recent(snapshot, truncation, partition) && (!latest || truncation->at >= latest->at))
+            recently_truncated(snapshot, truncation) == partition &&
+            (!latest || truncation->at >= latest->at))
             latest = truncation;
     return latest;
 }
@@ -123,20 +114,13 @@ static int by_place(const void *left, const void *right)
     return COMPARE(*(const Partition *const *)left, *(const Partition *const *)right);
 }
 
-static PartitionList truncation_partitions(Arena *arena, const Snapshot *snapshot)
+static PartitionList truncated_partitions(Arena *arena, const Snapshot *snapshot)
 {
     PartitionList found = {0};
-    FOR_EACH (const Truncation, truncation, snapshot->past.truncations) {
-        const Partition *partition = snapshot_partition(snapshot, truncation->topic, truncation->partition);
-        if (is_recent(snapshot, truncation, partition))
-            LIST_ADD(arena, found, partition);
-    }
-    LIST_SORT(found, by_place);
-    size_t kept = 0;
-    for (size_t i = 0; i < found.count; i++)
-        if (kept == 0 || found.items[kept - 1] != found.items[i])
-            found.items[kept++] = found.items[i];
-    found.count = kept;
+    FOR_EACH (const Truncation, truncation, snapshot->past.truncations)
+        if (recently_truncated(snapshot, truncation))
+            LIST_ADD(arena, found, truncated_partition(snapshot, truncation));
+    LIST_SORT_DISTINCT(found, by_place, by_place);
     return found;
 }
 
@@ -146,11 +130,13 @@ const ClusterSummary *cluster_summary(Arena *arena, const Snapshot *snapshot)
     summary->complete = view_is_complete(snapshot);
     summary->analysis = analysis_of(arena, snapshot);
     summary->min_isrs_known = true;
-    tally_brokers(summary, arena, snapshot);
+    sum_brokers(summary, arena, snapshot);
     FOR_EACH (const Topic, topic, snapshot->topics)
-        tally_topic(summary, arena, snapshot, topic);
-    summary->start_risks = explain_start(arena, snapshot, summary->down);
-    summary->truncation = truncation_partitions(arena, snapshot);
+        sum_topic(summary, arena, snapshot, topic);
+    StartRisks risks = start_risks(arena, snapshot, summary->down, (IdList){0});
+    summary->start_risks.arena = arena;
+    describe_start_risks(&summary->start_risks, snapshot, &risks);
+    summary->truncated = truncated_partitions(arena, snapshot);
     FollowerPairs pairs = follower_pairs_of(arena, snapshot, NULL);
     summary->pairs = follower_pairs_worst_first(arena, &pairs);
     return summary;

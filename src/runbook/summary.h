@@ -18,7 +18,7 @@ typedef struct ClusterSummary {
     int64_t moving, misplaced_leaders, movable_leaders;
     bool isr_emptied; /* of some offline partition, which happens only with an ELR */
     bool offsets_offline, transactions_offline;
-    PartitionList offline, electable, copyless, under_min_isr, truncation;
+    PartitionList offline, electable, no_survivor, under_min_isr, truncated;
     StringList offline_topics, thin_topics, low_min_isr_topics, racks;
     FollowerPairs pairs; /* the worst first */
 } ClusterSummary;
@@ -27,6 +27,6 @@ typedef struct ClusterSummary {
 const ClusterSummary *cluster_summary(Arena *arena, const Snapshot *snapshot);
 /* The latest unclean election of a partition in this incident, or NULL. */
 const Truncation *recent_truncation(const Snapshot *snapshot, const Partition *partition);
-/* Seconds until no partition is short of replicas, at the recent pace; UNKNOWN unless the count is falling.
+/* Seconds until no partition is short of replicas, at the recent rate; UNKNOWN unless the count is falling.
  */
 int64_t time_to_recover(const Snapshot *snapshot, Counts now);

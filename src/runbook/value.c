@@ -74,6 +74,16 @@ Value value_members(MemberList members)
     return (Value){.known = true, .members = members};
 }
 
+Value value_seconds(int64_t milliseconds)
+{
+    return milliseconds < 0 ? VALUE_UNKNOWN : value_number(milliseconds / 1000);
+}
+
+Value value_table(Arena *arena)
+{
+    return (Value){.known = true, .table = {.arena = arena}};
+}
+
 size_t value_count(Type type, Value list)
 {
     if (type_holds_ids(type))

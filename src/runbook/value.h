@@ -59,6 +59,10 @@ Value value_brokers(IdList brokers);
 Value value_partitions(PartitionList partitions);
 Value value_texts(StringList texts);
 Value value_members(MemberList members);
+/* Unknown if negative. */
+Value value_seconds(int64_t milliseconds);
+/* An empty one, to be written to. */
+Value value_table(Arena *arena);
 #define VALUE_UNKNOWN ((Value){.known = false})
 
 /* The length of a known list. */

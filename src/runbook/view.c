@@ -98,7 +98,7 @@ static bool judge(Arena *arena, const Step *step, const Facts *facts, const Mark
     return view->state == STEP_CANNOT_TELL ? step->when && needed.known : view->state != STEP_NOT_NEEDED;
 }
 
-static void steer(Route *route, size_t index, const Step *step, const StepView *view, bool needed)
+static void follow_jump(Route *route, size_t index, const Step *step, const StepView *view, bool needed)
 {
     size_t jump = view->answer != UNKNOWN ? step->answers.items[view->answer].jump : NO_JUMP;
     route->undecided |= step->answers.count > 0 && view->answer == UNKNOWN && view->can_skip;
@@ -140,7 +140,7 @@ RunbookView *runbook_evaluate(const Runbook *runbook, const ClusterSummary *summ
         }
         bool needed =
             judge(arena, step, &facts, progress_mark(progress, view, facts.snapshot, step->id), shown);
-        steer(&route, i, step, shown, needed);
+        follow_jump(&route, i, step, shown, needed);
         if (shown->can_skip && view->current == UNKNOWN) {
             view->current = (int)i;
             shown->state = shown->state == STEP_LATER ? STEP_NOW : shown->state;

@@ -57,7 +57,7 @@ typedef struct RunbookView {
     LIST(StepView) steps;
     int current;   /* an index into the steps, or UNKNOWN when none is left to do */
     bool troubled; /* a warning or worse suggests this runbook */
-    bool calm;     /* none does, and the look could have shown each */
+    bool calm;     /* none does, and the scan could have shown each */
     IdList lost;   /* the brokers that are down */
 } RunbookView;
 

@@ -1,4 +1,5 @@
 /* Brokers that are down or out of reach, and their disks. */
+#include "base/table.h"
 #include "describe/describe.h"
 #include "findings/checks/checks.h"
 #include "model/starting.h"
@@ -114,11 +115,12 @@ static void advise_start(const CheckContext *context, Doc *doc, IdList stopped)
             first->broker->id, stopped.count > 1 ? " first" : "", why_first(context->arena, first));
     const char *unseen = starting_unseen(context->snapshot);
     if (unseen)
-        doc_add(doc, ROLE_TEXT, 0, "See first whether it runs already, and is loading its logs: %s.", unseen);
+        doc_add(doc, ROLE_TEXT, 0, "First check whether it runs already, and is loading its logs: %s.",
+                unseen);
     if (first->awaited_by > 0)
         doc_add(
             doc, ROLE_WARNING, 0,
-            "If its disks are gone, do not start it yet: an empty last leader can erase the other copies.");
+            "If its disks are gone, do not start it yet: an empty last leader can erase the other replicas.");
 }
 
 static void advise_return(const CheckContext *context, Doc *doc, IdList order)
@@ -131,15 +133,16 @@ static void advise_return(const CheckContext *context, Doc *doc, IdList order)
     if (stopped.count > 0)
         advise_start(context, doc, stopped);
     doc_gap(doc);
-    doc_add(doc, ROLE_TABLE, 0, "%-7s %9s %11s %9s %12s  %s", "BROKER", "REPLICAS", "AWAITED BY", "RESTORES",
-            "OUT OF SYNC", "LAST SEEN AT");
+    Table table = {.doc = doc};
+    TABLE_HEAD(&table, "BROKER", ">REPLICAS", ">OFFLINE FOR IT", ">RESTORES", ">OUT OF SYNC", "LAST SEEN AT");
     FOR_EACH_ID (id, order) {
         const BrokerLoad *load = load_of(context, id);
-        const char *place = words_place(context->arena, load->broker);
-        doc_add(doc, ROLE_TABLE, 0, "%-7d %9s %11s %9s %12s  %s", id, fmt_count(load->replicas).text,
-                fmt_count(load->awaited_by).text, fmt_count(load->restores_offline).text,
-                fmt_count(load->out_of_sync).text, place ? place : "?");
+        table_cell(&table, "%d", id);
+        TABLE_ROW(&table, fmt_count(load->replicas).text, fmt_count(load->awaited_by).text,
+                  fmt_count(load->restores_offline).text, fmt_count(load->out_of_sync).text,
+                  words_place(context->arena, load->broker));
     }
+    table_end(&table, 0);
     doc_gap(doc);
 }
 
@@ -168,7 +171,7 @@ void check_broker_down(CheckContext *context)
 
     if (holding.count == 0) {
         warn_of_starts(context, &finding->doc, all);
-        doc_add(&finding->doc, ROLE_TEXT, 0, "If it will not return, it can be unregistered.");
+        doc_add(&finding->doc, ROLE_TEXT, 0, "A broker that will not return can be unregistered.");
         return;
     }
     if (explained.count > 0)
@@ -188,7 +191,7 @@ void check_broker_starting(CheckContext *context)
     finding->brokers = starting;
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "A broker that is fenced and still follows the metadata log is usually loading its logs. After a "
-            "crash that can take an hour or more, and a restart begins it again. Its own log shows the "
+            "crash that can take an hour or more, and a restart begins it again. The broker's log shows the "
             "progress.");
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "A broker that is closing its logs looks the same, and so does one whose heartbeats fail.");
@@ -218,13 +221,12 @@ void check_broker_unreachable(CheckContext *context)
         doc_add(&finding->doc, ROLE_TEXT, 0, "Broker %d (%s): %s.", id, place ? place : "no address",
                 broker->error ? broker->error : "no answer");
     }
-    doc_add(
-        &finding->doc, ROLE_TEXT, 0, "%s",
-        frozen
-            ? "With no quorum leader a dead broker stays listed, and keeps its partitions. Count them as "
-              "offline."
-            : "A broker that has just died or frozen is dropped within about 20 s. If it stays listed, check "
-              "the route from here and its advertised address; --address-map serves for a tunnel.");
+    doc_add(&finding->doc, ROLE_TEXT, 0, "%s",
+            frozen
+                ? "With no quorum leader a dead broker stays listed, and keeps its partitions. Count them as "
+                  "offline."
+                : "A broker that has just died or frozen is dropped within about 20 s. If it stays listed, "
+                  "check the route from here and its advertised address; --address-map serves for a tunnel.");
 }
 
 static void add_failed_replicas(CheckContext *context, const PartitionList *among, PartitionList *touched,
@@ -265,14 +267,13 @@ void check_log_dir_offline(CheckContext *context)
         check_report(context, check_severity(context, &touched), "a log directory has failed on %s: %s hit",
                      fmt_nodes("broker", brokers).text,
                      touched.count == 0 && !view_is_complete(context->snapshot)
-                         ? "partitions out of view may be"
+                         ? "hidden partitions may be"
                          : words_which_partitions(context->arena, context->snapshot, &touched));
     finding->brokers = brokers;
     finding->doc = dirs;
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "The broker runs, so this looks like lag, but these replicas will not catch up. Free, repair or "
-            "replace "
-            "the disk, then restart the broker.");
+            "replace the disk, then restart the broker.");
     check_attach(context, finding, touched);
 }
 
@@ -307,8 +308,7 @@ void check_disk_filling(CheckContext *context)
                      dirs.lines.count > 1 ? "up to " : "", fullest, fmt_nodes("broker", brokers).text);
     finding->brokers = brokers;
     finding->doc = dirs;
-    doc_add(
-        &finding->doc, ROLE_TEXT, 0,
-        "A full disk stops its broker. Grow the volume, free other files or shorten retention. Never delete "
-        "segments under a running broker.");
+    doc_add(&finding->doc, ROLE_TEXT, 0,
+            "A full disk stops its broker. Grow the volume, free other files or shorten retention. Never "
+            "delete segments under a running broker.");
 }

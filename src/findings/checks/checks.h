@@ -10,7 +10,7 @@ enum {
 };
 
 typedef struct TopicShape {
-    size_t least_replicas; /* of any of its partitions, moves aside; 0 if it has none */
+    size_t least_replicas; /* of any of its partitions, reassignments aside; 0 if it has none */
     bool one_rack;         /* a partition has several replicas, all in one rack */
     bool unhealthy;        /* a partition is offline or under-replicated */
 } TopicShape;

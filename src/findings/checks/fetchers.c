@@ -40,8 +40,8 @@ void check_isr_flapping(CheckContext *context)
             LIST_ADD(context->arena, partitions, partition);
     }
     doc_add(&finding->doc, ROLE_TEXT, 0,
-            "Each time, acks=all writes wait until it is dropped. Look for GC pauses, a saturated disk or "
-            "network, and too few fetchers, on the follower and on its leader.");
+            "Each time, acks=all writes wait until the follower is dropped. Look for GC pauses, a saturated "
+            "disk or network, and too few fetchers, on the follower and on its leader.");
     check_attach(context, finding, partitions);
 }
 

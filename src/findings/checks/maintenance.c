@@ -1,10 +1,10 @@
-/* What a recovery can leave unfinished: moves, throttles and the balance of leaders. */
+/* What a recovery can leave unfinished: reassignments, throttles and the balance of leaders. */
 #include "findings/checks/checks.h"
 #include "model/throttles.h"
 
-/* Whether a move waits for this replica in vain. Some versions finish without an old replica that the target
- * keeps, so that one counts only once the new replicas are in sync and the move still runs. */
-static bool blocks_move(const Snapshot *snapshot, const Partition *partition, int32_t id)
+/* Whether a reassignment waits for this replica in vain. Some versions finish without an old replica that the
+ * target keeps, so that one counts only once the new replicas are in sync and the reassignment still runs. */
+static bool blocks_reassignment(const Snapshot *snapshot, const Partition *partition, int32_t id)
 {
     const PartitionDetail *detail = partition_detail(partition);
     ReplicaState state = replica_state(snapshot, partition, id);
@@ -22,7 +22,7 @@ void check_move_stalled(CheckContext *context)
         if (stalls)
             LIST_ADD(context->arena, leaderless, *partition);
         FOR_EACH_ID (id, partition_replicas(*partition)) {
-            if (blocks_move(context->snapshot, *partition, id)) {
+            if (blocks_reassignment(context->snapshot, *partition, id)) {
                 blockers = ids_with(context->arena, blockers, id);
                 stalls = true;
             }
@@ -36,18 +36,17 @@ void check_move_stalled(CheckContext *context)
     const char *why = blockers.count
                           ? arena_printf(context->arena, "waiting for %s", fmt_nodes("broker", blockers).text)
                           : "no leader to copy from";
-    Finding *finding = check_report(context, SEVERITY_WARNING, "the move of %s cannot finish: %s",
+    Finding *finding = check_report(context, SEVERITY_WARNING, "the reassignment of %s cannot finish: %s",
                                     words_which_partitions(context->arena, context->snapshot, &stalled), why);
     finding->brokers = blockers;
     if (blockers.count > 0)
-        doc_add(
-            &finding->doc, ROLE_TEXT, 0,
-            "A replica of the target is down or on a failed disk. Bring it back, or cancel the move before "
-            "planning another: a new target for a running move can stick.");
+        doc_add(&finding->doc, ROLE_TEXT, 0,
+                "A replica of the target is down or on a failed disk. Bring it back, or cancel the "
+                "reassignment before you plan another: a new target for a running one can get stuck.");
     if (leaderless.count > 0)
         doc_add(&finding->doc, ROLE_CRITICAL, 0,
-                "Offline while moving: %s. An unclean election there can pick a new, empty replica, and lose "
-                "everything.",
+                "Offline during the reassignment: %s. An unclean election there can pick a new, empty "
+                "replica, and lose everything.",
                 words_partitions(context->arena, context->snapshot, &leaderless));
     check_attach(context, finding, stalled);
 }
@@ -66,19 +65,19 @@ void check_orphan_throttle(CheckContext *context)
     ThrottleList throttles = orphan_throttles(context->arena, context->snapshot);
     if (throttles.count == 0)
         return;
-    size_t needs_revert = 0;
-    bool ours = false;
+    size_t on_down_brokers = 0;
+    bool from_a_plan = false;
     FOR_EACH (const Throttle, throttle, throttles) {
-        needs_revert += throttle->out_of_reach;
-        ours = ours || (throttle->revert && !throttle->out_of_reach);
+        on_down_brokers += throttle->out_of_reach;
+        from_a_plan = from_a_plan || (throttle->revert && !throttle->out_of_reach);
     }
 
     /* Somebody else's may be meant to stay, and matters only while a replica has to catch up. */
-    bool harms = ours || (needs_revert < throttles.count && context->under_replicated.count > 0);
+    bool harms = from_a_plan || (on_down_brokers < throttles.count && context->under_replicated.count > 0);
     Finding *finding = check_report(context, harms ? SEVERITY_WARNING : SEVERITY_ADVICE, "%s left %s",
-                                    fmt_counted((int64_t)throttles.count, "throttle setting").text,
-                                    needs_revert == throttles.count ? "on a broker that is down"
-                                                                    : "with no move to throttle");
+                                    fmt_counted((int64_t)throttles.count, "throttle config").text,
+                                    on_down_brokers == throttles.count ? "on a broker that is down"
+                                                                       : "with no reassignment");
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "Kafka never clears a throttle. It holds back any listed replica that has to catch up.");
     FOR_EACH (const Throttle, throttle, throttles) {
@@ -86,7 +85,7 @@ void check_orphan_throttle(CheckContext *context)
             show_throttle(&finding->doc, throttle);
     }
     describe_rest(&finding->doc, 2, throttles.count, MOST_ROWS);
-    if (needs_revert > 0)
+    if (on_down_brokers > 0)
         doc_add(&finding->doc, ROLE_TEXT, 0,
                 "A broker that is down keeps its rate. Once it is back, `kmedic resume` restores it.");
 }

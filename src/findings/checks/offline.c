@@ -11,7 +11,7 @@ void check_partitions_offline(CheckContext *context)
     if (context->offline.count == 0)
         return;
     IdList awaited = {0};
-    PartitionList with_copy = {0}, without = {0};
+    PartitionList with_survivor = {0}, without = {0};
     bool endangered = false;
     FOR_EACH (const Partition *, partition, context->offline) {
         bool survives = false;
@@ -22,7 +22,7 @@ void check_partitions_offline(CheckContext *context)
             survives = survives || (state != REPLICA_DOWN && state != REPLICA_FAILED_DIR);
         }
         endangered = endangered || last_leader_endangers(snapshot, *partition);
-        PartitionList *list = survives ? &with_copy : &without;
+        PartitionList *list = survives ? &with_survivor : &without;
         LIST_ADD(context->arena, *list, *partition);
     }
 
@@ -31,19 +31,18 @@ void check_partitions_offline(CheckContext *context)
     finding->brokers = ids_sorted(context->arena, awaited);
     finding->partitions = context->offline;
     if (awaited.count > 0)
-        doc_add(&finding->doc, ROLE_TEXT, 0, "The last in-sync copies are on %s. %s",
+        doc_add(&finding->doc, ROLE_TEXT, 0, "The last in-sync replicas are on %s. %s",
                 fmt_nodes("broker", finding->brokers).text,
                 endangered
                     ? "Start no broker before you have stopped the last leader: see empty-leader-waiting."
                     : "A return with the disks intact loses nothing.");
-    if (with_copy.count > 0)
-        doc_add(
-            &finding->doc, ROLE_TEXT, 0,
-            "Another copy is left, for an unclean election as the last resort: %s. Do not reassign before "
-            "electing: a new, empty replica would win.",
-            words_partitions(context->arena, snapshot, &with_copy));
+    if (with_survivor.count > 0)
+        doc_add(&finding->doc, ROLE_TEXT, 0,
+                "Another replica is left, for an unclean election as the last resort: %s. Do not reassign "
+                "before electing: a new, empty replica would win.",
+                words_partitions(context->arena, snapshot, &with_survivor));
     if (without.count > 0)
-        doc_add(&finding->doc, ROLE_WARNING, 0, "No copy is left on a running broker: %s.",
+        doc_add(&finding->doc, ROLE_WARNING, 0, "No replica is left on a running broker: %s.",
                 words_partitions(context->arena, snapshot, &without));
 }
 
@@ -110,11 +109,10 @@ void check_empty_leader_waiting(CheckContext *context)
                      words_which_partitions(context->arena, context->snapshot, &endangered));
     finding->brokers = leaders;
     finding->partitions = endangered;
-    doc_add(
-        &finding->doc, ROLE_TEXT, 0,
-        "The last leader is back from a crash. Once no other replica is eligible, any change, even another "
-        "broker's start, makes Kafka elect it whatever it holds. The others then truncate their logs to "
-        "match.");
+    doc_add(&finding->doc, ROLE_TEXT, 0,
+            "The last leader is back from a crash. Once no other replica is eligible, any change, even "
+            "another broker's start, makes Kafka elect it whatever it holds. The others then truncate their "
+            "logs to match.");
     for (size_t i = 0; i < MIN_OF(endangered.count, MOST_ROWS); i++)
         show_last_leader(context, &finding->doc, endangered.items[i]);
     eligible = ids_minus(context->arena, eligible, leaders);
@@ -125,7 +123,7 @@ void check_empty_leader_waiting(CheckContext *context)
             who.text, fmt_nodes("broker", ids_sorted(context->arena, eligible)).text, who.text);
     else
         doc_add(&finding->doc, ROLE_CRITICAL, 0,
-                "Stop %s, elect the best copy, and only then start it again.", who.text);
+                "Stop %s, elect the best replica, and only then start the broker again.", who.text);
 }
 
 static void report_unchecked_groups(CheckContext *context)
@@ -142,10 +140,10 @@ static void report_unchecked_groups(CheckContext *context)
     }
     if (groups.list.count == 0)
         return;
-    Finding *finding =
-        check_report(context, SEVERITY_WARNING, "%s had read past a cut, and cannot be checked now",
-                     words_which(context->arena, "group", &groups.list));
-    doc_add(&finding->doc, ROLE_TEXT, 0, "The commits of %s could not be read: %s.",
+    Finding *finding = check_report(context, SEVERITY_WARNING,
+                                    "%s had read past a truncation point, and cannot be checked now",
+                                    words_which(context->arena, "group", &groups.list));
+    doc_add(&finding->doc, ROLE_TEXT, 0, "The committed offsets of %s could not be read: %s.",
             words_names(context->arena, &groups.list), error);
 }
 
@@ -168,17 +166,16 @@ void check_group_past_truncation(CheckContext *context)
     }
 
     bool proven = doubtful < offsets_ahead.count;
-    Finding *finding =
-        check_report(context, proven ? SEVERITY_CRITICAL : SEVERITY_WARNING,
-                     "%s %s past a cut, and can skip %s", words_which(context->arena, "group", &groups),
-                     proven ? "read" : "may have read", fmt_counted(skipped, "new record").text);
-    doc_add(
-        &finding->doc, ROLE_TEXT, 0,
-        "New records reuse the offsets that were lost. A group that resumes from its old commit skips them, "
-        "with a lag that looks normal. Stop its consumers and rewind it.");
+    Finding *finding = check_report(
+        context, proven ? SEVERITY_CRITICAL : SEVERITY_WARNING,
+        "%s %s past a truncation point, and can skip %s", words_which(context->arena, "group", &groups),
+        proven ? "read" : "may have read", fmt_counted(skipped, "new record").text);
+    doc_add(&finding->doc, ROLE_TEXT, 0,
+            "New records reuse the offsets that were lost. A group that resumes from its old committed "
+            "offset skips them, with a lag that looks normal. Stop its consumers and rewind it.");
     if (doubtful > 0)
         doc_add(&finding->doc, ROLE_TEXT, 0,
-                "Where only the commit's epoch shows the cut, ask first whether there was an unclean "
+                "Where only the committed epoch shows the truncation, ask first whether there was an unclean "
                 "election. Some clients, such as Sarama, commit stale epochs, which look the same after any "
                 "change of leader.");
     bool *listed = ARENA_ARRAY(context->arena, bool, context->snapshot->partitions.count);
@@ -191,8 +188,8 @@ void check_group_past_truncation(CheckContext *context)
         if (ahead - offsets_ahead.items < MOST_ROWS)
             doc_add(&finding->doc, ROLE_TEXT, 2, "%s on %s-%d: committed %s, and %s at %s", ahead->group,
                     ahead->topic, ahead->partition, fmt_count(ahead->committed).text,
-                    ahead->epoch_only ? "only its epoch shows a cut"
-                    : ahead->exact    ? "the log was cut"
+                    ahead->epoch_only ? "only its epoch shows a truncation"
+                    : ahead->exact    ? "the log was truncated"
                                       : "the log ends",
                     fmt_count(ahead->committed - ahead->skipped).text);
     }

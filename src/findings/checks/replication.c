@@ -139,8 +139,7 @@ void check_leader_isolated(CheckContext *context)
     add_lag(context, finding, &partitions);
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "Check its advertised inter-broker address, its firewall and its certificates. Do not stop it to "
-            "test "
-            "this: it holds the only in-sync copies.");
+            "test this: it holds the only in-sync replicas.");
     check_attach(context, finding, partitions);
 }
 
@@ -176,11 +175,10 @@ void check_follower_behind(CheckContext *context)
         add_leaders_ahead(context, blame->all, finding);
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "After a restart or an election this passes by itself: watch the count fall. If it does not, "
-            "look for "
-            "ReplicaFetcher errors in the follower's log, and for a throttle.");
+            "look for ReplicaFetcher errors in the follower's log, and for a throttle.");
     if (!snapshot_knows(context->snapshot, PART_REASSIGNMENTS))
         doc_add(&finding->doc, ROLE_DIM, 0,
-                "The running moves are not known: a replica being added looks the same.");
+                "The running reassignments are not known: a replica being added looks the same.");
     check_attach(context, finding, partitions);
 }
 
@@ -230,14 +228,12 @@ void check_under_min_isr(CheckContext *context)
     finding->brokers = ids_sorted(context->arena, ids_union(context->arena, missing, joining));
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "Producers get NOT_ENOUGH_REPLICAS. From Kafka 3.7, consumers see no new records there either, "
-            "whatever "
-            "the acks.");
+            "whatever the acks.");
     if (joining.count > 0)
-        doc_add(
-            &finding->doc, ROLE_TEXT, 0,
-            "A reassignment is copying to %s, and a new replica counts towards min ISR before it is in sync. "
-            "Raise the throttle, cancel the move, or lower min ISR until the copy ends.",
-            fmt_nodes("broker", ids_sorted(context->arena, joining)).text);
+        doc_add(&finding->doc, ROLE_TEXT, 0,
+                "A reassignment is copying to %s, and a new replica counts towards min ISR before it is in "
+                "sync. Raise the throttle, cancel the reassignment, or lower min ISR until the copying ends.",
+                fmt_nodes("broker", ids_sorted(context->arena, joining)).text);
     if (missing.count > 0)
         doc_add(&finding->doc, ROLE_TEXT, 0,
                 "Missing from the ISR: %s. Get them back in sync; lowering min ISR gives up durability, and "

@@ -1,4 +1,4 @@
-/* Settings and layouts that make the next outage worse. */
+/* Configs and layouts that make the next outage worse. */
 #include "base/text.h"
 #include "findings/checks/checks.h"
 #include "model/min_isr.h"
@@ -75,11 +75,9 @@ void check_rf_below_min_isr(CheckContext *context)
     Finding *finding = check_report(context, SEVERITY_WARNING, "fewer replicas than min ISR on %s",
                                     words_which(context->arena, "topic", &below.names));
     doc_add(&finding->doc, ROLE_TEXT, 0,
-            "Up to Kafka 3.6 every acks=all write there fails. From 3.7 it succeeds on fewer copies than "
-            "min ISR "
-            "promises, but fails while a new replica catches up. So lower min ISR to the number of "
-            "replicas, raise "
-            "the replication factor, and then put min ISR back.");
+            "Up to Kafka 3.6 every acks=all write there fails. From 3.7 it succeeds on fewer replicas than "
+            "min ISR promises, but fails while a new replica catches up. So lower min ISR to the number of "
+            "replicas, raise the replication factor, and then revert min ISR.");
     show_min_isr(context, finding, below.names);
 }
 
@@ -92,8 +90,8 @@ void check_min_isr_equals_rf(CheckContext *context)
                                     "min ISR equals the replication factor on %s",
                                     words_which(context->arena, "topic", &equal.names));
     doc_add(&finding->doc, ROLE_TEXT, 0,
-            "Any one loss or restart blocks acks=all writes. Keep one more replica than min ISR: three "
-            "and two is usual.");
+            "Any one loss or restart blocks acks=all writes. Keep one more replica than min ISR: three and "
+            "two is usual.");
     show_min_isr(context, finding, equal.names);
 }
 
@@ -122,8 +120,8 @@ void check_min_isr_lowered(CheckContext *context)
                      topics.count == 1 ? topics.items[0] : fmt_counted((int64_t)topics.count, "topic").text);
     finding->topics = topics;
     doc_add(&finding->doc, ROLE_TEXT, 0,
-            "Writes are acknowledged with fewer copies than before. Once the replicas are in sync, undo the "
-            "plans, latest first, with `kmedic plan undo --id PLAN`.");
+            "Writes are acknowledged with fewer replicas than before. Once the replicas are in sync, undo "
+            "the plans, latest first, with `kmedic plan undo --id PLAN`.");
     FOR_EACH (const PendingRevert *, revert, reverts)
         doc_add(&finding->doc, ROLE_TEXT, 2, "%s: set to %s by plan %s; it was %s", (*revert)->name,
                 (*revert)->value ? (*revert)->value : "the brokers' value", (*revert)->plan,
@@ -147,10 +145,9 @@ void check_replication_lowered(CheckContext *context)
         check_report(context, SEVERITY_WARNING, "the replication factor is still lowered on %s",
                      words_which(context->arena, "topic", &topics));
     finding->topics = topics;
-    doc_add(
-        &finding->doc, ROLE_TEXT, 0,
-        "An evacuation dropped dead replicas that no broker could take. Once there are brokers for them, use "
-        "`kmedic plan set-replication --topic TOPIC --factor N`.");
+    doc_add(&finding->doc, ROLE_TEXT, 0,
+            "An evacuation dropped dead replicas that no broker could take. Once there are brokers for them, "
+            "use `kmedic plan set-replication --topic TOPIC --factor N`.");
     for (size_t i = 0; i < MIN_OF(reverts.count, MOST_ROWS); i++)
         doc_add(&finding->doc, ROLE_TEXT, 2, "%s: had %s replicas before plan %s", reverts.items[i]->name,
                 reverts.items[i]->earlier, reverts.items[i]->plan);
@@ -166,9 +163,8 @@ void check_unclean_election_enabled(CheckContext *context)
                                     "unclean election is on for %s: Kafka may drop records",
                                     words_which(context->arena, "topic", &topics.names));
     doc_add(&finding->doc, ROLE_TEXT, 0,
-            "When the last in-sync replica goes, Kafka elects the first live one in the list, however short "
-            "its log. "
-            "Set unclean.leader.election.enable=false unless these records can be spared.");
+            "When the last in-sync replica goes, Kafka elects the first live replica in the list, however "
+            "short its log. Set unclean.leader.election.enable=false unless these records can be spared.");
     name_topics(context, finding, "Topics", topics.names);
 }
 

@@ -23,7 +23,8 @@ void check_transaction_hanging(CheckContext *context)
         if (hanging->state.error) {
             Finding *finding = check_report(context, SEVERITY_ADVICE,
                                             "the search for hanging transactions could not be finished");
-            doc_add(&finding->doc, ROLE_TEXT, 0, "An unclean election can leave one. The search failed: %s.",
+            doc_add(&finding->doc, ROLE_TEXT, 0,
+                    "An unclean election can leave a transaction hanging. The search failed: %s.",
                     hanging->state.error);
         }
         return;

@@ -14,15 +14,15 @@ void check_quorum_no_leader(CheckContext *context)
         return;
     const Quorum *quorum = &context->snapshot->quorum;
     size_t answering = voters_judged(context->arena, quorum, VOTER_LEADERLESS).count;
-    const char *tally = quorum->voters.count
-                            ? arena_printf(context->arena, "%zu of %zu voters answer, and it takes %zu",
-                                           answering, quorum->voters.count, quorum_majority(quorum))
-                            : "nothing in the cluster can change";
-    Finding *finding = check_report(context, SEVERITY_CRITICAL, "the quorum has no leader: %s", tally);
+    const char *answers = quorum->voters.count
+                              ? arena_printf(context->arena, "%zu of %zu voters answer, and it takes %zu",
+                                             answering, quorum->voters.count, quorum_majority(quorum))
+                              : "nothing in the cluster can change";
+    Finding *finding = check_report(context, SEVERITY_CRITICAL, "the quorum has no leader: %s", answers);
     finding->brokers = voters_judged(context->arena, quorum, VOTER_DOWN);
     doc_add(&finding->doc, ROLE_TEXT, 0,
-            "No election, move or change of settings can happen. The brokers serve their last view, however "
-            "old: to them a dead broker is still a leader, with a full ISR.");
+            "No election, reassignment or config change can happen. The brokers serve their last metadata, "
+            "however old: to them a dead broker is still a leader, with a full ISR.");
     if (answering >= quorum_majority(quorum))
         doc_add(&finding->doc, ROLE_TEXT, 0,
                 "A majority runs, so check that the controllers can reach each other.");
@@ -47,7 +47,7 @@ static Finding *report_lost_votes(CheckContext *context, IdList voters, const ch
     finding->brokers = voters;
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "%zu of %zu voters take part, and a majority is %zu. Restart no other controller until that is "
-            "mended.",
+            "fixed.",
             running, quorum->voters.count, quorum_majority(quorum));
     return finding;
 }
@@ -68,12 +68,11 @@ void check_voter_disk_replaced(CheckContext *context)
     Doc *doc = &report_lost_votes(context, replaced, where)->doc;
     FOR_EACH_ID (id, replaced) {
         const QuorumNode *voter = quorum_voter(&context->snapshot->quorum, id);
-        doc_add(
-            doc, ROLE_TEXT, 0,
-            "The quorum knows voter %d by the directory %s. It now runs on %s, as an observer, and a restart "
-            "will not change that. If the old disk is intact, put it back. If not, remove the old voter, "
-            "and then add the new one with its own properties file:",
-            id, uuid_format(voter->directory).text, uuid_format(voter->other_directory).text);
+        doc_add(doc, ROLE_TEXT, 0,
+                "The quorum knows voter %d by the directory %s. It now runs on %s, as an observer, and a "
+                "restart will not change that. If the old disk is intact, put it back. If not, remove the "
+                "old voter, and then add the new one with its own properties file:",
+                id, uuid_format(voter->directory).text, uuid_format(voter->other_directory).text);
         doc_add(doc, ROLE_COMMAND, 0,
                 "kafka-metadata-quorum.sh --bootstrap-server BROKER remove-controller --controller-id %d "
                 "--controller-directory-id=%s",
@@ -105,9 +104,9 @@ void check_voter_behind(CheckContext *context)
     } trailing[] = {
         [PROGRESS_UNKNOWN] = {"", "Just after a restart or an election this passes. If it lasts, check the "
                                   "voter's disk, its pauses and its route to the leader."},
-        [PROGRESS_MOVING] = {", and moving",
-                             "Its log end rises, so it needs only time, its disk and its route "
-                             "to the leader."},
+        [PROGRESS_MOVING] =
+            {", and moving",
+             "Its log end rises, so it needs only time, its disk and its route to the leader."},
         [PROGRESS_STUCK] = {", and stuck", "Its log end does not move. Read its log, and check its disk, its "
                                            "cluster id and its route to the leader."},
     };
@@ -138,11 +137,10 @@ void check_two_leaders(CheckContext *context)
                      quorum->leader, fmt_count(quorum->epoch).text, rivals.ids[0],
                      fmt_count(quorum_voter(quorum, rivals.ids[0])->epoch).text);
     finding->brokers = rivals;
-    doc_add(
-        &finding->doc, ROLE_TEXT, 0,
-        "A former leader that is cut off commits nothing, and steps down once it hears of the new epoch: "
-        "restore its network. One that was formatted or configured as a quorum of its own does commit, and "
-        "must be stopped. Either way, brokers that follow it get no true metadata.");
+    doc_add(&finding->doc, ROLE_TEXT, 0,
+            "A former leader that is cut off commits nothing, and steps down once it hears of the new epoch: "
+            "restore its network. One that was formatted or configured as a quorum of its own does commit, "
+            "and must be stopped. Either way, brokers that follow it get no true metadata.");
     describe_voters(&finding->doc, context->snapshot);
 }
 
@@ -183,11 +181,10 @@ void check_duplicate_node_id(CheckContext *context)
         check_report(context, SEVERITY_WARNING, "two processes run as %s", fmt_nodes("node", ids).text);
     finding->brokers = ids;
     finding->doc = doc;
-    doc_add(
-        &finding->doc, ROLE_TEXT, 0,
-        "Look for each as directory.id in the meta.properties of a metadata log directory, and stop the "
-        "process that does not hold the node's data. Do not stop the other one first: a second broker then "
-        "takes the id, with the wrong disks.");
+    doc_add(&finding->doc, ROLE_TEXT, 0,
+            "Look for each as directory.id in the meta.properties of a metadata log directory, and stop the "
+            "process that does not hold the node's data. Do not stop the other one first: a second broker "
+            "then takes the id, with the wrong disks.");
 }
 
 static const char *why_stale(const CheckContext *context, const Broker *broker)
@@ -220,6 +217,6 @@ void check_stale_metadata(CheckContext *context)
     finding->doc = doc;
     doc_add(
         &finding->doc, ROLE_TEXT, 0,
-        "Its clients are sent to former leaders, and its fetchers are fenced for their old epochs. Check its "
-        "route to the controllers and its metadata disk; restart it if both are sound.");
+        "Such a broker's clients are sent to former leaders, and its fetchers are fenced for their old "
+        "epochs. Check its route to the controllers and its metadata disk; restart it if both are healthy.");
 }

@@ -11,11 +11,10 @@ void check_zookeeper_down(CheckContext *context)
     doc_add(&finding->doc, ROLE_TEXT, 0,
             "A broker answers from its memory, but not what it must read from ZooKeeper%s%s.",
             why ? ": " : "", why ? why : "");
-    doc_add(
-        &finding->doc, ROLE_TEXT, 0,
-        "Reads and writes go on while every broker stays up. Bring back a majority of ZooKeeper's servers, "
-        "or the brokers' route to them. Until then, stop no broker: its partitions would get no new leader, "
-        "and it could not start again.");
+    doc_add(&finding->doc, ROLE_TEXT, 0,
+            "Reads and writes go on while every broker stays up. Bring back a majority of ZooKeeper's "
+            "servers, or the brokers' route to them. Until then, stop no broker: its partitions would get no "
+            "new leader, and it could not start again.");
     doc_add(&finding->doc, ROLE_WARNING, 0,
             "Stop other tools that read topic configs, such as kafka-topics.sh --describe and monitors. Each "
             "such request holds one of a broker's I/O threads (8 by default), and with the last one writes "
