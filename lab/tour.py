@@ -85,7 +85,7 @@ class Studio:
         self.apply("elect-unclean", "--topic", "orders", reason="broker 1's disk is destroyed")
         self.apply("restart-empty", "--topic", "audit", "--partition", 0, reason="its only copy is gone")
         self.linger(4)
-        self.wait_to_show("billing read past a cut", "status")
+        self.wait_to_show("billing read past a truncation point", "status")
         self.mark("cut")
         self.linger(1)
         self.apply("rewind-group", "--group", "billing")

@@ -1,4 +1,4 @@
-/* Which min ISR is in force, what a change of it risks, and which lowered values have not been put back. */
+/* Which min ISR is in force, what a change of it risks, and which lowered values have not been reverted. */
 #pragma once
 
 #include "model/snapshot.h"
@@ -20,7 +20,7 @@ static inline int32_t partition_min_isr(const Snapshot *snapshot, const Partitio
     return own == UNKNOWN ? topic->min_isr : own;
 }
 
-/* Why the topic's min ISR must not be changed now, with the way out; or NULL. Needs PART_ELIGIBLE. */
+/* Why the topic's min ISR must not be changed now, with the fix; or NULL. Needs PART_ELIGIBLE. */
 const char *min_isr_hazard(Arena *arena, const Snapshot *snapshot, const Topic *topic);
 
 /* What a new min ISR does to a partition's acks=all writes. */
@@ -40,7 +40,7 @@ MinIsrEffect min_isr_effect(const Snapshot *snapshot, const Partition *partition
 /* How many of the topic's partitions take acks=all writes now, and would not under this min ISR. */
 int64_t min_isr_would_block(const Snapshot *snapshot, const Topic *topic, int32_t wanted);
 
-/* The min ISR of a topic whose own setting is this. For NULL that is the brokers', or UNKNOWN if none of
+/* The min ISR of a topic whose own config is this. For NULL that is the brokers', or UNKNOWN if none of
  * them showed it. */
 int32_t min_isr_when_set_to(const Snapshot *snapshot, const char *value);
 /* Whether this is a lowered min ISR, and the snapshot does not show it to be back. */

@@ -102,7 +102,7 @@ Survivors survivors_of(Arena *arena, const Snapshot *snapshot, const Partition *
     return survivors;
 }
 
-/* A copy's latest epoch that is not above `epoch`. The end is UNKNOWN if its epochs do not go back so far. */
+/* A log's latest epoch that is not above `epoch`. The end is UNKNOWN if its epochs do not go back so far. */
 static EpochEnd epoch_at_most(const ReplicaLog *log, int32_t epoch)
 {
     if (log->last_epoch <= epoch)
@@ -148,7 +148,7 @@ static bool has_expired(const ReplicaLog *a, const ReplicaLog *b)
     return (a_is_better ? b : a)->log_end <= (a_is_better ? a : b)->log_start;
 }
 
-/* Without the right to read epochs: two logs that end at the same offset, and the same millisecond. */
+/* Without permission to read epochs: two logs that end at the same offset, and the same millisecond. */
 static bool end_alike(const ReplicaLog *a, const ReplicaLog *b)
 {
     return (a->last_epoch == UNKNOWN || b->last_epoch == UNKNOWN) && a->log_end == b->log_end &&
@@ -219,7 +219,7 @@ Shortfall last_leader_shortfall(const Snapshot *snapshot, const Partition *parti
         const ReplicaLog *other = partition_log(partition, id);
         if (id == leader)
             continue;
-        /* A copy on a broker that is down is erased too, as soon as that broker starts. */
+        /* A replica on a broker that is down is erased too, as soon as that broker starts. */
         if (!replica_is_live(snapshot, partition, id)) {
             if (log_is_empty(own) || is_known_to_lack_records(snapshot, partition, own))
                 return SHORTFALL_SEEN;
@@ -295,7 +295,7 @@ int64_t least_loss_electing(const Partition *partition, GroupOffsetList commits,
     return loss;
 }
 
-/* Whether a live replica from before the move holds all that this new one does. */
+/* Whether a live replica from before the reassignment holds all that this new one does. */
 static bool is_surplus(const Snapshot *snapshot, const Partition *partition, int32_t broker)
 {
     const ReplicaLog *log = partition_log(partition, broker);

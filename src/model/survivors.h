@@ -1,4 +1,4 @@
-/* The copies that an offline partition has left: which is best, which Kafka would take, and what is lost.
+/* The replicas that an offline partition has left: which is best, which Kafka would take, and what is lost.
  * Pure functions. A ReplicaLog's log_end is UNKNOWN if it could not be read. */
 #pragma once
 
@@ -10,7 +10,7 @@ typedef enum PickRule {
     PICK_IN_SYNC,     /* a live member of the ISR */
     PICK_ELIGIBLE,    /* a live member of the ELR */
     PICK_LAST_LEADER, /* ISR and ELR are empty. Any change elects it, a reorder too, whatever it holds */
-    PICK_LIST_ORDER,  /* the first live replica: the only rule that a reorder can steer */
+    PICK_LIST_ORDER,  /* the first live replica: the only rule that a reorder can control */
 } PickRule;
 
 typedef struct Pick {
@@ -19,12 +19,12 @@ typedef struct Pick {
 } Pick;
 
 typedef struct Survivors {
-    ReplicaLogs ranked; /* the live copies that could be read, best first; empty ones too, last */
+    ReplicaLogs ranked; /* the live replicas that could be read, best first; empty ones too, last */
     IdList unread;      /* live replicas whose logs could not be read: any of them may be better */
-    Pick kafka;         /* whom an unclean election takes if it is not steered */
+    Pick kafka;         /* whom an unclean election takes if no replica is put first */
 } Survivors;
 
-/* What two copies share, and what each holds alone. */
+/* What two logs share, and what each holds alone. */
 typedef struct Divergence {
     bool diverged;          /* each holds records that the other lacks, or that cannot be ruled out */
     int64_t at;             /* the first offset that they do not share; UNKNOWN if the epochs do not show */
@@ -38,12 +38,12 @@ IdList replicas_starting(Arena *arena, const Snapshot *snapshot, const Partition
 /* The live replicas that stand before this one in the list. */
 IdList replicas_ahead_of(Arena *arena, const Snapshot *snapshot, const Partition *partition, int32_t broker);
 Pick kafka_pick(const Snapshot *snapshot, const Partition *partition);
-/* Equal copies keep the order of the replica list, so that no election is steered for nothing. */
+/* Equal logs keep the order of the replica list, so that no list is reordered for nothing. */
 Survivors survivors_of(Arena *arena, const Snapshot *snapshot, const Partition *partition);
 
-/* Whether cancelling a partition's move keeps its good copy. On ZooKeeper, Kafka would delete the new
- * replicas whatever they hold; on KRaft it may elect uncleanly. Of an offline partition, a live new replica
- * must have been read, and hold nothing that the live old ones lack. */
+/* Whether cancelling a partition's reassignment keeps its good replica. On ZooKeeper, Kafka would delete the
+ * new replicas whatever they hold; on KRaft it may elect uncleanly. Of an offline partition, a live new
+ * replica must have been read, and hold nothing that the live old ones lack. */
 bool cancel_keeps_data(const Snapshot *snapshot, const Partition *partition);
 
 /* Whether it was read, and has never held a record. */
@@ -53,9 +53,9 @@ int64_t log_end_of_epoch(const ReplicaLog *log, int32_t epoch);
 /* Negative if `a` is the better: by the epoch of the last record, then by the end. */
 int log_compare(const ReplicaLog *a, const ReplicaLog *b);
 Divergence logs_diverge(const ReplicaLog *a, const ReplicaLog *b);
-/* The first of the ranked copies that has diverged from the best, or NULL. A person must then choose. */
+/* The first of the ranked logs that has diverged from the best, or NULL. A person must then choose. */
 const ReplicaLog *survivors_rival(const Survivors *survivors);
-/* Why the point where two copies diverge is UNKNOWN: "the epochs of broker 2 could not be read (...)". */
+/* Why the point where two logs diverge is UNKNOWN: "the epochs of broker 2 could not be read (...)". */
 const char *logs_why_incomparable(Arena *arena, const ReplicaLog *a, const ReplicaLog *b);
 
 /* The last leader of an offline partition, if it has come back from a crash and so left the ELR; else
@@ -73,17 +73,18 @@ Shortfall last_leader_shortfall(const Snapshot *snapshot, const Partition *parti
 /* Whether it must be stopped: it holds less, or that cannot be ruled out and any change would elect it. */
 bool last_leader_endangers(const Snapshot *snapshot, const Partition *partition);
 
-/* Each group's commit on a partition, by group. */
+/* Each group's committed offset on a partition, by group. */
 GroupOffsetList group_offsets_on(Arena *arena, const Snapshot *snapshot, const Partition *partition);
 /* The same for every partition in one pass, by its place in Snapshot.partitions. */
 const GroupOffsetList *group_offsets_on_each(Arena *arena, const Snapshot *snapshot);
 
-/* Of a partition's commits, those that lie beyond `end`. The names are copied. */
+/* Of a partition's committed offsets, those that lie beyond `end`. The names are copied. */
 GroupOffsetList groups_past(Arena *arena, GroupOffsetList commits, int64_t end);
-/* The least that is lost if the log ends at `end` (0 for a restart with no copy), by the last high
- * watermark seen and the groups' commits. UNKNOWN if neither shows that the dead leader got that far. */
+/* The least that is lost if the log ends at `end` (0 for a restart with no replica left), by the last high
+ * watermark seen and the groups' committed offsets. UNKNOWN if neither shows that the dead leader got that
+ * far. */
 int64_t least_loss(const Partition *partition, GroupOffsetList commits, int64_t end);
-/* The same for electing a copy: it counts what other survivors hold, and the winner lacks, too. */
+/* The same for electing a replica: it counts what other survivors hold, and the winner lacks, too. */
 int64_t least_loss_electing(const Partition *partition, GroupOffsetList commits, const ReplicaLog *winner);
 
 /* A group that will skip records unless it is rewound. */
@@ -91,23 +92,24 @@ typedef struct OffsetPastTruncation {
     const char *group, *topic;
     int32_t partition;
     int64_t committed;
-    /* Where the log was cut, or its start if that is later. If the cut is not `exact`, the lowest that it can
-     * have been, or UNKNOWN. */
+    /* Where the log was truncated, or its start if that is later. If the truncation is not `exact`, the
+     * lowest that it can have been, or UNKNOWN. */
     int64_t rewind_to;
-    bool exact;      /* the journal or the commit's epoch shows the cut */
-    bool journalled; /* the journal has this very commit as past that cut */
-    bool epoch_only; /* nothing but the commit's epoch speaks for it, and the client may commit a stale one */
+    bool exact;      /* the journal or the committed epoch shows the truncation */
+    bool journalled; /* the journal has this very committed offset as past that truncation */
+    bool
+        epoch_only; /* nothing but the committed epoch speaks for it, and the client may commit a stale one */
     int64_t skipped; /* how many new records it can skip; if not `exact`, at least */
 } OffsetPastTruncation;
 
 typedef LIST(OffsetPastTruncation) OffsetsPastTruncation;
 
-/* Commits that were past a cut at its election and have not moved since, or that show a truncation by
- * themselves. A running group's epoch does not count. By group; `group` is NULL for all. */
+/* Committed offsets that were past a truncation at its election and have not moved since, or that show a
+ * truncation by themselves. A running group's epoch does not count. By group; `group` is NULL for all. */
 OffsetsPastTruncation offsets_past_truncation(Arena *arena, const Snapshot *snapshot, const char *group);
 
-/* Adds to a cut the groups whose commits show that they are past it; the names are copied. False if a group
- * may be missing: it was not read, or nothing shows which records it has read. */
+/* Adds to a truncation the groups whose commits show that they are past it; the names are copied. False if a
+ * group may be missing: it was not read, or nothing shows which records it has read. */
 bool truncation_add_groups(Arena *arena, Truncation *truncation, const Snapshot *snapshot);
 
 /* Whether it is known to have members. */
@@ -121,8 +123,8 @@ typedef enum OffsetValidity {
     OFFSET_PAST_TRUNCATION, /* it read records that were lost */
 } OffsetValidity;
 
-/* Judges a commit above a cut, of a group that was not known to be past it. `all_seen` says whether every
- * group was seen at the election; `restored` are the partitions of __consumer_offsets that have only just got
- * a leader again. */
+/* Judges a committed offset above a truncation, of a group that was not known to be past it. `all_seen` says
+ * whether every group was seen at the election; `restored` are the partitions of __consumer_offsets that have
+ * only just got a leader again. */
 OffsetValidity offset_validity(const Snapshot *snapshot, const Group *group, const CommittedOffset *commit,
                                bool all_seen, IdList restored);

@@ -74,7 +74,7 @@ def test_each_tool_adds_what_it_shows(kmedic):
 def test_with_no_partitions_a_broker_holds_an_unknown_number(kmedic):
     status = kmedic.json("status", *saved("log-dirs-4.4"))
     assert [broker["replicas"] for broker in status["brokers"]] == [None] * 3
-    assert status["findings"][0]["summary"].endswith("on broker 1: partitions out of view may be hit")
+    assert status["findings"][0]["summary"].endswith("on broker 1: hidden partitions may be hit")
 
 
 @pytest.mark.parametrize(

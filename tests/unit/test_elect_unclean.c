@@ -249,7 +249,7 @@ TEST(internal_topics_and_hidden_groups_are_warned_of)
               "topic __transaction_state; p 0 replicas=1,2 isr=1; copy 2 epoch=0 end=5",
               "elect-unclean --all-offline");
     assert_string_equal(result->plan->confirm, "lose data on 2 partitions");
-    assert_contains(result->text, "holds the groups' commits");
+    assert_contains(result->text, "holds the groups' committed offsets");
     assert_contains(result->text, "read_committed");
     assert_false(result->plan->groups_complete);
     assert_false(draft("failed groups;" UNEQUAL, ELECT)->plan->groups_complete);

@@ -185,7 +185,7 @@ TEST(what_is_missing_is_said_with_its_remedy)
     assert_contains(report(), "ClusterAction");
     first("failed quorum");
     assert_verdict("unknown", "");
-    assert_contains(report(), "the right Describe");
+    assert_contains(report(), "the permission Describe");
     first(WELL);
     assert_int_equal(quorum_blind_spots(&arena, snapshot).count, 0);
 }
@@ -285,7 +285,8 @@ TEST(the_runbook_branches_on_the_live_state)
 {
     assert_contains(current_step("quorum; voter 7 epoch=4; voter 8 silent; voter 9 silent", NULL),
                     "Start voter 9");
-    assert_contains(current_step(TWO_WELL "voter 9 epoch=4 follows=9", NULL), "restart it. The others keep");
+    assert_contains(current_step(TWO_WELL "voter 9 epoch=4 follows=9", NULL),
+                    "restart the voter. The other voters keep");
     assert_contains(
         current_step("quorum leader=7 epoch=5; voter 7; voter 8 epoch=4; voter 9 epoch=4 follows=9", NULL),
         "Do not restart it yet");

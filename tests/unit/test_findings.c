@@ -155,10 +155,10 @@ TEST(groups_are_watched)
     assert_found("brokers 1; topic t; p 0 replicas=1; group billing; commit t 0 offset=5000 end=9000;"
                  "cut t 0 offset=1000 group=billing committed=5000",
                  "group-past-cut");
-    assert_summary("group billing read past a cut, and can skip 4,000 new records");
+    assert_summary("group billing read past a truncation point, and can skip 4,000 new records");
     assert_found("failed groups; brokers 1; topic t; p 0 replicas=1; cut t 0 offset=1 group=g committed=5",
                  "group-past-cut");
-    assert_summary("group g had read past a cut, and cannot be checked now");
+    assert_summary("group g had read past a truncation point, and cannot be checked now");
 }
 
 TEST(a_move_stalls_on_a_dead_target_but_not_on_a_dead_source)
@@ -174,7 +174,7 @@ TEST(a_throttle_needs_a_move_behind_it)
     const char *throttled = "brokers 2; broker 1 leader.replication.throttled.rate=9;"
                             "topic t leader.replication.throttled.replicas=0:1; p 0 replicas=1,2";
     assert_found(throttled, "orphan-throttle");
-    assert_summary("2 throttle settings left with no move to throttle");
+    assert_summary("2 throttle configs left with no reassignment");
     assert_found(arena_printf(&arena, "%s leader=1 isr=1 adding=2", throttled), "");
     assert_found(arena_printf(&arena, "%s; failed moves", throttled), "");
     const char *between_batches = "brokers 2; broker 1 leader.replication.throttled.rate=9; debt broker 1 "
@@ -182,7 +182,7 @@ TEST(a_throttle_needs_a_move_behind_it)
     assert_found(between_batches, "orphan-throttle");
     assert_found(arena_printf(&arena, "%s in-use", between_batches), "");
     assert_found("brokers 1; debt broker 4 leader.replication.throttled.rate value=9", "orphan-throttle");
-    assert_summary("1 throttle setting left on a broker that is down");
+    assert_summary("1 throttle config left on a broker that is down");
 }
 
 TEST(settings_that_invite_the_next_outage)
@@ -211,11 +211,11 @@ TEST(details_tell_what_is_at_stake)
     describe_group(&doc, snapshot, snapshot->groups.items);
     const char *text = doc_text(&doc);
     assert_contains(text, "Offline for 6 min: no reads or writes.");
-    assert_contains(text, "ends at 9,000  best");
-    assert_contains(text, "ends at 1,000  Kafka's pick");
+    assert_contains(text, "3           4    9,000  best");
+    assert_contains(text, "2           4    1,000  Kafka's pick");
     assert_contains(text, "loses at least 500 records");
     assert_contains(text, "Group billing has read past");
-    assert_contains(text, "awaited by 1 offline partition, and its return alone restores 1");
+    assert_contains(text, "needed by 1 offline partition, and its return alone restores 1");
     assert_contains(text, "Not known: connection refused.");
     assert_int_equal(group_lag(snapshot->groups.items), UNKNOWN);
 }
