@@ -526,10 +526,6 @@ def test_what_was_not_read_is_not_called_healthy(kmedic, content, gap):
 
 def test_the_manual_lists_every_cause():
     ids = re.findall(r'\{"([a-z-]+)",', (ROOT / "src" / "logs" / "cause.c").read_text())
-    assert (
-        ids
-        == re.findall(r"^\| `([a-z-]+)` \|", (ROOT / "docs" / "logs.md").read_text(), re.MULTILINE)[
-            : len(ids)
-        ]
-    )
+    section = (ROOT / "docs" / "logs.md").read_text().partition("## Causes")[2]
+    assert ids == re.findall(r"^\| `([a-z-]+)` \|", section, re.MULTILINE)
     assert len(ids) > 20
