@@ -68,9 +68,9 @@ def test_a_whole_recovery_is_reported_and_only_some_of_it_can_be_undone(kmedic, 
         "disk destroyed",
         "broker-down",
         "Approved by: data-owner",
-        "Cut at offset **900**",
-        "| commit 950 | commit 900 | done",
-        f"Plan {rewind['id']} rewound it",
+        "Truncated at offset **900**",
+        "| committed offset 950 | committed offset 900 | done",
+        f"Plan {rewind['id']} rewound the group",
         "Topic refunds: min.insync.replicas went from 2 to 1",
     ):
         assert fact in report

@@ -8,16 +8,16 @@
 /* Each word of a story is "MINUTE:EVENT:NAME". A warning comes ('w'), is seen to go ('g'), or is found gone
  * by a console that was opened a minute before ('u'). A plan is confirmed ('c'), takes a step ('s'), finishes
  * ('f'), or stops with work left ('o'). */
-static void tell(Incidents *incidents, const char *messages)
+static void tell(Incidents *incidents, const char *story)
 {
-    for (char *at = (char *)messages; *at; at += 4 + (at[4] == ' ')) {
+    for (char *at = (char *)story; *at; at += 4 + (at[4] == ' ')) {
         int64_t time = MINUTES(strtol(at, &at, 10));
         char event = at[1], name[] = {at[3], '\0'};
         cJSON *fields = cJSON_CreateObject();
-        Entry entry = {ENTRY_OBSERVED, time, .fields = fields};
+        Entry entry = {.type = ENTRY_OBSERVED, .at = time, .fields = fields};
         if (strchr("wgu", event)) {
             cJSON_AddStringToObject(fields, "subject", name);
-            cJSON_AddStringToObject(fields, "severity", event == 'w' ? "warning" : "good");
+            entry.level = event == 'w' ? LEVEL_WARNING : LEVEL_GOOD;
         } else {
             entry.plan = name;
             entry.type = event == 'c' ? ENTRY_CONFIRMED : event == 's' ? ENTRY_INTENT : ENTRY_FINISHED;

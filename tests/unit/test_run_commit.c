@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "actions/executors/executors.h"
-#include "actions/executors/truncations.h"
+#include "actions/runner/job.h"
 #include "model/start_risks.h"
 #include "support/drafting.h"
 #include "support/fixture.h"
@@ -45,7 +45,7 @@ static int64_t erased_after_rewind(const char *cluster)
     task->judgement = offset_commit_executor.judge(&job, task);
     assert_int_equal(task->judgement.next, NEXT_SEND);
     offset_commit_executor.attend(&job);
-    TruncationEntries truncations = truncations_read(&job);
+    TruncationEntries truncations = job_last_truncations(&job);
     assert_false(job.halted);
     FOR_EACH (const TruncationEntry, record, truncations) {
         journaled.groups = record->truncation.groups.count;

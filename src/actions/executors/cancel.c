@@ -87,7 +87,7 @@ static void attend(Job *job)
     if (!mover || mover->record->stopped_by || !shares_a_partition(job, mover->plan))
         return;
     if (runner_control(job->settings, mover, CONTROL_STOP, UNKNOWN, &error))
-        job_notice(job, ROLE_TEXT, "plan %s began these moves, and will start no more", mover->plan->id);
+        job_notice(job, LEVEL_INFO, "plan %s began these moves, and will start no more", mover->plan->id);
     else
         job_halt(job, error.status, "%s", error.message);
 }

@@ -146,7 +146,7 @@ bool found_rates_record(Job *job, const ConfigChanges *rates)
         job->others_moving_at = clock_monotonic();
 
     JsonWriter json;
-    job_begin(job, &json, ENTRY_NOTICE, users.in_use ? ROLE_WARNING : ROLE_TEXT,
+    job_begin(job, &json, ENTRY_NOTICE, users.in_use ? LEVEL_WARNING : LEVEL_INFO,
               describe(job, rates, users.in_use));
     json_begin_array(&json, "found_rates");
     FOR_EACH (const ConfigChange, rate, *rates) {

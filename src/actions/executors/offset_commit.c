@@ -1,5 +1,5 @@
 /* The steps of setting a stopped group's commits. */
-#include "actions/executors/truncations.h"
+#include "actions/runner/job.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "model/commit_epoch.h"
@@ -108,7 +108,7 @@ static void record_truncation(Job *job, const RowTask *task, IdList absent)
     FOR_EACH (const GroupOffset, past, record.truncation.groups)
         if (record.truncation.offset != UNKNOWN && past->committed > record.truncation.offset)
             record.lost_at_least = MAX_OF(record.lost_at_least, past->committed - record.truncation.offset);
-    truncations_write(
+    job_record_truncation(
         job, &record,
         arena_printf(&job->scratch,
                      "the commit shows a cut of %s that no plan made: copy its directory from %s "
@@ -148,7 +148,7 @@ static bool was_set(const Job *job, const Truncation *truncation)
 static void conclude(Job *job)
 {
     const char *group = job->plan->group;
-    TruncationEntries truncations = truncations_read(job);
+    TruncationEntries truncations = job_last_truncations(job);
     FOR_EACH (TruncationEntry, record, truncations) {
         if (job->halted || !was_set(job, &record->truncation))
             continue;
@@ -159,7 +159,7 @@ static void conclude(Job *job)
         if (!job->plan->undoes)
             LIST_ADD(&job->scratch, rewound, group);
         record->rewound = rewound;
-        truncations_write(job, record, NULL);
+        job_record_truncation(job, record, NULL);
     }
 }
 

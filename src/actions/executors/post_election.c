@@ -96,7 +96,7 @@ static void tell_of_writes(Job *job, const PartitionList *partitions)
     }
     for (Writes writes = 0; writes < WRITES_COUNT; writes++)
         if (sorted[writes].count > 0)
-            job_notice(job, writes == WRITES_WORK ? ROLE_GOOD : ROLE_WARNING, "acks=all writes to %s %s",
+            job_notice(job, writes == WRITES_WORK ? LEVEL_GOOD : LEVEL_WARNING, "acks=all writes to %s %s",
                        names(job, &sorted[writes]), verdicts[writes]);
 }
 
@@ -159,16 +159,16 @@ static void tell_of_reads(Job *job, const PartitionList *partitions)
     collector_read_replica_logs(job->collector, job->snapshot, partitions, LOG_ENDS);
     read_records(job, partitions, &reads);
     if (reads.read.count > 0)
-        job_notice(job, ROLE_GOOD, "a consumer has read a record from %s", names(job, &reads.read));
+        job_notice(job, LEVEL_GOOD, "a consumer has read a record from %s", names(job, &reads.read));
     if (reads.empty.count > 0)
-        job_notice(job, ROLE_TEXT, "there is no record to read from %s: the log is empty",
+        job_notice(job, LEVEL_INFO, "there is no record to read from %s: the log is empty",
                    names(job, &reads.empty));
     if (reads.failed.count > 0)
-        job_notice(job, ROLE_WARNING, "could not prove that %s can be read: %s", names(job, &reads.failed),
+        job_notice(job, LEVEL_WARNING, "could not prove that %s can be read: %s", names(job, &reads.failed),
                    reads.why);
     if (reads.frozen.count > 0)
         job_notice(
-            job, ROLE_WARNING,
+            job, LEVEL_WARNING,
             "from Kafka 3.7 on, the high watermark of %s is frozen under min ISR: consumers do not see "
             "the newest records until it is met",
             names(job, &reads.frozen));
@@ -187,19 +187,19 @@ static void tell_of_transactions(Job *job)
 
     for (size_t i = 0; i < MIN_OF(hanging->found.count, TRANSACTIONS_TOLD); i++) {
         const HangingTransaction *transaction = &hanging->found.items[i];
-        job_notice(job, ROLE_CRITICAL,
+        job_notice(job, LEVEL_CRITICAL,
                    "a transaction hangs on %s-%d from offset %s, and blocks read_committed consumers; "
                    "`kmedic status` shows how to abort it",
                    transaction->topic, transaction->partition, fmt_count(transaction->first_offset).text);
     }
     if (hanging->found.count > TRANSACTIONS_TOLD)
-        job_notice(job, ROLE_CRITICAL, "%zu more transactions hang",
+        job_notice(job, LEVEL_CRITICAL, "%zu more transactions hang",
                    hanging->found.count - TRANSACTIONS_TOLD);
     if (hanging->state.error)
-        job_notice(job, ROLE_WARNING, "the search for hanging transactions could not be finished: %s",
+        job_notice(job, LEVEL_WARNING, "the search for hanging transactions could not be finished: %s",
                    hanging->state.error);
     else if (hanging->found.count == 0)
-        job_notice(job, ROLE_TEXT, "no transaction was left hanging");
+        job_notice(job, LEVEL_INFO, "no transaction was left hanging");
 }
 
 static bool has_truncation(const Job *job)
@@ -216,14 +216,14 @@ void post_election_conclude(Job *job)
     if (!has_truncation(job))
         return;
     if (!scan_again(job, &error)) {
-        job_notice(job, ROLE_WARNING, "reads, writes, groups and transactions could not be checked: %s",
+        job_notice(job, LEVEL_WARNING, "reads, writes, groups and transactions could not be checked: %s",
                    error.message);
         return;
     }
     int64_t patience = clock_monotonic() + FOLLOWER_PATIENCE;
 
     /* The groups come first: once a log has regrown, a commit no longer shows that it is past the cut. */
-    TruncationEntries truncations = truncations_read(job);
+    TruncationEntries truncations = job_last_truncations(job);
     if (!job->halted)
         post_election_groups(job, job->snapshot, &truncations);
 

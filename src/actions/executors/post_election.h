@@ -2,7 +2,7 @@
  * and its results go to the journal. */
 #pragma once
 
-#include "actions/executors/truncations.h"
+#include "actions/runner/job.h"
 
 void post_election_conclude(Job *job);
 

@@ -99,12 +99,12 @@ static void check_truncation(Inquiry *inquiry, TruncationEntry record, const Par
     if (found.count == 0 && (record.groups_complete || !complete))
         return;
     record.groups_complete |= complete;
-    truncations_write(job, &record,
-                      found.count ? arena_printf(&job->scratch, "also past the cut of %s-%d at offset %s: %s",
-                                                 truncation->topic, truncation->partition,
-                                                 fmt_count(truncation->offset).text,
-                                                 words_names(&job->scratch, &found))
-                                  : NULL);
+    job_record_truncation(
+        job, &record,
+        found.count ? arena_printf(&job->scratch, "also past the cut of %s-%d at offset %s: %s",
+                                   truncation->topic, truncation->partition,
+                                   fmt_count(truncation->offset).text, words_names(&job->scratch, &found))
+                    : NULL);
 }
 
 static void tell(const Inquiry *inquiry)
@@ -113,24 +113,25 @@ static void tell(const Inquiry *inquiry)
     const Snapshot *snapshot = inquiry->snapshot;
     const char *error = snapshot->parts[PART_GROUPS].error;
     if (inquiry->past.list.count > 0)
-        job_notice(job, ROLE_CRITICAL,
+        job_notice(job, LEVEL_CRITICAL,
                    "past the cut, and can skip new records: %s. Stop each group, and use rewind-group",
                    words_names(&job->scratch, &inquiry->past.list));
     if (inquiry->doubtful.list.count > 0)
         job_notice(
-            job, ROLE_WARNING,
+            job, LEVEL_WARNING,
             "past the cut, perhaps only by reading new records: %s. Ask the owners whether any were skipped",
             words_names(&job->scratch, &inquiry->doubtful.list));
     if (!snapshot_knows(snapshot, PART_GROUPS))
-        job_notice(job, ROLE_WARNING, "not every group could be checked against the cut: %s",
+        job_notice(job, LEVEL_WARNING, "not every group could be checked against the cut: %s",
                    error ? error : "no answer");
     else if (inquiry->unchecked > 0)
-        job_notice(job, ROLE_WARNING, "the groups were not checked on %s: where the log was cut is not known",
+        job_notice(job, LEVEL_WARNING,
+                   "the groups were not checked on %s: where the log was cut is not known",
                    fmt_counted(inquiry->unchecked, "partition").text);
     else if (inquiry->past.list.count + inquiry->doubtful.list.count == 0)
-        job_notice(job, ROLE_TEXT, "no group is past the cut");
+        job_notice(job, LEVEL_INFO, "no group is past the cut");
     if (inquiry->restored.count > 0)
-        job_notice(job, ROLE_WARNING,
+        job_notice(job, LEVEL_WARNING,
                    "the groups kept in the elected part of " OFFSETS_TOPIC
                    " may have lost their latest commits, or all: "
                    "check their positions on every topic");

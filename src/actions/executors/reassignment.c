@@ -273,7 +273,7 @@ static bool throttle(Job *job, Mover *mover, const RowTasks *in_flight, const Ro
     if (result == THROTTLING_FAILED)
         return hold_back(job, mover, "set the throttles", error.message);
     if ((ordered || borrowed) && !job->borrows_rates)
-        job_notice(job, ROLE_TEXT, "throttled to %s for each broker", fmt_rate(throttles_rate(job)).text);
+        job_notice(job, LEVEL_INFO, "throttled to %s for each broker", fmt_rate(throttles_rate(job)).text);
     mover->failing_since = 0;
     mover->rates_applied = rates;
     return result == THROTTLING_IN_PLACE || clock_monotonic() - began < SECONDS(1);

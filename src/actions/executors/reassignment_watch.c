@@ -173,7 +173,7 @@ static const char *describe(Job *job, const RunProgress *progress, size_t in_fli
 static void record(Job *job, const RunProgress *progress)
 {
     JsonWriter json;
-    job_begin(job, &json, ENTRY_PROGRESS, ROLE_TEXT, progress->text);
+    job_begin(job, &json, ENTRY_PROGRESS, LEVEL_INFO, progress->text);
     json_put_known(&json, "done", progress->done);
     json_put_known(&json, "total", progress->total);
     json_put_known(&json, "bytes_done", progress->bytes_done);
@@ -195,7 +195,7 @@ static void report(Job *job, ReassignmentWatch *watch, const RunProgress *progre
 {
     const RunProgress *last = &job->run->progress;
     if (progress->stall && (!last->stall || !text_equal(progress->fix, last->fix)))
-        job_notice(job, ROLE_WARNING, "%s", progress->stall);
+        job_notice(job, LEVEL_WARNING, "%s", progress->stall);
     if (!text_equal(progress->text, last->text) || !text_equal(progress->stall, last->stall) ||
         progress->throttle != last->throttle || progress->controls != last->controls)
         record(job, progress);

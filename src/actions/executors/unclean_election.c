@@ -312,7 +312,7 @@ static void record_truncation(Job *job, const RowTask *task)
     FOR_EACH (const GroupOffset, group, row->groups)
         if (group->committed > winner.end)
             LIST_ADD(&job->scratch, record.truncation.groups, *group);
-    truncations_write(job, &record, tell_truncation(job, task, &record));
+    job_record_truncation(job, &record, tell_truncation(job, task, &record));
 }
 
 static void attend(Job *job)

@@ -111,7 +111,7 @@ const ChangeInfo change_table[CHANGE_COUNT] = {
 static bool record_intent(Job *job, ChangeKind kind, const RowTasks *batch)
 {
     JsonWriter json;
-    job_begin(job, &json, ENTRY_INTENT, ROLE_TEXT,
+    job_begin(job, &json, ENTRY_INTENT, LEVEL_INFO,
               arena_printf(&job->scratch, "%s %s", change_table[kind].phrase, tasks_name(job, batch)));
     json_put_string(&json, "request", change_table[kind].name);
     json_begin_array(&json, "rows");

@@ -21,7 +21,7 @@ static const char *subject_of(Job *job, const ConfigChange *change)
 static bool record_intent(Job *job, const ConfigChanges *changes)
 {
     JsonWriter json;
-    job_begin(job, &json, ENTRY_INTENT, ROLE_TEXT, NULL);
+    job_begin(job, &json, ENTRY_INTENT, LEVEL_INFO, NULL);
     json_put_string(&json, "request", change_table[CHANGE_CONFIGS].name);
     json_begin_array(&json, "configs");
     FOR_EACH (const ConfigChange, change, *changes) {
@@ -189,26 +189,16 @@ const PendingRevert *configs_pending(const Job *job, const char *name, const cha
     return NULL;
 }
 
-static void begin_revert_entry(JsonWriter *json, EntryType type, PendingRevert revert)
-{
-    journal_begin(json, type, revert.plan);
-    json_put_string(json, "scope", scope_name(revert.scope));
-    json_put_string(json, "name", revert.name);
-    json_put_string(json, "key", revert.key);
-}
-
 void configs_record_pending(Job *job, PendingRevert revert)
 {
     JsonWriter json;
-    begin_revert_entry(&json, ENTRY_PENDING_REVERT, revert);
-    json_put_string(&json, "value", revert.value);
-    json_put_string(&json, "earlier", revert.earlier);
+    revert_begin_entry(&json, ENTRY_PENDING_REVERT, &revert);
     job_record(job, &json);
 }
 
 void configs_record_reverted(Job *job, PendingRevert revert)
 {
     JsonWriter json;
-    begin_revert_entry(&json, ENTRY_REVERTED, revert);
+    revert_begin_entry(&json, ENTRY_REVERTED, &revert);
     job_record(job, &json);
 }

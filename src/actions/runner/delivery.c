@@ -174,7 +174,7 @@ void answers_record(Job *job, ChangeKind kind, ChangeAnswer *answers, size_t cou
 {
     sort_items(answers, count, sizeof *answers, compare_answers);
     JsonWriter json;
-    job_begin(job, &json, ENTRY_REPLY, ROLE_WARNING, describe_trouble(job, answers, count));
+    job_begin(job, &json, ENTRY_REPLY, LEVEL_WARNING, describe_trouble(job, answers, count));
     json_put_string(&json, "request", change_table[kind].name);
     json_begin_array(&json, "answers");
     for (size_t i = 0; i < count;) {

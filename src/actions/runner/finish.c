@@ -82,17 +82,17 @@ static bool clean_up(Job *job)
         error_set(&job->why, STATUS_FAILED, "the throttles are not all back: %s", error.message);
 
     if (reverted && job->rate_left)
-        job_notice(job, ROLE_TEXT,
+        job_notice(job, LEVEL_INFO,
                    "the throttles are back, except for a rate that somebody else has set or is using%s",
                    throttles_need_revert(job->journalled, job->plan->id, NULL)
                        ? "; `kmedic resume` removes what is left later"
                        : "");
     else if (reverted && throttles_need_revert(job->journalled, job->plan->id, NULL))
         job_notice(
-            job, ROLE_WARNING,
+            job, LEVEL_WARNING,
             "a broker that is down still has this plan's throttle; run `kmedic resume` when it is back");
     else if (reverted)
-        job_notice(job, ROLE_TEXT, "the throttles are as they were found");
+        job_notice(job, LEVEL_INFO, "the throttles are as they were found");
     return reverted;
 }
 
@@ -208,7 +208,8 @@ bool finish_run(Job *job, Arena *arena, RunResult *result, Error *error)
      * nothing left to do, and writes it. */
     JsonWriter json;
     job->listener.say = NULL;
-    job_begin(job, &json, ENTRY_FINISHED, outcome == OUTCOME_DONE ? ROLE_GOOD : ROLE_CRITICAL, result->text);
+    job_begin(job, &json, ENTRY_FINISHED, outcome == OUTCOME_DONE ? LEVEL_GOOD : LEVEL_CRITICAL,
+              result->text);
     json_put_string(&json, "outcome", outcome_name(outcome));
     json_put_bool(&json, "open", open);
     job_record(job, &json);

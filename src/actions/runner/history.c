@@ -141,10 +141,9 @@ static void note_entry(void *context, const Entry *entry)
         note_confirmed(&history->arena, &record->run, entry);
     run_record_note(&history->arena, &record->run, entry);
 
-    const char *text = json_get_string(entry->fields, "text");
-    if (text)
+    if (entry->text)
         LIST_ADD(&history->arena, record->run.messages,
-                 (Notice){entry->at, level_role(entry->level), arena_strdup(&history->arena, text)});
+                 (Notice){entry->at, level_role(entry->level), arena_strdup(&history->arena, entry->text)});
 }
 
 static bool has_runner(const History *history, const Run *run)

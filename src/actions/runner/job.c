@@ -92,27 +92,10 @@ bool job_pause(Job *job, int64_t milliseconds)
 
 /* The journal */
 
-static const char *severity_of(Role role)
-{
-    switch (role) {
-    case ROLE_CRITICAL:
-        return "critical";
-    case ROLE_WARNING:
-        return "warning";
-    case ROLE_GOOD:
-        return "good";
-    default:
-        return "info";
-    }
-}
-
-void job_begin(const Job *job, JsonWriter *json, EntryType type, Role role, const char *text)
+void job_begin(const Job *job, JsonWriter *json, EntryType type, Level level, const char *text)
 {
     journal_begin(json, type, job->plan->id);
-    if (text) {
-        json_put_string(json, "text", text);
-        json_put_string(json, "severity", severity_of(role));
-    }
+    journal_put_text(json, level, text);
 }
 
 bool job_catch_up(Job *job)
@@ -140,12 +123,25 @@ bool job_record(Job *job, JsonWriter *json)
     return false;
 }
 
-void job_notice(Job *job, Role role, const char *format, ...)
+void job_record_truncation(Job *job, const TruncationEntry *record, const char *text)
+{
+    JsonWriter json;
+    truncation_begin_entry(&json, record, text);
+    job_record(job, &json);
+}
+
+TruncationEntries job_last_truncations(Job *job)
+{
+    job_catch_up(job);
+    return journal_state_last_truncations(job->journalled, &job->arena);
+}
+
+void job_notice(Job *job, Level level, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     JsonWriter json;
-    job_begin(job, &json, ENTRY_NOTICE, role, arena_vprintf(&job->scratch, format, arguments));
+    job_begin(job, &json, ENTRY_NOTICE, level, arena_vprintf(&job->scratch, format, arguments));
     va_end(arguments);
     job_record(job, &json);
 }
@@ -177,7 +173,7 @@ void job_explain_doubt(Job *job, int64_t sent_at, Delivery delivery)
     if (job->doubt_told || job->halted || sent_at >= job->opened_at || left < SECONDS(1))
         return;
     job->doubt_told = true;
-    job_notice(job, ROLE_TEXT, "a request of the earlier run may still apply, so watching for up to %s",
+    job_notice(job, LEVEL_INFO, "a request of the earlier run may still apply, so watching for up to %s",
                fmt_duration(left).text);
 }
 
@@ -207,7 +203,7 @@ static void go_blind(Job *job, const Error *error)
     if (!job->blind_since) {
         job->blind_since = now;
         if (patience)
-            job_notice(job, ROLE_WARNING, "cannot see the cluster, and keeps trying: %s", error->message);
+            job_notice(job, LEVEL_WARNING, "cannot see the cluster, and keeps trying: %s", error->message);
     }
     if (now - job->blind_since >= patience)
         job_halt(job, error->status, "%s", error->message);
@@ -228,7 +224,7 @@ Snapshot *job_scan(Job *job, unsigned parts, const StringList *topics)
         return NULL;
     }
     if (job->blind_since)
-        job_notice(job, ROLE_TEXT, "sees the cluster again");
+        job_notice(job, LEVEL_INFO, "sees the cluster again");
     job->blind_since = 0;
     return snapshot;
 }

@@ -103,11 +103,15 @@ bool job_interrupted(void);
 bool job_pause(Job *job, int64_t milliseconds);
 
 /* Starts an entry of this plan. `text` may be NULL. */
-void job_begin(const Job *job, JsonWriter *json, EntryType type, Role role, const char *text);
+void job_begin(const Job *job, JsonWriter *json, EntryType type, Level level, const char *text);
 /* Appends it, and catches up with the journal. False, and halted, if that failed. */
 bool job_record(Job *job, JsonWriter *json);
 bool job_catch_up(Job *job);
-void job_notice(Job *job, Role role, const char *format, ...) PRINTF_LIKE(3, 4);
+/* Replaces any earlier entry for the same plan and partition. `text` may be NULL. */
+void job_record_truncation(Job *job, const TruncationEntry *record, const char *text);
+/* Catches up, and gives journal_state_last_truncations. */
+TruncationEntries job_last_truncations(Job *job);
+void job_notice(Job *job, Level level, const char *format, ...) PRINTF_LIKE(3, 4);
 
 /* How long a request may take to be answered. */
 int64_t request_patience(const Job *job);

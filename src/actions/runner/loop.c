@@ -194,7 +194,7 @@ static void record_settled(Job *job, const RowTasks *tasks, bool open)
     }
 
     JsonWriter json;
-    job_begin(job, &json, ENTRY_SETTLED, ROLE_WARNING, text);
+    job_begin(job, &json, ENTRY_SETTLED, LEVEL_WARNING, text);
     json_begin_array(&json, "rows");
     FOR_EACH (RowTask *, settled, *tasks) {
         RowTask *task = *settled;

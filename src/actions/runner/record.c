@@ -3,6 +3,7 @@
 #include "actions/runner/changes.h"
 #include "actions/runner/control.h"
 #include "base/text.h"
+#include "journal/typed_entries.h"
 
 static const char *const delivery_names[] = {
     [DELIVERY_UNANSWERED] = "unanswered", [DELIVERY_ACCEPTED] = "accepted",
@@ -221,9 +222,9 @@ static void note_found_rate(Arena *arena, RunRecord *record, const cJSON *json)
 static void note_finished(Arena *arena, Run *run, const Entry *entry)
 {
     run->finished_at = entry->at;
-    run->record->open = json_get_bool(entry->fields, "open");
+    run->record->open = !entry_closes_plan(entry);
     run->result.outcome = READ_NAMED(entry->fields, "outcome", outcome_names, OUTCOME_UNKNOWN);
-    run->result.text = arena_strdup(arena, json_get_string(entry->fields, "text"));
+    run->result.text = arena_strdup(arena, entry->text);
 }
 
 void run_record_note(Arena *arena, Run *run, const Entry *entry)

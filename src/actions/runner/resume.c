@@ -66,7 +66,7 @@ static bool take_over(Resumption *resumption, const Run *run)
     if (locked && run_record_is_open(job.run)) {
         RunResult result;
         Error error;
-        job_notice(&job, ROLE_TEXT, "resuming plan %s: %s", run->plan->id, run->plan->summary);
+        job_notice(&job, LEVEL_INFO, "resuming plan %s: %s", run->plan->id, run->plan->summary);
         if (!finish_run(&job, resumption->arena, &result, &error))
             note_failure(resumption, &error);
         LIST_ADD(resumption->arena, *resumption->results, result);

@@ -45,7 +45,7 @@ static void record_confirmation(Job *job, const Confirmation *confirmation)
         buf_printf(&text, "; approved by %s", confirmation->approved_by);
 
     JsonWriter json;
-    job_begin(job, &json, ENTRY_CONFIRMED, ROLE_TEXT, buf_finish(&text, &job->scratch));
+    job_begin(job, &json, ENTRY_CONFIRMED, LEVEL_INFO, buf_finish(&text, &job->scratch));
     json_put_string(&json, "action", plan_action_name(job->plan));
     json_put_string(&json, "approved_by", confirmation->approved_by);
     json_put_string(&json, "reason", confirmation->reason);
