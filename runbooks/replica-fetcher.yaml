@@ -21,7 +21,7 @@ suggested-by:
 
 steps:
   - id: assess
-    title: See whether it is slow or stuck
+    title: See whether the follower is slow or stuck
     done: count(lagging_followers) >= 0 # unknown with no cluster, so that it can be ticked
     body:
       - for: gaps
@@ -193,7 +193,7 @@ steps:
       - Check GC pauses, and the disks and network of both brokers. If they have spare capacity, raise num.replica.fetchers, which needs no restart.
 
   - id: verify
-    title: Check that it is back in the ISR
+    title: Check that the follower is back in the ISR
     done: under_replicated == 0
     body:
       - for: lagging_followers

@@ -275,7 +275,7 @@ static const char *step_now(const char *logged, bool stopped)
 TEST(the_runbook_branches_on_the_live_state)
 {
     watch(PLAIN, 10, 100, 400);
-    assert_contains(step_now(NULL, false), "Check that it is back in the ISR");
+    assert_contains(step_now(NULL, false), "Check that the follower is back in the ISR");
     watch(PLAIN, 10, 400, 100);
     assert_contains(step_now(NULL, false), "Speed up");
     watch(THROTTLED, 30, 0, 0);

@@ -289,7 +289,7 @@ TEST(the_runbook_branches_on_the_live_state)
                     "restart the voter. The other voters keep");
     assert_contains(
         current_step("quorum leader=7 epoch=5; voter 7; voter 8 epoch=4; voter 9 epoch=4 follows=9", NULL),
-        "Do not restart it yet");
+        "Do not restart the voter yet");
     assert_contains(current_step(TWO_WELL "voter 9 lag=900 caught_up=60 moved", NULL), "is catching up");
     assert_contains(current_step(TWO_WELL "voter 9 epoch=3 still=2", NULL),
                     "It is in epoch 3, and leader 7 in epoch 5");
