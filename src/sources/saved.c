@@ -28,7 +28,7 @@ typedef struct Input {
 static bool is_recording(const char *line)
 {
     line += strspn(line, " \t\r\n");
-    static const char kind[] = "\"kmedic recording\"";
+    static const char kind[] = "\"" RECORDING_KIND "\"";
     return *line == '{' && memmem(line, strcspn(line, "\n"), kind, strlen(kind));
 }
 

@@ -11,7 +11,7 @@ from support.product import BAD_INPUT, FAILED
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 OUTAGE = SAMPLES / "outage.jsonl"
-HEADER, FRAME = OUTAGE.read_text().splitlines()[:2]
+HEADER, FRAME = OUTAGE.read_text().rstrip().rsplit("\n", 1)
 MOMENT = '{"moment":{"at":1}}'
 
 STATUS = ["status", "--from"]
@@ -59,7 +59,7 @@ PAST_A_LIMIT = {
         lambda: f"{recording()}{MOMENT}\n{json.dumps({'changes': dict.fromkeys(range(257), 1)})}",
         "these changes do not fit",
     ),
-    "untimed changes": (STATUS, lambda: recording() + '{"changes":{}}', "no moment before them"),
+    "untimed changes": (STATUS, lambda: recording() + '{"changes":{}}', "no moment before this frame"),
     "nested plan": (["apply"], lambda: "[" * 1001, "nested deeper than the limit of 1000"),
     "values": (["apply"], lambda: "[" + "0," * 64_000_000 + "0]", "more values than the limit of 64000000"),
     "nested moves": (REASSIGN, lambda: '{"a":' * 1001, "nested deeper than the limit of 1000"),

@@ -10,7 +10,7 @@ import pytest
 from support.product import FAILED, ROOT, UNKNOWN
 
 SAMPLES = ROOT / "tests" / "samples"
-HEADER, FRAME = (SAMPLES / "outage.jsonl").read_text().splitlines()
+HEADER, MOMENT, FRAME = (SAMPLES / "outage.jsonl").read_text().splitlines()
 MEGABYTE = 1 << 20
 
 
@@ -38,7 +38,7 @@ def test_a_recording_takes_the_memory_of_one_frame(kmedic, tmp_path, piped):
 def huge(tmp_path):
     """A recording whose text is small, and whose frame takes 160 MB once it is parsed."""
     path = tmp_path / "huge.jsonl"
-    path.write_text(f'{HEADER}\n{FRAME}\n{FRAME[:-1]},"more":[{"0," * 2_000_000}0]}}\n')
+    path.write_text(f'{HEADER}\n{MOMENT}\n{FRAME}\n{MOMENT}\n{FRAME[:-1]},"more":[{"0," * 2_000_000}0]}}\n')
     return path
 
 

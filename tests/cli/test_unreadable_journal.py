@@ -55,7 +55,8 @@ def test_so_is_having_no_home(kmedic):
 
 def test_check_is_not_ok_without_the_journal(kmedic):
     kmedic.source = []
-    header, frame = (Path(__file__).parents[1] / "samples" / "healthy.jsonl").read_text().splitlines()
+    sample = Path(__file__).parents[1] / "samples" / "healthy.jsonl"
+    header, frame = sample.read_text().rstrip().rsplit("\n", 1)
     assert kmedic.run("check", "--from", "-", stdin=f"{header}\n{frame}\n").stdout.startswith("KAFKA OK")
     frame = frame.replace('"parts":{', '"parts":{"journal":{"error":"cannot read it"},')
     line = kmedic.run("check", "--from", "-", stdin=f"{header}\n{frame}\n", status=3).stdout

@@ -10,7 +10,8 @@
 #include "findings/whatif.h"
 #include "runbook/choice.h"
 #include "runbook/view.h"
-#include "sources/recording/recording.h"
+#include "sources/recording/frame.h"
+#include "sources/saved.h"
 #include "ui/screen.h"
 
 #include <string.h>
@@ -44,7 +45,8 @@ void wrap_library_close(Library *closed)
 void use_prepare(void)
 {
     REQUIRE(file_read(OUTAGE, SIZE_MAX / 2, &recording, NULL));
-    sample = recording_parse(recording.data, recording.length, OUTAGE, NULL);
+    const char *path = OUTAGE;
+    sample = saved_read(&(Settings){.from = {.items = &path, .count = 1}}, NULL);
     REQUIRE(sample);
     Arena arena = {0};
     ActionCatalog actions = action_catalog(&arena);
@@ -199,9 +201,9 @@ void use_snapshot(Arena *arena, const Snapshot *snapshot)
     suppose(arena, snapshot, (Change){.start = IDS(1)});
     draft(arena, snapshot);
     snapshot_release(snapshot_clone(snapshot));
-    Buf frame = {0};
-    recording_write_frame(&frame, snapshot);
-    buf_free(&frame);
+    JsonWriter frame = {0};
+    frame_write(&frame, snapshot);
+    buf_free(&frame.out);
 }
 
 static void draw(Console *console, int width, int height)

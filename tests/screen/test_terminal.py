@@ -176,7 +176,7 @@ def test_each_colour_is_legible_on_white_and_on_black(bare):
 
 
 def test_outside_text_stays_text_and_in_its_column(kmedic, outage, tmp_path):
-    header, frame = map(json.loads, outage.read_text().splitlines())
+    header, moment, frame = map(json.loads, outage.read_text().splitlines())
     shown = {
         "a\x1b[2J\r\b": r"a\x1b[2J\r\x08",
         "b\x9b\u202e": r"b\u009b\u202e",
@@ -185,7 +185,7 @@ def test_outside_text_stays_text_and_in_its_column(kmedic, outage, tmp_path):
     }
     frame["groups"] = [frame["groups"][0] | {"id": name} for name in shown]
     frame["parts"]["log_dirs"] = {"error": "disk\x1b]0;title\x07\nfailed"}
-    (tmp_path / "odd.jsonl").write_text(f"{json.dumps(header)}\n{json.dumps(frame)}\n")
+    (tmp_path / "odd.jsonl").write_text(f"{json.dumps(header)}\n{json.dumps(moment)}\n{json.dumps(frame)}\n")
     console = kmedic.terminal("--from", tmp_path / "odd.jsonl", columns=120)
     console.wait_for("1 Findings")
     console.keys("3")
@@ -200,12 +200,13 @@ def test_outside_text_stays_text_and_in_its_column(kmedic, outage, tmp_path):
 
 
 def test_the_cursor_stays_on_its_partition_when_rows_move(kmedic, outage, tmp_path):
-    header, frame = map(json.loads, outage.read_text().splitlines())
+    header, moment, frame = map(json.loads, outage.read_text().splitlines())
     earlier = frame | {
         "at": frame["at"] - 1000,
         "topics": [t for t in frame["topics"] if t["name"] != "audit"],
     }
-    (tmp_path / "two.jsonl").write_text("".join(f"{json.dumps(line)}\n" for line in (header, earlier, frame)))
+    lines = header, {"moment": {"at": earlier["at"], "changed": True}}, earlier, moment, frame
+    (tmp_path / "two.jsonl").write_text("".join(f"{json.dumps(line)}\n" for line in lines))
     console = kmedic.terminal("--from", tmp_path / "two.jsonl")
     console.wait_for("3 offline")
     console.keys("2", "Down")

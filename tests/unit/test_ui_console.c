@@ -29,8 +29,7 @@ static int open_on_outage(void **state UNUSED)
     int fd = mkstemp(path);
     Snapshot *snapshot = fixture(OUTAGE);
     Buf file = {0};
-    recording_write_header(&file);
-    recording_write_frame(&file, snapshot);
+    recording_of(&file, snapshot);
     assert_true(file_write_all(fd, file.data, file.length));
     close(fd);
     buf_free(&file);

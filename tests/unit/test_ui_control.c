@@ -105,8 +105,7 @@ static int open_beside_a_move(void **state UNUSED)
     LIST_ADD(&arena, settings.from, arena_printf(&arena, "%s/recording", folder));
     Buf file = {0};
     Snapshot *snapshot = fixture(AT_REST);
-    recording_write_header(&file);
-    recording_write_frame(&file, snapshot);
+    recording_of(&file, snapshot);
     assert_true(file_replace(settings.from.items[0], file.data, file.length, NULL));
     snapshot_release(snapshot);
     buf_free(&file);

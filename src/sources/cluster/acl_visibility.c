@@ -10,7 +10,7 @@
 
 enum {
     ANSWER_KEPT = 30000,
-    LEAST_PATIENCE = 500, /* even if silent nodes have used the look's time up */
+    LEAST_PATIENCE = 500, /* even if silent nodes have used the scan's time up */
 };
 
 static int64_t deadline_of(const Scan *scan)
@@ -44,8 +44,8 @@ static bool has_no_acls(const Scan *scan, const Fault *fault)
             !versions.keys[API_DESCRIBE_ACLS].served);
 }
 
-/* Any ACL can hide a topic: a Deny overrides the right to describe all topics, and an Allow for another user
- * ends allow.everyone.if.no.acl.found. Which of them do is for the authorizer to say. */
+/* Any ACL can hide a topic: a Deny overrides the permission to describe all topics, and an Allow for another
+ * user ends allow.everyone.if.no.acl.found. Which of them do is for the authorizer to say. */
 static void try_patterns(Scan *scan, AclVisibility *visibility, const DescribeAclsReply *all,
                          int64_t deadline)
 {

@@ -7,7 +7,7 @@
 
 enum {
     HEAD_START = 100, /* milliseconds in which the last source may answer before all others are asked */
-    KNOWN_TRIED = 8,  /* brokers from earlier looks that are asked beside the bootstrap addresses */
+    KNOWN_TRIED = 8,  /* brokers from earlier scans that are asked beside the bootstrap addresses */
     REASONS_SHOWN = 3,
 };
 

@@ -1,4 +1,4 @@
-/* What each broker says of itself: that it answers, its settings and its log directories. */
+/* What each broker says of itself: that it answers, its configs and its log directories. */
 #include "sources/cluster/parts.h"
 
 #include "base/text.h"
@@ -100,7 +100,7 @@ static void on_configs(Scan *scan, PendingCall *pending)
     if (!describe_configs_finish(pending->call, &scan->arena, &reply, &fault)) {
         fail(scan, pending, scan_why(scan, pending->address, &fault));
     } else if (reply.count != 1) {
-        fail(scan, pending, "its reply left the settings out");
+        fail(scan, pending, "its reply left the configs out");
     } else if (reply.items[0].code != KAFKA_OK) {
         fail(scan, pending, kafka_code_text(reply.items[0].code).text);
     } else {

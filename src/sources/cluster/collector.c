@@ -62,7 +62,7 @@ void past_read(Collector *collector, Snapshot *snapshot)
     }
     if (!collector->addresses_saved)
         collector->addresses_saved = known_addresses_save(collector->settings, snapshot);
-    /* A journal that cannot be read fails only its part of the look. */
+    /* A journal that cannot be read fails only its part of the scan. */
     journal_state_update(collector->journalled, NULL);
     journal_state_record_rejoined(collector->journalled, snapshot);
     journal_state_fill(collector->journalled, snapshot);
@@ -158,7 +158,7 @@ static bool groups_come_cheap(const Snapshot *snapshot)
     return snapshot->partitions.count <= SMALL_CLUSTER && snapshot_topic(snapshot, OFFSETS_TOPIC);
 }
 
-/* On a large cluster only the partitions that were cut are asked about. */
+/* On a large cluster only the partitions that were truncated are asked about. */
 static void check_truncations(Collector *collector, Snapshot *snapshot, int64_t deadline)
 {
     Arena scratch = {0};

@@ -1,5 +1,5 @@
-/* Looks at a live cluster, and never changes it. An Collector belongs to one thread, and keeps its
- * connections between looks. */
+/* Reads a live cluster, and never changes it. A Collector belongs to one thread, and keeps its
+ * connections between scans. */
 #pragma once
 
 #include "base/error.h"
@@ -10,7 +10,7 @@ typedef struct Collector Collector;
 
 #define PART_BIT(part) (1U << (part))
 
-/* What a look is for. The brokers and the partitions of the topics in scope are always read. */
+/* What a scan is for. The brokers and the partitions of the topics in scope are always read. */
 typedef struct Scope {
     unsigned parts;           /* PART_BITs; PART_REPLICA_LOGS here means those of the offline partitions */
     const StringList *topics; /* NULL: all. One that does not exist is simply not in the snapshot */
@@ -28,14 +28,14 @@ Collector *collector_new(const Settings *settings);
 void collector_free(Collector *collector);
 const Settings *collector_settings(const Collector *collector);
 void collector_set_progress(Collector *collector, Progress progress);
-/* From any thread: makes the look in progress, and all later ones, give up soon. */
+/* From any thread: makes the scan in progress, and all later ones, give up soon. */
 void collector_cancel(Collector *collector);
 
-/* One look, which waits for silent nodes no longer than the settings' timeout. Returns a snapshot with one
+/* One scan, which waits for silent nodes no longer than the settings' timeout. Returns a snapshot with one
  * reference, or NULL with STATUS_FAILED if no broker gave the partitions. Any other part that fails says so
  * in the snapshot. The past is filled in from the cluster's journal, if it has one. */
 Snapshot *collector_scan(Collector *collector, Scope scope, Error *error);
-/* The look behind `status`: all that the findings need. It reads a file instead if the settings name one,
+/* The scan behind `status`: all that the findings need. It reads a file instead if the settings name one,
  * and then fails with STATUS_BAD_INPUT. */
 Snapshot *collector_scan_all(Collector *collector, Error *error);
 
@@ -59,17 +59,17 @@ void collector_count_logs(Collector *collector, Snapshot *snapshot);
 void collector_read_activity(Collector *collector, Snapshot *snapshot, IdList brokers);
 
 typedef struct Watch {
-    int64_t duration; /* milliseconds; 0: until each follower's pace shows, and for at most 40 s */
+    int64_t duration; /* milliseconds; 0: until each follower's trend shows, and for at most 40 s */
     bool with_rates;  /* without a duration: wait also to see whether one that moves gains on its leader */
 } Watch;
 
-/* Reads the copies of these partitions every second, and keeps their followers' trails. Returns how many
- * milliseconds that took. */
+/* Reads the replica logs of these partitions every second, and keeps their followers' lag histories. Returns
+ * how many milliseconds that took. */
 int64_t collector_watch_followers(Collector *collector, Snapshot *snapshot, const PartitionList *partitions,
                                   Watch watch);
-/* Reads the commits on these partitions (NULL: on any) of these groups (NULL: of all). PART_GROUPS has an
+/* Reads the offsets on these partitions (NULL: on any) of these groups (NULL: of all). PART_GROUPS has an
  * error if a group may be missing, as when its coordinator is offline. */
 void collector_read_groups(Collector *collector, Snapshot *snapshot, const PartitionList *partitions,
                            const StringList *groups);
-/* Looks for the transactions that the cuts in the snapshot's past have left hanging. */
+/* Looks for the transactions that the truncations in the snapshot's past have left hanging. */
 void collector_read_transactions(Collector *collector, Snapshot *snapshot);

@@ -15,7 +15,7 @@ typedef struct EpochSearch {
     bool above_seen;  /* the replica has named `above` as an epoch of its own */
 } EpochSearch;
 
-/* The copy's start and end must have been read. `leader_epoch` is the partition's, and only a first guess. */
+/* The log's start and end must have been read. `leader_epoch` is the partition's, and only a first guess. */
 EpochSearch epoch_search_begin(ReplicaLog *log, int32_t leader_epoch);
-/* Takes the answer to `question`, and fills the copy from the arena. False if the search has failed. */
+/* Takes the answer to `question`, and fills the log from the arena. False if the search has failed. */
 bool epoch_search_step(EpochSearch *search, const EpochAnswer *answer, Arena *arena);

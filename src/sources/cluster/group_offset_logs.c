@@ -1,16 +1,16 @@
-/* The logs under the groups' commits: where each starts and ends, and where a commit's epoch ends in it. */
+/* The logs under the groups' offsets: where each starts and ends, and where an offset's epoch ends in it. */
 #include "sources/cluster/groups.h"
 
 #include "base/clock.h"
 #include "model/commit_epoch.h"
 
 enum {
-    LEAST_PATIENCE = 500, /* milliseconds for each question, even if the commits took all the time */
+    LEAST_PATIENCE = 500, /* milliseconds for each question, even if the offsets took all the time */
 };
 
 /* One partition's, as its leader tells it. */
 typedef struct Log {
-    const Partition *partition; /* NULL if no group has a commit on it */
+    const Partition *partition; /* NULL if no group has an offset on it */
     int64_t start, end;
     int32_t epoch; /* the one that this round asks about, or UNKNOWN */
     int64_t epoch_end;
@@ -32,7 +32,8 @@ typedef struct Inquiry {
 static void note_trouble(Scan *scan, Inquiry *inquiry, int code, const char *why)
 {
     trouble_add(&inquiry->trouble, code,
-                arena_printf(&scan->arena, "the commits could not all be compared with their logs: %s", why));
+                arena_printf(&scan->arena,
+                             "the committed offsets could not all be compared with their logs: %s", why));
 }
 
 /* NULL for a row that has an error, or that was not asked for. */
@@ -89,7 +90,7 @@ static void wait_a_little_more(Scan *scan)
     scan->deadline = MAX_OF(scan->deadline, clock_monotonic() + LEAST_PATIENCE);
 }
 
-/* The leader's own end, as its high watermark can trail a commit that is sound. */
+/* The leader's own end, as its high watermark can trail an offset that is sound. */
 static void ask_bounds(Scan *scan, Inquiry *inquiry, Address leader, const PartitionName *names, size_t count)
 {
     Route route = scan_route(scan, leader, LANE_PROBES);
@@ -101,7 +102,7 @@ static void ask_bounds(Scan *scan, Inquiry *inquiry, Address leader, const Parti
                                    .call = list_offsets_start(scan->client, route, ask)});
 }
 
-/* Returns the commits whose partitions have a leader. */
+/* Returns the offsets whose partitions have a leader. */
 static Readers read_bounds(Scan *scan, Inquiry *inquiry)
 {
     const Snapshot *snapshot = scan->snapshot;
@@ -153,7 +154,7 @@ static int32_t epoch_to_ask(const Reader *reader)
                : UNKNOWN;
 }
 
-/* Asks about one epoch of each partition, and leaves in the list the commits that wait for another. */
+/* Asks about one epoch of each partition, and leaves in the list the offsets that wait for another. */
 static void read_epoch_round(Scan *scan, Inquiry *inquiry, Readers *readers)
 {
     const Snapshot *snapshot = scan->snapshot;

@@ -1,4 +1,4 @@
-/* The commits of the snapshot's groups: in batches, from all coordinators at once. */
+/* The offsets of the snapshot's groups: in batches, from all coordinators at once. */
 #include "sources/cluster/groups.h"
 
 #include "base/clock.h"
@@ -71,7 +71,7 @@ static bool is_wanted(const Snapshot *snapshot, const Inquiry *inquiry, const Fe
     return partition && inquiry->wanted[partition - snapshot->partitions.items];
 }
 
-static void take_commits(Scan *scan, Inquiry *inquiry, const FetchedGroup *fetched)
+static void take_offsets(Scan *scan, Inquiry *inquiry, const FetchedGroup *fetched)
 {
     Snapshot *snapshot = scan->snapshot;
     Group *group = (Group *)snapshot_group(snapshot, fetched->group);
@@ -95,9 +95,9 @@ static void take_commits(Scan *scan, Inquiry *inquiry, const FetchedGroup *fetch
     }
 }
 
-static void ask_commits(Scan *scan, Queue *queue);
+static void ask_offsets(Scan *scan, Queue *queue);
 
-static void on_commits(Scan *scan, PendingCall *pending)
+static void on_offsets(Scan *scan, PendingCall *pending)
 {
     Queue *queue = pending->context;
     Inquiry *inquiry = queue->inquiry;
@@ -107,18 +107,18 @@ static void on_commits(Scan *scan, PendingCall *pending)
     if ((queue->of_shares ? share_offsets_finish : offset_fetch_finish)(pending->call, &scratch, &reply,
                                                                         &fault)) {
         FOR_EACH (const FetchedGroup, group, reply)
-            take_commits(scan, inquiry, group);
+            take_offsets(scan, inquiry, group);
         inquiry->done = MIN_OF(inquiry->done + queue->count, scan->snapshot->groups.count);
         scan_report(scan, "reading the consumer groups", inquiry->done, scan->snapshot->groups.count);
         note_answer(scan, inquiry);
-        ask_commits(scan, queue);
+        ask_offsets(scan, queue);
     } else {
         give_up(scan, queue, scan_why(scan, pending->address, &fault));
     }
     arena_free(&scratch);
 }
 
-static void ask_commits(Scan *scan, Queue *queue)
+static void ask_offsets(Scan *scan, Queue *queue)
 {
     if (!next_batch(queue))
         return;
@@ -129,7 +129,7 @@ static void ask_commits(Scan *scan, Queue *queue)
     Route route = scan_route(scan, queue->address, queue->of_shares ? LANE_BULK : LANE_PROBES);
     Call *call = queue->of_shares ? share_offsets_start(scan->client, route, ask.groups, ask.group_count)
                                   : offset_fetch_start(scan->client, route, ask);
-    scan_await(scan, (PendingCall){NO_PART, on_commits, queue, queue->address, .call = call});
+    scan_await(scan, (PendingCall){NO_PART, on_offsets, queue, queue->address, .call = call});
 }
 
 static Queue *queue_of(Scan *scan, Inquiry *inquiry, const PlacedGroup *group)
@@ -170,7 +170,7 @@ Trouble group_offsets_read(Scan *scan, const Listing *listing, const PartitionLi
         LIST_ADD(&scan->arena, queue->groups, group->id);
     }
     FOR_EACH (Queue, queue, inquiry.coordinators)
-        ask_commits(scan, queue);
+        ask_offsets(scan, queue);
     scan_run(scan);
 
     FOR_EACH (const Group, group, scan->snapshot->groups)

@@ -1,4 +1,4 @@
-/* Groups: who they are, their commits, and the logs that they read. */
+/* Groups: who they are, their offsets, and the logs that they read. */
 #include "sources/cluster/groups.h"
 
 #include "base/clock.h"
@@ -10,15 +10,15 @@ enum {
     ROUND_GAP = 250, /* milliseconds, for a coordinator to finish moving or loading */
 };
 
-typedef struct Wish {
+typedef struct GroupQuery {
     const PartitionList *partitions;
     const StringList *groups;
     Haste haste;
-} Wish;
+} GroupQuery;
 
-static bool has_all_wanted(const Scan *scan, const Wish *wish)
+static bool has_all_wanted(const Scan *scan, const GroupQuery *query)
 {
-    return wish->groups && scan->snapshot->groups.count == wish->groups->count;
+    return query->groups && scan->snapshot->groups.count == query->groups->count;
 }
 
 static void add_groups(Snapshot *snapshot, const Listing *listing, const StringList *wanted)
@@ -39,21 +39,21 @@ static void merge_trouble(Trouble *all, Trouble more)
     all->passing |= more.passing;
 }
 
-static Trouble read_round(Scan *scan, const Wish *wish, bool *answered)
+static Trouble read_round(Scan *scan, const GroupQuery *query, bool *answered)
 {
     Snapshot *snapshot = scan->snapshot;
     memset(&snapshot->groups, 0, sizeof snapshot->groups);
 
-    /* A frozen broker holds the listing up for as long as it may, and the commits need time too. */
+    /* A frozen broker holds the listing up for as long as it may, and the offsets need time too. */
     int64_t deadline = scan->deadline;
     scan->deadline -= (deadline - clock_monotonic()) / 3;
     Listing listing = groups_list(scan);
     scan->deadline = deadline;
     *answered = listing.answered;
-    add_groups(snapshot, &listing, wish->groups);
+    add_groups(snapshot, &listing, query->groups);
 
-    Trouble trouble = has_all_wanted(scan, wish) ? (Trouble){0} : listing.trouble;
-    merge_trouble(&trouble, group_offsets_read(scan, &listing, wish->partitions, wish->haste));
+    Trouble trouble = has_all_wanted(scan, query) ? (Trouble){0} : listing.trouble;
+    merge_trouble(&trouble, group_offsets_read(scan, &listing, query->partitions, query->haste));
     snapshot_index_groups(snapshot);
     merge_trouble(&trouble, group_offset_logs_read(scan));
     return trouble;
@@ -74,12 +74,12 @@ void groups_read(Collector *collector, Snapshot *snapshot, const PartitionList *
     Scan scan;
     scan_begin(&scan, collector, snapshot);
     scan.deadline = deadline;
-    Wish wish = {partitions, groups, haste};
+    GroupQuery query = {partitions, groups, haste};
     bool answered = false;
     Trouble trouble;
     for (int round = 1;; round++) {
         int64_t began = clock_monotonic();
-        trouble = read_round(&scan, &wish, &answered);
+        trouble = read_round(&scan, &query, &answered);
         /* A round replaces the one before, so it needs the time to do as well. */
         int64_t now = clock_monotonic(), due = now + ROUND_GAP;
         if (!trouble.passing || round == MOST_ROUNDS || due + ROUND_GAP + 2 * (now - began) > scan.deadline)
@@ -88,7 +88,7 @@ void groups_read(Collector *collector, Snapshot *snapshot, const PartitionList *
     }
 
     const char *why =
-        trouble.why || has_all_wanted(&scan, &wish) ? trouble.why : why_groups_may_be_missing(&scan);
+        trouble.why || has_all_wanted(&scan, &query) ? trouble.why : why_groups_may_be_missing(&scan);
     snapshot->parts[PART_GROUPS].error = arena_strdup(&snapshot->arena, why);
     if (answered)
         snapshot->parts[PART_GROUPS].at = clock_wall();

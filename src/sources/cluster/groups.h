@@ -12,20 +12,20 @@ typedef struct PlacedGroup {
 
 /* What a step could not read. */
 typedef struct Trouble {
-    const char *why; /* the first reason, in the look's arena; NULL if there is none */
+    const char *why; /* the first reason, in the scan's arena; NULL if there is none */
     bool passing;    /* a coordinator is loading or has moved, so a second try may do better */
 } Trouble;
 
 typedef struct Listing {
-    LIST(PlacedGroup) groups; /* by name, in the look's arena */
+    LIST(PlacedGroup) groups; /* by name, in the scan's arena */
     bool answered;            /* by at least one broker */
     Trouble trouble;
 } Listing;
 
 Listing groups_list(Scan *scan);
-/* Fills in the commits, or the error, of each listed group that is in the snapshot. */
+/* Fills in the offsets, or the error, of each listed group that is in the snapshot. */
 Trouble group_offsets_read(Scan *scan, const Listing *listing, const PartitionList *partitions, Haste haste);
-/* Fills in what the leaders say of the logs under the snapshot's commits. */
+/* Fills in what the leaders say of the logs under the snapshot's offsets. */
 Trouble group_offset_logs_read(Scan *scan);
 
 static inline void trouble_add(Trouble *trouble, int code, const char *why)

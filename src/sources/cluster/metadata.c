@@ -1,5 +1,5 @@
-/* A broker that is cut off serves its last metadata without saying so. So the view of one broker is held
- * against the broker list and a sample of the topics of two others, and the freshest is taken. */
+/* A broker that is cut off serves its last metadata without saying so. So the metadata of one broker is
+ * checked against the broker list and a sample of the topics of two others, and the freshest is taken. */
 #include "sources/cluster/parts.h"
 
 #include "base/clock.h"
@@ -9,15 +9,15 @@ enum {
     PEERS = 2,
     SAMPLE_TOPICS = 32,
     SAMPLE_PARTITIONS = 500,
-    LEAST_PATIENCE = 150, /* milliseconds for a witness, whose word is not needed */
+    LEAST_PATIENCE = 150, /* milliseconds for a peer, whose word is not needed */
     ROUND_TRIPS = 4,      /* or this many times what the source took, over a slow link */
     SETTLING = 100,       /* a change reaches healthy brokers within this */
 };
 
-#define NO_LEADER_GAP "the quorum has no leader, so the brokers serve their last view, however old"
-#define NO_ANSWER_GAP "no controller with a majority answers the brokers, so their view may be old"
+#define NO_LEADER_GAP "the quorum has no leader, so the brokers serve their last metadata, however old"
+#define NO_ANSWER_GAP "no controller with a majority answers the brokers, so their metadata may be old"
 #define NO_ZOOKEEPER_GAP                                                                                     \
-    "ZooKeeper does not answer the brokers, so they give no topic configs, and their view may be old"
+    "ZooKeeper does not answer the brokers, so they give no topic configs, and their metadata may be old"
 
 typedef enum Verdict {
     AGREES,
@@ -59,8 +59,8 @@ static Verdict compare_epochs(const Snapshot *snapshot, const MetadataReply *rep
 {
     bool ahead = false, behind = false;
     FOR_EACH (const MetadataTopic, topic, reply->topics) {
-        const Topic *ours = topic->name ? snapshot_topic(snapshot, topic->name) : NULL;
-        if (!ours || uuid_conflict(ours->id, topic->id))
+        const Topic *known = topic->name ? snapshot_topic(snapshot, topic->name) : NULL;
+        if (!known || uuid_conflict(known->id, topic->id))
             continue;
         MetadataPartition row;
         for (MetadataCursor at = topic->partitions; metadata_next(&at, &row);) {
@@ -150,7 +150,7 @@ static const PeerCheck *find_verdict(const PeerChecks *peers, Verdict verdict)
     return NULL;
 }
 
-/* A witness that is ahead on the second hearing only shows that the cluster is changing. */
+/* A peer that is ahead on the second hearing only shows that the cluster is changing. */
 static void note_disputes(Scan *scan, const PeerChecks *peers)
 {
     Snapshot *snapshot = scan->snapshot;
@@ -189,7 +189,7 @@ bool metadata_read(Scan *scan, const StringList *topics, Error *error)
         else
             client_wait_any(scan->client, NULL, 0, clock_monotonic() + SETTLING);
         if ((ahead || differs) && !partitions_read(scan, topics, &brokers, NULL))
-            scan_gap(scan, "another broker has a different view, which could not be read");
+            scan_gap(scan, "another broker has different metadata, which could not be read");
         peers = hear_peers(scan, patience);
     }
     collector->disputed = find_verdict(&peers, DIFFERS) || find_verdict(&peers, BEHIND);

@@ -1,4 +1,4 @@
-/* What an observer remembers of nodes from one look to the next: where they are, and how they answered. */
+/* What a collector remembers of nodes from one scan to the next: where they are, and how they answered. */
 #pragma once
 
 #include "kafka/types.h"
@@ -19,7 +19,7 @@ typedef struct NodeCache {
 } NodeCache;
 
 void node_cache_free(NodeCache *cache);
-/* Adds it if it is new. The pointer lasts as long as the contacts. */
+/* Adds it if it is new. The pointer lasts as long as the cache. */
 CachedNode *node_cache_get(NodeCache *cache, Address address);
 void node_cache_remember(NodeCache *cache, NodeAddressList *list, const NodeAddress *node);
 

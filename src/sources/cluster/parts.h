@@ -1,4 +1,4 @@
-/* The parts of a look, private to this folder. An `ask` starts calls, and scan_run sees them to their end;
+/* The parts of a scan, private to this folder. An `ask` starts calls, and scan_run sees them to their end;
  * a `read` returns when it has finished. All but the first need an indexed snapshot. */
 #pragma once
 
@@ -7,15 +7,15 @@
 /* Up to this many partitions, reading everything costs the brokers next to nothing. */
 #define SMALL_CLUSTER 2000
 
-/* Finds a broker that answers, and sets the observer's source. `brokers` is that broker's list. */
+/* Finds a broker that answers, and sets the collector's source. `brokers` is that broker's list. */
 bool bootstrap_find(Scan *scan, NodeAddressList *brokers, Error *error);
-/* Gives the look a new snapshot of these topics (NULL: all), from the source or else one of `brokers`. */
+/* Gives the scan a new snapshot of these topics (NULL: all), from the source or else one of `brokers`. */
 bool partitions_read(Scan *scan, const StringList *topics, const NodeAddressList *brokers, Error *error);
 /* The two above, from the freshest of a few brokers. */
 bool metadata_read(Scan *scan, const StringList *topics, Error *error);
 
 /* Kafka leaves out of its lists, with no sign, what the user may not describe. These block briefly, and
- * return why topics or groups may be missing, or NULL. The text lasts as long as the look. */
+ * return why topics or groups may be missing, or NULL. The text lasts as long as the scan. */
 const char *hidden_topics(Scan *scan);
 const char *hidden_groups(Scan *scan);
 
@@ -27,7 +27,7 @@ void brokers_count_logs(Scan *scan);
 /* The rack and address of those that are down. One that holds nothing is left out: it has been retired. */
 void brokers_ask_fenced(Scan *scan);
 
-/* Min ISR, and with `all` the other settings too. */
+/* Min ISR, and with `all` the other configs too. */
 void topics_ask_configs(Scan *scan, bool all);
 void eligible_ask(Scan *scan);
 void reassignments_ask(Scan *scan);
@@ -52,7 +52,7 @@ void groups_read(Collector *collector, Snapshot *snapshot, const PartitionList *
                  const StringList *groups, int64_t deadline, Haste haste);
 void transactions_read(Collector *collector, Snapshot *snapshot, int64_t deadline);
 
-/* Starts these PART_BITs, except the copies and the groups. */
+/* Starts these PART_BITs, except the replica logs and the groups. */
 void parts_ask(Scan *scan, unsigned parts, IdList only_brokers);
 /* Adds what the cluster's journal remembers. */
 void past_read(Collector *collector, Snapshot *snapshot);
@@ -63,7 +63,7 @@ ConfigList configs_from_reply(Arena *arena, const ResourceConfig *reply);
 PartitionList partitions_offline(Arena *arena, const Snapshot *snapshot);
 PartitionName partition_wire_name(const Snapshot *snapshot, const Partition *partition);
 
-/* Marks a view as frozen, with the gap that says why. */
+/* Marks the metadata as frozen, with the gap that says why. */
 void metadata_freeze(Snapshot *snapshot);
 /* The same for a cluster whose brokers wait for ZooKeeper. */
 void metadata_lose_zookeeper(Snapshot *snapshot);

@@ -121,7 +121,7 @@ void permissions_read(Collector *collector, const Snapshot *snapshot, Permission
                       int64_t deadline)
 {
     Scan scan;
-    scan_begin(&scan, collector, (Snapshot *)snapshot); /* tasks of NO_PART only read it */
+    scan_begin(&scan, collector, (Snapshot *)snapshot); /* pending calls of NO_PART only read it */
     scan.deadline = deadline;
     bool of_cluster = false, of_topics = false;
     FOR_EACH (Permission, permission, *permissions) {

@@ -18,7 +18,7 @@ typedef struct Inquiry {
     LIST(DescribeQuorumReply) outranked;
     const char *why; /* no leader gave an account */
     bool unanswered; /* a broker passed the question on, and no leader took it */
-    /* The contexts of the tasks that ask in each way. That of the alarms is the inquiry itself. */
+    /* The contexts of the pending calls that ask in each way. That of the alarms is the inquiry itself. */
     const void *via_brokers;
     struct Inquiry **directly;
 } Inquiry;
@@ -111,29 +111,29 @@ typedef struct VoteCount {
     const QuorumNode *leader; /* a voter of the newest epoch that says that it leads */
 } VoteCount;
 
-static VoteCount tally_voters(const Quorum *quorum)
+static VoteCount count_votes(const Quorum *quorum)
 {
-    VoteCount tally = {.epoch = UNKNOWN};
+    VoteCount votes = {.epoch = UNKNOWN};
     FOR_EACH (const QuorumNode, voter, quorum->voters) {
-        tally.pending += voter->host && voter->epoch == UNKNOWN && !voter->error;
-        tally.silent += voter->reach == REACH_NO;
-        tally.without_leader += voter->epoch != UNKNOWN && voter->leader == NO_NODE;
+        votes.pending += voter->host && voter->epoch == UNKNOWN && !voter->error;
+        votes.silent += voter->reach == REACH_NO;
+        votes.without_leader += voter->epoch != UNKNOWN && voter->leader == NO_NODE;
         const QuorumNode *followed = quorum_voter(quorum, voter->leader);
-        tally.orphans += voter->epoch != UNKNOWN &&
+        votes.orphans += voter->epoch != UNKNOWN &&
                          (voter->leader == NO_NODE || (followed && followed->reach == REACH_NO));
-        tally.epoch = MAX_OF(tally.epoch, voter->epoch);
+        votes.epoch = MAX_OF(votes.epoch, voter->epoch);
     }
     FOR_EACH (const QuorumNode, voter, quorum->voters)
-        if (voter->leader == voter->id && voter->epoch == tally.epoch)
-            tally.leader = voter;
-    return tally;
+        if (voter->leader == voter->id && voter->epoch == votes.epoch)
+            votes.leader = voter;
+    return votes;
 }
 
 /* Those that are silent or know of no leader leave too few for one to have a majority. */
-static bool rules_out_leader(const Quorum *quorum, VoteCount tally)
+static bool rules_out_leader(const Quorum *quorum, VoteCount votes)
 {
-    return quorum->voters.count && !tally.leader &&
-           2 * (tally.silent + tally.without_leader) >= quorum->voters.count;
+    return quorum->voters.count && !votes.leader &&
+           2 * (votes.silent + votes.without_leader) >= quorum->voters.count;
 }
 
 /* Once the voters themselves say that there is no leader, the rest of the time-out would add nothing. */
@@ -141,8 +141,8 @@ static void on_recheck(Scan *scan, PendingCall *pending)
 {
     Inquiry *inquiry = pending->context;
     const Quorum *quorum = &scan->snapshot->quorum;
-    VoteCount tally = tally_voters(quorum);
-    if (tally.pending || !tally.orphans || !rules_out_leader(quorum, tally)) {
+    VoteCount votes = count_votes(quorum);
+    if (votes.pending || !votes.orphans || !rules_out_leader(quorum, votes)) {
         scan_await(scan, (PendingCall){PART_QUORUM, on_recheck, inquiry, .due = clock_monotonic() + RECHECK});
         return;
     }
@@ -211,20 +211,20 @@ static void infer(Scan *scan, const Inquiry *inquiry)
     Snapshot *snapshot = scan->snapshot;
     Quorum *quorum = &snapshot->quorum;
     quorum_merge_directories(quorum);
-    VoteCount tally = tally_voters(quorum);
-    quorum->epoch = tally.epoch;
-    quorum->leader = tally.leader ? tally.leader->id : NO_NODE;
+    VoteCount votes = count_votes(quorum);
+    quorum->epoch = votes.epoch;
+    quorum->leader = votes.leader ? votes.leader->id : NO_NODE;
     /* Silence alone may be a firewall's; it counts once the brokers get no answer either. */
     quorum->leaderless =
-        rules_out_leader(quorum, tally) && (inquiry->unanswered || (tally.orphans && !inquiry->via_brokers) ||
-                                            2 * tally.without_leader >= quorum->voters.count);
+        rules_out_leader(quorum, votes) && (inquiry->unanswered || (votes.orphans && !inquiry->via_brokers) ||
+                                            2 * votes.without_leader >= quorum->voters.count);
     if (!quorum->leaderless)
         scan_failed(scan, PART_QUORUM, "no leader described the quorum: %s",
                     inquiry->why ? inquiry->why
                                  : "no broker named the controllers; --bootstrap-controller does");
 }
 
-/* To give an account is to claim the lead, which shows a rival even to a user who may not probe it. */
+/* To give an account is to claim leadership, which shows a rival even to a user who may not probe it. */
 static void note_claim(Scan *scan, const DescribeQuorumReply *account)
 {
     QuorumNode *claimant = voters_get(scan->snapshot, account->leader);
@@ -239,12 +239,12 @@ static void doubt_account(Scan *scan, Inquiry *inquiry)
 {
     Quorum *quorum = &scan->snapshot->quorum;
     const DescribeQuorumReply *account = &inquiry->account;
-    VoteCount tally = tally_voters(quorum);
-    if (!tally.leader || tally.epoch <= account->epoch)
+    VoteCount votes = count_votes(quorum);
+    if (!votes.leader || votes.epoch <= account->epoch)
         return;
     size_t following = 0;
     FOR_EACH (const QuorumNode, voter, quorum->voters)
-        following += voter->epoch == tally.epoch && voter->leader == tally.leader->id;
+        following += voter->epoch == votes.epoch && voter->leader == votes.leader->id;
     if (following < quorum_majority(quorum))
         return;
     quorum->described = false;
@@ -299,10 +299,10 @@ static void conclude(Scan *scan, void *context)
     remember(scan->collector, scan->snapshot);
     scan_learned(scan, PART_QUORUM);
     scan->collector->hold_forwarding =
-        scan->collector->impatient && quorum->leaderless && tally_voters(quorum).orphans;
+        scan->collector->impatient && quorum->leaderless && count_votes(quorum).orphans;
 }
 
-/* With no leader to name them, the voters are those of the last look. */
+/* With no leader to name them, the voters are those of the last scan. */
 static void on_doubt(Scan *scan, PendingCall *pending)
 {
     if (!scan->snapshot->quorum.voters.count) {

@@ -8,15 +8,15 @@ int64_t forwarding_patience(const Scan *scan)
     return MIN_OF(SECONDS(1), scan->collector->settings->timeout / 3);
 }
 
-static void take(Snapshot *snapshot, const ListedReassignment *move)
+static void take(Snapshot *snapshot, const ListedReassignment *listed)
 {
-    const Partition *partition = snapshot_partition(snapshot, move->topic, move->partition);
+    const Partition *partition = snapshot_partition(snapshot, listed->topic, listed->partition);
     snapshot->moves_out_of_view |= !partition;
     if (!partition)
         return;
     PartitionDetail *detail = snapshot_edit_detail(snapshot, partition);
-    detail->adding = ids_copy(&snapshot->arena, move->adding);
-    detail->removing = ids_copy(&snapshot->arena, move->removing);
+    detail->adding = ids_copy(&snapshot->arena, listed->adding);
+    detail->removing = ids_copy(&snapshot->arena, listed->removing);
 }
 
 static Call *start(Scan *scan, Route route, void *context)
@@ -31,8 +31,8 @@ static bool finish(Scan *scan, const PendingCall *pending, void *context, Fault 
     ListReassignmentsReply reply;
     if (!list_reassignments_finish(pending->call, &scan->arena, &reply, fault))
         return false;
-    FOR_EACH (const ListedReassignment, move, reply)
-        take(scan->snapshot, move);
+    FOR_EACH (const ListedReassignment, listed, reply)
+        take(scan->snapshot, listed);
     scan_learned(scan, PART_REASSIGNMENTS);
     return true;
 }

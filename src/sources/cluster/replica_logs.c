@@ -83,7 +83,7 @@ static void ask_epochs(Scan *scan, Visit *visit)
               epoch_probe_start(scan->client, route_to(scan, visit), questions.items, questions.count),
               on_epochs);
     else
-        scan_report(scan, "reading the copies", ++*visit->done, visit->total);
+        scan_report(scan, "reading the replicas' logs", ++*visit->done, visit->total);
     arena_free(&scratch);
 }
 
@@ -239,7 +239,7 @@ static void on_sizes(Scan *scan, PendingCall *pending)
     Arena scratch = {0};
     DescribeLogDirsReply reply;
     Fault fault;
-    /* Sizes need a right that ends do not, and must not cast doubt on them. */
+    /* Sizes need a permission that ends do not, and must not cast doubt on them. */
     if (!describe_log_dirs_finish(pending->call, &scratch, &reply, &fault) && visit->facts == LOG_SIZES)
         fail(scan, visit, scan_why(scan, pending->address, &fault));
     FOR_EACH (const DescribedLogDir, dir, reply) {
@@ -261,12 +261,7 @@ static PartitionList in_order_once(Arena *arena, const PartitionList *partitions
 {
     PartitionList sorted = {arena_copy(arena, partitions->items, partitions->count, sizeof(Partition *)),
                             partitions->count, partitions->count};
-    sort_items(sorted.items, sorted.count, sizeof(Partition *), compare_pointers);
-    size_t kept = 0;
-    for (size_t i = 0; i < sorted.count; i++)
-        if (!kept || sorted.items[kept - 1] != sorted.items[i])
-            sorted.items[kept++] = sorted.items[i];
-    sorted.count = kept;
+    LIST_SORT_DISTINCT(sorted, compare_pointers, compare_pointers);
     return sorted;
 }
 
@@ -280,7 +275,7 @@ static void plan_visit(Scan *scan, Visit *visits, int32_t id, Replica replica)
     LIST_ADD(&scan->arena, visit->names, partition_wire_name(scan->snapshot, replica.partition));
 }
 
-static void plan_copies(Scan *scan, Visit *visits, const Partition *partition)
+static void plan_logs(Scan *scan, Visit *visits, const Partition *partition)
 {
     Snapshot *snapshot = scan->snapshot;
     ReplicaLogs logs = {0};
@@ -318,7 +313,7 @@ void replica_logs_ask(Scan *scan, const PartitionList *partitions, unsigned fact
     scan_open(scan, PART_REPLICA_LOGS, (Closing){0});
     scan_learned(scan, PART_REPLICA_LOGS);
     FOR_EACH (const Partition *, partition, wanted)
-        plan_copies(scan, visits, *partition);
+        plan_logs(scan, visits, *partition);
 
     for (size_t i = 0; i < count; i++)
         total += visits[i].broker != NULL;

@@ -127,7 +127,8 @@ void scan_report(Scan *scan, const char *what, size_t done, size_t total)
         progress.report(progress.context, what, done, total);
 }
 
-/* Forgets the tasks that are over, and closes the parts that have none left. False if nothing is awaited. */
+/* Forgets the pending calls that are over, and closes the parts that have none left. False if nothing is
+ * awaited. */
 static bool tidy(Scan *scan)
 {
     bool busy[PART_COUNT + 1] = {0}, any = false;
@@ -183,7 +184,7 @@ static void note_outcome(Scan *scan, const PendingCall *pending, int64_t now)
 static void dispatch(Scan *scan)
 {
     int64_t now = clock_monotonic();
-    /* By index, as a handler may add tasks. */
+    /* By index, as a handler may add pending calls. */
     for (size_t i = 0; i < scan->calls.count; i++) {
         PendingCall *pending = scan->calls.items[i];
         if (pending->over || (pending->call ? !call_done(pending->call) : pending->due > now))

@@ -1,4 +1,4 @@
-/* The machinery of one look, private to this folder. Each part of a snapshot starts calls and names the
+/* The machinery of one scan, private to this folder. Each part of a snapshot starts calls and names the
  * function that takes each reply; one loop then serves them all, under one deadline. */
 #pragma once
 
@@ -10,7 +10,7 @@
 /* For work that belongs to no part of the snapshot. */
 #define NO_PART PART_COUNT
 
-/* What ACLs were last found to hide. A broker logs each denied question, so it is not asked at every look. */
+/* What ACLs were last found to hide. A broker logs each denied question, so it is not asked at every scan. */
 typedef struct AclVisibility {
     int64_t good_until; /* on clock_monotonic; 0 if it was never learned */
     char why[400];      /* empty if nothing is hidden */
@@ -21,10 +21,10 @@ struct Collector {
     Client *client;
     Progress progress;
     NodeCache cache;
-    Address source; /* the broker whose view was last taken; no host before the first look */
+    Address source; /* the broker whose metadata was last taken; no host before the first scan */
     bool impatient; /* a node that is known to be silent is not waited for again */
-    bool disputed;  /* the brokers disagreed in the last look */
-    /* In the last look the voters said that they have no leader. An impatient observer then sends brokers
+    bool disputed;  /* the brokers disagreed in the last scan */
+    /* In the last scan the voters said that they have no leader. An impatient collector then sends brokers
      * nothing to forward: each such request would stay in their queue for a minute. */
     bool hold_forwarding;
     const Snapshot *last_quorum; /* only the cluster id, the quorum and `frozen`; NULL at first */
@@ -40,7 +40,7 @@ struct Collector {
 typedef struct Scan Scan;
 typedef struct PendingCall PendingCall;
 
-/* Must finish the task's call, if it has one. */
+/* Must finish `pending->call`, if there is one. */
 typedef void Handler(Scan *scan, PendingCall *pending);
 
 struct PendingCall {
@@ -50,7 +50,7 @@ struct PendingCall {
     Address address;
     Call *call;    /* NULL for an alarm */
     int64_t due;   /* of an alarm, on clock_monotonic */
-    bool optional; /* the look does not wait for it */
+    bool optional; /* the scan does not wait for it */
     bool awaited;  /* of an alarm, which is otherwise optional */
     bool over;
 };
@@ -65,7 +65,7 @@ struct Scan {
     Collector *collector;
     Client *client;
     Snapshot *snapshot;
-    Arena arena; /* what lasts only as long as the look */
+    Arena arena; /* what lasts only as long as the scan */
     int64_t deadline;
     bool some_topics; /* the snapshot is not meant to have them all */
     LIST(PendingCall *) calls;
@@ -88,10 +88,10 @@ Route scan_route(Scan *scan, Address address, Lane lane);
 /* The same, giving up after `patience` milliseconds if that is sooner. */
 Route scan_route_within(Scan *scan, Address address, Lane lane, int64_t patience);
 void scan_await(Scan *scan, PendingCall pending);
-/* Abandons the tasks that have this context, or this part. */
+/* Abandons the pending calls that have this context, or this part. */
 void scan_drop(Scan *scan, const void *context);
 void scan_drop_part(Scan *scan, Part part);
-/* Lets the tasks that have this context go on without being waited for. */
+/* Lets the pending calls that have this context go on without being waited for. */
 void scan_excuse(Scan *scan, const void *context);
 
 /* A part is opened before its first call. It gets its time when it closes, if anything was learned. */
@@ -100,7 +100,7 @@ void scan_learned(Scan *scan, Part part);
 /* The first reason is kept. */
 void scan_failed(Scan *scan, Part part, const char *format, ...) PRINTF_LIKE(3, 4);
 void scan_gap(Scan *scan, const char *format, ...) PRINTF_LIKE(2, 3);
-/* A fault in words, in the look's arena. */
+/* A fault in words, in the scan's arena. */
 const char *scan_why(Scan *scan, Address address, const Fault *fault);
 /* Notes a node that failed a question which any working node answers at once. */
 void scan_suspect(Scan *scan, Address address, const Fault *fault);
@@ -125,7 +125,7 @@ typedef struct AnyBrokerRequest {
     size_t asked, failed; /* private */
 } AnyBrokerRequest;
 
-/* Returns the context of its tasks. */
+/* Returns the context of its pending calls. */
 const void *scan_ask_any(Scan *scan, AnyBrokerRequest ask);
 /* The source, then a few other brokers of the snapshot, the likeliest to answer first. */
 AddressList scan_any_brokers(Scan *scan);

@@ -1,4 +1,4 @@
-/* The settings of topics. */
+/* The configs of topics. */
 #include "sources/cluster/parts.h"
 
 #include "base/parse.h"

@@ -175,7 +175,8 @@ static void ask_coordinators(Scan *scan, Search *search)
     search->coordinators_heard = true;
     const Topic *topic = snapshot_topic(snapshot, TRANSACTIONS_TOPIC);
     if (!topic)
-        miss_coordinator(scan, search, "a transaction is open, but " TRANSACTIONS_TOPIC " is not in view");
+        miss_coordinator(scan, search,
+                         "a transaction is open, but " TRANSACTIONS_TOPIC " is not in the metadata");
     IdList coordinators = {0};
     for (size_t i = 0; topic && i < topic->count; i++)
         coordinators =

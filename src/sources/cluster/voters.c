@@ -94,10 +94,10 @@ void voters_meet(Scan *scan, const NodeAddress *node)
 }
 
 /* The longest list of controllers so far. */
-typedef struct Roll {
+typedef struct VoterSearch {
     size_t count;
     Address source;
-} Roll;
+} VoterSearch;
 
 static void report_stranger(Scan *scan, Address address)
 {
@@ -109,7 +109,7 @@ static void report_stranger(Scan *scan, Address address)
 static void on_controllers(Scan *scan, PendingCall *pending)
 {
     Snapshot *snapshot = scan->snapshot;
-    Roll *longest = pending->context;
+    VoterSearch *longest = pending->context;
     DescribeClusterReply reply;
     Fault fault;
     if (!describe_cluster_finish(pending->call, &scan->arena, &reply, &fault)) {
@@ -126,7 +126,7 @@ static void on_controllers(Scan *scan, PendingCall *pending)
     if (!snapshot->cluster_id)
         snapshot->cluster_id = arena_strdup(&snapshot->arena, reply.cluster_id);
     if (reply.nodes.count > longest->count)
-        *longest = (Roll){reply.nodes.count, pending->address};
+        *longest = (VoterSearch){reply.nodes.count, pending->address};
     FOR_EACH (const NodeAddress, node, reply.nodes)
         voters_meet(scan, node);
     /* One list is enough, unless it may be that of a controller which was formatted on its own. */
@@ -137,7 +137,7 @@ static void on_controllers(Scan *scan, PendingCall *pending)
 /* A dynamic quorum is configured by addresses alone, and a controller tells whose they are. */
 static void ask_controllers(Scan *scan, AddressList controllers)
 {
-    Roll *longest = ARENA_NEW(&scan->arena, Roll);
+    VoterSearch *longest = ARENA_NEW(&scan->arena, VoterSearch);
     FOR_EACH (const Address, address, controllers) {
         Call *call = describe_cluster_start(scan->client, voter_route(scan, *address, LANE_PROBES),
                                             ENDPOINTS_CONTROLLERS);
@@ -169,7 +169,7 @@ static bool finish_configs(Scan *scan, const PendingCall *pending, void *context
     if (!describe_configs_finish(pending->call, &scan->arena, &reply, fault))
         return false;
     if (reply.count != 1)
-        return fault_set(fault, FAULT_PROTOCOL, "the reply left the settings out");
+        return fault_set(fault, FAULT_PROTOCOL, "the reply left the configs out");
 
     NodeAddressList voters = configured(scan, reply.items, STATIC_VOTERS);
     NodeAddressList bootstrap = configured(scan, reply.items, BOOTSTRAP_VOTERS);

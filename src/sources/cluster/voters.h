@@ -3,7 +3,7 @@
 
 #include "sources/cluster/scan.h"
 
-/* Told of each controller that a broker's settings name. `run` may be NULL. */
+/* Told of each controller that a broker's configs name. `run` may be NULL. */
 typedef struct OnController {
     void (*run)(Scan *scan, Address address, void *context);
     void *context;

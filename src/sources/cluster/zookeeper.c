@@ -49,7 +49,7 @@ bool zookeeper_is_used(Scan *scan)
     return scan->snapshot->mode != MODE_KRAFT;
 }
 
-/* Nothing can raise it without ZooKeeper. Unlike a digest, it takes no older view for a change. */
+/* Nothing can raise it without ZooKeeper. Unlike a digest, it takes no older metadata for a change. */
 static int64_t sum_of_epochs(const Snapshot *snapshot)
 {
     int64_t sum = 0;
@@ -86,7 +86,7 @@ static void choose_candidates(Scan *scan, Turns *turns)
         LIST_ADD(&scan->arena, turns->candidates, source);
 }
 
-static bool is_in_view(const Scan *scan, const Unanswered *request)
+static bool is_in_metadata(const Scan *scan, const Unanswered *request)
 {
     return request->broker == NO_NODE || snapshot_lists(scan->snapshot, request->broker);
 }
@@ -100,7 +100,7 @@ static bool is_awaited(const Unanswered *request)
 /* A sign that ZooKeeper serves the cluster then holds for this broker too, if it is still listed. */
 static bool outlasted_a_session(const Scan *scan, const Unanswered *request)
 {
-    return is_in_view(scan, request) && !is_awaited(request) &&
+    return is_in_metadata(scan, request) && !is_awaited(request) &&
            llabs(clock_wall() - request->sent_at) >= SESSION_OVER;
 }
 
@@ -132,7 +132,7 @@ static Candidate *first_free(Scan *scan, Turns *turns, const UnansweredFile *fil
         size_t held = 0;
         bool taken = candidate->failed;
         FOR_EACH (const Unanswered, request, file->requests) {
-            if (candidate->failed || !is_in_view(scan, request))
+            if (candidate->failed || !is_in_metadata(scan, request))
                 continue;
             bool same = request->broker == candidate->broker || request->broker == NO_NODE ||
                         candidate->broker == NO_NODE;
@@ -188,7 +188,7 @@ static const char *find_ensemble(Scan *scan, const UnansweredFile *file, bool *a
 
 static bool is_abandoned(const Scan *scan, const Unanswered *request)
 {
-    return is_in_view(scan, request) && !is_awaited(request);
+    return is_in_metadata(scan, request) && !is_awaited(request);
 }
 
 /* That ZooKeeper answers here does not show that the brokers reach it. Its list of them does. */
@@ -253,9 +253,9 @@ static void give_up(Scan *scan, const Turns *turns, bool busy)
     else if (turns->failure)
         scan_failed(scan, part, "%s", turns->failure);
     else if (busy)
-        scan_failed(scan, part, "the brokers have not yet answered another kmedic's request for them");
+        scan_failed(scan, part, "the brokers have not yet answered another kmedic's request for the configs");
     else
-        scan_failed(scan, part, "the brokers did not give them in time");
+        scan_failed(scan, part, "the brokers did not give the configs in time");
     if (turns->stuck && !turns->done)
         metadata_lose_zookeeper(scan->snapshot);
 }
@@ -359,5 +359,5 @@ void zookeeper_ask_any(Scan *scan, const AnyBrokerRequest *asks, size_t count)
                      .epochs = scan->some_topics ? UNKNOWN : sum_of_epochs(scan->snapshot)};
     choose_candidates(scan, turns);
     if (count)
-        turn_after(scan, turns, 0); /* so that the look's other calls start first */
+        turn_after(scan, turns, 0); /* so that the scan's other calls start first */
 }

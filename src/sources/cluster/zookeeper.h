@@ -8,6 +8,6 @@
 
 /* Whether a broker that would be asked may be in ZooKeeper mode, as some are during a migration. */
 bool zookeeper_is_used(Scan *scan);
-/* Runs the errands one after another, all for the same part. Only their part, `start`, `finish` and context
- * are used, and the array must last as long as the look. */
+/* Runs the requests one after another, all for the same part. Only their part, `start`, `finish` and context
+ * are used, and the array must last as long as the scan. */
 void zookeeper_ask_any(Scan *scan, const AnyBrokerRequest *asks, size_t count);

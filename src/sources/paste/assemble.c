@@ -34,7 +34,7 @@ static int compare_rows(const void *a, const void *b)
     return order ? order : COMPARE(first->order, second->order);
 }
 
-/* A value can hold commas too, so a setting ends only where another "key=" begins. */
+/* A value can hold commas too, so a config ends only where another "key=" begins. */
 static size_t setting_length(const char *text)
 {
     for (const char *comma = text; (comma = strchr(comma, ',')); comma++) {
@@ -233,18 +233,18 @@ static void settle_parts(const Assembly *assembly)
         with_configs += topic->configs_known;
     }
     bool eligible_known = true,
-         looked = snapshot->partitions.count > 0 || (paste->has_topic_count && !topics);
+         has_partitions = snapshot->partitions.count > 0 || (paste->has_topic_count && !topics);
     FOR_EACH (const Partition, partition, snapshot->partitions)
         eligible_known &= partition->leader != NO_NODE || partition_detail(partition)->eligible_known;
 
-    if (!looked)
+    if (!has_partitions)
         paste_gap(assembly->paste,
                   "the partitions are unknown: add the output of kafka-topics --describe or kcat -L");
-    snapshot->parts[PART_PARTITIONS].at = looked ? snapshot->at : 0;
+    snapshot->parts[PART_PARTITIONS].at = has_partitions ? snapshot->at : 0;
     settle(snapshot, PART_MIN_ISR, with_min_isr > 0, with_min_isr == topics);
     settle(snapshot, PART_TOPIC_CONFIGS, with_configs > 0, with_configs == topics);
-    settle(snapshot, PART_ELIGIBLE, looked && eligible_known, true);
-    settle(snapshot, PART_REASSIGNMENTS, paste->shows_moves,
+    settle(snapshot, PART_ELIGIBLE, has_partitions && eligible_known, true);
+    settle(snapshot, PART_REASSIGNMENTS, paste->shows_reassignments,
            !assembly->kcat_alone && snapshot->gaps.count == 0);
     for (Part part = PART_PARTITIONS + 1; part < PART_COUNT; part++)
         if (part != PART_JOURNAL && snapshot->parts[part].at == 0 && !snapshot->parts[part].error)

@@ -46,11 +46,11 @@ static const char *const key_names[KEY_OTHER] = {
     [KEY_DELETING] = "MarkedForDeletion:",
 };
 
-typedef struct Fields {
+typedef struct Pairs {
     char *values[KEY_OTHER + 1]; /* NULL for a key that is not there */
     Key last;
     bool repeats; /* two rows have run together */
-} Fields;
+} Pairs;
 
 /* The length of the key that starts at `at`, or 0. */
 static size_t key_at(const char *at, Key *key)
@@ -67,11 +67,11 @@ static size_t key_at(const char *at, Key *key)
 }
 
 /* Splits the row that starts at `at`, and returns the next on a line that has lost its newlines, or NULL. */
-static char *split(char *at, Fields *fields)
+static char *split(char *at, Pairs *pairs)
 {
-    *fields = (Fields){.values[KEY_TOPIC] = at + strlen(key_names[KEY_TOPIC])};
+    *pairs = (Pairs){.values[KEY_TOPIC] = at + strlen(key_names[KEY_TOPIC])};
     char *next = NULL;
-    for (at = fields->values[KEY_TOPIC]; !next && (at = strchr(at, ' '));) {
+    for (at = pairs->values[KEY_TOPIC]; !next && (at = strchr(at, ' '));) {
         Key key = KEY_OTHER;
         size_t length = key_at(++at, &key);
         if (length == 0)
@@ -82,29 +82,29 @@ static char *split(char *at, Fields *fields)
             continue;
         }
         at += length;
-        fields->repeats = fields->repeats || (key != KEY_OTHER && fields->values[key]);
-        fields->values[fields->last = key] = at;
+        pairs->repeats = pairs->repeats || (key != KEY_OTHER && pairs->values[key]);
+        pairs->values[pairs->last = key] = at;
     }
     for (Key key = 0; key < KEY_OTHER; key++)
-        if (fields->values[key])
-            fields->values[key] = token_trim(fields->values[key]);
+        if (pairs->values[key])
+            pairs->values[key] = token_trim(pairs->values[key]);
     return next;
 }
 
-static bool shows(const Fields *fields, Key key)
+static bool shows(const Pairs *pairs, Key key)
 {
-    return fields->values[key] && !text_equal(fields->values[key], "N/A");
+    return pairs->values[key] && !text_equal(pairs->values[key], "N/A");
 }
 
-static bool read_ids(Paste *paste, const Fields *fields, Key key, IdList *list)
+static bool read_ids(Paste *paste, const Pairs *pairs, Key key, IdList *list)
 {
-    char *at = fields->values[key];
-    return !shows(fields, key) || (token_ids(&paste->arena, &at, list) && *at == '\0');
+    char *at = pairs->values[key];
+    return !shows(pairs, key) || (token_ids(&paste->arena, &at, list) && *at == '\0');
 }
 
-static bool read_detail(Paste *paste, const Fields *fields, PastedRow *row)
+static bool read_detail(Paste *paste, const Pairs *pairs, PastedRow *row)
 {
-    PartitionDetail detail = {.eligible_known = shows(fields, KEY_ELR)};
+    PartitionDetail detail = {.eligible_known = shows(pairs, KEY_ELR)};
     const struct {
         Key key;
         IdList *list;
@@ -118,7 +118,7 @@ static bool read_detail(Paste *paste, const Fields *fields, PastedRow *row)
     };
     bool tells = detail.eligible_known && row->leader == NO_NODE;
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        if (!read_ids(paste, fields, lists[i].key, lists[i].list))
+        if (!read_ids(paste, pairs, lists[i].key, lists[i].list))
             return false;
         tells = tells || lists[i].list->count > 0;
     }
@@ -135,48 +135,48 @@ static bool stays_among_replicas(const PastedRow *row)
                         ids_subset(detail->offline_replicas, row->replicas)));
 }
 
-static bool read_partition(Paste *paste, const Fields *fields, PastedRow row)
+static bool read_partition(Paste *paste, const Pairs *pairs, PastedRow row)
 {
     int64_t index = 0, leader = NO_NODE;
-    const char *led_by = fields->values[KEY_LEADER];
-    if (!parse_int(fields->values[KEY_PARTITION], 0, INT32_MAX, &index) ||
+    const char *led_by = pairs->values[KEY_LEADER];
+    if (!parse_int(pairs->values[KEY_PARTITION], 0, INT32_MAX, &index) ||
         !(text_equal(led_by, "none") || parse_int(led_by, NO_NODE, INT32_MAX, &leader)) ||
-        !shows(fields, KEY_ISR))
+        !shows(pairs, KEY_ISR))
         return false;
     row.index = (int32_t)index;
     row.leader = (int32_t)leader;
-    if (leader == NO_NODE && text_equal(fields->values[KEY_DELETING], "true"))
+    if (leader == NO_NODE && text_equal(pairs->values[KEY_DELETING], "true"))
         paste_gap(paste, "topic %s is marked for deletion, which may be why it has no leader", row.topic);
 
     /* A version that prints the ELR does so on every row. */
-    bool has_elr = fields->values[KEY_LAST_ELR] != NULL;
-    if (!has_elr && (fields->values[KEY_ELR] || (paste->unended && paste->ends_with_elr)))
+    bool has_elr = pairs->values[KEY_LAST_ELR] != NULL;
+    if (!has_elr && (pairs->values[KEY_ELR] || (paste->unended && paste->ends_with_elr)))
         return false;
     paste->ends_with_elr = has_elr;
-    paste->shows_moves = paste->shows_moves || has_elr || fields->values[KEY_ADDING];
-    row.may_be_cut = paste->unended && fields->last == KEY_ISR;
-    return read_ids(paste, fields, KEY_REPLICAS, &row.replicas) &&
-           read_ids(paste, fields, KEY_ISR, &row.isr) && read_detail(paste, fields, &row) &&
-           (!paste->rejoined || stays_among_replicas(&row)) && paste_add_row(paste, row);
+    paste->shows_reassignments = paste->shows_reassignments || has_elr || pairs->values[KEY_ADDING];
+    row.may_be_cut = paste->unended && pairs->last == KEY_ISR;
+    return read_ids(paste, pairs, KEY_REPLICAS, &row.replicas) && read_ids(paste, pairs, KEY_ISR, &row.isr) &&
+           read_detail(paste, pairs, &row) && (!paste->rejoined || stays_among_replicas(&row)) &&
+           paste_add_row(paste, row);
 }
 
-static bool read_heading(Paste *paste, const Fields *fields, PastedRow row)
+static bool read_heading(Paste *paste, const Pairs *pairs, PastedRow row)
 {
     int64_t count = 0;
-    if (!parse_int(fields->values[KEY_COUNT], 0, INT32_MAX, &count))
+    if (!parse_int(pairs->values[KEY_COUNT], 0, INT32_MAX, &count))
         return false;
     row.partition_count = (int32_t)count;
-    row.configs = arena_strdup(&paste->arena, fields->values[KEY_CONFIGS]);
-    paste->shows_moves = uuid_parse(fields->values[KEY_ID], &row.id) || paste->shows_moves;
+    row.configs = arena_strdup(&paste->arena, pairs->values[KEY_CONFIGS]);
+    paste->shows_reassignments = uuid_parse(pairs->values[KEY_ID], &row.id) || paste->shows_reassignments;
     return paste_add_row(paste, row);
 }
 
-static bool read_row(Paste *paste, const Fields *fields)
+static bool read_row(Paste *paste, const Pairs *pairs)
 {
-    PastedRow row = {.topic = fields->values[KEY_TOPIC], .index = UNKNOWN};
-    if (fields->repeats || (fields->values[KEY_COUNT] && fields->values[KEY_PARTITION]))
+    PastedRow row = {.topic = pairs->values[KEY_TOPIC], .index = UNKNOWN};
+    if (pairs->repeats || (pairs->values[KEY_COUNT] && pairs->values[KEY_PARTITION]))
         return false;
-    return fields->values[KEY_COUNT] ? read_heading(paste, fields, row) : read_partition(paste, fields, row);
+    return pairs->values[KEY_COUNT] ? read_heading(paste, pairs, row) : read_partition(paste, pairs, row);
 }
 
 /* Enough of a row to be missed. A title such as "Topic: orders" is not. */
@@ -247,7 +247,7 @@ PasteReader describe_read(Paste *paste, char *line)
     if (!is_piece_of_row(line)) {
         bool cut = paste->at_end && paste->rows.count > 0 &&
                    (row == line || text_starts_with(key_names[KEY_TOPIC], line));
-        return cut ? READ_BROKEN : READ_EXTERNAL;
+        return cut ? READ_BROKEN : READ_OTHER;
     }
     if (!row)
         return READ_BROKEN;
@@ -257,10 +257,10 @@ PasteReader describe_read(Paste *paste, char *line)
     bool whole = !is_piece_of_row(line), unended = paste->unended;
     remarks_read_prefix(paste, line);
     while (row) {
-        Fields fields;
-        row = split(row, &fields);
+        Pairs pairs;
+        row = split(row, &pairs);
         paste->unended = unended && !row;
-        whole = read_row(paste, &fields) && whole;
+        whole = read_row(paste, &pairs) && whole;
     }
     return whole ? READ_TAKEN : READ_BROKEN;
 }

@@ -1,4 +1,4 @@
-/* kafka-consumer-groups --describe: each group's commits beside the ends of the logs. */
+/* kafka-consumer-groups --describe: each group's offsets beside the ends of the logs. */
 #include "sources/paste/readers.h"
 
 #include "base/parse.h"
@@ -35,7 +35,7 @@ static PasteReader read_commit(Paste *paste, const LineWords *words)
     const GroupColumns *columns = &paste->columns;
     int64_t partition = 0;
     if (!parse_int(cell(words, columns->partition), 0, INT32_MAX, &partition))
-        return is_idle_member(columns, words) ? READ_NO_FACTS : READ_EXTERNAL;
+        return is_idle_member(columns, words) ? READ_NO_FACTS : READ_OTHER;
     PastedOffset row = {.commit = committed_offset_new(NULL, (int32_t)partition, UNKNOWN),
                         .order = paste->commits.count};
     const char *topic = cell(words, columns->topic), *group = cell(words, columns->group);
@@ -55,7 +55,7 @@ PasteReader group_table_read(Paste *paste, char *line)
 {
     bool is_heading = strstr(line, "CURRENT-OFFSET") && strstr(line, "LOG-END-OFFSET");
     if (!is_heading && !paste->columns.open)
-        return READ_EXTERNAL;
+        return READ_OTHER;
     LineWords words = token_words(arena_strdup(&paste->arena, line));
     if (!is_heading)
         return read_commit(paste, &words);

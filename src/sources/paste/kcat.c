@@ -129,7 +129,7 @@ PasteReader kcat_read(Paste *paste, char *line)
     else if (paste->kcat.brokers.count > 0 && read_count(line, " topics:", &paste->kcat.topics_due))
         paste->has_topic_count = true;
     else
-        return READ_EXTERNAL;
+        return READ_OTHER;
     return READ_NO_FACTS;
 }
 
@@ -174,7 +174,7 @@ PasteReader kcat_read_json(Paste *paste, const cJSON *json)
 {
     const cJSON *brokers = json_get(json, "brokers"), *topics = json_get(json, "topics"), *item = NULL;
     if (!json_get(json, "originating_broker") || !cJSON_IsArray(brokers) || !cJSON_IsArray(topics))
-        return READ_EXTERNAL;
+        return READ_OTHER;
     const char *asked = json_get_string(json_get(json, "query"), "topic");
     begin_listing(paste, !asked || text_equal(asked, "*"));
     begin_brokers(paste, cJSON_GetArraySize(brokers));

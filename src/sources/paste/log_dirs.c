@@ -43,7 +43,7 @@ PasteReader log_dirs_read_json(Paste *paste, const cJSON *json)
 {
     const cJSON *brokers = json_get(json, "brokers"), *broker = NULL;
     if (!cJSON_IsArray(brokers) || !json_get(brokers->child, "logDirs"))
-        return READ_EXTERNAL;
+        return READ_OTHER;
     bool whole = true;
     cJSON_ArrayForEach (broker, brokers)
         whole = read_broker(paste, broker) && whole;

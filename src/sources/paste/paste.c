@@ -97,10 +97,10 @@ static void read_line(Paste *paste, char *line)
         group_table_read,
         quorum_text_read,
     };
-    PasteReader reading = READ_EXTERNAL;
-    for (size_t i = 0; *line && reading == READ_EXTERNAL && i < COUNT_OF(readers); i++)
+    PasteReader reading = READ_OTHER;
+    for (size_t i = 0; *line && reading == READ_OTHER && i < COUNT_OF(readers); i++)
         reading = readers[i](paste, line);
-    if (reading == READ_EXTERNAL)
+    if (reading == READ_OTHER)
         remarks_read_line(paste, line);
     else
         remarks_see_output(paste, true);
@@ -119,12 +119,12 @@ static char *read_json(Paste *paste, char *start, const char *end)
     cJSON *json = json_parse_start(start, (size_t)(end - start), &stop, &limit);
     if (limit)
         paste_gap(paste, "%s:%zu: %s", paste->source, paste->line, limit);
-    PasteReader reading = json ? kcat_read_json(paste, json) : READ_EXTERNAL;
-    if (json && reading == READ_EXTERNAL)
+    PasteReader reading = json ? kcat_read_json(paste, json) : READ_OTHER;
+    if (json && reading == READ_OTHER)
         reading = log_dirs_read_json(paste, json);
     if (!json && (mentions(start, stop, "\"originating_broker\"") || mentions(start, stop, "\"logDirs\"")))
         reading = READ_BROKEN;
-    if (reading != READ_EXTERNAL)
+    if (reading != READ_OTHER)
         remarks_see_output(paste, false);
     else if (json)
         remarks_read_line(paste, arena_strndup(&paste->arena, start, (size_t)(stop - start)));

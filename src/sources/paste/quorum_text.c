@@ -94,7 +94,7 @@ static PasteReader read_status(Paste *paste, char *line)
     else if ((value = value_of(line, "CurrentObservers:")))
         read = read_members(paste, value, false);
     else
-        return READ_EXTERNAL;
+        return READ_OTHER;
     paste->quorum.has_status = paste->quorum.has_status || read;
     return read ? READ_TAKEN : READ_BROKEN;
 }
@@ -167,7 +167,7 @@ PasteReader quorum_text_read(Paste *paste, char *line)
         return READ_NO_FACTS;
     }
     PasteReader reading = read_status(paste, line);
-    if (reading != READ_EXTERNAL || !paste->quorum.has_table || !is_node_row(paste, line))
+    if (reading != READ_OTHER || !paste->quorum.has_table || !is_node_row(paste, line))
         return reading;
     if (read_node(paste, token_words(line)))
         return READ_TAKEN;

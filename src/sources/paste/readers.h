@@ -11,7 +11,7 @@ enum {
 
 /* What a reader made of a line. */
 typedef enum PasteReader {
-    READ_EXTERNAL, /* it is not of this tool */
+    READ_OTHER, /* it is not of this tool */
     READ_TAKEN,
     READ_NO_FACTS, /* as a heading, which alone does not make a file recognisable */
     READ_BROKEN,   /* it is of this tool, and cannot be read */
@@ -89,9 +89,9 @@ struct Paste {
     size_t first_stray;
 
     LIST(PastedRow) rows;
-    bool shows_moves;     /* kafka-topics is new enough to print them */
-    bool ends_with_elr;   /* as its last row did */
-    bool has_topic_count; /* kcat said how many there are, even if none */
+    bool shows_reassignments; /* kafka-topics is new enough to print them */
+    bool ends_with_elr;       /* as its last row did */
+    bool has_topic_count;     /* kcat said how many there are, even if none */
 
     struct {
         const char *topic; /* that the next partitions belong to */
@@ -112,7 +112,7 @@ struct Paste {
     LIST(PastedOffset) commits;
 };
 
-/* Each may overwrite a line, unless it answers READ_EXTERNAL. */
+/* Each may overwrite a line, unless it answers READ_OTHER. */
 PasteReader describe_read(Paste *paste, char *line);
 PasteReader kcat_read(Paste *paste, char *line);
 PasteReader quorum_text_read(Paste *paste, char *line);
@@ -120,7 +120,7 @@ PasteReader group_table_read(Paste *paste, char *line);
 PasteReader kcat_read_json(Paste *paste, const cJSON *json);
 PasteReader log_dirs_read_json(Paste *paste, const cJSON *json);
 
-/* These take a line that is foreign to every reader, and what stands before a row on its line. */
+/* These take a line that no reader knows, and what stands before a row on its line. */
 void remarks_read_line(Paste *paste, const char *line);
 void remarks_read_prefix(Paste *paste, const char *prefix);
 /* After each line or JSON document of a tool. A document shows by itself whether it is whole. */
@@ -145,7 +145,7 @@ void log_dirs_finish(Paste *paste);
 bool paste_add_row(Paste *paste, PastedRow row);
 /* A broker that the text shows to be running. The pointer lasts until the next call. */
 Broker *paste_running_broker(Paste *paste, int32_t id);
-/* Says why the view is incomplete, once. */
+/* Says why the snapshot is incomplete, once. */
 void paste_gap(Paste *paste, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Undoes what terminals, chats and Markdown do to text. Every line keeps its number, and loses its indent. */

@@ -12,44 +12,44 @@
 #include <unistd.h>
 
 #define FRAME_INTERVAL SECONDS(1)
-#define MOST_LAGGING 200 /* partitions whose copies are read, besides the offline ones */
+#define MOST_LAGGING 200 /* partitions whose replica logs are read, besides the offline ones */
 
-typedef struct Reel {
+typedef struct Output {
     Capture *capture;
     int fd; /* -1 until the first frame */
     Recorder recorder;
     Timeline *timeline;
     const Snapshot *last;
-} Reel;
+} Output;
 
-static bool cannot_write(const Reel *reel, Error *error)
+static bool cannot_write(const Output *output, Error *error)
 {
-    return FAIL(error, STATUS_FAILED, "cannot write %s: %s", reel->capture->path, strerror(errno));
+    return FAIL(error, STATUS_FAILED, "cannot write %s: %s", output->capture->path, strerror(errno));
 }
 
-static bool write_lines(Reel *reel, const Buf *lines, Error *error)
+static bool write_lines(Output *output, const Buf *lines, Error *error)
 {
-    const char *path = reel->capture->path;
+    const char *path = output->capture->path;
     if (text_equal(path, "-"))
-        return file_write_all(STDOUT_FILENO, lines->data, lines->length) || cannot_write(reel, error);
-    if (reel->fd >= 0)
-        return file_write_all(reel->fd, lines->data, lines->length) || cannot_write(reel, error);
-    reel->fd = file_create(path, lines->data, lines->length, error);
-    return reel->fd >= 0;
+        return file_write_all(STDOUT_FILENO, lines->data, lines->length) || cannot_write(output, error);
+    if (output->fd >= 0)
+        return file_write_all(output->fd, lines->data, lines->length) || cannot_write(output, error);
+    output->fd = file_create(path, lines->data, lines->length, error);
+    return output->fd >= 0;
 }
 
-static bool add_frame(Reel *reel, const Poll *poll, Error *error)
+static bool add_frame(Output *output, const Poll *poll, Error *error)
 {
     Buf lines = {0};
-    recorder_add(&reel->recorder, &lines, poll->snapshot, poll->silent_since, poll->error.message,
-                 timeline_lines(reel->timeline));
-    bool written = write_lines(reel, &lines, error);
-    reel->capture->frames += written;
-    reel->capture->silent_frames += written && poll->silent_since;
+    recorder_add(&output->recorder, &lines, poll->snapshot, poll->silent_since, poll->error.message,
+                 timeline_lines(output->timeline));
+    bool written = write_lines(output, &lines, error);
+    output->capture->frames += written;
+    output->capture->silent_frames += written && poll->silent_since;
     buf_free(&lines);
     snapshot_retain(poll->snapshot);
-    snapshot_release(reel->last);
-    reel->last = poll->snapshot;
+    snapshot_release(output->last);
+    output->last = poll->snapshot;
     return written;
 }
 
@@ -81,19 +81,19 @@ static bool may_record(const Snapshot *snapshot, Error *error)
 {
     return snapshot->source != SOURCE_TEXT ||
            FAIL(error, STATUS_REFUSED,
-                "a recording would pass saved text off as a look taken now: hand over the text itself");
+                "a recording would pass saved text off as a snapshot taken now: hand over the text itself");
 }
 
-static bool capture_one(const Settings *settings, Reel *reel, Error *error)
+static bool capture_one(const Settings *settings, Output *output, Error *error)
 {
     Collector *collector = collector_new(settings);
     Snapshot *snapshot = collector_scan_all(collector, error);
     if (snapshot) {
         scan_closer(collector, snapshot);
-        timeline_follow(reel->timeline, snapshot->cluster_id);
+        timeline_follow(output->timeline, snapshot->cluster_id);
     }
     bool written =
-        snapshot && may_record(snapshot, error) && add_frame(reel, &(Poll){.snapshot = snapshot}, error);
+        snapshot && may_record(snapshot, error) && add_frame(output, &(Poll){.snapshot = snapshot}, error);
     snapshot_release(snapshot);
     collector_free(collector);
     return written;
@@ -111,23 +111,23 @@ static void focus_on_trouble(Poller *poller, const Snapshot *snapshot)
     arena_free(&arena);
 }
 
-static bool capture_more(const Settings *settings, Reel *reel, int64_t until, Error *error)
+static bool capture_more(const Settings *settings, Output *output, int64_t until, Error *error)
 {
-    Poller *poller = poller_start(settings, (PollerOptions){.earlier = reel->last}, error);
+    Poller *poller = poller_start(settings, (PollerOptions){.earlier = output->last}, error);
     if (!poller)
         return false;
     bool written = true;
-    for (int64_t left; written && !*reel->capture->stop && (left = until - clock_monotonic()) > 0;) {
-        focus_on_trouble(poller, reel->last);
+    for (int64_t left; written && !*output->capture->stop && (left = until - clock_monotonic()) > 0;) {
+        focus_on_trouble(poller, output->last);
         clock_sleep(MIN_OF(left, FRAME_INTERVAL));
         Poll poll = poller_take(poller);
         const Snapshot *taken = poll.snapshot;
-        timeline_update(reel->timeline, poller);
+        timeline_update(output->timeline, poller);
         /* The poller's first snapshots have only the partitions, and would be a step back. */
         if (!taken || (taken->partitions.count && !taken->parts[PART_REACH].at))
-            poll.snapshot = reel->last;
-        if (poll.snapshot != reel->last || poll.silent_since)
-            written = add_frame(reel, &poll, error);
+            poll.snapshot = output->last;
+        if (poll.snapshot != output->last || poll.silent_since)
+            written = add_frame(output, &poll, error);
         snapshot_release(taken);
     }
     poller_stop(poller);
@@ -137,13 +137,13 @@ static bool capture_more(const Settings *settings, Reel *reel, int64_t until, Er
 bool capture_run(Capture *capture, const Settings *settings, Error *error)
 {
     int64_t until = clock_monotonic() + capture->duration;
-    Reel reel = {capture, -1, .timeline = timeline_new(settings)};
-    bool written = capture_one(settings, &reel, error) &&
-                   (!capture->duration || capture_more(settings, &reel, until, error));
-    if (reel.fd >= 0 && !file_close_synced(reel.fd) && written)
-        written = cannot_write(&reel, error);
-    snapshot_release(reel.last);
-    timeline_free(reel.timeline);
-    recorder_free(&reel.recorder);
+    Output output = {capture, -1, .timeline = timeline_new(settings)};
+    bool written = capture_one(settings, &output, error) &&
+                   (!capture->duration || capture_more(settings, &output, until, error));
+    if (output.fd >= 0 && !file_close_synced(output.fd) && written)
+        written = cannot_write(&output, error);
+    snapshot_release(output.last);
+    timeline_free(output.timeline);
+    recorder_free(&output.recorder);
     return written;
 }

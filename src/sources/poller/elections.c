@@ -84,7 +84,7 @@ static Suspicion suspicion_of(const Snapshot *snapshot, const Partition *now, co
     if (!eligible_known || down == 0)
         return SUSPICION_POSSIBLE;
 
-    /* Between two looks the winner may have joined the ISR, and then have taken over cleanly. */
+    /* Between two scans the winner may have joined the ISR, and then have taken over cleanly. */
     bool close = snapshot->at - previous->parts[PART_PARTITIONS].at <= CLOSE_SCANS;
     if (offline)
         return close || now->leader_epoch - 1 == old->leader_epoch ? SUSPICION_CERTAIN : SUSPICION_POSSIBLE;
@@ -201,7 +201,7 @@ static void learn(Arena *arena, Election *election, const Snapshot *snapshot)
     if (election->over || election->groups_read || record->truncation.offset == UNKNOWN ||
         !snapshot_knows(snapshot, PART_GROUPS) || snapshot->parts[PART_GROUPS].at <= record->truncation.at)
         return;
-    /* On a large cluster the commits are read only for some partitions. */
+    /* On a large cluster the offsets are read only for some partitions. */
     record->groups_complete = truncation_add_groups(arena, &record->truncation, snapshot) &&
                               snapshot->partitions.count <= SMALL_CLUSTER;
     election->groups_read = election->due = true;
@@ -296,7 +296,7 @@ static void note_entry(void *context, const Entry *entry)
     else if (entry->type == ENTRY_TRUNCATION)
         note_truncation(inquiry, entry);
     else if (entry_closes_plan(entry))
-        /* A plan that has ended with no cut made none. */
+        /* A plan that has ended with no truncation entry made none. */
         FOR_EACH (PlanClaim, claim, inquiry->claims)
             if (text_equal(claim->plan, entry->plan))
                 claim->steered = claim->elected = false;
@@ -308,7 +308,7 @@ static const char *tell(Arena *arena, const TruncationEntry *record)
 {
     const Truncation *truncation = &record->truncation;
     Buf text = {0};
-    buf_printf(&text, "somebody else, or Kafka, elected broker %d for %s-%d, which cut its log",
+    buf_printf(&text, "somebody else, or Kafka, elected broker %d for %s-%d, which truncated its log",
                record->leader, truncation->topic, truncation->partition);
     if (truncation->offset != UNKNOWN)
         buf_printf(&text, " at offset %s", fmt_count(truncation->offset).text);
@@ -347,7 +347,7 @@ static void journal_due(Elections *elections, const char *cluster_id)
             claim->election->over |=
                 (claim->elected && claim->same_epoch) ||
                 (claim->steered && journal_is_locked(journal, run_lock_name(claim->plan).text));
-        /* A runner may have written its cut, and let go of its lock, in the meantime. */
+        /* A runner may have written its truncation, and let go of its lock, in the meantime. */
         journal_read(journal, note_entry, &inquiry, NULL);
         FOR_EACH (Election *, election, inquiry.due)
             if (!(*election)->over)

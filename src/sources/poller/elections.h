@@ -10,7 +10,8 @@ typedef struct Elections Elections;
 Elections *elections_new(const char *state_dir);
 void elections_free(Elections *elections);
 
-/* `previous` is of the same cluster, or NULL. A cut that cannot be journaled is tried again for a minute. */
+/* `previous` is of the same cluster, or NULL. A truncation that cannot be journaled is tried again for a
+ * minute. */
 void elections_see(Elections *elections, const Snapshot *snapshot, const Snapshot *previous);
 /* The partitions of this snapshot whose new leader's log is still to be read; a limited number. */
 PartitionList elections_unread(const Elections *elections, Arena *arena, const Snapshot *snapshot);

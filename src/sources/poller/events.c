@@ -28,7 +28,7 @@ typedef struct Subject {
     int64_t repeat_at; /* when the warning that the journal has is due again, on the wall clock; else 0 */
     int64_t differs_since;
     int64_t quiet_at; /* when it has earned its whole burst back */
-    int64_t gaps;     /* how many the view had when the fault was last seen */
+    int64_t gaps;     /* how many the snapshot had when the fault was last seen */
     char summary[200];
 } Subject;
 
@@ -161,7 +161,7 @@ static bool is_news(Subject *subject, const char *state)
     return false;
 }
 
-/* What is not told now is still news at the next look. */
+/* What is not told now is still news at the next scan. */
 static void tell(EventWriter *events, Subject *subject, Observation seen)
 {
     if (!may_speak(events, subject))

@@ -1,7 +1,7 @@
 /* Turns what the poller sees into lines of the journal. Each line gives the new state of one subject, such
  * as a broker. It is written only if the journal does not already end in that state, so two consoles, or
  * one that restarts, do not repeat it until its episode would lapse. What the journal will not take is left
- * on the desk. */
+ * in the mailbox. */
 #pragma once
 
 #include "sources/poller/mailbox.h"

@@ -14,14 +14,14 @@
 #include <stdlib.h>
 
 enum {
-    PULSE = 1000,         /* milliseconds between looks */
+    SCAN_INTERVAL = 1000, /* milliseconds between scans */
     LEAST_GAP = 200,      /* and the least, however often the console asks */
-    DETAILS_WAIT = 150,   /* for the details of a look, so that both are shown together */
-    REST_FACTOR = 35,     /* times a sweep's cost: with the looks between, a broker is busy 5% of the time */
+    DETAILS_WAIT = 150,   /* for the details of a scan, so that both are shown together */
+    REST_FACTOR = 35,     /* times a sweep's cost: with the scans between, a broker is busy 5% of the time */
     SWEEP_LATEST = 60000, /* so that one slow answer cannot hide the rest of the cluster for long */
     GROUPS_SOONEST = 3000,
     GROUPS_LATEST = 30000,
-    MOVES_FOLLOWED = 200, /* moving partitions whose copies are read */
+    REASSIGNMENTS_FOLLOWED = 200, /* partitions being reassigned whose replica logs are read */
 };
 
 struct PollLoop {
@@ -36,7 +36,7 @@ struct PollLoop {
     PollRequests requests;
     Snapshot *current; /* as published */
     bool silent;
-    int64_t looked_at, swept_at, groups_at; /* on clock_monotonic */
+    int64_t scanned_at, swept_at, groups_at; /* on clock_monotonic */
     int64_t sweep_cost;
     bool details_due; /* a sweep's, which the worker was too busy for */
     bool groups_due;
@@ -89,43 +89,43 @@ static void publish_silence(PollLoop *loop, const Error *error)
 
 static WorkItem item_for(const PollLoop *loop, const Snapshot *snapshot, bool thorough)
 {
-    WorkItem item = {.view = merge_metadata(snapshot, NULL), .thorough = thorough};
+    WorkItem item = {.snapshot = merge_metadata(snapshot, NULL), .thorough = thorough};
     Address source = loop->collector->source;
     item.source = (Address){arena_strdup(&item.arena, source.host), source.port};
     item.brokers = ids_copy(&item.arena, loop->requests.focus.brokers);
     return item;
 }
 
-static void order_partition(WorkItem *item, const char *topic, int32_t index)
+static void add_partition(WorkItem *item, const char *topic, int32_t index)
 {
-    const Partition *partition = snapshot_partition(item->view, topic, index);
+    const Partition *partition = snapshot_partition(item->snapshot, topic, index);
     if (partition)
         LIST_ADD(&item->arena, item->partitions, partition);
 }
 
-static void order_laggards(WorkItem *item, const Snapshot *current)
+static void add_lagging(WorkItem *item, const Snapshot *current)
 {
     Arena scratch = {0};
     FollowerPairs pairs = follower_pairs_of(&scratch, current, NULL);
     PartitionList sample = follower_pairs_sample(&scratch, &pairs);
     FOR_EACH (const Partition *, partition, sample)
-        order_partition(item, partition_topic(current, *partition)->name, (*partition)->index);
+        add_partition(item, partition_topic(current, *partition)->name, (*partition)->index);
     arena_free(&scratch);
 }
 
 static void ask_for_details(PollLoop *loop, const Snapshot *snapshot)
 {
     WorkItem item = item_for(loop, snapshot, loop->details_due);
-    item.partitions = elections_unread(loop->elections, &item.arena, item.view);
+    item.partitions = elections_unread(loop->elections, &item.arena, item.snapshot);
     FOR_EACH (const FocusPartition, wanted, loop->requests.focus.partitions)
-        order_partition(&item, wanted->topic, wanted->index);
+        add_partition(&item, wanted->topic, wanted->index);
     if (loop->current)
         FOR_EACH (const Partition, partition, loop->current->partitions)
             if (partition->detail && partition_is_reassigning(partition) &&
-                item.partitions.count < MOVES_FOLLOWED)
-                order_partition(&item, partition_topic(loop->current, partition)->name, partition->index);
+                item.partitions.count < REASSIGNMENTS_FOLLOWED)
+                add_partition(&item, partition_topic(loop->current, partition)->name, partition->index);
     if (loop->current)
-        order_laggards(&item, loop->current);
+        add_lagging(&item, loop->current);
     loop->details_due = false;
     worker_give(loop->details, item);
 }
@@ -144,16 +144,17 @@ static void ask_for_groups(PollLoop *loop)
     const Snapshot *current = loop->current;
     int64_t rest = MIN_OF(MAX_OF(GROUPS_SOONEST, REST_FACTOR * worker_cost(loop->groups)), GROUPS_LATEST);
     bool asked = loop->requests.focus.groups;
-    /* Only the commits show somebody else's unclean election. */
+    /* Only the offsets show somebody else's unclean election. */
     bool cheap = is_small(current) && snapshot_topic(current, OFFSETS_TOPIC);
     if (!worker_is_idle(loop->groups) || (!loop->groups_due && clock_monotonic() < loop->groups_at + rest) ||
         !(asked || cheap || current->past.truncations.count || has_offline(current)))
         return;
     WorkItem item = item_for(loop, current, asked || is_small(current));
-    item.view->past = past_clone(&item.view->arena, &(Past){.truncations = current->past.truncations});
-    item.partitions = partitions_offline(&item.arena, item.view);
+    item.snapshot->past =
+        past_clone(&item.snapshot->arena, &(Past){.truncations = current->past.truncations});
+    item.partitions = partitions_offline(&item.arena, item.snapshot);
     FOR_EACH (const Truncation, truncation, current->past.truncations)
-        order_partition(&item, truncation->topic, truncation->partition);
+        add_partition(&item, truncation->topic, truncation->partition);
     loop->groups_at = clock_monotonic();
     loop->groups_due = false;
     worker_give(loop->groups, item);
@@ -189,13 +190,13 @@ static Snapshot *sweep(PollLoop *loop, Error *error)
     return snapshot;
 }
 
-static Snapshot *glance(PollLoop *loop, Error *error)
+static Snapshot *scan_focus(PollLoop *loop, Error *error)
 {
     Snapshot *fresh = collector_scan(loop->collector, (Scope){.topics = &loop->requests.focus.topics}, error);
     if (!fresh)
         return NULL;
-    bool calm = same_cluster(fresh, loop->current) && same_brokers(fresh, loop->current);
-    Snapshot *snapshot = calm ? merge_metadata(loop->current, fresh) : sweep(loop, error);
+    bool unchanged = same_cluster(fresh, loop->current) && same_brokers(fresh, loop->current);
+    Snapshot *snapshot = unchanged ? merge_metadata(loop->current, fresh) : sweep(loop, error);
     snapshot_release(fresh);
     return snapshot;
 }
@@ -226,11 +227,11 @@ static bool has_brokers(const PollLoop *loop)
 static void poll_once(PollLoop *loop)
 {
     Error error;
-    loop->looked_at = clock_monotonic();
+    loop->scanned_at = clock_monotonic();
     loop->groups_due |= loop->requests.new_focus && loop->requests.focus.groups &&
-                        loop->looked_at >= loop->groups_at + GROUPS_SOONEST;
+                        loop->scanned_at >= loop->groups_at + GROUPS_SOONEST;
     loop->requests.new_focus = false;
-    Snapshot *next = sweep_is_due(loop) ? sweep(loop, &error) : glance(loop, &error);
+    Snapshot *next = sweep_is_due(loop) ? sweep(loop, &error) : scan_focus(loop, &error);
     if (loop->stopping) {
         snapshot_release(next);
     } else if (!next) {
@@ -239,14 +240,14 @@ static void poll_once(PollLoop *loop)
         publish(loop, next, NULL, NULL);
     } else {
         loop->groups_due |= loop->current && !same_brokers(next, loop->current);
-        /* The first screen waits for nothing; its details are owed. */
+        /* The first screen waits for nothing; its details come later. */
         Snapshot *details = loop->current ? await_details(loop, next) : NULL;
         publish(loop, next, details, worker_collect(loop->groups));
         ask_for_groups(loop);
     }
 }
 
-/* While no broker answers, the deliveries wait: they would make an old view look new. */
+/* While no broker answers, the deliveries wait: they would make old metadata seem new. */
 static void take_deliveries(PollLoop *loop)
 {
     if (loop->silent || !loop->current || !has_brokers(loop))
@@ -258,6 +259,20 @@ static void take_deliveries(PollLoop *loop)
         ask_for_details(loop, loop->current);
 }
 
+/* The poller's loop. It alone publishes, and it waits long only for metadata, so a slow answer never hides
+ * a broker's death. It scans once a second, sooner if the console asks, and is in one of four states:
+ *
+ * - Starting: there is no `current`. It sweeps, and publishes the partitions without waiting for details.
+ * - Sweeping: it reads every topic, and the details worker reads every part. A small cluster is always in
+ *   this state. A large one enters it when the brokers have rested for REST_FACTOR times the last sweep's
+ *   cost, when a broker comes or goes, or when the console asks.
+ * - Between sweeps: it reads only the brokers and the topics on screen, and lays them over `current`. The
+ *   details worker reads only what is cheap, or under inspection.
+ * - Silent: no broker answered. `current` is published again, with the error. The workers' deliveries wait,
+ *   and every scan is a sweep until one succeeds.
+ *
+ * A worker has one item at a time, and wakes this thread when it delivers. Whatever a new snapshot lacks it
+ * takes from the deliveries and then from the previous snapshot, with the age that it had there. */
 static void *run(void *argument)
 {
     PollLoop *loop = argument;
@@ -265,8 +280,8 @@ static void *run(void *argument)
         take_deliveries(loop);
         mailbox_take_requests(loop->mailbox, &loop->requests);
         bool hurried = loop->requests.sweep || loop->requests.new_focus;
-        int64_t due = loop->looked_at + (hurried ? LEAST_GAP : PULSE);
-        if (!loop->looked_at || clock_monotonic() >= due)
+        int64_t due = loop->scanned_at + (hurried ? LEAST_GAP : SCAN_INTERVAL);
+        if (!loop->scanned_at || clock_monotonic() >= due)
             poll_once(loop);
         else
             rest(loop, due);

@@ -27,7 +27,7 @@ void mailbox_close(Mailbox *mailbox)
     pthread_mutex_destroy(&mailbox->mutex);
 }
 
-static void ring(Mailbox *mailbox)
+static void wake(Mailbox *mailbox)
 {
     if (!mailbox->has_news)
         mailbox->has_news = write(mailbox->wake_pipe[1], "", 1) == 1;
@@ -50,7 +50,7 @@ void mailbox_publish(Mailbox *mailbox, const Snapshot *snapshot, const Error *si
         poll->via = (AddressText){0};
     if (!silence || !poll->silent_since)
         poll->silent_since = silence ? clock_wall() : 0;
-    ring(mailbox);
+    wake(mailbox);
     pthread_mutex_unlock(&mailbox->mutex);
     snapshot_release(old);
 }
@@ -151,7 +151,7 @@ void mailbox_add_unsaved(Mailbox *mailbox, Unsaved line)
     pthread_mutex_lock(&mailbox->mutex);
     if (mailbox->unsaved.count < TIMELINE_LIMIT)
         add_copy(&mailbox->unsaved_arena, &mailbox->unsaved, line);
-    ring(mailbox);
+    wake(mailbox);
     pthread_mutex_unlock(&mailbox->mutex);
 }
 

@@ -39,7 +39,7 @@ bool mailbox_open(Mailbox *mailbox, Error *error);
 void mailbox_close(Mailbox *mailbox);
 
 /* Retains the snapshot, which may be NULL. `silence` is NULL while a broker answers. Only one thread may
- * publish; with an appraiser, a new snapshot must not be shared yet. */
+ * publish; with an analyser, a new snapshot must not be shared yet. */
 void mailbox_publish(Mailbox *mailbox, const Snapshot *snapshot, const Error *silence);
 /* Names the broker that answers, until the next silence. With no host, it names none. */
 void mailbox_set_via(Mailbox *mailbox, Address broker);
@@ -47,7 +47,7 @@ Poll mailbox_take(Mailbox *mailbox);
 /* The id of the published snapshot's cluster, or NULL. */
 const char *mailbox_cluster(Mailbox *mailbox, Arena *arena);
 
-/* True if the focus is new in a way that is worth a look before the next second's. */
+/* True if the focus is new in a way that is worth a scan before the next second's. */
 bool mailbox_set_focus(Mailbox *mailbox, const Focus *focus);
 void mailbox_ask_sweep(Mailbox *mailbox);
 /* Brings `requests` up to date. The flags are only ever raised; the caller lowers them, and frees the arena.

@@ -6,21 +6,21 @@
 #include "model/starting.h"
 #include "sources/cluster/parts.h"
 
-static void copy_topic(Snapshot *view, const Snapshot *from, const Topic *topic)
+static void copy_topic(Snapshot *metadata, const Snapshot *from, const Topic *topic)
 {
-    snapshot_add_topic(view, topic->name, topic->id);
+    snapshot_add_topic(metadata, topic->name, topic->id);
     for (size_t i = 0; i < topic->count; i++) {
         const Partition *old = &from->partitions.items[topic->first + i];
-        Partition *partition = snapshot_add_partition(view, old->index, old->leader, partition_replicas(old),
-                                                      partition_isr(old));
+        Partition *partition = snapshot_add_partition(metadata, old->index, old->leader,
+                                                      partition_replicas(old), partition_isr(old));
         partition->leader_epoch = old->leader_epoch;
         if (old->detail && old->detail->offline_replicas.count)
-            snapshot_edit_detail(view, partition)->offline_replicas =
-                ids_copy(&view->arena, old->detail->offline_replicas);
+            snapshot_edit_detail(metadata, partition)->offline_replicas =
+                ids_copy(&metadata->arena, old->detail->offline_replicas);
     }
 }
 
-static void copy_broker(Snapshot *view, const Broker *broker)
+static void copy_broker(Snapshot *metadata, const Broker *broker)
 {
     Broker bare = {.id = broker->id, .state = broker->state, .since = UNKNOWN};
     bare.host = broker->host;
@@ -30,36 +30,36 @@ static void copy_broker(Snapshot *view, const Broker *broker)
         bare.state = BROKER_UP;
     else
         bare.error = broker->error;
-    LIST_ADD(&view->arena, view->brokers, broker_clone(&view->arena, &bare));
+    LIST_ADD(&metadata->arena, metadata->brokers, broker_clone(&metadata->arena, &bare));
 }
 
 Snapshot *merge_metadata(const Snapshot *base, const Snapshot *fresh)
 {
     const Snapshot *newest = fresh ? fresh : base;
-    Snapshot *view = snapshot_new(base->source, newest->at);
-    Arena *arena = &view->arena;
-    view->cluster_id = arena_strdup(arena, base->cluster_id);
-    view->mode = newest->mode;
-    view->migrating = newest->migrating;
-    view->controller = newest->controller;
-    view->eligible_enabled = newest->eligible_enabled;
-    view->parts[PART_PARTITIONS].at = base->parts[PART_PARTITIONS].at;
+    Snapshot *metadata = snapshot_new(base->source, newest->at);
+    Arena *arena = &metadata->arena;
+    metadata->cluster_id = arena_strdup(arena, base->cluster_id);
+    metadata->mode = newest->mode;
+    metadata->migrating = newest->migrating;
+    metadata->controller = newest->controller;
+    metadata->eligible_enabled = newest->eligible_enabled;
+    metadata->parts[PART_PARTITIONS].at = base->parts[PART_PARTITIONS].at;
     if (!fresh)
-        view->parts[PART_PARTITIONS].error = arena_strdup(arena, base->parts[PART_PARTITIONS].error);
+        metadata->parts[PART_PARTITIONS].error = arena_strdup(arena, base->parts[PART_PARTITIONS].error);
     FOR_EACH (const char *, gap, base->gaps)
         if (!gap_is_freeze(*gap))
-            LIST_ADD(arena, view->gaps, arena_strdup(arena, *gap));
+            LIST_ADD(arena, metadata->gaps, arena_strdup(arena, *gap));
 
     FOR_EACH (const Broker, broker, newest->brokers)
-        copy_broker(view, broker);
-    LIST_RESERVE(arena, view->topics, base->topics.count);
-    LIST_RESERVE(arena, view->partitions, base->partitions.count + (fresh ? fresh->partitions.count : 0));
+        copy_broker(metadata, broker);
+    LIST_RESERVE(arena, metadata->topics, base->topics.count);
+    LIST_RESERVE(arena, metadata->partitions, base->partitions.count + (fresh ? fresh->partitions.count : 0));
     FOR_EACH (const Topic, topic, base->topics) {
         const Topic *newer = fresh ? snapshot_topic(fresh, topic->name) : NULL;
-        copy_topic(view, newer ? fresh : base, newer ? newer : topic);
+        copy_topic(metadata, newer ? fresh : base, newer ? newer : topic);
     }
-    snapshot_index(view, BROKER_DOWN);
-    return view;
+    snapshot_index(metadata, BROKER_DOWN);
+    return metadata;
 }
 
 static const Topic *same_topic(const Snapshot *other, const Topic *topic)
@@ -68,7 +68,7 @@ static const Topic *same_topic(const Snapshot *other, const Topic *topic)
     return found && !uuid_conflict(found->id, topic->id) ? found : NULL;
 }
 
-/* A look gives a topic's partitions with no gaps, so the index is the place. */
+/* A scan gives a topic's partitions with no gaps, so the index is the place. */
 static const Partition *partition_at(const Snapshot *snapshot, const Topic *topic, int32_t index)
 {
     if (!topic)

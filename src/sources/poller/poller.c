@@ -1,4 +1,4 @@
-/* The console's side of the poller. The threads are in poller/. */
+/* The console's side of the poller. Its thread is in loop.c. */
 #include "sources/poller/poller.h"
 
 #include "base/clock.h"

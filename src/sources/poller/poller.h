@@ -1,4 +1,4 @@
-/* Keeps looking at the cluster on a thread of its own, so that the screen never waits for the network.
+/* Keeps reading the cluster on a thread of its own, so that the screen never waits for the network.
  * One other thread calls these functions, and none of them blocks. If the settings name a file, the poller
  * shows that, and has no thread; if they name only logs, it never has a snapshot. */
 #pragma once
@@ -32,14 +32,14 @@ typedef struct FocusPartition {
 /* What the operator is looking at. Zeroed, it asks for nothing more than the sweep. */
 typedef struct Focus {
     StringList topics;               /* those on screen: read every second, however large the cluster */
-    LIST(FocusPartition) partitions; /* under inspection: their copies are read */
-    IdList brokers;                  /* under inspection: their settings and disks are read every second */
+    LIST(FocusPartition) partitions; /* under inspection: their replica logs are read */
+    IdList brokers;                  /* under inspection: their configs and disks are read every second */
     bool groups;                     /* keep reading the consumer groups */
 } Focus;
 
 /* Either may be NULL. */
 typedef struct PollerOptions {
-    const Snapshot *earlier; /* a look whose quorum history to go on with; a reference is kept */
+    const Snapshot *earlier; /* a scan whose quorum history to go on with; a reference is kept */
     Analyser *analyse;
 } PollerOptions;
 

@@ -26,12 +26,12 @@ static PartitionList worth_a_watermark(Arena *arena, const Snapshot *snapshot)
 {
     PartitionList chosen = {0};
     bool all = snapshot->partitions.count <= SMALL_CLUSTER;
-    for (int last_copy = 1; last_copy >= 0; last_copy--) {
+    for (int last_in_sync = 1; last_in_sync >= 0; last_in_sync--) {
         FOR_EACH (const Partition, partition, snapshot->partitions) {
-            if (partition->leader == NO_NODE || (partition->isr_count <= 1) != last_copy)
+            if (partition->leader == NO_NODE || (partition->isr_count <= 1) != last_in_sync)
                 continue;
             if (chosen.count < WATERMARKS_SAMPLED &&
-                (all || last_copy || partition->isr_count < partition->replica_count))
+                (all || last_in_sync || partition->isr_count < partition->replica_count))
                 LIST_ADD(arena, chosen, partition);
         }
     }
@@ -52,7 +52,7 @@ static void ask_everything(Scan *scan, const WorkItem *item)
 static void ask_cheaply(Scan *scan, const WorkItem *item)
 {
     parts_ask(scan, EACH_SECOND | (item->brokers.count ? OF_BROKERS : 0), item->brokers);
-    /* In a frozen view the list of brokers does not show a death. */
+    /* In frozen metadata the list of brokers does not show a death. */
     if (scan->collector->last_quorum && scan->collector->last_quorum->frozen)
         brokers_ask_reach(scan, (IdList){0});
     replica_logs_ask(scan, &item->partitions, LOG_ENDS | LOG_SIZES | LOG_EPOCHS);
@@ -67,9 +67,9 @@ static void keep_ages(Snapshot *snapshot)
 }
 
 /* A broker that comes back is given the whole time-out again. */
-static void forgive_the_dead(Collector *collector, const Snapshot *view)
+static void reset_dead_brokers(Collector *collector, const Snapshot *snapshot)
 {
-    FOR_EACH (const Broker, broker, view->brokers)
+    FOR_EACH (const Broker, broker, snapshot->brokers)
         if (broker->state == BROKER_DOWN && broker->host)
             node_cache_get(&collector->cache, broker_address(broker))->silent = false;
 }
@@ -77,11 +77,11 @@ static void forgive_the_dead(Collector *collector, const Snapshot *view)
 int64_t work_details(Worker *worker, Collector *collector, const WorkItem *item)
 {
     Scan scan;
-    forgive_the_dead(collector, item->view);
-    scan_begin(&scan, collector, item->view);
+    reset_dead_brokers(collector, item->snapshot);
+    scan_begin(&scan, collector, item->snapshot);
     if (item->thorough) {
         ask_everything(&scan, item);
-        int64_t lull = item->view->partitions.count <= SMALL_CLUSTER ? LULL : 3 * LULL;
+        int64_t lull = item->snapshot->partitions.count <= SMALL_CLUSTER ? LULL : 3 * LULL;
         scan_await(&scan, (PendingCall){NO_PART, on_lull, worker, .due = clock_monotonic() + lull});
     } else {
         ask_cheaply(&scan, item);
@@ -89,7 +89,7 @@ int64_t work_details(Worker *worker, Collector *collector, const WorkItem *item)
     scan_run(&scan);
     scan_end(&scan);
     if (!item->thorough) {
-        keep_ages(item->view);
+        keep_ages(item->snapshot);
         return UNKNOWN;
     }
     return MAX_OF(scan.parts[PART_MIN_ISR].cost,
@@ -100,8 +100,8 @@ int64_t work_groups(Worker *worker, Collector *collector, const WorkItem *item)
 {
     (void)worker;
     int64_t began = clock_monotonic();
-    collector_read_groups(collector, item->view, item->thorough ? NULL : &item->partitions, NULL);
-    if (item->view->past.truncations.count)
-        collector_read_transactions(collector, item->view);
+    collector_read_groups(collector, item->snapshot, item->thorough ? NULL : &item->partitions, NULL);
+    if (item->snapshot->past.truncations.count)
+        collector_read_transactions(collector, item->snapshot);
     return clock_monotonic() - began;
 }

@@ -16,12 +16,12 @@ struct Worker {
 
     pthread_mutex_t mutex; /* guards the rest */
     bool busy;
-    WorkItem item; /* not yet begun, if it has a view */
+    WorkItem item; /* not yet begun, if it has a snapshot */
     Snapshot *delivery;
     int64_t cost;
 };
 
-static void hand_in(Worker *worker, Snapshot *snapshot, bool last, int64_t cost)
+static void deliver(Worker *worker, Snapshot *snapshot, bool last, int64_t cost)
 {
     pthread_mutex_lock(&worker->mutex);
     Snapshot *uncollected = worker->delivery;
@@ -36,7 +36,7 @@ static void hand_in(Worker *worker, Snapshot *snapshot, bool last, int64_t cost)
 
 void worker_deliver(Worker *worker, Snapshot *snapshot)
 {
-    hand_in(worker, snapshot, false, UNKNOWN);
+    deliver(worker, snapshot, false, UNKNOWN);
 }
 
 static WorkItem take_item(Worker *worker)
@@ -55,14 +55,14 @@ static void *run(void *argument)
     while (!worker->stopping) {
         node_cache_watch_silent(&collector->cache, collector->client, collector->settings->timeout);
         WorkItem item = take_item(worker);
-        if (!item.view) {
+        if (!item.snapshot) {
             client_wait_any(collector->client, NULL, 0, clock_monotonic() + SECONDS(1));
             continue;
         }
         collector->source = node_cache_get(&collector->cache, item.source)->address;
         int64_t cost = worker->work(worker, collector, &item);
         arena_free(&item.arena);
-        hand_in(worker, item.view, true, cost);
+        deliver(worker, item.snapshot, true, cost);
     }
     return NULL;
 }
@@ -70,7 +70,7 @@ static void *run(void *argument)
 static void destroy(Worker *worker)
 {
     collector_free(worker->collector);
-    snapshot_release(worker->item.view);
+    snapshot_release(worker->item.snapshot);
     arena_free(&worker->item.arena);
     snapshot_release(worker->delivery);
     pthread_mutex_destroy(&worker->mutex);

@@ -5,7 +5,7 @@ const Moment *player_moment(const Player *player)
     return recording_moment(player->recording, player->frame);
 }
 
-bool player_at_end(const Player *player)
+static bool player_at_end(const Player *player)
 {
     return player->goal + 1 == recording_length(player->recording);
 }

@@ -16,7 +16,6 @@ typedef struct Player {
 } Player;
 
 const Moment *player_moment(const Player *player);
-bool player_at_end(const Player *player);
 
 /* These pause. A step of 1 or -1 stops at either end. */
 void player_go(Player *player, size_t frame);

@@ -6,7 +6,7 @@
 /* Zeroed, it is ready. End with recorder_free. */
 typedef struct Recorder {
     size_t frames;
-    Buf frame, gist;     /* the last frame, and what of it counts as a change */
+    Buf frame, summary;  /* the last frame, and what of it counts as a change */
     size_t patched;      /* bytes of changes since the last whole frame */
     uint64_t last_event; /* the serial of the newest timeline line written */
 } Recorder;

@@ -38,12 +38,12 @@ struct Recording {
 };
 
 /* A pass over the lines that are not blank. */
-typedef struct LineIndex {
+typedef struct LineCursor {
     Line line;
     bool is_moment, is_patch;
     Line next;
     Error unreadable;
-} LineIndex;
+} LineCursor;
 
 static size_t blanks_in(const char *text, size_t length)
 {
@@ -54,20 +54,19 @@ static size_t blanks_in(const char *text, size_t length)
 }
 
 /* False at the end, and if the file cannot be read. */
-static bool next_line(Recording *recording, LineIndex *lines_found)
+static bool next_line(Recording *recording, LineCursor *cursor)
 {
     FileLine read;
-    while (lines_read(&recording->file, lines_found->next.offset, &read, STATUS_BAD_INPUT,
-                      &lines_found->unreadable) &&
+    while (lines_read(&recording->file, cursor->next.offset, &read, STATUS_BAD_INPUT, &cursor->unreadable) &&
            read.text) {
-        Line line = lines_found->next;
-        lines_found->next = (Line){read.next, line.number + 1};
+        Line line = cursor->next;
+        cursor->next = (Line){read.next, line.number + 1};
         size_t blanks = blanks_in(read.text, read.length);
         if (blanks == read.length)
             continue;
-        lines_found->line = line;
-        lines_found->is_moment = text_starts_with(read.text + blanks, "{\"moment\":");
-        lines_found->is_patch = text_starts_with(read.text + blanks, "{\"changes\":");
+        cursor->line = line;
+        cursor->is_moment = text_starts_with(read.text + blanks, "{\"moment\":");
+        cursor->is_patch = text_starts_with(read.text + blanks, "{\"changes\":");
         return true;
     }
     return false;
@@ -103,7 +102,7 @@ static bool check_header(Recording *recording, Line line, Error *error)
     bool ours = text_equal(json_get_string(header, "kind"), RECORDING_KIND);
     int64_t format = json_get_known(header, "format");
     cJSON_Delete(header);
-    if (!ours || format < 1)
+    if (!ours || format < RECORDING_FORMAT)
         return flawed(recording, line, "this is not a recording made by `kmedic record`", error);
     if (format > RECORDING_FORMAT)
         return FAIL(error, STATUS_BAD_INPUT,
@@ -150,39 +149,30 @@ static bool read_moment(Recording *recording, Line line, Moment *moment, Error *
     return whole || flawed(recording, line, "a moment lacks a time or a text", error);
 }
 
-/* A frame with no moment before it is decoded, to learn its time. */
 static bool add_frame(Recording *recording, Line line, bool is_patch, Moment moment, Error *error)
 {
     size_t index = recording->frames.count;
     if (is_patch && index == 0)
         return flawed(recording, line, "there are changes, and no whole frame before them", error);
-    if (is_patch && moment.at == UNKNOWN)
-        return flawed(recording, line, "there are changes, and no moment before them", error);
-    Frame frame = {moment, line, is_patch ? recording->frames.items[index - 1].whole : index,
-                   recording->timeline.count};
-    LIST_ADD(&recording->arena, recording->frames, frame);
-    if (moment.at != UNKNOWN)
-        return true;
-    Snapshot *snapshot = recording_frame(recording, index, error);
-    if (!snapshot)
-        return false;
-    recording->frames.items[index].moment = (Moment){.at = snapshot->at, .changed = true};
-    snapshot_release(snapshot);
+    if (moment.at == UNKNOWN)
+        return flawed(recording, line, "there is no moment before this frame", error);
+    size_t whole = is_patch ? recording->frames.items[index - 1].whole : index;
+    LIST_ADD(&recording->arena, recording->frames, (Frame){moment, line, whole, recording->timeline.count});
     return true;
 }
 
 /* `moment` is the one that waits for its frame; its time is UNKNOWN if none does. */
-static bool take_line(Recording *recording, const LineIndex *lines_found, Moment *moment, Error *error)
+static bool take_line(Recording *recording, const LineCursor *cursor, Moment *moment, Error *error)
 {
-    if (!lines_found->is_moment) {
-        bool added = add_frame(recording, lines_found->line, lines_found->is_patch, *moment, error);
+    if (!cursor->is_moment) {
+        bool added = add_frame(recording, cursor->line, cursor->is_patch, *moment, error);
         *moment = (Moment){.at = UNKNOWN};
         return added;
     }
     /* The changes that follow would be laid on the wrong frame. */
     if (moment->at != UNKNOWN)
-        return flawed(recording, lines_found->line, "the frame before this moment is missing", error);
-    return read_moment(recording, lines_found->line, moment, error);
+        return flawed(recording, cursor->line, "the frame before this moment is missing", error);
+    return read_moment(recording, cursor->line, moment, error);
 }
 
 /* A newline does not show that the last line is whole, since editors and shells add one. */
@@ -195,21 +185,21 @@ static bool is_torn(Recording *recording, Line line)
 
 static bool find_frames(Recording *recording, off_t start, Error *error)
 {
-    LineIndex lines_found = {.next = {start, 1}};
-    bool any = next_line(recording, &lines_found), sound = true;
-    if (any && !check_header(recording, lines_found.line, error))
+    LineCursor cursor = {.next = {start, 1}};
+    bool any = next_line(recording, &cursor), sound = true;
+    if (any && !check_header(recording, cursor.line, error))
         return false;
 
     Error flaw;
     size_t frames_before = 0; /* the last line that was taken */
-    for (Moment moment = {.at = UNKNOWN}; sound && any && next_line(recording, &lines_found);) {
+    for (Moment moment = {.at = UNKNOWN}; sound && any && next_line(recording, &cursor);) {
         frames_before = recording->frames.count;
-        sound = take_line(recording, &lines_found, &moment, &flaw);
+        sound = take_line(recording, &cursor, &moment, &flaw);
     }
-    bool at_end = sound || !next_line(recording, &lines_found);
-    if (lines_found.unreadable.status)
-        return FAIL(error, STATUS_BAD_INPUT, "%s", lines_found.unreadable.message);
-    if (at_end && frames_before > 0 && is_torn(recording, lines_found.line))
+    bool at_end = sound || !next_line(recording, &cursor);
+    if (cursor.unreadable.status)
+        return FAIL(error, STATUS_BAD_INPUT, "%s", cursor.unreadable.message);
+    if (at_end && frames_before > 0 && is_torn(recording, cursor.line))
         recording->frames.count = frames_before;
     else if (!sound)
         return FAIL(error, STATUS_BAD_INPUT, "%s", flaw.message);
@@ -346,14 +336,4 @@ bool recording_find(const Recording *recording, const char *when, size_t *frame,
     return FAIL(error, STATUS_BAD_INPUT, "--at: '%s' is not in %s, which has frames 1 to %zu, from %s to %s",
                 when, recording->source, count, fmt_time(recording_moment(recording, 0)->at).text,
                 fmt_time(recording_moment(recording, count - 1)->at).text);
-}
-
-Snapshot *recording_parse(const char *text, size_t length, const char *source, Error *error)
-{
-    Buf copy = {0};
-    buf_append(&copy, text, length);
-    Recording *recording = recording_open(&copy, source, error);
-    Snapshot *snapshot = recording ? recording_frame(recording, recording->frames.count - 1, error) : NULL;
-    recording_close(recording);
-    return snapshot;
 }

@@ -44,10 +44,3 @@ Snapshot *recording_frame(Recording *recording, size_t frame, Error *error);
 /* The frame that `when` names: its number from 1, a local time of day, a timestamp or a mark. NULL names the
  * last. Fails with STATUS_BAD_INPUT. */
 bool recording_find(const Recording *recording, const char *when, size_t *frame, Error *error);
-
-/* The last frame of a recording in memory. */
-Snapshot *recording_parse(const char *text, size_t length, const char *source, Error *error);
-
-/* Each appends one line: together, the smallest recording. A Recorder writes longer ones. */
-void recording_write_header(Buf *out);
-void recording_write_frame(Buf *out, const Snapshot *snapshot);

@@ -5,6 +5,7 @@
 #include "base/parse.h"
 #include "base/text.h"
 #include "model/snapshot_fields.h"
+#include "sources/recording/recorder.h"
 
 #include <string.h>
 
@@ -370,4 +371,21 @@ const char *doc_text(const Doc *doc)
     Buf text = {0};
     doc_render(doc, 0, &text);
     return buf_finish(&text, doc->arena);
+}
+
+void recording_of(Buf *out, const Snapshot *snapshot)
+{
+    Recorder recorder = {0};
+    recorder_add(&recorder, out, snapshot, 0, NULL, &(TimelineLines){0});
+    recorder_free(&recorder);
+}
+
+Snapshot *recording_parse(const char *text, Error *error)
+{
+    Buf copy = {0};
+    buf_puts(&copy, text);
+    Recording *recording = recording_open(&copy, "f", error);
+    Snapshot *last = recording ? recording_frame(recording, recording_length(recording) - 1, error) : NULL;
+    recording_close(recording);
+    return last;
 }

@@ -28,13 +28,20 @@
  */
 #pragma once
 
+#include "base/buf.h"
 #include "base/doc.h"
+#include "base/error.h"
 #include "model/snapshot.h"
 
 #define FIXTURE_NOW INT64_C(1775790371000) /* 2026-04-10T03:06:11Z */
 
 /* Indexed, and free to be changed. The caller releases it. A mistake in the text ends the test program. */
 Snapshot *fixture(const char *text);
+
+/* Appends a recording of one frame. */
+void recording_of(Buf *out, const Snapshot *snapshot);
+/* The last frame of a recording, which messages call "f"; or NULL. */
+Snapshot *recording_parse(const char *text, Error *error);
 
 /* A document as plain, unwrapped text, in its own arena. */
 const char *doc_text(const Doc *doc);

@@ -4,21 +4,16 @@
 #include "sources/saved.h"
 #include "support/fixture.h"
 
-#define HEADER "{\"format\":1,\"kind\":\"kmedic recording\"}\n"
-#define FRAME(rest) "{\"at\":5,\"mode\":\"kraft\"," rest "}\n"
+#define HEADER "{\"format\":2,\"kind\":\"kmedic recording\"}\n"
+#define MOMENT "{\"moment\":{\"at\":5}}\n"
+#define FRAME(rest) MOMENT "{\"at\":5,\"mode\":\"kraft\"," rest "}\n"
 #define TOPIC(partitions)                                                                                    \
     "\"topics\":[{\"name\":\"t\",\"min_isr_source\":\"own\",\"partitions\":[" partitions "]}]"
-
-static Snapshot *parse(const char *text, Error *error)
-{
-    return recording_parse(text, strlen(text), "f", error);
-}
 
 static Buf record(const Snapshot *snapshot)
 {
     Buf out = {0};
-    recording_write_header(&out);
-    recording_write_frame(&out, snapshot);
+    recording_of(&out, snapshot);
     return out;
 }
 
@@ -35,7 +30,7 @@ TEST(a_snapshot_comes_back_as_it_went)
         "cut orders 0 offset=3 group=g committed=5; debt broker 2 k value=1");
     LIST_ADD(&written->arena, written->past.samples, (Sample){1, counts_of(written), 2});
     Buf first = record(written);
-    Snapshot *read = parse(first.data, NULL);
+    Snapshot *read = recording_parse(first.data, NULL);
     assert_non_null(read);
     Buf second = record(read);
     assert_string_equal(first.data, second.data);
@@ -55,8 +50,8 @@ TEST(a_snapshot_comes_back_as_it_went)
 
 TEST(the_last_whole_frame_is_shown)
 {
-    Snapshot *read =
-        parse(HEADER FRAME(TOPIC("")) "\r\n" FRAME(TOPIC("[0,1,0,[1],[1]]")) "{\"at\":7,\"mo", NULL);
+    Snapshot *read = recording_parse(
+        HEADER FRAME(TOPIC("")) "\r\n" FRAME(TOPIC("[0,1,0,[1],[1]]")) MOMENT "{\"at\":7,\"mo", NULL);
     assert_non_null(read);
     assert_int_equal(read->partitions.count, 1);
     snapshot_release(read);
@@ -69,11 +64,13 @@ TEST(a_flaw_is_named_with_its_line)
         {"Topic: orders\n", "f:1: this is not a recording"},
         {"{\"format\":3,\"kind\":\"kmedic recording\"}\n", "f:1: a newer kmedic"},
         {HEADER, "no frame"},
-        {HEADER "{\"at\":", "f:2: not valid JSON"},
-        {HEADER "{\n" FRAME(TOPIC("")), "f:2: not valid JSON"},
-        {HEADER FRAME(TOPIC("")) "[]\n", "f:3: it is not a frame"},
-        {HEADER FRAME("\"topics\":[7]"), "f:2: what should hold \"name\" is not an object"},
-        {HEADER "{}\n", "it is not a frame"},
+        {HEADER MOMENT "{\"at\":", "f:3: not valid JSON"},
+        {HEADER "{\"at\":5}\n", "f:2: there is no moment before this frame"},
+        {"{\"format\":1,\"kind\":\"kmedic recording\"}\n", "f:1: this is not a recording"},
+        {HEADER "{\"moment\":\n" FRAME(TOPIC("")), "f:2: not valid JSON"},
+        {HEADER FRAME(TOPIC("")) MOMENT "[]\n", "f:5: it is not a frame"},
+        {HEADER FRAME("\"topics\":[7]"), "f:3: what should hold \"name\" is not an object"},
+        {HEADER MOMENT "{}\n", "it is not a frame"},
         {HEADER FRAME(TOPIC("[0,1,0,[1]]")), "a partition is not [index"},
         {HEADER FRAME(TOPIC("[0,1,0,[],[]]")), "no replicas"},
         {HEADER FRAME(TOPIC("[0,1,0,[null],[]]")), "\"replicas\" holds a null"},
@@ -86,13 +83,13 @@ TEST(a_flaw_is_named_with_its_line)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Error error;
-        assert_null(parse(cases[i][0], &error));
+        assert_null(recording_parse(cases[i][0], &error));
         assert_int_equal(error.status, STATUS_BAD_INPUT);
         assert_contains(error.message, cases[i][1]);
     }
 }
 
-TEST(the_sample_of_format_1_still_reads)
+TEST(the_sample_still_reads)
 {
     const char *path = "tests/samples/outage.jsonl";
     Snapshot *outage = saved_read(&(Settings){.from = {.items = &path, .count = 1}}, NULL);
@@ -112,7 +109,7 @@ int main(void)
         cmocka_unit_test(a_snapshot_comes_back_as_it_went),
         cmocka_unit_test(the_last_whole_frame_is_shown),
         cmocka_unit_test(a_flaw_is_named_with_its_line),
-        cmocka_unit_test(the_sample_of_format_1_still_reads),
+        cmocka_unit_test(the_sample_still_reads),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

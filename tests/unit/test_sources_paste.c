@@ -238,14 +238,13 @@ TEST(what_is_known_to_be_harmless_leaves_the_text_complete)
 TEST(a_node_is_listed_once_however_many_directories_it_had)
 {
     const char *const cases[][2] = {
-        {WHOLE DIRECTORIES OLD_DISK(1, Collector) NEW_DISK(1, Collector), ""},
-        {WHOLE DIRECTORIES NEW_DISK(1, Collector) OLD_DISK(1, Collector), ""},
-        {WHOLE DIRECTORIES NEW_DISK(1, Collector) NEW_DISK(1, Collector), ""},
-        {DIRECTORIES NEW_DISK(9, Follower) OLD_DISK(9, Collector) NEW_DISK(1, Collector), ""},
-        {DIRECTORIES TWIN_DISK(1, Collector) OLD_DISK(1, Collector) NEW_DISK(1, Collector),
-         "duplicate-node-id"},
-        {DIRECTORIES TWIN_DISK(8, Collector) NEW_DISK(1, Collector), "duplicate-node-id"},
-        {DIRECTORIES OLD_DISK(9, Follower) NEW_DISK(9, Collector) NEW_DISK(1, Collector),
+        {WHOLE DIRECTORIES OLD_DISK(1, Observer) NEW_DISK(1, Observer), ""},
+        {WHOLE DIRECTORIES NEW_DISK(1, Observer) OLD_DISK(1, Observer), ""},
+        {WHOLE DIRECTORIES NEW_DISK(1, Observer) NEW_DISK(1, Observer), ""},
+        {DIRECTORIES NEW_DISK(9, Follower) OLD_DISK(9, Observer) NEW_DISK(1, Observer), ""},
+        {DIRECTORIES TWIN_DISK(1, Observer) OLD_DISK(1, Observer) NEW_DISK(1, Observer), "duplicate-node-id"},
+        {DIRECTORIES TWIN_DISK(8, Observer) NEW_DISK(1, Observer), "duplicate-node-id"},
+        {DIRECTORIES OLD_DISK(9, Follower) NEW_DISK(9, Observer) NEW_DISK(1, Observer),
          "voter-disk-replaced"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

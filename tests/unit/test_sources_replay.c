@@ -113,8 +113,8 @@ TEST(every_frame_comes_back_in_any_order)
         Snapshot *read = recording_frame(recording, frame, NULL), *wanted = fixture(messages[frame]);
         wanted->at = BEGINNING + 1000 * (int64_t)frame;
         Buf a = {0}, b = {0};
-        recording_write_frame(&a, read);
-        recording_write_frame(&b, wanted);
+        recording_of(&a, read);
+        recording_of(&b, wanted);
         assert_string_equal(a.data, b.data);
         buf_free(&a);
         buf_free(&b);
@@ -234,7 +234,7 @@ TEST(damage_is_named_with_its_line)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Error error;
-        assert_null(recording_parse(cases[i][0], strlen(cases[i][0]), "f", &error));
+        assert_null(recording_parse(cases[i][0], &error));
         assert_contains(error.message, cases[i][1]);
     }
 }

@@ -32,8 +32,7 @@ static int make_state_dir(void **state __attribute__((unused)))
     LIST_ADD(&arena, settings.from, arena_printf(&arena, "%s/recording", folder));
     Buf text = {0};
     Snapshot *snapshot = fixture(HEALTHY);
-    recording_write_header(&text);
-    recording_write_frame(&text, snapshot);
+    recording_of(&text, snapshot);
     file_replace(settings.from.items[0], text.data, text.length, NULL);
     snapshot_release(snapshot);
     buf_free(&text);
