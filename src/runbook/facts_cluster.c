@@ -291,7 +291,7 @@ const Fact cluster_facts[] = {
     {"misplaced_leaders", TYPE_NUMBER, OF_CLUSTER, read_misplaced_leaders,
      "partitions not led by their first replica"},
     {"movable_leaders", TYPE_NUMBER, OF_CLUSTER, read_movable_leaders,
-     "those that a preferred election would move now"},
+     "those that a preferred election would change now"},
     {"thin_topics", TYPE_TEXTS, OF_CLUSTER, read_thin_topics, "topics with fewer than three replicas"},
     {"low_min_isr_topics", TYPE_TEXTS, OF_CLUSTER, read_low_min_isr_topics, "topics with min ISR 1"},
     {0},

@@ -183,7 +183,7 @@ const Fact loop_facts[] = {
     {"partition.awaits", TYPE_BROKERS, OF_PARTITION, read_partition_awaits,
      "the dead brokers that would bring it back whole"},
     {"partition.cut", TYPE_NUMBER, OF_PARTITION, read_partition_truncation,
-     "the offset at which an unclean election ended its log"},
+     "its truncation point, after an unclean election"},
     {"partition.survivors", TYPE_TABLE, OF_PARTITION, read_partition_survivors,
      "if it is offline, its replicas side by side, with Kafka's pick and the least loss"},
     {"item", TYPE_TEXT, OF_ITEM, read_item, "the text itself"},
