@@ -5,6 +5,7 @@
 #include "base/parse.h"
 #include "base/text.h"
 #include "journal/incidents.h"
+#include "journal/typed_entries.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -35,11 +36,11 @@ static void remember(Marks *progress, Mark mark)
 /* What was decided about a broker's loss does not hold for its next one, whichever console saw it return. */
 static void take_return(Marks *progress, const Entry *entry)
 {
-    const char *subject = json_get_string(entry->fields, "subject");
+    ObservedEntry observed = observed_from_entry(entry);
     int64_t id;
-    if (!subject || !text_starts_with(subject, "broker ") ||
-        !text_equal(json_get_string(entry->fields, "state"), "ok") ||
-        !parse_int(subject + strlen("broker "), 0, INT32_MAX, &id))
+    if (!observed.subject || !text_starts_with(observed.subject, "broker ") ||
+        !text_equal(observed.state, "ok") ||
+        !parse_int(observed.subject + strlen("broker "), 0, INT32_MAX, &id))
         return;
     FOR_EACH (Mark, mark, progress->marks)
         if (ids_contain(mark->lost, (int32_t)id))

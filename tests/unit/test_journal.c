@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "journal/addresses.h"
-#include "journal/journal.h"
+#include "journal/state.h"
 
 #include <fcntl.h>
 #include <ftw.h>
@@ -269,6 +269,53 @@ TEST(a_lock_has_one_holder_until_it_closes)
     journal_close(second);
 }
 
+/* Group g had read past it. */
+static void write_truncation(Journal *journal, const char *plan, int32_t partition, int64_t offset,
+                             bool rewound)
+{
+    TruncationEntry record = {.truncation = {plan, "t", .partition = partition, .at = 1, .offset = offset}};
+    LIST_ADD(&arena, record.truncation.groups, (GroupOffset){"g", 1000});
+    if (rewound)
+        LIST_ADD(&arena, record.rewound, "g");
+    JsonWriter json;
+    truncation_begin_entry(&json, &record, NULL);
+    assert_true(journal_append(journal, &json, NULL));
+}
+
+static void put_truncation(Buf *text, const Truncation *truncation)
+{
+    buf_printf(text, "%s:%d@%d%s ", truncation->plan, truncation->partition, (int)truncation->offset,
+               truncation->groups.count ? "+g" : "");
+}
+
+static const char *listed(TruncationEntries entries)
+{
+    Buf text = {0};
+    FOR_EACH (const TruncationEntry, record, entries)
+        put_truncation(&text, &record->truncation);
+    return buf_finish(&text, &arena);
+}
+
+TEST(the_report_the_runner_and_a_snapshot_each_get_their_own_truncations)
+{
+    Journal *journal = journal_open(state_dir, "east");
+    write_truncation(journal, "b", 1, 10, false);
+    write_truncation(journal, "a", 1, 20, false);
+    write_truncation(journal, "a", 0, 30, false);
+    write_truncation(journal, "b", 1, 40, true);
+    journal_close(journal);
+
+    JournalState *journalled = journal_state_open(state_dir, "east");
+    assert_true(journal_state_update(journalled, NULL));
+    assert_string_equal(listed(journal_state_truncations(journalled, &arena)), "a:0@30+g a:1@20+g b:1@40+g ");
+    assert_string_equal(listed(journal_state_last_truncations(journalled, &arena)), "a:0@30+g b:1@40+g ");
+    Buf past = {0};
+    FOR_EACH (const Truncation, truncation, journal_state_past(journalled)->truncations)
+        put_truncation(&past, truncation);
+    assert_string_equal(buf_finish(&past, &arena), "b:1@40 a:1@20+g a:0@30+g ");
+    journal_state_close(journalled);
+}
+
 #define IN_STATE_DIR(test) cmocka_unit_test_setup_teardown(test, make_state_dir, remove_state_dir)
 
 int main(void)
@@ -286,6 +333,7 @@ int main(void)
         IN_STATE_DIR(a_journal_is_private_unless_the_folder_is_shared),
         IN_STATE_DIR(a_failed_write_names_the_cause),
         IN_STATE_DIR(a_lock_has_one_holder_until_it_closes),
+        IN_STATE_DIR(the_report_the_runner_and_a_snapshot_each_get_their_own_truncations),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
