@@ -22,7 +22,6 @@ typedef enum FindingId {
 typedef struct FindingKind {
     const char *id;      /* "broker-down" */
     const char *runbook; /* "broker-loss" */
-    const char *meaning; /* one line, for the manual */
     unsigned needs;      /* to have been checked: the NEEDS_ bits of evidence.h, and never none */
     bool symptom;        /* it says what hurts, and not why */
     bool explains_lag;   /* it is a reason for followers to be out of sync */

@@ -106,7 +106,8 @@ static const char *time_of_day(Arena *arena, int64_t time)
     return arena_strdup(arena, space ? space + 1 : whole.text);
 }
 
-const char *logged_extent(Arena *arena, const LogFinding *finding)
+/* "41 times in 3 min, last at 03:09:40; has stopped" */
+static const char *extent_of(Arena *arena, const LogFinding *finding)
 {
     Buf out = {0};
     buf_puts(&out, finding->count == 1 ? "once" : fmt_counted(finding->count, "time").text);
@@ -121,6 +122,50 @@ const char *logged_extent(Arena *arena, const LogFinding *finding)
 Severity logged_severity(const LogFinding *finding)
 {
     return finding->stopped ? SEVERITY_ADVICE : SEVERITY_WARNING;
+}
+
+const char *logged_summary(Arena *arena, const LogFinding *finding)
+{
+    return arena_printf(arena, "Log: %s (%s)", log_finding_summary(finding).text, extent_of(arena, finding));
+}
+
+static Finding as_finding(Arena *arena, const LogFinding *logged)
+{
+    FindingKind *kind = ARENA_NEW(arena, FindingKind);
+    kind->id = arena_printf(arena, "%s, in the log", logged->cause->id);
+    kind->runbook = logged->runbook;
+    Finding finding = {.kind = kind,
+                       .severity = logged_severity(logged),
+                       .summary = logged_summary(arena, logged),
+                       .brokers = logged->brokers,
+                       .doc = {.arena = arena}};
+    Doc whole = {.arena = arena};
+    log_finding_describe(logged, &whole);
+    for (size_t i = 1; i < whole.lines.count; i++) /* the first line is the summary again */
+        LIST_ADD(arena, finding.doc.lines, whole.lines.items[i]);
+    return finding;
+}
+
+static void add_logged(const LogDigest *logs, Severity severity, Arena *arena, FindingList *merged)
+{
+    FOR_EACH (const LogFinding, logged, logs->findings)
+        if (logged_severity(logged) == severity)
+            LIST_ADD(arena, *merged, as_finding(arena, logged));
+}
+
+FindingList logged_merge(const LogDigest *logs, const FindingList *findings, Arena *arena)
+{
+    if (!logs)
+        return *findings;
+    FindingList merged = {0};
+    size_t next = 0;
+    for (; next < findings->count && findings->items[next].severity > SEVERITY_ADVICE; next++)
+        LIST_ADD(arena, merged, findings->items[next]);
+    add_logged(logs, SEVERITY_WARNING, arena, &merged);
+    add_logged(logs, SEVERITY_ADVICE, arena, &merged);
+    for (; next < findings->count; next++)
+        LIST_ADD(arena, merged, findings->items[next]);
+    return merged;
 }
 
 void logged_weigh(Arena *arena, Analysis *analysis, const LogDigest *logs)
@@ -151,7 +196,7 @@ Snapshot *logged_snapshot(const LogDigest *logs, int64_t at)
 static void describe_one(const LogFinding *finding, Doc *doc)
 {
     doc_add(doc, finding->stopped ? ROLE_TEXT : ROLE_WARNING, 0, "In the log: %s (%s).",
-            log_finding_summary(finding).text, logged_extent(doc->arena, finding));
+            log_finding_summary(finding).text, extent_of(doc->arena, finding));
     if (finding->follower == NO_NODE && finding->leader != NO_NODE && finding->brokers.count > 1)
         doc_add(doc, ROLE_TEXT, INDENT, "It names %s.", fmt_nodes("node", finding->brokers).text);
     if (finding->partitions.count > 0)

@@ -15,10 +15,12 @@ const LogQuery *log_query_find(const char *name);
 Value log_query_ask(const LogQuery *query, const Facts *facts, const StringList *causes);
 /* What the logs show of these causes; nothing without logs. */
 void logged_describe(const Facts *facts, const StringList *causes, Doc *doc);
-/* "41 times in 3 min, last at 03:09:40; has stopped" */
-const char *logged_extent(Arena *arena, const LogFinding *finding);
+/* "Log: the disk is full (41 times in 3 min, last at 03:09:40; has stopped)" */
+const char *logged_summary(Arena *arena, const LogFinding *finding);
 /* A warning, or advice once it has stopped. */
 Severity logged_severity(const LogFinding *finding);
+/* The cluster's findings and the logs', worst first. The list points into both, and lives in the arena. */
+FindingList logged_merge(const LogDigest *logs, const FindingList *findings, Arena *arena);
 /* A cluster that seems well from here is not OK while its logs say otherwise. `logs` may be NULL. */
 void logged_weigh(Arena *arena, Analysis *analysis, const LogDigest *logs);
 /* Stands for a cluster that gave no answer: all is unknown, but for the ids of the brokers that the logs

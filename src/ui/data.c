@@ -108,7 +108,7 @@ void console_data_evaluate_runbook(ConsoleData *data)
     data->steps = NULL;
     arena_free(&data->advice);
     data->choice = (RunbookChoice){0};
-    data->listed = followed_logs_merge(&data->followed, &data->analysis.findings, &data->advice);
+    data->listed = logged_merge(data->followed.digest, &data->analysis.findings, &data->advice);
     if (data->snapshot) {
         evaluate_against(data, data->summary);
     } else if (data->followed.digest) {

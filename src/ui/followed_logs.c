@@ -62,12 +62,6 @@ bool followed_logs_add(FollowedLogs *followed, const char *path, Error *error)
     return true;
 }
 
-static const char *summary_of(Arena *arena, const LogFinding *finding)
-{
-    return arena_printf(arena, "Log: %s (%s)", log_finding_summary(finding).text,
-                        logged_extent(arena, finding));
-}
-
 static bool is_news(FollowedLogs *followed, const LogFinding *finding)
 {
     FOR_EACH (Announced, announced, followed->announced)
@@ -106,50 +100,10 @@ bool followed_logs_refresh(FollowedLogs *followed, Timeline *timeline, int64_t n
         const LogFinding *finding = &digest->findings.items[i - 1];
         if (is_news(followed, finding))
             timeline_show(timeline, now, finding->stopped ? LEVEL_INFO : LEVEL_WARNING,
-                          summary_of(&scratch, finding));
+                          logged_summary(&scratch, finding));
     }
     arena_free(&scratch);
     return true;
-}
-
-static Finding as_finding(Arena *arena, const LogFinding *logged)
-{
-    FindingKind *kind = ARENA_NEW(arena, FindingKind);
-    kind->id = arena_printf(arena, "%s, in the log", logged->cause->id);
-    kind->runbook = logged->runbook;
-    kind->meaning = logged->cause->meaning;
-    Finding finding = {.kind = kind,
-                       .severity = logged_severity(logged),
-                       .summary = summary_of(arena, logged),
-                       .brokers = logged->brokers,
-                       .doc = {.arena = arena}};
-    Doc whole = {.arena = arena};
-    log_finding_describe(logged, &whole);
-    for (size_t i = 1; i < whole.lines.count; i++) /* the first line is the summary again */
-        LIST_ADD(arena, finding.doc.lines, whole.lines.items[i]);
-    return finding;
-}
-
-static void add_logged(const FollowedLogs *followed, Severity severity, Arena *arena, FindingList *merged)
-{
-    FOR_EACH (const LogFinding, logged, followed->digest->findings)
-        if (logged_severity(logged) == severity)
-            LIST_ADD(arena, *merged, as_finding(arena, logged));
-}
-
-FindingList followed_logs_merge(const FollowedLogs *followed, const FindingList *findings, Arena *arena)
-{
-    if (!followed->digest)
-        return *findings;
-    FindingList merged = {0};
-    size_t next = 0;
-    for (; next < findings->count && findings->items[next].severity > SEVERITY_ADVICE; next++)
-        LIST_ADD(arena, merged, findings->items[next]);
-    add_logged(followed, SEVERITY_WARNING, arena, &merged);
-    add_logged(followed, SEVERITY_ADVICE, arena, &merged);
-    for (; next < findings->count; next++)
-        LIST_ADD(arena, merged, findings->items[next]);
-    return merged;
 }
 
 const char *followed_logs_problem(const FollowedLogs *followed, Arena *arena)

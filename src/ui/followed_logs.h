@@ -23,7 +23,5 @@ bool followed_logs_add(FollowedLogs *followed, const char *path, Error *error);
  */
 bool followed_logs_refresh(FollowedLogs *followed, Timeline *timeline, int64_t now);
 
-/* The cluster's findings and the logs', worst first. The list points into both, and lives in the arena. */
-FindingList followed_logs_merge(const FollowedLogs *followed, const FindingList *findings, Arena *arena);
 /* Why the logs were not read in full, or NULL. */
 const char *followed_logs_problem(const FollowedLogs *followed, Arena *arena);

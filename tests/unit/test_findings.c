@@ -43,7 +43,6 @@ TEST(every_kind_has_a_row)
 {
     for (size_t i = 0; i < FINDING_COUNT; i++) {
         assert_non_null(finding_kinds[i].runbook);
-        assert_non_null(finding_kinds[i].meaning);
         assert_ptr_equal(finding_kind(finding_kinds[i].id), &finding_kinds[i]);
     }
     assert_null(finding_kind("no-such"));
