@@ -39,7 +39,7 @@ def test_reads_and_writes_are_told_and_a_stopped_group_is_rewound(kmedic, cluste
     try:
         story = elect(kmedic, "--all-offline")
         for words in (
-            "cut at offset 100, after a record of 20",
+            "truncated at offset 100, after a record of 20",
             "acks=all writes to orders-0 and unused-0 work again",
             "acks=all writes to strict-0 still fail",
             "has read a record from orders-0",
@@ -97,7 +97,7 @@ def test_a_group_hidden_by_its_coordinator_is_found_when_that_is_back(kmedic, cl
     story = elect(kmedic, "--topic", OFFSETS)
 
     assert "can skip new records: billing." in story
-    assert "may have lost their latest commits" in story
+    assert "may have lost their latest committed offsets" in story
     assert cluster.committed("search", "orders") == 50
     kmedic.apply(kmedic.plan("rewind-group", "--group", "billing"))
     assert cluster.committed("billing", "orders") == 100

@@ -1,9 +1,9 @@
-/* The steps of a cancel. Kafka drops the new replicas and leaves the rest in the move's order, so the earlier
- * order is set afterwards. */
+/* Cancels reassignments. Kafka drops the new replicas and leaves the rest in the target's order, so the
+ * earlier order is set afterwards. */
 #include "actions/executors/cancel.h"
 
 #include "actions/executors/cordons.h"
-#include "actions/plan/action.h"
+#include "actions/executors/executors.h"
 #include "model/survivors.h"
 
 void cancel_gather(Job *job)
@@ -24,7 +24,7 @@ Judgement cancel_judge(Job *job, const RowTask *task, Outcome so_far)
 
     Judgement judgement =
         judged(job, NEXT_BLOCKED, so_far,
-               "none of its old replicas is live and in sync, so a cancel could lose the only good copy");
+               "none of its old replicas is live and in sync, so a cancel could lose the only good replica");
     judgement.change = CHANGE_CANCEL;
     return judgement;
 }
@@ -34,10 +34,11 @@ Judgement cancel_judge_reordering(Job *job, const RowTask *task, ChangeKind kind
     IdList cordoned = ids_common(&job->scratch, earlier, job->cordoned);
     if (cordoned.count == 0)
         return judged_due(OUTCOME_PARTIAL, kind, earlier);
-    return judged(job, NEXT_END, OUTCOME_PARTIAL,
-                  "its move was cancelled, but its order stays %s: Kafka will not reorder a list that "
-                  "names cordoned %s",
-                  fmt_ids(partition_replicas(task->partition)).text, fmt_nodes("broker", cordoned).text);
+    return judged(
+        job, NEXT_END, OUTCOME_PARTIAL,
+        "its reassignment was cancelled, but its order stays %s: Kafka will not reorder a list that "
+        "names cordoned %s",
+        fmt_ids(partition_replicas(task->partition)).text, fmt_nodes("broker", cordoned).text);
 }
 
 static void gather(Job *job)
@@ -56,14 +57,15 @@ static Judgement judge(Job *job, const RowTask *task)
     if (moving && ids_same_set(replicas, row->before) && ids_same_set(detail->adding, row->adding))
         return cancel_judge(job, task, OUTCOME_UNCHANGED);
     if (moving)
-        return judged(job, NEXT_STALE, task_so_far(task), "another move has taken that one's place");
+        return judged(job, NEXT_STALE, task_so_far(task),
+                      "another reassignment has replaced the one in the plan");
     if (ids_equal(replicas, row->replicas))
         return JUDGED_DONE;
     if (ids_same_set(replicas, row->replicas))
         return cancel_judge_reordering(job, task, CHANGE_ARRANGE, row->replicas);
     bool accepted = task->record->made && task->record->delivery == DELIVERY_ACCEPTED;
     return judged(job, NEXT_STALE, accepted ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED,
-                  "its move has ended, with replicas %s", fmt_ids(replicas).text);
+                  "its reassignment has ended, with replicas %s", fmt_ids(replicas).text);
 }
 
 static bool shares_a_partition(const Job *job, const Plan *other)
@@ -79,15 +81,16 @@ static bool shares_a_partition(const Job *job, const Plan *other)
     return false;
 }
 
-/* A runner whose moves are cancelled under it would only go on to its next ones. */
+/* A runner whose reassignments are cancelled under it would only go on to its next ones. */
 static void attend(Job *job)
 {
-    const Run *mover = runner_moving(job->history);
+    const Run *origin = runner_moving(job->history);
     Error error;
-    if (!mover || mover->record->stopped_by || !shares_a_partition(job, mover->plan))
+    if (!origin || origin->record->stopped_by || !shares_a_partition(job, origin->plan))
         return;
-    if (runner_control(job->settings, mover, CONTROL_STOP, UNKNOWN, &error))
-        job_notice(job, LEVEL_INFO, "plan %s began these moves, and will start no more", mover->plan->id);
+    if (runner_control(job->settings, origin, CONTROL_STOP, UNKNOWN, &error))
+        job_notice(job, LEVEL_INFO, "plan %s began these reassignments, and will start no more",
+                   origin->plan->id);
     else
         job_halt(job, error.status, "%s", error.message);
 }

@@ -1,5 +1,6 @@
-/* The steps of a plan of lasting settings. */
+/* Carries out a plan of config changes. */
 #include "actions/runner/configs.h"
+#include "actions/executors/executors.h"
 #include "actions/executors/throttles.h"
 #include "base/text.h"
 #include "model/min_isr.h"
@@ -7,20 +8,20 @@
 
 #define CONFIG_PARTS (PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_REASSIGNMENTS))
 
-typedef enum Standing {
-    STANDING_DUE,
-    STANDING_DONE,
-    STANDING_STALE,
-    STANDING_UNREAD,
-    STANDING_COUNT,
-} Standing;
+typedef enum ConfigStage {
+    STAGE_DUE,
+    STAGE_DONE,
+    STAGE_STALE,
+    STAGE_UNREAD,
+    STAGE_COUNT,
+} ConfigStage;
 
-/* One look at all of a plan's settings. */
-typedef struct CheckContext {
-    size_t counts[STANDING_COUNT];
-    Standing *standings; /* one for each config */
+/* One scan of all of a plan's configs. */
+typedef struct Comparison {
+    size_t counts[STAGE_COUNT];
+    ConfigStage *stages; /* one for each config */
     Error trouble;       /* with the first that is stale or unread */
-} CheckContext;
+} Comparison;
 
 static bool is_orphan(const ThrottleList *orphans, const PlanConfig *config)
 {
@@ -43,35 +44,35 @@ static const char *min_isr_objection(Job *job, const Topic *topic, const PlanCon
                         fmt_counted(blocked, "partition").text);
 }
 
-/* `orphans` is NULL unless the settings are throttles. */
-static Standing standing_of(Job *job, const PlanConfig *config, const ThrottleList *orphans, const char **why)
+/* `orphans` is NULL unless the configs are throttles. */
+static ConfigStage stage_of(Job *job, const PlanConfig *config, const ThrottleList *orphans, const char **why)
 {
     const char *current;
-    ConfigState reading = configs_read(job->snapshot, config->scope, config->name, config->key, &current);
+    ConfigState state = configs_read(job->snapshot, config->scope, config->name, config->key, &current);
     const Topic *topic = config->scope == SCOPE_TOPIC ? snapshot_topic(job->snapshot, config->name) : NULL;
-    if (reading == CONFIG_STATE_GONE || (topic && uuid_conflict(topic->id, config->topic_id))) {
+    if (state == CONFIG_STATE_GONE || (topic && uuid_conflict(topic->id, config->topic_id))) {
         *why = topic ? "the topic was deleted and created again" : "the topic no longer exists";
-        return STANDING_STALE;
+        return STAGE_STALE;
     }
-    if (reading != CONFIG_STATE_KNOWN) {
-        *why = reading == CONFIG_STATE_DOWN ? "the broker is down" : "it cannot be read";
-        return STANDING_UNREAD;
+    if (state != CONFIG_STATE_KNOWN) {
+        *why = state == CONFIG_STATE_DOWN ? "the broker is down" : "it cannot be read";
+        return STAGE_UNREAD;
     }
     if (text_equal(current, config->value))
-        return STANDING_DONE;
+        return STAGE_DONE;
     if (!text_equal(current, config->before))
         *why = arena_printf(&job->scratch, "it was %s and is now %s",
                             config->before ? config->before : "not set", current ? current : "not set");
     else if (orphans && !config->value && !is_orphan(orphans, config))
-        *why = "a move now depends on it";
+        *why = "a reassignment now depends on it";
     else if (topic && text_equal(config->key, MIN_ISR_KEY))
         *why = min_isr_objection(job, topic, config);
-    return *why ? STANDING_STALE : STANDING_DUE;
+    return *why ? STAGE_STALE : STAGE_DUE;
 }
 
-static bool survey(Job *job, CheckContext *found)
+static bool compare(Job *job, Comparison *found)
 {
-    /* Whether a throttle is an orphan depends on every topic's moves. */
+    /* Whether a throttle is an orphan depends on every topic's reassignments. */
     bool throttles = plan_owns_throttles(job->plan);
     StringList topics = {0};
     FOR_EACH (const PlanConfig, config, job->plan->configs)
@@ -84,14 +85,14 @@ static bool survey(Job *job, CheckContext *found)
     job->snapshot = snapshot;
 
     ThrottleList orphans = orphan_throttles(&job->scratch, snapshot);
-    *found = (CheckContext){.standings = ARENA_ARRAY(&job->scratch, Standing, job->plan->configs.count)};
+    *found = (Comparison){.stages = ARENA_ARRAY(&job->scratch, ConfigStage, job->plan->configs.count)};
     for (size_t i = 0; i < job->plan->configs.count; i++) {
         const PlanConfig *config = &job->plan->configs.items[i];
         const char *why = NULL;
-        found->standings[i] = standing_of(job, config, throttles ? &orphans : NULL, &why);
-        found->counts[found->standings[i]]++;
+        found->stages[i] = stage_of(job, config, throttles ? &orphans : NULL, &why);
+        found->counts[found->stages[i]]++;
         if (why && !found->trouble.status)
-            error_set(&found->trouble, found->standings[i] == STANDING_STALE ? STATUS_REFUSED : STATUS_FAILED,
+            error_set(&found->trouble, found->stages[i] == STAGE_STALE ? STATUS_REFUSED : STATUS_FAILED,
                       "%s of %s %s: %s", config->key, scope_name(config->scope), config->name, why);
     }
     return true;
@@ -103,12 +104,12 @@ static PendingRevert revert_of(const Job *job, const PlanConfig *config)
                            config->value, config->before, .at = UNKNOWN};
 }
 
-static void change_what_is_due(Job *job, const CheckContext *found, Error *error)
+static void change_what_is_due(Job *job, const Comparison *found, Error *error)
 {
     ConfigChanges changes = {0};
     for (size_t i = 0; i < job->plan->configs.count && !job->halted; i++) {
         const PlanConfig *config = &job->plan->configs.items[i];
-        if (found->standings[i] != STANDING_DUE)
+        if (found->stages[i] != STAGE_DUE)
             continue;
         if (config->needs_revert)
             configs_record_pending(job, revert_of(job, config));
@@ -121,31 +122,30 @@ static void change_what_is_due(Job *job, const CheckContext *found, Error *error
 }
 
 /* Kafka took it and the brokers do not show it, so one of the two is wrong. */
-static bool accepted_but_unseen(const Job *job, const CheckContext *found)
+static bool accepted_but_unseen(const Job *job, const Comparison *found)
 {
     for (size_t i = 0; i < job->plan->configs.count; i++) {
         const PlanConfig *config = &job->plan->configs.items[i];
         FOR_EACH (const ConfigChange, change, job->run->record->configs)
-            if (found->standings[i] == STANDING_DUE && change->delivery == DELIVERY_ACCEPTED &&
+            if (found->stages[i] == STAGE_DUE && change->delivery == DELIVERY_ACCEPTED &&
                 text_equal(change->name, config->name) && text_equal(change->key, config->key))
                 return true;
     }
     return false;
 }
 
-/* A config that is safe again settles what any plan owed on it; one that never changed, this plan's debt. */
-static void settle_reverts(Job *job, const CheckContext *found)
+/* A config that is safe again closes any plan's pending revert; one that never changed, only this plan's. */
+static void settle_reverts(Job *job, const Comparison *found)
 {
     for (size_t i = 0; i < job->plan->configs.count; i++) {
         const PlanConfig *config = &job->plan->configs.items[i];
-        bool safe_again = found->standings[i] == STANDING_DONE && !config->needs_revert;
+        bool safe_again = found->stages[i] == STAGE_DONE && !config->needs_revert;
         LIST(PendingRevert) settled = {0};
         FOR_EACH (const PendingRevert, revert, journal_state_past(job->journalled)->reverts) {
             bool same = revert->scope == config->scope && text_equal(revert->name, config->name) &&
                         text_equal(revert->key, config->key);
-            bool never_made = found->standings[i] == STANDING_DUE && text_equal(revert->plan, job->plan->id);
-            bool restored =
-                found->standings[i] == STANDING_DONE && text_equal(revert->earlier, config->value);
+            bool never_made = found->stages[i] == STAGE_DUE && text_equal(revert->plan, job->plan->id);
+            bool restored = found->stages[i] == STAGE_DONE && text_equal(revert->earlier, config->value);
             if (same && (safe_again || never_made || restored))
                 LIST_ADD(&job->scratch, settled, revert_of(job, config))->plan =
                     arena_strdup(&job->scratch, revert->plan);
@@ -157,24 +157,24 @@ static void settle_reverts(Job *job, const CheckContext *found)
 
 static Outcome carry_out(Job *job)
 {
-    CheckContext found = {0};
+    Comparison found = {0};
     Error error = {0};
-    bool current = false; /* nothing was sent since the survey */
+    bool current = false; /* nothing was sent since the last scan */
     for (int tries = 0; !current && job_pause(job, job->blind_since || error.status ? SECONDS(1) : 0);) {
-        if (!survey(job, &found))
+        if (!compare(job, &found))
             continue;
         current = true;
         if (found.trouble.status && !job->run->record->touched) {
             job_halt(job, found.trouble.status, "the plan is stale: %s; draft it again",
                      found.trouble.message);
-        } else if (found.counts[STANDING_DUE] > 0 && tries++ < MOST_TRIES) {
+        } else if (found.counts[STAGE_DUE] > 0 && tries++ < MOST_TRIES) {
             change_what_is_due(job, &found, &error);
             current = false;
         }
     }
 
-    size_t done = found.counts[STANDING_DONE];
-    job->settings_left = !current || found.counts[STANDING_DUE] + found.counts[STANDING_UNREAD] > 0;
+    size_t done = found.counts[STAGE_DONE];
+    job->configs_left = !current || found.counts[STAGE_DUE] + found.counts[STAGE_UNREAD] > 0;
     if (!current)
         return run_record_made_configs(job->run->record) ? OUTCOME_UNKNOWN
                : done && job->run->record->touched       ? OUTCOME_PARTIAL
@@ -185,12 +185,12 @@ static Outcome carry_out(Job *job)
     }
     if (!job->halted)
         settle_reverts(job, &found);
-    job->settings_left |= job->halted;
+    job->configs_left |= job->halted;
     if (done == job->plan->configs.count)
         return OUTCOME_DONE;
     if (!job->why.status)
         job->why = found.trouble.status ? found.trouble : error;
-    if (found.counts[STANDING_UNREAD] && run_record_made_configs(job->run->record))
+    if (found.counts[STAGE_UNREAD] && run_record_made_configs(job->run->record))
         return OUTCOME_UNKNOWN;
     return done && job->run->record->touched ? OUTCOME_PARTIAL : OUTCOME_UNCHANGED;
 }

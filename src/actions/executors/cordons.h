@@ -1,4 +1,4 @@
-/* Keeps Job.cordoned up to date, for the steps that set replica lists. */
+/* Keeps Job.cordoned up to date, for the executors that set replica lists. */
 #pragma once
 
 #include "actions/runner/job.h"

@@ -11,12 +11,12 @@ extern const Executor unclean_election_executor;
 /* Takes each row from `before` to `replicas`, in the rows' order and a few per broker at a time, under the
  * plan's throttle. */
 extern const Executor reassignment_executor;
-/* Cancels each row's running move, which must still be `before` with `adding` and `removing`, and then sets
+/* Cancels each row's reassignment, which must still be `before` with `adding` and `removing`, and then sets
  * `replicas`: the list less `adding`, in its earlier order. */
 extern const Executor cancel_executor;
-/* Moves the commit of the plan's group on each row from `committed` to `offset`. */
+/* Moves the committed offset of the plan's group on each row from `committed` to `offset`. */
 extern const Executor offset_commit_executor;
-/* Changes each of the plan's settings from `before` to `value`. */
+/* Changes each of the plan's configs from `before` to `value`. */
 extern const Executor config_executor;
-/* The same for throttles, each of which must still have no move behind it. */
+/* The same for throttles, each of which must still have no reassignment behind it. */
 extern const Executor throttle_executor;

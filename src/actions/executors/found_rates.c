@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "model/throttles.h"
 
-/* After its last move, a tool takes a moment to remove its rates or to start its next batch. */
+/* After its last reassignment, a tool takes a moment to remove its rates or to start its next batch. */
 #define OWNER_PATIENCE SECONDS(10)
 
 static const char *const list_keys[] = {LEADER_THROTTLED_REPLICAS, FOLLOWER_THROTTLED_REPLICAS};
@@ -25,7 +25,7 @@ bool found_rate_has_owner(const FoundRate *found)
     return found && (found->in_use || found->topics.count > 0);
 }
 
-/* One for each of the snapshot's partitions: whether it is moving, and not by this plan. */
+/* One for each of the snapshot's partitions: whether it is being reassigned, and not by this plan. */
 static const bool *mark_external(Job *job, const Snapshot *snapshot)
 {
     bool *external = ARENA_ARRAY(&job->scratch, bool, snapshot->partitions.count);
@@ -62,7 +62,7 @@ static const char *others_items(Job *job, const Topic *topic, const char *key)
     return throttle_list_edit(&job->scratch, list->value, own, NULL, &(StringList){0}).value;
 }
 
-/* A "*" is a lasting setting: tools list the replicas that they move. */
+/* A "*" is a permanent config: tools list the replicas that they move. */
 static bool others_list_replicas(Job *job, const Topic *topic)
 {
     for (size_t i = 0; i < COUNT_OF(list_keys); i++) {
@@ -106,20 +106,20 @@ static bool has_external(const Topic *topic, const bool *external)
 FoundRate found_rates_users(Job *job, const Snapshot *snapshot)
 {
     const bool *external = mark_external(job, snapshot);
-    StringList idle = {0}, lasting = {0};
-    bool for_a_move = snapshot->moves_out_of_view;
+    StringList idle = {0}, permanent = {0};
+    bool for_a_reassignment = snapshot->moves_out_of_view;
     FOR_EACH (const Topic, topic, snapshot->topics) {
         bool moving = has_external(topic, external), listed = others_list_replicas(job, topic);
         if (moving && (listed || !topic->configs_known))
-            for_a_move = true;
+            for_a_reassignment = true;
         else if (moving && others_throttle(job, topic))
-            LIST_ADD(&job->scratch, lasting, arena_strdup(&job->scratch, topic->name));
+            LIST_ADD(&job->scratch, permanent, arena_strdup(&job->scratch, topic->name));
         else if (listed)
             LIST_ADD(&job->scratch, idle, arena_strdup(&job->scratch, topic->name));
     }
-    if (for_a_move)
+    if (for_a_reassignment)
         return (FoundRate){.in_use = true};
-    return (FoundRate){.in_use = lasting.count > 0, .topics = lasting.count > 0 ? lasting : idle};
+    return (FoundRate){.in_use = permanent.count > 0, .topics = permanent.count > 0 ? permanent : idle};
 }
 
 static const char *describe(Job *job, const ConfigChanges *rates, bool in_use)

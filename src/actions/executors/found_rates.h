@@ -11,17 +11,17 @@ bool others_use_rate(Job *job, const Snapshot *snapshot, const char *broker, con
 
 /* What the journal says of this very value, or NULL if the plan has not met it. */
 const FoundRate *found_rate(const Job *job, const char *broker, const char *key, const char *value);
-/* Whether it seemed to belong to a reassignment. Any other is a lasting setting. */
+/* Whether it seemed to belong to a reassignment. Any other is a permanent config. */
 bool found_rate_has_owner(const FoundRate *found);
 
-/* Looks at who may depend on these rates, and journals that. False if the look or the journal failed. */
+/* Finds who may depend on these rates, and journals that. False if the scan or the journal failed. */
 bool found_rates_record(Job *job, const ConfigChanges *rates);
-/* The part of that which judges a look at all topics. The result is in the scratch arena. */
+/* The part of that which judges a snapshot of all topics. The result is in the scratch arena. */
 FoundRate found_rates_users(Job *job, const Snapshot *snapshot);
 
 /* Whether a rate must stay as it is, unless an operator asks for another: a reassignment was using it, and
- * the job's latest looks show that others are still moving replicas. */
+ * the job's latest snapshots show that others are still moving replicas. */
 bool found_rate_is_shared(Job *job, const FoundRate *found);
-/* Whether a rate that the plan found is still wanted, going by a look at all topics. Nobody would remove one
- * that is put back after its reassignment has ended. */
+/* Whether a rate that the plan found is still wanted, going by a snapshot of all topics. Nobody would remove
+ * one that is put back after its reassignment has ended. */
 bool found_rate_is_wanted(Job *job, const FoundRate *found, const Snapshot *snapshot);

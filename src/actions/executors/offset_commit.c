@@ -1,4 +1,5 @@
-/* The steps of setting a stopped group's commits. */
+/* Sets a stopped group's committed offsets. */
+#include "actions/executors/executors.h"
 #include "actions/runner/job.h"
 #include "base/clock.h"
 #include "base/text.h"
@@ -15,7 +16,8 @@ static bool has_truncation_to_record(Job *job)
     return false;
 }
 
-/* A cut is journaled with every group that is past it. A failure to list them must not stop the rewind. */
+/* A truncation is journalled with every group that is past it. A failure to list them must not stop the
+ * rewind. */
 static void read_groups(Job *job, const PartitionList *partitions)
 {
     const char *name = job->plan->group;
@@ -51,7 +53,7 @@ static void gather(Job *job)
     }
 }
 
-/* A consumer whose commit is outside the log goes to its end, by default. */
+/* A consumer whose committed offset is outside the log goes to its end, by default. */
 static Judgement judge_offset(Job *job, const PlanRow *row, const CommittedOffset *commit, Outcome unread)
 {
     if (commit->log_start == UNKNOWN || commit->log_end == UNKNOWN)
@@ -62,7 +64,7 @@ static Judgement judge_offset(Job *job, const PlanRow *row, const CommittedOffse
                       fmt_count(commit->log_end).text);
     int64_t truncation = commit_truncated_at(commit);
     if (!job->plan->undoes && truncation != UNKNOWN && MAX_OF(truncation, commit->log_start) < row->offset)
-        return judged(job, NEXT_STALE, unread, "the log was cut at %s, so the group would skip records",
+        return judged(job, NEXT_STALE, unread, "the log was truncated at %s, so the group would skip records",
                       fmt_count(truncation).text);
     return judged_due(OUTCOME_UNCHANGED, CHANGE_COMMIT, (IdList){0});
 }
@@ -77,10 +79,10 @@ static Judgement judge(Job *job, const RowTask *task)
     if (task->commit == row->offset)
         return JUDGED_DONE;
     if (!group || task->commit == UNKNOWN)
-        return judged(job, NEXT_BLOCKED, unread, "the group's commit cannot be read: %s",
-                      trouble ? trouble : "it has none");
+        return judged(job, NEXT_BLOCKED, unread, "the group's committed offset cannot be read: %s",
+                      trouble ? trouble : "the group has none");
     if (task->commit != row->committed)
-        return judged(job, NEXT_STALE, unread, "the group's commit was %s and is now %s",
+        return judged(job, NEXT_STALE, unread, "the group's committed offset was %s and is now %s",
                       fmt_count(row->committed).text, fmt_count(task->commit).text);
     /* Kafka refuses a group with members too, so one whose state is not known may be tried. */
     if (group_is_running(group))
@@ -89,12 +91,12 @@ static Judgement judge(Job *job, const RowTask *task)
     return judge_offset(job, row, group_offset(group, row->topic, row->partition), unread);
 }
 
-/* Once the log has regrown, nothing shows that a commit with no epoch was past the cut. */
+/* Once the log has regrown, nothing shows that an offset with no epoch was past the truncation point. */
 static void record_truncation(Job *job, const RowTask *task, IdList absent)
 {
     const PlanRow *row = task->row;
     const Group *group = snapshot_group(job->snapshot, job->plan->group);
-    TruncationEntry record = {
+    TruncationEntry entry = {
         .truncation = {job->plan->id, row->topic, row->topic_id, row->partition, .at = clock_wall(),
                        .offset = commit_truncated_at(group_offset(group, row->topic, row->partition)),
                        .absent = absent},
@@ -103,21 +105,22 @@ static void record_truncation(Job *job, const RowTask *task, IdList absent)
         .last_timestamp = UNKNOWN,
         .lost_at_least = UNKNOWN,
     };
-    LIST_ADD(&job->scratch, record.truncation.groups, (GroupOffset){group->id, row->committed});
-    record.groups_complete = truncation_add_groups(&job->scratch, &record.truncation, job->snapshot);
-    FOR_EACH (const GroupOffset, past, record.truncation.groups)
-        if (record.truncation.offset != UNKNOWN && past->committed > record.truncation.offset)
-            record.lost_at_least = MAX_OF(record.lost_at_least, past->committed - record.truncation.offset);
+    LIST_ADD(&job->scratch, entry.truncation.groups, (GroupOffset){group->id, row->committed});
+    entry.groups_complete = truncation_add_groups(&job->scratch, &entry.truncation, job->snapshot);
+    FOR_EACH (const GroupOffset, past, entry.truncation.groups)
+        if (entry.truncation.offset != UNKNOWN && past->committed > entry.truncation.offset)
+            entry.lost_at_least = MAX_OF(entry.lost_at_least, past->committed - entry.truncation.offset);
     job_record_truncation(
-        job, &record,
-        arena_printf(&job->scratch,
-                     "the commit shows a cut of %s that no plan made: copy its directory from %s "
-                     "before a start there erases the lost records",
-                     task_name(job, task), fmt_nodes("broker", absent).text));
+        job, &entry,
+        arena_printf(
+            &job->scratch,
+            "the committed offset shows a truncation of %s that no plan made: copy its directory from %s "
+            "before a start there erases the lost records",
+            task_name(job, task), fmt_nodes("broker", absent).text));
 }
 
-/* The commit may be the only sign of somebody else's election, so the journal gets that before it is
- * replaced. */
+/* The committed offset may be the only sign of somebody else's election, so the journal gets that before it
+ * is replaced. */
 static void attend(Job *job)
 {
     if (job->plan->undoes)
@@ -144,22 +147,22 @@ static bool was_set(const Job *job, const Truncation *truncation)
     return false;
 }
 
-/* Notes on each cut that the group no longer lies past it; or, after an undo, that it does again. */
+/* Notes on each truncation that the group no longer lies past it; or, after an undo, that it does again. */
 static void conclude(Job *job)
 {
     const char *group = job->plan->group;
     TruncationEntries truncations = job_last_truncations(job);
-    FOR_EACH (TruncationEntry, record, truncations) {
-        if (job->halted || !was_set(job, &record->truncation))
+    FOR_EACH (TruncationEntry, entry, truncations) {
+        if (job->halted || !was_set(job, &entry->truncation))
             continue;
         StringList rewound = {0};
-        FOR_EACH (const char *, other, record->rewound)
+        FOR_EACH (const char *, other, entry->rewound)
             if (!text_equal(*other, group))
                 LIST_ADD(&job->scratch, rewound, *other);
         if (!job->plan->undoes)
             LIST_ADD(&job->scratch, rewound, group);
-        record->rewound = rewound;
-        job_record_truncation(job, record, NULL);
+        entry->rewound = rewound;
+        job_record_truncation(job, entry, NULL);
     }
 }
 

@@ -35,7 +35,7 @@ static Writes writes_of(const Snapshot *snapshot, const Partition *partition)
     return live >= MIN_OF(min_isr, partition->replica_count) ? WRITES_AWAIT_FOLLOWERS : WRITES_LACK_REPLICAS;
 }
 
-/* Those that the plan has cut, and that have a leader. */
+/* Those that the plan has truncated, and that have a leader. */
 static PartitionList elected(Job *job, const Snapshot *snapshot)
 {
     PartitionList partitions = {0};
@@ -47,7 +47,7 @@ static PartitionList elected(Job *job, const Snapshot *snapshot)
     return partitions;
 }
 
-/* Takes the place of the job's latest look. It is of every topic, as a transaction can hang on any. */
+/* Takes the place of the job's latest snapshot. It is of every topic, as a transaction can hang on any. */
 static bool scan_again(Job *job, Error *error)
 {
     Snapshot *snapshot = collector_scan(job->collector, (Scope){.parts = PART_BIT(PART_MIN_ISR)}, error);
@@ -82,7 +82,7 @@ static bool awaits_followers(Job *job)
 
 static void tell_of_writes(Job *job, const PartitionList *partitions)
 {
-    static const char *const verdicts[WRITES_COUNT] = {
+    static const char *const phrases[WRITES_COUNT] = {
         [WRITES_WORK] = "work again: min ISR is met",
         [WRITES_AWAIT_FOLLOWERS] = "fail until the followers have caught up; `kmedic status` shows when",
         [WRITES_LACK_REPLICAS] = "still fail: too few replicas run for min ISR. Use evacuate, or set-min-isr",
@@ -97,7 +97,7 @@ static void tell_of_writes(Job *job, const PartitionList *partitions)
     for (Writes writes = 0; writes < WRITES_COUNT; writes++)
         if (sorted[writes].count > 0)
             job_notice(job, writes == WRITES_WORK ? LEVEL_GOOD : LEVEL_WARNING, "acks=all writes to %s %s",
-                       names(job, &sorted[writes]), verdicts[writes]);
+                       names(job, &sorted[writes]), phrases[writes]);
 }
 
 /* Reads */
@@ -170,7 +170,7 @@ static void tell_of_reads(Job *job, const PartitionList *partitions)
         job_notice(
             job, LEVEL_WARNING,
             "from Kafka 3.7 on, the high watermark of %s is frozen under min ISR: consumers do not see "
-            "the newest records until it is met",
+            "the newest records until min ISR is met",
             names(job, &reads.frozen));
 }
 
@@ -222,7 +222,8 @@ void post_election_conclude(Job *job)
     }
     int64_t patience = clock_monotonic() + FOLLOWER_PATIENCE;
 
-    /* The groups come first: once a log has regrown, a commit no longer shows that it is past the cut. */
+    /* The groups come first: once a log has regrown, an offset no longer shows that it is past the truncation
+     * point. */
     TruncationEntries truncations = job_last_truncations(job);
     if (!job->halted)
         post_election_groups(job, job->snapshot, &truncations);

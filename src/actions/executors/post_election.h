@@ -6,6 +6,6 @@
 
 void post_election_conclude(Job *job);
 
-/* Its part that reads the groups again, and adds those that were hidden to the cuts: the plan's own, and the
- * earlier ones that a coordinator which this plan brought back had hidden them from. */
+/* Its part that reads the groups again, and adds those that were hidden to the truncations: the plan's own,
+ * and the earlier ones that a coordinator which this plan brought back had hidden them from. */
 void post_election_groups(Job *job, Snapshot *snapshot, const TruncationEntries *truncations);

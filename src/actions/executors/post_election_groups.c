@@ -1,5 +1,5 @@
-/* The groups past a cut, read again after the election. A commit above the cut does not convict a group by
- * itself, as it may have read on through new records. */
+/* The groups past a truncation point, read again after the election. A committed offset above that point
+ * proves nothing by itself, as the group may have read on through new records. */
 #include "actions/executors/post_election.h"
 
 #include "base/string_set.h"
@@ -14,31 +14,31 @@ enum {
     FRESH = 60000, /* after which a group may have come back, read on, and stopped again */
 };
 
-typedef struct Inquiry {
+typedef struct GroupCheck {
     Job *job;
     Snapshot *snapshot;
     IdList restored;                /* the partitions of __consumer_offsets that the plan has just elected */
     const GroupOffsetList *commits; /* by the partition's place in the snapshot */
     StringSet past, doubtful;
-    int64_t unchecked; /* of this plan's cuts */
-} Inquiry;
+    int64_t unchecked; /* of this plan's truncations */
+} GroupCheck;
 
-static bool is_ours(const Job *job, const TruncationEntry *record)
+static bool is_ours(const Job *job, const TruncationEntry *entry)
 {
-    return text_equal(record->truncation.plan, job->plan->id);
+    return text_equal(entry->truncation.plan, job->plan->id);
 }
 
-/* NULL if the cut is not to be checked. */
-static const Partition *partition_of(const Inquiry *inquiry, const TruncationEntry *record)
+/* NULL if the truncation is not to be checked. */
+static const Partition *partition_of(const GroupCheck *check, const TruncationEntry *entry)
 {
-    const Truncation *truncation = &record->truncation;
-    bool was_blind = !record->groups_complete && inquiry->restored.count > 0;
+    const Truncation *truncation = &entry->truncation;
+    bool was_blind = !entry->groups_complete && check->restored.count > 0;
     const Partition *partition =
-        snapshot_partition(inquiry->snapshot, truncation->topic, truncation->partition);
-    if (!partition || truncation->offset == UNKNOWN || !(is_ours(inquiry->job, record) || was_blind))
+        snapshot_partition(check->snapshot, truncation->topic, truncation->partition);
+    if (!partition || truncation->offset == UNKNOWN || !(is_ours(check->job, entry) || was_blind))
         return NULL;
-    return uuid_conflict(partition_topic(inquiry->snapshot, partition)->id, truncation->topic_id) ? NULL
-                                                                                                  : partition;
+    return uuid_conflict(partition_topic(check->snapshot, partition)->id, truncation->topic_id) ? NULL
+                                                                                                : partition;
 }
 
 static bool coordinators_are_up(const Snapshot *snapshot)
@@ -50,11 +50,11 @@ static bool coordinators_are_up(const Snapshot *snapshot)
     return true;
 }
 
-static void read_groups(const Inquiry *inquiry, const PartitionList *partitions)
+static void read_groups(const GroupCheck *check, const PartitionList *partitions)
 {
-    Job *job = inquiry->job;
-    Snapshot *snapshot = inquiry->snapshot;
-    bool loading = inquiry->restored.count > 0;
+    Job *job = check->job;
+    Snapshot *snapshot = check->snapshot;
+    bool loading = check->restored.count > 0;
     int64_t patience = clock_monotonic() + LOADING_PATIENCE;
     /* A coordinator lists nothing, and reports no error, until it has begun to load. */
     while (job_pause(job, loading ? LOADING_GAP : 0)) {
@@ -66,99 +66,99 @@ static void read_groups(const Inquiry *inquiry, const PartitionList *partitions)
     }
 }
 
-static void check_truncation(Inquiry *inquiry, TruncationEntry record, const Partition *partition)
+static void check_truncation(GroupCheck *check, TruncationEntry entry, const Partition *partition)
 {
-    Job *job = inquiry->job;
-    const Snapshot *snapshot = inquiry->snapshot;
-    Truncation *truncation = &record.truncation;
+    Job *job = check->job;
+    const Snapshot *snapshot = check->snapshot;
+    Truncation *truncation = &entry.truncation;
     StringSet recorded = {0};
     FOR_EACH (const GroupOffset, known, truncation->groups)
         string_set_add(&job->scratch, &recorded, known->group);
     StringList found = {0};
     bool complete = snapshot_knows(snapshot, PART_GROUPS);
-    FOR_EACH (const GroupOffset, reader, inquiry->commits[partition - snapshot->partitions.items]) {
-        if (reader->committed <= truncation->offset || strings_contain(&record.rewound, reader->group))
+    FOR_EACH (const GroupOffset, reader, check->commits[partition - snapshot->partitions.items]) {
+        if (reader->committed <= truncation->offset || strings_contain(&entry.rewound, reader->group))
             continue;
         if (string_set_has(&recorded, reader->group)) {
-            string_set_add(&job->scratch, &inquiry->past, reader->group);
+            string_set_add(&job->scratch, &check->past, reader->group);
             continue;
         }
         const Group *group = snapshot_group(snapshot, reader->group);
         const CommittedOffset *commit = group_offset(group, truncation->topic, truncation->partition);
-        OffsetValidity standing =
-            offset_validity(snapshot, group, commit, record.groups_complete, inquiry->restored);
-        if (standing == OFFSET_PAST_TRUNCATION) {
+        OffsetValidity validity =
+            offset_validity(snapshot, group, commit, entry.groups_complete, check->restored);
+        if (validity == OFFSET_PAST_TRUNCATION) {
             LIST_ADD(&job->arena, truncation->groups, (GroupOffset){group->id, commit->offset});
             LIST_ADD(&job->scratch, found, group->id);
-            string_set_add(&job->scratch, &inquiry->past, group->id);
-        } else if (standing == OFFSET_DOUBTFUL) {
-            string_set_add(&job->scratch, &inquiry->doubtful, group->id);
+            string_set_add(&job->scratch, &check->past, group->id);
+        } else if (validity == OFFSET_DOUBTFUL) {
+            string_set_add(&job->scratch, &check->doubtful, group->id);
             complete = false;
         }
     }
-    if (found.count == 0 && (record.groups_complete || !complete))
+    if (found.count == 0 && (entry.groups_complete || !complete))
         return;
-    record.groups_complete |= complete;
+    entry.groups_complete |= complete;
     job_record_truncation(
-        job, &record,
-        found.count ? arena_printf(&job->scratch, "also past the cut of %s-%d at offset %s: %s",
+        job, &entry,
+        found.count ? arena_printf(&job->scratch, "also past the truncation point of %s-%d at offset %s: %s",
                                    truncation->topic, truncation->partition,
                                    fmt_count(truncation->offset).text, words_names(&job->scratch, &found))
                     : NULL);
 }
 
-static void tell(const Inquiry *inquiry)
+static void tell(const GroupCheck *check)
 {
-    Job *job = inquiry->job;
-    const Snapshot *snapshot = inquiry->snapshot;
+    Job *job = check->job;
+    const Snapshot *snapshot = check->snapshot;
     const char *error = snapshot->parts[PART_GROUPS].error;
-    if (inquiry->past.list.count > 0)
-        job_notice(job, LEVEL_CRITICAL,
-                   "past the cut, and can skip new records: %s. Stop each group, and use rewind-group",
-                   words_names(&job->scratch, &inquiry->past.list));
-    if (inquiry->doubtful.list.count > 0)
+    if (check->past.list.count > 0)
         job_notice(
-            job, LEVEL_WARNING,
-            "past the cut, perhaps only by reading new records: %s. Ask the owners whether any were skipped",
-            words_names(&job->scratch, &inquiry->doubtful.list));
-    if (!snapshot_knows(snapshot, PART_GROUPS))
-        job_notice(job, LEVEL_WARNING, "not every group could be checked against the cut: %s",
-                   error ? error : "no answer");
-    else if (inquiry->unchecked > 0)
+            job, LEVEL_CRITICAL,
+            "past the truncation point, and can skip new records: %s. Stop each group, and use rewind-group",
+            words_names(&job->scratch, &check->past.list));
+    if (check->doubtful.list.count > 0)
         job_notice(job, LEVEL_WARNING,
-                   "the groups were not checked on %s: where the log was cut is not known",
-                   fmt_counted(inquiry->unchecked, "partition").text);
-    else if (inquiry->past.list.count + inquiry->doubtful.list.count == 0)
-        job_notice(job, LEVEL_INFO, "no group is past the cut");
-    if (inquiry->restored.count > 0)
+                   "past the truncation point, perhaps only by reading new records: %s. Ask the owners "
+                   "whether any were skipped",
+                   words_names(&job->scratch, &check->doubtful.list));
+    if (!snapshot_knows(snapshot, PART_GROUPS))
+        job_notice(job, LEVEL_WARNING, "not every group could be checked against the truncation point: %s",
+                   error ? error : "no answer");
+    else if (check->unchecked > 0)
+        job_notice(job, LEVEL_WARNING, "the groups were not checked on %s: the truncation point is not known",
+                   fmt_counted(check->unchecked, "partition").text);
+    else if (check->past.list.count + check->doubtful.list.count == 0)
+        job_notice(job, LEVEL_INFO, "no group is past the truncation point");
+    if (check->restored.count > 0)
         job_notice(job, LEVEL_WARNING,
                    "the groups kept in the elected part of " OFFSETS_TOPIC
-                   " may have lost their latest commits, or all: "
+                   " may have lost their latest committed offsets, or all: "
                    "check their positions on every topic");
 }
 
 void post_election_groups(Job *job, Snapshot *snapshot, const TruncationEntries *truncations)
 {
-    Inquiry inquiry = {.job = job, .snapshot = snapshot};
-    FOR_EACH (const TruncationEntry, record, *truncations)
-        if (is_ours(job, record) && text_equal(record->truncation.topic, OFFSETS_TOPIC) &&
-            clock_wall() - record->truncation.at < FRESH)
-            inquiry.restored = ids_with(&job->scratch, inquiry.restored, record->truncation.partition);
+    GroupCheck check = {.job = job, .snapshot = snapshot};
+    FOR_EACH (const TruncationEntry, entry, *truncations)
+        if (is_ours(job, entry) && text_equal(entry->truncation.topic, OFFSETS_TOPIC) &&
+            clock_wall() - entry->truncation.at < FRESH)
+            check.restored = ids_with(&job->scratch, check.restored, entry->truncation.partition);
     PartitionList partitions = {0};
-    FOR_EACH (const TruncationEntry, record, *truncations) {
-        const Partition *partition = partition_of(&inquiry, record);
+    FOR_EACH (const TruncationEntry, entry, *truncations) {
+        const Partition *partition = partition_of(&check, entry);
         if (partition)
             LIST_ADD(&job->scratch, partitions, partition);
         else
-            inquiry.unchecked += is_ours(job, record);
+            check.unchecked += is_ours(job, entry);
     }
-    read_groups(&inquiry, &partitions);
-    inquiry.commits = group_offsets_on_each(&job->scratch, snapshot);
-    FOR_EACH (const TruncationEntry, record, *truncations) {
-        const Partition *partition = partition_of(&inquiry, record);
+    read_groups(&check, &partitions);
+    check.commits = group_offsets_on_each(&job->scratch, snapshot);
+    FOR_EACH (const TruncationEntry, entry, *truncations) {
+        const Partition *partition = partition_of(&check, entry);
         if (partition && !job->halted)
-            check_truncation(&inquiry, *record, partition);
+            check_truncation(&check, *entry, partition);
     }
     if (!job->halted)
-        tell(&inquiry);
+        tell(&check);
 }

@@ -1,4 +1,5 @@
-/* The steps of a preferred election. */
+/* Elects preferred leaders. */
+#include "actions/executors/executors.h"
 #include "actions/runner/job.h"
 
 static Judgement judge(Job *job, const RowTask *task)
@@ -10,10 +11,10 @@ static Judgement judge(Job *job, const RowTask *task)
     if (partition->leader == wanted)
         return JUDGED_DONE;
     if (task->effect_seen)
-        return judged(job, NEXT_END, OUTCOME_PARTIAL, "broker %d was elected, and has lost the lead again",
+        return judged(job, NEXT_END, OUTCOME_PARTIAL, "broker %d was elected, and has lost leadership again",
                       wanted);
     if (partition_is_reassigning(partition))
-        return judged(job, NEXT_STALE, OUTCOME_UNCHANGED, "it is being moved");
+        return judged(job, NEXT_STALE, OUTCOME_UNCHANGED, "it is being reassigned");
     if (replicas.count == 0 || replicas.ids[0] != wanted)
         return judged(job, NEXT_STALE, OUTCOME_UNCHANGED, "its replicas were %s and are now %s",
                       fmt_ids(task->row->before).text, fmt_ids(replicas).text);

@@ -1,7 +1,8 @@
-/* The steps of a move. First the new replicas are added, last in the list, so that no election can prefer an
- * empty one. Only when they are in sync does the partition take its final list and drop its old copies. */
+/* Moves replicas. First the new replicas are added, last in the list, so that no election can prefer an
+ * empty one. Only when they are in sync does the partition take its final list and drop its old replicas. */
 #include "actions/executors/cancel.h"
 #include "actions/executors/cordons.h"
+#include "actions/executors/executors.h"
 #include "actions/executors/lowering.h"
 #include "actions/executors/reassignment_watch.h"
 #include "actions/executors/throttles.h"
@@ -12,11 +13,11 @@ enum {
     COPIES_PER_BROKER = 4, /* in flight, as sender or as receiver */
 };
 
-typedef struct Mover {
+typedef struct Reassigner {
     size_t rates_applied;  /* how many of the run's rates this job has put into effect */
-    int64_t failing_since; /* to make ready for a copy, or 0 */
+    int64_t failing_since; /* to prepare the next partitions, or 0 */
     ReassignmentWatch watch;
-} Mover;
+} Reassigner;
 
 static IdList added_by(Job *job, const PlanRow *row)
 {
@@ -31,8 +32,8 @@ static int32_t first_dead(const Job *job, IdList brokers)
     return NO_NODE;
 }
 
-/* The old replicas that stay or are live, then the new ones. Some versions never finish a move whose target
- * holds a replica that cannot catch up, so the dead ones go now, and judge_moving sheds one that lags.
+/* The old replicas that stay or are live, then the new ones. Some versions never finish a reassignment whose
+ * target holds a replica that cannot catch up, so the dead ones go now, and judge_moving sheds one that lags.
  * Kafka allows no cordoned broker in the target, and keeps such a replica until the new ones are in sync. */
 static IdList copying_list(Job *job, const RowTask *task)
 {
@@ -55,8 +56,8 @@ static Judgement judge_assigning(Job *job, Outcome so_far, ChangeKind kind, IdLi
                   fmt_ids(replicas).text, cordoned.ids[0]);
 }
 
-/* A copy that is in sync is dropped only when all that stay are. Nor may the list keep a dead replica as it
- * sheds others, or some versions never finish. */
+/* A replica that is in sync is dropped only when all that stay are. Nor may the list keep a dead replica as
+ * it sheds others, or some versions never finish. */
 static Judgement judge_arranging(Job *job, const RowTask *task, Outcome so_far)
 {
     IdList final = task->row->replicas, isr = partition_isr(task->partition);
@@ -64,7 +65,7 @@ static Judgement judge_arranging(Job *job, const RowTask *task, Outcome so_far)
         return judged(job, NEXT_BLOCKED, so_far, "it has no leader");
     if (!ids_subset(isr, final) && !ids_subset(final, isr))
         return judged(job, NEXT_BLOCKED, so_far,
-                      "%s of its final list is not in sync, so the old copies are kept",
+                      "%s of its final list is not in sync, so the old replicas are kept",
                       fmt_nodes("broker", ids_minus(&job->scratch, final, isr)).text);
     int32_t dead = first_dead(job, final);
     if (dead != NO_NODE && final.count < task->partition->replica_count)
@@ -81,13 +82,13 @@ static Judgement judge_moving(Job *job, const RowTask *task)
                 ids_subset(replicas, ids_union(&job->scratch, row->before, row->replicas)) &&
                 ids_common(&job->scratch, removing, row->replicas).count == 0;
     if (!ours)
-        return judged(job, NEXT_STALE, task_so_far(task), "somebody else is moving it");
+        return judged(job, NEXT_STALE, task_so_far(task), "somebody else is reassigning it");
 
     IdList adding = partition_detail(partition)->adding;
     if (job->run->record->cancelled && adding.count > 0)
         return cancel_judge(job, task, OUTCOME_PARTIAL);
 
-    /* An old replica that failed during the copy would hold the move up for ever. */
+    /* An old replica that failed during the copy would hold the reassignment up for ever. */
     IdList to_go = ids_minus(&job->scratch, ids_minus(&job->scratch, replicas, row->replicas), removing);
     if (!ids_subset(to_go, partition_isr(partition)) && ids_subset(row->replicas, partition_isr(partition)) &&
         partition->leader != NO_NODE)
@@ -95,7 +96,7 @@ static Judgement judge_moving(Job *job, const RowTask *task)
     if (adding.count == 0)
         return judged(job, NEXT_BLOCKED, OUTCOME_PARTIAL,
                       "Kafka drops its old replicas once all of %s are in sync", fmt_ids(row->replicas).text);
-    return judged(job, NEXT_WATCH, OUTCOME_PARTIAL, "it is still moving");
+    return judged(job, NEXT_WATCH, OUTCOME_PARTIAL, "its reassignment is still running");
 }
 
 static IdList live_leavers(Job *job, const RowTask *task)
@@ -120,12 +121,12 @@ static Judgement judge_unstarted(Job *job, const RowTask *task)
         return judged(job, NEXT_BLOCKED, OUTCOME_UNCHANGED, "broker %d of its new list is down", dead);
     if (adding_blocks_writes(job->snapshot, task->partition))
         return judged(job, NEXT_STALE, OUTCOME_UNCHANGED,
-                      "it has fewer replicas than its min ISR, so a new one would stop acks=all writes "
-                      "until it is in sync");
+                      "it has fewer replicas than its min ISR, so a new replica would stop acks=all writes "
+                      "until that replica is in sync");
     IdList live = live_leavers(job, task);
     if (lowering_is_forced(job->plan, task->row) && live.count > added.count)
         return judged(job, NEXT_STALE, OUTCOME_UNCHANGED,
-                      "a dead replica is back, so the plan would drop a live one and not replace it");
+                      "a dead replica is back, so the plan would drop a live replica and not replace it");
     return judge_assigning(job, OUTCOME_UNCHANGED, CHANGE_COPY, copying_list(job, task));
 }
 
@@ -157,7 +158,7 @@ static Judgement judge(Job *job, const RowTask *task)
     if (partition_is_reassigning(task->partition))
         return judge_moving(job, task);
 
-    /* A broker can list the new replicas before it hears of the move, but not as in sync. */
+    /* A broker can list the new replicas before it hears of the reassignment, but not as in sync. */
     IdList lagging = ids_minus(&job->scratch, added_by(job, row), partition_isr(task->partition));
     if (ids_equal(replicas, row->replicas) && lagging.count)
         return judged(job, NEXT_BLOCKED, task_so_far(task), "it has its new list, but %s is not in sync",
@@ -168,7 +169,7 @@ static Judgement judge(Job *job, const RowTask *task)
     bool as_before = ids_equal(replicas, row->before);
     bool had_begun = task->effect_seen || task_accepted(task, CHANGE_COPY);
     if (task_made(task, CHANGE_CANCEL) && ids_same_set(replicas, row->before))
-        return as_before ? judged(job, NEXT_END, OUTCOME_UNCHANGED, "its move was cancelled")
+        return as_before ? judged(job, NEXT_END, OUTCOME_UNCHANGED, "its reassignment was cancelled")
                          : cancel_judge_reordering(job, task, CHANGE_RESTORE, row->before);
     if (as_before && !had_begun && job->run->record->stopped_by)
         return judged(job, NEXT_END, OUTCOME_UNCHANGED, "%s stopped the plan before its turn",
@@ -177,7 +178,7 @@ static Judgement judge(Job *job, const RowTask *task)
         return judge_unstarted(job, task);
     if (record->made && ids_same_set(replicas, row->before) && added_by(job, row).count)
         return judged(job, NEXT_STALE, as_before ? OUTCOME_UNCHANGED : OUTCOME_PARTIAL,
-                      "its move was cancelled, and its replicas are %s", fmt_ids(replicas).text);
+                      "its reassignment was cancelled, and its replicas are %s", fmt_ids(replicas).text);
     if (task_made(task, CHANGE_COPY) && ids_subset(row->replicas, replicas) &&
         ids_subset(replicas, ids_union(&job->scratch, row->before, row->replicas)))
         return judge_arranging(job, task, OUTCOME_PARTIAL);
@@ -193,7 +194,7 @@ static bool is_in_flight(const RowTask *task)
            task_made(task, CHANGE_COPY);
 }
 
-/* Counts a copy against its sender and its receivers, if `always` or all of them have room. */
+/* Counts a partition against its sender and its receivers, if `always` or all of them have room. */
 static bool take_room(Job *job, int *load, const RowTask *task, bool always)
 {
     IdList brokers = ids_with(&job->scratch, added_by(job, task->row), task->partition->leader);
@@ -231,31 +232,31 @@ static RowTasks admit(Job *job, const RowTasks *in_flight)
 }
 
 /* Waits out what may pass, such as a broker that has just died and is still listed. Returns false. */
-static bool hold_back(Job *job, Mover *mover, const char *what, const char *why)
+static bool hold_back(Job *job, Reassigner *state, const char *what, const char *why)
 {
-    mover->failing_since = mover->failing_since ? mover->failing_since : clock_monotonic();
-    if (!job->blind_since && clock_monotonic() - mover->failing_since >= blocked_patience(job))
+    state->failing_since = state->failing_since ? state->failing_since : clock_monotonic();
+    if (!job->blind_since && clock_monotonic() - state->failing_since >= blocked_patience(job))
         job_halt(job, STATUS_FAILED, "cannot %s: %s", what, why);
     job_pause(job, SECONDS(1));
     return false;
 }
 
-static bool knows_min_isr(Job *job, Mover *mover, const RowTasks *starting)
+static bool knows_min_isr(Job *job, Reassigner *state, const RowTasks *starting)
 {
     const char *error = job->snapshot->parts[PART_MIN_ISR].error;
     FOR_EACH (RowTask *, task, *starting)
         if (partition_topic(job->snapshot, (*task)->partition)->min_isr == UNKNOWN)
-            return hold_back(job, mover, "read min ISR, which decides whether a new replica stops writes",
+            return hold_back(job, state, "read min ISR, which decides whether a new replica stops writes",
                              error ? error : "not read");
     return true;
 }
 
-/* Returns whether the starting tasks may be sent on the strength of the present look. */
-static bool throttle(Job *job, Mover *mover, const RowTasks *in_flight, const RowTasks *starting)
+/* Returns whether the starting tasks may be sent on the strength of the present snapshot. */
+static bool throttle(Job *job, Reassigner *state, const RowTasks *in_flight, const RowTasks *starting)
 {
     size_t rates = job->run->record->rates.count;
-    bool ordered = mover->rates_applied != rates;
-    bool due = starting->count > 0 || (in_flight->count > 0 && (ordered || job->borrows_rates));
+    bool requested = state->rates_applied != rates;
+    bool due = starting->count > 0 || (in_flight->count > 0 && (requested || job->borrows_rates));
     if (throttles_rate(job) == UNKNOWN || !due)
         return true;
 
@@ -267,23 +268,25 @@ static bool throttle(Job *job, Mover *mover, const RowTasks *in_flight, const Ro
 
     Error error;
     int64_t began = clock_monotonic();
-    Insistence insistence = !ordered ? INSIST_NEVER : mover->rates_applied ? INSIST_ALWAYS : INSIST_IF_UNUSED;
+    Insistence insistence = !requested             ? INSIST_NEVER
+                            : state->rates_applied ? INSIST_ALWAYS
+                                                   : INSIST_IF_UNUSED;
     bool borrowed = job->borrows_rates;
     Throttling result = throttles_cover(job, &covered, insistence, &error);
     if (result == THROTTLING_FAILED)
-        return hold_back(job, mover, "set the throttles", error.message);
-    if ((ordered || borrowed) && !job->borrows_rates)
+        return hold_back(job, state, "set the throttles", error.message);
+    if ((requested || borrowed) && !job->borrows_rates)
         job_notice(job, LEVEL_INFO, "throttled to %s for each broker", fmt_rate(throttles_rate(job)).text);
-    mover->failing_since = 0;
-    mover->rates_applied = rates;
+    state->failing_since = 0;
+    state->rates_applied = rates;
     return result == THROTTLING_IN_PLACE || clock_monotonic() - began < SECONDS(1);
 }
 
 static void attend(Job *job)
 {
     if (!job->executor_state)
-        job->executor_state = ARENA_NEW(&job->arena, Mover);
-    Mover *mover = job->executor_state;
+        job->executor_state = ARENA_NEW(&job->arena, Reassigner);
+    Reassigner *state = job->executor_state;
 
     RowTasks in_flight = {0};
     FOR_EACH (RowTask, task, job->tasks)
@@ -291,13 +294,13 @@ static void attend(Job *job)
             LIST_ADD(&job->scratch, in_flight, task);
     RowTasks starting = admit(job, &in_flight);
 
-    if (!knows_min_isr(job, mover, &starting) || !throttle(job, mover, &in_flight, &starting)) {
+    if (!knows_min_isr(job, state, &starting) || !throttle(job, state, &in_flight, &starting)) {
         FOR_EACH (RowTask, task, job->tasks)
             if (task->judgement.next == NEXT_SEND && task->judgement.change == CHANGE_COPY)
                 task->judgement.next = NEXT_QUEUED;
     } else {
         lowering_record(job, &starting);
-        reassignment_watch(job, &mover->watch, &in_flight);
+        reassignment_watch(job, &state->watch, &in_flight);
     }
 }
 

@@ -8,7 +8,7 @@
 
 #define EARLY_GAP SECONDS(2)
 #define LATER_GAP SECONDS(10) /* after the first minutes, to keep the journal small */
-#define NARRATION_GAP SECONDS(10)
+#define LISTENER_GAP SECONDS(10)
 #define SHORTEST_RATE_SPAN SECONDS(4)
 #define MEGABYTE 1000000
 #define FETCH_SIZE (10 << 20)
@@ -79,10 +79,10 @@ static void estimate(const ReassignmentWatch *watch, bool winding_down, RunProgr
         progress->time_to_go = (int64_t)((double)last->remaining / (double)closed * (double)span);
 }
 
-/* Notes a stall that an order mends. Returns true. */
-static bool offer_fix(Job *job, RunProgress *progress, const char *why, RunControl order, int64_t rate)
+/* Notes a stall that a command fixes. Returns true. */
+static bool offer_fix(Job *job, RunProgress *progress, const char *why, RunControl control, int64_t rate)
 {
-    progress->fix = control_table[order].name;
+    progress->fix = control_table[control].name;
     progress->fix_rate = rate;
     progress->stall = arena_printf(&job->scratch, "%s `kmedic control %s%s%s`", why, progress->fix,
                                    rate == UNKNOWN ? "" : " ", control_rate_text(rate).text);
@@ -94,7 +94,7 @@ static bool stalls_on_broker(Job *job, const RowTask *task, RunProgress *progres
     Arena *arena = &job->scratch;
     if (task->partition->leader == NO_NODE) {
         progress->stall =
-            arena_printf(arena, "%s has lost its leader; bring that broker back, and the copy goes on",
+            arena_printf(arena, "%s has lost its leader; bring that broker back, and copying goes on",
                          task_name(job, task));
         return true;
     }
@@ -124,13 +124,13 @@ static void find_slow_copy(Job *job, const ReassignmentWatch *watch, RunProgress
                            progress->throttle < (int64_t)2 * FETCH_SIZE / MAX_OF(span / SECONDS(1), 1);
     if (inflow > 0) {
         const char *why = arena_printf(
-            &job->scratch, "the copy is not gaining on the producers, who write %s; raise the throttle:",
+            &job->scratch, "copying is not gaining on the producers, who write %s; raise the throttle:",
             fmt_rate(inflow).text);
         int64_t enough = MAX_OF(inflow * 4, MIN_OF(progress->throttle, INT64_MAX / 4) * 2);
         offer_fix(job, progress, why, CONTROL_THROTTLE, (enough / MEGABYTE + 1) * MEGABYTE);
     } else if (!between_fetches) {
         progress->stall = arena_printf(
-            &job->scratch, "nothing was copied in %s; look at the new replicas' logs for fetcher errors",
+            &job->scratch, "nothing was copied in %s; check the new replicas' broker logs for fetcher errors",
             fmt_duration(span).text);
     }
 }
@@ -170,7 +170,7 @@ static const char *describe(Job *job, const RunProgress *progress, size_t in_fli
     return buf_finish(&text, &job->scratch);
 }
 
-static void record(Job *job, const RunProgress *progress)
+static void record_progress(Job *job, const RunProgress *progress)
 {
     JsonWriter json;
     job_begin(job, &json, ENTRY_PROGRESS, LEVEL_INFO, progress->text);
@@ -198,10 +198,10 @@ static void report(Job *job, ReassignmentWatch *watch, const RunProgress *progre
         job_notice(job, LEVEL_WARNING, "%s", progress->stall);
     if (!text_equal(progress->text, last->text) || !text_equal(progress->stall, last->stall) ||
         progress->throttle != last->throttle || progress->controls != last->controls)
-        record(job, progress);
-    if (job->listener.say && now - watch->narrated_at >= NARRATION_GAP) {
+        record_progress(job, progress);
+    if (job->listener.say && now - watch->told_at >= LISTENER_GAP) {
         job->listener.say(job->listener.context, ROLE_DIM, progress->text);
-        watch->narrated_at = now;
+        watch->told_at = now;
     }
 }
 
@@ -220,11 +220,10 @@ void reassignment_watch(Job *job, ReassignmentWatch *watch, const RowTasks *in_f
 {
     int64_t now = clock_monotonic();
     const RunRecord *record = job->run->record;
-    /* An order can arrive in the middle of a round, so only the next is sure to have obeyed it. */
+    /* A command can arrive in the middle of a round, so only the next is sure to have obeyed it. */
     int64_t obeyed = MAX_OF(watch->controls, job->run->progress.controls);
     if (watch->rates != record->rates.count)
-        *watch = (ReassignmentWatch){
-            .began = now, .narrated_at = watch->narrated_at, .rates = record->rates.count};
+        *watch = (ReassignmentWatch){.began = now, .told_at = watch->told_at, .rates = record->rates.count};
     watch->controls = record->controls;
     if (!is_due(job, watch, obeyed, now))
         return;

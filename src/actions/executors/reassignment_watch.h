@@ -1,4 +1,4 @@
-/* Measures a running move, notices when it stalls, and reports both to the journal. */
+/* Measures a running reassignment, notices when it stalls, and reports both to the journal. */
 #pragma once
 
 #include "actions/runner/job.h"
@@ -15,7 +15,7 @@ typedef struct CopySample {
 typedef struct ReassignmentWatch {
     CopySample samples[WATCH_SAMPLES]; /* oldest first */
     size_t sample_count;
-    int64_t began, narrated_at;
+    int64_t began, told_at;
     size_t rates;     /* how many the run had when the samples began */
     int64_t controls; /* how many the run had a round ago */
 } ReassignmentWatch;

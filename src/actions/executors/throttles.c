@@ -10,7 +10,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* One setting that the plan needs, or owes. Its strings are in the scratch arena. */
+/* One config that the plan needs, or has still to revert. Its strings are in the scratch arena. */
 typedef struct Need {
     ConfigScope scope;
     const char *name, *key;
@@ -54,7 +54,7 @@ static void want_replica(Job *job, Needs *needs, const PlanRow *row, int32_t bro
 }
 
 /* Any old replica may come to lead, and so to send; only the new ones are slowed in receiving. One that was
- * down when its copy began has no throttle, which matters only once it sends. */
+ * down when copying began has no throttle, which matters only once it sends. */
 static Needs needs_of(Job *job, const RowTasks *tasks, Senders senders)
 {
     Needs needs = {0};
@@ -79,7 +79,7 @@ static Needs needs_of(Job *job, const RowTasks *tasks, Senders senders)
     return needs;
 }
 
-static Snapshot *look_at(Job *job, const Needs *needs)
+static Snapshot *scan_for(Job *job, const Needs *needs)
 {
     StringList topics = {0};
     FOR_EACH (const Need, need, *needs)
@@ -110,7 +110,7 @@ static bool is_our_rate(const Job *job, const char *value)
     return false;
 }
 
-/* What one setting should become, and the debt that goes with that. */
+/* What one config should become, and the pending revert that goes with that. */
 typedef struct Target {
     const char *value;
     const char *pending_value, *earlier;
@@ -150,8 +150,7 @@ static Target target_when_finishing(Job *job, const Snapshot *all_topics, const 
     return target;
 }
 
-/* What to put back in place of the plan's rate. A rate that its owner has removed, or has done with, is not.
- */
+/* What to put back in place of the plan's rate: never a rate that its owner has removed or finished with. */
 static const char *earlier_rate(const Job *job, const Need *need, const char *current, bool asked)
 {
     bool as_left =
@@ -160,8 +159,8 @@ static const char *earlier_rate(const Job *job, const Need *need, const char *cu
     const FoundRate *found = found_rate(job, need->name, need->key, earlier);
     if (!found_rate_has_owner(found))
         return earlier;
-    bool move_ended = found->topics.count == 0 && !asked && text_equal(current, earlier);
-    return !current || move_ended ? NULL : earlier;
+    bool reassignment_ended = found->topics.count == 0 && !asked && text_equal(current, earlier);
+    return !current || reassignment_ended ? NULL : earlier;
 }
 
 static Target target_of_rate(Job *job, const Need *need, const char *current, Insistence insistence)
@@ -219,11 +218,11 @@ static ConfigChanges rates_not_met_before(Job *job, const Snapshot *snapshot, co
     return rates;
 }
 
-/* A look in which the journal knows of every rate that is somebody else's. NULL if a look failed. */
+/* A snapshot in which the journal knows of every rate that is somebody else's. NULL if a scan failed. */
 static Snapshot *scan_before_covering(Job *job, const Needs *needs)
 {
     for (int tries = 0; tries < MOST_TRIES; tries++) {
-        Snapshot *snapshot = look_at(job, needs);
+        Snapshot *snapshot = scan_for(job, needs);
         ConfigChanges rates = snapshot ? rates_not_met_before(job, snapshot, needs) : (ConfigChanges){0};
         if (rates.count == 0)
             return snapshot;
@@ -243,19 +242,19 @@ static Snapshot *scan_before_finishing(Job *job, const Needs *needs, Pass *pass)
         if (!pass->all_topics)
             return NULL;
     }
-    return look_at(job, needs);
+    return scan_for(job, needs);
 }
 
 static void reconcile_one(Job *job, const Snapshot *snapshot, const Need *need, Pass *pass, Error *error)
 {
     const char *current;
-    ConfigState reading = configs_read(snapshot, need->scope, need->name, need->key, &current);
-    if (reading == CONFIG_STATE_GONE && need->needs_revert)
+    ConfigState state = configs_read(snapshot, need->scope, need->name, need->key, &current);
+    if (state == CONFIG_STATE_GONE && need->needs_revert)
         configs_record_reverted(job, revert_of(job, need, (Target){0}));
-    if (reading == CONFIG_STATE_FAILED && (need->wanted || pass->finishing))
+    if (state == CONFIG_STATE_FAILED && (need->wanted || pass->finishing))
         pass->failed = !FAIL(error, STATUS_FAILED, "cannot read %s of %s %s", need->key,
                              scope_name(need->scope), need->name);
-    if (reading != CONFIG_STATE_KNOWN)
+    if (state != CONFIG_STATE_KNOWN)
         return;
 
     Target target = need->scope == SCOPE_TOPIC ? target_of_list(job, need, current)
@@ -269,7 +268,7 @@ static void reconcile_one(Job *job, const Snapshot *snapshot, const Need *need, 
         else if (!target.still_pending && need->needs_revert && !need->wanted &&
                  (need->scope == SCOPE_TOPIC || pass->finishing))
             configs_record_reverted(job, revert_of(job, need, (Target){0}));
-    } else if (target.value && strlen(target.value) > LONGEST_SETTING) {
+    } else if (target.value && strlen(target.value) > LONGEST_CONFIG) {
         job_halt(job, STATUS_REFUSED,
                  "%s of topic %s is already as long as Kafka allows; see `kmedic plan clear-throttles`",
                  need->key, need->name);
@@ -318,8 +317,8 @@ Throttling throttles_cover(Job *job, const RowTasks *tasks, Insistence insistenc
 
 bool throttles_revert(Job *job, Error *error)
 {
-    /* A debt is settled by the pass after the one that changes it: the one that reads it back. */
-    error_set(error, STATUS_FAILED, "somebody keeps setting them again");
+    /* A pending revert is closed by the pass that verifies it, which follows the pass that sends it. */
+    error_set(error, STATUS_FAILED, "somebody keeps setting the throttles again");
     for (int tries = 0; tries <= MOST_TRIES && !job->halted; tries += !job->blind_since) {
         Throttling result = reconcile(job, &(RowTasks){0}, (Pass){.finishing = true}, error);
         if (result == THROTTLING_IN_PLACE)
@@ -339,15 +338,15 @@ static const char *tampering_with(Job *job, const Snapshot *snapshot, const Need
     if (need->scope == SCOPE_TOPIC ? throttle_list_covers(&job->scratch, current, &need->items)
                                    : is_our_rate(job, current) || job->borrows_rates)
         return NULL;
-    const char *deed = need->scope == SCOPE_BROKER && current ? "changed" : "removed";
-    return arena_printf(&job->scratch, "somebody %s the throttle on %s %s", deed, scope_name(need->scope),
+    const char *verb = need->scope == SCOPE_BROKER && current ? "changed" : "removed";
+    return arena_printf(&job->scratch, "somebody %s the throttle on %s %s", verb, scope_name(need->scope),
                         need->name);
 }
 
 const char *throttles_tampering(Job *job, const RowTasks *tasks)
 {
     Needs needs = needs_of(job, tasks, SENDERS_NOW);
-    Snapshot *snapshot = tasks->count ? look_at(job, &needs) : NULL;
+    Snapshot *snapshot = tasks->count ? scan_for(job, &needs) : NULL;
     const char *tampering = NULL;
     for (size_t i = 0; snapshot && !tampering && i < needs.count; i++)
         tampering = tampering_with(job, snapshot, &needs.items[i]);

@@ -1,15 +1,15 @@
-/* A move's throttles: set on live brokers only, for the partitions in flight only, and put back as they were
- * found. Each is a debt in the journal from before it is set until it is seen to be gone. */
+/* A reassignment's throttles: set on live brokers only, for the partitions in flight only, and put back as
+ * they were found. Each is a pending revert in the journal from before it is set until it is gone. */
 #pragma once
 
 #include "actions/runner/job.h"
 
-/* The rate that the plan, or the latest order, asks for. */
+/* The rate that the plan, or the latest command, asks for. */
 int64_t throttles_rate(const Job *job);
 
 typedef enum Throttling {
     THROTTLING_IN_PLACE,
-    THROTTLING_CHANGED, /* they are in place now, but that took time: look again before acting */
+    THROTTLING_CHANGED, /* they are in place now, but that took time: scan again before acting */
     THROTTLING_FAILED,
 } Throttling;
 
@@ -17,7 +17,7 @@ typedef enum Throttling {
 typedef enum Insistence {
     INSIST_NEVER,
     INSIST_IF_UNUSED, /* as a runner starts */
-    INSIST_ALWAYS,    /* an operator has just ordered a rate */
+    INSIST_ALWAYS,    /* an operator has just requested a rate */
 } Insistence;
 
 /* Makes the throttles cover exactly these tasks. A rate that another reassignment uses is shared, and sets

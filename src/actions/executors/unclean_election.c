@@ -1,5 +1,6 @@
-/* The steps of an unclean election. Kafka takes the first live replica in the list, however little it holds,
+/* Elects a leader uncleanly. Kafka takes the first live replica in the list, however little it holds,
  * so the chosen one is put first, elected, and only then given its old place again. */
+#include "actions/executors/executors.h"
 #include "actions/executors/post_election.h"
 #include "actions/executors/winner.h"
 #include "base/text.h"
@@ -10,8 +11,8 @@ static bool starts_empty(const PlanRow *row)
     return !ids_contain(row->before, row->leader);
 }
 
-/* Somebody else's move. It is steered by the order of its target, and is left to run. */
-static bool was_moving(const PlanRow *row)
+/* An external reassignment. The chosen replica is put first in its target, and it is left to run. */
+static bool was_reassigning(const PlanRow *row)
 {
     return row->adding.count > 0 || row->removing.count > 0;
 }
@@ -35,7 +36,7 @@ static void gather(Job *job)
 
 /* Before the election */
 
-/* Whether a live replica is as the person who confirmed the plan saw it; if not, the verdict says how. */
+/* Whether a live replica is as the person who confirmed the plan saw it; if not, the judgement says how. */
 static bool is_as_shown(Job *job, const RowTask *task, int32_t broker, Judgement *judgement)
 {
     const ReplicaLog *now = partition_log(task->partition, broker),
@@ -48,7 +49,7 @@ static bool is_as_shown(Job *job, const RowTask *task, int32_t broker, Judgement
     if (!now || now->log_end == UNKNOWN || lost_epoch) {
         if (shown && shown->log_end == UNKNOWN)
             return true;
-        *judgement = judged(job, NEXT_BLOCKED, so_far, "the copy on broker %d cannot be read: %s", broker,
+        *judgement = judged(job, NEXT_BLOCKED, so_far, "the replica on broker %d cannot be read: %s", broker,
                             now && now->error ? now->error : "no answer");
         return false;
     }
@@ -56,14 +57,15 @@ static bool is_as_shown(Job *job, const RowTask *task, int32_t broker, Judgement
         if (now->log_end == shown->log_end &&
             (now->last_epoch == shown->last_epoch || shown->last_epoch == UNKNOWN))
             return true;
-        *judgement = judged(job, NEXT_STALE, so_far,
-                            "the copy on broker %d ended at %s in epoch %s, and now ends at %s in epoch %s",
-                            broker, fmt_count(shown->log_end).text, fmt_count(shown->last_epoch).text,
-                            fmt_count(now->log_end).text, fmt_count(now->last_epoch).text);
+        *judgement =
+            judged(job, NEXT_STALE, so_far,
+                   "the replica on broker %d ended at %s in epoch %s, and now ends at %s in epoch %s", broker,
+                   fmt_count(shown->log_end).text, fmt_count(shown->last_epoch).text,
+                   fmt_count(now->log_end).text, fmt_count(now->last_epoch).text);
         return false;
     }
 
-    /* A copy that the plan did not weigh matters only if the winner lacks some of it. */
+    /* A replica that the plan did not weigh matters only if the winner lacks some of it. */
     const ReplicaLog *kept =
         winner && winner->log_end != UNKNOWN ? partition_log(task->partition, winner->broker) : NULL;
     bool within_winner =
@@ -71,28 +73,29 @@ static bool is_as_shown(Job *job, const RowTask *task, int32_t broker, Judgement
     if (within_winner || (log_is_empty(now) && broker != task->row->leader))
         return true;
     *judgement =
-        judged(job, NEXT_STALE, so_far, "broker %d has a copy that the plan did not show, ending at %s",
+        judged(job, NEXT_STALE, so_far, "broker %d has a replica that the plan did not show, ending at %s",
                broker, fmt_count(now->log_end).text);
     return false;
 }
 
-static bool is_our_list(Job *job, const RowTask *task, IdList steered)
+static bool is_own_list(Job *job, const RowTask *task, IdList reordered)
 {
     IdList replicas = partition_replicas(task->partition);
     const PartitionDetail *detail = partition_detail(task->partition);
-    if (was_moving(task->row) && task_made(task, CHANGE_PUT_FIRST) && ids_start_with(replicas, steered))
+    if (was_reassigning(task->row) && task_made(task, CHANGE_PUT_FIRST) &&
+        ids_start_with(replicas, reordered))
         return ids_same_set(replicas, task->row->before);
-    if (was_moving(task->row))
+    if (was_reassigning(task->row))
         return ids_equal(replicas, task->row->before) && ids_same_set(detail->adding, task->row->adding) &&
                ids_same_set(detail->removing, task->row->removing);
     if (ids_equal(replicas, task->row->before))
         return !partition_is_reassigning(task->partition);
     if (!task_made(task, CHANGE_PUT_FIRST))
         return false;
-    /* New replicas make it a move, which lists the old ones after them until there is a leader. */
+    /* New replicas make it a reassignment, which lists the old ones after them until there is a leader. */
     if (starts_empty(task->row))
-        return ids_equal(replicas, ids_union(&job->scratch, steered, task->row->before));
-    return ids_equal(replicas, steered) && !partition_is_reassigning(task->partition);
+        return ids_equal(replicas, ids_union(&job->scratch, reordered, task->row->before));
+    return ids_equal(replicas, reordered) && !partition_is_reassigning(task->partition);
 }
 
 static IdList chosen_first(Job *job, const PlanRow *row)
@@ -113,15 +116,15 @@ static Outcome outcome_while_leaderless(const RowTask *task)
  * such a refusal tells. */
 static const char *bars_reordering(const RowTask *task)
 {
-    const RowRecord *record = task->record;
-    if (!task->tries[CHANGE_PUT_FIRST] || !record->hopeless || starts_empty(task->row) || !record->refusal)
+    const RowRecord *entry = task->record;
+    if (!task->tries[CHANGE_PUT_FIRST] || !entry->hopeless || starts_empty(task->row) || !entry->refusal)
         return NULL;
-    if (text_contains(record->refusal, "no such broker is registered"))
+    if (text_contains(entry->refusal, "no such broker is registered"))
         return "an unregistered";
-    return text_contains(record->refusal, "cordon") ? "a cordoned" : NULL;
+    return text_contains(entry->refusal, "cordon") ? "a cordoned" : NULL;
 }
 
-/* Whether the brokers that decide the election are as the plan counted on; if not, the verdict says how. */
+/* Whether the brokers that decide the election are as the plan counted on; if not, the judgement says how. */
 static bool brokers_are_ready(Job *job, const RowTask *task, Judgement *judgement)
 {
     int32_t chosen = task->row->leader;
@@ -151,13 +154,13 @@ static Judgement judge_leaderless(Job *job, const RowTask *task)
 {
     const PlanRow *row = task->row;
     const Partition *partition = task->partition;
-    IdList replicas = partition_replicas(partition), steered = chosen_first(job, row);
+    IdList replicas = partition_replicas(partition), reordered = chosen_first(job, row);
     Judgement judgement = {.outcome = outcome_while_leaderless(task)};
 
-    if (!is_our_list(job, task, steered))
+    if (!is_own_list(job, task, reordered))
         return judged(job, NEXT_STALE, task_so_far(task), "its replicas were %s and are now %s%s",
                       fmt_ids(row->before).text, fmt_ids(replicas).text,
-                      partition_is_reassigning(partition) ? ", and moving" : "");
+                      partition_is_reassigning(partition) ? ", in a reassignment" : "");
     if (!brokers_are_ready(job, task, &judgement))
         return judgement;
     if (job->snapshot->eligible_enabled && !partition_detail(partition)->eligible_known)
@@ -174,7 +177,7 @@ static Judgement judge_leaderless(Job *job, const RowTask *task)
         return judged(job, NEXT_LEAVE, judgement.outcome,
                       "its confirmation is more than %s old; apply the plan again, or draft it anew",
                       fmt_duration(CONFIRMATION_LIFE).text);
-    if (pick.broker == row->leader && (!was_moving(row) || ids_start_with(replicas, row->replicas)))
+    if (pick.broker == row->leader && (!was_reassigning(row) || ids_start_with(replicas, row->replicas)))
         return judged_due(judgement.outcome, CHANGE_ELECT_UNCLEAN, (IdList){0});
     if (!ids_equal(replicas, row->before))
         return judged(job, NEXT_BLOCKED, judgement.outcome,
@@ -186,7 +189,7 @@ static Judgement judge_leaderless(Job *job, const RowTask *task)
                       "start %s after the election",
                       bars_reordering(task), fmt_nodes("broker", ahead).text,
                       ahead.count == 1 ? "it" : "them");
-    return judged_due(judgement.outcome, CHANGE_PUT_FIRST, steered);
+    return judged_due(judgement.outcome, CHANGE_PUT_FIRST, reordered);
 }
 
 /* After it */
@@ -219,7 +222,7 @@ static Judgement judge_led(Job *job, const RowTask *task)
 {
     const PlanRow *row = task->row;
     const Partition *partition = task->partition;
-    IdList replicas = partition_replicas(partition), steered = chosen_first(job, row);
+    IdList replicas = partition_replicas(partition), reordered = chosen_first(job, row);
     bool elected = was_elected(task), moving = partition_is_reassigning(partition);
 
     if (!elected && ids_equal(replicas, row->before))
@@ -228,11 +231,11 @@ static Judgement judge_led(Job *job, const RowTask *task)
     if (!task->record->made)
         return judged(job, NEXT_STALE, OUTCOME_UNCHANGED, "it has a leader again, broker %d",
                       partition->leader);
-    if (was_moving(row) && !elected)
+    if (was_reassigning(row) && !elected)
         return judged(job, NEXT_END, OUTCOME_PARTIAL,
-                      "it has a leader again, broker %d, and its move now has the target %s",
-                      partition->leader, fmt_ids(steered).text);
-    if (was_moving(row) || (ids_equal(replicas, row->replicas) && !moving)) {
+                      "it has a leader again, broker %d, and its reassignment now has the target %s",
+                      partition->leader, fmt_ids(reordered).text);
+    if (was_reassigning(row) || (ids_equal(replicas, row->replicas) && !moving)) {
         if (partition->leader == NO_NODE)
             return judged(job, NEXT_END, OUTCOME_PARTIAL, "it was elected, and has lost its leader again");
         return judge_winner(job, task);
@@ -241,13 +244,14 @@ static Judgement judge_led(Job *job, const RowTask *task)
         return judged(job, NEXT_BLOCKED, OUTCOME_PARTIAL, "it was elected, and has lost its leader again");
 
     if (starts_empty(row) && ids_subset(row->replicas, replicas)) {
-        /* An election does not wake a pending move; repeating its target does. */
+        /* An election does not wake a pending reassignment; repeating its target does. */
         if (ids_subset(row->replicas, partition_isr(partition)) && !task_accepted(task, CHANGE_ARRANGE))
             return judged_due(OUTCOME_PARTIAL, CHANGE_ARRANGE, row->replicas);
         return judged(job, NEXT_BLOCKED, OUTCOME_PARTIAL,
-                      "it has a leader, but its move to %s has not finished", fmt_ids(row->replicas).text);
+                      "it has a leader, but its reassignment to %s has not finished",
+                      fmt_ids(row->replicas).text);
     }
-    if (moving || !ids_equal(replicas, steered))
+    if (moving || !ids_equal(replicas, reordered))
         return judged(job, NEXT_STALE, OUTCOME_PARTIAL, "somebody else has since set its replicas to %s",
                       fmt_ids(replicas).text);
     return judged_due(OUTCOME_PARTIAL, CHANGE_ARRANGE, row->replicas);
@@ -258,34 +262,35 @@ static Judgement judge(Job *job, const RowTask *task)
     if (task->partition->leader != NO_NODE || was_elected(task))
         return judge_led(job, task);
 
-    /* A steered list stays the plan's to put back, once anything has given the partition a leader. */
+    /* A reordered list stays the plan's to put back, once anything has given the partition a leader. */
     const PlanRow *row = task->row;
     Judgement judgement = judge_leaderless(job, task);
-    bool steered = judgement.outcome != OUTCOME_UNCHANGED && is_our_list(job, task, chosen_first(job, row));
-    if (!steered || was_moving(row) || (judgement.next != NEXT_STALE && judgement.next != NEXT_LEAVE))
+    bool reordered = judgement.outcome != OUTCOME_UNCHANGED && is_own_list(job, task, chosen_first(job, row));
+    if (!reordered || was_reassigning(row) || (judgement.next != NEXT_STALE && judgement.next != NEXT_LEAVE))
         return judgement;
     if (starts_empty(row))
         return judged(job, NEXT_LEAVE, judgement.outcome,
-                      "%s. Empty broker %d is first in its list, so an unclean election would erase any "
-                      "copy: use elect-unclean, which steers past it",
+                      "%s. Empty broker %d is first in its list, so an unclean election would erase the "
+                      "records of every replica: use elect-unclean, which puts the chosen replica first",
                       judgement.detail, row->leader);
     return judged(job, NEXT_LEAVE, judgement.outcome,
-                  "%s. Its order is put back by `resume` once it has a leader", judgement.detail);
+                  "%s. `kmedic resume` restores the replica order once the partition has a leader",
+                  judgement.detail);
 }
 
-static const char *tell_truncation(Job *job, const RowTask *task, const TruncationEntry *record)
+static const char *tell_truncation(Job *job, const RowTask *task, const TruncationEntry *entry)
 {
     Buf text = {0};
-    if (record->leader == NO_NODE)
+    if (entry->leader == NO_NODE)
         buf_printf(&text, "a leader was elected for %s", task_name(job, task));
     else
-        buf_printf(&text, "broker %d was elected for %s", record->leader, task_name(job, task));
-    if (record->truncation.offset == UNKNOWN)
-        buf_puts(&text, ", whose log is cut at an offset that could not be read");
+        buf_printf(&text, "broker %d was elected for %s", entry->leader, task_name(job, task));
+    if (entry->truncation.offset == UNKNOWN)
+        buf_puts(&text, ", whose log is truncated at an offset that could not be read");
     else
-        buf_printf(&text, ", whose log is cut at offset %s", fmt_count(record->truncation.offset).text);
-    if (record->last_timestamp != UNKNOWN)
-        buf_printf(&text, ", after a record of %s", fmt_timestamp(record->last_timestamp).text);
+        buf_printf(&text, ", whose log is truncated at offset %s", fmt_count(entry->truncation.offset).text);
+    if (entry->last_timestamp != UNKNOWN)
+        buf_printf(&text, ", after a record of %s", fmt_timestamp(entry->last_timestamp).text);
     return buf_finish(&text, &job->scratch);
 }
 
@@ -297,7 +302,7 @@ static void record_truncation(Job *job, const RowTask *task)
         return;
     const ReplicaLog *shown = plan_row_candidate(row, winner.broker);
     bool chosen = winner.broker == row->leader;
-    TruncationEntry record = {
+    TruncationEntry entry = {
         .truncation = {job->plan->id, row->topic, row->topic_id, row->partition, .at = clock_wall(),
                        .offset = winner.end},
         .row = (int64_t)task->index,
@@ -308,11 +313,11 @@ static void record_truncation(Job *job, const RowTask *task)
     };
     FOR_EACH_ID (broker, row->before)
         if (!plan_row_candidate(row, broker))
-            record.truncation.absent = ids_with(&job->scratch, record.truncation.absent, broker);
+            entry.truncation.absent = ids_with(&job->scratch, entry.truncation.absent, broker);
     FOR_EACH (const GroupOffset, group, row->groups)
         if (group->committed > winner.end)
-            LIST_ADD(&job->scratch, record.truncation.groups, *group);
-    job_record_truncation(job, &record, tell_truncation(job, task, &record));
+            LIST_ADD(&job->scratch, entry.truncation.groups, *group);
+    job_record_truncation(job, &entry, tell_truncation(job, task, &entry));
 }
 
 static void attend(Job *job)

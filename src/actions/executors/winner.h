@@ -1,5 +1,5 @@
-/* What came of an unclean election. Kafka's reply does not name the winner, and by the time of a `resume` the
- * lead may have passed on, so the leader's own log is asked where the old epochs end. */
+/* What came of an unclean election. Kafka's reply does not name the winner, and by the time of a `resume`
+ * leadership may have passed on, so the leader's own log is asked where the old epochs end. */
 #pragma once
 
 #include "actions/runner/job.h"
@@ -16,8 +16,8 @@ typedef struct Winner {
     int64_t end;    /* of its log when it won, or UNKNOWN */
 } Winner;
 
-/* Whether the lead has changed once since the draft, and to the chosen copy. A reorder can do that too. */
+/* Whether the leader has changed once since the draft, to the chosen replica. A reorder can do that too. */
 bool winner_came_at_once(const RowTask *task);
-/* Whether winner_of needs the partition's copies, with their epochs. */
+/* Whether winner_of needs the partition's replica logs, with their epochs. */
 bool winner_needs_logs(const RowTask *task);
 Winner winner_of(const RowTask *task);

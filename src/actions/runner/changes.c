@@ -30,8 +30,8 @@ static bool reassign(Job *job, Route route, const RowTasks *batch, PartitionResu
     return alter_reassignments_finish(call, &job->scratch, results, fault);
 }
 
-/* The commit keeps its epoch. That epoch ends at or after the cut, so a consumer finds the new offset sound,
- * and still notices a later truncation. */
+/* The committed offset keeps its epoch. That epoch ends at or after the truncation point, so a consumer finds
+ * the new offset sound, and still notices a later truncation. */
 static bool commit(Job *job, Route route, const RowTasks *batch, PartitionResults *results, Fault *fault)
 {
     const Group *group = snapshot_group(job->snapshot, job->plan->group);
@@ -99,9 +99,9 @@ const ChangeInfo change_table[CHANGE_COUNT] = {
     [CHANGE_ELECT_UNCLEAN] = {"elect-unclean", "electing uncleanly for", elect, has_leader},
     [CHANGE_COPY] = {"copy", "starting to copy", reassign, has_new_replicas},
     [CHANGE_ARRANGE] = {"arrange", "setting the final replica list of", reassign, has_final_list},
-    [CHANGE_CANCEL] = {"cancel", "cancelling the move of", reassign, is_not_reassigning},
+    [CHANGE_CANCEL] = {"cancel", "cancelling the reassignment of", reassign, is_not_reassigning},
     [CHANGE_RESTORE] = {"restore", "restoring the replica order of", reassign, has_earlier_list},
-    [CHANGE_COMMIT] = {"commit", "setting the group's commit on", commit, has_new_offset,
+    [CHANGE_COMMIT] = {"commit", "setting the group's committed offset on", commit, has_new_offset,
                        .to_coordinator = true},
     [CHANGE_CONFIGS] = {.name = "configs"},
 };
@@ -126,7 +126,7 @@ static ChangeAnswer answer_for(Job *job, const PlanRow *row, const PartitionResu
     FOR_EACH (const PartitionResult, result, *results)
         if (result->partition == row->partition && strcmp(result->topic, row->topic) == 0)
             return answer_from_code(job, result->code, result->message);
-    return (ChangeAnswer){.delivery = DELIVERY_UNANSWERED, .why = "the reply did not mention it"};
+    return (ChangeAnswer){.delivery = DELIVERY_UNANSWERED, .why = "the reply did not mention the partition"};
 }
 
 /* A stopped terminal, a suspended process or a stuck disk can hold the runner up for any time. The limit
@@ -137,7 +137,7 @@ static bool scan_is_fresh(const Job *job, Fault *fault)
     if (age <= 5 * job->settings->timeout + SECONDS(2))
         return true;
     *fault = (Fault){0};
-    return fault_set(fault, FAULT_NETWORK, "kmedic was held up for %s, and must look again",
+    return fault_set(fault, FAULT_NETWORK, "kmedic was held up for %s, and must read the cluster again",
                      fmt_duration(age).text);
 }
 

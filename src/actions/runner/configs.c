@@ -5,7 +5,7 @@
 #include "base/text.h"
 
 enum {
-    READ_BACK_GAP = 50, /* milliseconds; it doubles up to a second */
+    VERIFY_GAP = 50, /* milliseconds; it doubles up to a second */
 };
 
 Snapshot *configs_scan(Job *job, const StringList *topics)
@@ -36,7 +36,7 @@ static bool record_intent(Job *job, const ConfigChanges *changes)
     return job_record(job, &json);
 }
 
-/* Topics' settings travel together; each broker's go to that broker. */
+/* Topics' configs travel together; each broker's go to that broker. */
 static bool travel_together(const ConfigChange *a, const ConfigChange *b)
 {
     return a->scope == b->scope && (a->scope == SCOPE_TOPIC || text_equal(a->name, b->name));
@@ -58,7 +58,7 @@ static ChangeAnswer answer_for(Job *job, const ConfigChange *change, const Alter
     FOR_EACH (const ResourceResult, result, *reply)
         if (text_equal(result->resource.name, change->name))
             return answer_from_code(job, result->code, result->message);
-    return (ChangeAnswer){.delivery = DELIVERY_UNANSWERED, .why = "the reply did not mention it"};
+    return (ChangeAnswer){.delivery = DELIVERY_UNANSWERED, .why = "the reply did not mention the config"};
 }
 
 /* Sends the change at `first` with the later ones that can go with it, and fills in their answers. */
@@ -96,7 +96,7 @@ static void send_together(Job *job, const Snapshot *snapshot, const ConfigChange
     }
 }
 
-/* While ZooKeeper is away, each change holds an I/O thread. A broker gives its own settings from memory, so
+/* While ZooKeeper is away, each change holds an I/O thread. A broker gives its own configs from memory, so
  * only a topic's show that it is not. */
 static bool check_zookeeper(Job *job, const Snapshot *snapshot, Error *error)
 {
@@ -110,7 +110,7 @@ static bool check_zookeeper(Job *job, const Snapshot *snapshot, Error *error)
         return false;
     PartState state = all->parts[PART_MIN_ISR];
     if (!state.at)
-        error_set(error, STATUS_FAILED, "ZooKeeper may be down, so no setting is changed: %s",
+        error_set(error, STATUS_FAILED, "ZooKeeper may be down, so no config is changed: %s",
                   state.error ? state.error : "no answer");
     snapshot_release(all);
     return state.at != 0;
@@ -145,10 +145,10 @@ static const ConfigChange *first_unseen(const Job *job, const Snapshot *snapshot
     *waiting = false;
     FOR_EACH (const ConfigChange, change, record->configs) {
         const char *value;
-        ConfigState reading = configs_read(snapshot, change->scope, change->name, change->key, &value);
-        bool shows = reading == CONFIG_STATE_KNOWN && text_equal(value, change->value);
-        if (change->delivery == DELIVERY_REFUSED || shows || reading == CONFIG_STATE_GONE ||
-            reading == CONFIG_STATE_DOWN)
+        ConfigState state = configs_read(snapshot, change->scope, change->name, change->key, &value);
+        bool shows = state == CONFIG_STATE_KNOWN && text_equal(value, change->value);
+        if (change->delivery == DELIVERY_REFUSED || shows || state == CONFIG_STATE_GONE ||
+            state == CONFIG_STATE_DOWN)
             continue;
         *waiting |= clock_wall() < record->configs_at + doubt_window(job, change->delivery);
         unseen = unseen ? unseen : change;
@@ -166,7 +166,7 @@ bool configs_await(Job *job, Error *error)
     }
 
     const ConfigChange *unseen = NULL;
-    for (int64_t gap = 0; job->configs_in_doubt; gap = MIN_OF(MAX_OF(gap * 2, READ_BACK_GAP), SECONDS(1))) {
+    for (int64_t gap = 0; job->configs_in_doubt; gap = MIN_OF(MAX_OF(gap * 2, VERIFY_GAP), SECONDS(1))) {
         if (!job_pause(job, gap))
             return FAIL(error, STATUS_FAILED, "%s", job->why.message);
         Snapshot *snapshot = configs_scan(job, &topics);

@@ -1,4 +1,4 @@
-/* Gives orders to a runner through the journal, and sees them taken up. */
+/* Gives commands to a runner through the journal, and sees them taken up. */
 #include "actions/runner/control.h"
 
 #include "actions/runner/executor.h"
@@ -11,17 +11,17 @@
 #define POLL_GAP 100
 
 const ControlInfo control_table[CONTROL_COUNT] = {
-    [CONTROL_PAUSE] = {"pause", "start no more copies; those in flight finish",
-                       "ordered a pause: no more copies start, and those in flight finish", NULL},
-    [CONTROL_CONTINUE] = {"continue", "end a pause", "ordered the move to continue", NULL},
-    [CONTROL_THROTTLE] = {"throttle", "change the rate, or set the throttles again", "ordered a throttle of ",
-                          NULL},
-    [CONTROL_STOP] = {"stop", "let the copies in flight finish, and drop the rest of the plan",
-                      "ordered a stop: the copies in flight finish, and the rest are dropped", NULL},
-    [CONTROL_CANCEL] = {"cancel",
-                        "drop the copies in flight and the rest of the plan; partitions that have moved stay",
-                        "ordered a cancel: the copies in flight are dropped, and so are the rest",
-                        "cancel the move"},
+    [CONTROL_PAUSE] = {"pause", "start no more partitions; those in progress finish",
+                       "requested a pause: no more partitions start, and those in progress finish", NULL},
+    [CONTROL_CONTINUE] = {"continue", "end a pause", "requested that the reassignment continue", NULL},
+    [CONTROL_THROTTLE] = {"throttle", "change the rate, or set the throttles again",
+                          "requested a throttle of ", NULL},
+    [CONTROL_STOP] = {"stop", "let the partitions in progress finish, and drop the rest of the plan",
+                      "requested a stop: the partitions in progress finish, and the rest are dropped", NULL},
+    [CONTROL_CANCEL] =
+        {"cancel", "drop the partitions in progress and the rest of the plan; those that have moved stay",
+         "requested a cancel: the partitions in progress are dropped, and so are the rest",
+         "cancel the move"},
 };
 
 const Run *runner_moving(const History *history)
@@ -42,7 +42,7 @@ bool runner_control(const Settings *settings, const Run *run, RunControl control
         return false;
 
     Buf text = {0};
-    buf_printf(&text, "%s%s", control_table[control].deed,
+    buf_printf(&text, "%s%s", control_table[control].event,
                control == CONTROL_THROTTLE ? fmt_rate(rate).text : "");
     JsonWriter json;
     journal_begin(&json, ENTRY_CONTROL, run->plan->id);
@@ -72,8 +72,9 @@ bool control_fits(const Run *run, RunControl control, Error *error)
     if (run->state == RUN_FINISHED)
         return FAIL(error, STATUS_REFUSED, "plan %s has ended", run->plan->id);
     if (record->stopped_by && (control == CONTROL_PAUSE || control == CONTROL_CONTINUE))
-        return FAIL(error, STATUS_REFUSED, "%s has stopped plan %s for good; draft another for what is left",
-                    record->stopped_by, run->plan->id);
+        return FAIL(error, STATUS_REFUSED,
+                    "%s has stopped plan %s for good; draft a new plan for what is left", record->stopped_by,
+                    run->plan->id);
     if (record->cancelled && control == CONTROL_STOP)
         return FAIL(error, STATUS_REFUSED, "plan %s is already being cancelled", run->plan->id);
     return true;
@@ -108,7 +109,8 @@ ShortText control_rate_text(int64_t rate)
 static bool judge_ending(const Run *run, RunControl control, Error *error)
 {
     if (run->state == RUN_INTERRUPTED || run->result.outcome == OUTCOME_UNKNOWN)
-        return FAIL(error, STATUS_UNKNOWN, "the order stands, but the runner has left: %s", run->result.text);
+        return FAIL(error, STATUS_UNKNOWN, "the command is recorded, but the runner has left: %s",
+                    run->result.text);
     if (control == CONTROL_STOP || (control == CONTROL_CANCEL && run->result.outcome != OUTCOME_DONE))
         return true;
     return FAIL(error, STATUS_REFUSED, "the plan ended first: %s", run->result.text);
@@ -123,7 +125,7 @@ bool control_await(const Settings *settings, History *history, const Run *run, R
     for (;; clock_sleep(POLL_GAP)) {
         Error cause;
         if (!history_refresh(history, NULL, &cause))
-            return FAIL(error, STATUS_UNKNOWN, "the order stands, but %s", cause.message);
+            return FAIL(error, STATUS_UNKNOWN, "the command is recorded, but %s", cause.message);
         wanted = wanted == UNKNOWN ? run->record->controls : wanted;
         bool taken_up = run->progress.controls >= wanted;
         if (taken_up && control != CONTROL_CANCEL)
@@ -131,9 +133,9 @@ bool control_await(const Settings *settings, History *history, const Run *run, R
         if (run->state != RUN_RUNNING)
             return judge_ending(run, control, error);
         if (clock_monotonic() >= deadline)
-            return FAIL(
-                error, STATUS_UNKNOWN,
-                "the order stands, but in %s the runner was not seen to %s; `kmedic resume` follows it",
-                fmt_duration(patience).text, taken_up ? "finish it" : "take it up");
+            return FAIL(error, STATUS_UNKNOWN,
+                        "the command is recorded, but in %s the runner was not seen to %s; `kmedic resume` "
+                        "follows the plan",
+                        fmt_duration(patience).text, taken_up ? "finish it" : "take it up");
     }
 }

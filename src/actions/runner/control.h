@@ -1,5 +1,5 @@
-/* Steering the plan that is moving replicas. An order is a line in the journal, so giving one needs no
- * cluster, and it counts as taken up only when the runner has said so there. */
+/* Controlling the plan that is moving replicas. A command is a line in the journal, so giving one needs no
+ * cluster. It counts as taken up only when the runner has said so in the journal. */
 #pragma once
 
 #include "actions/runner/runner.h"
@@ -9,7 +9,7 @@
 typedef struct ControlInfo {
     const char *name;    /* on the command line and in the journal */
     const char *summary; /* what it does */
-    const char *deed;    /* for the timeline */
+    const char *event;   /* for the timeline */
     const char *phrase;  /* to confirm it, if it drops work that was done; else NULL */
 } ControlInfo;
 
@@ -17,16 +17,16 @@ extern const ControlInfo control_table[CONTROL_COUNT];
 
 /* False if there is none of that name, or the name is NULL. */
 bool control_find(const char *name, RunControl *control);
-/* Whether the run can still take the order. Fails with STATUS_REFUSED. */
+/* Whether the run can still take the command. Fails with STATUS_REFUSED. */
 bool control_fits(const Run *run, RunControl control, Error *error);
-/* Whether it can, and the order would make a difference. */
+/* Whether it can, and the command would make a difference. */
 bool control_is_useful(const Run *run, RunControl control);
-/* Whether the run has an order that its runner has not yet taken up. */
+/* Whether the run has a command that its runner has not yet taken up. */
 bool control_is_waiting(const Run *run);
 /* A rate in full, as parse_rate reads it; empty if it is not known. */
 ShortText control_rate_text(int64_t rate);
 
-/* Follows the journal until the runner has taken up every order so far, and a cancel to the plan's end.
+/* Follows the journal until the runner has taken up every command so far, and a cancel to the plan's end.
  * Fails with STATUS_REFUSED if the plan ended first, and with STATUS_UNKNOWN if it was not seen in time. */
 bool control_await(const Settings *settings, History *history, const Run *run, RunControl control,
                    Error *error);

@@ -19,8 +19,7 @@ static bool is_of_our_cluster(Job *job, Call *call, Fault *fault)
     return ours;
 }
 
-/* Asks all the candidates at once, on the connection that the change will use, and takes the first to answer.
- */
+/* Asks all candidates at once, on the connection that the change will use, and takes the first to answer. */
 static bool race(Job *job, const BrokerList *candidates, Route *route, Fault *fault)
 {
     int64_t deadline = clock_monotonic() + job->settings->timeout;
@@ -33,7 +32,7 @@ static bool race(Job *job, const BrokerList *candidates, Route *route, Fault *fa
     }
 
     *fault = (Fault){0};
-    fault_set(fault, FAULT_NETWORK, "the cluster lists no broker that could take it");
+    fault_set(fault, FAULT_NETWORK, "the cluster lists no broker that could take the request");
     bool found = false;
     for (size_t pending = candidates->count; pending > 0 && !found;) {
         client_wait_any(job->writer, calls, candidates->count, deadline + SECONDS(1));
@@ -163,10 +162,10 @@ static const char *describe_trouble(Job *job, const ChangeAnswer *answers, size_
         buf_printf(&text, " and %zu more", troubled - 1);
     buf_printf(&text, ": %s", first->why);
     if (first->delivery == DELIVERY_UNANSWERED)
-        buf_printf(&text, "; it may still apply, so watching for up to %s",
+        buf_printf(&text, "; the request may still apply, so watching for up to %s",
                    fmt_duration(job->settings->settle_time).text);
     else if (first->delivery != DELIVERY_REFUSED)
-        buf_puts(&text, "; a broker may have sent it twice, so reading the state back");
+        buf_puts(&text, "; a broker may have sent the request twice, so checking the cluster");
     return buf_finish(&text, &job->scratch);
 }
 

@@ -7,16 +7,16 @@
  * somewhere else from a jump host. On failure the fault says that nothing was sent. */
 bool route_to_controller(Job *job, const Snapshot *snapshot, Route *route, Fault *fault);
 bool route_to_broker(Job *job, const Broker *broker, Route *route, Fault *fault);
-/* Of the plan's group, which the job's latest look must have read. */
+/* Of the plan's group, which the job's latest scan must have read. */
 bool route_to_coordinator(Job *job, Route *route, Fault *fault);
 int64_t request_deadline(const Job *job);
 
-/* What became of a change to one partition or setting. Its text lasts until the next round. */
+/* What became of a change to one partition or config. Its text lasts until the next round. */
 typedef struct ChangeAnswer {
     Delivery delivery;
     const char *why; /* unless it was accepted */
     bool hopeless;
-    size_t index;        /* of the row, or of the setting in its intent */
+    size_t index;        /* of the row, or of the config in its intent */
     const char *subject; /* its name */
 } ChangeAnswer;
 

@@ -32,7 +32,7 @@ bool throttles_need_revert(JournalState *journalled, const char *plan_id, const 
     return false;
 }
 
-/* Two plans that each set throttles would each put back the other's. */
+/* Two plans that each set throttles would each revert the other's. */
 static void claim_throttles(Job *job)
 {
     Error error;
@@ -40,7 +40,7 @@ static void claim_throttles(Job *job)
     if (!locked && error.status != STATUS_REFUSED)
         job_halt(job, error.status, "%s", error.message);
     else if (!locked)
-        job_halt(job, STATUS_REFUSED, "another plan is moving replicas; `kmedic resume` follows it");
+        job_halt(job, STATUS_REFUSED, "another plan is moving replicas; `kmedic resume` follows that plan");
 
     for (size_t i = 0; !job->run->record->touched && i < history_count(job->history); i++) {
         const Run *other = history_at(job->history, i);
@@ -61,12 +61,12 @@ static bool has_rows_in_flight(const Job *job)
     return false;
 }
 
-/* Returns whether nothing is owed but on brokers that are down. */
+/* Returns whether nothing is left to revert, except on brokers that are down. */
 static bool clean_up(Job *job)
 {
     if (!throttles_need_revert(job->journalled, job->plan->id, NULL))
         return true;
-    /* Moves that go on without their runner stay throttled. */
+    /* Reassignments that go on without their runner stay throttled. */
     if (job_interrupted() || job->blind_since || job->configs_in_doubt || has_rows_in_flight(job))
         return false;
 
@@ -79,11 +79,11 @@ static bool clean_up(Job *job)
     if (was_halted)
         job->why = first;
     else if (!reverted)
-        error_set(&job->why, STATUS_FAILED, "the throttles are not all back: %s", error.message);
+        error_set(&job->why, STATUS_FAILED, "the throttles are not all reverted: %s", error.message);
 
     if (reverted && job->rate_left)
         job_notice(job, LEVEL_INFO,
-                   "the throttles are back, except for a rate that somebody else has set or is using%s",
+                   "the throttles are reverted, except for a rate that somebody else has set or is using%s",
                    throttles_need_revert(job->journalled, job->plan->id, NULL)
                        ? "; `kmedic resume` removes what is left later"
                        : "");
@@ -198,13 +198,13 @@ bool finish_run(Job *job, Arena *arena, RunResult *result, Error *error)
 
     Outcome outcome = outcome_of(job, worked, clean);
     bool refused = outcome == OUTCOME_UNCHANGED && clean && job->why.status == STATUS_REFUSED;
-    bool open = !refused && (!clean || job->configs_in_doubt || has_open_rows(job) || job->settings_left);
+    bool open = !refused && (!clean || job->configs_in_doubt || has_open_rows(job) || job->configs_left);
     *result = finish_copy_result(arena, &job->run->result);
     result->outcome = outcome;
     result->text = arena_strdup(arena, describe_end(job, outcome, open));
     Status status = finish_status(outcome, job->why.status);
 
-    /* The caller shows the result, so the narrator is spared it. Should this entry fail, `resume` finds
+    /* The caller shows the result, so the listener is not told. Should this entry fail, `resume` finds
      * nothing left to do, and writes it. */
     JsonWriter json;
     job->listener.say = NULL;

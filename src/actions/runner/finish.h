@@ -7,7 +7,7 @@
 bool finish_lock(Job *job);
 /* The job holds that lock, and its run is in the journal. Returns as runner_apply does. */
 bool finish_run(Job *job, Arena *arena, RunResult *result, Error *error);
-/* The same for a plan that has ended, and owes throttles to brokers that have since come back. */
+/* The same for a plan that has ended, and has throttles to revert on brokers that have since come back. */
 bool finish_reverts(Job *job, Error *error);
 
 /* Copies a run's result into an arena. */

@@ -8,16 +8,16 @@
 #include <stdlib.h>
 
 /* A Run, with what only the history needs of it. */
-typedef struct Record {
+typedef struct OwnedRun {
     Run run;
     Plan *plan;
-    Arena progress_text; /* replaced by each report, so that a long move does not grow the history */
-} Record;
+    Arena progress_text; /* replaced by each report, so that a long reassignment does not grow the history */
+} OwnedRun;
 
 struct History {
     Arena arena;
     Journal *journal;
-    LIST(Record *) records;
+    LIST(OwnedRun *) runs;
     StringSet ids; /* of their plans, in the same order */
     bool changed;
 };
@@ -33,9 +33,9 @@ void history_close(History *history)
 {
     if (!history)
         return;
-    FOR_EACH (Record *, record, history->records) {
-        plan_free((*record)->plan);
-        arena_free(&(*record)->progress_text);
+    FOR_EACH (OwnedRun *, owned, history->runs) {
+        plan_free((*owned)->plan);
+        arena_free(&(*owned)->progress_text);
     }
     journal_close(history->journal);
     arena_free(&history->arena);
@@ -49,27 +49,27 @@ const Journal *history_journal(const History *history)
 
 size_t history_count(const History *history)
 {
-    return history->records.count;
+    return history->runs.count;
 }
 
 const Run *history_at(const History *history, size_t index)
 {
-    return &history->records.items[index]->run;
+    return &history->runs.items[index]->run;
 }
 
-static Record *find_record(const History *history, const char *plan_id)
+static OwnedRun *find_run(const History *history, const char *plan_id)
 {
     size_t place = plan_id ? string_set_place(&history->ids, plan_id) : SIZE_MAX;
-    return place < history->records.count ? history->records.items[place] : NULL;
+    return place < history->runs.count ? history->runs.items[place] : NULL;
 }
 
 const Run *history_find(const History *history, const char *plan_id)
 {
-    const Record *record = find_record(history, plan_id);
-    return record ? &record->run : NULL;
+    const OwnedRun *owned = find_run(history, plan_id);
+    return owned ? &owned->run : NULL;
 }
 
-static Record *add_record(History *history, const Entry *entry)
+static OwnedRun *add_run(History *history, const Entry *entry)
 {
     Error error;
     Plan *plan = plan_from_json(json_get(entry->fields, "document"), "this plan cannot be read", &error);
@@ -78,21 +78,21 @@ static Record *add_record(History *history, const Entry *entry)
         plan_free(plan);
         return NULL;
     }
-    Record *record = ARENA_NEW(&history->arena, Record);
-    Record *undone = find_record(history, plan->undoes);
+    OwnedRun *owned = ARENA_NEW(&history->arena, OwnedRun);
+    OwnedRun *undone = find_run(history, plan->undoes);
     if (undone)
-        LIST_ADD(&history->arena, undone->run.undone_by, &record->run);
-    record->run.order = history->records.count;
-    record->run.plan = record->plan = plan;
-    record->run.finished_at = UNKNOWN;
-    record->run.progress = (RunProgress){.total = (int64_t)plan->rows.count,
-                                         .bytes_done = UNKNOWN,
-                                         .bytes_total = UNKNOWN,
-                                         .rate = UNKNOWN,
-                                         .time_to_go = UNKNOWN,
-                                         .throttle = plan->throttle};
-    run_record_start(&history->arena, &record->run);
-    return *LIST_ADD(&history->arena, history->records, record);
+        LIST_ADD(&history->arena, undone->run.undone_by, &owned->run);
+    owned->run.order = history->runs.count;
+    owned->run.plan = owned->plan = plan;
+    owned->run.finished_at = UNKNOWN;
+    owned->run.progress = (RunProgress){.total = (int64_t)plan->rows.count,
+                                        .bytes_done = UNKNOWN,
+                                        .bytes_total = UNKNOWN,
+                                        .rate = UNKNOWN,
+                                        .time_to_go = UNKNOWN,
+                                        .throttle = plan->throttle};
+    run_record_start(&history->arena, &owned->run);
+    return *LIST_ADD(&history->arena, history->runs, owned);
 }
 
 static void note_confirmed(Arena *arena, Run *run, const Entry *entry)
@@ -103,11 +103,11 @@ static void note_confirmed(Arena *arena, Run *run, const Entry *entry)
     run->confirmed_at = entry->at;
 }
 
-static void note_progress(Record *record, const cJSON *fields)
+static void note_progress(OwnedRun *owned, const cJSON *fields)
 {
-    arena_free(&record->progress_text);
-    record->run.progress = (RunProgress){
-        .text = arena_strdup(&record->progress_text, json_get_string(fields, "text")),
+    arena_free(&owned->progress_text);
+    owned->run.progress = (RunProgress){
+        .text = arena_strdup(&owned->progress_text, json_get_string(fields, "text")),
         .done = json_get_known(fields, "done"),
         .total = json_get_known(fields, "total"),
         .bytes_done = json_get_known(fields, "bytes_done"),
@@ -116,8 +116,8 @@ static void note_progress(Record *record, const cJSON *fields)
         .time_to_go = json_get_known(fields, "time_to_go"),
         .throttle = json_get_known(fields, "throttle"),
         .paused = json_get_bool(fields, "paused"),
-        .stall = arena_strdup(&record->progress_text, json_get_string(fields, "stall")),
-        .fix = arena_strdup(&record->progress_text, json_get_string(fields, "fix")),
+        .stall = arena_strdup(&owned->progress_text, json_get_string(fields, "stall")),
+        .fix = arena_strdup(&owned->progress_text, json_get_string(fields, "fix")),
         .fix_rate = json_get_known(fields, "fix_rate"),
         .controls = MAX_OF(json_get_known(fields, "orders"), 0),
     };
@@ -126,23 +126,23 @@ static void note_progress(Record *record, const cJSON *fields)
 static void note_entry(void *context, const Entry *entry)
 {
     History *history = context;
-    Record *record = find_record(history, entry->plan);
-    if (!record && entry->type == ENTRY_CONFIRMED)
-        record = add_record(history, entry);
-    if (!record)
+    OwnedRun *owned = find_run(history, entry->plan);
+    if (!owned && entry->type == ENTRY_CONFIRMED)
+        owned = add_run(history, entry);
+    if (!owned)
         return;
 
     history->changed = true;
     if (entry->type == ENTRY_PROGRESS) {
-        note_progress(record, entry->fields);
+        note_progress(owned, entry->fields);
         return;
     }
     if (entry->type == ENTRY_CONFIRMED)
-        note_confirmed(&history->arena, &record->run, entry);
-    run_record_note(&history->arena, &record->run, entry);
+        note_confirmed(&history->arena, &owned->run, entry);
+    run_record_note(&history->arena, &owned->run, entry);
 
     if (entry->text)
-        LIST_ADD(&history->arena, record->run.messages,
+        LIST_ADD(&history->arena, owned->run.messages,
                  (Notice){entry->at, level_role(entry->level), arena_strdup(&history->arena, entry->text)});
 }
 
@@ -194,14 +194,14 @@ bool history_refresh(History *history, bool *changed, Error *error)
      * keeps one that ends in between from looking interrupted. */
     history->changed = false;
     bool sound = journal_read(history->journal, note_entry, history, error);
-    size_t known = history->records.count;
+    size_t known = history->runs.count;
     bool *running = xcalloc(known, sizeof *running);
     for (size_t i = 0; i < known; i++)
         running[i] = has_runner(history, history_at(history, i));
     sound = sound && journal_read(history->journal, note_entry, history, error);
 
-    for (size_t i = 0; i < history->records.count; i++) {
-        Run *run = &history->records.items[i]->run;
+    for (size_t i = 0; i < history->runs.count; i++) {
+        Run *run = &history->runs.items[i]->run;
         RunState state = state_of(history, run, i >= known || running[i]);
         history->changed |= state != run->state;
         run->state = state;

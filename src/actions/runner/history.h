@@ -36,8 +36,8 @@ typedef struct RunProgress {
     int64_t throttle;
     bool paused;
     const char *stall; /* why nothing moves, with the fix; or NULL */
-    const char *fix;   /* the name of the order that mends the stall, if one does */
-    int64_t fix_rate;  /* for that order */
+    const char *fix;   /* the name of the command that fixes the stall, if one does */
+    int64_t fix_rate;  /* for that command */
     int64_t controls;  /* how many the runner has taken up */
 } RunProgress;
 
@@ -61,7 +61,7 @@ typedef struct Run {
     int64_t confirmed_at, finished_at; /* UNKNOWN while it runs */
     RunProgress progress;
     LIST(Notice) messages;              /* what the runner said, oldest first, progress aside */
-    RunResult result;                   /* so far: a row that was sent and not yet read back is unknown */
+    RunResult result;                   /* so far: a row that was sent and not yet verified is unknown */
     LIST(const struct Run *) undone_by; /* the plans that were to reverse it */
     struct RunRecord *record;           /* for the runner alone */
 } Run;

@@ -146,7 +146,7 @@ void job_notice(Job *job, Level level, const char *format, ...)
     job_record(job, &json);
 }
 
-/* Looking */
+/* Waiting and scanning */
 
 int64_t request_patience(const Job *job)
 {
@@ -183,19 +183,19 @@ static bool fit_to_act_on(const Job *job, const Snapshot *snapshot, unsigned par
         return FAIL(error, STATUS_REFUSED, "the plan is for cluster %s, and this is cluster %s",
                     job->plan->cluster_id, snapshot->cluster_id ? snapshot->cluster_id : "(no id)");
     if (snapshot->frozen)
-        return FAIL(error, STATUS_REFUSED, "the quorum has no leader, so the brokers' view is frozen");
+        return FAIL(error, STATUS_REFUSED, "the quorum has no leader, so the brokers' metadata is frozen");
     if (snapshot->zookeeper_down)
         return FAIL(error, STATUS_REFUSED, "ZooKeeper does not answer the brokers, so no change can be made");
-    /* Only the controller lists the moves, so this also shows that there is one. */
+    /* Only the controller lists the reassignments, so this also shows that there is one. */
     if (parts & PART_BIT(PART_REASSIGNMENTS) && !snapshot_knows(snapshot, PART_REASSIGNMENTS)) {
         const char *why = snapshot->parts[PART_REASSIGNMENTS].error;
-        return FAIL(error, STATUS_FAILED, "the controller did not list the running moves: %s",
+        return FAIL(error, STATUS_FAILED, "the controller did not list the reassignments: %s",
                     why ? why : "no answer");
     }
     return true;
 }
 
-static void go_blind(Job *job, const Error *error)
+static void note_failed_scan(Job *job, const Error *error)
 {
     /* Once something was sent, it is worth outlasting a failover to see how it ends. */
     int64_t now = clock_monotonic(),
@@ -212,15 +212,14 @@ static void go_blind(Job *job, const Error *error)
 Snapshot *job_scan(Job *job, unsigned parts, const StringList *topics)
 {
     Error error;
-    /* Only topic configs show that ZooKeeper is down. A change would wait in the controller until it is back.
-     */
+    /* Only topic configs show that ZooKeeper is down. A change would wait for it in the controller. */
     if (!job->run->record->touched)
         parts |= PART_BIT(PART_MIN_ISR);
     Snapshot *snapshot =
         collector_scan(job->collector, (Scope){parts, topics, .starting = job->plan->loses_data}, &error);
     if (!snapshot || !fit_to_act_on(job, snapshot, parts, &error)) {
         snapshot_release(snapshot);
-        go_blind(job, &error);
+        note_failed_scan(job, &error);
         return NULL;
     }
     if (job->blind_since)

@@ -1,6 +1,6 @@
 /* One process's turn at one plan. Private to the runner.
  *
- * A job goes round: look, judge each partition, journal, send. Whatever goes wrong halts it, and a halted
+ * A job goes round: scan, judge each partition, journal, send. Whatever goes wrong halts it, and a halted
  * job sends nothing more, so most functions here report failure only by halting. */
 #pragma once
 
@@ -21,11 +21,11 @@ typedef enum Next {
     NEXT_WATCH,   /* Kafka is at work on it */
     NEXT_BLOCKED, /* it cannot go on now, but that may pass */
     NEXT_LEAVE,   /* it must not go on, but `resume` may yet have to tidy up */
-    NEXT_STALE,   /* what the plan rests on has moved */
+    NEXT_STALE,   /* what the plan rests on has changed */
     NEXT_END,     /* nothing is left to do */
 } Next;
 
-/* What a look says of one partition. It lasts until the next look. */
+/* What a snapshot says of one partition. It lasts until the next scan. run_loop describes the states. */
 typedef struct Judgement {
     Next next;
     Outcome outcome;    /* if it were left as it is */
@@ -38,13 +38,13 @@ struct RowTask {
     size_t index;
     const PlanRow *row;
     const RowRecord *record;
-    const Partition *partition; /* in the latest look; NULL if it is gone */
-    int64_t commit;             /* of the plan's group, in that look; else UNKNOWN */
+    const Partition *partition; /* in the latest snapshot; NULL if it is gone */
+    int64_t commit;             /* of the plan's group, in that snapshot; else UNKNOWN */
     Judgement judgement;
     bool active;      /* this job still works on it */
     bool effect_seen; /* of its last request */
     bool in_doubt;    /* that effect is neither seen nor ruled out */
-    int64_t since;    /* when `verdict.next` last changed */
+    int64_t since;    /* when `judgement.next` last changed */
     uint8_t tries[CHANGE_COUNT];
 };
 
@@ -64,23 +64,23 @@ struct Job {
     History *history;
     JournalState *journalled;
     const Run *run;
-    size_t told; /* how much of the run's story the narrator has had */
+    size_t told; /* how many of the run's messages the listener has had */
 
     Collector *collector;
     Client *writer;
-    Snapshot *snapshot;  /* the latest good look */
-    int64_t judged_at;   /* when its verdicts were reached, on clock_monotonic */
-    int64_t blind_since; /* when looks began to fail, or 0 */
+    Snapshot *snapshot;  /* the latest good one */
+    int64_t judged_at;   /* when its judgements were reached, on clock_monotonic */
+    int64_t blind_since; /* when scans began to fail, or 0 */
 
     LIST(RowTask) tasks;
     void *executor_state;
-    IdList cordoned;          /* brokers that Kafka allows in no replica list; only some steps read them */
-    int64_t cordons_at;       /* when they were last read, on the wall clock; 0 if never */
+    IdList cordoned;    /* brokers that Kafka allows in no replica list; only some executors read them */
+    int64_t cordons_at; /* when they were last read, on the wall clock; 0 if never */
     int64_t others_moving_at; /* when a reassignment that is not the plan's was last seen, or 0 */
-    bool borrows_rates;       /* a copy runs under a rate that is another reassignment's to remove */
+    bool borrows_rates;       /* the plan copies under a rate that another reassignment will remove */
     bool rate_left;           /* somebody else set a rate in place of the plan's, and it stays */
     bool configs_in_doubt;
-    bool settings_left; /* of the plan's own, for `resume` */
+    bool configs_left; /* of the plan's own, for `resume` */
 
     bool halted;
 
@@ -122,8 +122,8 @@ int64_t doubt_window(const Job *job, Delivery delivery);
 /* Says once why the job waits, if this request in doubt is an earlier runner's. */
 void job_explain_doubt(Job *job, int64_t sent_at, Delivery delivery);
 
-/* A look at some topics that is fit to act on: of this cluster, not frozen, and with the moves if those were
- * asked for. Else NULL, and after too many of those the job halts. The caller releases it. */
+/* A snapshot of some topics that is fit to act on: of this cluster, not frozen, and with the reassignments if
+ * those were asked for. Else NULL, and after too many of those the job halts. The caller releases it. */
 Snapshot *job_scan(Job *job, unsigned parts, const StringList *topics);
 
 /* "orders-7", in the scratch arena. */

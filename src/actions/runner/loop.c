@@ -75,7 +75,7 @@ static Judgement judge(Job *job, RowTask *task)
     bool unlisted = !snapshot_topic(job->snapshot, task->row->topic);
     if (unlisted && job->snapshot->gaps.count > 0)
         return judged(job, NEXT_BLOCKED, task->record->made ? OUTCOME_UNKNOWN : OUTCOME_UNCHANGED,
-                      "it is not in view: %s", job->snapshot->gaps.items[0]);
+                      "it is missing from the metadata: %s", job->snapshot->gaps.items[0]);
     if (!task->partition) {
         bool recreated = snapshot_partition(job->snapshot, task->row->topic, task->row->partition);
         return judged(job, NEXT_STALE, task_so_far(task), "%s",
@@ -226,7 +226,7 @@ static void settle(Job *job)
     record_settled(job, &left, true);
 }
 
-/* After a halt, the last look still tells how far the partitions had got. */
+/* After a halt, the last snapshot still tells how far the partitions had got. */
 static void leave_as_last_seen(Job *job)
 {
     RowTasks seen = {0};
@@ -238,7 +238,7 @@ static void leave_as_last_seen(Job *job)
 
 /* Sending */
 
-/* One batch a round, so that each rests on a look of its own. The later steps go first. */
+/* One batch a round, so that each rests on a snapshot of its own. The later changes go first. */
 static bool send_batch(Job *job)
 {
     int64_t now = clock_wall();

@@ -117,7 +117,7 @@ static void note_intent(Arena *arena, Run *run, const Entry *entry)
                            .truncation_recorded = row->truncation_recorded,
                            .won = row->won};
         run->result.rows.items[index].outcome = OUTCOME_UNKNOWN;
-        run->result.rows.items[index].detail = "a request was sent, and its end has not been read back";
+        run->result.rows.items[index].detail = "a request was sent, and its result has not been verified";
     }
     if (kind != CHANGE_CONFIGS)
         return;
@@ -138,7 +138,7 @@ static void note_intent(Arena *arena, Run *run, const Entry *entry)
     }
 }
 
-/* One answer covers the rows, or the settings, to which the same thing happened. */
+/* One answer covers the rows, or the configs, to which the same thing happened. */
 static void note_answer(Arena *arena, Run *run, const cJSON *answer, int64_t at)
 {
     RunRecord *record = run->record;

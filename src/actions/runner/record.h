@@ -1,4 +1,4 @@
-/* What the journal says was sent for a plan. The runner decides from this and from a fresh look, and from
+/* What the journal says was sent for a plan. The runner decides from this and from a fresh snapshot, and from
  * nothing else, so that resuming is no different from carrying on. The History keeps it up to date. */
 #pragma once
 
@@ -54,7 +54,7 @@ typedef struct RowRecord {
     const char *refusal; /* why the last request was not accepted */
     bool hopeless;       /* asking again will not help */
     bool truncation_recorded;
-    bool won;    /* the cut was that of the chosen copy */
+    bool won;    /* the truncation point is the end of the chosen replica's log */
     bool closed; /* its outcome is final */
 } RowRecord;
 
@@ -70,35 +70,36 @@ typedef LIST(ConfigChange) ConfigChanges;
 /* A throttle rate that the plan needed, and found set by somebody else. */
 typedef struct FoundRate {
     const char *broker, *key, *value;
-    bool in_use;       /* a throttled reassignment of another plan or tool was running */
-    StringList topics; /* it is wanted while these keep their throttle lists; if none, while moves run */
-    size_t rates;      /* RunRecord.rates.count at the time */
+    bool in_use; /* a throttled reassignment of another plan or tool was running */
+    StringList
+        topics;   /* it is wanted while these keep their throttle lists; if none, while reassignments run */
+    size_t rates; /* RunRecord.rates.count at the time */
 } FoundRate;
 
 typedef struct RunRecord {
     RowRecord *rows;       /* one for each of the plan's */
-    ConfigChanges configs; /* those of the last request for settings */
+    ConfigChanges configs; /* those of the last request for configs */
     int64_t configs_at;
     bool configs_made_earlier;   /* one before it was, or may have been, applied */
     bool touched;                /* some request was journalled */
     bool open;                   /* `resume` has work to do */
     LIST(FoundRate) found_rates; /* oldest first */
 
-    /* The operators' orders. */
+    /* The operators' commands. */
     int64_t controls; /* how many there have been */
     bool paused;
     const char *stopped_by;
-    bool cancelled;      /* stopped, and the copies in flight are to be dropped too */
-    LIST(int64_t) rates; /* the plan's throttle, then each that was ordered */
+    bool cancelled;      /* stopped, and the reassignments in progress are to be cancelled too */
+    LIST(int64_t) rates; /* the plan's throttle, then each that was requested */
 } RunRecord;
 
-/* Starts a run's memory and its result from its plan. */
+/* Starts a run's record and its result from its plan. */
 void run_record_start(Arena *arena, Run *run);
 /* Takes in one of the run's entries. */
 void run_record_note(Arena *arena, Run *run, const Entry *entry);
 /* Whether `resume` has work to do. A plan that has changed nothing lapses with its confirmation. */
 bool run_record_is_open(const Run *run);
-/* Whether any request for settings was, or may have been, applied. */
+/* Whether any request for configs was, or may have been, applied. */
 bool run_record_made_configs(const RunRecord *record);
 /* What a run's rows add up to. */
 Outcome run_record_outcome(const Run *run);

@@ -42,8 +42,8 @@ static Footprint footprint_of(Arena *arena, const Plan *plan)
     return footprint;
 }
 
-static PermissionList read_needs(Arena *arena, const Footprint *footprint, Collector *collector,
-                                 const Snapshot *snapshot)
+static PermissionList read_permissions(Arena *arena, const Footprint *footprint, Collector *collector,
+                                       const Snapshot *snapshot)
 {
     PermissionList permissions = {0};
     for (size_t i = 0; footprint->executor && i < MOST_ACLS; i++) {
@@ -68,7 +68,7 @@ static PermissionList read_needs(Arena *arena, const Footprint *footprint, Colle
     return permissions;
 }
 
-/* NULL if no right has this standing. */
+/* NULL if no permission has this decision. */
 static const char *list_permissions(Arena *arena, const PermissionList *permissions, AclDecision decision)
 {
     Buf text = {0};
@@ -90,7 +90,7 @@ static const char *tell_lack(Arena *arena, const PermissionList *permissions, co
         return NULL;
     const char *principal = permissions_principal(arena, settings);
     Buf text = {0};
-    buf_printf(&text, "%s needs rights that %s lacks: %s. Ask for `%s ", what,
+    buf_printf(&text, "%s needs permissions that %s lacks: %s. Ask for `%s ", what,
                principal ? principal : "this user", lacked, permissions_grant_command(arena, settings));
     int count = 0;
     FOR_EACH (const Permission, permission, *permissions)
@@ -109,13 +109,13 @@ void acls_warn(Plan *plan, Collector *collector, const Snapshot *snapshot)
         return;
     Arena arena = {0};
     Footprint footprint = footprint_of(&arena, plan);
-    PermissionList permissions = read_needs(&arena, &footprint, collector, snapshot);
+    PermissionList permissions = read_permissions(&arena, &footprint, collector, snapshot);
     const char *lack = tell_lack(&arena, &permissions, collector_settings(collector), "Applying this plan");
     const char *unknown = list_permissions(&arena, &permissions, ACL_UNKNOWN);
     if (lack)
         plan_warn(plan, "%s. Or save the plan for someone who has them.", lack);
     if (unknown)
-        plan_warn(plan, "It needs %s, which could not be checked.", unknown);
+        plan_warn(plan, "The plan needs %s, which could not be checked.", unknown);
     arena_free(&arena);
 }
 
@@ -125,7 +125,7 @@ void acls_explain_refusal(const Intent *intent, Collector *collector, const Snap
     Footprint footprint = {intent->action->executor, .group = intent->group, .throttled = true};
     if (intent->topic)
         LIST_ADD(&arena, footprint.topics, intent->topic);
-    PermissionList permissions = read_needs(&arena, &footprint, collector, snapshot);
+    PermissionList permissions = read_permissions(&arena, &footprint, collector, snapshot);
     const char *lack = tell_lack(&arena, &permissions, collector_settings(collector), intent->action->name);
     if (lack)
         error_set(error, error->status, "%s; %s", error->message, lack);
@@ -138,7 +138,7 @@ bool acls_are_held(const Plan *plan, Collector *collector, const Snapshot *snaps
         return true;
     Arena arena = {0};
     Footprint footprint = footprint_of(&arena, plan);
-    PermissionList permissions = read_needs(&arena, &footprint, collector, snapshot);
+    PermissionList permissions = read_permissions(&arena, &footprint, collector, snapshot);
     const char *lack = tell_lack(&arena, &permissions, collector_settings(collector), "this plan");
     bool met = !lack || FAIL(error, STATUS_REFUSED, "%s", lack);
     arena_free(&arena);

@@ -93,7 +93,7 @@ static void see_through(Resumption *resumption, const Run *run)
     }
 }
 
-/* A finished plan owes only what its brokers, being down, could not take back. */
+/* A finished plan has throttles left to revert only on brokers that were down. */
 static void collect_reverts(Resumption *resumption, const Run *run)
 {
     Job job;
@@ -113,15 +113,15 @@ static void collect_reverts(Resumption *resumption, const Run *run)
 
 static void resume_all(Resumption *resumption)
 {
-    /* Elections first: they are urgent, and a move can take hours. */
+    /* Elections first: they are urgent, and a reassignment can take hours. */
     size_t count = history_count(resumption->history);
     bool *open = ARENA_ARRAY(resumption->arena, bool, count);
     for (size_t i = 0; i < count; i++)
         open[i] = history_at(resumption->history, i)->state != RUN_FINISHED;
-    for (int moves = 0; moves <= 1; moves++) {
+    for (int throttled = 0; throttled <= 1; throttled++) {
         for (size_t i = 0; i < count; i++) {
             const Run *run = history_at(resumption->history, i);
-            if (open[i] && plan_owns_throttles(run->plan) == moves)
+            if (open[i] && plan_owns_throttles(run->plan) == throttled)
                 see_through(resumption, run);
         }
     }

@@ -1,6 +1,5 @@
 #include "actions/runner/runner.h"
 
-#include "actions/plan/action.h"
 #include "actions/runner/finish.h"
 #include "actions/runner/required_acls.h"
 #include "base/text.h"

@@ -28,8 +28,8 @@ bool runner_apply(const Settings *settings, const Plan *plan, const Confirmation
 
 typedef LIST(RunResult) RunResults;
 
-/* Finishes every plan that was interrupted, follows those still running to their end, and settles what
- * dead brokers owed. Adds a result for each plan. Fails with the worst status among them. */
+/* Finishes every plan that was interrupted, follows those still running to their end, and reverts the
+ * throttles of brokers that were down. Adds a result for each plan. Fails with their worst status. */
 bool runner_resume(const Settings *settings, RunListener listener, Arena *arena, RunResults *results,
                    Error *error);
 
@@ -39,14 +39,14 @@ bool runner_launch(const Settings *settings, const char *cluster_id, const Plan 
                    const Confirmation *confirmation, Error *error);
 
 typedef enum RunControl {
-    CONTROL_PAUSE, /* start no more copies; those in flight finish */
+    CONTROL_PAUSE, /* start no more partitions; those in progress finish */
     CONTROL_CONTINUE,
     CONTROL_THROTTLE, /* takes a rate */
-    CONTROL_STOP,     /* a pause for good: the plan ends when the copies in flight have */
-    CONTROL_CANCEL,   /* a stop that also cancels the copies in flight, and restores those partitions */
+    CONTROL_STOP,     /* a pause for good: the plan ends when the partitions in progress have */
+    CONTROL_CANCEL,   /* a stop that also cancels the partitions in progress, and restores them */
 } RunControl;
 
 /* The plan that is moving replicas: the one that runs, or else one that was interrupted; or NULL. */
 const Run *runner_moving(const History *history);
-/* Leaves an order in the journal, which that plan's runner reads within a second or so. */
+/* Leaves a command in the journal, which that plan's runner reads within a second or so. */
 bool runner_control(const Settings *settings, const Run *run, RunControl control, int64_t rate, Error *error);

@@ -1,4 +1,4 @@
-/* What the runner makes of a look: each rule by which it goes on, waits or refuses. */
+/* What the runner makes of a snapshot: each rule by which it goes on, waits or refuses. */
 #include "unit.h"
 
 #include "actions/actions.h"
@@ -28,7 +28,7 @@ typedef struct Case {
     const Action *action;
 } Case;
 
-/* The verdict on partition t-0 of the cluster, as "next outcome request replicas: detail". */
+/* The judgement on partition t-0 of the cluster, as "next outcome request replicas: detail". */
 static const char *judgement(const Case *given, const char *cluster)
 {
     static const char *const nexts[] = {
@@ -112,7 +112,7 @@ static Case election(void)
     return given;
 }
 
-TEST(an_election_is_steered_sent_and_then_put_in_order)
+TEST(an_election_is_reordered_sent_and_then_put_in_order)
 {
     Case given = election();
     assert_string_equal(judgement(&given, "brokers 2,3; topic t; p 0 replicas=1,2,3 isr=1;" SURVIVORS),
@@ -139,26 +139,26 @@ TEST(no_election_follows_a_leaders_return)
                     "end unchanged");
 }
 
-TEST(no_election_follows_a_change_in_the_copies)
+TEST(no_election_follows_a_change_in_the_replica_logs)
 {
     Case given = election();
     assert_contains(
         judgement(&given,
                   "brokers 2,3; topic t; p 0 replicas=1,2,3 isr=1; copy 2 epoch=4 end=1000; copy 3 end=0"),
-        "stale unchanged: the copy on broker 3 ended at 9,000");
+        "stale unchanged: the replica on broker 3 ended at 9,000");
     assert_contains(
         judgement(&given,
                   "brokers 1,2,3; topic t; p 0 replicas=1,2,3 isr=; copy 1 epoch=4 end=9500;" SURVIVORS),
-        "stale unchanged: broker 1 has a copy that the plan did not show");
+        "stale unchanged: broker 1 has a replica that the plan did not show");
     assert_contains(
         judgement(&given, "brokers 2,3; topic t; p 0 replicas=1,2,3 isr=1; copy 3 epoch=4 end=9000"),
-        "blocked unchanged: the copy on broker 2 cannot be read");
+        "blocked unchanged: the replica on broker 2 cannot be read");
     assert_contains(
         judgement(&given, "brokers 2; topic t; p 0 replicas=1,2,3 isr=1; copy 2 epoch=4 end=1000"),
         "blocked unchanged: broker 3");
 }
 
-TEST(a_lesser_copy_that_appears_does_not_stop_an_election)
+TEST(a_lesser_replica_that_appears_does_not_stop_an_election)
 {
     Case given = election();
     assert_string_equal(
@@ -175,7 +175,7 @@ TEST(nothing_is_reordered_while_an_empty_last_leader_waits)
                     "stale unchanged: Kafka would now elect broker 1");
 }
 
-TEST(a_moving_partition_is_never_reordered)
+TEST(a_reassigning_partition_is_never_reordered)
 {
     Case given = election();
     assert_contains(judgement(&given, "brokers 2,3; topic t; p 0 replicas=1,2,3 isr=1 removing=3;" SURVIVORS),
@@ -205,14 +205,14 @@ TEST(an_election_whose_winner_has_died_is_not_unchanged)
     assert_contains(judgement(&given, cluster), "blocked unknown");
 }
 
-TEST(a_steered_partition_that_goes_stale_is_left_for_resume)
+TEST(a_reordered_partition_that_goes_stale_is_left_for_resume)
 {
     Case given = election();
     accepted(&given, CHANGE_PUT_FIRST);
     assert_contains(
         judgement(&given,
                   "brokers 1,2,3; topic t; p 0 replicas=3,1,2 isr=; copy 1 epoch=4 end=9500;" SURVIVORS),
-        "leave partial: broker 1 has a copy");
+        "leave partial: broker 1 has a replica");
 }
 
 TEST(another_winner_is_not_a_success)
@@ -227,7 +227,7 @@ TEST(another_winner_is_not_a_success)
 static const char *winner(const Case *given, bool just_sent, const char *cluster)
 {
     static const char *const rulings[] = {
-        [ELECTED_UNCLEANLY] = "cut", [ELECTED_CLEANLY] = "not-cut", [ELECTED_UNSEEN] = "unseen"};
+        [ELECTED_UNCLEANLY] = "unclean", [ELECTED_CLEANLY] = "clean", [ELECTED_UNSEEN] = "unseen"};
     Snapshot *snapshot = fixture(cluster);
     RowTask task = {.row = &given->row,
                     .record = &given->record,
@@ -240,23 +240,23 @@ static const char *winner(const Case *given, bool just_sent, const char *cluster
 
 #define LATER "brokers 1,2,3; topic t; p 0 replicas=1,2,3 isr=1,2,3 epoch=8 "
 
-TEST(the_winner_is_read_back_and_never_assumed)
+TEST(the_winner_is_verified_and_never_assumed)
 {
     Case given = election();
     given.row.leader_epoch = 5;
     accepted(&given, CHANGE_ELECT_UNCLEAN);
-    assert_string_equal(winner(&given, true, LATER "leader=3"), "cut 3 9,000");
-    assert_string_equal(winner(&given, true, LATER "leader=2"), "cut 2 1,000");
-    assert_string_equal(winner(&given, true, LATER "leader=1; copy 1 epoch=4 end=40"), "cut 1 40");
-    assert_string_equal(winner(&given, true, LATER "leader=1"), "cut 1 ?");
+    assert_string_equal(winner(&given, true, LATER "leader=3"), "unclean 3 9,000");
+    assert_string_equal(winner(&given, true, LATER "leader=2"), "unclean 2 1,000");
+    assert_string_equal(winner(&given, true, LATER "leader=1; copy 1 epoch=4 end=40"), "unclean 1 40");
+    assert_string_equal(winner(&given, true, LATER "leader=1"), "unclean 1 ?");
 
     /* By the time of a resume, the lead may have passed on. */
-    assert_string_equal(winner(&given, false, LATER "leader=1"), "cut -1 ?");
+    assert_string_equal(winner(&given, false, LATER "leader=1"), "unclean -1 ?");
     const char *as_chosen = LATER "leader=1; copy 1 epoch=8 end=9900 epochs=8:9900,6:9500,4:9000";
-    assert_string_equal(winner(&given, false, as_chosen), "cut 3 9,000");
+    assert_string_equal(winner(&given, false, as_chosen), "unclean 3 9,000");
     assert_string_equal(judgement(&given, as_chosen), "end done");
     const char *lesser = LATER "leader=3; copy 3 epoch=6 end=9900 epochs=6:9900,4:1000";
-    assert_string_equal(winner(&given, false, lesser), "cut 2 1,000");
+    assert_string_equal(winner(&given, false, lesser), "unclean 2 1,000");
     assert_contains(judgement(&given, lesser), "end partial: broker 3 leads it, but with another log");
 }
 
@@ -272,11 +272,11 @@ TEST(an_unanswered_election_is_done_only_if_the_log_shows_it)
     assert_contains(judgement(&given, LATER "leader=3"), "blocked unknown");
 
     const char *old_leader_came_back = LATER "leader=3; copy 3 epoch=6 end=9900 epochs=6:9900,4:9700";
-    assert_string_equal(winner(&given, false, old_leader_came_back), "not-cut -1 ?");
+    assert_string_equal(winner(&given, false, old_leader_came_back), "clean -1 ?");
     assert_contains(judgement(&given, old_leader_came_back), "end partial");
 }
 
-TEST(a_partition_is_not_restarted_empty_once_a_copy_is_back)
+TEST(a_partition_is_not_restarted_empty_once_a_replica_is_back)
 {
     Case given = {.executor = &unclean_election_executor,
                   .row = {.topic = "t", .before = IDS(1, 2), .replicas = IDS(3, 4), .leader = 3}};
@@ -288,7 +288,7 @@ TEST(a_partition_is_not_restarted_empty_once_a_copy_is_back)
         "send partial elect-unclean none");
     assert_contains(judgement(&given, "brokers 2,3,4; topic t; p 0 replicas=3,4,1,2 isr=1 adding=3,4 "
                                       "removing=1,2; copy 2 epoch=1 end=70"),
-                    "leave partial: broker 2 has a copy");
+                    "leave partial: broker 2 has a replica");
 }
 
 /* Moves */
@@ -301,7 +301,7 @@ static Case move(void)
                           .replicas = ids_copy(&arena, IDS(4, 2))}};
 }
 
-TEST(a_move_lists_its_empty_replica_last_until_it_is_in_sync)
+TEST(a_reassignment_lists_its_empty_replica_last_until_it_is_in_sync)
 {
     Case given = move();
     assert_string_equal(judgement(&given, "brokers 2,4; topic t; p 0 replicas=1,2 leader=2 isr=2"),
@@ -316,7 +316,7 @@ TEST(a_move_lists_its_empty_replica_last_until_it_is_in_sync)
                         "end done");
 }
 
-TEST(a_live_copy_is_dropped_only_when_its_replacement_is_in_sync)
+TEST(a_live_replica_is_dropped_only_when_its_replacement_is_in_sync)
 {
     Case given = move();
     assert_string_equal(judgement(&given, "brokers 1,2,4; topic t; p 0 replicas=1,2"),
@@ -330,14 +330,14 @@ TEST(a_live_copy_is_dropped_only_when_its_replacement_is_in_sync)
                         "send partial arrange 4,2");
 }
 
-TEST(a_lagging_copy_stays_ahead_of_an_empty_one)
+TEST(a_lagging_replica_stays_ahead_of_an_empty_one)
 {
     Case given = move();
     assert_string_equal(judgement(&given, "brokers 1,2,4; topic t; p 0 replicas=1,2 leader=2 isr=2"),
                         "send unchanged copy 1,2,4");
 }
 
-TEST(an_old_replica_that_dies_does_not_hold_a_move_up)
+TEST(an_old_replica_that_dies_does_not_hold_a_reassignment_up)
 {
     Case given = move();
     accepted(&given, CHANGE_COPY);
@@ -346,7 +346,7 @@ TEST(an_old_replica_that_dies_does_not_hold_a_move_up)
         "send partial arrange 4,2");
 }
 
-TEST(a_move_needs_its_list_a_leader_and_live_targets)
+TEST(a_reassignment_needs_its_list_a_leader_and_live_targets)
 {
     Case given = move();
     assert_contains(judgement(&given, "brokers 2,4; topic t; p 0 replicas=1,2 isr=1"),
@@ -360,17 +360,17 @@ TEST(a_move_needs_its_list_a_leader_and_live_targets)
         "stale unchanged: somebody else");
 }
 
-TEST(a_move_that_somebody_cancelled_is_not_started_again)
+TEST(a_reassignment_that_somebody_cancelled_is_not_started_again)
 {
     Case given = move();
     accepted(&given, CHANGE_COPY);
     assert_contains(judgement(&given, "brokers 2,4; topic t; p 0 replicas=2,1 leader=2 isr=2"),
-                    "stale partial: its move was cancelled");
+                    "stale partial: its reassignment was cancelled");
     assert_contains(judgement(&given, "brokers 2,4; topic t; p 0 replicas=1,2 leader=2 isr=2"),
-                    "stale unchanged: its move was cancelled");
+                    "stale unchanged: its reassignment was cancelled");
 }
 
-TEST(a_cancelled_move_gets_its_order_back)
+TEST(a_cancelled_reassignment_gets_its_order_back)
 {
     Case given = move();
     given.cancelled = true;
@@ -385,7 +385,7 @@ TEST(a_cancelled_move_gets_its_order_back)
                     "end unchanged");
 }
 
-TEST(a_cancel_never_drops_the_only_good_copy)
+TEST(a_cancel_never_drops_the_only_good_replica)
 {
     Case given = {
         .executor = &cancel_executor,
@@ -402,12 +402,12 @@ TEST(a_cancel_never_drops_the_only_good_copy)
         judgement(&given, "brokers 2,4; topic t; p 0 replicas=4,3,1,2 isr= adding=4,3 removing=1,2"),
         "blocked unchanged");
     assert_contains(judgement(&given, "brokers 1,2,3,4; topic t; p 0 replicas=4,3"),
-                    "stale unchanged: its move has ended");
+                    "stale unchanged: its reassignment has ended");
     assert_string_equal(judgement(&given, "brokers 1,2,3,4; topic t; p 0 replicas=2,1"),
                         "send partial arrange 1,2");
 }
 
-TEST(a_cancel_keeps_a_half_made_copy_that_is_the_last)
+TEST(a_cancel_keeps_a_half_made_replica_that_is_the_last)
 {
     Case given = {.executor = &cancel_executor,
                   .row = {.topic = "t", .before = IDS(1, 4), .replicas = IDS(1), .adding = IDS(4)}};
@@ -416,7 +416,7 @@ TEST(a_cancel_keeps_a_half_made_copy_that_is_the_last)
                     "blocked");
 }
 
-TEST(a_shrink_does_not_trade_a_good_copy_for_a_dead_one)
+TEST(a_shrink_does_not_trade_a_good_replica_for_a_dead_one)
 {
     Case given = {.executor = &reassignment_executor,
                   .row = {.topic = "t", .before = IDS(1, 2, 3), .replicas = IDS(1, 2)}};
@@ -426,7 +426,7 @@ TEST(a_shrink_does_not_trade_a_good_copy_for_a_dead_one)
                     "blocked unchanged: broker 2");
 }
 
-TEST(a_chosen_copy_that_came_to_lead_cleanly_was_not_elected)
+TEST(a_chosen_replica_that_came_to_lead_cleanly_was_not_elected)
 {
     Case given = election();
     accepted(&given, CHANGE_PUT_FIRST);
@@ -464,7 +464,7 @@ TEST(a_list_that_merely_starts_right_does_not_show_its_arrangement)
     snapshot_release(snapshot);
 }
 
-TEST(a_copy_does_not_start_once_it_would_stop_writes)
+TEST(copying_does_not_start_once_it_would_stop_writes)
 {
     Case given = move();
     assert_contains(judgement(&given, "brokers 1,2,4; topic t min=3; p 0 replicas=1,2"),
@@ -497,7 +497,7 @@ TEST(a_cordoned_broker_is_in_no_list_that_is_sent)
     accepted(&given, CHANGE_COPY);
     accepted(&given, CHANGE_CANCEL);
     assert_contains(judgement(&given, "brokers 1,2,4; topic t; p 0 replicas=2,1"),
-                    "end partial: its move was cancelled, but its order stays 2,1");
+                    "end partial: its reassignment was cancelled, but its order stays 2,1");
 }
 
 TEST(only_an_error_that_no_state_explains_shows_that_nothing_changed)
@@ -532,33 +532,33 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_executor_is_fully_declared),
         cmocka_unit_test(each_kind_of_change_is_fully_declared),
-        cmocka_unit_test(an_election_is_steered_sent_and_then_put_in_order),
+        cmocka_unit_test(an_election_is_reordered_sent_and_then_put_in_order),
         cmocka_unit_test(no_election_follows_a_leaders_return),
-        cmocka_unit_test(no_election_follows_a_change_in_the_copies),
-        cmocka_unit_test(a_lesser_copy_that_appears_does_not_stop_an_election),
+        cmocka_unit_test(no_election_follows_a_change_in_the_replica_logs),
+        cmocka_unit_test(a_lesser_replica_that_appears_does_not_stop_an_election),
         cmocka_unit_test(nothing_is_reordered_while_an_empty_last_leader_waits),
-        cmocka_unit_test(a_moving_partition_is_never_reordered),
+        cmocka_unit_test(a_reassigning_partition_is_never_reordered),
         cmocka_unit_test(a_confirmation_lapses_but_the_order_is_still_put_back),
         cmocka_unit_test(an_election_whose_winner_has_died_is_not_unchanged),
-        cmocka_unit_test(a_steered_partition_that_goes_stale_is_left_for_resume),
+        cmocka_unit_test(a_reordered_partition_that_goes_stale_is_left_for_resume),
         cmocka_unit_test(another_winner_is_not_a_success),
-        cmocka_unit_test(the_winner_is_read_back_and_never_assumed),
+        cmocka_unit_test(the_winner_is_verified_and_never_assumed),
         cmocka_unit_test(an_unanswered_election_is_done_only_if_the_log_shows_it),
-        cmocka_unit_test(a_partition_is_not_restarted_empty_once_a_copy_is_back),
-        cmocka_unit_test(a_move_lists_its_empty_replica_last_until_it_is_in_sync),
-        cmocka_unit_test(a_live_copy_is_dropped_only_when_its_replacement_is_in_sync),
-        cmocka_unit_test(a_lagging_copy_stays_ahead_of_an_empty_one),
-        cmocka_unit_test(an_old_replica_that_dies_does_not_hold_a_move_up),
-        cmocka_unit_test(a_move_needs_its_list_a_leader_and_live_targets),
-        cmocka_unit_test(a_move_that_somebody_cancelled_is_not_started_again),
-        cmocka_unit_test(a_cancelled_move_gets_its_order_back),
-        cmocka_unit_test(a_cancel_never_drops_the_only_good_copy),
-        cmocka_unit_test(a_cancel_keeps_a_half_made_copy_that_is_the_last),
-        cmocka_unit_test(a_shrink_does_not_trade_a_good_copy_for_a_dead_one),
-        cmocka_unit_test(a_chosen_copy_that_came_to_lead_cleanly_was_not_elected),
+        cmocka_unit_test(a_partition_is_not_restarted_empty_once_a_replica_is_back),
+        cmocka_unit_test(a_reassignment_lists_its_empty_replica_last_until_it_is_in_sync),
+        cmocka_unit_test(a_live_replica_is_dropped_only_when_its_replacement_is_in_sync),
+        cmocka_unit_test(a_lagging_replica_stays_ahead_of_an_empty_one),
+        cmocka_unit_test(an_old_replica_that_dies_does_not_hold_a_reassignment_up),
+        cmocka_unit_test(a_reassignment_needs_its_list_a_leader_and_live_targets),
+        cmocka_unit_test(a_reassignment_that_somebody_cancelled_is_not_started_again),
+        cmocka_unit_test(a_cancelled_reassignment_gets_its_order_back),
+        cmocka_unit_test(a_cancel_never_drops_the_only_good_replica),
+        cmocka_unit_test(a_cancel_keeps_a_half_made_replica_that_is_the_last),
+        cmocka_unit_test(a_shrink_does_not_trade_a_good_replica_for_a_dead_one),
+        cmocka_unit_test(a_chosen_replica_that_came_to_lead_cleanly_was_not_elected),
         cmocka_unit_test(a_preferred_election_needs_its_replica_first_and_in_sync),
         cmocka_unit_test(a_list_that_merely_starts_right_does_not_show_its_arrangement),
-        cmocka_unit_test(a_copy_does_not_start_once_it_would_stop_writes),
+        cmocka_unit_test(copying_does_not_start_once_it_would_stop_writes),
         cmocka_unit_test(an_evacuation_does_not_drop_a_replica_that_came_back),
         cmocka_unit_test(a_cordoned_broker_is_in_no_list_that_is_sent),
         cmocka_unit_test(only_an_error_that_no_state_explains_shows_that_nothing_changed),
