@@ -58,14 +58,6 @@ static bool check(const Intent *intent, Error *error)
     return FAIL(error, STATUS_BAD_INPUT, "elect-unclean takes either --topic or --all-offline");
 }
 
-static const ReplicaLog *find_copy(const ReplicaLogs *logs, int32_t broker)
-{
-    FOR_EACH (const ReplicaLog, log, *logs)
-        if (log->broker == broker)
-            return log;
-    return NULL;
-}
-
 static const char *why_unread(const Partition *partition, int32_t broker)
 {
     const ReplicaLog *log = partition_log(partition, broker);
@@ -97,13 +89,13 @@ static int32_t skip_outranked(const Election *election, int32_t wanted)
         [PICK_LAST_LEADER] = "was its last leader",
     };
     Pick pick = election->survivors.kafka;
-    const ReplicaLog *theirs = find_copy(&election->survivors.ranked, pick.broker);
-    const ReplicaLog *ours = find_copy(&election->survivors.ranked, wanted);
+    const ReplicaLog *picked = replica_logs_find(election->survivors.ranked, pick.broker);
+    const ReplicaLog *chosen = replica_logs_find(election->survivors.ranked, wanted);
     return SKIP(election,
                 "broker %d %s and would win in any replica order, with a log that ends at %s where broker "
                 "%d's ends at %s: stop broker %d, draft this again, and start it after the election",
-                pick.broker, standing[pick.rule], fmt_count(theirs ? theirs->log_end : UNKNOWN).text, wanted,
-                fmt_count(ours ? ours->log_end : UNKNOWN).text, pick.broker);
+                pick.broker, standing[pick.rule], fmt_count(picked ? picked->log_end : UNKNOWN).text, wanted,
+                fmt_count(chosen ? chosen->log_end : UNKNOWN).text, pick.broker);
 }
 
 static int32_t choose_best(const Election *election)
@@ -119,7 +111,7 @@ static int32_t choose_best(const Election *election)
     const ReplicaLog *best = &survivors->ranked.items[0], *rival = survivors_rival(survivors);
     if (rival)
         return skip_diverged(election, best, rival);
-    const ReplicaLog *picked = find_copy(&survivors->ranked, survivors->kafka.broker);
+    const ReplicaLog *picked = replica_logs_find(survivors->ranked, survivors->kafka.broker);
     return picked && log_compare(picked, best) == 0 ? picked->broker : best->broker;
 }
 
@@ -220,7 +212,7 @@ static void add_row(const Election *election, int32_t leader, Risks *risks)
     if (row->candidates.count > 1 && snapshot_broker(election->snapshot, leader)->activity != ACTIVITY_ACTIVE)
         partition_count_add(&risks->activity_unknown, row->topic, row->partition);
 
-    const ReplicaLog *winner = find_copy(&election->survivors.ranked, leader);
+    const ReplicaLog *winner = replica_logs_find(election->survivors.ranked, leader);
     if (!winner) {
         partition_count_add(&risks->unread_winner, row->topic, row->partition);
         return;

@@ -79,12 +79,17 @@ const Config *config_find(const ConfigList *configs, const char *key)
     return NULL;
 }
 
-const ReplicaLog *partition_log(const Partition *partition, int32_t broker)
+const ReplicaLog *replica_logs_find(ReplicaLogs logs, int32_t broker)
 {
-    FOR_EACH (const ReplicaLog, log, partition_detail(partition)->logs)
+    FOR_EACH (const ReplicaLog, log, logs)
         if (log->broker == broker)
             return log;
     return NULL;
+}
+
+const ReplicaLog *partition_log(const Partition *partition, int32_t broker)
+{
+    return replica_logs_find(partition_detail(partition)->logs, broker);
 }
 
 bool broker_is_cordoned(const Broker *broker)

@@ -269,6 +269,7 @@ const Partition *snapshot_partition(const Snapshot *snapshot, const char *topic,
 const Group *snapshot_group(const Snapshot *snapshot, const char *id);
 const CommittedOffset *group_offset(const Group *group, const char *topic, int32_t partition);
 const Config *config_find(const ConfigList *configs, const char *key);
+const ReplicaLog *replica_logs_find(ReplicaLogs logs, int32_t broker);
 const ReplicaLog *partition_log(const Partition *partition, int32_t broker);
 
 /* Whether every working log directory is cordoned. Kafka then refuses any replica list that names the broker,

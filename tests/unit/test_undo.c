@@ -1,6 +1,7 @@
-/* What undo refuses on the sample journal, and that the ways out which it names can be drafted. */
+/* What undo refuses on the sample journal, and that the fixes which it names can be drafted. */
 #include "actions/runner/history.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "support/drafting.h"
 #include "support/fixture.h"
 #include "unit.h"
@@ -67,7 +68,7 @@ TEST(a_min_isr_that_has_changed_since_can_be_set_by_name)
     assert_drafted(draft(changed, "set-min-isr --topic refunds --value 2"));
 }
 
-TEST(no_way_out_is_named_that_would_be_refused_too)
+TEST(no_fix_is_named_that_would_be_refused_too)
 {
     assert_string_equal(undo("brokers 2,4", LOWERING), "min ISR of refunds: the topic is no longer visible");
 }
@@ -76,7 +77,7 @@ TEST(a_move_back_waits_for_its_broker)
 {
 #define MOVED REFUNDS(1) "topic orders min=1; p 0 replicas=4,2,3"
     assert_contains(undo("brokers 2,3,4;" MOVED, EVACUATION), "bring it back");
-    assert_contains(undo("brokers 1,2,3,4;" MOVED, EVACUATION), "reassign");
+    assert_contains(undo("brokers 1,2,3,4;" MOVED, EVACUATION), "reassign 2 partitions");
 }
 
 TEST(an_election_of_any_incident_is_in_the_report_that_is_named)
@@ -84,13 +85,33 @@ TEST(an_election_of_any_incident_is_in_the_report_that_is_named)
     assert_contains(undo("brokers 2", ELECTION), "`kmedic report --all`");
 }
 
+/* Sealing writes a plan from its members, so any change of the format would change the id. */
+TEST(a_journalled_plan_is_written_as_it_was)
+{
+    size_t checked = 0;
+    for (size_t i = 0; i < history_count(history); i++) {
+        const Plan *stored = history_at(history, i)->plan;
+        if (!text_starts_with(stored->id, LOWERING) && !text_starts_with(stored->id, EVACUATION))
+            continue;
+        cJSON *document = cJSON_Parse(stored->document);
+        Plan *plan = plan_from_json(document, "journal", NULL);
+        plan_seal(plan);
+        assert_string_equal(plan->id, stored->id);
+        plan_free(plan);
+        cJSON_Delete(document);
+        checked++;
+    }
+    assert_int_equal(checked, 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_min_isr_that_has_changed_since_can_be_set_by_name),
-        cmocka_unit_test(no_way_out_is_named_that_would_be_refused_too),
+        cmocka_unit_test(no_fix_is_named_that_would_be_refused_too),
         cmocka_unit_test(a_move_back_waits_for_its_broker),
         cmocka_unit_test(an_election_of_any_incident_is_in_the_report_that_is_named),
+        cmocka_unit_test(a_journalled_plan_is_written_as_it_was),
     };
     return cmocka_run_group_tests(tests, open_history, close_history);
 }

@@ -26,10 +26,7 @@ void plan_free(Plan *plan)
 
 const ReplicaLog *plan_row_candidate(const PlanRow *row, int32_t broker)
 {
-    FOR_EACH (const ReplicaLog, candidate, row->candidates)
-        if (candidate->broker == broker)
-            return candidate;
-    return NULL;
+    return replica_logs_find(row->candidates, broker);
 }
 
 PlanRow *plan_add_row(Plan *plan, const Snapshot *snapshot, const Partition *partition)
