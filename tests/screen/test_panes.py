@@ -40,8 +40,8 @@ def test_filter_then_details(console):
     console.wait_for(re.compile(r"/ORDERS-2 hides \d+.*\n.*\n> orders-2 +offline"))
     console.keys("Enter")
     screen = console.wait_for("━ Partitions ━")
-    assert re.search(r"broker 3 .*9,000", screen)
-    assert re.search(r"broker 2 .*1,000", screen)
+    assert re.search(r"3 +\d+ +9,000 +best", screen)
+    assert re.search(r"2 +\d+ +1,000", screen)
 
 
 def test_what_if_takes_the_broker_under_the_cursor(console):
