@@ -47,7 +47,7 @@ def test_from_a_lost_broker_to_a_healthy_cluster(kmedic, cluster):
     terminal.keys("5")
 
     terminal.wait_for("9,000")
-    read_step(terminal, "broker 3 .*9,000", "broker 2 .*1,000.*Kafka", "at least 500", "billing")
+    read_step(terminal, r"3 +\d+ +9,000 +best", r"2 +\d+ +1,000 +Kafka", "at least 500", "billing")
     phrase = draft(terminal, "elect-unclean", "Elect the best replicas of 2 partitions")
     assert cluster.leaders("orders") == [-1, 2, -1, 4]
     confirm(terminal, "data-owner", "disk destroyed", phrase)
