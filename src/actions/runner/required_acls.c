@@ -26,22 +26,6 @@ bool action_needs_acl(const Action *action, Operation operation, AclResourceType
     return false;
 }
 
-static Footprint footprint_of(Arena *arena, const Plan *plan)
-{
-    Footprint footprint = {plan->action->executor, .group = plan->group,
-                           .throttled = plan->throttle != UNKNOWN};
-    FOR_EACH (const PlanRow, row, plan->rows)
-        LIST_ADD(arena, footprint.topics, row->topic);
-    FOR_EACH (const PlanConfig, config, plan->configs) {
-        if (config->scope == SCOPE_TOPIC)
-            LIST_ADD(arena, footprint.topics, config->name);
-        else
-            footprint.sets_brokers = true;
-    }
-    strings_sort_distinct(&footprint.topics);
-    return footprint;
-}
-
 static PermissionList read_permissions(Arena *arena, const Footprint *footprint, Collector *collector,
                                        const Snapshot *snapshot)
 {
@@ -66,6 +50,25 @@ static PermissionList read_permissions(Arena *arena, const Footprint *footprint,
     permissions_read(collector, snapshot, &permissions,
                      clock_monotonic() + collector_settings(collector)->timeout / 2);
     return permissions;
+}
+
+static PermissionList read_for_plan(Arena *arena, const Plan *plan, Collector *collector,
+                                    const Snapshot *snapshot)
+{
+    if (plan_is_empty(plan))
+        return (PermissionList){0};
+    Footprint footprint = {plan->action->executor, .group = plan->group,
+                           .throttled = plan->throttle != UNKNOWN};
+    FOR_EACH (const PlanRow, row, plan->rows)
+        LIST_ADD(arena, footprint.topics, row->topic);
+    FOR_EACH (const PlanConfig, config, plan->configs) {
+        if (config->scope == SCOPE_TOPIC)
+            LIST_ADD(arena, footprint.topics, config->name);
+        else
+            footprint.sets_brokers = true;
+    }
+    strings_sort_distinct(&footprint.topics);
+    return read_permissions(arena, &footprint, collector, snapshot);
 }
 
 /* NULL if no permission has this decision. */
@@ -105,11 +108,8 @@ static const char *tell_lack(Arena *arena, const PermissionList *permissions, co
 
 void acls_warn(Plan *plan, Collector *collector, const Snapshot *snapshot)
 {
-    if (plan_is_empty(plan))
-        return;
     Arena arena = {0};
-    Footprint footprint = footprint_of(&arena, plan);
-    PermissionList permissions = read_permissions(&arena, &footprint, collector, snapshot);
+    PermissionList permissions = read_for_plan(&arena, plan, collector, snapshot);
     const char *lack = tell_lack(&arena, &permissions, collector_settings(collector), "Applying this plan");
     const char *unknown = list_permissions(&arena, &permissions, ACL_UNKNOWN);
     if (lack)
@@ -134,11 +134,8 @@ void acls_explain_refusal(const Intent *intent, Collector *collector, const Snap
 
 bool acls_are_held(const Plan *plan, Collector *collector, const Snapshot *snapshot, Error *error)
 {
-    if (plan_is_empty(plan))
-        return true;
     Arena arena = {0};
-    Footprint footprint = footprint_of(&arena, plan);
-    PermissionList permissions = read_permissions(&arena, &footprint, collector, snapshot);
+    PermissionList permissions = read_for_plan(&arena, plan, collector, snapshot);
     const char *lack = tell_lack(&arena, &permissions, collector_settings(collector), "this plan");
     bool met = !lack || FAIL(error, STATUS_REFUSED, "%s", lack);
     arena_free(&arena);

@@ -77,38 +77,32 @@ static RunResult untouched(Arena *arena, const Plan *plan, const Error *error)
     return result;
 }
 
-static bool begin(Job *job, const Confirmation *confirmation)
-{
-    if (finish_lock(job))
-        refuse_if_applied(job);
-    if (!job->halted)
-        record_confirmation(job, confirmation);
-    return !job->halted;
-}
-
 bool runner_apply(const Settings *settings, const Plan *plan, const Confirmation *confirmation,
                   RunListener listener, Arena *arena, RunResult *result, Error *error)
 {
     Error unreachable = {0};
     Collector *collector = collector_new(settings);
     job_watch_signals();
-    bool done = false;
+    bool began = false, done = false;
     if (runner_may_change(settings, error) && runner_accepts(plan, confirmation, error) &&
         suits_cluster(collector, plan, &unreachable, error)) {
         Job job;
         job_open(&job, settings, plan, collector, listener);
-        if (begin(&job, confirmation)) {
-            if (unreachable.status)
-                job_halt(&job, unreachable.status, "%s", unreachable.message);
+        if (finish_lock(&job))
+            refuse_if_applied(&job);
+        if (!job.halted)
+            record_confirmation(&job, confirmation);
+        began = !job.halted;
+        if (unreachable.status)
+            job_halt(&job, unreachable.status, "%s", unreachable.message);
+        if (began)
             done = finish_run(&job, arena, result, error);
-        } else {
+        else
             *error = job.why;
-            *result = untouched(arena, plan, error);
-        }
         job_close(&job);
-    } else {
-        *result = untouched(arena, plan, error);
     }
+    if (!began)
+        *result = untouched(arena, plan, error);
     collector_free(collector);
     return done;
 }
