@@ -13,7 +13,11 @@ from lab.walking import confirm, draft, press, wait_for_step, wait_until_applied
 
 STAGING_SECONDS = 600  # the first run downloads Kafka
 SMALL, LARGE = (80, 24), (120, 36)
-PART_DONE = re.compile(r"\b[1-9]\d%")
+EVENT = re.compile(r"^\W*(\d\d:\d\d|.{,12} ago )", re.MULTILINE)
+
+
+def wait_for_events(terminal: Terminal, count: int) -> None:
+    terminal.wait_until(f"{count} events", lambda screen: len(EVENT.findall(screen)) >= count)
 
 
 def resize(terminal: Terminal, columns: int, rows: int) -> None:
@@ -50,16 +54,15 @@ def walk(terminal: Terminal, folder: Path) -> None:
 
     wait_for_step(terminal, "now", 4)
     terminal.answer(draft(terminal, "evacuate"))
-    terminal.wait_for(PART_DONE)
+    wait_for_events(terminal, 7)
     save(terminal, folder / "walk-reassignment.png")
     wait_until_applied(terminal)
 
     wait_for_step(terminal, "now", 5)
     confirm(terminal, draft(terminal, "elect-preferred"))
     wait_for_step(terminal, "now", 6)
-    terminal.keys("6")
-    terminal.wait_for("Timeline ")
-    terminal.wait_for(re.compile(r"^.{20,}elect-preferred", re.MULTILINE))
+    terminal.keys("6", "+")
+    wait_for_events(terminal, 15)
     save(terminal, folder / "walk-recovered.png")
 
 
