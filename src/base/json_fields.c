@@ -21,7 +21,9 @@ static int64_t number_in(const Field *field, const void *member)
     return number == 0 && field->zero_is_unknown ? UNKNOWN : number;
 }
 
-static bool is_empty(const Field *field, const void *member)
+static bool are_empty(const Field *fields, const char *object);
+
+static inline __attribute__((always_inline)) bool is_empty(const Field *field, const void *member)
 {
     switch (field->kind) {
     case FIELD_BOOL:
@@ -41,13 +43,18 @@ static bool is_empty(const Field *field, const void *member)
     case FIELD_STRUCTS:
         return !((const AnyList *)member)->count;
     case FIELD_STRUCT:
-        for (const Field *inner = field->fields; inner->name; inner++)
-            if (!inner->unrecorded && !is_empty(inner, (const char *)member + inner->offset))
-                return false;
-        break;
+        return are_empty(field->fields, member);
     case FIELD_BYTES:
         break;
     }
+    return true;
+}
+
+static bool are_empty(const Field *fields, const char *object)
+{
+    for (const Field *field = fields; field->name; field++)
+        if (!field->unrecorded && !is_empty(field, object + field->offset))
+            return false;
     return true;
 }
 

@@ -4,6 +4,7 @@
 #include "base/parse.h"
 #include "base/text.h"
 #include "model/limits.h"
+#include "model/snapshot_fields.h"
 #include "model/throttles.h"
 
 #include <ctype.h>
@@ -78,20 +79,13 @@ static void read_configs(Assembly *assembly, Topic *topic, const char *text)
 static void add_partition(Assembly *assembly, const PastedRow *row)
 {
     Snapshot *snapshot = assembly->snapshot;
-    Arena *arena = &snapshot->arena;
     Partition *partition = snapshot_add_partition(snapshot, row->index, row->leader, row->replicas, row->isr);
     assembly->kcat_alone = assembly->kcat_alone || row->from_kcat;
     assembly->doubtful = row->may_be_cut ? row : assembly->doubtful;
     if (!row->detail)
         return;
     PartitionDetail *detail = snapshot_edit_detail(snapshot, partition);
-    detail->eligible_known = row->detail->eligible_known;
-    detail->eligible = ids_copy(arena, row->detail->eligible);
-    detail->last_leader = ids_copy(arena, row->detail->last_leader);
-    detail->offline_replicas = ids_copy(arena, row->detail->offline_replicas);
-    detail->adding = ids_copy(arena, row->detail->adding);
-    detail->removing = ids_copy(arena, row->detail->removing);
-    detail->observers = ids_copy(arena, row->detail->observers);
+    fields_clone(&snapshot->arena, partition_detail_fields, detail, row->detail);
     snapshot->eligible_enabled = snapshot->eligible_enabled || detail->eligible.count > 0;
 }
 

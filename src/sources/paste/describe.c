@@ -104,7 +104,8 @@ static bool read_ids(Paste *paste, const Pairs *pairs, Key key, IdList *list)
 
 static bool read_detail(Paste *paste, const Pairs *pairs, PastedRow *row)
 {
-    PartitionDetail detail = {.eligible_known = shows(pairs, KEY_ELR)};
+    PartitionDetail detail = {
+        .eligible_known = shows(pairs, KEY_ELR), .unhealthy_since = UNKNOWN, .last_high_watermark = UNKNOWN};
     const struct {
         Key key;
         IdList *list;
