@@ -135,8 +135,8 @@ static bool prove(SaslSession *session, const char *challenge, Buf *salt, Buf *r
     if (!nonce || !salt_text || !base64_decode(salt, salt_text, strlen(salt_text)) || !salt->length ||
         !parse_int(take_attribute(&session->arena, &at, 'i'), 0, INT64_MAX, &iterations))
         return FAIL(error, STATUS_FAILED, "the node's SCRAM challenge is malformed");
-    size_t ours = strlen(scram->nonce);
-    if (strncmp(nonce, scram->nonce, ours) != 0 || !nonce[ours])
+    size_t own_length = strlen(scram->nonce);
+    if (strncmp(nonce, scram->nonce, own_length) != 0 || !nonce[own_length])
         return FAIL(error, STATUS_FAILED, "the node's SCRAM challenge is not for this login");
     if (iterations < FEWEST_ITERATIONS || iterations > MOST_ITERATIONS)
         return FAIL(error, STATUS_FAILED, "the node asks for %lld SCRAM iterations, outside %d to %d",

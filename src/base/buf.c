@@ -74,3 +74,11 @@ void buf_free(Buf *buf)
     free(buf->data);
     *buf = (Buf){0};
 }
+
+const char *strings_join(Arena *arena, const StringList *list, const char *separator)
+{
+    Buf text = {0};
+    for (size_t i = 0; i < list->count; i++)
+        buf_printf(&text, "%s%s", i ? separator : "", list->items[i]);
+    return buf_finish(&text, arena);
+}

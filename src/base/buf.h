@@ -41,3 +41,6 @@ const char *buf_text(const Buf *buf);
 char *buf_finish(Buf *buf, Arena *arena);
 void buf_clear(Buf *buf);
 void buf_free(Buf *buf);
+
+/* "" for an empty list. */
+const char *strings_join(Arena *arena, const StringList *list, const char *separator);

@@ -74,7 +74,7 @@ void decode_utf16(Buf *text, Encoding encoding)
 }
 
 /* Drops the first `skip` bytes too. A terminal's capture may end a line with several CRs. */
-static void mend_line_ends(Buf *text, size_t skip)
+static void normalise_line_ends(Buf *text, size_t skip)
 {
     size_t kept = 0;
     for (size_t i = skip; i < text->length; i++) {
@@ -97,7 +97,7 @@ Encoding decode_text(Buf *text)
         decode_utf16(text, encoding);
 
     size_t mark = file_bom_length(buf_text(text));
-    mend_line_ends(text, mark);
+    normalise_line_ends(text, mark);
     return encoding == ENCODING_PLAIN && mark > 0 ? ENCODING_UTF8_BOM : encoding;
 }
 

@@ -43,7 +43,7 @@ bool command_names_source(const Invocation *call)
     return settings_have_source(&call->settings) || call->settings_mistake.status != STATUS_DONE;
 }
 
-Snapshot *command_survey(const Invocation *call, Error *error)
+Snapshot *command_scan(const Invocation *call, Error *error)
 {
     /* Settings that were read in part may lack their protection. */
     if (call->settings_mistake.status != STATUS_DONE) {

@@ -55,11 +55,11 @@ extern const Command *const command_table[];
 const Command *command_find(const char *name);
 /* For a word of the invocation that names no command. Fails with STATUS_BAD_INPUT, suggesting the nearest. */
 bool command_fail_unknown(const Invocation *call, const char *word, Error *error);
-/* Fails with STATUS_BAD_INPUT, saying how to name a cluster, if the settings name nothing to look at. */
+/* Fails with STATUS_BAD_INPUT, saying how to name a cluster, if the settings name nothing to read. */
 bool command_require_source(const Invocation *call, Error *error);
 /* Whether `console` would open the console, and not print the status. */
 bool command_has_console(const Invocation *call);
 /* Whether a cluster or a file was named, even by settings that could not be read. */
 bool command_names_source(const Invocation *call);
-/* The look behind `status`, for the caller to release. Fails as collector_scan_all does. */
-Snapshot *command_survey(const Invocation *call, Error *error);
+/* The snapshot behind `status`, for the caller to release. Fails as collector_scan_all does. */
+Snapshot *command_scan(const Invocation *call, Error *error);

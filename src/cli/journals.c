@@ -3,14 +3,6 @@
 #include "journal/journal.h"
 #include "sources/cluster/known_addresses.h"
 
-static const char *joined(Arena *arena, const StringList *names)
-{
-    Buf text = {0};
-    FOR_EACH (const char *, name, *names)
-        buf_printf(&text, "%s%s", text.length ? ", " : "", *name);
-    return buf_finish(&text, arena);
-}
-
 /* The only journal in a folder may well be another cluster's, so it is never taken for the named one's. */
 static const char *choose_by_address(Invocation *call, const StringList *clusters, Error *error)
 {
@@ -21,12 +13,12 @@ static const char *choose_by_address(Invocation *call, const StringList *cluster
     if (known.count == 1)
         error_set(error, STATUS_FAILED,
                   "%s has no journal for cluster %s, which last answered there; it has: %s", folder,
-                  known.items[0], joined(&call->arena, clusters));
+                  known.items[0], strings_join(&call->arena, clusters, ", "));
     else
         error_set(error, STATUS_BAD_INPUT,
                   "no journal in %s is known to be of that cluster; choose one with --cluster-id (latest "
                   "first): %s",
-                  folder, joined(&call->arena, clusters));
+                  folder, strings_join(&call->arena, clusters, ", "));
     return NULL;
 }
 
@@ -37,10 +29,10 @@ static const char *choose(Invocation *call, Error *error)
     if (!journal_clusters(&call->arena, folder, &clusters, error))
         return NULL;
     if (clusters.count == 0)
-        error_set(error, STATUS_FAILED, "there is no journal in %s; is --state-dir right?", folder);
+        error_set(error, STATUS_FAILED, "there is no journal in %s; check --state-dir", folder);
     else if (wanted && !strings_contain(&clusters, wanted))
         error_set(error, STATUS_BAD_INPUT, "%s has no journal for cluster '%s'; it has: %s", folder, wanted,
-                  joined(&call->arena, &clusters));
+                  strings_join(&call->arena, &clusters, ", "));
     else if (wanted)
         return wanted;
     else if (command_names_source(call))
@@ -50,7 +42,7 @@ static const char *choose(Invocation *call, Error *error)
     else
         error_set(error, STATUS_BAD_INPUT,
                   "%s has several journals; choose one with --cluster-id (latest first): %s", folder,
-                  joined(&call->arena, &clusters));
+                  strings_join(&call->arena, &clusters, ", "));
     return NULL;
 }
 
@@ -58,7 +50,7 @@ bool journals_choose(Invocation *call, const char **cluster_id, Snapshot **prese
 {
     *present = NULL;
     if (command_names_source(call) && !call->options[OPT_CLUSTER_ID]) {
-        *present = command_survey(call, error);
+        *present = command_scan(call, error);
         if (!*present && error->status == STATUS_BAD_INPUT)
             return false;
         if (!*present)

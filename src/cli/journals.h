@@ -3,7 +3,7 @@
 
 #include "cli/command.h"
 
-/* Looks at the cluster or file that was named, unless --cluster-id was given. `*present` is that look, for
+/* Reads the cluster or file that was named, unless --cluster-id was given. `*present` is that snapshot, for
  * the caller to release, or NULL. `*cluster_id` is NULL only for a file that names no cluster.
  *
  * A named cluster that does not answer is the one that last answered at those addresses. With nothing named,

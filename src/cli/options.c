@@ -138,11 +138,11 @@ const Option option_table[OPT_COUNT] = {
                   set_from, .global = true, .repeats = true},
     [OPT_AT] = {"at", "FRAME|TIME", "that frame of the recording, such as 12 or 03:06:11; default the last",
                 set_at, .global = true},
-    [OPT_TIMEOUT] = {"timeout", "SECONDS", "the longest that one look waits for silent nodes; default 5",
+    [OPT_TIMEOUT] = {"timeout", "SECONDS", "how long one snapshot waits for silent nodes; default 5",
                      set_timeout, .global = true},
     [OPT_READ_ONLY] = {"read-only", NULL, "refuse every change, as KMEDIC_READ_ONLY=1 does", set_read_only,
                        .global = true},
-    [OPT_SEES_ALL_TOPICS] = {"sees-all-topics", NULL, "take it that no ACL hides a topic from this user",
+    [OPT_SEES_ALL_TOPICS] = {"sees-all-topics", NULL, "assume that no ACL hides a topic from this user",
                              set_sees_all_topics, .global = true},
     [OPT_STATE_DIR] = {"state-dir", "DIR", "where the journals are; default $XDG_STATE_HOME/kmedic",
                        set_state_dir, .global = true},
@@ -159,9 +159,9 @@ const Option option_table[OPT_COUNT] = {
     [OPT_STOP_RACK] = {"stop-rack", "RACK", .help = "suppose that every broker of this rack stops"},
     [OPT_START] = {"start", "IDS", .help = "suppose that these brokers or controllers start"},
     [OPT_OUTPUT] = {"output", "FILE", "the file to write", .letter = 'o'},
-    [OPT_EXPORT] = {"export", "FILE", .help = "also write the moves as Kafka's reassignment JSON"},
-    [OPT_EXPORT_ROLLBACK] = {"export-rollback", "FILE", .help = "the same for the way back"},
-    [OPT_FOR] = {"for", "SECONDS", .help = "keep looking for this long"},
+    [OPT_EXPORT] = {"export", "FILE", .help = "also write the reassignment as Kafka's JSON"},
+    [OPT_EXPORT_ROLLBACK] = {"export-rollback", "FILE", .help = "also write the reverse reassignment"},
+    [OPT_FOR] = {"for", "SECONDS", .help = "keep reading the cluster for this long"},
     [OPT_CONFIRM] = {"confirm", "PHRASE", "the plan's phrase, instead of typing it", .may_be_empty = true},
     [OPT_APPROVED_BY] = {"approved-by", "NAME", "who owns the data, and agreed to lose it",
                          .may_be_empty = true},
@@ -172,7 +172,7 @@ const Option option_table[OPT_COUNT] = {
     [OPT_OFFLINE] = {"offline", .help = "stop after the settings, and connect to nothing"},
 };
 
-/* The variable yields to any other word on where to look, so that one cluster never gets another's password.
+/* The variable yields to any option that names a source, so that one cluster never gets another's password.
  */
 static const char *profile_from_environment(const char *const *given)
 {

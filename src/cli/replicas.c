@@ -29,11 +29,9 @@ static void add_row(Table *table, const Snapshot *snapshot, const Partition *par
     const char *trend = row.log.error ? row.log.error : trend_name(row.progress.trend);
     table_cell(table, "%s", partition_name(table->doc->arena, snapshot, partition));
     table_cell(table, "%d", id);
-    table_cell(table, "%s", row.state);
-    table_cell(table, "%s", fmt_count(row.log.log_end).text);
-    table_cell(table, "%s", id == partition->leader ? "" : fmt_count(row.progress.lag).text);
-    table_cell(table, "%s", fmt_count(row.log.last_epoch).text);
-    table_cell(table, "%s", fmt_bytes(row.log.size).text);
+    TABLE_ROW(table, row.state, fmt_count(row.log.log_end).text,
+              id == partition->leader ? "" : fmt_count(row.progress.lag).text,
+              fmt_count(row.log.last_epoch).text, fmt_bytes(row.log.size).text);
     if (row.progress.to_go != UNKNOWN)
         table_cell(table, "%s to go", fmt_duration(row.progress.to_go).text);
     else
@@ -43,7 +41,7 @@ static void add_row(Table *table, const Snapshot *snapshot, const Partition *par
 static void explain_rows(const Replicas *replicas, Doc *doc)
 {
     Table table = {.doc = doc};
-    TABLE_HEAD(&table, "PARTITION", "BROKER", "STATE", "LOG END", "BEHIND", "EPOCH", "SIZE", "PACE");
+    TABLE_HEAD(&table, "PARTITION", "BROKER", "STATE", "LOG END", "LAG", "EPOCH", "SIZE", "TREND");
     FOR_EACH (const Partition *const, partition, replicas->shown)
         FOR_EACH_ID (id, partition_replicas(*partition))
             if (id == (*partition)->leader ||
@@ -68,7 +66,7 @@ void replicas_explain(const Replicas *replicas, Doc *doc)
 {
     StringList gaps = view_gaps(replicas->arena, replicas->snapshot);
     FOR_EACH (const char *, gap, gaps)
-        doc_add(doc, ROLE_WARNING, 0, "This view is incomplete: %s", *gap);
+        doc_add(doc, ROLE_WARNING, 0, "The metadata is incomplete: %s", *gap);
     explain_blame(replicas, doc);
     describe_follower_pairs(doc, replicas->snapshot, &replicas->pairs, 0);
     if (replicas->pairs.count == 0)

@@ -102,14 +102,11 @@ static void add_broker(Table *table, const BrokerLoad *load)
     Arena *arena = table->doc->arena;
     const Broker *broker = load->broker;
     table_cell(table, "%d", broker->id);
-    table_cell(table, "%s", broker->starting ? "starting" : broker_state_name(broker->state));
-    table_cell(table, "%s", broker->host ? fmt_address(broker->host, broker->port).text : "");
-    table_cell(table, "%s", broker->rack ? broker->rack : "");
-    table_cell(table, "%s", fmt_count(load->leaders).text);
-    table_cell(table, "%s", fmt_count(load->replicas).text);
-    table_cell(table, "%s", load->disk_percent < 0 ? "?" : arena_printf(arena, "%d%%", load->disk_percent));
-    table_cell(table, "%s", count_if_any(arena, load->out_of_sync));
-    table_cell(table, "%s", count_if_any(arena, load->awaited_by));
+    TABLE_ROW(table, broker->starting ? "starting" : broker_state_name(broker->state),
+              broker->host ? fmt_address(broker->host, broker->port).text : "",
+              broker->rack ? broker->rack : "", fmt_count(load->leaders).text, fmt_count(load->replicas).text,
+              load->disk_percent < 0 ? "?" : arena_printf(arena, "%d%%", load->disk_percent),
+              count_if_any(arena, load->out_of_sync), count_if_any(arena, load->awaited_by));
 }
 
 static void add_brokers(const Analysis *analysis, Doc *doc)
@@ -121,7 +118,8 @@ static void add_brokers(const Analysis *analysis, Doc *doc)
     add_heading(doc, arena_printf(doc->arena, "Brokers: %zu of %zu up%s", up, analysis->loads.count,
                                   unknown ? arena_printf(doc->arena, ", %zu unknown", unknown) : ""));
     Table table = {.doc = doc};
-    TABLE_HEAD(&table, "ID", "STATE", "ADDRESS", "RACK", "LEADS", "HOLDS", "DISK", "BEHIND", "AWAITED BY");
+    TABLE_HEAD(&table, "ID", "STATE", "ADDRESS", "RACK", "LEADERS", "REPLICAS", "DISK", "OUT OF SYNC",
+               "OFFLINE FOR IT");
     FOR_EACH (const BrokerLoad, load, analysis->loads)
         add_broker(&table, load);
     table_end(&table, INDENT);
@@ -164,15 +162,12 @@ static void add_partition(Table *table, const Snapshot *snapshot, const Partitio
     Health health = partition_health(snapshot, partition);
     IdList awaits = partition_awaits(arena, snapshot, partition);
     table_cell(table, "%s-%d", topic->name, partition->index);
-    table_cell(table, "%s", health_name(health));
-    if (health == HEALTH_OFFLINE)
-        table_cell(table, "none");
-    else
-        table_cell(table, "%d", partition->leader);
-    table_cell(table, "%s", marked_replicas(arena, snapshot, partition));
-    table_cell(table, "%zu/%s", partition_in_sync(snapshot, partition),
-               fmt_count(partition_min_isr(snapshot, partition)).text);
-    table_cell(table, "%s", awaits.count > 0 ? arena_strdup(arena, fmt_ids(awaits).text) : "");
+    TABLE_ROW(table, health_name(health),
+              health == HEALTH_OFFLINE ? "none" : arena_printf(arena, "%d", partition->leader),
+              marked_replicas(arena, snapshot, partition),
+              fmt_count((int64_t)partition_in_sync(snapshot, partition)).text,
+              fmt_count(partition_min_isr(snapshot, partition)).text,
+              awaits.count > 0 ? fmt_ids(awaits).text : "");
 }
 
 static void add_partitions(const Snapshot *snapshot, bool all, Doc *doc)
@@ -183,7 +178,7 @@ static void add_partitions(const Snapshot *snapshot, bool all, Doc *doc)
         return;
     add_heading(doc, all ? "Partitions, worst first" : "Unhealthy partitions, worst first");
     Table table = {.doc = doc};
-    TABLE_HEAD(&table, "PARTITION", "STATE", "LEADER", "REPLICAS", "ISR/MIN", "AWAITS");
+    TABLE_HEAD(&table, "PARTITION", "STATE", "LEADER", "REPLICAS", "ISR", "MIN", "NEEDS BROKER");
     for (size_t i = 0; i < shown; i++)
         add_partition(&table, snapshot, partitions.items[i]);
     table_end(&table, INDENT);

@@ -41,13 +41,13 @@ typedef struct Settings {
     Security broker_security;
     Security controller_security; /* the brokers', unless it was given apart */
     AddressMap address_map;
-    StringList from;         /* files to look at instead of a cluster */
+    StringList from;         /* files to read instead of a cluster */
     const char *at;          /* which frame of a recording; NULL for the last */
     bool tour;               /* `from` names the recording that is compiled in */
     StringList logs;         /* log files to read beside it */
     const char *state_dir;   /* NULL if none was given and there is no home to derive one from */
     const char *runbook_dir; /* a team's own runbooks, or NULL */
-    int64_t timeout;         /* the longest that one whole look waits for silent nodes, in milliseconds */
+    int64_t timeout;         /* the longest that one whole scan waits for silent nodes, in milliseconds */
     int64_t settle_time;     /* how long a change whose reply was lost may still take effect */
     bool read_only;
     bool sees_all_topics; /* by the operator's word, so the ACLs are not looked into */
@@ -68,7 +68,7 @@ void settings_free(Settings *settings);
 /* Once the options are in: reads the files that they name, fills what they left out from the environment,
  * checks that they go together, and derives `arguments`. Fails with STATUS_BAD_INPUT. */
 bool settings_complete(Settings *settings, Error *error);
-/* Whether there is anything to look at: an address or a file. */
+/* Whether there is anything to read: an address or a file. */
 bool settings_have_source(const Settings *settings);
 
 static inline bool settings_have_only_logs(const Settings *settings)

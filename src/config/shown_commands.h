@@ -6,7 +6,7 @@
 #include "config/settings.h"
 
 /* A copy, in the same arena, whose commands for kmedic and for Kafka's tools have their options, and where
- * advice to resume or to give an order is followed by that command in full. A secret that -X gave becomes a
+ * advice to resume or to control a plan is followed by that command in full. A secret that -X gave becomes a
  * reference to an environment variable, and a line says to set it. */
 Doc commands_add_options(const Settings *settings, const Doc *doc);
 /* Adds only the lines that would follow this text. */

@@ -22,7 +22,7 @@ Probes advertised_start(Diagnosis *diagnosis, Client *client, const Probe *entra
     return probes;
 }
 
-/* Which broker the entrance leads to, or NO_NODE. A broker gives no settings but its own. */
+/* Which broker the entrance leads to, or NO_NODE. A broker gives no configs but its own. */
 static int32_t identify(Diagnosis *diagnosis, Client *client, const Probe *entrance)
 {
     if (entrance->brokers.count == 1)
@@ -64,8 +64,8 @@ static void suggest_map(Diagnosis *diagnosis, Client *client, const Probe *entra
                         arena_printf(arena, "%s=%s", address_label(arena, probe->address),
                                      probe->id == reached ? address_label(arena, way) : "HOST:PORT"));
     }
-    last->fix =
-        "If the broker is running, its address is for another network. Say where each one is from here:";
+    last->fix = "If the broker is running, its address is for another network. Give the address that reaches "
+                "each broker from here:";
     last->command = buf_finish(&options, arena);
 }
 

@@ -112,7 +112,7 @@ static void pass_sasl(Diagnosis *diagnosis, const Security *security)
         checked(diagnosis, LAYER_SASL, RESULT_UNUSED, "no login");
 }
 
-/* Records the layers before `stop`, which the knock got through. */
+/* Records the layers before `stop`, which the probe got through. */
 static void pass_layers(Diagnosis *diagnosis, const Probe *probe, Layer stop)
 {
     const Settings *settings = diagnosis->settings;
@@ -150,7 +150,7 @@ static void fail_to_enter(Diagnosis *diagnosis, const Probes *probes)
 {
     const Probe *furthest = probes_furthest(probes);
     Layer layer = probe_layer(furthest);
-    if (layer == LAYER_SETTINGS) /* a store is opened only to connect, which takes back the first remark */
+    if (layer == LAYER_SETTINGS) /* a store is opened only to connect, which takes back the first result */
         diagnosis->checks.items[0] = diagnosis->checks.items[--diagnosis->checks.count];
     pass_layers(diagnosis, furthest, layer);
     fail_at(diagnosis, layer, probe_result(diagnosis, layer, furthest));
@@ -256,7 +256,7 @@ static void examine_cluster(Diagnosis *diagnosis, Client *client, Probes *probes
 {
     bool of_brokers = entrance->listener == LISTENER_BROKERS;
     ScanThread scanner = {.collector = collector_new(diagnosis->settings)};
-    Aside looking = aside_start(take_scan, &scanner);
+    Aside scanning = aside_start(take_scan, &scanner);
     pass_layers(diagnosis, entrance, LAYER_COUNT);
     if (of_brokers) {
         examine_brokers(diagnosis, client, entrance);
@@ -266,7 +266,7 @@ static void examine_cluster(Diagnosis *diagnosis, Client *client, Probes *probes
     }
     probes_finish(diagnosis, client, probes);
     warn_of_others(diagnosis, probes, entrance);
-    aside_finish(looking);
+    aside_finish(scanning);
     judge_scan(diagnosis, &scanner, of_brokers);
     snapshot_release(scanner.snapshot);
     collector_free(scanner.collector);

@@ -34,10 +34,10 @@ typedef struct CheckResult {
     const char *command; /* options or a command line that go with the fix, or NULL */
 } CheckResult;
 
-/* One right, over the cluster, all groups, or the topics in view. */
+/* One permission, over the cluster, all groups, or the visible topics. */
 typedef struct PermissionRow {
     Permission permission;
-    int64_t held_on, of; /* how many of the topics in view; UNKNOWN for the other realms */
+    int64_t held_on, of; /* how many of the visible topics; UNKNOWN for other resource types */
     const char *use;     /* what kmedic needs it for */
 } PermissionRow;
 

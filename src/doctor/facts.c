@@ -1,4 +1,4 @@
-/* What a look could and could not learn, beyond the partitions. */
+/* What a scan could and could not learn, beyond the partitions. */
 #include "doctor/steps.h"
 
 #include "base/text.h"
@@ -7,9 +7,8 @@
 static const char *voter_fix(const QuorumNode *voter)
 {
     if (voter->reach == REACH_NO)
-        return "If it is running, a firewall keeps the controllers from here; a tunnel with --address-map "
-               "would "
-               "reach it. That matters only when the quorum has no leader.";
+        return "If the controller is running, a firewall blocks it from here; a tunnel with --address-map "
+               "would reach it. That matters only when the quorum has no leader.";
     if (voter->reach == REACH_YES)
         return "A voter tells its own epoch only to a user with ClusterAction on the cluster.";
     return "If the controllers' listener has other security than the brokers', give it in "
@@ -44,7 +43,7 @@ void judge_controllers(Diagnosis *diagnosis, const Snapshot *snapshot)
                 unplaced.count
                     ? arena_printf(diagnosis->arena, "to find %s", fmt_nodes("voter", unplaced).text)
                     : "its controllers are")
-            ->fix = "Name them with --bootstrap-controller. A managed cluster keeps them to itself.";
+            ->fix = "Name them with --bootstrap-controller. A managed cluster hides its controllers.";
 }
 
 void judge_facts(Diagnosis *diagnosis, const Snapshot *snapshot)
@@ -58,6 +57,6 @@ void judge_facts(Diagnosis *diagnosis, const Snapshot *snapshot)
                     snapshot->parts[part].error);
     if (diagnosis->checks.count == before)
         checked(diagnosis, LAYER_FACTS, RESULT_OK,
-                "%s, their settings, the moves, the disks and the quorum were read",
+                "%s, their configs, the reassignments, the disks and the quorum were read",
                 fmt_counted((int64_t)snapshot->topics.count, "topic").text);
 }

@@ -1,4 +1,4 @@
-/* The user's rights, and what kmedic cannot do for want of each. */
+/* The user's permissions, and what kmedic cannot do without each. */
 #include "doctor/steps.h"
 
 #include "actions/actions.h"
@@ -9,38 +9,38 @@ static const struct {
     Operation operation;
     AclResourceType resource;
     const char *shows; /* NULL if only actions need it */
-} RIGHTS[] = {
-    {OPERATION_DESCRIBE, ON_CLUSTER, "the quorum, moves, disks"},
-    {OPERATION_DESCRIBE_CONFIGS, ON_CLUSTER, "the brokers' settings"},
+} PERMISSIONS[] = {
+    {OPERATION_DESCRIBE, ON_CLUSTER, "the quorum, reassignments, disks"},
+    {OPERATION_DESCRIBE_CONFIGS, ON_CLUSTER, "the brokers' configs"},
     {OPERATION_CLUSTER_ACTION, ON_CLUSTER, "each voter's own epoch"},
     {OPERATION_ALTER, ON_CLUSTER, NULL},
     {OPERATION_ALTER_CONFIGS, ON_CLUSTER, NULL},
-    {OPERATION_DESCRIBE, ON_TOPIC, "a complete view"},
+    {OPERATION_DESCRIBE, ON_TOPIC, "complete metadata"},
     {OPERATION_DESCRIBE_CONFIGS, ON_TOPIC, "min ISR, throttles"},
     {OPERATION_READ, ON_TOPIC, "the test read after an election"},
     {OPERATION_ALTER_CONFIGS, ON_TOPIC, NULL},
-    {OPERATION_DESCRIBE, ON_GROUP, "commits"},
+    {OPERATION_DESCRIBE, ON_GROUP, "committed offsets"},
     {OPERATION_READ, ON_GROUP, NULL},
 };
 
 static const char *use_of(Arena *arena, size_t row)
 {
     Buf text = {0};
-    if (RIGHTS[row].shows)
-        buf_puts(&text, RIGHTS[row].shows);
+    if (PERMISSIONS[row].shows)
+        buf_puts(&text, PERMISSIONS[row].shows);
     for (const Action *const *action = action_table; *action; action++)
-        if (RIGHTS[row].operation != OPERATION_DESCRIBE &&
-            action_needs_acl(*action, RIGHTS[row].operation, RIGHTS[row].resource))
+        if (PERMISSIONS[row].operation != OPERATION_DESCRIBE &&
+            action_needs_acl(*action, PERMISSIONS[row].operation, PERMISSIONS[row].resource))
             buf_printf(&text, "%s%s", text.length ? ", " : "", (*action)->name);
     return buf_finish(&text, arena);
 }
 
-/* Each row's right over all names, followed for topics by the same on each topic in view. */
+/* Each row's permission over all names, followed for topics by the same on each visible topic. */
 static PermissionList list_permissions(Arena *arena, const Snapshot *snapshot)
 {
     PermissionList permissions = {0};
-    for (size_t row = 0; row < COUNT_OF(RIGHTS); row++) {
-        Permission permission = {RIGHTS[row].operation, RIGHTS[row].resource, NULL, ACL_UNKNOWN};
+    for (size_t row = 0; row < COUNT_OF(PERMISSIONS); row++) {
+        Permission permission = {PERMISSIONS[row].operation, PERMISSIONS[row].resource, NULL, ACL_UNKNOWN};
         LIST_ADD(arena, permissions, permission);
         for (size_t i = 0; permission.resource == ON_TOPIC && i < snapshot->topics.count; i++) {
             permission.name = snapshot->topics.items[i].name;
@@ -50,7 +50,7 @@ static PermissionList list_permissions(Arena *arena, const Snapshot *snapshot)
     return permissions;
 }
 
-/* Takes one row's rights from `*next`. */
+/* Takes one row's permissions from `*next`. */
 static PermissionRow sum_up(const Permission **next, const Snapshot *snapshot)
 {
     PermissionRow sum = {*(*next)++, UNKNOWN, UNKNOWN, NULL};
@@ -74,7 +74,7 @@ static void tell_of_lack(Diagnosis *diagnosis, const PermissionRow *row)
     const Permission *permission = &row->permission;
     const char *name = permission_text(arena, permission);
     if (row->held_on > 0)
-        name = arena_printf(arena, "%s (held on %s of %s in view)", name, fmt_count(row->held_on).text,
+        name = arena_printf(arena, "%s (held on %s of %s visible topics)", name, fmt_count(row->held_on).text,
                             fmt_count(row->of).text);
     CheckResult *made =
         checked(diagnosis, LAYER_PERMISSIONS, RESULT_WARNING, "lacks %s, for %s", name, row->use);
@@ -92,7 +92,7 @@ static void tell_together(Diagnosis *diagnosis, AclDecision decision, Result res
                        permission_text(diagnosis->arena, &row->permission));
     if (count)
         checked(diagnosis, LAYER_PERMISSIONS, result, "%s %s", lead,
-                count == COUNT_OF(RIGHTS) ? "the rights that kmedic uses" : buf_text(&names));
+                count == COUNT_OF(PERMISSIONS) ? "the permissions that kmedic uses" : buf_text(&names));
     buf_free(&names);
 }
 
@@ -102,7 +102,7 @@ void judge_permissions(Diagnosis *diagnosis, Collector *collector, const Snapsho
     PermissionList permissions = list_permissions(arena, snapshot);
     permissions_read(collector, snapshot, &permissions, clock_monotonic() + diagnosis->settings->timeout / 2);
     const Permission *next = permissions.items;
-    for (size_t row = 0; row < COUNT_OF(RIGHTS); row++) {
+    for (size_t row = 0; row < COUNT_OF(PERMISSIONS); row++) {
         PermissionRow sum = sum_up(&next, snapshot);
         sum.use = use_of(arena, row);
         LIST_ADD(arena, diagnosis->permission_rows, sum);

@@ -38,7 +38,7 @@ static void hear_controller(Arena *arena, Client *client, Probe *probe)
     if (client_versions(client, probe->address, &versions) && !versions.controller)
         fault_set(&probe->fault, FAULT_UNSUPPORTED,
                   "it is a broker's listener, which belongs after --bootstrap-server");
-    else if (probe->fault.kind == FAULT_KAFKA) /* it does not lead, or the user lacks a right */
+    else if (probe->fault.kind == FAULT_KAFKA) /* it does not lead, or the user lacks a permission */
         probe->fault = (Fault){0};
 }
 

@@ -9,7 +9,7 @@ static const char *const BY_SECURITY_ERROR[] = {
     [SECURITY_WRONG_HOST] =
         "Connect by a name in the certificate, with --address-map NAME=ADDRESS if need be.",
     [SECURITY_CERTIFICATE_DATES] =
-        "Check this machine's clock. If it is right, the certificate must be renewed.",
+        "Check this machine's clock. If the clock is correct, the certificate must be renewed.",
     [SECURITY_CERTIFICATE_UNSOUND] = "The certificate must be replaced.",
     [SECURITY_CLIENT_CERTIFICATE_WANTED] =
         "Set ssl.keystore.location to a store with your key and certificate.",

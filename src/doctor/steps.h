@@ -4,10 +4,10 @@
 #include "doctor/diagnosis.h"
 #include "kafka/api/api.h"
 
-/* The pointer lasts until the next remark. */
+/* The pointer lasts until the next result. */
 CheckResult *checked(Diagnosis *diagnosis, Layer layer, Result result, const char *format, ...)
     PRINTF_LIKE(4, 5);
-/* Makes a remark the failure of the whole, at this one of the first six layers. */
+/* Makes a result the failure of the whole, at this one of the first six layers. */
 void fail_at(Diagnosis *diagnosis, Layer layer, CheckResult *cause);
 
 /* One question to one address. */
@@ -23,12 +23,12 @@ typedef struct Probe {
 
 typedef LIST(Probe) Probes;
 
-/* Starts a knock at each address. */
+/* Starts a probe at each address. */
 Probes probes_start(Diagnosis *diagnosis, Client *client, AddressList addresses, Listener listener);
 /* Waits for one that is answered. NULL if all fail. */
 const Probe *probes_first(Diagnosis *diagnosis, Client *client, Probes *probes);
 void probes_finish(Diagnosis *diagnosis, Client *client, Probes *probes);
-/* Of knocks that failed, the one that got furthest. */
+/* Of probes that failed, the one that got furthest. */
 const Probe *probes_furthest(const Probes *probes);
 Layer probe_layer(const Probe *probe);
 /* A warning with the cause and the fix. */
@@ -40,7 +40,7 @@ const char *remedy_for(Arena *arena, const Settings *settings, const Probe *prob
 Probes advertised_start(Diagnosis *diagnosis, Client *client, const Probe *entrance);
 void advertised_judge(Diagnosis *diagnosis, Client *client, const Probe *entrance, Probes *probes);
 
-/* These take the look that `status` would have. */
+/* These take the snapshot that `status` would have. */
 void judge_controllers(Diagnosis *diagnosis, const Snapshot *snapshot);
 void judge_facts(Diagnosis *diagnosis, const Snapshot *snapshot);
 void judge_permissions(Diagnosis *diagnosis, Collector *collector, const Snapshot *snapshot);

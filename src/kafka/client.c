@@ -91,12 +91,12 @@ void client_meet_controller(Client *client, Address address)
 static Connection *connection_for(Client *client, Route route, int64_t now)
 {
     Connection *found = NULL;
-    SecurityContext *access =
+    SecurityContext *context =
         is_controller(client, route.address) ? &client->to_controllers : &client->to_brokers;
     size_t open = 0;
     FOR_EACH (Connection *, item, client->connections) {
         Connection *connection = *item;
-        if (connection->lane == route.lane && connection->access == access &&
+        if (connection->lane == route.lane && connection->context == context &&
             same_address(connection->address, route.address)) {
             found = connection;
         } else if (connection->transport.descriptor >= 0) {
@@ -109,7 +109,7 @@ static Connection *connection_for(Client *client, Route route, int64_t now)
         return found;
     found = ARENA_NEW(&client->arena, Connection);
     Address address = {arena_strdup(&client->arena, route.address.host), route.address.port};
-    connection_init(found, address, route.lane, access);
+    connection_init(found, address, route.lane, context);
     LIST_ADD(&client->arena, client->connections, found);
     return found;
 }

@@ -39,7 +39,7 @@ enum {
 const char *kafka_code_name(int code);
 /* "this node is not the controller (NOT_CONTROLLER)"; "Kafka error 999". */
 ShortText kafka_code_text(int code);
-/* The user lacks a right. */
+/* The user lacks a permission. */
 bool kafka_code_is_denial(int code);
 /* A change that was answered with this code may have been made, or may still be. */
 bool kafka_code_is_uncertain(int code);

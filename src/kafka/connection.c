@@ -18,11 +18,11 @@ enum {
     LONGEST_REST = 30000,
 };
 
-void connection_init(Connection *connection, Address address, Lane lane, SecurityContext *access)
+void connection_init(Connection *connection, Address address, Lane lane, SecurityContext *context)
 {
     *connection = (Connection){.address = address,
                                .lane = lane,
-                               .access = access,
+                               .context = context,
                                .lookup = -1,
                                .transport.descriptor = -1,
                                .greeted = UNKNOWN};
@@ -127,13 +127,13 @@ static bool step_resolve(Connection *connection, bool ready)
     }
     Fault fault = {0};
     bool resolved = false;
-    Address actual = address_map_lookup(connection->access->map, connection->address);
+    Address actual = address_map_lookup(connection->context->map, connection->address);
     if (connection->lookup >= 0) {
         if (!ready)
             return false;
         resolved = resolve_finish(connection->lookup, &connection->endpoints, &fault);
         connection_close(connection);
-    } else if (!security_context_ready(connection->access, &fault)) {
+    } else if (!security_context_ready(connection->context, &fault)) {
         resolved = false;
     } else if (actual.port < 1 || actual.port > UINT16_MAX) {
         fault_set(&fault, FAULT_NETWORK, "%d is not a port", actual.port);
@@ -164,10 +164,10 @@ static bool greet(Connection *connection)
 static bool secure(Connection *connection)
 {
     Fault fault = {0};
-    const SecurityContext *access = connection->access;
+    const SecurityContext *context = connection->context;
     connection->stage = STAGE_TLS;
-    if (transport_secure(&connection->transport, access->tls, connection->address.host,
-                         access->security->tls.skip_host_check, &fault))
+    if (transport_secure(&connection->transport, context->tls, connection->address.host,
+                         context->security->tls.skip_host_check, &fault))
         return true;
     fail_opening(connection, &fault);
     return false;
@@ -177,7 +177,7 @@ static bool step_connect(Connection *connection, bool ready)
 {
     Fault fault = {0};
     if (ready && transport_connected(&connection->transport, &fault))
-        return connection->access->tls ? secure(connection) : greet(connection);
+        return connection->context->tls ? secure(connection) : greet(connection);
     if (ready || clock_monotonic() >= connection->try_next_at)
         try_next_endpoint(connection, &fault);
     return false;
@@ -218,16 +218,16 @@ static bool step_versions(Connection *connection)
         if (fault.kind == FAULT_NETWORK)
             fault_set(&fault, FAULT_NETWORK,
                       "connected, but was cut off: the node is stopping%s or is not Kafka",
-                      connection->access->tls ? "" : ", expects TLS,");
+                      connection->context->tls ? "" : ", expects TLS,");
         fail_entering(connection, &fault);
         return false;
     }
     exchange_clear(&connection->exchange);
     connection->versions = versions;
     connection->greeted = clock_monotonic();
-    if (!connection->access->credentials && !connection->first->cut_off)
+    if (!connection->context->credentials && !connection->first->cut_off)
         return become_ready(connection, 0);
-    connection->login = login_new(connection->access->credentials, connection->address.host);
+    connection->login = login_new(connection->context->credentials, connection->address.host);
     connection->stage = STAGE_LOGIN;
     return true;
 }
@@ -245,7 +245,7 @@ static bool step_login(Connection *connection)
     int64_t lifetime = login_lifetime(connection->login);
     login_free(connection->login);
     connection->login = NULL;
-    connection->welcome = !connection->access->credentials;
+    connection->welcome = !connection->context->credentials;
     return become_ready(connection, lifetime);
 }
 
@@ -333,7 +333,7 @@ static bool deserves_retry(const Connection *connection, const Call *call, const
 static bool may_want_login(const Connection *connection, const Call *call, const Fault *fault)
 {
     return fault->kind == FAULT_NETWORK && !connection->exchange.prefix_read && !connection->welcome &&
-           !connection->access->credentials && connection->versions.keys[API_SASL_HANDSHAKE].served &&
+           !connection->context->credentials && connection->versions.keys[API_SASL_HANDSHAKE].served &&
            !call->request.changes;
 }
 

@@ -25,7 +25,7 @@ struct Call {
 struct Connection {
     Address address; /* as advertised */
     Lane lane;
-    SecurityContext *access;
+    SecurityContext *context;
     Call *first, *last; /* only the first can be in flight */
 
     Stage stage; /* a closed connection is at STAGE_RESOLVE */
@@ -51,8 +51,8 @@ struct Connection {
     int64_t greeted; /* when the versions were learned, or UNKNOWN */
 };
 
-/* The address and the access must outlive the connection. */
-void connection_init(Connection *connection, Address address, Lane lane, SecurityContext *access);
+/* The address and the context must outlive the connection. */
+void connection_init(Connection *connection, Address address, Lane lane, SecurityContext *context);
 void connection_close(Connection *connection);
 
 /* Puts a call in line, and does what can be done at once. */

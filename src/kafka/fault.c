@@ -31,7 +31,7 @@ bool fault_refused(Fault *fault, int code, const char *words)
 {
     if (fault)
         *fault = (Fault){.stage = STAGE_READY, .sent = true, .code = code};
-    /* The words beside a denial can be a dump of the whole request, and never name the right. */
+    /* The words beside a denial can be a dump of the whole request, and never name the permission. */
     bool explained = words && *words && !kafka_code_is_denial(code);
     return fault_set(fault, FAULT_KAFKA, "%s%s%s", kafka_code_text(code).text, explained ? ": " : "",
                      explained ? words : "");

@@ -20,7 +20,7 @@ typedef enum FaultKind {
     FAULT_CANCELLED,
     FAULT_PROTOCOL,    /* the bytes were not the reply that was due */
     FAULT_UNSUPPORTED, /* the listener does not serve this request */
-    FAULT_FORBIDDEN,   /* a change, on a client that may only look */
+    FAULT_FORBIDDEN,   /* a change, on a client that may only read */
     FAULT_KAFKA,       /* the node refused the whole request: see `code` */
     FAULT_SETTINGS,    /* a store or a setting is unusable, so no node was tried */
     FAULT_TLS,
@@ -46,7 +46,7 @@ typedef enum SecurityError {
     SECURITY_MECHANISM_DISABLED,
     SECURITY_NO_CREDENTIALS, /* a token or a ticket could not be had */
     SECURITY_LOGIN_REFUSED,
-    SECURITY_OLD_LIBRDKAFKA, /* the settings are right, and only the applications' view is lost */
+    SECURITY_OLD_LIBRDKAFKA, /* the settings are correct, and only librdkafka cannot log in */
 } SecurityError;
 
 typedef struct Fault {
@@ -60,7 +60,7 @@ typedef struct Fault {
 
 /* Sets the kind and the message, and keeps the rest. Always false. */
 bool fault_set(Fault *fault, FaultKind kind, const char *format, ...) PRINTF_LIKE(3, 4);
-/* The same, with an obstacle and the kind that goes with it. */
+/* The same, with a SecurityError and the kind that goes with it. */
 bool fault_security(Fault *fault, SecurityError security_error, const char *format, ...) PRINTF_LIKE(3, 4);
 /* Sets all of it, for a refusal with a code and perhaps the node's own words. Always false. */
 bool fault_refused(Fault *fault, int code, const char *words);

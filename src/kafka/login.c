@@ -107,21 +107,13 @@ static bool start_preparing(Login *login, Fault *fault)
                           "cannot get credentials: no thread could be started");
 }
 
-static const char *join_mechanisms(Arena *arena, const StringList *mechanisms)
-{
-    Buf list = {0};
-    FOR_EACH (const char *, name, *mechanisms)
-        buf_printf(&list, "%s%s", list.length ? ", " : "", *name);
-    const char *joined = buf_finish(&list, arena);
-    return *joined ? joined : "none";
-}
-
 static bool on_handshake(Login *login, Fault *fault)
 {
     SaslHandshakeReply reply;
     if (!sasl_handshake_decode(login->exchange.payload, &login->arena, &reply, fault))
         return false;
-    const char *offered = join_mechanisms(&login->arena, &reply.mechanisms);
+    const char *offered =
+        reply.mechanisms.count ? strings_join(&login->arena, &reply.mechanisms, ", ") : "none";
     if (!login->session) {
         login->phase = PHASE_DONE;
         return reply.code != KAFKA_UNSUPPORTED_SASL_MECHANISM ||

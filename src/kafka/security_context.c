@@ -3,24 +3,24 @@
 #include "auth/credentials.h"
 #include "auth/tls_context.h"
 
-bool security_context_ready(SecurityContext *access, Fault *fault)
+bool security_context_ready(SecurityContext *context, Fault *fault)
 {
-    const Security *security = access->security;
-    if (security_has_tls(security) && !access->tls) {
+    const Security *security = context->security;
+    if (security_has_tls(security) && !context->tls) {
         Error error;
-        access->tls = tls_context_new(&security->tls, &error);
-        if (!access->tls)
+        context->tls = tls_context_new(&security->tls, &error);
+        if (!context->tls)
             return fault_set(fault, FAULT_SETTINGS, "%s", error.message);
     }
-    if (security_has_sasl(security) && !access->credentials)
-        access->credentials = credentials_for(&security->sasl);
+    if (security_has_sasl(security) && !context->credentials)
+        context->credentials = credentials_for(&security->sasl);
     return true;
 }
 
-void security_context_free(SecurityContext *access)
+void security_context_free(SecurityContext *context)
 {
-    SSL_CTX_free(access->tls);
-    credentials_release(access->credentials);
-    access->tls = NULL;
-    access->credentials = NULL;
+    SSL_CTX_free(context->tls);
+    credentials_release(context->credentials);
+    context->tls = NULL;
+    context->credentials = NULL;
 }

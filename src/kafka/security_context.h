@@ -17,5 +17,5 @@ typedef struct SecurityContext {
 } SecurityContext;
 
 /* Reads the stores, the first time that it succeeds. Fails with FAULT_SETTINGS. */
-bool security_context_ready(SecurityContext *access, Fault *fault);
-void security_context_free(SecurityContext *access);
+bool security_context_ready(SecurityContext *context, Fault *fault);
+void security_context_free(SecurityContext *context);

@@ -93,9 +93,9 @@ static bool explain_opening(const Tls *tls, Fault *fault)
 
 static bool explain_request(const Tls *tls, Fault *fault)
 {
-    const X509 *ours = SSL_get_certificate(tls->ssl);
-    if (ours)
-        return certificate_explain_refusal(ours, fault);
+    const X509 *own = SSL_get_certificate(tls->ssl);
+    if (own)
+        return certificate_explain_refusal(own, fault);
     return fault_security(fault, SECURITY_CLIENT_CERTIFICATE_WANTED,
                           "the listener wants a client certificate, and the settings have no key store");
 }

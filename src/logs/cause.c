@@ -8,11 +8,10 @@ const Cause cause_table[CAUSE_COUNT] = {
          "The broker could not write, and takes that log directory offline. Free other files or grow the "
          "volume; never delete segments by hand.",
          .runbook = "broker-loss"},
-    [CAUSE_OPEN_FILES] =
-        {"open-files", "Out of file descriptors",
-         "Every segment and connection takes one. Raise the process's nofile limit, and look for a client "
-         "that leaks connections.",
-         .runbook = "broker-loss"},
+    [CAUSE_OPEN_FILES] = {"open-files", "Out of file descriptors",
+                          "Every segment and connection takes a file descriptor. Raise the process's nofile "
+                          "limit, and look for a client that leaks connections.",
+                          .runbook = "broker-loss"},
     [CAUSE_OUT_OF_MEMORY] =
         {"out-of-memory", "Out of memory",
          "The JVM ran out of heap, direct memory, threads or memory maps, and may run on with dead threads. "
@@ -23,11 +22,10 @@ const Cause cause_table[CAUSE_COUNT] = {
          "The cluster id in its meta.properties is not that of the quorum or ZooKeeper that it reached. "
          "Check the address and the volume before formatting anything.",
          .runbook = "quorum-epoch"},
-    [CAUSE_CORRUPT_LOG] =
-        {"corrupt-log", "A segment, index or record is corrupt",
-         "Kafka rebuilds an index by itself. It cuts a segment at the first bad record, and only another "
-         "replica can give the rest back.",
-         .runbook = "replica-fetcher"},
+    [CAUSE_CORRUPT_LOG] = {"corrupt-log", "A segment, index or record is corrupt",
+                           "Kafka rebuilds an index by itself. It truncates a segment at the first bad "
+                           "record, and only another replica can give the rest back.",
+                           .runbook = "replica-fetcher"},
     [CAUSE_LOG_DIR_OFFLINE] =
         {"log-dir-offline", "A log directory has failed",
          "Its replicas are offline until the broker restarts with a working disk. If a follower logged this "
@@ -59,7 +57,7 @@ const Cause cause_table[CAUSE_COUNT] = {
     [CAUSE_TOPIC_ID_MISMATCH] =
         {"topic-id-mismatch", "Topic ids do not match",
          "A replica belongs to another topic of the same name, as after a topic was deleted and created "
-         "again. It does not replicate until that is settled.",
+         "again. The replica does not replicate until that is fixed.",
          .runbook = "replica-fetcher"},
     [CAUSE_RECORD_TOO_LARGE] =
         {"record-too-large", "A record is larger than a limit",
@@ -67,9 +65,9 @@ const Cause cause_table[CAUSE_COUNT] = {
          "limits.",
          .runbook = "replica-fetcher"},
     [CAUSE_TRUNCATION] =
-        {"truncation", "Committed records were cut off",
+        {"truncation", "Committed records were truncated",
          "A replica or a consumer was ahead of the new leader, as after an unclean election. The records "
-         "past the cut are lost to the partition.",
+         "past the truncation point are lost to the partition.",
          .runbook = "replica-fetcher"},
     [CAUSE_OFFSET_OUT_OF_RANGE] =
         {"offset-out-of-range", "An offset is outside the leader's log",
@@ -87,19 +85,17 @@ const Cause cause_table[CAUSE_COUNT] = {
          .runbook = "quorum-epoch"},
     [CAUSE_UNKNOWN_TOPIC] =
         {"unknown-topic", "A broker does not know the topic or partition",
-         "That passes while a topic is created or deleted. If it lasts, the topic is gone or one side has "
+         "This is brief while a topic is created or deleted. If it lasts, the topic is gone or one side has "
          "stale metadata.",
          .runbook = "replica-fetcher"},
-    [CAUSE_NOT_LEADER] =
-        {"not-leader", "Requests go to a broker that is not the leader",
-         "That passes after a change of leader. If it lasts, one side has stale metadata, the partition has "
-         "no leader, or brokers share an advertised address.",
-         .runbook = "replica-fetcher"},
-    [CAUSE_ISR_FLAPPING] =
-        {"isr-flapping", "A follower keeps dropping out of the ISR",
-         "It does not keep up within replica.lag.time.max.ms, or the leader cannot record the change. Look "
-         "at disks, pauses and the network on both.",
-         .runbook = "replica-fetcher"},
+    [CAUSE_NOT_LEADER] = {"not-leader", "Requests go to a broker that is not the leader",
+                          "This is brief after a change of leader. If it lasts, one side has stale metadata, "
+                          "the partition has no leader, or brokers share an advertised address.",
+                          .runbook = "replica-fetcher"},
+    [CAUSE_ISR_FLAPPING] = {"isr-flapping", "A follower keeps dropping out of the ISR",
+                            "The follower does not keep up within replica.lag.time.max.ms, or the leader "
+                            "cannot record the change. Look at disks, pauses and the network on both.",
+                            .runbook = "replica-fetcher"},
     [CAUSE_NOT_ENOUGH_REPLICAS] =
         {"not-enough-replicas", "Writes are refused for lack of in-sync replicas",
          "Fewer replicas are in sync than min.insync.replicas, so writes with acks=all fail. After "

@@ -139,9 +139,9 @@ static bool ends_burst(const CauseCounts *all_counts, const CauseCount *counted,
     if (counted->weight == REPEATS)
         return pause > (counted->cause == CAUSE_ELECTION_CHURN ? LONGEST_PAUSE_IN_CHURN : LONGEST_PAUSE);
     bool amid_others = all_counts->messages > counted->last_message + 1;
-    bool elected = counted->mended && counted->cause == CAUSE_ELECTION_CHURN;
+    bool elected = counted->resolved && counted->cause == CAUSE_ELECTION_CHURN;
     return elected || pause > LONGEST_PAUSE || (amid_others && pause > PAUSE_AMID_OTHERS) ||
-           (counted->mended && pause > PAUSE_AFTER_RECOVERY);
+           (counted->resolved && pause > PAUSE_AFTER_RECOVERY);
 }
 
 static void count_in_time(const CauseCounts *all_counts, CauseCount *counted)
@@ -168,7 +168,7 @@ static void count_in_time(const CauseCounts *all_counts, CauseCount *counted)
     counted->last_message = all_counts->messages;
     bool spreading = counted->cause == CAUSE_CONTROLLER_UNREACHABLE && now != UNKNOWN &&
                      all_counts->elected_at != UNKNOWN && llabs(now - all_counts->elected_at) < SPREADING;
-    counted->mended = spreading;
+    counted->resolved = spreading;
 }
 
 static void add_node(CauseCount *counted, int32_t id)
@@ -324,13 +324,13 @@ static bool is_about_others(const CauseCount *counted, const LogMessage *message
     return true;
 }
 
-static void mend(CauseCounts *all_counts, uint32_t causes, const LogMessage *message)
+static void resolve(CauseCounts *all_counts, uint32_t causes, const LogMessage *message)
 {
     for (size_t cause = 0; cause < CAUSE_COUNT; cause++)
         for (size_t i = 0; (causes & CAUSE_BIT(cause)) && i < all_counts->counts[cause]; i++) {
             CauseCount *counted = all_counts->of_cause[cause][i];
-            counted->mended =
-                counted->mended || (counted->source == message->source && !is_about_others(counted, message));
+            counted->resolved = counted->resolved ||
+                                (counted->source == message->source && !is_about_others(counted, message));
         }
 }
 
@@ -366,11 +366,11 @@ void cause_counts_take(void *context, const LogMessage *message)
     bool elected =
         match.deepest && match.deepest->cause == CAUSE_ELECTION_CHURN && match.deepest->weight == REPEATS;
     if (elected && !note_election(all_counts, message->text))
-        match = (Match){.mends = CAUSE_BIT(CAUSE_ELECTION_CHURN)};
+        match = (Match){.resolves = CAUSE_BIT(CAUSE_ELECTION_CHURN)};
     if (match.context)
         keep_context(all_counts, message->text);
-    if (match.mends)
-        mend(all_counts, match.mends, message);
+    if (match.resolves)
+        resolve(all_counts, match.resolves, message);
     if (match.deepest)
         take_fault(all_counts, message, match.deepest);
     else if (message->error || (match.unexplained && !message->debug))
@@ -387,10 +387,10 @@ int64_t cause_count_quiet_for(const CauseCount *counted, const CauseCounts *log)
 bool cause_count_has_stopped(const CauseCount *counted, const CauseCounts *log)
 {
     if (counted->weight == STICKS)
-        return counted->mended;
+        return counted->resolved;
     int64_t quiet = cause_count_quiet_for(counted, log);
     if (quiet == UNKNOWN)
-        return counted->weight == PASSING && counted->mended;
+        return counted->weight == PASSING && counted->resolved;
     bool retried = counted->weight == PASSING && counted->burst_count >= RETRIES;
     return quiet > MAX_OF(retried ? QUIET_AFTER_RETRIES : QUIET, 2 * counted->longest_pause);
 }
@@ -408,6 +408,6 @@ bool cause_count_is_fault(const CauseCount *counted, const CauseCounts *log)
 {
     if (counted->proven || counted->weight == REPEATS)
         return counted->proven;
-    return counted->burst_count >= counted->least && !counted->mended &&
+    return counted->burst_count >= counted->least && !counted->resolved &&
            !cause_count_has_stopped(counted, log) && !may_be_spreading(counted, log);
 }

@@ -45,8 +45,8 @@ typedef struct CauseCount {
     int64_t burst_first, burst_count, longest_pause;
     int64_t last_message; /* the log's count of messages at the last one */
     int least;
-    bool mended; /* a recovery followed the last one */
-    bool proven; /* some burst was more than a restart explains */
+    bool resolved; /* a recovery followed the last one */
+    bool proven;   /* some burst was more than a restart explains */
 } CauseCount;
 
 typedef struct FetchContext {
@@ -61,7 +61,7 @@ typedef struct Unexplained {
     bool thrown;
 } Unexplained;
 
-/* What is told of each file, though rotated files share their tallies. */
+/* What is told of each file, though rotated files share their counts. */
 typedef struct FileTotals {
     const char *path; /* the reader's */
     int64_t first, last;
@@ -87,10 +87,10 @@ void cause_counts_init(CauseCounts *all_counts, const char *path);
 /* Moves all but the file's totals from `earlier` to `all_counts`, which have taken no message. */
 void cause_counts_continue(CauseCounts *all_counts, CauseCounts *earlier);
 void cause_counts_free(CauseCounts *all_counts);
-/* A MessageHandler, whose context is the tallies. */
+/* A MessageHandler, whose context is the counts. */
 void cause_counts_take(void *context, const LogMessage *message);
 
 bool cause_count_is_fault(const CauseCount *counted, const CauseCounts *log);
 bool cause_count_has_stopped(const CauseCount *counted, const CauseCounts *log);
-/* How long the log goes on after the tally's last message, or UNKNOWN. */
+/* How long the log goes on after the cause's last message, or UNKNOWN. */
 int64_t cause_count_quiet_for(const CauseCount *counted, const CauseCounts *log);

@@ -55,7 +55,7 @@ static const char *span_text(Arena *arena, int64_t first, int64_t last)
 static const char *ending_text(Arena *arena, const LogFinding *finding)
 {
     if (!finding->stopped)
-        return "The log does not show it stop.";
+        return "The log does not show that it stopped.";
     if (finding->quiet_for < 0)
         return "It has stopped.";
     return arena_printf(arena, "It has stopped: the log goes on for %s without it.",

@@ -16,7 +16,7 @@ typedef struct LogFinding {
     /* By the log's own clock, whose zone is not known: for log_time and for differences. Or UNKNOWN. */
     int64_t first, last;
     int64_t quiet_for;        /* how long the log goes on after `last`, or UNKNOWN */
-    bool stopped;             /* the log goes on without it. That does not prove it mended. */
+    bool stopped;             /* the log goes on without it. That does not prove it resolved. */
     int32_t follower, leader; /* or NO_NODE */
     IdList brokers;           /* every node that the lines name, sorted */
     StringList partitions;    /* "orders-7", in the order met */

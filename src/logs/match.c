@@ -65,7 +65,7 @@ static bool is_deeper(const Signature *signature, const Signature *other)
 /* False if the message is to be ignored. */
 static bool note(Match *match, const Signature *signature)
 {
-    match->mends |= signature->mends;
+    match->resolves |= signature->resolves;
     match->context |= signature->weight == CONTEXT;
     match->unexplained |= signature->weight == UNEXPLAINED;
     if (signature->weight < WEIGHT_COUNT && is_deeper(signature, match->deepest))

@@ -6,7 +6,7 @@
 typedef struct Match {
     const Signature *deepest; /* the fault that the message shows, or NULL */
     const Signature *log_dir; /* a failed log directory, which is a fact of its own beside a deeper cause */
-    uint32_t mends;           /* CAUSE_BITs */
+    uint32_t resolves;        /* CAUSE_BITs */
     bool context, unexplained;
 } Match;
 

@@ -167,7 +167,7 @@ static bool is_dull_record(const Gatherer *gatherer, const LogLine *line)
     if (!gatherer->records_are_whole || *line->text != '{' || strstr(line->text, "\\u00"))
         return false;
     Match match = match_signatures(line->text, line->length);
-    return !match.deepest && !match.mends && !match.context && !match.unexplained &&
+    return !match.deepest && !match.resolves && !match.context && !match.unexplained &&
            !strstr(line->text, "ERROR");
 }
 

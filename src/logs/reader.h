@@ -1,4 +1,4 @@
-/* One log, from its path to its tallies. */
+/* One log, from its path to its counts. */
 #pragma once
 
 #include "base/error.h"
@@ -23,7 +23,7 @@ typedef struct LogReader {
     /* See rotation.h. */
     struct LogReader *earlier; /* to be read before this one, or NULL */
     int64_t starts_at;         /* if there is one; or UNKNOWN */
-    bool continued;            /* a later file has taken over the tallies */
+    bool continued;            /* a later file has taken over the counts */
 
     /* To notice that the file was written anew. */
     int64_t offset;
@@ -34,14 +34,14 @@ typedef struct LogReader {
 LogReader *log_reader_new(const char *path);
 void log_reader_free(LogReader *reader);
 
-/* Starts on the file that the path names now, and goes on with the same tallies. `flags` are more for
+/* Starts on the file that the path names now, and goes on with the same counts. `flags` are more for
  * open(2). On failure `problem` says why. */
 bool log_reader_open(LogReader *reader, int flags);
 /* Reads one block. False if there was none. */
 bool log_reader_step(LogReader *reader);
 /* Takes the last line and message as they are, without waiting for more of them. */
 void log_reader_settle(LogReader *reader);
-/* Settles, and lets go of the file. The tallies stay. */
+/* Settles, and lets go of the file. The counts stay. */
 void log_reader_close(LogReader *reader);
 /* Whether it has once reached the end, or can go no further. */
 bool log_reader_is_done(const LogReader *reader);

@@ -13,9 +13,9 @@
     {                                                                                                        \
         .phrase = (text), .cause = CAUSE_##id, .weight = (how), .least = (count)                             \
     }
-#define MENDS(causes, text, other)                                                                           \
+#define RESOLVES(causes, text, other)                                                                        \
     {                                                                                                        \
-        .phrase = (text), .with = (other), .weight = RECOVERY, .mends = (causes)                             \
+        .phrase = (text), .with = (other), .weight = RECOVERY, .resolves = (causes)                          \
     }
 
 #define FETCHING                                                                                             \
@@ -235,18 +235,18 @@ const Signature signature_table[] = {
     SHOWS(NOT_ENOUGH_REPLICAS, CERTAIN, "fewer in-sync replicas than required"),
     SHOWS(NOT_ENOUGH_REPLICAS, CERTAIN, "Not enough in-sync replicas"),
 
-    MENDS(FETCHING, "Removed fetcher for partitions", NULL),
-    MENDS(FETCHING, "Added fetcher ", NULL),
-    MENDS(FETCHING, "Shutdown completed", "ReplicaFetcher"),
-    MENDS(QUORUM, "Completed transition to Leader", NULL),
-    MENDS(QUORUM, "Completed transition to Follower", NULL),
-    MENDS(QUORUM, "Successfully registered broker", NULL),
-    MENDS(QUORUM, "The broker has been unfenced", NULL),
-    MENDS(QUORUM, "finished catching up to the current high water mark", NULL),
-    MENDS(CAUSE_BIT(CAUSE_ZK_SESSION), "Session establishment complete", NULL),
-    MENDS(EVERYTHING, "Kafka Server started", NULL),
-    MENDS(EVERYTHING, "] started (kafka.server.KafkaServer)", NULL),
-    MENDS(EVERYTHING, "shut down completed", NULL),
+    RESOLVES(FETCHING, "Removed fetcher for partitions", NULL),
+    RESOLVES(FETCHING, "Added fetcher ", NULL),
+    RESOLVES(FETCHING, "Shutdown completed", "ReplicaFetcher"),
+    RESOLVES(QUORUM, "Completed transition to Leader", NULL),
+    RESOLVES(QUORUM, "Completed transition to Follower", NULL),
+    RESOLVES(QUORUM, "Successfully registered broker", NULL),
+    RESOLVES(QUORUM, "The broker has been unfenced", NULL),
+    RESOLVES(QUORUM, "finished catching up to the current high water mark", NULL),
+    RESOLVES(CAUSE_BIT(CAUSE_ZK_SESSION), "Session establishment complete", NULL),
+    RESOLVES(EVERYTHING, "Kafka Server started", NULL),
+    RESOLVES(EVERYTHING, "] started (kafka.server.KafkaServer)", NULL),
+    RESOLVES(EVERYTHING, "shut down completed", NULL),
 
     {.phrase = "Truncating partition", .weight = CONTEXT},
 

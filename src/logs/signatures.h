@@ -11,7 +11,7 @@ typedef enum Weight {
     REPEATS, /* it must recur: for one partition, or in one epoch after another */
     WEIGHT_COUNT,
 
-    RECOVERY,    /* not a fault: it ends the passing causes in `mends` */
+    RECOVERY,    /* not a fault: it ends the passing causes in `resolves` */
     CONTEXT,     /* not a fault: it names the follower and leader for a message that follows */
     UNEXPLAINED, /* an error whatever its level, which by itself names no cause */
     IRRELEVANT,  /* whatever else the message holds, it shows nothing */
@@ -28,8 +28,8 @@ typedef struct Signature {
     const char *with;   /* the message must hold this too; or NULL */
     CauseId cause;
     Weight weight;
-    int least;      /* how many of them it takes, if more than one */
-    uint32_t mends; /* CAUSE_BITs */
+    int least;         /* how many of them it takes, if more than one */
+    uint32_t resolves; /* CAUSE_BITs */
 } Signature;
 
 extern const Signature signature_table[];

@@ -1,4 +1,4 @@
-/* From the tallies of several logs to one digest. */
+/* From the counts of several logs to one digest. */
 #include "base/clock.h"
 #include "base/text.h"
 #include "logs/quote.h"
@@ -25,7 +25,7 @@ static const char *runbook_for(const CauseCount *counted)
     return cause_table[cause].runbook;
 }
 
-/* Whether the tally could be about the same nodes as the finding, and says less about them. */
+/* Whether the count could be about the same nodes as the finding, and says less about them. */
 static bool belongs_to(const CauseCount *counted, const LogFinding *finding)
 {
     if (finding->cause != &cause_table[counted->cause])

@@ -32,7 +32,7 @@ def test_with_no_moving_plan_it_is_refused(kmedic):
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        ([], "needs an order"),
+        ([], "needs a command"),
         (["paus"], "'pause'"),
         (["pause", "now"], "takes nothing more"),
         (["throttle"], "needs a rate"),

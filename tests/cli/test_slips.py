@@ -36,7 +36,7 @@ SECRET = "hunter2"
         ("runbook show {}", "unknown runbook (argument 3)"),
         ("runbook list {}", "unexpected argument 3"),
         ("runbook check -X sasl.password= {}", "argument 5 names no file"),
-        ("control {}", "unknown order (argument 2)"),
+        ("control {}", "unknown command (argument 2)"),
         ("control pause {}", "argument 3"),
         ("control throttle -X sasl.password= {}", "argument 5 is not a rate"),
         ("status -b oncall:{}@kafka:9092", "takes no user or password"),

@@ -44,7 +44,8 @@ TEST(the_text_leads_with_how_bad_it_is)
                         "CRITICAL: 1 offline, 1 under min ISR, 2 under-replicated, of 4 partitions");
     assert_contains(doc_text(&doc), "Not checked\n  reassignments: ");
     assert_contains(doc_text(&doc), "Brokers: 2 of 3 up");
-    assert_contains(doc_text(&doc), "AWAITS\n  orders-3   offline           none    1x 2-     0/2      1\n");
+    assert_contains(doc_text(&doc),
+                    "NEEDS BROKER\n  orders-3   offline           none    1x 2-     0    2    1\n");
     assert_null(strstr(doc_text(&doc), "orders-0"));
     snapshot_release(snapshot);
     arena_free(&arena);

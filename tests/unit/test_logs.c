@@ -38,7 +38,7 @@ TEST(every_phrase_is_found_wherever_it_lies)
             if (signature->weight < WEIGHT_COUNT &&
                 !(match.deepest && match.deepest->cause == signature->cause))
                 fail_msg("\"%s\" does not show its cause", text.data);
-            assert_int_equal(match.mends & signature->mends, signature->mends);
+            assert_int_equal(match.resolves & signature->resolves, signature->resolves);
             buf_free(&text);
         }
 }

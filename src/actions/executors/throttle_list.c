@@ -15,14 +15,6 @@ static StringList split(Arena *arena, const char *list)
     return items;
 }
 
-static const char *join(Arena *arena, const StringList *items)
-{
-    Buf list = {0};
-    FOR_EACH (const char *, item, *items)
-        buf_printf(&list, "%s%s", list.length ? "," : "", *item);
-    return buf_finish(&list, arena);
-}
-
 static bool same_items(const StringList *a, const StringList *b)
 {
     for (size_t i = 0; i < a->count && i < b->count; i++)
@@ -63,7 +55,7 @@ ListEdit throttle_list_edit(Arena *arena, const char *current, const char *needs
     }
 
     /* Where the items are the same, keep the spelling too. */
-    ListEdit edit = {after.count ? join(arena, &after) : NULL, join(arena, &ours)};
+    ListEdit edit = {after.count ? strings_join(arena, &after, ",") : NULL, strings_join(arena, &ours, ",")};
     if (same_items(&after, &listed))
         edit.value = current;
     else if (same_items(&after, &original))

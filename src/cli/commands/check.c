@@ -10,8 +10,9 @@ const Command command_check = {
     .name = "check",
     .usage = "",
     .summary = "one line for a monitoring system",
-    .details = "Takes one look, and prints a verdict with figures after a bar, as Nagios plugins do. Advice "
-               "is ignored, and a partial view is never OK.",
+    .details =
+        "Reads the cluster once, and prints a verdict with figures after a bar, as Nagios plugins do. Advice "
+        "is ignored, and incomplete metadata is never OK.",
     .exits = "0 OK; 1 warning; 2 critical, or no broker answered; 3 unknown, bad arguments included.",
     .needs_source = true,
     .monitors = true,
@@ -57,7 +58,7 @@ static const char *sentence(Arena *arena, const Analysis *analysis)
 static bool run(Invocation *call, Error *error)
 {
     Buf *out = &call->output.text;
-    Snapshot *snapshot = command_survey(call, error);
+    Snapshot *snapshot = command_scan(call, error);
     if (!snapshot && error->status != STATUS_FAILED)
         return false;
     if (snapshot) {

@@ -9,8 +9,8 @@
 
 #include <unistd.h>
 
-#define ORDERS "pause, continue, throttle RATE, stop or cancel"
-#define NEEDS_NO_BROKER "with --cluster-id ID an order needs no broker"
+#define COMMANDS "pause, continue, throttle RATE, stop or cancel"
+#define NEEDS_NO_BROKER "with --cluster-id ID 'control' needs no broker"
 
 static bool run(Invocation *call, Error *error);
 static void explain(Doc *doc);
@@ -18,15 +18,14 @@ static void explain(Doc *doc);
 const Command command_control = {
     .name = "control",
     .usage = "pause | continue | throttle RATE | stop | cancel [--confirm PHRASE] [--json]",
-    .summary = "steer the plan that is moving replicas",
-    .details =
-        "Leaves an order in the journal, and waits until the plan's runner has taken it up. Give it the "
-        "same --state-dir as the runner. It needs no cluster: with none given, it steers the state "
-        "folder's only moving plan, or that of --cluster-id. An interrupted plan keeps the order for "
-        "'kmedic resume'.",
+    .summary = "pause, throttle, stop or cancel a plan's reassignment",
+    .details = "Writes a command to the journal, and waits until the plan's runner has accepted it. Give the "
+               "same --state-dir as the runner. It needs no cluster: with none given, it controls the only "
+               "plan in the state folder that is moving replicas, or that of --cluster-id. An interrupted "
+               "plan keeps the command for 'kmedic resume'.",
     .exits =
-        "0 taken up, or kept for resume; 1 failed, no order given; 2 bad arguments; 3 no plan is moving, "
-        "or refused; 5 the order stands, but was not seen to be taken up.",
+        "0 accepted, or kept for resume; 1 failed, no command given; 2 bad arguments; 3 no plan is moving "
+        "replicas, or refused; 5 the command is in the journal, but the runner was not seen to accept it.",
     .takes = OPT_BIT(OPT_CONFIRM) | OPT_BIT(OPT_CLUSTER_ID) | OPT_BIT(OPT_JSON),
     .most_operands = 2,
     .needs_only_journal = true,
@@ -35,14 +34,14 @@ const Command command_control = {
     .explain = explain,
 };
 
-typedef struct Wish {
+typedef struct ControlRequest {
     RunControl control;
     int64_t rate;
-} Wish;
+} ControlRequest;
 
 static void explain(Doc *doc)
 {
-    doc_add(doc, ROLE_HEADING, 0, "Orders");
+    doc_add(doc, ROLE_HEADING, 0, "Commands");
     for (const ControlInfo *info = control_table; info < control_table + CONTROL_COUNT; info++) {
         doc_add(doc, ROLE_TEXT, 2, "%s: %s", info->name, info->summary);
         if (info->phrase)
@@ -50,26 +49,26 @@ static void explain(Doc *doc)
     }
 }
 
-static bool read_wish(const Invocation *call, Wish *wish, Error *error)
+static bool read_request(const Invocation *call, ControlRequest *request, Error *error)
 {
     const StringList *words = &call->operands;
     if (words->count == 0)
-        return FAIL(error, STATUS_BAD_INPUT, "'control' needs an order: " ORDERS);
-    if (!control_find(words->items[0], &wish->control)) {
+        return FAIL(error, STATUS_BAD_INPUT, "'control' needs a command: " COMMANDS);
+    if (!control_find(words->items[0], &request->control)) {
         Suggestion suggestion = {.typed = words->items[0]};
         for (size_t i = 0; i < CONTROL_COUNT; i++)
             suggest_consider(&suggestion, control_table[i].name);
-        return FAIL(error, STATUS_BAD_INPUT, "unknown order %s; %s",
+        return FAIL(error, STATUS_BAD_INPUT, "unknown command %s after 'control'; %s",
                     suggest_typed(&suggestion, stray_position(call, suggestion.typed)).text,
-                    suggest_text(&suggestion, "", "give " ORDERS).text);
+                    suggest_text(&suggestion, "", "give " COMMANDS).text);
     }
-    if (wish->control != CONTROL_THROTTLE)
+    if (request->control != CONTROL_THROTTLE)
         return words->count == 1 ||
                FAIL(error, STATUS_BAD_INPUT, "'control %s' takes nothing more, but got argument %zu",
                     words->items[0], stray_position(call, words->items[1]));
     if (words->count == 1)
         return FAIL(error, STATUS_BAD_INPUT, "'control throttle' needs a rate, such as 100MB");
-    if (parse_rate(words->items[1], &wish->rate, error))
+    if (parse_rate(words->items[1], &request->rate, error))
         return true;
     if (stray_follows_secret(call, words->items[1]))
         error_set(error, STATUS_BAD_INPUT, "argument %zu is not a rate, such as 100MB",
@@ -147,53 +146,54 @@ static bool confirm(Invocation *call, const Plan *plan, const ControlInfo *info,
                 info->name, info->phrase);
 }
 
-static void print_result(Invocation *call, const Run *moving, Wish wish, bool taken_up)
+static void print_result(Invocation *call, const Run *moving, ControlRequest request, bool taken_up)
 {
-    const char *name = control_table[wish.control].name;
-    const char *standing = moving->state == RUN_RUNNING ? moving->progress.text : moving->result.text;
+    const char *name = control_table[request.control].name;
+    const char *progress = moving->state == RUN_RUNNING ? moving->progress.text : moving->result.text;
     if (call->options[OPT_JSON]) {
         JsonWriter *json = output_json(&call->output);
         json_put_string(json, "plan", moving->plan->id);
         json_put_string(json, "order", name);
-        json_put_known(json, "rate", wish.rate);
+        json_put_known(json, "rate", request.rate);
         json_put_bool(json, "taken_up", taken_up);
         json_put_string(json, "state", report_state_name(moving->state));
-        json_put_string(json, "text", standing);
+        json_put_string(json, "text", progress);
         return;
     }
     Doc doc = {.arena = &call->arena};
     if (taken_up) {
-        doc_add(&doc, ROLE_GOOD, 0, "The runner of plan %s took up the order: %s%s%s.", moving->plan->id,
-                name, wish.rate == UNKNOWN ? "" : " ", wish.rate == UNKNOWN ? "" : fmt_rate(wish.rate).text);
-        doc_add(&doc, ROLE_TEXT, 0, "%s", standing);
+        doc_add(&doc, ROLE_GOOD, 0, "The runner of plan %s accepted the command: %s%s%s.", moving->plan->id,
+                name, request.rate == UNKNOWN ? "" : " ",
+                request.rate == UNKNOWN ? "" : fmt_rate(request.rate).text);
+        doc_add(&doc, ROLE_TEXT, 0, "%s", progress);
     } else if (moving->state == RUN_INTERRUPTED) {
         doc_add(&doc, ROLE_WARNING, 0,
-                "Plan %s is interrupted, so nothing has changed yet: the order waits for 'kmedic resume'.",
+                "Plan %s is interrupted, so nothing has changed yet: the command waits for 'kmedic resume'.",
                 moving->plan->id);
     }
     output_doc(&call->output, &doc);
 }
 
-static bool steer(Invocation *call, History *history, Wish wish, Error *error)
+static bool send_command(Invocation *call, History *history, ControlRequest request, Error *error)
 {
     /* The plan can end while the phrase is typed. */
     const Run *moving = runner_moving(history);
-    if (!confirm(call, moving->plan, &control_table[wish.control], error) ||
-        !history_refresh(history, NULL, error) || !control_fits(moving, wish.control, error) ||
-        !runner_control(&call->settings, moving, wish.control, wish.rate, error))
+    if (!confirm(call, moving->plan, &control_table[request.control], error) ||
+        !history_refresh(history, NULL, error) || !control_fits(moving, request.control, error) ||
+        !runner_control(&call->settings, moving, request.control, request.rate, error))
         return false;
     bool running = moving->state == RUN_RUNNING;
-    bool taken_up = running && control_await(&call->settings, history, moving, wish.control, error);
-    print_result(call, moving, wish, taken_up);
+    bool taken_up = running && control_await(&call->settings, history, moving, request.control, error);
+    print_result(call, moving, request, taken_up);
     return taken_up || !running;
 }
 
 static bool run(Invocation *call, Error *error)
 {
-    Wish wish = {.rate = UNKNOWN};
+    ControlRequest request = {.rate = UNKNOWN};
     History *history = NULL;
-    bool done = read_wish(call, &wish, error) && runner_may_change(&call->settings, error) &&
-                find_history(call, &history, error) && steer(call, history, wish, error);
+    bool done = read_request(call, &request, error) && runner_may_change(&call->settings, error) &&
+                find_history(call, &history, error) && send_command(call, history, request, error);
     history_close(history);
     return done;
 }

@@ -12,9 +12,9 @@ const Command command_doctor = {
     .details =
         "Prints the connection's settings as kmedic understood them, without their secrets. Then tries the "
         "name, TCP, TLS, the login, Kafka, the advertised addresses and the controllers, lists this "
-        "user's rights, and says what to change. It changes nothing.",
+        "user's permissions, and says what to change. It changes nothing.",
     .exits =
-        "0 nothing failed, though there may be warnings; 1 something did, and it is named; 2 bad arguments.",
+        "0 nothing failed, though there may be warnings; 1 a layer failed, and is named; 2 bad arguments.",
     .takes = OPT_BIT(OPT_JSON) | OPT_BIT(OPT_OFFLINE),
     .judges_settings = true,
     .run = run,
@@ -86,13 +86,19 @@ static void put_json(Invocation *call, const Diagnosis *diagnosis)
     put_permissions(json, diagnosis);
 }
 
-/* Layers that were not run for one reason share a line. Returns how many remarks it took. */
+/* In the JSON that layer is "rights". */
+static const char *layer_label(Layer layer)
+{
+    return layer == LAYER_PERMISSIONS ? "permissions" : layer_name(layer);
+}
+
+/* Layers that were not run for one reason share a line. Returns how many results it took. */
 static size_t explain_check(Doc *doc, const CheckResults *checks, size_t at)
 {
     static const struct {
         Role role;
         const char *word;
-    } LOOKS[] = {
+    } STYLES[] = {
         [RESULT_NOT_RUN] = {ROLE_DIM, "not checked"},
         [RESULT_UNUSED] = {ROLE_DIM, "not used"},
         [RESULT_OK] = {ROLE_TEXT, "ok"},
@@ -100,13 +106,13 @@ static size_t explain_check(Doc *doc, const CheckResults *checks, size_t at)
         [RESULT_FAILED] = {ROLE_CRITICAL, "FAILED"},
     };
     const CheckResult *checked = checks->items[at];
-    const char *layers = layer_name(checked->layer);
+    const char *layers = layer_label(checked->layer);
     size_t next = at + 1;
     for (; next < checks->count && checked->result == RESULT_NOT_RUN &&
            text_equal(checks->items[next]->text, checked->text);
          next++)
-        layers = arena_printf(doc->arena, "%s, %s", layers, layer_name(checks->items[next]->layer));
-    doc_add(doc, LOOKS[checked->result].role, 2, "%s %s: %s", layers, LOOKS[checked->result].word,
+        layers = arena_printf(doc->arena, "%s, %s", layers, layer_label(checks->items[next]->layer));
+    doc_add(doc, STYLES[checked->result].role, 2, "%s %s: %s", layers, STYLES[checked->result].word,
             checked->text);
     if (checked->fix)
         doc_add(doc, ROLE_TEXT, FIX_INDENT, "Fix: %s", checked->fix);

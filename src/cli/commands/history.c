@@ -9,9 +9,9 @@ const Command command_history = {
     .usage = "[--cluster-id ID] [--json]",
     .summary = "the applied plans, with their ids and outcomes",
     .details =
-        "Lists the plans in the journal, oldest first. `kmedic plan undo --id ID` drafts the reverse "
-        "of one. It needs no cluster: if the one that is named does not answer, it reads the journal of "
-        "the cluster that last did at those addresses. With none named it reads the state folder's only "
+        "Lists the plans in the journal, oldest first. `kmedic plan undo --id ID` drafts the reverse of a "
+        "plan. It needs no cluster: if the named cluster does not answer, kmedic reads the journal of the "
+        "cluster that last answered at those addresses. With none named it reads the state folder's only "
         "journal, or that of --cluster-id.",
     .exits = "0 done; 1 there is no journal, or it cannot be read; 2 bad arguments, or several journals to "
              "choose from.",
@@ -26,13 +26,11 @@ static void list_runs(const History *history, Doc *doc)
     TABLE_HEAD(&table, "ID", "TIME", "ACTION", "WHO", "OUTCOME", "STATE", "WHAT");
     for (size_t i = 0; i < history_count(history); i++) {
         const Run *applied = history_at(history, i);
-        table_cell(&table, "%s", applied->plan->id);
-        table_cell(&table, "%s", applied->confirmed_at < 0 ? "-" : fmt_timestamp(applied->confirmed_at).text);
-        table_cell(&table, "%s", plan_action_name(applied->plan));
-        table_cell(&table, "%s", applied->user ? applied->user : "-");
-        table_cell(&table, "%s", outcome_name(applied->result.outcome));
-        table_cell(&table, "%s", report_state_name(applied->state));
-        table_cell(&table, "%s", applied->plan->summary);
+        TABLE_ROW(&table, applied->plan->id,
+                  applied->confirmed_at < 0 ? "-" : fmt_timestamp(applied->confirmed_at).text,
+                  plan_action_name(applied->plan), applied->user ? applied->user : "-",
+                  outcome_name(applied->result.outcome), report_state_name(applied->state),
+                  applied->plan->summary);
     }
     table_end(&table, 0);
 }

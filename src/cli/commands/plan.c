@@ -102,7 +102,7 @@ static void show_progress(void *context, const char *what, size_t done, size_t t
 static Plan *draft(const Invocation *call, const Intent *intent, Plan **refused, Error *error)
 {
     if (call->settings.from.count) {
-        Snapshot *snapshot = command_survey(call, error);
+        Snapshot *snapshot = command_scan(call, error);
         Plan *plan = snapshot ? action_draft_from(intent, snapshot, refused, error) : NULL;
         snapshot_release(snapshot);
         return plan;
@@ -166,9 +166,9 @@ static void print_plan(Invocation *call, const Plan *plan, const char *path)
     plan_explain(plan, ROWS_SHOWN, &doc);
     doc_gap(&doc);
     if (call->options[OPT_EXPORT])
-        doc_add(&doc, ROLE_TEXT, 0, "The moves are in %s, as Kafka's JSON.", call->options[OPT_EXPORT]);
+        doc_add(&doc, ROLE_TEXT, 0, "The reassignment is in %s, as Kafka's JSON.", call->options[OPT_EXPORT]);
     if (call->options[OPT_EXPORT_ROLLBACK])
-        doc_add(&doc, ROLE_TEXT, 0, "The way back is in %s, as Kafka's JSON.",
+        doc_add(&doc, ROLE_TEXT, 0, "The reverse reassignment is in %s, as Kafka's JSON.",
                 call->options[OPT_EXPORT_ROLLBACK]);
     if (call->settings.from.count) {
         doc_add(&doc, ROLE_TEXT, 0,
@@ -185,7 +185,7 @@ static void print_plan(Invocation *call, const Plan *plan, const char *path)
     output_doc(&call->output, &doc);
 }
 
-/* The way back is written first, so that the moves never stand without it. A draft takes time, so the paths
+/* The reverse is written first, so that the export never exists without it. A draft takes time, so the paths
  * are checked again. */
 static bool export(const Invocation *call, const Plan *plan, Error *error)
 {

@@ -10,9 +10,9 @@ const Command command_replicas = {
     .summary = "each replica beside its leader: catching up, falling behind or stuck",
     .details = "Shows the log end, epoch and size of each replica of at most 200 partitions: those with a "
                "running follower out of sync, and then the rest of a topic or broker that is named. It reads "
-               "them every second until each follower's pace shows, for at most 40 s, and compares the "
-               "brokers' settings.",
-    .exits = "0 it got a look; 1 no broker answered; 2 bad arguments.",
+               "them every second until each follower's trend shows, for at most 40 s, and compares the "
+               "brokers' configs.",
+    .exits = "0 the cluster was read; 1 no broker answered; 2 bad arguments.",
     .takes = OPT_BIT(OPT_FOR) | OPT_BIT(OPT_JSON),
     .takes_arguments = ARG_BIT(ARG_TOPIC) | ARG_BIT(ARG_PARTITION) | ARG_BIT(ARG_BROKER),
     .run = run,

@@ -1,10 +1,10 @@
+#include "report/report.h"
 #include "base/file.h"
 #include "base/parse.h"
 #include "base/text.h"
 #include "cli/destination.h"
 #include "cli/journals.h"
 #include "cli/logs_given.h"
-#include "report/report.h"
 
 #include <errno.h>
 #include <string.h>
@@ -15,13 +15,12 @@ const Command command_report = {
     .name = "report",
     .usage = "[--since TIME | --all] [-o FILE] [--log FILE]... [--json]",
     .summary = "the latest incident, as Markdown",
-    .details =
-        "Drafts the postmortem from the journal: causes, timeline, notes, who approved what and why, "
-        "what was lost, and what is still owed. An incident ends after an hour with no warning and no plan; "
-        "what is still owed is in every report. It needs no cluster: if the one that is named does not "
-        "answer, "
-        "it reads the journal of the cluster that last did at those addresses. With none named it reads the "
-        "state folder's only journal, or that of --cluster-id.",
+    .details = "Drafts the postmortem from the journal: causes, timeline, notes, who approved what and why, "
+               "what was lost, and what is still to revert. An incident ends after an hour with no warning "
+               "and no plan; open items are in every report. It needs no cluster: if the named cluster does "
+               "not answer, "
+               "kmedic reads the journal of the cluster that last answered at those addresses. With none "
+               "named it reads the state folder's only journal, or that of --cluster-id.",
     .exits = "0 done; 1 there is no journal, or it cannot be read; 2 bad arguments, or a journal has to be "
              "chosen.",
     .takes = OPT_BIT(OPT_SINCE) | OPT_BIT(OPT_ALL) | OPT_BIT(OPT_OUTPUT) | OPT_BIT(OPT_CLUSTER_ID) |

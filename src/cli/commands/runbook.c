@@ -76,11 +76,8 @@ static bool list(Invocation *call, const Library *library, Error *error)
         Doc doc = {.arena = &call->arena};
         Table table = {.doc = &doc};
         TABLE_HEAD(&table, "ID", "TITLE", "FROM");
-        FOR_EACH (const Runbook *, runbook, library->runbooks) {
-            table_cell(&table, "%s", (*runbook)->id);
-            table_cell(&table, "%s", (*runbook)->title);
-            table_cell(&table, "%s", origin(*runbook));
-        }
+        FOR_EACH (const Runbook *, runbook, library->runbooks)
+            TABLE_ROW(&table, (*runbook)->id, (*runbook)->title, origin(*runbook));
         table_end(&table, 0);
         output_doc(&call->output, &doc);
     }
@@ -142,15 +139,15 @@ static bool check(Invocation *call, const Library *library, Error *error)
     return true;
 }
 
-/* Adds what the steps need, and a survey leaves out when it is in a hurry. */
-static Snapshot *survey(Invocation *call, const Runbook *runbook, Error *error)
+/* Adds what the steps need, and a scan leaves out when it is in a hurry. */
+static Snapshot *scan_for(Invocation *call, const Runbook *runbook, Error *error)
 {
     Collector *collector = collector_new(&call->settings);
     Snapshot *snapshot = collector_scan_all(collector, error);
     bool live = snapshot && snapshot->source == SOURCE_CLUSTER && snapshot_knows(snapshot, PART_PARTITIONS);
     if (live && runbook_needs_groups(runbook) && !snapshot_knows(snapshot, PART_GROUPS))
         collector_read_groups(collector, snapshot, NULL, NULL);
-    /* One look cannot tell a slow follower from a stuck one. */
+    /* One scan cannot tell a slow follower from a stuck one. */
     if (live && strings_contain(&runbook->suggested_by, finding_kinds[FINDING_FOLLOWER_BEHIND].id)) {
         FollowerPairs pairs = follower_pairs_of(&call->arena, snapshot, NULL);
         PartitionList sample = follower_pairs_sample(&call->arena, &pairs);
@@ -187,7 +184,7 @@ static bool evaluate(Invocation *call, const Library *library, Error *error)
         return false;
     bool logs_alone = logs && !settings_have_source(&call->settings);
     Snapshot *snapshot =
-        !logs_alone && command_require_source(call, error) ? survey(call, runbook, error) : NULL;
+        !logs_alone && command_require_source(call, error) ? scan_for(call, runbook, error) : NULL;
     bool done = snapshot || logs_alone;
     if (!snapshot && logs && (logs_alone || error->status != STATUS_BAD_INPUT))
         snapshot = logged_snapshot(logs, clock_wall());

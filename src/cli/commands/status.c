@@ -10,10 +10,12 @@ static bool run(Invocation *call, Error *error);
 const Command command_status = {
     .name = "status",
     .usage = "[--log FILE]... [--json] [--all]",
-    .summary = "one look: what is wrong, and why",
-    .details = "Takes one look, and prints the findings, what could not be checked, the brokers, the quorum "
-               "and the unhealthy partitions. The text shows the worst partitions; the JSON has them all.",
-    .exits = "0 it got a look, whatever it saw; 1 no broker answered; 2 bad arguments, recording or log.",
+    .summary = "read the cluster once: what is wrong, and why",
+    .details =
+        "Reads the cluster once, and prints the findings, what could not be checked, the brokers, the quorum "
+        "and the unhealthy partitions. The text shows the worst partitions; the JSON has them all.",
+    .exits = "0 the cluster was read, whatever its state; 1 no broker answered; 2 bad arguments, recording "
+             "or log.",
     .takes = OPT_BIT(OPT_JSON) | OPT_BIT(OPT_ALL) | OPT_BIT(OPT_LOG),
     .run = run,
 };
@@ -85,7 +87,7 @@ static bool run(Invocation *call, Error *error)
         !logs_given_read(call, &logs, error))
         return false;
     /* A node that a log names may be a controller, so none is listed as a broker. */
-    Snapshot *snapshot = settings_have_source(&call->settings) ? command_survey(call, error)
+    Snapshot *snapshot = settings_have_source(&call->settings) ? command_scan(call, error)
                                                                : logged_snapshot(NULL, clock_wall());
     bool seen = snapshot != NULL;
     if (seen)

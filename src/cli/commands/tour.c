@@ -21,7 +21,7 @@ static bool run(Invocation *call, Error *error)
     Settings *settings = &call->settings;
     if (settings_have_source(settings))
         return FAIL(error, STATUS_BAD_INPUT,
-                    "the tour has its own recording; leave out 'tour' to look at a cluster or a file");
+                    "the tour has its own recording; leave out 'tour' to read a cluster or a file");
     settings->tour = true;
     LIST_ADD(&settings->arena, settings->from, TOUR_RECORDING);
     if (!settings->at)

@@ -100,7 +100,7 @@ static void print_result(Invocation *call, const WhatIf *result)
     output_doc(&call->output, &doc);
 }
 
-/* A survey leaves out the leaders' logs and, on a large cluster, the groups. Either can speak against a
+/* A full scan leaves out the leaders' logs and, on a large cluster, the groups. Either can speak against a
  * start. */
 static void read_followed_logs(Invocation *call, Snapshot *snapshot, IdList starting)
 {
@@ -111,7 +111,7 @@ static void read_followed_logs(Invocation *call, Snapshot *snapshot, IdList star
         return;
     Collector *collector = collector_new(&call->settings);
     collector_read_replica_logs(collector, snapshot, &followed, LOG_EPOCHS);
-    /* With a cut in the journal, the survey may have read the commits on that partition alone. */
+    /* With a truncation in the journal, the scan may have read only that partition's committed offsets. */
     if (!snapshot_knows(snapshot, PART_GROUPS) || snapshot->past.truncations.count)
         collector_read_groups(collector, snapshot, &followed, NULL);
     collector_free(collector);
@@ -122,7 +122,7 @@ static bool run(Invocation *call, Error *error)
     Change change;
     if (!read_change(call, &change, error) || !command_require_source(call, error))
         return false;
-    Snapshot *snapshot = command_survey(call, error);
+    Snapshot *snapshot = command_scan(call, error);
     if (snapshot)
         read_followed_logs(call, snapshot, change.start);
     WhatIf result;

@@ -7,7 +7,7 @@
 typedef struct ReassignmentAsk {
     const char *topic;
     int32_t partition;
-    bool cancel;     /* the running move */
+    bool cancel;     /* the running reassignment */
     IdList replicas; /* otherwise the target */
 } ReassignmentAsk;
 

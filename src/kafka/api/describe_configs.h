@@ -1,4 +1,4 @@
-/* DescribeConfigs: settings of topics, from any broker, or of a broker, from that broker. */
+/* DescribeConfigs: configs of topics, from any broker, or of a broker, from that broker. */
 #pragma once
 
 #include "kafka/types.h"

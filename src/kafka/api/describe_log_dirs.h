@@ -12,7 +12,7 @@ typedef struct DescribeLogDirsAsk {
 typedef struct StoredReplica {
     const char *topic;
     int32_t partition;
-    bool future; /* the copy that a move between directories is still filling */
+    bool future; /* the future replica that a change of directory is still filling */
     int64_t bytes;
 } StoredReplica;
 

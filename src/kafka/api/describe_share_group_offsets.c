@@ -19,17 +19,17 @@ Call *share_offsets_start(Client *client, Route route, const char *const *groups
 
 static void read_topic(WireReader *in, FetchedGroup *group)
 {
-    FetchedOffset commit = {.topic = read_string(in)};
+    FetchedOffset fetched = {.topic = read_string(in)};
     read_uuid(in);
     for (size_t left = read_count(in); read_more(in, &left); read_tags(in)) {
-        commit.partition = read_i32(in);
-        commit.offset = read_quantity(in);
+        fetched.partition = read_i32(in);
+        fetched.offset = read_quantity(in);
         /* Kafka also gives 0 for an offset that was set by hand, so that epoch shows nothing. */
         int32_t epoch = read_i32(in);
-        commit.epoch = epoch > 0 ? epoch : UNKNOWN;
-        commit.code = read_i16(in);
+        fetched.epoch = epoch > 0 ? epoch : UNKNOWN;
+        fetched.code = read_i16(in);
         read_skip_bytes(in); /* the code, in words */
-        LIST_ADD(in->arena, group->commits, commit);
+        LIST_ADD(in->arena, group->commits, fetched);
     }
 }
 

@@ -1,4 +1,4 @@
-/* DescribeShareGroupOffsets: the start offsets of share groups, in the shape of other groups' commits. */
+/* DescribeShareGroupOffsets: the start offsets of share groups, in the shape of committed offsets. */
 #pragma once
 
 #include "kafka/api/offset_fetch.h"

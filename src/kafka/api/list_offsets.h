@@ -5,7 +5,7 @@
 
 typedef enum OffsetView {
     OFFSETS_OF_LEADER = -1,  /* what consumers see: the latest is the high watermark */
-    OFFSETS_OF_REPLICA = -2, /* this broker's own copy, even with no leader: the latest is its log end */
+    OFFSETS_OF_REPLICA = -2, /* this broker's own log, even with no leader: the latest is its log end */
 } OffsetView;
 
 typedef enum OffsetKind {

@@ -1,4 +1,4 @@
-/* ListPartitionReassignments: every running move. A KRaft broker forwards it; under ZooKeeper only the
+/* ListPartitionReassignments: those that run. A KRaft broker forwards it; under ZooKeeper only the
  * controller answers, and the others fail with KAFKA_NOT_CONTROLLER. */
 #pragma once
 

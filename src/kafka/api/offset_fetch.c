@@ -22,15 +22,15 @@ Call *offset_fetch_start(Client *client, Route route, OffsetFetchAsk ask)
 
 static void read_topic(WireReader *in, FetchedGroup *group)
 {
-    FetchedOffset commit = {.topic = read_string(in)};
+    FetchedOffset fetched = {.topic = read_string(in)};
     for (size_t left = read_count(in); read_more(in, &left); read_tags(in)) {
-        commit.partition = read_i32(in);
-        commit.offset = read_quantity(in);
+        fetched.partition = read_i32(in);
+        fetched.offset = read_quantity(in);
         int32_t epoch = read_i32(in);
-        commit.epoch = MAX_OF(epoch, UNKNOWN);
+        fetched.epoch = MAX_OF(epoch, UNKNOWN);
         read_skip_bytes(in); /* the consumer's note */
-        commit.code = read_i16(in);
-        LIST_ADD(in->arena, group->commits, commit);
+        fetched.code = read_i16(in);
+        LIST_ADD(in->arena, group->commits, fetched);
     }
 }
 
