@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/stray.h"
 #include "cli/suggest.h"
+#include "sources/source.h"
 
 const Command *const command_table[] = {
     &command_console, &command_status, &command_check,   &command_whatif, &command_replicas, &command_plan,
@@ -51,7 +52,7 @@ Snapshot *command_scan(const Invocation *call, Error *error)
         return NULL;
     }
     Collector *collector = collector_new(&call->settings);
-    Snapshot *snapshot = collector_scan_all(collector, error);
+    Snapshot *snapshot = source_read(collector, error);
     collector_free(collector);
     return snapshot;
 }

@@ -61,5 +61,5 @@ bool command_require_source(const Invocation *call, Error *error);
 bool command_has_console(const Invocation *call);
 /* Whether a cluster or a file was named, even by settings that could not be read. */
 bool command_names_source(const Invocation *call);
-/* The snapshot behind `status`, for the caller to release. Fails as collector_scan_all does. */
+/* The snapshot behind `status`, for the caller to release. Fails as source_read does. */
 Snapshot *command_scan(const Invocation *call, Error *error);

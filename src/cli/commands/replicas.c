@@ -1,6 +1,7 @@
 #include "cli/replicas.h"
 #include "base/parse.h"
 #include "cli/command.h"
+#include "sources/source.h"
 
 static bool run(Invocation *call, Error *error);
 
@@ -62,7 +63,7 @@ static bool run(Invocation *call, Error *error)
         !command_require_source(call, error))
         return false;
     Collector *collector = collector_new(&call->settings);
-    Snapshot *snapshot = collector_scan_all(collector, error);
+    Snapshot *snapshot = source_read(collector, error);
     Replicas replicas;
     bool chosen = snapshot && replicas_choose(&replicas, &call->arena, snapshot, selection, error);
     if (chosen && snapshot->source == SOURCE_CLUSTER) {

@@ -11,6 +11,7 @@
 #include "runbook/library.h"
 #include "runbook/logged.h"
 #include "runbook/progress.h"
+#include "sources/source.h"
 
 static bool run(Invocation *call, Error *error);
 static void explain(Doc *doc);
@@ -143,7 +144,7 @@ static bool check(Invocation *call, const Library *library, Error *error)
 static Snapshot *scan_for(Invocation *call, const Runbook *runbook, Error *error)
 {
     Collector *collector = collector_new(&call->settings);
-    Snapshot *snapshot = collector_scan_all(collector, error);
+    Snapshot *snapshot = source_read(collector, error);
     bool live = snapshot && snapshot->source == SOURCE_CLUSTER && snapshot_knows(snapshot, PART_PARTITIONS);
     if (live && runbook_needs_groups(runbook) && !snapshot_knows(snapshot, PART_GROUPS))
         collector_read_groups(collector, snapshot, NULL, NULL);

@@ -7,7 +7,6 @@
 #include "model/start_risks.h"
 #include "sources/cluster/known_addresses.h"
 #include "sources/cluster/parts.h"
-#include "sources/saved.h"
 
 #include <stdlib.h>
 
@@ -175,9 +174,6 @@ static void check_truncations(Collector *collector, Snapshot *snapshot, int64_t 
 
 Snapshot *collector_scan_all(Collector *collector, Error *error)
 {
-    if (collector->settings->from.count)
-        return saved_read(collector->settings, error);
-
     int64_t began = clock_monotonic();
     Snapshot *snapshot =
         collector_scan(collector, (Scope){.parts = ALL_PARTS & ~PART_BIT(PART_GROUPS)}, error);

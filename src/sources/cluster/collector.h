@@ -35,8 +35,7 @@ void collector_cancel(Collector *collector);
  * reference, or NULL with STATUS_FAILED if no broker gave the partitions. Any other part that fails says so
  * in the snapshot. The past is filled in from the cluster's journal, if it has one. */
 Snapshot *collector_scan(Collector *collector, Scope scope, Error *error);
-/* The scan behind `status`: all that the findings need. It reads a file instead if the settings name one,
- * and then fails with STATUS_BAD_INPUT. */
+/* The same, for all that the findings need. */
 Snapshot *collector_scan_all(Collector *collector, Error *error);
 
 /* These add to a snapshot that is not yet shared. What fails is recorded in it. */

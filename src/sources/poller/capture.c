@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "sources/cluster/collector.h"
 #include "sources/poller/timeline.h"
 #include "sources/recording/recorder.h"
+#include "sources/source.h"
 
 #include <errno.h>
 #include <string.h>
@@ -87,7 +87,7 @@ static bool may_record(const Snapshot *snapshot, Error *error)
 static bool capture_one(const Settings *settings, Output *output, Error *error)
 {
     Collector *collector = collector_new(settings);
-    Snapshot *snapshot = collector_scan_all(collector, error);
+    Snapshot *snapshot = source_read(collector, error);
     if (snapshot) {
         scan_closer(collector, snapshot);
         timeline_follow(output->timeline, snapshot->cluster_id);

@@ -15,5 +15,5 @@ typedef struct Capture {
 
 /* Takes a frame about every second, also while the cluster is silent. The file is not touched until there
  * is a frame to write, and each frame is written as it is taken. Fails as file_create or
- * collector_scan_all does. */
+ * source_read does. */
 bool capture_run(Capture *capture, const Settings *settings, Error *error);
