@@ -50,7 +50,8 @@ Analysis analysis_of(Arena *arena, const Snapshot *snapshot)
 ClusterVerdict verdict_while_polling(const Analysis *analysis)
 {
     const PartState *parts = analysis->snapshot->parts;
-    bool failed = analysis->gaps.count > 0 || parts[PART_MIN_ISR].error || parts[PART_QUORUM].error;
+    bool failed = analysis->gaps.count > 0 || parts[PART_MIN_ISR].error || parts[PART_QUORUM].error ||
+                  parts[PART_JOURNAL].error;
     return analysis->verdict == CLUSTER_UNKNOWN && !failed ? CLUSTER_OK : analysis->verdict;
 }
 

@@ -33,6 +33,24 @@ TEST(a_partial_view_is_never_ok)
     assert_verdict("gap filtered;" OUTAGE, CLUSTER_CRITICAL);
 }
 
+TEST(a_console_doubts_what_failed_and_not_what_is_still_being_read)
+{
+    static const struct {
+        const char *cluster;
+        ClusterVerdict verdict;
+    } cases[] = {
+        {QUORUM "unknown ISR; brokers 1; topic t; p 0 replicas=1", CLUSTER_OK},
+        {QUORUM "failed ISR; brokers 1; topic t; p 0 replicas=1", CLUSTER_UNKNOWN},
+        {QUORUM "failed journal; brokers 1; topic t min=1; p 0 replicas=1", CLUSTER_UNKNOWN},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Snapshot *snapshot = fixture(cases[i].cluster);
+        Analysis analysis = analysis_of(&snapshot->arena, snapshot);
+        assert_int_equal(verdict_while_polling(&analysis), cases[i].verdict);
+        snapshot_release(snapshot);
+    }
+}
+
 TEST(the_text_leads_with_how_bad_it_is)
 {
     Arena arena = {0};
@@ -74,6 +92,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_verdict_is_the_worst_finding_and_ignores_advice),
         cmocka_unit_test(a_partial_view_is_never_ok),
+        cmocka_unit_test(a_console_doubts_what_failed_and_not_what_is_still_being_read),
         cmocka_unit_test(the_text_leads_with_how_bad_it_is),
         cmocka_unit_test(what_is_not_known_is_null),
     };
