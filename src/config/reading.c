@@ -77,7 +77,7 @@ SettingEntry *reading_latest(SettingsReader *reading, const char *const *keys)
     return latest ? reading_entry(reading, latest->key) : NULL;
 }
 
-const char *reading_text_or(SettingsReader *reading, const char *key, const char *otherwise)
+static const char *reading_text_or(SettingsReader *reading, const char *key, const char *otherwise)
 {
     const SettingEntry *entry = reading_entry(reading, key);
     return entry ? entry->value : otherwise;

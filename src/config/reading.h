@@ -33,7 +33,6 @@ SettingEntry *reading_latest(SettingsReader *reading, const char *const *keys);
 #define READING_LATEST(reading, ...) reading_latest(reading, (const char *const[]){__VA_ARGS__, NULL})
 
 const char *reading_text(SettingsReader *reading, const char *key);
-const char *reading_text_or(SettingsReader *reading, const char *key, const char *otherwise);
 bool reading_switch(SettingsReader *reading, const char *key, bool otherwise);
 /* The entry's value as an absolute path. NULL stays NULL. */
 const char *reading_path(SettingsReader *reading, SettingEntry *entry);
