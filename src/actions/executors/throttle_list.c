@@ -32,10 +32,10 @@ bool throttle_list_covers(Arena *arena, const char *list, const StringList *item
     return true;
 }
 
-ListEdit throttle_list_edit(Arena *arena, const char *current, const char *needs_revert, const char *earlier,
+ListEdit throttle_list_edit(Arena *arena, const char *current, const char *pending, const char *earlier,
                             const StringList *wanted)
 {
-    StringList listed = split(arena, current), share = split(arena, needs_revert),
+    StringList listed = split(arena, current), share = split(arena, pending),
                original = split(arena, earlier);
     if (strings_contain(&listed, "*"))
         return (ListEdit){current, ""};

@@ -11,9 +11,9 @@ typedef struct ListEdit {
     const char *ours;  /* the items in it, before or after the edit, that are the plan's to remove */
 } ListEdit;
 
-/* Makes the plan's share of a list exactly `wanted`, and keeps everybody else's items. `needs_revert` is its
+/* Makes the plan's share of a list exactly `wanted`, and keeps everybody else's items. `pending` is its
  * share so far, and `earlier` the config before it had one. Any string may be NULL. */
-ListEdit throttle_list_edit(Arena *arena, const char *current, const char *needs_revert, const char *earlier,
+ListEdit throttle_list_edit(Arena *arena, const char *current, const char *pending, const char *earlier,
                             const StringList *wanted);
 /* Whether a list throttles all of these items. */
 bool throttle_list_covers(Arena *arena, const char *list, const StringList *items);
