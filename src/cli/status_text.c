@@ -92,11 +92,6 @@ static void add_unknowns(const Analysis *analysis, Doc *doc)
     add_unchecked(analysis->snapshot, doc);
 }
 
-static const char *count_if_any(Arena *arena, int64_t count)
-{
-    return count == 0 ? "" : arena_strdup(arena, fmt_count(count).text);
-}
-
 static void add_broker(Table *table, const BrokerLoad *load)
 {
     Arena *arena = table->doc->arena;
@@ -106,7 +101,7 @@ static void add_broker(Table *table, const BrokerLoad *load)
               broker->host ? fmt_address(broker->host, broker->port).text : "",
               broker->rack ? broker->rack : "", fmt_count(load->leaders).text, fmt_count(load->replicas).text,
               load->disk_percent < 0 ? "?" : arena_printf(arena, "%d%%", load->disk_percent),
-              count_if_any(arena, load->out_of_sync), count_if_any(arena, load->awaited_by));
+              load->out_of_sync == 0 ? "" : fmt_count(load->out_of_sync).text);
 }
 
 static void add_brokers(const Analysis *analysis, Doc *doc)
@@ -118,8 +113,7 @@ static void add_brokers(const Analysis *analysis, Doc *doc)
     add_heading(doc, arena_printf(doc->arena, "Brokers: %zu of %zu up%s", up, analysis->loads.count,
                                   unknown ? arena_printf(doc->arena, ", %zu unknown", unknown) : ""));
     Table table = {.doc = doc};
-    TABLE_HEAD(&table, "ID", "STATE", "ADDRESS", "RACK", "LEADERS", "REPLICAS", "DISK", "OUT OF SYNC",
-               "OFFLINE FOR IT");
+    TABLE_HEAD(&table, "ID", "STATE", "ADDRESS", "RACK", "LEADERS", "REPLICAS", "DISK", "OUT OF SYNC");
     FOR_EACH (const BrokerLoad, load, analysis->loads)
         add_broker(&table, load);
     table_end(&table, INDENT);
