@@ -185,7 +185,7 @@ steps:
     body:
       - if: offline > 0
         body:
-          - text: This loses data. Do it only if every in-sync replica is gone for good.
+          - text: This loses data. Do it only if every in-sync replica is permanently lost.
             style: critical
           - findings: [broker-starting, empty-leader-waiting]
           - for: electable_partitions

@@ -133,12 +133,13 @@ static int32_t choose(const Election *election)
     const Snapshot *snapshot = election->snapshot;
     Pick pick = election->survivors.kafka;
     if (pick.rule == PICK_NONE)
-        return SKIP(election,
-                    "no surviving replica: bring back %s; if the data is gone for good, use restart-empty %s",
-                    partition->replica_count == 1 ? fmt_nodes("broker", partition_replicas(partition)).text
-                                                  : "one of its brokers",
-                    wording_options(&election->plan->arena, partition_topic(snapshot, partition)->name,
-                                    partition->index));
+        return SKIP(
+            election,
+            "no surviving replica: bring back %s; if the data is permanently lost, use restart-empty %s",
+            partition->replica_count == 1 ? fmt_nodes("broker", partition_replicas(partition)).text
+                                          : "one of its brokers",
+            wording_options(&election->plan->arena, partition_topic(snapshot, partition)->name,
+                            partition->index));
     if (snapshot->eligible_enabled && !partition_detail(partition)->eligible_known)
         return SKIP(
             election,
@@ -351,7 +352,8 @@ static void explain_command(const Plan *plan, Doc *doc)
         if (row->leader != row->default_pick) {
             doc_add(doc, ROLE_DIM, 0,
                     "Kafka's own tools have no equivalent: they cannot choose the leader. kmedic puts the "
-                    "chosen replica first in the list, elects, and restores the order unless a reassignment "
+                    "chosen replica first in the list, elects, and restores the replica order unless a "
+                    "reassignment "
                     "is running.");
             return;
         }

@@ -110,7 +110,7 @@ static void explain(const Plan *plan, size_t row_limit, Doc *doc)
     FOR_EACH (const PlanRow, row, plan->rows) {
         doc_add(doc, ROLE_CRITICAL, 0, "This loses every record of %s-%d, and cannot be undone.", row->topic,
                 row->partition);
-        doc_add(doc, ROLE_TEXT, 0, "Do it only if the data on %s is gone for good.",
+        doc_add(doc, ROLE_TEXT, 0, "Do it only if the data on %s is permanently lost.",
                 fmt_nodes("broker", row->before).text);
         doc_gap(doc);
         doc_add(doc, ROLE_TEXT, 2, "The partition starts again at offset 0 on %s.",

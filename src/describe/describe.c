@@ -64,8 +64,8 @@ static void describe_loss(Doc *doc, const Snapshot *snapshot, const Partition *p
                 fmt_counted(loss, "record").text);
     else
         doc_add(doc, ROLE_WARNING, 0,
-                "Electing broker %d loses whatever the last leader took after offset %s.", best->broker,
-                fmt_count(best->log_end).text);
+                "Electing broker %d loses any records that the last leader had after offset %s.",
+                best->broker, fmt_count(best->log_end).text);
     GroupOffsetList past = groups_past(doc->arena, commits, best->log_end);
     FOR_EACH (const GroupOffset, group, past)
         doc_add(doc, ROLE_WARNING, 0, "Group %s has read past that truncation point, to %s.", group->group,
@@ -259,7 +259,7 @@ void describe_voter(Doc *doc, const Snapshot *snapshot, const QuorumNode *node)
         [VOTER_UNKNOWN] = {ROLE_WARNING, "Too little is known to judge it."},
         [VOTER_LEADER] = {ROLE_GOOD, "It leads the quorum."},
         [VOTER_FOLLOWER] = {ROLE_GOOD, "It follows the leader, and keeps up."},
-        [VOTER_BEHIND] = {ROLE_WARNING, "It runs, and trails the leader."},
+        [VOTER_BEHIND] = {ROLE_WARNING, "It runs, and is behind the leader."},
         [VOTER_DOWN] = {ROLE_CRITICAL, "It is down, or cut off from the others."},
         [VOTER_LEADERLESS] = {ROLE_CRITICAL, "It runs, and the quorum has no leader."},
     };

@@ -19,7 +19,7 @@ static const char *words_trend(Arena *arena, const FollowerLag *progress)
     case TREND_CATCHING_UP:
         return arena_printf(arena, "catching up, about %s to go", fmt_duration(progress->to_go).text);
     case TREND_FALLING_BEHIND:
-        return "falling behind, as it moves no faster than the leader";
+        return "falling behind, as its log grows no faster than the leader's";
     case TREND_STUCK:
         return arena_printf(arena, "stuck, with no progress for %s", fmt_duration(progress->still_for).text);
     default:
@@ -150,7 +150,7 @@ void describe_follower_pair(Doc *doc, const Snapshot *snapshot, const FollowerPa
         pair->stuck.count == 0 || pair->stuck.count == pair->sampled
             ? ""
             : arena_printf(arena, "on %s it is ", words_which_partitions(arena, snapshot, &pair->stuck));
-    doc_add(doc, trend_role(pair->progress.trend), 0, "Broker %d trails leader %d on %s%s%s: %s%s.",
+    doc_add(doc, trend_role(pair->progress.trend), 0, "Broker %d is behind leader %d on %s%s%s: %s%s.",
             pair->follower, pair->leader, words_which_partitions(arena, snapshot, &pair->partitions), sampled,
             words_lag(arena, pair->progress.lag), stuck, words_follower_lag(arena, &pair->progress));
     describe_mismatch(doc, snapshot, pair->follower, pair->leader, pair->progress.trend);

@@ -95,8 +95,8 @@ static QuorumVerdict with_trouble(Arena *arena, const Quorum *quorum)
         return firm(CONDITION_NO_MAJORITY,
                     say_of(arena, down, "has left the leader", "have left the leader"));
     if (stuck.count > 0)
-        return firm(CONDITION_STUCK_VOTER,
-                    say_of(arena, stuck, "runs, trails and does not move", "run, trail and do not move"));
+        return firm(CONDITION_STUCK_VOTER, say_of(arena, stuck, "runs, but is behind and makes no progress",
+                                                  "run, but are behind and make no progress"));
     IdList replaced = voters_on_new_disks(arena, quorum);
     if (replaced.count > 0)
         return firm(CONDITION_STUCK_VOTER, say_of(arena, replaced, "runs on a new disk, and has no vote",
@@ -105,11 +105,11 @@ static QuorumVerdict with_trouble(Arena *arena, const Quorum *quorum)
         return firm(CONDITION_STUCK_VOTER, say_of(arena, down, "is down or cut off", "are down or cut off"));
     if (unwatched.count > 0)
         return provisional(CONDITION_UNKNOWN,
-                           say_of(arena, unwatched, "trails, and one sample does not show whether it moves",
-                                  "trail, and one sample does not show whether they move"));
+                           say_of(arena, unwatched, "is behind, and one sample cannot show progress",
+                                  "are behind, and one sample cannot show progress"));
     return firm(CONDITION_PASSING,
                 say_of(arena, voters_trailing(arena, quorum, PROGRESS_MOVING),
-                       "trails, and its log is moving", "trail, and their logs are moving"));
+                       "is behind, and its log is growing", "are behind, and their logs are growing"));
 }
 
 static QuorumVerdict without_trouble(Arena *arena, const Quorum *quorum)

@@ -43,7 +43,7 @@ static void explain_truncations(const StartRisks *risks, const Snapshot *snapsho
     losses = losses_by(arena, risks, RISK_BY_EARLIER_ELECTION);
     if (losses.partitions.count)
         doc_add(doc, ROLE_CRITICAL, 0,
-                "The start erases the records that an unclean election gave up, and they may be left only on "
+                "The start erases the records that an unclean election dropped, and they may be left only on "
                 "%s. First copy the directories of %s from there.",
                 fmt_nodes("broker", losses.brokers).text,
                 words_partitions(arena, snapshot, &losses.partitions));
@@ -62,11 +62,12 @@ void describe_start_risks(Doc *doc, const Snapshot *snapshot, const StartRisks *
                 "with an empty disk, the start erases the last records: first copy those directories.",
                 words_partitions(arena, snapshot, &risks->leader_emptied), fmt_nodes("broker", leaders).text);
     if (risks->election_suspected.count)
-        doc_add(doc, ROLE_WARNING, 0,
-                "The epoch of a stopped group's committed offset suggests an unclean election in %s, though "
-                "some clients commit stale epochs. If there was one, the start erases what it gave up: first "
-                "copy those directories.",
-                words_partitions(arena, snapshot, &risks->election_suspected));
+        doc_add(
+            doc, ROLE_WARNING, 0,
+            "The epoch of a stopped group's committed offset suggests an unclean election in %s, though "
+            "some clients commit stale epochs. If there was one, the start erases the dropped records: first "
+            "copy those directories.",
+            words_partitions(arena, snapshot, &risks->election_suspected));
     if (risks->leader_unread.count)
         doc_add(doc, ROLE_WARNING, 0,
                 "Kafka would elect the last leader of %s, whatever it holds, and its log could not be "

@@ -84,7 +84,7 @@ static bool explain_opening(const Tls *tls, Fault *fault)
     if (!tls->heard)
         return fault_security(
             fault, SECURITY_TLS_NOT_SPOKEN,
-            "cut off at the first word of TLS: the listener is plaintext, or the node is down");
+            "cut off at the start of the TLS handshake: the listener is plaintext, or the node is down");
     const char *stranger = transport_recognise(tls->opening);
     if (stranger)
         return fault_set(fault, FAULT_PROTOCOL, "%s", stranger);

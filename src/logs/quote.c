@@ -74,7 +74,7 @@ static const char *in_address(const char *end, const char **secret_end)
 }
 
 /* A JWT, or a private key, shows what it is. */
-static const char *by_its_looks(const char *word, const char *end, const char **secret_end)
+static const char *secret_by_shape(const char *word, const char *end, const char **secret_end)
 {
     if (text_starts_with(word, "eyJ") && memchr(word, '.', (size_t)(end - word))) {
         *secret_end = end;
@@ -121,7 +121,7 @@ static const char *after_name(const char *word, const char *end)
 
 static const char *find_secret(const char *word, const char *end, const char **secret_end)
 {
-    const char *value = by_its_looks(word, end, secret_end);
+    const char *value = secret_by_shape(word, end, secret_end);
     if (value)
         return value;
     value = after_name(word, end);

@@ -203,7 +203,7 @@ static void put_advice(const Settings *settings, size_t start, Buf *out)
 
 static void put_pending(const Report *report, Buf *out)
 {
-    buf_puts(out, "\n## Still to revert\n\n");
+    buf_puts(out, "\n## Open items\n\n");
     size_t start = out->length;
     FOR_EACH (const Run *, run, report->runs)
         put_open_plan(*run, out);

@@ -62,7 +62,7 @@ def test_the_report_tells_the_incident(kmedic):
     assert re.findall(r"offset \**(\d+)", cuts) == ["9000", "9500"]
     assert "billing" in cuts
     assert "Not every consumer group" in cuts
-    assert re.findall(r"Broker (\d)", report["Still to revert"]) == ["1"]
+    assert re.findall(r"Broker (\d)", report["Open items"]) == ["1"]
 
 
 def test_truncations_with_no_plan_are_told_apart(kmedic):
@@ -205,7 +205,7 @@ def test_a_real_journal_opens_whole(kmedic):
     text = sections(kmedic.run("report").stdout)
     assert "broker 3 ends at 900; broker 2 ends at 100 | leader 3 | done" in text["Plans"]
     assert "| committed offset 950 | committed offset 900 | done" in text["Plans"]
-    assert "min.insync.replicas went from 2 to 1" in text["Still to revert"]
+    assert "min.insync.replicas went from 2 to 1" in text["Open items"]
 
 
 @pytest.mark.usefixtures("recovery")
@@ -224,7 +224,7 @@ def test_a_plan_that_was_cut_short_is_still_open(kmedic, recovery):
     write_journal(kmedic, "east", recovery[:last])
     plan = kmedic.json("history", "--cluster-id", "east")["plans"][-1]
     assert (plan["state"], plan["outcome"]) == ("interrupted", "partial")
-    pending = sections(kmedic.run("report", "--cluster-id", "east").stdout)["Still to revert"]
+    pending = sections(kmedic.run("report", "--cluster-id", "east").stdout)["Open items"]
     assert f"Plan {plan['id']} is unfinished" in pending
 
 
@@ -310,7 +310,7 @@ def test_what_an_earlier_incident_left_is_in_every_report(kmedic, recovery):
     assert [cut["plan"] for cut in report["cuts"]] == ["p3"]
     assert [(plan["action"], plan["state"]) for plan in report["plans"]] == [("evacuate", "interrupted")]
     assert report["groups_to_rewind"] == [{"group": "billing", "topic": "orders", "partition": 0}]
-    pending = sections(kmedic.run("report", "--cluster-id", "east").stdout)["Still to revert"]
+    pending = sections(kmedic.run("report", "--cluster-id", "east").stdout)["Open items"]
     for words in ("is unfinished", "min.insync.replicas went from 2 to 1", "Group billing"):
         assert words in pending
 
@@ -330,4 +330,4 @@ def test_the_summary_names_a_partition_that_was_restarted_empty(kmedic):
 def test_a_plan_that_cannot_be_read_is_not_passed_over_in_silence(kmedic):
     write_journal(kmedic, "east", [{"type": "confirmed", "plan": "p1", "document": {"format": 1}}])
     assert "plans may be missing" in kmedic.run("history").stderr
-    assert "journal.jsonl:1: this plan cannot be read" in sections(kmedic.run("report").stdout)["Still to revert"]
+    assert "journal.jsonl:1: this plan cannot be read" in sections(kmedic.run("report").stdout)["Open items"]

@@ -497,7 +497,7 @@ TEST(a_cordoned_broker_is_in_no_list_that_is_sent)
     accepted(&given, CHANGE_COPY);
     accepted(&given, CHANGE_CANCEL);
     assert_contains(judgement(&given, "brokers 1,2,4; topic t; p 0 replicas=2,1"),
-                    "end partial: its reassignment was cancelled, but its order stays 2,1");
+                    "end partial: its reassignment was cancelled, but its replica order stays 2,1");
 }
 
 TEST(only_an_error_that_no_state_explains_shows_that_nothing_changed)

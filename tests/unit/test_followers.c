@@ -159,7 +159,7 @@ TEST(the_details_put_each_replica_beside_the_leader)
     assert_contains(doc_text(&partition), "5,000      3");
     assert_contains(doc_text(&partition), "Broker 2, 6,000 offsets behind: catching up, about 21 s to go.");
     describe_broker(&broker, snapshot, snapshot_broker(snapshot, 1));
-    assert_contains(doc_text(&broker), "Broker 2 trails leader 1 on t-0");
+    assert_contains(doc_text(&broker), "Broker 2 is behind leader 1 on t-0");
     assert_contains(doc_text(&found("follower-behind")->doc), "21 s to go");
 }
 

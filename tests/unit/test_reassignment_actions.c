@@ -158,7 +158,7 @@ TEST(a_move_names_the_given_up_records_that_it_drops)
                *advice = "copy the directories of orders-0 from broker 1";
     assert_contains(draft(truncation, "evacuate --broker 1")->text, advice);
     assert_contains(draft(truncation, RESIZE "2")->text, advice);
-    assert_null(strstr(draft(ELECTED, "evacuate --broker 1")->text, "gave up"));
+    assert_null(strstr(draft(ELECTED, "evacuate --broker 1")->text, "an unclean election dropped"));
 }
 
 int main(void)

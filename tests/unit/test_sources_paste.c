@@ -138,7 +138,7 @@ TEST(a_stray_number_does_not_become_a_broker)
 {
     read_text(WHOLE "3\n");
     assert_null(snapshot_broker(snapshot, 133));
-    assert_contains(first_gap(), "f:3 is cut, wrapped or changed");
+    assert_contains(first_gap(), "f:3 is incomplete, wrapped or changed");
 }
 
 TEST(a_text_cut_anywhere_is_an_error_or_has_a_gap)

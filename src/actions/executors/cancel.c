@@ -36,7 +36,7 @@ Judgement cancel_judge_reordering(Job *job, const RowTask *task, ChangeKind kind
         return judged_due(OUTCOME_PARTIAL, kind, earlier);
     return judged(
         job, NEXT_END, OUTCOME_PARTIAL,
-        "its reassignment was cancelled, but its order stays %s: Kafka will not reorder a list that "
+        "its reassignment was cancelled, but its replica order stays %s: Kafka will not reorder a list that "
         "names cordoned %s",
         fmt_ids(partition_replicas(task->partition)).text, fmt_nodes("broker", cordoned).text);
 }

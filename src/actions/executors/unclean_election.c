@@ -172,7 +172,7 @@ static Judgement judge_leaderless(Job *job, const RowTask *task)
     Pick pick = kafka_pick(job->snapshot, partition);
     if (pick.broker != row->leader && pick.rule != PICK_LIST_ORDER && pick.rule != PICK_NONE)
         return judged(job, NEXT_STALE, judgement.outcome,
-                      "Kafka would now elect broker %d, whatever the order", pick.broker);
+                      "Kafka would now elect broker %d, in any replica order", pick.broker);
     if (clock_wall() - job->run->confirmed_at > CONFIRMATION_LIFE)
         return judged(job, NEXT_LEAVE, judgement.outcome,
                       "its confirmation is more than %s old; apply the plan again, or draft it anew",

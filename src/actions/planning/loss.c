@@ -177,7 +177,7 @@ void loss_explain_total(const Plan *plan, Doc *doc)
     else
         doc_add(doc, ROLE_CRITICAL, 0,
                 "This can lose records, and cannot be undone. Nothing shows how many.");
-    doc_add(doc, ROLE_TEXT, 0, "Do it only if every in-sync replica is gone for good.");
+    doc_add(doc, ROLE_TEXT, 0, "Do it only if every in-sync replica is permanently lost.");
 }
 
 void loss_explain_groups(const PlanRow *row, int64_t end, Doc *doc)

@@ -316,10 +316,11 @@ static void warn_of_given_up_records(Planner *planner)
         last = each->partition;
     }
     if (dropped.count > 0)
-        plan_warn(planner->plan,
-                  "This drops what may be the only copy of the records that an unclean election gave up. To "
-                  "keep them, copy the directories of %s from %s before Kafka starts there again.",
-                  partition_count_text(arena, dropped), fmt_nodes("broker", holders).text);
+        plan_warn(
+            planner->plan,
+            "This deletes what may be the only copy of the records that an unclean election dropped. To "
+            "keep them, copy the directories of %s from %s before Kafka starts there again.",
+            partition_count_text(arena, dropped), fmt_nodes("broker", holders).text);
 }
 
 /* What the plan drops is not counted as room, since it goes only after the copying. */

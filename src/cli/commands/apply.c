@@ -13,10 +13,11 @@ const Command command_apply = {
     .name = "apply",
     .usage = "FILE [--confirm PHRASE] [--approved-by NAME] [--reason TEXT] [--json]",
     .summary = "carry a plan out, to its verified end",
-    .details = "Carries out a plan that 'kmedic plan' saved. On a terminal it shows the plan and asks you to "
-               "type its phrase; a script gives --confirm. A plan that loses data also needs the data "
-               "owner's name and a reason. It outlives a lost connection; after Ctrl-C or a crash, 'kmedic "
-               "resume' finishes the work.",
+    .details =
+        "Carries out a plan that 'kmedic plan' saved. On a terminal it shows the plan and asks you to "
+        "type its phrase; a script gives --confirm. A plan that loses data also needs the data "
+        "owner's name and a reason. It continues if you lose your SSH link; after Ctrl-C or a crash, 'kmedic "
+        "resume' finishes the work.",
     .exits = "0 done; 1 failed, nothing changed; 2 bad arguments or plan file; 3 refused, nothing changed; "
              "4 partly applied; 5 outcome unknown.",
     .takes = OPT_BIT(OPT_CONFIRM) | OPT_BIT(OPT_APPROVED_BY) | OPT_BIT(OPT_REASON) | OPT_BIT(OPT_JSON),

@@ -11,7 +11,7 @@ const Command command_check = {
     .usage = "",
     .summary = "one line for a monitoring system",
     .details =
-        "Reads the cluster once, and prints a verdict with figures after a bar, as Nagios plugins do. Advice "
+        "Reads the cluster once, and prints a verdict with metrics after a |, as Nagios plugins do. Advice "
         "is ignored, and incomplete metadata is never OK.",
     .exits = "0 OK; 1 warning; 2 critical, or no broker answered; 3 unknown, bad arguments included.",
     .needs_source = true,

@@ -134,7 +134,7 @@ static void advise_return(const CheckContext *context, Doc *doc, IdList order)
         advise_start(context, doc, stopped);
     doc_gap(doc);
     Table table = {.doc = doc};
-    TABLE_HEAD(&table, "BROKER", ">REPLICAS", ">OFFLINE FOR IT", ">RESTORES", ">OUT OF SYNC", "LAST SEEN AT");
+    TABLE_HEAD(&table, "BROKER", ">REPLICAS", ">OFFLINE", ">RESTORES", ">OUT OF SYNC", "LAST SEEN AT");
     FOR_EACH_ID (id, order) {
         const BrokerLoad *load = load_of(context, id);
         table_cell(&table, "%d", id);
@@ -175,7 +175,7 @@ void check_broker_down(CheckContext *context)
         return;
     }
     if (explained.count > 0)
-        doc_add(&finding->doc, ROLE_TEXT, 0, "The cost so far: %s.", words_harm(context->arena, counts));
+        doc_add(&finding->doc, ROLE_TEXT, 0, "Impact so far: %s.", words_harm(context->arena, counts));
     advise_return(context, &finding->doc, order);
     check_attach(context, finding, explained);
 }

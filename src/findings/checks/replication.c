@@ -147,7 +147,7 @@ static void add_leaders_ahead(const CheckContext *context, BrokerTrace *all, Fin
 {
     FOR_EACH_ID (id, finding->brokers) {
         const BrokerTrace *trace = trace_of(context, all, id);
-        doc_add(&finding->doc, ROLE_TEXT, 0, "Broker %d trails %s on %s.", id,
+        doc_add(&finding->doc, ROLE_TEXT, 0, "Broker %d is behind %s on %s.", id,
                 fmt_nodes("leader", ids_sorted(context->arena, trace->leaders_ahead)).text,
                 fmt_counted(trace->behind, "partition").text);
     }

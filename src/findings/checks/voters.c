@@ -107,7 +107,7 @@ void check_voter_behind(CheckContext *context)
         [PROGRESS_MOVING] =
             {", and moving",
              "Its log end rises, so it needs only time, its disk and its route to the leader."},
-        [PROGRESS_STUCK] = {", and stuck", "Its log end does not move. Read its log, and check its disk, its "
+        [PROGRESS_STUCK] = {", and stuck", "Its log does not grow. Read its log, and check its disk, its "
                                            "cluster id and its route to the leader."},
     };
     const Quorum *quorum = &context->snapshot->quorum;

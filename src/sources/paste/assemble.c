@@ -195,19 +195,19 @@ static void report_gaps(const Assembly *assembly)
     Paste *paste = assembly->paste;
     Arena *arena = &paste->arena;
     if (paste->broken > 0)
-        paste_gap(paste, "%s is cut, wrapped or changed, and was left out%s", paste->first_broken,
+        paste_gap(paste, "%s is incomplete, wrapped or changed, and was left out%s", paste->first_broken,
                   and_more(arena, (int64_t)paste->broken, "line"));
     if (assembly->headless.count > 0)
         paste_gap(paste, "the text is filtered: there is no heading for topic %s%s",
                   assembly->headless.example, and_more(arena, assembly->headless.count, "topic"));
     if (assembly->short_of_rows.count > 0)
-        paste_gap(paste, "the text is cut or filtered: %s%s", assembly->short_of_rows.example,
+        paste_gap(paste, "the text is incomplete or filtered: %s%s", assembly->short_of_rows.example,
                   and_more(arena, assembly->short_of_rows.count, "topic"));
     if (assembly->contradicted.count > 0)
         paste_gap(paste, "the text is of several moments: the last of the differing rows counts for %s%s",
                   assembly->contradicted.example, and_more(arena, assembly->contradicted.count, "row"));
     if (assembly->doubtful && ends_too_soon(assembly->snapshot, assembly->doubtful))
-        paste_gap(paste, "the text ends without a newline in the ISR of %s-%d, which may be cut",
+        paste_gap(paste, "the text ends without a newline in the ISR of %s-%d, which may be incomplete",
                   assembly->doubtful->topic, assembly->doubtful->index);
 }
 

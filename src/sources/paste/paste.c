@@ -185,10 +185,11 @@ bool paste_add(Paste *paste, Buf *text, const char *source, Error *error)
     if (paste->dead_end)
         return FAIL(error, STATUS_BAD_INPUT, "%s", paste->dead_end);
     if (paste->broken > broken && broken == 0)
-        return FAIL(error, STATUS_BAD_INPUT,
-                    "%s: this looks like a Kafka tool's output, but is cut, wrapped or changed, and nothing "
-                    "else in the file can be read",
-                    paste->first_broken);
+        return FAIL(
+            error, STATUS_BAD_INPUT,
+            "%s: this looks like a Kafka tool's output, but is incomplete, wrapped or changed, and nothing "
+            "else in the file can be read",
+            paste->first_broken);
     return FAIL(error, STATUS_BAD_INPUT,
                 "%s: nothing in it is recognised. --from takes a recording made by `kmedic record`, or the "
                 "output of kafka-topics --describe, kcat -L, kafka-metadata-quorum describe, kafka-log-dirs "

@@ -175,8 +175,8 @@ void remarks_see_output(Paste *paste, bool by_line)
 void remarks_close(Paste *paste)
 {
     if (paste->strays > 0)
-        paste_gap(paste, "%s has %s of unknown meaning, first at line %zu, so it may be cut", paste->source,
-                  fmt_counted((int64_t)paste->strays, "line").text, paste->first_stray);
+        paste_gap(paste, "%s has %s of unknown meaning, first at line %zu, so it may be incomplete",
+                  paste->source, fmt_counted((int64_t)paste->strays, "line").text, paste->first_stray);
     paste->strays = 0;
     paste->in_output = paste->in_warning = paste->failed = false;
     paste->command = (PastedCommand){0};

@@ -136,12 +136,12 @@ static void give_back(Terminal *terminal)
 
 /* The background is not known, so each colour must be legible on white and on black. The basic yellow and
  * cyan are not. */
-static void choose_looks(Terminal *terminal)
+static void choose_attributes(Terminal *terminal)
 {
     static const struct {
         short of_256, of_8;
         attr_t with_colour, without;
-    } looks[STYLE_COUNT] = {
+    } styles[STYLE_COUNT] = {
         [STYLE_PLAIN] = {-1, -1, A_NORMAL, A_NORMAL},
         [STYLE_STRONG] = {-1, -1, A_BOLD, A_BOLD},
         [STYLE_DIM] = {-1, -1, A_DIM, A_DIM},
@@ -155,9 +155,9 @@ static void choose_looks(Terminal *terminal)
         !(no_colour && *no_colour) && has_colors() && start_color() == OK && use_default_colors() == OK;
     for (int style = 0; style < STYLE_COUNT; style++) {
         /* A terminal with more than 256 reads the number as red, green and blue. */
-        short colour = (short)(COLORS == 256 ? looks[style].of_256 : looks[style].of_8);
+        short colour = (short)(COLORS == 256 ? styles[style].of_256 : styles[style].of_8);
         bool paired = coloured && colour >= 0 && init_pair((short)style, colour, -1) == OK;
-        terminal->attributes[style] = paired ? looks[style].with_colour : looks[style].without;
+        terminal->attributes[style] = paired ? styles[style].with_colour : styles[style].without;
         terminal->pairs[style] = (short)(paired ? style : 0);
     }
 }
@@ -215,7 +215,7 @@ static bool start_curses(Terminal *terminal, Error *error)
     noecho();
     nonl();
     typeahead(-1);
-    choose_looks(terminal);
+    choose_attributes(terminal);
     return true;
 }
 
