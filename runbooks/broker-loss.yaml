@@ -197,7 +197,7 @@ steps:
             body:
               - text: No replica survives
                 style: heading
-              - "{{copyless_partitions}}: can only restart empty, which loses every record."
+              - "{{copyless_partitions}}: unless its broker returns, it can only restart empty, which loses every record."
           - text: Before you elect
             style: heading
           - Get the data owner's approval. The plan asks for their name and a reason.

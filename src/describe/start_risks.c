@@ -59,7 +59,8 @@ void describe_start_risks(Doc *doc, const Snapshot *snapshot, const StartRisks *
     if (leaders.count)
         doc_add(doc, ROLE_WARNING, 0,
                 "No record from before the last election was seen in %s, led by %s. If that leader came back "
-                "with an empty disk, the start erases the last records: first copy those directories.",
+                "with an empty disk, the start erases the only remaining copy of the records: first copy "
+                "those directories.",
                 words_partitions(arena, snapshot, &risks->leader_emptied), fmt_nodes("broker", leaders).text);
     if (risks->election_suspected.count)
         doc_add(
