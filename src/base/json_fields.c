@@ -194,6 +194,9 @@ int64_t fields_read_number(FieldReader *reader, const cJSON *value, const char *
     int64_t number = json_as_known(value);
     if (number != UNKNOWN && number <= most)
         return number;
+    /* Producers choose their records' timestamps, so kmedic itself can write more than a double holds. */
+    if (most == INT64_MAX && value->valuedouble > JSON_MOST_EXACT)
+        return UNKNOWN;
     fields_flaw(reader, "\"%s\" is negative, too large or not whole", name);
     return UNKNOWN;
 }

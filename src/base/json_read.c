@@ -113,8 +113,7 @@ bool json_get_bool(const cJSON *object, const char *key)
 
 int64_t json_as_known(const cJSON *value)
 {
-    /* Past 2^53 a double no longer holds every whole number. */
-    if (!cJSON_IsNumber(value) || !(value->valuedouble >= 0 && value->valuedouble <= 0x1p53))
+    if (!cJSON_IsNumber(value) || !(value->valuedouble >= 0 && value->valuedouble <= JSON_MOST_EXACT))
         return UNKNOWN;
     int64_t whole = (int64_t)value->valuedouble;
     return (double)whole == value->valuedouble ? whole : UNKNOWN;

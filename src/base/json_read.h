@@ -7,6 +7,9 @@
 
 #include <cJSON.h>
 
+/* Past this a double no longer holds every whole number. */
+#define JSON_MOST_EXACT 0x1p53
+
 /* In one document. Each takes about 80 bytes, and a frame of 2,000,000 partitions has 24 million. */
 #define JSON_MOST_VALUES 64000000
 

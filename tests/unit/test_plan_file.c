@@ -66,6 +66,24 @@ TEST(every_action_round_trips_through_a_file)
     arena_free(&arena);
 }
 
+TEST(a_timestamp_in_nanoseconds_does_not_spoil_a_plan)
+{
+    Plan *plan = draft(OUTAGE, commands[0])->plan;
+    plan->rows.items[0].candidates.items[0].last_timestamp = INT64_C(1775790371000000123);
+    plan_seal(plan);
+    Arena arena = {0};
+    Error error;
+    Plan *loaded = read_text(text_of(&arena, plan), false, &error);
+    assert_non_null(loaded);
+    assert_int_equal(loaded->rows.items[0].candidates.items[0].log_end, 9000);
+    assert_int_equal(loaded->rows.items[0].candidates.items[0].last_timestamp, UNKNOWN);
+    Plan *journalled = read_text(text_of(&arena, loaded), false, &error);
+    assert_non_null(journalled);
+    plan_free(journalled);
+    plan_free(loaded);
+    arena_free(&arena);
+}
+
 TEST(the_sample_of_format_1_still_loads)
 {
     Error error;
@@ -185,6 +203,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_action_round_trips_through_a_file),
+        cmocka_unit_test(a_timestamp_in_nanoseconds_does_not_spoil_a_plan),
         cmocka_unit_test(the_sample_of_format_1_still_loads),
         cmocka_unit_test(the_id_follows_content_and_not_spelling),
         cmocka_unit_test(drafts_a_millisecond_apart_differ),
