@@ -16,11 +16,11 @@ const ControlInfo control_table[CONTROL_COUNT] = {
     [CONTROL_CONTINUE] = {"continue", "end a pause", "requested that the reassignment continue", NULL},
     [CONTROL_THROTTLE] = {"throttle", "change the rate, or set the throttles again",
                           "requested a throttle of ", NULL},
-    [CONTROL_STOP] = {"stop", "let the partitions in progress finish, and drop the rest of the plan",
-                      "requested a stop: the partitions in progress finish, and the rest are dropped", NULL},
+    [CONTROL_STOP] = {"stop", "let the partitions in progress finish, and skip the rest of the plan",
+                      "requested a stop: the partitions in progress finish, and the rest are skipped", NULL},
     [CONTROL_CANCEL] =
-        {"cancel", "drop the partitions in progress and the rest of the plan; those that have moved stay",
-         "requested a cancel: the partitions in progress are dropped, and so are the rest",
+        {"cancel", "cancel the reassignments in progress and skip the rest; finished ones stay",
+         "requested a cancel: the reassignments in progress are cancelled, and the rest are skipped",
          "cancel the move"},
 };
 
