@@ -84,7 +84,7 @@ static const char *truncation_key(Arena *arena, const Truncation *truncation)
 
 static void note_truncation(JournalState *state, const Entry *entry)
 {
-    Record record = {RECORD_TRUNCATION};
+    Record record = {.kind = RECORD_TRUNCATION};
     const Truncation *truncation = &record.entry.truncation;
     if (!truncation_from_entry(&state->arena, entry, &record.entry))
         return;

@@ -94,14 +94,15 @@ static bool has_new_offset(const RowTask *task)
 
 const ChangeInfo change_table[CHANGE_COUNT] = {
     [CHANGE_NONE] = {.name = "none"},
-    [CHANGE_ELECT_PREFERRED] = {"elect-preferred", "electing the preferred leader of", elect, chosen_leads},
-    [CHANGE_PUT_FIRST] = {"steer", "putting the chosen replica first in", reassign, chosen_is_first},
-    [CHANGE_ELECT_UNCLEAN] = {"elect-unclean", "electing uncleanly for", elect, has_leader},
-    [CHANGE_COPY] = {"copy", "starting to copy", reassign, has_new_replicas},
-    [CHANGE_ARRANGE] = {"arrange", "setting the final replica list of", reassign, has_final_list},
-    [CHANGE_CANCEL] = {"cancel", "cancelling the reassignment of", reassign, is_not_reassigning},
-    [CHANGE_RESTORE] = {"restore", "restoring the replica order of", reassign, has_earlier_list},
-    [CHANGE_COMMIT] = {"commit", "setting the group's committed offset on", commit, has_new_offset,
+    [CHANGE_ELECT_PREFERRED] = {"elect-preferred", "electing the preferred leader of", elect,
+                                .shows = chosen_leads},
+    [CHANGE_PUT_FIRST] = {"steer", "putting the chosen replica first in", reassign, .shows = chosen_is_first},
+    [CHANGE_ELECT_UNCLEAN] = {"elect-unclean", "electing uncleanly for", elect, .shows = has_leader},
+    [CHANGE_COPY] = {"copy", "starting to copy", reassign, .shows = has_new_replicas},
+    [CHANGE_ARRANGE] = {"arrange", "setting the final replica list of", reassign, .shows = has_final_list},
+    [CHANGE_CANCEL] = {"cancel", "cancelling the reassignment of", reassign, .shows = is_not_reassigning},
+    [CHANGE_RESTORE] = {"restore", "restoring the replica order of", reassign, .shows = has_earlier_list},
+    [CHANGE_COMMIT] = {"commit", "setting the group's committed offset on", commit, .shows = has_new_offset,
                        .to_coordinator = true},
     [CHANGE_CONFIGS] = {.name = "configs"},
 };
