@@ -2,6 +2,7 @@
 #pragma once
 
 #include "actions/plan/plan.h"
+#include "model/partition_set.h"
 #include "sources/cluster/collector.h"
 
 /* The arguments that actions take; argument_table describes each. A form asks for them in this order. */
@@ -19,6 +20,10 @@ typedef enum Argument {
     ARG_ID,
     ARG_THROTTLE,
     ARG_NO_WAIT,
+    ARG_LOWER_FACTOR,
+    ARG_ONLY,
+    ARG_LOST,
+    ARG_EMPTY,
     ARG_COUNT,
 } Argument;
 
@@ -41,7 +46,9 @@ typedef struct Intent {
     unsigned given; /* ARG_BITs */
     const char *topic;
     int32_t partition, leader;
+    PartitionSet only;
     IdList brokers, to;
+    IdList lost, empty; /* the brokers that will never return, and those whose disks are gone */
     int64_t throttle;
     int32_t factor, value;
     const char *file, *group, *plan_id;
@@ -70,7 +77,7 @@ typedef struct Action {
     const char *name;
     const char *usage;        /* "--broker IDS [--to IDS] [--throttle RATE]" */
     const char *summary;      /* one line for help and menus */
-    unsigned takes, requires; /* ARG_BITs */
+    unsigned takes, requires; /* ARG_BITs; --only or --all-offline stands in for a topic and a partition */
     unsigned parts;           /* the PART_BITs that drafting needs of a scan */
     bool weighs_load;         /* it chooses brokers, so it looks at every topic even when given one */
     ActionEffect effect;
@@ -103,7 +110,9 @@ const Action *action_find(const char *name);
 
 void intent_init(Intent *intent, const Action *action);
 void intent_free(Intent *intent);
-/* Takes one argument by its name; `value` is NULL for a switch. These two fail with STATUS_BAD_INPUT. */
+/* Takes one argument by its name; `value` is NULL for a switch. These three fail with STATUS_BAD_INPUT. */
 bool intent_set(Intent *intent, const char *name, const char *value, Error *error);
+/* Takes the words that follow the action's name on a command line: "--broker", "1", "--lower-factor". */
+bool intent_set_words(Intent *intent, StringList words, Error *error);
 bool intent_check(const Intent *intent, Error *error);
 bool intent_has(const Intent *intent, Argument argument);

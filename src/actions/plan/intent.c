@@ -19,6 +19,10 @@ const ArgumentInfo argument_table[ARG_COUNT] = {
     [ARG_ID] = {"id", "PLAN", "the plan to reverse, as the history lists it"},
     [ARG_THROTTLE] = {"throttle", "RATE", "the most that a broker copies in a second; by default 50MB"},
     [ARG_NO_WAIT] = {"no-wait", NULL, "give up the records of a broker that is still starting"},
+    [ARG_LOWER_FACTOR] = {"lower-factor", NULL, "drop the dead replicas that no broker can take"},
+    [ARG_ONLY] = {"only", "LIST", "only these topics and partitions, such as orders:0-5,9/payments"},
+    [ARG_LOST] = {"lost", "IDS", "the brokers that will never return"},
+    [ARG_EMPTY] = {"empty", "IDS", "the brokers that have lost their disks, running or not"},
 };
 
 void intent_init(Intent *intent, const Action *action)
@@ -69,6 +73,12 @@ static bool parse_value(Intent *intent, Argument argument, const char *value, Er
         return parse_ids(&intent->arena, value, &intent->brokers, error);
     case ARG_TO:
         return parse_ids(&intent->arena, value, &intent->to, error);
+    case ARG_LOST:
+        return parse_ids(&intent->arena, value, &intent->lost, error);
+    case ARG_EMPTY:
+        return parse_ids(&intent->arena, value, &intent->empty, error);
+    case ARG_ONLY:
+        return partition_set_parse(&intent->arena, value, &intent->only, error);
     case ARG_THROTTLE:
         return parse_rate(value, &intent->throttle, error);
     case ARG_FACTOR:
@@ -86,6 +96,7 @@ static bool parse_value(Intent *intent, Argument argument, const char *value, Er
         return true;
     case ARG_ALL_OFFLINE:
     case ARG_NO_WAIT:
+    case ARG_LOWER_FACTOR:
     case ARG_COUNT:
         break;
     }
@@ -122,14 +133,41 @@ bool intent_set(Intent *intent, const char *name, const char *value, Error *erro
     return true;
 }
 
+bool intent_set_words(Intent *intent, StringList words, Error *error)
+{
+    for (size_t i = 0; i < words.count; i++) {
+        if (!text_starts_with(words.items[i], "--"))
+            return FAIL(error, STATUS_BAD_INPUT, "\"%s\" is not an argument of %s", words.items[i],
+                        intent->action->name);
+        const char *name = words.items[i] + strlen("--");
+        Argument argument = find_argument(name);
+        bool has_value = argument != ARG_COUNT && argument_table[argument].value && i + 1 < words.count;
+        if (!intent_set(intent, name, has_value ? words.items[++i] : NULL, error))
+            return false;
+    }
+    return true;
+}
+
 bool intent_check(const Intent *intent, Error *error)
 {
     const Action *action = intent->action;
+    unsigned required = action->requires;
+    if (intent_has(intent, ARG_ONLY) || intent_has(intent, ARG_ALL_OFFLINE))
+        required &= ~(ARG_BIT(ARG_TOPIC) | ARG_BIT(ARG_PARTITION));
     for (Argument argument = 0; argument < ARG_COUNT; argument++)
-        if ((action->requires & ARG_BIT(argument)) && !intent_has(intent, argument))
+        if ((required & ARG_BIT(argument)) && !intent_has(intent, argument))
             return FAIL(error, STATUS_BAD_INPUT, "%s needs --%s: it takes %s", action->name,
                         argument_table[argument].name, action->usage);
     if (intent_has(intent, ARG_PARTITION) && !intent_has(intent, ARG_TOPIC))
         return FAIL(error, STATUS_BAD_INPUT, "--partition needs --topic");
+    Argument rival = intent_has(intent, ARG_TOPIC) ? ARG_TOPIC : ARG_ALL_OFFLINE;
+    if (intent_has(intent, ARG_ONLY) && intent_has(intent, rival))
+        return FAIL(error, STATUS_BAD_INPUT, "%s takes either --only or --%s", action->name,
+                    argument_table[rival].name);
+    if (intent_has(intent, ARG_TOPIC) && intent_has(intent, ARG_ALL_OFFLINE))
+        return FAIL(error, STATUS_BAD_INPUT, "%s takes either --topic or --all-offline", action->name);
+    FOR_EACH_ID (broker, intent->lost)
+        if (ids_contain(intent->empty, broker))
+            return FAIL(error, STATUS_BAD_INPUT, "broker %d is in both --lost and --empty", broker);
     return !action->check || action->check(intent, error);
 }

@@ -60,12 +60,21 @@ static void remind_of_topic(const ConsoleData *data, const char *name, Doc *intr
             fmt_counted(first->replica_count, "replica").text, fmt_count(topic->min_isr).text);
 }
 
+/* Many partitions at once, by a list or by the state of the disks, are a matter for recovery. */
+static unsigned form_arguments(const Action *action)
+{
+    unsigned left_out = ARG_BIT(ARG_ONLY) | ARG_BIT(ARG_LOST) | ARG_BIT(ARG_EMPTY);
+    if (action->requires & ARG_BIT(ARG_TOPIC))
+        left_out |= ARG_BIT(ARG_ALL_OFFLINE);
+    return action->takes & ~left_out;
+}
+
 /* Typing starts in the first field that is needed and still empty. */
 static void add_fields(Form *form, const Action *action, const ActionArgumentList *arguments)
 {
     bool placed = false;
     for (unsigned i = 0; i < ARG_COUNT; i++) {
-        if (!(action->takes & ARG_BIT(i)))
+        if (!(form_arguments(action) & ARG_BIT(i)))
             continue;
         const ArgumentInfo *info = &argument_table[i];
         const char *text = text_for(arguments, info->name);
