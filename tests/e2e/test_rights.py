@@ -170,7 +170,9 @@ def test_doctor_lists_the_rights(guest, cluster, acls):
         ("Alter", "cluster"),
         ("Describe", "groups"),
     }
-    assert any("Read on all topics (held on 1 of 1 visible topics)" in warning for warning in document["warnings"])
+    assert any(
+        "Read on all topics (held on 1 of 1 visible topics)" in warning for warning in document["warnings"]
+    )
 
     guest.aim(cluster.bootstrap)
     document = guest.json("doctor")

@@ -73,8 +73,8 @@ bool control_fits(const Run *run, RunControl control, Error *error)
         return FAIL(error, STATUS_REFUSED, "plan %s has ended", run->plan->id);
     if (record->stopped_by && (control == CONTROL_PAUSE || control == CONTROL_CONTINUE))
         return FAIL(error, STATUS_REFUSED,
-                    "%s has stopped plan %s for good; draft a new plan for what is left", record->stopped_by,
-                    run->plan->id);
+                    "%s has stopped plan %s, and it cannot continue; draft a new plan for what is left",
+                    record->stopped_by, run->plan->id);
     if (record->cancelled && control == CONTROL_STOP)
         return FAIL(error, STATUS_REFUSED, "plan %s is already being cancelled", run->plan->id);
     return true;
