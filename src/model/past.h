@@ -35,6 +35,19 @@ typedef struct Truncation {
     IdList rejoined;        /* those seen to run again since, which have truncated their logs */
 } Truncation;
 
+/* What a partition's replicas held when a recovery asked for their brokers to stop. A broker that is down
+ * shows no log, and the ISR and the ELR would then mislead. */
+typedef struct SeenLogs {
+    const char *topic;
+    Uuid topic_id;
+    int32_t partition, leader_epoch;
+    int64_t at;
+    IdList emptied;  /* hold none of the older records: they came back empty, or followed a leader that did */
+    IdList refilled; /* came back empty, and have copied the records since */
+} SeenLogs;
+
+typedef LIST(SeenLogs) SeenLogsList;
+
 typedef enum ConfigScope {
     SCOPE_TOPIC,
     SCOPE_BROKER,
@@ -86,4 +99,5 @@ typedef struct Past {
     LIST(PendingRevert) reverts;
     LagHistories lag_histories; /* by follower, partition and topic: see lag_history.h */
     LIST(Flap) flaps;
+    SeenLogsList seen_logs; /* only those that still hold, and one for a partition at most */
 } Past;

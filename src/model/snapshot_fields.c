@@ -224,6 +224,17 @@ static const Field truncation_fields[] = {
     {0},
 };
 
+static const Field seen_logs_fields[] = {
+    FIELD(SeenLogs, topic, .required = true),
+    FIELD(SeenLogs, topic_id),
+    FIELD(SeenLogs, partition, .required = true),
+    FIELD(SeenLogs, leader_epoch),
+    FIELD(SeenLogs, at),
+    FIELD(SeenLogs, emptied),
+    FIELD(SeenLogs, refilled),
+    {0},
+};
+
 static const Field revert_fields[] = {
     FIELD(PendingRevert, plan, .required = true),
     FIELD(PendingRevert, scope, .words = scopes, .required = true),
@@ -273,6 +284,7 @@ static const Field past_fields[] = {
     FIELD_LIST(Past, reverts, revert_fields, .key = "debts"),
     FIELD_LIST(Past, lag_histories, lag_history_fields, .key = "trails"),
     FIELD_LIST(Past, flaps, flap_fields),
+    FIELD_LIST(Past, seen_logs, seen_logs_fields),
     {0},
 };
 
