@@ -16,7 +16,11 @@
     X(ENTRY_WATERMARKS, "watermarks")                                                                        \
     /* What a person did in a runbook: text, runbook, step, and more: see runbook/progress.h */              \
     X(ENTRY_RUNBOOK, "runbook")                                                                              \
-    /* text, action, approved_by, reason, and document: the whole plan */                                    \
+    /* A confirmed review of `recover`: text, review (its id) and event. "confirmed" adds approved_by,       \
+     * reason and document; "ended" adds outcome; "waiting" adds nothing */                                  \
+    X(ENTRY_RECOVERY, "recovery")                                                                            \
+    /* text, action, approved_by, reason, and document: the whole plan. In a recovery also review, and       \
+     * for a loss of data given_at: when that review was confirmed */                                        \
     X(ENTRY_CONFIRMED, "confirmed")                                                                          \
     /* Synced before a request that changes anything: text, request (the name of a ChangeKind), and rows     \
      * (indices into the plan's partitions) or configs [{scope, name, key, value}] */                        \

@@ -102,6 +102,7 @@ static void put_run(const Run *run, JsonWriter *json)
     json_put_string(json, "user", run->user);
     json_put_string(json, "approved_by", run->approved_by);
     json_put_string(json, "reason", run->reason);
+    json_put_string(json, "review", run->review);
     json_put_known(json, "confirmed_at", run->confirmed_at);
     json_put_known(json, "finished_at", run->finished_at);
     json_put_string(json, "state", report_state_name(run->state));
@@ -213,6 +214,7 @@ void report_json(const Report *report, JsonWriter *json)
     FOR_EACH (const Run *, run, report->runs)
         put_run(*run, json);
     json_end_array(json);
+    json_put_string(json, "interrupted_recovery", report->interrupted_recovery);
     json_begin_array(json, "cuts");
     FOR_EACH (const ReportTruncation *, truncation, report->truncations)
         put_truncation(*truncation, json);

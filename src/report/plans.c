@@ -128,6 +128,8 @@ static void put_run(const Run *run, Buf *out)
     md_put(out, "\n\n- Plan ", plan->id);
     md_put(out, ", applied by ", run->user);
     buf_printf(out, " at %s", md_time(run->confirmed_at).text);
+    if (run->review)
+        md_put(out, "\n- Covered by the phrase for review ", run->review);
     if (run->approved_by || plan->loses_data)
         md_put(out, "\n- Approved by: ", run->approved_by);
     if (run->reason || plan->loses_data)
@@ -143,6 +145,10 @@ static void put_run(const Run *run, Buf *out)
 void report_markdown_plans(const Report *report, Buf *out)
 {
     buf_puts(out, "\n## Plans\n");
+    if (report->interrupted_recovery) {
+        md_put(out, "\n", report->interrupted_recovery);
+        buf_putc(out, '\n');
+    }
     if (report->runs.count == 0)
         buf_puts(out, "\nNo plan was applied.\n");
     FOR_EACH (const Run *, run, report->runs)

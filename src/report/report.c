@@ -1,5 +1,6 @@
 #include "report/report.h"
 
+#include "actions/recover/progress.h"
 #include "actions/runner/executor.h"
 #include "base/clock.h"
 #include "base/mem.h"
@@ -161,6 +162,8 @@ Report *report_load(const char *state_dir, const char *cluster_id, const Snapsho
     add_truncations(report);
     keep_reverts(report, present);
     report_set_period(report, since);
+    report->interrupted_recovery =
+        recovery_interruption(&report->arena, state_dir, cluster_id, report->since);
     if (present) {
         report->present = snapshot_retain(present);
         report->findings = findings_of(present, &report->arena);

@@ -52,9 +52,10 @@ typedef struct Report {
     LIST(ReportIncident) incidents;
     size_t earlier_incidents;
     LIST(ReportCause) causes;
-    TimelineLines events;          /* in the journal's order, notes included */
-    LIST(const Run *) runs;        /* with every plan that is unfinished, however old */
-    ReportTruncations truncations; /* by topic and partition */
+    TimelineLines events;             /* in the journal's order, notes included */
+    LIST(const Run *) runs;           /* with every plan that is unfinished, however old */
+    const char *interrupted_recovery; /* see recovery_interruption */
+    ReportTruncations truncations;    /* by topic and partition */
 
     /* The whole journal. */
     LIST(ReportTruncation) all_truncations;

@@ -4,6 +4,10 @@
 
 #include "actions/runner/history.h"
 
+/* Only its holder carries out a recovery. */
+#define RECOVERY_LOCK "recovery"
+#define ANOTHER_RECOVERY "another recovery is running: let it end; `kmedic history` shows its plans"
+
 typedef struct RecoveryRun {
     const char *id; /* of its review */
     const char *summary;
@@ -27,7 +31,11 @@ void recovery_history_close(RecoveryHistory *history);
  * does. */
 bool recovery_history_refresh(RecoveryHistory *history, bool *changed, Error *error);
 
-/* The one that was confirmed last, or NULL. A RecoveryRun stays where it is until the history is closed. */
+/* The last that runs, or else the last of all, or NULL. A RecoveryRun stays where it is until the history is
+ * closed. */
 const RecoveryRun *recovery_history_last(const RecoveryHistory *history);
+/* If the last one was interrupted, and was confirmed at `since` or later: sentences that say so, in the
+ * arena. Else NULL. */
+const char *recovery_interruption(Arena *arena, const char *state_dir, const char *cluster_id, int64_t since);
 /* NULL if the journal has no review of that id, as in the moment after a launch. */
 const RecoveryRun *recovery_history_find(const RecoveryHistory *history, const char *review_id);

@@ -4,6 +4,7 @@
 
 #include "actions/recover/bounds.h"
 #include "actions/runner/runner.h"
+#include "recovery/recovery.h"
 #include "sources/cluster/collector.h"
 
 typedef struct RecoveryReview {
@@ -16,6 +17,7 @@ typedef struct RecoveryReview {
     const char *summary; /* one line */
     const char *confirm; /* the phrase to type: "lose data in 3 logs", "move 21 replicas" */
     RecoveryBounds bounds;
+    int64_t planned; /* how many plans it expects */
 
     /* Only in a fresh draft, for recovery_review_explain. They are never applied. */
     LIST(Plan *) drafts;
@@ -28,6 +30,9 @@ typedef struct RecoveryReview {
 RecoveryReview *recovery_review_draft(Collector *collector, IdList lost, IdList empty, Error *error);
 /* The same from a snapshot alone, such as a recording's. */
 RecoveryReview *recovery_review_draft_from(const Snapshot *snapshot, IdList lost, IdList empty, Error *error);
+/* The same from steps that are at hand. `collector` is NULL if the snapshot is not of a live cluster. */
+RecoveryReview *recovery_review_of(Collector *collector, const Snapshot *snapshot, DiskAnswers answers,
+                                   RecoverySteps steps, Error *error);
 /* NULL is fine. */
 void recovery_review_free(RecoveryReview *review);
 
@@ -39,6 +44,8 @@ void recovery_review_explain(const RecoveryReview *review, size_t row_limit, Doc
 /* Whether a confirmation is enough for a review. Fails with STATUS_REFUSED, naming what is missing. */
 bool recovery_review_accepts(const RecoveryReview *review, const Confirmation *confirmation, Error *error);
 
+/* Gives a finished draft its id. */
+void recovery_review_seal(RecoveryReview *review);
 void recovery_review_write(const RecoveryReview *review, JsonWriter *json, const char *key);
 /* Fails with STATUS_BAD_INPUT, naming the source and what is wrong; so does a review that was edited. */
 RecoveryReview *recovery_review_load(const char *path, Error *error);

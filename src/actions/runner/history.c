@@ -100,7 +100,9 @@ static void note_confirmed(Arena *arena, Run *run, const Entry *entry)
     run->user = arena_strdup(arena, entry->user);
     run->approved_by = arena_strdup(arena, json_get_string(entry->fields, "approved_by"));
     run->reason = arena_strdup(arena, json_get_string(entry->fields, "reason"));
-    run->confirmed_at = entry->at;
+    run->review = arena_strdup(arena, json_get_string(entry->fields, "review"));
+    int64_t given_at = json_get_known(entry->fields, "given_at");
+    run->confirmed_at = given_at == UNKNOWN ? entry->at : given_at;
 }
 
 static void note_progress(OwnedRun *owned, const cJSON *fields)

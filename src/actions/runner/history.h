@@ -58,6 +58,7 @@ typedef struct Run {
     size_t order; /* its index in the history */
     RunState state;
     const char *user, *approved_by, *reason;
+    const char *review;                /* the id of the recovery's review that covered it, or NULL */
     int64_t confirmed_at, finished_at; /* UNKNOWN while it runs */
     RunProgress progress;
     LIST(Notice) messages;              /* what the runner said, oldest first, progress aside */

@@ -22,16 +22,16 @@ enum {
     SETTINGS_FD = STDERR_FILENO + 1,
 };
 
-static StringList command_line(Arena *arena, const Settings *settings, const Plan *plan,
+static StringList command_line(Arena *arena, const Settings *settings, StringList command,
                                const Confirmation *confirmation)
 {
     StringList words = {0};
     LIST_ADD(arena, words, "kmedic");
     FOR_EACH (const char *, argument, settings->arguments)
         LIST_ADD(arena, words, *argument);
-    LIST_ADD(arena, words, plan ? "apply" : "resume");
-    if (plan) {
-        LIST_ADD(arena, words, "-");
+    FOR_EACH (const char *, word, command)
+        LIST_ADD(arena, words, *word);
+    if (confirmation) {
         LIST_ADD(arena, words, arena_printf(arena, "--confirm=%s", confirmation->phrase));
         if (confirmation->approved_by && *confirmation->approved_by)
             LIST_ADD(arena, words, arena_printf(arena, "--approved-by=%s", confirmation->approved_by));
@@ -52,18 +52,14 @@ static StringList environment(Arena *arena)
     return variables;
 }
 
-/* The runner's standard input: the plan, in memory, where nobody can change it in between. -1 sets errno. */
-static int plan_as_input(const Plan *plan)
+/* The runner's standard input: in memory, where nobody can change it in between. -1 sets errno. */
+static int as_input(const Buf *text)
 {
-    JsonWriter json = {0};
-    if (plan)
-        plan_write(plan, &json, NULL);
     int fd = memfd_create("kmedic-plan", MFD_CLOEXEC);
-    if (fd >= 0 && (!file_write_all(fd, json.out.data, json.out.length) || lseek(fd, 0, SEEK_SET) != 0)) {
+    if (fd >= 0 && (!file_write_all(fd, text->data, text->length) || lseek(fd, 0, SEEK_SET) != 0)) {
         close(fd);
         fd = -1;
     }
-    buf_free(&json.out);
     return fd;
 }
 
@@ -128,25 +124,37 @@ static bool append(const Settings *settings, const char *cluster_id, JsonWriter 
     return written;
 }
 
-bool runner_launch(const Settings *settings, const char *cluster_id, const Plan *plan,
-                   const Confirmation *confirmation, Error *error)
+bool runner_spawn(const Settings *settings, const char *cluster_id, const char *plan_id, StringList command,
+                  const Confirmation *confirmation, const Buf *input, Error *error)
 {
-    if (!runner_may_change(settings, error) || (plan && !runner_accepts(plan, confirmation, error)))
-        return false;
-
     /* The journal is the runner's only voice, so it is tried while there is still somebody to tell. */
     JsonWriter json;
-    journal_begin(&json, ENTRY_NOTICE, plan ? plan->id : NULL);
+    journal_begin(&json, ENTRY_NOTICE, plan_id);
     json_put_bool(&json, "launching", true);
     if (!append(settings, cluster_id, &json, error))
         return FAIL(error, STATUS_FAILED, "%s; with no journal there is no change", error->message);
 
     Arena arena = {0};
-    StringList words = command_line(&arena, settings, plan, confirmation);
-    int input = plan_as_input(plan),
-        cause = input < 0 ? errno : spawn_with_settings(&arena, settings, &words, input);
-    if (input >= 0)
-        close(input);
+    StringList words = command_line(&arena, settings, command, confirmation);
+    int fd = as_input(input), cause = fd < 0 ? errno : spawn_with_settings(&arena, settings, &words, fd);
+    if (fd >= 0)
+        close(fd);
     arena_free(&arena);
     return !cause || FAIL(error, STATUS_FAILED, "cannot start the runner: %s", strerror(cause));
+}
+
+bool runner_launch(const Settings *settings, const char *cluster_id, const Plan *plan,
+                   const Confirmation *confirmation, Error *error)
+{
+    if (!runner_may_change(settings, error) || (plan && !runner_accepts(plan, confirmation, error)))
+        return false;
+    const char *words[] = {plan ? "apply" : "resume", "-"};
+    StringList command = {.items = words, .count = plan ? 2 : 1};
+    JsonWriter json = {0};
+    if (plan)
+        plan_write(plan, &json, NULL);
+    bool started = runner_spawn(settings, cluster_id, plan ? plan->id : NULL, command,
+                                plan ? confirmation : NULL, &json.out, error);
+    buf_free(&json.out);
+    return started;
 }

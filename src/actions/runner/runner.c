@@ -28,6 +28,16 @@ bool runner_accepts(const Plan *plan, const Confirmation *confirmation, Error *e
     return true;
 }
 
+void runner_watch_signals(void)
+{
+    job_watch_signals();
+}
+
+bool runner_interrupted(void)
+{
+    return job_interrupted();
+}
+
 static void refuse_if_applied(Job *job)
 {
     const Run *run = job->run;
@@ -39,7 +49,11 @@ static void refuse_if_applied(Job *job)
 static void record_confirmation(Job *job, const Confirmation *confirmation)
 {
     Buf text = {0};
-    buf_printf(&text, "confirmed plan %s: %s", job->plan->id, job->plan->summary);
+    if (confirmation->review)
+        buf_printf(&text, "began plan %s, within review %s: %s", job->plan->id, confirmation->review,
+                   job->plan->summary);
+    else
+        buf_printf(&text, "confirmed plan %s: %s", job->plan->id, job->plan->summary);
     if (!text_is_blank(confirmation->approved_by))
         buf_printf(&text, "; approved by %s", confirmation->approved_by);
 
@@ -48,6 +62,10 @@ static void record_confirmation(Job *job, const Confirmation *confirmation)
     json_put_string(&json, "action", plan_action_name(job->plan));
     json_put_string(&json, "approved_by", confirmation->approved_by);
     json_put_string(&json, "reason", confirmation->reason);
+    if (confirmation->review)
+        json_put_string(&json, "review", confirmation->review);
+    if (confirmation->given_at)
+        json_put_int(&json, "given_at", confirmation->given_at);
     plan_write(job->plan, &json, "document");
     if (job_record(job, &json) && !job->run)
         job_halt(job, STATUS_FAILED, "the journal in %s does not keep what is written to it",

@@ -7,6 +7,8 @@
 typedef struct Confirmation {
     const char *phrase;
     const char *approved_by, *reason; /* needed by a plan that loses data */
+    const char *review; /* the id of the recovery's review whose phrase covers the plan; or NULL */
+    int64_t given_at;   /* if it was given earlier, and must lapse ten minutes after that; else 0 */
 } Confirmation;
 
 /* Told each sentence that the runner adds to the journal, as it happens. `say` may be NULL. */
@@ -19,6 +21,11 @@ typedef struct RunListener {
 bool runner_may_change(const Settings *settings, Error *error);
 /* Whether a confirmation is enough for a plan. Fails with STATUS_REFUSED, naming what is missing. */
 bool runner_accepts(const Plan *plan, const Confirmation *confirmation, Error *error);
+
+/* For a process that applies several plans: between them too, it outlives a hang-up, and notes SIGINT and
+ * SIGTERM. */
+void runner_watch_signals(void);
+bool runner_interrupted(void);
 
 /* Carries a plan out to its verified end, which can take hours. It outlives a hang-up; on SIGINT or SIGTERM
  * it sends nothing more and leaves the rest to `resume`. Fills `result`, in `arena`, whatever happens.
@@ -37,6 +44,11 @@ bool runner_resume(const Settings *settings, RunListener listener, Arena *arena,
  * this one, and returns at once. Follow it through the history: even a refusal reaches the journal. */
 bool runner_launch(const Settings *settings, const char *cluster_id, const Plan *plan,
                    const Confirmation *confirmation, Error *error);
+
+/* What runner_launch does, for any `command` that takes a confirmation and reads `input` on its standard
+ * input. `plan_id` and `confirmation` may be NULL. It checks nothing but the journal. */
+bool runner_spawn(const Settings *settings, const char *cluster_id, const char *plan_id, StringList command,
+                  const Confirmation *confirmation, const Buf *input, Error *error);
 
 typedef enum RunControl {
     CONTROL_PAUSE, /* start no more partitions; those in progress finish */

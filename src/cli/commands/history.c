@@ -1,3 +1,4 @@
+#include "actions/recover/progress.h"
 #include "base/table.h"
 #include "cli/journals.h"
 #include "report/report.h"
@@ -40,10 +41,12 @@ static void show(Invocation *call, const char *cluster_id, const History *histor
     const Journal *journal = history_journal(history);
     if (journal_damage(journal))
         output_say(ROLE_WARNING, "kmedic: plans may be missing: %s", journal_damage(journal));
+    const char *interruption = recovery_interruption(&call->arena, call->settings.state_dir, cluster_id, 0);
     if (call->options[OPT_JSON]) {
         JsonWriter *json = output_json(&call->output);
         json_put_string(json, "cluster_id", cluster_id);
         json_put_int(json, "damaged_lines", (int64_t)journal_damaged_lines(journal));
+        json_put_string(json, "interrupted_recovery", interruption);
         report_json_plans(history, json);
         return;
     }
@@ -52,6 +55,10 @@ static void show(Invocation *call, const char *cluster_id, const History *histor
         doc_add(&doc, ROLE_TEXT, 0, "The journal of cluster %s has no applied plan.", cluster_id);
     else
         list_runs(history, &doc);
+    if (interruption) {
+        doc_gap(&doc);
+        doc_add(&doc, ROLE_WARNING, 0, "%s", interruption);
+    }
     output_doc(&call->output, &doc);
 }
 

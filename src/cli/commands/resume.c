@@ -1,5 +1,7 @@
+#include "actions/recover/progress.h"
 #include "cli/command.h"
 #include "cli/results.h"
+#include "sources/cluster/known_addresses.h"
 
 static bool run(Invocation *call, Error *error);
 
@@ -42,13 +44,24 @@ static void put_results(JsonWriter *json, const RunResults *results)
     json_end_array(json);
 }
 
+/* The plans that a recovery had not begun are not for `resume`, and its silence must not hide them. */
+static const char *interrupted_recovery(Invocation *call)
+{
+    StringList clusters = known_addresses_clusters(&call->arena, &call->settings);
+    return clusters.count == 1
+               ? recovery_interruption(&call->arena, call->settings.state_dir, clusters.items[0], 0)
+               : NULL;
+}
+
 static bool run(Invocation *call, Error *error)
 {
     RunResults results = {0};
     bool done =
         runner_resume(&call->settings, results_listener(&call->settings), &call->arena, &results, error);
+    const char *interruption = interrupted_recovery(call);
     if (call->options[OPT_JSON]) {
         put_results(output_json(&call->output), &results);
+        json_put_string(output_json(&call->output), "interrupted_recovery", interruption);
         return done;
     }
     Doc doc = {.arena = &call->arena};
@@ -57,6 +70,8 @@ static bool run(Invocation *call, Error *error)
     if (done && results.count == 0)
         doc_add(&doc, ROLE_TEXT, 0, "No plan is left to resume, by the journals in %s.",
                 call->settings.state_dir);
+    if (interruption)
+        doc_add(&doc, ROLE_WARNING, 0, "%s", interruption);
     output_doc(&call->output, &doc);
     return done;
 }
