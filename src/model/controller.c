@@ -147,8 +147,8 @@ static bool kraft_reassignment_is_done(Arena *arena, const PartitionState *state
     IdList isr = minus(arena, state->isr, state->removing);
     bool shrinks = state->adding.count < state->removing.count;
     bool needs_target =
-        state->version >= CONTROLLER_KRAFT_4_4 ? shrinks : state->version >= CONTROLLER_KRAFT_3_8;
-    bool needs_added = state->version >= CONTROLLER_KRAFT_4_4 || !needs_target;
+        state->version >= CONTROLLER_KRAFT_4_3 ? shrinks : state->version >= CONTROLLER_KRAFT_3_8;
+    bool needs_added = state->version >= CONTROLLER_KRAFT_4_3 || !needs_target;
     return isr.count > 0 && (!needs_added || ids_subset(state->adding, isr)) &&
            (!needs_target || ids_subset(minus(arena, state->replicas, state->removing), isr));
 }
@@ -255,11 +255,17 @@ static bool kraft_step(Arena *arena, const PartitionState *before, const Control
     switch (event->kind) {
     case EVENT_REGISTER_CRASHED:
     case EVENT_REGISTER_NEW_DISK:
+        /* The controller looks the broker up in an index of the ELRs, which a wipe does not update. */
+        changes = ids_contain(state->elr, broker) || ids_contain(state->wiped_elr, broker);
         crashed = broker;
         __attribute__((fallthrough));
     case EVENT_REGISTER_CLEAN:
+        /* Before 4.0 it does no more than the fencing, which always comes first. */
+        if (state->version < CONTROLLER_KRAFT_4_0 && ids_contain(before->fenced, broker))
+            break;
+        __attribute__((fallthrough));
     case EVENT_FENCE:
-        changes = ids_contain(state->isr, broker) || ids_contain(state->elr, crashed);
+        changes |= ids_contain(state->isr, broker);
         state->isr = without(arena, state->isr, broker);
         break;
     case EVENT_FAIL_DIRECTORY:
@@ -275,7 +281,7 @@ static bool kraft_step(Arena *arena, const PartitionState *before, const Control
         /* The election is over before the new directory counts. */
         state->unreported = before->unreported;
         state->failed = before->failed;
-        state->keeps_elr &= state->version >= CONTROLLER_KRAFT_4_4;
+        state->keeps_elr &= state->version >= CONTROLLER_KRAFT_4_3;
         next->rule = kraft_settle(arena, before, state, ELECTION_CLEAN, NO_NODE);
         state->keeps_elr = before->keeps_elr;
         note_event(arena, state, event);
@@ -307,6 +313,7 @@ static bool kraft_step(Arena *arena, const PartitionState *before, const Control
         changes = leaderless && kind == ELECTION_UNCLEAN;
         break;
     case EVENT_SET_MIN_ISR:
+        state->wiped_elr = ids_union(arena, state->wiped_elr, state->elr);
         state->elr = (IdList){0};
         state->last_leader = NO_NODE;
         break;

@@ -16,7 +16,7 @@ typedef enum ControllerVersion {
     CONTROLLER_KRAFT_3_8, /* a reassignment ends only when the whole target is in sync */
     CONTROLLER_KRAFT_3_9, /* it obeys unclean.leader.election.enable */
     CONTROLLER_KRAFT_4_0, /* it can keep an ELR, and forgets it when a replica reports its directory */
-    CONTROLLER_KRAFT_4_4, /* it no longer does; a reassignment ends when the added replicas are in sync */
+    CONTROLLER_KRAFT_4_3, /* it no longer does; the whole target is needed only for fewer replicas */
 } ControllerVersion;
 
 typedef struct PartitionState {
@@ -27,6 +27,7 @@ typedef struct PartitionState {
     int32_t leader;      /* or NO_NODE */
     IdList isr, elr;     /* their order means nothing. Without an ELR, the ISR keeps its last member */
     int32_t last_leader; /* the last known leader: only with an ELR, and while there is no leader */
+    IdList wiped_elr;    /* those that a change of min ISR took out of the ELR: see kraft_step */
 
     int32_t min_isr; /* as configured */
     /* The controller caps min ISR by the replica count of the topic's partition 0. It is 0 in that one. */

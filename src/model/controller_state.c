@@ -7,7 +7,7 @@ static void observe_version(const Snapshot *snapshot, ObservedState *seen)
 {
     bool zookeeper = snapshot->mode == MODE_ZOOKEEPER && !snapshot->migrating;
     seen->state.keeps_elr = snapshot->eligible_enabled;
-    seen->state.version = zookeeper ? CONTROLLER_ZOOKEEPER : CONTROLLER_KRAFT_4_4;
+    seen->state.version = zookeeper ? CONTROLLER_ZOOKEEPER : CONTROLLER_KRAFT_4_3;
     if (snapshot->eligible_enabled)
         seen->oldest = CONTROLLER_KRAFT_4_0;
     else
