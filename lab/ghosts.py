@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import itertools
 import uuid
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TypeVar
 
 from lab.cluster import Cluster, accepted
@@ -47,21 +47,37 @@ def requests_for(layout: Layout) -> Iterator[list[str]]:
     return batches(layout, max(1, RECORDS_PER_REQUEST // (max(map(len, layout.values())) + 2)))
 
 
+def features_of(control: Callable[..., Message]) -> list[Message]:
+    """A ghost claims to support whatever its controller does."""
+    versions = control("ApiVersions", 4, ClientSoftwareName="lab", ClientSoftwareVersion="1")
+    return [
+        {"Name": f["Name"], "MinSupportedVersion": f["MinVersion"], "MaxSupportedVersion": f["MaxVersion"]}
+        for f in versions["SupportedFeatures"]
+    ]
+
+
+def registration(
+    cluster: str, features: list[Message], ghost: int, port: int, dirs: list[uuid.UUID]
+) -> Message:
+    """The request of a new process. Without a PreviousBrokerEpoch, the one before it counts as crashed."""
+    return {
+        "BrokerId": ghost,
+        "ClusterId": cluster,
+        "IncarnationId": uuid.uuid4(),
+        "Listeners": [{"Name": "PLAINTEXT", "Host": "127.0.0.1", "Port": port, "SecurityProtocol": 0}],
+        "Features": features,
+        "Rack": f"rack-{(ghost - FIRST_GHOST) % RACKS}",
+        "LogDirs": dirs,
+    }
+
+
 class Ghosts:
     """Joins a HAUNTED cluster. A ghost's port refuses connections."""
 
     def __init__(self, cluster: Cluster, count: int):
         self.cluster, self.ids = cluster, list(range(FIRST_GHOST, FIRST_GHOST + count))
         self.down: set[int] = set()
-        versions = self.control("ApiVersions", 4, ClientSoftwareName="lab", ClientSoftwareVersion="1")
-        self.features = [
-            {
-                "Name": f["Name"],
-                "MinSupportedVersion": f["MinVersion"],
-                "MaxSupportedVersion": f["MaxVersion"],
-            }
-            for f in versions["SupportedFeatures"]
-        ]
+        self.features = features_of(self.control)
         self.ports = dict(zip(self.ids, free_ports(count), strict=True))
         self.epochs = {ghost: self.register(ghost, port) for ghost, port in self.ports.items()}
         self.revive(*self.ids)
@@ -79,17 +95,8 @@ class Ghosts:
             return connection.call(api, version, **fields)
 
     def register(self, ghost: int, port: int) -> int:
-        reply = self.control(
-            "BrokerRegistration",
-            4,
-            BrokerId=ghost,
-            ClusterId=self.cluster.id,
-            IncarnationId=uuid.uuid4(),
-            Listeners=[{"Name": "PLAINTEXT", "Host": "127.0.0.1", "Port": port, "SecurityProtocol": 0}],
-            Features=self.features,
-            Rack=f"rack-{(ghost - FIRST_GHOST) % RACKS}",
-            LogDirs=[uuid.uuid4()],
-        )
+        ask = registration(self.cluster.id, self.features, ghost, port, [uuid.uuid4()])
+        reply = self.control("BrokerRegistration", 4, **ask)
         return int(accepted(f"registering ghost {ghost}", reply)["BrokerEpoch"])
 
     def beat(self, ghosts: Iterable[int]) -> None:

@@ -46,11 +46,11 @@ def uvarint(n: int) -> bytes:
 
 
 class Schemas:
-    def __init__(self, libs: Path):
+    def __init__(self, libs: Path, module: str = "kafka-clients", folder: str = "common/message/"):
         self.by_name: dict[str, Message] = {}
-        with zipfile.ZipFile(next(libs.glob("kafka-clients-*.jar"))) as jar:
+        with zipfile.ZipFile(next(libs.glob(f"{module}-*.jar"))) as jar:
             for name in jar.namelist():
-                if name.startswith("common/message/") and name.endswith(".json"):
+                if name.startswith(folder) and name.endswith(".json"):
                     spec = json.loads(re.sub(r"^\s*//.*$", "", jar.read(name).decode(), flags=re.M))
                     self.by_name[spec["name"]] = spec
 
