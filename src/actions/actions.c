@@ -49,11 +49,26 @@ static bool check_brokers(const Snapshot *snapshot, IdList brokers, Error *error
     return true;
 }
 
+/* A broker that the cluster does not know may have been unregistered, which is no mistake. */
+static bool check_lost(const Snapshot *snapshot, IdList lost, Error *error)
+{
+    FOR_EACH_ID (broker, lost)
+        if (snapshot_lists(snapshot, broker))
+            return FAIL(error, STATUS_BAD_INPUT,
+                        "broker %d is in --lost, but it runs: leave it out, or name it in --empty if it has "
+                        "lost its disks",
+                        broker);
+    return true;
+}
+
 static bool check_names(const Intent *intent, const Snapshot *snapshot, Error *error)
 {
+    FOR_EACH (const PartitionRange, range, intent->only)
+        if (!targets_check_name(snapshot, range->topic, range->last, error))
+            return false;
     return (!intent->topic || targets_check_name(snapshot, intent->topic, intent->partition, error)) &&
            check_brokers(snapshot, intent->brokers, error) && check_brokers(snapshot, intent->to, error) &&
-           check_brokers(snapshot, IDS(intent->leader), error);
+           check_brokers(snapshot, IDS(intent->leader), error) && check_lost(snapshot, intent->lost, error);
 }
 
 /* Incomplete metadata can be acted on, since the runner reads the cluster again. But it cannot

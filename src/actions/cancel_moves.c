@@ -18,9 +18,9 @@ static void explain_command(const Plan *plan, Doc *doc);
 
 const Action cancel_moves_action = {
     .name = "cancel-moves",
-    .usage = "[--topic T]",
+    .usage = "[--topic T | --only LIST]",
     .summary = "cancel running reassignments, and restore the replica order",
-    .takes = ARG_BIT(ARG_TOPIC),
+    .takes = ARG_BIT(ARG_TOPIC) | ARG_BIT(ARG_ONLY),
     .parts = REASSIGNMENT_PARTS,
     .gather = gather,
     .draft = draft,
@@ -110,7 +110,7 @@ static bool skips(Cancelling *work, const Partition *partition)
               "it is offline, and a cancel could delete the only good replica or elect a bad one: bring back "
               "%s, %sand cancel once it has a leader",
               fmt_nodes("broker", awaited.count > 0 ? awaited : old).text,
-              kafka_pick(work->snapshot, partition).broker != NO_NODE ? "or use elect-unclean, " : "");
+              partition_has_live_replica(work->snapshot, partition) ? "or use elect-unclean, " : "");
     return true;
 }
 

@@ -12,9 +12,9 @@ static void explain_command(const Plan *plan, Doc *doc);
 
 const Action elect_preferred_action = {
     .name = "elect-preferred",
-    .usage = "[--topic T [--partition P]]",
+    .usage = "[--topic T [--partition P] | --only LIST]",
     .summary = "hand each partition back to its preferred leader",
-    .takes = ARG_BIT(ARG_TOPIC) | ARG_BIT(ARG_PARTITION),
+    .takes = ARG_BIT(ARG_TOPIC) | ARG_BIT(ARG_PARTITION) | ARG_BIT(ARG_ONLY),
     .parts = PART_BIT(PART_REASSIGNMENTS),
     .draft = draft,
     .admits = admits,

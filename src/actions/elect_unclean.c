@@ -17,10 +17,11 @@ static void explain_command(const Plan *plan, Doc *doc);
 
 const Action elect_unclean_action = {
     .name = "elect-unclean",
-    .usage = "(--topic T [--partition P] | --all-offline) [--leader ID] [--no-wait]",
+    .usage = "(--topic T [--partition P] | --only LIST | --all-offline) [--lost IDS] [--empty IDS] [--leader "
+             "ID] [--no-wait]",
     .summary = "bring offline partitions back on their best replica; loses data",
     .takes = ARG_BIT(ARG_TOPIC) | ARG_BIT(ARG_PARTITION) | ARG_BIT(ARG_ALL_OFFLINE) | ARG_BIT(ARG_LEADER) |
-             ARG_BIT(ARG_NO_WAIT),
+             ARG_BIT(ARG_NO_WAIT) | ARG_BIT(ARG_ONLY) | ARG_BIT(ARG_LOST) | ARG_BIT(ARG_EMPTY),
     .parts = PART_BIT(PART_MIN_ISR) | PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_ELIGIBLE) |
              PART_BIT(PART_REASSIGNMENTS) | PART_BIT(PART_LOG_DIRS),
     .check = check,
@@ -53,9 +54,10 @@ typedef struct Risks {
 
 static bool check(const Intent *intent, Error *error)
 {
-    if (intent_has(intent, ARG_TOPIC) != intent_has(intent, ARG_ALL_OFFLINE))
+    if (intent_has(intent, ARG_TOPIC) || intent_has(intent, ARG_ONLY) || intent_has(intent, ARG_ALL_OFFLINE))
         return true;
-    return FAIL(error, STATUS_BAD_INPUT, "elect-unclean takes either --topic or --all-offline");
+    return FAIL(error, STATUS_BAD_INPUT,
+                "elect-unclean takes either --topic or --all-offline, or a list with --only");
 }
 
 static const char *why_unread(const Partition *partition, int32_t broker)
@@ -252,6 +254,16 @@ static void warn(Plan *plan, const Risks *risks)
         "Another live replica of %s cannot be read from here, and may hold more than the chosen replica.");
 }
 
+/* With --lost or --empty, --all-offline means the partitions that only an election can bring back. */
+static bool is_left_out(const Intent *intent, Plan *plan, const Snapshot *snapshot,
+                        const Partition *partition)
+{
+    if (!intent_has(intent, ARG_ALL_OFFLINE) || !loss_names_disks(intent))
+        return false;
+    return !partition_has_live_replica(snapshot, partition) ||
+           loss_skips_returnable(intent, plan, snapshot, partition);
+}
+
 static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error)
 {
     PartitionList targets = targets_of(&plan->arena, intent, snapshot, partition_is_offline);
@@ -261,7 +273,7 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
     Arena scratch = {0};
     const GroupOffsetList *commits = group_offsets_on_each(&scratch, snapshot);
     FOR_EACH (const Partition *, target, targets) {
-        if (loss_skips(intent, plan, snapshot, *target))
+        if (is_left_out(intent, plan, snapshot, *target) || loss_skips(intent, plan, snapshot, *target))
             continue;
         Election election = {plan,           snapshot,
                              *target,        survivors_of(&plan->arena, snapshot, *target),

@@ -5,6 +5,7 @@
 #include "actions/planning/placement.h"
 #include "actions/planning/reassignment_planner.h"
 #include "actions/planning/reassignment_text.h"
+#include "actions/planning/targets.h"
 #include "model/survivors.h"
 
 #include <string.h>
@@ -15,9 +16,10 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
 
 const Action evacuate_action = {
     .name = "evacuate",
-    .usage = "--broker IDS [--to IDS] [--throttle RATE]",
+    .usage = "--broker IDS [--to IDS] [--only LIST] [--lower-factor] [--throttle RATE]",
     .summary = "move every replica off a broker, dead or alive",
-    .takes = ARG_BIT(ARG_BROKER) | ARG_BIT(ARG_TO) | ARG_BIT(ARG_THROTTLE),
+    .takes = ARG_BIT(ARG_BROKER) | ARG_BIT(ARG_TO) | ARG_BIT(ARG_THROTTLE) | ARG_BIT(ARG_LOWER_FACTOR) |
+             ARG_BIT(ARG_ONLY),
     .requires = ARG_BIT(ARG_BROKER),
     .parts = REASSIGNMENT_PARTS,
     .weighs_load = true,
@@ -65,19 +67,18 @@ static bool is_on(const Partition *partition, IdList brokers)
     return false;
 }
 
-static PartitionList partitions_on(Arena *arena, const Snapshot *snapshot, IdList brokers)
+static PartitionList partitions_on(Arena *arena, const Snapshot *snapshot, const Intent *intent)
 {
-    PartitionList found = {0};
-    FOR_EACH (const Topic, topic, snapshot->topics)
-        for (size_t i = topic->first; i < topic->first + topic->count; i++)
-            if (is_on(&snapshot->partitions.items[i], brokers))
-                LIST_ADD(arena, found, &snapshot->partitions.items[i]);
+    PartitionList named = targets_of(arena, intent, snapshot, NULL), found = {0};
+    FOR_EACH (const Partition *, partition, named)
+        if (is_on(*partition, intent->brokers))
+            LIST_ADD(arena, found, *partition);
     return found;
 }
 
 static void gather(const Intent *intent, Collector *collector, Snapshot *snapshot)
 {
-    PartitionList targets = partitions_on(&snapshot->arena, snapshot, intent->brokers);
+    PartitionList targets = partitions_on(&snapshot->arena, snapshot, intent);
     reassignment_gather(collector, snapshot, &targets);
 }
 
@@ -114,7 +115,7 @@ static int64_t typical_size(const Evacuation *work)
     return count > 0 ? bytes / count : UNKNOWN;
 }
 
-static void skip_unplaced(Evacuation *work, const Departure *departure, Choice choice)
+static void skip_unplaced(Evacuation *work, const Departure *departure, Choice choice, bool live)
 {
     const char *reason = "every broker that can take replicas already has a replica of it: add a broker, or "
                          "bring a lost one back";
@@ -122,7 +123,8 @@ static void skip_unplaced(Evacuation *work, const Departure *departure, Choice c
         reason = "no broker that could take it has the disk space: free some, or add a broker";
     else if (work->intent->to.count > 0)
         reason = "every broker in --to already has a replica of it: name another";
-    plan_skip(work->plan, work->snapshot, departure->partition, "%s", reason);
+    plan_skip(work->plan, work->snapshot, departure->partition, "%s%s", reason,
+              live ? "" : "; --lower-factor drops the dead replica instead");
 }
 
 /* The live replicas that leave must all be replaced, so they choose first. */
@@ -138,7 +140,7 @@ static IdList leavers_in_turn(Evacuation *work, const Partition *partition)
 
 /* Each new replica takes the place in the list of the one that it replaces. When the brokers run out, the
  * other dead replicas are dropped, since a reassignment that keeps one can hang. That is worth it only for a
- * new replica. */
+ * new replica, unless the operator asks for it. */
 static void place(Evacuation *work, Departure *departure)
 {
     IdList before = partition_replicas(departure->partition),
@@ -149,13 +151,14 @@ static void place(Evacuation *work, Departure *departure)
         size_t at = 0;
         while (before.ids[at] != leaver)
             at++;
-        Choice choice = placement_choose(work->placement, (Vacancy){staying, departure->bytes, at == 0});
+        Choice choice = placement_choose(
+            work->placement, (Vacancy){.staying = staying, .bytes = departure->bytes, .leads = at == 0});
+        bool live = replica_is_live(work->snapshot, departure->partition, leaver);
         if (choice.broker != NO_NODE) {
             after[at] = choice.broker;
             staying = ids_with(&work->scratch, staying, choice.broker);
-        } else if (leaver == leavers.ids[0] ||
-                   replica_is_live(work->snapshot, departure->partition, leaver)) {
-            skip_unplaced(work, departure, choice);
+        } else if (live || (leaver == leavers.ids[0] && !intent_has(work->intent, ARG_LOWER_FACTOR))) {
+            skip_unplaced(work, departure, choice, live);
             return;
         }
     }
@@ -186,10 +189,11 @@ static const char *phrase(Plan *plan, IdList brokers)
         copies += reassignment_copies(row);
         dropped += row->before.count - row->replicas.count;
     }
+    size_t last = copies > 0 ? copies : dropped;
     const char *effect =
-        dropped > 0 ? arena_printf(&plan->arena, "drop %zu and move %zu replica%s off", dropped, copies,
-                                   copies == 1 ? "" : "s")
-                    : arena_printf(&plan->arena, "move %zu replica%s off", copies, copies == 1 ? "" : "s");
+        arena_printf(&plan->arena, "%s%s %zu replica%s %s",
+                     copies > 0 && dropped > 0 ? arena_printf(&plan->arena, "drop %zu and ", dropped) : "",
+                     copies > 0 ? "move" : "drop", last, last == 1 ? "" : "s", copies > 0 ? "off" : "on");
     const char *named = arena_printf(&plan->arena, "%s %s", effect,
                                      fmt_nodes("broker", ids_sorted(&plan->arena, brokers)).text);
     return strlen(named) < CONFIRM_LIMIT
@@ -237,7 +241,7 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
     if (!check_receivers(intent, snapshot, error))
         return false;
     Evacuation work = {.intent = intent, .snapshot = snapshot, .plan = plan};
-    PartitionList targets = partitions_on(&work.scratch, snapshot, intent->brokers);
+    PartitionList targets = partitions_on(&work.scratch, snapshot, intent);
     MoveList moves = choose_moves(&work, &targets);
     bool drafted = reassignment_draft(plan, snapshot, &moves, intent->throttle, error);
     arena_free(&work.scratch);

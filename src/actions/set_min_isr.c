@@ -22,12 +22,13 @@ static void explain(const Plan *plan, size_t row_limit, Doc *doc);
 
 const Action set_min_isr_action = {
     .name = "set-min-isr",
-    .usage = "--topic T --value N",
+    .usage = "(--topic T | --only LIST) --value N",
     .summary = "change how many replicas an acks=all write needs",
-    .takes = ARG_BIT(ARG_TOPIC) | ARG_BIT(ARG_VALUE),
+    .takes = ARG_BIT(ARG_TOPIC) | ARG_BIT(ARG_VALUE) | ARG_BIT(ARG_ONLY),
     .requires = ARG_BIT(ARG_TOPIC) | ARG_BIT(ARG_VALUE),
     .parts = PART_BIT(PART_MIN_ISR) | PART_BIT(PART_TOPIC_CONFIGS) | PART_BIT(PART_BROKER_CONFIGS) |
              PART_BIT(PART_ELIGIBLE) | PART_BIT(PART_REASSIGNMENTS) | PART_BIT(PART_LOG_DIRS),
+    .check = targets_are_topics,
     .draft = draft,
     .admits_config = admits_config,
     .explain = explain,
@@ -35,6 +36,18 @@ const Action set_min_isr_action = {
     .reverse = reverse,
     .executor = &config_executor,
 };
+
+/* The topics of one plan, whose warnings are given once for all. */
+typedef struct MinIsrDraft {
+    const Snapshot *snapshot;
+    Plan *plan;
+    const Topic *first; /* of those that change */
+    int32_t wanted;     /* for it */
+    bool values_differ, raises;
+    int32_t lowered_from, lowered_to; /* the deepest cut; 0 if none is lowered */
+    PartitionCount by_effect[MIN_ISR_EFFECT_COUNT];
+    Error obstacle; /* of the first topic that cannot be changed */
+} MinIsrDraft;
 
 static const char *origin_of(const Topic *topic)
 {
@@ -52,18 +65,18 @@ static const char *origin_of(const Topic *topic)
     }
 }
 
-static void warn_of_lowering(Plan *plan, const Topic *topic, int32_t wanted, const PartitionCount *by_effect)
+static void warn_of_lowering(Plan *plan, int32_t present, int32_t wanted, const PartitionCount *by_effect)
 {
     if (wanted == 1)
         plan_warn(plan,
                   "Durability is given up: an acks=all write can be acknowledged by one replica, not %d. If "
                   "that broker's disk is then lost, so is the record.",
-                  topic->min_isr);
+                  present);
     else
         plan_warn(plan,
                   "Durability is given up: an acks=all write can be acknowledged by %d replicas, not %d. If "
                   "those %d disks are then lost, so is the record.",
-                  wanted, topic->min_isr, wanted);
+                  wanted, present, wanted);
     wording_warn(plan, by_effect[MIN_ISR_FREES], "This lets acks=all writes through on %s.");
     wording_warn(plan, by_effect[MIN_ISR_FREES_BEFORE_3_7],
                  "Up to Kafka 3.6 this lets acks=all writes through on %s. From 3.7 they succeed there "
@@ -72,16 +85,31 @@ static void warn_of_lowering(Plan *plan, const Topic *topic, int32_t wanted, con
         plan_warn(plan, "No write that fails now will succeed because of this.");
 }
 
-static void warn_of_effect(Plan *plan, const Snapshot *snapshot, const Topic *topic, int32_t wanted)
+static void note_effect(MinIsrDraft *work, const Topic *topic, int32_t wanted)
 {
-    PartitionCount by_effect[MIN_ISR_EFFECT_COUNT] = {0};
     for (size_t i = 0; i < topic->count; i++) {
-        const Partition *partition = &snapshot->partitions.items[topic->first + i];
-        partition_count_add(&by_effect[min_isr_effect(snapshot, partition, wanted)], topic->name,
+        const Partition *partition = &work->snapshot->partitions.items[topic->first + i];
+        partition_count_add(&work->by_effect[min_isr_effect(work->snapshot, partition, wanted)], topic->name,
                             partition->index);
     }
-    if (wanted < topic->min_isr)
-        warn_of_lowering(plan, topic, wanted, by_effect);
+    if (!work->first) {
+        work->first = topic;
+        work->wanted = wanted;
+    }
+    work->values_differ |= wanted != work->wanted;
+    work->raises |= wanted > topic->min_isr;
+    if (topic->min_isr - wanted > work->lowered_from - work->lowered_to) {
+        work->lowered_from = topic->min_isr;
+        work->lowered_to = wanted;
+    }
+}
+
+static void warn_of_effect(const MinIsrDraft *work)
+{
+    Plan *plan = work->plan;
+    const PartitionCount *by_effect = work->by_effect;
+    if (work->lowered_to > 0)
+        warn_of_lowering(plan, work->lowered_from, work->lowered_to, by_effect);
     wording_warn(plan, by_effect[MIN_ISR_BLOCKS],
                  "This blocks acks=all writes at once on %s, where too few replicas are in sync. From Kafka "
                  "3.7, other new records cannot be read there either.");
@@ -92,10 +120,11 @@ static void warn_of_effect(Plan *plan, const Snapshot *snapshot, const Topic *to
                  "There are fewer replicas than the new min ISR for %s. Up to Kafka 3.6 every acks=all write "
                  "fails there; from 3.7 it succeeds on the replicas that there are. See set-replication.");
     wording_warn(plan, by_effect[MIN_ISR_OFFLINE], "This gives no leader to %s.");
-    if (snapshot->eligible_enabled && by_effect[MIN_ISR_STILL_BLOCKS].count > 0)
+    if (work->snapshot->eligible_enabled && by_effect[MIN_ISR_STILL_BLOCKS].count > 0)
         plan_warn(plan, "Kafka also forgets the topic's eligible leader replicas (ELR). Where writes still "
                         "fail, a replica that has left the ISR can then no longer take over by itself.");
-    plan_warn(plan, "The present value, %d, %s.", topic->min_isr, origin_of(topic));
+    if (plan->configs.count == 1)
+        plan_warn(plan, "The present value, %d, %s.", work->first->min_isr, origin_of(work->first));
 }
 
 /* Whether the value is under one that an earlier plan lowered. */
@@ -108,20 +137,43 @@ static bool needs_a_revert(const Snapshot *snapshot, const Topic *topic, int32_t
     return false;
 }
 
-static void name_plan(Plan *plan, const Topic *topic, int32_t wanted)
+static void name_plan(const MinIsrDraft *work)
 {
-    const char *verb = wanted == topic->min_isr ? "set" : wanted < topic->min_isr ? "lower" : "raise";
-    plan->summary = arena_printf(&plan->arena, "%s min ISR of %s from %d to %d", verb, topic->name,
-                                 topic->min_isr, wanted);
-    plan->confirm = arena_printf(&plan->arena, "%s min isr of %s to %d", verb, topic->name, wanted);
+    Plan *plan = work->plan;
+    Arena *arena = &plan->arena;
+    bool lowers = work->lowered_to > 0, alone = plan->configs.count == 1;
+    const char *verb = lowers == work->raises ? "set" : lowers ? "lower" : "raise";
+    const char *subject = alone ? work->first->name : arena_printf(arena, "%zu topics", plan->configs.count);
+    const char *from = alone ? arena_printf(arena, " from %d", work->first->min_isr) : "";
+    const char *to = work->values_differ ? "" : arena_printf(arena, " to %d", work->wanted);
+    plan->summary = arena_printf(arena, "%s min ISR of %s%s%s", verb, subject, from, to);
+    plan->confirm = arena_printf(arena, "%s min isr of %s%s", verb, subject, to);
     if (strlen(plan->confirm) >= CONFIRM_LIMIT)
-        plan->confirm = arena_printf(&plan->arena, "%s min isr to %d", verb, wanted);
+        plan->confirm = arena_printf(arena, "%s min isr%s", verb, to);
+}
+
+/* One topic must not keep the others from their writes. */
+static void leave_out(MinIsrDraft *work, const char *topic, const Error *obstacle)
+{
+    if (!work->obstacle.status)
+        work->obstacle = *obstacle;
+    plan_warn(work->plan, "Topic %s is left out: %s.", topic, obstacle->message);
+}
+
+static bool finish(const MinIsrDraft *work, Error *error)
+{
+    if (!work->first)
+        return !work->obstacle.status || FAIL(error, work->obstacle.status, "%s", work->obstacle.message);
+    name_plan(work);
+    warn_of_effect(work);
+    return true;
 }
 
 /* A NULL value removes the topic's own config. */
-static bool draft_value(const Snapshot *snapshot, const Topic *topic, const char *value, Plan *plan,
-                        Error *error)
+static bool draft_value(MinIsrDraft *work, const Topic *topic, const char *value, Error *error)
 {
+    const Snapshot *snapshot = work->snapshot;
+    Plan *plan = work->plan;
     PlanConfig config = {
         .scope = SCOPE_TOPIC, .name = topic->name, .topic_id = topic->id, .key = MIN_ISR_KEY, .value = value};
     if (configs_read(snapshot, SCOPE_TOPIC, topic->name, MIN_ISR_KEY, &config.before) != CONFIG_STATE_KNOWN ||
@@ -143,8 +195,7 @@ static bool draft_value(const Snapshot *snapshot, const Topic *topic, const char
         needs_a_revert(snapshot, topic, wanted) || (wanted < topic->min_isr && !plan->undoes);
     config.blocks = min_isr_would_block(snapshot, topic, wanted);
     plan_add_config(plan, config);
-    name_plan(plan, topic, wanted);
-    warn_of_effect(plan, snapshot, topic, wanted);
+    note_effect(work, topic, wanted);
     return true;
 }
 
@@ -175,37 +226,65 @@ static const char *how_to_add_replicas(Arena *arena, const Snapshot *snapshot, c
     return buf_finish(&text, arena);
 }
 
-static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error)
+static bool draft_topic(MinIsrDraft *work, const Topic *topic, int32_t value, Error *error)
 {
-    const Topic *topic = snapshot_topic(snapshot, intent->topic);
-    for (size_t i = 0; i < topic->count && intent->value > topic->min_isr; i++) {
-        const Partition *partition = &snapshot->partitions.items[topic->first + i];
+    Arena *arena = &work->plan->arena;
+    for (size_t i = 0; i < topic->count && value > topic->min_isr; i++) {
+        const Partition *partition = &work->snapshot->partitions.items[topic->first + i];
         size_t replicas = partition_wanted_isr(partition);
-        if (replicas < (size_t)intent->value)
+        if (replicas < (size_t)value)
             return FAIL(error, STATUS_REFUSED, "%s-%d has %s, so it could never have %d in sync: %s",
-                        topic->name, partition->index, fmt_counted((int64_t)replicas, "replica").text,
-                        intent->value, how_to_add_replicas(&plan->arena, snapshot, partition, intent->value));
+                        topic->name, partition->index, fmt_counted((int64_t)replicas, "replica").text, value,
+                        how_to_add_replicas(arena, work->snapshot, partition, value));
     }
-    return draft_value(snapshot, topic, arena_printf(&plan->arena, "%d", intent->value), plan, error);
+    return draft_value(work, topic, arena_printf(arena, "%d", value), error);
 }
 
-static bool reverse(const Intent *intent, const Snapshot *snapshot, const Run *run, Plan *plan, Error *error)
+static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Error *error)
 {
-    (void)intent;
-    const PlanConfig *config = &run->plan->configs.items[0];
-    const char *now, *obstacle = config_plan_why_no_undo(&plan->arena, snapshot, config, &now);
-    const Topic *topic = snapshot_topic(snapshot, config->name);
+    MinIsrDraft work = {.snapshot = snapshot, .plan = plan};
+    StringList names = {0};
+    if (intent->topic)
+        LIST_ADD(&plan->arena, names, intent->topic);
+    FOR_EACH (const PartitionRange, range, intent->only)
+        LIST_ADD(&plan->arena, names, range->topic);
+    strings_sort_distinct(&names);
+    FOR_EACH (const char *, name, names) {
+        Error obstacle;
+        if (!draft_topic(&work, snapshot_topic(snapshot, *name), intent->value, &obstacle))
+            leave_out(&work, *name, &obstacle);
+    }
+    return finish(&work, error);
+}
+
+static bool reverse_config(MinIsrDraft *work, const Run *run, const PlanConfig *config, Error *error)
+{
+    Plan *plan = work->plan;
+    const char *now, *obstacle = config_plan_why_no_undo(&plan->arena, work->snapshot, config, &now);
+    const Topic *topic = snapshot_topic(work->snapshot, config->name);
     if (obstacle)
         return FAIL(error, STATUS_REFUSED, "min ISR of %s: %s%s", config->name, obstacle,
                     topic && topic->configs_known ? "; name the value that you want with set-min-isr" : "");
     if (text_equal(now, config->before))
         return true;
-    if (!draft_value(snapshot, topic, config->before, plan, error))
+    if (!draft_value(work, topic, config->before, error))
         return false;
     /* The undo of a revert lowers min ISR again, so that is again to be reverted. */
-    int32_t wanted = min_isr_when_set_to(snapshot, config->before);
-    plan->configs.items[0].needs_revert |= wanted < topic->min_isr && run->plan->undoes;
+    int32_t wanted = min_isr_when_set_to(work->snapshot, config->before);
+    plan->configs.items[plan->configs.count - 1].needs_revert |= wanted < topic->min_isr && run->plan->undoes;
     return true;
+}
+
+static bool reverse(const Intent *intent, const Snapshot *snapshot, const Run *run, Plan *plan, Error *error)
+{
+    (void)intent;
+    MinIsrDraft work = {.snapshot = snapshot, .plan = plan};
+    FOR_EACH (const PlanConfig, config, run->plan->configs) {
+        Error obstacle;
+        if (!reverse_config(&work, run, config, &obstacle))
+            leave_out(&work, config->name, &obstacle);
+    }
+    return finish(&work, error);
 }
 
 static bool admits_config(const PlanConfig *config)
@@ -219,7 +298,10 @@ static void explain(const Plan *plan, size_t row_limit, Doc *doc)
 {
     doc_add(doc, ROLE_TEXT, 0,
             "Min ISR is how many replicas must be in sync before Kafka takes an acks=all write.");
-    if (plan->configs.items[0].needs_revert)
+    bool needs_revert = false;
+    FOR_EACH (const PlanConfig, config, plan->configs)
+        needs_revert |= config->needs_revert;
+    if (needs_revert)
         doc_add(doc, ROLE_TEXT, 0,
                 "The lower min ISR stays a finding until it is reverted: see `kmedic plan undo`.");
     config_plan_explain(plan, row_limit, doc);

@@ -13,12 +13,13 @@ static bool draft(const Intent *intent, const Snapshot *snapshot, Plan *plan, Er
 
 const Action set_replication_action = {
     .name = "set-replication",
-    .usage = "--topic T --factor N [--throttle RATE]",
+    .usage = "(--topic T | --only LIST) --factor N [--throttle RATE]",
     .summary = "raise or lower a topic's replication factor",
-    .takes = ARG_BIT(ARG_TOPIC) | ARG_BIT(ARG_FACTOR) | ARG_BIT(ARG_THROTTLE),
+    .takes = ARG_BIT(ARG_TOPIC) | ARG_BIT(ARG_FACTOR) | ARG_BIT(ARG_THROTTLE) | ARG_BIT(ARG_ONLY),
     .requires = ARG_BIT(ARG_TOPIC) | ARG_BIT(ARG_FACTOR),
     .parts = REASSIGNMENT_PARTS,
     .weighs_load = true,
+    .check = targets_are_topics,
     .gather = gather,
     .draft = draft,
     .admits = reassignment_admits,

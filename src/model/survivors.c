@@ -8,6 +8,14 @@ bool replica_is_live(const Snapshot *snapshot, const Partition *partition, int32
            !ids_contain(partition_detail(partition)->offline_replicas, broker);
 }
 
+bool partition_has_live_replica(const Snapshot *snapshot, const Partition *partition)
+{
+    FOR_EACH_ID (id, partition_replicas(partition))
+        if (replica_is_live(snapshot, partition, id))
+            return true;
+    return false;
+}
+
 IdList replicas_starting(Arena *arena, const Snapshot *snapshot, const Partition *partition)
 {
     IdList starting = {0};

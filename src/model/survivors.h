@@ -33,6 +33,7 @@ typedef struct Divergence {
 
 /* Whether the cluster lists its broker, and its log directory is online. */
 bool replica_is_live(const Snapshot *snapshot, const Partition *partition, int32_t broker);
+bool partition_has_live_replica(const Snapshot *snapshot, const Partition *partition);
 /* The replicas on brokers that are still loading their logs. */
 IdList replicas_starting(Arena *arena, const Snapshot *snapshot, const Partition *partition);
 /* The live replicas that stand before this one in the list. */

@@ -4,9 +4,16 @@
 #include "base/text.h"
 #include "model/replication.h"
 
+static size_t earlier_factor(const PlanRow *row)
+{
+    return row->before.count - row->removing.count;
+}
+
 bool lowering_is_forced(const Plan *plan, const PlanRow *row)
 {
-    return row->replicas.count < row->before.count && plan->action->effect == EFFECT_DROPS_DEAD_REPLICAS;
+    ActionEffect effect = plan->action->effect;
+    return row->replicas.count < earlier_factor(row) &&
+           (effect == EFFECT_DROPS_DEAD_REPLICAS || effect == EFFECT_EMPTIES_LOG);
 }
 
 void lowering_record(Job *job, const RowTasks *starting)
@@ -18,7 +25,7 @@ void lowering_record(Job *job, const RowTasks *starting)
             continue;
         configs_record_pending(job, (PendingRevert){job->plan->id, SCOPE_TOPIC, row->topic, REPLICATION_KEY,
                                                     arena_printf(&job->scratch, "%zu", row->replicas.count),
-                                                    arena_printf(&job->scratch, "%zu", row->before.count),
+                                                    arena_printf(&job->scratch, "%zu", earlier_factor(row)),
                                                     .at = UNKNOWN});
     }
 }

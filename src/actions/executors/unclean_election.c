@@ -1,6 +1,7 @@
 /* Elects a leader uncleanly. Kafka takes the first live replica in the list, however little it holds,
  * so the chosen one is put first, elected, and only then given its old place again. */
 #include "actions/executors/executors.h"
+#include "actions/executors/lowering.h"
 #include "actions/executors/post_election.h"
 #include "actions/executors/winner.h"
 #include "base/text.h"
@@ -11,10 +12,11 @@ static bool starts_empty(const PlanRow *row)
     return !ids_contain(row->before, row->leader);
 }
 
-/* An external reassignment. The chosen replica is put first in its target, and it is left to run. */
-static bool was_reassigning(const PlanRow *row)
+/* An external reassignment. The chosen replica is put first in its target, and it is left to run. A restart
+ * replaces it. */
+static bool keeps_reassignment(const PlanRow *row)
 {
-    return row->adding.count > 0 || row->removing.count > 0;
+    return !starts_empty(row) && (row->adding.count > 0 || row->removing.count > 0);
 }
 
 static void gather(Job *job)
@@ -82,19 +84,18 @@ static bool is_own_list(Job *job, const RowTask *task, IdList reordered)
 {
     IdList replicas = partition_replicas(task->partition);
     const PartitionDetail *detail = partition_detail(task->partition);
-    if (was_reassigning(task->row) && task_made(task, CHANGE_PUT_FIRST) &&
+    if (keeps_reassignment(task->row) && task_made(task, CHANGE_PUT_FIRST) &&
         ids_start_with(replicas, reordered))
         return ids_same_set(replicas, task->row->before);
-    if (was_reassigning(task->row))
-        return ids_equal(replicas, task->row->before) && ids_same_set(detail->adding, task->row->adding) &&
-               ids_same_set(detail->removing, task->row->removing);
     if (ids_equal(replicas, task->row->before))
-        return !partition_is_reassigning(task->partition);
-    if (!task_made(task, CHANGE_PUT_FIRST))
+        return ids_same_set(detail->adding, task->row->adding) &&
+               ids_same_set(detail->removing, task->row->removing);
+    if (keeps_reassignment(task->row) || !task_made(task, CHANGE_PUT_FIRST))
         return false;
-    /* New replicas make it a reassignment, which lists the old ones after them until there is a leader. */
+    /* New replicas make it a reassignment, which lists old ones after them until there is a leader. */
     if (starts_empty(task->row))
-        return ids_equal(replicas, ids_union(&job->scratch, reordered, task->row->before));
+        return ids_start_with(replicas, reordered) &&
+               ids_subset(ids_minus(&job->scratch, replicas, reordered), task->row->before);
     return ids_equal(replicas, reordered) && !partition_is_reassigning(task->partition);
 }
 
@@ -177,7 +178,7 @@ static Judgement judge_leaderless(Job *job, const RowTask *task)
         return judged(job, NEXT_LEAVE, judgement.outcome,
                       "its confirmation is more than %s old; apply the plan again, or draft it anew",
                       fmt_duration(CONFIRMATION_LIFE).text);
-    if (pick.broker == row->leader && (!was_reassigning(row) || ids_start_with(replicas, row->replicas)))
+    if (pick.broker == row->leader && (!keeps_reassignment(row) || ids_start_with(replicas, row->replicas)))
         return judged_due(judgement.outcome, CHANGE_ELECT_UNCLEAN, (IdList){0});
     if (!ids_equal(replicas, row->before))
         return judged(job, NEXT_BLOCKED, judgement.outcome,
@@ -231,11 +232,11 @@ static Judgement judge_led(Job *job, const RowTask *task)
     if (!task->record->made)
         return judged(job, NEXT_STALE, OUTCOME_UNCHANGED, "it has a leader again, broker %d",
                       partition->leader);
-    if (was_reassigning(row) && !elected)
+    if (keeps_reassignment(row) && !elected)
         return judged(job, NEXT_END, OUTCOME_PARTIAL,
                       "it has a leader again, broker %d, and its reassignment now has the target %s",
                       partition->leader, fmt_ids(reordered).text);
-    if (was_reassigning(row) || (ids_equal(replicas, row->replicas) && !moving)) {
+    if (keeps_reassignment(row) || (ids_equal(replicas, row->replicas) && !moving)) {
         if (partition->leader == NO_NODE)
             return judged(job, NEXT_END, OUTCOME_PARTIAL, "it was elected, and has lost its leader again");
         return judge_winner(job, task);
@@ -266,7 +267,8 @@ static Judgement judge(Job *job, const RowTask *task)
     const PlanRow *row = task->row;
     Judgement judgement = judge_leaderless(job, task);
     bool reordered = judgement.outcome != OUTCOME_UNCHANGED && is_own_list(job, task, chosen_first(job, row));
-    if (!reordered || was_reassigning(row) || (judgement.next != NEXT_STALE && judgement.next != NEXT_LEAVE))
+    if (!reordered || keeps_reassignment(row) ||
+        (judgement.next != NEXT_STALE && judgement.next != NEXT_LEAVE))
         return judgement;
     if (starts_empty(row))
         return judged(job, NEXT_LEAVE, judgement.outcome,
@@ -322,9 +324,21 @@ static void record_truncation(Job *job, const RowTask *task)
 
 static void attend(Job *job)
 {
-    FOR_EACH (const RowTask, task, job->tasks)
+    RowTasks starting = {0};
+    FOR_EACH (RowTask, task, job->tasks) {
         if (!job->halted && task->partition && !task->record->truncation_recorded && was_elected(task))
             record_truncation(job, task);
+        if (task->active && task->judgement.next == NEXT_SEND && task->judgement.change == CHANGE_PUT_FIRST)
+            LIST_ADD(&job->scratch, starting, task);
+    }
+    lowering_record(job, &starting);
+}
+
+static void conclude(Job *job)
+{
+    post_election_conclude(job);
+    if (!job->halted)
+        lowering_settle(job);
 }
 
 const Executor unclean_election_executor = {
@@ -333,5 +347,5 @@ const Executor unclean_election_executor = {
     .gather = gather,
     .judge = judge,
     .attend = attend,
-    .conclude = post_election_conclude,
+    .conclude = conclude,
 };

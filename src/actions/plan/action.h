@@ -63,7 +63,7 @@ typedef enum ActionEffect {
     EFFECT_PLAIN,
     EFFECT_DROPS_DEAD_REPLICAS, /* a shorter replica list was not asked for, and is still to revert */
     EFFECT_SETS_FACTOR,         /* the operator chose the replication factor, so nothing is left to revert */
-    EFFECT_EMPTIES_LOG,         /* its truncations leave no record */
+    EFFECT_EMPTIES_LOG,         /* its truncations leave no record, and it drops dead replicas too */
     EFFECT_REWINDS_GROUP,       /* it finds truncations, and makes none */
 } ActionEffect;
 

@@ -27,6 +27,36 @@ void loss_gather(const Intent *intent, Collector *collector, Snapshot *snapshot)
     collector_read_activity(collector, snapshot, survivors);
 }
 
+/* The replicas that are not live, on brokers that are neither lost nor empty. */
+static IdList returnable_replicas(Arena *arena, const Intent *intent, const Snapshot *snapshot,
+                                  const Partition *partition)
+{
+    IdList returnable = {0};
+    FOR_EACH_ID (broker, partition_replicas(partition))
+        if (!replica_is_live(snapshot, partition, broker) && !ids_contain(intent->lost, broker) &&
+            !ids_contain(intent->empty, broker))
+            returnable = ids_with(arena, returnable, broker);
+    return returnable;
+}
+
+bool loss_names_disks(const Intent *intent)
+{
+    return intent_has(intent, ARG_LOST) || intent_has(intent, ARG_EMPTY);
+}
+
+bool loss_skips_returnable(const Intent *intent, Plan *plan, const Snapshot *snapshot,
+                           const Partition *partition)
+{
+    IdList returnable = returnable_replicas(&plan->arena, intent, snapshot, partition);
+    if (!loss_names_disks(intent) || returnable.count == 0)
+        return false;
+    plan_skip(plan, snapshot, partition,
+              "%s may still bring its records back: start or repair %s, or name %s in --lost or --empty",
+              fmt_nodes("broker", returnable).text, returnable.count == 1 ? "it" : "them",
+              returnable.count == 1 ? "it" : "them");
+    return true;
+}
+
 bool loss_skips(const Intent *intent, Plan *plan, const Snapshot *snapshot, const Partition *partition)
 {
     IdList starting = replicas_starting(&plan->arena, snapshot, partition);
@@ -97,13 +127,13 @@ static void warn_of_remote_segments(Plan *plan, const Snapshot *snapshot)
         "It is not known whether %s uses tiered storage, where this can delete remote segments too.");
 }
 
-static void warn_of_old_leaders(Plan *plan, const Snapshot *snapshot)
+static void warn_of_old_leaders(Plan *plan, const Snapshot *snapshot, IdList empty)
 {
     IdList absent = {0};
     FOR_EACH (const PlanRow, row, plan->rows) {
         const Partition *partition = snapshot_partition(snapshot, row->topic, row->partition);
         FOR_EACH_ID (broker, row->before)
-            if (!replica_is_live(snapshot, partition, broker))
+            if (!replica_is_live(snapshot, partition, broker) && !ids_contain(empty, broker))
                 absent = ids_with(&plan->arena, absent, broker);
     }
     wording_warn_brokers(plan, ids_sorted(&plan->arena, absent),
@@ -155,7 +185,7 @@ void loss_finish(const Intent *intent, Plan *plan, const Snapshot *snapshot)
     warn_of_starting_brokers(plan, snapshot);
     warn_of_internal_topics(plan);
     warn_of_remote_segments(plan, snapshot);
-    warn_of_old_leaders(plan, snapshot);
+    warn_of_old_leaders(plan, snapshot, intent->empty);
     warn_of_min_isr(plan, snapshot);
     const char *doubt = groups_doubt(snapshot);
     plan->groups_complete = !doubt;

@@ -8,6 +8,11 @@
 void loss_gather(const Intent *intent, Collector *collector, Snapshot *snapshot);
 /* Skips a partition that has a leader, or a replica on a broker that is starting, and says whether it did. */
 bool loss_skips(const Intent *intent, Plan *plan, const Snapshot *snapshot, const Partition *partition);
+/* Whether the operator has said which brokers are lost or empty. The others can then return. */
+bool loss_names_disks(const Intent *intent);
+/* Skips a partition with a replica that is not live and can return so, and says whether it did. */
+bool loss_skips_returnable(const Intent *intent, Plan *plan, const Snapshot *snapshot,
+                           const Partition *partition);
 /* Marks a plan with rows as losing data, and warns of what follows from any unclean election. */
 void loss_finish(const Intent *intent, Plan *plan, const Snapshot *snapshot);
 

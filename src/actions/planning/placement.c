@@ -289,7 +289,7 @@ Choice placement_choose(const Placement *placement, Vacancy vacancy)
         /* Most brokers lose to the best so far even with a rack of their own. */
         if (!host->eligible || (choice.broker != NO_NODE && !cheaper(cost, least)))
             continue;
-        if (ids_contain(vacancy.staying, host->id))
+        if (ids_contain(vacancy.staying, host->id) || ids_contain(vacancy.barred, host->id))
             continue;
         cost.rack_mates = rack_mates(placement, host, vacancy.staying);
         if (!has_room(host, bytes)) {

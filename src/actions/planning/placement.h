@@ -11,6 +11,7 @@ typedef struct Vacancy {
     IdList staying; /* the replicas that it will stand beside */
     int64_t bytes;  /* or UNKNOWN */
     bool leads;     /* it will be first in the list */
+    IdList barred;  /* other brokers that cannot take it */
 } Vacancy;
 
 typedef struct Choice {

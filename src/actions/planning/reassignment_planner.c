@@ -17,6 +17,7 @@ typedef struct AcceptedMove {
     int64_t bytes;
     size_t in_sync;
     int32_t min_isr;
+    bool refuses_writes;
 } AcceptedMove;
 
 typedef enum Risk {
@@ -83,9 +84,9 @@ bool reassignment_skips(Plan *plan, const Snapshot *snapshot, const Partition *p
         plan_skip(plan, snapshot, partition,
                   "it is offline: there is no leader to copy from, and a new, empty replica could win the "
                   "next election; bring its brokers back%s",
-                  kafka_pick(snapshot, partition).broker != NO_NODE ? " or use elect-unclean first"
-                  : partition_is_reassigning(partition)             ? ""
-                                                        : ", or give up its data with restart-empty");
+                  partition_has_live_replica(snapshot, partition)
+                      ? " or use elect-unclean first"
+                      : ", or give up its data with restart-empty");
     else if (partition_is_reassigning(partition))
         plan_skip(plan, snapshot, partition,
                   "it is already being reassigned: try again once that has ended%s",
@@ -221,12 +222,14 @@ static void consider(Planner *planner, Move move)
     if (reason)
         plan_skip(planner->plan, snapshot, partition, "%s", reason);
     else
-        LIST_ADD(&planner->scratch, planner->accepted,
-                 (AcceptedMove){.move = move,
-                                .position = planner->accepted.count,
-                                .bytes = reassignment_size(partition),
-                                .in_sync = partition_in_sync(snapshot, partition),
-                                .min_isr = partition_topic(snapshot, partition)->min_isr});
+        LIST_ADD(
+            &planner->scratch, planner->accepted,
+            (AcceptedMove){.move = move,
+                           .position = planner->accepted.count,
+                           .bytes = reassignment_size(partition),
+                           .in_sync = partition_in_sync(snapshot, partition),
+                           .min_isr = partition_topic(snapshot, partition)->min_isr,
+                           .refuses_writes = partition->isr_count < min_isr_in_force(snapshot, partition)});
 }
 
 static bool shares_a_rack(const Snapshot *snapshot, IdList replicas)
@@ -263,10 +266,12 @@ static void note_risks(Planner *planner, const AcceptedMove *each, const PlanRow
             partition_count_add(&planner->risks[risk], row->topic, row->partition);
 }
 
-/* Among equals the small ones lead, which makes the most partitions safe soonest. */
+/* Writes come back first. Among equals the small ones lead, which makes the most partitions safe soonest. */
 static int most_at_risk_first(const void *a, const void *b)
 {
     const AcceptedMove *first = a, *second = b;
+    if (first->refuses_writes != second->refuses_writes)
+        return first->refuses_writes ? -1 : 1;
     if (first->in_sync != second->in_sync)
         return COMPARE(first->in_sync, second->in_sync);
     if (first->min_isr != second->min_isr)

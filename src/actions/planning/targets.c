@@ -4,18 +4,31 @@ PartitionList targets_of(Arena *arena, const Intent *intent, const Snapshot *sna
                          bool (*wanted)(const Snapshot *, const Partition *))
 {
     PartitionList targets = {0};
-    const Topic *only = intent->topic ? snapshot_topic(snapshot, intent->topic) : NULL;
+    const Topic *named = intent->topic ? snapshot_topic(snapshot, intent->topic) : NULL;
+    const bool *listed =
+        intent_has(intent, ARG_ONLY) ? partition_set_members(arena, snapshot, intent->only) : NULL;
     bool numbered = intent_has(intent, ARG_PARTITION);
     FOR_EACH (const Topic, topic, snapshot->topics) {
-        if (intent->topic && topic != only)
+        if (intent->topic && topic != named)
             continue;
-        for (size_t i = 0; i < topic->count; i++) {
-            const Partition *partition = &snapshot->partitions.items[topic->first + i];
+        for (size_t i = topic->first; i < topic->first + topic->count; i++) {
+            const Partition *partition = &snapshot->partitions.items[i];
+            if (listed && !listed[i])
+                continue;
             if (numbered ? partition->index == intent->partition : !wanted || wanted(snapshot, partition))
                 LIST_ADD(arena, targets, partition);
         }
     }
     return targets;
+}
+
+bool targets_are_topics(const Intent *intent, Error *error)
+{
+    FOR_EACH (const PartitionRange, range, intent->only)
+        if (range->first != UNKNOWN)
+            return FAIL(error, STATUS_BAD_INPUT, "%s changes whole topics: name \"%s\" without partitions",
+                        intent->action->name, range->topic);
+    return true;
 }
 
 const Partition *targets_changed(Plan *plan, const Snapshot *snapshot, const Run *run, size_t index)

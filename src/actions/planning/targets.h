@@ -4,10 +4,13 @@
 #include "actions/plan/action.h"
 #include "actions/runner/history.h"
 
-/* Those of --topic and --partition, or else all, by topic and index. `wanted`, if given, narrows them,
- * except that a partition named by its number is always a target, so that it gets an answer. */
+/* Those of --topic and --partition, or of --only, or else all, by topic and index. `wanted`, if given,
+ * narrows them, except that a partition named by --partition is always a target, so that it gets an answer.
+ */
 PartitionList targets_of(Arena *arena, const Intent *intent, const Snapshot *snapshot,
                          bool (*wanted)(const Snapshot *, const Partition *));
+/* An Action.check: --only names no single partitions. */
+bool targets_are_topics(const Intent *intent, Error *error);
 /* For undo: the partition of a row that `run` may have changed. NULL if it did not; or if that partition is
  * gone, and `plan` then skips it. */
 const Partition *targets_changed(Plan *plan, const Snapshot *snapshot, const Run *run, size_t index);
