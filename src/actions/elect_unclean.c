@@ -83,14 +83,15 @@ static int32_t skip_diverged(const Election *election, const ReplicaLog *best, c
                 rival->broker, rival->broker, fmt_counted(split.only_a, "newer record").text, best->broker);
 }
 
-static int32_t skip_outranked(const Election *election, int32_t wanted)
+static int32_t skip_outranked(const Election *election, int32_t wanted, Pick pick)
 {
     static const char *const standing[] = {
-        [PICK_IN_SYNC] = "is in its ISR",
-        [PICK_ELIGIBLE] = "is an eligible leader replica",
-        [PICK_LAST_LEADER] = "was its last leader",
+        [ELECTED_NOBODY] = "leads it",
+        [ELECTED_FROM_ISR] = "is in its ISR",
+        [ELECTED_FROM_ELR] = "is an eligible leader replica",
+        [ELECTED_LAST_LEADER] = "was its last leader",
+        [ELECTED_UNCLEANLY] = "comes first",
     };
-    Pick pick = election->survivors.kafka;
     const ReplicaLog *picked = replica_logs_find(election->survivors.ranked, pick.broker);
     const ReplicaLog *chosen = replica_logs_find(election->survivors.ranked, wanted);
     return SKIP(election,
@@ -128,13 +129,37 @@ static int32_t skip_cordoned(const Election *election, int32_t wanted, IdList co
                 wanted, fmt_nodes("broker", cordoned).text, fmt_nodes("broker", ahead).text);
 }
 
+/* The list that the partition is to have once any reassignment has ended. */
+static IdList target_of(Arena *arena, const Partition *partition)
+{
+    return ids_minus(arena, partition_replicas(partition), partition_detail(partition)->removing);
+}
+
+/* `wanted`, if putting it first makes it win; or NO_NODE, with the partition skipped. */
+static int32_t check_reorder(const Election *election, int32_t wanted)
+{
+    Arena *arena = &election->plan->arena;
+    const Snapshot *snapshot = election->snapshot;
+    const Partition *partition = election->partition;
+    IdList reordered = ids_union(arena, IDS(wanted), target_of(arena, partition));
+    Pick pick = election_pick_after(snapshot, partition, reordered);
+    if (pick.broker == NO_NODE)
+        return SKIP(election,
+                    "broker %d must be put first, and Kafka will not reorder a reassignment that adds a dead "
+                    "broker: stop %s, draft this again, and start it after the election",
+                    wanted, fmt_nodes("broker", replicas_ahead_of(arena, snapshot, partition, wanted)).text);
+    if (pick.broker != wanted)
+        return skip_outranked(election, wanted, pick);
+    IdList cordoned = snapshot_cordoned(arena, snapshot, partition_replicas(partition));
+    return cordoned.count > 0 ? skip_cordoned(election, wanted, cordoned) : wanted;
+}
+
 /* The winner; or NO_NODE, with the partition skipped. */
 static int32_t choose(const Election *election)
 {
     const Partition *partition = election->partition;
     const Snapshot *snapshot = election->snapshot;
-    Pick pick = election->survivors.kafka;
-    if (pick.rule == PICK_NONE)
+    if (!partition_has_live_replica(snapshot, partition))
         return SKIP(
             election,
             "no surviving replica: bring back %s; if the data is permanently lost, use restart-empty %s",
@@ -154,17 +179,12 @@ static int32_t choose(const Election *election)
     if (!ids_contain(partition_replicas(partition), winner) || !replica_is_live(snapshot, partition, winner))
         return SKIP(election, "broker %d has no live replica of it: choose another --leader, or none",
                     winner);
-    if (pick.rule != PICK_LIST_ORDER && pick.broker != winner)
-        return skip_outranked(election, winner);
     if (snapshot_broker(snapshot, winner)->activity == ACTIVITY_INACTIVE)
         return SKIP(election,
                     "broker %d has the chosen replica, and is shutting down, so Kafka would elect another "
                     "broker: start broker %d again, and then draft this again",
                     winner, winner);
-    IdList cordoned = snapshot_cordoned(&election->plan->arena, snapshot, partition_replicas(partition));
-    if (pick.broker != winner && cordoned.count > 0)
-        return skip_cordoned(election, winner, cordoned);
-    return winner;
+    return winner == election->survivors.kafka.broker ? winner : check_reorder(election, winner);
 }
 
 static void add_candidates(const Election *election, PlanRow *row)
@@ -191,10 +211,7 @@ static bool another_holds_more(const ReplicaLogs *logs, const ReplicaLog *winner
 static void put_winner_first(const Election *election, PlanRow *row, Risks *risks)
 {
     Arena *arena = &election->plan->arena;
-    const PartitionDetail *detail = partition_detail(election->partition);
-    row->adding = ids_copy(arena, detail->adding);
-    row->removing = ids_copy(arena, detail->removing);
-    IdList target = ids_minus(arena, row->before, row->removing);
+    IdList target = target_of(arena, election->partition);
     bool stays = ids_contain(target, row->leader);
     row->replicas =
         stays && row->leader == row->default_pick ? target : ids_union(arena, IDS(row->leader), target);

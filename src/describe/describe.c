@@ -75,7 +75,7 @@ static void describe_loss(Doc *doc, const Snapshot *snapshot, const Partition *p
 void describe_survivors(Doc *doc, const Snapshot *snapshot, const Partition *partition)
 {
     Survivors survivors = survivors_of(doc->arena, snapshot, partition);
-    if (survivors.kafka.rule == PICK_NONE) {
+    if (!partition_has_live_replica(snapshot, partition)) {
         doc_add(doc, ROLE_CRITICAL, 0, "No replica is on a broker that is known to run.");
         return;
     }

@@ -19,8 +19,8 @@ const char *min_isr_hazard(Arena *arena, const Snapshot *snapshot, const Topic *
                             "lead it with no loss (its ELR: %s); bring those brokers back, or give "
                             "up records with %s, and change min ISR once it has a leader",
                             partition_name(arena, snapshot, partition), replicas,
-                            kafka_pick(snapshot, partition).broker == NO_NODE ? "restart-empty"
-                                                                              : "elect-unclean");
+                            partition_has_live_replica(snapshot, partition) ? "elect-unclean"
+                                                                            : "restart-empty");
     }
     return NULL;
 }

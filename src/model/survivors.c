@@ -39,30 +39,6 @@ IdList replicas_ahead_of(Arena *arena, const Snapshot *snapshot, const Partition
     return ahead;
 }
 
-/* Every rule goes by the order of the replica list, whatever the order of `among`. */
-static Pick first_live(const Snapshot *snapshot, const Partition *partition, IdList among, PickRule rule)
-{
-    FOR_EACH_ID (id, partition_replicas(partition))
-        if (ids_contain(among, id) && replica_is_live(snapshot, partition, id))
-            return (Pick){id, rule};
-    return (Pick){NO_NODE, PICK_NONE};
-}
-
-Pick kafka_pick(const Snapshot *snapshot, const Partition *partition)
-{
-    const PartitionDetail *detail = partition_detail(partition);
-    Pick pick;
-    if (partition->isr_count > 0)
-        pick = first_live(snapshot, partition, partition_isr(partition), PICK_IN_SYNC);
-    else if (detail->eligible.count > 0)
-        pick = first_live(snapshot, partition, detail->eligible, PICK_ELIGIBLE);
-    else
-        pick = first_live(snapshot, partition, detail->last_leader, PICK_LAST_LEADER);
-    if (pick.rule != PICK_NONE)
-        return pick;
-    return first_live(snapshot, partition, partition_replicas(partition), PICK_LIST_ORDER);
-}
-
 static bool was_read(const ReplicaLog *log)
 {
     return log && log->log_end != UNKNOWN;
@@ -97,7 +73,7 @@ static void insert_ranked(Arena *arena, ReplicaLogs *ranked, const ReplicaLog *l
 
 Survivors survivors_of(Arena *arena, const Snapshot *snapshot, const Partition *partition)
 {
-    Survivors survivors = {.kafka = kafka_pick(snapshot, partition)};
+    Survivors survivors = {.kafka = election_pick(snapshot, partition)};
     FOR_EACH_ID (id, partition_replicas(partition)) {
         if (!replica_is_live(snapshot, partition, id))
             continue;
@@ -316,16 +292,22 @@ static bool is_surplus(const Snapshot *snapshot, const Partition *partition, int
     return false;
 }
 
+static bool new_replica_matters(const Snapshot *snapshot, const Partition *partition)
+{
+    FOR_EACH_ID (broker, partition_detail(partition)->adding)
+        if (ids_contain(partition_isr(partition), broker) ||
+            (replica_is_live(snapshot, partition, broker) && !is_surplus(snapshot, partition, broker)))
+            return true;
+    return false;
+}
+
 bool cancel_keeps_data(const Snapshot *snapshot, const Partition *partition)
 {
-    IdList isr = partition_isr(partition), adding = partition_detail(partition)->adding;
-    bool new_one_matters = false;
-    FOR_EACH_ID (broker, partition_replicas(partition)) {
-        bool live = replica_is_live(snapshot, partition, broker), in_sync = ids_contain(isr, broker);
-        if (ids_contain(adding, broker))
-            new_one_matters |= in_sync || (live && !is_surplus(snapshot, partition, broker));
-        else if (live && in_sync)
-            return true;
-    }
-    return isr.count > 0 && !new_one_matters;
+    Arena arena = {0};
+    PartitionState before = controller_observe(&arena, snapshot, partition).state;
+    Transition after = controller_step(&arena, &before, (ControllerEvent){.kind = EVENT_CANCEL});
+    /* A replica that joins the ISR by a cancel was not chosen for what it holds. */
+    bool clean = !after.refused && after.state.isr.count > 0 && ids_subset(after.state.isr, before.isr);
+    arena_free(&arena);
+    return clean && (after.state.leader != NO_NODE || !new_replica_matters(snapshot, partition));
 }

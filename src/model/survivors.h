@@ -2,21 +2,7 @@
  * Pure functions. A ReplicaLog's log_end is UNKNOWN if it could not be read. */
 #pragma once
 
-#include "model/snapshot.h"
-
-/* The rules by which Kafka chooses a leader, in the order in which it tries them. */
-typedef enum PickRule {
-    PICK_NONE,        /* no replica runs */
-    PICK_IN_SYNC,     /* a live member of the ISR */
-    PICK_ELIGIBLE,    /* a live member of the ELR */
-    PICK_LAST_LEADER, /* ISR and ELR are empty. Any change elects it, a reorder too, whatever it holds */
-    PICK_LIST_ORDER,  /* the first live replica: the only rule that a reorder can control */
-} PickRule;
-
-typedef struct Pick {
-    int32_t broker; /* NO_NODE with PICK_NONE */
-    PickRule rule;
-} Pick;
+#include "model/election.h"
 
 typedef struct Survivors {
     ReplicaLogs ranked; /* the live replicas that could be read, best first; empty ones too, last */
@@ -38,13 +24,11 @@ bool partition_has_live_replica(const Snapshot *snapshot, const Partition *parti
 IdList replicas_starting(Arena *arena, const Snapshot *snapshot, const Partition *partition);
 /* The live replicas that stand before this one in the list. */
 IdList replicas_ahead_of(Arena *arena, const Snapshot *snapshot, const Partition *partition, int32_t broker);
-Pick kafka_pick(const Snapshot *snapshot, const Partition *partition);
 /* Equal logs keep the order of the replica list, so that no list is reordered for nothing. */
 Survivors survivors_of(Arena *arena, const Snapshot *snapshot, const Partition *partition);
 
-/* Whether cancelling a partition's reassignment keeps its good replica. On ZooKeeper, Kafka would delete the
- * new replicas whatever they hold; on KRaft it may elect uncleanly. Of an offline partition, a live new
- * replica must have been read, and hold nothing that the live old ones lack. */
+/* Whether Kafka would cancel a partition's reassignment, and keep its good replica. Of an offline partition,
+ * a live new replica must have been read, and hold nothing that the live old ones lack. */
 bool cancel_keeps_data(const Snapshot *snapshot, const Partition *partition);
 
 /* Whether it was read, and has never held a record. */
@@ -60,7 +44,7 @@ const ReplicaLog *survivors_rival(const Survivors *survivors);
 const char *logs_why_incomparable(Arena *arena, const ReplicaLog *a, const ReplicaLog *b);
 
 /* The last leader of an offline partition, if it has come back from a crash and so left the ELR; else
- * NO_NODE. Kafka elects it as soon as the ELR is empty: see PICK_LAST_LEADER. */
+ * NO_NODE. Kafka elects it as soon as the ELR is empty: see ELECTED_LAST_LEADER. */
 int32_t partition_waiting_leader(const Partition *partition);
 
 typedef enum Shortfall {

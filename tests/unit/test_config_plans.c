@@ -119,6 +119,21 @@ TEST(undo_needs_a_journal)
     assert_fails(draft("brokers 1", "undo --id abc"), STATUS_REFUSED, "journal");
 }
 
+TEST(one_plan_lowers_many_topics_and_leaves_out_one_that_it_would_harm)
+{
+    const char *cluster = "cluster elr; brokers 2; topic a min=2; p 0 leader=2 replicas=1,2 isr=2;"
+                          "topic b min=3; p 0 leader=2 replicas=1,2,3 isr=2;"
+                          "topic c min=2; p 0 replicas=1,3 isr= elr=1";
+    const Draft *result = draft(cluster, "set-min-isr --only b/a/c/a --value 1");
+    assert_drafted(result);
+    assert_string_equal(result->plan->confirm, "lower min isr of 2 topics to 1");
+    FOR_EACH (const PlanConfig, config, result->plan->configs)
+        assert_true(config->needs_revert);
+    assert_contains(result->text, "writes through on a-0 and 1 more partition");
+    assert_contains(result->text, "Topic c is left out: c-0 is offline");
+    assert_fails(draft(cluster, "set-min-isr --only c --value 1"), STATUS_REFUSED, "c-0 is offline");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -132,6 +147,7 @@ int main(void)
         cmocka_unit_test(only_throttles_with_no_move_are_cleared),
         cmocka_unit_test(what_was_not_read_is_not_called_clear),
         cmocka_unit_test(undo_needs_a_journal),
+        cmocka_unit_test(one_plan_lowers_many_topics_and_leaves_out_one_that_it_would_harm),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -292,7 +292,7 @@ TEST(a_restart_takes_the_brokers_that_there_are)
 {
     const Draft *result = draft("brokers 2,3; topic audit; p 0 replicas=1,2 isr=2 offline=1,2", RESTART);
     assert_ids(only_row(result)->replicas, "3");
-    assert_contains(result->text, "1 replica instead of 2");
+    assert_contains(result->text, "fewer replicas of audit-0 than before");
     assert_fails(draft("broker 2 unreachable; topic audit; p 0 replicas=1 isr=1", RESTART), STATUS_REFUSED,
                  "no other broker");
 }
@@ -304,8 +304,110 @@ TEST(a_restart_never_throws_away_a_copy)
     assert_fails(draft("broker 2 unreachable; broker 3; topic audit; p 0 replicas=1,2 isr=1", RESTART),
                  STATUS_REFUSED, "survives on broker 2");
     assert_fails(draft("brokers 2,3; topic audit; p 0 replicas=2", RESTART), STATUS_REFUSED, "not offline");
-    assert_fails(draft("broker 3; topic audit; p 0 replicas=2,1 isr=1 adding=2", RESTART), STATUS_REFUSED,
-                 "being reassigned");
+}
+
+TEST(a_restart_replaces_a_reassignment_of_which_nothing_is_left)
+{
+    const Draft *result =
+        draft("brokers 3,4; topic audit; p 0 replicas=2,1 isr=1 adding=2 removing=1", RESTART);
+    assert_ids(only_row(result)->replicas, "3");
+    assert_contains(result->text, "replaces the running reassignment");
+    assert_null(strstr(result->text, "fewer replicas"));
+}
+
+/* Of each topic, 0 has a survivor, 1 has none, and 2 has a replica on broker 5 too. */
+#define THREE_KINDS(topic)                                                                                   \
+    "topic " topic " min=1; p 0 replicas=1,3 isr=1; copy 3 epoch=0 end=5; p 1 replicas=1,2 isr=1;"           \
+    "p 2 replicas=1,5 isr=1;"
+#define MANY "brokers 3,4;" THREE_KINDS("__consumer_offsets") THREE_KINDS("orders")
+
+TEST(a_restart_of_many_takes_only_what_cannot_return)
+{
+    const Draft *result = draft(MANY, "restart-empty --all-offline --lost 1,9 --empty 2");
+    assert_drafted(result);
+    assert_int_equal(result->plan->rows.count, 2);
+    FOR_EACH (const PlanRow, row, result->plan->rows)
+        assert_int_equal(row->partition, 1);
+    assert_int_not_equal(result->plan->rows.items[0].leader, result->plan->rows.items[1].leader);
+    assert_int_equal(result->plan->skipped.count, 2);
+    assert_contains(result->plan->skipped.items[0].reason, "broker 5 may still bring its records back");
+    assert_string_equal(result->plan->confirm, "lose all data on 2 partitions");
+    assert_contains(result->text, "every record of 2 partitions");
+    assert_contains(result->text, "\n  __consumer_offsets holds");
+    assert_contains(result->text, "still be on the disks of broker 1,");
+
+    result = draft(MANY, "restart-empty --only orders --lost 1,2");
+    assert_int_equal(only_row(result)->partition, 1);
+    assert_contains(result->plan->skipped.items[0].reason, "survives on broker 3");
+    assert_fails(draft(MANY, "restart-empty --only orders:2 --lost 1"), STATUS_REFUSED, "broker 5 may still");
+    assert_fails(draft(MANY, "restart-empty --all-offline"), STATUS_BAD_INPUT, "--lost or --empty");
+}
+
+TEST(all_offline_waits_for_a_broker_that_is_neither_lost_nor_empty)
+{
+    const char *cluster = MANY "p 3 replicas=1,5,3 isr=1; copy 3 epoch=0 end=5";
+    const Draft *result = draft(cluster, "elect-unclean --all-offline --lost 1 --empty 2");
+    assert_drafted(result);
+    assert_int_equal(result->plan->rows.count, 2);
+    assert_int_equal(result->plan->skipped.count, 1);
+    assert_int_equal(result->plan->skipped.items[0].partition, 3);
+
+    result = draft(cluster, "elect-unclean --only orders:3 --lost 1");
+    assert_int_equal(only_row(result)->leader, 3);
+    assert_contains(result->text, "still be on the disks of brokers 1 and 5");
+}
+
+TEST(what_the_arguments_say_must_fit_together)
+{
+    static const char *const cases[][2] = {
+        {"elect-unclean --all-offline --lost 1 --empty 1", "in both"},
+        {"elect-unclean --all-offline --lost 3", "but it runs"},
+        {"elect-unclean --all-offline --only orders", "either --only or --all-offline"},
+        {"restart-empty --topic orders --partition 1 --all-offline", "either --topic or --all-offline"},
+        {"elect-unclean --only orders:1-3", "no partition 3"},
+        {"elect-unclean --only orders/audit", "no topic \"audit\""},
+        {"elect-unclean --only orders,audit", "put one / between topics"},
+        {"elect-unclean --only orders/", "is not a topic"},
+        {"elect-unclean --only orders:2-1", "rising ranges"},
+        {"elect-unclean --only orders:", "rising ranges"},
+        {"set-replication --only orders:1 --factor 2", "whole topics"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_fails(draft(MANY, cases[i][0]), STATUS_BAD_INPUT, cases[i][1]);
+}
+
+TEST(every_set_of_partitions_is_read_as_it_was_written)
+{
+    Snapshot *snapshot = fixture("topic b-1; p 0 replicas=1; p 1 replicas=1; p 2 replicas=1; p 4 replicas=1;"
+                                 "topic 7; p 0 replicas=1; p 1 replicas=1");
+    Arena arena = {0};
+    for (unsigned bits = 1; bits < 1U << snapshot->partitions.count; bits++) {
+        PartitionList list = {0};
+        for (size_t i = snapshot->partitions.count; i-- > 0;)
+            if (bits >> i & 1)
+                LIST_ADD(&arena, list, &snapshot->partitions.items[i]);
+        const char *text = partition_set_text(&arena, snapshot, list);
+        if (bits == 0x3b)
+            assert_string_equal(text, "7/b-1:0-1,4");
+        PartitionSet set;
+        assert_true(partition_set_parse(&arena, text, &set, NULL));
+        const bool *members = partition_set_members(&arena, snapshot, set);
+        for (size_t i = 0; i < snapshot->partitions.count; i++)
+            assert_int_equal(members[i], bits >> i & 1);
+    }
+    arena_free(&arena);
+    snapshot_release(snapshot);
+}
+
+TEST(zookeeper_will_not_reorder_a_reassignment_to_a_dead_broker)
+{
+    const char *rest = "brokers 2,3; topic orders min=1; p 7 replicas=4,2,3,1 isr=1 adding=4 removing=1;"
+                       "copy 2 epoch=4 end=1000; copy 3 epoch=4 end=9000";
+    Arena arena = {0};
+    assert_int_equal(only_row(draft(rest, ELECT))->leader, 3);
+    assert_fails(draft(arena_printf(&arena, "cluster zookeeper;%s", rest), ELECT), STATUS_REFUSED,
+                 "stop broker 2");
+    arena_free(&arena);
 }
 
 int main(void)
@@ -334,6 +436,12 @@ int main(void)
         cmocka_unit_test(a_restart_picks_idle_brokers_in_separate_racks),
         cmocka_unit_test(a_restart_takes_the_brokers_that_there_are),
         cmocka_unit_test(a_restart_never_throws_away_a_copy),
+        cmocka_unit_test(a_restart_replaces_a_reassignment_of_which_nothing_is_left),
+        cmocka_unit_test(a_restart_of_many_takes_only_what_cannot_return),
+        cmocka_unit_test(all_offline_waits_for_a_broker_that_is_neither_lost_nor_empty),
+        cmocka_unit_test(what_the_arguments_say_must_fit_together),
+        cmocka_unit_test(every_set_of_partitions_is_read_as_it_was_written),
+        cmocka_unit_test(zookeeper_will_not_reorder_a_reassignment_to_a_dead_broker),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -297,6 +297,33 @@ TEST(a_cordoned_broker_is_emptied_and_never_filled)
     assert_fails(draft(cluster, EVACUATE " --to 3"), STATUS_REFUSED, "broker 3 is cordoned");
 }
 
+TEST(with_no_spare_broker_only_the_operator_lowers_the_factor)
+{
+    const char *cluster = "brokers 3; topic t min=1; p 0 leader=3 replicas=1,2,3 isr=3;"
+                          "p 1 leader=3 replicas=3,1 isr=3";
+    assert_fails(draft(cluster, "evacuate --broker 1,2"), STATUS_REFUSED, "--lower-factor drops");
+    const Draft *result = draft(cluster, "evacuate --broker 1,2 --lower-factor");
+    assert_drafted(result);
+    assert_string_equal(result->plan->confirm, "drop 3 replicas on brokers 1 and 2");
+    assert_ids(result->plan->rows.items[0].replicas, "3");
+    assert_contains(result->text, "stays a finding");
+
+    result = draft(cluster, "evacuate --broker 1,2 --lower-factor --only t:1");
+    assert_drafted(result);
+    assert_string_equal(result->plan->confirm, "drop 1 replica on brokers 1 and 2");
+    assert_fails(draft("brokers 1,2; topic t min=1; p 0 replicas=1,2", "evacuate --broker 1 --lower-factor"),
+                 STATUS_REFUSED, "add a broker");
+}
+
+TEST(a_partition_that_refuses_writes_goes_before_one_with_a_single_replica)
+{
+    const Draft *result = draft("brokers 2,3,4; topic a min=1; p 0 leader=2 replicas=1,2 isr=2;"
+                                "topic b min=3; p 0 leader=2 replicas=1,2,3 isr=2,3",
+                                "evacuate --broker 1");
+    assert_drafted(result);
+    assert_string_equal(result->plan->rows.items[0].topic, "b");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -315,6 +342,8 @@ int main(void)
         cmocka_unit_test(dead_replicas_that_no_broker_can_take_are_dropped),
         cmocka_unit_test(a_live_replica_is_never_dropped_without_a_replacement),
         cmocka_unit_test(a_cordoned_broker_is_emptied_and_never_filled),
+        cmocka_unit_test(with_no_spare_broker_only_the_operator_lowers_the_factor),
+        cmocka_unit_test(a_partition_that_refuses_writes_goes_before_one_with_a_single_replica),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -227,7 +227,7 @@ TEST(another_winner_is_not_a_success)
 static const char *winner(const Case *given, bool just_sent, const char *cluster)
 {
     static const char *const rulings[] = {
-        [ELECTED_UNCLEANLY] = "unclean", [ELECTED_CLEANLY] = "clean", [ELECTED_UNSEEN] = "unseen"};
+        [WON_UNCLEANLY] = "unclean", [WON_CLEANLY] = "clean", [WON_UNSEEN] = "unseen"};
     Snapshot *snapshot = fixture(cluster);
     RowTask task = {.row = &given->row,
                     .record = &given->record,

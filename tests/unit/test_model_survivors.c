@@ -52,19 +52,19 @@ TEST(kafka_picks_by_its_rules_in_order)
         const char *partition;
         Pick pick;
     } cases[] = {
-        {"replicas=1,2,3 isr=1", {2, PICK_LIST_ORDER}},
-        {"replicas=1,2,3 isr=1 offline=2", {3, PICK_LIST_ORDER}},
-        {"replicas=1,2,3 isr=3", {3, PICK_IN_SYNC}},
-        {"replicas=1,2,3 isr= elr=1,3", {3, PICK_ELIGIBLE}},
-        {"replicas=1,2,3 isr= elr= last=3", {3, PICK_LAST_LEADER}},
-        {"replicas=1,2,3 isr= elr=1 last=3", {2, PICK_LIST_ORDER}},
-        {"replicas=1 isr=1", {NO_NODE, PICK_NONE}},
+        {"replicas=1,2,3 isr=1", {2, ELECTED_UNCLEANLY}},
+        {"replicas=1,2,3 isr=1 offline=2", {3, ELECTED_UNCLEANLY}},
+        {"replicas=1,2,3 isr=3", {3, ELECTED_FROM_ISR}},
+        {"replicas=1,2,3 isr= elr=1,3", {3, ELECTED_FROM_ELR}},
+        {"replicas=1,2,3 isr= elr= last=3", {3, ELECTED_LAST_LEADER}},
+        {"replicas=1,2,3 isr= elr=1 last=3", {2, ELECTED_UNCLEANLY}},
+        {"replicas=1 isr=1", {NO_NODE, ELECTED_NOBODY}},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const Partition *partition =
-            only(arena_printf(&arena, "brokers 2,3; topic t; p 0 %s", cases[i].partition));
-        assert_int_equal(kafka_pick(snapshot, partition).broker, cases[i].pick.broker);
-        assert_int_equal(kafka_pick(snapshot, partition).rule, cases[i].pick.rule);
+            only(arena_printf(&arena, "cluster elr; brokers 2,3; topic t; p 0 %s", cases[i].partition));
+        assert_int_equal(election_pick(snapshot, partition).broker, cases[i].pick.broker);
+        assert_int_equal(election_pick(snapshot, partition).rule, cases[i].pick.rule);
     }
 }
 

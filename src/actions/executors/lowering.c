@@ -11,9 +11,8 @@ static size_t earlier_factor(const PlanRow *row)
 
 bool lowering_is_forced(const Plan *plan, const PlanRow *row)
 {
-    ActionEffect effect = plan->action->effect;
     return row->replicas.count < earlier_factor(row) &&
-           (effect == EFFECT_DROPS_DEAD_REPLICAS || effect == EFFECT_EMPTIES_LOG);
+           (plan->action->effect == EFFECT_DROPS_DEAD_REPLICAS || plan->action->effect == EFFECT_EMPTIES_LOG);
 }
 
 void lowering_record(Job *job, const RowTasks *starting)

@@ -170,10 +170,13 @@ static Judgement judge_leaderless(Job *job, const RowTask *task)
         if (replica_is_live(job->snapshot, partition, broker) && !is_as_shown(job, task, broker, &judgement))
             return judgement;
 
-    Pick pick = kafka_pick(job->snapshot, partition);
-    if (pick.broker != row->leader && pick.rule != PICK_LIST_ORDER && pick.rule != PICK_NONE)
+    Pick pick = election_pick(job->snapshot, partition);
+    int32_t winner = pick.broker == row->leader && !keeps_reassignment(row)
+                         ? pick.broker
+                         : election_pick_after(job->snapshot, partition, reordered).broker;
+    if (winner != row->leader && winner != NO_NODE)
         return judged(job, NEXT_STALE, judgement.outcome,
-                      "Kafka would now elect broker %d, in any replica order", pick.broker);
+                      "Kafka would now elect broker %d, in any replica order", winner);
     if (clock_wall() - job->run->confirmed_at > CONFIRMATION_LIFE)
         return judged(job, NEXT_LEAVE, judgement.outcome,
                       "its confirmation is more than %s old; apply the plan again, or draft it anew",
@@ -212,7 +215,7 @@ static Judgement judge_winner(Job *job, const RowTask *task)
     if (leader != chosen)
         return judged(job, NEXT_END, OUTCOME_PARTIAL, "broker %d leads it, and not broker %d", leader,
                       chosen);
-    if (!task->record->truncation_recorded && winner.result == ELECTED_UNSEEN)
+    if (!task->record->truncation_recorded && winner.result == WON_UNSEEN)
         return judged(job, NEXT_BLOCKED, OUTCOME_UNKNOWN,
                       "broker %d leads it, but its log does not show whether it was elected", leader);
     return judged(job, NEXT_END, OUTCOME_PARTIAL,
@@ -300,7 +303,7 @@ static void record_truncation(Job *job, const RowTask *task)
 {
     const PlanRow *row = task->row;
     Winner winner = winner_of(task);
-    if (winner.result != ELECTED_UNCLEANLY)
+    if (winner.result != WON_UNCLEANLY)
         return;
     const ReplicaLog *shown = plan_row_candidate(row, winner.broker);
     bool chosen = winner.broker == row->leader;

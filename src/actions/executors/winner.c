@@ -19,7 +19,7 @@ static int64_t shown_end(const PlanRow *row, int32_t broker)
 
 static Winner as_shown(const PlanRow *row, int32_t broker)
 {
-    return (Winner){ELECTED_UNCLEANLY, broker, shown_end(row, broker)};
+    return (Winner){WON_UNCLEANLY, broker, shown_end(row, broker)};
 }
 
 bool winner_came_at_once(const RowTask *task)
@@ -62,8 +62,8 @@ static Winner by_the_log(const RowTask *task, int64_t kept)
 {
     int32_t survivor = has_just_run(task) ? task->partition->leader : survivor_ending_at(task->row, kept);
     if (survivor == NO_NODE && !task_accepted(task, CHANGE_ELECT_UNCLEAN))
-        return (Winner){ELECTED_CLEANLY, NO_NODE, UNKNOWN};
-    return (Winner){ELECTED_UNCLEANLY, survivor, kept};
+        return (Winner){WON_CLEANLY, NO_NODE, UNKNOWN};
+    return (Winner){WON_UNCLEANLY, survivor, kept};
 }
 
 static Winner by_the_metadata(const RowTask *task)
@@ -71,12 +71,12 @@ static Winner by_the_metadata(const RowTask *task)
     const PlanRow *row = task->row;
     int32_t leader = task->partition->leader;
     if (!task_accepted(task, CHANGE_ELECT_UNCLEAN))
-        return (Winner){ELECTED_UNSEEN, NO_NODE, UNKNOWN};
+        return (Winner){WON_UNSEEN, NO_NODE, UNKNOWN};
     if (leader == NO_NODE ? chosen_was_in_sync(task) : leader == row->leader)
         return as_shown(row, row->leader);
     if (leader != NO_NODE && has_just_run(task))
         return as_shown(row, leader);
-    return (Winner){ELECTED_UNCLEANLY, NO_NODE, UNKNOWN};
+    return (Winner){WON_UNCLEANLY, NO_NODE, UNKNOWN};
 }
 
 /* Where the records from before the election end in the leader's log, or UNKNOWN. */

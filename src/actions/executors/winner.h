@@ -5,9 +5,9 @@
 #include "actions/runner/job.h"
 
 typedef enum ElectionResult {
-    ELECTED_UNCLEANLY, /* a survivor was elected */
-    ELECTED_CLEANLY,   /* the partition got its leader back some other way */
-    ELECTED_UNSEEN,    /* nothing shows which */
+    WON_UNCLEANLY, /* a survivor was elected */
+    WON_CLEANLY,   /* the partition got its leader back some other way */
+    WON_UNSEEN,    /* nothing shows which */
 } ElectionResult;
 
 typedef struct Winner {

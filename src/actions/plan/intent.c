@@ -141,7 +141,8 @@ bool intent_set_words(Intent *intent, StringList words, Error *error)
                         intent->action->name);
         const char *name = words.items[i] + strlen("--");
         Argument argument = find_argument(name);
-        bool has_value = argument != ARG_COUNT && argument_table[argument].value && i + 1 < words.count;
+        bool needs_value = argument != ARG_COUNT && argument_table[argument].value;
+        bool has_value = i + 1 < words.count && (needs_value || !text_starts_with(words.items[i + 1], "--"));
         if (!intent_set(intent, name, has_value ? words.items[++i] : NULL, error))
             return false;
     }

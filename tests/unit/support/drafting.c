@@ -10,13 +10,10 @@ static Arena last_arena;
 
 static bool read_arguments(Intent *intent, char *rest, Error *error)
 {
-    while (rest) {
-        const char *name = strsep(&rest, " ") + strlen("--");
-        const char *value = rest && !text_starts_with(rest, "--") ? strsep(&rest, " ") : NULL;
-        if (!intent_set(intent, name, value, error))
-            return false;
-    }
-    return true;
+    StringList words = {0};
+    while (rest)
+        LIST_ADD(&last_arena, words, strsep(&rest, " "));
+    return intent_set_words(intent, words, error);
 }
 
 static void make(const Snapshot *snapshot, const char *command)
