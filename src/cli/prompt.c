@@ -171,7 +171,7 @@ const char *prompt_ask(Arena *arena, const char *question, PasteRule rule, Error
     const char *answer = buf_finish(&editor.text, arena);
     if (state == LINE_ENTERED)
         return answer;
-    error_set(error, STATUS_REFUSED, "%s; nothing was changed",
+    error_set(error, STATUS_REFUSED, "%s",
               state == LINE_PASTED ? "a paste never confirms: the phrase must be typed" : "not confirmed");
     return NULL;
 }

@@ -1,9 +1,6 @@
-#include "base/file.h"
-#include "base/text.h"
 #include "cli/command.h"
-#include "cli/prompt.h"
+#include "cli/confirming.h"
 #include "cli/results.h"
-#include "config/shown_commands.h"
 
 #include <unistd.h>
 
@@ -26,47 +23,14 @@ const Command command_apply = {
     .run = run,
 };
 
-enum {
-    ROWS_SHOWN = 50,
-};
-
-static bool show_plan(Invocation *call, const Plan *plan, Error *error)
-{
-    Doc doc = {.arena = &call->arena};
-    plan_explain(plan, ROWS_SHOWN, &doc);
-    doc_gap(&doc);
-    doc = commands_add_options(&call->settings, &doc);
-    Buf text = {0};
-    output_render(&doc, prompt_screen(), &text);
-    bool shown = file_write_all(prompt_screen(), text.data, text.length);
-    buf_free(&text);
-    return shown || FAIL(error, STATUS_REFUSED, "cannot show the plan on the terminal; nothing was changed");
-}
-
-static bool ask_if_missing(Arena *arena, const char **answer, const char *question, Error *error)
-{
-    if (text_is_blank(*answer))
-        *answer = prompt_ask(arena, question, PASTE_AS_TEXT, error);
-    if (!*answer)
-        return false;
-    return !text_is_blank(*answer) ||
-           FAIL(error, STATUS_REFUSED,
-                "a plan that loses data needs an approver and a reason; nothing was changed");
-}
-
-/* The phrase comes last, so that typing it is what starts the change. */
 static bool ask(Invocation *call, const Plan *plan, Confirmation *confirmation, Error *error)
 {
-    Arena *arena = &call->arena;
-    if (!runner_may_change(&call->settings, error) || !show_plan(call, plan, error))
+    if (!runner_may_change(&call->settings, error))
         return false;
-    if (plan->loses_data && !(ask_if_missing(arena, &confirmation->approved_by,
-                                             "Who owns this data, and agreed to lose it?", error) &&
-                              ask_if_missing(arena, &confirmation->reason, "Why is it needed?", error)))
-        return false;
-    const char *question = arena_printf(arena, "To go ahead, type \"%s\". Ctrl-C leaves.", plan->confirm);
-    confirmation->phrase = prompt_ask(arena, question, PASTE_REFUSED, error);
-    return confirmation->phrase != NULL;
+    Doc doc = {.arena = &call->arena};
+    plan_explain(plan, CONFIRMING_ROWS, &doc);
+    return confirming_ask(call, &doc, plan->confirm, plan->loses_data, confirmation, error) ||
+           FAIL(error, error->status, "%s; nothing was changed", error->message);
 }
 
 static RunResult untouched(Arena *arena, const Plan *plan)

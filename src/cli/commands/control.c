@@ -139,7 +139,7 @@ static bool confirm(Invocation *call, const Plan *plan, const ControlInfo *info,
             plan->id, plan->cluster_id, plan->summary, info->summary, info->phrase);
         typed = prompt_ask(&call->arena, question, PASTE_REFUSED, error);
         if (!typed)
-            return false;
+            return FAIL(error, error->status, "%s; nothing was changed", error->message);
     }
     return text_equal(typed, info->phrase) ||
            FAIL(error, STATUS_REFUSED, "not confirmed: '%s' takes the phrase \"%s\", typed or with --confirm",
