@@ -42,6 +42,9 @@
     /* Brokers that were away at a truncation, and have been seen to follow the new leader since:            \
      * replicas [{plan, topic, partition, elected_at, broker}] */                                            \
     X(ENTRY_REJOINED, "rejoined")                                                                            \
+    /* Each a SeenLogs, which replaces the earlier one of its partition: partitions [{topic, topic_id,       \
+     * partition, leader_epoch, seen_at, emptied, refilled}] */                                              \
+    X(ENTRY_SEEN_LOGS, "seen-logs")                                                                          \
     /* A PendingRevert, synced before a config is changed for a while. A later one for the same plan,        \
      * scope, name and key replaces it */                                                                    \
     X(ENTRY_PENDING_REVERT, "debt")                                                                          \

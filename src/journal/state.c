@@ -3,6 +3,8 @@
 #include "base/mem.h"
 #include "base/string_set.h"
 #include "base/text.h"
+#include "journal/seen_logs.h"
+#include "model/seen_logs.h"
 #include "model/start_risks.h"
 
 #include <stdlib.h>
@@ -21,6 +23,7 @@ typedef enum RecordKind {
     RECORD_PENDING_REVERT,
     RECORD_REVERTED,
     RECORD_WATERMARK,
+    RECORD_SEEN_LOGS,
 } RecordKind;
 
 /* The latest that the journal says of one thing. */
@@ -30,6 +33,7 @@ typedef struct Record {
         TruncationEntry entry;
         PendingRevert revert;
         Watermark watermark;
+        SeenLogs seen;
     };
     GroupOffsetList not_rewound; /* of a RECORD_TRUNCATION's groups */
 } Record;
@@ -123,6 +127,14 @@ static void note_watermarks(JournalState *state, const Entry *entry)
     }
 }
 
+static void note_seen_logs(JournalState *state, const Entry *entry)
+{
+    SeenLogsList list = seen_logs_from_entry(&state->arena, entry);
+    FOR_EACH (const SeenLogs, seen, list)
+        put(state, arena_printf(&state->arena, "seen\n%s\n%d", seen->topic, seen->partition),
+            (Record){RECORD_SEEN_LOGS, .seen = *seen});
+}
+
 static const char *rejoin_key(Arena *arena, const Truncation *truncation, int32_t broker)
 {
     return arena_printf(arena, "%s\n%d", truncation_key(arena, truncation), broker);
@@ -151,6 +163,8 @@ void journal_state_note(JournalState *state, const Entry *entry)
         note_watermarks(state, entry);
     else if (entry->type == ENTRY_REJOINED)
         note_rejoined(state, entry);
+    else if (entry->type == ENTRY_SEEN_LOGS)
+        note_seen_logs(state, entry);
 }
 
 static void visit(void *context, const Entry *entry)
@@ -302,6 +316,48 @@ static void fill_rejoined(const JournalState *state, Snapshot *snapshot)
     arena_free(&scratch);
 }
 
+/* NULL unless the record says something of the logs of a partition that the snapshot has. */
+static const Partition *seen_partition(const Record *record, const Snapshot *snapshot)
+{
+    if (record->kind != RECORD_SEEN_LOGS || seen_logs_say_nothing(&record->seen))
+        return NULL;
+    return snapshot_partition(snapshot, record->seen.topic, record->seen.partition);
+}
+
+static void fill_seen_logs(const JournalState *state, Snapshot *snapshot)
+{
+    Arena scratch = {0};
+    Past past = {0};
+    FOR_EACH (Record *, record, state->records) {
+        const Partition *partition = seen_partition(*record, snapshot);
+        if (!partition)
+            continue;
+        SeenLogs now = seen_logs_now(&scratch, snapshot, partition, (*record)->seen);
+        if (!seen_logs_say_nothing(&now))
+            LIST_ADD(&scratch, past.seen_logs, now);
+    }
+    LIST_SORT(past.seen_logs, seen_logs_compare);
+    snapshot->past.seen_logs = past_clone(&snapshot->arena, &past).seen_logs;
+    arena_free(&scratch);
+}
+
+void journal_state_record_caught_up(JournalState *state, const Snapshot *snapshot)
+{
+    Arena scratch = {0};
+    SeenLogsList changed = {0};
+    FOR_EACH (Record *, record, state->records) {
+        const Partition *partition = seen_partition(*record, snapshot);
+        if (!partition)
+            continue;
+        SeenLogs now = seen_logs_now(&scratch, snapshot, partition, (*record)->seen);
+        if (!seen_logs_say_the_same(&now, &(*record)->seen))
+            LIST_ADD(&scratch, changed, now);
+    }
+    if (changed.count > 0)
+        seen_logs_append(state->journal, &changed, NULL);
+    arena_free(&scratch);
+}
+
 void journal_state_fill(JournalState *state, Snapshot *snapshot)
 {
     const char *problem =
@@ -312,6 +368,7 @@ void journal_state_fill(JournalState *state, Snapshot *snapshot)
     snapshot->past.truncations = past.truncations;
     snapshot->past.reverts = past.reverts;
     fill_rejoined(state, snapshot);
+    fill_seen_logs(state, snapshot);
     FOR_EACH (Record *, record, state->records)
         if ((*record)->kind == RECORD_WATERMARK)
             fill_watermark(snapshot, &(*record)->watermark);

@@ -1,5 +1,5 @@
-/* What a cluster's journal adds up to: truncations, pending reverts, and the last high watermarks of
- * partitions that lost their leader. Each update reads only the new entries. */
+/* What a cluster's journal adds up to: truncations, pending reverts, the logs that a recovery saw, and the
+ * last high watermarks of partitions that lost their leader. Each update reads only the new entries. */
 #pragma once
 
 #include "journal/typed_entries.h"
@@ -31,3 +31,6 @@ void journal_state_record_rejoined(JournalState *state, const Snapshot *snapshot
 /* Copies the past into an indexed snapshot, and gives each offline partition the last high watermark that
  * was seen under its last leader. PART_JOURNAL says why, if the journal may hold more. */
 void journal_state_fill(JournalState *state, Snapshot *snapshot);
+/* Appends to the journal what a filled snapshot shows to be over of the logs that a recovery saw. A later
+ * snapshot may no longer show it. */
+void journal_state_record_caught_up(JournalState *state, const Snapshot *snapshot);

@@ -65,6 +65,7 @@ void past_read(Collector *collector, Snapshot *snapshot)
     journal_state_update(collector->journalled, NULL);
     journal_state_record_rejoined(collector->journalled, snapshot);
     journal_state_fill(collector->journalled, snapshot);
+    journal_state_record_caught_up(collector->journalled, snapshot);
 }
 
 void parts_ask(Scan *scan, unsigned parts, IdList only_brokers)

@@ -1,0 +1,40 @@
+#include "journal/seen_logs.h"
+
+bool seen_logs_append(Journal *journal, const SeenLogsList *list, Error *error)
+{
+    JsonWriter json;
+    journal_begin(&json, ENTRY_SEEN_LOGS, NULL);
+    json_begin_array(&json, "partitions");
+    FOR_EACH (const SeenLogs, seen, *list) {
+        json_begin_object(&json, NULL);
+        json_put_string(&json, "topic", seen->topic);
+        json_put_string(&json, "topic_id",
+                        uuid_known(seen->topic_id) ? uuid_format(seen->topic_id).text : NULL);
+        json_put_int(&json, "partition", seen->partition);
+        json_put_known(&json, "leader_epoch", seen->leader_epoch);
+        json_put_int(&json, "seen_at", seen->at);
+        json_put_ids(&json, "emptied", seen->emptied);
+        json_put_ids(&json, "refilled", seen->refilled);
+        json_end_object(&json);
+    }
+    json_end_array(&json);
+    return journal_append(journal, &json, error);
+}
+
+SeenLogsList seen_logs_from_entry(Arena *arena, const Entry *entry)
+{
+    SeenLogsList list = {0};
+    const cJSON *row, *rows = json_get(entry->fields, "partitions");
+    cJSON_ArrayForEach (row, rows) {
+        SeenLogs seen = {.topic = arena_strdup(arena, json_get_string(row, "topic")),
+                         .partition = json_get_id(row, "partition"),
+                         .leader_epoch = json_get_id(row, "leader_epoch"),
+                         .at = json_get_known(row, "seen_at"),
+                         .emptied = json_get_ids(arena, row, "emptied"),
+                         .refilled = json_get_ids(arena, row, "refilled")};
+        uuid_parse(json_get_string(row, "topic_id"), &seen.topic_id);
+        if (seen.topic && seen.partition != UNKNOWN)
+            LIST_ADD(arena, list, seen);
+    }
+    return list;
+}

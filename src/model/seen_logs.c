@@ -1,0 +1,69 @@
+/* To take a full log for an empty one loses records, so an observation ends at the first sign that the
+ * replica has caught up, and by itself if nobody was looking. */
+#include "model/seen_logs.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define LIFE HOURS(7 * 24)
+
+enum {
+    EPOCHS_FOR_EACH_STOP = 2, /* on ZooKeeper */
+    EPOCHS_FOR_AN_ELECTION = 4,
+};
+
+int seen_logs_compare(const void *a, const void *b)
+{
+    const SeenLogs *first = a, *second = b;
+    int order = strcmp(first->topic, second->topic);
+    return order ? order : COMPARE(first->partition, second->partition);
+}
+
+const SeenLogs *partition_seen_logs(const Snapshot *snapshot, const Partition *partition)
+{
+    const SeenLogsList *list = &snapshot->past.seen_logs;
+    SeenLogs key = {.topic = partition_topic(snapshot, partition)->name, .partition = partition->index};
+    return list->count ? bsearch(&key, list->items, list->count, sizeof key, seen_logs_compare) : NULL;
+}
+
+static bool has_lapsed(const Snapshot *snapshot, const Partition *partition, const SeenLogs *seen)
+{
+    int64_t epochs = (int64_t)partition->leader_epoch - seen->leader_epoch;
+    return uuid_conflict(partition_topic(snapshot, partition)->id, seen->topic_id) ||
+           snapshot->at - seen->at > LIFE ||
+           epochs > EPOCHS_FOR_EACH_STOP * partition->replica_count + EPOCHS_FOR_AN_ELECTION;
+}
+
+static bool was_elected_since(const Snapshot *snapshot, const SeenLogs *seen)
+{
+    FOR_EACH (const Truncation, truncation, snapshot->past.truncations)
+        if (truncation->at > seen->at && truncation->partition == seen->partition &&
+            text_equal(truncation->topic, seen->topic))
+            return true;
+    return false;
+}
+
+SeenLogs seen_logs_now(Arena *arena, const Snapshot *snapshot, const Partition *partition, SeenLogs seen)
+{
+    /* A scan that began before the observation cannot speak against it. */
+    if (snapshot->at < seen.at)
+        return seen;
+    bool led = partition->leader != NO_NODE;
+    if (has_lapsed(snapshot, partition, &seen) || (led && partition->isr_count == partition->replica_count)) {
+        seen.emptied = seen.refilled = (IdList){0};
+        return seen;
+    }
+
+    /* An unclean election empties the ISR and the ELR, so whoever is there now has followed its winner. */
+    IdList in_sync = ids_union(arena, partition_isr(partition), partition_detail(partition)->eligible);
+    in_sync = ids_common(arena, seen.emptied, in_sync);
+    bool follows_other = led && !ids_contain(seen.emptied, partition->leader);
+    if (in_sync.count > 0 && (follows_other || was_elected_since(snapshot, &seen)))
+        seen.emptied = ids_minus(arena, seen.emptied, in_sync);
+    seen.emptied = ids_common(arena, seen.emptied, partition_replicas(partition));
+    seen.refilled = ids_common(arena, seen.refilled, partition_replicas(partition));
+    return seen;
+}

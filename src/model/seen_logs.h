@@ -1,0 +1,23 @@
+/* What a recovery saw of a partition's logs, and how long that stays true. Pure functions. */
+#pragma once
+
+#include "model/snapshot.h"
+
+/* NULL if the snapshot's past has nothing of it. */
+const SeenLogs *partition_seen_logs(const Snapshot *snapshot, const Partition *partition);
+/* The order of Past.seen_logs: by topic, then partition. */
+int seen_logs_compare(const void *a, const void *b);
+
+/* What is left of an observation, now that the cluster is as this indexed snapshot shows it. The snapshot
+ * needs its truncations. If nothing is left, both lists are empty. */
+SeenLogs seen_logs_now(Arena *arena, const Snapshot *snapshot, const Partition *partition, SeenLogs seen);
+
+static inline bool seen_logs_say_nothing(const SeenLogs *seen)
+{
+    return seen->emptied.count == 0 && seen->refilled.count == 0;
+}
+
+static inline bool seen_logs_say_the_same(const SeenLogs *a, const SeenLogs *b)
+{
+    return ids_same_set(a->emptied, b->emptied) && ids_same_set(a->refilled, b->refilled);
+}
