@@ -158,6 +158,7 @@ const Option option_table[OPT_COUNT] = {
     [OPT_STOP] = {"stop", "IDS", .help = "suppose that these brokers or controllers stop"},
     [OPT_STOP_RACK] = {"stop-rack", "RACK", .help = "suppose that every broker of this rack stops"},
     [OPT_START] = {"start", "IDS", .help = "suppose that these brokers or controllers start"},
+    [OPT_WAIT] = {"wait", "SECONDS", .help = "ask again until the answer is safe, for at most this long"},
     [OPT_OUTPUT] = {"output", "FILE", "the file to write", .letter = 'o'},
     [OPT_EXPORT] = {"export", "FILE", .help = "also write the reassignment as Kafka's JSON"},
     [OPT_EXPORT_ROLLBACK] = {"export-rollback", "FILE", .help = "also write the reverse reassignment"},

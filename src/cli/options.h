@@ -27,6 +27,7 @@ typedef enum OptionId {
     OPT_STOP,
     OPT_STOP_RACK,
     OPT_START,
+    OPT_WAIT,
     OPT_OUTPUT,
     OPT_EXPORT,
     OPT_EXPORT_ROLLBACK,

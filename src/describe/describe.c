@@ -93,10 +93,10 @@ void describe_survivors(Doc *doc, const Snapshot *snapshot, const Partition *par
         doc_add(doc, ROLE_WARNING, 0, "broker %d: not read%s%s", id, log && log->error ? ": " : "",
                 log && log->error ? log->error : "");
     }
-    if (last_leader_endangers(snapshot, partition))
+    int32_t waiting = forecast_waiting_leader(snapshot, partition, (DiskAnswers){0});
+    if (waiting != NO_NODE)
         doc_add(doc, ROLE_CRITICAL, 0,
-                "Kafka will elect broker %d, the last leader, whatever it holds. Stop it first.",
-                partition_waiting_leader(partition));
+                "Kafka will elect broker %d, the last leader, whatever it holds. Stop it first.", waiting);
     describe_rival(doc, &survivors);
     if (survivors.ranked.count > 0 && survivors.unread.count == 0)
         describe_loss(doc, snapshot, partition, survivors.ranked.items);

@@ -4,7 +4,7 @@
 typedef struct Losses {
     PartitionList partitions;
     IdList brokers; /* whose logs lose records */
-    IdList leaders; /* the last leaders that Kafka would elect */
+    IdList leaders; /* those that hold less */
 } Losses;
 
 static Losses losses_by(Arena *arena, const StartRisks *risks, RiskCause cause)
@@ -17,8 +17,7 @@ static Losses losses_by(Arena *arena, const StartRisks *risks, RiskCause cause)
             losses.partitions.items[losses.partitions.count - 1] != each->partition)
             LIST_ADD(arena, losses.partitions, each->partition);
         losses.brokers = ids_with(arena, losses.brokers, each->broker);
-        if (cause == RISK_BY_LAST_LEADER)
-            losses.leaders = ids_with(arena, losses.leaders, partition_waiting_leader(each->partition));
+        losses.leaders = ids_with(arena, losses.leaders, each->leader);
     }
     return losses;
 }
@@ -33,6 +32,24 @@ static void explain_truncations(const StartRisks *risks, const Snapshot *snapsho
                 "replicas. Stop %s first.",
                 words_partitions(arena, snapshot, &losses.partitions),
                 fmt_nodes("broker", losses.leaders).text, fmt_nodes("broker", losses.leaders).text);
+    losses = losses_by(arena, risks, RISK_BY_EMPTY_START);
+    if (losses.partitions.count)
+        doc_add(
+            doc, ROLE_CRITICAL, 0,
+            "The start can erase %s: Kafka would elect %s with an empty disk. Start the brokers that have "
+            "their disks first, and use elect-unclean on what stays offline.",
+            words_partitions(arena, snapshot, &losses.partitions), fmt_nodes("broker", losses.leaders).text);
+    losses = losses_by(arena, risks, RISK_BY_EMPTY_LEADER);
+    if (losses.partitions.count)
+        doc_add(doc, ROLE_CRITICAL, 0,
+                "The start erases %s, led by %s without the older records. That leader must stop first: "
+                "'kmedic recover --empty IDS' gives the steps.",
+                words_partitions(arena, snapshot, &losses.partitions),
+                fmt_nodes("broker", losses.leaders).text);
+    losses = losses_by(arena, risks, RISK_BY_STOP);
+    if (losses.partitions.count)
+        doc_add(doc, ROLE_CRITICAL, 0, "Kafka would elect a replica that is out of sync: %s.",
+                words_partitions(arena, snapshot, &losses.partitions));
     losses = losses_by(arena, risks, RISK_BY_SETTING);
     if (losses.partitions.count)
         doc_add(doc, ROLE_CRITICAL, 0,
@@ -74,9 +91,14 @@ void describe_start_risks(Doc *doc, const Snapshot *snapshot, const StartRisks *
                 "Kafka would elect the last leader of %s, whatever it holds, and its log could not be "
                 "compared with the others. Elect the best replica while that leader is stopped.",
                 words_partitions(arena, snapshot, &risks->leader_unread));
+    if (risks->leader_waits.count)
+        doc_add(doc, ROLE_WARNING, 0,
+                "The last leader of %s may have lost its records, and once it runs, the next start can elect "
+                "it. Start it last, when every partition has a leader.",
+                words_partitions(arena, snapshot, &risks->leader_waits));
     if (risks->election_unread.count)
-        doc_add(
-            doc, ROLE_WARNING, 0,
-            "It is not known whom Kafka would elect for %s: the ELR or the topic's configs were not read.",
-            words_partitions(arena, snapshot, &risks->election_unread));
+        doc_add(doc, ROLE_WARNING, 0,
+                "It is not known whom Kafka would elect for %s: the ELR, the topic's configs or a replica's "
+                "log could not be read.",
+                words_partitions(arena, snapshot, &risks->election_unread));
 }

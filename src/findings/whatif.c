@@ -6,15 +6,14 @@
 #include "describe/words.h"
 #include "model/min_isr.h"
 #include "model/quorum_health.h"
-#include "model/survivors.h"
 
 typedef struct Trial {
     const Snapshot *snapshot;
     Arena *arena;
     WhatIf *result;
-    IdList returning;                /* the started brokers that are not running now */
+    Scenario scenario;               /* it starts only those brokers that are not running now */
     size_t voters_sure, voters_most; /* that would be running */
-    PartitionList min_isr_unknown, rest_on_silent, may_come_back, elected_uncleanly;
+    PartitionList min_isr_unknown, rest_on_silent, may_come_back;
     StartRisks risks;
     bool rack_voters_unknown;
     StringList doubts; /* why it cannot be called safe */
@@ -24,7 +23,6 @@ typedef struct Trial {
 typedef struct Fate {
     size_t in_sync;
     size_t unreachable; /* of those */
-    bool unclean;
 } Fate;
 
 /* A broker that has been evacuated is in no snapshot, and may still hold what an election gave up. */
@@ -61,7 +59,8 @@ static bool resolve(const Snapshot *snapshot, Change change, Arena *arena, WhatI
         return FAIL(error, STATUS_BAD_INPUT, "%s cannot both stop and start", fmt_nodes("node", both).text);
     if (result->stopped.count + result->started.count == 0)
         return FAIL(error, STATUS_BAD_INPUT, "name a node to stop or to start");
-    return check_nodes(snapshot, result->stopped, error) && check_nodes(snapshot, result->started, error);
+    return check_nodes(snapshot, result->stopped, error) && check_nodes(snapshot, result->started, error) &&
+           check_nodes(snapshot, change.empty, error);
 }
 
 /* A controller that is no broker has no rack that Kafka shows. Whoever names one has thought of that. */
@@ -82,72 +81,44 @@ static bool will_run(const Trial *trial, const Partition *partition, int32_t id)
     if (ids_contain(trial->result->stopped, id))
         return false;
     ReplicaState state = replica_state(trial->snapshot, partition, id);
-    return ids_contain(trial->returning, id) || (state != REPLICA_DOWN && state != REPLICA_FAILED_DIR);
+    return ids_contain(trial->scenario.starts, id) || (state != REPLICA_DOWN && state != REPLICA_FAILED_DIR);
 }
 
-/* How many of `among` would be running and could catch up. */
-static size_t count_running(const Trial *trial, const Partition *partition, IdList among)
+/* A leader from outside the ISR starts a new one, which every running replica joins. Otherwise a follower
+ * that runs and is out of sync now is not assumed to recover. */
+static Fate fate_under_leader(const Trial *trial, const Partition *partition, bool new_isr)
 {
     const PartitionDetail *detail = partition_detail(partition);
-    size_t count = 0;
-    FOR_EACH_ID (id, partition_replicas(partition))
-        count += ids_contain(among, id) && will_run(trial, partition, id) &&
-                 !ids_contain(detail->observers, id) && !ids_contain(detail->adding, id);
-    return count;
-}
-
-/* A follower that runs and is out of sync now is not assumed to recover. */
-static Fate fate_of_led(const Trial *trial, const Partition *partition)
-{
     Fate fate = {0};
-    FOR_EACH_ID (id, partition_isr(partition)) {
-        if (ids_contain(trial->result->stopped, id) || ids_contain(trial->returning, id))
-            continue;
-        const Broker *broker = snapshot_broker(trial->snapshot, id);
-        fate.in_sync++;
-        fate.unreachable += !broker || broker->state == BROKER_UNREACHABLE || broker->state == BROKER_DOWN;
+    FOR_EACH_ID (id, partition_replicas(partition)) {
+        bool starts = ids_contain(trial->scenario.starts, id);
+        if (new_isr || starts) {
+            fate.in_sync += will_run(trial, partition, id) && !ids_contain(detail->observers, id) &&
+                            !ids_contain(detail->adding, id);
+        } else if (ids_contain(partition_isr(partition), id) && !ids_contain(trial->result->stopped, id)) {
+            const Broker *broker = snapshot_broker(trial->snapshot, id);
+            fate.in_sync++;
+            fate.unreachable +=
+                !broker || broker->state == BROKER_UNREACHABLE || broker->state == BROKER_DOWN;
+        }
     }
-    if (fate.in_sync == 0 && count_running(trial, partition, partition_detail(partition)->eligible) > 0)
-        fate.in_sync = 1;
-    if (fate.in_sync == 0 && count_running(trial, partition, partition_replicas(partition)) > 0 &&
-        topic_elects_uncleanly(partition_topic(trial->snapshot, partition)))
-        return (Fate){count_running(trial, partition, partition_replicas(partition)), .unclean = true};
-    if (fate.in_sync > 0 && trial->returning.count > 0)
-        fate.in_sync += count_running(trial, partition, trial->returning);
+    fate.in_sync = MAX_OF(fate.in_sync, 1);
     return fate;
 }
 
-static Fate fate_of_offline(Trial *trial, const Partition *partition)
+/* An inherited value is the leader's own. */
+static int32_t min_isr_afterwards(const Trial *trial, const Partition *partition, const Forecast *forecast)
 {
-    const Snapshot *snapshot = trial->snapshot;
-    const PartitionDetail *detail = partition_detail(partition);
-    Fate whole = {.in_sync = count_running(trial, partition, partition_replicas(partition))};
-    if (trial->returning.count == 0)
-        return (Fate){0};
-    size_t last_leaders = count_running(trial, partition, detail->last_leader);
-    bool awaited_return = partition_returns_with(snapshot, partition, trial->returning) &&
-                          last_leaders == detail->last_leader.count;
-    /* The start of any broker makes the controller try every offline partition again. */
-    bool last_resort = partition->isr_count + detail->eligible.count == 0 && last_leaders > 0;
-    if (awaited_return || last_resort)
-        return (Fate){whole.in_sync, .unclean = last_leader_endangers(snapshot, partition)};
-
-    whole.unclean = whole.in_sync > 0 && topic_elects_uncleanly(partition_topic(snapshot, partition));
-    if (whole.unclean)
-        return whole;
-    if (count_running(trial, partition, detail->eligible) > 0)
-        LIST_ADD(trial->arena, trial->may_come_back, partition);
-    return (Fate){0};
-}
-
-/* An inherited value is the leader's own. If the leader stops, Kafka takes the first in-sync replica. */
-static int32_t min_isr_afterwards(const Trial *trial, const Partition *partition)
-{
-    if (ids_contain(trial->result->stopped, partition->leader))
-        FOR_EACH_ID (id, partition_replicas(partition))
-            if (ids_contain(partition_isr(partition), id) && !ids_contain(trial->result->stopped, id))
-                return min_isr_led_by(trial->snapshot, partition_topic(trial->snapshot, partition), id);
-    return partition_min_isr(trial->snapshot, partition);
+    if (!ids_contain(trial->result->stopped, partition->leader) || forecast->leaders.count == 0)
+        return partition_min_isr(trial->snapshot, partition);
+    int32_t highest = 0;
+    FOR_EACH_ID (id, forecast->leaders) {
+        int32_t own = min_isr_led_by(trial->snapshot, partition_topic(trial->snapshot, partition), id);
+        if (own == UNKNOWN)
+            return UNKNOWN;
+        highest = MAX_OF(highest, own);
+    }
+    return highest;
 }
 
 static void judge_shrinking(Trial *trial, const Partition *partition, Fate fate, int32_t min_isr)
@@ -162,34 +133,40 @@ static void judge_shrinking(Trial *trial, const Partition *partition, Fate fate,
         LIST_ADD(trial->arena, trial->rest_on_silent, partition);
 }
 
-/* The stopped replicas truncate to the new leader's log when they start again. */
-static void add_unclean_election(Trial *trial, const Partition *partition)
+/* Whether one of the brokers that start can lead it, with its disks. */
+static bool may_lead(const Trial *trial, const Forecast *forecast)
 {
-    LIST_ADD(trial->arena, trial->elected_uncleanly, partition);
-    LIST_ADD(trial->arena, trial->result->lose_data, partition);
-    FOR_EACH_ID (id, partition_isr(partition))
-        LIST_ADD(trial->arena, trial->result->erases,
-                 (LogAtRisk){partition, id, UNKNOWN, UNKNOWN, RISK_BY_SETTING});
+    FOR_EACH_ID (id, forecast->leaders)
+        if (ids_contain(trial->scenario.starts, id) && !ids_contain(trial->scenario.disks.empty, id))
+            return !(forecast->assumed & (ASSUMED_ELR | ASSUMED_UNCLEAN));
+    return false;
 }
 
 static void try_partition(Trial *trial, const Partition *partition)
 {
     WhatIf *result = trial->result;
     bool offline = partition_is_offline(trial->snapshot, partition);
-    Fate fate = offline ? fate_of_offline(trial, partition) : fate_of_led(trial, partition);
-    int32_t min_isr = min_isr_afterwards(trial, partition);
-    counts_add(&result->after, fate.in_sync
-                                   ? flags_when_led(fate.in_sync, partition_wanted_isr(partition), min_isr)
-                                   : FLAG_OFFLINE);
+    if (offline && trial->scenario.starts.count == 0) {
+        counts_add(&result->after, FLAG_OFFLINE);
+        return;
+    }
+    Arena scratch = {0};
+    Forecast forecast = forecast_of(&scratch, trial->snapshot, partition, &trial->scenario);
+    /* A loss is worse than a partition that is offline, so that is the case to show. The risks name it. */
+    bool loses = (offline || !forecast.elects_from_isr) && forecast_loses(&forecast);
+    bool led = loses ? forecast.leaders.count > 0 : !forecast.may_be_offline;
+    Fate fate = led ? fate_under_leader(trial, partition, offline || !forecast.elects_from_isr) : (Fate){0};
+    int32_t min_isr = min_isr_afterwards(trial, partition, &forecast);
+    counts_add(&result->after,
+               led ? flags_when_led(fate.in_sync, partition_wanted_isr(partition), min_isr) : FLAG_OFFLINE);
 
-    if (fate.unclean && !offline)
-        add_unclean_election(trial, partition);
-    else if (fate.unclean)
-        return; /* start_risks has it */
-    else if (offline && fate.in_sync > 0)
+    if (offline && !loses && led)
         LIST_ADD(trial->arena, result->come_back, partition);
-    else if (!offline && fate.in_sync < partition->isr_count)
+    else if (offline && !loses && may_lead(trial, &forecast))
+        LIST_ADD(trial->arena, trial->may_come_back, partition);
+    else if (!offline && !(loses && led) && fate.in_sync < partition->isr_count)
         judge_shrinking(trial, partition, fate, min_isr);
+    arena_free(&scratch);
 }
 
 static QuorumState try_quorum(Trial *trial)
@@ -200,7 +177,8 @@ static QuorumState try_quorum(Trial *trial)
     FOR_EACH (const QuorumNode, voter, quorum->voters) {
         VoterVerdict verdict = voter_verdict(quorum, voter);
         bool stops = ids_contain(trial->result->stopped, voter->id);
-        bool starts = ids_contain(trial->result->started, voter->id) && !voter_has_new_disk(quorum, voter);
+        bool starts = ids_contain(trial->result->started, voter->id) && !voter_has_new_disk(quorum, voter) &&
+                      !ids_contain(trial->scenario.disks.empty, voter->id);
         touched = touched || stops || starts;
         if (stops || (verdict == VOTER_DOWN && !starts))
             continue;
@@ -241,11 +219,13 @@ static void gather_doubts(Trial *trial)
     doubt_partitions(trial, "an unreachable broker would have to carry", &trial->rest_on_silent);
     doubt_partitions(trial, "whatever its disk holds, the last leader would lead",
                      &trial->risks.leader_unread);
+    doubt_partitions(trial, "a later start could elect a last leader that may be empty, for",
+                     &trial->risks.leader_waits);
     doubt_partitions(trial, "a leader that may have come back empty leads", &trial->risks.leader_emptied);
     doubt_partitions(trial, "Kafka's choice of leader is not known for", &trial->risks.election_unread);
     doubt_partitions(trial, "a committed epoch suggests an unclean election in",
                      &trial->risks.election_suspected);
-    if (trial->returning.count > 0 && snapshot->parts[PART_JOURNAL].error)
+    if (trial->scenario.starts.count > 0 && snapshot->parts[PART_JOURNAL].error)
         LIST_ADD(trial->arena, trial->doubts,
                  arena_printf(trial->arena,
                               "the journal, which would show an unclean election, was not read: %s",
@@ -357,8 +337,6 @@ static void explain(const Trial *trial)
         doc_add(doc, ROLE_CRITICAL, 0,
                 "%zu of %zu voters would run, and a majority is %zu: no leader could be elected.",
                 trial->voters_most, quorum->voters.count, quorum_majority(quorum));
-    list_partitions(trial, ROLE_CRITICAL, "Kafka would elect a replica that is out of sync",
-                    &trial->elected_uncleanly);
     describe_start_risks(doc, trial->snapshot, &trial->risks);
     list_partitions(trial, ROLE_CRITICAL, "Would go offline", &result->go_offline);
     list_partitions(trial, ROLE_CRITICAL, "Would refuse acks=all writes", &result->go_under_min_isr);
@@ -371,8 +349,10 @@ static void explain(const Trial *trial)
         doc_add(doc, ROLE_WARNING, 0, "The quorum was not checked: this source does not show it.");
     if (trial->snapshot->source == SOURCE_TEXT)
         doc_add(doc, ROLE_WARNING, 0, "This is from saved text: the cluster may have changed since.");
-    if (result->started.count > 0)
-        doc_add(doc, ROLE_DIM, 0, "This assumes that what starts still has its data, and has caught up.");
+    if (!ids_subset(result->started, trial->scenario.disks.empty))
+        doc_add(
+            doc, ROLE_DIM, 0,
+            "This assumes that what starts has caught up, and still has its data unless --empty names it.");
 }
 
 bool whatif(const Snapshot *snapshot, Change change, Arena *arena, WhatIf *result, Error *error)
@@ -382,11 +362,12 @@ bool whatif(const Snapshot *snapshot, Change change, Arena *arena, WhatIf *resul
         return false;
 
     Trial trial = {.snapshot = snapshot, .arena = arena, .result = result};
+    trial.scenario = (Scenario){.disks.empty = change.empty, .stops = result->stopped};
     FOR_EACH_ID (id, result->started)
         if (is_broker(snapshot, id) && !snapshot_lists(snapshot, id))
-            trial.returning = ids_with(arena, trial.returning, id);
+            trial.scenario.starts = ids_with(arena, trial.scenario.starts, id);
 
-    trial.risks = start_risks(arena, snapshot, trial.returning, result->stopped);
+    trial.risks = scenario_risks(arena, snapshot, &trial.scenario);
     trial.rack_voters_unknown = rack_may_hold_voters(snapshot, change);
     result->erases = trial.risks.at_risk;
     result->lose_data = trial.risks.truncated;

@@ -9,6 +9,7 @@
 /* An id names a broker, a voter, or a node that is both. */
 typedef struct Change {
     IdList stop, start;
+    IdList empty;          /* the brokers that have lost their disks, running or not */
     const char *stop_rack; /* or NULL */
 } Change;
 

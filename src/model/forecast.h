@@ -59,6 +59,16 @@ typedef struct Forecast {
 Forecast forecast_of(Arena *arena, const Snapshot *snapshot, const Partition *partition,
                      const Scenario *scenario);
 
+/* Whether it has a loss that is CERTAINTY_SEEN. */
+bool forecast_loses(const Forecast *forecast);
+
+/* Whether a log that was read with its epochs has no record from before the partition's leader epoch. */
+bool log_is_since_election(const ReplicaLog *log, const Partition *partition);
+
+/* The replicas on brokers that are down, and not lost. */
+IdList forecast_dead_replicas(Arena *arena, const Snapshot *snapshot, const Partition *partition,
+                              DiskAnswers disks);
+
 /* The running broker that holds less than another replica of this offline partition, and that Kafka would
  * elect by itself once other brokers start. It must be stopped first. NO_NODE if there is none. */
 int32_t forecast_waiting_leader(const Snapshot *snapshot, const Partition *partition, DiskAnswers disks);

@@ -1,6 +1,7 @@
 /* The health of partitions, one by one and counted. */
 #include "model/health.h"
 
+#include "model/controller.h"
 #include "model/internal_topics.h"
 #include "model/min_isr.h"
 
@@ -76,15 +77,24 @@ bool topic_coordinates(const Topic *topic)
     return internal && internal->clients;
 }
 
+/* Asks whom the controller would elect, with no loss, if this broker were the only one to run. */
 bool partition_awaits_broker(const Snapshot *snapshot, const Partition *partition, int32_t broker)
 {
     if (!partition_is_offline(snapshot, partition) || snapshot_lists(snapshot, broker))
         return false;
-    const PartitionDetail *detail = partition_detail(partition);
-    if (ids_contain(partition_isr(partition), broker) || ids_contain(detail->eligible, broker))
-        return true;
     /* Even if the ELR could not be read, a sole replica must be it. */
-    return !detail->eligible_known && partition->replica_count == 1 && partition->ids[0] == broker;
+    if (!partition_detail(partition)->eligible_known && partition->replica_count == 1)
+        return partition->ids[0] == broker;
+
+    Arena scratch = {0};
+    PartitionState state = controller_observe(&scratch, snapshot, partition).state;
+    state.fenced = state.replicas;
+    state.failed = state.adding = state.removing = (IdList){0};
+    state.keeps_elr |= state.elr.count > 0;
+    ElectionRule rule =
+        controller_step(&scratch, &state, (ControllerEvent){.kind = EVENT_UNFENCE, .broker = broker}).rule;
+    arena_free(&scratch);
+    return rule == ELECTED_FROM_ISR || rule == ELECTED_FROM_ELR;
 }
 
 IdList partition_awaits(Arena *arena, const Snapshot *snapshot, const Partition *partition)
@@ -94,24 +104,6 @@ IdList partition_awaits(Arena *arena, const Snapshot *snapshot, const Partition 
         if (partition_awaits_broker(snapshot, partition, id))
             awaited = ids_with(arena, awaited, id);
     return awaited;
-}
-
-bool partition_returns_with(const Snapshot *snapshot, const Partition *partition, IdList brokers)
-{
-    bool any = false, all = true;
-    FOR_EACH_ID (id, partition_replicas(partition)) {
-        if (!partition_awaits_broker(snapshot, partition, id))
-            continue;
-        any = any || ids_contain(brokers, id);
-        all = all && ids_contain(brokers, id);
-    }
-    if (partition->isr_count > 0)
-        return any;
-
-    /* A broker that crashed leaves the ELR as it returns. When the last has, the last leader is elected. */
-    FOR_EACH_ID (id, partition_detail(partition)->last_leader)
-        all = all && (ids_contain(brokers, id) || snapshot_lists(snapshot, id));
-    return any && all;
 }
 
 ReplicaState replica_state(const Snapshot *snapshot, const Partition *partition, int32_t broker)

@@ -45,11 +45,9 @@ bool partition_can_prefer(const Snapshot *snapshot, const Partition *partition);
 bool topic_elects_uncleanly(const Topic *topic);
 /* Whether groups or transactions depend on it. */
 bool topic_coordinates(const Topic *topic);
-/* The dead brokers in an offline partition's last ISR or its ELR. Empty if it has a leader. */
+/* The dead brokers that could lead an offline partition with no loss. Empty if it has a leader. */
 IdList partition_awaits(Arena *arena, const Snapshot *snapshot, const Partition *partition);
 bool partition_awaits_broker(const Snapshot *snapshot, const Partition *partition, int32_t broker);
-/* Whether an offline partition gets a leader once these brokers are back, even if they crashed. */
-bool partition_returns_with(const Snapshot *snapshot, const Partition *partition, IdList brokers);
 ReplicaState replica_state(const Snapshot *snapshot, const Partition *partition, int32_t broker);
 /* NULL if the partition is gone, or its topic has been created again. */
 const Partition *truncated_partition(const Snapshot *snapshot, const Truncation *truncation);
@@ -108,6 +106,7 @@ typedef struct BrokerLoad {
     /* Of a broker that is down: what its return alone gives back, once it has caught up. */
     int64_t restores_offline, restores_min_isr;
     bool awaited_by_internal; /* by a partition that groups or transactions depend on */
+    bool start_loses;         /* Kafka would elect it, though it holds less than another replica */
     int disk_percent;         /* of its fullest volume, or UNKNOWN */
 } BrokerLoad;
 

@@ -1,6 +1,7 @@
 /* What each broker holds, and what its absence costs. */
 #include "model/health.h"
 
+#include "model/forecast.h"
 #include "model/min_isr.h"
 
 const char *broker_state_name(BrokerState state)
@@ -36,7 +37,12 @@ static void add_offline(BrokerLoad *load, const Snapshot *snapshot, const Partit
     if (!partition_awaits_broker(snapshot, partition, id))
         return;
     load->awaited_by++;
-    load->restores_offline += partition_returns_with(snapshot, partition, IDS(id));
+    Arena scratch = {0};
+    Forecast forecast = forecast_of(&scratch, snapshot, partition, &(Scenario){.starts = IDS(id)});
+    load->restores_offline += !forecast.may_be_offline && !forecast_loses(&forecast);
+    FOR_EACH (const LogLoss, loss, forecast.losses)
+        load->start_loses |= loss->certainty == CERTAINTY_SEEN && loss->leader == id;
+    arena_free(&scratch);
     if (topic_coordinates(partition_topic(snapshot, partition)))
         load->awaited_by_internal = true;
 }
@@ -126,6 +132,7 @@ static int compare_urgency(const void *a, const void *b)
     const BrokerLoad *first = a, *second = b;
     /* One offline coordinator stops its groups on every topic, so it outranks any count. */
     const int orders[] = {
+        COMPARE(first->start_loses, second->start_loses),
         COMPARE(second->awaited_by_internal, first->awaited_by_internal),
         COMPARE(second->restores_offline, first->restores_offline),
         COMPARE(second->awaited_by, first->awaited_by),

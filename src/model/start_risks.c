@@ -5,15 +5,20 @@
 typedef struct Search {
     Arena *arena;
     const Snapshot *snapshot;
-    IdList starting, stopping;
+    const Scenario *scenario;
+    IdList starting; /* with their disks */
     StartRisks risks;
 } Search;
 
+static void note(Search *search, PartitionList *list, const Partition *partition)
+{
+    if (!list->count || list->items[list->count - 1] != partition)
+        LIST_ADD(search->arena, *list, partition);
+}
+
 static void add(Search *search, LogAtRisk risk)
 {
-    PartitionList *truncated = &search->risks.truncated;
-    if (!truncated->count || truncated->items[truncated->count - 1] != risk.partition)
-        LIST_ADD(search->arena, *truncated, risk.partition);
+    note(search, &search->risks.truncated, risk.partition);
     LIST_ADD(search->arena, search->risks.at_risk, risk);
 }
 
@@ -25,67 +30,61 @@ static bool holds_any(const Partition *partition, IdList brokers)
     return false;
 }
 
-static bool will_run(const Search *search, const Partition *partition, int32_t id)
+/* Elections to come */
+
+static RiskCause cause_of(const Search *search, const Partition *partition, const LogLoss *loss)
 {
-    return ids_contain(search->starting, id) ||
-           (replica_is_live(search->snapshot, partition, id) && !ids_contain(search->stopping, id));
+    if (loss->rule == ELECTED_NOBODY)
+        return RISK_BY_EMPTY_LEADER;
+    if (loss->rule == ELECTED_UNCLEANLY)
+        return partition_is_offline(search->snapshot, partition) ? RISK_BY_SETTING : RISK_BY_STOP;
+    return ids_contain(search->scenario->starts, loss->leader) ? RISK_BY_EMPTY_START : RISK_BY_LAST_LEADER;
 }
 
-/* Partitions with no leader */
-
-static void follow_last_leader(Search *search, const Partition *partition, int32_t leader)
+/* A start that elects nobody can still leave a broker running that the next start makes the leader. */
+static bool leaves_leader_waiting(const Search *search, Arena *scratch, const Partition *partition)
 {
-    const ReplicaLog *own = partition_log(partition, leader);
-    FOR_EACH_ID (id, partition_replicas(partition)) {
-        const ReplicaLog *other = partition_log(partition, id);
-        bool read = replica_is_live(search->snapshot, partition, id) && other && other->log_end != UNKNOWN;
-        if (id == leader || (read && log_compare(other, own) >= 0))
-            continue;
-        Divergence split = logs_diverge(own, other);
-        add(search, (LogAtRisk){partition, id, split.at == UNKNOWN ? own->log_end : split.at, split.only_b,
-                                RISK_BY_LAST_LEADER});
-    }
-}
-
-/* A broker that crashed leaves the ELR as it registers, and how a dead broker stopped is not known. Once the
- * ELR is empty, the start of any broker makes the controller elect the last leader. */
-static bool try_last_leader(Search *search, const Partition *partition)
-{
-    const PartitionDetail *detail = partition_detail(partition);
-    int32_t leader = partition_waiting_leader(partition);
-    if (leader == NO_NODE || !will_run(search, partition, leader) || partition->replica_count == 1 ||
-        (detail->eligible.count > 0 && !holds_any(partition, search->starting)))
+    Scenario later = *search->scenario;
+    IdList dead = forecast_dead_replicas(scratch, search->snapshot, partition, later.disks);
+    if (ids_subset(dead, later.starts))
         return false;
-    Shortfall shortfall = last_leader_shortfall(search->snapshot, partition);
-    if (shortfall == SHORTFALL_SEEN)
-        follow_last_leader(search, partition, leader);
-    else if (shortfall == SHORTFALL_UNREAD || ids_contain(search->starting, leader))
-        LIST_ADD(search->arena, search->risks.leader_unread, partition);
-    return shortfall == SHORTFALL_SEEN || detail->eligible.count == 0;
+    later.starts = ids_union(scratch, later.starts, dead);
+    Forecast forecast = forecast_of(scratch, search->snapshot, partition, &later);
+    FOR_EACH (const LogLoss, loss, forecast.losses)
+        if (loss->rule != ELECTED_UNCLEANLY && ids_contain(search->scenario->starts, loss->leader))
+            return true;
+    return false;
 }
 
-static void try_offline(Search *search, const Partition *partition)
+/* `known` are the brokers whose loss has been added already. Returns whether the forecast has any loss. */
+static bool ask_forecast(Search *search, const Partition *partition, IdList known)
 {
-    const Snapshot *snapshot = search->snapshot;
-    const Topic *topic = partition_topic(snapshot, partition);
-    if (partition->replica_count == 1 || try_last_leader(search, partition))
-        return;
-    bool eligible_unread = snapshot->eligible_enabled && !partition_detail(partition)->eligible_known;
-    if (!eligible_unread && partition_returns_with(snapshot, partition, search->starting))
-        return;
-    bool electable = false;
-    FOR_EACH_ID (id, partition_replicas(partition))
-        electable = electable || will_run(search, partition, id);
-    if (!electable)
-        return;
-
-    if (eligible_unread || !topic->configs_known) {
-        LIST_ADD(search->arena, search->risks.election_unread, partition);
-    } else if (topic_elects_uncleanly(topic)) {
-        FOR_EACH_ID (id, partition_replicas(partition))
-            if (partition_awaits_broker(snapshot, partition, id) && !ids_contain(search->starting, id))
-                add(search, (LogAtRisk){partition, id, UNKNOWN, UNKNOWN, RISK_BY_SETTING});
+    StartRisks *risks = &search->risks;
+    IdList starts = search->scenario->starts;
+    Arena scratch = {0};
+    Forecast forecast = forecast_of(&scratch, search->snapshot, partition, search->scenario);
+    bool seen = forecast_loses(&forecast), offline = partition_is_offline(search->snapshot, partition);
+    FOR_EACH (const LogLoss, loss, forecast.losses) {
+        bool already = loss->rule == ELECTED_NOBODY;
+        if (ids_contain(known, loss->broker) || (already && !ids_contain(starts, loss->broker)))
+            continue;
+        if (loss->certainty == CERTAINTY_SEEN)
+            add(search, (LogAtRisk){partition, loss->broker, loss->offset, loss->records,
+                                    cause_of(search, partition, loss), loss->leader});
+        else if (!seen && loss->certainty == CERTAINTY_LOG_UNREAD)
+            note(search, already ? &risks->leader_emptied : &risks->leader_unread, partition);
+        else if (!seen)
+            note(search, &risks->election_unread, partition);
     }
+    if (offline && !forecast.losses.count && partition->replica_count > 1) {
+        if (forecast.assumed & ASSUMED_ELR && forecast.leaders.count > 0)
+            note(search, &risks->election_unread, partition);
+        else if (forecast.may_be_offline && holds_any(partition, starts) &&
+                 leaves_leader_waiting(search, &scratch, partition))
+            note(search, &risks->leader_waits, partition);
+    }
+    arena_free(&scratch);
+    return forecast.losses.count > 0;
 }
 
 /* Elections that are over */
@@ -195,13 +194,11 @@ static History history_of(const Partition *partition, bool alone)
     const ReplicaLog *log = partition_log(partition, partition->leader);
     int64_t end =
         log && log->log_end != UNKNOWN ? log->log_end : partition_detail(partition)->last_high_watermark;
-    bool all_new =
-        log && log->log_start == 0 && log->last_epoch == partition->leader_epoch && log->epochs.count == 1;
     if (reelected && alone && log && log->error && log->log_start <= 0)
         return HISTORY_MISSING;
     if (end == UNKNOWN)
         return HISTORY_UNSEEN;
-    if (reelected && (end == 0 || all_new))
+    if (reelected && (end == 0 || (log && log_is_since_election(log, partition))))
         return HISTORY_MISSING;
     return end > 0 ? HISTORY_KEPT : HISTORY_UNSEEN;
 }
@@ -226,28 +223,38 @@ static void doubt_leaders(Search *search, const PartitionList *led)
     }
 }
 
-StartRisks start_risks(Arena *arena, const Snapshot *snapshot, IdList starting, IdList stopping)
+StartRisks scenario_risks(Arena *arena, const Snapshot *snapshot, const Scenario *scenario)
 {
-    Search search = {arena, snapshot, starting, stopping, .risks.at_risk.count = 0};
-    if (starting.count == 0)
+    Search search = {arena, snapshot, scenario,
+                     .starting = ids_minus(arena, scenario->starts, scenario->disks.empty)};
+    if (scenario->starts.count + scenario->stops.count == 0)
         return search.risks;
-    const Election *elections = earlier_elections(&search);
+    const Election *elections = search.starting.count ? earlier_elections(&search) : NULL;
     PartitionList led = {0};
     FOR_EACH (const Partition, partition, snapshot->partitions) {
         Election election = elections ? elections[partition - snapshot->partitions.items] : (Election){0};
         FOR_EACH_ID (id, election.away)
-            add(&search, (LogAtRisk){partition, id, election.offset, UNKNOWN, RISK_BY_EARLIER_ELECTION});
+            add(&search,
+                (LogAtRisk){partition, id, election.offset, UNKNOWN, RISK_BY_EARLIER_ELECTION, NO_NODE});
         if (election.suspected && election.away.count == 0)
             LIST_ADD(arena, search.risks.election_suspected, partition);
-        if (election.away.count > 0 || partition_is_unremarkable(snapshot, partition))
+        if (scenario->stops.count == 0 && partition_is_unremarkable(snapshot, partition))
             continue;
-        if (partition_is_offline(snapshot, partition))
-            try_offline(&search, partition);
-        else if (holds_any(partition, starting))
+
+        bool offline = partition_is_offline(snapshot, partition);
+        bool followed = !offline && holds_any(partition, search.starting);
+        bool touched = offline ? scenario->starts.count > 0
+                               : followed || ids_contain(scenario->stops, partition->leader);
+        if (touched && !ask_forecast(&search, partition, election.away) && followed && !election.away.count)
             LIST_ADD(arena, led, partition);
     }
     doubt_leaders(&search, &led);
     return search.risks;
+}
+
+StartRisks start_risks(Arena *arena, const Snapshot *snapshot, IdList starting, IdList stopping)
+{
+    return scenario_risks(arena, snapshot, &(Scenario){.stops = stopping, .starts = starting});
 }
 
 PartitionList partitions_awaiting_followers(Arena *arena, const Snapshot *snapshot, IdList brokers,
@@ -269,6 +276,6 @@ PartitionList partitions_awaiting_followers(Arena *arena, const Snapshot *snapsh
 
 bool start_risks_any(const StartRisks *risks)
 {
-    return risks->truncated.count || risks->leader_unread.count || risks->leader_emptied.count ||
-           risks->election_unread.count || risks->election_suspected.count;
+    return risks->truncated.count || risks->leader_unread.count || risks->leader_waits.count ||
+           risks->leader_emptied.count || risks->election_unread.count || risks->election_suspected.count;
 }

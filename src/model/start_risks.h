@@ -1,12 +1,17 @@
-/* The logs that Kafka would truncate if some brokers started. Pure functions; what they return lives in the
- * arena, and points into the snapshot. */
+/* The logs that Kafka would truncate if some brokers started or stopped: by the forecast of each partition,
+ * and by the evidence of elections that are over. Pure functions; what they return lives in the arena, and
+ * points into the snapshot. */
 #pragma once
 
+#include "model/forecast.h"
 #include "model/survivors.h"
 
 typedef enum RiskCause {
-    RISK_BY_LAST_LEADER,      /* Kafka would elect a last leader that holds less */
+    RISK_BY_LAST_LEADER,      /* Kafka would elect a running broker that came back with less */
+    RISK_BY_EMPTY_START,      /* it would elect a broker that starts with an empty disk */
+    RISK_BY_EMPTY_LEADER,     /* it has done so already */
     RISK_BY_SETTING,          /* the topic allows unclean elections, and Kafka would hold one */
+    RISK_BY_STOP,             /* the same, as the last in-sync replica stops */
     RISK_BY_EARLIER_ELECTION, /* the broker has been away since its records were given up */
 } RiskCause;
 
@@ -16,6 +21,7 @@ typedef struct LogAtRisk {
     int64_t offset;  /* the first that it loses, or UNKNOWN */
     int64_t records; /* UNKNOWN for a log that cannot be read, as no dead broker's can */
     RiskCause cause;
+    int32_t leader; /* that holds less; NO_NODE for an earlier election */
 } LogAtRisk;
 
 typedef LIST(LogAtRisk) LogsAtRisk;
@@ -24,15 +30,18 @@ typedef struct StartRisks {
     LogsAtRisk at_risk;      /* in the order of the snapshot's partitions */
     PartitionList truncated; /* their partitions, each once */
     /* What could be neither seen nor ruled out. */
-    PartitionList leader_unread;   /* the last leader would be elected, and its log has not been compared */
-    PartitionList leader_emptied;  /* led by a broker that may have come back with an empty disk */
-    PartitionList election_unread; /* offline, and the ELR or the topic's configs are not known */
+    PartitionList leader_unread;  /* the last leader would be elected, and its log has not been compared */
+    PartitionList leader_waits;   /* a starting broker that may hold less would be elected by a later start */
+    PartitionList leader_emptied; /* led by a broker that may have come back with an empty disk */
+    PartitionList election_unread;    /* offline, and the ELR, a config or a log directory is not known */
     PartitionList election_suspected; /* only a committed epoch suggests an unclean election */
     /* A starting broker follows a leader whose epoch leaves room for an unclean election. */
     bool follows_reelected;
 } StartRisks;
 
-/* `starting` are brokers that are down; `stopping` stop before they start. */
+/* The brokers that start must be down. A log that is doomed already counts only if its broker starts. */
+StartRisks scenario_risks(Arena *arena, const Snapshot *snapshot, const Scenario *scenario);
+/* The same, with every dead broker's disk taken to be intact. */
 StartRisks start_risks(Arena *arena, const Snapshot *snapshot, IdList starting, IdList stopping);
 bool start_risks_any(const StartRisks *risks);
 

@@ -170,61 +170,6 @@ const char *logs_why_incomparable(Arena *arena, const ReplicaLog *a, const Repli
                         unread->error ? unread->error : "not asked");
 }
 
-int32_t partition_waiting_leader(const Partition *partition)
-{
-    const PartitionDetail *detail = partition_detail(partition);
-    if (partition->leader != NO_NODE || partition->isr_count > 0 || detail->last_leader.count == 0)
-        return NO_NODE;
-    int32_t last = detail->last_leader.ids[0];
-    bool waits = ids_contain(partition_replicas(partition), last) && !ids_contain(detail->eligible, last);
-    return waits ? last : NO_NODE;
-}
-
-static bool is_known_to_lack_records(const Snapshot *snapshot, const Partition *partition,
-                                     const ReplicaLog *log)
-{
-    Arena arena = {0};
-    int64_t loss = least_loss(partition, group_offsets_on(&arena, snapshot, partition), log->log_end);
-    arena_free(&arena);
-    return loss > 0;
-}
-
-Shortfall last_leader_shortfall(const Snapshot *snapshot, const Partition *partition)
-{
-    int32_t leader = partition_waiting_leader(partition);
-    if (leader == NO_NODE || !snapshot_lists(snapshot, leader) || partition->replica_count == 1)
-        return SHORTFALL_NONE;
-    const ReplicaLog *own = partition_log(partition, leader);
-    if (!was_read(own))
-        return replica_is_live(snapshot, partition, leader) ? SHORTFALL_UNREAD : SHORTFALL_NONE;
-
-    Shortfall shortfall = SHORTFALL_NONE;
-    FOR_EACH_ID (id, partition_replicas(partition)) {
-        const ReplicaLog *other = partition_log(partition, id);
-        if (id == leader)
-            continue;
-        /* A replica on a broker that is down is erased too, as soon as that broker starts. */
-        if (!replica_is_live(snapshot, partition, id)) {
-            if (log_is_empty(own) || is_known_to_lack_records(snapshot, partition, own))
-                return SHORTFALL_SEEN;
-        } else if (!was_read(other)) {
-            shortfall = SHORTFALL_UNREAD;
-        } else if (log_compare(other, own) < 0) {
-            return SHORTFALL_SEEN;
-        }
-    }
-    if (shortfall == SHORTFALL_UNREAD && log_is_empty(own))
-        return SHORTFALL_SEEN;
-    return shortfall;
-}
-
-bool last_leader_endangers(const Snapshot *snapshot, const Partition *partition)
-{
-    Shortfall shortfall = last_leader_shortfall(snapshot, partition);
-    return shortfall == SHORTFALL_SEEN ||
-           (shortfall == SHORTFALL_UNREAD && partition_detail(partition)->eligible.count == 0);
-}
-
 GroupOffsetList group_offsets_on(Arena *arena, const Snapshot *snapshot, const Partition *partition)
 {
     GroupOffsetList commits = {0};

@@ -43,21 +43,6 @@ const ReplicaLog *survivors_rival(const Survivors *survivors);
 /* Why the point where two logs diverge is UNKNOWN: "the epochs of broker 2 could not be read (...)". */
 const char *logs_why_incomparable(Arena *arena, const ReplicaLog *a, const ReplicaLog *b);
 
-/* The last leader of an offline partition, if it has come back from a crash and so left the ELR; else
- * NO_NODE. Kafka elects it as soon as the ELR is empty: see ELECTED_LAST_LEADER. */
-int32_t partition_waiting_leader(const Partition *partition);
-
-typedef enum Shortfall {
-    SHORTFALL_NONE, /* also if there is no waiting leader, or it is not live */
-    SHORTFALL_UNREAD,
-    SHORTFALL_SEEN,
-} Shortfall;
-
-/* Whether the waiting leader holds less than another replica. An empty one holds less than a dead one. */
-Shortfall last_leader_shortfall(const Snapshot *snapshot, const Partition *partition);
-/* Whether it must be stopped: it holds less, or that cannot be ruled out and any change would elect it. */
-bool last_leader_endangers(const Snapshot *snapshot, const Partition *partition);
-
 /* Each group's committed offset on a partition, by group. */
 GroupOffsetList group_offsets_on(Arena *arena, const Snapshot *snapshot, const Partition *partition);
 /* The same for every partition in one pass, by its place in Snapshot.partitions. */

@@ -101,8 +101,9 @@ TEST(an_automatic_unclean_election_is_not_safe)
 
 TEST(a_start_restores_only_what_awaits_it)
 {
-    const char *text = "brokers 3; topic a min=2; p 0 replicas=1,2,3 isr=1; p 1 replicas=1,2,3 isr=2;"
-                       "p 2 replicas=1,2,3 isr= elr=1,2; p 3 replicas=1,2,3 leader=3 isr=3" QUORUM;
+    const char *text = "cluster elr; brokers 3; topic a min=2; p 0 replicas=1,2,3 isr= elr=1 last=1;"
+                       "p 1 replicas=1,2,3 isr= elr=2 last=2; p 2 replicas=1,2,3 isr= elr=1,2 last=2;"
+                       "p 3 replicas=1,2,3 leader=3 isr=3" QUORUM;
     WhatIf result = after(text, START(1));
     assert_memory_equal(&result.after, &((Counts){4, 2, 2, 0, 2}), sizeof(Counts));
     assert_contains(doc_text(&result.doc), "stopped cleanly: a-2.");

@@ -1,28 +1,37 @@
 #include "findings/whatif.h"
+#include "base/clock.h"
 #include "base/parse.h"
 #include "cli/command.h"
 #include "cli/status.h"
+#include "sources/source.h"
+
+enum {
+    WAIT_INTERVAL = SECONDS(1),
+};
 
 static bool run(Invocation *call, Error *error);
 
 const Command command_whatif = {
     .name = "whatif",
-    .usage = "--stop IDS | --stop-rack RACK | --start IDS [--json]",
+    .usage = "--stop IDS | --stop-rack RACK | --start IDS [--empty IDS] [--wait SECONDS] [--json]",
     .summary = "the cluster after nodes stop or start",
     .details =
         "Works out the cluster after these nodes stop or start, and changes nothing. A stop is safe if "
         "it takes no partition offline, takes none under min ISR or further under it, and leaves the "
-        "quorum a majority. A start is safe if it makes no log lose records. The options can be combined.",
+        "quorum a majority. A start is safe if it makes no log lose records. A dead broker counts as having "
+        "its disks, unless --empty names it. The options can be combined.",
     .exits = "0 safe; 1 no broker answered; 2 bad arguments; 3 not safe, or too little was seen to tell.",
-    .takes = OPT_BIT(OPT_STOP) | OPT_BIT(OPT_STOP_RACK) | OPT_BIT(OPT_START) | OPT_BIT(OPT_JSON),
+    .takes = OPT_BIT(OPT_STOP) | OPT_BIT(OPT_STOP_RACK) | OPT_BIT(OPT_START) | OPT_BIT(OPT_WAIT) |
+             OPT_BIT(OPT_JSON),
+    .takes_arguments = ARG_BIT(ARG_EMPTY),
     .run = run,
 };
 
-static bool read_ids(Invocation *call, OptionId option, IdList *ids, Error *error)
+static bool read_ids(Invocation *call, const char *name, const char *text, IdList *ids, Error *error)
 {
     Error cause;
-    return !call->options[option] || parse_ids(&call->arena, call->options[option], ids, &cause) ||
-           FAIL(error, cause.status, "--%s: %s", option_table[option].name, cause.message);
+    return !text || parse_ids(&call->arena, text, ids, &cause) ||
+           FAIL(error, cause.status, "--%s: %s", name, cause.message);
 }
 
 static bool read_change(Invocation *call, Change *change, Error *error)
@@ -30,7 +39,19 @@ static bool read_change(Invocation *call, Change *change, Error *error)
     *change = (Change){.stop_rack = call->options[OPT_STOP_RACK]};
     if (!call->options[OPT_STOP] && !call->options[OPT_START] && !change->stop_rack)
         return FAIL(error, STATUS_BAD_INPUT, "'whatif' needs --stop IDS, --stop-rack RACK or --start IDS");
-    return read_ids(call, OPT_STOP, &change->stop, error) && read_ids(call, OPT_START, &change->start, error);
+    return read_ids(call, "stop", call->options[OPT_STOP], &change->stop, error) &&
+           read_ids(call, "start", call->options[OPT_START], &change->start, error) &&
+           read_ids(call, "empty", call->arguments[ARG_EMPTY], &change->empty, error);
+}
+
+static bool read_wait(const Invocation *call, int64_t *wait, Error *error)
+{
+    const char *seconds = call->options[OPT_WAIT];
+    *wait = 0;
+    if (seconds && call->settings.from.count)
+        return FAIL(error, STATUS_BAD_INPUT, "--wait needs a cluster to watch, and --from names a file");
+    return !seconds || parse_seconds(seconds, wait) ||
+           FAIL(error, STATUS_BAD_INPUT, "--wait: '%s' is not a positive number of seconds", seconds);
 }
 
 static void put_partitions(JsonWriter *json, const char *key, const Snapshot *snapshot,
@@ -102,38 +123,60 @@ static void print_result(Invocation *call, const WhatIf *result)
 
 /* A full scan leaves out the leaders' logs and, on a large cluster, the groups. Either can speak against a
  * start. */
-static void read_followed_logs(Invocation *call, Snapshot *snapshot, IdList starting)
+static void read_followed_logs(Collector *collector, Arena *arena, Snapshot *snapshot, IdList starting)
 {
     if (snapshot->source != SOURCE_CLUSTER || starting.count == 0)
         return;
-    PartitionList followed = partitions_awaiting_followers(&call->arena, snapshot, starting, SIZE_MAX);
+    PartitionList followed = partitions_awaiting_followers(arena, snapshot, starting, SIZE_MAX);
     if (followed.count == 0)
         return;
-    Collector *collector = collector_new(&call->settings);
     collector_read_replica_logs(collector, snapshot, &followed, LOG_EPOCHS);
     /* With a truncation in the journal, the scan may have read only that partition's committed offsets. */
     if (!snapshot_knows(snapshot, PART_GROUPS) || snapshot->past.truncations.count)
         collector_read_groups(collector, snapshot, &followed, NULL);
-    collector_free(collector);
+}
+
+static void print(Invocation *call, const Snapshot *snapshot, const WhatIf *result)
+{
+    call->verdict = result->safety == SAFETY_SAFE ? STATUS_DONE : STATUS_REFUSED;
+    if (call->options[OPT_JSON])
+        put_result(output_json(&call->output), snapshot, result);
+    else
+        print_result(call, result);
+}
+
+/* Prints the first answer that is safe, or else the last. A cluster that does not answer may do so later. */
+static bool ask_until(Invocation *call, Collector *collector, Change change, int64_t deadline, Error *error)
+{
+    for (;;) {
+        Arena arena = {0};
+        Error failure;
+        WhatIf result;
+        Snapshot *snapshot = source_read(collector, &failure);
+        if (snapshot)
+            read_followed_logs(collector, &arena, snapshot, change.start);
+        bool answered = snapshot && whatif(snapshot, change, &arena, &result, &failure);
+        int64_t left = deadline - clock_monotonic();
+        bool over = left <= 0 || (answered ? result.safety == SAFETY_SAFE : failure.status != STATUS_FAILED);
+        if (over && answered)
+            print(call, snapshot, &result);
+        snapshot_release(snapshot);
+        arena_free(&arena);
+        if (over)
+            return answered || FAIL(error, failure.status, "%s", failure.message);
+        clock_sleep(MIN_OF(left, WAIT_INTERVAL));
+    }
 }
 
 static bool run(Invocation *call, Error *error)
 {
     Change change;
-    if (!read_change(call, &change, error) || !command_require_source(call, error))
+    int64_t wait;
+    if (!read_change(call, &change, error) || !read_wait(call, &wait, error) ||
+        !command_require_source(call, error))
         return false;
-    Snapshot *snapshot = command_scan(call, error);
-    if (snapshot)
-        read_followed_logs(call, snapshot, change.start);
-    WhatIf result;
-    bool answered = snapshot && whatif(snapshot, change, &call->arena, &result, error);
-    if (answered) {
-        call->verdict = result.safety == SAFETY_SAFE ? STATUS_DONE : STATUS_REFUSED;
-        if (call->options[OPT_JSON])
-            put_result(output_json(&call->output), snapshot, &result);
-        else
-            print_result(call, &result);
-    }
-    snapshot_release(snapshot);
+    Collector *collector = collector_new(&call->settings);
+    bool answered = ask_until(call, collector, change, clock_monotonic() + wait, error);
+    collector_free(collector);
     return answered;
 }

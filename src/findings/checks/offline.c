@@ -2,6 +2,7 @@
 #include "base/string_set.h"
 #include "base/text.h"
 #include "findings/checks/checks.h"
+#include "model/forecast.h"
 #include "model/internal_topics.h"
 #include "model/survivors.h"
 
@@ -12,7 +13,7 @@ void check_partitions_offline(CheckContext *context)
         return;
     IdList awaited = {0};
     PartitionList with_survivor = {0}, without = {0};
-    bool endangered = false;
+    bool endangered = findings_find(&context->findings, finding_kinds[FINDING_EMPTY_LEADER_WAITING].id);
     FOR_EACH (const Partition *, partition, context->offline) {
         bool survives = false;
         FOR_EACH_ID (id, partition_replicas(*partition)) {
@@ -21,7 +22,6 @@ void check_partitions_offline(CheckContext *context)
             ReplicaState state = replica_state(snapshot, *partition, id);
             survives = survives || (state != REPLICA_DOWN && state != REPLICA_FAILED_DIR);
         }
-        endangered = endangered || last_leader_endangers(snapshot, *partition);
         PartitionList *list = survives ? &with_survivor : &without;
         LIST_ADD(context->arena, *list, *partition);
     }
@@ -76,7 +76,7 @@ void check_coordinator_offline(CheckContext *context)
 static void show_last_leader(const CheckContext *context, Doc *doc, const Partition *partition)
 {
     Survivors survivors = survivors_of(context->arena, context->snapshot, partition);
-    int32_t leader = partition_waiting_leader(partition);
+    int32_t leader = forecast_waiting_leader(context->snapshot, partition, (DiskAnswers){0});
     const ReplicaLog *own = partition_log(partition, leader);
     Buf text = {0};
     buf_printf(&text, "%s: broker %d ends at %s",
@@ -94,10 +94,12 @@ void check_empty_leader_waiting(CheckContext *context)
     PartitionList endangered = {0};
     IdList leaders = {0}, eligible = {0};
     FOR_EACH (const Partition *, partition, context->offline) {
-        if (last_leader_endangers(context->snapshot, *partition)) {
+        int32_t leader = forecast_waiting_leader(context->snapshot, *partition, (DiskAnswers){0});
+        if (leader != NO_NODE) {
             LIST_ADD(context->arena, endangered, *partition);
-            leaders = ids_with(context->arena, leaders, partition_waiting_leader(*partition));
-            eligible = ids_union(context->arena, eligible, partition_detail(*partition)->eligible);
+            leaders = ids_with(context->arena, leaders, leader);
+            eligible = ids_union(context->arena, eligible,
+                                 partition_awaits(context->arena, context->snapshot, *partition));
         }
     }
     if (endangered.count == 0)
