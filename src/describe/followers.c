@@ -17,6 +17,8 @@ static const char *words_trend(Arena *arena, const FollowerLag *progress)
         return progress->lag == UNKNOWN ? "moving; the leader's end is not known"
                                         : "moving; too soon for a rate";
     case TREND_CATCHING_UP:
+        if (progress->to_go == UNKNOWN)
+            return "catching up";
         return arena_printf(arena, "catching up, about %s to go", fmt_duration(progress->to_go).text);
     case TREND_FALLING_BEHIND:
         return "falling behind, as its log grows no faster than the leader's";

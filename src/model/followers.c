@@ -1,6 +1,7 @@
 #include "model/followers.h"
 
 #include "base/clock.h"
+#include "model/catch_up.h"
 #include "model/lag_history.h"
 #include "model/throttles.h"
 
@@ -16,7 +17,6 @@ static const Patience throttled = {SECONDS(20), SECONDS(25), MINUTES(5)};
 
 #define STALE_AFTER SECONDS(30)
 #define CAUGHT_UP_PATIENCE MINUTES(1) /* on a large cluster, the ISR may be older than the logs */
-#define LONGEST_ESTIMATE MINUTES(365 * 24 * 60)
 
 static const FollowerLag no_lag = {
     .lag = UNKNOWN, .to_go = UNKNOWN, .still_for = UNKNOWN, .throttle = UNKNOWN};
@@ -66,9 +66,6 @@ static bool fetcher_is_busy(const Snapshot *snapshot, const LagHistory *history,
 static void take_gain(FollowerLag *progress)
 {
     progress->trend = progress->gain > 0 ? TREND_CATCHING_UP : TREND_FALLING_BEHIND;
-    if (progress->gain > 0 && progress->lag != UNKNOWN)
-        progress->to_go =
-            (int64_t)MIN_OF((double)progress->lag * 1000 / progress->gain + 1000, LONGEST_ESTIMATE);
 }
 
 static void judge(FollowerLag *progress, const Snapshot *snapshot, const LagHistory *history,
@@ -93,7 +90,7 @@ static void judge(FollowerLag *progress, const Snapshot *snapshot, const LagHist
     }
 }
 
-FollowerLag follower_lag(const Snapshot *snapshot, const Partition *partition, int32_t follower)
+static FollowerLag lag_and_trend(const Snapshot *snapshot, const Partition *partition, int32_t follower)
 {
     FollowerLag progress = no_lag;
     progress.throttle = throttle_on_follower(snapshot, partition, follower);
@@ -109,6 +106,14 @@ FollowerLag follower_lag(const Snapshot *snapshot, const Partition *partition, i
         progress.throttle != UNKNOWN || throttle_may_be_hidden(snapshot, partition, follower);
     if (history && snapshot->at - history->last.at < STALE_AFTER)
         judge(&progress, snapshot, history, may_be_throttled ? &throttled : &unthrottled);
+    return progress;
+}
+
+FollowerLag follower_lag(const Snapshot *snapshot, const Partition *partition, int32_t follower)
+{
+    FollowerLag progress = lag_and_trend(snapshot, partition, follower);
+    if (progress.trend == TREND_CATCHING_UP)
+        progress.to_go = catch_up_time(snapshot, follower, partition->leader, partition);
     return progress;
 }
 
@@ -139,7 +144,7 @@ static void sum_up(Arena *arena, const Snapshot *snapshot, FollowerPair *pair)
     FOR_EACH (const Partition *, partition, pair->partitions) {
         if (!partition_log(*partition, pair->follower))
             continue;
-        FollowerLag part = follower_lag(snapshot, *partition, pair->follower);
+        FollowerLag part = lag_and_trend(snapshot, *partition, pair->follower);
         add_sampled(pair, &part);
         all_caught_up = all_caught_up && part.trend == TREND_CAUGHT_UP;
         if (part.trend == TREND_STUCK)
@@ -151,6 +156,8 @@ static void sum_up(Arena *arena, const Snapshot *snapshot, FollowerPair *pair)
         take_gain(whole);
     else if (whole->trend == TREND_CAUGHT_UP && !all_caught_up)
         whole->trend = TREND_UNKNOWN;
+    if (whole->trend == TREND_CATCHING_UP)
+        whole->to_go = catch_up_time(snapshot, pair->follower, pair->leader, NULL);
 }
 
 typedef struct Laggard {

@@ -22,7 +22,7 @@ typedef enum LagTrend {
 typedef struct FollowerLag {
     LagTrend trend;
     int64_t lag;       /* offsets */
-    int64_t to_go;     /* milliseconds, if it is catching up */
+    int64_t to_go;     /* milliseconds, if it is catching up and model/catch_up.h can tell */
     int64_t still_for; /* milliseconds for which its log end has been seen not to move */
     double gain;       /* offsets a second by which the lag shrinks, if it is catching up or falling behind */
     int64_t throttle;  /* the lowest rate, in bytes a second, that applies to it; UNKNOWN too if none does */

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "model/catch_up.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -99,6 +100,7 @@ void lag_histories_extend(Snapshot *snapshot, const Past *before)
                 extend(snapshot, &earlier, partition, log);
     }
     LIST_SORT(snapshot->past.lag_histories, compare_histories);
+    catch_ups_extend(snapshot, &earlier);
 }
 
 static void count_drop(Snapshot *snapshot, const Partition *partition, int32_t follower)

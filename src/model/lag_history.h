@@ -5,7 +5,7 @@
 
 #define FLAP_MEMORY (5 * 60 * 1000) /* milliseconds without a drop, after which the count starts again */
 
-/* Adds the snapshot's logs to the lag histories of `before`, which may be its own past or NULL. */
+/* Adds the snapshot's logs to the lag histories and catch-ups of `before`: its own past, another, or NULL. */
 void lag_histories_extend(Snapshot *snapshot, const Past *before);
 /* NULL if that follower has not been sampled under the partition's present leader. */
 const LagHistory *lag_history_find(const Snapshot *snapshot, const Partition *partition, int32_t follower);

@@ -86,6 +86,24 @@ typedef struct LagHistory {
 
 typedef LIST(LagHistory) LagHistories;
 
+/* The bytes that a copy has left. */
+typedef struct Backlog {
+    int64_t at, bytes;
+} Backlog;
+
+typedef LIST(Backlog) BacklogList;
+
+/* How a follower has been getting on with all that it copies. It has none while one of those logs is unread.
+ */
+typedef struct CatchUp {
+    int32_t follower;
+    int64_t throttle;     /* the lowest that applies, or UNKNOWN */
+    bool in_bursts;       /* a throttle applies, or may */
+    BacklogList readings; /* oldest first, and all under that throttle */
+} CatchUp;
+
+typedef LIST(CatchUp) CatchUps;
+
 /* How often a running follower has left one partition's ISR. */
 typedef struct Flap {
     const char *topic;
@@ -98,6 +116,7 @@ typedef struct Past {
     LIST(Truncation) truncations;
     LIST(PendingRevert) reverts;
     LagHistories lag_histories; /* by follower, partition and topic: see lag_history.h */
+    CatchUps catch_ups;
     LIST(Flap) flaps;
     SeenLogsList seen_logs; /* only those that still hold, and one for a partition at most */
 } Past;

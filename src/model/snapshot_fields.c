@@ -267,6 +267,20 @@ static const Field lag_history_fields[] = {
     {0},
 };
 
+static const Field backlog_fields[] = {
+    FIELD(Backlog, at, .required = true),
+    FIELD(Backlog, bytes, .required = true),
+    {0},
+};
+
+static const Field catch_up_fields[] = {
+    FIELD(CatchUp, follower, .required = true),
+    FIELD(CatchUp, throttle),
+    FIELD(CatchUp, in_bursts),
+    FIELD_LIST(CatchUp, readings, backlog_fields),
+    {0},
+};
+
 static const Field flap_fields[] = {
     FIELD(Flap, topic, .required = true),
     FIELD(Flap, partition, .required = true),
@@ -283,6 +297,7 @@ static const Field past_fields[] = {
     FIELD_LIST(Past, truncations, truncation_fields, .key = "cuts"),
     FIELD_LIST(Past, reverts, revert_fields, .key = "debts"),
     FIELD_LIST(Past, lag_histories, lag_history_fields, .key = "trails"),
+    FIELD_LIST(Past, catch_ups, catch_up_fields),
     FIELD_LIST(Past, flaps, flap_fields),
     FIELD_LIST(Past, seen_logs, seen_logs_fields),
     {0},

@@ -2,6 +2,7 @@
 #include "runbook/facts.h"
 
 #include "base/text.h"
+#include "model/catch_up.h"
 #include "model/starting.h"
 #include "model/survivors.h"
 #include "runbook/summary.h"
@@ -74,9 +75,7 @@ static Value read_under_replicated(const Facts *facts)
 
 static Value read_time_to_recover(const Facts *facts)
 {
-    if (facts->summary->lost_replicas > 0 && facts->summary->moving == 0)
-        return VALUE_UNKNOWN; /* the count may fall, but it cannot reach zero */
-    return value_number(time_to_recover(facts->snapshot, facts->summary->analysis.counts));
+    return facts->summary->complete ? value_seconds(catch_up_time_of_all(facts->snapshot)) : VALUE_UNKNOWN;
 }
 
 static Value read_offline_partitions(const Facts *facts)
@@ -248,7 +247,7 @@ const Fact cluster_facts[] = {
     {"under_replicated", TYPE_NUMBER, OF_CLUSTER, read_under_replicated,
      "partitions with a leader and a replica out of sync"},
     {"time_to_recover", TYPE_SECONDS, OF_CLUSTER, read_time_to_recover,
-     "until all are in sync, at the rate of the last two minutes; unknown unless the count is falling"},
+     "until all are in sync; unknown unless every missing replica is catching up at a steady rate"},
     {"offline_partitions", TYPE_PARTITIONS, OF_CLUSTER, read_offline_partitions, "those with no live leader"},
     {"electable_partitions", TYPE_PARTITIONS, OF_CLUSTER, read_electable_partitions,
      "offline, with a replica that runs or may run"},

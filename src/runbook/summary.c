@@ -10,8 +10,6 @@
 #define SAFE_REPLICAS 3
 #define SAFE_MIN_ISR 2
 #define TRUNCATION_MEMORY MINUTES(12 * 60)
-#define TREND_WINDOW MINUTES(2)
-#define TREND_LEAST SECONDS(3)
 
 static void sum_brokers(ClusterSummary *summary, Arena *arena, const Snapshot *snapshot)
 {
@@ -140,19 +138,4 @@ const ClusterSummary *cluster_summary(Arena *arena, const Snapshot *snapshot)
     FollowerPairs pairs = follower_pairs_of(arena, snapshot, NULL);
     summary->pairs = follower_pairs_worst_first(arena, &pairs);
     return summary;
-}
-
-int64_t time_to_recover(const Snapshot *snapshot, Counts now)
-{
-    int64_t left = now.offline + now.under_replicated, peak = left, peak_at = snapshot->at;
-    FOR_EACH (const Sample, sample, snapshot->past.samples) {
-        int64_t then = sample->counts.offline + sample->counts.under_replicated;
-        if (snapshot->at - sample->at <= TREND_WINDOW && then >= peak) {
-            peak = then;
-            peak_at = sample->at;
-        }
-    }
-    if (left <= 0 || peak == left || snapshot->at - peak_at < TREND_LEAST)
-        return UNKNOWN;
-    return left * (snapshot->at - peak_at) / (peak - left) / 1000 + 1;
 }

@@ -27,6 +27,3 @@ typedef struct ClusterSummary {
 const ClusterSummary *cluster_summary(Arena *arena, const Snapshot *snapshot);
 /* The latest unclean election of a partition in this incident, or NULL. */
 const Truncation *recent_truncation(const Snapshot *snapshot, const Partition *partition);
-/* Seconds until no partition is short of replicas, at the recent rate; UNKNOWN unless the count is falling.
- */
-int64_t time_to_recover(const Snapshot *snapshot, Counts now);

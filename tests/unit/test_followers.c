@@ -58,9 +58,9 @@ static FollowerLag watch(const char *cluster, int seconds, int leader_rate, int 
 {
     forget();
     for (int second = 0; second <= seconds; second++)
-        scan(second,
-             arena_printf(&arena, "%s copy 1 end=%d epoch=4 size=9000; copy 2 end=%d epoch=3 size=1000",
-                          cluster, 10000 + second * leader_rate, 1000 + second * follower_rate));
+        scan(second, arena_printf(&arena, "%s copy 1 end=%d epoch=4 size=%d; copy 2 end=%d epoch=3 size=1000",
+                                  cluster, 10000 + second * leader_rate, 10000 + second * leader_rate,
+                                  1000 + second * follower_rate));
     return follower_lag(snapshot, snapshot_partition(snapshot, "t", 0), 2);
 }
 

@@ -1,6 +1,8 @@
 /* Conditions and templates, held against a cluster. */
 #include "unit.h"
 
+#include "base/clock.h"
+#include "model/lag_history.h"
 #include "runbook/summary.h"
 #include "runbook/template.h"
 #include "support/fixture.h"
@@ -152,29 +154,28 @@ TEST(every_fact_can_be_read_of_any_cluster)
     }
 }
 
-TEST(a_time_to_go_needs_a_falling_count)
+TEST(the_time_to_recover_comes_from_the_bytes_behind_and_needs_every_replica)
 {
-    Snapshot *snapshot = fixture("brokers 1");
-    LIST_ADD(&snapshot->arena, snapshot->past.samples,
-             (Sample){FIXTURE_NOW - 600000, {.under_replicated = 900}, 0});
-    LIST_ADD(&snapshot->arena, snapshot->past.samples,
-             (Sample){FIXTURE_NOW - 20000, {.under_replicated = 50}, 0});
-    assert_int_equal(time_to_recover(snapshot, (Counts){.under_replicated = 40}), 81);
-    assert_int_equal(time_to_recover(snapshot, (Counts){.under_replicated = 50}), UNKNOWN);
-    assert_int_equal(time_to_recover(snapshot, (Counts){.under_replicated = 60}), UNKNOWN);
-    snapshot_release(snapshot);
-}
-
-TEST(a_falling_count_promises_nothing_while_a_broker_is_lost)
-{
-    const char *const clusters[] = {"brokers 1,2", "brokers 2"};
+    const char *const clusters[] = {"brokers 1,2,3", "brokers 1,2"};
     for (size_t lost = 0; lost < COUNT_OF(clusters); lost++) {
-        Snapshot *snapshot =
-            fixture(arena_printf(&arena, "%s; topic t; p 0 leader=2 replicas=1,2 isr=2", clusters[lost]));
-        LIST_ADD(&snapshot->arena, snapshot->past.samples,
-                 (Sample){FIXTURE_NOW - 20000, {.under_replicated = 5}, 0});
+        Snapshot *snapshot = NULL;
+        for (int second = 0; second <= 30; second++) {
+            Snapshot *next = fixture(arena_printf(&arena,
+                                                  "%s; topic t; p 0 leader=1 replicas=1,2,3 isr=%s;"
+                                                  "copy 1 end=9000 size=90000; copy 2 end=%d",
+                                                  clusters[lost], lost ? "1" : "1,3", second * 100));
+            next->at += SECONDS(second);
+            FOR_EACH (ReplicaLog, log, next->partitions.items->detail->logs)
+                log->read_at = next->at;
+            lag_histories_extend(next, snapshot ? &snapshot->past : NULL);
+            snapshot_release(snapshot);
+            snapshot = next;
+        }
         Facts facts = facts_gather(&arena, cluster_summary(&arena, snapshot), NULL);
-        assert_int_equal(fact_find("time_to_recover")->read(&facts).known, !lost);
+        Value time = fact_find("time_to_recover")->read(&facts);
+        assert_int_equal(time.known, !lost);
+        if (!lost)
+            assert_in_range(time.number, 60, 62);
         snapshot_release(snapshot);
     }
 }
@@ -188,8 +189,7 @@ int main(void)
         cmocka_unit_test(a_partial_look_never_shows_that_nothing_is_wrong),
         cmocka_unit_test(commands_are_exact_and_quoted),
         cmocka_unit_test(every_fact_can_be_read_of_any_cluster),
-        cmocka_unit_test(a_time_to_go_needs_a_falling_count),
-        cmocka_unit_test(a_falling_count_promises_nothing_while_a_broker_is_lost),
+        cmocka_unit_test(the_time_to_recover_comes_from_the_bytes_behind_and_needs_every_replica),
     };
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
     arena_free(&arena);

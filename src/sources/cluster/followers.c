@@ -2,6 +2,7 @@
 #include "sources/cluster/collector.h"
 
 #include "base/clock.h"
+#include "model/catch_up.h"
 #include "model/followers.h"
 #include "model/lag_history.h"
 
@@ -18,6 +19,9 @@ static bool is_settled(const Snapshot *snapshot, const PartitionList *partitions
         if (progress->trend == TREND_UNKNOWN
                 ? !progress->error
                 : progress->trend == TREND_MOVING && with_rates && progress->lag != UNKNOWN)
+            settled = false;
+        if (progress->trend == TREND_CATCHING_UP && with_rates &&
+            catch_up_needs_readings(snapshot, pair->follower))
             settled = false;
     }
     arena_free(&scratch);
