@@ -66,4 +66,5 @@ $(BUILD)/unit/test_runner_loop: KM_LDLIBS += $(call wrapped,tests/unit/scripted/
 
 $(BUILD)/unit/%: $(BUILD)/asan/tests/unit/%.o $(BUILD)/asan/libkmedic.a
 	@mkdir -p $(@D)
-	$(CC) $(KM_CFLAGS) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(KM_LDLIBS) $(shell $(PKG_CONFIG) --libs cmocka) $(LDLIBS)
+	$(CC) $(KM_CFLAGS) $(SANITIZE) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(KM_LDLIBS) \
+		$(shell $(PKG_CONFIG) --libs cmocka) $(LDLIBS)

@@ -26,27 +26,27 @@ def moved(cluster):
 
 
 def test_a_move_obeys_throttle_pause_continue_and_stop(kmedic, cluster):
-    fill(cluster, [[1, 2]] * 9)  # four are copied at a time
+    fill(cluster, [[1, 2]] * 5)  # at a crawl these are large, so two are copied at a time
     runner = start(kmedic, cluster, slow_plan(kmedic))
 
     assert kmedic.json("control", "throttle", 60_000)["taken_up"]
     assert cluster.throttles()[3, FOLLOWER_RATE] == "60000"
 
-    assert "paused, with 4 still copying" in kmedic.run("control", "pause").stdout
+    assert "paused, with 2 still copying" in kmedic.run("control", "pause").stdout
     kmedic.run("control", "throttle", "100MB")
-    eventually(lambda: (moved(cluster), cluster.moves()), (4, []))
+    eventually(lambda: (moved(cluster), cluster.moves()), (2, []))
     kmedic.run("control", "throttle", CRAWL)
-    assert (moved(cluster), cluster.moves()) == (4, [])
+    assert (moved(cluster), cluster.moves()) == (2, [])
 
     kmedic.run("control", "continue")
-    eventually(lambda: len(cluster.moves()), 4)
+    eventually(lambda: len(cluster.moves()), 2)
     assert cluster.throttles()[3, FOLLOWER_RATE] == str(CRAWL)
 
     kmedic.run("control", "stop")
     assert "for good" in kmedic.run("control", "continue", status=REFUSED).stderr
     hurry(kmedic)
     assert runner.wait(45) == PARTIAL
-    assert (moved(cluster), cluster.moves()) == (8, [])
+    assert (moved(cluster), cluster.moves()) == (4, [])
     eventually(cluster.throttles, {})
     kmedic.run("control", "pause", status=REFUSED)
 

@@ -36,7 +36,7 @@ static const char *judgement(const Case *given, const char *cluster)
         [NEXT_LEAVE] = "leave", [NEXT_STALE] = "stale",   [NEXT_END] = "end",
     };
     Job job = {.snapshot = fixture(cluster),
-               .plan = &(Plan){.action = given->action},
+               .plan = &(Plan){.action = given->action ? given->action : &(Action){0}},
                .cordoned = given->cordoned,
                .run = &(Run){.record = &(RunRecord){.cancelled = given->cancelled},
                              .confirmed_at = clock_wall() - given->confirmed_ago}};

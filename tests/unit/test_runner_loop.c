@@ -4,13 +4,16 @@
 #include "actions/runner/runner.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "model/throttles.h"
 #include "scripted/cluster.h"
 #include "support/drafting.h"
 #include "support/fixture.h"
 
+#include <cjson/cJSON.h>
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A broker with no config at all counts as unread. */
 #define BROKERS "broker 1 broker.rack=a; broker 2 broker.rack=a; broker 3 broker.rack=a;"
@@ -236,6 +239,195 @@ TEST(an_old_replica_is_kept_while_one_that_stays_is_out_of_sync)
     assert_string_equal(script_state(), "t-0 1 of 1,2,3");
 }
 
+/* Pacing */
+
+#define MB INT64_C(1000000)
+#define FIVE_BROKERS BROKERS "broker 4 broker.rack=a; broker 5 broker.rack=a;"
+#define ONTO_3 "evacuate --broker 4 --to 3 --throttle 5MB"
+
+/* Some partitions of one size. The leader is the first replica. */
+typedef struct Batch {
+    int count;
+    const char *replicas, *isr;
+    int64_t size;
+} Batch;
+
+static size_t most_in_flight;
+
+static void expect_throttles_on_all_that_copy(void)
+{
+    size_t in_flight = 0;
+    FOR_EACH (const Partition, partition, script.truth->partitions) {
+        FOR_EACH_ID (id, partition_detail(partition)->adding) {
+            assert_true(throttle_on_follower(script.truth, partition, id) != UNKNOWN);
+            in_flight++;
+        }
+    }
+    most_in_flight = MAX_OF(most_in_flight, in_flight);
+}
+
+/* The batches end with one of no partitions. */
+static void begin_copying(const char *topic, const Batch *batches, const char *command)
+{
+    Arena own = {0};
+    Buf text = {0};
+    buf_printf(&text, FIVE_BROKERS "topic t min=1 %s", topic);
+    for (int index = 0; batches->count; batches++)
+        for (int i = 0; i < batches->count; i++)
+            buf_printf(&text, "; p %d leader=%c replicas=%s isr=%s; copy %c size=%lld", index++,
+                       *batches->replicas, batches->replicas, batches->isr, *batches->replicas,
+                       (long long)batches->size);
+    begin(buf_finish(&text, &own), command);
+    arena_free(&own);
+    script.copies_bytes = true;
+    script.copy_time = SECONDS(1);
+    script.each_scan = expect_throttles_on_all_that_copy;
+    most_in_flight = 0;
+}
+
+TEST(small_partitions_go_many_at_a_time)
+{
+    begin_copying("", (Batch[]){{1000, "1,4", "1,4", 1000}, {0}}, ONTO_3);
+    assert_int_equal(apply(), OUTCOME_DONE);
+    assert_int_equal(most_in_flight, 250);
+    assert_in_range(script.sent.count, 1, 20);
+    assert_in_range(script.now - FIXTURE_NOW, 0, SECONDS(7));
+}
+
+static void take_two_seconds(void)
+{
+    expect_throttles_on_all_that_copy();
+    script_wait(SECONDS(2));
+}
+
+TEST(on_a_slow_cluster_the_throttles_are_set_once_for_each_group)
+{
+    begin_copying("", (Batch[]){{600, "1,4", "1,4", 300000}, {0}}, ONTO_3);
+    script.each_scan = take_two_seconds;
+    assert_int_equal(apply(), OUTCOME_DONE);
+    assert_in_range(script.sent.count, 1, 24);
+}
+
+TEST(large_partitions_go_two_at_a_time_and_keep_the_throttle_full)
+{
+    begin_copying("", (Batch[]){{8, "1,4", "1,4", 150 * MB}, {0}}, ONTO_3);
+    assert_int_equal(apply(), OUTCOME_DONE);
+    assert_in_range(most_in_flight, 2, 4); /* the next two start as those two end */
+    assert_in_range(script.now - FIXTURE_NOW, SECONDS(220), SECONDS(250));
+}
+
+TEST(a_partition_of_unknown_size_counts_as_large)
+{
+    begin(BROKERS "topic t min=1; p 0 replicas=1,2; p 1 replicas=1,2; p 2 replicas=1,2", EVACUATE);
+    most_in_flight = 0;
+    script.each_scan = expect_throttles_on_all_that_copy;
+    assert_int_equal(apply(), OUTCOME_DONE);
+    assert_int_equal(most_in_flight, 2);
+}
+
+static int64_t time_of(const char *change)
+{
+    FOR_EACH (const SentChange, each, script.sent)
+        if (text_equal(each->text, change))
+            return each->at - FIXTURE_NOW;
+    fail_msg("'%s' is not in: %s", change, sent());
+    return UNKNOWN;
+}
+
+TEST(small_partitions_do_not_starve_a_large_one_that_is_more_at_risk)
+{
+    const Batch batches[] = {
+        {1, "1,6", "1", 100 * MB}, {2, "1,6", "1", 200 * MB}, {40, "2,5,6", "2,5", 5 * MB}, {0}};
+    begin_copying("", batches, "evacuate --broker 6 --to 3 --throttle 5MB");
+    assert_int_equal(apply(), OUTCOME_DONE);
+    assert_true(time_of("assign t-2 1,3") < time_of("assign t-3 2,5,3"));
+}
+
+static void expect_short_lists(void)
+{
+    FOR_EACH (const Config, config, script.truth->topics.items[0].configs)
+        assert_in_range(strlen(config->value), 0, 32767);
+    expect_throttles_on_all_that_copy();
+}
+
+TEST(fewer_go_at_a_time_where_the_throttle_list_is_nearly_full)
+{
+    Arena own = {0};
+    Buf list = {0};
+    buf_puts(&list, LEADER_THROTTLED_REPLICAS "=9:9");
+    for (int index = 10000; list.length < 32767; index++)
+        buf_printf(&list, ",%d:9", index);
+    begin_copying(buf_finish(&list, &own), (Batch[]){{10, "1,4", "1,4", 1000}, {0}}, ONTO_3);
+    arena_free(&own);
+    script.each_scan = expect_short_lists;
+    assert_int_equal(apply(), OUTCOME_DONE);
+}
+
+static void expect_only_the_large_one_throttled_after_a_while(void)
+{
+    if (script.now > FIXTURE_NOW + SECONDS(20) &&
+        partition_is_reassigning(snapshot_partition(script.truth, "t", 3)))
+        assert_string_equal(
+            config_find(&script.truth->topics.items[0].configs, FOLLOWER_THROTTLED_REPLICAS)->value, "3:3");
+}
+
+TEST(a_partition_that_is_done_does_not_go_on_using_the_throttle)
+{
+    begin_copying("", (Batch[]){{3, "1,4", "1,4", 1000}, {1, "1,4", "1,4", 300 * MB}, {0}}, ONTO_3);
+    script.each_scan = expect_only_the_large_one_throttled_after_a_while;
+    assert_int_equal(apply(), OUTCOME_DONE);
+    assert_true(script.now > FIXTURE_NOW + SECONDS(50));
+}
+
+/* Every time from a third of the way on is within a quarter, and only the last minute may go without one. */
+static void expect_true_times(void)
+{
+    assert_int_equal(apply(), OUTCOME_DONE);
+    FILE *journal = fopen(arena_printf(&arena, "%s/test-cluster/journal.jsonl", settings.state_dir), "r");
+    char *line = NULL;
+    size_t size = 0, given = 0;
+    while (getline(&line, &size, journal) > 0) {
+        cJSON *entry = cJSON_Parse(line);
+        int64_t left = script.now - json_get_known(entry, "at"), said = json_get_known(entry, "time_to_go");
+        bool due = cJSON_HasObjectItem(entry, "time_to_go") && left <= (script.now - FIXTURE_NOW) * 2 / 3;
+        cJSON_Delete(entry);
+        if (due && (said != UNKNOWN || left > MINUTES(1)))
+            assert_in_range(said, left * 3 / 4, left * 5 / 4);
+        given += due && said != UNKNOWN;
+    }
+    free(line);
+    fclose(journal);
+    assert_true(given >= 5);
+}
+
+TEST(the_time_to_go_counts_what_has_not_started_and_allows_for_bursts)
+{
+    for (int in_bursts = 0; in_bursts <= 1; in_bursts++) {
+        begin_copying(
+            "",
+            (Batch[]){
+                {60, "1,4", "1,4", 1000}, {20, "1,4", "1,4", 10 * MB}, {5, "1,4", "1,4", 150 * MB}, {0}},
+            ONTO_3);
+        script.fetchers.in_bursts = in_bursts;
+        expect_true_times();
+    }
+}
+
+TEST(the_time_to_go_is_that_of_the_busiest_broker)
+{
+    begin_copying("", (Batch[]){{6, "1,4,5", "1,4,5", 150 * MB}, {4, "5,4,3", "5,4,3", 100 * MB}, {0}},
+                  "evacuate --broker 4 --to 2,3 --throttle 5MB");
+    expect_true_times();
+}
+
+TEST(the_time_to_go_follows_the_brokers_where_they_are_slower_than_the_throttle)
+{
+    begin_copying("", (Batch[]){{2, "1,4", "1,4", 1000 * MB}, {0}},
+                  "evacuate --broker 4 --to 3 --throttle 50MB");
+    script.fetchers.write_rate = 2 * MB;
+    expect_true_times();
+}
+
 /* Whatever meets whichever request, the outcome is true, and `resume` reaches the state of a run with no
  * fault. */
 static void suffer_every_mishap(const char *cluster, const char *command)
@@ -301,6 +493,16 @@ int main(void)
         cmocka_unit_test(many_partitions_go_in_batches_that_kafka_survives),
         cmocka_unit_test(a_reassignment_is_throttled_for_as_long_as_it_copies),
         cmocka_unit_test(an_old_replica_is_kept_while_one_that_stays_is_out_of_sync),
+        cmocka_unit_test(small_partitions_go_many_at_a_time),
+        cmocka_unit_test(on_a_slow_cluster_the_throttles_are_set_once_for_each_group),
+        cmocka_unit_test(large_partitions_go_two_at_a_time_and_keep_the_throttle_full),
+        cmocka_unit_test(a_partition_of_unknown_size_counts_as_large),
+        cmocka_unit_test(small_partitions_do_not_starve_a_large_one_that_is_more_at_risk),
+        cmocka_unit_test(fewer_go_at_a_time_where_the_throttle_list_is_nearly_full),
+        cmocka_unit_test(a_partition_that_is_done_does_not_go_on_using_the_throttle),
+        cmocka_unit_test(the_time_to_go_counts_what_has_not_started_and_allows_for_bursts),
+        cmocka_unit_test(the_time_to_go_is_that_of_the_busiest_broker),
+        cmocka_unit_test(the_time_to_go_follows_the_brokers_where_they_are_slower_than_the_throttle),
         cmocka_unit_test(every_mishap_of_an_election),
         cmocka_unit_test(every_mishap_of_a_reassignment),
         cmocka_unit_test(every_mishap_of_a_config_change),

@@ -4,18 +4,18 @@
 #include "actions/executors/cordons.h"
 #include "actions/executors/executors.h"
 #include "actions/executors/lowering.h"
+#include "actions/executors/pacing.h"
 #include "actions/executors/reassignment_watch.h"
 #include "actions/executors/throttles.h"
 #include "model/replication.h"
 #include "model/survivors.h"
 
-enum {
-    COPIES_PER_BROKER = 4, /* in flight, as sender or as receiver */
-};
+#define LONGEST_IDLE_THROTTLE SECONDS(10) /* on a partition that is done, while others copy */
 
 typedef struct Reassigner {
     size_t rates_applied;  /* how many of the run's rates this job has put into effect */
     int64_t failing_since; /* to prepare the next partitions, or 0 */
+    int64_t throttled_at;
     ReassignmentWatch watch;
 } Reassigner;
 
@@ -112,6 +112,10 @@ static IdList live_leavers(Job *job, const RowTask *task)
 static Judgement judge_unstarted(Job *job, const RowTask *task)
 {
     IdList added = added_by(job, task->row);
+    IdList live = live_leavers(job, task);
+    if (lowering_is_forced(job->plan, task->row) && live.count > added.count)
+        return judged(job, NEXT_STALE, OUTCOME_UNCHANGED,
+                      "a dead replica is back, so the plan would drop a live replica and not replace it");
     if (added.count == 0)
         return judge_arranging(job, task, OUTCOME_UNCHANGED);
     if (task->partition->leader == NO_NODE)
@@ -123,10 +127,6 @@ static Judgement judge_unstarted(Job *job, const RowTask *task)
         return judged(job, NEXT_STALE, OUTCOME_UNCHANGED,
                       "it has fewer replicas than its min ISR, so a new replica would stop acks=all writes "
                       "until that replica is in sync");
-    IdList live = live_leavers(job, task);
-    if (lowering_is_forced(job->plan, task->row) && live.count > added.count)
-        return judged(job, NEXT_STALE, OUTCOME_UNCHANGED,
-                      "a dead replica is back, so the plan would drop a live replica and not replace it");
     return judge_assigning(job, OUTCOME_UNCHANGED, CHANGE_COPY, copying_list(job, task));
 }
 
@@ -186,49 +186,12 @@ static Judgement judge(Job *job, const RowTask *task)
                   fmt_ids(row->before).text, fmt_ids(replicas).text);
 }
 
-/* Pacing */
+/* Starting */
 
 static bool is_in_flight(const RowTask *task)
 {
     return task->active && task->partition && task->judgement.next == NEXT_WATCH &&
            task_made(task, CHANGE_COPY);
-}
-
-/* Counts a partition against its sender and its receivers, if `always` or all of them have room. */
-static bool take_room(Job *job, int *load, const RowTask *task, bool always)
-{
-    IdList brokers = ids_with(&job->scratch, added_by(job, task->row), task->partition->leader);
-    FOR_EACH_ID (id, brokers) {
-        const Broker *broker = snapshot_broker(job->snapshot, id);
-        if (broker && !always && load[broker - job->snapshot->brokers.items] >= COPIES_PER_BROKER)
-            return false;
-    }
-    FOR_EACH_ID (id, brokers) {
-        const Broker *broker = snapshot_broker(job->snapshot, id);
-        if (broker)
-            load[broker - job->snapshot->brokers.items]++;
-    }
-    return true;
-}
-
-static RowTasks admit(Job *job, const RowTasks *in_flight)
-{
-    int *load = ARENA_ARRAY(&job->scratch, int, job->snapshot->brokers.count);
-    FOR_EACH (RowTask *, task, *in_flight)
-        take_room(job, load, *task, true);
-
-    RowTasks starting = {0};
-    FOR_EACH (RowTask, task, job->tasks) {
-        if (!task->active || task->judgement.next != NEXT_SEND)
-            continue;
-        bool copies = task->judgement.change == CHANGE_COPY;
-        if ((job->run->record->paused && !task->record->made) ||
-            (copies && !take_room(job, load, task, false)))
-            task->judgement.next = NEXT_QUEUED;
-        else if (copies)
-            LIST_ADD(&job->scratch, starting, task);
-    }
-    return starting;
 }
 
 /* Waits out what may pass, such as a broker that has just died and is still listed. Returns false. */
@@ -251,21 +214,45 @@ static bool knows_min_isr(Job *job, Reassigner *state, const RowTasks *starting)
     return true;
 }
 
+/* Its live writes count against the rate, and so slow the partitions that still copy. */
+static bool has_idle_throttle(const Job *job)
+{
+    FOR_EACH (const RowTask, task, job->tasks)
+        if (task->throttled && !task->active && task->judgement.next == NEXT_END)
+            return true;
+    return false;
+}
+
+/* If the throttles already cover all that start, they stay as they are, so that nothing waits for them. */
+static RowTasks to_cover(Job *job, const RowTasks *starting)
+{
+    bool keep = starting->count > 0;
+    FOR_EACH (RowTask *, task, *starting)
+        keep &= (*task)->throttled;
+
+    RowTasks covered = {0};
+    FOR_EACH (RowTask, task, job->tasks) {
+        bool starts =
+            task->active && task->judgement.next == NEXT_SEND && task->judgement.change == CHANGE_COPY;
+        bool may_copy = task->active && task->throttled && task_made(task, CHANGE_COPY) &&
+                        (!task->partition || partition_detail(task->partition)->adding.count > 0);
+        if (starts || is_in_flight(task) || may_copy || (keep && task->throttled))
+            LIST_ADD(&job->scratch, covered, task);
+    }
+    return covered;
+}
+
 /* Returns whether the starting tasks may be sent on the strength of the present snapshot. */
 static bool throttle(Job *job, Reassigner *state, const RowTasks *in_flight, const RowTasks *starting)
 {
     size_t rates = job->run->record->rates.count;
     bool requested = state->rates_applied != rates;
-    bool due = starting->count > 0 || (in_flight->count > 0 && (requested || job->borrows_rates));
+    bool untidy = clock_monotonic() - state->throttled_at >= LONGEST_IDLE_THROTTLE && has_idle_throttle(job);
+    bool due = starting->count > 0 || (in_flight->count > 0 && (requested || untidy || job->borrows_rates));
     if (throttles_rate(job) == UNKNOWN || !due)
         return true;
 
-    RowTasks covered = {0};
-    FOR_EACH (RowTask *, task, *in_flight)
-        LIST_ADD(&job->scratch, covered, *task);
-    FOR_EACH (RowTask *, task, *starting)
-        LIST_ADD(&job->scratch, covered, *task);
-
+    RowTasks covered = to_cover(job, starting);
     Error error;
     int64_t began = clock_monotonic();
     Insistence insistence = !requested             ? INSIST_NEVER
@@ -279,6 +266,11 @@ static bool throttle(Job *job, Reassigner *state, const RowTasks *in_flight, con
         job_notice(job, LEVEL_INFO, "throttled to %s for each broker", fmt_rate(throttles_rate(job)).text);
     state->failing_since = 0;
     state->rates_applied = rates;
+    state->throttled_at = clock_monotonic();
+    FOR_EACH (RowTask, task, job->tasks)
+        task->throttled = false;
+    FOR_EACH (RowTask *, task, covered)
+        (*task)->throttled = true;
     return result == THROTTLING_IN_PLACE || clock_monotonic() - began < SECONDS(1);
 }
 
@@ -292,7 +284,7 @@ static void attend(Job *job)
     FOR_EACH (RowTask, task, job->tasks)
         if (is_in_flight(task))
             LIST_ADD(&job->scratch, in_flight, task);
-    RowTasks starting = admit(job, &in_flight);
+    RowTasks starting = pacing_admit(job, &in_flight);
 
     if (!knows_min_isr(job, state, &starting) || !throttle(job, state, &in_flight, &starting)) {
         FOR_EACH (RowTask, task, job->tasks)
@@ -309,7 +301,8 @@ const Executor reassignment_executor = {
              {OPERATION_ALTER_CONFIGS, ON_CLUSTER, ACL_IF_THROTTLED},
              {OPERATION_DESCRIBE, ON_TOPIC, ACL_ALWAYS},
              {OPERATION_ALTER_CONFIGS, ON_TOPIC, ACL_IF_THROTTLED}},
-    .parts = PART_BIT(PART_REASSIGNMENTS) | PART_BIT(PART_MIN_ISR) | PART_BIT(PART_BROKER_CONFIGS),
+    .parts = PART_BIT(PART_REASSIGNMENTS) | PART_BIT(PART_MIN_ISR) | PART_BIT(PART_TOPIC_CONFIGS) |
+             PART_BIT(PART_BROKER_CONFIGS),
     .moves_replicas = true,
     .gather = gather,
     .judge = judge,

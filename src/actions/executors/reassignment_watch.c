@@ -3,6 +3,7 @@
 #include "actions/executors/throttles.h"
 #include "actions/runner/control.h"
 #include "base/text.h"
+#include "model/backlog.h"
 
 #include <string.h>
 
@@ -10,6 +11,8 @@
 #define LATER_GAP SECONDS(10) /* after the first minutes, to keep the journal small */
 #define LISTENER_GAP SECONDS(10)
 #define SHORTEST_RATE_SPAN SECONDS(4)
+#define SHORTEST_TREND_SPAN SECONDS(12) /* longer than the burst that a throttle allows at first */
+#define LOGS_A_SECOND 100               /* that a broker creates and brings in sync, roughly */
 #define MEGABYTE 1000000
 #define FETCH_SIZE (10 << 20)
 
@@ -36,8 +39,33 @@ static int64_t copied_to(const Job *job, const Partition *partition, int32_t bro
     return size == UNKNOWN && answered ? 0 : size;
 }
 
+/* What each broker has still to send and to receive, by its place; the last is for any that is not there. */
+typedef struct Workload {
+    int64_t *sending, *receiving;
+    int64_t log_cost; /* the bytes that take as long as an empty partition does */
+    int64_t busiest;
+    bool sizes_known;
+} Workload;
+
+static Workload workload_new(Job *job)
+{
+    size_t places = job->snapshot->brokers.count + 1;
+    return (Workload){ARENA_ARRAY(&job->scratch, int64_t, places),
+                      ARENA_ARRAY(&job->scratch, int64_t, places),
+                      MIN_OF(MAX_OF(throttles_rate(job), 0) / LOGS_A_SECOND, MEGABYTE), .sizes_known = true};
+}
+
+static void add_work(const Job *job, Workload *work, int32_t from, int32_t to, int64_t bytes)
+{
+    int64_t *sending = &work->sending[snapshot_broker_place(job->snapshot, from)],
+            *receiving = &work->receiving[snapshot_broker_place(job->snapshot, to)];
+    *sending += bytes + work->log_cost;
+    *receiving += bytes + work->log_cost;
+    work->busiest = MAX_OF(work->busiest, MAX_OF(*sending, *receiving));
+}
+
 /* Adds one partition to the progress. A size that is not known makes the byte totals unknown too. */
-static void count_task(const Job *job, const RowTask *task, RunProgress *progress, bool *sizes_known)
+static void count_task(const Job *job, RowTask *task, RunProgress *progress, Workload *work)
 {
     Outcome outcome =
         task->active ? task->judgement.outcome : job->run->result.rows.items[task->index].outcome;
@@ -46,18 +74,25 @@ static void count_task(const Job *job, const RowTask *task, RunProgress *progres
     if (!task->active && outcome != OUTCOME_DONE)
         return;
 
-    int64_t size = copying ? size_on(task->partition, task->partition->leader) : UNKNOWN;
+    int32_t leader = task->partition ? task->partition->leader : task->row->leader_before;
+    int64_t size = copying ? size_on(task->partition, leader) : UNKNOWN, most_left = 0;
     size = size == UNKNOWN ? task->row->bytes : size;
     FOR_EACH_ID (broker, task->row->replicas) {
         if (ids_contain(task->row->before, broker))
             continue;
-        int64_t copied = copying ? copied_to(job, task->partition, broker) : 0;
-        if (outcome == OUTCOME_DONE || (copying && ids_contain(partition_isr(task->partition), broker)))
-            copied = size;
-        *sizes_known &= size != UNKNOWN && copied != UNKNOWN;
+        bool in_sync =
+            outcome == OUTCOME_DONE || (copying && ids_contain(partition_isr(task->partition), broker));
+        int64_t copied = in_sync ? size : copying ? copied_to(job, task->partition, broker) : 0;
+        int64_t left = size - MIN_OF(copied, size);
+        work->sizes_known &= size != UNKNOWN && copied != UNKNOWN;
         progress->bytes_total += size;
-        progress->bytes_done += MIN_OF(copied, size);
+        progress->bytes_done += size - left;
+        most_left = MAX_OF(most_left, left);
+        if (!in_sync)
+            add_work(job, work, leader, broker, left);
     }
+    if (copying && size != UNKNOWN)
+        task->bytes_left = most_left;
 }
 
 static void add_sample(ReassignmentWatch *watch, CopySample sample)
@@ -67,16 +102,25 @@ static void add_sample(ReassignmentWatch *watch, CopySample sample)
     watch->samples[watch->sample_count++] = sample;
 }
 
-/* The time to go follows from how fast the gap closes, since producers keep adding to it. */
-static void estimate(const ReassignmentWatch *watch, bool winding_down, RunProgress *progress)
+static int64_t copy_rate(const ReassignmentWatch *watch)
 {
     const CopySample *first = &watch->samples[0], *last = &watch->samples[watch->sample_count - 1];
-    int64_t span = last->at - first->at, closed = first->remaining - last->remaining;
-    if (progress->bytes_total == UNKNOWN || span < SHORTEST_RATE_SPAN || last->copied <= first->copied)
-        return;
-    progress->rate = (last->copied - first->copied) * SECONDS(1) / span;
-    if (closed > 0 && !winding_down)
-        progress->time_to_go = (int64_t)((double)last->remaining / (double)closed * (double)span);
+    int64_t span = last->at - first->at;
+    if (span < SHORTEST_RATE_SPAN || last->copied <= first->copied)
+        return UNKNOWN;
+    return (last->copied - first->copied) * SECONDS(1) / span;
+}
+
+/* The plan ends when its busiest broker does. What that broker has left includes the partitions that have not
+ * started, and falls by what is copied less what the producers add. */
+static int64_t time_to_go(const Job *job, const ReassignmentWatch *watch)
+{
+    BacklogTrend trend;
+    if (!backlog_trend(&watch->busiest, SHORTEST_TREND_SPAN, &trend))
+        return UNKNOWN;
+    if (!job->borrows_rates && throttles_rate(job) != UNKNOWN)
+        trend.rate = MIN_OF(trend.rate, backlog_rate_under(throttles_rate(job), trend.rate));
+    return backlog_time_to_go(&trend, trend.bytes / trend.rate);
 }
 
 /* Notes a stall that a command fixes. Returns true. */
@@ -236,17 +280,23 @@ void reassignment_watch(Job *job, ReassignmentWatch *watch, const RowTasks *in_f
                             .paused = record->paused,
                             .fix_rate = UNKNOWN,
                             .controls = obeyed};
-    bool sizes_known = true;
-    FOR_EACH (const RowTask, task, job->tasks)
-        count_task(job, task, &progress, &sizes_known);
-    if (!sizes_known)
+    Workload work = workload_new(job);
+    FOR_EACH (RowTask, task, job->tasks)
+        count_task(job, task, &progress, &work);
+    if (!work.sizes_known)
         progress.bytes_done = progress.bytes_total = UNKNOWN;
 
-    if (in_flight->count == 0 || !sizes_known)
+    if (in_flight->count == 0 || !work.sizes_known)
         watch->sample_count = 0;
     add_sample(watch, (CopySample){now, progress.bytes_done, progress.bytes_total - progress.bytes_done});
-    estimate(watch, record->paused || record->stopped_by, &progress);
+    progress.rate = copy_rate(watch);
     find_stall(job, watch, in_flight, &progress);
+
+    if (!work.sizes_known || progress.stall || record->paused || record->stopped_by)
+        watch->busiest.count = 0;
+    else
+        backlog_add(&job->arena, &watch->busiest, (Backlog){now, work.busiest});
+    progress.time_to_go = time_to_go(job, watch);
     progress.text = describe(job, &progress, in_flight->count);
     report(job, watch, &progress, now);
 }

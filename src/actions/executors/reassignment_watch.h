@@ -15,6 +15,7 @@ typedef struct CopySample {
 typedef struct ReassignmentWatch {
     CopySample samples[WATCH_SAMPLES]; /* oldest first */
     size_t sample_count;
+    BacklogList busiest; /* what the broker with the most to send or to receive had left */
     int64_t began, told_at;
     size_t rates;     /* how many the run had when the samples began */
     int64_t controls; /* how many the run had a round ago */

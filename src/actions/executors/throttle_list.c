@@ -2,6 +2,7 @@
 
 #include "base/buf.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static StringList split(Arena *arena, const char *list)
@@ -23,11 +24,31 @@ static bool same_items(const StringList *a, const StringList *b)
     return a->count == b->count;
 }
 
+/* A list has up to several thousand items, so they are looked up in sorted copies. */
+static StringList set_of(Arena *arena, StringList items)
+{
+    StringList set = {0};
+    FOR_EACH (const char *, item, items)
+        LIST_ADD(arena, set, *item);
+    strings_sort_distinct(&set);
+    return set;
+}
+
+static int compare_items(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static bool has(const StringList *set, const char *item)
+{
+    return set->count > 0 && bsearch(&item, set->items, set->count, sizeof item, compare_items);
+}
+
 bool throttle_list_covers(Arena *arena, const char *list, const StringList *items)
 {
-    StringList listed = split(arena, list);
+    StringList listed = set_of(arena, split(arena, list));
     FOR_EACH (const char *, item, *items)
-        if (!strings_contain(&listed, *item) && !strings_contain(&listed, "*"))
+        if (!has(&listed, *item) && !has(&listed, "*"))
             return false;
     return true;
 }
@@ -35,20 +56,21 @@ bool throttle_list_covers(Arena *arena, const char *list, const StringList *item
 ListEdit throttle_list_edit(Arena *arena, const char *current, const char *pending, const char *earlier,
                             const StringList *wanted)
 {
-    StringList listed = split(arena, current), share = split(arena, pending),
-               original = split(arena, earlier);
-    if (strings_contain(&listed, "*"))
+    StringList listed = split(arena, current), original = split(arena, earlier);
+    StringList present = set_of(arena, listed), share = set_of(arena, split(arena, pending)),
+               needed = set_of(arena, *wanted);
+    if (has(&present, "*"))
         return (ListEdit){current, ""};
 
     StringList after = {0}, ours = {0};
     FOR_EACH (const char *, item, listed) {
-        if (strings_contain(&share, *item))
+        if (has(&share, *item))
             LIST_ADD(arena, ours, *item);
-        if (!strings_contain(&share, *item) || strings_contain(wanted, *item))
+        if (!has(&share, *item) || has(&needed, *item))
             LIST_ADD(arena, after, *item);
     }
     FOR_EACH (const char *, item, *wanted) {
-        if (strings_contain(&after, *item))
+        if (has(&present, *item))
             continue;
         LIST_ADD(arena, after, *item);
         LIST_ADD(arena, ours, *item);

@@ -46,6 +46,10 @@ struct RowTask {
     bool in_doubt;    /* that effect is neither seen nor ruled out */
     int64_t since;    /* when `judgement.next` last changed */
     uint8_t tries[CHANGE_COUNT];
+
+    /* Of a reassignment. */
+    int64_t bytes_left; /* for the new replica that is furthest behind, when last read; or UNKNOWN */
+    bool throttled;     /* this job's last setting of the throttles covered it */
 };
 
 typedef LIST(RowTask *) RowTasks;
@@ -73,6 +77,8 @@ struct Job {
     int64_t blind_since; /* when scans began to fail, or 0 */
 
     LIST(RowTask) tasks;
+    ChangeKind last_sent;
+    int64_t changed_at; /* when a batch was last sent or a partition last moved on, on clock_monotonic */
     void *executor_state;
     IdList cordoned;    /* brokers that Kafka allows in no replica list; only some executors read them */
     int64_t cordons_at; /* when they were last read, on the wall clock; 0 if never */

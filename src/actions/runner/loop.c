@@ -4,7 +4,7 @@
 
 enum {
     BRISK_ROUND = 50,    /* milliseconds, after a request */
-    SLOW_ROUND = 500,    /* while Kafka is at work */
+    SLOW_ROUND = 500,    /* while Kafka is at work, and nothing has changed for a while */
     RETRY_GAP = 1000,    /* after a refusal */
     DISAGREEMENT = 3000, /* how long brokers and controller may differ before the difference is believed */
 };
@@ -19,6 +19,7 @@ static void add_tasks(Job *job)
                            .row = &job->plan->rows.items[i],
                            .record = record,
                            .commit = UNKNOWN,
+                           .bytes_left = job->plan->rows.items[i].bytes,
                            .active = !record->closed});
     }
 }
@@ -97,6 +98,8 @@ static void judge_all(Job *job)
         Judgement judgement = judge(job, task);
         if (judgement.next != task->judgement.next || !task->since)
             task->since = now;
+        if (task->judgement.next == NEXT_WATCH && judgement.next != NEXT_WATCH)
+            job->changed_at = now;
         task->judgement = judgement;
     }
 }
@@ -238,25 +241,36 @@ static void leave_as_last_seen(Job *job)
 
 /* Sending */
 
-/* One batch a round, so that each rests on a snapshot of its own. The later changes go first. */
-static bool send_batch(Job *job)
+static RowTasks batch_of(Job *job, ChangeKind kind)
 {
     int64_t now = clock_wall();
-    for (ChangeKind kind = CHANGE_COUNT - 1; kind > CHANGE_NONE; kind--) {
-        RowTasks batch = {0};
-        FOR_EACH (RowTask, task, job->tasks) {
-            bool due = task->active && task->judgement.next == NEXT_SEND && task->judgement.change == kind;
-            bool too_soon =
-                task->tries[kind] > 0 && now < task->record->at + RETRY_GAP && now >= task->record->at;
-            if (due && !too_soon && batch.count < LARGEST_BATCH)
-                LIST_ADD(&job->scratch, batch, task);
-        }
-        if (batch.count > 0) {
-            changes_send(job, kind, &batch);
-            return true;
-        }
+    RowTasks batch = {0};
+    FOR_EACH (RowTask, task, job->tasks) {
+        bool due = task->active && task->judgement.next == NEXT_SEND && task->judgement.change == kind;
+        bool too_soon =
+            task->tries[kind] > 0 && now < task->record->at + RETRY_GAP && now >= task->record->at;
+        if (due && !too_soon && batch.count < LARGEST_BATCH)
+            LIST_ADD(&job->scratch, batch, task);
     }
-    return false;
+    return batch;
+}
+
+/* One batch a round, so that each rests on a snapshot of its own. The later changes go first, except that
+ * final lists take turns with copies: a few become due in every round, and would keep the brokers idle. */
+static bool send_batch(Job *job)
+{
+    ChangeKind kind = CHANGE_COPY;
+    RowTasks batch = job->last_sent == CHANGE_ARRANGE ? batch_of(job, kind) : (RowTasks){0};
+    for (ChangeKind later = CHANGE_COUNT - 1; batch.count == 0 && later > CHANGE_NONE; later--) {
+        kind = later;
+        batch = batch_of(job, kind);
+    }
+    if (batch.count == 0)
+        return false;
+    changes_send(job, kind, &batch);
+    job->last_sent = kind;
+    job->changed_at = clock_monotonic();
+    return true;
 }
 
 static bool awaits_an_effect(const Job *job)
@@ -266,6 +280,15 @@ static bool awaits_an_effect(const Job *job)
                              (task->in_doubt && delivery_took_effect(task->record->delivery))))
             return true;
     return false;
+}
+
+/* A small copy ends within moments, and a large one takes hours. So the rest grows with the time since the
+ * last change, up to a limit that spares a cluster which is slow to read. */
+static int64_t rest_while_waiting(const Job *job, int64_t scan_cost)
+{
+    int64_t longest = MAX_OF(SLOW_ROUND, MIN_OF(scan_cost * 4, SECONDS(5)));
+    int64_t quiet = clock_monotonic() - job->changed_at;
+    return MIN_OF(MAX_OF(MAX_OF(BRISK_ROUND, scan_cost), quiet / 4), longest);
 }
 
 static void explain_doubt(Job *job)
@@ -325,7 +348,7 @@ void run_loop(Job *job)
         else if (active_topics(job).count == 0)
             rest = 0;
         else
-            rest = MAX_OF(SLOW_ROUND, MIN_OF(cost * 4, SECONDS(5)));
+            rest = rest_while_waiting(job, cost);
         explain_doubt(job);
     }
     if (has_judged && !job->blind_since)

@@ -72,15 +72,27 @@ static void configure(const Effect *effect)
     *configs = kept;
 }
 
+static bool is_copying(const Partition *partition)
+{
+    FOR_EACH_ID (id, partition_detail(partition)->adding)
+        if (script.copies_bytes && !fetchers_have_copied(partition, id))
+            return true;
+    return false;
+}
+
 void script_wait(int64_t milliseconds)
 {
     script.now += milliseconds;
+    if (script.copies_bytes)
+        fetchers_run(&script.fetchers, script.truth, script.now);
     for (size_t i = 0; i < pending.count; i++) {
         Effect effect = pending.items[i];
         if (effect.due == UNKNOWN || effect.due > script.now)
             continue;
-        pending.items[i].due = UNKNOWN;
         Partition *partition = (Partition *)snapshot_partition(script.truth, effect.name, effect.partition);
+        if (effect.kind == EFFECT_CATCH_UP && is_copying(partition))
+            continue;
+        pending.items[i].due = UNKNOWN;
         if (effect.kind == EFFECT_CONFIG)
             configure(&effect);
         else if (effect.kind == EFFECT_ELECT)
@@ -175,7 +187,7 @@ Snapshot *wrap_collector_scan(Collector *collector, Scope scope, Error *error)
     return NULL;
 }
 
-/* The sizes are the fixture's. */
+/* The sizes are in the snapshot already. */
 WRAP(collector_read_replica_logs);
 void wrap_collector_read_replica_logs(Collector *collector, Snapshot *snapshot,
                                       const PartitionList *partitions, unsigned facts)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "../support/fetchers.h"
 #include "model/snapshot.h"
 
 typedef enum Mishap {
@@ -33,6 +34,8 @@ typedef struct Script {
     Mishap mishaps[32];   /* for each change, in the order of sending */
     int64_t copy_time;    /* that a new replica takes to get in sync */
     int64_t routing_time; /* that the next search for the controller takes */
+    bool copies_bytes;    /* it must also have fetched the leader's log */
+    Fetchers fetchers;
     bool silent;
     void (*each_scan)(void); /* or NULL */
     LIST(SentChange) sent;
