@@ -6,8 +6,8 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from bench.figure import Figure, print_table, rows_exist
 from bench.scale import churn, commands, console, growth, plans
-from bench.scale.figure import HEADING, Figure
 from bench.scale.stage import Stage, large_stage
 
 ON_THE_LARGE_CLUSTER: dict[str, Callable[[Stage], Iterator[Figure]]] = {
@@ -16,6 +16,7 @@ ON_THE_LARGE_CLUSTER: dict[str, Callable[[Stage], Iterator[Figure]]] = {
     "first-screen": console.first_screen,
     "keys": console.keys,
     "evacuate": commands.evacuate,
+    "recover": commands.recover,
     "growth": growth.growth,
     "idle": console.idle,
     "large-memory": churn.large_memory,
@@ -40,15 +41,9 @@ def figures(binary: Path, rows: list[str]) -> Iterator[Figure]:
 
 
 def main(binary: str, *rows: str) -> int:
-    if unknown := [row for row in rows if row not in ROWS]:
-        print(f"there is no row {unknown[0]}; the rows are {' '.join(ROWS)}", file=sys.stderr)
+    if not rows_exist(rows, ROWS):
         return 2
-    print(HEADING, flush=True)
-    missed = False
-    for figure in figures(Path(binary).resolve(), list(rows) or ROWS):
-        print(figure, flush=True)
-        missed |= not figure.holds
-    return int(missed)
+    return print_table(figures(Path(binary).resolve(), list(rows) or ROWS))
 
 
 if __name__ == "__main__":

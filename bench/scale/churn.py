@@ -7,9 +7,9 @@ import statistics
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench.scale.figure import Figure, ratio
+from bench.figure import Figure, ratio, say
 from bench.scale.screen import PARTITION, REFRESH, Screen
-from bench.scale.stage import Stage, empty_stage, say, spread
+from bench.scale.stage import Stage, empty_stage, spread
 from bench.scale.tap import Tap
 from lab.ghosts import FIRST_GHOST, REAL_BROKER
 

@@ -8,8 +8,8 @@ import statistics
 import time
 from collections.abc import Iterator
 
+from bench.figure import Figure, amount, ratio
 from bench.scale.commands import ROUNDS, Floor
-from bench.scale.figure import Figure, amount, ratio
 from bench.scale.screen import DOWN, PARTITION, REFRESH, UP, Screen
 from bench.scale.stage import GHOSTS, PARTITIONS_PER_TOPIC, Stage
 from bench.scale.tap import Tap

@@ -9,8 +9,8 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from bench.figure import Figure, ratio
 from bench.measure import measure
-from bench.scale.figure import Figure, ratio
 from bench.scale.stage import PARTITIONS_PER_TOPIC, Stage
 
 SIZES = (20_000, 200_000, 2_000_000)

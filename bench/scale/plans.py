@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from bench.scale.figure import Figure, count
-from bench.scale.stage import PARTITIONS_PER_TOPIC, Stage, empty_stage, say, spread
+from bench.figure import Figure, count, say
+from bench.scale.stage import PARTITIONS_PER_TOPIC, Stage, empty_stage, spread
 from bench.scale.tap import Tap
 from lab.cluster import accepted
 from lab.ghosts import FIRST_GHOST, PATIENCE, REAL_BROKER

@@ -1,17 +1,14 @@
-"""The cluster that is measured, and kmedic aimed at it."""
+"""The cluster that is measured."""
 
 from __future__ import annotations
 
 import contextlib
-import json
-import os
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from bench.measure import Cost, measure
+from bench.figure import say
+from bench.product import Product
 from lab.cluster import Cluster
 from lab.ghosts import FIRST_GHOST, HAUNTED, Ghosts, Layout
 from lab.shape import OFFSETS_PARTITIONS
@@ -20,10 +17,6 @@ GHOSTS = range(FIRST_GHOST, FIRST_GHOST + 99)
 DEAD = tuple(GHOSTS[40:43])
 TOPICS, PARTITIONS_PER_TOPIC = 4000, 50
 PARTITIONS = TOPICS * PARTITIONS_PER_TOPIC + OFFSETS_PARTITIONS
-
-
-def say(text: str) -> None:
-    print(f"  ({text})", file=sys.stderr, flush=True)
 
 
 def spread(topics: int, ghosts: range = GHOSTS) -> Layout:
@@ -38,24 +31,6 @@ def spread(topics: int, ghosts: range = GHOSTS) -> Layout:
         ]
         for t in range(topics)
     }
-
-
-class Product:
-    """The binary, with folders of its own that are new for each cluster."""
-
-    def __init__(self, binary: Path, home: Path, *source: str):
-        self.binary, self.home, self.source = binary, home, source
-        self.env = {key: value for key, value in os.environ.items() if not key.startswith("KMEDIC_")}
-        self.env |= {f"XDG_{kind}_HOME": str(home / kind) for kind in ("STATE", "CONFIG", "DATA")}
-
-    def command(self, *args: object) -> list[str]:
-        return [str(word) for word in (self.binary, *self.source, *args)]
-
-    def measure(self, *args: object) -> Cost:
-        return measure(*self.command(*args), env=self.env)
-
-    def json(self, *args: object) -> Any:
-        return json.loads(self.measure(*args, "--json").output)
 
 
 class Stage:

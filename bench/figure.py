@@ -1,8 +1,9 @@
-"""One line of the table."""
+"""The table of a benchmark, and its lines."""
 
 from __future__ import annotations
 
 import statistics
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -38,3 +39,23 @@ def ratio(what: str, pairs: Iterable[tuple[float, float]], unit: str, most: floa
 def count(what: str, found: int, wanted: int, exact: bool = True, cost: str = "") -> Figure:
     """`exact` says whether they are the very ones that were wanted."""
     return Figure(what, cost, "", f"{found:,}", f"exactly {wanted:,}", exact and found == wanted)
+
+
+def say(text: str) -> None:
+    print(f"  ({text})", file=sys.stderr, flush=True)
+
+
+def rows_exist(chosen: Iterable[str], rows: list[str]) -> bool:
+    if unknown := [row for row in chosen if row not in rows]:
+        print(f"there is no row {unknown[0]}; the rows are {' '.join(rows)}", file=sys.stderr)
+    return not unknown
+
+
+def print_table(figures: Iterable[Figure]) -> int:
+    """Returns the exit status."""
+    print(HEADING, flush=True)
+    missed = False
+    for figure in figures:
+        print(figure, flush=True)
+        missed |= not figure.holds
+    return int(missed)
