@@ -64,6 +64,7 @@ static void put_finding(JsonWriter *json, const Finding *finding)
     json_put_string(json, "runbook", finding->kind->runbook);
     json_put_ids(json, "brokers", finding->brokers);
     json_put_strings(json, "topics", &finding->topics);
+    json_put_strings(json, "groups", &finding->groups);
     json_put_int(json, "partition_count", (int64_t)finding->partitions.count);
     json_begin_array(json, "details");
     FOR_EACH (const DocLine, line, finding->doc.lines)

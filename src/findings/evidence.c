@@ -76,6 +76,16 @@ static bool was_watched(const Snapshot *snapshot)
     return evidence_watched(snapshot) >= EVIDENCE_LEAST_WATCH;
 }
 
+static bool knows_racks(const Snapshot *snapshot)
+{
+    size_t placed = 0, unplaced = 0;
+    FOR_EACH (const Broker, broker, snapshot->brokers) {
+        placed += broker->rack != NULL;
+        unplaced += !broker->rack && !snapshot_lists(snapshot, broker->id);
+    }
+    return unplaced == 0 || (placed == 0 && snapshot->source != SOURCE_TEXT);
+}
+
 bool evidence_holds(const Snapshot *snapshot, unsigned needs)
 {
     static const struct {
@@ -86,7 +96,7 @@ bool evidence_holds(const Snapshot *snapshot, unsigned needs)
         {NEEDS_SURVIVORS, knows_survivors}, {NEEDS_QUORUM_LEADER, quorum_is_described},
         {NEEDS_STARTS, sees_starts},        {NEEDS_ZOOKEEPER, heard_zookeeper},
         {NEEDS_JOURNAL, knows_journal},     {NEEDS_TRANSACTIONS, searched_transactions},
-        {NEEDS_WATCHING, was_watched},
+        {NEEDS_WATCHING, was_watched},      {NEEDS_RACKS, knows_racks},
     };
     for (Part part = 0; part < PART_COUNT; part++)
         if (needs & NEEDS_PART(part) && !knows_part(snapshot, part))

@@ -18,6 +18,7 @@ enum {
     NEEDS_JOURNAL = NEEDS_NO_GAPS << 6,       /* what earlier plans did */
     NEEDS_TRANSACTIONS = NEEDS_NO_GAPS << 7,  /* a search since the journal's last truncation */
     NEEDS_WATCHING = NEEDS_NO_GAPS << 8,      /* scans over EVIDENCE_LEAST_WATCH, not a single one */
+    NEEDS_RACKS = NEEDS_NO_GAPS << 9,         /* the racks of the brokers that are down, if any has one */
 
     NEEDS_ALL_PARTITIONS = NEEDS_METADATA | NEEDS_NO_GAPS,
     EVIDENCE_LEAST_WATCH = 15000, /* milliseconds */

@@ -37,7 +37,8 @@ typedef struct Finding {
     IdList brokers;           /* or voters. For broker-down, the one to bring back first is in front */
     PartitionList partitions; /* those it touches; advice about configs names topics instead */
     StringList topics;
-    Doc doc; /* the evidence, then what to do; it does not repeat the summary */
+    StringList groups; /* that a dead broker stops */
+    Doc doc;           /* the evidence, then what to do; it does not repeat the summary */
 } Finding;
 
 typedef LIST(Finding) FindingList;

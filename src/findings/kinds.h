@@ -19,6 +19,8 @@
       .needs = NEEDS_ALL_PARTITIONS | NEEDS_SURVIVORS)                                                       \
     X(FINDING_BROKER_DOWN, check_broker_down, "broker-down", "broker-loss", .needs = NEEDS_ALL_PARTITIONS,   \
       .explains_lag = true)                                                                                  \
+    X(FINDING_RACK_DOWN, check_rack_down, "rack-down", "broker-loss",                                        \
+      .needs = NEEDS_ALL_PARTITIONS | NEEDS_RACKS)                                                           \
     X(FINDING_BROKER_STARTING, check_broker_starting, "broker-starting", "broker-loss",                      \
       .needs = NEEDS_METADATA | NEEDS_STARTS)                                                                \
     X(FINDING_LOG_DIR_OFFLINE, check_log_dir_offline, "log-dir-offline", "broker-loss",                      \

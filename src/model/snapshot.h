@@ -178,6 +178,7 @@ typedef struct Group {
     const char *error;             /* why its offsets could not be read */
     LIST(CommittedOffset) commits; /* by topic, then partition */
     bool is_share;                 /* a share group, whose start offsets stand for committed ones */
+    StringList clients;  /* some of its members' client ids; read only if it reads an offline partition */
     int32_t coordinator; /* the broker that listed it. Only for sending it a change, so no recording has it */
 } Group;
 

@@ -130,6 +130,7 @@ static const Field group_fields[] = {
     FIELD(Group, error),
     FIELD(Group, is_share, .key = "share"),
     FIELD_LIST(Group, commits, committed_offset_fields),
+    FIELD(Group, clients),
     FIELD(Group, coordinator, .unrecorded = true),
     {0},
 };

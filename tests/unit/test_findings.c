@@ -147,6 +147,36 @@ TEST(an_empty_last_leader_is_urgent)
                  "partitions-offline");
 }
 
+TEST(a_dead_broker_names_the_groups_that_it_stops)
+{
+    found_in("brokers 2; topic t min=1; p 0 replicas=1 isr=1; p 1 replicas=2;"
+             "topic __consumer_offsets min=1; p 0 replicas=2; p 1 replicas=1 isr=1;"
+             "group a; commit t 1 offset=1; group b state=Stable client=billing-7; commit t 0 offset=1;"
+             "group d; commit t 1 offset=1");
+    const Finding *finding = findings_find(&findings, "broker-down");
+    assert_int_equal(finding->groups.count, 2);
+    assert_contains(doc_text(&finding->doc), "Group a has no coordinator.");
+    assert_contains(doc_text(&finding->doc), "Group b reads 1 offline partition (client billing-7).");
+
+    found_in("failed groups; topic __consumer_offsets min=1; p 0 replicas=1 isr=1");
+    assert_contains(doc_text(&findings_find(&findings, "broker-down")->doc), "Groups may be stopped: ");
+}
+
+#define RACKS(fourth)                                                                                        \
+    "broker 1 down rack=a; broker 2 down rack=b; broker 3 rack=c; broker 4 " fourth ";"                      \
+    "topic t min=1; p 0 replicas=3,1,2 leader=3 isr=3"
+
+TEST(a_rack_is_down_when_all_of_its_several_brokers_are)
+{
+    assert_found(RACKS("down rack=a"), "broker-down rack-down");
+    assert_string_equal(findings.items[1].summary, "rack a down, with all 2 brokers there");
+    assert_ids(findings.items[1].brokers, "1,4");
+    assert_found(RACKS("rack=a"), "broker-down");
+    assert_true(evidence_holds(snapshot, finding_kinds[FINDING_RACK_DOWN].needs));
+    assert_found(RACKS("down"), "broker-down");
+    assert_false(evidence_holds(snapshot, finding_kinds[FINDING_RACK_DOWN].needs));
+}
+
 TEST(groups_are_watched)
 {
     assert_found("topic __consumer_offsets; p 0 replicas=1 isr=1",
@@ -233,6 +263,8 @@ int main(void)
         cmocka_unit_test(a_failed_disk_is_not_lag),
         cmocka_unit_test(a_leader_that_nobody_follows_is_blamed),
         cmocka_unit_test(an_empty_last_leader_is_urgent),
+        cmocka_unit_test(a_dead_broker_names_the_groups_that_it_stops),
+        cmocka_unit_test(a_rack_is_down_when_all_of_its_several_brokers_are),
         cmocka_unit_test(groups_are_watched),
         cmocka_unit_test(a_move_stalls_on_a_dead_target_but_not_on_a_dead_source),
         cmocka_unit_test(a_throttle_needs_a_move_behind_it),

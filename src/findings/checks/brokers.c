@@ -2,9 +2,11 @@
 #include "base/table.h"
 #include "describe/describe.h"
 #include "findings/checks/checks.h"
+#include "model/groups_hit.h"
 #include "model/starting.h"
 
 enum {
+    MOST_GROUPS = 5,  /* that a finding describes */
     DISK_ADVICE = 75, /* percent */
     DISK_WARNING = 85,
     DISK_CRITICAL = 95,
@@ -146,6 +148,39 @@ static void advise_return(const CheckContext *context, Doc *doc, IdList order)
     doc_gap(doc);
 }
 
+static void describe_group_hit(const CheckContext *context, Doc *doc, const GroupHit *hit)
+{
+    Buf text = {0};
+    buf_printf(&text, "Group %s", hit->group->id);
+    if (hit->offline > 0)
+        buf_printf(&text, " reads %s%s", fmt_counted((int64_t)hit->offline, "offline partition").text,
+                   hit->no_coordinator ? ", and" : "");
+    if (hit->no_coordinator)
+        buf_puts(&text, " has no coordinator");
+    if (hit->group->clients.count > 0)
+        buf_printf(&text, " (%s %s)", one_or_many(hit->group->clients.count, "client", "clients"),
+                   words_names(context->arena, &hit->group->clients));
+    doc_add(doc, ROLE_TEXT, 0, "%s.", buf_text(&text));
+    buf_free(&text);
+}
+
+static void name_groups(const CheckContext *context, Finding *finding)
+{
+    const Snapshot *snapshot = context->snapshot;
+    GroupsHit hits = groups_hit(context->arena, snapshot);
+    FOR_EACH (const GroupHit, hit, hits) {
+        LIST_ADD(context->arena, finding->groups, hit->group->id);
+        if (finding->groups.count <= MOST_GROUPS)
+            describe_group_hit(context, &finding->doc, hit);
+    }
+    describe_rest(&finding->doc, 0, hits.count, MOST_GROUPS);
+    const char *error = snapshot->parts[PART_GROUPS].error;
+    if (!snapshot_knows(snapshot, PART_GROUPS) && snapshot_topic(snapshot, OFFSETS_TOPIC))
+        doc_add(&finding->doc, ROLE_TEXT, 0, "%s may be stopped%s: %s.",
+                hits.count ? "Other groups" : "Groups", hits.count ? " too" : "",
+                error ? error : "they have not been read");
+}
+
 void check_broker_down(CheckContext *context)
 {
     IdList all = brokers_return_order(context->arena, &context->loads), holding = {0};
@@ -177,6 +212,8 @@ void check_broker_down(CheckContext *context)
     if (explained.count > 0)
         doc_add(&finding->doc, ROLE_TEXT, 0, "Impact so far: %s.", words_harm(context->arena, counts));
     advise_return(context, &finding->doc, order);
+    if (counts.offline > 0)
+        name_groups(context, finding);
     check_attach(context, finding, explained);
 }
 

@@ -5,8 +5,10 @@
 #include "kafka/types.h"
 
 typedef struct DescribedGroup {
+    const char *name;
     int code;
     int32_t operations;
+    StringList clients; /* each member's client id; only of a group that uses the classic protocol */
 } DescribedGroup;
 
 typedef LIST(DescribedGroup) DescribeGroupsReply; /* never empty */

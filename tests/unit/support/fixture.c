@@ -225,8 +225,10 @@ static void read_log(const Line *line)
 static void read_group(const Line *line)
 {
     const char *state = value(line, "state");
-    LIST_ADD(line->arena, line->snapshot->groups,
-             (Group){.id = word(line, 1), .state = state ? state : "Empty", .is_share = has(line, "share")});
+    Group group = {.id = word(line, 1), .state = state ? state : "Empty", .is_share = has(line, "share")};
+    if (value(line, "client"))
+        LIST_ADD(line->arena, group.clients, value(line, "client"));
+    LIST_ADD(line->arena, line->snapshot->groups, group);
 }
 
 static void read_commit(const Line *line)

@@ -18,7 +18,7 @@
  *           [removing=IDS] [observers=IDS] [hwm=N] [for=AGE]
  *       With neither leader= nor isr= it is healthy, led by its first replica. With isr= alone it is offline.
  *   copy BROKER [end=N] [epoch=N] [start=N] [size=N] [epochs=EPOCH:END,...]    of the last partition
- *   group ID [state=S] [share]
+ *   group ID [state=S] [share] [client=ID]
  *   commit TOPIC INDEX offset=N [epoch=N] [start=N] [end=N] [epoch_end=N]  of the last group
  *   quorum [leader=ID] [epoch=N] [calm=AGE]                               without leader=, it has none
  *   observer ID [lag=N] [fetched=AGE] [caught_up=AGE] [moved] [still=AGE]  after quorum
