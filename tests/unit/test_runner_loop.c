@@ -334,13 +334,27 @@ static int64_t time_of(const char *change)
     return UNKNOWN;
 }
 
+static void expect_room_for_t_2(void)
+{
+    size_t small = 0;
+    for (int32_t index = 3; index < 6; index++)
+        small += partition_is_reassigning(snapshot_partition(script.truth, "t", index));
+    if (script.now > FIXTURE_NOW + SECONDS(1) && script.now < FIXTURE_NOW + SECONDS(5))
+        assert_int_equal(small, 1);
+}
+
+/* t-2 waits for broker 1, which is sending t-0 and t-1. The small ones could keep its receiver full. */
 TEST(small_partitions_do_not_starve_a_large_one_that_is_more_at_risk)
 {
-    const Batch batches[] = {
-        {1, "1,6", "1", 100 * MB}, {2, "1,6", "1", 200 * MB}, {40, "2,5,6", "2,5", 5 * MB}, {0}};
-    begin_copying("", batches, "evacuate --broker 6 --to 3 --throttle 5MB");
+    const Batch batches[] = {{1, "1,3,6", "1,3", 60 * MB},
+                             {1, "1,3,6", "1,3", 200 * MB},
+                             {1, "1,2,6", "1,2", 300 * MB},
+                             {3, "5,2,4,6", "5,2,4", 45 * MB},
+                             {0}};
+    begin_copying("", batches, "evacuate --broker 6 --to 2,3 --throttle 5MB");
+    script.each_scan = expect_room_for_t_2;
     assert_int_equal(apply(), OUTCOME_DONE);
-    assert_true(time_of("assign t-2 1,3") < time_of("assign t-3 2,5,3"));
+    assert_in_range(time_of("assign t-2 1,2,3"), 0, SECONDS(30));
 }
 
 static void expect_short_lists(void)
