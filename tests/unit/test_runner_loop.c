@@ -294,6 +294,15 @@ TEST(small_partitions_go_many_at_a_time)
     assert_in_range(script.now - FIXTURE_NOW, 0, SECONDS(7));
 }
 
+TEST(partitions_that_get_in_sync_moments_apart_share_a_request)
+{
+    begin_copying("", (Batch[]){{1, "1,4", "1,4", 1000}, {1, "1,4", "1,4", 6 * MB}, {0}},
+                  "evacuate --broker 4 --to 3");
+    script.copy_time = 0;
+    assert_int_equal(apply(), OUTCOME_DONE);
+    assert_contains(sent(), "assign t-0 1,4,3; assign t-0 1,3; delete");
+}
+
 static void take_two_seconds(void)
 {
     expect_throttles_on_all_that_copy();
@@ -508,6 +517,7 @@ int main(void)
         cmocka_unit_test(a_reassignment_is_throttled_for_as_long_as_it_copies),
         cmocka_unit_test(an_old_replica_is_kept_while_one_that_stays_is_out_of_sync),
         cmocka_unit_test(small_partitions_go_many_at_a_time),
+        cmocka_unit_test(partitions_that_get_in_sync_moments_apart_share_a_request),
         cmocka_unit_test(on_a_slow_cluster_the_throttles_are_set_once_for_each_group),
         cmocka_unit_test(large_partitions_go_two_at_a_time_and_keep_the_throttle_full),
         cmocka_unit_test(a_partition_of_unknown_size_counts_as_large),

@@ -11,11 +11,13 @@
 #include "model/survivors.h"
 
 #define LONGEST_IDLE_THROTTLE SECONDS(10) /* on a partition that is done, while others copy */
+#define GROUPING_TIME SECONDS(1)
 
 typedef struct Reassigner {
     size_t rates_applied;  /* how many of the run's rates this job has put into effect */
     int64_t failing_since; /* to prepare the next partitions, or 0 */
     int64_t throttled_at;
+    int64_t copied_since; /* when the first of the partitions that wait to be finished was seen so, or 0 */
     ReassignmentWatch watch;
 } Reassigner;
 
@@ -274,6 +276,33 @@ static bool throttle(Job *job, Reassigner *state, const RowTasks *in_flight, con
     return result == THROTTLING_IN_PLACE || clock_monotonic() - began < SECONDS(1);
 }
 
+static bool is_ready_to_finish(const RowTask *task)
+{
+    const Judgement *judgement = &task->judgement;
+    return task->active && task_made(task, CHANGE_COPY) &&
+           (judgement->outcome == OUTCOME_DONE ||
+            (judgement->next == NEXT_SEND && judgement->change == CHANGE_ARRANGE));
+}
+
+/* Partitions that started together get in sync moments apart. The first wait a little for the others, so that
+ * they share a request and a journal entry. They are safe meanwhile. */
+static void finish_in_groups(Job *job, Reassigner *state, const RowTasks *in_flight)
+{
+    RowTasks ready = {0};
+    FOR_EACH (RowTask, task, job->tasks)
+        if (is_ready_to_finish(task))
+            LIST_ADD(&job->scratch, ready, task);
+    if (ready.count == 0 || state->copied_since == 0)
+        state->copied_since = ready.count ? job->judged_at : 0;
+
+    bool others_copy = false;
+    FOR_EACH (RowTask *, task, *in_flight)
+        others_copy |= partition_detail((*task)->partition)->adding.count > 0;
+    if (others_copy && job->judged_at - state->copied_since < GROUPING_TIME)
+        FOR_EACH (RowTask *, task, ready)
+            (*task)->judgement.next = NEXT_QUEUED;
+}
+
 static void attend(Job *job)
 {
     if (!job->executor_state)
@@ -285,6 +314,7 @@ static void attend(Job *job)
         if (is_in_flight(task))
             LIST_ADD(&job->scratch, in_flight, task);
     RowTasks starting = pacing_admit(job, &in_flight);
+    finish_in_groups(job, state, &in_flight);
 
     if (!knows_min_isr(job, state, &starting) || !throttle(job, state, &in_flight, &starting)) {
         FOR_EACH (RowTask, task, job->tasks)

@@ -88,6 +88,7 @@ void fetchers_run(Fetchers *fetchers, Snapshot *cluster, int64_t until)
         const Broker *brokers = cluster->brokers.items;
         size_t count = cluster->brokers.count, first = (size_t)fetchers->tick * 2654435761U >> 16;
         for (size_t i = first; i < first + count * count; i++)
-            fetch(fetchers, cluster, &brokers[i / count % count], &brokers[i % count]);
+            if (brokers[i / count % count].state == BROKER_UP)
+                fetch(fetchers, cluster, &brokers[i / count % count], &brokers[i % count]);
     }
 }
