@@ -173,6 +173,61 @@ TEST(a_last_leader_that_was_stopped_again_is_not_safe_to_start)
     assert_int_equal(after(text, START(2)).safety, SAFETY_SAFE);
 }
 
+TEST(a_wiped_last_leader_counts_before_it_has_reported_its_disk)
+{
+    WhatIf result = after(WAITING " offline=1,2; copy 1 end=0; copy 3 epoch=0 end=300" QUORUM, START(2));
+    assert_int_equal(result.safety, SAFETY_UNSAFE);
+    assert_true(is_found("empty-leader-waiting"));
+    const char *unread = WAITING " offline=1,2; copy 1; copy 3 epoch=0 end=300" QUORUM;
+    assert_int_equal(after(unread, START(2)).safety, SAFETY_UNKNOWN);
+    assert_int_equal(after(unread, (Change){.start = IDS(2), .empty = IDS(1)}).safety, SAFETY_UNSAFE);
+}
+
+TEST(an_empty_broker_must_neither_win_nor_be_followed)
+{
+    const char *offline = "cluster zookeeper; brokers 2; topic a min=1; p 0 replicas=1,2,3 isr=1 epoch=3;"
+                          "copy 2 epoch=0 end=40";
+    assert_int_equal(after(offline, START(1)).safety, SAFETY_SAFE);
+    WhatIf result = after(offline, (Change){.start = IDS(1), .empty = IDS(1)});
+    assert_int_equal(result.erases.count, 2);
+    assert_int_equal(result.erases.items[0].records, 40);
+    assert_contains(doc_text(&result.doc), "elect broker 1 with an empty disk");
+    assert_int_equal(after(offline, (Change){.start = IDS(3), .empty = IDS(1, 3)}).safety, SAFETY_SAFE);
+
+    const char *led =
+        "cluster zookeeper; brokers 1; topic a min=1; p 0 replicas=1,2,3 leader=1 isr=1 epoch=4;"
+        "copy 1 end=0; cut a 0 offset=0";
+    given(led);
+    assert_true(whatif(snapshot, (Change){.start = IDS(3), .empty = IDS(1, 3)}, &arena, &result, NULL));
+    assert_int_equal(result.safety, SAFETY_SAFE);
+    snapshot->past.truncations.count = 0;
+    assert_true(whatif(snapshot, (Change){.start = IDS(2), .empty = IDS(1)}, &arena, &result, NULL));
+    assert_int_equal(result.erases.count, 1);
+    assert_contains(doc_text(&result.doc), "That leader must stop first");
+}
+
+TEST(a_restart_beside_live_leaders_is_safe_whatever_deleted_topics_left_in_the_journal)
+{
+    const char *modes[] = {"cluster zookeeper", "cluster elr" QUORUM, QUORUM};
+    for (size_t i = 0; i < COUNT_OF(modes); i++) {
+        const char *text =
+            arena_printf(&arena,
+                         "%s; brokers 2,3; broker 1 starting; cut gone 0 offset=0; topic a min=2;"
+                         "p 0 replicas=1,2 leader=2 isr=2 epoch=2; copy 2 epoch=0 end=9 epochs=0:9;"
+                         "p 1 replicas=2,1,3 leader=2 isr=1,2,3; p 2 replicas=1,2,3",
+                         modes[i]);
+        assert_int_equal(after(text, START(1)).safety, SAFETY_SAFE);
+    }
+}
+
+TEST(a_last_leader_that_was_seen_empty_is_brought_back_last)
+{
+    given("cluster zookeeper; topic a min=1; p 0 replicas=1,2 isr=1 epoch=5");
+    assert_contains(broker_down_text(), "Bring broker 1 back first");
+    LIST_ADD(&snapshot->arena, snapshot->past.seen_logs, (SeenLogs){.topic = "a", .emptied = IDS(1)});
+    assert_contains(broker_down_text(), "bring broker 2 back first: it may hold the only copy");
+}
+
 #define ELECTED "brokers 2; topic a min=1 id=1; p 0 replicas=1,2,3 leader=2 isr=2 epoch=2 hwm=1000"
 
 TEST(a_broker_that_missed_an_unclean_election_erases_as_it_starts)
@@ -329,8 +384,11 @@ TEST(an_inherited_min_isr_is_that_of_the_next_leader)
 
 TEST(a_change_must_name_what_exists)
 {
-    const Change bad[] = {
-        STOP(9), {.stop_rack = "z"}, {.stop = IDS(1), .start = IDS(1)}, {.stop_rack = NULL}};
+    const Change bad[] = {STOP(9),
+                          {.stop_rack = "z"},
+                          {.stop = IDS(1), .start = IDS(1)},
+                          {.stop_rack = NULL},
+                          {.stop = IDS(1), .empty = IDS(9)}};
     for (size_t i = 0; i < COUNT_OF(bad); i++) {
         WhatIf result;
         Error error;
@@ -352,6 +410,10 @@ int main(void)
         cmocka_unit_test(a_last_leader_that_came_back_behind_makes_the_elr_members_start_unsafe),
         cmocka_unit_test(whatever_shows_that_the_last_leader_is_behind_counts),
         cmocka_unit_test(a_last_leader_that_was_stopped_again_is_not_safe_to_start),
+        cmocka_unit_test(a_wiped_last_leader_counts_before_it_has_reported_its_disk),
+        cmocka_unit_test(an_empty_broker_must_neither_win_nor_be_followed),
+        cmocka_unit_test(a_restart_beside_live_leaders_is_safe_whatever_deleted_topics_left_in_the_journal),
+        cmocka_unit_test(a_last_leader_that_was_seen_empty_is_brought_back_last),
         cmocka_unit_test(a_broker_that_missed_an_unclean_election_erases_as_it_starts),
         cmocka_unit_test(a_rewind_journals_the_replicas_that_no_cut_waits_for),
         cmocka_unit_test(an_old_cut_does_not_hide_a_new_election),

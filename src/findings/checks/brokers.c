@@ -92,6 +92,8 @@ static const char *why_first(Arena *arena, const BrokerLoad *load)
     if (load->restores_min_isr > 0)
         return arena_printf(arena, "it restores writes to %s",
                             fmt_counted(load->restores_min_isr, "partition").text);
+    if (load->out_of_sync == 0)
+        return "it may hold the only copy of some records";
     return arena_printf(arena, "it restores the margin of %s",
                         fmt_counted(load->out_of_sync, "partition").text);
 }

@@ -30,8 +30,8 @@ void group_clients_read(Scan *scan, const Listing *listing)
     LIST(const PlacedGroup *) wanted = {0};
     FOR_EACH (const PlacedGroup, placed, listing->groups) {
         const Group *group = snapshot_group(scan->snapshot, placed->listed.name);
-        if (wanted.count < MOST_GROUPS && group && group_is_running(group) && !group->is_share &&
-            group_hit(scan->snapshot, group).offline > 0)
+        if (wanted.count < MOST_GROUPS && group && !group->error && group_is_running(group) &&
+            !group->is_share && group_hit(scan->snapshot, group).offline > 0)
             LIST_ADD(&scan->arena, wanted, placed);
     }
     FOR_EACH (const Broker, broker, scan->snapshot->brokers) {
