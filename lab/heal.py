@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from lab.cluster import BROKER, OFFSETS, TOPIC, Cluster
+from lab.disks import remove_directory, second_directory
 from lab.wait import LabError, until
 
 
@@ -32,6 +33,11 @@ def is_spoilt(cluster: Cluster) -> bool:
 
 def revive_nodes(cluster: Cluster) -> None:
     cluster.resume(*cluster.paused)
+    for broker in cluster.brokers:
+        if second_directory(cluster, broker).exists():
+            if broker in cluster.running:
+                cluster.kill(broker)
+            remove_directory(cluster, broker)
     cluster.start(*(node for node in cluster.shape.nodes if node not in cluster.running))
     until("every broker", cluster.agreed)
 

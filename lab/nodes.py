@@ -125,8 +125,11 @@ class Nodes:
         shutil.rmtree(data, ignore_errors=True)
         if node in self.controllers:
             shutil.copytree(self.release.formatted_storage(), data)
+        self.format_directory(node, data)
+
+    def format_directory(self, node: int, data: Path) -> None:
+        data.mkdir(exist_ok=True)
         if self.controllers:
-            data.mkdir(exist_ok=True)
             identity = {"version": 1, "cluster.id": self.id, "node.id": node, "directory.id": random_id()}
             write_properties(data / "meta.properties", identity)
 

@@ -99,5 +99,7 @@ def node_settings(
             # How long a request to a frozen broker holds up the others.
             "controller.socket.timeout.ms": 4000,
             "replica.socket.timeout.ms": 4000,
+            # The last replica in sync asks three times to hand over before it stops.
+            "controlled.shutdown.retry.backoff.ms": 100,
         }
     return settings | dict(shape.settings)
