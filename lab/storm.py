@@ -45,7 +45,7 @@ def held(logs: Logs) -> Held:
 
 def diverge(logs: list[list[Record]]) -> bool:
     """Whether no log has all the records of the others."""
-    longest = max(logs, key=len, default=[])
+    longest: list[Record] = max(logs, key=len, default=[])
     return any(log != longest[: len(log)] for log in logs)
 
 

@@ -12,7 +12,7 @@ TEST_PHASES := --unit $(UNIT_TESTS) --together tests/cli tests/screen tests/ssh 
 EXTENDED_PACKAGES := deb dist
 EXTENDED_PHASES := --extended tests/e2e
 
-.PHONY: unit check test test-all test-extended faults
+.PHONY: unit check test test-all test-extended faults storm
 
 unit: $(UNIT_TESTS)
 	@$(RUN_TESTS) --unit $(UNIT_TESTS)
@@ -44,6 +44,12 @@ faults:
 	@scripts/packages install build python check kafka
 	@$(MAKE) -s $(IN_PARALLEL) all $(BUILD)/journal_fault.so
 	@ACTIONS="$(ACTIONS)" $(RUN_TESTS) --in-turn tests/e2e/test_faults.py::test_every_fault_ends_truthfully_and_resume_finishes_the_plan
+
+# Random outages, one for each seed. SEEDS="3 20-29" SHAPE=3.9.1-zookeeper chooses others.
+storm:
+	@scripts/packages install build python kafka
+	@$(MAKE) -s $(IN_PARALLEL) all
+	@exec $(PYTHON) -m lab.storm $(BUILD)/kmedic $(or $(SEEDS),1-20) $(if $(SHAPE),--shape $(SHAPE))
 
 $(BUILD)/journal_fault.so: tests/support/journal_fault.c
 	@mkdir -p $(@D)
