@@ -14,7 +14,9 @@ bool seen_logs_append(Journal *journal, const SeenLogsList *list, Error *error)
         json_put_known(&json, "leader_epoch", seen->leader_epoch);
         json_put_int(&json, "seen_at", seen->at);
         json_put_ids(&json, "emptied", seen->emptied);
+        json_put_ids(&json, "rewritten", seen->rewritten);
         json_put_ids(&json, "refilled", seen->refilled);
+        json_put_ids(&json, "in_sync", seen->in_sync);
         json_end_object(&json);
     }
     json_end_array(&json);
@@ -31,7 +33,9 @@ SeenLogsList seen_logs_from_entry(Arena *arena, const Entry *entry)
                          .leader_epoch = json_get_id(row, "leader_epoch"),
                          .at = json_get_known(row, "seen_at"),
                          .emptied = json_get_ids(arena, row, "emptied"),
-                         .refilled = json_get_ids(arena, row, "refilled")};
+                         .rewritten = json_get_ids(arena, row, "rewritten"),
+                         .refilled = json_get_ids(arena, row, "refilled"),
+                         .in_sync = json_get_ids(arena, row, "in_sync")};
         uuid_parse(json_get_string(row, "topic_id"), &seen.topic_id);
         if (seen.topic && seen.partition != UNKNOWN)
             LIST_ADD(arena, list, seen);

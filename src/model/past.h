@@ -35,15 +35,19 @@ typedef struct Truncation {
     IdList rejoined;        /* those seen to run again since, which have truncated their logs */
 } Truncation;
 
-/* What a partition's replicas held when a recovery asked for their brokers to stop. A broker that is down
- * shows no log, and the ISR and the ELR would then mislead. */
+/* What a partition's replicas held when a recovery asked for their brokers to stop or start. A broker that is
+ * down shows no log, and the ISR and the ELR would then mislead. */
 typedef struct SeenLogs {
     const char *topic;
     Uuid topic_id;
     int32_t partition, leader_epoch;
     int64_t at;
-    IdList emptied;  /* hold none of the older records: they came back empty, or followed a leader that did */
-    IdList refilled; /* came back empty, and have copied the records since */
+    /* These lack records that another replica may have: they came back empty, followed a leader that did, or
+     * were outranked. */
+    IdList emptied;
+    IdList rewritten; /* those of them with newer records, which nobody has chosen to give up */
+    IdList refilled;  /* came back empty, and have copied the records since */
+    IdList in_sync;   /* were in sync when it went offline; kept only where Kafka may elect others */
 } SeenLogs;
 
 typedef LIST(SeenLogs) SeenLogsList;

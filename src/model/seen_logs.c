@@ -53,7 +53,7 @@ SeenLogs seen_logs_now(Arena *arena, const Snapshot *snapshot, const Partition *
         return seen;
     bool led = partition->leader != NO_NODE;
     if (has_lapsed(snapshot, partition, &seen) || (led && partition->isr_count == partition->replica_count)) {
-        seen.emptied = seen.refilled = (IdList){0};
+        seen.emptied = seen.rewritten = seen.refilled = seen.in_sync = (IdList){0};
         return seen;
     }
 
@@ -64,6 +64,7 @@ SeenLogs seen_logs_now(Arena *arena, const Snapshot *snapshot, const Partition *
     if (in_sync.count > 0 && (follows_other || was_elected_since(snapshot, &seen)))
         seen.emptied = ids_minus(arena, seen.emptied, in_sync);
     seen.emptied = ids_common(arena, seen.emptied, partition_replicas(partition));
+    seen.rewritten = ids_common(arena, seen.rewritten, seen.emptied);
     seen.refilled = ids_common(arena, seen.refilled, partition_replicas(partition));
     return seen;
 }

@@ -9,15 +9,16 @@ const SeenLogs *partition_seen_logs(const Snapshot *snapshot, const Partition *p
 int seen_logs_compare(const void *a, const void *b);
 
 /* What is left of an observation, now that the cluster is as this indexed snapshot shows it. The snapshot
- * needs its truncations. If nothing is left, both lists are empty. */
+ * needs its truncations. If nothing is left, the lists are empty. */
 SeenLogs seen_logs_now(Arena *arena, const Snapshot *snapshot, const Partition *partition, SeenLogs seen);
 
 static inline bool seen_logs_say_nothing(const SeenLogs *seen)
 {
-    return seen->emptied.count == 0 && seen->refilled.count == 0;
+    return seen->emptied.count == 0 && seen->refilled.count == 0 && seen->in_sync.count == 0;
 }
 
 static inline bool seen_logs_say_the_same(const SeenLogs *a, const SeenLogs *b)
 {
-    return ids_same_set(a->emptied, b->emptied) && ids_same_set(a->refilled, b->refilled);
+    return ids_same_set(a->emptied, b->emptied) && ids_same_set(a->rewritten, b->rewritten) &&
+           ids_same_set(a->refilled, b->refilled) && ids_same_set(a->in_sync, b->in_sync);
 }

@@ -232,7 +232,9 @@ static const Field seen_logs_fields[] = {
     FIELD(SeenLogs, leader_epoch),
     FIELD(SeenLogs, at),
     FIELD(SeenLogs, emptied),
+    FIELD(SeenLogs, rewritten),
     FIELD(SeenLogs, refilled),
+    FIELD(SeenLogs, in_sync),
     {0},
 };
 

@@ -5,13 +5,7 @@
 
 #include "base/doc.h"
 #include "base/error.h"
-#include "model/snapshot.h"
-
-/* A dead broker in neither list can be started with its disks. */
-typedef struct DiskAnswers {
-    IdList lost;  /* these will never return */
-    IdList empty; /* these have lost their disks, whether they run now or are to be started */
-} DiskAnswers;
+#include "model/forecast.h"
 
 typedef enum RecoveryKind {
     RECOVERY_STOP,  /* cleanly, one after the other */
@@ -23,9 +17,18 @@ typedef enum RecoveryKind {
 
 typedef LIST(struct RecoveryStep) RecoverySteps;
 
+typedef struct ErasedLog {
+    const Partition *partition;
+    int32_t broker;
+    int64_t records; /* UNKNOWN for a log that cannot be read, as no dead broker's can */
+} ErasedLog;
+
+typedef LIST(ErasedLog) ErasedLogs;
+
 typedef struct RecoveryOption {
     const char *title;
     const char *loses; /* whole sentences */
+    ErasedLogs erases;
     RecoverySteps steps;
 } RecoveryOption;
 
@@ -47,6 +50,7 @@ typedef struct RecoveryStep {
 
 typedef struct Recovery {
     RecoverySteps steps; /* empty only if the cluster was seen to be healthy */
+    const char *remark;  /* whole sentences on what no step can put right yet; or NULL */
     /* What the steps rest on, and no snapshot will show once their brokers have stopped. Give it to
      * recovery_remember before the steps are shown. */
     SeenLogsList to_remember;
