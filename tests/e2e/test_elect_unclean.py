@@ -127,19 +127,21 @@ def test_each_partition_gets_its_own_best_copy_unless_one_is_named(kmedic, clust
 @pytest.mark.shapes(STANDARD, ZOOKEEPER_3_9)
 def test_many_partitions_restart_on_the_last_broker_and_get_their_replicas_back(kmedic, cluster):
     cluster.create("audit", [[1, 2], [2, 1]] * 12, min_insync_replicas=1)
-    cluster.create("mixed", [[1], [1, 3]], min_insync_replicas=1)
+    cluster.create("moving", [[1]], min_insync_replicas=1)
+    cluster.create("kept", [[1, 3]], min_insync_replicas=1)
     cluster.create("orders", [[4, 2]], min_insync_replicas=1)
     cluster.freeze(1)
-    cluster.reassign("mixed", 0, [2])
+    cluster.reassign("moving", 0, [2])
     cluster.freeze(2, 3)
     kmedic.aim(cluster.bootstrap, "--timeout", 2)
 
-    plan = kmedic.plan("restart-empty", "--only", "audit/mixed:0-1", "--lost", 1, "--empty", 2)
+    plan = kmedic.plan("restart-empty", "--only", "audit:0-23/moving/kept", "--lost", 1, "--empty", 2)
 
-    assert (plan["confirm"], names(plan["skipped"])) == ("lose all data on 25 partitions", ["mixed-1"])
+    assert (plan["confirm"], names(plan["skipped"])) == ("lose all data on 25 partitions", ["kept-0"])
     assert kmedic.apply(plan)["outcome"] == "done"
     assert (cluster.leaders("audit"), cluster.replicas("audit")) == ([4] * 24, [[4]] * 24)
-    assert (cluster.leaders("mixed"), cluster.replicas("mixed")) == ([4, -1], [[4], [1, 3]])
+    assert (cluster.leaders("moving"), cluster.replicas("moving")) == ([4], [[4]])
+    assert (cluster.leaders("kept"), cluster.replicas("kept")) == ([-1], [[1, 3]])
     assert cluster.moves() == []
     cluster.produce("audit", 23, 5)
 
