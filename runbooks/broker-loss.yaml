@@ -4,6 +4,7 @@ title: Broker loss
 summary: A broker is gone, and partitions are offline or under-replicated.
 suggested-by:
   - broker-down
+  - rack-down
   - broker-starting
   - broker-unreachable
   - zookeeper-down
@@ -32,7 +33,7 @@ steps:
       - for: gaps
         text: "The metadata is incomplete: {{item}}"
         style: warning
-      - findings: [zookeeper-down, quorum-no-leader, broker-down, broker-starting, log-dir-offline, broker-unreachable, coordinator-offline]
+      - findings: [zookeeper-down, quorum-no-leader, rack-down, broker-down, broker-starting, log-dir-offline, broker-unreachable, coordinator-offline]
       - if: offline > 0
         text: "{{offline}} offline: no reads or writes. In {{offline_topics}}."
         style: critical
