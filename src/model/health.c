@@ -1,9 +1,9 @@
 /* The health of partitions, one by one and counted. */
 #include "model/health.h"
 
-#include "model/controller.h"
 #include "model/internal_topics.h"
 #include "model/min_isr.h"
+#include "model/possible_leaders.h"
 
 #include <strings.h>
 
@@ -77,7 +77,8 @@ bool topic_coordinates(const Topic *topic)
     return internal && internal->clients;
 }
 
-/* Asks whom the controller would elect, with no loss, if this broker were the only one to run. */
+/* Asks whom the controller would elect, with no loss, if this broker were the only one to run. Every release
+ * agrees on that. */
 bool partition_awaits_broker(const Snapshot *snapshot, const Partition *partition, int32_t broker)
 {
     if (!partition_is_offline(snapshot, partition) || snapshot_lists(snapshot, broker))
@@ -86,15 +87,18 @@ bool partition_awaits_broker(const Snapshot *snapshot, const Partition *partitio
     if (!partition_detail(partition)->eligible_known && partition->replica_count == 1)
         return partition->ids[0] == broker;
 
-    Arena scratch = {0};
-    PartitionState state = controller_observe(&scratch, snapshot, partition).state;
-    state.fenced = state.replicas;
-    state.failed = state.adding = state.removing = (IdList){0};
-    state.keeps_elr |= state.elr.count > 0;
-    ElectionRule rule =
-        controller_step(&scratch, &state, (ControllerEvent){.kind = EVENT_UNFENCE, .broker = broker}).rule;
-    arena_free(&scratch);
-    return rule == ELECTED_FROM_ISR || rule == ELECTED_FROM_ELR;
+    IdList replicas = partition_replicas(partition);
+    Places all = places_of(replicas, replicas), place = places_of(replicas, IDS(broker));
+    Situation situation = {.replicas = all,
+                           .isr = places_of(replicas, partition_isr(partition)),
+                           .elr = places_of(replicas, partition_detail(partition)->eligible),
+                           .fenced = all,
+                           .to_unfence = place,
+                           .oldest = CONTROLLER_KRAFT_4_3,
+                           .newest = CONTROLLER_KRAFT_4_3,
+                           .keeps_elr = true,
+                           .min_isr = MOST_PLACES};
+    return possible_leaders(&situation).leading != 0;
 }
 
 IdList partition_awaits(Arena *arena, const Snapshot *snapshot, const Partition *partition)

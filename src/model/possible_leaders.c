@@ -5,7 +5,7 @@
 enum {
     MOST_SITUATIONS = 8192, /* in one search: enough for five replicas that start together */
     BUCKETS = 256,
-    REMEMBERED = 256,
+    REMEMBERED = 512,
 };
 
 _Static_assert(sizeof(Situation) == 17 * sizeof(Places), "a Situation has no padding");
@@ -226,7 +226,8 @@ static PossibleLeaders search_all_versions(const Situation *situation)
     return all;
 }
 
-/* An outage leaves thousands of partitions in a handful of situations. */
+/* An outage leaves thousands of partitions in a handful of situations, so each thread remembers its answers.
+ * It forgets them all when the table is three quarters full. */
 PossibleLeaders possible_leaders(const Situation *situation)
 {
     static _Thread_local struct Remembered {
@@ -234,11 +235,20 @@ PossibleLeaders possible_leaders(const Situation *situation)
         Situation situation;
         PossibleLeaders answer;
     } remembered[REMEMBERED];
+    static _Thread_local size_t count;
 
-    struct Remembered *slot = &remembered[hash_of(situation) % REMEMBERED];
-    if (!slot->used || !same(&slot->situation, situation))
-        *slot = (struct Remembered){true, *situation, search_all_versions(situation)};
-    return slot->answer;
+    if (count == REMEMBERED * 3 / 4) {
+        memset(remembered, 0, sizeof remembered);
+        count = 0;
+    }
+    size_t at = hash_of(situation) % REMEMBERED;
+    while (remembered[at].used && !same(&remembered[at].situation, situation))
+        at = (at + 1) % REMEMBERED;
+    if (!remembered[at].used) {
+        remembered[at] = (struct Remembered){true, *situation, search_all_versions(situation)};
+        count++;
+    }
+    return remembered[at].answer;
 }
 
 void possible_leaders_add(PossibleLeaders *all, PossibleLeaders more)
