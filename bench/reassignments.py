@@ -20,9 +20,9 @@ from lab.wait import until
 MB = 1_000_000
 RECORD = 10_000  # bytes
 SMALL_PARTITIONS = 1000
-THROTTLE = 4 * MB
-SIZES = [2] * 8 + [8] * 3 + [20, 30, 60, 90]  # in MB: a minute's work, and most partitions are done early
-LAST_SECONDS = 25  # in which kmedic may give no time
+THROTTLE = 3 * MB
+SIZES = [2] * 8 + [8] * 3 + [20, 40, 80, 120]  # in MB: 100 s of work, and most partitions are done early
+LAST_SECONDS = 30  # in which kmedic may give no time
 PATIENCE = 180
 # Kafka's defaults, in place of the lab's quicker settings.
 AS_SHIPPED = Shape(
@@ -111,7 +111,7 @@ def large_reassignment(cluster: Cluster, kmedic: Product) -> list[Figure]:
 
 def catch_up(cluster: Cluster, kmedic: Product) -> list[Figure]:
     def look(seconds: int) -> Said:
-        pairs = kmedic.json("replicas", "--topic", "behind", "--for", seconds)["followers"]
+        pairs = kmedic.json("replicas", "--broker", 4, "--for", seconds)["followers"]
         times = [pair["to_go_ms"] / 1000 for pair in pairs if pair["to_go_ms"] is not None]
         return time.time(), max(times, default=None)
 
@@ -119,7 +119,7 @@ def catch_up(cluster: Cluster, kmedic: Product) -> list[Figure]:
         return all(4 in row["IsrNodes"] for row in cluster.partitions("behind").values())
 
     began = time.time()
-    lengths = range(22, sum(SIZES) * MB // THROTTLE, 4)
+    lengths = range(35, sum(SIZES) * MB // THROTTLE, 5)
     with ThreadPoolExecutor(len(lengths)) as pool:
         looks = pool.map(look, lengths)
         until("the catch-up", in_sync, PATIENCE, 0.25)
@@ -138,6 +138,7 @@ def large(cluster: Cluster, kmedic: Product) -> Iterator[Figure]:
     cluster.freeze(4)
     fill(cluster, "behind")
     cluster.resume(4)
+    until("broker 4 to fetch", lambda: cluster.log_end(4, "behind", len(SIZES) - 1) > 0)
     with ThreadPoolExecutor(2) as pool:
         for figures in [pool.submit(work, cluster, kmedic) for work in (large_reassignment, catch_up)]:
             yield from figures.result()

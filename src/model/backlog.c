@@ -25,9 +25,8 @@ void backlog_add(Arena *arena, BacklogList *readings, Backlog reading)
     size_t count = readings->count;
     if (count > 0 && reading.at < items[count - 1].at)
         readings->count = 0; /* the clock stepped back */
-    else if (count > 0 && reading.at == items[count - 1].at)
-        readings->count--;
-    else if (count > 1 && items[count - 1].at - items[count - 2].at < READING_GAP)
+    else if ((count > 0 && reading.at == items[count - 1].at) ||
+             (count > 1 && items[count - 1].at - items[count - 2].at < READING_GAP))
         readings->count--;
     else if (count >= MOST_READINGS)
         memmove(items, items + 1, --readings->count * sizeof *items);

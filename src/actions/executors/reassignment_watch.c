@@ -106,7 +106,7 @@ static int64_t copy_rate(const ReassignmentWatch *watch)
 {
     const CopySample *first = &watch->samples[0], *last = &watch->samples[watch->sample_count - 1];
     int64_t span = last->at - first->at;
-    if (span < SHORTEST_RATE_SPAN || last->copied <= first->copied)
+    if (span < SHORTEST_RATE_SPAN || first->copied == UNKNOWN || last->copied <= first->copied)
         return UNKNOWN;
     return (last->copied - first->copied) * SECONDS(1) / span;
 }
