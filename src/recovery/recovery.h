@@ -60,10 +60,13 @@ typedef struct Recovery {
  * empty and is not one of the cluster's. Any snapshot will do: what was not read makes a `wait`. */
 bool recovery_of(Arena *arena, const Snapshot *snapshot, DiskAnswers answers, Recovery *recovery,
                  Error *error);
+/* The part of that check that needs no cluster. */
+bool recovery_check_answers(DiskAnswers answers, Error *error);
 
-/* The partitions whose replicas' logs the steps need, with their epochs. The rest of what they need is in a
- * full scan: the ELR of the offline partitions, and the groups on the truncated ones. */
+/* Besides a full scan, the steps need the replicas' logs of these partitions, with their epochs. */
 PartitionList recovery_logs_wanted(Arena *arena, const Snapshot *snapshot, DiskAnswers answers);
+/* And the groups' offsets on these, some of which may be named twice. A scan has them on a small cluster. */
+PartitionList recovery_groups_wanted(Arena *arena, const Snapshot *snapshot, DiskAnswers answers);
 
 const char *recovery_kind_name(RecoveryKind kind); /* stop, start, wait, plan, choose */
 /* The numbered steps, each with its reason and its loss; or a line that says that there is none. */

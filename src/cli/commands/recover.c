@@ -1,0 +1,69 @@
+#include "base/parse.h"
+#include "cli/command.h"
+#include "cli/recovery_json.h"
+#include "recovery/read.h"
+
+static bool run(Invocation *call, Error *error);
+
+const Command command_recover = {
+    .name = "recover",
+    .usage = "[--lost IDS] [--empty IDS] [--json]",
+    .summary = "the steps from an outage to a healthy cluster, keeping every record that survives",
+    .details =
+        "Lists the stops, starts and plans in order, each with its reason and what it loses, and changes "
+        "nothing. A dead broker in neither --lost nor --empty can be started with its disks. Do the first "
+        "step, and ask again with the same options, until none is left.",
+    .exits =
+        "0 the cluster was read; 1 no broker answered; 2 bad arguments, such as a lost broker that runs.",
+    .takes = OPT_BIT(OPT_JSON),
+    .takes_arguments = ARG_BIT(ARG_LOST) | ARG_BIT(ARG_EMPTY),
+    .run = run,
+};
+
+static bool read_ids(Invocation *call, Argument argument, IdList *ids, Error *error)
+{
+    Error cause;
+    return !call->arguments[argument] || parse_ids(&call->arena, call->arguments[argument], ids, &cause) ||
+           FAIL(error, cause.status, "--%s: %s", argument_table[argument].name, cause.message);
+}
+
+static bool read_answers(Invocation *call, DiskAnswers *answers, Error *error)
+{
+    *answers = (DiskAnswers){0};
+    return read_ids(call, ARG_LOST, &answers->lost, error) &&
+           read_ids(call, ARG_EMPTY, &answers->empty, error) && recovery_check_answers(*answers, error);
+}
+
+static void print_steps(Invocation *call, const Recovery *recovery)
+{
+    Doc doc = {.arena = &call->arena};
+    recovery_explain(recovery, &doc);
+    if (recovery->steps.count > 0) {
+        doc_gap(&doc);
+        doc_add(&doc, ROLE_DIM, 0, "Do the first step, and then run this again with the same options.");
+    }
+    output_doc(&call->output, &doc);
+}
+
+static bool show_steps(Invocation *call, DiskAnswers answers, Error *error)
+{
+    Collector *collector = collector_new(&call->settings);
+    Recovery recovery;
+    Snapshot *snapshot = recovery_read(collector, &call->arena, answers, &recovery, error);
+    collector_free(collector);
+    if (!snapshot)
+        return false;
+    if (call->options[OPT_JSON])
+        recovery_json(snapshot, &recovery, output_json(&call->output));
+    else
+        print_steps(call, &recovery);
+    snapshot_release(snapshot);
+    return true;
+}
+
+static bool run(Invocation *call, Error *error)
+{
+    DiskAnswers answers;
+    return read_answers(call, &answers, error) && command_require_source(call, error) &&
+           show_steps(call, answers, error);
+}

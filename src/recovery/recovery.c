@@ -1,0 +1,193 @@
+#include "recovery/recovery.h"
+
+#include "model/seen_logs.h"
+#include "model/start_risks.h"
+#include "recovery/step.h"
+
+bool recovery_check_answers(DiskAnswers answers, Error *error)
+{
+    FOR_EACH_ID (id, answers.lost)
+        if (ids_contain(answers.empty, id))
+            return FAIL(error, STATUS_BAD_INPUT, "broker %d is in both --lost and --empty", id);
+    return true;
+}
+
+static bool check_brokers(const Snapshot *snapshot, DiskAnswers answers, Error *error)
+{
+    FOR_EACH_ID (id, answers.lost) {
+        const Broker *broker = snapshot_broker(snapshot, id);
+        if (broker && broker->state == BROKER_UP && snapshot->source != SOURCE_TEXT)
+            return FAIL(error, STATUS_BAD_INPUT,
+                        "broker %d is in --lost, but it runs: leave it out, or name it in --empty if it has "
+                        "lost its disks",
+                        id);
+    }
+    /* A mistyped id would make an empty broker pass for an intact one. */
+    FOR_EACH_ID (id, answers.empty)
+        if (!snapshot_broker(snapshot, id) && view_is_complete(snapshot) && snapshot->source != SOURCE_TEXT)
+            return FAIL(error, STATUS_BAD_INPUT,
+                        "broker %d is in --empty, but the cluster does not list it, and no replica is on it",
+                        id);
+    return true;
+}
+
+static bool add_wait(Outage *outage, bool needs_person, const char *title, const char *why)
+{
+    step_add(outage,
+             (RecoveryStep){.kind = RECOVERY_WAIT, .title = title, .why = why, .needs_person = needs_person},
+             true);
+    return true;
+}
+
+/* Adds the only step, if the snapshot is no ground for any other. */
+static bool add_wait_for_view(Outage *outage)
+{
+    const Snapshot *snapshot = outage->snapshot;
+    if (snapshot->source == SOURCE_TEXT)
+        return add_wait(
+            outage, true, "Ask the live cluster, or a recording",
+            "Saved text does not show what each replica holds, so no order of steps is known to be safe.");
+    if (snapshot->zookeeper_down)
+        return add_wait(
+            outage, true, "Bring ZooKeeper back",
+            "Without it no leader is elected, and the brokers' metadata may be old. Start no broker yet.");
+    if (snapshot->frozen || snapshot->quorum.leaderless)
+        return add_wait(outage, true, "Bring back a majority of the controllers",
+                        "Without it no leader is elected, and the brokers' metadata may be old. Start only "
+                        "controllers that have their disks. The runbook `quorum-epoch` has the steps.");
+    if (snapshot->partitions.count == 0 && !view_is_complete(snapshot))
+        return add_wait(
+            outage, false, "Wait until the partitions can be read",
+            PHRASE(outage, "Nothing is known yet: %s.", view_gaps(outage->arena, snapshot).items[0]));
+    if (snapshot->parts[PART_JOURNAL].error && outage->down.count > 0 && outage->cases.count > 0)
+        return add_wait(
+            outage, true, "Make the journal readable",
+            PHRASE(outage,
+                   "It may show that a stopped broker's log is empty, and no start is safe without "
+                   "it: %s. --state-dir names another folder.",
+                   snapshot->parts[PART_JOURNAL].error));
+    FOR_EACH_ID (id, outage->answers.lost) {
+        const Broker *broker = snapshot_broker(snapshot, id);
+        if (broker && (broker->starting || snapshot_lists(snapshot, id)))
+            return add_wait(
+                outage, false, PHRASE(outage, "Wait until broker %d is gone", id),
+                broker->starting
+                    ? "It is called lost, but it seems to be starting. If it is, do not call it lost."
+                    : "It is called lost and does not answer, but the cluster still lists it. If "
+                      "this lasts, it runs.");
+    }
+    return false;
+}
+
+/* What speaks against a start, though no answer does: an earlier election, or a leader that looks empty. */
+static void find_start_risks(Outage *outage)
+{
+    const Snapshot *snapshot = outage->snapshot;
+    Scenario scenario = {.disks = outage->answers,
+                         .starts = ids_minus(outage->arena, outage->down, outage->answers.empty)};
+    if (scenario.starts.count == 0)
+        return;
+    StartRisks risks = scenario_risks(outage->arena, snapshot, &scenario);
+    FOR_EACH (const LogAtRisk, risk, risks.at_risk) {
+        const SeenLogs *seen = partition_seen_logs(snapshot, risk->partition);
+        if (risk->cause == RISK_BY_EARLIER_ELECTION && !(seen && ids_contain(seen->emptied, risk->broker)))
+            LIST_ADD(outage->arena, outage->given_up, (ErasedLog){risk->partition, risk->broker, UNKNOWN});
+    }
+    FOR_EACH (const Partition *, partition, risks.leader_emptied)
+        if (!ids_contain(outage->answers.empty, (*partition)->leader))
+            outage->look_empty = ids_with(outage->arena, outage->look_empty, (*partition)->leader);
+}
+
+/* Most plans are refused while the running reassignments are not known. */
+static void hold_plans(Outage *outage)
+{
+    RecoverySteps steps = outage->recovery.steps;
+    const char *error = outage->snapshot->parts[PART_REASSIGNMENTS].error;
+    if (snapshot_knows(outage->snapshot, PART_REASSIGNMENTS) || steps.count == 0)
+        return;
+    FOR_EACH (RecoveryStep, step, steps)
+        step->forecast |= step->kind == RECOVERY_PLAN;
+    if (!steps.items[0].forecast)
+        return;
+    outage->recovery.steps = (RecoverySteps){0};
+    add_wait(outage, false, "Wait until the reassignments can be read",
+             PHRASE(outage, "It is not safe to change a partition during one, and they are not known: %s.",
+                    error ? error : "not read"));
+    FOR_EACH (const RecoveryStep, step, steps)
+        step_add(outage, *step, true);
+}
+
+/* The list ends only when the whole cluster was seen. */
+static void add_wait_for_rest(Outage *outage)
+{
+    const Snapshot *snapshot = outage->snapshot;
+    IdList silent = {0};
+    FOR_EACH (const Broker, broker, snapshot->brokers)
+        if (broker->state == BROKER_UNREACHABLE)
+            silent = ids_with(outage->arena, silent, broker->id);
+    if (!view_is_complete(snapshot))
+        add_wait(outage, false, "Wait until the whole cluster can be read",
+                 PHRASE(outage, "Other partitions may need steps: %s.",
+                        view_gaps(outage->arena, snapshot).items[0]));
+    else if (silent.count > 0)
+        add_wait(
+            outage, false, PHRASE(outage, "Wait for an answer from %s", phrase_brokers(outage, silent)),
+            "The cluster lists it, but it may have died a moment ago. If this lasts, `kmedic doctor` checks "
+            "the way to it.");
+    else if (snapshot->parts[PART_JOURNAL].error)
+        add_wait(outage, true, "Make the journal readable",
+                 PHRASE(outage, "It may name groups to rewind, or changes to revert: %s.",
+                        snapshot->parts[PART_JOURNAL].error));
+}
+
+bool recovery_of(Arena *arena, const Snapshot *snapshot, DiskAnswers answers, Recovery *recovery,
+                 Error *error)
+{
+    *recovery = (Recovery){0};
+    if (!recovery_check_answers(answers, error) || !check_brokers(snapshot, answers, error))
+        return false;
+    Outage outage = outage_of(arena, snapshot, answers);
+    if (!add_wait_for_view(&outage)) {
+        find_start_risks(&outage);
+        led_judge(&outage);
+        FOR_EACH (PartitionCase, each, outage.cases)
+            if (partition_is_offline(snapshot, each->partition))
+                offline_judge(&outage, each);
+        if (stops_add(&outage)) {
+            leaders_add(&outage);
+            replicas_add(&outage);
+            hold_plans(&outage);
+            add_wait_for_rest(&outage);
+        }
+        outage_remember(&outage);
+    }
+    *recovery = outage.recovery;
+    return true;
+}
+
+PartitionList recovery_logs_wanted(Arena *arena, const Snapshot *snapshot, DiskAnswers answers)
+{
+    Outage outage = outage_of(arena, snapshot, answers);
+    PartitionList wanted = {0};
+    FOR_EACH (const PartitionCase, each, outage.cases)
+        if (each->doubt != LEADER_TRUSTED || partition_is_offline(snapshot, each->partition))
+            LIST_ADD(arena, wanted, each->partition);
+    return wanted;
+}
+
+PartitionList recovery_groups_wanted(Arena *arena, const Snapshot *snapshot, DiskAnswers answers)
+{
+    PartitionList wanted = {0};
+    FOR_EACH (const Partition, partition, snapshot->partitions) {
+        bool concerned = partition->leader == NO_NODE;
+        FOR_EACH_ID (id, answers.empty)
+            concerned =
+                concerned || (partition->leader_epoch != 0 && ids_contain(partition_replicas(partition), id));
+        if (concerned)
+            LIST_ADD(arena, wanted, partition);
+    }
+    FOR_EACH (const Truncation, truncation, snapshot->past.truncations)
+        if (truncated_partition(snapshot, truncation))
+            LIST_ADD(arena, wanted, truncated_partition(snapshot, truncation));
+    return wanted;
+}

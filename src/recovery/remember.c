@@ -1,0 +1,100 @@
+/* What the next steps must still know of a partition's logs when its brokers are down. A running broker
+ * speaks for itself, so only what is about to be hidden is added, and what is in sight again is dropped. */
+#include "recovery/outage.h"
+
+#include "model/seen_logs.h"
+
+/* Its leader has a new log. If the brokers stop only by a person's choice, that gives up its records too. */
+static void see_new_leader(const Outage *outage, const PartitionCase *each, SeenLogs *seen)
+{
+    Arena *arena = outage->arena;
+    seen->emptied = ids_union(arena, seen->emptied, ids_union(arena, each->live, each->unreported));
+    const ReplicaLog *log = case_log(each, each->partition->leader);
+    if (outage->stop_is_chosen)
+        seen->rewritten = (IdList){0};
+    else if (!log_is_empty(log))
+        seen->rewritten = ids_union(arena, seen->rewritten, partition_isr(each->partition));
+}
+
+static void see_offline_replica(const Outage *outage, const PartitionCase *each, int32_t broker,
+                                SeenLogs *seen)
+{
+    Arena *arena = outage->arena;
+    const ReplicaLog *log = case_log(each, broker);
+    bool stops = ids_contain(outage->stopping, broker),
+         was_emptied = ids_contain(each->seen->emptied, broker);
+    bool is_new = !log || log_may_be_new(log), has_records = log && !log_is_empty(log);
+    bool gives_way = stops && (ids_contain(each->to_stop, broker) || (log && !has_records));
+    if (gives_way || (was_emptied && is_new))
+        seen->emptied = ids_with(arena, seen->emptied, broker);
+    else if (ids_contain(each->seen->refilled, broker) ||
+             (stops && has_records && ids_contain(outage->answers.empty, broker)))
+        seen->refilled = ids_with(arena, seen->refilled, broker);
+
+    bool newly_rewritten = gives_way && !was_emptied && case_distrusts(outage, each, broker);
+    if (has_records && is_new && (newly_rewritten || ids_contain(each->seen->rewritten, broker)))
+        seen->rewritten = ids_with(arena, seen->rewritten, broker);
+}
+
+static void see_offline(const Outage *outage, const PartitionCase *each, SeenLogs *seen)
+{
+    IdList running = ids_union(outage->arena, each->live, each->unreported);
+    FOR_EACH_ID (id, running)
+        see_offline_replica(outage, each, id, seen);
+    if (!topic_elects_uncleanly(partition_topic(outage->snapshot, each->partition)))
+        return;
+    FOR_EACH_ID (id, partition_replicas(each->partition))
+        if (replica_was_in_sync(each->partition, id))
+            seen->in_sync = ids_with(outage->arena, seen->in_sync, id);
+}
+
+/* Its leader has the records. That must stay known while a replica that would be taken for better is down. */
+static void see_trusted_leader(const Outage *outage, const PartitionCase *each, SeenLogs *seen)
+{
+    Arena *arena = outage->arena;
+    IdList copies = ids_common(arena, partition_isr(each->partition), outage->answers.empty);
+    IdList kept =
+        each->intact.count > 0 ? ids_union(arena, outage->stopping, each->seen->refilled) : outage->stopping;
+    seen->refilled = ids_union(arena, seen->refilled, ids_common(arena, copies, kept));
+    if (each->intact.count > 0)
+        seen->in_sync = each->seen->in_sync;
+}
+
+static SeenLogs see(const Outage *outage, const PartitionCase *each)
+{
+    Arena *arena = outage->arena;
+    const Topic *topic = partition_topic(outage->snapshot, each->partition);
+    IdList down = ids_union(arena, outage->down, outage->starting);
+    SeenLogs seen = {.topic = topic->name,
+                     .topic_id = topic->id,
+                     .partition = each->partition->index,
+                     .leader_epoch = each->partition->leader_epoch,
+                     .at = outage->snapshot->at,
+                     .emptied = ids_common(arena, each->seen->emptied, down),
+                     .rewritten = ids_common(arena, each->seen->rewritten, down),
+                     .refilled = ids_common(arena, each->seen->refilled, down)};
+    if (partition_is_offline(outage->snapshot, each->partition))
+        see_offline(outage, each, &seen);
+    else if (each->need == NEED_NOTHING)
+        see_trusted_leader(outage, each, &seen);
+    else
+        see_new_leader(outage, each, &seen);
+
+    /* An election since it was first seen is what ends an observation, so its time stays. */
+    if (each->seen->topic && ids_subset(seen.emptied, each->seen->emptied) && seen.emptied.count > 0)
+        seen.at = each->seen->at;
+    return seen;
+}
+
+void outage_remember(Outage *outage)
+{
+    FOR_EACH (const PartitionCase, each, outage->cases) {
+        if (each->need == NEED_READING)
+            continue;
+        SeenLogs seen = see(outage, each);
+        bool led_anew = each->need != NEED_NOTHING && each->doubt != LEADER_TRUSTED &&
+                        seen.leader_epoch != each->seen->leader_epoch;
+        if (led_anew || !seen_logs_say_the_same(&seen, each->seen))
+            LIST_ADD(outage->arena, outage->recovery.to_remember, seen);
+    }
+}

@@ -1,0 +1,211 @@
+/* Which brokers may start, and when. */
+#include "recovery/step.h"
+
+typedef LIST(const PartitionCase *) CaseList;
+
+static bool is_offline(const Outage *outage, const PartitionCase *each)
+{
+    return partition_is_offline(outage->snapshot, each->partition);
+}
+
+static IdList brokers_given_up(const Outage *outage)
+{
+    IdList brokers = {0};
+    FOR_EACH (const ErasedLog, log, outage->given_up)
+        if (ids_contain(outage->down, log->broker))
+            brokers = ids_with(outage->arena, brokers, log->broker);
+    return brokers;
+}
+
+/* The brokers that offline partitions wait for. */
+static IdList brokers_awaited(const Outage *outage)
+{
+    IdList brokers = {0};
+    FOR_EACH (const PartitionCase, each, outage->cases)
+        if (each->need == NEED_START || each->need == NEED_STOP)
+            FOR_EACH_ID (id, each->to_start)
+                brokers = ids_with(outage->arena, brokers, id);
+    return ids_sorted(outage->arena, ids_minus(outage->arena, brokers, outage->starting));
+}
+
+/* The offline partitions that could get the wrong leader if `broker` starts along with `others`. Unless `all`
+ * is asked for, only its own are tried, and the first is enough. */
+static CaseList endangered_by(const Outage *outage, int32_t broker, IdList others, bool all)
+{
+    CaseList found = {0};
+    IdList starts = broker == NO_NODE ? others : ids_with(outage->arena, others, broker);
+    FOR_EACH (const PartitionCase, each, outage->cases) {
+        bool concerned = all || ids_contain(partition_replicas(each->partition), broker);
+        if (!concerned || !is_offline(outage, each) || (found.count > 0 && !all))
+            continue;
+        if (offline_holds_back(outage, each, broker) || offline_wrong_leader(outage, each, starts) != NO_NODE)
+            LIST_ADD(outage->arena, found, each);
+    }
+    return found;
+}
+
+/* As many of these as can start in any order. Any start at all can elect, so it may be none. */
+static IdList safe_to_start(const Outage *outage, IdList wanted)
+{
+    IdList safe = {0};
+    if (wanted.count == 0 || endangered_by(outage, NO_NODE, safe, true).count > 0)
+        return safe;
+    FOR_EACH_ID (id, wanted)
+        if (endangered_by(outage, id, safe, false).count == 0)
+            safe = ids_with(outage->arena, safe, id);
+    return safe;
+}
+
+static const char *start_warnings(const Outage *outage)
+{
+    const char *text = "";
+    if (outage->look_empty.count > 0 && !steps_have_begun(outage))
+        text =
+            PHRASE(outage,
+                   " First check the disks of %s, where no older record shows. If they were replaced, call "
+                   "the broker empty and ask again, or this start erases records.",
+                   phrase_brokers(outage, outage->look_empty));
+    if (view_is_complete(outage->snapshot))
+        return text;
+    return PHRASE(outage, "%s What this does to the partitions that were not seen is not known: %s.", text,
+                  view_gaps(outage->arena, outage->snapshot).items[0]);
+}
+
+IdList starts_add_for_offline(Outage *outage)
+{
+    Arena *arena = outage->arena;
+    IdList barred = ids_union(arena, brokers_given_up(outage), outage->stopping);
+    IdList awaited = ids_minus(arena, brokers_awaited(outage), barred), brokers = awaited;
+    if (!steps_have_begun(outage)) {
+        /* The other intact brokers bring writes back, and cost no second round. */
+        IdList intact = ids_minus(arena, ids_minus(arena, outage->down, outage->answers.empty), barred);
+        brokers = safe_to_start(outage, awaited.count ? ids_union(arena, awaited, intact) : awaited);
+    }
+    awaited = ids_common(arena, awaited, brokers);
+    if (awaited.count == 0)
+        return (IdList){0};
+
+    RecoveryStep step = step_to_start(outage, brokers);
+    FOR_EACH (const PartitionCase, each, outage->cases)
+        if (each->need != NEED_NOTHING && ids_common(arena, each->to_start, awaited).count > 0)
+            LIST_ADD(arena, step.partitions, each->partition);
+    IdList later = ids_minus(arena, ids_union(arena, outage->down, outage->stopping), brokers);
+    step.why =
+        PHRASE(outage, "That gives the best log of %s a chance to lead.%s%s",
+               phrase_partitions(outage, step.partitions),
+               later.count ? PHRASE(outage, " Do not start %s yet.", phrase_brokers(outage, later)) : "",
+               start_warnings(outage));
+    step_add(outage, step, true);
+    return brokers;
+}
+
+static void add_given_up_choice(Outage *outage, IdList brokers)
+{
+    Arena *arena = outage->arena;
+    RecoveryOption erase = {.title = "Start, and erase them"}, keep = {.title = "Keep the disks as they are"};
+    PartitionList partitions = {0};
+    FOR_EACH (const ErasedLog, log, outage->given_up) {
+        if (!ids_contain(brokers, log->broker))
+            continue;
+        LIST_ADD(arena, erase.erases, *log);
+        if (partitions.count == 0 || partitions.items[partitions.count - 1] != log->partition)
+            LIST_ADD(arena, partitions, log->partition);
+    }
+    const char *who = phrase_brokers(outage, brokers);
+    RecoveryStep start = step_to_start(outage, brokers);
+    start.why = "To keep those records, copy the partitions' directories first.";
+    erase.loses = PHRASE(outage, "This can erase %s.", phrase_erased(outage, erase.erases));
+    LIST_ADD(arena, erase.steps, start);
+
+    RecoveryStep leave = step_for_person(PHRASE(outage, "Call %s lost, and ask again", who), partitions);
+    leave.brokers = brokers;
+    leave.why = "The steps then go on with the other brokers.";
+    keep.loses = "Those records stay on the disks, but consumers do not get them, nor any other record that "
+                 "only these disks hold.";
+    LIST_ADD(arena, keep.steps, leave);
+
+    RecoveryStep choice = step_to_choose(PHRASE(outage, "Choose whether to start %s", who), partitions);
+    choice.why =
+        PHRASE(outage,
+               "There was, or may have been, an unclean election of %s while %s %s away. A replica "
+               "erases the records that the new leader lacks as soon as it starts.",
+               phrase_partitions(outage, partitions), who, one_or_many(brokers.count, "was", "were"));
+    LIST_ADD(arena, choice.options, keep);
+    LIST_ADD(arena, choice.options, erase);
+    step_add(outage, choice, true);
+}
+
+static RecoveryOption option_to_start(const Outage *outage, int32_t broker, CaseList endangered)
+{
+    Arena *arena = outage->arena;
+    IdList brokers = ids_copy(arena, IDS(broker));
+    RecoveryOption option = {.title = PHRASE(outage, "Start broker %d now", broker)};
+    FOR_EACH (const PartitionCase *, each, endangered) {
+        int32_t winner = offline_wrong_leader(outage, *each, brokers);
+        IdList others = ids_union(arena, (*each)->intact, (*each)->live);
+        if (winner != NO_NODE)
+            erased_add(outage, &option.erases, *each, ids_minus(arena, others, IDS(winner)));
+    }
+    option.loses = option.erases.count
+                       ? PHRASE(outage, "This can erase %s.", phrase_erased(outage, option.erases))
+                       : "Nothing is lost yet, but the next start can elect the wrong replica.";
+    RecoveryStep start = step_to_start(outage, brokers);
+    start.why = "Kafka can then elect a replica that holds less than another.";
+    LIST_ADD(arena, option.steps, start);
+    return option;
+}
+
+static void add_order_choice(Outage *outage, IdList brokers)
+{
+    Arena *arena = outage->arena;
+    RecoveryStep choice =
+        step_to_choose("Choose which broker starts first", outage_partitions(outage, NEED_START));
+    choice.why = "Whichever starts first, Kafka can elect a replica that holds less than another.";
+    PartitionList unclean = {0};
+    FOR_EACH (const PartitionCase, each, outage->cases) {
+        const Topic *topic = partition_topic(outage->snapshot, each->partition);
+        if (is_offline(outage, each) && (!topic->configs_known || topic_elects_uncleanly(topic)))
+            LIST_ADD(arena, unclean, each->partition);
+    }
+    if (unclean.count > 0) {
+        choice.why = PHRASE(outage, "%s Unclean election is on for %s, or its config could not be read.",
+                            choice.why, phrase_partitions(outage, unclean));
+        LIST_ADD(arena, choice.options, option_to_disable_unclean(outage, unclean));
+    }
+    FOR_EACH_ID (id, brokers)
+        LIST_ADD(arena, choice.options,
+                 option_to_start(outage, id, endangered_by(outage, id, (IdList){0}, true)));
+    step_add(outage, choice, true);
+}
+
+void starts_add_blocked(Outage *outage)
+{
+    IdList awaited = brokers_awaited(outage);
+    IdList given_up = ids_common(outage->arena, awaited, brokers_given_up(outage));
+    if (given_up.count > 0)
+        add_given_up_choice(outage, given_up);
+    else if (awaited.count > 0)
+        add_order_choice(outage, awaited);
+}
+
+void starts_add_others(Outage *outage, IdList started)
+{
+    Arena *arena = outage->arena;
+    IdList given_up = ids_minus(arena, brokers_given_up(outage), started);
+    IdList brokers = ids_minus(arena, ids_union(arena, outage->down, outage->stopping), started);
+    brokers = ids_minus(arena, brokers, given_up);
+    if (brokers.count > 0) {
+        RecoveryStep step = step_to_start(outage, brokers);
+        step.partitions = outage_partitions(outage, NEED_EMPTY_START);
+        step.why = PHRASE(outage, "%s from the leaders.%s",
+                          one_or_many(brokers.count, "It copies what it lacks", "They copy what they lack"),
+                          steps_have_begun(outage) ? " Do the steps above first." : "");
+        if (step.partitions.count > 0)
+            step.why = PHRASE(outage, "%s No record of %s survives, and its log begins again at offset 0.",
+                              step.why, phrase_partitions(outage, step.partitions));
+        step.why = PHRASE(outage, "%s%s", step.why, start_warnings(outage));
+        step_add(outage, step, true);
+    }
+    if (given_up.count > 0)
+        add_given_up_choice(outage, given_up);
+}
