@@ -77,15 +77,14 @@ static void judge_new_log(const Outage *outage, PartitionCase *each, const Repli
     each->to_start = each->intact;
 }
 
-static void judge(Outage *outage, PartitionCase *each, const LeaderEvidence *evidence)
+static void judge(const Outage *outage, PartitionCase *each, const LeaderEvidence *evidence)
 {
     const Partition *partition = each->partition;
     int32_t leader = partition->leader;
     const ReplicaLog *log = case_log(each, leader);
     if (each->doubt == LEADER_MAY_BE_STALE) {
         if (log && !ids_contain(evidence->stayed, leader))
-            FOR_EACH_ID (id, each->intact)
-                LIST_ADD(outage->arena, outage->given_up, (ErasedLog){partition, id, UNKNOWN});
+            judge_new_log(outage, each, log, false);
         return;
     }
     if (each->doubt == LEADER_MAY_HAVE_COPIED_EMPTY &&
@@ -97,6 +96,8 @@ static void judge(Outage *outage, PartitionCase *each, const LeaderEvidence *evi
         return;
     bool may_be_innocent =
         ids_contain(evidence->has_history, leader) && !ids_contain(evidence->came_empty, leader);
+    may_be_innocent |= !ids_contain(outage->answers.empty, leader) &&
+                       topic_elects_uncleanly(partition_topic(outage->snapshot, partition));
     judge_new_log(outage, each, log, !may_be_innocent);
 }
 

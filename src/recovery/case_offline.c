@@ -66,8 +66,9 @@ int32_t offline_wrong_leader(const Outage *outage, const PartitionCase *each, Id
 {
     IdList leaders =
         possible_leaders_after(outage, each, ids_union(outage->arena, starts, outage->starting), NULL);
+    bool has_newer = ids_common(outage->arena, each->emptied, each->seen->rewritten).count > 0;
     FOR_EACH_ID (id, leaders)
-        if (may_hold_less(outage, each, id) && !is_passed_over(outage, each, id))
+        if ((has_newer || may_hold_less(outage, each, id)) && !is_passed_over(outage, each, id))
             return id;
     return NO_NODE;
 }

@@ -134,8 +134,8 @@ static void add_newer_choice(Outage *outage)
         if (each->need != NEED_NEWER_CHOICE)
             continue;
         IdList rewritten = ids_common(arena, each->emptied, each->seen->rewritten);
-        erased_add(outage, &older.erases, each, rewritten);
-        erased_add(outage, &newer.erases, each, each->live);
+        erased_add(outage, &older.erases, each, rewritten, true);
+        erased_add(outage, &newer.erases, each, each->live, true);
         holders = ids_union(arena, holders, rewritten);
     }
     RecoveryStep elect = step_to_elect(outage, partitions, false), start = step_to_start(outage, holders);
@@ -175,7 +175,7 @@ static void add_directory_choice(Outage *outage)
             continue;
         PartitionList *list = each->live.count > 0 ? &surviving : &gone;
         LIST_ADD(arena, *list, each->partition);
-        erased_add(outage, &give_up.erases, each, each->failed);
+        erased_add(outage, &give_up.erases, each, each->failed, true);
         brokers = ids_union(arena, brokers, each->failed);
         emptied = ids_union(arena, emptied, each->emptied);
     }

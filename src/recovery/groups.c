@@ -11,12 +11,11 @@ typedef enum GroupNeed {
     GROUP_UNREAD,
 } GroupNeed;
 
-/* Some clients commit stale epochs, so an epoch alone counts only where a disk is known to be gone. */
-static bool counts(const Outage *outage, const OffsetPastTruncation *ahead, const Partition *partition)
+/* Some clients commit stale epochs, so an epoch alone counts only when a disk is known to be gone. */
+static bool counts(const Outage *outage, const OffsetPastTruncation *ahead)
 {
-    IdList replicas = partition_replicas(partition);
-    return !ahead->epoch_only || ids_common(outage->arena, replicas, outage->answers.empty).count > 0 ||
-           ids_common(outage->arena, replicas, outage->answers.lost).count > 0;
+    return !ahead->epoch_only || outage->answers.empty.count > 0 || outage->answers.lost.count > 0 ||
+           outage->has_failed_dir;
 }
 
 static GroupNeed need_of(const Group *group, const OffsetPastTruncation *ahead, const Partition *partition)
@@ -38,7 +37,7 @@ static StringList groups_with(const Outage *outage, GroupNeed need)
     OffsetsPastTruncation offsets = offsets_past_truncation(outage->arena, snapshot, NULL);
     FOR_EACH (const OffsetPastTruncation, ahead, offsets) {
         const Partition *partition = snapshot_partition(snapshot, ahead->topic, ahead->partition);
-        if (partition && counts(outage, ahead, partition) &&
+        if (partition && counts(outage, ahead) &&
             need_of(snapshot_group(snapshot, ahead->group), ahead, partition) == need)
             LIST_ADD(outage->arena, groups, ahead->group);
     }

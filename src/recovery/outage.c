@@ -169,6 +169,8 @@ Outage outage_of(Arena *arena, const Snapshot *snapshot, DiskAnswers answers)
         IdList *list = broker->starting ? &outage.starting : &outage.down;
         if (broker->state == BROKER_DOWN && !ids_contain(answers.lost, broker->id))
             *list = ids_with(arena, *list, broker->id);
+        FOR_EACH (const LogDir, dir, broker->log_dirs)
+            outage.has_failed_dir |= dir->offline && broker->state == BROKER_UP;
     }
     FOR_EACH (const Topic, topic, snapshot->topics)
         for (size_t i = topic->first; i < topic->first + topic->count; i++)

@@ -18,7 +18,7 @@ typedef struct Restoration {
     bool *receives; /* by place in Snapshot.brokers */
     bool any_cordoned;
 
-    PartitionList to_cancel, stuck, moving, cordoned, behind;
+    PartitionList to_cancel, stuck, moving, cordoned, behind, unreported;
     PartitionList on_lost;   /* to evacuate */
     PartitionList on_failed; /* the same, from the log directories of `failed` too */
     IdList lost, failed, followers;
@@ -87,7 +87,7 @@ static void sort_partition(Restoration *work, const Partition *partition)
     Outage *outage = work->outage;
     const PartitionDetail *detail = partition_detail(partition);
     IdList dead = {0}, followers = work->followers;
-    bool behind = false;
+    bool behind = false, unreported = false;
     FOR_EACH_ID (id, partition_replicas(partition)) {
         if (is_dead(outage, partition, id)) {
             dead = ids_with(outage->arena, dead, id);
@@ -97,6 +97,10 @@ static void sort_partition(Restoration *work, const Partition *partition)
             behind = true;
         }
     }
+    FOR_EACH_ID (id, detail->offline_replicas)
+        unreported |= snapshot_lists(outage->snapshot, id) && !ids_contain(dead, id);
+    if (unreported && partition->leader != NO_NODE)
+        LIST_ADD(outage->arena, work->unreported, partition);
     if (dead.count == partition->replica_count)
         return;
     if (partition_is_reassigning(partition)) {
@@ -253,22 +257,23 @@ static void add_factor_returns(Restoration *work)
     const Snapshot *snapshot = outage->snapshot;
     int32_t *factors = earlier_factors(outage),
             *fewest = ARENA_ARRAY(outage->arena, int32_t, snapshot->topics.count);
+    /* Until it restarts, a broker takes no new replica of a partition that was in its failed directory. */
+    size_t receivers = outage->has_failed_dir ? 0 : work->receivers.count;
     StringList topics = {0};
     for (size_t i = 0; i < snapshot->topics.count; i++) {
         const Topic *topic = &snapshot->topics.items[i];
-        if ((size_t)factors[i] > work->receivers.count)
+        if ((size_t)factors[i] > receivers)
             LIST_ADD(outage->arena, topics, topic->name);
-        if (factors[i] == 0 || (size_t)factors[i] > work->receivers.count ||
-            !can_grow(work, topic, factors[i]))
+        if (factors[i] == 0 || (size_t)factors[i] > receivers || !can_grow(work, topic, factors[i]))
             factors[i] = 0;
         else
             fewest[i] = fewest_replicas(snapshot, topic);
     }
     if (topics.count > 0)
-        outage->recovery.remark = PHRASE(outage,
-                                         "The replication factor of %s stays lowered until there are more "
-                                         "brokers: ask for the steps again then.",
-                                         words_which(outage->arena, "topic", &topics));
+        outage->recovery.remark = PHRASE(
+            outage, "The replication factor of %s stays lowered until %s: ask for the steps again then.",
+            words_which(outage->arena, "topic", &topics),
+            outage->has_failed_dir ? "the failed log directory is replaced" : "there are more brokers");
 
     size_t before = outage->recovery.steps.count;
     add_lower_min_isr(work, fewest, "A new replica would stop acks=all writes until it is in sync.");
@@ -385,6 +390,12 @@ void replicas_add(Outage *outage)
     FOR_EACH (const Partition *, partition, outage->troubled)
         sort_partition(&work, *partition);
 
+    if (work.unreported.count > 0 && !forecast) {
+        RecoveryStep step = step_to_wait("Wait for the controller", work.unreported);
+        step.why = "It has yet to learn of a broker's new disk, and lists the replicas there as offline.";
+        step_add(outage, step, false);
+        forecast = work.forecast = true;
+    }
     /* A rewind takes a moment and an evacuation hours, so only failing writes come before it. */
     if (!work.refuses_writes)
         groups_add_rewinds(outage, forecast);

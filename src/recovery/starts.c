@@ -142,9 +142,10 @@ static RecoveryOption option_to_start(const Outage *outage, int32_t broker, Case
     RecoveryOption option = {.title = PHRASE(outage, "Start broker %d now", broker)};
     FOR_EACH (const PartitionCase *, each, endangered) {
         int32_t winner = offline_wrong_leader(outage, *each, brokers);
-        IdList others = ids_union(arena, (*each)->intact, (*each)->live);
+        IdList others =
+            ids_union(arena, ids_union(arena, (*each)->intact, (*each)->live), (*each)->seen->rewritten);
         if (winner != NO_NODE)
-            erased_add(outage, &option.erases, *each, ids_minus(arena, others, IDS(winner)));
+            erased_add(outage, &option.erases, *each, ids_minus(arena, others, IDS(winner)), false);
     }
     option.loses = option.erases.count
                        ? PHRASE(outage, "This can erase %s.", phrase_erased(outage, option.erases))

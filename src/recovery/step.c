@@ -104,11 +104,12 @@ void step_add(Outage *outage, RecoveryStep step, bool forecast)
     LIST_ADD(outage->arena, outage->recovery.steps, step);
 }
 
-void erased_add(const Outage *outage, ErasedLogs *list, const PartitionCase *each, IdList brokers)
+void erased_add(const Outage *outage, ErasedLogs *list, const PartitionCase *each, IdList brokers, bool whole)
 {
     FOR_EACH_ID (id, brokers) {
         const ReplicaLog *log = case_log(each, id);
-        int64_t records = log ? log->log_end - MAX_OF(log->log_start, 0) : UNKNOWN;
+        int64_t records =
+            log && (whole || log_is_empty(log)) ? log->log_end - MAX_OF(log->log_start, 0) : UNKNOWN;
         if (records != 0)
             LIST_ADD(outage->arena, *list, (ErasedLog){each->partition, id, records});
     }

@@ -36,8 +36,9 @@ const char *phrase_partitions(const Outage *outage, PartitionList partitions);
 /* The names of their topics, each once. The partitions of a topic must be together. */
 StringList topics_of_partitions(const Outage *outage, PartitionList partitions);
 
-/* Adds the logs of these brokers, with the records of those that were read. */
-void erased_add(const Outage *outage, ErasedLogs *list, const PartitionCase *each, IdList brokers);
+/* Adds the logs of these brokers, each of which is erased `whole`, or from a point that is not known. */
+void erased_add(const Outage *outage, ErasedLogs *list, const PartitionCase *each, IdList brokers,
+                bool whole);
 /* "3 logs on brokers 1 and 2, with 400 records" */
 const char *phrase_erased(const Outage *outage, ErasedLogs list);
 /* The way out where Kafka's own unclean elections would undo any order of stops and starts. */

@@ -153,8 +153,9 @@ static void add_history_choice(Outage *outage)
     FOR_EACH (const PartitionCase, each, outage->cases) {
         if (each->need != NEED_HISTORY_CHOICE)
             continue;
-        erased_add(outage, &older.erases, each, each->live);
-        erased_add(outage, &newer.erases, each, each->intact);
+        erased_add(outage, &older.erases, each, each->live,
+                   log_may_be_new(case_log(each, each->partition->leader)));
+        erased_add(outage, &newer.erases, each, each->intact, true);
         holders = ids_union(arena, holders, ids_minus(arena, each->intact, outage->starting));
     }
     outage->stopping = in_stopping_order(outage, union_to_stop(outage, NEED_HISTORY_CHOICE));
@@ -164,22 +165,21 @@ static void add_history_choice(Outage *outage)
     stop.why = PHRASE(outage, "The later steps start %s, and elect the best of their logs.%s",
                       phrase_brokers(outage, holders), quorum_warning(outage, outage->stopping));
     older.loses = older.erases.count
-                      ? PHRASE(outage, "This erases %s.", phrase_erased(outage, older.erases))
+                      ? PHRASE(outage, "This can erase %s.", phrase_erased(outage, older.erases))
                       : "Nothing is lost, but what only these brokers hold is offline meanwhile.";
     LIST_ADD(arena, older.steps, stop);
     start.why = "To keep the older records too, copy the partitions' directories first.";
-    newer.loses =
-        PHRASE(outage, "This erases %s, if the leader came back empty.", phrase_erased(outage, newer.erases));
+    newer.loses = PHRASE(outage, "This can erase %s.", phrase_erased(outage, newer.erases));
     LIST_ADD(arena, newer.steps, start);
 
     RecoveryStep choice = step_to_choose(
         PHRASE(outage, "Choose which records of %s to keep", phrase_partitions(outage, partitions)),
         partitions);
-    choice.why =
-        PHRASE(outage,
-               "The leader may have come back with an empty disk: its log shows no record from before "
-               "that. Older records may be on %s. Kafka cannot join the two logs.",
-               phrase_brokers(outage, holders));
+    choice.why = PHRASE(
+        outage,
+        "Its log shows that the leader may have come back empty, or have been elected while out of sync: the "
+        "controller's log would say. Then older records are on %s, and Kafka cannot join the two logs.",
+        phrase_brokers(outage, holders));
     LIST_ADD(arena, choice.options, older);
     LIST_ADD(arena, choice.options, newer);
     step_add(outage, choice, true);
