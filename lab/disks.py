@@ -15,8 +15,7 @@ def second_directory(cluster: Cluster, broker: int) -> Path:
 
 
 def add_directory(cluster: Cluster, broker: int) -> None:
-    """Gives a stopped broker an empty second directory, in place of any that it had."""
-    remove_directory(cluster, broker)
+    """Gives a stopped broker an empty second directory."""
     second = second_directory(cluster, broker)
     cluster.format_directory(broker, second)
     settings = {
@@ -29,10 +28,7 @@ def add_directory(cluster: Cluster, broker: int) -> None:
 
 def remove_directory(cluster: Cluster, broker: int) -> None:
     """Of a stopped broker."""
-    second = second_directory(cluster, broker)
-    if second.is_dir():
-        shutil.rmtree(second)
-    second.unlink(missing_ok=True)
+    shutil.rmtree(second_directory(cluster, broker))
     write_properties(cluster.properties(broker), cluster.settings(broker))
 
 
@@ -43,8 +39,11 @@ def place(cluster: Cluster, broker: int, directory: Path, partitions: list[Parti
 
 
 def fail_directory(cluster: Cluster, broker: int) -> None:
-    """A file takes the directory's place. Its records are gone, and it stays failed after a restart."""
+    """Its records are gone. The broker cannot write its checkpoint there, nor use it after a restart."""
     second = second_directory(cluster, broker)
+    broken = second.with_suffix(".broken")
+    (broken / "replication-offset-checkpoint.tmp").mkdir(parents=True)
+    (broken / "meta.properties").write_text("version=unreadable\n")
     gone = second.rename(second.with_suffix(".gone"))
-    second.touch()
+    broken.rename(second)
     shutil.rmtree(gone, ignore_errors=True)

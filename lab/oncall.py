@@ -9,7 +9,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from lab.staging import Staging
+from lab.cluster import TOPIC
+from lab.staging import UNCLEAN, Staging
 from lab.story import SPARED
 from lab.wait import LabError, until
 
@@ -31,6 +32,15 @@ def require(condition: object, fault: str) -> None:
 
 def ids(brokers: list[int]) -> str:
     return ",".join(map(str, brokers))
+
+
+def switches_unclean_off(step: Document) -> bool:
+    return bool(step["title"].startswith("Switch off unclean election"))
+
+
+def can_take(option: Document) -> bool:
+    """This operator repairs no disk, and gives up no broker that can start."""
+    return all(s["do"] != "wait" or not s["needs_person"] or switches_unclean_off(s) for s in option["steps"])
 
 
 class Oncall:
@@ -116,6 +126,10 @@ class Oncall:
                 if inner["forecast"]:
                     break
                 self.do(inner)
+        elif switches_unclean_off(step):
+            for topic in sorted({partition["topic"] for partition in step["partitions"]}):
+                self.staging.cluster.set_config(TOPIC, topic, UNCLEAN, "false")
+            self.note("switch off unclean election")
         else:
             require(step["do"] == "wait", f"a step of the unknown kind {step['do']!r}")
             until(f"the end of: {step['title']}", lambda: self.has_passed(step), pause=0.3)
@@ -168,9 +182,11 @@ class Oncall:
                 process.kill()
                 process.wait()
 
-        # Status 4 is also that of a run which ends before a choice or another review.
+        ending = json.loads(result.read_text())
+        asks_more = ending.get("review") or ending.get("step", {}).get("do") == "choose"
         said_in_all = progress.read_text() + result.read_text()
-        require(process.returncode in (0, 4), f"recover --apply exited {process.returncode}:\n{said_in_all}")
-        plans = json.loads(result.read_text())["plans"]
-        require(all(plan["outcome"] == "done" for plan in plans), f"a plan failed:\n{said_in_all}")
-        self.note(f"applied {', '.join(plan['action'] for plan in plans)}")
+        require(
+            process.returncode in ((3, 4) if asks_more else (0,)),
+            f"recover --apply exited {process.returncode}:\n{said_in_all}",
+        )
+        self.note(f"applied {', '.join(plan['action'] for plan in ending['plans'])}")

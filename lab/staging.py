@@ -14,6 +14,7 @@ from lab.wire import Message
 
 GROUP = "readers"
 MOVING = "moving"
+UNCLEAN = "unclean.leader.election.enable"
 TOPICS = {"safe": (3, 2), "loose": (3, 1), "thin": (2, 1)}  # replicas, min ISR
 
 Logs = dict[Partition, dict[int, list[Record]]]  # each partition's log on each broker that has records of it
@@ -26,6 +27,7 @@ class Staging:
         self.cluster, self.story = cluster, story
         self.lost: list[int] = []
         self.empty: list[int] = []
+        self.failed: list[int] = []  # those with a failed directory
         self.read_by_group: dict[Partition, list[Record]] = {}
         self.writes, self.marks = itertools.count(), itertools.count()
 
@@ -47,7 +49,7 @@ class Staging:
             failing = self.in_failing_directory(broker)
             disks.place(self.cluster, broker, self.cluster.data(broker), self.partitions)
             disks.place(self.cluster, broker, disks.second_directory(self.cluster, broker), failing)
-        unclean = {"unclean_leader_election_enable": "true"} if self.story.unclean else {}
+        unclean = {UNCLEAN: "true"} if self.story.unclean else {}
         for topic, lists in self.replicas.items():
             self.cluster.create(topic, lists, min_insync_replicas=self.min_isr[topic], **unclean)
         self.settle()
@@ -67,9 +69,6 @@ class Staging:
 
         return {p: {b: log for b in self.cluster.brokers if (log := read(b, p))} for p in self.partitions}
 
-    def has_failed_directory(self, broker: int) -> bool:
-        return disks.second_directory(self.cluster, broker).is_file()
-
     def settle(self) -> None:
         """Waits for the elections that are due, and until each replica that can get in sync has done so."""
 
@@ -77,7 +76,7 @@ class Staging:
             live = set(row["ReplicaNodes"]) & set(self.cluster.live)
             offline = live & set(row["OfflineReplicas"])
             # A broker with a new disk shows as offline until it has reported that disk.
-            return all(map(self.has_failed_directory, offline)) and (
+            return offline <= set(self.failed) and (
                 row["LeaderId"] < 0 or set(row["IsrNodes"]) == live - offline
             )
 
@@ -156,6 +155,7 @@ class Staging:
 
     def fail_directory(self, broker: int) -> None:
         disks.fail_directory(self.cluster, broker)
+        self.failed.append(broker)
 
         def noticed() -> bool:
             rows = self.rows()

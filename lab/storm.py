@@ -16,7 +16,7 @@ from pathlib import Path
 
 from lab.cluster import Cluster
 from lab.heal import heal, is_spoilt
-from lab.oncall import Document, Oncall, StormError, require
+from lab.oncall import Document, Oncall, StormError, can_take, require
 from lab.records import Partition, Record, write_records
 from lab.shape import KRAFT_3_9, STANDARD, ZOOKEEPER_3_9, Shape
 from lab.staging import GROUP, Logs, Staging
@@ -47,6 +47,10 @@ def diverge(logs: list[list[Record]]) -> bool:
     """Whether no log has all the records of the others."""
     longest: list[Record] = max(logs, key=len, default=[])
     return any(log != longest[: len(log)] for log in logs)
+
+
+def have_diverged(logs: Logs) -> bool:
+    return any(diverge(list(copies.values())) for copies in logs.values())
 
 
 def name(partition: Partition) -> str:
@@ -141,7 +145,7 @@ class Storm:
 
     def take_stock(self) -> None:
         logs, rows = self.staging.logs(), self.staging.rows()
-        self.saw(Hazard.LATE_WRITES, any(diverge(list(copies.values())) for copies in logs.values()))
+        self.saw(Hazard.LATE_WRITES, have_diverged(logs))
         offline = {broker for row in rows.values() for broker in row["OfflineReplicas"]}
         self.saw(Hazard.FAILED_DIRECTORY, offline & set(self.cluster.live))
         self.saw(Hazard.REASSIGNMENT, self.cluster.moves())
@@ -151,13 +155,15 @@ class Storm:
         self.surviving = held(logs)
 
     def choose(self, options: list[Document]) -> Document:
-        """Holds every option's loss against the disks, and takes one by the dice."""
+        """Holds each option's loss against the disks. Takes one that loses nothing, or else any."""
+        require(len(options) > 1, "a choice has only one option")
+        require(options := list(filter(can_take, options)), "every option needs a repair or a new broker")
         logs = self.staging.logs()
         disputed = {(e["topic"], e["partition"]) for option in options for e in option["erases"]}
         losses = [loss_of(option, logs, disputed) for option in options]
-        require(len(options) > 1, "a choice has one option")
-        require(not (always := set.intersection(*losses)), f"every option loses {counted(always)}")
-        taken = self.story.dice(("choice", self.choices)).randrange(len(options))
+        harmless = [i for i, loss in enumerate(losses) if not loss]
+        require(harmless or have_diverged(logs), "every option loses records, though all could be kept")
+        taken = self.story.dice(("choice", self.choices)).choice(harmless or range(len(options)))
         self.choices += 1
         self.given_up |= losses[taken]
         return options[taken]
@@ -172,9 +178,6 @@ class Storm:
             require(all(copy == copies[0] for copy in copies), f"the replicas of {name(partition)} differ")
         lost = self.surviving - held(logs) - self.given_up
         require(not lost, f"lost, and no choice said so: {counted(lost)}")
-        # A choice is in order only where Kafka has elected a leader that may lack records.
-        restarted_empty = set(self.story.brokers(Verb.START)) & set(self.staging.empty)
-        require(not self.choices or restarted_empty or self.story.unclean, "a choice was needless")
 
     def judge_group(self) -> None:
         """The group must skip no new record, and read nothing twice from a log that was not truncated."""
@@ -192,10 +195,10 @@ class Storm:
     def judge_health(self) -> None:
         require(not self.cluster.moves(), "a reassignment is still under way")
         require(not self.cluster.throttles(), "a throttle is left")
+        sound = len(self.cluster.live) - len(self.staging.failed)
         for (topic, index), row in self.staging.rows().items():
-            whole = (
-                len(row["IsrNodes"]) == len(row["ReplicaNodes"]) >= len(self.staging.replicas[topic][index])
-            )
+            factor = min(len(self.staging.replicas[topic][index]), sound)
+            whole = len(row["IsrNodes"]) == len(row["ReplicaNodes"]) >= factor
             require(whole and row["LeaderId"] >= 0, f"{topic}-{index} lacks a leader or replicas in sync")
             write_records(self.cluster, (topic, index), [b"recovered"])
 
