@@ -52,6 +52,7 @@ typedef struct Outage {
     const Snapshot *snapshot;
     DiskAnswers answers;
     IdList down, starting; /* the brokers that are not lost; none is in both */
+    bool has_failed_dir;   /* on a broker that runs */
     PartitionList
         troubled; /* all but those that are led by their first replica, with every replica in sync */
     LIST(PartitionCase) cases;
