@@ -111,6 +111,7 @@ static LeaderDoubt doubt_leader(const Outage *outage, const PartitionCase *each,
         any_among(partition_isr(partition), outage->answers.empty))
         return LEADER_MAY_HAVE_COPIED_EMPTY;
     if (partition->leader_epoch >= EPOCHS_TO_RETURN && !ids_contain(each->seen->in_sync, partition->leader) &&
+        !ids_subset(each->intact, outage->answers.empty) &&
         topic_elects_uncleanly(partition_topic(outage->snapshot, partition)))
         return LEADER_MAY_BE_STALE;
     return LEADER_TRUSTED;

@@ -89,6 +89,11 @@ int32_t offline_wrong_leader(const Outage *outage, const PartitionCase *each, Id
  * or it would have to be stopped again. */
 bool offline_holds_back(const Outage *outage, const PartitionCase *each, int32_t broker);
 
+/* As many of these brokers as can start in any order, with no such harm. */
+IdList starts_safe(const Outage *outage, IdList wanted);
+/* Adds the logs of offline partitions that can lose records if these start all the same. */
+void starts_list_erased(const Outage *outage, IdList brokers, ErasedLogs *erased);
+
 /* These add the steps, in this order. The first returns false if no other can be worked out. */
 bool stops_add(Outage *outage);
 void leaders_add(Outage *outage);

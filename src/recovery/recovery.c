@@ -26,7 +26,8 @@ static bool check_brokers(const Snapshot *snapshot, DiskAnswers answers, Error *
     FOR_EACH_ID (id, answers.empty)
         if (!snapshot_broker(snapshot, id) && view_is_complete(snapshot) && snapshot->source != SOURCE_TEXT)
             return FAIL(error, STATUS_BAD_INPUT,
-                        "broker %d is in --empty, but the cluster does not list it, and no replica is on it",
+                        "broker %d is in --empty, but the cluster does not list it, and no replica is on it: "
+                        "correct the id, or leave it out",
                         id);
     return true;
 }

@@ -1,8 +1,6 @@
 /* Which brokers may start, and when. */
 #include "recovery/step.h"
 
-typedef LIST(const PartitionCase *) CaseList;
-
 static bool is_offline(const Outage *outage, const PartitionCase *each)
 {
     return partition_is_offline(outage->snapshot, each->partition);
@@ -28,32 +26,43 @@ static IdList brokers_awaited(const Outage *outage)
     return ids_sorted(outage->arena, ids_minus(outage->arena, brokers, outage->starting));
 }
 
-/* The offline partitions that could get the wrong leader if `broker` starts along with `others`. Unless `all`
- * is asked for, only its own are tried, and the first is enough. */
-static CaseList endangered_by(const Outage *outage, int32_t broker, IdList others, bool all)
+/* Whether an offline partition could get the wrong leader if `broker` starts along with `others`. NO_NODE
+ * stands for any start at all, which can elect too. */
+static bool endangers(const Outage *outage, int32_t broker, IdList others)
 {
-    CaseList found = {0};
     IdList starts = broker == NO_NODE ? others : ids_with(outage->arena, others, broker);
     FOR_EACH (const PartitionCase, each, outage->cases) {
-        bool concerned = all || ids_contain(partition_replicas(each->partition), broker);
-        if (!concerned || !is_offline(outage, each) || (found.count > 0 && !all))
-            continue;
-        if (offline_holds_back(outage, each, broker) || offline_wrong_leader(outage, each, starts) != NO_NODE)
-            LIST_ADD(outage->arena, found, each);
+        bool concerned = broker == NO_NODE || ids_contain(partition_replicas(each->partition), broker);
+        if (concerned && is_offline(outage, each) &&
+            (offline_holds_back(outage, each, broker) ||
+             offline_wrong_leader(outage, each, starts) != NO_NODE))
+            return true;
     }
-    return found;
+    return false;
 }
 
-/* As many of these as can start in any order. Any start at all can elect, so it may be none. */
-static IdList safe_to_start(const Outage *outage, IdList wanted)
+IdList starts_safe(const Outage *outage, IdList wanted)
 {
     IdList safe = {0};
-    if (wanted.count == 0 || endangered_by(outage, NO_NODE, safe, true).count > 0)
+    if (wanted.count == 0 || endangers(outage, NO_NODE, safe))
         return safe;
     FOR_EACH_ID (id, wanted)
-        if (endangered_by(outage, id, safe, false).count == 0)
+        if (!endangers(outage, id, safe))
             safe = ids_with(outage->arena, safe, id);
     return safe;
+}
+
+void starts_list_erased(const Outage *outage, IdList brokers, ErasedLogs *erased)
+{
+    Arena *arena = outage->arena;
+    FOR_EACH (const PartitionCase, each, outage->cases) {
+        if (!is_offline(outage, each) || offline_wrong_leader(outage, each, brokers) == NO_NODE)
+            continue;
+        IdList logs = ids_union(arena, ids_union(arena, each->intact, each->live), each->seen->rewritten);
+        if (brokers.count == 1)
+            logs = ids_minus(arena, logs, IDS(offline_wrong_leader(outage, each, brokers)));
+        erased_add(outage, erased, each, ids_union(arena, logs, each->failed), false);
+    }
 }
 
 static const char *start_warnings(const Outage *outage)
@@ -79,7 +88,7 @@ IdList starts_add_for_offline(Outage *outage)
     if (!steps_have_begun(outage)) {
         /* The other intact brokers bring writes back, and cost no second round. */
         IdList intact = ids_minus(arena, ids_minus(arena, outage->down, outage->answers.empty), barred);
-        brokers = safe_to_start(outage, awaited.count ? ids_union(arena, awaited, intact) : awaited);
+        brokers = starts_safe(outage, awaited.count ? ids_union(arena, awaited, intact) : awaited);
     }
     awaited = ids_common(arena, awaited, brokers);
     if (awaited.count == 0)
@@ -111,6 +120,7 @@ static void add_given_up_choice(Outage *outage, IdList brokers)
         if (partitions.count == 0 || partitions.items[partitions.count - 1] != log->partition)
             LIST_ADD(arena, partitions, log->partition);
     }
+    starts_list_erased(outage, brokers, &erase.erases);
     const char *who = phrase_brokers(outage, brokers);
     RecoveryStep start = step_to_start(outage, brokers);
     start.why = "To keep those records, copy the partitions' directories first.";
@@ -135,18 +145,12 @@ static void add_given_up_choice(Outage *outage, IdList brokers)
     step_add(outage, choice, true);
 }
 
-static RecoveryOption option_to_start(const Outage *outage, int32_t broker, CaseList endangered)
+static RecoveryOption option_to_start(const Outage *outage, int32_t broker)
 {
     Arena *arena = outage->arena;
     IdList brokers = ids_copy(arena, IDS(broker));
     RecoveryOption option = {.title = PHRASE(outage, "Start broker %d now", broker)};
-    FOR_EACH (const PartitionCase *, each, endangered) {
-        int32_t winner = offline_wrong_leader(outage, *each, brokers);
-        IdList others =
-            ids_union(arena, ids_union(arena, (*each)->intact, (*each)->live), (*each)->seen->rewritten);
-        if (winner != NO_NODE)
-            erased_add(outage, &option.erases, *each, ids_minus(arena, others, IDS(winner)), false);
-    }
+    starts_list_erased(outage, brokers, &option.erases);
     option.loses = option.erases.count
                        ? PHRASE(outage, "This can erase %s.", phrase_erased(outage, option.erases))
                        : "Nothing is lost yet, but the next start can elect the wrong replica.";
@@ -173,9 +177,15 @@ static void add_order_choice(Outage *outage, IdList brokers)
                             choice.why, phrase_partitions(outage, unclean));
         LIST_ADD(arena, choice.options, option_to_disable_unclean(outage, unclean));
     }
+    /* One that would have to be stopped again at once is no way on, while there is another. */
+    IdList lasting = brokers;
+    FOR_EACH (const PartitionCase, each, outage->cases)
+        FOR_EACH_ID (id, each->emptied)
+            if (ids_contain(lasting, id) && is_offline(outage, each) && offline_holds_back(outage, each, id))
+                lasting = ids_minus(arena, lasting, IDS(id));
+    brokers = lasting.count > 0 ? lasting : brokers;
     FOR_EACH_ID (id, brokers)
-        LIST_ADD(arena, choice.options,
-                 option_to_start(outage, id, endangered_by(outage, id, (IdList){0}, true)));
+        LIST_ADD(arena, choice.options, option_to_start(outage, id));
     step_add(outage, choice, true);
 }
 

@@ -107,7 +107,11 @@ static ErasedLogs doomed_by_stop(const Outage *outage, IdList brokers, Partition
         if (partition->leader == NO_NODE || !ids_subset(partition_isr(partition), brokers) ||
             !topic_elects_uncleanly(partition_topic(snapshot, partition)) || (own && own->need == NEED_STOP))
             continue;
+        /* A follower that stops later is elected meanwhile. */
         Scenario scenario = {.disks = outage->answers, .stops = brokers};
+        while (scenario.stops.count > 0 &&
+               !ids_contain(partition_isr(partition), brokers.ids[scenario.stops.count - 1]))
+            scenario.stops.count--;
         if (forecast_of(outage->arena, snapshot, partition, &scenario).elects_from_isr)
             continue;
         LIST_ADD(outage->arena, *partitions, partition);
@@ -153,7 +157,7 @@ static void add_history_choice(Outage *outage)
     FOR_EACH (const PartitionCase, each, outage->cases) {
         if (each->need != NEED_HISTORY_CHOICE)
             continue;
-        erased_add(outage, &older.erases, each, each->live,
+        erased_add(outage, &older.erases, each, ids_union(arena, each->live, each->seen->rewritten),
                    log_may_be_new(case_log(each, each->partition->leader)));
         erased_add(outage, &newer.erases, each, each->intact, true);
         holders = ids_union(arena, holders, ids_minus(arena, each->intact, outage->starting));
@@ -161,7 +165,9 @@ static void add_history_choice(Outage *outage)
     outage->stopping = in_stopping_order(outage, union_to_stop(outage, NEED_HISTORY_CHOICE));
     outage->stop_is_chosen = true;
 
-    RecoveryStep stop = step_to_stop(outage, outage->stopping), start = step_to_start(outage, holders);
+    IdList safe = starts_safe(outage, holders), starts = safe.count > 0 ? safe : holders;
+    starts_list_erased(outage, starts, &newer.erases);
+    RecoveryStep stop = step_to_stop(outage, outage->stopping), start = step_to_start(outage, starts);
     stop.why = PHRASE(outage, "The later steps start %s, and elect the best of their logs.%s",
                       phrase_brokers(outage, holders), quorum_warning(outage, outage->stopping));
     older.loses = older.erases.count
