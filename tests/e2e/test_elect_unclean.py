@@ -124,7 +124,6 @@ def test_each_partition_gets_its_own_best_copy_unless_one_is_named(kmedic, clust
     eventually(lambda: cluster.replicas("orders"), [[1, 2, 3], [1, 3, 2], [1, 2, 4], [1, 2, 3]])
 
 
-@pytest.mark.shapes(STANDARD, ZOOKEEPER_3_9)
 def test_many_partitions_restart_on_the_last_broker_and_get_their_replicas_back(kmedic, cluster):
     cluster.create("audit", [[1, 2], [2, 1]] * 12, min_insync_replicas=1)
     cluster.create("moving", [[1]], min_insync_replicas=1)
