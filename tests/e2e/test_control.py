@@ -43,7 +43,7 @@ def test_a_move_obeys_throttle_pause_continue_and_stop(kmedic, cluster):
     assert cluster.throttles()[3, FOLLOWER_RATE] == str(CRAWL)
 
     kmedic.run("control", "stop")
-    assert "for good" in kmedic.run("control", "continue", status=REFUSED).stderr
+    assert "cannot continue" in kmedic.run("control", "continue", status=REFUSED).stderr
     hurry(kmedic)
     assert runner.wait(45) == PARTIAL
     assert (moved(cluster), cluster.moves()) == (8, [])
