@@ -6,6 +6,13 @@ static Pick elect(Arena *arena, const PartitionState *state)
     return (Pick){.broker = next.state.leader, .rule = next.rule};
 }
 
+/* Whether this release would end the partition's reassignment at any change, and so has not let it run. */
+static bool ends_reassignment(Arena *arena, const PartitionState *state)
+{
+    ControllerEvent any_change = {.kind = EVENT_UNFENCE, .broker = NO_NODE};
+    return controller_step(arena, state, any_change).state.replicas.count < state->replicas.count;
+}
+
 /* Saved text may not show whether a broker runs, and nothing is to rest on one that might. */
 static ObservedState observe(Arena *arena, const Snapshot *snapshot, const Partition *partition)
 {
@@ -13,6 +20,9 @@ static ObservedState observe(Arena *arena, const Snapshot *snapshot, const Parti
     FOR_EACH_ID (broker, seen.state.replicas)
         if (!snapshot_lists(snapshot, broker))
             seen.state.fenced = ids_with(arena, seen.state.fenced, broker);
+    while (seen.state.removing.count > 0 && seen.state.version > seen.oldest &&
+           ends_reassignment(arena, &seen.state))
+        seen.state.version--;
     return seen;
 }
 

@@ -148,17 +148,18 @@ static Need need_of_survivors(const Outage *outage, PartitionCase *each)
     const Survivors *survivors = &each->survivors;
     if (survivors->unread.count > 0)
         return NEED_READING;
+    if (survivors_rival(survivors))
+        return NEED_LOG_CHOICE;
+    if (each->live.count > 0 && (each->to_stop = find_obstacles(outage, each)).count > 0)
+        return NEED_STOP;
     if (ids_common(outage->arena, each->emptied, each->seen->rewritten).count > 0)
         return NEED_NEWER_CHOICE;
     bool complete = each->live.count > 0 && holds_all(outage, each, survivors->ranked.items[0].broker);
     if (!complete && !ids_subset(each->failed, outage->answers.empty))
         return NEED_DIRECTORY_CHOICE;
-    if (each->live.count == 0)
-        return each->emptied.count > 0 ? NEED_EMPTY_START : NEED_RESTART;
-    if (survivors_rival(survivors))
-        return NEED_LOG_CHOICE;
-    each->to_stop = find_obstacles(outage, each);
-    return each->to_stop.count > 0 ? NEED_STOP : NEED_ELECTION;
+    if (each->live.count > 0)
+        return NEED_ELECTION;
+    return each->emptied.count > 0 ? NEED_EMPTY_START : NEED_RESTART;
 }
 
 static Need need_of(const Outage *outage, PartitionCase *each)

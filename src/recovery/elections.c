@@ -61,14 +61,19 @@ static RecoveryStep step_to_restart(const Outage *outage, PartitionList partitio
 
 /* Diverged logs */
 
-static RecoveryOption option_to_elect(const Outage *outage, PartitionList partitions, int32_t leader)
+typedef LIST(const PartitionCase *) CaseList;
+
+static RecoveryOption option_to_elect(const Outage *outage, CaseList cases, PartitionList partitions,
+                                      int32_t leader)
 {
     Arena *arena = outage->arena;
     RecoveryOption option = {.title = PHRASE(outage, "Keep the log of broker %d", leader)};
     IdList outranking = {0};
-    FOR_EACH (const Partition *, each, partitions) {
-        const Partition *partition = *each;
-        FOR_EACH (const ReplicaLog, log, partition_detail(partition)->logs) {
+    FOR_EACH (const PartitionCase *, each, cases) {
+        const Partition *partition = (*each)->partition;
+        IdList unseen = ids_common(arena, (*each)->emptied, (*each)->seen->rewritten);
+        erased_add(outage, &option.erases, *each, ids_union(arena, unseen, (*each)->failed), false);
+        FOR_EACH (const ReplicaLog, log, (*each)->survivors.ranked) {
             int64_t records = logs_diverge(partition_log(partition, leader), log).only_b;
             if (log->broker != leader && records != 0)
                 LIST_ADD(arena, option.erases, (ErasedLog){partition, log->broker, records});
@@ -96,6 +101,7 @@ static RecoveryOption option_to_elect(const Outage *outage, PartitionList partit
 /* One choice covers the partitions that have the same two rivals as the first. */
 static void add_log_choice(Outage *outage)
 {
+    CaseList cases = {0};
     PartitionList partitions = {0};
     int32_t best = NO_NODE, rival = NO_NODE;
     FOR_EACH (const PartitionCase, each, outage->cases) {
@@ -105,9 +111,11 @@ static void add_log_choice(Outage *outage)
             best = each->survivors.ranked.items[0].broker;
             rival = survivors_rival(&each->survivors)->broker;
         }
-        if (each->survivors.ranked.items[0].broker == best &&
-            survivors_rival(&each->survivors)->broker == rival)
-            LIST_ADD(outage->arena, partitions, each->partition);
+        if (each->survivors.ranked.items[0].broker != best ||
+            survivors_rival(&each->survivors)->broker != rival)
+            continue;
+        LIST_ADD(outage->arena, cases, each);
+        LIST_ADD(outage->arena, partitions, each->partition);
     }
     if (partitions.count == 0)
         return;
@@ -117,8 +125,8 @@ static void add_log_choice(Outage *outage)
                         "Brokers %d and %d each hold records that the other lacks, or their logs cannot be "
                         "compared. The log of broker %d ranks first.",
                         best, rival, best);
-    LIST_ADD(outage->arena, choice.options, option_to_elect(outage, partitions, best));
-    LIST_ADD(outage->arena, choice.options, option_to_elect(outage, partitions, rival));
+    LIST_ADD(outage->arena, choice.options, option_to_elect(outage, cases, partitions, best));
+    LIST_ADD(outage->arena, choice.options, option_to_elect(outage, cases, partitions, rival));
     step_add(outage, choice, true);
 }
 

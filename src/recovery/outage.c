@@ -107,13 +107,13 @@ static LeaderDoubt doubt_leader(const Outage *outage, const PartitionCase *each,
         return LEADER_TRUSTED;
     if (led_by_another_since || consumed)
         return LEADER_MAY_BE_EMPTY;
-    if (partition->leader == partition->ids[0] && partition->leader_epoch > EPOCHS_TO_RETURN &&
-        any_among(partition_isr(partition), outage->answers.empty))
-        return LEADER_MAY_HAVE_COPIED_EMPTY;
     if (partition->leader_epoch >= EPOCHS_TO_RETURN && !ids_contain(each->seen->in_sync, partition->leader) &&
         !ids_subset(each->intact, outage->answers.empty) &&
         topic_elects_uncleanly(partition_topic(outage->snapshot, partition)))
         return LEADER_MAY_BE_STALE;
+    if (partition->leader == partition->ids[0] && partition->leader_epoch > EPOCHS_TO_RETURN &&
+        any_among(partition_isr(partition), outage->answers.empty))
+        return LEADER_MAY_HAVE_COPIED_EMPTY;
     return LEADER_TRUSTED;
 }
 

@@ -100,7 +100,7 @@ IdList starts_add_for_offline(Outage *outage)
             LIST_ADD(arena, step.partitions, each->partition);
     IdList later = ids_minus(arena, ids_union(arena, outage->down, outage->stopping), brokers);
     step.why =
-        PHRASE(outage, "That gives the best log of %s a chance to lead.%s%s",
+        PHRASE(outage, "The best log of %s may be there, or cannot lead until then.%s%s",
                phrase_partitions(outage, step.partitions),
                later.count ? PHRASE(outage, " Do not start %s yet.", phrase_brokers(outage, later)) : "",
                start_warnings(outage));

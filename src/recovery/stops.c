@@ -94,8 +94,10 @@ static const char *why_stop(const Outage *outage)
     return buf_finish(&why, outage->arena);
 }
 
-/* The logs that are doomed if Kafka replaces these brokers with a follower that is still catching up. */
-static ErasedLogs doomed_by_stop(const Outage *outage, IdList brokers, PartitionList *partitions)
+/* The logs that are doomed if Kafka replaces these brokers with a follower that is still catching up.
+ * The partitions that the stop is `intended` for are left out. */
+static ErasedLogs doomed_by_stop(const Outage *outage, IdList brokers, Need intended,
+                                 PartitionList *partitions)
 {
     const Snapshot *snapshot = outage->snapshot;
     ErasedLogs doomed = {0};
@@ -105,7 +107,7 @@ static ErasedLogs doomed_by_stop(const Outage *outage, IdList brokers, Partition
         /* The cases are in the same order. */
         const PartitionCase *own = each != end && each->partition == partition ? each++ : NULL;
         if (partition->leader == NO_NODE || !ids_subset(partition_isr(partition), brokers) ||
-            !topic_elects_uncleanly(partition_topic(snapshot, partition)) || (own && own->need == NEED_STOP))
+            !topic_elects_uncleanly(partition_topic(snapshot, partition)) || (own && own->need == intended))
             continue;
         /* A follower that stops later is elected meanwhile. */
         Scenario scenario = {.disks = outage->answers, .stops = brokers};
@@ -129,7 +131,7 @@ static void add_stop(Outage *outage, IdList brokers)
     outage->stopping = brokers;
 
     PartitionList partitions = {0};
-    ErasedLogs doomed = doomed_by_stop(outage, brokers, &partitions);
+    ErasedLogs doomed = doomed_by_stop(outage, brokers, NEED_STOP, &partitions);
     if (doomed.count == 0) {
         step_add(outage, stop, true);
         return;
@@ -165,6 +167,10 @@ static void add_history_choice(Outage *outage)
     outage->stopping = in_stopping_order(outage, union_to_stop(outage, NEED_HISTORY_CHOICE));
     outage->stop_is_chosen = true;
 
+    PartitionList unclean = {0};
+    ErasedLogs doomed = doomed_by_stop(outage, outage->stopping, NEED_HISTORY_CHOICE, &unclean);
+    FOR_EACH (const ErasedLog, log, doomed)
+        LIST_ADD(arena, older.erases, *log);
     IdList safe = starts_safe(outage, holders), starts = safe.count > 0 ? safe : holders;
     starts_list_erased(outage, starts, &newer.erases);
     RecoveryStep stop = step_to_stop(outage, outage->stopping), start = step_to_start(outage, starts);
@@ -186,6 +192,8 @@ static void add_history_choice(Outage *outage)
         "Its log shows that the leader may have come back empty, or have been elected while out of sync: the "
         "controller's log would say. Then older records are on %s, and Kafka cannot join the two logs.",
         phrase_brokers(outage, holders));
+    if (unclean.count > 0)
+        LIST_ADD(arena, choice.options, option_to_disable_unclean(outage, unclean));
     LIST_ADD(arena, choice.options, older);
     LIST_ADD(arena, choice.options, newer);
     step_add(outage, choice, true);
