@@ -189,4 +189,4 @@ class Oncall:
             process.returncode in ((3, 4) if asks_more else (0,)),
             f"recover --apply exited {process.returncode}:\n{said_in_all}",
         )
-        self.note(f"applied {', '.join(plan['action'] for plan in ending['plans'])}")
+        self.note(f"applied: {' | '.join(plan['summary'] for plan in ending['plans'])}")
