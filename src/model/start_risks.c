@@ -252,9 +252,9 @@ StartRisks scenario_risks(Arena *arena, const Snapshot *snapshot, const Scenario
     return search.risks;
 }
 
-StartRisks start_risks(Arena *arena, const Snapshot *snapshot, IdList starting, IdList stopping)
+StartRisks start_risks(Arena *arena, const Snapshot *snapshot, IdList starting)
 {
-    return scenario_risks(arena, snapshot, &(Scenario){.stops = stopping, .starts = starting});
+    return scenario_risks(arena, snapshot, &(Scenario){.starts = starting});
 }
 
 PartitionList partitions_awaiting_followers(Arena *arena, const Snapshot *snapshot, IdList brokers,

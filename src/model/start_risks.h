@@ -41,8 +41,8 @@ typedef struct StartRisks {
 
 /* The brokers that start must be down. A log that is doomed already counts only if its broker starts. */
 StartRisks scenario_risks(Arena *arena, const Snapshot *snapshot, const Scenario *scenario);
-/* The same, with every dead broker's disk taken to be intact. */
-StartRisks start_risks(Arena *arena, const Snapshot *snapshot, IdList starting, IdList stopping);
+/* The same for starts alone, with every dead broker's disk taken to be intact. */
+StartRisks start_risks(Arena *arena, const Snapshot *snapshot, IdList starting);
 bool start_risks_any(const StartRisks *risks);
 
 /* The brokers that were away at this election. If it does not name them, any replica may have been.

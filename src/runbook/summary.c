@@ -131,7 +131,7 @@ const ClusterSummary *cluster_summary(Arena *arena, const Snapshot *snapshot)
     sum_brokers(summary, arena, snapshot);
     FOR_EACH (const Topic, topic, snapshot->topics)
         sum_topic(summary, arena, snapshot, topic);
-    StartRisks risks = start_risks(arena, snapshot, summary->down, (IdList){0});
+    StartRisks risks = start_risks(arena, snapshot, summary->down);
     summary->start_risks.arena = arena;
     describe_start_risks(&summary->start_risks, snapshot, &risks);
     summary->truncated = truncated_partitions(arena, snapshot);

@@ -79,7 +79,7 @@ static size_t erased_by_start(const char *text, int second)
     Snapshot *snapshot = scan(text, second);
     journal_state_record_rejoined(journalled, snapshot);
     journal_state_fill(journalled, snapshot);
-    size_t count = start_risks(&arena, snapshot, IDS(1), (IdList){0}).at_risk.count;
+    size_t count = start_risks(&arena, snapshot, IDS(1)).at_risk.count;
     snapshot_release(snapshot);
     return count;
 }

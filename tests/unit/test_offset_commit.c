@@ -55,7 +55,7 @@ static int64_t erased_after_rewind(const char *cluster)
 
     Snapshot *later = fixture(ELECTED);
     journal_state_fill(job.journalled, later);
-    LogsAtRisk erased = start_risks(&job.arena, later, IDS(1), (IdList){0}).at_risk;
+    LogsAtRisk erased = start_risks(&job.arena, later, IDS(1)).at_risk;
     int64_t offset = erased.count ? erased.items[0].offset : 0;
     snapshot_release(later);
     job_close(&job);

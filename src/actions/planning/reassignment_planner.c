@@ -306,7 +306,7 @@ static void warn_of_given_up_records(Planner *planner)
         if (broker->state == BROKER_DOWN)
             down = ids_with(arena, down, broker->id);
 
-    StartRisks risks = start_risks(arena, snapshot, down, (IdList){0});
+    StartRisks risks = start_risks(arena, snapshot, down);
     PartitionCount dropped = {0};
     const Partition *last = NULL;
     FOR_EACH (const LogAtRisk, each, risks.at_risk) {

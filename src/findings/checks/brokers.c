@@ -101,7 +101,7 @@ static const char *why_first(Arena *arena, const BrokerLoad *load)
 /* Returns whether there was anything to warn of. */
 static bool warn_of_starts(const CheckContext *context, Doc *doc, IdList down)
 {
-    StartRisks risks = start_risks(context->arena, context->snapshot, down, (IdList){0});
+    StartRisks risks = start_risks(context->arena, context->snapshot, down);
     risks.election_unread.count = 0; /* the parts that were not read are listed elsewhere */
     if (!start_risks_any(&risks))
         return false;
