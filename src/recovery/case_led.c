@@ -74,7 +74,6 @@ static void judge_new_log(const Outage *outage, PartitionCase *each, const Repli
         each->need = NEED_HISTORY_CHOICE;
         each->to_stop = copies;
     }
-    each->to_start = each->intact;
 }
 
 static void judge(const Outage *outage, PartitionCase *each, const LeaderEvidence *evidence)

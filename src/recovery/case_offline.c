@@ -75,8 +75,7 @@ int32_t offline_wrong_leader(const Outage *outage, const PartitionCase *each, Id
 
 bool offline_holds_back(const Outage *outage, const PartitionCase *each, int32_t broker)
 {
-    if (!ids_contain(each->emptied, broker) || ids_contain(each->to_start, broker) ||
-        each->need == NEED_EMPTY_START)
+    if (!ids_contain(each->emptied, broker) || each->need == NEED_EMPTY_START)
         return false;
     if (each->need != NEED_START)
         return true;
@@ -169,23 +168,14 @@ static Need need_of(const Outage *outage, PartitionCase *each)
         return NEED_READING;
     if (is_about_to_be_led(outage, each))
         return NEED_KAFKA;
-    each->to_start = each->intact;
     each->to_stop = find_wrong_leaders(outage, each);
     if (each->to_stop.count > 0)
         return NEED_STOP;
     if (each->unreported.count > 0)
         return NEED_KAFKA;
 
-    /* An empty broker leaves the ELR as it starts, and the last leader then needs no unclean election. */
     each->returns = each->intact.count > 0 && returns_with(outage, each, each->intact);
-    IdList awaited = ids_common(arena, each->emptied, partition_detail(each->partition)->eligible);
-    bool has_records = each->intact.count > 0 || live_may_have_records(each, NO_NODE);
-    if (!each->returns && has_records && awaited.count > 0 &&
-        returns_with(outage, each, ids_union(arena, each->intact, awaited))) {
-        each->returns = true;
-        each->to_start = ids_union(arena, each->intact, awaited);
-    }
-    if (each->to_start.count > 0 || ids_common(arena, each->emptied, outage->starting).count > 0)
+    if (each->intact.count > 0 || ids_common(arena, each->emptied, outage->starting).count > 0)
         return NEED_START;
     return need_of_survivors(outage, each);
 }

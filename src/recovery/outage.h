@@ -42,7 +42,7 @@ typedef struct PartitionCase {
     IdList intact;     /* down, and may hold anything */
     IdList emptied;    /* down, and holds nothing that is to be kept */
 
-    IdList to_stop, to_start;
+    IdList to_stop;
     bool returns; /* with NEED_START: Kafka is then sure to elect a leader by itself */
     Survivors survivors;
 } PartitionCase;

@@ -80,6 +80,17 @@ static bool add_wait_for_view(Outage *outage)
     return false;
 }
 
+/* By place in the snapshot: where the logs are still to be compared, so that an earlier election, such as
+ * that of an empty leader, has decided nothing. */
+static const bool *find_open_elections(const Outage *outage)
+{
+    bool *open = ARENA_ARRAY(outage->arena, bool, outage->snapshot->partitions.count);
+    FOR_EACH (const PartitionCase, each, outage->cases)
+        open[each->partition - outage->snapshot->partitions.items] =
+            each->need != NEED_NOTHING && !each->returns;
+    return open;
+}
+
 /* What speaks against a start, though no answer does: an earlier election, or a leader that looks empty. */
 static void find_start_risks(Outage *outage)
 {
@@ -89,9 +100,12 @@ static void find_start_risks(Outage *outage)
     if (scenario.starts.count == 0)
         return;
     StartRisks risks = scenario_risks(outage->arena, snapshot, &scenario);
+    const bool *open = risks.at_risk.count ? find_open_elections(outage) : NULL;
     FOR_EACH (const LogAtRisk, risk, risks.at_risk) {
         const SeenLogs *seen = partition_seen_logs(snapshot, risk->partition);
-        if (risk->cause == RISK_BY_EARLIER_ELECTION && !(seen && ids_contain(seen->emptied, risk->broker)))
+        if (risk->cause == RISK_BY_EARLIER_ELECTION && open &&
+            !open[risk->partition - snapshot->partitions.items] &&
+            !(seen && ids_contain(seen->emptied, risk->broker)))
             LIST_ADD(outage->arena, outage->given_up, (ErasedLog){risk->partition, risk->broker, UNKNOWN});
     }
     FOR_EACH (const Partition *, partition, risks.leader_emptied)
@@ -149,11 +163,11 @@ bool recovery_of(Arena *arena, const Snapshot *snapshot, DiskAnswers answers, Re
         return false;
     Outage outage = outage_of(arena, snapshot, answers);
     if (!add_wait_for_view(&outage)) {
-        find_start_risks(&outage);
         led_judge(&outage);
         FOR_EACH (PartitionCase, each, outage.cases)
             if (partition_is_offline(snapshot, each->partition))
                 offline_judge(&outage, each);
+        find_start_risks(&outage);
         if (stops_add(&outage)) {
             leaders_add(&outage);
             replicas_add(&outage);

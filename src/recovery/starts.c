@@ -21,7 +21,7 @@ static IdList brokers_awaited(const Outage *outage)
     IdList brokers = {0};
     FOR_EACH (const PartitionCase, each, outage->cases)
         if (each->need == NEED_START || each->need == NEED_STOP)
-            FOR_EACH_ID (id, each->to_start)
+            FOR_EACH_ID (id, each->intact)
                 brokers = ids_with(outage->arena, brokers, id);
     return ids_sorted(outage->arena, ids_minus(outage->arena, brokers, outage->starting));
 }
@@ -96,7 +96,8 @@ IdList starts_add_for_offline(Outage *outage)
 
     RecoveryStep step = step_to_start(outage, brokers);
     FOR_EACH (const PartitionCase, each, outage->cases)
-        if (each->need != NEED_NOTHING && ids_common(arena, each->to_start, awaited).count > 0)
+        if ((each->need == NEED_START || each->need == NEED_STOP) &&
+            ids_common(arena, each->intact, awaited).count > 0)
             LIST_ADD(arena, step.partitions, each->partition);
     IdList later = ids_minus(arena, ids_union(arena, outage->down, outage->stopping), brokers);
     step.why =

@@ -8,6 +8,7 @@
 #include "cli/status.h"
 #include "describe/describe.h"
 #include "findings/whatif.h"
+#include "recovery/recovery.h"
 #include "runbook/choice.h"
 #include "runbook/view.h"
 #include "sources/recording/frame.h"
@@ -174,6 +175,15 @@ static void suppose(Arena *arena, const Snapshot *snapshot, Change change)
         use_doc(&result.doc);
 }
 
+static void recover(Arena *arena, const Snapshot *snapshot, DiskAnswers answers)
+{
+    Recovery recovery;
+    Doc doc = {.arena = arena};
+    if (recovery_of(arena, snapshot, answers, &recovery, NULL))
+        recovery_explain(&recovery, &doc);
+    use_doc(&doc);
+}
+
 static void draft(Arena *arena, const Snapshot *snapshot)
 {
     const char *topic =
@@ -199,6 +209,8 @@ void use_snapshot(Arena *arena, const Snapshot *snapshot)
     use_referral(arena, snapshot, NULL);
     suppose(arena, snapshot, (Change){.stop = IDS(2)});
     suppose(arena, snapshot, (Change){.start = IDS(1)});
+    recover(arena, snapshot, (DiskAnswers){.lost = IDS(1)});
+    recover(arena, snapshot, (DiskAnswers){.empty = IDS(2)});
     draft(arena, snapshot);
     snapshot_release(snapshot_clone(snapshot));
     JsonWriter frame = {0};

@@ -1,0 +1,324 @@
+/* The steps of a recovery, one situation at a time. test_recovery_outages.c follows them to the end. */
+#include "unit.h"
+
+#include "journal/state.h"
+#include "model/election.h"
+#include "model/seen_logs.h"
+#include "recovery/read.h"
+#include "support/fixture.h"
+
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Broker 1 came back empty and leads, 2 has followed it, and only 3 still has the records. */
+#define EMPTY_LEADER "cluster elr; brokers 1,2,4; topic t min=1; p 0 replicas=3,2,1 leader=1 isr=1,2 epoch=4;"
+#define BOTH_EMPTY EMPTY_LEADER "copy 1 end=0; copy 2 end=0"
+#define BOTH_STOPPED "cluster elr; brokers 4; topic t min=1; p 0 replicas=3,2,1 isr= elr=2 last=2 epoch=6"
+
+#define NOTHING ((DiskAnswers){0})
+#define LOST(...) ((DiskAnswers){.lost = IDS(__VA_ARGS__)})
+#define EMPTY(...) ((DiskAnswers){.empty = IDS(__VA_ARGS__)})
+
+static Arena arena;
+static Snapshot *snapshot;
+static Recovery recovery;
+static char folder[64];
+
+static int begin(void **state __attribute__((unused)))
+{
+    snprintf(folder, sizeof folder, "/tmp/kmedic-recovery-XXXXXX");
+    return mkdtemp(folder) ? 0 : -1;
+}
+
+static int remove_one(const char *path, const struct stat *status __attribute__((unused)),
+                      int type __attribute__((unused)), struct FTW *walk __attribute__((unused)))
+{
+    return remove(path);
+}
+
+static int end(void **state __attribute__((unused)))
+{
+    snapshot_release(snapshot);
+    snapshot = NULL;
+    arena_free(&arena);
+    return nftw(folder, remove_one, 8, FTW_DEPTH | FTW_PHYS);
+}
+
+/* "stop 1,2; plan elect-preferred?", with a question mark for a forecast. */
+static const char *outline(void)
+{
+    Buf text = {0};
+    FOR_EACH (const RecoveryStep, step, recovery.steps) {
+        buf_printf(&text, "%s%s", text.length ? "; " : "",
+                   step->kind == RECOVERY_PLAN ? "" : recovery_kind_name(step->kind));
+        FOR_EACH (const char *, word, step->arguments)
+            buf_printf(&text, "%s%s", word == step->arguments.items ? "" : " ", *word);
+        if (step->kind == RECOVERY_STOP || step->kind == RECOVERY_START)
+            buf_printf(&text, " %s", fmt_ids(step->brokers).text);
+        buf_puts(&text, step->forecast ? "?" : "");
+    }
+    return buf_finish(&text, &arena);
+}
+
+static const char *steps(const char *text, DiskAnswers answers)
+{
+    snapshot_release(snapshot);
+    snapshot = fixture(text);
+    assert_true(recovery_of(&arena, snapshot, answers, &recovery, NULL));
+    return outline();
+}
+
+/* As a scan does: with what the journal remembers, and adding to it. */
+static const char *steps_with_journal(const char *text, DiskAnswers answers)
+{
+    snapshot_release(snapshot);
+    snapshot = fixture(text);
+    JournalState *journalled = journal_state_open(folder, snapshot->cluster_id);
+    assert_true(journal_state_update(journalled, NULL));
+    journal_state_fill(journalled, snapshot);
+    journal_state_record_caught_up(journalled, snapshot);
+    journal_state_close(journalled);
+    assert_true(recovery_of(&arena, snapshot, answers, &recovery, NULL));
+    recovery_remember(folder, &arena, snapshot, &recovery);
+    return outline();
+}
+
+static const char *explanation(void)
+{
+    Doc doc = {.arena = &arena};
+    recovery_explain(&recovery, &doc);
+    return doc_text(&doc);
+}
+
+TEST(the_list_is_empty_only_if_health_was_seen)
+{
+#define HEALTHY "brokers 1,2; topic t min=1; p 0 replicas=1,2;"
+    assert_string_equal(steps(HEALTHY, EMPTY(2)), "");
+    assert_string_equal(steps(HEALTHY "gap hidden", NOTHING), "wait");
+    assert_string_equal(steps("cluster frozen;" HEALTHY, NOTHING), "wait");
+    assert_string_equal(steps("cluster text;" HEALTHY, NOTHING), "wait");
+    assert_string_equal(steps(HEALTHY "broker 3 unreachable", NOTHING), "wait");
+    assert_string_equal(steps(HEALTHY "failed journal", NOTHING), "wait");
+    assert_string_equal(steps("unknown partitions", NOTHING), "wait");
+}
+
+TEST(a_follower_of_an_empty_leader_is_remembered_as_empty)
+{
+    assert_string_equal(
+        steps_with_journal(BOTH_EMPTY, EMPTY(1)),
+        "stop 1,2; start 3?; elect-unclean --only t --empty 1?; start 1,2?; wait?; elect-preferred?");
+    assert_contains(steps_with_journal(BOTH_STOPPED, EMPTY(1)), "start 3; elect-unclean");
+    assert_contains(explanation(), "Do not start brokers 1 and 2 yet.");
+
+    /* Without the journal, broker 2 is the last that was in sync. */
+    assert_contains(steps(BOTH_STOPPED, EMPTY(1)), "start 2,3;");
+}
+
+TEST(it_is_forgotten_once_it_has_caught_up)
+{
+    steps_with_journal(BOTH_EMPTY, EMPTY(1));
+    steps_with_journal(
+        "cluster elr; brokers 2,3,4; topic t min=1; p 0 replicas=3,2,1 leader=3 isr=3,2 epoch=7", EMPTY(1));
+    assert_ids(snapshot->past.seen_logs.items[0].emptied, "1");
+    assert_contains(
+        steps_with_journal(
+            "cluster elr; brokers 4; topic t min=1; p 0 replicas=3,2,1 isr= elr=2 last=2 epoch=9", EMPTY(1)),
+        "start 2,3;");
+}
+
+TEST(it_is_forgotten_if_nobody_saw_it_catch_up)
+{
+    steps(BOTH_STOPPED "; cut t 0 offset=5", NOTHING);
+    const Partition *partition = snapshot->partitions.items;
+    int64_t elected = snapshot->past.truncations.items[0].at;
+    SeenLogs seen = {"t", .leader_epoch = 4, .at = elected, .emptied = IDS(1, 2)};
+    assert_ids(seen_logs_now(&arena, snapshot, partition, seen).emptied, "1,2");
+    seen.at = elected - 1;
+    assert_ids(seen_logs_now(&arena, snapshot, partition, seen).emptied, "1");
+    seen.at = 1;
+    assert_ids(seen_logs_now(&arena, snapshot, partition, seen).emptied, "none");
+}
+
+TEST(nothing_is_stopped_before_it_is_read_and_noted)
+{
+    assert_string_equal(steps(EMPTY_LEADER, EMPTY(1)), "wait");
+    assert_int_equal(recovery_logs_wanted(&arena, snapshot, EMPTY(1)).count, 1);
+    assert_int_equal(recovery_logs_wanted(&arena, snapshot, NOTHING).count, 0);
+
+    steps(BOTH_EMPTY, EMPTY(1));
+    recovery_remember(NULL, &arena, snapshot, &recovery);
+    assert_contains(outline(), "wait; stop 1,2?");
+    assert_true(recovery.steps.items[0].needs_person);
+}
+
+TEST(a_group_shows_an_empty_leader_that_nobody_named)
+{
+    assert_contains(steps(BOTH_EMPTY "; group g; commit t 0 offset=9 start=0 end=0", NOTHING),
+                    "stop 1,2; start 3?");
+}
+
+TEST(the_truncation_that_a_console_saw_does_not_bar_the_intact_broker)
+{
+    steps_with_journal(BOTH_EMPTY, EMPTY(1));
+    SeenLogsList seen = past_clone(&arena, &(Past){.seen_logs = recovery.to_remember}).seen_logs;
+    steps(BOTH_STOPPED "; cut t 0 offset=0", EMPTY(1));
+    snapshot->past.seen_logs = seen;
+    assert_true(recovery_of(&arena, snapshot, EMPTY(1), &recovery, NULL));
+    assert_contains(outline(), "start 3; elect-unclean");
+}
+
+TEST(a_stop_that_would_end_the_quorum_says_so)
+{
+    steps(BOTH_EMPTY "; quorum leader=1; voter 1; voter 2; voter 3", EMPTY(1));
+    assert_contains(recovery.steps.items[0].why, "process.roles=controller");
+}
+
+TEST(an_empty_broker_that_has_caught_up_may_lead)
+{
+    assert_contains(steps(EMPTY_LEADER "copy 1 end=9 epoch=0; copy 2 end=9 epoch=0", EMPTY(1)), "start 3;");
+}
+
+TEST(writes_to_an_empty_leader_are_a_choice)
+{
+    assert_string_equal(steps(EMPTY_LEADER "copy 1 end=7 epoch=4; copy 2 end=7 epoch=4", EMPTY(1)), "choose");
+    assert_contains(explanation(), "This can erase 7 records on brokers 1 and 2.");
+    assert_contains(explanation(), "This can erase an unknown number of records on broker 3.");
+}
+
+TEST(diverged_logs_are_a_choice)
+{
+    assert_contains(steps("brokers 2,3,4; topic t min=1; p 0 replicas=1,2,3 isr=1 epoch=5;"
+                          "copy 2 end=12 epoch=3 epochs=3:12,1:10; copy 3 end=15 epoch=1 epochs=1:15",
+                          LOST(1)),
+                    "choose; evacuate --broker 1?");
+    assert_contains(explanation(), "This erases 5 records on broker 3.");
+    assert_contains(explanation(), "kmedic plan elect-unclean --only t --lost 1 --leader 3");
+}
+
+TEST(a_broker_that_missed_an_election_is_not_simply_started)
+{
+    assert_contains(
+        steps("brokers 2; topic t min=1; p 0 replicas=2,1 leader=2 isr=2 epoch=2; cut t 0 offset=5", NOTHING),
+        "choose");
+    assert_contains(explanation(), "Call broker 1 lost");
+}
+
+TEST(no_survivor_is_elected_while_a_better_log_can_return)
+{
+#define OFFLINE "brokers 3,4; topic t min=1; p 0 replicas=1,2,3 isr=1; copy 3 end=5 epoch=0;"
+    assert_contains(steps(OFFLINE, LOST(1)), "start 2; elect-unclean --only t --lost 1?");
+    assert_contains(steps("broker 2 starting;" OFFLINE, LOST(1)), "wait; ");
+    assert_false(recovery.steps.items[0].needs_person);
+    assert_contains(steps("broker 1 starting;" OFFLINE, LOST(1)), "wait");
+    assert_contains(steps(OFFLINE "failed moves", LOST(1, 2)), "wait; elect-unclean --only t --lost 1,2?");
+}
+
+TEST(an_empty_broker_that_would_win_is_stopped_while_it_starts)
+{
+    assert_contains(
+        steps("broker 1 starting; brokers 2; topic t min=1; p 0 replicas=1,2 isr=1; copy 2 end=5 epoch=0",
+              EMPTY(1)),
+        "stop 1; ");
+}
+
+TEST(an_election_that_kafka_holds_anyway_is_left_to_it)
+{
+    assert_contains(
+        steps("cluster zookeeper; brokers 2,3; topic t min=1; p 0 replicas=1,2 isr=1,2; copy 2 end=5 epoch=0",
+              LOST(1)),
+        "wait; ");
+}
+
+TEST(a_reassignment_that_still_runs_rules_out_the_releases_that_would_have_ended_it)
+{
+    assert_contains(
+        steps(
+            "brokers 2,4; topic t min=1; p 0 replicas=5,6,2 isr=6 adding=6 removing=2; copy 2 end=5 epoch=0",
+            LOST(5, 6)),
+        "elect-unclean --only t --lost 5,6;");
+    assert_int_equal(election_pick(snapshot, snapshot->partitions.items).broker, 2);
+}
+
+TEST(the_loss_names_internal_topics_and_counts_by_the_groups)
+{
+    assert_contains(
+        steps("brokers 2,3; topic __consumer_offsets min=1; p 0 replicas=1,2 isr=1; copy 2 end=5 epoch=0;"
+              "topic t min=1; p 0 replicas=1 isr=1; p 1 replicas=1 isr=1; group g; commit t 0 offset=40",
+              LOST(1)),
+        "restart-empty --only t --lost 1; rewind-group --group g?; evacuate --broker 1?");
+    assert_contains(recovery.steps.items[0].loses, "__consumer_offsets ");
+    assert_contains(recovery.steps.items[1].loses, "at least 40 records");
+}
+
+TEST(failing_writes_come_before_a_rewind_and_a_running_group_last)
+{
+#define GROUPS                                                                                               \
+    "group g; commit t 0 offset=9 start=0 end=5 epoch_end=5; group r state=Stable; commit t 0 offset=9 "     \
+    "start=0 end=5"
+    assert_string_equal(steps("brokers 2,3; topic t min=2; p 0 replicas=2,1 leader=2 isr=2;" GROUPS, LOST(1)),
+                        "evacuate --broker 1; rewind-group --group g; wait?");
+    assert_true(recovery.steps.items[2].needs_person);
+    assert_string_equal(steps("brokers 2,3; topic t min=1; p 0 replicas=2,1 leader=2 isr=2;" GROUPS, LOST(1)),
+                        "rewind-group --group g; evacuate --broker 1; wait?");
+}
+
+TEST(the_factor_and_min_isr_are_lowered_and_return)
+{
+    assert_string_equal(steps("brokers 3; topic t min=2; p 0 replicas=3,1,2 leader=3 isr=3", LOST(1, 2)),
+                        "set-min-isr --only t --value 1; evacuate --broker 1,2 --lower-factor");
+#define LOWERED                                                                                              \
+    "debt topic t replication.factor value=1 earlier=3; debt topic t min.insync.replicas value=1 earlier=2"
+    assert_string_equal(steps("brokers 3,4; topic t min=1; p 0 replicas=3;" LOWERED, LOST(1, 2)), "");
+    assert_contains(explanation(), "stays lowered until there are more brokers");
+    assert_string_equal(steps("brokers 3,4,5; topic t min=1; p 0 replicas=3;" LOWERED, LOST(1, 2)),
+                        "set-replication --only t --factor 3");
+    assert_contains(
+        steps("brokers 3,4,5; topic t min=1 min.insync.replicas=1; p 0 replicas=3,4,5;" LOWERED, LOST(1, 2)),
+        "undo --id ");
+}
+
+TEST(only_the_replicas_in_a_failed_directory_are_replaced)
+{
+    assert_string_equal(steps("brokers 2,3; broker 1; dir /a; dir /b offline; topic t min=1;"
+                              "p 0 replicas=2,1 leader=2 isr=2 offline=1; p 1 replicas=2,1",
+                              NOTHING),
+                        "evacuate --only t:0 --broker 1");
+}
+
+TEST(a_lost_rack_is_one_evacuation)
+{
+    assert_string_equal(steps("brokers 3,4,5; topic t min=1; p 0 replicas=3,1 leader=3 isr=3;"
+                              "p 1 replicas=2,4 leader=4 isr=4",
+                              LOST(2, 1, 9)),
+                        "evacuate --broker 1,2; elect-preferred?");
+}
+
+int main(void)
+{
+#define WITH_FOLDER(test) cmocka_unit_test_setup_teardown(test, begin, end)
+    const struct CMUnitTest tests[] = {
+        WITH_FOLDER(the_list_is_empty_only_if_health_was_seen),
+        WITH_FOLDER(a_follower_of_an_empty_leader_is_remembered_as_empty),
+        WITH_FOLDER(it_is_forgotten_once_it_has_caught_up),
+        WITH_FOLDER(it_is_forgotten_if_nobody_saw_it_catch_up),
+        WITH_FOLDER(nothing_is_stopped_before_it_is_read_and_noted),
+        WITH_FOLDER(a_group_shows_an_empty_leader_that_nobody_named),
+        WITH_FOLDER(the_truncation_that_a_console_saw_does_not_bar_the_intact_broker),
+        WITH_FOLDER(a_stop_that_would_end_the_quorum_says_so),
+        WITH_FOLDER(an_empty_broker_that_has_caught_up_may_lead),
+        WITH_FOLDER(writes_to_an_empty_leader_are_a_choice),
+        WITH_FOLDER(diverged_logs_are_a_choice),
+        WITH_FOLDER(a_broker_that_missed_an_election_is_not_simply_started),
+        WITH_FOLDER(no_survivor_is_elected_while_a_better_log_can_return),
+        WITH_FOLDER(an_empty_broker_that_would_win_is_stopped_while_it_starts),
+        WITH_FOLDER(an_election_that_kafka_holds_anyway_is_left_to_it),
+        WITH_FOLDER(a_reassignment_that_still_runs_rules_out_the_releases_that_would_have_ended_it),
+        WITH_FOLDER(the_loss_names_internal_topics_and_counts_by_the_groups),
+        WITH_FOLDER(failing_writes_come_before_a_rewind_and_a_running_group_last),
+        WITH_FOLDER(the_factor_and_min_isr_are_lowered_and_return),
+        WITH_FOLDER(only_the_replicas_in_a_failed_directory_are_replaced),
+        WITH_FOLDER(a_lost_rack_is_one_evacuation),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
