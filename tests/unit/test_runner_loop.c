@@ -4,8 +4,10 @@
 #include "actions/runner/runner.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "model/followers.h"
 #include "model/throttles.h"
 #include "scripted/cluster.h"
+#include "sources/cluster/collector.h"
 #include "support/drafting.h"
 #include "support/fixture.h"
 
@@ -502,6 +504,20 @@ TEST(every_mishap_of_a_config_change)
                         "set-min-isr --topic t --value 1");
 }
 
+/* No runner takes part, but this needs the scripted clock too. */
+TEST(a_long_watch_does_not_call_a_follower_stuck_that_has_joined_the_isr)
+{
+    script_begin(BROKERS "topic t; p 0 replicas=1,3; p 1 leader=1 replicas=1,3 isr=1", "");
+    Snapshot *watched =
+        fixture(BROKERS "topic t; p 0 leader=1 replicas=1,3 isr=1; p 1 leader=1 replicas=1,3 isr=1");
+    PartitionList both = follower_pairs_of(&arena, watched, NULL).items[0].partitions;
+    collector_watch_followers(NULL, watched, &both, (Watch){.duration = SECONDS(90)});
+    PartitionList behind = follower_pairs_of(&arena, watched, NULL).items[0].partitions;
+    assert_int_equal(behind.count, 1);
+    assert_int_equal(behind.items[0]->index, 1);
+    snapshot_release(watched);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -530,6 +546,7 @@ int main(void)
         cmocka_unit_test(every_mishap_of_an_election),
         cmocka_unit_test(every_mishap_of_a_reassignment),
         cmocka_unit_test(every_mishap_of_a_config_change),
+        cmocka_unit_test(a_long_watch_does_not_call_a_follower_stuck_that_has_joined_the_isr),
     };
     return cmocka_run_group_tests(tests, NULL, end);
 }

@@ -28,6 +28,26 @@ static bool is_settled(const Snapshot *snapshot, const PartitionList *partitions
     return settled;
 }
 
+/* A follower that has caught up and stays outside the ISR is stuck, so a long watch cannot end on the ISRs
+ * that it began with. */
+static void read_isrs_again(Collector *collector, Snapshot *snapshot, const PartitionList *partitions)
+{
+    Arena scratch = {0};
+    StringList topics = {0};
+    FOR_EACH (const Partition *, partition, *partitions)
+        LIST_ADD(&scratch, topics, partition_topic(snapshot, *partition)->name);
+    strings_sort_distinct(&topics);
+    Snapshot *fresh = collector_scan(collector, (Scope){.topics = &topics}, NULL);
+    for (size_t i = 0; fresh && i < partitions->count; i++) {
+        const Partition *old = partitions->items[i];
+        const Partition *now = snapshot_partition(fresh, partition_topic(snapshot, old)->name, old->index);
+        if (now && now->leader == old->leader && ids_equal(partition_replicas(now), partition_replicas(old)))
+            snapshot_set_replicas(snapshot, old, partition_replicas(old), partition_isr(now));
+    }
+    snapshot_release(fresh);
+    arena_free(&scratch);
+}
+
 int64_t collector_watch_followers(Collector *collector, Snapshot *snapshot, const PartitionList *partitions,
                                   Watch watch)
 {
@@ -40,5 +60,8 @@ int64_t collector_watch_followers(Collector *collector, Snapshot *snapshot, cons
             break;
         clock_sleep(MIN_OF(left, SAMPLE_GAP));
     }
-    return clock_monotonic() - began;
+    int64_t took = clock_monotonic() - began;
+    if (took > LONGEST_WAIT)
+        read_isrs_again(collector, snapshot, partitions);
+    return took;
 }
