@@ -79,6 +79,12 @@ void describe_start_risks(Doc *doc, const Snapshot *snapshot, const StartRisks *
                 "with an empty disk, the start erases the only remaining copy of the records: first copy "
                 "those directories.",
                 words_partitions(arena, snapshot, &risks->leader_emptied), fmt_nodes("broker", leaders).text);
+    if (risks->leader_followed.count)
+        doc_add(
+            doc, ROLE_WARNING, 0,
+            "No early record was seen in %s. If a broker led there with an empty disk, the start erases the "
+            "only remaining copy of the records: first copy those directories.",
+            words_partitions(arena, snapshot, &risks->leader_followed));
     if (risks->election_suspected.count)
         doc_add(
             doc, ROLE_WARNING, 0,

@@ -222,6 +222,7 @@ static void gather_doubts(Trial *trial)
     doubt_partitions(trial, "a later start could elect a last leader that may be empty, for",
                      &trial->risks.leader_waits);
     doubt_partitions(trial, "a leader that may have come back empty leads", &trial->risks.leader_emptied);
+    doubt_partitions(trial, "an empty broker may have led", &trial->risks.leader_followed);
     doubt_partitions(trial, "Kafka's choice of leader is not known for", &trial->risks.election_unread);
     doubt_partitions(trial, "a committed epoch suggests an unclean election in",
                      &trial->risks.election_suspected);
@@ -349,10 +350,11 @@ static void explain(const Trial *trial)
         doc_add(doc, ROLE_WARNING, 0, "The quorum was not checked: this source does not show it.");
     if (trial->snapshot->source == SOURCE_TEXT)
         doc_add(doc, ROLE_WARNING, 0, "This is from saved text: the cluster may have changed since.");
-    if (!ids_subset(result->started, trial->scenario.disks.empty))
+    if (result->started.count > 0)
         doc_add(
             doc, ROLE_DIM, 0,
-            "This assumes that what starts has caught up, and still has its data unless --empty names it.");
+            "This assumes that what starts has caught up, and that no disk has lost records, in a power cut "
+            "for example, unless --empty names it or its log shows it.");
 }
 
 bool whatif(const Snapshot *snapshot, Change change, Arena *arena, WhatIf *result, Error *error)

@@ -110,6 +110,8 @@ static Holding holding_when_elected(const Question *question, int32_t broker, El
 static bool has_nothing_to_lose(const Question *question, int32_t broker)
 {
     const ReplicaLog *log = log_of(question, broker);
+    if (ids_contain(question->seen->rewritten, broker))
+        return false;
     if (log && !ids_contain(question->seen->emptied, broker))
         return log->log_end <= MAX_OF(log->log_start, 0);
     return was_emptied(question, broker);
@@ -144,7 +146,8 @@ static void follow_present_leader(Question *question, int32_t leader, int32_t br
     const Partition *partition = question->partition;
     bool present_runs = snapshot_lists(question->snapshot, partition->leader);
     Holding holding = holding_by_disk(question, present_runs ? partition->leader : leader);
-    if (holding == HOLDS_ALL || replica_is_live(question->snapshot, partition, broker))
+    if (holding == HOLDS_ALL || replica_is_live(question->snapshot, partition, broker) ||
+        ids_contain(question->seen->emptied, broker))
         return;
     add_loss(question, (LogLoss){.broker = broker,
                                  .certainty = holding == HOLDS_NONE ? CERTAINTY_SEEN : CERTAINTY_LOG_UNREAD,
@@ -171,6 +174,12 @@ static bool holds_more(const Question *question, LogLoss *loss)
     bool at_rest = partition->leader == NO_NODE;
     const ReplicaLog *own = at_rest ? log_of(question, loss->leader) : NULL;
     const ReplicaLog *other = at_rest ? log_of(question, loss->broker) : NULL;
+    /* The records that it took after it was emptied are on no replica that has the older ones. */
+    if (ids_contain(question->seen->rewritten, loss->broker)) {
+        loss->offset = loss->records = UNKNOWN;
+        loss->certainty = CERTAINTY_SEEN;
+        return !ids_contain(question->seen->rewritten, loss->leader);
+    }
     if (holding == HOLDS_NONE)
         own = &empty_log;
 

@@ -1,6 +1,7 @@
 #include "model/start_risks.h"
 
 #include "model/health.h"
+#include "model/seen_logs.h"
 
 typedef struct Search {
     Arena *arena;
@@ -203,6 +204,18 @@ static History history_of(const Partition *partition, bool alone)
     return end > 0 ? HISTORY_KEPT : HISTORY_UNSEEN;
 }
 
+/* A replica that is known to have been emptied may have led, and handed over to a follower that had truncated
+ * its log to match. The follower's other logs then prove nothing. */
+static bool may_have_followed_empty(const Search *search, const Partition *partition)
+{
+    const SeenLogs *seen = partition_seen_logs(search->snapshot, partition);
+    const ReplicaLog *log = partition_log(partition, partition->leader);
+    if (partition->leader_epoch < 2 || !log || log->log_end == UNKNOWN || log->log_start > 0 ||
+        !(holds_any(partition, search->scenario->disks.empty) || (seen && seen->emptied.count > 0)))
+        return false;
+    return log->epochs.count == 0 || log->epochs.items[log->epochs.count - 1].epoch >= 2;
+}
+
 static void doubt_leaders(Search *search, const PartitionList *led)
 {
     IdList proven = {0}, proven_alone = {0};
@@ -219,6 +232,8 @@ static void doubt_leaders(Search *search, const PartitionList *led)
         if (history_of(*partition, alone) == HISTORY_MISSING &&
             !ids_contain(alone ? proven_alone : proven, (*partition)->leader))
             LIST_ADD(search->arena, search->risks.leader_emptied, *partition);
+        else if (may_have_followed_empty(search, *partition))
+            LIST_ADD(search->arena, search->risks.leader_followed, *partition);
         search->risks.follows_reelected |= (*partition)->leader_epoch >= 2;
     }
 }
@@ -277,5 +292,6 @@ PartitionList partitions_awaiting_followers(Arena *arena, const Snapshot *snapsh
 bool start_risks_any(const StartRisks *risks)
 {
     return risks->truncated.count || risks->leader_unread.count || risks->leader_waits.count ||
-           risks->leader_emptied.count || risks->election_unread.count || risks->election_suspected.count;
+           risks->leader_followed.count || risks->leader_emptied.count || risks->election_unread.count ||
+           risks->election_suspected.count;
 }

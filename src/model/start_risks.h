@@ -33,6 +33,7 @@ typedef struct StartRisks {
     PartitionList leader_unread;  /* the last leader would be elected, and its log has not been compared */
     PartitionList leader_waits;   /* a starting broker that may hold less would be elected by a later start */
     PartitionList leader_emptied; /* led by a broker that may have come back with an empty disk */
+    PartitionList leader_followed;    /* led by a broker that may have followed one that is called empty */
     PartitionList election_unread;    /* offline, and the ELR, a config or a log directory is not known */
     PartitionList election_suspected; /* only a committed epoch suggests an unclean election */
     /* A starting broker follows a leader whose epoch leaves room for an unclean election. */

@@ -206,6 +206,19 @@ TEST(an_empty_broker_must_neither_win_nor_be_followed)
     assert_contains(doc_text(&result.doc), "That leader must stop first");
 }
 
+TEST(a_leader_may_have_followed_an_empty_one)
+{
+    const char *text =
+        "cluster zookeeper; brokers 2,3; topic a min=1; p 0 replicas=1,2 leader=2 isr=2 epoch=2;"
+        "copy 2 epoch=0 end=9 epochs=0:9; p 1 replicas=2,3,1 leader=2 isr=2,3 epoch=6; copy 2 ";
+    const Change change = {.start = IDS(1), .empty = IDS(3)};
+    assert_int_equal(after(arena_printf(&arena, "%send=0", text), change).safety, SAFETY_UNKNOWN);
+    assert_int_equal(after(arena_printf(&arena, "%sepoch=4 end=5 epochs=4:5", text), change).safety,
+                     SAFETY_UNKNOWN);
+    assert_int_equal(after(arena_printf(&arena, "%sepoch=4 end=5 epochs=4:5,0:2", text), change).safety,
+                     SAFETY_SAFE);
+}
+
 TEST(a_restart_beside_live_leaders_is_safe_whatever_deleted_topics_left_in_the_journal)
 {
     const char *modes[] = {"cluster zookeeper", "cluster elr" QUORUM, QUORUM};
@@ -412,6 +425,7 @@ int main(void)
         cmocka_unit_test(a_last_leader_that_was_stopped_again_is_not_safe_to_start),
         cmocka_unit_test(a_wiped_last_leader_counts_before_it_has_reported_its_disk),
         cmocka_unit_test(an_empty_broker_must_neither_win_nor_be_followed),
+        cmocka_unit_test(a_leader_may_have_followed_an_empty_one),
         cmocka_unit_test(a_restart_beside_live_leaders_is_safe_whatever_deleted_topics_left_in_the_journal),
         cmocka_unit_test(a_last_leader_that_was_seen_empty_is_brought_back_last),
         cmocka_unit_test(a_broker_that_missed_an_unclean_election_erases_as_it_starts),

@@ -108,6 +108,10 @@ TEST(the_journal_speaks_for_a_broker_that_was_stopped)
     SeenLogs *seen = LIST_ADD(&snapshot->arena, snapshot->past.seen_logs, (SeenLogs){.topic = "t"});
     seen->emptied = IDS(1);
     assert_told("leaders 1; 2 doomed by 1", .starts = IDS(1));
+    seen->rewritten = seen->emptied;
+    LIST_ADD(&snapshot->arena, snapshot->topics.items[0].configs,
+             (Config){"unclean.leader.election.enable", "true", CONFIG_OWN});
+    assert_told("leaders 2; 1 doomed by 2", .starts = IDS(2));
     *seen = (SeenLogs){.topic = "t", .refilled = seen->emptied};
     assert_told("leaders 1", .starts = IDS(1), .disks.empty = IDS(1));
 }
