@@ -59,7 +59,7 @@ static Safety ask(const Outage *outage, IdList starting)
 static void start_and_check(const Outage *outage, IdList starting)
 {
     Simulation *sim = outage->sim;
-    Survival before[SIM_PARTITIONS];
+    Survival before[SIM_PARTITIONS] = {0};
     FOR_EACH_SIM_PARTITION(each, sim)
     before[each - sim->partitions] = survival_of(outage, each);
     Safety safety = ask(outage, starting);
