@@ -62,14 +62,21 @@ def counted(records: Held) -> str:
     return ", ".join(f"{partitions.count(p)} of {name(p)}" for p in sorted(set(partitions)))
 
 
-def loss_of(option: Document, logs: Logs, disputed: set[Partition]) -> Held:
-    """What an option says that it loses, as records. Fails if the disks show that this cannot be all."""
+def loss_of(option: Document, logs: Logs, disputed: set[Partition], given_up: Held) -> Held:
+    """The records that an option says it loses, beyond those that earlier choices have given up.
+
+    Fails if the disks show that this cannot be all.
+    """
     loss: Held = set()
     for partition in disputed & logs.keys():
         said = {
             e["broker"]: e["records"] for e in option["erases"] if (e["topic"], e["partition"]) == partition
         }
-        spared = [log for broker, log in logs[partition].items() if broker not in said]
+        spared = [
+            log
+            for broker, log in logs[partition].items()
+            if broker not in said and (partition, log[-1]) not in given_up
+        ]
         require(
             not diverge(spared), f"{option['title']!r} cannot keep all that it spares of {name(partition)}"
         )
@@ -81,7 +88,7 @@ def loss_of(option: Document, logs: Logs, disputed: set[Partition]) -> Held:
                 f"{option['title']!r} erases {len(erased)} of {name(partition)} on {broker}, not {count}",
             )
             loss |= {(partition, record) for record in erased}
-    return loss
+    return loss - given_up
 
 
 class Storm:
@@ -150,7 +157,7 @@ class Storm:
         self.saw(Hazard.FAILED_DIRECTORY, offline & set(self.cluster.live))
         self.saw(Hazard.REASSIGNMENT, self.cluster.moves())
         leaders = {rows[partition]["LeaderId"] for partition, _ in self.doomed()}
-        self.saw(Hazard.UNCLEAN_ELECTION, self.story.unclean and leaders)
+        self.saw(Hazard.UNCLEAN_ELECTION, self.story.unclean and leaders - set(self.staging.empty))
         self.note("ask recover")
         self.surviving = held(logs)
 
@@ -160,7 +167,7 @@ class Storm:
         require(options := list(filter(can_take, options)), "every option needs a repair or a new broker")
         logs = self.staging.logs()
         disputed = {(e["topic"], e["partition"]) for option in options for e in option["erases"]}
-        losses = [loss_of(option, logs, disputed) for option in options]
+        losses = [loss_of(option, logs, disputed, self.given_up) for option in options]
         harmless = [i for i, loss in enumerate(losses) if not loss]
         require(harmless or have_diverged(logs), "every option loses records, though all could be kept")
         taken = self.story.dice(("choice", self.choices)).choice(harmless or range(len(options)))

@@ -47,7 +47,8 @@ def test_a_choice_that_understates_its_loss_is_caught():
 
     def loss(*erases):
         rows = [{"topic": "thin", "partition": 0, "broker": b, "records": count} for b, count in erases]
-        return loss_of({"title": "Keep", "erases": rows}, {partition: {1: old, 2: new, 3: new}}, {partition})
+        logs = {partition: {1: old, 2: new, 3: new}}
+        return loss_of({"title": "Keep", "erases": rows}, logs, {partition}, given_up=set())
 
     assert loss((1, None)) == {(partition, record) for record in old}
     assert loss((2, 3), (3, 3)) == {(partition, record) for record in new}
