@@ -36,7 +36,7 @@ static LeaderEvidence gather_evidence(const Outage *outage)
         const Partition *partition = each->partition;
         const ReplicaLog *log = case_log(each, partition->leader);
         IdList *list = NULL;
-        if (log && each->doubt == LEADER_MAY_BE_STALE && !skips_an_epoch(partition, log))
+        if (log && each->doubt >= LEADER_MAY_HAVE_COPIED_EMPTY && !skips_an_epoch(partition, log))
             list = &evidence.stayed;
         else if (log && each->doubt == LEADER_MAY_BE_EMPTY && !looks_new(each, log))
             list = &evidence.has_history;
@@ -67,13 +67,12 @@ static void judge_new_log(const Outage *outage, PartitionCase *each, const Repli
     IdList starting = ids_common(arena, each->intact, outage->starting);
     bool runs_with_records = !ids_subset(each->live, copies);
 
-    if (log_is_empty(log) && sure && (each->intact.count > 0 || runs_with_records)) {
+    if (log_is_empty(log) && sure && (each->intact.count > 0 || runs_with_records))
         each->need = NEED_STOP;
-        each->to_stop = ids_union(arena, starting, copies);
-    } else if (starting.count < each->intact.count) {
+    else if (each->intact.count > 0)
         each->need = NEED_HISTORY_CHOICE;
-        each->to_stop = copies;
-    }
+    if (each->need != NEED_NOTHING)
+        each->to_stop = ids_union(arena, starting, copies);
 }
 
 static void judge(const Outage *outage, PartitionCase *each, const LeaderEvidence *evidence)
@@ -86,7 +85,7 @@ static void judge(const Outage *outage, PartitionCase *each, const LeaderEvidenc
             judge_new_log(outage, each, log, false);
         return;
     }
-    if (each->doubt == LEADER_MAY_HAVE_COPIED_EMPTY &&
+    if (each->doubt == LEADER_MAY_HAVE_COPIED_EMPTY && ids_contain(evidence->stayed, leader) &&
         ids_common(outage->arena, partition_isr(partition), evidence->came_empty).count == 0)
         return;
     if (!log && each->intact.count > 0)
@@ -97,7 +96,7 @@ static void judge(const Outage *outage, PartitionCase *each, const LeaderEvidenc
         ids_contain(evidence->has_history, leader) && !ids_contain(evidence->came_empty, leader);
     may_be_innocent |= !ids_contain(outage->answers.empty, leader) &&
                        topic_elects_uncleanly(partition_topic(outage->snapshot, partition));
-    judge_new_log(outage, each, log, !may_be_innocent);
+    judge_new_log(outage, each, log, each->doubt == LEADER_MAY_BE_EMPTY && !may_be_innocent);
 }
 
 void led_judge(Outage *outage)

@@ -26,12 +26,24 @@ static bool may_have_begun_again(const Outage *outage, const PartitionCase *each
     return log_is_empty(log) || (case_distrusts(outage, each, log->broker) && log_may_be_new(log));
 }
 
+/* A crash can take the end of a log. That matters only while another replica that was in sync can return. */
+static bool has_lost_its_end(const Outage *outage, const PartitionCase *each, const ReplicaLog *log)
+{
+    bool other_in_sync = false;
+    FOR_EACH_ID (id, each->intact)
+        other_in_sync |= replica_was_in_sync(each->partition, id);
+    return other_in_sync &&
+           least_loss(each->partition, group_offsets_on(outage->arena, outage->snapshot, each->partition),
+                      log->log_end) > 0;
+}
+
 /* Whether it is known to hold every committed record. */
 static bool holds_all(const Outage *outage, const PartitionCase *each, int32_t broker)
 {
     const ReplicaLog *log = case_log(each, broker);
     return replica_was_in_sync(each->partition, broker) &&
-           (log ? !may_have_begun_again(outage, each, log) : ids_contain(each->intact, broker));
+           (log ? !may_have_begun_again(outage, each, log) && !has_lost_its_end(outage, each, log)
+                : ids_contain(each->intact, broker));
 }
 
 /* Whether another replica may hold committed records that this one lacks. */
@@ -120,25 +132,29 @@ static bool returns_with(const Outage *outage, const PartitionCase *each, IdList
     return !may_be_offline && offline_wrong_leader(outage, each, starts) == NO_NODE;
 }
 
-/* The brokers that must stop before the best survivor can win an election. */
-static IdList find_obstacles(const Outage *outage, const PartitionCase *each)
+IdList offline_obstacles(const Outage *outage, const PartitionCase *each, int32_t leader)
 {
     Arena *arena = outage->arena;
     const Partition *partition = each->partition;
-    const ReplicaLog *best = each->survivors.ranked.items,
-                     *picked = case_log(each, each->survivors.kafka.broker);
-    if (picked && log_compare(picked, best) == 0)
+    if (leader == each->survivors.kafka.broker)
         return (IdList){0};
     IdList target = ids_minus(arena, partition_replicas(partition), partition_detail(partition)->removing);
     int32_t winner =
-        election_pick_after(outage->snapshot, partition, ids_union(arena, IDS(best->broker), target)).broker;
-    if (winner != best->broker && winner != NO_NODE)
+        election_pick_after(outage->snapshot, partition, ids_union(arena, IDS(leader), target)).broker;
+    if (winner != leader && winner != NO_NODE)
         return ids_copy(arena, IDS(winner));
-    if (winner == best->broker &&
-        !snapshot_cordoned(arena, outage->snapshot, partition_replicas(partition)).count)
+    if (winner == leader && !snapshot_cordoned(arena, outage->snapshot, partition_replicas(partition)).count)
         return (IdList){0};
     /* Kafka would refuse to put it first. */
-    return replicas_ahead_of(arena, outage->snapshot, partition, best->broker);
+    return replicas_ahead_of(arena, outage->snapshot, partition, leader);
+}
+
+/* Of equal logs, elect-unclean takes the one that Kafka would. */
+static int32_t best_survivor(const PartitionCase *each)
+{
+    const ReplicaLog *best = each->survivors.ranked.items,
+                     *picked = case_log(each, each->survivors.kafka.broker);
+    return picked && log_compare(picked, best) == 0 ? picked->broker : best->broker;
 }
 
 /* No broker that is down has more to offer. */
@@ -149,7 +165,9 @@ static Need need_of_survivors(const Outage *outage, PartitionCase *each)
         return NEED_READING;
     if (survivors_rival(survivors))
         return NEED_LOG_CHOICE;
-    if (each->live.count > 0 && (each->to_stop = find_obstacles(outage, each)).count > 0)
+    if (each->live.count > 0)
+        each->to_stop = offline_obstacles(outage, each, best_survivor(each));
+    if (each->to_stop.count > 0)
         return NEED_STOP;
     if (ids_common(outage->arena, each->emptied, each->seen->rewritten).count > 0)
         return NEED_NEWER_CHOICE;

@@ -78,15 +78,12 @@ static RecoveryOption option_to_elect(const Outage *outage, CaseList cases, Part
             if (log->broker != leader && records != 0)
                 LIST_ADD(arena, option.erases, (ErasedLog){partition, log->broker, records});
         }
-        Pick pick = election_pick(outage->snapshot, partition);
-        if (pick.rule != ELECTED_UNCLEANLY && pick.broker != leader)
-            outranking = ids_with(arena, outranking, pick.broker);
+        outranking = ids_union(arena, outranking, offline_obstacles(outage, *each, leader));
     }
     option.loses = PHRASE(outage, "This erases %s.", phrase_erased(outage, option.erases));
     if (outranking.count > 0) {
         RecoveryStep stop = step_to_stop(outage, outranking);
-        stop.why =
-            "Kafka would otherwise elect it, in any replica order. Do the next step before you ask again.";
+        stop.why = "Kafka would otherwise elect another replica. Do the next step before you ask again.";
         LIST_ADD(arena, option.steps, stop);
     }
     RecoveryStep step = step_to_elect(outage, partitions, false);
@@ -146,21 +143,22 @@ static void add_newer_choice(Outage *outage)
         erased_add(outage, &newer.erases, each, each->live, true);
         holders = ids_union(arena, holders, rewritten);
     }
-    RecoveryStep elect = step_to_elect(outage, partitions, false), start = step_to_start(outage, holders);
+    IdList safe = starts_safe(outage, holders, NEED_NEWER_CHOICE), starts = safe.count > 0 ? safe : holders;
+    starts_list_erased(outage, starts, NEED_NEWER_CHOICE, &newer.erases);
+    RecoveryStep elect = step_to_elect(outage, partitions, false), start = step_to_start(outage, starts);
     elect.why = start.why = "To keep the other records too, copy the partitions' directories first.";
-    elect.loses = older.loses = PHRASE(outage, "This erases %s.", phrase_erased(outage, older.erases));
-    newer.loses = PHRASE(outage, "This erases %s.", phrase_erased(outage, newer.erases));
+    elect.loses = older.loses = PHRASE(outage, "This can erase %s.", phrase_erased(outage, older.erases));
+    newer.loses = PHRASE(outage, "This can erase %s.", phrase_erased(outage, newer.erases));
     LIST_ADD(arena, older.steps, elect);
     LIST_ADD(arena, newer.steps, start);
 
     RecoveryStep choice = step_to_choose(
         PHRASE(outage, "Choose which records of %s to keep", phrase_partitions(outage, partitions)),
         partitions);
-    choice.why =
-        PHRASE(outage,
-               "A leader that came back empty took writes, which are on %s. The brokers that run have "
-               "the older records. Kafka cannot join the two logs.",
-               phrase_brokers(outage, holders));
+    choice.why = PHRASE(outage,
+                        "The stopped leader was doubted, but %s may hold records that the running replicas "
+                        "lack. Kafka cannot join the two logs.",
+                        phrase_brokers(outage, holders));
     LIST_ADD(arena, choice.options, older);
     LIST_ADD(arena, choice.options, newer);
     step_add(outage, choice, true);

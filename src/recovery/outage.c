@@ -111,8 +111,8 @@ static LeaderDoubt doubt_leader(const Outage *outage, const PartitionCase *each,
         !ids_subset(each->intact, outage->answers.empty) &&
         topic_elects_uncleanly(partition_topic(outage->snapshot, partition)))
         return LEADER_MAY_BE_STALE;
-    if (partition->leader == partition->ids[0] && partition->leader_epoch > EPOCHS_TO_RETURN &&
-        any_among(partition_isr(partition), outage->answers.empty))
+    if (partition->leader_epoch > EPOCHS_TO_RETURN && !ids_subset(each->intact, outage->answers.empty) &&
+        any_among(partition_replicas(partition), outage->answers.empty))
         return LEADER_MAY_HAVE_COPIED_EMPTY;
     return LEADER_TRUSTED;
 }
@@ -151,7 +151,7 @@ static void find_cases(Outage *outage)
         bool may_be_stale = stale_checks < MOST_STALE_CHECKS && outage->down.count > 0 &&
                             topic_elects_uncleanly(partition_topic(snapshot, partition));
         if (!offline && !seen && !was_consumed && !may_be_stale &&
-            !any_among(partition_isr(partition), outage->answers.empty))
+            !any_among(partition_replicas(partition), outage->answers.empty))
             continue;
 
         PartitionCase each = {.partition = partition, .seen = seen ? seen : &nothing_seen};

@@ -25,7 +25,7 @@ typedef enum Need {
 typedef enum LeaderDoubt {
     LEADER_TRUSTED,
     LEADER_MAY_BE_EMPTY,
-    LEADER_MAY_HAVE_COPIED_EMPTY, /* it may have taken over from such a leader, as the preferred one */
+    LEADER_MAY_HAVE_COPIED_EMPTY, /* it may have taken over from such a leader */
     LEADER_MAY_BE_STALE,          /* the topic allows unclean elections */
 } LeaderDoubt;
 
@@ -59,7 +59,6 @@ typedef struct Outage {
     ErasedLogs given_up; /* on brokers that are down: an election has passed these logs over, or may have */
     IdList look_empty;   /* leaders that nobody calls empty, and that show no older record */
     IdList stopping;     /* the brokers that a step, or an option, asks to stop */
-    bool stop_is_chosen; /* it is the option that keeps the older records */
     Recovery recovery;
 } Outage;
 
@@ -89,10 +88,14 @@ int32_t offline_wrong_leader(const Outage *outage, const PartitionCase *each, Id
  * or it would have to be stopped again. */
 bool offline_holds_back(const Outage *outage, const PartitionCase *each, int32_t broker);
 
-/* As many of these brokers as can start in any order, with no such harm. */
-IdList starts_safe(const Outage *outage, IdList wanted);
+/* The brokers that must stop before this survivor can win an election. */
+IdList offline_obstacles(const Outage *outage, const PartitionCase *each, int32_t leader);
+
+/* As many of these brokers as can start in any order, and give no offline partition the wrong leader. The
+ * partitions that the start is `intended` for are left out, here and below. */
+IdList starts_safe(const Outage *outage, IdList wanted, Need intended);
 /* Adds the logs of offline partitions that can lose records if these start all the same. */
-void starts_list_erased(const Outage *outage, IdList brokers, ErasedLogs *erased);
+void starts_list_erased(const Outage *outage, IdList brokers, Need intended, ErasedLogs *erased);
 
 /* These add the steps, in this order. The first returns false if no other can be worked out. */
 bool stops_add(Outage *outage);

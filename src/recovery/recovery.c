@@ -60,7 +60,7 @@ static bool add_wait_for_view(Outage *outage)
         return add_wait(
             outage, false, "Wait until the partitions can be read",
             PHRASE(outage, "Nothing is known yet: %s.", view_gaps(outage->arena, snapshot).items[0]));
-    if (snapshot->parts[PART_JOURNAL].error && outage->down.count > 0 && outage->cases.count > 0)
+    if (snapshot->parts[PART_JOURNAL].error && outage->down.count > 0)
         return add_wait(
             outage, true, "Make the journal readable",
             PHRASE(outage,
@@ -113,23 +113,34 @@ static void find_start_risks(Outage *outage)
             outage->look_empty = ids_with(outage->arena, outage->look_empty, (*partition)->leader);
 }
 
-/* Most plans are refused while the running reassignments are not known. */
-static void hold_plans(Outage *outage)
+/* Puts a wait before the first step, if that is of this kind. */
+static void hold_first(Outage *outage, RecoveryKind kind, const char *title, const char *why)
 {
     RecoverySteps steps = outage->recovery.steps;
-    const char *error = outage->snapshot->parts[PART_REASSIGNMENTS].error;
-    if (snapshot_knows(outage->snapshot, PART_REASSIGNMENTS) || steps.count == 0)
-        return;
-    FOR_EACH (RecoveryStep, step, steps)
-        step->forecast |= step->kind == RECOVERY_PLAN;
-    if (!steps.items[0].forecast)
+    if (steps.count == 0 || steps.items[0].kind != kind)
         return;
     outage->recovery.steps = (RecoverySteps){0};
-    add_wait(outage, false, "Wait until the reassignments can be read",
-             PHRASE(outage, "It is not safe to change a partition during one, and they are not known: %s.",
-                    error ? error : "not read"));
+    add_wait(outage, false, title, why);
     FOR_EACH (const RecoveryStep, step, steps)
         step_add(outage, *step, true);
+}
+
+static void hold_for_unread(Outage *outage)
+{
+    const Snapshot *snapshot = outage->snapshot;
+    const char *error = snapshot->parts[PART_REASSIGNMENTS].error;
+    if (!snapshot_knows(snapshot, PART_REASSIGNMENTS))
+        hold_first(outage, RECOVERY_PLAN, "Wait until the reassignments can be read",
+                   PHRASE(outage,
+                          "It is not safe to change a partition during one, and they are not known: %s.",
+                          error ? error : "not read"));
+    if (!view_is_complete(snapshot) && outage->answers.empty.count > 0)
+        hold_first(
+            outage, RECOVERY_START, "Wait until every partition can be read",
+            PHRASE(
+                outage,
+                "A broker has lost its disks, so a start can erase records of those that were not seen: %s.",
+                view_gaps(outage->arena, snapshot).items[0]));
 }
 
 /* The list ends only when the whole cluster was seen. */
@@ -171,9 +182,11 @@ bool recovery_of(Arena *arena, const Snapshot *snapshot, DiskAnswers answers, Re
         if (stops_add(&outage)) {
             leaders_add(&outage);
             replicas_add(&outage);
-            hold_plans(&outage);
+            hold_for_unread(&outage);
             add_wait_for_rest(&outage);
         }
+        if (quorum_state(snapshot) == QUORUM_DEGRADED)
+            remark_add(&outage, "The quorum is degraded, which no step puts right: see `kmedic status`.");
         outage_remember(&outage);
     }
     *recovery = outage.recovery;

@@ -4,15 +4,13 @@
 
 #include "model/seen_logs.h"
 
-/* Its leader has a new log. If the brokers stop only by a person's choice, that gives up its records too. */
+/* Its leader has a new log. A broker that is down later may have crashed, so its records are not given up. */
 static void see_new_leader(const Outage *outage, const PartitionCase *each, SeenLogs *seen)
 {
     Arena *arena = outage->arena;
     seen->emptied = ids_union(arena, seen->emptied, ids_union(arena, each->live, each->unreported));
     const ReplicaLog *log = case_log(each, each->partition->leader);
-    if (outage->stop_is_chosen)
-        seen->rewritten = (IdList){0};
-    else if (!log_is_empty(log))
+    if (!log_is_empty(log))
         seen->rewritten = ids_union(arena, seen->rewritten, partition_isr(each->partition));
 }
 
@@ -31,8 +29,11 @@ static void see_offline_replica(const Outage *outage, const PartitionCase *each,
              (stops && has_records && ids_contain(outage->answers.empty, broker)))
         seen->refilled = ids_with(arena, seen->refilled, broker);
 
-    bool newly_rewritten = gives_way && !was_emptied && case_distrusts(outage, each, broker);
-    if (has_records && is_new && (newly_rewritten || ids_contain(each->seen->rewritten, broker)))
+    /* Unless a log that runs is seen to be better, it may have records that no other has. */
+    bool outranked = log && log_compare(each->survivors.ranked.items, log) < 0 &&
+                     !(is_new && case_distrusts(outage, each, broker));
+    if (has_records && ids_contain(seen->emptied, broker) &&
+        (ids_contain(each->seen->rewritten, broker) || (gives_way && !was_emptied && !outranked)))
         seen->rewritten = ids_with(arena, seen->rewritten, broker);
 }
 
@@ -56,6 +57,10 @@ static void see_trusted_leader(const Outage *outage, const PartitionCase *each, 
     IdList kept =
         each->intact.count > 0 ? ids_union(arena, outage->stopping, each->seen->refilled) : outage->stopping;
     seen->refilled = ids_union(arena, seen->refilled, ids_common(arena, copies, kept));
+    /* It takes writes that a dead broker lacks, and may crash while the answers still call it empty. */
+    const ReplicaLog *log = case_log(each, each->partition->leader);
+    if (each->intact.count > 0 && log && !log_may_be_new(log))
+        seen->refilled = ids_union(arena, seen->refilled, copies);
     if (each->intact.count > 0)
         seen->in_sync = each->seen->in_sync;
 }

@@ -172,7 +172,5 @@ void reverts_add_min_isr(Outage *outage)
         step_add(outage, step, true);
     }
     if (held.count > 0)
-        outage->recovery.remark = PHRASE(
-            outage, "%s%sA lowered min ISR stays until enough replicas are in sync.",
-            outage->recovery.remark ? outage->recovery.remark : "", outage->recovery.remark ? " " : "");
+        remark_add(outage, "A lowered min ISR stays until enough replicas are in sync.");
 }

@@ -28,12 +28,12 @@ static IdList brokers_awaited(const Outage *outage)
 
 /* Whether an offline partition could get the wrong leader if `broker` starts along with `others`. NO_NODE
  * stands for any start at all, which can elect too. */
-static bool endangers(const Outage *outage, int32_t broker, IdList others)
+static bool endangers(const Outage *outage, int32_t broker, IdList others, Need intended)
 {
     IdList starts = broker == NO_NODE ? others : ids_with(outage->arena, others, broker);
     FOR_EACH (const PartitionCase, each, outage->cases) {
         bool concerned = broker == NO_NODE || ids_contain(partition_replicas(each->partition), broker);
-        if (concerned && is_offline(outage, each) &&
+        if (concerned && each->need != intended && is_offline(outage, each) &&
             (offline_holds_back(outage, each, broker) ||
              offline_wrong_leader(outage, each, starts) != NO_NODE))
             return true;
@@ -41,22 +41,23 @@ static bool endangers(const Outage *outage, int32_t broker, IdList others)
     return false;
 }
 
-IdList starts_safe(const Outage *outage, IdList wanted)
+IdList starts_safe(const Outage *outage, IdList wanted, Need intended)
 {
     IdList safe = {0};
-    if (wanted.count == 0 || endangers(outage, NO_NODE, safe))
+    if (wanted.count == 0 || endangers(outage, NO_NODE, safe, intended))
         return safe;
     FOR_EACH_ID (id, wanted)
-        if (!endangers(outage, id, safe))
+        if (!endangers(outage, id, safe, intended))
             safe = ids_with(outage->arena, safe, id);
     return safe;
 }
 
-void starts_list_erased(const Outage *outage, IdList brokers, ErasedLogs *erased)
+void starts_list_erased(const Outage *outage, IdList brokers, Need intended, ErasedLogs *erased)
 {
     Arena *arena = outage->arena;
     FOR_EACH (const PartitionCase, each, outage->cases) {
-        if (!is_offline(outage, each) || offline_wrong_leader(outage, each, brokers) == NO_NODE)
+        if (each->need == intended || !is_offline(outage, each) ||
+            offline_wrong_leader(outage, each, brokers) == NO_NODE)
             continue;
         IdList logs = ids_union(arena, ids_union(arena, each->intact, each->live), each->seen->rewritten);
         if (brokers.count == 1)
@@ -74,6 +75,13 @@ static const char *start_warnings(const Outage *outage)
                    " First check the disks of %s, where no older record shows. If they were replaced, call "
                    "the broker empty and ask again, or this start erases records.",
                    phrase_brokers(outage, outage->look_empty));
+    IdList refilled = ids_common(outage->arena, brokers_awaited(outage), outage->answers.empty);
+    if (refilled.count > 0)
+        text =
+            PHRASE(outage,
+                   "%s The disks of %s count as intact, since they were seen to have records again. If they "
+                   "have been lost a second time, call the broker lost until every partition has a leader.",
+                   text, phrase_brokers(outage, refilled));
     if (view_is_complete(outage->snapshot))
         return text;
     return PHRASE(outage, "%s What this does to the partitions that were not seen is not known: %s.", text,
@@ -88,7 +96,8 @@ IdList starts_add_for_offline(Outage *outage)
     if (!steps_have_begun(outage)) {
         /* The other intact brokers bring writes back, and cost no second round. */
         IdList intact = ids_minus(arena, ids_minus(arena, outage->down, outage->answers.empty), barred);
-        brokers = starts_safe(outage, awaited.count ? ids_union(arena, awaited, intact) : awaited);
+        brokers =
+            starts_safe(outage, awaited.count ? ids_union(arena, awaited, intact) : awaited, NEED_NOTHING);
     }
     awaited = ids_common(arena, awaited, brokers);
     if (awaited.count == 0)
@@ -121,7 +130,7 @@ static void add_given_up_choice(Outage *outage, IdList brokers)
         if (partitions.count == 0 || partitions.items[partitions.count - 1] != log->partition)
             LIST_ADD(arena, partitions, log->partition);
     }
-    starts_list_erased(outage, brokers, &erase.erases);
+    starts_list_erased(outage, brokers, NEED_NOTHING, &erase.erases);
     const char *who = phrase_brokers(outage, brokers);
     RecoveryStep start = step_to_start(outage, brokers);
     start.why = "To keep those records, copy the partitions' directories first.";
@@ -151,7 +160,7 @@ static RecoveryOption option_to_start(const Outage *outage, int32_t broker)
     Arena *arena = outage->arena;
     IdList brokers = ids_copy(arena, IDS(broker));
     RecoveryOption option = {.title = PHRASE(outage, "Start broker %d now", broker)};
-    starts_list_erased(outage, brokers, &option.erases);
+    starts_list_erased(outage, brokers, NEED_NOTHING, &option.erases);
     option.loses = option.erases.count
                        ? PHRASE(outage, "This can erase %s.", phrase_erased(outage, option.erases))
                        : "Nothing is lost yet, but the next start can elect the wrong replica.";

@@ -104,6 +104,12 @@ void step_add(Outage *outage, RecoveryStep step, bool forecast)
     LIST_ADD(outage->arena, outage->recovery.steps, step);
 }
 
+void remark_add(Outage *outage, const char *sentence)
+{
+    const char *earlier = outage->recovery.remark;
+    outage->recovery.remark = earlier ? PHRASE(outage, "%s %s", earlier, sentence) : sentence;
+}
+
 void erased_add(const Outage *outage, ErasedLogs *list, const PartitionCase *each, IdList brokers, bool whole)
 {
     FOR_EACH_ID (id, brokers) {

@@ -24,6 +24,7 @@ void step_add_ids(const Outage *outage, RecoveryStep *step, const char *name, Id
 
 /* Appends a step to the recovery. The first is never a forecast. */
 void step_add(Outage *outage, RecoveryStep step, bool forecast);
+void remark_add(Outage *outage, const char *sentence);
 static inline bool steps_have_begun(const Outage *outage)
 {
     return outage->recovery.steps.count > 0;

@@ -162,25 +162,28 @@ static void add_history_choice(Outage *outage)
         erased_add(outage, &older.erases, each, ids_union(arena, each->live, each->seen->rewritten),
                    log_may_be_new(case_log(each, each->partition->leader)));
         erased_add(outage, &newer.erases, each, each->intact, true);
-        holders = ids_union(arena, holders, ids_minus(arena, each->intact, outage->starting));
+        holders = ids_union(arena, holders, each->intact);
     }
     outage->stopping = in_stopping_order(outage, union_to_stop(outage, NEED_HISTORY_CHOICE));
-    outage->stop_is_chosen = true;
 
     PartitionList unclean = {0};
     ErasedLogs doomed = doomed_by_stop(outage, outage->stopping, NEED_HISTORY_CHOICE, &unclean);
     FOR_EACH (const ErasedLog, log, doomed)
         LIST_ADD(arena, older.erases, *log);
-    IdList safe = starts_safe(outage, holders), starts = safe.count > 0 ? safe : holders;
-    starts_list_erased(outage, starts, &newer.erases);
+    IdList down = ids_minus(arena, holders, outage->starting), safe = starts_safe(outage, down, NEED_NOTHING);
+    IdList starts = safe.count > 0 ? safe : down;
+    starts_list_erased(outage, starts, NEED_NOTHING, &newer.erases);
     RecoveryStep stop = step_to_stop(outage, outage->stopping), start = step_to_start(outage, starts);
-    stop.why = PHRASE(outage, "The later steps start %s, and elect the best of their logs.%s",
+    if (starts.count == 0)
+        start = step_to_wait(PHRASE(outage, "Let %s start", phrase_brokers(outage, holders)), partitions);
+    stop.why = PHRASE(outage, "The later steps start %s, and ask again before any record is erased.%s",
                       phrase_brokers(outage, holders), quorum_warning(outage, outage->stopping));
     older.loses = older.erases.count
                       ? PHRASE(outage, "This can erase %s.", phrase_erased(outage, older.erases))
                       : "Nothing is lost, but what only these brokers hold is offline meanwhile.";
     LIST_ADD(arena, older.steps, stop);
-    start.why = "To keep the older records too, copy the partitions' directories first.";
+    start.why = starts.count ? "To keep the older records too, copy the partitions' directories first."
+                             : "It is loading its logs already, and truncates them next.";
     newer.loses = PHRASE(outage, "This can erase %s.", phrase_erased(outage, newer.erases));
     LIST_ADD(arena, newer.steps, start);
 

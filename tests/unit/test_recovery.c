@@ -186,6 +186,55 @@ TEST(writes_to_an_empty_leader_are_a_choice)
     assert_contains(explanation(), "This can erase an unknown number of records on broker 3.");
 }
 
+TEST(a_broker_that_is_starting_does_not_take_the_choice_away)
+{
+    assert_string_equal(
+        steps("broker 3 starting;" EMPTY_LEADER "copy 1 end=7 epoch=4; copy 2 end=7 epoch=4", EMPTY(1)),
+        "choose");
+    assert_ids(recovery.steps.items[0].options.items[0].steps.items[0].brokers, "3,1,2");
+}
+
+TEST(a_choice_that_was_only_shown_gives_nothing_up)
+{
+    steps_with_journal(EMPTY_LEADER "copy 1 end=7 epoch=4; copy 2 end=7 epoch=4", EMPTY(1));
+    assert_contains(steps_with_journal("brokers 3;" BOTH_STOPPED "; copy 3 end=9 epoch=0", EMPTY(1)),
+                    "choose");
+}
+
+TEST(a_follower_may_have_taken_over_from_an_empty_leader)
+{
+#define TAKEN_OVER "brokers 2; topic t min=1; p 0 replicas=3,2,1 leader=2 isr=2 epoch=4; copy 2 end=0;"
+    assert_string_equal(steps(TAKEN_OVER, EMPTY(1)), "choose");
+    assert_contains(steps(TAKEN_OVER
+                          "p 1 replicas=3,2,1 leader=2 isr=2 epoch=4; copy 2 end=9 epoch=3 epochs=3:9,0:2",
+                          EMPTY(1)),
+                    "start 1,3;");
+}
+
+TEST(a_last_leader_that_has_lost_its_end_is_stopped)
+{
+#define CRASHED                                                                                              \
+    "cluster elr; brokers 3; topic t min=2; p 0 replicas=2,3 isr= elr=2 last=3 epoch=1; copy 3 end=5 "       \
+    "epoch=0;"
+    assert_contains(steps(CRASHED, NOTHING), "start 2;");
+    assert_contains(steps(CRASHED "group g; commit t 0 offset=9", NOTHING), "stop 3; start 2?");
+}
+
+TEST(an_empty_broker_that_led_with_the_records_is_intact_after_a_crash)
+{
+    steps_with_journal(
+        "brokers 1; topic t min=1; p 0 replicas=3,1 leader=1 isr=1 epoch=4; copy 1 end=9 epoch=0", EMPTY(1));
+    assert_contains(steps_with_journal("brokers 4; topic t min=1; p 0 replicas=3,1 isr=1 epoch=5", EMPTY(1)),
+                    "start 1,3; wait?");
+}
+
+TEST(no_start_comes_before_what_could_speak_against_it)
+{
+#define ONE_DOWN "brokers 2; topic t min=1; p 0 replicas=2,1 leader=2 isr=2;"
+    assert_string_equal(steps(ONE_DOWN "failed journal", NOTHING), "wait");
+    assert_contains(steps(ONE_DOWN "gap hidden", EMPTY(1)), "wait; start 1?");
+}
+
 TEST(diverged_logs_are_a_choice)
 {
     assert_contains(steps("brokers 2,3,4; topic t min=1; p 0 replicas=1,2,3 isr=1 epoch=5;"
@@ -308,6 +357,12 @@ int main(void)
         WITH_FOLDER(a_stop_that_would_end_the_quorum_says_so),
         WITH_FOLDER(an_empty_broker_that_has_caught_up_may_lead),
         WITH_FOLDER(writes_to_an_empty_leader_are_a_choice),
+        WITH_FOLDER(a_broker_that_is_starting_does_not_take_the_choice_away),
+        WITH_FOLDER(a_choice_that_was_only_shown_gives_nothing_up),
+        WITH_FOLDER(a_follower_may_have_taken_over_from_an_empty_leader),
+        WITH_FOLDER(a_last_leader_that_has_lost_its_end_is_stopped),
+        WITH_FOLDER(an_empty_broker_that_led_with_the_records_is_intact_after_a_crash),
+        WITH_FOLDER(no_start_comes_before_what_could_speak_against_it),
         WITH_FOLDER(diverged_logs_are_a_choice),
         WITH_FOLDER(a_broker_that_missed_an_election_is_not_simply_started),
         WITH_FOLDER(no_survivor_is_elected_while_a_better_log_can_return),

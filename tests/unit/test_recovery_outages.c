@@ -29,7 +29,7 @@ typedef enum Twist {
 } Twist;
 
 /* Without these, some order can be seen to keep everything, and nobody may be asked to choose. */
-#define DILEMMAS (LATE_WRITES | UNCLEAN | FAILED_DIR | IDLE | SECOND_FAILURE)
+#define DILEMMAS (LATE_WRITES | UNCLEAN | FAILED_DIR | IDLE | SECOND_FAILURE | MOVING)
 
 typedef struct Trial {
     Simulation *sim;
@@ -176,6 +176,8 @@ static void strike(Trial *trial)
         if (sim_roll(sim, 4) > 0)
             sim_settle(sim);
     }
+    if (trial->twists & SECOND_FAILURE && cruel && sim->brokers[last].runs && sim_roll(sim, 2))
+        sim_stop(sim, last, true);
     if (trial->twists & LATE_WRITES)
         write_all(trial);
 }
@@ -216,8 +218,10 @@ static void carry_out(Trial *trial, const Snapshot *snapshot, const RecoveryStep
         intent_set_words(&intent, (StringList){.items = words.items + 1, .count = words.count - 1}, &error);
     Plan *plan = set ? action_draft_from(&intent, snapshot, NULL, &error) : NULL;
     intent_free(&intent);
-    if (!plan || plan_is_empty(plan))
+    if (!plan || plan_is_empty(plan)) {
         FAIL_TRIAL(trial, "the plan is %s", plan ? "empty" : error.message);
+        return;
+    }
     assert_int_equal(plan->loses_data, step->loses_data);
     if (plan->loses_data && plan->rows.count != step->partitions.count)
         FAIL_TRIAL(trial, "the plan has %zu partitions, and its step %zu", plan->rows.count,
