@@ -60,8 +60,8 @@ void starts_list_erased(const Outage *outage, IdList brokers, Need intended, Era
             offline_wrong_leader(outage, each, brokers) == NO_NODE)
             continue;
         IdList logs = ids_union(arena, ids_union(arena, each->intact, each->live), each->seen->rewritten);
-        if (brokers.count == 1)
-            logs = ids_minus(arena, logs, IDS(offline_wrong_leader(outage, each, brokers)));
+        if (brokers.count == 1 && each->live.count == 0)
+            logs = ids_minus(arena, logs, brokers);
         erased_add(outage, erased, each, ids_union(arena, logs, each->failed), false);
     }
 }
