@@ -69,6 +69,8 @@ $(BUILD)/asan/libkmedic.a: $(filter-out %/main.o,$(SANITIZED)) $(UNIT_SUPPORT)
 # This test runs the runner against a scripted cluster, which stands in for the functions that it names.
 $(BUILD)/unit/test_runner_loop: $(BUILD)/asan/tests/unit/scripted/cluster.o
 $(BUILD)/unit/test_runner_loop: KM_LDLIBS += $(call wrapped,tests/unit/scripted/cluster.c)
+$(BUILD)/unit/test_recovery_run: $(BUILD)/asan/tests/unit/scripted/cluster.o
+$(BUILD)/unit/test_recovery_run: KM_LDLIBS += $(call wrapped,tests/unit/scripted/cluster.c tests/unit/test_recovery_run.c)
 
 $(BUILD)/unit/%: $(BUILD)/asan/tests/unit/%.o $(BUILD)/asan/libkmedic.a
 	@mkdir -p $(@D)

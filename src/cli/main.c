@@ -65,14 +65,19 @@ static int tell_failure(Invocation *call, const Error *error)
     return status;
 }
 
-static int tell_write_failure(const Command *command, int status)
+static bool changes_cluster(const Invocation *call)
+{
+    return (call->command && call->command->changes) || call->options[OPT_APPLY];
+}
+
+static int tell_write_failure(const Invocation *call, int status)
 {
     /* A reader that has seen enough, such as head, needs no message. */
     if (errno != EPIPE)
         output_say(ROLE_TEXT, "kmedic: cannot write to standard output: %s", strerror(errno));
-    if (command->changes || status != STATUS_DONE)
+    if (changes_cluster(call) || status != STATUS_DONE)
         return status;
-    return command->monitors ? (int)CLUSTER_UNKNOWN : (int)STATUS_FAILED;
+    return call->command->monitors ? (int)CLUSTER_UNKNOWN : (int)STATUS_FAILED;
 }
 
 static Invocation this_call;
@@ -81,7 +86,9 @@ static Invocation this_call;
 static int tell_death(const char *reason)
 {
     const Command *command = this_call.command ? this_call.command : &command_console;
-    int status = command->monitors ? (int)CLUSTER_UNKNOWN : command->changes ? STATUS_UNKNOWN : STATUS_FAILED;
+    int status = command->monitors             ? (int)CLUSTER_UNKNOWN
+                 : changes_cluster(&this_call) ? STATUS_UNKNOWN
+                                               : STATUS_FAILED;
     char line[256] = "";
     if (this_call.options[OPT_JSON])
         snprintf(line, sizeof line, "{\"format\": %d, \"error\": \"%s\", \"exit_status\": %d}\n",
@@ -121,7 +128,7 @@ int main(int argc, char **argv)
     int status = done ? call->verdict : tell_failure(call, &error);
     bool explained = call->output.text.length > 0;
     if (!output_flush(&call->output))
-        status = tell_write_failure(call->command, status);
+        status = tell_write_failure(call, status);
     if (!done)
         output_say(ROLE_TEXT, "kmedic: %s", error.message);
     if (!done && !explained && call->output.settings)

@@ -32,6 +32,8 @@ typedef enum OptionId {
     OPT_EXPORT,
     OPT_EXPORT_ROLLBACK,
     OPT_FOR,
+    OPT_APPLY,
+    OPT_REVIEW,
     OPT_CONFIRM,
     OPT_APPROVED_BY,
     OPT_REASON,

@@ -1,5 +1,6 @@
 #include "base/parse.h"
 #include "cli/command.h"
+#include "cli/recovering.h"
 #include "cli/recovery_json.h"
 #include "recovery/read.h"
 
@@ -7,15 +8,18 @@ static bool run(Invocation *call, Error *error);
 
 const Command command_recover = {
     .name = "recover",
-    .usage = "[--lost IDS] [--empty IDS] [--json]",
+    .usage = "[--lost IDS] [--empty IDS] [--apply] [--json]",
     .summary = "the steps from an outage to a healthy cluster, keeping every record that survives",
     .details =
         "Lists the stops, starts and plans in order, each with its reason and what it loses, and changes "
         "nothing. A dead broker in neither --lost nor --empty can be started with its disks. Do the first "
-        "step, and ask again with the same options, until none is left.",
-    .exits =
-        "0 the cluster was read; 1 no broker answered; 2 bad arguments, such as a lost broker that runs.",
-    .takes = OPT_BIT(OPT_JSON),
+        "step, and ask again with the same options, until none is left. --apply carries the plans out, and "
+        "waits at each stop and start. One phrase covers all that loses data, and one more the rest; a "
+        "script gives them to --confirm, separated by commas.",
+    .exits = "0 the cluster was read; 1 no broker answered; 2 bad arguments, such as a lost broker that "
+             "runs. With --apply: 0 no step is left; 1 failed or 3 refused, nothing changed; 4 partly "
+             "applied; 5 outcome unknown.",
+    .takes = OPT_BIT(OPT_APPLY) | RECOVERING_OPTIONS | OPT_BIT(OPT_JSON),
     .takes_arguments = ARG_BIT(ARG_LOST) | ARG_BIT(ARG_EMPTY),
     .run = run,
 };
@@ -61,9 +65,19 @@ static bool show_steps(Invocation *call, DiskAnswers answers, Error *error)
     return true;
 }
 
+static bool check_options(const Invocation *call, Error *error)
+{
+    for (OptionId id = 0; id < OPT_COUNT && !call->options[OPT_APPLY]; id++)
+        if (call->options[id] && (RECOVERING_OPTIONS & OPT_BIT(id)))
+            return FAIL(error, STATUS_BAD_INPUT, "--%s needs --apply", option_table[id].name);
+    return true;
+}
+
 static bool run(Invocation *call, Error *error)
 {
     DiskAnswers answers;
-    return read_answers(call, &answers, error) && command_require_source(call, error) &&
-           show_steps(call, answers, error);
+    return check_options(call, error) && read_answers(call, &answers, error) &&
+           command_require_source(call, error) &&
+           (call->options[OPT_APPLY] ? recovering_run(call, answers, error)
+                                     : show_steps(call, answers, error));
 }
