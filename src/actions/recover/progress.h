@@ -6,7 +6,8 @@
 
 /* Only its holder carries out a recovery. */
 #define RECOVERY_LOCK "recovery"
-#define ANOTHER_RECOVERY "another recovery is running: let it end; `kmedic history` shows its plans"
+#define ANOTHER_RECOVERY                                                                                     \
+    "another recovery is running, or waits on a terminal: let it end, or press Ctrl-C there"
 
 typedef struct RecoveryRun {
     const char *id; /* of its review */
