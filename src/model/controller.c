@@ -296,9 +296,10 @@ static bool kraft_step(Arena *arena, const PartitionState *before, const Control
         if (!is_valid_target(event->target))
             return false;
         kraft_reassign(arena, state, event->target);
-        kind = ELECTION_CLEAN;
-        changes = true;
-        break;
+        next->rule = kraft_settle(arena, before, state, ELECTION_CLEAN, NO_NODE);
+        /* A broker stays in the ELR when its replica is removed. If adding it again would elect it, Kafka
+         * fails with an internal error. */
+        return next->rule == ELECTED_NOBODY || ids_contain(before->replicas, state->leader);
     case EVENT_CANCEL:
         return kraft_cancel(arena, before, next);
     case EVENT_ELECT_PREFERRED:

@@ -321,6 +321,14 @@ TEST(a_dead_broker_is_added_only_by_kraft_and_never_joins)
     }
 }
 
+TEST(a_removed_member_of_the_elr_cannot_be_added_to_lead)
+{
+    given("cluster elr; brokers 3; topic t min=2; p 0 replicas=1,2 isr= elr=1,3 last=1");
+    reassign(IDS(3, 1, 2), IDS(1, 2));
+    assert_true(now.refused);
+    assert_offline();
+}
+
 TEST(bad_requests_are_refused)
 {
     for (size_t i = 0; i < COUNT_OF(EVERY_KIND); i++) {
@@ -410,6 +418,7 @@ int main(void)
         cmocka_unit_test(only_kraft_guards_a_cancel_that_drops_the_last_in_sync),
         cmocka_unit_test(a_target_that_keeps_a_dead_broker_ends_on_some_versions),
         cmocka_unit_test(a_dead_broker_is_added_only_by_kraft_and_never_joins),
+        cmocka_unit_test(a_removed_member_of_the_elr_cannot_be_added_to_lead),
         cmocka_unit_test(bad_requests_are_refused),
         cmocka_unit_test(a_preferred_election_needs_the_first_replica_in_sync),
         cmocka_unit_test(a_snapshot_gives_the_state),
