@@ -7,12 +7,12 @@ RUN_TESTS = KMEDIC="$${KMEDIC:-$(BUILD)/kmedic}" $(PYTHON) scripts/run_tests.py 
 
 # What `make test` installs, builds and runs, and what `make test-all` adds.
 TEST_PACKAGES := build python check kafka ssh logins fuzz
-TEST_PROGRAMS = all $(UNIT_TESTS) $(BUILD)/journal_fault.so $(FUZZER)
+TEST_PROGRAMS = all $(UNIT_TESTS) $(BUILD)/journal_fault.so $(BUILD)/controller_model $(FUZZER)
 TEST_PHASES := --unit $(UNIT_TESTS) --together tests/cli tests/screen tests/ssh tests/fuzz --newest tests/e2e
 EXTENDED_PACKAGES := deb dist
 EXTENDED_PHASES := --extended tests/e2e
 
-.PHONY: unit check test test-all test-extended faults storm
+.PHONY: unit check test test-all test-extended faults storm prove-model
 
 unit: $(UNIT_TESTS)
 	@$(RUN_TESTS) --unit $(UNIT_TESTS)
@@ -36,7 +36,7 @@ test-all:
 
 test-extended:
 	@scripts/packages install $(TEST_PACKAGES) $(EXTENDED_PACKAGES)
-	@$(MAKE) -s $(IN_PARALLEL) all $(BUILD)/journal_fault.so
+	@$(MAKE) -s $(IN_PARALLEL) all $(BUILD)/journal_fault.so $(BUILD)/controller_model
 	@$(RUN_TESTS) $(EXTENDED_PHASES)
 
 # The fault matrix alone. ACTIONS="evacuate undo" chooses among its actions.
@@ -50,6 +50,16 @@ storm:
 	@scripts/packages install build python kafka
 	@$(MAKE) -s $(IN_PARALLEL) all
 	@exec $(PYTHON) -m lab.storm $(BUILD)/kmedic $(or $(SEEDS),1-20) $(if $(SHAPE),--shape $(SHAPE))
+
+# The model of the controller against real ones. PROOF="--kafka 4.4.0 --seed 7" passes options on.
+prove-model:
+	@scripts/packages install build python kafka
+	@$(MAKE) -s $(IN_PARALLEL) $(BUILD)/controller_model
+	@exec $(PYTHON) -m lab.proof $(BUILD)/controller_model $(PROOF)
+
+$(BUILD)/controller_model: $(BUILD)/obj/tests/support/controller_model.o $(BUILD)/obj/src/model/controller.o \
+		$(filter $(BUILD)/obj/src/base/%,$(OBJECTS))
+	$(LINK) -o $@ $^ $(KM_LDLIBS) $(LDLIBS)
 
 $(BUILD)/journal_fault.so: tests/support/journal_fault.c
 	@mkdir -p $(@D)
