@@ -24,8 +24,9 @@ THROTTLE = 3 * MB
 SIZES = [2] * 8 + [8] * 3 + [20, 40, 80, 120]  # in MB: 100 s of work, and most partitions are done early
 LAST_SECONDS = 30  # in which kmedic may give no time
 PATIENCE = 180
-# Kafka's defaults, in place of the lab's quicker settings.
-AS_SHIPPED = Shape(
+# Kafka's defaults, in place of the lab's quicker settings. The lab's replica.fetch.backoff.ms stays: with the
+# default, Kafka itself delivers only 87% of a throttle, which would hide what kmedic adds.
+SHAPE = Shape(
     "reassignments",
     controllers=(101,),
     racks=(),
@@ -33,7 +34,6 @@ AS_SHIPPED = Shape(
         ("broker.session.timeout.ms", 9000),
         ("replica.lag.time.max.ms", 30000),
         ("replica.fetch.wait.max.ms", 500),
-        ("replica.fetch.backoff.ms", 1000),
         ("replica.fetch.response.max.bytes", 10 << 20),
     ),
     jvm_flags=("-Xmx768m",),
@@ -81,7 +81,7 @@ def time_to_go(what: str, said: list[Said], began: float, ended: float) -> Itera
     what = f"the time to go of {what}, the worst of {len(errors)}"
     yield Figure(what, "", "", f"{worst:.0%} off", "at most 25%", worst <= 1 / 4)
     due = [to_go is not None for left, to_go in late if left > LAST_SECONDS]
-    what = f"looks that give that time, before the last {LAST_SECONDS} s"
+    what = f"readings that give that time, before the last {LAST_SECONDS} s"
     yield Figure(what, "", "", f"{sum(due)} of {len(due)}", "most", 2 * sum(due) > len(due))
 
 
@@ -150,7 +150,7 @@ ROWS: dict[str, Callable[[Cluster, Product], Iterator[Figure]]] = {"large": larg
 def main(binary: str, *rows: str) -> int:
     if not rows_exist(rows, list(ROWS)):
         return 2
-    with Cluster(AS_SHIPPED) as cluster:
+    with Cluster(SHAPE) as cluster:
         home = Path(tempfile.mkdtemp(dir=cluster.dir))
         kmedic = Product(Path(binary).resolve(), home, "-b", cluster.bootstrap)
         chosen = [row for name, row in ROWS.items() if name in rows or not rows]
