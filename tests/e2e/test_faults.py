@@ -10,11 +10,13 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import pytest
 
 from lab.cluster import accepted
+from lab.outages import OUTAGES
 from lab.proxy import Mishap, Proxy, Trap
 from lab.wait import until
 from support.fault_cases import CASES
 from support.fault_trial import JOURNAL_MISHAPS, SHIM, RequestFault, Trial
-from support.product import ROOT
+from support.product import DONE, REFUSED, ROOT
+from support.truth import arrangement, eventually
 
 AT_ONCE = 20
 STRANDED_TOPICS = 56  # for each action that needs them; how many it does is known only after the loss
@@ -114,6 +116,58 @@ def test_resume_says_why_it_waits(kmedic, cluster, action):
         said = (kmedic.home / "background.log").read_text
         until("the reason", lambda: "the earlier run may still apply, so watching for up to" in said(), 30)
         assert len(proxy.changes) == 1
+
+
+def type_next_phrase(terminal, start):
+    asked = re.compile(rf'type "({start}[^"]*)"')
+    terminal.type(asked.search(terminal.wait_for(asked, 30))[1])
+    terminal.keys("Enter")
+
+
+def test_a_recovery_that_is_killed_between_two_plans_needs_a_new_confirmation(kmedic, cluster):
+    assert SHIM.exists(), f"run make {SHIM.relative_to(ROOT)}"
+    OUTAGES["broker-loss"].stage(cluster)
+    recover = ["recover", "--lost", 1, "--apply", "--approved-by", "Dana", "--reason", "disk destroyed"]
+    review = kmedic.json(*recover, status=REFUSED)["review"]
+    losses = [(row["topic"], row["partition"], row["leader"]) for row in review["bounds"]["losses"]]
+    assert losses == [("audit", 0, None), ("orders", 0, 3), ("orders", 2, 3)]
+    signed = [*recover, "--confirm", review["confirm"]]
+    kmedic.run(*signed, "--read-only", status=REFUSED)
+
+    fault = {"JOURNAL_FAULT": "kill", "JOURNAL_FAULT_MARK": '"type":"confirmed"', "JOURNAL_FAULT_NTH": "2"}
+    kmedic.run(*signed, env=fault | {"LD_PRELOAD": str(SHIM)}, status=-signal.SIGKILL)
+    eventually(lambda: cluster.leaders("orders"), [3, 2, 3, 4])
+    history = kmedic.json("history")
+    assert [(plan["action"], plan["outcome"]) for plan in history["plans"]] == [("elect-unclean", "done")]
+    assert "interrupted after it began 1 plan" in history["interrupted_recovery"]
+    assert "need a new confirmation" in kmedic.run("report").stdout
+
+    # The first phrase named three logs, and one is left.
+    before = arrangement(cluster)
+    assert "need a new confirmation" in kmedic.run("resume").stdout
+    assert kmedic.json(*signed, status=REFUSED)["review"]["confirm"] == "lose data in 1 log"
+    assert (arrangement(cluster), cluster.leaders("audit")) == (before, [-1, 4])
+
+    terminal = kmedic.terminal(*recover)
+    type_next_phrase(terminal, "lose data")
+    type_next_phrase(terminal, "move")
+    assert terminal.wait_exit(60) == DONE
+
+    assert cluster.committed("billing", "orders") == cluster.log_end(3, "orders", 0) == 9000
+    assert (cluster.moves(), cluster.throttles()) == ([], {})
+    cluster.wait_for_all(
+        "whole partitions under their preferred leaders",
+        lambda row: (
+            row["LeaderId"] == row["ReplicaNodes"][0] and {*row["IsrNodes"]} == {*row["ReplicaNodes"]}
+        ),
+    )
+    history = kmedic.json("history")
+    assert history["interrupted_recovery"] is None
+    assert {plan["outcome"] for plan in history["plans"]} == {"done"}
+    reviews = [plan["review"] for plan in history["plans"]]
+    assert len(set(reviews)) == 3
+    assert len(set(reviews[2:])) == 1
+    assert [plan["approved_by"] for plan in history["plans"][:3]] == ["Dana", "Dana", None]
 
 
 @pytest.mark.extended
