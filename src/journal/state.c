@@ -36,6 +36,7 @@ typedef struct Record {
         SeenLogs seen;
     };
     GroupOffsetList not_rewound; /* of a RECORD_TRUNCATION's groups */
+    int64_t kept;                /* its offset, or more if a later election brought records back */
 } Record;
 
 struct JournalState {
@@ -86,6 +87,20 @@ static const char *truncation_key(Arena *arena, const Truncation *truncation)
                         truncation->partition);
 }
 
+static Record *find(const JournalState *state, const char *key)
+{
+    return string_set_has(&state->keys, key) ? state->by_key.items[string_set_place(&state->keys, key)]
+                                             : NULL;
+}
+
+/* A replica that was away at an election, and wins the next with records from before it, brings them back. */
+static bool restores(const TruncationEntry *later, const Truncation *earlier)
+{
+    return ids_contain(earlier->absent, later->leader) && later->truncation.offset > earlier->offset &&
+           later->last_timestamp != UNKNOWN && later->last_timestamp < earlier->at &&
+           !uuid_conflict(later->truncation.topic_id, earlier->topic_id);
+}
+
 static void note_truncation(JournalState *state, const Entry *entry)
 {
     Record record = {.kind = RECORD_TRUNCATION};
@@ -96,9 +111,14 @@ static void note_truncation(JournalState *state, const Entry *entry)
     FOR_EACH (const GroupOffset, offset, truncation->groups)
         if (!strings_contain(&record.entry.rewound, offset->group))
             LIST_ADD(&state->arena, record.not_rewound, *offset);
+    const char *last_key =
+        arena_printf(&state->arena, "last\n%s\n%d", truncation->topic, truncation->partition);
+    const Record *last = find(state, last_key);
+    if (last && restores(&record.entry, &last->entry.truncation))
+        find(state, truncation_key(&state->arena, &last->entry.truncation))->kept = truncation->offset;
+    record.kept = truncation->offset;
     put(state, truncation_key(&state->arena, truncation), record);
-    put(state, arena_printf(&state->arena, "last\n%s\n%d", truncation->topic, truncation->partition),
-        (Record){RECORD_LAST_TRUNCATION, .entry = record.entry});
+    put(state, last_key, (Record){RECORD_LAST_TRUNCATION, .entry = record.entry});
 }
 
 static void note_revert(JournalState *state, const Entry *entry)
@@ -187,11 +207,13 @@ const Past *journal_state_past(JournalState *state)
     past->truncations.count = past->reverts.count = 0;
     FOR_EACH (Record *, each, state->records) {
         const Record *record = *each;
-        if (record->kind == RECORD_TRUNCATION)
-            LIST_ADD(&state->arena, past->truncations, record->entry.truncation)->groups =
-                record->not_rewound;
-        else if (record->kind == RECORD_PENDING_REVERT)
+        if (record->kind == RECORD_TRUNCATION) {
+            Truncation *truncation = LIST_ADD(&state->arena, past->truncations, record->entry.truncation);
+            truncation->groups = record->not_rewound;
+            truncation->offset = record->kept;
+        } else if (record->kind == RECORD_PENDING_REVERT) {
             LIST_ADD(&state->arena, past->reverts, record->revert);
+        }
     }
     state->past_is_current = true;
     return past;

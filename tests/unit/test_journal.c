@@ -316,6 +316,35 @@ TEST(the_report_the_runner_and_a_snapshot_each_get_their_own_truncations)
     journal_state_close(journalled);
 }
 
+TEST(an_election_that_brings_records_back_raises_the_earlier_truncation_point)
+{
+    static const struct {
+        int32_t winner;
+        int64_t last_timestamp, kept;
+    } cases[] = {{3, 90, 700}, {3, 150, 0}, {3, UNKNOWN, 0}, {2, 90, 0}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *cluster = arena_printf(&arena, "cluster-%zu", i);
+        const TruncationEntry entries[] = {
+            {{"", "t", .at = 100, .offset = 0, .absent = IDS(3)}, .leader = 1},
+            {{"a", "t", .at = 200, .offset = 700},
+             .leader = cases[i].winner,
+             .last_timestamp = cases[i].last_timestamp},
+        };
+        Journal *journal = journal_open(state_dir, cluster);
+        for (size_t n = 0; n < COUNT_OF(entries); n++) {
+            JsonWriter json;
+            truncation_begin_entry(&json, &entries[n], NULL);
+            assert_true(journal_append(journal, &json, NULL));
+        }
+        journal_close(journal);
+
+        JournalState *journalled = journal_state_open(state_dir, cluster);
+        assert_true(journal_state_update(journalled, NULL));
+        assert_int_equal(journal_state_past(journalled)->truncations.items[0].offset, cases[i].kept);
+        journal_state_close(journalled);
+    }
+}
+
 #define IN_STATE_DIR(test) cmocka_unit_test_setup_teardown(test, make_state_dir, remove_state_dir)
 
 int main(void)
@@ -332,6 +361,7 @@ int main(void)
         IN_STATE_DIR(a_cluster_id_cannot_leave_the_state_folder),
         IN_STATE_DIR(a_journal_is_private_unless_the_folder_is_shared),
         IN_STATE_DIR(a_failed_write_names_the_cause),
+        IN_STATE_DIR(an_election_that_brings_records_back_raises_the_earlier_truncation_point),
         IN_STATE_DIR(a_lock_has_one_holder_until_it_closes),
         IN_STATE_DIR(the_report_the_runner_and_a_snapshot_each_get_their_own_truncations),
     };
