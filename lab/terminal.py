@@ -38,6 +38,7 @@ class Terminal:
         columns: int = 80,
         rows: int = 24,
         env: Mapping[str, str] | None = None,
+        cwd: Path | None = None,
     ):
         self.dir = Path(tempfile.mkdtemp(prefix="kmedic-tmux-"))
         self.env = {**(os.environ if env is None else env), "LC_ALL": "C.UTF-8"}
@@ -45,7 +46,8 @@ class Terminal:
         (self.dir / "config").write_text(CONFIG)
         status = shlex.quote(str(self.dir / "status"))
         script = f"trap : INT; {shlex.join(map(str, command))}; echo $? >{status}; exec sleep 600"
-        self.tmux("-f", self.dir / "config", "new-session", "-d", "-x", columns, "-y", rows, script)
+        place = ["-x", columns, "-y", rows, "-c", cwd or Path.cwd()]
+        self.tmux("-f", self.dir / "config", "new-session", "-d", *place, script)
         self.device = self.tmux("display-message", "-p", "#{pane_tty}").strip()
 
     def __enter__(self) -> Terminal:

@@ -16,6 +16,22 @@ def press(terminal: Terminal, key: str) -> None:
     terminal.keys(key)
 
 
+def follow(terminal: Terminal, offer: str) -> None:
+    """Waits until the open step offers this, and presses the key that it shows beside it."""
+    line = re.compile(rf"(?:^|│) +(\S)  {re.escape(offer)}", re.MULTILINE)
+    press(terminal, line.findall(terminal.wait_for(line, 120))[0])
+
+
+def choose(terminal: Terminal, item: str) -> None:
+    """Presses the digit of a menu's item."""
+    line = re.compile(rf"^\W*(\d)  {re.escape(item)}", re.MULTILINE)
+    press(terminal, line.findall(terminal.wait_for(line))[0])
+
+
+def read_phrase(terminal: Terminal) -> str:
+    return str(PHRASE.findall(terminal.wait_for(PHRASE))[0])
+
+
 def wait_for_step(terminal: Terminal, tag: str, number: int) -> str:
     return terminal.wait_for(re.compile(rf"{tag} +{number} [A-Z]"), 60)
 
@@ -58,7 +74,7 @@ def draft(terminal: Terminal, action: str, choice: str | None = None) -> str:
     terminal.wait_for(f"Draft {action}")
     press(terminal, "Enter")
     terminal.wait_for(f"Plan: {action}")
-    return str(PHRASE.findall(terminal.wait_for(PHRASE))[0])
+    return read_phrase(terminal)
 
 
 def confirm(terminal: Terminal, *fields: str) -> None:

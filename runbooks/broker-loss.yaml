@@ -37,6 +37,7 @@ steps:
       - if: offline > 0
         text: "{{offline}} offline: no reads or writes. In {{offline_topics}}."
         style: critical
+      - show: stopped_group_details
       - findings: [under-min-isr, rf-below-min-isr]
       - if: under_replicated > 0
         text: "{{under_replicated}} under-replicated: they work, with fewer replicas in sync."
@@ -58,8 +59,9 @@ steps:
 
   - id: bring-back
     title: Bring the brokers back
+    recovery: true
     done: >
-      count(lost_brokers) == 0 and offline == 0 and under_replicated == 0
+      count(undecided_brokers) == 0 and count(intact_brokers) == 0 and (count(lost_brokers) > 0 or under_replicated == 0)
       and not finding('broker-unreachable') and not finding('log-dir-offline')
       and not (logs_given and still_logged('disk-full', 'open-files', 'out-of-memory', 'log-dir-offline', 'zk-session'))
     body:
@@ -75,25 +77,16 @@ steps:
       - if: known(starting_brokers) and count(starting_brokers) > 0
         text: Wait for {{starting_brokers|broker}}. Loading logs can take an hour, and a restart begins from zero.
         style: warning
-      - if: count(stopped_brokers) > 0
+      - if: count(undecided_brokers) > 0
         body:
-          - if: not (known(start_is_risky) and start_is_risky)
-            body:
-              - if: count(stopped_brokers) == 1
-                text: Start {{stopped_brokers|broker}} again. That is nearly always the right fix.
-              - if: count(stopped_brokers) > 1
-                text: "Start the brokers in this order: {{stopped_brokers}}. That is nearly always the right fix."
-          - if: known(start_is_risky) and start_is_risky
-            text: Only then start {{stopped_brokers|broker}} again.
-          - if: not known(starting_brokers)
-            text: A broker that is loading its logs seems to be down, so first check whether its process runs.
-          - if: offline > 0
-            text: >
-              Never start a broker whose disks are gone: an empty last leader can erase the other replicas.
-              For such a broker, skip to step 3.
-            style: critical
-          - if: offline == 0
-            text: If the broker will not return, skip this step.
+          - text: "Answer the question first: a start in the wrong order can erase records."
+            style: warning
+          - if: count(stopped_brokers) > 0 and not (known(start_is_risky) and start_is_risky)
+            text: "Start {{stopped_brokers|broker}} after that, if you can: it is nearly always the right fix."
+          - if: known(stopped_groups) and count(stopped_groups) > 0
+            text: "Consumer groups that are stopped meanwhile: {{stopped_groups}}."
+      - if: count(stopped_brokers) > 0 and not known(starting_brokers)
+        text: A broker that is loading its logs seems to be down, so first check whether its process runs.
       - if: not known(lost_brokers)
         text: Start any broker that is down, unless its disks are gone. An empty last leader can erase the other replicas.
       - findings: [log-dir-offline, broker-unreachable]
@@ -180,13 +173,14 @@ steps:
         style: dim
 
   - id: unclean
-    title: "Last resort: unclean election"
-    when: offline > 0 or count(cut_partitions) > 0 or finding('group-past-cut') or finding('transaction-hanging')
-    done: offline == 0 and count(cut_partitions) > 0 and count(groups_past_cut) == 0 and hanging_transactions == 0
+    title: Give the offline partitions a leader
+    recovery: true
+    when: offline > 0 or count(cut_partitions) > 0
+    done: offline == 0 and count(cut_partitions) > 0
     body:
       - if: offline > 0
         body:
-          - text: This loses data. Do it only if every in-sync replica is permanently lost.
+          - text: An unclean election loses data. Do it only if every in-sync replica is permanently lost.
             style: critical
           - findings: [broker-starting, empty-leader-waiting]
           - for: electable_partitions
@@ -201,10 +195,10 @@ steps:
               - "{{copyless_partitions}}: unless its broker returns, it can only restart empty, which loses every record."
           - text: Before you elect
             style: heading
-          - Get the data owner's approval. The plan asks for their name and a reason.
+          - Get the data owner's approval. The review asks for their name and a reason.
           - >
             The old leader erases its extra records if it ever starts.
-            If its disk can be read, copy the partition's directory first.
+            If its disk can be read, copy the partitions' directories first.
           - if: offsets_offline
             text: Electing __consumer_offsets can erase committed offsets. Groups then repeat or skip records, even of healthy topics.
             style: warning
@@ -224,7 +218,7 @@ steps:
             action: restart-empty
             label: Restart {{partition.name}} empty
             with: {topic: "{{partition.topic}}", partition: "{{partition.index}}"}
-      - if: count(cut_partitions) > 0 or finding('group-past-cut') or finding('transaction-hanging')
+      - if: count(cut_partitions) > 0
         body:
           - text: After the election
             style: heading
@@ -237,21 +231,14 @@ steps:
               - if: partition.min_isr <= count(partition.isr) and partition.state != 'offline'
                 text: It accepts acks=all writes again.
                 style: good
-          - findings: [group-past-cut, transaction-hanging]
-          - for: groups_past_cut
-            action: rewind-group
-            label: Rewind group {{item}} to the truncation point
-            with: {group: "{{item}}"}
           - "The report says what to recover from the source system:"
           - command: kmedic report
       - if: offline == 0 and count(cut_partitions) == 0
         text: No partition is offline, so there is nothing to elect.
-      - if: offline == 0 and count(cut_partitions) == 0 and not known(groups_past_cut)
-        text: The groups have not been read. If that continues, and there has been no unclean election, skip this step.
-        style: dim
 
   - id: replace
     title: Replace the lost replicas
+    recovery: true
     done: lost_replicas == 0 and moving == 0 and not finding('orphan-throttle')
     body:
       - if: moving > 0
@@ -269,13 +256,12 @@ steps:
             label: Clear the throttles that no reassignment uses
       - if: lost_replicas > 0
         body:
-          - "Lost with {{lost_brokers|broker}}: {{lost_replicas|replica}}. Replace a replica only if its broker will not return."
+          - "{{lost_replicas|replica}} still on {{lost_brokers|broker}}. Those most at risk are rebuilt first."
           - if: known(starting_brokers) and count(starting_brokers) > 0
             text: "Starting, and likely to return: {{starting_brokers|broker}}."
             style: warning
-          - The plan rebuilds the replicas on live brokers, throttled, and starts with the partitions most at risk. Review it before you confirm.
           - if: offline > 0
-            text: "The plan leaves out {{offline|offline partition}}: there is no leader to copy from. Do step 3 first."
+            text: "A reassignment leaves out {{offline|offline partition}}: there is no leader to copy from. Do step 3 first."
             style: warning
           - for: lost_brokers
             action: evacuate
@@ -290,10 +276,20 @@ steps:
         style: good
 
   - id: rebalance
-    title: Restore the balance
-    done: misplaced_leaders == 0
+    title: Restore the groups, configs and leaders
+    recovery: true
+    done: >
+      misplaced_leaders == 0 and count(undecided_brokers) == 0 and recovery_steps == 0
+      and not finding('group-past-cut') and not finding('transaction-hanging')
     body:
-      - findings: [leader-imbalance]
+      - findings: [group-past-cut, transaction-hanging, leader-imbalance]
+      - for: groups_past_cut
+        action: rewind-group
+        label: Rewind group {{item}} to the truncation point
+        with: {group: "{{item}}"}
+      - if: not known(groups_past_cut)
+        text: The groups have not been read. If that continues, and there has been no unclean election, skip this step.
+        style: dim
       - if: misplaced_leaders > movable_leaders
         text: "Not led by the first replica: {{misplaced_leaders|partition}}. Some brokers carry extra load."
       - if: movable_leaders > 0
@@ -311,15 +307,42 @@ steps:
   - id: prevent
     title: Prevent the next incident
     body:
+      - if: count(cut_partitions) > 0
+        text: >
+          If a dead broker's disk turns up, copy its directories of {{cut_partitions}} before it starts.
+          They hold the lost records, and the start erases them.
+        style: warning
       - if: count(thin_topics) > 0
-        text: Give three replicas to {{thin_topics}}.
-        style: warning
+        body:
+          - text: Give three replicas to {{thin_topics}}.
+            style: warning
+          - if: count(live_brokers) >= 3
+            for: thin_topics
+            action: set-replication
+            label: Give {{item}} 3 replicas
+            with: {topic: "{{item}}", factor: "3"}
+      - for: tight_topics
+        body:
+          - text: "{{topic.name}} refuses writes when it loses one replica: its min ISR equals its replication factor."
+            style: warning
+          - if: count(live_brokers) >= topic.safe_replicas and not (topic.name in thin_topics)
+            action: set-replication
+            label: Give {{topic.name}} {{topic.safe_replicas|replica}}
+            with: {topic: "{{topic.name}}", factor: "{{topic.safe_replicas}}"}
       - if: count(low_min_isr_topics) > 0
-        text: Set min ISR 2 on {{low_min_isr_topics}}, but only when each partition has three replicas in sync.
-        style: warning
-      - findings: [replication-lowered, min-isr-lowered, min-isr-equals-rf, unclean-election-enabled, single-rack]
+        body:
+          - text: Set min ISR 2 on {{low_min_isr_topics}}, but only when each partition has three replicas in sync.
+            style: warning
+          - for: low_min_isr_topics
+            if: offline == 0 and under_replicated == 0 and not (item in thin_topics)
+            action: set-min-isr
+            label: Set min ISR of {{item}} to 2
+            with: {topic: "{{item}}", value: "2"}
+      - findings: [replication-lowered, min-isr-lowered, unclean-election-enabled, single-rack]
       - if: finding('unclean-election-enabled')
-        text: Set unclean.leader.election.enable=false, unless the owner prefers losing records to waiting.
+        body:
+          - "Unless the owner prefers losing records to waiting, switch it off where it is set. For a topic:"
+          - command: kafka-configs.sh --bootstrap-server BROKER --alter --topic TOPIC --add-config unclean.leader.election.enable=false
       - if: finding('single-rack')
         text: Reassign those partitions, so that each has a replica in a second rack.
       - if: count(racks) == 0
@@ -333,4 +356,6 @@ steps:
       - Check that producers use acks=all.
       - "Alert on the offline and under-replicated counts, for example with:"
       - command: kmedic check
+      - "Save the report for the handover, with the console's S key or with:"
+      - command: kmedic report -o incident.md
       - Tick this step when somebody is responsible for each point.

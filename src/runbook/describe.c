@@ -78,6 +78,9 @@ static void describe_step(const Runbook *runbook, const Step *step, Doc *doc)
         doc_add(doc, ROLE_DIM, INDENT, "Needed when %s", one_line(doc->arena, step->when->source));
     if (step->done)
         doc_add(doc, ROLE_DIM, INDENT, "Done when %s", one_line(doc->arena, step->done->source));
+    if (step->recovers)
+        doc_add(doc, ROLE_DIM, INDENT,
+                "Asks whether each dead broker is coming back, and shows the steps of kmedic recover.");
     FOR_EACH (const Block, block, step->body)
         describe_block(block, INDENT, doc);
     if (step->answers.count > 0)

@@ -3,6 +3,7 @@
 
 #include "findings/findings.h"
 #include "logs/digest.h"
+#include "runbook/disks.h"
 #include "runbook/value.h"
 
 /* What a `for` is repeating over, as bits. The facts of a subject exist only inside such a loop. */
@@ -22,6 +23,8 @@ typedef struct Facts {
     const FindingList *findings;
     const LogDigest *logs; /* NULL if none was given */
     const struct ClusterSummary *summary;
+    const DiskDecisions *disks; /* NULL if nobody can have answered */
+    const Recovery *recovery;   /* NULL if it has not been worked out */
     int32_t broker;
     const Partition *partition;
     const char *item;
@@ -42,6 +45,7 @@ typedef struct Fact {
 #define FACT_TABLES(X)                                                                                       \
     X(cluster_facts)                                                                                         \
     X(log_facts)                                                                                             \
+    X(recovery_facts)                                                                                        \
     X(topic_facts)                                                                                           \
     X(follower_facts)                                                                                        \
     X(quorum_facts)                                                                                          \

@@ -1,11 +1,16 @@
 /* The facts of the cluster as a whole. */
 #include "runbook/facts.h"
 
+#include "base/table.h"
 #include "base/text.h"
+#include "describe/words.h"
 #include "model/catch_up.h"
+#include "model/groups_hit.h"
 #include "model/starting.h"
 #include "model/survivors.h"
 #include "runbook/summary.h"
+
+#define MOST_GROUPS 20
 
 /* A partial scan can show that something is wrong, but never that nothing is. */
 static Value seen_number(const Facts *facts, int64_t number)
@@ -113,6 +118,35 @@ static Value read_groups_past_truncation(const Facts *facts)
             LIST_ADD(facts->arena, groups, ahead->group);
     return groups.count > 0 || snapshot_knows(facts->snapshot, PART_GROUPS) ? value_texts(groups)
                                                                             : VALUE_UNKNOWN;
+}
+
+static Value read_stopped_groups(const Facts *facts)
+{
+    StringList ids = {0};
+    GroupsHit hits = groups_hit(facts->arena, facts->snapshot);
+    FOR_EACH (const GroupHit, hit, hits)
+        LIST_ADD(facts->arena, ids, hit->group->id);
+    bool read = facts->summary->offline.count == 0 || snapshot_knows(facts->snapshot, PART_GROUPS);
+    return ids.count > 0 || read ? seen(facts, TYPE_TEXTS, value_texts(ids)) : VALUE_UNKNOWN;
+}
+
+static Value read_stopped_group_details(const Facts *facts)
+{
+    GroupsHit hits = groups_hit(facts->arena, facts->snapshot);
+    Value value = value_table(facts->arena);
+    if (hits.count == 0)
+        return read_stopped_groups(facts).known ? value : VALUE_UNKNOWN;
+    Table table = {.doc = &value.table};
+    TABLE_HEAD(&table, "STOPPED GROUP", ">OFFLINE PARTITIONS", "COORDINATOR", "CLIENTS");
+    for (const GroupHit *hit = hits.items; hit < hits.items + MIN_OF(hits.count, MOST_GROUPS); hit++) {
+        const StringList *clients = &hit->group->clients;
+        TABLE_ROW(&table, hit->group->id, fmt_count((int64_t)hit->offline).text,
+                  hit->no_coordinator ? "offline" : "online",
+                  clients->count > 0 ? words_names(facts->arena, clients) : "none seen");
+    }
+    table_end(&table, 0);
+    describe_rest(&value.table, 0, hits.count, MOST_GROUPS);
+    return value;
 }
 
 static Value read_hanging_transactions(const Facts *facts)
@@ -259,6 +293,9 @@ const Fact cluster_facts[] = {
      "those that the journal has as elected uncleanly in the last 12 hours"},
     {"groups_past_cut", TYPE_TEXTS, OF_CLUSTER, read_groups_past_truncation,
      "groups that will skip records unless they are rewound"},
+    {"stopped_groups", TYPE_TEXTS, OF_CLUSTER, read_stopped_groups, "groups that an offline partition stops"},
+    {"stopped_group_details", TYPE_TABLE, OF_CLUSTER, read_stopped_group_details,
+     "those groups, with their client ids"},
     {"hanging_transactions", TYPE_NUMBER, OF_CLUSTER, read_hanging_transactions,
      "how many were found after an unclean election"},
     {"offline_topics", TYPE_TEXTS, OF_CLUSTER, read_offline_topics, "topics with an offline partition"},

@@ -8,7 +8,8 @@ typedef enum MarkKind {
     MARK_TICK,
     MARK_ANSWER,
     MARK_REOPEN,
-    MARK_CALM, /* not a person's: the runbook's findings had gone */
+    MARK_DISKS, /* an answer about some brokers, which belongs to no step */
+    MARK_CALM,  /* not a person's: the runbook's findings had gone */
 } MarkKind;
 
 typedef struct Mark {
@@ -18,6 +19,7 @@ typedef struct Mark {
     int64_t at;
     bool troubled; /* these two as in the view that it was made in */
     IdList lost;
+    IdList brokers; /* of a MARK_DISKS */
 } Mark;
 
 /* The skip, tick or answer that stands for a step, or NULL. It lasts until the progress next changes.

@@ -20,8 +20,8 @@ struct Marks {
 };
 
 static const char *const events[] = {
-    [MARK_SKIP] = "skip",     [MARK_TICK] = "tick", [MARK_ANSWER] = "answer",
-    [MARK_REOPEN] = "reopen", [MARK_CALM] = "calm",
+    [MARK_SKIP] = "skip",     [MARK_TICK] = "tick",   [MARK_ANSWER] = "answer",
+    [MARK_REOPEN] = "reopen", [MARK_DISKS] = "disks", [MARK_CALM] = "calm",
 };
 
 static void remember(Marks *progress, Mark mark)
@@ -30,6 +30,7 @@ static void remember(Marks *progress, Mark mark)
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         *texts[i] = arena_strdup(&progress->arena, *texts[i]);
     mark.lost = ids_copy(&progress->arena, mark.lost);
+    mark.brokers = ids_copy(&progress->arena, mark.brokers);
     LIST_ADD(&progress->arena, progress->marks, mark);
 }
 
@@ -65,7 +66,8 @@ static void take_entry(void *context, const Entry *entry)
                                       .answer = json_get_string(entry->fields, "answer"),
                                       .at = entry->at,
                                       .troubled = json_get_bool(entry->fields, "troubled"),
-                                      .lost = json_get_ids(&progress->arena, entry->fields, "lost")});
+                                      .lost = json_get_ids(&progress->arena, entry->fields, "lost"),
+                                      .brokers = json_get_ids(&progress->arena, entry->fields, "brokers")});
 }
 
 Marks *progress_open(const char *state_dir, const char *cluster_id)
@@ -94,9 +96,9 @@ bool progress_refresh(Marks *progress)
     return progress->marks.count != before;
 }
 
-bool progress_in_incident(const Marks *progress, int64_t now)
+int64_t progress_incident_began(const Marks *progress, int64_t now)
 {
-    return incidents_began(&progress->incidents, now) != UNKNOWN;
+    return incidents_began(&progress->incidents, now);
 }
 
 /* A mark can come a moment before its incident's first line, so it is the end that counts. */
@@ -144,6 +146,43 @@ const Mark *progress_mark(const Marks *progress, const RunbookView *view, const 
     return NULL;
 }
 
+/* An answer is about one outage of one broker. A stale "empty" or "never" would give up a disk that holds
+ * records, so a broker that goes down after the answer is asked about again. Of a broker that runs only
+ * "empty" means anything, and only until the trouble has `ended`. */
+static bool answer_stands(const Mark *mark, const Broker *broker, bool ended)
+{
+    if (broker->state == BROKER_DOWN)
+        return ids_contain(mark->lost, broker->id) && broker->since <= mark->at;
+    return disk_answer_named(mark->answer) == DISKS_EMPTY && !ended;
+}
+
+static DiskAnswer standing_answer(const Marks *progress, const Snapshot *snapshot, const Broker *broker)
+{
+    bool ended = false;
+    for (size_t i = progress ? progress->marks.count : 0; i-- > 0;) {
+        const Mark *mark = &progress->marks.items[i];
+        ended |= mark->kind == MARK_CALM;
+        if (mark->kind != MARK_DISKS || !ids_contain(mark->brokers, broker->id))
+            continue;
+        bool stands = snapshot->at - mark->at <= QUIET_LIMIT && answer_stands(mark, broker, ended) &&
+                      !outlived_its_incident(progress, mark, snapshot->at);
+        return stands ? disk_answer_named(mark->answer) : DISKS_UNDECIDED;
+    }
+    return DISKS_UNDECIDED;
+}
+
+DiskDecisions progress_disks(Arena *arena, const Marks *progress, const ClusterSummary *summary)
+{
+    const Snapshot *snapshot = summary->analysis.snapshot;
+    DiskDecisions decisions = {0};
+    FOR_EACH (const Broker, broker, snapshot->brokers) {
+        DiskAnswer answer = standing_answer(progress, snapshot, broker);
+        if (answer != DISKS_UNDECIDED || ids_contain(summary->lost, broker->id))
+            decisions.brokers[answer] = ids_with(arena, decisions.brokers[answer], broker->id);
+    }
+    return decisions;
+}
+
 static bool record(Marks *progress, const RunbookView *view, Mark mark, const char *text, Error *error)
 {
     mark.runbook = view->runbook->id;
@@ -160,6 +199,8 @@ static bool record(Marks *progress, const RunbookView *view, Mark mark, const ch
     json_put_string(&json, "answer", mark.answer);
     json_put_bool(&json, "troubled", mark.troubled);
     json_put_ids(&json, "lost", mark.lost);
+    if (mark.kind == MARK_DISKS)
+        json_put_ids(&json, "brokers", mark.brokers);
     Error cause;
     if (journal_append(progress->journal, &json, &cause) &&
         journal_read(progress->journal, take_entry, progress, &cause))
@@ -238,4 +279,17 @@ bool progress_reopen(Marks *progress, const RunbookView *view, size_t step, Erro
     if (step >= view->steps.count || !view->steps.items[step].can_reopen)
         return FAIL(error, STATUS_BAD_INPUT, "step %zu was not skipped, ticked or answered", step + 1);
     return mark_step(progress, view, step, (Mark){.kind = MARK_REOPEN}, error);
+}
+
+bool progress_decide(Marks *progress, const RunbookView *view, IdList brokers, DiskAnswer answer,
+                     Error *error)
+{
+    const DiskAnswerInfo *info = &disk_answer_table[answer];
+    Buf text = {0};
+    buf_printf(&text, "%s: answered for %s: %s", view->runbook->title, fmt_nodes("broker", brokers).text,
+               info->words);
+    Mark mark = {.kind = MARK_DISKS, .answer = info->name, .brokers = brokers};
+    bool kept = record(progress, view, mark, buf_text(&text), error);
+    buf_free(&text);
+    return kept;
 }

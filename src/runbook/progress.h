@@ -5,8 +5,8 @@
  * that was not lost when it was made, or has been back since; when the runbook's findings return after they
  * had gone; or when its runbook has had no mark for 12 hours.
  *
- * An ENTRY_RUNBOOK has: text, runbook, event ("skip", "tick", "answer", "reopen", "calm"), troubled, lost,
- * and where they apply step, reason and answer. The Marks belong to one thread. */
+ * An ENTRY_RUNBOOK has: text, runbook, event ("skip", "tick", "answer", "reopen", "disks", "calm"), troubled,
+ * lost, and where they apply step, reason, answer and brokers. The Marks belong to one thread. */
 #pragma once
 
 #include "runbook/view.h"
@@ -19,8 +19,8 @@ Marks *progress_open(const char *state_dir, const char *cluster_id);
 void progress_close(Marks *progress);
 /* Catches up with other consoles, cheaply. True if something changed, so that views are out of date. */
 bool progress_refresh(Marks *progress);
-/* Whether the journal has an incident that is open at that time. */
-bool progress_in_incident(const Marks *progress, int64_t now);
+/* When the journal's incident that is open at that time began; UNKNOWN if none is. */
+int64_t progress_incident_began(const Marks *progress, int64_t now);
 /* A console calls this with each new view, so that the end of an incident is on record. */
 void progress_follow(Marks *progress, const RunbookView *view);
 
@@ -31,3 +31,9 @@ bool progress_skip(Marks *progress, const RunbookView *view, size_t step, const 
 bool progress_tick(Marks *progress, const RunbookView *view, size_t step, Error *error);
 bool progress_answer(Marks *progress, const RunbookView *view, size_t step, size_t answer, Error *error);
 bool progress_reopen(Marks *progress, const RunbookView *view, size_t step, Error *error);
+/* Says of these brokers what becomes of their disks. It fails only with STATUS_PARTIAL. */
+bool progress_decide(Marks *progress, const RunbookView *view, IdList brokers, DiskAnswer answer,
+                     Error *error);
+
+/* The answers that stand, whichever runbook they were given in. `progress` may be NULL. */
+DiskDecisions progress_disks(Arena *arena, const Marks *progress, const ClusterSummary *summary);

@@ -82,13 +82,25 @@ static void read_question(const StepReader *reader, const Node *steps, size_t in
     }
 }
 
+static bool read_recovery(const StepReader *reader, const Node *map)
+{
+    const Node *node = tree_member(map, "recovery");
+    if (!node || text_equal(node->text, "false"))
+        return false;
+    if (!text_equal(node->text, "true"))
+        mistake(reader->mistakes, node->line, "'recovery' takes true or false");
+    else if (tree_member(map, "question"))
+        mistake(reader->mistakes, node->line, "a step with 'recovery' asks its own question, and no other");
+    return true;
+}
+
 static Step read_step(const StepReader *reader, const Node *steps, size_t index)
 {
     const Node *map = steps->children.items[index];
     Step step = {0};
     if (!tree_expect(map, NODE_MAP, reader->mistakes))
         return step;
-    tree_allow(map, "id, title, when, done, body, question, answers, goto", reader->mistakes);
+    tree_allow(map, "id, title, when, done, recovery, body, question, answers, goto", reader->mistakes);
     step.id = read_id(reader, map);
     size_t first = find_step(steps, step.id);
     if (*step.id && first < index)
@@ -102,6 +114,7 @@ static Step read_step(const StepReader *reader, const Node *steps, size_t index)
     step.body = read_body(reader, tree_member(map, "body"), 0);
     step.jump = read_jump(reader, map, steps, index);
     read_question(reader, steps, index, &step);
+    step.recovers = read_recovery(reader, map);
     return step;
 }
 

@@ -41,6 +41,8 @@ const Runbook *runbook_read(Arena *arena, const char *path, const ActionCatalog 
 
 /* Whether a step asks about the consumer groups: the one part of a cluster that is read only on demand. */
 bool runbook_needs_groups(const Runbook *runbook);
+/* Whether a step shows the steps of `recover`, or asks about them. */
+bool runbook_needs_recovery(const Runbook *runbook);
 
 /* Every step and branch, without a cluster: placeholders stand where its facts would. */
 void runbook_describe(const Runbook *runbook, Doc *doc);

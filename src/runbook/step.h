@@ -50,6 +50,7 @@ typedef struct StepAnswer {
 typedef struct Step {
     const char *id, *title;
     const Expr *when, *done; /* either may be NULL */
+    bool recovers; /* while it is current, it asks about the disks and shows the steps of `recover` */
     BlockList body;
     Template question;
     LIST(StepAnswer) answers; /* empty if it asks none */

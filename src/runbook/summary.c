@@ -5,6 +5,7 @@
 #include "describe/describe.h"
 #include "model/starting.h"
 #include "model/survivors.h"
+#include "recovery/read.h"
 
 #define FULL_PERCENT 75
 #define SAFE_REPLICAS 3
@@ -122,7 +123,7 @@ static PartitionList truncated_partitions(Arena *arena, const Snapshot *snapshot
     return found;
 }
 
-const ClusterSummary *cluster_summary(Arena *arena, const Snapshot *snapshot)
+ClusterSummary *cluster_summary(Arena *arena, const Snapshot *snapshot)
 {
     ClusterSummary *summary = ARENA_NEW(arena, ClusterSummary);
     summary->complete = view_is_complete(snapshot);
@@ -137,5 +138,18 @@ const ClusterSummary *cluster_summary(Arena *arena, const Snapshot *snapshot)
     summary->truncated = truncated_partitions(arena, snapshot);
     FollowerPairs pairs = follower_pairs_of(arena, snapshot, NULL);
     summary->pairs = follower_pairs_worst_first(arena, &pairs);
+    return summary;
+}
+
+const RecoverySummary *recovery_summary(Arena *arena, const Snapshot *snapshot, DiskAnswers answers,
+                                        const char *state_dir)
+{
+    RecoverySummary *summary = ARENA_NEW(arena, RecoverySummary);
+    summary->answers = (DiskAnswers){ids_copy(arena, answers.lost), ids_copy(arena, answers.empty)};
+    Error error;
+    if (!recovery_of(arena, snapshot, summary->answers, &summary->recovery, &error))
+        summary->problem = arena_strdup(arena, error.message);
+    else if (state_dir)
+        recovery_remember(state_dir, arena, snapshot, &summary->recovery);
     return summary;
 }

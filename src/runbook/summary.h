@@ -3,6 +3,14 @@
 
 #include "findings/findings.h"
 #include "model/followers.h"
+#include "recovery/recovery.h"
+
+/* The steps of `recover`, for one set of answers. */
+typedef struct RecoverySummary {
+    DiskAnswers answers;
+    Recovery recovery;
+    const char *problem; /* why the answers do not fit the cluster; or NULL */
+} RecoverySummary;
 
 typedef struct ClusterSummary {
     Analysis analysis;
@@ -21,9 +29,15 @@ typedef struct ClusterSummary {
     PartitionList offline, electable, no_survivor, under_min_isr, truncated;
     StringList offline_topics, thin_topics, low_min_isr_topics, racks;
     FollowerPairs pairs; /* the worst first */
+
+    const RecoverySummary *recovery; /* NULL, unless the summary's maker adds it */
+    bool polled; /* a recovery for other answers comes with a later summary, so nobody else works it out */
 } ClusterSummary;
 
 /* Linear in the partitions, and allocates nothing for a healthy one. */
-const ClusterSummary *cluster_summary(Arena *arena, const Snapshot *snapshot);
+ClusterSummary *cluster_summary(Arena *arena, const Snapshot *snapshot);
+/* With a state folder, what the steps rest on is journalled, as a live cluster needs; without, it is pure. */
+const RecoverySummary *recovery_summary(Arena *arena, const Snapshot *snapshot, DiskAnswers answers,
+                                        const char *state_dir);
 /* The latest unclean election of a partition in this incident, or NULL. */
 const Truncation *recent_truncation(const Snapshot *snapshot, const Partition *partition);

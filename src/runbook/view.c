@@ -110,6 +110,20 @@ static void follow_jump(Route *route, size_t index, const Step *step, const Step
     }
 }
 
+/* NULL if a broker is undecided, or the poller has yet to work it out for these answers. */
+static const RecoverySummary *recovery_for(Arena *arena, const ClusterSummary *summary,
+                                           const DiskDecisions *disks)
+{
+    const RecoverySummary *ready = summary->recovery;
+    DiskAnswers answers = disks_for_recovery(disks);
+    if (!disks_are_decided(disks))
+        return NULL;
+    if (ready && ids_equal(ready->answers.lost, answers.lost) &&
+        ids_equal(ready->answers.empty, answers.empty))
+        return ready;
+    return summary->polled ? NULL : recovery_summary(arena, summary->analysis.snapshot, answers, NULL);
+}
+
 RunbookView *runbook_evaluate(const Runbook *runbook, const ClusterSummary *summary, const LogDigest *logs,
                               const Marks *progress)
 {
@@ -122,6 +136,11 @@ RunbookView *runbook_evaluate(const Runbook *runbook, const ClusterSummary *summ
     view->troubled = is_troubled(runbook, facts.findings, logs);
     view->calm = !view->troubled && facts.summary->complete && findings_were_checked(runbook, &facts);
     view->lost = ids_copy(arena, facts.summary->down);
+    view->disks = progress_disks(arena, progress, summary);
+    const RecoverySummary *recovery =
+        runbook_needs_recovery(runbook) ? recovery_for(&scratch, summary, &view->disks) : NULL;
+    facts.disks = &view->disks;
+    facts.recovery = recovery && !recovery->problem ? &recovery->recovery : NULL;
 
     Route route = {0};
     for (size_t i = 0; i < runbook->steps.count; i++) {
@@ -144,6 +163,9 @@ RunbookView *runbook_evaluate(const Runbook *runbook, const ClusterSummary *summ
         if (shown->can_skip && view->current == UNKNOWN) {
             view->current = (int)i;
             shown->state = shown->state == STEP_LATER ? STEP_NOW : shown->state;
+            /* Logs alone name no partition to recover. */
+            if (step->recovers && facts.snapshot->partitions.count > 0)
+                shown->recovery = recovery_view(arena, &view->disks, recovery);
         }
     }
     arena_free(&scratch);

@@ -3,6 +3,7 @@
 
 #include "base/json_write.h"
 #include "logs/digest.h"
+#include "runbook/recovery_view.h"
 #include "runbook/runbook.h"
 #include "runbook/summary.h"
 
@@ -37,7 +38,8 @@ typedef struct StepView {
     const char *note;
     Doc body; /* text and commands; the offers and the question are not in it */
     LIST(Offer) offers;
-    StringList commands; /* those of the body again, for copying */
+    StringList commands;          /* those of the body again, for copying */
+    const RecoveryView *recovery; /* only the current step has it, and only if it asks for it */
 
     const char *question; /* NULL if it asks none */
     StringList answers;
@@ -59,6 +61,7 @@ typedef struct RunbookView {
     bool troubled; /* a warning or worse suggests this runbook */
     bool calm;     /* none does, and the scan could have shown each */
     IdList lost;   /* the brokers that are down */
+    DiskDecisions disks;
 } RunbookView;
 
 /* A pure function. `logs` and `progress` may be NULL. Never NULL. */
@@ -69,5 +72,5 @@ void runbook_view_free(RunbookView *view);
 
 /* For `runbook run`: each step's state, and the whole of those still to do. */
 void runbook_view_describe(const RunbookView *view, Doc *doc);
-/* Adds "runbook", "title", "current" and "steps" to the open object; "format" is the caller's. */
+/* Adds "runbook", "title", "current", "disks" and "steps" to the open object; "format" is the caller's. */
 void runbook_view_json(const RunbookView *view, JsonWriter *json);

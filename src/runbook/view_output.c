@@ -42,6 +42,39 @@ static void describe_offer(const Offer *offer, Doc *doc)
     buf_free(&call);
 }
 
+static void describe_question(const RunbookView *view, const char *question, Doc *doc)
+{
+    const char *id = view->runbook->id;
+    IdList undecided = view->disks.brokers[DISKS_UNDECIDED];
+    doc_add(doc, ROLE_HEADING, INDENT, "%s The steps depend on the answer.", question);
+    for (DiskAnswer answer = DISKS_INTACT; answer < DISKS_ANSWER_COUNT; answer++) {
+        DiskDecisions decided = view->disks;
+        decided.brokers[answer] = ids_union(doc->arena, decided.brokers[answer], undecided);
+        doc_add(doc, ROLE_TEXT, INDENT, "%s:", disk_answer_table[answer].choice);
+        doc_add(doc, ROLE_COMMAND, INDENT + 2, "kmedic runbook answer %s%s", id,
+                disks_options(doc->arena, disks_for_recovery(&decided)));
+    }
+    doc_gap(doc);
+}
+
+static void describe_recovery(const RunbookView *view, const RecoveryView *recovery, Doc *doc)
+{
+    const char *answers = disks_words(doc->arena, &view->disks);
+    if (answers)
+        doc_add(doc, ROLE_DIM, INDENT, "Answered for %s.", answers);
+    if (recovery->question)
+        describe_question(view, recovery->question, doc);
+    doc_append(doc, &recovery->whole, INDENT);
+    if (recovery->turn == TURN_REVIEW) {
+        doc_gap(doc);
+        doc_add(doc, ROLE_TEXT, INDENT, "To review the plans, and carry them out:");
+        doc_add(doc, ROLE_COMMAND, INDENT + 2, "kmedic recover%s --apply",
+                disks_options(doc->arena, disks_for_recovery(&view->disks)));
+    }
+    if (recovery->whole.lines.count > 0)
+        doc_gap(doc);
+}
+
 void runbook_view_describe(const RunbookView *view, Doc *doc)
 {
     doc_add(doc, ROLE_HEADING, 0, "%s (%s)", view->runbook->title, view->runbook->id);
@@ -53,6 +86,8 @@ void runbook_view_describe(const RunbookView *view, Doc *doc)
             doc_add(doc, ROLE_DIM, INDENT, "%s", step->note);
         if (!step->can_skip)
             continue;
+        if (step->recovery)
+            describe_recovery(view, step->recovery, doc);
         doc_append(doc, &step->body, INDENT);
         FOR_EACH (const Offer, offer, step->offers)
             describe_offer(offer, doc);
@@ -81,6 +116,13 @@ static void put_offer(JsonWriter *json, const Offer *offer)
     json_end_object(json);
 }
 
+static void put_lines(JsonWriter *json, const Doc *doc)
+{
+    FOR_EACH (const DocLine, line, doc->lines)
+        if (*line->text)
+            json_put_string(json, NULL, line->text);
+}
+
 static void put_step(JsonWriter *json, const StepView *step)
 {
     json_begin_object(json, NULL);
@@ -92,9 +134,9 @@ static void put_step(JsonWriter *json, const StepView *step)
     json_put_known(json, "marked_at", step->marked_at);
     json_put_string(json, "reason", step->reason);
     json_begin_array(json, "text");
-    FOR_EACH (const DocLine, line, step->body.lines)
-        if (*line->text)
-            json_put_string(json, NULL, line->text);
+    if (step->recovery)
+        put_lines(json, &step->recovery->whole);
+    put_lines(json, &step->body);
     json_end_array(json);
     json_put_strings(json, "commands", &step->commands);
     json_begin_array(json, "actions");
@@ -112,6 +154,10 @@ void runbook_view_json(const RunbookView *view, JsonWriter *json)
     json_put_string(json, "runbook", view->runbook->id);
     json_put_string(json, "title", view->runbook->title);
     json_put_string(json, "current", view->current == UNKNOWN ? NULL : view->steps.items[view->current].id);
+    json_begin_object(json, "disks");
+    for (DiskAnswer answer = 0; answer < DISKS_ANSWER_COUNT; answer++)
+        json_put_ids(json, disk_answer_table[answer].name, view->disks.brokers[answer]);
+    json_end_object(json);
     json_begin_array(json, "steps");
     FOR_EACH (const StepView, step, view->steps)
         put_step(json, step);

@@ -11,9 +11,15 @@
 
 #include <stdlib.h>
 
-static const void *analyse(Arena *arena, const Snapshot *snapshot)
+static Analysed analyse(Arena *arena, const Snapshot *snapshot, const Settings *settings, const Focus *focus)
 {
-    return cluster_summary(arena, snapshot);
+    ClusterSummary *summary = cluster_summary(arena, snapshot);
+    summary->polled = true;
+    if (!focus->recovery)
+        return (Analysed){.analysis = summary};
+    DiskAnswers answers = {.lost = focus->lost, .empty = focus->empty};
+    summary->recovery = recovery_summary(arena, snapshot, answers, settings->state_dir);
+    return (Analysed){summary, recovery_logs_wanted(arena, snapshot, answers)};
 }
 
 static bool open_library(ConsoleData *data, Error *error)
@@ -55,6 +61,7 @@ void console_data_close(ConsoleData *data)
     followed_logs_close(&data->followed);
     arena_free(&data->advice);
     history_close(data->history);
+    recovery_history_close(data->recoveries);
     timeline_free(data->timeline);
     free(data->cluster_id);
     arena_free(&data->arena);
@@ -72,6 +79,9 @@ static void follow_journal(ConsoleData *data)
     data->cluster_id = xstrdup(id);
     history_close(data->history);
     data->history = history_open(data->settings->state_dir, id);
+    recovery_history_close(data->recoveries);
+    data->recoveries = recovery_history_open(data->settings->state_dir, id);
+    data->watch = (RecoveryWatch){0};
     progress_close(data->marks);
     data->marks = progress_open(data->settings->state_dir, id);
 }
@@ -82,7 +92,7 @@ static void follow_choice(ConsoleData *data, int64_t now)
     const RunbookPin *pin = &data->pin;
     data->runbook = runbook_choice_follow(&data->choice, data->runbook, &data->pin, now);
     if (pin->troubled_at && now - pin->troubled_at > INCIDENT_QUIET &&
-        !progress_in_incident(data->marks, now))
+        progress_incident_began(data->marks, now) == UNKNOWN)
         data->runbook = NULL;
 }
 
@@ -132,11 +142,11 @@ void console_data_show(ConsoleData *data, const Snapshot *snapshot, const Cluste
 
 static bool refresh_history(ConsoleData *data)
 {
-    bool changed = false;
+    bool changed = false, recovery_changed = false;
     data->history_error.status = STATUS_DONE;
-    if (data->history)
-        history_refresh(data->history, &changed, &data->history_error);
-    return changed;
+    if (data->history && history_refresh(data->history, &changed, &data->history_error))
+        recovery_history_refresh(data->recoveries, &recovery_changed, &data->history_error);
+    return changed || recovery_changed;
 }
 
 static void take_snapshot(ConsoleData *data)
@@ -218,6 +228,22 @@ const Run *console_data_stalled(const ConsoleData *data)
 {
     const Run *run = console_data_moving(data);
     return run && run->state == RUN_RUNNING && run->progress.stall ? run : NULL;
+}
+
+const RecoveryRun *console_data_recovery(const ConsoleData *data)
+{
+    const RecoveryRun *run = data->recoveries ? recovery_history_last(data->recoveries) : NULL;
+    if (!run || run->state == RUN_RUNNING || run == data->watch.active)
+        return run;
+    int64_t began = progress_incident_began(data->marks, data->now);
+    return began != UNKNOWN && run->confirmed_at >= began ? run : NULL;
+}
+
+bool console_data_is_recovering(const ConsoleData *data)
+{
+    const RecoveryRun *run = data->recoveries ? recovery_history_last(data->recoveries) : NULL;
+    return *data->watch.launched.text || (run && run->state == RUN_RUNNING) ||
+           (data->snapshot && data->snapshot->parts[PART_PARTITIONS].at < data->watch.ended_at);
 }
 
 bool console_data_may_change(const ConsoleData *data, Error *error)

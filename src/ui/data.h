@@ -2,6 +2,7 @@
  * the journal says. Nothing here waits for the network. */
 #pragma once
 
+#include "actions/recover/progress.h"
 #include "actions/runner/history.h"
 #include "findings/findings.h"
 #include "runbook/choice.h"
@@ -9,6 +10,14 @@
 #include "runbook/summary.h"
 #include "sources/recording/player.h"
 #include "ui/followed_logs.h"
+
+/* The moments around a recovery's run in which neither the journal nor the snapshot shows it yet. */
+typedef struct RecoveryWatch {
+    ShortText launched;        /* the id of a review that is not in the journal yet, or empty */
+    int64_t launched_at;       /* on clock_monotonic */
+    const RecoveryRun *active; /* the run that was last seen running */
+    int64_t ended_at;          /* when it was seen to have ended; 0 if none was */
+} RecoveryWatch;
 
 typedef struct ConsoleData {
     const Settings *settings;
@@ -25,9 +34,11 @@ typedef struct ConsoleData {
 
     FollowedLogs followed;
     Timeline *timeline;
-    char *cluster_id;    /* whose journal the history and the marks follow, or NULL */
-    History *history;    /* NULL without a cluster id */
-    Error history_error; /* why it cannot be read; STATUS_DONE if it can */
+    char *cluster_id;            /* whose journal the history and the marks follow, or NULL */
+    History *history;            /* NULL without a cluster id */
+    RecoveryHistory *recoveries; /* likewise */
+    Error history_error;         /* why they cannot be read; STATUS_DONE if they can */
+    RecoveryWatch watch;
     Library *library;
     Marks *marks;
     Arena advice;         /* holds the next two */
@@ -65,5 +76,9 @@ const Run *console_data_run(const ConsoleData *data, RunState state);
 const Run *console_data_moving(const ConsoleData *data);
 /* The same, if it is running and its runner reports a stall. */
 const Run *console_data_stalled(const ConsoleData *data);
+/* The last recovery of this incident, or NULL. */
+const RecoveryRun *console_data_recovery(const ConsoleData *data);
+/* Whether one runs, is about to, or has changed the cluster since the snapshot: then its steps are old. */
+bool console_data_is_recovering(const ConsoleData *data);
 /* Whether a plan can be applied from here. Fails with STATUS_REFUSED. */
 bool console_data_may_change(const ConsoleData *data, Error *error);

@@ -12,12 +12,12 @@ struct Drafter {
     Drafter *next;
     bool abandoned;
     pthread_t thread;
-    Intent intent;
+    Intent intent;            /* zeroed, but for its arena, for a recovery */
+    DiskAnswers answers;      /* in that arena */
     Collector *collector;     /* of a live cluster; */
     const Snapshot *snapshot; /* or else the recording's */
 
-    Plan *plan, *refused; /* with the error, the thread's own until it has finished */
-    Error error;
+    Drafted result; /* the thread's own until it has finished */
 
     pthread_mutex_t lock; /* guards the status, and the freeing of the collector */
     DraftStatus status;
@@ -36,12 +36,18 @@ static void report(void *context, const char *what, size_t done, size_t total)
 static void *draft(void *context)
 {
     Drafter *drafter = context;
-    if (drafter->collector)
-        drafter->plan =
-            action_draft(&drafter->intent, drafter->collector, &drafter->refused, &drafter->error);
+    Drafted *result = &drafter->result;
+    const Intent *intent = &drafter->intent;
+    IdList lost = drafter->answers.lost, empty = drafter->answers.empty;
+    if (!intent->action && drafter->collector)
+        result->review = recovery_review_draft(drafter->collector, lost, empty, &result->error);
+    else if (!intent->action)
+        result->review = recovery_review_draft_from(drafter->snapshot, lost, empty, &result->error);
+    else if (drafter->collector)
+        result->plan = action_draft(&drafter->intent, drafter->collector, &result->refused, &result->error);
     else
-        drafter->plan =
-            action_draft_from(&drafter->intent, drafter->snapshot, &drafter->refused, &drafter->error);
+        result->plan =
+            action_draft_from(&drafter->intent, drafter->snapshot, &result->refused, &result->error);
 
     /* Closing the connections can wait too, so it happens here. */
     pthread_mutex_lock(&drafter->lock);
@@ -62,22 +68,33 @@ static void drafter_free(Drafter *drafter)
     if (drafter->collector)
         collector_free(drafter->collector);
     snapshot_release(drafter->snapshot);
-    plan_free(drafter->plan);
-    plan_free(drafter->refused);
+    plan_free(drafter->result.plan);
+    plan_free(drafter->result.refused);
+    recovery_review_free(drafter->result.review);
     intent_free(&drafter->intent);
     pthread_mutex_destroy(&drafter->lock);
     free(drafter);
 }
 
-static bool launch(Drafter *drafter, const ConsoleData *data, const ActionArgumentList *arguments,
-                   Error *error)
+static bool take_request(Drafter *drafter, const DraftRequest *request, Error *error)
 {
-    FOR_EACH (const ActionArgument, argument, *arguments)
-        if (!intent_set(&drafter->intent, argument->name, argument->value, error))
+    Intent *intent = &drafter->intent;
+    if (!request->action) {
+        drafter->answers.lost = ids_copy(&intent->arena, request->answers.lost);
+        drafter->answers.empty = ids_copy(&intent->arena, request->answers.empty);
+        return true;
+    }
+    if (!action_find(request->action))
+        return FAIL(error, STATUS_BAD_INPUT, "there is no action \"%s\"", request->action);
+    intent_init(intent, action_find(request->action));
+    FOR_EACH (const ActionArgument, argument, request->arguments)
+        if (!intent_set(intent, argument->name, argument->value, error))
             return false;
-    if (!intent_check(&drafter->intent, error))
-        return false;
+    return intent_check(intent, error);
+}
 
+static bool launch(Drafter *drafter, const ConsoleData *data, Error *error)
+{
     if (console_data_is_live(data)) {
         drafter->collector = collector_new(data->settings);
         collector_set_progress(drafter->collector, (Progress){report, drafter});
@@ -88,17 +105,11 @@ static bool launch(Drafter *drafter, const ConsoleData *data, const ActionArgume
     return !failure || FAIL(error, STATUS_FAILED, "cannot start a thread: %s", strerror(failure));
 }
 
-Drafter *drafter_start(Drafter **drafters, const ConsoleData *data, const char *action,
-                       const ActionArgumentList *arguments, Error *error)
+Drafter *drafter_start(Drafter **drafters, const ConsoleData *data, const DraftRequest *request, Error *error)
 {
-    if (!action_find(action)) {
-        error_set(error, STATUS_BAD_INPUT, "there is no action \"%s\"", action);
-        return NULL;
-    }
     Drafter *drafter = xcalloc(1, sizeof *drafter);
     pthread_mutex_init(&drafter->lock, NULL);
-    intent_init(&drafter->intent, action_find(action));
-    if (!launch(drafter, data, arguments, error)) {
+    if (!take_request(drafter, request, error) || !launch(drafter, data, error)) {
         drafter_free(drafter);
         return NULL;
     }
@@ -115,13 +126,11 @@ DraftStatus drafter_status(Drafter *drafter)
     return status;
 }
 
-Plan *drafter_take(Drafter *drafter, Plan **refused, Error *error)
+Drafted drafter_take(Drafter *drafter)
 {
-    Plan *plan = drafter->plan;
-    *refused = drafter->refused;
-    *error = drafter->error;
-    drafter->plan = drafter->refused = NULL;
-    return plan;
+    Drafted result = drafter->result;
+    drafter->result = (Drafted){0};
+    return result;
 }
 
 void drafter_abandon(Drafter *drafter)

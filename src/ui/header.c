@@ -173,6 +173,22 @@ static void add_run(LineList *lines, Arena *arena, int width, const Run *run)
     LIST_ADD(arena, *lines, line);
 }
 
+static void add_recovery(LineList *lines, const ConsoleData *data, Arena *arena, int width)
+{
+    const RecoveryRun *run = console_data_recovery(data);
+    if (!run || run->state != RUN_RUNNING)
+        return;
+    Line line = {.arena = arena};
+    int64_t begun = (int64_t)run->plans.count;
+    line_badge(&line, STYLE_ACCENT, "RECOVERING");
+    if (begun > 0)
+        line_printf(&line, STYLE_STRONG, " plan %s of %s", fmt_count(begun).text,
+                    fmt_count(MAX_OF(begun, run->planned)).text);
+    line_printf(&line, STYLE_PLAIN, "  %s", run->summary);
+    line_clip(&line, width);
+    LIST_ADD(arena, *lines, line);
+}
+
 static void add_stall(LineList *lines, const ConsoleData *data, Arena *arena, int width)
 {
     const Run *run = console_data_stalled(data);
@@ -217,6 +233,7 @@ LineList header_lines(const ConsoleData *data, Arena *arena, int width)
     const char *unread = followed_logs_problem(&data->followed, arena);
     if (unread)
         add_warning(&lines, arena, width, ROLE_WARNING, unread);
+    add_recovery(&lines, data, arena, width);
     add_run(&lines, arena, width, console_data_run(data, RUN_RUNNING));
     add_stall(&lines, data, arena, width);
     add_run(&lines, arena, width, console_data_run(data, RUN_INTERRUPTED));

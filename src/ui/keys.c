@@ -31,9 +31,9 @@ const Binding key_table[COMMAND_COUNT] = {
         .run = open_what_if, .why_not = why_not_broker, .over_details = true},
     [COMMAND_ADD_LOG] = {NULL, {'l'}, "l", "follow a log file, as --log does", "log", 1, .run = open_add_log},
 
-    [COMMAND_DRAFT] = {"The runbook's open step", {'d'}, "d", "draft the step's plan", "draft", 7,
+    [COMMAND_DRAFT] = {"The runbook's open step", {'d'}, "d", "draft the step's plan, or the next part of its recovery", "draft", 7,
         .run = draft_step, .why_not = why_not_offer, .over_details = true},
-    [COMMAND_ANSWER] = {NULL, {'c'}, "c", "answer the step's question", "answer", 7,
+    [COMMAND_ANSWER] = {NULL, {'c'}, "c", "answer the step's question, or change the answer", "answer", 7,
         .run = answer_step, .why_not = why_not_question, .over_details = true},
     [COMMAND_SKIP] = {NULL, {'s'}, "s", "skip the step, with a reason", "skip", 6,
         .run = skip_step, .why_not = why_not_skippable, .over_details = true},
@@ -55,6 +55,8 @@ const Binding key_table[COMMAND_COUNT] = {
         .run = open_undo, .why_not = why_not_applied},
     [COMMAND_NOTE] = {NULL, {'n'}, "n", "add a note to the timeline", "note", 3,
         .run = open_note, .over_details = true},
+    [COMMAND_SAVE_REPORT] = {NULL, {'S'}, "S", "save the report in a new file, for a handover", "report", 6,
+        .run = save_report, .alone = true, .over_details = true, .keeps_details = true},
 
     [COMMAND_PLAY] = {"A recording", {'P'}, "P", "play or pause", "play", 9,
         .run = toggle_play, .why_not = why_not_frames, .over_details = true},

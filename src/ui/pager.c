@@ -53,7 +53,8 @@ void pager_move(Pager *pager, const Doc *doc, Motion motion)
     else if (motion == MOTION_DOWN || motion == MOTION_PAGE_DOWN)
         step_down(pager, doc, rows);
     else if (motion != MOTION_NONE)
-        *pager = (Pager){motion == MOTION_LAST ? doc->lines.count : 0, 0, pager->width, pager->height};
+        *pager = (Pager){motion == MOTION_LAST ? doc->lines.count : 0, 0, pager->width, pager->height,
+                         pager->lines_read};
     settle(pager, doc);
 }
 
@@ -74,6 +75,7 @@ void pager_draw(Pager *pager, const Doc *doc, Canvas *canvas, Rect area, const c
 
     Line note = canvas_line(canvas);
     size_t below = doc->lines.count - next + (rows.count > end);
+    pager->lines_read = MAX_OF(pager->lines_read, doc->lines.count - below);
     if (below > 0)
         line_printf(&note, STYLE_WARNING, "↓ %s more", fmt_counted((int64_t)below, "line").text);
     else if (pager->line > 0 || pager->row > 0)

@@ -8,6 +8,7 @@
 typedef struct Pager {
     size_t line, row;  /* the first on screen: a line of the document, and a row of that line */
     int width, height; /* when last drawn */
+    size_t lines_read; /* how far down the screen has reached, in whole lines */
 } Pager;
 
 void pager_move(Pager *pager, const Doc *doc, Motion motion);

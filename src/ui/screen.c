@@ -134,10 +134,13 @@ void screen_draw(Console *console, Canvas *canvas)
     Rect footer = rect_bottom(area, 1);
     area.height -= footer.height;
     area.height -= draw_caption(console, canvas, area);
-    draw_panes(console, canvas, area);
 
-    /* A message may lie over the panes, but never over a dialog, whose confirmation has to be seen whole. */
+    /* A message may lie over the last rule, but never over the key that a step offers, nor over a dialog,
+     * whose confirmation has to be seen whole. */
     LineList message = message_lines(console, canvas->arena, area.width);
+    Rect panes = area;
+    panes.height = MAX_OF(0, area.height - MAX_OF(0, (int)message.count - 1));
+    draw_panes(console, canvas, panes);
     Rect message_area = rect_bottom(area, (int)message.count);
     area.height -= message_area.height;
     if (console->dialog)
@@ -151,6 +154,12 @@ Focus screen_focus(const Console *console, Arena *arena)
     const Runbook *runbook = console->data.runbook;
     Focus focus = {.groups = console->layout.panes[PANE_GROUPS].height > 0 ||
                              (runbook && runbook_needs_groups(runbook))};
+    const RunbookView *view = console->data.steps;
+    if (view && runbook_needs_recovery(view->runbook) && disks_are_decided(&view->disks)) {
+        focus.recovery = true;
+        focus.lost = view->disks.brokers[DISKS_LOST];
+        focus.empty = view->disks.brokers[DISKS_EMPTY];
+    }
     for (const Pane *pane = console->panes; pane < console->panes + PANE_COUNT; pane++)
         for (size_t i = pane->top; pane->kind->subject && i < pane->top + pane->shown; i++) {
             const char *topic = pane->kind->subject(&console->data, pane->rows.items[i].item).topic;

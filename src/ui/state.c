@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #define MESSAGE_TIME SECONDS(12)
+#define LAUNCH_TIME SECONDS(30)
 #define SLOW_REFRESH 20
 #define KEY_PAUSE 300
 #define MOST_DELAY SECONDS(3)
@@ -55,6 +56,12 @@ void console_sync(Console *console)
         pane_sync(&console->panes[id], &console->data);
 }
 
+static bool is_part_of_recovery(const ConsoleData *data, const Run *run)
+{
+    const RecoveryRun *recovery = console_data_recovery(data);
+    return recovery && strings_contain(&recovery->plans, run->plan->id);
+}
+
 /* Tells of each plan that has ended since the last tick, whoever started it. */
 static void announce_endings(Console *console)
 {
@@ -65,10 +72,41 @@ static void announce_endings(Console *console)
         if (run->state != RUN_FINISHED || run->finished_at <= since)
             continue;
         console->endings_seen_until = MAX_OF(console->endings_seen_until, run->finished_at);
-        console_say(console, run_role(run), "Plan %s: %s", run->plan->id,
-                    run->result.text ? run->result.text : outcome_name(run->result.outcome));
         poller_sweep_now(data->poller);
+        if (run->result.outcome != OUTCOME_DONE || !is_part_of_recovery(data, run))
+            console_say(console, run_role(run), "Plan %s: %s", run->plan->id,
+                        run->result.text ? run->result.text : outcome_name(run->result.outcome));
     }
+}
+
+/* Follows a recovery from its launch to its end, whoever started it. */
+static void watch_recovery(Console *console)
+{
+    ConsoleData *data = &console->data;
+    RecoveryWatch *watch = &data->watch;
+    const RecoveryRun *run = data->recoveries ? recovery_history_last(data->recoveries) : NULL;
+    bool arrived = run && text_equal(run->id, watch->launched.text);
+    bool overdue = !arrived && *watch->launched.text && clock_monotonic() > watch->launched_at + LAUNCH_TIME;
+    if (overdue)
+        console_say(
+            console, ROLE_CRITICAL,
+            "The recovery has not appeared in the journal. Nothing is sent to the cluster before that.");
+    if (arrived || overdue)
+        watch->launched = (ShortText){0};
+    if (arrived || (run && run->state == RUN_RUNNING)) {
+        watch->active = run;
+        watch->ended_at = 0;
+    }
+    if (!watch->active || watch->active->state == RUN_RUNNING || watch->ended_at)
+        return;
+    watch->ended_at = clock_wall();
+    poller_sweep_now(data->poller);
+    /* A step that shows the recovery says why it stopped, for as long as that matters. */
+    const RunbookView *view = data->steps;
+    if (recovery_is_done(watch->active))
+        console_say(console, ROLE_GOOD, "Done, and verified: %s.", watch->active->summary);
+    else if (!view || view->current == UNKNOWN || !view->steps.items[view->current].recovery)
+        console_say(console, ROLE_CRITICAL, "The recovery stopped: %s", watch->active->text);
 }
 
 /* The first runbook explains itself. One that takes its place, or would, is news. */
@@ -122,6 +160,7 @@ void console_tick(Console *console)
         update_player(console);
     refresh_between_keys(console);
     announce_endings(console);
+    watch_recovery(console);
     if (!console->dialog)
         announce_choice(console);
     if (console->dialog && console->dialog->kind->tick)

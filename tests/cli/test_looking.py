@@ -90,6 +90,26 @@ def test_runbooks(kmedic):
     assert "now" in [step["state"] for step in kmedic.json("runbook", "run", "broker-loss", *OUTAGE)["steps"]]
 
 
+def test_the_runbook_takes_the_answer_about_a_dead_broker(kmedic):
+    outage = ("--from", Path(__file__).parents[1] / "screen" / "outage.jsonl")
+    asked = kmedic.run("runbook", "run", "broker-loss", *outage).stdout
+    assert "Is broker 1 coming back?" in asked
+    assert "runbook answer broker-loss --lost 1" in asked
+
+    assert "Start broker 1" in kmedic.run("runbook", "answer", "broker-loss", *outage).stdout
+    answered = kmedic.json("runbook", "answer", "broker-loss", "--lost", 1, *outage)
+    assert (answered["current"], answered["disks"]["lost"]) == ("unclean", [1])
+    assert not kmedic.state_dir.exists()
+    for words in (
+        "answer broker-loss --lost 2",
+        "answer broker-loss --lost 1 --empty 1",
+        "answer broker-loss --lost x",
+        "answer quorum-epoch",
+        "run broker-loss --lost 1",
+    ):
+        kmedic.run("runbook", *words.split(), *outage, status=BAD_INPUT)
+
+
 def test_a_bad_runbook_does_not_hide_the_good_ones(kmedic):
     (kmedic.home / "bad.yaml").write_text("steps: [\n")
     listing = kmedic.json("runbook", "list", "--runbook-dir", ".", status=BAD_INPUT)

@@ -3,7 +3,7 @@
 import re
 import signal
 
-from lab.walking import confirm, draft, press, read_step, wait_for_step
+from lab.walking import choose, follow, read_phrase, read_step, wait_for_step
 from support.truth import eventually
 
 NO_RUNBOOK = "No finding needs a runbook"
@@ -35,15 +35,16 @@ def test_a_broker_stops_and_is_replaced(kmedic, cluster):
     terminal.resize(80, 24)
     terminal.keys("5")
     read_step(terminal, re.escape(cluster.data(stopped).name))
-    press(terminal, "s")
-    terminal.wait_for("Reason")
-    terminal.answer("it is retired")
+    follow(terminal, f"Is broker {stopped} coming back?")
+    choose(terminal, "Yes, with the same disks")
+    terminal.wait_for(f"Next: Start broker {stopped}")
 
-    # Step 3 asks about the groups, whose pane is not on screen.
+    # An answer from the command line reaches the console.
+    assert kmedic.json("runbook", "answer", "broker-loss", "--lost", stopped)["current"] == "replace"
     wait_for_step(terminal, "now", 4)
-    assert kmedic.json("runbook", "run", "broker-loss")["current"] == "replace"
 
-    confirm(terminal, draft(terminal, "evacuate"))
+    follow(terminal, "Review the plans that lose nothing")
+    terminal.answer(read_phrase(terminal))
     terminal.wait_for("brokers 3/4, 1 down and empty")
     terminal.keys("6")
     terminal.wait_for(f"broker {stopped} is down, and holds no replicas")

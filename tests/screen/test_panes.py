@@ -3,6 +3,8 @@
 import re
 import socket
 
+from lab.walking import choose, follow
+
 PANES = ["Findings", "Partitions", "Brokers", "Quorum", "Runbook", "Timeline", "Groups", "Plans"]
 
 
@@ -19,6 +21,7 @@ def test_the_first_screen_says_how_bad_why_and_what_now(console):
     assert rows[3].startswith("> CRIT broker 1 ")
     assert any(re.match(r"  orders-0 +offline +none +1x 2- 3- +0 +1", row) for row in rows)
     assert "  now  2 Bring the brokers back" in rows
+    assert any(row.startswith("     c  Is broker 1 coming back?") for row in rows)
     assert rows[-1].endswith("? help  q quit")
 
 
@@ -51,23 +54,61 @@ def test_what_if_takes_the_broker_under_the_cursor(console):
     console.wait_for("If broker 2 stopped")
 
 
+def test_the_answer_about_a_dead_broker_decides_the_steps_and_can_be_changed(console):
+    console.keys("s")
+    console.wait_for("press c")
+    follow(console, "Is broker 1 coming back?")
+    choose(console, "Yes, with the same disks")
+    assert "step 2 of 6" in console.wait_for("Next: Start broker 1")
+    console.keys("c")
+    choose(console, "No, never")
+    assert "step 3 of 6" in console.wait_for("Review the plans that lose data")
+
+
 def test_a_skip_needs_a_reason_and_can_be_taken_back(console):
-    console.keys("s", "Enter")
+    console.keys("c", "1", "s", "Enter")
     console.wait_for(re.compile(r"> Reason:\n .*reason"))
     console.type("gone\r", delay=0)
-    console.wait_for("now  3 Last resort")
+    console.wait_for("step 3 of 6")
     console.keys("5", "Up")
     console.wait_for(re.compile(r'> skip 2 Bring the brokers back\n +"gone"'))
     console.keys("r")
     console.wait_for("step 2 of 6")
 
 
-def test_a_step_drafts_its_plan_which_a_recording_cannot_apply(console):
-    console.keys("5", "Down", "d", "Enter")
+def test_one_key_opens_the_review_which_a_recording_cannot_apply(console):
+    console.keys("c", "3")
+    follow(console, "Review the plans that lose data")
+    screen = console.wait_for("The plans cannot be applied from here: this is a recording")
+    assert "Every record is lost in audit-0" in screen
+    assert "orders-0 at 9,000" in screen
+
+
+def test_a_steps_single_plans_lead_the_action_menu(console):
+    console.keys("c", "3", "a")
+    console.wait_for("> Elect the best replicas of 2 partitions")
+    console.keys("Enter")
     console.wait_for(re.compile(r"all-offline: +\[x\]"))
     console.keys("Enter")
     screen = console.wait_for("The plan cannot be applied from here: this is a recording")
     assert re.search(r"3 .* 9,000 .*<- elect", screen)
+
+
+def test_each_saved_report_is_a_new_private_file(kmedic, console):
+    def reports():
+        return sorted(kmedic.home.glob("kmedic-report-*.md"))
+
+    console.keys("S")
+    screen = console.wait_for("The report is saved in")
+    [first] = reports()
+    assert str(first) in "".join(screen.split())
+    assert "broker 1" in first.read_text()
+    assert first.stat().st_mode & 0o777 == 0o600
+
+    first.write_text("edited")
+    console.keys("S")
+    console.wait_until("a second report", lambda _: len(reports()) == 2)
+    assert first.read_text() == "edited"
 
 
 def test_the_action_form_starts_from_the_row_and_names_a_mistake(console):
@@ -76,7 +117,7 @@ def test_the_action_form_starts_from_the_row_and_names_a_mistake(console):
     console.keys("Down", "Down", "Down", "Enter")
     console.wait_for("━ Draft evacuate ━")
     console.wait_for(re.compile(r"> broker: +1\n"))
-    console.keys("BTab", "x", "Enter")
+    console.keys("Tab", "Tab", "x", "Enter")
     console.wait_for(re.compile(r"> throttle: x\n .*'x' is not a rate"))
     console.keys("C-u", "Enter")
     console.wait_for("━ Plan: evacuate ━")

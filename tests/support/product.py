@@ -104,7 +104,7 @@ class Kmedic:
 
     def terminal(self, *args, columns=80, rows=24, env=None):
         """Starts a command, or with none the console, in a terminal. It is closed when the test ends."""
-        self.terminals.append(Terminal(self.command(*args), columns, rows, self.env | (env or {})))
+        self.terminals.append(Terminal(self.command(*args), columns, rows, self.env | (env or {}), self.home))
         return self.terminals[-1]
 
     def bare(self, command, columns=80, rows=24, env=None):

@@ -76,6 +76,22 @@ static void skip_the_restart(ConsoleData *data)
     assert_true(progress_skip(data->marks, data->view, 1, "disk destroyed", NULL));
 }
 
+static void decide(ConsoleData *data, IdList brokers, DiskAnswer answer)
+{
+    assert_true(progress_decide(data->marks, data->view, brokers, answer, NULL));
+}
+
+static DiskAnswer answer_in(ConsoleData *data, const char *cluster, int32_t broker)
+{
+    scan(data, cluster);
+    return disks_answer_of(&data->view->disks, broker);
+}
+
+static const RecoveryView *recovery(const ConsoleData *data)
+{
+    return data->view->steps.items[data->view->current].recovery;
+}
+
 static void use(ConsoleData *data, const char *steps)
 {
     Arena *arena = &data->library->arena;
@@ -90,28 +106,49 @@ TEST(broker_loss_from_the_outage_to_a_healthy_cluster)
     ConsoleData *data = *state;
     assert_string_equal(scan(data, OUTAGE), "done now later later later later");
     assert_contains(body(data, 0), "1 offline: no reads or writes. In orders.");
-    assert_contains(body(data, 1), "Start broker 1 again");
+    assert_contains(body(data, 1), "Start broker 1 after that");
     assert_contains(body(data, 1), "df -h -- BROKER_LOG_DIRS");
+    assert_string_equal(recovery(data)->question, "Is broker 1 coming back?");
 
-    skip_the_restart(data);
-    assert_string_equal(scan(data, OUTAGE), "done skipped now later later later");
-    assert_contains(data->view->steps.items[1].note, "\"disk destroyed\", ");
+    decide(data, IDS(1), DISKS_INTACT);
+    assert_string_equal(scan(data, OUTAGE), "done now later later later later");
+    assert_int_equal(recovery(data)->turn, TURN_PERSON);
+    assert_contains(doc_text(&recovery(data)->brief), "Next: Start broker 1");
+
+    decide(data, IDS(1), DISKS_LOST);
+    assert_string_equal(scan(data, OUTAGE), "done done now later later later");
+    assert_int_equal(recovery(data)->turn, TURN_REVIEW);
+    assert_true(recovery(data)->loses_data);
+    assert_null(data->view->steps.items[3].recovery);
     assert_contains(body(data, 2), "9,000");
     assert_contains(body(data, 2), "1,000");
     assert_contains(body(data, 2), "500");
     assert_string_equal(view_offers(data->view, 2), "elect-unclean topic=orders partition=1");
 
-    assert_string_equal(scan(data, ELECTED), "done skipped done now later later");
+    assert_string_equal(scan(data, ELECTED), "done done done now later later");
     assert_contains(body(data, 2),
                     "orders-1 was truncated at offset 9,000.\nIts acks=all writes fail until 2");
     assert_string_equal(view_offers(data->view, 3), "evacuate broker=1");
+    assert_false(recovery(data)->loses_data);
 
-    assert_string_equal(scan(data, MOVED), "done skipped done done now later");
+    assert_string_equal(scan(data, MOVED), "done done done done now later");
     assert_string_equal(view_offers(data->view, 4), "elect-preferred");
-    assert_string_equal(scan(data, HEALTHY CUT), "done skipped done done done now");
+    assert_string_equal(scan(data, HEALTHY CUT), "done done done done done now");
     assert_true(progress_tick(data->marks, data->view, 5, NULL));
-    assert_string_equal(scan(data, HEALTHY CUT), "done skipped done done done done");
+    assert_string_equal(scan(data, HEALTHY CUT), "done done done done done done");
     assert_int_equal(data->view->current, UNKNOWN);
+}
+
+TEST(the_first_step_names_the_stopped_group_details_and_their_clients)
+{
+    ConsoleData *data = *state;
+    scan(data, OUTAGE
+         "group billing client=invoicer-7; commit orders 1 offset=5; group idle; commit orders 0 offset=5");
+    assert_contains(body(data, 0), "billing");
+    assert_contains(body(data, 0), "invoicer-7");
+    assert_null(strstr(body(data, 0), "idle"));
+    scan(data, OUTAGE "unknown groups");
+    assert_contains(body(data, 0), "stopped_group_details");
 }
 
 TEST(steps_tick_themselves_off_and_reopen)
@@ -120,7 +157,7 @@ TEST(steps_tick_themselves_off_and_reopen)
     assert_string_equal(scan(data, HEALTHY), "done done not-needed done done now");
     assert_string_equal(scan(data, OUTAGE), "done now later later later later");
     assert_string_equal(scan(data, HEALTHY "gap hidden"),
-                        "cannot-tell cannot-tell cannot-tell cannot-tell cannot-tell later");
+                        "cannot-tell cannot-tell cannot-tell cannot-tell later later");
     assert_int_equal(data->view->current, 0);
     assert_string_equal(scan(data, HEALTHY "unknown moves"), "done done not-needed cannot-tell done later");
     assert_string_equal(data->view->steps.items[3].note, "cannot tell: moving is not known");
@@ -248,6 +285,75 @@ TEST(a_skip_does_not_hold_for_the_brokers_next_loss)
     assert_int_equal(restart_after(data, 1), STEP_NOW);
 }
 
+TEST(each_dead_broker_needs_an_answer_which_outlives_the_console)
+{
+    ConsoleData *data = *state;
+    const char *two_dead = OUTAGE "p 2 leader=2 replicas=2,5 isr=2";
+    scan(data, OUTAGE);
+    decide(data, IDS(1), DISKS_LOST);
+    progress_close(data->marks);
+    data->marks = progress_open(data->folder, "test-cluster");
+    assert_int_equal(answer_in(data, two_dead, 1), DISKS_LOST);
+    assert_string_equal(recovery(data)->question, "Is broker 5 coming back?");
+    assert_int_equal(recovery(data)->whole.lines.count, 0);
+
+    decide(data, IDS(5), DISKS_EMPTY);
+    scan(data, two_dead);
+    assert_string_equal(disks_options(&data->view->arena, disks_for_recovery(&data->view->disks)),
+                        " --lost 1 --empty 5");
+    assert_true(recovery(data)->whole.lines.count > 0);
+}
+
+TEST(no_answer_gives_up_the_disk_of_a_broker_that_has_run_since)
+{
+    ConsoleData *data = *state;
+    scan(data, OUTAGE);
+    decide(data, IDS(1), DISKS_LOST);
+    assert_int_equal(answer_in(data, "broker 1;" OUTAGE, 1), DISKS_UNDECIDED);
+
+    scan(data, OUTAGE);
+    decide(data, IDS(1), DISKS_EMPTY);
+    observe(data, "broker 1", "ok", "good");
+    assert_int_equal(answer_in(data, "broker 1;" OUTAGE, 1), DISKS_EMPTY);
+    assert_int_equal(answer_in(data, OUTAGE, 1), DISKS_UNDECIDED);
+
+    scan(data, "broker 1;" OUTAGE);
+    decide(data, IDS(1), DISKS_EMPTY);
+    assert_int_equal(answer_in(data, OUTAGE, 1), DISKS_UNDECIDED);
+    scan(data, "broker 1;" HEALTHY);
+    assert_int_equal(answer_in(data, "broker 1;" OUTAGE, 1), DISKS_UNDECIDED);
+}
+
+TEST(a_polled_summary_is_never_shown_with_the_steps_for_other_answers)
+{
+    ConsoleData *data = *state;
+    scan(data, OUTAGE);
+    decide(data, IDS(1), DISKS_LOST);
+    Snapshot *snapshot = fixture(OUTAGE);
+    ClusterSummary *summary = cluster_summary(&snapshot->arena, snapshot);
+    summary->polled = true;
+    for (size_t lost = 0; lost <= 1; lost++) {
+        DiskAnswers answers = {.lost = {(const int32_t[]){1}, lost}};
+        summary->recovery = recovery_summary(&snapshot->arena, snapshot, answers, NULL);
+        runbook_view_free(data->view);
+        data->view = runbook_evaluate(data->runbook, summary, NULL, data->marks);
+        assert_int_equal(recovery(data)->turn, lost ? TURN_REVIEW : TURN_PENDING);
+    }
+    snapshot_release(snapshot);
+}
+
+TEST(prevention_offers_each_plan_that_the_cluster_allows)
+{
+    ConsoleData *data = *state;
+    scan(data, BROKERS "broker 5; topic loose min=1; p 0 replicas=2,3,4; topic solo min=1; p 0 replicas=2;"
+                       "topic tight min=3; p 0 replicas=2,3,4");
+    assert_string_equal(view_offers(data->view, 5),
+                        "set-replication topic=solo factor=3; set-replication topic=tight factor=4; "
+                        "set-min-isr topic=loose value=2");
+    scan(data, "brokers 2,3; topic solo min=1; p 0 replicas=2");
+    assert_string_equal(view_offers(data->view, 5), "");
+}
+
 TEST(a_start_that_erases_records_is_never_plainly_advised)
 {
     ConsoleData *data = *state;
@@ -367,7 +473,8 @@ TEST(a_view_is_written_as_json_and_as_text)
 
     Doc doc = {.arena = &data->view->arena};
     runbook_view_describe(data->view, &doc);
-    assert_contains(doc_text(&doc), "now   3 Last resort: unclean election");
+    assert_contains(doc_text(&doc), "now   3 Give the offline partitions a leader");
+    assert_contains(doc_text(&doc), "kmedic runbook answer broker-loss --lost 1");
     assert_contains(doc_text(&doc), "kmedic plan elect-unclean --topic orders --partition 1");
 }
 
@@ -375,6 +482,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(broker_loss_from_the_outage_to_a_healthy_cluster, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(the_first_step_names_the_stopped_group_details_and_their_clients,
+                                        set_up, tear_down),
         cmocka_unit_test_setup_teardown(steps_tick_themselves_off_and_reopen, set_up, tear_down),
         cmocka_unit_test_setup_teardown(each_offline_partition_gets_the_action_that_it_needs, set_up,
                                         tear_down),
@@ -385,6 +494,14 @@ int main(void)
                                         set_up, tear_down),
         cmocka_unit_test_setup_teardown(marks_end_with_their_incident, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_skip_does_not_hold_for_the_brokers_next_loss, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(each_dead_broker_needs_an_answer_which_outlives_the_console, set_up,
+                                        tear_down),
+        cmocka_unit_test_setup_teardown(no_answer_gives_up_the_disk_of_a_broker_that_has_run_since, set_up,
+                                        tear_down),
+        cmocka_unit_test_setup_teardown(a_polled_summary_is_never_shown_with_the_steps_for_other_answers,
+                                        set_up, tear_down),
+        cmocka_unit_test_setup_teardown(prevention_offers_each_plan_that_the_cluster_allows, set_up,
+                                        tear_down),
         cmocka_unit_test_setup_teardown(a_start_that_erases_records_is_never_plainly_advised, set_up,
                                         tear_down),
         cmocka_unit_test_setup_teardown(unread_log_directories_finish_no_step_and_end_no_trouble, set_up,

@@ -122,7 +122,8 @@ TEST(what_is_unknown_is_neither_zero_nor_healthy)
 
 TEST(the_open_runbook_has_the_groups_read_with_their_pane_out_of_sight)
 {
-    assert_null(strstr(screen(80, 24), "billing"));
+    screen(80, 24);
+    assert_int_equal(console.layout.panes[PANE_GROUPS].height, 0);
     assert_true(screen_focus(&console, &arena).groups);
 }
 
@@ -216,6 +217,50 @@ TEST(a_review_takes_no_keys_until_it_has_been_seen_whole)
     assert_contains(screen(80, 24), "> Approved by:\n");
 }
 
+TEST(a_recovery_that_loses_data_takes_no_keys_until_its_worst_has_been_seen)
+{
+    Error error;
+    RecoveryReview *review = recovery_review_draft_from(console.data.snapshot, IDS(1), (IdList){0}, &error);
+    assert_non_null(review);
+    settings.from.count = 0;
+    review_open_recovery(&console, review);
+    assert_true(console.requests.discard_input);
+    assert_contains(screen(80, 15), "Press PgDn to read the rest");
+    type("blind");
+    const char *text = screen(80, 24);
+    assert_contains(text, "This loses at least 500 records");
+    assert_contains(text, review->confirm);
+    assert_contains(text, "> Approved by:\n");
+}
+
+TEST(dead_brokers_are_answered_for_one_by_one_and_the_poller_is_told)
+{
+    show(OUTAGE "; topic more min=1; p 0 leader=2 replicas=2,5 isr=2");
+    assert_contains(screen(80, 24), "c  Are brokers 1 and 5 coming back?");
+    type("c4\r3");
+    assert_contains(screen(80, 24), "> Broker 5  down; no answer yet");
+    assert_false(screen_focus(&console, &arena).recovery);
+    type("\r2");
+    assert_null(console.dialog);
+    Focus focus = screen_focus(&console, &arena);
+    assert_true(focus.recovery && ids_equal(focus.lost, IDS(1)) && ids_equal(focus.empty, IDS(5)));
+}
+
+TEST(a_choice_shows_what_each_option_loses_and_drafts_the_chosen_plan)
+{
+    show("brokers 2,3; topic t min=1; p 0 replicas=1,2,3 isr=1;"
+         "copy 2 epoch=5 end=600 epochs=5:600,3:100; copy 3 epoch=4 end=900 epochs=4:900,3:100");
+    screen(80, 24);
+    type("c3");
+    assert_contains(screen(80, 24), "d  Choose what to keep");
+    type("d");
+    assert_contains(screen(80, 24), "Each way loses records");
+    type("2");
+    while (strstr(screen(80, 24), "Drafting"))
+        console_tick(&console);
+    assert_contains(screen(80, 24), "Plan: elect-unclean");
+}
+
 TEST(read_only_shows_the_plan_and_asks_for_nothing)
 {
     settings.read_only = true;
@@ -253,6 +298,9 @@ TEST(random_keys_at_any_size_do_no_harm)
                               '+',
                               '?',
                               ' ',
+                              '1',
+                              '3',
+                              '4',
                               '5'};
     unsigned seed = 1;
     for (int i = 0; i < 1500; i++) {
@@ -289,7 +337,7 @@ TEST(every_pane_and_dialog_is_drawn_from_one_cell_up)
         type("\033");
     }
     const char *const openers[] = {
-        "2?", "2w", "2l", "5b", "5s", "2a", "2a\r", "2n日本語日本語", "2/日本語日本語"};
+        "2?", "2w", "2l", "5b", "5c", "5c4", "5c1s", "2a", "2a\r", "2n日本語日本語", "2/日本語日本語"};
     for (size_t i = 0; i < COUNT_OF(openers); i++) {
         type(openers[i]);
         assert_true(console.dialog || console.filtering);
@@ -345,6 +393,9 @@ int main(void)
         ON_OUTAGE(text_entry_swallows_every_key),
         ON_OUTAGE(only_the_typed_phrase_with_its_sign_off_gets_past_the_review),
         ON_OUTAGE(a_review_takes_no_keys_until_it_has_been_seen_whole),
+        ON_OUTAGE(a_recovery_that_loses_data_takes_no_keys_until_its_worst_has_been_seen),
+        ON_OUTAGE(dead_brokers_are_answered_for_one_by_one_and_the_poller_is_told),
+        ON_OUTAGE(a_choice_shows_what_each_option_loses_and_drafts_the_chosen_plan),
         ON_OUTAGE(read_only_shows_the_plan_and_asks_for_nothing),
         ON_OUTAGE(random_keys_at_any_size_do_no_harm),
         ON_OUTAGE(every_pane_and_dialog_is_drawn_from_one_cell_up),

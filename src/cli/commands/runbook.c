@@ -1,5 +1,6 @@
 #include "actions/catalog.h"
 #include "base/clock.h"
+#include "base/parse.h"
 #include "base/table.h"
 #include "base/text.h"
 #include "cli/help.h"
@@ -18,13 +19,14 @@ static void explain(Doc *doc);
 
 const Command command_runbook = {
     .name = "runbook",
-    .usage = "list | show ID | check FILE | run ID [--log FILE]... [--json]",
+    .usage = "list | show ID | check FILE | run ID | answer ID [--json]",
     .summary = "list, read, check or try the runbooks",
-    .details =
-        "Works with the built-in runbooks and those in --runbook-dir. It changes nothing, and never runs "
-        "a runbook's shell commands.",
+    .details = "Works with the built-in runbooks and those in --runbook-dir. It changes nothing on the "
+               "cluster, and never runs "
+               "a runbook's shell commands.",
     .exits = "0 done; 1 no broker answered; 2 bad arguments, or a runbook has mistakes.",
     .takes = OPT_BIT(OPT_JSON) | OPT_BIT(OPT_LOG),
+    .takes_arguments = ARG_BIT(ARG_LOST) | ARG_BIT(ARG_EMPTY),
     .most_operands = 2,
     .run = run,
     .explain = explain,
@@ -141,9 +143,8 @@ static bool check(Invocation *call, const Library *library, Error *error)
 }
 
 /* Adds what the steps need, and a scan leaves out when it is in a hurry. */
-static Snapshot *scan_for(Invocation *call, const Runbook *runbook, Error *error)
+static Snapshot *scan_for(Invocation *call, Collector *collector, const Runbook *runbook, Error *error)
 {
-    Collector *collector = collector_new(&call->settings);
     Snapshot *snapshot = source_read(collector, error);
     bool live = snapshot && snapshot->source == SOURCE_CLUSTER && snapshot_knows(snapshot, PART_PARTITIONS);
     if (live && runbook_needs_groups(runbook) && !snapshot_knows(snapshot, PART_GROUPS))
@@ -154,17 +155,60 @@ static Snapshot *scan_for(Invocation *call, const Runbook *runbook, Error *error
         PartitionList sample = follower_pairs_sample(&call->arena, &pairs);
         collector_watch_followers(collector, snapshot, &sample, (Watch){0});
     }
-    collector_free(collector);
     return snapshot;
 }
 
-static void tell_steps(Invocation *call, const Runbook *runbook, const Snapshot *snapshot,
-                       const LogDigest *logs)
+static bool read_brokers(Invocation *call, Argument argument, IdList *brokers, Error *error)
 {
-    /* Today's skips and ticks say nothing about a recording. */
-    Marks *marks =
-        progress_open(call->settings.from.count ? NULL : call->settings.state_dir, snapshot->cluster_id);
-    RunbookView *view = runbook_evaluate(runbook, cluster_summary(&call->arena, snapshot), logs, marks);
+    return !call->arguments[argument] || parse_ids(&call->arena, call->arguments[argument], brokers, error) ||
+           FAIL(error, STATUS_BAD_INPUT, "--%s: %s", argument_table[argument].name, error->message);
+}
+
+/* Answers for every broker, in place of what was said before. On a file, that is only for this run. */
+static bool decide(Invocation *call, const Runbook *runbook, const Snapshot *snapshot, Marks *marks,
+                   DiskAnswers answers, Error *error)
+{
+    Arena *arena = &call->arena;
+    const ClusterSummary *summary = cluster_summary(arena, snapshot);
+    const char *problem = recovery_summary(arena, snapshot, answers, NULL)->problem;
+    if (problem)
+        return FAIL(error, STATUS_BAD_INPUT, "%s", problem);
+    RunbookView *view = runbook_evaluate(runbook, summary, NULL, marks);
+    IdList asked = ids_union(arena, summary->down, view->disks.brokers[DISKS_EMPTY]);
+    DiskDecisions decisions = disks_from_options(arena, answers, asked);
+    bool saved = true;
+    for (DiskAnswer answer = DISKS_INTACT; saved && answer < DISKS_ANSWER_COUNT; answer++)
+        if (decisions.brokers[answer].count > 0)
+            saved = progress_decide(marks, view, decisions.brokers[answer], answer, error) ||
+                    snapshot->source != SOURCE_CLUSTER;
+    runbook_view_free(view);
+    return saved || FAIL(error, STATUS_FAILED, "the answer could be %s", error->message);
+}
+
+/* The logs that a recovery needs depend on the answers, so they are read last. */
+static const ClusterSummary *sum_up(Invocation *call, Collector *collector, const Runbook *runbook,
+                                    Snapshot *snapshot, const Marks *marks)
+{
+    Arena *arena = &call->arena;
+    ClusterSummary *summary = cluster_summary(arena, snapshot);
+    DiskDecisions decisions = progress_disks(arena, marks, summary);
+    if (snapshot->source != SOURCE_CLUSTER || !snapshot_knows(snapshot, PART_PARTITIONS) ||
+        !runbook_needs_recovery(runbook) || !disks_are_decided(&decisions))
+        return summary;
+    DiskAnswers answers = disks_for_recovery(&decisions);
+    PartitionList wanted = recovery_logs_wanted(arena, snapshot, answers);
+    if (wanted.count > 0) {
+        collector_read_replica_logs(collector, snapshot, &wanted, LOG_EPOCHS);
+        summary = cluster_summary(arena, snapshot);
+    }
+    summary->recovery = recovery_summary(arena, snapshot, answers, call->settings.state_dir);
+    return summary;
+}
+
+static void tell_steps(Invocation *call, const Runbook *runbook, const ClusterSummary *summary,
+                       const LogDigest *logs, const Marks *marks)
+{
+    RunbookView *view = runbook_evaluate(runbook, summary, logs, marks);
     if (call->options[OPT_JSON]) {
         runbook_view_json(view, output_json(&call->output));
     } else {
@@ -173,27 +217,56 @@ static void tell_steps(Invocation *call, const Runbook *runbook, const Snapshot 
         output_doc(&call->output, &doc);
     }
     runbook_view_free(view);
-    progress_close(marks);
 }
 
-/* With no cluster, or one that does not answer, the steps are held against the logs alone. */
-static bool evaluate(Invocation *call, const Library *library, Error *error)
+/* With no cluster, or one that does not answer, the steps are held against the logs alone. `answers` is NULL
+ * unless they are to be given first. */
+static bool evaluate_with(Invocation *call, const Runbook *runbook, const DiskAnswers *answers, Error *error)
 {
-    const Runbook *runbook = find(call, library, error);
     const LogDigest *logs;
-    if (!runbook || !logs_given_read(call, &logs, error))
+    if (!logs_given_read(call, &logs, error))
         return false;
-    bool logs_alone = logs && !settings_have_source(&call->settings);
+    Collector *collector = collector_new(&call->settings);
+    bool logs_alone = logs && !answers && !settings_have_source(&call->settings);
     Snapshot *snapshot =
-        !logs_alone && command_require_source(call, error) ? scan_for(call, runbook, error) : NULL;
+        !logs_alone && command_require_source(call, error) ? scan_for(call, collector, runbook, error) : NULL;
     bool done = snapshot || logs_alone;
-    if (!snapshot && logs && (logs_alone || error->status != STATUS_BAD_INPUT))
+    if (!snapshot && logs && !answers && (logs_alone || error->status != STATUS_BAD_INPUT))
         snapshot = logged_snapshot(logs, clock_wall());
-    if (snapshot)
-        tell_steps(call, runbook, snapshot, logs);
+    if (snapshot) {
+        /* Today's skips, ticks and answers say nothing about a recording. */
+        Marks *marks = call->settings.from.count
+                           ? progress_open(NULL, NULL)
+                           : progress_open(call->settings.state_dir, snapshot->cluster_id);
+        if (answers && !decide(call, runbook, snapshot, marks, *answers, error))
+            done = false;
+        else
+            tell_steps(call, runbook, sum_up(call, collector, runbook, snapshot, marks), logs, marks);
+        progress_close(marks);
+    }
+    collector_free(collector);
     snapshot_release(snapshot);
     log_digest_release(logs);
     return done;
+}
+
+static bool evaluate(Invocation *call, const Library *library, Error *error)
+{
+    const Runbook *runbook = find(call, library, error);
+    return runbook && evaluate_with(call, runbook, NULL, error);
+}
+
+static bool answer(Invocation *call, const Library *library, Error *error)
+{
+    const Runbook *runbook = find(call, library, error);
+    DiskAnswers answers = {0};
+    if (!runbook || !read_brokers(call, ARG_LOST, &answers.lost, error) ||
+        !read_brokers(call, ARG_EMPTY, &answers.empty, error))
+        return false;
+    if (!runbook_needs_recovery(runbook))
+        return FAIL(error, STATUS_BAD_INPUT, "runbook %s does not ask whether a broker is coming back",
+                    runbook->id);
+    return evaluate_with(call, runbook, &answers, error);
 }
 
 typedef struct Verb {
@@ -208,6 +281,9 @@ static const Verb verbs[] = {
     {"show", "ID", "print every step and branch, without a cluster", show},
     {"check", "FILE", "find the mistakes in a runbook, each with its line", check},
     {"run", "ID", "test each step against the cluster, the logs, or both", evaluate},
+    {"answer", "ID",
+     "say which brokers are --lost or --empty, and then run it; the other dead ones have their disks",
+     answer},
 };
 
 static void explain(Doc *doc)
@@ -244,8 +320,11 @@ static bool run(Invocation *call, Error *error)
                     stray_position(call, call->operands.items[1]), verb->name);
     if (verb->run == check && !stray_check_file(call, call->operands.items[1], error))
         return false;
-    if (call->options[OPT_LOG] && verb->run != evaluate)
+    if (call->options[OPT_LOG] && verb->run != evaluate && verb->run != answer)
         return FAIL(error, STATUS_BAD_INPUT, "'runbook %s' takes no --log; 'runbook run' does", verb->name);
+    if ((call->arguments[ARG_LOST] || call->arguments[ARG_EMPTY]) && verb->run != answer)
+        return FAIL(error, STATUS_BAD_INPUT, "'runbook %s' takes no --lost or --empty; 'runbook answer' does",
+                    verb->name);
     ActionCatalog actions = action_catalog(&call->arena);
     Library *library = library_open(call->settings.runbook_dir, &actions);
     bool done = verb->run(call, library, error);

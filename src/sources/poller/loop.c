@@ -66,7 +66,9 @@ static void publish(PollLoop *loop, Snapshot *next, Snapshot *details, Snapshot 
     merge_history(next, previous);
 
     mailbox_set_via(loop->mailbox, loop->collector->source);
+    size_t logs_wanted = loop->mailbox->logs_wanted.count;
     mailbox_publish(loop->mailbox, next, NULL);
+    loop->details_due |= loop->mailbox->logs_wanted.count > logs_wanted;
     events_see(loop->events, next, previous, clock_monotonic());
     elections_see(loop->elections, next, previous);
     snapshot_release(loop->current);
@@ -126,6 +128,9 @@ static void ask_for_details(PollLoop *loop, const Snapshot *snapshot)
                 add_partition(&item, partition_topic(loop->current, partition)->name, partition->index);
     if (loop->current)
         add_lagging(&item, loop->current);
+    if (item.thorough)
+        FOR_EACH (const Partition *, wanted, loop->mailbox->logs_wanted)
+            add_partition(&item, partition_topic(loop->current, *wanted)->name, (*wanted)->index);
     loop->details_due = false;
     worker_give(loop->details, item);
 }

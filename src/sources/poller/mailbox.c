@@ -33,13 +33,47 @@ static void wake(Mailbox *mailbox)
         mailbox->has_news = write(mailbox->wake_pipe[1], "", 1) == 1;
 }
 
+static void copy_focus(PollRequests *into, const Focus *focus)
+{
+    Arena arena = {0};
+    Focus copy = {
+        .brokers = ids_copy(&arena, focus->brokers), .groups = focus->groups, .recovery = focus->recovery};
+    copy.lost = ids_copy(&arena, focus->lost);
+    copy.empty = ids_copy(&arena, focus->empty);
+    FOR_EACH (const char *, topic, focus->topics)
+        if (!strings_contain(&copy.topics, *topic))
+            LIST_ADD(&arena, copy.topics, arena_strdup(&arena, *topic));
+    FOR_EACH (const FocusPartition, partition, focus->partitions) {
+        const char *topic = arena_strdup(&arena, partition->topic);
+        LIST_ADD(&arena, copy.partitions, (FocusPartition){topic, partition->index});
+        if (!strings_contain(&copy.topics, topic))
+            LIST_ADD(&arena, copy.topics, topic);
+    }
+    arena_free(&into->arena);
+    into->arena = arena;
+    into->focus = copy;
+}
+
+static const void *analyse(Mailbox *mailbox, const Snapshot *snapshot)
+{
+    PollRequests asked = {0};
+    pthread_mutex_lock(&mailbox->mutex);
+    copy_focus(&asked, &mailbox->requests.focus);
+    pthread_mutex_unlock(&mailbox->mutex);
+    Analysed analysed =
+        mailbox->analyse((Arena *)&snapshot->arena, snapshot, mailbox->settings, &asked.focus);
+    arena_free(&asked.arena);
+    mailbox->logs_wanted = analysed.logs_wanted;
+    return analysed.analysis;
+}
+
 void mailbox_publish(Mailbox *mailbox, const Snapshot *snapshot, const Error *silence)
 {
     Poll *poll = &mailbox->poll;
     const Snapshot *old = poll->snapshot;
     const void *analysis = snapshot == old ? poll->analysis : NULL;
     if (snapshot && !analysis && mailbox->analyse)
-        analysis = mailbox->analyse((Arena *)&snapshot->arena, snapshot);
+        analysis = analyse(mailbox, snapshot);
 
     pthread_mutex_lock(&mailbox->mutex);
     poll->analysis = analysis;
@@ -84,7 +118,8 @@ const char *mailbox_cluster(Mailbox *mailbox, Arena *arena)
 
 static bool same_inspection(const Focus *a, const Focus *b)
 {
-    if (a->groups != b->groups || !ids_equal(a->brokers, b->brokers) ||
+    if (a->groups != b->groups || !ids_equal(a->brokers, b->brokers) || a->recovery != b->recovery ||
+        !ids_equal(a->lost, b->lost) || !ids_equal(a->empty, b->empty) ||
         a->partitions.count != b->partitions.count)
         return false;
     for (size_t i = 0; i < a->partitions.count; i++)
@@ -92,24 +127,6 @@ static bool same_inspection(const Focus *a, const Focus *b)
             !text_equal(a->partitions.items[i].topic, b->partitions.items[i].topic))
             return false;
     return true;
-}
-
-static void copy_focus(PollRequests *into, const Focus *focus)
-{
-    Arena arena = {0};
-    Focus copy = {.brokers = ids_copy(&arena, focus->brokers), .groups = focus->groups};
-    FOR_EACH (const char *, topic, focus->topics)
-        if (!strings_contain(&copy.topics, *topic))
-            LIST_ADD(&arena, copy.topics, arena_strdup(&arena, *topic));
-    FOR_EACH (const FocusPartition, partition, focus->partitions) {
-        const char *topic = arena_strdup(&arena, partition->topic);
-        LIST_ADD(&arena, copy.partitions, (FocusPartition){topic, partition->index});
-        if (!strings_contain(&copy.topics, topic))
-            LIST_ADD(&arena, copy.topics, topic);
-    }
-    arena_free(&into->arena);
-    into->arena = arena;
-    into->focus = copy;
 }
 
 bool mailbox_set_focus(Mailbox *mailbox, const Focus *focus)

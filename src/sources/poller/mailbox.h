@@ -24,9 +24,11 @@ typedef struct Unsaved {
 typedef LIST(Unsaved) UnsavedList;
 
 typedef struct Mailbox {
-    Analyser *analyse;     /* may be NULL */
-    pthread_mutex_t mutex; /* guards all below */
-    int wake_pipe[2];      /* a pipe, with a byte in it while there is news */
+    Analyser *analyse;         /* may be NULL */
+    const Settings *settings;  /* for it */
+    PartitionList logs_wanted; /* by it, of the published snapshot; only for the thread that publishes */
+    pthread_mutex_t mutex;     /* guards all below */
+    int wake_pipe[2];          /* a pipe, with a byte in it while there is news */
     bool has_news;
     Poll poll;
     PollRequests requests;

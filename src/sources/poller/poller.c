@@ -29,6 +29,7 @@ static bool show_file(Poller *poller, const Settings *settings, Error *error)
 static bool watch_cluster(Poller *poller, const Settings *settings, PollerOptions options, Error *error)
 {
     poller->mailbox.analyse = options.analyse;
+    poller->mailbox.settings = settings;
     poller->loop = poll_loop_start(settings, &poller->mailbox, options.earlier);
     return poller->loop || FAIL(error, STATUS_FAILED, "cannot start a thread to watch the cluster");
 }

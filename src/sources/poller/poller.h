@@ -10,9 +10,6 @@
 typedef struct Poller Poller;
 typedef struct Player Player;
 
-/* Works out, on the poller's thread, what would hold up the caller's. The arena is the snapshot's own. */
-typedef const void *Analyser(Arena *arena, const Snapshot *snapshot);
-
 typedef struct Poll {
     /* The newest, or NULL before the first. The caller releases it. While `silent_since` is set it is the
      * last good one, and its PART_PARTITIONS has an error. */
@@ -35,7 +32,19 @@ typedef struct Focus {
     LIST(FocusPartition) partitions; /* under inspection: their replica logs are read */
     IdList brokers;                  /* under inspection: their configs and disks are read every second */
     bool groups;                     /* keep reading the consumer groups */
+    bool recovery;                   /* for the analyser: a recovery is on screen, */
+    IdList lost, empty;              /* which rests on these answers */
 } Focus;
+
+typedef struct Analysed {
+    const void *analysis;
+    PartitionList logs_wanted; /* the next analysis needs their replica logs */
+} Analysed;
+
+/* Works out, on the poller's thread, what would hold up the caller's. The arena is the snapshot's own. The
+ * focus lasts only for the call. */
+typedef Analysed Analyser(Arena *arena, const Snapshot *snapshot, const Settings *settings,
+                          const Focus *focus);
 
 /* Either may be NULL. */
 typedef struct PollerOptions {

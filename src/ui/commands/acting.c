@@ -36,7 +36,7 @@ static bool submit_action(Console *console, const Prompt *prompt, Error *error)
         if (!text_is_blank(row->field.text))
             LIST_ADD(&arena, arguments,
                      (ActionArgument){row->label, row->kind == FORM_SWITCH ? NULL : row->field.text});
-    bool started = drafting_open(console, action->name, &arguments, error);
+    bool started = drafting_open(console, &(DraftRequest){action->name, .arguments = arguments}, error);
     arena_free(&arena);
     return started;
 }
@@ -100,7 +100,24 @@ void open_action_form(Console *console, const char *name, const ActionArgumentLi
     add_fields(&prompt->form, action, arguments);
 }
 
-/* What the menu's forms start from, as it was when the menu opened. */
+void add_offer(Menu *menu, const Offer *offer, const char *detail)
+{
+    Arena *arena = &menu->dialog.arena;
+    Offer *copy = ARENA_NEW(arena, Offer);
+    copy->action = arena_strdup(arena, offer->action);
+    FOR_EACH (const ActionArgument, argument, offer->arguments)
+        LIST_ADD(arena, copy->arguments,
+                 (ActionArgument){arena_strdup(arena, argument->name), arena_strdup(arena, argument->value)});
+    menu_add(menu, offer->label, detail, copy);
+}
+
+void choose_offer(Console *console, const Menu *menu UNUSED, const MenuItem *item)
+{
+    const Offer *offer = item->value;
+    open_action_form(console, offer->action, &offer->arguments);
+}
+
+/* What the menu's forms start from. */
 typedef struct Origin {
     RowSubject subject;
     const char *plan; /* or NULL */
@@ -129,15 +146,6 @@ static ActionArgumentList arguments_from(Arena *arena, const Action *action, con
     return arguments;
 }
 
-static void choose_action(Console *console, const Menu *menu, const MenuItem *item)
-{
-    const Action *action = item->value;
-    Arena arena = {0};
-    ActionArgumentList arguments = arguments_from(&arena, action, menu->context);
-    open_action_form(console, action->name, &arguments);
-    arena_free(&arena);
-}
-
 /* Away from the Groups pane, the group is the first that is past a truncation point. */
 static Origin origin_of(const Console *console, Arena *arena)
 {
@@ -146,20 +154,24 @@ static Origin origin_of(const Console *console, Arena *arena)
         OffsetsPastTruncation ahead = offsets_past_truncation(arena, console->data.snapshot, NULL);
         subject.group = ahead.count > 0 ? ahead.items[0].group : NULL;
     }
-    subject.topic = arena_strdup(arena, subject.topic);
-    subject.group = arena_strdup(arena, subject.group);
     const Run *run = plans_pane_run(&console->panes[PANE_PLANS]);
-    return (Origin){subject, run ? arena_strdup(arena, run->plan->id) : NULL};
+    return (Origin){subject, run ? run->plan->id : NULL};
 }
 
 void open_actions(Console *console, InputKey key UNUSED)
 {
-    Menu *menu = menu_open(console, "Actions", choose_action);
-    Origin origin = origin_of(console, &menu->dialog.arena);
-    menu->context = arena_copy(&menu->dialog.arena, &origin, 1, sizeof origin);
+    Menu *menu = menu_open(console, "Actions", choose_offer);
+    Arena *arena = &menu->dialog.arena;
     warn_if_read_only(&console->data, &menu->intro);
+    /* There the draft key is the recovery's, so the step's single plans are here. */
+    const StepView *step = open_step(console);
+    if (step && step->recovery)
+        FOR_EACH (const Offer, offer, step->offers)
+            add_offer(menu, offer, NULL);
+    Origin origin = origin_of(console, arena);
     for (const Action *const *action = action_table; *action; action++)
-        menu_add(menu, (*action)->name, (*action)->summary, *action);
+        add_offer(menu, &(Offer){(*action)->name, (*action)->name, arguments_from(arena, *action, &origin)},
+                  (*action)->summary);
 }
 
 /* Whether a plan has a reverse is for the planner to say. */

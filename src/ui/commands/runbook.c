@@ -9,8 +9,7 @@ typedef struct StepName {
     size_t index;
 } StepName;
 
-/* The open step, if it is on screen. */
-static const StepView *open_step(const Console *console)
+const StepView *open_step(const Console *console)
 {
     return console->layout.panes[PANE_RUNBOOK].height > 0 || console->focus == PANE_RUNBOOK
                ? pane_item(&console->panes[PANE_RUNBOOK])
@@ -29,10 +28,10 @@ static bool still_shown(const Console *console, const StepName *step, Error *err
            FAIL(error, STATUS_BAD_INPUT, "another runbook has been opened");
 }
 
-/* Shows what a mark did, and moves on to the step that is current now. */
-static void after_mark(Console *console, bool saved, const Error *error)
+void after_mark(Console *console, bool saved, const Error *error)
 {
-    if (!saved)
+    /* On a file, nobody expects a mark to be saved. */
+    if (!saved && (error->status != STATUS_PARTIAL || console_data_is_live(&console->data)))
         console_say(console, ROLE_WARNING, "%s", error->message);
     console->data.pin.begun = true;
     console_data_evaluate_runbook(&console->data);
@@ -49,6 +48,8 @@ static const char *unless(const StepView *step, bool allowed, const char *otherw
 const char *why_not_offer(const Console *console)
 {
     const StepView *step = open_step(console);
+    if (step && step->recovery && step->recovery->turn != TURN_DONE)
+        return why_not_recover(console, step->recovery);
     const char *why_not = unless(step, step && step->offers.count > 0, "This step has no plan to draft now.");
     return why_not ? why_not : why_not_snapshot(console);
 }
@@ -56,12 +57,14 @@ const char *why_not_offer(const Console *console)
 const char *why_not_question(const Console *console)
 {
     const StepView *step = open_step(console);
-    return unless(step, step && step->question, "This step asks no question.");
+    return unless(step, step && (step->question || step->recovery), "This step asks no question.");
 }
 
 const char *why_not_skippable(const Console *console)
 {
     const StepView *step = open_step(console);
+    if (step && step->recovery && step->recovery->question)
+        return "There is no need to skip: press c, and say whether the broker is coming back.";
     return unless(step, step && step->can_skip, "This step has nothing left to skip.");
 }
 
@@ -77,33 +80,21 @@ const char *why_not_marked(const Console *console)
     return unless(step, step && step->can_reopen, "Nobody has skipped, ticked or answered this step.");
 }
 
-static const Offer *copy_offer(Arena *arena, const Offer *offer)
-{
-    Offer *copy = ARENA_NEW(arena, Offer);
-    copy->action = arena_strdup(arena, offer->action);
-    FOR_EACH (const ActionArgument, argument, offer->arguments)
-        LIST_ADD(arena, copy->arguments,
-                 (ActionArgument){arena_strdup(arena, argument->name), arena_strdup(arena, argument->value)});
-    return copy;
-}
-
-static void choose_offer(Console *console, const Menu *menu UNUSED, const MenuItem *item)
-{
-    const Offer *offer = item->value;
-    open_action_form(console, offer->action, &offer->arguments);
-}
-
 void draft_step(Console *console, InputKey key UNUSED)
 {
     const StepView *step = open_step(console);
     console->data.pin.begun = true;
+    if (step->recovery && step->recovery->turn != TURN_DONE) {
+        continue_recovery(console, step->recovery);
+        return;
+    }
     if (step->offers.count == 1) {
         open_action_form(console, step->offers.items[0].action, &step->offers.items[0].arguments);
         return;
     }
     Menu *menu = menu_open(console, step->title, choose_offer);
     FOR_EACH (const Offer, offer, step->offers)
-        menu_add(menu, offer->label, NULL, copy_offer(&menu->dialog.arena, offer));
+        add_offer(menu, offer, NULL);
 }
 
 static void choose_answer(Console *console, const Menu *menu, const MenuItem *item)
@@ -120,7 +111,11 @@ static void choose_answer(Console *console, const Menu *menu, const MenuItem *it
 void answer_step(Console *console, InputKey key UNUSED)
 {
     const StepView *step = open_step(console);
-    Menu *menu = menu_open(console, step->title, choose_answer);
+    if (step->recovery) {
+        ask_about_disks(console);
+        return;
+    }
+    Menu *menu = menu_open_numbered(console, step->title, choose_answer);
     menu->context = name_open_step(console, &menu->dialog.arena);
     doc_add(&menu->intro, ROLE_HEADING, 0, "%s", step->question);
     for (size_t i = 0; i < step->answers.count; i++)

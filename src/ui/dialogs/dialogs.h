@@ -2,7 +2,7 @@
  * A pointer that they return lasts until the dialog closes, and text for it goes in the dialog's arena. */
 #pragma once
 
-#include "actions/plan/plan.h"
+#include "ui/drafter.h"
 #include "ui/form.h"
 #include "ui/state.h"
 
@@ -10,6 +10,8 @@
  * thing is gone. The subject is read closely by the poller while it is open. */
 typedef bool Describe(const ConsoleData *data, RowId id, Doc *doc);
 void reader_open(Console *console, const char *title, Describe *describe, RowId id, RowSubject subject);
+/* A document that stays as it is. It is copied. */
+void reader_open_text(Console *console, const char *title, const Doc *doc);
 /* What the open dialog is about, if it is a reader. */
 RowSubject reader_subject(const Console *console);
 
@@ -25,12 +27,16 @@ typedef struct Menu {
     Doc intro;
     LIST(MenuItem) items;
     size_t cursor, page;
+    bool numbered;
     void (*choose)(Console *console, const struct Menu *menu, const MenuItem *item);
     const void *context;
 } Menu;
 
 Menu *menu_open(Console *console, const char *title,
                 void (*choose)(Console *console, const Menu *menu, const MenuItem *item));
+/* The same, with a digit for each of the first nine items. */
+Menu *menu_open_numbered(Console *console, const char *title,
+                         void (*choose)(Console *console, const Menu *menu, const MenuItem *item));
 /* Copies the texts. */
 void menu_add(Menu *menu, const char *label, const char *detail, const void *value);
 
@@ -48,11 +54,13 @@ Prompt *prompt_open(Console *console, const char *title,
                     bool (*submit)(Console *console, const Prompt *prompt, Error *error));
 
 /* Starts drafting, shows how far it is, and then opens the review. Fails as drafter_start does. */
-bool drafting_open(Console *console, const char *action, const ActionArgumentList *arguments, Error *error);
+bool drafting_open(Console *console, const DraftRequest *request, Error *error);
 
 /* Shows a plan whole, takes its confirmation and starts the runner. It owns the plan. With a `refusal` it
  * only shows why there is nothing to confirm, and the plan may be NULL. */
 void review_open(Console *console, Plan *plan, const char *refusal);
+/* The same for the next part of a recovery, which it owns. */
+void review_open_recovery(Console *console, RecoveryReview *recovery);
 
 /* For menus and prompts: clears the foot of the area, draws a title and an introduction, and returns the
  * room for `rows` more, or for as many as fit. */

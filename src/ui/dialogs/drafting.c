@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/format.h"
-#include "ui/drafter.h"
 
 typedef struct Drafting {
     Dialog dialog;
@@ -16,10 +15,12 @@ static void tick(Console *console, Dialog *dialog)
     Drafter *drafter = ((Drafting *)dialog)->drafter;
     if (!drafter_status(drafter).finished)
         return;
-    Error error;
-    Plan *refused;
-    Plan *plan = drafter_take(drafter, &refused, &error);
-    review_open(console, plan ? plan : refused, plan ? NULL : error.message);
+    Drafted drafted = drafter_take(drafter);
+    if (drafted.review)
+        review_open_recovery(console, drafted.review);
+    else
+        review_open(console, drafted.plan ? drafted.plan : drafted.refused,
+                    drafted.plan ? NULL : drafted.error.message);
 }
 
 static void draw(Console *console UNUSED, Dialog *dialog, Canvas *canvas, Rect area)
@@ -53,13 +54,14 @@ static const DialogKind kind = {
     .hints = {{"Esc", "cancel"}},
 };
 
-bool drafting_open(Console *console, const char *action, const ActionArgumentList *arguments, Error *error)
+bool drafting_open(Console *console, const DraftRequest *request, Error *error)
 {
-    Drafter *drafter = drafter_start(&console->drafters, &console->data, action, arguments, error);
+    Drafter *drafter = drafter_start(&console->drafters, &console->data, request, error);
     if (!drafter)
         return false;
     Drafting *drafting = dialog_open(console, &kind, sizeof *drafting);
-    drafting->title = arena_printf(&drafting->dialog.arena, "Drafting %s", action);
+    drafting->title = arena_printf(&drafting->dialog.arena, "Drafting %s",
+                                   request->action ? request->action : "the recovery");
     drafting->drafter = drafter;
     drafting->started = clock_monotonic();
     return true;

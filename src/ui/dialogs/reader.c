@@ -17,7 +17,7 @@ typedef struct Reader {
 
 static void rewrite(Reader *reader, const ConsoleData *data)
 {
-    if (reader->version == data->version)
+    if (!reader->describe || reader->version == data->version)
         return;
     reader->version = data->version;
     arena_free(&reader->text);
@@ -35,7 +35,8 @@ static void key(Console *console, Dialog *dialog, InputKey pressed)
         return;
     pager_move(&reader->pager, &reader->doc, binding->motion);
     /* A key that marks a step at once must not reach one that is hidden behind this text. */
-    if (binding->alone && binding->over_details && reader->describe != pane_kinds[PANE_RUNBOOK]->describe)
+    if (binding->alone && binding->over_details && !binding->keeps_details &&
+        reader->describe != pane_kinds[PANE_RUNBOOK]->describe)
         return;
     bool usable =
         binding->over_details && !binding->keeps_details && !(binding->why_not && binding->why_not(console));
@@ -74,6 +75,15 @@ void reader_open(Console *console, const char *title, Describe *describe, RowId 
     reader->subject =
         (RowSubject){arena_strdup(arena, subject.topic), subject.partition, subject.broker, NULL};
     rewrite(reader, &console->data);
+}
+
+void reader_open_text(Console *console, const char *title, const Doc *doc)
+{
+    reader_open(console, title, NULL, (RowId){"", 0}, NO_SUBJECT);
+    Reader *reader = (Reader *)console->dialog;
+    reader->doc.arena = &reader->text;
+    doc_append(&reader->doc, doc, 0);
+    reader->doc = commands_add_options(console->data.settings, &reader->doc);
 }
 
 RowSubject reader_subject(const Console *console)

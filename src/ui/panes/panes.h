@@ -18,5 +18,7 @@ void describe_replica_marks(Doc *doc);
 /* Where a run stands, in a line: its gauge and figures, or how it ended. */
 void format_run_state(Line *line, const Run *run);
 Role run_role(const Run *run);
+/* Whether a recovery has ended with all that its review covered. */
+bool recovery_is_done(const RecoveryRun *run);
 /* The run under the Plans pane's cursor, or NULL. */
 const Run *plans_pane_run(const Pane *pane);

@@ -31,6 +31,11 @@ Role run_role(const Run *run)
     return run->state == RUN_RUNNING ? ROLE_TEXT : ROLE_CRITICAL;
 }
 
+bool recovery_is_done(const RecoveryRun *run)
+{
+    return run->state == RUN_FINISHED && run->outcome == OUTCOME_DONE;
+}
+
 void format_run_state(Line *line, const Run *run)
 {
     const RunProgress *progress = &run->progress;

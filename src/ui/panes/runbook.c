@@ -39,11 +39,45 @@ static void add_choice(const RowCanvas *row, LineList *lines, KeyCommand command
     line_wrap(&line, row->width, INDENT + 4, lines);
 }
 
+static void add_status(const RowCanvas *row, LineList *lines, Role role, const char *text)
+{
+    doc_line_wrap(&(DocLine){role, INDENT, text}, row->line.arena, row->width, lines);
+}
+
+/* Always one line that says which key is next, or that none is. */
+static void add_recovery_choice(const RowCanvas *row, LineList *lines, const RecoveryView *recovery)
+{
+    Arena *arena = row->line.arena;
+    if (console_data_is_recovering(row->data))
+        add_status(row, lines, ROLE_GOOD,
+                   "Nothing to press: the recovery runs, even if you quit. 8 shows its plans.");
+    else if (recovery->question)
+        add_choice(row, lines, COMMAND_ANSWER,
+                   arena_printf(arena, "%s With the same disks, empty, or never?", recovery->question));
+    else if (recovery->turn == TURN_ANSWER)
+        add_choice(row, lines, COMMAND_ANSWER, "Change the answers");
+    else if (recovery->turn == TURN_REVIEW)
+        add_choice(row, lines, COMMAND_DRAFT,
+                   recovery->loses_data ? "Review the plans that lose data"
+                                        : "Review the plans that lose nothing");
+    else if (recovery->turn == TURN_CHOOSE)
+        add_choice(row, lines, COMMAND_DRAFT, "Choose what to keep");
+    else if (recovery->turn == TURN_PERSON)
+        add_status(row, lines, ROLE_WARNING,
+                   "Do the next step yourself. kmedic sees it, and then shows what follows.");
+    else
+        add_status(row, lines, ROLE_DIM, "Nothing to press: wait.");
+}
+
 /* What the operator can do about a step. These lines stay when its text has to be shortened. */
 static LineList choices_of(const RowCanvas *row, const StepView *step)
 {
     Arena *arena = row->line.arena;
     LineList lines = {0};
+    if (step->recovery && step->recovery->turn != TURN_DONE) {
+        add_recovery_choice(row, &lines, step->recovery);
+        return lines;
+    }
     if (step->question && step->answer == UNKNOWN)
         add_choice(row, &lines, COMMAND_ANSWER, step->question);
     if (step->offers.count == 1)
@@ -52,7 +86,7 @@ static LineList choices_of(const RowCanvas *row, const StepView *step)
         add_choice(row, &lines, COMMAND_DRAFT,
                    arena_printf(arena, "%s, or %s", step->offers.items[0].label,
                                 fmt_counted((int64_t)step->offers.count - 1, "other plan").text));
-    if (lines.count == 0 && step->can_tick)
+    if (step->can_tick)
         add_choice(row, &lines, COMMAND_TICK, "Tick this step when it is done");
     return lines;
 }
@@ -62,14 +96,31 @@ static bool is_heading(const Line *line)
     return line->cells.count > 0 && line->cells.items[line->cells.count - 1].style == STYLE_STRONG;
 }
 
-static void open_step(RowCanvas *row, const StepView *step)
+/* Why the last run stopped comes first, and then the steps that are left. */
+static void add_recovery(const ConsoleData *data, const Doc *steps, Doc *doc)
+{
+    const RecoveryRun *run = console_data_recovery(data);
+    if (run && !console_data_is_recovering(data) && !recovery_is_done(run))
+        doc_add(doc, ROLE_CRITICAL, 0, "The recovery stopped: %s", run->text);
+    doc_append(doc, steps, 0);
+    const char *answers = disks_words(doc->arena, &data->steps->disks);
+    if (answers)
+        doc_add(doc, ROLE_DIM, 0, "Answered for %s. %s changes that.", answers, key_label(COMMAND_ANSWER));
+    doc_gap(doc);
+}
+
+static void format_open_step(RowCanvas *row, const StepView *step)
 {
     Arena *arena = row->line.arena;
     LineList choices = choices_of(row, step), text = {0};
     size_t room = (size_t)MAX_OF(0, row->height - 1 - (int)row->more.count - (int)choices.count);
+    Doc body = {.arena = arena};
+    if (step->recovery)
+        add_recovery(row->data, &step->recovery->brief, &body);
+    doc_append(&body, &step->body, 0);
     /* A pane that cannot hold the text has no rows to spare for the gaps between paragraphs. */
-    bool tight = step->body.lines.count > room / 2;
-    Doc body = commands_add_options(row->data->settings, &(Doc){arena, step->body.lines});
+    bool tight = body.lines.count > room / 2;
+    body = commands_add_options(row->data->settings, &body);
     FOR_EACH (const DocLine, line, body.lines)
         if (text.count <= room && (*line->text || !tight))
             doc_line_wrap(&(DocLine){line->role, line->indent + INDENT, line->text}, arena, row->width,
@@ -108,7 +159,7 @@ static void format(RowCanvas *row, const void *item)
         doc_line_wrap(&(DocLine){ROLE_DIM, TAG_WIDTH + 2, step->note}, row->line.arena, row->width,
                       &row->more);
     if (row->at_cursor)
-        open_step(row, step);
+        format_open_step(row, step);
 }
 
 static bool describe(const ConsoleData *data, RowId id, Doc *doc)
@@ -121,6 +172,10 @@ static bool describe(const ConsoleData *data, RowId id, Doc *doc)
     if (step->note)
         doc_add(doc, ROLE_DIM, 0, "%s", step->note);
     doc_gap(doc);
+    if (step->recovery && step->recovery->question)
+        doc_add(doc, ROLE_HEADING, 0, "%s (%s answers)", step->recovery->question, key_label(COMMAND_ANSWER));
+    if (step->recovery)
+        add_recovery(data, &step->recovery->whole, doc);
     doc_append(doc, &step->body, 0);
     doc_gap(doc);
     if (step->question)
@@ -129,7 +184,8 @@ static bool describe(const ConsoleData *data, RowId id, Doc *doc)
         doc_add(doc, ROLE_TEXT, 2, "%s %s", (int)i == step->answer ? "*" : "-", step->answers.items[i]);
     doc_gap(doc);
     if (step->offers.count > 0)
-        doc_add(doc, ROLE_HEADING, 0, "Plans for this step (%s drafts)", key_label(COMMAND_DRAFT));
+        doc_add(doc, ROLE_HEADING, 0, "Plans for this step (%s drafts)",
+                key_label(step->recovery ? COMMAND_ACTIONS : COMMAND_DRAFT));
     FOR_EACH (const Offer, offer, step->offers)
         doc_add(doc, ROLE_TEXT, 2, "- %s", offer->label);
     return true;
