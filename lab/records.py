@@ -53,14 +53,18 @@ def batch(values: list[bytes]) -> bytes:
 
 
 def write_records(cluster: Cluster, partition: Partition, values: list[bytes]) -> None:
-    """With acks=all."""
+    """With acks=all. A write that times out is sent again, so the log may have it twice.
+
+    The time-out is short: after a follower's directory fails, Kafka 4.4.0 can leave a write unanswered until
+    the next one comes.
+    """
     topic, index = partition
     ask = [{"Name": topic, "PartitionData": [{"Index": index, "Records": batch(values)}]}]
 
     def stored() -> Message:
         rows = cluster.metadata(cluster.live[0], [topic])["Topics"][0]["Partitions"]
         leader = next(row["LeaderId"] for row in rows if row["PartitionIndex"] == index)
-        reply = cluster.call(leader, "Produce", 9, Acks=-1, TimeoutMs=20000, TopicData=ask)
+        reply = cluster.call(leader, "Produce", 9, Acks=-1, TimeoutMs=1000, TopicData=ask)
         return accepted("writing", reply["Responses"][0]["PartitionResponses"][0])
 
     until(f"a write to {topic}-{index}", stored)

@@ -109,7 +109,7 @@ class Staging:
                 self.reconnect(broker)
 
     def write(self) -> None:
-        """To each partition that takes writes. No two records have the same value."""
+        """To each partition that takes writes. The values tell one write from another."""
         number = next(self.writes)
         for partition, row in self.rows().items():
             if row["LeaderId"] >= 0 and len(row["IsrNodes"]) >= self.min_isr[partition[0]]:

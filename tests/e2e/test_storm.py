@@ -9,9 +9,9 @@ from lab.storm import Hazard, Storm, loss_of
 from lab.story import draw_story
 
 OUTAGES = {
-    STANDARD: (10, {Hazard.LATE_WRITES, Hazard.FAILED_DIRECTORY, Hazard.APPLY}),
-    KRAFT_3_9: (28, {Hazard.UNCLEAN_ELECTION, Hazard.GROUP_PAST_TRUNCATION}),
-    ZOOKEEPER_3_9: (2, {Hazard.LATE_WRITES, Hazard.REASSIGNMENT}),
+    STANDARD: (83, {Hazard.LATE_WRITES, Hazard.FAILED_DIRECTORY, Hazard.REASSIGNMENT}),
+    KRAFT_3_9: (26, {Hazard.UNCLEAN_ELECTION, Hazard.REASSIGNMENT, Hazard.APPLY}),
+    ZOOKEEPER_3_9: (10, {Hazard.LATE_WRITES, Hazard.GROUP_PAST_TRUNCATION, Hazard.APPLY}),
 }
 
 
