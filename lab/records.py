@@ -53,10 +53,10 @@ def batch(values: list[bytes]) -> bytes:
 
 
 def write_records(cluster: Cluster, partition: Partition, values: list[bytes]) -> None:
-    """With acks=all. A write that times out is sent again, so the log may have it twice.
+    """With acks=all. A write that times out is sent again, so the log may have it more than once.
 
     The time-out is short: after a follower's directory fails, Kafka 4.4.0 can leave a write unanswered until
-    the next one comes.
+    its time-out, even though later ones succeed.
     """
     topic, index = partition
     ask = [{"Name": topic, "PartitionData": [{"Index": index, "Records": batch(values)}]}]

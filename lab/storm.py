@@ -162,16 +162,21 @@ class Storm:
         self.surviving = held(logs)
 
     def choose(self, options: list[Document]) -> Document:
-        """Holds each option's loss against the disks. Takes one that loses nothing, or else any."""
+        """Holds each option's loss against the disks. Takes one that loses nothing, or else any.
+
+        kmedic cannot read a dead broker's disk, so an option may name more than it will lose. While no logs
+        have diverged, some order keeps everything: then the first option is taken, and nothing is given up.
+        """
         require(len(options) > 1, "a choice has only one option")
         require(options := list(filter(can_take, options)), "every option needs a repair or a new broker")
         logs = self.staging.logs()
         disputed = {(e["topic"], e["partition"]) for option in options for e in option["erases"]}
         losses = [loss_of(option, logs, disputed, self.given_up) for option in options]
         harmless = [i for i, loss in enumerate(losses) if not loss]
-        require(harmless or have_diverged(logs), "every option loses records, though all could be kept")
-        taken = self.story.dice(("choice", self.choices)).choice(harmless or range(len(options)))
         self.choices += 1
+        if not harmless and not have_diverged(logs):
+            return options[0]
+        taken = self.story.dice(("choice", self.choices - 1)).choice(harmless or range(len(options)))
         self.given_up |= losses[taken]
         return options[taken]
 
