@@ -4,6 +4,7 @@
 #include "actions/runner/runner.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "journal/state.h"
 #include "model/followers.h"
 #include "model/throttles.h"
 #include "scripted/cluster.h"
@@ -104,6 +105,21 @@ TEST(an_election_is_sent_once_and_verified)
     assert_int_equal(apply(), OUTCOME_UNCHANGED);
     assert_contains(error.message, "already applied");
     assert_int_equal(script.sent.count, 1);
+}
+
+TEST(a_factor_that_is_lowered_with_no_copy_is_still_to_revert)
+{
+    begin("broker 2 broker.rack=a; topic t min=1; p 0 leader=2 replicas=1,2 isr=2",
+          EVACUATE " --lower-factor");
+    assert_int_equal(apply(), OUTCOME_DONE);
+    assert_string_equal(script_state(), "t-0 2 of 2");
+
+    JournalState *journalled = journal_state_open(settings.state_dir, "test-cluster");
+    assert_true(journal_state_update(journalled, &error));
+    const Past *past = journal_state_past(journalled);
+    assert_int_equal(past->reverts.count, 1);
+    assert_string_equal(past->reverts.items[0].earlier, "2");
+    journal_state_close(journalled);
 }
 
 TEST(a_stale_plan_sends_nothing)
@@ -522,6 +538,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_election_is_sent_once_and_verified),
+        cmocka_unit_test(a_factor_that_is_lowered_with_no_copy_is_still_to_revert),
         cmocka_unit_test(a_stale_plan_sends_nothing),
         cmocka_unit_test(a_request_with_no_reply_is_not_repeated_while_it_may_still_apply),
         cmocka_unit_test(resume_waits_out_what_a_killed_runner_may_have_sent),

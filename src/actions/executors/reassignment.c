@@ -303,6 +303,17 @@ static void finish_in_groups(Job *job, Reassigner *state, const RowTasks *in_fli
             (*task)->judgement.next = NEXT_QUEUED;
 }
 
+/* A partition that only drops replicas has no copy to start, and its lower factor is to be reverted too. */
+static void record_drops(Job *job)
+{
+    RowTasks dropping = {0};
+    FOR_EACH (RowTask, task, job->tasks)
+        if (task->active && task->judgement.next == NEXT_SEND && task->judgement.change == CHANGE_ARRANGE &&
+            !task_made(task, CHANGE_COPY))
+            LIST_ADD(&job->scratch, dropping, task);
+    lowering_record(job, &dropping);
+}
+
 static void attend(Job *job)
 {
     if (!job->executor_state)
@@ -315,6 +326,7 @@ static void attend(Job *job)
             LIST_ADD(&job->scratch, in_flight, task);
     RowTasks starting = pacing_admit(job, &in_flight);
     finish_in_groups(job, state, &in_flight);
+    record_drops(job);
 
     if (!knows_min_isr(job, state, &starting) || !throttle(job, state, &in_flight, &starting)) {
         FOR_EACH (RowTask, task, job->tasks)
