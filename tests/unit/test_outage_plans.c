@@ -272,7 +272,7 @@ static void recover_all(ControllerVersion version, bool keeps_elr)
 
 TEST(with_an_elr)
 {
-    recover_all(CONTROLLER_KRAFT_4_4, true);
+    recover_all(CONTROLLER_KRAFT_4_3, true);
 }
 
 TEST(without_an_elr)

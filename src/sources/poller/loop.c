@@ -128,7 +128,7 @@ static void ask_for_details(PollLoop *loop, const Snapshot *snapshot)
                 add_partition(&item, partition_topic(loop->current, partition)->name, partition->index);
     if (loop->current)
         add_lagging(&item, loop->current);
-    if (item.thorough)
+    if (loop->current && item.thorough)
         FOR_EACH (const Partition *, wanted, loop->mailbox->logs_wanted)
             add_partition(&item, partition_topic(loop->current, *wanted)->name, (*wanted)->index);
     loop->details_due = false;

@@ -177,7 +177,8 @@ static size_t lines_to_first_loss(const Doc *doc)
 void review_open(Console *console, Plan *plan, const char *refusal)
 {
     Error why_not;
-    bool allowed = !refusal && !plan_is_empty(plan) && console_data_may_change(&console->data, &why_not);
+    bool allowed =
+        plan && !refusal && !plan_is_empty(plan) && console_data_may_change(&console->data, &why_not);
     Review *review = open_empty(console, allowed);
     review->plan = plan;
     if (plan) {
