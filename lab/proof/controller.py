@@ -15,7 +15,7 @@ from lab.nodes import Nodes, free_ports
 from lab.proof.metadata_log import ELR_FEATURE, MetadataLog
 from lab.release import schemas
 from lab.shape import Shape
-from lab.wait import until
+from lab.wait import LabError, RefusedError, until
 from lab.wire import Connection, Message
 
 SESSION_SECONDS = 1.2
@@ -83,4 +83,11 @@ def running(setup: Setup) -> Iterator[Controller]:
     with contextlib.ExitStack() as cleanup:
         nodes = cleanup.enter_context(contextlib.closing(Nodes(setup.shape)))
         nodes.boot()
-        yield Controller(setup, nodes, cleanup)
+        try:
+            yield Controller(setup, nodes, cleanup)
+        except RefusedError as error:
+            log = nodes.log(CONTROLLER).read_text(errors="replace").splitlines()
+            faults = [line[:300] for line in log if "Exception" in line]
+            raise LabError(
+                "\n".join([str(error), "The controller's last exceptions:", *faults[-5:]])
+            ) from None

@@ -17,7 +17,7 @@ import random
 import time
 import uuid
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -25,7 +25,7 @@ from lab.cluster import TOPIC, accepted
 from lab.ghosts import registration
 from lab.proof.choices import SETTINGS, Topic, operator_events, replica_list, setting_of, weighted
 from lab.proof.controller import SESSION_SECONDS, Controller, Setup, running
-from lab.proof.model import NOBODY, Event, Model, View
+from lab.proof.model import NOBODY, Event, Model
 from lab.wait import LabError, until
 from lab.wire import Message
 
@@ -33,7 +33,7 @@ GROUPS, GHOSTS_IN_GROUP, TOPICS_IN_GROUP = 8, 5, 14
 EVENTS_IN_GAME = 20000
 ROUNDS_BETWEEN_EXPIRIES = 25
 MOST_STALLS = 30
-UNASSIGNED = uuid.UUID(int=0)  # a new replica's directory, until a broker with several reports it
+UNASSIGNED = uuid.UUID(int=1)  # a new replica's directory, until a broker with several reports it
 REFUSALS = (-1, 39, 85, 107)  # an internal error, a bad assignment, no reassignment, an ineligible replica
 NOBODY_ELECTED = (80, 83, 84)  # no preferred leader, no eligible one, or none is needed
 NEW_LEADER_ELECTED = 108  # the change of the ISR was made, and ended a reassignment
@@ -198,10 +198,13 @@ class Game:
             "a heartbeat", self.call("BrokerHeartbeat", 1, **ask, WantFence=ghost.fenced, **fields)
         )
 
+    def beat_all(self, ghosts: Iterable[Ghost]) -> None:
+        list(self.controller.pool.map(self.beat, ghosts))
+
     def renew_sessions(self) -> None:
         if time.monotonic() - self.renewed > SESSION_SECONDS / 4:
             self.renewed = time.monotonic()
-            list(self.controller.pool.map(self.beat, [g for g in self.ghosts.values() if g.in_session]))
+            self.beat_all(ghost for ghost in self.ghosts.values() if ghost.in_session)
 
     def end_sessions(self) -> None:
         """The controller fences these ghosts once more, in an order of its own. That counts as no event."""
@@ -256,14 +259,22 @@ class Game:
 
     def shut_down(self, ghost: Ghost) -> None:
         """A leader must ask twice: once to hand its partitions over, and once to go."""
-        for _ in range(2):
-            if ghost.stopped:
-                break
+
+        def ask() -> bool:
             ghost.fenced = ghost.stopped = self.beat(ghost, WantShutDown=True)["ShouldShutDown"]
             ghost.in_session &= ghost.stopped  # any heartbeat in between would be the second request
-            self.check_broker_event(self.everywhere("fence", ghost), fenced=[ghost.id] * ghost.stopped)
-        if not ghost.stopped:
-            raise LabError(f"the controller did not let ghost {ghost.id} shut down")
+            return ghost.stopped
+
+        def ask_again() -> bool:
+            # It may go once every active broker has said that it has read of the handover.
+            self.beat_all(other for other in self.ghosts.values() if not other.fenced and other is not ghost)
+            self.renew_sessions()
+            return ask()
+
+        if not ask():
+            self.check_broker_event(self.everywhere("fence", ghost))
+            until(f"ghost {ghost.id} to be let go", ask_again, pause=0.01)
+        self.check_broker_event(self.everywhere("fence", ghost), fenced=[ghost.id])
 
     def unfence(self, ghost: Ghost) -> None:
         ghost.fenced = False
@@ -351,29 +362,37 @@ class Game:
         self.compare("the last event")
         self.tally.other_events += len(turns)
 
+    def electable(self, number: int) -> set[int]:
+        row = self.rows[number]
+        return {
+            broker
+            for broker, directory in zip(row["Replicas"], row["Directories"], strict=True)
+            if not self.ghosts[broker].fenced and directory in (UNASSIGNED, *self.ghosts[broker].online)
+        }
+
     def draw_event(self, topic: Topic, number: int) -> Event | None:
-        view, row = self.model.views[number], self.rows[number]
+        view, electable = self.model.views[number], self.electable(number)
         down = [broker for broker in topic.brokers if self.ghosts[broker].fenced]
         choices: list[tuple[Event | None, float]] = [*operator_events(self.dice, topic, view, down)]
         if view.leader == NOBODY:
             choices.append((None, 6))
         else:
-            for broker, directory in zip(row["Replicas"], row["Directories"], strict=True):
-                if broker in view.isr:
-                    choices.append((Event("shrink-isr", broker), 0.5 * (broker != view.leader)))
-                elif broker in down:
-                    choices.append((Event("expand-isr", broker), 0.1))
-                elif directory in (UNASSIGNED, *self.ghosts[broker].online):
-                    choices.append((Event("expand-isr", broker), 6))
+            choices += [(Event("shrink-isr", b), 0.5) for b in view.isr if b != view.leader]
+            for broker in view.replicas:
+                if broker not in view.isr and (broker in electable or broker in down):
+                    choices.append((Event("expand-isr", broker), 6 if broker in electable else 0.1))
         event = weighted(self.dice, choices)
-        return None if event is None or self.meets_kafka_bug(topic, view, event) else event
+        return None if event is None or self.meets_kafka_fault(topic, number, event) else event
 
-    def meets_kafka_bug(self, topic: Topic, view: View, event: Event) -> bool:
-        """The two faults of Kafka's that the model leaves out. docs/development.md describes them."""
+    def meets_kafka_fault(self, topic: Topic, number: int, event: Event) -> bool:
+        """The two faults that the model leaves out: see docs/development.md."""
+        view = self.model.views[number]
         if event.kind == "set-min-isr":
             return len(topic.numbers) > 1 and any(self.model.views[n].elr for n in topic.numbers)
-        if event.kind == "cancel":
-            return view.last_leader in view.adding
+        # These would leave a last known leader that is not a replica.
+        if event.kind == "cancel" and topic.unclean and self.model.keeps_elr:
+            ends_offline = self.electable(number) <= set(view.adding)
+            return ends_offline and (view.leader in view.adding or view.last_leader in view.adding)
         if event.kind == "reassign" and view.isr:
             return view.last_leader != NOBODY and view.last_leader not in event.target
         return False
