@@ -112,6 +112,12 @@ class Game:
             if round_number % ROUNDS_BETWEEN_EXPIRIES == 0:
                 self.end_sessions()
 
+    def retire(self) -> None:
+        """A ghost that stayed active would hold up the shutdowns of the next game."""
+        for ghost in self.ghosts.values():
+            ghost.fenced = True
+        self.beat_all(self.ghosts.values())
+
     def create(self) -> None:
         for ghost in self.ghosts.values():
             self.send_registration(ghost, clean=False)
@@ -467,8 +473,10 @@ def prove(program: Path, setup: Setup, events: int, first_seed: int = 1) -> Tall
             tally.seeds.append(first_seed + len(tally.seeds))
             with Model(program, setup.shape, controller.keeps_elr, tally.seeds[-1]) as model:
                 model.reached = tally.reached
+                game = Game(controller, model, tally)
                 try:
-                    Game(controller, model, tally).play(enough)
+                    game.play(enough)
                 except StallError:
                     tally.stalls += 1
+                game.retire()
     return tally
