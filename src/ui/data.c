@@ -242,8 +242,12 @@ const RecoveryRun *console_data_recovery(const ConsoleData *data)
 bool console_data_is_recovering(const ConsoleData *data)
 {
     const RecoveryRun *run = data->recoveries ? recovery_history_last(data->recoveries) : NULL;
-    return *data->watch.launched.text || (run && run->state == RUN_RUNNING) ||
-           (data->snapshot && data->snapshot->parts[PART_PARTITIONS].at < data->watch.ended_at);
+    return *data->watch.launched.text || (run && run->state == RUN_RUNNING);
+}
+
+bool console_data_predates_recovery(const ConsoleData *data)
+{
+    return data->snapshot && data->snapshot->parts[PART_PARTITIONS].at < data->watch.ended_at;
 }
 
 bool console_data_may_change(const ConsoleData *data, Error *error)

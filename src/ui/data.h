@@ -78,7 +78,9 @@ const Run *console_data_moving(const ConsoleData *data);
 const Run *console_data_stalled(const ConsoleData *data);
 /* The last recovery of this incident, or NULL. */
 const RecoveryRun *console_data_recovery(const ConsoleData *data);
-/* Whether one runs, is about to, or has changed the cluster since the snapshot: then its steps are old. */
+/* Whether one runs, or is about to. */
 bool console_data_is_recovering(const ConsoleData *data);
+/* Whether one has ended since the snapshot was read, so that its steps are out of date. */
+bool console_data_predates_recovery(const ConsoleData *data);
 /* Whether a plan can be applied from here. Fails with STATUS_REFUSED. */
 bool console_data_may_change(const ConsoleData *data, Error *error);

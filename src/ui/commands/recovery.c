@@ -120,6 +120,8 @@ const char *why_not_recover(const Console *console, const RecoveryView *recovery
     };
     if (console_data_is_recovering(&console->data))
         return "A recovery is running.";
+    if (console_data_predates_recovery(&console->data))
+        return reasons[TURN_PENDING];
     return reasons[recovery->turn] ? reasons[recovery->turn] : why_not_snapshot(console);
 }
 

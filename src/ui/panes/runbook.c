@@ -51,11 +51,16 @@ static void add_recovery_choice(const RowCanvas *row, LineList *lines, const Rec
     if (console_data_is_recovering(row->data))
         add_status(row, lines, ROLE_GOOD,
                    "Nothing to press: the recovery runs, even if you quit. 8 shows its plans.");
+    else if (console_data_predates_recovery(row->data))
+        add_status(row, lines, ROLE_DIM, "Nothing to press: kmedic is reading the cluster again.");
     else if (recovery->question)
         add_choice(row, lines, COMMAND_ANSWER,
                    arena_printf(arena, "%s With the same disks, empty, or never?", recovery->question));
     else if (recovery->turn == TURN_ANSWER)
         add_choice(row, lines, COMMAND_ANSWER, "Change the answers");
+    else if (console_data_run(row->data, RUN_INTERRUPTED) && recovery->turn != TURN_PERSON &&
+             !recovery->loses_data)
+        add_choice(row, lines, COMMAND_RESUME, "Resume the plan that was interrupted");
     else if (recovery->turn == TURN_REVIEW)
         add_choice(row, lines, COMMAND_DRAFT,
                    recovery->loses_data ? "Review the plans that lose data"
