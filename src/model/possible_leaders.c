@@ -4,6 +4,7 @@
 
 enum {
     MOST_SITUATIONS = 8192, /* in one search: enough for five replicas that start together */
+    MOST_STARTING = 6,      /* with more, a search would only use up its situations */
     BUCKETS = 256,
     REMEMBERED = 512,
 };
@@ -121,7 +122,8 @@ static bool is_new(CaseSearch *search, const Situation *situation)
     for (const Visited *old = *bucket; old; old = old->next)
         if (same(&old->situation, situation))
             return false;
-    if (++search->visited > MOST_SITUATIONS) {
+    Places starting = situation->clean | situation->crashed | situation->new_disk;
+    if (++search->visited > MOST_SITUATIONS || __builtin_popcountll(starting) > MOST_STARTING) {
         search->found.incomplete = true;
         return false;
     }
