@@ -9,13 +9,16 @@ enum {
     MEANING_INDENT = TERM_INDENT + TERM_WIDTH + 2,
 };
 
-/* A usage that is wider than the screen goes on before its last option in brackets. */
+/* A usage that is wider than the screen goes on before the first option in brackets that does not fit. */
 static void add_long_term(Doc *doc, const char *term)
 {
-    const char *rest = strlen(term) > HELP_WIDTH - TERM_INDENT ? strrchr(term, '[') : NULL;
-    doc_add(doc, ROLE_TABLE, TERM_INDENT, "%.*s", rest ? (int)(rest - term - 1) : (int)strlen(term), term);
+    const char *rest = NULL;
+    for (const char *at = term; strlen(term) > HELP_WIDTH - TERM_INDENT && (at = strstr(at + 1, " ["));)
+        if (at - term <= HELP_WIDTH - TERM_INDENT)
+            rest = at;
+    doc_add(doc, ROLE_TABLE, TERM_INDENT, "%.*s", rest ? (int)(rest - term) : (int)strlen(term), term);
     if (rest)
-        doc_add(doc, ROLE_TABLE, 2 * TERM_INDENT, "%s", rest);
+        doc_add(doc, ROLE_TABLE, 2 * TERM_INDENT, "%s", rest + 1);
 }
 
 void help_entry(Doc *doc, const char *term, const char *meaning)

@@ -118,7 +118,7 @@ def test_the_action_form_starts_from_the_row_and_names_a_mistake(console):
     console.wait_for("━ Draft evacuate ━")
     console.wait_for(re.compile(r"> broker: +1\n"))
     console.keys("Tab", "Tab", "x", "Enter")
-    console.wait_for(re.compile(r"> throttle: x\n .*'x' is not a rate"))
+    console.wait_for(re.compile(r"> throttle: +x\n(.*\n)? .*'x' is not a rate"))
     console.keys("C-u", "Enter")
     console.wait_for("━ Plan: evacuate ━")
 
