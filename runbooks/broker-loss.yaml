@@ -310,7 +310,7 @@ steps:
       - if: count(cut_partitions) > 0
         text: >
           If a dead broker's disk turns up, copy its directories of {{cut_partitions}} before it starts.
-          They hold the lost records, and the start erases them.
+          They hold the lost records, and the start can erase them.
         style: warning
       - if: count(thin_topics) > 0
         body:

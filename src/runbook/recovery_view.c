@@ -38,7 +38,7 @@ static void write_brief(const RecoverySteps *steps, Doc *doc)
         doc_add(doc, ROLE_TEXT, 0, "Then: %s",
                 fmt_counted((int64_t)(steps->count - shown), "more step").text);
     if (next->kind == RECOVERY_PLAN)
-        doc_add(doc, ROLE_DIM, 0, "%s", next->why);
+        doc_add(doc, ROLE_DIM, 0, "Why this comes first: %s", next->why);
 }
 
 static OptionView view_option(Arena *arena, const RecoveryOption *option)

@@ -126,17 +126,21 @@ static void format_open_step(RowCanvas *row, const StepView *step)
     /* A pane that cannot hold the text has no rows to spare for the gaps between paragraphs. */
     bool tight = body.lines.count > room / 2;
     body = commands_add_options(row->data->settings, &body);
-    FOR_EACH (const DocLine, line, body.lines)
+    size_t whole = 0; /* the rows of the paragraphs that fit above a last row */
+    FOR_EACH (const DocLine, line, body.lines) {
         if (text.count <= room && (*line->text || !tight))
             doc_line_wrap(&(DocLine){line->role, line->indent + INDENT, line->text}, arena, row->width,
                           &text);
+        whole = text.count < room ? text.count : whole;
+    }
 
     if (text.count > room) {
         Line more = {.arena = arena};
         line_printf(&more, STYLE_DIM, "%*s… to read it all, press %d and %s", INDENT, "", PANE_RUNBOOK + 1,
                     key_label(COMMAND_DETAILS));
-        text.count = room;
-        if (room > 1 && is_heading(&text.items[room - 2]))
+        /* Half a sentence can mislead, but it is better than a title alone. */
+        text.count = whole > 1 ? whole + 1 : room;
+        if (text.count > 2 && is_heading(&text.items[text.count - 2]))
             text.count--;
         if (room > 0)
             text.items[text.count - 1] = more;
