@@ -9,15 +9,11 @@ from pathlib import Path
 
 from lab.screenshot import save
 from lab.terminal import Terminal
-from lab.walking import confirm, draft, press, wait_for_step, wait_until_applied
+from lab.walking import choose, follow, press, read_phrase, wait_for_step
 
 STAGING_SECONDS = 600  # the first run downloads Kafka
 SMALL, LARGE = (80, 24), (120, 36)
-EVENT = re.compile(r"^\W*(\d\d:\d\d|.{,12} ago )", re.MULTILINE)
-
-
-def wait_for_events(terminal: Terminal, count: int) -> None:
-    terminal.wait_until(f"{count} events", lambda screen: len(EVENT.findall(screen)) >= count)
+COPYING = re.compile(r"RECOVERING.*\n.* of \d+ partitions")
 
 
 def resize(terminal: Terminal, columns: int, rows: int) -> None:
@@ -30,39 +26,37 @@ def resize(terminal: Terminal, columns: int, rows: int) -> None:
 
 def walk(terminal: Terminal, folder: Path) -> None:
     terminal.wait_for("CRITICAL", STAGING_SECONDS)
-    wait_for_step(terminal, "now", 2)
+    terminal.wait_for("Is broker 1 coming back?")
+    terminal.wait_for("billing")
+    save(terminal, folder / "walk-outage.png")
+    follow(terminal, "Is broker 1 coming back?")
+    terminal.wait_for("No, never")
+    save(terminal, folder / "walk-question.png")
+    choose(terminal, "No, never")
+
+    terminal.wait_for("Review the plans that lose data")
+    save(terminal, folder / "walk-steps.png")
+    resize(terminal, *LARGE)
     save(terminal, folder / "console.png")
     resize(terminal, *SMALL)
-    wait_for_step(terminal, "now", 2)
-    save(terminal, folder / "walk-outage.png")
 
-    terminal.keys("5", "s")
-    terminal.answer("disk destroyed")
-    wait_for_step(terminal, "now", 3)
-    press(terminal, "Enter")
-    terminal.wait_for("billing")
-    save(terminal, folder / "walk-survivors.png")
-    terminal.keys("Escape")
+    follow(terminal, "Review the plans that lose data")
+    phrase = read_phrase(terminal)
+    terminal.answer("Dana Okafor")
+    terminal.answer("the disk is destroyed")
+    terminal.wait_for("> Phrase:")
+    save(terminal, folder / "walk-loss.png")
+    terminal.answer(phrase)
 
-    phrase = draft(terminal, "elect-unclean", "Elect the best")
-    save(terminal, folder / "walk-plan.png")
-    confirm(terminal, "Dana", "disk destroyed", phrase)
-    terminal.wait_for("d  Restart audit-0 empty")
-    confirm(terminal, "Dana", "disk destroyed", draft(terminal, "restart-empty", "Restart audit-0 empty"))
-    terminal.wait_for("d  Rewind group billing")
-    confirm(terminal, draft(terminal, "rewind-group"))
+    follow(terminal, "Review the plans that lose nothing")
+    phrase = read_phrase(terminal)
+    save(terminal, folder / "walk-rest.png")
+    terminal.answer(phrase)
+    terminal.wait_for(COPYING)
+    save(terminal, folder / "walk-running.png")
 
-    wait_for_step(terminal, "now", 4)
-    terminal.answer(draft(terminal, "evacuate"))
-    wait_for_events(terminal, 7)
-    save(terminal, folder / "walk-reassignment.png")
-    wait_until_applied(terminal)
-
-    wait_for_step(terminal, "now", 5)
-    confirm(terminal, draft(terminal, "elect-preferred"))
     wait_for_step(terminal, "now", 6)
-    terminal.keys("6", "+")
-    wait_for_events(terminal, 15)
+    terminal.wait_for("Done, and verified: move")
     save(terminal, folder / "walk-recovered.png")
 
 
@@ -71,7 +65,7 @@ def main() -> int:
     parser.add_argument("binary", help="the kmedic to picture")
     parser.add_argument("folder", type=Path)
     options = parser.parse_args()
-    with Terminal([sys.executable, "-m", "lab.demo", options.binary], *LARGE) as terminal:
+    with Terminal([sys.executable, "-m", "lab.demo", options.binary], *SMALL) as terminal:
         walk(terminal, options.folder)
         press(terminal, "q")
         return terminal.wait_exit()

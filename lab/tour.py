@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import argparse
 import getpass
-import json
 import os
 import re
 import signal
@@ -21,15 +20,17 @@ from lab.cluster import Cluster
 from lab.outages import lose_broker, open_shop
 from lab.sandbox import Process
 from lab.shape import STANDARD
+from lab.terminal import Terminal
 from lab.traffic import start_traffic
-from lab.wait import LabError, until
+from lab.wait import until
+from lab.walking import choose, follow, read_phrase, wait_for_step
 
-MEGABYTES_ON_LOST_BROKER = 40
+MEGABYTES_ON_LOST_BROKER = 400
 MOMENT = '{"moment":'
 
 
 class Studio:
-    """Runs kmedic on the cluster, and notes which frame was the newest at each turn of the story."""
+    """Records the cluster while a console recovers it, and notes which frame was the newest at each turn."""
 
     def __init__(self, binary: str, cluster: Cluster):
         self.binary, self.cluster, self.path = binary, cluster, cluster.dir / "outage.jsonl"
@@ -56,19 +57,6 @@ class Studio:
     def mark(self, name: str) -> None:
         self.marks[self.frames() - 1] = name
 
-    def run(self, *words: object) -> str:
-        command = [*self.kmedic, *map(str, words)]
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
-        if done.returncode:
-            raise LabError(f"kmedic {words[0]} exited {done.returncode}: {done.stdout}{done.stderr}")
-        return done.stdout
-
-    def apply(self, *words: object, reason: str | None = None) -> None:
-        plan = self.cluster.dir / "plan.json"
-        self.run("plan", *words, "-o", plan)
-        approval = ["--approved-by", "data-owner", "--reason", reason] if reason else []
-        self.run("apply", plan, "--confirm", json.loads(plan.read_text())["confirm"], *approval)
-
     def start(self, _: str) -> None:
         """Called when the topics are written, just before the first fault."""
         self.cluster.commit("billing", "orders", 0, 0)
@@ -76,23 +64,26 @@ class Studio:
         self.linger(8)
         self.marks[self.frames()] = "stalling"
 
-    def recover(self) -> None:
+    def recover(self, console: Terminal) -> None:
         self.linger(5)
         self.wait_to_show("billing has committed 9,500", "plan", "elect-unclean", "--topic", "orders")
         self.mark("paged")
         self.linger(1)
         self.mark("electing")
-        self.apply("elect-unclean", "--topic", "orders", reason="broker 1's disk is destroyed")
-        self.apply("restart-empty", "--topic", "audit", "--partition", 0, reason="its only copy is gone")
-        self.linger(4)
+        follow(console, "Is broker 1 coming back?")
+        choose(console, "No, never")
+        follow(console, "Review the plans that lose data")
+        for text in ("data-owner", "broker 1's disk is destroyed", read_phrase(console)):
+            console.answer(text)
+        console.wait_for("Review the plans that lose nothing")
+        self.linger(2)
         self.wait_to_show("billing read past a truncation point", "status")
         self.mark("cut")
+        follow(console, "Review the plans that lose nothing")
+        console.answer(read_phrase(console))
         self.linger(1)
-        self.apply("rewind-group", "--group", "billing")
-        self.linger(2)
         self.mark("moving")
-        self.apply("evacuate", "--broker", 1, "--throttle", "4MB")
-        self.apply("elect-preferred")
+        wait_for_step(console, "now", 6)
         self.linger(4)
         self.wait_to_show("OK: ", "status")
 
@@ -119,7 +110,8 @@ def main() -> int:
         open_shop(cluster, MEGABYTES_ON_LOST_BROKER)
         start_traffic(cluster, "clicks", "analytics")
         lose_broker(cluster, studio.start)
-        studio.recover()
+        with Terminal(studio.kmedic) as console:
+            studio.recover(console)
         options.output.write_text(studio.finish())
         print(f"Recorded {studio.frames()} frames in {time.monotonic() - began:.0f} s", file=sys.stderr)
     return 0
