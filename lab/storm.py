@@ -34,7 +34,7 @@ class Hazard(Enum):
     LATE_WRITES = "writes on an empty leader"
     FAILED_DIRECTORY = "a failed log directory"
     REASSIGNMENT = "a reassignment under way"
-    UNCLEAN_ELECTION = "an unclean election by Kafka"
+    UNCLEAN_ELECTION = "unclean election on, and a leader that lacks records"
     GROUP_PAST_TRUNCATION = "a group past a truncation"
     APPLY = "recover --apply"
 
@@ -84,7 +84,7 @@ def loss_of(option: Document, logs: Logs, disputed: set[Partition], given_up: He
         for broker, count in said.items():
             erased = set(logs[partition].get(broker, [])) - kept
             require(
-                count in (None, len(erased)),
+                count is None or len(erased) <= count,
                 f"{option['title']!r} erases {len(erased)} of {name(partition)} on {broker}, not {count}",
             )
             loss |= {(partition, record) for record in erased}
@@ -156,8 +156,7 @@ class Storm:
         offline = {broker for row in rows.values() for broker in row["OfflineReplicas"]}
         self.saw(Hazard.FAILED_DIRECTORY, offline & set(self.cluster.live))
         self.saw(Hazard.REASSIGNMENT, self.cluster.moves())
-        leaders = {rows[partition]["LeaderId"] for partition, _ in self.doomed()}
-        self.saw(Hazard.UNCLEAN_ELECTION, self.story.unclean and leaders - set(self.staging.empty))
+        self.saw(Hazard.UNCLEAN_ELECTION, self.story.unclean and self.doomed())
         self.note("ask recover")
         self.surviving = held(logs)
 

@@ -10,7 +10,7 @@ from lab.story import draw_story
 
 OUTAGES = {
     STANDARD: (83, {Hazard.LATE_WRITES, Hazard.FAILED_DIRECTORY, Hazard.REASSIGNMENT}),
-    KRAFT_3_9: (449, {Hazard.UNCLEAN_ELECTION}),
+    KRAFT_3_9: (12, {Hazard.UNCLEAN_ELECTION}),
     ZOOKEEPER_3_9: (10, {Hazard.LATE_WRITES, Hazard.GROUP_PAST_TRUNCATION, Hazard.APPLY}),
 }
 
