@@ -7,7 +7,7 @@ const DiskAnswerInfo disk_answer_table[DISKS_ANSWER_COUNT] = {
     [DISKS_UNDECIDED] = {"undecided", "no answer yet"},
     [DISKS_INTACT] = {"intact", "disks are intact", "Yes, with the same disks",
                       "the usual case; keeps the most records"},
-    [DISKS_EMPTY] = {"empty", "disks are lost", "Yes, with empty disks",
+    [DISKS_EMPTY] = {"empty", "disks are empty", "Yes, with empty disks",
                      "it must not lead before it has caught up"},
     [DISKS_LOST] = {"lost", "never coming back", "No, never", "its replicas move to other brokers"},
 };

@@ -17,6 +17,14 @@ static RecoveryTurn turn_of(const RecoverySteps *steps)
     return next->needs_person ? TURN_PERSON : TURN_WAIT;
 }
 
+/* A start that is listed looks harmless, but before its turn it can erase records. */
+static const char *caution_of(const RecoveryStep *later)
+{
+    if (later->loses_data)
+        return " (loses data)";
+    return later->kind == RECOVERY_START ? " (do not start yet)" : "";
+}
+
 static void write_brief(const RecoverySteps *steps, Doc *doc)
 {
     const RecoveryStep *next = &steps->items[0];
@@ -31,9 +39,10 @@ static void write_brief(const RecoverySteps *steps, Doc *doc)
                 option == next->options.items ? "Either:" : "Or:", option->title);
 
     size_t shown = MIN_OF(steps->count, MOST_TITLES);
-    for (size_t i = 1; i < shown; i++)
-        doc_add(doc, steps->items[i].loses_data ? ROLE_WARNING : ROLE_TEXT, 0, "Then: %s%s",
-                steps->items[i].title, steps->items[i].loses_data ? " (loses data)" : "");
+    for (size_t i = 1; i < shown; i++) {
+        const char *caution = caution_of(&steps->items[i]);
+        doc_add(doc, *caution ? ROLE_WARNING : ROLE_TEXT, 0, "Then: %s%s", steps->items[i].title, caution);
+    }
     if (shown < steps->count)
         doc_add(doc, ROLE_TEXT, 0, "Then: %s",
                 fmt_counted((int64_t)(steps->count - shown), "more step").text);

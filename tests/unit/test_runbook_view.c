@@ -115,6 +115,10 @@ TEST(broker_loss_from_the_outage_to_a_healthy_cluster)
     assert_int_equal(recovery(data)->turn, TURN_PERSON);
     assert_contains(doc_text(&recovery(data)->brief), "Next: Start broker 1");
 
+    decide(data, IDS(1), DISKS_EMPTY);
+    scan(data, OUTAGE);
+    assert_contains(doc_text(&recovery(data)->brief), "Then: Start broker 1 (do not start yet)");
+
     decide(data, IDS(1), DISKS_LOST);
     assert_string_equal(scan(data, OUTAGE), "done done now later later later");
     assert_int_equal(recovery(data)->turn, TURN_REVIEW);
