@@ -3,7 +3,10 @@
 #include "actions/planning/targets.h"
 #include "actions/runner/required_acls.h"
 #include "base/clock.h"
+#include "base/parse.h"
 #include "base/text.h"
+
+#include <string.h>
 
 const Action *const action_table[] = {
     &elect_preferred_action, &elect_unclean_action, &restart_empty_action, &evacuate_action,
@@ -61,10 +64,27 @@ static bool check_lost(const Snapshot *snapshot, IdList lost, Error *error)
     return true;
 }
 
+/* Every screen writes a partition as orders-0, so people give that for a topic. */
+static bool check_not_partition(const Snapshot *snapshot, const char *name, Error *error)
+{
+    const char *dash = strrchr(name, '-');
+    int64_t index;
+    if (!dash || snapshot_topic(snapshot, name) || snapshot->gaps.count > 0 ||
+        !parse_int(dash + 1, 0, INT32_MAX, &index))
+        return true;
+    Arena arena = {0};
+    const Topic *topic = snapshot_topic(snapshot, arena_strndup(&arena, name, (size_t)(dash - name)));
+    arena_free(&arena);
+    return !topic || FAIL(error, STATUS_BAD_INPUT,
+                          "the cluster has no topic \"%s\"; for that partition, write --only %s:%d", name,
+                          topic->name, (int)index);
+}
+
 static bool check_names(const Intent *intent, const Snapshot *snapshot, Error *error)
 {
     FOR_EACH (const PartitionRange, range, intent->only)
-        if (!targets_check_name(snapshot, range->topic, range->last, error))
+        if (!check_not_partition(snapshot, range->topic, error) ||
+            !targets_check_name(snapshot, range->topic, range->last, error))
             return false;
     return (!intent->topic || targets_check_name(snapshot, intent->topic, intent->partition, error)) &&
            check_brokers(snapshot, intent->brokers, error) && check_brokers(snapshot, intent->to, error) &&

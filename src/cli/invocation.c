@@ -203,6 +203,21 @@ static bool takes(const Command *command, size_t index)
     return option_table[index].global || (command->takes & OPT_BIT(index));
 }
 
+/* The name of the option whose list of ids this word seems to continue, as in --lost 1 4; or NULL. */
+static const char *continued_ids(Invocation *call, const char *word)
+{
+    size_t index = stray_position(call, word) - 1;
+    if (index == 0 || word[strspn(word, "0123456789,")])
+        return NULL;
+    const char *previous = call->words[index - 1], *equals = strchr(previous, '=');
+    for (size_t i = 0; i < SLOT_COUNT; i++) {
+        Slot slot = slot_at(call, i);
+        if (text_equal(slot.value, "IDS") && *slot.given == (equals ? equals + 1 : previous))
+            return slot.name;
+    }
+    return NULL;
+}
+
 static bool check_fit(Invocation *call, Error *error)
 {
     const Command *command = call->command;
@@ -219,9 +234,13 @@ static bool check_fit(Invocation *call, Error *error)
                 return false;
     if (call->operands.count <= command->most_operands)
         return true;
+    const char *extra = call->operands.items[command->most_operands], *list = continued_ids(call, extra);
+    if (list)
+        return FAIL(error, STATUS_BAD_INPUT,
+                    "unexpected argument %zu; write the ids of --%s with commas and no spaces, such as 1,2,3",
+                    stray_position(call, extra), list);
     return FAIL(error, STATUS_BAD_INPUT, "unexpected argument %zu; usage: kmedic %s%s%s",
-                stray_position(call, call->operands.items[command->most_operands]), command->name,
-                *command->usage ? " " : "", command->usage);
+                stray_position(call, extra), command->name, *command->usage ? " " : "", command->usage);
 }
 
 static void note_option(Settings *settings, OptionId option, const char *value)

@@ -149,7 +149,7 @@ static void add_waits(const Restoration *work)
         step.brokers = ids_sorted(outage->arena, work->followers);
         step.why = PHRASE(
             outage,
-            "A replica of %s is behind. `kmedic replicas` shows how long it needs, or why it is stuck.",
+            "Replicas of %s are behind. `kmedic replicas` shows how long each needs, or why it is stuck.",
             phrase_partitions(outage, work->behind));
         step_add(outage, step, true);
     }

@@ -41,5 +41,20 @@ def test_answers_that_cannot_be_true(kmedic):
         (["--lost", 2], "but it runs"),
         (["--empty", 99], "correct the id"),
         (["--lost", "one"], "--lost: "),
+        (["--lost", 1, 4], "the ids of --lost with commas"),
+        (["--empty=1,", 4], "the ids of --empty with commas"),
     ]:
         assert message in kmedic.run("recover", *words, *OUTAGE, status=BAD_INPUT).stderr
+
+
+def test_a_partition_as_the_screen_writes_it_gets_the_form_that_works(kmedic):
+    plan = ["plan", "elect-unclean", *OUTAGE, "--only"]
+    assert "write --only orders:3" in kmedic.run(*plan, "orders-3", status=BAD_INPUT).stderr
+    assert "--only" not in kmedic.run(*plan, "odrers-3", status=BAD_INPUT).stderr
+
+
+def test_a_recording_does_not_pass_for_the_live_cluster(kmedic):
+    for recording in (OUTAGE, HEALTHY):
+        text = kmedic.run("recover", *recording).stdout
+        assert "not from the cluster as it is now" in text
+        assert "run this again" not in text

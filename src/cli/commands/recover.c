@@ -38,11 +38,14 @@ static bool read_answers(Invocation *call, DiskAnswers *answers, Error *error)
            read_ids(call, ARG_EMPTY, &answers->empty, error) && recovery_check_answers(*answers, error);
 }
 
-static void print_steps(Invocation *call, const Recovery *recovery)
+static void print_steps(Invocation *call, const Snapshot *snapshot, const Recovery *recovery)
 {
     Doc doc = {.arena = &call->arena};
     recovery_explain(recovery, &doc);
-    if (recovery->steps.count > 0) {
+    if (snapshot->source == SOURCE_RECORDING) {
+        doc_gap(&doc);
+        doc_add(&doc, ROLE_DIM, 0, "This comes from a recording, not from the cluster as it is now.");
+    } else if (snapshot->source == SOURCE_CLUSTER && recovery->steps.count > 0) {
         doc_gap(&doc);
         doc_add(&doc, ROLE_DIM, 0, "Do the first step, and then run this again with the same options.");
     }
@@ -60,7 +63,7 @@ static bool show_steps(Invocation *call, DiskAnswers answers, Error *error)
     if (call->options[OPT_JSON])
         recovery_json(snapshot, &recovery, output_json(&call->output));
     else
-        print_steps(call, &recovery);
+        print_steps(call, snapshot, &recovery);
     snapshot_release(snapshot);
     return true;
 }
