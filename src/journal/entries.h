@@ -43,7 +43,7 @@
      * replicas [{plan, topic, partition, elected_at, broker}] */                                            \
     X(ENTRY_REJOINED, "rejoined")                                                                            \
     /* Each a SeenLogs, which replaces the earlier one of its partition: partitions [{topic, topic_id,       \
-     * partition, leader_epoch, seen_at, emptied, rewritten, refilled, in_sync}] */                          \
+     * partition, leader_epoch, seen_at, emptied, rewritten, refilled, in_sync, logs, growing}] */                          \
     X(ENTRY_SEEN_LOGS, "seen-logs")                                                                          \
     /* A PendingRevert, synced before a config is changed for a while. A later one for the same plan,        \
      * scope, name and key replaces it */                                                                    \

@@ -1,5 +1,33 @@
 #include "journal/seen_logs.h"
 
+#include "model/snapshot_fields.h"
+
+static void put_logs(JsonWriter *json, const SeenLogs *seen)
+{
+    if (seen->logs.count == 0)
+        return;
+    json_begin_array(json, "logs");
+    FOR_EACH (const ReplicaLog, log, seen->logs) {
+        json_begin_object(json, NULL);
+        fields_write(json, replica_log_fields, log);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    json_put_ids(json, "growing", seen->growing);
+}
+
+/* A log that is left out cannot be compared, which leaves the choice to a person. */
+static void get_logs(Arena *arena, const cJSON *row, SeenLogs *seen)
+{
+    const cJSON *item, *items = json_get(row, "logs");
+    cJSON_ArrayForEach (item, items) {
+        ReplicaLog log = {0};
+        if (fields_read(&(FieldReader){.arena = arena}, replica_log_fields, &log, item))
+            LIST_ADD(arena, seen->logs, log);
+    }
+    seen->growing = json_get_ids(arena, row, "growing");
+}
+
 bool seen_logs_append(Journal *journal, const SeenLogsList *list, Error *error)
 {
     JsonWriter json;
@@ -17,6 +45,7 @@ bool seen_logs_append(Journal *journal, const SeenLogsList *list, Error *error)
         json_put_ids(&json, "rewritten", seen->rewritten);
         json_put_ids(&json, "refilled", seen->refilled);
         json_put_ids(&json, "in_sync", seen->in_sync);
+        put_logs(&json, seen);
         json_end_object(&json);
     }
     json_end_array(&json);
@@ -36,6 +65,7 @@ SeenLogsList seen_logs_from_entry(Arena *arena, const Entry *entry)
                          .rewritten = json_get_ids(arena, row, "rewritten"),
                          .refilled = json_get_ids(arena, row, "refilled"),
                          .in_sync = json_get_ids(arena, row, "in_sync")};
+        get_logs(arena, row, &seen);
         uuid_parse(json_get_string(row, "topic_id"), &seen.topic_id);
         if (seen.topic && seen.partition != UNKNOWN)
             LIST_ADD(arena, list, seen);

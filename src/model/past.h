@@ -48,6 +48,8 @@ typedef struct SeenLogs {
     IdList rewritten; /* those of them with newer records, which nobody has chosen to give up */
     IdList refilled;  /* came back empty, and have copied the records since */
     IdList in_sync;   /* were in sync when it went offline; kept only where Kafka may elect others */
+    LIST(struct ReplicaLog) logs; /* of the rewritten ones, as last read */
+    IdList growing;               /* those of them that were taking writes, and may have more */
 } SeenLogs;
 
 typedef LIST(SeenLogs) SeenLogsList;

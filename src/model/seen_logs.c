@@ -29,6 +29,27 @@ const SeenLogs *partition_seen_logs(const Snapshot *snapshot, const Partition *p
     return list->count ? bsearch(&key, list->items, list->count, sizeof key, seen_logs_compare) : NULL;
 }
 
+const ReplicaLog *seen_log_of(const SeenLogs *seen, int32_t broker)
+{
+    FOR_EACH (const ReplicaLog, log, seen->logs)
+        if (log->broker == broker)
+            return log;
+    return NULL;
+}
+
+bool seen_logs_say_the_same(const SeenLogs *a, const SeenLogs *b)
+{
+    FOR_EACH (const ReplicaLog, log, a->logs) {
+        const ReplicaLog *other = seen_log_of(b, log->broker);
+        if (!other || log->last_epoch != other->last_epoch ||
+            (log->log_end != other->log_end && !ids_contain(a->growing, log->broker)))
+            return false;
+    }
+    return a->logs.count == b->logs.count && ids_same_set(a->growing, b->growing) &&
+           ids_same_set(a->emptied, b->emptied) && ids_same_set(a->rewritten, b->rewritten) &&
+           ids_same_set(a->refilled, b->refilled) && ids_same_set(a->in_sync, b->in_sync);
+}
+
 static bool has_lapsed(const Snapshot *snapshot, const Partition *partition, const SeenLogs *seen)
 {
     int64_t epochs = (int64_t)partition->leader_epoch - seen->leader_epoch;

@@ -17,8 +17,7 @@ static inline bool seen_logs_say_nothing(const SeenLogs *seen)
     return seen->emptied.count == 0 && seen->refilled.count == 0 && seen->in_sync.count == 0;
 }
 
-static inline bool seen_logs_say_the_same(const SeenLogs *a, const SeenLogs *b)
-{
-    return ids_same_set(a->emptied, b->emptied) && ids_same_set(a->rewritten, b->rewritten) &&
-           ids_same_set(a->refilled, b->refilled) && ids_same_set(a->in_sync, b->in_sync);
-}
+/* A log that is taking writes is the same wherever it ends, or each scan would add to the journal. */
+bool seen_logs_say_the_same(const SeenLogs *a, const SeenLogs *b);
+/* NULL if this broker's log was not noted. */
+const ReplicaLog *seen_log_of(const SeenLogs *seen, int32_t broker);

@@ -86,7 +86,7 @@ static const Field epoch_end_fields[] = {
     {0},
 };
 
-static const Field replica_log_fields[] = {
+const Field replica_log_fields[] = {
     FIELD(ReplicaLog, broker, .required = true),
     FIELD(ReplicaLog, last_epoch),
     FIELD(ReplicaLog, log_start),
@@ -235,6 +235,8 @@ static const Field seen_logs_fields[] = {
     FIELD(SeenLogs, rewritten),
     FIELD(SeenLogs, refilled),
     FIELD(SeenLogs, in_sync),
+    FIELD_LIST(SeenLogs, logs, replica_log_fields),
+    FIELD(SeenLogs, growing),
     {0},
 };
 

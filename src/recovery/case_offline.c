@@ -78,9 +78,8 @@ int32_t offline_wrong_leader(const Outage *outage, const PartitionCase *each, Id
 {
     IdList leaders =
         possible_leaders_after(outage, each, ids_union(outage->arena, starts, outage->starting), NULL);
-    bool has_newer = ids_common(outage->arena, each->emptied, each->seen->rewritten).count > 0;
     FOR_EACH_ID (id, leaders)
-        if ((has_newer || may_hold_less(outage, each, id)) && !is_passed_over(outage, each, id))
+        if ((each->newer.count > 0 || may_hold_less(outage, each, id)) && !is_passed_over(outage, each, id))
             return id;
     return NO_NODE;
 }
@@ -169,7 +168,7 @@ static Need need_of_survivors(const Outage *outage, PartitionCase *each)
         each->to_stop = offline_obstacles(outage, each, best_survivor(each));
     if (each->to_stop.count > 0)
         return NEED_STOP;
-    if (ids_common(outage->arena, each->emptied, each->seen->rewritten).count > 0)
+    if (each->newer.count > 0)
         return NEED_NEWER_CHOICE;
     bool complete = each->live.count > 0 && holds_all(outage, each, survivors->ranked.items[0].broker);
     if (!complete && !ids_subset(each->failed, outage->answers.empty))
@@ -206,5 +205,7 @@ void offline_judge(const Outage *outage, PartitionCase *each)
         each->emptied = ids_minus(outage->arena, each->emptied, each->intact);
     }
     each->survivors = survivors_of(outage->arena, outage->snapshot, each->partition);
+    each->newer = ids_common(outage->arena, each->emptied, each->seen->rewritten);
+    stopped_logs_compare(outage, each);
     each->need = need_of(outage, each);
 }

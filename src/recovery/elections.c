@@ -31,6 +31,25 @@ static const char *least_lost(const Outage *outage, PartitionList partitions)
     return lost > 0 ? PHRASE(outage, ": at least %s", fmt_counted(lost, "record").text) : "";
 }
 
+/* A note cannot show what was written between it and the stop. */
+static const char *late_writes_warning(const Outage *outage, PartitionList partitions)
+{
+    IdList brokers = {0};
+    size_t next = 0; /* the partitions are in the order of their cases */
+    FOR_EACH (const PartitionCase, each, outage->cases) {
+        if (next == partitions.count || each->partition != partitions.items[next])
+            continue;
+        next++;
+        brokers = ids_union(outage->arena, brokers, each->behind);
+    }
+    if (brokers.count == 0)
+        return "";
+    return PHRASE(outage,
+                  " It has all that was last seen on %s. Records written there between that reading and the "
+                  "stop are lost.",
+                  phrase_brokers(outage, brokers));
+}
+
 static RecoveryStep step_to_elect(const Outage *outage, PartitionList partitions, bool forecast)
 {
     RecoveryStep step = step_to_plan_only(outage, "elect-unclean", "Elect the best survivor of", partitions);
@@ -40,9 +59,10 @@ static RecoveryStep step_to_elect(const Outage *outage, PartitionList partitions
     step.why = forecast
                    ? "Only where Kafka has not elected a leader by then."
                    : "Kafka will not elect a leader by itself, and no broker that can return holds more.";
-    step.loses = PHRASE(outage, "Whatever the best survivor lacks is lost%s.%s",
-                        forecast ? "" : least_lost(outage, step.partitions),
-                        internal_warnings(outage, step.partitions));
+    step.loses =
+        PHRASE(outage, "Whatever the best survivor lacks is lost%s.%s%s",
+               forecast ? "" : least_lost(outage, step.partitions),
+               late_writes_warning(outage, step.partitions), internal_warnings(outage, step.partitions));
     return step;
 }
 
@@ -80,7 +100,7 @@ static RecoveryOption option_to_elect(const Outage *outage, CaseList cases, Part
         }
         outranking = ids_union(arena, outranking, offline_obstacles(outage, *each, leader));
     }
-    option.loses = PHRASE(outage, "This erases %s.", phrase_erased(outage, option.erases));
+    option.loses = PHRASE(outage, "This erases %s.", phrase_erased_exactly(outage, option.erases));
     if (outranking.count > 0) {
         RecoveryStep stop = step_to_stop(outage, outranking);
         stop.why = "Kafka would otherwise elect another replica. Do the next step before you ask again.";
@@ -127,6 +147,23 @@ static void add_log_choice(Outage *outage)
     step_add(outage, choice, true);
 }
 
+/* What the running logs lose if one of the newer logs leads: all, unless the notes show what they share. */
+static void add_erased_by_newer(const Outage *outage, const PartitionCase *each, ErasedLogs *erased)
+{
+    FOR_EACH (const ReplicaLog, log, each->survivors.ranked) {
+        int64_t most = 0;
+        FOR_EACH_ID (id, each->newer) {
+            int64_t records = stopped_log_split(each, id, log).only_b;
+            if (records == UNKNOWN || ids_contain(outage->answers.empty, id))
+                records = log->log_end - MAX_OF(log->log_start, 0);
+            most = MAX_OF(most, records);
+        }
+        if (most > 0)
+            LIST_ADD(outage->arena, *erased, (ErasedLog){each->partition, log->broker, most});
+    }
+    erased_add(outage, erased, each, each->behind, false);
+}
+
 static void add_newer_choice(Outage *outage)
 {
     Arena *arena = outage->arena;
@@ -138,10 +175,9 @@ static void add_newer_choice(Outage *outage)
     FOR_EACH (const PartitionCase, each, outage->cases) {
         if (each->need != NEED_NEWER_CHOICE)
             continue;
-        IdList rewritten = ids_common(arena, each->emptied, each->seen->rewritten);
-        erased_add(outage, &older.erases, each, rewritten, true);
-        erased_add(outage, &newer.erases, each, each->live, true);
-        holders = ids_union(arena, holders, rewritten);
+        erased_add(outage, &older.erases, each, each->newer, true);
+        add_erased_by_newer(outage, each, &newer.erases);
+        holders = ids_union(arena, holders, each->newer);
     }
     IdList safe = starts_safe(outage, holders, NEED_NEWER_CHOICE), starts = safe.count > 0 ? safe : holders;
     starts_list_erased(outage, starts, NEED_NEWER_CHOICE, &newer.erases);

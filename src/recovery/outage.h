@@ -42,6 +42,11 @@ typedef struct PartitionCase {
     IdList intact;     /* down, and may hold anything */
     IdList emptied;    /* down, and holds nothing that is to be kept */
 
+    /* Of an offline partition: the brokers that were stopped with records, against the logs that run. */
+    IdList ahead;  /* hold all that those do, and so count as intact */
+    IdList behind; /* held nothing that the best of those lacks */
+    IdList newer;  /* have diverged from them, or cannot be compared */
+
     IdList to_stop;
     bool returns; /* with NEED_START: Kafka is then sure to elect a leader by itself */
     Survivors survivors;
@@ -58,7 +63,9 @@ typedef struct Outage {
     LIST(PartitionCase) cases;
     ErasedLogs given_up; /* on brokers that are down: an election has passed these logs over, or may have */
     IdList look_empty;   /* leaders that nobody calls empty, and that show no older record */
-    IdList stopping;     /* the brokers that a step, or an option, asks to stop */
+    /* Where `whatif` doubts that the replicas which are down can start: see StartRisks. */
+    PartitionList leader_followed, election_suspected;
+    IdList stopping; /* the brokers that a step, or an option, asks to stop */
     Recovery recovery;
 } Outage;
 
@@ -78,6 +85,11 @@ bool case_distrusts(const Outage *outage, const PartitionCase *each, int32_t bro
 const ReplicaLog *case_log(const PartitionCase *each, int32_t broker);
 /* Whether all that it holds may have been written after a leader came back empty. */
 bool log_may_be_new(const ReplicaLog *log);
+
+/* Moves brokers from `newer` to `ahead` and `behind`, where the journal's note of their logs allows it. */
+void stopped_logs_compare(const Outage *outage, PartitionCase *each);
+/* The noted log of a stopped broker is `a`. `other` may be NULL. */
+Divergence stopped_log_split(const PartitionCase *each, int32_t stopped, const ReplicaLog *other);
 
 /* These set the needs, of the cases with a leader and of one without. */
 void led_judge(Outage *outage);

@@ -108,6 +108,8 @@ static void find_start_risks(Outage *outage)
             !(seen && ids_contain(seen->emptied, risk->broker)))
             LIST_ADD(outage->arena, outage->given_up, (ErasedLog){risk->partition, risk->broker, UNKNOWN});
     }
+    outage->leader_followed = risks.leader_followed;
+    outage->election_suspected = risks.election_suspected;
     FOR_EACH (const Partition *, partition, risks.leader_emptied)
         if (!ids_contain(outage->answers.empty, (*partition)->leader))
             outage->look_empty = ids_with(outage->arena, outage->look_empty, (*partition)->leader);

@@ -20,7 +20,7 @@ typedef LIST(struct RecoveryStep) RecoverySteps;
 typedef struct ErasedLog {
     const Partition *partition;
     int32_t broker;
-    int64_t records; /* UNKNOWN for a log that cannot be read, as no dead broker's can */
+    int64_t records; /* at most; UNKNOWN for a log that cannot be read, as no dead broker's can */
 } ErasedLog;
 
 typedef LIST(ErasedLog) ErasedLogs;

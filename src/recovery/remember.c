@@ -65,6 +65,32 @@ static void see_trusted_leader(const Outage *outage, const PartitionCase *each, 
         seen->in_sync = each->seen->in_sync;
 }
 
+/* The doubt of a stopped log ends once it is seen to have all that the others do. A replica that is only
+ * called lost or empty was not seen, and that answer may yet be taken back. */
+static void forget_doubt(const Outage *outage, const PartitionCase *each, SeenLogs *seen)
+{
+    Arena *arena = outage->arena;
+    if (!ids_subset(partition_replicas(each->partition), ids_union(arena, each->live, each->seen->emptied)))
+        return;
+    seen->emptied = ids_minus(arena, seen->emptied, each->ahead);
+    seen->rewritten = ids_minus(arena, seen->rewritten, each->ahead);
+}
+
+static void note_logs(const Outage *outage, const PartitionCase *each, SeenLogs *seen)
+{
+    const ReplicaLog *leader = case_log(each, each->partition->leader);
+    bool takes_writes = leader && leader->last_epoch == each->partition->leader_epoch;
+    FOR_EACH_ID (id, seen->rewritten) {
+        bool runs = snapshot_lists(outage->snapshot, id);
+        const ReplicaLog *log = runs ? case_log(each, id) : seen_log_of(each->seen, id);
+        if (!log)
+            continue;
+        LIST_ADD(outage->arena, seen->logs, *log);
+        if (runs ? takes_writes : ids_contain(each->seen->growing, id))
+            seen->growing = ids_with(outage->arena, seen->growing, id);
+    }
+}
+
 static SeenLogs see(const Outage *outage, const PartitionCase *each)
 {
     Arena *arena = outage->arena;
@@ -84,6 +110,8 @@ static SeenLogs see(const Outage *outage, const PartitionCase *each)
         see_trusted_leader(outage, each, &seen);
     else
         see_new_leader(outage, each, &seen);
+    forget_doubt(outage, each, &seen);
+    note_logs(outage, each, &seen);
 
     /* An election since it was first seen is what ends an observation, so its time stays. */
     if (each->seen->topic && ids_subset(seen.emptied, each->seen->emptied) && seen.emptied.count > 0)

@@ -66,15 +66,45 @@ void starts_list_erased(const Outage *outage, IdList brokers, Need intended, Era
     }
 }
 
-static const char *start_warnings(const Outage *outage)
+/* Those with a replica on a broker that starts with its disks. */
+static PartitionList held_by(const Outage *outage, PartitionList partitions, IdList starts)
+{
+    IdList intact =
+        ids_minus(outage->arena, ids_common(outage->arena, starts, outage->down), outage->answers.empty);
+    PartitionList held = {0};
+    FOR_EACH (const Partition *, partition, partitions)
+        if (ids_common(outage->arena, partition_replicas(*partition), intact).count > 0)
+            LIST_ADD(outage->arena, held, *partition);
+    return held;
+}
+
+static const char *start_doubts(const Outage *outage, IdList starts)
 {
     const char *text = "";
+    PartitionList followed = held_by(outage, outage->leader_followed, starts);
+    PartitionList suspected = held_by(outage, outage->election_suspected, starts);
+    if (followed.count > 0)
+        text = PHRASE(outage,
+                      " No early record was seen in %s, so a broker may have led there with an empty disk.",
+                      phrase_partitions(outage, followed));
+    if (suspected.count > 0)
+        text = PHRASE(outage,
+                      "%s A stopped group's committed epoch suggests an unclean election of %s, though some "
+                      "clients commit stale epochs.",
+                      text, phrase_partitions(outage, suspected));
+    return *text ? PHRASE(outage, "%s If so, this start erases records: first copy those directories.", text)
+                 : text;
+}
+
+static const char *start_warnings(const Outage *outage, IdList starts)
+{
+    const char *text = start_doubts(outage, starts);
     if (outage->look_empty.count > 0 && !steps_have_begun(outage))
         text =
             PHRASE(outage,
-                   " First check the disks of %s, where no older record shows. If they were replaced, call "
+                   "%s First check the disks of %s, where no older record shows. If they were replaced, call "
                    "the broker empty and ask again, or this start erases records.",
-                   phrase_brokers(outage, outage->look_empty));
+                   text, phrase_brokers(outage, outage->look_empty));
     IdList refilled = ids_common(outage->arena, brokers_awaited(outage), outage->answers.empty);
     if (refilled.count > 0)
         text =
@@ -113,7 +143,7 @@ IdList starts_add_for_offline(Outage *outage)
         PHRASE(outage, "The best log of %s may be there, or cannot lead until then.%s%s",
                phrase_partitions(outage, step.partitions),
                later.count ? PHRASE(outage, " Do not start %s yet.", phrase_brokers(outage, later)) : "",
-               start_warnings(outage));
+               start_warnings(outage, brokers));
     step_add(outage, step, true);
     return brokers;
 }
@@ -224,7 +254,7 @@ void starts_add_others(Outage *outage, IdList started)
         if (step.partitions.count > 0)
             step.why = PHRASE(outage, "%s No record of %s survives, and its log begins again at offset 0.",
                               step.why, phrase_partitions(outage, step.partitions));
-        step.why = PHRASE(outage, "%s%s", step.why, start_warnings(outage));
+        step.why = PHRASE(outage, "%s%s", step.why, start_warnings(outage, brokers));
         step_add(outage, step, true);
     }
     if (given_up.count > 0)

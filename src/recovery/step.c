@@ -121,7 +121,7 @@ void erased_add(const Outage *outage, ErasedLogs *list, const PartitionCase *eac
     }
 }
 
-const char *phrase_erased(const Outage *outage, ErasedLogs list)
+static const char *phrase_records(const Outage *outage, ErasedLogs list, const char *bound)
 {
     IdList brokers = {0};
     int64_t records = 0, most = 0;
@@ -139,8 +139,18 @@ const char *phrase_erased(const Outage *outage, ErasedLogs list)
     const char *where = phrase_brokers(outage, brokers);
     if (records == 0)
         return PHRASE(outage, "an unknown number of records on %s", where);
-    return PHRASE(outage, "%s%s on %s", unread ? "at least " : "", fmt_counted(records, "record").text,
-                  where);
+    return PHRASE(outage, "%s%s%s on %s", bound, fmt_counted(records, "record").text,
+                  unread ? ", and an unknown number more," : "", where);
+}
+
+const char *phrase_erased(const Outage *outage, ErasedLogs list)
+{
+    return phrase_records(outage, list, "up to ");
+}
+
+const char *phrase_erased_exactly(const Outage *outage, ErasedLogs list)
+{
+    return phrase_records(outage, list, "");
 }
 
 RecoveryOption option_to_disable_unclean(const Outage *outage, PartitionList partitions)

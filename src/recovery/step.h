@@ -40,7 +40,9 @@ StringList topics_of_partitions(const Outage *outage, PartitionList partitions);
 /* Adds the logs of these brokers, each of which is erased `whole`, or from a point that is not known. */
 void erased_add(const Outage *outage, ErasedLogs *list, const PartitionCase *each, IdList brokers,
                 bool whole);
-/* "3 logs on brokers 1 and 2, with 400 records" */
+/* "up to 400 records on brokers 1 and 2" */
 const char *phrase_erased(const Outage *outage, ErasedLogs list);
+/* Without "up to", for counts that come from comparing logs which all run. */
+const char *phrase_erased_exactly(const Outage *outage, ErasedLogs list);
 /* The way out where Kafka's own unclean elections would undo any order of stops and starts. */
 RecoveryOption option_to_disable_unclean(const Outage *outage, PartitionList partitions);

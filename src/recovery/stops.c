@@ -176,8 +176,11 @@ static void add_history_choice(Outage *outage)
     RecoveryStep stop = step_to_stop(outage, outage->stopping), start = step_to_start(outage, starts);
     if (starts.count == 0)
         start = step_to_wait(PHRASE(outage, "Let %s start", phrase_brokers(outage, holders)), partitions);
-    stop.why = PHRASE(outage, "The later steps start %s, and ask again before any record is erased.%s",
-                      phrase_brokers(outage, holders), quorum_warning(outage, outage->stopping));
+    stop.why = PHRASE(
+        outage,
+        "The later steps start %s, compare the logs, and ask again where they have diverged. They go by "
+        "the present logs as last read here, so stop the producers and ask once more first.%s",
+        phrase_brokers(outage, holders), quorum_warning(outage, outage->stopping));
     older.loses = older.erases.count
                       ? PHRASE(outage, "This can erase %s.", phrase_erased(outage, older.erases))
                       : "Nothing is lost, but what only these brokers hold is offline meanwhile.";

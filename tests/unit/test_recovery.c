@@ -182,7 +182,7 @@ TEST(an_empty_broker_that_has_caught_up_may_lead)
 TEST(writes_to_an_empty_leader_are_a_choice)
 {
     assert_string_equal(steps(EMPTY_LEADER "copy 1 end=7 epoch=4; copy 2 end=7 epoch=4", EMPTY(1)), "choose");
-    assert_contains(explanation(), "This can erase 7 records on brokers 1 and 2.");
+    assert_contains(explanation(), "This can erase up to 7 records on brokers 1 and 2.");
     assert_contains(explanation(), "This can erase an unknown number of records on broker 3.");
 }
 
@@ -199,6 +199,79 @@ TEST(a_choice_that_was_only_shown_gives_nothing_up)
     steps_with_journal(EMPTY_LEADER "copy 1 end=7 epoch=4; copy 2 end=7 epoch=4", EMPTY(1));
     assert_contains(steps_with_journal("brokers 3;" BOTH_STOPPED "; copy 3 end=9 epoch=0", EMPTY(1)),
                     "choose");
+}
+
+/* Kafka has elected broker 1, which was out of sync. It is stopped, and broker 2 is started. */
+static const char *after_stale_leader(const char *its_log, const char *other_log, DiskAnswers answers)
+{
+    assert_string_equal(
+        steps_with_journal(arena_printf(&arena,
+                                        "brokers 1; topic t min=1 unclean.leader.election.enable=true;"
+                                        "p 0 replicas=1,2 leader=1 isr=1 epoch=4; copy 1 %s",
+                                        its_log),
+                           NOTHING),
+        "choose");
+    return steps_with_journal(arena_printf(&arena,
+                                           "brokers 2; topic t min=1 unclean.leader.election.enable=false;"
+                                           "p 0 replicas=1,2 isr=1 epoch=5; copy 2 %s",
+                                           other_log),
+                              answers);
+}
+
+#define STALE_LOG "end=79 epoch=0 epochs=0:79"
+#define OLDER_LOG "end=122 epoch=1 epochs=1:122,0:79"
+
+TEST(a_stopped_log_that_is_behind_is_no_choice)
+{
+    assert_contains(after_stale_leader(STALE_LOG, OLDER_LOG, NOTHING), "elect-unclean --only t; start 1?");
+    assert_contains(recovery.steps.items[0].loses, "last seen on broker 1");
+}
+
+TEST(a_stopped_log_that_has_everything_is_started)
+{
+    assert_contains(after_stale_leader(OLDER_LOG, STALE_LOG, NOTHING), "start 1;");
+    assert_int_equal(recovery.steps.items[0].kind, RECOVERY_START);
+    assert_int_equal(recovery.to_remember.items[0].emptied.count, 0);
+}
+
+TEST(a_stopped_log_may_have_been_wiped_since)
+{
+    assert_contains(after_stale_leader(OLDER_LOG, STALE_LOG, EMPTY(1)), "choose");
+    assert_contains(explanation(), "up to 79 records on broker 2");
+}
+
+TEST(a_stopped_log_that_took_writes_may_have_more)
+{
+    assert_contains(
+        after_stale_leader("end=80 epoch=4 epochs=4:80,0:79", "end=85 epoch=4 epochs=4:85,0:79", NOTHING),
+        "choose");
+}
+
+TEST(a_stopped_log_is_not_compared_without_epochs)
+{
+    assert_contains(after_stale_leader(STALE_LOG, "end=122", NOTHING), "choose");
+    assert_contains(explanation(), "up to 122 records on broker 2");
+}
+
+TEST(a_choice_does_not_count_what_both_logs_hold)
+{
+    assert_contains(after_stale_leader("end=90 epoch=4 epochs=4:90,0:79", OLDER_LOG, NOTHING), "choose");
+    assert_contains(explanation(), "This can erase up to 43 records on broker 2.");
+}
+
+TEST(a_start_says_what_whatif_doubts)
+{
+    steps("brokers 2; topic t min=1; p 0 replicas=3,2,1 leader=2 isr=2 epoch=4; copy 2 end=9 epoch=3 "
+          "epochs=3:9",
+          EMPTY(1));
+    assert_int_equal(recovery.steps.items[0].kind, RECOVERY_START);
+    assert_contains(recovery.steps.items[0].why, "No early record was seen in t-0");
+
+    steps("brokers 2; topic t min=1; p 0 replicas=1,2 leader=2 isr=2 epoch=4;"
+          "group g state=Empty; commit t 0 offset=9 epoch=0 start=0 end=20 epoch_end=5",
+          NOTHING);
+    assert_int_equal(recovery.steps.items[0].kind, RECOVERY_START);
+    assert_contains(recovery.steps.items[0].why, "suggests an unclean election of t-0");
 }
 
 TEST(a_follower_may_have_taken_over_from_an_empty_leader)
@@ -359,6 +432,13 @@ int main(void)
         WITH_FOLDER(writes_to_an_empty_leader_are_a_choice),
         WITH_FOLDER(a_broker_that_is_starting_does_not_take_the_choice_away),
         WITH_FOLDER(a_choice_that_was_only_shown_gives_nothing_up),
+        WITH_FOLDER(a_stopped_log_that_is_behind_is_no_choice),
+        WITH_FOLDER(a_stopped_log_that_has_everything_is_started),
+        WITH_FOLDER(a_stopped_log_may_have_been_wiped_since),
+        WITH_FOLDER(a_stopped_log_that_took_writes_may_have_more),
+        WITH_FOLDER(a_stopped_log_is_not_compared_without_epochs),
+        WITH_FOLDER(a_choice_does_not_count_what_both_logs_hold),
+        WITH_FOLDER(a_start_says_what_whatif_doubts),
         WITH_FOLDER(a_follower_may_have_taken_over_from_an_empty_leader),
         WITH_FOLDER(a_last_leader_that_has_lost_its_end_is_stopped),
         WITH_FOLDER(an_empty_broker_that_led_with_the_records_is_intact_after_a_crash),

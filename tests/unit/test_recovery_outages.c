@@ -1,5 +1,6 @@
 /* Random outages in a simulated cluster. The steps are followed blindly, with the real planners: they must
  * end, and keep every record that a surviving disk held, but for those that a chosen option said it erases.
+ * A choice between logs is offered only where they have diverged, or cannot be compared.
  *
  * OUTAGES=N tries more seeds; OUTAGE=SEED tries one, and tells its story. */
 #include "unit.h"
@@ -38,6 +39,8 @@ typedef struct Trial {
     DiskAnswers answers;
     SimLog before[SIM_PARTITIONS][SIM_BROKERS + 1]; /* what must be kept, by the disk that held it */
     IdList replicas[SIM_PARTITIONS];                /* as the first broker failed */
+    IdList seen_running;                            /* at some time when the steps were asked for */
+    bool keeps_all; /* it takes the first option of each choice, and gives nothing up */
     bool verbose;
 } Trial;
 
@@ -288,14 +291,57 @@ static void take(Trial *trial, const Snapshot *snapshot, const RecoveryStep *ste
     }
 }
 
+static bool is_prefix(const SimLog *part, const SimLog *whole)
+{
+    return part->count == 0 || (part->count <= whole->count &&
+                                part->records[part->count - 1].id == whole->records[part->count - 1].id);
+}
+
+static bool has_diverged(const SimPartition *partition)
+{
+    FOR_EACH_ID (a, partition->state.replicas)
+        FOR_EACH_ID (b, partition->state.replicas)
+            if (!is_prefix(&partition->logs[a], &partition->logs[b]) &&
+                !is_prefix(&partition->logs[b], &partition->logs[a]))
+                return true;
+    return false;
+}
+
+/* A broker that is called empty may have lost its disks since it was seen. */
+static bool has_hidden_log(const Trial *trial, const SimPartition *partition)
+{
+    FOR_EACH_ID (id, partition->state.replicas) {
+        bool is_known = ids_contain(trial->seen_running, id) && !ids_contain(trial->answers.empty, id) &&
+                        partition->state.leader == NO_NODE;
+        if (!trial->sim->brokers[id].runs && !ids_contain(trial->answers.lost, id) && !is_known)
+            return true;
+    }
+    return partition->state.failed.count > 0;
+}
+
+static void check_choice(const Trial *trial, const Snapshot *snapshot, const RecoveryStep *step)
+{
+    if (!text_starts_with(step->title, "Choose which records") &&
+        !text_starts_with(step->title, "Choose which log"))
+        return;
+    FOR_EACH (const Partition *, partition, step->partitions) {
+        const SimPartition *own = &trial->sim->partitions[*partition - snapshot->partitions.items];
+        if (!has_diverged(own) && !has_hidden_log(trial, own))
+            FAIL_TRIAL(trial, "needless choice for %c-%d: %s", 'a' + own->topic, own->index, step->why);
+    }
+}
+
 static void choose(Trial *trial, const Snapshot *snapshot, const RecoveryStep *step)
 {
     if (!(trial->twists & DILEMMAS))
         FAIL_TRIAL(trial, "needless choice: %s", step->why);
-    const RecoveryOption *option = &step->options.items[sim_roll(trial->sim, (int)step->options.count)];
+    check_choice(trial, snapshot, step);
+    const RecoveryOption *option =
+        &step->options.items[trial->keeps_all ? 0 : sim_roll(trial->sim, (int)step->options.count)];
     sim_tell(trial->sim, "%s: %s", step->title, option->title);
     FOR_EACH (const ErasedLog, log, option->erases)
-        give_up(trial, snapshot, log->partition, log->broker);
+        if (!trial->keeps_all)
+            give_up(trial, snapshot, log->partition, log->broker);
     FOR_EACH (const RecoveryStep, inner, option->steps) {
         Snapshot *fresh = sim_scan(trial->sim);
         take(trial, inner->kind == RECOVERY_PLAN ? fresh : snapshot, inner);
@@ -340,6 +386,9 @@ static bool ask_and_take(Trial *trial)
     Arena arena = {0};
     start_forgotten(trial);
     Snapshot *snapshot = sim_scan(trial->sim);
+    for (int32_t id = 1; id <= trial->brokers; id++)
+        if (trial->sim->brokers[id].runs)
+            trial->seen_running = ids_with(&trial->sim->arena, trial->seen_running, id);
     sim_read_logs(trial->sim, snapshot, recovery_logs_wanted(&arena, snapshot, trial->answers));
     Recovery recovery;
     Error error;
@@ -390,16 +439,13 @@ static void check(Trial *trial)
         if (state->leader == NO_NODE || !ids_same_set(state->isr, state->replicas))
             FAIL_TRIAL(trial, "%c-%d is not healthy", 'a' + each->topic, each->index);
         const SimLog *now = &each->logs[state->leader];
-        for (int32_t id = 1; id <= trial->brokers; id++) {
-            const SimLog *then = &trial->before[each - trial->sim->partitions][id];
-            if (then->count > now->count ||
-                (then->count > 0 && then->records[then->count - 1].id != now->records[then->count - 1].id))
+        for (int32_t id = 1; id <= trial->brokers; id++)
+            if (!is_prefix(&trial->before[each - trial->sim->partitions][id], now))
                 FAIL_TRIAL(trial, "%c-%d lost records of broker %d", 'a' + each->topic, each->index, id);
-        }
     }
 }
 
-static void try_outage(int seed, unsigned twists, bool verbose)
+static Trial *begin_trial(int seed, unsigned twists, bool verbose)
 {
     static const struct {
         ControllerVersion version;
@@ -414,13 +460,24 @@ static void try_outage(int seed, unsigned twists, bool verbose)
     sim_tell(sim, "twists %u", twists);
     trial = (Trial){sim, twists, seed, brokers, .verbose = verbose};
     add_topics(&trial);
-    strike(&trial);
-    sim_tell(sim, "RECOVER --lost %s --empty %s", fmt_ids(trial.answers.lost).text,
-             fmt_ids(trial.answers.empty).text);
-    note_survivors(&trial);
-    follow(&trial);
-    check(&trial);
-    sim_free(sim);
+    return &trial;
+}
+
+static void finish_trial(Trial *trial)
+{
+    sim_tell(trial->sim, "RECOVER --lost %s --empty %s", fmt_ids(trial->answers.lost).text,
+             fmt_ids(trial->answers.empty).text);
+    note_survivors(trial);
+    follow(trial);
+    check(trial);
+    sim_free(trial->sim);
+}
+
+static void try_outage(int seed, unsigned twists, bool verbose)
+{
+    Trial *trial = begin_trial(seed, twists, verbose);
+    strike(trial);
+    finish_trial(trial);
 }
 
 static void try_outages(unsigned twists, int count)
@@ -463,6 +520,27 @@ TEST(unclean_election_switched_on)
     try_outages(UNCLEAN | LATE_WRITES, 120);
 }
 
+/* The second broker to fail returns first, and Kafka elects it. It has the longest log of some partitions,
+ * and lacks records of others. */
+TEST(a_stale_leader_costs_no_record)
+{
+    for (int seed = 0; seed < 36; seed++) {
+        Trial *trial = begin_trial(seed, UNCLEAN, false);
+        Simulation *sim = trial->sim;
+        trial->keeps_all = true;
+        FOR_EACH_SIM_PARTITION(each, sim)
+        each->state.unclean_enabled = true;
+        IdList victims = any_brokers(sim, 3, 3);
+        FOR_EACH_ID (id, victims) {
+            write_all(trial);
+            sim_stop(sim, id, true);
+        }
+        sim_start(sim, victims.ids[1]);
+        sim_settle(sim);
+        finish_trial(trial);
+    }
+}
+
 TEST(reassignments_under_way)
 {
     try_outages(ANY_LAYOUT | MOVING, 300);
@@ -488,6 +566,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(partitions_that_were_never_written_to),
         cmocka_unit_test(writes_to_a_leader_that_came_back_empty),
         cmocka_unit_test(unclean_election_switched_on),
+        cmocka_unit_test(a_stale_leader_costs_no_record),
         cmocka_unit_test(reassignments_under_way),
         cmocka_unit_test(a_failed_log_directory),
         cmocka_unit_test(all_of_that_at_once),
