@@ -145,6 +145,27 @@ static void hold_for_unread(Outage *outage)
                 view_gaps(outage->arena, snapshot).items[0]));
 }
 
+/* A dead broker that nobody named counts as intact. That may be a slip, such as a mistyped id in --lost, and
+ * then a start for offline partitions can erase them. */
+static void warn_of_assumed_disks(Outage *outage)
+{
+    RecoveryStep *first = outage->recovery.steps.count > 0 ? outage->recovery.steps.items : NULL;
+    if (!first || first->kind != RECOVERY_START || first->partitions.count == 0)
+        return;
+    IdList assumed = ids_minus(outage->arena, first->brokers, outage->answers.empty), unknown = {0};
+    if (assumed.count == 0)
+        return;
+    first->why = PHRASE(outage, "%s If the disks of %s are gone, do not start: answer empty or lost first.",
+                        first->why, phrase_brokers(outage, assumed));
+    FOR_EACH_ID (id, outage->answers.lost)
+        if (!snapshot_broker(outage->snapshot, id))
+            unknown = ids_with(outage->arena, unknown, id);
+    if (unknown.count > 0)
+        first->why =
+            PHRASE(outage, "%s You called %s lost, which the cluster does not know: check the %s.",
+                   first->why, phrase_brokers(outage, unknown), one_or_many(unknown.count, "id", "ids"));
+}
+
 /* The list ends only when the whole cluster was seen. */
 static void add_wait_for_rest(Outage *outage)
 {
@@ -184,6 +205,7 @@ bool recovery_of(Arena *arena, const Snapshot *snapshot, DiskAnswers answers, Re
         if (stops_add(&outage)) {
             leaders_add(&outage);
             replicas_add(&outage);
+            warn_of_assumed_disks(&outage);
             hold_for_unread(&outage);
             add_wait_for_rest(&outage);
         }

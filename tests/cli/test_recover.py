@@ -14,6 +14,13 @@ def test_a_dead_broker_with_its_disks_is_started(kmedic):
     assert not any(step["loses_data"] for step in steps)
 
 
+def test_a_start_says_that_it_assumes_the_disks_and_points_at_a_mistyped_id(kmedic):
+    why = kmedic.json("recover", *OUTAGE)["steps"][0]["why"]
+    assert "If the disks of broker 1 are gone, do not start" in why
+    assert "check the id" not in why
+    assert "You called broker 11 lost" in kmedic.json("recover", "--lost", 11, *OUTAGE)["steps"][0]["why"]
+
+
 def test_the_plans_for_a_lost_broker_have_exactly_the_partitions_of_their_steps(kmedic):
     steps = [step for step in kmedic.json("recover", "--lost", 1, *OUTAGE)["steps"] if step["loses_data"]]
     assert [step["arguments"][0] for step in steps] == ["elect-unclean", "restart-empty"]
