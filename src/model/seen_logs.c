@@ -67,14 +67,29 @@ static bool was_elected_since(const Snapshot *snapshot, const SeenLogs *seen)
     return false;
 }
 
+/* The stopped brokers with records that a reassignment has removed since. Their logs stay until they start,
+ * and without the note they would pass for logs that an election has overlooked. */
+static IdList removed_while_down(Arena *arena, const Snapshot *snapshot, const Partition *partition,
+                                 const SeenLogs *seen)
+{
+    IdList removed = {0};
+    FOR_EACH_ID (id, seen->rewritten)
+        if (!ids_contain(partition_replicas(partition), id) && !snapshot_lists(snapshot, id))
+            removed = ids_with(arena, removed, id);
+    return removed;
+}
+
 SeenLogs seen_logs_now(Arena *arena, const Snapshot *snapshot, const Partition *partition, SeenLogs seen)
 {
     /* A scan that began before the observation cannot speak against it. */
     if (snapshot->at < seen.at)
         return seen;
     bool led = partition->leader != NO_NODE;
-    if (has_lapsed(snapshot, partition, &seen) || (led && partition->isr_count == partition->replica_count)) {
-        seen.emptied = seen.rewritten = seen.refilled = seen.in_sync = (IdList){0};
+    bool lapsed = has_lapsed(snapshot, partition, &seen);
+    IdList removed = lapsed ? (IdList){0} : removed_while_down(arena, snapshot, partition, &seen);
+    if (lapsed || (led && partition->isr_count == partition->replica_count)) {
+        seen.emptied = seen.rewritten = removed;
+        seen.refilled = seen.in_sync = (IdList){0};
         return seen;
     }
 
@@ -84,7 +99,7 @@ SeenLogs seen_logs_now(Arena *arena, const Snapshot *snapshot, const Partition *
     bool follows_other = led && !ids_contain(seen.emptied, partition->leader);
     if (in_sync.count > 0 && (follows_other || was_elected_since(snapshot, &seen)))
         seen.emptied = ids_minus(arena, seen.emptied, in_sync);
-    seen.emptied = ids_common(arena, seen.emptied, partition_replicas(partition));
+    seen.emptied = ids_union(arena, ids_common(arena, seen.emptied, partition_replicas(partition)), removed);
     seen.rewritten = ids_common(arena, seen.rewritten, seen.emptied);
     seen.refilled = ids_common(arena, seen.refilled, partition_replicas(partition));
     return seen;

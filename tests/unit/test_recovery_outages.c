@@ -335,6 +335,8 @@ static void choose(Trial *trial, const Snapshot *snapshot, const RecoveryStep *s
 {
     if (!(trial->twists & DILEMMAS))
         FAIL_TRIAL(trial, "needless choice: %s", step->why);
+    if (trial->keeps_all && text_starts_with(step->title, "Choose whether to start"))
+        FAIL_TRIAL(trial, "needless choice: %s", step->why);
     check_choice(trial, snapshot, step);
     const RecoveryOption *option =
         &step->options.items[trial->keeps_all ? 0 : sim_roll(trial->sim, (int)step->options.count)];
@@ -520,8 +522,20 @@ TEST(unclean_election_switched_on)
     try_outages(UNCLEAN | LATE_WRITES, 120);
 }
 
+static void replace_with(Simulation *sim, int32_t leaving, int32_t coming)
+{
+    FOR_EACH_SIM_PARTITION(each, sim)
+    {
+        IdList target = ids_minus(&sim->arena, each->state.replicas, IDS(leaving));
+        if (!ids_contain(target, coming))
+            sim_event(
+                sim, each,
+                (ControllerEvent){.kind = EVENT_REASSIGN, .target = ids_with(&sim->arena, target, coming)});
+    }
+}
+
 /* The second broker to fail returns first, and Kafka elects it. It has the longest log of some partitions,
- * and lacks records of others. */
+ * and lacks records of others. In every other round, a reassignment removes it once those have a leader. */
 TEST(a_stale_leader_costs_no_record)
 {
     for (int seed = 0; seed < 36; seed++) {
@@ -534,6 +548,8 @@ TEST(a_stale_leader_costs_no_record)
         FOR_EACH_ID (id, victims) {
             write_all(trial);
             sim_stop(sim, id, true);
+            if (id == victims.ids[0] && seed / 6 % 2)
+                replace_with(sim, victims.ids[1], id);
         }
         sim_start(sim, victims.ids[1]);
         sim_settle(sim);
