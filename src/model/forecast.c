@@ -5,6 +5,8 @@
 #include "model/seen_logs.h"
 #include "model/survivors.h"
 
+#include <string.h>
+
 enum {
     MOST_GUESSED = 8, /* replicas of a partition whose ELR was not read */
 };
@@ -348,6 +350,23 @@ static void assume_worst(const Question *question, PossibleLeaders *possible)
     possible->offline = true;
 }
 
+/* Nearly always they are neighbours in the list, and then nothing is allocated. */
+static IdList brokers_at(Arena *arena, IdList replicas, Places places)
+{
+    IdList found = {0};
+    for (size_t i = 0; i < MIN_OF(replicas.count, MOST_PLACES); i++) {
+        if (!(places & PLACE(i)))
+            continue;
+        if (found.count == 0)
+            found = (IdList){&replicas.ids[i], 1};
+        else if (found.ids + found.count == &replicas.ids[i])
+            found.count++;
+        else
+            found = ids_with(arena, found, replicas.ids[i]);
+    }
+    return found;
+}
+
 static void take_every_case(Question *question)
 {
     const Partition *partition = question->partition;
@@ -366,17 +385,18 @@ static void take_every_case(Question *question)
         assume_worst(question, &all);
 
     Forecast *forecast = &question->forecast;
-    for (size_t i = 0; i < MIN_OF(replicas.count, MOST_PLACES); i++)
-        if (all.leading & PLACE(i))
-            forecast->leaders = ids_with(question->arena, forecast->leaders, replicas.ids[i]);
+    forecast->leaders = brokers_at(question->arena, replicas, all.leading);
     forecast->may_be_offline = all.offline;
     forecast->elects_from_isr = !(all.leading & ~situation.isr);
     forecast->assumed = observed.assumed;
+    bool guesses_matter =
+        all.leading != seen.leading || memcmp(all.elected, seen.elected, sizeof all.elected) != 0;
     FOR_EACH_ID (broker, replicas) {
         if (!(all.leading | all.elected[ELECTED_UNCLEANLY]) || has_nothing_to_lose(question, broker))
             continue;
         follow(question, &seen, CERTAINTY_SEEN, broker);
-        follow(question, &all, CERTAINTY_STATE_UNREAD, broker);
+        if (guesses_matter)
+            follow(question, &all, CERTAINTY_STATE_UNREAD, broker);
     }
 }
 
