@@ -187,4 +187,4 @@ def test_every_fault_ends_truthfully_and_resume_finishes_the_plan(cluster, tmp_p
     }
     if len(actions) == len(CASES):
         assert set(endings) == {"done", "unchanged", "partial", "unknown", "killed"}
-        assert f"{endings.total()} fault points" in section
+        assert f"{endings.total()} fault points" in " ".join(section.split())
