@@ -196,17 +196,22 @@ void loss_finish(const Intent *intent, Plan *plan, const Snapshot *snapshot)
                   doubt);
 }
 
-void loss_explain_total(const Plan *plan, Doc *doc)
+void loss_explain_least(int64_t lost, Doc *doc)
 {
-    int64_t lost = 0;
-    FOR_EACH (const PlanRow, row, plan->rows)
-        lost += MAX_OF(row->lost_at_least, 0);
     if (lost > 0)
         doc_add(doc, ROLE_CRITICAL, 0, "This loses at least %s, and cannot be undone.",
                 fmt_counted(lost, "record").text);
     else
         doc_add(doc, ROLE_CRITICAL, 0,
                 "This can lose records, and cannot be undone. Nothing shows how many.");
+}
+
+void loss_explain_total(const Plan *plan, Doc *doc)
+{
+    int64_t lost = 0;
+    FOR_EACH (const PlanRow, row, plan->rows)
+        lost += MAX_OF(row->lost_at_least, 0);
+    loss_explain_least(lost, doc);
     doc_add(doc, ROLE_TEXT, 0, "Do it only if every in-sync replica is permanently lost.");
 }
 

@@ -2,6 +2,7 @@
 
 #include "actions/actions.h"
 #include "actions/plan/wording.h"
+#include "actions/planning/loss.h"
 #include "actions/runner/executor.h"
 #include "base/string_set.h"
 #include "base/text.h"
@@ -131,12 +132,7 @@ static void explain_losses(const RecoveryReview *review, Doc *doc)
         lost += MAX_OF(loss->lost_at_least, 0);
         erased += loss->erased;
     }
-    if (lost > 0)
-        doc_add(doc, ROLE_CRITICAL, 0, "This loses at least %s, and cannot be undone.",
-                fmt_counted(lost, "record").text);
-    else
-        doc_add(doc, ROLE_CRITICAL, 0,
-                "This can lose records, and cannot be undone. Nothing shows how many.");
+    loss_explain_least(lost, doc);
     if (emptied.count > 0)
         doc_add(doc, ROLE_CRITICAL, 0, "Every record is lost in %s.", listed(arena, emptied, NAMES_SHOWN));
     if (internal.list.count > 0)
