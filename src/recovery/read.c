@@ -1,8 +1,19 @@
 #include "recovery/read.h"
 
+#include "base/text.h"
 #include "journal/seen_logs.h"
 #include "model/health.h"
 #include "sources/source.h"
+
+enum {
+    NOTE_REPEAT_MS = 60 * 60 * 1000, /* after that, the same words may be of another incident */
+};
+
+typedef struct NoteSearch {
+    const char *text;
+    int64_t since;
+    bool found;
+} NoteSearch;
 
 /* A full scan has the logs of the offline partitions, and on a large cluster no groups. */
 static void read_more(Collector *collector, Arena *arena, Snapshot *snapshot, DiskAnswers answers)
@@ -50,8 +61,32 @@ static bool asks_to_stop(const RecoveryStep *step)
     return step->kind == RECOVERY_STOP;
 }
 
+static void find_note(void *context, const Entry *entry)
+{
+    NoteSearch *search = context;
+    search->found |=
+        entry->type == ENTRY_NOTE && entry->at >= search->since && text_equal(entry->text, search->text);
+}
+
+/* Every scan gives the same note until the step is done. No step rests on it, so a failure holds none up. */
+static void note_once(const char *state_dir, const Snapshot *snapshot, const char *text)
+{
+    Journal *journal = journal_open(state_dir, snapshot->cluster_id);
+    NoteSearch search = {.text = text, .since = snapshot->at - NOTE_REPEAT_MS};
+    Error error;
+    if (journal_read(journal, find_note, &search, &error) && !search.found) {
+        JsonWriter json;
+        journal_begin(&json, ENTRY_NOTE, NULL);
+        journal_put_text(&json, LEVEL_CRITICAL, text);
+        journal_append(journal, &json, &error);
+    }
+    journal_close(journal);
+}
+
 void recovery_remember(const char *state_dir, Arena *arena, const Snapshot *snapshot, Recovery *recovery)
 {
+    if (snapshot->source == SOURCE_CLUSTER && recovery->to_note)
+        note_once(state_dir, snapshot, recovery->to_note);
     if (snapshot->source != SOURCE_CLUSTER || recovery->to_remember.count == 0)
         return;
     Journal *journal = journal_open(state_dir, snapshot->cluster_id);

@@ -10,6 +10,6 @@
 Snapshot *recovery_read(Collector *collector, Arena *arena, DiskAnswers answers, Recovery *recovery,
                         Error *error);
 
-/* Appends Recovery.to_remember to the journal of a live cluster, from which later snapshots have it. If that
- * fails, a `wait` that says so is put before the steps. */
+/* Appends Recovery.to_note and to_remember to the journal of a live cluster, from which later snapshots have
+ * the latter. If that one fails, a `wait` that says so is put before the steps. */
 void recovery_remember(const char *state_dir, Arena *arena, const Snapshot *snapshot, Recovery *recovery);

@@ -54,6 +54,9 @@ typedef struct Recovery {
     /* What the steps rest on, and no snapshot will show once their brokers have stopped. Give it to
      * recovery_remember before the steps are shown. */
     SeenLogsList to_remember;
+    /* The same for a loss that the first step makes final with no plan, which the report would miss; or NULL.
+     */
+    const char *to_note;
 } Recovery;
 
 /* Fails with STATUS_BAD_INPUT for a broker that is in both lists, is called lost while it runs, or is called

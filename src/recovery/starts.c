@@ -1,6 +1,8 @@
 /* Which brokers may start, and when. */
 #include "recovery/step.h"
 
+#include "model/partition_set.h"
+
 static bool is_offline(const Outage *outage, const PartitionCase *each)
 {
     return partition_is_offline(outage->snapshot, each->partition);
@@ -254,6 +256,13 @@ void starts_add_others(Outage *outage, IdList started)
         if (step.partitions.count > 0)
             step.why = PHRASE(outage, "%s No record of %s survives, and its log begins again at offset 0.",
                               step.why, phrase_partitions(outage, step.partitions));
+        if (step.partitions.count > 0 && !steps_have_begun(outage))
+            outage->recovery.to_note =
+                PHRASE(outage,
+                       "From recover: if the answers about the disks are right, every record of %s is lost. "
+                       "Each log begins "
+                       "again at offset 0 when its empty broker starts. Reconcile it from the source system.",
+                       partition_set_text(arena, outage->snapshot, step.partitions));
         step.why = PHRASE(outage, "%s%s", step.why, start_warnings(outage, brokers));
         step_add(outage, step, true);
     }

@@ -1,6 +1,7 @@
 /* The steps of a recovery, one situation at a time. test_recovery_outages.c follows them to the end. */
 #include "unit.h"
 
+#include "journal/journal.h"
 #include "journal/state.h"
 #include "model/election.h"
 #include "model/seen_logs.h"
@@ -113,6 +114,30 @@ TEST(a_follower_of_an_empty_leader_is_remembered_as_empty)
 
     /* Without the journal, broker 2 is the last that was in sync. */
     assert_contains(steps(BOTH_STOPPED, EMPTY(1)), "start 2,3;");
+}
+
+static void count_notes(void *context, const Entry *entry)
+{
+    if (entry->type != ENTRY_NOTE)
+        return;
+    assert_contains(entry->text, "every record of t:0 is lost");
+    ++*(int *)context;
+}
+
+TEST(a_log_that_an_empty_start_begins_again_is_noted_once_for_the_report)
+{
+    const char *cluster =
+        "cluster elr; brokers 2; topic t min=1; p 0 replicas=1 isr= elr=1 last=1 epoch=1; p 1 replicas=2";
+    steps_with_journal(cluster, NOTHING);
+    assert_null(recovery.to_note);
+    for (int scan = 0; scan < 2; scan++)
+        assert_contains(steps_with_journal(cluster, EMPTY(1)), "start 1");
+
+    int notes = 0;
+    Journal *journal = journal_open(folder, snapshot->cluster_id);
+    assert_true(journal_read(journal, count_notes, &notes, NULL));
+    journal_close(journal);
+    assert_int_equal(notes, 1);
 }
 
 TEST(it_is_forgotten_once_it_has_caught_up)
@@ -422,6 +447,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         WITH_FOLDER(the_list_is_empty_only_if_health_was_seen),
         WITH_FOLDER(a_follower_of_an_empty_leader_is_remembered_as_empty),
+        WITH_FOLDER(a_log_that_an_empty_start_begins_again_is_noted_once_for_the_report),
         WITH_FOLDER(it_is_forgotten_once_it_has_caught_up),
         WITH_FOLDER(it_is_forgotten_if_nobody_saw_it_catch_up),
         WITH_FOLDER(nothing_is_stopped_before_it_is_read_and_noted),
