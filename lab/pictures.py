@@ -42,7 +42,7 @@ def walk(terminal: Terminal, folder: Path) -> None:
 
     follow(terminal, "Review the plans that lose data")
     phrase = read_phrase(terminal)
-    terminal.answer("Dana Okafor")
+    terminal.answer("orders-team")
     terminal.answer("the disk is destroyed")
     terminal.wait_for("> Phrase:")
     save(terminal, folder / "walk-loss.png")

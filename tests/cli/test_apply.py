@@ -12,7 +12,7 @@ from support.product import BAD_INPUT, FAILED, REFUSED, ROOT
 
 PLAN = ROOT / "tests" / "samples" / "plan-1.json"
 PHRASE = "lose data on orders-7"
-SIGNED = ["--approved-by", "Dana <owner>", "--reason", "disk destroyed"]
+SIGNED = ["--approved-by", "team <owner>", "--reason", "disk destroyed"]
 
 
 @pytest.fixture(autouse=True)
@@ -31,7 +31,7 @@ def confirmed(kmedic):
         ([*SIGNED, "--confirm", "yes"], {}, PHRASE),
         ([*SIGNED, "--confirm", ""], {}, PHRASE),
         (["--confirm", PHRASE], {}, "--approved-by"),
-        (["--confirm", PHRASE, "--approved-by", "Dana", "--reason", ""], {}, "--reason"),
+        (["--confirm", PHRASE, "--approved-by", "team", "--reason", ""], {}, "--reason"),
         ([*SIGNED, "--confirm", PHRASE, "--read-only"], {}, "read-only"),
         ([*SIGNED, "--confirm", PHRASE], {"KMEDIC_READ_ONLY": "1"}, "read-only"),
     ],
@@ -55,7 +55,7 @@ def test_an_edited_plan_is_bad_input(kmedic):
 def test_typed_answers_reach_the_report(kmedic):
     terminal = kmedic.terminal("apply", PLAN, rows=60)
     assert "9,000" in terminal.wait_for("Who owns this data")
-    terminal.type("Dana <owner>\r", delay=0)
+    terminal.type("team <owner>\r", delay=0)
     terminal.wait_for("Why is it needed?")
     terminal.paste("disk\ndestroyed")
     terminal.wait_for("> disk destroyed")
@@ -69,11 +69,11 @@ def test_typed_answers_reach_the_report(kmedic):
     kmedic.source = []
     (plan,) = kmedic.json("report")["plans"]
     assert (plan["approved_by"], plan["reason"], plan["outcome"]) == (
-        "Dana <owner>",
+        "team <owner>",
         "disk destroyed",
         "unchanged",
     )
-    assert "- Approved by: Dana \\<owner\\>\n- Reason: disk destroyed\n" in kmedic.run("report").stdout
+    assert "- Approved by: team \\<owner\\>\n- Reason: disk destroyed\n" in kmedic.run("report").stdout
 
 
 @pytest.mark.parametrize(

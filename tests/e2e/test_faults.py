@@ -127,7 +127,7 @@ def type_next_phrase(terminal, start):
 def test_a_recovery_that_is_killed_between_two_plans_needs_a_new_confirmation(kmedic, cluster):
     assert SHIM.exists(), f"run make {SHIM.relative_to(ROOT)}"
     OUTAGES["broker-loss"].stage(cluster)
-    recover = ["recover", "--lost", 1, "--apply", "--approved-by", "Dana", "--reason", "disk destroyed"]
+    recover = ["recover", "--lost", 1, "--apply", "--approved-by", "team", "--reason", "disk destroyed"]
     review = kmedic.json(*recover, status=REFUSED)["review"]
     losses = [(row["topic"], row["partition"], row["leader"]) for row in review["bounds"]["losses"]]
     assert losses == [("audit", 0, None), ("orders", 0, 3), ("orders", 2, 3)]
@@ -167,7 +167,7 @@ def test_a_recovery_that_is_killed_between_two_plans_needs_a_new_confirmation(km
     reviews = [plan["review"] for plan in history["plans"]]
     assert len(set(reviews)) == 3
     assert len(set(reviews[2:])) == 1
-    assert [plan["approved_by"] for plan in history["plans"][:3]] == ["Dana", "Dana", None]
+    assert [plan["approved_by"] for plan in history["plans"][:3]] == ["team", "team", None]
 
 
 @pytest.mark.extended

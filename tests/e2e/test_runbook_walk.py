@@ -8,7 +8,7 @@ from support.truth import eventually
 
 BEST_COPY = 9000
 MOST_KEYS, MOST_PHRASES = 80, 2
-APPROVER, REASON = "Dana Okafor", "the disk is destroyed"
+APPROVER, REASON = "orders-team", "the disk is destroyed"
 
 
 class Operator:

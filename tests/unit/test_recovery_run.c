@@ -116,7 +116,7 @@ static bool confirm(void *context, const RecoveryReview *review, Confirmation *c
     *confirmation =
         (Confirmation){.phrase = *LIST_ADD(&arena, scene.phrases, arena_strdup(&arena, review->confirm))};
     if (review->loses_data)
-        confirmation->approved_by = confirmation->reason = "Dana";
+        confirmation->approved_by = confirmation->reason = "team";
     if (scene.after_phrase)
         scene.after_phrase();
     return true;
@@ -187,7 +187,7 @@ static RecoveryReview *draft_review(void)
 
 static Status apply_review(const RecoveryReview *review)
 {
-    Confirmation confirmation = {.phrase = review->confirm, .approved_by = "Dana", .reason = "gone"};
+    Confirmation confirmation = {.phrase = review->confirm, .approved_by = "team", .reason = "gone"};
     return recovery_apply_review(&settings, review, &confirmation, (RunListener){0}, &arena, &result, &error)
                ? STATUS_DONE
                : error.status;
@@ -221,7 +221,7 @@ TEST(two_phrases_cover_it_all_and_the_journal_says_which_covered_each_plan)
     History *history = history_open(settings.state_dir, "test-cluster");
     assert_true(history_refresh(history, NULL, &error));
     assert_int_equal(history_count(history), 3);
-    assert_string_equal(history_at(history, 0)->approved_by, "Dana");
+    assert_string_equal(history_at(history, 0)->approved_by, "team");
     assert_string_not_equal(history_at(history, 0)->review, history_at(history, 1)->review);
     assert_string_equal(history_at(history, 1)->review, history_at(history, 2)->review);
     history_close(history);
