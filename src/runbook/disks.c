@@ -4,7 +4,7 @@
 #include "base/text.h"
 
 const DiskAnswerInfo disk_answer_table[DISKS_ANSWER_COUNT] = {
-    [DISKS_UNDECIDED] = {"undecided", "no answer yet", NULL},
+    [DISKS_UNDECIDED] = {.name = "undecided", .words = "no answer yet"},
     [DISKS_INTACT] = {"intact", "disks are intact", "Yes, with the same disks",
                       "the usual case; keeps the most records"},
     [DISKS_EMPTY] = {"empty", "disks are empty", "Yes, with empty disks",
