@@ -78,8 +78,7 @@ static Holding holding_by_disk(const Question *question, int32_t broker)
     return log && log_is_since_election(log, partition) ? HOLDS_NONE : HOLDS_UNKNOWN;
 }
 
-/* Whether the controller saw it hold every committed record, when the partition last took writes. */
-static bool was_in_sync(const Partition *partition, int32_t broker)
+bool replica_was_in_sync(const Partition *partition, int32_t broker)
 {
     const PartitionDetail *detail = partition_detail(partition);
     return ids_contain(partition_isr(partition), broker) || ids_contain(detail->eligible, broker) ||
@@ -101,7 +100,7 @@ static Holding holding_when_elected(const Question *question, int32_t broker, El
     Holding by_disk = holding_by_disk(question, broker);
     if (by_disk != HOLDS_ALL)
         return by_disk;
-    if (rule == ELECTED_UNCLEANLY && !was_in_sync(partition, broker))
+    if (rule == ELECTED_UNCLEANLY && !replica_was_in_sync(partition, broker))
         return HOLDS_SOME;
     bool left_elr = ids_contain(detail->last_leader, broker) && !ids_contain(detail->eligible, broker) &&
                     !ids_contain(question->seen->refilled, broker);
@@ -192,7 +191,7 @@ static bool holds_more(const Question *question, LogLoss *loss)
     if (holding == HOLDS_NONE)
         return true;
     if (own && other ? log_compare(other, own) < 0
-                     : (holding == HOLDS_SOME && was_in_sync(partition, loss->broker)) ||
+                     : (holding == HOLDS_SOME && replica_was_in_sync(partition, loss->broker)) ||
                            (own && is_known_to_lack_records(question, own)))
         return true;
 
@@ -460,7 +459,7 @@ int32_t forecast_waiting_leader(const Snapshot *snapshot, const Partition *parti
 {
     bool any_runs = false;
     FOR_EACH_ID (broker, partition_replicas(partition))
-        any_runs = any_runs || (was_in_sync(partition, broker) && snapshot_lists(snapshot, broker));
+        any_runs = any_runs || (replica_was_in_sync(partition, broker) && snapshot_lists(snapshot, broker));
     if (partition->leader != NO_NODE || !any_runs)
         return NO_NODE;
 

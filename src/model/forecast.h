@@ -72,3 +72,6 @@ IdList forecast_dead_replicas(Arena *arena, const Snapshot *snapshot, const Part
 /* The running broker that holds less than another replica of this offline partition, and that Kafka would
  * elect by itself once other brokers start. It must be stopped first. NO_NODE if there is none. */
 int32_t forecast_waiting_leader(const Snapshot *snapshot, const Partition *partition, DiskAnswers disks);
+
+/* Whether the controller saw it hold every committed record, when the partition last took writes. */
+bool replica_was_in_sync(const Partition *partition, int32_t broker);

@@ -35,13 +35,6 @@ bool replica_has_failed(const Outage *outage, const Partition *partition, int32_
     return host->log_dirs.count == 0 && !ids_contain(outage->answers.empty, broker);
 }
 
-bool replica_was_in_sync(const Partition *partition, int32_t broker)
-{
-    const PartitionDetail *detail = partition_detail(partition);
-    return ids_contain(partition_isr(partition), broker) || ids_contain(detail->eligible, broker) ||
-           ids_contain(detail->last_leader, broker);
-}
-
 bool case_distrusts(const Outage *outage, const PartitionCase *each, int32_t broker)
 {
     return ids_contain(each->seen->emptied, broker) ||

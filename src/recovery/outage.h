@@ -77,8 +77,6 @@ PartitionList outage_partitions(const Outage *outage, Need need);
 /* Those that can take a new replica. */
 IdList brokers_receiving(const Outage *outage, bool once_started);
 bool replica_has_failed(const Outage *outage, const Partition *partition, int32_t broker);
-/* Whether it is in the ISR or the ELR, or was the last leader. */
-bool replica_was_in_sync(const Partition *partition, int32_t broker);
 /* Whether the operator or the journal says that this replica began again with no records. */
 bool case_distrusts(const Outage *outage, const PartitionCase *each, int32_t broker);
 /* The log of a live replica; NULL if it was not read. */
